@@ -1,0 +1,1 @@
+"""Write a board game as a short text file; play it, check it, and measure its variants."""

@@ -1,0 +1,20 @@
+"""Places in source text, problems as data, and the error classes."""
+
+from rulewright.diagnostics.errors import Error, IllegalMove, PlayError, RulesError, SaveError, SettingsError
+from rulewright.diagnostics.problems import Label, Problem, did_you_mean, printable
+from rulewright.diagnostics.spans import Source, Span
+
+__all__ = [
+    "Error",
+    "IllegalMove",
+    "Label",
+    "PlayError",
+    "Problem",
+    "RulesError",
+    "SaveError",
+    "SettingsError",
+    "Source",
+    "Span",
+    "did_you_mean",
+    "printable",
+]

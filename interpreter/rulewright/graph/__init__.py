@@ -1,0 +1,1 @@
+"""The phase/action graph: a game as typed, immutable data, which is all that an executor reads."""

@@ -1,0 +1,197 @@
+"""Routines, as nodes joined by edges. An edge is the position of a node in the same routine."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from attrs import field, frozen
+
+from rulewright.diagnostics import Span
+from rulewright.graph.expressions import Expression, Message, Place, Read, Variable
+from rulewright.graph.types import Type
+
+MOST_PASSES = 1_000_000
+"""Passes of loops (a `Pass`, or an `Advance` into its body) allowed between two steps of a game."""
+
+
+@frozen
+class Placed:
+    span: Span = field(kw_only=True, eq=False, repr=False)
+
+
+@frozen
+class Assign(Placed):
+    """The value is within the place's type. `x += y` has the place itself as its value's first operand."""
+
+    place: Place
+    value: Expression
+    next: int
+
+
+@frozen
+class Branch(Placed):
+    condition: Expression
+    then: int
+    otherwise: int
+
+
+@frozen
+class Pass(Placed):
+    """The top of a `while` or endless `repeat`."""
+
+    next: int
+
+
+@frozen
+class Iterate(Placed):
+    """Evaluates a loop's source once. In `cursor`, an executor keeps the items still to come, in any form it likes.
+
+    The cursor has the source's type, and no capacity if the source is a `RANGE` or `PICKS` operation.
+    """
+
+    cursor: Variable
+    source: Expression
+    next: int
+
+
+@frozen
+class Advance(Placed):
+    """Puts the cursor's next item in `variable` and goes to `body`, or goes to `done`."""
+
+    cursor: Variable
+    variable: Variable
+    body: int
+    done: int
+
+
+@frozen
+class Call(Placed):
+    """Runs an effect or phase. `scope` holds the variables that have values here, as in `Chance` and `Ask`."""
+
+    routine: Routine
+    arguments: tuple[Expression, ...]
+    next: int
+    scope: tuple[Variable, ...] = field(repr=False)
+
+
+@frozen
+class Return(Placed):
+    """Only a rule returns a value. The game is over when the first phase returns."""
+
+    value: Expression | None
+
+
+@frozen
+class Chance(Placed):
+    """A step of the game: one item of `source`, each copy equally likely, goes in `variable`. Empty is an error.
+
+    Plain assignments follow, and then a `Reveal`.
+    """
+
+    variable: Variable
+    source: Expression
+    next: int
+    scope: tuple[Variable, ...] = field(repr=False)
+
+
+@frozen
+class Reveal(Placed):
+    """The last chance outcome is now known to those who see `place`, or to all if it went into a local."""
+
+    place: Read | None
+    next: int
+
+
+@frozen
+class Say(Placed):
+    """`audience` is a set of players, or None for all."""
+
+    message: Message
+    audience: Expression | None
+    next: int
+
+
+@frozen
+class End(Placed):
+    """Ends the game. `winners` is a set of players, or None to let `rank` decide."""
+
+    winners: Expression | None
+
+
+@frozen
+class Choose(Placed):
+    """A parameter takes each distinct item of `source`: in member order, none first, or for picks in their order."""
+
+    variable: Variable
+    source: Expression
+
+
+@frozen
+class Bind(Placed):
+    variable: Variable
+    value: Expression
+
+
+@frozen
+class Require(Placed):
+    """`reason` is evaluated only to explain a refusal."""
+
+    condition: Expression
+    reason: Message
+
+
+HeadLine = Choose | Bind | Require
+
+
+@frozen
+class Action(Placed):
+    """A move is legal when the `head` holds, and the body sees the head's variables.
+
+    A `pay` is a `Bind` of its amount, a `Require` that the place holds it, and an `Assign` at the top of the body.
+    """
+
+    name: str
+    secret: bool
+    head: tuple[HeadLine, ...]
+    body: int
+    doc: str = field(default="", repr=False)
+
+    @property
+    def parameters(self) -> tuple[Variable, ...]:
+        return tuple(line.variable for line in self.head if isinstance(line, Choose))
+
+
+@frozen
+class Ask(Placed):
+    """A decision, where the invariants are checked. With no legal move there is none: `otherwise`, or an error."""
+
+    player: Expression
+    actions: tuple[Action, ...]
+    otherwise: int | None
+    scope: tuple[Variable, ...] = field(repr=False)
+
+
+Node = Assign | Branch | Pass | Iterate | Advance | Call | Return | Chance | Reveal | Say | End | Ask
+
+
+@frozen(eq=False)
+class Routine:
+    """A rule, effect or phase, which starts at its first node. Nothing recurses, so it never runs twice at once.
+
+    Its parameters are its first variables. A definition that a variant replaced has the same name as its successor.
+    """
+
+    name: str
+    role: Literal["rule", "effect", "phase"]
+    parameters: tuple[Variable, ...] = field(repr=False)
+    variables: tuple[Variable, ...] = field(repr=False)
+    nodes: tuple[Node, ...] = field(repr=False)
+    result: Type | None = field(repr=False)
+    span: Span = field(repr=False)
+    doc: str = field(default="", repr=False)
+
+    @property
+    def formula(self) -> Expression | None:
+        """The expression of a rule that is nothing more."""
+        first = self.nodes[0]
+        return first.value if isinstance(first, Return) else None

@@ -1,0 +1,63 @@
+"""The graph of a whole game, for one player count and one set of options."""
+
+from attrs import field, frozen
+
+from rulewright.diagnostics import Span
+from rulewright.graph.expressions import Field, Table
+from rulewright.graph.flow import Require, Routine
+from rulewright.graph.types import Kind, Type, Value
+
+
+@frozen
+class Option:
+    name: str
+    type: Type
+    value: Value
+    doc: str
+    span: Span
+
+
+@frozen(eq=False)
+class Secret:
+    """A field's `seen by`: a rule that gives a set of players. It takes the field's first key, if there is one."""
+
+    field: Field
+    viewers: Routine
+
+
+@frozen(eq=False)
+class Invariant:
+    """An `always`, whose comprehensions use `slots` variables."""
+
+    check: Require
+    slots: int
+
+
+@frozen(eq=False)
+class Graph:
+    """`routines` holds all that are declared and still in force, each after those that it calls.
+
+    `columns` are the tables that the author wrote, named `Kind.column`. A key of `rank` or `guide` is a rule that
+    takes a player and gives a number. A measure takes a player or nothing, and gives a number, bool or member, which
+    may be optional.
+    """
+
+    title: str
+    doc: str
+    seats: Kind
+    player_range: tuple[int, int]
+    options: tuple[Option, ...] = field(repr=False)
+    kinds: tuple[Kind, ...] = field(repr=False)
+    columns: tuple[Table, ...] = field(repr=False)
+    fields: tuple[Field, ...] = field(repr=False)
+    secrets: tuple[Secret, ...] = field(repr=False)
+    routines: tuple[Routine, ...] = field(repr=False)
+    main: Routine = field(repr=False)
+    invariants: tuple[Invariant, ...] = field(repr=False)
+    rank: tuple[Routine, ...] = field(repr=False)
+    guide: tuple[Routine, ...] = field(repr=False)
+    measures: tuple[Routine, ...] = field(repr=False)
+
+    @property
+    def players(self) -> int:
+        return len(self.seats.members)

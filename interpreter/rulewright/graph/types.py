@@ -1,0 +1,157 @@
+"""Kinds and types, and how the graph holds a value of each type.
+
+A bool or a number is itself, none is None, a text is a `str`, and a member is its `.index`, counted from 1. A set is
+a sorted tuple, a list is a tuple, and a bag is a dict of positive counts with its keys in order. None is ever mutated.
+"""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from functools import cached_property
+from typing import Any
+
+from attrs import field, frozen
+
+from rulewright.diagnostics import Span
+
+Value = Any
+
+LOWEST = -(2**31)
+HIGHEST = 2**31 - 1
+MOST_MEMBERS = 65_536
+
+
+@frozen
+class Grid:
+    """Where a board's cells lie: a column and a row for each member, counted from 1 at the bottom left."""
+
+    hex: bool
+    columns: int
+    rows: int
+    cells: tuple[tuple[int, int], ...]
+
+    @property
+    def lines(self) -> tuple[tuple[int, int], ...]:
+        """One step, in columns and rows, along each straight line that passes through a cell."""
+        return ((1, 0), (0, 1), (1, 1)) if self.hex else ((1, 0), (0, 1), (1, 1), (-1, 1))
+
+
+@frozen
+class Borders:
+    """Where borders lie: the two cells of `board` beside each."""
+
+    board: Kind
+    sides: tuple[tuple[int, int], ...]
+
+
+@frozen
+class Corners:
+    """Where corners lie: the first cell of `board` that has each, and its compass point there, such as `ne`."""
+
+    board: Kind
+    points: tuple[tuple[int, str], ...]
+
+
+@frozen(eq=False)
+class Kind:
+    name: str
+    members: tuple[str, ...] = field(repr=False)
+    layout: Grid | Borders | Corners | None = field(default=None, repr=False)
+    doc: str = field(default="", repr=False)
+    span: Span | None = field(default=None, repr=False)
+
+    @cached_property
+    def indexes(self) -> dict[str, int]:
+        return {name: index for index, name in enumerate(self.members, 1)}
+
+
+@frozen
+class BoolType:
+    def __str__(self) -> str:
+        return "bool"
+
+
+@frozen
+class IntType:
+    low: int = LOWEST
+    high: int = HIGHEST
+
+    def __str__(self) -> str:
+        if self.high == HIGHEST and self.low in (LOWEST, 0):
+            return "int" if self.low else "count"
+        return f"{self.low}..{self.high}"
+
+
+@frozen
+class TextType:
+    """Constant text, as in a table. It can be shown, and compared for equality."""
+
+    def __str__(self) -> str:
+        return "text"
+
+
+@frozen
+class MemberType:
+    kind: Kind
+
+    def __str__(self) -> str:
+        return self.kind.name
+
+
+@frozen
+class OptionalType:
+    """`item` is a bool, number, text or member."""
+
+    item: Type
+
+    def __str__(self) -> str:
+        return f"{self.item}?"
+
+
+class Shape(StrEnum):
+    SET = "set"
+    BAG = "bag"
+    LIST = "list"
+
+
+@frozen
+class CollectionType:
+    """A set or bag holds members or numbers. A list holds any single values or, coming from `picks`, sets or bags.
+
+    Whatever outlasts a step has a fixed size: in a field, or in a variable of a phase or effect, a list has a
+    `capacity`, and so has a set or bag whose item type has more than `MOST_MEMBERS` values.
+    """
+
+    shape: Shape
+    item: Type
+    capacity: int | None = None
+
+    def __str__(self) -> str:
+        return f"{self.shape} of {self.item}"
+
+
+Type = BoolType | IntType | TextType | MemberType | OptionalType | CollectionType
+
+BOOL = BoolType()
+INT = IntType()
+COUNT = IntType(0)
+TEXT = TextType()
+
+
+def values_of(type: Type) -> range | tuple[Value, ...] | None:
+    """Every value of a small type, in order, with none first; None for any other type."""
+    match type:
+        case BoolType():
+            return (False, True)
+        case IntType(low, high) if high - low < MOST_MEMBERS:
+            return range(low, high + 1)
+        case MemberType(kind):
+            return range(1, len(kind.members) + 1)
+        case OptionalType(item) if (values := values_of(item)) is not None:
+            return (None, *values)
+    return None
+
+
+def required(type: Type) -> Type:
+    """The type without its `?`."""
+    return type.item if isinstance(type, OptionalType) else type

@@ -1,0 +1,107 @@
+"""Walking over expressions, nodes and routines."""
+
+from collections.abc import Callable, Iterator
+
+from attrs import evolve
+
+from rulewright.graph import expressions as ex
+from rulewright.graph import flow
+from rulewright.graph.expressions import Expression
+
+
+def children(expression: Expression) -> tuple[Expression, ...]:
+    match expression:
+        case ex.Operation():
+            return expression.operands
+        case ex.Read() | ex.Lookup():
+            return expression.keys
+        case ex.Apply():
+            return expression.arguments
+        case ex.Comprehension(_, clauses, element, copies, keys):
+            parts = [part for clause in clauses for part in (clause.source, clause.condition)]
+            return tuple(part for part in (*parts, element, copies, *keys) if part is not None)
+        case ex.Region(start, within, _, neighbours):
+            return (start, within, neighbours)
+    return ()
+
+
+def map_children(expression: Expression, change: Callable[[Expression], Expression]) -> Expression:
+    """The expression with each of its children changed."""
+    match expression:
+        case ex.Operation():
+            return evolve(expression, operands=tuple(map(change, expression.operands)))
+        case ex.Read() | ex.Lookup():
+            return evolve(expression, keys=tuple(map(change, expression.keys)))
+        case ex.Apply():
+            return evolve(expression, arguments=tuple(map(change, expression.arguments)))
+        case ex.Comprehension(_, clauses, element, copies, keys):
+            return evolve(
+                expression,
+                clauses=tuple(
+                    ex.Clause(clause.variable, change(clause.source), clause.condition and change(clause.condition))
+                    for clause in clauses
+                ),
+                element=change(element),
+                copies=copies and change(copies),
+                keys=tuple(map(change, keys)),
+            )
+        case ex.Region(start, within, _, neighbours):
+            return evolve(expression, start=change(start), within=change(within), neighbours=change(neighbours))
+    return expression
+
+
+def descendants(expression: Expression) -> Iterator[Expression]:
+    """The expression and all that is in it, without entering the rules that it calls."""
+    pending = [expression]
+    while pending:
+        yield (current := pending.pop())
+        pending += reversed(children(current))
+
+
+def expressions_of(node: flow.Node | flow.HeadLine) -> tuple[Expression, ...]:
+    """The outermost expressions of a node: its places, its messages and the heads of its actions too."""
+    parts: tuple[Expression | str | None, ...] = ()
+    match node:
+        case flow.Assign():
+            parts = (node.value, node.place)
+        case flow.Branch():
+            parts = (node.condition,)
+        case flow.Iterate() | flow.Chance() | flow.Choose():
+            parts = (node.source,)
+        case flow.Call():
+            parts = node.arguments
+        case flow.Return() | flow.Bind():
+            parts = (node.value,)
+        case flow.Reveal():
+            parts = (node.place,)
+        case flow.Say():
+            parts = (*node.message, node.audience)
+        case flow.End():
+            parts = (node.winners,)
+        case flow.Require():
+            parts = (node.condition, *node.reason)
+        case flow.Ask():
+            lines = (line for action in node.actions for line in action.head)
+            parts = (node.player, *(part for line in lines for part in expressions_of(line)))
+    return tuple(part for part in parts if isinstance(part, ex.Typed))
+
+
+def successors(node: flow.Node) -> tuple[int, ...]:
+    match node:
+        case flow.Branch():
+            return (node.then, node.otherwise)
+        case flow.Advance():
+            return (node.body, node.done)
+        case flow.Ask():
+            bodies = tuple(action.body for action in node.actions)
+            return bodies if node.otherwise is None else (*bodies, node.otherwise)
+        case flow.Return() | flow.End():
+            return ()
+    return (node.next,)
+
+
+def callees(routine: flow.Routine) -> list[flow.Routine]:
+    """The routines that one calls directly, each once."""
+    called = [node.routine for node in routine.nodes if isinstance(node, flow.Call)]
+    parts = (part for node in routine.nodes for root in expressions_of(node) for part in descendants(root))
+    return list(dict.fromkeys(called + [part.rule for part in parts if isinstance(part, ex.Apply)]))

@@ -1,0 +1,10 @@
+"""Where the bundled games, grammar and schemas are: inside the wheel, or at the top of a checkout."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parent
+_ROOT = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent.parent
+
+GAMES = _ROOT / "games"
+GRAMMAR = _ROOT / "grammar"
+SCHEMAS = _ROOT / "schemas"

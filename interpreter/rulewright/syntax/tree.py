@@ -1,0 +1,544 @@
+"""The syntax tree: what a file says, with no meaning attached. A `doc` is the `##` lines above, joined by newlines."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from attrs import field, frozen
+
+from rulewright.diagnostics import Source, Span
+
+
+@frozen
+class Node:
+    span: Span = field(kw_only=True, eq=False, repr=False)
+
+
+# Expressions
+
+
+@frozen
+class Name(Node):
+    """Any name, `self` included."""
+
+    name: str
+
+
+@frozen
+class Number(Node):
+    value: int
+
+
+@frozen
+class Keyword(Node):
+    word: Literal["true", "false", "none", "nobody"]
+
+
+@frozen
+class Text(Node):
+    """A quoted text, with escapes resolved; each `{...}` in it is an expression."""
+
+    parts: tuple[str | Expression, ...]
+
+
+@frozen
+class Unary(Node):
+    operator: Literal["-", "not", "is none", "is not none"]
+    operand: Expression
+
+
+@frozen
+class Binary(Node):
+    """The operator is one of `or and == != < <= > >= in .. + - * // % &`, or `not in`."""
+
+    operator: str
+    left: Expression
+    right: Expression
+
+
+@frozen
+class Conditional(Node):
+    condition: Expression
+    then: Expression
+    otherwise: Expression
+
+
+@frozen
+class Attribute(Node):
+    target: Expression
+    name: Name
+
+
+@frozen
+class Index(Node):
+    target: Expression
+    indexes: tuple[Expression, ...]
+
+
+@frozen
+class Call(Node):
+    function: Name
+    arguments: tuple[Expression, ...]
+
+
+@frozen
+class Items(Node):
+    """`{a, b}` or `[a, b]`; it may be empty."""
+
+    bracket: Literal["{", "["]
+    items: tuple[Expression, ...]
+
+
+@frozen
+class Counts(Node):
+    """`{a: 2, b: 1}`."""
+
+    pairs: tuple[tuple[Expression, Expression], ...]
+
+
+@frozen
+class Clause(Node):
+    """`for variable in source if condition`."""
+
+    variable: Name
+    source: Expression
+    condition: Expression | None
+
+
+@frozen
+class Comprehension(Node):
+    """The bracket is empty for the bare form. `copies` is the n of `{x: n for ...}`, and `keys` follow `by`."""
+
+    bracket: Literal["{", "[", ""]
+    element: Expression
+    copies: Expression | None
+    clauses: tuple[Clause, ...]
+    keys: tuple[Expression, ...]
+
+
+Expression = (
+    Name
+    | Number
+    | Keyword
+    | Text
+    | Unary
+    | Binary
+    | Conditional
+    | Attribute
+    | Index
+    | Call
+    | Items
+    | Counts
+    | Comprehension
+)
+
+
+# Types. A plain type (`count`, `Card`, `1..6`) is an expression.
+
+
+@frozen
+class OptionalOf(Node):
+    item: Type
+
+
+@frozen
+class CollectionOf(Node):
+    """`list of Player? max 2` has the item `Player?`."""
+
+    shape: Literal["set", "bag", "list"]
+    item: Type
+    capacity: Expression | None
+
+
+Type = Expression | OptionalOf | CollectionOf
+
+
+@frozen
+class Parameter(Node):
+    """`name: type` or, in an action, `name in source`."""
+
+    name: Name
+    type: Type | None
+    source: Expression | None = None
+
+
+# Statements
+
+
+@frozen
+class Let(Node):
+    name: Name
+    type: Type | None
+    value: Expression
+
+
+@frozen
+class Assign(Node):
+    place: Expression
+    operator: Literal["=", "+=", "-="]
+    value: Expression
+
+
+@frozen
+class Perform(Node):
+    """A call of an effect or phase."""
+
+    call: Call
+
+
+@frozen
+class Arm(Node):
+    """An `if` or `elif` with its block."""
+
+    condition: Expression
+    body: Block
+
+
+@frozen
+class If(Node):
+    arms: tuple[Arm, ...]
+    otherwise: Block | None
+
+
+@frozen
+class For(Node):
+    clause: Clause
+    body: Block
+
+
+@frozen
+class While(Node):
+    condition: Expression
+    body: Block
+
+
+@frozen
+class Repeat(Node):
+    times: Expression | None
+    body: Block
+
+
+@frozen
+class Jump(Node):
+    word: Literal["break", "continue", "end"]
+
+
+@frozen
+class Return(Node):
+    value: Expression | None
+
+
+@frozen
+class Win(Node):
+    winners: Expression
+
+
+@frozen
+class Say(Node):
+    text: Expression
+    audience: Expression | None
+
+
+@frozen
+class Require(Node):
+    """Parsed wherever a statement may stand, as `Pay` is; analysis refuses it outside a head."""
+
+    condition: Expression
+    reason: Expression | None
+
+
+@frozen
+class Pay(Node):
+    amount: Expression
+    place: Expression
+    reason: Expression | None
+
+
+@frozen
+class Action(Node):
+    name: Name
+    parameters: tuple[Parameter, ...]
+    body: Block
+    secret: bool = False
+    doc: str = ""
+
+
+@frozen
+class Otherwise(Node):
+    body: Block
+
+
+@frozen
+class Ask(Node):
+    player: Expression
+    actions: tuple[Action, ...]
+    otherwise: Otherwise | None
+
+
+@frozen
+class Broken(Node):
+    """Stands for a statement or declaration with a syntax error, already reported, and the names it may declare."""
+
+    names: tuple[str, ...] = ()
+
+
+Statement = (
+    Let | Assign | Perform | If | For | While | Repeat | Jump | Return | Win | Say | Require | Pay | Ask | Broken
+)
+Block = tuple[Statement, ...]
+
+
+# Tables
+
+
+@frozen
+class Cell(Node):
+    """`value` is None if the cell is empty or, in a CSV file, no expression. `text` is as written, trimmed."""
+
+    text: str
+    value: Expression | None
+
+
+@frozen
+class Column(Node):
+    name: Name
+    type: Type | None
+
+
+@frozen
+class Table(Node):
+    """Each row has one cell for each column. From a CSV file, a cell of the `name` column is already a `Name`."""
+
+    columns: tuple[Column, ...]
+    rows: tuple[tuple[Cell, ...], ...]
+    from_csv: bool = False
+
+
+# What a kind or board is made of
+
+
+@frozen
+class Members(Node):
+    names: tuple[Name, ...]
+
+
+@frozen
+class Every(Node):
+    parts: tuple[Parameter, ...]
+
+
+@frozen
+class CsvFile(Node):
+    path: str
+
+
+@frozen
+class Grid(Node):
+    hex: bool
+    columns: Expression
+    rows: Expression
+
+
+@frozen
+class Map(Node):
+    """The rows go from the top, as written, and are equally long. None is a hole."""
+
+    hex: bool
+    ground: Parameter
+    rows: tuple[tuple[Expression | None, ...], ...]
+
+
+@frozen
+class PartsOf(Node):
+    """`borders of Square` or `corners of Square`."""
+
+    parts: Literal["borders", "corners"]
+    board: Name
+
+
+# Declarations
+
+
+@frozen
+class Declared(Node):
+    doc: str = field(default="", kw_only=True)
+    replaces: bool = field(default=False, kw_only=True)
+
+
+@frozen
+class Option(Declared):
+    name: Name
+    type: Type
+    default: Expression
+
+
+@frozen
+class Kind(Declared):
+    """A `kind` or a `board`."""
+
+    name: Name
+    content: Members | Every | Table | CsvFile | Grid | Map | PartsOf
+
+
+@frozen
+class State(Declared):
+    """A `state`, or one field of `each Owner has`: the parser gives each such field a declaration of its own."""
+
+    owner: Name | None
+    name: Name
+    index: Type | None
+    type: Type
+    initial: Expression | None
+    seen_by: Expression | None
+
+
+@frozen
+class Routine(Declared):
+    """The body of `rule x = e` is a single `Return`. A `measure` has the same two forms."""
+
+    role: Literal["rule", "effect", "phase", "measure"]
+    name: Name
+    parameters: tuple[Parameter, ...]
+    body: Block
+
+
+@frozen
+class Always(Declared):
+    condition: Expression
+    reason: Expression | None
+
+
+@frozen
+class Ranking(Declared):
+    role: Literal["rank", "guide"]
+    variable: Name
+    keys: tuple[Expression, ...]
+
+
+@frozen
+class Include(Declared):
+    path: str
+
+
+@frozen
+class Set(Declared):
+    """`set option = value` or `set member.column = value`; the member may be `Kind.member`."""
+
+    target: Expression
+    value: Expression
+
+
+@frozen
+class Extend(Declared):
+    name: Name
+    content: Members | Table | CsvFile
+
+
+@frozen
+class AddAction(Declared):
+    action: Action
+    phase: Name
+    beside: Name
+
+
+@frozen
+class ReplaceAction(Declared):
+    phase: Name
+    action: Action
+
+
+@frozen
+class RemoveAction(Declared):
+    phase: Name
+    name: Name
+
+
+@frozen
+class Hook(Declared):
+    when: Literal["before", "after"]
+    routine: Name
+    action: Name | None
+    body: Block
+
+
+# Scenarios
+
+
+@frozen
+class Given(Node):
+    body: Block
+
+
+@frozen
+class Start(Node):
+    """`start main` is a call with no arguments."""
+
+    call: Call
+
+
+@frozen
+class Play(Node):
+    """One move or outcome: the parser splits `play "a", "b"` in two, each with the span of its text."""
+
+    word: Literal["play", "chance"]
+    move: str
+
+
+@frozen
+class Refuse(Node):
+    move: str
+    because: str | None
+
+
+@frozen
+class Expect(Node):
+    condition: Expression
+
+
+Step = Given | Start | Play | Refuse | Expect | Broken
+
+
+@frozen
+class Scenario(Declared):
+    """`settings` are those of `with`, `players` among them."""
+
+    title: str
+    settings: tuple[Set, ...]
+    steps: tuple[Step, ...]
+
+
+Declaration = (
+    Option
+    | Kind
+    | State
+    | Routine
+    | Always
+    | Ranking
+    | Include
+    | Set
+    | Extend
+    | AddAction
+    | ReplaceAction
+    | RemoveAction
+    | Hook
+    | Scenario
+    | Broken
+)
+
+
+@frozen
+class Header(Node):
+    """`tests` have no title. `players` is the fewest and the most."""
+
+    role: Literal["game", "variant", "tests"]
+    title: str
+    base: str | None
+    players: tuple[int, int] | None
+    doc: str = ""
+
+
+@frozen
+class File:
+    source: Source
+    header: Header | None
+    declarations: tuple[Declaration, ...]
