@@ -1,0 +1,184 @@
+"""One way to run a game quickly, over both executors: what bots search with, and what plays games in bulk.
+
+Seats count from 0 here. A seed is a whole number from 0 to 2**64 - 1. The executors agree on codes, moves and results,
+but each makes its own random choices from a seed. A simulator serves one thread at a time.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from enum import IntEnum
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+
+from attrs import frozen
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from rulewright.diagnostics import PlayError
+    from rulewright.graph.game import Graph
+    from rulewright.graph.types import Value
+    from rulewright.native.codes import Codebook
+
+Engine = Literal["native", "interpreter"]
+
+Code = int
+"""A move or chance outcome. It means the same step in every state, process and executor; it may exceed 64 bits."""
+
+CHANCE = -1
+OVER = -2
+
+STEP_LIMIT = 100_000
+"""A random game is unfinished once it would pass this many decisions, or this many chance steps."""
+
+
+class State(Protocol):
+    """A position and the steps that led to it. It never changes, so there is no need to copy one."""
+
+    @property
+    def asked(self) -> int:
+        """The seat to decide, `CHANCE` or `OVER`."""
+
+
+class Result(NamedTuple):
+    """For each seat. Until the game is over, places and scores are as `rank` stands, and nobody has won."""
+
+    places: tuple[int, ...]
+    won: tuple[bool, ...]
+    scores: tuple[int, ...]
+
+
+class Playouts(NamedTuple):
+    """Totals over some playouts. One that is cut short is won by those who lead by `guide`, and drawn without keys."""
+
+    wins: Sequence[float]
+    """For each seat, a shared win being split."""
+    values: Sequence[float]
+    """For each seat, its first key of `guide` where the playout stopped; 0 without keys."""
+    draws: int
+    """Playouts that nobody won."""
+    errors: int
+    """Playouts in which the rules failed. They add to nothing else."""
+
+
+class Status(IntEnum):
+    FINISHED = 0
+    UNFINISHED = 1
+    ERROR = 2
+
+
+@frozen(eq=False)
+class Games:
+    """A row for each game. `places`, `won` and `scores` have a column for each seat, and mean nothing unless finished.
+
+    `measures` has a column for each measure, or for each seat if it takes a player, in the order of
+    `Simulator.measures`. A bool is 0 or 1, a member is its index, and none is NaN.
+    """
+
+    status: NDArray[np.int64]
+    decisions: NDArray[np.int64]
+    places: NDArray[np.int64]
+    won: NDArray[np.bool_]
+    scores: NDArray[np.int64]
+    measures: NDArray[np.float64]
+
+
+class Record(NamedTuple):
+    """One game. After an error, the last of the `steps` is the one that failed, if a step did."""
+
+    status: Status
+    steps: Sequence[Code]
+    error: PlayError | None
+
+
+@frozen(eq=False)
+class Review:
+    """What happened in one game. Each array has a row for each seat."""
+
+    offered: NDArray[np.int64]
+    """For each of `Codebook.topics`, the seat's decisions at which a legal move had it."""
+    taken: NDArray[np.int64]
+    """For each of `Codebook.topics`, the seat's decisions at which the move played had it."""
+    gains: NDArray[np.int64]
+    """For each of `Codebook.sources`, the change that it made to the seat's score."""
+    halfway: tuple[int, ...] | None
+    """The places by `rank`, or else by `guide`, after half of the decisions; None without keys, or if they fail."""
+
+
+class Simulator(Protocol):
+    """Whatever takes a step raises `IllegalMove` for one that is not on offer, and `PlayError` if the rules fail."""
+
+    @property
+    def graph(self) -> Graph: ...
+
+    @property
+    def engine(self) -> Engine:
+        """The executor that really serves."""
+
+    @property
+    def codebook(self) -> Codebook:
+        """`codebook.text(code)` writes a step as `Match.play` takes it."""
+
+    def start(self) -> State:
+        """The first step of the game, which may be chance."""
+
+    def replay(self, steps: Iterable[str], state: State | None = None) -> State:
+        """The state after moves and chance outcomes given as text, from `state` or else from the start."""
+
+    def code(self, state: State, text: str) -> Code:
+        """The step on offer that is written so."""
+
+    def steps(self, state: State) -> list[Code]:
+        """All the moves and chance outcomes since the start."""
+
+    def moves(self, state: State) -> Sequence[Code]:
+        """The legal moves or the distinct chance outcomes, in the order of `Match.moves`."""
+
+    def weights(self, state: State) -> Sequence[int]:
+        """At a chance step, how many copies of each of `moves` there are to draw."""
+
+    def after(self, state: State, steps: Sequence[Code], seed: int | None = None) -> State:
+        """The state after some steps. With a seed, chance is then settled at random, up to the next decision.
+
+        So `after(state, (), seed)` only settles. Past `STEP_LIMIT` chance steps in a row, chance is still asked.
+        """
+
+    def result(self, state: State) -> Result: ...
+
+    def guide(self, state: State) -> Sequence[tuple[int, ...]]:
+        """For each seat, the keys of `guide`, or else of `rank`; empty tuples if the game has neither."""
+
+    def measures(self, state: State) -> Sequence[Value]:
+        """The value of each of `graph.measures` in turn; for one that takes a player, a value for each seat."""
+
+    def fields(self, state: State) -> Mapping[str, Value]:
+        """Every field by its full name, hidden or not, as the graph holds values."""
+
+    def playouts(self, state: State, count: int, seed: int, decisions: int = STEP_LIMIT) -> Playouts:
+        """Plays on from a state `count` times, uniformly at random, each time for at most so many decisions."""
+
+    def games(self, seeds: Sequence[int] | NDArray[np.uint64], limit: int = STEP_LIMIT) -> Games:
+        """Plays a uniformly random game for each seed, which alone decides it. Seeds may be consecutive numbers."""
+
+    def record(self, seed: int, limit: int = STEP_LIMIT) -> Record:
+        """The game that `games` plays for this seed, step by step."""
+
+    def review(self, steps: Sequence[Code]) -> Review:
+        """Replays a game from the start, listing every legal move: several times slower than playing it."""
+
+
+def simulator(graph: Graph, engine: Engine = "native", notify: Callable[[str], None] | None = None) -> Simulator:
+    """A simulator for a game. `notify` gets a sentence before compiling, or if the interpreter has to stand in."""
+    from rulewright.bots.interpreted import Interpreted
+
+    if engine == "native":
+        from rulewright.bots.compiled import Compiled
+        from rulewright.native import Unavailable
+
+        try:
+            return Compiled(graph, notify)
+        except Unavailable as reason:
+            if notify:
+                notify(f"Using the interpreter, which is much slower: {reason}.")
+    return Interpreted(graph)
