@@ -1,1 +1,19 @@
 """From text to syntax tree."""
+
+from rulewright.syntax import tree
+from rulewright.syntax.decoding import decode, normalise
+from rulewright.syntax.limits import MOST_BYTES
+from rulewright.syntax.parsing import parse, parse_expression, parse_statements
+from rulewright.syntax.spreadsheets import name_from_text, parse_csv
+
+__all__ = [
+    "MOST_BYTES",
+    "decode",
+    "name_from_text",
+    "normalise",
+    "parse",
+    "parse_csv",
+    "parse_expression",
+    "parse_statements",
+    "tree",
+]

@@ -1,0 +1,86 @@
+"""From the bytes that editors, word processors and spreadsheets save to one clean form of text."""
+
+import codecs
+import re
+import unicodedata
+
+from rulewright.diagnostics import Problem, RulesError, Source, Span
+from rulewright.syntax.limits import MOST_BYTES
+
+# UTF-32 comes first, as its little-endian mark starts with UTF-16's.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8"),
+)
+_OTHER_FORMATS = {
+    b"PK\x03\x04": "a workbook, a document or a zip archive",
+    b"\xd0\xcf\x11\xe0": "a workbook or a document",
+    b"{\\rtf": "rich text",
+    b"%PDF-": "a PDF",
+    b"\x1f\x8b": "compressed",
+}
+_SAVE_AS = "save it as plain text, or a table as CSV, in UTF-8"
+_LINE_END = re.compile("[\r\x0b\x85\u2028\u2029]")
+_SPACE = re.compile("[\xa0\u1680\u2000-\u200a\u202f\u205f\u3000]")
+_INVISIBLE = re.compile("[\x0c\xad\u200b\u200e\u200f\u2060\ufeff]")
+_BEYOND_ASCII = re.compile("[^\x00-\x7f\ufffd]")
+# Unicode normalisation sorts a run of accents in quadratic time.
+_LONG_RUN = re.compile(r"[^\w\s\x00-\x7f]{200,}")
+
+
+def decode(data: bytes, name: str) -> Source:
+    """Read UTF-8, UTF-16, UTF-32 or Windows-1252. Raises RulesError for anything else, and for too large a file."""
+    if len(data) > MOST_BYTES:
+        raise _refusal("too-large", name, f"is larger than {MOST_BYTES:,} bytes", "split it into several files")
+    for start, what in _OTHER_FORMATS.items():
+        if data.startswith(start):
+            raise _refusal("bad-encoding", name, f"is not plain text: it is {what}", _SAVE_AS)
+    marked = next((encoding for mark, encoding in _MARKS if data.startswith(mark)), None)
+    encoding = marked or _unmarked_utf16(data)
+    try:
+        text = data.decode(encoding or "utf-8")
+    except UnicodeDecodeError as error:
+        text = _decode_legacy(data, name, encoding, error)
+    if "\0" in text:
+        raise _refusal("bad-encoding", name, "is not plain text: it holds zero bytes", _SAVE_AS)
+    return normalise(text, name)
+
+
+def normalise(text: str, name: str) -> Source:
+    """Give the text `\\n` line ends, plain spaces and composed accents, and drop what cannot be seen."""
+    text = re.sub("\r{2,}", lambda run: "\r" if text.startswith("\n", run.end()) else run[0], text)
+    text = _LINE_END.sub("\n", text.replace("\r\n", "\n")).removesuffix("\x1a")
+    text = _INVISIBLE.sub("", _SPACE.sub(" ", text))
+    if not _LONG_RUN.search(text) or not any(any(map(unicodedata.combining, run)) for run in _LONG_RUN.findall(text)):
+        text = unicodedata.normalize("NFC", text)
+    return Source(name, text)
+
+
+def _unmarked_utf16(data: bytes) -> str | None:
+    """Mostly ASCII text in UTF-16 has a zero in every other byte."""
+    even, odd = data[0:2000:2], data[1:2000:2]
+    for high, low, encoding in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):
+        if high.count(0) > len(high) // 4 and low.count(0) <= len(low) // 20:
+            return encoding
+    return None
+
+
+def _decode_legacy(data: bytes, name: str, encoding: str | None, error: UnicodeDecodeError) -> str:
+    readable = data.decode(encoding or "utf-8", "replace")
+    if encoding is None and not _BEYOND_ASCII.search(readable):
+        try:
+            return data.decode("cp1252")
+        except UnicodeDecodeError:
+            raise _refusal("bad-encoding", name, "is not in UTF-8, UTF-16 or Windows-1252", _SAVE_AS) from None
+    source = normalise(readable, name)
+    at = len(normalise(data[: error.start].decode(encoding or "utf-8", "replace"), name).text)
+    message = f"this file is in {(encoding or 'utf-8').upper()}, but part of it is damaged or in another encoding"
+    span = Span(source, at, min(at + 1, len(source.text)))
+    raise RulesError([Problem("bad-encoding", message, span, "type this character again, and save the file in UTF-8")])
+
+
+def _refusal(code: str, name: str, fault: str, hint: str) -> RulesError:
+    return RulesError([Problem(code, f"{name} {fault}", Source(name, "").whole, hint)])

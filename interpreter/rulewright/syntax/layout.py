@@ -1,0 +1,230 @@
+"""From tokens to logical lines, nested by their indentation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from attrs import Factory, define
+
+from rulewright.diagnostics import Label, Problem, Source, Span
+from rulewright.syntax.limits import DEEPEST_BLOCK
+from rulewright.syntax.tokens import CLOSERS, OPENERS, Token
+
+DECLARATION_WORDS = (
+    *("game", "variant", "tests", "option", "kind", "board", "state", "each", "rule", "effect", "phase", "measure"),
+    *("always", "rank", "guide", "include", "set", "replace", "extend", "remove", "before", "after", "scenario"),
+)
+# No line inside brackets starts with one of these, so a bracket that is still open there was never closed.
+_STATEMENT_WORDS = frozenset(
+    {"action", "ask", "elif", "let", "otherwise", "pay", "repeat", "require", "return", "say", "secret", "while", "win"}
+)
+_TAB_WIDTHS = (4, 8, 2)
+
+
+@define(eq=False)
+class Line:
+    """A line of code, with its continuations inside brackets and without comments. `fault` is a bracket gone wrong."""
+
+    tokens: list[Token]
+    indent: str
+    doc: str = ""
+    fault: Problem | None = None
+    children: list[Line] = Factory(list)
+
+    @property
+    def start(self) -> int:
+        return self.tokens[0].start
+
+    @property
+    def words(self) -> list[str]:
+        """The first few tokens after any `replace` or `secret`, padded so that they can be indexed."""
+        words = [token.text for token in self.tokens[:8]]
+        while words and words[0] in ("replace", "secret"):
+            del words[0]
+        return [*words, "", "", ""]
+
+    @property
+    def lists_members(self) -> bool:
+        return not self.indent and self.words[0] in ("kind", "board", "extend")
+
+    @property
+    def opens_block(self) -> bool:
+        return self.tokens[-1].text in (":", "has")
+
+    def with_descendants(self) -> Iterator[Line]:
+        yield self
+        for child in self.children:
+            yield from child.with_descendants()
+
+
+def lay_out(source: Source, tokens: list[Token]) -> tuple[list[Line], list[Problem]]:
+    """The outermost lines, each holding those indented under it."""
+    lines = _logical_lines(source, tokens)
+    indents = {line.indent for line in lines}
+    width, problems = _TAB_WIDTHS[0], []
+    if any("\t" in indent for indent in indents) and any(" " in indent for indent in indents):
+        width, problems = _tab_width(source, lines)
+    depths, misplaced = _depths(source, lines, width)
+    blocks: list[list[Line]] = [[]]
+    for line, depth in zip(lines, depths, strict=True):
+        if depth <= DEEPEST_BLOCK:
+            blocks[depth].append(line)
+            blocks[depth + 1 :] = [line.children]
+        elif not blocks[-2][-1].fault:
+            message = f"blocks are nested more than {DEEPEST_BLOCK} deep"
+            hint = "move the inner part into a rule, effect or phase of its own"
+            blocks[-2][-1].fault = Problem("too-deep", message, _first_token(source, line), hint)
+    return blocks[0], problems or misplaced
+
+
+def bracket_faults(source: Source, tokens: list[Token]) -> dict[int, Problem]:
+    """The problem with each bracket that has no partner, by its offset."""
+    faults: dict[int, Problem] = {}
+    open_brackets: list[Token] = []
+
+    def span(token: Token) -> Span:
+        return Span(source, token.start, token.end)
+
+    def give_up() -> None:
+        for opener in open_brackets:
+            hint = f"close it with `{CLOSERS[opener.kind]}`"
+            faults[opener.start] = Problem("unclosed", f"this `{opener.kind}` is never closed", span(opener), hint)
+        open_brackets.clear()
+
+    for at, token in enumerate(tokens):
+        if token.kind in CLOSERS:
+            open_brackets.append(token)
+        elif token.kind in OPENERS and not open_brackets:
+            hint = f"remove it, or add a `{OPENERS[token.kind]}` before it"
+            faults[token.start] = Problem("unclosed", f"this `{token.kind}` closes nothing", span(token), hint)
+        elif token.kind in OPENERS:
+            opener = open_brackets.pop()
+            if opener.kind != OPENERS[token.kind]:
+                message = f"this `{token.kind}` does not match the `{opener.kind}` that is still open"
+                hint = f"a `{CLOSERS[opener.kind]}` must come first"
+                opened = (Label(span(opener), "opened here"),)
+                faults[token.start] = Problem("unclosed", message, span(token), hint, opened)
+                if open_brackets and open_brackets[-1].kind == OPENERS[token.kind]:
+                    open_brackets.pop()
+        elif token.kind == "NEWLINE" and open_brackets and _starts_afresh(tokens[at + 1 : at + 3]):
+            give_up()
+    give_up()
+    return faults
+
+
+def _starts_afresh(tokens: list[Token]) -> bool:
+    if len(tokens) < 2:
+        return False
+    first, second = tokens
+    return (first.kind in _STATEMENT_WORDS and second.kind not in (":", ",", "in", *OPENERS)) or (
+        first.kind == "NAME" and second.kind in ("NAME", "TEXT") and first.text in DECLARATION_WORDS
+    )
+
+
+def physical_lines(tokens: list[Token]) -> Iterator[list[Token]]:
+    line: list[Token] = []
+    for token in tokens:
+        if token.kind == "NEWLINE":
+            yield line
+            line = []
+        else:
+            line.append(token)
+    yield line
+
+
+def _logical_lines(source: Source, tokens: list[Token]) -> list[Line]:
+    faults = bracket_faults(source, tokens)
+    lines: list[Line] = []
+    doc: list[str] = []
+    awaited: list[str] = []
+    unclosed = False
+    for physical in physical_lines(tokens):
+        code = [token for token in physical if token.kind != "COMMENT"]
+        if not code:
+            if not physical:
+                doc.clear()
+            elif (comment := physical[0].text).startswith("##") and not comment.startswith("###"):
+                doc.append(comment[2:].removeprefix(" ").rstrip())
+            continue
+        indent = source.text[source.text.rfind("\n", 0, code[0].start) + 1 : code[0].start]
+        if not awaited and not (unclosed and _carries_on(lines[-1], indent, code)):
+            lines.append(Line([], indent, "\n".join(doc).strip("\n")))
+            unclosed = False
+        doc.clear()
+        line = lines[-1]
+        line.tokens += code
+        for token in code:
+            fault = faults.get(token.start)
+            line.fault = line.fault or fault
+            if token.kind in CLOSERS and fault:
+                unclosed = True
+            elif token.kind in CLOSERS:
+                awaited.append(CLOSERS[token.kind])
+            elif token.kind in OPENERS and awaited and awaited.pop() != token.kind and awaited[-1:] == [token.kind]:
+                awaited.pop()
+    return lines
+
+
+def _carries_on(line: Line, indent: str, code: list[Token]) -> bool:
+    """Whether code after a bracket that is never closed looks like more of the same line."""
+    return not line.opens_block and (len(indent) > len(line.indent) or code[0].kind in OPENERS)
+
+
+def _depths(source: Source, lines: list[Line], tab_width: int) -> tuple[list[int], list[Problem]]:
+    depths: list[int] = []
+    problems: list[Problem] = []
+    # The widths that count as each open level: one, and those of lines already reported as out of line.
+    levels = [[0]]
+    listing = False
+    for at, line in enumerate(lines):
+        width = len(line.indent.expandtabs(tab_width))
+        if width == 0:
+            levels, listing = [[0]], line.lists_members
+        elif listing:
+            levels[1:] = [[width]]
+        elif at == 0:
+            levels = [[width]]
+            problems.append(Problem("bad-indent", "the first line is indented", _first_token(source, line), _MARGIN))
+        elif width > levels[-1][0] and (lines[at - 1].opens_block or width not in levels[-1]):
+            levels.append([width])
+        else:
+            depth = next((depth for depth, level in enumerate(levels) if width in level), None)
+            if depth is None:
+                depth = min(range(len(levels)), key=lambda depth: (abs(levels[depth][0] - width), -depth))
+                depth = max(depth, min(1, len(levels) - 1))
+                levels[depth][1:] = [width]
+                message = "this line is not level with any line above it"
+                hint = f"it is indented by {width}, and the nearest block by {levels[depth][0]}"
+                problems.append(Problem("bad-indent", message, _first_token(source, line), hint))
+            del levels[depth + 1 :]
+        depths.append(len(levels) - 1)
+        del levels[DEEPEST_BLOCK + 2 :]
+    return depths, problems
+
+
+_MARGIN = "start it at the left margin"
+
+
+def _tab_width(source: Source, lines: list[Line]) -> tuple[int, list[Problem]]:
+    """For a file that indents with both tabs and spaces: the width of a tab, if only one reading makes sense."""
+    readings: dict[tuple[int, ...], int] = {}
+    sensible: list[int] = []
+    for width in _TAB_WIDTHS:
+        depths, problems = _depths(source, lines, width)
+        if readings.setdefault(tuple(depths), width) in sensible or problems:
+            continue
+        steps = zip(lines, pairwise(depths), strict=False)
+        if all(line.lists_members or line.opens_block == (below > depth) for line, (depth, below) in steps):
+            sensible.append(width)
+    if len(sensible) == 1 or len(readings) == 1:
+        return [*sensible, *_TAB_WIDTHS][0], []
+    first, second, *_ = readings
+    doubtful = next(line for line, one, other in zip(lines, first, second, strict=True) if one != other)
+    message = "tabs and spaces are mixed, so which block this line is in depends on how wide a tab is"
+    problem = Problem("bad-indent", message, _first_token(source, doubtful), "indent with spaces only, or tabs only")
+    return _TAB_WIDTHS[0], [problem]
+
+
+def _first_token(source: Source, line: Line) -> Span:
+    return Span(source, line.start, line.tokens[0].end)

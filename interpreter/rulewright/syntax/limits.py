@@ -1,0 +1,25 @@
+"""How much one file may hold. Each limit is far above any real game's needs, and keeps a hostile file cheap."""
+
+from rulewright.diagnostics import Problem, Span
+
+MOST_BYTES = 4_000_000
+MOST_TOKENS = 500_000
+MOST_PROBLEMS = 50
+LONGEST_NAME = 200
+# The magnitude of the lowest 32-bit number, which is written with a minus in front.
+LARGEST_NUMBER = 2**31
+# Every later pass recurses over the tree, within Python's stack.
+DEEPEST_BLOCK = 30
+DEEPEST_EXPRESSION = 80
+
+
+class TooMuch(Exception):
+    """Reading stops here, with this last problem."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+
+
+def too_many_tokens(span: Span) -> TooMuch:
+    message = f"this file has more than {MOST_TOKENS:,} words, symbols and cells"
+    return TooMuch(Problem("too-large", message, span, "the limit is reached here; split the file"))

@@ -1,0 +1,50 @@
+"""The ways into the parser."""
+
+from rulewright.diagnostics import Problem, RulesError, Source
+from rulewright.syntax import tree
+from rulewright.syntax.declarations import FileBuilder
+from rulewright.syntax.expressions import ExpressionBuilder
+from rulewright.syntax.limits import TooMuch
+from rulewright.syntax.reader import Reader
+from rulewright.syntax.statements import StatementBuilder
+
+
+def parse(source: Source) -> tuple[tree.File, list[Problem]]:
+    """A file's tree and all its syntax errors, in order. A `tree.Broken` stands for what could not be read."""
+    return parse_with(Reader(source))
+
+
+def parse_with(reader: Reader) -> tuple[tree.File, list[Problem]]:
+    try:
+        file = FileBuilder(reader).build_file(reader.read_lines("file", "declaration"))
+    except TooMuch as stop:
+        return tree.File(reader.source, None, (tree.Broken(span=stop.problem.span),)), [*_sorted(reader), stop.problem]
+    return file, _sorted(reader)
+
+
+def parse_expression(source: Source) -> tree.Expression:
+    """Raises RulesError."""
+    try:
+        return ExpressionBuilder(Reader(source)).read_expression(0, len(source.text))
+    except TooMuch as stop:
+        raise RulesError([stop.problem]) from None
+
+
+def parse_statements(source: Source) -> tree.Block:
+    """Raises RulesError. The statements may all be indented alike."""
+    reader = Reader(source)
+    try:
+        block: tree.Block = StatementBuilder(reader).build(reader.read_lines("statements", "statement"))
+    except TooMuch as stop:
+        raise RulesError([*_sorted(reader), stop.problem]) from None
+    if reader.problems:
+        raise RulesError(_sorted(reader))
+    return block
+
+
+def _sorted(reader: Reader) -> list[Problem]:
+    """One problem for each place, as a line that is out of line is often also in the wrong block."""
+    first_at: dict[int, Problem] = {}
+    for problem in reader.problems:
+        first_at.setdefault(problem.span.start, problem)
+    return [first_at[start] for start in sorted(first_at)]

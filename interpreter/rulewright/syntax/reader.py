@@ -1,0 +1,197 @@
+"""Feeds tokens to Lark's parser, a line at a time, and carries on past lines that it refuses."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+import lark
+from attrs import Factory, define
+from lark.parsers.lalr_interactive_parser import InteractiveParser
+
+from rulewright.diagnostics import Problem, RulesError, Source, Span
+from rulewright.syntax import grammar, slips
+from rulewright.syntax.layout import Line, bracket_faults, lay_out
+from rulewright.syntax.limits import MOST_PROBLEMS, MOST_TOKENS, TooMuch, too_many_tokens
+from rulewright.syntax.slips import Context
+from rulewright.syntax.tokens import RESERVED, Token, scan
+
+ParseTree = lark.Tree[lark.Token]
+
+# To look for mistakes in the block under a broken line, it is read as if it stood under one of these.
+_STAND_INS: dict[Context, tuple[str, str]] = {
+    "statement": ("statements", "repeat:"),
+    "choice": ("statements", "ask x:"),
+    "field": ("file", "each X has"),
+    "step": ("file", 'scenario "":'),
+}
+
+
+@define
+class Budget:
+    """How many more tokens one file may have, counting those in its cells and texts."""
+
+    left: int = MOST_TOKENS
+
+    def spend(self, tokens: int, span: Span) -> None:
+        self.left -= tokens
+        if self.left < 0:
+            raise too_many_tokens(span)
+
+
+@define
+class Reader:
+    """Reads one source. `lines` holds each logical line by its offset; `keywords`, the offsets of unreserved ones."""
+
+    source: Source
+    budget: Budget = Factory(Budget)
+    problems: list[Problem] = Factory(list)
+    lines: dict[int, Line] = Factory(dict)
+    keywords: set[int] = Factory(set)
+
+    def report(self, problem: Problem) -> None:
+        if len(self.problems) == MOST_PROBLEMS:
+            message = f"reading stops here, after {MOST_PROBLEMS} mistakes"
+            raise TooMuch(Problem("too-large", message, problem.span, "mend those, and check again"))
+        self.problems.append(problem)
+
+    def read_lines(self, start: str, context: Context) -> ParseTree:
+        lines, problems = lay_out(self.source, self._scan(0, len(self.source.text)))
+        self.lines = {line.start: line for outer in lines for line in outer.with_descendants()}
+        for problem in problems:
+            self.report(problem)
+        parser = grammar.parser().parse_interactive(start=start)
+        self._feed_block(parser, lines, context)
+        return _finish(parser)
+
+    def read_fragment(self, start: str, begin: int, end: int, *, explain: bool = True) -> ParseTree:
+        """Parse part of the source, such as a cell. Raises RulesError, which is empty unless `explain`."""
+        tokens = [token for token in self._scan(begin, end) if token.kind not in ("NEWLINE", "COMMENT")]
+        if start == "column" and tokens and tokens[0].text.isidentifier():
+            tokens[0] = tokens[0]._replace(kind="NAME")  # a column is read after a dot
+        parser = grammar.parser().parse_interactive(start=start)
+        refused = self._feed_tokens(parser, tokens)
+        if refused == len(tokens):
+            with suppress(lark.UnexpectedToken):
+                return _finish(parser)
+        if not explain:
+            raise RulesError([])
+        if not tokens:
+            hint = "such as `3` or `p1.coins`"
+            raise RulesError([Problem("syntax", "a value is missing here", Span(self.source, begin, end), hint)])
+        line = Line(tokens, "", fault=next(iter(bracket_faults(self.source, tokens).values()), None))
+        raise RulesError([slips.explain(self.source, line, refused, _expected(parser), "fragment")])
+
+    def _scan(self, begin: int, end: int) -> list[Token]:
+        tokens = scan(self.source, begin, end)
+        self.budget.spend(len(tokens), Span(self.source, begin, min(begin + 1, end)))
+        return tokens
+
+    def _feed_block(self, parser: InteractiveParser, lines: list[Line], context: Context) -> None:
+        after_broken = False
+        for line in lines:
+            if after_broken and line.tokens[0].kind in ("elif", "else"):
+                self._feed_line(self._parser_after("statements", "if x: end"), line, "statement")
+            elif after_broken and line.tokens[0].kind == "ROW":
+                continue
+            elif context == "declaration" and after_broken and slips.belongs_in_block(line):
+                continue
+            else:
+                after_broken = not self._feed_line(parser, line, context)
+
+    def _feed_line(self, parser: InteractiveParser, line: Line, context: Context) -> bool:
+        """Feed a line and its block, or else report it and feed BROKEN. Tells whether the line was sound."""
+        tokens, state = line.tokens, parser.parser_state
+        # The first token makes the parser finish all that came before, and that is the state to fall back to.
+        fed = self._feed_tokens(parser, tokens[:1])
+        height = len(state.value_stack) - fed
+        if fed:
+            fed += self._feed_tokens(parser, tokens[1:])
+        if line.fault or fed < len(tokens) or not _feed(parser, "_NEWLINE", "", tokens[-1].end, tokens[-1].end):
+            problem: Problem | None = slips.explain(self.source, line, fed, _expected(parser), context)
+        else:
+            problem = self._feed_children(parser, line, context)
+        if problem is None:
+            return True
+        self.report(problem)
+        del state.value_stack[height:], state.state_stack[height + 1 :]
+        _feed(parser, "BROKEN", "", line.start, _end(line))
+        self._check_children(line)
+        return False
+
+    def _feed_children(self, parser: InteractiveParser, line: Line, context: Context) -> Problem | None:
+        following = parser.choices()
+        if not line.children:
+            return slips.missing_block(self.source, line) if set(following) == {"_INDENT"} else None
+        if "_INDENT" not in following:
+            problem = slips.needless_indent(self.source, line)
+            if slips.continues_expression(line.children[0]):
+                line.children = []
+                return problem
+            self.report(problem)
+            self._feed_block(parser, line.children, context)
+            return None
+        _feed(parser, "_INDENT", "", line.children[0].start, line.children[0].start)
+        if line.lists_members:
+            for child in line.children:
+                fed = self._feed_tokens(parser, child.tokens)
+                if fed < len(child.tokens) or not _feed(parser, "_NEWLINE", "", _end(child), _end(child)):
+                    return slips.explain(self.source, child, fed, _expected(parser), "member")
+        else:
+            self._feed_block(parser, line.children, slips.context_under(line))
+        _feed(parser, "_DEDENT", "", _end(line), _end(line))
+        return None
+
+    def _feed_tokens(self, parser: InteractiveParser, tokens: Iterable[Token]) -> int:
+        """Tells how many tokens the parser took."""
+        terminals = grammar.terminals()
+        fed = 0
+        for kind, text, start, end in tokens:
+            keyword = terminals.get(text, "") if kind == "NAME" and text not in RESERVED else ""
+            if keyword in parser.choices() and _feed(parser, keyword, text, start, end):
+                self.keywords.add(start)
+            elif not _feed(parser, terminals.get(kind, kind), text, start, end):
+                break
+            fed += 1
+        return fed
+
+    def _check_children(self, line: Line) -> None:
+        if not line.children or line.lists_members or slips.continues_expression(line.children[0]):
+            return
+        context = slips.likely_context(line)
+        if context in _STAND_INS:
+            parser = self._parser_after(*_STAND_INS[context])
+            _feed(parser, "_INDENT", "", 0, 0)
+            self._feed_block(parser, line.children, context)
+
+    @staticmethod
+    def _parser_after(start: str, line: str) -> InteractiveParser:
+        parser, source = grammar.parser().parse_interactive(start=start), Source("", line)
+        Reader(source)._feed_tokens(parser, scan(source, 0, len(line)))
+        _feed(parser, "_NEWLINE", "", 0, 0)
+        return parser
+
+
+def _feed(parser: InteractiveParser, terminal: str, text: str, start: int, end: int) -> bool:
+    try:
+        parser.feed_token(lark.Token(terminal, text, start, end_pos=end))
+    except lark.UnexpectedToken:
+        return False
+    return True
+
+
+def _finish(parser: InteractiveParser) -> ParseTree:
+    parsed: ParseTree = parser.feed_token(lark.Token("$END", ""))
+    return parsed
+
+
+def _end(line: Line) -> int:
+    while line.children:
+        line = line.children[-1]
+    return line.tokens[-1].end
+
+
+def _expected(parser: InteractiveParser) -> set[str]:
+    """What could come next, as the kinds of our tokens."""
+    spellings = {name: text for text, name in grammar.terminals().items()}
+    return {spellings.get(name, name) for name in parser.accepts()}
