@@ -2,6 +2,7 @@
 
 from rulewright.syntax import tree
 from rulewright.syntax.decoding import decode, normalise
+from rulewright.syntax.formatter import format_source
 from rulewright.syntax.limits import MOST_BYTES
 from rulewright.syntax.parsing import parse, parse_expression, parse_statements
 from rulewright.syntax.spreadsheets import name_from_text, parse_csv
@@ -9,6 +10,7 @@ from rulewright.syntax.spreadsheets import name_from_text, parse_csv
 __all__ = [
     "MOST_BYTES",
     "decode",
+    "format_source",
     "name_from_text",
     "normalise",
     "parse",

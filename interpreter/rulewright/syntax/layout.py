@@ -46,7 +46,8 @@ class Line:
 
     @property
     def lists_members(self) -> bool:
-        return not self.indent and self.words[0] in ("kind", "board", "extend")
+        first, second, *_ = self.words
+        return first in ("kind", "board", "extend") and (second[:1].isalpha() or not self.indent)
 
     @property
     def opens_block(self) -> bool:
@@ -62,7 +63,8 @@ def lay_out(source: Source, tokens: list[Token]) -> tuple[list[Line], list[Probl
     """The outermost lines, each holding those indented under it."""
     lines = _logical_lines(source, tokens)
     indents = {line.indent for line in lines}
-    width, problems = _TAB_WIDTHS[0], []
+    width = _TAB_WIDTHS[0]
+    problems: list[Problem] = []
     if any("\t" in indent for indent in indents) and any(" " in indent for indent in indents):
         width, problems = _tab_width(source, lines)
     depths, misplaced = _depths(source, lines, width)
@@ -118,7 +120,7 @@ def _starts_afresh(tokens: list[Token]) -> bool:
         return False
     first, second = tokens
     return (first.kind in _STATEMENT_WORDS and second.kind not in (":", ",", "in", *OPENERS)) or (
-        first.kind == "NAME" and second.kind in ("NAME", "TEXT") and first.text in DECLARATION_WORDS
+        first.text in DECLARATION_WORDS and second.kind in ("NAME", "TEXT") and second.text not in ("of", "max")
     )
 
 
@@ -179,13 +181,10 @@ def _depths(source: Source, lines: list[Line], tab_width: int) -> tuple[list[int
     listing = False
     for at, line in enumerate(lines):
         width = len(line.indent.expandtabs(tab_width))
-        if width == 0:
-            levels, listing = [[0]], line.lists_members
+        if at == 0 or width <= levels[0][0]:  # text pasted from a web page is often indented as a whole
+            levels, listing = [[width]], line.lists_members
         elif listing:
             levels[1:] = [[width]]
-        elif at == 0:
-            levels = [[width]]
-            problems.append(Problem("bad-indent", "the first line is indented", _first_token(source, line), _MARGIN))
         elif width > levels[-1][0] and (lines[at - 1].opens_block or width not in levels[-1]):
             levels.append([width])
         else:
@@ -201,9 +200,6 @@ def _depths(source: Source, lines: list[Line], tab_width: int) -> tuple[list[int
         depths.append(len(levels) - 1)
         del levels[DEEPEST_BLOCK + 2 :]
     return depths, problems
-
-
-_MARGIN = "start it at the left margin"
 
 
 def _tab_width(source: Source, lines: list[Line]) -> tuple[int, list[Problem]]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 
 import lark
@@ -10,10 +10,12 @@ from attrs import Factory, define
 from lark.parsers.lalr_interactive_parser import InteractiveParser
 
 from rulewright.diagnostics import Problem, RulesError, Source, Span
-from rulewright.syntax import grammar, slips
+from rulewright.syntax import grammar, guesses, limits, slips
+from rulewright.syntax.guesses import Context
+from rulewright.syntax.indents import missing_block, needless_indent
 from rulewright.syntax.layout import Line, bracket_faults, lay_out
-from rulewright.syntax.limits import MOST_PROBLEMS, MOST_TOKENS, TooMuch, too_many_tokens
-from rulewright.syntax.slips import Context
+from rulewright.syntax.limits import MOST_PROBLEMS, TooMuch, too_many_tokens
+from rulewright.syntax.refusal import Refusal
 from rulewright.syntax.tokens import RESERVED, Token, scan
 
 ParseTree = lark.Tree[lark.Token]
@@ -29,13 +31,13 @@ _STAND_INS: dict[Context, tuple[str, str]] = {
 
 @define
 class Budget:
-    """How many more tokens one file may have, counting those in its cells and texts."""
+    """Counts one file's tokens, those in its cells and texts included."""
 
-    left: int = MOST_TOKENS
+    spent: int = 0
 
     def spend(self, tokens: int, span: Span) -> None:
-        self.left -= tokens
-        if self.left < 0:
+        self.spent += tokens
+        if self.spent > limits.MOST_TOKENS:
             raise too_many_tokens(span)
 
 
@@ -80,7 +82,13 @@ class Reader:
             hint = "such as `3` or `p1.coins`"
             raise RulesError([Problem("syntax", "a value is missing here", Span(self.source, begin, end), hint)])
         line = Line(tokens, "", fault=next(iter(bracket_faults(self.source, tokens).values()), None))
-        raise RulesError([slips.explain(self.source, line, refused, _expected(parser), "fragment")])
+        raise RulesError([self._explain(parser, 0, line, refused, "fragment")])
+
+    def _explain(self, parser: InteractiveParser, height: int, line: Line, taken: int, context: Context) -> Problem:
+        # The refused token may have caused reductions, which hide some of what could have stood in its place.
+        _fall_back(parser, height)
+        self._feed_tokens(parser, line.tokens[:taken])
+        return slips.explain(Refusal(self.source, line, taken, _expected(parser), context))
 
     def _scan(self, begin: int, end: int) -> list[Token]:
         tokens = scan(self.source, begin, end)
@@ -92,53 +100,52 @@ class Reader:
         for line in lines:
             if after_broken and line.tokens[0].kind in ("elif", "else"):
                 self._feed_line(self._parser_after("statements", "if x: end"), line, "statement")
-            elif after_broken and line.tokens[0].kind == "ROW":
-                continue
-            elif context == "declaration" and after_broken and slips.belongs_in_block(line):
-                continue
-            else:
+            # What belongs in another sort of block is most likely the rest of the broken line's.
+            elif not after_broken or guesses.sort_of(line) in (context, None):
                 after_broken = not self._feed_line(parser, line, context)
 
     def _feed_line(self, parser: InteractiveParser, line: Line, context: Context) -> bool:
         """Feed a line and its block, or else report it and feed BROKEN. Tells whether the line was sound."""
-        tokens, state = line.tokens, parser.parser_state
-        # The first token makes the parser finish all that came before, and that is the state to fall back to.
-        fed = self._feed_tokens(parser, tokens[:1])
-        height = len(state.value_stack) - fed
-        if fed:
-            fed += self._feed_tokens(parser, tokens[1:])
-        if line.fault or fed < len(tokens) or not _feed(parser, "_NEWLINE", "", tokens[-1].end, tokens[-1].end):
-            problem: Problem | None = slips.explain(self.source, line, fed, _expected(parser), context)
-        else:
-            problem = self._feed_children(parser, line, context)
+        height, problem = self._feed_own_tokens(parser, line, context)
+        problem = problem or self._feed_children(parser, line, context)
         if problem is None:
             return True
         self.report(problem)
-        del state.value_stack[height:], state.state_stack[height + 1 :]
+        _fall_back(parser, height)
         _feed(parser, "BROKEN", "", line.start, _end(line))
         self._check_children(line)
         return False
 
+    def _feed_own_tokens(self, parser: InteractiveParser, line: Line, context: Context) -> tuple[int, Problem | None]:
+        """Tells the height of the parser's stack just before the line, and what is wrong with the line."""
+        tokens = line.tokens
+        # The first token makes the parser finish all that came before, so only then is the height known.
+        fed = self._feed_tokens(parser, tokens[:1])
+        height = len(parser.parser_state.value_stack) - fed
+        if fed:
+            fed += self._feed_tokens(parser, tokens[1:])
+        if line.fault or fed < len(tokens) or not _feed(parser, "_NEWLINE", "", tokens[-1].end, tokens[-1].end):
+            return height, self._explain(parser, height, line, fed, context)
+        return height, None
+
     def _feed_children(self, parser: InteractiveParser, line: Line, context: Context) -> Problem | None:
-        following = parser.choices()
+        following = _next_terminals(parser)
         if not line.children:
-            return slips.missing_block(self.source, line) if set(following) == {"_INDENT"} else None
+            return missing_block(self.source, line) if set(following) == {"_INDENT"} else None
         if "_INDENT" not in following:
-            problem = slips.needless_indent(self.source, line)
-            if slips.continues_expression(line.children[0]):
-                line.children = []
-                return problem
-            self.report(problem)
+            indented = needless_indent(self.source, line)
+            if indented.code == "missing-colon" or line.lists_members or guesses.continues_expression(line.children[0]):
+                return indented
+            self.report(indented)
             self._feed_block(parser, line.children, context)
             return None
         _feed(parser, "_INDENT", "", line.children[0].start, line.children[0].start)
         if line.lists_members:
             for child in line.children:
-                fed = self._feed_tokens(parser, child.tokens)
-                if fed < len(child.tokens) or not _feed(parser, "_NEWLINE", "", _end(child), _end(child)):
-                    return slips.explain(self.source, child, fed, _expected(parser), "member")
+                if problem := self._feed_own_tokens(parser, child, "member")[1]:
+                    return problem
         else:
-            self._feed_block(parser, line.children, slips.context_under(line))
+            self._feed_block(parser, line.children, guesses.context_under(line))
         _feed(parser, "_DEDENT", "", _end(line), _end(line))
         return None
 
@@ -148,7 +155,7 @@ class Reader:
         fed = 0
         for kind, text, start, end in tokens:
             keyword = terminals.get(text, "") if kind == "NAME" and text not in RESERVED else ""
-            if keyword in parser.choices() and _feed(parser, keyword, text, start, end):
+            if keyword in _next_terminals(parser) and _feed(parser, keyword, text, start, end):
                 self.keywords.add(start)
             elif not _feed(parser, terminals.get(kind, kind), text, start, end):
                 break
@@ -156,10 +163,10 @@ class Reader:
         return fed
 
     def _check_children(self, line: Line) -> None:
-        if not line.children or line.lists_members or slips.continues_expression(line.children[0]):
+        if not line.children or line.lists_members or guesses.continues_expression(line.children[0]):
             return
-        context = slips.likely_context(line)
-        if context in _STAND_INS:
+        context = guesses.likely_context_under(line)
+        if context and context in _STAND_INS:
             parser = self._parser_after(*_STAND_INS[context])
             _feed(parser, "_INDENT", "", 0, 0)
             self._feed_block(parser, line.children, context)
@@ -180,6 +187,11 @@ def _feed(parser: InteractiveParser, terminal: str, text: str, start: int, end: 
     return True
 
 
+def _fall_back(parser: InteractiveParser, height: int) -> None:
+    state = parser.parser_state
+    del state.value_stack[height:], state.state_stack[height + 1 :]
+
+
 def _finish(parser: InteractiveParser) -> ParseTree:
     parsed: ParseTree = parser.feed_token(lark.Token("$END", ""))
     return parsed
@@ -191,7 +203,12 @@ def _end(line: Line) -> int:
     return line.tokens[-1].end
 
 
+def _next_terminals(parser: InteractiveParser) -> Collection[str]:
+    """Quick, but LALR tables also list some terminals that are refused a few reductions later."""
+    return parser.choices()  # type: ignore[no-untyped-call, no-any-return]
+
+
 def _expected(parser: InteractiveParser) -> set[str]:
     """What could come next, as the kinds of our tokens."""
     spellings = {name: text for text, name in grammar.terminals().items()}
-    return {spellings.get(name, name) for name in parser.accepts()}
+    return {spellings.get(name, name) for name in parser.accepts()}  # type: ignore[no-untyped-call]

@@ -1,4 +1,4 @@
-"""From text to tokens. Scanning never fails: what is no token comes out as one of kind BAD, for the parser to explain."""
+"""From text to tokens. What is no token comes out as one of kind BAD, for the parser to refuse."""
 
 import re
 from typing import NamedTuple

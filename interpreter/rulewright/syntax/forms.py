@@ -1,0 +1,126 @@
+"""The words that syntax errors use: a sound example of each sort of line, and the fixes for other languages' habits."""
+
+from rulewright.syntax.guesses import CHOICE_WORDS, STATEMENT_WORDS, STEP_WORDS, Context
+from rulewright.syntax.layout import DECLARATION_WORDS
+
+BREAK_IN_BRACKETS = "a line may break only inside brackets: put ( ) round the whole expression"
+
+KEYWORDS: dict[Context, tuple[str, ...]] = {
+    "declaration": (*DECLARATION_WORDS, "action"),
+    "statement": STATEMENT_WORDS,
+    "choice": CHOICE_WORDS,
+    "step": STEP_WORDS,
+}
+EXAMPLES = {
+    "game": 'game "Title" for 2..4 players',
+    "variant": 'variant "Title" of "base"',
+    "tests": 'tests of "base"',
+    "include": 'include "cards.rules"',
+    "option": "option hand_size: 1..9 = 5",
+    "kind": "kind Suit: clubs, hearts",
+    "board": "board Square: grid 8 by 8",
+    "state": "state pot: count = 0",
+    "each": "each Player has coins: count",
+    "rule": "rule price(p: Player) = p.level + 1",
+    "measure": "measure wealth(p: Player) = p.coins",
+    "effect": "effect refill(p: Player):",
+    "phase": "phase turn(me: Player):",
+    "always": 'always pot <= 9 else "why"',
+    "rank": "rank p by p.points then p.coins",
+    "guide": "guide p by p.points",
+    "set": "set hand_size = 4",
+    "extend": "extend Suit: stars",
+    "remove": "remove action turn.pass",
+    "replace": "replace rule goal = 8",
+    "before": "before turn.build:",
+    "after": "after turn.build:",
+    "scenario": 'scenario "What it shows":',
+    "let": "let total = 0",
+    "if": "if me.coins > 0:",
+    "elif": "elif me.coins > 0:",
+    "for": "for p in Player:",
+    "while": "while deck:",
+    "repeat": "repeat 3:",
+    "ask": "ask me:",
+    "action": "action build(at: Square):",
+    "secret": "secret action bid(n: 0..9):",
+    "require": 'require me.coins > 0 else "why"',
+    "pay": "pay 2 from me.coins",
+    "say": 'say "{me} passes" to me.next',
+    "win": "win me",
+    "with": "with players = 3",
+    "given": "given: p1.coins = 5",
+    "start": "start turn(p1)",
+    "play": 'play "build a1", "pass"',
+    "chance": 'chance "clubs_2"',
+    "refuse": 'refuse "build a1" because "taken"',
+    "expect": "expect p1.coins == 3",
+}
+# For the line of an action that a variant adds or replaces.
+ADDED_ACTION = "action rest beside turn.build:"
+REPLACED_ACTION = "replace action turn.bid(n: 0..3):"
+
+# What a line is called in each context, and where such a line belongs.
+LINES: dict[Context, tuple[str, str]] = {
+    "declaration": ("a declaration", "start it at the left margin, outside any block"),
+    "statement": ("a statement", "indent it under a phase, an effect, an action or a `given`"),
+    "choice": ("a choice for a player", "indent it under a line such as `ask me:`"),
+    "step": ("a step of a scenario", "indent it directly under a `scenario`"),
+    "member": ("a row of a table", "indent it under a line such as `kind Card:`"),
+}
+CONTENTS: dict[Context, str] = {
+    "declaration": "only declarations start at the left margin",
+    "statement": "this block holds statements",
+    "choice": "an `ask` holds only actions and an `otherwise`",
+    "field": "an `each` holds only fields",
+    "step": "a scenario holds only steps",
+    "member": "a kind holds either names or a table",
+}
+
+SYMBOLS = {
+    "/": "divide with `//`, which rounds down",
+    "&&": "write `and`",
+    "||": "write `or`",
+    "|": "write `or` between conditions, or `+` to join collections",
+    "!": "write `not`",
+    "~": "write `not`",
+    "===": "write `==`",
+    "!==": "write `!=`",
+    "<>": "write `!=`",
+    "=<": "write `<=`",
+    "=>": "write `>=`",
+    ":=": "write `=`",
+    "++": "write `+= 1`",
+    "...": "a range has two dots, as in `1..6`",
+    "\u2026": "a range has two dots, as in `1..6`",
+    "->": "a rule's type is inferred, so leave it out",
+    ";": "put each statement on a line of its own, and commas between items",
+    "\\": "to break a long line, put the expression in brackets",
+    "\u00d7": "write `*`",
+    "\u00f7": "write `//`",
+    "\u2264": "write `<=`",
+    "\u2265": "write `>=`",
+    "\u2260": "write `!=`",
+    "\u2014": "write `-`",
+    **dict.fromkeys(("**", "^"), "there are no powers: multiply, or look the value up in a list"),
+    **dict.fromkeys("'`\u2018\u2019", 'text stands in double quotes, as in `"text"`'),
+    **{f"{sign}=": f"write it out, as in `x = x {sign} y`" for sign in ("*", "//", "%", "&")},
+    "/=": "write it out, as in `x = x // y`",
+}
+
+FOREIGN_WORDS = {
+    **dict.fromkeys(("def", "function", "fn", "func"), "write `rule` for a value, or `effect` or `phase` for steps"),
+    **dict.fromkeys(("var", "local", "int"), "write `let` for a local, or `state` for part of the position"),
+    **dict.fromkeys(("const", "constant"), "write `rule` for a fixed value, or `option` for one that players set"),
+    **dict.fromkeys(("enum", "class", "type"), "write `kind`"),
+    **dict.fromkeys(("elseif", "elsif"), "write `elif`"),
+    **dict.fromkeys(("endif", "endfor", "endwhile"), "remove it: a block ends where its indentation does"),
+    "import": "write `include`",
+    "print": "write `say`",
+    "assert": "write `require` in an action, `expect` in a scenario, or `always`",
+    "pass": "remove it: an action or an `otherwise` needs no body, and other blocks need a real statement",
+    "loop": "write `repeat`",
+    "foreach": "write `for`",
+    "unless": "write `if not`",
+    "until": "write `while not`",
+}

@@ -1,0 +1,38 @@
+"""The problems of a sound line that lacks its block, or has one that it should not."""
+
+from rulewright.diagnostics import Problem, Source, Span
+from rulewright.syntax import forms, guesses
+from rulewright.syntax.layout import Line
+from rulewright.syntax.tokens import CLOSERS, OPENERS
+
+
+def missing_block(source: Source, line: Line) -> Problem:
+    last = line.tokens[-1]
+    hint = "indent the lines that belong to it"
+    if line.words[0] in ("action", "otherwise"):
+        hint += ", or drop the colon if it does nothing"
+    return Problem("bad-indent", "nothing is indented under this line", Span(source, last.start, last.end), hint)
+
+
+def needless_indent(source: Source, line: Line) -> Problem:
+    """The problem with a line that is complete, yet has lines indented under it."""
+    child = line.children[0]
+    span = Span(source, child.start, child.tokens[0].end)
+    if guesses.continues_expression(child):
+        return Problem("bad-indent", "this looks like more of the line above", span, forms.BREAK_IN_BRACKETS)
+    if line.words[0] in ("action", "otherwise") and guesses.sort_of(child) != "choice" and not _has_block(line):
+        end = Span(source, line.tokens[-1].end, line.tokens[-1].end)
+        return Problem("missing-colon", "this line needs a colon before its block", end, "add `:`")
+    hint = "move it level with the line above"
+    if line.words[0] in ("if", "elif", "else", "for", "while", "repeat", "action", "given", "phase", "effect"):
+        hint += ", or move what follows that line's colon into the block"
+    return Problem("bad-indent", "this line is indented, but the line above opens no block", span, hint)
+
+
+def _has_block(line: Line) -> bool:
+    depth = 0
+    for token in line.tokens:
+        depth += (token.kind in CLOSERS) - (token.kind in OPENERS)
+        if token.kind == ":" and depth == 0:
+            return True
+    return False

@@ -1,0 +1,66 @@
+"""The files in grammar/, and the cache of the parser's tables."""
+
+import json
+import re
+
+import lark
+import pytest
+from rulewright.resources import GRAMMAR
+from rulewright.syntax import grammar
+from rulewright.syntax.tokens import RESERVED
+from syntax.helpers import CORNERS, EXAMPLES
+
+
+@pytest.fixture
+def builds(monkeypatch):
+    """Counts builds of the tables, and makes them quick."""
+    built, calls = grammar.parser(), []
+
+    class Counting(lark.Lark):
+        def __new__(cls, *arguments, **options):
+            if not arguments:
+                return object.__new__(cls)
+            calls.append(arguments)
+            return built
+
+    monkeypatch.setattr(lark, "Lark", Counting)
+    return calls
+
+
+def test_the_tables_are_built_once_and_again_if_damaged(tmp_path, builds):
+    grammar.load_parser(tmp_path / "new")
+    assert grammar.load_parser(tmp_path / "new").terminals
+    assert len(builds) == 1
+    [cached] = (tmp_path / "new").iterdir()
+    cached.write_bytes(cached.read_bytes()[:-100])
+    grammar.load_parser(tmp_path / "new")
+    grammar.load_parser(tmp_path / "new")
+    assert len(builds) == 2
+
+
+def test_a_cache_that_cannot_be_written_is_harmless(tmp_path, builds):
+    (tmp_path / "file").touch()
+    assert grammar.load_parser(tmp_path / "file" / "cache").terminals
+
+
+def test_the_grammar_has_no_conflict(caplog):
+    with caplog.at_level("WARNING", lark.logger.name):
+        lark.Lark((GRAMMAR / "rules.lark").read_text(encoding="utf-8"), debug=True, **grammar._OPTIONS)
+    assert [record.getMessage() for record in caplog.records if "conflict" in record.getMessage()] == []
+
+
+def test_every_reserved_word_is_in_the_grammar():
+    assert grammar.terminals().keys() >= RESERVED
+
+
+def test_the_textmate_grammar_colours_every_keyword():
+    repository = json.loads((GRAMMAR / "rules.tmLanguage.json").read_text(encoding="utf-8"))["repository"]
+    lines = [line for path in (CORNERS, *EXAMPLES.glob("*.rules")) for line in path.read_text("utf-8").splitlines()]
+    coloured = set()
+    for pattern in repository["lines"]["patterns"] + repository["expression"]["patterns"]:
+        scopes = {"0": pattern} if "name" in pattern else pattern.get("captures", {})
+        for group, scope in scopes.items():
+            if scope["name"].startswith(("keyword", "storage", "constant.language", "variable.language")):
+                matches = (match for line in [*lines, 'tests of "a"'] for match in re.finditer(pattern["match"], line))
+                coloured |= {word for match in matches for word in (match[int(group)] or "").split()}
+    assert set(filter(str.isalpha, coloured)) == set(filter(str.isalpha, grammar.terminals()))
