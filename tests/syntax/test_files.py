@@ -93,6 +93,7 @@ SHEETS = {
     "excel's hint": "sep=,\n" + SHEET,
     "spreadsheet values": SHEET.replace("true", "TRUE").replace("false", "False").replace("3", "3.00"),
     "spaces and quotes": SHEET.replace(",3,true,", ', "3" , true, '),
+    "wide digits": SHEET.replace("3", "\uff13"),
     "header again": SHEET.replace("hut", SHEET.splitlines()[0] + "\nhut"),
 }
 
@@ -131,7 +132,9 @@ def test_every_span_in_a_cell_names_that_cell():
     assert cell.text == '1 + f("x")'
 
 
-@pytest.mark.parametrize("text", ["Mind the gap", "card #3", "2.5", "1,000", "1.000", "end", "50%", "a\nb", "(a"])
+@pytest.mark.parametrize(
+    "text", ["Mind the gap", "card #3", "2.5", "(5)", "1,000", "1.000", "end", "50%", "a\nb", "(a"]
+)
 def test_a_cell_that_is_no_expression_has_only_its_text(text):
     assert table(f'name;a\nb;"{text}"').rows[0][1] == tree.Cell(text, None, span=None)
 
@@ -146,6 +149,7 @@ def test_a_cell_that_is_no_expression_has_only_its_text(text):
         ("name,cost\n7 Seas,1", "bad-table", "starts with a letter"),
         ("name,2nd\nhut,1", "bad-table", "row 1, column B"),
         ("name,cost: in coins\nhut,1", "bad-table", "not a type"),
+        ("name,n\na,3\nb,-1\nTotal,2", "bad-table", "adds up"),
         ("name\nNone", "reserved-word", "`none`"),
         ('name,text\nhut,"oops\nmill,fine', "unclosed", "2:5"),
     ],

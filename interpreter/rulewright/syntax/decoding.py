@@ -27,8 +27,8 @@ _LINE_END = re.compile("[\r\x0b\x85\u2028\u2029]")
 _SPACE = re.compile("[\xa0\u1680\u2000-\u200a\u202f\u205f\u3000]")
 _INVISIBLE = re.compile("[\x0c\xad\u200b\u200e\u200f\u2060\ufeff]")
 _BEYOND_ASCII = re.compile("[^\x00-\x7f\ufffd]")
-# Unicode normalisation sorts a run of accents in quadratic time.
-_LONG_RUN = re.compile(r"[^\w\s\x00-\x7f]{200,}")
+# Unicode normalisation sorts a run of accents in quadratic time, so one that no language needs is left as it is.
+_LONG_RUN = re.compile(r"([^\w\s\x00-\x7f]{200,})")
 
 
 def decode(data: bytes, name: str) -> Source:
@@ -54,9 +54,9 @@ def normalise(text: str, name: str) -> Source:
     text = re.sub("\r{2,}", lambda run: "\r" if text.startswith("\n", run.end()) else run[0], text)
     text = _LINE_END.sub("\n", text.replace("\r\n", "\n")).removesuffix("\x1a")
     text = _INVISIBLE.sub("", _SPACE.sub(" ", text))
-    if not _LONG_RUN.search(text) or not any(any(map(unicodedata.combining, run)) for run in _LONG_RUN.findall(text)):
-        text = unicodedata.normalize("NFC", text)
-    return Source(name, text)
+    pieces = _LONG_RUN.split(text)
+    pieces[::2] = [unicodedata.normalize("NFC", piece) for piece in pieces[::2]]
+    return Source(name, "".join(pieces))
 
 
 def _unmarked_utf16(data: bytes) -> str | None:

@@ -50,11 +50,13 @@ def sort_of(line: Line) -> Context | None:
         return "statement"
     if first.kind != "NAME" or second is first:
         return None
-    if first.text in STEP_WORDS and (second.kind in ("NAME", "TEXT", "not") or line.words[:2] == ["given", ":"]):
+    if first.text in STEP_WORDS and (
+        second.kind in ("NAME", "TEXT", "NUMBER", "not") or line.words[:2] == ["given", ":"]
+    ):
         return "step"
     if first.text in DECLARATION_WORDS:
         return "declaration" if second.kind in ("NAME", "TEXT", "action", "secret") else None
-    return "statement" if second.kind in ("=", "+=", "-=", ".", "(") else None
+    return "statement" if second.kind in ("=", "+=", "-=", ".", "(", "[") else None
 
 
 def context_under(line: Line) -> Context:

@@ -1,4 +1,6 @@
-"""The problems of a sound line that lacks its block, or has one that it should not."""
+"""The problems of sound lines that are wrongly indented."""
+
+from bisect import bisect_right
 
 from rulewright.diagnostics import Problem, Source, Span
 from rulewright.syntax import forms, guesses
@@ -27,6 +29,22 @@ def needless_indent(source: Source, line: Line) -> Problem:
     if line.words[0] in ("if", "elif", "else", "for", "while", "repeat", "action", "given", "phase", "effect"):
         hint += ", or move what follows that line's colon into the block"
     return Problem("bad-indent", "this line is indented, but the line above opens no block", span, hint)
+
+
+def without_echoes(problems: list[Problem], out_of_level: list[Problem], lines: list[Line]) -> list[Problem]:
+    """One line in the wrong block puts the rest of its declaration out of level, which is no further mistake."""
+    starts = [line.start for line in lines if guesses.sort_of(line) == "declaration"]
+    first_astray: dict[int, int] = {}
+    for problem in problems:
+        if problem.code in ("bad-indent", "misplaced") and problem not in out_of_level:
+            declaration = bisect_right(starts, problem.span.start)
+            first_astray[declaration] = min(first_astray.get(declaration, problem.span.start), problem.span.start)
+
+    def is_echo(problem: Problem) -> bool:
+        at = problem.span.start
+        return problem in out_of_level and first_astray.get(bisect_right(starts, at), at) < at
+
+    return [problem for problem in problems if not is_echo(problem)]
 
 
 def _has_block(line: Line) -> bool:

@@ -1,5 +1,9 @@
 """The ways into the parser."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from rulewright.diagnostics import Problem, RulesError, Source
 from rulewright.syntax import tree
 from rulewright.syntax.declarations import FileBuilder
@@ -16,7 +20,8 @@ def parse(source: Source) -> tuple[tree.File, list[Problem]]:
 
 def parse_with(reader: Reader) -> tuple[tree.File, list[Problem]]:
     try:
-        file = FileBuilder(reader).build_file(reader.read_lines("file", "declaration"))
+        with _without_collecting():
+            file = FileBuilder(reader).build_file(reader.read_lines("file", "declaration"))
     except TooMuch as stop:
         return tree.File(reader.source, None, (tree.Broken(span=stop.problem.span),)), [*_sorted(reader), stop.problem]
     return file, _sorted(reader)
@@ -40,6 +45,18 @@ def parse_statements(source: Source) -> tree.Block:
     if reader.problems:
         raise RulesError(_sorted(reader))
     return block
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """A growing tree is no garbage, and searching it for some again and again slows a large file down."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _sorted(reader: Reader) -> list[Problem]:

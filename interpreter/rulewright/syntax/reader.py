@@ -12,7 +12,7 @@ from lark.parsers.lalr_interactive_parser import InteractiveParser
 from rulewright.diagnostics import Problem, RulesError, Source, Span
 from rulewright.syntax import grammar, guesses, limits, slips
 from rulewright.syntax.guesses import Context
-from rulewright.syntax.indents import missing_block, needless_indent
+from rulewright.syntax.indents import missing_block, needless_indent, without_echoes
 from rulewright.syntax.layout import Line, bracket_faults, lay_out
 from rulewright.syntax.limits import MOST_PROBLEMS, TooMuch, too_many_tokens
 from rulewright.syntax.refusal import Refusal
@@ -64,6 +64,7 @@ class Reader:
             self.report(problem)
         parser = grammar.parser().parse_interactive(start=start)
         self._feed_block(parser, lines, context)
+        self.problems = without_echoes(self.problems, problems, lines)
         return _finish(parser)
 
     def read_fragment(self, start: str, begin: int, end: int, *, explain: bool = True) -> ParseTree:

@@ -19,8 +19,8 @@ def explain(refusal: Refusal) -> Problem:
     """The first explanation that fits. Those that know the cause come before those that see only the symptom."""
     explainers: tuple[Callable[[Refusal], Problem | None], ...] = (
         _broken_quote,
-        lambda refusal: refusal.line.fault,
         _not_a_token,
+        lambda refusal: refusal.line.fault,
         _reserved_word,
         _wrong_start,
         _wrong_operator,
@@ -222,6 +222,9 @@ def _wrong_statement(r: Refusal) -> Problem | None:
 def _missing_colon(r: Refusal) -> Problem | None:
     if ":" not in r.expected or r.found.kind in ("=", ",", *OPENERS) or (r.bracket == "{" and "}" in r.expected):
         return None
+    if r.context == "fragment" and r.at == 1 and r.found.kind != "END":
+        hint = "join the words of its name with `_`, or put a colon before its type"
+        return r.problem("bad-table", "a column's name is one word", hint)
     after = Token("END", "", r.last.end, r.last.end)
     if r.found.kind == "END" and (r.line.children or "=" not in r.expected):
         return r.problem("missing-colon", "this line needs a colon at its end", "add `:`")

@@ -14,12 +14,16 @@ from rulewright.syntax import tree
 from rulewright.syntax.expressions import ExpressionBuilder, refuse
 from rulewright.syntax.limits import TooMuch
 from rulewright.syntax.reader import Reader
-from rulewright.syntax.tokens import CONSTANTS, DASHES, TEXT, is_name
+from rulewright.syntax.tokens import CONSTANTS, DASHES, RESERVED, TEXT, is_name
 
 _DELIMITERS = ",;\t|"
 _ROWS_ABOVE_HEADER = 50
+_TOTALS = ("total", "totals", "grand_total", "sum")
 _APOSTROPHES = "'\u2019"
-_WHOLE_NUMBER = re.compile(rf"'?(?:\+|([-{DASHES}]))?([0-9]++)(?:[.,](?:0{{1,2}}|0{{4,}}))?")
+_WHOLE_NUMBER = re.compile(rf"'?(?:\+|([-{DASHES}]))?(\d++)(?:[.,](?:0{{1,2}}|0{{4,}}))?")
+# To an accountant, `(5)` is minus five.
+_IN_BRACKETS = re.compile(r"\(\d+\)")
+_TWO_WORDS = re.compile(r"(\w++)\s++(\w++)")
 _TEXT = re.compile(TEXT)
 
 
@@ -32,7 +36,7 @@ class _Field(NamedTuple):
 def name_from_text(text: str) -> str:
     """`Town Hall` is `town_hall`, and `King's Road` is `kings_road`. The result may be empty or start with a digit."""
     letters = (letter if f"_{letter}".isidentifier() else " " for letter in text.lower() if letter not in _APOSTROPHES)
-    return unicodedata.normalize("NFC", "_".join("".join(letters).split()))
+    return "_".join("".join(letters).split())
 
 
 def parse_csv(source: Source) -> tuple[tree.Table | None, list[Problem]]:
@@ -62,7 +66,7 @@ def _read(reader: Reader) -> tree.Table:
         texts = [field.text for field in fields]
         if not any(texts) or texts == [heading.text for heading in headings]:
             continue
-        reader.budget.spend(len(columns), Span(source, fields[0].start, fields[0].end))
+        reader.budget.spend(max(0, len(columns) - len(fields)), Span(source, fields[0].start, fields[0].end))
         missing = _Field("", fields[-1].end, fields[-1].end)
         try:
             _check_width(source, fields, number, columns, delimiter)
@@ -70,6 +74,7 @@ def _read(reader: Reader) -> tree.Table:
             rows.append(tuple(row))
         except RulesError as error:
             reader.report(error.problems[0])
+    _check_for_totals(rows, list(columns.values()))
     span = Span(source, headings[0].start, headings[-1].end)
     return tree.Table(tuple(columns.values()), tuple(rows), from_csv=True, span=span)
 
@@ -130,6 +135,27 @@ def _check_width(
             refuse("bad-table", "this cell's column has no name", _span(source, field, row, _letters(at)), hint)
 
 
+def _check_for_totals(rows: list[tuple[tree.Cell, ...]], columns: list[tree.Column]) -> None:
+    """A last row that sums a column would otherwise become a member, unnoticed."""
+    name_at = [column.name.name for column in columns].index("name")
+    if len(rows) < 3 or name_from_text(rows[-1][name_at].text) not in _TOTALS:
+        return
+    for cells in zip(*rows, strict=True):
+        *numbers, last = map(_amount, cells)
+        if last and last == sum(numbers):
+            hint = "remove the row, or rename it if it is a member"
+            refuse("bad-table", "this row adds up the others", rows[-1][name_at].span, hint)
+
+
+def _amount(cell: tree.Cell) -> int:
+    match cell.value:
+        case tree.Number(value):
+            return value
+        case tree.Unary("-", tree.Number(value)):
+            return -value
+    return 0
+
+
 def _column(reader: Reader, text: str, span: Span) -> tree.Column:
     title, colon, stated = text.partition(":")
     name = _name(title, span, "a column")
@@ -169,9 +195,13 @@ def _value(reader: Reader, text: str, span: Span) -> tree.Expression | None:
     if text.lower() in ("true", "false"):
         text = text.lower()
     elif number := _WHOLE_NUMBER.fullmatch(text):
-        text = ("-" if number[1] else "") + number[2]
+        text = ("-" if number[1] else "") + "".join(str(unicodedata.digit(digit)) for digit in number[2])
+    elif _IN_BRACKETS.fullmatch(text):
+        return None
     # A cell has no comments: `card #3` is not `card`.
     if not text or ("#" in text and not _TEXT.fullmatch(text)):
+        return None
+    if (prose := _TWO_WORDS.match(text)) and RESERVED.isdisjoint(prose.groups()):
         return None
     cell = Reader(Source(span.file, text), reader.budget)
     try:

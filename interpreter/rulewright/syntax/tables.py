@@ -9,7 +9,7 @@ from rulewright.diagnostics import Label, Problem, RulesError, Span
 from rulewright.syntax import tree
 from rulewright.syntax.expressions import ExpressionBuilder, refuse
 from rulewright.syntax.limits import MOST_PROBLEMS
-from rulewright.syntax.tokens import QUOTES, RESERVED, TEXT
+from rulewright.syntax.tokens import CONSTANTS, QUOTES, RESERVED, TEXT
 
 _CELL = re.compile(rf"\|[ \t]*+((?:{TEXT}|[{QUOTES}][^|]*+|[^|])*+)")
 _MAP_WORD = re.compile(rf"(?:{TEXT}|[^|\s])++")
@@ -39,6 +39,7 @@ def split_words(row: Span) -> list[Span]:
 
 def read_table(builder: ExpressionBuilder, rows: list[Span]) -> tree.Table:
     whole = builder.span(rows[0].start, rows[-1].end)
+    builder.reader.budget.spend(whole.text.count("|"), rows[0])
     rows = [row for row in rows if not is_separator(row)]
     if not rows or not (headings := split_cells(rows[0])):
         refuse("bad-table", "this table has no header", whole, "start it with a row such as `| name | cost |`")
@@ -51,9 +52,7 @@ def read_table(builder: ExpressionBuilder, rows: list[Span]) -> tree.Table:
 
     def read_cell(cell: Span) -> tree.Cell:
         text = cell.text
-        if not text:
-            builder.reader.budget.spend(1, cell)
-        elif text in RESERVED and text not in ("true", "false", "none", "nobody", "self"):
+        if text in RESERVED and text not in (*CONSTANTS, "self"):
             hint = f'choose another name, or write `"{text}"` for text'
             refuse("reserved-word", f"`{text}` is a reserved word, so it cannot be a name", cell, hint)
         return tree.Cell(text, builder.read_expression(cell.start, cell.end) if text else None, span=cell)

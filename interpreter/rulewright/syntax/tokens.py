@@ -17,8 +17,8 @@ OPENERS = {closer: opener for opener, closer in CLOSERS.items()}
 # Word processors curl quotes and lengthen minus signs.
 QUOTES = '"\u201c\u201d\u201e'
 DASHES = "\u2010\u2011\u2013\u2212"
-# Curly quotes inside straight ones are part of the text.
-TEXT = rf'"(?:[^"\\\n]|\\.)*+"|[{QUOTES}](?:[^{QUOTES}\\\n]|\\.)*+[{QUOTES}]'
+# Curly quotes inside straight ones are part of the text. An escaped quote opens none, which keeps scanning linear.
+TEXT = rf'(?<!\\)(?:"(?:[^"\\\n]|\\.)*+"|[{QUOTES}](?:[^{QUOTES}\\\n]|\\.)*+[{QUOTES}])'
 _LETTER = rf"[^\x00-/:-@\[-^`{{-\x7f{QUOTES}{DASHES}]"
 _TOKEN = re.compile(
     rf"""[ \t]*+(?:
