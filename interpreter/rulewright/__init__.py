@@ -1,1 +1,10 @@
-"""Write a board game as a short text file; play it, check it, and measure its variants."""
+"""Write a board game as a short text file; play it, check it, and measure its variants.
+
+The names here, with the members that docs/python.md lists, are the public interface. Everything else may change.
+"""
+
+from rulewright.api.game import Game, load
+from rulewright.api.match import Match
+from rulewright.diagnostics import Error, IllegalMove, PlayError, Problem, RulesError, SaveError
+
+__all__ = ["Error", "Game", "IllegalMove", "Match", "PlayError", "Problem", "RulesError", "SaveError", "load"]

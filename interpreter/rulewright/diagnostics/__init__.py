@@ -1,6 +1,14 @@
 """Places in source text, problems as data, and the error classes."""
 
-from rulewright.diagnostics.errors import Error, IllegalMove, PlayError, RulesError, SaveError, SettingsError
+from rulewright.diagnostics.errors import (
+    Error,
+    IllegalMove,
+    PlayError,
+    RulesError,
+    SaveError,
+    SettingsError,
+    wrong_call,
+)
 from rulewright.diagnostics.problems import Label, Problem, did_you_mean, printable
 from rulewright.diagnostics.spans import Source, Span
 
@@ -17,4 +25,5 @@ __all__ = [
     "Span",
     "did_you_mean",
     "printable",
+    "wrong_call",
 ]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from rulewright.diagnostics.problems import Problem, printable
+from rulewright.diagnostics.spans import Source
 
 _MOVES_SHOWN = 12
 
@@ -56,3 +57,8 @@ class PlayError(Error):
 
 class SaveError(Error):
     """A saved game cannot be written or opened."""
+
+
+def wrong_call(message: str, hint: str | None = None) -> SettingsError:
+    """An error of the caller's, which has no place in any file."""
+    return SettingsError([Problem("bad-setting", message, Source("", "").whole, hint)])

@@ -53,6 +53,11 @@ class Span:
         return text if len(text) <= 100 else text[:97] + "..."
 
     @property
+    def first_line(self) -> "Span":
+        end = self.source.text.find("\n", self.start, self.end)
+        return self if end < 0 else Span(self.source, self.start, end, self.cell)
+
+    @property
     def file(self) -> str:
         return self.source.name
 

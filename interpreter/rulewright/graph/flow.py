@@ -10,6 +10,8 @@ from rulewright.diagnostics import Span
 from rulewright.graph.expressions import Expression, Message, Place, Read, Variable
 from rulewright.graph.types import Type
 
+Role = Literal["rule", "effect", "phase"]
+
 MOST_PASSES = 1_000_000
 """Passes of loops (a `Pass`, or an `Advance` into its body) allowed between two steps of a game."""
 
@@ -124,6 +126,7 @@ class Choose(Placed):
 
     variable: Variable
     source: Expression
+    reason: Message = ()
 
 
 @frozen
@@ -182,7 +185,7 @@ class Routine:
     """
 
     name: str
-    role: Literal["rule", "effect", "phase"]
+    role: Role
     parameters: tuple[Variable, ...] = field(repr=False)
     variables: tuple[Variable, ...] = field(repr=False)
     nodes: tuple[Node, ...] = field(repr=False)

@@ -86,6 +86,9 @@ class IntType:
 class TextType:
     """Constant text, as in a table. It can be shown, and compared for equality."""
 
+    # The cell that made a spreadsheet's column text, to blame if the column is used as something else.
+    origin: Span | None = field(default=None, eq=False, repr=False)
+
     def __str__(self) -> str:
         return "text"
 

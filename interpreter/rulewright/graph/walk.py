@@ -1,12 +1,15 @@
 """Walking over expressions, nodes and routines."""
 
 from collections.abc import Callable, Iterator
+from typing import TypeVar, cast
 
-from attrs import evolve
+from attrs import evolve, fields
 
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow
 from rulewright.graph.expressions import Expression
+
+N = TypeVar("N", bound=flow.Placed)
 
 
 def children(expression: Expression) -> tuple[Expression, ...]:
@@ -66,8 +69,10 @@ def expressions_of(node: flow.Node | flow.HeadLine) -> tuple[Expression, ...]:
             parts = (node.value, node.place)
         case flow.Branch():
             parts = (node.condition,)
-        case flow.Iterate() | flow.Chance() | flow.Choose():
+        case flow.Iterate() | flow.Chance():
             parts = (node.source,)
+        case flow.Choose():
+            parts = (node.source, *node.reason)
         case flow.Call():
             parts = node.arguments
         case flow.Return() | flow.Bind():
@@ -84,6 +89,20 @@ def expressions_of(node: flow.Node | flow.HeadLine) -> tuple[Expression, ...]:
             lines = (line for action in node.actions for line in action.head)
             parts = (node.player, *(part for line in lines for part in expressions_of(line)))
     return tuple(part for part in parts if isinstance(part, ex.Typed))
+
+
+def map_expressions(node: N, change: Callable[[Expression], Expression]) -> N:
+    """The node with each of its outermost expressions changed; of a place, only the keys."""
+
+    def changed(name: str, part: object) -> object:
+        if isinstance(part, ex.Typed):
+            expression = cast(Expression, part)
+            return map_children(expression, change) if name == "place" else change(expression)
+        if isinstance(part, tuple) and name != "scope":
+            return tuple(changed(name, each) for each in part)
+        return map_expressions(part, change) if isinstance(part, flow.Placed) else part
+
+    return evolve(node, **{each.name: changed(each.name, getattr(node, each.name)) for each in fields(type(node))})
 
 
 def successors(node: flow.Node) -> tuple[int, ...]:
@@ -105,3 +124,21 @@ def callees(routine: flow.Routine) -> list[flow.Routine]:
     called = [node.routine for node in routine.nodes if isinstance(node, flow.Call)]
     parts = (part for node in routine.nodes for root in expressions_of(node) for part in descendants(root))
     return list(dict.fromkeys(called + [part.rule for part in parts if isinstance(part, ex.Apply)]))
+
+
+def bound_variables(expression: Expression) -> tuple[ex.Variable, ...]:
+    """The variables that this very node introduces."""
+    if isinstance(expression, ex.Comprehension):
+        return tuple(clause.variable for clause in expression.clauses)
+    return (expression.variable,) if isinstance(expression, ex.Region) else ()
+
+
+def free_variables(expression: Expression) -> set[ex.Variable]:
+    parts = list(descendants(expression))
+    named = {part.variable for part in parts if isinstance(part, ex.Local)}
+    return named.difference(variable for part in parts for variable in bound_variables(part))
+
+
+def weight(*expressions: Expression | None) -> int:
+    """How many nodes there are in some expressions."""
+    return sum(1 for expression in expressions if expression is not None for _ in descendants(expression))

@@ -1,0 +1,232 @@
+"""Board geometry, as constant tables: cells, the borders between them, and their corners."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
+
+from rulewright.analysis import type_names
+from rulewright.analysis.columns import Column, computed, tabulate
+from rulewright.analysis.mistakes import mistake, too_large
+from rulewright.diagnostics import Span
+from rulewright.graph.expressions import Table
+from rulewright.graph.types import (
+    BOOL,
+    Borders,
+    CollectionType,
+    Corners,
+    Grid,
+    IntType,
+    Kind,
+    MemberType,
+    OptionalType,
+    Shape,
+    Type,
+)
+from rulewright.syntax import tree
+
+if TYPE_CHECKING:
+    from rulewright.analysis.program import Program
+
+MOST_SIDE = 256
+MOST_CELLS = 10_000
+
+Point = tuple[int, int]
+
+_STEPS = {
+    "north": (0, 1),
+    "northeast": (1, 1),
+    "east": (1, 0),
+    "southeast": (1, -1),
+    "south": (0, -1),
+    "southwest": (-1, -1),
+    "west": (-1, 0),
+    "northwest": (-1, 1),
+}
+# A cell's corners in order round it, as offsets from its centre on a lattice where every corner is a whole point.
+_SQUARE_CORNERS = {"sw": (-1, -1), "se": (1, -1), "ne": (1, 1), "nw": (-1, 1)}
+_HEX_CORNERS = {"s": (0, -2), "se": (1, -1), "ne": (1, 1), "n": (0, 2), "nw": (-1, 1), "sw": (-1, -1)}
+
+
+def directions(hidden: bool) -> Kind:
+    """A game may have a `Direction` of its own, such as clockwise and back; the built-in one then needs another name."""
+    return Kind("compass Direction" if hidden else "Direction", tuple(_STEPS))
+
+
+def direction_columns(kind: Kind) -> dict[str, Column]:
+    return {
+        "opposite": computed(kind, "opposite", MemberType(kind), lambda direction: (direction + 3) % 8 + 1),
+        "diagonal": computed(kind, "diagonal", BOOL, lambda direction: direction % 2 == 0),
+    }
+
+
+def check_size(columns: int, rows: int, span: Span) -> None:
+    if min(columns, rows) < 1:
+        raise mistake("bad-type", f"a board of {columns} by {rows} has no cells", span)
+    if max(columns, rows) > MOST_SIDE:
+        raise too_large(f"a board of {columns} by {rows} has too long a side", MOST_SIDE, span)
+    if columns * rows > MOST_CELLS:
+        raise too_large(f"a board of {columns} by {rows} has too many cells", MOST_CELLS, span)
+
+
+def _set_of(kind: Kind) -> Type:
+    return CollectionType(Shape.SET, MemberType(kind))
+
+
+def _in_order(members: Iterable[int | None]) -> tuple[int, ...]:
+    return tuple(sorted({member for member in members if member}))
+
+
+class _Plane:
+    """The cells of a grid, by their numbers."""
+
+    def __init__(self, grid: Grid) -> None:
+        self.grid = grid
+        self.cell_at = {point: cell for cell, point in enumerate(grid.cells, 1)}
+        self.compass = _HEX_CORNERS if grid.hex else _SQUARE_CORNERS
+
+    def step(self, cell: int, direction: str) -> int | None:
+        (column, row), (across, up) = self.grid.cells[cell - 1], _STEPS[direction]
+        return None if self.grid.hex and across == -up else self.cell_at.get((column + across, row + up))
+
+    def ray(self, cell: int, direction: str) -> tuple[int, ...]:
+        cells = [cell]
+        while following := self.step(cells[-1], direction):
+            cells.append(following)
+        return tuple(cells[1:])
+
+    def touching(self, cell: int) -> tuple[int, ...]:
+        return _in_order(self.step(cell, direction) for direction in _STEPS)
+
+    def neighbours(self, cell: int) -> tuple[int, ...]:
+        return _in_order(self.step(cell, name) for name, step in _STEPS.items() if self.grid.hex or 0 in step)
+
+    def corners(self, cell: int) -> dict[str, Point]:
+        column, row = self.grid.cells[cell - 1]
+        x, y = (2 * column - row, 3 * row) if self.grid.hex else (2 * column, 2 * row)
+        return {name: (x + across, y + up) for name, (across, up) in self.compass.items()}
+
+    def points(self, kind: Kind) -> list[set[Point]]:
+        """The corners of each member of this board, or of its borders or corners."""
+        match kind.layout:
+            case Borders(_, sides):
+                return [set(self.corners(a).values()) & set(self.corners(b).values()) for a, b in sides]
+            case Corners(_, points):
+                return [{self.corners(cell)[name]} for cell, name in points]
+        return [set(self.corners(cell).values()) for cell in self.cell_at.values()]
+
+
+def _column_letters(column: int) -> str:
+    more, last = divmod(column - 1, 26)
+    return (_column_letters(more) if more else "") + chr(ord("a") + last)
+
+
+def make_board(program: Program, declared: tree.Kind, grid: Grid) -> tuple[Kind, dict[str, Column]]:
+    names = tuple(f"{_column_letters(column)}{row}" for column, row in grid.cells)
+    kind, plane = Kind(declared.name.name, names, grid, declared.doc, declared.name.span), _Plane(grid)
+
+    def toward(direction: str) -> Column:
+        return computed(kind, direction, OptionalType(MemberType(kind)), lambda cell: plane.step(cell, direction))
+
+    columns = {
+        "column": computed(kind, "column", IntType(1, grid.columns), lambda cell: grid.cells[cell - 1][0]),
+        "row": computed(kind, "row", IntType(1, grid.rows), lambda cell: grid.cells[cell - 1][1]),
+        "neighbours": computed(kind, "neighbours", _set_of(kind), plane.neighbours),
+        "touching": computed(kind, "touching", _set_of(kind), plane.touching),
+        **{direction: toward(direction) for direction in _STEPS},
+    }
+    return kind, columns | _parts_columns(program, plane, kind, kind, ("borders", "corners"))
+
+
+def make_parts(program: Program, declared: tree.Kind, content: tree.PartsOf) -> tuple[Kind, dict[str, Column]]:
+    type = type_names.resolve(program.context(), content.board)
+    if not isinstance(type, MemberType) or not isinstance(type.kind.layout, Grid):
+        raise mistake("bad-type", f"`{type}` is not a grid or a map, so it has no {content.parts}", content.board.span)
+    board, plane = type.kind, _Plane(type.kind.layout)
+    cell_names = ("", *board.members)
+    layout: Borders | Corners
+    if content.parts == "borders":
+        sides = tuple((a, b) for a in plane.cell_at.values() for b in plane.neighbours(a) if a < b)
+        layout, names = Borders(board, sides), [f"{cell_names[a]}_{cell_names[b]}" for a, b in sides]
+    else:
+        first: dict[Point, tuple[int, str]] = {}
+        for cell in plane.cell_at.values():
+            for name, point in plane.corners(cell).items():
+                first.setdefault(point, (cell, name))
+        layout, names = Corners(board, tuple(first.values())), [f"{cell_names[c]}_{name}" for c, name in first.values()]
+    kind = Kind(declared.name.name, tuple(names), layout, declared.doc, declared.name.span)
+    if isinstance(layout, Borders):
+        own = {"sides": computed(kind, "sides", _set_of(board), lambda border: sides[border - 1])}
+        neighbours = Column(f"{kind.name}.neighbours", lambda: _meeting(plane, kind, "neighbours", kind))
+    else:
+        own = {"cells": Column(f"{kind.name}.cells", lambda: _meeting(plane, kind, "cells", board))}
+        neighbours = Column(f"{kind.name}.neighbours", lambda: _next_corners(plane, kind))
+    others = ("corners",) if content.parts == "borders" else ("borders",)
+    return kind, {**own, "neighbours": neighbours, **_parts_columns(program, plane, kind, board, others)}
+
+
+def _parts_columns(program: Program, plane: _Plane, kind: Kind, board: Kind, names: Iterable[str]) -> dict[str, Column]:
+    """`.borders` and `.corners`, for those that the board is declared to have."""
+
+    def column(name: str, declared: tree.Kind) -> Column:
+        def make() -> Table:
+            program.refer(
+                Span(declared.span.source, declared.span.start, declared.span.start), declared.name.span, None
+            )
+            return _meeting(plane, kind, name, program.kind(declared))
+
+        return Column(f"{kind.name}.{name}", make)
+
+    return {
+        content.parts: column(content.parts, declared)
+        for declared in reversed(program.outline.kinds())
+        if isinstance(content := declared.content, tree.PartsOf)
+        if content.board.name == board.name and content.parts in names
+    }
+
+
+def _meeting(plane: _Plane, kind: Kind, name: str, other: Kind) -> Table:
+    """For each member, the others that share a corner with it; a cell's borders must share two."""
+    mine, theirs = plane.points(kind), plane.points(other)
+    at: dict[Point, list[int]] = {}
+    for member, points in enumerate(theirs, 1):
+        for point in points:
+            at.setdefault(point, []).append(member)
+
+    def met(member: int) -> tuple[int, ...]:
+        near = _in_order(each for point in mine[member - 1] for each in at.get(point, ()))
+        if other is kind:
+            return tuple(each for each in near if each != member)
+        return tuple(each for each in near if not isinstance(kind.layout, Grid) or theirs[each - 1] <= mine[member - 1])
+
+    return tabulate(kind, name, _set_of(other), met)
+
+
+def _next_corners(plane: _Plane, kind: Kind) -> Table:
+    corner_at = {point: corner for corner, (point,) in enumerate(plane.points(kind), 1)}
+    linked: dict[int, list[int]] = {corner: [] for corner in corner_at.values()}
+    for cell in plane.cell_at.values():
+        ring = [corner_at[point] for point in plane.corners(cell).values()]
+        for at, corner in enumerate(ring):
+            linked[corner] += ring[at - 1], ring[(at + 1) % len(ring)]
+    return tabulate(kind, "neighbours", _set_of(kind), lambda corner: _in_order(linked[corner]))
+
+
+def geometry(kind: Kind, name: str, compass: Kind) -> Table:
+    """The table behind `starting`, `step`, `ray`, or `Board[column, row]`, which is called `at`."""
+    member, size = MemberType(kind), len(kind.members)
+    if name == "starting":
+        type = CollectionType(Shape.LIST, member, size)
+        return tabulate(kind, name, type, lambda first: (*range(first, size + 1), *range(1, first)))
+    grid = kind.layout
+    assert isinstance(grid, Grid)
+    plane, full_name = _Plane(grid), f"{kind.name}.{name}"
+    if name == "at":
+        cells = tuple(tuple(plane.cell_at.get((x, y)) for y in range(grid.rows + 2)) for x in range(grid.columns + 2))
+        return Table(full_name, (IntType(0, grid.columns + 1), IntType(0, grid.rows + 1)), OptionalType(member), cells)
+    toward: Callable[[int, str], object] = plane.step if name == "step" else plane.ray
+    result = (
+        OptionalType(member) if name == "step" else CollectionType(Shape.LIST, member, max(grid.columns, grid.rows) - 1)
+    )
+    values = tuple(tuple(toward(cell, direction) for direction in _STEPS) for cell in plane.cell_at.values())
+    return Table(full_name, (member, MemberType(compass)), result, values)

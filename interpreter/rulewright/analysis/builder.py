@@ -1,0 +1,81 @@
+"""Puts a routine's nodes together. While it does, an edge is a label, which is placed on a node later."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from attrs import evolve
+
+from rulewright.graph import flow
+from rulewright.graph.expressions import Variable
+from rulewright.graph.walk import successors
+
+
+class Builder:
+    def __init__(self) -> None:
+        self.scope: list[Variable] = []
+        self._nodes: list[flow.Node] = []
+        self._labels = 0
+        self._node_at: dict[int, int] = {}
+        self._same_as: dict[int, int] = {}
+        self._entry = self._here = self.label()
+
+    def label(self) -> int:
+        self._labels += 1
+        return self._labels
+
+    def emit(self, make: Callable[[int], flow.Node]) -> None:
+        """Adds a node, which is made from the label of whatever comes after it."""
+        following = self.label()
+        self._node_at[self._here] = len(self._nodes)
+        self._nodes.append(make(following))
+        self._here = following
+
+    def jump(self, label: int) -> None:
+        self._same_as[self._here] = label
+        self._here = self.label()
+
+    def place(self, label: int) -> None:
+        """The label stands for the next node."""
+        self._same_as[self._here] = label
+        self._here = label
+
+    @contextmanager
+    def block(self) -> Iterator[None]:
+        """Variables that come into scope within it leave at its end."""
+        size = len(self.scope)
+        try:
+            yield
+        finally:
+            del self.scope[size:]
+
+    def finish(self) -> tuple[flow.Node, ...]:
+        """The nodes that can be reached, in the order of the text."""
+        reached, pending = set(), [self._target(self._entry)]
+        while pending:
+            if (at := pending.pop()) not in reached:
+                reached.add(at)
+                pending += map(self._target, successors(self._nodes[at]))
+        position = {at: number for number, at in enumerate(sorted(reached))}
+        return tuple(_relinked(self._nodes[at], lambda label: position[self._target(label)]) for at in position)
+
+    def _target(self, label: int) -> int:
+        passed = []
+        while label not in self._node_at:
+            passed.append(label)
+            label = self._same_as[label]
+        self._node_at.update(dict.fromkeys(passed, self._node_at[label]))
+        return self._node_at[label]
+
+
+def _relinked(node: flow.Node, edge: Callable[[int], int]) -> flow.Node:
+    match node:
+        case flow.Branch():
+            return evolve(node, then=edge(node.then), otherwise=edge(node.otherwise))
+        case flow.Advance():
+            return evolve(node, body=edge(node.body), done=edge(node.done))
+        case flow.Ask():
+            actions = tuple(evolve(action, body=edge(action.body)) for action in node.actions)
+            return evolve(node, actions=actions, otherwise=None if node.otherwise is None else edge(node.otherwise))
+        case flow.Return() | flow.End():
+            return node
+    return evolve(node, next=edge(node.next))

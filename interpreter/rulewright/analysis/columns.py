@@ -1,0 +1,28 @@
+"""A constant field of a kind, which is worked out only if it is needed."""
+
+from collections.abc import Callable
+
+from attrs import frozen
+
+from rulewright.diagnostics import Span
+from rulewright.graph.expressions import Expression, Table
+from rulewright.graph.types import Kind, MemberType, Type, Value
+
+
+@frozen(eq=False)
+class Column:
+    """A built-in column has no `span`. `cell` gives one member's value alone, so that a cell can name another."""
+
+    name: str
+    make: Callable[[], Table]
+    span: Span | None = None
+    cell: Callable[[int], Expression] | None = None
+
+
+def tabulate(kind: Kind, name: str, type: Type, value_of: Callable[[int], Value]) -> Table:
+    values = tuple(map(value_of, range(1, len(kind.members) + 1)))
+    return Table(f"{kind.name}.{name}", (MemberType(kind),), type, values)
+
+
+def computed(kind: Kind, name: str, type: Type, value_of: Callable[[int], Value], span: Span | None = None) -> Column:
+    return Column(f"{kind.name}.{name}", lambda: tabulate(kind, name, type, value_of), span)

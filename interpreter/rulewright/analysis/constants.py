@@ -1,0 +1,70 @@
+"""Constant expressions, worked out by the interpreter's own evaluator."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from rulewright.analysis.mistakes import Mistake, mistake
+from rulewright.evaluate import Evaluator, Fault, Meter
+from rulewright.graph.expressions import Apply, Constant, Expression, Local, Read, Variable
+from rulewright.graph.flow import MOST_PASSES, Routine
+from rulewright.graph.types import INT, Type, Value
+from rulewright.graph.walk import descendants, expressions_of, free_variables
+from rulewright.syntax import tree
+
+if TYPE_CHECKING:
+    from rulewright.analysis.context import Context
+
+MOST_CONSTANT_WORK = 20_000_000
+
+
+class Constants:
+    """All of a game's constants share one allowance of work."""
+
+    def __init__(self) -> None:
+        self.evaluator = Evaluator(meter=Meter(MOST_CONSTANT_WORK, "in constants"))
+        self._reads_state: dict[Routine, bool] = {}
+
+    def rule_reads_state(self, rule: Routine) -> bool:
+        if rule not in self._reads_state:
+            roots = (root for node in rule.nodes for root in expressions_of(node))
+            self._reads_state[rule] = any(self.state_read(root) for root in roots)
+        return self._reads_state[rule]
+
+    def state_read(self, expression: Expression) -> Expression | None:
+        """The first part of an expression that reads state."""
+        for part in descendants(expression):
+            if isinstance(part, Read) or (isinstance(part, Apply) and self.rule_reads_state(part.rule)):
+                return part
+        return None
+
+    def function(self, context: Context, expression: Expression, of: Variable | None) -> Callable[[Value], Value]:
+        """An expression's value, for each value of the one variable that it may name."""
+        if isinstance(expression, Constant):
+            return lambda _: expression.value
+        free = free_variables(expression) - {of}
+        locals_ = (part for part in descendants(expression) if isinstance(part, Local) and part.variable in free)
+        if changing := self.state_read(expression) or next(locals_, None):
+            message = f"a constant is needed here, but `{changing.span.brief}` changes during the game"
+            raise mistake("not-constant", message, changing.span)
+        closure = self.evaluator.expression(expression)
+        frame: list[Value] = [None] * len(context.variables.all)
+
+        def value(key: Value) -> Value:
+            if of:
+                frame[of.slot] = key
+            self.evaluator.meter.passes = MOST_PASSES
+            try:
+                return closure(None, frame)
+            except Fault as fault:
+                raise Mistake(fault.problem) from None
+
+        return value
+
+    def evaluate(self, context: Context, expression: Expression) -> Value:
+        return self.function(context, expression, None)(None)
+
+
+def constant(context: Context, node: tree.Expression, type: Type = INT) -> Value:
+    return context.program.constants.evaluate(context, context.value(node, type))

@@ -1,0 +1,152 @@
+"""What an expression can see where it stands, and the ways to ask for one."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from attrs import Factory, define, evolve, frozen
+
+from rulewright.analysis import blocks, conversions, expressions, literals
+from rulewright.analysis.mistakes import Ambiguous, Mistake, each, too_large
+from rulewright.analysis.outline import Definition
+from rulewright.diagnostics import Span
+from rulewright.graph.expressions import Expression, Message, Variable
+from rulewright.graph.types import INT, TEXT, CollectionType, MemberType, Shape, Type
+from rulewright.syntax import tree
+
+if TYPE_CHECKING:
+    from rulewright.analysis.program import Program
+
+MOST_VARIABLES = 5_000
+
+
+@define
+class Variables:
+    """The variables of one routine."""
+
+    all: list[Variable] = Factory(list)
+    changeable: set[Variable] = Factory(set)
+
+    def new(self, name: str, type: Type) -> Variable:
+        self.all.append(Variable(len(self.all), name, type))
+        return self.all[-1]
+
+
+@frozen
+class Binding:
+    """A local's name. It has no variable if its own line has a mistake."""
+
+    variable: Variable | None
+    span: Span
+
+
+@frozen
+class Context:
+    """`within` is the definition being read, in which its own name means the one that it replaces."""
+
+    program: Program
+    variables: Variables = Factory(Variables)
+    locals: Mapping[str, Binding] = Factory(dict)
+    within: Definition | None = None
+
+    def bind(self, name: str, variable: Variable | None, span: Span) -> Context:
+        return evolve(self, locals={**self.locals, name: Binding(variable, span)})
+
+    def declare(self, name: tree.Name, type: Type) -> tuple[Context, Variable]:
+        if len(self.variables.all) >= MOST_VARIABLES:
+            raise too_large("there are too many locals in one place", MOST_VARIABLES, name.span)
+        variable = self.variables.new(name.name, type)
+        self.program.refer(name.span, name.span, type)
+        return self.bind(name.name, variable, name.span), variable
+
+    def after_mistake_in(self, statement: tree.Statement) -> Context:
+        """The names that the line declares are known, but no use of them is checked."""
+        names = (statement.name.name,) if isinstance(statement, tree.Let) else ()
+        context = self
+        for name in statement.names if isinstance(statement, tree.Broken) else names:
+            context = context.bind(name, None, statement.span)
+        return context
+
+    def chance_call(self, value: tree.Expression) -> tree.Call | None:
+        """A call of `random` or `draw`, unless a rule with parameters hides the function."""
+        call = blocks.chance_call(value)
+        declared = call and self.program.outline.names.get(call.function.name)
+        return None if isinstance(declared, tree.Routine) and declared.role == "rule" and declared.parameters else call
+
+    def check(self, node: tree.Expression, hint: Type | None = None) -> Expression:
+        """The hint settles what `none`, `{}` or a shared member's name means. The result need not be of that type."""
+        return expressions.check(self, node, hint)
+
+    def value(self, node: tree.Expression, type: Type, span: Span | None = None) -> Expression:
+        try:
+            return conversions.convert(self.check(node, type), type, span)
+        except Ambiguous as failure:
+            raise Mistake(*failure.problems) from None
+
+    def settled(self, node: tree.Expression, hint: Type | None = None) -> Expression:
+        """An expression that nothing further out can make less ambiguous."""
+        try:
+            return self.check(node, hint)
+        except Ambiguous as failure:
+            if hint is None and literals.is_untyped(node):
+                return self.check(node, INT)
+            raise Mistake(*failure.problems) from None
+
+    def condition(self, node: tree.Expression) -> Expression:
+        return conversions.truth(self.settled(node))
+
+    def number(self, node: tree.Expression) -> Expression:
+        return conversions.number(self.settled(node, INT))
+
+    def collection(self, node: tree.Expression, hint: Type | None = None) -> tuple[Expression, CollectionType]:
+        found = self.settled(node, hint) if literals.is_untyped(node) else self.check(node, hint)
+        if not isinstance(found.type, CollectionType):
+            advice = f"write `1..{node.span.brief}`" if conversions.widest(found.type) == INT else None
+            raise conversions.mismatch(found, "a collection", advice)
+        return found, found.type
+
+    def players(self, node: tree.Expression) -> Expression:
+        """A player, none or any collection of players, as a set."""
+        everyone = CollectionType(Shape.SET, MemberType(self.program.seats))
+        found = self.settled(node, everyone)
+        if not conversions.shared(conversions.item_of(found.type), everyone.item):
+            raise conversions.mismatch(found, "a player, a set of players or `nobody`")
+        if isinstance(found.type, CollectionType):
+            return conversions.reshape(found, Shape.SET)
+        return conversions.singleton(found, Shape.SET)
+
+    def message(self, node: tree.Expression) -> Message:
+        if not isinstance(node, tree.Text):
+            return (self.value(node, TEXT),)
+        return tuple(each(lambda part: part if isinstance(part, str) else self.settled(part), node.parts))
+
+    def alike(self, nodes: Sequence[tree.Expression], hint: Type | None = None) -> list[Expression]:
+        """Expressions that tell one another's types. Braces go last, as they are a bag beside one."""
+        found: dict[int, Expression] = {}
+        doubts: dict[int, Ambiguous] = {}
+        failures: list[Mistake] = []
+        neighbour: Type | None = None
+        for at in sorted(range(len(nodes)), key=lambda at: literals.is_set_or_bag(nodes[at])):
+            try:
+                braces = literals.is_set_or_bag(nodes[at])
+                found[at] = self.check(nodes[at], _better(hint, neighbour) if braces else hint)
+                neighbour = (
+                    found[at].type if neighbour is None else conversions.shared(neighbour, found[at].type) or neighbour
+                )
+            except Ambiguous as doubt:
+                doubts[at] = doubt
+            except Mistake as failure:
+                failures.append(failure)
+        if failures:
+            raise Mistake(*(problem for failure in failures for problem in failure.problems))
+        if doubts and neighbour is None:
+            raise next(iter(doubts.values()))
+        found.update(
+            zip(doubts, each(lambda at: self.settled(nodes[at], _better(hint, neighbour)), doubts), strict=True)
+        )
+        return [found[at] for at in range(len(nodes))]
+
+
+def _better(hint: Type | None, neighbour: Type | None) -> Type | None:
+    return hint if neighbour is None or (isinstance(hint, CollectionType) and hint.shape is Shape.BAG) else neighbour

@@ -1,0 +1,212 @@
+"""How types relate, and the nodes that make a value of one type into another."""
+
+from attrs import evolve
+
+from rulewright.analysis.mistakes import Mistake, mistake
+from rulewright.diagnostics import Label, Span
+from rulewright.graph.expressions import Expression, Op, Operation
+from rulewright.graph.types import (
+    BOOL,
+    INT,
+    BoolType,
+    CollectionType,
+    IntType,
+    MemberType,
+    OptionalType,
+    Shape,
+    TextType,
+    Type,
+    required,
+    values_of,
+)
+
+
+def operation(op: Op, *operands: Expression, type: Type, span: Span) -> Operation:
+    return Operation(op, operands, type=type, span=span)
+
+
+def optional(type: Type) -> Type:
+    return type if isinstance(type, OptionalType) else OptionalType(type)
+
+
+def item_of(type: Type) -> Type:
+    """A collection's item type; any other type itself."""
+    return type.item if isinstance(type, CollectionType) else type
+
+
+def is_nested(type: Type) -> bool:
+    return isinstance(type, CollectionType) and isinstance(type.item, CollectionType)
+
+
+def widest(type: Type) -> Type:
+    """The type with no bounds on its numbers or its size."""
+    match type:
+        case IntType():
+            return INT
+        case OptionalType(item):
+            return OptionalType(widest(item))
+        case CollectionType(shape, item):
+            return CollectionType(shape, widest(item))
+    return type
+
+
+def most_items(type: CollectionType) -> int | None:
+    if type.capacity is None and type.shape is Shape.SET and (values := values_of(type.item)) is not None:
+        return len(values)
+    return type.capacity
+
+
+def shared(a: Type, b: Type) -> Type | None:
+    """The narrowest type that both convert to."""
+    if isinstance(a, CollectionType) and isinstance(b, CollectionType):
+        item = shared(a.item, b.item)
+        shapes = {a.shape, b.shape} - {Shape.SET} or {Shape.SET}
+        if item is None or len(shapes) > 1:
+            return None
+        shape = shapes.pop()
+        if shape is not Shape.LIST:
+            return CollectionType(shape, required(item))
+        sizes = most_items(a), most_items(b)
+        return CollectionType(shape, item, None if sizes[0] is None or sizes[1] is None else max(sizes[0], sizes[1]))
+    if isinstance(a, CollectionType) or isinstance(b, CollectionType):
+        return None
+    if isinstance(a, OptionalType) or isinstance(b, OptionalType):
+        item = shared(required(a), required(b))
+        return item and optional(item)
+    if isinstance(a, IntType) and isinstance(b, IntType):
+        return IntType(min(a.low, b.low), max(a.high, b.high))
+    return a if a == b else None
+
+
+def within(found: Type, wanted: Type) -> bool:
+    """Whether every value of one type is, as it stands, a value of another."""
+    match found, wanted:
+        case CollectionType(), CollectionType():
+            size = most_items(found)
+            roomy = wanted.capacity is None or (size is not None and size <= wanted.capacity)
+            return found.shape is wanted.shape and roomy and within(found.item, wanted.item)
+        case _, OptionalType(item):
+            return within(required(found), item)
+        case IntType(), IntType():
+            return wanted.low <= found.low and found.high <= wanted.high
+    return found == wanted
+
+
+def unwrap(value: Expression) -> Expression:
+    if isinstance(value.type, OptionalType):
+        return operation(Op.UNWRAP, value, type=value.type.item, span=value.span)
+    return value
+
+
+def reshape(collection: Expression, shape: Shape) -> Expression:
+    type = collection.type
+    assert isinstance(type, CollectionType)
+    if type.shape is shape:
+        return collection
+    result = CollectionType(shape, type.item, most_items(type))
+    if shape is not Shape.LIST:
+        result = CollectionType(shape, countable(type.item, collection.span))
+    return operation(Op.CONVERT, collection, type=result, span=collection.span)
+
+
+def countable(item: Type, span: Span) -> Type:
+    """The item type of a set or bag of such items."""
+    if not isinstance(required(item), IntType | MemberType):
+        raise mistake("wrong-type", f"a set or bag holds members or numbers, not {describe(item)}", span)
+    return required(item)
+
+
+def convert(value: Expression, wanted: Type, span: Span | None = None) -> Expression:
+    """The value as a `wanted`. What only playing can tell is checked then, at `span`."""
+    common = shared(value.type, wanted)
+    if common is None or (isinstance(wanted, CollectionType) and _shape(common) is not wanted.shape):
+        raise mismatch(value, describe(wanted), _conversion_hint(value.type, wanted))
+    if isinstance(wanted, CollectionType):
+        value = reshape(value, wanted.shape)
+    elif not isinstance(wanted, OptionalType):
+        value = unwrap(value)
+    return value if within(value.type, wanted) else operation(Op.FIT, value, type=wanted, span=span or value.span)
+
+
+def _shape(type: Type) -> Shape | None:
+    return type.shape if isinstance(type, CollectionType) else None
+
+
+def _conversion_hint(found: Type, wanted: Type) -> str | None:
+    shape = _shape(wanted)
+    if not shared(item_of(found), item_of(wanted)):
+        return "write `1 if ... else 0`" if found == BOOL and isinstance(wanted, IntType) else None
+    if shape is None:
+        return "write `none` for no one; `first(...)` gives one item of a collection"
+    if _shape(found) is None:
+        return "put it in brackets: " + ("`[...]`" if shape is Shape.LIST else "`{...}`")
+    return "write `[x for x in ...]`" if shape is Shape.LIST else f"write `{shape}(...)`"
+
+
+def number(value: Expression) -> Expression:
+    if not isinstance(required(value.type), IntType):
+        hint = "`count(...)` tells how many" if isinstance(value.type, CollectionType) else None
+        raise mismatch(value, "a number", hint)
+    return unwrap(value)
+
+
+def ordinal(value: Expression) -> Expression:
+    """A number, member or bool as the number that it sorts by."""
+    match required(value.type):
+        case BoolType():
+            return operation(Op.INDEX, unwrap(value), type=IntType(0, 1), span=value.span)
+        case MemberType(kind):
+            return operation(Op.INDEX, unwrap(value), type=IntType(1, max(1, len(kind.members))), span=value.span)
+        case IntType():
+            return unwrap(value)
+    raise mismatch(value, "a number, a member or a bool")
+
+
+def truth(value: Expression) -> Expression:
+    match value.type:
+        case BoolType():
+            return value
+        case OptionalType(BoolType()):
+            hint = "write `== true`, or `is not none`"
+        case OptionalType() | CollectionType():
+            return operation(Op.PRESENT, value, type=BOOL, span=value.span)
+        case IntType():
+            hint = "compare it with something, as in `> 0`"
+        case _:
+            hint = "compare it with something; it is never none"
+    raise mismatch(value, "a condition", hint)
+
+
+def singleton(item: Expression, shape: Shape) -> Expression:
+    type = CollectionType(shape, item.type, 1)
+    if shape is not Shape.LIST:
+        type = CollectionType(shape, countable(item.type, item.span))
+    return operation(Op.ITEMS, item, type=type, span=item.span)
+
+
+def unsized(type: Type) -> Type:
+    return evolve(type, capacity=None) if isinstance(type, CollectionType) else type
+
+
+def describe(type: Type) -> str:
+    match type:
+        case IntType():
+            return "a number"
+        case BoolType():
+            return "true or false"
+        case TextType():
+            return "text"
+        case OptionalType(item):
+            return f"{describe(item)} or none"
+        case CollectionType(shape, item):
+            plural = {"int": "numbers", "int?": "numbers or none"}.get(str(widest(item)), str(item))
+            return f"a {shape} of {'picks' if is_nested(type) else plural}"
+    return f"{'an' if str(type)[0] in 'AEIOU' else 'a'} {type}"
+
+
+def mismatch(found: Expression, wanted: str, hint: str | None = None) -> Mistake:
+    if isinstance(found.type, TextType) and (cell := found.type.origin):
+        message = f"`{cell.brief}` in {cell.cell} is no value that the game knows, so the whole column is text"
+        return mistake("bad-cell", message, cell, None, Label(found.span, f"but {wanted} is needed here"))
+    message = f"{wanted} is needed here, but `{found.span.brief}` is {describe(found.type)}"
+    return mistake("wrong-type", message, found.span, hint)

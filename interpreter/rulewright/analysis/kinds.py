@@ -1,0 +1,101 @@
+"""A kind's members, and the constant fields that they have."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import product
+from math import prod
+from typing import TYPE_CHECKING
+
+from rulewright.analysis import boards, tables, type_names
+from rulewright.analysis.columns import Column, computed
+from rulewright.analysis.constants import constant
+from rulewright.analysis.mistakes import duplicate, each, mistake, too_large
+from rulewright.diagnostics import Span
+from rulewright.graph.types import MOST_MEMBERS, CollectionType, Grid, Kind, MemberType, values_of
+from rulewright.graph.values import show
+from rulewright.syntax import tree
+
+if TYPE_CHECKING:
+    from rulewright.analysis.program import Program
+
+Made = tuple[Kind, dict[str, Column], dict[str, Span]]
+"""A kind, its columns, and where the members that are written out stand."""
+
+
+def make_kind(program: Program, declared: tree.Kind) -> Made:
+    name = declared.name
+    if name.name[0].islower() or name.name[0] == "_":
+        hint = f"write `{name.name.strip('_').capitalize()}`"
+        program.report.fail(mistake("bad-name", "a kind's name starts with a capital letter", name.span, hint))
+    program.refer(name.span, name.span, None, declared.doc)
+    match declared.content:
+        case tree.Every(parts):
+            return _every(program, declared, parts)
+        case tree.Grid(hex, across, up):
+            columns, rows = each(lambda side: constant(program.context(), side), (across, up))
+            boards.check_size(columns, rows, declared.content.span)
+            cells = tuple((column, row) for row in range(1, rows + 1) for column in range(1, columns + 1))
+            return *boards.make_board(program, declared, Grid(hex, columns, rows, cells)), {}
+        case tree.Map():
+            return _map(program, declared, declared.content)
+        case tree.PartsOf():
+            return *boards.make_parts(program, declared, declared.content), {}
+    return tables.make_listed(program, declared)
+
+
+def rotation_columns(kind: Kind) -> dict[str, Column]:
+    size, type = len(kind.members), MemberType(kind)
+    return {
+        "next": computed(kind, "next", type, lambda member: member % size + 1),
+        "previous": computed(kind, "previous", type, lambda member: (member - 2) % size + 1),
+    }
+
+
+def _every(program: Program, declared: tree.Kind, parts: Sequence[tree.Parameter]) -> Made:
+    types = each(lambda part: type_names.resolve(program.context(), part.type or part.name), parts)
+    domains = [values_of(type) for type in types]
+    for part, domain in zip(parts, domains, strict=True):
+        if domain is None:
+            raise mistake("bad-type", f"`{part.name.name}` needs a kind or a short range to go through", part.span)
+    if prod(len(domain or ()) for domain in domains) > MOST_MEMBERS:
+        raise too_large(f"{declared.name.name} has too many members", MOST_MEMBERS, declared.name.span)
+    rows = list(product(*(domain or () for domain in domains)))
+    names = [
+        "_".join(show(value, type).replace("-", "minus") for value, type in zip(row, types, strict=True))
+        for row in rows
+    ]
+    names = [f"{declared.name.name.lower()}_{name}" if name[0].isdigit() else name for name in names]
+    if len(set(names)) < len(names):
+        raise duplicate(f"two members of {declared.name.name} would have the same name", declared.name.span, None)
+    kind = Kind(declared.name.name, tuple(names), None, declared.doc, declared.name.span)
+    columns: dict[str, Column] = {}
+    for at, (part, type) in enumerate(zip(parts, types, strict=True)):
+        name = part.name
+        if name.name in columns:
+            raise duplicate(f"`{name.name}` is listed twice", name.span, columns[name.name].span)
+        columns[name.name] = computed(kind, name.name, type, [None, *(row[at] for row in rows)].__getitem__, name.span)
+    return kind, columns, {}
+
+
+def _map(program: Program, declared: tree.Kind, drawn: tree.Map) -> Made:
+    context, name = program.context(), drawn.ground.name
+    type = type_names.resolve(context, drawn.ground.type or name)
+    if isinstance(type, CollectionType):
+        raise mistake("bad-type", "each word of a map is a single value", drawn.ground.span)
+    columns, rows = max(map(len, drawn.rows), default=0), len(drawn.rows)
+    boards.check_size(columns, rows, drawn.span)
+    words = {
+        (column, row): word
+        for row, line in enumerate(reversed(drawn.rows), 1)
+        for column, word in enumerate(line, 1)
+        if word is not None
+    }
+    kind, geometry = boards.make_board(program, declared, Grid(drawn.hex, columns, rows, tuple(words)))
+    grounds = each(lambda word: constant(context, word, type), words.values())
+    ground = computed(kind, name.name, type, [None, *grounds].__getitem__, name.span)
+    return (
+        kind,
+        geometry | {name.name: ground},
+        {member: word.span for member, word in zip(kind.members, words.values(), strict=True)},
+    )

@@ -1,0 +1,190 @@
+"""A game's files, read and put in order: the game itself, then each variant on top of it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import PurePath
+from typing import Literal
+
+from attrs import evolve, frozen
+
+from rulewright import syntax
+from rulewright.analysis.mistakes import Mistake, Report, mistake, too_large
+from rulewright.diagnostics import Label, Problem, RulesError, SettingsError, Source, Span
+from rulewright.syntax import tree
+
+Role = Literal["base", "include", "table"]
+
+Read = Callable[[str, Role, Source], Source]
+"""Gives the file that another names, always under one name. It raises `Unreadable`, or `RulesError`."""
+
+MOST_FILES = 100
+MOST_PLAYERS = 100
+
+
+class Unreadable(Exception):
+    def __init__(self, message: str, hint: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+
+
+@frozen(eq=False)
+class Layer:
+    """A file with a header, with what it includes spliced in and its spreadsheets made tables."""
+
+    header: tree.Header
+    declarations: tuple[tree.Declaration, ...]
+    sources: tuple[Source, ...]
+
+
+@frozen(eq=False)
+class Rules:
+    """All of a game's text, for any player count. With no layers, `problems` says why there is nothing to analyse."""
+
+    layers: tuple[Layer, ...]
+    problems: tuple[Problem, ...]
+
+    @property
+    def player_range(self) -> tuple[int, int]:
+        return next(layer.header.players for layer in reversed(self.layers) if layer.header.players)
+
+    @property
+    def scenarios(self) -> list[tree.Scenario]:
+        """Those of the last file, as none are inherited."""
+        return [each for each in self.layers[-1].declarations if isinstance(each, tree.Scenario)]
+
+
+def read_rules(source: Source, read: Read, variants: Sequence[Source] = ()) -> Rules:
+    reader = _Reader(read)
+    layers: list[Layer] = []
+    with reader.report.recovering():
+        chains = [reader.chain(each, ()) for each in (source, *variants)]
+        for chain in chains[1:]:
+            _check_fits(chain, chains[0][0])
+        layers = list(dict.fromkeys(chains[0] + [layer for chain in chains[1:] for layer in chain[1:]]))
+    return Rules(tuple(layers), tuple(reader.report.problems))
+
+
+def _check_fits(chain: list[Layer], game: Layer) -> None:
+    header, base = chain[-1].header, chain[0]
+    same_file = PurePath(base.sources[0].name).stem == PurePath(game.sources[0].name).stem
+    if header.role != "variant":
+        message = f"{header.span.file} is not a variant, so it cannot be added to a game"
+    elif not same_file and base.header.title != game.header.title:
+        message = f'"{header.title}" is a variant of {base.header.title}, not of {game.header.title}'
+    else:
+        return
+    raise SettingsError([Problem("bad-setting", message, header.span)])
+
+
+class _Reader:
+    def __init__(self, read: Read) -> None:
+        self.read = read
+        self.report = Report()
+        self.chains: dict[str, list[Layer]] = {}
+        self.files_read = 0
+
+    def fetch(self, reference: str, role: Role, span: Span) -> Source:
+        self.files_read += 1
+        if self.files_read > MOST_FILES:
+            raise too_large("the game is made of too many files", MOST_FILES, span)
+        try:
+            return self.read(reference, role, span.source)
+        except Unreadable as error:
+            raise mistake("unreadable-file", error.message, span, error.hint) from None
+        except RulesError as error:
+            raise Mistake(*error.problems) from None
+
+    def parse(self, source: Source) -> tree.File:
+        file, problems = syntax.parse(source)
+        self.report.add(*problems)
+        return file
+
+    def chain(self, source: Source, above: tuple[str, ...]) -> list[Layer]:
+        """The layers from the game up to this file."""
+        if source.name in self.chains:
+            return self.chains[source.name]
+        file = self.parse(source)
+        header = file.header
+        if header is None:
+            if file.declarations and isinstance(file.declarations[0], tree.Broken):
+                raise Mistake
+            hint = 'start it with a line like: game "Title" for 2..4 players'
+            raise mistake("bad-header", "this file has no header, so it is not a game", Span(source, 0, 0), hint)
+        _check_header(header)
+        below = [] if header.base is None else self.bases(header, header.base, (*above, source.name))
+        sources = [source]
+        declarations = tuple(self.spliced(file, sources, (source.name,)))
+        if header.role == "tests":
+            for each in declarations:
+                if not isinstance(each, tree.Scenario | tree.Broken):
+                    hint = "make this file a variant, or move this into the game"
+                    self.report.fail(mistake("misplaced", "a file of tests holds only scenarios", each.span, hint))
+        self.chains[source.name] = [*below, Layer(header, declarations, tuple(sources))]
+        return self.chains[source.name]
+
+    def bases(self, header: tree.Header, reference: str, above: tuple[str, ...]) -> list[Layer]:
+        base = self.fetch(reference, "base", header.span)
+        if base.name in above:
+            raise _circle("is a variant of", above, base, header.span)
+        chain = self.chain(base, above)
+        if chain[-1].header.role == "tests":
+            related = Label(chain[-1].header.span, "this file only has scenarios")
+            raise mistake("bad-header", f'"{reference}" is not a game or a variant', header.span, None, related)
+        return chain
+
+    def spliced(self, file: tree.File, sources: list[Source], within: tuple[str, ...]) -> Iterator[tree.Declaration]:
+        for declaration in file.declarations:
+            try:
+                match declaration:
+                    case tree.Include():
+                        yield from self.included(declaration, sources, within)
+                    case tree.Kind(_, tree.CsvFile() as csv) | tree.Extend(_, tree.CsvFile() as csv):
+                        yield evolve(declaration, content=self.table(csv, sources))
+                    case _:
+                        yield declaration
+            except Mistake as failure:
+                self.report.fail(failure)
+                # Nobody knows what the missing file declares, so no name can be called unknown.
+                yield tree.Broken(
+                    ("*", declaration.name.name) if isinstance(declaration, tree.Kind) else ("*",),
+                    span=declaration.span,
+                )
+
+    def included(
+        self, include: tree.Include, sources: list[Source], within: tuple[str, ...]
+    ) -> Iterator[tree.Declaration]:
+        source = self.fetch(include.path, "include", include.span)
+        if source.name in within:
+            raise _circle("includes", within, source, include.span)
+        if any(source.name == known.name for known in sources):
+            return
+        sources.append(source)
+        file = self.parse(source)
+        if file.header:
+            message = "only a file with no header can be included"
+            raise mistake("bad-header", message, include.span, None, Label(file.header.span, "this one has a header"))
+        yield from self.spliced(file, sources, (*within, source.name))
+
+    def table(self, csv: tree.CsvFile, sources: list[Source]) -> tree.Table:
+        source = self.fetch(csv.path, "table", csv.span)
+        sources.append(source)
+        table, problems = syntax.parse_csv(source)
+        self.report.add(*problems)
+        if table is None:
+            raise Mistake
+        return table
+
+
+def _check_header(header: tree.Header) -> None:
+    if header.players is None:
+        return
+    fewest, most = header.players
+    if not 1 <= fewest <= most:
+        raise mistake("bad-header", f"no game can be played by {fewest}..{most} players", header.span)
+    if most > MOST_PLAYERS:
+        raise too_large(f"{most} players are too many", MOST_PLAYERS, header.span)
+
+
+def _circle(verb: str, names: tuple[str, ...], again: Source, span: Span) -> Mistake:
+    circle = [*names[names.index(again.name) :], again.name]
+    return mistake("circular", f"{circle[0]} {verb} " + f", which {verb} ".join(circle[1:]), span)

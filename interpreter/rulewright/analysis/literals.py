@@ -1,0 +1,149 @@
+"""Literals and comprehensions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from math import prod
+from typing import TYPE_CHECKING
+
+from rulewright.analysis.conversions import (
+    countable,
+    describe,
+    is_nested,
+    item_of,
+    mismatch,
+    most_items,
+    operation,
+    optional,
+    ordinal,
+    shared,
+)
+from rulewright.analysis.mistakes import Ambiguous, Mistake, each, mistake
+from rulewright.diagnostics import Problem, Span
+from rulewright.graph.expressions import Clause, Comprehension, Constant, Expression, Fold, Op
+from rulewright.graph.types import BOOL, MOST_MEMBERS, CollectionType, MemberType, Shape, Type, required
+from rulewright.syntax import tree
+
+if TYPE_CHECKING:
+    from rulewright.analysis.context import Context
+
+
+def is_untyped(node: tree.Expression) -> bool:
+    """`none`, `{}` or `[]`."""
+    return (isinstance(node, tree.Keyword) and node.word == "none") or (isinstance(node, tree.Items) and not node.items)
+
+
+def is_set_or_bag(node: tree.Expression) -> bool:
+    """Braces whose shape depends on what is expected."""
+    if isinstance(node, tree.Comprehension):
+        return node.bracket == "{" and node.copies is None
+    return isinstance(node, tree.Items) and node.bracket == "{"
+
+
+def empty(type: CollectionType, span: Span) -> Constant:
+    sized = CollectionType(type.shape, type.item, 0 if type.shape is Shape.LIST else None)
+    return Constant({} if type.shape is Shape.BAG else (), type=sized, span=span)
+
+
+def keyword(context: Context, node: tree.Keyword, hint: Type | None) -> Expression:
+    if node.word in ("true", "false"):
+        return Constant(node.word == "true", type=BOOL, span=node.span)
+    if node.word == "nobody":
+        players = CollectionType(Shape.SET, MemberType(context.program.seats))
+        return empty(hint if isinstance(hint, CollectionType) else players, node.span)
+    if hint is None or is_nested(hint):
+        raise _untyped(node, "Player?")
+    return Constant(None, type=optional(item_of(hint)), span=node.span)
+
+
+def _untyped(node: tree.Node, example: str) -> Ambiguous:
+    hint = f"state the type, as in `: {example}`"
+    return Ambiguous(Problem("ambiguous", f"nothing here tells the type of `{node.span.brief}`", node.span, hint))
+
+
+def common_type(values: Sequence[Expression]) -> Type:
+    type = values[0].type
+    for value in values[1:]:
+        wider = shared(type, value.type)
+        if wider is None:
+            raise mismatch(value, describe(type), f"as `{values[0].span.brief}` is")
+        type = wider
+    return type
+
+
+def _shape(bracket: str, hint: Type | None) -> Shape:
+    expected = hint.shape if isinstance(hint, CollectionType) else None
+    if bracket == "{":
+        return Shape.BAG if expected is Shape.BAG else Shape.SET
+    return Shape.LIST if bracket == "[" else expected or Shape.LIST
+
+
+def items(context: Context, node: tree.Items, hint: Type | None) -> Expression:
+    shape = _shape(node.bracket, hint)
+    if not node.items:
+        if hint is None:
+            raise _untyped(node, f"{shape} of Player")
+        if isinstance(hint, CollectionType):
+            return empty(hint, node.span)
+        return empty(CollectionType(shape, hint if shape is Shape.LIST else countable(hint, node.span)), node.span)
+    values = context.alike(node.items, hint and item_of(hint))
+    item = common_type(values)
+    if isinstance(item, CollectionType):
+        advice = "declare a kind with a column that holds them"
+        raise mistake("wrong-type", "a collection holds single values, not other collections", values[0].span, advice)
+    if shape is Shape.LIST:
+        return operation(Op.ITEMS, *values, type=CollectionType(shape, item, len(values)), span=node.span)
+    return operation(Op.ITEMS, *values, type=CollectionType(shape, countable(item, node.span)), span=node.span)
+
+
+def counts(context: Context, node: tree.Counts, hint: Type | None) -> Expression:
+    keys = context.alike([key for key, _ in node.pairs], hint and item_of(hint))
+    copies = each(context.number, (count for _, count in node.pairs))
+    type = CollectionType(Shape.BAG, countable(common_type(keys), node.span))
+    return operation(
+        Op.COUNTS, *(part for pair in zip(keys, copies, strict=True) for part in pair), type=type, span=node.span
+    )
+
+
+def loop_source(context: Context, node: tree.Expression) -> tuple[Expression, CollectionType]:
+    try:
+        return context.collection(node)
+    except Ambiguous as failure:
+        raise Mistake(*failure.problems) from None
+
+
+def ranging(
+    context: Context, node: tree.Comprehension, element: Callable[[Context], Expression]
+) -> tuple[Context, tuple[Clause, ...], Expression, tuple[Expression, ...]]:
+    """A comprehension's inner context, clauses, element and sorting keys."""
+    clauses = []
+    for clause in node.clauses:
+        source, type = loop_source(context, clause.source)
+        context, variable = context.declare(clause.variable, type.item)
+        clauses.append(Clause(variable, source, clause.condition and context.condition(clause.condition)))
+    inner = context
+    return inner, tuple(clauses), element(inner), tuple(each(lambda key: ordinal(inner.settled(key)), node.keys))
+
+
+def most_passes(clauses: Sequence[Clause]) -> int | None:
+    sizes = [most_items(clause.source.type) for clause in clauses if isinstance(clause.source.type, CollectionType)]
+    most = prod(size for size in sizes if size is not None)
+    return None if None in sizes or most > MOST_MEMBERS else most
+
+
+def comprehension(context: Context, node: tree.Comprehension, hint: Type | None) -> Expression:
+    inner, clauses, element, keys = ranging(
+        context, node, lambda inner: inner.check(node.element, hint and item_of(hint))
+    )
+    copies = node.copies and inner.number(node.copies)
+    shape = Shape.BAG if copies else _shape(node.bracket, hint)
+    if isinstance(element.type, CollectionType):
+        if copies or element.type.shape is Shape.LIST or not any(is_nested(clause.source.type) for clause in clauses):
+            advice = "add another `for` to range over it"
+            raise mistake("wrong-type", "a collection holds single values, not other collections", element.span, advice)
+        shape = Shape.LIST
+    if shape is Shape.LIST:
+        type = CollectionType(shape, element.type, most_passes(clauses))
+    else:
+        type = CollectionType(shape, countable(required(element.type), element.span))
+    return Comprehension(Fold.COLLECT, clauses, element, copies, keys, type=type, span=node.span)

@@ -1,0 +1,232 @@
+"""What a name means, alone, after a dot, or with an index."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from attrs import evolve, frozen
+
+from rulewright.analysis import calls
+from rulewright.analysis.arithmetic import calculate, integer
+from rulewright.analysis.conversions import convert, describe, is_nested, item_of, mismatch, operation, ordinal, unwrap
+from rulewright.analysis.mistakes import Ambiguous, Mistake, each, mistake
+from rulewright.analysis.variants import noun
+from rulewright.diagnostics import Problem, Span, did_you_mean
+from rulewright.graph.expressions import Constant, Expression, Failure, Field, Local, Lookup, Op, Read
+from rulewright.graph.types import (
+    COUNT,
+    INT,
+    CollectionType,
+    Grid,
+    IntType,
+    Kind,
+    MemberType,
+    OptionalType,
+    Shape,
+    Type,
+    required,
+)
+from rulewright.syntax import tree
+
+if TYPE_CHECKING:
+    from rulewright.analysis.context import Context
+
+_SEAT = re.compile(r"p[1-9][0-9]{0,2}")
+_FOREIGN = {"True": "true", "False": "false", "None": "none", "null": "none"}
+
+
+@frozen
+class _Unindexed:
+    """A field that still needs its `[key]`."""
+
+    field: Field
+    keys: tuple[Expression, ...]
+
+
+def value(context: Context, node: tree.Name | tree.Attribute, hint: Type | None) -> Expression:
+    found = _reference(context, node, hint)
+    if isinstance(found, _Unindexed):
+        axis, text = found.field.axes[-1], node.span.brief
+        message = f"`{text}` has one value for each of {axis}, so it needs an index"
+        raise mistake("wrong-type", message, node.span, f"write `{text}[x]`, or `[{text}[x] for x in {axis}]` for all")
+    return found
+
+
+def _reference(context: Context, node: tree.Expression, hint: Type | None) -> Expression | _Unindexed:
+    if isinstance(node, tree.Name):
+        return _name(context, node, hint)
+    if not isinstance(node, tree.Attribute):
+        return context.check(node, hint)
+    if kind := named_kind(context, node.target):
+        found = _member_of(context, kind, node.name.name, node.span)
+        if found is None:
+            raise _unknown(context, node.name, f"{kind.name} has no member `{node.name.name}`", iter(kind.members))
+        return found
+    return _attribute(context, context.settled(node.target), node.name, node.span)
+
+
+def named_kind(context: Context, node: tree.Type) -> Kind | None:
+    if not isinstance(node, tree.Name) or node.name in context.locals:
+        return None
+    return context.program.kind_named(node)
+
+
+def _field(field: Field, keys: tuple[Expression, ...], span: Span) -> Expression | _Unindexed:
+    return Read(field, keys, type=field.type, span=span) if len(keys) == len(field.axes) else _Unindexed(field, keys)
+
+
+def _name(context: Context, node: tree.Name, hint: Type | None) -> Expression | _Unindexed:
+    program, name, span = context.program, node.name, node.span
+    if binding := context.locals.get(name):
+        if binding.variable is None:
+            raise Mistake
+        program.refer(span, binding.span, binding.variable.type)
+        return Local(binding.variable, type=binding.variable.type, span=span)
+    if name == "players":
+        return integer(len(program.seats.members), span)
+    if kind := program.kind_named(node):
+        return Constant(program.every_member(kind), type=CollectionType(Shape.SET, MemberType(kind)), span=span)
+    declared = program.outline.names.get(name)
+    match declared:
+        case tree.Option():
+            option = program.option(declared)
+            program.refer(span, declared.name.span, option.type, declared.doc)
+            if isinstance(option.type, IntType):
+                return integer(option.value, span)
+            return Constant(option.value, type=option.type, span=span)
+        case tree.State():
+            field = program.field(declared)
+            program.refer(span, declared.name.span, field.type, declared.doc)
+            return _field(field, (), span)
+        case tree.Routine("rule") if not calls.definition_named(context, name).routine.parameters:
+            return calls.apply_rule(context, node, (), hint, span)
+    if member := _member(context, node, hint):
+        return member
+    if isinstance(declared, tree.Routine):
+        hint_text = f"write `{name}(...)`" + ("" if declared.role == "rule" else " on a line of its own")
+        raise mistake("wrong-type", f"`{name}` is {noun(declared)} to call, not a value", span, hint_text)
+    if name == "self":
+        raise mistake("misplaced", "`self` means something only in a field's starting value or `seen by`", span)
+    raise _unknown(
+        context, node, f"nothing is called `{name}`", _visible_names(context, hint), _field_hint(context, name)
+    )
+
+
+def _member(context: Context, node: tree.Name, hint: Type | None) -> Expression | None:
+    expected = hint and required(item_of(item_of(hint)))
+    if isinstance(expected, MemberType) and (found := _member_of(context, expected.kind, node.name, node.span)):
+        return found
+    kinds = context.program.kinds_with(node.name)
+    if len(kinds) > 1:
+        message = f"`{node.name}` is a member of {' and of '.join(kind.name for kind in kinds[:5])}"
+        raise Ambiguous(Problem("ambiguous", message, node.span, f"write `{kinds[0].name}.{node.name}`, say"))
+    for kind in (*kinds, context.program.seats, context.program.directions):
+        if found := _member_of(context, kind, node.name, node.span):
+            return found
+    return None
+
+
+def _member_of(context: Context, kind: Kind, name: str, span: Span) -> Expression | None:
+    type = MemberType(kind)
+    if name in kind.indexes:
+        context.program.refer_to_member(span, kind, name)
+        return Constant(kind.indexes[name], type=type, span=span)
+    if kind is context.program.seats and _SEAT.fullmatch(name):
+        players = len(kind.members)
+        message = f"there is no {name} in a game of {players} player{'s' * (players != 1)}"
+        return Failure("no-such-seat", message, type=type, span=span)
+    return None
+
+
+def _visible_names(context: Context, hint: Type | None) -> Iterator[str]:
+    yield from context.locals
+    yield from context.program.outline.names
+    yield from ("players", "Player", "Direction")
+    expected = hint and required(item_of(hint))
+    kinds = [expected.kind] if isinstance(expected, MemberType) else context.program.known_kinds()
+    yield from (member for kind in kinds for member in kind.members)
+
+
+def _field_hint(context: Context, name: str) -> str | None:
+    """For a field written without its owner, or a word of another language."""
+    if name in _FOREIGN:
+        return f"write `{_FOREIGN[name]}`"
+    for local, binding in context.locals.items():
+        if binding.variable and (str(required(binding.variable.type)), name) in context.program.outline.fields:
+            return f"did you mean `{local}.{name}`?"
+    return None
+
+
+def _unknown(context: Context, name: tree.Name, message: str, known: Iterator[str], hint: str | None = None) -> Mistake:
+    if context.program.may_be_broken(name.name):
+        return Mistake()
+    return mistake("unknown-name", message, name.span, hint or did_you_mean(name.name, known))
+
+
+def _attribute(context: Context, owner: Expression, name: tree.Name, span: Span) -> Expression | _Unindexed:
+    program, type = context.program, required(owner.type)
+    if not isinstance(type, MemberType):
+        hint = None
+        if isinstance(type, CollectionType):
+            hint = f"write `{owner.span.brief}[{name.name}]`" if type.shape is Shape.BAG else "range over it with `for`"
+        raise mismatch(owner, f"a member with the field `{name.name}`", hint)
+    kind, member = type.kind, unwrap(owner)
+    if declared := program.outline.fields.get((kind.name, name.name)):
+        field = program.field(declared)
+        program.refer(name.span, declared.name.span, field.type, declared.doc)
+        return _field(field, (member,), span)
+    columns = program.columns(kind)
+    if column := columns.get(name.name):
+        if isinstance(member, Constant) and column.cell and program.is_resolving(column):
+            return evolve(column.cell(member.value), span=span)
+        table = program.table(column, name.span)
+        program.refer(name.span, column.span, table.type)
+        return Lookup(table, (member,), type=table.type, span=span)
+    if name.name == "index":
+        return evolve(ordinal(member), span=span)
+    known = [*(field for each_owner, field in program.outline.fields if each_owner == kind.name), *columns, "index"]
+    raise _unknown(context, name, f"{describe(type)} has no field `{name.name}`", iter(known))
+
+
+def index(context: Context, node: tree.Index, hint: Type | None) -> Expression:
+    if kind := named_kind(context, node.target):
+        return _member_at(context, kind, node)
+    if len(node.indexes) != 1:
+        raise mistake("wrong-arguments", "only a board takes two indexes", node.span)
+    (key,) = node.indexes
+    target = _reference(context, node.target, hint and item_of(hint))
+    if isinstance(target, _Unindexed):
+        keys = (*target.keys, context.value(key, target.field.axes[-1]))
+        return Read(target.field, keys, type=target.field.type, span=node.span)
+    match target.type, key:
+        case CollectionType(Shape.BAG, item), _:
+            found = context.settled(key, item)
+            copies_of = convert(found, item if isinstance(item, MemberType) else INT)
+            return operation(Op.COPIES, target, copies_of, type=COUNT, span=node.span)
+        case CollectionType(Shape.LIST), _ if is_nested(target.type):
+            raise mistake("wrong-type", "picks can only be ranged over or counted", node.span)
+        case CollectionType(Shape.LIST), tree.Binary("..", first, last):
+            return operation(Op.SLICE, target, *each(context.number, (first, last)), type=target.type, span=node.span)
+        case CollectionType(Shape.LIST, item), _:
+            return operation(Op.ITEM, target, context.number(key), type=item, span=node.span)
+    hint_text = "`in` tells whether a set has an item" if isinstance(target.type, CollectionType) else None
+    raise mismatch(target, "a list or a bag", hint_text)
+
+
+def _member_at(context: Context, kind: Kind, node: tree.Index) -> Expression:
+    numbers, type = each(context.number, node.indexes), OptionalType(MemberType(kind))
+    if len(numbers) == 1:
+        return operation(Op.MEMBER, *numbers, type=type, span=node.span)
+    if len(numbers) > 2 or not isinstance(kind.layout, Grid):
+        hint = "a board takes a column and a row; any other kind, one number"
+        raise mistake("wrong-arguments", f"`{kind.name}` cannot take {len(numbers)} indexes", node.span, hint)
+    # The table has a rim of none, which stands for everything beyond the board.
+    keys = tuple(
+        calculate(
+            Op.MIN, calculate(Op.MAX, number, integer(0, node.span), node.span), integer(most + 1, node.span), node.span
+        )
+        for number, most in zip(numbers, (kind.layout.columns, kind.layout.rows), strict=True)
+    )
+    return Lookup(context.program.geometry(kind, "at"), keys, type=type, span=node.span)

@@ -1,0 +1,91 @@
+"""Places: what can be assigned to, paid from or drawn from."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from attrs import evolve, frozen
+
+from rulewright.analysis.arithmetic import calculate
+from rulewright.analysis.conversions import convert, mismatch, number, operation, shared, unsized
+from rulewright.analysis.mistakes import mistake
+from rulewright.analysis.operators import as_collection, combine
+from rulewright.diagnostics import Span
+from rulewright.graph.expressions import Expression, Local, Lookup, Op, Operation, Place, Read
+from rulewright.graph.types import CollectionType, IntType, Shape, required
+from rulewright.syntax import tree
+
+if TYPE_CHECKING:
+    from rulewright.analysis.context import Context
+
+
+@frozen
+class Target:
+    """A whole place or, with an `index`, one entry of the bag or list in it."""
+
+    root: Place
+    index: Expression | None
+    span: Span
+
+    def within(self, whole: Expression) -> Expression:
+        """The target's value, were this the value of its root."""
+        if self.index is None:
+            return whole
+        type = self.root.type
+        assert isinstance(type, CollectionType)
+        if type.shape is Shape.BAG:
+            return operation(Op.COPIES, whole, self.index, type=IntType(0), span=self.span)
+        return operation(Op.ITEM, whole, self.index, type=type.item, span=self.span)
+
+    @property
+    def value(self) -> Expression:
+        return self.within(self.root)
+
+    def holding(self, value: Expression, span: Span, whole: Expression | None = None) -> Expression:
+        """The root's value once the target is given this one."""
+        type = self.root.type
+        value = convert(value, self.value.type, span)
+        if self.index is None:
+            return value
+        assert isinstance(type, CollectionType)
+        if type.shape is Shape.LIST:
+            return operation(Op.WITH_ITEM, whole or self.root, self.index, value, type=type, span=span)
+        item = convert(self.index, type.item, span)
+        return convert(
+            operation(Op.WITH_COPIES, whole or self.root, item, value, type=unsized(type), span=span), type, span
+        )
+
+
+def target(context: Context, node: tree.Expression) -> Target:
+    found = context.settled(node)
+    root, index = found, None
+    whole = node
+    if isinstance(node, tree.Index) and isinstance(found, Operation) and found.op in (Op.COPIES, Op.ITEM):
+        (root, index), whole = found.operands, node.target
+    if isinstance(whole, tree.Name | tree.Attribute | tree.Index):
+        if isinstance(root, Read) or (isinstance(root, Local) and root.variable in context.variables.changeable):
+            return Target(root, index, node.span)
+    why, hint = "it is not a state, a field or a `let` local", None
+    if isinstance(root, Local) and isinstance(whole, tree.Name):
+        why, hint = "it is a parameter or a loop's variable", f"copy it first: `let {whole.name} = {whole.name}`"
+    elif isinstance(root, Lookup):
+        why, hint = "it is a constant of its kind", "a field that changes is declared with `each ... has`"
+    raise mistake("not-a-place", f"`{node.span.brief}` cannot change: {why}", node.span, hint)
+
+
+def updated(current: Expression, operator: str, operand: Expression, span: Span) -> Expression:
+    """The value of a place after `=`, `+=` or `-=`."""
+    if operator == "=":
+        return operand
+    type = current.type
+    if isinstance(required(type), IntType):
+        return calculate(Op.ADD if operator == "+=" else Op.SUBTRACT, number(current), number(operand), span)
+    if not isinstance(type, CollectionType):
+        raise mismatch(current, "a number or a collection", "write `=` to give it a value")
+    if operator == "-=":
+        return combine(Op.TAKE, current, operand, span)
+    # Checking what is added, rather than the whole result, keeps the collection in its own type.
+    if not isinstance(operand.type, CollectionType) and type.shape is Shape.LIST and shared(operand.type, type.item):
+        operand = convert(operand, type.item, span)
+    added = as_collection(operand, type, type.shape)
+    return combine(Op.JOIN, current, convert(added, evolve(type, capacity=None), span), span)

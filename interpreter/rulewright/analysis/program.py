@@ -1,0 +1,210 @@
+"""The outline's declarations, each worked out when it is first needed, as they come in any order."""
+
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, TypeVar
+
+from attrs import frozen
+
+from rulewright.analysis import boards, fields, kinds, routines
+from rulewright.analysis.columns import Column
+from rulewright.analysis.constants import Constants
+from rulewright.analysis.context import Context
+from rulewright.analysis.mistakes import Mistake, Report, mistake, too_large
+from rulewright.analysis.outline import Definition, Outline
+from rulewright.analysis.simplify import Simplifier
+from rulewright.diagnostics import Span
+from rulewright.graph.expressions import Field, Table
+from rulewright.graph.flow import Routine
+from rulewright.graph.game import Option
+from rulewright.graph.types import CollectionType, Kind, MemberType, Type
+from rulewright.syntax import tree
+
+T = TypeVar("T")
+
+LEAST_CAPACITY = 256
+MOST_MEMBERS_IN_ALL = 200_000
+MOST_DEPTH = 100
+_MOST_EXPRESSIONS = 2_000_000
+_FAILED = object()
+
+
+@frozen
+class Reference:
+    """A name in the text, and what it stands for. Where a name is declared, `definition` is its own span."""
+
+    span: Span
+    definition: Span | None
+    type: Type | None
+    doc: str
+
+
+class _NotYet(Exception):
+    """A kind that was tried early, to see if it has some member, depends on what is being worked out."""
+
+
+class Program:
+    def __init__(self, outline: Outline, players: int, report: Report, simplify: bool) -> None:
+        self.outline = outline
+        self.report = report
+        self.references: dict[Span, Reference] = {}
+        self.constants = Constants()
+        self.simplifier = Simplifier(self.constants, enabled=simplify)
+        self.changed_names = routines.changed_names(outline)
+        self.seats = Kind("Player", tuple(f"p{seat}" for seat in range(1, players + 1)))
+        self.directions = boards.directions(hidden="Direction" in outline.names)
+        self.routines: list[Routine] = []
+        self._columns = {
+            self.seats: kinds.rotation_columns(self.seats),
+            self.directions: kinds.rotation_columns(self.directions) | boards.direction_columns(self.directions),
+        }
+        self._member_spans: dict[Kind, dict[str, Span]] = {}
+        self._kinds_by_member: dict[str, list[Kind]] = {}
+        self._kinds_to_do = {kind.name.name: kind for kind in outline.kinds()}
+        self._a_kind_failed = any(name[:1].isupper() for name in outline.broken)
+        self._done: dict[Hashable, Any] = {}
+        self._resolving: dict[Hashable, str] = {}
+        self._trying_early = False
+        self._effort = 0
+
+    def context(self, within: Definition | None = None) -> Context:
+        return Context(self, within=within)
+
+    def once(self, key: Hashable, name: str, span: Span, make: Callable[[], T]) -> T:
+        """Its mistakes are reported here, so whatever uses it fails silently."""
+        if key not in self._done:
+            self._check_order(key, name, span)
+            self._resolving[key] = name
+            try:
+                self._done[key] = make()
+            except Mistake as failure:
+                if self._trying_early:
+                    raise _NotYet from None
+                self.report.fail(failure)
+                self._done[key] = _FAILED
+            finally:
+                del self._resolving[key]
+        if self._done[key] is _FAILED:
+            raise Mistake
+        return self._done[key]  # type: ignore[no-any-return]
+
+    def _check_order(self, key: Hashable, name: str, span: Span) -> None:
+        if len(self._resolving) > MOST_DEPTH:
+            raise too_large("too many declarations depend on one another in a chain", MOST_DEPTH, span)
+        if key in self._resolving:
+            if self._trying_early:
+                raise _NotYet
+            circle = [*list(self._resolving.values())[list(self._resolving).index(key) + 1 :], name]
+            path = "itself" if len(circle) == 1 else ", which needs ".join(f"`{each}`" for each in circle)
+            hint = "nothing may recurse; use a loop" if isinstance(key, Definition) else None
+            raise mistake("circular", f"`{name}` needs {path}", span, hint)
+
+    def count_effort(self, span: Span) -> None:
+        self._effort += 1
+        if self._effort > _MOST_EXPRESSIONS:
+            raise too_large("there are too many expressions to check", _MOST_EXPRESSIONS, Span(span.source, 0, 0))
+
+    def start_afresh(self) -> None:
+        """Before compiling something further against a finished program."""
+        self._effort = 0
+        self.report = Report()
+        self.references = {}
+        self.constants.evaluator.meter.reset()
+
+    def refer(self, span: Span, definition: Span | None, type: Type | None, doc: str = "") -> None:
+        self.references[span] = Reference(span, definition, type, doc)
+
+    def refer_to_member(self, span: Span, kind: Kind, name: str) -> None:
+        self.refer(span, self._member_spans.get(kind, {}).get(name, kind.span), MemberType(kind))
+
+    def may_be_broken(self, name: str) -> bool:
+        """Whether an unknown name may be the fault of a mistake that is already reported."""
+        return self._a_kind_failed or self.outline.may_be_broken(name)
+
+    def kind(self, declared: tree.Kind, span: Span | None = None) -> Kind:
+        name = declared.name.name
+        return self.once(("kind", name), name, span or declared.name.span, lambda: self._make_kind(declared))
+
+    def _make_kind(self, declared: tree.Kind) -> Kind:
+        try:
+            kind, columns, spans = kinds.make_kind(self, declared)
+            if len(kind.members) + sum(len(known.members) for known in self._columns) > MOST_MEMBERS_IN_ALL:
+                raise too_large("the kinds have too many members in all", MOST_MEMBERS_IN_ALL, declared.name.span)
+        except Mistake:
+            if not self._trying_early:
+                self._a_kind_failed = True
+                del self._kinds_to_do[declared.name.name]
+            raise
+        del self._kinds_to_do[kind.name]
+        self._columns[kind] = kinds.rotation_columns(kind) | columns
+        self._member_spans[kind] = spans
+        for member in kind.members:
+            self._kinds_by_member.setdefault(member, []).append(kind)
+        return kind
+
+    def kind_named(self, name: tree.Name) -> Kind | None:
+        declared = self.outline.names.get(name.name)
+        if isinstance(declared, tree.Kind):
+            self.refer(name.span, declared.name.span, None, declared.doc)
+            return self.kind(declared, name.span)
+        return None if declared else {"Player": self.seats, "Direction": self.directions}.get(name.name)
+
+    def known_kinds(self) -> list[Kind]:
+        return list(self._columns)
+
+    def kinds_with(self, member: str) -> list[Kind]:
+        """The declared kinds that have a member of this name."""
+        if self._trying_early:
+            if member not in self._kinds_by_member and member not in self.seats.indexes:
+                raise _NotYet
+        elif self._kinds_to_do:
+            self._trying_early = True
+            for declared in list(self._kinds_to_do.values()):
+                with suppress(_NotYet, Mistake):
+                    self.kind(declared)
+            self._trying_early = False
+        return self._kinds_by_member.get(member, [])
+
+    def every_member(self, kind: Kind) -> tuple[int, ...]:
+        if ("members", kind) not in self._done:
+            self._done["members", kind] = tuple(range(1, len(kind.members) + 1))
+        return self._done["members", kind]  # type: ignore[no-any-return]
+
+    def columns(self, kind: Kind) -> dict[str, Column]:
+        return self._columns[kind]
+
+    def table(self, column: Column, span: Span) -> Table:
+        return self.once(column, column.name, span, column.make)
+
+    def is_resolving(self, key: Hashable) -> bool:
+        return key in self._resolving
+
+    def geometry(self, kind: Kind, name: str) -> Table:
+        if (kind, name) not in self._done:
+            self._done[kind, name] = boards.geometry(kind, name, self.directions)
+        return self._done[kind, name]  # type: ignore[no-any-return]
+
+    def option(self, declared: tree.Option) -> Option:
+        name = declared.name
+        return self.once(("option", name.name), name.name, name.span, lambda: fields.make_option(self, declared))
+
+    def field(self, declared: tree.State) -> Field:
+        key = ("field", declared.owner and declared.owner.name, declared.name.name)
+        return self.once(key, declared.name.name, declared.name.span, lambda: fields.make_field(self, declared))
+
+    def routine(self, definition: Definition, span: Span | None = None) -> Routine:
+        def make() -> Routine:
+            routine = routines.make_routine(self, definition)
+            if definition.routine.role != "measure":
+                self.routines.append(routine)
+            return routine
+
+        return self.once(definition, definition.name, span or definition.routine.name.span, make)
+
+    @cached_property
+    def capacity(self) -> int:
+        """How many items a phase or effect can hold in a list with no stated size."""
+        types = (field.type for field in self._done.values() if isinstance(field, Field))
+        lists = (type.capacity or 0 for type in types if isinstance(type, CollectionType))
+        return max(LEAST_CAPACITY, *(len(kind.members) for kind in self._columns), *lists)

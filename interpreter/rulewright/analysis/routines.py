@@ -1,0 +1,159 @@
+"""Rules, effects and phases, each made into one routine with its hooks."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from attrs import evolve
+
+from rulewright.analysis import blocks, literals, type_names
+from rulewright.analysis.conversions import convert, widest
+from rulewright.analysis.decisions import as_hook_sees
+from rulewright.analysis.mistakes import Mistake, duplicate, each, mistake
+from rulewright.analysis.outline import Definition, Outline
+from rulewright.analysis.statements import Lowering
+from rulewright.diagnostics import Span
+from rulewright.graph import flow
+from rulewright.graph.expressions import Expression, Failure
+from rulewright.graph.types import INT, Type
+from rulewright.syntax import tree
+
+if TYPE_CHECKING:
+    from rulewright.analysis.context import Context
+    from rulewright.analysis.program import Program
+
+
+def changed_names(outline: Outline) -> set[str]:
+    """Every name that some line changes, so that any other `let` is known to keep its value."""
+    bodies = [each.hook.body for hooks in outline.hooks.values() for each in hooks]
+    for newest in (*outline.definitions.values(), *outline.measures.values()):
+        definition: Definition | None = newest
+        while definition:
+            bodies.append(definition.routine.body)
+            definition = definition.previous
+    return {name for body in bodies for name in blocks.changed_names(body)}
+
+
+def make_routine(program: Program, definition: Definition) -> flow.Routine:
+    declared = definition.routine
+    program.refer(declared.name.span, declared.name.span, None, declared.doc)
+    return _rule(program, definition) if declared.role in ("rule", "measure") else _effect_or_phase(program, definition)
+
+
+def _with_parameters(program: Program, definition: Definition) -> Context:
+    context, declared = program.context(definition), definition.routine
+    types = each(lambda parameter: type_names.resolve(context, parameter.type or parameter.name), declared.parameters)
+    if declared.role in ("effect", "phase"):
+        types = [type_names.held(type, program.capacity, stated=True) for type in types]
+    # Working out a type may have taken variables, and the parameters must come first.
+    inner = program.context(definition)
+    for parameter, type in zip(declared.parameters, types, strict=True):
+        name = parameter.name
+        if twin := inner.locals.get(name.name):
+            raise duplicate(f"there are two parameters called `{name.name}`", name.span, twin.span)
+        inner, _ = inner.declare(name, type)
+    return inner
+
+
+def _rule(program: Program, definition: Definition) -> flow.Routine:
+    """Each `return` is read alone, and again with the type that they share if that could change its meaning."""
+    declared = definition.routine
+
+    def lowered(result: Type | None) -> tuple[Context, Lowering]:
+        context = _with_parameters(program, definition)
+        lowering = Lowering(context, definition.name, "rule", result)
+        lowering.block(context, declared.body, {})
+        if lowering.failed:
+            raise Mistake
+        return context, lowering
+
+    context, lowering = lowered(None)
+    if lowering.returned:
+        if lowering.doubts or len({widest(value.type) for value in lowering.returned}) > 1:
+            context, lowering = lowered(literals.common_type(lowering.returned))
+    elif lowering.doubts:
+        context, lowering = lowered(_only_hint(program, definition))
+    else:
+        raise mistake("no-return", f"the rule `{definition.name}` returns nothing", declared.name.span)
+    if lowering.doubts:
+        raise Mistake(*lowering.doubts[0].problems)
+    result, span = literals.common_type(lowering.returned), declared.name.span
+    message = f"the rule `{definition.name}` reached its end without a `return`"
+    lowering.builder.emit(lambda _: flow.Return(Failure("no-return", message, type=result, span=span), span=span))
+    nodes = [
+        evolve(node, value=convert(node.value, result)) if isinstance(node, flow.Return) and node.value else node
+        for node in lowering.builder.finish()
+    ]
+    program.refer(span, span, result, declared.doc)
+    return _finished(context, definition.name, "rule", len(declared.parameters), nodes, result, span, declared.doc)
+
+
+def _only_hint(program: Program, definition: Definition) -> Type | None:
+    """For a rule whose returns cannot tell its type. A bare `none` or `{}` is read again wherever it is used."""
+    match definition.routine.body:
+        case [tree.Return(value)] if value and literals.is_untyped(value):
+            return INT
+    previous = definition.previous
+    return program.routine(previous).result if previous else None
+
+
+def _effect_or_phase(program: Program, definition: Definition) -> flow.Routine:
+    declared, name = definition.routine, definition.name
+    context = _with_parameters(program, definition)
+    role = "effect" if declared.role == "effect" else "phase"
+    lowering = Lowering(context, name, role)
+    parameters, builder = list(context.variables.all), lowering.builder
+
+    def run(context: Context, body: tree.Block, returning: int) -> None:
+        lowering.action_names = {}
+        lowering.block(context, body, {"return": lambda _: builder.jump(returning)})
+
+    def hooks(when: str) -> list[tuple[Context, tree.Block]]:
+        found = program.outline.hooks_on(name, None, when) if program.outline.definitions[name] is definition else []
+        for hook in found:
+            program.refer(hook.hook.routine.span, declared.name.span, None, declared.doc)
+        return [(as_hook_sees(evolve(context, within=None), hook, parameters), hook.hook.body) for hook in found]
+
+    for stage in ([*hooks("before"), (context, declared.body)], *([after] for after in hooks("after"))):
+        end = builder.label()
+        for part in stage:
+            run(*part, end)
+        builder.place(end)
+    span = declared.name.span
+    builder.emit(lambda _: flow.Return(None, span=span))
+    return _finished(context, name, role, len(parameters), builder.finish(), None, span, declared.doc)
+
+
+def given(program: Program, body: tree.Block, span: Span) -> flow.Routine:
+    """Statements from outside the rules, as an effect that may also call phases."""
+    program.changed_names.update(blocks.changed_names(body))
+    context = program.context()
+    lowering = Lowering(context, "given", "given")
+    end = lowering.builder.label()
+    lowering.block(context, body, {"return": lambda _: lowering.builder.jump(end)})
+    if lowering.failed:
+        raise Mistake
+    lowering.builder.place(end)
+    lowering.builder.emit(lambda _: flow.Return(None, span=span))
+    return _finished(context, "given", "effect", 0, lowering.builder.finish(), None, span)
+
+
+def formula(context: Context, name: str, parameters: int, value: Expression) -> flow.Routine:
+    """A rule for an expression that stands alone, such as a key of `rank`."""
+    return _finished(context, name, "rule", parameters, [flow.Return(value, span=value.span)], value.type, value.span)
+
+
+def _finished(
+    context: Context,
+    name: str,
+    role: flow.Role,
+    parameters: int,
+    nodes: Sequence[flow.Node],
+    result: Type | None,
+    span: Span,
+    doc: str = "",
+) -> flow.Routine:
+    simplified = context.program.simplifier.routine(nodes, context.variables)
+    variables = tuple(context.variables.all)
+    return flow.Routine(name, role, variables[:parameters], variables, simplified, result, span, doc)

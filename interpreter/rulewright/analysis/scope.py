@@ -1,0 +1,80 @@
+"""Compiles further text against a finished game: a scenario's steps, or what is typed at the REPL."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import RLock
+
+from attrs import frozen
+
+from rulewright.analysis import routines
+from rulewright.analysis.mistakes import Mistake
+from rulewright.analysis.program import Program, Reference
+from rulewright.diagnostics import RulesError, Span
+from rulewright.graph.flow import Routine
+from rulewright.graph.types import BOOL, INT, CollectionType, MemberType, OptionalType, Shape, Type
+from rulewright.graph.walk import free_variables
+from rulewright.syntax import tree
+
+
+@frozen
+class Query:
+    """A rule whose parameters are facts about the match: `asked`, `over`, `winners`, `place()` and `score()`."""
+
+    rule: Routine
+    needs: frozenset[str]
+
+
+class Scope:
+    """Each method raises `RulesError`. `references` are those of the text that was compiled last.
+
+    Against a game that has mistakes, the error may list no problems: they are all the game's.
+    """
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self._lock = RLock()
+
+    @property
+    def references(self) -> list[Reference]:
+        return list(self.program.references.values())
+
+    @contextmanager
+    def _compiling(self) -> Iterator[None]:
+        with self._lock:
+            self.program.start_afresh()
+            try:
+                yield
+            except Mistake as failure:
+                self.program.report.fail(failure)
+                raise RulesError(self.program.report.problems) from None
+
+    def query(
+        self, node: tree.Expression, in_scenario: bool = False, as_condition: bool = False, hint: Type | None = None
+    ) -> Query:
+        """In a scenario the facts hide the game's own names; elsewhere it is the other way round."""
+        program, player = self.program, MemberType(self.program.seats)
+        facts: dict[str, Type] = {
+            "asked": OptionalType(player),
+            "over": BOOL,
+            "winners": CollectionType(Shape.SET, player),
+            "place()": CollectionType(Shape.LIST, INT),
+            "score()": CollectionType(Shape.LIST, INT),
+        }
+        with self._compiling():
+            context = program.context()
+            for name, type in facts.items():
+                variable = context.variables.new(name, type)
+                if in_scenario or not (name in program.outline.names or program.kinds_with(name)):
+                    context = context.bind(name, variable, node.span)
+            value = context.condition(node) if as_condition else context.settled(node, hint)
+            needs = frozenset(variable.name for variable in free_variables(value))
+            return Query(routines.formula(context, "query", len(facts), value), needs)
+
+    def statements(self, body: tree.Block, span: Span) -> Routine:
+        """A `given`, which the engine runs with `Machine.edit`."""
+        with self._compiling():
+            return routines.given(self.program, body, span)
+
+    def start(self, call: tree.Call) -> Routine:
+        """A routine that runs one phase, to start a game with instead of `main`."""
+        return self.statements((tree.Perform(call, span=call.span),), call.span)

@@ -1,0 +1,177 @@
+"""Does at load what need not be done in play: small rules are inlined, and what reads no state is worked out."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import prod
+from typing import TYPE_CHECKING
+
+from attrs import evolve
+
+from rulewright.analysis.constants import Constants
+from rulewright.analysis.conversions import widest
+from rulewright.evaluate import Closure, Evaluator, Fault, Frame, Meter
+from rulewright.graph import expressions as ex
+from rulewright.graph import flow
+from rulewright.graph.expressions import Axis, Constant, Expression, Local, Op, Operation, Variable
+from rulewright.graph.types import MOST_MEMBERS, IntType, MemberType, Type, Value, values_of
+from rulewright.graph.values import axis_keys
+from rulewright.graph.walk import N, bound_variables, children, map_children, map_expressions, weight
+
+if TYPE_CHECKING:
+    from rulewright.analysis.context import Variables
+
+_MOST_INLINED = 40  # Nodes in a rule.
+_MOST_ENTRIES = {1: 10_000, 2: 1_024}  # In a table of one key, or of two.
+_WORK_FOR_ONE = 400_000
+_WORK_IN_ALL = 4_000_000
+
+
+class Simplifier:
+    """An expression that fails while it is worked out is left as it is, to fail only if play reaches it."""
+
+    def __init__(self, constants: Constants, enabled: bool) -> None:
+        self.constants = constants
+        self.enabled = enabled
+        self.evaluator = Evaluator(meter=Meter(_WORK_FOR_ONE))
+        self.work_left = _WORK_IN_ALL
+        self._inputs: dict[int, tuple[Expression, frozenset[Variable] | None]] = {}
+
+    def routine(self, nodes: Sequence[flow.Node], variables: Variables) -> tuple[flow.Node, ...]:
+        return tuple(self.node(node, variables) for node in nodes)
+
+    def node(self, node: N, variables: Variables) -> N:
+        if not self.enabled:
+            return node
+        simplified = map_expressions(node, lambda root: self.worked_out(self.inlined(root, variables), variables))
+        self._inputs.clear()
+        return simplified
+
+    def inlined(self, expression: Expression, variables: Variables) -> Expression:
+        expression = map_children(expression, lambda child: self.inlined(child, variables))
+        if not isinstance(expression, ex.Apply) or (body := expression.rule.formula) is None:
+            return expression
+        passed = dict(zip(expression.rule.parameters, expression.arguments, strict=True))
+        if not all(_stands_for(argument, parameter) for parameter, argument in passed.items()):
+            return expression
+        keys = body.keys if isinstance(body, ex.Lookup | ex.Read) else ()
+        each_used_once = [key.variable if isinstance(key, Local) else None for key in keys] == list(passed)
+        if (each_used_once or all(map(_is_cheap, passed.values()))) and weight(body) <= _MOST_INLINED:
+            inlined = _substituted(body, passed, variables)
+            # Whatever surrounds the call speaks of it as it was written, but an error within it keeps its own place.
+            return (
+                evolve(inlined, span=expression.span)
+                if isinstance(inlined, Constant | Local | ex.Lookup | ex.Read)
+                else inlined
+            )
+        return expression
+
+    def inputs(self, expression: Expression) -> frozenset[Variable] | None:
+        """The variables that an expression depends on, or None if it reads state."""
+        if id(expression) not in self._inputs:
+            parts = [self.inputs(child) for child in children(expression)]
+            found: frozenset[Variable] | None = None
+            if isinstance(expression, Local):
+                found = frozenset([expression.variable])
+            elif None not in parts and not isinstance(expression, ex.Read):
+                if not isinstance(expression, ex.Apply) or not self.constants.rule_reads_state(expression.rule):
+                    found = frozenset().union(*filter(None, parts)).difference(bound_variables(expression))
+            self._inputs[id(expression)] = (expression, found)
+        return self._inputs[id(expression)][1]
+
+    def worked_out(self, expression: Expression, variables: Variables) -> Expression:
+        if isinstance(expression, Constant | Local):
+            return expression
+        # Executors go through a range or picks without listing them.
+        unlisted = isinstance(expression, Operation) and expression.op in (Op.RANGE, Op.PICKS)
+        inputs = None if unlisted else self.inputs(expression)
+        if inputs is not None and (
+            known := self.tabulated(expression, sorted(inputs, key=lambda v: v.slot), variables)
+        ):
+            return known
+        return _decided(map_children(expression, lambda child: self.worked_out(child, variables)))
+
+    def tabulated(self, expression: Expression, inputs: list[Variable], variables: Variables) -> Expression | None:
+        axes = tuple(
+            each.type for each in inputs if isinstance(each.type, IntType | MemberType) and values_of(each.type)
+        )
+        entries, size = prod(len(axis_keys(axis)) for axis in axes), weight(expression)
+        if len(axes) < len(inputs) or self.work_left <= 0:
+            return None
+        if inputs and (entries > _MOST_ENTRIES.get(len(inputs), 0) or not _worth_a_table(expression, size)):
+            return None
+        meter = self.evaluator.meter
+        meter.reset()
+        try:
+            meter.spend(entries * size, expression.span)
+            closure = self.evaluator.expression(expression)
+            values = _all_values(closure, [None] * len(variables.all), inputs, axes)
+        except Fault:
+            return None
+        finally:
+            self.work_left -= _WORK_FOR_ONE - max(meter.work, 0)
+        type, span = expression.type, expression.span
+        if not inputs:
+            return (
+                None
+                if isinstance(values, tuple | dict) and len(values) > MOST_MEMBERS
+                else Constant(values, type=type, span=span)
+            )
+        keys = tuple(Local(variable, type=variable.type, span=span) for variable in inputs)
+        return ex.Lookup(ex.Table(span.brief, axes, type, values), keys, type=type, span=span)
+
+
+def _all_values(closure: Closure, frame: Frame, inputs: list[Variable], axes: tuple[Axis, ...]) -> Value:
+    if not inputs:
+        return closure(None, frame)
+    values = []
+    for frame[inputs[0].slot] in axis_keys(axes[0]):
+        values.append(_all_values(closure, frame, inputs[1:], axes[1:]))
+    return tuple(values)
+
+
+def _worth_a_table(expression: Expression, size: int) -> bool:
+    """Not if it is one plain operation already."""
+    return not isinstance(expression, Operation | ex.Lookup) or size > 1 + len(children(expression))
+
+
+def _decided(expression: Expression) -> Expression:
+    """Drops the branch that a constant condition rules out."""
+    match expression:
+        case Operation(Op.AND | Op.OR as op, [Constant(known) as left, right]):
+            return right if known is (op is Op.AND) else left
+        case Operation(Op.IF, [Constant(known), then, otherwise]):
+            taken = then if known else otherwise
+            return taken if _is_like(taken.type, expression.type) else expression
+    return expression
+
+
+def _is_like(found: Type, declared: Type) -> bool:
+    """Whether operations chosen for one type suit a narrower one."""
+    return widest(found) == widest(declared)
+
+
+def _stands_for(argument: Expression, parameter: Variable) -> bool:
+    return _is_like(argument.type, parameter.type)
+
+
+def _is_cheap(argument: Expression) -> bool:
+    """Whether it cannot fail, and may as well be evaluated at each use."""
+    if isinstance(argument, ex.Read | ex.Lookup):
+        return all(isinstance(key, Constant | Local) for key in argument.keys)
+    return isinstance(argument, Constant | Local)
+
+
+def _substituted(body: Expression, passed: dict[Variable, Expression], variables: Variables) -> Expression:
+    renamed: dict[Variable, Variable] = {}
+
+    def substitute(part: Expression) -> Expression:
+        if isinstance(part, Local):
+            return evolve(part, variable=renamed[part.variable]) if part.variable in renamed else passed[part.variable]
+        renamed.update({old: variables.new(old.name, old.type) for old in bound_variables(part)})
+        part = map_children(part, substitute)
+        if isinstance(part, ex.Comprehension):
+            return evolve(part, clauses=tuple(evolve(each, variable=renamed[each.variable]) for each in part.clauses))
+        return evolve(part, variable=renamed[part.variable]) if isinstance(part, ex.Region) else part
+
+    return substitute(body)

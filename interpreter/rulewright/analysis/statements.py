@@ -1,0 +1,302 @@
+"""Statements, lowered to nodes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Literal
+
+from attrs import evolve
+
+from rulewright.analysis import calls, decisions, literals, places, type_names
+from rulewright.analysis.arithmetic import integer
+from rulewright.analysis.builder import Builder
+from rulewright.analysis.conversions import convert, is_nested, item_of, widest
+from rulewright.analysis.mistakes import Ambiguous, Mistake, mistake
+from rulewright.analysis.operators import number_range
+from rulewright.analysis.places import Target
+from rulewright.diagnostics import Span
+from rulewright.graph import flow
+from rulewright.graph.expressions import Constant, Expression, Local, Op, Operation, Read, Variable
+from rulewright.graph.types import BOOL, CollectionType, Type
+from rulewright.syntax import tree
+
+if TYPE_CHECKING:
+    from rulewright.analysis.context import Context
+
+Role = Literal["rule", "effect", "phase", "given"]
+
+Exits = Mapping[str, Callable[[Span], None]]
+"""What `break`, `continue` and `return` emit where they stand."""
+
+
+class Lowering:
+    """The body of one routine."""
+
+    def __init__(self, context: Context, name: str, role: Role, result: Type | None = None) -> None:
+        self.program = context.program
+        self.variables = context.variables
+        self.name = name
+        self.role = role
+        self.builder = Builder()
+        self.builder.scope += context.variables.all
+        self.result = result
+        self.returned: list[Expression] = []
+        self.doubts: list[Ambiguous] = []
+        self.failed = False
+        self.action_names: dict[str, Span] = {}
+
+    def attempt(self, step: Callable[[], None]) -> None:
+        try:
+            step()
+        except Mistake as failure:
+            self.fail(failure)
+
+    def fail(self, failure: Mistake) -> None:
+        self.failed = True
+        self.program.report.fail(failure)
+
+    def block(self, context: Context, body: tree.Block, exits: Exits) -> None:
+        with self.builder.block():
+            for statement in body:
+                try:
+                    context = self.statement(context, statement, exits)
+                except Mistake as failure:
+                    self.fail(failure)
+                    context = context.after_mistake_in(statement)
+
+    def statement(self, context: Context, node: tree.Statement, exits: Exits) -> Context:
+        match node:
+            case tree.Let():
+                return self.let(context, node)
+            case tree.Assign():
+                self.assignment(context, node)
+            case tree.Perform(call):
+                self.perform(context, call)
+            case tree.If():
+                self.conditional(context, node, exits)
+            case tree.For() | tree.While() | tree.Repeat():
+                self.loop(context, node, exits)
+            case tree.Jump("break" | "continue" as word):
+                if word not in exits:
+                    raise mistake("misplaced", f"there is no loop here to {word}", node.span, "`return` leaves a phase")
+                exits[word](node.span)
+            case tree.Return():
+                self.leave(context, node, exits)
+            case tree.Jump() | tree.Win():
+                self.forbid_in_rule("end the game", node.span)
+                winners = context.players(node.winners) if isinstance(node, tree.Win) else None
+                self.builder.emit(lambda _: flow.End(winners, span=node.span))
+            case tree.Say(text, to):
+                self.forbid_in_rule("say anything", node.span)
+                message, audience = context.message(text), to and context.players(to)
+                self.builder.emit(lambda following: flow.Say(message, audience, following, span=node.span))
+            case tree.Require() | tree.Pay():
+                word = "require" if isinstance(node, tree.Require) else "pay"
+                hint = "move it above the action's other lines, or use `if`"
+                raise mistake("misplaced", f"`{word}` belongs in the head of an action", node.span, hint)
+            case tree.Ask():
+                decisions.ask(self, context, node, exits)
+            case tree.Broken():
+                raise Mistake
+        return context
+
+    def forbid_in_rule(self, what: str, span: Span) -> None:
+        if self.role == "rule":
+            raise mistake("misplaced", f"a rule cannot {what}", span, "a rule only gives a value; make this an effect")
+
+    def held(self, type: Type, stated: bool = False) -> Type:
+        return type if self.role == "rule" else type_names.held(type, self.program.capacity, stated)
+
+    def temporary(self, type: Type) -> Variable:
+        variable = self.variables.new("", type)
+        self.builder.scope.append(variable)
+        return variable
+
+    def assign(self, place: Local | Read, value: Expression, span: Span) -> None:
+        self.builder.emit(lambda following: flow.Assign(place, value, following, span=span))
+
+    def new_local(self, context: Context, node: tree.Let, found: Type, stated: Type | None) -> tuple[Context, Variable]:
+        """A local that never changes keeps the bounds of its value."""
+        inferred = widest(found) if node.name.name in self.program.changed_names else found
+        context, variable = context.declare(node.name, self.held(stated or inferred, stated is not None))
+        self.variables.changeable.add(variable)
+        return context, variable
+
+    def plain_let(self, context: Context, node: tree.Let) -> tuple[Context, Variable, Expression]:
+        stated = node.type and type_names.resolve(context, node.type)
+        try:
+            value = context.value(node.value, stated, node.span) if stated else context.check(node.value)
+        except Ambiguous as doubt:
+            raise Mistake(*doubt.problems) from None
+        context, variable = self.new_local(context, node, value.type, stated)
+        return context, variable, convert(value, variable.type, node.span)
+
+    def let(self, context: Context, node: tree.Let) -> Context:
+        if call := context.chance_call(node.value):
+            stated = node.type and type_names.resolve(context, node.type)
+            with self.builder.block():
+                outcome = self.chance(context, call, stated)
+            context, variable = self.new_local(context, node, outcome.type, stated)
+            value = convert(outcome, variable.type, node.span)
+        else:
+            context, variable, value = self.plain_let(context, node)
+        self.assign(Local(variable, type=variable.type, span=node.name.span), value, node.span)
+        self.builder.scope.append(variable)
+        if call:
+            self.builder.emit(lambda following: flow.Reveal(None, following, span=node.span))
+        return context
+
+    def assignment(self, context: Context, node: tree.Assign) -> None:
+        try:
+            target = places.target(context, node.place)
+        except Mistake:
+            self.check_alone(context, node.value)
+            raise
+        if isinstance(target.root, Read):
+            self.forbid_in_rule("change the state", node.place.span)
+        call = context.chance_call(node.value) if node.operator != "-=" else None
+        if call is None:
+            self.store(target, node, context.settled(node.value, target.value.type))
+            return
+        with self.builder.block():
+            outcome = self.chance(context, call, target.value.type)
+            # Storing the outcome may change what the keys stand for, and they are needed again to see who saw it.
+            root = target.root
+            if isinstance(root, Read):
+                root = evolve(root, keys=tuple(self.pinned(key) for key in root.keys))
+            self.store(evolve(target, root=root), node, outcome)
+            seen_in = root if isinstance(root, Read) else None
+            self.builder.emit(lambda following: flow.Reveal(seen_in, following, span=node.span))
+
+    def check_alone(self, context: Context, node: tree.Expression) -> None:
+        """Reports an expression's own mistakes, although what surrounds it is broken."""
+        try:
+            if not context.chance_call(node):
+                context.check(node)
+        except Ambiguous:
+            pass
+        except Mistake as failure:
+            self.fail(failure)
+
+    def store(self, target: Target, node: tree.Assign, operand: Expression) -> None:
+        value = places.updated(target.value, node.operator, operand, node.span)
+        self.assign(target.root, target.holding(value, node.span), node.span)
+
+    def pinned(self, value: Expression) -> Expression:
+        if isinstance(value, Constant | Local):
+            return value
+        pin = Local(self.temporary(value.type), type=value.type, span=value.span)
+        self.assign(pin, value, value.span)
+        return pin
+
+    def chance(self, context: Context, call: tree.Call, hint: Type | None) -> Expression:
+        self.forbid_in_rule("use chance", call.span)
+        if len(call.arguments) != 1:
+            raise mistake("wrong-arguments", f"`{call.function.name}` takes one collection", call.span)
+        (argument,) = call.arguments
+        source, type = context.collection(argument, hint and item_of(hint))
+        if is_nested(type):
+            raise mistake("wrong-type", "picks can only be ranged over or counted", argument.span)
+        pile = places.target(context, argument) if call.function.name == "draw" else None
+        scope, variable = tuple(self.builder.scope), self.temporary(type.item)
+        self.builder.emit(lambda following: flow.Chance(variable, source, following, scope, span=call.span))
+        outcome = Local(variable, type=variable.type, span=call.span)
+        if pile:
+            self.assign(pile.root, places.updated(pile.value, "-=", outcome, call.span), call.span)
+        return outcome
+
+    def perform(self, context: Context, call: tree.Call) -> None:
+        name, declared = call.function, self.program.outline.names.get(call.function.name)
+        if not isinstance(declared, tree.Routine) or declared.role == "rule":
+            if isinstance(declared, tree.Routine) or name.name in (*calls.BUILTINS, "random", "draw"):
+                message = f"`{name.name}` gives a value, which this line does not use"
+                raise mistake("misplaced", message, call.span, f"write `let x = {call.span.brief}`")
+            raise calls.unknown_function(context, name, "effect or phase")
+        self.forbid_in_rule(f"call the {declared.role} `{name.name}`", call.span)
+        if self.role == "effect" and calls.definition_named(context, name.name).routine.role == "phase":
+            message = f"an effect cannot call the phase `{name.name}`, which may ask a player"
+            raise mistake("misplaced", message, call.span, f"make `{self.name}` a phase")
+        routine = calls.routine_for(context, name)
+        arguments, scope = calls.arguments_for(context, routine, call.arguments, call.span), tuple(self.builder.scope)
+        self.builder.emit(lambda following: flow.Call(routine, arguments, following, scope, span=call.span))
+
+    def branch(self, context: Context, node: tree.Expression, otherwise: int) -> None:
+        """Goes on if the condition holds."""
+        condition: Expression = Constant(True, type=BOOL, span=node.span)
+        try:
+            condition = context.condition(node)
+        except Mistake as failure:
+            self.fail(failure)
+        self.builder.emit(lambda then: flow.Branch(condition, then, otherwise, span=node.span))
+
+    def conditional(self, context: Context, node: tree.If, exits: Exits) -> None:
+        builder, end = self.builder, self.builder.label()
+        for arm in node.arms:
+            otherwise = builder.label()
+            self.branch(context, arm.condition, otherwise)
+            self.block(context, arm.body, exits)
+            builder.jump(end)
+            builder.place(otherwise)
+        self.block(context, node.otherwise or (), exits)
+        builder.place(end)
+
+    def loop(self, context: Context, node: tree.For | tree.While | tree.Repeat, exits: Exits) -> None:
+        builder = self.builder
+        top, done = builder.label(), builder.label()
+        with builder.block():
+            if isinstance(node, tree.While) or (isinstance(node, tree.Repeat) and node.times is None):
+                builder.place(top)
+                if isinstance(node, tree.While):
+                    self.branch(context, node.condition, done)
+                builder.emit(lambda following: flow.Pass(following, span=node.span.first_line))
+            else:
+                context = self.iterate(context, node, top, done)
+            inner = {**exits, "break": lambda _: builder.jump(done), "continue": lambda _: builder.jump(top)}
+            self.block(context, node.body, inner)
+            builder.jump(top)
+        builder.place(done)
+
+    def iterate(self, context: Context, node: tree.For | tree.Repeat, top: int, done: int) -> Context:
+        span, clause = node.span.first_line, node.clause if isinstance(node, tree.For) else None
+        try:
+            if isinstance(node, tree.For):
+                source = literals.loop_source(context, node.clause.source)[0]
+            else:
+                assert node.times is not None
+                source = number_range(integer(1, span), context.number(node.times), span)
+            if not isinstance(source, Operation) or source.op not in (Op.RANGE, Op.PICKS):
+                source = convert(source, self.held(source.type, stated=isinstance(source, Local | Read)))
+        except Mistake as failure:
+            self.fail(failure)
+            self.builder.place(top)
+            self.builder.emit(lambda following: flow.Pass(following, span=span))
+            return context.bind(clause.variable.name, None, clause.variable.span) if clause else context
+        assert isinstance(source.type, CollectionType)
+        cursor, item = self.temporary(source.type), self.held(source.type.item)
+        context, variable = (
+            context.declare(clause.variable, item) if clause else (context, self.variables.new("", item))
+        )
+        self.builder.scope.append(variable)
+        self.builder.emit(lambda following: flow.Iterate(cursor, source, following, span=span))
+        self.builder.place(top)
+        self.builder.emit(lambda body: flow.Advance(cursor, variable, body, done, span=span))
+        if clause and clause.condition:
+            self.branch(context, clause.condition, top)
+        return context
+
+    def leave(self, context: Context, node: tree.Return, exits: Exits) -> None:
+        if self.role != "rule":
+            if node.value:
+                message = "only a rule returns a value"
+                raise mistake("misplaced", message, node.value.span, "put the result in a state or a field")
+            exits["return"](node.span)
+            return
+        if node.value is None:
+            raise mistake("misplaced", "a rule must return a value", node.span)
+        try:
+            value = context.check(node.value, self.result)
+        except Ambiguous as doubt:
+            self.doubts.append(doubt)
+            return
+        self.returned.append(value)
+        self.builder.emit(lambda _: flow.Return(value, span=node.span))

@@ -1,0 +1,216 @@
+"""Kinds whose members are written out: as a list, a table or a spreadsheet, with a variant's changes."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from attrs import define, evolve
+
+from rulewright.analysis import literals, type_names
+from rulewright.analysis.columns import Column, tabulate
+from rulewright.analysis.constants import constant
+from rulewright.analysis.conversions import describe, mismatch, optional, shared, unsized
+from rulewright.analysis.mistakes import Ambiguous, Mistake, duplicate, each, mistake, too_large
+from rulewright.analysis.outline import CellChange
+from rulewright.graph.expressions import Constant, Expression, Table
+from rulewright.graph.types import (
+    COUNT,
+    MOST_MEMBERS,
+    TEXT,
+    CollectionType,
+    IntType,
+    Kind,
+    MemberType,
+    Shape,
+    TextType,
+    Type,
+    required,
+)
+from rulewright.syntax import name_from_text, tree
+
+if TYPE_CHECKING:
+    from rulewright.analysis.kinds import Made
+    from rulewright.analysis.program import Program
+
+
+@define(eq=False)
+class _Row:
+    """Empty cells are left out."""
+
+    name: tree.Name
+    cells: dict[str, tree.Cell]
+
+
+def make_listed(program: Program, declared: tree.Kind) -> Made:
+    headers: dict[str, tree.Column] = {}
+    listings = each(lambda listing: _rows(listing, headers), program.outline.listings(declared))
+    changes = program.outline.cells.get(declared.name.name, [])
+    members = _members(program, declared, [row for rows in listings for row in rows], changes)
+    kind = Kind(declared.name.name, tuple(members), None, declared.doc, declared.name.span)
+    columns = {}
+    for name, header in headers.items():
+        if name not in ("name", "copies"):
+            reader = _ColumnReader(program, kind, header, list(members.values()))
+            columns[name] = Column(f"{kind.name}.{name}", reader.table, header.name.span, reader.one_cell)
+    return kind, columns, {member: row.name.span for member, row in members.items()}
+
+
+def _rows(listing: tree.Members | tree.Table, headers: dict[str, tree.Column]) -> list[_Row]:
+    if isinstance(listing, tree.Members):
+        return [_Row(name, {}) for name in listing.names]
+    own: dict[str, tree.Column] = {}
+    for column in listing.columns:
+        name = column.name
+        if name.name in own:
+            raise duplicate(f"there are two columns called `{name.name}`", name.span, own[name.name].name.span)
+        own[name.name] = column
+        if name.name not in headers or column.type:
+            headers[name.name] = evolve(headers.get(name.name, column), type=column.type)
+    if "name" not in own:
+        where = listing.columns[0].span if listing.columns else listing.span
+        raise mistake("bad-table", "a table needs a column called `name`", where, "it names the members")
+
+    def row(cells: tuple[tree.Cell, ...]) -> _Row:
+        by_column = dict(zip(own, cells, strict=True))
+        name = by_column.pop("name")
+        if not isinstance(name.value, tree.Name):
+            message = f"`{name.text}` cannot be a member's name" if name.text else "this row has no name"
+            raise mistake("bad-cell", message, name.span, "a name is one word that starts with a letter")
+        return _Row(name.value, {column: cell for column, cell in by_column.items() if cell.text})
+
+    return each(row, listing.rows)
+
+
+def _members(program: Program, declared: tree.Kind, rows: list[_Row], changes: list[CellChange]) -> dict[str, _Row]:
+    members: dict[str, _Row] = {}
+    named: dict[str, list[tuple[int, CellChange]]] = {}
+    for order, change in enumerate(changes):
+        named.setdefault(change.member.name, []).append((order, change))
+
+    def changed(row: _Row, *names: str) -> _Row:
+        mine = [change for _, change in sorted(each for name in set(names) for each in named.get(name, ()))]
+        cells = {each.column.name: tree.Cell(each.value.span.text, each.value, span=each.value.span) for each in mine}
+        return _Row(row.name, row.cells | cells) if cells else row
+
+    for row, copies in zip(rows, each(lambda row: _copies(program, changed(row, row.name.name)), rows), strict=True):
+        if len(members) + copies > MOST_MEMBERS:
+            raise too_large(f"{declared.name.name} has too many members", MOST_MEMBERS, row.name.span)
+        base = row.name.name
+        for name in [base] if copies == 1 else [f"{base}_{number}" for number in range(1, copies + 1)]:
+            if name in members:
+                message = f"{declared.name.name} has two members called `{name}`"
+                program.report.fail(duplicate(message, row.name.span, members[name].name.span))
+            members.setdefault(name, changed(row, base, name))
+    bases = {row.name.name for row in rows}
+    for change in changes:
+        name = change.member.name
+        if name not in bases and (name not in members or change.column.name == "copies"):
+            hint = f"did you mean `{name.rpartition('_')[0]}`?"
+            program.report.fail(mistake("unknown-name", f"no table has a row `{name}`", change.member.span, hint))
+    return members
+
+
+def _copies(program: Program, row: _Row) -> int:
+    cell = row.cells.get("copies")
+    return 1 if cell is None else constant(program.context(), _expression(cell, "a number"), COUNT)  # type: ignore[no-any-return]
+
+
+def _expression(cell: tree.Cell, wanted: str) -> tree.Expression:
+    if cell.value is None:
+        raise mistake("bad-cell", f"`{cell.span.brief}` in {cell.span.cell} is not {wanted}", cell.span)
+    return cell.value
+
+
+class _ColumnReader:
+    def __init__(self, program: Program, kind: Kind, header: tree.Column, rows: list[_Row]) -> None:
+        self.program = program
+        self.kind = kind
+        self.header = header
+        self.name = header.name.name
+        self.rows = rows
+
+    def table(self) -> Table:
+        cells = [row.cells.get(self.name) for row in self.rows]
+        # The copies of a row share its cells.
+        written = list({id(cell): cell for cell in cells if cell}.values())
+        type = self.stated_type() or self.inferred_type(written, has_gaps=None in cells)
+        values = dict(zip(map(id, written), each(lambda cell: self.read(cell, type).value, written), strict=True))
+        if None in cells:
+            gap = self.rows[cells.index(None)].name
+            values[id(None)] = type_names.default_value(type, f"the `{self.name}` of `{gap.name}`", gap.span)
+        if isinstance(type, CollectionType) and type.shape is Shape.LIST:
+            type = evolve(type, capacity=max(map(len, values.values()), default=0))
+        self.program.refer(self.header.name.span, self.header.name.span, type)
+        return tabulate(self.kind, self.name, type, lambda member: values[id(cells[member - 1])])
+
+    def one_cell(self, member: int) -> Expression:
+        row, type = self.rows[member - 1], self.stated_type()
+        cell = row.cells.get(self.name)
+        if cell is None:
+            type = type or IntType(0, 0)
+            return Constant(type_names.default_value(type, "this cell", row.name.span), type=type, span=row.name.span)
+        name = f"{self.kind.members[member - 1]}.{self.name}"
+        return self.program.once((self, member), name, cell.span, partial(self.read, cell, type))
+
+    def stated_type(self) -> Type | None:
+        return self.header.type and type_names.resolve(self.program.context(), self.header.type)
+
+    def inferred_type(self, cells: list[tree.Cell], has_gaps: bool) -> Type:
+        type: Type | None = None
+        doubts: list[tuple[tree.Cell, Ambiguous]] = []
+        found: list[Expression] = []
+        failures: list[Mistake] = []
+        for cell in cells:
+            try:
+                found.append(self.read(cell, None))
+            except Ambiguous as doubt:
+                doubts.append((cell, doubt))
+            except Mistake as failure:
+                if cell.span.cell and failure.problems:
+                    return TextType(cell.span)
+                failures.append(failure)
+        if failures:
+            raise Mistake(*(problem for failure in failures for problem in failure.problems))
+        if not found and doubts:
+            raise Mistake(
+                *(evolve(each, hint=f"state the column's type: `{self.name}: ...`") for each in doubts[0][1].problems)
+            )
+        for value in found:
+            if type and not shared(type, value.type):
+                raise mismatch(value, describe(type), f"as `{found[0].span.brief}` is, in the same column")
+            type = shared(type, value.type) if type else value.type
+        type = type or IntType(0, 0)
+        if any(literals.is_untyped(cell.value) for cell, _ in doubts if cell.value) and not isinstance(
+            type, CollectionType
+        ):
+            type = optional(type)
+        if has_gaps and isinstance(type, MemberType):
+            return optional(type)
+        if has_gaps and isinstance(type, IntType):
+            return IntType(min(type.low, 0), max(type.high, 0))
+        return unsized(type)
+
+    def read(self, cell: tree.Cell, type: Type | None) -> Constant:
+        if cell.span.cell and type and required(type) == TEXT:
+            quoted = cell.value.parts if isinstance(cell.value, tree.Text) else ()
+            text = quoted[0] if len(quoted) == 1 and isinstance(quoted[0], str) else cell.text
+            return Constant(text, type=type, span=cell.span)
+        context, node = (
+            self.program.context(),
+            self.spreadsheet_member(cell) or _expression(cell, str(type or "a value")),
+        )
+        found = context.value(node, type) if type else context.check(node)
+        value = self.program.constants.evaluate(context, found)
+        exact = IntType(value, value) if isinstance(found.type, IntType) else found.type
+        return Constant(value, type=type or exact, span=cell.span)
+
+    def spreadsheet_member(self, cell: tree.Cell) -> tree.Name | None:
+        """In a spreadsheet, `Town Hall` stands for `town_hall`."""
+        if not cell.span.cell or not (cell.value is None or isinstance(cell.value, tree.Name)):
+            return None
+        if cell.text in self.program.outline.names or self.program.kinds_with(cell.text):
+            return None
+        name = name_from_text(cell.text)
+        known = self.program.kinds_with(name) or name in self.program.seats.indexes
+        return tree.Name(name, span=cell.span) if known else None

@@ -1,0 +1,204 @@
+"""Applies each layer's declarations to the outline. Changing what does not exist is an error."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from attrs import evolve
+
+from rulewright.analysis.action_changes import add_hook, change_actions
+from rulewright.analysis.mistakes import Mistake, Report, duplicate, mistake
+from rulewright.analysis.outline import CellChange, Definition, Named, Outline
+from rulewright.diagnostics import Label, Span, did_you_mean
+from rulewright.syntax import tree
+
+_BUILT_IN = ("Player", "players")
+_CHANGES = tree.Set | tree.Extend | tree.AddAction | tree.ReplaceAction | tree.RemoveAction | tree.Hook
+
+
+def make_outline(layers: Iterable[Sequence[tree.Declaration]], settings: Sequence[tree.Set], report: Report) -> Outline:
+    outline = Outline()
+    for declarations in layers:
+        _Layer(outline, report).apply(declarations)
+    for setting in settings:
+        with report.recovering():
+            _set(outline, setting)
+    return outline
+
+
+def is_change(declaration: tree.Declaration) -> bool:
+    return isinstance(declaration, _CHANGES) or (isinstance(declaration, tree.Declared) and declaration.replaces)
+
+
+def noun(declaration: Named) -> str:
+    match declaration:
+        case tree.Routine(role):
+            return "an effect" if role == "effect" else f"a {role}"
+        case tree.Option():
+            return "an option"
+    return "a kind" if isinstance(declaration, tree.Kind) else "a state"
+
+
+def _family(declaration: Named) -> str:
+    """What may replace what."""
+    return {"a kind": "kind", "an effect": "routine", "a phase": "routine"}.get(noun(declaration), "value")
+
+
+class _Layer:
+    """Declarations come in any order, so a layer's own names are all entered before it changes anything."""
+
+    def __init__(self, outline: Outline, report: Report) -> None:
+        self.outline = outline
+        self.report = report
+        self.declared: set[object] = set()
+
+    def apply(self, declarations: Sequence[tree.Declaration]) -> None:
+        for declaration in declarations:
+            with self.report.recovering():
+                self.declare(declaration)
+        for declaration in declarations:
+            if isinstance(declaration, tree.Extend):
+                with self.report.recovering():
+                    _extend(self.outline, declaration)
+        for declaration in declarations:
+            if isinstance(declaration, tree.Set):
+                with self.report.recovering():
+                    _set(self.outline, declaration)
+        change_actions(self.outline, declarations, self.report)
+        for declaration in declarations:
+            if isinstance(declaration, tree.Hook):
+                with self.report.recovering():
+                    add_hook(self.outline, declaration)
+
+    def declare(self, declaration: tree.Declaration) -> None:
+        outline = self.outline
+        match declaration:
+            case tree.Broken(names):
+                outline.broken.update(names)
+            case tree.Always():
+                outline.invariants.append(declaration)
+            case tree.Ranking(role):
+                earlier = outline.rankings.get(role)
+                self.claim(("ranking", role), f"`{role}`", declaration, declaration.span, earlier and earlier.span, ())
+                outline.rankings[role] = declaration
+            case tree.Routine("measure", name):
+                measure = outline.measures.get(name.name)
+                first = measure.routine.name.span if measure else None
+                self.claim(
+                    ("measure", name.name), f"measure `{name.name}`", declaration, name.span, first, outline.measures
+                )
+                outline.measures[name.name] = Definition(declaration, None)
+            case tree.State(tree.Name(owner), name):
+                field = outline.fields.get((owner, name.name))
+                others = (other for kind, other in outline.fields if kind == owner)
+                what = f"the field `{name.name}` of {owner}"
+                self.claim((owner, name.name), what, declaration, name.span, field and field.name.span, others)
+                outline.fields[owner, name.name] = declaration
+            case tree.Option() | tree.Kind() | tree.State() | tree.Routine():
+                self.declare_name(declaration)
+
+    def declare_name(self, declaration: Named) -> None:
+        outline, name, span = self.outline, declaration.name.name, declaration.name.span
+        if name in _BUILT_IN:
+            raise duplicate(f"`{name}` is built in", span, None, "choose another name")
+        earlier = outline.names.get(name)
+        self.claim(name, f"`{name}`", declaration, span, earlier and earlier.name.span, outline.names)
+        if earlier and _family(earlier) != _family(declaration):
+            message = f"`{name}` is {noun(earlier)}, so {noun(declaration)} cannot replace it"
+            raise mistake("bad-change", message, span, None, Label(earlier.name.span, "declared here"))
+        outline.names[name] = declaration
+        outline.extensions.pop(name, None)
+        outline.cells.pop(name, None)
+        previous = outline.definitions.pop(name, None)
+        if isinstance(declaration, tree.Routine):
+            outline.definitions[name] = Definition(declaration, previous)
+
+    def claim(
+        self, key: object, what: str, declaration: tree.Declared, span: Span, first: Span | None, others: Iterable[str]
+    ) -> None:
+        if key in self.declared:
+            raise duplicate(f"{what} is declared twice", span, first)
+        self.declared.add(key)
+        if first and not declaration.replaces:
+            self.report.fail(
+                duplicate(f"{what} is already declared", span, first, "write `replace` in front to change it")
+            )
+        elif declaration.replaces and not first and not self.outline.may_be_broken(span.text):
+            hint = did_you_mean(span.text, others) or "leave out `replace` to declare it"
+            self.report.fail(mistake("unknown-name", f"{what} is not declared, so it cannot be replaced", span, hint))
+
+
+def _kind(outline: Outline, name: tree.Name) -> tree.Kind:
+    kind = outline.names.get(name.name)
+    if isinstance(kind, tree.Kind):
+        return kind
+    if outline.may_be_broken(name.name):
+        raise Mistake
+    hint = did_you_mean(name.name, (each.name.name for each in outline.kinds()))
+    raise mistake("unknown-name", f"this game declares no kind `{name.name}`", name.span, hint)
+
+
+def _extend(outline: Outline, extend: tree.Extend) -> None:
+    kind = _kind(outline, extend.name)
+    if not outline.listings(kind):
+        message = f"`{kind.name.name}` is not a list or table of members, so it cannot be extended"
+        raise mistake("bad-change", message, extend.name.span, "replace it instead")
+    assert not isinstance(extend.content, tree.CsvFile)
+    outline.extensions.setdefault(kind.name.name, []).append(extend.content)
+
+
+def _set(outline: Outline, change: tree.Set) -> None:
+    match change.target:
+        case tree.Name(name):
+            option = outline.names.get(name)
+            if isinstance(option, tree.Option):
+                outline.names[name] = evolve(option, default=change.value)
+            elif option:
+                message = f"`{name}` is {noun(option)}, not an option"
+                raise mistake("bad-change", message, change.target.span, "a variant can `replace` it")
+            elif not outline.may_be_broken(name):
+                options = [each for each, named in outline.names.items() if isinstance(named, tree.Option)]
+                hint = did_you_mean(name, options) or f"the options are: {', '.join(options[:20]) or 'none'}"
+                raise mistake("unknown-name", f"there is no option `{name}`", change.target.span, hint)
+        case tree.Attribute(tree.Name() as member, column):
+            _set_cell(outline, outline.kinds(), CellChange(member, column, change.value))
+        case tree.Attribute(tree.Attribute(tree.Name() as kind, member), column):
+            _set_cell(outline, [_kind(outline, kind)], CellChange(member, column, change.value))
+        case _:
+            raise mistake("bad-change", "only an option or a table's cell can be set", change.target.span)
+
+
+def _set_cell(outline: Outline, kinds: list[tree.Kind], change: CellChange) -> None:
+    member, column = change.member.name, change.column.name
+    rows = {kind.name.name: set(_row_names(outline, kind)) for kind in kinds}
+    having = [kind for kind in kinds if rows[kind.name.name] & {member, re.sub(r"_\d+$", "", member)}]
+    if not having:
+        if outline.broken:
+            raise Mistake
+        hint = did_you_mean(member, (name for names in rows.values() for name in sorted(names)))
+        raise mistake("unknown-name", f"no table has a row `{member}`", change.member.span, hint)
+    columns = {kind.name.name: [*_column_names(outline, kind), "copies"] for kind in having}
+    found = [name for name in columns if column in columns[name]]
+    if not found:
+        hint = did_you_mean(column, (name for names in columns.values() for name in names))
+        raise mistake(
+            "unknown-name", f"the table of `{member}` has no column `{column}` to set", change.column.span, hint
+        )
+    if len(found) > 1:
+        message = f"`{member}` is a row of {' and of '.join(found)}"
+        raise mistake("ambiguous", message, change.member.span, f"write `{found[0]}.{member}.{column}`")
+    outline.cells.setdefault(found[0], []).append(change)
+
+
+def _row_names(outline: Outline, kind: tree.Kind) -> Iterator[str]:
+    for listing in outline.listings(kind):
+        if isinstance(listing, tree.Members):
+            yield from (name.name for name in listing.names)
+        else:
+            for at, column in enumerate(listing.columns):
+                if column.name.name == "name":
+                    yield from (name.name for row in listing.rows if isinstance(name := row[at].value, tree.Name))
+
+
+def _column_names(outline: Outline, kind: tree.Kind) -> Iterator[str]:
+    tables = (listing for listing in outline.listings(kind) if isinstance(listing, tree.Table))
+    return (column.name.name for table in tables for column in table.columns if column.name.name != "name")

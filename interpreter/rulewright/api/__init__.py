@@ -1,0 +1,1 @@
+"""Finding and reading files; games, matches and saves."""

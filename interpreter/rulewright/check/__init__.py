@@ -1,0 +1,1 @@
+"""A file's verdict: its problems, scenarios, playouts and coverage."""

@@ -1,0 +1,73 @@
+"""What several commands share."""
+
+import importlib.util
+import json
+from collections.abc import Callable, Iterable
+from functools import wraps
+from typing import Any, TypeVar
+
+import click
+from attrs import frozen
+
+from rulewright import Game, load
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+seed_option = click.option("--seed", type=int, metavar="S", help="Fixes chance, so that a run can be repeated.")
+
+
+@frozen
+class Setup:
+    """The options that every command which loads a game takes."""
+
+    players: int | None
+    settings: dict[str, str]
+    variants: tuple[str, ...]
+
+    def load(self, game: str) -> Game:
+        return load(game, self.players, self.settings, self.variants)
+
+
+def setup_options(command: Command) -> Command:
+    """Adds --players, --set and --with, and passes them on as `setup`."""
+
+    @click.option("--players", type=int, metavar="N", help="How many play; by default, the fewest that can.")
+    @click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", help="Sets an option or a table's cell.")
+    @click.option("--with", "variants", multiple=True, metavar="VARIANT", help="Adds a variant; may be repeated.")
+    @wraps(command)
+    def with_setup(
+        players: int | None, settings: tuple[str, ...], variants: tuple[str, ...], **others: object
+    ) -> object:
+        return command(setup=Setup(players, dict(map(_setting, settings)), variants), **others)
+
+    return with_setup  # type: ignore[return-value]
+
+
+def _setting(text: str) -> tuple[str, str]:
+    name, equals, value = map(str.strip, text.partition("="))
+    if not (name and equals and value):
+        raise click.BadParameter(f"{text!r} is not of the form NAME=VALUE", param_hint="--set")
+    return name, value
+
+
+def split_list(text: str) -> list[str]:
+    """Splits at the commas that are outside brackets and quotes."""
+    parts, depth, quoted = [""], 0, False
+    for letter in text:
+        quoted ^= letter == '"'
+        depth += 0 if quoted else (letter in "([{") - (letter in ")]}")
+        if letter == "," and depth == 0 and not quoted:
+            parts.append("")
+        else:
+            parts[-1] += letter
+    return [part.strip() for part in parts]
+
+
+def require_extra(extra: str, modules: Iterable[str]) -> None:
+    if not all(importlib.util.find_spec(module) for module in modules):
+        advice = f"in a checkout of rulewright, run: pip install '.[{extra}]'"
+        raise click.ClickException(f"this needs the `{extra}` extra; {advice}")
+
+
+def print_json(data: object) -> None:
+    click.echo(json.dumps(data, indent=2))

@@ -1,0 +1,151 @@
+"""What can be played at a decision or a chance step."""
+
+from collections import Counter
+from collections.abc import Callable, Collection
+
+from rulewright.diagnostics import Problem
+from rulewright.engine.position import Move, Outcome
+from rulewright.evaluate import Closure, Evaluator, Fault, Frame, State
+from rulewright.evaluate.comprehensions import unlisted
+from rulewright.evaluate.runtime import fault
+from rulewright.graph import flow
+from rulewright.graph.expressions import Expression, Op, Operation
+from rulewright.graph.types import CollectionType, Shape, Value
+from rulewright.graph.values import speller
+from rulewright.graph.walk import expressions_of, weight
+
+MOST_MOVES = 200_000
+
+Moves = dict[str, Move]
+_Lister = Callable[[State, Frame, str, Moves], None]
+"""Runs the rest of a head, and adds each move that passes. It is given the move's text so far."""
+
+
+def candidates(evaluator: Evaluator, source: Expression) -> Callable[[State, Frame], Collection[Value]]:
+    """The distinct items of a parameter's range, in the order of moves."""
+    items, type = unlisted(evaluator, source), source.type
+    assert isinstance(type, CollectionType)
+    if type.shape is not Shape.LIST or (isinstance(source, Operation) and source.op is Op.PICKS):
+        return items
+    if isinstance(type.item, CollectionType):
+        spell = speller(type.item)
+        return lambda s, v: list({spell(pick): pick for pick in items(s, v)}.values())
+    return lambda s, v: sorted(set(items(s, v)), key=_none_first)
+
+
+def _none_first(value: Value) -> tuple[bool, Value]:
+    return value is not None, value
+
+
+class Decision:
+    """An `Ask`, compiled."""
+
+    def __init__(self, evaluator: Evaluator, node: flow.Ask) -> None:
+        self.node = node
+        self.player = evaluator.expression(node.player)
+        self._listers = [(action.name, _lister(evaluator, at, action)) for at, action in enumerate(node.actions)]
+        self._slots = [[parameter.slot for parameter in action.parameters] for action in node.actions]
+        self._binds = [
+            [
+                (line.variable.slot, evaluator.expression(line.value))
+                for line in action.head
+                if isinstance(line, flow.Bind)
+            ]
+            for action in node.actions
+        ]
+
+    def moves(self, state: State, frame: Frame) -> Moves:
+        moves: Moves = {}
+        scratch = frame.copy()
+        for name, lister in self._listers:
+            lister(state, scratch, name, moves)
+        return moves
+
+    def enter(self, move: Move, state: State, frame: Frame) -> flow.Action:
+        """Gives the head's variables their values for a legal move."""
+        for slot, value in zip(self._slots[move.action], move.values, strict=True):
+            frame[slot] = value
+        for slot, closure in self._binds[move.action]:
+            frame[slot] = closure(state, frame)
+        return self.node.actions[move.action]
+
+
+def _lister(evaluator: Evaluator, at: int, action: flow.Action) -> _Lister:
+    slots = [parameter.slot for parameter in action.parameters]
+
+    def add(s: State, v: Frame, text: str, moves: Moves) -> None:
+        moves[text] = Move(at, tuple(map(v.__getitem__, slots)))
+        if len(moves) > MOST_MOVES:
+            message = f"this decision has more than {MOST_MOVES:,} legal moves"
+            raise Fault(Problem("too-many-moves", message, action.span, hint="split it into smaller decisions"))
+
+    rest: _Lister = add
+    cost = 8
+    for line in reversed(action.head):
+        match line:
+            case flow.Choose():
+                rest = _choosing(evaluator, line, cost, rest)
+                cost = 2
+            case flow.Bind():
+                rest = _binding(line.variable.slot, evaluator.expression(line.value), rest)
+            case flow.Require():
+                rest = _requiring(evaluator.expression(line.condition), rest)
+        cost += weight(expressions_of(line)[0])
+    return rest
+
+
+def _choosing(evaluator: Evaluator, line: flow.Choose, cost: int, rest: _Lister) -> _Lister:
+    source, slot, spell = candidates(evaluator, line.source), line.variable.slot, speller(line.variable.type)
+    meter = evaluator.meter
+
+    def choose(s: State, v: Frame, text: str, moves: Moves) -> None:
+        values = source(s, v)
+        meter.work -= cost * len(values)
+        if meter.work < 0:
+            raise meter.exhausted(line.span)
+        for value in values:
+            v[slot] = value
+            rest(s, v, f"{text} {spell(value)}", moves)
+
+    return choose
+
+
+def _binding(slot: int, value: Closure, rest: _Lister) -> _Lister:
+    def bind(s: State, v: Frame, text: str, moves: Moves) -> None:
+        v[slot] = value(s, v)
+        rest(s, v, text, moves)
+
+    return bind
+
+
+def _requiring(condition: Closure, rest: _Lister) -> _Lister:
+    def require(s: State, v: Frame, text: str, moves: Moves) -> None:
+        if condition(s, v):
+            rest(s, v, text, moves)
+
+    return require
+
+
+class Lottery:
+    """A `Chance` node, compiled."""
+
+    def __init__(self, evaluator: Evaluator, node: flow.Chance) -> None:
+        self.node = node
+        self._source = unlisted(evaluator, node.source)
+        self._spell = speller(node.variable.type)
+        self._is_list = isinstance(node.source.type, CollectionType) and node.source.type.shape is Shape.LIST
+
+    def outcomes(self, state: State, frame: Frame) -> dict[str, Outcome]:
+        items, source, spell = self._source(state, frame.copy()), self.node.source, self._spell
+        if not items:
+            raise fault(
+                "chance-from-nothing", f"`{source.span.brief}` is empty, so chance has nothing to pick", source, frame
+            )
+        if len(items) > MOST_MOVES:
+            raise fault("too-many-moves", f"this chance step has more than {MOST_MOVES:,} outcomes", source, frame)
+        if isinstance(items, dict):
+            return {spell(value): Outcome(value, copies) for value, copies in items.items()}
+        if self._is_list:
+            counts = Counter(items)
+            return {spell(value): Outcome(value, counts[value]) for value in sorted(counts, key=_none_first)}
+        return {spell(value): Outcome(value, 1) for value in items}

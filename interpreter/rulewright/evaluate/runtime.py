@@ -1,0 +1,77 @@
+"""What closures run on, how they fail, and the limits on their work."""
+
+from collections.abc import Callable
+from typing import Any
+
+from rulewright.diagnostics import Problem, Span
+from rulewright.graph.expressions import Expression, Local
+from rulewright.graph.flow import MOST_PASSES
+from rulewright.graph.types import Value
+from rulewright.graph.values import show_briefly
+from rulewright.graph.walk import free_variables
+
+State = Any
+"""An instance of the attrs class made for a game's fields."""
+
+Frame = list[Value]
+"""A routine's variables, by slot."""
+
+Closure = Callable[[State, Frame], Value]
+
+MOST_WORK = 50_000_000
+MOST_ITEMS = 1_000_000
+
+
+class Fault(Exception):
+    """The rules failed while playing."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        self.problem = problem
+
+
+class Impossible(Exception):
+    """An operation has no result. It does not know where it stands; its closure makes a `Fault` of this."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(code, message)
+        self.code = code
+        self.message = message
+
+
+def fault(code: str, message: str, expression: Expression, frame: Frame) -> Fault:
+    """A fault at an expression, with the values of the locals that it names."""
+    named = sorted((variable for variable in free_variables(expression) if variable.name), key=lambda v: v.slot)
+    values = ", ".join(f"{each.name} = {show_briefly(frame[each.slot], each.type)}" for each in named)
+    notes = (f"where {values}",) if values and not isinstance(expression, Local) else ()
+    return Fault(Problem(code, message, expression.span, notes=notes))
+
+
+class Meter:
+    """What may still be done before the next step of the game. A unit of work is about one operation."""
+
+    __slots__ = ("allowance", "passes", "scope", "work")
+
+    def __init__(self, allowance: int = MOST_WORK, scope: str = "in one step") -> None:
+        self.allowance = allowance
+        self.scope = scope
+        self.reset()
+
+    def reset(self) -> None:
+        self.work = self.allowance
+        self.passes = MOST_PASSES
+
+    def spend(self, work: int, span: Span) -> None:
+        self.work -= work
+        if self.work < 0:
+            raise self.exhausted(span)
+
+    def exhausted(self, span: Span) -> Fault:
+        message = f"this takes too much work: more than {self.allowance:,} operations {self.scope}"
+        return Fault(Problem("too-much-work", message, span))
+
+    def count_pass(self, span: Span) -> None:
+        self.passes -= 1
+        if self.passes <= 0:
+            message = "a million passes of loops went by with no decision or chance step"
+            raise Fault(Problem("endless-loop", message, span, hint="does this loop ever end?"))

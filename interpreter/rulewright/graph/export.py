@@ -1,0 +1,115 @@
+"""The graph as JSON, which schemas/graph.schema.json describes."""
+
+from collections import Counter
+
+import attrs
+
+from rulewright.diagnostics import Span
+from rulewright.graph import expressions as ex
+from rulewright.graph import flow, types
+from rulewright.graph.game import Graph, Option
+from rulewright.graph.values import Json, entries_to_json, to_json
+
+FORMAT = 1
+
+_TYPE_NAMES = {
+    types.BoolType: "bool",
+    types.IntType: "int",
+    types.TextType: "text",
+    types.MemberType: "member",
+    types.OptionalType: "optional",
+    types.CollectionType: "collection",
+}
+
+
+def graph_to_json(graph: Graph) -> Json:
+    return _Exporter().graph(graph)
+
+
+class _Exporter:
+    """Kinds, fields, tables and routines are written once, and referred to by an id; a variable, by its slot."""
+
+    def __init__(self) -> None:
+        self.ids: dict[ex.Table | flow.Routine, str] = {}
+        self.namesakes: Counter[tuple[type, str]] = Counter()
+        self.tables: list[Json] = []
+        self.routines: list[Json] = []
+
+    def graph(self, graph: Graph) -> Json:
+        for routine in graph.routines:
+            self.routine(routine)
+        return {
+            "format": FORMAT,
+            "title": graph.title,
+            "doc": graph.doc,
+            "players": graph.players,
+            "player_range": list(graph.player_range),
+            "options": [self.option(option) for option in graph.options],
+            "kinds": [self.attributes(kind) for kind in graph.kinds],
+            "columns": self.any(graph.columns),
+            "fields": [self.field(field) for field in graph.fields],
+            "secrets": [self.attributes(secret) for secret in graph.secrets],
+            "main": self.routine(graph.main),
+            "invariants": [self.attributes(invariant) for invariant in graph.invariants],
+            "rank": self.any(graph.rank),
+            "guide": self.any(graph.guide),
+            "measures": self.any(graph.measures),
+            "routines": self.routines,
+            "tables": self.tables,
+        }
+
+    def option(self, option: Option) -> Json:
+        return self.attributes(option, value=to_json(option.value, option.type))
+
+    def field(self, field: ex.Field) -> Json:
+        initial = entries_to_json(field.initial, field.axes, lambda value: to_json(value, field.type))
+        return {"id": field.full_name, **self.attributes(field, initial=initial)}
+
+    def identify(self, named: ex.Table | flow.Routine) -> str:
+        key = (type(named), named.name)
+        self.namesakes[key] += 1
+        self.ids[named] = named.name if self.namesakes[key] == 1 else f"{named.name}#{self.namesakes[key]}"
+        return self.ids[named]
+
+    def table(self, table: ex.Table) -> str:
+        if table not in self.ids:
+            values = entries_to_json(table.values, table.axes, lambda value: to_json(value, table.type))
+            self.tables.append({"id": self.identify(table), **self.attributes(table, values=values)})
+        return self.ids[table]
+
+    def routine(self, routine: flow.Routine) -> str:
+        if routine not in self.ids:
+            variables = [self.attributes(variable) for variable in routine.variables]
+            self.routines.append({"id": self.identify(routine), **self.attributes(routine, variables=variables)})
+        return self.ids[routine]
+
+    def attributes(self, item: attrs.AttrsInstance, **written: Json) -> Json:
+        names = (attribute.name for attribute in attrs.fields(type(item)))
+        return {name: written[name] if name in written else self.any(getattr(item, name)) for name in names}
+
+    def any(self, item: object) -> Json:
+        match item:
+            case tuple():
+                return [self.any(each) for each in item]
+            case Span():
+                return {"file": item.file, "line": item.line, "column": item.column}
+            case types.Kind():
+                return item.name
+            case ex.Field():
+                return item.full_name
+            case ex.Table():
+                return self.table(item)
+            case flow.Routine():
+                return self.routine(item)
+            case ex.Variable():
+                return item.slot
+            case types.TextType():
+                return {"is": "text"}
+            case ex.Constant():
+                return {"is": "constant", **self.attributes(item, value=to_json(item.value, item.type))}
+            case str():
+                return str(item)
+        if attrs.has(type(item)):
+            name = _TYPE_NAMES.get(type(item), type(item).__name__.lower())
+            return {"is": name, **self.attributes(item)}  # type: ignore[arg-type]
+        return item

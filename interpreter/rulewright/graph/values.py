@@ -1,0 +1,84 @@
+"""Values written out: as JSON, for people, and as the words of a move."""
+
+from collections.abc import Callable, Iterable
+from itertools import chain, repeat
+from typing import Any
+
+from rulewright.graph.expressions import Axis
+from rulewright.graph.types import BoolType, CollectionType, MemberType, OptionalType, Shape, Type, Value, required
+
+Json = Any
+
+EMPTY_PICK = "nothing"
+
+
+def axis_keys(axis: Axis) -> range:
+    return range(1, len(axis.kind.members) + 1) if isinstance(axis, MemberType) else range(axis.low, axis.high + 1)
+
+
+def each_copy(collection: Value) -> Iterable[Value]:
+    """A collection's items in order, a bag giving each copy."""
+    if isinstance(collection, dict):
+        return chain.from_iterable(map(repeat, collection, collection.values()))
+    return collection  # type: ignore[no-any-return]
+
+
+def size(collection: Value) -> int:
+    return sum(collection.values()) if isinstance(collection, dict) else len(collection)
+
+
+def to_json(value: Value, type: Type) -> Json:
+    match required(type):
+        case MemberType(kind) if value is not None:
+            return kind.members[value - 1]
+        case CollectionType(Shape.BAG, item):
+            return {show(key, item): copies for key, copies in value.items()}
+        case CollectionType(_, item):
+            return [to_json(each, item) for each in value]
+    return value
+
+
+def entries_to_json(values: Value, axes: tuple[Axis, ...], entry: Callable[[Value], Json]) -> Json:
+    """A field's or table's nested tuples, as objects nested in the same way."""
+    if not axes:
+        return entry(values)
+    keys = axis_keys(axes[0])
+    return {show(key, axes[0]): entries_to_json(part, axes[1:], entry) for key, part in zip(keys, values, strict=True)}
+
+
+def show(value: Value, type: Type) -> str:
+    """A value as a rules file would write it, but for a text, which has no quotes."""
+    if value is None:
+        return "none"
+    match required(type):
+        case MemberType(kind):
+            return kind.members[value - 1]  # type: ignore[no-any-return]
+        case BoolType():
+            return "true" if value else "false"
+        case CollectionType(Shape.BAG, item):
+            return "{" + ", ".join(f"{show(key, item)}: {copies}" for key, copies in value.items()) + "}"
+        case CollectionType(shape, item):
+            items = ", ".join(show(each, item) for each in value)
+            return f"[{items}]" if shape is Shape.LIST else f"{{{items}}}"
+    return str(value)
+
+
+def show_briefly(value: Value, type: Type) -> str:
+    text = show(value, type)
+    return text if len(text) <= 200 else text[:197] + "..."
+
+
+def speller(type: Type) -> Callable[[Value], str]:
+    """How a move or a chance outcome writes values of a type."""
+    match type:
+        case MemberType(kind):
+            return ("", *kind.members).__getitem__
+        case OptionalType(item):
+            spell = speller(item)
+            return lambda value: "none" if value is None else spell(value)
+        case CollectionType(_, item):
+            spell = speller(item)
+            return lambda pick: "+".join(map(spell, each_copy(pick))) or EMPTY_PICK
+        case BoolType():
+            return ("false", "true").__getitem__
+    return str
