@@ -155,11 +155,12 @@ Type = Expression | OptionalOf | CollectionOf
 
 @frozen
 class Parameter(Node):
-    """`name: type` or, in an action, `name in source`."""
+    """`name: type` or, in an action, `name in source else reason`."""
 
     name: Name
     type: Type | None
     source: Expression | None = None
+    reason: Expression | None = None
 
 
 # Statements
