@@ -177,6 +177,12 @@ def test_a_doc_belongs_to_the_line_right_below_it():
     assert [rule.doc for rule in file.declarations] == ["Kept", ""]
 
 
+def test_a_ranged_parameter_may_give_a_reason(corners):
+    [action] = [node for node in walk(corners) if isinstance(node, tree.Action) and node.name.name == "walk"]
+    first, second = action.parameters
+    assert (first.source.span.text, first.reason.span.text, second.reason) == ("a if b else c", '"why {m}"', None)
+
+
 def test_a_scenario_splits_its_moves(corners):
     scenario = corners.declarations[-1]
     assert [setting.span.text for setting in scenario.settings] == ["players = 3", "pipe.end = -1"]

@@ -236,8 +236,10 @@ class ExpressionBuilder:
     def parameter(self, span: Span, name: tree.Name, type: tree.Type) -> tree.Parameter:
         return tree.Parameter(name, type, span=span)
 
-    def ranging_parameter(self, span: Span, name: tree.Name, source: tree.Expression) -> tree.Parameter:
-        return tree.Parameter(name, None, source, span=span)
+    def ranging_parameter(
+        self, span: Span, name: tree.Name, source: tree.Expression, reason: tree.Expression | None
+    ) -> tree.Parameter:
+        return tree.Parameter(name, None, source, reason, span=span)
 
     def column(self, span: Span, name: tree.Name, type: tree.Type | None) -> tree.Column:
         return tree.Column(name, type, span=span)
