@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import click
+
 from rulewright.diagnostics import RulesError, printable
 from rulewright.syntax import MOST_BYTES, decode, format_source
 
