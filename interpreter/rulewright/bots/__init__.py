@@ -1,1 +1,6 @@
-"""Players that are programs, and the one protocol through which they run a game on either executor."""
+"""Players that are programs. The names here are the public interface; see docs/bots.md."""
+
+from rulewright.bots.plugins import Bot, BotError, Turn
+from rulewright.bots.seats import choose
+
+__all__ = ["Bot", "BotError", "Turn", "choose"]

@@ -1,0 +1,170 @@
+"""Bots that users write: finding them, what they are given, and what to say when they go wrong."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import sys
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache, lru_cache
+from pathlib import Path
+from random import Random
+from types import ModuleType
+from typing import Protocol
+
+from attrs import frozen
+
+from rulewright.bots.player import Opinion
+from rulewright.bots.simulator import Simulator, State
+from rulewright.diagnostics import Error, PlayError, did_you_mean, printable, wrong_call
+from rulewright.engine import Machine, views
+from rulewright.evaluate import Fault
+from rulewright.graph.values import Json
+
+_MOVES_SHOWN = 6
+_machine = lru_cache(maxsize=4)(Machine)
+
+
+class BotError(Error):
+    """A user's bot raised an exception, or chose a move that is not legal."""
+
+
+@frozen(kw_only=True)
+class Turn:
+    """All that a bot is given: who it is, `match.view(player)`, `match.moves()`, and a seeded generator."""
+
+    player: str
+    view: Json
+    moves: list[str]
+    random: Random
+
+
+class Bot(Protocol):
+    """A bot of your own. One that is given by name is made with no arguments, once for each seat of each game."""
+
+    def choose(self, turn: Turn, /) -> str:
+        """One of `turn.moves`."""
+
+
+def bot_class(name: str) -> type[Bot]:
+    """The class that `file.py:Class` or `package.module:Class` names."""
+    place, _, attribute = name.rpartition(":")
+    module = _module(place)
+    found = getattr(module, attribute, None)
+    if found is None:
+        classes = [each for each, value in vars(module).items() if isinstance(value, type) and _chooses(value)]
+        hint = did_you_mean(attribute, classes) or (f"its bots are {', '.join(classes)}" if classes else None)
+        raise wrong_call(f"`{place}` has no class `{attribute}`", hint)
+    if not isinstance(found, type) or not _chooses(found):
+        raise wrong_call(f"`{name}` is not a bot", "a bot is a class with a method `choose(self, turn)`")
+    return found
+
+
+def new_bot(name: str) -> Bot:
+    made = bot_class(name)
+    with _blaming(name, "as it was made"):
+        return made()
+
+
+def checked_bot(bot: Bot) -> Bot:
+    if isinstance(bot, type) or not _chooses(bot):
+        hint = 'give a name such as "mcts", or an object with a method `choose(turn)`'
+        raise wrong_call(f"{bot!r} is not a bot", hint)
+    return bot
+
+
+def ask(bot: Bot, name: str, player: str, view: Json, moves: Sequence[str], random: Random) -> int:
+    """Where the bot's choice stands among the moves."""
+    with _blaming(name, f"choosing for {player}"):
+        move = bot.choose(Turn(player=player, view=view, moves=list(moves), random=random))
+    if isinstance(move, str) and move in moves:
+        return moves.index(move)
+    legal = ", ".join(moves[:_MOVES_SHOWN]) + " ..." * (len(moves) > _MOVES_SHOWN)
+    raise BotError(printable(f"the bot `{name}` chose {move!r:.200} for {player}, but the legal moves are: {legal}"))
+
+
+class Guest:
+    """A user's bot at a simulator's game. The interpreter follows the game, as only it can give a view."""
+
+    def __init__(self, name: str, simulator: Simulator, seat: int) -> None:
+        self._name = name
+        self._bot = new_bot(name)
+        self._simulator = simulator
+        self._seat = seat
+        self._machine = _machine(simulator.graph)
+        self._position = self._machine.start()
+        self._followed = 0
+
+    def consider(self, state: State, random: Random) -> Sequence[Opinion]:
+        simulator, machine, text = self._simulator, self._machine, self._simulator.codebook.text
+        steps, codes = simulator.steps(state), simulator.moves(state)
+        try:
+            for code in steps[self._followed :]:
+                self._position = machine.play(self._position, text(code))
+            view = views.view_json(machine, self._position, self._seat + 1)
+        except Fault as fault:
+            raise PlayError(fault.problem, map(text, steps)) from None
+        self._followed = len(steps)
+        player = simulator.graph.seats.members[self._seat]
+        return [Opinion(codes[ask(self._bot, self._name, player, view, list(map(text, codes)), random)])]
+
+
+def _chooses(bot: object) -> bool:
+    return callable(getattr(bot, "choose", None))
+
+
+def _module(place: str) -> ModuleType:
+    if place.endswith(".py"):
+        try:
+            path = Path(place).expanduser().resolve()
+            found = path.is_file()
+        except (OSError, RuntimeError, ValueError):
+            found = False
+        if not found:
+            raise wrong_call(f"there is no file `{place}`")
+    elif not all(part.isidentifier() for part in place.split(".")):
+        raise wrong_call(f"`{place}` is neither a .py file nor a module", "write my_bot.py:Bot or package.module:Bot")
+    try:
+        return _file(path) if place.endswith(".py") else importlib.import_module(place)
+    except (Exception, SystemExit) as error:
+        if isinstance(error, ModuleNotFoundError) and f"{place}.".startswith(f"{error.name}."):
+            raise wrong_call(
+                f"there is no module `{place}`", "a file is named with its ending, as in my_bot.py:Bot"
+            ) from None
+        raise wrong_call(f"`{place}` cannot be imported: {_described(error)}") from error
+
+
+@cache
+def _file(path: Path) -> ModuleType:
+    # Under a name of its own, so that a file called random.py hides nothing.
+    spec = importlib.util.spec_from_file_location(f"rulewright_bot_{abs(hash(path))}", path)
+    assert spec and spec.loader
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))  # As a script can, it may import the files beside it.
+    spec.loader.exec_module(module)
+    return module
+
+
+@contextmanager
+def _blaming(name: str, when: str) -> Iterator[None]:
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        raise BotError(printable(f"the bot `{name}` failed {when}: {_described(error)}")) from error
+
+
+def _described(error: BaseException) -> str:
+    """The error, and the outermost file of the user's at the last line that it had reached."""
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if frame.filename not in (__file__, importlib.__file__)
+        and not frame.filename.startswith("<frozen")
+        and frame.name != "_blaming"
+    ]
+    own = [frame for frame in frames if frame.filename == frames[0].filename]
+    where = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
+    return f"{type(error).__name__}{': ' * bool(str(error))}{error}{where}"
