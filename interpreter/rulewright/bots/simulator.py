@@ -8,15 +8,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import IntEnum
-from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, Protocol
 
 from attrs import frozen
+
+from rulewright.diagnostics import PlayError
+from rulewright.native.formats import NO_NUMBER
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from rulewright.diagnostics import PlayError
     from rulewright.graph.game import Graph
     from rulewright.graph.types import Value
     from rulewright.native.codes import Codebook
@@ -82,6 +84,25 @@ class Games:
     won: NDArray[np.bool_]
     scores: NDArray[np.int64]
     measures: NDArray[np.float64]
+
+    NONE: ClassVar[int] = NO_NUMBER
+
+    @staticmethod
+    def blank_rows(graph: Graph, count: int) -> NDArray[np.int64]:
+        import numpy as np
+
+        measures = sum(graph.players if measure.parameters else 1 for measure in graph.measures)
+        return np.zeros((count, 2 + 3 * graph.players + measures), np.int64)
+
+    @staticmethod
+    def of(graph: Graph, rows: NDArray[np.int64]) -> Games:
+        """From the same columns side by side, with `NONE` for NaN."""
+        import numpy as np
+
+        places, won, scores, measures = np.split(rows[:, 2:], [graph.players * n for n in (1, 2, 3)], axis=1)
+        return Games(
+            rows[:, 0], rows[:, 1], places, won != 0, scores, np.where(measures == Games.NONE, np.nan, measures)
+        )
 
 
 class Record(NamedTuple):
@@ -166,6 +187,22 @@ class Simulator(Protocol):
 
     def review(self, steps: Sequence[Code]) -> Review:
         """Replays a game from the start, listing every legal move: several times slower than playing it."""
+
+
+def places_by(keys: Sequence[tuple[int, ...]]) -> tuple[int, ...]:
+    return tuple(1 + sum(other > own for other in keys) for own in keys)
+
+
+def halfway_places(simulator: Simulator, decisions: Sequence[State]) -> tuple[int, ...] | None:
+    """`Review.halfway`, from the state at each decision of a game."""
+    graph = simulator.graph
+    if not decisions or not (graph.rank or graph.guide):
+        return None
+    state = decisions[len(decisions) // 2]
+    try:
+        return simulator.result(state).places if graph.rank else places_by(simulator.guide(state))
+    except PlayError:
+        return None
 
 
 def simulator(graph: Graph, engine: Engine = "native", notify: Callable[[str], None] | None = None) -> Simulator:

@@ -1,0 +1,276 @@
+"""A `Simulator` on the interpreter: the reference, and what takes over wherever native code gives up."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from random import Random
+from typing import TYPE_CHECKING, TypeVar, cast
+
+from rulewright import evaluate
+from rulewright.bots.simulator import (
+    CHANCE,
+    OVER,
+    STEP_LIMIT,
+    Code,
+    Engine,
+    Games,
+    Playouts,
+    Record,
+    Result,
+    Review,
+    State,
+    Status,
+    halfway_places,
+    places_by,
+)
+from rulewright.diagnostics import IllegalMove, PlayError
+from rulewright.engine import Machine, Position
+from rulewright.engine.position import Move
+from rulewright.engine.refusals import why_not
+from rulewright.evaluate import Evaluator, Fault
+from rulewright.evaluate.evaluator import Step
+from rulewright.graph import flow
+from rulewright.graph.game import Graph
+from rulewright.graph.types import Value
+from rulewright.native.codes import Codebook
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+T = TypeVar("T")
+
+Trail = tuple["Trail", Code] | None
+"""The steps so far, the last outermost."""
+
+_MOST_REMEMBERED = 1 << 16
+
+
+class _State:
+    __slots__ = ("asked", "offered", "position", "trail")
+
+    def __init__(self, position: Position, trail: Trail) -> None:
+        self.position = position
+        self.trail = trail
+        self.asked = OVER if position.over else CHANCE if position.seat is None else position.seat - 1
+        self.offered: dict[Code, str] | None = None
+
+
+def _own(state: State) -> _State:
+    return cast(_State, state)
+
+
+def _unrolled(trail: Trail) -> list[Code]:
+    steps = []
+    while trail:
+        trail, step = trail
+        steps.append(step)
+    return steps[::-1]
+
+
+class Interpreted:
+    engine: Engine = "interpreter"
+
+    def __init__(self, graph: Graph, codebook: Codebook | None = None, evaluator: Evaluator | None = None) -> None:
+        self.graph = graph
+        self.codebook = codebook or Codebook(graph)
+        self._machine = Machine(graph, evaluator=evaluator) if evaluator else Machine(graph)
+        self._codes: dict[tuple[int, str], Code] = {}
+        self._failed: Trail = None
+
+    def _worded(self, trail: Trail, function: Callable[..., T], *arguments: object) -> T:
+        try:
+            return function(*arguments)
+        except Fault as fault:
+            self._failed = trail
+            raise PlayError(fault.problem, map(self.codebook.text, _unrolled(trail))) from None
+
+    def start(self) -> State:
+        return _State(self._worded(None, self._machine.start), None)
+
+    def replay(self, steps: Iterable[str], state: State | None = None) -> State:
+        state = state or self.start()
+        for text in steps:
+            state = self._play(_own(state), text)
+        return state
+
+    def code(self, state: State, text: str) -> Code:
+        position = _own(state).position
+        steps = self._machine.steps(position)
+        if text not in steps:
+            refusal = self._worded(_own(state).trail, why_not, self._machine, position, text)
+            raise IllegalMove(text, refusal.reason if refusal else "it is not on offer")
+        routine, at, _ = position.stack[-1]
+        sites = self.codebook.at[routine, at]
+        if (key := (sites[0].number, text)) not in self._codes:
+            if len(self._codes) > _MOST_REMEMBERED:
+                self._codes.clear()
+            step = steps[text]
+            site, values = (sites[step.action], step.values) if isinstance(step, Move) else (sites[0], (step.value,))
+            self._codes[key] = self.codebook.code(site, values)
+        return self._codes[key]
+
+    def steps(self, state: State) -> list[Code]:
+        return _unrolled(_own(state).trail)
+
+    def moves(self, state: State) -> Sequence[Code]:
+        return list(self._offered(_own(state)))
+
+    def weights(self, state: State) -> Sequence[int]:
+        return [outcome.copies for outcome in self._machine.outcomes(_own(state).position).values()]
+
+    def after(self, state: State, steps: Sequence[Code], seed: int | None = None) -> State:
+        for step in steps:
+            text = self._offered(_own(state)).get(step)
+            if text is None:
+                raise IllegalMove(str(step), "no step with that code is on offer")
+            state = self._play(_own(state), text)
+        return state if seed is None else self._play_on(_own(state), Random(seed), 0, STEP_LIMIT)
+
+    def _offered(self, state: _State) -> dict[Code, str]:
+        if state.offered is None:
+            state.offered = {self.code(state, text): text for text in self._machine.steps(state.position)}
+        return state.offered
+
+    def _play(self, state: _State, text: str) -> _State:
+        trail = (state.trail, self.code(state, text))
+        return _State(self._worded(trail, self._machine.play, state.position, text), trail)
+
+    def _play_on(self, state: _State, random: Random, decisions: int, chances: int) -> _State:
+        """Takes random steps until the next would be one too many."""
+        while state.asked != OVER and (chances if state.asked == CHANCE else decisions) > 0:
+            texts = list(self._machine.steps(state.position))
+            if state.asked == CHANCE:
+                text, chances = random.choices(texts, self.weights(state))[0], chances - 1
+            else:
+                text, decisions = texts[int(random.random() * len(texts))], decisions - 1
+            state = self._play(state, text)
+        return state
+
+    # Judging
+
+    def result(self, state: State) -> Result:
+        standings = self._worded(_own(state).trail, self._machine.standings, _own(state).position)
+        return Result(
+            standings.places, tuple(seat in standings.winners for seat in self._machine.seats), standings.scores
+        )
+
+    def _value(self, state: State, rule: flow.Routine, *arguments: Value) -> Value:
+        return self._worded(
+            _own(state).trail, self._machine.evaluator.call, rule, _own(state).position.state, *arguments
+        )
+
+    def guide(self, state: State) -> Sequence[tuple[int, ...]]:
+        keys = self.graph.guide or self.graph.rank
+        return [tuple(self._value(state, key, seat) for key in keys) for seat in self._machine.seats]
+
+    def measures(self, state: State) -> Sequence[Value]:
+        seats = [(seat,) for seat in self._machine.seats]
+        return [
+            self._value(state, rule, *who)
+            for rule in self.graph.measures
+            for who in (seats if rule.parameters else [()])
+        ]
+
+    def fields(self, state: State) -> Mapping[str, Value]:
+        layout, fields = self._machine.evaluator.layout, _own(state).position.state
+        return {field.full_name: layout.get(fields, field) for field in self.graph.fields}
+
+    # Many games
+
+    def playouts(self, state: State, count: int, seed: int, decisions: int = STEP_LIMIT) -> Playouts:
+        random, wins, values = Random(seed), [0.0] * self.graph.players, [0.0] * self.graph.players
+        draws = errors = 0
+        for _ in range(count):
+            try:
+                last = self._play_on(_own(state), random, decisions, STEP_LIMIT)
+                keys = self.guide(last)
+            except PlayError:
+                errors += 1
+                continue
+            leading = [bool(keys[0]) and place == 1 for place in places_by(keys)]
+            won = self.result(last).won if last.asked == OVER else leading
+            draws += not any(won)
+            for seat, own in enumerate(keys):
+                wins[seat] += won[seat] / max(sum(won), 1)
+                values[seat] += own[0] if own else 0
+        return Playouts(wins, values, draws, errors)
+
+    def finish(self, steps: Sequence[Code], seed: int, limit: int) -> tuple[Record, list[int]]:
+        """Replays the first steps of a game and plays on at random. Gives its record and its row for `Games.of`."""
+        decisions, row = self._decisions(steps), []
+        try:
+            state = _own(self.after(self.start(), steps))
+            state = self._play_on(state, Random(seed), limit - decisions, limit - (len(steps) - decisions))
+            if state.asked == OVER:
+                measures = [Games.NONE if value is None else value for value in self.measures(state)]
+                row = [*(value for column in self.result(state) for value in column), *measures]
+            record = Record(Status.FINISHED if state.asked == OVER else Status.UNFINISHED, self.steps(state), None)
+        except PlayError as error:
+            record = Record(Status.ERROR, _unrolled(self._failed), error)
+        return record, [record.status, self._decisions(record.steps), *row]
+
+    def _decisions(self, steps: Sequence[Code]) -> int:
+        return sum(self.codebook.step(step)[0].action is not None for step in steps)
+
+    def games(self, seeds: Sequence[int] | NDArray[np.uint64], limit: int = STEP_LIMIT) -> Games:
+        rows = Games.blank_rows(self.graph, len(seeds))
+        for index, seed in enumerate(seeds):
+            row = self.finish((), int(seed), limit)[1]
+            rows[index, : len(row)] = row
+        return Games.of(self.graph, rows)
+
+    def record(self, seed: int, limit: int = STEP_LIMIT) -> Record:
+        return self.finish((), int(seed), limit)[0]
+
+    def review(self, steps: Sequence[Code]) -> Review:
+        import numpy as np
+
+        accountant = _Accountant(self.graph, self.codebook)
+        watched = Interpreted(self.graph, self.codebook, accountant)
+        offered, taken = np.zeros((2, self.graph.players, len(self.codebook.topics)), np.int64)
+        state, decisions = watched.start(), []
+        for step in steps:
+            if state.asked >= 0:
+                offered[state.asked, list(set().union(*map(self.codebook.topics_of, watched.moves(state))))] += 1
+                decisions.append(state)
+            state, seat = watched.after(state, [step]), state.asked
+            if seat >= 0:
+                taken[seat, list(self.codebook.topics_of(step))] += 1
+        gains = np.array(accountant.gains, np.int64).reshape(self.graph.players, len(self.codebook.sources))
+        return Review(offered, taken, gains, halfway_places(watched, decisions))
+
+
+class _Accountant(Evaluator):
+    """Puts each change in a score down to the assignment that made it."""
+
+    def __init__(self, graph: Graph, codebook: Codebook) -> None:
+        super().__init__(graph.fields)
+        self._judge, self._rank = Evaluator(graph.fields), graph.rank
+        self._sources = {
+            id(routine.nodes[at]): codebook.sources.index(source) for (routine, at), source in codebook.scoring.items()
+        }
+        self.gains = [[0] * len(codebook.sources) for _ in range(graph.players)]
+        self._scores = [0] * graph.players
+        if graph.rank:
+            self._account(self.layout.initial(), None)
+
+    def step(self, node: flow.Node) -> Step | None:
+        plain, source = super().step(node), self._sources.get(id(node))
+        if plain is None or source is None:
+            return plain
+
+        def accounted(state: evaluate.State, frame: evaluate.Frame) -> int:
+            following = plain(state, frame)
+            self._account(state, source)
+            return following
+
+        return accounted
+
+    def _account(self, state: evaluate.State, source: int | None) -> None:
+        for seat, last in enumerate(self._scores):
+            with suppress(Fault):
+                self._scores[seat] = self._judge.call(self._rank[0], state, seat + 1)
+            if source is not None:
+                self.gains[seat][source] += self._scores[seat] - last

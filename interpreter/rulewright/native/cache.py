@@ -1,0 +1,99 @@
+"""Compiled games on disk. An entry that is missing, damaged or cannot be written only costs the time to compile."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import struct
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+import attrs
+import platformdirs
+from attrs import frozen
+
+from rulewright.diagnostics import Source, Span
+from rulewright.graph.game import Graph
+
+_SIZES = struct.Struct("<QQ")
+_DIGEST_SIZE = hashlib.sha256().digest_size
+_MOST_ENTRIES = 256
+_UNREAD = {"doc", "origin", "title"}
+
+
+@frozen
+class Compiled:
+    object_file: bytes
+    state_size: int
+    work_size: int
+
+
+def folder() -> Path:
+    return Path(os.environ.get("RULEWRIGHT_CACHE_DIR") or platformdirs.user_cache_dir("rulewright")) / "native"
+
+
+@cache
+def _generator() -> bytes:
+    """A digest of the code that writes programs, so that any change to it makes old entries stale."""
+    package = Path(__file__).parent
+    files = sorted([*package.rglob("*.py"), *(package.parent / "graph").glob("*.py")])
+    return hashlib.sha256(b"\0".join(file.read_bytes() for file in files)).digest()
+
+
+def key_of(graph: Graph, *others: object) -> str:
+    """A digest of all that a graph means, whatever its comments and wherever it came from, and of some plain data."""
+    digest, numbers = hashlib.sha256(_generator() + repr(others).encode()), dict[int, int]()
+    pending: list[object] = [graph]
+    while pending:
+        item = pending.pop()
+        if attrs.has(type(item)):
+            if isinstance(item, Span | Source):
+                continue
+            if type(item).__eq__ is object.__eq__:
+                # Two fields or routines that look alike are still two.
+                digest.update(f"#{numbers.get(id(item))}".encode())
+                if id(item) in numbers:
+                    continue
+                numbers[id(item)] = len(numbers)
+            digest.update(type(item).__name__.encode())
+            pending += [getattr(item, field.name) for field in attrs.fields(type(item)) if field.name not in _UNREAD]
+        elif isinstance(item, tuple) and any(attrs.has(type(part)) for part in item):
+            digest.update(f"({len(item)}".encode())
+            pending += item
+        else:
+            digest.update(f"{item!r},".encode())
+    return digest.hexdigest()
+
+
+def _seal(key: str, body: bytes) -> bytes:
+    return hashlib.sha256(key.encode() + body).digest()
+
+
+def read(key: str) -> Compiled | None:
+    try:
+        data = (folder() / key).read_bytes()
+    except OSError:
+        return None
+    seal, body = data[:_DIGEST_SIZE], data[_DIGEST_SIZE:]
+    if seal != _seal(key, body):
+        return None
+    with suppress(OSError):
+        os.utime(folder() / key)
+    return Compiled(body[_SIZES.size :], *_SIZES.unpack_from(body))
+
+
+def write(key: str, compiled: Compiled) -> None:
+    body = _SIZES.pack(compiled.state_size, compiled.work_size) + compiled.object_file
+    with suppress(OSError):
+        folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+        with NamedTemporaryFile(dir=folder(), prefix="partial-", delete=False) as file:
+            partial = Path(file.name)
+        try:
+            partial.write_bytes(_seal(key, body) + body)
+            partial.replace(folder() / key)
+        finally:
+            partial.unlink(missing_ok=True)
+        for unused in sorted(folder().iterdir(), key=lambda path: path.stat().st_mtime)[:-_MOST_ENTRIES]:
+            unused.unlink()

@@ -1,0 +1,182 @@
+"""Steps as numbers. A code is the bytes of a step's record: which site, then the value of each of its parameters."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from attrs import frozen
+
+from rulewright.graph import flow
+from rulewright.graph.expressions import Read, Variable
+from rulewright.graph.game import Graph
+from rulewright.graph.types import CollectionType, Kind, MemberType, Type, Value, required
+from rulewright.graph.values import speller
+from rulewright.native import survey
+from rulewright.native.formats import INNER_ROOM, Format, Scalar, format_of, from_plain, round_up, to_plain
+
+_REMEMBERED = 1 << 16
+
+
+@frozen
+class Parameter:
+    variable: Variable
+    format: Format
+    offset: int
+
+
+@frozen(eq=False)
+class Site:
+    """An action, or else a chance node. `node` is the position of that node, or of the action's ask."""
+
+    number: int
+    routine: flow.Routine
+    node: int
+    action: flow.Action | None
+    parameters: tuple[Parameter, ...]
+
+
+class Topic(NamedTuple):
+    """An action, or a member that its moves can name."""
+
+    phase: str
+    action: str
+    kind: str | None
+    member: str | None
+
+
+class Source(NamedTuple):
+    """Where a score can change: a phase or effect, and the action within it, if any."""
+
+    phase: str
+    action: str | None
+
+
+def kind_named(type: Type) -> Kind | None:
+    """The kind whose members a parameter of this type names."""
+    single = required(type.item if isinstance(type, CollectionType) else type)
+    return single.kind if isinstance(single, MemberType) else None
+
+
+class Codebook:
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self.routines = [routine for routine in survey.reachable([graph.main]) if routine.role != "rule"]
+        found = list(self._steps())
+        self.site_format = Scalar.compact(0, len(found))
+        self.sites: list[Site] = []
+        self.at: dict[tuple[flow.Routine, int], list[Site]] = {}
+        ends = [self.site_format.size]
+        for number, (routine, node, action, variables) in enumerate(found):
+            parameters, offset = [], self.site_format.size
+            for variable in variables:
+                parameters.append(Parameter(variable, format_of(variable.type, INNER_ROOM), offset))
+                offset += parameters[-1].format.size
+            self.sites.append(Site(number, routine, node, action, tuple(parameters)))
+            self.at.setdefault((routine, node), []).append(self.sites[-1])
+            ends.append(offset)
+        self.size = round_up(max(ends), 8)
+        self.step = lru_cache(_REMEMBERED)(self._step)
+        self.text = lru_cache(_REMEMBERED)(self._text)
+        self.topics_of = lru_cache(_REMEMBERED)(self._topics_of)
+
+    def _steps(self) -> Iterator[tuple[flow.Routine, int, flow.Action | None, tuple[Variable, ...]]]:
+        for routine in self.routines:
+            for at, node in enumerate(routine.nodes):
+                if isinstance(node, flow.Chance):
+                    yield routine, at, None, (node.variable,)
+                elif isinstance(node, flow.Ask):
+                    yield from ((routine, at, action, action.parameters) for action in node.actions)
+
+    @cached_property
+    def _all_texts(self) -> list[str]:
+        return survey.texts_of(self.graph)
+
+    def texts(self, type: Type) -> Sequence[str]:
+        """What it takes to make values of a type plain."""
+        return self._all_texts if survey.holds_text(type) else ()
+
+    def code(self, site: Site, values: Sequence[Value]) -> int:
+        record = self.site_format.pack(site.number)
+        for parameter, value in zip(site.parameters, values, strict=True):
+            type = parameter.variable.type
+            record += parameter.format.pack(to_plain(value, type, self.texts(type)))
+        return int.from_bytes(record, "little")
+
+    def codes(self, records: bytes) -> list[int]:
+        size = self.size
+        if size == 8 and sys.byteorder == "little":
+            return memoryview(records).cast("Q").tolist()
+        return [int.from_bytes(records[at : at + size], "little") for at in range(0, len(records), size)]
+
+    def _step(self, code: int) -> tuple[Site, tuple[Value, ...]]:
+        record = code.to_bytes(max(self.size, -(-code.bit_length() // 8)), "little")
+        site, values, at = self.sites[self.site_format.unpack(record)], [], self.site_format.size
+        for parameter in site.parameters:
+            type, plain = parameter.variable.type, parameter.format.unpack(record, at)
+            values.append(from_plain(plain, type, self.texts(type)))
+            at += len(parameter.format.pack(plain))
+        return site, tuple(values)
+
+    def _text(self, code: int) -> str:
+        site, values = self.step(code)
+        words = [speller(each.variable.type)(value) for each, value in zip(site.parameters, values, strict=True)]
+        return " ".join([site.action.name, *words] if site.action else words)
+
+    # What a review counts
+
+    @cached_property
+    def topic_numbers(self) -> dict[Topic, int]:
+        """The members of a kind follow one another."""
+        topics: list[Topic] = []
+        for site in self.sites:
+            if site.action:
+                phase, action = site.routine.name, site.action.name
+                kinds = filter(None, (kind_named(each.variable.type) for each in site.parameters))
+                topics.append(Topic(phase, action, None, None))
+                topics += (Topic(phase, action, kind.name, member) for kind in kinds for member in kind.members)
+        return {topic: number for number, topic in enumerate(dict.fromkeys(topics))}
+
+    @cached_property
+    def topics(self) -> list[Topic]:
+        return list(self.topic_numbers)
+
+    def first_topic(self, site: Site, kind: Kind | None) -> int:
+        """The number of an action's own topic, or of that of a kind's first member."""
+        assert site.action
+        member = kind and kind.members[0]
+        return self.topic_numbers[Topic(site.routine.name, site.action.name, kind and kind.name, member)]
+
+    def _topics_of(self, code: int) -> frozenset[int]:
+        site, values = self.step(code)
+        topics = {self.first_topic(site, None)}
+        for parameter, value in zip(site.parameters, values, strict=True):
+            if (kind := kind_named(parameter.variable.type)) and value:
+                members = [value] if isinstance(value, int) else value
+                topics.update(self.first_topic(site, kind) + member - 1 for member in members)
+        return frozenset(topics)
+
+    @cached_property
+    def scoring(self) -> dict[tuple[flow.Routine, int], Source]:
+        """The assignments that can change a score."""
+        scored = survey.fields_read(self.graph.rank[0]) if self.graph.rank else set()
+        found = {}
+        for routine in self.routines:
+            actions = [site.action for site in self.sites if site.routine is routine and site.action]
+            for at, node in enumerate(routine.nodes):
+                if isinstance(node, flow.Assign) and isinstance(node.place, Read) and node.place.field in scored:
+                    around = [action for action in actions if _encloses(action, node)]
+                    inner = max(around, key=lambda action: action.span.start, default=None)
+                    found[routine, at] = Source(routine.name, inner and inner.name)
+        return found
+
+    @cached_property
+    def sources(self) -> list[Source]:
+        return list(dict.fromkeys(self.scoring.values()))
+
+
+def _encloses(action: flow.Action, node: flow.Assign) -> bool:
+    outer, inner = action.span, node.span
+    return outer.source is inner.source and outer.start <= inner.start and inner.end <= outer.end

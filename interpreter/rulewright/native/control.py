@@ -1,0 +1,56 @@
+"""What Python and native code tell each other: the numbers at the start of the workspace."""
+
+from enum import IntEnum, auto
+
+from rulewright.graph.flow import MOST_PASSES
+
+FULL_FUEL = MOST_PASSES - 1
+
+MOST_MOVES = 200_000
+
+SLICE = 20_000
+"""The effort that one call may spend: some milliseconds, so that Ctrl-C answers at once."""
+
+ASKED_CHANCE = -1
+ASKED_NOBODY = -2
+
+
+class Stop(IntEnum):
+    """Why play stopped."""
+
+    PAUSED = auto()  # at a step that it may not take
+    OVER = auto()
+    YIELDED = auto()  # out of effort; the same call goes on from there
+    FAILED = auto()  # an error in the rules
+    GAVE_UP = auto()  # out of room or fuel
+    ILLEGAL = auto()  # the given step is not on offer
+
+
+class Control(IntEnum):
+    STOP = 0
+    RANDOM = auto()  # the generator's state
+    FUEL = auto()  # left until the next step; a pass of a loop takes 1
+    EFFORT = auto()  # left in this call; a step takes 1, and the fuel that led to it
+    DECISIONS = auto()  # that may still be taken
+    CHANCES = auto()  # that may still be taken
+    GIVEN = auto()  # whether the next step is the one in `Layout.chosen`
+    RECORDING = auto()  # whether steps are logged
+    LOGGED = auto()  # the steps in `Layout.log`
+    OFFERED = auto()  # the steps in `Layout.offers`
+    REVIEWING = auto()  # whether topics and scores are tallied
+
+    # Games in bulk
+    ORIGIN = auto()  # the address of the state that each starts from
+    SEEDS = auto()  # the address of a seed for each
+    ROWS = auto()  # the address of a row of results for each
+    GAMES = auto()
+    PLAYED = auto()
+    MIDWAY = auto()  # whether the last call yielded within a game
+    MOST_DECISIONS = auto()
+    MOST_CHANCES = auto()
+    DRAWS = auto()
+    ERRORS = auto()
+
+    @property
+    def offset(self) -> int:
+        return 8 * self

@@ -1,0 +1,229 @@
+"""How values lie in memory, and how Python packs and unpacks them.
+
+A single value is a signed number: a member, a bool or a text counts from 0, and none comes before all else. A *plain*
+value is a graph's value with every single value made such a number.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from attrs import frozen
+
+from rulewright.graph import types as ty
+from rulewright.graph.types import HIGHEST, LOWEST, Shape, Type, Value
+
+Plain = Any
+
+NO_NUMBER = LOWEST - 1
+MOST_BITS = 1024
+MOST_LANES = 64
+COPY_BITS = 31
+
+ROOM = 65_536
+"""The entries of a collection whose type sets no limit. Native code gives up beyond that."""
+
+INNER_ROOM = 256
+"""The same, for a collection inside a list or a move."""
+
+
+def round_up(size: int, unit: int) -> int:
+    return -(-size // unit) * unit
+
+
+@frozen(cache_hash=True)
+class Scalar:
+    low: int
+    high: int
+    size: int = 8
+
+    @staticmethod
+    def compact(low: int, high: int) -> Scalar:
+        bits = max(high, -low - 1, 0).bit_length() + 1
+        return Scalar(low, high, next(size for size in (1, 2, 4, 8) if bits <= 8 * size))
+
+    @property
+    def span(self) -> int:
+        """How many values there are."""
+        return self.high - self.low + 1
+
+    def pack(self, value: int) -> bytes:
+        return value.to_bytes(self.size, sys.byteorder, signed=True)
+
+    def unpack(self, data: bytes, at: int = 0) -> int:
+        return int.from_bytes(data[at : at + self.size], sys.byteorder, signed=True)
+
+
+NUMBER = Scalar(-(2**63), 2**63 - 1)
+FLAG = Scalar(0, 1)
+COPIES = Scalar(0, HIGHEST, 4)
+
+
+@frozen(cache_hash=True)
+class BitsFormat:
+    """A set of few possible items: a bit for each, from the lowest."""
+
+    item: Scalar
+
+    @property
+    def size(self) -> int:
+        return round_up(max(self.item.span, 1), 64) // 8
+
+    def pack(self, value: Plain) -> bytes:
+        return sum(1 << item - self.item.low for item in value).to_bytes(self.size, sys.byteorder)
+
+    def unpack(self, data: bytes, at: int = 0) -> Plain:
+        bits = int.from_bytes(data[at : at + self.size], sys.byteorder)
+        return tuple(self.item.low + bit for bit in range(bits.bit_length()) if bits >> bit & 1)
+
+
+@frozen(cache_hash=True)
+class TallyFormat:
+    """A bag of few possible items: a vector of counts."""
+
+    item: Scalar
+
+    @property
+    def lanes(self) -> int:
+        return 1 << max(self.item.span - 1, 1).bit_length()
+
+    @property
+    def size(self) -> int:
+        return self.lanes * COPIES.size
+
+    def pack(self, value: Plain) -> bytes:
+        return b"".join(COPIES.pack(value.get(self.item.low + lane, 0)) for lane in range(self.lanes))
+
+    def unpack(self, data: bytes, at: int = 0) -> Plain:
+        counts = (COPIES.unpack(data, at + lane * COPIES.size) for lane in range(self.lanes))
+        return {item: copies for item, copies in enumerate(counts, self.item.low) if copies}
+
+
+@frozen(cache_hash=True)
+class SortedFormat:
+    """Any other set or bag: its length, then in order a word for each item, which has its copies in the low bits."""
+
+    shape: Shape
+    item: Scalar
+    capacity: int
+
+    @property
+    def length(self) -> Scalar:
+        return Scalar(0, self.capacity)
+
+    @property
+    def size(self) -> int:
+        return NUMBER.size * (1 + self.capacity)
+
+    def pack(self, value: Plain) -> bytes:
+        entries = [item << COPY_BITS | (value[item] if self.shape is Shape.BAG else 1) for item in value]
+        return b"".join(map(NUMBER.pack, (len(entries), *entries))).ljust(self.size, b"\0")
+
+    def unpack(self, data: bytes, at: int = 0) -> Plain:
+        places = range(1, 1 + min(NUMBER.unpack(data, at), self.capacity))
+        bag = dict(divmod(NUMBER.unpack(data, at + NUMBER.size * place), 1 << COPY_BITS) for place in places)
+        return bag if self.shape is Shape.BAG else tuple(bag)
+
+
+@frozen(cache_hash=True)
+class RowFormat:
+    """A list: its length, then its items."""
+
+    item: Format
+    capacity: int
+
+    @property
+    def length(self) -> Scalar:
+        return Scalar(0, self.capacity, max(Scalar.compact(0, self.capacity).size, min(self.item.size, 8)))
+
+    @property
+    def size(self) -> int:
+        return round_up(self.length.size + self.capacity * self.item.size, self.length.size)
+
+    def pack(self, value: Plain) -> bytes:
+        return (self.length.pack(len(value)) + b"".join(map(self.item.pack, value))).ljust(self.size, b"\0")
+
+    def unpack(self, data: bytes, at: int = 0) -> Plain:
+        places = range(min(self.length.unpack(data, at), self.capacity))
+        return tuple(self.item.unpack(data, at + self.length.size + place * self.item.size) for place in places)
+
+
+Format = Scalar | BitsFormat | TallyFormat | SortedFormat | RowFormat
+
+
+def none_of(type: Type) -> int:
+    return NO_NUMBER if isinstance(ty.required(type), ty.IntType) else -1
+
+
+def scalar_of(type: Type) -> Scalar:
+    match type:
+        case ty.BoolType():
+            return Scalar.compact(0, 1)
+        case ty.IntType(low, high):
+            return Scalar.compact(low, high)
+        case ty.MemberType(kind):
+            return Scalar.compact(0, len(kind.members) - 1)
+        case ty.TextType():
+            return Scalar.compact(0, HIGHEST)
+        case ty.OptionalType(item):
+            return Scalar.compact(none_of(item), scalar_of(item).high)
+    raise TypeError(f"{type} is not a single value")
+
+
+def collection_format(shape: Shape, item: Format, capacity: int) -> Format:
+    if shape is Shape.LIST or not isinstance(item, Scalar):
+        return RowFormat(item, capacity)
+    if shape is Shape.SET and item.span <= MOST_BITS:
+        return BitsFormat(item)
+    if shape is Shape.BAG and item.span <= MOST_LANES:
+        return TallyFormat(item)
+    return SortedFormat(shape, item, min(capacity, item.span))
+
+
+def format_of(type: Type, room: int = ROOM) -> Format:
+    if not isinstance(type, ty.CollectionType):
+        return scalar_of(type)
+    item = format_of(type.item, INNER_ROOM)
+    return collection_format(type.shape, item, room if type.capacity is None else type.capacity)
+
+
+def to_plain(value: Value, type: Type, texts: Sequence[str]) -> Plain:
+    if value is None:
+        return none_of(type)
+    match ty.required(type):
+        case ty.MemberType():
+            return value - 1
+        case ty.TextType():
+            return texts.index(value)
+        case ty.CollectionType(Shape.BAG, item):
+            return {to_plain(key, item, texts): copies for key, copies in value.items()}
+        case ty.CollectionType(_, item):
+            return tuple(to_plain(part, item, texts) for part in value)
+    return int(value)
+
+
+def from_plain(plain: Plain, type: Type, texts: Sequence[str]) -> Value:
+    match type:
+        case ty.OptionalType(item):
+            return None if plain == none_of(item) else from_plain(plain, item, texts)
+        case ty.BoolType():
+            return bool(plain)
+        case ty.MemberType():
+            return plain + 1
+        case ty.TextType():
+            return texts[plain]
+        case ty.CollectionType(Shape.BAG, item):
+            return {from_plain(key, item, texts): copies for key, copies in plain.items()}
+        case ty.CollectionType(_, item):
+            return tuple(from_plain(part, item, texts) for part in plain)
+    return plain
+
+
+def flatten(values: Value, depth: int) -> list[Value]:
+    """The values of a field or table that has so many axes, the last axis varying fastest."""
+    flat = [values]
+    for _ in range(depth):
+        flat = [value for row in flat for value in row]
+    return flat

@@ -1,0 +1,68 @@
+"""A module of LLVM's language, as text: building llvmlite's own objects takes several times as long."""
+
+from __future__ import annotations
+
+from attrs import frozen
+
+from rulewright.native.formats import round_up
+
+_ESCAPES = [f"\\{byte:02X}" for byte in range(256)]
+UNLIKELY = "!prof !1"
+
+
+@frozen
+class Function:
+    """It takes the state, the workspace and then `pointers` more, and gives true if play has stopped.
+
+    `cost` estimates the instructions that it may run without using fuel, and `risky` is whether the rules may fail.
+    """
+
+    name: str
+    stops: bool
+    risky: bool
+    cost: int
+
+
+class Space:
+    """Hands out offsets in a block of memory."""
+
+    def __init__(self, size: int = 0) -> None:
+        self.size = size
+
+    def reserve(self, size: int) -> int:
+        offset = round_up(self.size, min(size & -size, 32) or 1)
+        self.size = offset + size
+        return offset
+
+
+class Module:
+    def __init__(self, workspace: Space, has_bmi2: bool) -> None:
+        self.workspace = workspace
+        self.has_bmi2 = has_bmi2
+        self.definitions: list[str] = []
+        self.declarations: dict[str, str] = {}
+        self.helpers: dict[str, Function] = {}
+        self._constants: dict[bytes, str] = {}
+        self._regions: dict[str, int] = {}
+        self._names = 0
+
+    def fresh(self, prefix: str) -> str:
+        self._names += 1
+        return f"{prefix}{self._names}"
+
+    def constant(self, data: bytes) -> str:
+        return self._constants.setdefault(data, f"@table{len(self._constants)}")
+
+    def alias_tag(self, region: str) -> str:
+        """Tells LLVM that accesses to different regions never overlap."""
+        return f"!tbaa !{self._regions.setdefault(region, 2 + 2 * len(self._regions))}"
+
+    def __str__(self) -> str:
+        lines = [*self.declarations.values(), *self.definitions]
+        for data, name in self._constants.items():
+            text = "".join([_ESCAPES[byte] for byte in data])
+            lines.append(f'{name} = private unnamed_addr constant [{len(data)} x i8] c"{text}", align 32')
+        lines += ['!0 = !{!"memory"}', '!1 = !{!"branch_weights", i32 1, i32 100000}']
+        for tag in self._regions.values():
+            lines += [f"!{tag} = !{{!{tag + 1}, !{tag + 1}, i64 0}}", f'!{tag + 1} = !{{!"region{tag}", !0, i64 0}}']
+        return "\n".join(lines)

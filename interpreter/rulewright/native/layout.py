@@ -1,0 +1,122 @@
+"""Where things lie in a state and in the workspace. The program adds its variables and scratch memory after them."""
+
+from math import prod
+
+from attrs import frozen
+
+from rulewright.graph.expressions import Axis, Field
+from rulewright.graph.types import CollectionType, MemberType, Shape, Value
+from rulewright.native.codes import Codebook
+from rulewright.native.control import MOST_MOVES, SLICE, Control
+from rulewright.native.formats import (
+    MOST_BITS,
+    NUMBER,
+    BitsFormat,
+    Format,
+    Scalar,
+    flatten,
+    format_of,
+    from_plain,
+    scalar_of,
+    to_plain,
+)
+from rulewright.native.ir.module import Space
+
+INDEX = Scalar(-2, 2**31 - 1, 4)
+
+OVERHANG = 512
+"""The most bytes of a field that are read as one vector. As many must follow a state, as a vector may overhang it."""
+
+_MOST_PLANES = 7
+_FEWEST_IN_PLANE = 6
+_OFFER_BYTES = 1 << 25
+
+
+def spans_of(axes: tuple[Axis, ...]) -> list[int]:
+    return [scalar_of(axis).span for axis in axes]
+
+
+@frozen
+class FieldLayout:
+    """The values in a row, the last axis varying fastest.
+
+    A field of few values also has bit planes: for each row along the last axis, the set of keys that have each value.
+    """
+
+    offset: int
+    format: Format
+    planes: int | None
+    plane: BitsFormat | None
+
+
+class Layout:
+    def __init__(self, codebook: Codebook) -> None:
+        self.codebook = codebook
+        graph = codebook.graph
+
+        self.state = Space()
+        self.asked = self.state.reserve(INDEX.size)
+        self.point = self.state.reserve(INDEX.size)  # the first site of the pending step, from 1; 0 before the start
+        self.winners_format = format_of(CollectionType(Shape.SET, MemberType(graph.seats)))
+        self.winners = self.state.reserve(self.winners_format.size)
+        self.declared = self.state.reserve(NUMBER.size)  # whether the rules named the winners
+        self.fields = {field: self._place(field) for field in graph.fields}
+
+        seats, topics, record = graph.players, len(codebook.topics), codebook.size
+        self.keys = graph.guide or graph.rank
+        self.measure_columns = sum(seats if measure.parameters else 1 for measure in graph.measures)
+        self.row_length = 2 + 3 * seats + self.measure_columns
+        self.most_offers = min(MOST_MOVES, _OFFER_BYTES // record)
+
+        self.work = Space(NUMBER.size * len(Control))
+        self.chosen = self.work.reserve(record)
+        self.row = self._numbers(max(self.row_length, seats * len(self.keys)))
+        self.totals = self._numbers(2 * seats)  # of playouts, as doubles: the wins, then the values
+        self.scores = self._numbers(seats)
+        self.gains = self._numbers(seats * len(codebook.sources))
+        self.offered = self._numbers(seats * topics)
+        self.taken = self._numbers(seats * topics)
+        self.marks = self._numbers(1 + topics)  # a count of tallies, then the last one that met each topic
+        self.review_end = self.work.size
+        self.log = self.work.reserve(record * (SLICE + 2))
+        self.offers = self.work.reserve(record * self.most_offers)
+        self.weights = self._numbers(self.most_offers)
+
+    def _numbers(self, count: int) -> int:
+        return self.work.reserve(NUMBER.size * count)
+
+    def _place(self, field: Field) -> FieldLayout:
+        format, spans = format_of(field.type), spans_of(field.axes)
+        offset = self.state.reserve(format.size * prod(spans))
+        if isinstance(format, Scalar) and format.span <= _MOST_PLANES and spans:
+            plane = BitsFormat(scalar_of(field.axes[-1]))
+            if _FEWEST_IN_PLANE <= spans[-1] <= MOST_BITS:
+                return FieldLayout(
+                    offset, format, self.state.reserve(plane.size * format.span * prod(spans[:-1])), plane
+                )
+        return FieldLayout(offset, format, None, None)
+
+    def initial_state(self, size: int) -> bytes:
+        state = bytearray(size)
+        for field, place in self.fields.items():
+            texts = self.codebook.texts(field.type)
+            values = [to_plain(value, field.type, texts) for value in flatten(field.initial, len(field.axes))]
+            data = b"".join(map(place.format.pack, values))
+            state[place.offset : place.offset + len(data)] = data
+            if place.planes is not None and place.plane and isinstance(place.format, Scalar):
+                keys = place.plane.item
+                data = b"".join(
+                    place.plane.pack([keys.low + at for at in range(keys.span) if values[row + at] == value])
+                    for row in range(0, len(values), keys.span)
+                    for value in range(place.format.low, place.format.high + 1)
+                )
+                state[place.planes : place.planes + len(data)] = data
+        return bytes(state)
+
+    def read(self, state: bytes, field: Field) -> Value:
+        place, spans, texts = self.fields[field], spans_of(field.axes), self.codebook.texts(field.type)
+        offsets = (place.offset + index * place.format.size for index in range(prod(spans)))
+        values = [from_plain(place.format.unpack(state, offset), field.type, texts) for offset in offsets]
+        for depth, span in reversed(list(enumerate(spans))):
+            values = [tuple(values[row * span : (row + 1) * span]) for row in range(prod(spans[:depth]))]
+        return values[0]

@@ -1,0 +1,116 @@
+"""Values that are known in advance for each lane of a mask, and moving bits along them by shifts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise, product
+from math import prod
+
+from attrs import frozen
+
+from rulewright.native.formats import Plain, Scalar
+from rulewright.native.ir.numbers import Num
+from rulewright.native.ir.words import Word
+from rulewright.native.values.dense import Bits, width_of
+
+_MOST_VALUES = 1 << 15
+_MOST_SHIFTS = 16
+_FEW_SHIFTS = 2
+
+
+class Irregular(Exception):
+    """There is no quick way: the lanes must be taken one by one."""
+
+
+@frozen(eq=False)
+class Column:
+    """A plain value for each lane, or None where it is not wanted. `selector` picks the row while playing."""
+
+    rows: list[list[Plain | None]]
+    selector: Num
+
+    @staticmethod
+    def uniform(value: Num, lanes: int) -> Column:
+        if (value.high - value.low + 1) * lanes > _MOST_VALUES:
+            raise Irregular
+        return Column([[each] * lanes for each in range(value.low, value.high + 1)], value - value.low)
+
+    def only(self, lanes: int) -> Column:
+        rows = [[value if lanes >> lane & 1 else None for lane, value in enumerate(row)] for row in self.rows]
+        return Column(rows, self.selector)
+
+    def bounds(self) -> Scalar:
+        values = [value for row in self.rows for value in row if value is not None]
+        return Scalar.compact(min(values, default=0), max(values, default=0))
+
+    def select(self, words: Sequence[int], width: int) -> Word:
+        """Of a word for each row, the current one."""
+        code = self.selector.code
+        if len(set(words)) == 1:
+            return Word.of(code, words[0], width)
+        table = code.table(b"".join(word.to_bytes(width // 8, "little") for word in words))
+        maybe = 0
+        for word in words:
+            maybe |= word
+        return table.at(self.selector, width // 8).word(width, maybe)
+
+    def where(self, universe: Scalar) -> Bits:
+        """The lanes whose value is true."""
+        words = [sum(1 << lane for lane, value in enumerate(row) if value) for row in self.rows]
+        return Bits(self.select(words, width_of(universe)), universe).at_most(max(map(int.bit_count, words)))
+
+    def places(self, targets: Scalar) -> list[list[tuple[int, int]]]:
+        """For each row, each lane with the place among the targets of its value, or of each item of its value."""
+        return [
+            [
+                (lane, item - targets.low)
+                for lane, value in enumerate(row)
+                if value is not None
+                for item in ((value,) if isinstance(value, int) else value)
+                if targets.low <= item <= targets.high
+            ]
+            for row in self.rows
+        ]
+
+    def shifts(self, targets: Scalar) -> dict[int, list[int]]:
+        """For each distance from a lane to a place that it leads to, those lanes in each row."""
+        lanes: dict[int, list[int]] = {}
+        for row, pairs in enumerate(self.places(targets)):
+            for lane, place in pairs:
+                if place - lane not in lanes and len(lanes) == _MOST_SHIFTS:
+                    raise Irregular
+                lanes.setdefault(place - lane, [0] * len(self.rows))[row] |= 1 << lane
+        return lanes
+
+
+def combine(function: Callable[..., Plain], columns: Sequence[Column]) -> Column:
+    heights = {column.selector.name: len(column.rows) for column in columns if len(column.rows) > 1}
+    if prod(heights.values()) * len(columns[0].rows[0]) > _MOST_VALUES:
+        raise Irregular
+    if any(len(column.rows) not in (1, heights.get(column.selector.name)) for column in columns):
+        raise Irregular
+    selector, rows = columns[0].selector.code.num(0), []
+    for name, height in heights.items():
+        selector = selector * height + next(column.selector for column in columns if column.selector.name == name)
+    for choice in product(*map(range, heights.values())):
+        chosen = dict(zip(heights, choice, strict=True))
+        operands = [column.rows[chosen[column.selector.name] if len(column.rows) > 1 else 0] for column in columns]
+        rows.append([None if None in values else function(*values) for values in zip(*operands, strict=True)])
+    return Column(rows, selector)
+
+
+def preimage(targets: Bits, column: Column, universe: Scalar) -> Bits:
+    """The lanes whose value is in a set, or has an item that is."""
+    code, width = targets.code, max(targets.word.width, width_of(universe))
+    places = column.places(targets.universe)
+    distances = {place - lane for pairs in places for lane, place in pairs}
+    in_order = all(a[0] < b[0] and a[1] < b[1] for pairs in places for a, b in pairwise(pairs))
+    if len(distances) > _FEW_SHIFTS and in_order and width == 64 and code.module.has_bmi2:
+        lanes, wanted = ([sum(1 << pair[side] for pair in pairs) for pairs in places] for side in (0, 1))
+        word = targets.word.extract(column.select(wanted, 64)).deposit(column.select(lanes, 64))
+    else:
+        word = Word.of(code, 0, width)
+        for distance, lanes in column.shifts(targets.universe).items():
+            word |= (targets.word.resized(width) >> distance) & column.select(lanes, width)
+    found = Bits(word.resized(width_of(universe)), universe)
+    return found.at_most(targets.most) if in_order else found

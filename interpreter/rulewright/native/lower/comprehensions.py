@@ -1,0 +1,185 @@
+"""Code for comprehensions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from rulewright.graph.expressions import Clause, Comprehension, Expression, Fold, Local, Op, Operation
+from rulewright.graph.types import BOOL, HIGHEST, CollectionType, Shape, required
+from rulewright.native.formats import INNER_ROOM, NUMBER, Scalar, format_of, none_of, scalar_of
+from rulewright.native.ir.memory import Cell, Total
+from rulewright.native.ir.numbers import ANY, Num
+from rulewright.native.lower.constants import nothing
+from rulewright.native.lower.masks import conjuncts, narrow
+from rulewright.native.lower.operations import in_32_bits, item_format
+from rulewright.native.values.building import Buffer, Slot, collector, store
+from rulewright.native.values.collection import Collection, Datum, as_number
+from rulewright.native.values.dense import Bits
+from rulewright.native.values.sorting import precedes, sort_rows
+from rulewright.native.values.sparse import load
+
+if TYPE_CHECKING:
+    from rulewright.native.lower.expressions import Scope
+
+Elements = Iterator[tuple[Datum, Num]]
+
+
+def comprehension(scope: Scope, node: Comprehension) -> Datum:
+    scope = scope.inner()
+    if node.fold in (Fold.ANY, Fold.ALL) and not node.keys:
+        return _search(scope, node)
+    first, *others = node.clauses
+    source, tests = narrow(scope, first.variable, scope.source(first.source), conjuncts(first.condition))
+    is_variable = isinstance(node.element, Local) and node.element.variable == first.variable
+    if is_variable and not (tests or others or node.keys or node.copies):
+        if node.fold is Fold.COUNT:
+            return in_32_bits(source.count())
+        if node.fold is Fold.COLLECT and _is_whole_result(source, node):
+            return source
+    passes = _passes(scope, first, source, tests, others)
+    if node.fold in (Fold.LEADERS, Fold.LEADER):
+        return _leaders(scope, node, passes)
+    return _fold(scope, node, _sorted(scope, node, passes) if node.keys else _elements(scope, node, passes))
+
+
+def _is_whole_result(source: Collection, node: Comprehension) -> bool:
+    return isinstance(source, Bits) and isinstance(node.type, CollectionType) and node.type.shape is Shape.SET
+
+
+def _passes(
+    scope: Scope, clause: Clause, source: Collection, tests: Sequence[Expression], inner: Sequence[Clause]
+) -> Iterator[None]:
+    """Writes the nested loops. `source` and `tests` are those of the outermost clause, as `narrow` left them."""
+    done = conjuncts(clause.condition)
+    done = done[: max(len(done) - len(tests), 0)]
+    for item in source.items():
+        scope.variables[clause.variable.slot] = item
+        skip = scope.code.label()
+        for test in done:
+            scope.assume(test)
+        for test in tests:
+            scope.require(test, skip)
+        if inner:
+            first = inner[0]
+            narrowed = narrow(scope, first.variable, scope.source(first.source), conjuncts(first.condition))
+            yield from _passes(scope, first, *narrowed, inner[1:])
+        else:
+            yield
+        scope.code.place(skip)
+
+
+def _search(scope: Scope, node: Comprehension) -> Num:
+    """`all` looks for an element that is false. The element is one more condition, so that masks can test it too."""
+    code, wanted = scope.code, node.element
+    if node.fold is Fold.ALL:
+        wanted = Operation(Op.NOT, (wanted,), type=BOOL, span=wanted.span)
+    *outer, last = node.clauses
+    if last.condition:
+        wanted = Operation(Op.AND, (last.condition, wanted), type=BOOL, span=wanted.span)
+    first, *others = (*outer, Clause(last.variable, last.source, wanted))
+    source, tests = narrow(scope, first.variable, scope.source(first.source), conjuncts(first.condition))
+    if tests or others:
+        result, done = Cell(code.num(0), 0, 1), code.label()
+        for _ in _passes(scope, first, source, tests, others):
+            result.set(1)
+            code.jump(done)
+        code.place(done)
+        found = result.get().truth
+    else:
+        found = source.present()
+    return found if node.fold is Fold.ANY else ~found
+
+
+def _elements(scope: Scope, node: Comprehension, passes: Iterator[None]) -> Elements:
+    for _ in passes:
+        element, copies = scope.value(node.element), scope.number(node.copies) if node.copies else scope.code.num(1)
+        scope.code.check(copies >= 0)
+        yield element, copies.known(0, HIGHEST)
+
+
+def _sorted(scope: Scope, node: Comprehension, passes: Iterator[None]) -> Elements:
+    """Each row to sort has the negated keys, the element's position, and its copies."""
+    code, format, width = scope.code, format_of(node.element.type, INNER_ROOM), len(node.keys) + 2
+    rows, elements, position = Buffer(code, width * NUMBER.size), Buffer(code, format.size), Total(code)
+    most_copies = 0
+    for element, copies in _elements(scope, node, passes):
+        numbers, row = [*(-key for key in scope.numbers(node.keys)), position.add(1), copies], rows.extend()
+        for column, number in enumerate(numbers):
+            row.at(column, NUMBER.size).set_number(number)
+        store(elements.extend(), format, element)
+        most_copies = copies.high
+    length = rows.close()
+    elements.close()
+    sort_rows(rows.start, length, width)
+    for index in code.count(0, length):
+        row = rows.start.at(index, width * NUMBER.size)
+        place = row.at(width - 2, NUMBER.size).number(Scalar(0, length.high))
+        copies = row.at(width - 1, NUMBER.size).number(Scalar(0, most_copies)) if node.copies else code.num(1)
+        yield load(elements.start.at(place, format.size), format), copies
+
+
+def _fold(scope: Scope, node: Comprehension, elements: Elements) -> Datum:
+    code = scope.code
+    match node.fold, node.type:
+        case Fold.COLLECT, CollectionType(shape):
+            made = collector(code, shape, item_format(node.type))
+            for element, copies in elements:
+                made.add(element, copies)
+            return made.finish()
+        case Fold.COUNT | Fold.SUM, _:
+            total = Total(code)
+            for element, _ in elements:
+                total.add(as_number(element) if node.fold is Fold.SUM else 1)
+            return in_32_bits(total.get())
+        case Fold.ANY | Fold.ALL, _:
+            holds = Cell(code.num(node.fold is Fold.ALL), 0, 1)
+            for element, _ in elements:
+                holds.set(
+                    holds.get() | as_number(element) if node.fold is Fold.ANY else holds.get() & as_number(element)
+                )
+            return holds.get()
+        case Fold.MIN | Fold.MAX, _:
+            return _extreme(scope, node, elements)
+    found, done = Slot.scratch(code, format_of(node.type)), code.label()
+    found.store(nothing(code, node.type))
+    for element, _ in elements:
+        found.store(element)
+        if node.fold is Fold.FIRST:
+            code.jump(done)
+    code.place(done)
+    return found.load()
+
+
+def _extreme(scope: Scope, node: Comprehension, elements: Elements) -> Num:
+    """None is below every value, so it serves to start a maximum."""
+    none, bounds = none_of(node.type), scalar_of(node.type)
+    best = Cell(scope.code.num(none), none, bounds.high)
+    for element, _ in elements:
+        value, so_far = as_number(element), best.get()
+        best.set(value.max(so_far) if node.fold is Fold.MAX else so_far.eq(none).select(value, value.min(so_far)))
+    return best.get()
+
+
+def _leaders(scope: Scope, node: Comprehension, passes: Iterator[None]) -> Datum:
+    code, element_format = scope.code, scalar_of(node.element.type)
+    best = [Cell(code.num(ANY[0])) for _ in node.keys]
+    tied, first_tied, place = Buffer(code, element_format.size), Cell(code.num(0), 0, HIGHEST), Total(code)
+    for element, _ in _elements(scope, node, passes):
+        keys, so_far = scope.numbers(node.keys) or [code.num(0)], [cell.get() for cell in best] or [code.num(0)]
+        with code.when(~precedes(keys, so_far)):
+            first_tied.set(precedes(so_far, keys).select(place.add(1), first_tied.get()))
+            for cell, key in zip(best, keys, strict=False):
+                cell.set(key)
+            store(tied.extend(), element_format, element)
+    length = tied.close()
+    leaders = collector(code, Shape.SET, scalar_of(required(node.element.type)))
+    for index in code.count(first_tied.get(), length):
+        leaders.add(tied.start.at(index, element_format.size).number(element_format))
+    result = leaders.finish()
+    if node.fold is Fold.LEADERS:
+        return result
+    only = Cell(code.num(none_of(node.type)), none_of(node.type), element_format.high)
+    with code.when(result.count().eq(1)):
+        only.set(as_number(result.nth(code.num(0))))
+    return only.get()

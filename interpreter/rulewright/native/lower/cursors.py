@@ -1,0 +1,95 @@
+"""The items that a `for` loop has still to give. A cursor takes the form that suits its source."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from rulewright.graph.expressions import Variable
+from rulewright.graph.types import Shape
+from rulewright.native.formats import ROOM, BitsFormat, Scalar, collection_format
+from rulewright.native.ir.code import Label
+from rulewright.native.ir.numbers import Num
+from rulewright.native.lower.operations import MOST_LISTED
+from rulewright.native.lower.variables import Variables
+from rulewright.native.values.building import as_row
+from rulewright.native.values.collection import Collection, Datum, as_collection, as_number
+from rulewright.native.values.dense import Bits, Interval
+from rulewright.native.values.picks import Picks
+
+Cursor = Callable[[Label], Datum]
+"""Writes the code that gives the next item, or jumps to a label if there is none."""
+
+_LASTING_ROOM = 4096
+
+
+def open_cursor(variables: Variables, cursor: Variable, source: Collection) -> Cursor:
+    if isinstance(source, Bits):
+        source = source.as_interval() or source
+    if isinstance(source, Bits):
+        return _over_bits(variables, cursor, source)
+    if isinstance(source, Interval):
+        first, stop = source.first, source.last + 1
+        stop_now = _hold_number(variables, cursor, stop)
+        return _counting(variables, cursor, first, stop.high, stop_now)
+    if source.shape is Shape.BAG:
+        source.code.need(source.count() <= MOST_LISTED)
+    if isinstance(source, Picks) and cursor.slot not in variables.paths.lasting:
+        source = as_row(source)
+    items, count = _hold(variables, cursor, source), source.count()
+    index = _counting(variables, cursor, source.code.num(0), count.high, _hold_number(variables, cursor, count))
+
+    def advance(done: Label) -> Datum:
+        place = as_number(index(done))
+        return items().nth(place)
+
+    return advance
+
+
+def _counting(variables: Variables, cursor: Variable, first: Num, highest: int, stop: Callable[[], Num]) -> Cursor:
+    counter = variables.reserve(cursor, Scalar(first.low, max(first.high, highest)), loose=True)
+    counter.store(first)
+
+    def advance(done: Label) -> Num:
+        current = as_number(counter.load())
+        first.code.jump_if(current >= stop(), done)
+        counter.store(current + 1)
+        return current
+
+    return advance
+
+
+def _over_bits(variables: Variables, cursor: Variable, source: Bits) -> Cursor:
+    rest = variables.reserve(cursor, BitsFormat(source.universe), loose=True)
+    rest.store(source)
+
+    def advance(done: Label) -> Num:
+        word = rest.address.word(source.word.width, source.word.maybe)
+        source.code.jump_if(~word.any(), done)
+        rest.address.set_word(word.without_lowest())
+        return word.lowest() + source.universe.low
+
+    return advance
+
+
+def _hold_number(variables: Variables, cursor: Variable, number: Num) -> Callable[[], Num]:
+    if number.constant is not None or cursor.slot not in variables.paths.lasting:
+        fixed = number.known(*number.bounds)
+        return lambda: fixed
+    slot = variables.reserve(cursor, Scalar(*number.bounds), loose=False)
+    slot.store(number)
+    return lambda: as_number(slot.load())
+
+
+def _hold(variables: Variables, cursor: Variable, items: Collection) -> Callable[[], Collection]:
+    """A way to get at a collection as it is now, for as long as the loop runs."""
+    lasting = cursor.slot in variables.paths.lasting
+    if not lasting and variables.is_steady(items):
+        return lambda: items
+    if isinstance(items, Picks):
+        whole = _hold(variables, cursor, items.whole)
+        fewest, largest = (_hold_number(variables, cursor, size) for size in (items.fewest, items.largest))
+        return lambda: Picks(whole(), fewest(), largest())
+    room = min(items.most, max(_LASTING_ROOM, getattr(cursor.type, "capacity", None) or 0) if lasting else ROOM)
+    slot = variables.reserve(cursor, collection_format(items.shape, items.item, room), loose=False)
+    slot.store(items)
+    return lambda: as_collection(slot.load())

@@ -1,0 +1,201 @@
+"""Code for expressions: as values, and as branches."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from rulewright.graph import expressions as ex
+from rulewright.graph import flow
+from rulewright.graph.expressions import Expression, Op
+from rulewright.graph.types import CollectionType, Type, required
+from rulewright.native.formats import format_of, none_of, scalar_of, to_plain
+from rulewright.native.ir.code import Code, Label
+from rulewright.native.ir.memory import Cell
+from rulewright.native.ir.numbers import Num
+from rulewright.native.lower import boards, comprehensions, operations
+from rulewright.native.lower.constants import constant, nothing
+from rulewright.native.lower.fields import FieldAccess, position
+from rulewright.native.values.building import Slot
+from rulewright.native.values.collection import Collection, Datum, as_collection, as_number
+from rulewright.native.values.dense import Interval
+
+if TYPE_CHECKING:
+    from rulewright.native.lower.program import Program
+
+_MOST_SPECULATED = 14
+
+
+class Scope:
+    """Evaluates expressions over some variables, each of which is a value or the slot that holds one."""
+
+    def __init__(self, program: Program, code: Code, variables: dict[int, Datum | Slot] | None = None) -> None:
+        self.program = program
+        self.code = code
+        self.variables = {} if variables is None else variables
+
+    def inner(self) -> Scope:
+        """A scope whose new variables stay its own."""
+        return Scope(self.program, self.code, dict(self.variables))
+
+    def field(self, field: ex.Field) -> FieldAccess:
+        return FieldAccess(self.code, self.program.layout, field)
+
+    def variable(self, variable: ex.Variable) -> Datum:
+        held = self.variables[variable.slot]
+        return held.load() if isinstance(held, Slot) else held
+
+    def number(self, node: Expression) -> Num:
+        return as_number(self.value(node))
+
+    def numbers(self, nodes: Sequence[Expression]) -> list[Num]:
+        return [self.number(node) for node in nodes]
+
+    def collection(self, node: Expression) -> Collection:
+        return as_collection(self.value(node))
+
+    def source(self, node: Expression) -> Collection:
+        """A collection to range over or search, where a range may be of any length."""
+        if isinstance(node, ex.Operation) and node.op is Op.RANGE:
+            return Interval(*self.numbers(node.operands))
+        return self.collection(node)
+
+    def value(self, node: Expression) -> Datum:
+        code = self.code
+        match node:
+            case ex.Constant(value):
+                return constant(code, to_plain(value, node.type, self.program.codebook.texts(node.type)), node.type)
+            case ex.Local(variable):
+                return self.variable(variable)
+            case ex.Read(field, keys):
+                return self.field(field).read(self.numbers(keys))
+            case ex.Lookup(table, keys):
+                return self.program.table(table).get(code, position(code, table.axes, self.numbers(keys)))
+            case ex.Apply(rule, arguments):
+                return self.apply(rule, [self.value(argument) for argument in arguments])
+            case ex.Operation(Op.AND | Op.OR):
+                return self._logic(node)
+            case ex.Operation(Op.IF, (condition, then, otherwise)):
+                return self._conditional(node.type, condition, then, otherwise)
+            case ex.Operation(Op.OR_ELSE, (optional, fallback)):
+                return self._or_else(node.type, optional, fallback)
+            case ex.Operation():
+                return operations.operation(self, node)
+            case ex.Comprehension():
+                return comprehensions.comprehension(self, node)
+            case ex.Region():
+                return boards.region(self, node)
+            case ex.Failure():
+                code.fail()
+                return nothing(code, node.type)
+
+    def apply(self, rule: flow.Routine, arguments: Sequence[Datum]) -> Datum:
+        if rule.formula and self.program.inlines(rule):
+            variables = {variable.slot: value for variable, value in zip(rule.parameters, arguments, strict=True)}
+            return Scope(self.program, self.code, {**variables}).value(rule.formula)
+        return self.program.rule(rule).call(self.code, arguments)
+
+    def present(self, value: Num, type: Type) -> Num:
+        """An optional that is known not to be none."""
+        bounds = scalar_of(required(type))
+        return value.known(bounds.low, bounds.high)
+
+    # Conditions
+
+    def branch(self, node: Expression, yes: Label, no: Label) -> None:
+        code = self.code
+        match node:
+            case ex.Operation(Op.NOT, (inner,)):
+                self.branch(inner, no, yes)
+            case ex.Operation(Op.AND | Op.OR as op, (left, right)) if (both := self._eager(node)) is None:
+                second = code.label()
+                self.branch(left, *((second, no) if op is Op.AND else (yes, second)))
+                code.place(second)
+                self.branch(right, yes, no)
+            case ex.Operation(Op.AND | Op.OR):
+                assert both is not None
+                code.jump_if(both, yes)
+                code.jump(no)
+            case ex.Apply(rule, arguments) if rule.formula and self.program.inlines(rule):
+                variables = {
+                    each.slot: self.value(value) for each, value in zip(rule.parameters, arguments, strict=True)
+                }
+                Scope(self.program, code, {**variables}).branch(rule.formula, yes, no)
+            case _:
+                code.jump_if(self.number(node), yes)
+                code.jump(no)
+
+    def require(self, condition: Expression, refused: Label) -> None:
+        """Goes on only if the condition holds."""
+        holds = self.code.label()
+        self.branch(condition, holds, refused)
+        self.code.place(holds)
+
+    def assume(self, condition: Expression) -> None:
+        """Learns from a condition that is known to hold, unless it has loops, which teach nothing."""
+        if self.program.is_straight(condition):
+            impossible, onward, risks = self.code.label(), self.code.label(), self.code.risks
+            self.branch(condition, onward, impossible)
+            self.code.place(impossible)
+            self.code.unreachable()
+            self.code.place(onward)
+            self.code.risks = risks
+
+    def _speculate(self, *nodes: Expression) -> list[Num] | None:
+        """Small values that cannot fail, worked out whether or not they are needed: a wrong branch costs more."""
+
+        def write() -> list[Num] | None:
+            risks = self.code.risks
+            numbers = self.numbers(nodes)
+            return numbers if self.code.risks == risks else None
+
+        program = self.program
+        small = all(program.weight(node) <= _MOST_SPECULATED and program.is_straight(node) for node in nodes)
+        single = not any(isinstance(node.type, CollectionType) for node in nodes)
+        return self.code.attempt(write) if small and single else None
+
+    def _eager(self, node: ex.Operation) -> Num | None:
+        if (both := self._speculate(*node.operands)) is None:
+            return None
+        return both[0] & both[1] if node.op is Op.AND else both[0] | both[1]
+
+    def _logic(self, node: ex.Operation) -> Num:
+        if (both := self._eager(node)) is not None:
+            return both
+        code, result = self.code, Cell(self.code.num(0), 0, 1)
+        refused = code.label()
+        self.require(node, refused)
+        result.set(1)
+        code.place(refused)
+        return result.get()
+
+    def _conditional(self, type: Type, condition: Expression, then: Expression, otherwise: Expression) -> Datum:
+        if (arms := self._speculate(then, otherwise)) is not None:
+            return self.number(condition).select(*arms)
+        yes, no = self.code.label(), self.code.label()
+        self.branch(condition, yes, no)
+        return self._merge(type, (yes, lambda: self.value(then)), (no, lambda: self.value(otherwise)))
+
+    def _or_else(self, type: Type, optional: Expression, fallback: Expression) -> Datum:
+        value, code = self.number(optional), self.code
+        missing = value.eq(none_of(optional.type))
+        if (spare := self._speculate(fallback)) is not None:
+            return missing.select(spare[0], self.present(value, optional.type))
+        yes, no = code.label(), code.label()
+        code.jump_if(missing, no)
+        code.jump(yes)
+        return self._merge(type, (yes, lambda: self.present(value, optional.type)), (no, lambda: self.value(fallback)))
+
+    def _merge(self, type: Type, *arms: tuple[Label, Callable[[], Datum]]) -> Datum:
+        code, format = self.code, format_of(type)
+        reached = [arm for arm in arms if arm[0].known is not None]
+        if len(reached) == 1:
+            code.place(reached[0][0])
+            return reached[0][1]()
+        result, end = Slot.scratch(code, format), code.label()
+        for label, evaluate in reached:
+            code.place(label)
+            result.store(evaluate())
+            code.jump(end)
+        code.place(end)
+        return result.load()

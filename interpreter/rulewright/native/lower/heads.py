@@ -1,0 +1,148 @@
+"""The heads of actions: listing every legal move, and testing one candidate."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from math import prod
+
+from attrs import frozen
+
+from rulewright.graph import flow
+from rulewright.graph.expressions import Constant, Expression
+from rulewright.native.codes import Site
+from rulewright.native.ir.code import Label
+from rulewright.native.ir.module import Function
+from rulewright.native.lower.expressions import Scope
+from rulewright.native.lower.masks import conjuncts, narrow
+from rulewright.native.lower.program import Program
+from rulewright.native.lower.records import Records
+from rulewright.native.values.algebra import distinct
+from rulewright.native.values.collection import Collection, Datum
+from rulewright.native.values.picks import Picks
+
+Line = flow.Bind | Expression
+"""A value to bind, or a condition that must hold."""
+
+_LARGEST_BOX = 1 << 24
+_LARGEST_LATER_SOURCE = 4096
+_CHEAP = 48
+
+
+@frozen
+class Stage:
+    """A parameter, and the lines up to the next one."""
+
+    choose: flow.Choose
+    lines: list[Line]
+
+
+class Head:
+    def __init__(self, program: Program, site: Site) -> None:
+        assert site.action
+        self.site = site
+        self.action = site.action
+        self.opening: list[Line] = []
+        self.stages: list[Stage] = []
+        for line in self.action.head:
+            if isinstance(line, flow.Choose):
+                self.stages.append(Stage(line, []))
+            else:
+                for part in conjuncts(line.condition) if isinstance(line, flow.Require) else (line,):
+                    self._earliest_place(program, part).append(part)
+
+    def _earliest_place(self, program: Program, line: Line) -> list[Line]:
+        """A condition moves up past parameters that it does not name, if they are sure to have values to try."""
+        for stage in reversed(self.stages):
+            source = stage.choose.source
+            passes = isinstance(source, Constant) and source.value and not stage.lines
+            if isinstance(line, flow.Bind) or not passes or stage.choose.variable.slot in program.free_slots(line):
+                return stage.lines
+        return self.opening
+
+    def values(self, scope: Scope) -> list[Datum]:
+        return [scope.variable(parameter) for parameter in self.action.parameters]
+
+
+def run_lines(scope: Scope, lines: Sequence[Line], refused: Label | None) -> None:
+    """With no label to go to, the conditions are known to hold."""
+    for line in lines:
+        if isinstance(line, flow.Bind):
+            scope.variables[line.variable.slot] = scope.value(line.value)
+        elif refused:
+            scope.require(line, refused)
+        else:
+            scope.assume(line)
+
+
+@frozen
+class Candidates:
+    """The values to try for a parameter. They pass the `applied` lines, and the `remaining` are still to run."""
+
+    items: Collection
+    applied: Sequence[Line]
+    remaining: Sequence[Line]
+
+    @staticmethod
+    def of(scope: Scope, stage: Stage) -> Candidates:
+        tests: list[Expression] = []
+        for line in stage.lines:
+            if isinstance(line, flow.Bind):
+                break
+            tests.append(line)
+        items, untested = narrow(scope, stage.choose.variable, distinct(scope.source(stage.choose.source)), tests)
+        applied = len(tests) - len(untested)
+        return Candidates(items, stage.lines[:applied], stage.lines[applied:])
+
+    def test(self, scope: Scope, stage: Stage, item: Datum, refused: Label) -> None:
+        scope.variables[stage.choose.variable.slot] = item
+        run_lines(scope, self.applied, None)
+        run_lines(scope, self.remaining, refused)
+
+
+@frozen
+class Listing:
+    """The function that lists an action's legal moves, and what writing it showed about the head."""
+
+    function: Function
+    spans: list[int]
+    """The most values that each parameter can have."""
+    opening_cost: int
+    opening_is_safe: bool
+    rest_is_safe: bool
+    """Whether nothing can fail once the first parameter's candidates are known."""
+
+    @property
+    def can_sample(self) -> bool:
+        """Sampling leaves most candidates untried, so it is for heads that cannot fail on any of them."""
+        small = all(span <= _LARGEST_LATER_SOURCE for span in self.spans[1:]) and prod(self.spans[1:]) <= _LARGEST_BOX
+        return self.rest_is_safe and small
+
+    @property
+    def is_lazy(self) -> bool:
+        """Whether an action without parameters is better tested only when it is drawn."""
+        return not self.spans and self.opening_is_safe and self.opening_cost > _CHEAP
+
+
+def write_listing(scope: Scope, head: Head) -> Listing:
+    code, refused = scope.code, scope.code.label()
+    run_lines(scope, head.opening, refused)
+    opening_cost, opening_is_safe = code.cost, not code.risks
+    found: list[tuple[Collection, int]] = []
+
+    def each_move(stages: Sequence[Stage]) -> Iterator[None]:
+        if not stages:
+            yield
+            return
+        candidates = Candidates.of(scope, stages[0])
+        found.append((candidates.items, code.risks))
+        for item in candidates.items.items():
+            skip = code.label()
+            candidates.test(scope, stages[0], item, skip)
+            yield from each_move(stages[1:])
+            code.place(skip)
+
+    for _ in each_move(head.stages):
+        Records(code, scope.program.layout).offer(head.site, head.values(scope))
+    code.place(refused)
+    safe = not found or (code.risks == found[0][1] and not any(isinstance(items, Picks) for items, _ in found))
+    return Listing(code.finish(), [items.most for items, _ in found], opening_cost, opening_is_safe, safe)

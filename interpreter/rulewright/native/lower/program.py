@@ -1,0 +1,130 @@
+"""What all the code for one game shares: the module, its tables and its functions, and facts about expressions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from attrs import frozen
+
+from rulewright.graph import expressions as ex
+from rulewright.graph import flow
+from rulewright.graph.expressions import Expression, Op
+from rulewright.graph.types import CollectionType
+from rulewright.graph.walk import bound_variables, children
+from rulewright.native.formats import Format, RowFormat, SortedFormat, format_of
+from rulewright.native.ir.code import Code
+from rulewright.native.ir.memory import Address
+from rulewright.native.ir.module import Function, Module, Space
+from rulewright.native.layout import Layout
+from rulewright.native.lower.constants import Constants
+from rulewright.native.values.building import Slot, roomy, store
+from rulewright.native.values.collection import Datum
+
+_MOST_INLINED = 100
+_QUICK_ON_COLLECTIONS = (Op.PRESENT, Op.CONTAINS, Op.COUNT, Op.COPIES, Op.ITEM)
+
+
+def passed(code: Code, format: Format, most: int) -> Address:
+    """Memory through which to pass a value that has at most so many items."""
+    size = format.size
+    if isinstance(format, RowFormat | SortedFormat):
+        size = min(size, 128 + most * max(format.item.size, 8))
+    return code.scratch(size)
+
+
+def pass_arguments(code: Code, routine: flow.Routine, arguments: Sequence[Datum]) -> list[Address]:
+    addresses = []
+    for parameter, argument in zip(routine.parameters, arguments, strict=True):
+        format = roomy(format_of(parameter.type))
+        addresses.append(passed(code, format, getattr(argument, "most", 0)))
+        store(addresses[-1], format, argument)
+    return addresses
+
+
+@frozen
+class Rule:
+    """A rule's function takes a pointer to its result, and then one to each argument."""
+
+    routine: flow.Routine
+    function: Function
+    result: Slot
+
+    def call(self, code: Code, arguments: Sequence[Datum]) -> Datum:
+        format, bounds = self.result.format, self.result.bounds
+        result = self.result.at(passed(code, format, bounds[1] if bounds else 0))
+        code.call(self.function, result.address, *pass_arguments(code, self.routine, arguments))
+        return result.load()
+
+
+@frozen
+class _Facts:
+    node: Expression  # Kept, so that its id stays its own.
+    weight: int
+    straight: bool
+    free_slots: frozenset[int]
+
+
+class Program:
+    def __init__(self, layout: Layout, has_bmi2: bool, write_rule: Callable[[Program, flow.Routine], Rule]) -> None:
+        self.layout = layout
+        self.codebook = layout.codebook
+        self.graph = layout.codebook.graph
+        self.state = Space(layout.state.size)
+        self.module = Module(Space(layout.work.size), has_bmi2)
+        self.functions: dict[flow.Routine, Function] = {}
+        self.listings: dict[int, list[Function]] = {}
+        """For each value of `Layout.point`, the functions that list what is on offer."""
+        self.irregular: dict[int, Expression] = {}
+        """Conditions for which there is no mask, by id."""
+        self._write_rule = write_rule
+        self._rules: dict[flow.Routine, Rule] = {}
+        self._tables: dict[ex.Table, Constants] = {}
+        self._facts: dict[int, _Facts] = {}
+
+    def helper(self, name: str, write: Callable[[Program], Function]) -> Function:
+        """A function that is written when first needed."""
+        if name not in self.module.helpers:
+            self.module.helpers[name] = write(self)
+        return self.module.helpers[name]
+
+    def rule(self, rule: flow.Routine) -> Rule:
+        if rule not in self._rules:
+            self._rules[rule] = self._write_rule(self, rule)
+        return self._rules[rule]
+
+    def table(self, table: ex.Table) -> Constants:
+        if table not in self._tables:
+            self._tables[table] = Constants.of(table, self.codebook.texts(table.type))
+        return self._tables[table]
+
+    def inlines(self, rule: flow.Routine) -> bool:
+        return rule.formula is not None and self.weight(rule.formula) <= _MOST_INLINED
+
+    def weight(self, node: Expression) -> int:
+        """How many nodes an expression has, with those of the rules that are written into it."""
+        return self._facts_of(node).weight
+
+    def is_straight(self, node: Expression) -> bool:
+        """Whether an expression has no loop and no call worth the name."""
+        return self._facts_of(node).straight
+
+    def free_slots(self, node: Expression) -> frozenset[int]:
+        return self._facts_of(node).free_slots
+
+    def _facts_of(self, node: Expression) -> _Facts:
+        if id(node) not in self._facts:
+            parts = [self._facts_of(child) for child in children(node)]
+            slots = frozenset[int]().union(*(part.free_slots for part in parts))
+            slots -= {variable.slot for variable in bound_variables(node)}
+            straight = not isinstance(node, ex.Comprehension | ex.Region | ex.Apply)
+            match node:
+                case ex.Local(variable):
+                    slots = frozenset([variable.slot])
+                case ex.Apply(rule) if rule.formula and self.inlines(rule):
+                    parts.append(self._facts_of(rule.formula))
+                    straight = True
+                case ex.Operation(op, operands) if any(isinstance(each.type, CollectionType) for each in operands):
+                    straight = op in _QUICK_ON_COLLECTIONS
+            straight &= all(part.straight for part in parts)
+            self._facts[id(node)] = _Facts(node, 1 + sum(part.weight for part in parts), straight, slots)
+        return self._facts[id(node)]

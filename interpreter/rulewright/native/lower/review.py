@@ -1,0 +1,90 @@
+"""Code that tallies, while a game is reviewed, what was on offer, what was taken, and where scores changed."""
+
+from __future__ import annotations
+
+from attrs import evolve
+
+from rulewright.graph import flow
+from rulewright.native.codes import kind_named
+from rulewright.native.control import FULL_FUEL, Control
+from rulewright.native.formats import NUMBER
+from rulewright.native.ir.code import Code
+from rulewright.native.ir.module import Function
+from rulewright.native.ir.numbers import Num
+from rulewright.native.lower.expressions import Scope
+from rulewright.native.lower.program import Program
+from rulewright.native.lower.records import Records
+from rulewright.native.values.collection import as_number
+
+
+def after_assignment(program: Program, code: Code, node: tuple[flow.Routine, int]) -> None:
+    if source := program.codebook.scoring.get(node):
+        with code.when(code.control(Control.REVIEWING).number(), rarely=True):
+            account(program, code, program.codebook.sources.index(source))
+
+
+def account(program: Program, code: Code, source: int) -> None:
+    """Puts the changes in the scores down to a source, or to none if it is negative."""
+    argument = code.scratch(NUMBER.size)
+    argument.set_number(source)
+    code.call(program.helper("account", _write_account), argument)
+
+
+def _write_score(program: Program) -> Function:
+    code = Code(program.module, 2)
+    seat = code.pointers[1].number().known(0, program.graph.players - 1)
+    code.pointers[0].set_number(as_number(Scope(program, code).apply(program.graph.rank[0], [seat])))
+    return code.finish()
+
+
+def _write_account(program: Program) -> Function:
+    """Halfway through an action, the score may fail to be worked out. Then it stays as it was."""
+    code, layout = Code(program.module, 1), program.layout
+    source, fuel = code.pointers[0].number(), code.control(Control.FUEL).number()
+    score, argument = code.scratch(NUMBER.size), code.scratch(NUMBER.size)
+    function = evolve(_write_score(program), cost=0, risky=False)
+    for seat in code.count(0, program.graph.players):
+        failed, last = code.label(), code.work.at(layout.scores).at(seat, NUMBER.size)
+        code.control(Control.FUEL).set_number(FULL_FUEL)
+        argument.set_number(seat)
+        code.call(function, score, argument, stopped=failed)
+        with code.when(source >= 0):
+            gain = code.work.at(layout.gains).at(seat * len(program.codebook.sources) + source, NUMBER.size)
+            gain.add(score.number() - last.number())
+        last.set_number(score.number())
+        code.place(failed)
+    code.control(Control.FUEL).set_number(fuel)
+    return evolve(code.finish(attributes="noinline cold"), cost=0)
+
+
+def tally_topics(program: Program, code: Code, seat: Num) -> None:
+    """Counts the topics of the steps on offer, and of the chosen one."""
+    layout, records = program.layout, Records(code, program.layout)
+    mention, row = _write_mention(program), seat * len(program.codebook.topics)
+    code.work.at(layout.marks).add(1)
+    for index in code.count(0, records.offered()):
+        code.call(mention, records.on_offer(index), code.work.at(layout.offered).at(row, NUMBER.size))
+    code.work.at(layout.marks).add(1)
+    code.call(mention, records.chosen, code.work.at(layout.taken).at(row, NUMBER.size))
+
+
+def _write_mention(program: Program) -> Function:
+    """The function takes a move's record and a row of counts. It counts each topic once for each mark."""
+    code, codebook = Code(program.module, 2), program.codebook
+    records, marks = Records(code, program.layout), code.work.at(program.layout.marks)
+    record, counts = code.pointers
+
+    def mention(topic: Num) -> None:
+        last = marks.at(topic + 1, NUMBER.size)
+        counts.at(topic, NUMBER.size).add(last.number().ne(marks.number()))
+        last.set_number(marks.number())
+
+    for number in code.cases(records.site_number(record), [site.number for site in codebook.sites if site.action]):
+        site = codebook.sites[number]
+        mention(code.num(codebook.first_topic(site, None)))
+        for parameter, value in zip(site.parameters, records.values(record, site), strict=True):
+            if (kind := kind_named(parameter.variable.type)) and kind.members:
+                for member, _ in [(value, 1)] if isinstance(value, Num) else value.entries():
+                    with code.when(as_number(member) >= 0):
+                        mention(as_number(member) + codebook.first_topic(site, kind))
+    return code.finish(attributes="noinline")

@@ -1,0 +1,98 @@
+"""Drawing a legal move uniformly without listing them all.
+
+Each action has a box of candidates: the values of its first parameter, times the most that the later ones can have. A
+point is drawn from all the boxes together and its head is tested. Every legal move is exactly one point, so every one
+is equally likely, however many points miss.
+"""
+
+from __future__ import annotations
+
+from math import prod
+
+from rulewright.native.ir.code import Label
+from rulewright.native.ir.memory import Cell, WordCell
+from rulewright.native.ir.numbers import Num
+from rulewright.native.ir.words import Word
+from rulewright.native.lower.expressions import Scope
+from rulewright.native.lower.heads import Candidates, Head, Listing, run_lines
+from rulewright.native.values.algebra import in_registers
+from rulewright.native.values.collection import Collection, Datum, as_number
+from rulewright.native.values.dense import Bits
+
+
+class Box:
+    """`size` points: `depth` for each of the `firsts` values of the first parameter.
+
+    A box that `shrinks` drops each point that misses, so it cannot go on missing.
+    """
+
+    def __init__(self, scope: Scope, head: Head, listing: Listing) -> None:
+        self.scope = scope
+        self.head = head
+        self.listing = listing
+        self.depth = prod(listing.spans[1:])
+        self.shrinks = not head.stages
+        self._bits: tuple[WordCell, Bits, Candidates] | None = None
+        code, scope, refused = scope.code, scope.inner(), scope.code.label()
+        self.firsts = Cell(code.num(0), 0, max(listing.spans[:1], default=1))
+        if not listing.is_lazy:
+            run_lines(scope, head.opening, refused)
+        if head.stages:
+            self._survey(Candidates.of(scope, head.stages[0]))
+        else:
+            self.firsts.set(1)
+        code.place(refused)
+
+    def _survey(self, candidates: Candidates) -> None:
+        items = in_registers(candidates.items)
+        count = items.count()
+        self.scope.code.need(count <= self.listing.spans[0])
+        self.firsts.set(count)
+        if isinstance(items, Bits):
+            self._bits = WordCell(items.word, items.word.maybe), items, candidates
+            self.shrinks = len(self.head.stages) == 1
+
+    @property
+    def size(self) -> Num:
+        return self.firsts.get() * self.depth
+
+    def test(self, point: Num, missed: Label) -> Scope:
+        """Goes on, with the head's variables in the scope that it gives, if the point is a legal move."""
+        code, scope, head = self.scope.code, self.scope.inner(), self.head
+        refused, legal = code.label(), code.label()
+        run_lines(scope, head.opening, refused if self.listing.is_lazy else None)
+        depth = self.depth
+        for number, stage in enumerate(head.stages):
+            index, point = point // max(depth, 1), point % max(depth, 1)
+            if number == 0:
+                candidates, items = self._first(scope)
+            else:
+                candidates = Candidates.of(scope, stage)
+                items = candidates.items
+                code.need(items.count() <= self.listing.spans[number])
+                code.jump_if(index >= items.count(), refused)
+            item = items.nth(index)
+            if number == 0:
+                self._drop(item if self.shrinks else None)
+            candidates.test(scope, stage, item, refused)
+            depth = prod(self.listing.spans[number + 2 :])
+        code.jump(legal)
+        code.place(refused)
+        if self.shrinks:
+            self.firsts.set(self.firsts.get() - 1)
+        code.jump(missed)
+        code.place(legal)
+        return scope
+
+    def _first(self, scope: Scope) -> tuple[Candidates, Collection]:
+        if self._bits is None:
+            candidates = Candidates.of(scope, self.head.stages[0])
+            return candidates, candidates.items
+        cell, bits, candidates = self._bits
+        changes = self.shrinks and bool(candidates.remaining)
+        return candidates, Bits(cell.get(), bits.universe) if changes or bits.word.constant is None else bits
+
+    def _drop(self, item: Datum | None) -> None:
+        if self._bits and item is not None:
+            cell, bits, _ = self._bits
+            cell.set(cell.get() ^ Word.single(as_number(item) - bits.universe.low, bits.word.width))

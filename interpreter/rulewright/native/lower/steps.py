@@ -1,0 +1,214 @@
+"""Code for the steps of a game: decisions and chance.
+
+A step is the given one if there is one, and else a random one. Play pauses instead where it may take no more.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from rulewright.graph import flow
+from rulewright.graph.types import Shape
+from rulewright.native.control import ASKED_CHANCE, FULL_FUEL, MOST_MOVES, Control, Stop
+from rulewright.native.ir.code import Code
+from rulewright.native.ir.memory import Cell
+from rulewright.native.ir.module import Function
+from rulewright.native.ir.numbers import Num
+from rulewright.native.layout import INDEX
+from rulewright.native.lower import randomness, results
+from rulewright.native.lower.expressions import Scope
+from rulewright.native.lower.heads import Head, run_lines, write_listing
+from rulewright.native.lower.paths import head_variables
+from rulewright.native.lower.records import Records
+from rulewright.native.lower.sampling import Box
+from rulewright.native.values.algebra import distinct
+
+if TYPE_CHECKING:
+    from rulewright.native.lower.routines import RoutineWriter
+
+_FEWEST_MISSES = 24
+_MOST_MISSES = 4096
+
+
+class _Step:
+    def __init__(self, writer: RoutineWriter, at: int) -> None:
+        self.writer = writer
+        self.at = at
+        self.code, self.scope, self.program = writer.code, writer.scope, writer.program
+        self.sites = self.program.codebook.at.get((writer.routine, at), [])
+        self.records = Records(self.code, self.program.layout)
+        self.given, self._paused, self._yielded = self.code.label(), self.code.label(), self.code.label()
+        self._asked = Cell(self.code.num(ASKED_CHANCE))
+
+    def begin(self) -> None:
+        code = self.code
+        with self.writer.resuming(self.at), code.when(code.control(Control.GIVEN).number()):
+            code.control(Control.GIVEN).set_number(0)
+            code.jump(self.given)
+        code.jump_if(code.control(Control.EFFORT).number() <= 0, self._yielded, rarely=True)
+
+    def pause_unless_allowed(self, allowance: Control, asked: Num) -> None:
+        self._asked.set(asked)
+        self.code.jump_if(self.code.control(allowance).number().eq(0), self._paused, rarely=True)
+
+    def count(self, allowance: Control) -> None:
+        code = self.code
+        code.control(allowance).add(-1)
+        code.control(Control.EFFORT).add(code.control(Control.FUEL).number() - (FULL_FUEL + 1))
+        code.control(Control.FUEL).set_number(FULL_FUEL)
+
+    def end(self, listings: list[Function]) -> None:
+        code, layout, suspended = self.code, self.program.layout, self.code.label()
+        point = self.sites[0].number + 1 if self.sites else -1
+        self.program.listings[point] = listings
+        code.place(self._yielded)
+        code.control(Control.STOP).set_number(int(Stop.YIELDED))
+        code.jump(suspended)
+        code.place(self._paused)
+        code.control(Control.STOP).set_number(int(Stop.PAUSED))
+        code.state.at(layout.asked).set_number(self._asked.get(), INDEX)
+        code.place(suspended)
+        code.state.at(layout.point).set_number(point, INDEX)
+        self.writer.suspend(self.at)
+
+    def scope_at_home(self) -> Scope:
+        return self.writer.variables.at_home(Code(self.program.module), self.writer.paths.kept_at(self.at))
+
+
+class Draw(_Step):
+    def __init__(self, writer: RoutineWriter, at: int, node: flow.Chance) -> None:
+        super().__init__(writer, at)
+        self.node = node
+
+    def write(self) -> None:
+        code, node, (site,) = self.code, self.node, self.sites
+        outcome, drawn, listing = self.writer.variables.slot(node.variable), code.label(), self._write_listing()
+        self.begin()
+        source = self.scope.source(node.source)
+        count = source.count()
+        code.check(count > 0)
+        if source.shape is not Shape.BAG:
+            code.need(count <= MOST_MOVES)
+        self.pause_unless_allowed(Control.CHANCES, code.num(ASKED_CHANCE))
+        outcome.store(source.nth(randomness.below(count)))
+        code.jump(drawn)
+        code.place(self.given)
+        outcome.store(self.records.values(self.records.chosen, site)[0])
+        code.place(drawn)
+        self.count(Control.CHANCES)
+        self.records.log(site, [outcome.load()])
+        code.jump(self.writer.labels[node.next])
+        self.end([listing])
+
+    def _write_listing(self) -> Function:
+        scope = self.scope_at_home()
+        source = scope.source(self.node.source)
+        outcomes = distinct(source)
+        for item in outcomes.items():
+            weight = scope.code.num(1) if outcomes is source else source.copies(item)
+            Records(scope.code, self.program.layout).offer(self.sites[0], [item], weight)
+        return scope.code.finish(attributes="noinline")
+
+
+class Decision(_Step):
+    def __init__(self, writer: RoutineWriter, at: int, node: flow.Ask) -> None:
+        super().__init__(writer, at)
+        self.node = node
+        self.heads = [Head(self.program, site) for site in self.sites]
+        self.listings = {head: write_listing(self.scope_at_home(), head) for head in self.heads}
+        self._legal = {head: self.code.label() for head in self.heads}
+        self._chosen, self._none = self.code.label(), self.code.label()
+
+    def write(self) -> None:
+        code = self.code
+        self.begin()
+        self._asked.set(self.scope.number(self.node.player))
+        self._sample()
+        code.place(self.given)
+        code.place(self._chosen)
+        self._read_chosen()
+        for head in self.heads:
+            code.place(self._legal[head])
+            self._take(head)
+        code.place(self._none)
+        if self.node.otherwise is None:
+            code.fail()
+        else:
+            code.jump(self.writer.labels[self.node.otherwise])
+        self.end([listing.function for listing in self.listings.values()])
+
+    def _list(self, heads: list[Head]) -> Num:
+        if not heads:
+            return self.code.num(0)
+        self.writer.variables.put_away(self.writer.paths.kept_at(self.at))
+        self.code.control(Control.OFFERED).set_number(0)
+        for head in heads:
+            self.code.call(self.listings[head].function)
+        return self.records.offered()
+
+    def _choose(self, index: Num) -> None:
+        self.records.chosen.copy_from(self.records.on_offer(index), self.records.size)
+        self.code.jump(self._chosen)
+
+    def _sample(self) -> None:
+        code = self.code
+        listed = self._list([head for head in self.heads if not self.listings[head].can_sample])
+        boxes = [Box(self.scope, head, listing) for head, listing in self.listings.items() if listing.can_sample]
+        patience = Cell(sum((box.firsts.get() * 2 for box in boxes), code.num(_FEWEST_MISSES)).min(_MOST_MISSES))
+        endless = not all(box.shrinks for box in boxes)
+        with code.loop(_MOST_MISSES if endless else sum(box.size.high for box in boxes)) as impatient:
+            sizes, missed = [box.size for box in boxes], code.label()
+            total = sum(sizes, listed)
+            code.jump_if(total.eq(0), self._none, rarely=True)
+            code.jump_if(total > MOST_MOVES, impatient, rarely=True)  # Too many moves are an error.
+            point = randomness.below(total)
+            for number, (box, size) in enumerate(zip(boxes, sizes, strict=True), 1):
+                beyond = code.label()
+                if number < len(boxes) or listed.high:
+                    code.jump_if(point >= size, beyond)
+                self._accept(box.head, box.test(point.known(0, size.high - 1), missed))
+                code.place(beyond)
+                point -= size
+            self._choose(point)
+            code.place(missed)
+            if endless:
+                patience.set(patience.get() - 1)
+                code.jump_if(patience.get().eq(0), impatient, rarely=True)
+        if code.live:
+            listed = self._list(self.heads)
+            code.jump_if(listed.eq(0), self._none)
+            self._choose(randomness.below(listed))
+
+    def _read_chosen(self) -> None:
+        code, records = self.code, self.records
+        for number in code.cases(records.site_number(records.chosen), [site.number for site in self.sites]):
+            head, scope = self.heads[number - self.sites[0].number], self.scope.inner()
+            for parameter, value in zip(head.action.parameters, records.values(records.chosen, head.site), strict=True):
+                scope.variables[parameter.slot] = value
+            run_lines(scope, self._needed_binds(head), None)
+            self._accept(head, scope)
+        code.unreachable()
+
+    def _needed_binds(self, head: Head) -> list[flow.Bind]:
+        needed, binds = set(self.writer.paths.live[head.action.body]), []
+        for line in reversed(head.action.head):
+            if isinstance(line, flow.Bind) and line.variable.slot in needed:
+                needed |= self.program.free_slots(line.value)
+                binds.append(line)
+        return binds[::-1]
+
+    def _accept(self, head: Head, scope: Scope) -> None:
+        """Hands the head's variables to the action's body."""
+        for variable in head_variables(head.action):
+            if variable in head.action.parameters or variable.slot in self.writer.paths.live[head.action.body]:
+                self.writer.variables.slot(variable).store(scope.variable(variable))
+        self.code.jump(self._legal[head])
+
+    def _take(self, head: Head) -> None:
+        if not self.code.live:
+            return
+        results.check_invariants(self.program, self.code)
+        self.pause_unless_allowed(Control.DECISIONS, self._asked.get())
+        self.count(Control.DECISIONS)
+        self.records.log(head.site, head.values(self.scope))
+        self.code.jump(self.writer.labels[head.action.body])

@@ -1,0 +1,128 @@
+"""Where a routine's variables live.
+
+One that is given a value just once is that value, with no memory. Others have memory on the stack, which LLVM turns
+into registers. One that outlasts a step also has a home in the state, where it is put away when play pauses; a
+collection too large for registers lives at home all the time.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from attrs import evolve
+
+from rulewright.graph import flow
+from rulewright.graph.expressions import Constant, Expression, Local, Op, Operation, Variable
+from rulewright.graph.types import IntType
+from rulewright.native.formats import Format, RowFormat, Scalar, SortedFormat, format_of
+from rulewright.native.ir.code import Code
+from rulewright.native.ir.memory import Address
+from rulewright.native.lower.expressions import Scope
+from rulewright.native.lower.paths import Paths, defined_by
+from rulewright.native.values.building import Slot, roomy
+from rulewright.native.values.collection import Datum
+from rulewright.native.values.picks import Picks
+from rulewright.native.values.sparse import Stored
+
+
+class Variables:
+    def __init__(self, scope: Scope, routine: flow.Routine, paths: Paths) -> None:
+        self.scope = scope
+        self.code = scope.code
+        self.routine = routine
+        self.paths = paths
+        self._name = self.code.module.fresh("local")
+        self._homes: dict[int, list[tuple[Slot, int]]] = defaultdict(list)
+        self._undefined = paths.live[0] - {parameter.slot for parameter in routine.parameters}
+
+    def region(self, slot: int) -> str:
+        return f"{self._name}.{slot}"
+
+    def is_steady(self, value: Datum) -> bool:
+        """Whether a value stays as it is while the routine runs on, as a view of a field or variable may not."""
+        if not isinstance(value, Stored):
+            return not isinstance(value, Picks)
+        region = value.start.region or "tables"
+        return region == "tables" or (self.routine.role == "rule" and region.startswith("field"))
+
+    def define(self, variable: Variable, value: Datum) -> None:
+        """Gives a variable a value, at the only place in the code that the graph's node leads to."""
+        slot, paths = variable.slot, self.paths
+        if paths.definitions[slot] == 1 and slot not in paths.lasting | self._undefined and self.is_steady(value):
+            self.scope.variables[slot] = value
+        else:
+            self.slot(variable).store(value)
+
+    def slot(self, variable: Variable) -> Slot:
+        held = self.scope.variables.get(variable.slot)
+        if not isinstance(held, Slot):
+            loose = self.paths.definitions[variable.slot] != 1 or variable.slot in self._undefined
+            format = self._counter(variable) if loose else None
+            held = self.scope.variables[variable.slot] = self.reserve(
+                variable, format or format_of(variable.type), loose
+            )
+        return held
+
+    def declare_undefined(self) -> None:
+        """Variables that some path, though none that is ever taken, uses before giving them a value."""
+        for variable in self.routine.variables:
+            if variable.slot in self._undefined and self.paths.definitions[variable.slot]:
+                self.slot(variable)
+
+    def reserve(self, variable: Variable, format: Format, loose: bool) -> Slot:
+        """Memory for a variable, or for one part of a cursor."""
+        code, format, region = self.code, roomy(format), self.region(variable.slot)
+        home = self.scope.program.state.reserve(format.size) if variable.slot in self.paths.lasting else None
+        if home is not None and isinstance(format, RowFormat | SortedFormat):
+            address = code.state.at(home)
+        else:
+            address = code.scratch(format.size)
+        slot = Slot(evolve(address, region=region, tracked=True), format, loose)
+        if home is not None:
+            self._homes[variable.slot].append((slot, home))
+        return slot
+
+    def _in_registers(self, slots: Iterable[int]) -> list[tuple[Slot, int]]:
+        homes = (pair for slot in sorted(slots) for pair in self._homes[slot])
+        return [(slot, home) for slot, home in homes if slot.address.base != self.code.state.base]
+
+    def put_away(self, slots: Iterable[int]) -> None:
+        for slot, home in self._in_registers(slots):
+            self.code.state.at(home).copy_from(slot.address, slot.format.size)
+
+    def take_out(self, slots: Iterable[int]) -> None:
+        for slot, home in self._in_registers(slots):
+            slot.address.copy_from(self.code.state.at(home), slot.format.size)
+
+    def at_home(self, code: Code, slots: Iterable[int]) -> Scope:
+        """The variables that have been put away, for another function."""
+        scope = Scope(self.scope.program, code)
+        for number in slots:
+            if isinstance(slot := self.scope.variables.get(number), Slot):
+                ((_, home),) = self._homes[number]
+                scope.variables[number] = slot.at(Address(code, code.state.base, home, self.region(number), True))
+        return scope
+
+    def _counter(self, variable: Variable) -> Scalar | None:
+        """A rule's number that only moves by constants cannot get far on the fuel of one step, nor overflow."""
+        if self.routine.role != "rule" or not isinstance(variable.type, IntType) or variable in self.routine.parameters:
+            return None
+        starts, strides = [], []
+        for node in self.routine.nodes:
+            if variable not in defined_by(node):
+                continue
+            match _unfitted(node.value) if isinstance(node, flow.Assign) else None:
+                case Constant(start):
+                    starts.append(start)
+                case Operation(Op.ADD | Op.SUBTRACT as op, (Local(same), Constant(stride))) if same == variable:
+                    strides.append(stride if op is Op.ADD else -stride)
+                case _:
+                    return None
+        low = min(starts, default=0) + flow.MOST_PASSES * sum(min(stride, 0) for stride in strides)
+        high = max(starts, default=0) + flow.MOST_PASSES * sum(max(stride, 0) for stride in strides)
+        return Scalar(max(low, variable.type.low), min(high, variable.type.high))
+
+
+def _unfitted(value: Expression) -> Expression:
+    return value.operands[0] if isinstance(value, Operation) and value.op is Op.FIT else value

@@ -1,0 +1,57 @@
+"""Questions about a whole graph."""
+
+from collections.abc import Iterable, Iterator
+
+from rulewright.graph import expressions as ex
+from rulewright.graph import flow
+from rulewright.graph.game import Graph
+from rulewright.graph.types import CollectionType, TextType, Type, Value, required
+from rulewright.graph.walk import callees, descendants, expressions_of
+
+
+def reachable(roots: Iterable[flow.Routine]) -> list[flow.Routine]:
+    """The roots and all that they call, each after those that it calls."""
+    ordered: dict[flow.Routine, None] = {}
+    pending = [(root, False) for root in reversed(list(roots))]
+    while pending:
+        routine, expanded = pending.pop()
+        if expanded:
+            ordered[routine] = None
+        elif routine not in ordered:
+            pending += [(routine, True), *((callee, False) for callee in reversed(callees(routine)))]
+    return list(ordered)
+
+
+def parts_of(routines: Iterable[flow.Routine]) -> Iterator[ex.Expression]:
+    """Every expression in some routines, at any depth."""
+    for routine in routines:
+        for node in routine.nodes:
+            for root in expressions_of(node):
+                yield from descendants(root)
+
+
+def fields_read(rule: flow.Routine) -> set[ex.Field]:
+    return {part.field for part in parts_of(reachable([rule])) if isinstance(part, ex.Read)}
+
+
+def holds_text(type: Type) -> bool:
+    return holds_text(type.item) if isinstance(type, CollectionType) else isinstance(required(type), TextType)
+
+
+def texts_of(graph: Graph) -> list[str]:
+    """Every text that an expression can give, in order."""
+    checks = [part for invariant in graph.invariants for part in descendants(invariant.check.condition)]
+    called = [part.rule for part in checks if isinstance(part, ex.Apply)]
+    roots = [graph.main, *called, *graph.rank, *graph.guide, *graph.measures]
+    roots += [secret.viewers for secret in graph.secrets]
+    pending: list[Value] = [field.initial for field in graph.fields if holds_text(field.type)]
+    for part in (*checks, *parts_of(reachable(roots))):
+        if isinstance(part, ex.Constant | ex.Lookup) and holds_text(part.type):
+            pending.append(part.value if isinstance(part, ex.Constant) else part.table.values)
+    texts = set()
+    while pending:
+        if isinstance(value := pending.pop(), str):
+            texts.add(value)
+        elif value is not None:
+            pending += value
+    return sorted(texts)

@@ -1,0 +1,136 @@
+"""Operations that make one collection from others. Each has a way for registers, and a way for everything else."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from rulewright.graph.types import HIGHEST, Shape
+from rulewright.native.formats import MOST_BITS, MOST_LANES, Format, Scalar
+from rulewright.native.ir.memory import Total
+from rulewright.native.ir.numbers import Num
+from rulewright.native.ir.vectors import Vector
+from rulewright.native.values.building import as_bits, as_row, as_tally, collector, convert
+from rulewright.native.values.collection import Collection, Datum, as_number, cover
+from rulewright.native.values.dense import Bits, Interval, Tally
+from rulewright.native.values.picks import Picks
+
+
+def in_registers(collection: Collection) -> Collection:
+    """A short range as bits, and any other collection as it is."""
+    if isinstance(collection, Interval) and collection.universe.span <= MOST_BITS:
+        return collection.as_bits(collection.universe)
+    return collection
+
+
+def join(left: Collection, right: Collection, item: Format) -> Collection:
+    most = left.most + right.most
+    if left.shape is not Shape.LIST:
+        item = cover(left.universe, right.universe)
+        if left.shape is Shape.SET and item.span <= MOST_BITS:
+            return Bits(as_bits(left, item).word | as_bits(right, item).word, item).at_most(most)
+        if left.shape is Shape.BAG and item.span <= MOST_LANES:
+            left.code.check(left.count() + right.count() <= HIGHEST)
+            return Tally(as_tally(left, item).counts + as_tally(right, item).counts, item, most)
+    joined = collector(left.code, left.shape, item)
+    joined.add_all(left)
+    joined.add_all(right)
+    return joined.finish()
+
+
+def remove(left: Collection, right: Collection) -> Collection:
+    match in_registers(left):
+        case Bits() as bits:
+            return Bits(bits.word & ~as_bits(right, bits.universe).word, bits.universe).at_most(left.most)
+        case Tally() as tally:
+            counts = tally.counts.combine("usub.sat", as_tally(right, tally.universe).counts)
+            return Tally(counts, tally.universe, left.most)
+    return _pair_off(left, right, lambda copies, paired: copies - paired)
+
+
+def intersect(left: Collection, right: Collection) -> Collection:
+    most = min(left.most, right.most)
+    match in_registers(left):
+        case Bits() as bits:
+            return Bits(bits.word & as_bits(right, bits.universe).word, bits.universe).at_most(most)
+        case Tally() as tally:
+            return Tally(tally.counts.combine("umin", as_tally(right, tally.universe).counts), tally.universe, most)
+    return _pair_off(left, right, lambda copies, paired: paired).at_most(most)
+
+
+def _pair_off(left: Collection, right: Collection, keep: Callable[[Num, Num], Num]) -> Collection:
+    """`keep` gets an entry's copies, and how many of them find a partner on the right, the earliest first."""
+    code = left.code
+    kept, place = collector(code, left.shape, left.item, in_order=True), Total(code)
+    row = as_row(left) if left.shape is Shape.LIST else None
+    for item, copies in (row or left).entries():
+        partners = right.copies(item)
+        if row:
+            partners -= row.part(code.num(0), place.add(1)).copies(item)
+        kept.add(item, keep(copies, partners.max(0).min(copies)).known(0, copies.high))
+    return kept.finish().at_most(left.most)
+
+
+def scale(bag: Collection, times: Num) -> Collection:
+    code = bag.code
+    code.check(times >= 0)
+    code.check(bag.count() * times <= HIGHEST)
+    if isinstance(bag, Tally):
+        return Tally(bag.counts * Vector.splat(times, bag.counts.lanes), bag.universe, bag.most * times.high)
+    scaled = collector(code, Shape.BAG, bag.item, in_order=True)
+    for item, copies in bag.entries():
+        scaled.add(item, (copies * times).known(0, HIGHEST))
+    return scaled.finish()
+
+
+def with_copies(bag: Collection, item: Num, copies: Num) -> Collection:
+    def only(copies: Num) -> Collection:
+        single = collector(bag.code, Shape.BAG, universe)
+        single.add(item, copies)
+        return single.finish()
+
+    bag.code.check(copies >= 0)
+    universe = cover(bag.universe, Scalar(*item.bounds))
+    return join(remove(bag, only(bag.copies(item))), only(copies), universe)
+
+
+def with_item(items: Collection, index: Num, new: Datum, item: Format) -> Collection:
+    row = as_row(items)
+    changed = collector(row.code, Shape.LIST, item)
+    changed.add_all(row.part(row.code.num(0), index))
+    changed.add(new)
+    changed.add_all(row.part(index + 1, row.length))
+    return changed.finish().at_most(row.most)
+
+
+def reverse(items: Collection) -> Collection:
+    row = as_row(items)
+    backwards = collector(row.code, Shape.LIST, row.item)
+    for index in row.code.count(0, row.length):
+        backwards.add(row.nth(row.length - index - 1))
+    return backwards.finish()
+
+
+def fit(collection: Collection, allowed: Callable[[Num], Num], capacity: int | None) -> Collection:
+    """It is an error unless each single value is allowed, and they number no more than the capacity."""
+    code = collection.code
+    if capacity is not None:
+        code.check(collection.count() <= capacity)
+        collection = collection.at_most(capacity)
+    universe = collection.item
+    if isinstance(universe, Scalar) and allowed(Num(code, "undef", (universe.low, universe.high))).constant != 1:
+        for item, _ in collection.entries():
+            code.check(allowed(as_number(item)))
+    return collection
+
+
+def distinct(collection: Collection) -> Collection:
+    """Each item once, in order, none too. Collections of collections keep the order that they have."""
+    if isinstance(collection.item, Scalar):
+        return collection if collection.shape is Shape.SET else convert(collection, Shape.SET, collection.item)
+    if isinstance(collection, Picks):
+        return collection
+    code, row = collection.code, as_row(collection)
+    firsts = collector(code, Shape.LIST, row.item)
+    for index in code.count(0, row.length):
+        firsts.add(row.nth(index), ~row.part(code.num(0), index).contains(row.nth(index)))
+    return firsts.finish()

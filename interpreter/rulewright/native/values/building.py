@@ -1,0 +1,278 @@
+"""Making collections item by item, changing how one is held, and writing values to memory."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from copy import copy
+
+from rulewright.graph.types import HIGHEST, Shape
+from rulewright.native.formats import (
+    COPY_BITS,
+    NUMBER,
+    ROOM,
+    BitsFormat,
+    Format,
+    RowFormat,
+    Scalar,
+    SortedFormat,
+    TallyFormat,
+    collection_format,
+)
+from rulewright.native.ir.code import Code
+from rulewright.native.ir.memory import Address, Cell, Total, WordCell
+from rulewright.native.ir.numbers import Num
+from rulewright.native.ir.vectors import Vector
+from rulewright.native.values.collection import Collection, Datum, as_collection, as_number
+from rulewright.native.values.dense import Bits, Interval, Tally
+from rulewright.native.values.sorting import sort_rows
+from rulewright.native.values.sparse import Row, Sorted, Stored, load
+
+_SHORT_COPY = 64
+
+
+class Collector(ABC):
+    """A collection in the making. A set or bag leaves out what is outside its universe, as none usually is."""
+
+    def __init__(self, code: Code) -> None:
+        self.code = code
+        self.size = Total(code)
+
+    def add(self, item: Datum, copies: Num | int = 1) -> None:
+        self._add(item, self.code.num(copies))
+
+    @abstractmethod
+    def _add(self, item: Datum, copies: Num) -> None: ...
+
+    @abstractmethod
+    def finish(self) -> Collection: ...
+
+    def add_all(self, collection: Collection) -> None:
+        for item, copies in collection.entries():
+            self.add(item, copies)
+
+
+class _BitsCollector(Collector):
+    def __init__(self, code: Code, universe: Scalar) -> None:
+        super().__init__(code)
+        self._universe = universe
+        self._word = WordCell(Bits.of(code, (), universe).word)
+        self._maybe = 0
+
+    def _add(self, item: Datum, copies: Num) -> None:
+        bit = Bits.single(as_number(item), self._universe).word.unless(copies <= 0)
+        self._word.set(self._word.get() | bit)
+        self._maybe |= bit.maybe
+        self.size.add(1)
+
+    def finish(self) -> Bits:
+        return Bits(self._word.get().known(self._maybe), self._universe).at_most(self.size.high)
+
+
+class _TallyCollector(Collector):
+    def __init__(self, code: Code, format: TallyFormat) -> None:
+        super().__init__(code)
+        self._format = format
+        self._counts = code.scratch(format.size)
+        self._counts.store(Vector.of(code, [0] * format.lanes).ref)
+
+    def _add(self, item: Datum, copies: Num) -> None:
+        universe, number = self._format.item, as_number(item)
+        more = Tally.single(number, copies, universe).counts
+        self._counts.store((Vector.load(self._counts, self._format.lanes) + more).ref)
+        self.size.add(number.within(universe.low, universe.high).select(copies, 0))
+
+    def finish(self) -> Tally:
+        self.code.check(self.size.get() <= HIGHEST)
+        return Tally(Vector.load(self._counts, self._format.lanes), self._format.item, self.size.high)
+
+
+class Buffer:
+    """Scratch memory that grows at its end, as far as the loops around it allow, and no further than `ROOM`.
+
+    No two calls of `extend` may share a loop that began after the buffer did, as the first could then pass its bound.
+    """
+
+    def __init__(self, code: Code, stride: int) -> None:
+        self._code = code
+        self._stride = stride
+        self._length = Total(code)
+        self.start, self._allocate = code.unsized_scratch()
+
+    def extend(self) -> Address:
+        """Where the next entry goes."""
+        index = self._length.add(1)
+        if self._length.high > ROOM:
+            self._code.need(index < ROOM)
+        return self.start.at(index, self._stride)
+
+    def close(self) -> Num:
+        """Gives the length."""
+        longest = min(self._length.high, ROOM)
+        self._allocate(max(longest, 1) * self._stride)
+        return self._length.get().known(0, longest)
+
+
+class _RowCollector(Collector):
+    def __init__(self, code: Code, item: Format) -> None:
+        super().__init__(code)
+        self._item = item
+        self._buffer = Buffer(code, item.size)
+
+    def _add(self, item: Datum, copies: Num) -> None:
+        if copies.constant == 1:
+            store(self._buffer.extend(), self._item, item)
+        else:
+            for _ in self.code.count(0, copies):
+                store(self._buffer.extend(), self._item, item)
+
+    def finish(self) -> Row:
+        return Row(self._item, self._buffer.start, self._buffer.close())
+
+
+class _SortedCollector(Collector):
+    def __init__(self, code: Code, shape: Shape, universe: Scalar, in_order: bool) -> None:
+        super().__init__(code)
+        self._shape = shape
+        self._universe = universe
+        self._in_order = in_order
+        self._buffer = Buffer(code, NUMBER.size)
+
+    def _add(self, item: Datum, copies: Num) -> None:
+        number = as_number(item)
+        with self.code.when(number.within(self._universe.low, self._universe.high) & (copies > 0)):
+            kept = copies if self._shape is Shape.BAG else 1
+            self._buffer.extend().set_number(number * (1 << COPY_BITS) + kept)
+            self.size.add(kept)
+
+    def finish(self) -> Sorted:
+        start, length = self._buffer.start, self._buffer.close()
+        if self._shape is Shape.BAG:
+            self.code.check(self.size.get() <= HIGHEST)
+        if length.high > 1 and not self._in_order:
+            sort_rows(start, length, 1)
+            length = self._merge_repeats(start, length)
+        return Sorted(self._shape, self._universe, start, length).at_most(self.size.high)
+
+    def _merge_repeats(self, start: Address, length: Num) -> Num:
+        last = Cell(self.code.num(0), 0, length.high - 1)
+        for index in self.code.count(1, length):
+            entry, previous = start.at(index, NUMBER.size).number(), start.at(last.get(), NUMBER.size).number()
+            repeated = (entry >> COPY_BITS).eq(previous >> COPY_BITS)
+            merged = previous + entry.low_bits(COPY_BITS) if self._shape is Shape.BAG else previous
+            last.set(last.get() + ~repeated)
+            start.at(last.get(), NUMBER.size).set_number(repeated.select(merged, entry))
+        return (last.get() + 1).min(length)
+
+
+def collector(code: Code, shape: Shape, item: Format, in_order: bool = False) -> Collector:
+    """`in_order` promises that the items of a set or bag will come in order, each once."""
+    match collection_format(shape, item, ROOM):
+        case BitsFormat(universe):
+            return _BitsCollector(code, universe)
+        case TallyFormat() as format:
+            return _TallyCollector(code, format)
+        case SortedFormat(_, universe):
+            return _SortedCollector(code, shape, universe, in_order)
+    return _RowCollector(code, item)
+
+
+def convert(collection: Collection, shape: Shape, item: Format) -> Collection:
+    """The same items, held as `collection_format` says. A set or bag leaves out those outside `item`."""
+    match collection_format(shape, item, ROOM), collection:
+        case (BitsFormat(universe), Bits()) | (TallyFormat(universe), Tally()):
+            return collection.among(universe)
+        case BitsFormat(universe), Tally():
+            return collection.support().among(universe)
+        case BitsFormat(universe), Interval():
+            return collection.as_bits(universe)
+        case RowFormat(), Row() if _alike(collection.item, item):
+            return collection
+    made = collector(collection.code, shape, item, in_order=collection.shape is not Shape.LIST)
+    made.add_all(collection)
+    return made.finish().at_most(collection.most)
+
+
+def _alike(one: Format, other: Format) -> bool:
+    return one == other or (isinstance(one, Scalar) and isinstance(other, Scalar) and one.size == other.size)
+
+
+def as_bits(collection: Collection, universe: Scalar) -> Bits:
+    bits = convert(collection, Shape.SET, universe)
+    assert isinstance(bits, Bits)
+    return bits
+
+
+def as_tally(collection: Collection, universe: Scalar) -> Tally:
+    tally = convert(collection, Shape.BAG, universe)
+    assert isinstance(tally, Tally)
+    return tally
+
+
+def as_row(collection: Collection) -> Row:
+    row = convert(collection, Shape.LIST, collection.item)
+    assert isinstance(row, Row)
+    return row
+
+
+def store(address: Address, format: Format, value: Datum) -> None:
+    """The value must be within the format's bounds. Native code gives up if there is no room for it."""
+    match format:
+        case Scalar():
+            address.set_number(as_number(value), format)
+        case BitsFormat(universe):
+            address.set_word(as_bits(as_collection(value), universe).word)
+        case TallyFormat(universe):
+            address.store(as_tally(as_collection(value), universe).counts.ref)
+        case SortedFormat(shape, universe):
+            source = value if isinstance(value, Sorted) else convert(as_collection(value), shape, universe)
+            _copy(address, format, source, NUMBER.size)
+        case RowFormat(item):
+            _copy(address, format, convert(as_collection(value), Shape.LIST, item), item.size)
+
+
+def _copy(address: Address, format: SortedFormat | RowFormat, source: Collection, stride: int) -> None:
+    assert isinstance(source, Stored)
+    address.code.need(source.length <= format.capacity)
+    length = source.length.known(0, format.capacity)
+    whole = source.padded and length.high * stride <= _SHORT_COPY
+    address.at(format.length.size).copy_from(source.start, length.high * stride if whole else length * stride)
+    address.set_number(length, format.length)
+
+
+class Slot:
+    """Memory for one value. Unless it is `loose`, every store is written before any load, which inherits its bounds."""
+
+    def __init__(self, address: Address, format: Format, loose: bool = False) -> None:
+        self.address = address
+        self.format = format
+        self.loose = loose
+        self.bounds: tuple[int, int] | None = None
+
+    @staticmethod
+    def scratch(code: Code, format: Format) -> Slot:
+        format = roomy(format)
+        return Slot(code.scratch(format.size), format)
+
+    def at(self, address: Address) -> Slot:
+        """Other memory that will hold the same values."""
+        twin = copy(self)
+        twin.address = address
+        return twin
+
+    def store(self, value: Datum) -> None:
+        if self.address.code.live:
+            low, high = value.bounds if isinstance(value, Num) else (0, value.most)
+            earlier = self.bounds or (low, high)
+            self.bounds = min(low, earlier[0]), max(high, earlier[1])
+        store(self.address, self.format, value)
+
+    def load(self) -> Datum:
+        value = load(self.address, self.format)
+        if self.loose or self.bounds is None:
+            return value
+        return value.known(*self.bounds) if isinstance(value, Num) else value.at_most(self.bounds[1])
+
+
+def roomy(format: Format) -> Format:
+    """The format for a value that will live in a register, where narrow numbers only cost conversions."""
+    return Scalar(format.low, format.high) if isinstance(format, Scalar) else format

@@ -1,0 +1,118 @@
+"""What every collection in generated code can do, however it is held."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from copy import copy
+from typing import Self
+
+from rulewright.graph.types import Shape
+from rulewright.native.formats import Format, Scalar
+from rulewright.native.ir.code import Code
+from rulewright.native.ir.memory import Cell, Total
+from rulewright.native.ir.numbers import Num
+
+
+class Collection(ABC):
+    """`item` says what it can hold, and `most` how many, counting copies.
+
+    Its iterators write loops: the body of a Python `for` over one runs once, and writes the code for every item.
+    """
+
+    def __init__(self, code: Code, shape: Shape, item: Format, most: int) -> None:
+        self.code = code
+        self.shape = shape
+        self.item = item
+        self.most = most
+
+    @property
+    def universe(self) -> Scalar:
+        assert isinstance(self.item, Scalar)
+        return self.item
+
+    def at_most(self, most: int) -> Self:
+        """The same collection, which the caller knows to be no larger."""
+        limited = copy(self)
+        limited.most = min(self.most, most)
+        return limited
+
+    @abstractmethod
+    def entries(self) -> Iterator[tuple[Datum, Num]]:
+        """Each item in order, with its copies. A list gives each place apart."""
+
+    def items(self) -> Iterator[Datum]:
+        for item, copies in self.entries():
+            if copies.constant == 1:
+                yield item
+            else:
+                for _ in self.code.count(0, copies):
+                    yield item
+
+    def count(self) -> Num:
+        total = Total(self.code)
+        for _, copies in self.entries():
+            total.add(copies)
+        return total.get().known(0, self.most)
+
+    def present(self) -> Num:
+        return self.count() > 0
+
+    def copies(self, item: Datum) -> Num:
+        total = Total(self.code)
+        for other, copies in self.entries():
+            total.add(equal(item, other).select(copies, 0))
+        return total.get().known(0, self.most)
+
+    def contains(self, item: Datum) -> Num:
+        return self.copies(item) > 0
+
+    def includes(self, part: Collection) -> Num:
+        holds = Cell(self.code.num(1), 0, 1)
+        for item, copies in part.entries():
+            wanted = part.copies(item) if part.shape is Shape.LIST else copies
+            holds.set(holds.get() & (self.copies(item) >= wanted))
+        return holds.get().truth
+
+    def equals(self, other: Collection) -> Num:
+        same = Cell(self.count().eq(other.count()), 0, 1)
+        with self.code.when(same.get()):
+            if self.shape is not Shape.LIST:
+                same.set(self.includes(other))
+            else:
+                place = Total(self.code)
+                for item in self.items():
+                    same.set(same.get() & equal(item, other.nth(place.add(1))))
+        return same.get().truth
+
+    def nth(self, index: Num) -> Datum:
+        """An item that is there, counting copies from 0."""
+        found, seen = Cell(self.code.num(0), self.universe.low, self.universe.high), Total(self.code)
+        for item, copies in self.entries():
+            found.set((seen.add(copies) <= index).select(as_number(item), found.get()))
+        return found.get()
+
+
+Datum = Num | Collection
+
+
+def as_number(datum: Datum) -> Num:
+    assert isinstance(datum, Num)
+    return datum
+
+
+def as_collection(datum: Datum) -> Collection:
+    assert isinstance(datum, Collection)
+    return datum
+
+
+def equal(left: Datum, right: Datum) -> Num:
+    return left.eq(as_number(right)) if isinstance(left, Num) else left.equals(as_collection(right))
+
+
+def cover(left: Scalar, right: Scalar) -> Scalar:
+    return Scalar.compact(min(left.low, right.low), max(left.high, right.high))
+
+
+def covers(whole: Scalar, part: Scalar) -> bool:
+    return whole.low <= part.low and part.high <= whole.high

@@ -1,0 +1,180 @@
+"""Collections that fit in registers: a set as bits, a range as its ends, and a bag as a vector of counts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from rulewright.graph.types import HIGHEST, Shape
+from rulewright.native.formats import BitsFormat, Scalar, TallyFormat
+from rulewright.native.ir.code import Code
+from rulewright.native.ir.memory import WordCell
+from rulewright.native.ir.numbers import Num
+from rulewright.native.ir.vectors import Vector
+from rulewright.native.ir.words import Word, ones
+from rulewright.native.values.collection import Collection, Datum, as_number, cover, covers
+
+_MOST_UNROLLED = 16
+
+
+def width_of(universe: Scalar) -> int:
+    return 8 * BitsFormat(universe).size
+
+
+class Bits(Collection):
+    def __init__(self, word: Word, universe: Scalar) -> None:
+        self.word = word.known(ones(universe.span))
+        super().__init__(word.code, Shape.SET, universe, self.word.maybe.bit_count())
+
+    @staticmethod
+    def of(code: Code, items: Iterable[int], universe: Scalar) -> Bits:
+        return Bits(Word.of(code, sum(1 << item - universe.low for item in items), width_of(universe)), universe)
+
+    @staticmethod
+    def single(item: Num, universe: Scalar) -> Bits:
+        """Empty if the item is outside the universe."""
+        place = (item - universe.low).known(0, universe.span - 1)
+        outside = ~item.within(universe.low, universe.high)
+        if outside.constant:
+            return Bits.of(item.code, (), universe)
+        return Bits(Word.single(place, width_of(universe)).unless(outside), universe).at_most(1)
+
+    def among(self, universe: Scalar) -> Bits:
+        """The same set in another universe, without the items outside it."""
+        width = width_of(universe)
+        moved = self.word.resized(max(width, self.word.width)) << self.universe.low - universe.low
+        return Bits(moved.resized(width) & ones(universe.span), universe).at_most(self.most)
+
+    def as_interval(self) -> Interval | None:
+        """A constant set with no gaps."""
+        bits = self.word.constant
+        if not bits or (bits + (bits & -bits)) & bits:
+            return None
+        first = self.universe.low + (bits & -bits).bit_length() - 1
+        return Interval(self.code.num(first), self.code.num(first + bits.bit_count() - 1))
+
+    def entries(self) -> Iterator[tuple[Datum, Num]]:
+        if interval := self.as_interval():
+            yield from interval.entries()
+            return
+        rest = WordCell(self.word, self.word.maybe)
+        with self.code.loop(self.most) as done:
+            word = rest.get()
+            self.code.jump_if(~word.any(), done)
+            rest.set(word.without_lowest())
+            yield word.lowest() + self.universe.low, self.code.num(1)
+
+    def count(self) -> Num:
+        return self.word.count().known(0, self.most)
+
+    def present(self) -> Num:
+        return self.word.any()
+
+    def copies(self, item: Datum) -> Num:
+        return self.contains(item)
+
+    def contains(self, item: Datum) -> Num:
+        place = as_number(item) - self.universe.low
+        inside = as_number(item).within(self.universe.low, self.universe.high)
+        return inside if inside.constant == 0 else inside & self.word.test(place.known(0, self.universe.span - 1))
+
+    def includes(self, part: Collection) -> Num:
+        if isinstance(part, Bits) and covers(self.universe, part.universe):
+            return ~(part.among(self.universe).word & ~self.word).any()
+        return super().includes(part)
+
+    def equals(self, other: Collection) -> Num:
+        if isinstance(other, Bits) and (both := cover(self.universe, other.universe)).span <= 2 * self.word.width:
+            return ~(self.among(both).word ^ other.among(both).word).any()
+        return super().equals(other)
+
+    def nth(self, index: Num) -> Num:
+        if interval := self.as_interval():
+            return interval.nth(index)
+        return self.word.nth(index) + self.universe.low
+
+
+class Interval(Collection):
+    def __init__(self, first: Num, last: Num) -> None:
+        self.first = first
+        self.last = last
+        universe = Scalar.compact(first.low, max(first.low, last.high))
+        super().__init__(first.code, Shape.SET, universe, max(last.high - first.low + 1, 0))
+
+    def as_bits(self, universe: Scalar) -> Bits:
+        def up_to(item: Num) -> Word:
+            top = (item - universe.low).min(universe.span - 1)
+            return (everything >> -top.max(0) + (everything.width - 1)).unless(top < 0).known(ones(top.high + 1))
+
+        everything = Word.of(self.code, -1, width_of(universe))
+        return Bits(up_to(self.last) & ~up_to(self.first - 1), universe).at_most(self.most)
+
+    def entries(self) -> Iterator[tuple[Datum, Num]]:
+        for item in self.code.count(self.first, self.last + 1):
+            yield item, self.code.num(1)
+
+    def count(self) -> Num:
+        return (self.last - self.first + 1).max(0)
+
+    def copies(self, item: Datum) -> Num:
+        return as_number(item).within(self.first, self.last)
+
+    def nth(self, index: Num) -> Num:
+        return (self.first + index).known(self.universe.low, self.universe.high)
+
+
+class Tally(Collection):
+    """Lanes beyond the universe are zero."""
+
+    def __init__(self, counts: Vector, universe: Scalar, most: int = HIGHEST) -> None:
+        super().__init__(counts.code, Shape.BAG, universe, min(most, HIGHEST))
+        self.counts = counts
+
+    @staticmethod
+    def single(item: Num, copies: Num, universe: Scalar) -> Tally:
+        """Empty if the item is outside the universe."""
+        code, lanes = item.code, TallyFormat(universe).lanes
+        lane = item.within(universe.low, universe.high).select(item - universe.low, -1)
+        chosen = Vector.of(code, range(lanes)).compare("eq", Vector.splat(lane, lanes))
+        return Tally(chosen.select(Vector.splat(copies, lanes), Vector.of(code, [0] * lanes)), universe, copies.high)
+
+    def among(self, universe: Scalar) -> Tally:
+        """The same bag in another universe, without the items outside it."""
+        if (universe.low, universe.high) == (self.universe.low, self.universe.high):
+            return self
+        items = range(universe.low, universe.low + TallyFormat(universe).lanes)
+        low, high = self.universe.low, min(self.universe.high, universe.high)
+        return Tally(self.counts.shuffled([i - low if low <= i <= high else None for i in items]), universe, self.most)
+
+    def support(self) -> Bits:
+        """The set of the items that it has."""
+        zero = Vector.of(self.code, [0] * self.counts.lanes)
+        return Bits(self.counts.compare("ne", zero).word(), self.universe).at_most(self.most)
+
+    def entries(self) -> Iterator[tuple[Datum, Num]]:
+        for item in self.support().items():
+            yield item, self.copies(item).known(1, self.most)
+
+    def count(self) -> Num:
+        return self.counts.total().known(0, self.most)
+
+    def present(self) -> Num:
+        return self.support().present()
+
+    def copies(self, item: Datum) -> Num:
+        inside = as_number(item).within(self.universe.low, self.universe.high)
+        lane = inside.select(as_number(item) - self.universe.low, 0)
+        return inside.select(self.counts.lane(lane).known(0, self.most), 0)
+
+    def includes(self, part: Collection) -> Num:
+        if isinstance(part, Tally) and covers(self.universe, part.universe):
+            return ~self.counts.compare("slt", part.among(self.universe).counts).word().any()
+        return super().includes(part)
+
+    def nth(self, index: Num) -> Datum:
+        if self.universe.span > _MOST_UNROLLED:
+            return super().nth(index)
+        item, seen = self.code.num(self.universe.low), self.code.num(0)
+        for lane in range(self.universe.span - 1):
+            seen += self.counts.lane(self.code.num(lane))
+            item += seen <= index
+        return item

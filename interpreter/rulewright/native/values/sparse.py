@@ -1,0 +1,106 @@
+"""Collections that lie in memory, and how to read a value of any format from there."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from rulewright.graph.types import HIGHEST, Shape
+from rulewright.native.formats import (
+    COPY_BITS,
+    NUMBER,
+    BitsFormat,
+    Format,
+    RowFormat,
+    Scalar,
+    SortedFormat,
+    TallyFormat,
+)
+from rulewright.native.ir.memory import Address, Cell
+from rulewright.native.ir.numbers import Num
+from rulewright.native.ir.vectors import Vector
+from rulewright.native.values.collection import Collection, Datum, as_number
+from rulewright.native.values.dense import Bits, Tally
+
+
+class Stored(Collection):
+    """`length` entries from `start`. If it is `padded`, there is memory for as many as there can be."""
+
+    def __init__(self, shape: Shape, item: Format, start: Address, length: Num, padded: bool = True) -> None:
+        super().__init__(start.code, shape, item, HIGHEST if shape is Shape.BAG else length.high)
+        self.start = start
+        self.padded = padded
+        self._length = length
+
+    @property
+    def length(self) -> Num:
+        return self._length.known(0, self.most)
+
+    def present(self) -> Num:
+        return self.length > 0
+
+
+class Row(Stored):
+    def __init__(self, item: Format, start: Address, length: Num, padded: bool = True) -> None:
+        super().__init__(Shape.LIST, item, start, length, padded)
+
+    def entries(self) -> Iterator[tuple[Datum, Num]]:
+        for index in self.code.count(0, self.length):
+            yield self.nth(index), self.code.num(1)
+
+    def count(self) -> Num:
+        return self.length
+
+    def nth(self, index: Num) -> Datum:
+        return load(self.start.at(index, self.item.size), self.item)
+
+    def part(self, start: Num, stop: Num) -> Row:
+        """From one index up to another, counted from 0 and clipped."""
+        start = start.max(0)
+        length = (stop.min(self.length) - start).max(0)
+        padded = self.padded and start.constant is not None
+        return Row(self.item, self.start.at(start, self.item.size), length, padded)
+
+
+class Sorted(Stored):
+    def entry(self, index: Num) -> tuple[Num, Num]:
+        word = self.start.at(index, NUMBER.size).number()
+        copies = word.low_bits(COPY_BITS).known(1, self.most) if self.shape is Shape.BAG else self.code.num(1)
+        return (word >> COPY_BITS).known(self.universe.low, self.universe.high), copies
+
+    def entries(self) -> Iterator[tuple[Datum, Num]]:
+        for index in self.code.count(0, self.length):
+            yield self.entry(index)
+
+    def count(self) -> Num:
+        return super().count() if self.shape is Shape.BAG else self.length
+
+    def copies(self, item: Datum) -> Num:
+        code, wanted, longest = self.code, as_number(item), self.length.high
+        low, high = Cell(code.num(0), 0, longest), Cell(self.length, 0, longest)
+        found = Cell(code.num(0), 0, self.most if self.shape is Shape.BAG else 1)
+        with code.loop(longest.bit_length()) as done:
+            code.jump_if(low.get() >= high.get(), done)
+            middle = (low.get() + high.get()) >> 1
+            there, copies = self.entry(middle)
+            found.set(there.eq(wanted).select(copies, found.get()))
+            low.set((there < wanted).select(middle + 1, low.get()))
+            high.set((there < wanted).select(high.get(), middle))
+        return found.get()
+
+    def nth(self, index: Num) -> Datum:
+        return super().nth(index) if self.shape is Shape.BAG else self.entry(index)[0]
+
+
+def load(address: Address, format: Format) -> Datum:
+    """A `Stored` collection is only a view, good until that memory changes."""
+    match format:
+        case Scalar():
+            return address.number(format)
+        case BitsFormat(item):
+            return Bits(address.word(8 * format.size), item)
+        case TallyFormat(item):
+            return Tally(Vector.load(address, format.lanes), item)
+        case SortedFormat(shape, item):
+            return Sorted(shape, item, address.at(format.length.size), address.number(format.length))
+        case RowFormat(item):
+            return Row(item, address.at(format.length.size), address.number(format.length))
