@@ -5,6 +5,7 @@ The names here, with the members that docs/python.md lists, are the public inter
 
 from rulewright.api.game import Game, load
 from rulewright.api.match import Match
+from rulewright.api.saves import resume
 from rulewright.diagnostics import Error, IllegalMove, PlayError, Problem, RulesError, SaveError
 
-__all__ = ["Error", "Game", "IllegalMove", "Match", "PlayError", "Problem", "RulesError", "SaveError", "load"]
+__all__ = ["Error", "Game", "IllegalMove", "Match", "PlayError", "Problem", "RulesError", "SaveError", "load", "resume"]

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import operator
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from typing import TYPE_CHECKING, NamedTuple
 
+from rulewright import syntax
 from rulewright.diagnostics import IllegalMove, PlayError, wrong_call
 from rulewright.engine import Event, Position, Standings, refusals, views
 from rulewright.engine.queries import answer
@@ -16,15 +17,28 @@ from rulewright.evaluate import Fault
 from rulewright.graph.values import Json, to_json
 
 if TYPE_CHECKING:
+    from rulewright.api.files import Location
     from rulewright.api.game import Game
 
 
+class Entry(NamedTuple):
+    """What one `undo` takes back: a move or an edit, and the chance outcomes that followed. The first is the start."""
+
+    steps: tuple[str, ...]
+    edit: str | None = None
+
+
 class Moment(NamedTuple):
-    """Where the match stood after the start or a `play`, what happened on the way, and the chance steps so far."""
+    """Where the match stood after an entry, what happened on the way, and the chance steps so far."""
 
     position: Position
     events: tuple[Event, ...]
     rolled: int
+    edit: str | None = None
+
+    @property
+    def entry(self) -> Entry:
+        return Entry(tuple(event.text for event in self.events if event.kind != "say"), self.edit)
 
 
 class Match:
@@ -37,6 +51,20 @@ class Match:
         self.history: list[Moment] = []
         self._advance(None, 0)
 
+    @classmethod
+    def from_entries(cls, game: Game, seed: int, manual: bool, entries: Iterable[Entry]) -> Match:
+        """A recorded match. Its past outcomes are the recorded ones, and only those to come are drawn from `seed`."""
+        match = cls(game, seed, manual=True)
+        for number, (steps, edit) in enumerate(entries):
+            first = len(match.history) if number else 0
+            if edit is not None:
+                match.edit(edit)
+            for step in steps:
+                match.play(step)
+            match.join(first)
+        match.manual = manual
+        return match
+
     def __repr__(self) -> str:
         return f"<Match of {self.game.title!r}, {f'asking {self.asked}' if self.asked else 'over'}>"
 
@@ -48,6 +76,11 @@ class Match:
     def steps(self) -> list[str]:
         """Every move and chance outcome so far, as a manual match would play them."""
         return [event.text for moment in self.history for event in moment.events if event.kind != "say"]
+
+    @property
+    def edited(self) -> bool:
+        """Whether fields were changed from outside the rules, so that `steps` alone do not lead to this position."""
+        return any(moment.edit is not None for moment in self.history)
 
     @property
     def asked(self) -> str | None:
@@ -84,7 +117,7 @@ class Match:
 
     def play(self, move: str) -> None:
         """Raises `IllegalMove` or `PlayError`, and then the match is as it was."""
-        position, _, rolled = self.history[-1]
+        position, _, rolled, _ = self.history[-1]
         if not isinstance(move, str) or move not in self.game.machine.steps(position):
             move = _tidied(move)
             if reason := self.why_not(move):
@@ -96,7 +129,47 @@ class Match:
         """The reason that a move cannot be played, or None if it can."""
         with self._playing():
             refusal = refusals.why_not(self.game.machine, self.position, _tidied(move))
-        return refusal and refusal.reason
+        return refusal.reason if refusal else None
+
+    def edit(self, statements: str) -> None:
+        """Changes fields, as a scenario's `given` does. Raises `RulesError` or `PlayError`, and then changes nothing."""
+        source = syntax.normalise(statements, "edit")
+        routine = self.game.scope.statements(syntax.parse_statements(source), source.whole)
+        with self._playing():
+            position = self.game.machine.edit(self.position, routine)
+        if any(event.kind == "chance" for event in position.events):
+            raise wrong_call("an edit cannot use chance", "name the value that you want")
+        self.history.append(Moment(position, position.events, self.history[-1].rolled, source.text))
+        if not self.manual:
+            try:
+                self.settle()
+            except PlayError:
+                self.history.pop()
+                raise
+
+    def settle(self) -> None:
+        """Lets pending chance run up to the next decision, as part of the last entry, even if chance is manual."""
+        position, _, rolled, _ = self.history[-1]
+        if position.at_chance:
+            manual, self.manual = self.manual, False
+            try:
+                with self._playing():
+                    self.play(self.game.machine.roll(position, self.seed, rolled))
+            finally:
+                self.manual = manual
+            self.join(len(self.history) - 2)
+
+    def join(self, first: int) -> None:
+        """Makes one entry of those from `first` on."""
+        if len(moments := self.history[first:]) > 1:
+            events = tuple(event for moment in moments for event in moment.events)
+            self.history[first:] = [moments[-1]._replace(events=events, edit=moments[0].edit)]
+
+    def save(self, path: Location) -> None:
+        """Writes the match and its rules to a file, for `rulewright.resume`. Only a sound save is ever replaced."""
+        from rulewright.api import saves
+
+        saves.write(self, path)
 
     def undo(self) -> None:
         """Goes back to before the last `play`."""
