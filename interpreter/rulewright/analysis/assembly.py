@@ -89,7 +89,7 @@ def _check_size(states: list[tree.State], made: tuple[Field, ...]) -> None:
 
 
 def _secret(program: Program, state: tree.State) -> Secret | None:
-    return state.seen_by and fields.make_secret(program, program.field(state), state.seen_by)
+    return fields.make_secret(program, program.field(state), state.seen_by) if state.seen_by else None
 
 
 def _invariant(program: Program, always: tree.Always) -> Invariant:

@@ -49,7 +49,7 @@ _HEX_CORNERS = {"s": (0, -2), "se": (1, -1), "ne": (1, 1), "n": (0, 2), "nw": (-
 
 
 def directions(hidden: bool) -> Kind:
-    """A game may have a `Direction` of its own, such as clockwise and back; the built-in one then needs another name."""
+    """A game may have a `Direction` of its own, such as clockwise and back, which hides this one."""
     return Kind("compass Direction" if hidden else "Direction", tuple(_STEPS))
 
 

@@ -26,7 +26,7 @@ class Constants:
         self.evaluator = Evaluator(meter=Meter(MOST_CONSTANT_WORK, "in constants"))
         self._reads_state: dict[Routine, bool] = {}
 
-    def rule_reads_state(self, rule: Routine) -> bool:
+    def _rule_reads_state(self, rule: Routine) -> bool:
         if rule not in self._reads_state:
             roots = (root for node in rule.nodes for root in expressions_of(node))
             self._reads_state[rule] = any(self.state_read(root) for root in roots)
@@ -34,10 +34,10 @@ class Constants:
 
     def state_read(self, expression: Expression) -> Expression | None:
         """The first part of an expression that reads state."""
-        for part in descendants(expression):
-            if isinstance(part, Read) or (isinstance(part, Apply) and self.rule_reads_state(part.rule)):
-                return part
-        return None
+        return next(filter(self.reads_state_itself, descendants(expression)), None)
+
+    def reads_state_itself(self, part: Expression) -> bool:
+        return isinstance(part, Read) or (isinstance(part, Apply) and self._rule_reads_state(part.rule))
 
     def function(self, context: Context, expression: Expression, of: Variable | None) -> Callable[[Value], Value]:
         """An expression's value, for each value of the one variable that it may name."""

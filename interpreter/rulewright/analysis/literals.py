@@ -120,7 +120,7 @@ def ranging(
     for clause in node.clauses:
         source, type = loop_source(context, clause.source)
         context, variable = context.declare(clause.variable, type.item)
-        clauses.append(Clause(variable, source, clause.condition and context.condition(clause.condition)))
+        clauses.append(Clause(variable, source, context.condition(clause.condition) if clause.condition else None))
     inner = context
     return inner, tuple(clauses), element(inner), tuple(each(lambda key: ordinal(inner.settled(key)), node.keys))
 
@@ -135,7 +135,7 @@ def comprehension(context: Context, node: tree.Comprehension, hint: Type | None)
     inner, clauses, element, keys = ranging(
         context, node, lambda inner: inner.check(node.element, hint and item_of(hint))
     )
-    copies = node.copies and inner.number(node.copies)
+    copies = inner.number(node.copies) if node.copies else None
     shape = Shape.BAG if copies else _shape(node.bracket, hint)
     if isinstance(element.type, CollectionType):
         if copies or element.type.shape is Shape.LIST or not any(is_nested(clause.source.type) for clause in clauses):

@@ -80,9 +80,10 @@ def binary(context: Context, node: tree.Binary, hint: Type | None) -> Expression
         case "or":
             return _or(context, node, hint)
         case "..":
-            return number_range(*each(context.number, sides), span=node.span)
+            low, high = each(context.number, sides)
+            return number_range(low, high, node.span)
         case "//" | "%":
-            return calculate(_ON_NUMBERS[node.operator], *each(context.number, sides), span=node.span)
+            return _calculate(node, *each(context.settled, sides))
         case "*":
             return _times(context, node, hint)
         case "+" | "-" | "&":
@@ -93,8 +94,13 @@ def binary(context: Context, node: tree.Binary, hint: Type | None) -> Expression
                 raise mismatch(left, "a collection", "write `and` to join conditions")
             if isinstance(right.type, CollectionType) and shared(left.type, right.type.item):
                 raise mismatch(left, "a collection", f"write `{{{left.span.brief}}}` or `[{left.span.brief}]`")
-            return calculate(_ON_NUMBERS[node.operator], *each(number, (left, right)), span=node.span)
+            return _calculate(node, left, right)
     return _compare(node, *_compared(context, node))
+
+
+def _calculate(node: tree.Binary, *sides: Expression) -> Expression:
+    left, right = each(number, sides)
+    return calculate(_ON_NUMBERS[node.operator], left, right, node.span)
 
 
 def number_range(low: Expression, high: Expression, span: Span) -> Expression:
@@ -117,7 +123,7 @@ def _times(context: Context, node: tree.Binary, hint: Type | None) -> Expression
     if isinstance(left.type, CollectionType) and left.type.shape is not Shape.LIST:
         bag = CollectionType(Shape.BAG, left.type.item)
         return operation(Op.SCALE, reshape(left, Shape.BAG), number(right), type=bag, span=node.span)
-    return calculate(Op.MULTIPLY, *each(number, (left, right)), span=node.span)
+    return _calculate(node, left, right)
 
 
 def as_collection(operand: Expression, beside: CollectionType, shape: Shape) -> Expression:
@@ -132,10 +138,10 @@ def as_collection(operand: Expression, beside: CollectionType, shape: Shape) -> 
 def combine(op: Op, left: Expression, right: Expression, span: Span) -> Expression:
     type = left.type
     assert isinstance(type, CollectionType)
-    if op is Op.TAKE and type.shape is Shape.SET and isinstance(right.type, CollectionType):
+    may_repeat = isinstance(right.type, CollectionType) and right.type.shape is not Shape.SET
+    if op is Op.TAKE and type.shape is Shape.SET and may_repeat:
         # Two copies of an item cannot be taken from a set, so they must not become one first.
-        if right.type.shape is not Shape.SET:
-            return reshape(combine(op, reshape(left, Shape.BAG), right, span), Shape.SET)
+        return reshape(combine(op, reshape(left, Shape.BAG), right, span), Shape.SET)
     right = as_collection(right, type, type.shape)
     if op is Op.JOIN:
         assert isinstance(right.type, CollectionType)

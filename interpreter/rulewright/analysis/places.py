@@ -62,9 +62,10 @@ def target(context: Context, node: tree.Expression) -> Target:
     whole = node
     if isinstance(node, tree.Index) and isinstance(found, Operation) and found.op in (Op.COPIES, Op.ITEM):
         (root, index), whole = found.operands, node.target
-    if isinstance(whole, tree.Name | tree.Attribute | tree.Index):
-        if isinstance(root, Read) or (isinstance(root, Local) and root.variable in context.variables.changeable):
-            return Target(root, index, node.span)
+    is_named = isinstance(whole, tree.Name | tree.Attribute | tree.Index)
+    changeable = context.variables.changeable
+    if is_named and (isinstance(root, Read) or (isinstance(root, Local) and root.variable in changeable)):
+        return Target(root, index, node.span)
     why, hint = "it is not a state, a field or a `let` local", None
     if isinstance(root, Local) and isinstance(whole, tree.Name):
         why, hint = "it is a parameter or a loop's variable", f"copy it first: `let {whole.name} = {whole.name}`"

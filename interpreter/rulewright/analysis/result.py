@@ -16,7 +16,7 @@ from rulewright.diagnostics import Label, Problem
 from rulewright.graph.game import Graph
 from rulewright.syntax import tree
 
-# Rules call one another, each with nested expressions, and every level takes several of Python's frames.
+# Each level of calls and expressions takes several of Python's frames. Few games need this many.
 _RECURSION_LIMIT = 5_000
 _MOST_SUSPECTS = 30
 
@@ -34,7 +34,6 @@ class Analysis:
 
 def analyse(rules: Rules, players: int, settings: Sequence[tree.Set] = (), simplify: bool = True) -> Analysis:
     """Without `simplify`, every rule is called and every expression stands as written, which coverage needs."""
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
     analysis = _analyse(rules, players, settings, simplify)
     return evolve(analysis, problems=_with_causes(analysis.problems, rules, players, settings))
 
@@ -50,6 +49,9 @@ def _analyse(
     try:
         graph = assemble(program, rules)
     except RecursionError:
+        if sys.getrecursionlimit() < _RECURSION_LIMIT:
+            sys.setrecursionlimit(_RECURSION_LIMIT)
+            return _analyse(rules, players, settings, simplify, without)
         message = "rules and expressions are nested too deeply in one another"
         report.add(Problem("too-large", message, rules.layers[-1].header.span))
     order = {source.name: at for at, source in enumerate(each for layer in rules.layers for each in layer.sources)}

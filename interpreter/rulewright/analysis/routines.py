@@ -101,7 +101,7 @@ def _only_hint(program: Program, definition: Definition) -> Type | None:
 def _effect_or_phase(program: Program, definition: Definition) -> flow.Routine:
     declared, name = definition.routine, definition.name
     context = _with_parameters(program, definition)
-    role = "effect" if declared.role == "effect" else "phase"
+    role: flow.Role = "effect" if declared.role == "effect" else "phase"
     lowering = Lowering(context, name, role)
     parameters, builder = list(context.variables.all), lowering.builder
 

@@ -73,9 +73,8 @@ class Simplifier:
             found: frozenset[Variable] | None = None
             if isinstance(expression, Local):
                 found = frozenset([expression.variable])
-            elif None not in parts and not isinstance(expression, ex.Read):
-                if not isinstance(expression, ex.Apply) or not self.constants.rule_reads_state(expression.rule):
-                    found = frozenset().union(*filter(None, parts)).difference(bound_variables(expression))
+            elif None not in parts and not self.constants.reads_state_itself(expression):
+                found = frozenset().union(*filter(None, parts)).difference(bound_variables(expression))
             self._inputs[id(expression)] = (expression, found)
         return self._inputs[id(expression)][1]
 

@@ -10,6 +10,7 @@ from attrs import evolve
 from rulewright.analysis import calls, decisions, literals, places, type_names
 from rulewright.analysis.arithmetic import integer
 from rulewright.analysis.builder import Builder
+from rulewright.analysis.builtins import BUILTINS
 from rulewright.analysis.conversions import convert, is_nested, item_of, widest
 from rulewright.analysis.mistakes import Ambiguous, Mistake, mistake
 from rulewright.analysis.operators import number_range
@@ -88,12 +89,12 @@ class Lowering:
                 self.builder.emit(lambda _: flow.End(winners, span=node.span))
             case tree.Say(text, to):
                 self.forbid_in_rule("say anything", node.span)
-                message, audience = context.message(text), to and context.players(to)
+                message, audience = context.message(text), context.players(to) if to else None
                 self.builder.emit(lambda following: flow.Say(message, audience, following, span=node.span))
             case tree.Require() | tree.Pay():
-                word = "require" if isinstance(node, tree.Require) else "pay"
+                line = "require" if isinstance(node, tree.Require) else "pay"
                 hint = "move it above the action's other lines, or use `if`"
-                raise mistake("misplaced", f"`{word}` belongs in the head of an action", node.span, hint)
+                raise mistake("misplaced", f"`{line}` belongs in the head of an action", node.span, hint)
             case tree.Ask():
                 decisions.ask(self, context, node, exits)
             case tree.Broken():
@@ -123,7 +124,7 @@ class Lowering:
         return context, variable
 
     def plain_let(self, context: Context, node: tree.Let) -> tuple[Context, Variable, Expression]:
-        stated = node.type and type_names.resolve(context, node.type)
+        stated = type_names.resolve(context, node.type) if node.type else None
         try:
             value = context.value(node.value, stated, node.span) if stated else context.check(node.value)
         except Ambiguous as doubt:
@@ -133,7 +134,7 @@ class Lowering:
 
     def let(self, context: Context, node: tree.Let) -> Context:
         if call := context.chance_call(node.value):
-            stated = node.type and type_names.resolve(context, node.type)
+            stated = type_names.resolve(context, node.type) if node.type else None
             with self.builder.block():
                 outcome = self.chance(context, call, stated)
             context, variable = self.new_local(context, node, outcome.type, stated)
@@ -208,7 +209,7 @@ class Lowering:
     def perform(self, context: Context, call: tree.Call) -> None:
         name, declared = call.function, self.program.outline.names.get(call.function.name)
         if not isinstance(declared, tree.Routine) or declared.role == "rule":
-            if isinstance(declared, tree.Routine) or name.name in (*calls.BUILTINS, "random", "draw"):
+            if isinstance(declared, tree.Routine) or name.name in (*BUILTINS, "random", "draw"):
                 message = f"`{name.name}` gives a value, which this line does not use"
                 raise mistake("misplaced", message, call.span, f"write `let x = {call.span.brief}`")
             raise calls.unknown_function(context, name, "effect or phase")

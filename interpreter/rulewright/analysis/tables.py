@@ -113,7 +113,7 @@ def _members(program: Program, declared: tree.Kind, rows: list[_Row], changes: l
 
 def _copies(program: Program, row: _Row) -> int:
     cell = row.cells.get("copies")
-    return 1 if cell is None else constant(program.context(), _expression(cell, "a number"), COUNT)  # type: ignore[no-any-return]
+    return int(constant(program.context(), _expression(cell, "a number"), COUNT)) if cell else 1
 
 
 def _expression(cell: tree.Cell, wanted: str) -> tree.Expression:
@@ -154,7 +154,7 @@ class _ColumnReader:
         return self.program.once((self, member), name, cell.span, partial(self.read, cell, type))
 
     def stated_type(self) -> Type | None:
-        return self.header.type and type_names.resolve(self.program.context(), self.header.type)
+        return type_names.resolve(self.program.context(), self.header.type) if self.header.type else None
 
     def inferred_type(self, cells: list[tree.Cell], has_gaps: bool) -> Type:
         type: Type | None = None

@@ -47,7 +47,7 @@ def resolve(context: Context, node: tree.Type, may_be_empty: bool = False) -> Ty
             return optional(_single(context, item, "only a single value can be none; a collection is just empty"))
         case tree.CollectionOf("list", item, capacity):
             type = _single(context, item, "a list holds single values, not other collections")
-            return CollectionType(Shape.LIST, type, capacity and _capacity(context, capacity))
+            return CollectionType(Shape.LIST, type, _capacity(context, capacity) if capacity else None)
         case tree.CollectionOf(shape, item, capacity):
             if capacity:
                 raise mistake("bad-type", f"only a list has a `max`, not a {shape}", capacity.span)

@@ -78,7 +78,9 @@ class _Layer:
                 outline.invariants.append(declaration)
             case tree.Ranking(role):
                 earlier = outline.rankings.get(role)
-                self.claim(("ranking", role), f"`{role}`", declaration, declaration.span, earlier and earlier.span, ())
+                self.claim(
+                    ("ranking", role), f"`{role}`", declaration, declaration.span, earlier.span if earlier else None, ()
+                )
                 outline.rankings[role] = declaration
             case tree.Routine("measure", name):
                 measure = outline.measures.get(name.name)
@@ -91,7 +93,7 @@ class _Layer:
                 field = outline.fields.get((owner, name.name))
                 others = (other for kind, other in outline.fields if kind == owner)
                 what = f"the field `{name.name}` of {owner}"
-                self.claim((owner, name.name), what, declaration, name.span, field and field.name.span, others)
+                self.claim((owner, name.name), what, declaration, name.span, field.name.span if field else None, others)
                 outline.fields[owner, name.name] = declaration
             case tree.Option() | tree.Kind() | tree.State() | tree.Routine():
                 self.declare_name(declaration)
@@ -101,7 +103,7 @@ class _Layer:
         if name in _BUILT_IN:
             raise duplicate(f"`{name}` is built in", span, None, "choose another name")
         earlier = outline.names.get(name)
-        self.claim(name, f"`{name}`", declaration, span, earlier and earlier.name.span, outline.names)
+        self.claim(name, f"`{name}`", declaration, span, earlier.name.span if earlier else None, outline.names)
         if earlier and _family(earlier) != _family(declaration):
             message = f"`{name}` is {noun(earlier)}, so {noun(declaration)} cannot replace it"
             raise mistake("bad-change", message, span, None, Label(earlier.name.span, "declared here"))

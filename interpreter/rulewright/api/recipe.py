@@ -43,7 +43,7 @@ class Recipe:
 def read_recipe(game: files.Location, variants: Sequence[files.Location] = ()) -> tuple[Recipe, Rules]:
     source, *added = map(files.open_game, (game, *variants))
     texts = {each.name: each.text for each in (source, *added)}
-    links = {}
+    links: dict[tuple[str, str, str], None] = {}
 
     def read(reference: str, role: Role, beside: Source) -> Source:
         found = files.read(reference, role, beside)

@@ -146,6 +146,6 @@ class Lottery:
         if isinstance(items, dict):
             return {spell(value): Outcome(value, copies) for value, copies in items.items()}
         if self._is_list:
-            counts = Counter(items)
+            counts: Counter[Value] = Counter(items)
             return {spell(value): Outcome(value, counts[value]) for value in sorted(counts, key=_none_first)}
         return {spell(value): Outcome(value, 1) for value in items}

@@ -192,10 +192,8 @@ class Machine:
             case flow.Say():
                 return self._say(node)
             case flow.End(winners):
-                named = winners and self.evaluator.expression(winners)
-                return lambda run, v: self._finish(
-                    run, named and named(run.state, v), (*run.stack, Activation(routine, at, v))
-                )
+                named = self.evaluator.expression(winners) if winners else lambda s, v: None
+                return lambda run, v: self._finish(run, named(run.state, v), (*run.stack, Activation(routine, at, v)))
         return self._return
 
     def _call(self, routine: flow.Routine, at: int, node: flow.Call) -> _Handler:
@@ -257,10 +255,10 @@ class Machine:
 
     def _say(self, node: flow.Say) -> _Handler:
         text = self.evaluator.message(node.message)
-        audience = node.audience and self.evaluator.expression(node.audience)
+        audience = self.evaluator.expression(node.audience) if node.audience else lambda s, v: None
 
         def say(run: _Run, v: Frame) -> _Next:
-            run.events.append(Event("say", said := text(run.state, v), None, audience and audience(run.state, v)))
+            run.events.append(Event("say", said := text(run.state, v), None, audience(run.state, v)))
             self.evaluator.meter.spend(20 + len(said), node.span)
             return node.next
 

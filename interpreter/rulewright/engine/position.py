@@ -58,7 +58,7 @@ class Standings:
 
 @define(eq=False)
 class Position:
-    """The game waits at the top of `stack`, for `seat` or, if that is None, for chance. It is over once it has a `result`.
+    """The game waits at the top of `stack` for `seat`, or for chance if that is None, until it has a `result`.
 
     `events` are the step that led here and what was said after it. `named_winners` are those of a `win`. `waived`
     invariants are those that an edit broke. `steps` caches what can be played, by its text: see `Machine.steps`.

@@ -67,7 +67,7 @@ def comprehension(evaluator: Evaluator, node: Comprehension) -> Closure:
     cost = weight(node.element, node.copies, *node.keys) + (0 if may_stop else _KEEPING)
     *outer, inner = node.clauses
     source = _source(evaluator, inner.source, cost + weight(inner.condition), may_stop)
-    condition = inner.condition and evaluator.expression(inner.condition)
+    condition = evaluator.expression(inner.condition) if inner.condition else None
     if may_stop and not outer and node.fold is not Fold.FIRST:
         return _search(source, inner.variable.slot, condition, element, deciding=node.fold is Fold.ANY)
 
@@ -112,7 +112,7 @@ def _lazily(source: Source, slot: int, condition: Closure | None, element: Closu
 def _search(source: Source, slot: int, condition: Closure | None, element: Closure, deciding: bool) -> Closure:
     def search(s: State, v: Frame) -> bool:
         for v[slot] in source(s, v):
-            if (condition is None or condition(s, v)) and element(s, v) is deciding:
+            if (condition is None or condition(s, v)) and element(s, v) == deciding:
                 return deciding
         return not deciding
 
@@ -120,7 +120,7 @@ def _search(source: Source, slot: int, condition: Closure | None, element: Closu
 
 
 def _nested(evaluator: Evaluator, clause: Clause, cost: int, may_stop: bool, inner: Source) -> Source:
-    condition = clause.condition and evaluator.expression(clause.condition)
+    condition = evaluator.expression(clause.condition) if clause.condition else None
     groups = _lazily(_source(evaluator, clause.source, cost, may_stop), clause.variable.slot, condition, inner)
     return lambda s, v: (element for group in groups(s, v) for element in group)
 

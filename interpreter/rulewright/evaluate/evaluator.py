@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from rulewright.diagnostics import Problem
 from rulewright.evaluate import collections
 from rulewright.evaluate.comprehensions import comprehension, region, unlisted
+from rulewright.evaluate.memory import Memory
 from rulewright.evaluate.operations import operation
 from rulewright.evaluate.places import Layout, lookup
 from rulewright.evaluate.runtime import MOST_ITEMS, Closure, Fault, Frame, Meter, State, fault
@@ -30,6 +31,7 @@ class Evaluator:
         self.layout = Layout(fields)
         self.meter = meter or Meter()
         self.watcher = watcher
+        self._memory = Memory(self.layout, self.meter)
         self._rules: dict[flow.Routine, Closure] = {}
 
     def expression(self, node: ex.Expression) -> Closure:
@@ -47,10 +49,9 @@ class Evaluator:
                 return operation(self, node)
             case ex.Apply():
                 return self._apply(node)
-            case ex.Comprehension():
-                return comprehension(self, node)
-            case ex.Region():
-                return region(self, node)
+            case ex.Comprehension() | ex.Region():
+                closure = region(self, node) if isinstance(node, ex.Region) else comprehension(self, node)
+                return closure if self.watcher else self._memory.remembering(node, closure)
             case ex.Failure(code, message):
 
                 def fail(s: State, v: Frame) -> Value:

@@ -21,6 +21,7 @@ from rulewright.graph.types import (
     Type,
     Value,
     required,
+    values_of,
 )
 from rulewright.graph.values import show_briefly, size
 
@@ -82,6 +83,11 @@ def operation(evaluator: Evaluator, node: Operation) -> Closure:
 
 def _arithmetic(node: Operation, left: Closure, right: Closure) -> Closure:
     function, sign = _ARITHMETIC[node.op]
+    bounds, divisor = node.type, node.operands[1].type
+    assert isinstance(bounds, IntType) and isinstance(divisor, IntType)
+    may_divide_by_zero = node.op in (Op.DIVIDE, Op.REMAINDER) and divisor.low <= 0 <= divisor.high
+    if bounds.low > LOWEST and bounds.high < HIGHEST and not may_divide_by_zero:
+        return _of_two_values(node, function, left, right)
 
     def calculate(s: State, v: Frame) -> Value:
         a, b = left(s, v), right(s, v)
@@ -94,6 +100,15 @@ def _arithmetic(node: Operation, left: Closure, right: Closure) -> Closure:
         raise fault("overflow", f"{a} {sign} {b} is {result}, which does not fit in 32 bits", node, v)
 
     return calculate
+
+
+def _of_two_values(node: Operation, function: Function, a: Closure, b: Closure) -> Closure:
+    match node.operands:
+        case [_, Constant(right)]:
+            return lambda s, v: function(a(s, v), right)
+        case [Constant(left), _]:
+            return lambda s, v: function(left, b(s, v))
+    return lambda s, v: function(a(s, v), b(s, v))
 
 
 def _logic(node: Operation, operands: list[Closure]) -> Closure | None:
@@ -118,13 +133,7 @@ def _logic(node: Operation, operands: list[Closure]) -> Closure | None:
 def _single_value(node: Operation, operands: list[Closure]) -> Closure | None:
     match node.op, operands:
         case op, [a, b] if op in _ALWAYS_POSSIBLE and not isinstance(node.operands[0].type, CollectionType):
-            function = _ALWAYS_POSSIBLE[op]
-            match node.operands:
-                case [_, Constant(right)]:
-                    return lambda s, v: function(a(s, v), right)
-                case [Constant(left), _]:
-                    return lambda s, v: function(left, b(s, v))
-            return lambda s, v: function(a(s, v), b(s, v))
+            return _of_two_values(node, _ALWAYS_POSSIBLE[op], a, b)
         case Op.INDEX, [a]:
             return a if isinstance(node.operands[0].type, MemberType) else lambda s, v: int(a(s, v))
         case Op.MEMBER, [a]:
@@ -196,7 +205,16 @@ def _quick_collection(evaluator: Evaluator, node: Operation, operands: list[Clos
             return lambda s, v: {} if (value := item(s, v)) is None else {value: 1}
         case Op.ITEMS, [item], _:
             return lambda s, v: (item(s, v),)
+        case Op.CONTAINS, [a, b], [collection, _] if _is_short(collection.type):
+            return lambda s, v: operator.contains(a(s, v), b(s, v))
     return None
+
+
+def _is_short(type: Type) -> bool:
+    """Whether looking for an item takes no time to speak of."""
+    assert isinstance(type, CollectionType)
+    most = len(values_of(type.item) or ()) if type.shape is Shape.SET else type.capacity
+    return type.shape is Shape.BAG or (most is not None and 0 < most <= 8 * _LARGE)
 
 
 def _between(low: int, high: int, item: int | None) -> bool:
@@ -221,7 +239,7 @@ def _collection_function(node: Operation) -> Function:
         case Op.COUNT, _, _:
             return size
         case Op.CONVERT, CollectionType(Shape.BAG), CollectionType(shape):
-            return {Shape.SET: tuple, Shape.BAG: dict, Shape.LIST: c.bag_to_list}[shape]
+            return c.bag_to_list if shape is Shape.LIST else tuple
         case Op.CONVERT, _, CollectionType(shape):
             return MAKERS[shape]
         case Op.TAKE, CollectionType(), _:
@@ -271,7 +289,9 @@ def _metered(evaluator: Evaluator, node: Operation, function: Function, operands
     makes_collection = isinstance(node.type, CollectionType)
 
     def general(s: State, v: Frame) -> Value:
-        values = [operand(s, v) for operand in operands]
+        values = []
+        for operand in operands:
+            values.append(operand(s, v))
         try:
             result = function(*values)
         except Impossible as error:

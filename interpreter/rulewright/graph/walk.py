@@ -1,7 +1,7 @@
 """Walking over expressions, nodes and routines."""
 
 from collections.abc import Callable, Iterator
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from attrs import evolve, fields
 
@@ -102,7 +102,8 @@ def map_expressions(node: N, change: Callable[[Expression], Expression]) -> N:
             return tuple(changed(name, each) for each in part)
         return map_expressions(part, change) if isinstance(part, flow.Placed) else part
 
-    return evolve(node, **{each.name: changed(each.name, getattr(node, each.name)) for each in fields(type(node))})
+    parts: dict[str, Any] = {each.name: changed(each.name, getattr(node, each.name)) for each in fields(type(node))}
+    return evolve(node, **parts)
 
 
 def successors(node: flow.Node) -> tuple[int, ...]:

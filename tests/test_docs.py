@@ -1,0 +1,59 @@
+"""Runs the examples in the README and in docs/.
+
+A `rules` block with a header is checked, a `python` block is run, and so is each `$ rulewright ...` line of a `console`
+block. A block with a `title="name"` is first written to that file, in a folder that the page's examples share.
+"""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from support import ROOT
+
+from rulewright.cli import rulewright as command_line
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
+HEADER = re.compile(r'^(game "|variant "|tests of ")', re.MULTILINE)
+COMMAND = re.compile(r"^\$ (.*\brulewright .*)$", re.MULTILINE)
+NEEDS = {"game-ai.md": "pettingzoo"}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_examples_run(page, tmp_path, monkeypatch):
+    if page.name in NEEDS:
+        pytest.importorskip(NEEDS[page.name])
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    names = {"__name__": "example"}
+    for language, title, text in BLOCK.findall(page.read_text(encoding="utf-8")):
+        path = tmp_path / (title or "example.rules")
+        if title or language == "rules":
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text, encoding="utf-8")
+        if language == "rules" and HEADER.search(text):
+            result = CliRunner().invoke(command_line, ["check", str(path), "--playouts", "2"], catch_exceptions=False)
+            assert result.exit_code == 0, result.output
+        elif language == "python" and not title:
+            exec(compile(text, str(page), "exec"), names)
+        elif language == "console":
+            for command in COMMAND.findall(text):
+                done = subprocess.run(command, shell=True, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+                assert done.returncode == 0, f"{command}\n{done.stdout}{done.stderr}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_links_lead_somewhere(page):
+    prose = re.sub(r"`[^`\n]*`", "", BLOCK.sub("", page.read_text(encoding="utf-8")))
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_readme_lists_every_page():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
