@@ -1,0 +1,120 @@
+"""Fields as facts, and the table rows of the members that are in sight."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+
+from attrs import evolve
+
+from rulewright.graph.expressions import Field
+from rulewright.graph.types import CollectionType, Kind, Value
+from rulewright.graph.values import show
+from rulewright.present.boards import carried_fields, names_spots, spot_axis
+from rulewright.present.looks import NOTHING, column_name, items_of, kind_of, prose
+from rulewright.present.model import Fact, Offer, Row, Sheet, Shown
+from rulewright.present.sight import Entry, Sight
+
+_MOST_FACTS = 8
+_MOST_ROWS = 12
+"""A table up to this long is shown whole if anything about it changes."""
+
+
+def facts(sight: Sight, owner: Kind | None) -> dict[Value, list[Fact]]:
+    """For each member of a kind, or under None for the game's own, the fields that no board holds."""
+    found: dict[Value, list[Fact]] = defaultdict(list)
+    for field in sight.game.graph.fields:
+        if field.owner is owner and spot_axis(field) is None:
+            for member, fact in _facts_of(sight, field):
+                found[member].append(fact)
+    return found
+
+
+def _facts_of(sight: Sight, field: Field) -> Iterator[tuple[Value, Fact]]:
+    """A field with keys of its own gives a fact for each if they are few, and else one that lists what is not empty."""
+    skip, doc = int(field.owner is not None), prose(field.doc)
+    by_member: dict[Value, list[Entry]] = defaultdict(list)
+    for entry in sight.entries(field):
+        by_member[entry.keys[0] if skip else None].append(entry)
+    for member, entries in by_member.items():
+        keys = [list(map(show, entry.keys[skip:], field.axes[skip:])) for entry in entries]
+        values = [sight.shown(field, entry) for entry in entries]
+        if len(entries) <= _MOST_FACTS:
+            for key, value in zip(keys, values, strict=True):
+                yield member, Fact(" ".join([field.name, *key]), doc, value)
+        elif not any(entry.visible for entry in entries) and not isinstance(field.type, CollectionType):
+            yield member, Fact(field.name, doc, values[0])
+        else:
+            parts = [
+                " ".join(key) + ("" if entry.visible and entry.value is True else f": {value.text}")
+                for key, value, entry in zip(keys, values, entries, strict=True)
+                if value.count != 0 and (entry.value or not entry.visible)
+            ]
+            yield member, Fact(field.name, doc, Shown(", ".join(parts) or NOTHING))
+
+
+def sheets(sight: Sight, offers: Iterable[Offer]) -> Iterator[Sheet]:
+    graph, looks = sight.game.graph, sight.looks
+    in_sight: dict[Kind | None, set[int]] = defaultdict(set)
+    for field in graph.fields:
+        if kind := kind_of(field.type):
+            visible = (entry.value for entry in sight.entries(field) if entry.visible)
+            in_sight[kind].update(item for value in visible for item in items_of(value, field.type))
+    for table in (table for kind in graph.kinds if kind.layout for table in looks.columns(kind)):
+        in_sight[kind_of(table.type)].update(table.values)
+    words: dict[str | None, set[str]] = defaultdict(set)
+    for offer in offers:
+        for at, parameter in enumerate(offer.parameters):
+            words[parameter.kind].update(item for move in offer.moves for item in move[at].split("+"))
+    for kind in graph.kinds:
+        if kind is not graph.seats and not kind.layout:
+            chosen = {kind.indexes[word] for word in words[kind.name] if word in kind.indexes}
+            found = sheet(sight, kind, in_sight[kind] | chosen)
+            if found.columns and found.rows:
+                yield found
+
+
+def sheet(sight: Sight, kind: Kind, wanted: Collection[int] | None = None) -> Sheet:
+    """With the rows that are `wanted` or have changed, and without what a board shows; by default, everything."""
+    graph, looks = sight.game.graph, sight.looks
+    columns = [] if looks.parts(kind) and wanted is not None else looks.columns(kind)
+    drawn = carried_fields(graph, kind)
+    fields = [field for field in graph.fields if field.owner is kind and spot_axis(field) is None]
+    fields = [field for field in fields if wanted is None or not (names_spots(field) or field in drawn)]
+    held: dict[Value, list[Fact]] = defaultdict(list)
+    changed = set()
+    for field in fields:
+        for member, fact in _facts_of(sight, field):
+            held[member].append(fact)
+        changed |= {keys[0] for keys, value, visible in sight.entries(field) if visible and value}
+    marks = _marks(sight, kind)
+    whole = wanted is None or (len(kind.members) <= _MOST_ROWS and bool(fields or marks))
+    rows: list[Row] = []
+    for member, token in enumerate(looks.tokens(kind), 1):
+        if whole or member in changed or member in (wanted or ()):
+            constant = [looks.shown(table.values[member - 1], table.type) for table in columns]
+            values = (*constant, *(fact.value for fact in held[member]))
+            row = Row(token, (token.name,), values, tuple(marks.get(member, ())))
+            if not fields and rows and _are_copies(rows[-1], row):
+                last = rows.pop()
+                stem = evolve(last.token, label=token.symbol)
+                row = Row(stem, (*last.members, token.name), values, last.marks + row.marks)
+            rows.append(row)
+    changing = [fact.name for fact in held[1]]
+    return Sheet(kind.name, prose(kind.doc), (*map(column_name, columns), *changing), len(changing), tuple(rows))
+
+
+def _are_copies(row: Row, other: Row) -> bool:
+    stem = row.token.symbol
+    return stem == other.token.symbol and row.values == other.values and other.token.name.startswith(f"{stem}_")
+
+
+def _marks(sight: Sight, kind: Kind) -> dict[int, list[str]]:
+    """For each member, the game's fields and the players that name it and nothing else."""
+    graph, marks = sight.game.graph, defaultdict(list)
+    single = [each for each in graph.fields if kind_of(each.type) is kind and not isinstance(each.type, CollectionType)]
+    theirs = [field for field in single if field.owner is graph.seats and len(field.axes) == 1]
+    for field in single:
+        for keys, value, visible in sight.entries(field) if not field.axes or field in theirs else ():
+            if visible and value is not None:
+                name = [] if theirs == [field] else [field.name]
+                marks[value].append(" ".join([*(f"p{seat}" for seat in keys), *name]))
+    return marks
