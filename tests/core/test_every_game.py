@@ -8,7 +8,6 @@ from attrs import evolve
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
-from support import BUNDLED, EXAMPLES, ROOT, play_at_random
 
 import rulewright
 from rulewright.analysis import analyse
@@ -16,6 +15,7 @@ from rulewright.engine import Machine, views
 from rulewright.graph.export import graph_to_json
 from rulewright.graph.expressions import Fold, Op
 from rulewright.graph.values import axis_keys
+from support import BUNDLED, EXAMPLES, ROOT, play_at_random
 
 GAMES = [*BUNDLED, *(str(EXAMPLES / name) for name in ("tour.rules", "tour_variant.rules"))]
 every_game = pytest.mark.parametrize("name", GAMES, ids=lambda name: name.rpartition("/")[2])

@@ -4,9 +4,9 @@ from collections import Counter
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import game_of
 
 import rulewright
+from support import game_of
 
 DECLARATIONS = """
     option size: 1..9 = 3

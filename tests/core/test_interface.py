@@ -6,12 +6,12 @@ from collections import Counter
 import pytest
 from click.testing import CliRunner
 from jsonschema import Draft202012Validator
-from support import BUNDLED, game_of, play_at_random
 
 import rulewright
 from rulewright.cli import rulewright as command_line
 from rulewright.cli.common import split_list
 from rulewright.engine import dice
+from support import BUNDLED, game_of, play_at_random
 
 DICE = (
     "state die: 1..6\nphase main:\n    repeat:\n        die = random(1..6)\n        ask p1:\n            action again"

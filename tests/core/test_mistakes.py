@@ -1,6 +1,7 @@
 """Each example has one mistake, which starts at the `»`."""
 
 import pytest
+
 from support import game_of, problems_of
 
 KNOWN = """kind Good: fish, salt

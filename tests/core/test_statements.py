@@ -1,9 +1,9 @@
 from fractions import Fraction
 
 import pytest
-from support import game_of, played
 
 import rulewright
+from support import game_of, played
 
 STATE = """
 kind Good: fish, salt, rope

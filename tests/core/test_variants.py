@@ -1,7 +1,7 @@
 import pytest
-from support import game_of, played, problems_of
 
 import rulewright
+from support import game_of, played, problems_of
 
 BASE = """
     option goal: 1..9 = 3
@@ -98,7 +98,14 @@ def test_replacing_a_kind_drops_earlier_changes_to_it():
 
 
 def test_set_and_extend():
-    more = "set hut.copies = 3\nset hut_3.points = goal\nextend Hut: well\nextend Good:\n    | name | size |\n    | tar | 2 |"
+    more = """
+        set hut.copies = 3
+        set hut_3.points = goal
+        extend Hut: well
+        extend Good:
+            | name | size |
+            | tar  | 2    |
+    """
     match = game_of(BASE, more, "set goal = 8").start()
     assert match.value("[h.points for h in Hut]") == [1, 1, 8, 0]
     assert match.value("[g.size for g in Good]") == [0, 0, 2]

@@ -41,11 +41,14 @@ def ask(lowering: Lowering, context: Context, node: tree.Ask, exits: Exits) -> N
     )
     otherwise, end, scope = builder.label(), builder.label(), tuple(builder.scope)
     builder.emit(lambda _: flow.Ask(player, actions, otherwise if node.otherwise else None, scope, span=span))
+    around = lowering.action
     for action, (head, parts), body in zip(node.actions, heads, bodies, strict=True):
+        lowering.action = action.name.name
         builder.place(body)
         with builder.block():
             _body(lowering, action, head, parts, exits)
         builder.jump(end)
+    lowering.action = around
     if node.otherwise:
         builder.place(otherwise)
         lowering.block(context, node.otherwise.body, exits)

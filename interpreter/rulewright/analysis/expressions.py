@@ -17,6 +17,12 @@ if TYPE_CHECKING:
 
 def check(context: Context, node: tree.Expression, hint: Type | None) -> Expression:
     context.program.count_effort(node.span)
+    found = _meaning(context, node, hint)
+    context.program.index.types[node.span] = found.type
+    return found
+
+
+def _meaning(context: Context, node: tree.Expression, hint: Type | None) -> Expression:
     match node:
         case tree.Number(value):
             return _number(value, node)

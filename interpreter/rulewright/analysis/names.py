@@ -11,6 +11,7 @@ from attrs import evolve, frozen
 from rulewright.analysis import calls
 from rulewright.analysis.arithmetic import calculate, integer
 from rulewright.analysis.conversions import convert, describe, is_nested, item_of, mismatch, operation, ordinal, unwrap
+from rulewright.analysis.index import Gap
 from rulewright.analysis.mistakes import Ambiguous, Mistake, each, mistake
 from rulewright.analysis.variants import noun
 from rulewright.diagnostics import Problem, Span, did_you_mean
@@ -107,6 +108,8 @@ def _name(context: Context, node: tree.Name, hint: Type | None) -> Expression | 
     if isinstance(declared, tree.Routine):
         hint_text = f"write `{name}(...)`" + ("" if declared.role == "rule" else " on a line of its own")
         raise mistake("wrong-type", f"`{name}` is {noun(declared)} to call, not a value", span, hint_text)
+    visible = {local: each.variable.type if each.variable else None for local, each in context.locals.items()}
+    program.index.gaps[span] = Gap(visible, hint)
     if name == "self":
         raise mistake("misplaced", "`self` means something only in a field's starting value or `seen by`", span)
     raise _unknown(

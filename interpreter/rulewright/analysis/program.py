@@ -5,12 +5,11 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, TypeVar
 
-from attrs import frozen
-
 from rulewright.analysis import boards, fields, kinds, routines
 from rulewright.analysis.columns import Column
 from rulewright.analysis.constants import Constants
 from rulewright.analysis.context import Context
+from rulewright.analysis.index import Index, Reference
 from rulewright.analysis.mistakes import Mistake, Report, mistake, too_large
 from rulewright.analysis.outline import Definition, Outline
 from rulewright.analysis.simplify import Simplifier
@@ -30,16 +29,6 @@ _MOST_EXPRESSIONS = 2_000_000
 _FAILED = object()
 
 
-@frozen
-class Reference:
-    """A name in the text, and what it stands for. Where a name is declared, `definition` is its own span."""
-
-    span: Span
-    definition: Span | None
-    type: Type | None
-    doc: str
-
-
 class _NotYet(Exception):
     """A kind that was tried early, to see if it has some member, depends on what is being worked out."""
 
@@ -48,7 +37,7 @@ class Program:
     def __init__(self, outline: Outline, players: int, report: Report, simplify: bool) -> None:
         self.outline = outline
         self.report = report
-        self.references: dict[Span, Reference] = {}
+        self.index = Index()
         self.constants = Constants()
         self.simplifier = Simplifier(self.constants, enabled=simplify)
         self.changed_names = routines.changed_names(outline)
@@ -105,15 +94,23 @@ class Program:
         if self._effort > _MOST_EXPRESSIONS:
             raise too_large("there are too many expressions to check", _MOST_EXPRESSIONS, Span(span.source, 0, 0))
 
+    @property
+    def work(self) -> int:
+        """About how many operations the analysis took; it is the same on every machine."""
+        members = sum(len(kind.members) for kind in self._columns)
+        state = sum(fields.state_size(each.axes, each.type) for each in self._done.values() if isinstance(each, Field))
+        meter = self.constants.evaluator.meter
+        return 200 * self._effort + 20 * members + state + meter.allowance - max(meter.work, 0) + self.simplifier.work
+
     def start_afresh(self) -> None:
         """Before compiling something further against a finished program."""
         self._effort = 0
         self.report = Report()
-        self.references = {}
+        self.index = Index()
         self.constants.evaluator.meter.reset()
 
     def refer(self, span: Span, definition: Span | None, type: Type | None, doc: str = "") -> None:
-        self.references[span] = Reference(span, definition, type, doc)
+        self.index.references[span] = Reference(span, definition, type, doc)
 
     def refer_to_member(self, span: Span, kind: Kind, name: str) -> None:
         self.refer(span, self._member_spans.get(kind, {}).get(name, kind.span), MemberType(kind))

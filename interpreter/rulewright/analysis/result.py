@@ -1,24 +1,27 @@
 """Analyses a game's rules for one player count and one set of options."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from attrs import evolve, frozen
 
 from rulewright.analysis.assembly import assemble
+from rulewright.analysis.index import Gap, Reference
 from rulewright.analysis.layers import Rules
 from rulewright.analysis.mistakes import Report
 from rulewright.analysis.outline import Outline
-from rulewright.analysis.program import Program, Reference
+from rulewright.analysis.program import Program
 from rulewright.analysis.scope import Scope
 from rulewright.analysis.variants import is_change, make_outline
-from rulewright.diagnostics import Label, Problem
+from rulewright.diagnostics import Label, Problem, Span
 from rulewright.graph.game import Graph
+from rulewright.graph.types import Type
 from rulewright.syntax import tree
 
 # Each level of calls and expressions takes several of Python's frames. Few games need this many.
 _RECURSION_LIMIT = 5_000
 _MOST_SUSPECTS = 30
+_MOST_WORK_ON_CAUSES = 20_000_000
 
 
 @frozen(eq=False)
@@ -30,12 +33,14 @@ class Analysis:
     outline: Outline
     scope: Scope
     references: tuple[Reference, ...]
+    types: Mapping[Span, Type]
+    gaps: Mapping[Span, Gap]
+    work: int
 
 
 def analyse(rules: Rules, players: int, settings: Sequence[tree.Set] = (), simplify: bool = True) -> Analysis:
     """Without `simplify`, every rule is called and every expression stands as written, which coverage needs."""
-    analysis = _analyse(rules, players, settings, simplify)
-    return evolve(analysis, problems=_with_causes(analysis.problems, rules, players, settings))
+    return _with_causes(_analyse(rules, players, settings, simplify), rules, players, settings)
 
 
 def _analyse(
@@ -56,23 +61,28 @@ def _analyse(
         report.add(Problem("too-large", message, rules.layers[-1].header.span))
     order = {source.name: at for at, source in enumerate(each for layer in rules.layers for each in layer.sources)}
     problems = sorted(report.problems, key=lambda problem: (order.get(problem.file, -1), problem.span.start))
-    references = tuple(program.references.values())
-    return Analysis(None if problems else graph, tuple(problems), outline, Scope(program), references)
+    index = program.index
+    found = (tuple(index.references.values()), index.types, index.gaps)
+    return Analysis(None if problems else graph, tuple(problems), outline, Scope(program), *found, program.work)
 
 
-def _with_causes(
-    problems: tuple[Problem, ...], rules: Rules, players: int, settings: Sequence[tree.Set]
-) -> tuple[Problem, ...]:
+def _with_causes(analysis: Analysis, rules: Rules, players: int, settings: Sequence[tree.Set]) -> Analysis:
     """A problem in a base file is also shown at the later declaration without which it would not arise."""
     depth = {source.name: at for at, layer in enumerate(rules.layers) for source in layer.sources}
     later: list[tuple[int, tree.Declaration]] = [(len(rules.layers), setting) for setting in settings]
     later += [(at, each) for at, layer in enumerate(rules.layers) if at for each in layer.declarations]
     suspects = [pair for pair in later if not isinstance(pair[1], tree.Scenario | tree.Broken)]
-    causes: dict[Problem, Label] = {}
+    unexplained = [each for each in analysis.problems if each not in rules.problems]
+    causes: dict[Problem, Problem] = {}
+    work = analysis.work
     for at, suspect in sorted(suspects, key=lambda pair: not is_change(pair[1]))[:_MOST_SUSPECTS]:
-        unexplained = [each for each in problems if depth.get(each.file, at) < at and each not in causes]
-        if unexplained := [each for each in unexplained if each not in rules.problems]:
-            remaining = {(each.code, each.span) for each in _analyse(rules, players, settings, False, suspect).problems}
+        below = [each for each in unexplained if depth.get(each.file, at) < at and each not in causes]
+        if below and work < _MOST_WORK_ON_CAUSES:
+            without = _analyse(rules, players, settings, False, suspect)
+            work += without.work
+            remaining = {(each.code, each.span) for each in without.problems}
             label = Label(suspect.span.first_line, "because of this change")
-            causes |= {each: label for each in unexplained if (each.code, each.span) not in remaining}
-    return tuple(evolve(each, related=(*each.related, causes[each])) if each in causes else each for each in problems)
+            for each in below:
+                if (each.code, each.span) not in remaining:
+                    causes[each] = evolve(each, related=(*each.related, label))
+    return evolve(analysis, problems=tuple(causes.get(each, each) for each in analysis.problems), work=work)

@@ -7,8 +7,9 @@ from threading import RLock
 from attrs import frozen
 
 from rulewright.analysis import routines
+from rulewright.analysis.index import Reference
 from rulewright.analysis.mistakes import Mistake
-from rulewright.analysis.program import Program, Reference
+from rulewright.analysis.program import Program
 from rulewright.diagnostics import RulesError, Span
 from rulewright.graph.flow import Routine
 from rulewright.graph.types import BOOL, INT, CollectionType, MemberType, OptionalType, Shape, Type
@@ -36,7 +37,7 @@ class Scope:
 
     @property
     def references(self) -> list[Reference]:
-        return list(self.program.references.values())
+        return list(self.program.index.references.values())
 
     @contextmanager
     def _compiling(self) -> Iterator[None]:

@@ -34,7 +34,7 @@ class Simplifier:
         self.constants = constants
         self.enabled = enabled
         self.evaluator = Evaluator(meter=Meter(_WORK_FOR_ONE))
-        self.work_left = _WORK_IN_ALL
+        self.work = 0
         self._inputs: dict[int, tuple[Expression, frozenset[Variable] | None]] = {}
 
     def routine(self, nodes: Sequence[flow.Node], variables: Variables) -> tuple[flow.Node, ...]:
@@ -95,7 +95,7 @@ class Simplifier:
             each.type for each in inputs if isinstance(each.type, IntType | MemberType) and values_of(each.type)
         )
         entries, size = prod(len(axis_keys(axis)) for axis in axes), weight(expression)
-        if len(axes) < len(inputs) or self.work_left <= 0:
+        if len(axes) < len(inputs) or self.work >= _WORK_IN_ALL:
             return None
         if inputs and (entries > _MOST_ENTRIES.get(len(inputs), 0) or not _worth_a_table(expression, size)):
             return None
@@ -108,7 +108,7 @@ class Simplifier:
         except Fault:
             return None
         finally:
-            self.work_left -= _WORK_FOR_ONE - max(meter.work, 0)
+            self.work += _WORK_FOR_ONE - max(meter.work, 0)
         type, span = expression.type, expression.span
         if not inputs:
             return (

@@ -44,6 +44,7 @@ class Lowering:
         self.returned: list[Expression] = []
         self.doubts: list[Ambiguous] = []
         self.failed = False
+        self.action: str | None = None
         self.action_names: dict[str, Span] = {}
 
     def attempt(self, step: Callable[[], None]) -> None:
@@ -114,7 +115,7 @@ class Lowering:
         return variable
 
     def assign(self, place: Local | Read, value: Expression, span: Span) -> None:
-        self.builder.emit(lambda following: flow.Assign(place, value, following, span=span))
+        self.builder.emit(lambda following: flow.Assign(place, value, following, self.action, span=span))
 
     def new_local(self, context: Context, node: tree.Let, found: Type, stated: Type | None) -> tuple[Context, Variable]:
         """A local that never changes keeps the bounds of its value."""

@@ -10,11 +10,10 @@ from rulewright.evaluate.comprehensions import unlisted
 from rulewright.evaluate.runtime import fault
 from rulewright.graph import flow
 from rulewright.graph.expressions import Expression, Op, Operation
+from rulewright.graph.flow import MOST_MOVES
 from rulewright.graph.types import CollectionType, Shape, Value
 from rulewright.graph.values import speller
 from rulewright.graph.walk import expressions_of, weight
-
-MOST_MOVES = 200_000
 
 Moves = dict[str, Move]
 _Lister = Callable[[State, Frame, str, Moves], None]

@@ -43,9 +43,9 @@ _Handler = Callable[[_Run, Frame], _Next]
 class Machine:
     """Every method that runs rules may raise `Fault`. A `watcher` is told of each node that runs."""
 
-    def __init__(self, graph: Graph, watcher: Watcher | None = None) -> None:
+    def __init__(self, graph: Graph, watcher: Watcher | None = None, evaluator: Evaluator | None = None) -> None:
         self.graph = graph
-        self.evaluator = Evaluator(graph.fields, watcher)
+        self.evaluator = evaluator or Evaluator(graph.fields, watcher)
         self.seats = tuple(range(1, graph.players + 1))
         self._viewers = {secret.field: secret.viewers for secret in graph.secrets}
         self._invariants = [(each, self.evaluator.expression(each.check.condition)) for each in graph.invariants]

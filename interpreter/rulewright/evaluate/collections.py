@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import combinations, islice
 
-from rulewright.evaluate.runtime import MOST_ITEMS, Impossible
+from rulewright.evaluate.runtime import Impossible
+from rulewright.graph.flow import MOST_ITEMS
 from rulewright.graph.types import HIGHEST, Grid, Value
 from rulewright.graph.values import each_copy, size
 

@@ -8,11 +8,11 @@ from rulewright.evaluate.comprehensions import comprehension, region, unlisted
 from rulewright.evaluate.memory import Memory
 from rulewright.evaluate.operations import operation
 from rulewright.evaluate.places import Layout, lookup
-from rulewright.evaluate.runtime import MOST_ITEMS, Closure, Fault, Frame, Meter, State, fault
+from rulewright.evaluate.runtime import Closure, Fault, Frame, Impossible, Meter, State, fault
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow
 from rulewright.graph.types import Value
-from rulewright.graph.values import axis_keys, each_copy, show, size
+from rulewright.graph.values import axis_keys, show
 from rulewright.graph.walk import expressions_of, weight
 
 Step = Callable[[State, Frame], int]
@@ -170,10 +170,10 @@ class Evaluator:
         def iterate(s: State, v: Frame) -> int:
             items = source(s, v)
             if isinstance(items, dict):
-                if size(items) > MOST_ITEMS:
-                    error = collections.too_many()
-                    raise fault(error.code, error.message, node.source, v)
-                items = tuple(each_copy(items))
+                try:
+                    items = collections.bag_to_list(items)
+                except Impossible as error:
+                    raise fault(error.code, error.message, node.source, v) from None
                 self.meter.spend(len(items), node.span)
             v[slot] = (items, 0)
             return node.next

@@ -19,7 +19,6 @@ Frame = list[Value]
 Closure = Callable[[State, Frame], Value]
 
 MOST_WORK = 50_000_000
-MOST_ITEMS = 1_000_000
 
 
 class Fault(Exception):

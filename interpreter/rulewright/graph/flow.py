@@ -14,6 +14,10 @@ Role = Literal["rule", "effect", "phase"]
 
 MOST_PASSES = 1_000_000
 """Passes of loops (a `Pass`, or an `Advance` into its body) allowed between two steps of a game."""
+MOST_MOVES = 200_000
+"""Legal moves at a decision, or outcomes of a chance step."""
+MOST_ITEMS = 1_000_000
+"""Items in a collection that an expression makes."""
 
 
 @frozen
@@ -23,11 +27,15 @@ class Placed:
 
 @frozen
 class Assign(Placed):
-    """The value is within the place's type. `x += y` has the place itself as its value's first operand."""
+    """The value is within the place's type. `x += y` has the place itself as its value's first operand.
+
+    `action` names the innermost action of this routine that it is part of, by its body or by a hook.
+    """
 
     place: Place
     value: Expression
     next: int
+    action: str | None = None
 
 
 @frozen
