@@ -1,79 +1,224 @@
-"""Runs a scenario."""
+"""Compiles and runs scenarios."""
 
-from rulewright.analysis import Analysis, Rules, Scope, analyse
-from rulewright.diagnostics import Problem, RulesError, Span
-from rulewright.engine import Machine, Position, refusals
-from rulewright.engine.queries import answer
+from collections.abc import Sequence
+
+from attrs import Factory, define, evolve
+
+from rulewright.analysis import Query, Reference
+from rulewright.analysis.constants import constant
+from rulewright.analysis.mistakes import Mistake
+from rulewright.check.builds import Build, Builds, Trial
+from rulewright.check.expectations import Expectations
+from rulewright.check.findings import counted
+from rulewright.check.vocabulary import Vocabulary
+from rulewright.diagnostics import Label, Problem, RulesError, Span
+from rulewright.engine import Position, refusals
 from rulewright.evaluate import Fault
+from rulewright.graph.flow import Routine
 from rulewright.syntax import tree
 
-_SEED = 0
+_WORK_FOR_A_LETTER = 150  # Of a step, to compile it.
+
+
+@define
+class Script:
+    """A scenario, compiled. `steps` end before the first that has a mistake; with no `build`, nothing can run."""
+
+    scenario: tree.Scenario
+    build: Build | None = None
+    steps: list[tuple[tree.Step, Routine | Query | None]] = Factory(list)
+    problems: list[Problem] = Factory(list)
+    references: list[Reference] = Factory(list)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.build is not None and len(self.steps) == len(self.scenario.steps)
+
+
+class Scenarios:
+    """Those of one game. `settings` stand under each scenario's own."""
+
+    def __init__(self, builds: Builds, settings: Sequence[tree.Set] = ()) -> None:
+        self.builds = builds
+        self._settings = tuple(settings)
+        self._vocabulary = Vocabulary(builds)
+
+    def compile(self, scenario: tree.Scenario) -> Script:
+        script = Script(scenario, problems=_misshapen(scenario))
+        try:
+            build = self.builds[self._trial(scenario)]
+        except Mistake as failure:
+            script.problems += failure.problems
+            return script
+        script.problems += build.analysis.problems
+        script.build = build if build.analysis.graph else None
+        misplaced = {problem.span for problem in script.problems}
+        for number, step in enumerate(scenario.steps):
+            self.builds.budget.spent += _WORK_FOR_A_LETTER * (step.span.end - step.span.start)
+            self.builds.budget.check()
+            try:
+                code = self._compiled(step, build)
+            except RulesError as error:
+                script.problems += error.problems
+            else:
+                if len(script.steps) == number and step.span not in misplaced:
+                    script.steps.append((step, code))
+            if isinstance(step, tree.Given | tree.Start | tree.Expect):
+                script.references += build.analysis.scope.references
+        return script
+
+    def run(self, script: Script) -> Problem | None:
+        """The problem of the first step that fails."""
+        assert script.build is not None
+        runner, title = _Runner(script.build, self.builds), f'scenario "{script.scenario.title}"'
+        for number, (step, code) in enumerate(script.steps):
+            try:
+                runner.take(step, code, seed=number)
+            except _Failed as failure:
+                return evolve(failure.problem, message=f"{title}: {failure.problem.message}")
+            except Fault as fault:
+                problem, whole = fault.problem, script.scenario.span
+                if problem.span.source == whole.source and whole.start <= problem.span.start <= step.span.end:
+                    return evolve(problem, message=f"{title}: {problem.message}")
+                return evolve(problem, related=(*problem.related, Label(step.span.first_line, f"in {title}")))
+        return None
+
+    def _trial(self, scenario: tree.Scenario) -> Trial:
+        counts = self.builds.counts
+        trial, seen = Trial(counts[0], self._settings), dict[tree.Expression, Span]()
+        for setting in scenario.settings:
+            if (first := seen.setdefault(setting.target, setting.span)) != setting.span:
+                message = f"`{setting.target.span.brief}` is set twice"
+                raise Mistake(Problem("duplicate", message, setting.span, related=(Label(first, "first here"),)))
+            match setting.target:
+                case tree.Name("players"):
+                    trial = evolve(trial, players=self._players(setting.value))
+                case _:
+                    trial = evolve(trial, settings=(*trial.settings, setting))
+        return trial
+
+    def _players(self, value: tree.Expression) -> int:
+        counts = self.builds.counts
+        program = self.builds[Trial(counts[0], self._settings)].analysis.scope.program
+        program.start_afresh()
+        try:
+            players: int = constant(program.context(), value)
+        finally:
+            meter = program.constants.evaluator.meter
+            self.builds.budget.spent += meter.allowance - meter.work
+        if players not in counts:
+            allowed = f"{counts[0]} to " * (len(counts) > 1) + counted(counts[-1], "player")
+            raise Mistake(Problem("bad-scenario", f"the game is for {allowed}, not {players}", value.span))
+        return players
+
+    def _compiled(self, step: tree.Step, build: Build) -> Routine | Query | None:
+        scope, graph = build.analysis.scope, build.analysis.graph
+        try:
+            match step:
+                case tree.Given(body):
+                    return scope.statements(body, step.span)
+                case tree.Start(call):
+                    return scope.start(call)
+                case tree.Expect(condition):
+                    return scope.query(condition, in_scenario=True, as_condition=True)
+                case tree.Broken():
+                    raise RulesError([])
+        finally:
+            meter = scope.program.constants.evaluator.meter
+            self.builds.budget.spent += meter.allowance - meter.work
+            meter.reset()
+        if graph and (problem := self._vocabulary.problem(step, graph)):
+            raise RulesError([problem])
+        return None
+
+
+def _misshapen(scenario: tree.Scenario) -> list[Problem]:
+    problems, first = [], None
+    for step in scenario.steps:
+        if first and isinstance(step, tree.Start):
+            label = Label(first.span.first_line, "it started here")
+            hint = "only `with` and `given` may come before `start`"
+            problems.append(Problem("misplaced", "the game has already started", step.span, hint, (label,)))
+        elif not first and not isinstance(step, tree.Given | tree.Broken):
+            first = step
+    if not any(isinstance(step, tree.Expect | tree.Refuse | tree.Broken) for step in scenario.steps):
+        message = f'scenario "{scenario.title}" expects and refuses nothing, so it tests nothing'
+        problems.append(Problem("bad-scenario", message, scenario.span.first_line, "add an `expect` or a `refuse`"))
+    return problems
 
 
 class _Failed(Exception):
-    def __init__(self, message: str, span: Span) -> None:
-        self.problem = Problem("scenario-failed", message, span)
-
-
-def run_scenario(rules: Rules, scenario: tree.Scenario) -> list[Problem]:
-    analysis = _analysis_for(rules, scenario)
-    if analysis.graph is None:
-        return list(analysis.problems)
-    try:
-        _Runner(Machine(analysis.graph), analysis.scope).run(scenario)
-    except RulesError as error:
-        return error.problems
-    except (_Failed, Fault) as failure:
-        return [failure.problem]
-    return []
-
-
-def _analysis_for(rules: Rules, scenario: tree.Scenario) -> Analysis:
-    players, settings = rules.player_range[0], []
-    for setting in scenario.settings:
-        match setting:
-            case tree.Set(tree.Name("players"), tree.Number(number)):
-                players = number
-            case _:
-                settings.append(setting)
-    return analyse(rules, players, settings)
+    def __init__(self, span: Span, message: str, hint: str | None = None) -> None:
+        self.problem = Problem("scenario-failed", message, span, hint)
 
 
 class _Runner:
-    def __init__(self, machine: Machine, scope: Scope) -> None:
-        self.machine = machine
-        self.scope = scope
-        self.position: Position = machine.blank()
+    def __init__(self, build: Build, builds: Builds) -> None:
+        self.machine = build.machine
+        self.scope = build.analysis.scope
+        self.trail = builds.trail
+        self.position: Position = self.machine.blank()
         self.started = False
 
-    def run(self, scenario: tree.Scenario) -> None:
+    def take(self, step: tree.Step, code: Routine | Query | None, seed: int) -> None:
         machine = self.machine
-        for number, step in enumerate(scenario.steps):
-            if isinstance(step, tree.Start):
-                self.position, self.started = machine.start(self.position, self.scope.start(step.call)), True
-                continue
-            if not self.started and not isinstance(step, tree.Given):
-                self.position, self.started = machine.start(self.position), True
-            if self.started and not (isinstance(step, tree.Play) and step.word == "chance"):
-                self.position = machine.settle(self.position, _SEED + number)
-            self.step(step, _SEED + number)
+        if not self.started and not isinstance(step, tree.Given):
+            self.started = True
+            self._reach(machine.start(self.position, code if isinstance(code, Routine) else None))
+        if isinstance(step, tree.Start):
+            return
+        if self.started and self.position.at_chance and not (isinstance(step, tree.Play) and step.word == "chance"):
+            self._reach(machine.settle(self.position, seed))
+        match step, code:
+            case tree.Given(), Routine() as statements:
+                self._reach(machine.edit(self.position, statements, seed))
+            case tree.Play("chance") as outcome, _:
+                self._chance(outcome)
+            case tree.Play() as move, _:
+                self._play(move)
+            case tree.Refuse() as refusal, _:
+                self._refuse(refusal)
+            case tree.Expect(condition), Query() as query:
+                expectations = Expectations(self.scope, machine, self.position)
+                if not expectations.answer(query):
+                    raise _Failed(*expectations.explain(condition))
 
-    def step(self, step: tree.Step, seed: int) -> None:
-        machine, position = self.machine, self.position
-        match step:
-            case tree.Given(body):
-                self.position = machine.edit(position, self.scope.statements(body, step.span), seed)
-            case tree.Play(_, move):
-                if refusal := refusals.why_not(machine, position, move):
-                    raise _Failed(f"`{move}` is refused: {refusal.reason}", step.span)
-                self.position = machine.play(position, move)
-            case tree.Refuse(move, because):
-                refusal = refusals.why_not(machine, position, move)
-                if refusal is None:
-                    raise _Failed(f"`{move}` is legal", step.span)
-                if because and because not in refusal.reason:
-                    raise _Failed(f"`{move}` is refused for another reason: {refusal.reason}", step.span)
-            case tree.Expect(condition):
-                query = self.scope.query(condition, in_scenario=True, as_condition=True)
-                if not answer(machine, position, query.rule, query.needs):
-                    raise _Failed("this does not hold", condition.span)
+    def _reach(self, position: Position) -> None:
+        self.position = position
+        self.trail.offer(position)
+
+    def _why_not(self, move: str) -> str | None:
+        self.machine.charge()
+        refusal = refusals.why_not(self.machine, self.position, move)
+        return refusal.reason if refusal else None
+
+    def _chance(self, step: tree.Play) -> None:
+        outcome, seat = _tidied(step.move), self.position.seat
+        if not self.position.at_chance:
+            instead = f"p{seat} is to decide" if seat else "the game is over"
+            hint = "any other step settles the chance steps that are pending" if seat else None
+            raise _Failed(step.span, f"chance is to give `{outcome}`, but {instead}", hint)
+        if reason := self._why_not(outcome):
+            raise _Failed(step.span, f"`{outcome}` cannot come up: {reason}")
+        self._reach(self.machine.play(self.position, outcome))
+
+    def _play(self, step: tree.Play) -> None:
+        move, seat = _tidied(step.move), self.position.seat
+        if reason := self._why_not(move):
+            raise _Failed(step.span, f"{f'p{seat} ' if seat else ''}cannot play `{move}`: {reason}")
+        self.trail.choose(self.position, move)
+        self._reach(self.machine.play(self.position, move))
+
+    def _refuse(self, step: tree.Refuse) -> None:
+        move = _tidied(step.move)
+        reason = self._why_not(move)
+        if reason is None:
+            raise _Failed(step.span, f"`{move}` should be refused, but p{self.position.seat} may play it")
+        if step.because and step.because not in reason:
+            raise _Failed(
+                step.span, f'`{move}` should be refused because "{step.because}", but the reason is: {reason}'
+            )
+
+
+def _tidied(move: str) -> str:
+    return " ".join(move.split())

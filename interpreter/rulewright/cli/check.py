@@ -1,26 +1,55 @@
-"""`rulewright check`."""
+"""`rulewright check`: find the mistakes in rules files."""
+
+import os
+import re
 
 import click
 
-from rulewright.analysis import analyse
-from rulewright.api.recipe import read_recipe
-from rulewright.check.scenarios import run_scenario
+from rulewright.api.files import open_game
+from rulewright.api.recipe import parse_setting
+from rulewright.check.examination import Request
+from rulewright.check.formats import FORMATS
+from rulewright.check.verdict import check_paths
+from rulewright.cli.common import Setup, seed_option, setup_options
+
+_HEADING = re.compile(r"^(error|warning)\[[a-z-]+\]", re.MULTILINE)
 
 
-@click.command()
-@click.argument("paths", nargs=-1, required=True)
-def command(paths: tuple[str, ...]) -> None:
-    """Find the mistakes in rules files."""
-    failed = False
-    for path in paths:
-        _, rules = read_recipe(path)
-        problems = list(rules.problems)
-        if rules.layers:
-            fewest, most = rules.player_range
-            problems = [each for players in range(fewest, most + 1) for each in analyse(rules, players).problems]
-        if not problems:
-            problems = [each for scenario in rules.scenarios for each in run_scenario(rules, scenario)]
-        for problem in dict.fromkeys(problems):
-            click.echo(f"{problem}\n")
-        failed |= bool(problems)
-    raise SystemExit(failed)
+@click.command("check")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@click.option("--format", "format", type=click.Choice(list(FORMATS)), default="text", help="How to write the report.")
+@click.option("--strict", is_flag=True, help="Makes warnings errors.")
+@click.option(
+    "--playouts",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="Random games at each player count; by default, as many as are quick to play.",
+)
+@click.option("--coverage", is_flag=True, help="Lists the lines that no scenario reaches.")
+@seed_option
+@setup_options
+def command(
+    paths: tuple[str, ...],
+    format: str,
+    strict: bool,
+    playouts: int | None,
+    coverage: bool,
+    seed: int | None,
+    setup: Setup,
+) -> None:
+    """Find the mistakes in rules files.
+
+    A PATH is a file, a folder, or a bundled game. Each game and variant is analysed at every player count (or only at
+    --players) and at the ends of its options, its scenarios are run, and random games are played. The status is 1 if
+    there is an error. A comment such as `# allow: unused` silences a warning.
+    """
+    settings = tuple(parse_setting(*setting) for setting in setup.settings.items())
+    request = Request(setup.players, settings, tuple(map(open_game, setup.variants)), seed or 0, playouts, coverage)
+    verdict = check_paths(paths, request, strict)
+    report = FORMATS[format](verdict)
+    if format == "text" and not os.environ.get("NO_COLOR"):
+        # Click takes the colours out again unless it writes to a terminal.
+        report = _HEADING.sub(lambda found: click.style(found[0], "red" if found[1] == "error" else "yellow"), report)
+    click.echo(report)
+    if verdict.failed:
+        raise SystemExit(1)

@@ -1,0 +1,98 @@
+"""A game, analysed for each player count and set of options that is asked for."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from attrs import field, frozen
+
+from rulewright.analysis import Analysis, Rules, analyse
+from rulewright.api.recipe import parse_setting
+from rulewright.check.budget import Budget, MeteredMachine
+from rulewright.check.trail import Trail
+from rulewright.graph.game import Graph, Option
+from rulewright.graph.types import HIGHEST, LOWEST, BoolType, IntType, MemberType, OptionalType, Type, Value
+from rulewright.graph.values import show
+from rulewright.syntax import tree
+
+_MOST_MEMBERS_TRIED = 8
+# The work that analyses took stands for the memory that they hold.
+_MOST_WORK_KEPT = 20_000_000
+
+
+@frozen
+class Trial:
+    """One way to set a game up. If it tries a value of an `option`, that is the last of its settings."""
+
+    players: int
+    settings: tuple[tree.Set, ...] = ()
+    option: Option | None = field(default=None, eq=False)
+
+
+class Build:
+    def __init__(self, analysis: Analysis, builds: "Builds") -> None:
+        self.analysis = analysis
+        self._trail, self._budget = builds.trail, builds.budget
+
+    @cached_property
+    def machine(self) -> MeteredMachine:
+        assert self.analysis.graph is not None
+        return MeteredMachine(self.analysis.graph, self._trail.watch, self._budget)
+
+
+class Builds:
+    """Raises `Exhausted` rather than begin an analysis that the budget does not cover."""
+
+    def __init__(self, rules: Rules, budget: Budget, simplify: bool = True) -> None:
+        self.rules = rules
+        self.budget = budget
+        self.simplify = simplify
+        self.trail = Trail()
+        self._kept: dict[Trial, Build] = {}
+
+    @property
+    def counts(self) -> range:
+        fewest, most = self.rules.player_range
+        return range(fewest, most + 1)
+
+    def keeps(self, trial: Trial) -> bool:
+        return trial in self._kept
+
+    def __getitem__(self, trial: Trial) -> Build:
+        build = self._kept.pop(trial, None)
+        # Equal settings may be written in several places, and a mistake in them is shown at each.
+        if build is None or (trial.settings and build.analysis.problems):
+            self.budget.check()
+            build = Build(analyse(self.rules, trial.players, trial.settings, self.simplify), self)
+            self.budget.spent += build.analysis.work
+            room = _MOST_WORK_KEPT - build.analysis.work
+            while self._kept and sum(each.analysis.work for each in self._kept.values()) > room:
+                del self._kept[next(iter(self._kept))]
+                self.trail.marks()
+        self._kept[trial] = build
+        return build
+
+
+def option_trials(trial: Trial, graph: Graph) -> Iterator[Trial]:
+    """Each option at its other telling values, unless the trial sets it."""
+    fixed = {setting.target.name for setting in trial.settings if isinstance(setting.target, tree.Name)}
+    for option in graph.options:
+        for value in dict.fromkeys(_telling_values(option.type)):
+            if option.name not in fixed and value != option.value:
+                yield Trial(
+                    trial.players, (*trial.settings, parse_setting(option.name, show(value, option.type))), option
+                )
+
+
+def _telling_values(type: Type) -> list[Value]:
+    match type:
+        case BoolType():
+            return [False, True]
+        case IntType(low, high):
+            # The ends of 32 bits are not ends that the author chose.
+            return [end for end in (low, high) if end not in (LOWEST, HIGHEST)]
+        case MemberType(kind):
+            size = len(kind.members)
+            return list(range(1, size + 1)) if size <= _MOST_MEMBERS_TRIED else [1, size]
+        case OptionalType(item):
+            return [None, *_telling_values(item)]
+    return []

@@ -1,0 +1,81 @@
+"""Problems, each once, however many files, player counts and options show it."""
+
+from collections.abc import Collection, Iterable
+
+from attrs import evolve
+
+from rulewright.check.builds import Trial
+from rulewright.diagnostics import Label, Problem
+
+_MOST_RELATED = 6
+_MOST_SETTINGS_NAMED = 3
+
+Key = tuple[str, str, int, int]
+
+
+def key(problem: Problem) -> Key:
+    """Not the message, which may tell values that differ from one game to the next."""
+    return problem.code, problem.file, problem.span.start, problem.span.end
+
+
+def merged(problems: Iterable[Problem]) -> list[Problem]:
+    """The first of each, with the other places that the rest point to, in the order of the text."""
+    first: dict[Key, Problem] = {}
+    for problem in problems:
+        known = first.setdefault(key(problem), problem)
+        if known is not problem and known.related:
+            related = {label.span: label for label in (*known.related, *problem.related)}
+            first[key(problem)] = evolve(known, related=tuple(related.values())[:_MOST_RELATED])
+    return sorted(first.values(), key=lambda problem: (problem.file, problem.span.start))
+
+
+class Findings:
+    """What trials have shown, and which of them."""
+
+    def __init__(self, counts: Collection[int]) -> None:
+        self._counts = set(counts)
+        self._found: dict[Key, tuple[Problem, list[Trial]]] = {}
+
+    def __contains__(self, problem: Problem) -> bool:
+        return key(problem) in self._found
+
+    def __len__(self) -> int:
+        return len(self._found)
+
+    def add(self, problem: Problem, trial: Trial) -> None:
+        if trial.option:
+            setting, label = trial.settings[-1].span, Label(trial.option.span, "this option allows it")
+            related = tuple(each for each in problem.related if each.span.source != setting.source)
+            if problem.span.source == setting.source:
+                problem = evolve(problem, span=label.span, related=related)
+            else:
+                problem = evolve(problem, related=(*related, label))
+        self._found.setdefault(key(problem), (problem, []))[1].append(trial)
+
+    def problems(self) -> list[Problem]:
+        return [evolve(each, message=each.message + self._when(trials)) for each, trials in self._found.values()]
+
+    def _when(self, trials: list[Trial]) -> str:
+        """Nothing if it arises at every count with the defaults."""
+        if plain := {trial.players for trial in trials if not trial.option}:
+            return "" if plain >= self._counts else f" (with {_players(plain)})"
+        counts_by_setting: dict[str, set[int]] = {}
+        for trial in trials:
+            counts_by_setting.setdefault(trial.settings[-1].span.brief, set()).add(trial.players)
+        ends = {min(self._counts), max(self._counts)}
+        cases = [
+            setting if counts >= ends else f"{setting} and {_players(counts)}"
+            for setting, counts in counts_by_setting.items()
+        ]
+        return f" (with {', or '.join(cases[:_MOST_SETTINGS_NAMED])})"
+
+
+def _players(counts: set[int]) -> str:
+    *others, last = sorted(counts)
+    if len(others) > 1 and last - others[0] == len(others):
+        return f"{others[0]} to {last} players"
+    return f"{', '.join(map(str, others))} or {last} players" if others else counted(last, "player")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -1,0 +1,49 @@
+"""Variants that change nothing."""
+
+from collections.abc import Sequence
+
+from rulewright.check.builds import Builds, Trial
+from rulewright.check.doubts import warning
+from rulewright.check.vocabulary import base_of
+from rulewright.diagnostics import Problem
+from rulewright.graph.export import graph_to_json
+from rulewright.graph.game import Graph
+from rulewright.graph.values import Json
+from rulewright.syntax import tree
+
+_WORDING = ("span", "doc", "title")
+
+
+def idle_variant(builds: Builds, trials: Sequence[Trial]) -> Problem | None:
+    layer = builds.rules.layers[-1]
+    if layer.header.role != "variant":
+        return None
+    bases = Builds(base_of(builds.rules), builds.budget)
+    if bases.counts != builds.counts:
+        return None
+    for trial in trials:
+        base, variant = (each[trial].analysis.graph for each in (bases, builds))
+        if base is None or variant is None or not _alike(base, variant):
+            return None
+    only_tests = layer.declarations and all(isinstance(each, tree.Scenario) for each in layer.declarations)
+    hint = f'for scenarios alone, write `tests of "{layer.header.base}"`' if only_tests else None
+    return warning("no-change", f'this variant changes nothing in "{layer.header.base}"', layer.header.span, hint)
+
+
+def _alike(base: Graph, variant: Graph) -> bool:
+    return _outline(base) == _outline(variant) and _same(graph_to_json(base), graph_to_json(variant))
+
+
+def _outline(graph: Graph) -> object:
+    """What tells most variants from their bases at no cost."""
+    return [each.value for each in graph.options], [len(each.nodes) for each in graph.routines], len(graph.fields)
+
+
+def _same(one: Json, other: Json) -> bool:
+    if isinstance(one, dict) and isinstance(other, dict):
+        # Members may be keys too, and may have any name.
+        ignored = _WORDING if one.keys() & {"is", "id", "format"} or isinstance(one.get("span"), dict) else ()
+        return one.keys() == other.keys() and all(_same(one[key], other[key]) for key in one if key not in ignored)
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(_same, one, other))
+    return bool(one == other)

@@ -1,0 +1,201 @@
+"""Seeded random games, with every `always` and the state's schema enforced."""
+
+import random
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from itertools import cycle, islice
+from typing import Literal, cast
+
+from rulewright.check.budget import Exhausted, MeteredMachine
+from rulewright.check.builds import Builds, Trial
+from rulewright.check.doubts import warning
+from rulewright.check.findings import Findings, counted
+from rulewright.check.leaks import Peeks
+from rulewright.check.reproduction import reproduced
+from rulewright.check.shrinking import Step
+from rulewright.check.validation import StateValidator
+from rulewright.diagnostics import Problem, Span
+from rulewright.engine import Position
+from rulewright.engine.position import Move
+from rulewright.evaluate import Fault
+from rulewright.graph import flow
+from rulewright.graph.values import axis_keys
+
+MOST_DECISIONS = 10_000
+USUAL_GAMES = 100
+USUAL_WORK = 12_000_000
+MOST_WORK_IN_A_GAME = 60_000_000
+MOST_WORK = 150_000_000
+MOST_WORK_FOR_EACH_GAME_ASKED = 30_000_000
+_SEARCH_WORK = 30_000_000
+_MOST_SEARCH_GAMES = 2_000
+_MOST_ERRORS = 10
+_ALWAYS_INSPECTED = 10  # The first visits to each `ask`; after those, one in so many.
+
+Ending = Literal["over", "failed", "endless", "cut"]
+
+
+class Playouts:
+    """`games` is how many to play at each player count; with None, as many as are quick to play."""
+
+    def __init__(
+        self, builds: Builds, trials: Sequence[Trial], games: int | None, seed: int, variants: Sequence[str]
+    ) -> None:
+        self.builds = builds
+        self.budget = builds.budget
+        self.trials = trials
+        self.games = games
+        self.seed = seed
+        self.variants = variants
+        counts = {trial.players for trial in trials}
+        self.errors, self.warnings = Findings(counts), Findings(counts)
+        self.endings: Counter[Ending] = Counter()
+        self.skipped = False
+        self._end = self.budget.spent + MOST_WORK + MOST_WORK_FOR_EACH_GAME_ASKED * (games or 0)
+
+    def play(self) -> None:
+        # An option's value gets a quarter of the games of a player count.
+        shares = [1 if trial.option else 4 for trial in self.trials]
+        for trial, share in zip(self.trials, shares, strict=True):
+            work = USUAL_WORK * share // sum(shares)
+            self._play_trial(trial, -(-(self.games or USUAL_GAMES) * share // 4), work)
+
+    def search(self, wanted: Callable[[], bool]) -> None:
+        """Plays on while something is still wanted, each game with its own likes and dislikes among the actions."""
+        end = min(self._end, self.budget.spent + _SEARCH_WORK)
+        tables: dict[Trial, _Table] = {}
+        for number, trial in enumerate(islice(cycle(self.trials), _MOST_SEARCH_GAMES)):
+            if self.budget.spent >= end or self.errors or not wanted():
+                return
+            self.budget.allow(min(end - self.budget.spent, _SEARCH_WORK // 4))
+            with suppress(Exhausted):
+                machine = self.builds[trial].machine
+                if trial not in tables or tables[trial].machine is not machine:
+                    tables = {each: table for each, table in tables.items() if self.builds.keeps(each)}
+                    tables[trial] = _Table(self, trial, machine)
+                ending = tables[trial].play(f"search {number}", whimsical=True)
+                self.endings["over" if ending in ("endless", "cut") else ending] += 1
+
+    def _play_trial(self, trial: Trial, games: int, usual_work: int) -> None:
+        table, began = None, self.budget.spent
+        for number in range(games):
+            if self.games is None and number and self.budget.spent - began > usual_work:
+                return
+            if self.budget.spent >= self._end or len(self.errors) >= _MOST_ERRORS:
+                self.skipped = True
+                return
+            # Once a game has proved too long to finish, the others are only begun.
+            too_long = self.endings["cut"] or self.endings["endless"] >= len(self.builds.counts)
+            work = usual_work if too_long and self.games is None else MOST_WORK_IN_A_GAME
+            self.budget.allow(min(work, self._end - self.budget.spent))
+            table = table or _Table(self, trial, self.builds[trial].machine)
+            ending = table.play(str(number))
+            self.endings[ending] += 1
+            if ending in ("endless", "cut"):
+                if ending == "endless" or (work == MOST_WORK_IN_A_GAME and not self.endings["over"]):
+                    self.warnings.add(table.unfinished(), trial)
+                return
+
+
+class _Table:
+    """Where the games of one trial are played."""
+
+    def __init__(self, playouts: Playouts, trial: Trial, machine: MeteredMachine) -> None:
+        self.playouts = playouts
+        self.trial = trial
+        self.machine = machine
+        self.trail = playouts.builds.trail
+        self.generator = random.Random()
+        self.validator = StateValidator(machine)
+        self.peeks = Peeks(machine, self.generator)
+        self.visits: Counter[tuple[flow.Routine, int]] = Counter()
+        self.steps: list[Step] = []
+        self.decisions = 0
+        self.inspecting = False
+
+    def play(self, name: str, whimsical: bool = False) -> Ending:
+        setting = self.trial.settings[-1].span.text if self.trial.option else ""
+        self.generator.seed(f"{self.playouts.seed} {self.trial.players} {setting} {name}")
+        self.steps, self.decisions, self.inspecting = [], 0, False
+        try:
+            return self._play({} if whimsical else None)
+        except Exhausted:
+            return "cut"
+        except Fault as fault:
+            self._report(fault.problem)
+            return "failed"
+
+    def unfinished(self) -> Problem:
+        header: Span = self.playouts.builds.rules.layers[-1].header.span
+        recent = ", ".join(text for _, text in self.steps[-6:])
+        message = f"a random game had not ended after {counted(self.decisions, 'decision')}"
+        return warning("unfinished", message, header, f"can play go on for ever? The last steps were: {recent}")
+
+    def _play(self, likes: dict[str, float] | None) -> Ending:
+        machine, steps = self.machine, self.steps
+        seed, in_a_row = self.generator.getrandbits(64), 0
+        position = machine.start()
+        while not position.over:
+            if position.at_chance:
+                steps.append(("chance", machine.roll(position, seed, len(steps), in_a_row)))
+                in_a_row += 1
+            elif self.decisions == MOST_DECISIONS:
+                return "endless"
+            else:
+                self._look_at(position)
+                steps.append(("move", self._choose(position, likes)))
+                self.trail.choose(position, steps[-1][1])
+                self.decisions, in_a_row = self.decisions + 1, 0
+            position = machine.play(position, steps[-1][1])
+        self._look_at(position)
+        return "over"
+
+    def _choose(self, position: Position, likes: dict[str, float] | None) -> str:
+        moves, generator = cast(dict[str, Move], position.steps), self.generator
+        actions = cast(flow.Ask, position.stack[-1].node).actions
+        legal = sorted({move.action for move in moves.values()})
+        if new := [at for at in legal if not self.trail.has(actions[at].span, "played")]:
+            chosen = generator.choice(new)
+        elif likes is not None:
+            weights = [likes.setdefault(actions[at].name, 30 ** generator.random()) for at in legal]
+            (chosen,) = generator.choices(legal, weights)
+        else:
+            return generator.choice(list(moves))
+        return generator.choice([text for text, move in moves.items() if move.action == chosen])
+
+    def _look_at(self, position: Position) -> None:
+        self.trail.offer(position)
+        self.inspecting = True
+        self.validator.check(position)
+        visits = 0
+        if position.seat:
+            self.visits[position.stack[-1][:2]] += 1
+            visits = self.visits[position.stack[-1][:2]]
+        if visits <= _ALWAYS_INSPECTED or self.generator.randrange(_ALWAYS_INSPECTED) == 0:
+            self._inspect(position)
+            for problem in self.peeks.at(position) if position.seat else ():
+                self.playouts.warnings.add(problem, self.trial)
+        self.inspecting = False
+
+    def _inspect(self, position: Position) -> None:
+        """Evaluates what views, bots and reports will: each `seen by`, the `guide`, and at the end the measures."""
+        if position.at_chance:
+            return
+        machine, graph = self.machine, self.machine.graph
+        for field in (secret.field for secret in graph.secrets):
+            for key in axis_keys(field.axes[0]) if field.axes else [None]:
+                machine.budget.spent += 20
+                machine.viewers(position.state, field, key)
+        for rule in graph.measures if position.over else graph.guide:
+            for arguments in [(seat,) for seat in machine.seats] if rule.parameters else [()]:
+                machine.charge()
+                machine.evaluator.call(rule, position.state, *arguments)
+        machine.charge()
+
+    def _report(self, problem: Problem) -> None:
+        playouts = self.playouts
+        if problem not in playouts.errors:
+            inspect = self._inspect if self.inspecting else None
+            problem = reproduced(problem, self.steps, self.trial, playouts.builds, inspect, playouts.variants)
+        playouts.errors.add(problem, self.trial)

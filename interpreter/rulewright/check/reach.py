@@ -1,0 +1,89 @@
+"""Actions that are never legal, and branches that are never reached."""
+
+import re
+from collections.abc import Iterator
+
+from rulewright.analysis import Analysis, Layer, blocks
+from rulewright.check.doubts import Doubt, warning
+from rulewright.check.trail import Mark, mark
+from rulewright.check.vocabulary import code_of
+from rulewright.diagnostics import Span
+from rulewright.graph import flow
+from rulewright.graph.expressions import Apply, Constant, Expression, Read
+from rulewright.graph.game import Graph
+from rulewright.graph.walk import descendants, expressions_of
+from rulewright.syntax import tree
+
+_ADVICE = "if it can happen, show how in a scenario"
+
+
+def _stateless_rules(graph: Graph) -> set[flow.Routine]:
+    """These may be worked out in advance, where nobody watches."""
+    rules: set[flow.Routine] = set()
+    for rule in (routine for routine in graph.routines if routine.role == "rule"):
+        parts = (part for node in rule.nodes for root in expressions_of(node) for part in descendants(root))
+        if not any(isinstance(part, Read) or (isinstance(part, Apply) and part.rule not in rules) for part in parts):
+            rules.add(rule)
+    return rules
+
+
+def switches(analysis: Analysis) -> Iterator[Mark]:
+    """What an option or a constant rule turns off is there for another setting, or for a variant, to turn on."""
+    assert analysis.graph is not None
+    names = analysis.outline.names
+    constants = {name for name, named in names.items() if isinstance(named, tree.Option | tree.Routine)}
+
+    def is_switch(expression: Expression, text: Span) -> bool:
+        return isinstance(expression, Constant) and not constants.isdisjoint(re.findall(r"\w+", text.text))
+
+    def turns_off(line: flow.HeadLine) -> bool:
+        match line:
+            case flow.Require(Constant(False) as condition):
+                return is_switch(condition, line.span)
+        return False
+
+    unwatched = _stateless_rules(analysis.graph)
+    for routine in analysis.graph.routines:
+        for node in routine.nodes:
+            if isinstance(node, flow.Branch) and (routine in unwatched or is_switch(node.condition, node.span)):
+                yield mark(node.span, "switch")
+            elif isinstance(node, flow.Ask):
+                yield from (mark(action.span, "switch") for action in node.actions if any(map(turns_off, action.head)))
+
+
+def unreached(layer: Layer, marks: set[Mark]) -> Iterator[Doubt]:
+    """Only the outermost: within what was not reached, nothing is reported."""
+    for declaration in layer.declarations:
+        for statement in blocks.statements(code_of(declaration)):
+            if isinstance(statement, tree.If):
+                yield from _branches(statement, marks)
+            elif isinstance(statement, tree.Ask):
+                brought = (
+                    isinstance(declaration, tree.AddAction | tree.ReplaceAction) and statement.span == declaration.span
+                )
+                if brought or mark(statement.span, "ran") in marks:
+                    yield from _actions(statement, marks)
+
+
+def _actions(ask: tree.Ask, marks: set[Mark]) -> Iterator[Doubt]:
+    for name in (action.name for action in ask.actions):
+        if marks.isdisjoint([legal := mark(name.span, "legal"), mark(name.span, "switch")]):
+            message = f"`{name.name}` is never legal in any scenario or random game"
+            yield Doubt(warning("never-legal", message, name.span, _ADVICE), legal)
+
+
+def _branches(statement: tree.If, marks: set[Mark]) -> Iterator[Doubt]:
+    conditions = [arm.condition.span for arm in statement.arms]
+    if mark(conditions[0], "ran") not in marks:
+        return
+    for condition in conditions:
+        switch = mark(condition, "switch") in marks
+        if not switch and mark(condition, "true") not in marks:
+            message = f"`{condition.brief}` never holds in any scenario or random game"
+            yield Doubt(warning("never-reached", message, condition, _ADVICE), mark(condition, "true"))
+        if mark(condition, "false") not in marks:
+            if not switch and (statement.otherwise or condition is not conditions[-1]):
+                rest = "`else`" if condition is conditions[-1] else "`elif`"
+                message = f"`{condition.brief}` holds in every scenario and random game, so its {rest} is never reached"
+                yield Doubt(warning("never-reached", message, condition, _ADVICE), mark(condition, "false"))
+            return

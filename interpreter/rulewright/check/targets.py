@@ -1,0 +1,60 @@
+"""From the paths and names that a caller gives to the files that are checked."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from rulewright.analysis import Unreadable
+from rulewright.api import files
+from rulewright.diagnostics import RulesError, Source, wrong_call
+
+_MOST_NEIGHBOURS = 2_000
+
+
+def expand(name: str) -> list[Path | str]:
+    """A folder's files are paths. Anything else stays as the caller wrote it."""
+    folder = Path(name)
+    if not os.path.isdir(name) or os.path.isfile(name + files.SUFFIX):  # noqa: PTH112, PTH113 (Path's would raise)
+        return [name]
+    if found := list(rules_files(folder)):
+        return [*found]
+    if name in files.bundled():
+        return [name]
+    raise wrong_call(f"{name} holds no {files.SUFFIX} file")
+
+
+def rules_files(folder: Path, depth: int | None = None) -> Iterator[Path]:
+    """Hidden folders hold other tools' files, and a link may lead out of the folder, so both are passed over."""
+    for parent, folders, names in os.walk(folder):
+        deepest = depth is not None and len(Path(parent).relative_to(folder).parts) >= depth
+        folders[:] = [] if deepest else sorted(name for name in folders if not _is_foreign(Path(parent, name)))
+        for path in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
+            if path.suffix.lower() == files.SUFFIX and not path.is_symlink() and path.is_file():
+                yield path
+
+
+def _is_foreign(folder: Path) -> bool:
+    """A virtual environment holds the bundled games."""
+    return folder.name.startswith(".") or os.path.isfile(folder / "pyvenv.cfg")  # noqa: PTH113
+
+
+def open_target(target: Path | str) -> Source:
+    """Raises `RulesError`. A shell's pattern may match a stranger's link, so that is followed only to its own kind."""
+    for path in (Path(target), Path(f"{target}{files.SUFFIX}")):
+        if os.path.islink(path) and Path(os.path.realpath(path)).suffix.lower() != path.suffix.lower():  # noqa: PTH114
+            raise wrong_call(f"{path} is a link to another kind of file")
+    return files.open_game(target)
+
+
+def possible_includers(part: Source) -> Iterator[Source]:
+    """Files near a part that may use it: in its folder, those above it up to the working one, and their subfolders."""
+    path = Path(part.name).absolute()
+    folders = [folder for at, folder in enumerate(path.parents) if at < 2 or folder.is_relative_to(Path.cwd())]
+    nearby = dict.fromkeys(each for folder in folders for each in rules_files(folder, depth=1))
+    for candidate in list(nearby)[:_MOST_NEIGHBOURS]:
+        try:
+            source = files.read_file(candidate)
+        except (Unreadable, RulesError):
+            continue
+        if source.name != part.name and (path.stem in source.text or "include" in source.text):
+            yield source

@@ -1,0 +1,44 @@
+"""What is declared and never used."""
+
+from collections.abc import Iterable, Iterator
+
+from rulewright.analysis import Layer, Reference, blocks
+from rulewright.check.doubts import Doubt, warning
+from rulewright.check.trail import Mark, mark
+from rulewright.check.vocabulary import code_of
+from rulewright.graph.types import MemberType
+from rulewright.syntax import tree
+
+
+def uses(references: Iterable[Reference]) -> Iterator[Mark]:
+    """A kind is used if any of its members is."""
+    for reference in references:
+        if reference.definition and reference.definition != reference.span:
+            yield mark(reference.definition, "used")
+            if isinstance(reference.type, MemberType) and reference.type.kind.span:
+                yield mark(reference.type.kind.span, "used")
+
+
+def unused(layer: Layer) -> Iterator[Doubt]:
+    """Parameters and columns are left alone: they are often there for variants, or for people."""
+    for declaration in layer.declarations:
+        match declaration:
+            case tree.Routine("measure") | tree.Routine(name=tree.Name("main")):
+                pass
+            case tree.Routine(role, name):
+                yield _unused(role, name)
+            case tree.Option(name):
+                yield _unused("option", name)
+            case tree.Kind(name):
+                yield _unused("kind", name)
+            case tree.State(owner, name):
+                yield _unused("field" if owner else "state", name)
+        for statement in blocks.statements(code_of(declaration)):
+            # A card that is drawn and not used is burnt.
+            if isinstance(statement, tree.Let) and not blocks.chance_call(statement.value):
+                yield _unused("local", statement.name)
+
+
+def _unused(noun: str, name: tree.Name) -> Doubt:
+    problem = warning("unused", f"the {noun} `{name.name}` is never used", name.span, "use it, or delete it")
+    return Doubt(problem, unless=mark(name.span, "used"))

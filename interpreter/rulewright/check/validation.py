@@ -1,0 +1,90 @@
+"""Holds positions to the state's JSON Schema. jsonschema is slow, so each value is shown to it only once."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+
+import jsonschema
+
+from rulewright.check.budget import MeteredMachine
+from rulewright.diagnostics import Problem
+from rulewright.engine import Position
+from rulewright.evaluate import Fault, State
+from rulewright.graph.expressions import Field
+from rulewright.graph.schemas import json_key, state_schema
+from rulewright.graph.types import CollectionType, Shape, Value
+from rulewright.graph.values import Json, axis_keys, show, to_json
+
+_WORK_FOR_A_VALUE = 1_000
+_MOST_REMEMBERED = 200_000
+
+
+class StateValidator:
+    def __init__(self, machine: MeteredMachine) -> None:
+        self.machine = machine
+        self._choices: dict[int, frozenset[Json]] = {}
+        # It is shown documents that hold a single value, so nothing counts as missing.
+        keywords = {"required": _accept, "minProperties": _accept, "enum": self._enum}
+        validator = jsonschema.validators.extend(jsonschema.Draft202012Validator, keywords)  # type: ignore[no-untyped-call]
+        self._validator = validator(state_schema(machine.graph))
+        self._valid: defaultdict[Field, set[Hashable]] = defaultdict(set)
+        self._last: State = None
+
+    def check(self, position: Position) -> None:
+        """Raises `Fault`."""
+        get, last = self.machine.evaluator.layout.get, self._last
+        for field in self.machine.graph.fields:
+            now = get(position.state, field)
+            if last is None or now is not get(last, field):
+                self._entries(field, (), now, None if last is None else get(last, field))
+        self._last = position.state
+
+    def _entries(self, field: Field, keys: tuple[int, ...], now: Value, before: Value) -> None:
+        if len(keys) == len(field.axes):
+            return self._value(field, keys, now)
+        self.machine.budget.spent += len(now) * (10 if before is None else 1)
+        for at, key in enumerate(axis_keys(field.axes[len(keys)])):
+            if before is None or now[at] is not before[at]:
+                self._entries(field, (*keys, key), now[at], before and before[at])
+
+    def _value(self, field: Field, keys: tuple[int, ...], value: Value) -> None:
+        valid, type = self._valid[field], field.type
+        if len(valid) > _MOST_REMEMBERED:
+            valid.clear()
+        if not isinstance(type, CollectionType):
+            # To Python, true is 1.
+            if (value, value.__class__) not in valid:
+                self._validate(field, keys, value)
+                valid.add((value, value.__class__))
+            return
+        items = set(value.items() if isinstance(value, dict) else value)
+        self.machine.budget.spent += len(value)
+        repeats = type.shape is Shape.SET and len(items) < len(value)
+        if repeats or (type.shape is Shape.LIST and len(value) > (type.capacity or 0)):
+            self._validate(field, keys, value)
+        elif new := items - valid:
+            self.machine.budget.spent += _WORK_FOR_A_VALUE * len(new) // 4
+            self._validate(field, keys, dict(new) if isinstance(value, dict) else tuple(new))
+            valid |= new
+
+    def _validate(self, field: Field, keys: tuple[int, ...], value: Value) -> None:
+        self.machine.budget.spent += _WORK_FOR_A_VALUE
+        self.machine.budget.check()
+        path = [show(key, axis) for key, axis in zip(keys, field.axes, strict=True)]
+        path = [field.owner.name, path[0], field.name, *path[1:]] if field.owner else [json_key(field), *path]
+        document = to_json(value, field.type)
+        for name in reversed(path):
+            document = {name: document}
+        if error := next(self._validator.iter_errors(document), None):
+            message = f"`{'.'.join(path)}` does not fit the state's schema: {error.message[:200]}"
+            raise Fault(Problem("bad-state", message, field.span, "this is a fault in rulewright; please report it"))
+
+    def _enum(self, _: object, choices: list[Json], instance: Json, schema: Json) -> Iterator[Exception]:
+        """jsonschema's own goes through every member of a kind."""
+        if id(choices) not in self._choices:
+            self._choices[id(choices)] = frozenset(choices)
+        if not isinstance(instance, str) or instance not in self._choices[id(choices)]:
+            yield jsonschema.ValidationError(f"{instance!r} is not one of the members")
+
+
+def _accept(*_: object) -> None:
+    return None
