@@ -138,3 +138,14 @@ def test_rules_that_double_their_work_are_stopped():
     rules = "".join(f"rule r{n + 1}(k: int) = min(r{n}(k + 1), r{n}(k + 2))\n" for n in range(60))
     (problem,) = problems_of(f"rule r0(k: int) = k\n{rules}state s: int = r60(0)")
     assert problem.code == "too-much-work"
+
+
+@pytest.mark.parametrize("order", [list, reversed])
+def test_a_long_chain_of_rules_is_refused_in_either_order(order):
+    rules = ["rule r0 = n", *(f"rule r{n + 1} = -r{n}" for n in range(3000))]
+    assert {problem.code for problem in problems_of("\n".join(["state n: int", *order(rules)]))} == {"too-large"}
+
+
+def test_deep_nesting_within_the_limits_plays():
+    rules = "".join(f"rule r{n + 1} = sum(r{n} for i in 1..1)\n" for n in range(180))
+    assert game_of(f"state n: int = 4\nrule r0 = n\n{rules}").start().value("r180") == 4

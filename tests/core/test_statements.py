@@ -190,7 +190,7 @@ def test_who_learns_what():
         kind Card: low, high
         state deck: bag of Card = {low: 3, high: 3} seen by nobody
         state open: bool
-        each Player has hand: bag of Card seen by (Player if open else {self})
+        each Player has hand: bag of Card seen by Player if open else self
         phase main:
             p2.hand += draw(deck)
             let shown = draw(deck)
@@ -219,6 +219,7 @@ def test_who_learns_what():
         ("win {p1, p2}", ["p1", "p2"], [1, 1, 3]),
         ("win Player", ["p1", "p2", "p3"], [1, 1, 1]),
         ("win nobody", [], [3, 2, 1]),
+        ("win p1 if players == 3 else nobody", ["p1"], [1, 3, 2]),
     ],
 )
 def test_the_result(ending, winners, places):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import reduce
 from typing import TYPE_CHECKING
 
 from attrs import evolve
@@ -120,9 +119,18 @@ def _extreme(context: Context, call: tree.Call, hint: Type | None) -> Expression
         return evolve(found, type=optional(found.type))
     op, values = Op(call.function.name), each(_ordered, context.alike(call.arguments, hint))
     type = literals.common_type(values)
-    if isinstance(type, IntType):
-        return reduce(lambda a, b: calculate(op, a, b, call.span), values)
-    return reduce(lambda a, b: operation(op, a, b, type=type, span=call.span), values)
+
+    def among(values: list[Expression]) -> Expression:
+        if len(values) == 1:
+            return values[0]
+        a, b = among(values[: len(values) // 2]), among(values[len(values) // 2 :])
+        return (
+            calculate(op, a, b, call.span)
+            if isinstance(type, IntType)
+            else operation(op, a, b, type=type, span=call.span)
+        )
+
+    return among(values)
 
 
 @builtin("first(collection)", "last(collection)")

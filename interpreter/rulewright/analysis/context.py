@@ -11,7 +11,7 @@ from rulewright.analysis import blocks, conversions, expressions, literals
 from rulewright.analysis.mistakes import Ambiguous, Mistake, each, too_large
 from rulewright.analysis.outline import Definition
 from rulewright.diagnostics import Span
-from rulewright.graph.expressions import Expression, Message, Variable
+from rulewright.graph.expressions import Expression, Message, Op, Variable
 from rulewright.graph.types import INT, TEXT, CollectionType, MemberType, Shape, Type
 from rulewright.syntax import tree
 
@@ -109,6 +109,10 @@ class Context:
     def players(self, node: tree.Expression) -> Expression:
         """A player, none or any collection of players, as a set."""
         everyone = CollectionType(Shape.SET, MemberType(self.program.seats))
+        if isinstance(node, tree.Conditional):
+            # One arm may be a player and the other a set.
+            parts = (self.condition(node.condition), *each(self.players, (node.then, node.otherwise)))
+            return conversions.operation(Op.IF, *parts, type=everyone, span=node.span)
         found = self.settled(node, everyone)
         if not conversions.shared(conversions.item_of(found.type), everyone.item):
             raise conversions.mismatch(found, "a player, a set of players or `nobody`")

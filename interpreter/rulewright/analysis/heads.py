@@ -11,7 +11,7 @@ from attrs import define, evolve
 from rulewright.analysis import literals, places, type_names
 from rulewright.analysis.arithmetic import calculate, integer
 from rulewright.analysis.conversions import convert, mismatch, number, operation
-from rulewright.analysis.mistakes import Mistake, duplicate, mistake
+from rulewright.analysis.mistakes import Mistake, duplicate, mistake, too_large
 from rulewright.analysis.operators import boolean, includes, number_range
 from rulewright.analysis.places import Target
 from rulewright.diagnostics import Span
@@ -24,6 +24,8 @@ from rulewright.syntax import tree
 if TYPE_CHECKING:
     from rulewright.analysis.context import Context
     from rulewright.analysis.statements import Lowering
+
+MOST_HEAD_LINES = 200
 
 
 @define
@@ -44,6 +46,8 @@ class Head:
         self._lines: list[flow.HeadLine] = []
         self._unchosen: list[flow.Choose] = []
         self._paid: list[_Payment] = []
+        if len(parameters) > MOST_HEAD_LINES:
+            raise too_large("this action has too many parameters", MOST_HEAD_LINES, parameters[0].span)
         for at, parameter in enumerate(parameters):
             name = parameter.name
             try:
@@ -111,6 +115,9 @@ class Head:
     def take(self, context: Context, body: tree.Block) -> tuple[Context, tree.Block]:
         """Adds a block's head lines. Gives the rest of it, and what that sees."""
         for at, line in enumerate(body):
+            if len(self._lines) + len(self._unchosen) > MOST_HEAD_LINES:
+                self.lowering.fail(too_large("this action's head has too many parts", MOST_HEAD_LINES, line.span))
+                return context, ()
             try:
                 match line:
                     case tree.Require():

@@ -18,7 +18,7 @@ from rulewright.analysis.conversions import (
     ordinal,
     shared,
 )
-from rulewright.analysis.mistakes import Ambiguous, Mistake, each, mistake
+from rulewright.analysis.mistakes import Ambiguous, Mistake, each, mistake, too_large
 from rulewright.diagnostics import Problem, Span
 from rulewright.graph.expressions import Clause, Comprehension, Constant, Expression, Fold, Op
 from rulewright.graph.types import BOOL, MOST_MEMBERS, CollectionType, MemberType, Shape, Type, required
@@ -26,6 +26,8 @@ from rulewright.syntax import tree
 
 if TYPE_CHECKING:
     from rulewright.analysis.context import Context
+
+MOST_CLAUSES = 10
 
 
 def is_untyped(node: tree.Expression) -> bool:
@@ -116,6 +118,8 @@ def ranging(
     context: Context, node: tree.Comprehension, element: Callable[[Context], Expression]
 ) -> tuple[Context, tuple[Clause, ...], Expression, tuple[Expression, ...]]:
     """A comprehension's inner context, clauses, element and sorting keys."""
+    if len(node.clauses) > MOST_CLAUSES:
+        raise too_large("this has too many `for` clauses", MOST_CLAUSES, node.span)
     clauses = []
     for clause in node.clauses:
         source, type = loop_source(context, clause.source)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 from rulewright.analysis import boards, fields, kinds, routines
 from rulewright.analysis.columns import Column
@@ -44,6 +45,7 @@ class Program:
         self.seats = Kind("Player", tuple(f"p{seat}" for seat in range(1, players + 1)))
         self.directions = boards.directions(hidden="Direction" in outline.names)
         self.routines: list[Routine] = []
+        self.depths: WeakKeyDictionary[Routine, int] = WeakKeyDictionary()
         self._columns = {
             self.seats: kinds.rotation_columns(self.seats),
             self.directions: kinds.rotation_columns(self.directions) | boards.direction_columns(self.directions),

@@ -18,7 +18,7 @@ from rulewright.graph.game import Graph
 from rulewright.graph.types import Type
 from rulewright.syntax import tree
 
-# Each level of calls and expressions takes several of Python's frames. Few games need this many.
+# Each level of calls and expressions takes several of Python's frames, here and in the executors.
 _RECURSION_LIMIT = 5_000
 _MOST_SUSPECTS = 30
 _MOST_WORK_ON_CAUSES = 20_000_000
@@ -40,6 +40,7 @@ class Analysis:
 
 def analyse(rules: Rules, players: int, settings: Sequence[tree.Set] = (), simplify: bool = True) -> Analysis:
     """Without `simplify`, every rule is called and every expression stands as written, which coverage needs."""
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
     return _with_causes(_analyse(rules, players, settings, simplify), rules, players, settings)
 
 
@@ -54,9 +55,6 @@ def _analyse(
     try:
         graph = assemble(program, rules)
     except RecursionError:
-        if sys.getrecursionlimit() < _RECURSION_LIMIT:
-            sys.setrecursionlimit(_RECURSION_LIMIT)
-            return _analyse(rules, players, settings, simplify, without)
         message = "rules and expressions are nested too deeply in one another"
         report.add(Problem("too-large", message, rules.layers[-1].header.span))
     order = {source.name: at for at, source in enumerate(each for layer in rules.layers for each in layer.sources)}

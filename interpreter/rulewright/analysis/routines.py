@@ -10,18 +10,21 @@ from attrs import evolve
 from rulewright.analysis import blocks, literals, type_names
 from rulewright.analysis.conversions import convert, widest
 from rulewright.analysis.decisions import as_hook_sees
-from rulewright.analysis.mistakes import Mistake, duplicate, each, mistake
+from rulewright.analysis.mistakes import Mistake, duplicate, each, mistake, too_large
 from rulewright.analysis.outline import Definition, Outline
 from rulewright.analysis.statements import Lowering
 from rulewright.diagnostics import Span
 from rulewright.graph import flow
-from rulewright.graph.expressions import Expression, Failure
+from rulewright.graph.expressions import Apply, Expression, Failure
 from rulewright.graph.types import INT, Type
+from rulewright.graph.walk import children, expressions_of
 from rulewright.syntax import tree
 
 if TYPE_CHECKING:
     from rulewright.analysis.context import Context
     from rulewright.analysis.program import Program
+
+MOST_NESTING = 400
 
 
 def changed_names(outline: Outline) -> set[str]:
@@ -155,5 +158,15 @@ def _finished(
     doc: str = "",
 ) -> flow.Routine:
     simplified = context.program.simplifier.routine(nodes, context.variables)
-    variables = tuple(context.variables.all)
-    return flow.Routine(name, role, variables[:parameters], variables, simplified, result, span, doc)
+    variables, depths = tuple(context.variables.all), context.program.depths
+    routine = flow.Routine(name, role, variables[:parameters], variables, simplified, result, span, doc)
+
+    def depth(part: Expression) -> int:
+        return 1 + max([depths[part.rule] if isinstance(part, Apply) else 0, *map(depth, children(part))])
+
+    inner = [depth(root) for node in simplified for root in expressions_of(node)]
+    inner += [depths[node.routine] for node in simplified if isinstance(node, flow.Call)]
+    depths[routine] = 1 + max(inner, default=0)
+    if depths[routine] > MOST_NESTING:
+        raise too_large("calls and expressions are nested too deeply here", MOST_NESTING, span)
+    return routine
