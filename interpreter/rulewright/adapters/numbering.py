@@ -1,0 +1,141 @@
+"""A fixed number for every move, or every chance outcome, that a game might offer."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations, combinations_with_replacement, product
+from math import comb, prod
+from typing import NamedTuple
+
+from rulewright.diagnostics import Problem, SettingsError, Span
+from rulewright.graph import expressions as ex
+from rulewright.graph import flow
+from rulewright.graph.game import Graph
+from rulewright.graph.types import CollectionType, IntType, OptionalType, Shape, Type, Value, values_of
+from rulewright.graph.values import speller
+from rulewright.native import survey
+
+MOST_NUMBERS = 1_000_000
+_MOST_PICKED = 20 * MOST_NUMBERS
+"""Items in all of a parameter's picks together: even a few picks can be too long to spell."""
+
+
+class _Words(NamedTuple):
+    """How a parameter can be written. They are counted before they are made, as there may be far too many."""
+
+    size: int
+    words: Iterable[str]
+
+
+class _Site(NamedTuple):
+    """An action with its parameters, or a chance step with its one."""
+
+    parts: list[_Words]
+    span: Span
+
+
+class Numbering:
+    """`texts` go by phase, action and parameters. A text has one number, however many decisions offer it."""
+
+    def __init__(self, graph: Graph, max_number: int, max_pick: int, chance: bool = False) -> None:
+        self._graph = graph
+        self._max_number = max_number
+        self._max_pick = max_pick
+        self._noun = "chance outcome" if chance else "move"
+        texts: dict[str, None] = {}
+        for parts, span in self._chance_steps() if chance else self._actions():
+            too_many = prod(part.size for part in parts) > MOST_NUMBERS
+            if not too_many and all(part.size for part in parts):
+                texts |= dict.fromkeys(map(" ".join, product(*(part.words for part in parts))))
+            if too_many or len(texts) > MOST_NUMBERS:
+                message = f"with this, the possible {self._noun}s are too many to list (the limit is {MOST_NUMBERS:,})"
+                hint = f"lower {self._limits}, or split it into smaller steps"
+                raise SettingsError([Problem("bad-setting", message, span, hint)])
+        self.texts = tuple(texts)
+        self._numbers = {text: number for number, text in enumerate(texts)}
+
+    @property
+    def size(self) -> int:
+        """Neither library allows an empty space of actions."""
+        return max(len(self.texts), 1)
+
+    @property
+    def _limits(self) -> str:
+        return f"max_number (now {self._max_number}) or max_pick (now {self._max_pick})"
+
+    def numbers(self, texts: Iterable[str], span: Span) -> list[int]:
+        """Leaving out a legal move would change the game, so one with no number is an error."""
+        try:
+            return [self._numbers[text] for text in texts]
+        except KeyError as missing:
+            message = f"the {self._noun} `{missing.args[0]}` is possible here, but lies outside the action space"
+            raise SettingsError([Problem("bad-setting", message, span, f"raise {self._limits}")]) from None
+
+    def _actions(self) -> Iterator[_Site]:
+        for ask in nodes_of(self._graph):
+            for action in ask.actions if isinstance(ask, flow.Ask) else ():
+                parameters = [self._words(line) for line in action.head if isinstance(line, flow.Choose)]
+                yield _Site([_Words(1, [action.name]), *parameters], action.span)
+
+    def _chance_steps(self) -> Iterator[_Site]:
+        for node in nodes_of(self._graph):
+            if isinstance(node, flow.Chance):
+                yield _Site([self._words(node)], node.span)
+
+    def _words(self, choice: flow.Choose | flow.Chance) -> _Words:
+        type, source = choice.variable.type, _unfiltered(choice.source)
+        values: Sequence[Value]
+        match source:
+            case ex.Constant(value):
+                values = [each for each in value if each is not None or isinstance(type, OptionalType)]
+            case ex.Operation(ex.Op.RANGE, (ex.Constant(low), ex.Constant(high))):
+                values = range(low, high + 1)
+            case _ if isinstance(type, CollectionType):
+                return self._picks(type, source)
+            case _:
+                values = self._values(type)
+        return _Words(len(values), map(speller(type), values))
+
+    def _values(self, type: Type) -> Sequence[Value]:
+        if (values := values_of(type)) is not None:
+            return values
+        match type:
+            case IntType(low, high):
+                return range(max(low, -self._max_number), min(high, self._max_number) + 1)
+            case OptionalType(item):
+                return [None, *self._values(item)[:MOST_NUMBERS]]
+        return survey.texts_of(self._graph)
+
+    def _picks(self, type: CollectionType, source: ex.Expression) -> _Words:
+        items, fewest, most = self._values(type.item), 0, self._max_pick
+        if isinstance(source, ex.Operation) and source.op is ex.Op.PICKS:
+            pool, low, high = source.operands
+            items = list(pool.value) if isinstance(pool, ex.Constant) else items
+            fewest = max(low.value, 0) if isinstance(low, ex.Constant) else 0
+            if isinstance(high, ex.Constant):
+                most = high.value
+            elif isinstance(high.type, IntType):
+                most = min(most, high.type.high)
+        repeats = type.shape is Shape.BAG and bool(items)
+        sizes = range(fewest, (most if repeats else min(most, len(items))) + 1)
+        count = length = 0
+        for size in sizes:
+            ways = comb(len(items) + size - 1 if repeats else len(items), size)
+            count, length = count + ways, length + ways * size
+            if count > MOST_NUMBERS or length > _MOST_PICKED:
+                return _Words(MOST_NUMBERS + 1, ())
+        parts = combinations_with_replacement if repeats else combinations
+        return _Words(count, map(speller(type), (part for size in sizes for part in parts(items, size))))
+
+
+def nodes_of(graph: Graph) -> list[flow.Node]:
+    """The nodes of all that a game can run."""
+    return [node for routine in survey.reachable([graph.main]) for node in routine.nodes]
+
+
+def _unfiltered(source: ex.Expression) -> ex.Expression:
+    """A collection that has all the items of `source`, and may say more about them."""
+    match source:
+        case ex.Apply(rule) if rule.formula is not None:
+            return _unfiltered(rule.formula)
+        case ex.Comprehension(ex.Fold.COLLECT, (clause,), ex.Local(variable)) if variable == clause.variable:
+            return _unfiltered(clause.source)
+    return source

@@ -1,0 +1,134 @@
+"""A game with the settings that both libraries need, and all that follows from them before play."""
+
+from __future__ import annotations
+
+import base64
+import json
+import zlib
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+from typing import Literal
+
+from attrs import asdict, frozen
+
+from rulewright.adapters.numbering import Numbering
+from rulewright.adapters.tensors import Encoder
+from rulewright.api.game import Game
+from rulewright.api.recipe import Recipe
+from rulewright.diagnostics import wrong_call
+from rulewright.engine import Standings
+from rulewright.graph.types import INT, IntType
+
+Reward = Literal["win", "score"]
+
+MAX_STEPS = 10_000
+MAX_NUMBER = 100
+MAX_PICK = 8
+
+_MOST = 10**9  # OpenSpiel doubles the length of a game in 32 bits.
+_TOKEN = "v1"
+
+
+@frozen
+class Settings:
+    reward: Reward | None
+    max_steps: int
+    max_number: int
+    max_pick: int
+    score_range: tuple[int, int] | None = None
+    score_sum: int | None = None
+
+    def __attrs_post_init__(self) -> None:
+        if self.reward not in (None, "win", "score"):
+            raise wrong_call(f'reward is "win" or "score", not {self.reward!r}')
+        for name in ("max_steps", "max_number", "max_pick"):
+            if type(value := getattr(self, name)) is not int or not 1 <= value <= _MOST:
+                raise wrong_call(f"{name} is a whole number from 1 to {_MOST:,}, not {value!r}")
+        if self.score_sum is not None and type(self.score_sum) is not int:
+            raise wrong_call(f"score_sum is a whole number, not {self.score_sum!r}")
+        match self.score_range:
+            case None:
+                pass
+            case [int(low), int(high)] if low < high:
+                pass
+            case other:
+                raise wrong_call(f"score_range is two whole numbers, the lower first, not {other!r}")
+
+
+class Setup:
+    """It never changes, so copies share it."""
+
+    def __init__(self, game: Game, settings: Settings) -> None:
+        if not isinstance(game, Game):
+            raise wrong_call(f"{game!r} is not a loaded game", "pass what rulewright.load(...) returns")
+        self.game = game
+        self.settings = settings
+        # Whoever plays alone is always first by `rank`, so winning would teach nothing.
+        self.by_score = settings.reward == "score" or (
+            not settings.reward and game.players == 1 and bool(game.graph.rank)
+        )
+        if not self.by_score and (settings.score_range, settings.score_sum) != (None, None):
+            raise wrong_call('score_range and score_sum need reward="score"')
+        self.moves = Numbering(game.graph, settings.max_number, settings.max_pick)
+        self.encoder = Encoder(game.machine)
+
+    def __deepcopy__(self, memo: object) -> Setup:
+        return self
+
+    def __reduce__(self) -> tuple[Callable[[str], Setup], tuple[str]]:
+        return from_token, (self.token,)
+
+    @cached_property
+    def outcomes(self) -> Numbering:
+        return Numbering(self.game.graph, self.settings.max_number, self.settings.max_pick, chance=True)
+
+    @cached_property
+    def token(self) -> str:
+        """The rules and settings as one word that OpenSpiel accepts as a parameter, for any process to load."""
+        packed = zlib.compress(json.dumps([asdict(self.game.recipe), asdict(self.settings)]).encode())
+        return _TOKEN + base64.urlsafe_b64encode(packed).decode().rstrip("=")
+
+    @cached_property
+    def reward_range(self) -> tuple[float, float]:
+        players, rank = self.game.players, self.game.graph.rank
+        if not self.by_score:
+            return (-1 / (players - 1) if players > 1 else 0, 1)
+        if self.settings.score_range or not rank:
+            return self.settings.score_range or (0, 1)
+        type = rank[0].result if isinstance(rank[0].result, IntType) else INT
+        return type.low, max(type.high, type.low + 1)
+
+    @property
+    def reward_sum(self) -> int | None:
+        return self.settings.score_sum if self.by_score or self.game.players == 1 else 0
+
+    def rewards(self, standings: Standings) -> list[float]:
+        """For each seat, at the end of a game or where it was cut short."""
+        seats, winners = self.game.machine.seats, standings.winners
+        if self.by_score:
+            self._check_claims(standings.scores)
+            return list(map(float, standings.scores))
+        if len(seats) == 1 or not winners:
+            return [float(seat in winners) for seat in seats]
+        # A share of the win, less an even share, scaled so that a sole winner gets 1.
+        return [((seat in winners) * len(seats) / len(winners) - 1) / (len(seats) - 1) for seat in seats]
+
+    def _check_claims(self, scores: tuple[int, ...]) -> None:
+        bounds, total = self.settings.score_range, self.settings.score_sum
+        if bounds and not bounds[0] <= min(scores) <= max(scores) <= bounds[1]:
+            raise wrong_call(f"a game ended with the scores {list(scores)}, outside score_range {tuple(bounds)}")
+        if total is not None and sum(scores) != total:
+            raise wrong_call(f"a game ended with the scores {list(scores)}, which do not add up to score_sum {total}")
+
+
+@lru_cache(maxsize=8)
+def from_token(token: str) -> Setup:
+    try:
+        packed = base64.urlsafe_b64decode(token.removeprefix(_TOKEN) + "==")
+        recipe, settings = json.loads(zlib.decompress(packed))
+        recipe["variants"] = tuple(recipe["variants"])
+        recipe |= {name: tuple(map(tuple, recipe[name])) for name in ("links", "settings")}
+        parts = Recipe(**recipe), Settings(**settings)
+    except (ValueError, TypeError, KeyError, zlib.error):
+        raise wrong_call("this is not a serialised game", "make one with rulewright.adapters.openspiel_game") from None
+    return Setup(Game(parts[0]), parts[1])

@@ -1,0 +1,161 @@
+"""The OpenSpiel game. Its players count from 0, and seats from 1."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pyspiel
+
+from rulewright.adapters import knowledge
+from rulewright.adapters.episode import Episode
+from rulewright.adapters.numbering import nodes_of
+from rulewright.adapters.setup import Setup, from_token
+from rulewright.diagnostics import wrong_call
+from rulewright.graph import flow
+
+_Type = pyspiel.GameType
+
+
+class SpielGame(pyspiel.Game):  # type: ignore[misc]
+    def __init__(self, setup: Setup) -> None:
+        graph, total = setup.game.graph, setup.reward_sum
+        nodes = nodes_of(graph)
+        chance = any(isinstance(node, flow.Chance) for node in nodes)
+        hidden = bool(graph.secrets) or any(map(_is_private, nodes))
+        low, high = setup.reward_range
+        info = pyspiel.GameInfo(
+            num_distinct_actions=setup.moves.size,
+            max_chance_outcomes=len(setup.outcomes.texts),
+            num_players=graph.players,
+            min_utility=low,
+            max_utility=high,
+            utility_sum=total,
+            max_game_length=setup.settings.max_steps,
+        )
+        type = _game_type(graph.title, (graph.players, graph.players), chance, hidden, total)
+        super().__init__(type, info, {"rules": setup.token})
+        self._start = Episode(setup)
+
+    def __repr__(self) -> str:
+        return f"<OpenSpiel game of {self._start.setup.game!r}>"
+
+    def __reduce__(self) -> tuple[type[SpielGame], tuple[Setup]]:
+        return SpielGame, (self._start.setup,)
+
+    def new_initial_state(self) -> SpielState:
+        return SpielState(self, self._start)
+
+    def make_py_observer(self, iig_obs_type: Any = None, params: Mapping[str, object] | None = None) -> Observer:
+        wanted = iig_obs_type or pyspiel.IIGObservationType(perfect_recall=False)
+        if params or not wanted.public_info or wanted.private_info != pyspiel.PrivateInfoType.SINGLE_PLAYER:
+            raise wrong_call("an observer sees what one player sees, public and private, and takes no parameters")
+        return Observer(self._start.setup, wanted.perfect_recall)
+
+
+class SpielState(pyspiel.State):  # type: ignore[misc]
+    """OpenSpiel clones and serialises a state through its `__dict__`."""
+
+    def __init__(self, game: SpielGame, episode: Episode) -> None:
+        super().__init__(game)
+        self._episode = episode
+
+    def __str__(self) -> str:
+        return ", ".join(self._episode.steps)
+
+    def current_player(self) -> int:
+        if self._episode.asked:
+            return self._episode.asked - 1
+        return int(pyspiel.PlayerId.TERMINAL if self._episode.ended else pyspiel.PlayerId.CHANCE)
+
+    def is_terminal(self) -> bool:
+        return self._episode.ended
+
+    def returns(self) -> list[float]:
+        return self._episode.rewards.copy()
+
+    def chance_outcomes(self) -> list[tuple[int, float]]:
+        episode = self._episode
+        if not episode.at_chance:
+            return []
+        copies = [outcome.copies for outcome in episode.machine.outcomes(episode.position).values()]
+        total = sum(copies)
+        return sorted(zip(episode.actions, (each / total for each in copies), strict=True))
+
+    def _legal_actions(self, player: int) -> list[int]:
+        return sorted(self._episode.actions)
+
+    def _apply_action(self, action: int) -> None:
+        self._episode = self._episode.after_action(action)
+
+    def _action_to_string(self, player: int, action: int) -> str:
+        setup = self._episode.setup
+        texts = (setup.outcomes if player == int(pyspiel.PlayerId.CHANCE) else setup.moves).texts
+        if not 0 <= action < len(texts):
+            raise wrong_call(f"there is no action {action}")
+        return texts[action]
+
+
+class Observer:
+    """With perfect recall there is only a string, as no fixed tensor holds a history of any length."""
+
+    def __init__(self, setup: Setup, recall: bool) -> None:
+        self._seats = setup.game.machine.seats
+        self._describe = knowledge.information_state if recall else knowledge.observation
+        self.tensor = None if recall else np.zeros(setup.encoder.size, np.float32)
+        self.dict = {}
+        if self.tensor is not None:
+            self.dict = {
+                name: self.tensor[part.cells].reshape(part.shape) for name, part in setup.encoder.parts.items()
+            }
+
+    def set_from(self, state: SpielState, player: int) -> None:
+        if self.tensor is not None:
+            self.tensor[:] = state._episode.tensor(self._seat(player))
+
+    def string_from(self, state: SpielState, player: int) -> str:
+        return self._describe(state._episode, self._seat(player))
+
+    def _seat(self, player: int) -> int:
+        if player + 1 not in self._seats:
+            raise wrong_call(f"there is no player {player}", f"players count from 0 to {len(self._seats) - 1}")
+        return player + 1
+
+
+def _is_private(node: flow.Node) -> bool:
+    if isinstance(node, flow.Ask):
+        return any(action.secret for action in node.actions)
+    return isinstance(node, flow.Say) and node.audience is not None
+
+
+def _game_type(title: str, players: tuple[int, int], chance: bool, hidden: bool, total: int | None) -> pyspiel.GameType:
+    utilities = {None: _Type.Utility.GENERAL_SUM, 0: _Type.Utility.ZERO_SUM}
+    return _Type(
+        short_name="rulewright",
+        long_name=title,
+        dynamics=_Type.Dynamics.SEQUENTIAL,
+        chance_mode=_Type.ChanceMode.EXPLICIT_STOCHASTIC if chance else _Type.ChanceMode.DETERMINISTIC,
+        information=_Type.Information.IMPERFECT_INFORMATION if hidden else _Type.Information.PERFECT_INFORMATION,
+        utility=utilities.get(total, _Type.Utility.CONSTANT_SUM),
+        reward_model=_Type.RewardModel.TERMINAL,
+        min_num_players=players[0],
+        max_num_players=players[1],
+        provides_information_state_string=True,
+        provides_information_state_tensor=False,
+        provides_observation_string=True,
+        provides_observation_tensor=True,
+        parameter_specification={"rules": ""},
+        default_loadable=False,
+    )
+
+
+class _Loader:
+    """OpenSpiel drops its loaders after Python has shut down. Freeing a function then aborts; a class lives on."""
+
+    def __new__(cls, params: Mapping[str, str]) -> Any:
+        return SpielGame(from_token(params.get("rules", "")))
+
+
+# OpenSpiel reads a serialised game back by its name and parameters.
+pyspiel.register_game(_game_type("A rulewright game", (1, 100), True, True, None), _Loader)

@@ -1,0 +1,189 @@
+"""A player's view as a fixed row of numbers."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from itertools import chain
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulewright.diagnostics import Problem, SettingsError
+from rulewright.engine import Machine, Position, views
+from rulewright.graph import flow
+from rulewright.graph.expressions import Field
+from rulewright.graph.types import (
+    HIGHEST,
+    BoolType,
+    CollectionType,
+    IntType,
+    OptionalType,
+    Shape,
+    Type,
+    Value,
+    values_of,
+)
+from rulewright.graph.values import axis_keys, each_copy, size
+from rulewright.native import survey
+
+MOST_CELLS = 10_000_000
+
+Tensor = NDArray[np.float32]
+
+
+class _Form(NamedTuple):
+    """How one value is written into `width` cells that start as zeros, and the bounds of those cells."""
+
+    width: int
+    low: int
+    high: int
+    write: Callable[[Value, Tensor, int], None]
+
+
+class Part(NamedTuple):
+    cells: slice
+    shape: tuple[int, ...]
+    low: int = 0
+    high: int = 1
+
+
+class Encoder:
+    """`parts` names the stretches of the row. A field's name is its own; the others start with `@`."""
+
+    def __init__(self, machine: Machine) -> None:
+        self._machine = machine
+        graph = machine.graph
+        asking = [each for each in survey.reachable([graph.main]) if any(isinstance(n, flow.Ask) for n in each.nodes)]
+        self._phases = {name: at for at, name in enumerate(dict.fromkeys(routine.name for routine in asking))}
+        self._secret = {secret.field for secret in graph.secrets}
+        self.size = 0
+        self.parts: dict[str, Part] = {}
+        self._add("@player", (graph.players,))
+        self._add("@asked", (graph.players,))
+        self._add("@phase", (max(len(self._phases), 1),))
+        self._forms = {field: self._form(field.type) for field in graph.fields}
+        for field, form in self._forms.items():
+            axes = tuple(len(axis_keys(axis)) for axis in field.axes)
+            self._add(field.full_name, (*axes, form.width), min(form.low, 0), max(form.high, 1))
+            if field in self._secret:
+                self._add(f"{field.full_name}@hidden", axes[:1] or (1,))
+                if isinstance(field.type, CollectionType):
+                    self._add(f"{field.full_name}@count", axes or (1,), 0, HIGHEST)
+            if self.size > MOST_CELLS:
+                message = f"with `{field.name}`, an observation takes more than {MOST_CELLS:,} numbers"
+                raise SettingsError([Problem("bad-setting", message, field.span, "give it a smaller type")])
+
+    def bounds(self) -> tuple[Tensor, Tensor]:
+        low, high = np.zeros((2, self.size), np.float32)
+        for part in self.parts.values():
+            low[part.cells], high[part.cells] = part.low, part.high
+        return low, high
+
+    def encode(self, position: Position, seat: int, asked: int | None) -> Tensor:
+        row = np.zeros(self.size, np.float32)
+        row[self._start("@player") + seat - 1] = 1
+        if asked:
+            row[self._start("@asked") + asked - 1] = 1
+        if asked == seat:
+            row[self._start("@phase") + self._phases[position.stack[-1].routine.name]] = 1
+        for field in self._forms:
+            self._write(field, position, seat, row)
+        return row
+
+    def _write(self, field: Field, position: Position, seat: int, row: Tensor) -> None:
+        name, (width, _, _, write) = field.full_name, self._forms[field]
+        values, start = self._machine.evaluator.layout.get(position.state, field), self._start(name)
+        if field not in self._secret:
+            for at, value in enumerate(_flat(values, len(field.axes))):
+                write(value, row, start + at * width)
+            return
+        keyed = zip(axis_keys(field.axes[0]), values, strict=True) if field.axes else [(None, values)]
+        for number, (key, part) in enumerate(keyed):
+            entries = _flat(part, len(field.axes[1:]))
+            seen = views.sees(self._machine, position, seat, field, key)
+            row[self._start(f"{name}@hidden") + number] = not seen
+            for at, value in enumerate(entries, number * len(entries)):
+                if seen:
+                    write(value, row, start + at * width)
+                if isinstance(field.type, CollectionType):
+                    row[self._start(f"{name}@count") + at] = size(value)
+
+    def _start(self, name: str) -> int:
+        return int(self.parts[name].cells.start)
+
+    def _add(self, name: str, shape: tuple[int, ...], low: int = 0, high: int = 1) -> None:
+        self.parts[name] = Part(slice(self.size, self.size + prod(shape)), shape, low, high)
+        self.size += prod(shape)
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        return survey.texts_of(self._machine.graph)
+
+    def _form(self, type: Type) -> _Form:
+        match type:
+            case BoolType():
+                return _Form(1, 0, 1, _number)
+            case IntType(low, high):
+                return _Form(1, low, high, _number)
+            case OptionalType(BoolType() | IntType() as item):
+                return _flagged(self._form(item))
+            case OptionalType(item):
+                return self._form(item)
+            case CollectionType(Shape.SET | Shape.BAG as shape, item) if (values := values_of(item)) is not None:
+                return _counts(values, 1 if shape is Shape.SET else HIGHEST)
+            case CollectionType(_, item, capacity):
+                return _slots(_flagged(self._form(item), even_none=True), capacity or 0)
+        members = values_of(type)
+        return _one_hot(self._texts if members is None else members)
+
+
+def _flat(values: Value, depth: int) -> list[Value]:
+    entries = [values]
+    for _ in range(depth):
+        entries = list(chain.from_iterable(entries))
+    return entries
+
+
+def _number(value: Value, row: Tensor, at: int) -> None:
+    row[at] = value
+
+
+def _one_hot(values: Sequence[Value]) -> _Form:
+    """None is all zeros."""
+    cells = {value: cell for cell, value in enumerate(values)}
+
+    def write(value: Value, row: Tensor, at: int) -> None:
+        if value is not None:
+            row[at + cells[value]] = 1
+
+    return _Form(len(cells), 0, 1, write)
+
+
+def _flagged(form: _Form, even_none: bool = False) -> _Form:
+    """A first cell tells that there is a value, which zeros alone cannot."""
+
+    def write(value: Value, row: Tensor, at: int) -> None:
+        if even_none or value is not None:
+            row[at] = 1
+            form.write(value, row, at + 1)
+
+    return _Form(form.width + 1, form.low, form.high, write)
+
+
+def _counts(values: Sequence[Value], most: int) -> _Form:
+    cells = {value: cell for cell, value in enumerate(values)}
+
+    def write(collection: Value, row: Tensor, at: int) -> None:
+        for item in collection:
+            row[at + cells[item]] = collection[item] if isinstance(collection, dict) else 1
+
+    return _Form(len(cells), 0, most, write)
+
+
+def _slots(form: _Form, capacity: int) -> _Form:
+    def write(collection: Value, row: Tensor, at: int) -> None:
+        for slot, item in enumerate(each_copy(collection)):
+            form.write(item, row, at + slot * form.width)
+
+    return _Form(form.width * capacity, form.low, form.high, write)

@@ -1,0 +1,97 @@
+"""The PettingZoo environment."""
+
+import json
+import operator
+import random
+from typing import Any, ClassVar, SupportsIndex
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+from pettingzoo.utils.wrappers import OrderEnforcingWrapper
+
+from rulewright.adapters.episode import Episode
+from rulewright.adapters.setup import Setup
+from rulewright.diagnostics import wrong_call
+
+
+def environment(setup: Setup, render_mode: str | None) -> AECEnv:
+    return OrderEnforcingWrapper(Environment(setup, render_mode))
+
+
+class Environment(AECEnv):  # type: ignore[misc]
+    metadata: ClassVar = {"name": "rulewright", "render_modes": ["ansi"], "is_parallelizable": False}
+
+    def __init__(self, setup: Setup, render_mode: str | None) -> None:
+        super().__init__()
+        if render_mode not in (None, "ansi"):
+            raise wrong_call(f'render_mode is "ansi" or None, not {render_mode!r}')
+        self.render_mode = render_mode
+        self.possible_agents = list(setup.game.graph.seats.members)
+        self.action_names = setup.moves.texts
+        self.observation_parts = {name: part.cells for name, part in setup.encoder.parts.items()}
+        self.action_spaces = {agent: spaces.Discrete(setup.moves.size) for agent in self.possible_agents}
+        self.observation_spaces = {agent: _observation_space(setup) for agent in self.possible_agents}
+        self._setup = setup
+        self._seeds = random.Random()
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """A seed gives the draws of `game.start(seed)`, and settles those of the unseeded resets after it."""
+        if seed is None:
+            self._seed = self._seeds.getrandbits(64)
+        elif isinstance(seed, SupportsIndex):
+            self._seed = operator.index(seed)
+            self._seeds.seed(self._seed)
+        else:
+            raise wrong_call(f"a seed is a whole number, not {seed!r}")
+        self.agents = self.possible_agents.copy()
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
+        self._enter(Episode(self._setup), 0)
+
+    def step(self, action: SupportsIndex) -> None:
+        """Whatever this raises, the environment stays as it was."""
+        if self._episode.ended:
+            self._was_dead_step(action)
+        else:
+            self._enter(self._episode.after_action(action), self._rolled)
+
+    def observe(self, agent: str) -> dict[str, Any]:
+        if agent not in self.possible_agents:
+            raise wrong_call(f"there is no agent {agent!r}", f"the agents are {', '.join(self.possible_agents)}")
+        seat, mask = self.possible_agents.index(agent) + 1, np.zeros(self._setup.moves.size, np.int8)
+        if seat == self._episode.asked:
+            mask[self._episode.actions] = 1
+        return {"observation": self._episode.tensor(seat), "action_mask": mask}
+
+    def render(self) -> str | None:
+        """The view of the asked player, or at the end that of an onlooker."""
+        if self.render_mode is None:
+            return None
+        return json.dumps(self._episode.view(self._episode.asked), indent=2, ensure_ascii=False)
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+    def _enter(self, episode: Episode, rolled: int) -> None:
+        while episode.at_chance:
+            episode = episode.after(episode.machine.roll(episode.position, self._seed, rolled))
+            rolled += 1
+        _, rewards = episode.actions, episode.rewards  # Either may raise, so both come before any change.
+        self._episode: Episode = episode
+        self._rolled: int = rolled
+        self.rewards = dict(zip(self.agents, rewards, strict=True))
+        self._cumulative_rewards = self.rewards.copy()
+        self.terminations = dict.fromkeys(self.agents, episode.position.over)
+        self.truncations = dict.fromkeys(self.agents, episode.truncated)
+        self.agent_selection = self.agents[(episode.asked or 1) - 1]
+
+
+def _observation_space(setup: Setup) -> spaces.Dict:
+    view = spaces.Box(*setup.encoder.bounds(), dtype=np.float32)
+    return spaces.Dict({"observation": view, "action_mask": spaces.Box(0, 1, (setup.moves.size,), np.int8)})
