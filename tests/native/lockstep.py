@@ -47,8 +47,8 @@ class Pair:
                     f"{name} after {list(map(self.native.codebook.text, self.native.steps(ours)))}"
                 )
 
-    def play(self, seed, most_steps=10_000):
-        """A game chosen here, step by step. Gives its steps, which an error may cut short."""
+    def play(self, seed, most_steps=10_000, retries=0):
+        """A game chosen here, step by step. After an error it tries another step, up to so many times."""
         random, steps = Random(seed), []
         states = self.both("start")
         while states and len(steps) < most_steps:
@@ -58,8 +58,10 @@ class Pair:
             if ours.asked == OVER:
                 break
             weights = self.reference.weights(theirs) if ours.asked == CHANCE else None
-            steps += random.choices(self.reference.moves(theirs), weights)
-            states = self.both("after", [ours, steps[-1:]], [theirs, steps[-1:]])
+            step = random.choices(self.reference.moves(theirs), weights)
+            while not (states := self.both("after", [ours, step], [theirs, step])) and retries:
+                step, retries = [random.choice(self.reference.moves(theirs))], retries - 1
+            steps += step
         return steps
 
     def replay(self, seed, limit=10_000):

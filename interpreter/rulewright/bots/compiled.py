@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from rulewright.bots.interpreted import Interpreted
+from rulewright.bots.observing import Trace
 from rulewright.bots.simulator import (
     CHANCE,
     STEP_LIMIT,
@@ -122,6 +123,16 @@ class Compiled:
             steps = self.codebook.codes(log) or steps
         return self._interpreter.after(self._interpreted(state), steps, seed)
 
+    def observe(self, state: State, steps: Sequence[Code], seat: int) -> Trace:
+        if isinstance(state, _State):
+            records = self.codebook.records(steps)
+            stop, data, marks, odds, unseen = self._machine.observe(state.data, records, seat)
+            if stop != Stop.GAVE_UP:
+                trail = (state.trail, records[: len(marks) * self.codebook.size])
+                reached = None if stop == Stop.FAILED else _State(data, self._machine.asked(data), trail)
+                return Trace(reached, marks, odds, unseen)
+        return self._interpreter.observe(self._interpreted(state), steps, seat)
+
     # Judging
 
     def _judge(self, what: Judgement, state: State, count: int) -> tuple[int, ...] | None:
@@ -161,47 +172,42 @@ class Compiled:
         )
         if done is None:
             return self._interpreter.playouts(self._interpreted(state), count, seed, decisions)
-        totals, draws, errors = done
-        return Playouts(totals[: self.graph.players], totals[self.graph.players :], draws, errors)
+        (totals, draws, errors, unfinished), seats = done, self.graph.players
+        return Playouts(totals[:seats], totals[seats : 2 * seats], draws, errors, unfinished, totals[2 * seats :])
 
-    def _rows(self, seeds: NDArray[np.uint64], limit: int, recording: bool = False) -> tuple[NDArray[np.int64], bytes]:
-        """Rows as `Games.of` takes them, but each starts with a `Stop`."""
-        rows = Games.blank_rows(self.graph, len(seeds))
+    def _games(self, seeds: NDArray[np.uint64], limit: int, recording: bool) -> tuple[NDArray[np.int64], bytes]:
+        """The columns and the log. `Status.ERROR` here means that the interpreter must settle that game."""
+        columns = Games.blank_columns(self.graph, len(seeds))
         if self._start is None:
-            rows[:, 0] = Stop.GAVE_UP
-            return rows, b""
-        return rows, self._machine.games(
-            self._start.data, seeds.ctypes.data, rows.ctypes.data, len(seeds), limit, recording
-        )
+            columns[0] = Status.ERROR
+            return columns, b""
+        addresses = seeds.ctypes.data, columns.ctypes.data
+        return columns, self._machine.games(self._start.data, *addresses, len(seeds), limit, recording)
 
     def games(self, seeds: Sequence[int] | NDArray[np.uint64], limit: int = STEP_LIMIT) -> Games:
         import numpy as np
 
-        array = np.ascontiguousarray(seeds, np.uint64)
-        rows = self._rows(array, limit)[0]
-        unsettled = np.flatnonzero(rows[:, 0] >= Stop.FAILED)
-        rows[:, 0] = np.where(rows[:, 0] == Stop.OVER, Status.FINISHED, Status.UNFINISHED)
-        for index in unsettled:
-            steps = self.codebook.codes(self._rows(array[index : index + 1], limit, recording=True)[1])
-            row = self._interpreter.finish(steps, int(array[index]), limit)[1]
-            rows[index] = 0
-            rows[index, : len(row)] = row
-        return Games.of(self.graph, rows)
+        array, effort = np.ascontiguousarray(seeds, np.uint64), self._machine.effort
+        columns = self._games(array, limit, recording=False)[0]
+        for index in np.flatnonzero(columns[0] == Status.ERROR):
+            steps = self.codebook.codes(self._games(array[index : index + 1], limit, recording=True)[1])
+            columns[:, index] = self._interpreter.finish(steps, int(array[index]), limit)[1]
+        return Games(columns, self.graph.players, self._machine.effort - effort)
 
     def record(self, seed: int, limit: int = STEP_LIMIT) -> Record:
         import numpy as np
 
-        rows, log = self._rows(np.array([seed], np.uint64), limit, recording=True)
-        stop, steps = rows[0, 0], self.codebook.codes(log)
-        if stop in _AT_REST:
-            return Record(Status.FINISHED if stop == Stop.OVER else Status.UNFINISHED, steps, None)
-        return self._interpreter.finish(steps, int(seed), limit)[0]
+        columns, log = self._games(np.array([seed], np.uint64), limit, recording=True)
+        status, steps = Status(columns[0, 0]), self.codebook.codes(log)
+        if status is Status.ERROR:
+            return self._interpreter.finish(steps, int(seed), limit)[0]
+        return Record(status, steps, None)
 
     def review(self, steps: Sequence[Code]) -> Review:
         import numpy as np
 
         machine, layout, seats = self._machine, self._layout, self.graph.players
-        machine.begin_review(machine.initial)
+        machine.begin_review()
         state, decisions = self._step(_State(machine.initial, CHANCE, None), None, None, reviewing=True), []
         for step in steps:
             if state.asked >= 0:

@@ -8,6 +8,7 @@ from random import Random
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from rulewright import evaluate
+from rulewright.bots.observing import Trace, observe
 from rulewright.bots.simulator import (
     CHANCE,
     OVER,
@@ -75,7 +76,7 @@ class Interpreted:
     def __init__(self, graph: Graph, codebook: Codebook | None = None, evaluator: Evaluator | None = None) -> None:
         self.graph = graph
         self.codebook = codebook or Codebook(graph)
-        self._machine = Machine(graph, evaluator=evaluator) if evaluator else Machine(graph)
+        self._machine = Machine(graph, evaluator=evaluator)
         self._codes: dict[tuple[int, str], Code] = {}
         self._failed: Trail = None
 
@@ -127,6 +128,14 @@ class Interpreted:
                 raise IllegalMove(str(step), "no step with that code is on offer")
             state = self._play(_own(state), text)
         return state if seed is None else self._play_on(_own(state), Random(seed), 0, STEP_LIMIT)
+
+    def observe(self, state: State, steps: Sequence[Code], seat: int) -> Trace:
+        texts = map(self.codebook.text, steps)
+        position, marks, odds, unseen = observe(self._machine, _own(state).position, texts, seat)
+        trail = _own(state).trail
+        for step in steps[: len(marks)]:
+            trail = (trail, step)
+        return Trace(_State(position, trail), marks, odds, unseen)
 
     def _offered(self, state: _State) -> dict[Code, str]:
         if state.offered is None:
@@ -180,8 +189,8 @@ class Interpreted:
     # Many games
 
     def playouts(self, state: State, count: int, seed: int, decisions: int = STEP_LIMIT) -> Playouts:
-        random, wins, values = Random(seed), [0.0] * self.graph.players, [0.0] * self.graph.players
-        draws = errors = 0
+        wins, values, scores = ([0.0] * self.graph.players for _ in range(3))
+        random, draws, errors, unfinished = Random(seed), 0, 0, 0
         for _ in range(count):
             try:
                 last = self._play_on(_own(state), random, decisions, STEP_LIMIT)
@@ -189,17 +198,18 @@ class Interpreted:
             except PlayError:
                 errors += 1
                 continue
-            leading = [bool(keys[0]) and place == 1 for place in places_by(keys)]
-            won = self.result(last).won if last.asked == OVER else leading
-            draws += not any(won)
+            result = self.result(last) if last.asked == OVER else None
+            won = result.won if result else [bool(keys[0]) and place == 1 for place in places_by(keys)]
+            draws, unfinished = draws + (not any(won)), unfinished + (result is None)
             for seat, own in enumerate(keys):
                 wins[seat] += won[seat] / max(sum(won), 1)
                 values[seat] += own[0] if own else 0
-        return Playouts(wins, values, draws, errors)
+                scores[seat] += result.scores[seat] if result else 0
+        return Playouts(wins, values, draws, errors, unfinished, scores)
 
     def finish(self, steps: Sequence[Code], seed: int, limit: int) -> tuple[Record, list[int]]:
-        """Replays the first steps of a game and plays on at random. Gives its record and its row for `Games.of`."""
-        decisions, row = self._decisions(steps), []
+        """Replays a game's first steps and plays on at random. Gives its record and its part of `Games.columns`."""
+        decisions, row = self._decisions(steps), [0] * (len(Games.blank_columns(self.graph, 0)) - 2)
         try:
             state = _own(self.after(self.start(), steps))
             state = self._play_on(state, Random(seed), limit - decisions, limit - (len(steps) - decisions))
@@ -215,11 +225,11 @@ class Interpreted:
         return sum(self.codebook.step(step)[0].action is not None for step in steps)
 
     def games(self, seeds: Sequence[int] | NDArray[np.uint64], limit: int = STEP_LIMIT) -> Games:
-        rows = Games.blank_rows(self.graph, len(seeds))
+        columns, effort = Games.blank_columns(self.graph, len(seeds)), 0
         for index, seed in enumerate(seeds):
-            row = self.finish((), int(seed), limit)[1]
-            rows[index, : len(row)] = row
-        return Games.of(self.graph, rows)
+            record, columns[:, index] = self.finish((), int(seed), limit)
+            effort += len(record.steps)
+        return Games(columns, self.graph.players, effort)
 
     def record(self, seed: int, limit: int = STEP_LIMIT) -> Record:
         return self.finish((), int(seed), limit)[0]

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import IntEnum
+from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, Protocol
 
 from attrs import frozen
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from rulewright.bots.observing import Trace
     from rulewright.graph.game import Graph
     from rulewright.graph.types import Value
     from rulewright.native.codes import Codebook
@@ -62,6 +64,10 @@ class Playouts(NamedTuple):
     """Playouts that nobody won."""
     errors: int
     """Playouts in which the rules failed. They add to nothing else."""
+    unfinished: int
+    """Playouts that were cut short."""
+    scores: Sequence[float]
+    """For each seat, its score in the playouts that finished."""
 
 
 class Status(IntEnum):
@@ -72,37 +78,53 @@ class Status(IntEnum):
 
 @frozen(eq=False)
 class Games:
-    """A row for each game. `places`, `won` and `scores` have a column for each seat, and mean nothing unless finished.
+    """Each array has a row for each game. Results and measures are 0 unless the game is finished."""
 
-    `measures` has a column for each measure, or for each seat if it takes a player, in the order of
-    `Simulator.measures`. A bool is 0 or 1, a member is its index, and none is NaN.
-    """
-
-    status: NDArray[np.int64]
-    decisions: NDArray[np.int64]
-    places: NDArray[np.int64]
-    won: NDArray[np.bool_]
-    scores: NDArray[np.int64]
-    measures: NDArray[np.float64]
+    columns: NDArray[np.int64]
+    """All of the below, a column after another, with `NONE` for a measure that is none."""
+    players: int
+    effort: int
+    """A measure of the work done that needs no clock: steps, and for native code also passes of loops."""
 
     NONE: ClassVar[int] = NO_NUMBER
 
     @staticmethod
-    def blank_rows(graph: Graph, count: int) -> NDArray[np.int64]:
+    def blank_columns(graph: Graph, count: int) -> NDArray[np.int64]:
         import numpy as np
 
         measures = sum(graph.players if measure.parameters else 1 for measure in graph.measures)
-        return np.zeros((count, 2 + 3 * graph.players + measures), np.int64)
+        return np.empty((2 + 3 * graph.players + measures, count), np.int64)
 
-    @staticmethod
-    def of(graph: Graph, rows: NDArray[np.int64]) -> Games:
-        """From the same columns side by side, with `NONE` for NaN."""
+    @property
+    def status(self) -> NDArray[np.int64]:
+        return self.columns[0, :]
+
+    @property
+    def decisions(self) -> NDArray[np.int64]:
+        return self.columns[1, :]
+
+    def _by_seat(self, part: int) -> NDArray[np.int64]:
+        return self.columns[2 + part * self.players : 2 + (part + 1) * self.players].T
+
+    @property
+    def places(self) -> NDArray[np.int64]:
+        return self._by_seat(0)
+
+    @cached_property
+    def won(self) -> NDArray[np.bool_]:
+        return self._by_seat(1).astype(bool)
+
+    @property
+    def scores(self) -> NDArray[np.int64]:
+        return self._by_seat(2)
+
+    @cached_property
+    def measures(self) -> NDArray[np.float64]:
+        """In the order of `Simulator.measures`. A bool is 0 or 1, a member is its index, and none is NaN."""
         import numpy as np
 
-        places, won, scores, measures = np.split(rows[:, 2:], [graph.players * n for n in (1, 2, 3)], axis=1)
-        return Games(
-            rows[:, 0], rows[:, 1], places, won != 0, scores, np.where(measures == Games.NONE, np.nan, measures)
-        )
+        measures = self.columns[2 + 3 * self.players :].T
+        return np.where(measures == Games.NONE, np.nan, measures)
 
 
 class Record(NamedTuple):
@@ -163,6 +185,12 @@ class Simulator(Protocol):
         """The state after some steps. With a seed, chance is then settled at random, up to the next decision.
 
         So `after(state, (), seed)` only settles. Past `STEP_LIMIT` chance steps in a row, chance is still asked.
+        """
+
+    def observe(self, state: State, steps: Sequence[Code], seat: int) -> Trace:
+        """What a seat observes of some steps. It stops quietly before one that is illegal or fails.
+
+        Marks may be compared only among the traces of one simulator.
         """
 
     def result(self, state: State) -> Result: ...

@@ -48,7 +48,7 @@ def key_of(graph: Graph, *others: object) -> str:
     pending: list[object] = [graph]
     while pending:
         item = pending.pop()
-        if attrs.has(type(item)):
+        if attrs.has(kind := type(item)):
             if isinstance(item, Span | Source):
                 continue
             if type(item).__eq__ is object.__eq__:
@@ -58,7 +58,7 @@ def key_of(graph: Graph, *others: object) -> str:
                     continue
                 numbers[id(item)] = len(numbers)
             digest.update(type(item).__name__.encode())
-            pending += [getattr(item, field.name) for field in attrs.fields(type(item)) if field.name not in _UNREAD]
+            pending += [getattr(item, field.name) for field in attrs.fields(kind) if field.name not in _UNREAD]
         elif isinstance(item, tuple) and any(attrs.has(type(part)) for part in item):
             digest.update(f"({len(item)}".encode())
             pending += item

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from array import array
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -111,6 +112,11 @@ class Codebook:
             return memoryview(records).cast("Q").tolist()
         return [int.from_bytes(records[at : at + size], "little") for at in range(0, len(records), size)]
 
+    def records(self, codes: Sequence[int]) -> bytes:
+        if self.size == 8 and sys.byteorder == "little":
+            return array("Q", codes).tobytes()
+        return b"".join([code.to_bytes(self.size, "little") for code in codes])
+
     def _step(self, code: int) -> tuple[Site, tuple[Value, ...]]:
         record = code.to_bytes(max(self.size, -(-code.bit_length() // 8)), "little")
         site, values, at = self.sites[self.site_format.unpack(record)], [], self.site_format.size
@@ -146,8 +152,8 @@ class Codebook:
     def first_topic(self, site: Site, kind: Kind | None) -> int:
         """The number of an action's own topic, or of that of a kind's first member."""
         assert site.action
-        member = kind and kind.members[0]
-        return self.topic_numbers[Topic(site.routine.name, site.action.name, kind and kind.name, member)]
+        named = (kind.name, kind.members[0]) if kind else (None, None)
+        return self.topic_numbers[Topic(site.routine.name, site.action.name, *named)]
 
     def _topics_of(self, code: int) -> frozenset[int]:
         site, values = self.step(code)
@@ -162,21 +168,13 @@ class Codebook:
     def scoring(self) -> dict[tuple[flow.Routine, int], Source]:
         """The assignments that can change a score."""
         scored = survey.fields_read(self.graph.rank[0]) if self.graph.rank else set()
-        found = {}
-        for routine in self.routines:
-            actions = [site.action for site in self.sites if site.routine is routine and site.action]
-            for at, node in enumerate(routine.nodes):
-                if isinstance(node, flow.Assign) and isinstance(node.place, Read) and node.place.field in scored:
-                    around = [action for action in actions if _encloses(action, node)]
-                    inner = max(around, key=lambda action: action.span.start, default=None)
-                    found[routine, at] = Source(routine.name, inner and inner.name)
-        return found
+        return {
+            (routine, at): Source(routine.name, node.action)
+            for routine in self.routines
+            for at, node in enumerate(routine.nodes)
+            if isinstance(node, flow.Assign) and isinstance(node.place, Read) and node.place.field in scored
+        }
 
     @cached_property
     def sources(self) -> list[Source]:
         return list(dict.fromkeys(self.scoring.values()))
-
-
-def _encloses(action: flow.Action, node: flow.Assign) -> bool:
-    outer, inner = action.span, node.span
-    return outer.source is inner.source and outer.start <= inner.start and inner.end <= outer.end

@@ -6,8 +6,6 @@ from rulewright.graph.flow import MOST_PASSES
 
 FULL_FUEL = MOST_PASSES - 1
 
-MOST_MOVES = 200_000
-
 SLICE = 20_000
 """The effort that one call may spend: some milliseconds, so that Ctrl-C answers at once."""
 
@@ -38,18 +36,22 @@ class Control(IntEnum):
     LOGGED = auto()  # the steps in `Layout.log`
     OFFERED = auto()  # the steps in `Layout.offers`
     REVIEWING = auto()  # whether topics and scores are tallied
+    OBSERVER = auto()  # the seat whose observations are hashed, counted from 1; else 0
+    HEARD = auto()  # a hash of what it has been told since the last step
+    UNSEEN = auto()  # whether the last step is hidden from it
 
-    # Games in bulk
-    ORIGIN = auto()  # the address of the state that each starts from
-    SEEDS = auto()  # the address of a seed for each
-    ROWS = auto()  # the address of a row of results for each
-    GAMES = auto()
-    PLAYED = auto()
-    MIDWAY = auto()  # whether the last call yielded within a game
+    # Games or steps in bulk
+    ORIGIN = auto()  # the address of the state that games start from
+    INPUT = auto()  # the address of a seed or record for each
+    OUTPUT = auto()  # the address of the results, column after column
+    WANTED = auto()
+    DONE = auto()
+    MIDWAY = auto()  # whether the last call yielded within one
     MOST_DECISIONS = auto()
     MOST_CHANCES = auto()
     DRAWS = auto()
     ERRORS = auto()
+    UNFINISHED = auto()
 
     @property
     def offset(self) -> int:

@@ -5,9 +5,10 @@ from math import prod
 from attrs import frozen
 
 from rulewright.graph.expressions import Axis, Field
+from rulewright.graph.flow import MOST_MOVES
 from rulewright.graph.types import CollectionType, MemberType, Shape, Value
 from rulewright.native.codes import Codebook
-from rulewright.native.control import MOST_MOVES, SLICE, Control
+from rulewright.native.control import SLICE, Control
 from rulewright.native.formats import (
     MOST_BITS,
     NUMBER,
@@ -63,15 +64,17 @@ class Layout:
         self.fields = {field: self._place(field) for field in graph.fields}
 
         seats, topics, record = graph.players, len(codebook.topics), codebook.size
+        self.has_secrets = bool(graph.secrets) or any(site.action and site.action.secret for site in codebook.sites)
         self.keys = graph.guide or graph.rank
         self.measure_columns = sum(seats if measure.parameters else 1 for measure in graph.measures)
         self.row_length = 2 + 3 * seats + self.measure_columns
         self.most_offers = min(MOST_MOVES, _OFFER_BYTES // record)
 
         self.work = Space(NUMBER.size * len(Control))
+        self.totals = self._numbers(3 * seats)  # of playouts, as doubles: the wins, the values, the scores
+        self.reset_end = self.work.size
         self.chosen = self.work.reserve(record)
         self.row = self._numbers(max(self.row_length, seats * len(self.keys)))
-        self.totals = self._numbers(2 * seats)  # of playouts, as doubles: the wins, then the values
         self.scores = self._numbers(seats)
         self.gains = self._numbers(seats * len(codebook.sources))
         self.offered = self._numbers(seats * topics)

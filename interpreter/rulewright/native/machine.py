@@ -5,9 +5,10 @@ from __future__ import annotations
 import ctypes
 import mmap
 import struct
+from array import array
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from rulewright.native import Unavailable, cache, jit
 from rulewright.native.codes import Codebook
@@ -17,9 +18,25 @@ from rulewright.native.layout import INDEX, OVERHANG, Layout
 
 Judgement = Literal["result", "guide", "measures"]
 
-_REGISTERS = struct.Struct(f"qQ{Control.REVIEWING - Control.RANDOM}q")
+_EXPORTS = ("step", "offers", "result", "guide", "measures", "begin_review", "observe", "games", "playouts")
 _MASK = 2**64 - 1
 _LARGEST_STATE = 1 << 28
+
+
+class Observed(NamedTuple):
+    stop: int
+    state: bytes
+    marks: list[int]
+    odds: list[float]
+    unseen: list[bool]
+
+
+class Totals(NamedTuple):
+    by_seat: tuple[float, ...]
+    """The wins, then the values, then the scores."""
+    draws: int
+    errors: int
+    unfinished: int
 
 
 def build(layout: Layout, notify: Callable[[str], None] | None) -> cache.Compiled:
@@ -27,8 +44,7 @@ def build(layout: Layout, notify: Callable[[str], None] | None) -> cache.Compile
     graph, host = layout.codebook.graph, jit.host()
     if layout.state.size > _LARGEST_STATE:
         raise Unavailable("this game's state is too large for native code")
-    # Scores are put down to actions by where they stand in the text, which the graph's digest leaves out.
-    key = cache.key_of(graph, host, list(layout.codebook.scoring.values()))
+    key = cache.key_of(graph, host)
     compiled = cache.read(key)
     if compiled is None:
         from rulewright.native.lower.exports import write_program
@@ -39,7 +55,10 @@ def build(layout: Layout, notify: Callable[[str], None] | None) -> cache.Compile
             source = write_program(layout, host.has_bmi2)
         except RecursionError:
             raise Unavailable("this game's rules are nested too deeply to compile") from None
-        compiled = cache.Compiled(jit.compile_object(source.text, host), source.state_size, source.work_size)
+        try:
+            compiled = cache.Compiled(jit.compile_object(source.text, host), source.state_size, source.work_size)
+        except RuntimeError as error:
+            raise Unavailable(f"LLVM refused the code for this game ({error})") from error
         cache.write(key, compiled)
     return compiled
 
@@ -52,7 +71,7 @@ def _library(object_file: bytes) -> jit.Library:
 def _scrambled(seed: int) -> int:
     """So that seeds which are close, or evenly spaced, start far apart."""
     bits = (seed ^ seed >> 32) * 0xBF58476D1CE4E5B9 & _MASK
-    return (bits ^ bits >> 29) * 0x94D049BB133111EB & _MASK
+    return (bits ^ bits >> 29) * 0x94D049BB133111EB & _MASK >> 1
 
 
 class _Memory:
@@ -71,14 +90,18 @@ class Machine:
         self.layout = layout = Layout(codebook)
         compiled = build(layout, notify)
         self._library = _library(compiled.object_file)
-        names = ("step", "offers", "result", "guide", "measures", "begin_review", "games", "playouts")
-        self._exports = {name: self._library.export(name) for name in names}
+        self._exports = {name: self._library.export(name) for name in _EXPORTS}
         self._size, self._record = compiled.state_size, codebook.size
         self._state, self._origin = _Memory(self._size + OVERHANG), _Memory(self._size)
         self._work = _Memory(compiled.work_size)
         self._control = memoryview(self._work.bytes)[: NUMBER.size * len(Control)].cast("q")
+        self._control[Control.FUEL], self._control[Control.EFFORT] = FULL_FUEL, SLICE
+        self._fresh_control = self.bytes_at(0, layout.reset_end)
+        self._totals = struct.Struct(f"{3 * codebook.graph.players}d")
         self._loaded: bytes | None = None
         self.initial = layout.initial_state(self._size)
+        self.effort = 0
+        """The steps and passes of loops so far."""
 
     def asked(self, state: bytes) -> int:
         return INDEX.unpack(state, self.layout.asked)
@@ -96,34 +119,39 @@ class Machine:
             self._state.bytes[: self._size] = self._loaded = state
         return bool(self._exports[name](self._state.address, self._work.address) & 1)
 
-    def _set_registers(
-        self, seed: int, chances: int = 0, given: bool = False, recording: bool = False, reviewing: bool = False
-    ) -> None:
-        registers = (0, _scrambled(seed), FULL_FUEL, SLICE, 0, chances, given, recording, 0, 0, reviewing)
-        _REGISTERS.pack_into(self._work.bytes, 0, *registers)
+    def _reset(self, seed: int = 0) -> memoryview:
+        self._work.bytes[: len(self._fresh_control)] = self._fresh_control
+        if seed:
+            self._control[Control.RANDOM] = _scrambled(seed)
+        return self._control
 
     def _run(self, name: str, state: bytes | None = None) -> tuple[int, bytes]:
         """Calls until it no longer yields. Gives why it stopped, or 0, and the records of the steps that it logged."""
-        control, log, records = self._control, self.layout.log, []
+        control, log = self._control, []
         while True:
-            stopped = self._call(name, state)
-            self._loaded = state = None
+            try:
+                stopped = self._call(name, state)
+            finally:
+                self._loaded = state = None
             if logged := control[Control.LOGGED]:
-                records.append(self._work.bytes[log : log + logged * self._record])
-            if not stopped or control[Control.STOP] != Stop.YIELDED:
-                return control[Control.STOP], b"".join(records)
+                log.append(self.bytes_at(self.layout.log, logged * self._record))
+            self.effort += SLICE - control[Control.EFFORT]
+            stop = control[Control.STOP] if stopped else 0
+            if stop != Stop.YIELDED:
+                return stop, b"".join(log)
             control[Control.EFFORT], control[Control.LOGGED] = SLICE, 0
 
     def step(
         self, state: bytes, code: int | None, seed: int = 0, chances: int = 0, reviewing: bool = False
     ) -> tuple[int, bytes, bytes]:
         """Takes a step if given one, and up to so many more by chance. Gives why it stopped, the state and the log."""
+        control = self._reset(seed)
         if code is not None:
             if code < 0 or code.bit_length() > 8 * self._record:
                 return Stop.ILLEGAL, state, b""
-            chosen = self.layout.chosen
+            chosen, control[Control.GIVEN] = self.layout.chosen, 1
             self._work.bytes[chosen : chosen + self._record] = code.to_bytes(self._record, "little")
-        self._set_registers(seed, chances, code is not None, True, reviewing)
+        control[Control.CHANCES], control[Control.RECORDING], control[Control.REVIEWING] = chances, 1, reviewing
         stop, log = self._run("step", state)
         self._loaded = self._state.bytes[: self._size]
         return stop, self._loaded, log
@@ -135,39 +163,44 @@ class Machine:
         return self.bytes_at(self.layout.offers, self._control[Control.OFFERED] * self._record)
 
     def weights(self, state: bytes) -> Sequence[int] | None:
-        return (
-            None if self._call("offers", state) else self._numbers(self.layout.weights, self._control[Control.OFFERED])
-        )
+        if self._call("offers", state):
+            return None
+        return self._numbers(self.layout.weights, self._control[Control.OFFERED])
 
     def judge(self, what: Judgement, state: bytes, count: int) -> tuple[int, ...] | None:
         return None if self._call(what, state) else self._numbers(self.layout.row, count)
 
-    def begin_review(self, state: bytes) -> None:
-        self._call("begin_review", state)
+    def begin_review(self) -> None:
+        self._call("begin_review", self.initial)
 
-    def _begin_batch(self, origin: bytes, games: int, decisions: int, chances: int) -> None:
-        control = self._control
+    def observe(self, state: bytes, records: bytes, seat: int) -> Observed:
+        control, count = self._reset(), len(records) // self._record
+        given, output = array("q", records), array("q", bytes(3 * NUMBER.size * count))
+        control[Control.OBSERVER], control[Control.WANTED] = seat + 1, count
+        control[Control.INPUT], control[Control.OUTPUT] = given.buffer_info()[0], output.buffer_info()[0]
+        stop = self._run("observe", state)[0]
+        marks, odds, unseen = (output[column * count :][: control[Control.DONE]] for column in range(3))
+        reached = self._state.bytes[: self._size]
+        return Observed(stop, reached, marks.tolist(), array("d", odds.tobytes()).tolist(), list(map(bool, unseen)))
+
+    def _begin_batch(self, origin: bytes, count: int, seed: int, decisions: int, chances: int) -> memoryview:
+        control = self._reset(seed)
         self._origin.bytes[:] = origin
-        control[Control.ORIGIN], control[Control.GAMES] = self._origin.address, games
-        control[Control.MOST_DECISIONS], control[Control.MOST_CHANCES] = max(decisions, 0), max(chances, 0)
-        control[Control.PLAYED] = control[Control.MIDWAY] = control[Control.DRAWS] = control[Control.ERRORS] = 0
+        control[Control.ORIGIN], control[Control.WANTED] = self._origin.address, count
+        control[Control.MOST_DECISIONS] = min(max(decisions, 0), NUMBER.high)
+        control[Control.MOST_CHANCES] = min(max(chances, 0), NUMBER.high)
+        return control
 
-    def games(self, origin: bytes, seeds: int, rows: int, count: int, limit: int, recording: bool = False) -> bytes:
-        """Fills a row for each seed, given the addresses of both. Gives the log."""
-        self._set_registers(0, recording=recording)
-        self._begin_batch(origin, count, limit, limit)
-        self._control[Control.SEEDS], self._control[Control.ROWS] = seeds, rows
+    def games(self, origin: bytes, seeds: int, output: int, count: int, limit: int, recording: bool = False) -> bytes:
+        """Plays a game for each seed, given the addresses of the seeds and the output. Gives the log."""
+        control = self._begin_batch(origin, count, 0, limit, limit)
+        control[Control.INPUT], control[Control.OUTPUT], control[Control.RECORDING] = seeds, output, recording
         return self._run("games")[1]
 
-    def playouts(
-        self, origin: bytes, count: int, seed: int, decisions: int, chances: int
-    ) -> tuple[tuple[float, ...], int, int] | None:
-        """The totals, the draws and the errors, unless native code gave up."""
-        control, totals = self._control, struct.Struct(f"{2 * self.layout.codebook.graph.players}d")
-        self._set_registers(seed)
-        self._begin_batch(origin, count, decisions, chances)
-        self._work.bytes[self.layout.totals : self.layout.totals + totals.size] = bytes(totals.size)
-        self._run("playouts")
-        if control[Control.PLAYED] < count:
+    def playouts(self, origin: bytes, count: int, seed: int, decisions: int, chances: int) -> Totals | None:
+        """None if native code gave up."""
+        control = self._begin_batch(origin, count, seed, decisions, chances)
+        if self._run("playouts")[0]:
             return None
-        return totals.unpack_from(self._work.bytes, self.layout.totals), control[Control.DRAWS], control[Control.ERRORS]
+        by_seat = self._totals.unpack_from(self._work.bytes, self.layout.totals)
+        return Totals(by_seat, control[Control.DRAWS], control[Control.ERRORS], control[Control.UNFINISHED])

@@ -74,7 +74,7 @@ class Code:
     # Instructions
 
     def num(self, value: Num | int) -> Num:
-        return value if isinstance(value, Num) else Num(self, str(value), (value, value))
+        return value if isinstance(value, Num) else Num(self, f"{value:d}", (+value, +value))
 
     def run(self, instruction: str, cost: int = 1) -> None:
         if self.live:

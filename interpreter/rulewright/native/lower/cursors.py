@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from rulewright.graph.expressions import Variable
+from rulewright.graph.flow import MOST_ITEMS
 from rulewright.graph.types import Shape
 from rulewright.native.formats import ROOM, BitsFormat, Scalar, collection_format
 from rulewright.native.ir.code import Label
 from rulewright.native.ir.numbers import Num
-from rulewright.native.lower.operations import MOST_LISTED
 from rulewright.native.lower.variables import Variables
 from rulewright.native.values.building import as_row
 from rulewright.native.values.collection import Collection, Datum, as_collection, as_number
@@ -32,7 +32,7 @@ def open_cursor(variables: Variables, cursor: Variable, source: Collection) -> C
         stop_now = _hold_number(variables, cursor, stop)
         return _counting(variables, cursor, first, stop.high, stop_now)
     if source.shape is Shape.BAG:
-        source.code.need(source.count() <= MOST_LISTED)
+        source.code.need(source.count() <= MOST_ITEMS)
     if isinstance(source, Picks) and cursor.slot not in variables.paths.lasting:
         source = as_row(source)
     items, count = _hold(variables, cursor, source), source.count()

@@ -107,15 +107,15 @@ class Scope:
         match node:
             case ex.Operation(Op.NOT, (inner,)):
                 self.branch(inner, no, yes)
-            case ex.Operation(Op.AND | Op.OR as op, (left, right)) if (both := self._eager(node)) is None:
+            case ex.Operation(Op.AND | Op.OR as op, (left, right)):
+                if (both := self._eager(node)) is not None:
+                    code.jump_if(both, yes)
+                    code.jump(no)
+                    return
                 second = code.label()
                 self.branch(left, *((second, no) if op is Op.AND else (yes, second)))
                 code.place(second)
                 self.branch(right, yes, no)
-            case ex.Operation(Op.AND | Op.OR):
-                assert both is not None
-                code.jump_if(both, yes)
-                code.jump(no)
             case ex.Apply(rule, arguments) if rule.formula and self.program.inlines(rule):
                 variables = {
                     each.slot: self.value(value) for each, value in zip(rule.parameters, arguments, strict=True)

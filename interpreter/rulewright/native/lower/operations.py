@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from rulewright.graph.expressions import Op, Operation
+from rulewright.graph.flow import MOST_ITEMS
 from rulewright.graph.types import (
     HIGHEST,
     LOWEST,
@@ -28,9 +29,6 @@ from rulewright.native.values.picks import Picks
 
 if TYPE_CHECKING:
     from rulewright.native.lower.expressions import Scope
-
-MOST_LISTED = 1_000_000
-"""The interpreter lists no more items than this, so it has the last word on any longer range."""
 
 
 def in_32_bits(number: Num) -> Num:
@@ -111,8 +109,8 @@ def _of_two(op: Op, a: Num, b: Num) -> Datum:
         case Op.AT_MOST:
             return a <= b
         case Op.RANGE:
-            a.code.need(b - a < MOST_LISTED)
-            return Interval(a, b).at_most(MOST_LISTED)
+            a.code.need(b - a < MOST_ITEMS)
+            return Interval(a, b).at_most(MOST_ITEMS)
     raise NotImplementedError(op)
 
 
@@ -149,8 +147,8 @@ def _of_collection(node: Operation, c: Collection, others: list[Datum]) -> Datum
             row = as_row(c)
             code.check(index.within(1, row.length))
             return row.nth(index - 1)
-        case Op.FIT, _, CollectionType(_, item, capacity):
-            return algebra.fit(c, lambda each: allows(item, each), capacity)
+        case Op.FIT, _, CollectionType(_, item_type, capacity):
+            return algebra.fit(c, lambda each: allows(item_type, each), capacity)
         case Op.CONVERT, _, CollectionType(shape):
             return convert(c, shape, _converted_item(c, node.type))
         case Op.PICKS, [Num() as fewest, Num() as most], _:

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from rulewright.graph import flow
-from rulewright.graph.expressions import Expression, Local, Op, Operation, Read, Typed
+from rulewright.graph.expressions import Expression, Local, Op, Operation, Read
 from rulewright.graph.types import CollectionType, Shape
 from rulewright.native.control import Stop
 from rulewright.native.formats import FLAG, Format, RowFormat, format_of
@@ -18,7 +18,7 @@ from rulewright.native.ir.code import Code, Label
 from rulewright.native.ir.memory import Address
 from rulewright.native.ir.module import Function
 from rulewright.native.layout import INDEX
-from rulewright.native.lower import review, steps
+from rulewright.native.lower import observing, review, steps
 from rulewright.native.lower.cursors import Cursor, open_cursor
 from rulewright.native.lower.expressions import Scope
 from rulewright.native.lower.fields import region_of
@@ -135,15 +135,10 @@ class RoutineWriter:
                 self._cursors[cursor.slot] = open_cursor(self.variables, cursor, scope.source(source))
             case flow.Call():
                 self._call(at, node)
-            case flow.Say(message, audience):
-                # Nobody reads it, but its parts may fail. LLVM keeps only their checks.
-                for part in (*message, audience):
-                    if isinstance(part, Typed):
-                        scope.value(part)
-            case flow.Reveal(Read(field, keys)):
-                for secret in self.program.graph.secrets:
-                    if secret.field is field:
-                        scope.apply(secret.viewers, scope.numbers(keys[:1])[: len(secret.viewers.parameters)])
+            case flow.Say():
+                observing.say(scope, node)
+            case flow.Reveal(place):
+                observing.reveal(scope, place)
 
     def _assign(self, node: flow.Assign) -> None:
         if self._append(node):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from rulewright.graph import flow
 from rulewright.graph.types import Shape
-from rulewright.native.control import ASKED_CHANCE, FULL_FUEL, MOST_MOVES, Control, Stop
+from rulewright.native.control import ASKED_CHANCE, FULL_FUEL, Control, Stop
 from rulewright.native.ir.code import Code
 from rulewright.native.ir.memory import Cell
 from rulewright.native.ir.module import Function
@@ -88,7 +88,7 @@ class Draw(_Step):
         count = source.count()
         code.check(count > 0)
         if source.shape is not Shape.BAG:
-            code.need(count <= MOST_MOVES)
+            code.need(count <= flow.MOST_MOVES)
         self.pause_unless_allowed(Control.CHANCES, code.num(ASKED_CHANCE))
         outcome.store(source.nth(randomness.below(count)))
         code.jump(drawn)
@@ -160,7 +160,7 @@ class Decision(_Step):
             sizes, missed = [box.size for box in boxes], code.label()
             total = sum(sizes, listed)
             code.jump_if(total.eq(0), self._none, rarely=True)
-            code.jump_if(total > MOST_MOVES, impatient, rarely=True)  # Too many moves are an error.
+            code.jump_if(total > flow.MOST_MOVES, impatient, rarely=True)  # Too many moves are an error.
             point = randomness.below(total)
             for number, (box, size) in enumerate(zip(boxes, sizes, strict=True), 1):
                 beyond = code.label()

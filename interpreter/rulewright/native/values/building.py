@@ -179,8 +179,10 @@ def collector(code: Code, shape: Shape, item: Format, in_order: bool = False) ->
 def convert(collection: Collection, shape: Shape, item: Format) -> Collection:
     """The same items, held as `collection_format` says. A set or bag leaves out those outside `item`."""
     match collection_format(shape, item, ROOM), collection:
-        case (BitsFormat(universe), Bits()) | (TallyFormat(universe), Tally()):
-            return collection.among(universe)
+        case BitsFormat(universe), Bits() as bits:
+            return bits.among(universe)
+        case TallyFormat(universe), Tally() as tally:
+            return tally.among(universe)
         case BitsFormat(universe), Tally():
             return collection.support().among(universe)
         case BitsFormat(universe), Interval():
@@ -234,7 +236,8 @@ def _copy(address: Address, format: SortedFormat | RowFormat, source: Collection
     assert isinstance(source, Stored)
     address.code.need(source.length <= format.capacity)
     length = source.length.known(0, format.capacity)
-    whole = source.padded and length.high * stride <= _SHORT_COPY
+    # A copy of fixed size is quicker. A set or bag may be part of a step's code, and so takes nothing extra along.
+    whole = isinstance(format, RowFormat) and source.padded and length.high * stride <= _SHORT_COPY
     address.at(format.length.size).copy_from(source.start, length.high * stride if whole else length * stride)
     address.set_number(length, format.length)
 

@@ -1,0 +1,119 @@
+"""Exports that play many random games."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from rulewright.native.control import FULL_FUEL, Control, Stop
+from rulewright.native.formats import FLAG, NUMBER
+from rulewright.native.ir.code import Code, Label
+from rulewright.native.ir.memory import Address, Total
+from rulewright.native.ir.numbers import Num
+from rulewright.native.lower import randomness, results
+from rulewright.native.lower.driver import Driver, refuel, stopped_by
+
+
+class Batches:
+    def __init__(self, driver: Driver) -> None:
+        self.driver = driver
+        self.layout = driver.layout
+        self.seats = driver.program.graph.players
+
+    def _batch(self, code: Code, begin: Callable[[Num], None], finish: Callable[[Num, Num], None]) -> None:
+        """Plays game after game from the origin. `finish` gets each one's number, and why it stopped."""
+        control, top = code.control, code.label()
+        code.place(top)
+        game = control(Control.DONE).number()
+        with code.when(game >= control(Control.WANTED).number()):
+            code.leave()
+        with code.when(control(Control.EFFORT).add(-1 - self.driver.state_size // 1024) < 0):
+            code.stop(Stop.YIELDED)
+        with code.when(~control(Control.MIDWAY).number()):
+            code.state.copy_from(control(Control.ORIGIN).pointer(), self.driver.state_size)
+            control(Control.DECISIONS).set_number(control(Control.MOST_DECISIONS).number())
+            control(Control.CHANCES).set_number(control(Control.MOST_CHANCES).number())
+            refuel(code)
+            begin(game)
+        self.driver.proceed(code)
+        stop = control(Control.STOP).number()
+        control(Control.MIDWAY).set_number(stop.eq(int(Stop.YIELDED)))
+        code.jump_if(stop.eq(int(Stop.YIELDED)), code.stopped)
+        self._spend_fuel(code)
+        finish(game, stop)
+        self._spend_fuel(code)
+        control(Control.DONE).set_number(game + 1)
+        code.jump(top)
+
+    def _spend_fuel(self, code: Code) -> None:
+        code.control(Control.EFFORT).add(code.control(Control.FUEL).number() - FULL_FUEL)
+        refuel(code)
+
+    def games(self, code: Code) -> None:
+        """The output has each game's status, its decisions, its result and its measures.
+
+        The status is 0 if it is over, 1 if it has run out of steps, and 2 if the interpreter must settle it.
+        """
+
+        def begin(game: Num) -> None:
+            randomness.seed(code, code.control(Control.INPUT).pointer().at(game, NUMBER.size).word())
+
+        def finish(game: Num, stop: Num) -> None:
+            row = code.scratch(self.layout.row_length * NUMBER.size)
+            row.clear(self.layout.row_length * NUMBER.size)
+            decisions = code.control(Control.MOST_DECISIONS).number() - code.control(Control.DECISIONS).number()
+            row.at(1, NUMBER.size).set_number(decisions)
+            with code.when(stop.eq(int(Stop.OVER))):
+                failed = code.label()
+                code.call(self.driver.result, row.at(2, NUMBER.size), stopped=failed)
+                code.call(self.driver.measures, row.at(2 + 3 * self.seats, NUMBER.size), stopped=failed)
+                code.place(failed)
+            ending = code.control(Control.STOP).number()
+            row.set_number(ending.eq(int(Stop.OVER)).select(0, ending.eq(int(Stop.PAUSED)).select(1, 2)))
+            output, height = code.control(Control.OUTPUT).pointer(), code.control(Control.WANTED).number()
+            for column in code.count(0, self.layout.row_length):
+                output.at(column * height + game, NUMBER.size).set_number(row.at(column, NUMBER.size).number())
+
+        self._batch(code, begin, finish)
+
+    def playouts(self, code: Code) -> None:
+        """Adds to the totals, unless it gives up."""
+
+        def finish(game: Num, stop: Num) -> None:
+            failed, counted = code.label(), code.label()
+            code.jump_if(stop >= int(Stop.FAILED), failed)
+            self._credit(code, stop.eq(int(Stop.OVER)), failed)
+            code.jump(counted)
+            code.place(failed)
+            code.jump_if(stopped_by(code, Stop.GAVE_UP), code.stopped)
+            code.control(Control.ERRORS).add(1)
+            code.place(counted)
+
+        self._batch(code, lambda game: None, finish)
+
+    def _credit(self, code: Code, over: Num, failed: Label) -> None:
+        seats, width = self.seats, len(self.layout.keys)
+        keys = results.Keys(code.scratch(max(seats * width, 1) * NUMBER.size), width)
+        result = code.scratch(3 * seats * NUMBER.size)
+        won, totals = result.at(seats, NUMBER.size), code.work.at(self.layout.totals)
+        code.call(self.driver.guide, keys.start, stopped=failed)
+        with code.when(over):
+            code.call(self.driver.result, result, stopped=failed)
+            for seat in code.count(0, seats):
+                score = result.at(seat + 2 * seats, NUMBER.size).number()
+                _add_fraction(totals.at(seat + 2 * seats, NUMBER.size), score, code.num(1))
+        with code.when(~over):
+            code.control(Control.UNFINISHED).add(1)
+            for seat in code.count(0, seats):
+                won.at(seat, NUMBER.size).set_number(keys.place(seat, seats).eq(1) if width else 0)
+        winners = Total(code)
+        for seat in code.count(0, seats):
+            winners.add(won.at(seat, NUMBER.size).number(FLAG))
+        code.control(Control.DRAWS).add(winners.get().eq(0))
+        for seat in code.count(0, seats):
+            _add_fraction(totals.at(seat, NUMBER.size), won.at(seat, NUMBER.size).number(), winners.get().max(1))
+            if width:
+                _add_fraction(totals.at(seat + seats, NUMBER.size), keys.of(seat)[0], code.num(1))
+
+
+def _add_fraction(total: Address, numerator: Num, denominator: Num) -> None:
+    total.store("double " + total.code.pure(f"fadd {numerator.over(denominator)}, {total.load('double')}"))

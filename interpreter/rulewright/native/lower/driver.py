@@ -1,0 +1,75 @@
+"""The functions from which every export is made: playing on, listing what is on offer, and judging."""
+
+from __future__ import annotations
+
+from attrs import evolve
+
+from rulewright.native.control import ASKED_NOBODY, FULL_FUEL, Control, Stop
+from rulewright.native.formats import FLAG, round_up
+from rulewright.native.ir.code import Code
+from rulewright.native.ir.module import Function
+from rulewright.native.ir.numbers import Num
+from rulewright.native.layout import INDEX
+from rulewright.native.lower import results
+from rulewright.native.lower.program import Program
+
+
+def _unmetered(function: Function) -> Function:
+    """For a function that starts with full fuel, and is not called from a loop of the game's."""
+    return evolve(function, cost=0)
+
+
+def refuel(code: Code) -> None:
+    code.control(Control.FUEL).set_number(FULL_FUEL)
+
+
+def stopped_by(code: Code, reason: Stop) -> Num:
+    return code.control(Control.STOP).number().eq(int(reason))
+
+
+class Driver:
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.layout = program.layout
+        self.state_size = round_up(program.state.size, 8)
+        self._proceed = _unmetered(self._write_proceed())
+        self.list_offers = _unmetered(self._write_list())
+        self.result = _unmetered(results.write_result(program))
+        self.guide = _unmetered(results.write_guide(program))
+        self.measures = _unmetered(results.write_measures(program))
+
+    def asked(self, code: Code) -> Num:
+        return code.state.at(self.layout.asked).number(INDEX)
+
+    def proceed(self, code: Code) -> None:
+        """Plays on until something stops it, and leaves the reason in `Control.STOP`."""
+        code.call(evolve(self._proceed, stops=False))
+
+    def judge(self, code: Code, function: Function) -> None:
+        refuel(code)
+        code.call(function, code.work.at(self.layout.row))
+
+    def _write_proceed(self) -> Function:
+        code = Code(self.program.module)
+        resumes, stopped, over = code.scratch(FLAG.size), code.label(), code.label()
+        with code.when(self.asked(code).ne(ASKED_NOBODY)):
+            resumes.set_number(code.state.at(self.layout.point).number(INDEX).ne(0))
+            code.call(_unmetered(self.program.functions[self.program.graph.main]), resumes, stopped=stopped)
+            code.jump(over)
+            code.place(stopped)
+            code.jump_if(~stopped_by(code, Stop.OVER), code.stopped)
+            code.place(over)
+            code.state.at(self.layout.asked).set_number(ASKED_NOBODY, INDEX)
+            results.check_invariants(self.program, code)
+        code.stop(Stop.OVER)
+        return code.finish(attributes="noinline")
+
+    def _write_list(self) -> Function:
+        code, listings = Code(self.program.module), self.program.listings
+        code.control(Control.OFFERED).set_number(0)
+        refuel(code)
+        with code.when(self.asked(code).ne(ASKED_NOBODY)):
+            for point in code.cases(code.state.at(self.layout.point).number(INDEX), list(listings)):
+                for function in listings[point]:
+                    code.call(_unmetered(function))
+        return code.finish(attributes="noinline")

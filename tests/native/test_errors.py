@@ -1,0 +1,145 @@
+"""An error while playing is the same on both executors, and nothing that native code lacks room for is lost."""
+
+import numpy as np
+import pytest
+
+import rulewright
+from native.lockstep import Pair, outcome
+from rulewright.bots.compiled import Compiled
+from rulewright.bots.interpreted import Interpreted
+from rulewright.bots.simulator import OVER, Status
+from support import game_of
+
+STATE = """
+game "Faulty" for 2 players
+kind Good: clay, wood
+board Cell: grid 3 by 3
+state zero: count
+state large: int = 2147483647
+state digit: 0..9
+state holder: Player?
+state queue: list of Good max 2 = [clay, clay]
+state goods: bag of Good = {clay: 1}
+state hidden: count seen by Player[2 // zero]
+state broken: bool
+each Player has coins: count
+always not broken else "it broke"
+rank p by 1 // (1 - p.coins)
+rule unfinished(n: int):
+    if n > 0: return n
+"""
+
+MISTAKES = {
+    "outside-type": ["digit = zero + 10", "zero -= 1", "goods[wood] = zero - 1", "goods = goods * (zero - 1)"],
+    "none-used": ["holder.coins = 1", "zero = Cell[zero, 1].index"],
+    "outside-list": ["goods += queue[zero]", "queue[zero + 3] = wood"],
+    "division-by-zero": ["zero = 1 // zero", 'say "{1 % zero}"', "hidden = random(1..2)", "p1.coins = 1"],
+    "overflow": [
+        "large += 1",
+        "large = abs(-large - 1)",
+        "large = (-large - 1) // (zero - 1)",
+        "large = sum(large for c in Cell)",
+        "goods += {wood: large}",
+    ],
+    "too-many-items": ["queue += wood", "zero = count([n for n in 0..1] + set(0..large))"],
+    "not-there": ["goods -= wood", "queue -= wood"],
+    "chance-from-nothing": ["zero = random(1..zero)"],
+    "too-many-moves": ["zero = random(1..large)"],
+    "broken-always": ["broken = true"],
+    "no-return": ["zero = unfinished(zero)"],
+    "endless-loop": ["while zero == 0: digit = 1"],
+}
+
+
+@pytest.fixture(scope="module")
+def faulty():
+    statements = [statement for group in MISTAKES.values() for statement in group]
+    actions = "".join(f"        action a{number}:\n            {line}\n" for number, line in enumerate(statements))
+    return Pair(game_of(f"{STATE}phase main:\n    ask p1:\n{actions}").graph), statements
+
+
+@pytest.mark.parametrize(("code", "statement"), [(code, each) for code, group in MISTAKES.items() for each in group])
+def test_an_error_has_the_same_words(faulty, code, statement):
+    pair, statements = faulty
+    errors = []
+    for game in (pair.native, pair.reference):
+        move = game.code(game.start(), f"a{statements.index(statement)}")
+        errors.append(outcome(game.after, game.start(), [move], 1))
+    assert errors[0].problem == errors[1].problem
+    assert errors[0].problem.code == code
+    assert errors[0].moves[0] == errors[1].moves[0]
+
+
+@pytest.mark.parametrize(
+    "action",
+    [
+        "action put(n: 0..200): require 9 // (n - zero - 100) < 99",
+        "action put(a: Cell, b: Cell): require a != c3 or b != b2 or holder.coins > 0",
+        "action put(n: 1..200): require n + (large - 199) > 0",
+        "action put(a: 1..500, b: 1..500)",
+    ],
+)
+def test_sampling_does_not_hide_an_error_in_one_candidate(action):
+    text = f"{STATE}phase main:\n    let die = random(1..2)\n    ask p1:\n        {action}\n"
+    game = Compiled(game_of(text).graph)
+    assert game.playouts(game.start(), 1, seed=1).errors == 1
+    assert game.record(seed=3).error.problem.code in ("division-by-zero", "none-used", "overflow", "too-many-moves")
+
+
+def test_bulk_games_count_errors_and_keep_their_steps():
+    text = """
+        state total: 0..12
+        measure share = 12 // (total - 7)
+        phase main:
+            repeat 3:
+                ask p1:
+                    action add(n: 1..6): total += n
+    """
+    pair = Pair(game_of(text).graph)
+    games = pair.native.games(np.arange(60))
+    records = [pair.replay(seed) for seed in range(60)]
+    assert list(games.status) == [record.status for record in records]
+    assert {record.error and record.error.problem.code for record in records} == {
+        None,
+        "outside-type",
+        "division-by-zero",
+    }
+
+
+def test_an_error_before_the_first_step():
+    game = Compiled(game_of("state zero: count\nphase main: zero = 1 // zero").graph)
+    with pytest.raises(rulewright.PlayError, match="divides by zero"):
+        game.start()
+    assert list(game.games([1, 2]).status) == [Status.ERROR] * 2
+
+
+def test_the_interpreter_carries_on_a_game_that_needs_more_room():
+    text = """
+        state length: count = 10
+        each Player has points: count
+        rank p by p.points
+        phase main:
+            for me in Player:
+                ask me:
+                    action grow(n in [1, 7000]): me.points = [x % 11 for x in 1..length * n][9 * n]
+    """
+    graph = game_of(text).graph
+    game, reference = Compiled(graph), Interpreted(graph)
+    steps = ["grow 7000", "grow 1"]
+    assert game.replay(steps).asked == OVER
+    assert game.result(game.replay(steps)) == reference.result(reference.replay(steps))
+    games = game.games(np.arange(6))
+    assert (games.status == Status.FINISHED).all()
+    assert set(games.scores.flat) == {9, 63_000 % 11}
+    assert sum(game.playouts(game.start(), 4, seed=1).wins) == 4
+
+
+@pytest.mark.parametrize("executor", [Compiled, Interpreted])
+def test_a_step_that_is_not_on_offer_is_refused(executor):
+    game = executor(rulewright.load("tic_tac_toe").graph)
+    state = game.replay(["mark b2"])
+    with pytest.raises(rulewright.IllegalMove, match="b2 is taken"):
+        game.code(state, "mark b2")
+    for code in (game.steps(state)[0], -1, 255, 1 << 15, 1 << 200):
+        with pytest.raises(rulewright.IllegalMove):
+            game.after(state, [code])

@@ -1,0 +1,137 @@
+"""What the `Simulator` protocol promises, on both executors."""
+
+import numpy as np
+import pytest
+
+import rulewright
+from rulewright.bots.simulator import CHANCE, OVER, Status, simulator
+from rulewright.native import Unavailable, jit, machine
+from rulewright.native.codes import Source, Topic
+from support import game_of
+
+MARKET = """
+    kind Good: clay, wood
+    each Player has points: count
+    rank p by p.points
+    guide p by -p.points
+    measure best = leader(p for p in Player by p.points)
+    measure scored(p: Player) = p.points > 1
+    phase main:
+        for me in Player: turn(me)
+        p2.points += 1
+    phase turn(me: Player):
+        ask me:
+            action sell(lot in picks({clay: 1, wood: 2}, 1..2)): me.points += count(lot)
+            action gamble: me.points += random({0: 3, 5: 1})
+"""
+
+
+@pytest.fixture(scope="module", params=["native", "interpreter"])
+def engine(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def market(engine):
+    return simulator(game_of(MARKET).graph, engine)
+
+
+def test_moves_are_those_of_a_match(market, engine):
+    start = market.start()
+    assert (market.engine, start.asked) == (engine, 0)
+    assert list(map(market.codebook.text, market.moves(start))) == game_of(MARKET).start().moves()
+
+
+def test_a_state_never_changes_and_a_code_means_the_same_in_every_state(market):
+    start = market.start()
+    gamble = market.code(start, "gamble")
+    drawing = market.after(start, [gamble])
+    assert (drawing.asked, list(market.weights(drawing))) == (CHANCE, [3, 1])
+    settled = market.after(drawing, (), seed=1)
+    assert settled.asked == 1 and gamble in market.moves(settled)
+    assert (start.asked, market.steps(start), market.steps(drawing)) == (0, [], [gamble])
+    assert market.steps(settled) == market.steps(market.after(start, [gamble], seed=1))
+
+
+def test_judging(market):
+    midway = market.replay(["sell wood+wood"])
+    assert market.result(midway) == ((1, 2), (False, False), (2, 0))
+    assert market.guide(midway) == [(-2,), (0,)]
+    end = market.replay(["sell clay"], midway)
+    assert (end.asked, list(market.moves(end))) == (OVER, [])
+    assert market.result(end) == ((1, 1), (True, True), (2, 2))
+    assert market.measures(end) == [None, True, True]
+    assert market.fields(end) == {"Player.points": (2, 2)}
+
+
+def test_playouts_that_are_cut_short_are_scored_by_the_guide(market):
+    cut = market.playouts(market.replay(["sell wood+wood"]), 5, seed=1, decisions=0)
+    assert (list(cut.wins), list(cut.values), cut.unfinished, list(cut.scores)) == ([0, 5], [-10, 0], 5, [0, 0])
+    over = market.playouts(market.replay(["sell wood+wood", "sell clay"]), 4, seed=1)
+    assert (list(over.wins), over.unfinished, list(over.scores)) == ([2, 2], 0, [8, 8])
+
+
+def test_a_review_counts_offers_and_says_where_points_came_from(market):
+    review = market.review(market.steps(market.replay(["sell wood+wood", "gamble", "5"])))
+    topics, sources = market.codebook.topics, market.codebook.sources
+    assert (review.offered == 1).all()
+    assert [{topics[at] for at in np.flatnonzero(row)} for row in review.taken] == [
+        {Topic("turn", "sell", None, None), Topic("turn", "sell", "Good", "wood")},
+        {Topic("turn", "gamble", None, None)},
+    ]
+    assert dict(zip(sources, review.gains.T.tolist(), strict=True)) == {
+        Source("turn", "sell"): [2, 0],
+        Source("turn", "gamble"): [0, 5],
+        Source("main", None): [0, 1],
+    }
+    assert review.halfway == (1, 2)
+
+
+def test_a_game_depends_on_its_seed_alone(market):
+    seeds = [2**64 - 1, 0, *range(7, 40)]
+    games = market.games(np.array(seeds, np.uint64))
+    for index, seed in enumerate(seeds):
+        state = market.after(market.start(), market.record(seed).steps)
+        assert tuple(games.scores[index]) == market.result(state).scores
+        assert np.isnan(games.measures[index, 0]) == (market.measures(state)[0] is None)
+    assert len(set(map(tuple, games.scores))) > 3
+
+
+@pytest.mark.parametrize("step", ["ask p1:\n            action wait", "let die = random(1..2)"])
+def test_an_endless_game_is_unfinished(engine, step):
+    game = simulator(game_of(f"phase main:\n    repeat:\n        {step}").graph, engine)
+    assert list(game.games([1], limit=50).status) == [Status.UNFINISHED]
+    assert len(game.record(1, limit=50).steps) == 50
+
+
+def test_yielding_between_calls_changes_no_game(monkeypatch):
+    graph, seeds = rulewright.load("pig").graph, np.arange(300)
+    expected, record = simulator(graph).games(seeds).columns, simulator(graph).record(5)
+    monkeypatch.setattr(machine, "SLICE", 7)
+    game = simulator(graph)
+    assert np.array_equal(game.games(seeds).columns, expected)
+    assert game.record(5) == record
+
+
+def test_moves_wider_than_a_word(engine):
+    text = """
+        kind Card: every (number: 1..1500)
+        state hand: set of Card = {card_2, card_700, card_1500}
+        state base: int = 2000000000
+        phase main:
+            ask p1:
+                action play(a in base..base + 1, b in -base..-base, cards in picks(hand, 2)): hand -= cards
+    """
+    game = simulator(game_of(text).graph, engine)
+    assert list(map(game.codebook.text, game.moves(game.start()))) == game_of(text).start().moves()
+    assert game.fields(game.replay(["play 2000000001 -2000000000 card_2+card_1500"]))["hand"] == (700,)
+
+
+def test_the_interpreter_serves_and_says_so_where_llvm_cannot_run(monkeypatch):
+    def refuse():
+        raise Unavailable("no executable memory")
+
+    monkeypatch.setattr(jit, "host", refuse)
+    said = []
+    assert simulator(rulewright.load("pig").graph, notify=said.append).engine == "interpreter"
+    assert said == ["Using the interpreter, which is much slower: no executable memory."]
