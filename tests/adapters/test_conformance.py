@@ -58,7 +58,6 @@ WRITTEN = {
         phase main:
             for me in Player:
                 ask me:
-                    action read(label in [g.label for g in Gem if me.piles[g] or g == jade])
                     action choose(g: Gem?, b: bool, part in picks(grid[1], 0..count(numbers))):
                         flag = b
                         order += g if count(order) < 3 else none
