@@ -1,0 +1,259 @@
+"""What `simulate` and `compare` share: their options, and running games through to a report."""
+
+from __future__ import annotations
+
+import os
+import secrets
+import shlex
+from collections.abc import Callable, Sequence
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import attrs
+import click
+from attrs import evolve, frozen
+
+from rulewright import Game
+from rulewright.bots import contests
+from rulewright.bots.catalogue import BotName, bot_named
+from rulewright.bots.simulator import STEP_LIMIT, Engine
+from rulewright.cli import INTERRUPTED
+from rulewright.cli.common import Command, Setup, print_json, require_extra, seed_option, split_list
+from rulewright.cli.experiment_output import check_target, csv_writer, notify, progress_on_stderr
+from rulewright.diagnostics import printable, wrong_call
+from rulewright.graph.values import Json
+from rulewright.lab import budget, spreadsheet
+from rulewright.lab.crews import local_crew
+from rulewright.lab.plan import MOST_GAMES, Plan, Version
+from rulewright.lab.reports.page import Page
+from rulewright.lab.reports.study import Study, players_of
+from rulewright.lab.reports.words import counted
+from rulewright.lab.running import Run, run
+from rulewright.lab.statistics import Results
+from rulewright.lab.tally import Tally
+from rulewright.lab.thresholds import check_threshold, read_threshold
+
+AUTO = "auto"
+MINUTE = 90
+"""Of one nominal core: with loading and compiling, about a minute on two."""
+_MOST_JOBS = 1024
+
+GAME_NUMBER = click.IntRange(1, MOST_GAMES)
+
+
+@frozen
+class Choices:
+    """The options of a run, as they were given."""
+
+    games: int | None
+    bots: str
+    seed: int | None
+    engine: Engine
+    max_decisions: int | None
+    sample: int | None
+    jobs: int | None
+    cluster: str | None
+    fail_if: tuple[str, ...]
+    as_json: bool
+    csv: str | None
+    html: Path | None
+    everything: bool
+
+
+@frozen
+class Subject:
+    """A version of a game, and how to name it on the command line."""
+
+    label: str
+    game: Game
+    name: str
+    setup: Setup
+
+
+def experiment_options(default_bots: str) -> Callable[[Command], Command]:
+    """Adds the options of a run, and passes them on as `choices`."""
+    bots = "One for every seat, or one for each: random, greedy, mcts, mcts:500, my_bot.py:Bot; or auto."
+    options = [
+        click.option("--games", type=GAME_NUMBER, metavar="N", help="How many to play; by default, what time allows."),
+        click.option("--bots", default=default_bots, show_default=True, metavar="BOT,...", help=bots),
+        seed_option,
+        click.option("--engine", type=click.Choice(["native", "interpreter"]), default="native", show_default=True),
+        click.option(
+            "--max-decisions",
+            type=click.IntRange(1, 10**9),
+            metavar="N",
+            help=f"Gives up on a longer game; by default {STEP_LIMIT:,} at random, else {contests.DECISION_LIMIT:,}.",
+        ),
+        click.option(
+            "--sample",
+            type=click.IntRange(0, MOST_GAMES),
+            metavar="N",
+            help="Takes half-time, points and moves from the first N games; by default all, or up to 2,000 at random.",
+        ),
+        click.option(
+            "--jobs", type=click.IntRange(1, _MOST_JOBS), metavar="N", help="Processes; by default, one a core."
+        ),
+        click.option("--cluster", metavar="ADDRESS", help="Plays on the workers of a Dask scheduler."),
+        click.option("--fail-if", multiple=True, metavar="CONDITION", help="Exits with 1 if surely so: 'seat > 55%'."),
+        click.option("--json", "as_json", is_flag=True, help="Prints the report as JSON."),
+        click.option(
+            "--csv", is_flag=False, flag_value="-", metavar="[FILE]", help="Writes a row for each game, or prints them."
+        ),
+        click.option("--html", type=click.Path(path_type=Path), metavar="FILE", help="Writes a page with plots."),
+        click.option("--all", "everything", is_flag=True, help="Prints every row of the long tables."),
+    ]
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def with_choices(**given: Any) -> object:
+            choices = Choices(**{name: given.pop(name) for name in attrs.fields_dict(Choices)})
+            if choices.as_json and choices.csv == "-":
+                raise click.UsageError("--json and --csv cannot both be printed; give --csv a file")
+            if choices.cluster is not None and (choices.jobs or not choices.cluster.strip()):
+                raise click.UsageError("--cluster takes a scheduler's address, and no --jobs: it uses every worker")
+            return command(choices=choices, **given)
+
+        for option in reversed(options):
+            with_choices = option(with_choices)  # type: ignore[assignment]
+        return with_choices  # type: ignore[return-value]
+
+    return decorate
+
+
+def make_plans(subjects: Sequence[Subject], choices: Choices, seconds: float) -> list[Plan]:
+    """`seconds` of one nominal core decide the number of games, unless it is given."""
+    lineups = [] if choices.bots.strip() == AUTO else [_lineup(choices.bots, each.game) for each in subjects]
+    versions = [Version.of(each.label, each.game, choices.engine, notify) for each in subjects]
+    costs = [budget.Cost(version.simulator) for version in versions]
+    if not lineups:
+        bot, seconds = budget.strongest_bot(costs, choices.games, MINUTE), MINUTE
+        lineups = [(bot,) * each.game.players for each in subjects]
+    games = choices.games or budget.affordable_games(costs, lineups, seconds)
+    seed = secrets.randbits(32) if choices.seed is None else choices.seed
+    at_random = contests.all_random(lineups[0])
+    limit = choices.max_decisions or (STEP_LIMIT if at_random else contests.DECISION_LIMIT)
+    columns = spreadsheet.columns_of([each.game.graph for each in subjects]) if choices.csv else ()
+    plans = []
+    for at, (version, lineup, cost) in enumerate(zip(versions, lineups, costs, strict=True)):
+        sample = (cost.sample if at_random else games) if choices.sample is None else choices.sample
+        plans.append(Plan(version, lineup, seed + at, games, sample, limit, columns))
+    return plans
+
+
+def _lineup(text: str, game: Game) -> tuple[BotName, ...]:
+    names = split_list(text)
+    if "human" in names:
+        raise wrong_call("only bots can play here", "`rulewright play` has seats for people")
+    if AUTO in names:
+        raise wrong_call(f"`{AUTO}` chooses the bot for every seat, so it stands alone")
+    if len(names) not in (1, game.players):
+        message = f"--bots names {len(names)} bots, but {game.title} has {counted(game.players, 'player')} here"
+        raise wrong_call(message, "name one bot for all the seats or one for each, or set --players")
+    return tuple(map(bot_named, names)) * (game.players // len(names))
+
+
+def check_outputs(subjects: Sequence[Subject], choices: Choices, others: Sequence[Path] = ()) -> None:
+    """Before a long run, not after it."""
+    targets = [*others, *filter(None, [choices.html]), *([Path(choices.csv)] if choices.csv not in (None, "-") else [])]
+    sources = [Path(name) for each in subjects for name in each.game.recipe.texts]
+    for at, target in enumerate(targets):
+        check_target(target, sources, targets[:at])
+    if choices.cluster:
+        require_extra("cluster", ["distributed"])
+
+
+def conduct(
+    subjects: Sequence[Subject],
+    plans: Sequence[Plan],
+    choices: Choices,
+    command: Sequence[str],
+    page_of: Callable[[Study], Page],
+    data_of: Callable[[Study], Json],
+) -> None:
+    """Plays, reports and exits. `command` names the games as the user did."""
+    thresholds = list(map(read_threshold, choices.fail_if))
+    for threshold in thresholds:
+        check_threshold(threshold, [Results(plan, Tally()) for plan in plans])
+    done = _play(plans, choices)
+    if done.stopped and not any(tally.games for tally in done.tallies):
+        raise done.stopped
+
+    def save_command(plan: Plan, number: int) -> str:
+        subject = subjects[plans.index(plan)]
+        named = ["simulate", subject.name, *setup_arguments(subject.setup)]
+        return _command([*named, "--save", str(number), f"game-{number}.json"], plan, choices)
+
+    sample = [] if choices.sample is None else ["--sample", str(choices.sample)]
+    again = _command([*command, "--games", str(plans[0].games), *sample], plans[0], choices)
+    study = Study.of(done, thresholds, again, save_command)
+    _report(study, choices, page_of, data_of)
+    if isinstance(done.stopped, Exception):
+        raise done.stopped
+    failed = any(tally.errors for tally in done.tallies) or any(each.outcome != "passed" for each in study.verdicts)
+    click.get_current_context().exit(INTERRUPTED if done.stopped else int(failed))
+
+
+def _play(plans: Sequence[Plan], choices: Choices) -> Run:
+    if choices.cluster:
+        from rulewright.lab.cluster import cluster_crew
+
+        hired = cluster_crew(choices.cluster, plans, notify)
+    else:
+        hired = local_crew(plans, choices.jobs or _cores())
+    each = f" of each of {len(plans)} versions" * (len(plans) > 1)
+    task = f"Playing {counted(plans[0].games, 'game')}{each} with {players_of(plans[0])}."
+    with (
+        hired as crew,
+        csv_writer(choices.csv, spreadsheet.header(plans[0].columns)) as write_rows,
+        progress_on_stderr(task, sum(plan.games for plan in plans), plain=choices.csv == "-") as progress,
+    ):
+        return run(plans, crew, progress, write_rows)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _report(study: Study, choices: Choices, page_of: Callable[[Study], Page], data_of: Callable[[Study], Json]) -> None:
+    printed = not choices.as_json and choices.csv != "-"
+    page = page_of(study) if printed or choices.html else None
+    native = all(version.plan.version.simulator.engine == "native" for version in study.versions)
+    engine = "native code" if native else "the interpreter"
+    if choices.html and page:
+        from rulewright.lab.reports.html import page_html
+
+        # First, as a pipe that closes early would end the command.
+        try:
+            choices.html.write_text(page_html(page, f"Made by rulewright, on {engine}."), encoding="utf-8")
+        except OSError as error:
+            _report(study, evolve(choices, html=None), page_of, data_of)
+            raise OSError(error.errno, error.strerror, choices.html) from None
+    if printed and page:
+        from rulewright.lab.reports.terminal import print_page
+
+        print_page(page, choices.everything, f"Played in {study.seconds:.2f} s on {engine}.")
+        return
+    for remark in (*study.warnings(), *study.failures()):
+        notify(remark)
+    if choices.as_json:
+        print_json(data_of(study))
+    elif choices.seed is None:
+        notify(f"To repeat it: {study.command}")
+
+
+def setup_arguments(setup: Setup) -> list[str]:
+    return [
+        *([] if setup.players is None else ["--players", str(setup.players)]),
+        *(word for name, value in setup.settings.items() for word in ("--set", f"{name}={value}")),
+        *(word for variant in setup.variants for word in ("--with", variant)),
+    ]
+
+
+def _command(words: Sequence[str], plan: Plan, choices: Choices) -> str:
+    """With all that was left to chance or to a default written out."""
+    bots = ",".join(map(str, plan.bots if len(plan.bot_names) > 1 else plan.bots[:1]))
+    engine = plan.version.simulator.engine
+    more = ["--bots", bots, "--seed", str(plan.seed), *(["--engine", engine] * (engine != "native"))]
+    more += ["--max-decisions", str(choices.max_decisions)] * bool(choices.max_decisions)
+    return printable(shlex.join(["rulewright", *words, *more]))

@@ -1,0 +1,83 @@
+"""What a run writes while it goes on: progress, and rows of CSV."""
+
+import errno
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from pathlib import Path
+
+import click
+
+from rulewright.api.files import SUFFIX
+from rulewright.diagnostics import printable, wrong_call
+
+_SECONDS_BETWEEN_LINES = 10
+
+
+def notify(text: str) -> None:
+    click.echo(printable(text), err=True)
+
+
+def check_target(target: Path, sources: Sequence[Path], other_targets: Sequence[Path]) -> None:
+    with suppress(OSError):
+        if target.suffix.lower() == SUFFIX or (target.exists() and any(map(target.samefile, sources))):
+            raise wrong_call(f"{target} is a rules file or one of its tables", "give the output another name")
+    if os.path.realpath(target) in map(os.path.realpath, other_targets):
+        raise wrong_call(f"{target} is named for two outputs", "give each a file of its own")
+    if target.is_dir():
+        reason = "it is a folder"
+    elif not target.parent.is_dir():
+        reason = f"there is no folder {target.parent}"
+    elif not os.access(target if target.exists() else target.parent, os.W_OK):
+        reason = os.strerror(errno.EACCES)
+    else:
+        return
+    raise wrong_call(f"cannot write {target}: {reason}")
+
+
+@contextmanager
+def csv_writer(target: str | None, header: str) -> Iterator[Callable[[str], object]]:
+    """The target is a file's name, "-" for stdout, or None."""
+    if target is None:
+        yield lambda rows: None
+    elif target == "-":
+        click.echo(header, nl=False)
+        yield lambda rows: click.echo(rows, nl=False)
+    else:
+        with Path(target).open("w", encoding="utf-8", newline="") as file:
+            file.write(header)
+            yield file.write
+
+
+@contextmanager
+def progress_on_stderr(task: str, total: int, plain: bool = False) -> Iterator[Callable[[int], None]]:
+    """A bar in a terminal, and else a line now and then. It is told how many more games are done."""
+    notify(task)
+    if plain or not sys.stderr.isatty():
+        yield _Lines(total).advance
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
+
+    columns = (BarColumn(), "{task.completed:,} of {task.total:,}", TimeElapsedColumn(), "left:", TimeRemainingColumn())
+    console = Console(stderr=True)
+    with Progress(*columns, console=console, transient=True, refresh_per_second=4, redirect_stdout=False) as progress:
+        bar = progress.add_task("", total=total)
+        yield lambda games: progress.advance(bar, games)
+
+
+class _Lines:
+    def __init__(self, total: int) -> None:
+        self._total, self._done = total, 0
+        self._started = time.monotonic()
+        self._due = self._started + _SECONDS_BETWEEN_LINES / 5
+
+    def advance(self, games: int) -> None:
+        self._done, now = self._done + games, time.monotonic()
+        if now >= self._due and self._done < self._total:
+            self._due = now + _SECONDS_BETWEEN_LINES
+            left = min((now - self._started) * (self._total / self._done - 1), timedelta.max.total_seconds() / 2)
+            notify(f"{self._done:,} of {self._total:,} games; about {timedelta(seconds=round(left))} left.")

@@ -1,0 +1,52 @@
+"""`rulewright simulate`."""
+
+from pathlib import Path
+
+import click
+
+from rulewright.cli import experiment
+from rulewright.cli.common import Setup, setup_options
+from rulewright.cli.experiment import Choices, Subject
+from rulewright.cli.experiment_output import notify
+from rulewright.lab.plan import Plan
+from rulewright.lab.reports.data import simulation_data
+from rulewright.lab.reports.simulation import simulation_page
+from rulewright.lab.saving import match_of
+
+_SECONDS = 20
+
+
+@click.command()
+@click.argument("game")
+@setup_options
+@experiment.experiment_options(default_bots="random")
+@click.option(
+    "--save",
+    "saves",
+    type=(experiment.GAME_NUMBER, click.Path(path_type=Path)),
+    multiple=True,
+    metavar="N FILE",
+    help="Saves the run's Nth game, to replay. Without --games or another output, plays only that one.",
+)
+def command(game: str, setup: Setup, choices: Choices, saves: tuple[tuple[int, Path], ...]) -> None:
+    """Play many games of GAME between bots, and report who wins, how a game goes, and what gets used."""
+    loaded = setup.load(game)
+    settings = ", ".join(f"{name}={value}" for name, value in setup.settings.items())
+    subject = Subject(f"{loaded.title} with {settings}" if settings else loaded.title, loaded, game, setup)
+    for number, _ in saves:
+        if choices.games and number > choices.games:
+            raise click.UsageError(f"there is no game {number} to save in a run of {choices.games}")
+    experiment.check_outputs([subject], choices, [path for _, path in saves])
+    [plan] = experiment.make_plans([subject], choices, _SECONDS)
+    for number, path in saves:
+        _save(plan, number, path)
+    if not saves or any((choices.games, choices.as_json, choices.csv, choices.html, choices.fail_if)):
+        named = ["simulate", game, *experiment.setup_arguments(setup)]
+        experiment.conduct([subject], [plan], choices, named, simulation_page, simulation_data)
+
+
+def _save(plan: Plan, number: int, path: Path) -> None:
+    match, failing = match_of(plan, number)
+    match.save(path)
+    before = f", just before `{failing}` makes the rules fail" if failing else ""
+    notify(f"Saved game {number} of seed {plan.seed} as {path}{before}.")

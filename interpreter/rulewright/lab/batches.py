@@ -1,0 +1,95 @@
+"""A worker's job: to play some consecutive games of a plan, and tally them."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from rulewright.bots import BotError
+from rulewright.bots.simulator import Code, Games, Record, Simulator, Status
+from rulewright.diagnostics import PlayError
+from rulewright.lab.plan import Plan
+from rulewright.lab.spreadsheet import rows_of
+from rulewright.lab.tally import Tally, tally_games, tally_reviews
+
+_RANDOM_GAMES_AT_ONCE = 16_384  # Few enough for their rows to stay in the processor's cache.
+_BOT_GAMES_AT_ONCE = 200
+_REVIEW_COUNTS_AT_ONCE = 500_000
+
+
+class Batch(NamedTuple):
+    """Games of one of the run's plans, given by its position."""
+
+    plan: int
+    numbers: range
+
+
+class Played(NamedTuple):
+    """`reviewing` is the part of the worker's `seconds` that went on replays."""
+
+    batch: Batch
+    tally: Tally
+    rows: str
+    seconds: float
+    reviewing: float
+
+
+def play_batch(plans: Sequence[Plan], batch: Batch) -> Played:
+    plan, started = plans[batch.plan], time.perf_counter()
+    tally, rows, reviewing = Tally(), [], 0.0
+    for numbers in _pieces(batch.numbers, _RANDOM_GAMES_AT_ONCE if plan.all_random else _BOT_GAMES_AT_ONCE):
+        if plan.all_random:
+            games, records = plan.version.simulator.games(plan.seeds(numbers), plan.limit), {}
+        else:
+            games, records = _bot_games(plan, numbers)
+        messages = {number: str(record.error) for number, record in records.items() if record.error}
+        tally += tally_games(plan, numbers, games, messages)
+        if plan.columns:
+            rows.append(rows_of(plan, numbers, games))
+        if numbers.start <= plan.sample:
+            review_started = time.perf_counter()
+            tally += _review(plan, numbers, games, records)
+            reviewing += time.perf_counter() - review_started
+    return Played(batch, tally, "".join(rows), time.perf_counter() - started, reviewing)
+
+
+def _pieces(whole: range, size: int) -> Iterator[range]:
+    return (whole[start : start + size] for start in range(0, len(whole), size))
+
+
+def _bot_games(plan: Plan, numbers: range) -> tuple[Games, dict[int, Record]]:
+    simulator = plan.version.simulator
+    columns, records = np.zeros_like(Games.blank_columns(simulator.graph, len(numbers))), {}
+    for row, number in zip(columns.T, numbers, strict=True):
+        try:
+            record = plan.record(number)
+            if record.status == Status.FINISHED:
+                row[2:] = _ending(simulator, record.steps)
+        except PlayError as error:
+            record = Record(Status.ERROR, record.steps, error)
+        except BotError as error:
+            raise BotError(f"in game {number}, {error}") from None
+        row[:2] = record.status, sum(simulator.codebook.step(step)[0].action is not None for step in record.steps)
+        records[number] = record
+    return Games(columns, simulator.graph.players, 0), records
+
+
+def _ending(simulator: Simulator, steps: Sequence[Code]) -> list[int]:
+    state = simulator.after(simulator.start(), steps)
+    measures = [Games.NONE if value is None else value for value in simulator.measures(state)]
+    return [*(value for column in simulator.result(state) for value in column), *measures]
+
+
+def _review(plan: Plan, numbers: range, games: Games, records: Mapping[int, Record]) -> Tally:
+    simulator, tally = plan.version.simulator, Tally()
+    finished = np.flatnonzero(games.status[: plan.sample + 1 - numbers.start] == Status.FINISHED)
+    seeds = plan.seeds(numbers)
+    counts = simulator.graph.players * (len(simulator.codebook.topics) + 1)
+    for piece in _pieces(range(len(finished)), _REVIEW_COUNTS_AT_ONCE // counts + 1):
+        rows = finished[piece.start : piece.stop]
+        played = (records.get(numbers[row]) or simulator.record(int(seeds[row]), plan.limit) for row in rows)
+        tally += tally_reviews([simulator.review(each.steps) for each in played], games.won[rows], games.scores[rows])
+    return tally

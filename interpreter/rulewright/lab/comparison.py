@@ -1,0 +1,70 @@
+"""How each version differs from the first, at a risk that is shared among all the comparisons."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from attrs import frozen
+
+from rulewright.lab import intervals
+from rulewright.lab.intervals import RISK, Estimate
+from rulewright.lab.statistics import Group, Results, Statistic
+
+MAIN_GROUPS: tuple[Group, ...] = ("wins", "course", "measures")
+MAIN_RISK = 0.8 * RISK
+"""The many details share the rest, so that they do not blunt the few main questions."""
+
+_ZERO_IF_MISSING: tuple[Group, ...] = ("points", "actions")
+_NOTHING = Estimate(0, 0, 0)
+
+
+@frozen
+class Difference:
+    """`before` and `after` have their own 95% intervals, while all intervals of a `change` hold at once."""
+
+    version: int
+    statistic: Statistic
+    before: Estimate
+    after: Estimate
+    change: Estimate
+
+    @property
+    def sure(self) -> bool:
+        return self.change.excludes(0)
+
+    @property
+    def main(self) -> bool:
+        return self.statistic.group in MAIN_GROUPS
+
+
+def differences(versions: Sequence[Results]) -> list[Difference]:
+    """Bonferroni's correction holds however the statistics depend on one another. The versions must not."""
+    pairs = [(at, *pair) for at, other in enumerate(versions) if at for pair in _pairs(versions[0], other)]
+    counts = Counter(named.group in MAIN_GROUPS for _, named, _, _ in pairs)
+    found = []
+    for at, named, before, after in pairs:
+        main = named.group in MAIN_GROUPS
+        risk = (MAIN_RISK if main else RISK - MAIN_RISK) / counts[main]
+        change = intervals.difference(_estimate(before, risk), _estimate(after, risk))
+        found.append(Difference(at, named, _estimate(before, RISK), _estimate(after, RISK), change))
+    return found
+
+
+def _pairs(first: Results, other: Results) -> Iterator[tuple[Statistic, Statistic | None, Statistic | None]]:
+    """A version that lacks an action, or a source of points, has exactly none of it."""
+    for name, named in (first.statistics | other.statistics).items():
+        before, after = first.statistics.get(name), other.statistics.get(name)
+        if named.group and all(_speaks(*side, named) for side in ((first, before), (other, after))):
+            yield named, before, after
+
+
+def _speaks(version: Results, own: Statistic | None, named: Statistic) -> bool:
+    if own is None:
+        can_have = version.scored or named.group != "points"
+        return named.group in _ZERO_IF_MISSING and can_have and version.tally.reviewed > 0
+    return own.sums.y > 0 and own.is_share == named.is_share
+
+
+def _estimate(statistic: Statistic | None, risk: float) -> Estimate:
+    return (statistic and statistic.estimate(risk)) or _NOTHING

@@ -1,0 +1,82 @@
+"""Which games to play. A game is decided by the plan's seed and the game's own number, counted from 1."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+from attrs import frozen
+from numpy.typing import NDArray
+
+from rulewright.api.game import Game
+from rulewright.api.recipe import Recipe
+from rulewright.bots import contests
+from rulewright.bots.catalogue import BotName
+from rulewright.bots.player import generator
+from rulewright.bots.simulator import Engine, Record, Simulator, simulator
+from rulewright.lab import RunError
+
+MOST_GAMES = 10**15
+
+
+@frozen(eq=False)
+class Version:
+    """A game, a variant or a setting of one, ready to be played. Another process makes it again from its recipe."""
+
+    label: str
+    game: Game
+    simulator: Simulator
+
+    @staticmethod
+    def of(label: str, game: Game, engine: Engine, notify: Callable[[str], None] | None = None) -> Version:
+        return Version(label, game, simulator(game.graph, engine, notify))
+
+    def __reduce__(self) -> tuple[Callable[[str, Recipe, Engine], Version], tuple[str, Recipe, Engine]]:
+        return _remade, (self.label, self.game.recipe, self.simulator.engine)
+
+
+def _remade(label: str, recipe: Recipe, engine: Engine) -> Version:
+    version = Version.of(label, Game(recipe), engine)
+    if version.simulator.engine != engine:
+        # The engines draw differently from a seed, so the games would not be the same ones.
+        raise RunError("a worker cannot run native code; mend its llvmlite, or use --engine interpreter")
+    return version
+
+
+@frozen(eq=False)
+class Plan:
+    """`bots` are seated as in the first game. The first `sample` games are replayed, to see what happened in them.
+
+    A game is unfinished after `limit` decisions. With `columns`, each game also gives a row of CSV.
+    """
+
+    version: Version
+    bots: tuple[BotName, ...]
+    seed: int
+    games: int
+    sample: int
+    limit: int
+    columns: tuple[str, ...] = ()
+
+    @property
+    def all_random(self) -> bool:
+        return contests.all_random(self.bots)
+
+    @property
+    def bot_names(self) -> list[str]:
+        """Each bot once."""
+        return list(dict.fromkeys(map(str, self.bots)))
+
+    def lineup(self, number: int) -> tuple[BotName, ...]:
+        """From one game to the next, every bot moves one seat on."""
+        cut = (1 - number) % len(self.bots)
+        return self.bots[cut:] + self.bots[:cut]
+
+    def seeds(self, numbers: range) -> NDArray[np.uint64]:
+        # Hashed, so that runs with neighbouring seeds share no games.
+        origin = np.uint64(generator("run", self.seed).getrandbits(64))
+        return np.arange(numbers.start, numbers.stop, dtype=np.uint64) + origin
+
+    def record(self, number: int) -> Record:
+        seed = int(self.seeds(range(number, number + 1))[0])
+        return contests.play(self.version.simulator, self.lineup(number), seed, self.limit)

@@ -1,0 +1,108 @@
+"""A study as JSON data: see schemas/simulation.schema.json and schemas/comparison.schema.json."""
+
+from __future__ import annotations
+
+import math
+
+from rulewright.graph.values import Json
+from rulewright.lab.intervals import Estimate
+from rulewright.lab.reports.comparison import comparison_findings
+from rulewright.lab.reports.findings import findings_of
+from rulewright.lab.reports.study import Study
+from rulewright.lab.statistics import Results
+from rulewright.lab.sums import Histogram
+
+
+def simulation_data(study: Study) -> Json:
+    [results] = study.versions
+    return _version(results) | _run(study, findings_of(results))
+
+
+def comparison_data(study: Study) -> Json:
+    differences = [
+        {
+            "version": each.version,
+            "statistic": each.statistic.name,
+            "before": each.before.value,
+            "after": each.after.value,
+            **_estimate(each.change, "change"),
+            "sure": each.sure,
+        }
+        for each in study.differences
+    ]
+    return {
+        "seed": study.versions[0].plan.seed,
+        **_run(study, comparison_findings(study)),
+        "differences": differences,
+        "versions": list(map(_version, study.versions)),
+    }
+
+
+def _run(study: Study, findings: list[str]) -> dict[str, Json]:
+    thresholds = [
+        {
+            "threshold": verdict.threshold.text,
+            "outcome": verdict.outcome,
+            "breaches": [
+                {"version": at, "statistic": statistic.name, **_estimate(estimate)}
+                for at, statistic, estimate in verdict.breaches
+            ],
+        }
+        for verdict in study.verdicts
+    ]
+    summary = [*study.warnings(), *findings]
+    return {"seconds": study.seconds, "interrupted": study.stopped, "summary": summary, "thresholds": thresholds}
+
+
+def _estimate(estimate: Estimate | None, name: str = "value") -> dict[str, float | None]:
+    numbers = [each if math.isfinite(each) else None for each in estimate] if estimate else [None] * 3
+    return dict(zip((name, "low", "high"), numbers, strict=True))
+
+
+def _version(results: Results) -> dict[str, Json]:
+    plan, tally, named = results.plan, results.tally, results.statistics
+    topics = plan.version.simulator.codebook.topics
+
+    def mean(name: str) -> float | None:
+        return _estimate(results[name])["value"]
+
+    return {
+        "game": plan.version.label,
+        "players": len(results.seats),
+        "engine": plan.version.simulator.engine,
+        "seed": plan.seed,
+        "games": tally.games,
+        "unfinished": tally.unfinished,
+        "errors": tally.errors,
+        "sample": tally.reviewed,
+        "max_decisions": plan.limit,
+        "mean_decisions": mean("decisions"),
+        "seats": [
+            {"seat": seat, **_estimate(results[f"seat.{seat}"], "win_share"), "mean_score": mean(f"score.{seat}")}
+            for seat in results.seats
+        ],
+        "bots": [
+            {"bot": bot, **_estimate(results[f"bot.{bot}"], "win_share"), "seats": results.seats_held(bot)}
+            for bot in plan.bot_names
+        ],
+        "first_unfinished": list(tally.first_unfinished),
+        "first_errors": [{"game": number, "message": message} for number, message in tally.first_failures],
+        "never_offered": [
+            topic._asdict() for at, topic in enumerate(topics) if tally.reviewed and not tally["taken", at].y
+        ],
+        "statistics": {name: _estimate(statistic.estimate()) for name, statistic in named.items()},
+        "histograms": {name: _histogram(histogram) for name, histogram in tally.histograms.items()},
+    }
+
+
+def _histogram(histogram: Histogram) -> Json:
+    shift = histogram.shift
+    return {
+        "lowest": histogram.lowest,
+        "highest": histogram.highest,
+        "start": histogram.lowest >> shift << shift,
+        "width": 1 << shift,
+        "counts": [
+            histogram.counts.get(at, 0) for at in range(histogram.lowest >> shift, (histogram.highest >> shift) + 1)
+        ],
+    }

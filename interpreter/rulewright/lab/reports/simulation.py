@@ -1,0 +1,160 @@
+"""The report on one version's games."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from rulewright.lab.intervals import Estimate
+from rulewright.lab.reports.findings import findings_of
+from rulewright.lab.reports.page import Bars, Cell, Page, Section, Spread, Table
+from rulewright.lab.reports.study import Study, players_of
+from rulewright.lab.reports.words import NO_FIGURE, cell_of, counted, figure, listed
+from rulewright.lab.statistics import Group, Results, Statistic
+
+SPREADS = {"decisions": "Decisions in a game", "score": "Final scores", "margin": "The best score's lead"}
+
+_BRIEF_ROWS = 8
+_MOST_BARS = 12
+
+
+def simulation_page(study: Study) -> Page:
+    [results] = study.versions
+    plan, sections = results.plan, (_wins, _course, _measures, _points, _actions, _members)
+    games, players = counted(results.tally.games, "game"), counted(len(results.seats), "player")
+    return Page(
+        plan.version.label,
+        f"{games} for {players}, played by {players_of(plan)}",
+        list(study.warnings()),
+        findings_of(results),
+        [section for make in sections for section in make(results)] if results.tally.finished else [],
+        list(study.failures()),
+        list(study.method()),
+        study.command,
+    )
+
+
+def in_group(results: Results, group: Group) -> list[Statistic]:
+    return [statistic for statistic in results.statistics.values() if statistic.group == group]
+
+
+def even_share(results: Results) -> float:
+    """What each seat would win if all had equal chances."""
+    return (1 - results.tally["draws",].x / results.tally.finished) / len(results.seats)
+
+
+def _wins(results: Results) -> Iterator[Section]:
+    named, width = results.statistics, 3 if results.scored else 2
+    rows = [[Cell(seat), cell_of(named[f"seat.{seat}"]), cell_of(named[f"score.{seat}"])] for seat in results.seats]
+    rows += [[Cell("nobody"), cell_of(named["draws"]), Cell("")]] * bool(named["draws"].sums.x)
+    tables = [Table(["Seat", "Wins", "Score"][:width], [row[:width] for row in rows])]
+    shares = [(seat, [results[f"seat.{seat}"]]) for seat in results.seats]
+    plots = [Bars("Wins by seat", [""], shares, True, even_share(results) if len(shares) > 1 else None)]
+    if len(bots := results.plan.bot_names) > 1:
+        labels = [f"{bot} in {held} seats" if (held := results.seats_held(bot)) > 1 else bot for bot in bots]
+        rows = [
+            [Cell(label), cell_of(named[f"bot.{bot}"]), cell_of(named[f"bot_score.{bot}"])][:width]
+            for bot, label in zip(bots, labels, strict=True)
+        ]
+        tables.append(Table(["Bot", "Wins", "Score"][:width], rows))
+        shares = [(label, [results[f"bot.{bot}"]]) for bot, label in zip(bots, labels, strict=True)]
+        plots.append(Bars("Wins by bot", [""], shares, True))
+    yield Section("Who wins", "", tables, plots)
+
+
+def _course(results: Results) -> Iterator[Section]:
+    histograms, rows = results.tally.histograms, []
+    shared = [each for name, each in results.statistics.items() if name == "shared_wins" and each.sums.x]
+    for statistic in (*in_group(results, "course"), *shared):
+        spread = histograms.get(statistic.name)
+        seen = f"{spread.lowest:,} to {spread.highest:,}" if spread else ""
+        rows.append([Cell(statistic.label), cell_of(statistic), Cell(seen)])
+    plots = [Spread(title, [""], [histograms[name]]) for name, title in SPREADS.items() if name in histograms]
+    note = "Half-time is after half of a game's decisions; games with no sole leader then are left out of that row."
+    table = Table(["", "Average", "Seen"], rows)
+    yield Section("How a game goes", note if results["halftime"] else "", [table], plots)
+
+
+def _measures(results: Results) -> Iterator[Section]:
+    named = results.statistics
+    measures = [each for each in in_group(results, "measures") if each.sums.x or each.name.count(".") == 1]
+    if not measures:
+        return
+    personal = [each for each in measures if f"{each.name}.winners" in named]
+    rows = [
+        [Cell(each.label), cell_of(each), cell_of(named[f"{each.name}.winners"]) if each in personal else Cell("")]
+        for each in measures
+    ]
+    width = 3 if personal else 2
+    tables = [Table(["Measure", "Average", "Of winners"][:width], [row[:width] for row in rows])]
+    if personal and len(results.seats) > 1:
+        rows = [
+            [Cell(each.label), *(cell_of(named[f"{each.name}.{seat}"]) for seat in results.seats)] for each in personal
+        ]
+        tables.append(Table(["By seat", *results.seats], rows, ()))
+    yield Section("Measures", "", tables)
+
+
+def _points(results: Results) -> Iterator[Section]:
+    sources = sorted((each for each in in_group(results, "points") if each.sums.y), key=lambda each: -abs(each.sums.x))
+    if not sources:
+        return
+    pairs = [(each, results.statistics[f"winners_{each.name}"]) for each in sources]
+    rows = [[Cell(each.label), cell_of(each), cell_of(winners)] for each, winners in pairs]
+    bars = [(each.label, [each.estimate(), winners.estimate()]) for each, winners in pairs[:_MOST_BARS]]
+    plot = Bars("Points in a game", ["A player", "A winner"], bars, False)
+    note = "Each change in a score is put down to the phase or effect, and the action, in which it happened."
+    yield Section("Where the points come from", note, [Table(["Source", "A player", "A winner"], rows)], [plot])
+
+
+def _usage(results: Results, names: Sequence[str], heading: str, brief: Sequence[int] | None) -> Table:
+    named, rows = results.statistics, []
+    for name in names:
+        offered, taken = named[f"offered.{name}"], named[f"taken.{name}"]
+        counts = [
+            Cell(figure(each.sums.x / each.sums.y, False) if each.sums.y else NO_FIGURE) for each in (offered, taken)
+        ]
+        rows.append(
+            [Cell(taken.label), *counts, cell_of(named[f"take_rate.{name}"]), cell_of(named[f"takers_win.{name}"])]
+        )
+    return Table([heading, "Offered", "Taken", "Take rate", "Takers win"], rows, brief)
+
+
+def _actions(results: Results) -> Iterator[Section]:
+    names = [each.name.removeprefix("taken.") for each in in_group(results, "actions")]
+    if not (names and results.tally.reviewed):
+        return
+    note = (
+        "Offered and taken are times in a game. Takers win is the win rate of players who took it at least once, "
+        f"against {figure(even_share(results), True)} for any player. It is a correlation: a move may win games, "
+        "or be what those who are winning can afford."
+    )
+    rates = [(name, [rate]) for name in names if (rate := results[f"take_rate.{name}"]) and rate.value < 1]
+    plots = [Bars("Taken when on offer", [""], rates[: 2 * _MOST_BARS], True)] if rates else []
+    yield Section("Actions", note, [_usage(results, names, "Action", None)], plots)
+
+
+def _members(results: Results) -> Iterator[Section]:
+    names = [each.name.removeprefix("take_rate.") for each in in_group(results, "members")]
+    if not (names and results.tally.reviewed):
+        return
+    even, wins = even_share(results), [results[f"takers_win.{name}"] for name in names]
+    striking = sorted(range(len(names)), key=lambda at: -_distance(wins[at], even))[:_BRIEF_ROWS]
+    striking.sort(key=lambda at: -rate.value if (rate := wins[at]) else 0)
+    table = _usage(results, names, "Move", striking)
+    note = "The same for each card, tile or place named in a move."
+    if len(names) > _BRIEF_ROWS:
+        note += f" Of {len(names):,} rows, the most striking come first; among so many, some stand out by luck."
+    missing = [
+        f"`{topic.phase}.{topic.action} {topic.member}`"
+        for at, topic in enumerate(results.plan.version.simulator.codebook.topics)
+        if topic.member and not results.tally["taken", at].y
+    ]
+    if missing:
+        note += f" Never on offer: {listed(missing, 3)}."
+    bars = [(table.rows[at][0].text, [wins[at]]) for at in striking if wins[at]]
+    plots = [Bars("Win rate of those who took it", [""], bars, True, even)] if len(results.seats) > 1 and bars else []
+    yield Section("Cards, tiles and places", note, [table], plots)
+
+
+def _distance(estimate: Estimate | None, even: float) -> float:
+    return max(estimate.low - even, even - estimate.high) if estimate else -1

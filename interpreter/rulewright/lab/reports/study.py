@@ -1,0 +1,117 @@
+"""All that a report is made from, and the remarks that every report makes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from attrs import frozen
+
+from rulewright.lab.comparison import Difference, differences
+from rulewright.lab.plan import Plan
+from rulewright.lab.reports.words import change_of, counted, listed, with_bounds
+from rulewright.lab.running import Run
+from rulewright.lab.statistics import Results
+from rulewright.lab.thresholds import Threshold, Verdict, judge
+
+
+@frozen
+class Study:
+    """`command` repeats the run, and `save_command` gives the one that saves a version's game of some number."""
+
+    versions: Sequence[Results]
+    differences: Sequence[Difference]
+    verdicts: Sequence[Verdict]
+    seconds: float
+    stopped: bool
+    command: str
+    save_command: Callable[[Plan, int], str]
+
+    @staticmethod
+    def of(run: Run, thresholds: Sequence[Threshold], command: str, save_command: Callable[[Plan, int], str]) -> Study:
+        versions = list(map(Results, run.plans, run.tallies))
+        found = differences(versions)
+        verdicts = [judge(threshold, versions, found) for threshold in thresholds]
+        return Study(versions, found, verdicts, run.seconds, run.stopped is not None, command, save_command)
+
+    @property
+    def labels(self) -> list[str]:
+        return [version.plan.version.label for version in self.versions]
+
+    def _where(self, at: int) -> str:
+        return f" of {self.labels[at]}" if len(self.versions) > 1 else ""
+
+    def warnings(self) -> Iterator[str]:
+        if self.stopped:
+            played, planned = (
+                sum(each) for each in zip(*((v.tally.games, v.plan.games) for v in self.versions), strict=True)
+            )
+            yield f"The run was stopped after {played:,} of its {counted(planned, 'game')}."
+        for at, version in enumerate(self.versions):
+            tally, games = version.tally, counted(version.tally.games, "game") + self._where(at)
+            if tally.errors:
+                yield f"The rules failed in {tally.errors:,} of {games}; the errors are below."
+            if tally.unfinished:
+                limit = counted(version.plan.limit, "decision")
+                yield f"{tally.unfinished:,} of {games} had not finished after {limit} (see --max-decisions)."
+            if tally.games > tally.finished > 0:
+                yield f"The figures are from the {tally.finished:,} that finished, which may not be typical."
+        for verdict in self.verdicts:
+            if verdict.outcome != "passed":
+                yield self.verdict(verdict)
+
+    def verdict(self, verdict: Verdict) -> str:
+        text = verdict.threshold.text
+        if verdict.outcome == "passed":
+            return f"The threshold `{text}` is not surely met."
+        if verdict.outcome == "unjudged":
+            return f"The threshold `{text}` cannot be judged from these games."
+        shown = [
+            f"{statistic.name}{self._where(at)} "
+            + (
+                "changes by {} ({})".format(*change_of(estimate, statistic.is_share))
+                if verdict.threshold.of_change
+                else f"is {with_bounds(estimate, statistic.is_share)}"
+            )
+            for at, statistic, estimate in verdict.breaches
+        ]
+        return f"The threshold `{text}` is met: {listed(shown, 4)}."
+
+    def failures(self) -> Iterator[str]:
+        """Each different error among the first few, and the first unfinished game."""
+        for at, version in enumerate(self.versions):
+            seen = set()
+            for number, message in version.tally.first_failures:
+                place = re.search(r"-->.*", message or "")
+                if (where := place[0] if place else message) not in seen:
+                    seen.add(where)
+                    yield f"Game {number}{self._where(at)}: {message}\n{self._advice(version, number)}"
+            for number in version.tally.first_unfinished[:1]:
+                yield f"Game {number}{self._where(at)} did not finish.\n{self._advice(version, number)}"
+
+    def _advice(self, version: Results, number: int) -> str:
+        return f"To save it: {self.save_command(version.plan, number)}"
+
+    def method(self) -> Iterator[str]:
+        yield "Figures in brackets are 95% intervals. A shared win is split among the winners."
+        samples = {version.tally.reviewed for version in self.versions}
+        if any(version.tally.reviewed < version.tally.finished for version in self.versions):
+            sample = listed(f"{each:,}" for each in sorted(samples))
+            yield f"Half-time, points and moves are from the first {sample} finished games (see --sample)."
+        yield from (self.verdict(verdict) for verdict in self.verdicts if verdict.outcome == "passed")
+
+
+def players_of(plan: Plan) -> str:
+    """Who played, such as "greedy bots"."""
+    names = plan.bot_names
+    if len(names) > 1:
+        return f"the bots {listed(names)}, taking turns in each seat"
+    return f"{names[0]} bots" if len(plan.bots) > 1 else f"the {names[0]} bot"
+
+
+def caveat(plan: Plan) -> str:
+    if plan.all_random:
+        return "Random bots do not try to win, so skilled play may differ; try --bots greedy or --bots mcts:100."
+    if set(plan.bot_names) <= {"greedy", "random"}:
+        return "A greedy bot looks only one move ahead, so people, or --bots mcts:100, may play differently."
+    return "This is how these bots play; people may play differently."

@@ -1,0 +1,91 @@
+"""Draws a page in a terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from rich import box, table
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from rulewright.diagnostics import printable
+from rulewright.lab.reports.page import Cell, Page
+from rulewright.lab.reports.words import counted
+
+_WIDEST = 110
+_WIDEST_HEADER = 20
+_GAP = 3
+
+
+def print_page(page: Page, everything: bool, footer: str) -> None:
+    """A sentence stays on one line when it goes to a file or a pipe, so that it can be searched for."""
+    console = Console(highlight=False, markup=False, emoji=False)
+    console.width = min(console.width, _WIDEST) if console.is_terminal else _WIDEST
+
+    def say(text: str = "", style: str = "") -> None:
+        console.print(Text(printable(text), style), soft_wrap=not console.is_terminal)
+
+    say(f"{page.title}: {page.subtitle}", "bold")
+    say()
+    for warning in page.warnings:
+        say(warning, "red")
+    for finding in page.findings:
+        say(finding)
+    for section in page.sections:
+        say()
+        say(section.title, "bold")
+        if section.note:
+            say(section.note, "dim")
+        for each in section.tables:
+            rows = each.rows if everything else each.brief_rows
+            for part in _fitted(each.headers, rows, console.width) if rows else ():
+                console.print(part)
+            if len(rows) < len(each.rows):
+                say(f"--all shows {counted(len(each.rows) - len(rows), 'more row')}.", "dim")
+    for failure in page.failures:
+        say()
+        console.print(Text(printable(failure)), soft_wrap=True)
+    say()
+    for remark in (*page.method, footer):
+        say(remark, "dim")
+    console.print(Text(printable(f"To repeat it: {page.command}"), "dim"), soft_wrap=True)
+
+
+def _fitted(headers: Sequence[str], rows: Sequence[Sequence[Cell]], width: int) -> Iterator[table.Table]:
+    """A table that is too wide is drawn in parts, each with the first column."""
+    columns = [_column(cells, first=not at) for at, cells in enumerate(zip(*rows, strict=True))]
+    widths = [
+        _GAP + max(min(cell_len(header), _WIDEST_HEADER), *(text.cell_len for text in column))
+        for header, column in zip(headers, columns, strict=True)
+    ]
+    parts = [[0]]
+    for at in range(1, len(columns)):
+        # A change stays beside the figure that it is of.
+        following = widths[at + 1] if headers[at + 1 : at + 2] == ["Change"] else 0
+        if len(parts[-1]) > 1 and headers[at] != "Change":
+            parts += [[0]] * (sum(widths[each] for each in parts[-1]) + widths[at] + following - _GAP > width)
+        parts[-1].append(at)
+    for part in parts:
+        drawn = table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="")
+        for at in part:
+            header = Text(printable(headers[at]))
+            drawn.add_column(
+                header, justify="right" if at else "left", overflow="fold", width=widths[at] - _GAP if at else None
+            )
+        for cells in zip(*(columns[at] for at in part), strict=True):
+            drawn.add_row(*cells)
+        yield drawn
+
+
+def _column(cells: Sequence[Cell], first: bool) -> list[Text]:
+    if first:
+        return [Text(printable(cell.text)) for cell in cells]
+    aside, marks = max(len(cell.aside) for cell in cells), any(cell.marked for cell in cells)
+    return [
+        Text.assemble(
+            (cell.text + ("*" if cell.marked else " " * marks), "bold" if cell.marked else ""),
+            (f" ({cell.aside})".rjust(aside + 3) if cell.aside else "", "dim"),
+        )
+        for cell in cells
+    ]

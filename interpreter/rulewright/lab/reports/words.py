@@ -1,0 +1,68 @@
+"""Numbers and lists as people write them."""
+
+import math
+from collections.abc import Iterable
+
+from rulewright.lab.intervals import Estimate
+from rulewright.lab.reports.page import Cell
+from rulewright.lab.statistics import Statistic
+
+NO_FIGURE = "-"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def listed(items: Iterable[str], most: int | None = None, last: str = "and") -> str:
+    *others, final = shown = list(items)
+    if most and len(shown) > most + 1:
+        others, final = shown[:most], f"{len(shown) - most:,} more"
+    return f"{', '.join(others)} {last} {final}" if others else final
+
+
+def _places(value: float, is_share: bool) -> int:
+    """A share that is nearly none or nearly all is not rounded to it."""
+    if not is_share:
+        return 2 if abs(value) < 10 else 1 if abs(value) < 1000 else 0
+    gap = 100 * min(abs(value), abs(1 - value))
+    return max(1, min(6, -math.floor(math.log10(gap)))) if gap else 1
+
+
+def _digits(value: float, places: int, is_share: bool, sign: str = "") -> str:
+    return f"{value * 100 if is_share else value:{sign}z,.{places}f}"
+
+
+def figure(value: float, is_share: bool) -> str:
+    return _digits(value, _places(value, is_share), is_share) + "%" * is_share
+
+
+def bounds(estimate: Estimate, is_share: bool) -> str:
+    if math.isinf(estimate.low):
+        return "one game"
+    places = _places(estimate.value, is_share)
+    return f"{_digits(estimate.low, places, is_share)} to {_digits(estimate.high, places, is_share)}"
+
+
+def with_bounds(estimate: Estimate, is_share: bool) -> str:
+    return f"{figure(estimate.value, is_share)} ({bounds(estimate, is_share)})"
+
+
+def change_of(change: Estimate, is_share: bool) -> tuple[str, str]:
+    """The change and its bounds. That of a share is in percentage points."""
+    if math.isinf(change.low):
+        return _digits(change.value, 1, is_share, "+"), "one game"
+    places = 1 if is_share else _places(max(-change.low, change.high), False)
+    nearest = min(map(abs, change)) * (100 if is_share else 1)
+    while change.excludes(0) and places < 6 and not round(nearest, places):
+        places += 1  # A sure change must not seem to reach 0.
+    value, low, high = (_digits(each, places, is_share, "+") for each in change)
+    return value, f"{low} to {high}"
+
+
+def estimate_cell(estimate: Estimate | None, is_share: bool) -> Cell:
+    return Cell(figure(estimate.value, is_share), bounds(estimate, is_share)) if estimate else Cell(NO_FIGURE)
+
+
+def cell_of(statistic: Statistic | None) -> Cell:
+    return estimate_cell(statistic.estimate(), statistic.is_share) if statistic else Cell(NO_FIGURE)

@@ -1,0 +1,102 @@
+"""Hands a run's games to a crew, and adds up the results in the order of the games."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Sequence
+
+from attrs import define, evolve, field, frozen
+
+from rulewright.diagnostics import Error
+from rulewright.lab.batches import Batch, Played
+from rulewright.lab.crews import Crew, uninterrupted
+from rulewright.lab.plan import Plan
+from rulewright.lab.tally import Failure, Tally
+
+_GROWTH = 8
+_SHORTEST_BATCH = 0.05
+"""As a share of the usual time. Near the end batches shrink to this, so that the workers finish together."""
+_WAITING_BATCHES_A_HAND = 8
+"""Results wait for earlier games. This bounds their memory behind one slow game."""
+
+
+@frozen
+class Run:
+    """A tally for each plan. If the run was `stopped`, each is of the plan's first games, with none left out.
+
+    `seconds` is the wall time, less the share of it that the workers spent on replays.
+    """
+
+    plans: Sequence[Plan]
+    tallies: Sequence[Tally]
+    seconds: float
+    stopped: KeyboardInterrupt | Error | None = None
+
+
+@define
+class _Lane:
+    """How far one plan has come."""
+
+    plan: Plan
+    tally: Tally = field(factory=Tally)
+    issued: int = 0
+    size: int = 1
+    waiting: dict[int, Played] = field(factory=dict)
+
+    def next_games(self, hands: int) -> range:
+        left = self.plan.games - self.issued
+        fair = max(left // hands, int(self.size * _SHORTEST_BATCH), 1)
+        first = self.issued + 1
+        self.issued += min(self.size, fair, left)
+        return range(first, self.issued + 1)
+
+
+def run(
+    plans: Sequence[Plan],
+    crew: Crew,
+    progress: Callable[[int], None] = lambda games: None,
+    write_rows: Callable[[str], object] = lambda rows: None,
+) -> Run:
+    """`progress` is told how many more games are done."""
+    lanes, stopped = [_Lane(plan) for plan in plans], None
+    started, busy, reviewing, out = time.perf_counter(), 0.0, 0.0, 0
+
+    def keep_busy() -> None:
+        nonlocal out
+        hands = crew.hands
+        while out < hands and sum(len(lane.waiting) for lane in lanes) < hands * _WAITING_BATCHES_A_HAND:
+            # The plans advance together, so that they can be compared whenever the run is stopped.
+            behind = min(range(len(lanes)), key=lambda at: lanes[at].issued / lanes[at].plan.games)
+            if not (numbers := lanes[behind].next_games(hands)):
+                break
+            crew.submit(Batch(behind, numbers))
+            out += 1
+
+    try:
+        keep_busy()
+        while out:
+            done = crew.collect()
+            out -= len(done)
+            for played in done:
+                lane, games = lanes[played.batch.plan], len(played.batch.numbers)
+                fitting = int(games * crew.batch_seconds / max(played.seconds, 1e-6))
+                lane.size = max(1, min(fitting, max(games * _GROWTH, lane.size)))
+                lane.waiting[played.batch.numbers.start] = played
+                busy, reviewing = busy + played.seconds, reviewing + played.reviewing
+                progress(games)
+            keep_busy()
+            for lane in lanes:
+                while ready := lane.waiting.pop(lane.tally.games + 1, None):
+                    with uninterrupted():
+                        write_rows(ready.rows)
+                        lane.tally += ready.tally
+            keep_busy()
+    except (KeyboardInterrupt, Error) as reason:
+        stopped = reason
+    seconds = (time.perf_counter() - started) * (1 - reviewing / busy if busy else 1)
+    return Run(plans, [_with_messages(lane.plan, lane.tally) for lane in lanes], seconds, stopped)
+
+
+def _with_messages(plan: Plan, tally: Tally) -> Tally:
+    failures = (Failure(number, message or str(plan.record(number).error)) for number, message in tally.first_failures)
+    return evolve(tally, first_failures=tuple(failures))

@@ -1,0 +1,180 @@
+"""Every statistic of a tally, by the name that reports, JSON and thresholds know it by."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from attrs import frozen
+
+from rulewright.graph.flow import Routine
+from rulewright.graph.types import BoolType, OptionalType, required
+from rulewright.lab import intervals
+from rulewright.lab.intervals import RISK, Estimate
+from rulewright.lab.plan import Plan
+from rulewright.lab.sums import Moments
+from rulewright.lab.tally import Tally, measured_kind, whole_win
+from rulewright.native.codes import Source, Topic
+
+Group = Literal["wins", "course", "measures", "points", "actions", "members"]
+
+
+@frozen
+class Statistic:
+    """`label` heads a table's row, and `phrase` is the subject of a sentence. Only one with a `group` is compared."""
+
+    name: str
+    sums: Moments
+    is_share: bool
+    group: Group | None = None
+    label: str = ""
+    phrase: str = ""
+
+    def estimate(self, risk: float = RISK) -> Estimate | None:
+        return (intervals.share if self.is_share else intervals.mean)(self.sums, risk)
+
+
+class Edge(NamedTuple):
+    """A seat's or a bot's share of the games that somebody won, and what it would be if all were equal."""
+
+    name: str
+    share: Estimate
+    even: float
+
+
+@frozen(eq=False, slots=False)
+class Results:
+    """What a plan's games show."""
+
+    plan: Plan
+    tally: Tally
+
+    @cached_property
+    def statistics(self) -> dict[str, Statistic]:
+        """Before any game is played, these are all that the game could have."""
+        parts = (self._wins(), self._course(), self._measures(), self._points(), self._topics())
+        return {statistic.name: statistic for part in parts for statistic in part}
+
+    def __getitem__(self, name: str) -> Estimate | None:
+        return self.statistics[name].estimate() if name in self.statistics else None
+
+    @property
+    def seats(self) -> Sequence[str]:
+        return self.plan.version.game.graph.seats.members
+
+    @property
+    def scored(self) -> bool:
+        return bool(self.plan.version.game.graph.rank)
+
+    def seats_held(self, bot: str) -> int:
+        return sum(str(each) == bot for each in self.plan.bots)
+
+    def edges(self, family: Literal["seat", "bot"]) -> list[Edge]:
+        """The intervals hold all at once, so one that leaves out the even share shows a true difference."""
+        held = dict.fromkeys(self.seats, 1) if family == "seat" else Counter(map(str, self.plan.bots))
+        decided, whole = self.tally.finished - self.tally["draws",].x, whole_win(len(self.seats))
+        risk = RISK / len(held) if len(held) > 2 else RISK  # Of two, each is the other's mirror.
+        edges = []
+        for name, seats in held.items():
+            sums = self.statistics[f"{family}.{name}"].sums
+            if share := intervals.share(Moments.out_of(whole, decided, sums.x, sums.xx), risk):
+                edges.append(Edge(name, share, seats / len(self.seats)))
+        return edges
+
+    def _wins(self) -> Iterator[Statistic]:
+        tally, bots = self.tally, self.plan.bot_names
+        for at, seat in enumerate(self.seats):
+            yield Statistic(f"seat.{seat}", tally["seat", at], True, "wins", f"{seat} wins", f"{seat}'s share of wins")
+            yield Statistic(f"score.{seat}", tally["score", at], False)
+        for bot in bots if len(bots) > 1 else ():
+            yield Statistic(f"bot.{bot}", tally["bot", bot], True, "wins", f"{bot} wins", f"{bot}'s share of wins")
+            yield Statistic(f"bot_score.{bot}", tally["bot_score", bot], False)
+        if len(bots) == 1:
+            yield Statistic(f"bot.{bots[0]}", _of_games(tally.finished - tally["draws",].x, tally.finished), True)
+            yield Statistic(f"bot_score.{bots[0]}", tally["score",], False)
+        yield Statistic("draws", tally["draws",], True, "wins", "Nobody wins", "the share of games that nobody wins")
+        if len(self.seats) > 1:
+            phrase = "the share of games with several winners"
+            yield Statistic("shared_wins", tally["shared_wins",], True, "wins", "Several win", phrase)
+        for name, count, label, phrase in (
+            ("unfinished", tally.unfinished, "Unfinished", "the share of games that do not finish"),
+            ("errors", tally.errors, "Rules fail", "the share of games in which the rules fail"),
+        ):
+            yield Statistic(name, _of_games(count, tally.games), True, "wins", label, phrase)
+
+    def _course(self) -> Iterator[Statistic]:
+        tally, several = self.tally, len(self.seats) > 1
+        phrase = "the number of decisions in a game"
+        yield Statistic("decisions", tally["decisions",], False, "course", "Decisions in a game", phrase)
+        if self.scored:
+            yield Statistic("score", tally["score",], False, "course", "Score", "the average score")
+        if self.scored and several:
+            phrase = "the winner's score"
+            yield Statistic("score.winners", tally["score", "winners"], False, "course", "Winner's score", phrase)
+            phrase = "the best score's lead over the next"
+            yield Statistic("margin", tally["margin",], False, "course", "Best score's lead", phrase)
+        if several and (self.scored or self.plan.version.game.graph.guide):
+            phrase = "the half-time leader's chance to win"
+            yield Statistic("halftime", tally["halftime",], True, "course", "Half-time leader wins", phrase)
+
+    def _measures(self) -> Iterator[Statistic]:
+        for measure in self.plan.version.game.graph.measures:
+            key, name = ("measure", measure.name), f"measure.{measure.name}"
+            if measured_kind(measure):
+                yield from self._measured_members(measure)
+                continue
+            is_share = measure.result is not None and isinstance(required(measure.result), BoolType)
+            phrase = f"`{measure.name}`" + " for a player" * bool(measure.parameters)
+            yield Statistic(name, self.tally[key], is_share, "measures", measure.name, phrase)
+            for part, who in (*enumerate(self.seats), ("winners", "winners")) if measure.parameters else ():
+                yield Statistic(f"{name}.{who}", self.tally[(*key, part)], is_share)
+
+    def _measured_members(self, measure: Routine) -> Iterator[Statistic]:
+        kind, width = measured_kind(measure), len(self.seats) if measure.parameters else 1
+        assert kind
+        for index, member in enumerate(("none", *kind.members)):
+            if index or isinstance(measure.result, OptionalType):
+                seen = self.tally["measure", measure.name, index]
+                sums = Moments.out_of(width, self.tally.finished, seen.x, seen.xx)
+                label, phrase = f"{measure.name} is {member}", f"the chance that `{measure.name}` is {member}"
+                yield Statistic(f"measure.{measure.name}.{member}", sums, True, "measures", label, phrase)
+
+    def _points(self) -> Iterator[Statistic]:
+        if not self.scored:
+            return
+        sources: dict[int | str, Source] = dict(enumerate(self.plan.version.simulator.codebook.sources))
+        if self.tally["points", "start"].xx or not self.tally.games:
+            sources["start"] = Source("(start)", None)
+        for key, source in sources.items():
+            name = source_name(source)
+            phrase = "a player's starting score" if key == "start" else f"what a player scores in `{name}`"
+            yield Statistic(f"points.{name}", self.tally["points", key], False, "points", name, phrase)
+            yield Statistic(f"winners_points.{name}", self.tally["winners_points", key], False)
+
+    def _topics(self) -> Iterator[Statistic]:
+        reviewed = self.tally.reviewed
+        for at, topic in enumerate(self.plan.version.simulator.codebook.topics):
+            sums, name = self.tally["taken", at], topic_name(topic)
+            if topic.member and reviewed and not sums.y:
+                continue
+            label = f"{topic.phase}.{topic.action}" + (f" {topic.member}" if topic.member else "")
+            yield Statistic(f"offered.{name}", Moments.out_of(1, reviewed, sums.y, sums.yy), False, None, label)
+            taken, phrase = Moments.out_of(1, reviewed, sums.x, sums.xx), f"the number of `{label}` moves in a game"
+            yield Statistic(f"taken.{name}", taken, False, None if topic.member else "actions", label, phrase)
+            phrase = f"the chance that `{label}` is taken when on offer"
+            yield Statistic(f"take_rate.{name}", sums, True, "members" if topic.member else None, label, phrase)
+            yield Statistic(f"takers_win.{name}", self.tally["takers_win", at], True)
+
+
+def source_name(source: Source) -> str:
+    return ".".join(filter(None, source))
+
+
+def topic_name(topic: Topic) -> str:
+    return ".".join(filter(None, topic))
+
+
+def _of_games(count: int, games: int) -> Moments:
+    return Moments.out_of(1, games, count, count)

@@ -1,0 +1,96 @@
+"""Exact summaries of whole numbers. Adding them gives the same result in any order, and in bounded memory."""
+
+from __future__ import annotations
+
+import operator
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from attrs import frozen
+from numpy.typing import NDArray
+
+Numbers = NDArray[Any]
+"""Whole numbers: 64-bit ones, bools, or Python's own where those would overflow."""
+
+MOST_BINS = 256
+
+
+class Moments(NamedTuple):
+    """Each game adds `x` to a numerator and `y` to a denominator; `games` counts those whose `y` is not 0.
+
+    Games are independent of one another, while the seats and the decisions of one game are not. So every statistic is
+    the ratio of these two sums, and its variance is taken from whole games.
+    """
+
+    games: int = 0
+    x: int = 0
+    y: int = 0
+    xx: int = 0
+    xy: int = 0
+    yy: int = 0
+
+    def plus(self, other: Moments) -> Moments:
+        return Moments(*map(operator.add, self, other))
+
+    @staticmethod
+    def out_of(y: int, games: int, x: int, xx: int) -> Moments:
+        """Where every game has the same `y`."""
+        return Moments(games, x, games * y, xx, x * y, games * y * y)
+
+
+def moments(x: Numbers, y: Numbers | int = 1, repeats: Numbers | None = None) -> list[Moments]:
+    """For each row of `x`, which has a column for each game. `repeats` tells how many games a column stands for."""
+    games = x.shape[1] if repeats is None else int(repeats.sum())
+    if not x.size:
+        return [Moments()] * len(x)
+    largest = max(int(x.max()), -int(x.min()), 1 if isinstance(y, int) else int(y.max()))
+    exact = np.int64 if largest**2 * games < 2**63 else object
+    x = x.astype(exact, copy=False)
+
+    def totals(values: Numbers) -> list[int]:
+        return (values.sum(axis=1) if repeats is None else values @ repeats.astype(exact)).tolist()  # type: ignore[no-any-return]
+
+    if isinstance(y, int):
+        return [Moments.out_of(y, games, *sums) for sums in zip(totals(x), totals(x * x), strict=True)]
+    y = np.broadcast_to(y.astype(exact, copy=False), x.shape)
+    counted = (y != 0).astype(exact)
+    return list(map(Moments, *(totals(values) for values in (counted, x, y, x * x, x * y, y * y))))
+
+
+@frozen
+class Histogram:
+    """A value is counted in bin `value >> shift`. The shift depends only on the lowest and the highest value."""
+
+    lowest: int
+    highest: int
+    counts: Mapping[int, int]
+
+    @property
+    def shift(self) -> int:
+        return _shift(self.lowest, self.highest)
+
+    @staticmethod
+    def of(values: Numbers) -> Histogram:
+        lowest, highest = int(values.min()), int(values.max())
+        shift = _shift(lowest, highest)
+        first = lowest >> shift
+        counts = np.bincount(((values >> shift if shift else values) - first).ravel())
+        return Histogram(lowest, highest, {first + at: count for at, count in enumerate(counts.tolist()) if count})
+
+    def plus(self, other: Histogram) -> Histogram:
+        lowest, highest = min(self.lowest, other.lowest), max(self.highest, other.highest)
+        shift = _shift(lowest, highest)
+        return Histogram(lowest, highest, dict(self.binned(shift) + other.binned(shift)))
+
+    def binned(self, shift: int) -> Counter[int]:
+        """The counts for a shift that is no less than its own."""
+        counts, further = Counter[int](), shift - self.shift
+        for at, count in self.counts.items():
+            counts[at >> further] += count
+        return counts
+
+
+def _shift(lowest: int, highest: int) -> int:
+    return next(shift for shift in range(65) if (highest >> shift) - (lowest >> shift) < MOST_BINS)

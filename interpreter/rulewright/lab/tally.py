@@ -1,0 +1,230 @@
+"""What some games came to, as exact sums."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple, Protocol, Self, TypeVar
+
+import numpy as np
+from attrs import field, frozen
+
+from rulewright.bots.simulator import Games, Review, Status
+from rulewright.graph.flow import Routine
+from rulewright.graph.game import Graph
+from rulewright.graph.types import Kind, MemberType, required
+from rulewright.lab.plan import Plan
+from rulewright.lab.sums import Histogram, Moments, Numbers, moments
+
+MOST_EXAMPLES = 5
+"""Of unfinished games, and of those with an error, the first so many are remembered."""
+
+_MOST_SEATS_IN_A_PATTERN = 12
+
+Key = tuple[Hashable, ...]
+_Sums = Iterator[tuple[Key, Moments]]
+
+
+class Failure(NamedTuple):
+    """A game in which the rules failed. Random games are worded later, as that takes a replay on the interpreter."""
+
+    number: int
+    message: str | None = None
+
+
+class _Addable(Protocol):
+    def plus(self, other: Self) -> Self: ...
+
+
+Addable = TypeVar("Addable", bound=_Addable)
+
+
+@frozen
+class Tally:
+    """`sums` and `histograms` are of finished games. `reviewed` counts those of them that were replayed."""
+
+    games: int = 0
+    unfinished: int = 0
+    errors: int = 0
+    reviewed: int = 0
+    first_unfinished: tuple[int, ...] = ()
+    first_failures: tuple[Failure, ...] = ()
+    sums: Mapping[Key, Moments] = field(factory=dict)
+    histograms: Mapping[str, Histogram] = field(factory=dict)
+
+    @property
+    def finished(self) -> int:
+        return self.games - self.unfinished - self.errors
+
+    def __getitem__(self, key: Key) -> Moments:
+        return self.sums.get(key, Moments())
+
+    def __add__(self, later: Tally) -> Tally:
+        return Tally(
+            self.games + later.games,
+            self.unfinished + later.unfinished,
+            self.errors + later.errors,
+            self.reviewed + later.reviewed,
+            (self.first_unfinished + later.first_unfinished)[:MOST_EXAMPLES],
+            (self.first_failures + later.first_failures)[:MOST_EXAMPLES],
+            _merged(self.sums, later.sums),
+            _merged(self.histograms, later.histograms),
+        )
+
+
+Name = TypeVar("Name")
+
+
+def _merged(ours: Mapping[Name, Addable], theirs: Mapping[Name, Addable]) -> dict[Name, Addable]:
+    return {**ours, **{key: ours[key].plus(value) if key in ours else value for key, value in theirs.items()}}
+
+
+def whole_win(players: int) -> int:
+    """A win is counted as this many parts, so that any number of winners can share it exactly."""
+    return math.lcm(*range(1, players + 1))
+
+
+def measure_columns(graph: Graph) -> Iterator[tuple[Routine, slice]]:
+    """Where each measure stands in `Games.measures`."""
+    start = 0
+    for measure in graph.measures:
+        width = graph.players if measure.parameters else 1
+        yield measure, slice(start, start + width)
+        start += width
+
+
+def measured_kind(measure: Routine) -> Kind | None:
+    type = required(measure.result) if measure.result else None
+    return type.kind if isinstance(type, MemberType) else None
+
+
+def tally_games(plan: Plan, numbers: range, games: Games, messages: Mapping[int, str]) -> Tally:
+    """Below, an array has a row for each seat and a column for each game."""
+    finished: slice | Numbers = slice(None)
+    unfinished: list[int] = []
+    failed: list[int] = []
+    if games.status.any():
+        finished = np.flatnonzero(games.status == Status.FINISHED)
+        unfinished, failed = (
+            (np.flatnonzero(games.status == status) + numbers.start).tolist()
+            for status in (Status.UNFINISHED, Status.ERROR)
+        )
+    sums: dict[Key, Moments] = {}
+    histograms: dict[str, Histogram] = {}
+    if len(unfinished) + len(failed) < len(numbers):
+        graph = plan.version.game.graph
+        won = games.won[finished].T
+        spreads = {"decisions": np.ascontiguousarray(games.decisions[finished])[None]}
+        sums.update(_wins(won, graph))
+        if graph.rank:
+            scores = np.ascontiguousarray(games.scores[finished].T)
+            spreads |= {"score": scores} | ({"margin": _margins(scores)} if graph.players > 1 else {})
+            sums.update(_by_seat(("score",), scores, np.ascontiguousarray(won)))
+        if len(plan.bot_names) > 1:
+            sums.update(_bots(plan, np.array(numbers)[finished], won, games.scores[finished].T))
+        sums.update(_measures(graph, games.measures[finished].T, won))
+        sums.update({(name,): moments(spreads[name])[0] for name in spreads.keys() - {"score"}})
+        histograms = {name: Histogram.of(values) for name, values in spreads.items()}
+    failures = tuple(Failure(number, messages.get(number)) for number in failed[:MOST_EXAMPLES])
+    examples = tuple(unfinished[:MOST_EXAMPLES])
+    return Tally(len(numbers), len(unfinished), len(failed), 0, examples, failures, sums, histograms)
+
+
+def _keyed(name: Key, parts: Iterable[Hashable], sums: Iterable[Moments]) -> _Sums:
+    return (((*name, part), each) for part, each in zip(parts, sums, strict=True) if each.games)
+
+
+def _parts_won(won: Numbers) -> Numbers:
+    whole = whole_win(len(won))
+    winners = np.maximum(won.sum(axis=0), 1).astype(np.int64 if whole < 2**31 else object)
+    return won * (whole // winners)  # type: ignore[no-any-return]
+
+
+def _wins(won: Numbers, graph: Graph) -> _Sums:
+    seats, repeats = graph.players, None
+    if seats <= _MOST_SEATS_IN_A_PATTERN:
+        # There are few patterns of winners, so count those first.
+        patterns = won[0].astype(np.uint16)
+        for seat in range(1, seats):
+            patterns |= won[seat].astype(np.uint16) << seat
+        counts = np.bincount(patterns)
+        seen = np.flatnonzero(counts)
+        won, repeats = seen >> np.arange(seats)[:, None] & 1, counts[seen]
+    winners = won.sum(axis=0)
+    yield from _keyed(("seat",), range(seats), moments(_parts_won(won), whole_win(seats), repeats))
+    yield from _keyed((), ("draws", "shared_wins"), moments(np.array([winners == 0, winners > 1]), 1, repeats))
+    if not graph.rank:
+        yield from _keyed(("score",), range(seats), moments(won, 1, repeats))
+
+
+def _margins(scores: Numbers) -> Numbers:
+    """The highest score less the next."""
+    best, second = np.maximum(scores[0], scores[1]), np.minimum(scores[0], scores[1])
+    for own in scores[2:]:
+        best, second = np.maximum(best, own), np.maximum(second, np.minimum(best, own))
+    return (best - second)[None]  # type: ignore[no-any-return]
+
+
+def _by_seat(name: Key, values: Numbers, won: Numbers, known: Numbers | None = None) -> _Sums:
+    """For each seat, for all together, and for the winners. What is not `known` is 0 in `values`."""
+    seats = len(values)
+    yield from _keyed(name, range(seats), moments(values, 1 if known is None else known))
+    yield name, moments(values.sum(axis=0)[None], seats if known is None else known.sum(axis=0))[0]
+    won = won if known is None else won & known
+    yield (*name, "winners"), moments((values * won).sum(axis=0)[None], won.sum(axis=0))[0]
+
+
+def _bots(plan: Plan, numbers: Numbers, won: Numbers, scores: Numbers) -> _Sums:
+    seats, parts = len(won), _parts_won(won)
+    lineups = np.array([list(map(str, plan.lineup(number))) for number in range(seats)])
+    for name in plan.bot_names:
+        held = (lineups == name)[numbers % seats].T
+        yield ("bot", name), moments((parts * held).sum(axis=0)[None], whole_win(seats))[0]
+        yield ("bot_score", name), moments((scores * held).sum(axis=0)[None], held.sum(axis=0))[0]
+
+
+def _measures(graph: Graph, table: Numbers, won: Numbers) -> _Sums:
+    for measure, columns in measure_columns(graph):
+        known = ~np.isnan(table[columns])
+        values = np.where(known, table[columns], 0).astype(np.int64, order="C")
+        name = ("measure", measure.name)
+        if kind := measured_kind(measure):
+            yield from _members(name, values, len(kind.members) + 1)
+        elif measure.parameters:
+            yield from _by_seat(name, values, won, None if known.all() else known)
+        else:
+            yield name, moments(values, known)[0]
+
+
+def _members(name: Key, values: Numbers, size: int) -> _Sums:
+    """How many seats had each member, 0 being none. Only `x` and `xx` are kept: every game has the same `y`."""
+    pairs, seats = np.unique(values + size * np.arange(values.shape[1]), return_counts=True)
+    x, xx = (np.bincount(pairs % size, weights) for weights in (seats, seats**2))
+    for member in np.flatnonzero(x).tolist():
+        yield (*name, member), Moments(x=int(x[member]), xx=int(xx[member]))
+
+
+def tally_reviews(reviews: Sequence[Review], won: Numbers, scores: Numbers) -> Tally:
+    """`won` and `scores` have a row for each review, and a column for each seat."""
+    seats = won.shape[1]
+    whole, parts = whole_win(seats), _parts_won(won.T).T
+    sums: dict[Key, Moments] = {}
+
+    offered = np.array([review.offered.sum(axis=0) for review in reviews])
+    topics = np.flatnonzero(offered.any(axis=0))
+    taken = np.array([review.taken[:, topics] for review in reviews])
+    sums.update(_keyed(("taken",), topics.tolist(), moments(taken.sum(axis=1).T, offered[:, topics].T)))
+    takers = taken > 0
+    wins, chances = (takers * parts[:, :, None]).sum(axis=1), takers.sum(axis=1).astype(parts.dtype) * whole
+    sums.update(_keyed(("takers_win",), topics.tolist(), moments(wins.T, chances.T)))
+
+    gains = np.array([review.gains for review in reviews])
+    gains = np.concatenate([gains, (scores - gains.sum(axis=2))[:, :, None]], axis=2)
+    sources = [*range(gains.shape[2] - 1), "start"]
+    sums.update(_keyed(("points",), sources, moments(gains.sum(axis=1).T, seats)))
+    sums.update(_keyed(("winners_points",), sources, moments((gains * won[:, :, None]).sum(axis=1).T, won.sum(axis=1))))
+
+    leading = np.array([review.halfway or (0,) * seats for review in reviews]) == 1
+    alone = (leading.sum(axis=1) == 1).astype(parts.dtype)
+    sums["halftime",] = moments(((leading * parts).sum(axis=1) * alone)[None], alone * whole)[0]
+    return Tally(reviewed=len(reviews), sums=sums)
