@@ -1,0 +1,162 @@
+"""What could be typed at the cursor, the likeliest first.
+
+The unfinished line is mended with a made-up name at the cursor, and analysed. Analysis then tells the type in front
+of the dot, or the locals and the type that was expected where it met that name.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+import attrs
+
+from rulewright import syntax
+from rulewright.analysis.conversions import item_of
+from rulewright.api import files
+from rulewright.diagnostics import Source, Span
+from rulewright.graph.types import Kind, MemberType, Type, required
+from rulewright.lsp import glossary, symbols
+from rulewright.lsp.cursor import Cursor
+from rulewright.lsp.navigation import local_above
+from rulewright.lsp.symbols import Symbol
+from rulewright.lsp.workspace import Study, Workspace
+from rulewright.syntax import tree
+
+MOST_SUGGESTIONS = 1_000
+
+_BLANK = "completed_here_"
+_ENDINGS = ("", ":", ": return", " = 0", f" from {_BLANK}2", " else 0", f": action {_BLANK}2")
+_TARGET = re.compile(r"(?:^(?:before|after)|^(?:replace|remove)(?: secret)? action|\bbeside) +(?:(\w+)\.)?$")
+_SETTING = re.compile(r"(?:^set|^\s+with(?:.*,)?) +(?:\w+\.)??(?:(\w+)\.)?$")
+_REPLACED = re.compile(r"^(?:replace (?:(rule)|(phase|effect)|(kind|board)|(state))|(?:replace )?(each|extend)) +$")
+
+
+def completions(workspace: Workspace, cursor: Cursor) -> list[Symbol]:
+    typed = cursor.word.text[: cursor.offset - cursor.word.start].casefold()
+    found: dict[str, Symbol] = {}
+    for symbol in _candidates(workspace, cursor):
+        found.setdefault(symbol.name, symbol)
+    # Editors match what is typed in their own ways, so that is left to them unless there is too much to send.
+    kept = (each for each in found.values() if len(found) <= MOST_SUGGESTIONS or each.name.casefold().startswith(typed))
+    return list(islice((each for each in kept if not each.name.startswith(_BLANK)), MOST_SUGGESTIONS))
+
+
+def _words(words: Iterable[str]) -> Iterator[Symbol]:
+    return (Symbol(word, "word") for word in words)
+
+
+def _candidates(workspace: Workspace, cursor: Cursor) -> Iterable[Symbol]:
+    source, before = cursor.word.source, cursor.before
+    if cursor.setting == "text" and re.match(r'(variant .*|tests) +of +"$', before):
+        beside = (path.stem for path in Path(source.name).parent.glob(f"*{files.SUFFIX}") if path != Path(source.name))
+        return _words(name for name in (*sorted(beside), *files.bundled()) if not name.endswith("_tests"))
+    if cursor.setting in ("comment", "text") or cursor.word.text[:1].isdigit():
+        return ()
+    if not before:
+        return _words(glossary.DECLARATIONS)
+    if cursor.setting == "move":
+        study = workspace.study(source.name)
+        is_first = before.endswith('"') and not before.lstrip().startswith("chance")
+        return symbols.actions(study) if is_first else _all_members(study)
+    if found := _TARGET.search(before):
+        study = workspace.study(source.name)
+        return symbols.actions(study, found[1]) if found[1] else _of_sort(study, "phase")
+    if found := _SETTING.search(before):
+        return _settable(workspace.study(source.name), found[1])
+    if found := _REPLACED.search(before):
+        sort = ("rule", "phase", "kind", "state", "kind")[(found.lastindex or 1) - 1]
+        return _of_sort(workspace.study(source.name), sort)
+    mended, node = _mended(cursor)
+    study = workspace.edited(mended).study(source.name)
+    return _names(study, cursor) if cursor.owner is None else _after_dot(study, cursor, node)
+
+
+def _of_sort(study: Study, sort: str) -> Iterator[Symbol]:
+    return (each for each in symbols.globals_of(study) if each.sort == sort and each.name != "players")
+
+
+def _all_members(study: Study) -> Iterator[Symbol]:
+    return (each for kind in symbols.kinds(study) for each in symbols.members(kind))
+
+
+def _settable(study: Study, row: str | None) -> Iterator[Symbol]:
+    listed = {each.name.name for each in study.analysis.outline.kinds() if study.analysis.outline.listings(each)}
+    program = study.analysis.scope.program
+    tables = {
+        kind: [name for name, each in program.columns(kind).items() if each.span] for kind in symbols.kinds(study)
+    }
+    if row is None:
+        yield from _of_sort(study, "option")
+    for kind in (kind for kind, columns in tables.items() if columns and kind.name in listed):
+        if row in (None, kind.name):
+            yield from symbols.members(kind)
+        elif row in kind.indexes or f"{row}_1" in kind.indexes:
+            yield from (each for each in symbols.fields(study, kind) if each.name in tables[kind])
+            yield Symbol("copies", "field", "copies: count")
+
+
+def _mended(cursor: Cursor) -> tuple[Source, tree.Node | None]:
+    """The file with the first ending that makes the line readable, and the node that holds the made-up name."""
+    source, word = cursor.word.source, cursor.word
+    end = word.start - len(cursor.before) + len(cursor.line)
+    rest = source.text[word.end : end]
+    endings = [rest, f"{rest}:", f"{rest}: return", f"{rest} = 0", *(cursor.unclosed + each for each in _ENDINGS)]
+    for ending in dict.fromkeys(endings):
+        mended = Source(source.name, source.text[: word.start] + _BLANK + ending + source.text[end:])
+        blank = Span(mended, word.start, word.start + len(_BLANK))
+        file = syntax.parse(mended)[0]
+        around = (each for each in file.declarations if each.span.start <= word.start)
+        if node := next(filter(None, (_holder(each, blank) for each in reversed(list(around)))), None):
+            return mended, node
+    return source, None
+
+
+def _holder(node: object, blank: Span) -> tree.Node | None:
+    if isinstance(node, tree.Attribute) and node.name.span == blank:
+        return node
+    if isinstance(node, tree.Name):
+        return node if node.span == blank else None
+    parts = (
+        attrs.astuple(node, recurse=False) if isinstance(node, tree.Node) else node if isinstance(node, tuple) else ()
+    )
+    return next(filter(None, (_holder(part, blank) for part in parts)), None)
+
+
+def _kind(type: Type | None) -> Kind | None:
+    found = type and required(type)
+    return found.kind if isinstance(found, MemberType) else None
+
+
+def _after_dot(study: Study, cursor: Cursor, node: tree.Node | None) -> Iterable[Symbol]:
+    kinds, owner = symbols.kinds(study), cursor.owner or ""
+    if named := next((kind for kind in kinds if kind.name == owner), None):
+        return symbols.members(named)
+    type = study.index.types.get(node.target.span) if isinstance(node, tree.Attribute) else None
+    if type is None and (local := local_above(study, cursor, owner)):
+        type = local.type
+    if type is not None:
+        kind = _kind(type)
+        return symbols.fields(study, kind) if kind else ()
+    # Nothing tells its type, as in `any(p.` before the `for` is written.
+    likely = [kind for kind in kinds if owner in kind.indexes]
+    likely = likely or sorted(kinds, key=lambda kind: not kind.name.casefold().startswith(owner.casefold()))
+    return (each for kind in likely for each in symbols.fields(study, kind))
+
+
+def _names(study: Study, cursor: Cursor) -> Iterator[Symbol]:
+    gap = study.index.gaps.get(Span(study.source, cursor.word.start, cursor.word.start + len(_BLANK)))
+    if gap:
+        if expected := _kind(gap.expected and item_of(gap.expected)):
+            yield from symbols.members(expected)
+        for name, type in reversed(list(gap.locals.items())):
+            function = name.removesuffix("()")
+            yield Symbol(function, "local", f"{name}: {type}" if type and function == name else name)
+    if cursor.before.isspace():
+        above = [each for each in study.file.declarations if each.span.start <= cursor.offset]
+        yield from _words(glossary.STEPS if above and isinstance(above[-1], tree.Scenario) else ())
+        yield from _words(glossary.STATEMENTS)
+    yield from symbols.globals_of(study)
+    yield from symbols.functions()
+    yield from _words(glossary.WORDS)
+    yield from _all_members(study)

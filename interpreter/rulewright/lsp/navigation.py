@@ -1,0 +1,146 @@
+"""What the name under the cursor stands for: hovers, definitions and uses."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from attrs import evolve
+
+from rulewright.analysis import Reference, Role, Unreadable, blocks
+from rulewright.diagnostics import RulesError, Source, Span
+from rulewright.graph.types import MemberType
+from rulewright.lsp import symbols
+from rulewright.lsp.cursor import Cursor
+from rulewright.lsp.symbols import Symbol
+from rulewright.lsp.workspace import Study, Workspace
+from rulewright.syntax import tree
+
+
+def symbol_at(study: Study, cursor: Cursor) -> Symbol | None:
+    if not cursor.word.text or cursor.setting in ("comment", "text"):
+        return None
+    reference = _reference_at(study, cursor.word)
+    if reference:
+        return _referred(study, reference, cursor)
+    return next((each for each in _by_name(study, cursor) if each.name == cursor.word.text), None)
+
+
+def definition_at(workspace: Workspace, study: Study, cursor: Cursor) -> Span | None:
+    """From a declaration that replaces another, it is the one that was replaced."""
+    if source := _named_file(workspace, study, cursor.offset):
+        return Span(source, 0, 0)
+    symbol = symbol_at(study, cursor)
+    if symbol and symbol.definition == cursor.word:
+        earlier = [each.definition for each in _declared(study) if (each.name, each.sort) == (symbol.name, symbol.sort)]
+        is_replacement = cursor.line.startswith("replace") and cursor.word in earlier[1:]
+        return earlier[earlier.index(cursor.word) - 1] if is_replacement else cursor.word
+    return symbol.definition if symbol else None
+
+
+def uses_at(study: Study, cursor: Cursor, with_definition: bool) -> list[Span]:
+    symbol = symbol_at(study, cursor)
+    if symbol is None or symbol.definition is None:
+        return []
+    found = (each.span for each in study.index.references.values() if each.definition == symbol.definition)
+    spans = {span for span in found if span.text.rpartition(".")[2] == symbol.name} - {symbol.definition}
+    return sorted(spans | ({symbol.definition} if with_definition else set()), key=lambda span: (span.file, span.start))
+
+
+def _reference_at(study: Study, word: Span) -> Reference | None:
+    """That of `Suit.clubs` starts before its last word."""
+    references = study.index.references
+    longer = (each for each in references.values() if each.span.end == word.end and each.span.source == word.source)
+    return references.get(word) or next(longer, None)
+
+
+def _referred(study: Study, reference: Reference, cursor: Cursor) -> Symbol:
+    name, type = cursor.word.text, reference.type
+    if known := next(
+        (each for each in _declared(study) if each.definition == reference.definition and each.name == name), None
+    ):
+        found = reference.definition and study.index.references.get(reference.definition)
+        if known.sort == "rule" and found and found.type:
+            return evolve(known, signature=f"{known.signature}: {found.type}")
+        # A `set` may have changed an option since it was declared.
+        return next((each for each in symbols.globals_of(study) if each.definition == known.definition), known)
+    if isinstance(type, MemberType) and name in type.kind.indexes:
+        member = symbols.member(study, type.kind, name)
+        if member.definition == reference.definition:
+            return member
+    return Symbol(name, "local", f"{name}: {type}" if type else name, reference.doc, reference.definition)
+
+
+def _declared(study: Study) -> Iterator[Symbol]:
+    """In every layer, the base's first, whether or not it is still in force."""
+    for each in (each for layer in study.rules.layers for each in layer.declarations):
+        if isinstance(each, tree.Option | tree.Kind | tree.State | tree.Routine):
+            yield symbols.declared(each)
+        if isinstance(each, tree.AddAction | tree.ReplaceAction):
+            offered = evolve(each.action, doc=each.action.doc or each.doc)
+            yield from map(symbols.action, (offered, *blocks.actions(offered.body)))
+        elif isinstance(each, tree.Routine | tree.Hook):
+            yield from map(symbols.action, blocks.actions(each.body))
+
+
+def _by_name(study: Study, cursor: Cursor) -> Iterator[Symbol]:
+    name, kinds = cursor.word.text, symbols.kinds(study)
+    if cursor.setting == "move":
+        yield from symbols.actions(study)
+    elif cursor.owner is not None:
+        if phase := study.analysis.outline.definitions.get(cursor.owner):
+            yield from symbols.actions(study, cursor.owner)
+            yield from map(symbols.action, blocks.actions(_as_declared(study, phase.name)))
+        owner = local_above(study, cursor, cursor.owner)
+        likely = [
+            kind
+            for kind in kinds
+            if cursor.owner in kind.indexes or (owner and kind.name == str(owner.type).rstrip("?"))
+        ]
+        yield from (each for kind in likely or kinds for each in symbols.fields(study, kind))
+    else:
+        if local := local_above(study, cursor, name):
+            yield Symbol(name, "local", f"{name}: {local.type}", "", local.definition)
+        yield from symbols.globals_of(study)
+        if study.source.text.startswith("(", cursor.word.end):
+            yield from symbols.functions()
+    for kind in kinds:
+        # The name of a row with copies stands for them all.
+        for each in (name, f"{name}_1"):
+            if each in kind.indexes:
+                yield evolve(symbols.member(study, kind, each), name=name)
+
+
+def _as_declared(study: Study, phase: str) -> tree.Block:
+    """With the actions that a variant has removed."""
+    routines = (each for layer in study.rules.layers for each in layer.declarations if isinstance(each, tree.Routine))
+    return tuple(statement for each in routines if each.name.name == phase for statement in each.body)
+
+
+def local_above(study: Study, cursor: Cursor, name: str) -> Reference | None:
+    """The nearest local of this name in the declaration that the cursor is in."""
+    text = study.source.text
+    top = max((found.start() for found in re.finditer(r"(?m)^[^\s#)\]}]", text[: cursor.offset + 1])), default=0)
+    nearby = (
+        each
+        for span, each in study.index.references.items()
+        if span.source == study.source and top < span.start < cursor.offset and span.text == name
+        if each.definition == span and each.type and text[span.start - 1] != "."
+    )
+    return max(nearby, key=lambda each: each.span.start, default=None)
+
+
+def _named_file(workspace: Workspace, study: Study, offset: int) -> Source | None:
+    """The base, part or table that is named at this place."""
+    header = study.file.header
+    named: list[tuple[str, Role, Span]] = [(header.base, "base", header.span)] if header and header.base else []
+    for each in study.file.declarations:
+        match each:
+            case tree.Include(path):
+                named.append((path, "include", each.span))
+            case tree.Kind(_, tree.CsvFile() as csv) | tree.Extend(_, tree.CsvFile() as csv):
+                named.append((csv.path, "table", csv.span))
+    for reference, role, span in named:
+        if span.start <= offset <= span.end:
+            with suppress(Unreadable, RulesError):
+                return workspace.read(reference, role, study.source)
+    return None

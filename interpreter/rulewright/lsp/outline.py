@@ -1,0 +1,59 @@
+"""A file's outline. It needs only the syntax tree, so it stands whatever else is wrong."""
+
+from collections.abc import Iterable, Iterator
+
+from lsprotocol.types import DocumentSymbol, SymbolKind
+
+from rulewright.analysis import blocks
+from rulewright.lsp import symbols
+from rulewright.lsp.texts import Text
+from rulewright.syntax import tree
+
+_KINDS = {
+    "kind": SymbolKind.Enum,
+    "option": SymbolKind.Constant,
+    "state": SymbolKind.Variable,
+    "field": SymbolKind.Field,
+    "rule": SymbolKind.Function,
+    "phase": SymbolKind.Class,
+}
+
+
+def outline(text: Text, file: tree.File) -> Iterator[DocumentSymbol]:
+    def entry(
+        label: str,
+        kind: SymbolKind,
+        whole: tree.Node,
+        name: tree.Node | None = None,
+        body: tree.Block = (),
+        detail: str = "",
+    ) -> DocumentSymbol:
+        selected = text.range(name.span if name else whole.span.first_line)
+        return DocumentSymbol(label, kind, text.range(whole.span), selected, detail or None, children=offered(body))
+
+    def offered(body: tree.Block) -> list[DocumentSymbol]:
+        actions: Iterable[tree.Action] = blocks.actions(body)
+        return [
+            entry(each.name.name, SymbolKind.Method, each, each.name, (), symbols.action(each).signature)
+            for each in actions
+        ]
+
+    for each in file.declarations:
+        match each:
+            case tree.Option() | tree.Kind() | tree.State() | tree.Routine():
+                symbol, body = symbols.declared(each), each.body if isinstance(each, tree.Routine) else ()
+                owner = f"{each.owner.name}." if isinstance(each, tree.State) and each.owner else ""
+                yield entry(owner + symbol.name, _KINDS[symbol.sort], each, each.name, body, symbol.signature)
+            case tree.AddAction(action, phase) | tree.ReplaceAction(phase, action):
+                yield entry(f"{phase.name}.{action.name.name}", SymbolKind.Method, each, action.name, action.body)
+            case tree.Hook(when, routine, hooked, body):
+                label = f"{when} {routine.name}" + (f".{hooked.name}" if hooked else "")
+                yield entry(label, SymbolKind.Event, each, hooked or routine, body)
+            case tree.Scenario(title):
+                yield entry(title.strip() or "scenario", SymbolKind.String, each, detail="scenario")
+            case tree.Ranking(role):
+                yield entry(role, SymbolKind.Operator, each)
+            case tree.Broken(names):
+                yield from (entry(name, SymbolKind.Null, each) for name in names[:1] if name != "*")
+            case _:
+                yield entry(each.span.first_line.brief.removesuffix(":"), SymbolKind.Property, each)

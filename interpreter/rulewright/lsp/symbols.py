@@ -1,0 +1,117 @@
+"""The things that names stand for, found by name alone. That works on a line that analysis could not read."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Literal
+
+from attrs import frozen
+
+from rulewright.analysis import blocks
+from rulewright.analysis.mistakes import Mistake
+from rulewright.diagnostics import Span
+from rulewright.graph.types import Kind, Type
+from rulewright.graph.values import show_briefly
+from rulewright.lsp import glossary
+from rulewright.lsp.workspace import Study
+from rulewright.syntax import tree
+
+Sort = Literal["kind", "member", "option", "state", "field", "rule", "phase", "action", "local", "function", "word"]
+
+
+@frozen
+class Symbol:
+    """`signature` is how a rules file would declare it. What is built in has no `definition`."""
+
+    name: str
+    sort: Sort
+    signature: str = ""
+    doc: str = ""
+    definition: Span | None = None
+
+
+def _text(node: tree.Node) -> str:
+    return node.span.brief
+
+
+def _parameters(parameters: Sequence[tree.Parameter]) -> str:
+    texts = (f"{each.name.name} in {_text(each.source)}" if each.source else _text(each) for each in parameters)
+    return f"({', '.join(texts)})" if parameters else ""
+
+
+def declared(declaration: tree.Option | tree.Kind | tree.State | tree.Routine, result: Type | None = None) -> Symbol:
+    name = declaration.name.name
+    sort: Sort
+    match declaration:
+        case tree.Option(_, type, default):
+            sort, signature = "option", f"option {name}: {_text(type)} = {_text(default)}"
+        case tree.Kind(_, content):
+            is_board = isinstance(content, tree.Grid | tree.Map | tree.PartsOf)
+            sort, signature = "kind", f"{'board' if is_board else 'kind'} {name}"
+        case tree.State(owner, _, index, type, initial, seen_by):
+            sort, signature = ("field", f"each {owner.name} has") if owner else ("state", "state")
+            signature += f" {name}{f'[{_text(index)}]' if index else ''}: {_text(type)}"
+            signature += (f" = {_text(initial)}" if initial else "") + (f" seen by {_text(seen_by)}" if seen_by else "")
+        case tree.Routine(role, _, parameters):
+            sort = "rule" if role in ("rule", "measure") else "phase"
+            signature = f"{role} {name}{_parameters(parameters)}" + (f": {result}" if result else "")
+    return Symbol(name, sort, signature, declaration.doc, declaration.name.span)
+
+
+def action(offered: tree.Action) -> Symbol:
+    signature = f"{'secret ' * offered.secret}action {offered.name.name}{_parameters(offered.parameters)}"
+    return Symbol(offered.name.name, "action", signature, offered.doc, offered.name.span)
+
+
+def globals_of(study: Study) -> Iterator[Symbol]:
+    for each in study.analysis.outline.names.values():
+        reference = study.index.references.get(each.name.span)
+        yield declared(each, reference.type if reference else None)
+    for name, (signature, doc) in glossary.NAMES.items():
+        yield Symbol(name, "kind" if name[0].isupper() else "option", signature, doc)
+
+
+def functions() -> Iterator[Symbol]:
+    return (Symbol(name, "function", *about) for name, about in glossary.FUNCTIONS.items())
+
+
+def actions(study: Study, phase: str | None = None) -> Iterator[Symbol]:
+    outline = study.analysis.outline
+    for name, definition in outline.definitions.items():
+        if phase in (name, None):
+            bodies = [each.routine.body for each in definition.in_force()]
+            bodies += [each.hook.body for each in outline.hooks.get(name, ())]
+            yield from (action(each) for body in bodies for each in blocks.actions(body))
+
+
+def kinds(study: Study) -> list[Kind]:
+    """The declared ones first."""
+    return sorted(study.analysis.scope.program.known_kinds(), key=lambda kind: kind.span is None)
+
+
+def members(kind: Kind) -> Iterator[Symbol]:
+    return (Symbol(name, "member", f"{name}: {kind.name}") for name in kind.members)
+
+
+def member(study: Study, kind: Kind, name: str) -> Symbol:
+    """With its row of the kind's table."""
+    program, cells = study.analysis.scope.program, []
+    for label, column in program.columns(kind).items():
+        if column.span:
+            with suppress(Mistake):
+                table = program.table(column, column.span)
+                cells.append(f"\n    {label} = {show_briefly(table.values[kind.indexes[name] - 1], table.type)}")
+    nowhere = Span(study.source, 0, 0)
+    program.refer_to_member(nowhere, kind, name)
+    definition = program.index.references.pop(nowhere).definition
+    return Symbol(name, "member", f"{name}: {kind.name}{''.join(cells)}", kind.doc, definition)
+
+
+def fields(study: Study, kind: Kind) -> Iterator[Symbol]:
+    """Those that the author declared, then the columns, then those that are built in."""
+    yield from (declared(each) for (owner, _), each in study.analysis.outline.fields.items() if owner == kind.name)
+    program = study.analysis.scope.program
+    for name, column in sorted(program.columns(kind).items(), key=lambda pair: pair[1].span is None):
+        reference = column.span and study.index.references.get(column.span)
+        type = f": {reference.type}" if reference and reference.type else ""
+        yield Symbol(name, "field", f"{kind.name}.{name}{type}", "", column.span)
+    yield Symbol("index", "field", f"{kind.name}.index: int", "Its place in its kind, from 1.")

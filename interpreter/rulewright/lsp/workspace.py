@@ -1,0 +1,124 @@
+"""The files as the editor has them at one moment, saved or not, and what analysis makes of them."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from attrs import frozen
+
+from rulewright import syntax
+from rulewright.analysis import Analysis, Layer, Role, Rules, analyse, read_rules
+from rulewright.analysis.index import Index
+from rulewright.api import files
+from rulewright.check import static_problems
+from rulewright.check.targets import possible_includers
+from rulewright.diagnostics import Problem, RulesError, Source, Span
+from rulewright.syntax import tree
+
+
+@frozen(eq=False, slots=False)
+class Study:
+    """One file within its game, at the fewest players. There is an analysis however broken the file is."""
+
+    file: tree.File
+    rules: Rules
+    analysis: Analysis
+
+    @property
+    def source(self) -> Source:
+        return self.file.source
+
+    @cached_property
+    def index(self) -> Index:
+        """Of the game, and of this file's scenarios."""
+        references = {each.span: each for each in self.analysis.references}
+        found = Index(references, dict(self.analysis.types), dict(self.analysis.gaps))
+        for more in self._scenario_indexes():
+            found.references |= more.references
+            found.types |= more.types
+            found.gaps |= more.gaps
+        return found
+
+    def _scenario_indexes(self) -> Iterator[Index]:
+        scope = self.analysis.scope
+        scenarios = (each for each in self.file.declarations if isinstance(each, tree.Scenario))
+        for step in (step for scenario in scenarios for step in scenario.steps):
+            with suppress(RulesError):
+                match step:
+                    case tree.Given(body):
+                        scope.statements(body, step.span)
+                    case tree.Start(call):
+                        scope.start(call)
+                    case tree.Expect(condition):
+                        scope.query(condition, in_scenario=True, as_condition=True)
+                    case _:
+                        continue
+            yield scope.program.index
+
+
+class Workspace:
+    """`used` gathers the names of the files that were read."""
+
+    def __init__(self, buffers: Mapping[str, Source]) -> None:
+        self.buffers = buffers
+        self.used: set[str] = set()
+        self._studies: dict[str, Study] = {}
+
+    def edited(self, source: Source) -> "Workspace":
+        return Workspace({**self.buffers, source.name: source})
+
+    def read(self, reference: str, role: Role, beside: Source) -> Source:
+        """A buffer stands for its file, even one that has never been saved."""
+        suffix, written = ".csv" if role == "table" else files.SUFFIX, reference.replace("\\", "/")
+        with suppress(OSError, ValueError, RuntimeError):
+            name = files.shown_path(
+                Path(beside.name).parent / (written + suffix * (not written.lower().endswith(suffix)))
+            )
+            self.used.add(name)
+            if name in self.buffers and (name != beside.name or role != "base"):
+                return self.buffers[name]
+        source = files.read(reference, role, beside)
+        self.used.add(source.name)
+        return self.buffers.get(source.name, source)
+
+    def problems(self, name: str) -> list[Problem]:
+        """What `check` finds without playing."""
+        root = self._root(name)
+        return syntax.parse_csv(root)[1] if is_table(root.name) else static_problems(root, self.read)
+
+    def study(self, name: str) -> Study:
+        if name not in self._studies:
+            file = syntax.parse(self.buffers[name])[0]
+            rules = read_rules(self.buffers[name] if file.header else self._root(name), self.read)
+            if not rules.layers:
+                # Its header or its base is at fault, but its own declarations still mean something.
+                header = tree.Header("game", "", None, (2, 2), span=Span(file.source, 0, 0))
+                rules = Rules((Layer(header, tuple(map(_without_files, file.declarations)), (file.source,)),), ())
+            self._studies[name] = Study(file, rules, analyse(rules, rules.player_range[0], simplify=False))
+        return self._studies[name]
+
+    def _root(self, name: str) -> Source:
+        """The file itself or, if it has no header, one that includes it."""
+        source = self.buffers[name]
+        if not is_table(name) and syntax.parse(source)[0].header:
+            return source
+        on_disk = (each for each in possible_includers(source) if each.name not in self.buffers)
+        for candidates in (self.buffers.values(), on_disk):
+            for other in (each for each in candidates if each.name != name and not is_table(each.name)):
+                layers = read_rules(other, self.read).layers
+                if layers and any(each.name == name for each in layers[-1].sources):
+                    self.used.add(other.name)
+                    return other
+        return source
+
+
+def is_table(name: str) -> bool:
+    return name.lower().endswith(".csv")
+
+
+def _without_files(declaration: tree.Declaration) -> tree.Declaration:
+    match declaration:
+        case tree.Kind(name, tree.CsvFile()) | tree.Extend(name, tree.CsvFile()):
+            return tree.Broken((name.name,), span=declaration.span)
+    return declaration

@@ -1,0 +1,183 @@
+"""Finds what a variant changes by comparing its rulebook with its base's, so that no kind of change is missed."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from attrs import evolve
+
+from rulewright.publish.document import (
+    EARLIER,
+    Block,
+    Board,
+    Document,
+    Entry,
+    Line,
+    Lines,
+    Paragraph,
+    Row,
+    Section,
+    Table,
+    links,
+    prose,
+    texts,
+)
+from rulewright.publish.english import link, without_figures
+
+_DERIVED = "glance"
+
+
+def marked(document: Document, base: Document, reasons: Mapping[str, str]) -> Document:
+    """`reasons` are the docs of removals."""
+    old, new = base.entries, document.entries
+    sections = {
+        each.title: [_compared(entry, old.get(entry.key)) for entry in each.entries] for each in document.sections
+    }
+    for section in base.sections:
+        # A term that is no longer used was not removed by anyone.
+        for entry in (
+            each for each in section.entries if each.key not in new and not each.key.startswith(("term:", _DERIVED))
+        ):
+            entries = next((each for each in sections.values() if any(e.key == entry.within for e in each)), None)
+            entries = sections.setdefault(section.title, []) if entries is None else entries
+            siblings = [
+                at for at, each in enumerate(entries) if entry.within and entry.within in (each.key, each.within)
+            ]
+            removed = evolve(entry, mark="Removed", blocks=prose(reasons.get(entry.key, "")))
+            entries.insert(siblings[-1] + 1 if siblings else len(entries), removed)
+    changed = {entry.key: entry.title for entries in sections.values() for entry in entries if entry.mark == "Changed"}
+    legend = Paragraph(
+        f"What differs from {base.title} is marked."
+        if changed or old.keys() != new.keys()
+        else f"Nothing that a player needs to know differs from {base.title}."
+    )
+    return Document(
+        document.title,
+        [*document.opening, legend],
+        (Section(title, (_affected(entry, changed, new) for entry in entries)) for title, entries in sections.items()),
+    )
+
+
+def alone(document: Document, base_title: str, opening: Sequence[Block]) -> Document:
+    """Only the marked entries of a marked rulebook. An action keeps the name of its phase."""
+    everything, sections = document.entries, []
+    for section in document.sections:
+        entries = [
+            evolve(
+                entry,
+                title=f"{everything[entry.within].title}: {entry.title}" if entry.within else entry.title,
+                within=None,
+                blocks=_shortened(entry),
+            )
+            for entry in section.entries
+            if entry.mark
+        ]
+        sections += [Section(section.title, entries)] * bool(entries)
+    verdict = (
+        f"What differs from {base_title}:"
+        if sections
+        else f"Nothing that a player needs to know differs from {base_title}."
+    )
+    return Document(document.title, [*opening, Paragraph(verdict)], sections)
+
+
+def _shortened(entry: Entry) -> Iterator[Block]:
+    for block in entry.blocks:
+        if isinstance(block, Table) and entry.mark == "Changed":
+            rows = [row for row in block.rows if row.changed]
+            yield from [evolve(block, rows=rows)] * bool(rows)
+        else:
+            yield evolve(block, folded=False) if isinstance(block, Lines) else block
+
+
+def _affected(entry: Entry, changed: Mapping[str, str], entries: Mapping[str, Entry]) -> Entry:
+    """An entry's own doc may no longer be true if a term that it relies on, however indirectly, has changed."""
+    keys = [key for key in links(*entry.blocks) if key.startswith(("term:", "option:"))]
+    for key in keys:
+        if key in entries and key not in changed:
+            keys += [each for each in links(*entries[key].blocks) if each not in keys]
+    found = (link(changed[key], key) for key in keys if key in changed and key != entry.key)
+    return entry if entry.key == _DERIVED else evolve(entry, affected_by=tuple(found))
+
+
+def _compared(entry: Entry, old: Entry | None) -> Entry:
+    if entry.key == _DERIVED or (old and _content(entry) == _content(old)):
+        return entry
+    if old is None:
+        return evolve(entry, mark="New")
+    known, kept = (set(map(without_figures, texts(*each.blocks))) for each in (old, entry))
+    table = next((block for block in old.blocks if isinstance(block, Table)), None)
+    blocks = [_marked_block(block, known, table) for block in entry.blocks]
+    return evolve(entry, mark="Changed", blocks=blocks, former=tuple(_former(old, entry, kept)))
+
+
+def _content(entry: Entry) -> list[object]:
+    return [_said(block.lines) if isinstance(block, Lines) else block for block in entry.blocks]
+
+
+def _said(lines: Sequence[Line]) -> list[object]:
+    return [(without_figures(line.text), line.remark, _said(line.inner)) for line in lines]
+
+
+def _marked_block(block: Block, known: set[str], old_table: Table | None) -> Block:
+    match block:
+        case Paragraph(text):
+            return Paragraph(text, without_figures(text).removeprefix(EARLIER).strip() not in {*known, ""})
+        case Lines(_, lines):
+            return evolve(block, lines=_marked_lines(lines, known))
+        case Table(headings, rows):
+            old = (
+                {row.cells[0]: dict(zip(old_table.headings, row.cells, strict=True)) for row in old_table.rows}
+                if old_table
+                else {}
+            )
+            return Table(headings, (_marked_row(headings, row, _same_row(row, old)) for row in rows))
+    return block
+
+
+def _marked_lines(lines: Sequence[Line], known: set[str]) -> list[Line]:
+    return [evolve(line, inner=_marked_lines(line.inner, known), changed=_is_new(line, known)) for line in lines]
+
+
+def _same_row(row: Row, old: Mapping[str, Mapping[str, str]]) -> Mapping[str, str] | None:
+    """Copies that no longer share a row are still the same things."""
+    name = row.cells[0]
+    stem, _, number = name.rpartition(" ")
+    shared = old.get(stem) if number.isdigit() else None
+    if name in old or not shared or int(number) > int(shared.get("Copies", "0")):
+        return old.get(name)
+    return {**shared, next(iter(shared)): name, "Copies": "1"}
+
+
+def _marked_row(headings: Sequence[str], row: Row, old: Mapping[str, str] | None) -> Row:
+    if old is None:
+        return Row([f"{row.cells[0]} (new)", *row.cells[1:]], changed=True)
+    pairs = [
+        (cell, old.get(heading, "1" if heading == "Copies" else None))
+        for heading, cell in zip(headings, row.cells, strict=True)
+    ]
+    cells = (cell if was in (cell, None, "") or not cell else f"{cell} (was {was})" for cell, was in pairs)
+    return Row(cells, changed=any(cell != was for cell, was in pairs))
+
+
+def _former(old: Entry, entry: Entry, kept: set[str]) -> Iterator[Block]:
+    """What the base says that the variant does not."""
+    for block in old.blocks:
+        match block:
+            case Paragraph(text) if not any(text in each for each in kept):
+                yield block
+            case Lines(_, lines) if gone := _gone(lines, kept):
+                yield Lines("", gone)
+            case Table(_, rows):
+                names = {row.cells[0] for each in entry.blocks if isinstance(each, Table) for row in each.rows}
+                if missing := [row for row in rows if row.cells[0] not in names]:
+                    yield evolve(block, rows=missing)
+            case Board() if block not in entry.blocks:
+                yield block
+
+
+def _gone(lines: Sequence[Line], kept: set[str]) -> list[Line]:
+    found = (evolve(line, inner=_gone(line.inner, kept)) for line in lines)
+    return [line for line in found if line.inner or _is_new(line, kept)]
+
+
+def _is_new(line: Line, known: set[str]) -> bool:
+    return without_figures(line.text) not in known

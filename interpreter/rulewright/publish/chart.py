@@ -1,0 +1,211 @@
+"""A game's flow chart: a box for each decision, in the order of play, with each phase drawn where it is played."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from attrs import Factory, define
+
+from rulewright.api.game import Game
+from rulewright.publish.english import capital, one_line, plain, title, words
+from rulewright.publish.skeleton import Branch, Decision, Item, Items, Jump, Loop, Stage, own_items, skeleton
+from rulewright.publish.subject import subject_of
+
+_MOST_BOXES = 32
+_MOST_REDRAWN = 2
+_MOST_EDGES_BACK = 2
+_DEEPEST = 12
+
+
+@define(eq=False)
+class Node:
+    """`notes` say when, or how often, it is played."""
+
+    shape: Literal["terminal", "phase", "decision", "test", "junction"]
+    title: str = ""
+    actions: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    is_optional: bool = False
+
+
+@define(eq=False)
+class Frame:
+    """What is in it is played when, or as often as, its caption says."""
+
+    caption: str
+    is_optional: bool = False
+    parts: list[Node | Frame] = Factory(list)
+
+    def nodes(self) -> Iterator[Node]:
+        for part in self.parts:
+            yield from part.nodes() if isinstance(part, Frame) else [part]
+
+
+class Edge(NamedTuple):
+    source: Node
+    target: Node
+    label: str
+    goes_back: bool
+
+
+@define(eq=False)
+class Chart:
+    top: Frame
+    edges: list[Edge]
+
+
+class _Exit(NamedTuple):
+    """An edge that has yet to find its target."""
+
+    source: Node
+    label: str = ""
+
+
+_Exits = list[_Exit]
+
+
+def flow_chart(game: Game) -> Chart:
+    """Phases are opened as deeply as fits on a screen; any deeper one is a single box."""
+    main = skeleton(subject_of(game))
+    for depth in range(_DEEPEST, 0, -1):
+        chart = _Drawing(one_line(game.title), depth).whole(main)
+        if len(list(chart.top.nodes())) <= _MOST_BOXES:
+            break
+    return chart
+
+
+class _Drawing:
+    """Each method takes the edges that lead in, and gives those that lead on."""
+
+    def __init__(self, caption: str, depth: int) -> None:
+        self.frame = Frame(caption)
+        self.labels: dict[tuple[Node, Node, bool], list[str]] = {}
+        self.jumps: dict[str, _Exits] = {"end": []}
+        self.depth = depth
+        self.boxes = 0
+        self.sizes: dict[Stage, int] = {}
+
+    def whole(self, main: Stage) -> Chart:
+        exits = self.parts(main, [_Exit(self.add(Node("terminal", "Start"), []))])
+        if exits := exits + self.jumps["end"]:
+            self.add(Node("terminal", "End"), exits)
+        return Chart(self.frame, list(self.edges()))
+
+    def edges(self) -> Iterator[Edge]:
+        """An edge needs no label if it is the only way on."""
+        targets: dict[Node, int] = {}
+        for source, _, _ in self.labels:
+            targets[source] = targets.get(source, 0) + 1
+        for (source, target, goes_back), labels in self.labels.items():
+            shown = dict.fromkeys(label for label in labels if label) if targets[source] > 1 else {}
+            yield Edge(source, target, " / ".join(shown), goes_back)
+
+    def add(self, node: Node, exits: _Exits) -> Node:
+        self.frame.parts.append(node)
+        self.boxes += 1
+        self.join(exits, node)
+        return node
+
+    def join(self, exits: _Exits, target: Node, goes_back: bool = False) -> None:
+        for source, label in exits:
+            self.labels.setdefault((source, target, goes_back), []).append(label)
+
+    def items(self, items: Items, exits: _Exits) -> _Exits:
+        for item in items:
+            exits = self.item(item, exits) if exits else []
+        return exits
+
+    def item(self, item: Item, exits: _Exits) -> _Exits:
+        match item:
+            case Stage() if self.depth > 0 and (item.asks or item.ends) and self.sizes.get(item, 0) <= _MOST_REDRAWN:
+                before = self.boxes
+                exits = self.opened(item, exits)
+                self.sizes[item] = max(self.boxes - before, 1 + _MOST_REDRAWN * (not item.asks))
+                return exits
+            case Stage(name):
+                box = self.add(Node("phase", title(name) + ", as before" * (item in self.sizes)), exits)
+                self.jumps["end"] += [_Exit(box, "the game ends")] * item.ends
+                return [_Exit(box)]
+            case Decision(phase, choices, otherwise):
+                names = tuple(words(action.name.name) for action, _ in choices)
+                box = self.add(Node("decision", "" if phase == "main" else title(phase), names), exits)
+                ways = [*zip(names, (items for _, items in choices), strict=True)]
+                ways += [("no move", otherwise)] if otherwise is not None else []
+                return [each for name, items in ways for each in self.items(items, [_Exit(box, name)])]
+            case Loop():
+                return self.loop(item, exits)
+            case Branch():
+                return self.branch(item, exits)
+            case Jump(word, outcome):
+                outcome = "" if outcome == "the game ends" else plain(outcome).removeprefix("the game ends, ")
+                labelled = (_Exit(source, ": ".join(filter(None, (label, outcome)))) for source, label in exits)
+                self.jumps[word].extend(labelled)
+        return []
+
+    def opened(self, stage: Stage, exits: _Exits) -> _Exits:
+        """A phase that does not begin with its own decision gets a box to name it."""
+        first = next(own_items(stage.parts[0]))
+        own = [each for part in stage.parts for each in own_items(part) if isinstance(each, Decision)]
+        if stage.is_phase and not own and not isinstance(first, Decision):
+            exits = [_Exit(self.add(Node("phase", title(stage.name)), exits))]
+        return self.parts(stage, exits)
+
+    def parts(self, stage: Stage, exits: _Exits) -> _Exits:
+        outer = self.jumps
+        self.depth -= 1
+        for part in stage.parts:
+            self.jumps = {"end": outer["end"], "return": []}
+            exits = self.items(part, exits) + self.jumps["return"]
+        self.depth += 1
+        self.jumps = outer
+        return exits
+
+    def loop(self, loop: Loop, exits: _Exits) -> _Exits:
+        outer, caption = self.jumps, re.sub(" \\(\u201c.*?\u201d\\)", "", plain(loop.caption))
+        self.jumps = jumps = {**outer, "break": [], "continue": []}
+        if loop.ends == "counted":
+            exits = self.framed(Frame(caption), loop.body, exits) + jumps["continue"]
+        elif loop.ends == "never" and len(loop.body) == 1 and isinstance(loop.body[0], Decision):
+            start = len(self.frame.parts)
+            again = self.items(loop.body, exits) + jumps["continue"]
+            top = self.frame.parts[start]
+            assert isinstance(top, Node)
+            self.join(again, top, goes_back=True)
+            exits = []
+        else:
+            is_tested = loop.ends == "tested"
+            top = self.add(Node("test", capital(caption)) if is_tested else Node("junction"), exits)
+            again = self.items(loop.body, [_Exit(top)]) + jumps["continue"]
+            if len({source for source, _ in again}) > _MOST_EDGES_BACK:
+                again = [_Exit(self.add(Node("junction"), again))]
+            self.join(again, top, goes_back=True)
+            exits = [_Exit(top, "then")] * is_tested
+        self.jumps = outer
+        return exits + jumps["break"]
+
+    def branch(self, branch: Branch, exits: _Exits) -> _Exits:
+        arms = [(plain(condition), items) for condition, items in branch.arms]
+        condition, items = arms[0]
+        if len(arms) == 1 and not branch.otherwise and not any(isinstance(each, Jump) for each in own_items(items)):
+            return self.framed(Frame(f"if {condition}", is_optional=True), items, exits)
+        ways = (
+            [("yes", items), ("no", branch.otherwise)] if len(arms) == 1 else [*arms, ("otherwise", branch.otherwise)]
+        )
+        test = self.add(Node("test", f"{capital(condition)}?") if len(arms) == 1 else Node("junction"), exits)
+        return [each for label, items in ways for each in self.items(items, [_Exit(test, label)])]
+
+    def framed(self, frame: Frame, items: Items, exits: _Exits) -> _Exits:
+        """A frame round a single box is only a note in that box."""
+        outer, self.frame = self.frame, frame
+        exits = self.items(items, exits)
+        self.frame = outer
+        match frame.parts:
+            case [Node() as only]:
+                only.notes = (frame.caption, *only.notes)
+                only.is_optional |= frame.is_optional
+                outer.parts.append(only)
+            case [_, *_]:
+                outer.parts.append(frame)
+        return exits

@@ -1,0 +1,193 @@
+"""A rulebook's entries for what is on the table: kinds, boards, options and state."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby
+
+from rulewright.graph import expressions
+from rulewright.graph.types import BOOL, Borders, CollectionType, Grid, IntType, Kind, Shape, Type, Value, required
+from rulewright.graph.values import axis_keys, show
+from rulewright.publish.document import Block, Board, Cell, Entry, Paragraph, Row, Table, prose
+from rulewright.publish.english import capital, noun, one_line, plural, series, title, words
+from rulewright.publish.phrases import Wording, kind_of, member_name
+from rulewright.publish.subject import Subject
+from rulewright.syntax import tree
+
+_MOST_LISTED = 16
+_COLOUR = re.compile(r"[a-zA-Z]{3,20}|#[0-9a-fA-F]{3,8}")
+
+
+def shown(value: Value, type: Type) -> str:
+    if isinstance(type, CollectionType):
+        if type.shape is Shape.BAG:
+            items = [f"{copies} {shown(item, type.item)}" for item, copies in value.items()]
+        elif (kind := kind_of(type.item)) and type.shape is Shape.SET and len(value) == len(kind.members) > 2:
+            return f"all {len(value)} {plural(noun(kind.name))}"
+        else:
+            items = [shown(item, type.item) for item in value]
+        return ", ".join(items) or "none"
+    if value is not None and (kind := kind_of(type)):
+        name = kind.members[value - 1]
+        return f"player {value}" if kind.name == "Player" else member_name(kind, name)
+    return ("yes" if value else "no") if value is not None and required(type) == BOOL else one_line(show(value, type))
+
+
+def kinds(subject: Subject) -> Iterator[Entry]:
+    made = {kind.name: kind for kind in reversed(subject.graph.kinds)}
+    for declared in subject.outline.kinds():
+        kind = made[declared.name.name]
+        blocks = [*prose(declared.doc, *_notes(subject, declared)), *_members(subject, declared, kind)]
+        yield Entry(f"kind:{kind.name}", capital(plural(noun(kind.name))), blocks)
+
+
+def _notes(subject: Subject, kind: tree.Kind) -> Iterator[str]:
+    """The docs of the `extend` and `set` lines that are in force on a kind."""
+    outline, name = subject.outline, kind.name.name
+    parts = [*outline.extensions.get(name, ()), *(change.value for change in outline.cells.get(name, ()))]
+    spans = {part.span for part in parts}
+    for each in subject.declarations:
+        if isinstance(each, tree.Extend | tree.Set):
+            yield each.doc * ((each.content if isinstance(each, tree.Extend) else each.value).span in spans)
+
+
+def _columns(subject: Subject, kind: Kind) -> dict[str, expressions.Table]:
+    columns = (each for each in subject.graph.columns if kind_of(each.axes[0]) is kind)
+    return {column.name.partition(".")[2]: column for column in columns}
+
+
+def _members(subject: Subject, declared: tree.Kind, kind: Kind) -> Iterator[Block]:
+    columns, size, things = _columns(subject, kind), len(kind.members), plural(noun(kind.name))
+    if isinstance(kind.layout, Grid):
+        yield from _board(subject, kind, kind.layout)
+    elif kind.layout:
+        cells = plural(noun(kind.layout.board.name))
+        if isinstance(kind.layout, Borders):
+            where, name = f"one between each two neighbouring {cells}", f"its two {cells}"
+        else:
+            where, name = f"at the corners of the {cells}", f"one of its {cells} and a compass point"
+        example = f", such as {kind.members[0]}" if size else ""
+        yield Paragraph(f"There are {size} {things}, {where}. Each is named by {name}{example}.")
+    elif isinstance(declared.content, tree.Every):
+        parts = (f"{words(name)} ({_values(column)})" for name, column in columns.items())
+        yield Paragraph(
+            f"There are {size} {things}, one for each {'combination of ' * (len(columns) > 1)}{series(parts)}."
+        )
+    else:
+        yield _listing(subject, declared, kind, columns)
+
+
+def _values(column: expressions.Table) -> str:
+    if isinstance(column.type, IntType):
+        return f"{column.type.low} to {column.type.high}"
+    return _briefly([shown(value, column.type) for value in dict.fromkeys(column.values)])
+
+
+def _briefly(names: list[str]) -> str:
+    return ", ".join(names if len(names) <= _MOST_LISTED else [*names[:3], "\N{HORIZONTAL ELLIPSIS}", names[-1]])
+
+
+def _listing(subject: Subject, declared: tree.Kind, kind: Kind, columns: dict[str, expressions.Table]) -> Block:
+    """Copies that are alike share a row."""
+    written = {
+        span.text
+        for listing in subject.outline.listings(declared)
+        for span in (
+            [name.span for name in listing.names]
+            if isinstance(listing, tree.Members)
+            else [cell.span for row in listing.rows for cell in row]
+        )
+    }
+    stems = [name if name in written else re.sub(r"_\d+$", "", name) for name in kind.members]
+    cells = [[_cell(each.values[at], each.type) for each in columns.values()] for at in range(len(stems))]
+    unlike = {
+        stem
+        for stem, count in Counter(stem for (stem, _), _ in groupby(zip(stems, cells, strict=True))).items()
+        if count > 1
+    }
+    copies = Counter(stems)
+    names = [
+        name if stem in unlike or copies[stem] == 1 else stem for name, stem in zip(kind.members, stems, strict=True)
+    ]
+    rows = [(words(name), row, len(list(same))) for (name, row), same in groupby(zip(names, cells, strict=True))]
+    counted = any(count > 1 for _, _, count in rows)
+    if not columns and not counted:
+        return Paragraph(f"The {plural(noun(kind.name))} are {series(name for name, _, _ in rows)}.")
+    headings = [capital(noun(kind.name)), *map(title, columns), *["Copies"] * counted]
+    return Table(headings, (Row([name, *row, *[str(count)] * counted]) for name, row, count in rows))
+
+
+def _cell(value: Value, type: Type) -> str:
+    return "\N{EN DASH}" if value in (None, (), {}, "") else shown(value, type)
+
+
+def _board(subject: Subject, kind: Kind, grid: Grid) -> Iterator[Block]:
+    ground = next(iter(_columns(subject, kind).values()), None)
+    ground_kind = ground and kind_of(ground.type)
+    colours = _columns(subject, ground_kind).get("colour") if ground_kind else None
+    cells = []
+    for at, (name, (column, row)) in enumerate(zip(kind.members, grid.cells, strict=True)):
+        value = ground.values[at] if ground else None
+        colour = str(colours.values[value - 1] or "") if colours and value else ""
+        label = shown(value, ground.type) if ground else ""
+        cells.append(Cell(name, column, row, label, colour if _COLOUR.fullmatch(colour) else ""))
+    shape = f"{len(cells)} {plural(noun(kind.name))}{', each with six sides,' * grid.hex}"
+    yield Paragraph(f"There are {shape} in {grid.columns} columns and {grid.rows} rows.")
+    yield Board(grid.hex, grid.columns, grid.rows, cells)
+
+
+def options(subject: Subject) -> Iterator[Entry]:
+    for option in subject.graph.options:
+        declared = subject.outline.names[option.name]
+        assert isinstance(declared, tree.Option)
+        notes = (
+            each.doc for each in subject.declarations if isinstance(each, tree.Set) and each.value is declared.default
+        )
+        value = shown(option.value, option.type)
+        if any(each == "players" for each in re.findall(r"\w+", declared.default.span.text)):
+            value = f"{Wording(subject).value(declared.default)} (here {value})"
+        text = f"It is {value}."
+        if isinstance(option.type, IntType) and ".." in str(option.type):
+            text += f" You may agree on any number from {option.type.low} to {option.type.high}."
+        elif kind := kind_of(option.type):
+            text += f" You may agree on any of: {_briefly([member_name(kind, name) for name in kind.members])}."
+        yield Entry(f"option:{option.name}", title(option.name), [*prose(declared.doc, *notes), Paragraph(text)])
+
+
+def state(subject: Subject) -> Iterator[Entry]:
+    rows = [_field_row(subject, field) for field in subject.graph.fields]
+    headings = ["What", "Meaning", "At first", "Seen by"]
+    kept = [at for at in range(len(headings)) if any(row[at] not in ("", "everyone") for row in rows)]
+    if rows:
+        table = Table((headings[at] for at in kept), (Row(row[at] for at in kept) for row in rows))
+        yield Entry("state", "What to keep track of", [table])
+
+
+def _field_row(subject: Subject, field: expressions.Field) -> list[str]:
+    outline = subject.outline
+    declared = outline.fields[field.owner.name, field.name] if field.owner else outline.names[field.name]
+    assert isinstance(declared, tree.State)
+    name = f"each {noun(field.owner.name)}\u2019s {words(field.name)}" if field.owner else words(field.name)
+    if declared.index:
+        kind = kind_of(field.axes[-1])
+        name += f", for each {noun(kind.name) if kind else 'of ' + str(field.axes[-1]).replace('..', ' to ')}"
+    owner = f"that {noun(field.owner.name)}" if field.owner else "the one that it is for"
+    seen_by = Wording(subject).labelled("self", owner).value(declared.seen_by) if declared.seen_by else "everyone"
+    return [name, one_line(field.doc), _initial(field), seen_by]
+
+
+def _initial(field: expressions.Field) -> str:
+    if not field.axes:
+        return shown(field.initial, field.type)
+    holders: dict[str, list[str]] = {}
+    for key, value in zip(axis_keys(field.axes[0]), field.initial, strict=True):
+        for _ in field.axes[1:]:
+            value = value[0] if value else None
+        holders.setdefault(shown(value, field.type) if value is not None else "none", []).append(
+            shown(key, field.axes[0])
+        )
+    usual = max(holders, key=lambda value: len(holders[value]), default="none")
+    if len(holders) <= 1:
+        return usual
+    rest = [f"otherwise {usual}"] if len(holders[usual]) > 1 and holders.pop(usual) else []
+    return "; ".join([*(f"{value} for {series(keys)}" for value, keys in holders.items()), *rest])

@@ -1,0 +1,103 @@
+"""A rulebook as GitHub's Markdown. Whatever an author wrote stays text."""
+
+import re
+import textwrap
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from rulewright.publish.document import Block, Board, Document, Entry, Line, Lines, Paragraph, Table
+from rulewright.publish.english import runs, series
+
+_SPECIAL = re.compile(r"[\\`*<\[\]|~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|#+$|!$")
+_OPENS_BLOCK = re.compile(r"^(\d*)((?<=\d)[.)](?= |$)|(?<!\d)[-+#>=])")
+_CHANGED = " **(changed)**"
+
+
+def to_markdown(document: Document) -> str:
+    return "\n\n".join(_Writer(document).parts()) + "\n"
+
+
+def escaped(text: str) -> str:
+    return _SPECIAL.sub(lambda found: "".join(f"\\{letter}" for letter in found[0]), text)
+
+
+def _heading(entry: Entry) -> str:
+    return f"{entry.title} ({entry.mark.lower()})" if entry.mark else entry.title
+
+
+class _Writer:
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.anchors: dict[str, str] = {}
+        headings = [("", document.title)]
+        for section in document.sections:
+            headings += [("", section.title), *((entry.key, _heading(entry)) for entry in section.entries)]
+        # These are the anchors that GitHub and most other readers give to headings.
+        used: Counter[str] = Counter()
+        for key, heading in headings:
+            slug = re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+            self.anchors[key] = f"{slug}-{used[slug]}" if used[slug] else slug
+            used[slug] += 1
+
+    def parts(self) -> Iterator[str]:
+        yield f"# {escaped(self.document.title)}"
+        yield from self.blocks(self.document.opening)
+        for section in self.document.sections:
+            yield f"## {section.title}"
+            for entry in section.entries:
+                yield f"{'####' if entry.within else '###'} {escaped(_heading(entry))}"
+                yield from self.blocks(entry.blocks)
+                if entry.affected_by:
+                    yield f"**See the change to** {self.text(series(entry.affected_by))}."
+                if entry.former:
+                    quoted = "\n\n".join(["In the base game:", *self.blocks(entry.former)])
+                    yield "\n".join(f"> {line}".rstrip() for line in quoted.split("\n"))
+
+    def text(self, text: str) -> str:
+        pieces = (
+            f"[{escaped(label)}](#{self.anchors[key]})" if key and key in self.anchors else escaped(label)
+            for label, key in runs(text)
+        )
+        return _OPENS_BLOCK.sub(r"\1\\\2", "".join(pieces))
+
+    def blocks(self, blocks: Iterable[Block]) -> Iterator[str]:
+        for block in blocks:
+            match block:
+                case Paragraph(text, changed):
+                    yield self.text(text) + _CHANGED * changed
+                case Lines(caption, lines):
+                    if caption:
+                        yield f"*{self.text(caption)}:*"
+                    yield "\n".join(self.lines(lines, ""))
+                case Table(headings, rows):
+                    cells = (
+                        [f"**{self.text(cell)}**" if row.changed and cell else self.text(cell) for cell in row.cells]
+                        for row in rows
+                    )
+                    yield _table([[self.text(heading) for heading in headings], *cells])
+                case Board():
+                    yield _picture(block)
+
+    def lines(self, lines: Iterable[Line], indent: str) -> Iterator[str]:
+        for line in lines:
+            remark = f" *{self.text(line.remark)}*" if line.remark else ""
+            yield f"{indent}- {self.text(line.text)}{remark}{_CHANGED * line.changed}"
+            yield from self.lines(line.inner, indent + "  ")
+
+
+def _table(rows: Sequence[Sequence[str]]) -> str:
+    widths = [min(max(3, *map(len, column)), 40) for column in zip(*rows, strict=True)]
+    ruled = [rows[0], ["-" * width for width in widths], *rows[1:]]
+    return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in ruled)
+
+
+def _picture(board: Board) -> str:
+    """Each row of a hex board is half a cell to the left of the one below."""
+    labels = {(cell.column, cell.row): f"{cell.name} {cell.ground}".strip().replace("`", "'") for cell in board.cells}
+    width = (max(map(len, labels.values()), default=0) + 3) // 2 * 2
+    lines = [
+        " " * (board.hex * (board.rows - row) * width // 2)
+        + "".join(labels.get((column, row), "").ljust(width) for column in range(1, board.columns + 1))
+        for row in range(board.rows, 0, -1)
+    ]
+    return "```text\n" + textwrap.dedent("\n".join(map(str.rstrip, lines))) + "\n```"

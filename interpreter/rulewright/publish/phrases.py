@@ -1,0 +1,399 @@
+"""Expressions that have a value, in words. Conditions are in `claims`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from attrs import Factory, evolve, field, frozen
+
+from rulewright.analysis.outline import Definition
+from rulewright.diagnostics import Span
+from rulewright.graph.types import BOOL, CollectionType, IntType, Kind, MemberType, Shape, Type, required
+from rulewright.graph.values import show
+from rulewright.publish import claims
+from rulewright.publish.english import (
+    NO_NOUNS,
+    YOU,
+    article,
+    is_verb,
+    link,
+    noun,
+    one_line,
+    plain,
+    plural,
+    series,
+    words,
+)
+from rulewright.publish.subject import Subject
+from rulewright.syntax import tree
+
+_SIGNS = {"+": "+", "-": "\N{MINUS SIGN}", "*": "\N{MULTIPLICATION SIGN}", "//": "\N{DIVISION SIGN}"}
+_TIGHTNESS = {"+": 1, "-": 1, "*": 2, "//": 2}
+_JOINTS = {"+": "together with", "-": "without", "&": "as far as also in", "*": _SIGNS["*"]}
+_FUNCTIONS = {
+    ("abs", 1): "{} without its sign",
+    ("draw", 1): "one drawn at random from {}",
+    ("random", 1): "a random one of {}",
+    ("first", 1): "the first of {}",
+    ("last", 1): "the last of {}",
+    ("min", 1): "the lowest of {}",
+    ("max", 1): "the highest of {}",
+    ("sum", 1): "the total of {}",
+    ("reversed", 1): "{} in reverse order",
+    ("set", 1): "{} (each once)",
+    ("bag", 1): "{}",
+    ("picks", 2): "the ways to pick {1} from {0}",
+    ("step", 2): "the next from {} toward {}",
+    ("ray", 2): "the line from {} toward {}",
+    ("longest_line", 2): "the length of the longest straight line through {} within {}",
+    ("region", 2): "all that is connected to {} within {}",
+    ("region", 3): "all that is connected to {} within {}, by way of {}",
+}
+
+
+def member_name(kind: Kind, name: str) -> str:
+    return name if kind.layout else words(name)
+
+
+def kind_of(type: Type | None) -> Kind | None:
+    found = type and required(type)
+    return found.kind if isinstance(found, MemberType) else None
+
+
+@frozen
+class Wording:
+    """Words for the expressions at one place in the rules.
+
+    `labels` says what each local is called, `player` is the local that is addressed as "you", and `within` is the
+    definition in which its own name means the one that it replaces.
+    """
+
+    subject: Subject
+    player: str | None = None
+    within: Definition | None = None
+    labels: Mapping[str, str] = Factory(dict)
+    # A phrase looks at the words of its parts more than once, which would double the work at each level.
+    _worded: dict[Span, str] = field(factory=dict, init=False, eq=False)
+
+    def labelled(self, name: str, label: str) -> Wording:
+        return evolve(self, labels={**self.labels, name: label})
+
+    def bind(self, name: tree.Name) -> Wording:
+        return self.labelled(name.name, self._new_label(name))
+
+    def _new_label(self, name: tree.Name) -> str:
+        kind, own = kind_of(self.subject.type_of(name)), words(name.name)
+        if kind is self.subject.graph.seats and name.name == self.player:
+            return YOU
+        thing = noun(kind.name) if kind else "number" if self.is_number(name) else "value"
+        if items := self.collection(name):
+            item = kind_of(items.item)
+            things = plural(noun(item.name)) if item else "items"
+            is_adjective = own.endswith("ed") or own in ("free", "open", "vacant", "available", "empty")
+            if len(own) <= 2 or own in NO_NOUNS or is_adjective:
+                wanted = [f"the {own} {things}" if is_adjective else f"these {things}"]
+            else:
+                wanted = [f"these {own}" if own.endswith("s") else f"the {own}"]
+        elif name.name == "to" and kind:
+            wanted = [f"the destination {thing}"]
+        elif len(own) <= 2 or own in NO_NOUNS:
+            wanted = [f"the {thing}", f"the other {thing}"]
+        else:
+            wanted = [f"the {own} {thing}" if kind and thing not in own else f"the {own}"]
+        taken = {label for other, label in self.labels.items() if other != name.name}
+        return next((label for label in wanted if label not in taken), f"the {thing} \u201c{own}\u201d")
+
+    def is_number(self, node: tree.Node) -> bool:
+        type = self.subject.type_of(node)
+        return type is not None and isinstance(required(type), IntType)
+
+    def collection(self, node: tree.Node) -> CollectionType | None:
+        type = self.subject.type_of(node)
+        return type if isinstance(type, CollectionType) else None
+
+    def named_kind(self, node: tree.Type) -> str | None:
+        """What one member is called, if the expression is a whole kind."""
+        if isinstance(node, tree.Name) and node.name not in self.labels:
+            declared = self.subject.outline.names.get(node.name)
+            if isinstance(declared, tree.Kind) or (not declared and node.name in ("Player", "Direction")):
+                return noun(node.name)
+        return None
+
+    def rule(self, name: tree.Name, with_parameters: bool) -> str | None:
+        """A link to the rule of this name, if it is one."""
+        definition = self.subject.outline.definitions.get(name.name)
+        earlier = self.within and self.within.name == name.name and self.within.previous
+        definition = earlier or definition
+        if not definition or definition.routine.role != "rule":
+            return None
+        if with_parameters != bool(definition.routine.parameters):
+            return None
+        return f"earlier {words(name.name)}" if earlier else link(words(name.name), f"term:{name.name}")
+
+    def claim(self, node: tree.Expression, holds: bool = True) -> str:
+        return claims.claim(self, node, holds)
+
+    def enclosed(self, node: tree.Expression) -> str:
+        """The value, in brackets if what follows could be read as a part of it."""
+        text = self.value(node)
+        return f"({text})" if self._is_open(node) else text
+
+    def _is_open(self, node: tree.Expression) -> bool:
+        match node:
+            case tree.Binary(operator):
+                return operator != ".."
+            case tree.Call(_, [only]):
+                return isinstance(only, tree.Comprehension)
+            case tree.Call(_, arguments):
+                return len(arguments) > 2 or node.function.name in ("min", "max", "longest_line", "region")
+        return isinstance(node, tree.Conditional | tree.Comprehension)
+
+    def value(self, node: tree.Expression) -> str:
+        if node.span not in self._worded:
+            self._worded[node.span] = self._value(node)
+        return self._worded[node.span]
+
+    def _value(self, node: tree.Expression) -> str:
+        match node:
+            case tree.Number(number):
+                return str(number)
+            case tree.Keyword(word):
+                return {"true": "yes", "false": "no"}.get(word, word)
+            case tree.Text(parts):
+                text = "".join(part if isinstance(part, str) else f"\u2039{self._blank(part)}\u203a" for part in parts)
+                return f"\u201c{one_line(text)}\u201d"
+            case tree.Name():
+                return self._name(node)
+            case tree.Attribute(target, name):
+                return self._attribute(node, target, name.name)
+            case tree.Conditional(condition, then, otherwise):
+                return f"{self.enclosed(then)} if {self.claim(condition)}, otherwise {self.value(otherwise)}"
+        if self.subject.type_of(node) == BOOL and not isinstance(node, tree.Index):
+            return f"whether {self.claim(node)}" if claims.is_claim(self, node) else self._compound(node)
+        return self._compound(node)
+
+    def _compound(self, node: tree.Expression) -> str:
+        match node:
+            case tree.Unary("-", operand):
+                return _SIGNS["-"] + self.enclosed(operand)
+            case tree.Binary():
+                return self._binary(node)
+            case tree.Index(target, keys):
+                return self._index(target, keys)
+            case tree.Call(function, arguments):
+                return self._call(function, arguments)
+            case tree.Items(_, items):
+                return series(map(self.enclosed, items))
+            case tree.Counts(pairs):
+                return series(f"{self.enclosed(copies)} {_SIGNS['*']} {self.enclosed(item)}" for item, copies in pairs)
+            case tree.Comprehension():
+                return self._comprehension(node)
+        return f"whether {self.claim(node)}"
+
+    def _blank(self, node: tree.Expression) -> str:
+        """What stands for a `{...}` of a text."""
+        from_names = self.value(node) if isinstance(node, tree.Name | tree.Attribute) else "\N{HORIZONTAL ELLIPSIS}"
+        return "\N{HORIZONTAL ELLIPSIS}" if "\x01" in from_names else from_names.removeprefix("the ")
+
+    def _name(self, node: tree.Name) -> str:
+        name, kind = node.name, kind_of(self.subject.type_of(node))
+        if name in self.labels:
+            return self.labels[name]
+        if name == "players":
+            return "the number of players"
+        if thing := self.named_kind(node):
+            return f"all the {plural(thing)}"
+        match self.subject.outline.names.get(name):
+            case tree.Option(default=default):
+                option = next(each for each in self.subject.graph.options if each.name == name)
+                figure = f" ({show(option.value, option.type)})" if isinstance(default, tree.Number) else ""
+                return f"the {link(words(name) + figure, f'option:{name}')}"
+            case tree.State():
+                return f"the {words(name)}"
+        if rule := self.rule(node, with_parameters=False):
+            return f"the {rule}"
+        if kind is self.subject.graph.seats and name[1:].isdigit():
+            return f"player {name[1:]}"
+        if kind and name in kind.indexes:
+            return member_name(kind, name)
+        return rule if (rule := self.rule(node, with_parameters=True)) else self._new_label(node)
+
+    def owned(self, owner: tree.Expression, thing: str) -> str:
+        text = self.enclosed(owner)
+        if text == YOU:
+            return f"your {thing}"
+        simple = isinstance(owner, tree.Name | tree.Attribute) and not {"that", "of", "for"} & set(text.split())
+        return f"{text}\u2019s {thing}" if simple and not text.endswith(")") else f"the {thing} of {text}"
+
+    def _attribute(self, node: tree.Attribute, target: tree.Expression, name: str) -> str:
+        kind, owner = kind_of(self.subject.type_of(node)), kind_of(self.subject.type_of(target))
+        if self.named_kind(target):
+            return member_name(kind, name) if kind else name
+        if kind and kind is owner and name in ("next", "previous"):
+            return f"the {noun(kind.name)} {'after' if name == 'next' else 'before'} {self.enclosed(target)}"
+        if kind and is_verb(name):
+            return f"the {noun(kind.name)} that {claims.acts(self.enclosed(target), name, True)}"
+        if kind and name in NO_NOUNS:
+            return self.owned(target, noun(kind.name))
+        if self.subject.type_of(node) == BOOL:
+            return self.owned(target, f"\u201c{words(name)}\u201d")
+        return self.owned(target, "number" if name == "index" else words(name))
+
+    def _binary(self, node: tree.Binary) -> str:
+        operator, left, right = node.operator, self.enclosed(node.left), self.enclosed(node.right)
+        if operator == "..":
+            return f"{left} to {right}"
+        if operator == "or":
+            return f"{left} or, failing that, {right}"
+        if self.collection(node) and operator in _JOINTS:
+            return f"{left} {_JOINTS[operator]} {right}"
+        if operator == "%":
+            return f"the remainder of {left} divided by {right}"
+        if operator not in _SIGNS:
+            return f"whether {self.claim(node)}"
+        if _tightness(node.left) >= _TIGHTNESS[operator]:
+            left = self.value(node.left)
+        if _tightness(node.right) > _TIGHTNESS[operator]:
+            right = self.value(node.right)
+        text = f"{left} {_SIGNS[operator]} {right}"
+        return f"{text}, rounded down" if operator == "//" else text
+
+    def _index(self, target: tree.Expression, keys: Sequence[tree.Expression]) -> str:
+        key, *more = map(self.enclosed, keys)
+        if thing := self.named_kind(target):
+            return f"the {thing} in column {key} of row {more[0]}" if more else f"the {thing} numbered {key}"
+        type, whole = self.collection(target), self.enclosed(target)
+        if type is None or self._is_indexed(target):
+            return f"{whole} for {key}"
+        if type.shape is Shape.BAG:
+            return f"the count of {key} in {whole}"
+        return (
+            f"{'items' if _is_range(keys[0]) else 'item'} {key if key[0] in '(0123456789' else f'({key})'} of {whole}"
+        )
+
+    def _is_indexed(self, node: tree.Expression) -> bool:
+        outline, declared = self.subject.outline, None
+        if isinstance(node, tree.Name) and node.name not in self.labels:
+            declared = outline.names.get(node.name)
+        elif isinstance(node, tree.Attribute) and (owner := kind_of(self.subject.type_of(node.target))):
+            declared = outline.fields.get((owner.name, node.name.name))
+        return isinstance(declared, tree.State) and declared.index is not None
+
+    def _call(self, function: tree.Name, arguments: Sequence[tree.Expression]) -> str:
+        name = function.name
+        if not arguments:
+            return self._name(function)
+        if rule := self.rule(function, with_parameters=True):
+            first, *rest = arguments
+            if kind_of(self.subject.type_of(first)) and (not rest or self.value(first) == YOU):
+                return self.owned(first, rule) + (f" for {series(map(self.enclosed, rest))}" if rest else "")
+            return f"the {rule} for {series(map(self.enclosed, arguments))}"
+        match name, arguments:
+            case "count", [tree.Comprehension() | tree.Name() as items] if self._names_its_items(items):
+                return f"the number of {self.value(items).removeprefix('all ').removeprefix('the ')}"
+            case "count", [items]:
+                text = self.enclosed(items)
+                return f"the number {'of' if self.is_plural(items) else 'in'} {text}"
+            case "set" | "bag", [items] if not isinstance(items, tree.Comprehension):
+                return (
+                    self.value(items)
+                    if name == "bag" or self.named_kind(items)
+                    else f"{self.enclosed(items)} (each once)"
+                )
+            case "leader" | "leaders", [tree.Comprehension() as items]:
+                inner, ranges = self.clauses(items.clauses, "among")
+                which = "the only one" if name == "leader" else "those"
+                element = "" if is_selection(items) else f"{inner.enclosed(items.element)}, for "
+                return f"{element}{which} of {ranges} ranked highest by {inner._keys(items.keys)}"
+            case "starting", [first]:
+                kind = kind_of(self.subject.type_of(first))
+                return f"the {plural(noun(kind.name)) if kind else 'members'} in order from {self.enclosed(first)}"
+            case "min" | "max", [_, _, *more]:
+                degree = ("low" if name == "min" else "high") + ("est" if more else "er")
+                return f"the {degree} of {series(map(self.enclosed, arguments))}"
+        texts = list(map(self.value if isinstance(arguments[0], tree.Comprehension) else self.enclosed, arguments))
+        if pattern := _FUNCTIONS.get((name, len(texts))):
+            return pattern.format(*texts)
+        return f"the {words(name)} of {series(texts)}"
+
+    def is_plural(self, node: tree.Expression) -> bool:
+        """Whether the words for a collection end in a plural, as "your cards" does and "the deck" does not."""
+        return isinstance(node, tree.Name | tree.Attribute | tree.Call) and plain(self.enclosed(node)).endswith("s")
+
+    def _names_its_items(self, node: tree.Expression) -> bool:
+        return is_selection(node) if isinstance(node, tree.Comprehension) else bool(self.named_kind(node))
+
+    def _keys(self, keys: Sequence[tree.Expression]) -> str:
+        return ", then by ".join(map(self.enclosed, keys))
+
+    def _comprehension(self, node: tree.Comprehension) -> str:
+        if is_selection(node):
+            inner, text = self.clauses(node.clauses, "among")
+        else:
+            inner, ranges = self.clauses(node.clauses, "each")
+            copies = f"{inner.enclosed(node.copies)} {_SIGNS['*']} " if node.copies else ""
+            text = f"{copies}{inner.enclosed(node.element)} for {ranges}"
+        return f"{text}, highest first by {inner._keys(node.keys)}" if node.keys else text
+
+    def clauses(self, clauses: Sequence[tree.Clause], quantifier: str) -> tuple[Wording, str]:
+        """The wording inside some `for`s, and what they range over: "each card in your hand", or "the cards in..."."""
+        wording, texts = self, []
+        for clause in clauses:
+            inner = wording.bind(clause.variable)
+            label, whole = inner.labels[clause.variable.name], wording.named_kind(clause.source)
+            thing = "player (\u201cyou\u201d)" if label == YOU else label.removeprefix("the ")
+            if thing.startswith("other "):
+                # "Each other player" would leave one out.
+                thing = f"{thing.removeprefix('other ')} (\u201c{label}\u201d)"
+            if quantifier == "among":
+                name, bracket, alias = thing.partition(" (")
+                thing = f"the {plural(name)}{bracket}{alias}"
+            else:
+                thing = f"{quantifier} {thing}"
+            source = "" if whole else wording._source(clause.source)
+            if quantifier == "among" and source.endswith(f" {thing.removeprefix('the ')}"):
+                thing, source = "those", f" of {wording.enclosed(clause.source)}"
+            texts.append(thing + source + (f" where {inner.claim(clause.condition)}" if clause.condition else ""))
+            wording, quantifier = inner, "any" if quantifier == "no" else quantifier
+        return wording, " and ".join(texts)
+
+    def _source(self, node: tree.Expression) -> str:
+        match node:
+            case tree.Binary(".."):
+                return f" from {self.value(node)}"
+            case tree.Call(tree.Name("starting") as function, [first]) if not self.rule(function, True):
+                return f" in order from {self.enclosed(first)}"
+            case tree.Call(tree.Name("reversed"), [items]) if self.named_kind(items):
+                return " in reverse order"
+        return f" {'among' if self.is_plural(node) else 'in'} {self.enclosed(node)}"
+
+    def choice(self, parameter: tree.Parameter) -> str:
+        """What is chosen for a parameter of an action."""
+        label = self.bind(parameter.name).labels[parameter.name.name]
+        thing = "player" if label == YOU else label.removeprefix("the ").removeprefix("chosen ")
+        match parameter.source or parameter.type:
+            case tree.Call(tree.Name("picks") as function, [items, size]) if not self.rule(function, True):
+                is_plain = isinstance(size, tree.Number) or _is_range(size)
+                amount = self.value(size) if is_plain else f"as many as {self.enclosed(size)}"
+                return f"{amount} from {self.enclosed(items)} (\u201c{label}\u201d)"
+            case tree.Binary("..") as numbers:
+                return f"{article(thing)} from {self.value(numbers)}"
+            case tree.Name("bool"):
+                return f"{label}: yes or no"
+            case tree.OptionalOf():
+                return f"{article(thing)}, or none"
+        source = f" from {self.value(parameter.source)}" if parameter.source else ""
+        return (article(thing) if not thing.startswith("other ") else f"{label}") + source
+
+
+def is_selection(node: tree.Comprehension) -> bool:
+    """Whether it only keeps some of a collection's items."""
+    return len(node.clauses) == 1 and node.element == node.clauses[0].variable and node.copies is None
+
+
+def _is_range(node: tree.Expression) -> bool:
+    return isinstance(node, tree.Binary) and node.operator == ".."
+
+
+def _tightness(node: tree.Expression) -> int:
+    return _TIGHTNESS.get(node.operator, 0) if isinstance(node, tree.Binary) and node.operator != "//" else 0

@@ -1,0 +1,123 @@
+"""A rulebook's entries for phases with their actions, and for the rules and effects that they use."""
+
+from collections.abc import Iterator
+
+from rulewright.analysis import blocks
+from rulewright.analysis.outline import Definition
+from rulewright.publish import steps
+from rulewright.publish.document import EARLIER, Block, Entry, Line, Lines, Paragraph, prose, texts
+from rulewright.publish.english import YOU, plain, series, title, words
+from rulewright.publish.phrases import Wording
+from rulewright.publish.subject import Subject
+from rulewright.syntax import tree
+
+
+def entries(subject: Subject, name: str) -> Iterator[Entry]:
+    """The routine's own entry, and then one for each of its actions."""
+    definition, writer = subject.outline.definitions[name], steps.Steps(name)
+    is_phase = definition.routine.role == "phase"
+    key = f"{'phase' if is_phase else 'term'}:{name}"
+    wording = steps.wording_for(subject, definition)
+    befores, afters = (subject.hooks(name, None, when) for when in ("before", "after"))
+    lines = [*_hooked(writer, wording, befores), *writer.block(wording, definition.routine.body)]
+    lines += _hooked(writer, wording, afters)
+    body = [
+        *prose(definition.routine.doc),
+        *_hook_docs(befores + afters),
+        *_exactly(wording, definition, lines, befores + afters),
+    ]
+    while definition.previous and _calls_earlier(definition, lines):
+        definition = definition.previous
+        wording = steps.wording_for(subject, definition)
+        lines = writer.block(wording, definition.routine.body)
+        body += prose(f"{EARLIER} {definition.routine.doc}")
+        body += _exactly(wording, definition, lines, [])
+    yield Entry(key, steps.heading(name), body)
+    seen: dict[str, int] = {}
+    # An action's own steps may offer more actions, so this list grows.
+    for wording, action in writer.offered:
+        action_key = steps.action_key(name, action)
+        seen[action_key] = seen.get(action_key, -1) + 1
+        yield Entry(action_key + "'" * seen[action_key], title(action.name.name), _action(writer, wording, action), key)
+
+
+def _calls_earlier(definition: Definition, lines: list[Line]) -> bool:
+    if definition.routine.role != "rule":
+        return blocks.calls(definition.routine.body, definition.name)
+    return any(f"earlier {words(definition.name)}" in plain(text) for text in texts(Lines("", lines)))
+
+
+def _hook_docs(hooks: list[tree.Hook]) -> list[Block]:
+    return prose(*(hook.doc for hook in hooks))
+
+
+def _hooked(writer: steps.Steps, wording: Wording, hooks: list[tree.Hook]) -> list[Line]:
+    lines = [line for hook in hooks for line in writer.block(wording, hook.body)]
+    return [Line("Afterwards, unless the game is over:", lines)] if lines and hooks[0].when == "after" else lines
+
+
+def _exactly(wording: Wording, definition: Definition, lines: list[Line], hooks: list[tree.Hook]) -> list[Block]:
+    routine = definition.routine
+    given = [wording.labels[each.name.name] for each in routine.parameters]
+    if routine.role == "phase":
+        given = [label for label in given if label != YOU]
+    is_told = bool(routine.doc) and all(hook.doc for hook in hooks)
+    if routine.role == "phase" and len(routine.body) == len(lines) == 1 and isinstance(routine.body[0], tree.Ask):
+        return (
+            [Paragraph(lines[0].text)]
+            if len(routine.body[0].actions) > 1 or not lines[0].text.startswith("You ")
+            else []
+        )
+    caption = "Exactly" if routine.role == "rule" else "Step by step"
+    return [Lines(caption + (f", given {series(given)}" if given else ""), lines, folded=is_told)]
+
+
+def _action(writer: steps.Steps, wording: Wording, action: tree.Action) -> list[Block]:
+    befores, afters = (wording.subject.hooks(writer.name, action.name.name, when) for when in ("before", "after"))
+    choices = []
+    for parameter in action.parameters:
+        choices.append(wording.choice(parameter))
+        wording = wording.bind(parameter.name)
+    head = _Head()
+    own = head.take(wording, action.body)
+    rests = [*(head.take(own[0], hook.body) for hook in befores), own]
+    lines = [line for rest in rests for line in writer.block(*rest)] + _hooked(writer, own[0], afters)
+    terms = [Line(f"Choose {series(choices)}.")] if choices else []
+    terms += [*head.conditions, *head.costs]
+    if action.secret:
+        terms.append(Line("The others see only that you have moved."))
+    body = [*prose(action.doc), *_hook_docs(befores + afters), *[Lines("", terms)] * bool(terms)]
+    if lines:
+        is_told = bool(action.doc) and all(hook.doc for hook in befores + afters)
+        body.append(Lines("Step by step", lines, folded=is_told))
+    return body or [Paragraph("Nothing happens.")]
+
+
+class _Head:
+    """The conditions and costs of an action."""
+
+    def __init__(self) -> None:
+        self.conditions: list[Line] = []
+        self.costs: list[Line] = []
+
+    def take(self, wording: Wording, body: tree.Block) -> tuple[Wording, tree.Block]:
+        """Gives what is left of the body."""
+        length = 0
+        for at, statement in enumerate(body):
+            if isinstance(statement, tree.Require | tree.Pay):
+                length = at + 1
+        for statement in body[:length]:
+            match statement:
+                case tree.Let(name, _, value):
+                    inner = wording.bind(name)
+                    self.conditions.append(Line(f"Let {inner.labels[name.name]} be {wording.value(value)}."))
+                    wording = inner
+                case tree.Require(condition, reason):
+                    self.conditions.append(Line(f"Only if {wording.claim(condition)}.", (), _remark(wording, reason)))
+                case tree.Pay(amount, place, _):
+                    self.costs.append(Line(f"Cost: {wording.enclosed(amount)}, from {wording.value(place)}."))
+        return wording, body[length:]
+
+
+def _remark(wording: Wording, reason: tree.Expression | None) -> str:
+    return f"Else: {wording.value(reason)}" if reason else ""

@@ -1,0 +1,140 @@
+"""Puts a game's rulebook together, in the order in which a new player needs it."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from rulewright.api.game import Game
+from rulewright.diagnostics import RulesError
+from rulewright.publish import changes, components, routines
+from rulewright.publish.document import Block, Document, Entry, Line, Lines, Paragraph, Section, links, prose
+from rulewright.publish.english import capital, one_line, series
+from rulewright.publish.overview import overview
+from rulewright.publish.phrases import Wording
+from rulewright.publish.skeleton import Items, Jump, Loop, Stage, asks, own_items, skeleton
+from rulewright.publish.steps import routine_link
+from rulewright.publish.subject import Subject, base_of, subject_of
+from rulewright.syntax import tree
+
+
+def rulebook(game: Game) -> Document:
+    """Whatever differs from the base game, by variants or by settings, is marked."""
+    subject = subject_of(game)
+    if game.recipe.settings or any(layer.header.role == "variant" for layer in game.rules.layers):
+        with suppress(RulesError):
+            return _marked(subject, base_of(game))
+    return _document(subject)
+
+
+def rulebook_of_changes(game: Game) -> Document:
+    headers = [layer.header for layer in game.rules.layers]
+    opening = [*prose(*(each.doc for each in headers if each.role == "variant"))]
+    if game.rules.player_range != headers[0].players:
+        opening.append(Paragraph(f"It is for {_players(*game.rules.player_range)}."))
+    return changes.alone(_marked(subject_of(game), base_of(game)), one_line(headers[0].title), opening)
+
+
+def _marked(subject: Subject, base: Subject) -> Document:
+    removals = (each for each in subject.declarations if isinstance(each, tree.RemoveAction))
+    reasons = {f"action:{each.phase.name}.{each.name.name}": each.doc for each in removals}
+    return changes.marked(_document(subject), _document(base), reasons)
+
+
+def _document(subject: Subject) -> Document:
+    main = skeleton(subject)
+    before, during, after = _thirds(main)
+    told = {"main"}
+    glance = Entry("glance", "At a glance", [Lines("", overview(main))])
+    whole = list(routines.entries(subject, "main"))
+    # A phase that is part of the game's main loop belongs there, although set-up may use it too.
+    course = _phases(subject, during, told)
+    sections = [
+        Section("Components", components.kinds(subject)),
+        Section("Options", components.options(subject)),
+        Section("Set-up", [*components.state(subject), *_phases(subject, before, told)]),
+        Section("The course of play", [*[glance] * (len(told) > 1), *whole, *course]),
+        Section("The end of the game", [*_phases(subject, after, told), _winning(subject, main)]),
+    ]
+    sections.append(Section("Terms", _terms(subject, (entry for each in sections for entry in each.entries))))
+    return Document(one_line(subject.graph.title), _opening(subject), (each for each in sections if each.entries))
+
+
+def _players(fewest: int, most: int) -> str:
+    return f"{fewest} to {most} players" if fewest < most else f"{most} player{'s' * (most > 1)}"
+
+
+def _opening(subject: Subject) -> Iterator[Block]:
+    fewest, most = subject.graph.player_range
+    figures = f" Tables and starting values are those for {subject.graph.players}." * (fewest < most)
+    yield Paragraph(f"For {_players(fewest, most)}.{figures}")
+    for header in (layer.header for layer in subject.rules.layers):
+        if header.role == "game":
+            yield from prose(header.doc)
+        elif header.role == "variant":
+            yield from prose(f"With the variant \u201c{header.title}\u201d. {header.doc}")
+
+
+def _thirds(main: Stage) -> tuple[Items, Items, Items]:
+    """What comes before the loops in which players decide, those loops, and what comes after them."""
+    items = tuple(item for part in main.parts for item in part)
+    deciding = [at for at, item in enumerate(items) if asks((item,))]
+    loops = [at for at in deciding if isinstance(items[at], Loop)]
+    first, last = (loops or deciding or [0])[0], (deciding or [len(items)])[-1]
+    return items[:first], items[first : last + 1], items[last + 1 :]
+
+
+def _phases(subject: Subject, items: Items, told: set[str]) -> list[Entry]:
+    entries: list[Entry] = []
+    for stage in _stages(items, set()):
+        if stage.is_phase and stage.name not in told:
+            told.add(stage.name)
+            entries += routines.entries(subject, stage.name)
+    return entries
+
+
+def _stages(items: Items, seen: set[Stage]) -> Iterator[Stage]:
+    """In the order in which play comes to them."""
+    for item in own_items(items):
+        if isinstance(item, Stage) and item not in seen:
+            seen.add(item)
+            yield item
+            for part in item.parts:
+                yield from _stages(part, seen)
+
+
+def _winning(subject: Subject, main: Stage) -> Entry:
+    winning = [stage for stage in _stages((main,), set()) if _names_winners(stage)]
+    rank, blocks = subject.outline.rankings.get("rank"), []
+    if rank:
+        blocks += prose(rank.doc)
+    if winning:
+        places = series(dict.fromkeys(routine_link(subject, stage.name) for stage in winning))
+        rest = (
+            "The others are ranked as follows, and so is everyone if it ends in another way"
+            if rank
+            else "If it ends in another way, it is a draw"
+        )
+        blocks.append(Paragraph(f"The game can be won outright: see {places}. {rest}."))
+    if rank:
+        wording = Wording(subject).bind(rank.variable)
+        first, *others = map(wording.value, rank.keys)
+        lines = [Line(f"The highest wins: {first}."), *(Line(f"In a tie: {key}.") for key in others)]
+        blocks.append(
+            Lines("", [*lines, Line(capital(f"players who are {'still ' * bool(others)}tied share their place."))])
+        )
+    return Entry("winning", "Who wins", blocks or [Paragraph("Nobody: the game ends in a draw.")])
+
+
+def _names_winners(stage: Stage) -> bool:
+    jumps = (item for part in stage.parts for item in own_items(part) if isinstance(item, Jump))
+    return any(jump.outcome and not jump.outcome.endswith(("the game ends", "nobody wins")) for jump in jumps)
+
+
+def _terms(subject: Subject, entries: Iterable[Entry]) -> list[Entry]:
+    """The rules and effects that the other entries lead to, which leaves out those for bots and reports."""
+    found: dict[str, Entry] = {}
+    keys = links(*(block for entry in entries for block in entry.blocks))
+    for key in keys:
+        if key.startswith("term:") and key not in found:
+            (found[key],) = routines.entries(subject, key.removeprefix("term:"))
+            keys += links(*found[key].blocks)
+    return sorted(found.values(), key=lambda entry: entry.title.casefold())

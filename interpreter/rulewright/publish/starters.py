@@ -1,0 +1,94 @@
+"""Files to start from: a small game, or a variant whose comments show what its base lets it change."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from rulewright.analysis import blocks
+from rulewright.api.game import Game
+from rulewright.diagnostics import Source, printable
+from rulewright.graph.types import TEXT, IntType, Type, Value, required
+from rulewright.graph.values import show
+from rulewright.publish.english import one_line
+from rulewright.publish.page import templates
+from rulewright.publish.phrases import kind_of
+from rulewright.syntax import format_source, tree
+
+_COMMENT_WIDTH = 118
+
+
+def starter_game(title: str, file: str) -> str:
+    return _rendered("game", title=_quoted(one_line(title)), file=one_line(file))
+
+
+def starter_variant(title: str, file: str, base: Game, reference: str) -> str:
+    """`reference` is how the new file names its base."""
+    routines = [each.routine for each in base.outline.definitions.values()]
+    hookable = [each for each in routines if each.role != "rule"]
+    actions = [(each.name.name, action.name.name) for each in hookable for action in blocks.actions(each.body)]
+    taken = {name for _, name in actions}
+    return _rendered(
+        "variant",
+        title=_quoted(one_line(title)),
+        file=one_line(file),
+        base=one_line(base.title),
+        reference=_quoted(reference),
+        options=[
+            (option.name, _written(option.value, option.type), _comment(f"{option.doc} ({option.type})"))
+            for option in base.graph.options
+        ],
+        cells=list(_cells(base)),
+        rules=[(_signature(each.name, each.parameters), _call(each)) for each in routines if each.role == "rule"],
+        hookable=[_hookable(each) for each in hookable],
+        action=".".join(actions[0]) if actions else None,
+        fresh=next(
+            name for name in ("rest", "wait", "rest_" * len(max(taken, key=len, default="x"))) if name not in taken
+        ),
+    )
+
+
+def _rendered(template: str, **values: object) -> str:
+    return format_source(Source(template, templates().get_template(f"{template}.rules.jinja").render(values)))
+
+
+def _quoted(text: str) -> str:
+    return '"' + re.sub(r'["\\{}]', r"\\\g<0>", text) + '"'
+
+
+def _written(value: Value, type: Type) -> str:
+    return _quoted(printable(value)) if isinstance(value, str) else show(value, type)
+
+
+def _comment(text: str, first: str = "# ", others: str = "# ") -> str:
+    return textwrap.fill(one_line(text), _COMMENT_WIDTH, initial_indent=first, subsequent_indent=others)
+
+
+def _signature(name: tree.Name, parameters: Sequence[tree.Parameter], ranges: bool = True) -> str:
+    texts = [one_line(each.span.text) if ranges else each.name.name for each in parameters]
+    return name.name + (f"({', '.join(texts)})" if texts else "")
+
+
+def _call(rule: tree.Routine) -> str:
+    return _signature(rule.name, rule.parameters, ranges=False)
+
+
+def _hookable(routine: tree.Routine) -> str:
+    actions = [_signature(each.name, each.parameters, ranges=False) for each in blocks.actions(routine.body)]
+    offers = f" offers {', '.join(actions)}" if actions else ""
+    return _comment(_signature(routine.name, routine.parameters) + offers, "#   ", "#       ")
+
+
+def _cells(base: Game) -> Iterator[tuple[str, str, str]]:
+    """One cell of each table, a number if there is one, with its value and a comment that lists the columns."""
+    for declared in base.outline.kinds():
+        name = declared.name.name
+        columns = [each for each in base.graph.columns if each.name.partition(".")[0] == name]
+        figures = [each for each in columns if required(each.type) != TEXT]
+        kind = figures and kind_of(figures[0].axes[0])
+        if kind and kind.members and base.outline.listings(declared):
+            column = next((each for each in figures if isinstance(each.type, IntType)), figures[0])
+            at = next((at for at, value in enumerate(column.values) if value), 0)
+            is_shared = sum(kind.members[at] in other.indexes for other in base.graph.kinds) > 1
+            target = f"{name}." * is_shared + f"{kind.members[at]}.{column.name.partition('.')[2]}"
+            about = f"{name} has {', '.join(each.name.partition('.')[2] for each in columns)}."
+            yield target, _written(column.values[at], column.type), _comment(about)
