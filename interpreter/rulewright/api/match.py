@@ -132,7 +132,7 @@ class Match:
         return refusal.reason if refusal else None
 
     def edit(self, statements: str) -> None:
-        """Changes fields, as a scenario's `given` does. Raises `RulesError` or `PlayError`, and then changes nothing."""
+        """Changes fields, as a scenario's `given` does. If that raises an error, the match is as it was."""
         source = syntax.normalise(statements, "edit")
         routine = self.game.scope.statements(syntax.parse_statements(source), source.whole)
         with self._playing():

@@ -51,7 +51,7 @@ def _of_entry(match: Match, viewer: Viewer, entry: int) -> Iterator[Happening]:
         yield told("chance", events[chance:], between, moment.position)
 
 
-def preview(match: Match, move: str) -> str | None:
+def preview(match: Match, move: str, players_only: bool = False) -> str | None:
     """What a legal move changes before the next step. None in a game with secrets, which that could give away."""
     if has_secrets(match.game.graph):
         return None
@@ -59,7 +59,8 @@ def preview(match: Match, move: str) -> str | None:
         after = match.game.machine.play(match.position, move)
     except Fault:
         return None
-    return summary(changes(Sight(match.game, match.position, None), Sight(match.game, after, None)))
+    changed = changes(Sight(match.game, match.position, None), Sight(match.game, after, None))
+    return summary(each for each in changed if not players_only or each.subject in match.game.graph.seats.members)
 
 
 def changes(old: Sight, new: Sight) -> Iterator[Change]:

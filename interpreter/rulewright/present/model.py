@@ -164,6 +164,7 @@ class Scene:
     facts: tuple[Fact, ...]
     sheets: tuple[Sheet, ...]
     offers: tuple[Offer, ...]
+    score_is_a_fact: bool
 
 
 @frozen

@@ -7,6 +7,7 @@ from rulewright.api.match import Match
 from rulewright.diagnostics import printable
 from rulewright.engine.position import Move
 from rulewright.graph import flow
+from rulewright.graph.expressions import Read
 from rulewright.graph.types import CollectionType
 from rulewright.present.boards import boards
 from rulewright.present.looks import kind_of, prose
@@ -29,6 +30,7 @@ def scene(match: Match, viewer: Viewer) -> Scene:
         tuple(facts(sight, None)[None]),
         tuple(sheets(sight, offered)),
         offered,
+        bool(graph.rank) and isinstance(key := graph.rank[0].formula, Read) and key.field.owner is graph.seats,
     )
 
 

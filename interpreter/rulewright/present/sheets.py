@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable, Iterator
 from attrs import evolve
 
 from rulewright.graph.expressions import Field
-from rulewright.graph.types import CollectionType, Kind, Value
+from rulewright.graph.types import CollectionType, Kind, MemberType, Value
 from rulewright.graph.values import show
-from rulewright.present.boards import carried_fields, names_spots, spot_axis
+from rulewright.present.boards import carried_fields, names_spots, placing_field, spot_axis
 from rulewright.present.looks import NOTHING, column_name, items_of, kind_of, prose
 from rulewright.present.model import Fact, Offer, Row, Sheet, Shown
 from rulewright.present.sight import Entry, Sight
@@ -68,6 +68,8 @@ def sheets(sight: Sight, offers: Iterable[Offer]) -> Iterator[Sheet]:
         if kind is not graph.seats and not kind.layout:
             chosen = {kind.indexes[word] for word in words[kind.name] if word in kind.indexes}
             found = sheet(sight, kind, in_sight[kind] | chosen)
+            if not found.columns and placing_field(graph, kind):
+                found = _pieces(sight, kind, chosen)
             if found.columns and found.rows:
                 yield found
 
@@ -93,18 +95,33 @@ def sheet(sight: Sight, kind: Kind, wanted: Collection[int] | None = None) -> Sh
             constant = [looks.shown(table.values[member - 1], table.type) for table in columns]
             values = (*constant, *(fact.value for fact in held[member]))
             row = Row(token, (token.name,), values, tuple(marks.get(member, ())))
-            if not fields and rows and _are_copies(rows[-1], row):
-                last = rows.pop()
-                stem = evolve(last.token, label=token.symbol)
-                row = Row(stem, (*last.members, token.name), values, last.marks + row.marks)
+            if not fields and token.name.startswith(f"{token.symbol}_") and not looks.parts(kind):
+                row = evolve(row, token=evolve(token, label=token.symbol))
+                if rows and (rows[-1].token.label, rows[-1].values) == (token.symbol, values):
+                    last = rows.pop()
+                    row = Row(last.token, (*last.members, token.name), values, last.marks + row.marks)
             rows.append(row)
     changing = [fact.name for fact in held[1]]
     return Sheet(kind.name, prose(kind.doc), (*map(column_name, columns), *changing), len(changing), tuple(rows))
 
 
-def _are_copies(row: Row, other: Row) -> bool:
-    stem = row.token.symbol
-    return stem == other.token.symbol and row.values == other.values and other.token.name.startswith(f"{stem}_")
+def _pieces(sight: Sight, kind: Kind, chosen: Collection[int]) -> Sheet:
+    """Pieces have no table of their own, so the documented rules that say one thing of a piece stand in for one."""
+    graph, type = sight.game.graph, MemberType(kind)
+    rules = {
+        rule.name: rule
+        for rule in graph.routines
+        if rule.role == "rule" and rule.doc and [each.type for each in rule.parameters] == [type]
+        if not isinstance(rule.result, CollectionType)
+    }
+    placing = placing_field(graph, kind)
+    assert placing is not None
+    rows = []
+    for entry in (entry for entry in sight.entries(placing) if entry.keys[0] in chosen and rules):
+        token, said = sight.looks.token(entry.keys[0], type), (sight.rule(rule, *entry.keys) for rule in rules.values())
+        values = (sight.shown(placing, entry), *(value or Shown("?") for value in said))
+        rows.append(Row(token, (token.name,), values, ()))
+    return Sheet(kind.name, prose(kind.doc), (placing.name, *rules), len(rules) + 1, tuple(rows))
 
 
 def _marks(sight: Sight, kind: Kind) -> dict[int, list[str]]:

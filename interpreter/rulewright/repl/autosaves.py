@@ -1,0 +1,84 @@
+"""Keeps each game in progress in the user's state folder, and the last finished one of each title."""
+
+import contextlib
+import os
+import re
+import shlex
+import time
+from collections.abc import Mapping
+from itertools import count
+from pathlib import Path
+
+import platformdirs
+
+from rulewright.api import saves
+from rulewright.api.match import Match
+from rulewright.diagnostics import SaveError
+from rulewright.graph.values import Json
+
+
+def folder() -> Path:
+    return (
+        Path(os.environ.get("RULEWRIGHT_STATE_DIR") or platformdirs.user_state_dir("rulewright")).absolute() / "saves"
+    )
+
+
+def resume_command(path: Path) -> str:
+    return f"rulewright play --resume {shlex.quote(str(path))}"
+
+
+def slug(title: str) -> str:
+    return "-".join(re.findall(r"\w+", title.casefold()))[:40] or "game"
+
+
+def unfinished(title: str | None = None) -> Path | None:
+    """The game that was played last, of one title or of any, unless it was finished."""
+    name = re.compile(rf"{re.escape(slug(title)) if title else '.*'}\.([0-9]+|finished)\.json")
+    with contextlib.suppress(OSError):
+        kept = [path for path in folder().iterdir() if name.fullmatch(path.name) and path.stat().st_size]
+        latest = max(kept, key=lambda path: path.stat().st_mtime_ns, default=None)
+        return None if latest is None or latest.name.endswith(".finished.json") else latest
+    return None
+
+
+class Autosave:
+    """One game's file. If anything else changes that file, the game goes on in a new one."""
+
+    def __init__(self, resumed: Path | None = None) -> None:
+        ours = resumed is not None and resumed.absolute().parent == folder()
+        self.path = resumed.absolute() if resumed and ours and not resumed.name.endswith(".finished.json") else None
+        self.written_at = time.monotonic()
+        self._stamp = self._stamped()
+
+    def write(self, match: Match, notes: Mapping[str, Json]) -> None:
+        self.written_at = time.monotonic()
+        try:
+            folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+            if self.path is None or self._stamp != self._stamped() or self.path.name.endswith(".finished.json"):
+                self.path = _claim(slug(match.game.title))
+            saves.write(match, self.path, notes)
+            if match.over:
+                self._retire(self.path, match, notes)
+        except OSError as error:
+            raise SaveError(f"cannot write in {folder()}: {error.strerror}") from None
+        self._stamp = self._stamped()
+
+    def _retire(self, path: Path, match: Match, notes: Mapping[str, Json]) -> None:
+        finished = folder() / f"{slug(match.game.title)}.finished.json"
+        with contextlib.suppress(SaveError):
+            saves.write(match, finished, notes)
+            path.unlink()
+            self.path = finished
+
+    def _stamped(self) -> tuple[int, int] | None:
+        with contextlib.suppress(OSError):
+            return (status.st_ino, status.st_mtime_ns) if self.path and (status := self.path.stat()) else None
+        return None
+
+
+def _claim(name: str) -> Path:
+    for number in count(1):
+        with contextlib.suppress(FileExistsError):
+            (path := folder() / f"{name}.{number}.json").touch(exist_ok=False)
+            break
+    return path

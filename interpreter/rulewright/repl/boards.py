@@ -1,0 +1,250 @@
+"""Draws a board with characters: compactly if each cell holds one short symbol, and else with the cells' outlines."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from itertools import accumulate, pairwise
+from string import digits
+
+from rich.cells import cell_len
+from rich.style import Style
+from rich.text import Text
+
+from rulewright.present.looks import NOBODY
+from rulewright.present.model import Board, Point, Spot, Token
+from rulewright.repl import styles
+from rulewright.repl.layout import Block, flowed, width_of, wrapped
+
+_EMPTY = "·"
+_LIT = "+"
+_COMPACT = 3
+_JOINTS = {"es": "┌", "sw": "┐", "en": "└", "nw": "┘", "ens": "├", "nsw": "┤", "esw": "┬", "enw": "┴", "ensw": "┼"}
+
+
+class _Canvas:
+    """Rows and columns may be any numbers. What is put later covers what was put before."""
+
+    def __init__(self) -> None:
+        self.rows: dict[int, dict[int, tuple[str, Style]]] = defaultdict(dict)
+
+    def put(self, row: int, column: int, text: Text) -> None:
+        for at, letter in enumerate(text.plain):
+            covering = (span.style for span in text.spans if span.start <= at < span.end)
+            style = sum((Style.parse(each) if isinstance(each, str) else each for each in covering), Style())
+            if not (size := cell_len(letter)) and column - 1 in self.rows[row]:
+                self.rows[row][column - 1] = (self.rows[row][column - 1][0] + letter, style)
+            for part in range(size):
+                self.rows[row][column + part] = ("" if part else letter, style)
+            column += size
+
+    def centre(self, row: int, column: int, text: Text) -> None:
+        self.put(row, column - (text.cell_len - 1) // 2, text)
+
+    def lines(self) -> Block:
+        left = min(column for row in self.rows.values() for column in row)
+        rows = (self.rows[number] for number in range(min(self.rows), max(self.rows) + 1))
+        return [
+            Text.assemble(*(row.get(column, " ") for column in range(left, max(row, default=left - 1) + 1)))
+            for row in rows
+        ]
+
+
+def draw(board: Board, width: int, lit: Collection[str] = ()) -> Block:
+    """`lit` are the cells that can be chosen now."""
+    compact = _is_compact(board)
+    empty = {cell.name for cell in board.cells if not cell.things}
+    lit = lit if compact and set(lit) < empty else ()
+    picture = (
+        _compact(board, lit) if compact else _hexagons(board, width) if board.shape == "hex" else _boxes(board, width)
+    )
+    if width_of(picture) > width:
+        picture = _listed(board, width)
+    room = min(width, max(width_of(picture), 36))
+    title = styles.strong(f"{board.owner}'s {board.kind}" if board.owner else board.kind)
+    return [
+        *wrapped(styles.faint(_drawn(board)), room, title + styles.faint(" · " if board.fields else "")),
+        *picture,
+        *flowed(_legend(board, lit), room, 2),
+    ]
+
+
+def _drawn(board: Board) -> str:
+    """Such as `tile, Canal cubes`."""
+    names = (name.removeprefix(f"{board.kind}.").removeprefix("Player.") for name in board.fields)
+    return ", ".join(name.replace(".", " ") for name in names)
+
+
+def _is_hinted(ground: Token | None) -> bool:
+    return ground is not None and bool(ground.colour or ground.symbol != ground.name)
+
+
+def _is_compact(board: Board) -> bool:
+    grounds = {cell.ground.symbol for cell in board.cells if cell.ground and _is_hinted(cell.ground)}
+    if board.borders or board.corners or (len(grounds) > 1 and board.fields):
+        return False
+    return all(_things(cell).cell_len <= _COMPACT for cell in board.cells)
+
+
+def _things(spot: Spot) -> Text:
+    words = _words(spot)
+    return Text("" if all(word.cell_len == 1 and not word.plain.isalnum() for word in words) else " ").join(words)
+
+
+def _words(spot: Spot) -> list[Text]:
+    """Markers come last, as they are the longest."""
+    things = sorted(spot.things, key=lambda thing: thing.role == "marker")
+    return [styles.inked(thing.text, thing.token) for thing in things]
+
+
+def _initials(board: Board) -> dict[Token, str]:
+    """The shortest starts that tell apart the grounds that have no symbol."""
+    plain = list(
+        dict.fromkeys(cell.ground for cell in board.cells if cell.ground and cell.ground.symbol == cell.ground.name)
+    )
+    if len(plain) < 2:
+        return dict.fromkeys(plain, _EMPTY)
+    size = next(size for size in range(1, 1000) if len({each.name[:size] for each in plain}) == len(plain))
+    return {each: each.name[:size] for each in plain}
+
+
+def _legend(board: Board, lit: Collection[str]) -> Iterator[Text]:
+    uses = Counter(token.symbol for token in board.legend)
+    for token in board.legend:
+        if uses[token.symbol] == 1:
+            yield styles.inked(token.symbol, token) + styles.faint(f" {'nobody' if token == NOBODY else token.name}")
+    if _is_compact(board):
+        initials, bare = _initials(board), {cell.ground for cell in board.cells if not cell.things}
+        yield from (
+            styles.faint(f"{each} {ground.name}")
+            for ground, each in initials.items()
+            if ground in bare and each != _EMPTY
+        )
+    if lit:
+        yield Text(_LIT) + styles.faint(" legal")
+
+
+def _letters(cell: Spot) -> str:
+    return cell.name.rstrip(digits)
+
+
+def _number(cell: Spot) -> str:
+    return cell.name.removeprefix(_letters(cell))
+
+
+def _compact(board: Board, lit: Collection[str]) -> Block:
+    initials = _initials(board)
+
+    def word(cell: Spot) -> Text:
+        if cell.things or cell.name in lit:
+            return _things(cell) or Text(_LIT)
+        if cell.ground and cell.ground.colour:
+            return styles.inked(initials.get(cell.ground, cell.ground.symbol), cell.ground)
+        return styles.faint(initials.get(cell.ground, cell.ground.symbol) if cell.ground else _EMPTY)
+
+    canvas, words = _Canvas(), [word(cell) for cell in board.cells]
+    widest = max(width_of(words), *(len(_letters(cell)) for cell in board.cells))
+    half, hex = (widest + 2) // 2, board.shape == "hex"
+    if not hex and len({cell.centre[0] for cell in board.cells}) <= 4:
+        half = max(half, 2)
+    left, bottom = (min(cell.centre[axis] for cell in board.cells) for axis in (0, 1))
+    rise, labelled = 3 if hex else 2, set()
+    for cell, text in zip(board.cells, words, strict=True):
+        x, y = cell.centre
+        canvas.centre(-y // rise, x * half, text)
+        if _number(cell) not in labelled:
+            canvas.put(
+                -y // rise, (x if hex else left) * half - half - 1 - len(_number(cell)), styles.faint(_number(cell))
+            )
+        if _letters(cell) not in labelled:
+            canvas.centre(-(y if hex else bottom) // rise + 1, (x + hex) * half, styles.faint(_letters(cell)))
+        labelled |= {_number(cell), _letters(cell)}
+    return canvas.lines()
+
+
+def _contents(cell: Spot, width: int) -> Block:
+    ground = [Text.assemble((cell.ground.symbol.center(width), styles.fill(cell.ground)))] if cell.ground else []
+    whole = _things(cell)
+    return ground + ([whole] if 0 < whole.cell_len <= width else flowed(_words(cell), width))
+
+
+def _inner_width(board: Board, most: int) -> int:
+    """Wide enough for all that is on any cell to stand on one line, if there is room; never too narrow for a word."""
+    grounds = max((cell_len(cell.ground.symbol) for cell in board.cells if cell.ground), default=1)
+    words = width_of(word for cell in board.cells for word in _words(cell))
+    return max(grounds, min(words, 8), min(most, 14, width_of(map(_things, board.cells))))
+
+
+def _boxes(board: Board, width: int) -> Block:
+    xs, ys = ({cell.centre[axis] for cell in board.cells} for axis in (0, 1))
+    margin = max(1, width_of(map(_things, board.borders + board.corners)) // 2)
+    room = (width - 4) // ((max(xs) - min(xs)) // 2 + 1) - 1
+    if not (board.borders or board.corners) and width_of(map(_things, board.cells)) + 2 > room:
+        margin = 0
+    inner = _inner_width(board, room - 2 * margin)
+    pitch = inner + 2 * margin + 1
+    contents = {cell.centre: _contents(cell, inner) for cell in board.cells}
+    rows = range(max(ys), min(ys) - 1, -2)
+    heights = [max([1, *(len(lines) for (_, y), lines in contents.items() if y == row)]) for row in rows]
+    line_of = dict(
+        zip(range(max(ys) + 1, min(ys) - 2, -2), accumulate(heights, lambda a, b: a + b + 1, initial=0), strict=True)
+    )
+    line_of |= {row: (line_of[row + 1] + line_of[row - 1]) // 2 for row in rows}
+
+    def place(point: Point) -> tuple[int, int]:
+        return line_of[point[1]], point[0] * pitch // 2
+
+    canvas = _Canvas()
+    joints: dict[Point, set[str]] = defaultdict(set)
+    for cell in board.cells:
+        (bottom, left), (top, _) = place(cell.outline[0]), place(cell.outline[2])
+        for row in (top, bottom):
+            canvas.put(row, left, styles.faint("─" * pitch))
+        for row in range(top + 1, bottom):
+            canvas.put(row, left, styles.faint("│" + " " * (pitch - 1) + "│"))
+        for corner, ways in zip(cell.outline, ("en", "nw", "sw", "es"), strict=True):
+            joints[corner].update(ways)
+        for row, line in enumerate(contents[cell.centre], top + 1):
+            canvas.put(row, left + 1 + margin + (inner - line.cell_len) // 2, line)
+        canvas.centre(line_of[min(ys) - 1] + 1, place(cell.centre)[1], styles.faint(_letters(cell)))
+        canvas.put(top + 1, place((min(xs) - 1, max(ys)))[1] - 1 - len(_number(cell)), styles.faint(_number(cell)))
+    for corner, joined in joints.items():
+        canvas.put(*place(corner), styles.faint(_JOINTS["".join(sorted(joined))]))
+    for spot in board.borders + board.corners:
+        canvas.centre(*place(spot.centre), _things(spot))
+    return canvas.lines()
+
+
+def _hexagons(board: Board, width: int) -> Block:
+    xs = [point[0] for cell in board.cells for point in cell.outline]
+    inner = _inner_width(board, (width - 2) // (max(xs) - min(xs)) * 2 - 3) | 1
+    half = max(4 if (max(xs) - min(xs)) * 4 < width else 3, (inner + 3) // 2)
+    contents = [[styles.faint(cell.name), *_contents(cell, max(inner, 3))] for cell in board.cells]
+    height = max(3, *map(len, contents))
+
+    def place(point: Point) -> tuple[int, int]:
+        row, part = divmod(point[1] + 1, 3)
+        return -row * (height + 1) - part * (height - 1) // 2, point[0] * half
+
+    def between(a: Point, b: Point) -> tuple[int, int]:
+        return (place(a)[0] + place(b)[0]) // 2, (place(a)[1] + place(b)[1]) // 2
+
+    canvas = _Canvas()
+    for cell, lines in zip(board.cells, contents, strict=True):
+        for a, b in pairwise((*cell.outline, cell.outline[0])):
+            if a[0] != b[0]:
+                canvas.put(*between(a, b), styles.faint("/" if (b[0] - a[0]) * (b[1] - a[1]) > 0 else "\\"))
+            for row in range(place(max(a, b))[0], place(min(a, b))[0]) if a[0] == b[0] else ():
+                canvas.put(row, place(a)[1], styles.faint("│"))
+        for corner in cell.outline:
+            canvas.put(*place(corner), styles.faint(_EMPTY))
+        x, y = cell.centre
+        for row, line in enumerate(lines, place((x, y + 1))[0]):
+            canvas.centre(row, x * half, line)
+    for spot in board.borders + board.corners:
+        canvas.centre(*between(spot.outline[0], spot.outline[-1]), _things(spot))
+    return canvas.lines()
+
+
+def _listed(board: Board, width: int) -> Block:
+    spots = (spot for spot in board.cells + board.borders + board.corners if spot.things)
+    items = (styles.faint(f"{spot.name} ") + _things(spot) for spot in spots)
+    return [*wrapped(styles.faint("The terminal is too narrow to draw it."), width), *flowed(items, width, 3)]

@@ -1,0 +1,189 @@
+"""From what a player types to a move. Case, unique prefixes and the order within a pick or a border are forgiven."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import islice, product
+
+from rulewright.diagnostics import Error, IllegalMove
+from rulewright.graph import flow
+from rulewright.graph.types import CollectionType, IntType, Kind, required, values_of
+from rulewright.graph.values import EMPTY_PICK, speller
+from rulewright.present import Sight
+from rulewright.present.model import Offer, Parameter
+from rulewright.present.scenes import offers
+
+_NUMBER = re.compile(r"-?[0-9]{1,10}")
+_MOST_NAMED = 8
+_MOST_TRIED = 200
+
+
+class Mistyped(Error):
+    """What was typed cannot be carried out. The message says why, and nothing has changed."""
+
+
+def placeholder(parameter: Parameter) -> str:
+    """A name of one letter says less than its kind does."""
+    return (parameter.kind if parameter.kind and len(parameter.name) == 1 else parameter.name).upper()
+
+
+def usage(action: str, parameters: Iterable[Parameter]) -> str:
+    return " ".join([action, *map(placeholder, parameters)])
+
+
+def next_words(offer: Offer, words: Sequence[str]) -> list[str]:
+    """What can follow some words in a legal move."""
+    at = len(words)
+    return list(dict.fromkeys(move[at] for move in offer.moves if len(move) > at and list(move[:at]) == list(words)))
+
+
+def takes_numbers(choices: Iterable[str]) -> bool:
+    """Choices that are numbers themselves are not numbered, as typing 4 to get 5 would be a trap."""
+    return any(_NUMBER.fullmatch(choice) for choice in choices)
+
+
+def named(word: str, preferred: Collection[str], others: Collection[str] = ()) -> str | None:
+    """The name that a word means. A whole name always beats the start of another."""
+    if word in preferred or word in others:
+        return word
+    folded = word.casefold()
+    trials = [[name for name in names if name.casefold() == folded] for names in (preferred, others)]
+    if word and not _NUMBER.fullmatch(word):
+        trials += [[name for name in names if name.casefold().startswith(folded)] for names in (preferred, others)]
+    found = next(filter(None, trials), [])
+    if len(found) > 1:
+        raise Mistyped(f"`{word}` could be {either(found)}")
+    return found[0] if found else None
+
+
+def either(names: Sequence[str]) -> str:
+    if len(names) > _MOST_NAMED:
+        return f"{', '.join(names[:_MOST_NAMED])} or {len(names) - _MOST_NAMED} more"
+    return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def numbered(word: str, choices: Sequence[str]) -> str | None:
+    if not _NUMBER.fullmatch(word):
+        return None
+    if not 1 <= int(word) <= len(choices):
+        raise Mistyped(f"there is no number {word}: they go from 1 to {len(choices)}")
+    return choices[int(word) - 1]
+
+
+class Reader:
+    """Reads moves at one decision. In a script a bare number always counts among the legal moves."""
+
+    def __init__(self, sight: Sight, scripted: bool = False) -> None:
+        self.sight = sight
+        self.offers = offers(sight)
+        self._kinds = {kind.name: kind for kind in (sight.game.graph.seats, *sight.game.graph.kinds)}
+        self._open = [offer for offer in self.offers if offer.moves]
+        first_words = next_words(self._open[0], ()) if len(self._open) == 1 else []
+        self.numbers_moves = scripted or not (takes_numbers(first_words) and len(self._open[0].parameters) == 1)
+
+    def read(self, text: str) -> tuple[Offer, list[str]]:
+        """An action and the words for its parameters, which may be too few, and need not be legal."""
+        first, *rest = re.sub(r"\s*\+\s*", "+", unicodedata.normalize("NFC", text)).replace(",", " ").split() or [text]
+        if not self.offers:
+            raise IllegalMove(text, self.sight.why_not(text) or "no move can be played now")
+        if (
+            self.numbers_moves
+            and not rest
+            and (move := numbered(first, list(self.sight.game.machine.steps(self.sight.position))))
+        ):
+            first, *rest = move.split(" ")
+        by_name = {offer.action: offer for offer in self.offers}
+        action = named(first, [offer.action for offer in self._open], [*by_name, *self._other_actions(first)])
+        if action in by_name:
+            return by_name[action], self.words(by_name[action], rest)
+        if not action and (implied := self._implied([first, *rest])):
+            return implied
+        raise IllegalMove(text, self.sight.why_not(" ".join([first, *rest])) or "there is no such action")
+
+    def _other_actions(self, word: str) -> list[str]:
+        """An action of another phase is not taken for the start of one that is on offer."""
+        asks = (
+            node for routine in self.sight.game.graph.routines for node in routine.nodes if isinstance(node, flow.Ask)
+        )
+        return list(
+            {action.name for ask in asks for action in ask.actions if action.name == word}
+            - {offer.action for offer in self.offers}
+        )
+
+    def _implied(self, typed: list[str]) -> tuple[Offer, list[str]] | None:
+        """The action may be left out where the parameters fit only one."""
+        tries = [(offer, self.words(offer, typed)) for offer in self._open if offer.parameters]
+        fitting = [(offer, words) for offer, words in tries if words[0] in next_words(offer, ())]
+        known = [(offer, words) for offer, words in tries if words[0] in self._members(offer.parameters[0])]
+        if len(fitting) > 1:
+            raise Mistyped(f"`{' '.join(typed)}` could be for {either([offer.action for offer, _ in fitting])}")
+        if len(tries) == 1 and _NUMBER.fullmatch(typed[0]):
+            known = tries
+        return fitting[0] if fitting else known[0] if len(known) == 1 else None
+
+    def words(self, offer: Offer, typed: Sequence[str], before: Sequence[str] = ()) -> list[str]:
+        words, typed = list(before), list(typed)
+        for parameter in offer.parameters[len(words) :]:
+            if not typed:
+                break
+            legal = next_words(offer, words)
+            if not parameter.pick:
+                words.append(self._item(typed.pop(0), parameter, legal))
+                continue
+            taken = len(typed) if parameter is offer.parameters[-1] else 1
+            items, typed = "+".join(typed[:taken]).split("+"), typed[taken:]
+            possible = list(dict.fromkeys(item for pick in legal for item in pick.split("+")))
+            picked = [self._item(item, parameter, possible) for item in items]
+            words.append(next((pick for pick in legal if sorted(pick.split("+")) == sorted(picked)), "+".join(picked)))
+        return words + typed
+
+    def _members(self, parameter: Parameter) -> Collection[str]:
+        return self._kinds[parameter.kind].indexes if parameter.kind else ()
+
+    def _item(self, word: str, parameter: Parameter, legal: list[str]) -> str:
+        members = self._members(parameter)
+        if parameter.kind and word.casefold() not in map(str.casefold, members):
+            word = self._alias(word, self._kinds[parameter.kind], legal) or word
+        return named(word, legal, members) or {"yes": "true", "no": "false"}.get(word.casefold(), word)
+
+    def _alias(self, word: str, kind: Kind, legal: list[str]) -> str | None:
+        """A member by the symbol that is drawn for it, or a border with its cells the other way round."""
+        if kind.layout and (turned := "_".join(reversed(word.casefold().split("_")))) in kind.indexes:
+            return turned
+        drawn = [token for token in self.sight.looks.tokens(kind) if token.symbol.casefold() == word.casefold()]
+        # Copies share a symbol and a row, so any that is legal will do.
+        return next((token.name for token in drawn if token.name in legal or len(drawn) == 1), None)
+
+    def refusal(self, offer: Offer, words: Sequence[str]) -> str | None:
+        """Why a move cannot be played, or why no legal move starts so; None if one does."""
+        if len(words) >= len(offer.parameters):
+            return self.sight.why_not(" ".join([offer.action, *words]))
+        if next_words(offer, words):
+            return None
+        return next((reason for _, reason in self.reasons(offer, words)), "it has no legal move")
+
+    def reasons(self, offer: Offer, words: Sequence[str]) -> Iterator[tuple[str, str]]:
+        """For each value of the next parameter that leads to no legal move, one reason."""
+        ask = self.sight.position.stack[-1].node
+        assert isinstance(ask, flow.Ask)
+        action = next(action for action in ask.actions if action.name == offer.action)
+        ranges: list[list[str]] = []
+        for type in (parameter.type for parameter in action.parameters[len(words) :]):
+            values = () if isinstance(type, CollectionType) else values_of(type) or ()
+            unlisted = "1" if isinstance(required(type), IntType) else EMPTY_PICK
+            ranges.append(list(map(speller(type), islice(values, 1 if ranges else _MOST_TRIED))) or [unlisted])
+        legal = next_words(offer, words)
+        for rest in product(*ranges):
+            if rest[0] not in legal and (reason := self.sight.why_not(" ".join([offer.action, *words, *rest]))):
+                yield rest[0], reason
+
+    def completions(self, typed: Sequence[str]) -> list[str]:
+        """The words that can come next."""
+        if not typed:
+            return [offer.action for offer in self._open] + (
+                next_words(self._open[0], ()) if len(self._open) == 1 else []
+            )
+        try:
+            return next_words(*self.read(" ".join(typed)))
+        except Error:
+            return []

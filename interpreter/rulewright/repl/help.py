@@ -1,0 +1,129 @@
+"""Explains a game from its `##` docs: its phases, actions, fields, rules, kinds and members."""
+
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from rulewright.diagnostics import did_you_mean, printable
+from rulewright.graph import flow
+from rulewright.graph.game import Graph
+from rulewright.graph.types import Kind, MemberType
+from rulewright.graph.values import show
+from rulewright.present import Sight
+from rulewright.present.boards import spot_axis
+from rulewright.present.happenings import named as named_entry
+from rulewright.present.looks import column_name, prose
+from rulewright.present.scenes import parameters, phases
+from rulewright.present.sheets import sheet
+from rulewright.repl import screen, styles
+from rulewright.repl.entry import Mistyped, named, usage
+from rulewright.repl.layout import Block, indented, table, wrapped
+
+_MOST_MEMBERS = 60
+
+
+def _kinds(graph: Graph) -> list[Kind]:
+    return [kind for kind in dict.fromkeys((graph.seats, *graph.kinds)) if kind.span or kind is graph.seats]
+
+
+def _actions(routine: flow.Routine) -> list[flow.Action]:
+    return [action for node in routine.nodes if isinstance(node, flow.Ask) for action in node.actions]
+
+
+def topics(graph: Graph) -> list[str]:
+    names = [
+        *(action.name for routine in graph.routines for action in _actions(routine)),
+        *(each.name for group in (graph.routines, graph.fields, graph.options, _kinds(graph)) for each in group),
+        *(member for kind in _kinds(graph) for member in kind.members),
+    ]
+    return [name for name in dict.fromkeys(names) if name.isidentifier()]
+
+
+def overview(sight: Sight, width: int) -> Block:
+    graph = sight.game.graph
+    lines = [Text(), styles.strong(printable(graph.title)), *_prose(graph.doc, width), Text()]
+    for phase in phases(sight):
+        lines += wrapped(Text(phase.doc), width, styles.strong(phase.name) + "  ") if phase.doc else []
+    listed = {
+        "Phases": [routine.name for routine in graph.routines if routine.role == "phase"],
+        "Actions": [action.name for routine in graph.routines for action in _actions(routine)],
+        "Kinds": [kind.name for kind in _kinds(graph)],
+    }
+    rows = [(styles.faint(title), Text(", ".join(sorted(set(names))))) for title, names in listed.items() if names]
+    return [*lines, Text(), *table(rows, width), styles.faint("For more on any of these, :help NAME.")]
+
+
+def about(sight: Sight, word: str, width: int) -> Block:
+    """Everything of that name, as a phase and an action may share one."""
+    graph = sight.game.graph
+    if word.casefold() in ("game", graph.title.casefold()) and word not in topics(graph):
+        return overview(sight, width)[1:]
+    tokens = [token for kind in _kinds(graph) for token in sight.looks.tokens(kind)]
+    names, word = topics(graph), word.rpartition(".")[2]
+    alike = [name for name in names if name.casefold() == word.casefold()]
+    drawn = [token.name for token in tokens if token.symbol == word][:1]
+    found = [word] if word in names else drawn or alike or list(filter(None, [named(word, names)]))
+    if not found:
+        raise Mistyped(f"the game has nothing called `{word}`; {did_you_mean(word, names) or ':help lists the names'}")
+    return [line for name in found for block in _sections(sight, name, width) for line in (*block, Text())][:-1]
+
+
+def _prose(doc: str, width: int) -> Block:
+    return wrapped(Text(prose(doc)), width) if doc else []
+
+
+def _titled(title: str, remark: str, doc: str, width: int) -> Block:
+    return [*wrapped(styles.strong(title) + styles.faint(f"  {remark}"), width), *indented(_prose(doc, width - 2))]
+
+
+def _usage(action: flow.Action) -> str:
+    return usage(action.name, parameters(action))
+
+
+def _sections(sight: Sight, name: str, width: int) -> Iterator[Block]:
+    graph = sight.game.graph
+    for routine in graph.routines:
+        for action in _actions(routine):
+            if action.name == name:
+                types = "".join(f"; {each.name}: {each.type}" for each in action.parameters)
+                remark = f"{'a secret' if action.secret else 'an'} action in {routine.name}{types}"
+                yield _titled(_usage(action), remark, action.doc, width)
+    for routine in (routine for routine in reversed(graph.routines) if routine.name == name):
+        lines = _titled(name, f"{routine.role} at {routine.span.file}:{routine.span.line}", routine.doc, width)
+        for action in _actions(routine):
+            lines += wrapped(Text(prose(action.doc)), width, styles.strong(f"  {_usage(action)}  "))
+        yield lines
+    for field in graph.fields:
+        if field.name == name:
+            yield _titled(field.full_name, str(field.type), field.doc, width)
+    for option in graph.options:
+        if option.name == name:
+            yield _titled(name, f"an option, now {show(option.value, option.type)}", option.doc, width)
+    for kind in _kinds(graph):
+        if kind.name == name:
+            yield _titled(name, "a board" if kind.layout else "a kind", kind.doc, width) + _members(sight, kind, width)
+        if name in kind.indexes:
+            yield _titled(name, kind.name, kind.doc, width) + _member(sight, kind, kind.indexes[name], width)
+
+
+def _members(sight: Sight, kind: Kind, width: int) -> Block:
+    whole = sheet(sight, kind)
+    if whole.columns and not kind.layout:
+        return indented(screen.sheet(whole, width - 2))
+    more = f" and {len(kind.members) - _MOST_MEMBERS} more" * (len(kind.members) > _MOST_MEMBERS)
+    return indented(wrapped(Text(" ".join(kind.members[:_MOST_MEMBERS]) + more), width - 2))
+
+
+def _member(sight: Sight, kind: Kind, member: int, width: int) -> Block:
+    """Its row, its fields, and what each rule that takes only such a member says of it now."""
+    graph, looks, type = sight.game.graph, sight.looks, MemberType(kind)
+    rows = [(column_name(each), looks.shown(each.values[member - 1], each.type), "") for each in looks.columns(kind)]
+    for field in graph.fields:
+        if field.owner is kind and spot_axis(field) in (None, 0):
+            entries = (entry for entry in sight.entries(field) if entry.keys[0] == member)
+            rows += [(named_entry(field, entry)[1], sight.shown(field, entry), field.doc) for entry in entries]
+    for name, rule in {routine.name: routine for routine in graph.routines if routine.role == "rule"}.items():
+        if [parameter.type for parameter in rule.parameters] == [type] and (value := sight.rule(rule, member)):
+            rows.append((name, value, rule.doc))
+    cells = [(Text(name), styles.shown(value), styles.faint(prose(doc))) for name, value, doc in rows]
+    return indented(table(cells, width - 2)) if cells else []

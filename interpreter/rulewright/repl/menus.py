@@ -1,0 +1,126 @@
+"""The moves on offer. A move's number is its place among all the legal moves, whether or not they are all listed."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+
+from rich.text import Text
+
+from rulewright import present
+from rulewright.api.match import Match
+from rulewright.present.looks import NOTHING
+from rulewright.present.model import Offer, Scene
+from rulewright.repl import styles
+from rulewright.repl.entry import next_words, placeholder, takes_numbers, usage
+from rulewright.repl.layout import Block, clipped, flowed, in_columns, indented, padded, width_of, wrapped
+
+_MOST_NUMBERED = 16
+"""Of one action's moves."""
+
+
+def decision(match: Match, scene: Scene, width: int, explained: Collection[str], numbered: bool = True) -> Block:
+    """Docs that are among the `explained` shrink to a line."""
+
+    def docs(text: str, lead: Text) -> Block:
+        if text not in explained:
+            return wrapped(styles.faint(text), width, lead)
+        return clipped(wrapped(styles.faint(first_sentence(text)), width, lead), 1, width)
+
+    lines = [line for phase in scene.phases[-1:] if phase.doc for line in docs(phase.doc, Text())]
+    for offer, first in _numbered(scene.offers):
+        if not offer.parameters:
+            lines += docs(offer.doc, _item(first if numbered else None, offer.action, styles.STRONG) + "  ")
+            continue
+        lines += docs(offer.doc, styles.strong(usage(offer.action, offer.parameters)) + "  ")
+        if len(offer.moves) <= _MOST_NUMBERED:
+            lines += indented(_items(match, scene, offer, offer.moves, first if numbered else None, width - 2))
+            continue
+        lead = styles.faint(f"{len(offer.moves)} moves; {placeholder(offer.parameters[0])} is one of")
+        lines += clipped(indented(flowed([lead, *map(Text, next_words(offer, ()))], width - 2)), 3, width)
+    if closed := [offer.action for offer in scene.offers if not offer.moves]:
+        lines += wrapped(styles.faint(f"Not now: {', '.join(closed)} (:why {closed[0]})"), width)
+    return lines
+
+
+def every_move(offers: Sequence[Offer], width: int, numbered: bool) -> Block:
+    lines: Block = []
+    for offer, first in _numbered(offers):
+        lines += in_columns(
+            [_item(at if numbered else None, text) for at, text in enumerate(_texts(offer), first)], width
+        )
+    return lines
+
+
+def parameter(match: Match, scene: Scene, offer: Offer, words: Sequence[str], width: int) -> Block:
+    """The choices for an action's next parameter."""
+    choices = next_words(offer, words)
+    first = None if takes_numbers(choices) else 1
+    if len(words) + 1 == len(offer.parameters) and len(choices) <= _MOST_NUMBERED:
+        return indented(
+            _items(match, scene, offer, [(*words, choice) for choice in choices], first, width - 2, choices)
+        )
+    items = [_item(first and at, choice) for at, choice in enumerate(choices, 1)]
+    if len(choices) > _MOST_NUMBERED:
+        return indented(in_columns(items, width - 2))
+    then = ("then " + " ".join(next_words(offer, [*words, choice])) for choice in choices)
+    return indented(_annotated(items, then, width - 2, 1))
+
+
+def outcomes(match: Match, width: int, numbered: bool) -> Block:
+    chances = enumerate(match.chances().items(), 1)
+    items = [_item(at if numbered else None, text) + styles.faint(f" {chance}") for at, (text, chance) in chances]
+    return [
+        *wrapped(styles.faint("Choose what chance brings, or let it with :roll."), width),
+        *in_columns(items, width),
+    ]
+
+
+def first_sentence(text: str) -> str:
+    return re.split(r"(?<=[.!?])\s", text, maxsplit=1)[0]
+
+
+def _numbered(offers: Sequence[Offer]) -> list[tuple[Offer, int]]:
+    """Each action that has a legal move, and the number of its first."""
+    counts = [len(offer.moves) for offer in offers]
+    return [(offer, 1 + sum(counts[:at])) for at, offer in enumerate(offers) if offer.moves]
+
+
+def _texts(offer: Offer) -> list[str]:
+    return [" ".join([offer.action, *words]) for words in offer.moves]
+
+
+def _item(number: int | None, text: str, style: str = "") -> Text:
+    return Text.assemble((f"{number:>2}) " if number else "", "cyan"), (text, style))
+
+
+def _row(scene: Scene, kind: str | None, member: str) -> str:
+    """Such as `price salt palm, plant 2`."""
+    rows = ((sheet, row) for sheet in scene.sheets if sheet.kind == kind for row in sheet.rows if member in row.members)
+    cells = (cell for sheet, row in rows for cell in zip(sheet.columns, row.values, strict=True))
+    return ", ".join(f"{name}: {value.text}" for name, value in cells if value.text not in (NOTHING, "0", "no"))
+
+
+def _items(
+    match: Match,
+    scene: Scene,
+    offer: Offer,
+    moves: Sequence[Sequence[str]],
+    first: int | None,
+    width: int,
+    labels: Sequence[str] = (),
+) -> Block:
+    """With what each would cost or bring the players at once, and the row of what it names."""
+    texts = [" ".join([offer.action, *words]) for words in moves]
+    items = [_item(first and first + at, label) for at, label in enumerate(labels or texts)]
+    effects = [present.preview(match, text, players_only=True) or "" for text in texts]
+    if len(offer.parameters) == 1:
+        rows = (_row(scene, offer.parameters[0].kind, words[0]) for words in moves)
+        effects = [" · ".join(filter(None, parts)) for parts in zip(effects, rows, strict=True)]
+    if not any(effects) or (len(set(effects)) == 1 and len(moves) > 3):
+        return in_columns(items, width)
+    return _annotated(items, effects, width, 2)
+
+
+def _annotated(items: Block, notes: Iterable[str], width: int, most_lines: int) -> Block:
+    widest = width_of(items) + 2
+    blocks = (wrapped(styles.faint(note), width, padded(item, widest)) for item, note in zip(items, notes, strict=True))
+    return [line for block in blocks for line in clipped(block, most_lines, width)]

@@ -1,0 +1,139 @@
+"""The parts of the screen: the position, what has happened, and the result."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from rich.text import Text
+
+from rulewright.present.looks import NOTHING
+from rulewright.present.model import Board, Happening, Scene, Sheet, Token
+from rulewright.repl import boards, styles
+from rulewright.repl.layout import GUTTER, Block, clipped, flowed, shelved, table, width_of, wrapped
+
+_MOST_ROWS = 16
+_MOST_LINES = 3
+_NAMES = 10
+_PER_PLAYER = 12
+"""The least room for the names of the players' fields, and for each player's values."""
+
+
+def position(scene: Scene, seats: Sequence[str], width: int) -> Block:
+    """What matters most comes last, where it stays in sight above the prompt."""
+    sheets = sorted(scene.sheets, key=lambda each: (not each.changing, not any(row.marks for row in each.rows)))
+    drawn = [_board(scene, board, width) for board in scene.boards]
+    beside = width - width_of(drawn[0]) - GUTTER if len(drawn) == 1 else 0
+    players = _players(scene, seats, beside if beside >= _NAMES + _PER_PLAYER * len(seats) else width)
+    blocks = [*drawn, players, _facts(scene, width), *(sheet(each, width, _MOST_ROWS) for each in sheets)]
+    lines = [line for shelf in reversed(shelved(blocks, width)) for line in (*shelf, Text())]
+    return [heading(scene, width), *lines]
+
+
+def in_question(scene: Scene, width: int) -> Block:
+    """Only the boards and tables that the moves on offer are about."""
+    kinds = {each.kind for offer in scene.offers if offer.moves for each in offer.parameters}
+    drawn = [
+        board
+        for board in scene.boards
+        if any(spot.kind in kinds for spot in board.cells + board.borders + board.corners)
+    ]
+    kinds |= {
+        thing.token.kind for board in drawn if board.kind in kinds for cell in board.cells for thing in cell.things
+    }
+    # The list of moves gives the row of an action's only parameter.
+    kinds -= {offer.parameters[0].kind for offer in scene.offers if len(offer.parameters) == 1}
+    blocks = [sheet(each, width, _MOST_ROWS) for each in scene.sheets if each.kind in kinds]
+    shelves = shelved([*(_board(scene, board, width) for board in drawn), *blocks], width)
+    return [line for shelf in reversed(shelves) for line in (*shelf, Text())]
+
+
+def heading(scene: Scene, width: int) -> Text:
+    where = " › ".join(phase.name for phase in scene.phases if phase.name != "main")  # noqa: RUF001
+    line = styles.faint("── ") + styles.strong(scene.title) + (styles.faint(" · ") + where if where else "") + " "
+    line += styles.faint("─" * width)
+    line.truncate(width)
+    return line
+
+
+def _board(scene: Scene, board: Board, width: int) -> Block:
+    choices = (offer for offer in scene.offers if [each.kind for each in offer.parameters] == [board.kind])
+    return boards.draw(board, width, {move[0] for offer in choices for move in offer.moves})
+
+
+def _players(scene: Scene, seats: Sequence[str], width: int) -> Block:
+    """Side by side, as many at a time as there is room for."""
+    columns = []
+    scored = not scene.score_is_a_fact and any(player.score is not None for player in scene.players)
+    for player, seat in zip(scene.players, seats, strict=True):
+        name = styles.inked(player.token.name, player.token) + styles.faint(f" {seat}" if seat else "")
+        name.stylize(styles.STRONG, 0, len(player.token.name))
+        values = [styles.shown(fact.value) for fact in player.facts]
+        columns.append([name, *[Text(str(player.score))] * scored, *values])
+    names = [Text(), *[Text("score")] * scored, *(Text(fact.name) for fact in scene.players[0].facts)]
+    if len(names) == 1:
+        return []
+    step = max(1, (width - _NAMES) // _PER_PLAYER)
+    groups = (columns[first : first + step] for first in range(0, len(columns), step))
+    return [line for group in groups for line in table(list(zip(names, *group, strict=True)), width)]
+
+
+def _facts(scene: Scene, width: int) -> Block:
+    rows = [(Text(fact.name), styles.shown(fact.value)) for fact in scene.facts]
+    return table(rows, width) if rows else []
+
+
+def sheet(sheet: Sheet, width: int, most: int | None = None) -> Block:
+    shown = sorted(sheet.rows, key=lambda row: not row.marks)[:most]
+    rows = [row for row in sheet.rows if row in shown] if len(shown) < len(sheet.rows) else sheet.rows
+    used = [
+        at
+        for at in range(len(sheet.columns))
+        if at >= len(sheet.columns) - sheet.changing or any(row.values[at].text != NOTHING for row in rows)
+    ]
+    marked = any(row.marks for row in rows)
+    lines = [[styles.strong(sheet.kind), *(styles.faint(sheet.columns[at]) for at in used), *[Text()] * marked]]
+    for row in rows:
+        marks = [styles.strong("◂ " + ", ".join(row.marks) if row.marks else "")] * marked
+        lines.append([styles.inked(row.token.label, row.token), *(styles.shown(row.values[at]) for at in used), *marks])
+    more = len(sheet.rows) - len(rows)
+    return table(lines, width) + (
+        wrapped(styles.faint(f"and {more} more: see :help {sheet.kind}"), width) if more else []
+    )
+
+
+def news(happenings: Iterable[Happening], players: Sequence[Token], width: int, whole: bool = False) -> Block:
+    """A line or two for each, or all that there is to say, with each entry's number, if `whole`."""
+    lines: Block = []
+    for happening in happenings:
+        who = happening.player or happening.kind
+        lead = (styles.faint(f"{happening.entry:>3} ") if whole else Text()) + Text(f"{who:<6} ")
+        text = Text(" · ").join(filter(None, [styles.strong(_steps(happening, whole)), Text(happening.summary)]))
+        if text:
+            block = wrapped(styles.with_players(text, players), width, styles.with_players(lead, players))
+            lines += block if whole else clipped(block, _MOST_LINES if happening.entry else 2, width)
+        for said in happening.said:
+            lines += wrapped(styles.with_players(Text(f"“{said}”"), players), width, " " * lead.cell_len)
+    return lines
+
+
+def _steps(happening: Happening, whole: bool) -> str:
+    if happening.kind in ("move", "edit") and happening.steps[0] is None:
+        return "(in secret)"
+    # An outcome that shows among the changes need not be told twice.
+    briefly = not whole and len(happening.steps) > 1 and happening.kind != "edit"
+    told = set(re.findall(r"\w+", happening.summary)) if briefly else set()
+    unseen = happening.steps.count(None)
+    known = [step for step in happening.steps if step is not None and step not in told]
+    return ", ".join([*known, *[f"({unseen} unseen)"] * bool(unseen)])
+
+
+def result(scene: Scene, seats: Sequence[str], width: int) -> Block:
+    winners = [player.token.name for player in scene.players if player.won]
+    verdict = f"{' and '.join(winners)} {'wins' if len(winners) == 1 else 'win'}" if winners else "nobody wins"
+    ranked = sorted(zip(scene.players, seats, strict=True), key=lambda each: each[0].place or 0)
+    scores = (
+        Text(f"{player.place}. {player.token.name}{f' ({seat})' if seat else ''}, score {player.score}")
+        for player, seat in ranked
+        if player.score is not None
+    )
+    lines = [*wrapped(styles.strong(f"The game is over: {verdict}."), width), *flowed(scores, width, 4)]
+    return [styles.with_players(line, (player.token for player in scene.players)) for line in lines]

@@ -1,0 +1,75 @@
+"""Tokens and values as coloured text. Colour only ever repeats what the text says."""
+
+from collections.abc import Iterable
+from functools import cache
+
+from rich.color import Color
+from rich.style import Style
+from rich.text import Text
+
+from rulewright.present.looks import worded
+from rulewright.present.model import Shown, Token
+
+FAINT = "dim"
+STRONG = "bold"
+
+_READABLE = range(45, 200)
+"""The brightness of text that shows on a dark background and on a light one."""
+
+
+@cache
+def _rgb(colour: str) -> tuple[int, int, int] | None:
+    digits = colour.removeprefix("#")
+    if digits == colour:
+        from prompt_toolkit.styles.named_colors import NAMED_COLORS
+
+        digits = next((code[1:] for name, code in NAMED_COLORS.items() if name.lower() == colour), "")
+    if len(digits) == 3:
+        digits = "".join(digit * 2 for digit in digits)
+    return (int(digits[:2], 16), int(digits[2:4], 16), int(digits[4:], 16)) if digits else None
+
+
+def _brightness(rgb: tuple[int, int, int]) -> int:
+    return (299 * rgb[0] + 587 * rgb[1] + 114 * rgb[2]) // 1000
+
+
+def ink(token: Token) -> Style:
+    rgb = _rgb(token.colour) if token.colour else None
+    if rgb is None or _brightness(rgb) < _READABLE.start:
+        return Style()
+    scale = min(1, _READABLE.stop / _brightness(rgb) * 0.9)
+    return Style(color=Color.from_rgb(*(part * scale for part in rgb)))
+
+
+def fill(token: Token) -> Style:
+    """For the ground of a cell."""
+    rgb = _rgb(token.colour) if token.colour else None
+    if rgb is None:
+        return Style(dim=True)
+    return Style(color="#000000" if _brightness(rgb) > 110 else "#ffffff", bgcolor=Color.from_rgb(*rgb))
+
+
+def inked(text: str, token: Token) -> Text:
+    return Text.assemble((text, ink(token)))
+
+
+def faint(text: str) -> Text:
+    return Text.assemble((text, FAINT))
+
+
+def strong(text: str) -> Text:
+    return Text.assemble((text, STRONG))
+
+
+def shown(value: Shown) -> Text:
+    if not value.tokens:
+        return faint(value.text) if value.hidden or len(value.text) == 1 else Text(value.text)
+    return Text(" ").join(
+        faint(token.label) if token.name == "none" else inked(worded(token), token) for token in value.tokens
+    )
+
+
+def with_players(text: Text, players: Iterable[Token]) -> Text:
+    for player in players:
+        text.highlight_regex(rf"\b{player.name}\b", str(ink(player)))
+    return text

@@ -1,0 +1,100 @@
+"""Where lines come from and go to: a person at a terminal, or a script in a pipe."""
+
+import codecs
+import io
+import os
+import select
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.text import Text
+
+from rulewright.diagnostics import printable
+from rulewright.repl.layout import wrapped
+
+Completer = Callable[[list[str]], Iterable[str]]
+"""Gives the words that can follow those that are typed."""
+
+_MOST_WIDTH = 120
+_MOST_LINE = 100_000
+_CLEAR_SCREEN_AND_SCROLLBACK = "\x1b[H\x1b[2J\x1b[3J"
+_STAND_INS = dict(zip("─│┌┐└┘├┤┬┴┼·●○▲□◆☆▪■◂›“”–×", '-|+++++++++.XOAB%*=#<>""-x', strict=True)) | {"→": ">", "…": "~"}  # noqa: RUF001
+
+
+def _stand_in(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    return "".join(_STAND_INS.get(letter, "?") for letter in error.object[error.start : error.end]), error.end
+
+
+class Terminal:
+    def __init__(self) -> None:
+        self.interactive = sys.stdin is not None and sys.stdin.isatty()
+        self.live = self.interactive and sys.stdout.isatty() and os.environ.get("TERM") not in ("dumb", "unknown")
+        self.lines_read = 0
+        codecs.register_error("rulewright-stand-in", _stand_in)
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="rulewright-stand-in")
+        self.coloured = self.interactive and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        self.console = Console(
+            color_system="auto" if self.coloured else None, markup=False, highlight=False, emoji=False
+        )
+        self._typed: dict[str, list[str]] = {}
+
+    @property
+    def width(self) -> int:
+        return max(20, min(self.console.width, _MOST_WIDTH)) if self.interactive else 80
+
+    def show(self, lines: Iterable[Text]) -> None:
+        if block := list(lines):
+            self.console.print(Text("\n").join(block), soft_wrap=True)
+
+    def say(self, text: str, style: str = "") -> None:
+        """Prose, wrapped."""
+        self.show(wrapped(Text(printable(text), style), self.width))
+
+    def quote(self, text: str) -> None:
+        """Text that must keep its lines, such as an excerpt or a path."""
+        self.show([Text(printable(text))])
+
+    def aside(self, text: str) -> None:
+        """Something that is no part of a script's results."""
+        if self.interactive:
+            self.show([Text(printable(text), "dim")])
+        else:
+            print(printable(text), file=sys.stderr)
+
+    def clear(self) -> None:
+        self.console.file.write(_CLEAR_SCREEN_AND_SCROLLBACK if self.live else "\n" * 100)
+        self.console.file.flush()
+
+    @contextmanager
+    def busy(self, text: str) -> Iterator[None]:
+        if not self.live:
+            yield
+            return
+        with self.console.status(Text(text, "dim"), spinner="line", spinner_style="dim"):
+            yield
+
+    def more_is_waiting(self) -> bool:
+        """Whether a script's next line, or its end, can be read at once."""
+        try:
+            return not self.interactive and bool(select.select([sys.stdin], [], [], 0)[0])
+        except (OSError, ValueError, TypeError):
+            return False
+
+    def ask(self, prompt: str, complete: Completer | None = None, typist: str | None = None) -> str:
+        """Raises `EOFError` or `KeyboardInterrupt`. Each typist can recall only their own earlier lines."""
+        if self.live:
+            from rulewright.repl.prompts import prompt_line
+
+            line = prompt_line(prompt, complete, self._typed.get(typist or "", []), self.coloured)
+            if typist and line.strip():
+                self._typed.setdefault(typist, []).append(line)
+        elif self.interactive:
+            line = input(prompt)
+        elif sys.stdin is None or not (line := sys.stdin.readline(_MOST_LINE)):
+            raise EOFError
+        self.lines_read += 1
+        return line.replace("\ufeff", "").strip()
