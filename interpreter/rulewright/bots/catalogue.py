@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from random import Random
 
 from attrs import frozen
 
 from rulewright.bots import plugins
-from rulewright.bots.player import Opinion, Player
-from rulewright.bots.simulator import Simulator, State
+from rulewright.bots.builtin import Greedy, Mcts, RandomBot
+from rulewright.bots.player import Player
+from rulewright.bots.simulator import Simulator
 from rulewright.diagnostics import did_you_mean, wrong_call
 
 BUILT_IN = ("random", "greedy", "mcts")
@@ -34,7 +33,9 @@ class BotName:
     def player(self, simulator: Simulator, seat: int) -> Player:
         if not self.built_in:
             return plugins.Guest(self.name, simulator, seat)
-        return _Random(simulator)
+        if self.name == "mcts":
+            return Mcts(simulator, self.iterations)
+        return Greedy(simulator) if self.name == "greedy" else RandomBot(simulator)
 
 
 def bot_named(text: str) -> BotName:
@@ -54,11 +55,3 @@ def bot_named(text: str) -> BotName:
         return BotName(f"{name}:{rest}")
     choices = "the bots are random, greedy, mcts, mcts:500 and your own, such as my_bot.py:Bot"
     raise wrong_call(f"there is no bot `{text}`", did_you_mean(name or rest, BUILT_IN) or choices)
-
-
-@frozen
-class _Random:
-    simulator: Simulator
-
-    def consider(self, state: State, random: Random) -> Sequence[Opinion]:
-        return [Opinion(random.choice(self.simulator.moves(state)))]

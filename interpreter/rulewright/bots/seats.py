@@ -10,10 +10,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rulewright.bots import plugins
 from rulewright.bots.catalogue import BotName, bot_named
+from rulewright.bots.interpreted import Interpreted, _State
 from rulewright.bots.player import generator
 from rulewright.bots.plugins import Bot
-from rulewright.bots.simulator import Simulator, simulator
+from rulewright.bots.simulator import Simulator, State, simulator
+from rulewright.bots.traits import hides_steps
 from rulewright.diagnostics import wrong_call
+from rulewright.engine import Position
 from rulewright.graph.game import Graph
 
 if TYPE_CHECKING:
@@ -41,7 +44,7 @@ class Seat:
     def __init__(self, bot: str | BotName | Bot, notify: Notify = None) -> None:
         named = bot_named(bot) if isinstance(bot, str) else bot
         self.name = str(named) if isinstance(named, BotName) else type(named).__name__
-        self._notify = notify
+        self._notify, self._warned = notify, False
         self._bot: BotName | Bot
         if isinstance(named, BotName):
             self._bot = named if named.built_in else plugins.new_bot(named.name)
@@ -67,11 +70,34 @@ class Seat:
         if self._bot.name == "random" or len(moves) == 1:
             return [Advice(random.choice(moves))]
         with _SEARCHING:
-            kept = _kept(match.game.graph)
-            if not kept:
-                kept.append(simulator(match.game.graph, notify=self._notify))
-            opinions = self._bot.player(kept[0], seat - 1).consider(kept[0].replay(steps), random)
-            return [Advice(kept[0].codebook.text(code), effort, prospects) for code, effort, prospects in opinions]
+            searcher, state = self._simulated(match)
+            opinions = self._bot.player(searcher, seat - 1).consider(state, random)
+            return [Advice(searcher.codebook.text(code), effort, prospects) for code, effort, prospects in opinions]
+
+    def _simulated(self, match: Match) -> tuple[Simulator, State]:
+        graph = match.game.graph
+        edits = [at for at, moment in enumerate(match.history) if moment.edit is not None]
+        if edits:
+            # No steps lead to an edited position, so the game is taken to begin there.
+            if self._notify and not self._warned:
+                known = ", and know what was hidden at the edit" if hides_steps(graph) else ""
+                self._notify(f"After an edit, bots search with the interpreter, which makes them weaker{known}.")
+                self._warned = True
+            resumed = _Resumed(graph, match.history[edits[-1]].position)
+            later = (step for moment in match.history[edits[-1] + 1 :] for step in moment.entry.steps)
+            return resumed, resumed.replay(later)
+        if not (kept := _kept(graph)):
+            kept.append(simulator(graph, notify=self._notify))
+        return kept[0], kept[0].replay(match.steps)
+
+
+class _Resumed(Interpreted):
+    def __init__(self, graph: Graph, origin: Position) -> None:
+        super().__init__(graph)
+        self._origin = origin
+
+    def start(self) -> State:
+        return _State(self._origin, None)
 
 
 @lru_cache(maxsize=4)

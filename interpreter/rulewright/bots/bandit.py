@@ -1,0 +1,40 @@
+"""The choice among the moves of one decision, as a search comes back to it again and again."""
+
+from math import log, sqrt
+from random import Random
+
+_EXPLORATION = 0.5
+_GROWTH = 1.25
+
+
+class Bandit:
+    """UCB1. The bonus grows in steps, so that most visits change only one move's promise."""
+
+    __slots__ = ("_bonus", "_due", "_promise", "totals", "visited", "visits")
+
+    def __init__(self, moves: int, random: Random) -> None:
+        self.visits = [0] * moves
+        self.totals = [0.0] * moves
+        self.visited = 0
+        self._promise = [100 + random.random() for _ in range(moves)]  # Each is tried once, in a random order.
+        self._bonus = _EXPLORATION
+        self._due = moves + 2
+
+    def pick(self) -> int:
+        return self._promise.index(max(self._promise))
+
+    def learn(self, move: int, worth: float) -> None:
+        visits = self.visits[move] = self.visits[move] + 1
+        total = self.totals[move] = self.totals[move] + worth
+        self._promise[move] = total / visits + self._bonus / sqrt(visits)
+        self.visited += 1
+        if self.visited >= self._due:
+            self._due = int(self.visited * _GROWTH) + 1
+            bonus = self._bonus = _EXPLORATION * sqrt(log(self.visited))
+            self._promise = [
+                total / visits + bonus / sqrt(visits) if visits else promise
+                for total, visits, promise in zip(self.totals, self.visits, self._promise, strict=True)
+            ]
+
+    def mean(self, move: int) -> float | None:
+        return self.totals[move] / self.visits[move] if self.visits[move] else None

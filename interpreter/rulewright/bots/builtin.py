@@ -1,0 +1,110 @@
+"""The bots that come with rulewright."""
+
+from collections.abc import Sequence
+from operator import add, sub
+from random import Random
+
+from attrs import frozen
+
+from rulewright.bots.hidden_tree import HiddenTree
+from rulewright.bots.judging import plan_for
+from rulewright.bots.open_tree import OpenTree
+from rulewright.bots.player import Opinion
+from rulewright.bots.simulator import CHANCE, OVER, Code, Simulator, State
+from rulewright.bots.traits import cooperative, hides_steps
+from rulewright.bots.worlds import worlds
+from rulewright.diagnostics import PlayError
+
+_SECOND = 1e9
+_ITERATION_NANOSECONDS = {False: 25_000, True: 70_000}
+"""Besides the playouts, by whether the game hides steps."""
+_FEWEST_ITERATIONS = 100
+_GLANCES = 4
+"""The worlds, or the runs of chance, by which `greedy` judges a move."""
+_ITERATIONS_A_WORLD = 10
+_FEWEST_WORLDS, _MOST_WORLDS = 8, 200
+
+
+@frozen
+class RandomBot:
+    simulator: Simulator
+
+    def consider(self, state: State, random: Random) -> Sequence[Opinion]:
+        return [Opinion(random.choice(self.simulator.moves(state)))]
+
+
+@frozen
+class Greedy:
+    """Looks one move ahead: for a win, and else for the best lead by `guide` or `rank`."""
+
+    simulator: Simulator
+
+    def consider(self, state: State, random: Random) -> Sequence[Opinion]:
+        simulator, seat = self.simulator, state.asked
+        moves = simulator.moves(state)
+        if len(moves) == 1:
+            return [Opinion(moves[0])]
+        merits = None
+        for world in worlds(simulator, state, seat, _GLANCES, random):
+            seed = random.getrandbits(63)
+            found = [self._merit(world, move, seed) for move in (moves if world is state else simulator.moves(world))]
+            merits = [list(map(add, *pair)) for pair in zip(merits, found, strict=True)] if merits else found
+        assert merits
+        best = max(merits)
+        return [Opinion(random.choice([move for move, merit in zip(moves, merits, strict=True) if merit == best]))]
+
+    def _merit(self, state: State, move: Code, seed: int) -> list[float]:
+        simulator, seat = self.simulator, state.asked
+        try:
+            state = simulator.after(state, (move,))
+            if state.asked != CHANCE:
+                return self._standing(state, seat)
+            runs = [self._standing(simulator.after(state, (), seed + run), seat) for run in range(_GLANCES)]
+        except PlayError:
+            return [-2.0] + [0.0] * len(simulator.graph.guide or simulator.graph.rank)
+        return [sum(column) / _GLANCES for column in zip(*runs, strict=True)]
+
+    def _standing(self, state: State, seat: int) -> list[float]:
+        """1 for a win, -1 for a loss and else 0; and then the seat's lead by each key."""
+        keys, together, outcome = list(self.simulator.guide(state)), cooperative(self.simulator.graph), 0.0
+        if state.asked == OVER:
+            won = self.simulator.result(state).won
+            if together:  # Where `rank` scores the game everybody wins, and ending it is nothing to hurry for.
+                outcome = -1 if not won[seat] else not self.simulator.graph.rank
+            elif any(won) and not all(won):
+                outcome = 1 / sum(won) if won[seat] else -1
+        if together:
+            return [outcome, *map(sum, zip(*keys, strict=True))]
+        own = keys.pop(seat)
+        return [outcome, *map(sub, own, max(keys))]
+
+
+@frozen
+class Mcts:
+    """Monte Carlo tree search."""
+
+    simulator: Simulator
+    iterations: int | None = None
+
+    def consider(self, state: State, random: Random) -> Sequence[Opinion]:
+        simulator, moves = self.simulator, self.simulator.moves(state)
+        if len(moves) == 1:
+            return [Opinion(moves[0])]
+        iterations = self.iterations or default_iterations(simulator)
+        if not hides_steps(simulator.graph):
+            return OpenTree(simulator, state, random).search(iterations)
+        count = max(_FEWEST_WORLDS, min(_MOST_WORLDS, iterations // _ITERATIONS_A_WORLD))
+        return HiddenTree(simulator, worlds(simulator, state, state.asked, count, random), random).search(
+            iterations, moves
+        )
+
+
+def iteration_seconds(simulator: Simulator) -> float:
+    """What an iteration of `mcts` costs on a nominal machine. It needs no clock, so it is the same everywhere."""
+    own = _ITERATION_NANOSECONDS[hides_steps(simulator.graph)] * (1 if simulator.engine == "native" else 10)
+    return (own + plan_for(simulator).nanoseconds) / _SECOND
+
+
+def default_iterations(simulator: Simulator) -> int:
+    """About a second's worth, in round figures."""
+    return max(_FEWEST_ITERATIONS, int(float(f"{1 / iteration_seconds(simulator):.2g}")))

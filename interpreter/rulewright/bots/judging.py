@@ -1,0 +1,119 @@
+"""What a state is worth to each seat, from 0 to 1: by the result if the game is over, and else by random playouts."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from random import Random
+from statistics import fmean, pstdev
+from typing import NamedTuple
+
+from rulewright.bots.simulator import Playouts, Simulator, State
+from rulewright.bots.traits import cooperative
+
+Worth = Sequence[float]
+
+_LONG = 300
+"""A playout that would take more decisions than this says little about where it began."""
+_LONGEST = 1_000
+_GLIMPSE = 8
+"""The decisions of a playout that is cut short."""
+_LEAF_NANOSECONDS = 20_000
+_MOST_PLAYOUTS = 16
+_PROBES = 16
+_PROBED = 8
+_MARGIN_AT_THE_END = 0.25
+_MARGIN_MIDWAY = 0.8
+"""How much of a playout's worth lies in the margin, and not in who wins or leads."""
+_SCALE = 2.0
+
+
+class Plan(NamedTuple):
+    """How a game is played out: so many times from each leaf, for at most so many decisions."""
+
+    playouts: int
+    decisions: int
+    nanoseconds: float
+    """What that costs on a nominal machine, by a count of work and not by a clock."""
+
+
+@lru_cache(maxsize=8)
+def plan_for(simulator: Simulator) -> Plan:
+    graph, native = simulator.graph, simulator.engine == "native"
+    games = simulator.games(range(_PROBES if native else 2), _LONG)
+    decisions = max(1, int(games.decisions.sum()))
+    length = decisions / len(games.decisions)
+    each = 50 + games.effort / decisions if native else 150_000
+    limit = _LONGEST
+    if length > 0.9 * _LONG and (graph.guide or graph.rank):
+        limit = _GLIMPSE
+    cost = each * min(limit, length / 2) + 200
+    playouts = max(1, min(_MOST_PLAYOUTS, int(_LEAF_NANOSECONDS / cost)))
+    playouts = playouts if limit else 1
+    return Plan(playouts, limit, playouts * cost)
+
+
+class Judge:
+    """Margins count as well as wins, so that a bot goes on trying when it is far ahead or behind.
+
+    A game's numbers may be of any size, so margins are measured against those of some playouts from `states`.
+    """
+
+    def __init__(self, simulator: Simulator, states: Sequence[State], random: Random) -> None:
+        graph = simulator.graph
+        self._simulator, self._random, self._plan = simulator, random, plan_for(simulator)
+        self._together, self._players = cooperative(graph), graph.players
+        self._ranked, self._guided = bool(graph.rank), bool(graph.guide or graph.rank)
+        self._draw = 0.0 if self._together else 1 / graph.players
+        self.failure: Worth = [0.0] * graph.players
+        """Where the rules fail, nobody wants to go."""
+        reach = max(self._plan.decisions, _PROBED)
+        probes = [self._play(states[at % len(states)], 1, reach) for at in range(_PROBES if self._guided else 0)]
+        finished = [probe.scores for probe in probes if not probe.unfinished and not probe.errors]
+        self._final = self._gauge(finished)
+        self._midway = self._gauge([probe.values for probe in probes if probe.unfinished])
+
+    def sure_winner(self, state: State) -> Sequence[bool]:
+        """For each seat, whether a finished game could not have gone better for it, but for the margin."""
+        won = self._simulator.result(state).won
+        best = not self._ranked if self._together else sum(won) == 1
+        return [best and each for each in won]
+
+    def worth(self, state: State) -> Worth:
+        count = self._plan.playouts
+        played = self._play(state, count, self._plan.decisions)
+        sound, cut = count - played.errors, played.unfinished
+        if not sound:
+            return self.failure
+        shared, draws = self._players if self._together else 1, played.draws * self._draw
+        wins = [(won * shared + draws) / count for won in played.wins]
+        if not cut:
+            if not self._ranked:
+                return wins
+            weight, margins = _MARGIN_AT_THE_END, self._margins(played.scores, sound, self._final)
+        elif not self._guided:
+            return [won + cut / count / 2 for won in wins] if self._together else wins
+        else:
+            weight, margins = _MARGIN_MIDWAY * cut / sound, self._margins(played.values, sound, self._midway)
+            if self._together:  # Each leads, which says only that they have not lost yet.
+                wins = [sum(wins) / self._players - cut / count / 2] * self._players
+        return [won + weight * (margin * sound / count - won) for won, margin in zip(wins, margins, strict=True)]
+
+    def _play(self, state: State, count: int, decisions: int) -> Playouts:
+        return self._simulator.playouts(state, count, self._random.getrandbits(64), decisions)
+
+    def _leads(self, totals: Sequence[float], count: int = 1) -> list[float]:
+        """How far each seat is ahead of the best of the others; or how well they do together."""
+        if self._together:
+            return [sum(totals) / count] * self._players
+        second, best = sorted(totals)[-2:]
+        return [(total - (second if total == best else best)) / count for total in totals]
+
+    def _gauge(self, samples: list[Sequence[float]]) -> list[tuple[float, float]]:
+        """For each seat, the usual lead and how much it varies."""
+        columns = zip(*map(self._leads, samples or [[0] * self._players]), strict=True)
+        return [(fmean(leads), _SCALE * pstdev(leads) or max(1, abs(leads[0]) / 10)) for leads in columns]
+
+    def _margins(self, totals: Sequence[float], count: int, gauge: list[tuple[float, float]]) -> list[float]:
+        return [
+            0.5 + 0.5 * (lead - usual) / (abs(lead - usual) + scale)
+            for lead, (usual, scale) in zip(self._leads(totals, count), gauge, strict=True)
+        ]
