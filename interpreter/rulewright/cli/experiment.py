@@ -115,7 +115,7 @@ def experiment_options(default_bots: str) -> Callable[[Command], Command]:
             return command(choices=choices, **given)
 
         for option in reversed(options):
-            with_choices = option(with_choices)  # type: ignore[assignment]
+            with_choices = option(with_choices)
         return with_choices  # type: ignore[return-value]
 
     return decorate
@@ -232,7 +232,9 @@ def _report(study: Study, choices: Choices, page_of: Callable[[Study], Page], da
     if printed and page:
         from rulewright.lab.reports.terminal import print_page
 
-        print_page(page, choices.everything, f"Played in {study.seconds:.2f} s on {engine}.")
+        times = f"Played in {study.run.seconds:.2f} s and replayed in {study.run.replay_seconds:.2f} s"
+        advice = " For bots that try to win, add --bots greedy or --bots auto." * study.versions[0].plan.all_random
+        print_page(page, choices.everything, f"{times}, on {engine}.{advice}")
         return
     for remark in (*study.warnings(), *study.failures()):
         notify(remark)

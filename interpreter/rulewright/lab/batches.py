@@ -41,10 +41,7 @@ def play_batch(plans: Sequence[Plan], batch: Batch) -> Played:
     plan, started = plans[batch.plan], time.perf_counter()
     tally, rows, reviewing = Tally(), [], 0.0
     for numbers in _pieces(batch.numbers, _RANDOM_GAMES_AT_ONCE if plan.all_random else _BOT_GAMES_AT_ONCE):
-        if plan.all_random:
-            games, records = plan.version.simulator.games(plan.seeds(numbers), plan.limit), {}
-        else:
-            games, records = _bot_games(plan, numbers)
+        games, records = (_random_games if plan.all_random else _bot_games)(plan, numbers)
         messages = {number: str(record.error) for number, record in records.items() if record.error}
         tally += tally_games(plan, numbers, games, messages)
         if plan.columns:
@@ -60,9 +57,14 @@ def _pieces(whole: range, size: int) -> Iterator[range]:
     return (whole[start : start + size] for start in range(0, len(whole), size))
 
 
+def _random_games(plan: Plan, numbers: range) -> tuple[Games, dict[int, Record]]:
+    return plan.version.simulator.games(plan.seeds(numbers), plan.limit), {}
+
+
 def _bot_games(plan: Plan, numbers: range) -> tuple[Games, dict[int, Record]]:
     simulator = plan.version.simulator
-    columns, records = np.zeros_like(Games.blank_columns(simulator.graph, len(numbers))), {}
+    columns = np.zeros_like(Games.blank_columns(simulator.graph, len(numbers)))
+    records: dict[int, Record] = {}
     for row, number in zip(columns.T, numbers, strict=True):
         try:
             record = plan.record(number)

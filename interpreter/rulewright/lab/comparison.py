@@ -15,8 +15,8 @@ MAIN_GROUPS: tuple[Group, ...] = ("wins", "course", "measures")
 MAIN_RISK = 0.8 * RISK
 """The many details share the rest, so that they do not blunt the few main questions."""
 
-_ZERO_IF_MISSING: tuple[Group, ...] = ("points", "actions")
-_NOTHING = Estimate(0, 0, 0)
+ZERO_IF_MISSING: tuple[Group, ...] = ("points", "actions")
+NOTHING = Estimate(0, 0, 0)
 
 
 @frozen
@@ -62,9 +62,9 @@ def _pairs(first: Results, other: Results) -> Iterator[tuple[Statistic, Statisti
 def _speaks(version: Results, own: Statistic | None, named: Statistic) -> bool:
     if own is None:
         can_have = version.scored or named.group != "points"
-        return named.group in _ZERO_IF_MISSING and can_have and version.tally.reviewed > 0
+        return named.group in ZERO_IF_MISSING and can_have and version.tally.reviewed > 0
     return own.sums.y > 0 and own.is_share == named.is_share
 
 
 def _estimate(statistic: Statistic | None, risk: float) -> Estimate:
-    return (statistic and statistic.estimate(risk)) or _NOTHING
+    return (statistic and statistic.estimate(risk)) or NOTHING

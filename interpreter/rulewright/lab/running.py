@@ -24,12 +24,13 @@ _WAITING_BATCHES_A_HAND = 8
 class Run:
     """A tally for each plan. If the run was `stopped`, each is of the plan's first games, with none left out.
 
-    `seconds` is the wall time, less the share of it that the workers spent on replays.
+    The wall time is split into `seconds` and `replay_seconds`, as the workers' own time was.
     """
 
     plans: Sequence[Plan]
     tallies: Sequence[Tally]
     seconds: float
+    replay_seconds: float
     stopped: KeyboardInterrupt | Error | None = None
 
 
@@ -93,8 +94,9 @@ def run(
             keep_busy()
     except (KeyboardInterrupt, Error) as reason:
         stopped = reason
-    seconds = (time.perf_counter() - started) * (1 - reviewing / busy if busy else 1)
-    return Run(plans, [_with_messages(lane.plan, lane.tally) for lane in lanes], seconds, stopped)
+    wall, replaying = time.perf_counter() - started, reviewing / busy if busy else 0
+    tallies = [_with_messages(lane.plan, lane.tally) for lane in lanes]
+    return Run(plans, tallies, wall * (1 - replaying), wall * replaying, stopped)
 
 
 def _with_messages(plan: Plan, tally: Tally) -> Tally:

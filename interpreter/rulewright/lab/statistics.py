@@ -31,6 +31,7 @@ class Statistic:
     group: Group | None = None
     label: str = ""
     phrase: str = ""
+    doc: str = ""
 
     def estimate(self, risk: float = RISK) -> Estimate | None:
         return (intervals.share if self.is_share else intervals.mean)(self.sums, risk)
@@ -127,7 +128,7 @@ class Results:
                 continue
             is_share = measure.result is not None and isinstance(required(measure.result), BoolType)
             phrase = f"`{measure.name}`" + " for a player" * bool(measure.parameters)
-            yield Statistic(name, self.tally[key], is_share, "measures", measure.name, phrase)
+            yield Statistic(name, self.tally[key], is_share, "measures", measure.name, phrase, measure.doc)
             for part, who in (*enumerate(self.seats), ("winners", "winners")) if measure.parameters else ():
                 yield Statistic(f"{name}.{who}", self.tally[(*key, part)], is_share)
 

@@ -51,7 +51,12 @@ def _run(study: Study, findings: list[str]) -> dict[str, Json]:
         for verdict in study.verdicts
     ]
     summary = [*study.warnings(), *findings]
-    return {"seconds": study.seconds, "interrupted": study.stopped, "summary": summary, "thresholds": thresholds}
+    return {
+        "seconds": study.run.seconds,
+        "interrupted": study.run.stopped is not None,
+        "summary": summary,
+        "thresholds": thresholds,
+    }
 
 
 def _estimate(estimate: Estimate | None, name: str = "value") -> dict[str, float | None]:

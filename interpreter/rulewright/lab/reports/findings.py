@@ -14,17 +14,21 @@ from rulewright.lab.statistics import Edge, Results
 def findings_of(results: Results) -> list[str]:
     if not results.tally.finished:
         return ["No game finished, so there is nothing to measure."]
-    return [*balance(results), *_bots(results), *_course(results), *_unused(results), caveat(results.plan)]
+    return [*_balance(results), *_bots(results), *_course(results), *_unused(results), caveat(results.plan)]
 
 
-def balance(results: Results) -> Iterator[str]:
-    """Whether the seats have equal chances."""
+def uneven_seats(results: Results) -> str:
+    """Which seats surely win more or less than an even share; empty if none does."""
+    return _uneven(results, "seat", results.edges("seat"))
+
+
+def _balance(results: Results) -> Iterator[str]:
     edges = results.edges("seat")
     if len(results.seats) == 1 and (wins := results[f"seat.{results.seats[0]}"]):
         yield f"The player wins {with_bounds(wins, True)} of games."
     elif not edges:
         yield "Nobody won any game."
-    elif uneven := _uneven(results, "seat", edges):
+    elif uneven := uneven_seats(results):
         yield f"The seats do not have equal chances: {uneven}."
     else:
         shares = [

@@ -12,7 +12,7 @@ from rulewright.lab.sums import Histogram
 
 
 class Cell(NamedTuple):
-    """`aside` is quieter than the text, and is usually its interval."""
+    """`aside` is quieter than the text: a figure's interval, or what a name means, which a terminal leaves out."""
 
     text: str
     aside: str = ""

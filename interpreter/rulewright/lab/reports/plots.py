@@ -10,7 +10,7 @@ from typing import NamedTuple
 from rulewright.lab.reports.page import Bars, Spread
 from rulewright.lab.reports.words import figure, with_bounds
 
-_MOST_COLUMNS = 40
+_MOST_COLUMNS = 32
 
 
 class Tick(NamedTuple):
@@ -62,7 +62,8 @@ def _short(value: float, is_share: bool = False) -> str:
 def draw_bars(plot: Bars) -> BarsDrawing:
     figures = [each for _, estimates in plot.rows for estimate in estimates for each in estimate or ()]
     figures = [0, plot.even or 0, *filter(math.isfinite, figures)]
-    axis = _axis(min(figures), max(figures), 5)
+    negative = any(estimate and estimate.value < 0 for _, estimates in plot.rows for estimate in estimates)
+    axis = _axis(min(figures) if negative else 0, max(figures), 5)
 
     def at(value: float) -> float:
         return round(min(100, max(0, 100 * (value - axis[0]) / (axis[-1] - axis[0]))), 2)

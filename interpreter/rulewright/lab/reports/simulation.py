@@ -81,7 +81,11 @@ def _measures(results: Results) -> Iterator[Section]:
         return
     personal = [each for each in measures if f"{each.name}.winners" in named]
     rows = [
-        [Cell(each.label), cell_of(each), cell_of(named[f"{each.name}.winners"]) if each in personal else Cell("")]
+        [
+            Cell(each.label, each.doc),
+            cell_of(each),
+            cell_of(named[f"{each.name}.winners"]) if each in personal else Cell(""),
+        ]
         for each in measures
     ]
     width = 3 if personal else 2

@@ -22,8 +22,7 @@ class Study:
     versions: Sequence[Results]
     differences: Sequence[Difference]
     verdicts: Sequence[Verdict]
-    seconds: float
-    stopped: bool
+    run: Run
     command: str
     save_command: Callable[[Plan, int], str]
 
@@ -32,7 +31,7 @@ class Study:
         versions = list(map(Results, run.plans, run.tallies))
         found = differences(versions)
         verdicts = [judge(threshold, versions, found) for threshold in thresholds]
-        return Study(versions, found, verdicts, run.seconds, run.stopped is not None, command, save_command)
+        return Study(versions, found, verdicts, run, command, save_command)
 
     @property
     def labels(self) -> list[str]:
@@ -42,7 +41,7 @@ class Study:
         return f" of {self.labels[at]}" if len(self.versions) > 1 else ""
 
     def warnings(self) -> Iterator[str]:
-        if self.stopped:
+        if self.run.stopped:
             played, planned = (
                 sum(each) for each in zip(*((v.tally.games, v.plan.games) for v in self.versions), strict=True)
             )
@@ -111,7 +110,7 @@ def players_of(plan: Plan) -> str:
 
 def caveat(plan: Plan) -> str:
     if plan.all_random:
-        return "Random bots do not try to win, so skilled play may differ; try --bots greedy or --bots mcts:100."
+        return "Random bots do not try to win, so skilled play may differ."
     if set(plan.bot_names) <= {"greedy", "random"}:
-        return "A greedy bot looks only one move ahead, so people, or --bots mcts:100, may play differently."
+        return "A greedy bot looks only one move ahead, so people and stronger bots may play differently."
     return "This is how these bots play; people may play differently."

@@ -37,10 +37,14 @@ def print_page(page: Page, everything: bool, footer: str) -> None:
         say(section.title, "bold")
         if section.note:
             say(section.note, "dim")
+        drawn = False
         for each in section.tables:
             rows = each.rows if everything else each.brief_rows
             for part in _fitted(each.headers, rows, console.width) if rows else ():
+                if drawn:
+                    say()
                 console.print(part)
+                drawn = True
             if len(rows) < len(each.rows):
                 say(f"--all shows {counted(len(each.rows) - len(rows), 'more row')}.", "dim")
     for failure in page.failures:
