@@ -265,7 +265,7 @@ class Code:
         """Gives up unless the condition holds."""
         self.jump_if(~condition, self._stops[Stop.GAVE_UP], rarely=True)
 
-    def burn(self, fuel: int) -> None:
+    def burn(self, fuel: Num | int) -> None:
         self.need(self.control(Control.FUEL).add(-fuel) >= 0)
 
     def call(self, function: Function, *pointers: Address, stopped: Label | None = None) -> None:

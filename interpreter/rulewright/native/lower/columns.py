@@ -99,6 +99,15 @@ def combine(function: Callable[..., Plain], columns: Sequence[Column]) -> Column
     return Column(rows, selector)
 
 
+def image(sources: Bits, column: Column, targets: Scalar) -> Bits:
+    """The values of the lanes in a set, or the items of those values."""
+    width = max(sources.word.width, width_of(targets))
+    word = Word.of(sources.code, 0, width)
+    for distance, lanes in column.shifts(targets).items():
+        word |= (sources.word.resized(width) & column.select(lanes, width)) << distance
+    return Bits(word.resized(width_of(targets)), targets)
+
+
 def preimage(targets: Bits, column: Column, universe: Scalar) -> Bits:
     """The lanes whose value is in a set, or has an item that is."""
     code, width = targets.code, max(targets.word.width, width_of(universe))

@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from rulewright.graph.expressions import Clause, Comprehension, Expression, Fold, Local, Op, Operation
-from rulewright.graph.types import BOOL, HIGHEST, CollectionType, Shape, required
-from rulewright.native.formats import INNER_ROOM, NUMBER, Scalar, format_of, none_of, scalar_of
+from rulewright.graph.expressions import Clause, Comprehension, Expression, Fold, Local
+from rulewright.graph.types import HIGHEST, CollectionType, Shape, Type, required
+from rulewright.native.formats import INNER_ROOM, MOST_BITS, NUMBER, Scalar, format_of, none_of, scalar_of
 from rulewright.native.ir.memory import Cell, Total
 from rulewright.native.ir.numbers import ANY, Num
+from rulewright.native.lower.columns import image
 from rulewright.native.lower.constants import nothing
-from rulewright.native.lower.masks import conjuncts, narrow
+from rulewright.native.lower.lanes import Lanes
+from rulewright.native.lower.narrowing import Narrowed, both, conjuncts, if_regular, narrow, negated
 from rulewright.native.lower.operations import in_32_bits, item_format
 from rulewright.native.values.building import Buffer, Slot, collector, store
-from rulewright.native.values.collection import Collection, Datum, as_number
+from rulewright.native.values.collection import Datum, as_number
 from rulewright.native.values.dense import Bits
 from rulewright.native.values.sorting import precedes, sort_rows
 from rulewright.native.values.sparse import load
@@ -29,41 +31,65 @@ def comprehension(scope: Scope, node: Comprehension) -> Datum:
     scope = scope.inner()
     if node.fold in (Fold.ANY, Fold.ALL) and not node.keys:
         return _search(scope, node)
-    first, *others = node.clauses
-    source, tests = narrow(scope, first.variable, scope.source(first.source), conjuncts(first.condition))
-    is_variable = isinstance(node.element, Local) and node.element.variable == first.variable
-    if is_variable and not (tests or others or node.keys or node.copies):
-        if node.fold is Fold.COUNT:
-            return in_32_bits(source.count())
-        if node.fold is Fold.COLLECT and _is_whole_result(source, node):
-            return source
-    passes = _passes(scope, first, source, tests, others)
+    first, inner = _narrowed(scope, node.clauses[0]), node.clauses[1:]
+    is_set = node.fold is Fold.COLLECT and isinstance(node.type, CollectionType) and node.type.shape is Shape.SET
+    if is_set and not node.keys:
+        first, inner = _merge_clauses(scope, first, inner, node.element, whole=False) or (first, inner)
+    if not (first.remaining or inner or node.keys or node.copies):
+        is_variable = isinstance(node.element, Local) and node.element.variable == first.variable
+        if is_variable and node.fold is Fold.COUNT:
+            return in_32_bits(first.items.count())
+        if is_set and isinstance(first.items, Bits):
+            found = first.items if is_variable else _image(scope, first, node.element, node.type)
+            if found:
+                return found
+    passes = _passes(scope, first, inner)
     if node.fold in (Fold.LEADERS, Fold.LEADER):
         return _leaders(scope, node, passes)
     return _fold(scope, node, _sorted(scope, node, passes) if node.keys else _elements(scope, node, passes))
 
 
-def _is_whole_result(source: Collection, node: Comprehension) -> bool:
-    return isinstance(source, Bits) and isinstance(node.type, CollectionType) and node.type.shape is Shape.SET
+def _narrowed(scope: Scope, clause: Clause) -> Narrowed:
+    return narrow(scope, clause.variable, scope.source(clause.source), conjuncts(clause.condition))
 
 
-def _passes(
-    scope: Scope, clause: Clause, source: Collection, tests: Sequence[Expression], inner: Sequence[Clause]
-) -> Iterator[None]:
-    """Writes the nested loops. `source` and `tests` are those of the outermost clause, as `narrow` left them."""
-    done = conjuncts(clause.condition)
-    done = done[: max(len(done) - len(tests), 0)]
-    for item in source.items():
-        scope.variables[clause.variable.slot] = item
+def _image(scope: Scope, first: Narrowed, node: Expression, type: Type) -> Bits | None:
+    """The set of all that an expression gives or holds for a set of items, by shifts."""
+    items, format = first.items, item_format(type)
+    if first.remaining or not (isinstance(items, Bits) and isinstance(format, Scalar)) or format.span > MOST_BITS:
+        return None
+    lanes = Lanes.over(scope, first.variable, items.universe)
+    return if_regular(scope.code, lambda: image(items, lanes.column(node, items.word.maybe), format))
+
+
+def _merge_clauses(
+    scope: Scope, first: Narrowed, inner: Sequence[Clause], element: Expression | None, whole: bool
+) -> tuple[Narrowed, Sequence[Clause]] | None:
+    """Where repeats do not matter, `for a in A for b in a.neighbours` is one loop over all such `b`.
+
+    That changes their order, so a search takes it only if it is `whole`: if masks leave nothing to loop over.
+    """
+    if len(inner) != 1:
+        return None
+    (second,) = inner
+    if any(part and first.variable.slot in scope.program.free_slots(part) for part in (second.condition, element)):
+        return None
+
+    def write() -> tuple[Narrowed, Sequence[Clause]] | None:
+        items = _image(scope, first, second.source, second.source.type)
+        merged = narrow(scope, second.variable, items, conjuncts(second.condition)) if items else None
+        return (merged, ()) if merged and not (whole and merged.remaining) else None
+
+    return scope.code.attempt(write)
+
+
+def _passes(scope: Scope, first: Narrowed, inner: Sequence[Clause]) -> Iterator[None]:
+    """Writes the nested loops."""
+    for item in first.items.items():
         skip = scope.code.label()
-        for test in done:
-            scope.assume(test)
-        for test in tests:
-            scope.require(test, skip)
+        first.test(scope, item, skip)
         if inner:
-            first = inner[0]
-            narrowed = narrow(scope, first.variable, scope.source(first.source), conjuncts(first.condition))
-            yield from _passes(scope, first, *narrowed, inner[1:])
+            yield from _passes(scope, _narrowed(scope, inner[0]), inner[1:])
         else:
             yield
         scope.code.place(skip)
@@ -71,23 +97,20 @@ def _passes(
 
 def _search(scope: Scope, node: Comprehension) -> Num:
     """`all` looks for an element that is false. The element is one more condition, so that masks can test it too."""
-    code, wanted = scope.code, node.element
-    if node.fold is Fold.ALL:
-        wanted = Operation(Op.NOT, (wanted,), type=BOOL, span=wanted.span)
-    *outer, last = node.clauses
-    if last.condition:
-        wanted = Operation(Op.AND, (last.condition, wanted), type=BOOL, span=wanted.span)
-    first, *others = (*outer, Clause(last.variable, last.source, wanted))
-    source, tests = narrow(scope, first.variable, scope.source(first.source), conjuncts(first.condition))
-    if tests or others:
+    code, (*outer, last) = scope.code, node.clauses
+    wanted = both(last.condition, node.element if node.fold is Fold.ANY else negated(node.element))
+    clauses = [*outer, Clause(last.variable, last.source, wanted)]
+    first = _narrowed(scope, clauses[0])
+    first, inner = _merge_clauses(scope, first, clauses[1:], None, whole=True) or (first, clauses[1:])
+    if first.remaining or inner:
         result, done = Cell(code.num(0), 0, 1), code.label()
-        for _ in _passes(scope, first, source, tests, others):
+        for _ in _passes(scope, first, inner):
             result.set(1)
             code.jump(done)
         code.place(done)
         found = result.get().truth
     else:
-        found = source.present()
+        found = first.items.present()
     return found if node.fold is Fold.ANY else ~found
 
 

@@ -13,9 +13,10 @@ from rulewright.native.formats import format_of, none_of, scalar_of, to_plain
 from rulewright.native.ir.code import Code, Label
 from rulewright.native.ir.memory import Cell
 from rulewright.native.ir.numbers import Num
-from rulewright.native.lower import boards, comprehensions, operations
+from rulewright.native.lower import comprehensions, operations, regions
 from rulewright.native.lower.constants import constant, nothing
-from rulewright.native.lower.fields import FieldAccess, position
+from rulewright.native.lower.fields import FieldAccess
+from rulewright.native.lower.lookups import look_up
 from rulewright.native.values.building import Slot
 from rulewright.native.values.collection import Collection, Datum, as_collection, as_number
 from rulewright.native.values.dense import Interval
@@ -70,7 +71,7 @@ class Scope:
             case ex.Read(field, keys):
                 return self.field(field).read(self.numbers(keys))
             case ex.Lookup(table, keys):
-                return self.program.table(table).get(code, position(code, table.axes, self.numbers(keys)))
+                return look_up(code, self.program.table(table), table, self.numbers(keys))
             case ex.Apply(rule, arguments):
                 return self.apply(rule, [self.value(argument) for argument in arguments])
             case ex.Operation(Op.AND | Op.OR):
@@ -84,7 +85,7 @@ class Scope:
             case ex.Comprehension():
                 return comprehensions.comprehension(self, node)
             case ex.Region():
-                return boards.region(self, node)
+                return regions.region(self, node)
             case ex.Failure():
                 code.fail()
                 return nothing(code, node.type)

@@ -17,6 +17,8 @@ from rulewright.native.values.collection import Datum, as_number
 from rulewright.native.values.dense import Bits
 from rulewright.native.values.sparse import load
 
+_MOST_COMPARISONS = 32
+
 
 def region_of(field: Field) -> str:
     return f"field {field.full_name}"
@@ -71,8 +73,26 @@ class FieldAccess:
             inside = operand.within(format.low, format.high)
             plane = self._plane(row, inside.select(operand, format.low))
             return Bits(plane.word(8 * self.place.plane.size).unless(~inside), keys)
-        lanes = 1 << (keys.span - 1).bit_length() if keys.span <= 64 else round_up(keys.span, 64)
-        if lanes * format.size > OVERHANG or Scalar.compact(*operand.bounds).size > format.size:
+        if Scalar.compact(*operand.bounds).size > format.size or (values := self._vector(row)) is None:
             return None
-        values = Vector.load(self.address([*row, self.code.num(keys.low)]), lanes, 8 * format.size)
-        return Bits(values.compare(predicate, Vector.splat(operand, lanes, values.bits)).word() & ones(keys.span), keys)
+        compared = values.compare(predicate, Vector.splat(operand, values.lanes, values.bits))
+        return Bits(compared.word() & ones(keys.span), keys)
+
+    def keys_among(self, row: Sequence[Num], values: Bits) -> Bits | None:
+        """The keys along the last axis whose value is in a set, if there is a quick way."""
+        found = Bits.of(self.code, (), scalar_of(self.field.axes[-1]))
+        if values.word.maybe.bit_count() > _MOST_COMPARISONS:
+            return None
+        for value in map(self.code.num, range(values.universe.low, values.universe.high + 1)):
+            if (passes := values.contains(value)).constant != 0:
+                if (keys := self.keys_where(row, "eq", value)) is None:
+                    return None
+                found |= Bits(keys.word.unless(~passes), keys.universe)
+        return found
+
+    def _vector(self, row: Sequence[Num]) -> Vector | None:
+        keys = scalar_of(self.field.axes[-1])
+        lanes = 1 << (keys.span - 1).bit_length() if keys.span <= 64 else round_up(keys.span, 64)
+        if lanes * self.format.size > OVERHANG:
+            return None
+        return Vector.load(self.address([*row, self.code.num(keys.low)]), lanes, 8 * self.format.size)

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from math import prod
+from typing import cast
 
 from attrs import frozen
 
 from rulewright.graph import flow
-from rulewright.graph.expressions import Constant, Expression
+from rulewright.graph.expressions import Comprehension, Constant, Expression, Fold, Local
 from rulewright.native.codes import Site
 from rulewright.native.ir.code import Label
 from rulewright.native.ir.module import Function
 from rulewright.native.lower.expressions import Scope
-from rulewright.native.lower.masks import conjuncts, narrow
+from rulewright.native.lower.narrowing import Narrowed, conjuncts, narrow
 from rulewright.native.lower.program import Program
 from rulewright.native.lower.records import Records
 from rulewright.native.values.algebra import distinct
@@ -76,27 +78,41 @@ def run_lines(scope: Scope, lines: Sequence[Line], refused: Label | None) -> Non
 
 @frozen
 class Candidates:
-    """The values to try for a parameter. They pass the `applied` lines, and the `remaining` are still to run."""
+    """The values to try for a parameter, and the lines that are still to run after its first tests."""
 
-    items: Collection
-    applied: Sequence[Line]
-    remaining: Sequence[Line]
+    stage: Stage
+    narrowed: Narrowed
+    later: Sequence[Line]
 
     @staticmethod
     def of(scope: Scope, stage: Stage) -> Candidates:
-        tests: list[Expression] = []
-        for line in stage.lines:
-            if isinstance(line, flow.Bind):
-                break
-            tests.append(line)
-        items, untested = narrow(scope, stage.choose.variable, distinct(scope.source(stage.choose.source)), tests)
-        applied = len(tests) - len(untested)
-        return Candidates(items, stage.lines[:applied], stage.lines[applied:])
+        tests = list(takewhile(lambda line: not isinstance(line, flow.Bind), stage.lines))
+        items = distinct(scope.source(stage.choose.source))
+        narrowed = narrow(scope, stage.choose.variable, items, cast(list[Expression], tests))
+        return Candidates(stage, narrowed, stage.lines[len(tests) :])
 
-    def test(self, scope: Scope, stage: Stage, item: Datum, refused: Label) -> None:
-        scope.variables[stage.choose.variable.slot] = item
-        run_lines(scope, self.applied, None)
-        run_lines(scope, self.remaining, refused)
+    @property
+    def items(self) -> Collection:
+        return self.narrowed.items
+
+    @property
+    def all_pass(self) -> bool:
+        return not self.narrowed.remaining and all(isinstance(line, flow.Bind) for line in self.later)
+
+    def test(self, scope: Scope, item: Datum, refused: Label) -> None:
+        _learn_from_source(scope, self.stage.choose.source, item)
+        self.narrowed.test(scope, item, refused)
+        run_lines(scope, self.later, refused)
+
+
+def _learn_from_source(scope: Scope, source: Expression, item: Datum) -> None:
+    """An item of `{x for x in C if c}` meets `c`, which often shows that a later line cannot fail."""
+    match source:
+        case Comprehension(Fold.COLLECT, (clause,), Local(element)) if element == clause.variable:
+            inner = scope.inner()
+            inner.variables[element.slot] = item
+            for condition in conjuncts(clause.condition):
+                inner.assume(condition)
 
 
 @frozen
@@ -137,7 +153,7 @@ def write_listing(scope: Scope, head: Head) -> Listing:
         found.append((candidates.items, code.risks))
         for item in candidates.items.items():
             skip = code.label()
-            candidates.test(scope, stages[0], item, skip)
+            candidates.test(scope, item, skip)
             yield from each_move(stages[1:])
             code.place(skip)
 

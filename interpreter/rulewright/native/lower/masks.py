@@ -1,28 +1,26 @@
-"""Testing a condition on every member of a small set at once, with a bit for each: a lane."""
+"""Testing a condition on every item of a small set at once. The result is a mask, with a bit for each item."""
 
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
-from attrs import frozen
+from attrs import evolve
 
 from rulewright.graph import expressions as ex
 from rulewright.graph.expressions import Expression, Fold, Op
-from rulewright.graph.types import BoolType, CollectionType, MemberType, required
+from rulewright.graph.types import BoolType, CollectionType, Grid, MemberType
+from rulewright.graph.walk import descendants, map_children
 from rulewright.native.formats import MOST_BITS, Plain, Scalar, none_of, scalar_of
 from rulewright.native.ir.memory import WordCell
 from rulewright.native.ir.numbers import Num
 from rulewright.native.ir.words import Word, ones
-from rulewright.native.lower.columns import Column, Irregular, combine, preimage
-from rulewright.native.values.algebra import in_registers
+from rulewright.native.lower import lines
+from rulewright.native.lower.columns import Irregular, combine, preimage
+from rulewright.native.lower.lanes import Lanes
 from rulewright.native.values.building import as_bits
 from rulewright.native.values.collection import Collection
 from rulewright.native.values.dense import Bits, width_of
-
-if TYPE_CHECKING:
-    from rulewright.native.lower.expressions import Scope
 
 _COMPARISONS: dict[Op, tuple[Callable[[Plain, Plain], bool], str, str]] = {
     Op.EQUAL: (operator.eq, "eq", "eq"),
@@ -31,200 +29,146 @@ _COMPARISONS: dict[Op, tuple[Callable[[Plain, Plain], bool], str, str]] = {
 }
 """Each in Python, and as LLVM's predicate with the operands in order and swapped."""
 
-
-def conjuncts(condition: Expression | None) -> list[Expression]:
-    if isinstance(condition, ex.Operation) and condition.op is Op.AND:
-        return [part for operand in condition.operands for part in conjuncts(operand)]
-    return [] if condition is None else [condition]
+_LONGEST_LINE = 8
+_VALUE_SLOT = -1
 
 
-def narrow(
-    scope: Scope, variable: ex.Variable, source: Collection, tests: Sequence[Expression]
-) -> tuple[Collection, Sequence[Expression]]:
-    """Applies as many of the first tests as can be applied to a whole set at once, and gives those that remain."""
-    while tests and isinstance(bits := in_registers(source), Bits):
-        passing = _attempt(Masks.over(scope, variable, bits.universe), tests[0], bits.word.maybe)
-        if passing is None:
-            break
-        source, tests = _both(bits, passing), tests[1:]
-    return source, tests
+def mask(lanes: Lanes, node: Expression, wanted: int) -> Bits:
+    """The lanes in which a condition holds. Raises `Irregular` if they must be tested one by one."""
+    if not lanes.varies(node):
+        word = Word.filled(lanes.scope.number(node), width_of(lanes.universe))
+        return Bits(word & ones(lanes.universe.span), lanes.universe)
+    if read := _only_read(lanes, node):
+        return _by_value(lanes, node, read, wanted)
+    match node:
+        case ex.Operation(Op.NOT, (inner,)):
+            return ~mask(lanes, inner, wanted)
+        case ex.Operation(Op.AND, (left, right)):
+            first = mask(lanes, left, wanted)
+            return first & mask(lanes, right, wanted & first.word.maybe)
+        case ex.Operation(Op.OR, (left, right)):
+            first = mask(lanes, left, wanted)
+            return first | mask(lanes, right, wanted & ~first.word.sure)
+        case ex.Operation(Op.IF, (condition, then, otherwise)):
+            first = mask(lanes, condition, wanted)
+            yes, no = mask(lanes, then, wanted & first.word.maybe), mask(lanes, otherwise, wanted & ~first.word.sure)
+            return (first & yes) | (~first & no)
+        case ex.Apply(rule) if rule.formula and lanes.scope.program.inlines(rule):
+            return mask(lanes.inside(node, wanted), rule.formula, wanted)
+        case ex.Comprehension(Fold.ANY | Fold.ALL as fold, (clause,), element, _, ()):
+            found = _exists(lanes, clause, element, fold is Fold.ANY, wanted)
+            return found if fold is Fold.ANY else ~found
+        case ex.Read() if isinstance(node.type, BoolType):
+            return _compare_field(lanes, node, "eq", lanes.scope.code.num(1), wanted)
+        case ex.Operation(Op.PRESENT, (ex.Read() as read,)):
+            return ~_compare_field(lanes, read, "eq", lanes.scope.code.num(none_of(read.type)), wanted)
+        case ex.Operation(Op.LESS | Op.AT_MOST as op, (ex.Constant(length), ex.Operation(Op.LONGEST_LINE, operands))):
+            return _on_line(lanes, *operands, length=length + (op is Op.LESS), wanted=wanted)
+        case ex.Operation(op, (left, right)) if op in _COMPARISONS and not isinstance(left.type, CollectionType):
+            return _compare(lanes, op, left, right, wanted)
+        case ex.Operation(Op.CONTAINS, (items, item)) if not lanes.varies(items):
+            return _reaching(lanes, item, lanes.scope.source(items), wanted)
+        case ex.Operation(Op.PRESENT, (ex.Operation(Op.INTERSECT, (left, right)),)):
+            near, far = (left, right) if lanes.varies(left) else (right, left)
+            if not lanes.varies(far):
+                return _reaching(lanes, near, lanes.scope.collection(far), wanted)
+    return lanes.column(node, wanted).where(lanes.universe)
 
 
-def _attempt(masks: Masks, test: Expression, lanes: int) -> Bits | None:
-    """A mask evaluates parts that the interpreter might skip, so none of them may be able to fail."""
-    code, irregular = masks.scope.code, masks.scope.program.irregular
-
-    def write() -> Bits | None:
-        risks = code.risks
-        try:
-            passing = masks.holds(test, lanes)
-        except Irregular:
-            passing = None
-        if passing is None or code.risks > risks:
-            irregular[id(test)] = test
-            return None
-        return passing
-
-    return None if id(test) in irregular or not code.live else code.attempt(write)
+def _compare(lanes: Lanes, op: Op, left: Expression, right: Expression, wanted: int) -> Bits:
+    function, forwards, backwards = _COMPARISONS[op]
+    for one, other, predicate in ((left, right, forwards), (right, left, backwards)):
+        if isinstance(one, ex.Read) and not lanes.varies(other):
+            return _compare_field(lanes, one, predicate, lanes.scope.number(other), wanted)
+        if op is Op.EQUAL and isinstance(one, ex.Local) and not lanes.varies(other):
+            column = lanes.column(one, wanted)
+            if (items := column.bounds()).span <= MOST_BITS:
+                return preimage(Bits.single(lanes.scope.number(other), items), column, lanes.universe)
+    return combine(function, [lanes.column(left, wanted), lanes.column(right, wanted)]).where(lanes.universe)
 
 
-def _both(left: Bits, right: Bits) -> Bits:
-    return Bits(left.word & right.word, left.universe).at_most(min(left.most, right.most))
-
-
-def _either(left: Bits, right: Bits) -> Bits:
-    return Bits(left.word | right.word, left.universe).at_most(left.most + right.most)
-
-
-def _others(bits: Bits) -> Bits:
-    return Bits(bits.word ^ ones(bits.universe.span), bits.universe)
-
-
-@frozen(eq=False)
-class Masks:
-    """`columns` has the variables that differ from lane to lane. `lanes`, below, are those that may be asked about."""
-
-    scope: Scope
-    universe: Scalar
-    columns: dict[int, Column]
-
-    @staticmethod
-    def over(scope: Scope, variable: ex.Variable, universe: Scalar) -> Masks:
-        items = Column([list(range(universe.low, universe.high + 1))], scope.code.num(0))
-        return Masks(scope, universe, {variable.slot: items})
-
-    def varies(self, node: Expression) -> bool:
-        return not self.scope.program.free_slots(node).isdisjoint(self.columns)
-
-    def holds(self, node: Expression, lanes: int) -> Bits:
-        """The lanes in which a condition holds. Raises `Irregular` if they must be tested one by one."""
-        if not self.varies(node):
-            word = Word.filled(self.scope.number(node), width_of(self.universe))
-            return Bits(word & ones(self.universe.span), self.universe)
-        match node:
-            case ex.Operation(Op.NOT, (inner,)):
-                return _others(self.holds(inner, lanes))
-            case ex.Operation(Op.AND, (left, right)):
-                first = self.holds(left, lanes)
-                return _both(first, self.holds(right, lanes & first.word.maybe))
-            case ex.Operation(Op.OR, (left, right)):
-                first = self.holds(left, lanes)
-                return _either(first, self.holds(right, lanes & ~first.word.sure))
-            case ex.Operation(Op.IF, (condition, then, otherwise)):
-                first = self.holds(condition, lanes)
-                yes, no = self.holds(then, lanes & first.word.maybe), self.holds(otherwise, lanes & ~first.word.sure)
-                return _either(_both(first, yes), _both(_others(first), no))
-            case ex.Apply(rule) if rule.formula and self.scope.program.inlines(rule):
-                return self._inside(node, lanes).holds(rule.formula, lanes)
-            case ex.Comprehension(Fold.ANY | Fold.ALL as fold, (clause,), element, _, ()):
-                found = self._exists(clause, element, fold is Fold.ANY, lanes)
-                return found if fold is Fold.ANY else _others(found)
-            case ex.Read() if isinstance(node.type, BoolType):
-                return self._compare_field(node, "eq", self.scope.code.num(1), lanes)
-            case ex.Operation(Op.PRESENT, (ex.Read() as read,)):
-                return _others(self._compare_field(read, "eq", self.scope.code.num(none_of(read.type)), lanes))
-            case ex.Operation(op, (left, right)) if op in _COMPARISONS and not isinstance(left.type, CollectionType):
-                return self._compare(op, left, right, lanes)
-            case ex.Operation(Op.CONTAINS, (items, item)) if not self.varies(items):
-                return self._reaching(item, self.scope.source(items), lanes)
-            case ex.Operation(Op.PRESENT, (ex.Operation(Op.INTERSECT, (left, right)),)):
-                near, far = (left, right) if self.varies(left) else (right, left)
-                if not self.varies(far):
-                    return self._reaching(near, self.scope.collection(far), lanes)
-        return self.column(node, lanes).where(self.universe)
-
-    def _inside(self, call: ex.Apply, lanes: int) -> Masks:
-        scope = type(self.scope)(self.scope.program, self.scope.code)
-        inside = Masks(scope, self.universe, {})
-        for parameter, argument in zip(call.rule.parameters, call.arguments, strict=True):
-            if self.varies(argument):
-                inside.columns[parameter.slot] = self.column(argument, lanes)
-            else:
-                scope.variables[parameter.slot] = self.scope.value(argument)
-        return inside
-
-    def _compare(self, op: Op, left: Expression, right: Expression, lanes: int) -> Bits:
-        function, forwards, backwards = _COMPARISONS[op]
-        for one, other, predicate in ((left, right, forwards), (right, left, backwards)):
-            if isinstance(one, ex.Read) and not self.varies(other):
-                return self._compare_field(one, predicate, self.scope.number(other), lanes)
-            if op is Op.EQUAL and isinstance(one, ex.Local) and not self.varies(other):
-                column = self.column(one, lanes)
-                if (items := column.bounds()).span <= MOST_BITS:
-                    return preimage(Bits.single(self.scope.number(other), items), column, self.universe)
-        return combine(function, [self.column(left, lanes), self.column(right, lanes)]).where(self.universe)
-
-    def _compare_field(self, read: ex.Read, predicate: str, operand: Num, lanes: int) -> Bits:
-        *row, last = read.keys
-        if any(map(self.varies, row)):
-            raise Irregular
-        keys = self.scope.field(read.field).keys_where(self.scope.numbers(row), predicate, operand)
-        if keys is None:
-            raise Irregular
-        return preimage(keys, self.column(last, lanes), self.universe)
-
-    def _reaching(self, node: Expression, targets: Collection, lanes: int) -> Bits:
-        """The lanes in which a value is among the targets, or a collection has one of them."""
-        if not isinstance(targets.item, Scalar) or targets.universe.span > MOST_BITS:
-            raise Irregular
-        return preimage(as_bits(targets, targets.universe), self.column(node, lanes), self.universe)
-
-    def _exists(self, clause: ex.Clause, element: Expression, wanted: bool, lanes: int) -> Bits:
-        def passing(masks: Masks, lanes: int) -> Bits:
-            first = masks.holds(clause.condition, lanes) if clause.condition else None
-            found = masks.holds(element, lanes & first.word.maybe if first else lanes)
-            found = found if wanted else _others(found)
-            return _both(first, found) if first else found
-
-        if not self.varies(clause.source):
-            scope, found = self.scope.inner(), WordCell(Bits.of(self.scope.code, (), self.universe).word)
-            for item in scope.source(clause.source).items():
-                scope.variables[clause.variable.slot] = item
-                found.set(found.get() | passing(Masks(scope, self.universe, self.columns), lanes).word)
-            return Bits(found.get(), self.universe)
-        if self.varies(element) or (clause.condition and self.varies(clause.condition)):
-            raise Irregular
-        if isinstance(clause.variable.type, CollectionType):
-            raise Irregular
-        sources, universe = self.column(clause.source, lanes), scalar_of(clause.variable.type)
-        if universe.span > MOST_BITS:
-            raise Irregular
-        targets = passing(Masks.over(self.scope, clause.variable, universe), ones(universe.span))
-        return preimage(targets, sources, self.universe)
-
-    def column(self, node: Expression, lanes: int) -> Column:
-        """The values of an expression that reads no state in any way that differs from lane to lane."""
-        span = self.universe.span
-        if not self.varies(node):
-            if isinstance(node.type, CollectionType):
-                raise Irregular
-            return Column.uniform(self.scope.number(node), span).only(lanes)
-        match node:
-            case ex.Local(variable):
-                return self.columns[variable.slot].only(lanes)
-            case ex.Lookup(table, keys):
-                values, axes = self.scope.program.table(table).values, [scalar_of(axis) for axis in table.axes]
-                return combine(lambda *at: values[_index(axes, at)], [self.column(key, lanes) for key in keys])
-            case ex.Apply(rule) if rule.formula and self.scope.program.inlines(rule):
-                return self._inside(node, lanes).column(rule.formula, lanes)
-            case ex.Operation(Op.UNWRAP | Op.FIT, (inner,)) if not isinstance(inner.type, CollectionType):
-                bounds = scalar_of(required(node.type))
-                return combine(lambda value: bounds.low + _index([bounds], [value]), [self.column(inner, lanes)])
-            case ex.Operation(Op.INDEX, (inner,)):
-                return combine(lambda value: value + isinstance(inner.type, MemberType), [self.column(inner, lanes)])
-            case ex.Operation(Op.PRESENT, (inner,)):
-                missing = none_of(inner.type)
-                is_collection = isinstance(inner.type, CollectionType)
-                return combine(bool if is_collection else lambda value: value != missing, [self.column(inner, lanes)])
-            case ex.Operation(Op.CONTAINS, (items, item)) if not isinstance(item.type, CollectionType):
-                return combine(operator.contains, [self.column(items, lanes), self.column(item, lanes)])
+def _row_of(lanes: Lanes, read: ex.Read) -> list[Num]:
+    """The keys but the last, which alone may differ from lane to lane."""
+    if any(map(lanes.varies, read.keys[:-1])):
         raise Irregular
+    return lanes.scope.numbers(read.keys[:-1])
 
 
-def _index(axes: Sequence[Scalar], keys: Sequence[int]) -> int:
-    index = 0
-    for axis, key in zip(axes, keys, strict=True):
-        if not axis.low <= key <= axis.high:
-            raise Irregular
-        index = index * axis.span + key - axis.low
-    return index
+def _compare_field(lanes: Lanes, read: ex.Read, predicate: str, operand: Num, wanted: int) -> Bits:
+    keys = lanes.scope.field(read.field).keys_where(_row_of(lanes, read), predicate, operand)
+    if keys is None:
+        raise Irregular
+    return preimage(keys, lanes.column(read.keys[-1], wanted), lanes.universe)
+
+
+def _only_read(lanes: Lanes, node: Expression) -> ex.Read | None:
+    """The one value of a field on which a condition depends, if it looks that value up in a table or collection."""
+    if not lanes.scope.program.is_straight(node):
+        return None
+    parts = list(descendants(node))
+    reads = {part for part in parts if isinstance(part, ex.Read) and lanes.varies(part)}
+    if len(reads) != 1 or isinstance((read := reads.pop()).type, CollectionType) or scalar_of(read.type).span > 64:
+        return None
+    indirect = (
+        part for part in parts if isinstance(part, ex.Lookup | ex.Apply) or getattr(part, "op", 0) is Op.CONTAINS
+    )
+    looked_up = any(read in descendants(part) for part in indirect)
+    return read if looked_up and not lanes.varies(_with_value(node, read)) else None
+
+
+def _with_value(node: Expression, read: ex.Read) -> Expression:
+    """The expression with a variable in place of the field's value."""
+    if node == read:
+        return ex.Local(ex.Variable(_VALUE_SLOT, "", read.type), type=read.type, span=read.span)
+    return map_children(node, lambda child: _with_value(child, read))
+
+
+def _by_value(lanes: Lanes, node: Expression, read: ex.Read, wanted: int) -> Bits:
+    """Finds the values that pass, and then the keys that have one of them."""
+    values = scalar_of(read.type)
+    by_value = Lanes.over(lanes.scope, ex.Variable(_VALUE_SLOT, "", read.type), values)
+    passing = mask(by_value, _with_value(node, read), ones(values.span))
+    keys = lanes.scope.field(read.field).keys_among(_row_of(lanes, read), passing)
+    if keys is None:
+        raise Irregular
+    return preimage(keys, lanes.column(read.keys[-1], wanted), lanes.universe)
+
+
+def _reaching(lanes: Lanes, node: Expression, targets: Collection, wanted: int) -> Bits:
+    """The lanes in which a value is among the targets, or a collection has one of them."""
+    if not isinstance(targets.item, Scalar) or targets.universe.span > MOST_BITS:
+        raise Irregular
+    return preimage(as_bits(targets, targets.universe), lanes.column(node, wanted), lanes.universe)
+
+
+def _on_line(lanes: Lanes, cell: Expression, cells: Expression, length: int, wanted: int) -> Bits:
+    grid = cell.type.kind.layout if isinstance(cell.type, MemberType) else None
+    assert isinstance(grid, Grid)
+    if lanes.varies(cells) or not 1 <= length <= _LONGEST_LINE or len(grid.cells) > MOST_BITS:
+        raise Irregular
+    within = as_bits(lanes.scope.collection(cells), scalar_of(cell.type))
+    return _reaching(lanes, cell, lines.cells_on_lines(grid, within, length), wanted)
+
+
+def _exists(lanes: Lanes, clause: ex.Clause, element: Expression, outcome: bool, wanted: int) -> Bits:
+    """The lanes in which some element of a comprehension is true, or in which one is false."""
+
+    def passing(inner: Lanes, wanted: int) -> Bits:
+        first = mask(inner, clause.condition, wanted) if clause.condition else None
+        found = mask(inner, element, wanted & first.word.maybe if first else wanted)
+        found = found if outcome else ~found
+        return first & found if first else found
+
+    if not lanes.varies(clause.source):
+        scope, found = lanes.scope.inner(), WordCell(Bits.of(lanes.scope.code, (), lanes.universe).word)
+        for item in scope.source(clause.source).items():
+            scope.variables[clause.variable.slot] = item
+            found.set(found.get() | passing(evolve(lanes, scope=scope), wanted).word)
+        return Bits(found.get(), lanes.universe)
+    if lanes.varies(element) or lanes.varies(clause.condition) or isinstance(clause.variable.type, CollectionType):
+        raise Irregular
+    sources, universe = lanes.column(clause.source, wanted), scalar_of(clause.variable.type)
+    if universe.span > MOST_BITS:
+        raise Irregular
+    targets = passing(Lanes.over(lanes.scope, clause.variable, universe), ones(universe.span))
+    return preimage(targets, sources, lanes.universe)

@@ -20,7 +20,8 @@ from rulewright.graph.types import (
 from rulewright.native.formats import INNER_ROOM, Format, Scalar, format_of, none_of, scalar_of
 from rulewright.native.ir.code import Code
 from rulewright.native.ir.numbers import Num
-from rulewright.native.lower import boards
+from rulewright.native.lower import lines
+from rulewright.native.lower.lookups import can_be
 from rulewright.native.values import algebra
 from rulewright.native.values.building import as_row, collector, convert
 from rulewright.native.values.collection import Collection, Datum, as_number, equal
@@ -57,7 +58,7 @@ def operation(scope: Scope, node: Operation) -> Datum:
         return _of_collection(node, first, operands[1:])
     match node.op, operands, node.operands[0].type:
         case Op.LONGEST_LINE, [_, Collection() as cells], MemberType(kind) if isinstance(kind.layout, Grid):
-            return boards.longest_line(kind.layout, first, cells)
+            return lines.longest_line(kind.layout, first, cells)
         case _, [_, Num() as second], _:
             return _of_two(node.op, first, second)
     return _of_one(scope, node, first)
@@ -73,7 +74,8 @@ def _of_one(scope: Scope, node: Operation, a: Num) -> Num:
         case Op.PRESENT:
             return a.ne(none_of(given))
         case Op.UNWRAP:
-            code.check(a.ne(none_of(given)))
+            if can_be(a, none_of(given)):
+                code.check(a.ne(none_of(given)))
             return scope.present(a, given)
         case Op.FIT:
             code.check(allows(node.type, a))

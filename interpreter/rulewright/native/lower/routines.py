@@ -10,19 +10,18 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from rulewright.graph import flow
-from rulewright.graph.expressions import Expression, Local, Op, Operation, Read
-from rulewright.graph.types import CollectionType, Shape
+from rulewright.graph.expressions import Expression
 from rulewright.native.control import Stop
-from rulewright.native.formats import FLAG, Format, RowFormat, format_of
+from rulewright.native.formats import FLAG, format_of
 from rulewright.native.ir.code import Code, Label
-from rulewright.native.ir.memory import Address
 from rulewright.native.ir.module import Function
 from rulewright.native.layout import INDEX
 from rulewright.native.lower import observing, review, steps
+from rulewright.native.lower.assignments import assign
 from rulewright.native.lower.cursors import Cursor, open_cursor
 from rulewright.native.lower.expressions import Scope
 from rulewright.native.lower.fields import region_of
-from rulewright.native.lower.operations import allows
+from rulewright.native.lower.idle_passes import skip_idle_passes
 from rulewright.native.lower.paths import Effects, Paths, defined_by
 from rulewright.native.lower.program import Program, Rule, pass_arguments
 from rulewright.native.lower.variables import Variables
@@ -127,57 +126,19 @@ class RoutineWriter:
         scope = self.scope
         match node:
             case flow.Assign():
-                self._assign(node)
+                assign(self.variables, node)
                 review.after_assignment(self.program, self.code, (self.routine, at))
             case flow.Pass():
                 self.code.burn(1)
             case flow.Iterate(cursor, source):
-                self._cursors[cursor.slot] = open_cursor(self.variables, cursor, scope.source(source))
+                items = skip_idle_passes(scope, self.paths, self.effects, node, scope.source(source))
+                self._cursors[cursor.slot] = open_cursor(self.variables, cursor, items)
             case flow.Call():
                 self._call(at, node)
             case flow.Say():
                 observing.say(scope, node)
             case flow.Reveal(place):
                 observing.reveal(scope, place)
-
-    def _assign(self, node: flow.Assign) -> None:
-        if self._append(node):
-            return
-        value = self.scope.value(node.value)
-        if isinstance(node.place, Local):
-            self.variables.define(node.place.variable, value)
-        else:
-            self.scope.field(node.place.field).write(self.scope.numbers(node.place.keys), value)
-
-    def _append(self, node: flow.Assign) -> bool:
-        """Writes `list += item` in place, if that is what the node does."""
-        place, value, code = node.place, node.value, self.code
-        fitted = isinstance(value, Operation) and value.op is Op.FIT
-        match value.operands[0] if isinstance(value, Operation) and fitted else value, place.type:
-            case Operation(Op.JOIN, (same, Operation(Op.ITEMS, (new,)))), CollectionType(Shape.LIST) as type if (
-                same == place
-            ):
-                pass
-            case _:
-                return False
-        if isinstance(type.item, CollectionType):
-            return False
-        item = self.scope.number(new)
-        address, format = self._memory_of(place)
-        assert isinstance(format, RowFormat)
-        length = address.number(format.length)
-        code.check(allows(type.item, item))
-        (code.need if type.capacity is None else code.check)(length < format.capacity)
-        store(address.at(format.length.size).at(length, format.item.size), format.item, item)
-        address.set_number(length + 1, format.length)
-        return True
-
-    def _memory_of(self, place: Local | Read) -> tuple[Address, Format]:
-        if isinstance(place, Local):
-            slot = self.variables.slot(place.variable)
-            return slot.address, slot.format
-        access = self.scope.field(place.field)
-        return access.address(self.scope.numbers(place.keys)), access.format
 
     def _call(self, at: int, node: flow.Call) -> None:
         code, function = self.code, self.program.functions[node.routine]

@@ -19,6 +19,14 @@ from rulewright.native.values.algebra import in_registers
 from rulewright.native.values.collection import Collection, Datum, as_number
 from rulewright.native.values.dense import Bits
 
+PATIENCE_FOR_EACH = 4
+"""The misses to put up with for each value of a first parameter, before it is cheaper to list the moves.
+
+A try that has to work out a costly range for a later parameter counts as many, since listing does that once for each.
+"""
+
+_COSTLY = 100
+
 
 class Box:
     """`size` points: `depth` for each of the `firsts` values of the first parameter.
@@ -56,30 +64,33 @@ class Box:
     def size(self) -> Num:
         return self.firsts.get() * self.depth
 
-    def test(self, point: Num, missed: Label) -> Scope:
+    def test(self, point: Num, patience: Cell, missed: Label) -> Scope:
         """Goes on, with the head's variables in the scope that it gives, if the point is a legal move."""
-        code, scope, head = self.scope.code, self.scope.inner(), self.head
+        code, scope, spans = self.scope.code, self.scope.inner(), self.listing.spans
         refused, legal = code.label(), code.label()
-        run_lines(scope, head.opening, refused if self.listing.is_lazy else None)
-        depth = self.depth
-        for number, stage in enumerate(head.stages):
-            index, point = point // max(depth, 1), point % max(depth, 1)
+        run_lines(scope, self.head.opening, refused if self.listing.is_lazy else None)
+        for number, stage in enumerate(self.head.stages):
+            depth = max(prod(spans[number + 1 :]), 1)
+            index, point = point // depth, point % depth
             if number == 0:
                 candidates, items = self._first(scope)
-            else:
-                candidates = Candidates.of(scope, stage)
-                items = candidates.items
-                code.need(items.count() <= self.listing.spans[number])
-                code.jump_if(index >= items.count(), refused)
-            item = items.nth(index)
-            if number == 0:
+                item = items.nth(index)
                 self._drop(item if self.shrinks else None)
-            candidates.test(scope, stage, item, refused)
-            depth = prod(self.listing.spans[number + 2 :])
+            else:
+                cost, candidates = code.cost, Candidates.of(scope, stage)
+                if code.cost - cost > _COSTLY:
+                    patience.set(patience.get() - PATIENCE_FOR_EACH)
+                count = candidates.items.count()
+                code.need(count <= spans[number])
+                code.jump_if(index >= count, refused)
+                item = candidates.items.nth(index)
+            candidates.test(scope, item, refused)
         code.jump(legal)
         code.place(refused)
         if self.shrinks:
             self.firsts.set(self.firsts.get() - 1)
+        else:
+            patience.set(patience.get() - 1)
         code.jump(missed)
         code.place(legal)
         return scope
@@ -89,7 +100,7 @@ class Box:
             candidates = Candidates.of(scope, self.head.stages[0])
             return candidates, candidates.items
         cell, bits, candidates = self._bits
-        changes = self.shrinks and bool(candidates.remaining)
+        changes = self.shrinks and not candidates.all_pass
         return candidates, Bits(cell.get(), bits.universe) if changes or bits.word.constant is None else bits
 
     def _drop(self, item: Datum | None) -> None:

@@ -20,13 +20,13 @@ from rulewright.native.lower.expressions import Scope
 from rulewright.native.lower.heads import Head, run_lines, write_listing
 from rulewright.native.lower.paths import head_variables
 from rulewright.native.lower.records import Records
-from rulewright.native.lower.sampling import Box
+from rulewright.native.lower.sampling import PATIENCE_FOR_EACH, Box
 from rulewright.native.values.algebra import distinct
 
 if TYPE_CHECKING:
     from rulewright.native.lower.routines import RoutineWriter
 
-_FEWEST_MISSES = 24
+_FEWEST_MISSES = 8
 _MOST_MISSES = 4096
 
 
@@ -154,7 +154,9 @@ class Decision(_Step):
         code = self.code
         listed = self._list([head for head in self.heads if not self.listings[head].can_sample])
         boxes = [Box(self.scope, head, listing) for head, listing in self.listings.items() if listing.can_sample]
-        patience = Cell(sum((box.firsts.get() * 2 for box in boxes), code.num(_FEWEST_MISSES)).min(_MOST_MISSES))
+        patience = Cell(
+            sum((box.firsts.get() * PATIENCE_FOR_EACH for box in boxes), code.num(_FEWEST_MISSES)).min(_MOST_MISSES)
+        )
         endless = not all(box.shrinks for box in boxes)
         with code.loop(_MOST_MISSES if endless else sum(box.size.high for box in boxes)) as impatient:
             sizes, missed = [box.size for box in boxes], code.label()
@@ -166,14 +168,13 @@ class Decision(_Step):
                 beyond = code.label()
                 if number < len(boxes) or listed.high:
                     code.jump_if(point >= size, beyond)
-                self._accept(box.head, box.test(point.known(0, size.high - 1), missed))
+                self._accept(box.head, box.test(point.known(0, size.high - 1), patience, missed))
                 code.place(beyond)
                 point -= size
             self._choose(point)
             code.place(missed)
             if endless:
-                patience.set(patience.get() - 1)
-                code.jump_if(patience.get().eq(0), impatient, rarely=True)
+                code.jump_if(patience.get() <= 0, impatient, rarely=True)
         if code.live:
             listed = self._list(self.heads)
             code.jump_if(listed.eq(0), self._none)

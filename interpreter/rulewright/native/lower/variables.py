@@ -112,7 +112,7 @@ class Variables:
         for node in self.routine.nodes:
             if variable not in defined_by(node):
                 continue
-            match _unfitted(node.value) if isinstance(node, flow.Assign) else None:
+            match unfitted(node.value) if isinstance(node, flow.Assign) else None:
                 case Constant(start):
                     starts.append(start)
                 case Operation(Op.ADD | Op.SUBTRACT as op, (Local(same), Constant(stride))) if same == variable:
@@ -124,5 +124,5 @@ class Variables:
         return Scalar(max(low, variable.type.low), min(high, variable.type.high))
 
 
-def _unfitted(value: Expression) -> Expression:
+def unfitted(value: Expression) -> Expression:
     return value.operands[0] if isinstance(value, Operation) and value.op is Op.FIT else value

@@ -27,7 +27,7 @@ def join(left: Collection, right: Collection, item: Format) -> Collection:
     if left.shape is not Shape.LIST:
         item = cover(left.universe, right.universe)
         if left.shape is Shape.SET and item.span <= MOST_BITS:
-            return Bits(as_bits(left, item).word | as_bits(right, item).word, item).at_most(most)
+            return as_bits(left, item) | as_bits(right, item)
         if left.shape is Shape.BAG and item.span <= MOST_LANES:
             left.code.check(left.count() + right.count() <= HIGHEST)
             return Tally(as_tally(left, item).counts + as_tally(right, item).counts, item, most)
@@ -40,7 +40,7 @@ def join(left: Collection, right: Collection, item: Format) -> Collection:
 def remove(left: Collection, right: Collection) -> Collection:
     match in_registers(left):
         case Bits() as bits:
-            return Bits(bits.word & ~as_bits(right, bits.universe).word, bits.universe).at_most(left.most)
+            return bits & ~as_bits(right, bits.universe)
         case Tally() as tally:
             counts = tally.counts.combine("usub.sat", as_tally(right, tally.universe).counts)
             return Tally(counts, tally.universe, left.most)
@@ -51,7 +51,7 @@ def intersect(left: Collection, right: Collection) -> Collection:
     most = min(left.most, right.most)
     match in_registers(left):
         case Bits() as bits:
-            return Bits(bits.word & as_bits(right, bits.universe).word, bits.universe).at_most(most)
+            return bits & as_bits(right, bits.universe)
         case Tally() as tally:
             return Tally(tally.counts.combine("umin", as_tally(right, tally.universe).counts), tally.universe, most)
     return _pair_off(left, right, lambda copies, paired: paired).at_most(most)

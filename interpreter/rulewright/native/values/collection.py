@@ -68,22 +68,23 @@ class Collection(ABC):
         return self.copies(item) > 0
 
     def includes(self, part: Collection) -> Num:
-        holds = Cell(self.code.num(1), 0, 1)
-        for item, copies in part.entries():
-            wanted = part.copies(item) if part.shape is Shape.LIST else copies
-            holds.set(holds.get() & (self.copies(item) >= wanted))
-        return holds.get().truth
+        is_list = part.shape is Shape.LIST
+        return _all(
+            self.code,
+            (self.copies(item) >= (part.copies(item) if is_list else copies) for item, copies in part.entries()),
+        )
 
     def equals(self, other: Collection) -> Num:
-        same = Cell(self.count().eq(other.count()), 0, 1)
-        with self.code.when(same.get()):
+        def conditions() -> Iterator[Num]:
+            yield self.count().eq(other.count())
             if self.shape is not Shape.LIST:
-                same.set(self.includes(other))
-            else:
-                place = Total(self.code)
-                for item in self.items():
-                    same.set(same.get() & equal(item, other.nth(place.add(1))))
-        return same.get().truth
+                yield self.includes(other)
+                return
+            place = Total(self.code)
+            for item in self.items():
+                yield equal(item, other.nth(place.add(1)))
+
+        return _all(self.code, conditions())
 
     def nth(self, index: Num) -> Datum:
         """An item that is there, counting copies from 0."""
@@ -94,6 +95,15 @@ class Collection(ABC):
 
 
 Datum = Num | Collection
+
+
+def _all(code: Code, conditions: Iterator[Num]) -> Num:
+    holds, done = Cell(code.num(0), 0, 1), code.label()
+    for condition in conditions:
+        code.jump_if(~condition, done)
+    holds.set(1)
+    code.place(done)
+    return holds.get().truth
 
 
 def as_number(datum: Datum) -> Num:

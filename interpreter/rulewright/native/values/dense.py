@@ -38,6 +38,17 @@ class Bits(Collection):
             return Bits.of(item.code, (), universe)
         return Bits(Word.single(place, width_of(universe)).unless(outside), universe).at_most(1)
 
+    # These three take sets of one universe.
+
+    def __and__(self, other: Bits) -> Bits:
+        return Bits(self.word & other.word, self.universe).at_most(min(self.most, other.most))
+
+    def __or__(self, other: Bits) -> Bits:
+        return Bits(self.word | other.word, self.universe).at_most(self.most + other.most)
+
+    def __invert__(self) -> Bits:
+        return Bits(self.word ^ ones(self.universe.span), self.universe)
+
     def among(self, universe: Scalar) -> Bits:
         """The same set in another universe, without the items outside it."""
         width = width_of(universe)

@@ -1,0 +1,58 @@
+"""Code for assignments. A list grows, and has an item changed, in place."""
+
+from rulewright.graph import flow
+from rulewright.graph.expressions import Expression, Local, Op, Operation, Place
+from rulewright.graph.types import CollectionType, Shape
+from rulewright.native.formats import RowFormat
+from rulewright.native.ir.memory import Total
+from rulewright.native.ir.numbers import Num
+from rulewright.native.lower.operations import allows
+from rulewright.native.lower.variables import Variables, unfitted
+from rulewright.native.values.building import store
+from rulewright.native.values.collection import Datum
+
+
+def assign(variables: Variables, node: flow.Assign) -> None:
+    scope, place = variables.scope, node.place
+    match unfitted(node.value), place.type:
+        case Operation(Op.JOIN, (same, more)), CollectionType(Shape.LIST) as type if same == place:
+            _InPlace(variables, place, type).append(more)
+        case Operation(Op.WITH_ITEM, (same, index, item)), CollectionType() as type if same == place:
+            _InPlace(variables, place, type).replace(index, item)
+        case _ if isinstance(place, Local):
+            variables.define(place.variable, scope.value(node.value))
+        case _ if not isinstance(place, Local):
+            scope.field(place.field).write(scope.numbers(place.keys), scope.value(node.value))
+
+
+class _InPlace:
+    def __init__(self, variables: Variables, place: Place, type: CollectionType) -> None:
+        self._scope, self._code, self._type = variables.scope, variables.code, type
+        if isinstance(place, Local):
+            slot = variables.slot(place.variable)
+            self._address, format = slot.address, slot.format
+        else:
+            access = self._scope.field(place.field)
+            self._address, format = access.address(self._scope.numbers(place.keys)), access.format
+        assert isinstance(format, RowFormat)
+        self._format = format
+        self._length = self._address.number(format.length)
+
+    def _put(self, index: Num, item: Datum) -> None:
+        if isinstance(item, Num):
+            self._code.check(allows(self._type.item, item))
+        format = self._format
+        store(self._address.at(format.length.size).at(index, format.item.size), format.item, item)
+
+    def append(self, more: Expression) -> None:
+        items, code, added = self._scope.collection(more), self._code, Total(self._code)
+        length = self._length + items.count()
+        (code.need if self._type.capacity is None else code.check)(length <= self._format.capacity)
+        for item in items.items():
+            self._put(self._length + added.add(1), item)
+        self._address.set_number(length, self._format.length)
+
+    def replace(self, index: Expression, item: Expression) -> None:
+        at, new = self._scope.number(index), self._scope.value(item)
+        self._code.check(at.within(1, self._length))
+        self._put(at - 1, new)

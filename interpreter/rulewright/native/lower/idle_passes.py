@@ -1,0 +1,50 @@
+"""Leaving out, before a `for` loop starts, the items for which its first condition would only skip the body."""
+
+from itertools import takewhile
+
+from rulewright.graph import flow
+from rulewright.graph.expressions import Apply, Expression, Local, Read, Variable
+from rulewright.graph.walk import descendants
+from rulewright.native import survey
+from rulewright.native.lower.expressions import Scope
+from rulewright.native.lower.narrowing import conjuncts, narrow, negated
+from rulewright.native.lower.paths import Effects, Paths, defined_by
+from rulewright.native.values.collection import Collection
+
+
+def skip_idle_passes(
+    scope: Scope, paths: Paths, effects: Effects, start: flow.Iterate, source: Collection
+) -> Collection:
+    """The loop still makes its tests, which the processor then always predicts."""
+    top, advance = start.next, paths.nodes[start.next]
+    if not isinstance(advance, flow.Advance) or start.cursor.slot in paths.lasting or top not in paths.loops:
+        return source
+    match paths.nodes[advance.body]:
+        case flow.Branch(condition, then, otherwise) if top in (then, otherwise):
+            tests = conjuncts(condition if otherwise == top else negated(condition))
+        case _:
+            return source
+    body = [paths.nodes[at] for at in paths.loops[top] - {top}]
+    steady = list(takewhile(lambda test: _is_steady(scope, effects, test, advance.variable, body), tests))
+    narrowed = narrow(scope, advance.variable, source, steady)
+    if narrowed.applied:
+        scope.code.burn(source.count() - narrowed.items.count())  # The passes that are left out count too.
+    return narrowed.items
+
+
+def _is_steady(scope: Scope, effects: Effects, test: Expression, variable: Variable, body: list[flow.Node]) -> bool:
+    """Whether no pass of the loop can change how a test goes for a later item."""
+
+    def is_own(read: Read) -> bool:
+        return any(isinstance(key, Local) and key.variable == variable for key in read.keys[-1:])
+
+    parts = list(descendants(test))
+    reads = [part for part in parts if isinstance(part, Read)]
+    shared = {read.field for read in reads if not is_own(read)}
+    shared.update(field for part in parts if isinstance(part, Apply) for field in survey.fields_read(part.rule))
+    for node in body:
+        to_own = isinstance(node, flow.Assign) and isinstance(node.place, Read) and is_own(node.place)
+        if not effects.written_by(node).isdisjoint(shared if to_own else shared | {read.field for read in reads}):
+            return False
+    changing = {each.slot for node in body for each in defined_by(node)}
+    return changing.isdisjoint(scope.program.free_slots(test))

@@ -1,0 +1,120 @@
+"""Cutting down the items that a loop must try, by applying its conditions as masks where that is safe."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, TypeVar
+
+from attrs import frozen
+
+from rulewright.graph import expressions as ex
+from rulewright.graph.expressions import Expression, Op
+from rulewright.graph.types import BOOL
+from rulewright.native.ir.code import Code, Label
+from rulewright.native.lower.columns import Irregular
+from rulewright.native.lower.lanes import Lanes
+from rulewright.native.lower.masks import mask
+from rulewright.native.values.algebra import in_registers
+from rulewright.native.values.collection import Collection, Datum
+from rulewright.native.values.dense import Bits
+
+if TYPE_CHECKING:
+    from rulewright.native.lower.expressions import Scope
+
+T = TypeVar("T")
+
+
+def conjuncts(condition: Expression | None) -> list[Expression]:
+    match condition:
+        case ex.Operation(Op.AND, operands):
+            return [part for operand in operands for part in conjuncts(operand)]
+        case ex.Operation(Op.NOT, (ex.Operation(Op.OR, operands),)):
+            return [part for operand in operands for part in conjuncts(negated(operand))]
+    return [] if condition is None else [condition]
+
+
+def negated(condition: Expression) -> Expression:
+    if isinstance(condition, ex.Operation) and condition.op is Op.NOT:
+        return condition.operands[0]
+    return ex.Operation(Op.NOT, (condition,), type=BOOL, span=condition.span)
+
+
+def both(left: Expression | None, right: Expression) -> Expression:
+    return ex.Operation(Op.AND, (left, right), type=BOOL, span=right.span) if left else right
+
+
+def if_regular(code: Code, write: Callable[[], T]) -> T | None:
+    """A shortcut evaluates parts that the interpreter might skip, so it is kept only if none of them can fail."""
+
+    def safely() -> T | None:
+        risks = code.risks
+        try:
+            result = write()
+        except Irregular:
+            return None
+        return result if code.risks == risks else None
+
+    return code.attempt(safely) if code.live else None
+
+
+@frozen
+class Narrowed:
+    """The items to try for a variable. They pass the `applied` tests, and the `remaining` are still to be made."""
+
+    variable: ex.Variable
+    items: Collection
+    applied: Sequence[Expression]
+    remaining: Sequence[Expression]
+
+    def test(self, scope: Scope, item: Datum, refused: Label) -> None:
+        scope.variables[self.variable.slot] = item
+        for test in self.applied:
+            scope.assume(test)
+        for test in self.remaining:
+            scope.require(test, refused)
+
+
+def narrow(scope: Scope, variable: ex.Variable, source: Collection, tests: Sequence[Expression]) -> Narrowed:
+    """A test may overtake earlier ones that have no mask, provided that those cannot fail."""
+    applied: list[Expression] = []
+    remaining: list[Expression] = []
+    for test in tests:
+        passing = _mask_for(scope, Narrowed(variable, source, applied, remaining), test)
+        if passing is None:
+            remaining.append(test)
+        else:
+            source, applied = passing, [*applied, test]
+    return Narrowed(variable, source, applied, remaining)
+
+
+def _mask_for(scope: Scope, so_far: Narrowed, test: Expression) -> Bits | None:
+    code, irregular = scope.code, scope.program.irregular
+    if id(test) in irregular or not isinstance(bits := in_registers(so_far.items), Bits):
+        return None
+    lanes = Lanes.over(scope, so_far.variable, bits.universe)
+
+    def write(condition: Expression) -> Bits:
+        passing = mask(lanes, condition, bits.word.maybe)
+        if so_far.remaining and _can_fail(scope, so_far, bits):
+            raise Irregular
+        return bits & passing
+
+    passing = if_regular(code, lambda: write(test))
+    if passing is None and so_far.applied:
+        # The test before may be what rules out none.
+        passing = if_regular(code, lambda: write(both(so_far.applied[-1], test)))
+    if passing is None and code.live:
+        irregular[id(test)] = test
+    return passing
+
+
+def _can_fail(scope: Scope, so_far: Narrowed, bits: Bits) -> bool:
+    code, risky = scope.code, []
+
+    def probe() -> None:
+        risks = code.risks
+        so_far.test(scope.inner(), bits.word.lowest() + bits.universe.low, code.label())
+        risky.append(code.risks > risks)
+
+    code.attempt(probe)
+    return risky[0]
