@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import pytest
+
 import rulewright
 
 pyspiel = pytest.importorskip("pyspiel")
@@ -20,8 +21,6 @@ class Mapping:
     games: int
     # Whether OpenSpiel's returns are our scores. Otherwise they only tell who won.
     returns_are_scores: bool = False
-    # OpenSpiel stops some games at this many steps, where ours play on.
-    cut_short_at: int | None = None
     # How many steps at the end, each with no choice, OpenSpiel takes by itself.
     implied_steps: int = 0
 
@@ -96,10 +95,11 @@ MAPPINGS = {
     "tic_tac_toe": Mapping(lambda state, action, name: f"mark {square(action % 3, 2 - action // 3)}", games=40),
     "connect_four": Mapping(lambda state, action, name: f"drop {action + 1}", games=20),
     "breakthrough": Mapping(breakthrough, games=6),
-    "othello": Mapping(lambda state, action, name: name if name == "pass" else f"place {name}", games=6),
+    "othello": Mapping(lambda state, action, name: name if name == "pass" else f"place {name}", games=10),
     # OpenSpiel numbers the rows from the top.
     "hex": Mapping(lambda state, action, name: f"place {square(action % 11, 10 - action // 11)}", games=3),
-    "pig": Mapping(lambda state, action, name: name.removeprefix("Roll "), games=6, cut_short_at=1000),
+    # OpenSpiel calls a draw after 1,000 moves, where ours plays on. These games are far shorter.
+    "pig": Mapping(lambda state, action, name: name.removeprefix("Roll "), games=6),
     "mancala": Mapping(mancala, games=20),
     "kuhn_poker": Mapping(kuhn_poker, games=40, returns_are_scores=True),
     "leduc_poker": Mapping(leduc_poker, games=100, returns_are_scores=True),
@@ -109,7 +109,7 @@ MAPPINGS = {
     "liars_dice": Mapping(liars_dice, games=100),
     "hearts": Mapping(hearts, games=12, returns_are_scores=True),
     # Ours also ends after 300 turns with no capture, a limit that these games stay within.
-    "oware": Mapping(oware, games=15, cut_short_at=1000),
+    "oware": Mapping(oware, games=15),
     "nine_mens_morris": Mapping(nine_mens_morris, games=6),
 }
 
@@ -150,8 +150,7 @@ def play_in_lockstep(mapping, match, state, rng):
         action = rng.choice(list(moves))
         match.play(moves[action])
         state.apply_action(action)
-    if len(state.history()) != mapping.cut_short_at:
-        assert_same_result(mapping, match, state)
+    assert_same_result(mapping, match, state)
 
 
 @pytest.mark.parametrize("name", MAPPINGS)

@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+
 import rulewright
 
 LINES = Path(__file__).with_name("recorded_games.jsonl").read_text(encoding="utf-8").splitlines()
