@@ -209,3 +209,23 @@ def test_the_bounds_inferred_for_arithmetic_hold(a, b, sign):
     bounds, value = game.query(f"a {sign} b").rule.result, game.start().value(f"a {sign} b")
     assert value == eval(f"({a}) {sign} ({b})")
     assert bounds.low <= value <= bounds.high
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "all(p == p1 or p2 == p or p == p3 for p in Player)",
+        "p1.coins == 2 and p1.row == 1 and p3.row == 3 and p1.next == p2",
+        "[p1, p2] == [p for p in Player] and Player == {p1, p2} and p1 in Player",
+        "count({p1, a1}) == 2 and p1 == Point[16, 1] and any(p1 == c for c in Point)",
+        "north.opposite == south and any(north == d for d in Direction) and north.wind == 1",
+    ],
+)
+def test_a_kind_may_share_names_with_seats_and_directions(expression):
+    game = game_of("""
+        board Point: grid 19 by 19
+        kind Side: north, east
+        each Side has wind: count = 1
+        each Player has coins: count = 2
+    """)
+    assert game.start().value(expression) is True

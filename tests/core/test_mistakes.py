@@ -142,10 +142,17 @@ def test_rules_that_double_their_work_are_stopped():
 
 @pytest.mark.parametrize("order", [list, reversed])
 def test_a_long_chain_of_rules_is_refused_in_either_order(order):
-    rules = ["rule r0 = n", *(f"rule r{n + 1} = -r{n}" for n in range(3000))]
+    rules = ["rule r0 = n", *(f"rule r{n + 1} = -r{n}" for n in range(600))]
     assert {problem.code for problem in problems_of("\n".join(["state n: int", *order(rules)]))} == {"too-large"}
 
 
 def test_deep_nesting_within_the_limits_plays():
     rules = "".join(f"rule r{n + 1} = sum(r{n} for i in 1..1)\n" for n in range(180))
     assert game_of(f"state n: int = 4\nrule r0 = n\n{rules}").start().value("r180") == 4
+
+
+def test_columns_times_copies_are_limited():
+    columns = range(200)
+    header, row = " | ".join(f"c{n}" for n in columns), " | ".join("1" for _ in columns)
+    (problem,) = problems_of(f"kind K:\n    | name | copies | {header} |\n    | k | 60000 | {row} |")
+    assert "too many values in all" in problem.message

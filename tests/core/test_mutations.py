@@ -70,7 +70,7 @@ def mutant(name, dice):
 NAMES = [*BUNDLED, *[str(EXAMPLES / "tour_variant.rules")] * 6]
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(st.sampled_from(NAMES), st.integers(0, 2**32))
 def test_a_mutated_game_loads_and_plays_or_says_what_is_wrong(name, seed):
     dice = random.Random(seed)

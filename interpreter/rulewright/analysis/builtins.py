@@ -185,7 +185,7 @@ def _starting(context: Context, call: tree.Call, hint: Type | None) -> Expressio
     span, size = call.span, len(kind.members)
     type = CollectionType(Shape.LIST, member.type, size)
     if size <= _MOST_ROTATIONS:
-        return Lookup(context.program.geometry(kind, "starting"), (member,), type=type, span=span)
+        return Lookup(context.program.geometry(kind, "starting", span), (member,), type=type, span=span)
     twice = Constant(context.program.every_member(kind) * 2, type=evolve(type, capacity=2 * size), span=span)
     last = calculate(Op.ADD, ordinal(member), integer(size - 1, span), span)
     return conversions.convert(operation(Op.SLICE, twice, ordinal(member), last, type=twice.type, span=span), type)
@@ -213,7 +213,7 @@ def _cell(value: Expression) -> tuple[Expression, Kind, Grid]:
 def _step_or_ray(context: Context, call: tree.Call, hint: Type | None) -> Expression:
     cell, kind, _ = _cell(context.check(call.arguments[0], hint and item_of(hint)))
     direction = context.value(call.arguments[1], MemberType(context.program.directions))
-    table = context.program.geometry(kind, call.function.name)
+    table = context.program.geometry(kind, call.function.name, call.span)
     return Lookup(table, (cell, direction), type=table.type, span=call.span)
 
 

@@ -54,6 +54,8 @@ class Constants:
         def value(key: Value) -> Value:
             if of:
                 frame[of.slot] = key
+            if self.evaluator.meter.work < 0:
+                raise Mistake
             self.evaluator.meter.passes = MOST_PASSES
             try:
                 return closure(None, frame)

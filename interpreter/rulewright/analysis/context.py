@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from attrs import Factory, define, evolve, frozen
 
-from rulewright.analysis import blocks, conversions, expressions, literals
+from rulewright.analysis import blocks, conversions, expressions, literals, names
 from rulewright.analysis.mistakes import Ambiguous, Mistake, each, too_large
 from rulewright.analysis.outline import Definition
 from rulewright.diagnostics import Span
@@ -62,9 +62,9 @@ class Context:
 
     def after_mistake_in(self, statement: tree.Statement) -> Context:
         """The names that the line declares are known, but no use of them is checked."""
-        names = (statement.name.name,) if isinstance(statement, tree.Let) else ()
+        declared = (statement.name.name,) if isinstance(statement, tree.Let) else ()
         context = self
-        for name in statement.names if isinstance(statement, tree.Broken) else names:
+        for name in statement.names if isinstance(statement, tree.Broken) else declared:
             context = context.bind(name, None, statement.span)
         return context
 
@@ -126,30 +126,35 @@ class Context:
         return tuple(each(lambda part: part if isinstance(part, str) else self.settled(part), node.parts))
 
     def alike(self, nodes: Sequence[tree.Expression], hint: Type | None = None) -> list[Expression]:
-        """Expressions that tell one another's types. Braces go last, as they are a bag beside one."""
+        """Expressions that tell one another's types."""
         found: dict[int, Expression] = {}
         doubts: dict[int, Ambiguous] = {}
-        failures: list[Mistake] = []
         neighbour: Type | None = None
-        for at in sorted(range(len(nodes)), key=lambda at: literals.is_set_or_bag(nodes[at])):
+
+        def attempt(at: int) -> None:
+            nonlocal neighbour
             try:
-                braces = literals.is_set_or_bag(nodes[at])
-                found[at] = self.check(nodes[at], _better(hint, neighbour) if braces else hint)
-                neighbour = (
-                    found[at].type if neighbour is None else conversions.shared(neighbour, found[at].type) or neighbour
-                )
+                found[at] = self.check(nodes[at], _better(hint, neighbour) if self._pliancy(nodes[at]) else hint)
             except Ambiguous as doubt:
                 doubts[at] = doubt
-            except Mistake as failure:
-                failures.append(failure)
-        if failures:
-            raise Mistake(*(problem for failure in failures for problem in failure.problems))
+            else:
+                type = found[at].type
+                neighbour = (conversions.shared(neighbour, type) or neighbour) if neighbour else type
+
+        each(attempt, sorted(range(len(nodes)), key=lambda at: self._pliancy(nodes[at])))
         if doubts and neighbour is None:
             raise next(iter(doubts.values()))
-        found.update(
-            zip(doubts, each(lambda at: self.settled(nodes[at], _better(hint, neighbour)), doubts), strict=True)
-        )
+        settled = each(lambda at: self.settled(nodes[at], _better(hint, neighbour)), doubts)
+        found.update(zip(doubts, settled, strict=True))
         return [found[at] for at in range(len(nodes))]
+
+    def _pliancy(self, node: tree.Expression) -> int:
+        """How much an expression's meaning bends to its neighbours': braces are a bag beside one, and `p1` a cell."""
+        if literals.is_set_or_bag(node):
+            return 3
+        if isinstance(node, tree.Name) and node.name not in self.locals:
+            return 2 if names.is_built_in_member(self.program, node.name) else 0
+        return 1 if isinstance(node, tree.Items) else 0
 
 
 def _better(hint: Type | None, neighbour: Type | None) -> Type | None:

@@ -9,7 +9,7 @@ from rulewright.diagnostics import Label, Problem, Span
 T = TypeVar("T")
 U = TypeVar("U")
 
-_MOST_PROBLEMS = 200
+_MOST_PROBLEMS = 100
 
 
 class Mistake(Exception):
@@ -59,6 +59,10 @@ class Report:
     @property
     def problems(self) -> list[Problem]:
         return list(self._problems.values())
+
+    @property
+    def is_full(self) -> bool:
+        return len(self._problems) >= _MOST_PROBLEMS
 
     def add(self, *problems: Problem) -> None:
         for problem in problems[: _MOST_PROBLEMS - len(self._problems)]:

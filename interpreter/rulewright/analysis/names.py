@@ -33,6 +33,7 @@ from rulewright.syntax import tree
 
 if TYPE_CHECKING:
     from rulewright.analysis.context import Context
+    from rulewright.analysis.program import Program
 
 _SEAT = re.compile(r"p[1-9][0-9]{0,2}")
 _FOREIGN = {"True": "true", "False": "false", "None": "none", "null": "none"}
@@ -65,7 +66,25 @@ def _reference(context: Context, node: tree.Expression, hint: Type | None) -> Ex
         if found is None:
             raise _unknown(context, node.name, f"{kind.name} has no member `{node.name.name}`", iter(kind.members))
         return found
-    return _attribute(context, context.settled(node.target), node.name, node.span)
+    return _attribute(context, context.settled(node.target, _owner_hint(context, node)), node.name, node.span)
+
+
+def is_built_in_member(program: Program, name: str) -> bool:
+    return bool(_SEAT.fullmatch(name)) or name in program.directions.indexes
+
+
+def _owner_hint(context: Context, node: tree.Attribute) -> Type | None:
+    """Where a kind shares a name with a seat or a direction, the field tells which is meant: `p1.coins`, `p1.row`."""
+    program, field = context.program, node.name.name
+    if isinstance(node.target, tree.Name) and is_built_in_member(program, name := node.target.name):
+        built_in = program.directions if name in program.directions.indexes else program.seats
+        kinds = [*program.kinds_with(name), built_in]
+        having = [
+            kind for kind in kinds if (kind.name, field) in program.outline.fields or field in program.columns(kind)
+        ]
+        if len(having) == 1:
+            return MemberType(having[0])
+    return None
 
 
 def named_kind(context: Context, node: tree.Type) -> Kind | None:
@@ -121,11 +140,12 @@ def _member(context: Context, node: tree.Name, hint: Type | None) -> Expression 
     expected = hint and required(item_of(item_of(hint)))
     if isinstance(expected, MemberType) and (found := _member_of(context, expected.kind, node.name, node.span)):
         return found
-    kinds = context.program.kinds_with(node.name)
+    program = context.program
+    kinds = [program.seats] if node.name in program.seats.indexes else program.kinds_with(node.name)
     if len(kinds) > 1:
         message = f"`{node.name}` is a member of {' and of '.join(kind.name for kind in kinds[:5])}"
         raise Ambiguous(Problem("ambiguous", message, node.span, f"write `{kinds[0].name}.{node.name}`, say"))
-    for kind in (*kinds, context.program.seats, context.program.directions):
+    for kind in (*kinds, program.seats, program.directions):
         if found := _member_of(context, kind, node.name, node.span):
             return found
     return None
@@ -232,4 +252,4 @@ def _member_at(context: Context, kind: Kind, node: tree.Index) -> Expression:
         )
         for number, most in zip(numbers, (kind.layout.columns, kind.layout.rows), strict=True)
     )
-    return Lookup(context.program.geometry(kind, "at"), keys, type=type, span=node.span)
+    return Lookup(context.program.geometry(kind, "at", node.span), keys, type=type, span=node.span)

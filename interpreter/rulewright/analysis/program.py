@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -25,6 +25,7 @@ T = TypeVar("T")
 
 LEAST_CAPACITY = 256
 MOST_MEMBERS_IN_ALL = 200_000
+MOST_TABLE_VALUES = 5_000_000
 MOST_DEPTH = 100
 _MOST_EXPRESSIONS = 2_000_000
 _FAILED = object()
@@ -58,6 +59,7 @@ class Program:
         self._resolving: dict[Hashable, str] = {}
         self._trying_early = False
         self._effort = 0
+        self._table_values = 0
 
     def context(self, within: Definition | None = None) -> Context:
         return Context(self, within=within)
@@ -102,7 +104,15 @@ class Program:
         members = sum(len(kind.members) for kind in self._columns)
         state = sum(fields.state_size(each.axes, each.type) for each in self._done.values() if isinstance(each, Field))
         meter = self.constants.evaluator.meter
-        return 200 * self._effort + 20 * members + state + meter.allowance - max(meter.work, 0) + self.simplifier.work
+        return (
+            200 * self._effort
+            + 20 * members
+            + state
+            + self._table_values
+            + meter.allowance
+            - max(meter.work, 0)
+            + self.simplifier.work
+        )
 
     def start_afresh(self) -> None:
         """Before compiling something further against a finished program."""
@@ -119,7 +129,7 @@ class Program:
 
     def may_be_broken(self, name: str) -> bool:
         """Whether an unknown name may be the fault of a mistake that is already reported."""
-        return self._a_kind_failed or self.outline.may_be_broken(name)
+        return self._a_kind_failed or self.report.is_full or self.outline.may_be_broken(name)
 
     def kind(self, declared: tree.Kind, span: Span | None = None) -> Kind:
         name = declared.name.name
@@ -174,15 +184,27 @@ class Program:
         return self._columns[kind]
 
     def table(self, column: Column, span: Span) -> Table:
-        return self.once(column, column.name, span, column.make)
+        return self.once(column, column.name, span, lambda: self._counted(column.make, span))
 
     def is_resolving(self, key: Hashable) -> bool:
         return key in self._resolving
 
-    def geometry(self, kind: Kind, name: str) -> Table:
-        if (kind, name) not in self._done:
-            self._done[kind, name] = boards.geometry(kind, name, self.directions)
-        return self._done[kind, name]  # type: ignore[no-any-return]
+    def geometry(self, kind: Kind, name: str, span: Span) -> Table:
+        make = partial(boards.geometry, kind, name, self.directions)
+        return self.once((kind, name), name, span, lambda: self._counted(make, span))
+
+    def _counted(self, make: Callable[[], Table], span: Span) -> Table:
+        if self._table_values > MOST_TABLE_VALUES:
+            raise Mistake
+        table = make()
+        entries = table.values if len(table.axes) == 1 else [entry for row in table.values for entry in row]
+        self._table_values += len(entries)
+        if isinstance(table.type, CollectionType):
+            # The copies of a row share one collection.
+            self._table_values += sum(map(len, {id(entry): entry for entry in entries}.values()))
+        if self._table_values > MOST_TABLE_VALUES:
+            raise too_large("the tables hold too many values in all", MOST_TABLE_VALUES, span)
+        return table
 
     def option(self, declared: tree.Option) -> Option:
         name = declared.name

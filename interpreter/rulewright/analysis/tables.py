@@ -48,10 +48,10 @@ def make_listed(program: Program, declared: tree.Kind) -> Made:
     changes = program.outline.cells.get(declared.name.name, [])
     members = _members(program, declared, [row for rows in listings for row in rows], changes)
     kind = Kind(declared.name.name, tuple(members), None, declared.doc, declared.name.span)
-    columns = {}
+    columns, member_rows = {}, list(members.values())
     for name, header in headers.items():
         if name not in ("name", "copies"):
-            reader = _ColumnReader(program, kind, header, list(members.values()))
+            reader = _ColumnReader(program, kind, header, member_rows)
             columns[name] = Column(f"{kind.name}.{name}", reader.table, header.name.span, reader.one_cell)
     return kind, columns, {member: row.name.span for member, row in members.items()}
 

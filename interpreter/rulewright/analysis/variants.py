@@ -6,18 +6,25 @@ from collections.abc import Iterable, Iterator, Sequence
 from attrs import evolve
 
 from rulewright.analysis.action_changes import add_hook, change_actions
-from rulewright.analysis.mistakes import Mistake, Report, duplicate, mistake
+from rulewright.analysis.mistakes import Mistake, Report, duplicate, mistake, too_large
 from rulewright.analysis.outline import CellChange, Definition, Named, Outline
 from rulewright.diagnostics import Label, Span, did_you_mean
 from rulewright.syntax import tree
+
+MOST_CHANGES = 1_000
 
 _BUILT_IN = ("Player", "players")
 _CHANGES = tree.Set | tree.Extend | tree.AddAction | tree.ReplaceAction | tree.RemoveAction | tree.Hook
 
 
 def make_outline(layers: Iterable[Sequence[tree.Declaration]], settings: Sequence[tree.Set], report: Report) -> Outline:
-    outline = Outline()
+    outline, changes = Outline(), 0
     for declarations in layers:
+        changes += sum(isinstance(each, _CHANGES) for each in declarations)
+        if changes > MOST_CHANGES:
+            report.fail(too_large("the variants make too many changes", MOST_CHANGES, declarations[-1].span.first_line))
+            outline.broken.add("*")
+            declarations = [each for each in declarations if not isinstance(each, _CHANGES)]
         _Layer(outline, report).apply(declarations)
     for setting in settings:
         with report.recovering():

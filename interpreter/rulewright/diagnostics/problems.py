@@ -14,7 +14,7 @@ from rulewright.diagnostics.spans import Span
 # Control characters drive terminals, direction marks disguise text, and lone surrogates cannot be encoded.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _EXCERPT_WIDTH = 160
-_MOST_CANDIDATES = 20_000
+_MOST_CANDIDATES = 6_000
 
 
 def printable(text: str) -> str:

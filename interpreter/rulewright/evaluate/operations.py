@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 Function = Callable[..., Value]
 
 _LARGE = 32  # Work on a collection with more items than this is metered.
+_WORK_FOR_AN_ITEM = {Op.PICKS: 25, Op.RANGE: 8, Op.CONTAINS: 1 / 8}  # New objects cost memory as well as time.
 
 MAKERS: dict[Shape, Function] = {Shape.SET: c.make_set, Shape.BAG: c.make_bag, Shape.LIST: c.make_list}
 
@@ -286,6 +287,7 @@ def _fit_collection(found: CollectionType, wanted: CollectionType) -> Function:
 def _metered(evaluator: Evaluator, node: Operation, function: Function, operands: list[Closure]) -> Closure:
     meter = evaluator.meter
     measured = [at for at, operand in enumerate(node.operands) if isinstance(operand.type, CollectionType)]
+    rate = _WORK_FOR_AN_ITEM.get(node.op, 1)
     makes_collection = isinstance(node.type, CollectionType)
 
     def general(s: State, v: Frame) -> Value:
@@ -300,9 +302,7 @@ def _metered(evaluator: Evaluator, node: Operation, function: Function, operands
         for at in measured:
             items += len(values[at])
         if items > _LARGE:
-            meter.spend(
-                items * 10 if node.op is Op.PICKS else items // 8 if node.op is Op.CONTAINS else items, node.span
-            )
+            meter.spend(int(items * rate), node.span)
         return result
 
     if measured == [0, 1] and len(operands) == 2:
