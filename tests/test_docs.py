@@ -9,10 +9,12 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from click.testing import CliRunner
 
+from rulewright.analysis.builtins import BUILTINS
 from rulewright.cli import rulewright as command_line
 from support import ROOT
 
@@ -24,6 +26,7 @@ NEEDS = {"game-ai.md": "pettingzoo"}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@patch.dict(BUILTINS)  # One page adds a function.
 def test_the_examples_run(page, tmp_path, monkeypatch):
     if page.name in NEEDS:
         pytest.importorskip(NEEDS[page.name])
