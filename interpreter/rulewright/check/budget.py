@@ -5,9 +5,9 @@ from rulewright.evaluate.evaluator import Watcher
 from rulewright.graph.flow import Routine
 from rulewright.graph.game import Graph
 
-# What the engine does for each step besides running rules, and for each move that it lists.
-_STEP_WORK = 150
-_MOVE_WORK = 8
+# What a step costs besides its rules, and each move that it lists.
+_STEP_WORK = 400
+_MOVE_WORK = 25
 
 
 class Exhausted(Exception):

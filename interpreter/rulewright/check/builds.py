@@ -1,6 +1,6 @@
 """A game, analysed for each player count and set of options that is asked for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from attrs import field, frozen
@@ -9,7 +9,7 @@ from rulewright.analysis import Analysis, Rules, analyse
 from rulewright.api.recipe import parse_setting
 from rulewright.check.budget import Budget, MeteredMachine
 from rulewright.check.trail import Trail
-from rulewright.graph.game import Graph, Option
+from rulewright.graph.game import Option
 from rulewright.graph.types import HIGHEST, LOWEST, BoolType, IntType, MemberType, OptionalType, Type, Value
 from rulewright.graph.values import show
 from rulewright.syntax import tree
@@ -17,6 +17,9 @@ from rulewright.syntax import tree
 _MOST_MEMBERS_TRIED = 8
 # The work that analyses took stands for the memory that they hold.
 _MOST_WORK_KEPT = 20_000_000
+_MOST_KEPT = 100
+_LEAST_WORK = 20_000
+_WORK_FOR_A_LETTER = 10
 
 
 @frozen
@@ -48,6 +51,9 @@ class Builds:
         self.simplify = simplify
         self.trail = Trail()
         self._kept: dict[Trial, Build] = {}
+        # An analysis counts its expressions, but it has to go through all the rest as well.
+        code = (each for layer in rules.layers for each in layer.declarations if not isinstance(each, tree.Scenario))
+        self._reading_work = _LEAST_WORK + _WORK_FOR_A_LETTER * sum(each.span.end - each.span.start for each in code)
 
     @property
     def counts(self) -> range:
@@ -63,19 +69,21 @@ class Builds:
         if build is None or (trial.settings and build.analysis.problems):
             self.budget.check()
             build = Build(analyse(self.rules, trial.players, trial.settings, self.simplify), self)
-            self.budget.spent += build.analysis.work
+            self.budget.spent += build.analysis.work + self._reading_work
             room = _MOST_WORK_KEPT - build.analysis.work
-            while self._kept and sum(each.analysis.work for each in self._kept.values()) > room:
+            while len(self._kept) >= _MOST_KEPT or sum(each.analysis.work for each in self._kept.values()) > max(
+                room, 0
+            ):
                 del self._kept[next(iter(self._kept))]
-                self.trail.marks()
+                self.trail.marks()  # Until they are marks, its paths hold on to the graph.
         self._kept[trial] = build
         return build
 
 
-def option_trials(trial: Trial, graph: Graph) -> Iterator[Trial]:
+def option_trials(trial: Trial, options: Iterable[Option]) -> Iterator[Trial]:
     """Each option at its other telling values, unless the trial sets it."""
     fixed = {setting.target.name for setting in trial.settings if isinstance(setting.target, tree.Name)}
-    for option in graph.options:
+    for option in options:
         for value in dict.fromkeys(_telling_values(option.type)):
             if option.name not in fixed and value != option.value:
                 yield Trial(

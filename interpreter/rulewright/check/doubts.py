@@ -33,6 +33,7 @@ class Allowances:
 
     def __init__(self, layer: Layer) -> None:
         self.problems: list[Problem] = []
+        self._files = {source.name for source in layer.sources}
         self._by_line: dict[str, list[frozenset[str]]] = {}
         for source in layer.sources:
             if "allow:" in source.text and not source.name.lower().endswith(".csv"):
@@ -40,8 +41,10 @@ class Allowances:
         self._everywhere = self._at(layer.header.span)
 
     def allow(self, problem: Problem) -> bool:
-        spans = (problem.span, *(label.span for label in problem.related))
-        return problem.code in self._everywhere or any(problem.code in self._at(span) for span in spans)
+        """At any of its places. If a game need not end, nor need its variants."""
+        if problem.code in self._everywhere and (problem.file in self._files or problem.code == "unfinished"):
+            return True
+        return any(problem.code in self._at(span) for span in (problem.span, *(each.span for each in problem.related)))
 
     def _at(self, span: Span) -> frozenset[str]:
         lines = self._by_line.get(span.file)

@@ -1,6 +1,7 @@
 """All that is checked of one file with a header."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import PurePath
 from typing import Literal
 
@@ -16,7 +17,7 @@ from rulewright.check.doubts import Allowances, Doubt
 from rulewright.check.findings import Findings, counted, key, merged
 from rulewright.check.idle import idle_variant
 from rulewright.check.reach import switches, unreached
-from rulewright.check.scenarios import Scenarios
+from rulewright.check.scenarios import Scenarios, is_within
 from rulewright.check.trail import Mark
 from rulewright.check.unused import unused, uses
 from rulewright.diagnostics import Problem, RulesError, SettingsError, Source, wrong_call
@@ -95,10 +96,12 @@ def examine(source: Source, read: Read, request: Request) -> Result:
 
 
 def _without_tests(rules: Rules) -> Rules:
-    """The game alone, so that a mistake in its tests does not stop it from being played."""
+    """The game alone, so that a mistake in a scenario stops neither the others nor the random games."""
     layers = tuple(layer for layer in rules.layers if layer.header.role != "tests")
     files = {source.name for layer in rules.layers if layer not in layers for source in layer.sources}
-    return Rules(layers, tuple(problem for problem in rules.problems if problem.file not in files))
+    scenarios = [each for layer in layers for each in layer.declarations if isinstance(each, tree.Scenario)]
+    problems = (each for each in rules.problems if each.file not in files)
+    return Rules(layers, tuple(each for each in problems if not any(is_within(each, other) for other in scenarios)))
 
 
 class _Examination:
@@ -123,13 +126,14 @@ class _Examination:
         ]
 
     def run(self) -> None:
+        unread = list(self.result.errors)
         trials = self._analyse()
-        self._run_scenarios()
+        self._run_scenarios(unread)
         if self.request.coverage:
             self._measure_coverage()
         if self.is_tests:
             return
-        if not self.result.errors or (trials and all(each.code == "scenario-failed" for each in self.result.errors)):
+        if trials and not unread:
             self.doubts += unused(self.own)
         whole = self.asked is self.written and not self.request.settings
         if trials and whole and (idle := idle_variant(self.asked, trials)):
@@ -177,9 +181,9 @@ class _Examination:
         """Gives the trials that can be played."""
         counts = self._counts()
         findings, playable = Findings(counts), []
-        trials = [Trial(players, self.request.settings) for players in counts]
+        queue: list[Iterator[Trial]] = [(Trial(players, self.request.settings) for players in counts)]
         try:
-            for trial in trials:  # It grows on the way.
+            for trial in chain.from_iterable(queue):  # It grows on the way.
                 analysis = self.asked[trial].analysis
                 if not trial.option and analysis.problems and all(each.file == SETTING for each in analysis.problems):
                     raise SettingsError(analysis.problems)
@@ -192,7 +196,7 @@ class _Examination:
                     if not self.is_tests:
                         self.doubts += map(Doubt, announcements(analysis.graph))
                         if not trial.option and trial.players in (counts[0], counts[-1]):
-                            trials += option_trials(trial, analysis.graph)
+                            queue.append(option_trials(trial, analysis.graph.options))
         finally:
             self.result.errors += findings.problems()
         return playable
@@ -203,14 +207,17 @@ class _Examination:
         builds = builds if simplify else Builds(builds.rules, self.budget, simplify=False)
         return Scenarios(builds, self.request.settings if self.is_tests else ())
 
-    def _run_scenarios(self) -> None:
+    def _run_scenarios(self, unread: list[Problem]) -> None:
+        """`unread` are the syntax errors."""
         runner = self._scenario_runner(simplify=True)
         known = {key(problem) for problem in self.result.errors}
         for scenario in self.scenarios:
             script = runner.compile(scenario)
             self.marks.update(uses(script.references))
-            problems = [problem for problem in script.problems if key(problem) not in known]
-            if script.build and self.request.runs_scenarios and (failure := runner.run(script)):
+            problems = [problem for problem in unread if is_within(problem, scenario)]
+            runs = script.build and self.request.runs_scenarios and not problems
+            problems += [problem for problem in script.problems if key(problem) not in known]
+            if runs and (failure := runner.run(script)):
                 problems.append(failure)
             self.result.errors += problems
             status: Literal["passed", "failed", "skipped"] = "passed" if script.is_whole else "skipped"
@@ -246,6 +253,6 @@ class _Examination:
         if whole and not result.errors and not result.cut_short:
             playouts.search(lambda: bool(doubts()))
             self.doubts += [] if playouts.errors else doubts()
-        result.games = playouts.endings.total()
+        result.games = playouts.played
         result.errors += playouts.errors.problems()
         self.doubts += map(Doubt, playouts.warnings.problems())

@@ -30,9 +30,10 @@ def merged(problems: Iterable[Problem]) -> list[Problem]:
 
 
 class Findings:
-    """What trials have shown, and which of them."""
+    """What trials have shown, and which of them. What is found `by_luck` may arise in other trials too."""
 
-    def __init__(self, counts: Collection[int]) -> None:
+    def __init__(self, counts: Collection[int], by_luck: bool = False) -> None:
+        self._with = "seen with" if by_luck else "with"
         self._counts = set(counts)
         self._found: dict[Key, tuple[Problem, list[Trial]]] = {}
 
@@ -58,7 +59,7 @@ class Findings:
     def _when(self, trials: list[Trial]) -> str:
         """Nothing if it arises at every count with the defaults."""
         if plain := {trial.players for trial in trials if not trial.option}:
-            return "" if plain >= self._counts else f" (with {_players(plain)})"
+            return "" if plain >= self._counts else f" ({self._with} {_players(plain)})"
         counts_by_setting: dict[str, set[int]] = {}
         for trial in trials:
             counts_by_setting.setdefault(trial.settings[-1].span.brief, set()).add(trial.players)
@@ -67,7 +68,7 @@ class Findings:
             setting if counts >= ends else f"{setting} and {_players(counts)}"
             for setting, counts in counts_by_setting.items()
         ]
-        return f" (with {', or '.join(cases[:_MOST_SETTINGS_NAMED])})"
+        return f" ({self._with} {', or '.join(cases[:_MOST_SETTINGS_NAMED])})"
 
 
 def _players(counts: set[int]) -> str:

@@ -1,6 +1,7 @@
 """Variants that change nothing."""
 
 from collections.abc import Sequence
+from operator import itemgetter
 
 from rulewright.check.builds import Builds, Trial
 from rulewright.check.doubts import warning
@@ -31,12 +32,18 @@ def idle_variant(builds: Builds, trials: Sequence[Trial]) -> Problem | None:
 
 
 def _alike(base: Graph, variant: Graph) -> bool:
-    return _outline(base) == _outline(variant) and _same(graph_to_json(base), graph_to_json(variant))
+    return _outline(base) == _outline(variant) and _same(_written(base), _written(variant))
 
 
 def _outline(graph: Graph) -> object:
     """What tells most variants from their bases at no cost."""
-    return [each.value for each in graph.options], [len(each.nodes) for each in graph.routines], len(graph.fields)
+    return [each.value for each in graph.options], sum(len(each.nodes) for each in graph.routines), len(graph.fields)
+
+
+def _written(graph: Graph) -> Json:
+    """Replacing a rule moves it in the list."""
+    written = graph_to_json(graph)
+    return written | {part: sorted(written[part], key=itemgetter("id")) for part in ("routines", "tables")}
 
 
 def _same(one: Json, other: Json) -> bool:

@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from itertools import cycle, islice
 from typing import Literal, cast
@@ -24,13 +24,14 @@ from rulewright.graph.values import axis_keys
 
 MOST_DECISIONS = 10_000
 USUAL_GAMES = 100
-USUAL_WORK = 12_000_000
+USUAL_WORK = 8_000_000
 MOST_WORK_IN_A_GAME = 60_000_000
-MOST_WORK = 150_000_000
+MOST_WORK = 100_000_000
 MOST_WORK_FOR_EACH_GAME_ASKED = 30_000_000
 _SEARCH_WORK = 30_000_000
 _MOST_SEARCH_GAMES = 2_000
 _MOST_ERRORS = 10
+_MOST_WORK_ON_FAILURES = 40_000_000
 _ALWAYS_INSPECTED = 10  # The first visits to each `ask`; after those, one in so many.
 
 Ending = Literal["over", "failed", "endless", "cut"]
@@ -49,9 +50,12 @@ class Playouts:
         self.seed = seed
         self.variants = variants
         counts = {trial.players for trial in trials}
-        self.errors, self.warnings = Findings(counts), Findings(counts)
+        self.errors, self.warnings = Findings(counts, by_luck=True), Findings(counts, by_luck=True)
         self.endings: Counter[Ending] = Counter()
+        self.valid_values: dict[Hashable, set[Hashable]] = {}
+        self.played = 0
         self.skipped = False
+        self._wasted = 0
         self._end = self.budget.spent + MOST_WORK + MOST_WORK_FOR_EACH_GAME_ASKED * (games or 0)
 
     def play(self) -> None:
@@ -74,24 +78,25 @@ class Playouts:
                 if trial not in tables or tables[trial].machine is not machine:
                     tables = {each: table for each, table in tables.items() if self.builds.keeps(each)}
                     tables[trial] = _Table(self, trial, machine)
-                ending = tables[trial].play(f"search {number}", whimsical=True)
-                self.endings["over" if ending in ("endless", "cut") else ending] += 1
+                tables[trial].play(f"search {number}", whimsical=True)
 
     def _play_trial(self, trial: Trial, games: int, usual_work: int) -> None:
         table, began = None, self.budget.spent
         for number in range(games):
-            if self.games is None and number and self.budget.spent - began > usual_work:
+            before = self.budget.spent
+            if self.games is None and number and before - began > usual_work:
                 return
-            if self.budget.spent >= self._end or len(self.errors) >= _MOST_ERRORS:
+            if before >= self._end or len(self.errors) >= _MOST_ERRORS or self._wasted > _MOST_WORK_ON_FAILURES:
                 self.skipped = True
                 return
-            # Once a game has proved too long to finish, the others are only begun.
+            # Once games have proved too long to finish, the others are only begun.
             too_long = self.endings["cut"] or self.endings["endless"] >= len(self.builds.counts)
-            work = usual_work if too_long and self.games is None else MOST_WORK_IN_A_GAME
-            self.budget.allow(min(work, self._end - self.budget.spent))
+            work = min(usual_work if too_long and self.games is None else MOST_WORK_IN_A_GAME, self._end - before)
+            self.budget.allow(work)
             table = table or _Table(self, trial, self.builds[trial].machine)
             ending = table.play(str(number))
             self.endings[ending] += 1
+            self._wasted += self.budget.spent - before if ending == "failed" else 0
             if ending in ("endless", "cut"):
                 if ending == "endless" or (work == MOST_WORK_IN_A_GAME and not self.endings["over"]):
                     self.warnings.add(table.unfinished(), trial)
@@ -107,7 +112,7 @@ class _Table:
         self.machine = machine
         self.trail = playouts.builds.trail
         self.generator = random.Random()
-        self.validator = StateValidator(machine)
+        self.validator = StateValidator(machine, playouts.valid_values)
         self.peeks = Peeks(machine, self.generator)
         self.visits: Counter[tuple[flow.Routine, int]] = Counter()
         self.steps: list[Step] = []
@@ -118,6 +123,7 @@ class _Table:
         setting = self.trial.settings[-1].span.text if self.trial.option else ""
         self.generator.seed(f"{self.playouts.seed} {self.trial.players} {setting} {name}")
         self.steps, self.decisions, self.inspecting = [], 0, False
+        self.playouts.played += 1
         try:
             return self._play({} if whimsical else None)
         except Exhausted:

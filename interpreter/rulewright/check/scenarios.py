@@ -77,8 +77,8 @@ class Scenarios:
             except _Failed as failure:
                 return evolve(failure.problem, message=f"{title}: {failure.problem.message}")
             except Fault as fault:
-                problem, whole = fault.problem, script.scenario.span
-                if problem.span.source == whole.source and whole.start <= problem.span.start <= step.span.end:
+                problem = fault.problem
+                if is_within(problem, script.scenario):
                     return evolve(problem, message=f"{title}: {problem.message}")
                 return evolve(problem, related=(*problem.related, Label(step.span.first_line, f"in {title}")))
         return None
@@ -130,6 +130,10 @@ class Scenarios:
         if graph and (problem := self._vocabulary.problem(step, graph)):
             raise RulesError([problem])
         return None
+
+
+def is_within(problem: Problem, scenario: tree.Scenario) -> bool:
+    return problem.file == scenario.span.file and scenario.span.start <= problem.span.start <= scenario.span.end
 
 
 def _misshapen(scenario: tree.Scenario) -> list[Problem]:

@@ -1,6 +1,5 @@
 """Holds positions to the state's JSON Schema. jsonschema is slow, so each value is shown to it only once."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
 import jsonschema
@@ -11,22 +10,24 @@ from rulewright.engine import Position
 from rulewright.evaluate import Fault, State
 from rulewright.graph.expressions import Field
 from rulewright.graph.schemas import json_key, state_schema
-from rulewright.graph.types import CollectionType, Shape, Value
+from rulewright.graph.types import CollectionType, MemberType, Shape, Value, required
 from rulewright.graph.values import Json, axis_keys, show, to_json
 
 _WORK_FOR_A_VALUE = 1_000
-_MOST_REMEMBERED = 200_000
+_MOST_REMEMBERED = 100_000
 
 
 class StateValidator:
-    def __init__(self, machine: MeteredMachine) -> None:
+    """`known` holds the values that have passed; one game's validators share it across player counts and options."""
+
+    def __init__(self, machine: MeteredMachine, known: dict[Hashable, set[Hashable]]) -> None:
         self.machine = machine
         self._choices: dict[int, frozenset[Json]] = {}
         # It is shown documents that hold a single value, so nothing counts as missing.
         keywords = {"required": _accept, "minProperties": _accept, "enum": self._enum}
         validator = jsonschema.validators.extend(jsonschema.Draft202012Validator, keywords)  # type: ignore[no-untyped-call]
         self._validator = validator(state_schema(machine.graph))
-        self._valid: defaultdict[Field, set[Hashable]] = defaultdict(set)
+        self._valid = {field: known.setdefault(_meaning(field), set()) for field in machine.graph.fields}
         self._last: State = None
 
     def check(self, position: Position) -> None:
@@ -84,6 +85,12 @@ class StateValidator:
             self._choices[id(choices)] = frozenset(choices)
         if not isinstance(instance, str) or instance not in self._choices[id(choices)]:
             yield jsonschema.ValidationError(f"{instance!r} is not one of the members")
+
+
+def _meaning(field: Field) -> Hashable:
+    """All that the schema of a field's items depends on."""
+    item = required(field.type.item if isinstance(field.type, CollectionType) else field.type)
+    return field.full_name, str(field.type), item.kind.members if isinstance(item, MemberType) else ()
 
 
 def _accept(*_: object) -> None:

@@ -15,6 +15,8 @@ from rulewright.check.examination import TESTS_SUFFIX, Outcome, Request, Result,
 from rulewright.diagnostics import Problem, RulesError, SettingsError, Source, Span
 from rulewright.syntax import tree
 
+_MOST_SEARCHES = 50  # Outside the folders that were named, for what includes a file found in them.
+
 
 @frozen
 class Verdict:
@@ -89,11 +91,13 @@ class _Run:
 
     def check_parts(self) -> None:
         """A file with no header is checked through those that include it."""
+        searches = 0
         for name, (target, problems) in self._parts.items():
             source = targets.open_target(target)
-            if isinstance(target, str) or name not in self._included:
+            if isinstance(target, str) or (name not in self._included and searches < _MOST_SEARCHES):
+                searches += 1
                 for other in targets.possible_includers(source):
-                    if other.name not in self.checked and _includes(other, name):
+                    if other.name not in self.checked and other.name not in self._parts and _includes(other, name):
                         self._add(examine(other, self._read, self.request))
             if name not in self._included:
                 problems = problems if isinstance(target, str) else _stray(source, problems)

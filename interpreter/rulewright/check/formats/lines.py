@@ -2,10 +2,15 @@
 
 from rulewright.check.formats import wording
 from rulewright.check.verdict import Verdict
+from rulewright.diagnostics import printable
 
 
 def as_text(verdict: Verdict) -> str:
-    return "\n\n".join([*map(str, verdict.problems), *wording.coverage(verdict), wording.summary(verdict)])
+    text = "\n\n".join([*map(str, verdict.problems), *wording.coverage(verdict), wording.summary(verdict)])
+    # A CI service obeys lines that start in certain ways.
+    for name in (name for name in verdict.files if "\n" in name):
+        text = text.replace(printable(name), wording.one_line(name))
+    return text
 
 
 def as_github(verdict: Verdict) -> str:

@@ -1,0 +1,125 @@
+import json
+import re
+import shlex
+from pathlib import Path
+from urllib.parse import unquote
+from xml.etree import ElementTree
+
+import jsonschema
+import pytest
+
+from support import ROOT
+
+SPECIFICATIONS = Path(__file__).parent / "specifications"
+NAME = "a, b: 50% <é>#.rules"
+TITLE = "<b>&]]> %0A ::error::x [link](1) {0} \x1b[31m \u202e é"
+SHOWN = TITLE.replace("\x1b", "\ufffd").replace("\u202e", "\ufffd")
+
+
+@pytest.fixture
+def output(desk):
+    title = TITLE.replace("{", "\\{").replace("}", "\\}")
+    desk.write_game(
+        f"""
+        rule spare = 1
+        state n: count
+        phase main:
+            ask p1:
+                action take: n -= 1
+                action wait
+        scenario "{title}":
+            expect n == 1
+        scenario "Fine":
+            refuse "wait 1"
+        """,
+        NAME,
+    )
+
+    def run(format):
+        result = desk.run(".", "--format", format, "--coverage", "--playouts", "2")
+        assert result.exit_code == 1 and not re.search("[\x1b\u202e]|u001b|u202e|&#8238", result.stdout)
+        return result.stdout
+
+    return run
+
+
+def test_text(output):
+    text = output("text")
+    assert f'error[scenario-failed]: scenario "{SHOWN}": expected `n == 1`, but `n` is 0\n  --> {NAME}:9:12\n' in text
+    assert "9 |     expect n == 1\n  |            ^^^^^^\n" in text
+    assert f"{NAME}:7: action wait\n" in text
+    assert text.endswith("2 errors and 1 warning in 1 file; 1 scenario passed, 1 failed; 4 random games\n")
+
+
+def test_json(output):
+    report = json.loads(output("json"))
+    jsonschema.validate(report, json.loads((ROOT / "schemas" / "check.schema.json").read_text()))
+    places = [
+        (each["severity"], each["code"], each["file"], each["line"], each["column"]) for each in report["problems"]
+    ]
+    assert places == [
+        ("warning", "unused", NAME, 2, 6),
+        ("error", "outside-type", NAME, 6, 22),
+        ("error", "scenario-failed", NAME, 9, 12),
+    ]
+    assert report["scenarios"] == {"passed": 1, "failed": 1} and SHOWN in report["problems"][2]["message"]
+
+
+def test_github(output):
+    *lines, summary = output("github").splitlines()
+    commands = []
+    for line in lines:
+        name, properties, message = re.fullmatch("::([a-z]+) ([^:]*)::(.*)", line).groups()
+        properties = {key: unquote(value) for key, value in (each.split("=") for each in properties.split(","))}
+        commands.append((name, properties, unquote(message)))
+    assert [name for name, _, _ in commands] == ["warning", "error", "error", "notice", "notice"]
+    place = {"file": NAME, "line": "9", "endLine": "9", "col": "12", "endColumn": "17", "title": "scenario-failed"}
+    assert commands[2][1] == place and SHOWN in commands[2][2]
+    assert '\n    play "take"\n' in commands[1][2] and "::" not in summary
+
+
+def test_sarif(output):
+    log = json.loads(output("sarif"))
+    jsonschema.Draft4Validator(json.loads((SPECIFICATIONS / "sarif-2.1.0.json").read_text())).validate(log)
+    (run,) = log["runs"]
+    rules = run["tool"]["driver"]["rules"]
+    assert [(rules[each["ruleIndex"]]["id"], each["level"]) for each in run["results"]] == [
+        ("unused", "warning"),
+        ("outside-type", "error"),
+        ("scenario-failed", "error"),
+    ]
+    assert "\\[link\\](1) {{0}}" in run["results"][2]["message"]["text"]
+    place = run["results"][2]["locations"][0]["physicalLocation"]
+    assert place["artifactLocation"]["uri"] == "a%2C%20b%3A%2050%25%20%3C%C3%A9%3E%23.rules"
+    assert place["region"] == {"startLine": 9, "startColumn": 12, "endLine": 9, "endColumn": 18}
+
+
+def test_junit(output):
+    xmlschema = pytest.importorskip("xmlschema")
+    root = ElementTree.fromstring(output("junit"))
+    xmlschema.validate(root, str(SPECIFICATIONS / "junit-10.xsd"))
+    (suite,) = root
+    assert suite.attrib == {"name": NAME, "tests": "3", "failures": "2", "errors": "0", "skipped": "0"}
+    cases = [(case.get("name"), [each.get("type") for each in case.iter("failure")]) for case in suite.iter("testcase")]
+    assert cases == [("rules", ["outside-type"]), (SHOWN, ["scenario-failed"]), ("Fine", [])]
+
+
+def test_a_file_s_name_cannot_start_a_line(desk):
+    desk.write_game("rank p by nope", "x\n::error::y.rules")
+    for format in ("text", "github"):
+        assert "\n::error::" not in desk.run(".", "--format", format).stdout
+
+
+def test_the_hook_and_the_workflow_run(desk):
+    yaml = pytest.importorskip("yaml")
+    hooks = {hook["id"]: hook for hook in yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())}
+    page = (ROOT / "docs" / "check.md").read_text(encoding="utf-8")
+    workflow, config = map(yaml.safe_load, re.findall(r"```yaml.*\n([^`]*)```", page))
+    used = {hook["id"]: hook for hook in config["repos"][0]["hooks"]}
+    assert used.keys() == hooks.keys() and re.search(hooks["rulewright-check"]["files"], "cards/Deck.CSV")
+    hook = [*shlex.split(hooks["rulewright-check"]["entry"]), *used["rulewright-check"]["args"]]
+    for command in (hook, shlex.split(workflow["jobs"]["check"]["steps"][-1]["run"])):
+        assert command[:2] == ["rulewright", "check"]
+        for text, status in (("", 0), ("rule spare = 1", 1)):
+            desk.write_game(text)
+            assert desk.run(*command[2:]).exit_code == status
