@@ -24,6 +24,7 @@ each Cell has
     owner: Player? = p1 if self.index % 3 == 0 else p2 if self.index % 4 == 1 else none
     height: count = self.index % 4
     lit: bool = self.index % 2 == 0
+    paint: Colour? = Colour[self.index % 5]
 each Player has
     coins: int = 2 * self.index
     seen[Cell]: bool
@@ -139,6 +140,12 @@ class Writer:
             return self.comprehension(lambda first: first, depth, keys, type.item)
         return self.comprehension(lambda first: self.expression(type, depth), depth, keys)
 
+    def spreading(self, element, depth):
+        """The inside of a comprehension over the cells around some others."""
+        cell, near, cells = self.name(), self.name(), self.source("Cell", depth)
+        test, item = self.within([(near, CELL, False)], lambda: (self.test(near, CELL, 1), element(near)))
+        return f"{item} for {cell} in {cells} for {near} in {cell}.{self.pick('neighbours', 'touching')} if {test}"
+
     def test(self, name, type, depth):
         """A condition on a variable, often of a kind that native code applies to a whole set at once."""
 
@@ -164,6 +171,10 @@ class Writer:
                 lambda: f"any({other} == {name} for {other} in list_cell)",
                 lambda: f"{name}.neighbours & {of(Type('Cell', 'set'))}",
                 lambda: f"{of(CELL)} in {name}.touching",
+                lambda: f"({name}.paint and {name}.paint.worth < {of(INT)})",
+                lambda: f"{name}.paint in {of(Type('Colour', 'set'))}",
+                lambda: f"longest_line({name}, {of(Type('Cell', 'set'))}) {self.pick('>=', '>')} {self.pick(1, 2, 3)}",
+                lambda: f"{name}.{side}.lit",
             ]
         if type == INT:
             tests.append(lambda: f"not Cell[{self.pick('1', '(small % 3 + 1)')}, {name} % 3 + 1].owner")
@@ -184,6 +195,7 @@ class Writer:
             lambda: f"{of(Type(single.item, self.pick('', '?')))} in {of(many)}",
             lambda: f"{of(many)} {self.pick('<=', '>=')} {of(others)}",
             lambda: f"{self.pick('any', 'all')}({self.items(BOOL, depth)})",
+            lambda: f"{self.pick('any', 'all')}({self.spreading(lambda near: f'{near}.lit', depth)})",
             lambda: f"{of(COLOUR)}.label == {of(COLOUR)}.label",
             lambda: f"{of(INT)} in {of(INT)}..{of(INT)}",
             lambda: f"any(lot == {of(lots)} for lot in [each for each in {self.picks(lots, depth)}])",
@@ -255,7 +267,12 @@ class Writer:
             ways += {
                 "int": [lambda: f"{of(INT)} % 9..{of(INT)} % 20"],
                 "Colour": [lambda: f"{of(COLOUR)}.likes"],
-                "Cell": [lambda: f"{of(CELL)}.neighbours", *[lambda: f"region({of(CELL)}, {of(type)})"] * 2],
+                "Cell": [
+                    lambda: f"{of(CELL)}.neighbours",
+                    lambda: f"{{cell.{self.pick('east', 'south', 'next')} for cell in {of(type)}}}",
+                    lambda: f"{{{self.spreading(lambda near: near, depth)}}}",
+                    *[lambda: f"region({of(CELL)}, {of(type)})"] * 2,
+                ],
             }.get(type.item, [])
         elif type.shape == "bag":
             ways += [
@@ -315,6 +332,7 @@ class Writer:
             cell, player, some = self.expression(CELL, 1), self.expression(PLAYER, 1), self.any_type()
             places += [(state_of(some), some)] * 4 if some != BOOL else [("flag", BOOL)]
             places += [(f"{cell}.owner", Type("Player", "?")), (f"{cell}.lit", BOOL), (f"{player}.seen[{cell}]", BOOL)]
+            places += [(f"{cell}.paint", Type("Colour", "?")), (f"{cell}.height", INT)]
             places += [(f"{player}.coins", INT), (f"{player}.hand", Type("Colour", "bag"))]
             places += [self.pick(("small", INT), ("maybe", Type("int", "?")), ("digits", Type("int", "set")))]
         if not places:
@@ -345,6 +363,11 @@ class Writer:
         if self.random.random() < 0.2:
             counting = [f"let {name} = 0", f"while {name} < {self.expression(INT, 1)} % 4:", f"    {name} += 1"]
             return counting + self.within([(name, INT, False)], lambda: self.block(role, depth, True))
+        if self.random.random() < 0.3 and role != "rule":
+            test = self.within([(name, CELL, False)], lambda: self.test(name, CELL, 1))
+            target = self.pick(name, name, f"{name}.next")
+            change = self.pick(f"owner = {self.leaf(PLAYER)}", f"lit = not {name}.lit", "paint = some_colour")
+            return [f"for {name} in Cell if {test}: {target}.{change}"]
         source = self.source(type.item, 2) if type != CELL else self.expression(Type("Cell", self.pick(*SHAPES)), 2)
         if self.random.random() < 0.15:
             type = Type(type.item, self.pick("set", "bag"))

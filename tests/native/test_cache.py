@@ -82,13 +82,15 @@ def test_readers_and_writers_at_once_see_whole_entries(folder):
 
     with ThreadPoolExecutor(4) as pool:
         assert set(pool.map(use, range(40))) == {entry}
-    assert [path.name for path in folder.iterdir()] == ["key"]
+    assert [path.name for path in folder.iterdir()] == ["key.compiled"]
 
 
 def test_the_least_recently_used_entries_go(folder, monkeypatch):
     monkeypatch.setattr(cache, "_MOST_ENTRIES", 2)
+    folder.mkdir()
+    (folder / "notes.txt").write_text("not ours to delete")
     for age, key in enumerate("abc"):
         cache.write(key, cache.Compiled(b"", 0, 0))
-        os.utime(folder / key, (age, age))
+        os.utime(folder / f"{key}.compiled", (age, age))
         cache.read("a")
-    assert {path.name for path in folder.iterdir()} == {"a", "c"}
+    assert {path.stem for path in folder.iterdir()} == {"a", "c", "notes"}

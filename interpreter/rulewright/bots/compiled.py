@@ -176,10 +176,10 @@ class Compiled:
         return Playouts(totals[:seats], totals[seats : 2 * seats], draws, errors, unfinished, totals[2 * seats :])
 
     def _games(self, seeds: NDArray[np.uint64], limit: int, recording: bool) -> tuple[NDArray[np.int64], bytes]:
-        """The columns and the log. `Status.ERROR` here means that the interpreter must settle that game."""
+        """The columns and the log. A game's status may also be `Stop.GAVE_UP`."""
         columns = Games.blank_columns(self.graph, len(seeds))
         if self._start is None:
-            columns[0] = Status.ERROR
+            columns[0] = Stop.GAVE_UP
             return columns, b""
         addresses = seeds.ctypes.data, columns.ctypes.data
         return columns, self._machine.games(self._start.data, *addresses, len(seeds), limit, recording)
@@ -189,7 +189,7 @@ class Compiled:
 
         array, effort = np.ascontiguousarray(seeds, np.uint64), self._machine.effort
         columns = self._games(array, limit, recording=False)[0]
-        for index in np.flatnonzero(columns[0] == Status.ERROR):
+        for index in np.flatnonzero(columns[0] == Stop.GAVE_UP):
             steps = self.codebook.codes(self._games(array[index : index + 1], limit, recording=True)[1])
             columns[:, index] = self._interpreter.finish(steps, int(array[index]), limit)[1]
         return Games(columns, self.graph.players, self._machine.effort - effort)
@@ -198,10 +198,10 @@ class Compiled:
         import numpy as np
 
         columns, log = self._games(np.array([seed], np.uint64), limit, recording=True)
-        status, steps = Status(columns[0, 0]), self.codebook.codes(log)
-        if status is Status.ERROR:
-            return self._interpreter.finish(steps, int(seed), limit)[0]
-        return Record(status, steps, None)
+        stop, steps = int(columns[0, 0]), self.codebook.codes(log)
+        if stop in _AT_REST:
+            return Record(Status(stop), steps, None)
+        return self._interpreter.finish(steps, int(seed), limit)[0]
 
     def review(self, steps: Sequence[Code]) -> Review:
         import numpy as np

@@ -19,6 +19,7 @@ from rulewright.graph.game import Graph
 
 _SIZES = struct.Struct("<QQ")
 _DIGEST_SIZE = hashlib.sha256().digest_size
+_SUFFIX = ".compiled"
 _MOST_ENTRIES = 256
 _UNREAD = {"doc", "origin", "title"}
 
@@ -67,20 +68,24 @@ def key_of(graph: Graph, *others: object) -> str:
     return digest.hexdigest()
 
 
+def _path(key: str) -> Path:
+    return folder() / f"{key}{_SUFFIX}"
+
+
 def _seal(key: str, body: bytes) -> bytes:
     return hashlib.sha256(key.encode() + body).digest()
 
 
 def read(key: str) -> Compiled | None:
     try:
-        data = (folder() / key).read_bytes()
+        data = _path(key).read_bytes()
     except OSError:
         return None
     seal, body = data[:_DIGEST_SIZE], data[_DIGEST_SIZE:]
     if seal != _seal(key, body):
         return None
     with suppress(OSError):
-        os.utime(folder() / key)
+        os.utime(_path(key))
     return Compiled(body[_SIZES.size :], *_SIZES.unpack_from(body))
 
 
@@ -88,12 +93,12 @@ def write(key: str, compiled: Compiled) -> None:
     body = _SIZES.pack(compiled.state_size, compiled.work_size) + compiled.object_file
     with suppress(OSError):
         folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-        with NamedTemporaryFile(dir=folder(), prefix="partial-", delete=False) as file:
+        with NamedTemporaryFile(dir=folder(), prefix="partial-", suffix=_SUFFIX, delete=False) as file:
             partial = Path(file.name)
         try:
             partial.write_bytes(_seal(key, body) + body)
-            partial.replace(folder() / key)
+            partial.replace(_path(key))
         finally:
             partial.unlink(missing_ok=True)
-        for unused in sorted(folder().iterdir(), key=lambda path: path.stat().st_mtime)[:-_MOST_ENTRIES]:
+        for unused in sorted(folder().glob(f"*{_SUFFIX}"), key=lambda path: path.stat().st_mtime)[:-_MOST_ENTRIES]:
             unused.unlink()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from array import array
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
@@ -108,12 +107,12 @@ class Codebook:
 
     def codes(self, records: bytes) -> list[int]:
         size = self.size
-        if size == 8 and sys.byteorder == "little":
+        if size == 8:
             return memoryview(records).cast("Q").tolist()
         return [int.from_bytes(records[at : at + size], "little") for at in range(0, len(records), size)]
 
     def records(self, codes: Sequence[int]) -> bytes:
-        if self.size == 8 and sys.byteorder == "little":
+        if self.size == 8:
             return array("Q", codes).tobytes()
         return b"".join([code.to_bytes(self.size, "little") for code in codes])
 

@@ -14,13 +14,13 @@ ASKED_NOBODY = -2
 
 
 class Stop(IntEnum):
-    """Why play stopped."""
+    """Why play stopped. The first three are also the status of a game in bulk."""
 
+    OVER = 0
     PAUSED = auto()  # at a step that it may not take
-    OVER = auto()
-    YIELDED = auto()  # out of effort; the same call goes on from there
     FAILED = auto()  # an error in the rules
     GAVE_UP = auto()  # out of room or fuel
+    YIELDED = auto()  # out of effort; the same call goes on from there
     ILLEGAL = auto()  # the given step is not on offer
 
 

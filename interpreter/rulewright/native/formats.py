@@ -6,7 +6,6 @@ value is a graph's value with every single value made such a number.
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -50,10 +49,10 @@ class Scalar:
         return self.high - self.low + 1
 
     def pack(self, value: int) -> bytes:
-        return value.to_bytes(self.size, sys.byteorder, signed=True)
+        return value.to_bytes(self.size, "little", signed=True)
 
     def unpack(self, data: bytes, at: int = 0) -> int:
-        return int.from_bytes(data[at : at + self.size], sys.byteorder, signed=True)
+        return int.from_bytes(data[at : at + self.size], "little", signed=True)
 
 
 NUMBER = Scalar(-(2**63), 2**63 - 1)
@@ -72,10 +71,10 @@ class BitsFormat:
         return round_up(max(self.item.span, 1), 64) // 8
 
     def pack(self, value: Plain) -> bytes:
-        return sum(1 << item - self.item.low for item in value).to_bytes(self.size, sys.byteorder)
+        return sum(1 << item - self.item.low for item in value).to_bytes(self.size, "little")
 
     def unpack(self, data: bytes, at: int = 0) -> Plain:
-        bits = int.from_bytes(data[at : at + self.size], sys.byteorder)
+        bits = int.from_bytes(data[at : at + self.size], "little")
         return tuple(self.item.low + bit for bit in range(bits.bit_length()) if bits >> bit & 1)
 
 

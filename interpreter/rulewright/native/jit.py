@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import sys
 from collections.abc import Callable
 from functools import cache
 from threading import RLock
@@ -17,6 +18,7 @@ Export = Callable[[int, int], int]
 
 _SIGNATURE = ctypes.CFUNCTYPE(ctypes.c_uint8, ctypes.c_void_p, ctypes.c_void_p)
 _LOCK = RLock()
+_LONGEST_UNROLLED = 400_000  # In a longer program, unrolling takes seconds and gains little.
 
 
 @frozen
@@ -35,6 +37,8 @@ class Host:
 
 @cache
 def _llvm() -> Any:
+    if sys.byteorder != "little" or sys.maxsize < 2**32:
+        raise Unavailable("native code needs a 64-bit, little-endian processor")
     try:
         from llvmlite import binding
 
@@ -70,6 +74,7 @@ def compile_object(text: str, host: Host) -> bytes:
         module.verify()
         options = llvm.create_pipeline_tuning_options(speed_level=2)
         options.loop_vectorization = options.loop_interleaving = options.slp_vectorization = False
+        options.loop_unrolling = len(text) < _LONGEST_UNROLLED
         builder = llvm.create_pass_builder(machine, options)
         builder.getModulePassManager().run(module, builder)
         data: bytes = machine.emit_object(module)

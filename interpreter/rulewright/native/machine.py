@@ -24,7 +24,7 @@ _LARGEST_STATE = 1 << 28
 
 
 class Observed(NamedTuple):
-    stop: int
+    stop: int | None
     state: bytes
     marks: list[int]
     odds: list[float]
@@ -125,8 +125,8 @@ class Machine:
             self._control[Control.RANDOM] = _scrambled(seed)
         return self._control
 
-    def _run(self, name: str, state: bytes | None = None) -> tuple[int, bytes]:
-        """Calls until it no longer yields. Gives why it stopped, or 0, and the records of the steps that it logged."""
+    def _run(self, name: str, state: bytes | None = None) -> tuple[int | None, bytes]:
+        """Calls until it no longer yields. Gives why it stopped, if it did, and the records that it logged."""
         control, log = self._control, []
         while True:
             try:
@@ -136,14 +136,14 @@ class Machine:
             if logged := control[Control.LOGGED]:
                 log.append(self.bytes_at(self.layout.log, logged * self._record))
             self.effort += SLICE - control[Control.EFFORT]
-            stop = control[Control.STOP] if stopped else 0
+            stop = control[Control.STOP] if stopped else None
             if stop != Stop.YIELDED:
                 return stop, b"".join(log)
             control[Control.EFFORT], control[Control.LOGGED] = SLICE, 0
 
     def step(
         self, state: bytes, code: int | None, seed: int = 0, chances: int = 0, reviewing: bool = False
-    ) -> tuple[int, bytes, bytes]:
+    ) -> tuple[int | None, bytes, bytes]:
         """Takes a step if given one, and up to so many more by chance. Gives why it stopped, the state and the log."""
         control = self._reset(seed)
         if code is not None:
@@ -200,7 +200,7 @@ class Machine:
     def playouts(self, origin: bytes, count: int, seed: int, decisions: int, chances: int) -> Totals | None:
         """None if native code gave up."""
         control = self._begin_batch(origin, count, seed, decisions, chances)
-        if self._run("playouts")[0]:
+        if self._run("playouts")[0] is not None:
             return None
         by_seat = self._totals.unpack_from(self._work.bytes, self.layout.totals)
         return Totals(by_seat, control[Control.DRAWS], control[Control.ERRORS], control[Control.UNFINISHED])

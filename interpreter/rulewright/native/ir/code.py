@@ -18,6 +18,8 @@ FREE_COST = 16_384
 """Work that may take more instructions than this uses fuel, so that no step runs for long."""
 
 _COST_OF_FUEL = 64
+_COST_OF_FREE_FUEL = 1024
+_MOST_INLINED = 350
 _MOST_ON_STACK = 512
 _MOST_REMEMBERED = 1_000
 
@@ -65,6 +67,8 @@ class Code:
         self.place(self.stopped)
         stops = self.live
         self._terminate("ret i1 true")
+        if len(self._lines) > _MOST_INLINED:
+            attributes += " noinline"  # LLVM's time grows faster than the length of a function.
         name = export or self.module.fresh("function")
         parameters = ", ".join(["ptr noalias %state", "ptr noalias %work", *(pointer.ref for pointer in self.pointers)])
         head = f"define {'' if export else 'internal '}i1 @{name}({parameters}) nounwind {attributes} {{"
@@ -267,6 +271,18 @@ class Code:
 
     def burn(self, fuel: Num | int) -> None:
         self.need(self.control(Control.FUEL).add(-fuel) >= 0)
+
+    @contextmanager
+    def metered(self) -> Iterator[None]:
+        """Charges a little fuel for the work within that is otherwise free, as it may be repeated a million times."""
+        start, cost = len(self._lines), self.cost
+        yield
+        if fuel := (self.cost - cost) // _COST_OF_FREE_FUEL:
+            lines, known, live = self._lines, self.known, self.live
+            self._lines, self.known, self.live = [], {}, True
+            self.control(Control.FUEL).add(-min(fuel, 2**32))
+            lines[start:start] = self._lines
+            self._lines, self.known, self.live = lines, known, live
 
     def call(self, function: Function, *pointers: Address, stopped: Label | None = None) -> None:
         """If play stops in the function, this one stops too, or else goes to `stopped`."""

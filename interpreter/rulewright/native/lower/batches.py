@@ -49,26 +49,24 @@ class Batches:
         refuel(code)
 
     def games(self, code: Code) -> None:
-        """The output has each game's status, its decisions, its result and its measures.
-
-        The status is 0 if it is over, 1 if it has run out of steps, and 2 if the interpreter must settle it.
-        """
+        """The output has why each game stopped, its decisions, its result and its measures."""
 
         def begin(game: Num) -> None:
             randomness.seed(code, code.control(Control.INPUT).pointer().at(game, NUMBER.size).word())
 
         def finish(game: Num, stop: Num) -> None:
             row = code.scratch(self.layout.row_length * NUMBER.size)
-            row.clear(self.layout.row_length * NUMBER.size)
+            unfinished, judged = code.label(), code.label()
             decisions = code.control(Control.MOST_DECISIONS).number() - code.control(Control.DECISIONS).number()
             row.at(1, NUMBER.size).set_number(decisions)
             with code.when(stop.eq(int(Stop.OVER))):
-                failed = code.label()
-                code.call(self.driver.result, row.at(2, NUMBER.size), stopped=failed)
-                code.call(self.driver.measures, row.at(2 + 3 * self.seats, NUMBER.size), stopped=failed)
-                code.place(failed)
-            ending = code.control(Control.STOP).number()
-            row.set_number(ending.eq(int(Stop.OVER)).select(0, ending.eq(int(Stop.PAUSED)).select(1, 2)))
+                code.call(self.driver.result, row.at(2, NUMBER.size), stopped=unfinished)
+                code.call(self.driver.measures, row.at(2 + 3 * self.seats, NUMBER.size), stopped=unfinished)
+                code.jump(judged)
+            code.place(unfinished)
+            row.at(2, NUMBER.size).clear((self.layout.row_length - 2) * NUMBER.size)
+            code.place(judged)
+            row.set_number(code.control(Control.STOP).number())
             output, height = code.control(Control.OUTPUT).pointer(), code.control(Control.WANTED).number()
             for column in code.count(0, self.layout.row_length):
                 output.at(column * height + game, NUMBER.size).set_number(row.at(column, NUMBER.size).number())

@@ -31,7 +31,8 @@ def comprehension(scope: Scope, node: Comprehension) -> Datum:
     scope = scope.inner()
     if node.fold in (Fold.ANY, Fold.ALL) and not node.keys:
         return _search(scope, node)
-    first, inner = _narrowed(scope, node.clauses[0]), node.clauses[1:]
+    first = _narrowed(scope, node.clauses[0])
+    inner: Sequence[Clause] = node.clauses[1:]
     is_set = node.fold is Fold.COLLECT and isinstance(node.type, CollectionType) and node.type.shape is Shape.SET
     if is_set and not node.keys:
         first, inner = _merge_clauses(scope, first, inner, node.element, whole=False) or (first, inner)

@@ -62,8 +62,8 @@ def mask(lanes: Lanes, node: Expression, wanted: int) -> Bits:
             return _compare_field(lanes, node, "eq", lanes.scope.code.num(1), wanted)
         case ex.Operation(Op.PRESENT, (ex.Read() as read,)):
             return ~_compare_field(lanes, read, "eq", lanes.scope.code.num(none_of(read.type)), wanted)
-        case ex.Operation(Op.LESS | Op.AT_MOST as op, (ex.Constant(length), ex.Operation(Op.LONGEST_LINE, operands))):
-            return _on_line(lanes, *operands, length=length + (op is Op.LESS), wanted=wanted)
+        case ex.Operation(Op.LESS | Op.AT_MOST as op, (ex.Constant(length), ex.Operation(Op.LONGEST_LINE, line))):
+            return _on_line(lanes, line[0], line[1], length + (op is Op.LESS), wanted)
         case ex.Operation(op, (left, right)) if op in _COMPARISONS and not isinstance(left.type, CollectionType):
             return _compare(lanes, op, left, right, wanted)
         case ex.Operation(Op.CONTAINS, (items, item)) if not lanes.varies(items):

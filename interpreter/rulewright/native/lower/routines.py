@@ -63,7 +63,8 @@ class RoutineWriter:
             code.place(self.labels[at])
             if code.live:
                 self._forget_what_changes(self.paths.loops.get(at, ()))
-                self._node(at, self.routine.nodes[at])
+                with code.metered():
+                    self._node(at, self.routine.nodes[at])
         code.place(resume)
         if self._stopped_at is not None:
             code.switch(code.state.at(self._stopped_at).number(INDEX), self._entrances)

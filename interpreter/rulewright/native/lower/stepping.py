@@ -75,7 +75,7 @@ class Stepping:
                 control(Control.HEARD).set_number(0)
             self._proceed(code)
             control(Control.MIDWAY).set_number(stopped_by(code, Stop.YIELDED))
-            code.jump_if(control(Control.STOP).number() >= int(Stop.YIELDED), code.stopped)
+            code.jump_if(control(Control.STOP).number() >= int(Stop.FAILED), code.stopped)
             code.call(self.driver.list_offers)
             code.call(mark, output[0])
             output[2].set_number(control(Control.UNSEEN).number())
