@@ -1,15 +1,18 @@
 """What happened at each step, as far as a viewer may know."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Literal
 
 from rulewright.api.match import Match
 from rulewright.diagnostics import printable
-from rulewright.engine import Event, Position
+from rulewright.engine import Event, Machine, Position
 from rulewright.evaluate import Fault
-from rulewright.graph.expressions import Field
-from rulewright.graph.types import CollectionType, Shape
+from rulewright.graph import flow
+from rulewright.graph.expressions import Field, Read
+from rulewright.graph.game import Graph
+from rulewright.graph.types import CollectionType, IntType, Shape
 from rulewright.graph.values import each_copy, show
 from rulewright.present.model import Change, Happening, Shown, Viewer
 from rulewright.present.sight import Entry, Sight, has_secrets
@@ -32,7 +35,8 @@ def _of_entry(match: Match, viewer: Viewer, entry: int) -> Iterator[Happening]:
         steps = [event.text if seen else None for event, seen in known if event.kind != "say"]
         if moment.edit is not None:
             steps = [printable(moment.edit) if sight.sees_all else None, *steps]
-        changed = tuple(changes(Sight(match.game, old, viewer), sight))
+        causes = _tracer_of(match.game.graph).trace(old, events[0].text) if kind == "move" and sight.sees_all else {}
+        changed = tuple(changes(Sight(match.game, old, viewer), sight, causes))
         said = tuple(printable(event.text) for event, seen in known if seen and event.kind == "say")
         player = f"p{events[0].seat}" if kind == "move" else None
         return Happening(entry, kind, player, tuple(steps), changed, summary(changed), said)
@@ -63,20 +67,46 @@ def preview(match: Match, move: str, players_only: bool = False) -> str | None:
     return summary(each for each in changed if not players_only or each.subject in match.game.graph.seats.members)
 
 
-def changes(old: Sight, new: Sight) -> Iterator[Change]:
+class _Tracer:
+    """Finds which phases assign to each of the players' numbers in one step."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._machine = Machine(graph, self._watch)
+        self._numbers = {each for each in graph.fields if each.owner is graph.seats and isinstance(each.type, IntType)}
+        self._phase = ""
+        self._found: dict[Field, dict[str, None]] = {}
+
+    def trace(self, position: Position, move: str) -> dict[Field, tuple[str, ...]]:
+        own, self._found = position.stack[-1].routine.name, {}
+        self._phase = own
+        if self._numbers:
+            self._machine.play(position, move)
+        return {field: tuple(names) for field, names in self._found.items() if own not in names}
+
+    def _watch(self, routine: flow.Routine, at: int) -> None:
+        self._phase = routine.name if routine.role == "phase" else self._phase
+        match routine.nodes[at]:
+            case flow.Assign(Read(field)) if field in self._numbers:
+                self._found.setdefault(field, {})[self._phase] = None
+
+
+_tracer_of = lru_cache(maxsize=8)(_Tracer)
+
+
+def changes(old: Sight, new: Sight, causes: Mapping[Field, tuple[str, ...]] | None = None) -> Iterator[Change]:
     graph, layout = new.game.graph, new.game.machine.evaluator.layout
     secret = {each.field for each in graph.secrets}
     for field in sorted(graph.fields, key=lambda field: field.owner is not graph.seats):
         if field in secret or layout.get(old.position.state, field) != layout.get(new.position.state, field):
             for before, after in zip(old.entries(field), new.entries(field), strict=True):
                 if before != after and (text := _difference(new, field, before, after)):
-                    yield Change(*named(field, after), text)
+                    yield Change(*named(field, after), text, (causes or {}).get(field, ()))
 
 
 def named(field: Field, entry: Entry) -> tuple[str | None, str]:
     """The member that has an entry, if one does, and the field's name with any keys of its own."""
     keys = list(map(show, entry.keys, field.axes))
-    return keys.pop(0) if field.owner else None, " ".join([field.name, *keys])
+    return keys.pop(0) if field.owner else None, field.name + "".join(f"[{key}]" for key in keys)
 
 
 def _difference(sight: Sight, field: Field, before: Entry, after: Entry) -> str | None:
@@ -117,7 +147,8 @@ def summary(changed: Iterable[Change]) -> str:
         if change.subject is None:
             by_subject[change.field] = [change.text]
         else:
-            by_subject.setdefault(change.subject, []).append(f"{change.field} {change.text}")
+            cause = f" ({', '.join(change.phases)})" if change.phases else ""
+            by_subject.setdefault(change.subject, []).append(f"{change.field} {change.text}{cause}")
     alike: dict[str, list[str]] = {}
     for subject, texts in by_subject.items():
         alike.setdefault(", ".join(texts), []).append(subject)

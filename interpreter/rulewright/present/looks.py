@@ -106,7 +106,9 @@ class Looks:
 
     def _members(self, kind: Kind) -> list[Token]:
         parts, columns = self.parts(kind), self.columns(kind)
-        short_names = kind.members if parts or kind.layout else _without_copy_numbers(kind, columns)
+        # Copies that have fields of their own are not alike.
+        individual = parts or kind.layout or any(field.owner is kind for field in self.graph.fields)
+        short_names = kind.members if individual else _without_copy_numbers(kind, columns)
         tokens = []
         for at, name in enumerate(kind.members):
             label, symbol = name, self._hint(kind, at, "symbol")

@@ -169,11 +169,15 @@ class Scene:
 
 @frozen
 class Change:
-    """`subject` is the member that has the field, if one does. `text` is like `7 → 12` or `+salt -wine`."""
+    """`subject` is the member that has the field, if one does. `text` is like `7 → 12` or `+salt -wine`.
+
+    `phases` are those that changed a player's number, where the move's own phase did not.
+    """
 
     subject: str | None
     field: str
     text: str
+    phases: tuple[str, ...] = ()
 
 
 @frozen

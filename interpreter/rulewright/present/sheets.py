@@ -14,6 +14,7 @@ from rulewright.present.model import Fact, Offer, Row, Sheet, Shown
 from rulewright.present.sight import Entry, Sight
 
 _MOST_FACTS = 8
+_FEW_ROWS = 4
 _MOST_ROWS = 12
 """A table up to this long is shown whole if anything about it changes."""
 
@@ -39,7 +40,7 @@ def _facts_of(sight: Sight, field: Field) -> Iterator[tuple[Value, Fact]]:
         values = [sight.shown(field, entry) for entry in entries]
         if len(entries) <= _MOST_FACTS:
             for key, value in zip(keys, values, strict=True):
-                yield member, Fact(" ".join([field.name, *key]), doc, value)
+                yield member, Fact(field.name + "".join(f"[{each}]" for each in key), doc, value)
         elif not any(entry.visible for entry in entries) and not isinstance(field.type, CollectionType):
             yield member, Fact(field.name, doc, values[0])
         else:
@@ -88,7 +89,7 @@ def sheet(sight: Sight, kind: Kind, wanted: Collection[int] | None = None) -> Sh
             held[member].append(fact)
         changed |= {keys[0] for keys, value, visible in sight.entries(field) if visible and value}
     marks = _marks(sight, kind)
-    whole = wanted is None or (len(kind.members) <= _MOST_ROWS and bool(fields or marks))
+    whole = wanted is None or len(kind.members) <= (_MOST_ROWS if fields or marks else _FEW_ROWS if wanted else 0)
     rows: list[Row] = []
     for member, token in enumerate(looks.tokens(kind), 1):
         if whole or member in changed or member in (wanted or ()):

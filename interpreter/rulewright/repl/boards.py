@@ -190,7 +190,7 @@ def _boxes(board: Board, width: int) -> Block:
     line_of |= {row: (line_of[row + 1] + line_of[row - 1]) // 2 for row in rows}
 
     def place(point: Point) -> tuple[int, int]:
-        return line_of[point[1]], point[0] * pitch // 2
+        return line_of[point[1]], (point[0] - 1) * pitch // 2
 
     canvas = _Canvas()
     joints: dict[Point, set[str]] = defaultdict(set)

@@ -1,5 +1,6 @@
 """The commands. Each starts with a sign that no action's name can have."""
 
+import shlex
 from collections.abc import Callable
 from itertools import count
 from pathlib import Path
@@ -63,7 +64,12 @@ def carry_out(sitting: Sitting, line: str) -> None:
     command = NAMES[name]
     if (rest and not command.arguments) or (not rest and command.arguments[:1] not in ("", "[")):
         raise Mistyped(f"it is written `{f':{name} {command.arguments}'.strip()}`")
-    command.run(sitting, rest)
+    try:
+        command.run(sitting, rest)
+    except OSError as error:
+        if error.filename is None:
+            raise
+        raise Mistyped(f"cannot use {error.filename}: {error.strerror}") from None
 
 
 def completions(sitting: Sitting, typed: list[str]) -> list[str]:
@@ -98,14 +104,18 @@ def _topics(sitting: Sitting) -> list[str]:
 
 @_command("help [NAME]", _topics)
 def _help(sitting: Sitting, topic: str) -> None:
-    """Explain the game, or a phase, action, field, kind or member."""
+    """Explain the game, or any phase, action or name in it."""
     terminal = sitting.terminal
     if topic and not topic.startswith(SIGNS) and (topic not in NAMES or topic in _topics(sitting)):
         terminal.show(help.about(sitting.mover, topic, terminal.width))
         return
     names = [_one_of(topic.lstrip("".join(SIGNS)), list(NAMES))] if topic else NAMES
     rows = [(styles.strong(f":{name} ") + NAMES[name].arguments, Text(NAMES[name].purpose)) for name in names]
-    terminal.show([*table(rows, terminal.width), *([] if topic else help.overview(sitting.mover, terminal.width))])
+    if not topic:
+        terminal.show([*help.overview(sitting.mover, terminal.width), Text()])
+    terminal.show(table(rows, terminal.width))
+    if not topic:
+        terminal.say("The game itself is explained above, and by :help game.", styles.FAINT)
 
 
 @_command("show")
@@ -131,7 +141,7 @@ def _moves(sitting: Sitting, _: str) -> None:
 
 @_command("why MOVE")
 def _why(sitting: Sitting, text: str) -> None:
-    """Say why a move or an action cannot be played, or what it would do."""
+    """Say why a move is refused, or what it would do."""
     reader, terminal = Reader(sitting.mover), sitting.terminal
     try:
         offer, words = reader.read(text.removeprefix("not "))
@@ -153,7 +163,7 @@ def _why(sitting: Sitting, text: str) -> None:
 
 @_command("hint [BOT]", lambda _: ["mcts", "greedy"])
 def _hint(sitting: Sitting, name: str) -> None:
-    """Ask a bot what it would play, knowing only what you know."""
+    """Ask a bot that knows only what you know."""
     match, terminal = sitting.match, sitting.terminal
     if match.asked not in sitting.humans or match.asked is None:
         raise Mistyped("no person is to move, so there is nothing to advise on")
@@ -166,7 +176,7 @@ def _hint(sitting: Sitting, name: str) -> None:
 
 @_command("undo [N]")
 def _undo(sitting: Sitting, times: str) -> None:
-    """Take back the last choice or edit, and the bots' moves since."""
+    """Take back your last choice, and the bots' moves since."""
     history = sitting.match.history
     for done in range(_count(times, 1)):
         entry = next((at for at in range(len(history) - 1, 0, -1) if sitting.is_chosen_by_a_person(at)), None)
@@ -203,7 +213,7 @@ def _log(sitting: Sitting, how_many: str) -> None:
 
 @_command("view [SEAT|all]", lambda sitting: [*sitting.seats, present.ALL])
 def _view(sitting: Sitting, seat: str) -> None:
-    """Look behind the screen, as a seat or at everything. Alone, stop looking."""
+    """Look behind the screen; alone, stop looking."""
     sitting.peeking = _one_of(seat, [*sitting.seats, present.ALL]) if seat else None
     sitting.told[sitting.viewer] = len(sitting.match.history)
     if sitting.peeking:
@@ -223,14 +233,14 @@ def _eval(sitting: Sitting, expression: str) -> None:
 
 @_command("set PLACE = VALUE", _topics)
 def _set(sitting: Sitting, statement: str) -> None:
-    """Change a field. Any statement of a scenario's `given` will do."""
+    """Change a field, as a scenario's `given` does."""
     sitting.match.edit(statement)
     sitting.undone.clear()
 
 
 @_command("chance manual|auto", lambda _: ["manual", "auto"])
 def _chance(sitting: Sitting, mode: str) -> None:
-    """Choose each outcome of chance yourself, or leave it to the dice."""
+    """Choose the outcomes of chance yourself, or stop."""
     sitting.match.manual = _one_of(mode, ["manual", "auto"]) == "manual"
     sitting.remark(
         "You choose every outcome of chance, hidden ones too." if sitting.match.manual else "Chance settles itself."
@@ -239,7 +249,7 @@ def _chance(sitting: Sitting, mode: str) -> None:
 
 @_command("roll")
 def _roll(sitting: Sitting, _: str) -> None:
-    """With manual chance, let the dice decide up to the next move."""
+    """With manual chance, let the dice decide this time."""
     match = sitting.match
     if match.asked != "chance":
         raise Mistyped("no chance step is pending")
@@ -251,7 +261,7 @@ def _roll(sitting: Sitting, _: str) -> None:
 
 @_command("bot SEAT [BOT|human]", lambda sitting: [*sitting.seats, HUMAN, "random", "greedy", "mcts"])
 def _bot(sitting: Sitting, text: str) -> None:
-    """Hand a seat to random, greedy, mcts or mcts:500, or take it back."""
+    """Hand a seat to random, greedy or mcts, or take it back."""
     seat, name = [*text.split(maxsplit=1), OPPONENT][:2]
     player = _one_of(seat, list(sitting.seats))
     (sitting.seats[player],) = checked_seats([name], 1)
@@ -262,7 +272,7 @@ def _bot(sitting: Sitting, text: str) -> None:
 
 @_command("auto on|off", lambda _: ["on", "off"])
 def _auto(sitting: Sitting, mode: str) -> None:
-    """Whether a decision with only one legal move plays itself."""
+    """Whether a lone legal move plays itself."""
     sitting.plays_forced = _one_of(mode, ["on", "off"]) == "on"
     sitting.remark(f"A lone legal move now {'plays itself' if sitting.plays_forced else 'waits for you'}.")
 
@@ -299,7 +309,7 @@ def _set_aside(sitting: Sitting) -> None:
 
 @_command("reload [GAME]")
 def _reload(sitting: Sitting, name: str) -> None:
-    """Read the rules again, or others, replay the game, and say where it first differs."""
+    """Replay under the edited rules, and say what differs."""
     old, origin = sitting.match, Origin(str(_path(name))) if name else sitting.origin
     recipe, rules = read_recipe(origin.game, origin.variants)
     game = Game(evolve(recipe, players=old.game.players, settings=old.game.recipe.settings), rules)
@@ -323,12 +333,12 @@ def _scenario(sitting: Sitting, name: str) -> None:
     if not name and sitting.sight.sees_all:
         sitting.terminal.quote(scenarios.passing(sitting.match, "The game so far"))
         return
-    path = path if path.suffix else path.with_name(f"{path.name}.rules")
-    scenarios.write(sitting.match, path)
-    sitting.terminal.quote(f"Wrote a scenario that passes. To run it: rulewright check {path}")
+    path = path if path.suffix == ".rules" else Path(f"{path}.rules")
+    scenarios.write(sitting.match, path, sitting.origin)
+    sitting.terminal.quote(f"Wrote a scenario that passes. To run it: rulewright check {shlex.quote(str(path))}")
 
 
 @_command("quit")
 def _quit(sitting: Sitting, _: str) -> None:
-    """Leave. The game is kept, as it is after Ctrl-C or Ctrl-D."""
+    """Leave. The game is kept, as it always is."""
     raise Quit

@@ -151,8 +151,8 @@ class Reader:
         if kind.layout and (turned := "_".join(reversed(word.casefold().split("_")))) in kind.indexes:
             return turned
         drawn = [token for token in self.sight.looks.tokens(kind) if token.symbol.casefold() == word.casefold()]
-        # Copies share a symbol and a row, so any that is legal will do.
-        return next((token.name for token in drawn if token.name in legal or len(drawn) == 1), None)
+        meant = [token.name for token in drawn if token.name in legal or len(drawn) == 1]
+        return meant[0] if len(meant) == 1 else None
 
     def refusal(self, offer: Offer, words: Sequence[str]) -> str | None:
         """Why a move cannot be played, or why no legal move starts so; None if one does."""
@@ -160,7 +160,13 @@ class Reader:
             return self.sight.why_not(" ".join([offer.action, *words]))
         if next_words(offer, words):
             return None
-        return next((reason for _, reason in self.reasons(offer, words)), "it has no legal move")
+        reasons = list(dict.fromkeys(reason for _, reason in self.reasons(offer, words)))
+        if len(reasons) == 1:
+            return reasons[0]
+        example = (
+            f" (for one, {reasons[-1]}); `:why {' '.join([offer.action, *words])}` goes through them" if reasons else ""
+        )
+        return f"no {placeholder(offer.parameters[len(words)])} will do now{example}"
 
     def reasons(self, offer: Offer, words: Sequence[str]) -> Iterator[tuple[str, str]]:
         """For each value of the next parameter that leads to no legal move, one reason."""

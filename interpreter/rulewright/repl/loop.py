@@ -63,7 +63,8 @@ class Loop:
             )
         bots = ", ".join(dict.fromkeys(seat for seat in sitting.seats.values() if seat != HUMAN))
         who = f"You play {' and '.join(sitting.humans)}, against {bots}. " if bots else ""
-        advice = "Type a move or its number; Tab completes. :help explains the game, and :hint suggests a move."
+        advice = "Type a move, the start of one, or its number; Tab completes. "
+        advice += "For the rules type :help game, for the commands :help, and for advice :hint."
         sitting.remark(who + advice)
 
     def _farewell(self) -> None:
@@ -114,6 +115,7 @@ class Loop:
         if player == "chance":
             if not match.manual:
                 match.settle()
+                sitting.undone.clear()
             return not match.manual
         if sitting.seats[player] != HUMAN:
             bot = sitting.bot(player, sitting.seats[player])

@@ -14,7 +14,9 @@ from rulewright.repl.entry import next_words, placeholder, takes_numbers, usage
 from rulewright.repl.layout import Block, clipped, flowed, in_columns, indented, padded, width_of, wrapped
 
 _MOST_NUMBERED = 16
-"""Of one action's moves."""
+_MOST_NUMBERED_PAIRS = 9
+"""Of one action's moves, if it has one parameter, and if it has more."""
+_MOST_LINES = 4
 
 
 def decision(match: Match, scene: Scene, width: int, explained: Collection[str], numbered: bool = True) -> Block:
@@ -31,14 +33,24 @@ def decision(match: Match, scene: Scene, width: int, explained: Collection[str],
             lines += docs(offer.doc, _item(first if numbered else None, offer.action, styles.STRONG) + "  ")
             continue
         lines += docs(offer.doc, styles.strong(usage(offer.action, offer.parameters)) + "  ")
-        if len(offer.moves) <= _MOST_NUMBERED:
+        if len(offer.moves) <= (_MOST_NUMBERED if len(offer.parameters) == 1 else _MOST_NUMBERED_PAIRS):
             lines += indented(_items(match, scene, offer, offer.moves, first if numbered else None, width - 2))
-            continue
-        lead = styles.faint(f"{len(offer.moves)} moves; {placeholder(offer.parameters[0])} is one of")
-        lines += clipped(indented(flowed([lead, *map(Text, next_words(offer, ()))], width - 2)), 3, width)
+        else:
+            lines += indented(_grouped(offer, width - 2))
     if closed := [offer.action for offer in scene.offers if not offer.moves]:
         lines += wrapped(styles.faint(f"Not now: {', '.join(closed)} (:why {closed[0]})"), width)
     return lines
+
+
+def _grouped(offer: Offer, width: int) -> Block:
+    """The values of the first parameter, each with those of the second if there is room."""
+    count, firsts = styles.faint(f"{len(offer.moves)} moves:"), next_words(offer, ())
+    if len(offer.parameters) == 2 and len(offer.moves) <= width * _MOST_LINES:
+        pairs = (Text(f"{word} {'|'.join(next_words(offer, [word]))}") for word in firsts)
+        if len(lines := flowed([count, *pairs], width, 3)) <= _MOST_LINES:
+            return lines
+    lead = count + styles.faint(f" {placeholder(offer.parameters[0])} is")
+    return clipped(flowed([lead, *map(Text, firsts[: width * _MOST_LINES])], width), _MOST_LINES, width)
 
 
 def every_move(offers: Sequence[Offer], width: int, numbered: bool) -> Block:

@@ -10,14 +10,15 @@ from textwrap import indent
 from attrs import evolve
 
 from rulewright.analysis import Unreadable
-from rulewright.api import files, saves
+from rulewright.api import files
 from rulewright.api.match import Match, Moment
 from rulewright.api.recipe import Recipe, read_recipe
-from rulewright.diagnostics import Source, printable
+from rulewright.diagnostics import RulesError, Source, printable
 from rulewright.graph.types import CollectionType, TextType, required
 from rulewright.graph.values import show
 from rulewright.present import ALL, Sight
 from rulewright.repl.entry import Mistyped
+from rulewright.repl.sitting import Origin
 from rulewright.syntax import tree
 
 _WIDTH = 120
@@ -34,7 +35,7 @@ def passing(match: Match, title: str) -> str:
     return text
 
 
-def write(match: Match, path: Path) -> None:
+def write(match: Match, path: Path, origin: Origin) -> None:
     """Makes a new file of tests, or adds to one that is there. Unless the scenario passes, the file is as it was."""
     try:
         earlier = files.read_file(path).text if path.exists() else None
@@ -44,7 +45,7 @@ def write(match: Match, path: Path) -> None:
         title for number in range(1, 10**6) if f'"{(title := f"Played game {number}")}"' not in (earlier or "")
     )
     addition = "\n" * (earlier is not None and not earlier.endswith("\n")) + f"\n{_scenario(match, title)}\n"
-    start = _header(match, path.absolute().parent) if earlier is None else earlier
+    start = _header(origin, path.absolute().parent) if earlier is None else earlier
     # A draft beside it finds its base as the file itself will.
     draft = path.with_name(f".{os.getpid()}-{path.name}.rules")
     try:
@@ -78,21 +79,26 @@ def _verify(recipe: Recipe, path: Path | None) -> None:
         raise Mistyped(f"the scenario would not pass{f' in {path}' if path else ''}: {errors[0].message}{advice}")
 
 
-def _header(match: Match, folder: Path) -> str:
+def _header(origin: Origin, folder: Path) -> str:
     """Variants that were combined only on the command line have no file in common, so they are copied into this one."""
-    layers = match.game.rules.layers
-    links = {(name, says): to for name, says, to in match.game.recipe.links}
+    recipe, rules = read_recipe(origin.game, origin.variants)
+    if not (layers := rules.layers):
+        raise RulesError(rules.problems)
+    links = {(name, says): to for name, says, to in recipe.links}
     chained = 1
     while chained < len(layers):
         layer = layers[chained]
         if links.get((layer.sources[0].name, layer.header.base or "")) != layers[chained - 1].sources[0].name:
             break
         chained += 1
-    base = _reference(layers[chained - 1].sources[0], folder)
+    # A file of tests can be no base.
+    base = _reference(
+        next(each for each in layers[chained - 1 :: -1] if each.header.role != "tests").sources[0], folder
+    )
     if chained == len(layers):
         return f'tests of "{base}"\n'
     kept = (each for layer in layers[chained:] for each in layer.declarations if not isinstance(each, tree.Scenario))
-    fewest, most = match.game.graph.player_range
+    fewest, most = rules.player_range
     copied = "\n\n".join(dict.fromkeys(each.span.text.rstrip() for each in kept))
     return f'variant "As played" of "{base}" for {fewest}..{most} players\n\n{copied}\n'
 
@@ -100,7 +106,7 @@ def _header(match: Match, folder: Path) -> str:
 def _reference(source: Source, folder: Path) -> str:
     path = Path(source.name)
     bundled = files.bundled().get(path.stem)
-    if source.name.startswith(saves.BUNDLED) or (bundled and bundled.resolve() == path.resolve()):
+    if bundled and bundled.resolve() == path.resolve():
         return path.stem
     return Path(os.path.relpath(path, folder)).as_posix().replace("\\", "\\\\").replace('"', '\\"')
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -91,7 +92,7 @@ class Sitting:
         self.terminal = terminal
         self.plays_forced = terminal.interactive
         self.peeking: Viewer = None
-        self.explained: set[str] = set()
+        self.explained: Counter[str] = Counter()
         self.remarks: Block = []
         self._warned = False
         self.seat_at(match, seats, origin, Autosave(resumed))
@@ -194,7 +195,6 @@ class Sitting:
         now = (self.match.history[-1], self.match.manual, list(self.seats.values()))
         if now == self._kept or (len(self.match.history) == 1 and self.autosave.path is None):
             return
-        self._kept = now
         try:
             self.autosave.write(self.match, self.notes(autosaves.folder()))
         except SaveError as error:
@@ -202,3 +202,4 @@ class Sitting:
             if not self._warned:
                 self._warned = True
                 self.terminal.aside(f"warning: {error}\nThe game is not being kept. Use :save FILE before you leave.")
+        self._kept = now

@@ -10,6 +10,7 @@ from rulewright.repl.layout import Block, wrapped
 from rulewright.repl.sitting import Sitting
 
 _MOST_NEWS = 40
+_TIMES_EXPLAINED = 3
 
 
 def news(sitting: Sitting) -> Block:
@@ -57,8 +58,11 @@ def choices(sitting: Sitting, scene: present.Scene) -> Block:
         return menus.outcomes(match, width, not takes_numbers(match.moves()))
     if not scene.offers:
         return []
-    lines = menus.decision(match, scene, width, sitting.explained, Reader(sitting.mover).numbers_moves)
-    sitting.explained |= {each.doc for each in scene.phases[-1:]} | {each.doc for each in scene.offers if each.moves}
+    known = {doc for doc, times in sitting.explained.items() if times >= _TIMES_EXPLAINED}
+    lines = menus.decision(match, scene, width, known, Reader(sitting.mover).numbers_moves)
+    sitting.explained.update(
+        {each.doc for each in scene.phases[-1:]} | {each.doc for each in scene.offers if each.moves}
+    )
     return lines
 
 

@@ -40,6 +40,7 @@ class Terminal:
         self.console = Console(
             color_system="auto" if self.coloured else None, markup=False, highlight=False, emoji=False
         )
+        self._pasted: list[str] = []
         self._typed: dict[str, list[str]] = {}
 
     @property
@@ -89,7 +90,10 @@ class Terminal:
         if self.live:
             from rulewright.repl.prompts import prompt_line
 
-            line = prompt_line(prompt, complete, self._typed.get(typist or "", []), self.coloured)
+            earlier = self._typed.get(typist or "", [])
+            line, *self._pasted = (
+                self._pasted or prompt_line(prompt, complete, earlier, self.coloured).splitlines() or [""]
+            )
             if typist and line.strip():
                 self._typed.setdefault(typist, []).append(line)
         elif self.interactive:
