@@ -15,12 +15,12 @@ from rulewright import syntax
 from rulewright.analysis.conversions import item_of
 from rulewright.api import files
 from rulewright.diagnostics import Source, Span
-from rulewright.graph.types import Kind, MemberType, Type, required
 from rulewright.lsp import glossary, symbols
 from rulewright.lsp.cursor import Cursor
 from rulewright.lsp.navigation import local_above
 from rulewright.lsp.symbols import Symbol
 from rulewright.lsp.workspace import Study, Workspace
+from rulewright.publish.labels import kind_of
 from rulewright.syntax import tree
 
 MOST_SUGGESTIONS = 1_000
@@ -67,9 +67,10 @@ def _candidates(workspace: Workspace, cursor: Cursor) -> Iterable[Symbol]:
     if found := _REPLACED.search(before):
         sort = ("rule", "phase", "kind", "state", "kind")[(found.lastindex or 1) - 1]
         return _of_sort(workspace.study(source.name), sort)
-    mended, node = _mended(cursor)
-    study = workspace.edited(mended).study(source.name)
-    return _names(study, cursor) if cursor.owner is None else _after_dot(study, cursor, node)
+    study = workspace.edited(_mended(cursor)).study(source.name)
+    near = tuple(each for each in study.declarations if each.span.end > cursor.word.start)[:1]
+    node = _holder(near, Span(study.source, cursor.word.start, cursor.word.start + len(_BLANK)))
+    return _names(study, cursor, node) if cursor.owner is None else _after_dot(study, cursor, node)
 
 
 def _of_sort(study: Study, sort: str) -> Iterator[Symbol]:
@@ -96,24 +97,23 @@ def _settable(study: Study, row: str | None) -> Iterator[Symbol]:
             yield Symbol("copies", "field", "copies: count")
 
 
-def _mended(cursor: Cursor) -> tuple[Source, tree.Node | None]:
-    """The file with the first ending that makes the line readable, and the node that holds the made-up name."""
-    source, word = cursor.word.source, cursor.word
+def _mended(cursor: Cursor) -> Source:
+    """The file with the made-up name, and the first ending that makes its line readable."""
+    text, word, around = cursor.word.source.text, cursor.word, cursor.declaration
     end = word.start - len(cursor.before) + len(cursor.line)
-    rest = source.text[word.end : end]
+    rest, start = text[word.end : end], word.start - around.start
     endings = [rest, f"{rest}:", f"{rest}: return", f"{rest} = 0", *(cursor.unclosed + each for each in _ENDINGS)]
     for ending in dict.fromkeys(endings):
-        mended = Source(source.name, source.text[: word.start] + _BLANK + ending + source.text[end:])
-        blank = Span(mended, word.start, word.start + len(_BLANK))
-        file = syntax.parse(mended)[0]
-        around = (each for each in file.declarations if each.span.start <= word.start)
-        if node := next(filter(None, (_holder(each, blank) for each in reversed(list(around)))), None):
-            return mended, node
-    return source, None
+        trial = Source("", text[around.start : word.start] + _BLANK + ending + text[end : around.end])
+        if _holder(syntax.parse(trial)[0].declarations, Span(trial, start, start + len(_BLANK))):
+            return Source(word.file, text[: word.start] + _BLANK + ending + text[end:])
+    return word.source
 
 
 def _holder(node: object, blank: Span) -> tree.Node | None:
     if isinstance(node, tree.Attribute) and node.name.span == blank:
+        return node
+    if isinstance(node, tree.Binary) and node.right.span == blank and node.operator in ("==", "!=", "+", "-"):
         return node
     if isinstance(node, tree.Name):
         return node if node.span == blank else None
@@ -121,11 +121,6 @@ def _holder(node: object, blank: Span) -> tree.Node | None:
         attrs.astuple(node, recurse=False) if isinstance(node, tree.Node) else node if isinstance(node, tuple) else ()
     )
     return next(filter(None, (_holder(part, blank) for part in parts)), None)
-
-
-def _kind(type: Type | None) -> Kind | None:
-    found = type and required(type)
-    return found.kind if isinstance(found, MemberType) else None
 
 
 def _after_dot(study: Study, cursor: Cursor, node: tree.Node | None) -> Iterable[Symbol]:
@@ -136,7 +131,7 @@ def _after_dot(study: Study, cursor: Cursor, node: tree.Node | None) -> Iterable
     if type is None and (local := local_above(study, cursor, owner)):
         type = local.type
     if type is not None:
-        kind = _kind(type)
+        kind = kind_of(type)
         return symbols.fields(study, kind) if kind else ()
     # Nothing tells its type, as in `any(p.` before the `for` is written.
     likely = [kind for kind in kinds if owner in kind.indexes]
@@ -144,16 +139,20 @@ def _after_dot(study: Study, cursor: Cursor, node: tree.Node | None) -> Iterable
     return (each for kind in likely for each in symbols.fields(study, kind))
 
 
-def _names(study: Study, cursor: Cursor) -> Iterator[Symbol]:
+def _names(study: Study, cursor: Cursor, node: tree.Node | None) -> Iterator[Symbol]:
     gap = study.index.gaps.get(Span(study.source, cursor.word.start, cursor.word.start + len(_BLANK)))
     if gap:
-        if expected := _kind(gap.expected and item_of(gap.expected)):
+        type = study.index.types.get(node.left.span) if isinstance(node, tree.Binary) else gap.expected
+        if expected := kind_of(type and item_of(type)):
             yield from symbols.members(expected)
         for name, type in reversed(list(gap.locals.items())):
-            function = name.removesuffix("()")
-            yield Symbol(function, "local", f"{name}: {type}" if type and function == name else name)
+            yield (
+                Symbol(name[:-2], "function", f"{name[:-1]}player)")
+                if name.endswith("()")
+                else symbols.local(name, type)
+            )
     if cursor.before.isspace():
-        above = [each for each in study.file.declarations if each.span.start <= cursor.offset]
+        above = [each for each in study.declarations if each.span.start <= cursor.offset]
         yield from _words(glossary.STEPS if above and isinstance(above[-1], tree.Scenario) else ())
         yield from _words(glossary.STATEMENTS)
     yield from symbols.globals_of(study)

@@ -1,6 +1,7 @@
 """What surrounds the cursor, read from its line alone, as that line is often unfinished."""
 
 import re
+from bisect import bisect_right
 from typing import Literal
 
 from attrs import frozen
@@ -10,6 +11,7 @@ from rulewright.diagnostics import Source, Span
 Setting = Literal["code", "comment", "text", "move"]
 
 _LONGEST_LOOK = 2_000
+_TOP_LINE = re.compile(r"^[^\s#)\]}]", re.MULTILINE)
 
 
 @frozen
@@ -22,6 +24,14 @@ class Cursor:
     before: str
     setting: Setting
     unclosed: str
+
+    @property
+    def declaration(self) -> Span:
+        """The lines from the last that is not indented, up to the next."""
+        source = self.word.source
+        tops = [0, *(found.start() for found in _TOP_LINE.finditer(source.text)), len(source.text) + 1]
+        at = bisect_right(tops, self.word.start)
+        return Span(source, tops[at - 1], tops[at])
 
     @property
     def owner(self) -> str | None:

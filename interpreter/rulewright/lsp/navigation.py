@@ -1,12 +1,13 @@
 """What the name under the cursor stands for: hovers, definitions and uses."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 
 from attrs import evolve
 
+from rulewright import syntax
 from rulewright.analysis import Reference, Role, Unreadable, blocks
+from rulewright.analysis.conversions import widest
 from rulewright.diagnostics import RulesError, Source, Span
 from rulewright.graph.types import MemberType
 from rulewright.lsp import symbols
@@ -27,7 +28,7 @@ def symbol_at(study: Study, cursor: Cursor) -> Symbol | None:
 
 def definition_at(workspace: Workspace, study: Study, cursor: Cursor) -> Span | None:
     """From a declaration that replaces another, it is the one that was replaced."""
-    if source := _named_file(workspace, study, cursor.offset):
+    if cursor.setting == "text" and (source := _named_file(workspace, study, cursor.offset)):
         return Span(source, 0, 0)
     symbol = symbol_at(study, cursor)
     if symbol and symbol.definition == cursor.word:
@@ -60,14 +61,14 @@ def _referred(study: Study, reference: Reference, cursor: Cursor) -> Symbol:
     ):
         found = reference.definition and study.index.references.get(reference.definition)
         if known.sort == "rule" and found and found.type:
-            return evolve(known, signature=f"{known.signature}: {found.type}")
+            return evolve(known, signature=f"{known.signature}: {widest(found.type)}")
         # A `set` may have changed an option since it was declared.
         return next((each for each in symbols.globals_of(study) if each.definition == known.definition), known)
     if isinstance(type, MemberType) and name in type.kind.indexes:
         member = symbols.member(study, type.kind, name)
         if member.definition == reference.definition:
             return member
-    return Symbol(name, "local", f"{name}: {type}" if type else name, reference.doc, reference.definition)
+    return symbols.local(name, type, reference.definition)
 
 
 def _declared(study: Study) -> Iterator[Symbol]:
@@ -99,7 +100,7 @@ def _by_name(study: Study, cursor: Cursor) -> Iterator[Symbol]:
         yield from (each for kind in likely or kinds for each in symbols.fields(study, kind))
     else:
         if local := local_above(study, cursor, name):
-            yield Symbol(name, "local", f"{name}: {local.type}", "", local.definition)
+            yield symbols.local(name, local.type, local.definition)
         yield from symbols.globals_of(study)
         if study.source.text.startswith("(", cursor.word.end):
             yield from symbols.functions()
@@ -118,8 +119,7 @@ def _as_declared(study: Study, phase: str) -> tree.Block:
 
 def local_above(study: Study, cursor: Cursor, name: str) -> Reference | None:
     """The nearest local of this name in the declaration that the cursor is in."""
-    text = study.source.text
-    top = max((found.start() for found in re.finditer(r"(?m)^[^\s#)\]}]", text[: cursor.offset + 1])), default=0)
+    text, top = study.source.text, cursor.declaration.start
     nearby = (
         each
         for span, each in study.index.references.items()
@@ -131,9 +131,10 @@ def local_above(study: Study, cursor: Cursor, name: str) -> Reference | None:
 
 def _named_file(workspace: Workspace, study: Study, offset: int) -> Source | None:
     """The base, part or table that is named at this place."""
-    header = study.file.header
+    file = syntax.parse(study.source)[0]
+    header = file.header
     named: list[tuple[str, Role, Span]] = [(header.base, "base", header.span)] if header and header.base else []
-    for each in study.file.declarations:
+    for each in file.declarations:
         match each:
             case tree.Include(path):
                 named.append((path, "include", each.span))

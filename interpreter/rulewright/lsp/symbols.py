@@ -7,6 +7,7 @@ from typing import Literal
 from attrs import frozen
 
 from rulewright.analysis import blocks
+from rulewright.analysis.conversions import widest
 from rulewright.analysis.mistakes import Mistake
 from rulewright.diagnostics import Span
 from rulewright.graph.types import Kind, Type
@@ -53,13 +54,19 @@ def declared(declaration: tree.Option | tree.Kind | tree.State | tree.Routine, r
             signature += (f" = {_text(initial)}" if initial else "") + (f" seen by {_text(seen_by)}" if seen_by else "")
         case tree.Routine(role, _, parameters):
             sort = "rule" if role in ("rule", "measure") else "phase"
-            signature = f"{role} {name}{_parameters(parameters)}" + (f": {result}" if result else "")
+            signature = f"{role} {name}{_parameters(parameters)}" + (f": {widest(result)}" if result else "")
     return Symbol(name, sort, signature, declaration.doc, declaration.name.span)
 
 
 def action(offered: tree.Action) -> Symbol:
     signature = f"{'secret ' * offered.secret}action {offered.name.name}{_parameters(offered.parameters)}"
     return Symbol(offered.name.name, "action", signature, offered.doc, offered.name.span)
+
+
+def local(name: str, type: Type | None, definition: Span | None = None) -> Symbol:
+    """Analysis knows narrow bounds for a number, but it is an `int` unless its author stated them."""
+    is_stated = definition and definition.source.text.startswith(":", definition.end)
+    return Symbol(name, "local", f"{name}: {type if is_stated else widest(type)}" if type else name, "", definition)
 
 
 def globals_of(study: Study) -> Iterator[Symbol]:
@@ -112,6 +119,6 @@ def fields(study: Study, kind: Kind) -> Iterator[Symbol]:
     program = study.analysis.scope.program
     for name, column in sorted(program.columns(kind).items(), key=lambda pair: pair[1].span is None):
         reference = column.span and study.index.references.get(column.span)
-        type = f": {reference.type}" if reference and reference.type else ""
+        type = f": {widest(reference.type)}" if reference and reference.type else ""
         yield Symbol(name, "field", f"{kind.name}.{name}{type}", "", column.span)
     yield Symbol("index", "field", f"{kind.name}.index: int", "Its place in its kind, from 1.")

@@ -21,13 +21,16 @@ from rulewright.syntax import tree
 class Study:
     """One file within its game, at the fewest players. There is an analysis however broken the file is."""
 
-    file: tree.File
+    source: Source
     rules: Rules
     analysis: Analysis
 
     @property
-    def source(self) -> Source:
-        return self.file.source
+    def declarations(self) -> list[tree.Declaration]:
+        """The file's own."""
+        return [
+            each for layer in self.rules.layers for each in layer.declarations if each.span.file == self.source.name
+        ]
 
     @cached_property
     def index(self) -> Index:
@@ -42,7 +45,7 @@ class Study:
 
     def _scenario_indexes(self) -> Iterator[Index]:
         scope = self.analysis.scope
-        scenarios = (each for each in self.file.declarations if isinstance(each, tree.Scenario))
+        scenarios = (each for each in self.declarations if isinstance(each, tree.Scenario))
         for step in (step for scenario in scenarios for step in scenario.steps):
             with suppress(RulesError):
                 match step:
@@ -89,13 +92,16 @@ class Workspace:
 
     def study(self, name: str) -> Study:
         if name not in self._studies:
-            file = syntax.parse(self.buffers[name])[0]
-            rules = read_rules(self.buffers[name] if file.header else self._root(name), self.read)
+            source = self.buffers[name]
+            rules = read_rules(source, self.read)
             if not rules.layers:
+                rules = read_rules(self._root(name), self.read)
+            if not rules.layers:
+                file = syntax.parse(source)[0]
                 # Its header or its base is at fault, but its own declarations still mean something.
                 header = tree.Header("game", "", None, (2, 2), span=Span(file.source, 0, 0))
                 rules = Rules((Layer(header, tuple(map(_without_files, file.declarations)), (file.source,)),), ())
-            self._studies[name] = Study(file, rules, analyse(rules, rules.player_range[0], simplify=False))
+            self._studies[name] = Study(source, rules, analyse(rules, rules.player_range[0], simplify=False))
         return self._studies[name]
 
     def _root(self, name: str) -> Source:

@@ -76,6 +76,13 @@ def flow_chart(game: Game) -> Chart:
     return chart
 
 
+def _is_one_decision(items: Items) -> bool:
+    match items:
+        case [Stage(parts=[only])]:
+            return _is_one_decision(only)
+    return len(items) == 1 and isinstance(items[0], Decision)
+
+
 class _Drawing:
     """Each method takes the edges that lead in, and gives those that lead on."""
 
@@ -197,15 +204,15 @@ class _Drawing:
         return [each for label, items in ways for each in self.items(items, [_Exit(test, label)])]
 
     def framed(self, frame: Frame, items: Items, exits: _Exits) -> _Exits:
-        """A frame round a single box is only a note in that box."""
+        """A frame round a single box, or a condition on a decision and all that it leads to, is a note in that box."""
         outer, self.frame = self.frame, frame
         exits = self.items(items, exits)
         self.frame = outer
         match frame.parts:
-            case [Node() as only]:
-                only.notes = (frame.caption, *only.notes)
-                only.is_optional |= frame.is_optional
-                outer.parts.append(only)
+            case [Node() as first, *others] if not others or (frame.is_optional and _is_one_decision(items)):
+                first.notes = (frame.caption, *first.notes)
+                first.is_optional |= frame.is_optional
+                outer.parts += frame.parts
             case [_, *_]:
                 outer.parts.append(frame)
         return exits

@@ -55,6 +55,8 @@ def claim(wording: Wording, node: tree.Expression, holds: bool) -> str:
     if is_bool:
         return _is(wording.enclosed(node), "true", holds)
     if wording.collection(node):
+        if isinstance(node, tree.Name) and (text := wording.value(node)).startswith("the ") and wording.is_plural(node):
+            return f"there are {'some' if holds else 'no'} {text.removeprefix('the ')}"
         return f"there is {'something' if holds else 'nothing'} in {wording.enclosed(node)}"
     return f"{wording.enclosed(node)} {'exists' if holds else 'does not exist'}"
 
@@ -119,7 +121,7 @@ def _comparison(wording: Wording, node: tree.Binary, holds: bool) -> str:
 
 
 def _predicate(wording: Wording, function: tree.Name, subject: str, others: list[str], holds: bool) -> str:
-    """A rule's name is read as a verb if it looks like one (`touches_river`), else as an adjective (`crowded`)."""
+    """A rule's name is read as a verb if it looks like one (`holds_key`), else as an adjective (`ripe`)."""
     rule = wording.rule(function, with_parameters=True) or ""
     verb, _, rest = plain(rule).partition(" ")
     if verb in ("is", *_MODALS) or is_verb(verb):
@@ -139,10 +141,10 @@ def _quantified(wording: Wording, name: str, items: tree.Expression, holds: bool
     inner, ranges = wording.clauses(items.clauses, which)
     text = claim(inner, items.element, inner_holds)
     label = inner.labels[items.clauses[0].variable.name]
-    # "Some player is passed" is shorter than "for some player, the player is passed".
+    # "Some card is red" is shorter than "for some card, the card is red".
     is_bare = ranges == f"{which} {label.removeprefix('the ')}"
     is_joined = {"and", "or", "not", "no"} & set(text.split())
-    if is_bare and not is_joined and text.startswith(label) and text.count(label) == 1:
+    if is_bare and not is_joined and text.startswith((f"{label} ", f"{label}\u2019")) and text.count(label) == 1:
         return ranges + text.removeprefix(label)
     return f"for {ranges}, {text}"
 
@@ -154,6 +156,8 @@ def _about_field(wording: Wording, node: tree.Attribute, owner: str, name: str, 
         if verb in ("is", *_MODALS) or is_verb(verb):
             return f"{acts(owner, verb, holds)} {rest}".strip()
         return _is(owner, thing, holds)
+    if wording.collection(node) and not wording.is_plural(node):
+        return _is(wording.value(node), "empty", not holds)
     verb = "has"
     if isinstance(type, OptionalType) and isinstance(type.item, MemberType) and (name in NO_NOUNS or is_verb(name)):
         verb, thing = name if is_verb(name) else verb, noun(type.item.kind.name)

@@ -6,11 +6,24 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from rulewright.graph import expressions
-from rulewright.graph.types import BOOL, Borders, CollectionType, Grid, IntType, Kind, Shape, Type, Value, required
+from rulewright.graph.types import (
+    BOOL,
+    TEXT,
+    Borders,
+    CollectionType,
+    Grid,
+    IntType,
+    Kind,
+    Shape,
+    Type,
+    Value,
+    required,
+)
 from rulewright.graph.values import axis_keys, show
 from rulewright.publish.document import Block, Board, Cell, Entry, Paragraph, Row, Table, prose
 from rulewright.publish.english import capital, noun, one_line, plural, series, title, words
-from rulewright.publish.phrases import Wording, kind_of, member_name
+from rulewright.publish.labels import kind_of, member_name
+from rulewright.publish.phrases import Wording
 from rulewright.publish.subject import Subject
 from rulewright.syntax import tree
 
@@ -24,6 +37,10 @@ def shown(value: Value, type: Type) -> str:
             items = [f"{copies} {shown(item, type.item)}" for item, copies in value.items()]
         elif (kind := kind_of(type.item)) and type.shape is Shape.SET and len(value) == len(kind.members) > 2:
             return f"all {len(value)} {plural(noun(kind.name))}"
+        elif (
+            isinstance(type.item, IntType) and len(value) > 3 and value == tuple(range(value[0], value[0] + len(value)))
+        ):
+            return f"{value[0]} to {value[-1]}"
         else:
             items = [shown(item, type.item) for item in value]
         return ", ".join(items) or "none"
@@ -74,6 +91,8 @@ def _members(subject: Subject, declared: tree.Kind, kind: Kind) -> Iterator[Bloc
             f"There are {size} {things}, one for each {'combination of ' * (len(columns) > 1)}{series(parts)}."
         )
     else:
+        if "colour" in columns and columns["colour"].type == TEXT:
+            del columns["colour"]  # It is for screens to draw with.
         yield _listing(subject, declared, kind, columns)
 
 

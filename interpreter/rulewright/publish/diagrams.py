@@ -88,9 +88,11 @@ def to_mermaid(chart: Chart) -> str:
     def body(frame: Frame) -> Iterator[str]:
         for part in frame.parts:
             if isinstance(part, Frame):
-                yield f"subgraph f{next(frames)} [{label([(line, 'i') for line in _wrapped(part.caption, 44, 1)])}]"
+                name = f"f{next(frames)}"
+                yield f"subgraph {name} [{label([(line, 'i') for line in _wrapped(part.caption, 44, 1)])}]"
                 yield from (f"  {line}" for line in body(part))
                 yield "end"
+                yield f"style {name} fill:none,stroke:#999999{',stroke-dasharray:5 3' * part.is_optional}"
             else:
                 yield f"{names[part]}{_MERMAID_SHAPES[part.shape].format(label(_label(part)))}:::{part.shape}"
 

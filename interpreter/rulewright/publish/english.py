@@ -11,7 +11,9 @@ from rulewright.diagnostics import printable
 YOU = "you"
 
 # Names that authors give to things although they are no nouns.
-NO_NOUNS = frozenset({"at", "to", "from", "on", "onto", "into", "along", "toward", "who", "what", "which", "where"})
+NO_NOUNS = frozenset(
+    {"at", "to", "from", "on", "onto", "into", "along", "toward", "who", "what", "which", "where", "here", "there"}
+)
 
 _LINK = re.compile("\x01([^\x02]*)\x02([^\x03]*)\x03")
 _LIST_ITEM = re.compile(r"\n(?=\s*(?:[-*\N{BULLET}]|\d+[.)]) )")
@@ -54,7 +56,7 @@ def words(name: str) -> str:
 
 
 def noun(kind: str) -> str:
-    """`CourtLevel` is a court level."""
+    """`TownHall` is a town hall."""
     return words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", kind)).lower()
 
 

@@ -8,7 +8,7 @@ from attrs import Factory, evolve, field, frozen
 
 from rulewright.analysis.outline import Definition
 from rulewright.diagnostics import Span
-from rulewright.graph.types import BOOL, CollectionType, IntType, Kind, MemberType, Shape, Type, required
+from rulewright.graph.types import BOOL, CollectionType, Shape
 from rulewright.graph.values import show
 from rulewright.publish import claims
 from rulewright.publish.english import (
@@ -24,6 +24,7 @@ from rulewright.publish.english import (
     series,
     words,
 )
+from rulewright.publish.labels import kind_of, local_label, member_name
 from rulewright.publish.subject import Subject
 from rulewright.syntax import tree
 
@@ -51,15 +52,6 @@ _FUNCTIONS = {
 }
 
 
-def member_name(kind: Kind, name: str) -> str:
-    return name if kind.layout else words(name)
-
-
-def kind_of(type: Type | None) -> Kind | None:
-    found = type and required(type)
-    return found.kind if isinstance(found, MemberType) else None
-
-
 @frozen
 class Wording:
     """Words for the expressions at one place in the rules.
@@ -82,30 +74,8 @@ class Wording:
         return self.labelled(name.name, self._new_label(name))
 
     def _new_label(self, name: tree.Name) -> str:
-        kind, own = kind_of(self.subject.type_of(name)), words(name.name)
-        if kind is self.subject.graph.seats and name.name == self.player:
-            return YOU
-        thing = noun(kind.name) if kind else "number" if self.is_number(name) else "value"
-        if items := self.collection(name):
-            item = kind_of(items.item)
-            things = plural(noun(item.name)) if item else "items"
-            is_adjective = own.endswith("ed") or own in ("free", "open", "vacant", "available", "empty")
-            if len(own) <= 2 or own in NO_NOUNS or is_adjective:
-                wanted = [f"the {own} {things}" if is_adjective else f"these {things}"]
-            else:
-                wanted = [f"these {own}" if own.endswith("s") else f"the {own}"]
-        elif name.name == "to" and kind:
-            wanted = [f"the destination {thing}"]
-        elif len(own) <= 2 or own in NO_NOUNS:
-            wanted = [f"the {thing}", f"the other {thing}"]
-        else:
-            wanted = [f"the {own} {thing}" if kind and thing not in own else f"the {own}"]
         taken = {label for other, label in self.labels.items() if other != name.name}
-        return next((label for label in wanted if label not in taken), f"the {thing} \u201c{own}\u201d")
-
-    def is_number(self, node: tree.Node) -> bool:
-        type = self.subject.type_of(node)
-        return type is not None and isinstance(required(type), IntType)
+        return local_label(self.subject, name, name.name == self.player, taken)
 
     def collection(self, node: tree.Node) -> CollectionType | None:
         type = self.subject.type_of(node)
@@ -128,7 +98,8 @@ class Wording:
             return None
         if with_parameters != bool(definition.routine.parameters):
             return None
-        return f"earlier {words(name.name)}" if earlier else link(words(name.name), f"term:{name.name}")
+        label = words(name.name)
+        return f"earlier {label}" if earlier else link(label.removesuffix(" of"), f"term:{name.name}")
 
     def claim(self, node: tree.Expression, holds: bool = True) -> str:
         return claims.claim(self, node, holds)
@@ -222,7 +193,9 @@ class Wording:
         text = self.enclosed(owner)
         if text == YOU:
             return f"your {thing}"
-        simple = isinstance(owner, tree.Name | tree.Attribute) and not {"that", "of", "for"} & set(text.split())
+        simple = isinstance(owner, tree.Name | tree.Attribute) and not {"that", "of", "for", "after", "before"} & set(
+            text.split()
+        )
         return f"{text}\u2019s {thing}" if simple and not text.endswith(")") else f"the {thing} of {text}"
 
     def _attribute(self, node: tree.Attribute, target: tree.Expression, name: str) -> str:
@@ -304,7 +277,7 @@ class Wording:
                 inner, ranges = self.clauses(items.clauses, "among")
                 which = "the only one" if name == "leader" else "those"
                 element = "" if is_selection(items) else f"{inner.enclosed(items.element)}, for "
-                return f"{element}{which} of {ranges} ranked highest by {inner._keys(items.keys)}"
+                return f"{element}{which} of {ranges}, ranked highest by {inner._keys(items.keys)}"
             case "starting", [first]:
                 kind = kind_of(self.subject.type_of(first))
                 return f"the {plural(noun(kind.name)) if kind else 'members'} in order from {self.enclosed(first)}"

@@ -51,7 +51,7 @@ def _document(subject: Subject) -> Document:
         Section("Components", components.kinds(subject)),
         Section("Options", components.options(subject)),
         Section("Set-up", [*components.state(subject), *_phases(subject, before, told)]),
-        Section("The course of play", [*[glance] * (len(told) > 1), *whole, *course]),
+        Section("The course of play", [*[glance] * (len(told) > 2), *whole, *course]),
         Section("The end of the game", [*_phases(subject, after, told), _winning(subject, main)]),
     ]
     sections.append(Section("Terms", _terms(subject, (entry for each in sections for entry in each.entries))))

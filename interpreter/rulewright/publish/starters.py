@@ -10,8 +10,8 @@ from rulewright.diagnostics import Source, printable
 from rulewright.graph.types import TEXT, IntType, Type, Value, required
 from rulewright.graph.values import show
 from rulewright.publish.english import one_line
+from rulewright.publish.labels import kind_of
 from rulewright.publish.page import templates
-from rulewright.publish.phrases import kind_of
 from rulewright.syntax import format_source, tree
 
 _COMMENT_WIDTH = 118

@@ -7,7 +7,8 @@ from rulewright.analysis.outline import Definition
 from rulewright.graph.types import BOOL, Shape
 from rulewright.publish.document import Line
 from rulewright.publish.english import YOU, capital, link, series, title, words
-from rulewright.publish.phrases import Wording, kind_of
+from rulewright.publish.labels import kind_of
+from rulewright.publish.phrases import Wording
 from rulewright.publish.subject import Subject
 from rulewright.syntax import tree
 

@@ -1,0 +1,49 @@
+"""What members and locals are called in a rulebook."""
+
+from collections.abc import Container
+
+from rulewright.graph.types import CollectionType, IntType, Kind, MemberType, Type, required
+from rulewright.publish.english import NO_NOUNS, YOU, noun, plural, words
+from rulewright.publish.subject import Subject
+from rulewright.syntax import tree
+
+_ADJECTIVES = ("free", "open", "vacant", "available", "empty")
+_NO_AGENTS = ("other", "another", "higher", "lower", "upper", "inner", "outer", "former", "latter", "better")
+
+
+def member_name(kind: Kind, name: str) -> str:
+    return name if kind.layout else words(name)
+
+
+def kind_of(type: Type | None) -> Kind | None:
+    found = type and required(type)
+    return found.kind if isinstance(found, MemberType) else None
+
+
+def local_label(subject: Subject, name: tree.Name, is_addressed: bool, taken: Container[str]) -> str:
+    """`c: Card` is "the card", unless something else in sight is called that."""
+    type, own = subject.type_of(name), words(name.name)
+    kind, is_no_noun = kind_of(type), len(own) <= 2 or own in NO_NOUNS
+    if is_addressed and kind is subject.graph.seats:
+        return YOU
+    thing = noun(kind.name) if kind else "number" if type and isinstance(required(type), IntType) else "value"
+    if isinstance(type, CollectionType):
+        item = kind_of(type.item)
+        thing = plural(noun(item.name)) if item else "items"
+        if own.endswith("ed") or own in _ADJECTIVES:
+            wanted = [f"the {own} {thing}"]
+        else:
+            wanted = [f"these {thing}" if is_no_noun else f"these {own}" if own.endswith("s") else f"the {own}"]
+    elif kind and own == "to":
+        wanted = [f"the destination {thing}"]
+    elif is_no_noun:
+        wanted = [f"the {thing}", f"the other {thing}"]
+    else:
+        is_agent = own.endswith(("er", "or")) and own not in _NO_AGENTS
+        wanted = [f"the {own}" if not kind or thing in own or is_agent else f"the {own} {thing}"]
+    for label in wanted:
+        declared = label != f"the {own}" and subject.outline.names.get(label.removeprefix("the ").replace(" ", "_"))
+        has_parameters = isinstance(declared, tree.Routine) and (declared.parameters or declared.role != "rule")
+        if label not in taken and (not declared or has_parameters):
+            return label
+    return f"the {thing} \u201c{own}\u201d"

@@ -1,0 +1,198 @@
+import re
+from html.parser import HTMLParser
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+import rulewright
+from rulewright.cli import rulewright as command_line
+from rulewright.publish.document import Document, Entry, Line, Lines, Paragraph, Row, Section, Table, links, texts
+from rulewright.publish.english import one_line, plain
+from rulewright.publish.markdown import to_markdown
+from rulewright.publish.page import to_html
+from rulewright.publish.rulebook import rulebook, rulebook_of_changes
+from support import BUNDLED, EXAMPLES, game_of
+
+FARM = """
+    game "Farm" for 2..3 players
+    option rounds: 1..9 = 3
+    kind Crop:
+        | name  | price | copies |
+        | wheat | 1     | 2      |
+        | vine  | 2     |        |
+    board Plot: grid 2 by 1
+    each Plot has crop: Crop?
+    each Player has coins: count = self.index seen by self
+    rule cost(c: Crop) = c.price + tax
+    rule tax = 1
+    rule hunch(p: Player) = p.coins
+    guide p by hunch(p)
+    rank p by p.coins
+    phase main:
+        prepare()
+        repeat rounds:
+            for me in Player: turn(me)
+        reckon()
+    phase prepare: a1.crop = vine
+    phase reckon: p1.coins += 1
+    phase turn(me: Player):
+        ask me:
+            ## Sow a crop.
+            action sow(c: Crop, at: Plot):
+                require not at.crop else "{at} is taken"
+                pay cost(c) from me.coins
+                at.crop = c
+            action rest
+"""
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.ids, self.links, self.texts = [], [], [], []
+        self.feed(html)
+        self.close()
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.ids += [value for name, value in attributes if name == "id"]
+        self.links += [value for name, value in attributes if name in ("href", "src")]
+
+    def handle_data(self, data):
+        self.texts += [data.strip()] if data.strip() and self.tags[-1] != "style" else []
+
+
+def rendered(markdown):
+    return Page(MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(markdown))
+
+
+def said(entry):
+    return [plain(text) for text in texts(*entry.blocks)]
+
+
+def test_a_rulebook_goes_from_components_to_scoring_and_leaves_out_what_only_bots_use():
+    document = rulebook(game_of(FARM))
+    assert {section.title: [entry.title for entry in section.entries] for section in document.sections} == {
+        "Components": ["Crops", "Plots"],
+        "Options": ["Rounds"],
+        "Set-up": ["What to keep track of", "Prepare"],
+        "The course of play": ["At a glance", "From start to finish", "Turn", "Sow", "Rest"],
+        "The end of the game": ["Reckon", "Who wins"],
+        "Terms": ["Cost", "Tax"],
+    }
+    markdown = to_markdown(document)
+    assert "| wheat | 1     | 2      |" in markdown and "a1  b1" in markdown
+    assert re.search(r"\| each player.s coins \| 1 for player 1; 2 for player 2 \| that player \|", markdown)
+    assert said(document.entries["action:turn.sow"]) == [
+        "Sow a crop.",
+        "Choose a crop and a plot.",
+        "Only if the plot has no crop.",
+        "Cost: the crop\u2019s cost, from your coins.",
+        "Set the plot\u2019s crop to the crop.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("code", "words"),
+    [
+        ("not (me.coins < 2 or at.crop)", "your coins are at least 2 and the plot has no crop"),
+        (
+            "at.crop and (c == vine or players == 3)",
+            "the plot has a crop and (the crop is vine or there are 3 players)",
+        ),
+        ("not any(p.coins > 3 for p in Player)", "no player's coins are more than 3"),
+        ("not all(q.crop for q in {a1})", "for some plot ('the other plot') in a1, the other plot has no crop"),
+        ("at.crop is none", "the plot has no crop"),
+        ("c not in {vine, wheat_1}", "the crop is not vine or wheat 1"),
+        (
+            "me.coins - (c.price - 1) == 2 * (rounds + 1)",
+            "your coins \u2212 (the crop's price \u2212 1) is 2 \u00d7 (the rounds (3) + 1)",
+        ),
+        ("not bag(Crop) >= {vine: 2}", "all the crops do not hold all of 2 \u00d7 vine"),
+        ("c < vine", "the crop is before vine"),
+        ("me.next != p1", "the player after you is not player 1"),
+    ],
+)
+def test_conditions_in_words(code, words):
+    entry = rulebook(game_of(FARM.replace("not at.crop else", f"{code} else"))).entries["action:turn.sow"]
+    assert re.sub("[\u2019\u201c\u201d]", "'", said(entry)[2]) == f"Only if {words}."
+
+
+def test_deeply_nested_calls_do_not_double_the_work_at_each_level():
+    nested = "same(" * 40 + "c" + ")" * 40
+    game = game_of(FARM.replace("at.crop = c", f"at.crop = {nested}") + "    rule same(c: Crop) = c\n")
+    assert said(rulebook(game).entries["action:turn.sow"])[-1].count("same") == 40
+
+
+@pytest.mark.parametrize(
+    ("variant", "marks", "phrase"),
+    [
+        ("set rounds = 5", {"option:rounds": "Changed"}, "> It is 3."),
+        ("## Dearer.\nset vine.price = 4", {"kind:Crop": "Changed"}, "**4 (was 2)**"),
+        ("set wheat_2.price = 4", {"kind:Crop": "Changed"}, "| **wheat 2** | **4 (was 1)** |"),
+        ("extend Crop: rye", {"kind:Crop": "Changed"}, "**rye (new)**"),
+        ("replace board Plot: grid 3 by 1", {"kind:Plot": "Changed"}, "a1  b1  c1"),
+        ("replace rule tax = tax + 2", {"term:tax": "Changed"}, "It is the earlier tax + 2."),
+        ("replace rank p by -p.coins", {"winning": "Changed"}, "> - The highest wins: the player\u2019s coins."),
+        ("before turn.sow: require c != vine", {"action:turn.sow": "Changed"}, "is not vine. **(changed)**"),
+        ("## A tip.\nafter turn: me.coins += 1", {"phase:turn": "Changed"}, "A tip. **(changed)**"),
+        ("action beg beside turn.sow", {"phase:turn": "Changed", "action:turn.beg": "New"}, "Turn: Beg (new)"),
+        ("## No rest.\nremove action turn.rest", {"phase:turn": "Changed", "action:turn.rest": "Removed"}, "No rest."),
+        ("replace guide p by 1", {}, "Nothing that a player needs to know differs from Farm."),
+    ],
+)
+def test_each_kind_of_change_is_marked_and_can_be_printed_alone(variant, marks, phrase):
+    game = game_of(FARM, variant)
+    assert {key: entry.mark for key, entry in rulebook(game).entries.items() if entry.mark} == marks
+    alone = rulebook_of_changes(game)
+    assert alone.entries.keys() == marks.keys() and phrase in to_markdown(alone)
+
+
+def test_an_action_points_to_a_changed_rule_that_it_relies_on_indirectly():
+    entries = rulebook(game_of(FARM, "replace rule tax = 0")).entries
+    assert [key for key, entry in entries.items() if entry.affected_by] == ["action:turn.sow", "term:cost"]
+
+
+@pytest.mark.parametrize("name", [*BUNDLED, EXAMPLES / "tour_variant.rules"], ids=str)
+def test_every_action_is_told_and_every_link_leads_somewhere(name):
+    game = rulewright.load(name)
+    document = rulebook(game)
+    asks = [(each.name, node) for each in game.graph.routines for node in each.nodes if hasattr(node, "actions")]
+    assert {f"action:{phase}.{action.name}" for phase, ask in asks for action in ask.actions} <= document.entries.keys()
+    assert {key for entry in document.entries.values() for key in links(*entry.blocks)} <= document.entries.keys()
+    page = Page(to_html(document))
+    assert len(page.ids) == len(set(page.ids)) and {f"#{each}" for each in page.ids} >= set(page.links)
+    assert not re.search("[\x00-\x08]|==", to_markdown(document))
+
+
+@settings(max_examples=60)
+@given(
+    st.lists(st.sampled_from([*"\\`*_[]()<>#|&~!-+=.:1a \x01", "<b>", "&lt;", "1. ", "---"]), max_size=8).map("".join)
+)
+@example("<script>alert(1)</script> [a](b) ![c](d)")
+def test_what_an_author_wrote_stays_text(written):
+    text = one_line(written) or "x"
+    blocks = [Paragraph(text), Lines("", [Line(text)]), Table(["x"], [Row([text])])]
+    document = Document(text, [], [Section("x", [Entry("key", "x", blocks)])])
+    markdown = rendered(to_markdown(document))
+    assert markdown.texts == [text, "x", "x", text, text, "x", text] and not markdown.links
+    assert Page(to_html(document)).texts == [text, "x", text, "x", "x", text, text, "x", text]
+
+
+def test_a_colour_cannot_fetch_anything():
+    table = 'kind G:\n    | name | colour |\n    | a | "url(x.svg)" |\n    | b | "tan" |\n'
+    html = to_html(rulebook(game_of(table + "board B: map of g: G\n    | a b |\n")))
+    assert 'fill="tan"' in html and "url(" not in html
+
+
+def test_the_command_takes_its_format_from_the_file_and_marks_settings(tmp_path):
+    def run(*arguments):
+        return CliRunner().invoke(command_line, ["rulebook", "pig", *map(str, arguments)])
+
+    assert run("-o", tmp_path / "pig.HTML").exit_code == 0
+    assert (tmp_path / "pig.HTML").read_text(encoding="utf-8").startswith("<!DOCTYPE html>")
+    assert re.findall("(?m)^###.*", run("--set", "target=50", "--changes").output) == ["### Target (changed)"]
+    assert run("-o", tmp_path / "pig.rules").exit_code == 2 and not (tmp_path / "pig.rules").exists()
