@@ -12,7 +12,7 @@ from rulewright.bots.open_tree import OpenTree
 from rulewright.bots.player import Opinion
 from rulewright.bots.simulator import CHANCE, OVER, Code, Simulator, State
 from rulewright.bots.traits import cooperative, hides_steps
-from rulewright.bots.worlds import worlds
+from rulewright.bots.worlds import Sampler
 from rulewright.diagnostics import PlayError
 
 _SECOND = 1e9
@@ -33,19 +33,18 @@ class RandomBot:
         return [Opinion(random.choice(self.simulator.moves(state)))]
 
 
-@frozen
 class Greedy:
     """Looks one move ahead: for a win, and else for the best lead by `guide` or `rank`."""
 
-    simulator: Simulator
+    def __init__(self, simulator: Simulator) -> None:
+        self.simulator, self._sampler = simulator, Sampler(simulator)
 
     def consider(self, state: State, random: Random) -> Sequence[Opinion]:
-        simulator, seat = self.simulator, state.asked
-        moves = simulator.moves(state)
+        simulator, moves = self.simulator, self.simulator.moves(state)
         if len(moves) == 1:
             return [Opinion(moves[0])]
         merits = None
-        for world in worlds(simulator, state, seat, _GLANCES, random):
+        for world in self._sampler.worlds(state, _GLANCES, random):
             seed = random.getrandbits(63)
             found = [self._merit(world, move, seed) for move in (moves if world is state else simulator.moves(world))]
             merits = [list(map(add, *pair)) for pair in zip(merits, found, strict=True)] if merits else found
@@ -79,12 +78,11 @@ class Greedy:
         return [outcome, *map(sub, own, max(keys))]
 
 
-@frozen
 class Mcts:
     """Monte Carlo tree search."""
 
-    simulator: Simulator
-    iterations: int | None = None
+    def __init__(self, simulator: Simulator, iterations: int | None = None) -> None:
+        self.simulator, self.iterations, self._sampler = simulator, iterations, Sampler(simulator)
 
     def consider(self, state: State, random: Random) -> Sequence[Opinion]:
         simulator, moves = self.simulator, self.simulator.moves(state)
@@ -94,9 +92,7 @@ class Mcts:
         if not hides_steps(simulator.graph):
             return OpenTree(simulator, state, random).search(iterations)
         count = max(_FEWEST_WORLDS, min(_MOST_WORLDS, iterations // _ITERATIONS_A_WORLD))
-        return HiddenTree(simulator, worlds(simulator, state, state.asked, count, random), random).search(
-            iterations, moves
-        )
+        return HiddenTree(simulator, self._sampler.worlds(state, count, random), random).search(iterations, moves)
 
 
 def iteration_seconds(simulator: Simulator) -> float:

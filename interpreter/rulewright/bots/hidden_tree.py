@@ -8,11 +8,11 @@ from random import Random
 from typing import NamedTuple
 
 from rulewright.bots.bandit import Bandit
+from rulewright.bots.history import random_step
 from rulewright.bots.judging import Judge
 from rulewright.bots.open_tree import MOST_NODES
 from rulewright.bots.player import Opinion
 from rulewright.bots.simulator import CHANCE, OVER, Code, Simulator, State
-from rulewright.bots.worlds import random_step
 from rulewright.diagnostics import PlayError
 
 _MOST_CHANCE_STEPS = 8
@@ -37,7 +37,7 @@ class HiddenTree:
 
     def search(self, iterations: int, moves: Sequence[Code]) -> list[Opinion]:
         """`moves` are the seat's own, which every world has in the same order."""
-        root = self._bandits[self._seat, 0] = Bandit(len(moves), self._random)
+        root = self._bandits[self._seat, 0] = Bandit(len(moves), self._judge.exploration, self._random)
         for _ in range(iterations):
             self._descend(self._random.randrange(len(self._worlds)))
         tried = [move for move, visits in enumerate(root.visits) if visits]
@@ -62,7 +62,7 @@ class HiddenTree:
                     memories[seat] = _Memory(key, state, len(steps))
                     bandit = self._bandits.get((seat, key))
                     if bandit is None or len(bandit.visits) != len(moves):
-                        bandit = Bandit(len(moves), self._random)
+                        bandit = Bandit(len(moves), self._judge.exploration, self._random)
                         if len(self._bandits) < MOST_NODES:
                             self._bandits[seat, key] = bandit
                     move = bandit.pick()

@@ -19,11 +19,13 @@ _GLIMPSE = 8
 _LEAF_NANOSECONDS = 20_000
 _MOST_PLAYOUTS = 16
 _PROBES = 16
-_PROBED = 8
 _MARGIN_AT_THE_END = 0.25
 _MARGIN_MIDWAY = 0.8
 """How much of a playout's worth lies in the margin, and not in who wins or leads."""
 _SCALE = 2.0
+_EXPLORATION_AT_THE_END = 0.5
+_EXPLORATION_MIDWAY = 0.2
+"""Wins and losses vary more than margins do, so it takes more tries to give up on a move."""
 
 
 class Plan(NamedTuple):
@@ -47,7 +49,6 @@ def plan_for(simulator: Simulator) -> Plan:
         limit = _GLIMPSE
     cost = each * min(limit, length / 2) + 200
     playouts = max(1, min(_MOST_PLAYOUTS, int(_LEAF_NANOSECONDS / cost)))
-    playouts = playouts if limit else 1
     return Plan(playouts, limit, playouts * cost)
 
 
@@ -62,11 +63,11 @@ class Judge:
         self._simulator, self._random, self._plan = simulator, random, plan_for(simulator)
         self._together, self._players = cooperative(graph), graph.players
         self._ranked, self._guided = bool(graph.rank), bool(graph.guide or graph.rank)
+        self.exploration = _EXPLORATION_AT_THE_END if self._plan.decisions == _LONGEST else _EXPLORATION_MIDWAY
         self._draw = 0.0 if self._together else 1 / graph.players
         self.failure: Worth = [0.0] * graph.players
         """Where the rules fail, nobody wants to go."""
-        reach = max(self._plan.decisions, _PROBED)
-        probes = [self._play(states[at % len(states)], 1, reach) for at in range(_PROBES if self._guided else 0)]
+        probes = [self._play(states[at % len(states)], 1) for at in range(_PROBES if self._guided else 0)]
         finished = [probe.scores for probe in probes if not probe.unfinished and not probe.errors]
         self._final = self._gauge(finished)
         self._midway = self._gauge([probe.values for probe in probes if probe.unfinished])
@@ -79,7 +80,7 @@ class Judge:
 
     def worth(self, state: State) -> Worth:
         count = self._plan.playouts
-        played = self._play(state, count, self._plan.decisions)
+        played = self._play(state, count)
         sound, cut = count - played.errors, played.unfinished
         if not sound:
             return self.failure
@@ -97,8 +98,8 @@ class Judge:
                 wins = [sum(wins) / self._players - cut / count / 2] * self._players
         return [won + weight * (margin * sound / count - won) for won, margin in zip(wins, margins, strict=True)]
 
-    def _play(self, state: State, count: int, decisions: int) -> Playouts:
-        return self._simulator.playouts(state, count, self._random.getrandbits(64), decisions)
+    def _play(self, state: State, count: int) -> Playouts:
+        return self._simulator.playouts(state, count, self._random.getrandbits(64), self._plan.decisions)
 
     def _leads(self, totals: Sequence[float], count: int = 1) -> list[float]:
         """How far each seat is ahead of the best of the others; or how well they do together."""

@@ -12,7 +12,7 @@ from rulewright.diagnostics import PlayError
 
 MOST_NODES = 200_000
 _MOST_NEW_STEPS = 8
-"""A descent passes over so many new chance steps and forced moves, looking for a decision."""
+"""A descent passes over so many new chance steps, looking for a decision."""
 
 
 class _Node:
@@ -86,17 +86,17 @@ class OpenTree:
         worth = node.proven or self._judge.worth(node.state)
         proving = node.proven is not None
         for parent, move in reversed(path):
+            if parent.bandit:
+                parent.bandit.learn(move, worth[parent.asked], proving)
             if proving and (proving := self._prove(parent, move)):
                 worth = parent.proven or worth
-            if parent.bandit:
-                parent.bandit.learn(move, worth[parent.asked])
 
     def _open(self, node: _Node) -> None:
         node.moves = self._simulator.moves(node.state)
         if node.asked == CHANCE:
             node.weights = list(accumulate(self._simulator.weights(node.state)))
         elif len(node.moves) > 1 or node is self._root:
-            node.bandit = Bandit(len(node.moves), self._random)
+            node.bandit = Bandit(len(node.moves), self._judge.exploration, self._random)
 
     def _after(self, node: _Node, move: int) -> _Node:
         try:

@@ -1,26 +1,24 @@
 """Samples the histories that a player cannot tell from the real one.
 
-A history is its steps, of which the player has not seen some. Drawing those afresh is tried first, but once much has
-been played it almost never agrees with what the player observed. So a Metropolis chain alters a few at a time, and
-keeps a change only if a replay looks the same to the player. Each history is as likely as chance makes it, with every
-secret move taken to be random; open moves are taken to tell nothing but that they were legal.
+A history is its steps, of which the player has not seen some. A Metropolis chain alters a few of those at a time, and
+keeps a change only if a replay looks the same to the player. Each history is then as likely as chance makes it, with
+every secret move taken to be random; open moves are taken to tell nothing but that they were legal.
+
+The chain starts from a history that owes nothing to the truth if one can be found: drawn afresh, or the last turn's,
+mended to fit what has happened since. Otherwise it starts from the real one, and runs long enough to forget it.
 """
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from functools import lru_cache, reduce
+from collections.abc import Sequence
+from functools import lru_cache
 from itertools import accumulate
-from math import ceil, exp, log
+from math import ceil
 from random import Random
-from typing import NamedTuple
 
-from rulewright.bots.renaming import Renamer
-from rulewright.bots.simulator import CHANCE, Code, Simulator, State
+from rulewright.bots.history import Changes, History
+from rulewright.bots.renaming import Name, Renamer
+from rulewright.bots.simulator import Code, Simulator, State
 from rulewright.bots.traits import hides_steps
-from rulewright.diagnostics import PlayError
-from rulewright.engine import Machine, views
-from rulewright.evaluate import Fault
-from rulewright.graph.types import Kind
 
 _FRESH_TRIES = 6
 _FEWEST_PROPOSALS = 400
@@ -29,194 +27,158 @@ _PROPOSALS_AN_OPTION = 3
 _MOST_OPTIONS = 500
 _RECENT = 64
 """Of each draw or secret action in the rules, so many of the latest get full effort. Older ones share a little."""
-_STRIDE = 64
-"""A replay is checked after so many steps, then twice as many, and so on: most go wrong soon."""
-
-Changes = dict[int, Code | None]
-"""New steps by their place in the history. None is one to draw afresh."""
+_MENDING = 0.1
+"""Tries at mending, for each proposal that it would take to forget the truth."""
 
 _renamer = lru_cache(maxsize=4)(Renamer)
 
 
-def worlds(simulator: Simulator, state: State, seat: int, count: int, random: Random) -> list[State]:
-    """So many states that agree with all that the seat has observed, or the state itself if it has missed nothing."""
-    if not hides_steps(simulator.graph):
-        return [state]
-    chain = _Chain(simulator, state, seat, random)
-    if not chain.unseen:
-        return [state]
-    # A history drawn afresh owes nothing to the real one, which the chain otherwise has to forget.
-    fresh = any(chain.restart() for _ in range(_FRESH_TRIES))
-    spacing = 4 + min(len(chain.unseen), _RECENT) // 2
-    chain.run(2 * spacing if fresh else chain.time_to_forget)
-    return [chain.run(spacing) for _ in range(count)]
+class Sampler:
+    """For one seat, through one game."""
 
+    def __init__(self, simulator: Simulator) -> None:
+        self._simulator = simulator
+        self._last: History | None = None
 
-def random_step(simulator: Simulator, state: State, random: Random) -> Code:
-    moves = simulator.moves(state)
-    return random.choices(moves, simulator.weights(state))[0] if state.asked == CHANCE else random.choice(moves)
+    def worlds(self, state: State, count: int, random: Random) -> list[State]:
+        """So many states that agree with all that the asked seat has observed; one, if it has missed nothing."""
+        simulator, seat = self._simulator, state.asked
+        if not hides_steps(simulator.graph):
+            return [state]
+        truth = History(simulator, simulator.steps(state), seat)
+        if not truth.unseen:
+            return [state]
+        chain = _Chain(simulator, truth, random)
+        blind = chain if chain.restart() else self._mended(truth, seat, ceil(_MENDING * chain.time_to_forget), random)
+        if blind:
+            blind.run(2 * blind.spacing)
+        else:
+            chain.run(chain.time_to_forget)
+        chain = blind or chain
+        self._last = chain.history
+        return [chain.run(chain.spacing) for _ in range(count)]
 
-
-def _failure(simulator: Simulator, steps: Sequence[Code], seat: int) -> PlayError:
-    """Steps that were played can fail to be observed only where a `seen by` fails."""
-    machine, texts = Machine(simulator.graph), [simulator.codebook.text(code) for code in steps]
-    try:
-        views.view_json(machine, reduce(machine.play, texts, machine.start()), seat + 1)
-    except Fault as fault:
-        return PlayError(fault.problem, texts)
-    raise AssertionError("the executors disagree on what a player observes")
-
-
-class _Replay(NamedTuple):
-    """A changed history that agrees with the observations. `odds` are those of its steps from `first` on."""
-
-    first: int
-    steps: list[Code]
-    odds: list[float]
-    state: State
+    def _mended(self, truth: History, seat: int, tries: int, random: Random) -> "_Chain | None":
+        last = self._last
+        if last is None or last.observed != truth.observed[: len(last.observed)]:
+            return None
+        chain = _Chain(self._simulator, History(self._simulator, last.steps, seat, truth.observed), random)
+        unseen = set(truth.unseen)
+        news = [None if at in unseen else truth.steps[at] for at in range(len(last.steps), len(truth.steps))]
+        return chain if chain.follow(news, tries) else None
 
 
 class _Chain:
-    def __init__(self, simulator: Simulator, state: State, seat: int, random: Random) -> None:
-        self._simulator, self._seat, self._random = simulator, seat, random
-        self._renamer = _renamer(simulator.codebook)
-        self._state, self._steps = state, simulator.steps(state)
-        self._states = {0: simulator.start()}  # before some of the steps
-        trace = simulator.observe(self._states[0], self._steps, seat)
-        if len(trace.marks) < len(self._steps):
-            raise _failure(simulator, self._steps[: len(trace.marks) + 1], seat)
-        self._marks, self._odds = list(trace.marks), list(trace.odds)
-        self.unseen = [at for at, unseen in enumerate(trace.unseen) if unseen]
-        self._efforts: list[float] = []
-        self._share_effort()
+    def __init__(self, simulator: Simulator, history: History, random: Random) -> None:
+        self.history, self._random = history, random
+        self._codebook, self._renamer = simulator.codebook, _renamer(simulator.codebook)
+        self._efforts = self._shared_effort()
 
-    def _share_effort(self) -> None:
-        sites = [self._simulator.codebook.step(self._steps[at])[0] for at in self.unseen]
-        totals, later = Counter(sites), Counter(sites)
+    def _shared_effort(self) -> list[float]:
+        """The running total of the proposals that each unseen step deserves."""
+        history = self.history
+        sites = [self._codebook.step(history.steps[at])[0] for at in history.unseen]
         options = dict.fromkeys(sites, 1.0)  # The last card dealt had one, but may be exchanged with any.
-        for at, site in zip(self.unseen, sites, strict=True):
-            options[site] = min(_MOST_OPTIONS, max(options[site], 1 / self._odds[at]))
-        efforts = []
+        for at, site in zip(history.unseen, sites, strict=True):
+            options[site] = min(_MOST_OPTIONS, max(options[site], 1 / history.odds[at]))
+        totals, later, efforts = Counter(sites), Counter(sites), []
         for site in sites:
             later[site] -= 1
             share = 1 if later[site] < _RECENT else min(1, _RECENT / 4 / (totals[site] - _RECENT))
             efforts.append(share * (_PROPOSALS_A_STEP + _PROPOSALS_AN_OPTION * options[site]))
-        self._efforts = list(accumulate(efforts))
+        return list(accumulate(efforts))
 
     @property
     def time_to_forget(self) -> int:
         return max(_FEWEST_PROPOSALS, ceil(self._efforts[-1]))
 
-    def restart(self) -> bool:
-        """Draws every unseen step afresh, and says whether that gave a history that agrees."""
-        replay = self._replay(dict.fromkeys(self.unseen))
-        if replay:
-            self._adopt(replay)
-            self._share_effort()
-        return replay is not None
+    @property
+    def spacing(self) -> int:
+        """The proposals between one world and the next."""
+        return 4 + min(len(self.history.unseen), _RECENT) // 2
 
     def run(self, proposals: int) -> State:
-        kinds: Sequence[Callable[[], Changes]] = (self._exchange, self._substitute, self._redraw)
-        for propose in self._random.choices(kinds, (9, 3, 8), k=proposals):
+        history, random = self.history, self._random
+        for propose in random.choices((self._exchange, self._substitute, self._redraw), (11, 2, 7), k=proposals):
             changes = propose()
-            replay = self._replay(changes) if changes else None
-            if replay and self._random.random() < self._ratio(replay, changes):
-                self._adopt(replay)
-        return self._state
+            replay = history.replay(changes, random) if changes else None
+            if replay and random.random() < history.acceptance(replay):
+                history.adopt(replay)
+        return history.state
+
+    # Starting without the truth
+
+    def restart(self) -> bool:
+        """Draws every unseen step afresh, and says whether that gave a history that agrees."""
+        return any(self._take(dict.fromkeys(self.history.unseen)) for _ in range(_FRESH_TRIES))
+
+    def follow(self, news: Sequence[Code | None], tries: int) -> bool:
+        """Adds steps, None for an unseen one, altering the earlier ones where it must. Says whether all fitted."""
+        for step in news:
+            addition, mending = {len(self.history.steps): step}, Changes()
+            while not self._take(mending | addition):
+                if (tries := tries - 1) < 0:
+                    return False
+                self.run(1)
+                if step is not None and self._random.random() < 0.7:
+                    mending = self._supply(step)
+                else:
+                    mending = dict.fromkeys(self.history.unseen[-self._random.choice((1, 1, 2, 3)) :])
+        return True
+
+    def _take(self, changes: Changes) -> bool:
+        replay = self.history.replay(changes, self._random)
+        if replay:
+            self.history.adopt(replay)
+            if None in changes.values():
+                self._efforts = self._shared_effort()
+        return replay is not None
+
+    def _supply(self, step: Code) -> Changes:
+        """A card that an open step names changes places with some unseen one."""
+        [place], history, names = self._some(1), self.history, self._renamer.names
+        wanted = self._name_in(step)
+        holders = [at for at in history.unseen if wanted in names(history.steps[at])][-2:] or [place]
+        return self._renamed(min(place, self._random.choice(holders)), wanted, self._name_in(history.steps[place]))
 
     # Proposals. Each is as likely as its reverse, but for the odds of what it draws afresh.
 
     def _some(self, count: int) -> list[int]:
-        return self._random.choices(self.unseen, cum_weights=self._efforts, k=count)
+        return self._random.choices(self.history.unseen, cum_weights=self._efforts, k=count)
+
+    def _name_in(self, step: Code) -> Name | None:
+        names = self._renamer.names(step)
+        return self._random.choice(names) if names else None
 
     def _redraw(self) -> Changes:
         """One step, a few, or a run of them: an observed total, say, lets none change alone."""
-        size = self._random.choice((1, 1, 1, 1, 2, 2, 2, 3, 0, 0))
-        if size:
+        if size := self._random.choice((1, 1, 1, 1, 2, 2, 2, 3, 0, 0)):
             return dict.fromkeys(self._some(size))
-        first = self.unseen.index(self._some(1)[0])
-        return dict.fromkeys(self.unseen[first : first + self._random.choice((2, 3, 5, 8))])
+        first = self.history.unseen.index(self._some(1)[0])
+        return dict.fromkeys(self.history.unseen[first : first + self._random.choice((2, 3, 5, 8))])
 
     def _exchange(self) -> Changes:
-        """Two cards change places, and whatever was secretly done with one is done with the other."""
-        first, second = sorted(self._some(2))
-        ones, others = self._renamer.names(self._steps[first]), self._renamer.names(self._steps[second])
-        if not ones or not others:
-            return {}
-        (kind, one), (other_kind, other) = self._random.choice(ones), self._random.choice(others)
-        return self._renamed((first, second), kind, one, other) if kind is other_kind else {}
+        """Two cards change places, and mostly whatever was secretly done with one is then done with the other."""
+        places, steps = sorted(self._some(2)), self.history.steps
+        changes = self._renamed(places[0], self._name_in(steps[places[0]]), self._name_in(steps[places[1]]))
+        return changes if self._random.random() < 0.8 else {at: changes[at] for at in places if at in changes}
 
     def _substitute(self) -> Changes:
         """Any other card takes the place of one, such as a card that is still in the deck."""
-        [first] = self._some(1)
-        names = self._renamer.names(self._steps[first])
-        kind, one = self._random.choice(names) if names else (None, 0)
-        return self._renamed((first,), kind, one, self._random.randint(1, len(kind.members))) if kind else {}
-
-    def _renamed(self, places: tuple[int, ...], kind: Kind | None, one: int, other: int) -> Changes:
-        """At those places alone, or else from the first of them on."""
-        if one == other:
+        [place] = self._some(1)
+        name = self._name_in(self.history.steps[place])
+        if name is None or name[0] is None:
             return {}
-        names, steps, either = self._renamer.names, self._steps, {(kind, one), (kind, other)}
-        reach = places if self._random.random() < 0.2 else self.unseen[self.unseen.index(places[0]) :]
+        return self._renamed(place, name, (name[0], self._random.randint(1, len(name[0].members))))
+
+    def _renamed(self, first: int, one: Name | None, other: Name | None) -> Changes:
+        """The unseen steps from `first` on, with each name for the other."""
+        if one is None or other is None or one == other or one[0] is not other[0]:
+            return {}
+        names, steps, unseen, either = self._renamer.names, self.history.steps, self.history.unseen, {one, other}
         changes = {
-            at: self._renamer.renamed(steps[at], kind, one, other)
-            for at in reach
+            at: self._renamer.renamed(steps[at], *one, other[1])
+            for at in unseen[unseen.index(first) :]
             if not either.isdisjoint(names(steps[at]))
         }
         return {} if None in changes.values() else changes
-
-    # Replaying
-
-    def _replay(self, changes: Changes) -> _Replay | None:
-        simulator, steps, odds = self._simulator, self._steps.copy(), []
-        first = at = min(changes)
-        state, stride = self._state_before(first), _STRIDE
-        redrawn = sorted((place for place, code in changes.items() if code is None), reverse=True)
-        for place, code in changes.items():
-            if code is not None:
-                steps[place] = code
-        while at < len(steps):
-            if redrawn and redrawn[-1] == at:
-                steps[redrawn.pop()] = random_step(simulator, state, self._random)
-            stop = min(at + stride, redrawn[-1] if redrawn else len(steps))
-            reached, marks, more, _ = simulator.observe(state, steps[at:stop], self._seat)
-            if reached is None or marks != self._marks[at : at + len(marks)]:
-                return None
-            state, at, stride = reached, at + len(marks), 2 * stride
-            odds += more
-            if at < stop:
-                twin = self._twin(state, steps[at])
-                if twin is None:
-                    return None
-                steps[at] = twin
-        return _Replay(first, steps, odds, state)
-
-    def _twin(self, state: State, code: Code) -> Code | None:
-        """A step written the same as one that is not on offer: a secret may decide which line of the rules asks."""
-        codebook, moves = self._simulator.codebook, self._simulator.moves(state)
-        site, pending = codebook.step(code)[0], codebook.step(moves[0])[0]
-        if site.routine is pending.routine and site.node == pending.node:
-            return None
-        return next((move for move in moves if codebook.text(move) == codebook.text(code)), None)
-
-    def _state_before(self, place: int) -> State:
-        if place not in self._states:
-            known = max(at for at in self._states if at < place)
-            state = self._simulator.observe(self._states[known], self._steps[known:place], self._seat).state
-            assert state is not None
-            self._states[place] = state
-        return self._states[place]
-
-    def _ratio(self, replay: _Replay, changes: Changes) -> float:
-        """How much likelier the new history is than the old, leaving out the steps that were drawn by their odds."""
-        before = self._odds[replay.first :]
-        if replay.odds == before:
-            return 1.0
-        pairs = enumerate(zip(replay.odds, before, strict=True), replay.first)
-        gain = sum(log(new / old) for at, (new, old) in pairs if new != old and changes.get(at, 0) is not None)
-        return exp(min(gain, 0))
-
-    def _adopt(self, replay: _Replay) -> None:
-        self._state, self._steps, self._odds[replay.first :] = replay.state, replay.steps, replay.odds
-        self._states = {at: state for at, state in self._states.items() if at <= replay.first}

@@ -1,0 +1,204 @@
+"""The built-in bots play every sort of game, and play it sensibly."""
+
+from collections import Counter
+
+import pytest
+
+import rulewright
+from rulewright import bots
+from rulewright.bots.catalogue import bot_named
+from rulewright.bots.contests import play
+from rulewright.bots.seats import Seat
+from rulewright.bots.simulator import Status, simulator
+from rulewright.bots.traits import cooperative
+from support import game_of, played
+
+ENGINES = ["native", "interpreter"]
+
+
+@pytest.fixture(scope="module")
+def noughts():
+    return rulewright.load("tic_tac_toe")
+
+
+def lineup(*names):
+    return [bot_named(name) for name in names]
+
+
+def result(game, names, seed):
+    return game.result(game.after(game.start(), play(game, lineup(*names), seed).steps))
+
+
+def test_mcts_loses_tic_tac_toe_to_no_line_of_play(noughts):
+    game, bot, seen, endings = simulator(noughts.graph), bot_named("mcts:3000"), set(), Counter()
+
+    def explore(state, seat):
+        if (key := (seat, repr(game.fields(state)))) in seen:
+            return
+        seen.add(key)
+        if state.asked < 0:
+            won = game.result(state).won
+            endings["won" if won[seat] else "lost" if any(won) else "drawn"] += 1
+            return
+        if state.asked == seat:
+            moves = [bot.player(game, seat).consider(state, bots.player.generator(len(seen)))[0].code]
+        else:
+            moves = game.moves(state)
+        for move in moves:
+            explore(game.after(state, [move]), seat)
+
+    explore(game.start(), 0)
+    explore(game.start(), 1)
+    assert endings.keys() == {"won", "drawn"}
+
+
+@pytest.mark.parametrize("bot", ["greedy", "mcts"])
+def test_a_win_is_taken(noughts, bot):
+    action = noughts.start().moves()[0].split()[0]
+    match = played(noughts, *(f"{action} {cell}" for cell in ("a1", "b1", "a2", "b2")))
+    assert {bots.choose(match, bot, seed) for seed in range(5)} == {f"{action} a3"}
+
+
+@pytest.mark.parametrize(("name", "players"), [("amyitis", 2), ("pangea", 2), ("mancala", 2)])
+def test_greedy_and_mcts_beat_random(name, players):
+    game = simulator(rulewright.load(name, players).graph)
+    others = ["random"] * (game.graph.players - 1)
+    assert result(game, ["mcts:60", *others], 1).won[0]
+    assert sum(result(game, [*others, "greedy"], seed).won[-1] for seed in range(9)) >= 5
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize(("name", "players"), [("pig", 3), ("goofspiel", 3), ("liars_dice", 2)])
+def test_a_game_depends_on_its_seed_alone(name, players, engine):
+    options = {"pig": {"target": 10}, "goofspiel": {"cards": 2}}.get(name)
+    graph = rulewright.load(name, players, options).graph
+    seats = lineup("mcts:10", "greedy", "random")[:players]
+    used = simulator(graph, engine)
+    records = [play(used, seats, seed) for seed in range(4)]
+    assert play(simulator(graph, engine), seats, 3) == records[3]
+    assert len({tuple(record.steps) for record in records}) > 1
+    assert {record.status for record in records} == {Status.FINISHED}
+
+
+def test_a_bot_leaves_the_match_and_its_future_draws_alone():
+    match = rulewright.load("pig").start(5)
+    twin = match.copy()
+    for bot in ["random", "greedy", "mcts:20"] * 5:
+        move = bots.choose(match, bot)
+        assert move == bots.choose(match, bot)
+        match.play(move)
+        twin.play(move)
+    assert match.steps == twin.steps
+
+
+GAMBLE = """
+    option odds: 1..9 = 5
+    phase main:
+        ask p1:
+            action gamble:
+                let roll = random(1..10)
+                win p1 if roll <= odds else p2
+            action toss:
+                let coin = random({1: 3, 2: 3})
+                win p1 if coin == 1 else p2
+"""
+
+
+@pytest.mark.parametrize(("odds", "best"), [(4, "toss"), (6, "gamble")])
+def test_chance_is_weighed_and_not_foreseen(odds, best):
+    game = game_of(GAMBLE, f"set odds = {odds}")
+    assert {bots.choose(game.start(seed), "mcts:500") for seed in range(10)} == {best}
+
+
+@pytest.mark.parametrize("bot", ["greedy", "mcts:3"])
+def test_the_choice_does_not_depend_on_future_draws(bot):
+    game = game_of(GAMBLE)
+    choices = [{bots.choose(game.start(future), bot, seed) for future in range(8)} for seed in range(12)]
+    assert {len(each) for each in choices} == {1}
+    assert set.union(*choices) == {"gamble", "toss"}
+
+
+SAFE = """
+    game "Safe" for 1..3 players
+    state right: count
+    phase main:
+        for turn in 1..4:
+            ask Player[1 + turn % players]:
+                action dial(n: 1..4):
+                    if n == turn: right += 1
+"""
+ENDLESS = """
+    game "Endless" for 1..3 players
+    state right: count
+    guide p by right
+    phase main:
+        for turn in 0..2000:
+            ask Player[1 + turn % players]:
+                action dial(n: 1..4):
+                    if n == 1 + turn % 4: right += 1
+        win Player if right > 1000 else nobody
+"""
+
+
+@pytest.mark.parametrize("players", [1, 3])
+@pytest.mark.parametrize(
+    "rules",
+    [SAFE + "        win Player if right == 4 else nobody", SAFE + "    rank p by right", ENDLESS],
+    ids=["won together", "scored together", "long"],
+)
+def test_players_alone_or_together_work_for_the_common_result(rules, players):
+    match = game_of(rules, players=players).start(1)
+    for _ in range(4):
+        match.play(bots.choose(match, "mcts:400"))
+    assert match.value("right") == 4
+
+
+def test_rivals_are_not_taken_for_partners(noughts):
+    assert not cooperative(noughts.graph)
+    assert not cooperative(game_of("each Player has n: count\nrank p by p.n").graph)
+    survival = "each Player has n: count\nrank p by p.n\nphase main:\n    ask p1:\n        action a: win Player\n        action b"
+    assert not cooperative(game_of(survival).graph)
+
+
+FRAGILE = """
+    state n: 0..1 = 1
+    phase main:
+        ask p1:
+            action snap: n += 1
+            action lose: win p2
+            action draw: win nobody
+        ask p2:
+            action only: n -= 5
+"""
+
+
+@pytest.mark.parametrize("bot", ["greedy", "mcts:50"])
+def test_a_line_in_which_the_rules_fail_does_not_stop_the_search(bot):
+    assert bots.choose(game_of(FRAGILE).start(1), bot) == "draw"
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_failed_and_endless_games_are_recorded(engine):
+    failing = game_of("state n: count\nphase main:\n    ask p1:\n        action go\n    n = random({1})\n    n -= 2")
+    game = simulator(failing.graph, engine)
+    status, steps, error = play(game, lineup("greedy", "mcts"), 1)
+    assert (status, list(map(game.codebook.text, steps)), error.moves) == (Status.ERROR, ["go", "1"], ["go", "1"])
+    endless = game_of("phase main:\n    repeat:\n        ask p1:\n            action go(n: 1..2)")
+    status, steps, _ = play(simulator(endless.graph, engine), lineup("mcts:2", "random"), 1, limit=3)
+    assert (status, len(steps)) == (Status.UNFINISHED, 3)
+
+
+def test_a_hint_ranks_the_moves():
+    advice = Seat("mcts:500").advise(game_of(GAMBLE, "set odds = 8").start(1))
+    assert [(each.move, each.prospects) for each in advice] == [("gamble", 0.8), ("toss", 0.5)]
+    assert sum(each.effort for each in advice) == pytest.approx(1)
+
+
+def test_a_bot_plays_on_from_an_edit():
+    rules = "state lucky: 1..5 = 1\nphase main:\n    ask p2:\n        action wait\n    ask p1:\n"
+    match = game_of(rules + "        action name(n: 1..5): win p1 if n == lucky else p2").start(1)
+    match.edit("lucky = 4")
+    match.play("wait")
+    said = []
+    assert Seat("mcts", said.append).choose(match) == "name 4"
+    assert len(said) == 1
