@@ -20,7 +20,8 @@ from rulewright.bots.simulator import (
     Review,
     State,
     Status,
-    halfway_places,
+    halfway_step,
+    places_at,
 )
 from rulewright.graph.game import Graph
 from rulewright.graph.types import BoolType, Value, required
@@ -112,12 +113,10 @@ class Compiled:
             return self._step(state, steps[-1] if steps else None, seed)
         return state
 
-    def _step(self, state: State, step: Code | None, seed: int | None, reviewing: bool = False) -> State:
+    def _step(self, state: State, step: Code | None, seed: int | None) -> State:
         steps = [] if step is None else [step]
         if isinstance(state, _State):
-            stop, data, log = self._machine.step(
-                state.data, step, seed or 0, 0 if seed is None else STEP_LIMIT, reviewing
-            )
+            stop, data, log = self._machine.step(state.data, step, seed or 0, 0 if seed is None else STEP_LIMIT)
             if stop in _AT_REST:
                 return _State(data, self._machine.asked(data), (state.trail, log))
             steps = self.codebook.codes(log) or steps
@@ -207,17 +206,14 @@ class Compiled:
         import numpy as np
 
         machine, layout, seats = self._machine, self._layout, self.graph.players
-        machine.begin_review()
-        state, decisions = self._step(_State(machine.initial, CHANCE, None), None, None, reviewing=True), []
-        for step in steps:
-            if state.asked >= 0:
-                decisions.append(state)
-            state = self._step(state, step, None, reviewing=True)
-        if not isinstance(state, _State):
+        half = halfway_step(self.codebook, steps)
+        first, second = self.codebook.records(steps[:half]), self.codebook.records(steps[half:])
+        midway = machine.review(machine.begin_review(), first) if self._start else None
+        if midway is None or machine.review(midway, second) is None:
             return self._interpreter.review(steps)
         topics, sources = len(self.codebook.topics), len(self.codebook.sources)
         offered, taken, gains = (
             np.frombuffer(machine.bytes_at(offset, 8 * seats * width), np.int64).reshape(seats, width).copy()
             for offset, width in ((layout.offered, topics), (layout.taken, topics), (layout.gains, sources))
         )
-        return Review(offered, taken, gains, halfway_places(self, decisions))
+        return Review(offered, taken, gains, places_at(self, _State(midway, machine.asked(midway), (None, first))))

@@ -22,7 +22,8 @@ from rulewright.bots.simulator import (
     Review,
     State,
     Status,
-    halfway_places,
+    halfway_step,
+    places_at,
     places_by,
 )
 from rulewright.diagnostics import IllegalMove, PlayError
@@ -222,7 +223,7 @@ class Interpreted:
         return record, [record.status, self._decisions(record.steps), *row]
 
     def _decisions(self, steps: Sequence[Code]) -> int:
-        return sum(self.codebook.step(step)[0].action is not None for step in steps)
+        return sum(map(self.codebook.is_move, steps))
 
     def games(self, seeds: Sequence[int] | NDArray[np.uint64], limit: int = STEP_LIMIT) -> Games:
         columns, effort = Games.blank_columns(self.graph, len(seeds)), 0
@@ -240,16 +241,16 @@ class Interpreted:
         accountant = _Accountant(self.graph, self.codebook)
         watched = Interpreted(self.graph, self.codebook, accountant)
         offered, taken = np.zeros((2, self.graph.players, len(self.codebook.topics)), np.int64)
-        state, decisions = watched.start(), []
-        for step in steps:
+        midway = state = watched.start()
+        half = halfway_step(self.codebook, steps)
+        for number, step in enumerate(steps):
+            midway, following = state if number == half else midway, watched.after(state, [step])
             if state.asked >= 0:
                 offered[state.asked, list(set().union(*map(self.codebook.topics_of, watched.moves(state))))] += 1
-                decisions.append(state)
-            state, seat = watched.after(state, [step]), state.asked
-            if seat >= 0:
-                taken[seat, list(self.codebook.topics_of(step))] += 1
+                taken[state.asked, list(self.codebook.topics_of(step))] += 1
+            state = following
         gains = np.array(accountant.gains, np.int64).reshape(self.graph.players, len(self.codebook.sources))
-        return Review(offered, taken, gains, halfway_places(watched, decisions))
+        return Review(offered, taken, gains, places_at(watched, midway))
 
 
 class _Accountant(Evaluator):

@@ -221,12 +221,17 @@ def places_by(keys: Sequence[tuple[int, ...]]) -> tuple[int, ...]:
     return tuple(1 + sum(other > own for other in keys) for own in keys)
 
 
-def halfway_places(simulator: Simulator, decisions: Sequence[State]) -> tuple[int, ...] | None:
-    """`Review.halfway`, from the state at each decision of a game."""
+def halfway_step(codebook: Codebook, steps: Sequence[Code]) -> int:
+    """How many of a game's steps come before its middle decision."""
+    decisions = [number for number, step in enumerate(steps) if codebook.is_move(step)]
+    return decisions[len(decisions) // 2] if decisions else 0
+
+
+def places_at(simulator: Simulator, state: State) -> tuple[int, ...] | None:
+    """`Review.halfway`, from the state after `halfway_step` steps."""
     graph = simulator.graph
-    if not decisions or not (graph.rank or graph.guide):
+    if state.asked < 0 or not (graph.rank or graph.guide):
         return None
-    state = decisions[len(decisions) // 2]
     try:
         return simulator.result(state).places if graph.rank else places_by(simulator.guide(state))
     except PlayError:

@@ -66,6 +66,7 @@ class Codebook:
         self.routines = [routine for routine in survey.reachable([graph.main]) if routine.role != "rule"]
         found = list(self._steps())
         self.site_format = Scalar.compact(0, len(found))
+        self._site_mask = (1 << 8 * self.site_format.size) - 1
         self.sites: list[Site] = []
         self.at: dict[tuple[flow.Routine, int], list[Site]] = {}
         ends = [self.site_format.size]
@@ -115,6 +116,10 @@ class Codebook:
         if self.size == 8:
             return array("Q", codes).tobytes()
         return b"".join([code.to_bytes(self.size, "little") for code in codes])
+
+    def is_move(self, code: int) -> bool:
+        """False for a chance outcome."""
+        return self.sites[code & self._site_mask].action is not None
 
     def _step(self, code: int) -> tuple[Site, tuple[Value, ...]]:
         record = code.to_bytes(max(self.size, -(-code.bit_length() // 8)), "little")

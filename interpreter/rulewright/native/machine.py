@@ -18,7 +18,7 @@ from rulewright.native.layout import INDEX, OVERHANG, Layout
 
 Judgement = Literal["result", "guide", "measures"]
 
-_EXPORTS = ("step", "offers", "result", "guide", "measures", "begin_review", "observe", "games", "playouts")
+_EXPORTS = ("step", "offers", "result", "guide", "measures", "begin_review", "review", "observe", "games", "playouts")
 _MASK = 2**64 - 1
 _LARGEST_STATE = 1 << 28
 
@@ -141,9 +141,7 @@ class Machine:
                 return stop, b"".join(log)
             control[Control.EFFORT], control[Control.LOGGED] = SLICE, 0
 
-    def step(
-        self, state: bytes, code: int | None, seed: int = 0, chances: int = 0, reviewing: bool = False
-    ) -> tuple[int | None, bytes, bytes]:
+    def step(self, state: bytes, code: int | None, seed: int = 0, chances: int = 0) -> tuple[int | None, bytes, bytes]:
         """Takes a step if given one, and up to so many more by chance. Gives why it stopped, the state and the log."""
         control = self._reset(seed)
         if code is not None:
@@ -151,7 +149,7 @@ class Machine:
                 return Stop.ILLEGAL, state, b""
             chosen, control[Control.GIVEN] = self.layout.chosen, 1
             self._work.bytes[chosen : chosen + self._record] = code.to_bytes(self._record, "little")
-        control[Control.CHANCES], control[Control.RECORDING], control[Control.REVIEWING] = chances, 1, reviewing
+        control[Control.CHANCES], control[Control.RECORDING] = chances, 1
         stop, log = self._run("step", state)
         self._loaded = self._state.bytes[: self._size]
         return stop, self._loaded, log
@@ -170,18 +168,33 @@ class Machine:
     def judge(self, what: Judgement, state: bytes, count: int) -> tuple[int, ...] | None:
         return None if self._call(what, state) else self._numbers(self.layout.row, count)
 
-    def begin_review(self) -> None:
-        self._call("begin_review", self.initial)
+    def begin_review(self) -> bytes:
+        """Clears the tallies, and gives the state at the first step of a game that has one."""
+        self._reset()
+        self._run("begin_review", self.initial)
+        return self._state.bytes[: self._size]
+
+    def review(self, state: bytes, records: bytes) -> bytes | None:
+        """Adds some steps to the tallies, and gives the state after them, if it can take them all."""
+        self._reset()
+        return self._state.bytes[: self._size] if self._replay("review", state, records) is None else None
 
     def observe(self, state: bytes, records: bytes, seat: int) -> Observed:
         control, count = self._reset(), len(records) // self._record
-        given, output = array("q", records), array("q", bytes(3 * NUMBER.size * count))
-        control[Control.OBSERVER], control[Control.WANTED] = seat + 1, count
-        control[Control.INPUT], control[Control.OUTPUT] = given.buffer_info()[0], output.buffer_info()[0]
-        stop = self._run("observe", state)[0]
+        output = array("q", bytes(3 * NUMBER.size * count))
+        control[Control.OBSERVER], control[Control.OUTPUT] = seat + 1, output.buffer_info()[0]
+        stop = self._replay("observe", state, records)
         marks, odds, unseen = (output[column * count :][: control[Control.DONE]] for column in range(3))
         reached = self._state.bytes[: self._size]
         return Observed(stop, reached, marks.tolist(), array("d", odds.tobytes()).tolist(), list(map(bool, unseen)))
+
+    def _replay(self, name: str, state: bytes, records: bytes) -> int | None:
+        given = array("q", records)
+        self._control[Control.INPUT], self._control[Control.WANTED] = (
+            given.buffer_info()[0],
+            len(records) // self._record,
+        )
+        return self._run(name, state)[0]
 
     def _begin_batch(self, origin: bytes, count: int, seed: int, decisions: int, chances: int) -> memoryview:
         control = self._reset(seed)

@@ -42,6 +42,7 @@ def write_program(layout: Layout, has_bmi2: bool) -> Source:
         "measures": lambda code: driver.judge(code, driver.measures),
         "step": stepping.step,
         "begin_review": stepping.begin_review,
+        "review": stepping.review,
         "observe": stepping.observe,
         "games": batches.games,
         "playouts": batches.playouts,

@@ -39,8 +39,9 @@ class Records:
         """The log has room for every step of one call."""
         code = self.code
         with code.when(code.control(Control.RECORDING).number(), rarely=True):
-            index = code.control(Control.LOGGED).add(1) - 1
+            index = code.control(Control.LOGGED).number()
             self._write(Address(code, code.work.base, self.layout.log, "records").at(index, self.size), site, values)
+            code.control(Control.LOGGED).set_number(index + 1)
 
     def _write(self, record: Address, site: Site, values: Sequence[Datum]) -> None:
         record.clear(self.size)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from rulewright.native.control import Control, Stop
 from rulewright.native.formats import NUMBER, Scalar
 from rulewright.native.ir.code import Code
-from rulewright.native.ir.memory import Cell
+from rulewright.native.ir.memory import Address, Cell
 from rulewright.native.ir.numbers import Num
 from rulewright.native.lower import observing, review
 from rulewright.native.lower.driver import Driver, refuel, stopped_by
@@ -23,9 +25,7 @@ class Stepping:
         with code.when(code.control(Control.GIVEN).number()):
             code.call(self.driver.list_offers)
             self._admit_chosen(code)
-            asked = self.driver.asked(code)
-            with code.when(code.control(Control.REVIEWING).number().truth & (asked >= 0)):
-                review.tally_topics(self.program, code, asked)
+            refuel(code)
         self._proceed(code)
         code.jump(code.stopped)
 
@@ -44,7 +44,6 @@ class Stepping:
         code.place(search)
         code.control(Control.DECISIONS).add(self.driver.asked(code) >= 0)
         code.control(Control.CHANCES).add(self.driver.asked(code) < 0)
-        refuel(code)
         return found.get()
 
     def _proceed(self, code: Code) -> None:
@@ -52,34 +51,61 @@ class Stepping:
         with code.when(stopped_by(code, Stop.OVER)):
             code.call(self.driver.result, code.work.at(self.layout.row))  # An error in `rank` is the last step's.
 
-    def begin_review(self, code: Code) -> None:
-        code.work.at(self.layout.scores).clear(self.layout.review_end - self.layout.scores)
-        if self.program.graph.rank:
-            review.account(self.program, code, -1)
-
-    def observe(self, code: Code) -> None:
-        """Takes step after step. The output has their marks, then their odds, then whether each was unseen."""
-        if not self.layout.has_secrets:
-            code.stop(Stop.GAVE_UP)
-            return
-        control, records, mark = code.control, Records(code, self.layout), observing.write_mark(self.program)
+    def _replay(self, code: Code, before: Callable[[Num, Num], None], after: Callable[[Num], None]) -> None:
+        """Takes each step of the input. Both callbacks get its number; `before` also its index among the offers."""
+        control, records = code.control, Records(code, self.layout)
         with code.when(~control(Control.MIDWAY).number()):
             code.call(self.driver.list_offers)
-        wanted = control(Control.WANTED).number()
-        for done in code.count(control(Control.DONE).number(), wanted, trips=0):
-            output = [control(Control.OUTPUT).pointer().at(wanted * column + done, NUMBER.size) for column in range(3)]
+        for done in code.count(control(Control.DONE).number(), control(Control.WANTED).number(), trips=0):
             with code.when(~control(Control.MIDWAY).number()):
                 records.chosen.copy_from(control(Control.INPUT).pointer().at(done, records.size), records.size)
-                output[1].store(self._odds(code, self._admit_chosen(code)))
+                before(done, self._admit_chosen(code))
                 control(Control.GIVEN).set_number(1)
-                control(Control.HEARD).set_number(0)
+                refuel(code)
             self._proceed(code)
             control(Control.MIDWAY).set_number(stopped_by(code, Stop.YIELDED))
             code.jump_if(control(Control.STOP).number() >= int(Stop.FAILED), code.stopped)
             code.call(self.driver.list_offers)
-            code.call(mark, output[0])
-            output[2].set_number(control(Control.UNSEEN).number())
+            after(done)
             control(Control.DONE).set_number(done + 1)
+
+    def begin_review(self, code: Code) -> None:
+        """Clears the tallies, and runs a new game up to its first step."""
+        code.work.at(self.layout.scores).clear(self.layout.review_end - self.layout.scores)
+        if self.program.graph.rank:
+            review.account(self.program, code, -1)
+        code.control(Control.REVIEWING).set_number(1)
+        self._proceed(code)
+        code.jump(code.stopped)
+
+    def review(self, code: Code) -> None:
+        def tally(number: Num, index: Num) -> None:
+            asked = self.driver.asked(code)
+            with code.when(asked >= 0):
+                review.tally_topics(self.program, code, asked)
+
+        code.control(Control.REVIEWING).set_number(1)
+        self._replay(code, tally, lambda number: None)
+
+    def observe(self, code: Code) -> None:
+        """The output has the steps' marks, then their odds, then whether each was unseen."""
+
+        def output(column: int, number: Num) -> Address:
+            start, height = code.control(Control.OUTPUT).pointer(), code.control(Control.WANTED).number()
+            return start.at(height * column + number, NUMBER.size)
+
+        def before(number: Num, index: Num) -> None:
+            output(1, number).store(self._odds(code, index))
+            code.control(Control.HEARD).set_number(0)
+
+        def after(number: Num) -> None:
+            code.call(observing.write_mark(self.program), output(0, number))
+            output(2, number).set_number(code.control(Control.UNSEEN).number())
+
+        if self.layout.has_secrets:
+            self._replay(code, before, after)
+        else:
+            code.stop(Stop.GAVE_UP)
 
     def _odds(self, code: Code, chosen: Num) -> str:
         """Of the step at an index among those on offer. It also notes whether that is another's secret move."""
