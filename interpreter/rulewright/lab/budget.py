@@ -7,12 +7,16 @@ choice is the same on every machine.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
+from random import Random
+from statistics import fmean
+from typing import NamedTuple
 
 from rulewright.bots import contests
 from rulewright.bots.builtin import default_iterations, iteration_seconds
 from rulewright.bots.catalogue import BotName
-from rulewright.bots.simulator import CHANCE, Simulator
+from rulewright.bots.simulator import CHANCE, STEP_LIMIT, Simulator, State, Status
 from rulewright.bots.traits import hides_steps
 from rulewright.diagnostics import PlayError
 
@@ -25,9 +29,44 @@ _FEWEST_GREEDY_GAMES = 200
 """Random play is so unlike real play that a few games by `greedy` are worth more."""
 _ITERATIONS = (1_000, 500, 200, 100, 50)
 
-_TRIAL_DECISIONS = 1_000
+_TRIAL_DECISIONS = 2_000
+_MOST_TRIAL_MOVES = 100_000
+_MOST_DRAWS = 15_000
+_INTERPRETED_DECISION = 150e-6
 _SAMPLE_SECONDS = 2.0
 _SAMPLE_RANGE = (20, 2_000)
+
+
+class _Shape(NamedTuple):
+    """An average game: its steps, its decisions with a choice, and the moves that those offer.
+
+    `draws` are the random numbers that a bot takes at one such decision to imagine what it has not seen.
+    """
+
+    steps: float
+    choices: float
+    moves: float
+    draws: float
+
+
+class _Meter(Random):
+    """Counts the numbers drawn, and gives up when they are many."""
+
+    draws = 0
+    most = _MOST_DRAWS
+
+    def _count(self) -> None:
+        self.draws += 1
+        if self.draws > self.most:
+            raise TimeoutError
+
+    def random(self) -> float:
+        self._count()
+        return super().random()
+
+    def getrandbits(self, k: int, /) -> int:
+        self._count()
+        return super().getrandbits(k)
 
 
 class Cost:
@@ -35,12 +74,14 @@ class Cost:
 
     def __init__(self, simulator: Simulator) -> None:
         self._simulator = simulator
-        self._native = simulator.engine == "native"
-        trial = simulator.games(range(16 if self._native else 2), 5 * _TRIAL_DECISIONS if self._native else 500)
+        self._native, self._hidden = simulator.engine == "native", hides_steps(simulator.graph)
+        trial = simulator.games(range(16), STEP_LIMIT) if self._native else simulator.games([0], _TRIAL_DECISIONS)
         decisions = max(1, int(trial.decisions.sum()))
         self._random_length = decisions / len(trial.decisions)
-        self._random_decision = (50 + trial.effort / decisions) * 1e-9 if self._native else 150e-6
-        self._call = 4e-6 + 3 * self._random_decision
+        self._random_decision = (30 + trial.effort / decisions) * 1e-9 if self._native else _INTERPRETED_DECISION
+        self._call = 4e-6 + 2 * self._random_decision
+        # The interpreter replays each game in which native code meets an error.
+        self._failing = int(trial.decisions[trial.status == Status.ERROR].sum()) / len(trial.decisions)
 
     @property
     def sample(self) -> int:
@@ -49,37 +90,53 @@ class Cost:
         return max(_SAMPLE_RANGE[0], min(_SAMPLE_RANGE[1], int(float(f"{affordable:.1g}"))))
 
     @cached_property
-    def _shape(self) -> tuple[float, float, float]:
-        """In a game between greedy bots: its steps, the decisions with a choice, and the moves that those offer."""
-        simulator, seeds = self._simulator, range(4 if self._native else 1)
-        steps = choices = moves = 0
-        for seed in seeds:
-            limit = _TRIAL_DECISIONS if self._native else _TRIAL_DECISIONS // 10
-            record = contests.play(simulator, [GREEDY] * simulator.graph.players, seed, limit)
-            try:
+    def _shape(self) -> _Shape:
+        """Games that bots try to win may be much shorter than random ones, so `greedy` plays where it is cheap."""
+        shape = self._trial(RANDOM, 4 if self._native and self._hidden else 1)
+        cheap = self._native and not self._hidden and shape.moves < _MOST_TRIAL_MOVES
+        return self._trial(GREEDY, 4) if cheap else shape
+
+    def _trial(self, bot: BotName, games: int) -> _Shape:
+        simulator, states = self._simulator, []
+        steps = choices = moves = 0.0
+        for seed in range(games):
+            record = contests.play(simulator, [bot] * simulator.graph.players, seed, _TRIAL_DECISIONS)
+            stalled = record.status == Status.UNFINISHED and bot != RANDOM
+            weight = (contests.DECISION_LIMIT / _TRIAL_DECISIONS if stalled else 1) / games
+            with suppress(PlayError):
                 state = simulator.start()
                 for step in record.steps:
-                    offered = 0 if state.asked == CHANCE else len(simulator.moves(state))
-                    steps, choices, moves = steps + 1, choices + (offered > 1), moves + offered * (offered > 1)
-                    state = simulator.after(state, (step,))
-            except PlayError:
-                continue
-        return steps / len(seeds), choices / len(seeds), moves / len(seeds)
+                    if state.asked != CHANCE and (offered := len(simulator.moves(state))) > 1:
+                        choices, moves = choices + weight, moves + weight * offered
+                        states += [state] * self._hidden
+                    state, steps = simulator.after(state, (step,)), steps + weight
+        picked = Random(0).sample(states, min(len(states), 2 * games))
+        return _Shape(steps, choices, moves, fmean(map(self._draws, picked)) if picked else 0)
+
+    def _draws(self, state: State) -> int:
+        meter = _Meter(0)
+        meter.most //= 1 if self._native else 30
+        try:
+            with suppress(PlayError):
+                GREEDY.player(self._simulator, state.asked).consider(state, meter)
+        except TimeoutError:
+            return 3 * _MOST_DRAWS
+        return meter.draws
 
     def seconds(self, lineup: Sequence[BotName]) -> float:
         if contests.all_random(lineup):
-            return self._random_length * self._random_decision
-        return 4 * self._shape[0] * self._call + sum(map(self._thinking, lineup)) / len(lineup)
+            return self._random_length * self._random_decision + self._failing * _INTERPRETED_DECISION
+        return 4 * self._shape.steps * self._call + fmean(map(self._thinking, lineup))
 
     def _thinking(self, bot: BotName) -> float:
         """If the bot had every seat."""
-        steps, choices, moves = self._shape
-        hidden = hides_steps(self._simulator.graph)
+        steps, choices, moves, draws = self._shape
+        imagining = choices * draws * (4e-6 + steps * self._random_decision / 2)
         if bot == GREEDY:
-            return moves * (10e-6 + 2 * self._call) * (4 if hidden else 1) + hidden * choices * steps * 100e-6
+            return imagining + moves * 3 * self._call * (4 if self._hidden else 1)
         if bot.name == "mcts":
             iterations = bot.iterations or default_iterations(self._simulator)
-            return choices * iterations * iteration_seconds(self._simulator) + hidden * choices * steps * 100e-6
+            return imagining * (1.5 + iterations / 200) + choices * iterations * iteration_seconds(self._simulator)
         return 0 if bot == RANDOM else steps * 500e-6
 
 

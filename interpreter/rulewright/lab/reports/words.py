@@ -26,7 +26,7 @@ def _places(value: float, is_share: bool) -> int:
     if not is_share:
         return 2 if abs(value) < 10 else 1 if abs(value) < 1000 else 0
     gap = 100 * min(abs(value), abs(1 - value))
-    return max(1, min(6, -math.floor(math.log10(gap)))) if gap else 1
+    return max(1, min(6, -math.floor(math.log10(gap) + 1e-6))) if gap else 1
 
 
 def _digits(value: float, places: int, is_share: bool, sign: str = "") -> str:

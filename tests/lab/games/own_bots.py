@@ -1,0 +1,16 @@
+import os
+
+
+class Golden:
+    def choose(self, turn):
+        return "take gold"
+
+
+class Clumsy:
+    def choose(self, turn):
+        return "take relic"
+
+
+class Quitter:
+    def choose(self, turn):
+        os._exit(3)

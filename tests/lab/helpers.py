@@ -1,0 +1,63 @@
+import json
+from functools import cache
+from pathlib import Path
+
+import jsonschema
+import referencing
+from click.testing import CliRunner
+
+import rulewright
+from rulewright import resources
+from rulewright.bots.catalogue import bot_named
+from rulewright.cli import rulewright as cli
+from rulewright.lab.batches import Batch, play_batch
+from rulewright.lab.plan import Plan, Version
+from rulewright.lab.statistics import Results
+
+GAMES = Path(__file__).parent / "games"
+PRIZES, FAULTY, OWN_BOTS = (str(GAMES / name) for name in ("prizes.rules", "faulty.rules", "own_bots.py"))
+
+
+def call(*arguments, status=0):
+    """Runs a command in this process, which forks only if the test asks for --jobs."""
+    words = [str(each) for each in arguments]
+    words += [] if {"--jobs", "--cluster"} & set(words) else ["--jobs", "1"]
+    result = CliRunner().invoke(cli, words, catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def report(command, *arguments, status=0):
+    """The command's JSON, which must fit its schema."""
+    data = json.loads(call(command, *arguments, "--json", status=status).stdout)
+    validator({"simulate": "simulation", "compare": "comparison"}[command]).validate(data)
+    return data
+
+
+@cache
+def validator(name):
+    schemas = {path.name: json.loads(path.read_text()) for path in resources.SCHEMAS.glob("*.schema.json")}
+    schema = schemas[f"{name}.schema.json"]
+    jsonschema.Draft202012Validator.check_schema(schema)
+    return jsonschema.Draft202012Validator(schema, registry=referencing.Registry().with_contents(schemas.items()))
+
+
+def timeless(data):
+    return {key: value for key, value in data.items() if key != "seconds"}
+
+
+@cache
+def version_of(game, players=None, engine="native", **options):
+    return Version.of(Path(game).stem, rulewright.load(game, players, options), engine)
+
+
+def plan_of(version, games, seed=1, bots="random", sample=None, limit=100):
+    lineup = tuple(map(bot_named, bots.split(",")))
+    return Plan(
+        version, lineup * (version.game.players // len(lineup)), seed, games, games if sample is None else sample, limit
+    )
+
+
+def results_of(version, games, **others):
+    plan = plan_of(version, games, **others)
+    return Results(plan, play_batch([plan], Batch(0, range(1, games + 1))).tally)
