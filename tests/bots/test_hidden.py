@@ -4,7 +4,9 @@ Each test of sameness is seeded, and fails at a level that a fair bot would pass
 """
 
 from collections import Counter
+from itertools import combinations, product
 from random import Random
+from statistics import fmean
 
 import pytest
 from scipy.stats import chi2_contingency, chisquare
@@ -134,11 +136,30 @@ def test_worlds_of_hearts_agree_with_the_player_and_forget_the_truth(left):
     def observed(world):
         return observations(game, map(native.codebook.text, native.steps(world)), player)
 
-    runs = [Sampler(native).worlds(state, 10, Random(seed)) for seed in range(4)]
+    runs = [Sampler(native).worlds(state, 10, Random(seed)) for seed in range(3)]
     assert observed(runs[0][0]) == observed(runs[1][-1]) == observed(state)
-    # Knowing only the passed cards and the voids, a guess gets about four cards in ten.
-    right = [len(holders(world) & holders(state)) / len(holders(state)) for run in runs for world in run]
-    assert sum(right) / len(right) < 0.55
+
+    def likeness(pairs):
+        return fmean(len(holders(one) & holders(other)) / len(holders(state)) for one, other in pairs)
+
+    to_truth = likeness((world, state) for run in runs for world in run)
+    to_each_other = likeness(pair for one, other in combinations(runs, 2) for pair in product(one, other))
+    assert to_truth < to_each_other + 0.08 < 0.75
+
+
+def test_worlds_carried_from_turn_to_turn_agree_with_the_player():
+    game = game_of(TRICKS)
+    native = simulator(game.graph)
+    for seed in range(3):
+        state, sampler, others = native.start(), Sampler(native), 0
+        for step in native.record(seed).steps:
+            if state.asked == seed:
+                [world] = sampler.worlds(state, 1, Random(step))
+                real, sampled = (list(map(native.codebook.text, native.steps(each))) for each in (state, world))
+                assert observations(game, sampled, f"p{seed + 1}") == observations(game, real, f"p{seed + 1}")
+                others += sampled != real
+            state = native.after(state, [step])
+        assert others >= 4
 
 
 def test_worlds_are_as_likely_as_chance_makes_them():

@@ -156,8 +156,9 @@ def test_players_alone_or_together_work_for_the_common_result(rules, players):
 def test_rivals_are_not_taken_for_partners(noughts):
     assert not cooperative(noughts.graph)
     assert not cooperative(game_of("each Player has n: count\nrank p by p.n").graph)
-    survival = "each Player has n: count\nrank p by p.n\nphase main:\n    ask p1:\n        action a: win Player\n        action b"
-    assert not cooperative(game_of(survival).graph)
+    truce = "phase main:\n    ask p1:\n        action truce: win Player\n        action fight\n"
+    assert cooperative(game_of(truce).graph)
+    assert not cooperative(game_of(truce + "each Player has n: count\nrank p by p.n").graph)
 
 
 FRAGILE = """

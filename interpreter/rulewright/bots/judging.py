@@ -1,10 +1,10 @@
 """What a state is worth to each seat, from 0 to 1: by the result if the game is over, and else by random playouts."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from random import Random
 from statistics import fmean, pstdev
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from rulewright.bots.simulator import Playouts, Simulator, State
 from rulewright.bots.traits import cooperative
@@ -14,7 +14,7 @@ Worth = Sequence[float]
 _LONG = 300
 """A playout that would take more decisions than this says little about where it began."""
 _LONGEST = 1_000
-_GLIMPSE = 8
+_GLIMPSE = 32
 """The decisions of a playout that is cut short."""
 _LEAF_NANOSECONDS = 20_000
 _MOST_PLAYOUTS = 16
@@ -37,8 +37,16 @@ class Plan(NamedTuple):
     """What that costs on a nominal machine, by a count of work and not by a clock."""
 
 
-@lru_cache(maxsize=8)
+_plans: WeakKeyDictionary[Simulator, Plan] = WeakKeyDictionary()
+
+
 def plan_for(simulator: Simulator) -> Plan:
+    if simulator not in _plans:
+        _plans[simulator] = _planned(simulator)
+    return _plans[simulator]
+
+
+def _planned(simulator: Simulator) -> Plan:
     graph, native = simulator.graph, simulator.engine == "native"
     games = simulator.games(range(_PROBES if native else 2), _LONG)
     decisions = max(1, int(games.decisions.sum()))

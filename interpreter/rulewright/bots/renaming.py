@@ -35,7 +35,7 @@ class Renamer:
             single = _single(parameter.variable.type)
             if not isinstance(single, MemberType | IntType) or _kind(single) is not kind:
                 continue
-            items = [exchange.get(item, item) for item in _items(value)]
+            items: list[Value] = [exchange.get(item, item) for item in _items(value)]
             if isinstance(single, IntType) and not all(n is None or single.low <= n <= single.high for n in items):
                 return None
             if isinstance(value, dict):

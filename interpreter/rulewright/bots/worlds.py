@@ -4,8 +4,9 @@ A history is its steps, of which the player has not seen some. A Metropolis chai
 keeps a change only if a replay looks the same to the player. Each history is then as likely as chance makes it, with
 every secret move taken to be random; open moves are taken to tell nothing but that they were legal.
 
-The chain starts from a history that owes nothing to the truth if one can be found: drawn afresh, or the last turn's,
-mended to fit what has happened since. Otherwise it starts from the real one, and runs long enough to forget it.
+The chain starts from a history that owes nothing to the truth if one can be found: it is built a step at a time, on
+from the last turn's, and mended wherever it stops agreeing. Otherwise the chain starts from the real history, and runs
+long enough to forget it.
 """
 
 from collections import Counter
@@ -20,7 +21,6 @@ from rulewright.bots.renaming import Name, Renamer
 from rulewright.bots.simulator import Code, Simulator, State
 from rulewright.bots.traits import hides_steps
 
-_FRESH_TRIES = 6
 _FEWEST_PROPOSALS = 400
 _PROPOSALS_A_STEP = 20
 _PROPOSALS_AN_OPTION = 3
@@ -34,11 +34,11 @@ _renamer = lru_cache(maxsize=4)(Renamer)
 
 
 class Sampler:
-    """For one seat, through one game."""
+    """For one seat, through one game: each state that it is given follows on from the last."""
 
     def __init__(self, simulator: Simulator) -> None:
         self._simulator = simulator
-        self._last: History | None = None
+        self._last: list[Code] = []
 
     def worlds(self, state: State, count: int, random: Random) -> list[State]:
         """So many states that agree with all that the asked seat has observed; one, if it has missed nothing."""
@@ -49,22 +49,19 @@ class Sampler:
         if not truth.unseen:
             return [state]
         chain = _Chain(simulator, truth, random)
-        blind = chain if chain.restart() else self._mended(truth, seat, ceil(_MENDING * chain.time_to_forget), random)
+        blind = self._built(truth, seat, ceil(_MENDING * chain.time_to_forget), random)
         if blind:
             blind.run(2 * blind.spacing)
         else:
             chain.run(chain.time_to_forget)
         chain = blind or chain
-        self._last = chain.history
+        self._last = chain.history.steps
         return [chain.run(chain.spacing) for _ in range(count)]
 
-    def _mended(self, truth: History, seat: int, tries: int, random: Random) -> "_Chain | None":
-        last = self._last
-        if last is None or last.observed != truth.observed[: len(last.observed)]:
-            return None
-        chain = _Chain(self._simulator, History(self._simulator, last.steps, seat, truth.observed), random)
+    def _built(self, truth: History, seat: int, tries: int, random: Random) -> "_Chain | None":
+        chain = _Chain(self._simulator, History(self._simulator, self._last, seat, truth.observed), random)
         unseen = set(truth.unseen)
-        news = [None if at in unseen else truth.steps[at] for at in range(len(last.steps), len(truth.steps))]
+        news = [None if at in unseen else truth.steps[at] for at in range(len(self._last), len(truth.steps))]
         return chain if chain.follow(news, tries) else None
 
 
@@ -108,10 +105,6 @@ class _Chain:
 
     # Starting without the truth
 
-    def restart(self) -> bool:
-        """Draws every unseen step afresh, and says whether that gave a history that agrees."""
-        return any(self._take(dict.fromkeys(self.history.unseen)) for _ in range(_FRESH_TRIES))
-
     def follow(self, news: Sequence[Code | None], tries: int) -> bool:
         """Adds steps, None for an unseen one, altering the earlier ones where it must. Says whether all fitted."""
         for step in news:
@@ -119,6 +112,8 @@ class _Chain:
             while not self._take(mending | addition):
                 if (tries := tries - 1) < 0:
                     return False
+                if not self.history.unseen:
+                    continue
                 self.run(1)
                 if step is not None and self._random.random() < 0.7:
                     mending = self._supply(step)
@@ -135,11 +130,14 @@ class _Chain:
         return replay is not None
 
     def _supply(self, step: Code) -> Changes:
-        """A card that an open step names changes places with some unseen one."""
+        """A card that an open step names changes places with some unseen one, or goes back into the deck."""
         [place], history, names = self._some(1), self.history, self._renamer.names
         wanted = self._name_in(step)
         holders = [at for at in history.unseen if wanted in names(history.steps[at])][-2:] or [place]
-        return self._renamed(min(place, self._random.choice(holders)), wanted, self._name_in(history.steps[place]))
+        holder = self._random.choice(holders)
+        if self._random.random() < 0.25:
+            return {holder: None}
+        return self._renamed(min(place, holder), wanted, self._name_in(history.steps[place]))
 
     # Proposals. Each is as likely as its reverse, but for the odds of what it draws afresh.
 
