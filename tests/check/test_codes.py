@@ -25,7 +25,7 @@ def codes_in_the_source():
 
 
 def test_the_page_has_every_code_and_no_other():
-    assert set(codes_in_the_source()) == set(SECTIONS)
+    assert set(codes_in_the_source()) - {"hidden"} == set(SECTIONS)  # That one is caught, and never shown.
 
 
 def test_the_page_lists_the_warnings_that_can_be_allowed():
@@ -41,8 +41,8 @@ def test_an_example_gives_its_code(desk, short_games, code):
 
 
 def test_the_examples_that_are_told_in_words(desk):
-    # test_playouts.py has `bad-state`, and `hidden` is not one of this command's.
-    assert SECTIONS.keys() - EXAMPLES.keys() == {"bad-encoding", "too-deep", "bad-setting", "bad-state", "hidden"}
+    # test_playouts.py has `bad-state`.
+    assert SECTIONS.keys() - EXAMPLES.keys() == {"bad-encoding", "too-deep", "bad-setting", "bad-state"}
     (desk.folder / "cards.csv").write_bytes(b"PK\x03\x04\x14\x00\x00\x00")
     assert desk.codes('kind Card from "cards.csv"') == ["bad-encoding"]
     assert desk.codes("rule total = " + " + ".join("1" * 100)) == ["too-deep"]

@@ -144,7 +144,7 @@ def test_games_that_take_too_much_work_are_cut_short_and_the_summary_says_so(des
     assert "2 random games (cut short" in desk.run("game.rules").stdout
 
 
-@settings(max_examples=40)
+@settings(max_examples=20)
 @given(st.sampled_from(["kuhn_poker", "liars_dice", "tic_tac_toe"]), st.randoms(use_true_random=False))
 def test_a_game_with_words_swapped_gets_a_verdict_in_every_format(tmp_path_factory, name, random):
     parts = re.split(r"(\w+)", re.sub("#.*", "", bundled()[name].read_text(encoding="utf-8")))

@@ -5,9 +5,10 @@ from rulewright.evaluate.evaluator import Watcher
 from rulewright.graph.flow import Routine
 from rulewright.graph.game import Graph
 
-# What a step costs besides its rules, and each move that it lists.
+# What a step costs besides its rules, and each move or outcome that it lists.
 _STEP_WORK = 400
 _MOVE_WORK = 25
+_OUTCOME_WORK = 8
 
 
 class Exhausted(Exception):
@@ -54,6 +55,7 @@ class MeteredMachine(Machine):
     def _listed(self, position: Position) -> Position:
         meter = self.evaluator.meter
         self.budget.spent += meter.allowance - meter.work
-        self.budget.spent += _STEP_WORK + len(self.graph.fields) + _MOVE_WORK * len(position.steps or ())
+        listing = (_MOVE_WORK if position.seat else _OUTCOME_WORK) * len(position.steps or ())
+        self.budget.spent += _STEP_WORK + len(self.graph.fields) + listing
         meter.reset()
         return position

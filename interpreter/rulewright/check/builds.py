@@ -15,8 +15,7 @@ from rulewright.graph.values import show
 from rulewright.syntax import tree
 
 _MOST_MEMBERS_TRIED = 8
-# The work that analyses took stands for the memory that they hold.
-_MOST_WORK_KEPT = 20_000_000
+_MOST_BULK_KEPT = 20_000_000
 _MOST_KEPT = 100
 _LEAST_WORK = 20_000
 _WORK_FOR_A_LETTER = 10
@@ -34,6 +33,9 @@ class Trial:
 class Build:
     def __init__(self, analysis: Analysis, builds: "Builds") -> None:
         self.analysis = analysis
+        # Constants may take a word of memory for each operation; all else takes far less.
+        meter = analysis.scope.program.constants.evaluator.meter
+        self.bulk = meter.allowance - meter.work + analysis.work // 4
         self._trail, self._budget = builds.trail, builds.budget
 
     @cached_property
@@ -70,10 +72,8 @@ class Builds:
             self.budget.check()
             build = Build(analyse(self.rules, trial.players, trial.settings, self.simplify), self)
             self.budget.spent += build.analysis.work + self._reading_work
-            room = _MOST_WORK_KEPT - build.analysis.work
-            while len(self._kept) >= _MOST_KEPT or sum(each.analysis.work for each in self._kept.values()) > max(
-                room, 0
-            ):
+            room = max(_MOST_BULK_KEPT - build.bulk, 0)
+            while len(self._kept) >= _MOST_KEPT or sum(each.bulk for each in self._kept.values()) > room:
                 del self._kept[next(iter(self._kept))]
                 self.trail.marks()  # Until they are marks, its paths hold on to the graph.
         self._kept[trial] = build

@@ -15,7 +15,7 @@ from rulewright.check.leaks import Peeks
 from rulewright.check.reproduction import reproduced
 from rulewright.check.shrinking import Step
 from rulewright.check.validation import StateValidator
-from rulewright.diagnostics import Problem, Span
+from rulewright.diagnostics import Problem
 from rulewright.engine import Position
 from rulewright.engine.position import Move
 from rulewright.evaluate import Fault
@@ -91,7 +91,8 @@ class Playouts:
                 return
             # Once games have proved too long to finish, the others are only begun.
             too_long = self.endings["cut"] or self.endings["endless"] >= len(self.builds.counts)
-            work = min(usual_work if too_long and self.games is None else MOST_WORK_IN_A_GAME, self._end - before)
+            brief = too_long and (self.games is None or not self.endings["over"])
+            work = min(usual_work if brief else MOST_WORK_IN_A_GAME, self._end - before)
             self.budget.allow(work)
             table = table or _Table(self, trial, self.builds[trial].machine)
             ending = table.play(str(number))
@@ -99,7 +100,7 @@ class Playouts:
             self._wasted += self.budget.spent - before if ending == "failed" else 0
             if ending in ("endless", "cut"):
                 if ending == "endless" or (work == MOST_WORK_IN_A_GAME and not self.endings["over"]):
-                    self.warnings.add(table.unfinished(), trial)
+                    self.warnings.add(table.unfinished(ending), trial)
                 return
 
 
@@ -132,10 +133,11 @@ class _Table:
             self._report(fault.problem)
             return "failed"
 
-    def unfinished(self) -> Problem:
-        header: Span = self.playouts.builds.rules.layers[-1].header.span
+    def unfinished(self, ending: Ending) -> Problem:
+        header = self.playouts.builds.rules.layers[-1].header.span
         recent = ", ".join(text for _, text in self.steps[-6:])
         message = f"a random game had not ended after {counted(self.decisions, 'decision')}"
+        message += ", and all the work that one game may take" * (ending == "cut")
         return warning("unfinished", message, header, f"can play go on for ever? The last steps were: {recent}")
 
     def _play(self, likes: dict[str, float] | None) -> Ending:
