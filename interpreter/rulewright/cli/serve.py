@@ -1,0 +1,93 @@
+"""`rulewright serve`."""
+
+import contextlib
+import re
+from pathlib import Path
+
+import click
+
+from rulewright.api import files
+from rulewright.cli.common import Setup, require_extra, seed_option, setup_options, split_list
+from rulewright.diagnostics import printable
+from rulewright.repl import autosaves
+from rulewright.repl.sitting import checked_seats
+from rulewright.web.revisions import Revisions
+from rulewright.web.store import Links, Store
+from rulewright.web.table import HOST, HUMAN, ONLOOKER, Table, seats_in
+
+_USUAL_PORT = 8642
+_ORIGIN = re.compile(r"(https?)://([a-z0-9.-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?/?")
+
+
+def _origin(context: click.Context, parameter: click.Parameter, url: str | None) -> str | None:
+    """As a browser would send it."""
+    if url is None:
+        return None
+    if not (parts := _ORIGIN.fullmatch(url.lower())):
+        raise click.BadParameter("give a scheme and a host with no path, such as https://games.example.org")
+    return parts[0].removesuffix("/").removesuffix(":443" if parts[1] == "https" else ":80")
+
+
+@click.command()
+@click.argument("game")
+@click.option(
+    "--bots", metavar="LIST", help="Who sits in each seat: human, random, greedy, mcts, mcts:500 or my_bot.py:Bot."
+)
+@click.option("--new", is_flag=True, help="Starts a new game with new links, and puts the last one aside.")
+@click.option("--host", default="127.0.0.1", metavar="ADDRESS", help="Where to listen; by default, on loopback only.")
+@click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="By default, the one this table had before.")
+@click.option("--url", metavar="URL", callback=_origin, help="Where players reach it, through a proxy or a tunnel.")
+@seed_option
+@setup_options
+def command(
+    game: str, bots: str | None, new: bool, host: str, port: int | None, url: str | None, seed: int | None, setup: Setup
+) -> None:
+    """Play GAME in a browser, at one screen or with a link for each seat.
+
+    The same command goes on with the same game, under the same links.
+    """
+    require_extra("web", ["starlette", "uvicorn"])
+    from rulewright.web.room import Room
+    from rulewright.web.server import Server, listen, site_of
+
+    if not host.strip():
+        raise click.BadParameter("give an address, such as 127.0.0.1", param_hint="--host")
+    paths = [Path(files.open_game(name).name).absolute() for name in (game, *setup.variants)]
+    identity = [list(map(str, paths)), setup.players, sorted(setup.settings.items()), seed]
+    store = Store(autosaves.folder().with_name("tables"), autosaves.slug(paths[0].stem), identity)
+    with contextlib.closing(store):
+        opened, links = None if new else store.read_game(), store.read_links()
+        match = opened.match if opened else setup.load(game).start(seed)
+        seats = seats_in(opened) if opened else [HUMAN] * match.game.players
+        if bots is not None:
+            seats = checked_seats(split_list(bots), match.game.players)
+        with listen(host, port, links.port or _USUAL_PORT) as listener:
+            if new:
+                links = Links()
+                if aside := store.put_aside():
+                    _warn(f"The last game is kept in {aside}")
+            before, links.port = links.port, listener.getsockname()[1]
+            if port is None and before not in (None, links.port):
+                _warn(f"warning: port {before} is taken, so the links now lead to port {links.port}")
+            table = Table(store, links, match, seats, _warn)
+            site, start = site_of(listener, host, url)
+            _greet(table, start, resumed=opened is not None)
+            if not site.private and not start.startswith("https:"):
+                _warn("warning: plain HTTP can be read on its way, links and all, so use a network that you trust")
+            with contextlib.suppress(KeyboardInterrupt):
+                Server(Room(table, Revisions(paths)), site).run([listener])
+    if not table.unsaved:
+        _warn("The game is kept. The same command goes on with it.")
+
+
+def _greet(table: Table, start: str, resumed: bool) -> None:
+    game = table.match.game
+    state = "goes on where it stood; --new starts again" if resumed else "is ready"
+    _warn(f"{game.title} for {game.players} {state}. Ctrl-C stops the server.")
+    uses = {HOST: "open this one: it runs the table, and plays at one screen", ONLOOKER: "only watches"}
+    for role, path in table.paths().items():
+        click.echo(f"{role:<8}  {start}{path}  {uses.get(role, '')}".rstrip())
+
+
+def _warn(text: str) -> None:
+    click.echo(printable(text), err=True)

@@ -1,0 +1,124 @@
+"""The HTTP routes. Only the page that is served with them uses them, so they may change in any release."""
+
+import json
+from collections.abc import AsyncIterator
+from pathlib import Path
+
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import FileResponse, PlainTextResponse, Response, StreamingResponse
+from starlette.routing import Route
+
+from rulewright.diagnostics import Error, PlayError, printable
+from rulewright.graph.values import Json
+from rulewright.web.guards import read_body
+from rulewright.web.room import Room
+from rulewright.web.table import Refused
+from rulewright.web.visitors import Visitor
+
+MOST_BYTES = 16 * 2**10
+MOST_SAVE_BYTES = 8 * 2**20
+
+_STATIC = Path(__file__).parent / "static"
+_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_LOG_LENGTH = 30
+_HINTS = 3
+
+
+def application(room: Room) -> Starlette:
+    routes = _Routes(room)
+    return Starlette(
+        routes=[
+            Route("/", PlainTextResponse("To sit at this table you need a link. Ask whoever started it for one.")),
+            Route("/static/{name}", _static),
+            Route("/t/{key}", routes.page),
+            Route("/t/{key}/events", routes.events),
+            Route("/t/{key}/load", routes.load, methods=["POST"]),
+            Route("/t/{key}/{command}", routes.command, methods=["POST"]),
+        ],
+        exception_handlers={Error: routes.refusal},
+    )
+
+
+async def _static(request: Request) -> Response:
+    # The types are ours, because some systems' own tables call a script plain text.
+    for path in _STATIC.iterdir():
+        if path.name == request.path_params["name"] and path.suffix in _TYPES:
+            return FileResponse(path, media_type=_TYPES[path.suffix])
+    raise Refused(404, "There is no such file.")
+
+
+class _Routes:
+    def __init__(self, room: Room) -> None:
+        self.room, self.table = room, room.table
+
+    async def page(self, request: Request) -> Response:
+        self._visitor(request)
+        return FileResponse(_STATIC / "index.html", media_type="text/html")
+
+    async def events(self, request: Request) -> Response:
+        visitor = self._visitor(request)
+        if request.method == "HEAD":
+            return Response()
+        visitor.arrive()
+        length = None if "whole_log" in request.query_params else _LOG_LENGTH
+
+        async def lines() -> AsyncIterator[str]:
+            async for view in self.room.views(visitor, length):
+                yield f"data: {json.dumps(view, separators=(',', ':'))}\n\n" if view else ":\n\n"
+
+        return StreamingResponse(lines(), media_type="text/event-stream", headers={"x-accel-buffering": "no"})
+
+    async def load(self, request: Request) -> Response:
+        visitor = self._visitor(request)
+        visitor.require_host()
+        return _json({"said": visitor.load(await read_body(request, MOST_SAVE_BYTES))})
+
+    async def command(self, request: Request) -> Response:
+        visitor = self._visitor(request)
+        words = _words(await read_body(request, MOST_BYTES))
+        name = request.path_params["command"]
+        if name in ("move", "undo", "hint") and words.get("position") != self.table.stamp:
+            raise Refused(409, "The game has moved on since you chose that.")
+        match name, words:
+            case "move", {"move": move}:
+                visitor.move(move)
+            case "undo", _:
+                visitor.undo()
+            case "hint", _:
+                visitor.require_turn()
+                return _json({"advice": [each._asdict() for each in (await self.room.hint())[:_HINTS]]})
+            case "seat", {"player": player, "sitter": sitter}:
+                visitor.seat(player, sitter)
+            case "save", _:
+                return _json({"save": visitor.save()})
+            case "restart", _:
+                return _json({"said": visitor.restart(self.room.revised_game() or self.table.match.game)})
+            case "replay", _:
+                return _json({"said": visitor.replay(self.room.revised_game())})
+            case _:
+                raise Refused(400, "There is no such request.")
+        return _json({})
+
+    async def refusal(self, request: Request, error: Exception) -> Response:
+        text = self.table.failure(error) if isinstance(error, PlayError) else str(error)
+        return PlainTextResponse(printable(text), error.status if isinstance(error, Refused) else 422)
+
+    def _visitor(self, request: Request) -> Visitor:
+        if not (role := self.table.role_of(request.path_params["key"])):
+            raise Refused(404, "This link leads to no seat at this table. Ask whoever started it for a new one.")
+        return Visitor(self.table, role, request.query_params.get("looking"))
+
+
+def _words(body: bytes) -> dict[str, str]:
+    try:
+        words = json.loads(body)
+    except (ValueError, RecursionError):
+        words = None
+    if not isinstance(words, dict) or not all(isinstance(word, str) for word in words.values()):
+        raise Refused(400, "A request must be a JSON object of texts.")
+    return words
+
+
+def _json(data: Json) -> Response:
+    return Response(json.dumps(data), media_type="application/json")

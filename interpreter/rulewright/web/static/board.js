@@ -1,0 +1,103 @@
+// Draws a board as SVG: its cells, borders and corners, and the names along its edges.
+
+import { standsFor } from "./catalogue.js";
+import { html, spaced, svg } from "./dom.js";
+import { paint } from "./paint.js";
+import { drawAlong, drawWithin } from "./things.js";
+
+// From the lattice to a picture in which neighbouring cells are 100 apart.
+const SCALES = { square: [50, -50], hex: [50, -28.87] };
+const MARGIN = 30;
+const MOST_PIXELS_A_CELL = 130;
+
+/** `recent` holds the names that the last move touched. */
+export function drawBoard(board, catalogue, recent) {
+  const [xScale, yScale] = SCALES[board.shape];
+  const project = ([x, y]) => [x * xScale, y * yScale];
+  const place = (spot) => {
+    const centre = project(spot.centre);
+    return { ...spot, centre, outline: spot.outline.map(project).map(([x, y]) => [x - centre[0], y - centre[1]]) };
+  };
+  const [cells, borders, corners] = [board.cells, board.borders, board.corners].map((spots) => spots.map(place));
+  const points = board.cells.flatMap((cell) => cell.outline.map(project));
+  const [[left, right], [top, bottom]] = [0, 1].map((axis) => range(points.map((point) => point[axis])));
+  const margin = MARGIN + (right - left) / 60;
+  const [width, height] = [right - left + 2 * margin, bottom - top + 2 * margin];
+  const inset = borders.length ? 0.84 : 0.95;
+  const hasLand = cells.some((cell) => cell.ground?.colour);
+
+  const group = (name, spot, ...children) =>
+    svg(`g.spot.${name}${recent.has(spot.name) ? ".recent" : ""}`,
+      { ...standsFor(spot.kind, spot.name), transform: `translate(${spot.centre})` },
+      svg("title", {}, describe(spot, catalogue)), children);
+
+  const drawCell = (cell) => {
+    const outline = polygon(cell.outline, inset);
+    const isOdd = board.shape === "square" && ((cell.centre[0] + cell.centre[1]) / 100) % 2 !== 0;
+    const ground = cell.ground ? "land" : hasLand ? "bare" : isOdd ? "odd" : "even";
+    return group("cell", cell,
+      svg(`polygon.ground.${ground}`, { points: outline, ...paint(cell.ground?.colour) }),
+      cell.ground && drawGround(cell, board.shape, inset),
+      drawWithin(cell, inset * (board.shape === "hex" ? 88 : 100), catalogue),
+      svg("polygon.glow", { points: polygon(cell.outline, inset - 0.03) }));
+  };
+  const drawBorder = (border) => {
+    const ends = polygon(border.outline, 0.72);
+    return group("border", border, svg("polyline.reach", { points: ends }), svg("polyline.glow", { points: ends }),
+      drawAlong(border, catalogue));
+  };
+  const drawCorner = (corner) =>
+    group("corner", corner, svg("circle.reach", { r: 18 }), drawWithin(corner, 42, catalogue),
+      svg("circle.glow", { r: corner.things.length ? 18 : 9 }));
+
+  const name = board.owner ? `${board.owner}'s ${board.kind}` : board.kind;
+  return html("figure.board", { "--aspect": width / height, "--widest": `${(width * MOST_PIXELS_A_CELL) / 100}px` },
+    svg("svg", { viewBox: [left - margin, top - margin, width, height].join(" "), role: "group", "aria-label": name },
+      svg("g.bed", {}, cells.map((cell) => svg(borders.length ? "polygon.channel" : "polygon",
+        { points: polygon(cell.outline, 1), transform: `translate(${cell.centre})` }))),
+      drawNames(cells, board.shape, margin),
+      cells.map(drawCell), borders.map(drawBorder), corners.map(drawCorner)),
+    drawCaption(board, name, catalogue));
+}
+
+const range = (numbers) => [Math.min(...numbers), Math.max(...numbers)];
+const polygon = (outline, scale) => outline.map(([x, y]) => `${x * scale},${y * scale}`).join(" ");
+
+function describe(spot, catalogue) {
+  const things = spot.things.map(({ token, field }) => `${spaced(field.split(".").pop())} ${catalogue.describe(token)}`);
+  return [spot.name, spot.ground && catalogue.describe(spot.ground), ...things].filter(Boolean).join("; ");
+}
+
+function drawGround({ ground }, shape, inset) {
+  const text = spaced(shape === "hex" || ground.label.length > 13 ? ground.symbol : ground.label).slice(0, 13);
+  const y = shape === "hex" ? -31 * inset : -39 * inset;
+  return svg("text.ground-name", { y, "font-size": 12 * inset, ...paint(ground.colour) }, text);
+}
+
+/** Cells such as `c4` get their letter below the board and their number to its left. */
+function drawNames(cells, shape, margin) {
+  const named = cells.map((cell) => [cell.centre, cell.name.match(/^([a-z]+)(\d+)$/)]);
+  if (!named.every(([, parts]) => parts)) return null;
+  const [[left], [, bottom]] = [0, 1].map((axis) => range(cells.map((cell) => cell.centre[axis])));
+  const gap = 50 + margin / 2;
+  const names = new Map();
+  for (const [[x, y], [, letter, number]] of named) {
+    const [below, beside] = shape === "hex" ? [[x + gap * 0.55, y + gap], [x - gap, y]] : [[x, bottom + gap], [left - gap, y]];
+    if (!(names.get(letter)?.[1] > below[1])) names.set(letter, below);
+    if (!(names.get(number)?.[0] < beside[0])) names.set(number, beside);
+  }
+  return svg("g.names", { "font-size": margin * 0.5, "aria-hidden": "true" },
+    [...names].map(([name, [x, y]]) => svg("text", { x, y }, name)));
+}
+
+function drawCaption(board, name, catalogue) {
+  const texts = [...board.cells, ...board.borders, ...board.corners].flatMap((spot) => [
+    board.shape === "hex" ? spot.ground?.symbol : "",
+    ...spot.things.map((thing) => (thing.role === "marker" ? "" : thing.text)),
+  ]);
+  const legend = board.legend.filter((token) =>
+    !catalogue.isCube(token) && texts.some((text) => text?.includes(token.symbol)));
+  return (board.owner || legend.length > 0) && html("figcaption", {},
+    board.owner && html("b", {}, name),
+    legend.map((token) => html("span", {}, html("span.chip", paint(token.colour), token.symbol), " ", spaced(token.name))));
+}

@@ -1,0 +1,47 @@
+// Lights whatever on the table can be chosen next, and makes it a button.
+
+import { keyOf } from "./catalogue.js";
+
+const leadsTo = new WeakMap();
+
+/** The choice that a click on an element would lead to, if it is lit. */
+export const choiceAt = (element) => leadsTo.get(element.closest(".lit, .option"))?.();
+
+/** Makes an element of the turn's panel lead to a choice, as what is lit does. */
+export function leading(element, next) {
+  leadsTo.set(element, next);
+  return element;
+}
+
+/** `suggested` are the words of the move that a hint advises. */
+export function light(choice, suggested) {
+  const open = new Map();
+  const chosen = new Set();
+  for (const offer of choice.offers) {
+    choice.words.forEach((word, at) =>
+      word.split("+").forEach((item) => chosen.add(keyOf(offer.parameters[at].kind, item))));
+    const kind = choice.parameter(offer)?.kind;
+    choice.picked.forEach((item) => chosen.add(keyOf(kind, item)));
+    for (const word of new Set([...choice.options(offer), ...choice.picked])) {
+      const key = keyOf(kind, word);
+      open.set(key, { word, offers: [...(open.get(key)?.offers ?? []), offer] });
+    }
+  }
+  const advised = suggested[choice.words.length + 1]?.split("+") ?? [];
+  for (const element of document.querySelectorAll("[data-stands-for]")) {
+    const keys = element.dataset.standsFor.split(" ");
+    const options = keys.filter((key) => open.has(key)).map((key) => open.get(key));
+    const option = options.find(({ word }) => !choice.picked.includes(word)) ?? options[0];
+    const isChosen = keys.some((key) => chosen.has(key));
+    const isAdvised = option?.offers.some(({ action }) => action === suggested[0]) && advised.includes(option.word);
+    element.classList.toggle("lit", Boolean(option));
+    element.classList.toggle("chosen", isChosen);
+    element.classList.toggle("advised", Boolean(isAdvised));
+    const attributes = { role: "button", tabindex: 0, "data-word": option?.word, "aria-pressed": isChosen };
+    for (const [name, value] of Object.entries(attributes)) {
+      if (option) element.setAttribute(name, value);
+      else element.removeAttribute(name);
+    }
+    leadsTo.set(element, option && (() => choice.choose(option.offers, option.word)));
+  }
+}

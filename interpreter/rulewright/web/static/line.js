@@ -1,0 +1,56 @@
+// The line to the server: a stream of views comes down it, and requests go up.
+
+const BASE = location.pathname;
+const RETRY_MS = 1000;
+const GLANCE_MS = 4000;
+
+const query = new URLSearchParams();
+let listener, stream, timer;
+
+/** `onView` gets each view, and `onLoss` a sentence whenever they stop coming. */
+export function listen(onView, onLoss) {
+  listener = { onView, onLoss };
+  document.addEventListener("visibilitychange", connect);
+  connect();
+}
+
+/** Changes what the server is asked to show. */
+export function ask(name, value) {
+  if (value === null) query.delete(name);
+  else query.set(name, value);
+  connect();
+}
+
+function connect() {
+  hangUp();
+  stream = new EventSource(`${BASE}/events?${query}`);
+  stream.onmessage = ({ data }) => {
+    // A browser allows six connections to a server, so a tab that is out of sight only glances now and then.
+    if (document.hidden) hangUp(GLANCE_MS);
+    listener.onView(JSON.parse(data));
+  };
+  stream.onerror = () => {
+    const isRefused = stream.readyState === EventSource.CLOSED;
+    hangUp(isRefused ? GLANCE_MS : RETRY_MS);
+    listener.onLoss(isRefused
+      ? "The server refuses this link. Ask whoever started the table for a new one."
+      : "The server cannot be reached. The game goes on when it is back.");
+  };
+}
+
+function hangUp(againAfter) {
+  stream?.close();
+  clearTimeout(timer);
+  if (againAfter) timer = setTimeout(connect, againAfter);
+}
+
+/** Throws an error whose message is for the player. */
+export async function send(command, content = {}) {
+  const body = content instanceof Blob ? content : JSON.stringify(content);
+  const request = { method: "POST", headers: { "content-type": "application/json" }, body };
+  const response = await fetch(`${BASE}/${command}?${query}`, request).catch(() => {
+    throw new Error("The server did not answer.");
+  });
+  if (!response.ok) throw new Error(await response.text());
+  return response.json();
+}

@@ -1,0 +1,37 @@
+// Draws the log, the latest first.
+
+import { html, spaced } from "./dom.js";
+import { cube } from "./values.js";
+
+const MOST_OUTCOMES = 8;
+
+export function drawLog(view, catalogue, showWhole) {
+  const lines = view.log.filter((each) => each.kind !== "start" || each.said.length).toReversed();
+  return [
+    html("h2", {}, "Log"),
+    lines.length ? html("ol", {}, lines.map((each) => drawLine(each, catalogue))) : html("p.aside", {}, "No moves yet."),
+    !view.log_is_whole && html("button.quiet", { onclick: showWhole }, "Show all"),
+  ];
+}
+
+function drawLine({ kind, player, steps, summary, said }, catalogue) {
+  const known = steps.filter((step) => step !== null);
+  const words = {
+    move: () => known[0] ?? "a secret move",
+    chance: () => `chance: ${known.length && known.length <= MOST_OUTCOMES ? known.join(", ") : `${steps.length} drawn`}`,
+    edit: () => `edit: ${known[0] ?? "hidden"}`,
+    start: () => "start",
+  }[kind]();
+  return html(`li.${kind}`, {},
+    player && cube(catalogue.players.get(player)),
+    html("b", {}, spaced(words)),
+    kind !== "start" && summary && html("span.summary", {}, spaced(summary)),
+    said.map((sentence) => html("q", {}, sentence)));
+}
+
+/** The names that the last move chose or changed. */
+export function touched({ log }, catalogue) {
+  const move = log.findLast((each) => each.kind === "move");
+  const names = move ? [...(move.steps[0] ?? "").split(/[ +]/).slice(1), ...move.changes.map((each) => each.subject)] : [];
+  return new Set(names.filter((name) => !catalogue.players.has(name)));
+}

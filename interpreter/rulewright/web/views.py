@@ -1,0 +1,53 @@
+"""All that one page is sent, as JSON data. Whatever it says of the match comes from `present`, for that visitor."""
+
+from rulewright import present
+from rulewright.api.match import Match, Moment
+from rulewright.graph.values import Json
+from rulewright.web.revisions import Revision
+from rulewright.web.table import HOST
+from rulewright.web.visitors import Visitor
+
+_MOST_PREVIEWED = 40
+
+
+class Chronicle:
+    """Remembers the words for each entry of the history, as every move would otherwise work them all out again."""
+
+    def __init__(self) -> None:
+        self._told: dict[tuple[present.Viewer, int], tuple[Moment, list[Json]]] = {}
+
+    def since(self, first: int, match: Match, viewer: present.Viewer) -> list[Json]:
+        return [each for entry in range(first, len(match.history)) for each in self._entry(entry, match, viewer)]
+
+    def _entry(self, entry: int, match: Match, viewer: present.Viewer) -> list[Json]:
+        known = self._told.get((viewer, entry))
+        if known is None or known[0] is not match.history[entry]:
+            told = [present.as_json(each) for each in present.happenings(match, viewer, entry, entry + 1)]
+            known = self._told[viewer, entry] = (match.history[entry], told)
+        return known[1]
+
+
+def view(visitor: Visitor, chronicle: Chronicle, log_length: int | None, revision: Revision | None) -> Json:
+    table, match, is_host = visitor.table, visitor.table.match, visitor.role == HOST
+    viewer = visitor.viewer if table.has_secrets else None
+    scene = present.as_json(present.scene(match, viewer))
+    moves = match.moves() if visitor.may_move else []
+    first = max(0, len(match.history) - log_length) if log_length else 0
+    return {
+        "position": table.stamp,
+        "role": visitor.role,
+        "viewer": visitor.viewer,
+        "plays": visitor.seats,
+        "awaited": visitor.awaited,
+        "scene": scene if visitor.may_move else scene | {"offers": []},
+        "previews": {move: present.preview(match, move) for move in moves if len(moves) <= _MOST_PREVIEWED},
+        "log": chronicle.since(first, match, viewer),
+        "log_is_whole": not first,
+        "seats": {each: {"sitter": visitor.sitter(each), "choices": visitor.sitters(each)} for each in table.seats},
+        "links": {role: path for role, path in table.paths().items() if role != HOST} if is_host else {},
+        "may": {"move": visitor.may_move, "undo": visitor.may_undo, "save": visitor.may_save, "host": is_host},
+        "notice": table.notice and {"id": table.notice[0], "text": table.notice[1]},
+        "trouble": table.trouble,
+        "unsaved": table.unsaved and is_host,
+        "revision": revision and {"id": revision.id, "mistakes": revision.mistakes if is_host else None},
+    }

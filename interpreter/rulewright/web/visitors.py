@@ -1,0 +1,144 @@
+"""What the holder of each link may see and do."""
+
+from pathlib import Path
+
+from attrs import frozen
+
+from rulewright import present
+from rulewright.api import saves
+from rulewright.api.game import Game
+from rulewright.web.table import BOTS, HOST, HUMAN, Refused, Table, seats_in
+
+HERE, AWAY = "here", "away"
+"""A person plays at the host's screen, or by the seat's own link."""
+
+
+@frozen
+class Visitor:
+    """`role` is the host, an onlooker or a player. `looking` is who says that they have the host's screen now."""
+
+    table: Table
+    role: str
+    looking: str | None = None
+
+    @property
+    def seats(self) -> list[str]:
+        """Those that it plays."""
+        if self.role == HOST:
+            return [player for player in self.table.people if player not in self.table.links.away]
+        return [self.role] if self.role in self.table.people else []
+
+    @property
+    def viewer(self) -> present.Viewer:
+        if self.role != HOST:
+            return self.role if self.role in self.table.seats else None
+        if len(self.seats) == 1:
+            return self.seats[0]
+        return self.looking if self.looking in self.seats and not self.awaited else None
+
+    @property
+    def awaited(self) -> str | None:
+        """Who must take a shared screen before the game can go on."""
+        asked = self.table.match.asked
+        shared = self.table.has_secrets and len(self.seats) > 1
+        return asked if shared and asked in self.seats and asked != self.looking else None
+
+    @property
+    def may_move(self) -> bool:
+        return self.table.match.asked in self.seats and not self.awaited
+
+    @property
+    def may_undo(self) -> bool:
+        """A player could learn another person's secret by trying a move and taking it back, so that needs the host."""
+        if not (last := self.table.last_choice()):
+            return False
+        harmless = not self.table.has_secrets or len(self.table.people) == 1
+        return self.role == HOST or (last[1] == self.role and harmless)
+
+    @property
+    def may_save(self) -> bool:
+        """A save holds every secret, and the seed of all chance to come."""
+        return self.role == HOST or (self.table.match.over and self.role in self.table.seats)
+
+    def sitter(self, player: str) -> str:
+        seat = self.table.seats[player]
+        return seat if seat != HUMAN else AWAY if player in self.table.links.away else HERE
+
+    def sitters(self, player: str) -> list[str]:
+        """Those that it may put in a seat."""
+        return [HERE, AWAY, *BOTS] if self.role == HOST else [AWAY, *BOTS] if self.role == player else []
+
+    def arrive(self) -> None:
+        """Once a seat's link is in use, the host's screen neither shows nor plays that seat."""
+        if self.role in self.table.seats and self.sitter(self.role) == HERE:
+            self.table.give_seat(self.role, HUMAN, away=True)
+
+    def require_turn(self) -> None:
+        if not self.may_move:
+            raise Refused(403, "The game is over." if self.table.match.over else "It is not your turn.")
+
+    def require_host(self) -> None:
+        if self.role != HOST:
+            raise Refused(403, "Only the host can do that.")
+
+    def move(self, text: str) -> None:
+        self.require_turn()
+        match = self.table.match
+        if reason := present.Sight(match.game, match.position, match.asked).why_not(text):
+            raise Refused(422, f"You cannot play that: {reason}")
+        self.table.play(text)
+
+    def undo(self) -> None:
+        last = self.table.last_choice()
+        if not last or not self.may_undo:
+            raise Refused(403, "Only the host can take that move back." if last else "There is no move to take back.")
+        self.table.rewind(last[0])
+        self._announce(f"took back the last move of {last[1]}")
+
+    def seat(self, player: str, sitter: str) -> None:
+        if player not in self.table.seats or sitter not in (HERE, AWAY, *BOTS):
+            raise Refused(400, "There is no such seat, or no such bot.")
+        if sitter not in self.sitters(player):
+            raise Refused(403, "Only the host can do that.")
+        self.table.give_seat(player, sitter if sitter in BOTS else HUMAN, away=sitter == AWAY)
+        whom = {HERE: "the host's screen", AWAY: "its own link"}.get(sitter, f"the {sitter} bot")
+        self._announce(f"gave seat {player} to {whom}")
+
+    def save(self) -> str:
+        if not self.may_save:
+            raise Refused(403, "Until the game is over, only the host can save it.")
+        if self.table.has_secrets and not self.table.match.over:
+            self._announce("saved the game, with all that is hidden in it")
+        return saves.dumps(self.table.match, {"seats": list(self.table.seats.values())})
+
+    def load(self, data: bytes) -> str:
+        self.require_host()
+        opened, title = saves.loads(data), self.table.match.game.title
+        if opened.match.game.title != title:
+            raise Refused(422, f"That is a game of {opened.match.game.title}, and this table is for {title}.")
+        aside = self.table.replace(opened.match, seats_in(opened))
+        self._announce("loaded a saved game")
+        return _told(["The saved game is loaded."], aside)
+
+    def restart(self, game: Game) -> str:
+        self.require_host()
+        aside = self.table.replace(game.start(), list(self.table.seats.values()))
+        self._announce("started a new game")
+        return _told(["This is a new game."], aside)
+
+    def replay(self, game: Game | None) -> str:
+        self.require_host()
+        if game is None:
+            raise Refused(409, "There are no new rules to replay the game under.")
+        replayed = present.replay_under(self.table.match, game, self.viewer)
+        aside = self.table.replace(replayed.match, list(self.table.seats.values()))
+        self._announce("replayed the game under new rules" + (", as far as they allow" if replayed.stop else ""))
+        whole = f"The whole game is replayed{'.' if replayed.difference else ', and nothing in sight differs.'}"
+        return _told([replayed.stop or whole, replayed.difference], aside)
+
+    def _announce(self, deed: str) -> None:
+        self.table.announce(f"{'The host' if self.role == HOST else self.role} {deed}.")
+
+
+def _told(sentences: list[str | None], aside: Path | None) -> str:
+    return "\n".join(filter(None, [*sentences, f"The game as it stood is kept in {aside}" if aside else None]))
