@@ -156,3 +156,9 @@ def test_columns_times_copies_are_limited():
     header, row = " | ".join(f"c{n}" for n in columns), " | ".join("1" for _ in columns)
     (problem,) = problems_of(f"kind K:\n    | name | copies | {header} |\n    | k | 60000 | {row} |")
     assert "too many values in all" in problem.message
+
+
+def test_included_files_are_limited_together():
+    parts = {name: "#" + "," * 400_000 for name in "abc"}
+    (problem,) = problems_of("".join(f'include "{name}"\n' for name in parts), **parts)
+    assert (problem.code, problem.line) == ("too-large", 4)

@@ -1,5 +1,6 @@
 """A game's files, read and put in order: the game itself, then each variant on top of it."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import PurePath
 from typing import Literal
@@ -17,7 +18,10 @@ Read = Callable[[str, Role, Source], Source]
 """Gives the file that another names, always under one name. It raises `Unreadable`, or `RulesError`."""
 
 MOST_FILES = 100
+MOST_WORDS = 1_000_000
 MOST_PLAYERS = 100
+
+_WORD = re.compile(r"\w{1,40}|\S")
 
 
 class Unreadable(Exception):
@@ -82,17 +86,24 @@ class _Reader:
         self.report = Report()
         self.chains: dict[str, list[Layer]] = {}
         self.files_read = 0
+        self.words_read = 0
 
     def fetch(self, reference: str, role: Role, span: Span) -> Source:
         self.files_read += 1
+        if self.words_read > MOST_WORDS:
+            raise Mistake
         if self.files_read > MOST_FILES:
             raise too_large("the game is made of too many files", MOST_FILES, span)
         try:
-            return self.read(reference, role, span.source)
+            source = self.read(reference, role, span.source)
         except Unreadable as error:
             raise mistake("unreadable-file", error.message, span, error.hint) from None
         except RulesError as error:
             raise Mistake(*error.problems) from None
+        self.words_read += sum(1 for _ in _WORD.finditer(source.text))
+        if self.words_read > MOST_WORDS:
+            raise too_large("the files that this game names have too many words and signs", MOST_WORDS, span)
+        return source
 
     def parse(self, source: Source) -> tree.File:
         file, problems = syntax.parse(source)
