@@ -166,6 +166,12 @@ def test_a_comment_silences_a_warning(desk, text, codes):
     assert desk.codes(text, "--strict", playouts=0) == codes
 
 
+def test_what_a_variant_uses_or_stops_using_is_not_unused(desk):
+    desk.write_game("rule old = 1\nrule new = 2\nrank p by old")
+    desk.write("v.rules", 'variant "V" of "game"\nreplace rank p by new\n')
+    assert desk.found(".") == desk.found("game.rules", "--with", "v") == []
+
+
 def test_a_header_s_comment_does_not_cover_variants(desk):
     desk.write_game('game "G" for 2 players  # allow: unused')
     desk.write("v.rules", 'variant "V" of "game"\nrule spare = 1\n')

@@ -54,7 +54,7 @@ class Outcome:
 
 @define
 class Result:
-    """`marks` and `lines` are of the file's own text, or for a file of tests, of the text that it tests."""
+    """What is reached, in `marks` and `lines`, is of the file's own text, or of the text that it tests."""
 
     depth: int = 0
     files: list[str] = Factory(list)
@@ -133,9 +133,9 @@ class _Examination:
             self._measure_coverage()
         if self.is_tests:
             return
-        if trials and not unread:
-            self.doubts += unused(self.own)
         whole = self.asked is self.written and not self.request.settings
+        if trials and whole and not unread:
+            self.doubts += unused(self.own)
         if trials and whole and (idle := idle_variant(self.asked, trials)):
             self.doubts.append(Doubt(idle))
         if trials and self.request.playouts != 0:
@@ -143,7 +143,8 @@ class _Examination:
 
     def finish(self) -> Result:
         result, files = self.result, {source.name for source in self.subject.sources}
-        result.marks = {each for each in self.marks | self.written.trail.marks() if each[0] in files}
+        marks = self.marks | self.written.trail.marks()
+        result.marks = {(file, start, fact) for file, start, fact in marks if file in files or fact == "used"}
         unrun = self.scenarios[len(result.outcomes) :]
         result.outcomes += [Outcome(each.title, each.span.file, "skipped") for each in unrun]
         allowances = [Allowances(layer) for layer in dict.fromkeys([*self.asked.rules.layers, *self.layers])]
