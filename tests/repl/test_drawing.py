@@ -48,13 +48,13 @@ def test_a_map_has_holes_and_things_on_its_borders_and_corners():
         == """
 Cell · robber, Wall guards, Post
        flag
-  ┌────────┐
-2 │  sea   │
-  ├───●▪───┼────────┐
-1 │  land  ○  land  │
-  │        │ robber │
-  └────────┴────────●
-      a        b
+  ┌─────────┐
+2 │   sea   │
+  ├────●▪───┼─────────┐
+1 │   land  ○   land  │
+  │         │  robber │
+  └─────────┴─────────●
+       a         b
 ● p1  ○ p2  ▪ nobody
 """
     )

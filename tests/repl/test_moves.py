@@ -21,6 +21,7 @@ def steps_after(run, *lines, arguments="play market --bots human --seed 1"):
         ("A1_A2", "park a1_a2"),
         ("sav", "save"),
         ("\ufeffsave\r", "save"),
+        ("# old line ends\rsave\r", "save"),
     ],
 )
 def test_what_is_forgiven(piped, line, move):
@@ -30,6 +31,10 @@ def test_what_is_forgiven(piped, line, move):
 @pytest.mark.parametrize("line", ["barter silk+salt", "barter sil sa", "bart silk + salt"])
 def test_a_pick_may_come_in_any_order(piped, line):
     assert steps_after(piped, ":set p1.goods = {salt, silk, wine}", line) == ["barter salt+silk"]
+
+
+def test_a_corner_may_be_named_after_any_of_its_cells(piped):
+    assert steps_after(piped, "dig b2_s", arguments="play oasis") == ["dig a1_ne"]
 
 
 def test_a_whole_name_is_never_taken_for_the_start_of_another(piped):
@@ -91,7 +96,7 @@ def test_where_the_choices_are_numbers_a_number_means_itself(typed):
 def test_a_long_list_is_grouped_by_action(typed):
     output = typed("play hex --bots human", ":moves")
     before, after = output.split("p1> :moves")
-    assert "121 moves: AT is a1 b1" in before and "place k11" not in before
+    assert "121 moves: AT can be a1 b1" in before and "place k11" not in before
     assert "121) place k11" in after
 
 

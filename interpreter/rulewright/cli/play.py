@@ -49,7 +49,12 @@ def command(
     if save:
         opened = saves.read(save)
         match, seats, origin = opened.match, saved_seats(opened), Origin.of_save(opened, save)
-        if setup.settings or setup.players not in (None, match.game.players) or (setup.variants and not game):
+        settings, counts = dict(match.game.recipe.settings), (None, match.game.players)
+        if (
+            not setup.settings.items() <= settings.items()
+            or setup.players not in counts
+            or (setup.variants and not game)
+        ):
             raise click.UsageError("a save holds its own players, settings and variants")
         if game:
             origin = Origin(game, setup.variants or origin.variants)

@@ -77,10 +77,23 @@ def _bare_spots(kind: Kind) -> tuple[Spot, ...]:
             middle = ((a.centre[0] + b.centre[0]) // 2, (a.centre[1] + b.centre[1]) // 2)
             places.append((middle, tuple(point for point in a.outline if point in b.outline)))
     else:
-        for cell, compass in ((_bare_spots(layout.board)[cell - 1], compass) for cell, compass in layout.points):
-            point = dict(zip(_SQUARE if len(cell.outline) == 4 else _HEXAGON, cell.outline, strict=True))[compass]
+        for cell, compass in layout.points:
+            point = _compass_points(_bare_spots(layout.board)[cell - 1])[compass]
             places.append((point, (point,)))
     return tuple(Spot(name, kind.name, *place) for name, place in zip(kind.members, places, strict=True))
+
+
+def _compass_points(cell: Spot) -> dict[str, Point]:
+    return dict(zip(_SQUARE if len(cell.outline) == len(_SQUARE) else _HEXAGON, cell.outline, strict=True))
+
+
+def spot_named(kind: Kind, word: str) -> str | None:
+    """A border named with its cells the other way round, or a corner named after any cell that has it."""
+    first, _, second = word.partition("_")
+    if isinstance(kind.layout, Corners) and (cell := kind.layout.board.indexes.get(first)):
+        point = _compass_points(_bare_spots(kind.layout.board)[cell - 1]).get(second)
+        return next((corner.name for corner in _bare_spots(kind) if corner.centre == point), None)
+    return turned if isinstance(kind.layout, Borders) and (turned := f"{second}_{first}") in kind.indexes else None
 
 
 class _Painter:
@@ -110,9 +123,12 @@ class _Painter:
             cells,
             borders,
             corners,
-            tuple(field.full_name for field in self.fields),
+            tuple(each.full_name for field in self.fields for each in (field, *self._riding_on(field))),
             tuple(sorted(self.legend, key=lambda token: order.get(token, len(order)))),
         )
+
+    def _riding_on(self, field: Field) -> list[Field]:
+        return carried_fields(self.graph, field.owner) if field.owner and names_spots(field) else []
 
     def _all_tokens(self, names: set[str | None]) -> Iterator[Token]:
         kinds = dict.fromkeys((self.graph.seats, *self.graph.kinds))
@@ -190,7 +206,7 @@ class _Painter:
         is_piece = kind is not None and placing_field(self.graph, kind) is field
         if kind is self.graph.seats and any(kind_of(each.type) is kind for each in beside):
             is_piece = False
-        carried = [(each, list(self.sight.entries(each))) for each in carried_fields(self.graph, kind)] if kind else []
+        carried = [(each, list(self.sight.entries(each))) for each in self._riding_on(field)]
         for keys, value, visible in self.sight.entries(field):
             for at in items_of(value, field.type) if visible else ():
                 holders = [self._explained(self.looks.token(*each)) for each in zip(keys, field.axes, strict=True)]

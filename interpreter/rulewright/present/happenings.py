@@ -8,7 +8,8 @@ from typing import Literal
 from rulewright.api.match import Match
 from rulewright.diagnostics import printable
 from rulewright.engine import Event, Machine, Position
-from rulewright.evaluate import Fault
+from rulewright.evaluate import Evaluator, Fault, Frame, State
+from rulewright.evaluate.evaluator import Step
 from rulewright.graph import flow
 from rulewright.graph.expressions import Field, Read
 from rulewright.graph.game import Graph
@@ -16,6 +17,9 @@ from rulewright.graph.types import CollectionType, IntType, Shape
 from rulewright.graph.values import each_copy, show
 from rulewright.present.model import Change, Happening, Shown, Viewer
 from rulewright.present.sight import Entry, Sight, has_secrets
+
+Causes = Mapping[tuple[Field | int, ...], tuple[str, ...]]
+"""For a field and its keys, the phases that changed it."""
 
 
 def happenings(match: Match, viewer: Viewer, first: int = 0, stop: int | None = None) -> list[Happening]:
@@ -67,40 +71,55 @@ def preview(match: Match, move: str, players_only: bool = False) -> str | None:
     return summary(each for each in changed if not players_only or each.subject in match.game.graph.seats.members)
 
 
-class _Tracer:
-    """Finds which phases assign to each of the players' numbers in one step."""
+class _Tracer(Evaluator):
+    """Finds which phases change each player's numbers in one step."""
 
     def __init__(self, graph: Graph) -> None:
+        super().__init__(graph.fields, self._watch)
         self._machine = Machine(graph, self._watch)
-        self._numbers = {each for each in graph.fields if each.owner is graph.seats and isinstance(each.type, IntType)}
+        self._machine.evaluator = self
+        one_each = (field for field in graph.fields if field.owner is graph.seats and len(field.axes) == 1)
+        self._numbers = {field for field in one_each if isinstance(field.type, IntType)}
         self._phase = ""
-        self._found: dict[Field, dict[str, None]] = {}
+        self._found: dict[tuple[Field | int, ...], dict[str, None]] = {}
 
-    def trace(self, position: Position, move: str) -> dict[Field, tuple[str, ...]]:
-        own, self._found = position.stack[-1].routine.name, {}
-        self._phase = own
+    def trace(self, position: Position, move: str) -> Causes:
+        self._phase = own = position.stack[-1].routine.name
+        self._found = {}
         if self._numbers:
             self._machine.play(position, move)
-        return {field: tuple(names) for field, names in self._found.items() if own not in names}
+        return {place: tuple(names) for place, names in self._found.items() if list(names) != [own]}
 
     def _watch(self, routine: flow.Routine, at: int) -> None:
         self._phase = routine.name if routine.role == "phase" else self._phase
-        match routine.nodes[at]:
-            case flow.Assign(Read(field)) if field in self._numbers:
-                self._found.setdefault(field, {})[self._phase] = None
+
+    def step(self, node: flow.Node) -> Step | None:
+        plain = super().step(node)
+        if not (plain and isinstance(node, flow.Assign) and isinstance(node.place, Read)):
+            return plain
+        field = node.place.field
+
+        def traced(s: State, v: Frame) -> int:
+            before, following = self.layout.get(s, field), plain(s, v)
+            for seat, (was, now) in enumerate(zip(before, self.layout.get(s, field), strict=True), 1):
+                if was != now:
+                    self._found.setdefault((field, seat), {})[self._phase] = None
+            return following
+
+        return traced if field in self._numbers else plain
 
 
 _tracer_of = lru_cache(maxsize=8)(_Tracer)
 
 
-def changes(old: Sight, new: Sight, causes: Mapping[Field, tuple[str, ...]] | None = None) -> Iterator[Change]:
+def changes(old: Sight, new: Sight, causes: Causes | None = None) -> Iterator[Change]:
     graph, layout = new.game.graph, new.game.machine.evaluator.layout
     secret = {each.field for each in graph.secrets}
     for field in sorted(graph.fields, key=lambda field: field.owner is not graph.seats):
         if field in secret or layout.get(old.position.state, field) != layout.get(new.position.state, field):
             for before, after in zip(old.entries(field), new.entries(field), strict=True):
                 if before != after and (text := _difference(new, field, before, after)):
-                    yield Change(*named(field, after), text, (causes or {}).get(field, ()))
+                    yield Change(*named(field, after), text, (causes or {}).get((field, *after.keys), ()))
 
 
 def named(field: Field, entry: Entry) -> tuple[str | None, str]:

@@ -171,7 +171,7 @@ class Scene:
 class Change:
     """`subject` is the member that has the field, if one does. `text` is like `7 → 12` or `+salt -wine`.
 
-    `phases` are those that changed a player's number, where the move's own phase did not.
+    `phases` are those that changed a player's number, unless it was the move's own phase alone.
     """
 
     subject: str | None

@@ -15,7 +15,6 @@ from rulewright.repl import styles
 from rulewright.repl.layout import Block, flowed, width_of, wrapped
 
 _EMPTY = "·"
-_LIT = "+"
 _COMPACT = 3
 _JOINTS = {"es": "┌", "sw": "┐", "en": "└", "nw": "┘", "ens": "├", "nsw": "┤", "esw": "┬", "enw": "┴", "ensw": "┼"}
 
@@ -119,7 +118,12 @@ def _legend(board: Board, lit: Collection[str]) -> Iterator[Text]:
             if ground in bare and each != _EMPTY
         )
     if lit:
-        yield Text(_LIT) + styles.faint(" legal")
+        yield Text(_light(board)) + styles.faint(" legal")
+
+
+def _light(board: Board) -> str:
+    """What marks a cell that can be chosen."""
+    return "*" if any(cell.ground and cell.ground.symbol == "+" for cell in board.cells) else "+"
 
 
 def _letters(cell: Spot) -> str:
@@ -131,11 +135,11 @@ def _number(cell: Spot) -> str:
 
 
 def _compact(board: Board, lit: Collection[str]) -> Block:
-    initials = _initials(board)
+    initials, light = _initials(board), _light(board)
 
     def word(cell: Spot) -> Text:
         if cell.things or cell.name in lit:
-            return _things(cell) or Text(_LIT)
+            return _things(cell) or Text(light)
         if cell.ground and cell.ground.colour:
             return styles.inked(initials.get(cell.ground, cell.ground.symbol), cell.ground)
         return styles.faint(initials.get(cell.ground, cell.ground.symbol) if cell.ground else _EMPTY)
@@ -175,12 +179,14 @@ def _inner_width(board: Board, most: int) -> int:
 
 def _boxes(board: Board, width: int) -> Block:
     xs, ys = ({cell.centre[axis] for cell in board.cells} for axis in (0, 1))
-    margin = max(1, width_of(map(_things, board.borders + board.corners)) // 2)
+    # What lies on a line spills over it, to the right first.
+    on_lines = max(1, width_of(map(_things, board.borders + board.corners)))
+    margins, margin = on_lines + 1, on_lines // 2 + 1
     room = (width - 4) // ((max(xs) - min(xs)) // 2 + 1) - 1
     if not (board.borders or board.corners) and width_of(map(_things, board.cells)) + 2 > room:
-        margin = 0
-    inner = _inner_width(board, room - 2 * margin)
-    pitch = inner + 2 * margin + 1
+        margins = margin = 0
+    inner = _inner_width(board, room - margins)
+    pitch = inner + margins + 1
     contents = {cell.centre: _contents(cell, inner) for cell in board.cells}
     rows = range(max(ys), min(ys) - 1, -2)
     heights = [max([1, *(len(lines) for (_, y), lines in contents.items() if y == row)]) for row in rows]

@@ -10,6 +10,7 @@ from rulewright.graph import flow
 from rulewright.graph.types import CollectionType, IntType, Kind, required, values_of
 from rulewright.graph.values import EMPTY_PICK, speller
 from rulewright.present import Sight
+from rulewright.present.boards import spot_named
 from rulewright.present.model import Offer, Parameter
 from rulewright.present.scenes import offers
 
@@ -147,9 +148,9 @@ class Reader:
         return named(word, legal, members) or {"yes": "true", "no": "false"}.get(word.casefold(), word)
 
     def _alias(self, word: str, kind: Kind, legal: list[str]) -> str | None:
-        """A member by the symbol that is drawn for it, or a border with its cells the other way round."""
-        if kind.layout and (turned := "_".join(reversed(word.casefold().split("_")))) in kind.indexes:
-            return turned
+        """A member by another name that it has on the board."""
+        if spot := spot_named(kind, word.casefold()):
+            return spot
         drawn = [token for token in self.sight.looks.tokens(kind) if token.symbol.casefold() == word.casefold()]
         meant = [token.name for token in drawn if token.name in legal or len(drawn) == 1]
         return meant[0] if len(meant) == 1 else None

@@ -24,7 +24,7 @@ def decision(match: Match, scene: Scene, width: int, explained: Collection[str],
 
     def docs(text: str, lead: Text) -> Block:
         if text not in explained:
-            return wrapped(styles.faint(text), width, lead)
+            return wrapped(Text(text), width, lead)
         return clipped(wrapped(styles.faint(first_sentence(text)), width, lead), 1, width)
 
     lines = [line for phase in scene.phases[-1:] if phase.doc for line in docs(phase.doc, Text())]
@@ -49,7 +49,7 @@ def _grouped(offer: Offer, width: int) -> Block:
         pairs = (Text(f"{word} {'|'.join(next_words(offer, [word]))}") for word in firsts)
         if len(lines := flowed([count, *pairs], width, 3)) <= _MOST_LINES:
             return lines
-    lead = count + styles.faint(f" {placeholder(offer.parameters[0])} is")
+    lead = count + styles.faint(f" {placeholder(offer.parameters[0])} can be")
     return clipped(flowed([lead, *map(Text, firsts[: width * _MOST_LINES])], width), _MOST_LINES, width)
 
 
@@ -79,9 +79,9 @@ def parameter(match: Match, scene: Scene, offer: Offer, words: Sequence[str], wi
 
 def outcomes(match: Match, width: int, numbered: bool) -> Block:
     chances = enumerate(match.chances().items(), 1)
-    items = [_item(at if numbered else None, text) + styles.faint(f" {chance}") for at, (text, chance) in chances]
+    items = [_item(at if numbered else None, text) + styles.faint(f" ({chance})") for at, (text, chance) in chances]
     return [
-        *wrapped(styles.faint("Choose what chance brings, or let it with :roll."), width),
+        *wrapped(styles.faint("Choose what chance brings, or leave it to the dice with :roll."), width),
         *in_columns(items, width),
     ]
 

@@ -1,22 +1,28 @@
 """Writes a match as a scenario, and runs it to be sure that it passes."""
 
 import os
-import re
 from collections.abc import Iterator
-from itertools import groupby
+from contextlib import suppress
+from itertools import groupby, islice
 from pathlib import Path
 from textwrap import indent
 
 from attrs import evolve
 
+from rulewright import syntax
 from rulewright.analysis import Unreadable
 from rulewright.api import files
 from rulewright.api.match import Match, Moment
 from rulewright.api.recipe import Recipe, read_recipe
 from rulewright.diagnostics import RulesError, Source, printable
-from rulewright.graph.types import CollectionType, TextType, required
+from rulewright.engine.queries import answer
+from rulewright.evaluate import Fault
+from rulewright.graph.expressions import Field
+from rulewright.graph.types import BoolType
 from rulewright.graph.values import show
 from rulewright.present import ALL, Sight
+from rulewright.present.happenings import named
+from rulewright.present.sight import Entry
 from rulewright.repl.entry import Mistyped
 from rulewright.repl.sitting import Origin
 from rulewright.syntax import tree
@@ -162,19 +168,26 @@ def _expectations(match: Match) -> list[str]:
     if match.over:
         expected = ["over", f"winners == {{{', '.join(match.winners)}}}" if match.winners else "not winners"]
         expected += [f"score({player}) == {score}" for player, score in match.scores.items() if graph.rank]
-    taken = {*match.game.outline.names, "asked", "over", "winners"}
-    for field in sorted(graph.fields, key=lambda field: (field.owner is not graph.seats, field.owner is not None)):
-        if isinstance(required(field.type), TextType) or field.full_name in ("asked", "over", "winners"):
-            continue
-        for was, now in zip(first.entries(field), sight.entries(field), strict=True):
-            keys = list(map(show, now.keys, field.axes))
-            holder = f"{keys.pop(0)}." if field.owner else ""
-            if field.owner and (holder[:-1] in taken or sum(holder[:-1] in kind.indexes for kind in graph.kinds) > 1):
-                holder = f"{field.owner.name}.{holder}"
-            place, value = holder + field.name + "".join(f"[{key}]" for key in keys), show(now.value, field.type)
-            if was != now and not taken.intersection(re.findall(r"\w+", f"{value} {' '.join(keys)}")):
-                empty = isinstance(field.type, CollectionType) and not now.value
-                expected.append(
-                    f"not {place}" if empty else f"{place} is none" if now.value is None else f"{place} == {value}"
-                )
-    return expected[:_MOST_EXPECTED]
+    fields = sorted(graph.fields, key=lambda field: (field.owner is not graph.seats, field.owner is not None))
+    pairs = (
+        (field, *pair) for field in fields for pair in zip(first.entries(field), sight.entries(field), strict=True)
+    )
+    stated = (_stated(match, field, now) for field, was, now in pairs if was != now)
+    return [*expected, *islice(filter(None, stated), _MOST_EXPECTED)]
+
+
+def _stated(match: Match, field: Field, entry: Entry) -> str | None:
+    """That an entry has its value. None if the game's own names hide those that it takes to say so."""
+    member, place = named(field, entry)
+    for holder in (f"{member}.", f"{field.owner.name}.{member}.") if field.owner else ("",):
+        text = f"{holder}{place} == {show(entry.value, field.type)}"
+        if entry.value is None:
+            text = f"{holder}{place} is none"
+        elif isinstance(field.type, BoolType) or entry.value in ((), {}):
+            text = f"{'' if entry.value else 'not '}{holder}{place}"
+        with suppress(RulesError, Fault):
+            node = syntax.parse_expression(Source("expectation", text))
+            query = match.game.scope.query(node, in_scenario=True, as_condition=True)
+            if answer(match.game.machine, match.position, query.rule, query.needs):
+                return text
+    return None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from rich.cells import cell_len
 from rich.text import Text
 
 from rulewright.present.looks import NOTHING
@@ -12,9 +13,6 @@ from rulewright.repl.layout import GUTTER, Block, clipped, flowed, shelved, tabl
 
 _MOST_ROWS = 16
 _MOST_LINES = 3
-_NAMES = 10
-_PER_PLAYER = 12
-"""The least room for the names of the players' fields, and for each player's values."""
 
 
 def position(scene: Scene, seats: Sequence[str], width: int) -> Block:
@@ -22,7 +20,7 @@ def position(scene: Scene, seats: Sequence[str], width: int) -> Block:
     sheets = sorted(scene.sheets, key=lambda each: (not each.changing, not any(row.marks for row in each.rows)))
     drawn = [_board(scene, board, width) for board in scene.boards]
     beside = width - width_of(drawn[0]) - GUTTER if len(drawn) == 1 else 0
-    players = _players(scene, seats, beside if beside >= _NAMES + _PER_PLAYER * len(seats) else width)
+    players = _players(scene, seats, width, beside)
     blocks = [*drawn, players, _facts(scene, width), *(sheet(each, width, _MOST_ROWS) for each in sheets)]
     lines = [line for shelf in reversed(shelved(blocks, width)) for line in (*shelf, Text())]
     return [heading(scene, width), *lines]
@@ -59,8 +57,8 @@ def _board(scene: Scene, board: Board, width: int) -> Block:
     return boards.draw(board, width, {move[0] for offer in choices for move in offer.moves})
 
 
-def _players(scene: Scene, seats: Sequence[str], width: int) -> Block:
-    """Side by side, as many at a time as there is room for."""
+def _players(scene: Scene, seats: Sequence[str], width: int, beside: int) -> Block:
+    """Side by side: in the room `beside` the board if no word would break, and else as many at a time as fit."""
     columns = []
     scored = not scene.score_is_a_fact and any(player.score is not None for player in scene.players)
     for player, seat in zip(scene.players, seats, strict=True):
@@ -71,7 +69,10 @@ def _players(scene: Scene, seats: Sequence[str], width: int) -> Block:
     names = [Text(), *[Text("score")] * scored, *(Text(fact.name) for fact in scene.players[0].facts)]
     if len(names) == 1:
         return []
-    step = max(1, (width - _NAMES) // _PER_PLAYER)
+    least = 2 + max(cell_len(word) for column in columns for text in column for word in text.plain.split(" "))
+    if width_of(names) + least * len(columns) <= beside:
+        width = beside
+    step = max(1, (width - width_of(names)) // least)
     groups = (columns[first : first + step] for first in range(0, len(columns), step))
     return [line for group in groups for line in table(list(zip(names, *group, strict=True)), width)]
 

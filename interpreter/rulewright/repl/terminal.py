@@ -36,6 +36,8 @@ class Terminal:
         codecs.register_error("rulewright-stand-in", _stand_in)
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="rulewright-stand-in")
+        if isinstance(sys.stdin, io.TextIOWrapper) and not self.interactive:
+            sys.stdin.reconfigure(newline=None)
         self.coloured = self.interactive and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
         self.console = Console(
             color_system="auto" if self.coloured else None, markup=False, highlight=False, emoji=False
