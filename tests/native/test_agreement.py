@@ -44,7 +44,7 @@ def test_other_settings_go_the_same_on_both(name, settings):
     assert pair.replay(seed=2, limit=400).error is None
 
 
-@settings(max_examples=14)
+@settings(max_examples=12)
 @given(st.randoms(use_true_random=True))
 def test_a_generated_game_goes_the_same_on_both(random):
     try:

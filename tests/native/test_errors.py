@@ -76,6 +76,7 @@ def test_an_error_has_the_same_words(faulty, code, statement):
         "action put(n: 0..200): require 9 // (n - zero - 100) < 99",
         "action put(a: Cell, b: Cell): require a != c3 or b != b2 or holder.coins > 0",
         "action put(n: 1..200): require n + (large - 199) > 0",
+        "action put(c: Cell): require c.east.index > zero and c == Cell[zero + 1]",
         "action put(a: 1..500, b: 1..500)",
     ],
 )

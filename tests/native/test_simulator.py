@@ -1,5 +1,7 @@
 """What the `Simulator` protocol promises, on both executors."""
 
+import signal
+
 import numpy as np
 import pytest
 
@@ -111,6 +113,23 @@ def test_yielding_between_calls_changes_no_game(monkeypatch):
     game = simulator(graph)
     assert np.array_equal(game.games(seeds).columns, expected)
     assert game.record(5) == record
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer signal")
+def test_an_interrupt_reaches_python_in_the_middle_of_a_game():
+    text = "state turns: count\nphase main:\n    repeat:\n        ask p1:\n            action wait: turns = 1"
+    game = simulator(game_of(text).graph)
+    handler = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    try:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.05)
+        with pytest.raises(KeyboardInterrupt):
+            game.games([1], limit=10**10)
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, handler)
+    assert 0 < game._machine.effort < 10**10
+    assert game.fields(game.start()) == {"turns": 0}
+    assert game.fields(game.replay(["wait"])) == {"turns": 1}
 
 
 def test_moves_wider_than_a_word(engine):

@@ -26,7 +26,9 @@ class Stop(IntEnum):
 
 class Control(IntEnum):
     STOP = 0
-    RANDOM = auto()  # the generator's state
+    GENERATOR = auto()  # its state, or a seed until it is SEEDED
+    SEEDED = auto()
+    RANDOM = auto()  # the next random bits
     FUEL = auto()  # left until the next step; a pass of a loop takes 1
     EFFORT = auto()  # left in this call; a step takes 1, and the fuel that led to it
     DECISIONS = auto()  # that may still be taken

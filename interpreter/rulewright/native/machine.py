@@ -19,7 +19,6 @@ from rulewright.native.layout import INDEX, OVERHANG, Layout
 Judgement = Literal["result", "guide", "measures"]
 
 _EXPORTS = ("step", "offers", "result", "guide", "measures", "begin_review", "review", "observe", "games", "playouts")
-_MASK = 2**64 - 1
 _LARGEST_STATE = 1 << 28
 
 
@@ -66,12 +65,6 @@ def build(layout: Layout, notify: Callable[[str], None] | None) -> cache.Compile
 @lru_cache(maxsize=16)
 def _library(object_file: bytes) -> jit.Library:
     return jit.Library(object_file)
-
-
-def _scrambled(seed: int) -> int:
-    """So that seeds which are close, or evenly spaced, start far apart."""
-    bits = (seed ^ seed >> 32) * 0xBF58476D1CE4E5B9 & _MASK
-    return (bits ^ bits >> 29) * 0x94D049BB133111EB & _MASK >> 1
 
 
 class _Memory:
@@ -121,8 +114,7 @@ class Machine:
 
     def _reset(self, seed: int = 0) -> memoryview:
         self._work.bytes[: len(self._fresh_control)] = self._fresh_control
-        if seed:
-            self._control[Control.RANDOM] = _scrambled(seed)
+        self._control[Control.GENERATOR] = (seed & NUMBER.high) - (seed & -NUMBER.low)
         return self._control
 
     def _run(self, name: str, state: bytes | None = None) -> tuple[int | None, bytes]:

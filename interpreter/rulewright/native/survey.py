@@ -34,6 +34,12 @@ def fields_read(rule: flow.Routine) -> set[ex.Field]:
     return {part.field for part in parts_of(reachable([rule])) if isinstance(part, ex.Read)}
 
 
+def may_never_end(expression: ex.Expression) -> bool:
+    """Whether it calls a rule that has a `while` or an endless `repeat`."""
+    called = reachable(part.rule for part in descendants(expression) if isinstance(part, ex.Apply))
+    return any(isinstance(node, flow.Pass) for rule in called for node in rule.nodes)
+
+
 def holds_text(type: Type) -> bool:
     return holds_text(type.item) if isinstance(type, CollectionType) else isinstance(required(type), TextType)
 

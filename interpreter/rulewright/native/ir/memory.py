@@ -152,9 +152,6 @@ class Total:
         self._cell.set(before + term)
         return before
 
-    def reset(self) -> None:
-        self._cell.set(0)
-
     def get(self) -> Num:
         """The sum, once every term is in."""
         return self._cell.get().known(self.low, self.high)

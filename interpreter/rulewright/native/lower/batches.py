@@ -12,6 +12,8 @@ from rulewright.native.ir.numbers import Num
 from rulewright.native.lower import randomness, results
 from rulewright.native.lower.driver import Driver, refuel, stopped_by
 
+_BYTES_FOR_EFFORT = 1024
+
 
 class Batches:
     def __init__(self, driver: Driver) -> None:
@@ -26,9 +28,10 @@ class Batches:
         game = control(Control.DONE).number()
         with code.when(game >= control(Control.WANTED).number()):
             code.leave()
-        with code.when(control(Control.EFFORT).add(-1 - self.driver.state_size // 1024) < 0):
+        with code.when(control(Control.EFFORT).number() <= 0):
             code.stop(Stop.YIELDED)
         with code.when(~control(Control.MIDWAY).number()):
+            control(Control.EFFORT).add(-1 - self.driver.state_size // _BYTES_FOR_EFFORT)
             code.state.copy_from(control(Control.ORIGIN).pointer(), self.driver.state_size)
             control(Control.DECISIONS).set_number(control(Control.MOST_DECISIONS).number())
             control(Control.CHANCES).set_number(control(Control.MOST_CHANCES).number())
@@ -86,9 +89,11 @@ class Batches:
             code.control(Control.ERRORS).add(1)
             code.place(counted)
 
+        randomness.seed_once(code)
         self._batch(code, lambda game: None, finish)
 
     def _credit(self, code: Code, over: Num, failed: Label) -> None:
+        """Adds one playout to the totals."""
         seats, width = self.seats, len(self.layout.keys)
         keys = results.Keys(code.scratch(max(seats * width, 1) * NUMBER.size), width)
         result = code.scratch(3 * seats * NUMBER.size)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from rulewright.graph.expressions import Variable
 from rulewright.graph.flow import MOST_ITEMS
-from rulewright.graph.types import Shape
+from rulewright.graph.types import CollectionType, Shape
 from rulewright.native.formats import ROOM, BitsFormat, Scalar, collection_format
 from rulewright.native.ir.code import Label
 from rulewright.native.ir.numbers import Num
@@ -89,7 +89,8 @@ def _hold(variables: Variables, cursor: Variable, items: Collection) -> Callable
         whole = _hold(variables, cursor, items.whole)
         fewest, largest = (_hold_number(variables, cursor, size) for size in (items.fewest, items.largest))
         return lambda: Picks(whole(), fewest(), largest())
-    room = min(items.most, max(_LASTING_ROOM, getattr(cursor.type, "capacity", None) or 0) if lasting else ROOM)
+    stated = cursor.type.capacity if isinstance(cursor.type, CollectionType) else None
+    room = min(items.most, stated or (_LASTING_ROOM if lasting else ROOM))
     slot = variables.reserve(cursor, collection_format(items.shape, items.item, room), loose=False)
     slot.store(items)
     return lambda: as_collection(slot.load())

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
 from math import prod
-from typing import cast
 
 from attrs import frozen
 
@@ -86,9 +84,13 @@ class Candidates:
 
     @staticmethod
     def of(scope: Scope, stage: Stage) -> Candidates:
-        tests = list(takewhile(lambda line: not isinstance(line, flow.Bind), stage.lines))
+        tests: list[Expression] = []
+        for line in stage.lines:
+            if isinstance(line, flow.Bind):
+                break
+            tests.append(line)
         items = distinct(scope.source(stage.choose.source))
-        narrowed = narrow(scope, stage.choose.variable, items, cast(list[Expression], tests))
+        narrowed = narrow(scope, stage.choose.variable, items, tests)
         return Candidates(stage, narrowed, stage.lines[len(tests) :])
 
     @property

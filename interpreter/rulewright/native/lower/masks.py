@@ -109,11 +109,12 @@ def _only_read(lanes: Lanes, node: Expression) -> ex.Read | None:
     reads = {part for part in parts if isinstance(part, ex.Read) and lanes.varies(part)}
     if len(reads) != 1 or isinstance((read := reads.pop()).type, CollectionType) or scalar_of(read.type).span > 64:
         return None
-    indirect = (
-        part for part in parts if isinstance(part, ex.Lookup | ex.Apply) or getattr(part, "op", 0) is Op.CONTAINS
-    )
-    looked_up = any(read in descendants(part) for part in indirect)
+    looked_up = any(read in descendants(part) for part in parts if _looks_up(part))
     return read if looked_up and not lanes.varies(_with_value(node, read)) else None
+
+
+def _looks_up(node: Expression) -> bool:
+    return isinstance(node, ex.Lookup | ex.Apply) or (isinstance(node, ex.Operation) and node.op is Op.CONTAINS)
 
 
 def _with_value(node: Expression, read: ex.Read) -> Expression:

@@ -10,7 +10,9 @@ from attrs import frozen
 from rulewright.graph import expressions as ex
 from rulewright.graph.expressions import Expression, Op
 from rulewright.graph.types import BOOL
+from rulewright.native import survey
 from rulewright.native.ir.code import Code, Label
+from rulewright.native.ir.numbers import Num
 from rulewright.native.lower.columns import Irregular
 from rulewright.native.lower.lanes import Lanes
 from rulewright.native.lower.masks import mask
@@ -113,8 +115,9 @@ def _can_fail(scope: Scope, so_far: Narrowed, bits: Bits) -> bool:
 
     def probe() -> None:
         risks = code.risks
-        so_far.test(scope.inner(), bits.word.lowest() + bits.universe.low, code.label())
+        any_item = Num(code, code.emit("freeze i64 poison"), (bits.universe.low, bits.universe.high))
+        so_far.test(scope.inner(), any_item, code.label())
         risky.append(code.risks > risks)
 
     code.attempt(probe)
-    return risky[0]
+    return risky[0] or any(map(survey.may_never_end, so_far.remaining))

@@ -18,7 +18,7 @@ from rulewright.native.ir.module import Function, Module, Space
 from rulewright.native.layout import Layout
 from rulewright.native.lower.constants import Constants
 from rulewright.native.values.building import Slot, roomy, store
-from rulewright.native.values.collection import Datum
+from rulewright.native.values.collection import Collection, Datum
 
 _MOST_INLINED = 100
 _QUICK_ON_COLLECTIONS = (Op.PRESENT, Op.CONTAINS, Op.COUNT, Op.COPIES, Op.ITEM)
@@ -36,7 +36,7 @@ def pass_arguments(code: Code, routine: flow.Routine, arguments: Sequence[Datum]
     addresses = []
     for parameter, argument in zip(routine.parameters, arguments, strict=True):
         format = roomy(format_of(parameter.type))
-        addresses.append(passed(code, format, getattr(argument, "most", 0)))
+        addresses.append(passed(code, format, argument.most if isinstance(argument, Collection) else 0))
         store(addresses[-1], format, argument)
     return addresses
 

@@ -11,7 +11,14 @@ def seed(code: Code, word: Word) -> None:
     word += 0x9E3779B97F4A7C15
     word = (word ^ word >> 30) * 0xBF58476D1CE4E5B9
     word = (word ^ word >> 27) * 0x94D049BB133111EB
-    code.control(Control.RANDOM).set_word(word ^ word >> 31)
+    _advance(code, word ^ word >> 31)
+
+
+def _advance(code: Code, state: Word) -> None:
+    """Each number is made one draw ahead, so that a branch on it does not wait for the multiplication."""
+    product = state.resized(128) * (state ^ 0x8BB84B93962EACC9).resized(128)
+    code.control(Control.RANDOM).set_word((product ^ product >> 64).resized(64))
+    code.control(Control.GENERATOR).set_word(state + 0x2D358DCCAA6C78A5)
 
 
 def below(limit: Num) -> Num:
@@ -19,8 +26,13 @@ def below(limit: Num) -> Num:
     code = limit.code
     if limit.high <= 1:
         return code.num(0)
-    state = code.control(Control.RANDOM).word() + 0x2D358DCCAA6C78A5
-    code.control(Control.RANDOM).set_word(state)
-    product = state.resized(128) * (state ^ 0x8BB84B93962EACC9).resized(128)
-    bits = (product ^ product >> 64).resized(64)
+    bits = code.control(Control.RANDOM).word()
+    _advance(code, code.control(Control.GENERATOR).word())
     return (bits.resized(128) * Word.bits_of(limit).resized(128) >> 64).number(0, limit.high - 1)
+
+
+def seed_once(code: Code) -> None:
+    """Takes the seed that Python has given, unless this call only goes on after yielding."""
+    with code.when(~code.control(Control.SEEDED).number()):
+        seed(code, code.control(Control.GENERATOR).word())
+        code.control(Control.SEEDED).set_number(1)

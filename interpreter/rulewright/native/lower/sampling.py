@@ -12,7 +12,6 @@ from math import prod
 from rulewright.native.ir.code import Label
 from rulewright.native.ir.memory import Cell, WordCell
 from rulewright.native.ir.numbers import Num
-from rulewright.native.ir.words import Word
 from rulewright.native.lower.expressions import Scope
 from rulewright.native.lower.heads import Candidates, Head, Listing, run_lines
 from rulewright.native.values.algebra import in_registers
@@ -75,7 +74,7 @@ class Box:
             if number == 0:
                 candidates, items = self._first(scope)
                 item = items.nth(index)
-                self._drop(item if self.shrinks else None)
+                self._drop(item)
             else:
                 cost, candidates = code.cost, Candidates.of(scope, stage)
                 if code.cost - cost > _COSTLY:
@@ -96,14 +95,15 @@ class Box:
         return scope
 
     def _first(self, scope: Scope) -> tuple[Candidates, Collection]:
+        """The first parameter's values. A set of bits was kept, and any other collection is worked out again."""
         if self._bits is None:
             candidates = Candidates.of(scope, self.head.stages[0])
             return candidates, candidates.items
-        cell, bits, candidates = self._bits
-        changes = self.shrinks and not candidates.all_pass
-        return candidates, Bits(cell.get(), bits.universe) if changes or bits.word.constant is None else bits
+        untried, bits, candidates = self._bits
+        is_fixed = bits.word.constant is not None and (candidates.all_pass or not self.shrinks)
+        return candidates, bits if is_fixed else Bits(untried.get(), bits.universe)
 
-    def _drop(self, item: Datum | None) -> None:
-        if self._bits and item is not None:
-            cell, bits, _ = self._bits
-            cell.set(cell.get() ^ Word.single(as_number(item) - bits.universe.low, bits.word.width))
+    def _drop(self, item: Datum) -> None:
+        if self._bits and self.shrinks:
+            untried, bits, _ = self._bits
+            untried.set(untried.get() ^ Bits.single(as_number(item), bits.universe).word)

@@ -9,7 +9,7 @@ from rulewright.native.formats import NUMBER, Scalar
 from rulewright.native.ir.code import Code
 from rulewright.native.ir.memory import Address, Cell
 from rulewright.native.ir.numbers import Num
-from rulewright.native.lower import observing, review
+from rulewright.native.lower import observing, randomness, review
 from rulewright.native.lower.driver import Driver, refuel, stopped_by
 from rulewright.native.lower.records import Records
 
@@ -22,6 +22,7 @@ class Stepping:
 
     def step(self, code: Code) -> None:
         """Takes the given step if there is one, and plays on as far as it may."""
+        randomness.seed_once(code)
         with code.when(code.control(Control.GIVEN).number()):
             code.call(self.driver.list_offers)
             self._admit_chosen(code)

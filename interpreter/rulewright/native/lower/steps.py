@@ -41,6 +41,7 @@ class _Step:
         self._asked = Cell(self.code.num(ASKED_CHANCE))
 
     def begin(self) -> None:
+        """Where play comes in, from the node before or after a pause. A given step goes straight to `given`."""
         code = self.code
         with self.writer.resuming(self.at), code.when(code.control(Control.GIVEN).number()):
             code.control(Control.GIVEN).set_number(0)
@@ -58,6 +59,7 @@ class _Step:
         code.control(Control.FUEL).set_number(FULL_FUEL)
 
     def end(self, listings: list[Function]) -> None:
+        """Writes the ways out for a pause and for a yield."""
         code, layout, suspended = self.code, self.program.layout, self.code.label()
         point = self.sites[0].number + 1 if self.sites else -1
         self.program.listings[point] = listings
@@ -72,6 +74,7 @@ class _Step:
         self.writer.suspend(self.at)
 
     def scope_at_home(self) -> Scope:
+        """A new function, which sees the variables as they are put away."""
         return self.writer.variables.at_home(Code(self.program.module), self.writer.paths.kept_at(self.at))
 
 
@@ -151,6 +154,7 @@ class Decision(_Step):
         self.code.jump(self._chosen)
 
     def _sample(self) -> None:
+        """Heads that cannot be sampled are listed, and their moves are points like any other, which never miss."""
         code = self.code
         listed = self._list([head for head in self.heads if not self.listings[head].can_sample])
         boxes = [Box(self.scope, head, listing) for head, listing in self.listings.items() if listing.can_sample]
@@ -181,6 +185,7 @@ class Decision(_Step):
             self._choose(randomness.below(listed))
 
     def _read_chosen(self) -> None:
+        """The chosen move has been listed, so its head holds."""
         code, records = self.code, self.records
         for number in code.cases(records.site_number(records.chosen), [site.number for site in self.sites]):
             head, scope = self.heads[number - self.sites[0].number], self.scope.inner()
