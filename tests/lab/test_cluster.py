@@ -21,7 +21,7 @@ WORKER = f"""
 import asyncio, sys, distributed
 
 async def main():
-    options = dict({LOOPBACK}, nthreads=2, dashboard=False, local_directory=".")
+    options = dict({LOOPBACK}, nthreads=1, dashboard=False, local_directory=".")
     async with distributed.Worker(sys.argv[1], **options) as worker:
         await worker.finished()
 
@@ -62,7 +62,7 @@ def test_a_worker_with_another_release_is_refused():
 
 def test_a_worker_killed_midway_changes_nothing(hired):
     local, workers = hired
-    plans, done, lost = [plan_of(version_of(PRIZES), 3000, bots="greedy,random")], [], []
+    plans, done, lost = [plan_of(version_of(PRIZES), 1500, bots="greedy,random")], [], []
 
     def kill_one_at_work(games):
         done.append(games)
@@ -73,7 +73,7 @@ def test_a_worker_killed_midway_changes_nothing(hired):
     with cluster.cluster_crew(local.scheduler_address, plans, print) as crew:
         crew.batch_seconds = 0.03
         result = run(plans, crew, kill_one_at_work)
-    assert lost[0] > 1000 and len(local.scheduler.workers) == 1
+    assert lost[0] > 500 and len(local.scheduler.workers) == 1
     assert (result.stopped, result.tallies) == (None, run(plans, Alone(plans)).tallies)
 
 

@@ -35,7 +35,7 @@ def observe(plan, number):
         yield f"take_rate.{name}", len(takers), len(scores)
         yield f"takers_win.{name}", sum(shares[seat] for seat in takers), len(takers)
     for (seat, score), bot in zip(scores.items(), bots, strict=True):
-        prize, won = match.value(f"{seat}.prize"), seat in winners
+        prize, won = match.value(f"{seat}.prize"), shares[seat]
         yield from ((f"seat.{seat}", shares[seat], 1), (f"bot_score.{bot}", score, 1))
         yield from ((f"measure.chosen.{each or 'none'}", prize == each, 1) for each in (None, "gold", "relic"))
         for name, value, known in (

@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 import secrets
 import shlex
+import sys
 from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -125,7 +127,7 @@ def make_plans(subjects: Sequence[Subject], choices: Choices, seconds: float) ->
     """`seconds` of one nominal core decide the number of games, unless it is given."""
     lineups = [] if choices.bots.strip() == AUTO else [_lineup(choices.bots, each.game) for each in subjects]
     versions = [Version.of(each.label, each.game, choices.engine, notify) for each in subjects]
-    costs = [budget.Cost(version.simulator) for version in versions]
+    costs = [budget.Cost(version.simulator, choices.max_decisions) for version in versions]
     if not lineups:
         bot, seconds = budget.strongest_bot(costs, choices.games, MINUTE), MINUTE
         lineups = [(bot,) * each.game.players for each in subjects]
@@ -150,7 +152,8 @@ def _lineup(text: str, game: Game) -> tuple[BotName, ...]:
     if len(names) not in (1, game.players):
         message = f"--bots names {len(names)} bots, but {game.title} has {counted(game.players, 'player')} here"
         raise wrong_call(message, "name one bot for all the seats or one for each, or set --players")
-    return tuple(map(bot_named, names)) * (game.players // len(names))
+    with redirect_stdout(sys.stderr):
+        return tuple(map(bot_named, names)) * (game.players // len(names))
 
 
 def check_outputs(subjects: Sequence[Subject], choices: Choices, others: Sequence[Path] = ()) -> None:
@@ -185,7 +188,7 @@ def conduct(
         return _command([*named, "--save", str(number), f"game-{number}.json"], plan, choices)
 
     sample = [] if choices.sample is None else ["--sample", str(choices.sample)]
-    again = _command([*command, "--games", str(plans[0].games), *sample], plans[0], choices)
+    again = _command([*command, "--games", str(max(tally.games for tally in done.tallies)), *sample], plans[0], choices)
     study = Study.of(done, thresholds, again, save_command)
     _report(study, choices, page_of, data_of)
     if isinstance(done.stopped, Exception):
@@ -203,9 +206,11 @@ def _play(plans: Sequence[Plan], choices: Choices) -> Run:
         hired = local_crew(plans, choices.jobs or _cores())
     each = f" of each of {len(plans)} versions" * (len(plans) > 1)
     task = f"Playing {counted(plans[0].games, 'game')}{each} with {players_of(plans[0])}."
+    stdout = sys.stdout
     with (
+        redirect_stdout(sys.stderr),  # What a user's bot prints is no part of the report.
         hired as crew,
-        csv_writer(choices.csv, spreadsheet.header(plans[0].columns)) as write_rows,
+        csv_writer(choices.csv, spreadsheet.header(plans[0].columns), stdout) as write_rows,
         progress_on_stderr(task, sum(plan.games for plan in plans), plain=choices.csv == "-") as progress,
     ):
         return run(plans, crew, progress, write_rows)

@@ -6,8 +6,8 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from datetime import timedelta
 from pathlib import Path
+from typing import TextIO
 
 import click
 
@@ -39,13 +39,13 @@ def check_target(target: Path, sources: Sequence[Path], other_targets: Sequence[
 
 
 @contextmanager
-def csv_writer(target: str | None, header: str) -> Iterator[Callable[[str], object]]:
+def csv_writer(target: str | None, header: str, stdout: TextIO) -> Iterator[Callable[[str], object]]:
     """The target is a file's name, "-" for stdout, or None."""
     if target is None:
         yield lambda rows: None
     elif target == "-":
-        click.echo(header, nl=False)
-        yield lambda rows: click.echo(rows, nl=False)
+        click.echo(header, stdout, nl=False)
+        yield lambda rows: click.echo(rows, stdout, nl=False)
     else:
         with Path(target).open("w", encoding="utf-8", newline="") as file:
             file.write(header)
@@ -70,14 +70,20 @@ def progress_on_stderr(task: str, total: int, plain: bool = False) -> Iterator[C
 
 
 class _Lines:
+    """The first games are slowed by their replays, so the time left is judged by the games since the last line."""
+
     def __init__(self, total: int) -> None:
         self._total, self._done = total, 0
-        self._started = time.monotonic()
-        self._due = self._started + _SECONDS_BETWEEN_LINES / 5
+        self._due = time.monotonic() + _SECONDS_BETWEEN_LINES / 5
+        self._last: tuple[float, int] | None = None
 
     def advance(self, games: int) -> None:
         self._done, now = self._done + games, time.monotonic()
-        if now >= self._due and self._done < self._total:
-            self._due = now + _SECONDS_BETWEEN_LINES
-            left = min((now - self._started) * (self._total / self._done - 1), timedelta.max.total_seconds() / 2)
-            notify(f"{self._done:,} of {self._total:,} games; about {timedelta(seconds=round(left))} left.")
+        if now < self._due or self._done == self._total:
+            return
+        left = ""
+        if self._last:
+            seconds = (self._total - self._done) * (now - self._last[0]) / (self._done - self._last[1])
+            left = f"; about {seconds:.0f} s left" if seconds < 120 else f"; about {seconds / 60:,.0f} min left"
+        notify(f"{self._done:,} of {self._total:,} games{left}.")
+        self._due, self._last = now + _SECONDS_BETWEEN_LINES, (now, self._done)

@@ -1,5 +1,7 @@
 """`rulewright simulate`."""
 
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import click
@@ -46,7 +48,8 @@ def command(game: str, setup: Setup, choices: Choices, saves: tuple[tuple[int, P
 
 
 def _save(plan: Plan, number: int, path: Path) -> None:
-    match, failing = match_of(plan, number)
+    with redirect_stdout(sys.stderr):
+        match, failing = match_of(plan, number)
     match.save(path)
     before = f", just before `{failing}` makes the rules fail" if failing else ""
     notify(f"Saved game {number} of seed {plan.seed} as {path}{before}.")

@@ -15,7 +15,7 @@ from rulewright.lab.plan import Plan
 from rulewright.lab.spreadsheet import rows_of
 from rulewright.lab.tally import Tally, tally_games, tally_reviews
 
-_RANDOM_GAMES_AT_ONCE = 16_384  # Few enough for their rows to stay in the processor's cache.
+_RANDOM_RESULTS_AT_ONCE = 600_000  # In numbers: enough to hide Python's part, yet only a few megabytes.
 _BOT_GAMES_AT_ONCE = 200
 _REVIEW_COUNTS_AT_ONCE = 500_000
 
@@ -40,7 +40,8 @@ class Played(NamedTuple):
 def play_batch(plans: Sequence[Plan], batch: Batch) -> Played:
     plan, started = plans[batch.plan], time.perf_counter()
     tally, rows, reviewing = Tally(), [], 0.0
-    for numbers in _pieces(batch.numbers, _RANDOM_GAMES_AT_ONCE if plan.all_random else _BOT_GAMES_AT_ONCE):
+    at_once = _RANDOM_RESULTS_AT_ONCE // len(Games.blank_columns(plan.version.game.graph, 0)) + 1
+    for numbers in _pieces(batch.numbers, at_once if plan.all_random else _BOT_GAMES_AT_ONCE):
         games, records = (_random_games if plan.all_random else _bot_games)(plan, numbers)
         messages = {number: str(record.error) for number, record in records.items() if record.error}
         tally += tally_games(plan, numbers, games, messages)

@@ -6,6 +6,7 @@ choice is the same on every machine.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -28,10 +29,12 @@ _ENOUGH_GAMES = 1_000
 _FEWEST_GREEDY_GAMES = 200
 """Random play is so unlike real play that a few games by `greedy` are worth more."""
 _ITERATIONS = (1_000, 500, 200, 100, 50)
+_ITERATIONS_A_MOVE = 3
+"""With fewer for each legal move, searching is no better than `greedy`."""
 
 _TRIAL_DECISIONS = 2_000
 _MOST_TRIAL_MOVES = 100_000
-_MOST_DRAWS = 15_000
+_MOST_DRAWS = 100_000
 _INTERPRETED_DECISION = 150e-6
 _SAMPLE_SECONDS = 2.0
 _SAMPLE_RANGE = (20, 2_000)
@@ -40,7 +43,7 @@ _SAMPLE_RANGE = (20, 2_000)
 class _Shape(NamedTuple):
     """An average game: its steps, its decisions with a choice, and the moves that those offer.
 
-    `draws` are the random numbers that a bot takes at one such decision to imagine what it has not seen.
+    `draws` are the random numbers that bots take to imagine what they have not seen.
     """
 
     steps: float
@@ -53,7 +56,7 @@ class _Meter(Random):
     """Counts the numbers drawn, and gives up when they are many."""
 
     draws = 0
-    most = _MOST_DRAWS
+    most = 0
 
     def _count(self) -> None:
         self.draws += 1
@@ -70,12 +73,16 @@ class _Meter(Random):
 
 
 class Cost:
-    """What one game costs."""
+    """What one game costs, if it is given up after `limit` decisions."""
 
-    def __init__(self, simulator: Simulator) -> None:
-        self._simulator = simulator
+    def __init__(self, simulator: Simulator, limit: int | None = None) -> None:
+        self._simulator, self._limit = simulator, limit or contests.DECISION_LIMIT
+        self._trial_limit = min(self._limit, _TRIAL_DECISIONS)
         self._native, self._hidden = simulator.engine == "native", hides_steps(simulator.graph)
-        trial = simulator.games(range(16), STEP_LIMIT) if self._native else simulator.games([0], _TRIAL_DECISIONS)
+        self._most_draws = _MOST_DRAWS // (1 if self._native else 30)
+        trial = (
+            simulator.games(range(16), limit or STEP_LIMIT) if self._native else simulator.games([0], self._trial_limit)
+        )
         decisions = max(1, int(trial.decisions.sum()))
         self._random_length = decisions / len(trial.decisions)
         self._random_decision = (30 + trial.effort / decisions) * 1e-9 if self._native else _INTERPRETED_DECISION
@@ -97,12 +104,12 @@ class Cost:
         return self._trial(GREEDY, 4) if cheap else shape
 
     def _trial(self, bot: BotName, games: int) -> _Shape:
-        simulator, states = self._simulator, []
-        steps = choices = moves = 0.0
+        simulator, steps, choices, moves, draws = self._simulator, 0.0, 0.0, 0.0, 0.0
         for seed in range(games):
-            record = contests.play(simulator, [bot] * simulator.graph.players, seed, _TRIAL_DECISIONS)
+            record = contests.play(simulator, [bot] * simulator.graph.players, seed, self._trial_limit)
             stalled = record.status == Status.UNFINISHED and bot != RANDOM
-            weight = (contests.DECISION_LIMIT / _TRIAL_DECISIONS if stalled else 1) / games
+            weight = (self._limit / self._trial_limit if stalled else 1) / games
+            states = []
             with suppress(PlayError):
                 state = simulator.start()
                 for step in record.steps:
@@ -110,18 +117,25 @@ class Cost:
                         choices, moves = choices + weight, moves + weight * offered
                         states += [state] * self._hidden
                     state, steps = simulator.after(state, (step,)), steps + weight
-        picked = Random(0).sample(states, min(len(states), 2 * games))
-        return _Shape(steps, choices, moves, fmean(map(self._draws, picked)) if picked else 0)
+            # A game that is dear to think about needs no second trial.
+            draws += self._draws(states) / games if draws < self._most_draws / games else draws / seed
+        return _Shape(steps, choices, moves, draws)
 
-    def _draws(self, state: State) -> int:
-        meter = _Meter(0)
-        meter.most //= 1 if self._native else 30
-        try:
-            with suppress(PlayError):
-                GREEDY.player(self._simulator, state.asked).consider(state, meter)
-        except TimeoutError:
-            return 3 * _MOST_DRAWS
-        return meter.draws
+    def _draws(self, states: Sequence[State]) -> float:
+        simulator, meter, considered = self._simulator, _Meter(0), 0
+        meter.most = self._most_draws
+        players = [GREEDY.player(simulator, seat) for seat in range(simulator.graph.players)]
+        with suppress(PlayError, TimeoutError):
+            for state in states:
+                considered += 1
+                players[state.asked].consider(state, meter)
+        # The first decisions of a game cost the most.
+        return meter.draws * math.sqrt(len(states) / max(considered, 1))
+
+    @property
+    def breadth(self) -> float:
+        """The moves on offer, where there is a choice."""
+        return self._shape.moves / max(self._shape.choices, 1)
 
     def seconds(self, lineup: Sequence[BotName]) -> float:
         if contests.all_random(lineup):
@@ -131,7 +145,7 @@ class Cost:
     def _thinking(self, bot: BotName) -> float:
         """If the bot had every seat."""
         steps, choices, moves, draws = self._shape
-        imagining = choices * draws * (4e-6 + steps * self._random_decision / 2)
+        imagining = draws * (4e-6 + steps * self._random_decision / 2)
         if bot == GREEDY:
             return imagining + moves * 3 * self._call * (4 if self._hidden else 1)
         if bot.name == "mcts":
@@ -149,7 +163,8 @@ def affordable_games(costs: Sequence[Cost], lineups: Sequence[Sequence[BotName]]
 
 def strongest_bot(costs: Sequence[Cost], games: int | None, seconds: float) -> BotName:
     """The strongest that can play so many games of each version, or else enough to be useful."""
-    ladder = [(BotName("mcts", iterations), _ENOUGH_GAMES) for iterations in _ITERATIONS]
+    fewest = _ITERATIONS_A_MOVE * max(cost.breadth for cost in costs)
+    ladder = [(BotName("mcts", iterations), _ENOUGH_GAMES) for iterations in _ITERATIONS if iterations >= fewest]
     for bot, enough in (*ladder, (GREEDY, _FEWEST_GREEDY_GAMES)):
         if (games or enough) * sum(cost.seconds([bot]) for cost in costs) <= seconds:
             return bot

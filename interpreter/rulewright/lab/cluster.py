@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib.metadata
+import logging
 import pickle
 import threading
 import time
@@ -108,10 +109,24 @@ def _explained() -> Iterator[None]:
 
 
 @contextmanager
-def cluster_crew(address: str, plans: Sequence[Plan], notify: Callable[[str], None]) -> Iterator[Crew]:
+def _without_logs() -> Iterator[None]:
+    """Dask logs a traceback for each failure that it also raises."""
+    before = logging.root.manager.disable
+    logging.disable(logging.ERROR)
     try:
-        client: Any = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+        yield
+    finally:
+        logging.disable(before)
+
+
+def _connect(address: str) -> Any:
+    try:
+        return distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except Exception as error:
         raise RunError(printable(f"cannot reach a Dask scheduler at {address}: {error}")) from error
-    with client:
+
+
+@contextmanager
+def cluster_crew(address: str, plans: Sequence[Plan], notify: Callable[[str], None]) -> Iterator[Crew]:
+    with _without_logs(), _connect(address) as client:
         yield _Cluster(client, plans, notify)

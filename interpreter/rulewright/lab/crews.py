@@ -115,6 +115,7 @@ def local_crew(plans: Sequence[Plan], jobs: int, fork: bool = sys.platform == "l
 
 def _serve(pipe: Connection, given: Sequence[Plan] | bytes, inherited: Sequence[Connection]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    sys.stdout = sys.stderr  # What a user's bot prints is no part of the report.
     for other in inherited:
         other.close()  # Else the pipe would stay open after the parent's death.
     with suppress(EOFError, ConnectionError):
@@ -122,9 +123,7 @@ def _serve(pipe: Connection, given: Sequence[Plan] | bytes, inherited: Sequence[
             plans = pickle.loads(given) if isinstance(given, bytes) else given
             pipe.send(None)
             while True:
-                played = play_batch(plans, pipe.recv())
-                sys.stdout.flush()  # Whatever a user's bot has printed.
-                pipe.send(played)
+                pipe.send(play_batch(plans, pipe.recv()))
         except Error as error:
             pipe.send(error)
             pipe.recv()

@@ -52,7 +52,8 @@ def mean(sums: Moments, risk: float = RISK) -> Estimate | None:
     if sums.games < 2:
         return Estimate(value, -math.inf, math.inf)
     # Games that all agree do not prove that none differs, so allow for one that is out by 1.
-    variance = max(_squared_residuals(sums), Fraction(1)) * Fraction(sums.games, sums.games - 1) / sums.y**2
+    least = Fraction(sums.yy, sums.y) ** 2
+    variance = max(_squared_residuals(sums), least) * Fraction(sums.games, sums.games - 1) / sums.y**2
     reach = -float(stdtrit(sums.games - 1, risk / 2)) * math.sqrt(variance)
     return Estimate(value, value - reach, value + reach)
 

@@ -75,7 +75,9 @@ class Plan:
     def seeds(self, numbers: range) -> NDArray[np.uint64]:
         # Hashed, so that runs with neighbouring seeds share no games.
         origin = np.uint64(generator("run", self.seed).getrandbits(64))
-        return np.arange(numbers.start, numbers.stop, dtype=np.uint64) + origin
+        seeds = np.arange(numbers.start, numbers.stop, dtype=np.uint64)
+        seeds += origin
+        return seeds
 
     def record(self, number: int) -> Record:
         seed = int(self.seeds(range(number, number + 1))[0])

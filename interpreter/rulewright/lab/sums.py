@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections import Counter
 from collections.abc import Mapping
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,14 +50,18 @@ def moments(x: Numbers, y: Numbers | int = 1, repeats: Numbers | None = None) ->
     exact = np.int64 if largest**2 * games < 2**63 else object
     x = x.astype(exact, copy=False)
 
-    def totals(values: Numbers) -> list[int]:
-        return (values.sum(axis=1) if repeats is None else values @ repeats.astype(exact)).tolist()  # type: ignore[no-any-return]
+    def totals(*factors: Numbers) -> list[int]:
+        if repeats is not None:
+            factors += (np.broadcast_to(repeats.astype(exact), x.shape),)
+        if exact is object:
+            return reduce(operator.mul, factors).sum(axis=1).tolist()  # type: ignore[no-any-return]
+        return np.einsum(",".join(["ij"] * len(factors)) + "->i", *factors).tolist()  # type: ignore[no-any-return]
 
     if isinstance(y, int):
-        return [Moments.out_of(y, games, *sums) for sums in zip(totals(x), totals(x * x), strict=True)]
+        return [Moments.out_of(y, games, *sums) for sums in zip(totals(x), totals(x, x), strict=True)]
     y = np.broadcast_to(y.astype(exact, copy=False), x.shape)
-    counted = (y != 0).astype(exact)
-    return list(map(Moments, *(totals(values) for values in (counted, x, y, x * x, x * y, y * y))))
+    counted = totals((y != 0).astype(exact))
+    return list(map(Moments, counted, totals(x), totals(y), totals(x, x), totals(x, y), totals(y, y)))
 
 
 @frozen
@@ -75,9 +80,16 @@ class Histogram:
     def of(values: Numbers) -> Histogram:
         lowest, highest = int(values.min()), int(values.max())
         shift = _shift(lowest, highest)
-        first = lowest >> shift
-        counts = np.bincount(((values >> shift if shift else values) - first).ravel())
+        # Most values are small enough to count as they are.
+        first = 0 if 0 <= lowest <= highest < MOST_BINS else lowest >> shift
+        bins = values >> shift if shift else values
+        counts = np.bincount((bins - first if first else bins).ravel())
         return Histogram(lowest, highest, {first + at: count for at, count in enumerate(counts.tolist()) if count})
+
+    def exact_moments(self) -> Moments | None:
+        """Those of the values, if no two share a bin."""
+        games, x, xx = (sum(value**power * count for value, count in self.counts.items()) for power in range(3))
+        return None if self.shift else Moments.out_of(1, games, x, xx)
 
     def plus(self, other: Histogram) -> Histogram:
         lowest, highest = min(self.lowest, other.lowest), max(self.highest, other.highest)
@@ -87,6 +99,8 @@ class Histogram:
     def binned(self, shift: int) -> Counter[int]:
         """The counts for a shift that is no less than its own."""
         counts, further = Counter[int](), shift - self.shift
+        if not further:
+            return Counter(self.counts)
         for at, count in self.counts.items():
             counts[at >> further] += count
         return counts

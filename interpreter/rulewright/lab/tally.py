@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import reduce
 from typing import NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
@@ -119,12 +120,13 @@ def tally_games(plan: Plan, numbers: range, games: Games, messages: Mapping[int,
         if graph.rank:
             scores = np.ascontiguousarray(games.scores[finished].T)
             spreads |= {"score": scores} | ({"margin": _margins(scores)} if graph.players > 1 else {})
-            sums.update(_by_seat(("score",), scores, np.ascontiguousarray(won)))
+            sums.update(_by_seat(("score",), scores, won))
         if len(plan.bot_names) > 1:
             sums.update(_bots(plan, np.array(numbers)[finished], won, games.scores[finished].T))
         sums.update(_measures(graph, games.measures[finished].T, won))
-        sums.update({(name,): moments(spreads[name])[0] for name in spreads.keys() - {"score"}})
         histograms = {name: Histogram.of(values) for name, values in spreads.items()}
+        for name in spreads.keys() - {"score"}:
+            sums[name,] = histograms[name].exact_moments() or moments(spreads[name])[0]
     failures = tuple(Failure(number, messages.get(number)) for number in failed[:MOST_EXAMPLES])
     examples = tuple(unfinished[:MOST_EXAMPLES])
     return Tally(len(numbers), len(unfinished), len(failed), 0, examples, failures, sums, histograms)
@@ -136,17 +138,18 @@ def _keyed(name: Key, parts: Iterable[Hashable], sums: Iterable[Moments]) -> _Su
 
 def _parts_won(won: Numbers) -> Numbers:
     whole = whole_win(len(won))
-    winners = np.maximum(won.sum(axis=0), 1).astype(np.int64 if whole < 2**31 else object)
-    return won * (whole // winners)  # type: ignore[no-any-return]
+    parts = np.array(
+        [0, *(whole // winners for winners in range(1, len(won) + 1))], np.int64 if whole < 2**24 else object
+    )
+    return won * parts[won.sum(axis=0)]  # type: ignore[no-any-return]
 
 
 def _wins(won: Numbers, graph: Graph) -> _Sums:
     seats, repeats = graph.players, None
     if seats <= _MOST_SEATS_IN_A_PATTERN:
         # There are few patterns of winners, so count those first.
-        patterns = won[0].astype(np.uint16)
-        for seat in range(1, seats):
-            patterns |= won[seat].astype(np.uint16) << seat
+        bits = (1 << np.arange(seats)).astype(np.uint16)[:, None]
+        patterns = reduce(np.add, map(np.multiply, won, bits))
         counts = np.bincount(patterns)
         seen = np.flatnonzero(counts)
         won, repeats = seen >> np.arange(seats)[:, None] & 1, counts[seen]
@@ -170,8 +173,8 @@ def _by_seat(name: Key, values: Numbers, won: Numbers, known: Numbers | None = N
     seats = len(values)
     yield from _keyed(name, range(seats), moments(values, 1 if known is None else known))
     yield name, moments(values.sum(axis=0)[None], seats if known is None else known.sum(axis=0))[0]
-    won = won if known is None else won & known
-    yield (*name, "winners"), moments((values * won).sum(axis=0)[None], won.sum(axis=0))[0]
+    parts = _parts_won(won) if known is None else _parts_won(won) * known
+    yield (*name, "winners"), moments((values * parts).sum(axis=0)[None], parts.sum(axis=0))[0]
 
 
 def _bots(plan: Plan, numbers: Numbers, won: Numbers, scores: Numbers) -> _Sums:
@@ -222,7 +225,9 @@ def tally_reviews(reviews: Sequence[Review], won: Numbers, scores: Numbers) -> T
     gains = np.concatenate([gains, (scores - gains.sum(axis=2))[:, :, None]], axis=2)
     sources = [*range(gains.shape[2] - 1), "start"]
     sums.update(_keyed(("points",), sources, moments(gains.sum(axis=1).T, seats)))
-    sums.update(_keyed(("winners_points",), sources, moments((gains * won[:, :, None]).sum(axis=1).T, won.sum(axis=1))))
+    sums.update(
+        _keyed(("winners_points",), sources, moments((gains * parts[:, :, None]).sum(axis=1).T, parts.sum(axis=1)))
+    )
 
     leading = np.array([review.halfway or (0,) * seats for review in reviews]) == 1
     alone = (leading.sum(axis=1) == 1).astype(parts.dtype)

@@ -10,6 +10,10 @@ from rulewright.lab.reports.study import caveat
 from rulewright.lab.reports.words import counted, figure, listed, with_bounds
 from rulewright.lab.statistics import Edge, Results
 
+_OFTEN = 0.05
+_VAGUE = 0.5
+"""A share whose interval is this wide is left to the tables."""
+
 
 def findings_of(results: Results) -> list[str]:
     if not results.tally.finished:
@@ -68,6 +72,8 @@ def _course(results: Results) -> Iterator[str]:
     draws, length, spread = results["draws"], results["decisions"], results.tally.histograms["decisions"]
     if draws and 0 < draws.value < 1 and len(results.seats) > 1:
         yield f"Nobody wins {with_bounds(draws, True)} of games."
+    if (shared := results["shared_wins"]) and shared.value >= _OFTEN:
+        yield f"The win is shared in {with_bounds(shared, True)} of games."
     if spread.lowest == spread.highest:
         yield f"Every game took {counted(spread.lowest, 'decision')}."
     elif length:
@@ -81,7 +87,7 @@ def _course(results: Results) -> Iterator[str]:
         yield f"A winner scores {figure(winners.value, False)} on average, and {lead}."
     elif score:
         yield f"The average score is {with_bounds(score, False)}."
-    if halftime := results["halftime"]:
+    if (halftime := results["halftime"]) and halftime.high - halftime.low < _VAGUE:
         yield f"The leader at half-time goes on to win {with_bounds(halftime, True)} of the time."
 
 
