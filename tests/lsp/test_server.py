@@ -199,6 +199,13 @@ async def test_a_file_with_no_header_is_read_through_the_game_that_includes_it(e
     assert (await editor.completion("parts/prices.rules", "crop."))[0] == "price"
 
 
+async def test_a_stray_part_is_checked_again_when_a_game_comes_to_include_it(editor):
+    editor.type("prices.rules", "rule worth(crop: Crop) = crop.price\n")
+    assert [each.code for each in await editor.problems("prices.rules")] == ["bad-header"]
+    editor.type("harvest.rules", GAME.replace("rule worth(crop: Crop) = crop.price", 'include "prices.rules"'))
+    assert await editor.problems("prices.rules") == []
+
+
 async def test_a_broken_file_still_has_completion_hovers_and_an_outline(editor):
     editor.type("harvest.rules", GAME.replace("me.coins += worth(crop)", "pay worth(crop) from me."))
     assert await editor.completion("harvest.rules", "from me.") == ["coins", "next", "previous", "index"]

@@ -57,6 +57,13 @@ def test_the_edges_follow_actions_loops_and_jumps():
     }
 
 
+def test_a_pass_of_a_counted_loop_does_not_look_like_the_end_of_the_game():
+    game = game_of(
+        "phase main:\n    repeat 3:\n        ask p1:\n            action wait\n            action quit: end\n"
+    )
+    assert edges(game) >= {("", "wait", "3 times"), ("", "quit", "End"), ("3 times", "then", "End")}
+
+
 def test_an_after_hook_is_played_although_its_action_returns():
     found = edges(game_of(MARKET, "after turn.rest: reckon()"))
     assert ("Turn", "rest", "Reckon") in found

@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 import rulewright
 from rulewright.cli import rulewright as command_line
-from support import BUNDLED, EXAMPLES
+from support import BUNDLED, EXAMPLES, HEADER, IDLE
 
 
 @pytest.fixture(autouse=True)
@@ -41,6 +41,12 @@ def test_a_new_variant_is_tidy_and_loads_with_every_suggestion_uncommented(base)
     text, count = re.subn(r"(?m)^# (?=set |replace |after |action |scenario |    expect)", "", path.read_text("utf-8"))
     path.write_text(text, "utf-8")
     assert count >= 4 and rulewright.load(path).options == rulewright.load(base).options
+
+
+def test_a_rule_that_is_left_for_variants_to_fill_is_suggested_as_it_stands():
+    Path("base.rules").write_text(f"{HEADER}rule bonus = {{}}{IDLE}")
+    run("new", "mine", "--from", "base")
+    assert "# replace rule bonus = {}\n" in Path("mine.rules").read_text()
 
 
 def test_a_variant_finds_its_base_from_its_own_folder():

@@ -121,6 +121,21 @@ def test_conditions_in_words(code, words):
     assert re.sub("[\u2019\u201c\u201d]", "'", said(entry)[2]) == f"Only if {words}."
 
 
+@pytest.mark.parametrize(
+    ("code", "words"),
+    [
+        ("sure = false", "From now on, \u201csure\u201d does not hold."),
+        ("maybe = false", "Set the maybe to no."),
+        ("maybe = none", "Clear the maybe."),
+        ("me.coins -= 1", "Take 1 from your coins."),
+        ("win me.next", "The game ends, won by the player after you."),
+    ],
+)
+def test_steps_in_words(code, words):
+    game = game_of(FARM.replace("at.crop = c", code) + "    state sure: bool\n    state maybe: bool?\n")
+    assert said(rulebook(game).entries["action:turn.sow"])[-1] == words
+
+
 def test_deeply_nested_calls_do_not_double_the_work_at_each_level():
     nested = "same(" * 40 + "c" + ")" * 40
     game = game_of(FARM.replace("at.crop = c", f"at.crop = {nested}") + "    rule same(c: Crop) = c\n")
@@ -152,7 +167,9 @@ def test_each_kind_of_change_is_marked_and_can_be_printed_alone(variant, marks, 
 
 
 def test_an_action_points_to_a_changed_rule_that_it_relies_on_indirectly():
-    entries = rulebook(game_of(FARM, "replace rule tax = 0")).entries
+    game = game_of(FARM, "replace rule tax = 0")
+    entries = rulebook(game).entries
+    assert "This bears on Sow (in Turn)." in said(rulebook_of_changes(game).entries["term:tax"])
     assert [key for key, entry in entries.items() if entry.affected_by] == ["action:turn.sow", "term:cost"]
 
 
@@ -180,6 +197,11 @@ def test_what_an_author_wrote_stays_text(written):
     markdown = rendered(to_markdown(document))
     assert markdown.texts == [text, "x", "x", text, text, "x", text] and not markdown.links
     assert Page(to_html(document)).texts == [text, "x", text, "x", "x", text, text, "x", text]
+
+
+def test_markdown_links_tell_headings_of_one_name_apart():
+    markdown = to_markdown(rulebook(game_of(FARM.replace("action rest", "action turn"))))
+    assert "[Turn](#turn)" in markdown and "[Sow](#sow) or [Turn](#turn-1)" in markdown
 
 
 def test_a_colour_cannot_fetch_anything():

@@ -44,7 +44,8 @@ class Server(LanguageServer):
         super().__init__("rulewright", version("rulewright"), types.TextDocumentSyncKind.Full)
         self.texts: dict[str, Text] = {}
         self.files = Workspace({})
-        self._reads: dict[str, set[str]] = {}
+        # The files that each buffer's problems depend on; None is any file.
+        self._reads: dict[str, set[str] | None] = {}
         self._waiting: dict[str, None] = {}
         self._checking: asyncio.Task[None] | None = None
 
@@ -56,7 +57,7 @@ class Server(LanguageServer):
             self.texts.pop(uri, None)
         else:
             self.texts[uri] = Text(name, raw, self.workspace.position_codec)
-        others = (each for each in self.texts if name in self._reads.get(each, (name,)))
+        others = (each for each in self.texts if name in (self._reads.get(each) or (name,)))
         self.check([uri, *others])
 
     def check(self, uris: Iterable[str]) -> None:
@@ -82,7 +83,7 @@ class Server(LanguageServer):
                 )
             if settled is self.files:
                 del self._waiting[uri]
-                self._reads[uri] = workspace.used
+                self._reads[uri] = None if workspace.is_stray else {*workspace.used, text.name if text else uri}
                 found = [each for problem in problems if text and (each := self._diagnostic(text, problem))]
                 number = self.workspace.get_text_document(uri).version if text else None
                 self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, found, number))

@@ -61,11 +61,12 @@ class Study:
 
 
 class Workspace:
-    """`used` gathers the names of the files that were read."""
+    """`used` gathers the names of the files that were read. `is_stray` tells that a part had no game to include it."""
 
     def __init__(self, buffers: Mapping[str, Source]) -> None:
         self.buffers = buffers
         self.used: set[str] = set()
+        self.is_stray = False
         self._studies: dict[str, Study] = {}
 
     def edited(self, source: Source) -> "Workspace":
@@ -116,6 +117,7 @@ class Workspace:
                 if layers and any(each.name == name for each in layers[-1].sources):
                     self.used.add(other.name)
                     return other
+        self.is_stray = True
         return source
 
 

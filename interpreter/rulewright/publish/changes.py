@@ -20,7 +20,7 @@ from rulewright.publish.document import (
     prose,
     texts,
 )
-from rulewright.publish.english import link, without_figures
+from rulewright.publish.english import link, series, without_figures
 
 _DERIVED = "glance"
 
@@ -65,7 +65,7 @@ def alone(document: Document, base_title: str, opening: Sequence[Block]) -> Docu
                 entry,
                 title=f"{everything[entry.within].title}: {entry.title}" if entry.within else entry.title,
                 within=None,
-                blocks=_shortened(entry),
+                blocks=[*_shortened(entry), *_bearing(entry, everything)],
             )
             for entry in section.entries
             if entry.mark
@@ -77,6 +77,15 @@ def alone(document: Document, base_title: str, opening: Sequence[Block]) -> Docu
         else f"Nothing that a player needs to know differs from {base_title}."
     )
     return Document(document.title, [*opening, Paragraph(verdict)], sections)
+
+
+def _bearing(changed: Entry, everything: Mapping[str, Entry]) -> Iterator[Block]:
+    """Where in the game a changed term or option is felt."""
+    pointer = link(changed.title, changed.key)
+    users = [each for each in everything.values() if pointer in each.affected_by and not each.key.startswith("term:")]
+    if users:
+        names = (each.title + (f" (in {everything[each.within].title})" if each.within else "") for each in users)
+        yield Paragraph(f"This bears on {series(names)}.")
 
 
 def _shortened(entry: Entry) -> Iterator[Block]:

@@ -76,6 +76,18 @@ def flow_chart(game: Game) -> Chart:
     return chart
 
 
+def _caption(text: str) -> str:
+    """Without the names that it gives, which nothing in a chart uses."""
+    return re.sub(" \\(\u201c.*?\u201d\\)", "", plain(text))
+
+
+def _has_jump(items: Items, *words: str) -> bool:
+    return any(
+        (isinstance(item, Jump) and item.word in words) or (isinstance(item, Stage) and item.ends and "end" in words)
+        for item in own_items(items)
+    )
+
+
 def _is_one_decision(items: Items) -> bool:
     match items:
         case [Stage(parts=[only])]:
@@ -170,11 +182,17 @@ class _Drawing:
         return exits
 
     def loop(self, loop: Loop, exits: _Exits) -> _Exits:
-        outer, caption = self.jumps, re.sub(" \\(\u201c.*?\u201d\\)", "", plain(loop.caption))
+        outer, caption = self.jumps, _caption(loop.caption)
         self.jumps = jumps = {**outer, "break": [], "continue": []}
-        if loop.ends == "counted":
+        match loop:
+            case Loop(_, "never", [Loop(inner, "counted", body)]) if not _has_jump(body, "break"):
+                loop, caption = Loop("", "never", body), f"{_caption(inner)}, again and again"
+            case Loop(_, "never"):
+                caption = ""
+        # Out of a frame, the end of a pass would look like a way out of the phase or the game.
+        if loop.ends == "counted" and not _has_jump(loop.body, "return", "end"):
             exits = self.framed(Frame(caption), loop.body, exits) + jumps["continue"]
-        elif loop.ends == "never" and len(loop.body) == 1 and isinstance(loop.body[0], Decision):
+        elif not caption and len(loop.body) == 1 and isinstance(loop.body[0], Decision):
             start = len(self.frame.parts)
             again = self.items(loop.body, exits) + jumps["continue"]
             top = self.frame.parts[start]
@@ -182,13 +200,12 @@ class _Drawing:
             self.join(again, top, goes_back=True)
             exits = []
         else:
-            is_tested = loop.ends == "tested"
-            top = self.add(Node("test", capital(caption)) if is_tested else Node("junction"), exits)
+            top = self.add(Node("test", capital(caption)) if caption else Node("junction"), exits)
             again = self.items(loop.body, [_Exit(top)]) + jumps["continue"]
             if len({source for source, _ in again}) > _MOST_EDGES_BACK:
                 again = [_Exit(self.add(Node("junction"), again))]
             self.join(again, top, goes_back=True)
-            exits = [_Exit(top, "then")] * is_tested
+            exits = [_Exit(top, "then")] * (loop.ends != "never")
         self.jumps = outer
         return exits + jumps["break"]
 

@@ -168,6 +168,8 @@ def options(subject: Subject) -> Iterator[Entry]:
         text = f"It is {value}."
         if isinstance(option.type, IntType) and ".." in str(option.type):
             text += f" You may agree on any number from {option.type.low} to {option.type.high}."
+        elif option.type == BOOL:
+            text += " You may agree on yes or no."
         elif kind := kind_of(option.type):
             text += f" You may agree on any of: {_briefly([member_name(kind, name) for name in kind.members])}."
         yield Entry(f"option:{option.name}", title(option.name), [*prose(declared.doc, *notes), Paragraph(text)])

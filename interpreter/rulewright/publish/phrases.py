@@ -315,7 +315,9 @@ class Wording:
             inner = wording.bind(clause.variable)
             label, whole = inner.labels[clause.variable.name], wording.named_kind(clause.source)
             thing = "player (\u201cyou\u201d)" if label == YOU else label.removeprefix("the ")
-            if thing.startswith("other "):
+            if thing.startswith("these "):
+                thing = f"choice (\u201c{label}\u201d)"
+            elif thing.startswith("other "):
                 # "Each other player" would leave one out.
                 thing = f"{thing.removeprefix('other ')} (\u201c{label}\u201d)"
             if quantifier == "among":
@@ -344,6 +346,8 @@ class Wording:
         """What is chosen for a parameter of an action."""
         label = self.bind(parameter.name).labels[parameter.name.name]
         thing = "player" if label == YOU else label.removeprefix("the ").removeprefix("chosen ")
+        if thing.startswith("other "):  # "Another" would rule the first one out.
+            thing = f"{thing.removeprefix('other ')} (\u201c{label}\u201d)"
         match parameter.source or parameter.type:
             case tree.Call(tree.Name("picks") as function, [items, size]) if not self.rule(function, True):
                 is_plain = isinstance(size, tree.Number) or _is_range(size)
@@ -352,11 +356,11 @@ class Wording:
             case tree.Binary("..") as numbers:
                 return f"{article(thing)} from {self.value(numbers)}"
             case tree.Name("bool"):
-                return f"{label}: yes or no"
+                return f"yes or no (\u201c{label}\u201d)"
             case tree.OptionalOf():
-                return f"{article(thing)}, or none"
+                return f"{article(thing)} (or none)"
         source = f" from {self.value(parameter.source)}" if parameter.source else ""
-        return (article(thing) if not thing.startswith("other ") else f"{label}") + source
+        return (label if thing.startswith("these ") else article(thing)) + source
 
 
 def is_selection(node: tree.Comprehension) -> bool:

@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from rulewright.analysis import blocks
+from rulewright.analysis import blocks, literals
 from rulewright.api.game import Game
 from rulewright.diagnostics import Source, printable
 from rulewright.graph.types import TEXT, IntType, Type, Value, required
@@ -69,6 +69,10 @@ def _signature(name: tree.Name, parameters: Sequence[tree.Parameter], ranges: bo
 
 
 def _call(rule: tree.Routine) -> str:
+    """A rule that is only `none` or `{}` has no type of its own, so a replacement cannot build on it."""
+    match rule.body:
+        case [tree.Return(value)] if value and literals.is_untyped(value):
+            return value.span.brief
     return _signature(rule.name, rule.parameters, ranges=False)
 
 

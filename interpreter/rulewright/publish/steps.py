@@ -153,6 +153,7 @@ def _answer(wording: Wording, value: tree.Expression) -> str:
 def _assignment(wording: Wording, statement: tree.Assign) -> str:
     place, value = wording.value(statement.place), wording.value(statement.value)
     type = wording.collection(statement.place)
+    is_flag = wording.subject.type_of(statement.place) == BOOL and not isinstance(statement.place, tree.Index)
     match statement.operator, statement.value:
         case "+=", _:
             where = "the end of " if type and type.shape is Shape.LIST else ""
@@ -161,7 +162,7 @@ def _assignment(wording: Wording, statement: tree.Assign) -> str:
             return f"take {wording.enclosed(statement.value)} from {place}"
         case _, tree.Keyword("none" | "nobody") | tree.Items(_, []):
             return f"{'empty' if type else 'clear'} {place}"
-        case _, tree.Keyword(word) if isinstance(statement.place, tree.Attribute | tree.Name):
+        case _, tree.Keyword(word) if is_flag:
             return f"from now on, {wording.claim(statement.place, word == 'true')}"
     if place == YOU:
         return f"play passes to {value}"
