@@ -17,7 +17,7 @@ from rulewright.graph.expressions import Fold, Op
 from rulewright.graph.values import axis_keys
 from support import BUNDLED, EXAMPLES, ROOT, play_at_random
 
-GAMES = [*BUNDLED, *(str(EXAMPLES / name) for name in ("tour.rules", "tour_variant.rules"))]
+GAMES = [*BUNDLED, *map(str, sorted(EXAMPLES.glob("*.rules")))]
 every_game = pytest.mark.parametrize("name", GAMES, ids=lambda name: name.rpartition("/")[2])
 
 

@@ -73,6 +73,7 @@ VALUES = {
     "maybe or goods": True,
     "maybe is none and fish is not none": True,
     "maybe == none": True,
+    "nobody == owned - Good and owned != nobody": True,
     "none in seats": True,
     "none in goods": False,
     "goods + salt": {"fish": 2, "salt": 1, "rope": 1},

@@ -34,6 +34,8 @@ MISTAKES = [
     ("rule r = [»goods]", "wrong-type", "single values"),
     ("state s: set of Good = »[fish]", "wrong-type", "write `set(...)`"),
     ("state s: set of Good = »{fish: 1}", "wrong-type", "write `set(...)`"),
+    ("rule r = all(»Player)", "wrong-type", "cannot take a set of Player"),
+    ("kind K: nothing, gold\n" + ASK + "action a(k in »picks(K, 0..1))", "ambiguous", "an empty pick"),
     ("effect e: win »3", "wrong-type", "a player"),
     ("measure »m = goods", "wrong-type", "a measure is"),
     ("rule f(a: int) = a\nrule r = »f(1, 2)", "wrong-arguments", "takes (a: int)"),
@@ -159,6 +161,6 @@ def test_columns_times_copies_are_limited():
 
 
 def test_included_files_are_limited_together():
-    parts = {name: "#" + "," * 400_000 for name in "abc"}
+    parts = dict.fromkeys("abc", "#" + "," * 400000)
     (problem,) = problems_of("".join(f'include "{name}"\n' for name in parts), **parts)
     assert (problem.code, problem.line) == ("too-large", 4)

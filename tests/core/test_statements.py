@@ -3,6 +3,7 @@ from fractions import Fraction
 import pytest
 
 import rulewright
+from rulewright import syntax
 from support import game_of, played
 
 STATE = """
@@ -33,6 +34,7 @@ def running(*lines):
         (["let long = trail", "repeat 256: long += 77", "n = count(long)"], "n", 256),
         (["for i in 1..100000: n += 1"], "n", 100000),
         (["repeat -1: n += 1"], "n", 0),
+        (["for k in [a * b for a in 1..30 for b in 1..30]: n += 1"], "n", 900),
         (["while n < 9:", "    n += 2", "    if n == 4: continue", "    if n == 6: break"], "n", 6),
         (["for g in goods:", "    goods += g", "    n += 1"], "n", 2),
         (["for pick in picks(goods + Good, 2): n += 1"], "n", 4),
@@ -225,3 +227,11 @@ def test_who_learns_what():
 def test_the_result(ending, winners, places):
     match = game_of(f"rank p by p\nphase main: {ending}", players=3).start()
     assert (match.winners, list(match.places.values()), list(match.scores.values())) == (winners, places, [1, 2, 3])
+
+
+def test_an_edit_before_the_start_may_end_the_game():
+    game, source = running("n = 5"), syntax.normalise("win p2", "given")
+    edited = game.machine.edit(
+        game.machine.blank(), game.scope.statements(syntax.parse_statements(source), source.whole)
+    )
+    assert game.machine.start(edited).result.winners == (2,)

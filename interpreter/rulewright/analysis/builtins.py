@@ -10,7 +10,7 @@ from attrs import evolve
 from rulewright.analysis import conversions, literals
 from rulewright.analysis.arithmetic import absolute, calculate, integer
 from rulewright.analysis.conversions import item_of, mismatch, operation, optional, ordinal, reshape, unwrap
-from rulewright.analysis.mistakes import each, mistake
+from rulewright.analysis.mistakes import Mistake, each, mistake
 from rulewright.graph.expressions import Clause, Comprehension, Constant, Expression, Fold, Local, Lookup, Op, Region
 from rulewright.graph.types import (
     BOOL,
@@ -70,7 +70,13 @@ def _folded(
         return Comprehension(fold, clauses, item, None, keys, type=item.type, span=call.span)
     source, type = context.collection(argument, hint)
     variable = context.variables.new("", type.item)
-    item = element(Local(variable, type=type.item, span=argument.span))
+    try:
+        item = element(Local(variable, type=type.item, span=argument.span))
+    except Mistake:
+        name, advice = call.function.name, f"write `{call.function.name}(... for x in {argument.span.brief})`"
+        raise mistake(
+            "wrong-type", f"`{name}` cannot take {conversions.describe(type)}", argument.span, advice
+        ) from None
     return Comprehension(fold, (Clause(variable, source, None),), item, type=item.type, span=call.span)
 
 

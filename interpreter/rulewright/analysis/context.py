@@ -154,7 +154,7 @@ class Context:
             return 3
         if isinstance(node, tree.Name) and node.name not in self.locals:
             return 2 if names.is_built_in_member(self.program, node.name) else 0
-        return 1 if isinstance(node, tree.Items) else 0
+        return 1 if isinstance(node, tree.Items) or node == tree.Keyword("nobody", span=node.span) else 0
 
 
 def _better(hint: Type | None, neighbour: Type | None) -> Type | None:

@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING
 from attrs import define, evolve
 
 from rulewright.analysis import literals, places, type_names
-from rulewright.analysis.arithmetic import calculate, integer
+from rulewright.analysis.arithmetic import bounds, calculate, integer
 from rulewright.analysis.conversions import convert, mismatch, number, operation
 from rulewright.analysis.mistakes import Mistake, duplicate, mistake, too_large
 from rulewright.analysis.operators import boolean, includes, number_range
 from rulewright.analysis.places import Target
 from rulewright.diagnostics import Span
 from rulewright.graph import flow
-from rulewright.graph.expressions import Constant, Expression, Local, Message, Op, Place, Read, Variable
+from rulewright.graph.expressions import Constant, Expression, Local, Message, Op, Operation, Place, Read, Variable
 from rulewright.graph.types import COUNT, CollectionType, IntType, MemberType, Shape, TextType, required, values_of
+from rulewright.graph.values import EMPTY_PICK
 from rulewright.graph.walk import free_variables
 from rulewright.syntax import tree
 
@@ -82,6 +83,9 @@ class Head:
             source, type = self._every_value(parameter.type or parameter.name)
         if isinstance(required(type.item), TextType):
             raise mismatch(source, "a collection of members, numbers or picks", "a move cannot hold text")
+        if isinstance(type.item, CollectionType) and _may_be_mistaken_for_empty(source, type.item):
+            message = f"an empty pick is written `{EMPTY_PICK}`, and so is a member of {type.item.item}"
+            raise mistake("ambiguous", message, source.span, "rename the member")
         self.context, variable = self.context.declare(parameter.name, self.lowering.held(type.item))
         self._unchosen.append(flow.Choose(variable, source, span=parameter.name.span))
         return variable
@@ -206,6 +210,11 @@ class Head:
                 rest = operation(Op.IF, same, rest, whole, type=root.type, span=root.span)
             whole = rest
         return whole
+
+
+def _may_be_mistaken_for_empty(picks: Expression, pick: CollectionType) -> bool:
+    never_empty = isinstance(picks, Operation) and picks.op is Op.PICKS and bounds(picks.operands[1]).low > 0
+    return not never_empty and isinstance(pick.item, MemberType) and EMPTY_PICK in pick.item.kind.indexes
 
 
 def _can_pay(held: Expression, amount: Expression, span: Span) -> Expression:

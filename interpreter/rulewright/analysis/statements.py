@@ -267,7 +267,7 @@ class Lowering:
                 assert node.times is not None
                 source = number_range(integer(1, span), context.number(node.times), span)
             if not isinstance(source, Operation) or source.op not in (Op.RANGE, Op.PICKS):
-                source = convert(source, self.held(source.type, stated=isinstance(source, Local | Read)))
+                source = convert(source, self.held(source.type, stated=True))
         except Mistake as failure:
             self.fail(failure)
             self.builder.place(top)

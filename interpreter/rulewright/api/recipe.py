@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from rulewright import syntax
 from rulewright.analysis import Role, Rules, Unreadable, read_rules
@@ -78,7 +78,8 @@ def parse_setting(name: str, value: str) -> tree.Set:
     try:
         statements = syntax.parse_statements(source)
     except RulesError as error:
-        raise SettingsError(error.problems) from None
+        hint = "a text goes in double quotes"
+        raise SettingsError(evolve(each, hint=each.hint or hint) for each in error.problems) from None
     match statements:
         case [tree.Assign(target, "=", expression)]:
             return tree.Set(target, expression, span=source.whole)

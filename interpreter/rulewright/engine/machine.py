@@ -57,8 +57,10 @@ class Machine:
         return Position(self.evaluator.layout.initial(), ())
 
     def start(self, position: Position | None = None, routine: flow.Routine | None = None) -> Position:
-        """Runs `main`, or another routine, up to its first step."""
+        """Runs `main`, or another routine, up to its first step, unless an edit has already ended the game."""
         position, routine = position or self.blank(), routine or self.graph.main
+        if position.over:
+            return position
         return self._run(self._resuming(position, [], []), Activation(routine, 0, frame_for(routine, ())))
 
     def steps(self, position: Position) -> dict[str, Move] | dict[str, Outcome]:
@@ -107,7 +109,7 @@ class Machine:
 
     def edit(self, position: Position, statements: flow.Routine, seed: int = 0) -> Position:
         """The position after some statements from outside the rules, whose chance steps are settled from `seed`."""
-        edited = self.start(evolve(position, waived=frozenset(self.graph.invariants)), statements)
+        edited = self.start(evolve(position, result=None, waived=frozenset(self.graph.invariants)), statements)
         edited = self.settle(edited, seed)
         if edited.seat:
             message = "this needs a decision, so it cannot be part of a `given`"
