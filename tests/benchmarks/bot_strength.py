@@ -20,8 +20,15 @@ from rulewright.bots.player import Opinion
 from rulewright.bots.simulator import Status, simulator
 
 DUELS = [
-    ("amyitis", "mcts", "random", 20),
-    ("amyitis", "mcts", "greedy", 20),
+    ("pangea", "mcts:500", "greedy", 40),
+    ("amyitis", "mcts:100", "greedy", 40),
+    ("connect_four", "mcts:2000", "openspiel", 40),
+    ("connect_four", "mcts:1200", "mcts:300", 60),
+    ("pangea", "mcts:200", "random", 72),
+    ("amyitis", "mcts:50", "random", 72),
+    ("amyitis", "mcts:200", "mcts:50", 30),
+    ("pangea", "mcts:800", "mcts:200", 30),
+    ("tic_tac_toe", "mcts", "random", 100),
 ]
 DECISIONS = 3_000
 

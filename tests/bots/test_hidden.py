@@ -12,6 +12,7 @@ import pytest
 from scipy.stats import chi2_contingency, chisquare
 
 import rulewright
+from rulewright import bots
 from rulewright.bots.catalogue import bot_named
 from rulewright.bots.simulator import simulator
 from rulewright.bots.worlds import Sampler
@@ -277,3 +278,36 @@ def test_nobody_in_the_search_answers_a_secret_move_as_if_it_were_open():
     """
     native = simulator((game := game_of(rules)).graph)
     assert "settle" not in map(native.codebook.text, choices(game, [], "mcts:300", 10))
+
+
+def test_a_seen_by_that_fails_is_an_error_in_the_rules():
+    rules = """
+        state order: list of Player
+        state card: count seen by order[1]
+        phase main:
+            ask p2:
+                secret action hide(n: 1..2): card = n
+            ask p1:
+                action guess(n: 1..2)
+    """
+    with pytest.raises(rulewright.PlayError, match="order"):
+        bots.choose(played(game_of(rules), "hide 1"), "greedy")
+
+
+def test_a_code_is_not_known_before_the_clues_fix_it():
+    """Few codes fit, and they differ in several pegs: hard for a chain that starts from the truth."""
+    rules = """
+        state pegs[1..4]: 1..6 seen by nobody
+        phase main:
+            for i in 1..4: pegs[i] = random(1..6)
+            repeat:
+                ask p1:
+                    action guess(a: 1..6, b: 1..6, c: 1..6, d: 1..6):
+                        let row = [a, b, c, d]
+                        let code = [pegs[i] for i in 1..4]
+                        say "{count(i for i in 1..4 if row[i] == code[i])} black of {count(bag(row) & bag(code))}"
+    """
+    steps = ["3", "6", "1", "4", "guess 1 1 2 2", "guess 1 3 4 4"]
+    found = sample(game_of(rules), steps, 16, lambda fields: fields["pegs"])
+    assert len(found) >= 6
+    assert found[3, 6, 1, 4] <= 4

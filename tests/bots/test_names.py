@@ -62,6 +62,7 @@ BOTS = """
 @pytest.fixture(autouse=True)
 def _folder_of_bots(tmp_path, monkeypatch):
     (tmp_path / "mine.py").write_text(textwrap.dedent(BOTS))
+    (tmp_path / "LOUD.PY").write_text(textwrap.dedent(BOTS), encoding="utf-8-sig", newline="\r\n")
     (tmp_path / "broken.py").write_text("x = 1\nimport no_such_helper\n")
     (tmp_path / "garbled.py").write_text("class Bot\n")
     (tmp_path / "folder.py").mkdir()
@@ -74,7 +75,7 @@ def poker():
     return rulewright.load("kuhn_poker")
 
 
-@pytest.mark.parametrize("name", ["random", "greedy", "mcts", "mcts:500", "mine.py:First"])
+@pytest.mark.parametrize("name", ["random", "greedy", "mcts", "mcts:500", "mine.py:First", "LOUD.PY:First"])
 def test_a_name_reads_back_and_can_be_sent_to_a_worker(name):
     assert str(pickle.loads(pickle.dumps(bot_named(f" {name} ")))) == name
 

@@ -6,6 +6,7 @@ import pytest
 
 import rulewright
 from rulewright import bots
+from rulewright.bots import open_tree
 from rulewright.bots.catalogue import bot_named
 from rulewright.bots.contests import play
 from rulewright.bots.seats import Seat
@@ -203,3 +204,23 @@ def test_a_bot_plays_on_from_an_edit():
     said = []
     assert Seat("mcts", said.append).choose(match) == "name 4"
     assert len(said) == 1
+
+
+def test_greedy_does_not_dither_for_ever():
+    rules = """
+        each Player has comfort: int
+        guide p by p.comfort
+        phase main:
+            repeat:
+                ask p1:
+                    action rest
+                    action toil: p1.comfort -= 1
+                if p1.comfort < -2: win p1
+    """
+    assert play(simulator(game_of(rules).graph), lineup("greedy", "random"), 1, 500).status == Status.FINISHED
+
+
+def test_a_search_goes_on_when_its_tree_is_full(noughts, monkeypatch):
+    monkeypatch.setattr(open_tree, "MOST_NODES", 4)
+    advice = Seat("mcts:600").advise(noughts.start(1))
+    assert (len(advice), advice[0].move.split()[1]) == (9, "b2")

@@ -16,11 +16,14 @@ from rulewright.bots.worlds import Sampler
 from rulewright.diagnostics import PlayError
 
 _SECOND = 1e9
-_ITERATION_NANOSECONDS = {False: 25_000, True: 70_000}
+_ITERATION_NANOSECONDS = {False: 40_000, True: 110_000}
 """Besides the playouts, by whether the game hides steps."""
 _FEWEST_ITERATIONS = 100
 _GLANCES = 4
 """The worlds, or the runs of chance, by which `greedy` judges a move."""
+_PATIENCE = 30
+"""Decisions in a row that bring `greedy` no lead that it has not had before."""
+_RESTLESSNESS = 0.5
 _ITERATIONS_A_WORLD = 10
 _FEWEST_WORLDS, _MOST_WORLDS = 8, 200
 
@@ -34,10 +37,15 @@ class RandomBot:
 
 
 class Greedy:
-    """Looks one move ahead: for a win, and else for the best lead by `guide` or `rank`."""
+    """Looks one move ahead: for a win, and else for the best lead by `guide` or `rank`.
+
+    Two such bots can undo each other's moves for ever, so one that has long got nowhere sometimes plays at random.
+    """
 
     def __init__(self, simulator: Simulator) -> None:
         self.simulator, self._sampler = simulator, Sampler(simulator)
+        self._leads: set[tuple[float, ...]] = set()
+        self._stuck = 0
 
     def consider(self, state: State, random: Random) -> Sequence[Opinion]:
         simulator, moves = self.simulator, self.simulator.moves(state)
@@ -50,7 +58,12 @@ class Greedy:
             merits = [list(map(add, *pair)) for pair in zip(merits, found, strict=True)] if merits else found
         assert merits
         best = max(merits)
-        return [Opinion(random.choice([move for move, merit in zip(moves, merits, strict=True) if merit == best]))]
+        self._stuck = self._stuck + 1 if tuple(best) in self._leads else 0
+        self._leads.add(tuple(best))
+        if self._stuck > _PATIENCE and random.random() < _RESTLESSNESS:
+            best = best[:1]  # It still takes a win, and shuns a loss.
+        good = [move for move, merit in zip(moves, merits, strict=True) if merit[: len(best)] == best]
+        return [Opinion(random.choice(good))]
 
     def _merit(self, state: State, move: Code, seed: int) -> list[float]:
         simulator, seat = self.simulator, state.asked

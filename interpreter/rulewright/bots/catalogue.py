@@ -53,7 +53,7 @@ def bot_named(text: str) -> BotName:
     if name and rest.isidentifier():
         plugins.bot_class(f"{name}:{rest}")
         return BotName(f"{name}:{rest}")
-    if text.strip().endswith(".py"):
+    if text.strip().lower().endswith(".py"):
         raise wrong_call(f"`{text}` does not say which class is the bot", f"write it as in `{text.strip()}:Bot`")
     choices = "the bots are random, greedy, mcts, mcts:500 and your own, such as my_bot.py:Bot"
     raise wrong_call(f"there is no bot `{text}`", did_you_mean(name or rest, BUILT_IN) or choices)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from rulewright.bots.bandit import Bandit
 from rulewright.bots.history import random_step
 from rulewright.bots.judging import Judge
-from rulewright.bots.open_tree import MOST_NODES
+from rulewright.bots.open_tree import MOST_NODES, MOVES_A_NODE
 from rulewright.bots.player import Opinion
 from rulewright.bots.simulator import CHANCE, OVER, Code, Simulator, State
 from rulewright.diagnostics import PlayError
@@ -34,6 +34,7 @@ class HiddenTree:
         self._seat = worlds[0].asked
         self._bandits: dict[tuple[int, int], Bandit] = {}
         self._pasts: dict[tuple[int, int], int] = {}
+        self._room = MOST_NODES
 
     def search(self, iterations: int, moves: Sequence[Code]) -> list[Opinion]:
         """`moves` are the seat's own, which every world has in the same order."""
@@ -63,7 +64,8 @@ class HiddenTree:
                     bandit = self._bandits.get((seat, key))
                     if bandit is None or len(bandit.visits) != len(moves):
                         bandit = Bandit(len(moves), self._judge.exploration, self._random)
-                        if len(self._bandits) < MOST_NODES:
+                        if self._room > 0:
+                            self._room -= 1 + len(moves) // MOVES_A_NODE
                             self._bandits[seat, key] = bandit
                     move = bandit.pick()
                     path.append((bandit, move, seat))

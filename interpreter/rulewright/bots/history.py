@@ -71,6 +71,10 @@ class History:
                 steps[at] = twin
         return Replay(changes, first, steps, odds, state)
 
+    def allows(self, step: Code) -> bool:
+        """Whether a step could come next, whatever it would look like."""
+        return bool(self._simulator.observe(self.state, (step,), self._seat).marks)
+
     def acceptance(self, replay: Replay) -> float:
         """The Metropolis ratio: new odds over old, leaving out the steps that were themselves drawn by their odds."""
         before, changes = self.odds[replay.first :], replay.changes

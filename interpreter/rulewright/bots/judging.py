@@ -7,7 +7,7 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from rulewright.bots.simulator import Playouts, Simulator, State
-from rulewright.bots.traits import cooperative
+from rulewright.bots.traits import cooperative, has_luck
 
 Worth = Sequence[float]
 
@@ -17,6 +17,7 @@ _LONGEST = 1_000
 _GLIMPSE = 32
 """The decisions of a playout that is cut short."""
 _LEAF_NANOSECONDS = 20_000
+_MOVE_NANOSECONDS = 100
 _MOST_PLAYOUTS = 16
 _PROBES = 16
 _MARGIN_AT_THE_END = 0.25
@@ -25,7 +26,7 @@ _MARGIN_MIDWAY = 0.8
 _SCALE = 2.0
 _EXPLORATION_AT_THE_END = 0.5
 _EXPLORATION_MIDWAY = 0.2
-"""Wins and losses vary more than margins do, so it takes more tries to give up on a move."""
+"""The more that the worth of a move varies from one try to the next, the more tries it takes to give up on it."""
 
 
 class Plan(NamedTuple):
@@ -33,8 +34,9 @@ class Plan(NamedTuple):
 
     playouts: int
     decisions: int
+    exploration: float
     nanoseconds: float
-    """What that costs on a nominal machine, by a count of work and not by a clock."""
+    """What a leaf costs on a nominal machine, by a count of work and not by a clock."""
 
 
 _plans: WeakKeyDictionary[Simulator, Plan] = WeakKeyDictionary()
@@ -57,7 +59,17 @@ def _planned(simulator: Simulator) -> Plan:
         limit = _GLIMPSE
     cost = each * min(limit, length / 2) + 200
     playouts = max(1, min(_MOST_PLAYOUTS, int(_LEAF_NANOSECONDS / cost)))
-    return Plan(playouts, limit, playouts * cost)
+    steadiness = 1 if has_luck(graph) else playouts**0.25
+    exploration = _EXPLORATION_MIDWAY if limit == _GLIMPSE else _EXPLORATION_AT_THE_END / steadiness
+    return Plan(playouts, limit, exploration, playouts * cost + _MOVE_NANOSECONDS * _width(simulator))
+
+
+def _width(simulator: Simulator) -> float:
+    """How many moves or outcomes a step usually has."""
+    steps, states = simulator.record(0, _LONG).steps[:_LONG], list[State]()
+    for at in range(len(steps)):
+        states.append(simulator.after(states[-1], steps[at - 1 : at]) if at else simulator.start())
+    return fmean([len(simulator.moves(state)) for state in states] or [0])
 
 
 class Judge:
@@ -71,7 +83,7 @@ class Judge:
         self._simulator, self._random, self._plan = simulator, random, plan_for(simulator)
         self._together, self._players = cooperative(graph), graph.players
         self._ranked, self._guided = bool(graph.rank), bool(graph.guide or graph.rank)
-        self.exploration = _EXPLORATION_AT_THE_END if self._plan.decisions == _LONGEST else _EXPLORATION_MIDWAY
+        self.exploration = self._plan.exploration
         self._draw = 0.0 if self._together else 1 / graph.players
         self.failure: Worth = [0.0] * graph.players
         """Where the rules fail, nobody wants to go."""

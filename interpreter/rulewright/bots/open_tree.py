@@ -11,6 +11,8 @@ from rulewright.bots.simulator import CHANCE, OVER, Code, Simulator, State
 from rulewright.diagnostics import PlayError
 
 MOST_NODES = 200_000
+MOVES_A_NODE = 16
+"""So many listed moves take about the memory of a node."""
 _MOST_NEW_STEPS = 8
 """A descent passes over so many new chance steps, looking for a decision."""
 
@@ -66,7 +68,7 @@ class OpenTree:
         node, path, new = self._root, [], 0
         while not node.proven:
             if not node.moves:
-                if new and (new > _MOST_NEW_STEPS or node.asked != CHANCE):
+                if self._room <= 0 or (new and (new > _MOST_NEW_STEPS or node.asked != CHANCE)):
                     break
                 self._open(node)
             if node.bandit:
@@ -93,6 +95,7 @@ class OpenTree:
 
     def _open(self, node: _Node) -> None:
         node.moves = self._simulator.moves(node.state)
+        self._room -= len(node.moves) // MOVES_A_NODE
         if node.asked == CHANCE:
             node.weights = list(accumulate(self._simulator.weights(node.state)))
         elif len(node.moves) > 1 or node is self._root:

@@ -9,6 +9,7 @@ import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, lru_cache
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from random import Random
 from types import ModuleType
@@ -116,7 +117,7 @@ def _chooses(bot: object) -> bool:
 
 
 def _module(place: str) -> ModuleType:
-    if place.endswith(".py"):
+    if is_file := place.lower().endswith(".py"):
         try:
             path = Path(place).expanduser().resolve()
             found = path.is_file()
@@ -127,7 +128,7 @@ def _module(place: str) -> ModuleType:
     elif not all(part.isidentifier() for part in place.split(".")):
         raise wrong_call(f"`{place}` is neither a .py file nor a module", "write my_bot.py:Bot or package.module:Bot")
     try:
-        return _file(path) if place.endswith(".py") else importlib.import_module(place)
+        return _file(path) if is_file else importlib.import_module(place)
     except (Exception, SystemExit) as error:
         if isinstance(error, ModuleNotFoundError) and f"{place}.".startswith(f"{error.name}."):
             raise wrong_call(
@@ -139,12 +140,13 @@ def _module(place: str) -> ModuleType:
 @cache
 def _file(path: Path) -> ModuleType:
     # Under a name of its own, so that a file called random.py hides nothing.
-    spec = importlib.util.spec_from_file_location(f"rulewright_bot_{abs(hash(path))}", path)
-    assert spec and spec.loader
+    loader = SourceFileLoader(f"rulewright_bot_{abs(hash(path))}", str(path))
+    spec = importlib.util.spec_from_file_location(loader.name, path, loader=loader)
+    assert spec
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     if str(path.parent) not in sys.path:
         sys.path.append(str(path.parent))  # As a script can, it may import the files beside it.
-    spec.loader.exec_module(module)
+    loader.exec_module(module)
     return module
 
 

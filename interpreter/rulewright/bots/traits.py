@@ -20,6 +20,11 @@ def hides_steps(graph: Graph) -> bool:
 
 
 @lru_cache(maxsize=8)
+def has_luck(graph: Graph) -> bool:
+    return hides_steps(graph) or any(isinstance(node, flow.Chance) for node in _nodes(graph))
+
+
+@lru_cache(maxsize=8)
 def cooperative(graph: Graph) -> bool:
     """Whether the players win or lose together, as a lone player does."""
     if graph.players == 1:

@@ -21,14 +21,13 @@ from rulewright.bots.renaming import Name, Renamer
 from rulewright.bots.simulator import Code, Simulator, State
 from rulewright.bots.traits import hides_steps
 
-_FEWEST_PROPOSALS = 400
+_FEWEST_PROPOSALS = 2_000
 _PROPOSALS_A_STEP = 20
 _PROPOSALS_AN_OPTION = 3
 _MOST_OPTIONS = 500
 _RECENT = 64
 """Of each draw or secret action in the rules, so many of the latest get full effort. Older ones share a little."""
-_MENDING = 0.1
-"""Tries at mending, for each proposal that it would take to forget the truth."""
+_MENDING_TRIES = 2_000
 
 _renamer = lru_cache(maxsize=4)(Renamer)
 
@@ -48,21 +47,19 @@ class Sampler:
         truth = History(simulator, simulator.steps(state), seat)
         if not truth.unseen:
             return [state]
-        chain = _Chain(simulator, truth, random)
-        blind = self._built(truth, seat, ceil(_MENDING * chain.time_to_forget), random)
-        if blind:
-            blind.run(2 * blind.spacing)
+        if chain := self._built(truth, seat, random):
+            chain.run(2 * chain.spacing)
         else:
+            chain = _Chain(simulator, truth, random)
             chain.run(chain.time_to_forget)
-        chain = blind or chain
         self._last = chain.history.steps
         return [chain.run(chain.spacing) for _ in range(count)]
 
-    def _built(self, truth: History, seat: int, tries: int, random: Random) -> "_Chain | None":
+    def _built(self, truth: History, seat: int, random: Random) -> "_Chain | None":
         chain = _Chain(self._simulator, History(self._simulator, self._last, seat, truth.observed), random)
         unseen = set(truth.unseen)
         news = [None if at in unseen else truth.steps[at] for at in range(len(self._last), len(truth.steps))]
-        return chain if chain.follow(news, tries) else None
+        return chain if chain.follow(news) else None
 
 
 class _Chain:
@@ -105,8 +102,9 @@ class _Chain:
 
     # Starting without the truth
 
-    def follow(self, news: Sequence[Code | None], tries: int) -> bool:
+    def follow(self, news: Sequence[Code | None]) -> bool:
         """Adds steps, None for an unseen one, altering the earlier ones where it must. Says whether all fitted."""
+        tries = _MENDING_TRIES
         for step in news:
             addition, mending = {len(self.history.steps): step}, Changes()
             while not self._take(mending | addition):
@@ -115,10 +113,10 @@ class _Chain:
                 if not self.history.unseen:
                     continue
                 self.run(1)
-                if step is not None and self._random.random() < 0.7:
+                if step is not None and not self.history.allows(step) and self._random.random() < 0.8:
                     mending = self._supply(step)
                 else:
-                    mending = dict.fromkeys(self.history.unseen[-self._random.choice((1, 1, 2, 3)) :])
+                    mending = dict.fromkeys(self.history.unseen[-self._random.choice((1, 1, 2, 3, 4, 6, 8)) :])
         return True
 
     def _take(self, changes: Changes) -> bool:
