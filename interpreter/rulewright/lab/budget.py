@@ -87,8 +87,6 @@ class Cost:
         self._random_length = decisions / len(trial.decisions)
         self._random_decision = (30 + trial.effort / decisions) * 1e-9 if self._native else _INTERPRETED_DECISION
         self._call = 4e-6 + 2 * self._random_decision
-        # The interpreter replays each game in which native code meets an error.
-        self._failing = int(trial.decisions[trial.status == Status.ERROR].sum()) / len(trial.decisions)
 
     @property
     def sample(self) -> int:
@@ -139,7 +137,7 @@ class Cost:
 
     def seconds(self, lineup: Sequence[BotName]) -> float:
         if contests.all_random(lineup):
-            return self._random_length * self._random_decision + self._failing * _INTERPRETED_DECISION
+            return self._random_length * self._random_decision
         return 4 * self._shape.steps * self._call + fmean(map(self._thinking, lineup))
 
     def _thinking(self, bot: BotName) -> float:
@@ -147,7 +145,7 @@ class Cost:
         steps, choices, moves, draws = self._shape
         imagining = draws * (4e-6 + steps * self._random_decision / 2)
         if bot == GREEDY:
-            return imagining + moves * 3 * self._call * (4 if self._hidden else 1)
+            return imagining + moves * 2 * self._call * (4 if self._hidden else 1)
         if bot.name == "mcts":
             iterations = bot.iterations or default_iterations(self._simulator)
             return imagining * (1.5 + iterations / 200) + choices * iterations * iteration_seconds(self._simulator)

@@ -72,11 +72,11 @@ class Results:
     def seats_held(self, bot: str) -> int:
         return sum(str(each) == bot for each in self.plan.bots)
 
-    def edges(self, family: Literal["seat", "bot"]) -> list[Edge]:
+    def edges(self, family: Literal["seat", "bot"], risk: float = RISK) -> list[Edge]:
         """The intervals hold all at once, so one that leaves out the even share shows a true difference."""
         held = dict.fromkeys(self.seats, 1) if family == "seat" else Counter(map(str, self.plan.bots))
         decided, whole = self.tally.finished - self.tally["draws",].x, whole_win(len(self.seats))
-        risk = RISK / len(held) if len(held) > 2 else RISK  # Of two, each is the other's mirror.
+        risk /= len(held) if len(held) > 2 else 1  # Of two, each is the other's mirror.
         edges = []
         for name, seats in held.items():
             sums = self.statistics[f"{family}.{name}"].sums

@@ -6,7 +6,7 @@ import math
 
 from rulewright.graph.values import Json
 from rulewright.lab.intervals import Estimate
-from rulewright.lab.reports.comparison import comparison_findings
+from rulewright.lab.reports.changes import comparison_findings
 from rulewright.lab.reports.findings import findings_of
 from rulewright.lab.reports.study import Study
 from rulewright.lab.statistics import Results

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
+from rulewright.lab.intervals import RISK
 from rulewright.lab.reports.study import caveat
 from rulewright.lab.reports.words import counted, figure, listed, with_bounds
 from rulewright.lab.statistics import Edge, Results
@@ -21,9 +22,9 @@ def findings_of(results: Results) -> list[str]:
     return [*_balance(results), *_bots(results), *_course(results), *_unused(results), caveat(results.plan)]
 
 
-def uneven_seats(results: Results) -> str:
+def uneven_seats(results: Results, risk: float = RISK) -> str:
     """Which seats surely win more or less than an even share; empty if none does."""
-    return _uneven(results, "seat", results.edges("seat"))
+    return _uneven(results, "seat", results.edges("seat", risk))
 
 
 def _balance(results: Results) -> Iterator[str]:

@@ -42,9 +42,7 @@ class Study:
 
     def warnings(self) -> Iterator[str]:
         if self.run.stopped:
-            played, planned = (
-                sum(each) for each in zip(*((v.tally.games, v.plan.games) for v in self.versions), strict=True)
-            )
+            played, planned = sum(each.games for each in self.run.tallies), sum(each.games for each in self.run.plans)
             yield f"The run was stopped after {played:,} of its {counted(planned, 'game')}."
         for at, version in enumerate(self.versions):
             tally, games = version.tally, counted(version.tally.games, "game") + self._where(at)

@@ -1,0 +1,153 @@
+"""What changed from the first version, and what could not be told apart, in a few sentences."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from rulewright.lab.comparison import Difference
+from rulewright.lab.intervals import RISK, Estimate
+from rulewright.lab.reports.findings import uneven_seats
+from rulewright.lab.reports.study import Study, caveat
+from rulewright.lab.reports.words import change_of, counted, figure, listed
+
+Row = dict[int, Difference]
+"""One statistic's differences, by version."""
+
+_TOLD_FIRST = ("errors", "unfinished", "seat", "bot", "draws", "decisions", "score", "points", "measure", "halftime")
+_MOST_TOLD = 6
+_ONLY_IF_SEEN = {"errors", "unfinished", "shared_wins", "draws"}
+
+
+def comparison_findings(study: Study) -> list[str]:
+    rows = by_statistic(study.differences).values()
+    changed = [row for row in rows if any(each.sure for each in row.values())]
+    changes = [_capital(_change(row, study.labels)) + "." for row in _worth_telling(study, changed)]
+    alike = _alike([row for row in rows if not any(each.sure for each in row.values())], study.differences)
+    limits = [f"No change could be told in {listed(alike, 6, 'or')}."] if changed and alike else []
+    limits += _unseen(study.differences)
+    return [
+        *_overview(study),
+        *changes,
+        *[" ".join(limits)] * bool(limits),
+        *_balance(study),
+        caveat(study.versions[0].plan),
+    ]
+
+
+def _balance(study: Study) -> Iterator[str]:
+    """Whether the seats are equal within each version, which is another question than whether they changed."""
+    judged = [each for each in study.versions if len(each.seats) > 1 and each.edges("seat")]
+    uneven = [(each.plan.version.label, text) for each in judged if (text := uneven_seats(each, RISK / len(judged)))]
+    if len(study.versions) == 2:
+        yield from (f"In {label}, {text}." for label, text in uneven)
+    elif uneven:
+        yield f"The seats do not have equal chances with {listed((label for label, _ in uneven), 4)}."
+    if judged and not uneven:
+        yield "No seat is surely ahead or behind in any version."
+
+
+def by_statistic(differences: Iterable[Difference]) -> dict[str, Row]:
+    rows: dict[str, Row] = {}
+    for each in differences:
+        rows.setdefault(each.statistic.name, {})[each.version] = each
+    return rows
+
+
+def any_of(row: Row) -> Difference:
+    return next(iter(row.values()))
+
+
+def _overview(study: Study) -> Iterator[str]:
+    first, *others = labels = study.labels
+    if idle := [label for label, each in zip(labels, study.versions, strict=True) if not each.tally.finished]:
+        yield f"No game of {listed(idle, 4, 'or')} finished, so little can be compared."
+    sure = Counter(each.version for each in study.differences if each.sure)
+    figures = counted(len(by_statistic(study.differences)), "figure")
+    if len(others) == 1 and sure:
+        yield f"{others[0]} surely differs from {first} in {sure[1]:,} of the {figures} compared."
+    elif sure:
+        counts = listed((f"{count:,} with {labels[at]}" for at, count in sure.items()), 6)
+        yield f"Of {figures}, the number that surely differ from {first} is {counts}."
+    if alike := [label for at, label in enumerate(others, 1) if not sure[at] and not {label, first} & set(idle)]:
+        yield f"These games cannot tell {listed(alike, 6, 'or')} from {first} in any of the {figures} compared."
+    if len({len(each.seats) for each in study.versions}) > 1:
+        yield "The versions have different numbers of players, which in itself changes each seat's share."
+
+
+def _worth_telling(study: Study, changed: Sequence[Row]) -> list[Row]:
+    """The most important, with few of any one family, so that the sentences say different things."""
+    room = Counter({"seat": 1 if len(study.versions[0].seats) == 2 else 2, "measure": 2})
+    told = []
+    for row in sorted(changed, key=lambda row: min(_importance(each) for each in row.values() if each.sure)):
+        family = _family(any_of(row))
+        if room.setdefault(family, 1):
+            room[family] -= 1
+            told.append(row)
+    return told[:_MOST_TOLD]
+
+
+def _family(difference: Difference) -> str:
+    return difference.statistic.name.partition(".")[0]
+
+
+def _importance(difference: Difference) -> tuple[int, bool, float]:
+    family = _family(difference)
+    rank = _TOLD_FIRST.index(family) if family in _TOLD_FIRST else len(_TOLD_FIRST)
+    size = abs(difference.change.value) if family in ("points", "seat") else clearness_of(difference.change)
+    return rank, difference.statistic.name == "score.winners", -size
+
+
+def clearness_of(change: Estimate) -> float:
+    return abs(change.value) / (change.high - change.low) if change.high > change.low else 0
+
+
+def _capital(text: str) -> str:
+    """Seats, bots and names from the rules keep their own spelling."""
+    return text[0].upper() + text[1:] if text.startswith(("the ", "what ", "a ")) else text
+
+
+def _change(row: Row, labels: Sequence[str]) -> str:
+    statistic, before = any_of(row).statistic, any_of(row).before
+    start, sure = figure(before.value, statistic.is_share), [each for each in row.values() if each.sure]
+    ends: dict[str, list[str]] = {}
+    for each in sure:
+        detail = f"with {labels[each.version]}" if len(labels) > 2 else f"(by {_size(each)})"
+        way = "rises" if each.change.value > 0 else "falls"
+        ends.setdefault(way, []).append(f"to {figure(each.after.value, statistic.is_share)} {detail}")
+    if len(labels) == 2:
+        return f"{statistic.phrase} {way} from {start} {ends[way][0]}"
+    moves = ", and ".join(f"{way} {listed(own, 3)}" for way, own in ends.items())
+    return f"{statistic.phrase} is {start} with {labels[0]}; it {moves}"
+
+
+def _size(difference: Difference) -> str:
+    change, is_share = difference.change, difference.statistic.is_share
+    upward = change if change.value > 0 else Estimate(-change.value, -change.high, -change.low)
+    return change_of(upward, is_share)[1].replace("+", "") + " points" * is_share
+
+
+def _steady_seats(differences: Sequence[Difference]) -> list[Difference]:
+    """The seats' differences, if none of them is sure."""
+    seats = [each for each in differences if _family(each) == "seat"]
+    return [] if any(each.sure for each in seats) else seats
+
+
+def _alike(unchanged: Sequence[Row], differences: Sequence[Difference]) -> list[str]:
+    alike = [any_of(row) for row in unchanged if any_of(row).main and worth_a_row(row)]
+    others = [each.statistic for each in alike if _family(each) not in ("seat", "shared_wins")]
+    seats = ["the seats' chances"] if _steady_seats(differences) else []
+    return seats + [each.phrase.removesuffix(" for a player") for each in others]
+
+
+def _unseen(differences: Sequence[Difference]) -> Iterator[str]:
+    if seats := _steady_seats(differences):
+        widest = math.ceil(1000 * max(max(-each.change.low, each.change.high) for each in seats)) / 10
+        yield f"A change of up to {widest:g} percentage points in a seat's share of wins could have been missed."
+
+
+def worth_a_row(row: Row) -> bool:
+    name = any_of(row).statistic.name
+    optional = name in _ONLY_IF_SEEN or (name.startswith("measure.") and name.count(".") > 1)
+    return not optional or any(each.before.value or each.after.value for each in row.values())
