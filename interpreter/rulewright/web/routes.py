@@ -2,15 +2,19 @@
 
 import json
 from collections.abc import AsyncIterator
+from functools import lru_cache
 from pathlib import Path
 
 from starlette.applications import Starlette
 from starlette.requests import Request
-from starlette.responses import FileResponse, PlainTextResponse, Response, StreamingResponse
+from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, Response, StreamingResponse
 from starlette.routing import Route
 
+from rulewright.api.game import Game
 from rulewright.diagnostics import Error, PlayError, printable
 from rulewright.graph.values import Json
+from rulewright.publish.page import to_html
+from rulewright.publish.rulebook import rulebook
 from rulewright.web.guards import read_body
 from rulewright.web.room import Room
 from rulewright.web.table import Refused
@@ -21,6 +25,7 @@ MOST_SAVE_BYTES = 8 * 2**20
 
 _STATIC = Path(__file__).parent / "static"
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_RULEBOOK_POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; frame-ancestors 'none'; sandbox"
 _LOG_LENGTH = 30
 _HINTS = 3
 
@@ -32,6 +37,7 @@ def application(room: Room) -> Starlette:
             Route("/", PlainTextResponse("To sit at this table you need a link. Ask whoever started it for one.")),
             Route("/static/{name}", _static),
             Route("/t/{key}", routes.page),
+            Route("/t/{key}/rules", routes.rules),
             Route("/t/{key}/events", routes.events),
             Route("/t/{key}/load", routes.load, methods=["POST"]),
             Route("/t/{key}/{command}", routes.command, methods=["POST"]),
@@ -55,6 +61,10 @@ class _Routes:
     async def page(self, request: Request) -> Response:
         self._visitor(request)
         return FileResponse(_STATIC / "index.html", media_type="text/html")
+
+    async def rules(self, request: Request) -> Response:
+        self._visitor(request)
+        return HTMLResponse(_rulebook(self.table.match.game), headers={"content-security-policy": _RULEBOOK_POLICY})
 
     async def events(self, request: Request) -> Response:
         visitor = self._visitor(request)
@@ -108,6 +118,11 @@ class _Routes:
         if not (role := self.table.role_of(request.path_params["key"])):
             raise Refused(404, "This link leads to no seat at this table. Ask whoever started it for a new one.")
         return Visitor(self.table, role, request.query_params.get("looking"))
+
+
+@lru_cache(maxsize=1)
+def _rulebook(game: Game) -> str:
+    return to_html(rulebook(game))
 
 
 def _words(body: bytes) -> dict[str, str]:

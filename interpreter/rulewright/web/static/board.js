@@ -7,7 +7,7 @@ import { drawAlong, drawWithin } from "./things.js";
 
 // From the lattice to a picture in which neighbouring cells are 100 apart.
 const SCALES = { square: [50, -50], hex: [50, -28.87] };
-const MARGIN = 30;
+const MARGIN = 26;
 const MOST_PIXELS_A_CELL = 130;
 
 /** `recent` holds the names that the last move touched. */
@@ -22,24 +22,28 @@ export function drawBoard(board, catalogue, recent) {
   const points = board.cells.flatMap((cell) => cell.outline.map(project));
   const [[left, right], [top, bottom]] = [0, 1].map((axis) => range(points.map((point) => point[axis])));
   const margin = MARGIN + (right - left) / 60;
-  const [width, height] = [right - left + 2 * margin, bottom - top + 2 * margin];
+  const frame = corners.length ? 22 : 8;
+  const [width, height] = [right - left + margin + Math.max(frame, margin / 2), bottom - top + margin + frame];
   const inset = borders.length ? 0.84 : 0.95;
+  const groundsDiffer = cells.some((cell) => cell.ground?.name !== cells[0].ground?.name);
   const hasLand = cells.some((cell) => cell.ground?.colour);
 
   const group = (name, spot, ...children) =>
     svg(`g.spot.${name}${recent.has(spot.name) ? ".recent" : ""}`,
-      { ...standsFor(spot.kind, spot.name), transform: `translate(${spot.centre})` },
+      { ...standsFor(spot, spot.ground), transform: `translate(${spot.centre})` },
       svg("title", {}, describe(spot, catalogue)), children);
 
   const drawCell = (cell) => {
     const outline = polygon(cell.outline, inset);
     const isOdd = board.shape === "square" && ((cell.centre[0] + cell.centre[1]) / 100) % 2 !== 0;
     const ground = cell.ground ? "land" : hasLand ? "bare" : isOdd ? "odd" : "even";
-    return group("cell", cell,
+    const edge = polygon(cell.outline, inset - 0.04);
+    return group(cell.things.length ? "cell" : "cell.vacant", cell,
       svg(`polygon.ground.${ground}`, { points: outline, ...paint(cell.ground?.colour) }),
-      cell.ground && drawGround(cell, board.shape, inset),
+      cell.ground && groundsDiffer && drawGround(cell, board.shape, inset),
       drawWithin(cell, inset * (board.shape === "hex" ? 88 : 100), catalogue),
-      svg("polygon.glow", { points: polygon(cell.outline, inset - 0.03) }));
+      svg("polygon.halo", { points: edge }), svg("polygon.glow", { points: edge }),
+      !cell.things.length && svg("circle.dot", { r: 9 }));
   };
   const drawBorder = (border) => {
     const ends = polygon(border.outline, 0.72);
@@ -52,7 +56,7 @@ export function drawBoard(board, catalogue, recent) {
 
   const name = board.owner ? `${board.owner}'s ${board.kind}` : board.kind;
   return html("figure.board", { "--aspect": width / height, "--widest": `${(width * MOST_PIXELS_A_CELL) / 100}px` },
-    svg("svg", { viewBox: [left - margin, top - margin, width, height].join(" "), role: "group", "aria-label": name },
+    svg("svg", { viewBox: [left - margin, top - frame, width, height].join(" "), role: "group", "aria-label": name },
       svg("g.bed", {}, cells.map((cell) => svg(borders.length ? "polygon.channel" : "polygon",
         { points: polygon(cell.outline, 1), transform: `translate(${cell.centre})` }))),
       drawNames(cells, board.shape, margin),
@@ -79,14 +83,14 @@ function drawNames(cells, shape, margin) {
   const named = cells.map((cell) => [cell.centre, cell.name.match(/^([a-z]+)(\d+)$/)]);
   if (!named.every(([, parts]) => parts)) return null;
   const [[left], [, bottom]] = [0, 1].map((axis) => range(cells.map((cell) => cell.centre[axis])));
-  const gap = 50 + margin / 2;
+  const gap = 50 + margin * 0.62;
   const names = new Map();
   for (const [[x, y], [, letter, number]] of named) {
-    const [below, beside] = shape === "hex" ? [[x + gap * 0.55, y + gap], [x - gap, y]] : [[x, bottom + gap], [left - gap, y]];
+    const [below, beside] = shape === "hex" ? [[x + gap * 0.55, y + gap * 0.96], [x - gap, y]] : [[x, bottom + gap], [left - gap, y]];
     if (!(names.get(letter)?.[1] > below[1])) names.set(letter, below);
     if (!(names.get(number)?.[0] < beside[0])) names.set(number, beside);
   }
-  return svg("g.names", { "font-size": margin * 0.5, "aria-hidden": "true" },
+  return svg("g.names", { "font-size": margin * 0.45, "aria-hidden": "true" },
     [...names].map(([name, [x, y]]) => svg("text", { x, y }, name)));
 }
 

@@ -4,9 +4,9 @@ import { spaced } from "./dom.js";
 
 export const keyOf = (kind, name) => `${kind ?? ""}:${name}`;
 
-/** What marks an element as standing for a member, so that it is lit when that can be chosen. */
-export const standsFor = (kind, ...names) => ({
-  "data-stands-for": kind && names.map((name) => keyOf(kind, name)).join(" "),
+/** Marks an element as standing for spots or tokens, so that it is lit when one of them can be chosen. */
+export const standsFor = (...members) => ({
+  "data-stands-for": members.filter((each) => each?.kind).map(({ kind, name }) => keyOf(kind, name)).join(" ") || null,
 });
 
 const isBlank = (value) => !value.hidden && (value.tokens.length === 0 || ["0", "no"].includes(value.text));
@@ -26,25 +26,19 @@ export class Catalogue {
     }
     for (const spot of scene.boards.flatMap((board) => [...board.cells, ...board.borders, ...board.corners])) {
       const tokens = [spot.ground, ...spot.things.map((thing) => thing.token)].filter(Boolean);
-      for (const each of [spot, ...tokens]) this.onBoards.add(keyOf(each.kind, each.name));
+      for (const token of tokens) this.onBoards.add(keyOf(token.kind, token.name));
       tokens.forEach((token) => this.remember(token));
     }
     const held = scene.players.flatMap((player) => player.facts);
     for (const fact of [...scene.facts, ...held]) fact.value.tokens.forEach((token) => this.remember(token));
     this.players.forEach((token) => this.remember(token));
-    const mover = scene.players.find(({ token }) => token.name === scene.asked);
-    this.moversOwn = new Set(mover?.facts.flatMap(({ value }) => value.tokens).map(({ kind, name }) => keyOf(kind, name)));
 
     // What some players hold face down is a hand of cards, as is anything whose name is drawn with a suit.
-    const handNames = new Set(held.filter(({ value }) => value.hidden && value.count !== 0).map(({ name }) => name));
+    const handNames = new Set(held.filter(({ value }) => value.hidden).map(({ name }) => name));
     const inHands = held.filter(({ name }) => handNames.has(name)).flatMap(({ value }) => value.tokens);
-    const suited = [...this.tokens.values()].filter((token) => token.label !== token.name && token.label === token.symbol);
-    const cards = [...inHands, ...suited.filter((token) => /[^ -~]/.test(token.label))];
+    const isSuited = ({ name, label }) => label !== name && /[^ -~]/.test(label);
+    const cards = [...inHands, ...[...this.tokens.values()].filter(isSuited)];
     this.cardKinds = new Set(cards.map((token) => token.kind).filter((kind) => kind && kind !== this.playerKind));
-  }
-
-  inHand(kind, name) {
-    return this.cardKinds.has(kind) && this.moversOwn.has(keyOf(kind, name));
   }
 
   remember(token) {

@@ -5,7 +5,16 @@ import { html, spaced } from "./dom.js";
 import { paint, tint } from "./paint.js";
 import { cube, drawEntries, drawValue } from "./values.js";
 
+const FEW_ROWS = 4;
+
 const isHand = (fact, catalogue) => fact.value.tokens.some((token) => catalogue.cardKinds.has(token.kind));
+
+/** The viewer's own cards lie in the middle, so the mat only counts them. */
+function counted(fact, catalogue) {
+  const count = fact.value.count ?? 1;
+  const value = { text: `${count} card${count === 1 ? "" : "s"}`, tokens: [], hidden: false, count };
+  return isHand(fact, catalogue) ? { ...fact, value } : fact;
+}
 
 function drawFact(fact, catalogue, choosable) {
   const isEmpty = fact.value.count === 0 || (!fact.value.hidden && fact.value.text === "no");
@@ -21,10 +30,10 @@ export function drawPlayers(view, catalogue, openSeats) {
     const isYou = view.plays.length === 1 && view.plays[0] === token.name;
     const caption = isYou ? "you" : sitter === "here" || sitter === "away" ? "person" : `${sitter} bot`;
     const isAsked = scene.asked === token.name;
-    const kept = facts.filter((fact) => token.name !== view.viewer || !isHand(fact, catalogue));
+    const kept = token.name === view.viewer ? facts.map((fact) => counted(fact, catalogue)) : facts;
     return html(isAsked ? "article.player.asked" : "article.player", { "data-player": token.name },
       html("div.head", paint(token.colour),
-        html("h3", standsFor(token.kind, token.name), token.name),
+        html("h3", standsFor(token), token.name),
         html("button.sitter", { onclick: openSeats, title: "Seats, bots and links" }, caption),
         won && html("span.won", {}, "★ wins"),
         score !== null && !scene.score_is_a_fact && html("span.score", {}, "score ", html("b", {}, String(score)))),
@@ -49,7 +58,7 @@ export function drawSheets({ sheets }, catalogue) {
   const isMarked = (sheet) => sheet.rows.some((row) => row.marks.length);
   const rank = (sheet) => (isOnBoard(sheet) ? 3 : isMarked(sheet) ? 0 : sheet.changing ? 1 : 2);
   return sheets.toSorted((a, b) => rank(a) - rank(b)).map((sheet) =>
-    html("div.sheet", { "data-kind": sheet.kind },
+    html(sheet.rows.length > FEW_ROWS ? "div.sheet" : "div.sheet.short", {},
       html("h3", { title: sheet.doc || null }, spaced(sheet.kind)),
       html("div.plaques", {}, sheet.rows.map((row) => drawRow(sheet, row, catalogue, isOnBoard(sheet))))));
 }
@@ -59,7 +68,7 @@ function drawRow(sheet, row, catalogue, isTinted) {
   const colour = token.colour ?? (isTinted ? tint(sheet, row) : null);
   const marks = row.marks.map((mark) =>
     catalogue.players.has(mark) ? cube(catalogue.players.get(mark)) : html("span.mark", {}, spaced(mark)));
-  return html("div.plaque", standsFor(token.kind, ...row.members),
+  return html("div.plaque", standsFor(...row.members.map((name) => ({ kind: token.kind, name }))),
     html("h4", paint(colour), spaced(token.label), marks),
     drawEntries(catalogue.entries(token), catalogue));
 }

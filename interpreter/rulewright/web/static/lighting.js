@@ -13,6 +13,10 @@ export function leading(element, next) {
   return element;
 }
 
+/** Whether there is something for a word on a board or in the hand, where it is easier to find than in a list. */
+export const isAtHand = (kind, word) =>
+  document.querySelector(`:is(#boards, #hand) [data-stands-for~="${CSS.escape(keyOf(kind, word))}"]`) !== null;
+
 /** `suggested` are the words of the move that a hint advises. */
 export function light(choice, suggested) {
   const open = new Map();

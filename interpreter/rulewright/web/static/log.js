@@ -8,9 +8,9 @@ const MOST_OUTCOMES = 8;
 export function drawLog(view, catalogue, showWhole) {
   const lines = view.log.filter((each) => each.kind !== "start" || each.said.length).toReversed();
   return [
-    html("h2", {}, "Log"),
-    lines.length ? html("ol", {}, lines.map((each) => drawLine(each, catalogue))) : html("p.aside", {}, "No moves yet."),
-    !view.log_is_whole && html("button.quiet", { onclick: showWhole }, "Show all"),
+    html("h2", {}, lines.length ? "Log" : "The game"),
+    lines.length > 0 && html("ol", {}, lines.map((each) => drawLine(each, catalogue))),
+    view.log_is_whole ? html("p.about", {}, view.scene.doc) : html("button.quiet", { onclick: showWhole }, "Show all"),
   ];
 }
 

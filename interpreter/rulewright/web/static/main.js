@@ -3,7 +3,7 @@
 import { drawBoard } from "./board.js";
 import { Catalogue } from "./catalogue.js";
 import { Choice } from "./choice.js";
-import { byId, fill, html, redraw, spaced } from "./dom.js";
+import { byId, fill, html, redraw } from "./dom.js";
 import { drawFacts, drawHand, drawPlayers, drawSheets } from "./holdings.js";
 import { keepFocus, listenToKeys } from "./keys.js";
 import { choiceAt, light } from "./lighting.js";
@@ -11,10 +11,10 @@ import { ask, listen, send } from "./line.js";
 import { drawLog, touched } from "./log.js";
 import { drawMenu, openMenu } from "./menu.js";
 import { banner, report, toast } from "./messages.js";
+import { drawAdvice, drawChoice, drawPhase, drawPreview, drawResult, status } from "./turn.js";
 import { cube } from "./values.js";
-import { drawAdvice, drawChoice, drawPhase, drawResult, status } from "./turn.js";
 
-let view, catalogue, choice, advice, declinedRevision;
+let view, catalogue, choice, advice, declinedRevision, clickedAt;
 
 function receive(next) {
   const [before, focused] = [view, document.activeElement];
@@ -107,16 +107,20 @@ async function hint() {
 }
 
 function preview({ target }) {
-  const move = choiceAt(target)?.move;
-  const changes = move && Object.hasOwn(view.previews, move) && view.previews[move];
-  fill(byId("preview"), move && [html("b", {}, spaced(move)), changes && ` ${spaced(changes)}`]);
+  const next = choiceAt(target);
+  fill(byId("preview"), next && drawPreview(next, view.previews));
 }
 
-document.addEventListener("click", ({ target }) => {
+function click({ target, detail }) {
+  // The second half of a double click must not make the next move too, which may be another player's.
+  if (detail === 2 && view?.position !== clickedAt) return;
+  clickedAt = view?.position;
   const next = choiceAt(target);
   if (next) go(next);
   else if (target.closest(".chosen") && choice.before) go(choice.before);
-});
+}
+
+document.addEventListener("click", click);
 document.addEventListener("pointerover", preview);
 document.addEventListener("focusin", preview);
 byId("undo").onclick = () => report(send("undo", { position: view.position }));

@@ -1,4 +1,4 @@
-// The table's menu: who sits where, the links, and saving, loading and starting again.
+// The table's menu: who sits where, the links, the rulebook, and saving, loading and starting again.
 
 import { byId, html, redraw } from "./dom.js";
 import { send } from "./line.js";
@@ -19,7 +19,6 @@ export function drawMenu(view, catalogue) {
     view.links.onlooker && html("div.seat", {}, html("b", {}, "Onlookers"), html("span", {}, "only watch"),
       drawLink("onlookers", view.links.onlooker)),
   ]);
-  byId("about").textContent = view.scene.doc;
   byId("save").disabled = !view.may.save;
   byId("save").title = view.may.save ? "" : "A save shows everything, so until the end only the host can make one.";
   byId("load").hidden = byId("restart").hidden = !view.may.host;
@@ -57,6 +56,7 @@ const closing = (work) => (event) => {
   work(event);
 };
 
+byId("rules").onclick = () => window.open(`${location.pathname}/rules`, "_blank", "noopener");
 byId("open-menu").onclick = openMenu;
 byId("close-menu").onclick = () => menu.close();
 byId("save").onclick = closing(save);

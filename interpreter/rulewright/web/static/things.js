@@ -51,7 +51,7 @@ const isTile = ({ role, token, text }, catalogue) =>
   role === "content" && token.kind && !catalogue.isCube(token) && text.length > 2;
 
 function choosable({ token }, catalogue) {
-  return { ...paint(token.colour), ...(!catalogue.isCube(token) && standsFor(token.kind, token.name)) };
+  return { ...paint(token.colour), ...(!catalogue.isCube(token) && standsFor(token)) };
 }
 
 function drawThing(thing, centre, radius, catalogue) {
@@ -69,17 +69,17 @@ function drawThing(thing, centre, radius, catalogue) {
     svg("circle.shadow", { r: radius, cy: radius * 0.12 }),
     svg("circle.body", { r: radius }),
     svg("text", { "font-size": fitted(text, radius * 1.65, radius * (isStone ? 0.9 : 1.1)) }, text),
-    load && svg("g.load", { transform: `translate(${radius * 0.55},${-radius * 0.75})` },
-      svg("circle", { r: radius * 0.58 }), svg("text", { "font-size": fitted(load, radius, radius * 0.8) }, load)),
-    !isStone && svg("circle.glow", { r: radius + 1 }));
+    load && svg("g.load", { transform: `translate(${radius * 0.75},${-radius * 0.85})` },
+      svg("circle", { r: radius * 0.55 }), svg("text", { "font-size": fitted(load, radius, radius * 0.8) }, load)),
+    !isStone && [svg("circle.halo", { r: radius + 1 }), svg("circle.glow", { r: radius + 1 })]);
 }
 
 function drawTile(thing, size, catalogue) {
   const { sheet, row } = catalogue.rowOf(thing.token) ?? {};
   const lines = catalogue.entries(thing.token).slice(0, MOST_LINES)
     .map(({ name, value }) => (value.tokens.length > 1 ? `${name} ×${value.tokens.length}` : `${name} ${value.text}`));
-  const half = size / 2 - 1;
-  const box = { x: -half, y: -half, width: 2 * half, height: 2 * half, rx: 6 };
+  const half = size / 2 + 0.5;
+  const box = { x: -half, y: -half, width: 2 * half, height: 2 * half, rx: 2 };
   const first = -lines.length * size * 0.072;
   return svg("g.thing.tile", { ...paint(row && tint(sheet, row)), ...choosable(thing, catalogue) },
     svg("rect.body", box),

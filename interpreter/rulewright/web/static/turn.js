@@ -1,8 +1,7 @@
 // Draws the turn's panel: who is asked, the phase with its docs, and each action with what may be chosen for it.
 
-import { keyOf } from "./catalogue.js";
 import { html, spaced } from "./dom.js";
-import { leading } from "./lighting.js";
+import { isAtHand, leading } from "./lighting.js";
 import { paint } from "./paint.js";
 import { cube } from "./values.js";
 
@@ -45,6 +44,16 @@ export function drawAdvice(advice, play) {
       effort !== null && html("small", {}, ` ${Math.round(effort * 100)}% of its search`))));
 }
 
+/** What a click would lead to: the changes that a whole move makes, or what there is to choose after it. */
+export function drawPreview(next, previews) {
+  const [offer, other] = next.offers;
+  if (!offer || other) return null;
+  const rest = next.move
+    ? Object.hasOwn(previews, next.move) && previews[next.move]
+    : !next.picked.length && `then ${next.options(offer).join(", ")}`;
+  return [html("b", {}, spaced([offer.action, ...next.words, ...next.picked].join(" "))), rest && ` ${spaced(rest)}`];
+}
+
 export function drawChoice(choice, catalogue) {
   return [
     choice.before && leading(html("button.option.quiet.go-back", {}, "‹ Back"), () => choice.before),
@@ -60,7 +69,6 @@ function drawOffer(choice, offer, catalogue) {
     ? html("b.action", {}, title)
     : button(parameter ? ".action" : ".action.final", { "data-action": offer.action }, () => choice.only(offer), title);
   const options = choice.options(offer);
-  const isLit = (word) => catalogue.onBoards.has(keyOf(parameter.kind, word)) || catalogue.inHand(parameter.kind, word);
   const drawOption = (word) => {
     const token = catalogue.token(parameter.kind, word);
     const properties = { ...paint(token.colour), "data-word": word, title: catalogue.describe(token) };
@@ -71,7 +79,7 @@ function drawOffer(choice, offer, catalogue) {
   return html("div.offer", { "data-offer": offer.action },
     html("div.row", {}, head,
       parameter && parameter.name.length > 1 && html("i", {}, spaced(parameter.name)),
-      options.length > MOST_LISTED && options.every(isLit)
+      options.length > MOST_LISTED && options.every((word) => isAtHand(parameter.kind, word))
         ? html("span.aside", {}, `choose from the ${options.length} that are lit`)
         : options.map(drawOption)),
     parameter?.pick && html("div.row", {},

@@ -14,7 +14,7 @@ export function drawValue(value, catalogue, choosable = false) {
   const tokens = value.tokens.flatMap((token) =>
     token.copies <= MOST_REPEATED ? Array(token.copies).fill({ ...token, copies: 1 }) : token,
   );
-  return html("span.value", {}, tokens.map((token) => drawToken(token, catalogue, choosable)));
+  return html(value.count === null ? "span.value" : "span.value.several", {}, tokens.map((token) => drawToken(token, catalogue, choosable)));
 }
 
 export function cube(token) {
@@ -33,7 +33,7 @@ function drawToken(token, catalogue, choosable) {
   if (!token.kind) return [html(/^-?\d+$/.test(token.label) ? "b.number" : "b", {}, token.label), times];
   const properties = {
     ...paint(token.colour),
-    ...(choosable && standsFor(token.kind, token.name)),
+    ...(choosable && standsFor(token)),
     title: catalogue.describe(token),
   };
   if (!catalogue.cardKinds.has(token.kind)) return html("span.chip", properties, spaced(token.label), times);

@@ -1,0 +1,127 @@
+"""Real servers on loopback, and a plain HTTP client for each link."""
+
+import http.client
+import json
+import threading
+from pathlib import Path
+from types import SimpleNamespace
+from urllib.parse import urlsplit
+
+import pytest
+
+import rulewright
+from rulewright.api import files
+
+PATIENCE = 60
+
+DUEL = """\
+## Two cards each. The higher card takes the trick.
+game "Duel" for 2 players
+
+kind Card: ant, bee, cat, dog, elk, fox
+
+state deck: set of Card = Card seen by nobody
+state trick: list of Card max 2
+each Player has
+    hand: set of Card seen by self
+    tricks: count
+
+rank p by p.tricks
+
+phase main:
+    repeat 2:
+        for p in Player: p.hand += draw(deck)
+    repeat 2:
+        for me in Player: follow(me)
+        let taker = Player.p1 if trick[1].index > trick[2].index else Player.p2
+        taker.tricks += 1
+        trick = []
+
+## Each player adds a card to the trick.
+phase follow(me: Player):
+    ask me:
+        action play(card in me.hand):
+            me.hand -= card
+            trick += card
+"""
+
+
+class Link:
+    def __init__(self, url):
+        parts = urlsplit(url)
+        self.url, self.port, self.path = url, parts.port, parts.path
+
+    def open(self, method, path, body=None, headers=None):
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)
+        connection.request(method, path, body, {"connection": "close", **(headers or {})})
+        return connection.getresponse()
+
+    def post(self, command, body=None, headers=None, query="", **words):
+        headers = {"content-type": "application/json", **(headers or {})}
+        body = json.dumps(words) if body is None else body
+        with self.open("POST", f"{self.path}/{command}?{query}", body, headers) as response:
+            return response.status, response.read().decode()
+
+    def views(self, query=""):
+        with self.open("GET", f"{self.path}/events?{query}") as response:
+            assert response.status == 200
+            yield from (json.loads(line[5:]) for line in response if line.startswith(b"data:"))
+
+    def view(self, until=lambda view: True, query=""):
+        for view in self.views(query):
+            if until(view):
+                return view
+        raise AssertionError("the stream ended")
+
+    def act(self, command, query="", **words):
+        """On the position as it stands."""
+        return self.post(command, query=query, position=self.view()["position"], **words)
+
+
+@pytest.fixture
+def link():
+    return Link
+
+
+@pytest.fixture
+def duel(tmp_path):
+    path = tmp_path / "duel.rules"
+    path.write_text(DUEL)
+    return path
+
+
+@pytest.fixture
+def serve(tmp_path):
+    """Starts a table whose bots do not pause. It has a `Link` for each role, its `table`, and its `warnings`."""
+    pytest.importorskip("starlette")
+    pytest.importorskip("uvicorn")
+    from rulewright.web.revisions import Revisions
+    from rulewright.web.room import Room
+    from rulewright.web.server import Server, listen, site_of
+    from rulewright.web.store import Links, Store
+    from rulewright.web.table import Table
+
+    running = []
+
+    def start(game, seats=None, moves=(), origin=None, **settings):
+        match = rulewright.load(game, **settings).start(seed=1)
+        for move in moves:
+            match.play(move)
+        store, warnings = Store(tmp_path / "tables", "table", len(running)), []
+        table = Table(store, Links(), match, seats or ["human"] * match.game.players, warnings.append)
+        listener = listen("127.0.0.1", 0, 0)
+        room = Room(table, Revisions([Path(files.open_game(game).name).absolute()]), pace=0)
+        server = Server(room, site_of(listener, "127.0.0.1", origin)[0])
+        base = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        links = {role: Link(base + path) for role, path in table.paths().items()}
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        running.append((server, thread, store))
+        return SimpleNamespace(**links, table=table, warnings=warnings)
+
+    yield start
+    for server, thread, store in running:
+        server.should_exit = True
+        thread.join(PATIENCE)
+        store.close()
+        assert not thread.is_alive()
