@@ -368,11 +368,23 @@ class Writer:
             target = self.pick(name, name, f"{name}.next")
             change = self.pick(f"owner = {self.leaf(PLAYER)}", f"lit = not {name}.lit", "paint = some_colour")
             return [f"for {name} in Cell if {test}: {target}.{change}"]
+        if self.random.random() < 0.3:
+            return self.slide(role, name)
         source = self.source(type.item, 2) if type != CELL else self.expression(Type("Cell", self.pick(*SHAPES)), 2)
         if self.random.random() < 0.15:
             type = Type(type.item, self.pick("set", "bag"))
             source = self.picks(type, 1)
         return [f"for {name} in {source}:", *self.within([(name, type, False)], lambda: self.block(role, depth, True))]
+
+    def slide(self, role, cell):
+        run, start = self.name(), self.expression(CELL, 1)
+        way = self.pick("north", "southwest", "west", "northeast")
+        tests = self.within([(cell, CELL, False)], lambda: [self.test(cell, CELL, 0) for _ in range(2)])
+        lines = [f"let {run}: set of Cell = {{}}", f"for {cell} in ray({start}, {way}):", f"    if {tests[0]}: break"]
+        if role != "rule" and self.random.random() < 0.5:
+            lines += [f"    if {tests[1]}:", f"        one_cell = {cell}", "        break"]
+        self.locals.append((run, Type("Cell", "set"), True))
+        return [*lines, f"    {run} += {cell}", *[f"set_cell += {run}"] * (role != "rule")]
 
     def action(self, depth, in_loop):
         mark, parameters, head = len(self.locals), [], []

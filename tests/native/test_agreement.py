@@ -11,6 +11,7 @@ from native.programs import random_game
 from rulewright.bots.compiled import Compiled
 from rulewright.bots.simulator import OVER
 from rulewright.native import jit
+from rulewright.native.ir import code
 from support import BUNDLED, EXAMPLES, game_of
 
 GAMES = [*BUNDLED, *sorted(EXAMPLES.glob("*.rules"))]
@@ -57,12 +58,14 @@ def test_a_generated_game_goes_the_same_on_both(random):
         pair.replay(seed, limit=30)
 
 
-@pytest.mark.parametrize("name", ["connect_four", "hex", "hearts"])
-def test_a_plainer_processor_plays_the_very_same_games(name, monkeypatch):
+@pytest.mark.parametrize("name", ["connect_four", "hex", "hearts", "amyitis"])
+def test_unoptimised_code_for_a_plainer_processor_plays_the_very_same_games(name, monkeypatch):
     graph, seeds = rulewright.load(name).graph, np.arange(200)
     expected = Compiled(graph).games(seeds).columns
     plain = jit.Host(jit.host().llvm, jit.host().triple, processor="", features="")
     monkeypatch.setattr(jit, "host", lambda: plain)
+    monkeypatch.setattr(code, "_MOST_INLINED", 0)
+    monkeypatch.setattr(code, "_MOST_OPTIMISED", 0)
     assert np.array_equal(Compiled(graph).games(seeds).columns, expected)
 
 

@@ -43,6 +43,27 @@ GAMES = {
         action go(t in Town - reached): reached = region(t, Town - reached)
         action link(t in reached): t.neighbours += t.next
     """,
+    "slides over a wide board with a hole": """
+        kind Ground: x
+        board Cell: map of ground: Ground
+            | x x x x x x x x x x x x x x x x x x x x x x x x |
+            | x x x x x . x x x x x x x x x x x x x x x x x x |
+            | x x x x x x x x x x x x x x x x x x x x x x x x |
+        each Cell has wall: bool = self.index % 7 == 1
+        state at: Cell = r2
+        rule reach(start: Cell):
+            let found: set of Cell = {}
+            for d in Direction:
+                for c in ray(start, d):
+                    if c.wall: break
+                    found += c
+            return found
+        ---
+        action go(to in reach(at)): at = to
+        action build(c: Cell, to in reach(c)):
+            require c.wall
+            to.wall = true
+    """,
     "texts": """
         kind Card:
             | name | title |

@@ -44,14 +44,21 @@ def holds_text(type: Type) -> bool:
     return holds_text(type.item) if isinstance(type, CollectionType) else isinstance(required(type), TextType)
 
 
+def _checks(graph: Graph) -> list[ex.Expression]:
+    return [part for invariant in graph.invariants for part in descendants(invariant.check.condition)]
+
+
+def in_use(graph: Graph) -> list[flow.Routine]:
+    """Every routine that playing or judging a game can run, each after those that it calls."""
+    checked = [part.rule for part in _checks(graph) if isinstance(part, ex.Apply)]
+    viewers = [secret.viewers for secret in graph.secrets]
+    return reachable([*checked, *viewers, *graph.rank, *graph.guide, *graph.measures, graph.main])
+
+
 def texts_of(graph: Graph) -> list[str]:
     """Every text that an expression can give, in order."""
-    checks = [part for invariant in graph.invariants for part in descendants(invariant.check.condition)]
-    called = [part.rule for part in checks if isinstance(part, ex.Apply)]
-    roots = [graph.main, *called, *graph.rank, *graph.guide, *graph.measures]
-    roots += [secret.viewers for secret in graph.secrets]
     pending: list[Value] = [field.initial for field in graph.fields if holds_text(field.type)]
-    for part in (*checks, *parts_of(reachable(roots))):
+    for part in (*_checks(graph), *parts_of(in_use(graph))):
         if isinstance(part, ex.Constant | ex.Lookup) and holds_text(part.type):
             pending.append(part.value if isinstance(part, ex.Constant) else part.table.values)
     texts = set()

@@ -20,6 +20,7 @@ FREE_COST = 16_384
 _COST_OF_FUEL = 64
 _COST_OF_FREE_FUEL = 1024
 _MOST_INLINED = 350
+_MOST_OPTIMISED = 15_000
 _MOST_ON_STACK = 512
 _MOST_REMEMBERED = 1_000
 
@@ -67,8 +68,9 @@ class Code:
         self.place(self.stopped)
         stops = self.live
         self._terminate("ret i1 true")
+        # LLVM's time grows much faster than the length of a function.
         if len(self._lines) > _MOST_INLINED:
-            attributes += " noinline"  # LLVM's time grows faster than the length of a function.
+            attributes += " noinline optnone" if len(self._lines) > _MOST_OPTIMISED else " noinline"
         name = export or self.module.fresh("function")
         parameters = ", ".join(["ptr noalias %state", "ptr noalias %work", *(pointer.ref for pointer in self.pointers)])
         head = f"define {'' if export else 'internal '}i1 @{name}({parameters}) nounwind {attributes} {{"
@@ -122,7 +124,8 @@ class Code:
         name = self.module.fresh("%s")
 
         def allocate(size: int) -> None:
-            if size <= _MOST_ON_STACK:
+            if size <= min(_MOST_ON_STACK, self.module.stack_left):
+                self.module.stack_left -= size
                 self._entry.append(f"{name} = alloca [{size} x i8], align 8")
             else:
                 self._entry.append(f"{name} = getelementptr i8, ptr %work, i64 {self.module.workspace.reserve(size)}")

@@ -7,6 +7,7 @@ from attrs import frozen
 from rulewright.native.formats import round_up
 
 _ESCAPES = [f"\\{byte:02X}" for byte in range(256)]
+_STACK = 1 << 18
 UNLIKELY = "!prof !1"
 
 
@@ -39,6 +40,7 @@ class Module:
     def __init__(self, workspace: Space, has_bmi2: bool) -> None:
         self.workspace = workspace
         self.has_bmi2 = has_bmi2
+        self.stack_left = _STACK
         self.definitions: list[str] = []
         self.declarations: dict[str, str] = {}
         self.helpers: dict[str, Function] = {}

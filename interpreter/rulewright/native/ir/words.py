@@ -160,8 +160,14 @@ class Word:
             return self.code.num(max(first, 0))
         return self._intrinsic("cttz", "i1 true").number(first, self.maybe.bit_length() - 1)
 
-    def leading_zeros(self) -> Num:
-        return self._intrinsic("ctlz", "i1 false").number(0, self.width)
+    def below_lowest(self) -> Word:
+        """The places below every set bit."""
+        return ~self & (self + -1)
+
+    def above_highest(self) -> Word:
+        """The places above every set bit."""
+        highest = -(self | 1)._intrinsic("ctlz", "i1 true").number(0, self.width - 1) + (self.width - 1)
+        return ~self & (Word.of(self.code, -1, self.width) << highest)
 
     def without_lowest(self) -> Word:
         return self & (self + -1)

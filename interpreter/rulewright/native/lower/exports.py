@@ -28,7 +28,7 @@ class Source:
 
 def write_program(layout: Layout, has_bmi2: bool) -> Source:
     program, effects = Program(layout, has_bmi2, write_rule), Effects()
-    for routine in survey.reachable([program.graph.main]):
+    for routine in survey.in_use(program.graph):
         if routine.role != "rule":
             program.functions[routine] = RoutineWriter(program, routine, effects).write()
         elif not program.inlines(routine):

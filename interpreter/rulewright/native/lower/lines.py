@@ -47,10 +47,7 @@ def _run_by_masks(cell: Num, cells: Word, onward: list[int], back: list[int]) ->
     """Cells rise in order along a line, so a run ends at the lowest gap ahead and at the highest gap behind."""
     table = cell.code.table(b"".join(NUMBER.pack(ray - (ray >> 63 << 64)) for ray in (*onward, *back)))
     ahead, behind = (table.at(cell + start, NUMBER.size).word() for start in (0, len(onward)))
-    gaps = ahead & ~cells
-    before_gap = ~gaps & (gaps + -1)
-    from_gap = Word.of(cell.code, -1) << -((behind & ~cells) | 1).leading_zeros().known(0, 63) + 63
-    return ((ahead & before_gap) | (behind & from_gap & cells)).count()
+    return ((ahead & (ahead & ~cells).below_lowest()) | (behind & (behind & ~cells).above_highest())).count()
 
 
 def _run_by_steps(cell: Num, cells: Collection, steps: list[int]) -> Num:

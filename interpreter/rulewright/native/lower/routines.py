@@ -24,6 +24,7 @@ from rulewright.native.lower.fields import region_of
 from rulewright.native.lower.idle_passes import skip_idle_passes
 from rulewright.native.lower.paths import Effects, Paths, defined_by
 from rulewright.native.lower.program import Program, Rule, pass_arguments
+from rulewright.native.lower.slides import slide
 from rulewright.native.lower.variables import Variables
 from rulewright.native.values.building import Slot, roomy, store
 from rulewright.native.values.sparse import load
@@ -132,7 +133,8 @@ class RoutineWriter:
             case flow.Pass():
                 self.code.burn(1)
             case flow.Iterate(cursor, source):
-                items = skip_idle_passes(scope, self.paths, self.effects, node, scope.source(source))
+                items = slide(self.variables, node, scope.source(source))
+                items = skip_idle_passes(scope, self.paths, self.effects, node, items)
                 self._cursors[cursor.slot] = open_cursor(self.variables, cursor, items)
             case flow.Call():
                 self._call(at, node)

@@ -1,0 +1,76 @@
+"""Sliding along a ray in one go: the passes of a loop that only gather cells until something is in the way."""
+
+from itertools import pairwise
+
+from rulewright.graph import flow
+from rulewright.graph.expressions import Expression, Local, Lookup, Op, Operation, Variable
+from rulewright.graph.types import BOOL, CollectionType, MemberType, Shape
+from rulewright.native.formats import MOST_BITS, scalar_of
+from rulewright.native.lower.constants import Constants
+from rulewright.native.lower.fields import position
+from rulewright.native.lower.narrowing import conjuncts, narrow, negated
+from rulewright.native.lower.variables import Variables
+from rulewright.native.values.building import as_bits, as_row
+from rulewright.native.values.collection import Collection, as_collection, as_number
+from rulewright.native.values.dense import Bits, Interval
+
+
+class _Slide:
+    """A loop's body, read as tests that leave the loop, and then sets that gather its variable."""
+
+    def __init__(self, nodes: tuple[flow.Node, ...], loop: set[int], advance: flow.Advance) -> None:
+        self.tests: list[Expression] = []
+        self.exits: set[int] = set()
+        self.gathering: list[Variable] = []
+        node = nodes[advance.body]
+        while isinstance(node, flow.Branch) and (node.then in loop) != (node.otherwise in loop):
+            stays = node.then in loop
+            self.tests += conjuncts(node.condition if stays else negated(node.condition))
+            self.exits.add(node.otherwise if stays else node.then)
+            node = nodes[node.then if stays else node.otherwise]
+        while isinstance(node, flow.Assign) and (gatherer := _gatherer(node, advance.variable)):
+            self.gathering.append(gatherer)
+            node = nodes[node.next]
+        self.is_whole_body = node is advance
+
+
+def _gatherer(node: flow.Assign, item: Variable) -> Variable | None:
+    match node.place, node.value:
+        case Local(place), Operation(Op.JOIN, (Local(same), Operation(Op.ITEMS, (Local(added),)))):
+            is_set = isinstance(place.type, CollectionType) and place.type.shape is Shape.SET
+            return place if is_set and (same, added) == (place, item) else None
+    return None
+
+
+def slide(variables: Variables, start: flow.Iterate, source: Collection) -> Collection:
+    """If the loop is a slide, makes all of the passes before the one that leaves it. Gives the items that remain."""
+    scope, paths, code = variables.scope, variables.paths, variables.code
+    advance, lookup = paths.nodes[start.next], start.source
+    if not (isinstance(advance, flow.Advance) and isinstance(lookup, Lookup) and source.shape is Shape.LIST):
+        return source
+    cell, body = advance.variable, _Slide(paths.nodes, paths.loops.get(start.next, set()), advance)
+    if not (body.is_whole_body and isinstance(cell.type, MemberType) and scalar_of(cell.type).span <= MOST_BITS):
+        return source
+    if any(each.slot in scope.program.free_slots(test) for each in body.gathering for test in body.tests):
+        return source
+    rays = scope.program.table(lookup.table).values
+    rising = [all(a < b for a, b in pairwise(ray)) for ray in rays]
+    if not all(rises or all(a > b for a, b in pairwise(ray)) for rises, ray in zip(rising, rays, strict=True)):
+        return source
+
+    index, universe = position(code, lookup.table.axes, scope.numbers(lookup.keys)), scalar_of(cell.type)
+    as_sets = Constants([sorted(ray) for ray in rays], CollectionType(Shape.SET, cell.type))
+    ray = as_bits(as_collection(as_sets.get(code, index)), universe)
+    passing = narrow(scope, cell, ray, body.tests)
+    if passing.remaining:
+        return source
+    gaps = ray.word & ~as_bits(passing.items, universe).word
+    rises = as_number(Constants(rising, BOOL).get(code, index))
+    run = ray & Bits(gaps.above_highest().unless(rises, gaps.below_lowest()), universe)
+    for gatherer in body.gathering:
+        variables.define(gatherer, as_bits(as_collection(scope.variable(gatherer)), universe) | run)
+    if body.exits <= {advance.done}:
+        code.burn(run.count() + gaps.any())
+        return Interval(code.num(1), code.num(0))
+    code.burn(run.count())
+    return as_row(source).part(run.count(), source.count())
