@@ -81,6 +81,7 @@ def test_rounding_hides_neither_a_rare_event_nor_a_sure_change():
         "100.0%",
     ]
     assert change_of(Estimate(0.01, 0.0002, 0.02), True) == ("+1.00", "+0.02 to +2.00")
+    assert change_of(Estimate(0.01, -0.0002, 0.02), True) == ("+1.0", "-0.0 to +2.0")
 
 
 def test_plots_are_to_scale():

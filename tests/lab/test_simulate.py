@@ -180,3 +180,20 @@ def test_a_games_own_table_is_not_overwritten(tmp_path):
     assert "one of its tables" in call("simulate", game, "--csv", table, status=2).stderr
     assert table.read_text() == "name,points\nace,1\n"
     assert report("simulate", game, "--games", 3, "--engine", "interpreter")["mean_decisions"] == 0
+
+
+@pytest.mark.parametrize(("players", "words"), [(1, "The player wins {}"), (3, "The players all win together in {}")])
+def test_a_solo_or_cooperative_game_is_told_by_how_often_it_is_won(players, words, tmp_path):
+    rules = "phase main:\n    ask p1:\n        action good: win Player\n        action bad: win nobody\n"
+    (game := tmp_path / "game.rules").write_text(f'game "G" for 1..3 players\n{rules}')
+    data = report("simulate", game, "--players", players, "--games", 100, "--engine", "interpreter", "--seed", 1)
+    assert data["summary"][0].startswith(words.format(f"{sum(seat['win_share'] for seat in data['seats']):.1%}"))
+    assert data["summary"][1] == "Every game took 1 decision."
+
+
+def test_a_game_that_fails_before_its_first_step_is_reported_but_has_no_save(tmp_path):
+    (game := tmp_path / "game.rules").write_text(
+        'game "G" for 2 players\nstate n: 0..2 = 1\nphase main: n += players\n'
+    )
+    assert report("simulate", game, "--games", 3, "--bots", "auto", status=1)["errors"] == 3
+    assert "before its first step" in call("simulate", game, "--save", 1, tmp_path / "a.json", status=1).stderr

@@ -41,7 +41,20 @@ MINUTE = 90
 """Of one nominal core: with loading and compiling, about a minute on two."""
 _MOST_JOBS = 1024
 
-GAME_NUMBER = click.IntRange(1, MOST_GAMES)
+
+class _Count(click.ParamType):  # type: ignore[type-arg]  # Older releases of click take no argument.
+    """A range whose far bound would only clutter the help."""
+
+    name = "integer"
+
+    def __init__(self, fewest: int, most: int) -> None:
+        self._range = click.IntRange(fewest, most)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> object:
+        return self._range.convert(value, param, ctx)
+
+
+GAME_NUMBER = _Count(1, MOST_GAMES)
 
 
 @frozen
@@ -80,22 +93,25 @@ def experiment_options(default_bots: str) -> Callable[[Command], Command]:
         click.option("--games", type=GAME_NUMBER, metavar="N", help="How many to play; by default, what time allows."),
         click.option("--bots", default=default_bots, show_default=True, metavar="BOT,...", help=bots),
         seed_option,
-        click.option("--engine", type=click.Choice(["native", "interpreter"]), default="native", show_default=True),
+        click.option(
+            "--engine",
+            type=click.Choice(["native", "interpreter"]),
+            default="native",
+            help="What plays; native by default.",
+        ),
         click.option(
             "--max-decisions",
-            type=click.IntRange(1, 10**9),
+            type=_Count(1, 10**9),
             metavar="N",
             help=f"Gives up on a longer game; by default {STEP_LIMIT:,} at random, else {contests.DECISION_LIMIT:,}.",
         ),
         click.option(
             "--sample",
-            type=click.IntRange(0, MOST_GAMES),
+            type=_Count(0, MOST_GAMES),
             metavar="N",
             help="Takes half-time, points and moves from the first N games; by default all, or up to 2,000 at random.",
         ),
-        click.option(
-            "--jobs", type=click.IntRange(1, _MOST_JOBS), metavar="N", help="Processes; by default, one a core."
-        ),
+        click.option("--jobs", type=_Count(1, _MOST_JOBS), metavar="N", help="Processes; by default, one a core."),
         click.option("--cluster", metavar="ADDRESS", help="Plays on the workers of a Dask scheduler."),
         click.option("--fail-if", multiple=True, metavar="CONDITION", help="Exits with 1 if surely so: 'seat > 55%'."),
         click.option("--json", "as_json", is_flag=True, help="Prints the report as JSON."),

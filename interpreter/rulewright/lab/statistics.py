@@ -69,6 +69,12 @@ class Results:
     def scored(self) -> bool:
         return bool(self.plan.version.game.graph.rank)
 
+    @property
+    def won_together(self) -> bool:
+        """Whether some games were won, and each of those by all the players, as in a solo or cooperative game."""
+        decided, part = self.tally.finished - self.tally["draws",].x, whole_win(len(self.seats)) // len(self.seats)
+        return decided > 0 and all(self.tally["seat", at].xx == decided * part**2 for at in range(len(self.seats)))
+
     def seats_held(self, bot: str) -> int:
         return sum(str(each) == bot for each in self.plan.bots)
 

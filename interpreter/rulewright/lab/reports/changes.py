@@ -38,12 +38,13 @@ def comparison_findings(study: Study) -> list[str]:
 
 def _balance(study: Study) -> Iterator[str]:
     """Whether the seats are equal within each version, which is another question than whether they changed."""
-    judged = [each for each in study.versions if len(each.seats) > 1 and each.edges("seat")]
+    judged = [each for each in study.versions if each.edges("seat") and not each.won_together]
     uneven = [(each.plan.version.label, text) for each in judged if (text := uneven_seats(each, RISK / len(judged)))]
     if len(study.versions) == 2:
         yield from (f"In {label}, {text}." for label, text in uneven)
     elif uneven:
-        yield f"The seats do not have equal chances with {listed((label for label, _ in uneven), 4)}."
+        rest = "; with the rest, that cannot be told" * (len(uneven) < len(judged))
+        yield f"The seats do not have equal chances with {listed((label for label, _ in uneven), 4)}{rest}."
     if judged and not uneven:
         yield "No seat is surely ahead or behind in any version."
 
@@ -65,11 +66,10 @@ def _overview(study: Study) -> Iterator[str]:
         yield f"No game of {listed(idle, 4, 'or')} finished, so little can be compared."
     sure = Counter(each.version for each in study.differences if each.sure)
     figures = counted(len(by_statistic(study.differences)), "figure")
-    if len(others) == 1 and sure:
-        yield f"{others[0]} surely differs from {first} in {sure[1]:,} of the {figures} compared."
-    elif sure:
-        counts = listed((f"{count:,} with {labels[at]}" for at, count in sure.items()), 6)
-        yield f"Of {figures}, the number that surely differ from {first} is {counts}."
+    if sure:
+        (at, count), *rest = sure.items()
+        also = f"; {listed((f'{labels[other]} in {own:,}' for other, own in rest), 6)}" if rest else ""
+        yield f"{labels[at]} surely differs from {first} in {count:,} of the {figures} compared{also}."
     if alike := [label for at, label in enumerate(others, 1) if not sure[at] and not {label, first} & set(idle)]:
         yield f"These games cannot tell {listed(alike, 6, 'or')} from {first} in any of the {figures} compared."
     if len({len(each.seats) for each in study.versions}) > 1:
@@ -94,7 +94,7 @@ def _family(difference: Difference) -> str:
 
 def _importance(difference: Difference) -> tuple[int, bool, float]:
     family = _family(difference)
-    rank = _TOLD_FIRST.index(family) if family in _TOLD_FIRST else len(_TOLD_FIRST)
+    rank = _TOLD_FIRST.index(family) if family in _TOLD_FIRST else len(_TOLD_FIRST) + (not difference.main)
     size = abs(difference.change.value) if family in ("points", "seat") else clearness_of(difference.change)
     return rank, difference.statistic.name == "score.winners", -size
 

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from rulewright.lab.intervals import RISK
+from rulewright.lab.intervals import RISK, Estimate
 from rulewright.lab.reports.study import caveat
 from rulewright.lab.reports.words import counted, figure, listed, with_bounds
 from rulewright.lab.statistics import Edge, Results
@@ -19,7 +19,8 @@ _VAGUE = 0.5
 def findings_of(results: Results) -> list[str]:
     if not results.tally.finished:
         return ["No game finished, so there is nothing to measure."]
-    return [*_balance(results), *_bots(results), *_course(results), *_unused(results), caveat(results.plan)]
+    wins = _together(results) if results.won_together else [*_balance(results), *_bots(results), *_ties(results)]
+    return [*wins, *_course(results), *_unused(results), caveat(results.plan)]
 
 
 def uneven_seats(results: Results, risk: float = RISK) -> str:
@@ -27,11 +28,16 @@ def uneven_seats(results: Results, risk: float = RISK) -> str:
     return _uneven(results, "seat", results.edges("seat", risk))
 
 
+def _together(results: Results) -> Iterator[str]:
+    lost, alone = results["draws"], len(results.seats) == 1
+    if lost and (lost.value or not (alone and results.scored)):
+        won = with_bounds(Estimate(1 - lost.value, 1 - lost.high, 1 - lost.low), True)
+        yield f"The player wins {won} of games." if alone else f"The players all win together in {won} of games."
+
+
 def _balance(results: Results) -> Iterator[str]:
     edges = results.edges("seat")
-    if len(results.seats) == 1 and (wins := results[f"seat.{results.seats[0]}"]):
-        yield f"The player wins {with_bounds(wins, True)} of games."
-    elif not edges:
+    if not edges:
         yield "Nobody won any game."
     elif uneven := uneven_seats(results):
         yield f"The seats do not have equal chances: {uneven}."
@@ -69,12 +75,15 @@ def _bots(results: Results) -> Iterator[str]:
         yield f"The bots are not equal: {uneven}." if uneven else f"No bot is surely stronger. {_unseen(edges)}"
 
 
-def _course(results: Results) -> Iterator[str]:
-    draws, length, spread = results["draws"], results["decisions"], results.tally.histograms["decisions"]
-    if draws and 0 < draws.value < 1 and len(results.seats) > 1:
+def _ties(results: Results) -> Iterator[str]:
+    if (draws := results["draws"]) and 0 < draws.value < 1:
         yield f"Nobody wins {with_bounds(draws, True)} of games."
     if (shared := results["shared_wins"]) and shared.value >= _OFTEN:
         yield f"The win is shared in {with_bounds(shared, True)} of games."
+
+
+def _course(results: Results) -> Iterator[str]:
+    length, spread = results["decisions"], results.tally.histograms["decisions"]
     if spread.lowest == spread.highest:
         yield f"Every game took {counted(spread.lowest, 'decision')}."
     elif length:

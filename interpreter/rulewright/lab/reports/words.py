@@ -29,8 +29,9 @@ def _places(value: float, is_share: bool) -> int:
     return max(1, min(6, -math.floor(math.log10(gap) + 1e-6))) if gap else 1
 
 
-def _digits(value: float, places: int, is_share: bool, sign: str = "") -> str:
-    return f"{value * 100 if is_share else value:{sign}z,.{places}f}"
+def _digits(value: float, places: int, is_share: bool, sign: str = "z") -> str:
+    """With the sign "+", a bound just below 0 keeps its minus, and so shows that the interval holds 0."""
+    return f"{value * 100 if is_share else value:{sign},.{places}f}"
 
 
 def figure(value: float, is_share: bool) -> str:
