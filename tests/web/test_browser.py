@@ -160,6 +160,15 @@ def test_a_piece_and_then_a_cell_are_lit_on_a_phone(serve, visit):
     logged(page, f"walk {piece} {cell}")
 
 
+def test_a_column_is_chosen_where_the_disc_would_land(serve, visit):
+    page = visit(serve("connect_four", moves=["drop 4"]).host)
+    assert lit(page, "svg") == set("1234567")
+    page.locator('.lit[data-stands-for$=":d2"]').click()
+    logged(page, "drop 4")
+    page.locator('.lit[data-stands-for$=":a1"]').click()
+    expect(page.locator("#log .move b")).to_have_text(["drop 1", "drop 4", "drop 4"])
+
+
 MARKUP = "<img src=x onerror=alert(1)><script>alert(1)</script>"
 WORKSHOP = f"""\
 ## {MARKUP}
@@ -204,8 +213,7 @@ def test_picks_borders_and_corners_in_a_game_whose_texts_are_markup_and_whose_ru
     for selector in ("h1", "#phase summary", "#log q", "#log .about", ".plaque dd"):
         expect(page.locator(selector).first).to_contain_text(MARKUP)
     assert page.locator("body img, body script").count() == 0
-    box = page.locator(".border.lit").bounding_box()
-    page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    click(page, "a1_b1", "svg")
     logged(page, "span a1_b1")
     rules.write_text(WORKSHOP.replace("spent += 2", "spent += 7"))
     page.get_by_role("button", name="Replay under the new rules").click()

@@ -117,6 +117,17 @@ def test_who_may_fill_a_seat_and_with_what(serve, tmp_path):
     assert served.table.match.over
 
 
+def test_the_host_takes_a_seat_back_until_its_link_is_opened_anew(serve):
+    served = serve("tic_tac_toe")
+    served.p2.view()
+    assert served.host.view()["plays"] == ["p1"]
+    served.host.post("seat", player="p2", sitter="here")
+    assert served.p2.view(query="again=yes")["notice"]["text"] == "The host gave seat p2 to the host's screen."
+    assert served.host.view()["plays"] == ["p1", "p2"]
+    served.p2.view()
+    assert served.host.view()["plays"] == ["p1"]
+
+
 def test_loading_keeps_the_game_that_it_replaces(serve):
     served = serve("tic_tac_toe", moves=["mark a1"])
     other = rulewright.load("tic_tac_toe").start()

@@ -84,7 +84,7 @@ def test_a_damaged_game_is_reported_and_new_puts_it_aside(run, duel, state):
 def test_damaged_links_are_made_again(run, duel, state, text):
     run(duel, "--port", 0)
     next(state.glob("tables/*/links.json")).write_text(text)
-    assert [len(key) for key in keys(run(duel, "--port", 0))] == [22] * 4
+    assert [len(key) for key in keys(run(duel, "--port", 0))] == [32] * 4
 
 
 def test_a_taken_port(run, duel):

@@ -4,6 +4,7 @@ The table is touched only from the event loop, so requests take turns and need n
 """
 
 import asyncio
+import copy
 import threading
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Future
@@ -118,10 +119,11 @@ class Room:
 
 
 def _detached(match: Match) -> Match:
-    """A copy for the bots' thread, as a machine serves one thread at a time."""
-    copy = match.copy()
-    copy.game = _with_own_machine(match.game)
-    return copy
+    """A copy for the bots' thread, as a machine serves one thread at a time, and writes its moves into a position."""
+    twin = match.copy()
+    twin.game = _with_own_machine(match.game)
+    twin.history[-1] = twin.history[-1]._replace(position=copy.copy(match.position))
+    return twin
 
 
 @lru_cache(maxsize=2)

@@ -70,7 +70,9 @@ class _Routes:
         visitor = self._visitor(request)
         if request.method == "HEAD":
             return Response()
-        visitor.arrive()
+        # A forgotten page that reconnects must not claim a seat which the host has taken back.
+        if "again" not in request.query_params:
+            visitor.arrive()
         length = None if "whole_log" in request.query_params else _LOG_LENGTH
 
         async def lines() -> AsyncIterator[str]:

@@ -17,7 +17,7 @@ from rulewright.api.match import Match
 from rulewright.diagnostics import Error, SaveError, printable
 
 _KEY_BYTES = 16
-_KEY = re.compile(r"[\w-]{22}", re.ASCII)
+_KEY = re.compile("[0-9a-f]{32}")
 
 
 @define
@@ -29,7 +29,7 @@ class Links:
     port: int | None = None
 
     def path(self, role: str) -> str:
-        return "/t/" + self.keys.setdefault(role, secrets.token_urlsafe(_KEY_BYTES))
+        return "/t/" + self.keys.setdefault(role, secrets.token_hex(_KEY_BYTES))
 
     def role_of(self, key: str) -> str | None:
         given = key.encode(errors="replace")

@@ -1,8 +1,14 @@
 """All that one page is sent, as JSON data. Whatever it says of the match comes from `present`, for that visitor."""
 
+from collections.abc import Iterator
+
+from attrs import evolve
+
 from rulewright import present
 from rulewright.api.match import Match, Moment
+from rulewright.evaluate import Fault
 from rulewright.graph.values import Json
+from rulewright.present.happenings import changes
 from rulewright.web.revisions import Revision
 from rulewright.web.table import HOST
 from rulewright.web.visitors import Visitor
@@ -30,7 +36,9 @@ class Chronicle:
 def view(visitor: Visitor, chronicle: Chronicle, log_length: int | None, revision: Revision | None) -> Json:
     table, match, is_host = visitor.table, visitor.table.match, visitor.role == HOST
     viewer = visitor.viewer if table.has_secrets else None
-    scene = present.as_json(present.scene(match, viewer))
+    scene = present.scene(match, viewer)
+    if not visitor.may_move:
+        scene = evolve(scene, offers=())
     moves = match.moves() if visitor.may_move else []
     first = max(0, len(match.history) - log_length) if log_length else 0
     return {
@@ -39,7 +47,8 @@ def view(visitor: Visitor, chronicle: Chronicle, log_length: int | None, revisio
         "viewer": visitor.viewer,
         "plays": visitor.seats,
         "awaited": visitor.awaited,
-        "scene": scene if visitor.may_move else scene | {"offers": []},
+        "scene": present.as_json(scene),
+        "landings": {} if table.has_secrets or len(moves) > _MOST_PREVIEWED else dict(_landings(match, scene)),
         "previews": {move: present.preview(match, move) for move in moves if len(moves) <= _MOST_PREVIEWED},
         "log": chronicle.since(first, match, viewer),
         "log_is_whole": not first,
@@ -51,3 +60,22 @@ def view(visitor: Visitor, chronicle: Chronicle, log_length: int | None, revisio
         "unsaved": table.unsaved and is_host,
         "revision": revision and {"id": revision.id, "mistakes": revision.mistakes if is_host else None},
     }
+
+
+def _landings(match: Match, scene: present.Scene) -> Iterator[tuple[str, Json]]:
+    """A number that always changes one cell of its own, as a column to drop into does, can be chosen on that cell."""
+    cells = {cell.name: cell.kind for board in scene.boards if not board.owner for cell in board.cells}
+
+    def cells_changed(move: str) -> list[str]:
+        try:
+            positions = match.position, match.game.machine.play(match.position, move)
+        except Fault:
+            return []
+        old, new = (present.Sight(match.game, position, None) for position in positions)
+        return list({change.subject for change in changes(old, new)} & cells.keys())
+
+    for offer in scene.offers:
+        if cells and [(each.kind, each.pick) for each in offer.parameters] == [(None, False)]:
+            changed = {word: cells_changed(f"{offer.action} {word}") for (word,) in offer.moves}
+            if len({found[0] for found in changed.values() if len(found) == 1}) == len(changed):
+                yield offer.action, {word: {"kind": cells[cell], "name": cell} for word, (cell,) in changed.items()}

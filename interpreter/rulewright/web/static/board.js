@@ -46,9 +46,11 @@ export function drawBoard(board, catalogue, recent) {
       !cell.things.length && svg("circle.dot", { r: 9 }));
   };
   const drawBorder = (border) => {
-    const ends = polygon(border.outline, 0.72);
-    return group("border", border, svg("polyline.reach", { points: ends }), svg("polyline.glow", { points: ends }),
-      drawAlong(border, catalogue));
+    const ends = polygon(border.outline, 0.66);
+    const [x, y] = border.outline[0];
+    const reach = polygon([[x, y], [-y * 0.45, x * 0.45], [-x, -y], [y * 0.45, -x * 0.45]], 1);
+    return group("border", border, svg("polygon.reach", { points: reach }), drawAlong(border, catalogue),
+      svg("polyline.glow", { points: ends }));
   };
   const drawCorner = (corner) =>
     group("corner", corner, svg("circle.reach", { r: 18 }), drawWithin(corner, 42, catalogue),
@@ -68,7 +70,8 @@ const range = (numbers) => [Math.min(...numbers), Math.max(...numbers)];
 const polygon = (outline, scale) => outline.map(([x, y]) => `${x * scale},${y * scale}`).join(" ");
 
 function describe(spot, catalogue) {
-  const things = spot.things.map(({ token, field }) => `${spaced(field.split(".").pop())} ${catalogue.describe(token)}`);
+  const things = spot.things.map(({ token, field }) =>
+    `${spaced(field.split(".").pop())} ${catalogue.describe(token)}`);
   return [spot.name, spot.ground && catalogue.describe(spot.ground), ...things].filter(Boolean).join("; ");
 }
 
@@ -86,7 +89,9 @@ function drawNames(cells, shape, margin) {
   const gap = 50 + margin * 0.62;
   const names = new Map();
   for (const [[x, y], [, letter, number]] of named) {
-    const [below, beside] = shape === "hex" ? [[x + gap * 0.55, y + gap * 0.96], [x - gap, y]] : [[x, bottom + gap], [left - gap, y]];
+    const [below, beside] = shape === "hex"
+      ? [[x + gap * 0.55, y + gap * 0.96], [x - gap, y]]
+      : [[x, bottom + gap], [left - gap, y]];
     if (!(names.get(letter)?.[1] > below[1])) names.set(letter, below);
     if (!(names.get(number)?.[0] < beside[0])) names.set(number, beside);
   }
@@ -103,5 +108,6 @@ function drawCaption(board, name, catalogue) {
     !catalogue.isCube(token) && texts.some((text) => text?.includes(token.symbol)));
   return (board.owner || legend.length > 0) && html("figcaption", {},
     board.owner && html("b", {}, name),
-    legend.map((token) => html("span", {}, html("span.chip", paint(token.colour), token.symbol), " ", spaced(token.name))));
+    legend.map((token) =>
+      html("span", {}, html("span.chip", paint(token.colour), token.symbol), " ", spaced(token.name))));
 }

@@ -7,6 +7,7 @@ import { cube, drawEntries, drawValue } from "./values.js";
 
 const FEW_ROWS = 4;
 
+const grows = (fact) => fact.value.count !== null;
 const isHand = (fact, catalogue) => fact.value.tokens.some((token) => catalogue.cardKinds.has(token.kind));
 
 /** The viewer's own cards lie in the middle, so the mat only counts them. */
@@ -30,7 +31,8 @@ export function drawPlayers(view, catalogue, openSeats) {
     const isYou = view.plays.length === 1 && view.plays[0] === token.name;
     const caption = isYou ? "you" : sitter === "here" || sitter === "away" ? "person" : `${sitter} bot`;
     const isAsked = scene.asked === token.name;
-    const kept = token.name === view.viewer ? facts.map((fact) => counted(fact, catalogue)) : facts;
+    const kept = (token.name === view.viewer ? facts.map((fact) => counted(fact, catalogue)) : facts)
+      .toSorted((a, b) => grows(a) - grows(b));
     return html(isAsked ? "article.player.asked" : "article.player", { "data-player": token.name },
       html("div.head", paint(token.colour),
         html("h3", standsFor(token), token.name),

@@ -17,8 +17,14 @@ export function leading(element, next) {
 export const isAtHand = (kind, word) =>
   document.querySelector(`:is(#boards, #hand) [data-stands-for~="${CSS.escape(keyOf(kind, word))}"]`) !== null;
 
-/** `suggested` are the words of the move that a hint advises. */
-export function light(choice, suggested) {
+/** On a small screen, what is lit may be far from the panel that says to choose from it. */
+export function bringIntoSight() {
+  if (!document.querySelector("#choices .unlisted")) return;
+  document.querySelector(":is(.board, #hand):has(.lit)")?.scrollIntoView({ block: "nearest" });
+}
+
+/** `suggested` are the words of the move that a hint advises. `landings` give some actions' numbers a cell each. */
+export function light(choice, suggested, landings) {
   const open = new Map();
   const chosen = new Set();
   for (const offer of choice.offers) {
@@ -27,8 +33,10 @@ export function light(choice, suggested) {
     const kind = choice.parameter(offer)?.kind;
     choice.picked.forEach((item) => chosen.add(keyOf(kind, item)));
     for (const word of new Set([...choice.options(offer), ...choice.picked])) {
-      const key = keyOf(kind, word);
-      open.set(key, { word, offers: [...(open.get(key)?.offers ?? []), offer] });
+      const cell = Object.hasOwn(landings, offer.action) && landings[offer.action][word];
+      const key = cell ? keyOf(cell.kind, cell.name) : keyOf(kind, word);
+      const { word: taken = word, offers = [] } = open.get(key) ?? {};
+      if (taken === word) open.set(key, { word, offers: [...offers, offer] });
     }
   }
   const advised = suggested[choice.words.length + 1]?.split("+") ?? [];

@@ -25,6 +25,7 @@ function connect() {
   hangUp();
   stream = new EventSource(`${BASE}/events?${query}`);
   stream.onmessage = ({ data }) => {
+    query.set("again", "yes");
     // A browser allows six connections to a server, so a tab that is out of sight only glances now and then.
     if (document.hidden) hangUp(GLANCE_MS);
     listener.onView(JSON.parse(data));

@@ -16,9 +16,10 @@ export function drawLog(view, catalogue, showWhole) {
 
 function drawLine({ kind, player, steps, summary, said }, catalogue) {
   const known = steps.filter((step) => step !== null);
+  const areListed = known.length > 0 && known.length <= MOST_OUTCOMES;
   const words = {
     move: () => known[0] ?? "a secret move",
-    chance: () => `chance: ${known.length && known.length <= MOST_OUTCOMES ? known.join(", ") : `${steps.length} drawn`}`,
+    chance: () => `chance: ${areListed ? known.join(", ") : `${steps.length} drawn`}`,
     edit: () => `edit: ${known[0] ?? "hidden"}`,
     start: () => "start",
   }[kind]();
@@ -32,6 +33,7 @@ function drawLine({ kind, player, steps, summary, said }, catalogue) {
 /** The names that the last move chose or changed. */
 export function touched({ log }, catalogue) {
   const move = log.findLast((each) => each.kind === "move");
-  const names = move ? [...(move.steps[0] ?? "").split(/[ +]/).slice(1), ...move.changes.map((each) => each.subject)] : [];
+  if (!move) return new Set();
+  const names = [...(move.steps[0] ?? "").split(/[ +]/).slice(1), ...move.changes.map((each) => each.subject)];
   return new Set(names.filter((name) => !catalogue.players.has(name)));
 }

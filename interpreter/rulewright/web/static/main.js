@@ -6,7 +6,7 @@ import { Choice } from "./choice.js";
 import { byId, fill, html, redraw } from "./dom.js";
 import { drawFacts, drawHand, drawPlayers, drawSheets } from "./holdings.js";
 import { keepFocus, listenToKeys } from "./keys.js";
-import { choiceAt, light } from "./lighting.js";
+import { bringIntoSight, choiceAt, light } from "./lighting.js";
 import { ask, listen, send } from "./line.js";
 import { drawLog, touched } from "./log.js";
 import { drawMenu, openMenu } from "./menu.js";
@@ -20,13 +20,13 @@ function receive(next) {
   const [before, focused] = [view, document.activeElement];
   view = next;
   catalogue = new Catalogue(view.scene);
-  if (view.position !== before?.position || view.may.move !== before.may.move) {
-    [choice, advice] = [new Choice(view.scene.offers), null];
-  }
+  const isNewTurn = view.position !== before?.position || view.may.move !== before.may.move;
+  if (isNewTurn) [choice, advice] = [new Choice(view.scene.offers), null];
   if (before && view.notice && view.notice.id !== before.notice?.id) toast(view.notice.text);
   drawTable();
   drawBanners();
   drawTurn(focused);
+  if (isNewTurn) bringIntoSight();
   document.body.dataset.position = view.position;
 }
 
@@ -58,7 +58,7 @@ function drawTurn(focused = document.activeElement) {
     advice && (advice.length ? drawAdvice(advice, play) : html("p.advice", {}, "Thinking…")),
     drawChoice(choice, catalogue));
   fill(byId("preview"));
-  light(choice, advice?.[0]?.move.split(" ") ?? []);
+  light(choice, advice?.[0]?.move.split(" ") ?? [], view.landings);
   byId("undo").disabled = !view.may.undo;
   byId("hint").disabled = !view.may.move;
   keepFocus(focused);
@@ -74,10 +74,10 @@ function drawBanners() {
   const news = revision && revision.id !== declinedRevision;
   banner("lost", null);
   banner("trouble", view.trouble);
-  banner("unsaved", view.unsaved && "The server cannot write this game down, so it would not survive a restart. Save it.");
+  banner("unsaved", view.unsaved && "The server cannot keep this game on disk. Save it, or a restart will lose it.");
   banner("revised", news && view.may.host && !revision.mistakes && "The rules file has changed.",
     { "Replay under the new rules": replay, "Not now": decline });
-  banner("mistaken", news && revision.mistakes && `The rules file has changed, but it has mistakes.\n${revision.mistakes}`);
+  banner("mistaken", news && revision.mistakes && `The edited rules have mistakes.\n${revision.mistakes}`);
   banner("rumour", news && !view.may.host && "The rules file has changed. The host can replay the game under it.",
     { Dismiss: decline });
 }
@@ -86,6 +86,7 @@ function go(next) {
   if (next.move) return play(next.move);
   choice = next;
   drawTurn();
+  bringIntoSight();
 }
 
 async function play(move) {

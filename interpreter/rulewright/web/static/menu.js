@@ -26,7 +26,8 @@ export function drawMenu(view, catalogue) {
 
 function drawSitter(player, { sitter, choices }) {
   const onchange = ({ target }) => report(send("seat", { player, sitter: target.value }));
-  return html("select", { id: `sitter-${player}`, "aria-label": `Who plays ${player}`, disabled: !choices.length, onchange },
+  const label = `Who plays ${player}`;
+  return html("select", { id: `sitter-${player}`, "aria-label": label, disabled: !choices.length, onchange },
     [...new Set([...choices, sitter])].map((each) =>
       html("option", { value: each, selected: each === sitter }, SITTERS[each] ?? `${each} bot`)));
 }
@@ -65,4 +66,4 @@ byId("file").onchange = closing(async ({ target }) => {
   if (target.files[0]) await report(send("load", target.files[0]));
   target.value = "";
 });
-byId("restart").onclick = closing(() => confirm("Put this game aside, and start a new one?") && report(send("restart")));
+byId("restart").onclick = closing(() => confirm("Put this game aside and start again?") && report(send("restart")));

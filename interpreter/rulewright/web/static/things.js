@@ -31,14 +31,16 @@ export function drawWithin(spot, size, catalogue) {
   return [drawMarkers(markers, size), drawn];
 }
 
-/** A lone thing with a colour lies along its border as a bar. */
+/** Things that their colour tells apart lie along a border as bars, end to end. */
 export function drawAlong(border, catalogue) {
   const { things, outline: [[x, y]] } = border;
   const angle = (Math.atan2(y, x) * 180) / Math.PI;
   const length = Math.hypot(x, y) * 1.5;
-  if (things.length === 1 && things[0].text === things[0].token.symbol && things[0].token.colour) {
-    const bar = { x: -length / 2, y: -6, width: length, height: 12, rx: 4, transform: `rotate(${angle})` };
-    return svg("g.thing", choosable(things[0], catalogue), svg("rect.body", bar));
+  if (things.every(({ text, token }) => text === token.symbol && (token.colour || catalogue.isCube(token)))) {
+    const width = length / things.length;
+    return things.map((thing, at) =>
+      svg("g.thing.bar", { ...choosable(thing, catalogue), transform: `rotate(${angle})` },
+        svg("rect.body", { x: at * width - length / 2, y: -6.5, width, height: 13, rx: 4 })));
   }
   const step = Math.min(24, length / things.length);
   return things.map((thing, at) => {

@@ -64,7 +64,8 @@ export function drawChoice(choice, catalogue) {
 function drawOffer(choice, offer, catalogue) {
   const parameter = choice.parameter(offer);
   const title = spaced([offer.action, ...choice.words].join(" "));
-  const button = (name, properties, next, ...children) => leading(html(`button.option${name}`, properties, children), next);
+  const button = (name, properties, next, ...children) =>
+    leading(html(`button.option${name}`, properties, children), next);
   const head = parameter && choice.offers.length === 1
     ? html("b.action", {}, title)
     : button(parameter ? ".action" : ".action.final", { "data-action": offer.action }, () => choice.only(offer), title);
@@ -80,7 +81,7 @@ function drawOffer(choice, offer, catalogue) {
     html("div.row", {}, head,
       parameter && parameter.name.length > 1 && html("i", {}, spaced(parameter.name)),
       options.length > MOST_LISTED && options.every((word) => isAtHand(parameter.kind, word))
-        ? html("span.aside", {}, `choose from the ${options.length} that are lit`)
+        ? html("span.unlisted", {}, `choose from the ${options.length} that are lit`)
         : options.map(drawOption)),
     parameter?.pick && html("div.row", {},
       button(".final", { disabled: whole === undefined }, () => choice.withWord([offer], whole),

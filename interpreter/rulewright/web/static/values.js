@@ -14,7 +14,8 @@ export function drawValue(value, catalogue, choosable = false) {
   const tokens = value.tokens.flatMap((token) =>
     token.copies <= MOST_REPEATED ? Array(token.copies).fill({ ...token, copies: 1 }) : token,
   );
-  return html(value.count === null ? "span.value" : "span.value.several", {}, tokens.map((token) => drawToken(token, catalogue, choosable)));
+  return html(value.count === null ? "span.value" : "span.value.several", {},
+    tokens.map((token) => drawToken(token, catalogue, choosable)));
 }
 
 export function cube(token) {
