@@ -72,7 +72,7 @@ def _landings(match: Match, scene: present.Scene) -> Iterator[tuple[str, Json]]:
         except Fault:
             return []
         old, new = (present.Sight(match.game, position, None) for position in positions)
-        return list({change.subject for change in changes(old, new)} & cells.keys())
+        return list({each.subject for each in changes(old, new) if each.subject and each.subject in cells})
 
     for offer in scene.offers:
         if cells and [(each.kind, each.pick) for each in offer.parameters] == [(None, False)]:
