@@ -34,7 +34,7 @@ def test_a_game_goes_the_same_on_both(name):
     [
         ("pangea", {"players": 4}),
         ("pig", {"players": 6}),
-        ("hex", {"options": {"size": 15}}),
+        ("hex", {"options": {"size": 19}}),
         ("connect_four", {"options": {"columns": 12, "rows": 12}}),
         ("breakthrough", {"options": {"columns": 11, "rows": 7}}),
     ],
