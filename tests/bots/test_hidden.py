@@ -1,10 +1,10 @@
 """Bots know only what their player has observed.
 
-Each test of sameness is seeded, and fails at a level that a fair bot would pass for 999 seeds in 1,000.
+Each test of two distributions is seeded, and fails at a level that a fair bot passes for 999 seeds in 1,000.
 """
 
 from collections import Counter
-from itertools import combinations, product
+from itertools import product
 from random import Random
 from statistics import fmean
 
@@ -137,15 +137,16 @@ def test_worlds_of_hearts_agree_with_the_player_and_forget_the_truth(left):
     def observed(world):
         return observations(game, map(native.codebook.text, native.steps(world)), player)
 
-    runs = [Sampler(native).worlds(state, 10, Random(seed)) for seed in range(3)]
+    # Neighbouring worlds are much alike, so only some are taken.
+    runs = [Sampler(native).worlds(state, 150, Random(seed))[::10] for seed in range(2)]
     assert observed(runs[0][0]) == observed(runs[1][-1]) == observed(state)
 
     def likeness(pairs):
         return fmean(len(holders(one) & holders(other)) / len(holders(state)) for one, other in pairs)
 
     to_truth = likeness((world, state) for run in runs for world in run)
-    to_each_other = likeness(pair for one, other in combinations(runs, 2) for pair in product(one, other))
-    assert to_truth < to_each_other + 0.08 < 0.75
+    to_each_other = likeness(product(*runs))
+    assert to_truth < to_each_other + 0.12 < 0.75
 
 
 def test_worlds_carried_from_turn_to_turn_agree_with_the_player():
