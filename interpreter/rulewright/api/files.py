@@ -1,6 +1,7 @@
 """Finds and reads the files of a game. A rules file can lead only to `.rules` and `.csv` files."""
 
 import os
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
@@ -81,3 +82,18 @@ def shown_path(path: Path) -> str:
         return absolute.relative_to(Path.cwd()).as_posix()
     except (ValueError, OSError):
         return absolute.as_posix()
+
+
+def rules_files(folder: Path, depth: int | None = None) -> Iterator[Path]:
+    """Hidden folders hold other tools' files, and a link may lead out of the folder, so both are passed over."""
+    for parent, folders, names in os.walk(folder):
+        deepest = depth is not None and len(Path(parent).relative_to(folder).parts) >= depth
+        folders[:] = [] if deepest else sorted(name for name in folders if not _is_foreign(Path(parent, name)))
+        for path in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
+            if path.suffix.lower() == SUFFIX and not path.is_symlink() and path.is_file():
+                yield path
+
+
+def _is_foreign(folder: Path) -> bool:
+    """A virtual environment holds the bundled games."""
+    return folder.name.startswith(".") or os.path.isfile(folder / "pyvenv.cfg")  # noqa: PTH113

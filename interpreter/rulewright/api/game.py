@@ -76,6 +76,12 @@ class Game:
     def machine(self) -> Machine:
         return Machine(self.graph)
 
+    def for_another_thread(self) -> "Game":
+        """The same game with a machine of its own."""
+        twin = object.__new__(Game)
+        vars(twin).update(vars(self), machine=Machine(self.graph))
+        return twin
+
     def start(self, seed: int | None = None, chance: Literal["auto", "manual"] = "auto") -> Match:
         """A new match. Chance settles itself from `seed`, or waits for `play` at each step if it is "manual"."""
         if chance not in ("auto", "manual"):

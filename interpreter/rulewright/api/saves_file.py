@@ -1,17 +1,14 @@
 """A save as a file: its version and checksum, and writing it so that nothing is ever lost."""
 
-import contextlib
 import errno
 import hashlib
 import json
 import os
-import secrets
-import shutil
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from rulewright import resources
+from rulewright import resources, storage
 from rulewright.diagnostics import SaveError, printable
 from rulewright.graph.values import Json
 
@@ -94,7 +91,7 @@ def write(path: Path, text: str) -> None:
         target = path.resolve()
         if target.exists():
             _check_replaceable(path)
-        _replace(target, text.encode())
+        storage.replace_file(target, text.encode())
     except (OSError, ValueError, RuntimeError) as error:
         raise refusal(f"cannot write {path}: {_cause(error)}") from None
 
@@ -109,21 +106,6 @@ def _check_replaceable(path: Path) -> None:
             unseal(data, str(path))
     except SaveError as error:
         raise SaveError(f"{error}. It is left as it is; save under another name") from None
-
-
-def _replace(target: Path, data: bytes) -> None:
-    draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
-    try:
-        with draft.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        with contextlib.suppress(OSError):
-            draft.unlink()
 
 
 def _cause(error: Exception) -> str:

@@ -14,13 +14,13 @@ from rulewright.check.budget import Budget, Exhausted
 from rulewright.check.builds import Builds, Trial, option_trials
 from rulewright.check.coverage import Lines, reached_lines
 from rulewright.check.doubts import Allowances, Doubt
-from rulewright.check.findings import Findings, counted, key, merged
+from rulewright.check.findings import Findings, key, merged
 from rulewright.check.idle import idle_variant
 from rulewright.check.reach import switches, unreached
 from rulewright.check.scenarios import Scenarios, is_within
 from rulewright.check.trail import Mark
 from rulewright.check.unused import unused, uses
-from rulewright.diagnostics import Problem, RulesError, SettingsError, Source, wrong_call
+from rulewright.diagnostics import Problem, RulesError, SettingsError, Source, counted, wrong_call
 from rulewright.syntax import tree
 
 MOST_WORK = 150_000_000

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from attrs import evolve
 
 from rulewright.check.builds import Trial
-from rulewright.diagnostics import Label, Problem
+from rulewright.diagnostics import Label, Problem, counted
 
 _MOST_RELATED = 6
 _MOST_SETTINGS_NAMED = 3
@@ -76,7 +76,3 @@ def _players(counts: set[int]) -> str:
     if len(others) > 1 and last - others[0] == len(others):
         return f"{others[0]} to {last} players"
     return f"{', '.join(map(str, others))} or {last} players" if others else counted(last, "player")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

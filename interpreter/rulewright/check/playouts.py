@@ -10,12 +10,12 @@ from typing import Literal, cast
 from rulewright.check.budget import Exhausted, MeteredMachine
 from rulewright.check.builds import Builds, Trial
 from rulewright.check.doubts import warning
-from rulewright.check.findings import Findings, counted
+from rulewright.check.findings import Findings
 from rulewright.check.leaks import Peeks
 from rulewright.check.reproduction import reproduced
 from rulewright.check.shrinking import Step
 from rulewright.check.validation import StateValidator
-from rulewright.diagnostics import Problem
+from rulewright.diagnostics import Problem, counted
 from rulewright.engine import Position
 from rulewright.engine.position import Move
 from rulewright.evaluate import Fault

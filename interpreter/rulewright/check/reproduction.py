@@ -43,7 +43,7 @@ def reproduced(
 
     settings = [f"players = {trial.players}"] * (trial.players != builds.counts[0])
     settings += [setting.span.text for setting in trial.settings]
-    title = f"No {problem.code} at line {problem.line}"
+    title = f"Line {problem.line} does not fail: {problem.code}"
     text = write_scenario(title, steps, settings)
     moves = [step for step in steps if step[0] == "move"]
     if len(moves) < len(steps) and not inspect:

@@ -9,9 +9,8 @@ from rulewright.analysis.constants import constant
 from rulewright.analysis.mistakes import Mistake
 from rulewright.check.builds import Build, Builds, Trial
 from rulewright.check.expectations import Expectations
-from rulewright.check.findings import counted
 from rulewright.check.vocabulary import Vocabulary
-from rulewright.diagnostics import Label, Problem, RulesError, Span
+from rulewright.diagnostics import Label, Problem, RulesError, Span, counted
 from rulewright.engine import Position, refusals
 from rulewright.evaluate import Fault
 from rulewright.graph.flow import Routine

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from rulewright.analysis import Unreadable
 from rulewright.api import files
+from rulewright.api.files import rules_files
 from rulewright.diagnostics import RulesError, Source, wrong_call
 
 _MOST_NEIGHBOURS = 2_000
@@ -21,21 +22,6 @@ def expand(name: str) -> list[Path | str]:
     if name in files.bundled():
         return [name]
     raise wrong_call(f"{name} holds no {files.SUFFIX} file")
-
-
-def rules_files(folder: Path, depth: int | None = None) -> Iterator[Path]:
-    """Hidden folders hold other tools' files, and a link may lead out of the folder, so both are passed over."""
-    for parent, folders, names in os.walk(folder):
-        deepest = depth is not None and len(Path(parent).relative_to(folder).parts) >= depth
-        folders[:] = [] if deepest else sorted(name for name in folders if not _is_foreign(Path(parent, name)))
-        for path in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
-            if path.suffix.lower() == files.SUFFIX and not path.is_symlink() and path.is_file():
-                yield path
-
-
-def _is_foreign(folder: Path) -> bool:
-    """A virtual environment holds the bundled games."""
-    return folder.name.startswith(".") or os.path.isfile(folder / "pyvenv.cfg")  # noqa: PTH113
 
 
 def open_target(target: Path | str) -> Source:

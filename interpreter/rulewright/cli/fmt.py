@@ -1,13 +1,13 @@
 """`rulewright fmt`: give rules files the standard layout."""
 
 import os
-import shutil
-import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 import click
 
+from rulewright import storage
+from rulewright.api.files import rules_files
 from rulewright.diagnostics import RulesError, printable
 from rulewright.syntax import MOST_BYTES, decode, format_source
 
@@ -20,7 +20,7 @@ def command(paths: tuple[Path, ...], check: bool) -> None:
 
     A folder stands for every .rules file in it and below it. A file with a syntax error is left alone.
     """
-    files = _rules_files(paths)
+    files = _named_files(paths)
     changed = failed = 0
     for path in files:
         try:
@@ -39,24 +39,16 @@ def command(paths: tuple[Path, ...], check: bool) -> None:
         raise SystemExit(1)
 
 
-def _rules_files(paths: Iterable[Path]) -> list[Path]:
+def _named_files(paths: Iterable[Path]) -> list[Path]:
     files: dict[Path, Path] = {}
     for path in paths:
-        found = list(_search(path)) if path.is_dir() else [path] * _is_rules(path)
+        found = list(rules_files(path)) if path.is_dir() else [path] * _is_rules(path)
         if not found:
             fault = "holds no .rules file" if path.is_dir() else "is not a .rules file"
             raise click.UsageError(printable(f"{path} {fault}"))
         for file in found:
             files.setdefault(file.resolve(), file)
     return list(files.values())
-
-
-def _search(folder: Path) -> Iterator[Path]:
-    """Hidden folders hold other tools' files, and a link may lead out of the folder, so both are passed over."""
-    for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        files = (Path(parent, name) for name in sorted(names) if not name.startswith("."))
-        yield from (file for file in files if not file.is_symlink() and _is_rules(file))
 
 
 def _is_rules(path: Path) -> bool:
@@ -74,18 +66,7 @@ def _format_file(path: Path, *, write: bool) -> bool:
     if write and tidy != data:
         if len(tidy) > MOST_BYTES:
             raise OSError(f"it would grow past {MOST_BYTES:,} bytes")
-        _replace(path.resolve(), tidy)
+        if not os.access(path, os.W_OK):
+            raise PermissionError("it is read-only")
+        storage.replace_file(path.resolve(), tidy)
     return tidy != data
-
-
-def _replace(path: Path, data: bytes) -> None:
-    if not os.access(path, os.W_OK):
-        raise PermissionError("it is read-only")
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".fmt-") as scratch:
-        draft = Path(scratch, path.name)
-        with draft.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        shutil.copymode(path, draft)
-        draft.replace(path)

@@ -7,11 +7,12 @@ import click
 
 from rulewright.api import saves
 from rulewright.api.recipe import Recipe, read_recipe
+from rulewright.bots.lineup import HUMAN, OPPONENT, checked_seats, saved_seats
 from rulewright.cli.common import Setup, seed_option, setup_options, split_list
 from rulewright.diagnostics import Error
 from rulewright.repl import autosaves
 from rulewright.repl.loop import Loop
-from rulewright.repl.sitting import HUMAN, OPPONENT, Origin, Sitting, checked_seats, saved_seats
+from rulewright.repl.sitting import Origin, Sitting
 from rulewright.repl.terminal import Terminal
 
 
@@ -48,7 +49,11 @@ def command(
     terminal, seats = Terminal(), None
     if save:
         opened = saves.read(save)
-        match, seats, origin = opened.match, saved_seats(opened), Origin.of_save(opened, save)
+        match, seats, origin = (
+            opened.match,
+            saved_seats(opened.notes, opened.match.game.players),
+            Origin.of_save(opened, save),
+        )
         settings, counts = dict(match.game.recipe.settings), (None, match.game.players)
         if (
             not setup.settings.items() <= settings.items()

@@ -7,8 +7,8 @@ from rich.text import Text
 
 from rulewright import present
 from rulewright.api import saves
+from rulewright.bots.lineup import HUMAN, saved_seats
 from rulewright.repl import screen
-from rulewright.repl.sitting import HUMAN, saved_seats
 from rulewright.repl.terminal import Terminal
 
 
@@ -25,7 +25,10 @@ def command(save: Path, view: str | None, last: int | None) -> None:
     if last is not None:
         del match.history[last + 1 :]
     scene, width = present.scene(match, view), terminal.width
-    seats = ["" if seat == HUMAN else seat for seat in saved_seats(opened) or [HUMAN] * match.game.players]
+    seats = [
+        "" if seat == HUMAN else seat
+        for seat in saved_seats(opened.notes, opened.match.game.players) or [HUMAN] * match.game.players
+    ]
     players = [player.token for player in scene.players]
     terminal.show([*screen.news(present.happenings(match, view), players, width, whole=True), Text()])
     terminal.show(screen.position(scene, seats, width))

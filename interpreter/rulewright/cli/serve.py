@@ -6,14 +6,14 @@ from pathlib import Path
 
 import click
 
+from rulewright import storage
 from rulewright.api import files
+from rulewright.bots.lineup import HUMAN, checked_seats
 from rulewright.cli.common import Setup, require_extra, seed_option, setup_options, split_list
 from rulewright.diagnostics import printable
-from rulewright.repl import autosaves
-from rulewright.repl.sitting import checked_seats
 from rulewright.web.revisions import Revisions
 from rulewright.web.store import Links, Store
-from rulewright.web.table import HOST, HUMAN, ONLOOKER, Table, seats_in
+from rulewright.web.table import HOST, ONLOOKER, Table, seats_in
 
 _USUAL_PORT = 8642
 _ORIGIN = re.compile(r"(https?)://([a-z0-9.-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?/?")
@@ -54,7 +54,7 @@ def command(
         raise click.BadParameter("give an address, such as 127.0.0.1", param_hint="--host")
     paths = [Path(files.open_game(name).name).absolute() for name in (game, *setup.variants)]
     identity = [list(map(str, paths)), setup.players, sorted(setup.settings.items()), seed]
-    store = Store(autosaves.folder().with_name("tables"), autosaves.slug(paths[0].stem), identity)
+    store = Store(storage.state_folder() / "tables", storage.slug(paths[0].stem), identity)
     with contextlib.closing(store):
         opened, links = None if new else store.read_game(), store.read_links()
         match = opened.match if opened else setup.load(game).start(seed)

@@ -9,7 +9,7 @@ from rulewright.diagnostics.errors import (
     SettingsError,
     wrong_call,
 )
-from rulewright.diagnostics.problems import Label, Problem, did_you_mean, printable
+from rulewright.diagnostics.problems import Label, Problem, counted, did_you_mean, printable
 from rulewright.diagnostics.spans import Source, Span
 
 __all__ = [
@@ -23,6 +23,7 @@ __all__ = [
     "SettingsError",
     "Source",
     "Span",
+    "counted",
     "did_you_mean",
     "printable",
     "wrong_call",

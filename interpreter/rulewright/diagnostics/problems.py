@@ -22,6 +22,10 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def did_you_mean(name: str, candidates: Iterable[str]) -> str | None:
     by_folded = {candidate.casefold(): candidate for candidate in islice(candidates, _MOST_CANDIDATES)}
     close = get_close_matches(name.casefold()[:100], by_folded, n=1, cutoff=0.65)

@@ -8,12 +8,11 @@ import struct
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 
 import attrs
-import platformdirs
 from attrs import frozen
 
+from rulewright import storage
 from rulewright.diagnostics import Source, Span
 from rulewright.graph.game import Graph
 
@@ -32,7 +31,7 @@ class Compiled:
 
 
 def folder() -> Path:
-    return Path(os.environ.get("RULEWRIGHT_CACHE_DIR") or platformdirs.user_cache_dir("rulewright")) / "native"
+    return storage.cache_folder() / "native"
 
 
 @cache
@@ -93,12 +92,6 @@ def write(key: str, compiled: Compiled) -> None:
     body = _SIZES.pack(compiled.state_size, compiled.work_size) + compiled.object_file
     with suppress(OSError):
         folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-        with NamedTemporaryFile(dir=folder(), prefix="partial-", suffix=_SUFFIX, delete=False) as file:
-            partial = Path(file.name)
-        try:
-            partial.write_bytes(_seal(key, body) + body)
-            partial.replace(_path(key))
-        finally:
-            partial.unlink(missing_ok=True)
+        storage.replace_file(_path(key), _seal(key, body) + body, 0o600)
         for unused in sorted(folder().glob(f"*{_SUFFIX}"), key=lambda path: path.stat().st_mtime)[:-_MOST_ENTRIES]:
             unused.unlink()

@@ -1,7 +1,6 @@
 """Keeps each game in progress in the user's state folder, and the last finished one of each title."""
 
 import contextlib
-import os
 import re
 import shlex
 import time
@@ -9,26 +8,19 @@ from collections.abc import Mapping
 from itertools import count
 from pathlib import Path
 
-import platformdirs
-
 from rulewright.api import saves
 from rulewright.api.match import Match
 from rulewright.diagnostics import SaveError
 from rulewright.graph.values import Json
+from rulewright.storage import slug, state_folder
 
 
 def folder() -> Path:
-    return (
-        Path(os.environ.get("RULEWRIGHT_STATE_DIR") or platformdirs.user_state_dir("rulewright")).absolute() / "saves"
-    )
+    return state_folder() / "saves"
 
 
 def resume_command(path: Path) -> str:
     return f"rulewright play --resume {shlex.quote(str(path))}"
-
-
-def slug(title: str) -> str:
-    return "-".join(re.findall(r"\w+", title.casefold()))[:40] or "game"
 
 
 def unfinished(title: str | None = None) -> Path | None:

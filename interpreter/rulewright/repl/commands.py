@@ -8,17 +8,18 @@ from pathlib import Path
 from attrs import evolve, frozen
 from rich.text import Text
 
-from rulewright import present
+from rulewright import present, storage
 from rulewright.api import saves
 from rulewright.api.game import Game
 from rulewright.api.recipe import read_recipe
+from rulewright.bots.lineup import HUMAN, OPPONENT, checked_seats, saved_seats
 from rulewright.diagnostics import IllegalMove, did_you_mean
 from rulewright.present.sight import Hidden
 from rulewright.repl import autosaves, help, menus, scenarios, screen, styles, telling
 from rulewright.repl.autosaves import Autosave
 from rulewright.repl.entry import Mistyped, Reader, either, named, next_words, takes_numbers
 from rulewright.repl.layout import clipped, table, wrapped
-from rulewright.repl.sitting import HUMAN, OPPONENT, Origin, Sitting, checked_seats, saved_seats
+from rulewright.repl.sitting import Origin, Sitting
 
 SIGNS = (":", "/")
 
@@ -286,7 +287,7 @@ def _save(sitting: Sitting, name: str) -> None:
 
 
 def _unused(sitting: Sitting, ending: str) -> Path:
-    paths = (Path(f"{autosaves.slug(sitting.match.game.title)}-{number}{ending}") for number in count(1))
+    paths = (Path(f"{storage.slug(sitting.match.game.title)}-{number}{ending}") for number in count(1))
     return next(path for path in paths if not path.exists())
 
 
@@ -296,7 +297,7 @@ def _load(sitting: Sitting, name: str) -> None:
     opened = saves.read(path := _path(name))
     seats, players = list(sitting.seats.values()), opened.match.game.players
     _set_aside(sitting)
-    seats = saved_seats(opened) or [*seats, *[seats[-1]] * players][:players]
+    seats = saved_seats(opened.notes, opened.match.game.players) or [*seats, *[seats[-1]] * players][:players]
     sitting.seat_at(opened.match, seats, Origin.of_save(opened, path), Autosave(path))
     sitting.remark(f"Loaded {path}.")
 

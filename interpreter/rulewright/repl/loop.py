@@ -11,13 +11,14 @@ from types import FrameType
 from rich.text import Text
 
 from rulewright import present
+from rulewright.bots.lineup import HUMAN
 from rulewright.diagnostics import Error, IllegalMove, PlayError, printable
 from rulewright.present.looks import prose
 from rulewright.present.model import Offer
 from rulewright.repl import autosaves, commands, menus, screen, styles, telling
 from rulewright.repl.entry import Mistyped, Reader, named, next_words, numbered, placeholder, takes_numbers, usage
 from rulewright.repl.layout import wrapped
-from rulewright.repl.sitting import HUMAN, Sitting
+from rulewright.repl.sitting import Sitting
 
 _SECONDS_BETWEEN_AUTOSAVES = 1.0
 """While bots play, or a script runs. The game is always saved before waiting for anyone."""

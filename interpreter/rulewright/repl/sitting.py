@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,7 +14,8 @@ from rich.text import Text
 from rulewright import present
 from rulewright.api import files, saves
 from rulewright.api.match import Match, Moment
-from rulewright.diagnostics import SaveError, printable, wrong_call
+from rulewright.bots.lineup import HUMAN
+from rulewright.diagnostics import SaveError, printable
 from rulewright.graph.values import Json
 from rulewright.present import Sight, Viewer
 from rulewright.repl import autosaves
@@ -25,12 +25,6 @@ from rulewright.repl.terminal import Terminal
 
 if TYPE_CHECKING:
     from rulewright.bots.seats import Seat
-
-HUMAN = "human"
-OPPONENT = "mcts"
-
-_SAFE_SEAT = re.compile(r"human|random|greedy|mcts(:[1-9][0-9]{0,4})?")
-"""Naming a user's own bot runs its code, so a save is never trusted with that."""
 
 
 @frozen
@@ -64,25 +58,6 @@ def _relative(path: Path, folder: Path) -> str:
         return "./" + Path(os.path.relpath(path, folder)).as_posix()
     except ValueError:
         return path.as_posix()
-
-
-def checked_seats(names: Sequence[str], players: int) -> list[str]:
-    """One name fills every seat."""
-    if len(names) not in (1, players):
-        message = f"--bots names {len(names)} seats, but there are {players} players"
-        raise wrong_call(message, "name one for each seat, or one for all; --players sets how many play")
-    if all(name == HUMAN for name in names):
-        return [HUMAN] * players
-    from rulewright.bots.catalogue import bot_named
-
-    return [name if name == HUMAN else str(bot_named(name)) for name in names] * (players // len(names))
-
-
-def saved_seats(opened: saves.Opened) -> list[str] | None:
-    seats = opened.notes.get("seats")
-    if not isinstance(seats, list) or len(seats) != opened.match.game.players:
-        return None
-    return [seat if isinstance(seat, str) and _SAFE_SEAT.fullmatch(seat) else OPPONENT for seat in seats]
 
 
 class Sitting:

@@ -4,14 +4,13 @@ import hashlib
 import io
 import os
 import sys
-import tempfile
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 import lark
-import platformdirs
 
+from rulewright import storage
 from rulewright.resources import GRAMMAR
 
 _OPTIONS = {
@@ -25,7 +24,7 @@ _DIGEST_SIZE = hashlib.sha256().digest_size
 
 @cache
 def parser() -> lark.Lark:
-    return load_parser(Path(os.environ.get("RULEWRIGHT_CACHE_DIR") or platformdirs.user_cache_dir("rulewright")))
+    return load_parser(storage.cache_folder())
 
 
 @cache
@@ -46,16 +45,9 @@ def load_parser(folder: Path) -> lark.Lark:
         if ours and hashlib.sha256(tables).digest() == digest:
             return lark.Lark.load(io.BytesIO(tables))
     built = lark.Lark(grammar, **_OPTIONS)
+    saved = io.BytesIO()
+    built.save(saved)
     with suppress(OSError):
-        _store(built, path)
+        folder.mkdir(parents=True, exist_ok=True)
+        storage.replace_file(path, hashlib.sha256(saved.getvalue()).digest() + saved.getvalue(), 0o600)
     return built
-
-
-def _store(built: lark.Lark, path: Path) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-        tables = io.BytesIO()
-        built.save(tables)
-        draft = Path(scratch, path.name)
-        draft.write_bytes(hashlib.sha256(tables.getvalue()).digest() + tables.getvalue())
-        draft.replace(path)

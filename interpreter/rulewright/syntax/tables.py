@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from rulewright.diagnostics import Label, Problem, RulesError, Span
+from rulewright.diagnostics import Label, Problem, RulesError, Span, counted
 from rulewright.syntax import tree
 from rulewright.syntax.expressions import ExpressionBuilder, refuse
 from rulewright.syntax.limits import MOST_PROBLEMS
@@ -60,7 +60,7 @@ def read_table(builder: ExpressionBuilder, rows: list[Span]) -> tree.Table:
     def read_row(row: Span) -> tuple[tree.Cell, ...]:
         cells = split_cells(row)
         if len(cells) != len(headings):
-            message = f"this row has {_counted(len(cells), 'cell')}, but the header has {len(headings)}"
+            message = f"this row has {counted(len(cells), 'cell')}, but the header has {len(headings)}"
             hint = "an empty cell still needs its `|`" if len(cells) < len(headings) else "is there a `|` too many?"
             raise RulesError([Problem("bad-table", message, row, hint, (Label(rows[0], "the header"),))])
         return _each(read_cell, cells)
@@ -83,7 +83,7 @@ def read_map(builder: ExpressionBuilder, rows: list[Span]) -> tuple[tuple[tree.E
     def read_row(row: Span) -> tuple[tree.Expression | None, ...]:
         words = split_words(row)
         if len(words) != width:
-            message = f"this row of the map has {_counted(len(words), 'cell')}, but others have {width}"
+            message = f"this row of the map has {counted(len(words), 'cell')}, but others have {width}"
             refuse("bad-table", message, row, "put a dot for each hole")
         return _each(read_word, words)
 
@@ -103,7 +103,3 @@ def _each(read: Callable[[_Item], _Result], items: Iterable[_Item]) -> tuple[_Re
     if problems:
         raise RulesError(problems)
     return tuple(results)
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"

@@ -13,12 +13,12 @@ from typing import TypeVar
 
 from rulewright.api.game import Game
 from rulewright.api.match import Match
+from rulewright.bots.lineup import HUMAN
 from rulewright.bots.seats import Advice, Seat
 from rulewright.diagnostics import Error
-from rulewright.engine import Machine
 from rulewright.graph.values import Json
 from rulewright.web.revisions import Revisions
-from rulewright.web.table import BOTS, HUMAN, Refused, Table
+from rulewright.web.table import BOTS, Refused, Table
 from rulewright.web.views import Chronicle, view
 from rulewright.web.visitors import Visitor
 
@@ -128,9 +128,7 @@ def _detached(match: Match) -> Match:
 
 @lru_cache(maxsize=2)
 def _with_own_machine(game: Game) -> Game:
-    twin = object.__new__(Game)
-    vars(twin).update(vars(game), machine=Machine(game.graph))
-    return twin
+    return game.for_another_thread()
 
 
 async def _in_thread(work: Callable[[], Result]) -> Result:

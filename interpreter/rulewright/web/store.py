@@ -12,6 +12,7 @@ from pathlib import Path
 
 from attrs import Factory, asdict, define
 
+from rulewright import storage
 from rulewright.api import saves
 from rulewright.api.match import Match
 from rulewright.diagnostics import Error, SaveError, printable
@@ -83,7 +84,4 @@ class Store:
             return Links()
 
     def write_links(self, links: Links) -> None:
-        draft = self._links.with_suffix(".tmp")
-        draft.touch(mode=0o600)
-        draft.write_text(json.dumps(asdict(links)), encoding="utf-8")
-        draft.replace(self._links)
+        storage.replace_file(self._links, json.dumps(asdict(links)).encode(), 0o600)

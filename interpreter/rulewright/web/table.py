@@ -1,6 +1,5 @@
 """A match with people and bots round it. Every change is kept on disk; who may ask for it is `visitors`' to say."""
 
-import re
 import secrets
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -8,15 +7,12 @@ from pathlib import Path
 from rulewright import present
 from rulewright.api import saves
 from rulewright.api.match import Match
+from rulewright.bots.lineup import HUMAN, saved_seats
 from rulewright.diagnostics import Error, PlayError
 from rulewright.web.store import Links, Store
 
 HOST, ONLOOKER = "host", "onlooker"
-HUMAN = "human"
 BOTS = ("random", "greedy", "mcts")
-
-_SAFE_SEAT = re.compile(r"human|random|greedy|mcts(:[1-9][0-9]{0,4})?")
-"""Naming a user's own bot runs its code, so only the command line may."""
 
 
 class Refused(Error):
@@ -28,10 +24,8 @@ class Refused(Error):
 
 
 def seats_in(opened: saves.Opened) -> list[str]:
-    seats, players = opened.notes.get("seats"), opened.match.game.players
-    if not isinstance(seats, list) or len(seats) != players:
-        return [HUMAN] * players
-    return [seat if isinstance(seat, str) and _SAFE_SEAT.fullmatch(seat) else BOTS[-1] for seat in seats]
+    players = opened.match.game.players
+    return saved_seats(opened.notes, players) or [HUMAN] * players
 
 
 class Table:

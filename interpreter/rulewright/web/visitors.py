@@ -7,7 +7,8 @@ from attrs import frozen
 from rulewright import present
 from rulewright.api import saves
 from rulewright.api.game import Game
-from rulewright.web.table import BOTS, HOST, HUMAN, Refused, Table, seats_in
+from rulewright.bots.lineup import HUMAN
+from rulewright.web.table import BOTS, HOST, Refused, Table, seats_in
 
 HERE, AWAY = "here", "away"
 """A person plays at the host's screen, or by the seat's own link."""

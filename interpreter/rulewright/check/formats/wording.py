@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from rulewright.check.findings import counted
 from rulewright.check.verdict import Verdict
-from rulewright.diagnostics import Problem, Source, Span, printable
+from rulewright.diagnostics import Problem, Source, Span, counted, printable
 
 
 def one_line(text: str) -> str:
