@@ -70,30 +70,52 @@ class Decision:
 
 
 def _lister(evaluator: Evaluator, at: int, action: flow.Action) -> _Lister:
+    """The head falls into stages: the lines before any parameter, and then each parameter with the lines after it."""
     slots = [parameter.slot for parameter in action.parameters]
+    only = Move(at, ())
 
     def add(s: State, v: Frame, text: str, moves: Moves) -> None:
-        moves[text] = Move(at, tuple(map(v.__getitem__, slots)))
+        moves[text] = Move(at, tuple(map(v.__getitem__, slots))) if slots else only
         if len(moves) > MOST_MOVES:
             message = f"this decision has more than {MOST_MOVES:,} legal moves"
             raise Fault(Problem("too-many-moves", message, action.span, hint="split it into smaller decisions"))
 
     rest: _Lister = add
+    tests: list[Closure] = []
     cost = 8
     for line in reversed(action.head):
-        match line:
-            case flow.Choose():
-                rest = _choosing(evaluator, line, cost, rest)
-                cost = 2
-            case flow.Bind():
-                rest = _binding(line.variable.slot, evaluator.expression(line.value), rest)
-            case flow.Require():
-                rest = _requiring(evaluator.expression(line.condition), rest)
+        if isinstance(line, flow.Choose):
+            rest = _choosing(evaluator, line, cost, tests, rest)
+            tests, cost = [], 2
+        else:
+            tests.insert(0, _test(evaluator, line))
         cost += weight(expressions_of(line)[0])
-    return rest
+    return _testing(tests, rest) if tests else rest
 
 
-def _choosing(evaluator: Evaluator, line: flow.Choose, cost: int, rest: _Lister) -> _Lister:
+def _test(evaluator: Evaluator, line: flow.Bind | flow.Require) -> Closure:
+    if isinstance(line, flow.Require):
+        return evaluator.expression(line.condition)
+    slot, value = line.variable.slot, evaluator.expression(line.value)
+
+    def bind(s: State, v: Frame) -> bool:
+        v[slot] = value(s, v)
+        return True
+
+    return bind
+
+
+def _testing(tests: list[Closure], rest: _Lister) -> _Lister:
+    def test_all(s: State, v: Frame, text: str, moves: Moves) -> None:
+        for test in tests:
+            if not test(s, v):
+                return
+        rest(s, v, text, moves)
+
+    return test_all
+
+
+def _choosing(evaluator: Evaluator, line: flow.Choose, cost: int, tests: list[Closure], rest: _Lister) -> _Lister:
     source, slot, spell = candidates(evaluator, line.source), line.variable.slot, speller(line.variable.type)
     meter = evaluator.meter
 
@@ -104,25 +126,13 @@ def _choosing(evaluator: Evaluator, line: flow.Choose, cost: int, rest: _Lister)
             raise meter.exhausted(line.span)
         for value in values:
             v[slot] = value
-            rest(s, v, f"{text} {spell(value)}", moves)
+            for test in tests:
+                if not test(s, v):
+                    break
+            else:
+                rest(s, v, f"{text} {spell(value)}", moves)
 
     return choose
-
-
-def _binding(slot: int, value: Closure, rest: _Lister) -> _Lister:
-    def bind(s: State, v: Frame, text: str, moves: Moves) -> None:
-        v[slot] = value(s, v)
-        rest(s, v, text, moves)
-
-    return bind
-
-
-def _requiring(condition: Closure, rest: _Lister) -> _Lister:
-    def require(s: State, v: Frame, text: str, moves: Moves) -> None:
-        if condition(s, v):
-            rest(s, v, text, moves)
-
-    return require
 
 
 class Lottery:

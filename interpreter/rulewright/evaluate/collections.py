@@ -25,7 +25,7 @@ def make_set(items: Iterable[Value]) -> Items:
 
 def make_bag(items: Iterable[Value]) -> Bag:
     bag: Bag = {}
-    for item in sorted(item for item in items if item is not None):
+    for item in sorted([item for item in items if item is not None]):
         bag[item] = bag.get(item, 0) + 1
     return bag
 
@@ -51,10 +51,10 @@ def _negative(copies: int) -> Impossible:
     return Impossible("outside-type", f"a bag cannot hold {copies} copies of anything")
 
 
-def _tidy(bag: Bag) -> Bag:
+def _tidy(bag: Bag, in_order: bool = False) -> Bag:
     if sum(bag.values()) > HIGHEST:
         raise Impossible("overflow", f"a bag cannot hold more than {HIGHEST:,} items")
-    return dict(sorted(bag.items())) if len(bag) > 1 else bag
+    return bag if in_order or len(bag) < 2 else dict(sorted(bag.items()))
 
 
 def bag_to_list(bag: Bag) -> Items:
@@ -81,7 +81,7 @@ def join_bags(left: Bag, right: Bag) -> Bag:
     joined = left.copy()
     for item, copies in right.items():
         joined[item] = joined.get(item, 0) + copies
-    return _tidy(joined)
+    return _tidy(joined, in_order=len(joined) == len(left))
 
 
 def remove_items(left: Items, right: Items) -> Items:
@@ -116,7 +116,13 @@ def includes_items(whole: Items, part: Items) -> bool:
 
 
 def remove_bags(left: Bag, right: Bag) -> Bag:
-    return {item: rest for item, copies in left.items() if (rest := copies - right.get(item, 0)) > 0}
+    rest = left.copy()
+    for item, copies in right.items():
+        if rest.get(item, 0) > copies:
+            rest[item] -= copies
+        else:
+            rest.pop(item, None)
+    return rest
 
 
 def intersect_bags(left: Bag, right: Bag) -> Bag:

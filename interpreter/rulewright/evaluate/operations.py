@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from rulewright.evaluate import collections as c
 from rulewright.evaluate.runtime import Closure, Frame, Impossible, State, fault
-from rulewright.graph.expressions import Constant, Op, Operation
+from rulewright.graph.expressions import Constant, Local, Op, Operation
 from rulewright.graph.types import (
     HIGHEST,
     LOWEST,
@@ -105,6 +105,12 @@ def _arithmetic(node: Operation, left: Closure, right: Closure) -> Closure:
 
 def _of_two_values(node: Operation, function: Function, a: Closure, b: Closure) -> Closure:
     match node.operands:
+        case [Local(variable), Constant(right)]:
+            slot = variable.slot
+            return lambda s, v: function(v[slot], right)
+        case [Local(variable), _]:
+            slot = variable.slot
+            return lambda s, v: function(v[slot], b(s, v))
         case [_, Constant(right)]:
             return lambda s, v: function(a(s, v), right)
         case [Constant(left), _]:
@@ -192,6 +198,8 @@ def _quick_collection(evaluator: Evaluator, node: Operation, operands: list[Clos
     match node.op, operands, node.operands:
         case Op.COUNT, [a], [collection] if _shape(collection.type) is not Shape.BAG:
             return lambda s, v: len(a(s, v))
+        case Op.COPIES, [a, _], [_, Constant(item)]:
+            return lambda s, v: a(s, v).get(item, 0)
         case Op.COPIES, [a, b], _:
             return lambda s, v: a(s, v).get(b(s, v), 0)
         case Op.CONTAINS, [_, item], [Operation(Op.RANGE, ends), _]:
