@@ -58,6 +58,9 @@ def errors(problems):
         (DEAL, [], "chance-from-nothing", 0),
         (DEAL, ["--set", "hand_size=5"], "chance-from-nothing", 0),
         (DOUBLE, [], "division-by-zero", 3),
+        (POT.format(most=99) + "measure m(p: Player) = 1 // (pot % 2)", [], "division-by-zero", 48),
+        (POT.format(most=99) + "guide p by 1 // (pot - 3)", [], "division-by-zero", 2),
+        (POT.format(most=99) + "state x: bool seen by Player[1 // (pot - 3)]", [], "division-by-zero", 2),
         ("phase main:\n    repeat:\n        let die = random(1..6)", [], "endless-loop", 0),
     ],
 )
@@ -117,6 +120,12 @@ def test_independent_errors_are_all_found(desk):
 @pytest.mark.parametrize("line", ["measure m = 1 // n", "guide p by 1 // n", "state x: bool seen by Player[1 // n]"])
 def test_what_only_reports_bots_and_views_evaluate_is_tried(desk, line):
     assert [each["code"] for each in errors(desk.problems(f"state n: int\n{line}"))] == ["division-by-zero"]
+
+
+@pytest.mark.parametrize("steps", ["expect over\n    given: pot = 0", "start aside\n    expect over"])
+def test_a_made_up_position_need_not_suit_the_measures(desk, steps):
+    text = "state pot: int\nphase main: pot = 1\nphase aside: pot = 0\nmeasure m = 1 // pot\n"
+    assert errors(desk.problems(f'{text}scenario "Made up":\n    {steps}')) == []
 
 
 def test_the_seed_alone_decides_the_games(desk):

@@ -232,7 +232,7 @@ class _Examination:
         if analysis.graph:
             for script in map(runner.compile, self.scenarios):
                 if script.build:
-                    runner.run(script)
+                    runner.run(script, inspecting=False)
             self.result.lines = reached_lines(self.subject, analysis, runner.builds.trail.marks())
 
     def _play(self, trials: list[Trial], whole: bool) -> None:

@@ -11,6 +11,7 @@ from rulewright.check.budget import Exhausted, MeteredMachine
 from rulewright.check.builds import Builds, Trial
 from rulewright.check.doubts import warning
 from rulewright.check.findings import Findings
+from rulewright.check.inspection import inspect
 from rulewright.check.leaks import Peeks
 from rulewright.check.reproduction import reproduced
 from rulewright.check.shrinking import Step
@@ -20,7 +21,6 @@ from rulewright.engine import Position
 from rulewright.engine.position import Move
 from rulewright.evaluate import Fault
 from rulewright.graph import flow
-from rulewright.graph.values import axis_keys
 
 MOST_DECISIONS = 10_000
 USUAL_GAMES = 100
@@ -181,29 +181,13 @@ class _Table:
             self.visits[position.stack[-1][:2]] += 1
             visits = self.visits[position.stack[-1][:2]]
         if visits <= _ALWAYS_INSPECTED or self.generator.randrange(_ALWAYS_INSPECTED) == 0:
-            self._inspect(position)
+            inspect(self.machine, position)
             for problem in self.peeks.at(position) if position.seat else ():
                 self.playouts.warnings.add(problem, self.trial)
         self.inspecting = False
 
-    def _inspect(self, position: Position) -> None:
-        """Evaluates what views, bots and reports will: each `seen by`, the `guide`, and at the end the measures."""
-        if position.at_chance:
-            return
-        machine, graph = self.machine, self.machine.graph
-        for field in (secret.field for secret in graph.secrets):
-            for key in axis_keys(field.axes[0]) if field.axes else [None]:
-                machine.budget.spent += 20
-                machine.viewers(position.state, field, key)
-        for rule in graph.measures if position.over else graph.guide:
-            for arguments in [(seat,) for seat in machine.seats] if rule.parameters else [()]:
-                machine.charge()
-                machine.evaluator.call(rule, position.state, *arguments)
-        machine.charge()
-
     def _report(self, problem: Problem) -> None:
         playouts = self.playouts
         if problem not in playouts.errors:
-            inspect = self._inspect if self.inspecting else None
-            problem = reproduced(problem, self.steps, self.trial, playouts.builds, inspect, playouts.variants)
+            problem = reproduced(problem, self.steps, self.trial, playouts.builds, self.inspecting, playouts.variants)
         playouts.errors.add(problem, self.trial)

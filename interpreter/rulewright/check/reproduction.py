@@ -1,7 +1,8 @@
 """A scenario that shows an error which a random game found."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 from attrs import evolve
 
@@ -9,11 +10,11 @@ from rulewright import syntax
 from rulewright.check.budget import Exhausted
 from rulewright.check.builds import Builds, Trial
 from rulewright.check.findings import key
+from rulewright.check.inspection import inspect
 from rulewright.check.scenarios import Scenarios
 from rulewright.check.shrinking import Shrinker, Step
 from rulewright.check.writing import write_scenario
 from rulewright.diagnostics import Label, Problem, Source
-from rulewright.engine import Position
 from rulewright.syntax import tree
 
 _SHRINKING_WORK = 12_000_000
@@ -25,10 +26,10 @@ def reproduced(
     steps: Sequence[Step],
     trial: Trial,
     builds: Builds,
-    inspect: Callable[[Position], None] | None,
+    inspecting: bool,
     variants: Sequence[str],
 ) -> Problem:
-    """With `inspect`, the fault is in something that no scenario evaluates, so the scenario only leads to it."""
+    """With `inspecting`, the fault came from looking at the last position, and not from reaching it."""
     machine = builds[trial].machine
     with suppress(Exhausted):
         machine.charge()
@@ -37,7 +38,7 @@ def reproduced(
     if len(steps) - last_move > _MOST_CHANCE_STEPS and problem.code == "endless-loop":
         steps = steps[: last_move + 1]
     else:
-        shrinker = Shrinker(machine, problem, steps, inspect or (lambda _: None))
+        shrinker = Shrinker(machine, problem, steps, partial(inspect, machine) if inspecting else lambda _: None)
         shrinker.shrink()
         problem, steps = shrinker.problem, shrinker.steps
 
@@ -46,7 +47,7 @@ def reproduced(
     title = f"Line {problem.line} does not fail: {problem.code}"
     text = write_scenario(title, steps, settings)
     moves = [step for step in steps if step[0] == "move"]
-    if len(moves) < len(steps) and not inspect:
+    if len(moves) < len(steps):
         # The outcomes may not matter.
         builds.budget.allow(_SHRINKING_WORK)
         shorter = write_scenario(title, moves, settings)
@@ -54,7 +55,7 @@ def reproduced(
             problem, text = evolve(same, related=problem.related), shorter
 
     header = builds.rules.layers[-1].header
-    advice = f"to {'reach that position' if inspect else 'see it'} again, "
+    advice = f"to {'reach that position' if problem.code == 'bad-state' else 'see it'} again, "
     if variants:
         advice += f"put this in a file of tests, and check that with {' '.join(f'--with {each}' for each in variants)}:"
     else:

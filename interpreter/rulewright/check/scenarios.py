@@ -9,6 +9,7 @@ from rulewright.analysis.constants import constant
 from rulewright.analysis.mistakes import Mistake
 from rulewright.check.builds import Build, Builds, Trial
 from rulewright.check.expectations import Expectations
+from rulewright.check.inspection import inspect
 from rulewright.check.vocabulary import Vocabulary
 from rulewright.diagnostics import Label, Problem, RulesError, Span, counted
 from rulewright.engine import Position, refusals
@@ -66,13 +67,17 @@ class Scenarios:
                 script.references += build.analysis.scope.references
         return script
 
-    def run(self, script: Script) -> Problem | None:
-        """The problem of the first step that fails."""
+    def run(self, script: Script, inspecting: bool = True) -> Problem | None:
+        """The problem of the first step that fails, or else of inspecting the last position."""
         assert script.build is not None
         runner, title = _Runner(script.build, self.builds), f'scenario "{script.scenario.title}"'
+        # A measure, the guide or a `seen by` need only work in positions that a real game can reach.
+        inspecting &= not any(isinstance(step, tree.Given | tree.Start) for step in script.scenario.steps)
         for number, (step, code) in enumerate(script.steps):
             try:
                 runner.take(step, code, seed=number)
+                if inspecting and step is script.scenario.steps[-1]:
+                    inspect(runner.machine, runner.position)
             except _Failed as failure:
                 return evolve(failure.problem, message=f"{title}: {failure.problem.message}")
             except Fault as fault:
