@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import jsonschema
 import pytest
 
+from rulewright.check.formats import FORMATS
 from support import ROOT
 
 SPECIFICATIONS = Path(__file__).parent / "specifications"
@@ -102,6 +103,30 @@ def test_junit(output):
     assert suite.attrib == {"name": NAME, "tests": "3", "failures": "2", "errors": "0", "skipped": "0"}
     cases = [(case.get("name"), [each.get("type") for each in case.iter("failure")]) for case in suite.iter("testcase")]
     assert cases == [("rules", ["outside-type"]), (SHOWN, ["scenario-failed"]), ("Fine", [])]
+
+
+@pytest.mark.parametrize(
+    ("call", "code", "status"),
+    [
+        ("missing.rules", "bad-setting", 2),
+        ("game.rules --players 9", "bad-setting", 2),
+        ("game.rules --set nope=1", "unknown-name", 2),
+        ("game.rules --with garbled.rules", "bad-encoding", 1),
+    ],
+)
+def test_a_check_that_cannot_begin_still_writes_its_report(desk, call, code, status):
+    desk.write_game("")
+    (desk.folder / "garbled.rules").write_bytes("\u00e9".encode() + b"\x81")
+    results = {format: desk.run(*call.split(), "--format", format) for format in FORMATS}
+    assert {(each.exit_code, each.stderr.partition(":")[0]) for each in results.values()} == {
+        (status, f"error[{code}]")
+    }
+    report = json.loads(results["json"].stdout)
+    jsonschema.validate(report, json.loads((ROOT / "schemas" / "check.schema.json").read_text()))
+    assert [each["code"] for each in report["problems"]] == [code]
+    (result,) = json.loads(results["sarif"].stdout)["runs"][0]["results"]
+    assert bool(result["locations"]) == ("file=" in results["github"].stdout) == (status == 1)
+    assert ElementTree.fromstring(results["junit"].stdout).get("failures") == "1"
 
 
 def test_a_file_s_name_cannot_start_a_line(desk):

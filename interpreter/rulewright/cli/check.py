@@ -9,8 +9,9 @@ from rulewright.api.files import open_game
 from rulewright.api.recipe import parse_setting
 from rulewright.check.examination import Request
 from rulewright.check.formats import FORMATS
-from rulewright.check.verdict import check_paths
+from rulewright.check.verdict import Verdict, check_paths
 from rulewright.cli.common import Setup, seed_option, setup_options
+from rulewright.diagnostics import RulesError
 
 _HEADING = re.compile(r"^(error|warning)\[[a-z-]+\]", re.MULTILINE)
 
@@ -43,9 +44,15 @@ def command(
     --players) and at the ends of its options, its scenarios are run, and random games are played. The status is 1 if
     there is an error. A comment such as `# allow: unused` silences a warning.
     """
-    settings = tuple(parse_setting(*setting) for setting in setup.settings.items())
-    request = Request(setup.players, settings, tuple(map(open_game, setup.variants)), seed or 0, playouts, coverage)
-    verdict = check_paths(paths, request, strict)
+    try:
+        settings = tuple(parse_setting(*setting) for setting in setup.settings.items())
+        request = Request(setup.players, settings, tuple(map(open_game, setup.variants)), seed or 0, playouts, coverage)
+        verdict = check_paths(paths, request, strict)
+    except RulesError as error:
+        # A program that reads the report gets one even so. The error goes on to stderr, and sets the status.
+        if format != "text":
+            click.echo(FORMATS[format](Verdict((), tuple(error.problems), (), 0, False, None)))
+        raise
     report = FORMATS[format](verdict)
     if format == "text" and not os.environ.get("NO_COLOR"):
         # Click takes the colours out again unless it writes to a terminal.

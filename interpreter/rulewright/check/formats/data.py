@@ -6,7 +6,6 @@ import re
 from pathlib import Path
 from urllib.parse import quote
 
-from rulewright.analysis.fields import SETTING
 from rulewright.check.formats import wording
 from rulewright.check.verdict import Verdict
 from rulewright.diagnostics import Problem, Span, printable
@@ -61,13 +60,13 @@ def as_sarif(verdict: Verdict) -> str:
 
 
 def _result(problem: Problem, rule: int) -> Json:
-    labels = [label for label in problem.related if label.span.file != SETTING]
+    labels = [label for label in problem.related if wording.is_in_a_file(label.span)]
     return {
         "ruleId": problem.code,
         "ruleIndex": rule,
         "level": problem.severity,
         "message": _message(wording.explanation(problem)),
-        "locations": [_location(problem.span)],
+        "locations": [_location(problem.span)] if wording.is_in_a_file(problem.span) else [],
         "relatedLocations": [
             {"id": number, "message": _message(printable(label.text)), **_location(label.span)}
             for number, label in enumerate(labels, 1)

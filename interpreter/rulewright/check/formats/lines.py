@@ -20,6 +20,7 @@ def as_github(verdict: Verdict) -> str:
         end_line, end_column = wording.end_of(problem.span)
         place = {"file": problem.file, "line": problem.line, "endLine": end_line, "col": problem.column}
         place |= {"endColumn": max(problem.column, end_column - 1), "title": problem.code}
+        place = place if wording.is_in_a_file(problem.span) else {"title": problem.code}
         lines.append(_command(problem.severity, place, wording.explanation(problem)))
     for source, _, missed in wording.unreached(verdict):
         for line in missed:

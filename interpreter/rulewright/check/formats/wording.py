@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from rulewright.analysis.fields import SETTING
 from rulewright.check.verdict import Verdict
 from rulewright.diagnostics import Problem, Source, Span, counted, printable
 
@@ -14,6 +15,11 @@ def explanation(problem: Problem) -> str:
     """All of a problem but its own place."""
     related = [f"{label.span}: {label.text}" for label in problem.related]
     return printable("\n".join([problem.message, *filter(None, [problem.hint]), *related, *problem.notes]))
+
+
+def is_in_a_file(span: Span) -> bool:
+    """A mistake on the command line is not."""
+    return span.file not in ("", SETTING)
 
 
 def end_of(span: Span) -> tuple[int, int]:
