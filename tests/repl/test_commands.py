@@ -1,4 +1,7 @@
+import os
 import re
+import subprocess
+import sys
 
 import pytest
 
@@ -211,3 +214,21 @@ def test_replay_shows_what_the_chosen_viewer_saw(piped):
 def test_the_manual_lists_every_command():
     manual = (ROOT / "docs" / "play.md").read_text(encoding="utf-8")
     assert [name for name in commands.NAMES if f"| `:{name}" not in manual] == []
+
+
+def test_a_game_is_kept_where_no_file_s_name_can_hold_its_title(folder):
+    rules = folder / "market.rules"
+    rules.write_text(rules.read_text().replace("Market", "Caf\u00e9"), encoding="utf-8")
+    plain = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    command, lines = [sys.executable, "-m", "rulewright", "play", "market"], "save\n:save\n:save \u00e9.json\n"
+    result = subprocess.run(command, input=lines.encode(), env=plain, capture_output=True, check=False)
+    assert b"Traceback" not in result.stderr
+    for path in (*folder.glob("caf*.json"), kept := next((folder / "state" / "saves").iterdir())):
+        assert rulewright.resume(path).value("p1.coins") == 6
+    assert kept.name.startswith("caf") and len(list(folder.glob("caf*.json"))) == 1
+
+
+@pytest.mark.parametrize("command", ["save", "load", "scenario", "reload"])
+def test_an_impossible_name_for_a_file_is_refused(piped, command):
+    result = piped("play market", f":{command} a\0b")
+    assert result.exit_code == 1 and "no file's name can have" in result.stderr

@@ -3,6 +3,7 @@
 import contextlib
 import re
 import shlex
+import sys
 import time
 from collections.abc import Mapping
 from itertools import count
@@ -19,13 +20,19 @@ def folder() -> Path:
     return state_folder() / "saves"
 
 
+def file_stem(title: str) -> str:
+    """Without the letters that the locale cannot have in a file's name."""
+    encoding = sys.getfilesystemencoding()
+    return slug(title.casefold().encode(encoding, "ignore").decode(encoding))
+
+
 def resume_command(path: Path) -> str:
     return f"rulewright play --resume {shlex.quote(str(path))}"
 
 
 def unfinished(title: str | None = None) -> Path | None:
     """The game that was played last, of one title or of any, unless it was finished."""
-    name = re.compile(rf"{re.escape(slug(title)) if title else '.*'}\.([0-9]+|finished)\.json")
+    name = re.compile(rf"{re.escape(file_stem(title)) if title else '.*'}\.([0-9]+|finished)\.json")
     with contextlib.suppress(OSError):
         kept = [path for path in folder().iterdir() if name.fullmatch(path.name) and path.stat().st_size]
         latest = max(kept, key=lambda path: path.stat().st_mtime_ns, default=None)
@@ -47,7 +54,7 @@ class Autosave:
         try:
             folder().mkdir(mode=0o700, parents=True, exist_ok=True)
             if self.path is None or self._stamp != self._stamped() or self.path.name.endswith(".finished.json"):
-                self.path = _claim(slug(match.game.title))
+                self.path = _claim(file_stem(match.game.title))
             saves.write(match, self.path, notes)
             if match.over:
                 self._retire(self.path, match, notes)
@@ -56,7 +63,7 @@ class Autosave:
         self._stamp = self._stamped()
 
     def _retire(self, path: Path, match: Match, notes: Mapping[str, Json]) -> None:
-        finished = folder() / f"{slug(match.game.title)}.finished.json"
+        finished = folder() / f"{file_stem(match.game.title)}.finished.json"
         with contextlib.suppress(SaveError):
             saves.write(match, finished, notes)
             path.unlink()

@@ -1,5 +1,6 @@
 """The commands. Each starts with a sign that no action's name can have."""
 
+import os
 import shlex
 from collections.abc import Callable
 from itertools import count
@@ -8,7 +9,7 @@ from pathlib import Path
 from attrs import evolve, frozen
 from rich.text import Text
 
-from rulewright import present, storage
+from rulewright import present
 from rulewright.api import saves
 from rulewright.api.game import Game
 from rulewright.api.recipe import read_recipe
@@ -94,6 +95,12 @@ def _count(text: str, default: int) -> int:
 
 
 def _path(text: str) -> Path:
+    try:
+        is_possible = b"\0" not in os.fsencode(text)
+    except UnicodeEncodeError:
+        is_possible = False
+    if not is_possible:
+        raise Mistyped("that name has a character which no file's name can have here")
     quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "\"'"
     path = Path(text[1:-1] if quoted else text)
     return path.expanduser() if path.parts[:1] == ("~",) else path
@@ -287,7 +294,7 @@ def _save(sitting: Sitting, name: str) -> None:
 
 
 def _unused(sitting: Sitting, ending: str) -> Path:
-    paths = (Path(f"{storage.slug(sitting.match.game.title)}-{number}{ending}") for number in count(1))
+    paths = (Path(f"{autosaves.file_stem(sitting.match.game.title)}-{number}{ending}") for number in count(1))
     return next(path for path in paths if not path.exists())
 
 
