@@ -74,3 +74,14 @@ def test_no_file_is_overwritten(more):
 def test_a_wrong_call_writes_nothing(call):
     run("new", *call, status=2)
     assert list(Path().iterdir()) == []
+
+
+def test_a_file_in_place_of_the_folder_is_named():
+    Path("mine").write_text("precious")
+    assert "mine is a file, not a folder" in run("new", "mine/game", status=2)
+
+
+def test_a_base_whose_name_no_rules_file_can_hold_is_refused():
+    Path("a\x7f.rules").write_text(HEADER + IDLE)
+    assert "rename it" in run("new", "mine", "--from", "a\x7f.rules", status=2)
+    assert not Path("mine.rules").exists()

@@ -30,6 +30,8 @@ def command(name: str, base: str | None) -> None:
     else:
         game = load(base)
         text = starter_variant(heading, shlex.quote(path.name), game, _reference(game, path))
+    if path.parent.is_file():
+        raise click.BadParameter(f"{path.parent} is a file, not a folder", param_hint="NAME")
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with path.open("xb") as output:
@@ -50,4 +52,6 @@ def _reference(game: Game, path: Path) -> str:
         found = Path(os.path.relpath(base, path.parent.resolve()))
     except ValueError:  # On another drive.
         found = base
-    return found.as_posix().removesuffix(SUFFIX)
+    if printable(reference := found.as_posix().removesuffix(SUFFIX)) != reference:
+        raise click.BadParameter("its path cannot be written in a rules file; rename it", param_hint="--from")
+    return reference
