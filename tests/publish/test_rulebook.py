@@ -136,6 +136,63 @@ def test_steps_in_words(code, words):
     assert said(rulebook(game).entries["action:turn.sow"])[-1] == words
 
 
+@pytest.mark.parametrize(
+    ("rule", "code", "words"),
+    [
+        (
+            "favoured(c: Crop, place: 1..2) = Player[place]",
+            "favoured(c, 2)",
+            "there is a favoured player for the crop and place 2",
+        ),
+        ("favoured(c: Crop) = Player[c.price]", "not favoured(c)", "the crop has no favoured player"),
+        ("vacant = {q for q in Plot if not q.crop}", "at in vacant", "the plot is among the vacant plots"),
+        ("owned(p: Player) = {q.crop for q in Plot}", "owned(me)", "you have some owned crops"),
+        ("pouch(p: Player) = {q.crop for q in Plot}", "pouch(me)", "there is something in your pouch"),
+        ("crops_grown(p: Player) = {q.crop for q in Plot}", "not crops_grown(me)", "you have no crops grown"),
+        ("earned(p: Player) = p.coins - 1", "earned(me) > 1", "your earned value is more than 1"),
+        ("grain_at(q: Plot) = q.crop", "grain_at(at)", "there is a grain at the plot"),
+        (
+            "distance_to(q: Plot, r: Plot) = q.row - r.row",
+            "distance_to(at, a1) < 2",
+            "the plot's distance to a1 is less than 2",
+        ),
+        (
+            "gap_between(q: Plot, r: Plot) = q.row - r.row",
+            "gap_between(at, a1) < 2",
+            "the gap between the plot and a1 is less than 2",
+        ),
+        ("next_to(q: Plot, r: Plot) = r in q.neighbours", "not next_to(at, a1)", "the plot is not next to a1"),
+        ("belongs_to(q: Plot, p: Player) = q.row == p.index", "belongs_to(at, me)", "the plot belongs to you"),
+        ("get_worth(p: Player) = p.coins", "get_worth(me) > 1", "your worth is more than 1"),
+        (
+            "fee(days: int, late: bool) = days if late else 0",
+            "fee(3, true) > 1",
+            "the fee for 3 days and yes as 'late' is more than 1",
+        ),
+    ],
+)
+def test_a_rule_whose_name_is_no_noun(rule, code, words):
+    game = game_of(FARM.replace("not at.crop else", f"{code} else") + f"    rule {rule}\n")
+    assert (
+        re.sub("[\u2019\u201c\u201d]", "'", said(rulebook(game).entries["action:turn.sow"])[2]) == f"Only if {words}."
+    )
+
+
+def test_fields_have_the_same_names_in_the_table_as_in_the_steps():
+    fields = "    state leading: Player = p1\n    each Crop has at: Plot?\n    each Plot has carries: Crop?\n"
+    text = to_markdown(
+        rulebook(game_of(FARM.replace("at.crop = c", "c.at = at\n" + " " * 16 + "leading = me") + fields))
+    )
+    for phrase in (
+        "| leading player ",
+        "Set the leading player to",
+        "| each crop\u2019s plot ",
+        "the crop\u2019s plot to",
+        "| the crop that each plot carries ",
+    ):
+        assert phrase in text
+
+
 def test_deeply_nested_calls_do_not_double_the_work_at_each_level():
     nested = "same(" * 40 + "c" + ")" * 40
     game = game_of(FARM.replace("at.crop = c", f"at.crop = {nested}") + "    rule same(c: Crop) = c\n")
@@ -217,4 +274,5 @@ def test_the_command_takes_its_format_from_the_file_and_marks_settings(tmp_path)
     assert run("-o", tmp_path / "pig.HTML").exit_code == 0
     assert (tmp_path / "pig.HTML").read_text(encoding="utf-8").startswith("<!DOCTYPE html>")
     assert re.findall("(?m)^###.*", run("--set", "target=50", "--changes").output) == ["### Target (changed)"]
+    assert run("-o", "-").stdout.startswith("# Pig")
     assert run("-o", tmp_path / "pig.rules").exit_code == 2 and not (tmp_path / "pig.rules").exists()

@@ -37,7 +37,7 @@ def command(game: str, format_: str | None, changes: bool, output: Path | None, 
         text = to_html(document)
     else:
         text = to_markdown(document)
-    if output:
+    if output and output != Path("-"):
         output.write_text(text, encoding="utf-8")
     else:
         # As bytes, since a file that stdout is sent to must be UTF-8 whatever the locale is.

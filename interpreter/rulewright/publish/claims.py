@@ -5,7 +5,20 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from rulewright.graph.types import BOOL, MemberType, OptionalType
-from rulewright.publish.english import NO_NOUNS, YOU, article, is_verb, link, noun, plain, series, stem, words
+from rulewright.publish.english import (
+    NO_NOUNS,
+    YOU,
+    article,
+    is_verb,
+    last_preposition,
+    link,
+    noun,
+    plain,
+    series,
+    stem,
+    words,
+)
+from rulewright.publish.labels import as_noun
 from rulewright.syntax import tree
 
 if TYPE_CHECKING:
@@ -44,8 +57,11 @@ def claim(wording: Wording, node: tree.Expression, holds: bool) -> str:
             return _is(wording.enclosed(item), f"{joint} {wording.enclosed(items)}", inside)
         case tree.Binary(operator) if operator in _OPPOSITES:
             return _comparison(wording, node, holds)
-        case tree.Call(function, [first, *rest]) if is_bool and wording.rule(function, with_parameters=True):
-            return _predicate(wording, function, wording.enclosed(first), list(map(wording.enclosed, rest)), holds)
+        case tree.Call(function, [_, *_]) if is_bool and wording.rule(function, with_parameters=True):
+            subject, *others = wording.arguments(node)
+            return _predicate(wording, function, subject, others, holds)
+        case tree.Call() if not is_bool and (use := wording.applied(node)):
+            return _there_is(wording, node, *use, holds)
         case tree.Call(tree.Name("any" | "all" as name), [items]):
             return _quantified(wording, name, items, holds)
         case tree.Attribute(target, tree.Name(name)) if not wording.named_kind(target):
@@ -58,7 +74,21 @@ def claim(wording: Wording, node: tree.Expression, holds: bool) -> str:
         if isinstance(node, tree.Name) and (text := wording.value(node)).startswith("the ") and wording.is_plural(node):
             return f"there are {'some' if holds else 'no'} {text.removeprefix('the ')}"
         return f"there is {'something' if holds else 'nothing'} in {wording.enclosed(node)}"
+    if isinstance(node, tree.Name) and (text := wording.value(node)).startswith("the "):
+        return _there_is(wording, node, None, text.removeprefix("the "), "", holds)
     return f"{wording.enclosed(node)} {'exists' if holds else 'does not exist'}"
+
+
+def _there_is(
+    wording: Wording, node: tree.Expression, owner: tree.Expression | None, thing: str, rest: str, holds: bool
+) -> str:
+    """That an optional is not none, or that a collection is not empty."""
+    is_collection = bool(wording.collection(node))
+    if is_collection and not any(map(is_verb, plain(thing).split())):
+        return f"there is {'something' if holds else 'nothing'} in {wording.enclosed(node)}"
+    some = f"no {thing}" if not holds else f"some {thing}" if is_collection else article(thing)
+    start = acts(wording.enclosed(owner), "has", True) if owner else f"there {'are' if is_collection else 'is'}"
+    return f"{start} {some}{rest}"
 
 
 def acts(subject: str, verb: str, holds: bool) -> str:
@@ -126,8 +156,10 @@ def _predicate(wording: Wording, function: tree.Name, subject: str, others: list
     verb, _, rest = plain(rule).partition(" ")
     if verb in ("is", *_MODALS) or is_verb(verb):
         said = f"{acts(subject, verb, holds).removeprefix(subject)} {rest}".strip()
-        joint = "" if not rest else "for "
+        joint = "" if not rest or last_preposition(plain(rule)) else "for "
         return f"{subject} {link(said, f'term:{function.name}')}" + (f" {joint}{series(others)}" if others else "")
+    if len(others) == 1 and last_preposition(plain(rule)):
+        return _is(subject, f"{rule} {others[0]}", holds)
     if not others and (not rest or verb in ("in", "on", "at") or rest.endswith("ed")):
         return _is(subject, rule, holds)
     return f"\u201c{rule}\u201d {'holds' if holds else 'does not hold'} for {series([subject, *others])}"
@@ -158,7 +190,7 @@ def _about_field(wording: Wording, node: tree.Attribute, owner: str, name: str, 
         return _is(owner, thing, holds)
     if wording.collection(node) and not wording.is_plural(node):
         return _is(wording.value(node), "empty", not holds)
-    verb = "has"
+    verb, thing = "has", as_noun(name, type)
     if isinstance(type, OptionalType) and isinstance(type.item, MemberType) and (name in NO_NOUNS or is_verb(name)):
         verb, thing = name if is_verb(name) else verb, noun(type.item.kind.name)
     some = f"some {thing}" if wording.collection(node) else article(thing)

@@ -21,8 +21,8 @@ from rulewright.graph.types import (
 )
 from rulewright.graph.values import axis_keys, show
 from rulewright.publish.document import Block, Board, Cell, Entry, Paragraph, Row, Table, prose
-from rulewright.publish.english import capital, noun, one_line, plural, series, title, words
-from rulewright.publish.labels import kind_of, member_name
+from rulewright.publish.english import NO_NOUNS, capital, is_verb, noun, one_line, plural, series, title, words
+from rulewright.publish.labels import as_noun, kind_of, member_name
 from rulewright.publish.phrases import Wording
 from rulewright.publish.subject import Subject
 from rulewright.syntax import tree
@@ -188,13 +188,23 @@ def _field_row(subject: Subject, field: expressions.Field) -> list[str]:
     outline = subject.outline
     declared = outline.fields[field.owner.name, field.name] if field.owner else outline.names[field.name]
     assert isinstance(declared, tree.State)
-    name = f"each {noun(field.owner.name)}\u2019s {words(field.name)}" if field.owner else words(field.name)
+    name = _field_name(field)
     if declared.index:
         kind = kind_of(field.axes[-1])
         name += f", for each {noun(kind.name) if kind else 'of ' + str(field.axes[-1]).replace('..', ' to ')}"
     owner = f"that {noun(field.owner.name)}" if field.owner else "the one that it is for"
     seen_by = Wording(subject).labelled("self", owner).value(declared.seen_by) if declared.seen_by else "everyone"
     return [name, one_line(field.doc), _initial(field), seen_by]
+
+
+def _field_name(field: expressions.Field) -> str:
+    """As the steps call it."""
+    name, kind = as_noun(field.name, field.type), kind_of(field.type)
+    if not field.owner:
+        return name
+    if kind and is_verb(field.name):
+        return f"the {noun(kind.name)} that each {noun(field.owner.name)} {words(field.name)}"
+    return f"each {noun(field.owner.name)}\u2019s {noun(kind.name) if kind and field.name in NO_NOUNS else name}"
 
 
 def _initial(field: expressions.Field) -> str:

@@ -15,6 +15,14 @@ NO_NOUNS = frozenset(
     {"at", "to", "from", "on", "onto", "into", "along", "toward", "who", "what", "which", "where", "here", "there"}
 )
 
+_PREPOSITION = re.compile(r" (at|to|in|on|for|from|with|between|near|beside|under|above|below|a?round|along|toward)$")
+# These only choose where a noun is added, so a wrong guess costs a needless word and never a wrong meaning.
+_ADJECTIVE = re.compile(
+    r"\w+[^e]ed|\w{3,}[ai]ble|won|lost|held|sold|kept|built|worn|taken|chosen|hidden|known|left"
+    r"|free|open|vacant|empty|full|dry|wet|ripe|safe|ready|new|old|high|low|near|far|best|worst|first|last|next"
+)
+_PERHAPS_ADJECTIVE = re.compile(r"\w{3,}(ing|est|[ae]nt|ive|ous|ful|less|al)")
+
 _LINK = re.compile("\x01([^\x02]*)\x02([^\x03]*)\x03")
 _LIST_ITEM = re.compile(r"\n(?=\s*(?:[-*\N{BULLET}]|\d+[.)]) )")
 
@@ -96,3 +104,16 @@ def stem(verb: str) -> str:
 def is_verb(word: str) -> bool:
     """A guess, for a name that is known to be no plural."""
     return bool(re.search(r"[^sui]s$", word))
+
+
+def is_adjective(word: str) -> bool:
+    return bool(_ADJECTIVE.fullmatch(word))
+
+
+def may_be_adjective(word: str) -> bool:
+    return is_adjective(word) or bool(_PERHAPS_ADJECTIVE.fullmatch(word))
+
+
+def last_preposition(phrase: str) -> str | None:
+    found = _PREPOSITION.search(phrase)
+    return found[1] if found else None

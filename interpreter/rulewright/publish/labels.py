@@ -1,13 +1,13 @@
 """What members and locals are called in a rulebook."""
 
+import re
 from collections.abc import Container
 
 from rulewright.graph.types import CollectionType, IntType, Kind, MemberType, Type, required
-from rulewright.publish.english import NO_NOUNS, YOU, noun, plural, words
+from rulewright.publish.english import NO_NOUNS, YOU, is_adjective, is_verb, may_be_adjective, noun, plural, words
 from rulewright.publish.subject import Subject
 from rulewright.syntax import tree
 
-_ADJECTIVES = ("free", "open", "vacant", "available", "empty")
 _NO_AGENTS = ("other", "another", "higher", "lower", "upper", "inner", "outer", "former", "latter", "better")
 
 
@@ -20,6 +20,20 @@ def kind_of(type: Type | None) -> Kind | None:
     return found.kind if isinstance(found, MemberType) else None
 
 
+def as_noun(name: str, type: Type | None) -> str:
+    """What a rule or a field is called. Its type lends a noun to a name that has none: `vacant` is "vacant squares"."""
+    own = re.sub(r"^(get|find|compute|calculate) | of$", "", words(name))
+    own = re.sub(r"^count (?!of )", "count of ", own)
+    parts, item = own.split() or [own], type.item if isinstance(type, CollectionType) else type
+    if kind := kind_of(item):
+        thing = noun(kind.name)
+        if may_be_adjective(parts[-1]) and thing not in own and not any(map(is_verb, parts)):
+            return f"{own} {plural(thing) if isinstance(type, CollectionType) else thing}"
+    elif item and isinstance(number := required(item), IntType) and is_adjective(own):
+        return f"{own} {'values' if item is not type else 'value' if number.low else 'count'}"
+    return own
+
+
 def local_label(subject: Subject, name: tree.Name, is_addressed: bool, taken: Container[str]) -> str:
     """`c: Card` is "the card", unless something else in sight is called that."""
     type, own = subject.type_of(name), words(name.name)
@@ -30,7 +44,7 @@ def local_label(subject: Subject, name: tree.Name, is_addressed: bool, taken: Co
     if isinstance(type, CollectionType):
         item = kind_of(type.item)
         thing = plural(noun(item.name)) if item else "items"
-        if own.endswith("ed") or own in _ADJECTIVES:
+        if is_adjective(own):
             wanted = [f"the {own} {thing}"]
         else:
             wanted = [f"these {thing}" if is_no_noun else f"these {own}" if own.endswith("s") else f"the {own}"]

@@ -8,7 +8,7 @@ from attrs import Factory, evolve, field, frozen
 
 from rulewright.analysis.outline import Definition
 from rulewright.diagnostics import Span
-from rulewright.graph.types import BOOL, CollectionType, Shape
+from rulewright.graph.types import BOOL, CollectionType, Shape, Type
 from rulewright.graph.values import show
 from rulewright.publish import claims
 from rulewright.publish.english import (
@@ -16,6 +16,7 @@ from rulewright.publish.english import (
     YOU,
     article,
     is_verb,
+    last_preposition,
     link,
     noun,
     one_line,
@@ -24,7 +25,7 @@ from rulewright.publish.english import (
     series,
     words,
 )
-from rulewright.publish.labels import kind_of, local_label, member_name
+from rulewright.publish.labels import as_noun, kind_of, local_label, member_name
 from rulewright.publish.subject import Subject
 from rulewright.syntax import tree
 
@@ -89,8 +90,8 @@ class Wording:
                 return noun(node.name)
         return None
 
-    def rule(self, name: tree.Name, with_parameters: bool) -> str | None:
-        """A link to the rule of this name, if it is one."""
+    def rule(self, name: tree.Name, with_parameters: bool, gives: Type | None = None) -> str | None:
+        """A link to the rule of this name, if it is one. With the type that it `gives`, the link reads as a noun."""
         definition = self.subject.outline.definitions.get(name.name)
         earlier = self.within and self.within.name == name.name and self.within.previous
         definition = earlier or definition
@@ -98,8 +99,36 @@ class Wording:
             return None
         if with_parameters != bool(definition.routine.parameters):
             return None
-        label = words(name.name)
-        return f"earlier {label}" if earlier else link(label.removesuffix(" of"), f"term:{name.name}")
+        if earlier:
+            return f"earlier {words(name.name)}"
+        label = words(name.name).removesuffix(" of") if gives in (None, BOOL) else as_noun(name.name, gives)
+        return link(label, f"term:{name.name}")
+
+    def applied(self, call: tree.Call) -> tuple[tree.Expression | None, str, str] | None:
+        """A rule's use in three parts, as in "(your) (price) ( for the card)". It may be nobody's."""
+        rule = self.rule(call.function, bool(call.arguments), self.subject.type_of(call))
+        if not rule or not call.arguments:
+            return (None, rule, "") if rule else None
+        first, joint = call.arguments[0], last_preposition(plain(rule))
+        texts, is_alone = self.arguments(call), len(call.arguments) == 1
+        is_owned = (not is_alone and joint != "between") if joint else (is_alone or texts[0] == YOU)
+        owner = first if is_owned and kind_of(self.subject.type_of(first)) else None
+        rest = texts[1:] if owner else texts
+        return owner, rule, f" {'' if joint else 'for '}{series(rest)}" if rest else ""
+
+    def arguments(self, call: tree.Call) -> list[str]:
+        """A bare figure says nothing, so it gets its parameter's name: "row 2"."""
+        parameters = self.subject.outline.definitions[call.function.name].routine.parameters
+        names = [words(parameter.name.name) for parameter in parameters]
+        texts = list(map(self.enclosed, call.arguments))
+        for at, (name, argument) in enumerate(zip(names, call.arguments, strict=False)):
+            if len(name) <= 2 or name in NO_NOUNS:
+                continue
+            if isinstance(argument, tree.Number):
+                texts[at] = f"{texts[at]} {name}" if is_verb(name) and argument.value != 1 else f"{name} {texts[at]}"
+            elif isinstance(argument, tree.Keyword):
+                texts[at] = f"{texts[at]} as \u201c{name}\u201d"
+        return texts
 
     def claim(self, node: tree.Expression, holds: bool = True) -> str:
         return claims.claim(self, node, holds)
@@ -151,6 +180,9 @@ class Wording:
                 return self._binary(node)
             case tree.Index(target, keys):
                 return self._index(target, keys)
+            case tree.Call() if parts := self.applied(node):
+                owner, rule, rest = parts
+                return (self.owned(owner, rule) if owner else f"the {rule}") + rest
             case tree.Call(function, arguments):
                 return self._call(function, arguments)
             case tree.Items(_, items):
@@ -180,8 +212,8 @@ class Wording:
                 figure = f" ({show(option.value, option.type)})" if isinstance(default, tree.Number) else ""
                 return f"the {link(words(name) + figure, f'option:{name}')}"
             case tree.State():
-                return f"the {words(name)}"
-        if rule := self.rule(node, with_parameters=False):
+                return f"the {as_noun(name, self.subject.type_of(node))}"
+        if rule := self.rule(node, False, self.subject.type_of(node)):
             return f"the {rule}"
         if kind is self.subject.graph.seats and name[1:].isdigit():
             return f"player {name[1:]}"
@@ -210,7 +242,7 @@ class Wording:
             return self.owned(target, noun(kind.name))
         if self.subject.type_of(node) == BOOL:
             return self.owned(target, f"\u201c{words(name)}\u201d")
-        return self.owned(target, "number" if name == "index" else words(name))
+        return self.owned(target, "number" if name == "index" else as_noun(name, self.subject.type_of(node)))
 
     def _binary(self, node: tree.Binary) -> str:
         operator, left, right = node.operator, self.enclosed(node.left), self.enclosed(node.right)
@@ -256,11 +288,6 @@ class Wording:
         name = function.name
         if not arguments:
             return self._name(function)
-        if rule := self.rule(function, with_parameters=True):
-            first, *rest = arguments
-            if kind_of(self.subject.type_of(first)) and (not rest or self.value(first) == YOU):
-                return self.owned(first, rule) + (f" for {series(map(self.enclosed, rest))}" if rest else "")
-            return f"the {rule} for {series(map(self.enclosed, arguments))}"
         match name, arguments:
             case "count", [tree.Comprehension() | tree.Name() as items] if self._names_its_items(items):
                 return f"the number of {self.value(items).removeprefix('all ').removeprefix('the ')}"

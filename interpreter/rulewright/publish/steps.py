@@ -176,7 +176,7 @@ def _performance(wording: Wording, call: tree.Call) -> str:
     else:
         what = routine_link(wording.subject, name)
     verb = "play" if wording.subject.outline.definitions[name].routine.role == "phase" else "carry out"
-    arguments = list(map(wording.enclosed, call.arguments))
+    arguments = wording.arguments(call)
     if arguments and kind_of(wording.subject.type_of(call.arguments[0])) is wording.subject.graph.seats:
         player = arguments.pop(0)
         what += "" if player == YOU else f" for {player}"
