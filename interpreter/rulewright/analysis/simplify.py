@@ -16,7 +16,7 @@ from rulewright.graph import flow
 from rulewright.graph.expressions import Axis, Constant, Expression, Local, Op, Operation, Variable
 from rulewright.graph.types import MOST_MEMBERS, IntType, MemberType, Type, Value, values_of
 from rulewright.graph.values import axis_keys
-from rulewright.graph.walk import N, bound_variables, children, map_children, map_expressions, weight
+from rulewright.graph.walk import N, bound_variables, children, descendants, map_children, map_expressions, weight
 
 if TYPE_CHECKING:
     from rulewright.analysis.context import Variables
@@ -56,7 +56,7 @@ class Simplifier:
             return expression
         keys = body.keys if isinstance(body, ex.Lookup | ex.Read) else ()
         each_used_once = [key.variable if isinstance(key, Local) else None for key in keys] == list(passed)
-        if (each_used_once or all(map(_is_cheap, passed.values()))) and weight(body) <= _MOST_INLINED:
+        if (each_used_once or all(map(_is_cheap, passed.values()))) and _worth_inlining(body):
             inlined = _substituted(body, passed, variables)
             # Whatever surrounds the call speaks of it as it was written, but an error within it keeps its own place.
             return (
@@ -127,6 +127,12 @@ def _all_values(closure: Closure, frame: Frame, inputs: list[Variable], axes: tu
     for frame[inputs[0].slot] in axis_keys(axes[0]):
         values.append(_all_values(closure, frame, inputs[1:], axes[1:]))
     return tuple(values)
+
+
+def _worth_inlining(body: Expression) -> bool:
+    """Sorting costs far more than a call, and all the callers of a rule share what is remembered of its values."""
+    sorts = any(isinstance(part, ex.Comprehension) and part.keys for part in descendants(body))
+    return not sorts and weight(body) <= _MOST_INLINED
 
 
 def _worth_a_table(expression: Expression, size: int) -> bool:

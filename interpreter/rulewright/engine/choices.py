@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection
+from operator import itemgetter
 
 from rulewright.diagnostics import Problem
-from rulewright.engine.position import Move, Outcome
+from rulewright.engine.position import Move, Outcome, quickly
 from rulewright.evaluate import Closure, Evaluator, Fault, Frame, State
 from rulewright.evaluate.comprehensions import unlisted
 from rulewright.evaluate.runtime import fault
@@ -62,20 +63,21 @@ class Decision:
 
     def enter(self, move: Move, state: State, frame: Frame) -> flow.Action:
         """Gives the head's variables their values for a legal move."""
-        for slot, value in zip(self._slots[move.action], move.values, strict=True):
-            frame[slot] = value
-        for slot, closure in self._binds[move.action]:
+        at, values = move
+        for number, slot in enumerate(self._slots[at]):
+            frame[slot] = values[number]
+        for slot, closure in self._binds[at]:
             frame[slot] = closure(state, frame)
-        return self.node.actions[move.action]
+        return self.node.actions[at]
 
 
 def _lister(evaluator: Evaluator, at: int, action: flow.Action) -> _Lister:
     """The head falls into stages: the lines before any parameter, and then each parameter with the lines after it."""
     slots = [parameter.slot for parameter in action.parameters]
-    only = Move(at, ())
+    values = _values_in(slots)
 
     def add(s: State, v: Frame, text: str, moves: Moves) -> None:
-        moves[text] = Move(at, tuple(map(v.__getitem__, slots))) if slots else only
+        moves[text] = quickly(Move, (at, values(v)))
         if len(moves) > MOST_MOVES:
             message = f"this decision has more than {MOST_MOVES:,} legal moves"
             raise Fault(Problem("too-many-moves", message, action.span, hint="split it into smaller decisions"))
@@ -91,6 +93,15 @@ def _lister(evaluator: Evaluator, at: int, action: flow.Action) -> _Lister:
             tests.insert(0, _test(evaluator, line))
         cost += weight(expressions_of(line)[0])
     return _testing(tests, rest) if tests else rest
+
+
+def _values_in(slots: list[int]) -> Callable[[Frame], tuple[Value, ...]]:
+    match slots:
+        case []:
+            return lambda v: ()
+        case [slot]:
+            return lambda v: (v[slot],)
+    return itemgetter(*slots)
 
 
 def _test(evaluator: Evaluator, line: flow.Bind | flow.Require) -> Closure:
@@ -153,8 +164,8 @@ class Lottery:
         if len(items) > MOST_MOVES:
             raise fault("too-many-moves", f"this chance step has more than {MOST_MOVES:,} outcomes", source, frame)
         if isinstance(items, dict):
-            return {spell(value): Outcome(value, copies) for value, copies in items.items()}
+            return {spell(value): quickly(Outcome, (value, copies)) for value, copies in items.items()}
         if self._is_list:
             counts: Counter[Value] = Counter(items)
             return {spell(value): Outcome(value, counts[value]) for value in sorted(counts, key=_none_first)}
-        return {spell(value): Outcome(value, 1) for value in items}
+        return {spell(value): quickly(Outcome, (value, 1)) for value in items}

@@ -8,7 +8,7 @@ from attrs import evolve
 from rulewright.diagnostics import Problem
 from rulewright.engine import dice
 from rulewright.engine.choices import Decision, Lottery
-from rulewright.engine.position import Activation, Event, Move, Outcome, Position, Standings
+from rulewright.engine.position import Activation, Event, Move, Outcome, Position, Standings, quickly
 from rulewright.evaluate import Closure, Evaluator, Fault, Frame, State
 from rulewright.evaluate.evaluator import Step, Watcher, frame_for, node_cost
 from rulewright.graph import flow
@@ -34,7 +34,8 @@ class _Run:
         self.waived = waived
 
 
-_Next = int | Activation | Position
+_Place = tuple[flow.Routine, int, Frame]
+_Next = int | _Place | Position
 """Where a node leads: within its routine, into another, or to a stop."""
 
 _Handler = Callable[[_Run, Frame], _Next]
@@ -86,10 +87,10 @@ class Machine:
         if isinstance(stop, Decision):
             action = stop.enter(cast(Move, step), run.state, frame)
             run.events.append(Event("move", text, position.seat, (position.seat or 0,) if action.secret else None))
-            return self._run(run, Activation(routine, action.body, frame))
+            return self._run(run, (routine, action.body, frame))
         frame[stop.node.variable.slot] = cast(Outcome, step).value
         run.events.append(Event("chance", text, None, None))
-        return self._run(run, Activation(routine, stop.node.next, frame))
+        return self._run(run, (routine, stop.node.next, frame))
 
     def roll(self, position: Position, seed: int, rolled: int, in_a_row: int = 0) -> str:
         """The outcome of a pending chance step, after `rolled` others; `in_a_row` of them since the last decision."""
@@ -147,7 +148,7 @@ class Machine:
         self.evaluator.meter.reset()
         return _Run(self.evaluator.layout.copy(position.state), callers, events, position.waived)
 
-    def _run(self, run: _Run, current: Activation) -> Position:
+    def _run(self, run: _Run, current: _Place) -> Position:
         state, meter, watcher = run.state, self.evaluator.meter, self.evaluator.watcher
         routine, at, frame = current
         try:
@@ -203,9 +204,11 @@ class Machine:
         spare = [None] * (len(node.routine.variables) - len(arguments))
 
         def call(run: _Run, v: Frame) -> _Next:
-            frame = [argument(run.state, v) for argument in arguments] + spare
-            run.stack.append(Activation(routine, at, v))
-            return Activation(node.routine, 0, frame)
+            frame = []
+            for argument in arguments:
+                frame.append(argument(run.state, v))
+            run.stack.append(quickly(Activation, (routine, at, v)))
+            return node.routine, 0, frame + spare
 
         return call
 
@@ -214,7 +217,7 @@ class Machine:
             return self._finish(run, None, ())
         routine, at, variables = run.stack.pop()
         # Earlier positions share the caller's variables.
-        return Activation(routine, cast(flow.Call, routine.nodes[at]).next, variables.copy())
+        return routine, routine.nodes[at].next, variables.copy()  # type: ignore[union-attr]
 
     def _ask(self, routine: flow.Routine, at: int, node: flow.Ask) -> _Handler:
         decision = self._stops[routine, at] = Decision(self.evaluator, node)
@@ -228,7 +231,7 @@ class Machine:
             if not moves:
                 hint = "add an action that is always legal, or an `otherwise`"
                 raise Fault(Problem("no-legal-move", f"p{seat} has no legal move", node.span, hint))
-            stack = (*run.stack, Activation(routine, at, v))
+            stack = (*run.stack, quickly(Activation, (routine, at, v)))
             return Position(run.state, stack, seat, None, None, tuple(run.events), run.waived, moves)
 
         return ask

@@ -9,6 +9,9 @@ from rulewright.graph import flow
 from rulewright.graph.game import Invariant
 from rulewright.graph.types import Value
 
+quickly = tuple.__new__
+"""Makes a named tuple from all its members, in a third of the time that its own constructor takes."""
+
 
 class Activation(NamedTuple):
     """A phase or effect in progress: the node that it stands at, and its variables."""
