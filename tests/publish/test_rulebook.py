@@ -113,6 +113,7 @@ def test_a_rulebook_goes_from_components_to_scoring_and_leaves_out_what_only_bot
         ),
         ("not bag(Crop) >= {vine: 2}", "all the crops do not hold all of 2 \u00d7 vine"),
         ("c < vine", "the crop is before vine"),
+        ("any(me.coins > 3 for me in Player)", "some player's coins are more than 3"),
         ("me.next != p1", "the player after you is not player 1"),
     ],
 )
@@ -128,6 +129,7 @@ def test_conditions_in_words(code, words):
         ("maybe = false", "Set the maybe to no."),
         ("maybe = none", "Clear the maybe."),
         ("me.coins -= 1", "Take 1 from your coins."),
+        ("win {me} if sure else {}", "The game ends, won by (you if \u201csure\u201d holds, otherwise nobody)."),
         ("win me.next", "The game ends, won by the player after you."),
     ],
 )

@@ -18,7 +18,7 @@ NO_NOUNS = frozenset(
 _PREPOSITION = re.compile(r" (at|to|in|on|for|from|with|between|near|beside|under|above|below|a?round|along|toward)$")
 # These only choose where a noun is added, so a wrong guess costs a needless word and never a wrong meaning.
 _ADJECTIVE = re.compile(
-    r"\w+[^e]ed|\w{3,}[ai]ble|won|lost|held|sold|kept|built|worn|taken|chosen|hidden|known|left"
+    r"\w+[^e]ed|\w{3,}[ai]ble|won|lost|held|sold|kept|built|worn|taken|chosen|hidden|known|shown|drawn|left"
     r"|free|open|vacant|empty|full|dry|wet|ripe|safe|ready|new|old|high|low|near|far|best|worst|first|last|next"
 )
 _PERHAPS_ADJECTIVE = re.compile(r"\w{3,}(ing|est|[ae]nt|ive|ous|ful|less|al)")

@@ -185,6 +185,10 @@ class Wording:
                 return (self.owned(owner, rule) if owner else f"the {rule}") + rest
             case tree.Call(function, arguments):
                 return self._call(function, arguments)
+            case tree.Items(_, []) if (type := self.collection(node)) and kind_of(
+                type.item
+            ) is self.subject.graph.seats:
+                return "nobody"
             case tree.Items(_, items):
                 return series(map(self.enclosed, items))
             case tree.Counts(pairs):
@@ -335,9 +339,12 @@ class Wording:
             text = f"{copies}{inner.enclosed(node.element)} for {ranges}"
         return f"{text}, highest first by {inner._keys(node.keys)}" if node.keys else text
 
-    def clauses(self, clauses: Sequence[tree.Clause], quantifier: str) -> tuple[Wording, str]:
-        """The wording inside some `for`s, and what they range over: "each card in your hand", or "the cards in..."."""
-        wording, texts = self, []
+    def clauses(self, clauses: Sequence[tree.Clause], quantifier: str, is_loop: bool = False) -> tuple[Wording, str]:
+        """The wording inside some `for`s, and what they range over: "each card in your hand", or "the cards in...".
+
+        Only a loop's variable can be the player who is addressed.
+        """
+        wording, texts = self if is_loop else evolve(self, player=None), []
         for clause in clauses:
             inner = wording.bind(clause.variable)
             label, whole = inner.labels[clause.variable.name], wording.named_kind(clause.source)

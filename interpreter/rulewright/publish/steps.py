@@ -54,7 +54,7 @@ def routine_link(subject: Subject, name: str) -> str:
 def loop_caption(wording: Wording, loop: tree.For | tree.While | tree.Repeat) -> tuple[Wording, str]:
     match loop:
         case tree.For(clause):
-            inner, ranges = wording.clauses([clause], "each")
+            inner, ranges = wording.clauses([clause], "each", is_loop=True)
             return inner, f"for {ranges}"
         case tree.While(tree.Unary("not", condition)):
             return wording, f"until {wording.claim(condition)}"
