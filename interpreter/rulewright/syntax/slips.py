@@ -18,6 +18,7 @@ _OPERATORS = ("and", "or", "not", "+", "-", "*", "//", "%", "&", "..", "=", "+="
 def explain(refusal: Refusal) -> Problem:
     """The first explanation that fits. Those that know the cause come before those that see only the symptom."""
     explainers: tuple[Callable[[Refusal], Problem | None], ...] = (
+        _left_behind,
         _broken_quote,
         _not_a_token,
         lambda refusal: refusal.line.fault,
@@ -30,6 +31,18 @@ def explain(refusal: Refusal) -> Problem:
         _wrong_neighbours,
     )
     return next(filter(None, (explainer(refusal) for explainer in explainers)), None) or _unexpected(refusal)
+
+
+def _left_behind(r: Refusal) -> Problem | None:
+    """A line that another program put there."""
+    tokens = r.line.tokens
+    start, whole = "".join(token.text for token in tokens[:7]), tokens[0]._replace(end=tokens[:8][-1].end)
+    if start.startswith(("<<<<<<<", "=======", ">>>>>>>")):
+        hint = "keep one of the two versions, and remove the lines that mark them"
+        return r.problem("wrong-symbol", "this line is left from a merge conflict", hint, whole)
+    if start.startswith("```"):
+        return r.problem("wrong-symbol", "this line is Markdown, copied with the rules", "remove it", whole)
+    return None
 
 
 def _broken_quote(r: Refusal) -> Problem | None:
@@ -45,6 +58,9 @@ def _not_a_token(r: Refusal) -> Problem | None:
         return r.problem("wrong-symbol", "this is not how a comment starts", "write `#`")
     if r.found.kind != "BAD":
         return None
+    if (dots := text.find("\N{HORIZONTAL ELLIPSIS}")) >= 0:
+        token = Token("BAD", text[dots], r.found.start + dots, r.found.start + dots + 1)
+        return r.problem("wrong-symbol", f"`{token.text}` means nothing in a rules file", forms.SYMBOLS["..."], token)
     if text[0] in "0123456789" and "." in text:
         hint = "scale it up: write `x * 3 // 2` for one and a half times x"
         return r.problem("bad-number", f"numbers are whole, so {r.quote(r.found)} is not one", hint)
