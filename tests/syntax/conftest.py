@@ -1,4 +1,5 @@
 import pytest
+
 from rulewright.syntax import grammar
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 from textwrap import dedent
 
 import attrs
+
 from rulewright.resources import GAMES
 from rulewright.syntax import normalise, parse, tree
 

@@ -4,6 +4,7 @@ import codecs
 import unicodedata
 
 import pytest
+
 from rulewright.diagnostics import RulesError
 from rulewright.syntax import MOST_BYTES, decode, name_from_text, parse, parse_csv, tree
 from syntax.helpers import meaning, parsed, source, walk

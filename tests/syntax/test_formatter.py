@@ -2,6 +2,7 @@
 
 import pytest
 from click.testing import CliRunner
+
 from rulewright.cli.fmt import command
 from rulewright.syntax import format_source
 from syntax.helpers import EXAMPLES, source

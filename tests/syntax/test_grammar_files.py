@@ -5,6 +5,7 @@ import re
 
 import lark
 import pytest
+
 from rulewright.resources import GRAMMAR
 from rulewright.syntax import grammar
 from rulewright.syntax.tokens import RESERVED

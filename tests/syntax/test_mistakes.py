@@ -4,6 +4,7 @@ import re
 from textwrap import indent
 
 import pytest
+
 from rulewright.syntax import limits, parse, tree
 from syntax.helpers import problems_in, source, walk
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
 from rulewright.diagnostics import RulesError
 from rulewright.syntax import decode, format_source, parse, parse_csv, parse_expression, parse_statements, tree
 from rulewright.syntax.tokens import RESERVED, scan

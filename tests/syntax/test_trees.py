@@ -1,6 +1,7 @@
 """Sound text gives the right tree, with exact spans."""
 
 import pytest
+
 from rulewright.diagnostics import RulesError
 from rulewright.syntax import grammar, parse_expression, parse_statements, tree
 from rulewright.syntax.tokens import RESERVED

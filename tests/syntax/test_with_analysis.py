@@ -4,6 +4,7 @@ import re
 import shutil
 
 import pytest
+
 import rulewright
 from rulewright.graph.export import graph_to_json
 from rulewright.resources import GAMES
