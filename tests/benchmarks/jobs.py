@@ -52,7 +52,8 @@ def main(names):
             for _ in range(ROUNDS)
         ]
         bare, tallied = map(min, zip(*rounds, strict=True))
-        one, two = (min(simulate(name, 2 * games, "--jobs", jobs)[0] for _ in range(ROUNDS)) for jobs in "12")
+        rounds = [[simulate(name, 2 * games, "--jobs", jobs)[0] for jobs in "12"] for _ in range(ROUNDS)]
+        one, two = map(min, zip(*rounds, strict=True))
         few, many = (simulate(name, count, "--jobs", "1", "--csv", os.devnull)[1] for count in (50_000, 500_000))
         print(f"{name:14}{games / tallied:12,.0f}{bare / tallied:16.0%}{one / two:12.2f}{many / few:19.2f}", flush=True)
 
