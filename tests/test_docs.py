@@ -60,3 +60,11 @@ def test_the_links_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
+def test_the_readme_shows_part_of_the_real_screen():
+    """The tests of the REPL keep that page's screen true."""
+    (screen,) = (
+        text for language, _, text in BLOCK.findall(PAGES[0].read_text(encoding="utf-8")) if language == "text"
+    )
+    assert screen in (ROOT / "docs" / "play.md").read_text(encoding="utf-8")

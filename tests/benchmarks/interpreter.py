@@ -42,10 +42,8 @@ def main(names):
         for players in sorted({fewest, most}):
             game, choose = rulewright.load(name, players=players), random.Random(1).choice
             steps = max(steps_a_second(game, choose) for _ in range(ROUNDS))
-            calls = max(plain_calls_a_second() for _ in range(ROUNDS))
-            print(
-                f"{name}, {players} players: {steps:,.0f} steps a second; a step costs {calls / steps:,.0f} Python calls"
-            )
+            cost = max(plain_calls_a_second() for _ in range(ROUNDS)) / steps
+            print(f"{name}, {players} players: {steps:,.0f} steps a second; each costs {cost:,.0f} Python calls")
 
 
 if __name__ == "__main__":

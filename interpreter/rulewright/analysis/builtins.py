@@ -11,6 +11,7 @@ from rulewright.analysis import conversions, literals
 from rulewright.analysis.arithmetic import absolute, calculate, integer
 from rulewright.analysis.conversions import item_of, mismatch, operation, optional, ordinal, reshape, unwrap
 from rulewright.analysis.mistakes import Mistake, each, mistake
+from rulewright.diagnostics import counted
 from rulewright.graph.expressions import Clause, Comprehension, Constant, Expression, Fold, Local, Lookup, Op, Region
 from rulewright.graph.types import (
     BOOL,
@@ -46,7 +47,7 @@ def builtin(*usages: str) -> Callable[[Builtin], Builtin]:
             ways = [usage for usage in usages if usage.startswith(f"{call.function.name}(")]
             given = len(call.arguments)
             if not any(given == way.count(",") + 1 or (given and "..." in way) for way in ways):
-                message = f"`{call.function.name}` cannot take {given} value{'s' * (given != 1)}"
+                message = f"`{call.function.name}` cannot take {counted(given, 'value')}"
                 raise mistake("wrong-arguments", message, call.span, f"write `{'` or `'.join(ways)}`")
             return evolve(function(context, call, hint), span=call.span)
 
@@ -84,9 +85,9 @@ def _folded(
 def _count(context: Context, call: tree.Call, hint: Type | None) -> Expression:
     (argument,) = call.arguments
     if isinstance(argument, tree.Comprehension) and not argument.bracket:
-        counted = _folded(context, call, Fold.COUNT, lambda item: item)
-        most = literals.most_passes(counted.clauses)
-        return evolve(counted, type=IntType(0, HIGHEST if most is None else most))
+        folded = _folded(context, call, Fold.COUNT, lambda item: item)
+        most = literals.most_passes(folded.clauses)
+        return evolve(folded, type=IntType(0, HIGHEST if most is None else most))
     collection, type = literals.loop_source(context, argument)
     most = conversions.most_items(type)
     return operation(Op.COUNT, collection, type=IntType(0, HIGHEST if most is None else most), span=call.span)

@@ -13,7 +13,7 @@ from rulewright.analysis.conversions import operation
 from rulewright.analysis.mistakes import Mistake, each, mistake
 from rulewright.analysis.outline import Definition
 from rulewright.analysis.variants import noun
-from rulewright.diagnostics import Label, Span, did_you_mean
+from rulewright.diagnostics import Label, Span, counted, did_you_mean
 from rulewright.graph.expressions import Apply, Expression, Local, Op
 from rulewright.graph.flow import Routine
 from rulewright.graph.types import INT, MemberType, Type
@@ -28,6 +28,9 @@ _FOREIGN = {
     "list": "[x for x in ...]",
     "sorted": "[x for x in ... by ...]",
     "range": "a..b",
+    "print": 'say "..."',
+    "shuffle": "draw(deck)",
+    "randint": "random(1..6)",
 }
 
 
@@ -106,8 +109,13 @@ def arguments_for(
 ) -> tuple[Expression, ...]:
     if len(arguments) != len(routine.parameters):
         wanted = ", ".join(f"{parameter.name}: {parameter.type}" for parameter in routine.parameters)
-        message = f"`{routine.name}` takes {f'({wanted})' if wanted else 'nothing'}, but is given {len(arguments)}"
-        noun_ = "value" if len(arguments) == 1 else "values"
-        raise mistake("wrong-arguments", f"{message} {noun_}", span, None, Label(routine.span, "declared here"))
+        message = f"`{routine.name}` takes {f'({wanted})' if wanted else 'nothing'}, but is given"
+        raise mistake(
+            "wrong-arguments",
+            f"{message} {counted(len(arguments), 'value')}",
+            span,
+            None,
+            Label(routine.span, "declared here"),
+        )
     pairs = zip(arguments, routine.parameters, strict=True)
     return tuple(each(lambda pair: context.value(pair[0], pair[1].type), pairs))

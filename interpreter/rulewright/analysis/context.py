@@ -102,7 +102,8 @@ class Context:
     def collection(self, node: tree.Expression, hint: Type | None = None) -> tuple[Expression, CollectionType]:
         found = self.settled(node, hint) if literals.is_untyped(node) else self.check(node, hint)
         if not isinstance(found.type, CollectionType):
-            advice = f"write `1..{node.span.brief}`" if conversions.widest(found.type) == INT else None
+            instead = "Player" if node.span.text == "players" else f"1..{node.span.brief}"
+            advice = f"write `{instead}`" if conversions.widest(found.type) == INT else None
             raise conversions.mismatch(found, "a collection", advice)
         return found, found.type
 

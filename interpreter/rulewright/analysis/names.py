@@ -14,7 +14,7 @@ from rulewright.analysis.conversions import convert, describe, is_nested, item_o
 from rulewright.analysis.index import Gap
 from rulewright.analysis.mistakes import Ambiguous, Mistake, each, mistake
 from rulewright.analysis.variants import noun
-from rulewright.diagnostics import Problem, Span, did_you_mean
+from rulewright.diagnostics import Problem, Span, counted, did_you_mean
 from rulewright.graph.expressions import Constant, Expression, Failure, Field, Local, Lookup, Op, Read
 from rulewright.graph.types import (
     COUNT,
@@ -157,8 +157,7 @@ def _member_of(context: Context, kind: Kind, name: str, span: Span) -> Expressio
         context.program.refer_to_member(span, kind, name)
         return Constant(kind.indexes[name], type=type, span=span)
     if kind is context.program.seats and _SEAT.fullmatch(name):
-        players = len(kind.members)
-        message = f"there is no {name} in a game of {players} player{'s' * (players != 1)}"
+        message = f"there is no {name} in a game of {counted(len(kind.members), 'player')}"
         return Failure("no-such-seat", message, type=type, span=span)
     return None
 

@@ -13,7 +13,7 @@ from rulewright.analysis.fields import SETTING
 from rulewright.api.files import Location
 from rulewright.api.match import Match
 from rulewright.api.recipe import Recipe, parse_setting, read_recipe, written
-from rulewright.diagnostics import RulesError, SettingsError, wrong_call
+from rulewright.diagnostics import RulesError, SettingsError, player_counts, wrong_call
 from rulewright.engine import Machine
 from rulewright.graph import schemas
 from rulewright.graph.values import Json, to_json
@@ -105,6 +105,5 @@ def _checked_players(players: int | None, rules: Rules) -> int:
     if players is None:
         return fewest
     if isinstance(players, bool) or not isinstance(players, int) or not fewest <= players <= most:
-        allowed = f"{fewest} to {most} players" if fewest < most else f"{most} player{'s' * (most > 1)}"
-        raise wrong_call(f"{rules.layers[0].header.title} is for {allowed}, not {players!r}")
+        raise wrong_call(f"{rules.layers[0].header.title} is for {player_counts(fewest, most)}, not {players!r}")
     return players

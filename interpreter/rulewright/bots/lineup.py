@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from rulewright.bots.catalogue import bot_named
-from rulewright.diagnostics import wrong_call
+from rulewright.diagnostics import counted, wrong_call
 
 HUMAN = "human"
 OPPONENT = "mcts"
@@ -16,7 +16,7 @@ _SAFE_SEAT = re.compile(r"human|random|greedy|mcts(:[1-9][0-9]{0,4})?")
 def checked_seats(names: Sequence[str], players: int) -> list[str]:
     """One name fills every seat."""
     if len(names) not in (1, players):
-        message = f"--bots names {len(names)} seats, but there are {players} players"
+        message = f"--bots names {len(names)} seats, but the game has {counted(players, 'player')}"
         raise wrong_call(message, "name one for each seat, or one for all; --players sets how many play")
     return [name if name == HUMAN else str(bot_named(name)) for name in names] * (players // len(names))
 

@@ -4,6 +4,7 @@ import click
 
 from rulewright import syntax
 from rulewright.api import files
+from rulewright.diagnostics import player_counts
 
 
 @click.command()
@@ -13,13 +14,5 @@ def command() -> None:
     playable = {name: header for name, header in headers.items() if header and header.role != "tests"}
     width = max(map(len, playable))
     for name, header in playable.items():
-        if header.base:
-            about = f"a variant of {header.base}"
-        else:
-            fewest, most = header.players or (1, 1)
-            about = f"{fewest}{f' to {most}' if most > fewest else ''} player{'s' * (most > 1)}"
-        click.echo(
-            f"{name:{width}}  {header.title}, {about}"
-            if header.base
-            else f"{name:{width}}  {header.title}, for {about}"
-        )
+        about = f"a variant of {header.base}" if header.base else f"for {player_counts(*header.players or (1, 1))}"
+        click.echo(f"{name:{width}}  {header.title}, {about}")

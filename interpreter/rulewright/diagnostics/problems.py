@@ -26,6 +26,10 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
+def player_counts(fewest: int, most: int) -> str:
+    return f"{fewest} to {most} players" if fewest < most else counted(most, "player")
+
+
 def did_you_mean(name: str, candidates: Iterable[str]) -> str | None:
     by_folded = {candidate.casefold(): candidate for candidate in islice(candidates, _MOST_CANDIDATES)}
     close = get_close_matches(name.casefold()[:100], by_folded, n=1, cutoff=0.65)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from rulewright.api.game import Game
-from rulewright.diagnostics import RulesError
+from rulewright.diagnostics import RulesError, player_counts
 from rulewright.publish import changes, components, routines
 from rulewright.publish.document import Block, Document, Entry, Line, Lines, Paragraph, Section, links, prose
 from rulewright.publish.english import capital, one_line, series
@@ -29,7 +29,7 @@ def rulebook_of_changes(game: Game) -> Document:
     headers = [layer.header for layer in game.rules.layers]
     opening = [*prose(*(each.doc for each in headers if each.role == "variant"))]
     if game.rules.player_range != headers[0].players:
-        opening.append(Paragraph(f"It is for {_players(*game.rules.player_range)}."))
+        opening.append(Paragraph(f"It is for {player_counts(*game.rules.player_range)}."))
     return changes.alone(_marked(subject_of(game), base_of(game)), one_line(headers[0].title), opening)
 
 
@@ -58,14 +58,10 @@ def _document(subject: Subject) -> Document:
     return Document(one_line(subject.graph.title), _opening(subject), (each for each in sections if each.entries))
 
 
-def _players(fewest: int, most: int) -> str:
-    return f"{fewest} to {most} players" if fewest < most else f"{most} player{'s' * (most > 1)}"
-
-
 def _opening(subject: Subject) -> Iterator[Block]:
     fewest, most = subject.graph.player_range
     figures = f" Tables and starting values are those for {subject.graph.players}." * (fewest < most)
-    yield Paragraph(f"For {_players(fewest, most)}.{figures}")
+    yield Paragraph(f"For {player_counts(fewest, most)}.{figures}")
     for header in (layer.header for layer in subject.rules.layers):
         if header.role == "game":
             yield from prose(header.doc)

@@ -14,7 +14,7 @@ from rulewright.api import saves
 from rulewright.api.game import Game
 from rulewright.api.recipe import read_recipe
 from rulewright.bots.lineup import HUMAN, OPPONENT, checked_seats, saved_seats
-from rulewright.diagnostics import IllegalMove, did_you_mean
+from rulewright.diagnostics import IllegalMove, counted, did_you_mean
 from rulewright.present.sight import Hidden
 from rulewright.repl import autosaves, help, menus, scenarios, screen, styles, telling
 from rulewright.repl.autosaves import Autosave
@@ -324,7 +324,7 @@ def _reload(sitting: Sitting, name: str) -> None:
     replayed = present.replay_under(old, game, sitting.viewer)
     autosave, at_keyboard = sitting.autosave, sitting.at_keyboard
     steps = len(old.history) - 1
-    whole = f"Replayed all {steps} step{'s' * (steps != 1)}{'.' if replayed.difference else ', and nothing differs.'}"
+    whole = f"Replayed all {counted(steps, 'step')}{'.' if replayed.difference else ', and nothing differs.'}"
     for sentence in filter(None, [f"Reloaded {game.title}.", replayed.difference, replayed.stop or whole]):
         sitting.remark(sentence)
     if replayed.stop:
