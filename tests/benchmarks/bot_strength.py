@@ -1,4 +1,4 @@
-"""Measures how well the bots play. With no arguments it plays every duel in docs/bots.md, which takes hours.
+"""Measures how well the bots play. With no arguments it plays every duel in docs/bots.md, in about half an hour.
 
     python tests/benchmarks/bot_strength.py [GAME BOT RIVAL GAMES [FIRST_SEED]]
 
@@ -20,15 +20,21 @@ from rulewright.bots.player import Opinion
 from rulewright.bots.simulator import Status, simulator
 
 DUELS = [
-    ("pangea", "mcts:500", "greedy", 40),
-    ("amyitis", "mcts:100", "greedy", 40),
-    ("connect_four", "mcts:2000", "openspiel", 40),
-    ("connect_four", "mcts:1200", "mcts:300", 60),
-    ("pangea", "mcts:200", "random", 72),
     ("amyitis", "mcts:50", "random", 72),
+    ("amyitis", "mcts:100", "greedy", 40),
     ("amyitis", "mcts:200", "mcts:50", 30),
+    ("pangea", "mcts:200", "random", 72),
+    ("pangea", "mcts:500", "greedy", 40),
+    ("pangea", "mcts:2000", "greedy", 24),
     ("pangea", "mcts:800", "mcts:200", 30),
+    ("connect_four", "mcts:2000", "openspiel", 40),
+    ("connect_four", "mcts:6000", "openspiel", 30),
+    ("connect_four", "mcts", "openspiel", 20),
+    ("connect_four", "mcts:1200", "mcts:300", 60),
     ("tic_tac_toe", "mcts", "random", 100),
+    ("hearts", "mcts:200", "random", 16),
+    ("amyitis", "mcts", "greedy", 1),
+    ("pangea", "mcts", "greedy", 1),
 ]
 DECISIONS = 3_000
 
