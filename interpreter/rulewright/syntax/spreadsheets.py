@@ -76,7 +76,7 @@ def _read(reader: Reader) -> tree.Table:
             reader.report(error.problems[0])
     _check_for_totals(rows, list(columns.values()))
     span = Span(source, headings[0].start, headings[-1].end)
-    return tree.Table(tuple(columns.values()), tuple(rows), from_csv=True, span=span)
+    return tree.Table(tuple(columns.values()), tuple(rows), span=span)
 
 
 def _records(reader: Reader, delimiter: str) -> Iterator[list[_Field]]:

@@ -312,7 +312,6 @@ class Table(Node):
 
     columns: tuple[Column, ...]
     rows: tuple[tuple[Cell, ...], ...]
-    from_csv: bool = False
 
 
 # What a kind or board is made of
