@@ -72,14 +72,23 @@ def _unrolled(trail: Trail) -> list[Code]:
 
 
 class Interpreted:
+    """Games begin at `origin`, if one is given."""
+
     engine: Engine = "interpreter"
 
-    def __init__(self, graph: Graph, codebook: Codebook | None = None, evaluator: Evaluator | None = None) -> None:
+    def __init__(
+        self,
+        graph: Graph,
+        codebook: Codebook | None = None,
+        evaluator: Evaluator | None = None,
+        origin: Position | None = None,
+    ) -> None:
         self.graph = graph
         self.codebook = codebook or Codebook(graph)
         self._machine = Machine(graph, evaluator=evaluator)
         self._codes: dict[tuple[int, str], Code] = {}
         self._failed: Trail = None
+        self._origin = origin
 
     def _worded(self, trail: Trail, function: Callable[..., T], *arguments: object) -> T:
         try:
@@ -89,7 +98,7 @@ class Interpreted:
             raise PlayError(fault.problem, map(self.codebook.text, _unrolled(trail))) from None
 
     def start(self) -> State:
-        return _State(self._worded(None, self._machine.start), None)
+        return _State(self._origin or self._worded(None, self._machine.start), None)
 
     def replay(self, steps: Iterable[str], state: State | None = None) -> State:
         state = state or self.start()

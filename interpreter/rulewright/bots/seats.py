@@ -10,13 +10,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rulewright.bots import plugins
 from rulewright.bots.catalogue import BotName, bot_named
-from rulewright.bots.interpreted import Interpreted, _State
+from rulewright.bots.interpreted import Interpreted
 from rulewright.bots.player import generator
 from rulewright.bots.plugins import Bot
 from rulewright.bots.simulator import Simulator, State, simulator
 from rulewright.bots.traits import hides_steps
 from rulewright.diagnostics import wrong_call
-from rulewright.engine import Position
 from rulewright.graph.game import Graph
 
 if TYPE_CHECKING:
@@ -83,21 +82,12 @@ class Seat:
                 known = ", and know what was hidden at the edit" if hides_steps(graph) else ""
                 self._notify(f"After an edit, bots search with the interpreter, which makes them weaker{known}.")
                 self._warned = True
-            resumed = _Resumed(graph, match.history[edits[-1]].position)
+            resumed = Interpreted(graph, origin=match.history[edits[-1]].position)
             later = (step for moment in match.history[edits[-1] + 1 :] for step in moment.entry.steps)
             return resumed, resumed.replay(later)
         if not (kept := _kept(graph)):
             kept.append(simulator(graph, notify=self._notify))
         return kept[0], kept[0].replay(match.steps)
-
-
-class _Resumed(Interpreted):
-    def __init__(self, graph: Graph, origin: Position) -> None:
-        super().__init__(graph)
-        self._origin = origin
-
-    def start(self) -> State:
-        return _State(self._origin, None)
 
 
 @lru_cache(maxsize=4)

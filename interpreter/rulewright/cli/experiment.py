@@ -23,14 +23,13 @@ from rulewright.bots.simulator import STEP_LIMIT, Engine
 from rulewright.cli import INTERRUPTED
 from rulewright.cli.common import Command, Setup, print_json, require_extra, seed_option, split_list
 from rulewright.cli.experiment_output import check_target, csv_writer, notify, progress_on_stderr
-from rulewright.diagnostics import printable, wrong_call
+from rulewright.diagnostics import counted, printable, wrong_call
 from rulewright.graph.values import Json
 from rulewright.lab import budget, spreadsheet
 from rulewright.lab.crews import local_crew
 from rulewright.lab.plan import MOST_GAMES, Plan, Version
 from rulewright.lab.reports.page import Page
 from rulewright.lab.reports.study import Study, players_of
-from rulewright.lab.reports.words import counted
 from rulewright.lab.running import Run, run
 from rulewright.lab.statistics import Results
 from rulewright.lab.tally import Tally

@@ -6,11 +6,12 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
+from rulewright.diagnostics import counted
 from rulewright.lab.comparison import Difference
 from rulewright.lab.intervals import RISK, Estimate
 from rulewright.lab.reports.findings import uneven_seats
 from rulewright.lab.reports.study import Study, caveat
-from rulewright.lab.reports.words import change_of, counted, figure, listed
+from rulewright.lab.reports.words import change_of, figure, listed
 
 Row = dict[int, Difference]
 """One statistic's differences, by version."""

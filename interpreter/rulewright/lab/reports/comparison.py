@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from rulewright.diagnostics import counted
 from rulewright.lab.comparison import NOTHING, ZERO_IF_MISSING
 from rulewright.lab.intervals import Estimate
 from rulewright.lab.reports.changes import Row, any_of, by_statistic, clearness_of, comparison_findings, worth_a_row
 from rulewright.lab.reports.page import Bars, Cell, Page, Section, Spread, Table
 from rulewright.lab.reports.simulation import SPREADS, even_share
 from rulewright.lab.reports.study import Study, players_of
-from rulewright.lab.reports.words import NO_FIGURE, change_of, counted, figure, listed
+from rulewright.lab.reports.words import NO_FIGURE, change_of, figure, listed
 from rulewright.lab.statistics import Group, Statistic
 
 _SECTIONS: dict[Group, tuple[str, str]] = {

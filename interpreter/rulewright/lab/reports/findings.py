@@ -6,9 +6,10 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
+from rulewright.diagnostics import counted
 from rulewright.lab.intervals import RISK, Estimate
 from rulewright.lab.reports.study import caveat
-from rulewright.lab.reports.words import counted, figure, listed, with_bounds
+from rulewright.lab.reports.words import figure, listed, with_bounds
 from rulewright.lab.statistics import Edge, Results
 
 _OFTEN = 0.05

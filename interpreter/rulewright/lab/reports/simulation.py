@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from rulewright.diagnostics import counted
 from rulewright.lab.intervals import Estimate
 from rulewright.lab.reports.findings import findings_of
 from rulewright.lab.reports.page import Bars, Cell, Page, Section, Spread, Table
 from rulewright.lab.reports.study import Study, players_of
-from rulewright.lab.reports.words import NO_FIGURE, cell_of, counted, figure, listed
+from rulewright.lab.reports.words import NO_FIGURE, cell_of, figure, listed
 from rulewright.lab.statistics import Group, Results, Statistic
 
 SPREADS = {"decisions": "Decisions in a game", "score": "Final scores", "margin": "The best score's lead"}

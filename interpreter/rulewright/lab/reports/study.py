@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 
 from attrs import frozen
 
+from rulewright.diagnostics import counted
 from rulewright.lab.comparison import Difference, differences
 from rulewright.lab.plan import Plan
-from rulewright.lab.reports.words import change_of, counted, listed, with_bounds
+from rulewright.lab.reports.words import change_of, listed, with_bounds
 from rulewright.lab.running import Run
 from rulewright.lab.statistics import Results
 from rulewright.lab.thresholds import Threshold, Verdict, judge

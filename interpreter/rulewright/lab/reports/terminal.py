@@ -9,9 +9,8 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from rulewright.diagnostics import printable
+from rulewright.diagnostics import counted, printable
 from rulewright.lab.reports.page import Cell, Page
-from rulewright.lab.reports.words import counted
 
 _WIDEST = 110
 _WIDEST_HEADER = 20

@@ -10,10 +10,6 @@ from rulewright.lab.statistics import Statistic
 NO_FIGURE = "-"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def listed(items: Iterable[str], most: int | None = None, last: str = "and") -> str:
     *others, final = shown = list(items)
     if most and len(shown) > most + 1:
