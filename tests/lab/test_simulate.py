@@ -8,6 +8,8 @@ import pytest
 
 import rulewright
 from lab.helpers import FAULTY, OWN_BOTS, PRIZES, call, report, timeless
+from rulewright.engine import Machine
+from rulewright.evaluate import runtime
 
 FAULTY_RUN = ("simulate", FAULTY, "--games", 200, "--seed", 3, "--max-decisions", 20)
 
@@ -197,3 +199,37 @@ def test_a_game_that_fails_before_its_first_step_is_reported_but_has_no_save(tmp
     )
     assert report("simulate", game, "--games", 3, "--bots", "auto", status=1)["errors"] == 3
     assert "before its first step" in call("simulate", game, "--save", 1, tmp_path / "a.json", status=1).stderr
+
+
+def written(folder, body):
+    path = folder / "small.rules"
+    path.write_text(f'game "Small" for 2 players\nstate die: int\nphase main:\n{body}\n')
+    return path
+
+
+@pytest.mark.parametrize("more", [(), ("--bots", "greedy"), ("--engine", "interpreter")])
+def test_chance_steps_do_not_count_as_decisions(tmp_path, more):
+    game = written(tmp_path, "    repeat 9: die = random(1..6)\n    ask p1:\n        action stop: win p1")
+    save = tmp_path / "game.json"
+    data = report("simulate", game, "--games", 3, "--max-decisions", 2, "--save", 1, save, *more)
+    assert (data["unfinished"], data["mean_decisions"], data["statistics"]["taken.main.stop"]["value"]) == (0, 1, 1)
+    assert rulewright.resume(save).winners == ["p1"]
+
+
+@pytest.mark.parametrize("bots", ["random", "greedy"])
+def test_endless_chance_is_not_put_down_to_decisions(tmp_path, bots):
+    data = report("simulate", written(tmp_path, "    repeat: die = random(1..6)"), "--games", 2, "--bots", bots)
+    assert data["unfinished"] == 2
+    assert data["summary"][0] == "2 of 2 games had not finished after at least 100,000 chance steps."
+
+
+@pytest.mark.parametrize("engine", ["native", "interpreter"])
+@pytest.mark.parametrize("first", ["", "    ask p1:\n        action left\n        action right\n"])
+def test_few_games_are_played_by_default_when_a_loop_never_ends(tmp_path, monkeypatch, engine, first):
+    starts, start = [], Machine.start
+    monkeypatch.setattr(Machine, "start", lambda self: starts.append(1) or start(self))
+    monkeypatch.setattr(runtime, "MOST_PASSES", 100)
+    game = written(tmp_path, f"{first}    repeat: die = 1 - die")
+    data = report("simulate", game, "--bots", "auto", "--engine", engine, status=1)
+    assert (data["games"], data["errors"], data["bots"][0]["bot"], len(starts)) == (20, 20, "random", 1)
+    assert "endless-loop" in data["first_errors"][0]["message"]

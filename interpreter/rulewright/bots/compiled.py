@@ -174,33 +174,36 @@ class Compiled:
         (totals, draws, errors, unfinished), seats = done, self.graph.players
         return Playouts(totals[:seats], totals[seats : 2 * seats], draws, errors, unfinished, totals[2 * seats :])
 
-    def _games(self, seeds: NDArray[np.uint64], limit: int, recording: bool) -> tuple[NDArray[np.int64], bytes]:
+    def _games(
+        self, seeds: NDArray[np.uint64], limit: int, chances: int, recording: bool
+    ) -> tuple[NDArray[np.int64], bytes]:
         """The columns and the log. A game's status may also be `Stop.GAVE_UP`."""
         columns = Games.blank_columns(self.graph, len(seeds))
         if self._start is None:
             columns[0] = Stop.GAVE_UP
             return columns, b""
-        addresses = seeds.ctypes.data, columns.ctypes.data
-        return columns, self._machine.games(self._start.data, *addresses, len(seeds), limit, recording)
+        addresses, limits = (seeds.ctypes.data, columns.ctypes.data), (limit, max(limit, chances))
+        return columns, self._machine.games(self._start.data, *addresses, len(seeds), limits, recording)
 
-    def games(self, seeds: Sequence[int] | NDArray[np.uint64], limit: int = STEP_LIMIT) -> Games:
+    def games(self, seeds: Sequence[int] | NDArray[np.uint64], limit: int = STEP_LIMIT, chances: int = 0) -> Games:
         import numpy as np
 
         array, effort = np.ascontiguousarray(seeds, np.uint64), self._machine.effort
-        columns = self._games(array, limit, recording=False)[0]
-        for index in np.flatnonzero(columns[0] == Stop.GAVE_UP):
-            steps = self.codebook.codes(self._games(array[index : index + 1], limit, recording=True)[1])
-            columns[:, index] = self._interpreter.finish(steps, int(array[index]), limit)[1]
-        return Games(columns, self.graph.players, self._machine.effort - effort)
+        columns = self._games(array, limit, chances, recording=False)[0]
+        given_up = np.flatnonzero(columns[0] == Stop.GAVE_UP)
+        for index in given_up:
+            steps = self.codebook.codes(self._games(array[index : index + 1], limit, chances, recording=True)[1])
+            columns[:, index] = self._interpreter.finish(steps, int(array[index]), limit, chances)[1]
+        return Games(columns, self.graph.players, self._machine.effort - effort, len(given_up))
 
-    def record(self, seed: int, limit: int = STEP_LIMIT) -> Record:
+    def record(self, seed: int, limit: int = STEP_LIMIT, chances: int = 0) -> Record:
         import numpy as np
 
-        columns, log = self._games(np.array([seed], np.uint64), limit, recording=True)
+        columns, log = self._games(np.array([seed], np.uint64), limit, chances, recording=True)
         stop, steps = int(columns[0, 0]), self.codebook.codes(log)
         if stop in _AT_REST:
             return Record(Status(stop), steps, None)
-        return self._interpreter.finish(steps, int(seed), limit)[0]
+        return self._interpreter.finish(steps, int(seed), limit, chances)[0]
 
     def review(self, steps: Sequence[Code]) -> Review:
         import numpy as np

@@ -26,7 +26,7 @@ from rulewright.bots.simulator import (
     places_at,
     places_by,
 )
-from rulewright.diagnostics import IllegalMove, PlayError
+from rulewright.diagnostics import IllegalMove, PlayError, Problem
 from rulewright.engine import Machine, Position
 from rulewright.engine.position import Move
 from rulewright.engine.refusals import why_not
@@ -47,6 +47,7 @@ Trail = tuple["Trail", Code] | None
 """The steps so far, the last outermost."""
 
 _MOST_REMEMBERED = 1 << 16
+_LIMITS_ON_WORK = ("endless-loop", "too-much-work", "too-many-moves")
 
 
 class _State:
@@ -88,7 +89,7 @@ class Interpreted:
         self._machine = Machine(graph, evaluator=evaluator)
         self._codes: dict[tuple[int, str], Code] = {}
         self._failed: Trail = None
-        self._origin = origin
+        self._origin: Position | Problem | None = origin
 
     def _worded(self, trail: Trail, function: Callable[..., T], *arguments: object) -> T:
         try:
@@ -98,7 +99,15 @@ class Interpreted:
             raise PlayError(fault.problem, map(self.codebook.text, _unrolled(trail))) from None
 
     def start(self) -> State:
-        return _State(self._origin or self._worded(None, self._machine.start), None)
+        if self._origin is None:  # Every game starts alike, and failing to may take a million passes of a loop.
+            try:
+                self._origin = self._machine.start()
+            except Fault as fault:
+                self._origin = fault.problem
+        if isinstance(self._origin, Problem):
+            self._failed = None
+            raise PlayError(self._origin)
+        return _State(self._origin, None)
 
     def replay(self, steps: Iterable[str], state: State | None = None) -> State:
         state = state or self.start()
@@ -217,12 +226,14 @@ class Interpreted:
                 scores[seat] += result.scores[seat] if result else 0
         return Playouts(wins, values, draws, errors, unfinished, scores)
 
-    def finish(self, steps: Sequence[Code], seed: int, limit: int) -> tuple[Record, list[int]]:
+    def finish(self, steps: Sequence[Code], seed: int, limit: int, chances: int = 0) -> tuple[Record, list[int]]:
         """Replays a game's first steps and plays on at random. Gives its record and its part of `Games.columns`."""
         decisions, row = self._decisions(steps), [0] * (len(Games.blank_columns(self.graph, 0)) - 2)
         try:
             state = _own(self.after(self.start(), steps))
-            state = self._play_on(state, Random(seed), limit - decisions, limit - (len(steps) - decisions))
+            state = self._play_on(
+                state, Random(seed), limit - decisions, max(limit, chances) - (len(steps) - decisions)
+            )
             if state.asked == OVER:
                 measures = [Games.NONE if value is None else value for value in self.measures(state)]
                 row = [*(value for column in self.result(state) for value in column), *measures]
@@ -234,15 +245,16 @@ class Interpreted:
     def _decisions(self, steps: Sequence[Code]) -> int:
         return sum(map(self.codebook.is_move, steps))
 
-    def games(self, seeds: Sequence[int] | NDArray[np.uint64], limit: int = STEP_LIMIT) -> Games:
-        columns, effort = Games.blank_columns(self.graph, len(seeds)), 0
+    def games(self, seeds: Sequence[int] | NDArray[np.uint64], limit: int = STEP_LIMIT, chances: int = 0) -> Games:
+        columns, effort, slow = Games.blank_columns(self.graph, len(seeds)), 0, 0
         for index, seed in enumerate(seeds):
-            record, columns[:, index] = self.finish((), int(seed), limit)
+            record, columns[:, index] = self.finish((), int(seed), limit, chances)
             effort += len(record.steps)
-        return Games(columns, self.graph.players, effort)
+            slow += bool(record.error and record.error.problem.code in _LIMITS_ON_WORK)
+        return Games(columns, self.graph.players, effort, slow)
 
-    def record(self, seed: int, limit: int = STEP_LIMIT) -> Record:
-        return self.finish((), int(seed), limit)[0]
+    def record(self, seed: int, limit: int = STEP_LIMIT, chances: int = 0) -> Record:
+        return self.finish((), int(seed), limit, chances)[0]
 
     def review(self, steps: Sequence[Code]) -> Review:
         import numpy as np

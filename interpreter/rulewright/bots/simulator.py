@@ -85,6 +85,8 @@ class Games:
     players: int
     effort: int
     """A measure of the work done that needs no clock: steps, and for native code also passes of loops."""
+    slow: int = 0
+    """The games that `effort` tells nothing of: native code gave them up, or they ran into a limit on work."""
 
     NONE: ClassVar[int] = NO_NUMBER
 
@@ -207,10 +209,13 @@ class Simulator(Protocol):
     def playouts(self, state: State, count: int, seed: int, decisions: int = STEP_LIMIT) -> Playouts:
         """Plays on from a state `count` times, uniformly at random, each time for at most so many decisions."""
 
-    def games(self, seeds: Sequence[int] | NDArray[np.uint64], limit: int = STEP_LIMIT) -> Games:
-        """Plays a uniformly random game for each seed, which alone decides it. Seeds may be consecutive numbers."""
+    def games(self, seeds: Sequence[int] | NDArray[np.uint64], limit: int = STEP_LIMIT, chances: int = 0) -> Games:
+        """Plays a uniformly random game for each seed, which alone decides it. Seeds may be consecutive numbers.
 
-    def record(self, seed: int, limit: int = STEP_LIMIT) -> Record:
+        A game may take `limit` decisions, and as many chance steps, or `chances` if that is more.
+        """
+
+    def record(self, seed: int, limit: int = STEP_LIMIT, chances: int = 0) -> Record:
         """The game that `games` plays for this seed, step by step."""
 
     def review(self, steps: Sequence[Code]) -> Review:

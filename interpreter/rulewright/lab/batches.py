@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rulewright.bots import BotError
-from rulewright.bots.simulator import Code, Games, Record, Simulator, Status
+from rulewright.bots.simulator import STEP_LIMIT, Code, Games, Record, Simulator, Status
 from rulewright.diagnostics import PlayError
 from rulewright.lab.plan import Plan
 from rulewright.lab.spreadsheet import rows_of
@@ -59,7 +59,7 @@ def _pieces(whole: range, size: int) -> Iterator[range]:
 
 
 def _random_games(plan: Plan, numbers: range) -> tuple[Games, dict[int, Record]]:
-    return plan.version.simulator.games(plan.seeds(numbers), plan.limit), {}
+    return plan.version.simulator.games(plan.seeds(numbers), plan.limit, STEP_LIMIT), {}
 
 
 def _bot_games(plan: Plan, numbers: range) -> tuple[Games, dict[int, Record]]:
@@ -93,6 +93,8 @@ def _review(plan: Plan, numbers: range, games: Games, records: Mapping[int, Reco
     counts = simulator.graph.players * (len(simulator.codebook.topics) + 1)
     for piece in _pieces(range(len(finished)), _REVIEW_COUNTS_AT_ONCE // counts + 1):
         rows = finished[piece.start : piece.stop]
-        played = (records.get(numbers[row]) or simulator.record(int(seeds[row]), plan.limit) for row in rows)
+        played = (
+            records.get(numbers[row]) or simulator.record(int(seeds[row]), plan.limit, STEP_LIMIT) for row in rows
+        )
         tally += tally_reviews([simulator.review(each.steps) for each in played], games.won[rows], games.scores[rows])
     return tally

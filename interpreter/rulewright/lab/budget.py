@@ -7,7 +7,7 @@ choice is the same on every machine.
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from random import Random
@@ -17,7 +17,7 @@ from typing import NamedTuple
 from rulewright.bots import contests
 from rulewright.bots.builtin import default_iterations, iteration_seconds
 from rulewright.bots.catalogue import BotName
-from rulewright.bots.simulator import CHANCE, STEP_LIMIT, Simulator, State, Status
+from rulewright.bots.simulator import CHANCE, STEP_LIMIT, Games, Simulator, State, Status
 from rulewright.bots.traits import hides_steps
 from rulewright.diagnostics import PlayError
 
@@ -36,6 +36,10 @@ _TRIAL_DECISIONS = 2_000
 _MOST_TRIAL_MOVES = 100_000
 _MOST_DRAWS = 100_000
 _INTERPRETED_DECISION = 150e-6
+_TRIAL_GAMES = 16
+_INTERPRETED_TRIAL_STEPS = 200
+_SLOW_GAME = 2.0
+"""One that runs into a limit on work, or that native code has to leave to the interpreter."""
 _SAMPLE_SECONDS = 2.0
 _SAMPLE_RANGE = (20, 2_000)
 
@@ -80,13 +84,23 @@ class Cost:
         self._trial_limit = min(self._limit, _TRIAL_DECISIONS)
         self._native, self._hidden = simulator.engine == "native", hides_steps(simulator.graph)
         self._most_draws = _MOST_DRAWS // (1 if self._native else 30)
-        trial = (
-            simulator.games(range(16), limit or STEP_LIMIT) if self._native else simulator.games([0], self._trial_limit)
-        )
-        decisions = max(1, int(trial.decisions.sum()))
-        self._random_length = decisions / len(trial.decisions)
-        self._random_decision = (30 + trial.effort / decisions) * 1e-9 if self._native else _INTERPRETED_DECISION
+        trials = list(self._random_trials(limit or STEP_LIMIT))
+        decisions = max(1, sum(int(each.decisions[0]) for each in trials))
+        effort = sum(each.effort for each in trials) / decisions
+        self._slow_share = trials[-1].slow / len(trials)
+        self._random_length = decisions / len(trials)
+        self._random_decision = (30 + effort) * 1e-9 if self._native else _INTERPRETED_DECISION * max(1, effort / 2)
         self._call = 4e-6 + 2 * self._random_decision
+
+    def _random_trials(self, limit: int) -> Iterator[Games]:
+        """A game each, up to the first slow one. The interpreter plays only as many as come to one long game."""
+        steps = 0
+        for seed in range(_TRIAL_GAMES):
+            trial = self._simulator.games([seed], *((limit, STEP_LIMIT) if self._native else (self._trial_limit,)))
+            yield trial
+            steps += trial.effort
+            if trial.slow or (not self._native and steps > _INTERPRETED_TRIAL_STEPS):
+                break
 
     @property
     def sample(self) -> int:
@@ -137,7 +151,9 @@ class Cost:
 
     def seconds(self, lineup: Sequence[BotName]) -> float:
         if contests.all_random(lineup):
-            return self._random_length * self._random_decision
+            return self._random_length * self._random_decision + self._slow_share * _SLOW_GAME
+        if self._slow_share:
+            return math.inf  # Bots that look ahead meet the slow step again and again.
         return 4 * self._shape.steps * self._call + fmean(map(self._thinking, lineup))
 
     def _thinking(self, bot: BotName) -> float:
@@ -161,6 +177,8 @@ def affordable_games(costs: Sequence[Cost], lineups: Sequence[Sequence[BotName]]
 
 def strongest_bot(costs: Sequence[Cost], games: int | None, seconds: float) -> BotName:
     """The strongest that can play so many games of each version, or else enough to be useful."""
+    if any(math.isinf(cost.seconds([GREEDY])) for cost in costs):
+        return RANDOM
     fewest = _ITERATIONS_A_MOVE * max(cost.breadth for cost in costs)
     ladder = [(BotName("mcts", iterations), _ENOUGH_GAMES) for iterations in _ITERATIONS if iterations >= fewest]
     for bot, enough in (*ladder, (GREEDY, _FEWEST_GREEDY_GAMES)):

@@ -13,7 +13,7 @@ from rulewright.api.recipe import Recipe
 from rulewright.bots import contests
 from rulewright.bots.catalogue import BotName
 from rulewright.bots.player import generator
-from rulewright.bots.simulator import Engine, Record, Simulator, simulator
+from rulewright.bots.simulator import STEP_LIMIT, Engine, Record, Simulator, simulator
 from rulewright.lab import RunError
 
 MOST_GAMES = 10**15
@@ -47,7 +47,8 @@ def _remade(label: str, recipe: Recipe, engine: Engine) -> Version:
 class Plan:
     """`bots` are seated as in the first game. The first `sample` games are replayed, to see what happened in them.
 
-    A game is unfinished after `limit` decisions. With `columns`, each game also gives a row of CSV.
+    A game is unfinished after `limit` decisions, or `STEP_LIMIT` chance steps at the least.
+    With `columns`, each game also gives a row of CSV.
     """
 
     version: Version
@@ -81,4 +82,6 @@ class Plan:
 
     def record(self, number: int) -> Record:
         seed = int(self.seeds(range(number, number + 1))[0])
+        if self.all_random:
+            return self.version.simulator.record(seed, self.limit, STEP_LIMIT)
         return contests.play(self.version.simulator, self.lineup(number), seed, self.limit)

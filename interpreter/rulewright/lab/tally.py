@@ -42,7 +42,10 @@ Addable = TypeVar("Addable", bound=_Addable)
 
 @frozen
 class Tally:
-    """`sums` and `histograms` are of finished games. `reviewed` counts those of them that were replayed."""
+    """`sums` and `histograms` are of finished games. `reviewed` counts those of them that were replayed.
+
+    `adrift` counts the unfinished games that had too many chance steps, not too many decisions.
+    """
 
     games: int = 0
     unfinished: int = 0
@@ -52,6 +55,7 @@ class Tally:
     first_failures: tuple[Failure, ...] = ()
     sums: Mapping[Key, Moments] = field(factory=dict)
     histograms: Mapping[str, Histogram] = field(factory=dict)
+    adrift: int = 0
 
     @property
     def finished(self) -> int:
@@ -70,6 +74,7 @@ class Tally:
             (self.first_failures + later.first_failures)[:MOST_EXAMPLES],
             _merged(self.sums, later.sums),
             _merged(self.histograms, later.histograms),
+            self.adrift + later.adrift,
         )
 
 
@@ -104,12 +109,14 @@ def tally_games(plan: Plan, numbers: range, games: Games, messages: Mapping[int,
     finished: slice | Numbers = slice(None)
     unfinished: list[int] = []
     failed: list[int] = []
+    adrift = 0
     if games.status.any():
         finished = np.flatnonzero(games.status == Status.FINISHED)
         unfinished, failed = (
             (np.flatnonzero(games.status == status) + numbers.start).tolist()
             for status in (Status.UNFINISHED, Status.ERROR)
         )
+        adrift = int(np.count_nonzero((games.status == Status.UNFINISHED) & (games.decisions < plan.limit)))
     sums: dict[Key, Moments] = {}
     histograms: dict[str, Histogram] = {}
     if len(unfinished) + len(failed) < len(numbers):
@@ -129,7 +136,7 @@ def tally_games(plan: Plan, numbers: range, games: Games, messages: Mapping[int,
             sums[name,] = histograms[name].exact_moments() or moments(spreads[name])[0]
     failures = tuple(Failure(number, messages.get(number)) for number in failed[:MOST_EXAMPLES])
     examples = tuple(unfinished[:MOST_EXAMPLES])
-    return Tally(len(numbers), len(unfinished), len(failed), 0, examples, failures, sums, histograms)
+    return Tally(len(numbers), len(unfinished), len(failed), 0, examples, failures, sums, histograms, adrift)
 
 
 def _keyed(name: Key, parts: Iterable[Hashable], sums: Iterable[Moments]) -> _Sums:

@@ -196,9 +196,14 @@ class Machine:
         control[Control.MOST_CHANCES] = min(max(chances, 0), NUMBER.high)
         return control
 
-    def games(self, origin: bytes, seeds: int, output: int, count: int, limit: int, recording: bool = False) -> bytes:
-        """Plays a game for each seed, given the addresses of the seeds and the output. Gives the log."""
-        control = self._begin_batch(origin, count, 0, limit, limit)
+    def games(
+        self, origin: bytes, seeds: int, output: int, count: int, limits: tuple[int, int], recording: bool
+    ) -> bytes:
+        """Plays a game for each seed, given the addresses of the seeds and the output. Gives the log.
+
+        The `limits` are on a game's decisions and its chance steps.
+        """
+        control = self._begin_batch(origin, count, 0, *limits)
         control[Control.INPUT], control[Control.OUTPUT], control[Control.RECORDING] = seeds, output, recording
         return self._run("games")[1]
 

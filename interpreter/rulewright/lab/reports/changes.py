@@ -74,7 +74,7 @@ def _overview(study: Study) -> Iterator[str]:
     if alike := [label for at, label in enumerate(others, 1) if not sure[at] and not {label, first} & set(idle)]:
         yield f"These games cannot tell {listed(alike, 6, 'or')} from {first} in any of the {figures} compared."
     if len({len(each.seats) for each in study.versions}) > 1:
-        yield "The versions have different numbers of players, which in itself changes each seat's share."
+        yield "The versions have different numbers of players, which itself changes each seat's share (see --players)."
 
 
 def _worth_telling(study: Study, changed: Sequence[Row]) -> list[Row]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from attrs import frozen
 
+from rulewright.bots.simulator import STEP_LIMIT
 from rulewright.diagnostics import counted
 from rulewright.lab.comparison import Difference, differences
 from rulewright.lab.plan import Plan
@@ -49,9 +50,11 @@ class Study:
             tally, games = version.tally, counted(version.tally.games, "game") + self._where(at)
             if tally.errors:
                 yield f"The rules failed in {tally.errors:,} of {games}; the errors are below."
-            if tally.unfinished:
+            if long := tally.unfinished - tally.adrift:
                 limit = counted(version.plan.limit, "decision")
-                yield f"{tally.unfinished:,} of {games} had not finished after {limit} (see --max-decisions)."
+                yield f"{long:,} of {games} had not finished after {limit} (see --max-decisions)."
+            if tally.adrift:
+                yield f"{tally.adrift:,} of {games} had not finished after at least {STEP_LIMIT:,} chance steps."
             if tally.games > tally.finished > 0:
                 yield f"The figures are from the {tally.finished:,} that finished, which may not be typical."
         for verdict in self.verdicts:
