@@ -134,3 +134,20 @@ def test_the_default_bot_is_the_strongest_that_fits():
 def test_with_no_bots_given_a_searching_one_plays_and_is_named():
     data = report("compare", PRIZES, PRIZES, "--games", 2, "--seed", 1)
     assert [version["bots"][0]["bot"] for version in data["versions"]] == ["mcts:1000"] * 2
+
+
+def compared(folder, ending, values, status=0):
+    path = folder / "small.rules"
+    path.write_text(f'game "Small" for 2 players\noption need: 0..7 = 1\nphase main:\n    {ending}\n')
+    return report("compare", path, "--set", f"need={values}", "--games", 60, *QUICK, status=status)["summary"]
+
+
+def test_a_team_is_told_of_its_losses_and_not_of_one_seat(tmp_path):
+    summary = compared(tmp_path, "if need < 7: win Player", "1,7")
+    assert summary[1].startswith("The share of games that nobody wins rises from 0.0% to 100.0%")
+    assert not any("p1" in line or "several winners" in line for line in summary)
+
+
+def test_seats_are_called_even_only_in_versions_that_finished(tmp_path):
+    summary = compared(tmp_path, "let seat = random(1..2)\n    win Player[seat // need]", "1,0", status=1)
+    assert "No seat is surely ahead or behind in need=1." in summary

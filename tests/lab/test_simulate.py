@@ -8,6 +8,8 @@ import pytest
 
 import rulewright
 from lab.helpers import FAULTY, OWN_BOTS, PRIZES, call, report, timeless
+from rulewright.bots.builtin import default_iterations
+from rulewright.bots.simulator import simulator
 from rulewright.engine import Machine
 from rulewright.evaluate import runtime
 
@@ -122,6 +124,7 @@ def test_the_interpreter_stands_in_and_says_so(monkeypatch):
     asked_for = report(*run, "--engine", "interpreter")
     monkeypatch.setattr(compiled, "Compiled", refuse)
     assert "Using the interpreter" in call(*run).stderr
+    assert call("compare", PRIZES, PRIZES, "--games", 2, "--bots", "random").stderr.count("Using the interpreter") == 1
     assert timeless(report(*run)) == timeless(asked_for)
     assert asked_for["engine"] == "interpreter"
 
@@ -233,3 +236,16 @@ def test_few_games_are_played_by_default_when_a_loop_never_ends(tmp_path, monkey
     data = report("simulate", game, "--bots", "auto", "--engine", engine, status=1)
     assert (data["games"], data["errors"], data["bots"][0]["bot"], len(starts)) == (20, 20, "random", 1)
     assert "endless-loop" in data["first_errors"][0]["message"]
+    assert "Some games of Small have a very long step." in call("simulate", game, "--engine", engine, status=1).stderr
+    assert default_iterations(simulator(rulewright.load(game).graph, engine)) == 100
+
+
+def test_several_values_for_one_option_point_to_compare():
+    assert "`rulewright compare`" in call("simulate", PRIZES, "--set", "head_start=1,2", status=2).stderr
+
+
+def test_claims_about_every_game_are_kept_to_those_that_finished(tmp_path):
+    game = written(tmp_path, "    die = random(1..2)\n    while die == 1:\n        ask p1:\n            action wait")
+    data = report("simulate", game, "--games", 40, "--seed", 1, "--max-decisions", 3)
+    assert "Every finished game took 0 decisions." in data["summary"]
+    assert f"In {40 - data['unfinished']} finished games, `main.wait` was never on offer." in data["summary"]

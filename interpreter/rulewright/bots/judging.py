@@ -54,6 +54,7 @@ def _planned(simulator: Simulator) -> Plan:
     decisions = max(1, int(games.decisions.sum()))
     length = decisions / len(games.decisions)
     each = 50 + games.effort / decisions if native else 150_000
+    each += games.slow * games.SLOW_SECONDS * 1e9 / decisions
     limit = _LONGEST
     if length > 0.9 * _LONG and (graph.guide or graph.rank):
         limit = _GLIMPSE

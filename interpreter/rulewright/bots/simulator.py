@@ -89,6 +89,8 @@ class Games:
     """The games that `effort` tells nothing of: native code gave them up, or they ran into a limit on work."""
 
     NONE: ClassVar[int] = NO_NUMBER
+    SLOW_SECONDS: ClassVar[float] = 2.0
+    """What a slow game takes on a nominal core."""
 
     @staticmethod
     def blank_columns(graph: Graph, count: int) -> NDArray[np.int64]:

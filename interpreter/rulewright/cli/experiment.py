@@ -8,7 +8,7 @@ import shlex
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
-from functools import wraps
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any
 
@@ -141,8 +141,12 @@ def experiment_options(default_bots: str) -> Callable[[Command], Command]:
 def make_plans(subjects: Sequence[Subject], choices: Choices, seconds: float) -> list[Plan]:
     """`seconds` of one nominal core decide the number of games, unless it is given."""
     lineups = [] if choices.bots.strip() == AUTO else [_lineup(choices.bots, each.game) for each in subjects]
-    versions = [Version.of(each.label, each.game, choices.engine, notify) for each in subjects]
+    notify_once = cache(notify)
+    versions = [Version.of(each.label, each.game, choices.engine, notify_once) for each in subjects]
     costs = [budget.Cost(version.simulator, choices.max_decisions) for version in versions]
+    for subject, cost in zip(subjects, costs, strict=True):
+        if cost.has_slow_games:
+            notify(f"Some games of {subject.label} have a very long step. The interpreter plays those, slowly.")
     if not lineups:
         bot, seconds = budget.strongest_bot(costs, choices.games, MINUTE), MINUTE
         lineups = [(bot,) * each.game.players for each in subjects]

@@ -7,9 +7,10 @@ from pathlib import Path
 import click
 
 from rulewright.cli import experiment
-from rulewright.cli.common import Setup, setup_options
+from rulewright.cli.common import Setup, setup_options, split_list
 from rulewright.cli.experiment import Choices, Subject
 from rulewright.cli.experiment_output import notify
+from rulewright.diagnostics import wrong_call
 from rulewright.lab.plan import Plan
 from rulewright.lab.reports.data import simulation_data
 from rulewright.lab.reports.simulation import simulation_page
@@ -32,6 +33,9 @@ _SECONDS = 20
 )
 def command(game: str, setup: Setup, choices: Choices, saves: tuple[tuple[int, Path], ...]) -> None:
     """Play many games of GAME between bots, and report who wins, how a game goes, and what gets used."""
+    for name, value in setup.settings.items():
+        if len(split_list(value)) > 1:
+            raise wrong_call(f"--set gives `{name}` several values", "`rulewright compare` sets them side by side")
     loaded = setup.load(game)
     settings = ", ".join(f"{name}={value}" for name, value in setup.settings.items())
     subject = Subject(f"{loaded.title} with {settings}" if settings else loaded.title, loaded, game, setup)

@@ -38,8 +38,6 @@ _MOST_DRAWS = 100_000
 _INTERPRETED_DECISION = 150e-6
 _TRIAL_GAMES = 16
 _INTERPRETED_TRIAL_STEPS = 200
-_SLOW_GAME = 2.0
-"""One that runs into a limit on work, or that native code has to leave to the interpreter."""
 _SAMPLE_SECONDS = 2.0
 _SAMPLE_RANGE = (20, 2_000)
 
@@ -103,9 +101,13 @@ class Cost:
                 break
 
     @property
+    def has_slow_games(self) -> bool:
+        return self._slow_share > 0
+
+    @property
     def sample(self) -> int:
         """How many random games can be replayed in a moment."""
-        affordable = _SAMPLE_SECONDS / (self._random_length * self._call)
+        affordable = _SAMPLE_SECONDS / (self._random_length * self._call + self._slow_share * Games.SLOW_SECONDS)
         return max(_SAMPLE_RANGE[0], min(_SAMPLE_RANGE[1], int(float(f"{affordable:.1g}"))))
 
     @cached_property
@@ -151,8 +153,8 @@ class Cost:
 
     def seconds(self, lineup: Sequence[BotName]) -> float:
         if contests.all_random(lineup):
-            return self._random_length * self._random_decision + self._slow_share * _SLOW_GAME
-        if self._slow_share:
+            return self._random_length * self._random_decision + self._slow_share * Games.SLOW_SECONDS
+        if self.has_slow_games:
             return math.inf  # Bots that look ahead meet the slow step again and again.
         return 4 * self._shape.steps * self._call + fmean(map(self._thinking, lineup))
 
@@ -177,7 +179,7 @@ def affordable_games(costs: Sequence[Cost], lineups: Sequence[Sequence[BotName]]
 
 def strongest_bot(costs: Sequence[Cost], games: int | None, seconds: float) -> BotName:
     """The strongest that can play so many games of each version, or else enough to be useful."""
-    if any(math.isinf(cost.seconds([GREEDY])) for cost in costs):
+    if any(cost.has_slow_games for cost in costs):
         return RANDOM
     fewest = _ITERATIONS_A_MOVE * max(cost.breadth for cost in costs)
     ladder = [(BotName("mcts", iterations), _ENOUGH_GAMES) for iterations in _ITERATIONS if iterations >= fewest]

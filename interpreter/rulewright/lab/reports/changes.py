@@ -47,7 +47,9 @@ def _balance(study: Study) -> Iterator[str]:
         rest = "; with the rest, that cannot be told" * (len(uneven) < len(judged))
         yield f"The seats do not have equal chances with {listed((label for label, _ in uneven), 4)}{rest}."
     if judged and not uneven:
-        yield "No seat is surely ahead or behind in any version."
+        labels = [each.plan.version.label for each in judged]
+        where = "any version" if len(judged) == len(study.versions) else listed(labels, 4, "or")
+        yield f"No seat is surely ahead or behind in {where}."
 
 
 def by_statistic(differences: Iterable[Difference]) -> dict[str, Row]:
@@ -80,6 +82,8 @@ def _overview(study: Study) -> Iterator[str]:
 def _worth_telling(study: Study, changed: Sequence[Row]) -> list[Row]:
     """The most important, with few of any one family, so that the sentences say different things."""
     room = Counter({"seat": 1 if len(study.versions[0].seats) == 2 else 2, "measure": 2})
+    if len(study.versions[0].seats) > 1 and all(each.won_together or not each.edges("seat") for each in study.versions):
+        room["seat"] = room["shared_wins"] = 0  # A seat has only a part of the team's wins, which the draws tell whole.
     told = []
     for row in sorted(changed, key=lambda row: min(_importance(each) for each in row.values() if each.sure)):
         family = _family(any_of(row))

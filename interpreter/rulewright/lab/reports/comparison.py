@@ -29,7 +29,7 @@ _MOST_BARS = 10
 def comparison_page(study: Study) -> Page:
     first, labels = study.versions[0], study.labels
     games = listed((f"{count:,}" for count in dict.fromkeys(each.tally.games for each in study.versions)), 3, "or")
-    players = listed(map(str, dict.fromkeys(len(each.seats) for each in study.versions)), last="or")
+    players = listed(map(str, sorted({len(each.seats) for each in study.versions})), last="or")
     comparisons = counted(len(study.differences), "comparison")
     method = (
         f"A * marks a sure change from {labels[0]}. The intervals of changes are widened for the {comparisons} made, "

@@ -83,10 +83,15 @@ def _ties(results: Results) -> Iterator[str]:
         yield f"The win is shared in {with_bounds(shared, True)} of games."
 
 
+def _game(results: Results) -> str:
+    """What holds for every game that finished may be just what the others lack."""
+    return "game" if results.tally.finished == results.tally.games else "finished game"
+
+
 def _course(results: Results) -> Iterator[str]:
     length, spread = results["decisions"], results.tally.histograms["decisions"]
     if spread.lowest == spread.highest:
-        yield f"Every game took {counted(spread.lowest, 'decision')}."
+        yield f"Every {_game(results)} took {counted(spread.lowest, 'decision')}."
     elif length:
         seen = f"the shortest took {spread.lowest:,} and the longest {spread.highest:,}"
         yield f"A game takes {figure(length.value, False)} decisions on average; {seen}."
@@ -106,7 +111,7 @@ def _unused(results: Results) -> Iterator[str]:
     if not results.tally.reviewed:
         return
     actions = [each for each in results.statistics.values() if each.group == "actions" and not each.sums.x]
-    games = counted(results.tally.reviewed, "game")
+    games = counted(results.tally.reviewed, _game(results))
     for offered, fate in ((False, "never on offer"), (True, "on offer but never taken")):
         names = [f"`{each.label}`" for each in actions if bool(results[f"take_rate.{each.label}"]) == offered]
         if names:

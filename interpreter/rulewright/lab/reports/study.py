@@ -56,7 +56,8 @@ class Study:
             if tally.adrift:
                 yield f"{tally.adrift:,} of {games} had not finished after at least {STEP_LIMIT:,} chance steps."
             if tally.games > tally.finished > 0:
-                yield f"The figures are from the {tally.finished:,} that finished, which may not be typical."
+                source = f"the {tally.finished:,}{self._where(at)} that finished"
+                yield f"The figures are from {source}, which may not be typical."
         for verdict in self.verdicts:
             if verdict.outcome != "passed":
                 yield self.verdict(verdict)
