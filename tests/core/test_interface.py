@@ -160,6 +160,7 @@ def test_exit_statuses(tmp_path):
     assert "bad.rules:2:13" in broken.stderr
     for wrong in (["nothing"], ["pig", "--players", "99"], ["pig", "--set", "x"], ["pig", "--set", "x=1"]):
         assert run("schema", *wrong).exit_code == 2
+    assert "set twice" in run("schema", "pig", "--set", "target=20", "--set", "target=30").stderr
 
 
 def test_lists_split_at_commas_outside_brackets():

@@ -38,16 +38,20 @@ def setup_options(command: Command) -> Command:
     def with_setup(
         players: int | None, settings: tuple[str, ...], variants: tuple[str, ...], **others: object
     ) -> object:
-        return command(setup=Setup(players, dict(map(_setting, settings)), variants), **others)
+        return command(setup=Setup(players, _settings(settings), variants), **others)
 
     return with_setup  # type: ignore[return-value]
 
 
-def _setting(text: str) -> tuple[str, str]:
-    name, equals, value = map(str.strip, text.partition("="))
-    if not (name and equals and value):
-        raise click.BadParameter(f"{text!r} is not of the form NAME=VALUE", param_hint="--set")
-    return name, value
+def _settings(texts: Iterable[str]) -> dict[str, str]:
+    settings: dict[str, str] = {}
+    for text in texts:
+        name, equals, value = map(str.strip, text.partition("="))
+        if not (name and equals and value):
+            raise click.BadParameter(f"{text!r} is not of the form NAME=VALUE", param_hint="--set")
+        if settings.setdefault(name, value) != value:
+            raise click.BadParameter(f"{name!r} is set twice, to different values", param_hint="--set")
+    return settings
 
 
 def split_list(text: str) -> list[str]:
