@@ -9,7 +9,7 @@ from attrs import evolve
 
 from rulewright.analysis import conversions, literals
 from rulewright.analysis.arithmetic import absolute, calculate, integer
-from rulewright.analysis.conversions import item_of, mismatch, operation, optional, ordinal, reshape, unwrap
+from rulewright.analysis.conversions import mismatch, operation, optional, ordinal, reshape, unwrap
 from rulewright.analysis.mistakes import Mistake, each, mistake
 from rulewright.diagnostics import counted
 from rulewright.graph.expressions import Clause, Comprehension, Constant, Expression, Fold, Local, Lookup, Op, Region
@@ -25,6 +25,7 @@ from rulewright.graph.types import (
     MemberType,
     Shape,
     Type,
+    item_of,
     required,
 )
 from rulewright.syntax import tree

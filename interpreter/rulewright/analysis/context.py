@@ -12,7 +12,7 @@ from rulewright.analysis.mistakes import Ambiguous, Mistake, each, too_large
 from rulewright.analysis.outline import Definition
 from rulewright.diagnostics import Span
 from rulewright.graph.expressions import Expression, Message, Op, Variable
-from rulewright.graph.types import INT, TEXT, CollectionType, MemberType, Shape, Type
+from rulewright.graph.types import INT, TEXT, CollectionType, MemberType, Shape, Type, item_of
 from rulewright.syntax import tree
 
 if TYPE_CHECKING:
@@ -115,7 +115,7 @@ class Context:
             parts = (self.condition(node.condition), *each(self.players, (node.then, node.otherwise)))
             return conversions.operation(Op.IF, *parts, type=everyone, span=node.span)
         found = self.settled(node, everyone)
-        if not conversions.shared(conversions.item_of(found.type), everyone.item):
+        if not conversions.shared(item_of(found.type), everyone.item):
             raise conversions.mismatch(found, "a player, a set of players or `nobody`")
         if isinstance(found.type, CollectionType):
             return conversions.reshape(found, Shape.SET)

@@ -16,6 +16,7 @@ from rulewright.graph.types import (
     Shape,
     TextType,
     Type,
+    item_of,
     required,
     values_of,
 )
@@ -27,11 +28,6 @@ def operation(op: Op, *operands: Expression, type: Type, span: Span) -> Operatio
 
 def optional(type: Type) -> Type:
     return type if isinstance(type, OptionalType) else OptionalType(type)
-
-
-def item_of(type: Type) -> Type:
-    """A collection's item type; any other type itself."""
-    return type.item if isinstance(type, CollectionType) else type
 
 
 def is_nested(type: Type) -> bool:

@@ -9,7 +9,7 @@ from attrs import evolve
 
 from rulewright.analysis import routines, type_names
 from rulewright.analysis.constants import constant
-from rulewright.analysis.conversions import convert, item_of, reshape
+from rulewright.analysis.conversions import convert, reshape
 from rulewright.analysis.mistakes import duplicate, mistake, too_large
 from rulewright.graph.expressions import Axis, Field
 from rulewright.graph.game import Option, Secret
@@ -21,6 +21,7 @@ from rulewright.graph.types import (
     Shape,
     Type,
     Value,
+    item_of,
     required,
     values_of,
 )

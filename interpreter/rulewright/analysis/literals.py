@@ -10,7 +10,6 @@ from rulewright.analysis.conversions import (
     countable,
     describe,
     is_nested,
-    item_of,
     mismatch,
     most_items,
     operation,
@@ -21,7 +20,7 @@ from rulewright.analysis.conversions import (
 from rulewright.analysis.mistakes import Ambiguous, Mistake, each, mistake, too_large
 from rulewright.diagnostics import Problem, Span
 from rulewright.graph.expressions import Clause, Comprehension, Constant, Expression, Fold, Op
-from rulewright.graph.types import BOOL, MOST_MEMBERS, CollectionType, MemberType, Shape, Type, required
+from rulewright.graph.types import BOOL, MOST_MEMBERS, CollectionType, MemberType, Shape, Type, item_of, required
 from rulewright.syntax import tree
 
 if TYPE_CHECKING:

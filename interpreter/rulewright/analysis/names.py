@@ -10,7 +10,7 @@ from attrs import evolve, frozen
 
 from rulewright.analysis import calls
 from rulewright.analysis.arithmetic import calculate, integer
-from rulewright.analysis.conversions import convert, describe, is_nested, item_of, mismatch, operation, ordinal, unwrap
+from rulewright.analysis.conversions import convert, describe, is_nested, mismatch, operation, ordinal, unwrap
 from rulewright.analysis.index import Gap
 from rulewright.analysis.mistakes import Ambiguous, Mistake, each, mistake
 from rulewright.analysis.variants import noun
@@ -27,6 +27,7 @@ from rulewright.graph.types import (
     OptionalType,
     Shape,
     Type,
+    item_of,
     required,
 )
 from rulewright.syntax import tree

@@ -10,7 +10,6 @@ from rulewright.analysis.conversions import (
     convert,
     describe,
     is_nested,
-    item_of,
     mismatch,
     number,
     operation,
@@ -34,6 +33,7 @@ from rulewright.graph.types import (
     Shape,
     TextType,
     Type,
+    item_of,
     required,
 )
 from rulewright.syntax import tree

@@ -11,14 +11,14 @@ from rulewright.analysis import calls, decisions, literals, places, type_names
 from rulewright.analysis.arithmetic import integer
 from rulewright.analysis.builder import Builder
 from rulewright.analysis.builtins import BUILTINS
-from rulewright.analysis.conversions import convert, is_nested, item_of, widest
+from rulewright.analysis.conversions import convert, is_nested, widest
 from rulewright.analysis.mistakes import Ambiguous, Mistake, mistake
 from rulewright.analysis.operators import number_range
 from rulewright.analysis.places import Target
 from rulewright.diagnostics import Span
 from rulewright.graph import flow
 from rulewright.graph.expressions import Constant, Expression, Local, Op, Operation, Read, Variable
-from rulewright.graph.types import BOOL, CollectionType, Type
+from rulewright.graph.types import BOOL, CollectionType, Type, item_of
 from rulewright.syntax import tree
 
 if TYPE_CHECKING:
@@ -46,12 +46,6 @@ class Lowering:
         self.failed = False
         self.action: str | None = None
         self.action_names: dict[str, Span] = {}
-
-    def attempt(self, step: Callable[[], None]) -> None:
-        try:
-            step()
-        except Mistake as failure:
-            self.fail(failure)
 
     def fail(self, failure: Mistake) -> None:
         self.failed = True

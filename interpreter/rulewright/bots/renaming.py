@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from rulewright.bots.simulator import Code
-from rulewright.graph.types import CollectionType, IntType, Kind, MemberType, Type, Value, required
+from rulewright.graph.types import IntType, Kind, MemberType, Value, item_of, kind_of, required
 from rulewright.native.codes import Codebook
 
 Name = tuple[Kind | None, int]
@@ -22,9 +22,9 @@ class Renamer:
         site, values = self._codebook.step(code)
         names: list[Name] = []
         for parameter, value in zip(site.parameters, values, strict=True):
-            single = _single(parameter.variable.type)
+            single = required(item_of(parameter.variable.type))
             if isinstance(single, MemberType | IntType):
-                names += ((_kind(single), item) for item in _items(value) if item is not None)
+                names += ((kind_of(single), item) for item in _items(value) if item is not None)
         return tuple(names)
 
     def _renamed(self, code: Code, kind: Kind | None, one: int, other: int) -> Code | None:
@@ -32,8 +32,8 @@ class Renamer:
         site, values = self._codebook.step(code)
         exchange, changed = {one: other, other: one}, list(values)
         for at, (parameter, value) in enumerate(zip(site.parameters, values, strict=True)):
-            single = _single(parameter.variable.type)
-            if not isinstance(single, MemberType | IntType) or _kind(single) is not kind:
+            single = required(item_of(parameter.variable.type))
+            if not isinstance(single, MemberType | IntType) or kind_of(single) is not kind:
                 continue
             items: list[Value] = [exchange.get(item, item) for item in _items(value)]
             if isinstance(single, IntType) and not all(n is None or single.low <= n <= single.high for n in items):
@@ -43,14 +43,6 @@ class Renamer:
             else:
                 changed[at] = tuple(sorted(items)) if isinstance(value, tuple) else items[0]
         return self._codebook.code(site, changed)
-
-
-def _single(type: Type) -> Type:
-    return required(type.item if isinstance(type, CollectionType) else type)
-
-
-def _kind(type: MemberType | IntType) -> Kind | None:
-    return type.kind if isinstance(type, MemberType) else None
 
 
 def _items(value: Value) -> list[Value]:

@@ -1,8 +1,9 @@
 """Steps of a game, written as a scenario."""
 
-import re
 from collections.abc import Iterable, Sequence
 from itertools import groupby
+
+from rulewright.syntax import quoted_text
 
 _WIDTH = 116
 
@@ -18,14 +19,10 @@ def write_scenario(
     for kind, run in groupby((step for step in steps if step[0] in ("move", "chance")), key=lambda step: step[0]):
         first = len(lines)
         for _, text in run:
-            quoted = _quoted(text)
+            quoted = quoted_text(text)
             if len(lines) > first and len(lines[-1]) + len(quoted) + 2 <= _WIDTH:
                 lines[-1] += f", {quoted}"
             else:
                 lines.append(f"{'play' if kind == 'move' else 'chance'} {quoted}")
     lines += [f"expect {expectation}" for expectation in expectations]
-    return "\n    ".join([f"scenario {_quoted(' '.join(title.split()))}:", *lines]) + "\n"
-
-
-def _quoted(text: str) -> str:
-    return '"' + re.sub(r'["\\{}]', r"\\\g<0>", text) + '"'
+    return "\n    ".join([f"scenario {quoted_text(' '.join(title.split()))}:", *lines]) + "\n"

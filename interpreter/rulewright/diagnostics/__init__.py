@@ -9,7 +9,15 @@ from rulewright.diagnostics.errors import (
     SettingsError,
     wrong_call,
 )
-from rulewright.diagnostics.problems import Label, Problem, counted, did_you_mean, player_counts, printable
+from rulewright.diagnostics.problems import (
+    Label,
+    Problem,
+    counted,
+    did_you_mean,
+    display_width,
+    player_counts,
+    printable,
+)
 from rulewright.diagnostics.spans import Source, Span
 
 __all__ = [
@@ -25,6 +33,7 @@ __all__ = [
     "Span",
     "counted",
     "did_you_mean",
+    "display_width",
     "player_counts",
     "printable",
     "wrong_call",

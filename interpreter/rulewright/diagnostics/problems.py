@@ -81,8 +81,8 @@ def _excerpt(span: Span, remark: str | None) -> list[str]:
     line = span.source.line(span.line)
     cut = max(0, span.column - _EXCERPT_WIDTH + 40)
     line, start = line[cut : cut + _EXCERPT_WIDTH], span.column - 1 - cut
-    indent = _width(line[:start])
-    carets = "^" * max(1, _width(line[: start + span.end - span.start]) - indent)
+    indent = display_width(line[:start].expandtabs(4))
+    carets = "^" * max(1, display_width(line[: start + span.end - span.start].expandtabs(4)) - indent)
     return [
         f"  --> {span}",
         f"{span.line} | {line.expandtabs(4)}".rstrip(),
@@ -90,8 +90,11 @@ def _excerpt(span: Span, remark: str | None) -> list[str]:
     ]
 
 
-def _width(text: str) -> int:
+def display_width(text: str) -> int:
+    """In a terminal or an editor, where accents take no room and East Asian characters take double."""
+    if text.isascii():
+        return len(text)
     return sum(
         0 if unicodedata.combining(letter) else 2 if unicodedata.east_asian_width(letter) in "WF" else 1
-        for letter in text.expandtabs(4)
+        for letter in text
     )

@@ -158,3 +158,19 @@ def values_of(type: Type) -> range | tuple[Value, ...] | None:
 def required(type: Type) -> Type:
     """The type without its `?`."""
     return type.item if isinstance(type, OptionalType) else type
+
+
+def item_of(type: Type) -> Type:
+    """A collection's item type; any other type itself."""
+    return type.item if isinstance(type, CollectionType) else type
+
+
+def kind_of(type: Type | None) -> Kind | None:
+    """The kind of a member, optional or not."""
+    single = required(type) if type else None
+    return single.kind if isinstance(single, MemberType) else None
+
+
+def kind_named(type: Type) -> Kind | None:
+    """The kind of a member, or of a collection's items."""
+    return kind_of(item_of(type))

@@ -10,9 +10,9 @@ from rulewright.bots.simulator import Games, Status
 from rulewright.diagnostics import printable
 from rulewright.graph.flow import Routine
 from rulewright.graph.game import Graph
-from rulewright.graph.types import BoolType, required
+from rulewright.graph.types import BoolType, kind_of, required
 from rulewright.lab.plan import Plan
-from rulewright.lab.tally import measure_columns, measured_kind
+from rulewright.lab.tally import measure_columns
 
 _STATUSES = [status.name.lower() for status in Status]
 _SEAT_COLUMNS = ("bot", "win_share", "place", "score")
@@ -73,7 +73,7 @@ def _results(graph: Graph, games: Games) -> Iterator[tuple[str, list[object]]]:
 
 
 def _words(measure: Routine) -> Sequence[str]:
-    if kind := measured_kind(measure):
+    if kind := kind_of(measure.result):
         return ("", *map(_as_text, kind.members))
     return ("false", "true") if measure.result and isinstance(required(measure.result), BoolType) else ()
 

@@ -10,12 +10,12 @@ from typing import Literal, NamedTuple
 from attrs import frozen
 
 from rulewright.graph.flow import Routine
-from rulewright.graph.types import BoolType, OptionalType, required
+from rulewright.graph.types import BoolType, OptionalType, kind_of, required
 from rulewright.lab import intervals
 from rulewright.lab.intervals import RISK, Estimate
 from rulewright.lab.plan import Plan
 from rulewright.lab.sums import Moments
-from rulewright.lab.tally import Tally, measured_kind, whole_win
+from rulewright.lab.tally import Tally, whole_win
 from rulewright.native.codes import Source, Topic
 
 Group = Literal["wins", "course", "measures", "points", "actions", "members"]
@@ -129,7 +129,7 @@ class Results:
     def _measures(self) -> Iterator[Statistic]:
         for measure in self.plan.version.game.graph.measures:
             key, name = ("measure", measure.name), f"measure.{measure.name}"
-            if measured_kind(measure):
+            if kind_of(measure.result):
                 yield from self._measured_members(measure)
                 continue
             is_share = measure.result is not None and isinstance(required(measure.result), BoolType)
@@ -139,7 +139,7 @@ class Results:
                 yield Statistic(f"{name}.{who}", self.tally[(*key, part)], is_share)
 
     def _measured_members(self, measure: Routine) -> Iterator[Statistic]:
-        kind, width = measured_kind(measure), len(self.seats) if measure.parameters else 1
+        kind, width = kind_of(measure.result), len(self.seats) if measure.parameters else 1
         assert kind
         for index, member in enumerate(("none", *kind.members)):
             if index or isinstance(measure.result, OptionalType):

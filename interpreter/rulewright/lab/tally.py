@@ -13,7 +13,7 @@ from attrs import field, frozen
 from rulewright.bots.simulator import Games, Review, Status
 from rulewright.graph.flow import Routine
 from rulewright.graph.game import Graph
-from rulewright.graph.types import Kind, MemberType, required
+from rulewright.graph.types import kind_of
 from rulewright.lab.plan import Plan
 from rulewright.lab.sums import Histogram, Moments, Numbers, moments
 
@@ -97,11 +97,6 @@ def measure_columns(graph: Graph) -> Iterator[tuple[Routine, slice]]:
         width = graph.players if measure.parameters else 1
         yield measure, slice(start, start + width)
         start += width
-
-
-def measured_kind(measure: Routine) -> Kind | None:
-    type = required(measure.result) if measure.result else None
-    return type.kind if isinstance(type, MemberType) else None
 
 
 def tally_games(plan: Plan, numbers: range, games: Games, messages: Mapping[int, str]) -> Tally:
@@ -198,7 +193,7 @@ def _measures(graph: Graph, table: Numbers, won: Numbers) -> _Sums:
         known = ~np.isnan(table[columns])
         values = np.where(known, table[columns], 0).astype(np.int64, order="C")
         name = ("measure", measure.name)
-        if kind := measured_kind(measure):
+        if kind := kind_of(measure.result):
             yield from _members(name, values, len(kind.members) + 1)
         elif measure.parameters:
             yield from _by_seat(name, values, won, None if known.all() else known)

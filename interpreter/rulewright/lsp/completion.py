@@ -12,15 +12,14 @@ from pathlib import Path
 import attrs
 
 from rulewright import syntax
-from rulewright.analysis.conversions import item_of
 from rulewright.api import files
 from rulewright.diagnostics import Source, Span
+from rulewright.graph.types import item_of, kind_of
 from rulewright.lsp import glossary, symbols
 from rulewright.lsp.cursor import Cursor
 from rulewright.lsp.navigation import local_above
 from rulewright.lsp.symbols import Symbol
 from rulewright.lsp.workspace import Study, Workspace
-from rulewright.publish.labels import kind_of
 from rulewright.syntax import tree
 
 MOST_SUGGESTIONS = 1_000

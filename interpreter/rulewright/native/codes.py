@@ -12,7 +12,7 @@ from attrs import frozen
 from rulewright.graph import flow
 from rulewright.graph.expressions import Read, Variable
 from rulewright.graph.game import Graph
-from rulewright.graph.types import CollectionType, Kind, MemberType, Type, Value, required
+from rulewright.graph.types import Kind, Type, Value, kind_named
 from rulewright.graph.values import speller
 from rulewright.native import survey
 from rulewright.native.formats import INNER_ROOM, Format, Scalar, format_of, from_plain, round_up, to_plain
@@ -52,12 +52,6 @@ class Source(NamedTuple):
 
     phase: str
     action: str | None
-
-
-def kind_named(type: Type) -> Kind | None:
-    """The kind whose members a parameter of this type names."""
-    single = required(type.item if isinstance(type, CollectionType) else type)
-    return single.kind if isinstance(single, MemberType) else None
 
 
 class Codebook:

@@ -8,8 +8,18 @@ from attrs import evolve
 
 from rulewright.graph.expressions import Field
 from rulewright.graph.game import Graph
-from rulewright.graph.types import BoolType, Borders, CollectionType, Corners, Grid, Kind, MemberType, required
-from rulewright.present.looks import NOBODY, TIMES, UNKNOWN, items_of, kind_of, prose
+from rulewright.graph.types import (
+    BoolType,
+    Borders,
+    CollectionType,
+    Corners,
+    Grid,
+    Kind,
+    MemberType,
+    kind_named,
+    required,
+)
+from rulewright.present.looks import NOBODY, TIMES, UNKNOWN, items_of, prose
 from rulewright.present.model import Board, Point, Spot, Thing, Token
 from rulewright.present.sight import Entry, Sight
 
@@ -25,7 +35,7 @@ def spot_axis(field: Field) -> int | None:
 
 
 def names_spots(field: Field) -> bool:
-    kind = kind_of(field.type)
+    kind = kind_named(field.type)
     return spot_axis(field) is None and kind is not None and kind.layout is not None
 
 
@@ -59,7 +69,7 @@ def boards(sight: Sight) -> Iterator[Board]:
 
 def _spots_of(field: Field) -> Kind | None:
     axis = spot_axis(field)
-    return kind_of(field.type if axis is None else field.axes[axis])
+    return kind_named(field.type if axis is None else field.axes[axis])
 
 
 @lru_cache(maxsize=32)
@@ -150,7 +160,7 @@ class _Painter:
 
     def _is_ground(self, field: Field, kind: Kind) -> bool:
         """A coloured tile lies under whatever else stands on its cell, and hides what the map has there."""
-        tiles = kind_of(field.type)
+        tiles = kind_named(field.type)
         if field.axes != (MemberType(kind),) or isinstance(field.type, CollectionType) or tiles is None:
             return False
         stood_on = any(each is not field and _spots_of(each) is kind for each in self.fields)
@@ -170,8 +180,8 @@ class _Painter:
 
     def _contents(self, field: Field, beside: list[Field]) -> Iterator[tuple[int, Thing]]:
         """The values of a field that each spot has. The field is named only where the value would not speak for it."""
-        axis, kind = spot_axis(field) or 0, kind_of(field.type)
-        alike = [each for each in beside if not names_spots(each) and kind_of(each.type) is kind]
+        axis, kind = spot_axis(field) or 0, kind_named(field.type)
+        alike = [each for each in beside if not names_spots(each) and kind_named(each.type) is kind]
         clear = len(beside) == 1 or (kind is not None and len(alike) == 1)
         for entry in self.sight.entries(field):
             if self.owner and entry.keys[0] != self.owner:
@@ -202,9 +212,9 @@ class _Painter:
 
     def _placed(self, field: Field, beside: list[Field]) -> Iterator[tuple[int, Thing]]:
         """Whatever names a spot."""
-        kind = kind_of(field.axes[0]) if len(field.axes) == 1 else None
+        kind = kind_named(field.axes[0]) if len(field.axes) == 1 else None
         is_piece = kind is not None and placing_field(self.graph, kind) is field
-        if kind is self.graph.seats and any(kind_of(each.type) is kind for each in beside):
+        if kind is self.graph.seats and any(kind_named(each.type) is kind for each in beside):
             is_piece = False
         carried = [(each, list(self.sight.entries(each))) for each in self._riding_on(field)]
         for keys, value, visible in self.sight.entries(field):

@@ -8,7 +8,7 @@ from attrs import evolve
 from rulewright.diagnostics import printable
 from rulewright.graph.expressions import Table
 from rulewright.graph.game import Graph
-from rulewright.graph.types import CollectionType, Kind, MemberType, Shape, TextType, Type, Value, required
+from rulewright.graph.types import CollectionType, Kind, MemberType, Shape, TextType, Type, Value, kind_named, required
 from rulewright.graph.values import show, size
 from rulewright.present.model import Shown, Token
 
@@ -22,14 +22,6 @@ _SEAT_COLOURS = ("dodgerblue", "tomato", "mediumseagreen", "goldenrod", "orchid"
 _HINTS = ("symbol", "colour", "color")
 _COLOUR = re.compile(r"[a-z]{3,20}|#[0-9a-f]{3}|#[0-9a-f]{6}")
 _COPY = re.compile(r"(.+)_[0-9]+")
-
-
-def kind_of(type: Type) -> Kind | None:
-    """The kind of a member, or of a collection's items."""
-    type = required(type)
-    if isinstance(type, CollectionType):
-        return kind_of(type.item)
-    return type.kind if isinstance(type, MemberType) else None
 
 
 def items_of(value: Value, type: Type) -> tuple[Value, ...]:
@@ -56,7 +48,7 @@ class Looks:
         self.graph = graph
         self._columns: dict[Kind | None, list[Table]] = {}
         for table in graph.columns:
-            self._columns.setdefault(kind_of(table.axes[0]), []).append(table)
+            self._columns.setdefault(kind_named(table.axes[0]), []).append(table)
         self._tokens: dict[Kind, list[Token]] = {}
         self.parts = cache(self._parts)
 

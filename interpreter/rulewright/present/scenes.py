@@ -8,9 +8,9 @@ from rulewright.diagnostics import printable
 from rulewright.engine.position import Move
 from rulewright.graph import flow
 from rulewright.graph.expressions import Read
-from rulewright.graph.types import CollectionType
+from rulewright.graph.types import CollectionType, kind_named
 from rulewright.present.boards import boards
-from rulewright.present.looks import kind_of, prose
+from rulewright.present.looks import prose
 from rulewright.present.model import Offer, Parameter, Phase, Player, Scene, Viewer
 from rulewright.present.sheets import facts, sheets
 from rulewright.present.sight import Sight
@@ -60,7 +60,9 @@ def offers(sight: Sight) -> tuple[Offer, ...]:
 
 def parameters(action: flow.Action) -> tuple[Parameter, ...]:
     return tuple(
-        Parameter(each.name, kind.name if (kind := kind_of(each.type)) else None, isinstance(each.type, CollectionType))
+        Parameter(
+            each.name, kind.name if (kind := kind_named(each.type)) else None, isinstance(each.type, CollectionType)
+        )
         for each in action.parameters
     )
 

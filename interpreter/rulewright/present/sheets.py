@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterable, Iterator
 from attrs import evolve
 
 from rulewright.graph.expressions import Field
-from rulewright.graph.types import CollectionType, Kind, MemberType, Value
+from rulewright.graph.types import CollectionType, Kind, MemberType, Value, kind_named
 from rulewright.graph.values import show
 from rulewright.present.boards import carried_fields, names_spots, placing_field, spot_axis
-from rulewright.present.looks import NOTHING, column_name, items_of, kind_of, prose
+from rulewright.present.looks import NOTHING, column_name, items_of, prose
 from rulewright.present.model import Fact, Offer, Row, Sheet, Shown
 from rulewright.present.sight import Entry, Sight
 
@@ -56,11 +56,11 @@ def sheets(sight: Sight, offers: Iterable[Offer]) -> Iterator[Sheet]:
     graph, looks = sight.game.graph, sight.looks
     in_sight: dict[Kind | None, set[int]] = defaultdict(set)
     for field in graph.fields:
-        if kind := kind_of(field.type):
+        if kind := kind_named(field.type):
             visible = (entry.value for entry in sight.entries(field) if entry.visible)
             in_sight[kind].update(item for value in visible for item in items_of(value, field.type))
     for table in (table for kind in graph.kinds if kind.layout for table in looks.columns(kind)):
-        in_sight[kind_of(table.type)].update(table.values)
+        in_sight[kind_named(table.type)].update(table.values)
     words: dict[str | None, set[str]] = defaultdict(set)
     for offer in offers:
         for at, parameter in enumerate(offer.parameters):
@@ -128,7 +128,9 @@ def _pieces(sight: Sight, kind: Kind, chosen: Collection[int]) -> Sheet:
 def _marks(sight: Sight, kind: Kind) -> dict[int, list[str]]:
     """For each member, the game's fields and the players that name it and nothing else."""
     graph, marks = sight.game.graph, defaultdict(list)
-    single = [each for each in graph.fields if kind_of(each.type) is kind and not isinstance(each.type, CollectionType)]
+    single = [
+        each for each in graph.fields if kind_named(each.type) is kind and not isinstance(each.type, CollectionType)
+    ]
     theirs = [field for field in single if field.owner is graph.seats and len(field.axes) == 1]
     for field in single:
         for keys, value, visible in sight.entries(field) if not field.axes or field in theirs else ():

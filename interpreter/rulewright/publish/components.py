@@ -17,12 +17,13 @@ from rulewright.graph.types import (
     Shape,
     Type,
     Value,
+    kind_of,
     required,
 )
 from rulewright.graph.values import axis_keys, show
 from rulewright.publish.document import Block, Board, Cell, Entry, Paragraph, Row, Table, prose
 from rulewright.publish.english import NO_NOUNS, capital, is_verb, noun, one_line, plural, series, title, words
-from rulewright.publish.labels import as_noun, kind_of, member_name
+from rulewright.publish.labels import as_noun, member_name
 from rulewright.publish.phrases import Wording
 from rulewright.publish.subject import Subject
 from rulewright.syntax import tree

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container
 
-from rulewright.graph.types import CollectionType, IntType, Kind, MemberType, Type, required
+from rulewright.graph.types import CollectionType, IntType, Kind, Type, kind_of, required
 from rulewright.publish.english import NO_NOUNS, YOU, is_adjective, is_verb, may_be_adjective, noun, plural, words
 from rulewright.publish.subject import Subject
 from rulewright.syntax import tree
@@ -13,11 +13,6 @@ _NO_AGENTS = ("other", "another", "higher", "lower", "upper", "inner", "outer", 
 
 def member_name(kind: Kind, name: str) -> str:
     return name if kind.layout else words(name)
-
-
-def kind_of(type: Type | None) -> Kind | None:
-    found = type and required(type)
-    return found.kind if isinstance(found, MemberType) else None
 
 
 def as_noun(name: str, type: Type | None) -> str:

@@ -8,7 +8,7 @@ from attrs import Factory, evolve, field, frozen
 
 from rulewright.analysis.outline import Definition
 from rulewright.diagnostics import Span
-from rulewright.graph.types import BOOL, CollectionType, Shape, Type
+from rulewright.graph.types import BOOL, CollectionType, Shape, Type, kind_of
 from rulewright.graph.values import show
 from rulewright.publish import claims
 from rulewright.publish.english import (
@@ -25,7 +25,7 @@ from rulewright.publish.english import (
     series,
     words,
 )
-from rulewright.publish.labels import as_noun, kind_of, local_label, member_name
+from rulewright.publish.labels import as_noun, local_label, member_name
 from rulewright.publish.subject import Subject
 from rulewright.syntax import tree
 

@@ -1,24 +1,22 @@
 """Files to start from: a small game, or a variant whose comments show what its base lets it change."""
 
-import re
 import textwrap
 from collections.abc import Iterator, Sequence
 
 from rulewright.analysis import blocks, literals
 from rulewright.api.game import Game
 from rulewright.diagnostics import Source, printable
-from rulewright.graph.types import TEXT, IntType, Type, Value, required
+from rulewright.graph.types import TEXT, IntType, Type, Value, kind_of, required
 from rulewright.graph.values import show
 from rulewright.publish.english import one_line
-from rulewright.publish.labels import kind_of
 from rulewright.publish.page import templates
-from rulewright.syntax import format_source, tree
+from rulewright.syntax import format_source, quoted_text, tree
 
 _COMMENT_WIDTH = 118
 
 
 def starter_game(title: str, file: str) -> str:
-    return _rendered("game", title=_quoted(one_line(title)), file=one_line(file))
+    return _rendered("game", title=quoted_text(one_line(title)), file=one_line(file))
 
 
 def starter_variant(title: str, file: str, base: Game, reference: str) -> str:
@@ -29,10 +27,10 @@ def starter_variant(title: str, file: str, base: Game, reference: str) -> str:
     taken = {name for _, name in actions}
     return _rendered(
         "variant",
-        title=_quoted(one_line(title)),
+        title=quoted_text(one_line(title)),
         file=one_line(file),
         base=one_line(base.title),
-        reference=_quoted(reference),
+        reference=quoted_text(reference),
         options=[
             (option.name, _written(option.value, option.type), _comment(f"{option.doc} ({option.type})"))
             for option in base.graph.options
@@ -51,12 +49,8 @@ def _rendered(template: str, **values: object) -> str:
     return format_source(Source(template, templates().get_template(f"{template}.rules.jinja").render(values)))
 
 
-def _quoted(text: str) -> str:
-    return '"' + re.sub(r'["\\{}]', r"\\\g<0>", text) + '"'
-
-
 def _written(value: Value, type: Type) -> str:
-    return _quoted(printable(value)) if isinstance(value, str) else show(value, type)
+    return quoted_text(printable(value)) if isinstance(value, str) else show(value, type)
 
 
 def _comment(text: str, first: str = "# ", others: str = "# ") -> str:

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from rulewright.analysis import blocks
 from rulewright.analysis.outline import Definition
-from rulewright.graph.types import BOOL, Shape
+from rulewright.graph.types import BOOL, Shape, kind_of
 from rulewright.publish.document import Line
 from rulewright.publish.english import YOU, capital, link, series, title, words
-from rulewright.publish.labels import kind_of
 from rulewright.publish.phrases import Wording
 from rulewright.publish.subject import Subject
 from rulewright.syntax import tree

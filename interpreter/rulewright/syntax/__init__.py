@@ -2,7 +2,7 @@
 
 from rulewright.syntax import tree
 from rulewright.syntax.decoding import decode, normalise
-from rulewright.syntax.formatter import format_source
+from rulewright.syntax.formatter import format_source, quoted_text
 from rulewright.syntax.limits import MOST_BYTES
 from rulewright.syntax.parsing import parse, parse_expression, parse_statements
 from rulewright.syntax.spreadsheets import name_from_text, parse_csv
@@ -17,5 +17,6 @@ __all__ = [
     "parse_csv",
     "parse_expression",
     "parse_statements",
+    "quoted_text",
     "tree",
 ]

@@ -1,11 +1,11 @@
 """The one layout of a rules file. It sets spaces, indentation and blank lines, and leaves line breaks to the author."""
 
-import unicodedata
+import re
 from itertools import groupby
 
 from attrs import Factory, define
 
-from rulewright.diagnostics import RulesError, Source, Span
+from rulewright.diagnostics import RulesError, Source, Span, display_width
 from rulewright.syntax import tables
 from rulewright.syntax.layout import Line, physical_lines
 from rulewright.syntax.parsing import parse_with
@@ -171,24 +171,16 @@ def _place_comments(lines: list[_Output]) -> None:
 def _align(rows: list[_Output], *, is_map: bool) -> None:
     filled = [row.cells or [] for row in rows if not row.is_separator]
     widths = [
-        max([1, *(width for width in map(_width, column) if width <= _WIDEST_COLUMN)])
+        max([1, *(width for width in map(display_width, column) if width <= _WIDEST_COLUMN)])
         for column in zip(*filled, strict=True)
     ]
     separator = ["-" * (sum(widths) + len(widths) - 1)] if is_map else ["-" * width for width in widths]
     for row in rows:
         cells = zip(row.cells or [], widths, strict=False)
-        padded = separator if row.is_separator else [cell + " " * (width - _width(cell)) for cell, width in cells]
+        padded = (
+            separator if row.is_separator else [cell + " " * (width - display_width(cell)) for cell, width in cells]
+        )
         row.code = f"| {(' ' if is_map else ' | ').join(padded)} |"
-
-
-def _width(text: str) -> int:
-    """In a terminal or an editor, where accents take no room and East Asian characters take double."""
-    if text.isascii():
-        return len(text)
-    return sum(
-        0 if unicodedata.combining(letter) else 2 if unicodedata.east_asian_width(letter) in "WF" else 1
-        for letter in text
-    )
 
 
 def _render(lines: list[_Output]) -> str:
@@ -200,8 +192,13 @@ def _render(lines: list[_Output]) -> str:
         texts: list[str] = []
         for is_remarked, group in groupby(paragraph, key=lambda line: bool(line.code and line.comment)):
             run = [(_INDENT * line.depth + line.code, line.comment) for line in group]
-            column = max((_width(code) for code, _ in run if _width(code) <= _WIDEST_COLUMN), default=0)
+            column = max((display_width(code) for code, _ in run if display_width(code) <= _WIDEST_COLUMN), default=0)
             for code, comment in run:
-                texts.append(code + " " * (max(0, column - _width(code)) + 2) * is_remarked + comment + "\n")
+                texts.append(code + " " * (max(0, column - display_width(code)) + 2) * is_remarked + comment + "\n")
         paragraphs.append("".join(texts))
     return "\n".join(paragraphs)
+
+
+def quoted_text(text: str) -> str:
+    """A text as a rules file writes it."""
+    return '"' + re.sub(r'["\\{}]', r"\\\g<0>", text) + '"'

@@ -5,7 +5,7 @@ from __future__ import annotations
 from attrs import evolve
 
 from rulewright.graph import flow
-from rulewright.native.codes import kind_named
+from rulewright.graph.types import kind_named
 from rulewright.native.control import FULL_FUEL, Control
 from rulewright.native.formats import NUMBER
 from rulewright.native.ir.code import Code
