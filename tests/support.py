@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import rulewright
-from rulewright.api import files
-from rulewright.api.recipe import Recipe
+from rulewright.session import files
+from rulewright.session.recipe import Recipe
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "tests" / "examples"

@@ -6,7 +6,7 @@ import pytest
 
 import rulewright
 from rulewright.adapters import openspiel_game, pettingzoo_env
-from rulewright.api.recipe import read_recipe
+from rulewright.session.recipe import read_recipe
 from support import BUNDLED, EXAMPLES, game_of
 
 pyspiel = pytest.importorskip("pyspiel")

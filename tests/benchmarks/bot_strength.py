@@ -14,10 +14,10 @@ from collections import Counter
 from scipy.stats import binomtest
 
 import rulewright
-from rulewright.bots.catalogue import bot_named
 from rulewright.bots.contests import play
-from rulewright.bots.player import Opinion
-from rulewright.bots.simulator import Status, simulator
+from rulewright.bots.player import ScoredMove
+from rulewright.bots.registry import bot_named
+from rulewright.runtime.simulator import Status, simulator
 
 DUELS = [
     ("amyitis", "mcts:50", "random", 72),
@@ -93,7 +93,7 @@ class OpenSpiel:
             position.apply_action(int(self.game.codebook.text(code).split()[1]) - 1)
         self.simulations = max(10, int(self.rate * (self.bot.pace or 1)))
         column = self.search(position, self.simulations, random.getrandbits(31))
-        return [Opinion(self.game.code(state, f"drop {column + 1}"))]
+        return [ScoredMove(self.game.code(state, f"drop {column + 1}"))]
 
 
 def duel(name, bot_name, rival_name, games, first_seed=0):

@@ -12,11 +12,11 @@ import time
 import numpy as np
 
 import rulewright
-from rulewright.bots.catalogue import bot_named
-from rulewright.bots.simulator import STEP_LIMIT
-from rulewright.lab.crews import Alone
+from rulewright.bots.registry import bot_named
+from rulewright.lab.executors import Alone
 from rulewright.lab.plan import Plan, Version
 from rulewright.lab.running import run
+from rulewright.runtime.simulator import STEP_LIMIT
 
 SECONDS = 1.0
 ROUNDS = 3

@@ -14,7 +14,7 @@ import time
 import numpy as np
 
 import rulewright
-from rulewright.bots.simulator import Status, simulator
+from rulewright.runtime.simulator import Status, simulator
 
 MAIN_GAMES = ("tic_tac_toe", "connect_four", "breakthrough", "othello", "hex", "pig", "mancala")
 OTHER_GAMES = ("nine_mens_morris", "oware")  # OpenSpiel's search cannot start at a chance step, as card games do.

@@ -13,9 +13,9 @@ from scipy.stats import chi2_contingency, chisquare
 
 import rulewright
 from rulewright import bots
-from rulewright.bots.catalogue import bot_named
-from rulewright.bots.simulator import simulator
-from rulewright.bots.worlds import Sampler
+from rulewright.bots.determinization import Sampler
+from rulewright.bots.registry import bot_named
+from rulewright.runtime.simulator import simulator
 from support import game_of, played
 
 LEVEL = 0.001

@@ -8,11 +8,11 @@ import pytest
 
 import rulewright
 from rulewright import bots
-from rulewright.bots.catalogue import bot_named
 from rulewright.bots.contests import play
+from rulewright.bots.registry import bot_named
 from rulewright.bots.seats import Seat
-from rulewright.bots.simulator import Status, simulator
 from rulewright.diagnostics import SettingsError
+from rulewright.runtime.simulator import Status, simulator
 from support import game_of
 
 BOTS = """

@@ -7,11 +7,11 @@ import pytest
 import rulewright
 from rulewright import bots
 from rulewright.bots import open_tree
-from rulewright.bots.catalogue import bot_named
 from rulewright.bots.contests import play
+from rulewright.bots.registry import bot_named
 from rulewright.bots.seats import Seat
-from rulewright.bots.simulator import Status, simulator
-from rulewright.bots.traits import cooperative
+from rulewright.graph.traits import cooperative
+from rulewright.runtime.simulator import Status, simulator
 from support import game_of, played
 
 ENGINES = ["native", "interpreter"]
@@ -221,6 +221,6 @@ def test_greedy_does_not_dither_for_ever():
 
 
 def test_a_search_goes_on_when_its_tree_is_full(noughts, monkeypatch):
-    monkeypatch.setattr(open_tree, "MOST_NODES", 4)
+    monkeypatch.setattr(open_tree, "MAX_NODES", 4)
     advice = Seat("mcts:600").advise(noughts.start(1))
     assert (len(advice), advice[0].move.split()[1]) == (9, "b2")

@@ -57,5 +57,5 @@ def desk(tmp_path, monkeypatch):
 @pytest.fixture
 def short_games(monkeypatch):
     """Lower limits, so that a test reaches them sooner."""
-    monkeypatch.setattr("rulewright.check.playouts.MOST_DECISIONS", 300)
-    monkeypatch.setattr("rulewright.check.playouts._MOST_SEARCH_GAMES", 100)
+    monkeypatch.setattr("rulewright.check.playouts.MAX_DECISIONS", 300)
+    monkeypatch.setattr("rulewright.check.playouts._MAX_SEARCH_GAMES", 100)

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from rulewright.check.doubts import WARNINGS
+from rulewright.check.warnings import WARNINGS
 from support import ROOT
 
 PAGE = (ROOT / "docs" / "codes.md").read_text(encoding="utf-8")

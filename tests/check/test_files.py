@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rulewright.api.files import bundled
-from rulewright.check.examination import Request
+from rulewright.check.checker import Request
 from rulewright.check.formats import FORMATS
 from rulewright.check.verdict import check_paths
+from rulewright.session.files import bundled
 from support import HEADER, IDLE
 
 FAILING = 'scenario "S":\n    expect false\n'
@@ -131,13 +131,13 @@ HEAVY = "rule heavy(k: int) = sum((a + k) % 2 for a in 1..9000)\n"
     ids=["counts", "options", "scenarios", "chance"],
 )
 def test_the_work_on_one_file_is_bounded(desk, monkeypatch, text):
-    monkeypatch.setattr("rulewright.check.examination.MOST_WORK", 500_000)
+    monkeypatch.setattr("rulewright.check.checker.MAX_WORK", 500_000)
     assert desk.codes(text, playouts=0) == ["too-much-work"]
 
 
 def test_games_that_take_too_much_work_are_cut_short_and_the_summary_says_so(desk, monkeypatch):
-    monkeypatch.setattr("rulewright.check.playouts.MOST_WORK_IN_A_GAME", 300_000)
-    monkeypatch.setattr("rulewright.check.playouts.USUAL_WORK", 100_000)
+    monkeypatch.setattr("rulewright.check.playouts.MAX_WORK_IN_A_GAME", 300_000)
+    monkeypatch.setattr("rulewright.check.playouts.DEFAULT_WORK", 100_000)
     main = "phase main:\n    repeat 5000:\n        ask p1:\n            action go: n = heavy(n)\n    if n < 0: end\n"
     desk.write("game.rules", HEADER + HEAVY + "state n: int\n" + main)
     assert desk.found("game.rules") == [("unfinished", "game.rules")]

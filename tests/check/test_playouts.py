@@ -8,7 +8,7 @@ from rulewright.check import write_scenario
 from rulewright.check.budget import Budget, MeteredMachine
 from rulewright.check.validation import StateValidator
 from rulewright.diagnostics import Source
-from rulewright.evaluate import Fault
+from rulewright.interpreter import EvalError
 from support import game_of
 
 POT = """
@@ -65,7 +65,7 @@ def errors(problems):
     ],
 )
 def test_an_error_comes_with_a_short_scenario_that_shows_it(desk, monkeypatch, text, arguments, code, most_steps):
-    monkeypatch.setattr("rulewright.engine.machine.MOST_CHANCE_STEPS", 2_000)
+    monkeypatch.setattr("rulewright.interpreter.machine.MAX_CHANCE_STEPS", 2_000)
     (problem,) = errors(desk.problems(text, *arguments))
     scenario = problem["notes"][-1]
     assert problem["code"] == code and scenario.count('"') // 2 - 1 <= most_steps
@@ -158,7 +158,7 @@ def test_a_position_outside_the_schema_is_caught(field, value):
     validator.check(position)
     state = layout.copy(position.state)
     setattr(state, layout.attribute[machine.graph.fields[0]], value)
-    with pytest.raises(Fault) as raised:
+    with pytest.raises(EvalError) as raised:
         validator.check(evolve(position, state=state))
     assert raised.value.problem.code == "bad-state"
 

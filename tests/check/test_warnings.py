@@ -191,8 +191,8 @@ def test_static_problems_play_nothing_and_read_only_through_the_callback():
 
 @pytest.mark.parametrize("name", BUNDLED)
 def test_every_bundled_game_passes_strictly(desk, monkeypatch, name):
-    monkeypatch.setattr("rulewright.check.playouts.MOST_DECISIONS", 10_000)
-    monkeypatch.setattr("rulewright.check.playouts.USUAL_GAMES", 1)
+    monkeypatch.setattr("rulewright.check.playouts.MAX_DECISIONS", 10_000)
+    monkeypatch.setattr("rulewright.check.playouts.DEFAULT_GAMES", 1)
     # A variant's base has been played already, and those games are long.
     arguments = ["--playouts", "0"] if name.startswith(("amyitis_", "pangea_")) else []
     report = desk.report(name, "--strict", *arguments)

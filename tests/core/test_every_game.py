@@ -11,10 +11,10 @@ from jsonschema import Draft202012Validator
 
 import rulewright
 from rulewright.analysis import analyse
-from rulewright.engine import Machine, views
 from rulewright.graph.export import graph_to_json
 from rulewright.graph.expressions import Fold, Op
 from rulewright.graph.values import axis_keys
+from rulewright.interpreter import Machine, views
 from support import BUNDLED, EXAMPLES, ROOT, play_at_random
 
 GAMES = [*BUNDLED, *map(str, sorted(EXAMPLES.glob("*.rules")))]

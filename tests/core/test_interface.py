@@ -10,7 +10,7 @@ from jsonschema import Draft202012Validator
 import rulewright
 from rulewright.cli import rulewright as command_line
 from rulewright.cli.common import split_list
-from rulewright.engine import dice
+from rulewright.interpreter import rng
 from support import BUNDLED, game_of, play_at_random
 
 DICE = (
@@ -24,12 +24,12 @@ def rolls(match, times=12):
 
 def test_the_generator_is_splitmix64_and_never_changes():
     # The first outputs of the reference SplitMix64 from state 0.
-    assert [dice.roll(0, step, 2**64) for step in range(2)] == [0xE220A8397B1DCDAF, 0x6E789E6AA1B965F4]
+    assert [rng.roll(0, step, 2**64) for step in range(2)] == [0xE220A8397B1DCDAF, 0x6E789E6AA1B965F4]
     assert rolls(game_of(DICE).start(seed=7)) == [2, 6, 6, 4, 3, 3, 4, 5, 1, 6, 2, 6]
 
 
 def test_draws_are_even():
-    counts = Counter(dice.roll(seed, step, 6) for seed in range(200) for step in range(30))
+    counts = Counter(rng.roll(seed, step, 6) for seed in range(200) for step in range(30))
     assert sum((counts[side] - 1000) ** 2 / 1000 for side in range(6)) < 20.5  # Chi-squared, 5 degrees, p = 0.001.
 
 

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 import rulewright
 from rulewright import resources
-from rulewright.bots.catalogue import bot_named
+from rulewright.bots.registry import bot_named
 from rulewright.cli import rulewright as cli
 from rulewright.lab.batches import Batch, play_batch
 from rulewright.lab.plan import Plan, Version

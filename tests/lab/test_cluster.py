@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from lab.helpers import PRIZES, call, plan_of, report, timeless, version_of
-from rulewright.lab.crews import Alone
+from rulewright.lab.executors import Alone
 from rulewright.lab.running import run
 
 distributed = pytest.importorskip("distributed")
@@ -70,9 +70,9 @@ def test_a_worker_killed_midway_changes_nothing(hired):
             lost.append(plans[0].games - sum(done))
             workers[0].kill()
 
-    with cluster.cluster_crew(local.scheduler_address, plans, print) as crew:
-        crew.batch_seconds = 0.03
-        result = run(plans, crew, kill_one_at_work)
+    with cluster.cluster_executor(local.scheduler_address, plans, print) as executor:
+        executor.batch_seconds = 0.03
+        result = run(plans, executor, kill_one_at_work)
     assert lost[0] > 500 and len(local.scheduler.workers) == 1
     assert (result.stopped, result.tallies) == (None, run(plans, Alone(plans)).tallies)
 

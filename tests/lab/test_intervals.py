@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from rulewright.lab import intervals
-from rulewright.lab.sums import MOST_BINS, Histogram, Moments, moments
+from rulewright.lab.sums import MAX_BINS, Histogram, Moments, moments
 
 WIDE = st.lists(st.integers(-(2**31), 2**31 - 1) | st.integers(-300, 300), min_size=1, max_size=8)
 
@@ -28,7 +28,7 @@ def test_a_histogram_is_the_same_however_it_is_put_together(parts):
     values = [value for part in parts for value in part]
     whole = Histogram.of(np.array(values))
     assert whole.counts == Counter(value >> whole.shift for value in values)
-    assert max(whole.counts) - min(whole.counts) < MOST_BINS
+    assert max(whole.counts) - min(whole.counts) < MAX_BINS
     for order in (parts, parts[::-1]):
         assert reduce(Histogram.plus, (Histogram.of(np.array(part)) for part in order)) == whole
 

@@ -10,7 +10,7 @@ import pytest
 
 from lab.helpers import FAULTY, OWN_BOTS, PRIZES, call, plan_of, report, results_of, timeless, version_of
 from rulewright.lab.batches import play_batch
-from rulewright.lab.crews import local_crew, uninterrupted
+from rulewright.lab.executors import local_executor, uninterrupted
 from rulewright.lab.running import run
 
 posix = pytest.mark.skipif(os.name != "posix", reason="signals and process groups")
@@ -32,14 +32,14 @@ def test_jobs_change_nothing_but_the_seconds(game, bots, games, status, tmp_path
 
 def test_workers_that_start_afresh_play_the_same_games():
     expected = results_of(version_of(PRIZES), 300)
-    with local_crew([expected.plan], 2, fork=False) as crew:
-        assert run([expected.plan], crew).tallies == [expected.tally]
+    with local_executor([expected.plan], 2, fork=False) as executor:
+        assert run([expected.plan], executor).tallies == [expected.tally]
 
 
 class Laggard:
     """A crew that answers the newest batch first, and is interrupted after so many answers."""
 
-    hands, batch_seconds = 3, 0
+    capacity, batch_seconds = 3, 0
 
     def __init__(self, plans, answers):
         self.plans, self.answers, self.out, self.furthest = plans, answers, [], 0
@@ -66,16 +66,16 @@ def test_a_stopped_run_has_the_first_games_of_each_version_and_no_others():
 
 def test_results_do_not_pile_up_behind_a_slow_game():
     plans = [plan_of(version_of(PRIZES), 1000)]
-    crew = Laggard(plans, 0)
+    executor = Laggard(plans, 0)
 
     def collect():
-        if len(crew.out) == 1:
+        if len(executor.out) == 1:
             raise KeyboardInterrupt
-        return [play_batch(plans, crew.out.pop())]
+        return [play_batch(plans, executor.out.pop())]
 
-    crew.collect = collect
-    assert run(plans, crew).tallies[0].games == 0
-    assert crew.furthest < 40
+    executor.collect = collect
+    assert run(plans, executor).tallies[0].games == 0
+    assert executor.furthest < 40
 
 
 @pytest.mark.parametrize(

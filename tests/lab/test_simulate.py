@@ -9,9 +9,8 @@ import pytest
 import rulewright
 from lab.helpers import FAULTY, OWN_BOTS, PRIZES, call, report, timeless
 from rulewright.bots.builtin import default_iterations
-from rulewright.bots.simulator import simulator
-from rulewright.engine import Machine
-from rulewright.evaluate import runtime
+from rulewright.interpreter import Machine, closures
+from rulewright.runtime.simulator import simulator
 
 FAULTY_RUN = ("simulate", FAULTY, "--games", 200, "--seed", 3, "--max-decisions", 20)
 
@@ -114,15 +113,15 @@ def test_one_game_gives_no_interval_for_a_mean(tmp_path):
 
 
 def test_the_interpreter_stands_in_and_says_so(monkeypatch):
-    from rulewright.bots import compiled
     from rulewright.native import Unavailable
+    from rulewright.runtime import compiled
 
     def refuse(*arguments):
         raise Unavailable("llvmlite is missing")
 
     run = ("simulate", PRIZES, "--games", 20, "--seed", 1)
     asked_for = report(*run, "--engine", "interpreter")
-    monkeypatch.setattr(compiled, "Compiled", refuse)
+    monkeypatch.setattr(compiled, "NativeSimulator", refuse)
     assert "Using the interpreter" in call(*run).stderr
     assert call("compare", PRIZES, PRIZES, "--games", 2, "--bots", "random").stderr.count("Using the interpreter") == 1
     assert timeless(report(*run)) == timeless(asked_for)
@@ -231,7 +230,7 @@ def test_endless_chance_is_not_put_down_to_decisions(tmp_path, bots):
 def test_few_games_are_played_by_default_when_a_loop_never_ends(tmp_path, monkeypatch, engine, first):
     starts, start = [], Machine.start
     monkeypatch.setattr(Machine, "start", lambda self: starts.append(1) or start(self))
-    monkeypatch.setattr(runtime, "MOST_PASSES", 100)
+    monkeypatch.setattr(closures, "MAX_PASSES", 100)
     game = written(tmp_path, f"{first}    repeat: die = 1 - die")
     data = report("simulate", game, "--bots", "auto", "--engine", engine, status=1)
     assert (data["games"], data["errors"], data["bots"][0]["bot"], len(starts)) == (20, 20, "random", 1)

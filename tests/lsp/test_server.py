@@ -7,8 +7,8 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from rulewright.api import files
 from rulewright.cli import rulewright as command_line
+from rulewright.session import files
 
 pytest_lsp = pytest.importorskip("pytest_lsp")
 types = pytest.importorskip("lsprotocol.types")

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 import rulewright
 from native.lockstep import Pair
 from native.programs import random_game
-from rulewright.bots.compiled import Compiled
-from rulewright.bots.simulator import OVER
 from rulewright.native import jit
 from rulewright.native.ir import code
+from rulewright.runtime.compiled import NativeSimulator
+from rulewright.runtime.simulator import OVER
 from support import BUNDLED, EXAMPLES, game_of
 
 GAMES = [*BUNDLED, *sorted(EXAMPLES.glob("*.rules"))]
@@ -61,12 +61,12 @@ def test_a_generated_game_goes_the_same_on_both(random):
 @pytest.mark.parametrize("name", ["connect_four", "hex", "hearts", "amyitis"])
 def test_unoptimised_code_for_a_plainer_processor_plays_the_very_same_games(name, monkeypatch):
     graph, seeds = rulewright.load(name).graph, np.arange(200)
-    expected = Compiled(graph).games(seeds).columns
+    expected = NativeSimulator(graph).games(seeds).columns
     plain = jit.Host(jit.host().llvm, jit.host().triple, processor="", features="")
     monkeypatch.setattr(jit, "host", lambda: plain)
-    monkeypatch.setattr(code, "_MOST_INLINED", 0)
-    monkeypatch.setattr(code, "_MOST_OPTIMISED", 0)
-    assert np.array_equal(Compiled(graph).games(seeds).columns, expected)
+    monkeypatch.setattr(code, "_MAX_INLINED", 0)
+    monkeypatch.setattr(code, "_MAX_OPTIMISED", 0)
+    assert np.array_equal(NativeSimulator(graph).games(seeds).columns, expected)
 
 
 @pytest.mark.parametrize("name", ["kuhn_poker", "goofspiel", EXAMPLES / "tour.rules"])
@@ -83,7 +83,7 @@ def test_both_tell_the_same_histories_apart(name):
 
 
 def test_observing_stops_quietly_before_an_illegal_step():
-    game = Compiled(rulewright.load("kuhn_poker").graph)
+    game = NativeSimulator(rulewright.load("kuhn_poker").graph)
     jack = game.code(game.start(), "jack")
     trace = game.observe(game.start(), [jack, jack], 0)
     assert (trace.odds, game.steps(trace.state)) == ([pytest.approx(1 / 3)], [jack])

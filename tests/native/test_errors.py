@@ -5,9 +5,9 @@ import pytest
 
 import rulewright
 from native.lockstep import Pair, outcome
-from rulewright.bots.compiled import Compiled
-from rulewright.bots.interpreted import Interpreted
-from rulewright.bots.simulator import OVER, Status
+from rulewright.runtime.compiled import NativeSimulator
+from rulewright.runtime.interpreted import InterpreterSimulator
+from rulewright.runtime.simulator import OVER, Status
 from support import game_of
 
 STATE = """
@@ -82,7 +82,7 @@ def test_an_error_has_the_same_words(faulty, code, statement):
 )
 def test_sampling_does_not_hide_an_error_in_one_candidate(action):
     text = f"{STATE}phase main:\n    let die = random(1..2)\n    ask p1:\n        {action}\n"
-    game = Compiled(game_of(text).graph)
+    game = NativeSimulator(game_of(text).graph)
     assert game.playouts(game.start(), 1, seed=1).errors == 1
     assert game.record(seed=3).error.problem.code in ("division-by-zero", "none-used", "overflow", "too-many-moves")
 
@@ -108,7 +108,7 @@ def test_bulk_games_count_errors_and_keep_their_steps():
 
 
 def test_an_error_before_the_first_step():
-    game = Compiled(game_of("state zero: count\nphase main: zero = 1 // zero").graph)
+    game = NativeSimulator(game_of("state zero: count\nphase main: zero = 1 // zero").graph)
     with pytest.raises(rulewright.PlayError, match="divides by zero"):
         game.start()
     assert list(game.games([1, 2]).status) == [Status.ERROR] * 2
@@ -125,7 +125,7 @@ def test_the_interpreter_carries_on_a_game_that_needs_more_room():
                     action grow(n in [1, 7000]): me.points = [x % 11 for x in 1..length * n][9 * n]
     """
     graph = game_of(text).graph
-    game, reference = Compiled(graph), Interpreted(graph)
+    game, reference = NativeSimulator(graph), InterpreterSimulator(graph)
     steps = ["grow 7000", "grow 1"]
     assert game.replay(steps).asked == OVER
     assert game.result(game.replay(steps)) == reference.result(reference.replay(steps))
@@ -135,7 +135,7 @@ def test_the_interpreter_carries_on_a_game_that_needs_more_room():
     assert sum(game.playouts(game.start(), 4, seed=1).wins) == 4
 
 
-@pytest.mark.parametrize("executor", [Compiled, Interpreted])
+@pytest.mark.parametrize("executor", [NativeSimulator, InterpreterSimulator])
 def test_a_step_that_is_not_on_offer_is_refused(executor):
     game = executor(rulewright.load("tic_tac_toe").graph)
     state = game.replay(["mark b2"])

@@ -7,8 +7,8 @@ import pytest
 from scipy.stats import chisquare
 
 import rulewright
-from rulewright.bots.compiled import Compiled
-from rulewright.bots.interpreted import Interpreted
+from rulewright.runtime.compiled import NativeSimulator
+from rulewright.runtime.interpreted import InterpreterSimulator
 from support import game_of
 
 BOARD = """
@@ -54,9 +54,9 @@ def first_steps(game, count):
 @pytest.mark.parametrize("actions", HEADS.values(), ids=HEADS)
 def test_every_legal_move_is_equally_likely(actions):
     graph = game_of(BOARD + "".join(f"            {action}\n" for action in actions)).graph
-    reference = Interpreted(graph)
+    reference = InterpreterSimulator(graph)
     legal = reference.moves(reference.start())
-    drawn = first_steps(Compiled(graph), 200 * len(legal))
+    drawn = first_steps(NativeSimulator(graph), 200 * len(legal))
     assert set(drawn) == set(legal)
     assert chisquare(list(drawn.values())).pvalue > 0.001
 
@@ -64,7 +64,7 @@ def test_every_legal_move_is_equally_likely(actions):
 @pytest.mark.parametrize("source", ["goods", "queue", "coins..9", "{c for c in Cell if c.owner}", "{coins: 3, 700: 1}"])
 def test_each_copy_is_equally_likely(source):
     text = BOARD.replace("ask p1:", f"let drawn = random({source})")
-    game = Compiled(game_of(text).graph)
+    game = NativeSimulator(game_of(text).graph)
     weights = dict(zip(game.moves(game.start()), game.weights(game.start()), strict=True))
     drawn = first_steps(game, 4000)
     expected = np.array([weights[outcome] for outcome in drawn]) * 4000 / sum(weights.values())
@@ -72,10 +72,10 @@ def test_each_copy_is_equally_likely(source):
     assert chisquare(list(drawn.values()), expected).pvalue > 0.001
 
 
-@pytest.mark.parametrize("executor", [Compiled, Interpreted])
+@pytest.mark.parametrize("executor", [NativeSimulator, InterpreterSimulator])
 def test_random_tic_tac_toe_has_its_known_odds(executor):
     """Of all random games, the first player wins 737 in 1,260, the second 363, and 160 are drawn."""
-    game, count = executor(rulewright.load("tic_tac_toe").graph), 200_000 if executor is Compiled else 1_000
+    game, count = executor(rulewright.load("tic_tac_toe").graph), 200_000 if executor is NativeSimulator else 1_000
     expected = np.array([737, 363, 160]) * count / 1260
     won = game.games(np.arange(count)).won.sum(axis=0)
     assert chisquare([*won, count - won.sum()], expected).pvalue > 0.001

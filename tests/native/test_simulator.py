@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import rulewright
-from rulewright.bots.simulator import CHANCE, OVER, Status, simulator
 from rulewright.native import Unavailable, jit, machine
 from rulewright.native.codes import Source, Topic
+from rulewright.runtime.simulator import CHANCE, OVER, Status, simulator
 from support import game_of
 
 MARKET = """

@@ -9,11 +9,11 @@ from markdown_it import MarkdownIt
 
 import rulewright
 from rulewright.cli import rulewright as command_line
-from rulewright.publish.document import Document, Entry, Line, Lines, Paragraph, Row, Section, Table, links, texts
-from rulewright.publish.english import one_line, plain
 from rulewright.publish.markdown import to_markdown
 from rulewright.publish.page import to_html
 from rulewright.publish.rulebook import rulebook, rulebook_of_changes
+from rulewright.render.document import Document, Entry, Line, Lines, Paragraph, Row, Section, Table, links, texts
+from rulewright.render.english import one_line, plain
 from support import BUNDLED, EXAMPLES, game_of
 
 FARM = """

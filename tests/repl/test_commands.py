@@ -6,8 +6,8 @@ import sys
 import pytest
 
 import rulewright
-from rulewright.api import saves
 from rulewright.repl import commands
+from rulewright.session import saves
 from support import ROOT
 
 HUMANS = "play market --bots human --seed 1"

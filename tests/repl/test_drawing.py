@@ -4,7 +4,7 @@ import pytest
 from rich.text import Text
 
 import rulewright
-from rulewright import present
+from rulewright import render
 from rulewright.repl import boards, help, menus, screen
 from support import BUNDLED, ROOT, game_of
 
@@ -12,7 +12,7 @@ PLACINGS = ROOT / "tests" / "present" / "every_placing.rules"
 
 
 def drawn(text, width=80):
-    (board,) = present.scene(game_of(text).start(), None).boards
+    (board,) = render.scene(game_of(text).start(), None).boards
     return "\n" + "".join(f"{line.plain.rstrip()}\n" for line in boards.draw(board, width))
 
 
@@ -23,10 +23,10 @@ def test_every_game_fits_the_terminal(name):
         match.play(choose(match.moves()))
     if match.over:
         match.undo()
-    scene, sight = present.scene(match, match.asked), present.Sight(match.game, match.position, match.asked)
-    happenings, players = present.happenings(match, match.asked), [player.token for player in scene.players]
+    scene, sight = render.scene(match, match.asked), render.PlayerView(match.game, match.position, match.asked)
+    event_log, players = render.event_log(match, match.asked), [player.token for player in scene.players]
     for width in (40, 80):
-        lines = screen.position(scene, [""] * len(players), width) + screen.news(happenings[-3:], players, width)
+        lines = screen.position(scene, [""] * len(players), width) + screen.news(event_log[-3:], players, width)
         lines += menus.decision(match, scene, width, ()) + help.overview(sight, width)
         assert [line.plain for line in lines if line.cell_len > width] == []
     assert {offer.action for offer in scene.offers} <= set(Text(" ").join(lines).plain.replace(",", " ").split())

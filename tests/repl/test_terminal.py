@@ -6,7 +6,7 @@ import signal
 import pytest
 
 import rulewright
-from rulewright.api import saves
+from rulewright.session import saves
 from support import ROOT
 
 COLOUR = re.compile(rb"\x1b\[[0-9;]*(?<![0-9])(3[0-8]|4[0-8]|9[0-7])[0-9;]*m")

@@ -6,7 +6,7 @@ import jsonschema
 import pytest
 
 import rulewright
-from rulewright.api import saves, saves_file
+from rulewright.session import save_format, saves
 from support import ROOT, game_of, play_at_random
 
 HERE = Path(__file__).parent
@@ -161,7 +161,7 @@ def test_a_right_checksum_is_not_enough(saved, change, message):
     content = json.loads(saved.read_text()) | change
     del content["checksum"]
     with pytest.raises(rulewright.SaveError, match=message):
-        saves.loads(saves_file.seal(content))
+        saves.loads(save_format.seal(content))
 
 
 def test_a_failed_write_leaves_the_old_save_and_no_litter(dice, saved, monkeypatch):

@@ -6,7 +6,7 @@ import unicodedata
 import pytest
 
 from rulewright.diagnostics import RulesError
-from rulewright.syntax import MOST_BYTES, decode, name_from_text, parse, parse_csv, tree
+from rulewright.syntax import MAX_BYTES, decode, name_from_text, parse, parse_csv, tree
 from syntax.helpers import meaning, parsed, source, walk
 
 CLEAN = """\
@@ -73,7 +73,7 @@ def test_curly_quotes_inside_straight_ones_are_text():
         (b"# \x81\x8d", "not in UTF-8"),
         ("# é\n# ".encode() + b"\xe9", "a.rules:2:3"),
         ("game".encode("utf-16")[:-1], "damaged"),
-        (b"#" * (MOST_BYTES + 1), "larger than"),
+        (b"#" * (MAX_BYTES + 1), "larger than"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

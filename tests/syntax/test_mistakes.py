@@ -230,11 +230,11 @@ def test_an_elif_chain_is_flat():
 
 def test_reading_stops_after_too_many_mistakes():
     problems = problems_in("rule a = 1 / 2\n" * 500)
-    assert [problem.code for problem in problems] == ["wrong-symbol"] * limits.MOST_PROBLEMS + ["too-large"]
+    assert [problem.code for problem in problems] == ["wrong-symbol"] * limits.MAX_PROBLEMS + ["too-large"]
 
 
 @pytest.mark.parametrize("text", ["rule a = [" + "1, " * 99 + "]", "kind A:\n | name |\n | {" + "a, " * 199 + "} |"])
 def test_reading_stops_after_too_many_tokens(text, monkeypatch):
     assert not problems_in(text)
-    monkeypatch.setattr(limits, "MOST_TOKENS", 100)
+    monkeypatch.setattr(limits, "MAX_TOKENS", 100)
     assert [problem.code for problem in problems_in(text)] == ["too-large"]

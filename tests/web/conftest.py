@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import pytest
 
 import rulewright
-from rulewright.api import files
+from rulewright.session import files
 
 PATIENCE = 60
 
@@ -99,7 +99,7 @@ def serve(tmp_path):
     from rulewright.web.room import Room
     from rulewright.web.server import Server, listen, site_of
     from rulewright.web.store import Links, Store
-    from rulewright.web.table import Table
+    from rulewright.web.table import HostedTable
 
     running = []
 
@@ -108,7 +108,7 @@ def serve(tmp_path):
         for move in moves:
             match.play(move)
         store, warnings = Store(tmp_path / "tables", "table", len(running)), []
-        table = Table(store, Links(), match, seats or ["human"] * match.game.players, warnings.append)
+        table = HostedTable(store, Links(), match, seats or ["human"] * match.game.players, warnings.append)
         listener = listen("127.0.0.1", 0, 0)
         room = Room(table, Revisions([Path(files.open_game(game).name).absolute()]), pace=0)
         server = Server(room, site_of(listener, "127.0.0.1", origin)[0])

@@ -9,7 +9,7 @@ pytest.importorskip("starlette")
 from starlette.datastructures import Headers
 
 from rulewright.web.guards import Site
-from rulewright.web.routes import MOST_BYTES, MOST_SAVE_BYTES
+from rulewright.web.routes import MAX_BYTES, MAX_SAVE_BYTES
 
 
 def status(link, path=None, **headers):
@@ -67,10 +67,10 @@ def test_what_a_site_answers_to(site, host, origin, allowed):
 
 def test_requests_are_bounded(serve):
     host = serve("tic_tac_toe").host
-    assert host.post("move", b" " * (MOST_BYTES + 1))[0] == 413
-    assert host.post("move", iter([b" " * (MOST_BYTES + 1)]))[0] == 413, "with no length declared"
-    assert host.post("load", b"", {"content-length": str(MOST_SAVE_BYTES + 1)})[0] == 413
-    assert host.post("load", b" " * (MOST_BYTES + 1)) == (422, "this file is not a saved game")
+    assert host.post("move", b" " * (MAX_BYTES + 1))[0] == 413
+    assert host.post("move", iter([b" " * (MAX_BYTES + 1)]))[0] == 413, "with no length declared"
+    assert host.post("load", b"", {"content-length": str(MAX_SAVE_BYTES + 1)})[0] == 413
+    assert host.post("load", b" " * (MAX_BYTES + 1)) == (422, "this file is not a saved game")
 
 
 def test_malformed_requests_get_a_reason(serve):

@@ -4,7 +4,7 @@ import json
 import re
 
 import rulewright
-from rulewright.api import saves
+from rulewright.session import saves
 
 CARDS = {"ant", "bee", "cat", "dog", "elk", "fox"}
 

@@ -6,8 +6,8 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from rulewright.adapters.setup import MAX_NUMBER, MAX_PICK, MAX_STEPS, Reward, Settings, Setup
-from rulewright.api.game import Game
 from rulewright.diagnostics import Error
+from rulewright.session.game import Game
 
 if TYPE_CHECKING:
     import pettingzoo

@@ -12,9 +12,8 @@ from rulewright.adapters.numbering import Numbering
 from rulewright.adapters.setup import Setup
 from rulewright.adapters.tensors import Tensor
 from rulewright.diagnostics import IllegalMove, PlayError
-from rulewright.engine import Position, refusals, views
-from rulewright.evaluate import Fault
 from rulewright.graph.values import Json
+from rulewright.interpreter import EvalError, Position, refusals, views
 
 
 class Episode:
@@ -103,7 +102,7 @@ class Episode:
     def playing(self) -> Iterator[None]:
         try:
             yield
-        except Fault as fault:
+        except EvalError as fault:
             raise PlayError(fault.problem, self.steps) from None
 
 

@@ -6,15 +6,14 @@ from math import comb, prod
 from typing import NamedTuple
 
 from rulewright.diagnostics import Problem, SettingsError, Span
+from rulewright.graph import call_graph, flow
 from rulewright.graph import expressions as ex
-from rulewright.graph import flow
 from rulewright.graph.game import Graph
 from rulewright.graph.types import CollectionType, IntType, OptionalType, Shape, Type, Value, values_of
 from rulewright.graph.values import speller
-from rulewright.native import survey
 
-MOST_NUMBERS = 1_000_000
-_MOST_PICKED = 20 * MOST_NUMBERS
+MAX_NUMBERS = 1_000_000
+_MAX_PICKED = 20 * MAX_NUMBERS
 """Items in all of a parameter's picks together: even a few picks can be too long to spell."""
 
 
@@ -42,11 +41,11 @@ class Numbering:
         self._noun = "chance outcome" if chance else "move"
         texts: dict[str, None] = {}
         for parts, span in self._chance_steps() if chance else self._actions():
-            too_many = prod(part.size for part in parts) > MOST_NUMBERS
+            too_many = prod(part.size for part in parts) > MAX_NUMBERS
             if not too_many and all(part.size for part in parts):
                 texts |= dict.fromkeys(map(" ".join, product(*(part.words for part in parts))))
-            if too_many or len(texts) > MOST_NUMBERS:
-                message = f"with this, the possible {self._noun}s are too many to list (the limit is {MOST_NUMBERS:,})"
+            if too_many or len(texts) > MAX_NUMBERS:
+                message = f"with this, the possible {self._noun}s are too many to list (the limit is {MAX_NUMBERS:,})"
                 hint = f"lower {self._limits}, or split it into smaller steps"
                 raise SettingsError([Problem("bad-setting", message, span, hint)])
         self.texts = tuple(texts)
@@ -101,8 +100,8 @@ class Numbering:
             case IntType(low, high):
                 return range(max(low, -self._max_number), min(high, self._max_number) + 1)
             case OptionalType(item):
-                return [None, *self._values(item)[:MOST_NUMBERS]]
-        return survey.texts_of(self._graph)
+                return [None, *self._values(item)[:MAX_NUMBERS]]
+        return call_graph.texts_of(self._graph)
 
     def _picks(self, type: CollectionType, source: ex.Expression) -> _Words:
         items, fewest, most = self._values(type.item), 0, self._max_pick
@@ -120,15 +119,15 @@ class Numbering:
         for size in sizes:
             ways = comb(len(items) + size - 1 if repeats else len(items), size)
             count, length = count + ways, length + ways * size
-            if count > MOST_NUMBERS or length > _MOST_PICKED:
-                return _Words(MOST_NUMBERS + 1, ())
+            if count > MAX_NUMBERS or length > _MAX_PICKED:
+                return _Words(MAX_NUMBERS + 1, ())
         parts = combinations_with_replacement if repeats else combinations
         return _Words(count, map(speller(type), (part for size in sizes for part in parts(items, size))))
 
 
 def nodes_of(graph: Graph) -> list[flow.Node]:
     """The nodes of all that a game can run."""
-    return [node for routine in survey.reachable([graph.main]) for node in routine.nodes]
+    return [node for routine in call_graph.reachable([graph.main]) for node in routine.nodes]
 
 
 def _unfiltered(source: ex.Expression) -> ex.Expression:

@@ -13,11 +13,11 @@ from attrs import asdict, frozen
 
 from rulewright.adapters.numbering import Numbering
 from rulewright.adapters.tensors import Encoder
-from rulewright.api.game import Game
-from rulewright.api.recipe import Recipe
 from rulewright.diagnostics import wrong_call
-from rulewright.engine import Standings
 from rulewright.graph.types import INT, IntType
+from rulewright.interpreter import Standings
+from rulewright.session.game import Game
+from rulewright.session.recipe import Recipe
 
 Reward = Literal["win", "score"]
 
@@ -25,7 +25,7 @@ MAX_STEPS = 10_000
 MAX_NUMBER = 100
 MAX_PICK = 8
 
-_MOST = 10**9  # OpenSpiel doubles the length of a game in 32 bits.
+_MAX = 10**9  # OpenSpiel doubles the length of a game in 32 bits.
 _TOKEN = "v1"
 
 
@@ -42,8 +42,8 @@ class Settings:
         if self.reward not in (None, "win", "score"):
             raise wrong_call(f'reward is "win" or "score", not {self.reward!r}')
         for name in ("max_steps", "max_number", "max_pick"):
-            if type(value := getattr(self, name)) is not int or not 1 <= value <= _MOST:
-                raise wrong_call(f"{name} is a whole number from 1 to {_MOST:,}, not {value!r}")
+            if type(value := getattr(self, name)) is not int or not 1 <= value <= _MAX:
+                raise wrong_call(f"{name} is a whole number from 1 to {_MAX:,}, not {value!r}")
         if self.score_sum is not None and type(self.score_sum) is not int:
             raise wrong_call(f"score_sum is a whole number, not {self.score_sum!r}")
         match self.score_range:

@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulewright.diagnostics import Problem, SettingsError
-from rulewright.engine import Machine, Position, views
-from rulewright.graph import flow
+from rulewright.graph import call_graph, flow
 from rulewright.graph.expressions import Field
 from rulewright.graph.types import (
     HIGHEST,
@@ -25,9 +24,9 @@ from rulewright.graph.types import (
     values_of,
 )
 from rulewright.graph.values import axis_keys, each_copy, size
-from rulewright.native import survey
+from rulewright.interpreter import Machine, Position, views
 
-MOST_CELLS = 10_000_000
+MAX_CELLS = 10_000_000
 
 Tensor = NDArray[np.float32]
 
@@ -54,7 +53,9 @@ class Encoder:
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
         graph = machine.graph
-        asking = [each for each in survey.reachable([graph.main]) if any(isinstance(n, flow.Ask) for n in each.nodes)]
+        asking = [
+            each for each in call_graph.reachable([graph.main]) if any(isinstance(n, flow.Ask) for n in each.nodes)
+        ]
         self._phases = {name: at for at, name in enumerate(dict.fromkeys(routine.name for routine in asking))}
         self._secret = {secret.field for secret in graph.secrets}
         self.size = 0
@@ -70,8 +71,8 @@ class Encoder:
                 self._add(f"{field.full_name}@hidden", axes[:1] or (1,))
                 if isinstance(field.type, CollectionType):
                     self._add(f"{field.full_name}@count", axes or (1,), 0, HIGHEST)
-            if self.size > MOST_CELLS:
-                message = f"with `{field.name}`, an observation takes more than {MOST_CELLS:,} numbers"
+            if self.size > MAX_CELLS:
+                message = f"with `{field.name}`, an observation takes more than {MAX_CELLS:,} numbers"
                 raise SettingsError([Problem("bad-setting", message, field.span, "give it a smaller type")])
 
     def bounds(self) -> tuple[Tensor, Tensor]:
@@ -118,7 +119,7 @@ class Encoder:
 
     @cached_property
     def _texts(self) -> list[str]:
-        return survey.texts_of(self._machine.graph)
+        return call_graph.texts_of(self._machine.graph)
 
     def _form(self, type: Type) -> _Form:
         match type:

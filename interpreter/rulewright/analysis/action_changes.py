@@ -6,7 +6,7 @@ from attrs import evolve
 
 from rulewright.analysis import blocks
 from rulewright.analysis.blocks import Actions
-from rulewright.analysis.mistakes import Mistake, Report, mistake
+from rulewright.analysis.errors import CompileError, Report, mistake
 from rulewright.analysis.outline import Definition, Hook, Outline
 from rulewright.diagnostics import did_you_mean
 from rulewright.syntax import tree
@@ -74,7 +74,7 @@ def _routine(outline: Outline, name: tree.Name) -> Definition:
         hint = f"write `replace rule {name.name}`; inside it, `{name.name}` means the old rule"
         raise mistake("bad-change", f"`{name.name}` is a rule, which has no hooks or actions", name.span, hint)
     if outline.may_be_broken(name.name):
-        raise Mistake
+        raise CompileError
     others = (other for other, each in outline.definitions.items() if each.routine.role != "rule")
     raise mistake(
         "unknown-name", f"there is no phase or effect `{name.name}`", name.span, did_you_mean(name.name, others)
@@ -97,7 +97,7 @@ def _action(outline: Outline, phase: tree.Name, name: tree.Name) -> tree.Action:
     if name.name in actions:
         return actions[name.name]
     if outline.may_be_broken(name.name) or any(map(blocks.is_broken, bodies)):
-        raise Mistake
+        raise CompileError
     elsewhere = [other for other in outline.definitions if _has_action(outline, other, name.name)]
     hint = f"did you mean `{elsewhere[0]}.{name.name}`?" if elsewhere else did_you_mean(name.name, actions)
     raise mistake("unknown-name", f"`{phase.name}` has no action `{name.name}`", name.span, hint)

@@ -5,8 +5,8 @@ from typing import TypeVar
 
 from rulewright.analysis import fields, routines
 from rulewright.analysis.conversions import describe, ordinal
+from rulewright.analysis.errors import CompileError, mistake, too_large
 from rulewright.analysis.layers import Rules
-from rulewright.analysis.mistakes import Mistake, mistake, too_large
 from rulewright.analysis.outline import Definition
 from rulewright.analysis.program import Program
 from rulewright.graph import flow
@@ -36,9 +36,9 @@ def assemble(program: Program, rules: Rules) -> Graph | None:
     options = all_of(program.option, (each for each in named if isinstance(each, tree.Option)))
     columns = all_of(lambda pair: _column(program, *pair), ((k, name) for k in kinds for name in program.columns(k)))
     states = [*(each for each in named if isinstance(each, tree.State)), *outline.fields.values()]
-    made_fields = all_of(program.field, states[: fields.MOST_FIELDS])
+    made_fields = all_of(program.field, states[: fields.MAX_FIELDS])
     all_of(lambda _: _check_size(states, made_fields), [None])
-    secrets = all_of(lambda state: _secret(program, state), states[: fields.MOST_FIELDS])
+    secrets = all_of(lambda state: _secret(program, state), states[: fields.MAX_FIELDS])
     all_of(program.routine, outline.definitions.values())
     invariants = all_of(lambda always: _invariant(program, always), outline.invariants)
     rank, guide = (
@@ -79,13 +79,13 @@ def _column(program: Program, kind: Kind, name: str) -> Table | None:
 
 
 def _check_size(states: list[tree.State], made: tuple[Field, ...]) -> None:
-    if len(states) > fields.MOST_FIELDS:
-        raise too_large("the state has too many fields", fields.MOST_FIELDS, states[fields.MOST_FIELDS].name.span)
+    if len(states) > fields.MAX_FIELDS:
+        raise too_large("the state has too many fields", fields.MAX_FIELDS, states[fields.MAX_FIELDS].name.span)
     size = 0
     for field in made:
         size += fields.state_size(field.axes, field.type)
-        if size > fields.MOST_STATE:
-            raise too_large("the state holds too many values", fields.MOST_STATE, field.span)
+        if size > fields.MAX_STATE:
+            raise too_large("the state holds too many values", fields.MAX_STATE, field.span)
 
 
 def _secret(program: Program, state: tree.State) -> Secret | None:
@@ -121,7 +121,7 @@ def _main(program: Program, header: tree.Header) -> flow.Routine:
     definition = program.outline.definitions.get("main")
     if definition is None:
         if program.outline.may_be_broken("main"):
-            raise Mistake
+            raise CompileError
         raise mistake("no-main", "the game has no `phase main`, where play starts", header.span)
     if definition.routine.role != "phase" or definition.routine.parameters:
         raise mistake("no-main", "`main` must be a phase with no parameters", definition.routine.name.span)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from rulewright.analysis import type_names
 from rulewright.analysis.columns import Column, computed, tabulate
-from rulewright.analysis.mistakes import mistake, too_large
+from rulewright.analysis.errors import mistake, too_large
 from rulewright.diagnostics import Span
 from rulewright.graph.expressions import Table
 from rulewright.graph.types import (
@@ -28,8 +28,8 @@ from rulewright.syntax import tree
 if TYPE_CHECKING:
     from rulewright.analysis.program import Program
 
-MOST_SIDE = 256
-MOST_CELLS = 10_000
+MAX_SIDE = 256
+MAX_CELLS = 10_000
 
 Point = tuple[int, int]
 
@@ -63,10 +63,10 @@ def direction_columns(kind: Kind) -> dict[str, Column]:
 def check_size(columns: int, rows: int, span: Span) -> None:
     if min(columns, rows) < 1:
         raise mistake("bad-type", f"a board of {columns} by {rows} has no cells", span)
-    if max(columns, rows) > MOST_SIDE:
-        raise too_large(f"a board of {columns} by {rows} has too long a side", MOST_SIDE, span)
-    if columns * rows > MOST_CELLS:
-        raise too_large(f"a board of {columns} by {rows} has too many cells", MOST_CELLS, span)
+    if max(columns, rows) > MAX_SIDE:
+        raise too_large(f"a board of {columns} by {rows} has too long a side", MAX_SIDE, span)
+    if columns * rows > MAX_CELLS:
+        raise too_large(f"a board of {columns} by {rows} has too many cells", MAX_CELLS, span)
 
 
 def _set_of(kind: Kind) -> Type:

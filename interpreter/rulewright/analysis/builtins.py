@@ -10,7 +10,7 @@ from attrs import evolve
 from rulewright.analysis import conversions, literals
 from rulewright.analysis.arithmetic import absolute, calculate, integer
 from rulewright.analysis.conversions import mismatch, operation, optional, ordinal, reshape, unwrap
-from rulewright.analysis.mistakes import Mistake, each, mistake
+from rulewright.analysis.errors import CompileError, each, mistake
 from rulewright.diagnostics import counted
 from rulewright.graph.expressions import Clause, Comprehension, Constant, Expression, Fold, Local, Lookup, Op, Region
 from rulewright.graph.types import (
@@ -37,7 +37,7 @@ Builtin = Callable[["Context", tree.Call, Type | None], Expression]
 
 BUILTINS: dict[str, Builtin] = {}
 
-_MOST_ROTATIONS = 100  # `starting` is a table for a kind up to this size.
+_MAX_ROTATIONS = 100  # `starting` is a table for a kind up to this size.
 
 
 def builtin(*usages: str) -> Callable[[Builtin], Builtin]:
@@ -74,7 +74,7 @@ def _folded(
     variable = context.variables.new("", type.item)
     try:
         item = element(Local(variable, type=type.item, span=argument.span))
-    except Mistake:
+    except CompileError:
         name, advice = call.function.name, f"write `{call.function.name}(... for x in {argument.span.brief})`"
         raise mistake(
             "wrong-type", f"`{name}` cannot take {conversions.describe(type)}", argument.span, advice
@@ -192,7 +192,7 @@ def _starting(context: Context, call: tree.Call, hint: Type | None) -> Expressio
     member, kind = _member(context.check(call.arguments[0], hint and item_of(hint)))
     span, size = call.span, len(kind.members)
     type = CollectionType(Shape.LIST, member.type, size)
-    if size <= _MOST_ROTATIONS:
+    if size <= _MAX_ROTATIONS:
         return Lookup(context.program.geometry(kind, "starting", span), (member,), type=type, span=span)
     twice = Constant(context.program.every_member(kind) * 2, type=evolve(type, capacity=2 * size), span=span)
     last = calculate(Op.ADD, ordinal(member), integer(size - 1, span), span)

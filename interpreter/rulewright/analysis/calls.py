@@ -10,7 +10,7 @@ from attrs import evolve
 from rulewright.analysis import literals
 from rulewright.analysis.builtins import BUILTINS
 from rulewright.analysis.conversions import operation
-from rulewright.analysis.mistakes import Mistake, each, mistake
+from rulewright.analysis.errors import CompileError, each, mistake
 from rulewright.analysis.outline import Definition
 from rulewright.analysis.variants import noun
 from rulewright.diagnostics import Label, Span, counted, did_you_mean
@@ -61,10 +61,10 @@ def call(context: Context, node: tree.Call, hint: Type | None) -> Expression:
     raise unknown_function(context, node.function, "rule or function")
 
 
-def unknown_function(context: Context, name: tree.Name, what: str) -> Mistake:
+def unknown_function(context: Context, name: tree.Name, what: str) -> CompileError:
     outline = context.program.outline
     if outline.may_be_broken(name.name):
-        return Mistake()
+        return CompileError()
     if name.name in context.locals or name.name in outline.names:
         return mistake("wrong-type", f"`{name.name}` is no {what}, so it cannot be called", name.span)
     hint = did_you_mean(name.name, [*outline.definitions, *BUILTINS, "random", "draw"])

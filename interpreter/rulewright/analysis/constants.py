@@ -5,25 +5,25 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from rulewright.analysis.mistakes import Mistake, mistake
-from rulewright.evaluate import Evaluator, Fault, Meter
+from rulewright.analysis.errors import CompileError, mistake
 from rulewright.graph.expressions import Apply, Constant, Expression, Local, Read, Variable
-from rulewright.graph.flow import MOST_PASSES, Routine
+from rulewright.graph.flow import MAX_PASSES, Routine
 from rulewright.graph.types import INT, Type, Value
 from rulewright.graph.walk import descendants, expressions_of, free_variables
+from rulewright.interpreter import EvalError, Evaluator, Meter
 from rulewright.syntax import tree
 
 if TYPE_CHECKING:
     from rulewright.analysis.context import Context
 
-MOST_CONSTANT_WORK = 20_000_000
+MAX_CONSTANT_WORK = 20_000_000
 
 
 class Constants:
     """All of a game's constants share one allowance of work."""
 
     def __init__(self) -> None:
-        self.evaluator = Evaluator(meter=Meter(MOST_CONSTANT_WORK, "in constants"))
+        self.evaluator = Evaluator(meter=Meter(MAX_CONSTANT_WORK, "in constants"))
         self._reads_state: dict[Routine, bool] = {}
 
     def _rule_reads_state(self, rule: Routine) -> bool:
@@ -55,12 +55,12 @@ class Constants:
             if of:
                 frame[of.slot] = key
             if self.evaluator.meter.work < 0:
-                raise Mistake
-            self.evaluator.meter.passes = MOST_PASSES
+                raise CompileError
+            self.evaluator.meter.passes = MAX_PASSES
             try:
                 return closure(None, frame)
-            except Fault as fault:
-                raise Mistake(fault.problem) from None
+            except EvalError as fault:
+                raise CompileError(fault.problem) from None
 
         return value
 

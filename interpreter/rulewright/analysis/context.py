@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from attrs import Factory, define, evolve, frozen
 
 from rulewright.analysis import blocks, conversions, expressions, literals, names
-from rulewright.analysis.mistakes import Ambiguous, Mistake, each, too_large
+from rulewright.analysis.errors import Ambiguous, CompileError, each, too_large
 from rulewright.analysis.outline import Definition
 from rulewright.diagnostics import Span
 from rulewright.graph.expressions import Expression, Message, Op, Variable
@@ -18,7 +18,7 @@ from rulewright.syntax import tree
 if TYPE_CHECKING:
     from rulewright.analysis.program import Program
 
-MOST_VARIABLES = 5_000
+MAX_VARIABLES = 5_000
 
 
 @define
@@ -54,8 +54,8 @@ class Context:
         return evolve(self, locals={**self.locals, name: Binding(variable, span)})
 
     def declare(self, name: tree.Name, type: Type) -> tuple[Context, Variable]:
-        if len(self.variables.all) >= MOST_VARIABLES:
-            raise too_large("there are too many locals in one place", MOST_VARIABLES, name.span)
+        if len(self.variables.all) >= MAX_VARIABLES:
+            raise too_large("there are too many locals in one place", MAX_VARIABLES, name.span)
         variable = self.variables.new(name.name, type)
         self.program.refer(name.span, name.span, type)
         return self.bind(name.name, variable, name.span), variable
@@ -82,7 +82,7 @@ class Context:
         try:
             return conversions.convert(self.check(node, type), type, span)
         except Ambiguous as failure:
-            raise Mistake(*failure.problems) from None
+            raise CompileError(*failure.problems) from None
 
     def settled(self, node: tree.Expression, hint: Type | None = None) -> Expression:
         """An expression that nothing further out can make less ambiguous."""
@@ -91,7 +91,7 @@ class Context:
         except Ambiguous as failure:
             if hint is None and literals.is_untyped(node):
                 return self.check(node, INT)
-            raise Mistake(*failure.problems) from None
+            raise CompileError(*failure.problems) from None
 
     def condition(self, node: tree.Expression) -> Expression:
         return conversions.truth(self.settled(node))

@@ -2,7 +2,7 @@
 
 from attrs import evolve
 
-from rulewright.analysis.mistakes import Mistake, mistake
+from rulewright.analysis.errors import CompileError, mistake
 from rulewright.diagnostics import Label, Span
 from rulewright.graph.expressions import Expression, Op, Operation
 from rulewright.graph.types import (
@@ -200,7 +200,7 @@ def describe(type: Type) -> str:
     return f"{'an' if str(type)[0] in 'AEIOU' else 'a'} {type}"
 
 
-def mismatch(found: Expression, wanted: str, hint: str | None = None) -> Mistake:
+def mismatch(found: Expression, wanted: str, hint: str | None = None) -> CompileError:
     if isinstance(found.type, TextType) and (cell := found.type.origin):
         message = f"`{cell.brief}` in {cell.cell} is no value that the game knows, so the whole column is text"
         return mistake("bad-cell", message, cell, None, Label(found.span, f"but {wanted} is needed here"))

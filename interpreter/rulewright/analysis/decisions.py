@@ -7,8 +7,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from rulewright.analysis.arithmetic import integer
+from rulewright.analysis.errors import CompileError, duplicate, mistake
 from rulewright.analysis.heads import Head
-from rulewright.analysis.mistakes import Mistake, duplicate, mistake
 from rulewright.analysis.operators import boolean
 from rulewright.analysis.outline import Hook
 from rulewright.diagnostics import Span
@@ -31,7 +31,7 @@ def ask(lowering: Lowering, context: Context, node: tree.Ask, exits: Exits) -> N
     player: Expression = integer(1, span)
     try:
         player = context.value(node.player, MemberType(lowering.program.seats))
-    except Mistake as failure:
+    except CompileError as failure:
         lowering.fail(failure)
     heads = [_head(lowering, context, action) for action in node.actions]
     bodies = [builder.label() for _ in heads]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from rulewright.analysis import calls, literals, names, operators
 from rulewright.analysis.arithmetic import integer
-from rulewright.analysis.mistakes import mistake
+from rulewright.analysis.errors import mistake
 from rulewright.graph.expressions import Constant, Expression
 from rulewright.graph.types import HIGHEST, LOWEST, TEXT, Type
 from rulewright.syntax import tree

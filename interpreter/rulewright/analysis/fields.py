@@ -10,11 +10,11 @@ from attrs import evolve
 from rulewright.analysis import routines, type_names
 from rulewright.analysis.constants import constant
 from rulewright.analysis.conversions import convert, reshape
-from rulewright.analysis.mistakes import duplicate, mistake, too_large
+from rulewright.analysis.errors import duplicate, mistake, too_large
 from rulewright.graph.expressions import Axis, Field
 from rulewright.graph.game import Option, Secret
 from rulewright.graph.types import (
-    MOST_MEMBERS,
+    MAX_MEMBERS,
     TEXT,
     CollectionType,
     MemberType,
@@ -32,8 +32,8 @@ if TYPE_CHECKING:
     from rulewright.analysis.context import Context
     from rulewright.analysis.program import Program
 
-MOST_FIELDS = 1_000
-MOST_STATE = 2_000_000
+MAX_FIELDS = 1_000
+MAX_STATE = 2_000_000
 SETTING = "setting"
 """The name of the source of a value that a caller gave."""
 
@@ -66,8 +66,8 @@ def make_field(program: Program, declared: tree.State) -> Field:
     if declared.index:
         axes.append(type_names.axis(context, declared.index))
     type = _storable(type_names.resolve(context, declared.type), declared.type)
-    if state_size(tuple(axes), type) > MOST_STATE:
-        raise too_large(f"`{name.name}` holds too many values", MOST_STATE, name.span)
+    if state_size(tuple(axes), type) > MAX_STATE:
+        raise too_large(f"`{name.name}` holds too many values", MAX_STATE, name.span)
     program.refer(name.span, name.span, type, declared.doc)
     return Field(name.name, owner, tuple(axes), type, _initial(context, declared, axes, type), declared.doc, name.span)
 
@@ -82,7 +82,7 @@ def _storable(type: Type, node: tree.Type) -> Type:
         return evolve(type, capacity=len(values)) if type.shape is Shape.LIST else type
     if type.shape is Shape.LIST:
         raise mistake("bad-type", f"a list of {type.item} needs a size", node.span, "add `max 10`, say")
-    message = f"a field's {type.shape} holds members of a kind, or of a range of at most {MOST_MEMBERS:,} numbers"
+    message = f"a field's {type.shape} holds members of a kind, or of a range of at most {MAX_MEMBERS:,} numbers"
     raise mistake("bad-type", message, node.span, f"write `{type.shape} of 0..99`, say")
 
 

@@ -11,7 +11,7 @@ from attrs import define, evolve
 from rulewright.analysis import literals, places, type_names
 from rulewright.analysis.arithmetic import bounds, calculate, integer
 from rulewright.analysis.conversions import convert, mismatch, number, operation
-from rulewright.analysis.mistakes import Mistake, duplicate, mistake, too_large
+from rulewright.analysis.errors import CompileError, duplicate, mistake, too_large
 from rulewright.analysis.operators import boolean, includes, number_range
 from rulewright.analysis.places import Target
 from rulewright.diagnostics import Span
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from rulewright.analysis.context import Context
     from rulewright.analysis.statements import Lowering
 
-MOST_HEAD_LINES = 200
+MAX_HEAD_LINES = 200
 
 
 @define
@@ -47,15 +47,15 @@ class Head:
         self._lines: list[flow.HeadLine] = []
         self._unchosen: list[flow.Choose] = []
         self._paid: list[_Payment] = []
-        if len(parameters) > MOST_HEAD_LINES:
-            raise too_large("this action has too many parameters", MOST_HEAD_LINES, parameters[0].span)
+        if len(parameters) > MAX_HEAD_LINES:
+            raise too_large("this action has too many parameters", MAX_HEAD_LINES, parameters[0].span)
         for at, parameter in enumerate(parameters):
             name = parameter.name
             try:
                 if twin := next((other for other in parameters[:at] if other.name.name == name.name), None):
                     raise duplicate(f"there are two parameters called `{name.name}`", name.span, twin.name.span)
                 self.parameters.append(self._parameter(parameter))
-            except Mistake as failure:
+            except CompileError as failure:
                 lowering.fail(failure)
                 self.parameters.append(None)
                 self.context = self.context.bind(name.name, None, name.span)
@@ -65,7 +65,7 @@ class Head:
             if reason := reasons.get(choose.span):
                 try:
                     self._unchosen[at] = evolve(choose, reason=self.context.message(reason))
-                except Mistake as failure:
+                except CompileError as failure:
                     lowering.fail(failure)
 
     @property
@@ -93,9 +93,9 @@ class Head:
     def _every_value(self, node: tree.Type) -> tuple[Expression, CollectionType]:
         try:
             type = type_names.resolve(self.context, node, may_be_empty=True)
-        except Mistake as failure:
+        except CompileError as failure:
             hint = "write `in` instead of `:` to range over something that changes"
-            raise Mistake(
+            raise CompileError(
                 *(evolve(each, hint=hint) if each.code == "not-constant" else each for each in failure.problems)
             ) from None
         values = values_of(type)
@@ -119,8 +119,8 @@ class Head:
     def take(self, context: Context, body: tree.Block) -> tuple[Context, tree.Block]:
         """Adds a block's head lines. Gives the rest of it, and what that sees."""
         for at, line in enumerate(body):
-            if len(self._lines) + len(self._unchosen) > MOST_HEAD_LINES:
-                self.lowering.fail(too_large("this action's head has too many parts", MOST_HEAD_LINES, line.span))
+            if len(self._lines) + len(self._unchosen) > MAX_HEAD_LINES:
+                self.lowering.fail(too_large("this action's head has too many parts", MAX_HEAD_LINES, line.span))
                 return context, ()
             try:
                 match line:
@@ -133,10 +133,10 @@ class Head:
                         self._choose_for(value)
                         self._lines.append(flow.Bind(variable, value, span=line.span))
                     case tree.Broken():
-                        raise Mistake
+                        raise CompileError
                     case _:
                         return context, body[at:]
-            except Mistake as failure:
+            except CompileError as failure:
                 self.lowering.fail(failure)
                 context = context.after_mistake_in(line)
         return context, ()
@@ -151,7 +151,7 @@ class Head:
         reason: Message = (f"it requires `{line.condition.span.brief}`",)
         try:
             reason = context.message(line.reason) if line.reason else reason
-        except Mistake as failure:
+        except CompileError as failure:
             self.lowering.fail(failure)
         condition = context.condition(line.condition)
         self._choose_for(condition)

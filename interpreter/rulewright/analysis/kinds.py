@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from rulewright.analysis import boards, tables, type_names
 from rulewright.analysis.columns import Column, computed
 from rulewright.analysis.constants import constant
-from rulewright.analysis.mistakes import duplicate, each, mistake, too_large
+from rulewright.analysis.errors import duplicate, each, mistake, too_large
 from rulewright.diagnostics import Span
-from rulewright.graph.types import MOST_MEMBERS, CollectionType, Grid, Kind, MemberType, values_of
+from rulewright.graph.types import MAX_MEMBERS, CollectionType, Grid, Kind, MemberType, values_of
 from rulewright.graph.values import show
 from rulewright.syntax import tree
 
@@ -58,8 +58,8 @@ def _every(program: Program, declared: tree.Kind, parts: Sequence[tree.Parameter
     for part, domain in zip(parts, domains, strict=True):
         if domain is None:
             raise mistake("bad-type", f"`{part.name.name}` needs a kind or a short range to go through", part.span)
-    if prod(len(domain or ()) for domain in domains) > MOST_MEMBERS:
-        raise too_large(f"{declared.name.name} has too many members", MOST_MEMBERS, declared.name.span)
+    if prod(len(domain or ()) for domain in domains) > MAX_MEMBERS:
+        raise too_large(f"{declared.name.name} has too many members", MAX_MEMBERS, declared.name.span)
     rows = list(product(*(domain or () for domain in domains)))
     names = [
         "_".join(show(value, type).replace("-", "minus") for value, type in zip(row, types, strict=True))

@@ -8,7 +8,7 @@ from typing import Literal
 from attrs import evolve, frozen
 
 from rulewright import syntax
-from rulewright.analysis.mistakes import Mistake, Report, mistake, too_large
+from rulewright.analysis.errors import CompileError, Report, mistake, too_large
 from rulewright.diagnostics import Label, Problem, RulesError, SettingsError, Source, Span
 from rulewright.syntax import tree
 
@@ -17,9 +17,9 @@ Role = Literal["base", "include", "table"]
 Read = Callable[[str, Role, Source], Source]
 """Gives the file that another names, always under one name. It raises `Unreadable`, or `RulesError`."""
 
-MOST_FILES = 100
-MOST_WORDS = 1_000_000
-MOST_PLAYERS = 100
+MAX_FILES = 100
+MAX_WORDS = 1_000_000
+MAX_PLAYERS = 100
 
 _WORD = re.compile(r"\w{1,40}|\S")
 
@@ -90,19 +90,19 @@ class _Reader:
 
     def fetch(self, reference: str, role: Role, span: Span) -> Source:
         self.files_read += 1
-        if self.words_read > MOST_WORDS:
-            raise Mistake
-        if self.files_read > MOST_FILES:
-            raise too_large("the game is made of too many files", MOST_FILES, span)
+        if self.words_read > MAX_WORDS:
+            raise CompileError
+        if self.files_read > MAX_FILES:
+            raise too_large("the game is made of too many files", MAX_FILES, span)
         try:
             source = self.read(reference, role, span.source)
         except Unreadable as error:
             raise mistake("unreadable-file", error.message, span, error.hint) from None
         except RulesError as error:
-            raise Mistake(*error.problems) from None
+            raise CompileError(*error.problems) from None
         self.words_read += sum(1 for _ in _WORD.finditer(source.text))
-        if self.words_read > MOST_WORDS:
-            raise too_large("the files that this game names have too many words and signs", MOST_WORDS, span)
+        if self.words_read > MAX_WORDS:
+            raise too_large("the files that this game names have too many words and signs", MAX_WORDS, span)
         return source
 
     def parse(self, source: Source) -> tree.File:
@@ -118,7 +118,7 @@ class _Reader:
         header = file.header
         if header is None:
             if file.declarations and isinstance(file.declarations[0], tree.Broken):
-                raise Mistake
+                raise CompileError
             hint = 'start it with a line like: game "Title" for 2..4 players'
             raise mistake("bad-header", "this file has no header, so it is not a game", Span(source, 0, 0), hint)
         _check_header(header)
@@ -153,7 +153,7 @@ class _Reader:
                         yield evolve(declaration, content=self.table(csv, sources))
                     case _:
                         yield declaration
-            except Mistake as failure:
+            except CompileError as failure:
                 self.report.fail(failure)
                 # Nobody knows what the missing file declares, so no name can be called unknown.
                 yield tree.Broken(
@@ -182,7 +182,7 @@ class _Reader:
         table, problems = syntax.parse_csv(source)
         self.report.add(*problems)
         if table is None:
-            raise Mistake
+            raise CompileError
         return table
 
 
@@ -192,10 +192,10 @@ def _check_header(header: tree.Header) -> None:
     fewest, most = header.players
     if not 1 <= fewest <= most:
         raise mistake("bad-header", f"no game can be played by {fewest}..{most} players", header.span)
-    if most > MOST_PLAYERS:
-        raise too_large(f"{most} players are too many", MOST_PLAYERS, header.span)
+    if most > MAX_PLAYERS:
+        raise too_large(f"{most} players are too many", MAX_PLAYERS, header.span)
 
 
-def _circle(verb: str, names: tuple[str, ...], again: Source, span: Span) -> Mistake:
+def _circle(verb: str, names: tuple[str, ...], again: Source, span: Span) -> CompileError:
     circle = [*names[names.index(again.name) :], again.name]
     return mistake("circular", f"{circle[0]} {verb} " + f", which {verb} ".join(circle[1:]), span)

@@ -17,16 +17,16 @@ from rulewright.analysis.conversions import (
     ordinal,
     shared,
 )
-from rulewright.analysis.mistakes import Ambiguous, Mistake, each, mistake, too_large
+from rulewright.analysis.errors import Ambiguous, CompileError, each, mistake, too_large
 from rulewright.diagnostics import Problem, Span
 from rulewright.graph.expressions import Clause, Comprehension, Constant, Expression, Fold, Op
-from rulewright.graph.types import BOOL, MOST_MEMBERS, CollectionType, MemberType, Shape, Type, item_of, required
+from rulewright.graph.types import BOOL, MAX_MEMBERS, CollectionType, MemberType, Shape, Type, item_of, required
 from rulewright.syntax import tree
 
 if TYPE_CHECKING:
     from rulewright.analysis.context import Context
 
-MOST_CLAUSES = 10
+MAX_CLAUSES = 10
 
 
 def is_untyped(node: tree.Expression) -> bool:
@@ -110,15 +110,15 @@ def loop_source(context: Context, node: tree.Expression) -> tuple[Expression, Co
     try:
         return context.collection(node)
     except Ambiguous as failure:
-        raise Mistake(*failure.problems) from None
+        raise CompileError(*failure.problems) from None
 
 
 def ranging(
     context: Context, node: tree.Comprehension, element: Callable[[Context], Expression]
 ) -> tuple[Context, tuple[Clause, ...], Expression, tuple[Expression, ...]]:
     """A comprehension's inner context, clauses, element and sorting keys."""
-    if len(node.clauses) > MOST_CLAUSES:
-        raise too_large("this has too many `for` clauses", MOST_CLAUSES, node.span)
+    if len(node.clauses) > MAX_CLAUSES:
+        raise too_large("this has too many `for` clauses", MAX_CLAUSES, node.span)
     clauses = []
     for clause in node.clauses:
         source, type = loop_source(context, clause.source)
@@ -131,7 +131,7 @@ def ranging(
 def most_passes(clauses: Sequence[Clause]) -> int | None:
     sizes = [most_items(clause.source.type) for clause in clauses if isinstance(clause.source.type, CollectionType)]
     most = prod(size for size in sizes if size is not None)
-    return None if None in sizes or most > MOST_MEMBERS else most
+    return None if None in sizes or most > MAX_MEMBERS else most
 
 
 def comprehension(context: Context, node: tree.Comprehension, hint: Type | None) -> Expression:

@@ -11,8 +11,8 @@ from attrs import evolve, frozen
 from rulewright.analysis import calls
 from rulewright.analysis.arithmetic import calculate, integer
 from rulewright.analysis.conversions import convert, describe, is_nested, mismatch, operation, ordinal, unwrap
+from rulewright.analysis.errors import Ambiguous, CompileError, each, mistake
 from rulewright.analysis.index import Gap
-from rulewright.analysis.mistakes import Ambiguous, Mistake, each, mistake
 from rulewright.analysis.variants import noun
 from rulewright.diagnostics import Problem, Span, counted, did_you_mean
 from rulewright.graph.expressions import Constant, Expression, Failure, Field, Local, Lookup, Op, Read
@@ -102,7 +102,7 @@ def _name(context: Context, node: tree.Name, hint: Type | None) -> Expression | 
     program, name, span = context.program, node.name, node.span
     if binding := context.locals.get(name):
         if binding.variable is None:
-            raise Mistake
+            raise CompileError
         program.refer(span, binding.span, binding.variable.type)
         return Local(binding.variable, type=binding.variable.type, span=span)
     if name == "players":
@@ -182,9 +182,11 @@ def _field_hint(context: Context, name: str) -> str | None:
     return None
 
 
-def _unknown(context: Context, name: tree.Name, message: str, known: Iterator[str], hint: str | None = None) -> Mistake:
+def _unknown(
+    context: Context, name: tree.Name, message: str, known: Iterator[str], hint: str | None = None
+) -> CompileError:
     if context.program.may_be_broken(name.name):
-        return Mistake()
+        return CompileError()
     return mistake("unknown-name", message, name.span, hint or did_you_mean(name.name, known))
 
 

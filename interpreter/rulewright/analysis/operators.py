@@ -20,7 +20,7 @@ from rulewright.analysis.conversions import (
     truth,
     unwrap,
 )
-from rulewright.analysis.mistakes import Ambiguous, Mistake, each, mistake
+from rulewright.analysis.errors import Ambiguous, CompileError, each, mistake
 from rulewright.diagnostics import Span
 from rulewright.graph.expressions import Constant, Expression, Op
 from rulewright.graph.types import (
@@ -167,7 +167,7 @@ def _compared(context: Context, node: tree.Binary) -> list[Expression]:
     except Ambiguous as failure:
         if all(map(literals.is_untyped, sides)):
             return context.alike(sides, INT)
-        raise Mistake(*failure.problems) from None
+        raise CompileError(*failure.problems) from None
 
 
 def _compare(node: tree.Binary, left: Expression, right: Expression) -> Expression:

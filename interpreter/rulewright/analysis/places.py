@@ -8,7 +8,7 @@ from attrs import evolve, frozen
 
 from rulewright.analysis.arithmetic import calculate
 from rulewright.analysis.conversions import convert, mismatch, number, operation, shared, unsized
-from rulewright.analysis.mistakes import mistake
+from rulewright.analysis.errors import mistake
 from rulewright.analysis.operators import as_collection, combine
 from rulewright.diagnostics import Span
 from rulewright.graph.expressions import Expression, Local, Lookup, Op, Operation, Place, Read

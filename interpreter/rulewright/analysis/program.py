@@ -10,8 +10,8 @@ from rulewright.analysis import boards, fields, kinds, routines
 from rulewright.analysis.columns import Column
 from rulewright.analysis.constants import Constants
 from rulewright.analysis.context import Context
+from rulewright.analysis.errors import CompileError, Report, mistake, too_large
 from rulewright.analysis.index import Index, Reference
-from rulewright.analysis.mistakes import Mistake, Report, mistake, too_large
 from rulewright.analysis.outline import Definition, Outline
 from rulewright.analysis.simplify import Simplifier
 from rulewright.diagnostics import Span
@@ -23,11 +23,11 @@ from rulewright.syntax import tree
 
 T = TypeVar("T")
 
-LEAST_CAPACITY = 256
-MOST_MEMBERS_IN_ALL = 200_000
-MOST_TABLE_VALUES = 5_000_000
-MOST_DEPTH = 100
-_MOST_EXPRESSIONS = 2_000_000
+MIN_CAPACITY = 256
+MAX_MEMBERS_IN_ALL = 200_000
+MAX_TABLE_VALUES = 5_000_000
+MAX_DEPTH = 100
+_MAX_EXPRESSIONS = 2_000_000
 _FAILED = object()
 
 
@@ -71,7 +71,7 @@ class Program:
             self._resolving[key] = name
             try:
                 self._done[key] = make()
-            except Mistake as failure:
+            except CompileError as failure:
                 if self._trying_early:
                     raise _NotYet from None
                 self.report.fail(failure)
@@ -79,12 +79,12 @@ class Program:
             finally:
                 del self._resolving[key]
         if self._done[key] is _FAILED:
-            raise Mistake
+            raise CompileError
         return self._done[key]  # type: ignore[no-any-return]
 
     def _check_order(self, key: Hashable, name: str, span: Span) -> None:
-        if len(self._resolving) > MOST_DEPTH:
-            raise too_large("too many declarations depend on one another in a chain", MOST_DEPTH, span)
+        if len(self._resolving) > MAX_DEPTH:
+            raise too_large("too many declarations depend on one another in a chain", MAX_DEPTH, span)
         if key in self._resolving:
             if self._trying_early:
                 raise _NotYet
@@ -95,8 +95,8 @@ class Program:
 
     def count_effort(self, span: Span) -> None:
         self._effort += 1
-        if self._effort > _MOST_EXPRESSIONS:
-            raise too_large("there are too many expressions to check", _MOST_EXPRESSIONS, Span(span.source, 0, 0))
+        if self._effort > _MAX_EXPRESSIONS:
+            raise too_large("there are too many expressions to check", _MAX_EXPRESSIONS, Span(span.source, 0, 0))
 
     @property
     def work(self) -> int:
@@ -138,9 +138,9 @@ class Program:
     def _make_kind(self, declared: tree.Kind) -> Kind:
         try:
             kind, columns, spans = kinds.make_kind(self, declared)
-            if len(kind.members) + sum(len(known.members) for known in self._columns) > MOST_MEMBERS_IN_ALL:
-                raise too_large("the kinds have too many members in all", MOST_MEMBERS_IN_ALL, declared.name.span)
-        except Mistake:
+            if len(kind.members) + sum(len(known.members) for known in self._columns) > MAX_MEMBERS_IN_ALL:
+                raise too_large("the kinds have too many members in all", MAX_MEMBERS_IN_ALL, declared.name.span)
+        except CompileError:
             if not self._trying_early:
                 self._a_kind_failed = True
                 del self._kinds_to_do[declared.name.name]
@@ -170,7 +170,7 @@ class Program:
         elif self._kinds_to_do:
             self._trying_early = True
             for declared in list(self._kinds_to_do.values()):
-                with suppress(_NotYet, Mistake):
+                with suppress(_NotYet, CompileError):
                     self.kind(declared)
             self._trying_early = False
         return self._kinds_by_member.get(member, [])
@@ -194,16 +194,16 @@ class Program:
         return self.once((kind, name), name, span, lambda: self._counted(make, span))
 
     def _counted(self, make: Callable[[], Table], span: Span) -> Table:
-        if self._table_values > MOST_TABLE_VALUES:
-            raise Mistake
+        if self._table_values > MAX_TABLE_VALUES:
+            raise CompileError
         table = make()
         entries = table.values if len(table.axes) == 1 else [entry for row in table.values for entry in row]
         self._table_values += len(entries)
         if isinstance(table.type, CollectionType):
             # The copies of a row share one collection.
             self._table_values += sum(map(len, {id(entry): entry for entry in entries}.values()))
-        if self._table_values > MOST_TABLE_VALUES:
-            raise too_large("the tables hold too many values in all", MOST_TABLE_VALUES, span)
+        if self._table_values > MAX_TABLE_VALUES:
+            raise too_large("the tables hold too many values in all", MAX_TABLE_VALUES, span)
         return table
 
     def option(self, declared: tree.Option) -> Option:
@@ -228,4 +228,4 @@ class Program:
         """How many items a phase or effect can hold in a list with no stated size."""
         types = (field.type for field in self._done.values() if isinstance(field, Field))
         lists = (type.capacity or 0 for type in types if isinstance(type, CollectionType))
-        return max(LEAST_CAPACITY, *(len(kind.members) for kind in self._columns), *lists)
+        return max(MIN_CAPACITY, *(len(kind.members) for kind in self._columns), *lists)

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from attrs import evolve, frozen
 
 from rulewright.analysis.assembly import assemble
+from rulewright.analysis.errors import Report
 from rulewright.analysis.index import Gap, Reference
 from rulewright.analysis.layers import Rules
-from rulewright.analysis.mistakes import Report
 from rulewright.analysis.outline import Outline
 from rulewright.analysis.program import Program
 from rulewright.analysis.scope import Scope
@@ -20,8 +20,8 @@ from rulewright.syntax import tree
 
 # Each level of calls and expressions takes several of Python's frames, here and in the executors.
 _RECURSION_LIMIT = 5_000
-_MOST_SUSPECTS = 30
-_MOST_WORK_ON_CAUSES = 20_000_000
+_MAX_SUSPECTS = 30
+_MAX_WORK_ON_CAUSES = 20_000_000
 
 
 @frozen(eq=False)
@@ -73,9 +73,9 @@ def _with_causes(analysis: Analysis, rules: Rules, players: int, settings: Seque
     unexplained = [each for each in analysis.problems if each not in rules.problems]
     causes: dict[Problem, Problem] = {}
     work = analysis.work
-    for at, suspect in sorted(suspects, key=lambda pair: not is_change(pair[1]))[:_MOST_SUSPECTS]:
+    for at, suspect in sorted(suspects, key=lambda pair: not is_change(pair[1]))[:_MAX_SUSPECTS]:
         below = [each for each in unexplained if depth.get(each.file, at) < at and each not in causes]
-        if below and work < _MOST_WORK_ON_CAUSES:
+        if below and work < _MAX_WORK_ON_CAUSES:
             without = _analyse(rules, players, settings, False, suspect)
             work += without.work
             remaining = {(each.code, each.span) for each in without.problems}

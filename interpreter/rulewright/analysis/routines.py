@@ -10,7 +10,7 @@ from attrs import evolve
 from rulewright.analysis import blocks, literals, type_names
 from rulewright.analysis.conversions import convert, widest
 from rulewright.analysis.decisions import as_hook_sees
-from rulewright.analysis.mistakes import Mistake, duplicate, each, mistake, too_large
+from rulewright.analysis.errors import CompileError, duplicate, each, mistake, too_large
 from rulewright.analysis.outline import Definition, Outline
 from rulewright.analysis.statements import Lowering
 from rulewright.diagnostics import Span
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from rulewright.analysis.context import Context
     from rulewright.analysis.program import Program
 
-MOST_NESTING = 400
+MAX_NESTING = 400
 
 
 def changed_names(outline: Outline) -> set[str]:
@@ -68,7 +68,7 @@ def _rule(program: Program, definition: Definition) -> flow.Routine:
         lowering = Lowering(context, definition.name, "rule", result)
         lowering.block(context, declared.body, {})
         if lowering.failed:
-            raise Mistake
+            raise CompileError
         return context, lowering
 
     context, lowering = lowered(None)
@@ -80,7 +80,7 @@ def _rule(program: Program, definition: Definition) -> flow.Routine:
     else:
         raise mistake("no-return", f"the rule `{definition.name}` returns nothing", declared.name.span)
     if lowering.doubts:
-        raise Mistake(*lowering.doubts[0].problems)
+        raise CompileError(*lowering.doubts[0].problems)
     result, span = literals.common_type(lowering.returned), declared.name.span
     message = f"the rule `{definition.name}` reached its end without a `return`"
     lowering.builder.emit(lambda _: flow.Return(Failure("no-return", message, type=result, span=span), span=span))
@@ -136,7 +136,7 @@ def given(program: Program, body: tree.Block, span: Span) -> flow.Routine:
     end = lowering.builder.label()
     lowering.block(context, body, {"return": lambda _: lowering.builder.jump(end)})
     if lowering.failed:
-        raise Mistake
+        raise CompileError
     lowering.builder.place(end)
     lowering.builder.emit(lambda _: flow.Return(None, span=span))
     return _finished(context, "given", "effect", 0, lowering.builder.finish(), None, span)
@@ -167,6 +167,6 @@ def _finished(
     inner = [depth(root) for node in simplified for root in expressions_of(node)]
     inner += [depths[node.routine] for node in simplified if isinstance(node, flow.Call)]
     depths[routine] = 1 + max(inner, default=0)
-    if depths[routine] > MOST_NESTING:
-        raise too_large("calls and expressions are nested too deeply here", MOST_NESTING, span)
+    if depths[routine] > MAX_NESTING:
+        raise too_large("calls and expressions are nested too deeply here", MAX_NESTING, span)
     return routine

@@ -7,8 +7,8 @@ from threading import RLock
 from attrs import frozen
 
 from rulewright.analysis import routines
+from rulewright.analysis.errors import CompileError
 from rulewright.analysis.index import Reference
-from rulewright.analysis.mistakes import Mistake
 from rulewright.analysis.program import Program
 from rulewright.diagnostics import RulesError, Span
 from rulewright.graph.flow import Routine
@@ -45,7 +45,7 @@ class Scope:
             self.program.start_afresh()
             try:
                 yield
-            except Mistake as failure:
+            except CompileError as failure:
                 self.program.report.fail(failure)
                 raise RulesError(self.program.report.problems) from None
 

@@ -10,19 +10,19 @@ from attrs import evolve
 
 from rulewright.analysis.constants import Constants
 from rulewright.analysis.conversions import widest
-from rulewright.evaluate import Closure, Evaluator, Fault, Frame, Meter
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow
 from rulewright.graph.expressions import Axis, Constant, Expression, Local, Op, Operation, Variable
-from rulewright.graph.types import MOST_MEMBERS, IntType, MemberType, Type, Value, values_of
+from rulewright.graph.types import MAX_MEMBERS, IntType, MemberType, Type, Value, values_of
 from rulewright.graph.values import axis_keys
 from rulewright.graph.walk import N, bound_variables, children, descendants, map_children, map_expressions, weight
+from rulewright.interpreter import Closure, EvalError, Evaluator, Frame, Meter
 
 if TYPE_CHECKING:
     from rulewright.analysis.context import Variables
 
-_MOST_INLINED = 40  # Nodes in a rule.
-_MOST_ENTRIES = {1: 10_000, 2: 1_024}  # In a table of one key, or of two.
+_MAX_INLINED = 40  # Nodes in a rule.
+_MAX_ENTRIES = {1: 10_000, 2: 1_024}  # In a table of one key, or of two.
 _WORK_FOR_ONE = 400_000
 _WORK_IN_ALL = 4_000_000
 
@@ -97,7 +97,7 @@ class Simplifier:
         entries, size = prod(len(axis_keys(axis)) for axis in axes), weight(expression)
         if len(axes) < len(inputs) or self.work >= _WORK_IN_ALL:
             return None
-        if inputs and (entries > _MOST_ENTRIES.get(len(inputs), 0) or not _worth_a_table(expression, size)):
+        if inputs and (entries > _MAX_ENTRIES.get(len(inputs), 0) or not _worth_a_table(expression, size)):
             return None
         meter = self.evaluator.meter
         meter.reset()
@@ -105,7 +105,7 @@ class Simplifier:
             meter.spend(entries * size, expression.span)
             closure = self.evaluator.expression(expression)
             values = _all_values(closure, [None] * len(variables.all), inputs, axes)
-        except Fault:
+        except EvalError:
             return None
         finally:
             self.work += _WORK_FOR_ONE - max(meter.work, 0)
@@ -113,7 +113,7 @@ class Simplifier:
         if not inputs:
             return (
                 None
-                if isinstance(values, tuple | dict) and len(values) > MOST_MEMBERS
+                if isinstance(values, tuple | dict) and len(values) > MAX_MEMBERS
                 else Constant(values, type=type, span=span)
             )
         keys = tuple(Local(variable, type=variable.type, span=span) for variable in inputs)
@@ -132,7 +132,7 @@ def _all_values(closure: Closure, frame: Frame, inputs: list[Variable], axes: tu
 def _worth_inlining(body: Expression) -> bool:
     """Sorting costs far more than a call, and all the callers of a rule share what is remembered of its values."""
     sorts = any(isinstance(part, ex.Comprehension) and part.keys for part in descendants(body))
-    return not sorts and weight(body) <= _MOST_INLINED
+    return not sorts and weight(body) <= _MAX_INLINED
 
 
 def _worth_a_table(expression: Expression, size: int) -> bool:

@@ -12,7 +12,7 @@ from rulewright.analysis.arithmetic import integer
 from rulewright.analysis.builder import Builder
 from rulewright.analysis.builtins import BUILTINS
 from rulewright.analysis.conversions import convert, is_nested, widest
-from rulewright.analysis.mistakes import Ambiguous, Mistake, mistake
+from rulewright.analysis.errors import Ambiguous, CompileError, mistake
 from rulewright.analysis.operators import number_range
 from rulewright.analysis.places import Target
 from rulewright.diagnostics import Span
@@ -47,7 +47,7 @@ class Lowering:
         self.action: str | None = None
         self.action_names: dict[str, Span] = {}
 
-    def fail(self, failure: Mistake) -> None:
+    def fail(self, failure: CompileError) -> None:
         self.failed = True
         self.program.report.fail(failure)
 
@@ -56,7 +56,7 @@ class Lowering:
             for statement in body:
                 try:
                     context = self.statement(context, statement, exits)
-                except Mistake as failure:
+                except CompileError as failure:
                     self.fail(failure)
                     context = context.after_mistake_in(statement)
 
@@ -93,7 +93,7 @@ class Lowering:
             case tree.Ask():
                 decisions.ask(self, context, node, exits)
             case tree.Broken():
-                raise Mistake
+                raise CompileError
         return context
 
     def forbid_in_rule(self, what: str, span: Span) -> None:
@@ -123,7 +123,7 @@ class Lowering:
         try:
             value = context.value(node.value, stated, node.span) if stated else context.check(node.value)
         except Ambiguous as doubt:
-            raise Mistake(*doubt.problems) from None
+            raise CompileError(*doubt.problems) from None
         context, variable = self.new_local(context, node, value.type, stated)
         return context, variable, convert(value, variable.type, node.span)
 
@@ -145,7 +145,7 @@ class Lowering:
     def assignment(self, context: Context, node: tree.Assign) -> None:
         try:
             target = places.target(context, node.place)
-        except Mistake:
+        except CompileError:
             self.check_alone(context, node.value)
             raise
         if isinstance(target.root, Read):
@@ -171,7 +171,7 @@ class Lowering:
                 context.check(node)
         except Ambiguous:
             pass
-        except Mistake as failure:
+        except CompileError as failure:
             self.fail(failure)
 
     def store(self, target: Target, node: tree.Assign, operand: Expression) -> None:
@@ -221,7 +221,7 @@ class Lowering:
         condition: Expression = Constant(True, type=BOOL, span=node.span)
         try:
             condition = context.condition(node)
-        except Mistake as failure:
+        except CompileError as failure:
             self.fail(failure)
         self.builder.emit(lambda then: flow.Branch(condition, then, otherwise, span=node.span))
 
@@ -262,7 +262,7 @@ class Lowering:
                 source = number_range(integer(1, span), context.number(node.times), span)
             if not isinstance(source, Operation) or source.op not in (Op.RANGE, Op.PICKS):
                 source = convert(source, self.held(source.type, stated=True))
-        except Mistake as failure:
+        except CompileError as failure:
             self.fail(failure)
             self.builder.place(top)
             self.builder.emit(lambda following: flow.Pass(following, span=span))

@@ -11,12 +11,12 @@ from rulewright.analysis import literals, type_names
 from rulewright.analysis.columns import Column, tabulate
 from rulewright.analysis.constants import constant
 from rulewright.analysis.conversions import describe, mismatch, optional, shared, unsized
-from rulewright.analysis.mistakes import Ambiguous, Mistake, duplicate, each, mistake, too_large
+from rulewright.analysis.errors import Ambiguous, CompileError, duplicate, each, mistake, too_large
 from rulewright.analysis.outline import CellChange
 from rulewright.graph.expressions import Constant, Expression, Table
 from rulewright.graph.types import (
     COUNT,
-    MOST_MEMBERS,
+    MAX_MEMBERS,
     TEXT,
     CollectionType,
     IntType,
@@ -94,8 +94,8 @@ def _members(program: Program, declared: tree.Kind, rows: list[_Row], changes: l
         return _Row(row.name, row.cells | cells) if cells else row
 
     for row, copies in zip(rows, each(lambda row: _copies(program, changed(row, row.name.name)), rows), strict=True):
-        if len(members) + copies > MOST_MEMBERS:
-            raise too_large(f"{declared.name.name} has too many members", MOST_MEMBERS, row.name.span)
+        if len(members) + copies > MAX_MEMBERS:
+            raise too_large(f"{declared.name.name} has too many members", MAX_MEMBERS, row.name.span)
         base = row.name.name
         for name in [base] if copies == 1 else [f"{base}_{number}" for number in range(1, copies + 1)]:
             if name in members:
@@ -160,20 +160,20 @@ class _ColumnReader:
         type: Type | None = None
         doubts: list[tuple[tree.Cell, Ambiguous]] = []
         found: list[Expression] = []
-        failures: list[Mistake] = []
+        failures: list[CompileError] = []
         for cell in cells:
             try:
                 found.append(self.read(cell, None))
             except Ambiguous as doubt:
                 doubts.append((cell, doubt))
-            except Mistake as failure:
+            except CompileError as failure:
                 if cell.span.cell and failure.problems:
                     return TextType(cell.span)
                 failures.append(failure)
         if failures:
-            raise Mistake(*(problem for failure in failures for problem in failure.problems))
+            raise CompileError(*(problem for failure in failures for problem in failure.problems))
         if not found and doubts:
-            raise Mistake(
+            raise CompileError(
                 *(evolve(each, hint=f"state the column's type: `{self.name}: ...`") for each in doubts[0][1].problems)
             )
         for value in found:

@@ -8,14 +8,14 @@ from attrs import evolve
 
 from rulewright.analysis.constants import constant
 from rulewright.analysis.conversions import countable, most_items, optional
-from rulewright.analysis.mistakes import Mistake, each, mistake, too_large
+from rulewright.analysis.errors import CompileError, each, mistake, too_large
 from rulewright.diagnostics import Span, did_you_mean
 from rulewright.graph.expressions import Axis
 from rulewright.graph.types import (
     BOOL,
     COUNT,
     INT,
-    MOST_MEMBERS,
+    MAX_MEMBERS,
     TEXT,
     CollectionType,
     IntType,
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from rulewright.analysis.context import Context
 
 _PLAIN: dict[str, Type] = {"bool": BOOL, "int": INT, "count": COUNT, "text": TEXT}
-_MOST_COUNTED = 1024  # A set or bag of numbers with no stated range is held item by item, if it spans more than this.
+_MAX_COUNTED = 1024  # A set or bag of numbers with no stated range is held item by item, if it spans more than this.
 
 
 def resolve(context: Context, node: tree.Type, may_be_empty: bool = False) -> Type:
@@ -70,7 +70,7 @@ def _named(context: Context, name: tree.Name) -> Type:
         return _PLAIN[name.name]
     outline = context.program.outline
     if outline.may_be_broken(name.name):
-        raise Mistake
+        raise CompileError
     if name.name in outline.names or name.name == "players":
         raise mistake("bad-type", f"`{name.name}` is not a type", name.span, f"did you mean `1..{name.name}`?")
     known = [*(kind.name.name for kind in outline.kinds()), "Player", "Direction", *_PLAIN]
@@ -88,8 +88,8 @@ def _capacity(context: Context, node: tree.Expression) -> int:
     capacity: int = constant(context, node)
     if capacity < 0:
         raise mistake("bad-type", f"a list cannot hold {capacity} items", node.span)
-    if capacity > MOST_MEMBERS:
-        raise too_large(f"a list of {capacity:,} items is too long", MOST_MEMBERS, node.span)
+    if capacity > MAX_MEMBERS:
+        raise too_large(f"a list of {capacity:,} items is too long", MAX_MEMBERS, node.span)
     return capacity
 
 
@@ -98,7 +98,7 @@ def axis(context: Context, node: tree.Type) -> Axis:
     if not isinstance(type, MemberType | IntType) or type in (INT, COUNT):
         raise mistake("bad-type", f"a kind or a range is needed here, not `{type}`", node.span)
     if values_of(type) is None:
-        raise too_large(f"the range {type} has too many values", MOST_MEMBERS, node.span)
+        raise too_large(f"the range {type} has too many values", MAX_MEMBERS, node.span)
     return type
 
 
@@ -122,6 +122,6 @@ def held(type: Type, capacity: int, stated: bool = False) -> Type:
         most = most_items(type)
         return CollectionType(Shape.LIST, held(type.item, capacity), capacity if most is None else min(most, capacity))
     values = values_of(type.item)
-    if isinstance(type.item, MemberType) or (values is not None and (stated or len(values) <= _MOST_COUNTED)):
+    if isinstance(type.item, MemberType) or (values is not None and (stated or len(values) <= _MAX_COUNTED)):
         return type
     return evolve(type, item=type.item if stated else INT, capacity=capacity)

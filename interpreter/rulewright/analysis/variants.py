@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from attrs import evolve
 
 from rulewright.analysis.action_changes import add_hook, change_actions
-from rulewright.analysis.mistakes import Mistake, Report, duplicate, mistake, too_large
+from rulewright.analysis.errors import CompileError, Report, duplicate, mistake, too_large
 from rulewright.analysis.outline import CellChange, Definition, Named, Outline
 from rulewright.diagnostics import Label, Span, did_you_mean
 from rulewright.syntax import tree
 
-MOST_CHANGES = 1_000
+MAX_CHANGES = 1_000
 
 _BUILT_IN = ("Player", "players")
 _CHANGES = tree.Set | tree.Extend | tree.AddAction | tree.ReplaceAction | tree.RemoveAction | tree.Hook
@@ -21,8 +21,8 @@ def make_outline(layers: Iterable[Sequence[tree.Declaration]], settings: Sequenc
     outline, changes = Outline(), 0
     for declarations in layers:
         changes += sum(isinstance(each, _CHANGES) for each in declarations)
-        if changes > MOST_CHANGES:
-            report.fail(too_large("the variants make too many changes", MOST_CHANGES, declarations[-1].span.first_line))
+        if changes > MAX_CHANGES:
+            report.fail(too_large("the variants make too many changes", MAX_CHANGES, declarations[-1].span.first_line))
             outline.broken.add("*")
             declarations = [each for each in declarations if not isinstance(each, _CHANGES)]
         _Layer(outline, report).apply(declarations)
@@ -141,7 +141,7 @@ def _kind(outline: Outline, name: tree.Name) -> tree.Kind:
     if isinstance(kind, tree.Kind):
         return kind
     if outline.may_be_broken(name.name):
-        raise Mistake
+        raise CompileError
     hint = did_you_mean(name.name, (each.name.name for each in outline.kinds()))
     raise mistake("unknown-name", f"this game declares no kind `{name.name}`", name.span, hint)
 
@@ -182,7 +182,7 @@ def _set_cell(outline: Outline, kinds: list[tree.Kind], change: CellChange) -> N
     having = [kind for kind in kinds if rows[kind.name.name] & {member, re.sub(r"_\d+$", "", member)}]
     if not having:
         if outline.broken:
-            raise Mistake
+            raise CompileError
         hint = did_you_mean(member, (name for names in rows.values() for name in sorted(names)))
         raise mistake("unknown-name", f"no table has a row `{member}`", change.member.span, hint)
     columns = {kind.name.name: [*_column_names(outline, kind), "copies"] for kind in having}

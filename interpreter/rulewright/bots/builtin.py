@@ -6,34 +6,34 @@ from random import Random
 
 from attrs import frozen
 
+from rulewright.bots.determinization import Sampler
 from rulewright.bots.hidden_tree import HiddenTree
-from rulewright.bots.judging import plan_for
 from rulewright.bots.open_tree import OpenTree
-from rulewright.bots.player import Opinion
-from rulewright.bots.simulator import CHANCE, OVER, Code, Simulator, State
-from rulewright.bots.traits import cooperative, hides_steps
-from rulewright.bots.worlds import Sampler
+from rulewright.bots.player import ScoredMove
+from rulewright.bots.rollouts import plan_for
 from rulewright.diagnostics import PlayError
+from rulewright.graph.traits import cooperative, hides_steps
+from rulewright.runtime.simulator import CHANCE, OVER, Code, Simulator, State
 
 _SECOND = 1e9
 _ITERATION_NANOSECONDS = {False: 40_000, True: 110_000}
 """Besides the playouts, by whether the game hides steps."""
-_FEWEST_ITERATIONS = 100
-_GLANCES = 4
+_MIN_ITERATIONS = 100
+_SAMPLES_PER_MOVE = 4
 """The worlds, or the runs of chance, by which `greedy` judges a move."""
 _PATIENCE = 30
 """Decisions in a row that bring `greedy` no lead that it has not had before."""
-_RESTLESSNESS = 0.5
+_EXPLORE_RATE = 0.5
 _ITERATIONS_A_WORLD = 10
-_FEWEST_WORLDS, _MOST_WORLDS = 8, 200
+_MIN_WORLDS, _MAX_WORLDS = 8, 200
 
 
 @frozen
 class RandomBot:
     simulator: Simulator
 
-    def consider(self, state: State, random: Random) -> Sequence[Opinion]:
-        return [Opinion(random.choice(self.simulator.moves(state)))]
+    def consider(self, state: State, random: Random) -> Sequence[ScoredMove]:
+        return [ScoredMove(random.choice(self.simulator.moves(state)))]
 
 
 class Greedy:
@@ -47,12 +47,12 @@ class Greedy:
         self._leads: set[tuple[float, ...]] = set()
         self._stuck = 0
 
-    def consider(self, state: State, random: Random) -> Sequence[Opinion]:
+    def consider(self, state: State, random: Random) -> Sequence[ScoredMove]:
         simulator, moves = self.simulator, self.simulator.moves(state)
         if len(moves) == 1:
-            return [Opinion(moves[0])]
+            return [ScoredMove(moves[0])]
         merits = None
-        for world in self._sampler.worlds(state, _GLANCES, random):
+        for world in self._sampler.worlds(state, _SAMPLES_PER_MOVE, random):
             seed = random.getrandbits(63)
             found = [self._merit(world, move, seed) for move in (moves if world is state else simulator.moves(world))]
             merits = [list(map(add, *pair)) for pair in zip(merits, found, strict=True)] if merits else found
@@ -60,10 +60,10 @@ class Greedy:
         best = max(merits)
         self._stuck = self._stuck + 1 if tuple(best) in self._leads else 0
         self._leads.add(tuple(best))
-        if self._stuck > _PATIENCE and random.random() < _RESTLESSNESS:
+        if self._stuck > _PATIENCE and random.random() < _EXPLORE_RATE:
             best = best[:1]  # It still takes a win, and shuns a loss.
         good = [move for move, merit in zip(moves, merits, strict=True) if merit[: len(best)] == best]
-        return [Opinion(random.choice(good))]
+        return [ScoredMove(random.choice(good))]
 
     def _merit(self, state: State, move: Code, seed: int) -> list[float]:
         simulator, seat = self.simulator, state.asked
@@ -71,10 +71,10 @@ class Greedy:
             state = simulator.after(state, (move,))
             if state.asked != CHANCE:
                 return self._standing(state, seat)
-            runs = [self._standing(simulator.after(state, (), seed + run), seat) for run in range(_GLANCES)]
+            runs = [self._standing(simulator.after(state, (), seed + run), seat) for run in range(_SAMPLES_PER_MOVE)]
         except PlayError:
             return [-2.0] + [0.0] * len(simulator.graph.guide or simulator.graph.rank)
-        return [sum(column) / _GLANCES for column in zip(*runs, strict=True)]
+        return [sum(column) / _SAMPLES_PER_MOVE for column in zip(*runs, strict=True)]
 
     def _standing(self, state: State, seat: int) -> list[float]:
         """1 for a win, -1 for a loss and else 0; and then the seat's lead by each key."""
@@ -97,14 +97,14 @@ class Mcts:
     def __init__(self, simulator: Simulator, iterations: int | None = None) -> None:
         self.simulator, self.iterations, self._sampler = simulator, iterations, Sampler(simulator)
 
-    def consider(self, state: State, random: Random) -> Sequence[Opinion]:
+    def consider(self, state: State, random: Random) -> Sequence[ScoredMove]:
         simulator, moves = self.simulator, self.simulator.moves(state)
         if len(moves) == 1:
-            return [Opinion(moves[0])]
+            return [ScoredMove(moves[0])]
         iterations = self.iterations or default_iterations(simulator)
         if not hides_steps(simulator.graph):
             return OpenTree(simulator, state, random).search(iterations)
-        count = max(_FEWEST_WORLDS, min(_MOST_WORLDS, iterations // _ITERATIONS_A_WORLD))
+        count = max(_MIN_WORLDS, min(_MAX_WORLDS, iterations // _ITERATIONS_A_WORLD))
         return HiddenTree(simulator, self._sampler.worlds(state, count, random), random).search(iterations, moves)
 
 
@@ -116,4 +116,4 @@ def iteration_seconds(simulator: Simulator) -> float:
 
 def default_iterations(simulator: Simulator) -> int:
     """About a second's worth, in round figures."""
-    return max(_FEWEST_ITERATIONS, int(float(f"{1 / iteration_seconds(simulator):.2g}")))
+    return max(_MIN_ITERATIONS, int(float(f"{1 / iteration_seconds(simulator):.2g}")))

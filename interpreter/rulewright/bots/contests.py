@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from rulewright.bots.catalogue import BotName
 from rulewright.bots.player import generator
-from rulewright.bots.simulator import CHANCE, OVER, STEP_LIMIT, Code, Record, Simulator, State, Status
+from rulewright.bots.registry import BotName
 from rulewright.diagnostics import Error, PlayError
+from rulewright.runtime.simulator import CHANCE, OVER, STEP_LIMIT, Code, Record, Simulator, State, Status
 
 DECISION_LIMIT = 10_000
 """Bots that think can shuffle to and fro for ever, and each of their decisions is dear."""

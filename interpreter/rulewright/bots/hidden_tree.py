@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from rulewright.bots.bandit import Bandit
 from rulewright.bots.history import random_step
-from rulewright.bots.judging import Judge
-from rulewright.bots.open_tree import MOST_NODES, MOVES_A_NODE
-from rulewright.bots.player import Opinion
-from rulewright.bots.simulator import CHANCE, OVER, Code, Simulator, State
+from rulewright.bots.open_tree import MAX_NODES, MOVES_A_NODE
+from rulewright.bots.player import ScoredMove
+from rulewright.bots.rollouts import Judge
 from rulewright.diagnostics import PlayError
+from rulewright.runtime.simulator import CHANCE, OVER, Code, Simulator, State
 
-_MOST_CHANCE_STEPS = 8
+_MAX_CHANCE_STEPS = 8
 """In one descent. Beyond that the same observations would hardly ever come again."""
 
 
@@ -34,9 +34,9 @@ class HiddenTree:
         self._seat = worlds[0].asked
         self._bandits: dict[tuple[int, int], Bandit] = {}
         self._pasts: dict[tuple[int, int], int] = {}
-        self._room = MOST_NODES
+        self._room = MAX_NODES
 
-    def search(self, iterations: int, moves: Sequence[Code]) -> list[Opinion]:
+    def search(self, iterations: int, moves: Sequence[Code]) -> list[ScoredMove]:
         """`moves` are the seat's own, which every world has in the same order."""
         root = self._bandits[self._seat, 0] = Bandit(len(moves), self._judge.exploration, self._random)
         for _ in range(iterations):
@@ -44,7 +44,7 @@ class HiddenTree:
         tried = [move for move, visits in enumerate(root.visits) if visits]
         self._random.shuffle(tried)
         tried.sort(key=lambda move: (root.visits[move], root.totals[move]), reverse=True)
-        return [Opinion(moves[move], root.visits[move] / root.visited, root.mean(move)) for move in tried]
+        return [ScoredMove(moves[move], root.visits[move] / root.visited, root.mean(move)) for move in tried]
 
     def _descend(self, world: int) -> None:
         simulator, state = self._simulator, self._worlds[world]
@@ -53,7 +53,7 @@ class HiddenTree:
         path: list[tuple[Bandit, int, int]] = []
         chances, new = 0, False
         try:
-            while (seat := state.asked) != OVER and not new and chances <= _MOST_CHANCE_STEPS:
+            while (seat := state.asked) != OVER and not new and chances <= _MAX_CHANCE_STEPS:
                 if seat == CHANCE:
                     step, chances = random_step(simulator, state, self._random), chances + 1
                 else:

@@ -6,10 +6,9 @@ from math import exp, log
 from random import Random
 from typing import NamedTuple
 
-from rulewright.bots.simulator import CHANCE, Code, Simulator, State
 from rulewright.diagnostics import PlayError
-from rulewright.engine import Machine, views
-from rulewright.evaluate import Fault
+from rulewright.interpreter import EvalError, Machine, views
+from rulewright.runtime.simulator import CHANCE, Code, Simulator, State
 
 Changes = dict[int, Code | None]
 """New steps by their place in the history, or just past its end. None is one to draw afresh."""
@@ -114,6 +113,6 @@ def _failure(simulator: Simulator, steps: Sequence[Code], seat: int) -> PlayErro
     machine, texts = Machine(simulator.graph), [simulator.codebook.text(code) for code in steps]
     try:
         views.view_json(machine, reduce(machine.play, texts, machine.start()), seat + 1)
-    except Fault as fault:
+    except EvalError as fault:
         return PlayError(fault.problem, texts)
     raise AssertionError("the executors disagree on what a player observes")

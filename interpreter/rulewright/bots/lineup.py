@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from rulewright.bots.catalogue import bot_named
+from rulewright.bots.registry import bot_named
 from rulewright.diagnostics import counted, wrong_call
 
 HUMAN = "human"

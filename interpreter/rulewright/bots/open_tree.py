@@ -5,15 +5,15 @@ from itertools import accumulate
 from random import Random
 
 from rulewright.bots.bandit import Bandit
-from rulewright.bots.judging import Judge, Worth
-from rulewright.bots.player import Opinion
-from rulewright.bots.simulator import CHANCE, OVER, Code, Simulator, State
+from rulewright.bots.player import ScoredMove
+from rulewright.bots.rollouts import Judge, Worth
 from rulewright.diagnostics import PlayError
+from rulewright.runtime.simulator import CHANCE, OVER, Code, Simulator, State
 
-MOST_NODES = 200_000
+MAX_NODES = 200_000
 MOVES_A_NODE = 16
 """So many listed moves take about the memory of a node."""
-_MOST_NEW_STEPS = 8
+_MAX_NEW_STEPS = 8
 """A descent passes over so many new chance steps, looking for a decision."""
 
 
@@ -38,9 +38,9 @@ class OpenTree:
         self._simulator, self._random = simulator, random
         self._judge = Judge(simulator, [state], random)
         self._root = _Node(state, state.asked)
-        self._room = MOST_NODES
+        self._room = MAX_NODES
 
-    def search(self, iterations: int) -> list[Opinion]:
+    def search(self, iterations: int) -> list[ScoredMove]:
         root, seat = self._root, self._root.asked
         for _ in range(iterations):
             self._descend()
@@ -56,7 +56,7 @@ class OpenTree:
             return not (proven and any(child.wins)), visits, bandit.totals[move]
 
         return [
-            Opinion(
+            ScoredMove(
                 root.moves[move],
                 bandit.visits[move] / bandit.visited,
                 proven[seat] if (proven := root.children[move].proven) else bandit.mean(move),
@@ -68,7 +68,7 @@ class OpenTree:
         node, path, new = self._root, [], 0
         while not node.proven:
             if not node.moves:
-                if self._room <= 0 or (new and (new > _MOST_NEW_STEPS or node.asked != CHANCE)):
+                if self._room <= 0 or (new and (new > _MAX_NEW_STEPS or node.asked != CHANCE)):
                     break
                 self._open(node)
             if node.bandit:

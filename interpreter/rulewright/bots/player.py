@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple, Protocol
 
-from rulewright.bots.simulator import Code, State
+from rulewright.runtime.simulator import Code, State
 
 
-class Opinion(NamedTuple):
+class ScoredMove(NamedTuple):
     """`effort` is the move's share of the search, and `prospects` how good it looks, both from 0 to 1 if known."""
 
     code: Code
@@ -19,7 +19,7 @@ class Opinion(NamedTuple):
 class Player(Protocol):
     """A bot in one seat of one game."""
 
-    def consider(self, state: State, random: Random) -> Sequence[Opinion]:
+    def consider(self, state: State, random: Random) -> Sequence[ScoredMove]:
         """Some legal moves at the seat's decision, the one to play first."""
 
 

@@ -17,12 +17,11 @@ from typing import Protocol
 
 from attrs import frozen
 
-from rulewright.bots.player import Opinion
-from rulewright.bots.simulator import Simulator, State
+from rulewright.bots.player import ScoredMove
 from rulewright.diagnostics import Error, PlayError, did_you_mean, printable, wrong_call
-from rulewright.engine import Machine, views
-from rulewright.evaluate import Fault
 from rulewright.graph.values import Json
+from rulewright.interpreter import EvalError, Machine, views
+from rulewright.runtime.simulator import Simulator, State
 
 _MOVES_SHOWN = 6
 _machine = lru_cache(maxsize=4)(Machine)
@@ -98,18 +97,18 @@ class Guest:
         self._position = self._machine.start()
         self._followed = 0
 
-    def consider(self, state: State, random: Random) -> Sequence[Opinion]:
+    def consider(self, state: State, random: Random) -> Sequence[ScoredMove]:
         simulator, machine, text = self._simulator, self._machine, self._simulator.codebook.text
         steps, codes = simulator.steps(state), simulator.moves(state)
         try:
             for code in steps[self._followed :]:
                 self._position = machine.play(self._position, text(code))
             view = views.view_json(machine, self._position, self._seat + 1)
-        except Fault as fault:
+        except EvalError as fault:
             raise PlayError(fault.problem, map(text, steps)) from None
         self._followed = len(steps)
         player = simulator.graph.seats.members[self._seat]
-        return [Opinion(codes[ask(self._bot, self._name, player, view, list(map(text, codes)), random)])]
+        return [ScoredMove(codes[ask(self._bot, self._name, player, view, list(map(text, codes)), random)])]
 
 
 def _chooses(bot: object) -> bool:

@@ -2,9 +2,9 @@
 
 from functools import lru_cache
 
-from rulewright.bots.simulator import Code
 from rulewright.graph.types import IntType, Kind, MemberType, Value, item_of, kind_of, required
 from rulewright.native.codes import Codebook
+from rulewright.runtime.simulator import Code
 
 Name = tuple[Kind | None, int]
 """A member of a kind, or a number."""

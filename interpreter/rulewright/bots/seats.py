@@ -9,17 +9,17 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from rulewright.bots import plugins
-from rulewright.bots.catalogue import BotName, bot_named
-from rulewright.bots.interpreted import Interpreted
 from rulewright.bots.player import generator
 from rulewright.bots.plugins import Bot
-from rulewright.bots.simulator import Simulator, State, simulator
-from rulewright.bots.traits import hides_steps
+from rulewright.bots.registry import BotName, bot_named
 from rulewright.diagnostics import wrong_call
 from rulewright.graph.game import Graph
+from rulewright.graph.traits import hides_steps
+from rulewright.runtime.interpreted import InterpreterSimulator
+from rulewright.runtime.simulator import Simulator, State, simulator
 
 if TYPE_CHECKING:
-    from rulewright.api.match import Match
+    from rulewright.session.match import Match
 
 Notify = Callable[[str], None] | None
 
@@ -82,7 +82,7 @@ class Seat:
                 known = ", and know what was hidden at the edit" if hides_steps(graph) else ""
                 self._notify(f"After an edit, bots search with the interpreter, which makes them weaker{known}.")
                 self._warned = True
-            resumed = Interpreted(graph, origin=match.history[edits[-1]].position)
+            resumed = InterpreterSimulator(graph, origin=match.history[edits[-1]].position)
             later = (step for moment in match.history[edits[-1] + 1 :] for step in moment.entry.steps)
             return resumed, resumed.replay(later)
         if not (kept := _kept(graph)):

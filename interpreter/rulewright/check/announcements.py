@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from attrs import Factory, define
 
-from rulewright.check.doubts import warning
 from rulewright.check.leaks import Reads
+from rulewright.check.warnings import warning
 from rulewright.diagnostics import Label, Problem, Span
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow

@@ -1,9 +1,9 @@
 """Work is counted, never timed, so that a file gets the same verdict on every machine."""
 
-from rulewright.engine import Machine, Position
-from rulewright.evaluate.evaluator import Watcher
 from rulewright.graph.flow import Routine
 from rulewright.graph.game import Graph
+from rulewright.interpreter import Machine, Position
+from rulewright.interpreter.evaluator import Watcher
 
 # What a step costs besides its rules, and each move or outcome that it lists.
 _STEP_WORK = 400

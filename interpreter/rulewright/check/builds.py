@@ -6,18 +6,18 @@ from functools import cached_property
 from attrs import field, frozen
 
 from rulewright.analysis import Analysis, Rules, analyse
-from rulewright.api.recipe import parse_setting
 from rulewright.check.budget import Budget, MeteredMachine
 from rulewright.check.trail import Trail
 from rulewright.graph.game import Option
 from rulewright.graph.types import HIGHEST, LOWEST, BoolType, IntType, MemberType, OptionalType, Type, Value
 from rulewright.graph.values import show
+from rulewright.session.recipe import parse_setting
 from rulewright.syntax import tree
 
-_MOST_MEMBERS_TRIED = 8
-_MOST_BULK_KEPT = 20_000_000
-_MOST_KEPT = 100
-_LEAST_WORK = 20_000
+_MAX_MEMBERS_TRIED = 8
+_MAX_BULK_KEPT = 20_000_000
+_MAX_KEPT = 100
+_MIN_WORK = 20_000
 _WORK_FOR_A_LETTER = 10
 
 
@@ -55,7 +55,7 @@ class Builds:
         self._kept: dict[Trial, Build] = {}
         # An analysis counts its expressions, but it has to go through all the rest as well.
         code = (each for layer in rules.layers for each in layer.declarations if not isinstance(each, tree.Scenario))
-        self._reading_work = _LEAST_WORK + _WORK_FOR_A_LETTER * sum(each.span.end - each.span.start for each in code)
+        self._reading_work = _MIN_WORK + _WORK_FOR_A_LETTER * sum(each.span.end - each.span.start for each in code)
 
     @property
     def counts(self) -> range:
@@ -72,8 +72,8 @@ class Builds:
             self.budget.check()
             build = Build(analyse(self.rules, trial.players, trial.settings, self.simplify), self)
             self.budget.spent += build.analysis.work + self._reading_work
-            room = max(_MOST_BULK_KEPT - build.bulk, 0)
-            while len(self._kept) >= _MOST_KEPT or sum(each.bulk for each in self._kept.values()) > room:
+            room = max(_MAX_BULK_KEPT - build.bulk, 0)
+            while len(self._kept) >= _MAX_KEPT or sum(each.bulk for each in self._kept.values()) > room:
                 del self._kept[next(iter(self._kept))]
                 self.trail.marks()  # Until they are marks, its paths hold on to the graph.
         self._kept[trial] = build
@@ -100,7 +100,7 @@ def _telling_values(type: Type) -> list[Value]:
             return [end for end in (low, high) if end not in (LOWEST, HIGHEST)]
         case MemberType(kind):
             size = len(kind.members)
-            return list(range(1, size + 1)) if size <= _MOST_MEMBERS_TRIED else [1, size]
+            return list(range(1, size + 1)) if size <= _MAX_MEMBERS_TRIED else [1, size]
         case OptionalType(item):
             return [None, *_telling_values(item)]
     return []

@@ -8,16 +8,15 @@ from attrs import evolve, frozen
 from rulewright.analysis import Query, Scope
 from rulewright.check.budget import MeteredMachine
 from rulewright.diagnostics import RulesError, Span
-from rulewright.engine import Position
-from rulewright.engine.queries import answer
-from rulewright.evaluate import Fault
 from rulewright.graph.types import BOOL, CollectionType, Type, Value
 from rulewright.graph.values import each_copy, show_briefly
+from rulewright.interpreter import EvalError, Position
+from rulewright.interpreter.queries import answer
 from rulewright.syntax import tree
 
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=", "in", "not in")
 _HARD_TO_COMPARE = 6  # Items in a collection.
-_MOST_FACTS = 6
+_MAX_FACTS = 6
 
 
 @frozen
@@ -42,8 +41,8 @@ class Expectations:
             condition = condition.right if self._holds(condition.left) else condition.left
         facts: list[str] = []
         # A part that cannot be evaluated alone goes unexplained.
-        with suppress(RulesError, Fault):
-            facts = list(dict.fromkeys(self._facts(condition)))[:_MOST_FACTS]
+        with suppress(RulesError, EvalError):
+            facts = list(dict.fromkeys(self._facts(condition)))[:_MAX_FACTS]
         return condition.span, f"expected `{condition.span.brief}`, but {' and '.join(facts) or 'that does not hold'}"
 
     def _holds(self, condition: tree.Expression) -> bool:

@@ -7,8 +7,8 @@ from attrs import evolve
 from rulewright.check.builds import Trial
 from rulewright.diagnostics import Label, Problem, counted
 
-_MOST_RELATED = 6
-_MOST_SETTINGS_NAMED = 3
+_MAX_RELATED = 6
+_MAX_SETTINGS_NAMED = 3
 
 Key = tuple[str, str, int, int]
 
@@ -25,7 +25,7 @@ def merged(problems: Iterable[Problem]) -> list[Problem]:
         known = first.setdefault(key(problem), problem)
         if known is not problem and known.related:
             related = {label.span: label for label in (*known.related, *problem.related)}
-            first[key(problem)] = evolve(known, related=tuple(related.values())[:_MOST_RELATED])
+            first[key(problem)] = evolve(known, related=tuple(related.values())[:_MAX_RELATED])
     return sorted(first.values(), key=lambda problem: (problem.file, problem.span.start))
 
 
@@ -68,7 +68,7 @@ class Findings:
             setting if counts >= ends else f"{setting} and {_players(counts)}"
             for setting, counts in counts_by_setting.items()
         ]
-        return f" ({self._with} {', or '.join(cases[:_MOST_SETTINGS_NAMED])})"
+        return f" ({self._with} {', or '.join(cases[:_MAX_SETTINGS_NAMED])})"
 
 
 def _players(counts: set[int]) -> str:

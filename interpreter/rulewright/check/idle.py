@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from operator import itemgetter
 
 from rulewright.check.builds import Builds, Trial
-from rulewright.check.doubts import warning
 from rulewright.check.vocabulary import base_of
+from rulewright.check.warnings import warning
 from rulewright.diagnostics import Problem
 from rulewright.graph.export import graph_to_json
 from rulewright.graph.game import Graph

@@ -1,14 +1,14 @@
 """The rules that playing alone never evaluates."""
 
 from rulewright.check.budget import MeteredMachine
-from rulewright.engine import Position
 from rulewright.graph.values import axis_keys
+from rulewright.interpreter import Position
 
 
 def inspect(machine: MeteredMachine, position: Position) -> None:
     """Evaluates what views, bots and reports will: each `seen by`, the `guide`, and at the end the measures.
 
-    Raises `Fault`.
+    Raises `EvalError`.
     """
     if position.at_chance:
         return

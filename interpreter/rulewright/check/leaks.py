@@ -6,20 +6,19 @@ from collections.abc import Iterator
 from typing import cast
 
 from rulewright.check.budget import MeteredMachine
-from rulewright.check.doubts import warning
+from rulewright.check.warnings import warning
 from rulewright.diagnostics import Label, Problem
-from rulewright.engine import Position
-from rulewright.engine.choices import Decision
-from rulewright.engine.position import Move
-from rulewright.evaluate import Fault
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow
 from rulewright.graph.game import Graph
 from rulewright.graph.types import CollectionType, IntType, MemberType, Shape, Type, Value, required, values_of
 from rulewright.graph.values import axis_keys, size
 from rulewright.graph.walk import descendants, expressions_of
+from rulewright.interpreter import EvalError, Position
+from rulewright.interpreter.choices import AskNode
+from rulewright.interpreter.position import Move
 
-_MOST_ITEMS = 100_000
+_MAX_ITEMS = 100_000
 
 
 class Reads:
@@ -62,7 +61,7 @@ class Peeks:
 
     def at(self, position: Position) -> Iterator[Problem]:
         routine, at, variables = position.stack[-1]
-        decision = cast(Decision, self.machine.stop(routine, at))
+        decision = cast(AskNode, self.machine.stop(routine, at))
         if (routine, at) not in self._heads:
             self._heads[routine, at] = [self._reads.head(action) for action in decision.node.actions]
         heads, moves = self._heads[routine, at], cast(dict[str, Move], position.steps)
@@ -75,7 +74,7 @@ class Peeks:
             setattr(state, layout.attribute[field], values)
             try:
                 others = decision.moves(state, variables)
-            except Fault:
+            except EvalError:
                 continue  # The made-up position may be one that the rules never allow.
             finally:
                 self.machine.charge()
@@ -115,7 +114,7 @@ class Peeks:
                 return min(max(generator.choice((0, value + generator.randint(-20, 20))), type.low), type.high)
             return None if value is None else generator.choice(values_of(type) or (value,))
         items, count = values_of(type.item), size(value)
-        if not items or count > _MOST_ITEMS:
+        if not items or count > _MAX_ITEMS:
             return value
         self.machine.budget.spent += 10 * count
         self.machine.budget.check()

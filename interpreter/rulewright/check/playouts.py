@@ -9,29 +9,28 @@ from typing import Literal, cast
 
 from rulewright.check.budget import Exhausted, MeteredMachine
 from rulewright.check.builds import Builds, Trial
-from rulewright.check.doubts import warning
 from rulewright.check.findings import Findings
 from rulewright.check.inspection import inspect
 from rulewright.check.leaks import Peeks
 from rulewright.check.reproduction import reproduced
 from rulewright.check.shrinking import Step
 from rulewright.check.validation import StateValidator
+from rulewright.check.warnings import warning
 from rulewright.diagnostics import Problem, counted
-from rulewright.engine import Position
-from rulewright.engine.position import Move
-from rulewright.evaluate import Fault
 from rulewright.graph import flow
+from rulewright.interpreter import EvalError, Position
+from rulewright.interpreter.position import Move
 
-MOST_DECISIONS = 10_000
-USUAL_GAMES = 100
-USUAL_WORK = 8_000_000
-MOST_WORK_IN_A_GAME = 60_000_000
-MOST_WORK = 100_000_000
-MOST_WORK_FOR_EACH_GAME_ASKED = 30_000_000
+MAX_DECISIONS = 10_000
+DEFAULT_GAMES = 100
+DEFAULT_WORK = 8_000_000
+MAX_WORK_IN_A_GAME = 60_000_000
+MAX_WORK = 100_000_000
+MAX_WORK_FOR_EACH_GAME_ASKED = 30_000_000
 _SEARCH_WORK = 30_000_000
-_MOST_SEARCH_GAMES = 2_000
-_MOST_ERRORS = 10
-_MOST_WORK_ON_FAILURES = 40_000_000
+_MAX_SEARCH_GAMES = 2_000
+_MAX_ERRORS = 10
+_MAX_WORK_ON_FAILURES = 40_000_000
 _ALWAYS_INSPECTED = 10  # The first visits to each `ask`; after those, one in so many.
 
 Ending = Literal["over", "failed", "endless", "cut"]
@@ -56,20 +55,20 @@ class Playouts:
         self.played = 0
         self.skipped = False
         self._wasted = 0
-        self._end = self.budget.spent + MOST_WORK + MOST_WORK_FOR_EACH_GAME_ASKED * (games or 0)
+        self._end = self.budget.spent + MAX_WORK + MAX_WORK_FOR_EACH_GAME_ASKED * (games or 0)
 
     def play(self) -> None:
         # An option's value gets a quarter of the games of a player count.
         shares = [1 if trial.option else 4 for trial in self.trials]
         for trial, share in zip(self.trials, shares, strict=True):
-            work = USUAL_WORK * share // sum(shares)
-            self._play_trial(trial, -(-(self.games or USUAL_GAMES) * share // 4), work)
+            work = DEFAULT_WORK * share // sum(shares)
+            self._play_trial(trial, -(-(self.games or DEFAULT_GAMES) * share // 4), work)
 
     def search(self, wanted: Callable[[], bool]) -> None:
         """Plays on while something is still wanted, each game with its own likes and dislikes among the actions."""
         end = min(self._end, self.budget.spent + _SEARCH_WORK)
         tables: dict[Trial, _Table] = {}
-        for number, trial in enumerate(islice(cycle(self.trials), _MOST_SEARCH_GAMES)):
+        for number, trial in enumerate(islice(cycle(self.trials), _MAX_SEARCH_GAMES)):
             if self.budget.spent >= end or self.errors or not wanted():
                 return
             self.budget.allow(min(end - self.budget.spent, _SEARCH_WORK // 4))
@@ -86,20 +85,20 @@ class Playouts:
             before = self.budget.spent
             if self.games is None and number and before - began > usual_work:
                 return
-            if before >= self._end or len(self.errors) >= _MOST_ERRORS or self._wasted > _MOST_WORK_ON_FAILURES:
+            if before >= self._end or len(self.errors) >= _MAX_ERRORS or self._wasted > _MAX_WORK_ON_FAILURES:
                 self.skipped = True
                 return
             # Once games have proved too long to finish, the others are only begun.
             too_long = self.endings["cut"] or self.endings["endless"] >= len(self.builds.counts)
             brief = too_long and (self.games is None or not self.endings["over"])
-            work = min(usual_work if brief else MOST_WORK_IN_A_GAME, self._end - before)
+            work = min(usual_work if brief else MAX_WORK_IN_A_GAME, self._end - before)
             self.budget.allow(work)
             table = table or _Table(self, trial, self.builds[trial].machine)
             ending = table.play(str(number))
             self.endings[ending] += 1
             self._wasted += self.budget.spent - before if ending == "failed" else 0
             if ending in ("endless", "cut"):
-                if ending == "endless" or (work == MOST_WORK_IN_A_GAME and not self.endings["over"]):
+                if ending == "endless" or (work == MAX_WORK_IN_A_GAME and not self.endings["over"]):
                     self.warnings.add(table.unfinished(ending), trial)
                 return
 
@@ -129,7 +128,7 @@ class _Table:
             return self._play({} if whimsical else None)
         except Exhausted:
             return "cut"
-        except Fault as fault:
+        except EvalError as fault:
             self._report(fault.problem)
             return "failed"
 
@@ -148,7 +147,7 @@ class _Table:
             if position.at_chance:
                 steps.append(("chance", machine.roll(position, seed, len(steps), in_a_row)))
                 in_a_row += 1
-            elif self.decisions == MOST_DECISIONS:
+            elif self.decisions == MAX_DECISIONS:
                 return "endless"
             else:
                 self._look_at(position)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from rulewright.analysis import Analysis, Layer, blocks
-from rulewright.check.doubts import Doubt, warning
 from rulewright.check.trail import Mark, mark
 from rulewright.check.vocabulary import code_of
+from rulewright.check.warnings import Lint, warning
 from rulewright.diagnostics import Span
 from rulewright.graph import flow
 from rulewright.graph.expressions import Apply, Constant, Expression, Read
@@ -51,7 +51,7 @@ def switches(analysis: Analysis) -> Iterator[Mark]:
                 yield from (mark(action.span, "switch") for action in node.actions if any(map(turns_off, action.head)))
 
 
-def unreached(layer: Layer, marks: set[Mark]) -> Iterator[Doubt]:
+def unreached(layer: Layer, marks: set[Mark]) -> Iterator[Lint]:
     """Only the outermost: within what was not reached, nothing is reported."""
     for declaration in layer.declarations:
         for statement in blocks.statements(code_of(declaration)):
@@ -65,14 +65,14 @@ def unreached(layer: Layer, marks: set[Mark]) -> Iterator[Doubt]:
                     yield from _actions(statement, marks)
 
 
-def _actions(ask: tree.Ask, marks: set[Mark]) -> Iterator[Doubt]:
+def _actions(ask: tree.Ask, marks: set[Mark]) -> Iterator[Lint]:
     for name in (action.name for action in ask.actions):
         if marks.isdisjoint([legal := mark(name.span, "legal"), mark(name.span, "switch")]):
             message = f"`{name.name}` is never legal in any scenario or random game"
-            yield Doubt(warning("never-legal", message, name.span, _ADVICE), legal)
+            yield Lint(warning("never-legal", message, name.span, _ADVICE), legal)
 
 
-def _branches(statement: tree.If, marks: set[Mark]) -> Iterator[Doubt]:
+def _branches(statement: tree.If, marks: set[Mark]) -> Iterator[Lint]:
     conditions = [arm.condition.span for arm in statement.arms]
     if mark(conditions[0], "ran") not in marks:
         return
@@ -80,10 +80,10 @@ def _branches(statement: tree.If, marks: set[Mark]) -> Iterator[Doubt]:
         switch = mark(condition, "switch") in marks
         if not switch and mark(condition, "true") not in marks:
             message = f"`{condition.brief}` never holds in any scenario or random game"
-            yield Doubt(warning("never-reached", message, condition, _ADVICE), mark(condition, "true"))
+            yield Lint(warning("never-reached", message, condition, _ADVICE), mark(condition, "true"))
         if mark(condition, "false") not in marks:
             if not switch and (statement.otherwise or condition is not conditions[-1]):
                 rest = "`else`" if condition is conditions[-1] else "`elif`"
                 message = f"`{condition.brief}` holds in every scenario and random game, so its {rest} is never reached"
-                yield Doubt(warning("never-reached", message, condition, _ADVICE), mark(condition, "false"))
+                yield Lint(warning("never-reached", message, condition, _ADVICE), mark(condition, "false"))
             return

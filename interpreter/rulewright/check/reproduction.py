@@ -18,7 +18,7 @@ from rulewright.diagnostics import Label, Problem, Source
 from rulewright.syntax import tree
 
 _SHRINKING_WORK = 12_000_000
-_MOST_CHANCE_STEPS = 1_000  # At the end of a scenario, which settles any that are left out.
+_MAX_CHANCE_STEPS = 1_000  # At the end of a scenario, which settles any that are left out.
 
 
 def reproduced(
@@ -35,7 +35,7 @@ def reproduced(
         machine.charge()
     builds.budget.allow(_SHRINKING_WORK)
     last_move = max((at for at, (kind, _) in enumerate(steps) if kind == "move"), default=-1)
-    if len(steps) - last_move > _MOST_CHANCE_STEPS and problem.code == "endless-loop":
+    if len(steps) - last_move > _MAX_CHANCE_STEPS and problem.code == "endless-loop":
         steps = steps[: last_move + 1]
     else:
         shrinker = Shrinker(machine, problem, steps, partial(inspect, machine) if inspecting else lambda _: None)

@@ -6,15 +6,14 @@ from attrs import Factory, define, evolve
 
 from rulewright.analysis import Query, Reference
 from rulewright.analysis.constants import constant
-from rulewright.analysis.mistakes import Mistake
+from rulewright.analysis.errors import CompileError
 from rulewright.check.builds import Build, Builds, Trial
 from rulewright.check.expectations import Expectations
 from rulewright.check.inspection import inspect
 from rulewright.check.vocabulary import Vocabulary
 from rulewright.diagnostics import Label, Problem, RulesError, Span, counted
-from rulewright.engine import Position, refusals
-from rulewright.evaluate import Fault
 from rulewright.graph.flow import Routine
+from rulewright.interpreter import EvalError, Position, refusals
 from rulewright.syntax import tree
 
 _WORK_FOR_A_LETTER = 150  # Of a step, to compile it.
@@ -47,7 +46,7 @@ class Scenarios:
         script = Script(scenario, problems=_misshapen(scenario))
         try:
             build = self.builds[self._trial(scenario)]
-        except Mistake as failure:
+        except CompileError as failure:
             script.problems += failure.problems
             return script
         script.problems += build.analysis.problems
@@ -80,7 +79,7 @@ class Scenarios:
                     inspect(runner.machine, runner.position)
             except _Failed as failure:
                 return evolve(failure.problem, message=f"{title}: {failure.problem.message}")
-            except Fault as fault:
+            except EvalError as fault:
                 problem = fault.problem
                 if is_within(problem, script.scenario):
                     return evolve(problem, message=f"{title}: {problem.message}")
@@ -93,7 +92,7 @@ class Scenarios:
         for setting in scenario.settings:
             if (first := seen.setdefault(setting.target, setting.span)) != setting.span:
                 message = f"`{setting.target.span.brief}` is set twice"
-                raise Mistake(Problem("duplicate", message, setting.span, related=(Label(first, "first here"),)))
+                raise CompileError(Problem("duplicate", message, setting.span, related=(Label(first, "first here"),)))
             match setting.target:
                 case tree.Name("players"):
                     trial = evolve(trial, players=self._players(setting.value))
@@ -112,7 +111,7 @@ class Scenarios:
             self.builds.budget.spent += meter.allowance - meter.work
         if players not in counts:
             allowed = f"{counts[0]} to " * (len(counts) > 1) + counted(counts[-1], "player")
-            raise Mistake(Problem("bad-scenario", f"the game is for {allowed}, not {players}", value.span))
+            raise CompileError(Problem("bad-scenario", f"the game is for {allowed}, not {players}", value.span))
         return players
 
     def _compiled(self, step: tree.Step, build: Build) -> Routine | Query | None:

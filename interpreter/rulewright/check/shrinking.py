@@ -6,8 +6,7 @@ from contextlib import suppress
 from rulewright.check.budget import Exhausted, MeteredMachine
 from rulewright.check.findings import key
 from rulewright.diagnostics import Problem
-from rulewright.engine import Position
-from rulewright.evaluate import Fault
+from rulewright.interpreter import EvalError, Position
 
 Step = tuple[str, str]
 """Either "move" or "chance", and the text."""
@@ -78,7 +77,7 @@ class Shrinker:
                         played.append((kind, text))
                         position = self.machine.play(position, text)
                 self._inspect(position)
-        except Fault as fault:
+        except EvalError as fault:
             if key(fault.problem) == key(self.problem) and len(played) < len(self.steps):
                 self.problem, self.steps = fault.problem, played
                 return True

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from rulewright.analysis import Unreadable
-from rulewright.api import files
-from rulewright.api.files import rules_files
 from rulewright.diagnostics import RulesError, Source, wrong_call
+from rulewright.session import files
+from rulewright.session.files import rules_files
 
-_MOST_NEIGHBOURS = 2_000
+_MAX_NEIGHBOURS = 2_000
 
 
 def expand(name: str) -> list[Path | str]:
@@ -37,7 +37,7 @@ def possible_includers(part: Source) -> Iterator[Source]:
     path = Path(part.name).absolute()
     folders = [folder for at, folder in enumerate(path.parents) if at < 2 or folder.is_relative_to(Path.cwd())]
     nearby = dict.fromkeys(each for folder in folders for each in rules_files(folder, depth=1))
-    for candidate in list(nearby)[:_MOST_NEIGHBOURS]:
+    for candidate in list(nearby)[:_MAX_NEIGHBOURS]:
         try:
             source = files.read_file(candidate)
         except (Unreadable, RulesError):

@@ -4,9 +4,9 @@ from collections import defaultdict
 from typing import Literal, cast
 
 from rulewright.diagnostics import Span
-from rulewright.engine import Position
-from rulewright.engine.position import Move
 from rulewright.graph import flow
+from rulewright.interpreter import Position
+from rulewright.interpreter.position import Move
 
 Fact = Literal["used", "ran", "entered", "true", "false", "legal", "played", "switch"]
 """A `switch` is a condition or an action that a constant decides."""

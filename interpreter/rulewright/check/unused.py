@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from rulewright.analysis import Layer, Reference, blocks
-from rulewright.check.doubts import Doubt, warning
 from rulewright.check.trail import Mark, mark
 from rulewright.check.vocabulary import code_of
+from rulewright.check.warnings import Lint, warning
 from rulewright.graph.types import MemberType
 from rulewright.syntax import tree
 
@@ -19,7 +19,7 @@ def uses(references: Iterable[Reference]) -> Iterator[Mark]:
                 yield mark(reference.type.kind.span, "used")
 
 
-def unused(layer: Layer) -> Iterator[Doubt]:
+def unused(layer: Layer) -> Iterator[Lint]:
     """Parameters and columns are left alone: they are often there for variants, or for people."""
     for declaration in layer.declarations:
         match declaration:
@@ -39,6 +39,6 @@ def unused(layer: Layer) -> Iterator[Doubt]:
                 yield _unused("local", statement.name)
 
 
-def _unused(noun: str, name: tree.Name) -> Doubt:
+def _unused(noun: str, name: tree.Name) -> Lint:
     problem = warning("unused", f"the {noun} `{name.name}` is never used", name.span, "use it, or delete it")
-    return Doubt(problem, unless=mark(name.span, "used"))
+    return Lint(problem, unless=mark(name.span, "used"))

@@ -6,15 +6,14 @@ import jsonschema
 
 from rulewright.check.budget import MeteredMachine
 from rulewright.diagnostics import Problem
-from rulewright.engine import Position
-from rulewright.evaluate import Fault, State
 from rulewright.graph.expressions import Field
 from rulewright.graph.schemas import json_key, state_schema
 from rulewright.graph.types import CollectionType, MemberType, Shape, Value, required
 from rulewright.graph.values import Json, axis_keys, show, to_json
+from rulewright.interpreter import EvalError, Position, State
 
 _WORK_FOR_A_VALUE = 1_000
-_MOST_REMEMBERED = 100_000
+_MAX_REMEMBERED = 100_000
 
 
 class StateValidator:
@@ -31,7 +30,7 @@ class StateValidator:
         self._last: State = None
 
     def check(self, position: Position) -> None:
-        """Raises `Fault`."""
+        """Raises `EvalError`."""
         get, last = self.machine.evaluator.layout.get, self._last
         for field in self.machine.graph.fields:
             now = get(position.state, field)
@@ -49,7 +48,7 @@ class StateValidator:
 
     def _value(self, field: Field, keys: tuple[int, ...], value: Value) -> None:
         valid, type = self._valid[field], field.type
-        if len(valid) > _MOST_REMEMBERED:
+        if len(valid) > _MAX_REMEMBERED:
             valid.clear()
         if not isinstance(type, CollectionType):
             # To Python, true is 1.
@@ -77,7 +76,9 @@ class StateValidator:
             document = {name: document}
         if error := next(self._validator.iter_errors(document), None):
             message = f"`{'.'.join(path)}` does not fit the state's schema: {error.message[:200]}"
-            raise Fault(Problem("bad-state", message, field.span, "this is a fault in rulewright; please report it"))
+            raise EvalError(
+                Problem("bad-state", message, field.span, "this is a fault in rulewright; please report it")
+            )
 
     def _enum(self, _: object, choices: list[Json], instance: Json, schema: Json) -> Iterator[Exception]:
         """jsonschema's own goes through every member of a kind."""

@@ -7,15 +7,15 @@ from attrs import evolve, frozen
 
 from rulewright import syntax
 from rulewright.analysis import Role, read_rules
-from rulewright.api import files
 from rulewright.check import targets
+from rulewright.check.checker import TESTS_SUFFIX, Outcome, Request, Result, examine, problems_of
 from rulewright.check.coverage import Lines
-from rulewright.check.doubts import warning
-from rulewright.check.examination import TESTS_SUFFIX, Outcome, Request, Result, examine, problems_of
+from rulewright.check.warnings import warning
 from rulewright.diagnostics import Problem, RulesError, SettingsError, Source, Span
+from rulewright.session import files
 from rulewright.syntax import tree
 
-_MOST_SEARCHES = 50  # Outside the folders that were named, for what includes a file found in them.
+_MAX_SEARCHES = 50  # Outside the folders that were named, for what includes a file found in them.
 
 
 @frozen
@@ -94,7 +94,7 @@ class _Run:
         searches = 0
         for name, (target, problems) in self._parts.items():
             source = targets.open_target(target)
-            if isinstance(target, str) or (name not in self._included and searches < _MOST_SEARCHES):
+            if isinstance(target, str) or (name not in self._included and searches < _MAX_SEARCHES):
                 searches += 1
                 for other in targets.possible_includers(source):
                     if other.name not in self.checked and other.name not in self._parts and _includes(other, name):

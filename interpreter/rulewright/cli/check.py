@@ -5,13 +5,13 @@ import re
 
 import click
 
-from rulewright.api.files import open_game
-from rulewright.api.recipe import parse_setting
-from rulewright.check.examination import Request
+from rulewright.check.checker import Request
 from rulewright.check.formats import FORMATS
 from rulewright.check.verdict import Verdict, check_paths
 from rulewright.cli.common import Setup, seed_option, setup_options
 from rulewright.diagnostics import RulesError
+from rulewright.session.files import open_game
+from rulewright.session.recipe import parse_setting
 
 _HEADING = re.compile(r"^(error|warning)\[[a-z-]+\]", re.MULTILINE)
 

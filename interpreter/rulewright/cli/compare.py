@@ -14,7 +14,7 @@ from rulewright.cli.experiment import Choices, Subject
 from rulewright.lab.reports.comparison import comparison_page
 from rulewright.lab.reports.data import comparison_data
 
-_MOST_VERSIONS = 32
+_MAX_VERSIONS = 32
 
 
 @click.command()
@@ -43,8 +43,8 @@ def _subjects(names: Sequence[str], setup: Setup) -> list[Subject]:
     if not all(map(all, values.values())):
         raise click.BadParameter("a list of values has an empty one", param_hint="--set")
     count = len(names) * math.prod(map(len, values.values()))
-    if count > _MOST_VERSIONS:
-        raise click.UsageError(f"that makes {count:,} versions, and at most {_MOST_VERSIONS} can be compared")
+    if count > _MAX_VERSIONS:
+        raise click.UsageError(f"that makes {count:,} versions, and at most {_MAX_VERSIONS} can be compared")
     setups = [
         evolve(setup, settings=dict(zip(values, each, strict=True))) for each in itertools.product(*values.values())
     ]

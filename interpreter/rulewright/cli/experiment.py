@@ -18,27 +18,27 @@ from attrs import evolve, frozen
 
 from rulewright import Game
 from rulewright.bots import contests
-from rulewright.bots.catalogue import BotName, bot_named
-from rulewright.bots.simulator import STEP_LIMIT, Engine
+from rulewright.bots.registry import BotName, bot_named
 from rulewright.cli import INTERRUPTED
 from rulewright.cli.common import Command, Setup, print_json, require_extra, seed_option, split_list
 from rulewright.cli.experiment_output import check_target, csv_writer, notify, progress_on_stderr
 from rulewright.diagnostics import counted, printable, wrong_call
 from rulewright.graph.values import Json
 from rulewright.lab import budget, spreadsheet
-from rulewright.lab.crews import local_crew
-from rulewright.lab.plan import MOST_GAMES, Plan, Version
+from rulewright.lab.executors import local_executor
+from rulewright.lab.plan import MAX_GAMES, Plan, Version
 from rulewright.lab.reports.page import Page
 from rulewright.lab.reports.study import Study, players_of
 from rulewright.lab.running import Run, run
 from rulewright.lab.statistics import Results
 from rulewright.lab.tally import Tally
 from rulewright.lab.thresholds import check_threshold, read_threshold
+from rulewright.runtime.simulator import STEP_LIMIT, Engine
 
 AUTO = "auto"
 MINUTE = 90
 """Of one nominal core: with loading and compiling, about a minute on two."""
-_MOST_JOBS = 1024
+_MAX_JOBS = 1024
 
 
 class _Count(click.ParamType):  # type: ignore[type-arg]  # Older releases of click take no argument.
@@ -53,7 +53,7 @@ class _Count(click.ParamType):  # type: ignore[type-arg]  # Older releases of cl
         return self._range.convert(value, param, ctx)
 
 
-GAME_NUMBER = _Count(1, MOST_GAMES)
+GAME_NUMBER = _Count(1, MAX_GAMES)
 
 
 @frozen
@@ -106,11 +106,11 @@ def experiment_options(default_bots: str) -> Callable[[Command], Command]:
         ),
         click.option(
             "--sample",
-            type=_Count(0, MOST_GAMES),
+            type=_Count(0, MAX_GAMES),
             metavar="N",
             help="Takes half-time, points and moves from the first N games; by default all, or up to 2,000 at random.",
         ),
-        click.option("--jobs", type=_Count(1, _MOST_JOBS), metavar="N", help="Processes; by default, one a core."),
+        click.option("--jobs", type=_Count(1, _MAX_JOBS), metavar="N", help="Processes; by default, one a core."),
         click.option("--cluster", metavar="ADDRESS", help="Plays on the workers of a Dask scheduler."),
         click.option("--fail-if", multiple=True, metavar="CONDITION", help="Exits with 1 if surely so: 'seat > 55%'."),
         click.option("--json", "as_json", is_flag=True, help="Prints the report as JSON."),
@@ -218,21 +218,21 @@ def conduct(
 
 def _play(plans: Sequence[Plan], choices: Choices) -> Run:
     if choices.cluster:
-        from rulewright.lab.cluster import cluster_crew
+        from rulewright.lab.cluster import cluster_executor
 
-        hired = cluster_crew(choices.cluster, plans, notify)
+        hired = cluster_executor(choices.cluster, plans, notify)
     else:
-        hired = local_crew(plans, choices.jobs or _cores())
+        hired = local_executor(plans, choices.jobs or _cores())
     each = f" of each of {len(plans)} versions" * (len(plans) > 1)
     task = f"Playing {counted(plans[0].games, 'game')}{each} with {players_of(plans[0])}."
     stdout = sys.stdout
     with (
         redirect_stdout(sys.stderr),  # What a user's bot prints is no part of the report.
-        hired as crew,
+        hired as executor,
         csv_writer(choices.csv, spreadsheet.header(plans[0].columns), stdout) as write_rows,
         progress_on_stderr(task, sum(plan.games for plan in plans), plain=choices.csv == "-") as progress,
     ):
-        return run(plans, crew, progress, write_rows)
+        return run(plans, executor, progress, write_rows)
 
 
 def _cores() -> int:

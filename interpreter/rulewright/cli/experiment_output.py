@@ -11,8 +11,8 @@ from typing import TextIO
 
 import click
 
-from rulewright.api.files import SUFFIX
 from rulewright.diagnostics import printable, wrong_call
+from rulewright.session.files import SUFFIX
 
 _SECONDS_BETWEEN_LINES = 10
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import click
 
 from rulewright import storage
-from rulewright.api.files import rules_files
 from rulewright.diagnostics import RulesError, printable
-from rulewright.syntax import MOST_BYTES, decode, format_source
+from rulewright.session.files import rules_files
+from rulewright.syntax import MAX_BYTES, decode, format_source
 
 
 @click.command("fmt")
@@ -58,14 +58,14 @@ def _is_rules(path: Path) -> bool:
 def _format_file(path: Path, *, write: bool) -> bool:
     """Tells whether the file differs from its layout. Windows line ends stay, as Git may have put them there."""
     with path.open("rb") as file:
-        data = file.read(MOST_BYTES + 1)
+        data = file.read(MAX_BYTES + 1)
     text = format_source(decode(data, str(path)))
     if data.count(b"\r\n") * 2 > data.count(b"\n"):
         text = text.replace("\n", "\r\n")
     tidy = text.encode()
     if write and tidy != data:
-        if len(tidy) > MOST_BYTES:
-            raise OSError(f"it would grow past {MOST_BYTES:,} bytes")
+        if len(tidy) > MAX_BYTES:
+            raise OSError(f"it would grow past {MAX_BYTES:,} bytes")
         if not os.access(path, os.W_OK):
             raise PermissionError("it is read-only")
         storage.replace_file(path.resolve(), tidy)

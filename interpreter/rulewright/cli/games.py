@@ -3,8 +3,8 @@
 import click
 
 from rulewright import syntax
-from rulewright.api import files
 from rulewright.diagnostics import player_counts
+from rulewright.session import files
 
 
 @click.command()

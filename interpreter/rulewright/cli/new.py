@@ -7,10 +7,10 @@ from pathlib import Path
 import click
 
 from rulewright import Game, load, resources
-from rulewright.api.files import SUFFIX
 from rulewright.diagnostics import printable
-from rulewright.publish.english import title
 from rulewright.publish.starters import starter_game, starter_variant
+from rulewright.render.english import title
+from rulewright.session.files import SUFFIX
 
 
 @click.command()

@@ -5,8 +5,6 @@ from typing import Literal
 
 import click
 
-from rulewright.api import saves
-from rulewright.api.recipe import Recipe, read_recipe
 from rulewright.bots.lineup import HUMAN, OPPONENT, checked_seats, saved_seats
 from rulewright.cli.common import Setup, seed_option, setup_options, split_list
 from rulewright.diagnostics import Error
@@ -14,6 +12,8 @@ from rulewright.repl import autosaves
 from rulewright.repl.loop import Loop
 from rulewright.repl.sitting import Origin, Sitting
 from rulewright.repl.terminal import Terminal
+from rulewright.session import saves
+from rulewright.session.recipe import Recipe, read_recipe
 
 
 @click.command()

@@ -5,11 +5,11 @@ from pathlib import Path
 import click
 from rich.text import Text
 
-from rulewright import present
-from rulewright.api import saves
+from rulewright import render
 from rulewright.bots.lineup import HUMAN, saved_seats
 from rulewright.repl import screen
 from rulewright.repl.terminal import Terminal
+from rulewright.session import saves
 
 
 @click.command()
@@ -24,12 +24,12 @@ def command(save: Path, view: str | None, last: int | None) -> None:
     match = opened.match
     if last is not None:
         del match.history[last + 1 :]
-    scene, width = present.scene(match, view), terminal.width
+    scene, width = render.scene(match, view), terminal.width
     seats = [
         "" if seat == HUMAN else seat
         for seat in saved_seats(opened.notes, opened.match.game.players) or [HUMAN] * match.game.players
     ]
     players = [player.token for player in scene.players]
-    terminal.show([*screen.news(present.happenings(match, view), players, width, whole=True), Text()])
+    terminal.show([*screen.news(render.event_log(match, view), players, width, whole=True), Text()])
     terminal.show(screen.position(scene, seats, width))
     terminal.show(screen.result(scene, seats, width) if match.over else [Text(f"{match.asked} is to move.")])

@@ -7,15 +7,15 @@ from pathlib import Path
 import click
 
 from rulewright import storage
-from rulewright.api import files
 from rulewright.bots.lineup import HUMAN, checked_seats
 from rulewright.cli.common import Setup, require_extra, seed_option, setup_options, split_list
 from rulewright.diagnostics import printable
+from rulewright.session import files
 from rulewright.web.revisions import Revisions
 from rulewright.web.store import Links, Store
-from rulewright.web.table import HOST, ONLOOKER, Table, seats_in
+from rulewright.web.table import HOST, ONLOOKER, HostedTable, seats_in
 
-_USUAL_PORT = 8642
+_DEFAULT_PORT = 8642
 _ORIGIN = re.compile(r"(https?)://([a-z0-9.-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?/?")
 
 
@@ -61,7 +61,7 @@ def command(
         seats = seats_in(opened) if opened else [HUMAN] * match.game.players
         if bots is not None:
             seats = checked_seats(split_list(bots), match.game.players)
-        with listen(host, port, links.port or _USUAL_PORT) as listener:
+        with listen(host, port, links.port or _DEFAULT_PORT) as listener:
             if new:
                 links = Links()
                 if aside := store.put_aside():
@@ -69,7 +69,7 @@ def command(
             before, links.port = links.port, listener.getsockname()[1]
             if port is None and before not in (None, links.port):
                 _warn(f"warning: port {before} is taken, so the links now lead to port {links.port}")
-            table = Table(store, links, match, seats, _warn)
+            table = HostedTable(store, links, match, seats, _warn)
             site, start = site_of(listener, host, url)
             _greet(table, start, resumed=opened is not None)
             if not site.private and not start.startswith("https:"):
@@ -80,7 +80,7 @@ def command(
         _warn("The game is kept. The same command goes on with it.")
 
 
-def _greet(table: Table, start: str, resumed: bool) -> None:
+def _greet(table: HostedTable, start: str, resumed: bool) -> None:
     game = table.match.game
     state = "goes on where it stood; --new starts again" if resumed else "is ready"
     _warn(f"{game.title} for {game.players} {state}. Ctrl-C stops the server.")

@@ -17,6 +17,7 @@ from rulewright.diagnostics.problems import (
     display_width,
     player_counts,
     printable,
+    series,
 )
 from rulewright.diagnostics.spans import Source, Span
 
@@ -36,5 +37,6 @@ __all__ = [
     "display_width",
     "player_counts",
     "printable",
+    "series",
     "wrong_call",
 ]

@@ -14,7 +14,7 @@ from rulewright.diagnostics.spans import Span
 # Control characters drive terminals, direction marks disguise text, and lone surrogates cannot be encoded.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _EXCERPT_WIDTH = 160
-_MOST_CANDIDATES = 6_000
+_MAX_CANDIDATES = 6_000
 
 
 def printable(text: str) -> str:
@@ -26,12 +26,20 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
+def series(items: Iterable[str], joint: str = "and", most: int | None = None) -> str:
+    """A list in prose, such as `a, b and c`; with `most`, a long one is `a, b and 5 more`."""
+    *others, last = every = list(items) or ["nothing"]
+    if most and len(every) > most + 1:
+        others, last = every[:most], f"{len(every) - most:,} more"
+    return f"{', '.join(others)} {joint} {last}" if others else last
+
+
 def player_counts(fewest: int, most: int) -> str:
     return f"{fewest} to {most} players" if fewest < most else counted(most, "player")
 
 
 def did_you_mean(name: str, candidates: Iterable[str]) -> str | None:
-    by_folded = {candidate.casefold(): candidate for candidate in islice(candidates, _MOST_CANDIDATES)}
+    by_folded = {candidate.casefold(): candidate for candidate in islice(candidates, _MAX_CANDIDATES)}
     close = get_close_matches(name.casefold()[:100], by_folded, n=1, cutoff=0.65)
     return f"did you mean `{by_folded[close[0]]}`?" if close and by_folded[close[0]] != name else None
 

@@ -12,11 +12,11 @@ from rulewright.graph.types import Type
 
 Role = Literal["rule", "effect", "phase"]
 
-MOST_PASSES = 1_000_000
+MAX_PASSES = 1_000_000
 """Passes of loops (a `Pass`, or an `Advance` into its body) allowed between two steps of a game."""
-MOST_MOVES = 200_000
+MAX_MOVES = 200_000
 """Legal moves at a decision, or outcomes of a chance step."""
-MOST_ITEMS = 1_000_000
+MAX_ITEMS = 1_000_000
 """Items in a collection that an expression makes."""
 
 

@@ -18,7 +18,7 @@ Value = Any
 
 LOWEST = -(2**31)
 HIGHEST = 2**31 - 1
-MOST_MEMBERS = 65_536
+MAX_MEMBERS = 65_536
 
 
 @frozen
@@ -122,7 +122,7 @@ class CollectionType:
     """A set or bag holds members or numbers. A list holds any single values or, coming from `picks`, sets or bags.
 
     Whatever outlasts a step has a fixed size: in a field, or in a variable of a phase or effect, a list has a
-    `capacity`, and so has a set or bag whose item type has more than `MOST_MEMBERS` values.
+    `capacity`, and so has a set or bag whose item type has more than `MAX_MEMBERS` values.
     """
 
     shape: Shape
@@ -146,7 +146,7 @@ def values_of(type: Type) -> range | tuple[Value, ...] | None:
     match type:
         case BoolType():
             return (False, True)
-        case IntType(low, high) if high - low < MOST_MEMBERS:
+        case IntType(low, high) if high - low < MAX_MEMBERS:
             return range(low, high + 1)
         case MemberType(kind):
             return range(1, len(kind.members) + 1)

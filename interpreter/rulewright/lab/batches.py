@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from rulewright.bots import BotError
-from rulewright.bots.simulator import STEP_LIMIT, Code, Games, Record, Simulator, Status
 from rulewright.diagnostics import PlayError
 from rulewright.lab.plan import Plan
 from rulewright.lab.spreadsheet import rows_of
 from rulewright.lab.tally import Tally, tally_games, tally_reviews
+from rulewright.runtime.simulator import STEP_LIMIT, Code, Games, Record, Simulator, Status
 
 _RANDOM_RESULTS_AT_ONCE = 600_000  # In numbers: enough to hide Python's part, yet only a few megabytes.
 _BOT_GAMES_AT_ONCE = 200

@@ -16,25 +16,25 @@ from typing import NamedTuple
 
 from rulewright.bots import contests
 from rulewright.bots.builtin import default_iterations, iteration_seconds
-from rulewright.bots.catalogue import BotName
-from rulewright.bots.simulator import CHANCE, STEP_LIMIT, Games, Simulator, State, Status
-from rulewright.bots.traits import hides_steps
+from rulewright.bots.registry import BotName
 from rulewright.diagnostics import PlayError
+from rulewright.graph.traits import hides_steps
+from rulewright.runtime.simulator import CHANCE, STEP_LIMIT, Games, Simulator, State, Status
 
 RANDOM, GREEDY = BotName("random"), BotName("greedy")
 
 _GAMES = (20, 50, 100, 200, 300, 500, 750, 1_000, 1_500, 2_000, 3_000, 5_000, 10_000)
 _ENOUGH_GAMES = 1_000
 """A stronger bot is no use if it leaves too few games to tell anything."""
-_FEWEST_GREEDY_GAMES = 200
+_MIN_GREEDY_GAMES = 200
 """Random play is so unlike real play that a few games by `greedy` are worth more."""
 _ITERATIONS = (1_000, 500, 200, 100, 50)
 _ITERATIONS_A_MOVE = 3
 """With fewer for each legal move, searching is no better than `greedy`."""
 
 _TRIAL_DECISIONS = 2_000
-_MOST_TRIAL_MOVES = 100_000
-_MOST_DRAWS = 100_000
+_MAX_TRIAL_MOVES = 100_000
+_MAX_DRAWS = 100_000
 _INTERPRETED_DECISION = 150e-6
 _TRIAL_GAMES = 16
 _INTERPRETED_TRIAL_STEPS = 200
@@ -81,7 +81,7 @@ class Cost:
         self._simulator, self._limit = simulator, limit or contests.DECISION_LIMIT
         self._trial_limit = min(self._limit, _TRIAL_DECISIONS)
         self._native, self._hidden = simulator.engine == "native", hides_steps(simulator.graph)
-        self._most_draws = _MOST_DRAWS // (1 if self._native else 30)
+        self._most_draws = _MAX_DRAWS // (1 if self._native else 30)
         trials = list(self._random_trials(limit or STEP_LIMIT))
         decisions = max(1, sum(int(each.decisions[0]) for each in trials))
         effort = sum(each.effort for each in trials) / decisions
@@ -114,7 +114,7 @@ class Cost:
     def _shape(self) -> _Shape:
         """Games that bots try to win may be much shorter than random ones, so `greedy` plays where it is cheap."""
         shape = self._trial(RANDOM, 4 if self._native and self._hidden else 1)
-        cheap = self._native and not self._hidden and shape.moves < _MOST_TRIAL_MOVES
+        cheap = self._native and not self._hidden and shape.moves < _MAX_TRIAL_MOVES
         return self._trial(GREEDY, 4) if cheap else shape
 
     def _trial(self, bot: BotName, games: int) -> _Shape:
@@ -183,7 +183,7 @@ def strongest_bot(costs: Sequence[Cost], games: int | None, seconds: float) -> B
         return RANDOM
     fewest = _ITERATIONS_A_MOVE * max(cost.breadth for cost in costs)
     ladder = [(BotName("mcts", iterations), _ENOUGH_GAMES) for iterations in _ITERATIONS if iterations >= fewest]
-    for bot, enough in (*ladder, (GREEDY, _FEWEST_GREEDY_GAMES)):
+    for bot, enough in (*ladder, (GREEDY, _MIN_GREEDY_GAMES)):
         if (games or enough) * sum(cost.seconds([bot]) for cost in costs) <= seconds:
             return bot
     return RANDOM

@@ -16,7 +16,7 @@ import distributed
 from rulewright.diagnostics import Error, printable
 from rulewright.lab import RunError
 from rulewright.lab.batches import Batch, Played, play_batch
-from rulewright.lab.crews import Crew
+from rulewright.lab.executors import Executor
 from rulewright.lab.plan import Plan
 
 _CONNECT_SECONDS = 5
@@ -72,7 +72,7 @@ class _Cluster:
         return workers
 
     @property
-    def hands(self) -> int:
+    def capacity(self) -> int:
         """One batch at work in each thread, and one on its way."""
         return 2 * max(self._threads, 1)
 
@@ -127,6 +127,6 @@ def _connect(address: str) -> Any:
 
 
 @contextmanager
-def cluster_crew(address: str, plans: Sequence[Plan], notify: Callable[[str], None]) -> Iterator[Crew]:
+def cluster_executor(address: str, plans: Sequence[Plan], notify: Callable[[str], None]) -> Iterator[Executor]:
     with _without_logs(), _connect(address) as client:
         yield _Cluster(client, plans, notify)

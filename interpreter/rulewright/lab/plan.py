@@ -8,15 +8,15 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
-from rulewright.api.game import Game
-from rulewright.api.recipe import Recipe
 from rulewright.bots import contests
-from rulewright.bots.catalogue import BotName
 from rulewright.bots.player import generator
-from rulewright.bots.simulator import STEP_LIMIT, Engine, Record, Simulator, simulator
+from rulewright.bots.registry import BotName
 from rulewright.lab import RunError
+from rulewright.runtime.simulator import STEP_LIMIT, Engine, Record, Simulator, simulator
+from rulewright.session.game import Game
+from rulewright.session.recipe import Recipe
 
-MOST_GAMES = 10**15
+MAX_GAMES = 10**15
 
 
 @frozen(eq=False)

@@ -9,7 +9,7 @@ from attrs import define, evolve, field, frozen
 
 from rulewright.diagnostics import Error
 from rulewright.lab.batches import Batch, Played
-from rulewright.lab.crews import Crew, uninterrupted
+from rulewright.lab.executors import Executor, uninterrupted
 from rulewright.lab.plan import Plan
 from rulewright.lab.tally import Failure, Tally
 
@@ -44,9 +44,9 @@ class _Lane:
     size: int = 1
     waiting: dict[int, Played] = field(factory=dict)
 
-    def next_games(self, hands: int) -> range:
+    def next_games(self, capacity: int) -> range:
         left = self.plan.games - self.issued
-        fair = max(left // hands, int(self.size * _SHORTEST_BATCH), 1)
+        fair = max(left // capacity, int(self.size * _SHORTEST_BATCH), 1)
         first = self.issued + 1
         self.issued += min(self.size, fair, left)
         return range(first, self.issued + 1)
@@ -54,7 +54,7 @@ class _Lane:
 
 def run(
     plans: Sequence[Plan],
-    crew: Crew,
+    executor: Executor,
     progress: Callable[[int], None] = lambda games: None,
     write_rows: Callable[[str], object] = lambda rows: None,
 ) -> Run:
@@ -64,23 +64,23 @@ def run(
 
     def keep_busy() -> None:
         nonlocal out
-        hands = crew.hands
-        while out < hands and sum(len(lane.waiting) for lane in lanes) < hands * _WAITING_BATCHES_A_HAND:
+        capacity = executor.capacity
+        while out < capacity and sum(len(lane.waiting) for lane in lanes) < capacity * _WAITING_BATCHES_A_HAND:
             # The plans advance together, so that they can be compared whenever the run is stopped.
             behind = min(range(len(lanes)), key=lambda at: lanes[at].issued / lanes[at].plan.games)
-            if not (numbers := lanes[behind].next_games(hands)):
+            if not (numbers := lanes[behind].next_games(capacity)):
                 break
-            crew.submit(Batch(behind, numbers))
+            executor.submit(Batch(behind, numbers))
             out += 1
 
     try:
         keep_busy()
         while out:
-            done = crew.collect()
+            done = executor.collect()
             out -= len(done)
             for played in done:
                 lane, games = lanes[played.batch.plan], len(played.batch.numbers)
-                fitting = int(games * crew.batch_seconds / max(played.seconds, 1e-6))
+                fitting = int(games * executor.batch_seconds / max(played.seconds, 1e-6))
                 lane.size = max(1, min(fitting, max(games * _GROWTH, lane.size)))
                 lane.waiting[played.batch.numbers.start] = played
                 busy, reviewing = busy + played.seconds, reviewing + played.reviewing

@@ -1,10 +1,10 @@
 """One game of a run, as a match that can be saved."""
 
-from rulewright.api import saves
-from rulewright.api.match import Match
 from rulewright.diagnostics import PlayError
 from rulewright.lab import RunError
 from rulewright.lab.plan import Plan
+from rulewright.session import saves
+from rulewright.session.match import Match
 
 
 def match_of(plan: Plan, number: int) -> tuple[Match, str | None]:

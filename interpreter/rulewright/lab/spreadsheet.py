@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from rulewright.bots.simulator import Games, Status
 from rulewright.diagnostics import printable
 from rulewright.graph.flow import Routine
 from rulewright.graph.game import Graph
 from rulewright.graph.types import BoolType, kind_of, required
 from rulewright.lab.plan import Plan
 from rulewright.lab.tally import measure_columns
+from rulewright.runtime.simulator import Games, Status
 
 _STATUSES = [status.name.lower() for status in Status]
 _SEAT_COLUMNS = ("bot", "win_share", "place", "score")

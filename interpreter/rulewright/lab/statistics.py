@@ -16,7 +16,7 @@ from rulewright.lab.intervals import RISK, Estimate
 from rulewright.lab.plan import Plan
 from rulewright.lab.sums import Moments
 from rulewright.lab.tally import Tally, whole_win
-from rulewright.native.codes import Source, Topic
+from rulewright.native.codes import ScoreSource, Topic
 
 Group = Literal["wins", "course", "measures", "points", "actions", "members"]
 
@@ -151,9 +151,9 @@ class Results:
     def _points(self) -> Iterator[Statistic]:
         if not self.scored:
             return
-        sources: dict[int | str, Source] = dict(enumerate(self.plan.version.simulator.codebook.sources))
+        sources: dict[int | str, ScoreSource] = dict(enumerate(self.plan.version.simulator.codebook.sources))
         if self.tally["points", "start"].xx or not self.tally.games:
-            sources["start"] = Source("(start)", None)
+            sources["start"] = ScoreSource("(start)", None)
         for key, source in sources.items():
             name = source_name(source)
             phrase = "a player's starting score" if key == "start" else f"what a player scores in `{name}`"
@@ -175,7 +175,7 @@ class Results:
             yield Statistic(f"takers_win.{name}", self.tally["takers_win", at], True)
 
 
-def source_name(source: Source) -> str:
+def source_name(source: ScoreSource) -> str:
     return ".".join(filter(None, source))
 
 

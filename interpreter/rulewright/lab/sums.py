@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 Numbers = NDArray[Any]
 """Whole numbers: 64-bit ones, bools, or Python's own where those would overflow."""
 
-MOST_BINS = 256
+MAX_BINS = 256
 
 
 class Moments(NamedTuple):
@@ -81,7 +81,7 @@ class Histogram:
         lowest, highest = int(values.min()), int(values.max())
         shift = _shift(lowest, highest)
         # Most values are small enough to count as they are.
-        first = 0 if 0 <= lowest <= highest < MOST_BINS else lowest >> shift
+        first = 0 if 0 <= lowest <= highest < MAX_BINS else lowest >> shift
         bins = values >> shift if shift else values
         counts = np.bincount((bins - first if first else bins).ravel())
         return Histogram(lowest, highest, {first + at: count for at, count in enumerate(counts.tolist()) if count})
@@ -107,4 +107,4 @@ class Histogram:
 
 
 def _shift(lowest: int, highest: int) -> int:
-    return next(shift for shift in range(65) if (highest >> shift) - (lowest >> shift) < MOST_BINS)
+    return next(shift for shift in range(65) if (highest >> shift) - (lowest >> shift) < MAX_BINS)

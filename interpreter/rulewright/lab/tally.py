@@ -10,17 +10,17 @@ from typing import NamedTuple, Protocol, Self, TypeVar
 import numpy as np
 from attrs import field, frozen
 
-from rulewright.bots.simulator import Games, Review, Status
 from rulewright.graph.flow import Routine
 from rulewright.graph.game import Graph
 from rulewright.graph.types import kind_of
 from rulewright.lab.plan import Plan
 from rulewright.lab.sums import Histogram, Moments, Numbers, moments
+from rulewright.runtime.simulator import Games, Review, Status
 
-MOST_EXAMPLES = 5
+MAX_EXAMPLES = 5
 """Of unfinished games, and of those with an error, the first so many are remembered."""
 
-_MOST_SEATS_IN_A_PATTERN = 12
+_MAX_SEATS_IN_A_PATTERN = 12
 
 Key = tuple[Hashable, ...]
 _Sums = Iterator[tuple[Key, Moments]]
@@ -44,7 +44,7 @@ Addable = TypeVar("Addable", bound=_Addable)
 class Tally:
     """`sums` and `histograms` are of finished games. `reviewed` counts those of them that were replayed.
 
-    `adrift` counts the unfinished games that had too many chance steps, not too many decisions.
+    `hit_chance_limit` counts the unfinished games that had too many chance steps, not too many decisions.
     """
 
     games: int = 0
@@ -55,7 +55,7 @@ class Tally:
     first_failures: tuple[Failure, ...] = ()
     sums: Mapping[Key, Moments] = field(factory=dict)
     histograms: Mapping[str, Histogram] = field(factory=dict)
-    adrift: int = 0
+    hit_chance_limit: int = 0
 
     @property
     def finished(self) -> int:
@@ -70,11 +70,11 @@ class Tally:
             self.unfinished + later.unfinished,
             self.errors + later.errors,
             self.reviewed + later.reviewed,
-            (self.first_unfinished + later.first_unfinished)[:MOST_EXAMPLES],
-            (self.first_failures + later.first_failures)[:MOST_EXAMPLES],
+            (self.first_unfinished + later.first_unfinished)[:MAX_EXAMPLES],
+            (self.first_failures + later.first_failures)[:MAX_EXAMPLES],
             _merged(self.sums, later.sums),
             _merged(self.histograms, later.histograms),
-            self.adrift + later.adrift,
+            self.hit_chance_limit + later.hit_chance_limit,
         )
 
 
@@ -104,14 +104,14 @@ def tally_games(plan: Plan, numbers: range, games: Games, messages: Mapping[int,
     finished: slice | Numbers = slice(None)
     unfinished: list[int] = []
     failed: list[int] = []
-    adrift = 0
+    hit_chance_limit = 0
     if games.status.any():
         finished = np.flatnonzero(games.status == Status.FINISHED)
         unfinished, failed = (
             (np.flatnonzero(games.status == status) + numbers.start).tolist()
             for status in (Status.UNFINISHED, Status.ERROR)
         )
-        adrift = int(np.count_nonzero((games.status == Status.UNFINISHED) & (games.decisions < plan.limit)))
+        hit_chance_limit = int(np.count_nonzero((games.status == Status.UNFINISHED) & (games.decisions < plan.limit)))
     sums: dict[Key, Moments] = {}
     histograms: dict[str, Histogram] = {}
     if len(unfinished) + len(failed) < len(numbers):
@@ -129,9 +129,9 @@ def tally_games(plan: Plan, numbers: range, games: Games, messages: Mapping[int,
         histograms = {name: Histogram.of(values) for name, values in spreads.items()}
         for name in spreads.keys() - {"score"}:
             sums[name,] = histograms[name].exact_moments() or moments(spreads[name])[0]
-    failures = tuple(Failure(number, messages.get(number)) for number in failed[:MOST_EXAMPLES])
-    examples = tuple(unfinished[:MOST_EXAMPLES])
-    return Tally(len(numbers), len(unfinished), len(failed), 0, examples, failures, sums, histograms, adrift)
+    failures = tuple(Failure(number, messages.get(number)) for number in failed[:MAX_EXAMPLES])
+    examples = tuple(unfinished[:MAX_EXAMPLES])
+    return Tally(len(numbers), len(unfinished), len(failed), 0, examples, failures, sums, histograms, hit_chance_limit)
 
 
 def _keyed(name: Key, parts: Iterable[Hashable], sums: Iterable[Moments]) -> _Sums:
@@ -148,7 +148,7 @@ def _parts_won(won: Numbers) -> Numbers:
 
 def _wins(won: Numbers, graph: Graph) -> _Sums:
     seats, repeats = graph.players, None
-    if seats <= _MOST_SEATS_IN_A_PATTERN:
+    if seats <= _MAX_SEATS_IN_A_PATTERN:
         # There are few patterns of winners, so count those first.
         bits = (1 << np.arange(seats)).astype(np.uint16)[:, None]
         patterns = reduce(np.add, map(np.multiply, won, bits))

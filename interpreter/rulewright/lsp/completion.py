@@ -12,7 +12,6 @@ from pathlib import Path
 import attrs
 
 from rulewright import syntax
-from rulewright.api import files
 from rulewright.diagnostics import Source, Span
 from rulewright.graph.types import item_of, kind_of
 from rulewright.lsp import glossary, symbols
@@ -20,9 +19,10 @@ from rulewright.lsp.cursor import Cursor
 from rulewright.lsp.navigation import local_above
 from rulewright.lsp.symbols import Symbol
 from rulewright.lsp.workspace import Study, Workspace
+from rulewright.session import files
 from rulewright.syntax import tree
 
-MOST_SUGGESTIONS = 1_000
+MAX_SUGGESTIONS = 1_000
 
 _BLANK = "completed_here_"
 _ENDINGS = ("", ":", ": return", " = 0", f" from {_BLANK}2", " else 0", f": action {_BLANK}2")
@@ -37,8 +37,8 @@ def completions(workspace: Workspace, cursor: Cursor) -> list[Symbol]:
     for symbol in _candidates(workspace, cursor):
         found.setdefault(symbol.name, symbol)
     # Editors match what is typed in their own ways, so that is left to them unless there is too much to send.
-    kept = (each for each in found.values() if len(found) <= MOST_SUGGESTIONS or each.name.casefold().startswith(typed))
-    return list(islice((each for each in kept if not each.name.startswith(_BLANK)), MOST_SUGGESTIONS))
+    kept = (each for each in found.values() if len(found) <= MAX_SUGGESTIONS or each.name.casefold().startswith(typed))
+    return list(islice((each for each in kept if not each.name.startswith(_BLANK)), MAX_SUGGESTIONS))
 
 
 def _words(words: Iterable[str]) -> Iterator[Symbol]:

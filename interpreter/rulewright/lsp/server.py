@@ -10,7 +10,6 @@ from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
 from rulewright import syntax
-from rulewright.api import files
 from rulewright.diagnostics import Problem, RulesError, Span, printable
 from rulewright.lsp import completion, navigation
 from rulewright.lsp.cursor import Cursor, cursor_at
@@ -18,8 +17,9 @@ from rulewright.lsp.outline import outline
 from rulewright.lsp.symbols import Symbol
 from rulewright.lsp.texts import Text
 from rulewright.lsp.workspace import Workspace, is_table
-from rulewright.publish.english import paragraphs
 from rulewright.publish.markdown import escaped
+from rulewright.render.english import paragraphs
+from rulewright.session import files
 
 _PAUSE = 0.15  # Seconds without typing before a file is checked.
 _ITEM_KINDS = {
@@ -212,7 +212,7 @@ def _completion(params: types.CompletionParams) -> types.CompletionList:
         )
         for at, each in enumerate(found)
     ]
-    return types.CompletionList(len(items) == completion.MOST_SUGGESTIONS, items)
+    return types.CompletionList(len(items) == completion.MAX_SUGGESTIONS, items)
 
 
 @server.feature(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL)

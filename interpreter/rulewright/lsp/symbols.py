@@ -8,7 +8,7 @@ from attrs import frozen
 
 from rulewright.analysis import blocks
 from rulewright.analysis.conversions import widest
-from rulewright.analysis.mistakes import Mistake
+from rulewright.analysis.errors import CompileError
 from rulewright.diagnostics import Span
 from rulewright.graph.types import Kind, Type
 from rulewright.graph.values import show_briefly
@@ -104,7 +104,7 @@ def member(study: Study, kind: Kind, name: str) -> Symbol:
     program, cells = study.analysis.scope.program, []
     for label, column in program.columns(kind).items():
         if column.span:
-            with suppress(Mistake):
+            with suppress(CompileError):
                 table = program.table(column, column.span)
                 cells.append(f"\n    {label} = {show_briefly(table.values[kind.indexes[name] - 1], table.type)}")
     nowhere = Span(study.source, 0, 0)

@@ -10,10 +10,10 @@ from attrs import frozen
 from rulewright import syntax
 from rulewright.analysis import Analysis, Layer, Role, Rules, analyse, read_rules
 from rulewright.analysis.index import Index
-from rulewright.api import files
 from rulewright.check import static_problems
 from rulewright.check.targets import possible_includers
 from rulewright.diagnostics import Problem, RulesError, Source, Span
+from rulewright.session import files
 from rulewright.syntax import tree
 
 

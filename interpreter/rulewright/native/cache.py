@@ -19,7 +19,7 @@ from rulewright.graph.game import Graph
 _SIZES = struct.Struct("<QQ")
 _DIGEST_SIZE = hashlib.sha256().digest_size
 _SUFFIX = ".compiled"
-_MOST_ENTRIES = 256
+_MAX_ENTRIES = 256
 _UNREAD = {"doc", "origin", "title"}
 
 
@@ -93,5 +93,5 @@ def write(key: str, compiled: Compiled) -> None:
     with suppress(OSError):
         folder().mkdir(mode=0o700, parents=True, exist_ok=True)
         storage.replace_file(_path(key), _seal(key, body) + body, 0o600)
-        for unused in sorted(folder().glob(f"*{_SUFFIX}"), key=lambda path: path.stat().st_mtime)[:-_MOST_ENTRIES]:
+        for unused in sorted(folder().glob(f"*{_SUFFIX}"), key=lambda path: path.stat().st_mtime)[:-_MAX_ENTRIES]:
             unused.unlink()

@@ -9,12 +9,11 @@ from typing import NamedTuple
 
 from attrs import frozen
 
-from rulewright.graph import flow
+from rulewright.graph import call_graph, flow
 from rulewright.graph.expressions import Read, Variable
 from rulewright.graph.game import Graph
 from rulewright.graph.types import Kind, Type, Value, kind_named
 from rulewright.graph.values import speller
-from rulewright.native import survey
 from rulewright.native.formats import INNER_ROOM, Format, Scalar, format_of, from_plain, round_up, to_plain
 
 _REMEMBERED = 1 << 16
@@ -47,7 +46,7 @@ class Topic(NamedTuple):
     member: str | None
 
 
-class Source(NamedTuple):
+class ScoreSource(NamedTuple):
     """Where a score can change: a phase or effect, and the action within it, if any."""
 
     phase: str
@@ -57,7 +56,7 @@ class Source(NamedTuple):
 class Codebook:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
-        self.routines = [routine for routine in survey.reachable([graph.main]) if routine.role != "rule"]
+        self.routines = [routine for routine in call_graph.reachable([graph.main]) if routine.role != "rule"]
         found = list(self._steps())
         self.site_format = Scalar.compact(0, len(found))
         self._site_mask = (1 << 8 * self.site_format.size) - 1
@@ -87,11 +86,11 @@ class Codebook:
 
     @cached_property
     def _all_texts(self) -> list[str]:
-        return survey.texts_of(self.graph)
+        return call_graph.texts_of(self.graph)
 
     def texts(self, type: Type) -> Sequence[str]:
         """What it takes to make values of a type plain."""
-        return self._all_texts if survey.holds_text(type) else ()
+        return self._all_texts if call_graph.holds_text(type) else ()
 
     def code(self, site: Site, values: Sequence[Value]) -> int:
         record = self.site_format.pack(site.number)
@@ -163,16 +162,16 @@ class Codebook:
         return frozenset(topics)
 
     @cached_property
-    def scoring(self) -> dict[tuple[flow.Routine, int], Source]:
+    def scoring(self) -> dict[tuple[flow.Routine, int], ScoreSource]:
         """The assignments that can change a score."""
-        scored = survey.fields_read(self.graph.rank[0]) if self.graph.rank else set()
+        scored = call_graph.fields_read(self.graph.rank[0]) if self.graph.rank else set()
         return {
-            (routine, at): Source(routine.name, node.action)
+            (routine, at): ScoreSource(routine.name, node.action)
             for routine in self.routines
             for at, node in enumerate(routine.nodes)
             if isinstance(node, flow.Assign) and isinstance(node.place, Read) and node.place.field in scored
         }
 
     @cached_property
-    def sources(self) -> list[Source]:
+    def sources(self) -> list[ScoreSource]:
         return list(dict.fromkeys(self.scoring.values()))

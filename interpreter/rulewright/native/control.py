@@ -2,9 +2,9 @@
 
 from enum import IntEnum, auto
 
-from rulewright.graph.flow import MOST_PASSES
+from rulewright.graph.flow import MAX_PASSES
 
-FULL_FUEL = MOST_PASSES - 1
+FULL_FUEL = MAX_PASSES - 1
 
 SLICE = 20_000
 """The effort that one call may spend: some milliseconds, so that Ctrl-C answers at once."""
@@ -49,8 +49,8 @@ class Control(IntEnum):
     WANTED = auto()
     DONE = auto()
     MIDWAY = auto()  # whether the last call yielded within one
-    MOST_DECISIONS = auto()
-    MOST_CHANCES = auto()
+    MAX_DECISIONS = auto()
+    MAX_CHANCES = auto()
     DRAWS = auto()
     ERRORS = auto()
     UNFINISHED = auto()

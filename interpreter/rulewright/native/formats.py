@@ -17,8 +17,8 @@ from rulewright.graph.types import HIGHEST, LOWEST, Shape, Type, Value
 Plain = Any
 
 NO_NUMBER = LOWEST - 1
-MOST_BITS = 1024
-MOST_LANES = 64
+MAX_BITS = 1024
+MAX_LANES = 64
 COPY_BITS = 31
 
 ROOM = 65_536
@@ -174,9 +174,9 @@ def scalar_of(type: Type) -> Scalar:
 def collection_format(shape: Shape, item: Format, capacity: int) -> Format:
     if shape is Shape.LIST or not isinstance(item, Scalar):
         return RowFormat(item, capacity)
-    if shape is Shape.SET and item.span <= MOST_BITS:
+    if shape is Shape.SET and item.span <= MAX_BITS:
         return BitsFormat(item)
-    if shape is Shape.BAG and item.span <= MOST_LANES:
+    if shape is Shape.BAG and item.span <= MAX_LANES:
         return TallyFormat(item)
     return SortedFormat(shape, item, min(capacity, item.span))
 

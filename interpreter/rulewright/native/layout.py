@@ -5,12 +5,12 @@ from math import prod
 from attrs import frozen
 
 from rulewright.graph.expressions import Axis, Field
-from rulewright.graph.flow import MOST_MOVES
+from rulewright.graph.flow import MAX_MOVES
 from rulewright.graph.types import CollectionType, MemberType, Shape, Value
 from rulewright.native.codes import Codebook
 from rulewright.native.control import SLICE, Control
 from rulewright.native.formats import (
-    MOST_BITS,
+    MAX_BITS,
     NUMBER,
     BitsFormat,
     Format,
@@ -28,8 +28,8 @@ INDEX = Scalar(-2, 2**31 - 1, 4)
 OVERHANG = 512
 """The most bytes of a field that are read as one vector. As many must follow a state, as a vector may overhang it."""
 
-_MOST_PLANES = 7
-_FEWEST_IN_PLANE = 6
+_MAX_PLANES = 7
+_MIN_IN_PLANE = 6
 _OFFER_BYTES = 1 << 25
 
 
@@ -68,7 +68,7 @@ class Layout:
         self.keys = graph.guide or graph.rank
         self.measure_columns = sum(seats if measure.parameters else 1 for measure in graph.measures)
         self.row_length = 2 + 3 * seats + self.measure_columns
-        self.most_offers = min(MOST_MOVES, _OFFER_BYTES // record)
+        self.most_offers = min(MAX_MOVES, _OFFER_BYTES // record)
 
         self.work = Space(NUMBER.size * len(Control))
         self.totals = self._numbers(3 * seats)  # of playouts, as doubles: the wins, the values, the scores
@@ -91,9 +91,9 @@ class Layout:
     def _place(self, field: Field) -> FieldLayout:
         format, spans = format_of(field.type), spans_of(field.axes)
         offset = self.state.reserve(format.size * prod(spans))
-        if isinstance(format, Scalar) and format.span <= _MOST_PLANES and spans:
+        if isinstance(format, Scalar) and format.span <= _MAX_PLANES and spans:
             plane = BitsFormat(scalar_of(field.axes[-1]))
-            if _FEWEST_IN_PLANE <= spans[-1] <= MOST_BITS:
+            if _MIN_IN_PLANE <= spans[-1] <= MAX_BITS:
                 return FieldLayout(
                     offset, format, self.state.reserve(plane.size * format.span * prod(spans[:-1])), plane
                 )

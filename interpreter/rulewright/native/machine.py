@@ -19,7 +19,7 @@ from rulewright.native.layout import INDEX, OVERHANG, Layout
 Judgement = Literal["result", "guide", "measures"]
 
 _EXPORTS = ("step", "offers", "result", "guide", "measures", "begin_review", "review", "observe", "games", "playouts")
-_LARGEST_STATE = 1 << 28
+_MAX_STATE = 1 << 28
 
 
 class Observed(NamedTuple):
@@ -41,7 +41,7 @@ class Totals(NamedTuple):
 def build(layout: Layout, notify: Callable[[str], None] | None) -> cache.Compiled:
     """From the cache, if it is there."""
     graph, host = layout.codebook.graph, jit.host()
-    if layout.state.size > _LARGEST_STATE:
+    if layout.state.size > _MAX_STATE:
         raise Unavailable("this game's state is too large for native code")
     key = cache.key_of(graph, host)
     compiled = cache.read(key)
@@ -192,8 +192,8 @@ class Machine:
         control = self._reset(seed)
         self._origin.bytes[:] = origin
         control[Control.ORIGIN], control[Control.WANTED] = self._origin.address, count
-        control[Control.MOST_DECISIONS] = min(max(decisions, 0), NUMBER.high)
-        control[Control.MOST_CHANCES] = min(max(chances, 0), NUMBER.high)
+        control[Control.MAX_DECISIONS] = min(max(decisions, 0), NUMBER.high)
+        control[Control.MAX_CHANCES] = min(max(chances, 0), NUMBER.high)
         return control
 
     def games(

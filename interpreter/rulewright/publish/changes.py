@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from attrs import evolve
 
-from rulewright.publish.document import (
+from rulewright.diagnostics import series
+from rulewright.render.document import (
     EARLIER,
     Block,
     Board,
@@ -20,7 +21,7 @@ from rulewright.publish.document import (
     prose,
     texts,
 )
-from rulewright.publish.english import link, series, without_figures
+from rulewright.render.english import link, without_figures
 
 _DERIVED = "glance"
 

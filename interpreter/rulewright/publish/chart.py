@@ -8,14 +8,14 @@ from typing import Literal, NamedTuple
 
 from attrs import Factory, define
 
-from rulewright.api.game import Game
-from rulewright.publish.english import capital, one_line, plain, title, words
 from rulewright.publish.skeleton import Branch, Decision, Item, Items, Jump, Loop, Stage, own_items, skeleton
 from rulewright.publish.subject import subject_of
+from rulewright.render.english import capital, one_line, plain, title, words
+from rulewright.session.game import Game
 
-_MOST_BOXES = 32
-_MOST_REDRAWN = 2
-_MOST_EDGES_BACK = 2
+_MAX_BOXES = 32
+_MAX_REDRAWN = 2
+_MAX_EDGES_BACK = 2
 _DEEPEST = 12
 
 
@@ -71,7 +71,7 @@ def flow_chart(game: Game) -> Chart:
     main = skeleton(subject_of(game))
     for depth in range(_DEEPEST, 0, -1):
         chart = _Drawing(one_line(game.title), depth).whole(main)
-        if len(list(chart.top.nodes())) <= _MOST_BOXES:
+        if len(list(chart.top.nodes())) <= _MAX_BOXES:
             break
     return chart
 
@@ -138,10 +138,10 @@ class _Drawing:
 
     def item(self, item: Item, exits: _Exits) -> _Exits:
         match item:
-            case Stage() if self.depth > 0 and (item.asks or item.ends) and self.sizes.get(item, 0) <= _MOST_REDRAWN:
+            case Stage() if self.depth > 0 and (item.asks or item.ends) and self.sizes.get(item, 0) <= _MAX_REDRAWN:
                 before = self.boxes
                 exits = self.opened(item, exits)
-                self.sizes[item] = max(self.boxes - before, 1 + _MOST_REDRAWN * (not item.asks))
+                self.sizes[item] = max(self.boxes - before, 1 + _MAX_REDRAWN * (not item.asks))
                 return exits
             case Stage(name):
                 box = self.add(Node("phase", title(name) + ", as before" * (item in self.sizes)), exits)
@@ -202,7 +202,7 @@ class _Drawing:
         else:
             top = self.add(Node("test", capital(caption)) if caption else Node("junction"), exits)
             again = self.items(loop.body, [_Exit(top)]) + jumps["continue"]
-            if len({source for source, _ in again}) > _MOST_EDGES_BACK:
+            if len({source for source, _ in again}) > _MAX_EDGES_BACK:
                 again = [_Exit(self.add(Node("junction"), again))]
             self.join(again, top, goes_back=True)
             exits = [_Exit(top, "then")] * (loop.ends != "never")

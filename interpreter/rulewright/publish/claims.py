@@ -4,21 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from rulewright.diagnostics import series
 from rulewright.graph.types import BOOL, MemberType, OptionalType
-from rulewright.publish.english import (
-    NO_NOUNS,
-    YOU,
-    article,
-    is_verb,
-    last_preposition,
-    link,
-    noun,
-    plain,
-    series,
-    stem,
-    words,
-)
 from rulewright.publish.labels import as_noun
+from rulewright.render.english import NO_NOUNS, YOU, article, is_verb, last_preposition, link, noun, plain, stem, words
 from rulewright.syntax import tree
 
 if TYPE_CHECKING:

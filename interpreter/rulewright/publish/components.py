@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 
+from rulewright.diagnostics import series
 from rulewright.graph import expressions
 from rulewright.graph.types import (
     BOOL,
@@ -21,14 +22,14 @@ from rulewright.graph.types import (
     required,
 )
 from rulewright.graph.values import axis_keys, show
-from rulewright.publish.document import Block, Board, Cell, Entry, Paragraph, Row, Table, prose
-from rulewright.publish.english import NO_NOUNS, capital, is_verb, noun, one_line, plural, series, title, words
 from rulewright.publish.labels import as_noun, member_name
 from rulewright.publish.phrases import Wording
 from rulewright.publish.subject import Subject
+from rulewright.render.document import Block, Board, Cell, Entry, Paragraph, Row, Table, prose
+from rulewright.render.english import NO_NOUNS, capital, is_verb, noun, one_line, plural, title, words
 from rulewright.syntax import tree
 
-_MOST_LISTED = 16
+_MAX_LISTED = 16
 _COLOUR = re.compile(r"[a-zA-Z]{3,20}|#[0-9a-fA-F]{3,8}")
 
 
@@ -104,7 +105,7 @@ def _values(column: expressions.Table) -> str:
 
 
 def _briefly(names: list[str]) -> str:
-    return ", ".join(names if len(names) <= _MOST_LISTED else [*names[:3], "\N{HORIZONTAL ELLIPSIS}", names[-1]])
+    return ", ".join(names if len(names) <= _MAX_LISTED else [*names[:3], "\N{HORIZONTAL ELLIPSIS}", names[-1]])
 
 
 def _listing(subject: Subject, declared: tree.Kind, kind: Kind, columns: dict[str, expressions.Table]) -> Block:

@@ -19,10 +19,10 @@ _MERMAID_SHAPES = {
 }
 _DOT_TAGS = {"": "{}", "b": "<b>{}</b>", "i": '<font point-size="11"><i>{}</i></font>'}
 _WIDTH = 30
-_MOST_LINES = 3
+_MAX_LINES = 3
 
 
-def _wrapped(text: str, width: int = _WIDTH, most: int = _MOST_LINES) -> list[str]:
+def _wrapped(text: str, width: int = _WIDTH, most: int = _MAX_LINES) -> list[str]:
     return textwrap.wrap(text, width, max_lines=most, placeholder=" \N{HORIZONTAL ELLIPSIS}")
 
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Container
 
 from rulewright.graph.types import CollectionType, IntType, Kind, Type, kind_of, required
-from rulewright.publish.english import NO_NOUNS, YOU, is_adjective, is_verb, may_be_adjective, noun, plural, words
 from rulewright.publish.subject import Subject
+from rulewright.render.english import NO_NOUNS, YOU, is_adjective, is_verb, may_be_adjective, noun, plural, words
 from rulewright.syntax import tree
 
 _NO_AGENTS = ("other", "another", "higher", "lower", "upper", "inner", "outer", "former", "latter", "better")

@@ -5,8 +5,9 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from rulewright.publish.document import Block, Board, Document, Entry, Line, Lines, Paragraph, Table
-from rulewright.publish.english import runs, series
+from rulewright.diagnostics import series
+from rulewright.render.document import Block, Board, Document, Entry, Line, Lines, Paragraph, Table
+from rulewright.render.english import runs
 
 _SPECIAL = re.compile(r"[\\`*<\[\]|~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|#+$|!$")
 _OPENS_BLOCK = re.compile(r"^(\d*)((?<=\d)[.)](?= |$)|(?<!\d)[-+#>=])")

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from rulewright.diagnostics import series
 from rulewright.publish import steps
-from rulewright.publish.document import Line
-from rulewright.publish.english import capital, link, series, title, words
 from rulewright.publish.skeleton import Branch, Decision, Item, Items, Jump, Loop, Stage
+from rulewright.render.document import Line
+from rulewright.render.english import capital, link, title, words
 
 _JUMPS = {"break": "stop repeating", "continue": "go on to the next repeat", "return": "this phase is over"}
 _DEEPEST = 3

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import jinja2
 
-from rulewright.publish import english
-from rulewright.publish.document import Board, Cell, Document
+from rulewright.diagnostics import series
+from rulewright.render import english
+from rulewright.render.document import Board, Cell, Document
 
 _SIDE = 64
 _HEXAGON = [(0, -2), (1, -1), (1, 1), (0, 2), (-1, 1), (-1, -1)]
@@ -37,7 +38,9 @@ def templates() -> jinja2.Environment:
 
 def to_html(document: Document) -> str:
     template = templates().get_template("rulebook.html.jinja")
-    return template.render(document=document, entries=document.entries, english=english, picture=_picture)
+    return template.render(
+        document=document, entries=document.entries, english=english, series=series, picture=_picture
+    )
 
 
 def _picture(board: Board) -> tuple[list[float], list[_Shape]]:

@@ -7,11 +7,13 @@ from collections.abc import Mapping, Sequence
 from attrs import Factory, evolve, field, frozen
 
 from rulewright.analysis.outline import Definition
-from rulewright.diagnostics import Span
+from rulewright.diagnostics import Span, series
 from rulewright.graph.types import BOOL, CollectionType, Shape, Type, kind_of
 from rulewright.graph.values import show
 from rulewright.publish import claims
-from rulewright.publish.english import (
+from rulewright.publish.labels import as_noun, local_label, member_name
+from rulewright.publish.subject import Subject
+from rulewright.render.english import (
     NO_NOUNS,
     YOU,
     article,
@@ -22,11 +24,8 @@ from rulewright.publish.english import (
     one_line,
     plain,
     plural,
-    series,
     words,
 )
-from rulewright.publish.labels import as_noun, local_label, member_name
-from rulewright.publish.subject import Subject
 from rulewright.syntax import tree
 
 _SIGNS = {"+": "+", "-": "\N{MINUS SIGN}", "*": "\N{MULTIPLICATION SIGN}", "//": "\N{DIVISION SIGN}"}

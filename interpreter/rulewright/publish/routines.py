@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from rulewright.analysis import blocks
 from rulewright.analysis.outline import Definition
+from rulewright.diagnostics import series
 from rulewright.publish import steps
-from rulewright.publish.document import EARLIER, Block, Entry, Line, Lines, Paragraph, prose, texts
-from rulewright.publish.english import YOU, plain, series, title, words
 from rulewright.publish.phrases import Wording
 from rulewright.publish.subject import Subject
+from rulewright.render.document import EARLIER, Block, Entry, Line, Lines, Paragraph, prose, texts
+from rulewright.render.english import YOU, plain, title, words
 from rulewright.syntax import tree
 
 

@@ -3,16 +3,16 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from rulewright.api.game import Game
-from rulewright.diagnostics import RulesError, player_counts
+from rulewright.diagnostics import RulesError, player_counts, series
 from rulewright.publish import changes, components, routines
-from rulewright.publish.document import Block, Document, Entry, Line, Lines, Paragraph, Section, links, prose
-from rulewright.publish.english import capital, one_line, series
 from rulewright.publish.overview import overview
 from rulewright.publish.phrases import Wording
 from rulewright.publish.skeleton import Items, Jump, Loop, Stage, asks, own_items, skeleton
 from rulewright.publish.steps import routine_link
 from rulewright.publish.subject import Subject, base_of, subject_of
+from rulewright.render.document import Block, Document, Entry, Line, Lines, Paragraph, Section, links, prose
+from rulewright.render.english import capital, one_line
+from rulewright.session.game import Game
 from rulewright.syntax import tree
 
 

@@ -4,12 +4,12 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from rulewright.analysis import blocks, literals
-from rulewright.api.game import Game
 from rulewright.diagnostics import Source, printable
 from rulewright.graph.types import TEXT, IntType, Type, Value, kind_of, required
 from rulewright.graph.values import show
-from rulewright.publish.english import one_line
 from rulewright.publish.page import templates
+from rulewright.render.english import one_line
+from rulewright.session.game import Game
 from rulewright.syntax import format_source, quoted_text, tree
 
 _COMMENT_WIDTH = 118

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from rulewright.analysis import blocks
 from rulewright.analysis.outline import Definition
+from rulewright.diagnostics import series
 from rulewright.graph.types import BOOL, Shape, kind_of
-from rulewright.publish.document import Line
-from rulewright.publish.english import YOU, capital, link, series, title, words
 from rulewright.publish.phrases import Wording
 from rulewright.publish.subject import Subject
+from rulewright.render.document import Line
+from rulewright.render.english import YOU, capital, link, title, words
 from rulewright.syntax import tree
 
 _JUMPS = {"break": "stop repeating", "continue": "go on to the next repeat", "end": "the game ends"}

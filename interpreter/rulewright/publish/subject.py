@@ -6,11 +6,11 @@ from functools import cached_property
 from attrs import frozen
 
 from rulewright.analysis import Analysis, Outline, Rules, analyse
-from rulewright.api.game import Game
-from rulewright.api.recipe import parse_setting
 from rulewright.diagnostics import RulesError, Span
 from rulewright.graph.game import Graph
 from rulewright.graph.types import Type
+from rulewright.session.game import Game
+from rulewright.session.recipe import parse_setting
 from rulewright.syntax import tree
 
 

@@ -9,10 +9,10 @@ from collections.abc import Mapping
 from itertools import count
 from pathlib import Path
 
-from rulewright.api import saves
-from rulewright.api.match import Match
 from rulewright.diagnostics import SaveError
 from rulewright.graph.values import Json
+from rulewright.session import saves
+from rulewright.session.match import Match
 from rulewright.storage import slug, state_folder
 
 

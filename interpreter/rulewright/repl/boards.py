@@ -9,8 +9,8 @@ from rich.cells import cell_len
 from rich.style import Style
 from rich.text import Text
 
-from rulewright.present.looks import NOBODY
-from rulewright.present.model import Board, Point, Spot, Token
+from rulewright.render.model import Board, Point, Spot, Token
+from rulewright.render.styles import NOBODY
 from rulewright.repl import styles
 from rulewright.repl.layout import Block, flowed, width_of, wrapped
 

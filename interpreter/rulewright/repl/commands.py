@@ -9,24 +9,24 @@ from pathlib import Path
 from attrs import evolve, frozen
 from rich.text import Text
 
-from rulewright import present
-from rulewright.api import saves
-from rulewright.api.game import Game
-from rulewright.api.recipe import read_recipe
+from rulewright import render
 from rulewright.bots.lineup import HUMAN, OPPONENT, checked_seats, saved_seats
 from rulewright.diagnostics import IllegalMove, counted, did_you_mean
-from rulewright.present.sight import Hidden
-from rulewright.repl import autosaves, help, menus, scenarios, screen, styles, telling
+from rulewright.render.player_view import Hidden
+from rulewright.repl import autosaves, help, menus, output, scenarios, screen, styles
 from rulewright.repl.autosaves import Autosave
 from rulewright.repl.entry import Mistyped, Reader, either, named, next_words, takes_numbers
 from rulewright.repl.layout import clipped, table, wrapped
 from rulewright.repl.sitting import Origin, Sitting
+from rulewright.session import saves
+from rulewright.session.game import Game
+from rulewright.session.recipe import read_recipe
 
 SIGNS = (":", "/")
 
 _LOG_ENTRIES = 20
-_MOST_ADVICE = 3
-_MOST_REASONS = 12
+_MAX_ADVICE = 3
+_MAX_REASONS = 12
 
 
 class Quit(Exception):
@@ -131,7 +131,7 @@ def _show(sitting: Sitting, _: str) -> None:
     """Draw the whole position again."""
     sitting.drawn = None
     if not sitting.terminal.interactive:
-        sitting.terminal.show(telling.position(sitting))
+        sitting.terminal.show(output.position(sitting))
 
 
 @_command("moves")
@@ -159,13 +159,13 @@ def _why(sitting: Sitting, text: str) -> None:
     move = " ".join([offer.action, *words])
     if len(words) < len(offer.parameters):
         rows = [(Text(f"{move} {word}"), Text(reason)) for word, reason in reader.reasons(offer, words)]
-        terminal.show(clipped(table(rows, terminal.width), _MOST_REASONS, terminal.width) if rows else [])
+        terminal.show(clipped(table(rows, terminal.width), _MAX_REASONS, terminal.width) if rows else [])
         if legal := next_words(offer, words):
             terminal.say(f"`{move}` can go on with {either(legal)}.")
     elif reason := reader.refusal(offer, words):
         terminal.say(f"cannot play `{move}`: {reason}")
     else:
-        effect = present.preview(sitting.match, move)
+        effect = render.preview(sitting.match, move)
         terminal.say(f"`{move}` is legal{f': {effect}' if effect else '.'}")
 
 
@@ -177,7 +177,7 @@ def _hint(sitting: Sitting, name: str) -> None:
         raise Mistyped("no person is to move, so there is nothing to advise on")
     with terminal.busy("thinking"):
         advice = sitting.bot(match.asked, name or OPPONENT).advise(match)
-    for at, (move, effort, _) in enumerate(advice[:_MOST_ADVICE]):
+    for at, (move, effort, _) in enumerate(advice[:_MAX_ADVICE]):
         share = styles.faint("" if effort is None else f"  {effort:.0%} of the search")
         terminal.show(wrapped(styles.strong(move) + share, terminal.width, " or " if at else "Try "))
 
@@ -192,7 +192,7 @@ def _undo(sitting: Sitting, times: str) -> None:
             if done:
                 break
             raise Mistyped("there is nothing to undo")
-        taken = present.happenings(sitting.match, sitting.viewer, entry, entry + 1)[0]
+        taken = render.event_log(sitting.match, sitting.viewer, entry, entry + 1)[0]
         sitting.undone.append(history[entry:])
         del history[entry:]
         sitting.remark(f"Took back {taken.player or taken.kind} {taken.steps[0] or '(in secret)'}.")
@@ -214,18 +214,18 @@ def _log(sitting: Sitting, how_many: str) -> None:
     """Tell what has happened, in full."""
     match = sitting.match
     first = 0 if how_many == "all" else max(0, len(match.history) - _count(how_many, _LOG_ENTRIES))
-    players = sitting.sight.looks.tokens(match.game.graph.seats)
-    happenings = present.happenings(match, sitting.viewer, first)
-    sitting.terminal.show(screen.news(happenings, players, sitting.terminal.width, whole=True))
+    players = sitting.sight.styles.tokens(match.game.graph.seats)
+    event_log = render.event_log(match, sitting.viewer, first)
+    sitting.terminal.show(screen.news(event_log, players, sitting.terminal.width, whole=True))
 
 
-@_command("view [SEAT|all]", lambda sitting: [*sitting.seats, present.ALL])
+@_command("view [SEAT|all]", lambda sitting: [*sitting.seats, render.ALL])
 def _view(sitting: Sitting, seat: str) -> None:
     """Look behind the screen; alone, stop looking."""
-    sitting.peeking = _one_of(seat, [*sitting.seats, present.ALL]) if seat else None
+    sitting.peeking = _one_of(seat, [*sitting.seats, render.ALL]) if seat else None
     sitting.told[sitting.viewer] = len(sitting.match.history)
     if sitting.peeking:
-        seen = "everything" if sitting.peeking == present.ALL else f"what {sitting.peeking} sees"
+        seen = "everything" if sitting.peeking == render.ALL else f"what {sitting.peeking} sees"
         sitting.remark(f"You see {seen}, until you type :view alone.")
     _show(sitting, "")
 
@@ -321,7 +321,7 @@ def _reload(sitting: Sitting, name: str) -> None:
     old, origin = sitting.match, Origin(str(_path(name))) if name else sitting.origin
     recipe, rules = read_recipe(origin.game, origin.variants)
     game = Game(evolve(recipe, players=old.game.players, settings=old.game.recipe.settings), rules)
-    replayed = present.replay_under(old, game, sitting.viewer)
+    replayed = render.replay_under(old, game, sitting.viewer)
     autosave, at_keyboard = sitting.autosave, sitting.at_keyboard
     steps = len(old.history) - 1
     whole = f"Replayed all {counted(steps, 'step')}{'.' if replayed.difference else ', and nothing differs.'}"

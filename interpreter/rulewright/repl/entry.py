@@ -5,18 +5,18 @@ import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice, product
 
-from rulewright.diagnostics import Error, IllegalMove
+from rulewright.diagnostics import Error, IllegalMove, series
 from rulewright.graph import flow
 from rulewright.graph.types import CollectionType, IntType, Kind, required, values_of
 from rulewright.graph.values import EMPTY_PICK, speller
-from rulewright.present import Sight
-from rulewright.present.boards import spot_named
-from rulewright.present.model import Offer, Parameter
-from rulewright.present.scenes import offers
+from rulewright.render import PlayerView
+from rulewright.render.boards import spot_named
+from rulewright.render.model import Offer, Parameter
+from rulewright.render.scenes import offers
 
 _NUMBER = re.compile(r"-?[0-9]{1,10}")
-_MOST_NAMED = 8
-_MOST_TRIED = 200
+_MAX_NAMED = 8
+_MAX_TRIED = 200
 
 
 class Mistyped(Error):
@@ -58,9 +58,7 @@ def named(word: str, preferred: Collection[str], others: Collection[str] = ()) -
 
 
 def either(names: Sequence[str]) -> str:
-    if len(names) > _MOST_NAMED:
-        return f"{', '.join(names[:_MOST_NAMED])} or {len(names) - _MOST_NAMED} more"
-    return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    return series(names, "or", _MAX_NAMED)
 
 
 def numbered(word: str, choices: Sequence[str]) -> str | None:
@@ -74,7 +72,7 @@ def numbered(word: str, choices: Sequence[str]) -> str | None:
 class Reader:
     """Reads moves at one decision. In a script a bare number always counts among the legal moves."""
 
-    def __init__(self, sight: Sight, scripted: bool = False) -> None:
+    def __init__(self, sight: PlayerView, scripted: bool = False) -> None:
         self.sight = sight
         self.offers = offers(sight)
         self._kinds = {kind.name: kind for kind in (sight.game.graph.seats, *sight.game.graph.kinds)}
@@ -151,7 +149,7 @@ class Reader:
         """A member by another name that it has on the board."""
         if spot := spot_named(kind, word.casefold()):
             return spot
-        drawn = [token for token in self.sight.looks.tokens(kind) if token.symbol.casefold() == word.casefold()]
+        drawn = [token for token in self.sight.styles.tokens(kind) if token.symbol.casefold() == word.casefold()]
         meant = [token.name for token in drawn if token.name in legal or len(drawn) == 1]
         return meant[0] if len(meant) == 1 else None
 
@@ -178,7 +176,7 @@ class Reader:
         for type in (parameter.type for parameter in action.parameters[len(words) :]):
             values = () if isinstance(type, CollectionType) else values_of(type) or ()
             unlisted = "1" if isinstance(required(type), IntType) else EMPTY_PICK
-            ranges.append(list(map(speller(type), islice(values, 1 if ranges else _MOST_TRIED))) or [unlisted])
+            ranges.append(list(map(speller(type), islice(values, 1 if ranges else _MAX_TRIED))) or [unlisted])
         legal = next_words(offer, words)
         for rest in product(*ranges):
             if rest[0] not in legal and (reason := self.sight.why_not(" ".join([offer.action, *words, *rest]))):

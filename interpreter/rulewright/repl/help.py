@@ -9,17 +9,17 @@ from rulewright.graph import flow
 from rulewright.graph.game import Graph
 from rulewright.graph.types import Kind, MemberType
 from rulewright.graph.values import show
-from rulewright.present import Sight
-from rulewright.present.boards import spot_axis
-from rulewright.present.happenings import named as named_entry
-from rulewright.present.looks import column_name, prose
-from rulewright.present.scenes import parameters, phases
-from rulewright.present.sheets import sheet
+from rulewright.render import PlayerView
+from rulewright.render.boards import spot_axis
+from rulewright.render.events import named as named_entry
+from rulewright.render.scenes import parameters, phases
+from rulewright.render.sheets import sheet
+from rulewright.render.styles import column_name, prose
 from rulewright.repl import screen, styles
 from rulewright.repl.entry import Mistyped, named, usage
 from rulewright.repl.layout import Block, indented, table, wrapped
 
-_MOST_MEMBERS = 60
+_MAX_MEMBERS = 60
 
 
 def _kinds(graph: Graph) -> list[Kind]:
@@ -39,7 +39,7 @@ def topics(graph: Graph) -> list[str]:
     return [name for name in dict.fromkeys(names) if name.isidentifier()]
 
 
-def overview(sight: Sight, width: int) -> Block:
+def overview(sight: PlayerView, width: int) -> Block:
     graph = sight.game.graph
     lines = [Text(), styles.strong(printable(graph.title)), *_prose(graph.doc, width), Text()]
     for phase in phases(sight):
@@ -53,12 +53,12 @@ def overview(sight: Sight, width: int) -> Block:
     return [*lines, Text(), *table(rows, width), styles.faint("For more on any of these, :help NAME.")]
 
 
-def about(sight: Sight, word: str, width: int) -> Block:
+def about(sight: PlayerView, word: str, width: int) -> Block:
     """Everything of that name, as a phase and an action may share one."""
     graph = sight.game.graph
     if word.casefold() in ("game", graph.title.casefold()) and word not in topics(graph):
         return overview(sight, width)[1:]
-    tokens = [token for kind in _kinds(graph) for token in sight.looks.tokens(kind)]
+    tokens = [token for kind in _kinds(graph) for token in sight.styles.tokens(kind)]
     names, word = topics(graph), word.rpartition(".")[2]
     alike = [name for name in names if name.casefold() == word.casefold()]
     drawn = [token.name for token in tokens if token.symbol == word][:1]
@@ -80,7 +80,7 @@ def _usage(action: flow.Action) -> str:
     return usage(action.name, parameters(action))
 
 
-def _sections(sight: Sight, name: str, width: int) -> Iterator[Block]:
+def _sections(sight: PlayerView, name: str, width: int) -> Iterator[Block]:
     graph = sight.game.graph
     for routine in graph.routines:
         for action in _actions(routine):
@@ -106,17 +106,17 @@ def _sections(sight: Sight, name: str, width: int) -> Iterator[Block]:
             yield _titled(name, kind.name, kind.doc, width) + _member(sight, kind, kind.indexes[name], width)
 
 
-def _members(sight: Sight, kind: Kind, width: int) -> Block:
+def _members(sight: PlayerView, kind: Kind, width: int) -> Block:
     whole = sheet(sight, kind)
     if whole.columns and not kind.layout:
         return indented(screen.sheet(whole, width - 2))
-    more = f" and {len(kind.members) - _MOST_MEMBERS} more" * (len(kind.members) > _MOST_MEMBERS)
-    return indented(wrapped(Text(" ".join(kind.members[:_MOST_MEMBERS]) + more), width - 2))
+    more = f" and {len(kind.members) - _MAX_MEMBERS} more" * (len(kind.members) > _MAX_MEMBERS)
+    return indented(wrapped(Text(" ".join(kind.members[:_MAX_MEMBERS]) + more), width - 2))
 
 
-def _member(sight: Sight, kind: Kind, member: int, width: int) -> Block:
+def _member(sight: PlayerView, kind: Kind, member: int, width: int) -> Block:
     """Its row, its fields, and what each rule that takes only such a member says of it now."""
-    graph, looks, type = sight.game.graph, sight.looks, MemberType(kind)
+    graph, looks, type = sight.game.graph, sight.styles, MemberType(kind)
     rows = [(column_name(each), looks.shown(each.values[member - 1], each.type), "") for each in looks.columns(kind)]
     for field in graph.fields:
         if field.owner is kind and spot_axis(field) in (None, 0):

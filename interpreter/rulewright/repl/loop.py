@@ -10,12 +10,12 @@ from types import FrameType
 
 from rich.text import Text
 
-from rulewright import present
+from rulewright import render
 from rulewright.bots.lineup import HUMAN
 from rulewright.diagnostics import Error, IllegalMove, PlayError, printable
-from rulewright.present.looks import prose
-from rulewright.present.model import Offer
-from rulewright.repl import autosaves, commands, menus, screen, styles, telling
+from rulewright.render.model import Offer
+from rulewright.render.styles import prose
+from rulewright.repl import autosaves, commands, menus, output, screen, styles
 from rulewright.repl.entry import Mistyped, Reader, named, next_words, numbered, placeholder, takes_numbers, usage
 from rulewright.repl.layout import wrapped
 from rulewright.repl.sitting import Sitting
@@ -39,7 +39,7 @@ class Loop:
                 status = self._play()
         except (EOFError, commands.Quit):
             if not self.terminal.interactive and not self.sitting.match.over:
-                self.terminal.show(telling.position(self.sitting))
+                self.terminal.show(output.position(self.sitting))
                 self.terminal.say(f"The game is not over: {self.sitting.match.asked} is to move.")
         finally:
             self.sitting.keep()
@@ -85,7 +85,7 @@ class Loop:
                     return 0
                 self._take_line()
             except Error as error:
-                message = telling.worded(sitting, error)
+                message = output.worded(sitting, error)
                 if not terminal.interactive:
                     where = (
                         f"line {terminal.lines_read}: "
@@ -104,7 +104,7 @@ class Loop:
         try:
             while not match.over and not sitting.paused and self._step():
                 if not self.terminal.interactive or not sitting.humans:
-                    self.terminal.show(telling.news(sitting))
+                    self.terminal.show(output.news(sitting))
                 self._keep_if_due()
         except Error:
             sitting.paused = True
@@ -140,9 +140,9 @@ class Loop:
             self._hand_over()
             if sitting.paused and not match.over:
                 sitting.remark("Paused. Enter goes on.", styles.FAINT)
-            telling.situation(sitting)
+            output.situation(sitting)
         else:
-            terminal.show(telling.news(sitting))
+            terminal.show(output.news(sitting))
             if match.over:
                 self._show_result()
         line = terminal.ask(f"{match.asked or 'over'}> ", self._completions, sitting.at_keyboard or "anyone")
@@ -159,9 +159,9 @@ class Loop:
         sitting = self.sitting
         if self._result_shown is not sitting.match.position:
             self._result_shown = sitting.match.position
-            scene = present.scene(sitting.match, sitting.viewer)
+            scene = render.scene(sitting.match, sitting.viewer)
             self.terminal.show(
-                [*telling.position(sitting), *screen.result(scene, sitting.captions, self.terminal.width)]
+                [*output.position(sitting), *screen.result(scene, sitting.captions, self.terminal.width)]
             )
 
     def _hand_over(self) -> None:
@@ -208,7 +208,7 @@ class Loop:
     def _parameter(self, reader: Reader, offer: Offer, words: list[str]) -> list[str] | None:
         """Asks until it has a word that leads on. Enter, Ctrl-C or a command gives the move up."""
         sitting, terminal, options = self.sitting, self.terminal, next_words(offer, words)
-        scene = present.scene(sitting.match, reader.sight.viewer)
+        scene = render.scene(sitting.match, reader.sight.viewer)
         terminal.show(menus.parameter(sitting.match, scene, offer, words, terminal.width))
         while True:
             prompt = " ".join([offer.action, *words, f"{placeholder(offer.parameters[len(words)])}? "])

@@ -5,18 +5,18 @@ from collections.abc import Collection, Iterable, Sequence
 
 from rich.text import Text
 
-from rulewright import present
-from rulewright.api.match import Match
-from rulewright.present.looks import NOTHING
-from rulewright.present.model import Offer, Scene
+from rulewright import render
+from rulewright.render.model import Offer, Scene
+from rulewright.render.styles import NOTHING
 from rulewright.repl import styles
 from rulewright.repl.entry import next_words, placeholder, takes_numbers, usage
 from rulewright.repl.layout import Block, clipped, flowed, in_columns, indented, padded, width_of, wrapped
+from rulewright.session.match import Match
 
-_MOST_NUMBERED = 16
-_MOST_NUMBERED_PAIRS = 9
+_MAX_NUMBERED = 16
+_MAX_NUMBERED_PAIRS = 9
 """Of one action's moves, if it has one parameter, and if it has more."""
-_MOST_LINES = 4
+_MAX_LINES = 4
 
 
 def decision(match: Match, scene: Scene, width: int, explained: Collection[str], numbered: bool = True) -> Block:
@@ -33,7 +33,7 @@ def decision(match: Match, scene: Scene, width: int, explained: Collection[str],
             lines += docs(offer.doc, _item(first if numbered else None, offer.action, styles.STRONG) + "  ")
             continue
         lines += docs(offer.doc, styles.strong(usage(offer.action, offer.parameters)) + "  ")
-        if len(offer.moves) <= (_MOST_NUMBERED if len(offer.parameters) == 1 else _MOST_NUMBERED_PAIRS):
+        if len(offer.moves) <= (_MAX_NUMBERED if len(offer.parameters) == 1 else _MAX_NUMBERED_PAIRS):
             lines += indented(_items(match, scene, offer, offer.moves, first if numbered else None, width - 2))
         else:
             lines += indented(_grouped(offer, width - 2))
@@ -45,12 +45,12 @@ def decision(match: Match, scene: Scene, width: int, explained: Collection[str],
 def _grouped(offer: Offer, width: int) -> Block:
     """The values of the first parameter, each with those of the second if there is room."""
     count, firsts = styles.faint(f"{len(offer.moves)} moves:"), next_words(offer, ())
-    if len(offer.parameters) == 2 and len(offer.moves) <= width * _MOST_LINES:
+    if len(offer.parameters) == 2 and len(offer.moves) <= width * _MAX_LINES:
         pairs = (Text(f"{word} {'|'.join(next_words(offer, [word]))}") for word in firsts)
-        if len(lines := flowed([count, *pairs], width, 3)) <= _MOST_LINES:
+        if len(lines := flowed([count, *pairs], width, 3)) <= _MAX_LINES:
             return lines
     lead = count + styles.faint(f" {placeholder(offer.parameters[0])} can be")
-    return clipped(flowed([lead, *map(Text, firsts[: width * _MOST_LINES])], width), _MOST_LINES, width)
+    return clipped(flowed([lead, *map(Text, firsts[: width * _MAX_LINES])], width), _MAX_LINES, width)
 
 
 def every_move(offers: Sequence[Offer], width: int, numbered: bool) -> Block:
@@ -66,12 +66,12 @@ def parameter(match: Match, scene: Scene, offer: Offer, words: Sequence[str], wi
     """The choices for an action's next parameter."""
     choices = next_words(offer, words)
     first = None if takes_numbers(choices) else 1
-    if len(words) + 1 == len(offer.parameters) and len(choices) <= _MOST_NUMBERED:
+    if len(words) + 1 == len(offer.parameters) and len(choices) <= _MAX_NUMBERED:
         return indented(
             _items(match, scene, offer, [(*words, choice) for choice in choices], first, width - 2, choices)
         )
     items = [_item(first and at, choice) for at, choice in enumerate(choices, 1)]
-    if len(choices) > _MOST_NUMBERED:
+    if len(choices) > _MAX_NUMBERED:
         return indented(in_columns(items, width - 2))
     then = ("then " + " ".join(next_words(offer, [*words, choice])) for choice in choices)
     return indented(_annotated(items, then, width - 2, 1))
@@ -123,7 +123,7 @@ def _items(
     """With what each would cost or bring the players at once, and the row of what it names."""
     texts = [" ".join([offer.action, *words]) for words in moves]
     items = [_item(first and first + at, label) for at, label in enumerate(labels or texts)]
-    effects = [present.preview(match, text, players_only=True) or "" for text in texts]
+    effects = [render.preview(match, text, players_only=True) or "" for text in texts]
     if len(offer.parameters) == 1:
         rows = (_row(scene, offer.parameters[0].kind, words[0]) for words in moves)
         effects = [" · ".join(filter(None, parts)) for parts in zip(effects, rows, strict=True)]

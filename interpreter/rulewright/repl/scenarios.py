@@ -11,25 +11,25 @@ from attrs import evolve
 
 from rulewright import syntax
 from rulewright.analysis import Unreadable
-from rulewright.api import files
-from rulewright.api.match import Match, Moment
-from rulewright.api.recipe import Recipe, read_recipe
 from rulewright.diagnostics import RulesError, Source, printable
-from rulewright.engine.queries import answer
-from rulewright.evaluate import Fault
 from rulewright.graph.expressions import Field
 from rulewright.graph.types import BoolType
 from rulewright.graph.values import show
-from rulewright.present import ALL, Sight
-from rulewright.present.happenings import named
-from rulewright.present.sight import Entry
+from rulewright.interpreter import EvalError
+from rulewright.interpreter.queries import answer
+from rulewright.render import ALL, PlayerView
+from rulewright.render.events import named
+from rulewright.render.player_view import FieldEntry
 from rulewright.repl.entry import Mistyped
 from rulewright.repl.sitting import Origin
+from rulewright.session import files
+from rulewright.session.match import Match, Moment
+from rulewright.session.recipe import Recipe, read_recipe
 from rulewright.syntax import tree
 
 _WIDTH = 120
-_MOST_EXPECTED = 60
-_MOST_WORK = 10**15  # No limit in effect: this game has just been played.
+_MAX_EXPECTED = 60
+_MAX_WORK = 10**15  # No limit in effect: this game has just been played.
 
 
 def passing(match: Match, title: str) -> str:
@@ -76,7 +76,7 @@ def _verify(recipe: Recipe, path: Path | None) -> None:
     rules = recipe.rules()
     problems = list(rules.problems)
     if rules.layers and rules.scenarios:
-        runner = Scenarios(Builds(rules, Budget(_MOST_WORK)))
+        runner = Scenarios(Builds(rules, Budget(_MAX_WORK)))
         script = runner.compile(rules.scenarios[-1])
         problems += script.problems
         problems += filter(None, [runner.run(script)] if script.is_whole else [])
@@ -162,8 +162,8 @@ def _packed(word: str, joint: str, parts: list[str]) -> list[str]:
 
 def _expectations(match: Match) -> list[str]:
     """The result, and the fields that have changed since the start, the players' first."""
-    graph, sight = match.game.graph, Sight(match.game, match.position, ALL)
-    first = Sight(match.game, match.game.machine.blank(), ALL)
+    graph, sight = match.game.graph, PlayerView(match.game, match.position, ALL)
+    first = PlayerView(match.game, match.game.machine.blank(), ALL)
     expected = [f"asked == {match.asked}"]
     if match.over:
         expected = ["over", f"winners == {{{', '.join(match.winners)}}}" if match.winners else "not winners"]
@@ -173,10 +173,10 @@ def _expectations(match: Match) -> list[str]:
         (field, *pair) for field in fields for pair in zip(first.entries(field), sight.entries(field), strict=True)
     )
     stated = (_stated(match, field, now) for field, was, now in pairs if was != now)
-    return [*expected, *islice(filter(None, stated), _MOST_EXPECTED)]
+    return [*expected, *islice(filter(None, stated), _MAX_EXPECTED)]
 
 
-def _stated(match: Match, field: Field, entry: Entry) -> str | None:
+def _stated(match: Match, field: Field, entry: FieldEntry) -> str | None:
     """That an entry has its value. None if the game's own names hide those that it takes to say so."""
     member, place = named(field, entry)
     for holder in (f"{member}.", f"{field.owner.name}.{member}.") if field.owner else ("",):
@@ -185,7 +185,7 @@ def _stated(match: Match, field: Field, entry: Entry) -> str | None:
             text = f"{holder}{place} is none"
         elif isinstance(field.type, BoolType) or entry.value in ((), {}):
             text = f"{'' if entry.value else 'not '}{holder}{place}"
-        with suppress(RulesError, Fault):
+        with suppress(RulesError, EvalError):
             node = syntax.parse_expression(Source("expectation", text))
             query = match.game.scope.query(node, in_scenario=True, as_condition=True)
             if answer(match.game.machine, match.position, query.rule, query.needs):

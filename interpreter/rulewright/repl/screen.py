@@ -6,13 +6,13 @@ from collections.abc import Iterable, Sequence
 from rich.cells import cell_len
 from rich.text import Text
 
-from rulewright.present.looks import NOTHING
-from rulewright.present.model import Board, Happening, Scene, Sheet, Token
+from rulewright.render.model import Board, LogEntry, Scene, Sheet, Token
+from rulewright.render.styles import NOTHING
 from rulewright.repl import boards, styles
 from rulewright.repl.layout import GUTTER, Block, clipped, flowed, shelved, table, width_of, wrapped
 
-_MOST_ROWS = 16
-_MOST_LINES = 3
+_MAX_ROWS = 16
+_MAX_LINES = 3
 
 
 def position(scene: Scene, seats: Sequence[str], width: int) -> Block:
@@ -21,7 +21,7 @@ def position(scene: Scene, seats: Sequence[str], width: int) -> Block:
     drawn = [_board(scene, board, width) for board in scene.boards]
     beside = width - width_of(drawn[0]) - GUTTER if len(drawn) == 1 else 0
     players = _players(scene, seats, width, beside)
-    blocks = [*drawn, players, _facts(scene, width), *(sheet(each, width, _MOST_ROWS) for each in sheets)]
+    blocks = [*drawn, players, _facts(scene, width), *(sheet(each, width, _MAX_ROWS) for each in sheets)]
     lines = [line for shelf in reversed(shelved(blocks, width)) for line in (*shelf, Text())]
     return [heading(scene, width), *lines]
 
@@ -39,7 +39,7 @@ def in_question(scene: Scene, width: int) -> Block:
     }
     # The list of moves gives the row of an action's only parameter.
     kinds -= {offer.parameters[0].kind for offer in scene.offers if len(offer.parameters) == 1}
-    blocks = [sheet(each, width, _MOST_ROWS) for each in scene.sheets if each.kind in kinds]
+    blocks = [sheet(each, width, _MAX_ROWS) for each in scene.sheets if each.kind in kinds]
     shelves = shelved([*(_board(scene, board, width) for board in drawn), *blocks], width)
     return [line for shelf in reversed(shelves) for line in (*shelf, Text())]
 
@@ -101,22 +101,22 @@ def sheet(sheet: Sheet, width: int, most: int | None = None) -> Block:
     )
 
 
-def news(happenings: Iterable[Happening], players: Sequence[Token], width: int, whole: bool = False) -> Block:
+def news(event_log: Iterable[LogEntry], players: Sequence[Token], width: int, whole: bool = False) -> Block:
     """A line or two for each, or all that there is to say, with each entry's number, if `whole`."""
     lines: Block = []
-    for happening in happenings:
+    for happening in event_log:
         who = happening.player or happening.kind
         lead = (styles.faint(f"{happening.entry:>3} ") if whole else Text()) + Text(f"{who:<6} ")
         text = Text(" · ").join(filter(None, [styles.strong(_steps(happening, whole)), Text(happening.summary)]))
         if text:
             block = wrapped(styles.with_players(text, players), width, styles.with_players(lead, players))
-            lines += block if whole else clipped(block, _MOST_LINES if happening.entry else 2, width)
+            lines += block if whole else clipped(block, _MAX_LINES if happening.entry else 2, width)
         for said in happening.said:
             lines += wrapped(styles.with_players(Text(f"“{said}”"), players), width, " " * lead.cell_len)
     return lines
 
 
-def _steps(happening: Happening, whole: bool) -> str:
+def _steps(happening: LogEntry, whole: bool) -> str:
     if happening.kind in ("move", "edit") and happening.steps[0] is None:
         return "(in secret)"
     # An outcome that shows among the changes need not be told twice.

@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING
 from attrs import frozen
 from rich.text import Text
 
-from rulewright import present
-from rulewright.api import files, saves
-from rulewright.api.match import Match, Moment
+from rulewright import render
 from rulewright.bots.lineup import HUMAN
 from rulewright.diagnostics import SaveError, printable
 from rulewright.graph.values import Json
-from rulewright.present import Sight, Viewer
+from rulewright.render import PlayerView, Viewer
 from rulewright.repl import autosaves
 from rulewright.repl.autosaves import Autosave
 from rulewright.repl.layout import Block, wrapped
 from rulewright.repl.terminal import Terminal
+from rulewright.session import files, saves
+from rulewright.session.match import Match, Moment
 
 if TYPE_CHECKING:
     from rulewright.bots.seats import Seat
@@ -83,7 +83,7 @@ class Sitting:
         self.told: dict[Viewer, int] = {}
         self.first_news = max(0, len(match.history) - match.game.players)
         self.at_keyboard: str | None = None
-        self.peeking = self.peeking if self.peeking in (present.ALL, *self.seats) else None
+        self.peeking = self.peeking if self.peeking in (render.ALL, *self.seats) else None
         self.drawn: tuple[Moment, Viewer] | None = None
         self.paused = False
         self._bots: dict[tuple[str, str], Seat] = {}
@@ -96,23 +96,23 @@ class Sitting:
     @property
     def takes_turns_to_look(self) -> bool:
         """Whether several people share one screen in a game with secrets."""
-        return len(self.humans) > 1 and present.has_secrets(self.match.game.graph) and not self.peeking
+        return len(self.humans) > 1 and render.has_secrets(self.match.game.graph) and not self.peeking
 
     @property
     def viewer(self) -> Viewer:
-        if self.peeking or not present.has_secrets(self.match.game.graph):
-            return self.peeking or present.ALL
+        if self.peeking or not render.has_secrets(self.match.game.graph):
+            return self.peeking or render.ALL
         return self.humans[0] if len(self.humans) == 1 else self.at_keyboard
 
     @property
-    def sight(self) -> Sight:
-        return Sight(self.match.game, self.match.position, self.viewer)
+    def sight(self) -> PlayerView:
+        return PlayerView(self.match.game, self.match.position, self.viewer)
 
     @property
-    def mover(self) -> Sight:
+    def mover(self) -> PlayerView:
         """That of the person who is to move, whatever is being looked at."""
-        if self.match.asked in self.humans and self.viewer != present.ALL:
-            return Sight(self.match.game, self.match.position, self.match.asked)
+        if self.match.asked in self.humans and self.viewer != render.ALL:
+            return PlayerView(self.match.game, self.match.position, self.match.asked)
         return self.sight
 
     @property

@@ -7,8 +7,8 @@ from rich.color import Color
 from rich.style import Style
 from rich.text import Text
 
-from rulewright.present.looks import worded
-from rulewright.present.model import Shown, Token
+from rulewright.render.model import Shown, Token
+from rulewright.render.styles import worded
 
 FAINT = "dim"
 STRONG = "bold"

@@ -17,8 +17,8 @@ from rulewright.repl.layout import wrapped
 Completer = Callable[[list[str]], Iterable[str]]
 """Gives the words that can follow those that are typed."""
 
-_MOST_WIDTH = 120
-_MOST_LINE = 100_000
+_MAX_WIDTH = 120
+_MAX_LINE = 100_000
 _CLEAR_SCREEN_AND_SCROLLBACK = "\x1b[H\x1b[2J\x1b[3J"
 _STAND_INS = dict(zip("─│┌┐└┘├┤┬┴┼·●○▲□◆☆▪■◂›“”–×", '-|+++++++++.XOAB%*=#<>""-x', strict=True)) | {"→": ">", "…": "~"}  # noqa: RUF001
 
@@ -47,7 +47,7 @@ class Terminal:
 
     @property
     def width(self) -> int:
-        return max(20, min(self.console.width, _MOST_WIDTH)) if self.interactive else 80
+        return max(20, min(self.console.width, _MAX_WIDTH)) if self.interactive else 80
 
     def show(self, lines: Iterable[Text]) -> None:
         if block := list(lines):
@@ -100,7 +100,7 @@ class Terminal:
                 self._typed.setdefault(typist, []).append(line)
         elif self.interactive:
             line = input(prompt)
-        elif sys.stdin is None or not (line := sys.stdin.readline(_MOST_LINE)):
+        elif sys.stdin is None or not (line := sys.stdin.readline(_MAX_LINE)):
             raise EOFError
         self.lines_read += 1
         return line.replace("\ufeff", "").strip()

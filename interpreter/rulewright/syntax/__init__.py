@@ -3,12 +3,12 @@
 from rulewright.syntax import tree
 from rulewright.syntax.decoding import decode, normalise
 from rulewright.syntax.formatter import format_source, quoted_text
-from rulewright.syntax.limits import MOST_BYTES
+from rulewright.syntax.limits import MAX_BYTES
 from rulewright.syntax.parsing import parse, parse_expression, parse_statements
 from rulewright.syntax.spreadsheets import name_from_text, parse_csv
 
 __all__ = [
-    "MOST_BYTES",
+    "MAX_BYTES",
     "decode",
     "format_source",
     "name_from_text",

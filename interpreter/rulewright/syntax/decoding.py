@@ -5,7 +5,7 @@ import re
 import unicodedata
 
 from rulewright.diagnostics import Problem, RulesError, Source, Span
-from rulewright.syntax.limits import MOST_BYTES
+from rulewright.syntax.limits import MAX_BYTES
 
 # UTF-32 comes first, as its little-endian mark starts with UTF-16's.
 _MARKS = (
@@ -33,8 +33,8 @@ _LONG_RUN = re.compile(r"([^\w\s\x00-\x7f]{200,})")
 
 def decode(data: bytes, name: str) -> Source:
     """Read UTF-8, UTF-16, UTF-32 or Windows-1252. Raises RulesError for anything else, and for too large a file."""
-    if len(data) > MOST_BYTES:
-        raise _refusal("too-large", name, f"is larger than {MOST_BYTES:,} bytes", "split it into several files")
+    if len(data) > MAX_BYTES:
+        raise _refusal("too-large", name, f"is larger than {MAX_BYTES:,} bytes", "split it into several files")
     for start, what in _OTHER_FORMATS.items():
         if data.startswith(start):
             raise _refusal("bad-encoding", name, f"is not plain text: it is {what}", _SAVE_AS)

@@ -7,7 +7,7 @@ import lark
 
 from rulewright.diagnostics import Problem, RulesError, Span
 from rulewright.syntax import tree
-from rulewright.syntax.limits import DEEPEST_EXPRESSION, LARGEST_NUMBER
+from rulewright.syntax.limits import DEEPEST_EXPRESSION, MAX_NUMBER
 from rulewright.syntax.reader import ParseTree, Reader
 from rulewright.syntax.tokens import CONSTANTS, RESERVED, is_name
 
@@ -127,8 +127,8 @@ class ExpressionBuilder:
 
     def number(self, span: Span, token: str) -> tree.Number:
         digits = token.lstrip("0") or "0"
-        if len(digits) > len(str(LARGEST_NUMBER)) or int(digits) > LARGEST_NUMBER:
-            refuse("bad-number", "this number is too large", span, f"the largest is {LARGEST_NUMBER - 1}")
+        if len(digits) > len(str(MAX_NUMBER)) or int(digits) > MAX_NUMBER:
+            refuse("bad-number", "this number is too large", span, f"the largest is {MAX_NUMBER - 1}")
         return tree.Number(int(digits), span=span)
 
     def quoted(self, span: Span, token: str) -> Quoted:

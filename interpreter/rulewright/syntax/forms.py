@@ -1,7 +1,7 @@
 """The words that syntax errors use: a sound example of each sort of line, and the fixes for other languages' habits."""
 
-from rulewright.syntax.guesses import CHOICE_WORDS, STATEMENT_WORDS, STEP_WORDS, Context
 from rulewright.syntax.layout import DECLARATION_WORDS
+from rulewright.syntax.recovery import CHOICE_WORDS, STATEMENT_WORDS, STEP_WORDS, Context
 
 BREAK_IN_BRACKETS = "a line may break only inside brackets: put ( ) round the whole expression"
 

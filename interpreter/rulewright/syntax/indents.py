@@ -3,7 +3,7 @@
 from bisect import bisect_right
 
 from rulewright.diagnostics import Problem, Source, Span
-from rulewright.syntax import forms, guesses
+from rulewright.syntax import forms, recovery
 from rulewright.syntax.layout import Line
 from rulewright.syntax.tokens import CLOSERS, OPENERS
 
@@ -20,9 +20,9 @@ def needless_indent(source: Source, line: Line) -> Problem:
     """The problem with a line that is complete, yet has lines indented under it."""
     child = line.children[0]
     span = Span(source, child.start, child.tokens[0].end)
-    if guesses.continues_expression(child):
+    if recovery.continues_expression(child):
         return Problem("bad-indent", "this looks like more of the line above", span, forms.BREAK_IN_BRACKETS)
-    if line.words[0] in ("action", "otherwise") and guesses.sort_of(child) != "choice" and not _has_block(line):
+    if line.words[0] in ("action", "otherwise") and recovery.sort_of(child) != "choice" and not _has_block(line):
         end = Span(source, line.tokens[-1].end, line.tokens[-1].end)
         return Problem("missing-colon", "this line needs a colon before its block", end, "add `:`")
     hint = "move it level with the line above"
@@ -33,7 +33,7 @@ def needless_indent(source: Source, line: Line) -> Problem:
 
 def without_echoes(problems: list[Problem], out_of_level: list[Problem], lines: list[Line]) -> list[Problem]:
     """One line in the wrong block puts the rest of its declaration out of level, which is no further mistake."""
-    starts = [line.start for line in lines if guesses.sort_of(line) == "declaration"]
+    starts = [line.start for line in lines if recovery.sort_of(line) == "declaration"]
     first_astray: dict[int, int] = {}
     for problem in problems:
         if problem.code in ("bad-indent", "misplaced") and problem not in out_of_level:

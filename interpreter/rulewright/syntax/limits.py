@@ -2,12 +2,12 @@
 
 from rulewright.diagnostics import Problem, Span
 
-MOST_BYTES = 4_000_000
-MOST_TOKENS = 500_000
-MOST_PROBLEMS = 50
+MAX_BYTES = 4_000_000
+MAX_TOKENS = 500_000
+MAX_PROBLEMS = 50
 LONGEST_NAME = 200
 # The magnitude of the lowest 32-bit number, which is written with a minus in front.
-LARGEST_NUMBER = 2**31
+MAX_NUMBER = 2**31
 # Every later pass recurses over the tree, within Python's stack.
 DEEPEST_BLOCK = 30
 DEEPEST_EXPRESSION = 80
@@ -21,5 +21,5 @@ class TooMuch(Exception):
 
 
 def too_many_tokens(span: Span) -> TooMuch:
-    message = f"this file has more than {MOST_TOKENS:,} words, symbols and cells"
+    message = f"this file has more than {MAX_TOKENS:,} words, symbols and cells"
     return TooMuch(Problem("too-large", message, span, "the limit is reached here; split the file"))

@@ -10,11 +10,11 @@ from attrs import Factory, define
 from lark.parsers.lalr_interactive_parser import InteractiveParser
 
 from rulewright.diagnostics import Problem, RulesError, Source, Span
-from rulewright.syntax import grammar, guesses, limits, slips
-from rulewright.syntax.guesses import Context
+from rulewright.syntax import errors, grammar, limits, recovery
 from rulewright.syntax.indents import missing_block, needless_indent, without_echoes
 from rulewright.syntax.layout import Line, bracket_faults, lay_out
-from rulewright.syntax.limits import MOST_PROBLEMS, TooMuch, too_many_tokens
+from rulewright.syntax.limits import MAX_PROBLEMS, TooMuch, too_many_tokens
+from rulewright.syntax.recovery import Context
 from rulewright.syntax.refusal import Refusal
 from rulewright.syntax.tokens import RESERVED, Token, scan
 
@@ -37,7 +37,7 @@ class Budget:
 
     def spend(self, tokens: int, span: Span) -> None:
         self.spent += tokens
-        if self.spent > limits.MOST_TOKENS:
+        if self.spent > limits.MAX_TOKENS:
             raise too_many_tokens(span)
 
 
@@ -52,8 +52,8 @@ class Reader:
     keywords: set[int] = Factory(set)
 
     def report(self, problem: Problem) -> None:
-        if len(self.problems) == MOST_PROBLEMS:
-            message = f"reading stops here, after {MOST_PROBLEMS} mistakes"
+        if len(self.problems) == MAX_PROBLEMS:
+            message = f"reading stops here, after {MAX_PROBLEMS} mistakes"
             raise TooMuch(Problem("too-large", message, problem.span, "mend those, and check again"))
         self.problems.append(problem)
 
@@ -89,7 +89,7 @@ class Reader:
         # The refused token may have caused reductions, which hide some of what could have stood in its place.
         _fall_back(parser, height)
         self._feed_tokens(parser, line.tokens[:taken])
-        return slips.explain(Refusal(self.source, line, taken, _expected(parser), context))
+        return errors.explain(Refusal(self.source, line, taken, _expected(parser), context))
 
     def _scan(self, begin: int, end: int) -> list[Token]:
         tokens = scan(self.source, begin, end)
@@ -102,7 +102,7 @@ class Reader:
             if after_broken and line.tokens[0].kind in ("elif", "else"):
                 self._feed_line(self._parser_after("statements", "if x: end"), line, "statement")
             # What belongs in another sort of block is most likely the rest of the broken line's.
-            elif not after_broken or guesses.sort_of(line) in (context, None):
+            elif not after_broken or recovery.sort_of(line) in (context, None):
                 after_broken = not self._feed_line(parser, line, context)
 
     def _feed_line(self, parser: InteractiveParser, line: Line, context: Context) -> bool:
@@ -135,7 +135,11 @@ class Reader:
             return missing_block(self.source, line) if set(following) == {"_INDENT"} else None
         if "_INDENT" not in following:
             indented = needless_indent(self.source, line)
-            if indented.code == "missing-colon" or line.lists_members or guesses.continues_expression(line.children[0]):
+            if (
+                indented.code == "missing-colon"
+                or line.lists_members
+                or recovery.continues_expression(line.children[0])
+            ):
                 return indented
             self.report(indented)
             self._feed_block(parser, line.children, context)
@@ -146,7 +150,7 @@ class Reader:
                 if problem := self._feed_own_tokens(parser, child, "member")[1]:
                     return problem
         else:
-            self._feed_block(parser, line.children, guesses.context_under(line))
+            self._feed_block(parser, line.children, recovery.context_under(line))
         _feed(parser, "_DEDENT", "", _end(line), _end(line))
         return None
 
@@ -164,9 +168,9 @@ class Reader:
         return fed
 
     def _check_children(self, line: Line) -> None:
-        if not line.children or line.lists_members or guesses.continues_expression(line.children[0]):
+        if not line.children or line.lists_members or recovery.continues_expression(line.children[0]):
             return
-        context = guesses.likely_context_under(line)
+        context = recovery.likely_context_under(line)
         if context and context in _STAND_INS:
             parser = self._parser_after(*_STAND_INS[context])
             _feed(parser, "_INDENT", "", 0, 0)

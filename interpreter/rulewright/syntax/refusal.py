@@ -4,8 +4,8 @@ from attrs import frozen
 
 from rulewright.diagnostics import Problem, Source, Span
 from rulewright.syntax import forms
-from rulewright.syntax.guesses import Context
 from rulewright.syntax.layout import Line
+from rulewright.syntax.recovery import Context
 from rulewright.syntax.tokens import CLOSERS, OPENERS, Token
 
 

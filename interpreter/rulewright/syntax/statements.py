@@ -8,8 +8,8 @@ from attrs import evolve
 from rulewright.diagnostics import Problem, RulesError, Span
 from rulewright.syntax import tree
 from rulewright.syntax.expressions import ExpressionBuilder, Quoted, refuse
-from rulewright.syntax.guesses import declared_names
 from rulewright.syntax.reader import ParseTree
+from rulewright.syntax.recovery import declared_names
 
 # Rules whose parts are lines. A mistake in one of those spoils only that line.
 _SEQUENCES = frozenset({"file", "statements", "block", "suite"})

@@ -8,7 +8,7 @@ from typing import TypeVar
 from rulewright.diagnostics import Label, Problem, RulesError, Span, counted
 from rulewright.syntax import tree
 from rulewright.syntax.expressions import ExpressionBuilder, refuse
-from rulewright.syntax.limits import MOST_PROBLEMS
+from rulewright.syntax.limits import MAX_PROBLEMS
 from rulewright.syntax.tokens import CONSTANTS, QUOTES, RESERVED, TEXT
 
 _CELL = re.compile(rf"\|[ \t]*+((?:{TEXT}|[{QUOTES}][^|]*+|[^|])*+)")
@@ -98,7 +98,7 @@ def _each(read: Callable[[_Item], _Result], items: Iterable[_Item]) -> tuple[_Re
             results.append(read(item))
         except RulesError as error:
             problems += error.problems
-            if len(problems) > MOST_PROBLEMS:
+            if len(problems) > MAX_PROBLEMS:
                 break
     if problems:
         raise RulesError(problems)

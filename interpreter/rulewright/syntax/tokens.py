@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from rulewright.diagnostics import Source, Span
-from rulewright.syntax.limits import LONGEST_NAME, MOST_TOKENS, too_many_tokens
+from rulewright.syntax.limits import LONGEST_NAME, MAX_TOKENS, too_many_tokens
 
 CONSTANTS = frozenset({"true", "false", "none", "nobody"})
 RESERVED = CONSTANTS | {
@@ -69,6 +69,6 @@ def scan(source: Source, start: int, end: int) -> list[Token]:
             kind = "BAD"
         tokens.append(Token(kind, word, begin, start))
         previous = kind
-        if len(tokens) > MOST_TOKENS:
+        if len(tokens) > MAX_TOKENS:
             raise too_many_tokens(Span(source, begin, start))
     return tokens

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from attrs import evolve, field, frozen
 
-from rulewright.api.game import Game
-from rulewright.api.recipe import read_recipe
 from rulewright.diagnostics import Error
+from rulewright.session.game import Game
+from rulewright.session.recipe import read_recipe
 
 
 @frozen

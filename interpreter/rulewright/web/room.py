@@ -11,14 +11,14 @@ from concurrent.futures import Future
 from functools import lru_cache
 from typing import TypeVar
 
-from rulewright.api.game import Game
-from rulewright.api.match import Match
 from rulewright.bots.lineup import HUMAN
 from rulewright.bots.seats import Advice, Seat
 from rulewright.diagnostics import Error
 from rulewright.graph.values import Json
+from rulewright.session.game import Game
+from rulewright.session.match import Match
 from rulewright.web.revisions import Revisions
-from rulewright.web.table import BOTS, Refused, Table
+from rulewright.web.table import BOTS, HostedTable, Refused
 from rulewright.web.views import Chronicle, view
 from rulewright.web.visitors import Visitor
 
@@ -32,7 +32,7 @@ Result = TypeVar("Result")
 
 
 class Room:
-    def __init__(self, table: Table, revisions: Revisions, pace: float = PACE) -> None:
+    def __init__(self, table: HostedTable, revisions: Revisions, pace: float = PACE) -> None:
         self.table, self.revisions = table, revisions
         self._pace = pace
         self._chronicle = Chronicle()

@@ -10,18 +10,18 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, Response, StreamingResponse
 from starlette.routing import Route
 
-from rulewright.api.game import Game
 from rulewright.diagnostics import Error, PlayError, printable
 from rulewright.graph.values import Json
 from rulewright.publish.page import to_html
 from rulewright.publish.rulebook import rulebook
+from rulewright.session.game import Game
 from rulewright.web.guards import read_body
 from rulewright.web.room import Room
 from rulewright.web.table import Refused
 from rulewright.web.visitors import Visitor
 
-MOST_BYTES = 16 * 2**10
-MOST_SAVE_BYTES = 8 * 2**20
+MAX_BYTES = 16 * 2**10
+MAX_SAVE_BYTES = 8 * 2**20
 
 _STATIC = Path(__file__).parent / "static"
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
@@ -84,11 +84,11 @@ class _Routes:
     async def load(self, request: Request) -> Response:
         visitor = self._visitor(request)
         visitor.require_host()
-        return _json({"said": visitor.load(await read_body(request, MOST_SAVE_BYTES))})
+        return _json({"said": visitor.load(await read_body(request, MAX_SAVE_BYTES))})
 
     async def command(self, request: Request) -> Response:
         visitor = self._visitor(request)
-        words = _words(await read_body(request, MOST_BYTES))
+        words = _words(await read_body(request, MAX_BYTES))
         name = request.path_params["command"]
         if name in ("move", "undo", "hint") and words.get("position") != self.table.stamp:
             raise Refused(409, "The game has moved on since you chose that.")

@@ -12,7 +12,7 @@ from rulewright.web.guards import Guard, Site
 from rulewright.web.room import Room
 from rulewright.web.routes import application
 
-_MOST_CONNECTIONS = 200
+_MAX_CONNECTIONS = 200
 
 
 def listen(host: str, port: int | None, usual: int) -> socket.socket:
@@ -50,7 +50,7 @@ class Server(uvicorn.Server):
             log_config=None,
             server_header=False,
             proxy_headers=False,
-            limit_concurrency=_MOST_CONNECTIONS,
+            limit_concurrency=_MAX_CONNECTIONS,
             timeout_graceful_shutdown=2,
         )
         super().__init__(config)

@@ -13,9 +13,9 @@ from pathlib import Path
 from attrs import Factory, asdict, define
 
 from rulewright import storage
-from rulewright.api import saves
-from rulewright.api.match import Match
 from rulewright.diagnostics import Error, SaveError, printable
+from rulewright.session import saves
+from rulewright.session.match import Match
 
 _KEY_BYTES = 16
 _KEY = re.compile("[0-9a-f]{32}")

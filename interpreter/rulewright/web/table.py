@@ -4,11 +4,11 @@ import secrets
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from rulewright import present
-from rulewright.api import saves
-from rulewright.api.match import Match
+from rulewright import render
 from rulewright.bots.lineup import HUMAN, saved_seats
 from rulewright.diagnostics import Error, PlayError
+from rulewright.session import saves
+from rulewright.session.match import Match
 from rulewright.web.store import Links, Store
 
 HOST, ONLOOKER = "host", "onlooker"
@@ -28,7 +28,7 @@ def seats_in(opened: saves.Opened) -> list[str]:
     return saved_seats(opened.notes, players) or [HUMAN] * players
 
 
-class Table:
+class HostedTable:
     """`stamp` names the position, so that a request made on an earlier one can be told. `warn` reaches the terminal."""
 
     def __init__(
@@ -43,7 +43,7 @@ class Table:
 
     @property
     def has_secrets(self) -> bool:
-        return present.has_secrets(self.match.game.graph)
+        return render.has_secrets(self.match.game.graph)
 
     @property
     def people(self) -> list[str]:

@@ -4,31 +4,31 @@ from collections.abc import Iterator
 
 from attrs import evolve
 
-from rulewright import present
-from rulewright.api.match import Match, Moment
-from rulewright.evaluate import Fault
+from rulewright import render
 from rulewright.graph.values import Json
-from rulewright.present.happenings import changes
+from rulewright.interpreter import EvalError
+from rulewright.render.events import changes
+from rulewright.session.match import Match, Moment
 from rulewright.web.revisions import Revision
 from rulewright.web.table import HOST
 from rulewright.web.visitors import Visitor
 
-_MOST_PREVIEWED = 40
+_MAX_PREVIEWED = 40
 
 
 class Chronicle:
     """Remembers the words for each entry of the history, as every move would otherwise work them all out again."""
 
     def __init__(self) -> None:
-        self._told: dict[tuple[present.Viewer, int], tuple[Moment, list[Json]]] = {}
+        self._told: dict[tuple[render.Viewer, int], tuple[Moment, list[Json]]] = {}
 
-    def since(self, first: int, match: Match, viewer: present.Viewer) -> list[Json]:
+    def since(self, first: int, match: Match, viewer: render.Viewer) -> list[Json]:
         return [each for entry in range(first, len(match.history)) for each in self._entry(entry, match, viewer)]
 
-    def _entry(self, entry: int, match: Match, viewer: present.Viewer) -> list[Json]:
+    def _entry(self, entry: int, match: Match, viewer: render.Viewer) -> list[Json]:
         known = self._told.get((viewer, entry))
         if known is None or known[0] is not match.history[entry]:
-            told = [present.as_json(each) for each in present.happenings(match, viewer, entry, entry + 1)]
+            told = [render.as_json(each) for each in render.event_log(match, viewer, entry, entry + 1)]
             known = self._told[viewer, entry] = (match.history[entry], told)
         return known[1]
 
@@ -36,7 +36,7 @@ class Chronicle:
 def view(visitor: Visitor, chronicle: Chronicle, log_length: int | None, revision: Revision | None) -> Json:
     table, match, is_host = visitor.table, visitor.table.match, visitor.role == HOST
     viewer = visitor.viewer if table.has_secrets else None
-    scene = present.scene(match, viewer)
+    scene = render.scene(match, viewer)
     if not visitor.may_move:
         scene = evolve(scene, offers=())
     moves = match.moves() if visitor.may_move else []
@@ -47,9 +47,9 @@ def view(visitor: Visitor, chronicle: Chronicle, log_length: int | None, revisio
         "viewer": visitor.viewer,
         "plays": visitor.seats,
         "awaited": visitor.awaited,
-        "scene": present.as_json(scene),
-        "landings": {} if table.has_secrets or len(moves) > _MOST_PREVIEWED else dict(_landings(match, scene)),
-        "previews": {move: present.preview(match, move) for move in moves if len(moves) <= _MOST_PREVIEWED},
+        "scene": render.as_json(scene),
+        "landings": {} if table.has_secrets or len(moves) > _MAX_PREVIEWED else dict(_landings(match, scene)),
+        "previews": {move: render.preview(match, move) for move in moves if len(moves) <= _MAX_PREVIEWED},
         "log": chronicle.since(first, match, viewer),
         "log_is_whole": not first,
         "seats": {each: {"sitter": visitor.sitter(each), "choices": visitor.sitters(each)} for each in table.seats},
@@ -62,16 +62,16 @@ def view(visitor: Visitor, chronicle: Chronicle, log_length: int | None, revisio
     }
 
 
-def _landings(match: Match, scene: present.Scene) -> Iterator[tuple[str, Json]]:
+def _landings(match: Match, scene: render.Scene) -> Iterator[tuple[str, Json]]:
     """A number that always changes one cell of its own, as a column to drop into does, can be chosen on that cell."""
     cells = {cell.name: cell.kind for board in scene.boards if not board.owner for cell in board.cells}
 
     def cells_changed(move: str) -> list[str]:
         try:
             positions = match.position, match.game.machine.play(match.position, move)
-        except Fault:
+        except EvalError:
             return []
-        old, new = (present.Sight(match.game, position, None) for position in positions)
+        old, new = (render.PlayerView(match.game, position, None) for position in positions)
         return list({each.subject for each in changes(old, new) if each.subject and each.subject in cells})
 
     for offer in scene.offers:

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from attrs import frozen
 
-from rulewright import present
-from rulewright.api import saves
-from rulewright.api.game import Game
+from rulewright import render
 from rulewright.bots.lineup import HUMAN
-from rulewright.web.table import BOTS, HOST, Refused, Table, seats_in
+from rulewright.session import saves
+from rulewright.session.game import Game
+from rulewright.web.table import BOTS, HOST, HostedTable, Refused, seats_in
 
 HERE, AWAY = "here", "away"
 """A person plays at the host's screen, or by the seat's own link."""
@@ -18,7 +18,7 @@ HERE, AWAY = "here", "away"
 class Visitor:
     """`role` is the host, an onlooker or a player. `looking` is who says that they have the host's screen now."""
 
-    table: Table
+    table: HostedTable
     role: str
     looking: str | None = None
 
@@ -30,7 +30,7 @@ class Visitor:
         return [self.role] if self.role in self.table.people else []
 
     @property
-    def viewer(self) -> present.Viewer:
+    def viewer(self) -> render.Viewer:
         if self.role != HOST:
             return self.role if self.role in self.table.seats else None
         if len(self.seats) == 1:
@@ -85,7 +85,7 @@ class Visitor:
     def move(self, text: str) -> None:
         self.require_turn()
         match = self.table.match
-        if reason := present.Sight(match.game, match.position, match.asked).why_not(text):
+        if reason := render.PlayerView(match.game, match.position, match.asked).why_not(text):
             raise Refused(422, f"You cannot play that: {reason}")
         self.table.play(text)
 
@@ -131,7 +131,7 @@ class Visitor:
         self.require_host()
         if game is None:
             raise Refused(409, "There are no new rules to replay the game under.")
-        replayed = present.replay_under(self.table.match, game, self.viewer)
+        replayed = render.replay_under(self.table.match, game, self.viewer)
         aside = self.table.replace(replayed.match, list(self.table.seats.values()))
         self._announce("replayed the game under new rules" + (", as far as they allow" if replayed.stop else ""))
         whole = f"The whole game is replayed{'.' if replayed.difference else ', and nothing in sight differs.'}"

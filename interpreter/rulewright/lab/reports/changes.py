@@ -6,18 +6,18 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from rulewright.diagnostics import counted
+from rulewright.diagnostics import counted, series
 from rulewright.lab.comparison import Difference
 from rulewright.lab.intervals import RISK, Estimate
 from rulewright.lab.reports.findings import uneven_seats
 from rulewright.lab.reports.study import Study, caveat
-from rulewright.lab.reports.words import change_of, figure, listed
+from rulewright.lab.reports.words import change_of, figure
 
 Row = dict[int, Difference]
 """One statistic's differences, by version."""
 
 _TOLD_FIRST = ("errors", "unfinished", "seat", "bot", "draws", "decisions", "score", "points", "measure", "halftime")
-_MOST_TOLD = 6
+_MAX_TOLD = 6
 _ONLY_IF_SEEN = {"errors", "unfinished", "shared_wins", "draws"}
 
 
@@ -26,7 +26,7 @@ def comparison_findings(study: Study) -> list[str]:
     changed = [row for row in rows if any(each.sure for each in row.values())]
     changes = [_capital(_change(row, study.labels)) + "." for row in _worth_telling(study, changed)]
     alike = _alike([row for row in rows if not any(each.sure for each in row.values())], study.differences)
-    limits = [f"No change could be told in {listed(alike, 6, 'or')}."] if changed and alike else []
+    limits = [f"No change could be told in {series(alike, 'or', 6)}."] if changed and alike else []
     limits += _unseen(study.differences)
     return [
         *_overview(study),
@@ -45,10 +45,10 @@ def _balance(study: Study) -> Iterator[str]:
         yield from (f"In {label}, {text}." for label, text in uneven)
     elif uneven:
         rest = "; with the rest, that cannot be told" * (len(uneven) < len(judged))
-        yield f"The seats do not have equal chances with {listed((label for label, _ in uneven), 4)}{rest}."
+        yield f"The seats do not have equal chances with {series((label for label, _ in uneven), most=4)}{rest}."
     if judged and not uneven:
         labels = [each.plan.version.label for each in judged]
-        where = "any version" if len(judged) == len(study.versions) else listed(labels, 4, "or")
+        where = "any version" if len(judged) == len(study.versions) else series(labels, "or", 4)
         yield f"No seat is surely ahead or behind in {where}."
 
 
@@ -66,15 +66,15 @@ def any_of(row: Row) -> Difference:
 def _overview(study: Study) -> Iterator[str]:
     first, *others = labels = study.labels
     if idle := [label for label, each in zip(labels, study.versions, strict=True) if not each.tally.finished]:
-        yield f"No game of {listed(idle, 4, 'or')} finished, so little can be compared."
+        yield f"No game of {series(idle, 'or', 4)} finished, so little can be compared."
     sure = Counter(each.version for each in study.differences if each.sure)
     figures = counted(len(by_statistic(study.differences)), "figure")
     if sure:
         (at, count), *rest = sure.items()
-        also = f"; {listed((f'{labels[other]} in {own:,}' for other, own in rest), 6)}" if rest else ""
+        also = f"; {series((f'{labels[other]} in {own:,}' for other, own in rest), most=6)}" if rest else ""
         yield f"{labels[at]} surely differs from {first} in {count:,} of the {figures} compared{also}."
     if alike := [label for at, label in enumerate(others, 1) if not sure[at] and not {label, first} & set(idle)]:
-        yield f"These games cannot tell {listed(alike, 6, 'or')} from {first} in any of the {figures} compared."
+        yield f"These games cannot tell {series(alike, 'or', 6)} from {first} in any of the {figures} compared."
     if len({len(each.seats) for each in study.versions}) > 1:
         yield "The versions have different numbers of players, which itself changes each seat's share (see --players)."
 
@@ -90,7 +90,7 @@ def _worth_telling(study: Study, changed: Sequence[Row]) -> list[Row]:
         if room.setdefault(family, 1):
             room[family] -= 1
             told.append(row)
-    return told[:_MOST_TOLD]
+    return told[:_MAX_TOLD]
 
 
 def _family(difference: Difference) -> str:
@@ -123,7 +123,7 @@ def _change(row: Row, labels: Sequence[str]) -> str:
         ends.setdefault(way, []).append(f"to {figure(each.after.value, statistic.is_share)} {detail}")
     if len(labels) == 2:
         return f"{statistic.phrase} {way} from {start} {ends[way][0]}"
-    moves = ", and ".join(f"{way} {listed(own, 3)}" for way, own in ends.items())
+    moves = ", and ".join(f"{way} {series(own, most=3)}" for way, own in ends.items())
     return f"{statistic.phrase} is {start} with {labels[0]}; it {moves}"
 
 

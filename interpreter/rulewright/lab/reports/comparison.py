@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from rulewright.diagnostics import counted
+from rulewright.diagnostics import counted, series
 from rulewright.lab.comparison import NOTHING, ZERO_IF_MISSING
 from rulewright.lab.intervals import Estimate
 from rulewright.lab.reports.changes import Row, any_of, by_statistic, clearness_of, comparison_findings, worth_a_row
 from rulewright.lab.reports.page import Bars, Cell, Page, Section, Spread, Table
 from rulewright.lab.reports.simulation import SPREADS, even_share
 from rulewright.lab.reports.study import Study, players_of
-from rulewright.lab.reports.words import NO_FIGURE, change_of, figure, listed
+from rulewright.lab.reports.words import NO_FIGURE, change_of, figure
 from rulewright.lab.statistics import Group, Statistic
 
 _SECTIONS: dict[Group, tuple[str, str]] = {
@@ -23,20 +23,20 @@ _SECTIONS: dict[Group, tuple[str, str]] = {
     "members": ("Cards, tiles and places", "How often a move that names one was taken, when one was on offer."),
 }
 _BRIEF_ROWS = 8
-_MOST_BARS = 10
+_MAX_BARS = 10
 
 
 def comparison_page(study: Study) -> Page:
     first, labels = study.versions[0], study.labels
-    games = listed((f"{count:,}" for count in dict.fromkeys(each.tally.games for each in study.versions)), 3, "or")
-    players = listed(map(str, sorted({len(each.seats) for each in study.versions})), last="or")
+    games = series((f"{count:,}" for count in dict.fromkeys(each.tally.games for each in study.versions)), "or", 3)
+    players = series(map(str, sorted({len(each.seats) for each in study.versions})), "or")
     comparisons = counted(len(study.differences), "comparison")
     method = (
         f"A * marks a sure change from {labels[0]}. The intervals of changes are widened for the {comparisons} made, "
         "so that the chance of even one false * is under 5%. Changes in shares are in percentage points."
     )
     titles = [version.plan.version.game.title for version in study.versions]
-    title, heading = titles[0], f"{labels[0]} against {listed(labels[1:], 3)}"
+    title, heading = titles[0], f"{labels[0]} against {series(labels[1:], most=3)}"
     return Page(
         heading if labels[0].startswith(title) or len(set(titles)) > 1 else f"{title}, {heading}",
         f"{games} game{'s' * (games != '1')} of each, for {players} player{'s' * (players != '1')}, "
@@ -102,6 +102,6 @@ def _plots(study: Study, group: Group, rows: Sequence[Row], brief: Sequence[int]
                 yield Spread(title, labels, histograms)
     elif group == "points":
         largest = sorted(compared, key=lambda each: -max(abs(e.value) for v in versions if (e := v[each.name])))
-        yield Bars("A player's points in a game", labels, bars(largest[:_MOST_BARS]), False)
+        yield Bars("A player's points in a game", labels, bars(largest[:_MAX_BARS]), False)
     elif group in ("actions", "members") and brief:
         yield Bars("The surest changes", labels, bars([compared[at] for at in brief]), group == "members")

@@ -6,10 +6,10 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from rulewright.diagnostics import counted
+from rulewright.diagnostics import counted, series
 from rulewright.lab.intervals import RISK, Estimate
 from rulewright.lab.reports.study import caveat
-from rulewright.lab.reports.words import figure, listed, with_bounds
+from rulewright.lab.reports.words import figure, with_bounds
 from rulewright.lab.statistics import Edge, Results
 
 _OFTEN = 0.05
@@ -53,7 +53,7 @@ def _balance(results: Results) -> Iterator[str]:
 def _uneven(results: Results, family: Literal["seat", "bot"], edges: Sequence[Edge]) -> str:
     def named(chosen: Sequence[Edge]) -> str:
         wins = [(edge.name, results[f"{family}.{edge.name}"]) for edge in chosen]
-        names = listed((f"{name} ({figure(share.value, True)})" for name, share in wins if share), 4)
+        names = series((f"{name} ({figure(share.value, True)})" for name, share in wins if share), most=4)
         return f"{names} win{'s' * (len(chosen) == 1)}"
 
     ahead = [edge for edge in edges if edge.share.low > edge.even]
@@ -115,4 +115,4 @@ def _unused(results: Results) -> Iterator[str]:
     for offered, fate in ((False, "never on offer"), (True, "on offer but never taken")):
         names = [f"`{each.label}`" for each in actions if bool(results[f"take_rate.{each.label}"]) == offered]
         if names:
-            yield f"In {games}, {listed(names, 4)} {'was' if len(names) == 1 else 'were'} {fate}."
+            yield f"In {games}, {series(names, most=4)} {'was' if len(names) == 1 else 'were'} {fate}."

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from rulewright.lab.reports.page import Bars, Spread
 from rulewright.lab.reports.words import figure, with_bounds
 
-_MOST_COLUMNS = 32
+_MAX_COLUMNS = 32
 
 
 class Tick(NamedTuple):
@@ -95,7 +95,7 @@ def draw_spread(plot: Spread) -> SpreadDrawing:
     present = {series: histogram for series, histogram in enumerate(plot.histograms) if histogram}
     lowest, highest = min(h.lowest for h in present.values()), max(h.highest for h in present.values())
     shift = max(histogram.shift for histogram in present.values())
-    while (highest >> shift) - (lowest >> shift) >= _MOST_COLUMNS:
+    while (highest >> shift) - (lowest >> shift) >= _MAX_COLUMNS:
         shift += 1
     columns = range(lowest >> shift, (highest >> shift) + 1)
     counts: dict[int, Counter[int]] = {series: histogram.binned(shift) for series, histogram in present.items()}

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from rulewright.diagnostics import counted
+from rulewright.diagnostics import counted, series
 from rulewright.lab.intervals import Estimate
 from rulewright.lab.reports.findings import findings_of
 from rulewright.lab.reports.page import Bars, Cell, Page, Section, Spread, Table
 from rulewright.lab.reports.study import Study, players_of
-from rulewright.lab.reports.words import NO_FIGURE, cell_of, figure, listed
+from rulewright.lab.reports.words import NO_FIGURE, cell_of, figure
 from rulewright.lab.statistics import Group, Results, Statistic
 
 SPREADS = {"decisions": "Decisions in a game", "score": "Final scores", "margin": "The best score's lead"}
 
 _BRIEF_ROWS = 8
-_MOST_BARS = 12
+_MAX_BARS = 12
 
 
 def simulation_page(study: Study) -> Page:
@@ -105,7 +105,7 @@ def _points(results: Results) -> Iterator[Section]:
         return
     pairs = [(each, results.statistics[f"winners_{each.name}"]) for each in sources]
     rows = [[Cell(each.label), cell_of(each), cell_of(winners)] for each, winners in pairs]
-    bars = [(each.label, [each.estimate(), winners.estimate()]) for each, winners in pairs[:_MOST_BARS]]
+    bars = [(each.label, [each.estimate(), winners.estimate()]) for each, winners in pairs[:_MAX_BARS]]
     plot = Bars("Points in a game", ["A player", "A winner"], bars, False)
     note = "Each change in a score is put down to the phase or effect, and the action, in which it happened."
     yield Section("Where the points come from", note, [Table(["Source", "A player", "A winner"], rows)], [plot])
@@ -134,7 +134,7 @@ def _actions(results: Results) -> Iterator[Section]:
         "or be what those who are winning can afford."
     )
     rates = [(name, [rate]) for name in names if (rate := results[f"take_rate.{name}"]) and rate.value < 1]
-    plots = [Bars("Taken when on offer", [""], rates[: 2 * _MOST_BARS], True)] if rates else []
+    plots = [Bars("Taken when on offer", [""], rates[: 2 * _MAX_BARS], True)] if rates else []
     yield Section("Actions", note, [_usage(results, names, "Action", None)], plots)
 
 
@@ -155,7 +155,7 @@ def _members(results: Results) -> Iterator[Section]:
         if topic.member and not results.tally["taken", at].y
     ]
     if missing:
-        note += f" Never on offer: {listed(missing, 3)}."
+        note += f" Never on offer: {series(missing, most=3)}."
     bars = [(table.rows[at][0].text, [wins[at]]) for at in striking if wins[at]]
     plots = [Bars("Win rate of those who took it", [""], bars, True, even)] if len(results.seats) > 1 and bars else []
     yield Section("Cards, tiles and places", note, [table], plots)

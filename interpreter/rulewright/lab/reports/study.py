@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterator, Sequence
 
 from attrs import frozen
 
-from rulewright.bots.simulator import STEP_LIMIT
-from rulewright.diagnostics import counted
+from rulewright.diagnostics import counted, series
 from rulewright.lab.comparison import Difference, differences
 from rulewright.lab.plan import Plan
-from rulewright.lab.reports.words import change_of, listed, with_bounds
+from rulewright.lab.reports.words import change_of, with_bounds
 from rulewright.lab.running import Run
 from rulewright.lab.statistics import Results
 from rulewright.lab.thresholds import Threshold, Verdict, judge
+from rulewright.runtime.simulator import STEP_LIMIT
 
 
 @frozen
@@ -50,11 +50,11 @@ class Study:
             tally, games = version.tally, counted(version.tally.games, "game") + self._where(at)
             if tally.errors:
                 yield f"The rules failed in {tally.errors:,} of {games}; the errors are below."
-            if long := tally.unfinished - tally.adrift:
+            if long := tally.unfinished - tally.hit_chance_limit:
                 limit = counted(version.plan.limit, "decision")
                 yield f"{long:,} of {games} had not finished after {limit} (see --max-decisions)."
-            if tally.adrift:
-                yield f"{tally.adrift:,} of {games} had not finished after at least {STEP_LIMIT:,} chance steps."
+            if endless := tally.hit_chance_limit:
+                yield f"{endless:,} of {games} had not finished after at least {STEP_LIMIT:,} chance steps."
             if tally.games > tally.finished > 0:
                 source = f"the {tally.finished:,}{self._where(at)} that finished"
                 yield f"The figures are from {source}, which may not be typical."
@@ -77,7 +77,7 @@ class Study:
             )
             for at, statistic, estimate in verdict.breaches
         ]
-        return f"The threshold `{text}` is met: {listed(shown, 4)}."
+        return f"The threshold `{text}` is met: {series(shown, most=4)}."
 
     def failures(self) -> Iterator[str]:
         """Each different error among the first few, and the first unfinished game."""
@@ -98,7 +98,7 @@ class Study:
         yield "Figures in brackets are 95% intervals. A shared win is split among the winners."
         samples = {version.tally.reviewed for version in self.versions}
         if any(version.tally.reviewed < version.tally.finished for version in self.versions):
-            sample = listed(f"{each:,}" for each in sorted(samples))
+            sample = series(f"{each:,}" for each in sorted(samples))
             yield f"Half-time, points and moves are from the first {sample} finished games (see --sample)."
         yield from (self.verdict(verdict) for verdict in self.verdicts if verdict.outcome == "passed")
 
@@ -107,7 +107,7 @@ def players_of(plan: Plan) -> str:
     """Who played, such as "greedy bots"."""
     names = plan.bot_names
     if len(names) > 1:
-        return f"the bots {listed(names)}, taking turns in each seat"
+        return f"the bots {series(names)}, taking turns in each seat"
     return f"{names[0]} bots" if len(plan.bots) > 1 else f"the {names[0]} bot"
 
 

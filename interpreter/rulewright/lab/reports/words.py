@@ -1,20 +1,12 @@
 """Numbers and lists as people write them."""
 
 import math
-from collections.abc import Iterable
 
 from rulewright.lab.intervals import Estimate
 from rulewright.lab.reports.page import Cell
 from rulewright.lab.statistics import Statistic
 
 NO_FIGURE = "-"
-
-
-def listed(items: Iterable[str], most: int | None = None, last: str = "and") -> str:
-    *others, final = shown = list(items)
-    if most and len(shown) > most + 1:
-        others, final = shown[:most], f"{len(shown) - most:,} more"
-    return f"{', '.join(others)} {last} {final}" if others else final
 
 
 def _places(value: float, is_share: bool) -> int:

@@ -19,10 +19,10 @@ FREE_COST = 16_384
 
 _COST_OF_FUEL = 64
 _COST_OF_FREE_FUEL = 1024
-_MOST_INLINED = 350
-_MOST_OPTIMISED = 15_000
-_MOST_ON_STACK = 512
-_MOST_REMEMBERED = 1_000
+_MAX_INLINED = 350
+_MAX_OPTIMISED = 15_000
+_MAX_ON_STACK = 512
+_MAX_REMEMBERED = 1_000
 
 
 class Label:
@@ -69,8 +69,8 @@ class Code:
         stops = self.live
         self._terminate("ret i1 true")
         # LLVM's time grows much faster than the length of a function.
-        if len(self._lines) > _MOST_INLINED:
-            attributes += " noinline optnone" if len(self._lines) > _MOST_OPTIMISED else " noinline"
+        if len(self._lines) > _MAX_INLINED:
+            attributes += " noinline optnone" if len(self._lines) > _MAX_OPTIMISED else " noinline"
         name = export or self.module.fresh("function")
         parameters = ", ".join(["ptr noalias %state", "ptr noalias %work", *(pointer.ref for pointer in self.pointers)])
         head = f"define {'' if export else 'internal '}i1 @{name}({parameters}) nounwind {attributes} {{"
@@ -124,7 +124,7 @@ class Code:
         name = self.module.fresh("%s")
 
         def allocate(size: int) -> None:
-            if size <= min(_MOST_ON_STACK, self.module.stack_left):
+            if size <= min(_MAX_ON_STACK, self.module.stack_left):
                 self.module.stack_left -= size
                 self._entry.append(f"{name} = alloca [{size} x i8], align 8")
             else:
@@ -179,7 +179,7 @@ class Code:
             if condition.constant:
                 self.jump(label)
             return
-        if len(self.known) + len(self.ranges) > _MOST_REMEMBERED:
+        if len(self.known) + len(self.ranges) > _MAX_REMEMBERED:
             self.known, self.ranges = {}, {}
         flag, onward, ranges = condition.flag, self.module.fresh("L"), dict(self.ranges)
         condition.learn(True)

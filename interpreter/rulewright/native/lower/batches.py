@@ -33,8 +33,8 @@ class Batches:
         with code.when(~control(Control.MIDWAY).number()):
             control(Control.EFFORT).add(-1 - self.driver.state_size // _BYTES_FOR_EFFORT)
             code.state.copy_from(control(Control.ORIGIN).pointer(), self.driver.state_size)
-            control(Control.DECISIONS).set_number(control(Control.MOST_DECISIONS).number())
-            control(Control.CHANCES).set_number(control(Control.MOST_CHANCES).number())
+            control(Control.DECISIONS).set_number(control(Control.MAX_DECISIONS).number())
+            control(Control.CHANCES).set_number(control(Control.MAX_CHANCES).number())
             refuel(code)
             begin(game)
         self.driver.proceed(code)
@@ -60,7 +60,7 @@ class Batches:
         def finish(game: Num, stop: Num) -> None:
             row = code.scratch(self.layout.row_length * NUMBER.size)
             unfinished, judged = code.label(), code.label()
-            decisions = code.control(Control.MOST_DECISIONS).number() - code.control(Control.DECISIONS).number()
+            decisions = code.control(Control.MAX_DECISIONS).number() - code.control(Control.DECISIONS).number()
             row.at(1, NUMBER.size).set_number(decisions)
             with code.when(stop.eq(int(Stop.OVER))):
                 code.call(self.driver.result, row.at(2, NUMBER.size), stopped=unfinished)

@@ -13,8 +13,8 @@ from rulewright.native.ir.numbers import Num
 from rulewright.native.ir.words import Word
 from rulewright.native.values.dense import Bits, width_of
 
-_MOST_VALUES = 1 << 15
-_MOST_SHIFTS = 16
+_MAX_VALUES = 1 << 15
+_MAX_SHIFTS = 16
 _FEW_SHIFTS = 2
 
 
@@ -31,7 +31,7 @@ class Column:
 
     @staticmethod
     def uniform(value: Num, lanes: int) -> Column:
-        if (value.high - value.low + 1) * lanes > _MOST_VALUES:
+        if (value.high - value.low + 1) * lanes > _MAX_VALUES:
             raise Irregular
         return Column([[each] * lanes for each in range(value.low, value.high + 1)], value - value.low)
 
@@ -77,7 +77,7 @@ class Column:
         lanes: dict[int, list[int]] = {}
         for row, pairs in enumerate(self.places(targets)):
             for lane, place in pairs:
-                if place - lane not in lanes and len(lanes) == _MOST_SHIFTS:
+                if place - lane not in lanes and len(lanes) == _MAX_SHIFTS:
                     raise Irregular
                 lanes.setdefault(place - lane, [0] * len(self.rows))[row] |= 1 << lane
         return lanes
@@ -85,7 +85,7 @@ class Column:
 
 def combine(function: Callable[..., Plain], columns: Sequence[Column]) -> Column:
     heights = {column.selector.name: len(column.rows) for column in columns if len(column.rows) > 1}
-    if prod(heights.values()) * len(columns[0].rows[0]) > _MOST_VALUES:
+    if prod(heights.values()) * len(columns[0].rows[0]) > _MAX_VALUES:
         raise Irregular
     if any(len(column.rows) not in (1, heights.get(column.selector.name)) for column in columns):
         raise Irregular

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 from rulewright.graph.expressions import Clause, Comprehension, Expression, Fold, Local
 from rulewright.graph.types import HIGHEST, CollectionType, Shape, Type, required
-from rulewright.native.formats import INNER_ROOM, MOST_BITS, NUMBER, Scalar, format_of, none_of, scalar_of
+from rulewright.native.formats import INNER_ROOM, MAX_BITS, NUMBER, Scalar, format_of, none_of, scalar_of
 from rulewright.native.ir.memory import Cell, Total
 from rulewright.native.ir.numbers import ANY, Num
 from rulewright.native.lower.columns import image
 from rulewright.native.lower.constants import nothing
-from rulewright.native.lower.lanes import Lanes
 from rulewright.native.lower.narrowing import Narrowed, both, conjuncts, if_regular, narrow, negated
 from rulewright.native.lower.operations import in_32_bits, item_format
+from rulewright.native.lower.vectorize import Lanes
 from rulewright.native.values.building import Buffer, Slot, collector, store
 from rulewright.native.values.collection import Datum, as_number
 from rulewright.native.values.dense import Bits
@@ -57,7 +57,7 @@ def _narrowed(scope: Scope, clause: Clause) -> Narrowed:
 def _image(scope: Scope, first: Narrowed, node: Expression, type: Type) -> Bits | None:
     """The set of all that an expression gives or holds for a set of items, by shifts."""
     items, format = first.items, item_format(type)
-    if first.remaining or not (isinstance(items, Bits) and isinstance(format, Scalar)) or format.span > MOST_BITS:
+    if first.remaining or not (isinstance(items, Bits) and isinstance(format, Scalar)) or format.span > MAX_BITS:
         return None
     lanes = Lanes.over(scope, first.variable, items.universe)
     return if_regular(scope.code, lambda: image(items, lanes.column(node, items.word.maybe), format))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from rulewright.graph.expressions import Variable
-from rulewright.graph.flow import MOST_ITEMS
+from rulewright.graph.flow import MAX_ITEMS
 from rulewright.graph.types import CollectionType, Shape
 from rulewright.native.formats import ROOM, BitsFormat, Scalar, collection_format
 from rulewright.native.ir.code import Label
@@ -32,7 +32,7 @@ def open_cursor(variables: Variables, cursor: Variable, source: Collection) -> C
         stop_now = _hold_number(variables, cursor, stop)
         return _counting(variables, cursor, first, stop.high, stop_now)
     if source.shape is Shape.BAG:
-        source.code.need(source.count() <= MOST_ITEMS)
+        source.code.need(source.count() <= MAX_ITEMS)
     if isinstance(source, Picks) and cursor.slot not in variables.paths.lasting:
         source = as_row(source)
     items, count = _hold(variables, cursor, source), source.count()

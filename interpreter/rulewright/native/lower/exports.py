@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from attrs import frozen
 
-from rulewright.native import survey
+from rulewright.graph import call_graph
 from rulewright.native.ir.code import Code
 from rulewright.native.layout import Layout
 from rulewright.native.lower.batches import Batches
@@ -28,7 +28,7 @@ class Source:
 
 def write_program(layout: Layout, has_bmi2: bool) -> Source:
     program, effects = Program(layout, has_bmi2, write_rule), Effects()
-    for routine in survey.in_use(program.graph):
+    for routine in call_graph.in_use(program.graph):
         if routine.role != "rule":
             program.functions[routine] = RoutineWriter(program, routine, effects).write()
         elif not program.inlines(routine):

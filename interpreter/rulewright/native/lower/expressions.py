@@ -24,7 +24,7 @@ from rulewright.native.values.dense import Interval
 if TYPE_CHECKING:
     from rulewright.native.lower.program import Program
 
-_MOST_SPECULATED = 14
+_MAX_SPECULATED = 14
 
 
 class Scope:
@@ -151,7 +151,7 @@ class Scope:
             return numbers if self.code.risks == risks else None
 
         program = self.program
-        small = all(program.weight(node) <= _MOST_SPECULATED and program.is_straight(node) for node in nodes)
+        small = all(program.weight(node) <= _MAX_SPECULATED and program.is_straight(node) for node in nodes)
         single = not any(isinstance(node.type, CollectionType) for node in nodes)
         return self.code.attempt(write) if small and single else None
 

@@ -17,7 +17,7 @@ from rulewright.native.values.collection import Datum, as_number
 from rulewright.native.values.dense import Bits
 from rulewright.native.values.sparse import load
 
-_MOST_COMPARISONS = 32
+_MAX_COMPARISONS = 32
 
 
 def region_of(field: Field) -> str:
@@ -81,7 +81,7 @@ class FieldAccess:
     def keys_among(self, row: Sequence[Num], values: Bits) -> Bits | None:
         """The keys along the last axis whose value is in a set, if there is a quick way."""
         found = Bits.of(self.code, (), scalar_of(self.field.axes[-1]))
-        if values.word.maybe.bit_count() > _MOST_COMPARISONS:
+        if values.word.maybe.bit_count() > _MAX_COMPARISONS:
             return None
         for value in map(self.code.num, range(values.universe.low, values.universe.high + 1)):
             if (passes := values.contains(value)).constant != 0:

@@ -23,8 +23,8 @@ from rulewright.native.values.picks import Picks
 Line = flow.Bind | Expression
 """A value to bind, or a condition that must hold."""
 
-_LARGEST_BOX = 1 << 24
-_LARGEST_LATER_SOURCE = 4096
+_MAX_BOX = 1 << 24
+_MAX_LATER_SOURCE = 4096
 _CHEAP = 48
 
 
@@ -132,7 +132,7 @@ class Listing:
     @property
     def can_sample(self) -> bool:
         """Sampling leaves most candidates untried, so it is for heads that cannot fail on any of them."""
-        small = all(span <= _LARGEST_LATER_SOURCE for span in self.spans[1:]) and prod(self.spans[1:]) <= _LARGEST_BOX
+        small = all(span <= _MAX_LATER_SOURCE for span in self.spans[1:]) and prod(self.spans[1:]) <= _MAX_BOX
         return self.rest_is_safe and small
 
     @property

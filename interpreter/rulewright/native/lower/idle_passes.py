@@ -2,10 +2,9 @@
 
 from itertools import takewhile
 
-from rulewright.graph import flow
+from rulewright.graph import call_graph, flow
 from rulewright.graph.expressions import Apply, Expression, Local, Read, Variable
 from rulewright.graph.walk import descendants
-from rulewright.native import survey
 from rulewright.native.lower.expressions import Scope
 from rulewright.native.lower.narrowing import conjuncts, narrow, negated
 from rulewright.native.lower.paths import Effects, Paths, defined_by
@@ -41,7 +40,7 @@ def _is_steady(scope: Scope, effects: Effects, test: Expression, variable: Varia
     parts = list(descendants(test))
     reads = [part for part in parts if isinstance(part, Read)]
     shared = {read.field for read in reads if not is_own(read)}
-    shared.update(field for part in parts if isinstance(part, Apply) for field in survey.fields_read(part.rule))
+    shared.update(field for part in parts if isinstance(part, Apply) for field in call_graph.fields_read(part.rule))
     for node in body:
         to_own = isinstance(node, flow.Assign) and isinstance(node.place, Read) and is_own(node.place)
         if not effects.written_by(node).isdisjoint(shared if to_own else shared | {read.field for read in reads}):

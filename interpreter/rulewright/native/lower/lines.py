@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rulewright.graph.types import Grid
-from rulewright.native.formats import MOST_BITS, NUMBER, Scalar
+from rulewright.native.formats import MAX_BITS, NUMBER, Scalar
 from rulewright.native.ir.memory import Cell
 from rulewright.native.ir.numbers import Num
 from rulewright.native.ir.words import Word
@@ -30,7 +30,7 @@ def _rays(steps: list[int]) -> list[int]:
 
 def longest_line(grid: Grid, cell: Num, cells: Collection) -> Num:
     code, universe = cell.code, Scalar.compact(0, len(grid.cells) - 1)
-    if universe.span <= MOST_BITS:
+    if universe.span <= MAX_BITS:
         cells = as_bits(cells, universe)
     longest = code.num(0)
     for across, up in grid.lines:

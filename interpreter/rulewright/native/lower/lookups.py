@@ -18,7 +18,7 @@ from rulewright.native.lower.constants import Constants
 from rulewright.native.lower.fields import position
 from rulewright.native.values.collection import Datum
 
-_MOST_ENTRIES = 4096
+_MAX_ENTRIES = 4096
 
 
 @frozen(eq=False)
@@ -49,7 +49,7 @@ def can_be(number: Num, value: int) -> bool:
     if not isinstance(lookup, _Lookup) or not number.low <= value <= number.high:
         return True
     ranges = {key.name: range(key.low, key.high + 1) for key in lookup.keys}
-    if prod(map(len, ranges.values())) > _MOST_ENTRIES:
+    if prod(map(len, ranges.values())) > _MAX_ENTRIES:
         return True
     earlier = [each for each in number.code.known.values() if isinstance(each, _Lookup)]
     related = [(each, *each.result.bounds) for each in earlier if all(key.name in ranges for key in each.keys)]

@@ -11,13 +11,13 @@ from rulewright.graph import expressions as ex
 from rulewright.graph.expressions import Expression, Fold, Op
 from rulewright.graph.types import BoolType, CollectionType, Grid, MemberType
 from rulewright.graph.walk import descendants, map_children
-from rulewright.native.formats import MOST_BITS, Plain, Scalar, none_of, scalar_of
+from rulewright.native.formats import MAX_BITS, Plain, Scalar, none_of, scalar_of
 from rulewright.native.ir.memory import WordCell
 from rulewright.native.ir.numbers import Num
 from rulewright.native.ir.words import Word, ones
 from rulewright.native.lower import lines
 from rulewright.native.lower.columns import Irregular, combine, preimage
-from rulewright.native.lower.lanes import Lanes
+from rulewright.native.lower.vectorize import Lanes
 from rulewright.native.values.building import as_bits
 from rulewright.native.values.collection import Collection
 from rulewright.native.values.dense import Bits, width_of
@@ -82,7 +82,7 @@ def _compare(lanes: Lanes, op: Op, left: Expression, right: Expression, wanted: 
             return _compare_field(lanes, one, predicate, lanes.scope.number(other), wanted)
         if op is Op.EQUAL and isinstance(one, ex.Local) and not lanes.varies(other):
             column = lanes.column(one, wanted)
-            if (items := column.bounds()).span <= MOST_BITS:
+            if (items := column.bounds()).span <= MAX_BITS:
                 return preimage(Bits.single(lanes.scope.number(other), items), column, lanes.universe)
     return combine(function, [lanes.column(left, wanted), lanes.column(right, wanted)]).where(lanes.universe)
 
@@ -137,7 +137,7 @@ def _by_value(lanes: Lanes, node: Expression, read: ex.Read, wanted: int) -> Bit
 
 def _reaching(lanes: Lanes, node: Expression, targets: Collection, wanted: int) -> Bits:
     """The lanes in which a value is among the targets, or a collection has one of them."""
-    if not isinstance(targets.item, Scalar) or targets.universe.span > MOST_BITS:
+    if not isinstance(targets.item, Scalar) or targets.universe.span > MAX_BITS:
         raise Irregular
     return preimage(as_bits(targets, targets.universe), lanes.column(node, wanted), lanes.universe)
 
@@ -145,7 +145,7 @@ def _reaching(lanes: Lanes, node: Expression, targets: Collection, wanted: int) 
 def _on_line(lanes: Lanes, cell: Expression, cells: Expression, length: int, wanted: int) -> Bits:
     grid = cell.type.kind.layout if isinstance(cell.type, MemberType) else None
     assert isinstance(grid, Grid)
-    if lanes.varies(cells) or not 1 <= length <= _LONGEST_LINE or len(grid.cells) > MOST_BITS:
+    if lanes.varies(cells) or not 1 <= length <= _LONGEST_LINE or len(grid.cells) > MAX_BITS:
         raise Irregular
     within = as_bits(lanes.scope.collection(cells), scalar_of(cell.type))
     return _reaching(lanes, cell, lines.cells_on_lines(grid, within, length), wanted)
@@ -169,7 +169,7 @@ def _exists(lanes: Lanes, clause: ex.Clause, element: Expression, outcome: bool,
     if lanes.varies(element) or lanes.varies(clause.condition) or isinstance(clause.variable.type, CollectionType):
         raise Irregular
     sources, universe = lanes.column(clause.source, wanted), scalar_of(clause.variable.type)
-    if universe.span > MOST_BITS:
+    if universe.span > MAX_BITS:
         raise Irregular
     targets = passing(Lanes.over(lanes.scope, clause.variable, universe), ones(universe.span))
     return preimage(targets, sources, lanes.universe)

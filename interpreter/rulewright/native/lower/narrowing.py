@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, TypeVar
 
 from attrs import frozen
 
+from rulewright.graph import call_graph
 from rulewright.graph import expressions as ex
 from rulewright.graph.expressions import Expression, Op
 from rulewright.graph.types import BOOL
-from rulewright.native import survey
 from rulewright.native.ir.code import Code, Label
 from rulewright.native.ir.numbers import Num
 from rulewright.native.lower.columns import Irregular
-from rulewright.native.lower.lanes import Lanes
 from rulewright.native.lower.masks import mask
+from rulewright.native.lower.vectorize import Lanes
 from rulewright.native.values.algebra import in_registers
 from rulewright.native.values.collection import Collection, Datum
 from rulewright.native.values.dense import Bits
@@ -120,4 +120,4 @@ def _can_fail(scope: Scope, so_far: Narrowed, bits: Bits) -> bool:
         risky.append(code.risks > risks)
 
     code.attempt(probe)
-    return risky[0] or any(map(survey.may_never_end, so_far.remaining))
+    return risky[0] or any(map(call_graph.may_never_end, so_far.remaining))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from rulewright.graph.expressions import Op, Operation
-from rulewright.graph.flow import MOST_ITEMS
+from rulewright.graph.flow import MAX_ITEMS
 from rulewright.graph.types import (
     HIGHEST,
     LOWEST,
@@ -111,8 +111,8 @@ def _of_two(op: Op, a: Num, b: Num) -> Datum:
         case Op.AT_MOST:
             return a <= b
         case Op.RANGE:
-            a.code.need(b - a < MOST_ITEMS)
-            return Interval(a, b).at_most(MOST_ITEMS)
+            a.code.need(b - a < MAX_ITEMS)
+            return Interval(a, b).at_most(MAX_ITEMS)
     raise NotImplementedError(op)
 
 

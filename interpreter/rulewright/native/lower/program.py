@@ -20,7 +20,7 @@ from rulewright.native.lower.constants import Constants
 from rulewright.native.values.building import Slot, roomy, store
 from rulewright.native.values.collection import Collection, Datum
 
-_MOST_INLINED = 100
+_MAX_INLINED = 100
 _QUICK_ON_COLLECTIONS = (Op.PRESENT, Op.CONTAINS, Op.COUNT, Op.COPIES, Op.ITEM)
 
 
@@ -98,7 +98,7 @@ class Program:
         return self._tables[table]
 
     def inlines(self, rule: flow.Routine) -> bool:
-        return rule.formula is not None and self.weight(rule.formula) <= _MOST_INLINED
+        return rule.formula is not None and self.weight(rule.formula) <= _MAX_INLINED
 
     def weight(self, node: Expression) -> int:
         """How many nodes an expression has, with those of the rules that are written into it."""

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 from rulewright.graph.expressions import Region
 from rulewright.graph.types import Shape
-from rulewright.native.formats import MOST_BITS, Scalar, scalar_of
+from rulewright.native.formats import MAX_BITS, Scalar, scalar_of
 from rulewright.native.ir.memory import Cell, WordCell
 from rulewright.native.ir.numbers import Num
 from rulewright.native.ir.words import Word
 from rulewright.native.lower.columns import image
-from rulewright.native.lower.lanes import Lanes
 from rulewright.native.lower.narrowing import if_regular
+from rulewright.native.lower.vectorize import Lanes
 from rulewright.native.values.building import as_bits, collector
 from rulewright.native.values.collection import Collection, as_number
 from rulewright.native.values.dense import Bits
@@ -26,7 +26,7 @@ _SEEN = Scalar(0, 1, 1)
 def region(scope: Scope, node: Region) -> Collection:
     scope, universe = scope.inner(), scalar_of(node.variable.type)
     start, within = scope.number(node.start), scope.collection(node.within)
-    if universe.span > MOST_BITS:
+    if universe.span > MAX_BITS:
         return _search(scope, node, start, within)
     within = as_bits(within, universe)
     origin = Bits.single(start, universe).word & within.word

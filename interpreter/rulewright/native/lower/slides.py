@@ -5,7 +5,7 @@ from itertools import pairwise
 from rulewright.graph import flow
 from rulewright.graph.expressions import Expression, Local, Lookup, Op, Operation, Variable
 from rulewright.graph.types import BOOL, CollectionType, MemberType, Shape
-from rulewright.native.formats import MOST_BITS, scalar_of
+from rulewright.native.formats import MAX_BITS, scalar_of
 from rulewright.native.lower.constants import Constants
 from rulewright.native.lower.fields import position
 from rulewright.native.lower.narrowing import conjuncts, narrow, negated
@@ -49,7 +49,7 @@ def slide(variables: Variables, start: flow.Iterate, source: Collection) -> Coll
     if not (isinstance(advance, flow.Advance) and isinstance(lookup, Lookup) and source.shape is Shape.LIST):
         return source
     cell, body = advance.variable, _Slide(paths.nodes, paths.loops.get(start.next, set()), advance)
-    if not (body.is_whole_body and isinstance(cell.type, MemberType) and scalar_of(cell.type).span <= MOST_BITS):
+    if not (body.is_whole_body and isinstance(cell.type, MemberType) and scalar_of(cell.type).span <= MAX_BITS):
         return source
     if any(each.slot in scope.program.free_slots(test) for each in body.gathering for test in body.tests):
         return source

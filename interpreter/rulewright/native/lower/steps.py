@@ -26,8 +26,8 @@ from rulewright.native.values.algebra import distinct
 if TYPE_CHECKING:
     from rulewright.native.lower.routines import RoutineWriter
 
-_FEWEST_MISSES = 8
-_MOST_MISSES = 4096
+_MIN_MISSES = 8
+_MAX_MISSES = 4096
 
 
 class _Step:
@@ -91,7 +91,7 @@ class Draw(_Step):
         count = source.count()
         code.check(count > 0)
         if source.shape is not Shape.BAG:
-            code.need(count <= flow.MOST_MOVES)
+            code.need(count <= flow.MAX_MOVES)
         self.pause_unless_allowed(Control.CHANCES, code.num(ASKED_CHANCE))
         outcome.store(source.nth(randomness.below(count)))
         code.jump(drawn)
@@ -159,14 +159,14 @@ class Decision(_Step):
         listed = self._list([head for head in self.heads if not self.listings[head].can_sample])
         boxes = [Box(self.scope, head, listing) for head, listing in self.listings.items() if listing.can_sample]
         patience = Cell(
-            sum((box.firsts.get() * PATIENCE_FOR_EACH for box in boxes), code.num(_FEWEST_MISSES)).min(_MOST_MISSES)
+            sum((box.firsts.get() * PATIENCE_FOR_EACH for box in boxes), code.num(_MIN_MISSES)).min(_MAX_MISSES)
         )
         endless = not all(box.shrinks for box in boxes)
-        with code.loop(_MOST_MISSES if endless else sum(box.size.high for box in boxes)) as impatient:
+        with code.loop(_MAX_MISSES if endless else sum(box.size.high for box in boxes)) as impatient:
             sizes, missed = [box.size for box in boxes], code.label()
             total = sum(sizes, listed)
             code.jump_if(total.eq(0), self._none, rarely=True)
-            code.jump_if(total > flow.MOST_MOVES, impatient, rarely=True)  # Too many moves are an error.
+            code.jump_if(total > flow.MAX_MOVES, impatient, rarely=True)  # Too many moves are an error.
             point = randomness.below(total)
             for number, (box, size) in enumerate(zip(boxes, sizes, strict=True), 1):
                 beyond = code.label()

@@ -119,8 +119,8 @@ class Variables:
                     strides.append(stride if op is Op.ADD else -stride)
                 case _:
                     return None
-        low = min(starts, default=0) + flow.MOST_PASSES * sum(min(stride, 0) for stride in strides)
-        high = max(starts, default=0) + flow.MOST_PASSES * sum(max(stride, 0) for stride in strides)
+        low = min(starts, default=0) + flow.MAX_PASSES * sum(min(stride, 0) for stride in strides)
+        high = max(starts, default=0) + flow.MAX_PASSES * sum(max(stride, 0) for stride in strides)
         return Scalar(max(low, variable.type.low), min(high, variable.type.high))
 
 

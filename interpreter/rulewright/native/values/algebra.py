@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from rulewright.graph.types import HIGHEST, Shape
-from rulewright.native.formats import MOST_BITS, MOST_LANES, Format, Scalar
+from rulewright.native.formats import MAX_BITS, MAX_LANES, Format, Scalar
 from rulewright.native.ir.memory import Total
 from rulewright.native.ir.numbers import Num
 from rulewright.native.ir.vectors import Vector
@@ -17,7 +17,7 @@ from rulewright.native.values.picks import Picks
 
 def in_registers(collection: Collection) -> Collection:
     """A short range as bits, and any other collection as it is."""
-    if isinstance(collection, Interval) and collection.universe.span <= MOST_BITS:
+    if isinstance(collection, Interval) and collection.universe.span <= MAX_BITS:
         return collection.as_bits(collection.universe)
     return collection
 
@@ -26,9 +26,9 @@ def join(left: Collection, right: Collection, item: Format) -> Collection:
     most = left.most + right.most
     if left.shape is not Shape.LIST:
         item = cover(left.universe, right.universe)
-        if left.shape is Shape.SET and item.span <= MOST_BITS:
+        if left.shape is Shape.SET and item.span <= MAX_BITS:
             return as_bits(left, item) | as_bits(right, item)
-        if left.shape is Shape.BAG and item.span <= MOST_LANES:
+        if left.shape is Shape.BAG and item.span <= MAX_LANES:
             left.code.check(left.count() + right.count() <= HIGHEST)
             return Tally(as_tally(left, item).counts + as_tally(right, item).counts, item, most)
     joined = collector(left.code, left.shape, item)

@@ -13,7 +13,7 @@ from rulewright.native.ir.vectors import Vector
 from rulewright.native.ir.words import Word, ones
 from rulewright.native.values.collection import Collection, Datum, as_number, cover, covers
 
-_MOST_UNROLLED = 16
+_MAX_UNROLLED = 16
 
 
 def width_of(universe: Scalar) -> int:
@@ -182,7 +182,7 @@ class Tally(Collection):
         return super().includes(part)
 
     def nth(self, index: Num) -> Datum:
-        if self.universe.span > _MOST_UNROLLED:
+        if self.universe.span > _MAX_UNROLLED:
             return super().nth(index)
         item, seen = self.code.num(self.universe.low), self.code.num(0)
         for lane in range(self.universe.span - 1):

@@ -1,0 +1,79 @@
+"""How analysis fails, and goes on: a mistake is raised where it is seen, and reported by the statement around it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from rulewright.diagnostics import Label, Problem, Span
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+_MAX_PROBLEMS = 100
+
+
+class CompileError(Exception):
+    """With no problems, it follows from one that is already reported."""
+
+    def __init__(self, *problems: Problem) -> None:
+        super().__init__()
+        self.problems = problems
+
+
+class Ambiguous(CompileError):
+    """An expression whose type only its surroundings can tell: `none`, `{}`, or a member of several kinds."""
+
+
+def mistake(code: str, message: str, span: Span, hint: str | None = None, *related: Label) -> CompileError:
+    return CompileError(Problem(code, message, span, hint, related))
+
+
+def too_large(what: str, limit: int, span: Span) -> CompileError:
+    return mistake("too-large", f"{what}; the limit is {limit:,}", span)
+
+
+def duplicate(what: str, span: Span, first: Span | None, hint: str | None = None) -> CompileError:
+    related = [Label(first, "first here")] if first and first != span else []
+    return mistake("duplicate", what, span, hint, *related)
+
+
+def each(attempt: Callable[[T], U], items: Iterable[T]) -> list[U]:
+    """Tries every item, so that one's mistake does not hide another's."""
+    results, failures = [], []
+    for item in items:
+        try:
+            results.append(attempt(item))
+        except CompileError as failure:
+            failures.append(failure)
+    if failures:
+        raise CompileError(*(problem for failure in failures for problem in failure.problems))
+    return results
+
+
+class Report:
+    """The problems found so far, each once."""
+
+    def __init__(self) -> None:
+        self._problems: dict[tuple[str, str, Span], Problem] = {}
+
+    @property
+    def problems(self) -> list[Problem]:
+        return list(self._problems.values())
+
+    @property
+    def is_full(self) -> bool:
+        return len(self._problems) >= _MAX_PROBLEMS
+
+    def add(self, *problems: Problem) -> None:
+        for problem in problems[: _MAX_PROBLEMS - len(self._problems)]:
+            self._problems.setdefault((problem.code, problem.message, problem.span), problem)
+
+    def fail(self, failure: CompileError) -> None:
+        self.add(*failure.problems)
+
+    @contextmanager
+    def recovering(self) -> Iterator[None]:
+        try:
+            yield
+        except CompileError as failure:
+            self.fail(failure)

@@ -1,0 +1,69 @@
+"""What a game's graph tells a bot about the sort of game that it is."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from rulewright.graph import flow, walk
+from rulewright.graph.expressions import Constant, Expression, Local, Op, Operation
+from rulewright.graph.game import Graph
+
+
+@lru_cache(maxsize=8)
+def has_secrets(graph: Graph) -> bool:
+    """Whether anything is kept from anyone: a field, a move or a `say`."""
+    whispers = any(isinstance(node, flow.Say) and node.audience is not None for node in _nodes(graph))
+    return bool(graph.secrets) or whispers or hides_steps(graph)
+
+
+@lru_cache(maxsize=8)
+def hides_steps(graph: Graph) -> bool:
+    """Whether a move or a chance outcome can go unseen. If none can, each player can work out every hidden field."""
+    hidden = {secret.field for secret in graph.secrets}
+    return any(
+        (isinstance(node, flow.Ask) and any(action.secret for action in node.actions))
+        or (isinstance(node, flow.Reveal) and node.place is not None and node.place.field in hidden)
+        for node in _nodes(graph)
+    )
+
+
+@lru_cache(maxsize=8)
+def has_luck(graph: Graph) -> bool:
+    return hides_steps(graph) or any(isinstance(node, flow.Chance) for node in _nodes(graph))
+
+
+@lru_cache(maxsize=8)
+def cooperative(graph: Graph) -> bool:
+    """Whether the players win or lose together, as a lone player does."""
+    if graph.players == 1:
+        return True
+    named = [part for node in _nodes(graph) if isinstance(node, flow.End) for part in _branches(node.winners)]
+    sizes = {len(part.value) if isinstance(part, Constant) else None for part in named}
+    shared_rank = bool(graph.rank) and not any(map(_reads_its_player, graph.rank))
+    return sizes <= {0, graph.players} and (shared_rank or (graph.players in sizes and not _ends_by_rank(graph)))
+
+
+def _ends_by_rank(graph: Graph) -> bool:
+    """Whether `rank` can pick the winners, at an `end` or when `main` returns."""
+    reached, pending = {0}, [0]
+    while pending:
+        following = set(walk.successors(graph.main.nodes[pending.pop()])) - reached
+        reached |= following
+        pending += following
+    returns = any(isinstance(graph.main.nodes[at], flow.Return) for at in reached)
+    ends = any(isinstance(node, flow.End) and node.winners is None for node in _nodes(graph))
+    return bool(graph.rank) and (returns or ends)
+
+
+def _nodes(graph: Graph) -> Iterator[flow.Node]:
+    return (node for routine in graph.routines for node in routine.nodes)
+
+
+def _branches(expression: Expression | None) -> list[Expression]:
+    if isinstance(expression, Operation) and expression.op is Op.IF:
+        return [part for branch in expression.operands[1:] for part in _branches(branch)]
+    return [] if expression is None else [expression]
+
+
+def _reads_its_player(key: flow.Routine) -> bool:
+    parts = (part for node in key.nodes for root in walk.expressions_of(node) for part in walk.descendants(root))
+    return any(isinstance(part, Local) and part.variable in key.parameters for part in parts)

@@ -1,0 +1,205 @@
+"""Closures for expressions, for rules, and for the nodes that rules share with phases."""
+
+from collections.abc import Callable, Sequence
+
+from rulewright.diagnostics import Problem
+from rulewright.graph import expressions as ex
+from rulewright.graph import flow
+from rulewright.graph.types import Value
+from rulewright.graph.values import axis_keys, show
+from rulewright.graph.walk import expressions_of, weight
+from rulewright.interpreter import collections
+from rulewright.interpreter.closures import Closure, EvalError, Frame, Meter, OperationError, State, fault
+from rulewright.interpreter.comprehensions import comprehension, region, unlisted
+from rulewright.interpreter.memoize import Memoizer
+from rulewright.interpreter.operations import operation
+from rulewright.interpreter.state import StateLayout, lookup
+
+Step = Callable[[State, Frame], int]
+"""Runs a node, and gives the next."""
+
+Watcher = Callable[[flow.Routine, int], None]
+"""Told of each node just before it runs."""
+
+_MAX_TEXT = 10_000
+
+
+class Evaluator:
+    def __init__(
+        self, fields: Sequence[ex.Field] = (), watcher: Watcher | None = None, meter: Meter | None = None
+    ) -> None:
+        self.layout = StateLayout(fields)
+        self.meter = meter or Meter()
+        self.watcher = watcher
+        self._memory = Memoizer(self.layout, self.meter)
+        self._rules: dict[flow.Routine, Closure] = {}
+
+    def expression(self, node: ex.Expression) -> Closure:
+        match node:
+            case ex.Constant(value):
+                return lambda s, v: value
+            case ex.Local(variable):
+                slot = variable.slot
+                return lambda s, v: v[slot]
+            case ex.Read():
+                return self.layout.reader(node, self.expression)
+            case ex.Lookup():
+                return lookup(node, self.expression)
+            case ex.Operation():
+                return operation(self, node)
+            case ex.Apply():
+                return self._apply(node)
+            case ex.Comprehension() | ex.Region():
+                closure = region(self, node) if isinstance(node, ex.Region) else comprehension(self, node)
+                return closure if self.watcher else self._memory.remembering(node, closure)
+            case ex.Failure(code, message):
+
+                def fail(s: State, v: Frame) -> Value:
+                    raise EvalError(Problem(code, message, node.span))
+
+                return fail
+
+    def message(self, message: ex.Message) -> Closure:
+        def written(part: str | ex.Expression) -> Closure:
+            if isinstance(part, str):
+                return lambda s, v: part
+            value = self.expression(part)
+            return lambda s, v: show(value(s, v), part.type)
+
+        parts = [written(part) for part in message]
+        return lambda s, v: "".join([part(s, v)[:_MAX_TEXT] for part in parts])[:_MAX_TEXT]
+
+    def call(self, rule: flow.Routine, state: State, *arguments: Value) -> Value:
+        """A rule's value, with a fresh allowance of work."""
+        self.meter.reset()
+        return self.rule(rule)(state, frame_for(rule, arguments))
+
+    def rule(self, rule: flow.Routine) -> Closure:
+        """The closure takes the rule's own frame."""
+        if rule not in self._rules:
+            formula = rule.formula
+            self._rules[rule] = self.expression(formula) if formula and not self.watcher else self._block(rule)
+        return self._rules[rule]
+
+    def _apply(self, node: ex.Apply) -> Closure:
+        body, meter = self.rule(node.rule), self.meter
+        arguments = [self.expression(argument) for argument in node.arguments]
+        spare = [None] * (len(node.rule.variables) - len(arguments))
+        cost = weight(node.rule.formula) + 4 + len(spare) // 8
+
+        def apply(s: State, v: Frame) -> Value:
+            meter.work -= cost
+            if meter.work < 0:
+                raise meter.exhausted(node.span)
+            frame = []
+            for argument in arguments:
+                frame.append(argument(s, v))
+            return body(s, frame + spare)
+
+        return apply
+
+    def _block(self, rule: flow.Routine) -> Closure:
+        results = {
+            at: self.expression(node.value)
+            for at, node in enumerate(rule.nodes)
+            if isinstance(node, flow.Return) and node.value
+        }
+        steps = [self.step(node) for node in rule.nodes]
+        costs = [node_cost(node) for node in rule.nodes]
+        meter, watcher = self.meter, self.watcher
+
+        def run(s: State, v: Frame) -> Value:
+            at = 0
+            while True:
+                if watcher:
+                    watcher(rule, at)
+                meter.work -= costs[at]
+                if meter.work < 0:
+                    raise meter.exhausted(rule.nodes[at].span)
+                if (step := steps[at]) is None:
+                    return results[at](s, v)
+                at = step(s, v)
+
+        return run
+
+    def step(self, node: flow.Node) -> Step | None:
+        """None for a node that leaves its routine or shows in the game's record."""
+        match node:
+            case flow.Assign():
+                return self._assign(node)
+            case flow.Branch(condition, then, otherwise):
+                holds = self.expression(condition)
+                return lambda s, v: then if holds(s, v) else otherwise
+            case flow.Pass():
+                return self._pass(node)
+            case flow.Iterate():
+                return self._iterate(node)
+            case flow.Advance():
+                return self._advance(node)
+        return None
+
+    def _assign(self, node: flow.Assign) -> Step:
+        value, following = self.expression(node.value), node.next
+        if isinstance(node.place, ex.Local):
+            slot = node.place.variable.slot
+
+            def assign_local(s: State, v: Frame) -> int:
+                v[slot] = value(s, v)
+                return following
+
+            return assign_local
+        store = self.layout.writer(node.place, self.expression)
+
+        def assign_field(s: State, v: Frame) -> int:
+            store(s, v, value(s, v))
+            return following
+
+        return assign_field
+
+    def _pass(self, node: flow.Pass) -> Step:
+        def count(s: State, v: Frame) -> int:
+            self.meter.count_pass(node.span)
+            return node.next
+
+        return count
+
+    def _iterate(self, node: flow.Iterate) -> Step:
+        """A cursor is the items, and how many of them have been used."""
+        source, slot = unlisted(self, node.source), node.cursor.slot
+
+        def iterate(s: State, v: Frame) -> int:
+            items = source(s, v)
+            if isinstance(items, dict):
+                try:
+                    items = collections.bag_to_list(items)
+                except OperationError as error:
+                    raise fault(error.code, error.message, node.source, v) from None
+                self.meter.spend(len(items), node.span)
+            v[slot] = (items, 0)
+            return node.next
+
+        return iterate
+
+    def _advance(self, node: flow.Advance) -> Step:
+        cursor, slot, count_pass = node.cursor.slot, node.variable.slot, self.meter.count_pass
+
+        def advance(s: State, v: Frame) -> int:
+            items, used = v[cursor]
+            if used == len(items):
+                return node.done
+            count_pass(node.span)
+            v[slot] = items[used]
+            v[cursor] = (items, used + 1)
+            return node.body
+
+        return advance
+
+
+def frame_for(routine: flow.Routine, arguments: Sequence[Value]) -> Frame:
+    return [*arguments, *[None] * (len(routine.variables) - len(arguments))]
+
+
+def node_cost(node: flow.Node) -> int:
+    """The work of running a node once; writing to a field copies a row of it."""
+    axes = node.place.field.axes if isinstance(node, flow.Assign) and isinstance(node.place, ex.Read) else ()
+    return 2 + weight(*expressions_of(node)) // 2 + sum(len(axis_keys(axis)) for axis in axes) // 16

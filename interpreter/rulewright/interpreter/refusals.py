@@ -1,0 +1,130 @@
+"""Why a move cannot be played."""
+
+import re
+from collections.abc import Collection, Iterable
+from itertools import islice
+
+from attrs import frozen
+
+from rulewright.diagnostics import did_you_mean
+from rulewright.graph import flow
+from rulewright.graph.expressions import Message
+from rulewright.graph.types import (
+    BoolType,
+    CollectionType,
+    IntType,
+    MemberType,
+    OptionalType,
+    Shape,
+    Type,
+    Value,
+    required,
+)
+from rulewright.graph.values import EMPTY_PICK, speller
+from rulewright.interpreter import EvalError, Frame
+from rulewright.interpreter.choices import candidates
+from rulewright.interpreter.collections import make_bag
+from rulewright.interpreter.machine import Machine
+from rulewright.interpreter.position import Position
+
+_NUMBER = re.compile(r"-?[0-9]{1,10}")
+_LISTED = 12
+
+
+@frozen
+class Refusal:
+    """`line` is the line of the head that failed. With none, the move is malformed, or not on offer here at all."""
+
+    reason: str
+    line: flow.Choose | flow.Require | None = None
+
+
+class _Malformed(Exception):
+    pass
+
+
+def why_not(machine: Machine, position: Position, text: str) -> Refusal | None:
+    steps = machine.steps(position)
+    if text in steps:
+        return None
+    if position.over:
+        return Refusal("the game is over")
+    routine, at, variables = position.stack[-1]
+    node = routine.nodes[at]
+    if not isinstance(node, flow.Ask):
+        return Refusal(f"chance is to pick one of: {_some(steps)}")
+    name, *words = text.split() or [""]
+    offered = {action.name: action for action in node.actions}
+    if name not in offered:
+        hint = did_you_mean(name, offered) or f"the actions are: {_some(offered)}"
+        return Refusal(f"there is no action `{name}` now; {hint}")
+    action, frame = offered[name], variables.copy()
+    if len(words) != len(action.parameters):
+        return Refusal(f"it is written `{usage(action)}`")
+    try:
+        for parameter, word in zip(action.parameters, words, strict=True):
+            frame[parameter.slot] = _read(word, parameter.type)
+    except _Malformed as error:
+        return Refusal(str(error))
+    machine.evaluator.meter.reset()
+    spelt = " ".join([name, *(speller(each.type)(frame[each.slot]) for each in action.parameters)])
+    return _run_head(machine, position, action, frame) or Refusal(f"it is written `{spelt}`")
+
+
+def usage(action: flow.Action) -> str:
+    return " ".join([action.name, *(parameter.name.upper() for parameter in action.parameters)])
+
+
+def _run_head(machine: Machine, position: Position, action: flow.Action, frame: Frame) -> Refusal | None:
+    evaluator, state = machine.evaluator, position.state
+
+    def worded(reason: Message, instead: str) -> str:
+        """A reason may name a parameter whose value is unchecked, and so perhaps beyond any table made for it."""
+        try:
+            return str(evaluator.message(reason)(state, frame)) or instead
+        except (EvalError, IndexError):
+            return instead
+
+    for line in action.head:
+        match line:
+            case flow.Bind(variable, value):
+                frame[variable.slot] = evaluator.expression(value)(state, frame)
+            case flow.Require(condition, reason) if not evaluator.expression(condition)(state, frame):
+                return Refusal(worded(reason, f"it fails `{line.span.brief}`"), line)
+            case flow.Choose(variable, source, reason):
+                allowed = candidates(evaluator, source)(state, frame)
+                if frame[variable.slot] not in allowed:
+                    return Refusal(worded(reason, _not_among(line, frame[variable.slot], allowed)), line)
+    return None
+
+
+def _not_among(line: flow.Choose, value: Value, allowed: Collection[Value]) -> str:
+    spell = speller(line.variable.type)
+    others = f"it can be {_some(map(spell, allowed))}" if allowed else "there is nothing to choose from"
+    return f"{spell(value)} is not a choice for `{line.variable.name}`; {others}"
+
+
+def _read(word: str, type: Type) -> Value:
+    if word == "none" and isinstance(type, OptionalType):
+        return None
+    match required(type):
+        case MemberType(kind):
+            if word not in kind.indexes:
+                hint = did_you_mean(word, kind.members) or f"it can be {_some(kind.members)}"
+                raise _Malformed(f"there is no {kind.name} `{word}`; {hint}")
+            return kind.indexes[word]
+        case IntType() if _NUMBER.fullmatch(word):
+            return int(word)
+        case BoolType() if word in ("true", "false"):
+            return word == "true"
+        case CollectionType(shape, item):
+            bag = make_bag(_read(part, item) for part in word.split("+") if word != EMPTY_PICK)
+            if shape is Shape.SET and any(copies > 1 for copies in bag.values()):
+                raise _Malformed(f"`{word}` names something twice")
+            return bag if shape is Shape.BAG else tuple(bag)
+    raise _Malformed(f"`{word}` is not {'true or false' if isinstance(required(type), BoolType) else 'a number'}")
+
+
+def _some(words: Iterable[str]) -> str:
+    first = list(islice(words, _LISTED + 1))
+    return ", ".join(first[:_LISTED]) + (", ..." if len(first) > _LISTED else "")

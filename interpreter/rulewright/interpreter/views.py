@@ -1,0 +1,81 @@
+"""A position as JSON: all of it, or what one player may see."""
+
+from collections.abc import Callable
+from functools import partial
+
+from rulewright.graph import flow
+from rulewright.graph.expressions import Field
+from rulewright.graph.schemas import CONTROL, json_key
+from rulewright.graph.types import CollectionType, Type, Value
+from rulewright.graph.values import Json, axis_keys, entries_to_json, show, size, to_json
+from rulewright.interpreter.machine import Machine
+from rulewright.interpreter.position import Activation, Position
+
+
+def state_json(machine: Machine, position: Position) -> Json:
+    named = position.named_winners
+    winners = None if named is None else [machine.graph.seats.members[seat - 1] for seat in named]
+    control = {"stack": [_activation(each) for each in position.stack], "winners": winners}
+    return fields_json(machine, position) | {CONTROL: control}
+
+
+def fields_json(machine: Machine, position: Position) -> Json:
+    return _fields(machine, position, lambda field, key: True)
+
+
+def view_json(machine: Machine, position: Position, seat: int | None) -> Json:
+    """None is an onlooker, who sees only what every player does."""
+    return _fields(machine, position, lambda field, key: sees(machine, position, seat, field, key))
+
+
+def sees(machine: Machine, position: Position, seat: int | None, field: Field, key: Value = None) -> bool:
+    """Whether a seat sees a field, given its first key."""
+    machine.evaluator.meter.reset()
+    viewers = machine.viewers(position.state, field, key)
+    return viewers is None or (viewers == machine.seats if seat is None else seat in viewers)
+
+
+def _fields(machine: Machine, position: Position, visible: Callable[[Field, Value], bool]) -> Json:
+    def written(field: Field, key: Value, values: Value) -> Json:
+        entry = partial(to_json if visible(field, key) else _hidden, type=field.type)
+        return entries_to_json(values, field.axes[1:], entry)
+
+    result: dict[str, Json] = {}
+    for field in machine.graph.fields:
+        values = machine.evaluator.layout.get(position.state, field)
+        if not field.axes:
+            result[json_key(field)] = written(field, None, values)
+            continue
+        by_key = {
+            show(key, field.axes[0]): written(field, key, part)
+            for key, part in zip(axis_keys(field.axes[0]), values, strict=True)
+        }
+        if field.owner is None:
+            result[json_key(field)] = by_key
+            continue
+        members = result.setdefault(field.owner.name, {})
+        for member, value in by_key.items():
+            members.setdefault(member, {})[field.name] = value
+    return result
+
+
+def _hidden(value: Value, type: Type) -> Json:
+    return {"hidden": True, "count": size(value)} if isinstance(type, CollectionType) else {"hidden": True}
+
+
+def _activation(activation: Activation) -> Json:
+    routine, node = activation.routine, activation.node
+    cursors = {each.cursor for each in routine.nodes if isinstance(each, flow.Iterate)}
+    variables = {}
+    for variable in node.scope if isinstance(node, flow.Call | flow.Chance | flow.Ask) else ():
+        value, type = activation.variables[variable.slot], variable.type
+        if variable in cursors and isinstance(type, CollectionType):
+            to_come = value[0][value[1] :]
+            if isinstance(to_come, range):
+                written: Json = {"from": to_come.start, "before": to_come.stop}
+            else:
+                written = [to_json(item, type.item) for item in to_come]
+        else:
+            written = to_json(value, type)
+        variables[f"{variable.name}#{variable.slot}"] = written
+    return {"routine": routine.name, "node": activation.at, "locals": variables}

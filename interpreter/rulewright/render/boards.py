@@ -1,0 +1,251 @@
+"""Boards, with their geometry and all that the viewer sees on them."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+
+from attrs import evolve
+
+from rulewright.graph.expressions import Field
+from rulewright.graph.game import Graph
+from rulewright.graph.types import (
+    BoolType,
+    Borders,
+    CollectionType,
+    Corners,
+    Grid,
+    Kind,
+    MemberType,
+    kind_named,
+    required,
+)
+from rulewright.render.model import Board, Point, Spot, Thing, Token
+from rulewright.render.player_view import FieldEntry, PlayerView
+from rulewright.render.styles import NOBODY, TIMES, UNKNOWN, items_of, prose
+
+_SQUARE = {"sw": (-1, -1), "se": (1, -1), "ne": (1, 1), "nw": (-1, 1)}
+_HEXAGON = {"s": (0, -2), "se": (1, -1), "ne": (1, 1), "n": (0, 2), "nw": (-1, 1), "sw": (-1, -1)}
+_MAX_REPEATED = 3
+
+
+def spot_axis(field: Field) -> int | None:
+    """Which of a field's keys is a cell, border or corner."""
+    axes = enumerate(field.axes)
+    return next((at for at, axis in axes if isinstance(axis, MemberType) and axis.kind.layout), None)
+
+
+def names_spots(field: Field) -> bool:
+    kind = kind_named(field.type)
+    return spot_axis(field) is None and kind is not None and kind.layout is not None
+
+
+def placing_field(graph: Graph, kind: Kind) -> Field | None:
+    """The one field that says where a kind's members stand, if they are pieces."""
+    placing = [field for field in graph.fields if field.axes == (MemberType(kind),) and names_spots(field)]
+    return placing[0] if len(placing) == 1 else None
+
+
+def carried_fields(graph: Graph, kind: Kind) -> list[Field]:
+    """The other fields of a piece, if they are few and small enough to be written on it."""
+    placing = placing_field(graph, kind)
+    others = [field for field in graph.fields if field.owner is kind and field is not placing]
+    small = all(len(field.axes) == 1 and not isinstance(field.type, CollectionType) for field in others)
+    return others if placing and kind is not graph.seats and small and len(others) <= 2 else []
+
+
+def boards(sight: PlayerView) -> Iterator[Board]:
+    graph = sight.game.graph
+    for kind in graph.kinds:
+        if isinstance(kind.layout, Grid):
+            parts = (each for each in graph.kinds if isinstance(each.layout, Borders | Corners))
+            family = [kind, *(each for each in parts if getattr(each.layout, "board", None) is kind)]
+            fields = [field for field in graph.fields if _spots_of(field) in family]
+            own = [field for field in fields if field.axes[:1] == (MemberType(graph.seats),) and spot_axis(field) == 1]
+            if len(own) < len(fields) or not own:
+                yield _Painter(sight, family, [field for field in fields if field not in own], None).board()
+            for seat in sight.game.machine.seats if own else ():
+                yield _Painter(sight, family, own, seat).board()
+
+
+def _spots_of(field: Field) -> Kind | None:
+    axis = spot_axis(field)
+    return kind_named(field.type if axis is None else field.axes[axis])
+
+
+@lru_cache(maxsize=32)
+def _bare_spots(kind: Kind) -> tuple[Spot, ...]:
+    layout = kind.layout
+    assert layout is not None
+    places: list[tuple[Point, tuple[Point, ...]]] = []
+    if isinstance(layout, Grid):
+        for column, row in layout.cells:
+            x, y = (2 * column - row, 3 * row) if layout.hex else (2 * column, 2 * row)
+            places.append(((x, y), tuple((x + i, y + j) for i, j in (_HEXAGON if layout.hex else _SQUARE).values())))
+    elif isinstance(layout, Borders):
+        cells = _bare_spots(layout.board)
+        for a, b in ((cells[a - 1], cells[b - 1]) for a, b in layout.sides):
+            middle = ((a.centre[0] + b.centre[0]) // 2, (a.centre[1] + b.centre[1]) // 2)
+            places.append((middle, tuple(point for point in a.outline if point in b.outline)))
+    else:
+        for cell, compass in layout.points:
+            point = _compass_points(_bare_spots(layout.board)[cell - 1])[compass]
+            places.append((point, (point,)))
+    return tuple(Spot(name, kind.name, *place) for name, place in zip(kind.members, places, strict=True))
+
+
+def _compass_points(cell: Spot) -> dict[str, Point]:
+    return dict(zip(_SQUARE if len(cell.outline) == len(_SQUARE) else _HEXAGON, cell.outline, strict=True))
+
+
+def spot_named(kind: Kind, word: str) -> str | None:
+    """A border named with its cells the other way round, or a corner named after any cell that has it."""
+    first, _, second = word.partition("_")
+    if isinstance(kind.layout, Corners) and (cell := kind.layout.board.indexes.get(first)):
+        point = _compass_points(_bare_spots(kind.layout.board)[cell - 1]).get(second)
+        return next((corner.name for corner in _bare_spots(kind) if corner.centre == point), None)
+    return turned if isinstance(kind.layout, Borders) and (turned := f"{second}_{first}") in kind.indexes else None
+
+
+class _Painter:
+    """Puts some fields on a board and on its borders and corners, which with it are its `family`."""
+
+    def __init__(self, sight: PlayerView, family: list[Kind], fields: list[Field], owner: int | None) -> None:
+        self.sight = sight
+        self.styles = sight.styles
+        self.graph = sight.game.graph
+        self.family = family
+        self.fields = fields
+        self.owner = owner
+        self.legend: dict[Token, None] = {}
+
+    def board(self) -> Board:
+        kind, *parts = self.family
+        assert isinstance(kind.layout, Grid)
+        cells = self.spots(kind)
+        borders = tuple(spot for part in parts if isinstance(part.layout, Borders) for spot in self.spots(part))
+        corners = tuple(spot for part in parts if isinstance(part.layout, Corners) for spot in self.spots(part))
+        order = {token: at for at, token in enumerate(self._all_tokens({token.kind for token in self.legend}))}
+        return Board(
+            kind.name,
+            prose(kind.doc),
+            self.graph.seats.members[self.owner - 1] if self.owner else None,
+            "hex" if kind.layout.hex else "square",
+            cells,
+            borders,
+            corners,
+            tuple(each.full_name for field in self.fields for each in (field, *self._riding_on(field))),
+            tuple(sorted(self.legend, key=lambda token: order.get(token, len(order)))),
+        )
+
+    def _riding_on(self, field: Field) -> list[Field]:
+        return carried_fields(self.graph, field.owner) if field.owner and names_spots(field) else []
+
+    def _all_tokens(self, names: set[str | None]) -> Iterator[Token]:
+        kinds = dict.fromkeys((self.graph.seats, *self.graph.kinds))
+        return (token for kind in kinds if kind.name in names for token in self.styles.tokens(kind))
+
+    def spots(self, kind: Kind) -> tuple[Spot, ...]:
+        fields = [field for field in self.fields if _spots_of(field) is kind]
+        cover = next((field for field in fields if self._is_ground(field, kind)), None)
+        fields = [field for field in fields if field is not cover]
+        things: dict[int, list[Thing]] = defaultdict(list)
+        for field in fields:
+            for at, thing in self._placed(field, fields) if names_spots(field) else self._contents(field, fields):
+                things[at].append(thing)
+        grounds = self._grounds(kind, cover)
+        return tuple(
+            evolve(spot, ground=grounds[at - 1], things=tuple(things[at]))
+            for at, spot in enumerate(_bare_spots(kind), 1)
+        )
+
+    def _is_ground(self, field: Field, kind: Kind) -> bool:
+        """A coloured tile lies under whatever else stands on its cell, and hides what the map has there."""
+        tiles = kind_named(field.type)
+        if field.axes != (MemberType(kind),) or isinstance(field.type, CollectionType) or tiles is None:
+            return False
+        stood_on = any(each is not field and _spots_of(each) is kind for each in self.fields)
+        coloured = tiles is not self.graph.seats and all(token.colour for token in self.styles.tokens(tiles))
+        return isinstance(kind.layout, Grid) and stood_on and coloured
+
+    def _grounds(self, kind: Kind, cover: Field | None) -> list[Token | None]:
+        grounds: list[Token | None] = [None] * len(kind.members)
+        for table in self.styles.columns(kind)[:1]:
+            tokens = [self.styles.token(value, table.type) for value in table.values]
+            if not cover or any(token.colour or token.symbol != token.name for token in tokens):
+                grounds = list(tokens)
+        for (at,), value, visible in self.sight.entries(cover) if cover else ():
+            if cover and (value is not None or not visible):
+                grounds[at - 1] = self.styles.token(value, cover.type) if visible else UNKNOWN
+        return [ground and self._explained(ground) for ground in grounds]
+
+    def _contents(self, field: Field, beside: list[Field]) -> Iterator[tuple[int, Thing]]:
+        """The values of a field that each spot has. The field is named only where the value would not speak for it."""
+        axis, kind = spot_axis(field) or 0, kind_named(field.type)
+        alike = [each for each in beside if not names_spots(each) and kind_named(each.type) is kind]
+        clear = len(beside) == 1 or (kind is not None and len(alike) == 1)
+        for entry in self.sight.entries(field):
+            if self.owner and entry.keys[0] != self.owner:
+                continue
+            keys = [self.styles.token(*each) for each in zip(entry.keys, field.axes, strict=True)]
+            others = [self._explained(key) for at, key in enumerate(keys) if at != axis and not self.owner]
+            for token, text in self._items(field, entry, plain=clear and not others):
+                if isinstance(field.type, BoolType) and entry.visible:
+                    text = ("" if others else "■") if clear else field.name
+                elif not clear:
+                    text = f"{field.name}:{text}"
+                holder = others[0] if others and not token.colour else token
+                text = "".join(other.symbol for other in others) + text
+                yield entry.keys[axis], Thing("content", field.full_name, holder, text)
+
+    def _items(self, field: Field, entry: FieldEntry, plain: bool) -> Iterator[tuple[Token, str]]:
+        shown = self.sight.shown(field, entry)
+        if shown.hidden and shown.count != 0:
+            yield UNKNOWN, "?" if shown.count in (None, 1) else f"?{TIMES}{shown.count}"
+        if entry.value is False or (entry.value == 0 and not plain):
+            return
+        for token in shown.tokens:
+            symbol = self._explained(token).symbol
+            if token.copies <= _MAX_REPEATED and len(symbol) == 1:
+                yield from [(evolve(token, copies=1), symbol)] * token.copies
+            else:
+                yield token, symbol + (f"{TIMES}{token.copies}" if token.copies > 1 else "")
+
+    def _placed(self, field: Field, beside: list[Field]) -> Iterator[tuple[int, Thing]]:
+        """Whatever names a spot."""
+        kind = kind_named(field.axes[0]) if len(field.axes) == 1 else None
+        is_piece = kind is not None and placing_field(self.graph, kind) is field
+        if kind is self.graph.seats and any(kind_named(each.type) is kind for each in beside):
+            is_piece = False
+        carried = [(each, list(self.sight.entries(each))) for each in self._riding_on(field)]
+        for keys, value, visible in self.sight.entries(field):
+            for at in items_of(value, field.type) if visible else ():
+                holders = [self._explained(self.styles.token(*each)) for each in zip(keys, field.axes, strict=True)]
+                token = holders[0] if holders else Token(field.name, field.name, field.name)
+                text = "".join(holder.symbol for holder in holders)
+                if is_piece:
+                    text += "".join(self._carried(each, entries[keys[0] - 1]) for each, entries in carried)
+                else:
+                    text = f"{text}:{field.name}" if text else field.name
+                thing = Thing("piece" if is_piece else "marker", field.full_name, token, text)
+                copies = value[at] if isinstance(value, dict) else 1
+                yield at, thing if copies == 1 else evolve(thing, text=f"{text}{TIMES}{copies}")
+
+    def _carried(self, field: Field, entry: FieldEntry) -> str:
+        if not entry.visible:
+            return "+?"
+        if not entry.value:
+            return ""
+        is_flag = isinstance(required(field.type), BoolType)
+        return "+" + (field.name if is_flag else self._explained(self.styles.token(entry.value, field.type)).symbol)
+
+    def _explained(self, token: Token) -> Token:
+        """Adds a token to the legend, or its parts, unless its symbol speaks for itself."""
+        kind = next((kind for kind in (self.graph.seats, *self.graph.kinds) if kind.name == token.kind), None)
+        if token == NOBODY:
+            self.legend[token] = None
+        elif kind and not token.name.startswith(token.symbol):
+            at = kind.indexes[token.name] - 1
+            parts = [self.styles.token(table.values[at], table.type) for table in self.styles.parts(kind)]
+            whole = self.styles.tokens(kind)[at]
+            self.legend |= dict.fromkeys(each for each in parts or [whole] if each.symbol != each.name)
+        return token

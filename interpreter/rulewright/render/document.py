@@ -1,0 +1,129 @@
+"""A rulebook as data, for Markdown and HTML alike. `changed` is true of what a variant made different."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal
+
+from attrs import field, frozen
+
+from rulewright.render import english
+
+EARLIER = "The earlier version:"
+
+
+def _gathered(items: Iterable[Any]) -> tuple[Any, ...]:
+    return tuple(items)
+
+
+@frozen
+class Paragraph:
+    text: str
+    changed: bool = False
+
+
+@frozen
+class Line:
+    """An item of a list. The `remark` is set apart, in smaller voice."""
+
+    text: str
+    inner: tuple["Line", ...] = field(default=(), converter=_gathered)
+    remark: str = ""
+    changed: bool = False
+
+
+@frozen
+class Lines:
+    """A `folded` list says exactly what the paragraphs above it say in short."""
+
+    caption: str
+    lines: tuple[Line, ...] = field(converter=_gathered)
+    folded: bool = False
+
+
+@frozen
+class Row:
+    """The first cell names the row."""
+
+    cells: tuple[str, ...] = field(converter=_gathered)
+    changed: bool = False
+
+
+@frozen
+class Table:
+    headings: tuple[str, ...] = field(converter=_gathered)
+    rows: tuple[Row, ...] = field(converter=_gathered)
+
+
+@frozen
+class Cell:
+    name: str
+    column: int
+    row: int
+    ground: str
+    colour: str
+
+
+@frozen
+class Board:
+    hex: bool
+    columns: int
+    rows: int
+    cells: tuple[Cell, ...] = field(converter=_gathered)
+
+
+Block = Paragraph | Lines | Table | Board
+
+
+@frozen
+class Entry:
+    """One thing in a game, under a heading. The same thing has the same `key` in a game and in its variants.
+
+    `former` is what the base game has instead, and `affected_by` links to changed entries that this one relies on.
+    """
+
+    key: str
+    title: str
+    blocks: tuple[Block, ...] = field(converter=_gathered)
+    within: str | None = None
+    mark: Literal["New", "Changed", "Removed"] | None = None
+    former: tuple[Block, ...] = ()
+    affected_by: tuple[str, ...] = ()
+
+
+@frozen
+class Section:
+    title: str
+    entries: tuple[Entry, ...] = field(converter=_gathered)
+
+
+@frozen
+class Document:
+    title: str
+    opening: tuple[Block, ...] = field(converter=_gathered)
+    sections: tuple[Section, ...] = field(converter=_gathered)
+
+    @property
+    def entries(self) -> dict[str, Entry]:
+        return {entry.key: entry for section in self.sections for entry in section.entries}
+
+
+def prose(*docs: str) -> list[Block]:
+    return [Paragraph(text) for doc in docs for text in english.paragraphs(doc)]
+
+
+def texts(*parts: Block | Line) -> Iterator[str]:
+    for part in parts:
+        match part:
+            case Paragraph(text):
+                yield text
+            case Line(text, inner):
+                yield text
+                yield from texts(*inner)
+            case Lines(_, lines):
+                yield from texts(*lines)
+            case Table(_, rows):
+                yield from (cell for row in rows for cell in row.cells)
+
+
+def links(*blocks: Block) -> list[str]:
+    """The keys of the entries that are linked to, each once."""
+    return list(dict.fromkeys(key for text in texts(*blocks) for _, key in english.runs(text) if key))

@@ -1,0 +1,114 @@
+"""Small English, and the links that a line of a rulebook may hold.
+
+A link is marked off by control characters. Names cannot hold those, and `printable` takes them out of authors' text.
+"""
+
+import re
+from collections.abc import Iterator
+
+from rulewright.diagnostics import printable
+
+YOU = "you"
+
+# Names that authors give to things although they are no nouns.
+NO_NOUNS = frozenset(
+    {"at", "to", "from", "on", "onto", "into", "along", "toward", "who", "what", "which", "where", "here", "there"}
+)
+
+_PREPOSITION = re.compile(r" (at|to|in|on|for|from|with|between|near|beside|under|above|below|a?round|along|toward)$")
+# These only choose where a noun is added, so a wrong guess costs a needless word and never a wrong meaning.
+_ADJECTIVE = re.compile(
+    r"\w+[^e]ed|\w{3,}[ai]ble|won|lost|held|sold|kept|built|worn|taken|chosen|hidden|known|shown|drawn|left"
+    r"|free|open|vacant|empty|full|dry|wet|ripe|safe|ready|new|old|high|low|near|far|best|worst|first|last|next"
+)
+_PERHAPS_ADJECTIVE = re.compile(r"\w{3,}(ing|est|[ae]nt|ive|ous|ful|less|al)")
+
+_LINK = re.compile("\x01([^\x02]*)\x02([^\x03]*)\x03")
+_LIST_ITEM = re.compile(r"\n(?=\s*(?:[-*\N{BULLET}]|\d+[.)]) )")
+
+
+def link(label: str, key: str) -> str:
+    return f"\x01{key}\x02{label}\x03"
+
+
+def runs(text: str) -> Iterator[tuple[str, str | None]]:
+    """The text in pieces, each with the key of the entry that it links to."""
+    pieces = _LINK.split(text)
+    yield pieces[0], None
+    for key, label, rest in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
+        yield label, key
+        yield rest, None
+
+
+def plain(text: str) -> str:
+    return _LINK.sub(r"\2", text)
+
+
+def without_figures(text: str) -> str:
+    """The text with no option's value in it, so that it stays the same when an option is set."""
+    return _LINK.sub(lambda found: found[1] if found[1].startswith("option:") else found[0], text)
+
+
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
+def paragraphs(doc: str) -> list[str]:
+    """A blank line starts a new one, and so does an item of a list."""
+    parts = (item for part in re.split(r"\n\s*\n", doc) for item in _LIST_ITEM.split(part))
+    return [one_line(part) for part in parts if part.strip()]
+
+
+def words(name: str) -> str:
+    return name.replace("_", " ").strip() or name
+
+
+def noun(kind: str) -> str:
+    """`TownHall` is a town hall."""
+    return words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", kind)).lower()
+
+
+def plural(singular: str) -> str:
+    if re.search(r"(ss|us|x|ch|sh)$", singular):
+        return singular + "es"
+    if re.search(r"[^aeiou]y$", singular):
+        return singular[:-1] + "ies"
+    return singular if singular.endswith("s") else singular + "s"
+
+
+def article(singular: str) -> str:
+    return f"{'an' if re.match('[aeio]|u(?!se|ni)', plain(singular)) else 'a'} {singular}"
+
+
+def capital(text: str) -> str:
+    start = text.find("\x02") + 1 if text.startswith("\x01") else 0
+    return text[:start] + text[start : start + 1].upper() + text[start + 1 :]
+
+
+def title(name: str) -> str:
+    return capital(words(name))
+
+
+def stem(verb: str) -> str:
+    """`touches` becomes `touch`."""
+    if verb in ("is", "has", "does"):
+        return {"is": "are", "has": "have", "does": "do"}[verb]
+    return re.sub(r"(?<=ss|ch|sh)es$|(?<=x)es$|s$", "", re.sub(r"(?<=\w\w)ies$", "y", verb))
+
+
+def is_verb(word: str) -> bool:
+    """A guess, for a name that is known to be no plural."""
+    return bool(re.search(r"[^sui]s$", word))
+
+
+def is_adjective(word: str) -> bool:
+    return bool(_ADJECTIVE.fullmatch(word))
+
+
+def may_be_adjective(word: str) -> bool:
+    return is_adjective(word) or bool(_PERHAPS_ADJECTIVE.fullmatch(word))
+
+
+def last_preposition(phrase: str) -> str | None:
+    found = _PREPOSITION.search(phrase)
+    return found[1] if found else None

@@ -1,0 +1,206 @@
+"""What a front end draws, as plain data. Every text in it comes from a rules file, so it must be shown as text."""
+
+from typing import Literal
+
+from attrs import asdict, frozen
+
+from rulewright.graph.values import Json
+
+ALL = "all"
+Viewer = str | None
+
+Point = tuple[int, int]
+"""On a board's lattice, with y upwards. A square is 2 by 2. A hexagon is 2 wide and 4 high, in rows 3 apart."""
+
+
+@frozen
+class Token:
+    """One value: `name` is its word in a move, `label` stands in a list, and `symbol` is for a small space.
+
+    `colour` is a CSS name or `#rrggbb`. `kind` is None for a number, a bool, a text or none.
+    """
+
+    name: str
+    label: str
+    symbol: str
+    kind: str | None = None
+    colour: str | None = None
+    copies: int = 1
+
+
+@frozen
+class Shown:
+    """A value in words, and item by item. A hidden one has no tokens, but a `count` if it is a collection."""
+
+    text: str
+    tokens: tuple[Token, ...] = ()
+    hidden: bool = False
+    count: int | None = None
+
+
+@frozen
+class Fact:
+    name: str
+    doc: str
+    value: Shown
+
+
+@frozen
+class Thing:
+    """Something on a board, there because of `field`; `text` is all that needs to be written on it.
+
+    `content` is a value of the spot's own field, a `piece` is a member that names its spot, and a `marker` is any
+    other field that names the spot; its token is that of the field's holder. A hidden value has the token `?`.
+    """
+
+    role: Literal["content", "piece", "marker"]
+    field: str
+    token: Token
+    text: str
+
+
+@frozen
+class Spot:
+    """A cell, border or corner. Its `outline` is a polygon, the two ends of a line, or one point."""
+
+    name: str
+    kind: str
+    centre: Point
+    outline: tuple[Point, ...]
+    ground: Token | None = None
+    things: tuple[Thing, ...] = ()
+
+
+@frozen
+class Board:
+    """`owner` is the player whose own copy this is. The `legend` holds the symbols that need explaining.
+
+    `fields` are the full names of those that are drawn on it.
+    """
+
+    kind: str
+    doc: str
+    owner: str | None
+    shape: Literal["square", "hex"]
+    cells: tuple[Spot, ...]
+    borders: tuple[Spot, ...]
+    corners: tuple[Spot, ...]
+    fields: tuple[str, ...]
+    legend: tuple[Token, ...]
+
+
+@frozen
+class Player:
+    """`score` and `place` are None while they depend on something hidden, or if the game has no `rank`."""
+
+    token: Token
+    facts: tuple[Fact, ...]
+    score: int | None
+    place: int | None
+    won: bool
+
+
+@frozen
+class Row:
+    """It stands for all its `members`, which are copies of one another. `marks` are whatever names it now."""
+
+    token: Token
+    members: tuple[str, ...]
+    values: tuple[Shown, ...]
+    marks: tuple[str, ...]
+
+
+@frozen
+class Sheet:
+    """The rows of a kind's table that matter now. Its last `changing` columns are fields, and the rest are constant."""
+
+    kind: str
+    doc: str
+    columns: tuple[str, ...]
+    changing: int
+    rows: tuple[Row, ...]
+
+
+@frozen
+class Phase:
+    name: str
+    doc: str
+
+
+@frozen
+class Parameter:
+    """The word of a `pick` is several items joined by `+`, or `nothing`."""
+
+    name: str
+    kind: str | None
+    pick: bool
+
+
+@frozen
+class Offer:
+    """An action, with a word for each parameter of each legal move. A move is the action and its words, with spaces."""
+
+    action: str
+    doc: str
+    secret: bool
+    parameters: tuple[Parameter, ...]
+    moves: tuple[tuple[str, ...], ...]
+
+
+@frozen
+class Scene:
+    """`phases` are those in progress, outermost first. `offers` are empty unless the viewer may make the move.
+
+    In a game with secrets the phases could give one away, so only the player who is asked learns the innermost.
+    """
+
+    title: str
+    doc: str
+    viewer: Viewer
+    asked: str | None
+    phases: tuple[Phase, ...]
+    boards: tuple[Board, ...]
+    players: tuple[Player, ...]
+    facts: tuple[Fact, ...]
+    sheets: tuple[Sheet, ...]
+    offers: tuple[Offer, ...]
+    score_is_a_fact: bool
+
+
+@frozen
+class Change:
+    """`subject` is the member that has the field, if one does. `text` is like `7 → 12` or `+salt -wine`.
+
+    `phases` are those that changed a player's number, unless it was the move's own phase alone.
+    """
+
+    subject: str | None
+    field: str
+    text: str
+    phases: tuple[str, ...] = ()
+
+
+@frozen
+class LogEntry:
+    """A move, an edit, or a run of chance steps, from that `entry` of the match's history; 0 is the start.
+
+    `steps` has None for each that the viewer does not learn. `summary` is the `changes` in few words.
+    """
+
+    entry: int
+    kind: Literal["start", "move", "chance", "edit"]
+    player: str | None
+    steps: tuple[str | None, ...]
+    changes: tuple[Change, ...]
+    summary: str
+    said: tuple[str, ...]
+
+
+def as_json(part: Scene | LogEntry) -> Json:
+    return _listed(asdict(part))
+
+
+def _listed(data: Json) -> Json:
+    if isinstance(data, dict):
+        return {key: _listed(value) for key, value in data.items()}
+    return [_listed(item) for item in data] if isinstance(data, tuple | list) else data

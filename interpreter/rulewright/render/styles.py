@@ -1,0 +1,147 @@
+"""How each value looks: its label, symbol and colour, from the `symbol` and `colour` columns where a kind has them."""
+
+import re
+from functools import cache, lru_cache
+
+from attrs import evolve
+
+from rulewright.diagnostics import printable
+from rulewright.graph.expressions import Table
+from rulewright.graph.game import Graph
+from rulewright.graph.types import CollectionType, Kind, MemberType, Shape, TextType, Type, Value, kind_named, required
+from rulewright.graph.values import show, size
+from rulewright.render.model import Shown, Token
+
+NOTHING = "\N{EN DASH}"
+TIMES = "\N{MULTIPLICATION SIGN}"
+UNKNOWN = Token("?", "?", "?")
+NOBODY = Token("none", "none", "▪")
+
+_SEAT_SYMBOLS = "●○▲□◆☆"
+_SEAT_COLOURS = ("dodgerblue", "tomato", "mediumseagreen", "goldenrod", "orchid", "darkturquoise", "peru", "slateblue")
+_HINTS = ("symbol", "colour", "color")
+_COLOUR = re.compile(r"[a-z]{3,20}|#[0-9a-f]{3}|#[0-9a-f]{6}")
+_COPY = re.compile(r"(.+)_[0-9]+")
+
+
+def items_of(value: Value, type: Type) -> tuple[Value, ...]:
+    """The distinct items of a collection, or the one value, without none."""
+    items = value if isinstance(type, CollectionType) else (value,)
+    return tuple(dict.fromkeys(item for item in items if item is not None))
+
+
+def column_name(table: Table) -> str:
+    return table.name.rpartition(".")[2]
+
+
+def prose(text: str) -> str:
+    """Docs with each paragraph on one line."""
+    return printable("\n\n".join(" ".join(part.split()) for part in re.split(r"\n\s*\n", text.strip())))
+
+
+def worded(token: Token) -> str:
+    return token.label if token.copies == 1 else f"{token.label}{TIMES}{token.copies}"
+
+
+class Styles:
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self._columns: dict[Kind | None, list[Table]] = {}
+        for table in graph.columns:
+            self._columns.setdefault(kind_named(table.axes[0]), []).append(table)
+        self._tokens: dict[Kind, list[Token]] = {}
+        self.parts = cache(self._parts)
+
+    def columns(self, kind: Kind) -> list[Table]:
+        """Those that the author wrote, but for the hints."""
+        return [table for table in self._columns.get(kind, ()) if not _is_hint(table)]
+
+    def _parts(self, kind: Kind) -> list[Table]:
+        """The columns that make up the members' names, as those of an `every` do."""
+        columns = self.columns(kind)
+        for at, name in enumerate(kind.members if columns else ()):
+            joined = "_".join(show(table.values[at], table.type) for table in columns)
+            if name not in (joined, f"{kind.name.lower()}_{joined}"):
+                return []
+        return columns
+
+    def token(self, value: Value, type: Type) -> Token:
+        if value is None:
+            return NOBODY
+        if isinstance(member := required(type), MemberType):
+            return self.tokens(member.kind)[int(value) - 1]
+        word = printable(show(value, type))
+        return Token(word, {"true": "yes", "false": "no"}[word] if isinstance(value, bool) else word, word)
+
+    def tokens(self, kind: Kind) -> list[Token]:
+        if kind not in self._tokens:
+            # Plain ones stand in meanwhile, in case kinds are made of one another.
+            self._tokens[kind] = [Token(name, name, name, kind.name) for name in kind.members]
+            self._tokens[kind] = self._seats() if kind is self.graph.seats else self._members(kind)
+        return self._tokens[kind]
+
+    def shown(self, value: Value, type: Type, visible: bool = True) -> Shown:
+        if not isinstance(type, CollectionType):
+            if not visible:
+                return Shown("?", hidden=True)
+            return Shown(NOTHING) if value is None else Shown((token := self.token(value, type)).label, (token,))
+        count = size(value)
+        if not visible:
+            return Shown(f"{count} hidden" if count else NOTHING, hidden=True, count=count)
+        counted = value.items() if type.shape is Shape.BAG else ((item, 1) for item in value)
+        tokens = tuple(evolve(self.token(item, type.item), copies=copies) for item, copies in counted)
+        return Shown(" ".join(map(worded, tokens)) or NOTHING, tokens, count=count)
+
+    def _hint(self, kind: Kind, at: int, *names: str) -> str | None:
+        hints = (each for each in self._columns.get(kind, ()) if _is_hint(each) and column_name(each) in names)
+        return next((printable(" ".join((table.values[at] or "").split())) for table in hints), None) or None
+
+    def _members(self, kind: Kind) -> list[Token]:
+        parts, columns = self.parts(kind), self.columns(kind)
+        # Copies that have fields of their own are not alike.
+        individual = parts or kind.layout or any(field.owner is kind for field in self.graph.fields)
+        short_names = kind.members if individual else _without_copy_numbers(kind, columns)
+        tokens = []
+        for at, name in enumerate(kind.members):
+            label, symbol = name, self._hint(kind, at, "symbol")
+            colour = (self._hint(kind, at, "colour", "color") or "").lower().replace(" ", "")
+            pieces = [self.token(table.values[at], table.type) for table in parts]
+            if not symbol and any(piece.symbol != piece.name for piece in pieces):
+                symbol = "".join(piece.symbol for piece in pieces)
+                label = name if symbol.isascii() else symbol
+            inherited = next((piece.colour for piece in pieces if piece.colour), None)
+            own = colour if _COLOUR.fullmatch(colour) else inherited
+            tokens.append(Token(name, label, symbol or short_names[at], kind.name, own))
+        return tokens
+
+    def _seats(self) -> list[Token]:
+        """Players who each start with a member of its own colour, such as a faction, take those colours."""
+        seats = self.graph.seats
+        colours: list[str | None] = [_SEAT_COLOURS[at % len(_SEAT_COLOURS)] for at in range(len(seats.members))]
+        hidden = {secret.field for secret in self.graph.secrets}
+        for field in self.graph.fields:
+            if field.axes == (MemberType(seats),) and isinstance(field.type, MemberType) and field not in hidden:
+                theirs = [self.token(value, field.type).colour for value in field.initial]
+                if None not in theirs and len(set(theirs)) == len(theirs) > 1:
+                    colours = theirs
+                    break
+        symbols = _SEAT_SYMBOLS if len(colours) <= len(_SEAT_SYMBOLS) else seats.members
+        return [Token(name, name, symbols[at], seats.name, colours[at]) for at, name in enumerate(seats.members)]
+
+
+def _is_hint(table: Table) -> bool:
+    return column_name(table) in _HINTS and isinstance(required(table.type), TextType)
+
+
+def _without_copy_numbers(kind: Kind, columns: list[Table]) -> tuple[str, ...]:
+    """`hut` for `hut_1` and `hut_2`, if their rows are alike."""
+    stems = [copy[1] if (copy := _COPY.fullmatch(name)) else name for name in kind.members]
+    rows: dict[str, set[str]] = {}
+    for at, stem in enumerate(stems):
+        rows.setdefault(stem, set()).add(repr([table.values[at] for table in columns]))
+    return tuple(
+        stem if columns and len(rows[stem]) == 1 else name for stem, name in zip(stems, kind.members, strict=True)
+    )
+
+
+styles_of = lru_cache(maxsize=8)(Styles)

@@ -1,0 +1,1 @@
+"""Running a game on either executor."""

@@ -1,0 +1,222 @@
+"""A `Simulator` on native code. Wherever that stops short, the interpreter replays the steps and has the last word."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from rulewright.graph.game import Graph
+from rulewright.graph.types import BoolType, Value, required
+from rulewright.native.codes import Codebook
+from rulewright.native.control import Stop
+from rulewright.native.machine import Judgement, Machine
+from rulewright.runtime.interpreted import InterpreterSimulator
+from rulewright.runtime.observation import Trace
+from rulewright.runtime.simulator import (
+    CHANCE,
+    STEP_LIMIT,
+    Code,
+    Engine,
+    Games,
+    Playouts,
+    Record,
+    Result,
+    Review,
+    State,
+    Status,
+    halfway_step,
+    places_at,
+)
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+Trail = tuple["Trail", bytes] | None
+"""The records of the steps so far, the last outermost."""
+
+_AT_REST = (Stop.PAUSED, Stop.OVER)
+
+
+class _State:
+    __slots__ = ("asked", "data", "trail")
+
+    def __init__(self, data: bytes, asked: int, trail: Trail) -> None:
+        self.data = data
+        self.asked = asked
+        self.trail = trail
+
+
+class NativeSimulator:
+    """A state that the interpreter has had to make stays with it, and so do all that follow from that one."""
+
+    engine: Engine = "native"
+
+    def __init__(self, graph: Graph, notify: Callable[[str], None] | None = None) -> None:
+        self.graph = graph
+        self.codebook = Codebook(graph)
+        self._machine = Machine(self.codebook, notify)
+        self._layout = self._machine.layout
+        stop, data, _ = self._machine.step(self._machine.initial, None)
+        self._start = _State(data, self._machine.asked(data), None) if stop in _AT_REST else None
+
+    @cached_property
+    def _interpreter(self) -> InterpreterSimulator:
+        return InterpreterSimulator(self.graph, self.codebook)
+
+    def _interpreted(self, state: State) -> State:
+        interpreter = self._interpreter
+        return interpreter.after(interpreter.start(), self.steps(state)) if isinstance(state, _State) else state
+
+    # Steps
+
+    def start(self) -> State:
+        return self._start or self._interpreter.start()
+
+    def replay(self, steps: Iterable[str], state: State | None = None) -> State:
+        state = state or self.start()
+        for text in steps:
+            state = self.after(state, (self.code(state, text),))
+        return state
+
+    def code(self, state: State, text: str) -> Code:
+        if isinstance(state, _State):
+            for code in self.moves(state):
+                if self.codebook.text(code) == text:
+                    return code
+        return self._interpreter.code(self._interpreted(state), text)
+
+    def steps(self, state: State) -> list[Code]:
+        if not isinstance(state, _State):
+            return self._interpreter.steps(state)
+        trail, records = state.trail, []
+        while trail:
+            trail, last = trail
+            records.append(last)
+        return self.codebook.codes(b"".join(reversed(records)))
+
+    def moves(self, state: State) -> Sequence[Code]:
+        records = self._machine.offers(state.data) if isinstance(state, _State) else None
+        return self._interpreter.moves(self._interpreted(state)) if records is None else self.codebook.codes(records)
+
+    def weights(self, state: State) -> Sequence[int]:
+        if state.asked != CHANCE:
+            return []
+        weights = self._machine.weights(state.data) if isinstance(state, _State) else None
+        return self._interpreter.weights(self._interpreted(state)) if weights is None else weights
+
+    def after(self, state: State, steps: Sequence[Code], seed: int | None = None) -> State:
+        for step in steps[:-1]:
+            state = self._step(state, step, None)
+        if steps or (seed is not None and state.asked == CHANCE):
+            return self._step(state, steps[-1] if steps else None, seed)
+        return state
+
+    def _step(self, state: State, step: Code | None, seed: int | None) -> State:
+        steps = [] if step is None else [step]
+        if isinstance(state, _State):
+            stop, data, log = self._machine.step(state.data, step, seed or 0, 0 if seed is None else STEP_LIMIT)
+            if stop in _AT_REST:
+                return _State(data, self._machine.asked(data), (state.trail, log))
+            steps = self.codebook.codes(log) or steps
+        return self._interpreter.after(self._interpreted(state), steps, seed)
+
+    def observe(self, state: State, steps: Sequence[Code], seat: int) -> Trace:
+        if isinstance(state, _State):
+            records = self.codebook.records(steps)
+            stop, data, marks, odds, unseen = self._machine.observe(state.data, records, seat)
+            if stop != Stop.GAVE_UP:
+                trail = (state.trail, records[: len(marks) * self.codebook.size])
+                reached = None if stop == Stop.FAILED else _State(data, self._machine.asked(data), trail)
+                return Trace(reached, marks, odds, unseen)
+        return self._interpreter.observe(self._interpreted(state), steps, seat)
+
+    # Judging
+
+    def _judge(self, what: Judgement, state: State, count: int) -> tuple[int, ...] | None:
+        return self._machine.judge(what, state.data, count) if isinstance(state, _State) else None
+
+    def result(self, state: State) -> Result:
+        seats = self.graph.players
+        if (row := self._judge("result", state, 3 * seats)) is None:
+            return self._interpreter.result(self._interpreted(state))
+        return Result(row[:seats], tuple(map(bool, row[seats : 2 * seats])), row[2 * seats :])
+
+    def guide(self, state: State) -> Sequence[tuple[int, ...]]:
+        seats, width = self.graph.players, len(self._layout.keys)
+        if (row := self._judge("guide", state, seats * width)) is None:
+            return self._interpreter.guide(self._interpreted(state))
+        return [row[seat * width : (seat + 1) * width] for seat in range(seats)]
+
+    def measures(self, state: State) -> Sequence[Value]:
+        if (row := self._judge("measures", state, self._layout.measure_columns)) is None:
+            return self._interpreter.measures(self._interpreted(state))
+        rules = [rule for rule in self.graph.measures for _ in range(self.graph.players if rule.parameters else 1)]
+        kinds = [bool if rule.result and isinstance(required(rule.result), BoolType) else int for rule in rules]
+        return [None if value == Games.NONE else kind(value) for kind, value in zip(kinds, row, strict=True)]
+
+    def fields(self, state: State) -> Mapping[str, Value]:
+        if not isinstance(state, _State):
+            return self._interpreter.fields(state)
+        return {field.full_name: self._layout.read(state.data, field) for field in self.graph.fields}
+
+    # Many games
+
+    def playouts(self, state: State, count: int, seed: int, decisions: int = STEP_LIMIT) -> Playouts:
+        done = (
+            self._machine.playouts(state.data, count, seed, decisions, STEP_LIMIT)
+            if isinstance(state, _State)
+            else None
+        )
+        if done is None:
+            return self._interpreter.playouts(self._interpreted(state), count, seed, decisions)
+        (totals, draws, errors, unfinished), seats = done, self.graph.players
+        return Playouts(totals[:seats], totals[seats : 2 * seats], draws, errors, unfinished, totals[2 * seats :])
+
+    def _games(
+        self, seeds: NDArray[np.uint64], limit: int, chances: int, recording: bool
+    ) -> tuple[NDArray[np.int64], bytes]:
+        """The columns and the log. A game's status may also be `Stop.GAVE_UP`."""
+        columns = Games.blank_columns(self.graph, len(seeds))
+        if self._start is None:
+            columns[0] = Stop.GAVE_UP
+            return columns, b""
+        addresses, limits = (seeds.ctypes.data, columns.ctypes.data), (limit, max(limit, chances))
+        return columns, self._machine.games(self._start.data, *addresses, len(seeds), limits, recording)
+
+    def games(self, seeds: Sequence[int] | NDArray[np.uint64], limit: int = STEP_LIMIT, chances: int = 0) -> Games:
+        import numpy as np
+
+        array, effort = np.ascontiguousarray(seeds, np.uint64), self._machine.effort
+        columns = self._games(array, limit, chances, recording=False)[0]
+        given_up = np.flatnonzero(columns[0] == Stop.GAVE_UP)
+        for index in given_up:
+            steps = self.codebook.codes(self._games(array[index : index + 1], limit, chances, recording=True)[1])
+            columns[:, index] = self._interpreter.finish(steps, int(array[index]), limit, chances)[1]
+        return Games(columns, self.graph.players, self._machine.effort - effort, len(given_up))
+
+    def record(self, seed: int, limit: int = STEP_LIMIT, chances: int = 0) -> Record:
+        import numpy as np
+
+        columns, log = self._games(np.array([seed], np.uint64), limit, chances, recording=True)
+        stop, steps = int(columns[0, 0]), self.codebook.codes(log)
+        if stop in _AT_REST:
+            return Record(Status(stop), steps, None)
+        return self._interpreter.finish(steps, int(seed), limit, chances)[0]
+
+    def review(self, steps: Sequence[Code]) -> Review:
+        import numpy as np
+
+        machine, layout, seats = self._machine, self._layout, self.graph.players
+        half = halfway_step(self.codebook, steps)
+        first, second = self.codebook.records(steps[:half]), self.codebook.records(steps[half:])
+        midway = machine.review(machine.begin_review(), first) if self._start else None
+        if midway is None or machine.review(midway, second) is None:
+            return self._interpreter.review(steps)
+        topics, sources = len(self.codebook.topics), len(self.codebook.sources)
+        offered, taken, gains = (
+            np.frombuffer(machine.bytes_at(offset, 8 * seats * width), np.int64).reshape(seats, width).copy()
+            for offset, width in ((layout.offered, topics), (layout.taken, topics), (layout.gains, sources))
+        )
+        return Review(offered, taken, gains, places_at(self, _State(midway, machine.asked(midway), (None, first))))

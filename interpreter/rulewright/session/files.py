@@ -1,0 +1,99 @@
+"""Finds and reads the files of a game. A rules file can lead only to `.rules` and `.csv` files."""
+
+import os
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from rulewright import resources, syntax
+from rulewright.analysis import Role, Unreadable
+from rulewright.diagnostics import Source, did_you_mean, wrong_call
+
+SUFFIX = ".rules"
+
+Location = str | os.PathLike[str]
+
+
+@cache
+def bundled() -> dict[str, Path]:
+    """Every bundled rules file by its name, files of tests too."""
+    return {path.stem: path for path in sorted(resources.GAMES.rglob(f"*{SUFFIX}"))}
+
+
+def open_game(game: Location) -> Source:
+    """GAME as a caller names it: a path, with or without its suffix, or else a bundled name."""
+    name = os.fspath(game)
+    try:
+        return read_file(_locate(name, Path(), "base", named_by_caller=True))
+    except Unreadable as error:
+        raise wrong_call(error.message, error.hint) from None
+
+
+def read(reference: str, role: Role, beside: Source) -> Source:
+    return read_file(_locate(reference, Path(beside.name).parent, role, Path(beside.name)))
+
+
+def _locate(
+    reference: str, folder: Path, role: Role, referrer: Path | None = None, named_by_caller: bool = False
+) -> Path:
+    suffix = ".csv" if role == "table" else SUFFIX
+    written = reference if named_by_caller else reference.replace("\\", "/")
+    path = folder / (written if written.lower().endswith(suffix) else written + suffix)
+    try:
+        if named_by_caller and not path.is_file() and Path(reference).is_file():
+            return Path(reference)
+        stem = reference.removesuffix(SUFFIX)
+        # A variant may have the name of the bundled game that it changes.
+        if (
+            role == "base"
+            and stem in bundled()
+            and (not path.is_file() or (referrer and path.resolve() == referrer.resolve()))
+        ):
+            return bundled()[stem]
+        if path.is_file():
+            if not named_by_caller and path.resolve().suffix.lower() != suffix:
+                raise Unreadable(f"{path} is a link to something that is not a {suffix} file")
+            return path
+        if not named_by_caller and (folder / written).is_file():
+            raise Unreadable(f'"{reference}" is not a {suffix} file, so it cannot be read here')
+        nearby = [each.stem if role == "base" else each.name for each in path.parent.glob(f"*{suffix}")]
+    except (OSError, ValueError, RuntimeError) as error:
+        raise Unreadable(f'cannot read "{reference}": {getattr(error, "strerror", None) or error}') from None
+    if role == "base":
+        hint = did_you_mean(Path(stem).name, [*nearby, *bundled()]) or "`rulewright games` lists the bundled ones"
+        raise Unreadable(f'there is no file or bundled game "{reference}"', hint)
+    raise Unreadable(f"there is no file {path}", did_you_mean(path.name, nearby))
+
+
+def read_file(path: Path) -> Source:
+    """Raises `Unreadable`, or `RulesError` if it is not text."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(syntax.MAX_BYTES + 1)
+    except OSError as error:
+        raise Unreadable(f"cannot read {path}: {error.strerror}") from None
+    return syntax.decode(data, shown_path(path))
+
+
+def shown_path(path: Path) -> str:
+    """One name for a file however it was reached: relative to the working folder, if it is within it."""
+    absolute = path.parent.resolve() / path.name
+    try:
+        return absolute.relative_to(Path.cwd()).as_posix()
+    except (ValueError, OSError):
+        return absolute.as_posix()
+
+
+def rules_files(folder: Path, depth: int | None = None) -> Iterator[Path]:
+    """Hidden folders hold other tools' files, and a link may lead out of the folder, so both are passed over."""
+    for parent, folders, names in os.walk(folder):
+        deepest = depth is not None and len(Path(parent).relative_to(folder).parts) >= depth
+        folders[:] = [] if deepest else sorted(name for name in folders if not _is_foreign(Path(parent, name)))
+        for path in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
+            if path.suffix.lower() == SUFFIX and not path.is_symlink() and path.is_file():
+                yield path
+
+
+def _is_foreign(folder: Path) -> bool:
+    """A virtual environment holds the bundled games."""
+    return folder.name.startswith(".") or os.path.isfile(folder / "pyvenv.cfg")  # noqa: PTH113

@@ -1,0 +1,109 @@
+"""A game, ready to be played."""
+
+import secrets
+from collections.abc import Mapping, Sequence
+from functools import cached_property, lru_cache
+from typing import Literal
+
+from attrs import evolve
+
+from rulewright import syntax
+from rulewright.analysis import Query, Rules, analyse
+from rulewright.analysis.fields import SETTING
+from rulewright.diagnostics import RulesError, SettingsError, player_counts, wrong_call
+from rulewright.graph import schemas
+from rulewright.graph.values import Json, to_json
+from rulewright.interpreter import Machine
+from rulewright.session.files import Location
+from rulewright.session.match import Match
+from rulewright.session.recipe import Recipe, parse_setting, read_recipe, written
+
+_SEED_BITS = 32  # Short enough to read out, and exact in any JSON reader.
+
+
+def load(
+    game: Location,
+    players: int | None = None,
+    options: Mapping[str, object] | None = None,
+    variants: Sequence[Location] = (),
+) -> "Game":
+    """Loads a `.rules` file, or a bundled game by name, for the fewest players unless told otherwise.
+
+    `options` sets options and table cells, and `variants` are applied on top of the game, in order.
+    """
+    recipe, rules = read_recipe(game, [variants] if isinstance(variants, str) else variants)
+    settings = tuple((name, written(value)) for name, value in (options or {}).items())
+    return Game(evolve(recipe, players=players, settings=settings), rules)
+
+
+class Game:
+    """A game for one player count and one set of options. Make one with `load`."""
+
+    def __init__(self, recipe: Recipe, rules: Rules | None = None) -> None:
+        self.rules = rules or recipe.rules()
+        if not self.rules.layers:
+            raise RulesError(self.rules.problems)
+        players = _checked_players(recipe.players, self.rules)
+        analysis = analyse(self.rules, players, [parse_setting(*setting) for setting in recipe.settings])
+        if analysis.graph is None:
+            callers = all(problem.file == SETTING for problem in analysis.problems)
+            raise (SettingsError if callers else RulesError)(analysis.problems)
+        self.recipe = evolve(recipe, players=players)
+        self.graph = analysis.graph
+        self.outline = analysis.outline
+        self.scope = analysis.scope
+        self.query = lru_cache(maxsize=1024)(self._query)
+
+    def __repr__(self) -> str:
+        return f"<Game {self.title!r} for {self.players}>"
+
+    def __reduce__(self) -> tuple[type["Game"], tuple[Recipe]]:
+        return Game, (self.recipe,)
+
+    @property
+    def title(self) -> str:
+        return self.graph.title
+
+    @property
+    def players(self) -> int:
+        return self.graph.players
+
+    @property
+    def options(self) -> dict[str, Json]:
+        return {option.name: to_json(option.value, option.type) for option in self.graph.options}
+
+    @cached_property
+    def machine(self) -> Machine:
+        return Machine(self.graph)
+
+    def for_another_thread(self) -> "Game":
+        """The same game with a machine of its own."""
+        twin = object.__new__(Game)
+        vars(twin).update(vars(self), machine=Machine(self.graph))
+        return twin
+
+    def start(self, seed: int | None = None, chance: Literal["auto", "manual"] = "auto") -> Match:
+        """A new match. Chance settles itself from `seed`, or waits for `play` at each step if it is "manual"."""
+        if chance not in ("auto", "manual"):
+            raise wrong_call(f'chance is "auto" or "manual", not {chance!r}')
+        return Match(self, secrets.randbits(_SEED_BITS) if seed is None else seed, manual=chance == "manual")
+
+    def state_schema(self) -> Json:
+        """The JSON Schema of `match.state()`."""
+        return schemas.state_schema(self.graph)
+
+    def view_schema(self) -> Json:
+        """The JSON Schema of `match.view(player)`."""
+        return schemas.view_schema(self.graph)
+
+    def _query(self, expression: str) -> Query:
+        return self.scope.query(syntax.parse_expression(syntax.normalise(expression, "expression")))
+
+
+def _checked_players(players: int | None, rules: Rules) -> int:
+    fewest, most = rules.player_range
+    if players is None:
+        return fewest
+    if isinstance(players, bool) or not isinstance(players, int) or not fewest <= players <= most:
+        raise wrong_call(f"{rules.layers[0].header.title} is for {player_counts(fewest, most)}, not {players!r}")
+    return players
