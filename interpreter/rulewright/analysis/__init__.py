@@ -1,5 +1,6 @@
 """From syntax trees to the graph: variants, names, types, constants and lowering."""
 
+from rulewright.analysis.fields import SETTING
 from rulewright.analysis.index import Gap, Reference
 from rulewright.analysis.layers import Layer, Read, Role, Rules, Unreadable, read_rules
 from rulewright.analysis.outline import Outline
@@ -7,6 +8,7 @@ from rulewright.analysis.result import Analysis, analyse
 from rulewright.analysis.scope import Query, Scope
 
 __all__ = [
+    "SETTING",
     "Analysis",
     "Gap",
     "Layer",

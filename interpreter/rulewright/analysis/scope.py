@@ -7,6 +7,7 @@ from threading import RLock
 from attrs import frozen
 
 from rulewright.analysis import routines
+from rulewright.analysis.constants import constant
 from rulewright.analysis.errors import CompileError
 from rulewright.analysis.index import Reference
 from rulewright.analysis.program import Program
@@ -39,6 +40,12 @@ class Scope:
     def references(self) -> list[Reference]:
         return list(self.program.index.references.values())
 
+    @property
+    def work(self) -> int:
+        """The operations spent on constants by the last compilation, even a failed one; at first, by the analysis."""
+        meter = self.program.constants.evaluator.meter
+        return meter.allowance - meter.work
+
     @contextmanager
     def _compiling(self) -> Iterator[None]:
         with self._lock:
@@ -48,6 +55,11 @@ class Scope:
             except CompileError as failure:
                 self.program.report.fail(failure)
                 raise RulesError(self.program.report.problems) from None
+
+    def constant(self, node: tree.Expression) -> int:
+        """The value of a constant number."""
+        with self._compiling():
+            return int(constant(self.program.context(), node))
 
     def query(
         self, node: tree.Expression, in_scenario: bool = False, as_condition: bool = False, hint: Type | None = None
