@@ -9,7 +9,7 @@ import rulewright
 from native.lockstep import Pair
 from native.programs import random_game
 from rulewright.native import jit
-from rulewright.native.ir import code
+from rulewright.native.ir import builder
 from rulewright.runtime.compiled import NativeSimulator
 from rulewright.runtime.simulator import OVER
 from support import BUNDLED, EXAMPLES, game_of
@@ -64,8 +64,8 @@ def test_unoptimised_code_for_a_plainer_processor_plays_the_very_same_games(name
     expected = NativeSimulator(graph).games(seeds).columns
     plain = jit.Host(jit.host().llvm, jit.host().triple, processor="", features="")
     monkeypatch.setattr(jit, "host", lambda: plain)
-    monkeypatch.setattr(code, "_MAX_INLINED", 0)
-    monkeypatch.setattr(code, "_MAX_OPTIMISED", 0)
+    monkeypatch.setattr(builder, "_MAX_INLINED", 0)
+    monkeypatch.setattr(builder, "_MAX_OPTIMISED", 0)
     assert np.array_equal(NativeSimulator(graph).games(seeds).columns, expected)
 
 

@@ -7,7 +7,7 @@ import pytest
 
 import rulewright
 from rulewright.native import Unavailable, jit, machine
-from rulewright.native.codes import Source, Topic
+from rulewright.native.codes import ScoreSource, Topic
 from rulewright.runtime.simulator import CHANCE, OVER, Status, simulator
 from support import game_of
 
@@ -82,9 +82,9 @@ def test_a_review_counts_offers_and_says_where_points_came_from(market):
         {Topic("turn", "gamble", None, None)},
     ]
     assert dict(zip(sources, review.gains.T.tolist(), strict=True)) == {
-        Source("turn", "sell"): [2, 0],
-        Source("turn", "gamble"): [0, 5],
-        Source("main", None): [0, 1],
+        ScoreSource("turn", "sell"): [2, 0],
+        ScoreSource("turn", "gamble"): [0, 5],
+        ScoreSource("main", None): [0, 1],
     }
     assert review.halfway == (1, 2)
 
@@ -109,7 +109,7 @@ def test_an_endless_game_is_unfinished(engine, step):
 def test_yielding_between_calls_changes_no_game(monkeypatch):
     graph, seeds = rulewright.load("pig").graph, np.arange(300)
     expected, record = simulator(graph).games(seeds).columns, simulator(graph).record(5)
-    monkeypatch.setattr(machine, "SLICE", 7)
+    monkeypatch.setattr(machine, "EFFORT_PER_CALL", 7)
     game = simulator(graph)
     assert np.array_equal(game.games(seeds).columns, expected)
     assert game.record(5) == record

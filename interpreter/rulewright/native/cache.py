@@ -20,7 +20,7 @@ _SIZES = struct.Struct("<QQ")
 _DIGEST_SIZE = hashlib.sha256().digest_size
 _SUFFIX = ".compiled"
 _MAX_ENTRIES = 256
-_UNREAD = {"doc", "origin", "title"}
+_IGNORED_ATTRIBUTES = {"doc", "origin", "title"}
 
 
 @frozen
@@ -58,7 +58,9 @@ def key_of(graph: Graph, *others: object) -> str:
                     continue
                 numbers[id(item)] = len(numbers)
             digest.update(type(item).__name__.encode())
-            pending += [getattr(item, field.name) for field in attrs.fields(kind) if field.name not in _UNREAD]
+            pending += [
+                getattr(item, field.name) for field in attrs.fields(kind) if field.name not in _IGNORED_ATTRIBUTES
+            ]
         elif isinstance(item, tuple) and any(attrs.has(type(part)) for part in item):
             digest.update(f"({len(item)}".encode())
             pending += item

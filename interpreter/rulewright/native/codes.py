@@ -14,13 +14,13 @@ from rulewright.graph.expressions import Read, Variable
 from rulewright.graph.game import Graph
 from rulewright.graph.types import Kind, Type, Value, kind_named
 from rulewright.graph.values import speller
-from rulewright.native.formats import INNER_ROOM, Format, Scalar, format_of, from_plain, round_up, to_plain
+from rulewright.native.formats import NESTED_CAPACITY, Format, Scalar, format_of, from_plain, round_up, to_plain
 
-_REMEMBERED = 1 << 16
+_CACHE_SIZE = 1 << 16
 
 
 @frozen
-class Parameter:
+class PackedParameter:
     variable: Variable
     format: Format
     offset: int
@@ -34,7 +34,7 @@ class Site:
     routine: flow.Routine
     node: int
     action: flow.Action | None
-    parameters: tuple[Parameter, ...]
+    parameters: tuple[PackedParameter, ...]
 
 
 class Topic(NamedTuple):
@@ -66,15 +66,15 @@ class Codebook:
         for number, (routine, node, action, variables) in enumerate(found):
             parameters, offset = [], self.site_format.size
             for variable in variables:
-                parameters.append(Parameter(variable, format_of(variable.type, INNER_ROOM), offset))
+                parameters.append(PackedParameter(variable, format_of(variable.type, NESTED_CAPACITY), offset))
                 offset += parameters[-1].format.size
             self.sites.append(Site(number, routine, node, action, tuple(parameters)))
             self.at.setdefault((routine, node), []).append(self.sites[-1])
             ends.append(offset)
         self.size = round_up(max(ends), 8)
-        self.step = lru_cache(_REMEMBERED)(self._step)
-        self.text = lru_cache(_REMEMBERED)(self._text)
-        self.topics_of = lru_cache(_REMEMBERED)(self._topics_of)
+        self.step = lru_cache(_CACHE_SIZE)(self._step)
+        self.text = lru_cache(_CACHE_SIZE)(self._text)
+        self.topics_of = lru_cache(_CACHE_SIZE)(self._topics_of)
 
     def _steps(self) -> Iterator[tuple[flow.Routine, int, flow.Action | None, tuple[Variable, ...]]]:
         for routine in self.routines:

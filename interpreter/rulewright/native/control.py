@@ -6,7 +6,7 @@ from rulewright.graph.flow import MAX_PASSES
 
 FULL_FUEL = MAX_PASSES - 1
 
-SLICE = 20_000
+EFFORT_PER_CALL = 20_000
 """The effort that one call may spend: some milliseconds, so that Ctrl-C answers at once."""
 
 ASKED_CHANCE = -1

@@ -21,10 +21,10 @@ MAX_BITS = 1024
 MAX_LANES = 64
 COPY_BITS = 31
 
-ROOM = 65_536
+DEFAULT_CAPACITY = 65_536
 """The entries of a collection whose type sets no limit. Native code gives up beyond that."""
 
-INNER_ROOM = 256
+NESTED_CAPACITY = 256
 """The same, for a collection inside a list or a move."""
 
 
@@ -79,7 +79,7 @@ class BitsFormat:
 
 
 @frozen(cache_hash=True)
-class TallyFormat:
+class CountsFormat:
     """A bag of few possible items: a vector of counts."""
 
     item: Scalar
@@ -127,7 +127,7 @@ class SortedFormat:
 
 
 @frozen(cache_hash=True)
-class RowFormat:
+class ListFormat:
     """A list: its length, then its items."""
 
     item: Format
@@ -149,7 +149,7 @@ class RowFormat:
         return tuple(self.item.unpack(data, at + self.length.size + place * self.item.size) for place in places)
 
 
-Format = Scalar | BitsFormat | TallyFormat | SortedFormat | RowFormat
+Format = Scalar | BitsFormat | CountsFormat | SortedFormat | ListFormat
 
 
 def none_of(type: Type) -> int:
@@ -173,18 +173,18 @@ def scalar_of(type: Type) -> Scalar:
 
 def collection_format(shape: Shape, item: Format, capacity: int) -> Format:
     if shape is Shape.LIST or not isinstance(item, Scalar):
-        return RowFormat(item, capacity)
+        return ListFormat(item, capacity)
     if shape is Shape.SET and item.span <= MAX_BITS:
         return BitsFormat(item)
     if shape is Shape.BAG and item.span <= MAX_LANES:
-        return TallyFormat(item)
+        return CountsFormat(item)
     return SortedFormat(shape, item, min(capacity, item.span))
 
 
-def format_of(type: Type, room: int = ROOM) -> Format:
+def format_of(type: Type, room: int = DEFAULT_CAPACITY) -> Format:
     if not isinstance(type, ty.CollectionType):
         return scalar_of(type)
-    item = format_of(type.item, INNER_ROOM)
+    item = format_of(type.item, NESTED_CAPACITY)
     return collection_format(type.shape, item, room if type.capacity is None else type.capacity)
 
 

@@ -18,7 +18,7 @@ Export = Callable[[int, int], int]
 
 _SIGNATURE = ctypes.CFUNCTYPE(ctypes.c_uint8, ctypes.c_void_p, ctypes.c_void_p)
 _LOCK = RLock()
-_LONGEST_UNROLLED = 400_000  # In a longer program, unrolling takes seconds and gains little.
+_MAX_UNROLLED_TEXT = 400_000  # In a longer program, unrolling takes seconds and gains little.
 
 
 @frozen
@@ -74,7 +74,7 @@ def compile_object(text: str, host: Host) -> bytes:
         module.verify()
         options = llvm.create_pipeline_tuning_options(speed_level=2)
         options.loop_vectorization = options.loop_interleaving = options.slp_vectorization = False
-        options.loop_unrolling = len(text) < _LONGEST_UNROLLED
+        options.loop_unrolling = len(text) < _MAX_UNROLLED_TEXT
         builder = llvm.create_pass_builder(machine, options)
         builder.getModulePassManager().run(module, builder)
         data: bytes = machine.emit_object(module)

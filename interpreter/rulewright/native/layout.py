@@ -4,11 +4,12 @@ from math import prod
 
 from attrs import frozen
 
+from rulewright.graph import traits
 from rulewright.graph.expressions import Axis, Field
 from rulewright.graph.flow import MAX_MOVES
 from rulewright.graph.types import CollectionType, MemberType, Shape, Value
 from rulewright.native.codes import Codebook
-from rulewright.native.control import SLICE, Control
+from rulewright.native.control import EFFORT_PER_CALL, Control
 from rulewright.native.formats import (
     MAX_BITS,
     NUMBER,
@@ -21,11 +22,11 @@ from rulewright.native.formats import (
     scalar_of,
     to_plain,
 )
-from rulewright.native.ir.module import Space
+from rulewright.native.ir.module import BumpAllocator
 
 INDEX = Scalar(-2, 2**31 - 1, 4)
 
-OVERHANG = 512
+MAX_VECTOR_BYTES = 512
 """The most bytes of a field that are read as one vector. As many must follow a state, as a vector may overhang it."""
 
 _MAX_PLANES = 7
@@ -55,7 +56,7 @@ class Layout:
         self.codebook = codebook
         graph = codebook.graph
 
-        self.state = Space()
+        self.state = BumpAllocator()
         self.asked = self.state.reserve(INDEX.size)
         self.point = self.state.reserve(INDEX.size)  # the first site of the pending step, from 1; 0 before the start
         self.winners_format = format_of(CollectionType(Shape.SET, MemberType(graph.seats)))
@@ -64,13 +65,13 @@ class Layout:
         self.fields = {field: self._place(field) for field in graph.fields}
 
         seats, topics, record = graph.players, len(codebook.topics), codebook.size
-        self.has_secrets = bool(graph.secrets) or any(site.action and site.action.secret for site in codebook.sites)
+        self.has_secrets = traits.has_secrets(graph)
         self.keys = graph.guide or graph.rank
         self.measure_columns = sum(seats if measure.parameters else 1 for measure in graph.measures)
         self.row_length = 2 + 3 * seats + self.measure_columns
-        self.most_offers = min(MAX_MOVES, _OFFER_BYTES // record)
+        self.max_offers = min(MAX_MOVES, _OFFER_BYTES // record)
 
-        self.work = Space(NUMBER.size * len(Control))
+        self.work = BumpAllocator(NUMBER.size * len(Control))
         self.totals = self._numbers(3 * seats)  # of playouts, as doubles: the wins, the values, the scores
         self.reset_end = self.work.size
         self.chosen = self.work.reserve(record)
@@ -81,9 +82,9 @@ class Layout:
         self.taken = self._numbers(seats * topics)
         self.marks = self._numbers(1 + topics)  # a count of tallies, then the last one that met each topic
         self.review_end = self.work.size
-        self.log = self.work.reserve(record * (SLICE + 2))
-        self.offers = self.work.reserve(record * self.most_offers)
-        self.weights = self._numbers(self.most_offers)
+        self.log = self.work.reserve(record * (EFFORT_PER_CALL + 2))
+        self.offers = self.work.reserve(record * self.max_offers)
+        self.weights = self._numbers(self.max_offers)
 
     def _numbers(self, count: int) -> int:
         return self.work.reserve(NUMBER.size * count)

@@ -12,9 +12,9 @@ from typing import Literal, NamedTuple
 
 from rulewright.native import Unavailable, cache, jit
 from rulewright.native.codes import Codebook
-from rulewright.native.control import FULL_FUEL, SLICE, Control, Stop
+from rulewright.native.control import EFFORT_PER_CALL, FULL_FUEL, Control, Stop
 from rulewright.native.formats import NUMBER
-from rulewright.native.layout import INDEX, OVERHANG, Layout
+from rulewright.native.layout import INDEX, MAX_VECTOR_BYTES, Layout
 
 Judgement = Literal["result", "guide", "measures"]
 
@@ -67,7 +67,7 @@ def _library(object_file: bytes) -> jit.Library:
     return jit.Library(object_file)
 
 
-class _Memory:
+class _Mapping:
     """Zeroed memory that is this process's own even after a fork. Only the pages that are used cost anything."""
 
     def __init__(self, size: int) -> None:
@@ -85,10 +85,10 @@ class Machine:
         self._library = _library(compiled.object_file)
         self._exports = {name: self._library.export(name) for name in _EXPORTS}
         self._size, self._record = compiled.state_size, codebook.size
-        self._state, self._origin = _Memory(self._size + OVERHANG), _Memory(self._size)
-        self._work = _Memory(compiled.work_size)
+        self._state, self._origin = _Mapping(self._size + MAX_VECTOR_BYTES), _Mapping(self._size)
+        self._work = _Mapping(compiled.work_size)
         self._control = memoryview(self._work.bytes)[: NUMBER.size * len(Control)].cast("q")
-        self._control[Control.FUEL], self._control[Control.EFFORT] = FULL_FUEL, SLICE
+        self._control[Control.FUEL], self._control[Control.EFFORT] = FULL_FUEL, EFFORT_PER_CALL
         self._fresh_control = self.bytes_at(0, layout.reset_end)
         self._totals = struct.Struct(f"{3 * codebook.graph.players}d")
         self._loaded: bytes | None = None
@@ -127,11 +127,11 @@ class Machine:
                 self._loaded = state = None
             if logged := control[Control.LOGGED]:
                 log.append(self.bytes_at(self.layout.log, logged * self._record))
-            self.effort += SLICE - control[Control.EFFORT]
+            self.effort += EFFORT_PER_CALL - control[Control.EFFORT]
             stop = control[Control.STOP] if stopped else None
             if stop != Stop.YIELDED:
                 return stop, b"".join(log)
-            control[Control.EFFORT], control[Control.LOGGED] = SLICE, 0
+            control[Control.EFFORT], control[Control.LOGGED] = EFFORT_PER_CALL, 0
 
     def step(self, state: bytes, code: int | None, seed: int = 0, chances: int = 0) -> tuple[int | None, bytes, bytes]:
         """Takes a step if given one, and up to so many more by chance. Gives why it stopped, the state and the log."""

@@ -11,7 +11,7 @@ from rulewright.native.ir.numbers import Num
 from rulewright.native.ir.words import Word
 
 if TYPE_CHECKING:
-    from rulewright.native.ir.code import Code
+    from rulewright.native.ir.builder import FunctionBuilder
 
 
 @frozen(eq=False)
@@ -19,10 +19,10 @@ class Address:
     """Memory in different regions never overlaps.
 
     What is loaded from a `tracked` region is reused until the next store there, so whoever writes such a region in a
-    loop or a call must `Code.forget` it.
+    loop or a call must `FunctionBuilder.forget` it.
     """
 
-    code: Code
+    code: FunctionBuilder
     base: str
     offset: int = 0
     region: str | None = None
@@ -104,7 +104,7 @@ class Address:
         self.code.forget(self.region)
 
 
-class Cell:
+class MutableNum:
     """A number that changes, within bounds that hold throughout."""
 
     def __init__(self, initial: Num, low: int = NUMBER.low, high: int = NUMBER.high) -> None:
@@ -119,7 +119,10 @@ class Cell:
         self._address.set_number(value)
 
 
-class WordCell:
+Cell = MutableNum  # As `lower.lines` imports it.
+
+
+class MutableWord:
     def __init__(self, initial: Word, maybe: int = -1) -> None:
         self._address = initial.code.scratch(initial.width // 8)
         self._width = initial.width
@@ -133,13 +136,13 @@ class WordCell:
         self._address.set_word(value)
 
 
-class Total:
+class Accumulator:
     """A sum, whose bounds follow from those of its terms and of the loops that add them."""
 
-    def __init__(self, code: Code) -> None:
+    def __init__(self, code: FunctionBuilder) -> None:
         self._code = code
         self._depth = len(code.trips)
-        self._cell = Cell(code.num(0))
+        self._cell = MutableNum(code.num(0))
         self.low = self.high = 0
 
     def add(self, term: Num | int) -> Num:

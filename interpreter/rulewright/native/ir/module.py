@@ -7,7 +7,7 @@ from attrs import frozen
 from rulewright.native.formats import round_up
 
 _ESCAPES = [f"\\{byte:02X}" for byte in range(256)]
-_STACK = 1 << 18
+_MAX_STACK = 1 << 18
 UNLIKELY = "!prof !1"
 
 
@@ -15,16 +15,16 @@ UNLIKELY = "!prof !1"
 class Function:
     """It takes the state, the workspace and then `pointers` more, and gives true if play has stopped.
 
-    `cost` estimates the instructions that it may run without using fuel, and `risky` is whether the rules may fail.
+    `cost` estimates the instructions that it may run without using fuel, and `can_fail` is whether the rules may fail.
     """
 
     name: str
     stops: bool
-    risky: bool
+    can_fail: bool
     cost: int
 
 
-class Space:
+class BumpAllocator:
     """Hands out offsets in a block of memory."""
 
     def __init__(self, size: int = 0) -> None:
@@ -37,10 +37,10 @@ class Space:
 
 
 class Module:
-    def __init__(self, workspace: Space, has_bmi2: bool) -> None:
+    def __init__(self, workspace: BumpAllocator, has_bmi2: bool) -> None:
         self.workspace = workspace
         self.has_bmi2 = has_bmi2
-        self.stack_left = _STACK
+        self.stack_left = _MAX_STACK
         self.definitions: list[str] = []
         self.declarations: dict[str, str] = {}
         self.helpers: dict[str, Function] = {}

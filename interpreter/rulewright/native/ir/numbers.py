@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from rulewright.native.ir.code import Code
+    from rulewright.native.ir.builder import FunctionBuilder
 
 Bounds = tuple[int, int]
 
@@ -23,7 +23,7 @@ class Num:
 
     __slots__ = ("_bounds", "code", "is_bit", "name", "relation")
 
-    def __init__(self, code: Code, name: str, bounds: Bounds, is_bit: bool = False) -> None:
+    def __init__(self, code: FunctionBuilder, name: str, bounds: Bounds, is_bit: bool = False) -> None:
         self.code = code
         self.name = name
         self.is_bit = is_bit

@@ -13,18 +13,18 @@ from rulewright.native.ir.numbers import Num
 from rulewright.native.ir.words import Word, ones
 
 if TYPE_CHECKING:
-    from rulewright.native.ir.code import Code
+    from rulewright.native.ir.builder import FunctionBuilder
 
 
 @frozen(eq=False)
 class Vector:
-    code: Code
+    code: FunctionBuilder
     name: str
     lanes: int
     bits: int = 32
 
     @staticmethod
-    def of(code: Code, numbers: Iterable[int]) -> Vector:
+    def of(code: FunctionBuilder, numbers: Iterable[int]) -> Vector:
         lanes = [f"i32 {number}" for number in numbers]
         return Vector(code, f"<{', '.join(lanes)}>", len(lanes))
 

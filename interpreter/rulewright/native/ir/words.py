@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from rulewright.native.ir.numbers import ANY, Num
 
 if TYPE_CHECKING:
-    from rulewright.native.ir.code import Code
+    from rulewright.native.ir.builder import FunctionBuilder
 
 
 def ones(count: int) -> int:
@@ -19,7 +19,7 @@ class Word:
 
     __slots__ = ("code", "maybe", "name", "sure", "width")
 
-    def __init__(self, code: Code, name: str, width: int, maybe: int = -1, sure: int = 0) -> None:
+    def __init__(self, code: FunctionBuilder, name: str, width: int, maybe: int = -1, sure: int = 0) -> None:
         self.code = code
         self.width = width
         self.maybe = maybe & ones(width)
@@ -27,7 +27,7 @@ class Word:
         self.name = str(self.sure) if self.maybe == self.sure else name
 
     @staticmethod
-    def of(code: Code, bits: int, width: int = 64) -> Word:
+    def of(code: FunctionBuilder, bits: int, width: int = 64) -> Word:
         return Word(code, "", width, bits, bits)
 
     @staticmethod

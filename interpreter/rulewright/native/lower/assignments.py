@@ -3,16 +3,16 @@
 from rulewright.graph import flow
 from rulewright.graph.expressions import Expression, Local, Op, Operation, Place
 from rulewright.graph.types import CollectionType, Shape
-from rulewright.native.formats import RowFormat
-from rulewright.native.ir.memory import Total
+from rulewright.native.formats import ListFormat
+from rulewright.native.ir.memory import Accumulator
 from rulewright.native.ir.numbers import Num
 from rulewright.native.lower.operations import allows
-from rulewright.native.lower.variables import Variables, unfitted
+from rulewright.native.lower.variables import Locals, unfitted
 from rulewright.native.values.building import store
 from rulewright.native.values.collection import Datum
 
 
-def assign(variables: Variables, node: flow.Assign) -> None:
+def assign(variables: Locals, node: flow.Assign) -> None:
     scope, place = variables.scope, node.place
     match unfitted(node.value), place.type:
         case Operation(Op.JOIN, (same, more)), CollectionType(Shape.LIST) as type if same == place:
@@ -26,7 +26,7 @@ def assign(variables: Variables, node: flow.Assign) -> None:
 
 
 class _InPlace:
-    def __init__(self, variables: Variables, place: Place, type: CollectionType) -> None:
+    def __init__(self, variables: Locals, place: Place, type: CollectionType) -> None:
         self._scope, self._code, self._type = variables.scope, variables.code, type
         if isinstance(place, Local):
             slot = variables.slot(place.variable)
@@ -34,7 +34,7 @@ class _InPlace:
         else:
             access = self._scope.field(place.field)
             self._address, format = access.address(self._scope.numbers(place.keys)), access.format
-        assert isinstance(format, RowFormat)
+        assert isinstance(format, ListFormat)
         self._format = format
         self._length = self._address.number(format.length)
 
@@ -45,7 +45,7 @@ class _InPlace:
         store(self._address.at(format.length.size).at(index, format.item.size), format.item, item)
 
     def append(self, more: Expression) -> None:
-        items, code, added = self._scope.collection(more), self._code, Total(self._code)
+        items, code, added = self._scope.collection(more), self._code, Accumulator(self._code)
         length = self._length + items.count()
         (code.need if self._type.capacity is None else code.check)(length <= self._format.capacity)
         for item in items.items():

@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 from rulewright.native.control import FULL_FUEL, Control, Stop
 from rulewright.native.formats import FLAG, NUMBER
-from rulewright.native.ir.code import Code, Label
-from rulewright.native.ir.memory import Address, Total
+from rulewright.native.ir.builder import FunctionBuilder, Label
+from rulewright.native.ir.memory import Accumulator, Address
 from rulewright.native.ir.numbers import Num
 from rulewright.native.lower import randomness, results
 from rulewright.native.lower.driver import Driver, refuel, stopped_by
@@ -15,13 +15,13 @@ from rulewright.native.lower.driver import Driver, refuel, stopped_by
 _BYTES_FOR_EFFORT = 1024
 
 
-class Batches:
+class BatchExports:
     def __init__(self, driver: Driver) -> None:
         self.driver = driver
         self.layout = driver.layout
         self.seats = driver.program.graph.players
 
-    def _batch(self, code: Code, begin: Callable[[Num], None], finish: Callable[[Num, Num], None]) -> None:
+    def _batch(self, code: FunctionBuilder, begin: Callable[[Num], None], finish: Callable[[Num, Num], None]) -> None:
         """Plays game after game from the origin. `finish` gets each one's number, and why it stopped."""
         control, top = code.control, code.label()
         code.place(top)
@@ -47,11 +47,11 @@ class Batches:
         control(Control.DONE).set_number(game + 1)
         code.jump(top)
 
-    def _spend_fuel(self, code: Code) -> None:
+    def _spend_fuel(self, code: FunctionBuilder) -> None:
         code.control(Control.EFFORT).add(code.control(Control.FUEL).number() - FULL_FUEL)
         refuel(code)
 
-    def games(self, code: Code) -> None:
+    def games(self, code: FunctionBuilder) -> None:
         """The output has why each game stopped, its decisions, its result and its measures."""
 
         def begin(game: Num) -> None:
@@ -76,7 +76,7 @@ class Batches:
 
         self._batch(code, begin, finish)
 
-    def playouts(self, code: Code) -> None:
+    def playouts(self, code: FunctionBuilder) -> None:
         """Adds to the totals, unless it gives up."""
 
         def finish(game: Num, stop: Num) -> None:
@@ -92,10 +92,10 @@ class Batches:
         randomness.seed_once(code)
         self._batch(code, lambda game: None, finish)
 
-    def _credit(self, code: Code, over: Num, failed: Label) -> None:
+    def _credit(self, code: FunctionBuilder, over: Num, failed: Label) -> None:
         """Adds one playout to the totals."""
         seats, width = self.seats, len(self.layout.keys)
-        keys = results.Keys(code.scratch(max(seats * width, 1) * NUMBER.size), width)
+        keys = results.RankKeys(code.scratch(max(seats * width, 1) * NUMBER.size), width)
         result = code.scratch(3 * seats * NUMBER.size)
         won, totals = result.at(seats, NUMBER.size), code.work.at(self.layout.totals)
         code.call(self.driver.guide, keys.start, stopped=failed)
@@ -108,7 +108,7 @@ class Batches:
             code.control(Control.UNFINISHED).add(1)
             for seat in code.count(0, seats):
                 won.at(seat, NUMBER.size).set_number(keys.place(seat, seats).eq(1) if width else 0)
-        winners = Total(code)
+        winners = Accumulator(code)
         for seat in code.count(0, seats):
             winners.add(won.at(seat, NUMBER.size).number(FLAG))
         code.control(Control.DRAWS).add(winners.get().eq(0))

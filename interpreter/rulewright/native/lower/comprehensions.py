@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, assert_never
 
 from rulewright.graph.expressions import Clause, Comprehension, Expression, Fold, Local
 from rulewright.graph.types import HIGHEST, CollectionType, Shape, Type, required
-from rulewright.native.formats import INNER_ROOM, MAX_BITS, NUMBER, Scalar, format_of, none_of, scalar_of
-from rulewright.native.ir.memory import Cell, Total
+from rulewright.native.formats import MAX_BITS, NESTED_CAPACITY, NUMBER, Scalar, format_of, none_of, scalar_of
+from rulewright.native.ir.builder import FunctionBuilder
+from rulewright.native.ir.memory import Accumulator, MutableNum
 from rulewright.native.ir.numbers import ANY, Num
-from rulewright.native.lower.columns import image
-from rulewright.native.lower.constants import nothing
-from rulewright.native.lower.narrowing import Narrowed, both, conjuncts, if_regular, narrow, negated
+from rulewright.native.lower.narrowing import Narrowed, both, conjuncts, narrow, negated, try_vectorized
 from rulewright.native.lower.operations import in_32_bits, item_format
-from rulewright.native.lower.vectorize import Lanes
+from rulewright.native.lower.shifts import image
+from rulewright.native.lower.tables import nothing
+from rulewright.native.lower.vectorize import Vectorizer
 from rulewright.native.values.building import Buffer, Slot, collector, store
 from rulewright.native.values.collection import Datum, as_number
 from rulewright.native.values.dense import Bits
 from rulewright.native.values.sorting import precedes, sort_rows
-from rulewright.native.values.sparse import load
+from rulewright.native.values.stored import load
 
 if TYPE_CHECKING:
     from rulewright.native.lower.expressions import Scope
@@ -44,10 +45,7 @@ def comprehension(scope: Scope, node: Comprehension) -> Datum:
             found = first.items if is_variable else _image(scope, first, node.element, node.type)
             if found:
                 return found
-    passes = _passes(scope, first, inner)
-    if node.fold in (Fold.LEADERS, Fold.LEADER):
-        return _leaders(scope, node, passes)
-    return _fold(scope, node, _sorted(scope, node, passes) if node.keys else _elements(scope, node, passes))
+    return _fold(scope, node, _passes(scope, first, inner))
 
 
 def _narrowed(scope: Scope, clause: Clause) -> Narrowed:
@@ -59,8 +57,8 @@ def _image(scope: Scope, first: Narrowed, node: Expression, type: Type) -> Bits 
     items, format = first.items, item_format(type)
     if first.remaining or not (isinstance(items, Bits) and isinstance(format, Scalar)) or format.span > MAX_BITS:
         return None
-    lanes = Lanes.over(scope, first.variable, items.universe)
-    return if_regular(scope.code, lambda: image(items, lanes.column(node, items.word.maybe), format))
+    lanes = Vectorizer.over(scope, first.variable, items.universe)
+    return try_vectorized(scope.code, lambda: image(items, lanes.table(node, items.word.maybe), format))
 
 
 def _merge_clauses(
@@ -104,7 +102,7 @@ def _search(scope: Scope, node: Comprehension) -> Num:
     first = _narrowed(scope, clauses[0])
     first, inner = _merge_clauses(scope, first, clauses[1:], None, whole=True) or (first, clauses[1:])
     if first.remaining or inner:
-        result, done = Cell(code.num(0), 0, 1), code.label()
+        result, done = MutableNum(code.num(0), 0, 1), code.label()
         for _ in _passes(scope, first, inner):
             result.set(1)
             code.jump(done)
@@ -124,8 +122,8 @@ def _elements(scope: Scope, node: Comprehension, passes: Iterator[None]) -> Elem
 
 def _sorted(scope: Scope, node: Comprehension, passes: Iterator[None]) -> Elements:
     """Each row to sort has the negated keys, the element's position, and its copies."""
-    code, format, width = scope.code, format_of(node.element.type, INNER_ROOM), len(node.keys) + 2
-    rows, elements, position = Buffer(code, width * NUMBER.size), Buffer(code, format.size), Total(code)
+    code, format, width = scope.code, format_of(node.element.type, NESTED_CAPACITY), len(node.keys) + 2
+    rows, elements, position = Buffer(code, width * NUMBER.size), Buffer(code, format.size), Accumulator(code)
     most_copies = 0
     for element, copies in _elements(scope, node, passes):
         numbers, row = [*(-key for key in scope.numbers(node.keys)), position.add(1), copies], rows.extend()
@@ -143,28 +141,38 @@ def _sorted(scope: Scope, node: Comprehension, passes: Iterator[None]) -> Elemen
         yield load(elements.start.at(place, format.size), format), copies
 
 
-def _fold(scope: Scope, node: Comprehension, elements: Elements) -> Datum:
-    code = scope.code
-    match node.fold, node.type:
-        case Fold.COLLECT, CollectionType(shape):
-            made = collector(code, shape, item_format(node.type))
+def _fold(scope: Scope, node: Comprehension, passes: Iterator[None]) -> Datum:
+    code, elements = scope.code, (_sorted if node.keys else _elements)(scope, node, passes)
+    match node.fold:
+        case Fold.COLLECT:
+            assert isinstance(node.type, CollectionType)
+            made = collector(code, node.type.shape, item_format(node.type))
             for element, copies in elements:
                 made.add(element, copies)
             return made.finish()
-        case Fold.COUNT | Fold.SUM, _:
-            total = Total(code)
+        case Fold.COUNT | Fold.SUM:
+            total = Accumulator(code)
             for element, _ in elements:
                 total.add(as_number(element) if node.fold is Fold.SUM else 1)
             return in_32_bits(total.get())
-        case Fold.ANY | Fold.ALL, _:
-            holds = Cell(code.num(node.fold is Fold.ALL), 0, 1)
+        case Fold.ANY | Fold.ALL:
+            holds = MutableNum(code.num(node.fold is Fold.ALL), 0, 1)
             for element, _ in elements:
                 holds.set(
                     holds.get() | as_number(element) if node.fold is Fold.ANY else holds.get() & as_number(element)
                 )
             return holds.get()
-        case Fold.MIN | Fold.MAX, _:
+        case Fold.MIN | Fold.MAX:
             return _extreme(scope, node, elements)
+        case Fold.FIRST | Fold.LAST:
+            return _first_or_last(code, node, elements)
+        case Fold.LEADERS | Fold.LEADER:
+            return _leaders(scope, node, passes)
+        case _:
+            assert_never(node.fold)
+
+
+def _first_or_last(code: FunctionBuilder, node: Comprehension, elements: Elements) -> Datum:
     found, done = Slot.scratch(code, format_of(node.type)), code.label()
     found.store(nothing(code, node.type))
     for element, _ in elements:
@@ -178,7 +186,7 @@ def _fold(scope: Scope, node: Comprehension, elements: Elements) -> Datum:
 def _extreme(scope: Scope, node: Comprehension, elements: Elements) -> Num:
     """None is below every value, so it serves to start a maximum."""
     none, bounds = none_of(node.type), scalar_of(node.type)
-    best = Cell(scope.code.num(none), none, bounds.high)
+    best = MutableNum(scope.code.num(none), none, bounds.high)
     for element, _ in elements:
         value, so_far = as_number(element), best.get()
         best.set(value.max(so_far) if node.fold is Fold.MAX else so_far.eq(none).select(value, value.min(so_far)))
@@ -187,8 +195,8 @@ def _extreme(scope: Scope, node: Comprehension, elements: Elements) -> Num:
 
 def _leaders(scope: Scope, node: Comprehension, passes: Iterator[None]) -> Datum:
     code, element_format = scope.code, scalar_of(node.element.type)
-    best = [Cell(code.num(ANY[0])) for _ in node.keys]
-    tied, first_tied, place = Buffer(code, element_format.size), Cell(code.num(0), 0, HIGHEST), Total(code)
+    best = [MutableNum(code.num(ANY[0])) for _ in node.keys]
+    tied, first_tied, place = Buffer(code, element_format.size), MutableNum(code.num(0), 0, HIGHEST), Accumulator(code)
     for element, _ in _elements(scope, node, passes):
         keys, so_far = scope.numbers(node.keys) or [code.num(0)], [cell.get() for cell in best] or [code.num(0)]
         with code.when(~precedes(keys, so_far)):
@@ -203,7 +211,7 @@ def _leaders(scope: Scope, node: Comprehension, passes: Iterator[None]) -> Datum
     result = leaders.finish()
     if node.fold is Fold.LEADERS:
         return result
-    only = Cell(code.num(none_of(node.type)), none_of(node.type), element_format.high)
+    only = MutableNum(code.num(none_of(node.type)), none_of(node.type), element_format.high)
     with code.when(result.count().eq(1)):
         only.set(as_number(result.nth(code.num(0))))
     return only.get()

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from rulewright.graph.expressions import Variable
 from rulewright.graph.flow import MAX_ITEMS
 from rulewright.graph.types import CollectionType, Shape
-from rulewright.native.formats import ROOM, BitsFormat, Scalar, collection_format
-from rulewright.native.ir.code import Label
+from rulewright.native.formats import DEFAULT_CAPACITY, BitsFormat, Scalar, collection_format
+from rulewright.native.ir.builder import Label
 from rulewright.native.ir.numbers import Num
-from rulewright.native.lower.variables import Variables
-from rulewright.native.values.building import as_row
+from rulewright.native.lower.variables import Locals
+from rulewright.native.values.building import as_list
 from rulewright.native.values.collection import Collection, Datum, as_collection, as_number
 from rulewright.native.values.dense import Bits, Interval
 from rulewright.native.values.picks import Picks
@@ -19,10 +19,10 @@ from rulewright.native.values.picks import Picks
 Cursor = Callable[[Label], Datum]
 """Writes the code that gives the next item, or jumps to a label if there is none."""
 
-_LASTING_ROOM = 4096
+_SPILLED_CAPACITY = 4096
 
 
-def open_cursor(variables: Variables, cursor: Variable, source: Collection) -> Cursor:
+def open_cursor(variables: Locals, cursor: Variable, source: Collection) -> Cursor:
     if isinstance(source, Bits):
         source = source.as_interval() or source
     if isinstance(source, Bits):
@@ -33,8 +33,8 @@ def open_cursor(variables: Variables, cursor: Variable, source: Collection) -> C
         return _counting(variables, cursor, first, stop.high, stop_now)
     if source.shape is Shape.BAG:
         source.code.need(source.count() <= MAX_ITEMS)
-    if isinstance(source, Picks) and cursor.slot not in variables.paths.lasting:
-        source = as_row(source)
+    if isinstance(source, Picks) and cursor.slot not in variables.cfg.live_across_steps:
+        source = as_list(source)
     items, count = _hold(variables, cursor, source), source.count()
     index = _counting(variables, cursor, source.code.num(0), count.high, _hold_number(variables, cursor, count))
 
@@ -45,7 +45,7 @@ def open_cursor(variables: Variables, cursor: Variable, source: Collection) -> C
     return advance
 
 
-def _counting(variables: Variables, cursor: Variable, first: Num, highest: int, stop: Callable[[], Num]) -> Cursor:
+def _counting(variables: Locals, cursor: Variable, first: Num, highest: int, stop: Callable[[], Num]) -> Cursor:
     counter = variables.reserve(cursor, Scalar(first.low, max(first.high, highest)), loose=True)
     counter.store(first)
 
@@ -58,7 +58,7 @@ def _counting(variables: Variables, cursor: Variable, first: Num, highest: int, 
     return advance
 
 
-def _over_bits(variables: Variables, cursor: Variable, source: Bits) -> Cursor:
+def _over_bits(variables: Locals, cursor: Variable, source: Bits) -> Cursor:
     rest = variables.reserve(cursor, BitsFormat(source.universe), loose=True)
     rest.store(source)
 
@@ -71,8 +71,8 @@ def _over_bits(variables: Variables, cursor: Variable, source: Bits) -> Cursor:
     return advance
 
 
-def _hold_number(variables: Variables, cursor: Variable, number: Num) -> Callable[[], Num]:
-    if number.constant is not None or cursor.slot not in variables.paths.lasting:
+def _hold_number(variables: Locals, cursor: Variable, number: Num) -> Callable[[], Num]:
+    if number.constant is not None or cursor.slot not in variables.cfg.live_across_steps:
         fixed = number.known(*number.bounds)
         return lambda: fixed
     slot = variables.reserve(cursor, Scalar(*number.bounds), loose=False)
@@ -80,17 +80,17 @@ def _hold_number(variables: Variables, cursor: Variable, number: Num) -> Callabl
     return lambda: as_number(slot.load())
 
 
-def _hold(variables: Variables, cursor: Variable, items: Collection) -> Callable[[], Collection]:
+def _hold(variables: Locals, cursor: Variable, items: Collection) -> Callable[[], Collection]:
     """A way to get at a collection as it is now, for as long as the loop runs."""
-    lasting = cursor.slot in variables.paths.lasting
-    if not lasting and variables.is_steady(items):
+    live_across_steps = cursor.slot in variables.cfg.live_across_steps
+    if not live_across_steps and variables.is_invariant(items):
         return lambda: items
     if isinstance(items, Picks):
         whole = _hold(variables, cursor, items.whole)
         fewest, largest = (_hold_number(variables, cursor, size) for size in (items.fewest, items.largest))
         return lambda: Picks(whole(), fewest(), largest())
     stated = cursor.type.capacity if isinstance(cursor.type, CollectionType) else None
-    room = min(items.most, stated or (_LASTING_ROOM if lasting else ROOM))
+    room = min(items.max_items, stated or (_SPILLED_CAPACITY if live_across_steps else DEFAULT_CAPACITY))
     slot = variables.reserve(cursor, collection_format(items.shape, items.item, room), loose=False)
     slot.store(items)
     return lambda: as_collection(slot.load())

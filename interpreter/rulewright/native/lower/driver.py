@@ -6,7 +6,7 @@ from attrs import evolve
 
 from rulewright.native.control import ASKED_NOBODY, FULL_FUEL, Control, Stop
 from rulewright.native.formats import FLAG, round_up
-from rulewright.native.ir.code import Code
+from rulewright.native.ir.builder import FunctionBuilder
 from rulewright.native.ir.module import Function
 from rulewright.native.ir.numbers import Num
 from rulewright.native.layout import INDEX
@@ -19,11 +19,11 @@ def _unmetered(function: Function) -> Function:
     return evolve(function, cost=0)
 
 
-def refuel(code: Code) -> None:
+def refuel(code: FunctionBuilder) -> None:
     code.control(Control.FUEL).set_number(FULL_FUEL)
 
 
-def stopped_by(code: Code, reason: Stop) -> Num:
+def stopped_by(code: FunctionBuilder, reason: Stop) -> Num:
     return code.control(Control.STOP).number().eq(int(reason))
 
 
@@ -38,19 +38,19 @@ class Driver:
         self.guide = _unmetered(results.write_guide(program))
         self.measures = _unmetered(results.write_measures(program))
 
-    def asked(self, code: Code) -> Num:
+    def asked(self, code: FunctionBuilder) -> Num:
         return code.state.at(self.layout.asked).number(INDEX)
 
-    def proceed(self, code: Code) -> None:
+    def proceed(self, code: FunctionBuilder) -> None:
         """Plays on until something stops it, and leaves the reason in `Control.STOP`."""
         code.call(evolve(self._proceed, stops=False))
 
-    def judge(self, code: Code, function: Function) -> None:
+    def judge(self, code: FunctionBuilder, function: Function) -> None:
         refuel(code)
         code.call(function, code.work.at(self.layout.row))
 
     def _write_proceed(self) -> Function:
-        code = Code(self.program.module)
+        code = FunctionBuilder(self.program.module)
         resumes, stopped, over = code.scratch(FLAG.size), code.label(), code.label()
         with code.when(self.asked(code).ne(ASKED_NOBODY)):
             resumes.set_number(code.state.at(self.layout.point).number(INDEX).ne(0))
@@ -65,7 +65,7 @@ class Driver:
         return code.finish(attributes="noinline")
 
     def _write_list(self) -> Function:
-        code, listings = Code(self.program.module), self.program.listings
+        code, listings = FunctionBuilder(self.program.module), self.program.listings
         code.control(Control.OFFERED).set_number(0)
         refuel(code)
         with code.when(self.asked(code).ne(ASKED_NOBODY)):

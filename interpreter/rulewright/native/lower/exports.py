@@ -7,18 +7,23 @@ from collections.abc import Callable
 from attrs import frozen
 
 from rulewright.graph import call_graph
-from rulewright.native.ir.code import Code
+from rulewright.native.control import Control, Stop
+from rulewright.native.formats import NUMBER, Scalar
+from rulewright.native.ir.builder import FunctionBuilder
+from rulewright.native.ir.memory import Address, MutableNum
+from rulewright.native.ir.numbers import Num
 from rulewright.native.layout import Layout
-from rulewright.native.lower.batches import Batches
-from rulewright.native.lower.driver import Driver
-from rulewright.native.lower.paths import Effects
+from rulewright.native.lower import observation, randomness, review
+from rulewright.native.lower.batches import BatchExports
+from rulewright.native.lower.control_flow import Effects
+from rulewright.native.lower.driver import Driver, refuel, stopped_by
 from rulewright.native.lower.program import Program
+from rulewright.native.lower.records import Records
 from rulewright.native.lower.routines import RoutineWriter, write_rule
-from rulewright.native.lower.stepping import Stepping
 
 
 @frozen
-class Source:
+class GeneratedCode:
     """A program's text, and the bytes that it needs for a state and for its workspace."""
 
     text: str
@@ -26,16 +31,16 @@ class Source:
     work_size: int
 
 
-def write_program(layout: Layout, has_bmi2: bool) -> Source:
+def write_program(layout: Layout, has_bmi2: bool) -> GeneratedCode:
     program, effects = Program(layout, has_bmi2, write_rule), Effects()
     for routine in call_graph.in_use(program.graph):
         if routine.role != "rule":
             program.functions[routine] = RoutineWriter(program, routine, effects).write()
-        elif not program.inlines(routine):
+        elif not program.inlined(routine):
             program.rule(routine)
     driver = Driver(program)
-    stepping, batches = Stepping(driver), Batches(driver)
-    writers: dict[str, Callable[[Code], None]] = {
+    stepping, batches = StepExports(driver), BatchExports(driver)
+    writers: dict[str, Callable[[FunctionBuilder], None]] = {
         "offers": lambda code: code.call(driver.list_offers),
         "result": lambda code: driver.judge(code, driver.result),
         "guide": lambda code: driver.judge(code, driver.guide),
@@ -48,7 +53,117 @@ def write_program(layout: Layout, has_bmi2: bool) -> Source:
         "playouts": batches.playouts,
     }
     for name, write in writers.items():
-        code = Code(program.module)
+        code = FunctionBuilder(program.module)
         write(code)
         code.finish(export=f"rulewright_{name}")
-    return Source(str(program.module), driver.state_size, program.module.workspace.size)
+    return GeneratedCode(str(program.module), driver.state_size, program.module.workspace.size)
+
+
+class StepExports:
+    def __init__(self, driver: Driver) -> None:
+        self.driver = driver
+        self.program = driver.program
+        self.layout = driver.layout
+
+    def step(self, code: FunctionBuilder) -> None:
+        """Takes the given step if there is one, and plays on as far as it may."""
+        randomness.seed_once(code)
+        with code.when(code.control(Control.GIVEN).number()):
+            code.call(self.driver.list_offers)
+            self._admit_chosen(code)
+            refuel(code)
+        self._proceed(code)
+        code.jump(code.stopped)
+
+    def _admit_chosen(self, code: FunctionBuilder) -> Num:
+        """Allows one more step if the chosen one is on offer, and gives its index there."""
+        records, found, search = Records(code, self.layout), MutableNum(code.num(0)), code.label()
+        for index in code.count(0, records.offered(), trips=1):
+            differs = code.label()
+            for word in code.count(0, records.size // NUMBER.size):
+                pair = [record.at(word, NUMBER.size).number() for record in (records.on_offer(index), records.chosen)]
+                code.jump_if(pair[0].ne(pair[1]), differs)
+            found.set(index)
+            code.jump(search)
+            code.place(differs)
+        code.stop(Stop.ILLEGAL)
+        code.place(search)
+        code.control(Control.DECISIONS).add(self.driver.asked(code) >= 0)
+        code.control(Control.CHANCES).add(self.driver.asked(code) < 0)
+        return found.get()
+
+    def _proceed(self, code: FunctionBuilder) -> None:
+        self.driver.proceed(code)
+        with code.when(stopped_by(code, Stop.OVER)):
+            code.call(self.driver.result, code.work.at(self.layout.row))  # An error in `rank` is the last step's.
+
+    def _replay(self, code: FunctionBuilder, before: Callable[[Num, Num], None], after: Callable[[Num], None]) -> None:
+        """Takes each step of the input. Both callbacks get its number; `before` also its index among the offers."""
+        control, records = code.control, Records(code, self.layout)
+        with code.when(~control(Control.MIDWAY).number()):
+            code.call(self.driver.list_offers)
+        for done in code.count(control(Control.DONE).number(), control(Control.WANTED).number(), trips=0):
+            with code.when(~control(Control.MIDWAY).number()):
+                records.chosen.copy_from(control(Control.INPUT).pointer().at(done, records.size), records.size)
+                before(done, self._admit_chosen(code))
+                control(Control.GIVEN).set_number(1)
+                refuel(code)
+            self._proceed(code)
+            control(Control.MIDWAY).set_number(stopped_by(code, Stop.YIELDED))
+            code.jump_if(control(Control.STOP).number() >= int(Stop.FAILED), code.stopped)
+            code.call(self.driver.list_offers)
+            after(done)
+            control(Control.DONE).set_number(done + 1)
+
+    def begin_review(self, code: FunctionBuilder) -> None:
+        """Clears the tallies, and runs a new game up to its first step."""
+        code.work.at(self.layout.scores).clear(self.layout.review_end - self.layout.scores)
+        if self.program.graph.rank:
+            review.account(self.program, code, -1)
+        code.control(Control.REVIEWING).set_number(1)
+        self._proceed(code)
+        code.jump(code.stopped)
+
+    def review(self, code: FunctionBuilder) -> None:
+        def tally(number: Num, index: Num) -> None:
+            asked = self.driver.asked(code)
+            with code.when(asked >= 0):
+                review.tally_topics(self.program, code, asked)
+
+        code.control(Control.REVIEWING).set_number(1)
+        self._replay(code, tally, lambda number: None)
+
+    def observe(self, code: FunctionBuilder) -> None:
+        """The output has the steps' marks, then their odds, then whether each was unseen."""
+
+        def output(column: int, number: Num) -> Address:
+            start, height = code.control(Control.OUTPUT).pointer(), code.control(Control.WANTED).number()
+            return start.at(height * column + number, NUMBER.size)
+
+        def before(number: Num, index: Num) -> None:
+            output(1, number).store(self._odds(code, index))
+            code.control(Control.HEARD).set_number(0)
+
+        def after(number: Num) -> None:
+            code.call(observation.write_mark(self.program), output(0, number))
+            output(2, number).set_number(code.control(Control.UNSEEN).number())
+
+        if self.layout.has_secrets:
+            self._replay(code, before, after)
+        else:
+            code.stop(Stop.GAVE_UP)
+
+    def _odds(self, code: FunctionBuilder, chosen: Num) -> str:
+        """Of the step at an index among those on offer. It also notes whether that is another's secret move."""
+        records, asked, weights = Records(code, self.layout), self.driver.asked(code), code.work.at(self.layout.weights)
+        secret = code.table(bytes(bool(site.action and site.action.secret) for site in self.program.codebook.sites))
+        is_secret = secret.at(records.site_number(records.chosen)).number(Scalar(0, 1, 1)).truth
+        unseen = is_secret & (asked + 1).ne(code.control(Control.OBSERVER).number())
+        code.control(Control.UNSEEN).set_number(unseen)
+        copies, total = MutableNum(code.num(1)), MutableNum(unseen.select(records.offered(), 1))
+        with code.when(asked < 0):
+            copies.set(weights.at(chosen, NUMBER.size).number())
+            total.set(0)
+            for index in code.count(0, records.offered(), trips=1):
+                total.set(total.get() + weights.at(index, NUMBER.size).number())
+        return copies.get().over(total.get())

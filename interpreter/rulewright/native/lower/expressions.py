@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, assert_never
 
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow
 from rulewright.graph.expressions import Expression, Op
-from rulewright.graph.types import CollectionType, Type, required
-from rulewright.native.formats import format_of, none_of, scalar_of, to_plain
-from rulewright.native.ir.code import Code, Label
-from rulewright.native.ir.memory import Cell
+from rulewright.graph.types import CollectionType, Type
+from rulewright.native.formats import format_of, none_of, to_plain
+from rulewright.native.ir.builder import FunctionBuilder, Label
+from rulewright.native.ir.memory import MutableNum
 from rulewright.native.ir.numbers import Num
 from rulewright.native.lower import comprehensions, operations, regions
-from rulewright.native.lower.constants import constant, nothing
 from rulewright.native.lower.fields import FieldAccess
-from rulewright.native.lower.lookups import look_up
+from rulewright.native.lower.tables import constant, look_up, nothing
 from rulewright.native.values.building import Slot
 from rulewright.native.values.collection import Collection, Datum, as_collection, as_number
 from rulewright.native.values.dense import Interval
@@ -30,7 +29,9 @@ _MAX_SPECULATED = 14
 class Scope:
     """Evaluates expressions over some variables, each of which is a value or the slot that holds one."""
 
-    def __init__(self, program: Program, code: Code, variables: dict[int, Datum | Slot] | None = None) -> None:
+    def __init__(
+        self, program: Program, code: FunctionBuilder, variables: dict[int, Datum | Slot] | None = None
+    ) -> None:
         self.program = program
         self.code = code
         self.variables = {} if variables is None else variables
@@ -61,6 +62,9 @@ class Scope:
             return Interval(*self.numbers(node.operands))
         return self.collection(node)
 
+    def values(self, nodes: Sequence[Expression]) -> list[Datum]:
+        return [self.value(node) for node in nodes]
+
     def value(self, node: Expression) -> Datum:
         code = self.code
         match node:
@@ -73,15 +77,17 @@ class Scope:
             case ex.Lookup(table, keys):
                 return look_up(code, self.program.table(table), table, self.numbers(keys))
             case ex.Apply(rule, arguments):
-                return self.apply(rule, [self.value(argument) for argument in arguments])
+                return self.apply(rule, self.values(arguments))
             case ex.Operation(Op.AND | Op.OR):
                 return self._logic(node)
             case ex.Operation(Op.IF, (condition, then, otherwise)):
                 return self._conditional(node.type, condition, then, otherwise)
             case ex.Operation(Op.OR_ELSE, (optional, fallback)):
                 return self._or_else(node.type, optional, fallback)
-            case ex.Operation():
-                return operations.operation(self, node)
+            case ex.Operation(Op.CONTAINS, (items, item)):
+                return operations.operation(code, node, [self.source(items), self.value(item)])
+            case ex.Operation(_, operands):
+                return operations.operation(code, node, self.values(operands))
             case ex.Comprehension():
                 return comprehensions.comprehension(self, node)
             case ex.Region():
@@ -89,17 +95,18 @@ class Scope:
             case ex.Failure():
                 code.fail()
                 return nothing(code, node.type)
+            case _:
+                assert_never(node)
 
     def apply(self, rule: flow.Routine, arguments: Sequence[Datum]) -> Datum:
-        if rule.formula and self.program.inlines(rule):
-            variables = {variable.slot: value for variable, value in zip(rule.parameters, arguments, strict=True)}
-            return Scope(self.program, self.code, {**variables}).value(rule.formula)
+        if formula := self.program.inlined(rule):
+            return self._inside(rule, arguments).value(formula)
         return self.program.rule(rule).call(self.code, arguments)
 
-    def present(self, value: Num, type: Type) -> Num:
-        """An optional that is known not to be none."""
-        bounds = scalar_of(required(type))
-        return value.known(bounds.low, bounds.high)
+    def _inside(self, rule: flow.Routine, arguments: Sequence[Datum]) -> Scope:
+        """The scope of an inlined rule."""
+        slots = (parameter.slot for parameter in rule.parameters)
+        return Scope(self.program, self.code, dict(zip(slots, arguments, strict=True)))
 
     # Conditions
 
@@ -117,11 +124,8 @@ class Scope:
                 self.branch(left, *((second, no) if op is Op.AND else (yes, second)))
                 code.place(second)
                 self.branch(right, yes, no)
-            case ex.Apply(rule, arguments) if rule.formula and self.program.inlines(rule):
-                variables = {
-                    each.slot: self.value(value) for each, value in zip(rule.parameters, arguments, strict=True)
-                }
-                Scope(self.program, code, {**variables}).branch(rule.formula, yes, no)
+            case ex.Apply(rule, arguments) if formula := self.program.inlined(rule):
+                self._inside(rule, self.values(arguments)).branch(formula, yes, no)
             case _:
                 code.jump_if(self.number(node), yes)
                 code.jump(no)
@@ -163,7 +167,7 @@ class Scope:
     def _logic(self, node: ex.Operation) -> Num:
         if (both := self._eager(node)) is not None:
             return both
-        code, result = self.code, Cell(self.code.num(0), 0, 1)
+        code, result = self.code, MutableNum(self.code.num(0), 0, 1)
         refused = code.label()
         self.require(node, refused)
         result.set(1)
@@ -181,11 +185,13 @@ class Scope:
         value, code = self.number(optional), self.code
         missing = value.eq(none_of(optional.type))
         if (spare := self._speculate(fallback)) is not None:
-            return missing.select(spare[0], self.present(value, optional.type))
+            return missing.select(spare[0], operations.unwrapped(value, optional.type))
         yes, no = code.label(), code.label()
         code.jump_if(missing, no)
         code.jump(yes)
-        return self._merge(type, (yes, lambda: self.present(value, optional.type)), (no, lambda: self.value(fallback)))
+        return self._merge(
+            type, (yes, lambda: operations.unwrapped(value, optional.type)), (no, lambda: self.value(fallback))
+        )
 
     def _merge(self, type: Type, *arms: tuple[Label, Callable[[], Datum]]) -> Datum:
         code, format = self.code, format_of(type)

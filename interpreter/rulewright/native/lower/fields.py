@@ -6,16 +6,16 @@ from collections.abc import Sequence
 
 from rulewright.graph.expressions import Axis, Field
 from rulewright.native.formats import Scalar, round_up, scalar_of
-from rulewright.native.ir.code import Code
+from rulewright.native.ir.builder import FunctionBuilder
 from rulewright.native.ir.memory import Address
 from rulewright.native.ir.numbers import Num
 from rulewright.native.ir.vectors import Vector
 from rulewright.native.ir.words import Word, ones
-from rulewright.native.layout import OVERHANG, Layout
+from rulewright.native.layout import MAX_VECTOR_BYTES, Layout
 from rulewright.native.values.building import store
 from rulewright.native.values.collection import Datum, as_number
 from rulewright.native.values.dense import Bits
-from rulewright.native.values.sparse import load
+from rulewright.native.values.stored import load
 
 _MAX_COMPARISONS = 32
 
@@ -24,7 +24,7 @@ def region_of(field: Field) -> str:
     return f"field {field.full_name}"
 
 
-def position(code: Code, axes: Sequence[Axis], keys: Sequence[Num]) -> Num:
+def position(code: FunctionBuilder, axes: Sequence[Axis], keys: Sequence[Num]) -> Num:
     """The index of a value in a field or table. Analysis has checked the keys, so these checks leave no code."""
     index = code.num(0)
     for axis, key in zip(axes, keys, strict=True):
@@ -35,7 +35,7 @@ def position(code: Code, axes: Sequence[Axis], keys: Sequence[Num]) -> Num:
 
 
 class FieldAccess:
-    def __init__(self, code: Code, layout: Layout, field: Field) -> None:
+    def __init__(self, code: FunctionBuilder, layout: Layout, field: Field) -> None:
         self.code = code
         self.field = field
         self.place = layout.fields[field]
@@ -93,6 +93,6 @@ class FieldAccess:
     def _vector(self, row: Sequence[Num]) -> Vector | None:
         keys = scalar_of(self.field.axes[-1])
         lanes = 1 << (keys.span - 1).bit_length() if keys.span <= 64 else round_up(keys.span, 64)
-        if lanes * self.format.size > OVERHANG:
+        if lanes * self.format.size > MAX_VECTOR_BYTES:
             return None
         return Vector.load(self.address([*row, self.code.num(keys.low)]), lanes, 8 * self.format.size)

@@ -10,7 +10,7 @@ from attrs import frozen
 from rulewright.graph import flow
 from rulewright.graph.expressions import Comprehension, Constant, Expression, Fold, Local
 from rulewright.native.codes import Site
-from rulewright.native.ir.code import Label
+from rulewright.native.ir.builder import Label
 from rulewright.native.ir.module import Function
 from rulewright.native.lower.expressions import Scope
 from rulewright.native.lower.narrowing import Narrowed, conjuncts, narrow
@@ -23,29 +23,29 @@ from rulewright.native.values.picks import Picks
 Line = flow.Bind | Expression
 """A value to bind, or a condition that must hold."""
 
-_MAX_BOX = 1 << 24
+_MAX_CANDIDATES = 1 << 24
 _MAX_LATER_SOURCE = 4096
-_CHEAP = 48
+_MAX_EAGER_COST = 48
 
 
 @frozen
-class Stage:
+class HeadStage:
     """A parameter, and the lines up to the next one."""
 
     choose: flow.Choose
     lines: list[Line]
 
 
-class Head:
+class ActionHead:
     def __init__(self, program: Program, site: Site) -> None:
         assert site.action
         self.site = site
         self.action = site.action
         self.opening: list[Line] = []
-        self.stages: list[Stage] = []
+        self.stages: list[HeadStage] = []
         for line in self.action.head:
             if isinstance(line, flow.Choose):
-                self.stages.append(Stage(line, []))
+                self.stages.append(HeadStage(line, []))
             else:
                 for part in conjuncts(line.condition) if isinstance(line, flow.Require) else (line,):
                     self._earliest_place(program, part).append(part)
@@ -78,12 +78,12 @@ def run_lines(scope: Scope, lines: Sequence[Line], refused: Label | None) -> Non
 class Candidates:
     """The values to try for a parameter, and the lines that are still to run after its first tests."""
 
-    stage: Stage
+    stage: HeadStage
     narrowed: Narrowed
     later: Sequence[Line]
 
     @staticmethod
-    def of(scope: Scope, stage: Stage) -> Candidates:
+    def of(scope: Scope, stage: HeadStage) -> Candidates:
         tests: list[Expression] = []
         for line in stage.lines:
             if isinstance(line, flow.Bind):
@@ -118,7 +118,7 @@ def _learn_from_source(scope: Scope, source: Expression, item: Datum) -> None:
 
 
 @frozen
-class Listing:
+class MoveListing:
     """The function that lists an action's legal moves, and what writing it showed about the head."""
 
     function: Function
@@ -132,22 +132,22 @@ class Listing:
     @property
     def can_sample(self) -> bool:
         """Sampling leaves most candidates untried, so it is for heads that cannot fail on any of them."""
-        small = all(span <= _MAX_LATER_SOURCE for span in self.spans[1:]) and prod(self.spans[1:]) <= _MAX_BOX
+        small = all(span <= _MAX_LATER_SOURCE for span in self.spans[1:]) and prod(self.spans[1:]) <= _MAX_CANDIDATES
         return self.rest_is_safe and small
 
     @property
     def is_lazy(self) -> bool:
         """Whether an action without parameters is better tested only when it is drawn."""
-        return not self.spans and self.opening_is_safe and self.opening_cost > _CHEAP
+        return not self.spans and self.opening_is_safe and self.opening_cost > _MAX_EAGER_COST
 
 
-def write_listing(scope: Scope, head: Head) -> Listing:
+def write_listing(scope: Scope, head: ActionHead) -> MoveListing:
     code, refused = scope.code, scope.code.label()
     run_lines(scope, head.opening, refused)
     opening_cost, opening_is_safe = code.cost, not code.risks
     found: list[tuple[Collection, int]] = []
 
-    def each_move(stages: Sequence[Stage]) -> Iterator[None]:
+    def each_move(stages: Sequence[HeadStage]) -> Iterator[None]:
         if not stages:
             yield
             return
@@ -163,4 +163,4 @@ def write_listing(scope: Scope, head: Head) -> Listing:
         Records(code, scope.program.layout).offer(head.site, head.values(scope))
     code.place(refused)
     safe = not found or (code.risks == found[0][1] and not any(isinstance(items, Picks) for items, _ in found))
-    return Listing(code.finish(), [items.most for items, _ in found], opening_cost, opening_is_safe, safe)
+    return MoveListing(code.finish(), [items.max_items for items, _ in found], opening_cost, opening_is_safe, safe)

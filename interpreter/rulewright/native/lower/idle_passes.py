@@ -5,33 +5,35 @@ from itertools import takewhile
 from rulewright.graph import call_graph, flow
 from rulewright.graph.expressions import Apply, Expression, Local, Read, Variable
 from rulewright.graph.walk import descendants
+from rulewright.native.lower.control_flow import ControlFlow, Effects, defined_by
 from rulewright.native.lower.expressions import Scope
 from rulewright.native.lower.narrowing import conjuncts, narrow, negated
-from rulewright.native.lower.paths import Effects, Paths, defined_by
 from rulewright.native.values.collection import Collection
 
 
 def skip_idle_passes(
-    scope: Scope, paths: Paths, effects: Effects, start: flow.Iterate, source: Collection
+    scope: Scope, cfg: ControlFlow, effects: Effects, start: flow.Iterate, source: Collection
 ) -> Collection:
     """The loop still makes its tests, which the processor then always predicts."""
-    top, advance = start.next, paths.nodes[start.next]
-    if not isinstance(advance, flow.Advance) or start.cursor.slot in paths.lasting or top not in paths.loops:
+    top, advance = start.next, cfg.nodes[start.next]
+    if not isinstance(advance, flow.Advance) or start.cursor.slot in cfg.live_across_steps or top not in cfg.loops:
         return source
-    match paths.nodes[advance.body]:
+    match cfg.nodes[advance.body]:
         case flow.Branch(condition, then, otherwise) if top in (then, otherwise):
             tests = conjuncts(condition if otherwise == top else negated(condition))
         case _:
             return source
-    body = [paths.nodes[at] for at in paths.loops[top] - {top}]
-    steady = list(takewhile(lambda test: _is_steady(scope, effects, test, advance.variable, body), tests))
-    narrowed = narrow(scope, advance.variable, source, steady)
+    body = [cfg.nodes[at] for at in cfg.loops[top] - {top}]
+    invariant = list(takewhile(lambda test: _is_loop_invariant(scope, effects, test, advance.variable, body), tests))
+    narrowed = narrow(scope, advance.variable, source, invariant)
     if narrowed.applied:
         scope.code.burn(source.count() - narrowed.items.count())  # The passes that are left out count too.
     return narrowed.items
 
 
-def _is_steady(scope: Scope, effects: Effects, test: Expression, variable: Variable, body: list[flow.Node]) -> bool:
+def _is_loop_invariant(
+    scope: Scope, effects: Effects, test: Expression, variable: Variable, body: list[flow.Node]
+) -> bool:
     """Whether no pass of the loop can change how a test goes for a later item."""
 
     def is_own(read: Read) -> bool:

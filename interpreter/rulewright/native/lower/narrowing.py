@@ -11,11 +11,10 @@ from rulewright.graph import call_graph
 from rulewright.graph import expressions as ex
 from rulewright.graph.expressions import Expression, Op
 from rulewright.graph.types import BOOL
-from rulewright.native.ir.code import Code, Label
+from rulewright.native.ir.builder import FunctionBuilder, Label
 from rulewright.native.ir.numbers import Num
-from rulewright.native.lower.columns import Irregular
-from rulewright.native.lower.masks import mask
-from rulewright.native.lower.vectorize import Lanes
+from rulewright.native.lower.shifts import NotVectorizable
+from rulewright.native.lower.vectorize import Vectorizer, mask
 from rulewright.native.values.algebra import in_registers
 from rulewright.native.values.collection import Collection, Datum
 from rulewright.native.values.dense import Bits
@@ -45,14 +44,14 @@ def both(left: Expression | None, right: Expression) -> Expression:
     return ex.Operation(Op.AND, (left, right), type=BOOL, span=right.span) if left else right
 
 
-def if_regular(code: Code, write: Callable[[], T]) -> T | None:
+def try_vectorized(code: FunctionBuilder, write: Callable[[], T]) -> T | None:
     """A shortcut evaluates parts that the interpreter might skip, so it is kept only if none of them can fail."""
 
     def safely() -> T | None:
         risks = code.risks
         try:
             result = write()
-        except Irregular:
+        except NotVectorizable:
             return None
         return result if code.risks == risks else None
 
@@ -90,34 +89,34 @@ def narrow(scope: Scope, variable: ex.Variable, source: Collection, tests: Seque
 
 
 def _mask_for(scope: Scope, so_far: Narrowed, test: Expression) -> Bits | None:
-    code, irregular = scope.code, scope.program.irregular
-    if id(test) in irregular or not isinstance(bits := in_registers(so_far.items), Bits):
+    code, unvectorizable = scope.code, scope.program.unvectorizable
+    if id(test) in unvectorizable or not isinstance(bits := in_registers(so_far.items), Bits):
         return None
-    lanes = Lanes.over(scope, so_far.variable, bits.universe)
+    lanes = Vectorizer.over(scope, so_far.variable, bits.universe)
 
     def write(condition: Expression) -> Bits:
         passing = mask(lanes, condition, bits.word.maybe)
         if so_far.remaining and _can_fail(scope, so_far, bits):
-            raise Irregular
+            raise NotVectorizable
         return bits & passing
 
-    passing = if_regular(code, lambda: write(test))
+    passing = try_vectorized(code, lambda: write(test))
     if passing is None and so_far.applied:
         # The test before may be what rules out none.
-        passing = if_regular(code, lambda: write(both(so_far.applied[-1], test)))
+        passing = try_vectorized(code, lambda: write(both(so_far.applied[-1], test)))
     if passing is None and code.live:
-        irregular[id(test)] = test
+        unvectorizable[id(test)] = test
     return passing
 
 
 def _can_fail(scope: Scope, so_far: Narrowed, bits: Bits) -> bool:
-    code, risky = scope.code, []
+    code, can_fail = scope.code, []
 
     def probe() -> None:
         risks = code.risks
         any_item = Num(code, code.emit("freeze i64 poison"), (bits.universe.low, bits.universe.high))
         so_far.test(scope.inner(), any_item, code.label())
-        risky.append(code.risks > risks)
+        can_fail.append(code.risks > risks)
 
     code.attempt(probe)
-    return risky[0] or any(map(call_graph.may_never_end, so_far.remaining))
+    return can_fail[0] or any(map(call_graph.may_never_end, so_far.remaining))

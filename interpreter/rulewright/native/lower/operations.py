@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import assert_never
 
 from rulewright.graph.expressions import Op, Operation
 from rulewright.graph.flow import MAX_ITEMS
@@ -17,19 +18,16 @@ from rulewright.graph.types import (
     Type,
     required,
 )
-from rulewright.native.formats import INNER_ROOM, Format, Scalar, format_of, none_of, scalar_of
-from rulewright.native.ir.code import Code
+from rulewright.native.formats import NESTED_CAPACITY, Format, Scalar, format_of, none_of, scalar_of
+from rulewright.native.ir.builder import FunctionBuilder
 from rulewright.native.ir.numbers import Num
 from rulewright.native.lower import lines
-from rulewright.native.lower.lookups import can_be
+from rulewright.native.lower.tables import can_be
 from rulewright.native.values import algebra
-from rulewright.native.values.building import as_row, collector, convert
-from rulewright.native.values.collection import Collection, Datum, as_number, equal
+from rulewright.native.values.building import as_list, collector, convert
+from rulewright.native.values.collection import Collection, Datum, as_collection, as_number, equal
 from rulewright.native.values.dense import Interval
 from rulewright.native.values.picks import Picks
-
-if TYPE_CHECKING:
-    from rulewright.native.lower.expressions import Scope
 
 
 def in_32_bits(number: Num) -> Num:
@@ -39,7 +37,7 @@ def in_32_bits(number: Num) -> Num:
 
 def item_format(type: Type) -> Format:
     assert isinstance(type, CollectionType)
-    return format_of(type.item, INNER_ROOM)
+    return format_of(type.item, NESTED_CAPACITY)
 
 
 def allows(type: Type, value: Num) -> Num:
@@ -48,142 +46,150 @@ def allows(type: Type, value: Num) -> Num:
     return value.eq(none_of(type)) | inside if isinstance(type, OptionalType) else inside
 
 
-def operation(scope: Scope, node: Operation) -> Datum:
-    if node.op is Op.CONTAINS:
-        return scope.source(node.operands[0]).contains(scope.value(node.operands[1]))
-    operands = [scope.value(operand) for operand in node.operands]
-    if node.op in (Op.ITEMS, Op.COUNTS):
-        return _literal(scope.code, node, operands)
-    if isinstance(first := operands[0], Collection):
-        return _of_collection(node, first, operands[1:])
-    match node.op, operands, node.operands[0].type:
-        case Op.LONGEST_LINE, [_, Collection() as cells], MemberType(kind) if isinstance(kind.layout, Grid):
-            return lines.longest_line(kind.layout, first, cells)
-        case _, [_, Num() as second], _:
-            return _of_two(node.op, first, second)
-    return _of_one(scope, node, first)
+def unwrapped(value: Num, type: Type) -> Num:
+    """An optional's value, which the caller knows not to be none."""
+    bounds = scalar_of(required(type))
+    return value.known(bounds.low, bounds.high)
 
 
-def _of_one(scope: Scope, node: Operation, a: Num) -> Num:
-    code, given = scope.code, node.operands[0].type
-    match node.op:
-        case Op.NOT:
-            return ~a
+def operation(code: FunctionBuilder, node: Operation, operands: Sequence[Datum]) -> Datum:
+    """The result of an operation, given the values of its operands."""
+
+    def number(at: int) -> Num:
+        return as_number(operands[at])
+
+    def collection(at: int) -> Collection:
+        return as_collection(operands[at])
+
+    match op := node.op:
+        case Op.AND | Op.OR | Op.IF | Op.OR_ELSE:
+            raise AssertionError(f"`{op}` short-circuits, so `Scope.value` writes it")
+        # Numbers
+        case Op.ADD:
+            return in_32_bits(number(0) + number(1))
+        case Op.SUBTRACT:
+            return in_32_bits(number(0) - number(1))
+        case Op.MULTIPLY:
+            return in_32_bits(number(0) * number(1))
+        case Op.DIVIDE | Op.REMAINDER:
+            code.check(number(1).ne(0))
+            return in_32_bits(number(0) // number(1) if op is Op.DIVIDE else number(0) % number(1))
         case Op.ABS:
-            return in_32_bits(a.max(-a).known(0, 2**32))
+            return in_32_bits(number(0).max(-number(0)).known(0, 2**32))
+        case Op.MIN:
+            return number(0).min(number(1))
+        case Op.MAX:
+            return number(0).max(number(1))
+        # Conditions
+        case Op.EQUAL:
+            return equal(*operands)
+        case Op.LESS:
+            return number(0) < number(1)
+        case Op.AT_MOST:
+            return number(0) <= number(1)
+        case Op.NOT:
+            return ~number(0)
+        # Optionals, members and narrowing
         case Op.PRESENT:
-            return a.ne(none_of(given))
+            type = node.operands[0].type
+            return collection(0).present() if isinstance(type, CollectionType) else number(0).ne(none_of(type))
         case Op.UNWRAP:
-            if can_be(a, none_of(given)):
-                code.check(a.ne(none_of(given)))
-            return scope.present(a, given)
+            if can_be(number(0), none_of(node.operands[0].type)):
+                code.check(number(0).ne(none_of(node.operands[0].type)))
+            return unwrapped(number(0), node.operands[0].type)
         case Op.FIT:
-            code.check(allows(node.type, a))
-            bounds = scalar_of(node.type)
-            return a.known(bounds.low, bounds.high)
+            return _fit(operands[0], node.type)
         case Op.INDEX:
-            return a + 1 if isinstance(given, MemberType) else a
+            return number(0) + int(isinstance(node.operands[0].type, MemberType))
         case Op.MEMBER:
             last = scalar_of(node.type).high
-            return a.within(1, last + 1).select((a - 1).known(0, last), -1)
-    raise NotImplementedError(node.op)
-
-
-def _of_two(op: Op, a: Num, b: Num) -> Datum:
-    match op:
-        case Op.ADD:
-            return in_32_bits(a + b)
-        case Op.SUBTRACT:
-            return in_32_bits(a - b)
-        case Op.MULTIPLY:
-            return in_32_bits(a * b)
-        case Op.DIVIDE | Op.REMAINDER:
-            a.code.check(b.ne(0))
-            return in_32_bits(a // b if op is Op.DIVIDE else a % b)
-        case Op.MIN:
-            return a.min(b)
-        case Op.MAX:
-            return a.max(b)
-        case Op.EQUAL:
-            return a.eq(b)
-        case Op.LESS:
-            return a < b
-        case Op.AT_MOST:
-            return a <= b
+            return number(0).within(1, last + 1).select((number(0) - 1).known(0, last), -1)
+        # Making collections
+        case Op.ITEMS:
+            return _literal(code, node.type, operands, [code.num(1)] * len(operands))
+        case Op.COUNTS:
+            return _literal(code, node.type, operands[::2], operands[1::2])
         case Op.RANGE:
-            a.code.need(b - a < MAX_ITEMS)
-            return Interval(a, b).at_most(MAX_ITEMS)
-    raise NotImplementedError(op)
+            code.need(number(1) - number(0) < MAX_ITEMS)
+            return Interval(number(0), number(1)).at_most(MAX_ITEMS)
+        case Op.CONVERT:
+            return _convert(collection(0), node.type)
+        case Op.PICKS:
+            return Picks(collection(0), number(1), number(2))
+        # Changing collections
+        case Op.JOIN:
+            return algebra.join(collection(0), collection(1), item_format(node.type))
+        case Op.REMOVE | Op.TAKE:
+            if op is Op.TAKE:
+                code.check(collection(0).includes(collection(1)))
+            return algebra.remove(collection(0), collection(1))
+        case Op.INTERSECT:
+            return algebra.intersect(collection(0), collection(1))
+        case Op.SCALE:
+            return algebra.scale(collection(0), number(1))
+        case Op.WITH_COPIES:
+            return algebra.with_copies(collection(0), number(1), number(2))
+        case Op.WITH_ITEM:
+            items = _list_with_index(collection(0), number(1))
+            return algebra.with_item(items, number(1) - 1, operands[2], item_format(node.type))
+        case Op.SLICE:
+            return as_list(collection(0)).part(number(1) - 1, number(2))
+        case Op.REVERSED:
+            return algebra.reverse(collection(0))
+        # Reading collections
+        case Op.COUNT:
+            return in_32_bits(collection(0).count())
+        case Op.CONTAINS:
+            return collection(0).contains(operands[1])
+        case Op.INCLUDES:
+            return collection(0).includes(collection(1))
+        case Op.COPIES:
+            return collection(0).copies(operands[1])
+        case Op.ITEM:
+            return _list_with_index(collection(0), number(1)).nth(number(1) - 1)
+        case Op.LONGEST_LINE:
+            return lines.longest_line(grid_of(node.operands[0].type), number(0), collection(1))
+        case _:
+            assert_never(op)
 
 
-def _literal(code: Code, node: Operation, operands: list[Datum]) -> Collection:
-    assert isinstance(node.type, CollectionType)
-    items, counts = (
-        (operands[::2], operands[1::2]) if node.op is Op.COUNTS else (operands, [code.num(1)] * len(operands))
-    )
-    item = item_format(node.type)
-    if isinstance(node.type.item, IntType) and isinstance(item, Scalar) and items:
+def grid_of(cell: Type) -> Grid:
+    assert isinstance(cell, MemberType) and isinstance(cell.kind.layout, Grid)
+    return cell.kind.layout
+
+
+def _fit(value: Datum, type: Type) -> Datum:
+    if isinstance(type, CollectionType):
+        return algebra.fit(as_collection(value), lambda each: allows(type.item, each), type.capacity)
+    number, bounds = as_number(value), scalar_of(type)
+    number.code.check(allows(type, number))
+    return number.known(bounds.low, bounds.high)
+
+
+def _list_with_index(collection: Collection, index: Num) -> Collection:
+    items = as_list(collection)
+    items.code.check(index.within(1, items.length))
+    return items
+
+
+def _literal(code: FunctionBuilder, type: Type, items: Sequence[Datum], counts: Sequence[Datum]) -> Collection:
+    assert isinstance(type, CollectionType)
+    item = item_format(type)
+    if isinstance(type.item, IntType) and isinstance(item, Scalar) and items:
         low, high = min(as_number(each).low for each in items), max(as_number(each).high for each in items)
         item = Scalar.compact(max(low, item.low), max(min(high, item.high), low, item.low))
-    made = collector(code, node.type.shape, item)
+    made = collector(code, type.shape, item)
     for each, copies in zip(items, map(as_number, counts), strict=True):
         code.check(copies >= 0)
         made.add(each, copies.known(0, HIGHEST))
     return made.finish()
 
 
-def _of_collection(node: Operation, c: Collection, others: list[Datum]) -> Datum:
-    code = c.code
-    match node.op, others, node.type:
-        case Op.PRESENT, _, _:
-            return c.present()
-        case Op.EQUAL, [d], _:
-            return equal(c, d)
-        case Op.COUNT, _, _:
-            return in_32_bits(c.count())
-        case Op.COPIES, [item], _:
-            return c.copies(item)
-        case Op.INCLUDES, [Collection() as d], _:
-            return c.includes(d)
-        case Op.ITEM, [Num() as index], _:
-            row = as_row(c)
-            code.check(index.within(1, row.length))
-            return row.nth(index - 1)
-        case Op.FIT, _, CollectionType(_, item_type, capacity):
-            return algebra.fit(c, lambda each: allows(item_type, each), capacity)
-        case Op.CONVERT, _, CollectionType(shape):
-            return convert(c, shape, _converted_item(c, node.type))
-        case Op.PICKS, [Num() as fewest, Num() as most], _:
-            return Picks(c, fewest, most)
-        case Op.JOIN, [Collection() as d], _:
-            return algebra.join(c, d, item_format(node.type))
-        case Op.REMOVE, [Collection() as d], _:
-            return algebra.remove(c, d)
-        case Op.TAKE, [Collection() as d], _:
-            code.check(c.includes(d))
-            return algebra.remove(c, d)
-        case Op.INTERSECT, [Collection() as d], _:
-            return algebra.intersect(c, d)
-        case Op.SCALE, [Num() as times], _:
-            return algebra.scale(c, times)
-        case Op.WITH_COPIES, [Num() as item, Num() as copies], _:
-            return algebra.with_copies(c, item, copies)
-        case Op.WITH_ITEM, [Num() as index, item], _:
-            row = as_row(c)
-            code.check(index.within(1, row.length))
-            return algebra.with_item(row, index - 1, item, item_format(node.type))
-        case Op.SLICE, [Num() as first, Num() as last], _:
-            return as_row(c).part(first - 1, last)
-        case Op.REVERSED, _, _:
-            return algebra.reverse(c)
-    raise NotImplementedError(node.op)
-
-
-def _converted_item(collection: Collection, type: Type) -> Format:
-    """Numbers keep the bounds that they are known to have, which may let them stay in registers."""
+def _convert(collection: Collection, type: Type) -> Collection:
+    """The items in a type's shape. Numbers keep their known bounds, which may let them stay in registers."""
     assert isinstance(type, CollectionType)
-    wanted, found = item_format(type), collection.item
-    if isinstance(type.item, IntType) and isinstance(wanted, Scalar) and isinstance(found, Scalar):
-        low = max(found.low, wanted.low)
-        return Scalar.compact(low, max(low, min(found.high, wanted.high)))
-    return wanted
+    item, found = item_format(type), collection.item
+    if isinstance(type.item, IntType) and isinstance(item, Scalar) and isinstance(found, Scalar):
+        low = max(found.low, item.low)
+        item = Scalar.compact(low, max(low, min(found.high, item.high)))
+    return convert(collection, type.shape, item)

@@ -11,45 +11,45 @@ from rulewright.graph import flow
 from rulewright.graph.expressions import Expression, Op
 from rulewright.graph.types import CollectionType
 from rulewright.graph.walk import bound_variables, children
-from rulewright.native.formats import Format, RowFormat, SortedFormat, format_of
-from rulewright.native.ir.code import Code
+from rulewright.native.formats import Format, ListFormat, SortedFormat, format_of
+from rulewright.native.ir.builder import FunctionBuilder
 from rulewright.native.ir.memory import Address
-from rulewright.native.ir.module import Function, Module, Space
+from rulewright.native.ir.module import BumpAllocator, Function, Module
 from rulewright.native.layout import Layout
-from rulewright.native.lower.constants import Constants
-from rulewright.native.values.building import Slot, roomy, store
+from rulewright.native.lower.tables import ConstantTable
+from rulewright.native.values.building import Slot, store, widened
 from rulewright.native.values.collection import Collection, Datum
 
 _MAX_INLINED = 100
 _QUICK_ON_COLLECTIONS = (Op.PRESENT, Op.CONTAINS, Op.COUNT, Op.COPIES, Op.ITEM)
 
 
-def passed(code: Code, format: Format, most: int) -> Address:
+def passed(code: FunctionBuilder, format: Format, max_items: int) -> Address:
     """Memory through which to pass a value that has at most so many items."""
     size = format.size
-    if isinstance(format, RowFormat | SortedFormat):
-        size = min(size, 128 + most * max(format.item.size, 8))
+    if isinstance(format, ListFormat | SortedFormat):
+        size = min(size, 128 + max_items * max(format.item.size, 8))
     return code.scratch(size)
 
 
-def pass_arguments(code: Code, routine: flow.Routine, arguments: Sequence[Datum]) -> list[Address]:
+def pass_arguments(code: FunctionBuilder, routine: flow.Routine, arguments: Sequence[Datum]) -> list[Address]:
     addresses = []
     for parameter, argument in zip(routine.parameters, arguments, strict=True):
-        format = roomy(format_of(parameter.type))
-        addresses.append(passed(code, format, argument.most if isinstance(argument, Collection) else 0))
+        format = widened(format_of(parameter.type))
+        addresses.append(passed(code, format, argument.max_items if isinstance(argument, Collection) else 0))
         store(addresses[-1], format, argument)
     return addresses
 
 
 @frozen
-class Rule:
+class RuleFunction:
     """A rule's function takes a pointer to its result, and then one to each argument."""
 
     routine: flow.Routine
     function: Function
     result: Slot
 
-    def call(self, code: Code, arguments: Sequence[Datum]) -> Datum:
+    def call(self, code: FunctionBuilder, arguments: Sequence[Datum]) -> Datum:
         format, bounds = self.result.format, self.result.bounds
         result = self.result.at(passed(code, format, bounds[1] if bounds else 0))
         code.call(self.function, result.address, *pass_arguments(code, self.routine, arguments))
@@ -65,20 +65,22 @@ class _Facts:
 
 
 class Program:
-    def __init__(self, layout: Layout, has_bmi2: bool, write_rule: Callable[[Program, flow.Routine], Rule]) -> None:
+    def __init__(
+        self, layout: Layout, has_bmi2: bool, write_rule: Callable[[Program, flow.Routine], RuleFunction]
+    ) -> None:
         self.layout = layout
         self.codebook = layout.codebook
         self.graph = layout.codebook.graph
-        self.state = Space(layout.state.size)
-        self.module = Module(Space(layout.work.size), has_bmi2)
+        self.state = BumpAllocator(layout.state.size)
+        self.module = Module(BumpAllocator(layout.work.size), has_bmi2)
         self.functions: dict[flow.Routine, Function] = {}
         self.listings: dict[int, list[Function]] = {}
         """For each value of `Layout.point`, the functions that list what is on offer."""
-        self.irregular: dict[int, Expression] = {}
+        self.unvectorizable: dict[int, Expression] = {}
         """Conditions for which there is no mask, by id."""
         self._write_rule = write_rule
-        self._rules: dict[flow.Routine, Rule] = {}
-        self._tables: dict[ex.Table, Constants] = {}
+        self._rules: dict[flow.Routine, RuleFunction] = {}
+        self._tables: dict[ex.Table, ConstantTable] = {}
         self._facts: dict[int, _Facts] = {}
 
     def helper(self, name: str, write: Callable[[Program], Function]) -> Function:
@@ -87,18 +89,19 @@ class Program:
             self.module.helpers[name] = write(self)
         return self.module.helpers[name]
 
-    def rule(self, rule: flow.Routine) -> Rule:
+    def rule(self, rule: flow.Routine) -> RuleFunction:
         if rule not in self._rules:
             self._rules[rule] = self._write_rule(self, rule)
         return self._rules[rule]
 
-    def table(self, table: ex.Table) -> Constants:
+    def table(self, table: ex.Table) -> ConstantTable:
         if table not in self._tables:
-            self._tables[table] = Constants.of(table, self.codebook.texts(table.type))
+            self._tables[table] = ConstantTable.of(table, self.codebook.texts(table.type))
         return self._tables[table]
 
-    def inlines(self, rule: flow.Routine) -> bool:
-        return rule.formula is not None and self.weight(rule.formula) <= _MAX_INLINED
+    def inlined(self, rule: flow.Routine) -> Expression | None:
+        """The formula to write in place of each call of a rule, if it has one that is small enough."""
+        return rule.formula if rule.formula and self.weight(rule.formula) <= _MAX_INLINED else None
 
     def weight(self, node: Expression) -> int:
         """How many nodes an expression has, with those of the rules that are written into it."""
@@ -120,8 +123,8 @@ class Program:
             match node:
                 case ex.Local(variable):
                     slots = frozenset([variable.slot])
-                case ex.Apply(rule) if rule.formula and self.inlines(rule):
-                    parts.append(self._facts_of(rule.formula))
+                case ex.Apply(rule) if formula := self.inlined(rule):
+                    parts.append(self._facts_of(formula))
                     straight = True
                 case ex.Operation(op, operands) if any(isinstance(each.type, CollectionType) for each in operands):
                     straight = op in _QUICK_ON_COLLECTIONS

@@ -1,12 +1,12 @@
 """The random numbers of native code: the wyrand generator, seeded through the finaliser of SplitMix64."""
 
 from rulewright.native.control import Control
-from rulewright.native.ir.code import Code
+from rulewright.native.ir.builder import FunctionBuilder
 from rulewright.native.ir.numbers import Num
 from rulewright.native.ir.words import Word
 
 
-def seed(code: Code, word: Word) -> None:
+def seed(code: FunctionBuilder, word: Word) -> None:
     """Mixes the seed first, so that consecutive seeds start far apart."""
     word += 0x9E3779B97F4A7C15
     word = (word ^ word >> 30) * 0xBF58476D1CE4E5B9
@@ -14,7 +14,7 @@ def seed(code: Code, word: Word) -> None:
     _advance(code, word ^ word >> 31)
 
 
-def _advance(code: Code, state: Word) -> None:
+def _advance(code: FunctionBuilder, state: Word) -> None:
     """Each number is made one draw ahead, so that a branch on it does not wait for the multiplication."""
     product = state.resized(128) * (state ^ 0x8BB84B93962EACC9).resized(128)
     code.control(Control.RANDOM).set_word((product ^ product >> 64).resized(64))
@@ -31,7 +31,7 @@ def below(limit: Num) -> Num:
     return (bits.resized(128) * Word.bits_of(limit).resized(128) >> 64).number(0, limit.high - 1)
 
 
-def seed_once(code: Code) -> None:
+def seed_once(code: FunctionBuilder) -> None:
     """Takes the seed that Python has given, unless this call only goes on after yielding."""
     with code.when(~code.control(Control.SEEDED).number()):
         seed(code, code.control(Control.GENERATOR).word())

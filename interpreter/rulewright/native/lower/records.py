@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from rulewright.native.codes import Site
 from rulewright.native.control import Control
 from rulewright.native.formats import NUMBER
-from rulewright.native.ir.code import Code
+from rulewright.native.ir.builder import FunctionBuilder
 from rulewright.native.ir.memory import Address
 from rulewright.native.ir.numbers import Num
 from rulewright.native.layout import Layout
 from rulewright.native.values.building import store
 from rulewright.native.values.collection import Datum
-from rulewright.native.values.sparse import load
+from rulewright.native.values.stored import load
 
 
 class Records:
-    def __init__(self, code: Code, layout: Layout) -> None:
+    def __init__(self, code: FunctionBuilder, layout: Layout) -> None:
         self.code = code
         self.layout = layout
         self.size = layout.codebook.size
@@ -25,11 +25,11 @@ class Records:
         return Address(self.code, self.code.work.base, self.layout.offers, "records").at(index, self.size)
 
     def offered(self) -> Num:
-        return self.code.control(Control.OFFERED).number().known(0, self.layout.most_offers)
+        return self.code.control(Control.OFFERED).number().known(0, self.layout.max_offers)
 
     def offer(self, site: Site, values: Sequence[Datum], weight: Num | None = None) -> None:
         index = self.offered()
-        self.code.need(index < self.layout.most_offers)
+        self.code.need(index < self.layout.max_offers)
         self._write(self.on_offer(index), site, values)
         if weight is not None:
             self.code.work.at(self.layout.weights).at(index, NUMBER.size).set_number(weight)

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 from rulewright.graph.expressions import Region
 from rulewright.graph.types import Shape
 from rulewright.native.formats import MAX_BITS, Scalar, scalar_of
-from rulewright.native.ir.memory import Cell, WordCell
+from rulewright.native.ir.memory import MutableNum, MutableWord
 from rulewright.native.ir.numbers import Num
 from rulewright.native.ir.words import Word
-from rulewright.native.lower.columns import image
-from rulewright.native.lower.narrowing import if_regular
-from rulewright.native.lower.vectorize import Lanes
+from rulewright.native.lower.narrowing import try_vectorized
+from rulewright.native.lower.shifts import image
+from rulewright.native.lower.vectorize import Vectorizer
 from rulewright.native.values.building import as_bits, collector
 from rulewright.native.values.collection import Collection, as_number
 from rulewright.native.values.dense import Bits
@@ -30,15 +30,15 @@ def region(scope: Scope, node: Region) -> Collection:
         return _search(scope, node, start, within)
     within = as_bits(within, universe)
     origin = Bits.single(start, universe).word & within.word
-    reached = if_regular(scope.code, lambda: _flood(scope, node, origin, within))
-    return Bits(reached or _spread(scope, node, origin, within), universe).at_most(within.most)
+    reached = try_vectorized(scope.code, lambda: _flood(scope, node, origin, within))
+    return Bits(reached or _spread(scope, node, origin, within), universe).at_most(within.max_items)
 
 
 def _flood(scope: Scope, node: Region, origin: Word, within: Bits) -> Word:
     """Where neighbours lie at a few fixed distances, the whole region grows at once by shifts."""
-    code, universe, reached = scope.code, within.universe, WordCell(origin)
-    neighbours = Lanes.over(scope, node.variable, universe).column(node.neighbours, within.word.maybe)
-    with code.loop(within.most) as done:
+    code, universe, reached = scope.code, within.universe, MutableWord(origin)
+    neighbours = Vectorizer.over(scope, node.variable, universe).table(node.neighbours, within.word.maybe)
+    with code.loop(within.max_items) as done:
         so_far = Bits(reached.get(), universe)
         grown = (so_far | image(so_far, neighbours, universe)) & within
         code.jump_if(grown.equals(so_far), done)
@@ -47,8 +47,8 @@ def _flood(scope: Scope, node: Region, origin: Word, within: Bits) -> Word:
 
 
 def _spread(scope: Scope, node: Region, origin: Word, within: Bits) -> Word:
-    reached, frontier = WordCell(origin), WordCell(origin, within.word.maybe)
-    with scope.code.loop(within.most) as done:
+    reached, frontier = MutableWord(origin), MutableWord(origin, within.word.maybe)
+    with scope.code.loop(within.max_items) as done:
         pending = frontier.get()
         scope.code.jump_if(~pending.any(), done)
         scope.variables[node.variable.slot] = pending.lowest() + within.universe.low
@@ -61,7 +61,7 @@ def _spread(scope: Scope, node: Region, origin: Word, within: Bits) -> Word:
 def _search(scope: Scope, node: Region, start: Num, within: Collection) -> Collection:
     code, universe = scope.code, scalar_of(node.variable.type)
     seen, stack = code.scratch(universe.span), code.scratch(universe.span * universe.size)
-    height = Cell(code.num(0), 0, universe.span)
+    height = MutableNum(code.num(0), 0, universe.span)
 
     def visit(member: Num) -> None:
         with code.when(within.contains(member)), code.when(~seen.at(member).number(_SEEN)):

@@ -8,8 +8,8 @@ from rulewright.graph import flow
 from rulewright.graph.types import MemberType, required
 from rulewright.native.control import ASKED_NOBODY
 from rulewright.native.formats import NO_NUMBER, NUMBER, none_of
-from rulewright.native.ir.code import Code
-from rulewright.native.ir.memory import Address, Total
+from rulewright.native.ir.builder import FunctionBuilder
+from rulewright.native.ir.memory import Accumulator, Address
 from rulewright.native.ir.module import Function
 from rulewright.native.ir.numbers import Num
 from rulewright.native.layout import INDEX
@@ -17,22 +17,22 @@ from rulewright.native.lower.expressions import Scope
 from rulewright.native.lower.program import Program
 from rulewright.native.values.collection import as_collection, as_number
 from rulewright.native.values.sorting import precedes
-from rulewright.native.values.sparse import load
+from rulewright.native.values.stored import load
 
 
-def check_invariants(program: Program, code: Code) -> None:
+def check_invariants(program: Program, code: FunctionBuilder) -> None:
     if program.graph.invariants:
         code.call(program.helper("invariants", _write_invariants))
 
 
 def _write_invariants(program: Program) -> Function:
-    code = Code(program.module)
+    code = FunctionBuilder(program.module)
     for invariant in program.graph.invariants:
         code.check(Scope(program, code).number(invariant.check.condition))
     return code.finish()
 
 
-class Keys:
+class RankKeys:
     """A row of numbers for each seat."""
 
     def __init__(self, start: Address, width: int) -> None:
@@ -52,7 +52,7 @@ class Keys:
                 self.at(seat, column).set_number(as_number(Scope(program, code).apply(rule, [seat])))
 
     def place(self, seat: Num, seats: int) -> Num:
-        ahead = Total(self.start.code)
+        ahead = Accumulator(self.start.code)
         for other in self.start.code.count(0, seats):
             ahead.add(precedes(self.of(seat), self.of(other)))
         return ahead.get() + 1
@@ -60,15 +60,20 @@ class Keys:
 
 def write_guide(program: Program) -> Function:
     """The function puts each seat's keys where its pointer says."""
-    code = Code(program.module, 1)
-    Keys(code.pointers[0], len(program.layout.keys)).fill(program, program.layout.keys)
+    code = FunctionBuilder(program.module, 1)
+    RankKeys(code.pointers[0], len(program.layout.keys)).fill(program, program.layout.keys)
     return code.finish()
 
 
 def write_result(program: Program) -> Function:
     """The function puts the places, then who won, then the scores, where its pointer says."""
-    code, layout, rank, seats = Code(program.module, 1), program.layout, program.graph.rank, program.graph.players
-    keys = Keys(code.scratch(seats * (1 + len(rank)) * NUMBER.size), 1 + len(rank))
+    code, layout, rank, seats = (
+        FunctionBuilder(program.module, 1),
+        program.layout,
+        program.graph.rank,
+        program.graph.players,
+    )
+    keys = RankKeys(code.scratch(seats * (1 + len(rank)) * NUMBER.size), 1 + len(rank))
     over = code.state.at(layout.asked).number(INDEX).eq(ASKED_NOBODY)
     declared = code.state.at(layout.declared).number().truth
     winners = as_collection(load(code.state.at(layout.winners), layout.winners_format))
@@ -86,7 +91,7 @@ def write_result(program: Program) -> Function:
 
 def write_measures(program: Program) -> Function:
     """The function puts the measures where its pointer says: a member as its index, and none as `NO_NUMBER`."""
-    code, column, seats = Code(program.module, 1), 0, program.graph.players
+    code, column, seats = FunctionBuilder(program.module, 1), 0, program.graph.players
     for measure in program.graph.measures:
         assert measure.result
         width = seats if measure.parameters else 1

@@ -8,7 +8,7 @@ from rulewright.graph import flow
 from rulewright.graph.types import kind_named
 from rulewright.native.control import FULL_FUEL, Control
 from rulewright.native.formats import NUMBER
-from rulewright.native.ir.code import Code
+from rulewright.native.ir.builder import FunctionBuilder
 from rulewright.native.ir.module import Function
 from rulewright.native.ir.numbers import Num
 from rulewright.native.lower.expressions import Scope
@@ -17,13 +17,13 @@ from rulewright.native.lower.records import Records
 from rulewright.native.values.collection import as_number
 
 
-def after_assignment(program: Program, code: Code, node: tuple[flow.Routine, int]) -> None:
+def after_assignment(program: Program, code: FunctionBuilder, node: tuple[flow.Routine, int]) -> None:
     if source := program.codebook.scoring.get(node):
         with code.when(code.control(Control.REVIEWING).number(), rarely=True):
             account(program, code, program.codebook.sources.index(source))
 
 
-def account(program: Program, code: Code, source: int) -> None:
+def account(program: Program, code: FunctionBuilder, source: int) -> None:
     """Puts the changes in the scores down to a source, or to none if it is negative."""
     argument = code.scratch(NUMBER.size)
     argument.set_number(source)
@@ -31,7 +31,7 @@ def account(program: Program, code: Code, source: int) -> None:
 
 
 def _write_score(program: Program) -> Function:
-    code = Code(program.module, 2)
+    code = FunctionBuilder(program.module, 2)
     seat = code.pointers[1].number().known(0, program.graph.players - 1)
     code.pointers[0].set_number(as_number(Scope(program, code).apply(program.graph.rank[0], [seat])))
     return code.finish()
@@ -39,10 +39,10 @@ def _write_score(program: Program) -> Function:
 
 def _write_account(program: Program) -> Function:
     """Halfway through an action, the score may fail to be worked out. Then it stays as it was."""
-    code, layout = Code(program.module, 1), program.layout
+    code, layout = FunctionBuilder(program.module, 1), program.layout
     source, fuel = code.pointers[0].number(), code.control(Control.FUEL).number()
     score, argument = code.scratch(NUMBER.size), code.scratch(NUMBER.size)
-    function = evolve(_write_score(program), cost=0, risky=False)
+    function = evolve(_write_score(program), cost=0, can_fail=False)
     for seat in code.count(0, program.graph.players):
         failed, last = code.label(), code.work.at(layout.scores).at(seat, NUMBER.size)
         code.control(Control.FUEL).set_number(FULL_FUEL)
@@ -57,7 +57,7 @@ def _write_account(program: Program) -> Function:
     return evolve(code.finish(attributes="noinline cold"), cost=0)
 
 
-def tally_topics(program: Program, code: Code, seat: Num) -> None:
+def tally_topics(program: Program, code: FunctionBuilder, seat: Num) -> None:
     """Counts the topics of the steps on offer, and of the chosen one."""
     layout, records = program.layout, Records(code, program.layout)
     mention, row = _write_mention(program), seat * len(program.codebook.topics)
@@ -70,7 +70,7 @@ def tally_topics(program: Program, code: Code, seat: Num) -> None:
 
 def _write_mention(program: Program) -> Function:
     """The function takes a move's record and a row of counts. It counts each topic once for each mark."""
-    code, codebook = Code(program.module, 2), program.codebook
+    code, codebook = FunctionBuilder(program.module, 2), program.codebook
     records, marks = Records(code, program.layout), code.work.at(program.layout.marks)
     record, counts = code.pointers
 

@@ -8,33 +8,34 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import assert_never
 
 from rulewright.graph import flow
 from rulewright.graph.expressions import Expression
 from rulewright.native.control import Stop
 from rulewright.native.formats import FLAG, format_of
-from rulewright.native.ir.code import Code, Label
+from rulewright.native.ir.builder import FunctionBuilder, Label
 from rulewright.native.ir.module import Function
 from rulewright.native.layout import INDEX
-from rulewright.native.lower import observing, review, steps
+from rulewright.native.lower import observation, review, steps
 from rulewright.native.lower.assignments import assign
+from rulewright.native.lower.control_flow import ControlFlow, Effects, defined_by
 from rulewright.native.lower.cursors import Cursor, open_cursor
 from rulewright.native.lower.expressions import Scope
 from rulewright.native.lower.fields import region_of
 from rulewright.native.lower.idle_passes import skip_idle_passes
-from rulewright.native.lower.paths import Effects, Paths, defined_by
-from rulewright.native.lower.program import Program, Rule, pass_arguments
+from rulewright.native.lower.program import Program, RuleFunction, pass_arguments
 from rulewright.native.lower.slides import slide
-from rulewright.native.lower.variables import Variables
-from rulewright.native.values.building import Slot, roomy, store
-from rulewright.native.values.sparse import load
+from rulewright.native.lower.variables import Locals
+from rulewright.native.values.building import Slot, store, widened
+from rulewright.native.values.stored import load
 
 
-def write_rule(program: Program, rule: flow.Routine) -> Rule:
+def write_rule(program: Program, rule: flow.Routine) -> RuleFunction:
     assert rule.result is not None
     writer = RoutineWriter(program, rule, Effects())
-    result = writer.result = Slot(writer.code.pointers[0], roomy(format_of(rule.result)))
-    return Rule(rule, writer.write(), result)
+    result = writer.result = Slot(writer.code.pointers[0], widened(format_of(rule.result)))
+    return RuleFunction(rule, writer.write(), result)
 
 
 class RoutineWriter:
@@ -42,11 +43,11 @@ class RoutineWriter:
         self.program = program
         self.routine = routine
         self.effects = effects
-        self.code = Code(program.module, 1 + len(routine.parameters))
+        self.code = FunctionBuilder(program.module, 1 + len(routine.parameters))
         self.scope = Scope(program, self.code)
-        self.paths = Paths(program, routine, effects)
-        self.variables = Variables(self.scope, routine, self.paths)
-        self.labels = {at: self.code.label() for at in self.paths.order}
+        self.cfg = ControlFlow(program, routine, effects)
+        self.variables = Locals(self.scope, routine, self.cfg)
+        self.labels = {at: self.code.label() for at in self.cfg.order}
         self.result: Slot | None = None
         self._cursors: dict[int, Cursor] = {}
         self._entrances: dict[int, Label] = {}
@@ -58,12 +59,12 @@ class RoutineWriter:
             code.jump_if(code.pointers[0].number(FLAG), resume, rarely=True)
         self.variables.declare_undefined()
         for parameter, pointer in zip(self.routine.parameters, code.pointers[1:], strict=True):
-            self.variables.define(parameter, load(pointer, roomy(format_of(parameter.type))))
+            self.variables.define(parameter, load(pointer, widened(format_of(parameter.type))))
         code.jump(self.labels[0])
-        for at in self.paths.order:
+        for at in self.cfg.order:
             code.place(self.labels[at])
             if code.live:
-                self._forget_what_changes(self.paths.loops.get(at, ()))
+                self._forget_what_changes(self.cfg.loops.get(at, ()))
                 with code.metered():
                     self._node(at, self.routine.nodes[at])
         code.place(resume)
@@ -85,7 +86,7 @@ class RoutineWriter:
     def suspend(self, at: int) -> None:
         """Returns from a node in which play has stopped, keeping what it takes to go on."""
         assert self._stopped_at is not None
-        self.variables.put_away(self.paths.kept_at(at))
+        self.variables.spill(self.cfg.live_at_pause(at))
         self.code.state.at(self._stopped_at).set_number(at, INDEX)
         self.code.jump(self.code.stopped)
 
@@ -95,7 +96,7 @@ class RoutineWriter:
         onward = self.code.label()
         self.code.jump(onward)
         self._entrances[at] = self.code.entrance()
-        self.variables.take_out(self.paths.kept_at(at))
+        self.variables.reload(self.cfg.live_at_pause(at))
         yield
         self.code.place(onward)
 
@@ -117,35 +118,36 @@ class RoutineWriter:
             case flow.End(winners):
                 self._end(winners)
             case flow.Ask():
-                steps.Decision(self, at, node).write()
+                steps.AskWriter(self, at, node).write()
             case flow.Chance():
-                steps.Draw(self, at, node).write()
-            case _:
-                self._statement(at, node)
-                code.jump(labels[node.next])
-
-    def _statement(self, at: int, node: flow.Node) -> None:
-        scope = self.scope
-        match node:
+                steps.ChanceWriter(self, at, node).write()
             case flow.Assign():
                 assign(self.variables, node)
-                review.after_assignment(self.program, self.code, (self.routine, at))
+                review.after_assignment(self.program, code, (self.routine, at))
+                code.jump(labels[node.next])
             case flow.Pass():
-                self.code.burn(1)
+                code.burn(1)
+                code.jump(labels[node.next])
             case flow.Iterate(cursor, source):
                 items = slide(self.variables, node, scope.source(source))
-                items = skip_idle_passes(scope, self.paths, self.effects, node, items)
+                items = skip_idle_passes(scope, self.cfg, self.effects, node, items)
                 self._cursors[cursor.slot] = open_cursor(self.variables, cursor, items)
+                code.jump(labels[node.next])
             case flow.Call():
                 self._call(at, node)
+                code.jump(labels[node.next])
             case flow.Say():
-                observing.say(scope, node)
+                observation.say(scope, node)
+                code.jump(labels[node.next])
             case flow.Reveal(place):
-                observing.reveal(scope, place)
+                observation.reveal(scope, place)
+                code.jump(labels[node.next])
+            case _:
+                assert_never(node)
 
     def _call(self, at: int, node: flow.Call) -> None:
         code, function = self.code, self.program.functions[node.routine]
-        arguments = pass_arguments(code, node.routine, [self.scope.value(argument) for argument in node.arguments])
+        arguments = pass_arguments(code, node.routine, self.scope.values(node.arguments))
         resumes = code.scratch(FLAG.size)
         resumes.set_number(0)
         if not self.effects.pauses(node) or not code.live:

@@ -9,61 +9,61 @@ from __future__ import annotations
 
 from math import prod
 
-from rulewright.native.ir.code import Label
-from rulewright.native.ir.memory import Cell, WordCell
+from rulewright.native.ir.builder import Label
+from rulewright.native.ir.memory import MutableNum, MutableWord
 from rulewright.native.ir.numbers import Num
 from rulewright.native.lower.expressions import Scope
-from rulewright.native.lower.heads import Candidates, Head, Listing, run_lines
+from rulewright.native.lower.heads import ActionHead, Candidates, MoveListing, run_lines
 from rulewright.native.values.algebra import in_registers
 from rulewright.native.values.collection import Collection, Datum, as_number
 from rulewright.native.values.dense import Bits
 
-PATIENCE_FOR_EACH = 4
+MISSES_PER_VALUE = 4
 """The misses to put up with for each value of a first parameter, before it is cheaper to list the moves.
 
 A try that has to work out a costly range for a later parameter counts as many, since listing does that once for each.
 """
 
-_COSTLY = 100
+_MAX_SOURCE_COST = 100
 
 
-class Box:
+class CandidateSpace:
     """`size` points: `depth` for each of the `firsts` values of the first parameter.
 
     A box that `shrinks` drops each point that misses, so it cannot go on missing.
     """
 
-    def __init__(self, scope: Scope, head: Head, listing: Listing) -> None:
+    def __init__(self, scope: Scope, head: ActionHead, listing: MoveListing) -> None:
         self.scope = scope
         self.head = head
         self.listing = listing
         self.depth = prod(listing.spans[1:])
         self.shrinks = not head.stages
-        self._bits: tuple[WordCell, Bits, Candidates] | None = None
+        self._bits: tuple[MutableWord, Bits, Candidates] | None = None
         code, scope, refused = scope.code, scope.inner(), scope.code.label()
-        self.firsts = Cell(code.num(0), 0, max(listing.spans[:1], default=1))
+        self.firsts = MutableNum(code.num(0), 0, max(listing.spans[:1], default=1))
         if not listing.is_lazy:
             run_lines(scope, head.opening, refused)
         if head.stages:
-            self._survey(Candidates.of(scope, head.stages[0]))
+            self._count_first(Candidates.of(scope, head.stages[0]))
         else:
             self.firsts.set(1)
         code.place(refused)
 
-    def _survey(self, candidates: Candidates) -> None:
+    def _count_first(self, candidates: Candidates) -> None:
         items = in_registers(candidates.items)
         count = items.count()
         self.scope.code.need(count <= self.listing.spans[0])
         self.firsts.set(count)
         if isinstance(items, Bits):
-            self._bits = WordCell(items.word, items.word.maybe), items, candidates
+            self._bits = MutableWord(items.word, items.word.maybe), items, candidates
             self.shrinks = len(self.head.stages) == 1
 
     @property
     def size(self) -> Num:
         return self.firsts.get() * self.depth
 
-    def test(self, point: Num, patience: Cell, missed: Label) -> Scope:
+    def test(self, point: Num, misses_left: MutableNum, missed: Label) -> Scope:
         """Goes on, with the head's variables in the scope that it gives, if the point is a legal move."""
         code, scope, spans = self.scope.code, self.scope.inner(), self.listing.spans
         refused, legal = code.label(), code.label()
@@ -77,8 +77,8 @@ class Box:
                 self._drop(item)
             else:
                 cost, candidates = code.cost, Candidates.of(scope, stage)
-                if code.cost - cost > _COSTLY:
-                    patience.set(patience.get() - PATIENCE_FOR_EACH)
+                if code.cost - cost > _MAX_SOURCE_COST:
+                    misses_left.set(misses_left.get() - MISSES_PER_VALUE)
                 count = candidates.items.count()
                 code.need(count <= spans[number])
                 code.jump_if(index >= count, refused)
@@ -89,7 +89,7 @@ class Box:
         if self.shrinks:
             self.firsts.set(self.firsts.get() - 1)
         else:
-            patience.set(patience.get() - 1)
+            misses_left.set(misses_left.get() - 1)
         code.jump(missed)
         code.place(legal)
         return scope

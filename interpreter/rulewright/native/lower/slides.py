@@ -6,11 +6,11 @@ from rulewright.graph import flow
 from rulewright.graph.expressions import Expression, Local, Lookup, Op, Operation, Variable
 from rulewright.graph.types import BOOL, CollectionType, MemberType, Shape
 from rulewright.native.formats import MAX_BITS, scalar_of
-from rulewright.native.lower.constants import Constants
 from rulewright.native.lower.fields import position
 from rulewright.native.lower.narrowing import conjuncts, narrow, negated
-from rulewright.native.lower.variables import Variables
-from rulewright.native.values.building import as_bits, as_row
+from rulewright.native.lower.tables import ConstantTable
+from rulewright.native.lower.variables import Locals
+from rulewright.native.values.building import as_bits, as_list
 from rulewright.native.values.collection import Collection, as_collection, as_number
 from rulewright.native.values.dense import Bits, Interval
 
@@ -42,13 +42,13 @@ def _gatherer(node: flow.Assign, item: Variable) -> Variable | None:
     return None
 
 
-def slide(variables: Variables, start: flow.Iterate, source: Collection) -> Collection:
+def slide(variables: Locals, start: flow.Iterate, source: Collection) -> Collection:
     """If the loop is a slide, makes all of the passes before the one that leaves it. Gives the items that remain."""
-    scope, paths, code = variables.scope, variables.paths, variables.code
-    advance, lookup = paths.nodes[start.next], start.source
+    scope, cfg, code = variables.scope, variables.cfg, variables.code
+    advance, lookup = cfg.nodes[start.next], start.source
     if not (isinstance(advance, flow.Advance) and isinstance(lookup, Lookup) and source.shape is Shape.LIST):
         return source
-    cell, body = advance.variable, _Slide(paths.nodes, paths.loops.get(start.next, set()), advance)
+    cell, body = advance.variable, _Slide(cfg.nodes, cfg.loops.get(start.next, set()), advance)
     if not (body.is_whole_body and isinstance(cell.type, MemberType) and scalar_of(cell.type).span <= MAX_BITS):
         return source
     if any(each.slot in scope.program.free_slots(test) for each in body.gathering for test in body.tests):
@@ -59,13 +59,13 @@ def slide(variables: Variables, start: flow.Iterate, source: Collection) -> Coll
         return source
 
     index, universe = position(code, lookup.table.axes, scope.numbers(lookup.keys)), scalar_of(cell.type)
-    as_sets = Constants([sorted(ray) for ray in rays], CollectionType(Shape.SET, cell.type))
+    as_sets = ConstantTable([sorted(ray) for ray in rays], CollectionType(Shape.SET, cell.type))
     ray = as_bits(as_collection(as_sets.get(code, index)), universe)
     passing = narrow(scope, cell, ray, body.tests)
     if passing.remaining:
         return source
     gaps = ray.word & ~as_bits(passing.items, universe).word
-    rises = as_number(Constants(rising, BOOL).get(code, index))
+    rises = as_number(ConstantTable(rising, BOOL).get(code, index))
     run = ray & Bits(gaps.above_highest().unless(rises, gaps.below_lowest()), universe)
     for gatherer in body.gathering:
         variables.define(gatherer, as_bits(as_collection(scope.variable(gatherer)), universe) | run)
@@ -73,4 +73,4 @@ def slide(variables: Variables, start: flow.Iterate, source: Collection) -> Coll
         code.burn(run.count() + gaps.any())
         return Interval(code.num(1), code.num(0))
     code.burn(run.count())
-    return as_row(source).part(run.count(), source.count())
+    return as_list(source).part(run.count(), source.count())

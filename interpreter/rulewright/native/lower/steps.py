@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING
 from rulewright.graph import flow
 from rulewright.graph.types import Shape
 from rulewright.native.control import ASKED_CHANCE, FULL_FUEL, Control, Stop
-from rulewright.native.ir.code import Code
-from rulewright.native.ir.memory import Cell
+from rulewright.native.ir.builder import FunctionBuilder
+from rulewright.native.ir.memory import MutableNum
 from rulewright.native.ir.module import Function
 from rulewright.native.ir.numbers import Num
 from rulewright.native.layout import INDEX
 from rulewright.native.lower import randomness, results
+from rulewright.native.lower.control_flow import head_variables
 from rulewright.native.lower.expressions import Scope
-from rulewright.native.lower.heads import Head, run_lines, write_listing
-from rulewright.native.lower.paths import head_variables
+from rulewright.native.lower.heads import ActionHead, run_lines, write_listing
 from rulewright.native.lower.records import Records
-from rulewright.native.lower.sampling import PATIENCE_FOR_EACH, Box
+from rulewright.native.lower.sampling import MISSES_PER_VALUE, CandidateSpace
 from rulewright.native.values.algebra import distinct
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ _MIN_MISSES = 8
 _MAX_MISSES = 4096
 
 
-class _Step:
+class _StepWriter:
     def __init__(self, writer: RoutineWriter, at: int) -> None:
         self.writer = writer
         self.at = at
@@ -38,7 +38,7 @@ class _Step:
         self.sites = self.program.codebook.at.get((writer.routine, at), [])
         self.records = Records(self.code, self.program.layout)
         self.given, self._paused, self._yielded = self.code.label(), self.code.label(), self.code.label()
-        self._asked = Cell(self.code.num(ASKED_CHANCE))
+        self._asked = MutableNum(self.code.num(ASKED_CHANCE))
 
     def begin(self) -> None:
         """Where play comes in, from the node before or after a pause. A given step goes straight to `given`."""
@@ -73,12 +73,14 @@ class _Step:
         code.state.at(layout.point).set_number(point, INDEX)
         self.writer.suspend(self.at)
 
-    def scope_at_home(self) -> Scope:
+    def spilled_scope(self) -> Scope:
         """A new function, which sees the variables as they are put away."""
-        return self.writer.variables.at_home(Code(self.program.module), self.writer.paths.kept_at(self.at))
+        return self.writer.variables.spilled_scope(
+            FunctionBuilder(self.program.module), self.writer.cfg.live_at_pause(self.at)
+        )
 
 
-class Draw(_Step):
+class ChanceWriter(_StepWriter):
     def __init__(self, writer: RoutineWriter, at: int, node: flow.Chance) -> None:
         super().__init__(writer, at)
         self.node = node
@@ -104,7 +106,7 @@ class Draw(_Step):
         self.end([listing])
 
     def _write_listing(self) -> Function:
-        scope = self.scope_at_home()
+        scope = self.spilled_scope()
         source = scope.source(self.node.source)
         outcomes = distinct(source)
         for item in outcomes.items():
@@ -113,12 +115,12 @@ class Draw(_Step):
         return scope.code.finish(attributes="noinline")
 
 
-class Decision(_Step):
+class AskWriter(_StepWriter):
     def __init__(self, writer: RoutineWriter, at: int, node: flow.Ask) -> None:
         super().__init__(writer, at)
         self.node = node
-        self.heads = [Head(self.program, site) for site in self.sites]
-        self.listings = {head: write_listing(self.scope_at_home(), head) for head in self.heads}
+        self.heads = [ActionHead(self.program, site) for site in self.sites]
+        self.listings = {head: write_listing(self.spilled_scope(), head) for head in self.heads}
         self._legal = {head: self.code.label() for head in self.heads}
         self._chosen, self._none = self.code.label(), self.code.label()
 
@@ -140,10 +142,10 @@ class Decision(_Step):
             code.jump(self.writer.labels[self.node.otherwise])
         self.end([listing.function for listing in self.listings.values()])
 
-    def _list(self, heads: list[Head]) -> Num:
+    def _list(self, heads: list[ActionHead]) -> Num:
         if not heads:
             return self.code.num(0)
-        self.writer.variables.put_away(self.writer.paths.kept_at(self.at))
+        self.writer.variables.spill(self.writer.cfg.live_at_pause(self.at))
         self.code.control(Control.OFFERED).set_number(0)
         for head in heads:
             self.code.call(self.listings[head].function)
@@ -157,28 +159,30 @@ class Decision(_Step):
         """Heads that cannot be sampled are listed, and their moves are points like any other, which never miss."""
         code = self.code
         listed = self._list([head for head in self.heads if not self.listings[head].can_sample])
-        boxes = [Box(self.scope, head, listing) for head, listing in self.listings.items() if listing.can_sample]
-        patience = Cell(
-            sum((box.firsts.get() * PATIENCE_FOR_EACH for box in boxes), code.num(_MIN_MISSES)).min(_MAX_MISSES)
+        spaces = [
+            CandidateSpace(self.scope, head, listing) for head, listing in self.listings.items() if listing.can_sample
+        ]
+        misses_left = MutableNum(
+            sum((space.firsts.get() * MISSES_PER_VALUE for space in spaces), code.num(_MIN_MISSES)).min(_MAX_MISSES)
         )
-        endless = not all(box.shrinks for box in boxes)
-        with code.loop(_MAX_MISSES if endless else sum(box.size.high for box in boxes)) as impatient:
-            sizes, missed = [box.size for box in boxes], code.label()
+        endless = not all(space.shrinks for space in spaces)
+        with code.loop(_MAX_MISSES if endless else sum(space.size.high for space in spaces)) as fall_back:
+            sizes, missed = [space.size for space in spaces], code.label()
             total = sum(sizes, listed)
             code.jump_if(total.eq(0), self._none, rarely=True)
-            code.jump_if(total > flow.MAX_MOVES, impatient, rarely=True)  # Too many moves are an error.
+            code.jump_if(total > flow.MAX_MOVES, fall_back, rarely=True)  # Too many moves are an error.
             point = randomness.below(total)
-            for number, (box, size) in enumerate(zip(boxes, sizes, strict=True), 1):
+            for number, (space, size) in enumerate(zip(spaces, sizes, strict=True), 1):
                 beyond = code.label()
-                if number < len(boxes) or listed.high:
+                if number < len(spaces) or listed.high:
                     code.jump_if(point >= size, beyond)
-                self._accept(box.head, box.test(point.known(0, size.high - 1), patience, missed))
+                self._accept(space.head, space.test(point.known(0, size.high - 1), misses_left, missed))
                 code.place(beyond)
                 point -= size
             self._choose(point)
             code.place(missed)
             if endless:
-                code.jump_if(patience.get() <= 0, impatient, rarely=True)
+                code.jump_if(misses_left.get() <= 0, fall_back, rarely=True)
         if code.live:
             listed = self._list(self.heads)
             code.jump_if(listed.eq(0), self._none)
@@ -195,22 +199,22 @@ class Decision(_Step):
             self._accept(head, scope)
         code.unreachable()
 
-    def _needed_binds(self, head: Head) -> list[flow.Bind]:
-        needed, binds = set(self.writer.paths.live[head.action.body]), []
+    def _needed_binds(self, head: ActionHead) -> list[flow.Bind]:
+        needed, binds = set(self.writer.cfg.live[head.action.body]), []
         for line in reversed(head.action.head):
             if isinstance(line, flow.Bind) and line.variable.slot in needed:
                 needed |= self.program.free_slots(line.value)
                 binds.append(line)
         return binds[::-1]
 
-    def _accept(self, head: Head, scope: Scope) -> None:
+    def _accept(self, head: ActionHead, scope: Scope) -> None:
         """Hands the head's variables to the action's body."""
         for variable in head_variables(head.action):
-            if variable in head.action.parameters or variable.slot in self.writer.paths.live[head.action.body]:
+            if variable in head.action.parameters or variable.slot in self.writer.cfg.live[head.action.body]:
                 self.writer.variables.slot(variable).store(scope.variable(variable))
         self.code.jump(self._legal[head])
 
-    def _take(self, head: Head) -> None:
+    def _take(self, head: ActionHead) -> None:
         if not self.code.live:
             return
         results.check_invariants(self.program, self.code)

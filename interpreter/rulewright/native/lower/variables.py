@@ -15,31 +15,31 @@ from attrs import evolve
 from rulewright.graph import flow
 from rulewright.graph.expressions import Constant, Expression, Local, Op, Operation, Variable
 from rulewright.graph.types import IntType
-from rulewright.native.formats import Format, RowFormat, Scalar, SortedFormat, format_of
-from rulewright.native.ir.code import Code
+from rulewright.native.formats import Format, ListFormat, Scalar, SortedFormat, format_of
+from rulewright.native.ir.builder import FunctionBuilder
 from rulewright.native.ir.memory import Address
+from rulewright.native.lower.control_flow import ControlFlow, defined_by
 from rulewright.native.lower.expressions import Scope
-from rulewright.native.lower.paths import Paths, defined_by
-from rulewright.native.values.building import Slot, roomy
+from rulewright.native.values.building import Slot, widened
 from rulewright.native.values.collection import Datum
 from rulewright.native.values.picks import Picks
-from rulewright.native.values.sparse import Stored
+from rulewright.native.values.stored import Stored
 
 
-class Variables:
-    def __init__(self, scope: Scope, routine: flow.Routine, paths: Paths) -> None:
+class Locals:
+    def __init__(self, scope: Scope, routine: flow.Routine, cfg: ControlFlow) -> None:
         self.scope = scope
         self.code = scope.code
         self.routine = routine
-        self.paths = paths
+        self.cfg = cfg
         self._name = self.code.module.fresh("local")
-        self._homes: dict[int, list[tuple[Slot, int]]] = defaultdict(list)
-        self._undefined = paths.live[0] - {parameter.slot for parameter in routine.parameters}
+        self._spill_slots: dict[int, list[tuple[Slot, int]]] = defaultdict(list)
+        self._undefined = cfg.live[0] - {parameter.slot for parameter in routine.parameters}
 
     def region(self, slot: int) -> str:
         return f"{self._name}.{slot}"
 
-    def is_steady(self, value: Datum) -> bool:
+    def is_invariant(self, value: Datum) -> bool:
         """Whether a value stays as it is while the routine runs on, as a view of a field or variable may not."""
         if not isinstance(value, Stored):
             return not isinstance(value, Picks)
@@ -48,8 +48,12 @@ class Variables:
 
     def define(self, variable: Variable, value: Datum) -> None:
         """Gives a variable a value, at the only place in the code that the graph's node leads to."""
-        slot, paths = variable.slot, self.paths
-        if paths.definitions[slot] == 1 and slot not in paths.lasting | self._undefined and self.is_steady(value):
+        slot, cfg = variable.slot, self.cfg
+        if (
+            cfg.definitions[slot] == 1
+            and slot not in cfg.live_across_steps | self._undefined
+            and self.is_invariant(value)
+        ):
             self.scope.variables[slot] = value
         else:
             self.slot(variable).store(value)
@@ -57,7 +61,7 @@ class Variables:
     def slot(self, variable: Variable) -> Slot:
         held = self.scope.variables.get(variable.slot)
         if not isinstance(held, Slot):
-            loose = self.paths.definitions[variable.slot] != 1 or variable.slot in self._undefined
+            loose = self.cfg.definitions[variable.slot] != 1 or variable.slot in self._undefined
             format = self._counter(variable) if loose else None
             held = self.scope.variables[variable.slot] = self.reserve(
                 variable, format or format_of(variable.type), loose
@@ -67,41 +71,41 @@ class Variables:
     def declare_undefined(self) -> None:
         """Variables that some path, though none that is ever taken, uses before giving them a value."""
         for variable in self.routine.variables:
-            if variable.slot in self._undefined and self.paths.definitions[variable.slot]:
+            if variable.slot in self._undefined and self.cfg.definitions[variable.slot]:
                 self.slot(variable)
 
     def reserve(self, variable: Variable, format: Format, loose: bool) -> Slot:
         """Memory for a variable, or for one part of a cursor."""
-        code, format, region = self.code, roomy(format), self.region(variable.slot)
-        home = self.scope.program.state.reserve(format.size) if variable.slot in self.paths.lasting else None
-        if home is not None and isinstance(format, RowFormat | SortedFormat):
-            address = code.state.at(home)
+        code, format, region = self.code, widened(format), self.region(variable.slot)
+        offset = self.scope.program.state.reserve(format.size) if variable.slot in self.cfg.live_across_steps else None
+        if offset is not None and isinstance(format, ListFormat | SortedFormat):
+            address = code.state.at(offset)
         else:
             address = code.scratch(format.size)
         slot = Slot(evolve(address, region=region, tracked=True), format, loose)
-        if home is not None:
-            self._homes[variable.slot].append((slot, home))
+        if offset is not None:
+            self._spill_slots[variable.slot].append((slot, offset))
         return slot
 
     def _in_registers(self, slots: Iterable[int]) -> list[tuple[Slot, int]]:
-        homes = (pair for slot in sorted(slots) for pair in self._homes[slot])
-        return [(slot, home) for slot, home in homes if slot.address.base != self.code.state.base]
+        homes = (pair for slot in sorted(slots) for pair in self._spill_slots[slot])
+        return [(slot, offset) for slot, offset in homes if slot.address.base != self.code.state.base]
 
-    def put_away(self, slots: Iterable[int]) -> None:
-        for slot, home in self._in_registers(slots):
-            self.code.state.at(home).copy_from(slot.address, slot.format.size)
+    def spill(self, slots: Iterable[int]) -> None:
+        for slot, offset in self._in_registers(slots):
+            self.code.state.at(offset).copy_from(slot.address, slot.format.size)
 
-    def take_out(self, slots: Iterable[int]) -> None:
-        for slot, home in self._in_registers(slots):
-            slot.address.copy_from(self.code.state.at(home), slot.format.size)
+    def reload(self, slots: Iterable[int]) -> None:
+        for slot, offset in self._in_registers(slots):
+            slot.address.copy_from(self.code.state.at(offset), slot.format.size)
 
-    def at_home(self, code: Code, slots: Iterable[int]) -> Scope:
+    def spilled_scope(self, code: FunctionBuilder, slots: Iterable[int]) -> Scope:
         """The variables that have been put away, for another function."""
         scope = Scope(self.scope.program, code)
         for number in slots:
             if isinstance(slot := self.scope.variables.get(number), Slot):
-                ((_, home),) = self._homes[number]
-                scope.variables[number] = slot.at(Address(code, code.state.base, home, self.region(number), True))
+                ((_, offset),) = self._spill_slots[number]
+                scope.variables[number] = slot.at(Address(code, code.state.base, offset, self.region(number), True))
         return scope
 
     def _counter(self, variable: Variable) -> Scalar | None:

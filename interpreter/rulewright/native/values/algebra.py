@@ -6,12 +6,12 @@ from collections.abc import Callable
 
 from rulewright.graph.types import HIGHEST, Shape
 from rulewright.native.formats import MAX_BITS, MAX_LANES, Format, Scalar
-from rulewright.native.ir.memory import Total
+from rulewright.native.ir.memory import Accumulator
 from rulewright.native.ir.numbers import Num
 from rulewright.native.ir.vectors import Vector
-from rulewright.native.values.building import as_bits, as_row, as_tally, collector, convert
+from rulewright.native.values.building import as_bits, as_counts, as_list, collector, convert
 from rulewright.native.values.collection import Collection, Datum, as_number, cover
-from rulewright.native.values.dense import Bits, Interval, Tally
+from rulewright.native.values.dense import Bits, CountVector, Interval
 from rulewright.native.values.picks import Picks
 
 
@@ -23,14 +23,14 @@ def in_registers(collection: Collection) -> Collection:
 
 
 def join(left: Collection, right: Collection, item: Format) -> Collection:
-    most = left.most + right.most
+    max_items = left.max_items + right.max_items
     if left.shape is not Shape.LIST:
         item = cover(left.universe, right.universe)
         if left.shape is Shape.SET and item.span <= MAX_BITS:
             return as_bits(left, item) | as_bits(right, item)
         if left.shape is Shape.BAG and item.span <= MAX_LANES:
             left.code.check(left.count() + right.count() <= HIGHEST)
-            return Tally(as_tally(left, item).counts + as_tally(right, item).counts, item, most)
+            return CountVector(as_counts(left, item).counts + as_counts(right, item).counts, item, max_items)
     joined = collector(left.code, left.shape, item)
     joined.add_all(left)
     joined.add_all(right)
@@ -41,41 +41,43 @@ def remove(left: Collection, right: Collection) -> Collection:
     match in_registers(left):
         case Bits() as bits:
             return bits & ~as_bits(right, bits.universe)
-        case Tally() as tally:
-            counts = tally.counts.combine("usub.sat", as_tally(right, tally.universe).counts)
-            return Tally(counts, tally.universe, left.most)
+        case CountVector() as vector:
+            counts = vector.counts.combine("usub.sat", as_counts(right, vector.universe).counts)
+            return CountVector(counts, vector.universe, left.max_items)
     return _pair_off(left, right, lambda copies, paired: copies - paired)
 
 
 def intersect(left: Collection, right: Collection) -> Collection:
-    most = min(left.most, right.most)
+    max_items = min(left.max_items, right.max_items)
     match in_registers(left):
         case Bits() as bits:
             return bits & as_bits(right, bits.universe)
-        case Tally() as tally:
-            return Tally(tally.counts.combine("umin", as_tally(right, tally.universe).counts), tally.universe, most)
-    return _pair_off(left, right, lambda copies, paired: paired).at_most(most)
+        case CountVector() as vector:
+            return CountVector(
+                vector.counts.combine("umin", as_counts(right, vector.universe).counts), vector.universe, max_items
+            )
+    return _pair_off(left, right, lambda copies, paired: paired).at_most(max_items)
 
 
 def _pair_off(left: Collection, right: Collection, keep: Callable[[Num, Num], Num]) -> Collection:
     """`keep` gets an entry's copies, and how many of them find a partner on the right, the earliest first."""
     code = left.code
-    kept, place = collector(code, left.shape, left.item, in_order=True), Total(code)
-    row = as_row(left) if left.shape is Shape.LIST else None
+    kept, place = collector(code, left.shape, left.item, in_order=True), Accumulator(code)
+    row = as_list(left) if left.shape is Shape.LIST else None
     for item, copies in (row or left).entries():
         partners = right.copies(item)
         if row:
             partners -= row.part(code.num(0), place.add(1)).copies(item)
         kept.add(item, keep(copies, partners.max(0).min(copies)).known(0, copies.high))
-    return kept.finish().at_most(left.most)
+    return kept.finish().at_most(left.max_items)
 
 
 def scale(bag: Collection, times: Num) -> Collection:
     code = bag.code
     code.check(times >= 0)
     code.check(bag.count() * times <= HIGHEST)
-    if isinstance(bag, Tally):
-        return Tally(bag.counts * Vector.splat(times, bag.counts.lanes), bag.universe, bag.most * times.high)
+    if isinstance(bag, CountVector):
+        return CountVector(bag.counts * Vector.splat(times, bag.counts.lanes), bag.universe, bag.max_items * times.high)
     scaled = collector(code, Shape.BAG, bag.item, in_order=True)
     for item, copies in bag.entries():
         scaled.add(item, (copies * times).known(0, HIGHEST))
@@ -94,16 +96,16 @@ def with_copies(bag: Collection, item: Num, copies: Num) -> Collection:
 
 
 def with_item(items: Collection, index: Num, new: Datum, item: Format) -> Collection:
-    row = as_row(items)
+    row = as_list(items)
     changed = collector(row.code, Shape.LIST, item)
     changed.add_all(row.part(row.code.num(0), index))
     changed.add(new)
     changed.add_all(row.part(index + 1, row.length))
-    return changed.finish().at_most(row.most)
+    return changed.finish().at_most(row.max_items)
 
 
 def reverse(items: Collection) -> Collection:
-    row = as_row(items)
+    row = as_list(items)
     backwards = collector(row.code, Shape.LIST, row.item)
     for index in row.code.count(0, row.length):
         backwards.add(row.nth(row.length - index - 1))
@@ -129,7 +131,7 @@ def distinct(collection: Collection) -> Collection:
         return collection if collection.shape is Shape.SET else convert(collection, Shape.SET, collection.item)
     if isinstance(collection, Picks):
         return collection
-    code, row = collection.code, as_row(collection)
+    code, row = collection.code, as_list(collection)
     firsts = collector(code, Shape.LIST, row.item)
     for index in code.count(0, row.length):
         firsts.add(row.nth(index), ~row.part(code.num(0), index).contains(row.nth(index)))

@@ -8,34 +8,34 @@ from copy import copy
 from rulewright.graph.types import HIGHEST, Shape
 from rulewright.native.formats import (
     COPY_BITS,
+    DEFAULT_CAPACITY,
     NUMBER,
-    ROOM,
     BitsFormat,
+    CountsFormat,
     Format,
-    RowFormat,
+    ListFormat,
     Scalar,
     SortedFormat,
-    TallyFormat,
     collection_format,
 )
-from rulewright.native.ir.code import Code
-from rulewright.native.ir.memory import Address, Cell, Total, WordCell
+from rulewright.native.ir.builder import FunctionBuilder
+from rulewright.native.ir.memory import Accumulator, Address, MutableNum, MutableWord
 from rulewright.native.ir.numbers import Num
 from rulewright.native.ir.vectors import Vector
 from rulewright.native.values.collection import Collection, Datum, as_collection, as_number
-from rulewright.native.values.dense import Bits, Interval, Tally
+from rulewright.native.values.dense import Bits, CountVector, Interval
 from rulewright.native.values.sorting import sort_rows
-from rulewright.native.values.sparse import Row, Sorted, Stored, load
+from rulewright.native.values.stored import SortedArray, Stored, StoredList, load
 
-_SHORT_COPY = 64
+_MAX_FIXED_COPY = 64
 
 
 class Collector(ABC):
     """A collection in the making. A set or bag leaves out what is outside its universe, as none usually is."""
 
-    def __init__(self, code: Code) -> None:
+    def __init__(self, code: FunctionBuilder) -> None:
         self.code = code
-        self.size = Total(code)
+        self.size = Accumulator(code)
 
     def add(self, item: Datum, copies: Num | int = 1) -> None:
         self._add(item, self.code.num(copies))
@@ -52,10 +52,10 @@ class Collector(ABC):
 
 
 class _BitsCollector(Collector):
-    def __init__(self, code: Code, universe: Scalar) -> None:
+    def __init__(self, code: FunctionBuilder, universe: Scalar) -> None:
         super().__init__(code)
         self._universe = universe
-        self._word = WordCell(Bits.of(code, (), universe).word)
+        self._word = MutableWord(Bits.of(code, (), universe).word)
         self._maybe = 0
 
     def _add(self, item: Datum, copies: Num) -> None:
@@ -68,8 +68,8 @@ class _BitsCollector(Collector):
         return Bits(self._word.get().known(self._maybe), self._universe).at_most(self.size.high)
 
 
-class _TallyCollector(Collector):
-    def __init__(self, code: Code, format: TallyFormat) -> None:
+class _CountsCollector(Collector):
+    def __init__(self, code: FunctionBuilder, format: CountsFormat) -> None:
         super().__init__(code)
         self._format = format
         self._counts = code.scratch(format.size)
@@ -77,43 +77,43 @@ class _TallyCollector(Collector):
 
     def _add(self, item: Datum, copies: Num) -> None:
         universe, number = self._format.item, as_number(item)
-        more = Tally.single(number, copies, universe).counts
+        more = CountVector.single(number, copies, universe).counts
         self._counts.store((Vector.load(self._counts, self._format.lanes) + more).ref)
         self.size.add(number.within(universe.low, universe.high).select(copies, 0))
 
-    def finish(self) -> Tally:
+    def finish(self) -> CountVector:
         self.code.check(self.size.get() <= HIGHEST)
-        return Tally(Vector.load(self._counts, self._format.lanes), self._format.item, self.size.high)
+        return CountVector(Vector.load(self._counts, self._format.lanes), self._format.item, self.size.high)
 
 
 class Buffer:
-    """Scratch memory that grows at its end, as far as the loops around it allow, and no further than `ROOM`.
+    """Scratch memory that grows at its end, as far as the loops around it allow, up to `DEFAULT_CAPACITY`.
 
     No two calls of `extend` may share a loop that began after the buffer did, as the first could then pass its bound.
     """
 
-    def __init__(self, code: Code, stride: int) -> None:
+    def __init__(self, code: FunctionBuilder, stride: int) -> None:
         self._code = code
         self._stride = stride
-        self._length = Total(code)
+        self._length = Accumulator(code)
         self.start, self._allocate = code.unsized_scratch()
 
     def extend(self) -> Address:
         """Where the next entry goes."""
         index = self._length.add(1)
-        if self._length.high > ROOM:
-            self._code.need(index < ROOM)
+        if self._length.high > DEFAULT_CAPACITY:
+            self._code.need(index < DEFAULT_CAPACITY)
         return self.start.at(index, self._stride)
 
     def close(self) -> Num:
         """Gives the length."""
-        longest = min(self._length.high, ROOM)
+        longest = min(self._length.high, DEFAULT_CAPACITY)
         self._allocate(max(longest, 1) * self._stride)
         return self._length.get().known(0, longest)
 
 
-class _RowCollector(Collector):
-    def __init__(self, code: Code, item: Format) -> None:
+class _ListCollector(Collector):
+    def __init__(self, code: FunctionBuilder, item: Format) -> None:
         super().__init__(code)
         self._item = item
         self._buffer = Buffer(code, item.size)
@@ -125,12 +125,12 @@ class _RowCollector(Collector):
             for _ in self.code.count(0, copies):
                 store(self._buffer.extend(), self._item, item)
 
-    def finish(self) -> Row:
-        return Row(self._item, self._buffer.start, self._buffer.close())
+    def finish(self) -> StoredList:
+        return StoredList(self._item, self._buffer.start, self._buffer.close())
 
 
 class _SortedCollector(Collector):
-    def __init__(self, code: Code, shape: Shape, universe: Scalar, in_order: bool) -> None:
+    def __init__(self, code: FunctionBuilder, shape: Shape, universe: Scalar, in_order: bool) -> None:
         super().__init__(code)
         self._shape = shape
         self._universe = universe
@@ -144,17 +144,17 @@ class _SortedCollector(Collector):
             self._buffer.extend().set_number(number * (1 << COPY_BITS) + kept)
             self.size.add(kept)
 
-    def finish(self) -> Sorted:
+    def finish(self) -> SortedArray:
         start, length = self._buffer.start, self._buffer.close()
         if self._shape is Shape.BAG:
             self.code.check(self.size.get() <= HIGHEST)
         if length.high > 1 and not self._in_order:
             sort_rows(start, length, 1)
             length = self._merge_repeats(start, length)
-        return Sorted(self._shape, self._universe, start, length).at_most(self.size.high)
+        return SortedArray(self._shape, self._universe, start, length).at_most(self.size.high)
 
     def _merge_repeats(self, start: Address, length: Num) -> Num:
-        last = Cell(self.code.num(0), 0, length.high - 1)
+        last = MutableNum(self.code.num(0), 0, length.high - 1)
         for index in self.code.count(1, length):
             entry, previous = start.at(index, NUMBER.size).number(), start.at(last.get(), NUMBER.size).number()
             repeated = (entry >> COPY_BITS).eq(previous >> COPY_BITS)
@@ -164,34 +164,34 @@ class _SortedCollector(Collector):
         return (last.get() + 1).min(length)
 
 
-def collector(code: Code, shape: Shape, item: Format, in_order: bool = False) -> Collector:
+def collector(code: FunctionBuilder, shape: Shape, item: Format, in_order: bool = False) -> Collector:
     """`in_order` promises that the items of a set or bag will come in order, each once."""
-    match collection_format(shape, item, ROOM):
+    match collection_format(shape, item, DEFAULT_CAPACITY):
         case BitsFormat(universe):
             return _BitsCollector(code, universe)
-        case TallyFormat() as format:
-            return _TallyCollector(code, format)
+        case CountsFormat() as format:
+            return _CountsCollector(code, format)
         case SortedFormat(_, universe):
             return _SortedCollector(code, shape, universe, in_order)
-    return _RowCollector(code, item)
+    return _ListCollector(code, item)
 
 
 def convert(collection: Collection, shape: Shape, item: Format) -> Collection:
     """The same items, held as `collection_format` says. A set or bag leaves out those outside `item`."""
-    match collection_format(shape, item, ROOM), collection:
+    match collection_format(shape, item, DEFAULT_CAPACITY), collection:
         case BitsFormat(universe), Bits() as bits:
             return bits.among(universe)
-        case TallyFormat(universe), Tally() as tally:
-            return tally.among(universe)
-        case BitsFormat(universe), Tally():
+        case CountsFormat(universe), CountVector() as vector:
+            return vector.among(universe)
+        case BitsFormat(universe), CountVector():
             return collection.support().among(universe)
         case BitsFormat(universe), Interval():
             return collection.as_bits(universe)
-        case RowFormat(), Row() if _alike(collection.item, item):
+        case ListFormat(), StoredList() if _alike(collection.item, item):
             return collection
     made = collector(collection.code, shape, item, in_order=collection.shape is not Shape.LIST)
     made.add_all(collection)
-    return made.finish().at_most(collection.most)
+    return made.finish().at_most(collection.max_items)
 
 
 def _alike(one: Format, other: Format) -> bool:
@@ -204,15 +204,15 @@ def as_bits(collection: Collection, universe: Scalar) -> Bits:
     return bits
 
 
-def as_tally(collection: Collection, universe: Scalar) -> Tally:
-    tally = convert(collection, Shape.BAG, universe)
-    assert isinstance(tally, Tally)
-    return tally
+def as_counts(collection: Collection, universe: Scalar) -> CountVector:
+    vector = convert(collection, Shape.BAG, universe)
+    assert isinstance(vector, CountVector)
+    return vector
 
 
-def as_row(collection: Collection) -> Row:
+def as_list(collection: Collection) -> StoredList:
     row = convert(collection, Shape.LIST, collection.item)
-    assert isinstance(row, Row)
+    assert isinstance(row, StoredList)
     return row
 
 
@@ -223,21 +223,21 @@ def store(address: Address, format: Format, value: Datum) -> None:
             address.set_number(as_number(value), format)
         case BitsFormat(universe):
             address.set_word(as_bits(as_collection(value), universe).word)
-        case TallyFormat(universe):
-            address.store(as_tally(as_collection(value), universe).counts.ref)
+        case CountsFormat(universe):
+            address.store(as_counts(as_collection(value), universe).counts.ref)
         case SortedFormat(shape, universe):
-            source = value if isinstance(value, Sorted) else convert(as_collection(value), shape, universe)
+            source = value if isinstance(value, SortedArray) else convert(as_collection(value), shape, universe)
             _copy(address, format, source, NUMBER.size)
-        case RowFormat(item):
+        case ListFormat(item):
             _copy(address, format, convert(as_collection(value), Shape.LIST, item), item.size)
 
 
-def _copy(address: Address, format: SortedFormat | RowFormat, source: Collection, stride: int) -> None:
+def _copy(address: Address, format: SortedFormat | ListFormat, source: Collection, stride: int) -> None:
     assert isinstance(source, Stored)
     address.code.need(source.length <= format.capacity)
     length = source.length.known(0, format.capacity)
     # A copy of fixed size is quicker. A set or bag may be part of a step's code, and so takes nothing extra along.
-    whole = isinstance(format, RowFormat) and source.padded and length.high * stride <= _SHORT_COPY
+    whole = isinstance(format, ListFormat) and source.padded and length.high * stride <= _MAX_FIXED_COPY
     address.at(format.length.size).copy_from(source.start, length.high * stride if whole else length * stride)
     address.set_number(length, format.length)
 
@@ -252,8 +252,8 @@ class Slot:
         self.bounds: tuple[int, int] | None = None
 
     @staticmethod
-    def scratch(code: Code, format: Format) -> Slot:
-        format = roomy(format)
+    def scratch(code: FunctionBuilder, format: Format) -> Slot:
+        format = widened(format)
         return Slot(code.scratch(format.size), format)
 
     def at(self, address: Address) -> Slot:
@@ -264,7 +264,7 @@ class Slot:
 
     def store(self, value: Datum) -> None:
         if self.address.code.live:
-            low, high = value.bounds if isinstance(value, Num) else (0, value.most)
+            low, high = value.bounds if isinstance(value, Num) else (0, value.max_items)
             earlier = self.bounds or (low, high)
             self.bounds = min(low, earlier[0]), max(high, earlier[1])
         store(self.address, self.format, value)
@@ -276,6 +276,6 @@ class Slot:
         return value.known(*self.bounds) if isinstance(value, Num) else value.at_most(self.bounds[1])
 
 
-def roomy(format: Format) -> Format:
+def widened(format: Format) -> Format:
     """The format for a value that will live in a register, where narrow numbers only cost conversions."""
     return Scalar(format.low, format.high) if isinstance(format, Scalar) else format

@@ -9,32 +9,32 @@ from typing import Self
 
 from rulewright.graph.types import Shape
 from rulewright.native.formats import Format, Scalar
-from rulewright.native.ir.code import Code
-from rulewright.native.ir.memory import Cell, Total
+from rulewright.native.ir.builder import FunctionBuilder
+from rulewright.native.ir.memory import Accumulator, MutableNum
 from rulewright.native.ir.numbers import Num
 
 
 class Collection(ABC):
-    """`item` says what it can hold, and `most` how many, counting copies.
+    """`item` says what it can hold, and `max_items` how many, counting copies.
 
     Its iterators write loops: the body of a Python `for` over one runs once, and writes the code for every item.
     """
 
-    def __init__(self, code: Code, shape: Shape, item: Format, most: int) -> None:
+    def __init__(self, code: FunctionBuilder, shape: Shape, item: Format, max_items: int) -> None:
         self.code = code
         self.shape = shape
         self.item = item
-        self.most = most
+        self.max_items = max_items
 
     @property
     def universe(self) -> Scalar:
         assert isinstance(self.item, Scalar)
         return self.item
 
-    def at_most(self, most: int) -> Self:
+    def at_most(self, max_items: int) -> Self:
         """The same collection, which the caller knows to be no larger."""
         limited = copy(self)
-        limited.most = min(self.most, most)
+        limited.max_items = min(self.max_items, max_items)
         return limited
 
     @abstractmethod
@@ -50,19 +50,19 @@ class Collection(ABC):
                     yield item
 
     def count(self) -> Num:
-        total = Total(self.code)
+        total = Accumulator(self.code)
         for _, copies in self.entries():
             total.add(copies)
-        return total.get().known(0, self.most)
+        return total.get().known(0, self.max_items)
 
     def present(self) -> Num:
         return self.count() > 0
 
     def copies(self, item: Datum) -> Num:
-        total = Total(self.code)
+        total = Accumulator(self.code)
         for other, copies in self.entries():
             total.add(equal(item, other).select(copies, 0))
-        return total.get().known(0, self.most)
+        return total.get().known(0, self.max_items)
 
     def contains(self, item: Datum) -> Num:
         return self.copies(item) > 0
@@ -80,7 +80,7 @@ class Collection(ABC):
             if self.shape is not Shape.LIST:
                 yield self.includes(other)
                 return
-            place = Total(self.code)
+            place = Accumulator(self.code)
             for item in self.items():
                 yield equal(item, other.nth(place.add(1)))
 
@@ -88,7 +88,7 @@ class Collection(ABC):
 
     def nth(self, index: Num) -> Datum:
         """An item that is there, counting copies from 0."""
-        found, seen = Cell(self.code.num(0), self.universe.low, self.universe.high), Total(self.code)
+        found, seen = MutableNum(self.code.num(0), self.universe.low, self.universe.high), Accumulator(self.code)
         for item, copies in self.entries():
             found.set((seen.add(copies) <= index).select(as_number(item), found.get()))
         return found.get()
@@ -97,8 +97,8 @@ class Collection(ABC):
 Datum = Num | Collection
 
 
-def _all(code: Code, conditions: Iterator[Num]) -> Num:
-    holds, done = Cell(code.num(0), 0, 1), code.label()
+def _all(code: FunctionBuilder, conditions: Iterator[Num]) -> Num:
+    holds, done = MutableNum(code.num(0), 0, 1), code.label()
     for condition in conditions:
         code.jump_if(~condition, done)
     holds.set(1)

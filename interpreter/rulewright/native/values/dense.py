@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from rulewright.graph.types import HIGHEST, Shape
-from rulewright.native.formats import BitsFormat, Scalar, TallyFormat
-from rulewright.native.ir.code import Code
-from rulewright.native.ir.memory import WordCell
+from rulewright.native.formats import BitsFormat, CountsFormat, Scalar
+from rulewright.native.ir.builder import FunctionBuilder
+from rulewright.native.ir.memory import MutableWord
 from rulewright.native.ir.numbers import Num
 from rulewright.native.ir.vectors import Vector
 from rulewright.native.ir.words import Word, ones
@@ -26,7 +26,7 @@ class Bits(Collection):
         super().__init__(word.code, Shape.SET, universe, self.word.maybe.bit_count())
 
     @staticmethod
-    def of(code: Code, items: Iterable[int], universe: Scalar) -> Bits:
+    def of(code: FunctionBuilder, items: Iterable[int], universe: Scalar) -> Bits:
         return Bits(Word.of(code, sum(1 << item - universe.low for item in items), width_of(universe)), universe)
 
     @staticmethod
@@ -41,10 +41,10 @@ class Bits(Collection):
     # These three take sets of one universe.
 
     def __and__(self, other: Bits) -> Bits:
-        return Bits(self.word & other.word, self.universe).at_most(min(self.most, other.most))
+        return Bits(self.word & other.word, self.universe).at_most(min(self.max_items, other.max_items))
 
     def __or__(self, other: Bits) -> Bits:
-        return Bits(self.word | other.word, self.universe).at_most(self.most + other.most)
+        return Bits(self.word | other.word, self.universe).at_most(self.max_items + other.max_items)
 
     def __invert__(self) -> Bits:
         return Bits(self.word ^ ones(self.universe.span), self.universe)
@@ -53,7 +53,7 @@ class Bits(Collection):
         """The same set in another universe, without the items outside it."""
         width = width_of(universe)
         moved = self.word.resized(max(width, self.word.width)) << self.universe.low - universe.low
-        return Bits(moved.resized(width) & ones(universe.span), universe).at_most(self.most)
+        return Bits(moved.resized(width) & ones(universe.span), universe).at_most(self.max_items)
 
     def as_interval(self) -> Interval | None:
         """A constant set with no gaps."""
@@ -67,15 +67,15 @@ class Bits(Collection):
         if interval := self.as_interval():
             yield from interval.entries()
             return
-        rest = WordCell(self.word, self.word.maybe)
-        with self.code.loop(self.most) as done:
+        rest = MutableWord(self.word, self.word.maybe)
+        with self.code.loop(self.max_items) as done:
             word = rest.get()
             self.code.jump_if(~word.any(), done)
             rest.set(word.without_lowest())
             yield word.lowest() + self.universe.low, self.code.num(1)
 
     def count(self) -> Num:
-        return self.word.count().known(0, self.most)
+        return self.word.count().known(0, self.max_items)
 
     def present(self) -> Num:
         return self.word.any()
@@ -117,7 +117,7 @@ class Interval(Collection):
             return (everything >> -top.max(0) + (everything.width - 1)).unless(top < 0).known(ones(top.high + 1))
 
         everything = Word.of(self.code, -1, width_of(universe))
-        return Bits(up_to(self.last) & ~up_to(self.first - 1), universe).at_most(self.most)
+        return Bits(up_to(self.last) & ~up_to(self.first - 1), universe).at_most(self.max_items)
 
     def entries(self) -> Iterator[tuple[Datum, Num]]:
         for item in self.code.count(self.first, self.last + 1):
@@ -133,40 +133,44 @@ class Interval(Collection):
         return (self.first + index).known(self.universe.low, self.universe.high)
 
 
-class Tally(Collection):
+class CountVector(Collection):
     """Lanes beyond the universe are zero."""
 
-    def __init__(self, counts: Vector, universe: Scalar, most: int = HIGHEST) -> None:
-        super().__init__(counts.code, Shape.BAG, universe, min(most, HIGHEST))
+    def __init__(self, counts: Vector, universe: Scalar, max_items: int = HIGHEST) -> None:
+        super().__init__(counts.code, Shape.BAG, universe, min(max_items, HIGHEST))
         self.counts = counts
 
     @staticmethod
-    def single(item: Num, copies: Num, universe: Scalar) -> Tally:
+    def single(item: Num, copies: Num, universe: Scalar) -> CountVector:
         """Empty if the item is outside the universe."""
-        code, lanes = item.code, TallyFormat(universe).lanes
+        code, lanes = item.code, CountsFormat(universe).lanes
         lane = item.within(universe.low, universe.high).select(item - universe.low, -1)
         chosen = Vector.of(code, range(lanes)).compare("eq", Vector.splat(lane, lanes))
-        return Tally(chosen.select(Vector.splat(copies, lanes), Vector.of(code, [0] * lanes)), universe, copies.high)
+        return CountVector(
+            chosen.select(Vector.splat(copies, lanes), Vector.of(code, [0] * lanes)), universe, copies.high
+        )
 
-    def among(self, universe: Scalar) -> Tally:
+    def among(self, universe: Scalar) -> CountVector:
         """The same bag in another universe, without the items outside it."""
         if (universe.low, universe.high) == (self.universe.low, self.universe.high):
             return self
-        items = range(universe.low, universe.low + TallyFormat(universe).lanes)
+        items = range(universe.low, universe.low + CountsFormat(universe).lanes)
         low, high = self.universe.low, min(self.universe.high, universe.high)
-        return Tally(self.counts.shuffled([i - low if low <= i <= high else None for i in items]), universe, self.most)
+        return CountVector(
+            self.counts.shuffled([i - low if low <= i <= high else None for i in items]), universe, self.max_items
+        )
 
     def support(self) -> Bits:
         """The set of the items that it has."""
         zero = Vector.of(self.code, [0] * self.counts.lanes)
-        return Bits(self.counts.compare("ne", zero).word(), self.universe).at_most(self.most)
+        return Bits(self.counts.compare("ne", zero).word(), self.universe).at_most(self.max_items)
 
     def entries(self) -> Iterator[tuple[Datum, Num]]:
         for item in self.support().items():
-            yield item, self.copies(item).known(1, self.most)
+            yield item, self.copies(item).known(1, self.max_items)
 
     def count(self) -> Num:
-        return self.counts.total().known(0, self.most)
+        return self.counts.total().known(0, self.max_items)
 
     def present(self) -> Num:
         return self.support().present()
@@ -174,10 +178,10 @@ class Tally(Collection):
     def copies(self, item: Datum) -> Num:
         inside = as_number(item).within(self.universe.low, self.universe.high)
         lane = inside.select(as_number(item) - self.universe.low, 0)
-        return inside.select(self.counts.lane(lane).known(0, self.most), 0)
+        return inside.select(self.counts.lane(lane).known(0, self.max_items), 0)
 
     def includes(self, part: Collection) -> Num:
-        if isinstance(part, Tally) and covers(self.universe, part.universe):
+        if isinstance(part, CountVector) and covers(self.universe, part.universe):
             return ~self.counts.compare("slt", part.among(self.universe).counts).word().any()
         return super().includes(part)
 

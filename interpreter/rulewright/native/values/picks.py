@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from rulewright.graph.types import HIGHEST, Shape
-from rulewright.native.formats import INNER_ROOM, NUMBER, Scalar, collection_format
-from rulewright.native.ir.memory import Address, Cell, Total
+from rulewright.native.formats import NESTED_CAPACITY, NUMBER, Scalar, collection_format
+from rulewright.native.ir.memory import Accumulator, Address, MutableNum
 from rulewright.native.ir.numbers import Num
 from rulewright.native.values.building import Buffer, Slot, collector
 from rulewright.native.values.collection import Collection, Datum, as_number
@@ -24,13 +24,13 @@ class _Entry:
 
 class Picks(Collection):
     def __init__(self, whole: Collection, fewest: Num, largest: Num) -> None:
-        super().__init__(whole.code, Shape.LIST, collection_format(whole.shape, whole.item, INNER_ROOM), HIGHEST)
+        super().__init__(whole.code, Shape.LIST, collection_format(whole.shape, whole.item, NESTED_CAPACITY), HIGHEST)
         self.whole = whole
         self.fewest = fewest
         self.largest = largest
 
     def entries(self) -> Iterator[tuple[Datum, Num]]:
-        code, table, total = self.code, Buffer(self.code, _COLUMNS), Total(self.code)
+        code, table, total = self.code, Buffer(self.code, _COLUMNS), Accumulator(self.code)
         for item, copies in self.whole.entries():
             entry = _Entry(table.extend())
             entry.item.set_number(as_number(item))
@@ -38,13 +38,13 @@ class Picks(Collection):
             total.add(copies)
         length = table.close()
         for size in code.count(self.fewest.max(0), self.largest.min(total.get()) + 1):
-            start, wanted = Cell(code.num(0), 0, length.high), Cell(size, 0, HIGHEST)
+            start, wanted = MutableNum(code.num(0), 0, length.high), MutableNum(size, 0, HIGHEST)
             with code.loop(HIGHEST) as done:
                 self._take_earliest(table.start, start.get(), length, wanted)
                 yield self._current(table.start, length).at_most(size.high), code.num(1)
                 code.jump_if(~self._give_one_up(table.start, length, start, wanted), done)
 
-    def _take_earliest(self, table: Address, start: Num, length: Num, wanted: Cell) -> None:
+    def _take_earliest(self, table: Address, start: Num, length: Num, wanted: MutableNum) -> None:
         for index in self.code.count(start, length):
             entry = _Entry(table.at(index, _COLUMNS))
             taken = entry.copies.number(_COUNT).min(wanted.get())
@@ -59,10 +59,10 @@ class Picks(Collection):
             pick.add(entry.item.number(Scalar(universe.low, universe.high)), entry.taken.number(_COUNT))
         return pick.finish()
 
-    def _give_one_up(self, table: Address, length: Num, start: Cell, wanted: Cell) -> Num:
+    def _give_one_up(self, table: Address, length: Num, start: MutableNum, wanted: MutableNum) -> Num:
         """Frees a copy of the last item that can pass one on to later items. False if there is none."""
-        code, found = self.code, Cell(self.code.num(0), 0, 1)
-        spare, taken_later, done = Total(code), Total(code), code.label()
+        code, found = self.code, MutableNum(self.code.num(0), 0, 1)
+        spare, taken_later, done = Accumulator(code), Accumulator(code), code.label()
         for back in code.count(0, length):
             index = length - back - 1
             entry = _Entry(table.at(index, _COLUMNS))
@@ -78,7 +78,7 @@ class Picks(Collection):
         return found.get()
 
     def nth(self, index: Num) -> Datum:
-        found, seen, done = Slot.scratch(self.code, self.item), Total(self.code), self.code.label()
+        found, seen, done = Slot.scratch(self.code, self.item), Accumulator(self.code), self.code.label()
         for pick in self.items():
             with self.code.when(seen.add(1).eq(index)):
                 found.store(pick)

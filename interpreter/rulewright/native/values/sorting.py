@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from rulewright.native.formats import NUMBER
-from rulewright.native.ir.memory import Address, Cell
+from rulewright.native.ir.memory import Address, MutableNum
 from rulewright.native.ir.numbers import Num
 
-_SHORT = 32
+_MAX_INSERTION_SORT = 32
 
 
 def precedes(left: Sequence[Num], right: Sequence[Num]) -> Num:
@@ -30,7 +30,7 @@ def sort_rows(start: Address, length: Num, width: int) -> None:
 
     def insertion_sort(gap: Num) -> None:
         for row in code.count(gap, length):
-            moving, hole = read(row), Cell(row, 0, longest)
+            moving, hole = read(row), MutableNum(row, 0, longest)
             with code.loop(longest) as placed:
                 earlier = hole.get() - gap
                 code.jump_if(earlier < 0, placed)
@@ -40,10 +40,10 @@ def sort_rows(start: Address, length: Num, width: int) -> None:
                 hole.set(earlier)
             write(hole.get(), moving)
 
-    if longest <= _SHORT:
+    if longest <= _MAX_INSERTION_SORT:
         insertion_sort(code.num(1))
         return
-    gaps = Cell(length, 0, longest)
+    gaps = MutableNum(length, 0, longest)
     with code.loop(longest.bit_length()) as done:
         gap = (gaps.get() + 1) // 3
         insertion_sort(gap.max(1))

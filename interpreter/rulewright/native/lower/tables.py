@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import product
+from math import prod
+
+from attrs import frozen
 
 from rulewright.graph.expressions import Table
 from rulewright.graph.types import CollectionType, MemberType, Shape, Type, required
@@ -19,11 +23,12 @@ from rulewright.native.formats import (
     scalar_of,
     to_plain,
 )
-from rulewright.native.ir.code import Code
+from rulewright.native.ir.builder import FunctionBuilder
 from rulewright.native.ir.numbers import Num
+from rulewright.native.lower.fields import position
 from rulewright.native.values.collection import Datum
 from rulewright.native.values.dense import Bits, Interval
-from rulewright.native.values.sparse import load
+from rulewright.native.values.stored import load
 
 
 def _tightest(values: Sequence[Plain], type: Type) -> Format:
@@ -36,7 +41,7 @@ def _tightest(values: Sequence[Plain], type: Type) -> Format:
     return collection_format(type.shape, item, max(map(len, values), default=0))
 
 
-class Constants:
+class ConstantTable:
     """Plain values of one type, in a row."""
 
     def __init__(self, values: Sequence[Plain], type: Type) -> None:
@@ -44,9 +49,9 @@ class Constants:
         self.type = type
 
     @staticmethod
-    def of(table: Table, texts: Sequence[str]) -> Constants:
+    def of(table: Table, texts: Sequence[str]) -> ConstantTable:
         values = flatten(table.values, len(table.axes))
-        return Constants([to_plain(value, table.type, texts) for value in values], table.type)
+        return ConstantTable([to_plain(value, table.type, texts) for value in values], table.type)
 
     @cached_property
     def format(self) -> Format:
@@ -64,22 +69,22 @@ class Constants:
     def _every_item(self) -> set[int]:
         return set().union(*self.values)
 
-    def get(self, code: Code, index: Num) -> Datum:
+    def get(self, code: FunctionBuilder, index: Num) -> Datum:
         if index.constant is not None and code.live:
             return constant(code, self.values[index.constant], self.type)
         return self.load(code, index)
 
-    def load(self, code: Code, index: Num) -> Datum:
+    def load(self, code: FunctionBuilder, index: Num) -> Datum:
         value = load(code.table(self._data).at(index, self.format.size), self.format)
         if isinstance(value, Bits):
             value = Bits(value.word.known(Bits.of(code, self._every_item, value.universe).word.sure), value.universe)
         return value if isinstance(value, Num) else value.at_most(self._most)
 
 
-def constant(code: Code, value: Plain, type: Type) -> Datum:
+def constant(code: FunctionBuilder, value: Plain, type: Type) -> Datum:
     if not isinstance(type, CollectionType):
         return code.num(value)
-    single = Constants([value], type)
+    single = ConstantTable([value], type)
     if isinstance(single.format, BitsFormat):
         return Bits.of(code, value, single.format.item)
     if type.shape is Shape.SET and value and value[-1] - value[0] == len(value) - 1:
@@ -87,8 +92,50 @@ def constant(code: Code, value: Plain, type: Type) -> Datum:
     return single.load(code, code.num(0))
 
 
-def nothing(code: Code, type: Type) -> Datum:
+def nothing(code: FunctionBuilder, type: Type) -> Datum:
     """None, or an empty collection."""
     if isinstance(type, CollectionType):
         return constant(code, {} if type.shape is Shape.BAG else (), type)
     return code.num(none_of(type))
+
+
+_MAX_ENTRIES = 4096
+
+
+@frozen(eq=False)
+class _TableLookup:
+    table: Table
+    constants: ConstantTable
+    keys: Sequence[Num]
+    result: Num
+
+    def entry(self, keys: Mapping[str, int]) -> Plain:
+        """The value for some keys, given by their names."""
+        index = 0
+        for axis, key in zip(map(scalar_of, self.table.axes), self.keys, strict=True):
+            index = index * axis.span + min(max(keys[key.name], axis.low), axis.high) - axis.low
+        return self.constants.values[index]
+
+
+def look_up(code: FunctionBuilder, constants: ConstantTable, table: Table, keys: Sequence[Num]) -> Datum:
+    value = constants.get(code, position(code, table.axes, keys))
+    if isinstance(value, Num) and value.constant is None:
+        code.known.setdefault(("lookup", value.name), _TableLookup(table, constants, keys, value))
+    return value
+
+
+def can_be(number: Num, value: int) -> bool:
+    """False if the number comes from a table, and no keys that agree with earlier lookups give that value."""
+    lookup = number.code.known.get(("lookup", number.name))
+    if not isinstance(lookup, _TableLookup) or not number.low <= value <= number.high:
+        return True
+    ranges = {key.name: range(key.low, key.high + 1) for key in lookup.keys}
+    if prod(map(len, ranges.values())) > _MAX_ENTRIES:
+        return True
+    earlier = [each for each in number.code.known.values() if isinstance(each, _TableLookup)]
+    related = [(each, *each.result.bounds) for each in earlier if all(key.name in ranges for key in each.keys)]
+    choices = (dict(zip(ranges, choice, strict=True)) for choice in product(*ranges.values()))
+    return any(
+        lookup.entry(keys) == value and all(low <= each.entry(keys) <= high for each, low, high in related)
+        for keys in choices
+    )

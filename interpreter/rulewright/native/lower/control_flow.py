@@ -51,7 +51,7 @@ def defined_by(node: flow.Node) -> list[Variable]:
     return []
 
 
-class Paths:
+class ControlFlow:
     def __init__(self, program: Program, routine: flow.Routine, effects: Effects) -> None:
         self.program = program
         self.nodes = routine.nodes
@@ -61,9 +61,9 @@ class Paths:
         self.definitions = Counter(each.slot for at in self.order for each in defined_by(self.nodes[at]))
         self.definitions.update(parameter.slot for parameter in routine.parameters)
         pauses = [at for at in self.order if effects.pauses(self.nodes[at])]
-        self.lasting = frozenset[int]().union(*map(self.kept_at, pauses))
+        self.live_across_steps = frozenset[int]().union(*map(self.live_at_pause, pauses))
 
-    def kept_at(self, at: int) -> Slots:
+    def live_at_pause(self, at: int) -> Slots:
         """The variables that play needs in order to go on from a pause in this node."""
         node = self.nodes[at]
         return self.live[node.next] if isinstance(node, flow.Call) else self.live[at]

@@ -9,8 +9,8 @@ from math import prod
 from rulewright.graph import flow
 from rulewright.graph.expressions import Field, Read
 from rulewright.native.control import Control
-from rulewright.native.formats import NUMBER, RowFormat, SortedFormat, scalar_of
-from rulewright.native.ir.code import Code
+from rulewright.native.formats import NUMBER, ListFormat, SortedFormat, scalar_of
+from rulewright.native.ir.builder import FunctionBuilder
 from rulewright.native.ir.memory import Address
 from rulewright.native.ir.module import Function
 from rulewright.native.ir.numbers import Num
@@ -20,7 +20,7 @@ from rulewright.native.lower.expressions import Scope
 from rulewright.native.lower.program import Program
 from rulewright.native.lower.records import Records
 from rulewright.native.values.collection import Collection, Datum, as_collection
-from rulewright.native.values.sparse import load
+from rulewright.native.values.stored import load
 
 _HIDDEN = -(2**40)
 _END = -(2**41)
@@ -54,7 +54,7 @@ class Digest:
             self.add_word(start.at(whole, NUMBER.size).word() & ones(8 * rest))
 
 
-def _observer(code: Code) -> Num:
+def _observer(code: FunctionBuilder) -> Num:
     return code.control(Control.OBSERVER).number() - 1
 
 
@@ -88,7 +88,7 @@ def reveal(scope: Scope, place: Read | None) -> None:
 
 def write_mark(program: Program) -> Function:
     """The function hashes the last step's trace, the view and the observer's moves to where its pointer says."""
-    code = Code(program.module, 1)
+    code = FunctionBuilder(program.module, 1)
     digest, asked = Digest(code.scratch(NUMBER.size)), code.state.at(program.layout.asked).number(INDEX)
     digest.address.set_number(code.control(Control.HEARD).number())
     digest.add(code.control(Control.UNSEEN).number())
@@ -110,7 +110,7 @@ def _add_view(scope: Scope, digest: Digest, field: Field) -> None:
         viewers = _viewers(scope, field, [row + scalar_of(axis).low for axis in field.axes[:1]])
         visible = viewers.contains(_observer(code)) if viewers else code.num(1)
         with code.when(visible):
-            if isinstance(format, RowFormat | SortedFormat):
+            if isinstance(format, ListFormat | SortedFormat):
                 for index in code.count(0, width):
                     digest.add(load(start.at(index, format.size), format))
             else:
@@ -121,7 +121,7 @@ def _add_view(scope: Scope, digest: Digest, field: Field) -> None:
                 digest.add(value.count() + _HIDDEN if isinstance(value, Collection) else _HIDDEN)
 
 
-def _add_moves(program: Program, code: Code, digest: Digest) -> None:
+def _add_moves(program: Program, code: FunctionBuilder, digest: Digest) -> None:
     """A player sees the name of an action, but not which ask it belongs to."""
     records, format = Records(code, program.layout), program.codebook.site_format
     names = [site.action.name if site.action else "" for site in program.codebook.sites]

@@ -8,7 +8,7 @@ from math import prod
 from typing import TypeVar
 
 from rulewright.native.control import Control, Stop
-from rulewright.native.ir.memory import Address, Cell
+from rulewright.native.ir.memory import Address, MutableNum
 from rulewright.native.ir.module import UNLIKELY, Function, Module
 from rulewright.native.ir.numbers import Bounds, Num, hull
 
@@ -28,7 +28,7 @@ _MAX_REMEMBERED = 1_000
 class Label:
     """A place to jump to. It gathers what is known on every way in."""
 
-    def __init__(self, code: Code) -> None:
+    def __init__(self, code: FunctionBuilder) -> None:
         self.name = code.module.fresh("L")
         self.known: dict[Hashable, object] | None = None
         self.ranges: dict[str, Bounds] = {}
@@ -41,7 +41,7 @@ class Label:
         self.ranges = {name: hull((*bounds, *ranges[name])) for name, bounds in self.ranges.items() if name in ranges}
 
 
-class Code:
+class FunctionBuilder:
     """Nothing is written while the code is not `live`, that is, where it cannot be reached."""
 
     def __init__(self, module: Module, pointers: int = 0) -> None:
@@ -240,7 +240,7 @@ class Code:
     def count(self, start: Num | int, stop: Num | int, trips: int | None = None) -> Iterator[Num]:
         """A Python loop that writes a counting loop: its body runs once, to write the code for each number."""
         start, stop = self.num(start), self.num(stop)
-        counter = Cell(start, start.low, max(start.high, stop.high))
+        counter = MutableNum(start, start.low, max(start.high, stop.high))
         with self.loop(stop.high - start.low if trips is None else trips) as done:
             index = counter.get()
             self.jump_if(index >= stop, done)
@@ -293,7 +293,7 @@ class Code:
             self.burn(min(function.cost // _COST_OF_FUEL, 2**32))
         operands = ", ".join(pointer.ref for pointer in (self.state, self.work, *pointers))
         name = self.emit(f"call i1 @{function.name}({operands})", 1 + function.cost * (function.cost <= FREE_COST))
-        self.risks += self.live and function.risky
+        self.risks += self.live and function.can_fail
         if function.stops:
             self.jump_if(Num(self, name, (0, 1), True), stopped or self.stopped, rarely=True)
 

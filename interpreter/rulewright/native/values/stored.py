@@ -9,17 +9,17 @@ from rulewright.native.formats import (
     COPY_BITS,
     NUMBER,
     BitsFormat,
+    CountsFormat,
     Format,
-    RowFormat,
+    ListFormat,
     Scalar,
     SortedFormat,
-    TallyFormat,
 )
-from rulewright.native.ir.memory import Address, Cell
+from rulewright.native.ir.memory import Address, MutableNum
 from rulewright.native.ir.numbers import Num
 from rulewright.native.ir.vectors import Vector
 from rulewright.native.values.collection import Collection, Datum, as_number
-from rulewright.native.values.dense import Bits, Tally
+from rulewright.native.values.dense import Bits, CountVector
 
 
 class Stored(Collection):
@@ -33,13 +33,13 @@ class Stored(Collection):
 
     @property
     def length(self) -> Num:
-        return self._length.known(0, self.most)
+        return self._length.known(0, self.max_items)
 
     def present(self) -> Num:
         return self.length > 0
 
 
-class Row(Stored):
+class StoredList(Stored):
     def __init__(self, item: Format, start: Address, length: Num, padded: bool = True) -> None:
         super().__init__(Shape.LIST, item, start, length, padded)
 
@@ -53,18 +53,18 @@ class Row(Stored):
     def nth(self, index: Num) -> Datum:
         return load(self.start.at(index, self.item.size), self.item)
 
-    def part(self, start: Num, stop: Num) -> Row:
+    def part(self, start: Num, stop: Num) -> StoredList:
         """From one index up to another, counted from 0 and clipped."""
         start = start.max(0)
         length = (stop.min(self.length) - start).max(0)
         padded = self.padded and start.constant is not None
-        return Row(self.item, self.start.at(start, self.item.size), length, padded)
+        return StoredList(self.item, self.start.at(start, self.item.size), length, padded)
 
 
-class Sorted(Stored):
+class SortedArray(Stored):
     def entry(self, index: Num) -> tuple[Num, Num]:
         word = self.start.at(index, NUMBER.size).number()
-        copies = word.low_bits(COPY_BITS).known(1, self.most) if self.shape is Shape.BAG else self.code.num(1)
+        copies = word.low_bits(COPY_BITS).known(1, self.max_items) if self.shape is Shape.BAG else self.code.num(1)
         return (word >> COPY_BITS).known(self.universe.low, self.universe.high), copies
 
     def entries(self) -> Iterator[tuple[Datum, Num]]:
@@ -76,8 +76,8 @@ class Sorted(Stored):
 
     def copies(self, item: Datum) -> Num:
         code, wanted, longest = self.code, as_number(item), self.length.high
-        low, high = Cell(code.num(0), 0, longest), Cell(self.length, 0, longest)
-        found = Cell(code.num(0), 0, self.most if self.shape is Shape.BAG else 1)
+        low, high = MutableNum(code.num(0), 0, longest), MutableNum(self.length, 0, longest)
+        found = MutableNum(code.num(0), 0, self.max_items if self.shape is Shape.BAG else 1)
         with code.loop(longest.bit_length()) as done:
             code.jump_if(low.get() >= high.get(), done)
             middle = (low.get() + high.get()) >> 1
@@ -98,9 +98,9 @@ def load(address: Address, format: Format) -> Datum:
             return address.number(format)
         case BitsFormat(item):
             return Bits(address.word(8 * format.size), item)
-        case TallyFormat(item):
-            return Tally(Vector.load(address, format.lanes), item)
+        case CountsFormat(item):
+            return CountVector(Vector.load(address, format.lanes), item)
         case SortedFormat(shape, item):
-            return Sorted(shape, item, address.at(format.length.size), address.number(format.length))
-        case RowFormat(item):
-            return Row(item, address.at(format.length.size), address.number(format.length))
+            return SortedArray(shape, item, address.at(format.length.size), address.number(format.length))
+        case ListFormat(item):
+            return StoredList(item, address.at(format.length.size), address.number(format.length))
