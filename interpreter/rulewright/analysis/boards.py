@@ -1,4 +1,4 @@
-"""Board geometry, as constant tables: cells, the borders between them, and their corners."""
+"""Makes the kinds of a board, its borders and its corners, and tabulates their topology as constant columns."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from rulewright.analysis.columns import Column, computed, tabulate
 from rulewright.analysis.errors import mistake, too_large
 from rulewright.diagnostics import Span
 from rulewright.graph.expressions import Table
+from rulewright.graph.topology import DIRECTIONS, Point
 from rulewright.graph.types import (
     BOOL,
     Borders,
@@ -31,26 +32,10 @@ if TYPE_CHECKING:
 MAX_SIDE = 256
 MAX_CELLS = 10_000
 
-Point = tuple[int, int]
-
-_STEPS = {
-    "north": (0, 1),
-    "northeast": (1, 1),
-    "east": (1, 0),
-    "southeast": (1, -1),
-    "south": (0, -1),
-    "southwest": (-1, -1),
-    "west": (-1, 0),
-    "northwest": (-1, 1),
-}
-# A cell's corners in order round it, as offsets from its centre on a lattice where every corner is a whole point.
-_SQUARE_CORNERS = {"sw": (-1, -1), "se": (1, -1), "ne": (1, 1), "nw": (-1, 1)}
-_HEX_CORNERS = {"s": (0, -2), "se": (1, -1), "ne": (1, 1), "n": (0, 2), "nw": (-1, 1), "sw": (-1, -1)}
-
 
 def directions(hidden: bool) -> Kind:
-    """A game may have a `Direction` of its own, such as clockwise and back, which hides this one."""
-    return Kind("compass Direction" if hidden else "Direction", tuple(_STEPS))
+    """The kind of the compass directions. It is `hidden` if the game has a `Direction` of its own."""
+    return Kind("compass Direction" if hidden else "Direction", tuple(DIRECTIONS))
 
 
 def direction_columns(kind: Kind) -> dict[str, Column]:
@@ -73,47 +58,8 @@ def _set_of(kind: Kind) -> Type:
     return CollectionType(Shape.SET, MemberType(kind))
 
 
-def _in_order(members: Iterable[int | None]) -> tuple[int, ...]:
-    return tuple(sorted({member for member in members if member}))
-
-
-class _Plane:
-    """The cells of a grid, by their numbers."""
-
-    def __init__(self, grid: Grid) -> None:
-        self.grid = grid
-        self.cell_at = {point: cell for cell, point in enumerate(grid.cells, 1)}
-        self.compass = _HEX_CORNERS if grid.hex else _SQUARE_CORNERS
-
-    def step(self, cell: int, direction: str) -> int | None:
-        (column, row), (across, up) = self.grid.cells[cell - 1], _STEPS[direction]
-        return None if self.grid.hex and across == -up else self.cell_at.get((column + across, row + up))
-
-    def ray(self, cell: int, direction: str) -> tuple[int, ...]:
-        cells = [cell]
-        while following := self.step(cells[-1], direction):
-            cells.append(following)
-        return tuple(cells[1:])
-
-    def touching(self, cell: int) -> tuple[int, ...]:
-        return _in_order(self.step(cell, direction) for direction in _STEPS)
-
-    def neighbours(self, cell: int) -> tuple[int, ...]:
-        return _in_order(self.step(cell, name) for name, step in _STEPS.items() if self.grid.hex or 0 in step)
-
-    def corners(self, cell: int) -> dict[str, Point]:
-        column, row = self.grid.cells[cell - 1]
-        x, y = (2 * column - row, 3 * row) if self.grid.hex else (2 * column, 2 * row)
-        return {name: (x + across, y + up) for name, (across, up) in self.compass.items()}
-
-    def points(self, kind: Kind) -> list[set[Point]]:
-        """The corners of each member of this board, or of its borders or corners."""
-        match kind.layout:
-            case Borders(_, sides):
-                return [set(self.corners(a).values()) & set(self.corners(b).values()) for a, b in sides]
-            case Corners(_, points):
-                return [{self.corners(cell)[name]} for cell, name in points]
-        return [set(self.corners(cell).values()) for cell in self.cell_at.values()]
+def _in_order(members: Iterable[int]) -> tuple[int, ...]:
+    return tuple(sorted(set(members)))
 
 
 def _column_letters(column: int) -> str:
@@ -123,49 +69,49 @@ def _column_letters(column: int) -> str:
 
 def make_board(program: Program, declared: tree.Kind, grid: Grid) -> tuple[Kind, dict[str, Column]]:
     names = tuple(f"{_column_letters(column)}{row}" for column, row in grid.cells)
-    kind, plane = Kind(declared.name.name, names, grid, declared.doc, declared.name.span), _Plane(grid)
+    kind, topology = Kind(declared.name.name, names, grid, declared.doc, declared.name.span), grid.topology
 
     def toward(direction: str) -> Column:
-        return computed(kind, direction, OptionalType(MemberType(kind)), lambda cell: plane.step(cell, direction))
+        return computed(kind, direction, OptionalType(MemberType(kind)), lambda cell: topology.step(cell, direction))
 
     columns = {
         "column": computed(kind, "column", IntType(1, grid.columns), lambda cell: grid.cells[cell - 1][0]),
         "row": computed(kind, "row", IntType(1, grid.rows), lambda cell: grid.cells[cell - 1][1]),
-        "neighbours": computed(kind, "neighbours", _set_of(kind), plane.neighbours),
-        "touching": computed(kind, "touching", _set_of(kind), plane.touching),
-        **{direction: toward(direction) for direction in _STEPS},
+        "neighbours": computed(kind, "neighbours", _set_of(kind), topology.neighbours),
+        "touching": computed(kind, "touching", _set_of(kind), topology.touching),
+        **{direction: toward(direction) for direction in DIRECTIONS},
     }
-    return kind, columns | _parts_columns(program, plane, kind, kind, ("borders", "corners"))
+    return kind, columns | _parts_columns(program, kind, kind, ("borders", "corners"))
 
 
 def make_parts(program: Program, declared: tree.Kind, content: tree.PartsOf) -> tuple[Kind, dict[str, Column]]:
     type = type_names.resolve(program.context(), content.board)
     if not isinstance(type, MemberType) or not isinstance(type.kind.layout, Grid):
         raise mistake("bad-type", f"`{type}` is not a grid or a map, so it has no {content.parts}", content.board.span)
-    board, plane = type.kind, _Plane(type.kind.layout)
+    board, topology = type.kind, type.kind.topology
     cell_names = ("", *board.members)
     layout: Borders | Corners
     if content.parts == "borders":
-        sides = tuple((a, b) for a in plane.cell_at.values() for b in plane.neighbours(a) if a < b)
+        sides = tuple((a, b) for a in topology.cells for b in topology.neighbours(a) if a < b)
         layout, names = Borders(board, sides), [f"{cell_names[a]}_{cell_names[b]}" for a, b in sides]
     else:
         first: dict[Point, tuple[int, str]] = {}
-        for cell in plane.cell_at.values():
-            for name, point in plane.corners(cell).items():
+        for cell in topology.cells:
+            for name, point in topology.corners(cell).items():
                 first.setdefault(point, (cell, name))
         layout, names = Corners(board, tuple(first.values())), [f"{cell_names[c]}_{name}" for c, name in first.values()]
     kind = Kind(declared.name.name, tuple(names), layout, declared.doc, declared.name.span)
     if isinstance(layout, Borders):
         own = {"sides": computed(kind, "sides", _set_of(board), lambda border: sides[border - 1])}
-        neighbours = Column(f"{kind.name}.neighbours", lambda: _meeting(plane, kind, "neighbours", kind))
+        neighbours = Column(f"{kind.name}.neighbours", lambda: _meeting(kind, "neighbours", kind))
     else:
-        own = {"cells": Column(f"{kind.name}.cells", lambda: _meeting(plane, kind, "cells", board))}
-        neighbours = Column(f"{kind.name}.neighbours", lambda: _next_corners(plane, kind))
+        own = {"cells": Column(f"{kind.name}.cells", lambda: _meeting(kind, "cells", board))}
+        neighbours = Column(f"{kind.name}.neighbours", lambda: _next_corners(kind))
     others = ("corners",) if content.parts == "borders" else ("borders",)
-    return kind, {**own, "neighbours": neighbours, **_parts_columns(program, plane, kind, board, others)}
+    return kind, {**own, "neighbours": neighbours, **_parts_columns(program, kind, board, others)}
 
 
-def _parts_columns(program: Program, plane: _Plane, kind: Kind, board: Kind, names: Iterable[str]) -> dict[str, Column]:
+def _parts_columns(program: Program, kind: Kind, board: Kind, names: Iterable[str]) -> dict[str, Column]:
     """`.borders` and `.corners`, for those that the board is declared to have."""
 
     def column(name: str, declared: tree.Kind) -> Column:
@@ -173,7 +119,7 @@ def _parts_columns(program: Program, plane: _Plane, kind: Kind, board: Kind, nam
             program.refer(
                 Span(declared.span.source, declared.span.start, declared.span.start), declared.name.span, None
             )
-            return _meeting(plane, kind, name, program.kind(declared))
+            return _meeting(kind, name, program.kind(declared))
 
         return Column(f"{kind.name}.{name}", make)
 
@@ -185,9 +131,10 @@ def _parts_columns(program: Program, plane: _Plane, kind: Kind, board: Kind, nam
     }
 
 
-def _meeting(plane: _Plane, kind: Kind, name: str, other: Kind) -> Table:
+def _meeting(kind: Kind, name: str, other: Kind) -> Table:
     """For each member, the others that share a corner with it; a cell's borders must share two."""
-    mine, theirs = plane.points(kind), plane.points(other)
+    assert kind.layout and other.layout
+    mine, theirs = (list(map(set, layout.outlines())) for layout in (kind.layout, other.layout))
     at: dict[Point, list[int]] = {}
     for member, points in enumerate(theirs, 1):
         for point in points:
@@ -202,11 +149,14 @@ def _meeting(plane: _Plane, kind: Kind, name: str, other: Kind) -> Table:
     return tabulate(kind, name, _set_of(other), met)
 
 
-def _next_corners(plane: _Plane, kind: Kind) -> Table:
-    corner_at = {point: corner for corner, (point,) in enumerate(plane.points(kind), 1)}
+def _next_corners(kind: Kind) -> Table:
+    """For each corner, those that are one side away."""
+    assert isinstance(kind.layout, Corners)
+    topology = kind.layout.board.topology
+    corner_at = {point: corner for corner, (point,) in enumerate(kind.layout.outlines(), 1)}
     linked: dict[int, list[int]] = {corner: [] for corner in corner_at.values()}
-    for cell in plane.cell_at.values():
-        ring = [corner_at[point] for point in plane.corners(cell).values()]
+    for cell in topology.cells:
+        ring = [corner_at[point] for point in topology.outline(cell)]
         for at, corner in enumerate(ring):
             linked[corner] += ring[at - 1], ring[(at + 1) % len(ring)]
     return tabulate(kind, "neighbours", _set_of(kind), lambda corner: _in_order(linked[corner]))
@@ -220,13 +170,15 @@ def geometry(kind: Kind, name: str, compass: Kind) -> Table:
         return tabulate(kind, name, type, lambda first: (*range(first, size + 1), *range(1, first)))
     grid = kind.layout
     assert isinstance(grid, Grid)
-    plane, full_name = _Plane(grid), f"{kind.name}.{name}"
+    topology, full_name = grid.topology, f"{kind.name}.{name}"
     if name == "at":
-        cells = tuple(tuple(plane.cell_at.get((x, y)) for y in range(grid.rows + 2)) for x in range(grid.columns + 2))
+        cells = tuple(
+            tuple(topology.cell_at.get((x, y)) for y in range(grid.rows + 2)) for x in range(grid.columns + 2)
+        )
         return Table(full_name, (IntType(0, grid.columns + 1), IntType(0, grid.rows + 1)), OptionalType(member), cells)
-    toward: Callable[[int, str], object] = plane.step if name == "step" else plane.ray
+    toward: Callable[[int, str], object] = topology.step if name == "step" else topology.ray
     result = (
         OptionalType(member) if name == "step" else CollectionType(Shape.LIST, member, max(grid.columns, grid.rows) - 1)
     )
-    values = tuple(tuple(toward(cell, direction) for direction in _STEPS) for cell in plane.cell_at.values())
+    values = tuple(tuple(toward(cell, direction) for direction in DIRECTIONS) for cell in topology.cells)
     return Table(full_name, (member, MemberType(compass)), result, values)

@@ -116,7 +116,7 @@ class Op(StrEnum):
     INCLUDES = auto()  # c, d: c has all of d, counting copies
     COPIES = auto()  # bag, x
     ITEM = auto()  # list, i: counted from 1; an index outside the list is an error
-    LONGEST_LINE = auto()  # cell, set: along the `Grid.lines` of the cell's kind
+    LONGEST_LINE = auto()  # cell, set: along the `Tiling.lines` of the cell's kind
 
 
 class Fold(StrEnum):

@@ -13,6 +13,7 @@ from typing import Any
 from attrs import field, frozen
 
 from rulewright.diagnostics import Span
+from rulewright.graph.topology import HEXAGONAL, SQUARE, Outline, Topology
 
 Value = Any
 
@@ -30,10 +31,12 @@ class Grid:
     rows: int
     cells: tuple[tuple[int, int], ...]
 
-    @property
-    def lines(self) -> tuple[tuple[int, int], ...]:
-        """One step, in columns and rows, along each straight line that passes through a cell."""
-        return ((1, 0), (0, 1), (1, 1)) if self.hex else ((1, 0), (0, 1), (1, 1), (-1, 1))
+    @cached_property
+    def topology(self) -> Topology:
+        return Topology(HEXAGONAL if self.hex else SQUARE, self.cells)
+
+    def outlines(self) -> list[Outline]:
+        return [self.topology.outline(cell) for cell in self.topology.cells]
 
 
 @frozen
@@ -43,6 +46,9 @@ class Borders:
     board: Kind
     sides: tuple[tuple[int, int], ...]
 
+    def outlines(self) -> list[Outline]:
+        return [self.board.topology.side(*cells) for cells in self.sides]
+
 
 @frozen
 class Corners:
@@ -50,6 +56,9 @@ class Corners:
 
     board: Kind
     points: tuple[tuple[int, str], ...]
+
+    def outlines(self) -> list[Outline]:
+        return [(self.board.topology.corners(cell)[compass],) for cell, compass in self.points]
 
 
 @frozen(eq=False)
@@ -63,6 +72,12 @@ class Kind:
     @cached_property
     def indexes(self) -> dict[str, int]:
         return {name: index for index, name in enumerate(self.members, 1)}
+
+    @property
+    def topology(self) -> Topology:
+        """The geometry of a kind that is a board."""
+        assert isinstance(self.layout, Grid)
+        return self.layout.topology
 
 
 @frozen

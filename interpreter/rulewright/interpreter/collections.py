@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import combinations, islice
 
 from rulewright.graph.flow import MAX_ITEMS
-from rulewright.graph.types import HIGHEST, Grid, Value
+from rulewright.graph.types import HIGHEST, Value
 from rulewright.graph.values import each_copy, size
 from rulewright.interpreter.closures import OperationError
 
@@ -193,24 +193,3 @@ def _bag_parts(bag: Bag, wanted: int) -> Iterator[Bag]:
                 yield from ({item: taken, **rest} for rest in parts(at + 1, wanted - taken))
 
     return parts(0, wanted)
-
-
-class Lines:
-    """The straight lines of a board."""
-
-    def __init__(self, grid: Grid) -> None:
-        self.grid = grid
-        self.cell_at = {point: cell for cell, point in enumerate(grid.cells, 1)}
-
-    def longest(self, cell: int, cells: Items) -> int:
-        within = set(cells)
-        if cell not in within:
-            return 0
-        return max(1 + self._run(cell, x, y, within) + self._run(cell, -x, -y, within) for x, y in self.grid.lines)
-
-    def _run(self, cell: int, across: int, up: int, within: set[int]) -> int:
-        column, row = self.grid.cells[cell - 1]
-        length = 0
-        while self.cell_at.get((column := column + across, row := row + up)) in within:
-            length += 1
-        return length

@@ -11,7 +11,6 @@ from rulewright.graph.types import (
     HIGHEST,
     LOWEST,
     CollectionType,
-    Grid,
     IntType,
     MemberType,
     OptionalType,
@@ -243,8 +242,8 @@ def _collection_function(node: Operation) -> Function:
         return lambda *items: make(items)
     first = node.operands[0].type
     match node.op, first, node.type:
-        case Op.LONGEST_LINE, MemberType(kind), _ if isinstance(kind.layout, Grid):
-            return c.Lines(kind.layout).longest
+        case Op.LONGEST_LINE, MemberType(kind), _:
+            return kind.topology.longest_line
         case Op.COUNT, _, _:
             return size
         case Op.CONVERT, CollectionType(Shape.BAG), CollectionType(shape):

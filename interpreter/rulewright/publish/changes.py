@@ -8,7 +8,7 @@ from rulewright.diagnostics import series
 from rulewright.render.document import (
     EARLIER,
     Block,
-    Board,
+    BoardDiagram,
     Document,
     Entry,
     Line,
@@ -180,7 +180,7 @@ def _former(old: Entry, entry: Entry, kept: set[str]) -> Iterator[Block]:
                 names = {row.cells[0] for each in entry.blocks if isinstance(each, Table) for row in each.rows}
                 if missing := [row for row in rows if row.cells[0] not in names]:
                     yield evolve(block, rows=missing)
-            case Board() if block not in entry.blocks:
+            case BoardDiagram() if block not in entry.blocks:
                 yield block
 
 

@@ -25,11 +25,12 @@ from rulewright.graph.values import axis_keys, show
 from rulewright.publish.labels import as_noun, member_name
 from rulewright.publish.phrases import Wording
 from rulewright.publish.subject import Subject
-from rulewright.render.document import Block, Board, Cell, Entry, Paragraph, Row, Table, prose
+from rulewright.render.document import Block, BoardCell, BoardDiagram, Entry, Paragraph, Row, Table, prose
 from rulewright.render.english import NO_NOUNS, capital, is_verb, noun, one_line, plural, title, words
 from rulewright.syntax import tree
 
 _MAX_LISTED = 16
+_SIDES = {4: "", 6: ", each with six sides,"}
 _COLOUR = re.compile(r"[a-zA-Z]{3,20}|#[0-9a-fA-F]{3,8}")
 
 
@@ -147,14 +148,14 @@ def _board(subject: Subject, kind: Kind, grid: Grid) -> Iterator[Block]:
     ground_kind = ground and kind_of(ground.type)
     colours = _columns(subject, ground_kind).get("colour") if ground_kind else None
     cells = []
-    for at, (name, (column, row)) in enumerate(zip(kind.members, grid.cells, strict=True)):
+    for at, name in enumerate(kind.members):
         value = ground.values[at] if ground else None
         colour = str(colours.values[value - 1] or "") if colours and value else ""
         label = shown(value, ground.type) if ground else ""
-        cells.append(Cell(name, column, row, label, colour if _COLOUR.fullmatch(colour) else ""))
-    shape = f"{len(cells)} {plural(noun(kind.name))}{', each with six sides,' * grid.hex}"
+        cells.append(BoardCell(name, label, colour if _COLOUR.fullmatch(colour) else ""))
+    shape = f"{len(cells)} {plural(noun(kind.name))}{_SIDES[len(grid.topology.tiling.sides)]}"
     yield Paragraph(f"There are {shape} in {grid.columns} columns and {grid.rows} rows.")
-    yield Board(grid.hex, grid.columns, grid.rows, cells)
+    yield BoardDiagram(grid, cells)
 
 
 def options(subject: Subject) -> Iterator[Entry]:

@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from rulewright.diagnostics import series
-from rulewright.render.document import Block, Board, Document, Entry, Line, Lines, Paragraph, Table
+from rulewright.graph.topology import COLUMN_WIDTH
+from rulewright.render.document import Block, BoardDiagram, Document, Entry, Line, Lines, Paragraph, Table
 from rulewright.render.english import runs
 
 _SPECIAL = re.compile(r"[\\`*<\[\]|~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|#+$|!$")
@@ -76,7 +77,7 @@ class _Writer:
                         for row in rows
                     )
                     yield _table([[self.text(heading) for heading in headings], *cells])
-                case Board():
+                case BoardDiagram():
                     yield _picture(block)
 
     def lines(self, lines: Iterable[Line], indent: str) -> Iterator[str]:
@@ -92,13 +93,15 @@ def _table(rows: Sequence[Sequence[str]]) -> str:
     return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in ruled)
 
 
-def _picture(board: Board) -> str:
-    """Each row of a hex board is half a cell to the left of the one below."""
-    labels = {(cell.column, cell.row): f"{cell.name} {cell.ground}".strip().replace("`", "'") for cell in board.cells}
+def _picture(board: BoardDiagram) -> str:
+    """The cells' names and grounds, with each row shifted as its tiling has it."""
+    grid, (lean, _) = board.grid, board.grid.topology.tiling.row_step
+    texts = (f"{cell.name} {cell.ground}".strip().replace("`", "'") for cell in board.cells)
+    labels = dict(zip(grid.cells, texts, strict=True))
     width = (max(map(len, labels.values()), default=0) + 3) // 2 * 2
     lines = [
-        " " * (board.hex * (board.rows - row) * width // 2)
-        + "".join(labels.get((column, row), "").ljust(width) for column in range(1, board.columns + 1))
-        for row in range(board.rows, 0, -1)
+        " " * (lean * (row - grid.rows) * width // COLUMN_WIDTH)
+        + "".join(labels.get((column, row), "").ljust(width) for column in range(1, grid.columns + 1))
+        for row in range(grid.rows, 0, -1)
     ]
     return "```text\n" + textwrap.dedent("\n".join(map(str.rstrip, lines))) + "\n```"

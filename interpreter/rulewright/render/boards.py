@@ -8,6 +8,7 @@ from attrs import evolve
 
 from rulewright.graph.expressions import Field
 from rulewright.graph.game import Graph
+from rulewright.graph.topology import centre
 from rulewright.graph.types import (
     BoolType,
     Borders,
@@ -19,12 +20,10 @@ from rulewright.graph.types import (
     kind_named,
     required,
 )
-from rulewright.render.model import Board, Point, Spot, Thing, Token
+from rulewright.render.model import Board, Spot, Thing, Token
 from rulewright.render.player_view import FieldEntry, PlayerView
 from rulewright.render.styles import NOBODY, TIMES, UNKNOWN, items_of, prose
 
-_SQUARE = {"sw": (-1, -1), "se": (1, -1), "ne": (1, 1), "nw": (-1, 1)}
-_HEXAGON = {"s": (0, -2), "se": (1, -1), "ne": (1, 1), "n": (0, 2), "nw": (-1, 1), "sw": (-1, -1)}
 _MAX_REPEATED = 3
 
 
@@ -74,34 +73,16 @@ def _spots_of(field: Field) -> Kind | None:
 
 @lru_cache(maxsize=32)
 def _bare_spots(kind: Kind) -> tuple[Spot, ...]:
-    layout = kind.layout
-    assert layout is not None
-    places: list[tuple[Point, tuple[Point, ...]]] = []
-    if isinstance(layout, Grid):
-        for column, row in layout.cells:
-            x, y = (2 * column - row, 3 * row) if layout.hex else (2 * column, 2 * row)
-            places.append(((x, y), tuple((x + i, y + j) for i, j in (_HEXAGON if layout.hex else _SQUARE).values())))
-    elif isinstance(layout, Borders):
-        cells = _bare_spots(layout.board)
-        for a, b in ((cells[a - 1], cells[b - 1]) for a, b in layout.sides):
-            middle = ((a.centre[0] + b.centre[0]) // 2, (a.centre[1] + b.centre[1]) // 2)
-            places.append((middle, tuple(point for point in a.outline if point in b.outline)))
-    else:
-        for cell, compass in layout.points:
-            point = _compass_points(_bare_spots(layout.board)[cell - 1])[compass]
-            places.append((point, (point,)))
-    return tuple(Spot(name, kind.name, *place) for name, place in zip(kind.members, places, strict=True))
-
-
-def _compass_points(cell: Spot) -> dict[str, Point]:
-    return dict(zip(_SQUARE if len(cell.outline) == len(_SQUARE) else _HEXAGON, cell.outline, strict=True))
+    assert kind.layout is not None
+    outlines = zip(kind.members, kind.layout.outlines(), strict=True)
+    return tuple(Spot(name, kind.name, centre(outline), outline) for name, outline in outlines)
 
 
 def spot_named(kind: Kind, word: str) -> str | None:
     """A border named with its cells the other way round, or a corner named after any cell that has it."""
     first, _, second = word.partition("_")
     if isinstance(kind.layout, Corners) and (cell := kind.layout.board.indexes.get(first)):
-        point = _compass_points(_bare_spots(kind.layout.board)[cell - 1]).get(second)
+        point = kind.layout.board.topology.corners(cell).get(second)
         return next((corner.name for corner in _bare_spots(kind) if corner.centre == point), None)
     return turned if isinstance(kind.layout, Borders) and (turned := f"{second}_{first}") in kind.indexes else None
 
@@ -120,7 +101,7 @@ class _Painter:
 
     def board(self) -> Board:
         kind, *parts = self.family
-        assert isinstance(kind.layout, Grid)
+        tiling = kind.topology.tiling
         cells = self.spots(kind)
         borders = tuple(spot for part in parts if isinstance(part.layout, Borders) for spot in self.spots(part))
         corners = tuple(spot for part in parts if isinstance(part.layout, Corners) for spot in self.spots(part))
@@ -129,7 +110,9 @@ class _Painter:
             kind.name,
             prose(kind.doc),
             self.graph.seats.members[self.owner - 1] if self.owner else None,
-            "hex" if kind.layout.hex else "square",
+            tiling.name,
+            tiling.row_step,
+            tiling.y_scale,
             cells,
             borders,
             corners,

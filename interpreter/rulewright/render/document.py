@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from attrs import field, frozen
 
+from rulewright.graph.types import Grid
 from rulewright.render import english
 
 EARLIER = "The earlier version:"
@@ -54,23 +55,21 @@ class Table:
 
 
 @frozen
-class Cell:
+class BoardCell:
     name: str
-    column: int
-    row: int
     ground: str
     colour: str
 
 
 @frozen
-class Board:
-    hex: bool
-    columns: int
-    rows: int
-    cells: tuple[Cell, ...] = field(converter=_gathered)
+class BoardDiagram:
+    """An empty board, with a cell for each of the grid's."""
+
+    grid: Grid
+    cells: tuple[BoardCell, ...] = field(converter=_gathered)
 
 
-Block = Paragraph | Lines | Table | Board
+Block = Paragraph | Lines | Table | BoardDiagram
 
 
 @frozen

@@ -4,13 +4,11 @@ from typing import Literal
 
 from attrs import asdict, frozen
 
+from rulewright.graph.topology import Outline, Point
 from rulewright.graph.values import Json
 
 ALL = "all"
 Viewer = str | None
-
-Point = tuple[int, int]
-"""On a board's lattice, with y upwards. A square is 2 by 2. A hexagon is 2 wide and 4 high, in rows 3 apart."""
 
 
 @frozen
@@ -66,7 +64,7 @@ class Spot:
     name: str
     kind: str
     centre: Point
-    outline: tuple[Point, ...]
+    outline: Outline
     ground: Token | None = None
     things: tuple[Thing, ...] = ()
 
@@ -75,13 +73,15 @@ class Spot:
 class Board:
     """`owner` is the player whose own copy this is. The `legend` holds the symbols that need explaining.
 
-    `fields` are the full names of those that are drawn on it.
+    `shape`, `row_step` and `y_scale` are those of its `Tiling`. `fields` are the full names of those drawn on it.
     """
 
     kind: str
     doc: str
     owner: str | None
-    shape: Literal["square", "hex"]
+    shape: str
+    row_step: Point
+    y_scale: float
     cells: tuple[Spot, ...]
     borders: tuple[Spot, ...]
     corners: tuple[Spot, ...]

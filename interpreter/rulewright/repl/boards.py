@@ -9,7 +9,8 @@ from rich.cells import cell_len
 from rich.style import Style
 from rich.text import Text
 
-from rulewright.render.model import Board, Point, Spot, Token
+from rulewright.graph.topology import Point
+from rulewright.render.model import Board, Spot, Token
 from rulewright.render.styles import NOBODY
 from rulewright.repl import styles
 from rulewright.repl.layout import Block, flowed, width_of, wrapped
@@ -52,9 +53,7 @@ def draw(board: Board, width: int, lit: Collection[str] = ()) -> Block:
     compact = _is_compact(board)
     empty = {cell.name for cell in board.cells if not cell.things}
     lit = lit if compact and set(lit) < empty else ()
-    picture = (
-        _compact(board, lit) if compact else _hexagons(board, width) if board.shape == "hex" else _boxes(board, width)
-    )
+    picture = _compact(board, lit) if compact else _OUTLINE_STYLES[board.shape](board, width)
     if width_of(picture) > width:
         picture = _listed(board, width)
     room = min(width, max(width_of(picture), 36))
@@ -146,20 +145,20 @@ def _compact(board: Board, lit: Collection[str]) -> Block:
 
     canvas, words = _Canvas(), [word(cell) for cell in board.cells]
     widest = max(width_of(words), *(len(_letters(cell)) for cell in board.cells))
-    half, hex = (widest + 2) // 2, board.shape == "hex"
-    if not hex and len({cell.centre[0] for cell in board.cells}) <= 4:
+    half, (lean, rise) = (widest + 2) // 2, board.row_step
+    if not lean and len({cell.centre[0] for cell in board.cells}) <= 4:
         half = max(half, 2)
     left, bottom = (min(cell.centre[axis] for cell in board.cells) for axis in (0, 1))
-    rise, labelled = 3 if hex else 2, set()
+    labelled = set()
     for cell, text in zip(board.cells, words, strict=True):
         x, y = cell.centre
         canvas.centre(-y // rise, x * half, text)
         if _number(cell) not in labelled:
             canvas.put(
-                -y // rise, (x if hex else left) * half - half - 1 - len(_number(cell)), styles.faint(_number(cell))
+                -y // rise, (x if lean else left) * half - half - 1 - len(_number(cell)), styles.faint(_number(cell))
             )
         if _letters(cell) not in labelled:
-            canvas.centre(-(y if hex else bottom) // rise + 1, (x + hex) * half, styles.faint(_letters(cell)))
+            canvas.centre(-(y if lean else bottom) // rise + 1, (x - lean) * half, styles.faint(_letters(cell)))
         labelled |= {_number(cell), _letters(cell)}
     return canvas.lines()
 
@@ -254,3 +253,6 @@ def _listed(board: Board, width: int) -> Block:
     spots = (spot for spot in board.cells + board.borders + board.corners if spot.things)
     items = (styles.faint(f"{spot.name} ") + _things(spot) for spot in spots)
     return [*wrapped(styles.faint("The terminal is too narrow to draw it."), width), *flowed(items, width, 3)]
+
+
+_OUTLINE_STYLES = {"square": _boxes, "hex": _hexagons}

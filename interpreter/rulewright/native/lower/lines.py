@@ -13,19 +13,14 @@ from rulewright.native.values.collection import Collection
 from rulewright.native.values.dense import Bits
 
 
-def _steps(grid: Grid, across: int, up: int) -> list[int]:
-    """The next cell after each, or -1."""
-    cell_at = {point: cell for cell, point in enumerate(grid.cells)}
-    return [cell_at.get((column + across, row + up), -1) for column, row in grid.cells]
+def _steps(grid: Grid, direction: str) -> list[int]:
+    """The next cell after each, counted from 0, or -1."""
+    return [(grid.topology.step(cell, direction) or 0) - 1 for cell in grid.topology.cells]
 
 
-def _rays(steps: list[int]) -> list[int]:
+def _rays(grid: Grid, direction: str) -> list[int]:
     """The cells beyond each, as bits."""
-
-    def ray(cell: int) -> int:
-        return 0 if steps[cell] < 0 else 1 << steps[cell] | ray(steps[cell])
-
-    return [ray(cell) for cell in range(len(steps))]
+    return [sum(1 << beyond - 1 for beyond in grid.topology.ray(cell, direction)) for cell in grid.topology.cells]
 
 
 def longest_line(grid: Grid, cell: Num, cells: Collection) -> Num:
@@ -33,18 +28,17 @@ def longest_line(grid: Grid, cell: Num, cells: Collection) -> Num:
     if universe.span <= MAX_BITS:
         cells = as_bits(cells, universe)
     longest = code.num(0)
-    for across, up in grid.lines:
-        onward, back = _steps(grid, across, up), _steps(grid, -across, -up)
+    for onward, back in grid.topology.tiling.lines:
         if isinstance(cells, Bits) and universe.span <= 64:
-            length = _run_by_masks(cell, cells.word, _rays(onward), _rays(back))
+            length = _run_by_masks(cell, cells.word, _rays(grid, onward), _rays(grid, back))
         else:
-            length = _run_by_steps(cell, cells, onward) + _run_by_steps(cell, cells, back)
+            length = _run_by_steps(cell, cells, _steps(grid, onward)) + _run_by_steps(cell, cells, _steps(grid, back))
         longest = longest.max(length)
     return cells.contains(cell).select(longest.known(0, max(grid.columns, grid.rows) - 1) + 1, 0)
 
 
 def _run_by_masks(cell: Num, cells: Word, onward: list[int], back: list[int]) -> Num:
-    """Cells rise in order along a line, so a run ends at the lowest gap ahead and at the highest gap behind."""
+    """Counts the run on both sides. Cells rise along a line, so it ends at the lowest gap ahead and highest behind."""
     table = cell.code.table(b"".join(NUMBER.pack(ray - (ray >> 63 << 64)) for ray in (*onward, *back)))
     ahead, behind = (table.at(cell + start, NUMBER.size).word() for start in (0, len(onward)))
     return ((ahead & (ahead & ~cells).below_lowest()) | (behind & (behind & ~cells).above_highest())).count()
@@ -65,8 +59,8 @@ def _run_by_steps(cell: Num, cells: Collection, steps: list[int]) -> Num:
 def cells_on_lines(grid: Grid, cells: Bits, length: int) -> Bits:
     """The cells of a set that lie on a line of at least some length within it."""
     found = Bits.of(cells.code, (), cells.universe)
-    for across, up in grid.lines:
-        onward, back = (Column([[*_steps(grid, way * across, way * up)]], cells.code.num(0)) for way in (1, -1))
+    for directions in grid.topology.tiling.lines:
+        onward, back = (Column([[*_steps(grid, direction)]], cells.code.num(0)) for direction in directions)
         line = cells
         for _ in range(length - 1):
             line = cells & preimage(line, onward, cells.universe)

@@ -6,14 +6,16 @@ import { paint } from "./paint.js";
 import { drawAlong, drawWithin } from "./things.js";
 
 // From the lattice to a picture in which neighbouring cells are 100 apart.
-const SCALES = { square: [50, -50], hex: [50, -28.87] };
+const SCALE = 50;
+// A cell that comes to a point at the top has less room within it, and least where its ground is named.
+const FLAT_TOP = { room: 100, nameAt: -39, longestLabel: 13 };
+const POINTED_TOP = { room: 88, nameAt: -31, longestLabel: 0 };
 const MARGIN = 26;
 const MOST_PIXELS_A_CELL = 130;
 
 /** `recent` holds the names that the last move touched. */
 export function drawBoard(board, catalogue, recent) {
-  const [xScale, yScale] = SCALES[board.shape];
-  const project = ([x, y]) => [x * xScale, y * yScale];
+  const project = ([x, y]) => [x * SCALE, -y * SCALE * board.y_scale];
   const place = (spot) => {
     const centre = project(spot.centre);
     return { ...spot, centre, outline: spot.outline.map(project).map(([x, y]) => [x - centre[0], y - centre[1]]) };
@@ -24,6 +26,8 @@ export function drawBoard(board, catalogue, recent) {
   const margin = MARGIN + (right - left) / 60;
   const frame = corners.length ? 22 : 8;
   const [width, height] = [right - left + margin + Math.max(frame, margin / 2), bottom - top + margin + frame];
+  const rowStep = project(board.row_step);
+  const fit = cells[0]?.outline.some(([x]) => x === 0) ? POINTED_TOP : FLAT_TOP;
   const inset = borders.length ? 0.84 : 0.95;
   const groundsDiffer = cells.some((cell) => cell.ground?.name !== cells[0].ground?.name);
   const hasLand = cells.some((cell) => cell.ground?.colour);
@@ -35,13 +39,13 @@ export function drawBoard(board, catalogue, recent) {
 
   const drawCell = (cell) => {
     const outline = polygon(cell.outline, inset);
-    const isOdd = board.shape === "square" && ((cell.centre[0] + cell.centre[1]) / 100) % 2 !== 0;
+    const isOdd = rowStep[0] === 0 && ((cell.centre[0] + cell.centre[1]) / 100) % 2 !== 0;
     const ground = cell.ground ? "land" : hasLand ? "bare" : isOdd ? "odd" : "even";
     const edge = polygon(cell.outline, inset - 0.04);
     return group(cell.things.length ? "cell" : "cell.vacant", cell,
       svg(`polygon.ground.${ground}`, { points: outline, ...paint(cell.ground?.colour) }),
-      cell.ground && groundsDiffer && drawGround(cell, board.shape, inset),
-      drawWithin(cell, inset * (board.shape === "hex" ? 88 : 100), catalogue),
+      cell.ground && groundsDiffer && drawGround(cell, fit, inset),
+      drawWithin(cell, inset * fit.room, catalogue),
       svg("polygon.halo", { points: edge }), svg("polygon.glow", { points: edge }),
       !cell.things.length && svg("circle.dot", { r: 9 }));
   };
@@ -61,9 +65,9 @@ export function drawBoard(board, catalogue, recent) {
     svg("svg", { viewBox: [left - margin, top - frame, width, height].join(" "), role: "group", "aria-label": name },
       svg("g.bed", {}, cells.map((cell) => svg(borders.length ? "polygon.channel" : "polygon",
         { points: polygon(cell.outline, 1), transform: `translate(${cell.centre})` }))),
-      drawNames(cells, board.shape, margin),
+      drawNames(cells, rowStep, margin),
       cells.map(drawCell), borders.map(drawBorder), corners.map(drawCorner)),
-    drawCaption(board, name, catalogue));
+    drawCaption(board, name, fit, catalogue));
 }
 
 const range = (numbers) => [Math.min(...numbers), Math.max(...numbers)];
@@ -75,22 +79,22 @@ function describe(spot, catalogue) {
   return [spot.name, spot.ground && catalogue.describe(spot.ground), ...things].filter(Boolean).join("; ");
 }
 
-function drawGround({ ground }, shape, inset) {
-  const text = spaced(shape === "hex" || ground.label.length > 13 ? ground.symbol : ground.label).slice(0, 13);
-  const y = shape === "hex" ? -31 * inset : -39 * inset;
+function drawGround({ ground }, fit, inset) {
+  const text = spaced(ground.label.length > fit.longestLabel ? ground.symbol : ground.label).slice(0, 13);
+  const y = fit.nameAt * inset;
   return svg("text.ground-name", { y, "font-size": 12 * inset, ...paint(ground.colour) }, text);
 }
 
-/** Cells such as `c4` get their letter below the board and their number to its left. */
-function drawNames(cells, shape, margin) {
+/** Cells such as `c4` get their letter below the board and their number to its left, along its edges if it leans. */
+function drawNames(cells, [lean, rise], margin) {
   const named = cells.map((cell) => [cell.centre, cell.name.match(/^([a-z]+)(\d+)$/)]);
   if (!named.every(([, parts]) => parts)) return null;
   const [[left], [, bottom]] = [0, 1].map((axis) => range(cells.map((cell) => cell.centre[axis])));
   const gap = 50 + margin * 0.62;
   const names = new Map();
   for (const [[x, y], [, letter, number]] of named) {
-    const [below, beside] = shape === "hex"
-      ? [[x + gap * 0.55, y + gap * 0.96], [x - gap, y]]
+    const [below, beside] = lean
+      ? [[x - lean * gap * 0.011, y - rise * gap * 0.011], [x - gap, y]]
       : [[x, bottom + gap], [left - gap, y]];
     if (!(names.get(letter)?.[1] > below[1])) names.set(letter, below);
     if (!(names.get(number)?.[0] < beside[0])) names.set(number, beside);
@@ -99,9 +103,9 @@ function drawNames(cells, shape, margin) {
     [...names].map(([name, [x, y]]) => svg("text", { x, y }, name)));
 }
 
-function drawCaption(board, name, catalogue) {
+function drawCaption(board, name, fit, catalogue) {
   const texts = [...board.cells, ...board.borders, ...board.corners].flatMap((spot) => [
-    board.shape === "hex" ? spot.ground?.symbol : "",
+    fit.longestLabel ? "" : spot.ground?.symbol,
     ...spot.things.map((thing) => (thing.role === "marker" ? "" : thing.text)),
   ]);
   const legend = board.legend.filter((token) =>
