@@ -1,25 +1,175 @@
-"""Questions about a whole graph."""
+"""The call graph, and a summary of what any code may do with all that it calls.
 
-from collections.abc import Iterable, Iterator
+Nothing here recurses in Python, so routines may call one another to any depth, and in a circle.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import reduce
+from operator import or_
+from typing import TypeVar, assert_never
+from weakref import WeakKeyDictionary
+
+from attrs import frozen
 
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow
 from rulewright.graph.game import Graph
 from rulewright.graph.types import CollectionType, TextType, Type, Value, required
-from rulewright.graph.walk import callees, descendants, expressions_of
+from rulewright.graph.walk import callees, descendants, expressions_of, successors
+
+T = TypeVar("T")
+
+
+@frozen
+class Summary:
+    """What code may do. `a | b` is what either may do."""
+
+    reads: frozenset[ex.Field] = frozenset()
+    writes: frozenset[ex.Field] = frozenset()
+    takes_steps: bool = False
+    """It has a decision or a chance step."""
+    loops: bool = False
+    """It has a loop statement, or recurses. A comprehension is no loop statement."""
+    may_never_end: bool = False
+    """It has a `while` or an endless `repeat`, or recurses."""
+
+    def __or__(self, other: "Summary") -> "Summary":
+        return Summary(
+            self.reads | other.reads,
+            self.writes | other.writes,
+            self.takes_steps or other.takes_steps,
+            self.loops or other.loops,
+            self.may_never_end or other.may_never_end,
+        )
+
+
+_NOTHING = Summary()
+_UNBOUNDED = Summary(loops=True, may_never_end=True)
+_summaries: WeakKeyDictionary[flow.Routine, Summary] = WeakKeyDictionary()
+
+
+def summary(code: flow.Routine | flow.Node | ex.Expression) -> Summary:
+    """What a routine, a node or an expression may do, with all that it calls. A routine's is worked out once."""
+    if isinstance(code, flow.Routine):
+        if code not in _summaries:
+            _summarize(code)
+        return _summaries[code]
+    return reduce(or_, (summary(each) if isinstance(each, flow.Routine) else each for each in _deeds(code)), _NOTHING)
+
+
+def _summarize(root: flow.Routine) -> None:
+    """Spreads summaries from callees to callers until none grows. Without recursion, the first round does it."""
+    order = _postorder([root], lambda routine: [each for each in callees(routine) if each not in _summaries])
+    found: dict[flow.Routine, Summary] = {}
+    calls: list[tuple[flow.Routine, flow.Routine]] = []
+    for routine in order:
+        own = _NOTHING
+        for deed in dict.fromkeys(deed for node in routine.nodes for deed in _deeds(node)):
+            if isinstance(deed, Summary):
+                own |= deed
+            elif deed in _summaries:
+                own |= _summaries[deed]
+            else:
+                calls.append((routine, deed))
+                if deed not in found:  # In postorder, only a call that closes a circle points ahead.
+                    own |= _UNBOUNDED
+        found[routine] = own
+    growing = True
+    while growing:
+        growing = False
+        for caller, callee in calls:
+            if (wider := found[caller] | found[callee]) != found[caller]:
+                found[caller], growing = wider, True
+    _summaries.update(found)
+
+
+def _deeds(code: flow.Node | ex.Expression) -> Iterator[Summary | flow.Routine]:
+    """What a node or an expression does itself, and the routines that it calls."""
+    if isinstance(code, ex.Typed):
+        roots: tuple[ex.Expression, ...] = (code,)
+    else:
+        roots = expressions_of(code)
+        match code:
+            case flow.Assign(place):
+                yield Summary(writes=frozenset([place.field])) if isinstance(place, ex.Read) else _NOTHING
+            case flow.Call(routine):
+                yield routine
+            case flow.Pass():
+                yield _UNBOUNDED
+            case flow.Advance():
+                yield Summary(loops=True)
+            case flow.Ask() | flow.Chance():
+                yield Summary(takes_steps=True)
+            case flow.Branch() | flow.Iterate() | flow.Return() | flow.Reveal() | flow.Say() | flow.End():
+                pass
+            case _:
+                assert_never(code)
+    for part in (part for root in roots for part in descendants(root)):
+        match part:
+            case ex.Read(field):
+                yield Summary(reads=frozenset([field]))
+            case ex.Apply(rule):
+                yield rule
+            case (
+                ex.Constant()
+                | ex.Local()
+                | ex.Lookup()
+                | ex.Operation()
+                | ex.Comprehension()
+                | ex.Region()
+                | ex.Failure()
+            ):
+                pass
+            case _:
+                assert_never(part)
+
+
+def fields_read(rule: flow.Routine) -> frozenset[ex.Field]:
+    return summary(rule).reads
+
+
+def may_never_end(expression: ex.Expression) -> bool:
+    return summary(expression).may_never_end
 
 
 def reachable(roots: Iterable[flow.Routine]) -> list[flow.Routine]:
-    """The roots and all that they call, each after those that it calls."""
-    ordered: dict[flow.Routine, None] = {}
+    """The roots and all that they call, each after those that it calls, unless they call it too."""
+    return _postorder(roots, callees)
+
+
+def reachable_nodes(routine: flow.Routine) -> list[int]:
+    """The positions of the nodes that control can reach, in reverse postorder: each before those that it leads to."""
+    return _postorder([0], lambda at: reversed(successors(routine.nodes[at])))[::-1]
+
+
+def _postorder(roots: Iterable[T], following: Callable[[T], Iterable[T]]) -> list[T]:
+    order: list[T] = []
+    seen: set[T] = set()
     pending = [(root, False) for root in reversed(list(roots))]
     while pending:
-        routine, expanded = pending.pop()
+        item, expanded = pending.pop()
         if expanded:
-            ordered[routine] = None
-        elif routine not in ordered:
-            pending += [(routine, True), *((callee, False) for callee in reversed(callees(routine)))]
-    return list(ordered)
+            order.append(item)
+        elif item not in seen:
+            seen.add(item)
+            pending += [(item, True), *((each, False) for each in reversed(list(following(item))))]
+    return order
+
+
+def invariant_rules(graph: Graph) -> list[flow.Routine]:
+    """The rules that an `always` calls directly."""
+    return [part.rule for part in _invariant_parts(graph) if isinstance(part, ex.Apply)]
+
+
+def in_use(graph: Graph) -> list[flow.Routine]:
+    """Every routine that playing or judging a game can run, in the order of `reachable`."""
+    viewers = [secret.viewers for secret in graph.secrets]
+    return reachable([*invariant_rules(graph), *viewers, *graph.rank, *graph.guide, *graph.measures, graph.main])
+
+
+def nodes_in_play(graph: Graph) -> list[flow.Node]:
+    """The nodes of the first phase, and of all that it calls."""
+    return [node for routine in reachable([graph.main]) for node in routine.nodes]
 
 
 def parts_of(routines: Iterable[flow.Routine]) -> Iterator[ex.Expression]:
@@ -30,35 +180,18 @@ def parts_of(routines: Iterable[flow.Routine]) -> Iterator[ex.Expression]:
                 yield from descendants(root)
 
 
-def fields_read(rule: flow.Routine) -> set[ex.Field]:
-    return {part.field for part in parts_of(reachable([rule])) if isinstance(part, ex.Read)}
-
-
-def may_never_end(expression: ex.Expression) -> bool:
-    """Whether it calls a rule that has a `while` or an endless `repeat`."""
-    called = reachable(part.rule for part in descendants(expression) if isinstance(part, ex.Apply))
-    return any(isinstance(node, flow.Pass) for rule in called for node in rule.nodes)
+def _invariant_parts(graph: Graph) -> list[ex.Expression]:
+    return [part for invariant in graph.invariants for part in descendants(invariant.check.condition)]
 
 
 def holds_text(type: Type) -> bool:
     return holds_text(type.item) if isinstance(type, CollectionType) else isinstance(required(type), TextType)
 
 
-def _checks(graph: Graph) -> list[ex.Expression]:
-    return [part for invariant in graph.invariants for part in descendants(invariant.check.condition)]
-
-
-def in_use(graph: Graph) -> list[flow.Routine]:
-    """Every routine that playing or judging a game can run, each after those that it calls."""
-    checked = [part.rule for part in _checks(graph) if isinstance(part, ex.Apply)]
-    viewers = [secret.viewers for secret in graph.secrets]
-    return reachable([*checked, *viewers, *graph.rank, *graph.guide, *graph.measures, graph.main])
-
-
 def texts_of(graph: Graph) -> list[str]:
     """Every text that an expression can give, in order."""
     pending: list[Value] = [field.initial for field in graph.fields if holds_text(field.type)]
-    for part in (*_checks(graph), *parts_of(in_use(graph))):
+    for part in (*_invariant_parts(graph), *parts_of(in_use(graph))):
         if isinstance(part, ex.Constant | ex.Lookup) and holds_text(part.type):
             pending.append(part.value if isinstance(part, ex.Constant) else part.table.values)
     texts = set()

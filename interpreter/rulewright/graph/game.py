@@ -61,3 +61,8 @@ class Graph:
     @property
     def players(self) -> int:
         return len(self.seats.members)
+
+    @property
+    def hidden_fields(self) -> frozenset[Field]:
+        """The fields that have a `seen by`."""
+        return frozenset(secret.field for secret in self.secrets)

@@ -35,11 +35,11 @@ def state_schema(graph: Graph) -> Json:
     )
     winners = {"type": ["array", "null"], "items": {"enum": list(graph.seats.members)}, "uniqueItems": True}
     control = _record({"stack": {"type": "array", "items": frame}, "winners": winners})
-    return _Writer(graph, hidden=set()).document(f"A position of {graph.title}", {CONTROL: control})
+    return _Writer(graph, hidden=frozenset()).document(f"A position of {graph.title}", {CONTROL: control})
 
 
 def view_schema(graph: Graph) -> Json:
-    hidden = {secret.field for secret in graph.secrets}
+    hidden = graph.hidden_fields
     return _Writer(graph, hidden).document(f"A player's view of {graph.title}", {})
 
 
@@ -48,7 +48,7 @@ def _record(properties: dict[str, Json]) -> Json:
 
 
 class _Writer:
-    def __init__(self, graph: Graph, hidden: set[Field]) -> None:
+    def __init__(self, graph: Graph, hidden: frozenset[Field]) -> None:
         self.graph = graph
         self.hidden = hidden
         self.definitions: dict[str, Json] = {}

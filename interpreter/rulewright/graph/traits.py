@@ -1,9 +1,9 @@
-"""What a game's graph tells a bot about the sort of game that it is."""
+"""What sort of game a graph is: whether it has secrets or luck, and whether it is cooperative."""
 
-from collections.abc import Iterator
 from functools import lru_cache
 
-from rulewright.graph import flow, walk
+from rulewright.graph import flow
+from rulewright.graph.call_graph import nodes_in_play, parts_of, reachable_nodes
 from rulewright.graph.expressions import Constant, Expression, Local, Op, Operation
 from rulewright.graph.game import Graph
 
@@ -11,24 +11,30 @@ from rulewright.graph.game import Graph
 @lru_cache(maxsize=8)
 def has_secrets(graph: Graph) -> bool:
     """Whether anything is kept from anyone: a field, a move or a `say`."""
-    whispers = any(isinstance(node, flow.Say) and node.audience is not None for node in _nodes(graph))
-    return bool(graph.secrets) or whispers or hides_steps(graph)
+    whispers = any(isinstance(node, flow.Say) and node.audience is not None for node in nodes_in_play(graph))
+    return whispers or hides_state(graph)
+
+
+def hides_state(graph: Graph) -> bool:
+    """Whether a field or a move is kept from anyone. A private `say` alone hides nothing of the position."""
+    return bool(graph.secrets) or hides_steps(graph)
 
 
 @lru_cache(maxsize=8)
 def hides_steps(graph: Graph) -> bool:
     """Whether a move or a chance outcome can go unseen. If none can, each player can work out every hidden field."""
-    hidden = {secret.field for secret in graph.secrets}
+    hidden = graph.hidden_fields
     return any(
         (isinstance(node, flow.Ask) and any(action.secret for action in node.actions))
         or (isinstance(node, flow.Reveal) and node.place is not None and node.place.field in hidden)
-        for node in _nodes(graph)
+        for node in nodes_in_play(graph)
     )
 
 
 @lru_cache(maxsize=8)
 def has_luck(graph: Graph) -> bool:
-    return hides_steps(graph) or any(isinstance(node, flow.Chance) for node in _nodes(graph))
+    """Whether there is a chance step, or a step that someone must guess."""
+    return hides_steps(graph) or any(isinstance(node, flow.Chance) for node in nodes_in_play(graph))
 
 
 @lru_cache(maxsize=8)
@@ -36,7 +42,7 @@ def cooperative(graph: Graph) -> bool:
     """Whether the players win or lose together, as a lone player does."""
     if graph.players == 1:
         return True
-    named = [part for node in _nodes(graph) if isinstance(node, flow.End) for part in _branches(node.winners)]
+    named = [part for node in nodes_in_play(graph) if isinstance(node, flow.End) for part in _branches(node.winners)]
     sizes = {len(part.value) if isinstance(part, Constant) else None for part in named}
     shared_rank = bool(graph.rank) and not any(map(_reads_its_player, graph.rank))
     return sizes <= {0, graph.players} and (shared_rank or (graph.players in sizes and not _ends_by_rank(graph)))
@@ -44,18 +50,9 @@ def cooperative(graph: Graph) -> bool:
 
 def _ends_by_rank(graph: Graph) -> bool:
     """Whether `rank` can pick the winners, at an `end` or when `main` returns."""
-    reached, pending = {0}, [0]
-    while pending:
-        following = set(walk.successors(graph.main.nodes[pending.pop()])) - reached
-        reached |= following
-        pending += following
-    returns = any(isinstance(graph.main.nodes[at], flow.Return) for at in reached)
-    ends = any(isinstance(node, flow.End) and node.winners is None for node in _nodes(graph))
+    returns = any(isinstance(graph.main.nodes[at], flow.Return) for at in reachable_nodes(graph.main))
+    ends = any(isinstance(node, flow.End) and node.winners is None for node in nodes_in_play(graph))
     return bool(graph.rank) and (returns or ends)
-
-
-def _nodes(graph: Graph) -> Iterator[flow.Node]:
-    return (node for routine in graph.routines for node in routine.nodes)
 
 
 def _branches(expression: Expression | None) -> list[Expression]:
@@ -65,5 +62,4 @@ def _branches(expression: Expression | None) -> list[Expression]:
 
 
 def _reads_its_player(key: flow.Routine) -> bool:
-    parts = (part for node in key.nodes for root in walk.expressions_of(node) for part in walk.descendants(root))
-    return any(isinstance(part, Local) and part.variable in key.parameters for part in parts)
+    return any(isinstance(part, Local) and part.variable in key.parameters for part in parts_of([key]))
