@@ -9,9 +9,8 @@ pytest.importorskip("pygls")
 from pygls.workspace import PositionCodec
 
 from rulewright import syntax
-from rulewright.analysis.builtins import BUILTINS
 from rulewright.diagnostics import Source
-from rulewright.lsp import glossary, navigation
+from rulewright.lsp import navigation
 from rulewright.lsp.completion import completions
 from rulewright.lsp.cursor import cursor_at
 from rulewright.lsp.outline import outline
@@ -122,10 +121,6 @@ def test_what_a_name_stands_for(text, signature, line):
     assert navigation.symbol_at(study, cursor).signature == signature
     found = navigation.definition_at(workspace, study, cursor)
     assert (found and found.source.line(found.line)) == line
-
-
-def test_every_built_in_function_is_explained():
-    assert set(glossary.FUNCTIONS) == {*BUILTINS, "random", "draw"}
 
 
 @settings(max_examples=60)

@@ -1,16 +1,31 @@
-"""From syntax trees to the graph: variants, names, types, constants and lowering."""
+"""Semantic analysis, from syntax trees to the graph: variants, names, types, constants and lowering.
 
+Other packages import only the names below. Inside, each module imports only from the rows under its own:
+
+    driver, scope                       the entry points
+    fields, routines                    declarations
+    statements, actions, lowering       statements to nodes
+    expressions, names, calls, ...      typing of expressions
+    kinds, tables, boards, type_names   kinds and types
+    context, program                    name resolution on demand, through the `Passes` that the driver injects
+    layers, variants, outline           files to the declarations in force
+"""
+
+from rulewright.analysis.builtins import BUILTINS, is_chance
+from rulewright.analysis.conversions import widest
+from rulewright.analysis.driver import Analysis, analyse
 from rulewright.analysis.fields import SETTING
-from rulewright.analysis.index import Gap, Reference
+from rulewright.analysis.index import Reference, SpanIndex
 from rulewright.analysis.layers import Layer, Read, Role, Rules, Unreadable, read_rules
-from rulewright.analysis.outline import Outline
-from rulewright.analysis.result import Analysis, analyse
+from rulewright.analysis.outline import Body, Definition, Outline
 from rulewright.analysis.scope import Query, Scope
 
 __all__ = [
+    "BUILTINS",
     "SETTING",
     "Analysis",
-    "Gap",
+    "Body",
+    "Definition",
     "Layer",
     "Outline",
     "Query",
@@ -19,7 +34,10 @@ __all__ = [
     "Role",
     "Rules",
     "Scope",
+    "SpanIndex",
     "Unreadable",
     "analyse",
+    "is_chance",
     "read_rules",
+    "widest",
 ]

@@ -1,13 +1,12 @@
 """Makes the kinds of a board, its borders and its corners, and tabulates their topology as constant columns."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
 
 from rulewright.analysis import type_names
-from rulewright.analysis.columns import Column, computed, tabulate
-from rulewright.analysis.errors import mistake, too_large
+from rulewright.analysis.columns import LazyColumn, computed, tabulate
+from rulewright.analysis.context import Context
+from rulewright.analysis.errors import error, too_large
+from rulewright.analysis.program import Program
 from rulewright.diagnostics import Span
 from rulewright.graph.expressions import Table
 from rulewright.graph.topology import DIRECTIONS, Point
@@ -26,9 +25,6 @@ from rulewright.graph.types import (
 )
 from rulewright.syntax import tree
 
-if TYPE_CHECKING:
-    from rulewright.analysis.program import Program
-
 MAX_SIDE = 256
 MAX_CELLS = 10_000
 
@@ -38,7 +34,7 @@ def directions(hidden: bool) -> Kind:
     return Kind("compass Direction" if hidden else "Direction", tuple(DIRECTIONS))
 
 
-def direction_columns(kind: Kind) -> dict[str, Column]:
+def direction_columns(kind: Kind) -> dict[str, LazyColumn]:
     return {
         "opposite": computed(kind, "opposite", MemberType(kind), lambda direction: (direction + 3) % 8 + 1),
         "diagonal": computed(kind, "diagonal", BOOL, lambda direction: direction % 2 == 0),
@@ -47,7 +43,7 @@ def direction_columns(kind: Kind) -> dict[str, Column]:
 
 def check_size(columns: int, rows: int, span: Span) -> None:
     if min(columns, rows) < 1:
-        raise mistake("bad-type", f"a board of {columns} by {rows} has no cells", span)
+        raise error("bad-type", f"a board of {columns} by {rows} has no cells", span)
     if max(columns, rows) > MAX_SIDE:
         raise too_large(f"a board of {columns} by {rows} has too long a side", MAX_SIDE, span)
     if columns * rows > MAX_CELLS:
@@ -67,11 +63,11 @@ def _column_letters(column: int) -> str:
     return (_column_letters(more) if more else "") + chr(ord("a") + last)
 
 
-def make_board(program: Program, declared: tree.Kind, grid: Grid) -> tuple[Kind, dict[str, Column]]:
+def make_board(program: Program, declared: tree.Kind, grid: Grid) -> tuple[Kind, dict[str, LazyColumn]]:
     names = tuple(f"{_column_letters(column)}{row}" for column, row in grid.cells)
     kind, topology = Kind(declared.name.name, names, grid, declared.doc, declared.name.span), grid.topology
 
-    def toward(direction: str) -> Column:
+    def toward(direction: str) -> LazyColumn:
         return computed(kind, direction, OptionalType(MemberType(kind)), lambda cell: topology.step(cell, direction))
 
     columns = {
@@ -84,10 +80,10 @@ def make_board(program: Program, declared: tree.Kind, grid: Grid) -> tuple[Kind,
     return kind, columns | _parts_columns(program, kind, kind, ("borders", "corners"))
 
 
-def make_parts(program: Program, declared: tree.Kind, content: tree.PartsOf) -> tuple[Kind, dict[str, Column]]:
-    type = type_names.resolve(program.context(), content.board)
+def make_parts(program: Program, declared: tree.Kind, content: tree.PartsOf) -> tuple[Kind, dict[str, LazyColumn]]:
+    type = type_names.resolve(Context(program), content.board)
     if not isinstance(type, MemberType) or not isinstance(type.kind.layout, Grid):
-        raise mistake("bad-type", f"`{type}` is not a grid or a map, so it has no {content.parts}", content.board.span)
+        raise error("bad-type", f"`{type}` is not a grid or a map, so it has no {content.parts}", content.board.span)
     board, topology = type.kind, type.kind.topology
     cell_names = ("", *board.members)
     layout: Borders | Corners
@@ -103,25 +99,25 @@ def make_parts(program: Program, declared: tree.Kind, content: tree.PartsOf) -> 
     kind = Kind(declared.name.name, tuple(names), layout, declared.doc, declared.name.span)
     if isinstance(layout, Borders):
         own = {"sides": computed(kind, "sides", _set_of(board), lambda border: sides[border - 1])}
-        neighbours = Column(f"{kind.name}.neighbours", lambda: _meeting(kind, "neighbours", kind))
+        neighbours = LazyColumn(f"{kind.name}.neighbours", lambda: _meeting(kind, "neighbours", kind))
     else:
-        own = {"cells": Column(f"{kind.name}.cells", lambda: _meeting(kind, "cells", board))}
-        neighbours = Column(f"{kind.name}.neighbours", lambda: _next_corners(kind))
+        own = {"cells": LazyColumn(f"{kind.name}.cells", lambda: _meeting(kind, "cells", board))}
+        neighbours = LazyColumn(f"{kind.name}.neighbours", lambda: _next_corners(kind))
     others = ("corners",) if content.parts == "borders" else ("borders",)
     return kind, {**own, "neighbours": neighbours, **_parts_columns(program, kind, board, others)}
 
 
-def _parts_columns(program: Program, kind: Kind, board: Kind, names: Iterable[str]) -> dict[str, Column]:
+def _parts_columns(program: Program, kind: Kind, board: Kind, names: Iterable[str]) -> dict[str, LazyColumn]:
     """`.borders` and `.corners`, for those that the board is declared to have."""
 
-    def column(name: str, declared: tree.Kind) -> Column:
+    def column(name: str, declared: tree.Kind) -> LazyColumn:
         def make() -> Table:
             program.refer(
                 Span(declared.span.source, declared.span.start, declared.span.start), declared.name.span, None
             )
             return _meeting(kind, name, program.kind(declared))
 
-        return Column(f"{kind.name}.{name}", make)
+        return LazyColumn(f"{kind.name}.{name}", make)
 
     return {
         content.parts: column(content.parts, declared)

@@ -3,11 +3,24 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from attrs import evolve
+from attrs import Factory, define, evolve
 
 from rulewright.graph import flow
 from rulewright.graph.expressions import Variable
+from rulewright.graph.types import Type
 from rulewright.graph.walk import successors
+
+
+@define
+class Variables:
+    """The variables of one routine."""
+
+    all: list[Variable] = Factory(list)
+    changeable: set[Variable] = Factory(set)
+
+    def new(self, name: str, type: Type) -> Variable:
+        self.all.append(Variable(len(self.all), name, type))
+        return self.all[-1]
 
 
 class Builder:

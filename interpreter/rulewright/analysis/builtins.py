@@ -1,16 +1,15 @@
 """The built-in functions. Each checks its arguments and says what it means in the graph's own operations."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
-from attrs import evolve
+from attrs import evolve, frozen
 
 from rulewright.analysis import conversions, literals
 from rulewright.analysis.arithmetic import absolute, calculate, integer
+from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import mismatch, operation, optional, ordinal, reshape, unwrap
-from rulewright.analysis.errors import CompileError, each, mistake
+from rulewright.analysis.errors import CompileError, each, error
+from rulewright.analysis.kinds import geometry
 from rulewright.diagnostics import counted
 from rulewright.graph.expressions import Clause, Comprehension, Constant, Expression, Fold, Local, Lookup, Op, Region
 from rulewright.graph.types import (
@@ -29,33 +28,67 @@ from rulewright.graph.types import (
     required,
 )
 from rulewright.syntax import tree
+from rulewright.syntax.walk import is_untyped
 
-if TYPE_CHECKING:
-    from rulewright.analysis.context import Context
-
-Builtin = Callable[["Context", tree.Call, Type | None], Expression]
-
-BUILTINS: dict[str, Builtin] = {}
+Compile = Callable[[Context, tree.Call, Type | None], Expression]
 
 _MAX_ROTATIONS = 100  # `starting` is a table for a kind up to this size.
 
 
-def builtin(*usages: str) -> Callable[[Builtin], Builtin]:
-    """Registers a function under each way to call it, such as `abs(n)`. `...` is any number of further arguments."""
+@frozen
+class Overload:
+    """One way to call a built-in function.
 
-    def register(function: Builtin) -> Builtin:
-        def checked(context: Context, call: tree.Call, hint: Type | None) -> Expression:
-            ways = [usage for usage in usages if usage.startswith(f"{call.function.name}(")]
-            given = len(call.arguments)
-            if not any(given == way.count(",") + 1 or (given and "..." in way) for way in ways):
-                message = f"`{call.function.name}` cannot take {counted(given, 'value')}"
-                raise mistake("wrong-arguments", message, call.span, f"write `{'` or `'.join(ways)}`")
-            return evolve(function(context, call, hint), span=call.span)
+    In `usage`, `...` is any number of further arguments. Editors show `doc`, and a rulebook fills `phrase` with the
+    arguments; with none it says "the name of a and b". A function of chance has no `compile`: its statement lowers it.
+    """
 
-        BUILTINS.update({usage.partition("(")[0]: checked for usage in usages})
+    usage: str
+    doc: str
+    phrase: str = ""
+    compile: Compile | None = None
+
+    def takes(self, arguments: int) -> bool:
+        return arguments == self.usage.count(",") + 1 or (arguments > 0 and "..." in self.usage)
+
+
+BUILTINS: dict[str, tuple[Overload, ...]] = {
+    "random": (
+        Overload(
+            "random(collection)",
+            "One item, by chance. It must be the whole right side of a let, = or +=.",
+            "a random one of {}",
+        ),
+    ),
+    "draw": (
+        Overload("draw(place)", "One item, by chance, which is taken out of the place.", "one drawn at random from {}"),
+    ),
+}
+
+
+def builtin(usage: str, doc: str, phrase: str = "") -> Callable[[Compile], Compile]:
+    """Declares an `Overload` that the decorated function compiles."""
+
+    def register(function: Compile) -> Compile:
+        name = usage.partition("(")[0]
+        BUILTINS[name] = (Overload(usage, doc, phrase, function), *BUILTINS.get(name, ()))
         return function
 
     return register
+
+
+def is_chance(node: tree.Expression) -> bool:
+    """Whether it calls a function of chance, going by the name alone."""
+    return isinstance(node, tree.Call) and any(not each.compile for each in BUILTINS.get(node.function.name, ()))
+
+
+def compile_call(context: Context, call: tree.Call, hint: Type | None) -> Expression:
+    name, given = call.function.name, len(call.arguments)
+    for overload in BUILTINS[name]:
+        if overload.compile and overload.takes(given):
+            return evolve(overload.compile(context, call, hint), span=call.span)
+    advice = f"write `{'` or `'.join(each.usage for each in BUILTINS[name])}`"
+    raise error("wrong-arguments", f"`{name}` cannot take {counted(given, 'value')}", call.span, advice)
 
 
 def _folded(
@@ -76,13 +109,11 @@ def _folded(
         item = element(Local(variable, type=type.item, span=argument.span))
     except CompileError:
         name, advice = call.function.name, f"write `{call.function.name}(... for x in {argument.span.brief})`"
-        raise mistake(
-            "wrong-type", f"`{name}` cannot take {conversions.describe(type)}", argument.span, advice
-        ) from None
+        raise error("wrong-type", f"`{name}` cannot take {conversions.describe(type)}", argument.span, advice) from None
     return Comprehension(fold, (Clause(variable, source, None),), item, type=item.type, span=call.span)
 
 
-@builtin("count(collection)")
+@builtin("count(collection)", "How many items there are.")
 def _count(context: Context, call: tree.Call, hint: Type | None) -> Expression:
     (argument,) = call.arguments
     if isinstance(argument, tree.Comprehension) and not argument.bracket:
@@ -94,21 +125,22 @@ def _count(context: Context, call: tree.Call, hint: Type | None) -> Expression:
     return operation(Op.COUNT, collection, type=IntType(0, HIGHEST if most is None else most), span=call.span)
 
 
-@builtin("sum(numbers)")
+@builtin("sum(numbers)", "The total of some numbers.", "the total of {}")
 def _sum(context: Context, call: tree.Call, hint: Type | None) -> Expression:
     total = _folded(context, call, Fold.SUM, conversions.number, INT)
     return evolve(total, type=COUNT if conversions.within(total.type, COUNT) else INT)
 
 
-@builtin("any(conditions)", "all(conditions)")
+@builtin("any(conditions)", "Whether some item is true.")
+@builtin("all(conditions)", "Whether every item is true.")
 def _any_or_all(context: Context, call: tree.Call, hint: Type | None) -> Expression:
     (argument,) = call.arguments
-    if literals.is_untyped(argument):
+    if is_untyped(argument):
         return Constant(call.function.name == "all", type=BOOL, span=call.span)
     return _folded(context, call, Fold(call.function.name), conversions.truth)
 
 
-@builtin("abs(number)")
+@builtin("abs(number)", "The number without its sign.", "{} without its sign")
 def _abs(context: Context, call: tree.Call, hint: Type | None) -> Expression:
     return absolute(context.number(call.arguments[0]), call.span)
 
@@ -119,7 +151,10 @@ def _ordered(value: Expression) -> Expression:
     return unwrap(value)
 
 
-@builtin("min(collection)", "min(a, b, ...)", "max(collection)", "max(a, b, ...)")
+@builtin("min(collection)", "The lowest item, or none.", "the lowest of {}")
+@builtin("min(a, b, ...)", "The lowest of several values.")
+@builtin("max(collection)", "The highest item, or none.", "the highest of {}")
+@builtin("max(a, b, ...)", "The highest of several values.")
 def _extreme(context: Context, call: tree.Call, hint: Type | None) -> Expression:
     hint = hint and item_of(hint)
     if len(call.arguments) == 1:
@@ -141,7 +176,8 @@ def _extreme(context: Context, call: tree.Call, hint: Type | None) -> Expression
     return among(values)
 
 
-@builtin("first(collection)", "last(collection)")
+@builtin("first(collection)", "The first item, or none.", "the first of {}")
+@builtin("last(collection)", "The last item, or none.", "the last of {}")
 def _first_or_last(context: Context, call: tree.Call, hint: Type | None) -> Expression:
     found = _folded(context, call, Fold(call.function.name), lambda item: item, hint and item_of(hint))
     return found if isinstance(found.type, CollectionType) else evolve(found, type=optional(found.type))
@@ -150,17 +186,18 @@ def _first_or_last(context: Context, call: tree.Call, hint: Type | None) -> Expr
 def _single_values(context: Context, node: tree.Expression, hint: Type | None) -> Expression:
     collection, type = context.collection(node, hint)
     if conversions.is_nested(type):
-        raise mistake("wrong-type", "picks can only be ranged over or counted", node.span)
+        raise error("wrong-type", "picks can only be ranged over or counted", node.span)
     return collection
 
 
-@builtin("reversed(collection)")
+@builtin("reversed(collection)", "The items as a list, backwards.", "{} in reverse order")
 def _reversed(context: Context, call: tree.Call, hint: Type | None) -> Expression:
     items = reshape(_single_values(context, call.arguments[0], hint and item_of(hint)), Shape.LIST)
     return operation(Op.REVERSED, items, type=items.type, span=call.span)
 
 
-@builtin("set(collection)", "bag(collection)")
+@builtin("set(collection)", "The same items as a set.", "{} (each once)")
+@builtin("bag(collection)", "The same items as a bag.", "{}")
 def _set_or_bag(context: Context, call: tree.Call, hint: Type | None) -> Expression:
     (argument,), shape = call.arguments, Shape(call.function.name)
     if isinstance(argument, tree.Comprehension) and not argument.bracket:
@@ -168,12 +205,13 @@ def _set_or_bag(context: Context, call: tree.Call, hint: Type | None) -> Express
     return reshape(_single_values(context, argument, hint and item_of(hint)), shape)
 
 
-@builtin("leaders(x for x in collection by key)", "leader(x for x in collection by key)")
+@builtin("leaders(x for x in collection by key)", "The set of those that tie for highest.")
+@builtin("leader(x for x in collection by key)", "The sole highest; none in a tie.")
 def _leaders(context: Context, call: tree.Call, hint: Type | None) -> Expression:
     (argument,), name = call.arguments, call.function.name
     if not isinstance(argument, tree.Comprehension) or not argument.keys or argument.copies:
         message = f"`{name}` needs to know what to compare by"
-        raise mistake("wrong-arguments", message, call.span, f"write `{name}(p for p in Player by p.points)`, say")
+        raise error("wrong-arguments", message, call.span, f"write `{name}(p for p in Player by p.points)`, say")
     bare = evolve(call, arguments=(evolve(argument, bracket=""),))
     found = _folded(context, bare, Fold(name), lambda item: item, hint and item_of(hint))
     item = conversions.countable(found.type, argument.element.span)
@@ -187,19 +225,23 @@ def _member(value: Expression) -> tuple[Expression, Kind]:
     return unwrap(value), type.kind
 
 
-@builtin("starting(member)")
+@builtin("starting(member)", "The list of the member's kind, from that member once round.")
 def _starting(context: Context, call: tree.Call, hint: Type | None) -> Expression:
     member, kind = _member(context.check(call.arguments[0], hint and item_of(hint)))
     span, size = call.span, len(kind.members)
     type = CollectionType(Shape.LIST, member.type, size)
     if size <= _MAX_ROTATIONS:
-        return Lookup(context.program.geometry(kind, "starting", span), (member,), type=type, span=span)
+        return Lookup(geometry(context.program, kind, "starting", span), (member,), type=type, span=span)
     twice = Constant(context.program.every_member(kind) * 2, type=evolve(type, capacity=2 * size), span=span)
     last = calculate(Op.ADD, ordinal(member), integer(size - 1, span), span)
     return conversions.convert(operation(Op.SLICE, twice, ordinal(member), last, type=twice.type, span=span), type)
 
 
-@builtin("picks(collection, size)")
+@builtin(
+    "picks(collection, size)",
+    "Every distinct part of a set or bag that has this size, or range of sizes.",
+    "the ways to pick {1} from {0}",
+)
 def _picks(context: Context, call: tree.Call, hint: Type | None) -> Expression:
     source, size = call.arguments
     collection, type = literals.loop_source(context, source)
@@ -217,15 +259,22 @@ def _cell(value: Expression) -> tuple[Expression, Kind, Grid]:
     return unwrap(value), type.kind, type.kind.layout
 
 
-@builtin("step(cell, direction)", "ray(cell, direction)")
+@builtin("step(cell, direction)", "The next cell in that direction, or none.", "the next from {} toward {}")
+@builtin(
+    "ray(cell, direction)", "The list of cells after this one, up to an edge or a hole.", "the line from {} toward {}"
+)
 def _step_or_ray(context: Context, call: tree.Call, hint: Type | None) -> Expression:
     cell, kind, _ = _cell(context.check(call.arguments[0], hint and item_of(hint)))
     direction = context.value(call.arguments[1], MemberType(context.program.directions))
-    table = context.program.geometry(kind, call.function.name, call.span)
+    table = geometry(context.program, kind, call.function.name, call.span)
     return Lookup(table, (cell, direction), type=table.type, span=call.span)
 
 
-@builtin("longest_line(cell, cells)")
+@builtin(
+    "longest_line(cell, cells)",
+    "The length of the longest straight line through a cell within a set.",
+    "the length of the longest straight line through {} within {}",
+)
 def _longest_line(context: Context, call: tree.Call, hint: Type | None) -> Expression:
     first, cells = context.alike(call.arguments)
     cell, _, grid = _cell(first)
@@ -233,7 +282,16 @@ def _longest_line(context: Context, call: tree.Call, hint: Type | None) -> Expre
     return operation(Op.LONGEST_LINE, cell, within, type=IntType(0, max(grid.columns, grid.rows)), span=call.span)
 
 
-@builtin("region(start, within)", "region(start, within, rule)")
+@builtin(
+    "region(start, within)",
+    "All of a set that a member reaches by neighbours.",
+    "all that is connected to {} within {}",
+)
+@builtin(
+    "region(start, within, rule)",
+    "A rule may give the neighbours.",
+    "all that is connected to {} within {}, by way of {}",
+)
 def _region(context: Context, call: tree.Call, hint: Type | None) -> Expression:
     first, members = context.alike(call.arguments[:2], hint and item_of(hint))
     start, _ = _member(first)
@@ -249,7 +307,7 @@ def _region(context: Context, call: tree.Call, hint: Type | None) -> Expression:
         case [tree.Call(rule, arguments)]:
             neighbours = tree.Call(rule, (*arguments, here), span=span)
         case _:
-            raise mistake("wrong-arguments", "this must name a rule that gives a member's neighbours", span)
+            raise error("wrong-arguments", "this must name a rule that gives a member's neighbours", span)
     adjacent = context.bind(here.name, variable, span).settled(neighbours, type)
     if isinstance(adjacent.type, CollectionType) and not conversions.is_nested(adjacent.type):
         adjacent = reshape(adjacent, Shape.SET)

@@ -1,26 +1,19 @@
 """Calls of rules and of built-in functions."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from attrs import evolve
 
-from rulewright.analysis import literals
-from rulewright.analysis.builtins import BUILTINS
+from rulewright.analysis.builtins import BUILTINS, compile_call, is_chance
+from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import operation
-from rulewright.analysis.errors import CompileError, each, mistake
-from rulewright.analysis.outline import Definition
+from rulewright.analysis.errors import CompileError, each, error
 from rulewright.analysis.variants import noun
 from rulewright.diagnostics import Label, Span, counted, did_you_mean
 from rulewright.graph.expressions import Apply, Expression, Local, Op
 from rulewright.graph.flow import Routine
 from rulewright.graph.types import INT, MemberType, Type
-from rulewright.syntax import tree
-
-if TYPE_CHECKING:
-    from rulewright.analysis.context import Context
+from rulewright.syntax import tree, walk
 
 _FOREIGN = {
     "len": "count",
@@ -34,31 +27,32 @@ _FOREIGN = {
 }
 
 
-def definition_named(context: Context, name: str) -> Definition:
-    within = context.within
-    if within and within.previous and within.name == name:
-        return within.previous
-    return context.program.outline.definitions[name]
-
-
 def call(context: Context, node: tree.Call, hint: Type | None) -> Expression:
     name, declared = node.function.name, context.program.outline.names.get(node.function.name)
     is_rule = isinstance(declared, tree.Routine) and declared.role == "rule"
-    if is_rule and definition_named(context, name).routine.parameters:
+    if is_rule and context.definition(name).routine.parameters:
         return apply_rule(context, node.function, node.arguments, hint, node.span)
-    if name in BUILTINS:
-        return BUILTINS[name](context, node, hint)
+    if name in BUILTINS and not is_chance(node):
+        return compile_call(context, node, hint)
     if (standing := context.locals.get(f"{name}()")) and standing.variable:
         return _standing(context, node, Local(standing.variable, type=standing.variable.type, span=node.span))
     if is_rule:
         return apply_rule(context, node.function, node.arguments, hint, node.span)
-    if name in ("random", "draw"):
+    if is_chance(node):
         message = f"`{name}` must be the whole right side of a `let`, `=` or `+=`"
-        raise mistake("misplaced", message, node.span, f"write `let x = {node.span.brief}` first")
+        raise error("misplaced", message, node.span, f"write `let x = {node.span.brief}` first")
     if isinstance(declared, tree.Routine):
         message = f"`{name}` is {noun(declared)}, which has no value"
-        raise mistake("wrong-type", message, node.span, "call it on a line of its own")
+        raise error("wrong-type", message, node.span, "call it on a line of its own")
     raise unknown_function(context, node.function, "rule or function")
+
+
+def chance_call(context: Context, value: tree.Expression) -> tree.Call | None:
+    """The value if it calls a function of chance that no rule with parameters hides."""
+    if not isinstance(value, tree.Call) or not is_chance(value):
+        return None
+    declared = context.program.outline.names.get(value.function.name)
+    return None if isinstance(declared, tree.Routine) and declared.role == "rule" and declared.parameters else value
 
 
 def unknown_function(context: Context, name: tree.Name, what: str) -> CompileError:
@@ -66,17 +60,17 @@ def unknown_function(context: Context, name: tree.Name, what: str) -> CompileErr
     if outline.may_be_broken(name.name):
         return CompileError()
     if name.name in context.locals or name.name in outline.names:
-        return mistake("wrong-type", f"`{name.name}` is no {what}, so it cannot be called", name.span)
-    hint = did_you_mean(name.name, [*outline.definitions, *BUILTINS, "random", "draw"])
+        return error("wrong-type", f"`{name.name}` is no {what}, so it cannot be called", name.span)
+    hint = did_you_mean(name.name, [*outline.definitions, *BUILTINS])
     if name.name in _FOREIGN:
         hint = f"write `{_FOREIGN[name.name]}`"
-    return mistake("unknown-name", f"there is no {what} `{name.name}`", name.span, hint)
+    return error("unknown-name", f"there is no {what} `{name.name}`", name.span, hint)
 
 
 def _standing(context: Context, node: tree.Call, by_seat: Local) -> Expression:
     """`place(p)` or `score(p)`, which a scenario passes in as lists."""
     if len(node.arguments) != 1:
-        raise mistake("wrong-arguments", f"`{node.function.name}` takes one player", node.span)
+        raise error("wrong-arguments", f"`{node.function.name}` takes one player", node.span)
     seat = context.value(node.arguments[0], MemberType(context.program.seats))
     return operation(Op.ITEM, by_seat, operation(Op.INDEX, seat, type=INT, span=node.span), type=INT, span=node.span)
 
@@ -84,19 +78,17 @@ def _standing(context: Context, node: tree.Call, by_seat: Local) -> Expression:
 def apply_rule(
     context: Context, name: tree.Name, arguments: Sequence[tree.Expression], hint: Type | None, span: Span
 ) -> Expression:
-    definition = definition_named(context, name.name)
-    match definition.routine.body:
-        case [tree.Return(value)] if value and literals.is_untyped(value):
-            # A rule that is only `none` or `{}`, left for variants to fill, takes its type from where it is used.
-            arguments_for(context, routine_for(context, name), arguments, span)
-            return evolve(context.check(evolve(value, span=span), hint), span=span)
+    if value := walk.placeholder(context.definition(name.name).routine):
+        # It takes its type from where it is used.
+        arguments_for(context, routine_for(context, name), arguments, span)
+        return evolve(context.check(evolve(value, span=span), hint), span=span)
     rule = routine_for(context, name)
     assert rule.result is not None
     return Apply(rule, arguments_for(context, rule, arguments, span), type=rule.result, span=span)
 
 
 def routine_for(context: Context, name: tree.Name) -> Routine:
-    definition = definition_named(context, name.name)
+    definition = context.definition(name.name)
     declared = definition.routine
     context.program.refer(name.span, declared.name.span, None, declared.doc)
     routine = context.program.routine(definition, name.span)
@@ -110,7 +102,7 @@ def arguments_for(
     if len(arguments) != len(routine.parameters):
         wanted = ", ".join(f"{parameter.name}: {parameter.type}" for parameter in routine.parameters)
         message = f"`{routine.name}` takes {f'({wanted})' if wanted else 'nothing'}, but is given"
-        raise mistake(
+        raise error(
             "wrong-arguments",
             f"{message} {counted(len(arguments), 'value')}",
             span,

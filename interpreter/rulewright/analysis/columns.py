@@ -10,7 +10,7 @@ from rulewright.graph.types import Kind, MemberType, Type, Value
 
 
 @frozen(eq=False)
-class Column:
+class LazyColumn:
     """A built-in column has no `span`. `cell` gives one member's value alone, so that a cell can name another."""
 
     name: str
@@ -24,5 +24,7 @@ def tabulate(kind: Kind, name: str, type: Type, value_of: Callable[[int], Value]
     return Table(f"{kind.name}.{name}", (MemberType(kind),), type, values)
 
 
-def computed(kind: Kind, name: str, type: Type, value_of: Callable[[int], Value], span: Span | None = None) -> Column:
-    return Column(f"{kind.name}.{name}", lambda: tabulate(kind, name, type, value_of), span)
+def computed(
+    kind: Kind, name: str, type: Type, value_of: Callable[[int], Value], span: Span | None = None
+) -> LazyColumn:
+    return LazyColumn(f"{kind.name}.{name}", lambda: tabulate(kind, name, type, value_of), span)

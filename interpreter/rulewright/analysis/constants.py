@@ -1,20 +1,14 @@
 """Constant expressions, worked out by the interpreter's own evaluator."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
-from rulewright.analysis.errors import CompileError, mistake
+from rulewright.analysis.builder import Variables
+from rulewright.analysis.errors import CompileError, error
 from rulewright.graph.expressions import Apply, Constant, Expression, Local, Read, Variable
 from rulewright.graph.flow import MAX_PASSES, Routine
-from rulewright.graph.types import INT, Type, Value
+from rulewright.graph.types import Value
 from rulewright.graph.walk import descendants, expressions_of, free_variables
 from rulewright.interpreter import EvalError, Evaluator, Meter
-from rulewright.syntax import tree
-
-if TYPE_CHECKING:
-    from rulewright.analysis.context import Context
 
 MAX_CONSTANT_WORK = 20_000_000
 
@@ -39,7 +33,7 @@ class Constants:
     def reads_state_itself(self, part: Expression) -> bool:
         return isinstance(part, Read) or (isinstance(part, Apply) and self._rule_reads_state(part.rule))
 
-    def function(self, context: Context, expression: Expression, of: Variable | None) -> Callable[[Value], Value]:
+    def function(self, variables: Variables, expression: Expression, of: Variable | None) -> Callable[[Value], Value]:
         """An expression's value, for each value of the one variable that it may name."""
         if isinstance(expression, Constant):
             return lambda _: expression.value
@@ -47,9 +41,9 @@ class Constants:
         locals_ = (part for part in descendants(expression) if isinstance(part, Local) and part.variable in free)
         if changing := self.state_read(expression) or next(locals_, None):
             message = f"a constant is needed here, but `{changing.span.brief}` changes during the game"
-            raise mistake("not-constant", message, changing.span)
+            raise error("not-constant", message, changing.span)
         closure = self.evaluator.expression(expression)
-        frame: list[Value] = [None] * len(context.variables.all)
+        frame: list[Value] = [None] * len(variables.all)
 
         def value(key: Value) -> Value:
             if of:
@@ -63,10 +57,3 @@ class Constants:
                 raise CompileError(fault.problem) from None
 
         return value
-
-    def evaluate(self, context: Context, expression: Expression) -> Value:
-        return self.function(context, expression, None)(None)
-
-
-def constant(context: Context, node: tree.Expression, type: Type = INT) -> Value:
-    return context.program.constants.evaluate(context, context.value(node, type))

@@ -3,34 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
-from attrs import Factory, define, evolve, frozen
+from attrs import Factory, evolve, frozen
 
-from rulewright.analysis import blocks, conversions, expressions, literals, names
-from rulewright.analysis.errors import Ambiguous, CompileError, each, too_large
+from rulewright.analysis import conversions
+from rulewright.analysis.builder import Variables
+from rulewright.analysis.errors import Ambiguous, CompileError, each, too_large, unambiguous
 from rulewright.analysis.outline import Definition
+from rulewright.analysis.program import Program
 from rulewright.diagnostics import Span
 from rulewright.graph.expressions import Expression, Message, Op, Variable
-from rulewright.graph.types import INT, TEXT, CollectionType, MemberType, Shape, Type, item_of
+from rulewright.graph.types import INT, TEXT, CollectionType, MemberType, Shape, Type, Value, item_of
 from rulewright.syntax import tree
-
-if TYPE_CHECKING:
-    from rulewright.analysis.program import Program
+from rulewright.syntax.walk import is_set_or_bag, is_untyped
 
 MAX_VARIABLES = 5_000
-
-
-@define
-class Variables:
-    """The variables of one routine."""
-
-    all: list[Variable] = Factory(list)
-    changeable: set[Variable] = Factory(set)
-
-    def new(self, name: str, type: Type) -> Variable:
-        self.all.append(Variable(len(self.all), name, type))
-        return self.all[-1]
 
 
 @frozen
@@ -68,28 +55,32 @@ class Context:
             context = context.bind(name, None, statement.span)
         return context
 
-    def chance_call(self, value: tree.Expression) -> tree.Call | None:
-        """A call of `random` or `draw`, unless a rule with parameters hides the function."""
-        call = blocks.chance_call(value)
-        declared = call and self.program.outline.names.get(call.function.name)
-        return None if isinstance(declared, tree.Routine) and declared.role == "rule" and declared.parameters else call
+    def definition(self, name: str) -> Definition:
+        return self.program.outline.definition(name, self.within)
 
     def check(self, node: tree.Expression, hint: Type | None = None) -> Expression:
         """The hint settles what `none`, `{}` or a shared member's name means. The result need not be of that type."""
-        return expressions.check(self, node, hint)
+        self.program.count_expression(node.span)
+        found = self.program.passes.expression(self, node, hint)
+        self.program.index.types[node.span] = found.type
+        return found
 
     def value(self, node: tree.Expression, type: Type, span: Span | None = None) -> Expression:
-        try:
+        with unambiguous():
             return conversions.convert(self.check(node, type), type, span)
-        except Ambiguous as failure:
-            raise CompileError(*failure.problems) from None
+
+    def constant(self, node: tree.Expression, type: Type = INT) -> Value:
+        return self.evaluate(self.value(node, type))
+
+    def evaluate(self, expression: Expression) -> Value:
+        return self.program.constants.function(self.variables, expression, None)(None)
 
     def settled(self, node: tree.Expression, hint: Type | None = None) -> Expression:
         """An expression that nothing further out can make less ambiguous."""
         try:
             return self.check(node, hint)
         except Ambiguous as failure:
-            if hint is None and literals.is_untyped(node):
+            if hint is None and is_untyped(node):
                 return self.check(node, INT)
             raise CompileError(*failure.problems) from None
 
@@ -100,7 +91,7 @@ class Context:
         return conversions.number(self.settled(node, INT))
 
     def collection(self, node: tree.Expression, hint: Type | None = None) -> tuple[Expression, CollectionType]:
-        found = self.settled(node, hint) if literals.is_untyped(node) else self.check(node, hint)
+        found = self.settled(node, hint) if is_untyped(node) else self.check(node, hint)
         if not isinstance(found.type, CollectionType):
             instead = "Player" if node.span.text == "players" else f"1..{node.span.brief}"
             advice = f"write `{instead}`" if conversions.widest(found.type) == INT else None
@@ -151,10 +142,10 @@ class Context:
 
     def _pliancy(self, node: tree.Expression) -> int:
         """How much an expression's meaning bends to its neighbours': braces are a bag beside one, and `p1` a cell."""
-        if literals.is_set_or_bag(node):
+        if is_set_or_bag(node):
             return 3
         if isinstance(node, tree.Name) and node.name not in self.locals:
-            return 2 if names.is_built_in_member(self.program, node.name) else 0
+            return 2 if self.program.is_built_in_member(node.name) else 0
         return 1 if isinstance(node, tree.Items) or node == tree.Keyword("nobody", span=node.span) else 0
 
 

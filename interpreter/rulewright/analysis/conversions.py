@@ -2,7 +2,7 @@
 
 from attrs import evolve
 
-from rulewright.analysis.errors import CompileError, mistake
+from rulewright.analysis.errors import CompileError, error
 from rulewright.diagnostics import Label, Span
 from rulewright.graph.expressions import Expression, Op, Operation
 from rulewright.graph.types import (
@@ -108,7 +108,7 @@ def reshape(collection: Expression, shape: Shape) -> Expression:
 def countable(item: Type, span: Span) -> Type:
     """The item type of a set or bag of such items."""
     if not isinstance(required(item), IntType | MemberType):
-        raise mistake("wrong-type", f"a set or bag holds members or numbers, not {describe(item)}", span)
+        raise error("wrong-type", f"a set or bag holds members or numbers, not {describe(item)}", span)
     return required(item)
 
 
@@ -203,6 +203,6 @@ def describe(type: Type) -> str:
 def mismatch(found: Expression, wanted: str, hint: str | None = None) -> CompileError:
     if isinstance(found.type, TextType) and (cell := found.type.origin):
         message = f"`{cell.brief}` in {cell.cell} is no value that the game knows, so the whole column is text"
-        return mistake("bad-cell", message, cell, None, Label(found.span, f"but {wanted} is needed here"))
+        return error("bad-cell", message, cell, None, Label(found.span, f"but {wanted} is needed here"))
     message = f"{wanted} is needed here, but `{found.span.brief}` is {describe(found.type)}"
-    return mistake("wrong-type", message, found.span, hint)
+    return error("wrong-type", message, found.span, hint)

@@ -24,17 +24,17 @@ class Ambiguous(CompileError):
     """An expression whose type only its surroundings can tell: `none`, `{}`, or a member of several kinds."""
 
 
-def mistake(code: str, message: str, span: Span, hint: str | None = None, *related: Label) -> CompileError:
+def error(code: str, message: str, span: Span, hint: str | None = None, *related: Label) -> CompileError:
     return CompileError(Problem(code, message, span, hint, related))
 
 
 def too_large(what: str, limit: int, span: Span) -> CompileError:
-    return mistake("too-large", f"{what}; the limit is {limit:,}", span)
+    return error("too-large", f"{what}; the limit is {limit:,}", span)
 
 
 def duplicate(what: str, span: Span, first: Span | None, hint: str | None = None) -> CompileError:
     related = [Label(first, "first here")] if first and first != span else []
-    return mistake("duplicate", what, span, hint, *related)
+    return error("duplicate", what, span, hint, *related)
 
 
 def each(attempt: Callable[[T], U], items: Iterable[T]) -> list[U]:
@@ -48,6 +48,15 @@ def each(attempt: Callable[[T], U], items: Iterable[T]) -> list[U]:
     if failures:
         raise CompileError(*(problem for failure in failures for problem in failure.problems))
     return results
+
+
+@contextmanager
+def unambiguous() -> Iterator[None]:
+    """Makes an `Ambiguous` final, where nothing further out can tell the type."""
+    try:
+        yield
+    except Ambiguous as failure:
+        raise CompileError(*failure.problems) from None
 
 
 class Report:

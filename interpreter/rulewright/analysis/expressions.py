@@ -1,28 +1,17 @@
 """Gives each expression of the syntax tree its type and meaning."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from typing import assert_never
 
 from rulewright.analysis import calls, literals, names, operators
 from rulewright.analysis.arithmetic import integer
-from rulewright.analysis.errors import mistake
+from rulewright.analysis.context import Context
+from rulewright.analysis.errors import error
 from rulewright.graph.expressions import Constant, Expression
 from rulewright.graph.types import HIGHEST, LOWEST, TEXT, Type
 from rulewright.syntax import tree
 
-if TYPE_CHECKING:
-    from rulewright.analysis.context import Context
-
 
 def check(context: Context, node: tree.Expression, hint: Type | None) -> Expression:
-    context.program.count_effort(node.span)
-    found = _meaning(context, node, hint)
-    context.program.index.types[node.span] = found.type
-    return found
-
-
-def _meaning(context: Context, node: tree.Expression, hint: Type | None) -> Expression:
     match node:
         case tree.Number(value):
             return _number(value, node)
@@ -33,9 +22,7 @@ def _meaning(context: Context, node: tree.Expression, hint: Type | None) -> Expr
         case tree.Text(parts):
             if not all(isinstance(part, str) for part in parts):
                 hint_text = "write `\\{` for a plain brace"
-                raise mistake(
-                    "misplaced", "text with `{...}` in it belongs after `say` or `else`", node.span, hint_text
-                )
+                raise error("misplaced", "text with `{...}` in it belongs after `say` or `else`", node.span, hint_text)
             return Constant("".join(map(str, parts)), type=TEXT, span=node.span)
         case tree.Name() | tree.Attribute():
             return names.value(context, node, hint)
@@ -55,9 +42,10 @@ def _meaning(context: Context, node: tree.Expression, hint: Type | None) -> Expr
             return literals.counts(context, node, hint)
         case tree.Comprehension():
             return literals.comprehension(context, node, hint)
+    assert_never(node)
 
 
 def _number(value: int, node: tree.Node) -> Expression:
     if not LOWEST <= value <= HIGHEST:
-        raise mistake("too-large", f"{value} does not fit in 32 bits", node.span, f"the highest number is {HIGHEST}")
+        raise error("too-large", f"{value} does not fit in 32 bits", node.span, f"the highest number is {HIGHEST}")
     return integer(value, node.span)

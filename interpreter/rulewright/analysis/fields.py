@@ -1,16 +1,12 @@
 """Options, and the fields of the state."""
 
-from __future__ import annotations
-
-from math import prod
-from typing import TYPE_CHECKING
-
 from attrs import evolve
 
 from rulewright.analysis import routines, type_names
-from rulewright.analysis.constants import constant
+from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import convert, reshape
-from rulewright.analysis.errors import duplicate, mistake, too_large
+from rulewright.analysis.errors import duplicate, error, too_large
+from rulewright.analysis.program import Program, state_size
 from rulewright.graph.expressions import Axis, Field
 from rulewright.graph.game import Option, Secret
 from rulewright.graph.types import (
@@ -28,10 +24,6 @@ from rulewright.graph.types import (
 from rulewright.graph.values import axis_keys
 from rulewright.syntax import tree
 
-if TYPE_CHECKING:
-    from rulewright.analysis.context import Context
-    from rulewright.analysis.program import Program
-
 MAX_FIELDS = 1_000
 MAX_STATE = 2_000_000
 SETTING = "setting"
@@ -39,26 +31,26 @@ SETTING = "setting"
 
 
 def make_option(program: Program, declared: tree.Option) -> Option:
-    context = program.context()
+    context = Context(program)
     type = type_names.resolve(context, declared.type)
     if declared.default.span.file == SETTING and isinstance(type, CollectionType):
         # A caller's array may stand for a set or a bag.
         given = reshape(context.collection(declared.default, type)[0], type.shape)
-        value = program.constants.evaluate(context, convert(given, type))
+        value = context.evaluate(convert(given, type))
     else:
-        value = constant(context, declared.default, type)
+        value = context.constant(declared.default, type)
     program.refer(declared.name.span, declared.name.span, type, declared.doc)
     return Option(declared.name.name, type, value, declared.doc, declared.name.span)
 
 
 def make_field(program: Program, declared: tree.State) -> Field:
-    context, name = program.context(), declared.name
+    context, name = Context(program), declared.name
     axes: list[Axis] = []
     owner = None
     if declared.owner:
         owner_type = type_names.resolve(context, declared.owner)
         if not isinstance(owner_type, MemberType):
-            raise mistake("bad-type", f"`{owner_type}` is not a kind, so it has no fields", declared.owner.span)
+            raise error("bad-type", f"`{owner_type}` is not a kind, so it has no fields", declared.owner.span)
         owner = owner_type.kind
         if (column := program.columns(owner).get(name.name)) and column.span:
             raise duplicate(f"{owner.name} already has a column `{name.name}`", name.span, column.span)
@@ -74,25 +66,16 @@ def make_field(program: Program, declared: tree.State) -> Field:
 
 def _storable(type: Type, node: tree.Type) -> Type:
     if required(item_of(type)) == TEXT:
-        raise mistake("bad-type", "a field cannot hold text", node.span, "use a kind, with a column of text")
+        raise error("bad-type", "a field cannot hold text", node.span, "use a kind, with a column of text")
     if not isinstance(type, CollectionType) or type.capacity is not None:
         return type
     values = values_of(type.item)
     if values is not None:
         return evolve(type, capacity=len(values)) if type.shape is Shape.LIST else type
     if type.shape is Shape.LIST:
-        raise mistake("bad-type", f"a list of {type.item} needs a size", node.span, "add `max 10`, say")
+        raise error("bad-type", f"a list of {type.item} needs a size", node.span, "add `max 10`, say")
     message = f"a field's {type.shape} holds members of a kind, or of a range of at most {MAX_MEMBERS:,} numbers"
-    raise mistake("bad-type", message, node.span, f"write `{type.shape} of 0..99`, say")
-
-
-def state_size(axes: tuple[Axis, ...], type: Type) -> int:
-    """About how many numbers a field takes."""
-    each_takes = 1
-    if isinstance(type, CollectionType):
-        values = len(values_of(type.item) or ())
-        each_takes += {Shape.SET: values // 32, Shape.BAG: values, Shape.LIST: type.capacity or 0}[type.shape]
-    return prod(len(axis_keys(axis)) for axis in axes) * each_takes
+    raise error("bad-type", message, node.span, f"write `{type.shape} of 0..99`, say")
 
 
 def _initial(context: Context, declared: tree.State, axes: list[Axis], type: Type) -> Value:
@@ -100,10 +83,10 @@ def _initial(context: Context, declared: tree.State, axes: list[Axis], type: Typ
         default = type_names.default_value(type, f"`{declared.name.name}`", declared.name.span)
         return _repeated(default, axes)
     if not axes:
-        return constant(context, declared.initial, type)
+        return context.constant(declared.initial, type)
     me = context.variables.new("self", axes[0])
     context = context.bind("self", me, declared.name.span)
-    value_for = context.program.constants.function(context, context.value(declared.initial, type), me)
+    value_for = context.program.constants.function(context.variables, context.value(declared.initial, type), me)
     return tuple(_repeated(value_for(key), axes[1:]) for key in axis_keys(axes[0]))
 
 
@@ -114,7 +97,7 @@ def _repeated(value: Value, axes: list[Axis]) -> Value:
 
 
 def make_secret(program: Program, field: Field, seen_by: tree.Expression) -> Secret:
-    context = program.context()
+    context = Context(program)
     if field.axes:
         context = context.bind("self", context.variables.new("self", field.axes[0]), field.span)
     name = f"{field.full_name} seen by"

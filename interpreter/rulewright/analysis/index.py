@@ -1,8 +1,9 @@
 """What analysis learnt about each place in the text, for editors, warnings and the rulebook."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from typing import Self
 
-from attrs import Factory, define, frozen
+from attrs import Factory, frozen
 
 from rulewright.diagnostics import Span
 from rulewright.graph.types import Type
@@ -19,15 +20,26 @@ class Reference:
 
 
 @frozen
-class Gap:
+class Hole:
     """What could stand where an unknown name does."""
 
     locals: Mapping[str, Type | None]
     expected: Type | None
 
 
-@define
-class Index:
+@frozen
+class SpanIndex:
+    """What stands at each span. Only the analysis writes to it."""
+
     references: dict[Span, Reference] = Factory(dict)
     types: dict[Span, Type] = Factory(dict)
-    gaps: dict[Span, Gap] = Factory(dict)
+    holes: dict[Span, Hole] = Factory(dict)
+
+    @classmethod
+    def merged(cls, indexes: Iterable[Self]) -> Self:
+        whole = cls()
+        for index in indexes:
+            whole.references.update(index.references)
+            whole.types.update(index.types)
+            whole.holes.update(index.holes)
+        return whole

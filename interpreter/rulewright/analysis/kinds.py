@@ -1,39 +1,51 @@
 """A kind's members, and the constant fields that they have."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
+from functools import partial
 from itertools import product
 from math import prod
-from typing import TYPE_CHECKING
 
 from rulewright.analysis import boards, tables, type_names
-from rulewright.analysis.columns import Column, computed
-from rulewright.analysis.constants import constant
-from rulewright.analysis.errors import duplicate, each, mistake, too_large
+from rulewright.analysis.columns import LazyColumn, computed
+from rulewright.analysis.context import Context
+from rulewright.analysis.errors import duplicate, each, error, too_large
+from rulewright.analysis.outline import Outline
+from rulewright.analysis.program import Program, ResolvedKind
 from rulewright.diagnostics import Span
+from rulewright.graph.expressions import Table
 from rulewright.graph.types import MAX_MEMBERS, CollectionType, Grid, Kind, MemberType, values_of
 from rulewright.graph.values import show
 from rulewright.syntax import tree
 
-if TYPE_CHECKING:
-    from rulewright.analysis.program import Program
 
-Made = tuple[Kind, dict[str, Column], dict[str, Span]]
-"""A kind, its columns, and where the members that are written out stand."""
+def built_in_kinds(outline: Outline, players: int) -> dict[Kind, dict[str, LazyColumn]]:
+    """`Player` and `Direction`, with their columns."""
+    seats = Kind("Player", tuple(f"p{seat}" for seat in range(1, players + 1)))
+    compass = boards.directions(hidden="Direction" in outline.names)
+    return {seats: _rotation_columns(seats), compass: _rotation_columns(compass) | boards.direction_columns(compass)}
 
 
-def make_kind(program: Program, declared: tree.Kind) -> Made:
+def geometry(program: Program, kind: Kind, name: str, span: Span) -> Table:
+    """The table that `boards.geometry` makes, shared by all its uses."""
+    return program.cached_table((kind, name), name, span, partial(boards.geometry, kind, name, program.directions))
+
+
+def make_kind(program: Program, declared: tree.Kind) -> ResolvedKind:
+    kind, columns, spans = _from_content(program, declared)
+    return kind, _rotation_columns(kind) | columns, spans
+
+
+def _from_content(program: Program, declared: tree.Kind) -> ResolvedKind:
     name = declared.name
     if name.name[0].islower() or name.name[0] == "_":
         hint = f"write `{name.name.strip('_').capitalize()}`"
-        program.report.fail(mistake("bad-name", "a kind's name starts with a capital letter", name.span, hint))
+        program.report.fail(error("bad-name", "a kind's name starts with a capital letter", name.span, hint))
     program.refer(name.span, name.span, None, declared.doc)
     match declared.content:
         case tree.Every(parts):
             return _every(program, declared, parts)
         case tree.Grid(hex, across, up):
-            columns, rows = each(lambda side: constant(program.context(), side), (across, up))
+            columns, rows = each(lambda side: Context(program).constant(side), (across, up))
             boards.check_size(columns, rows, declared.content.span)
             cells = tuple((column, row) for row in range(1, rows + 1) for column in range(1, columns + 1))
             return *boards.make_board(program, declared, Grid(hex, columns, rows, cells)), {}
@@ -44,7 +56,7 @@ def make_kind(program: Program, declared: tree.Kind) -> Made:
     return tables.make_listed(program, declared)
 
 
-def rotation_columns(kind: Kind) -> dict[str, Column]:
+def _rotation_columns(kind: Kind) -> dict[str, LazyColumn]:
     size, type = len(kind.members), MemberType(kind)
     return {
         "next": computed(kind, "next", type, lambda member: member % size + 1),
@@ -52,12 +64,12 @@ def rotation_columns(kind: Kind) -> dict[str, Column]:
     }
 
 
-def _every(program: Program, declared: tree.Kind, parts: Sequence[tree.Parameter]) -> Made:
-    types = each(lambda part: type_names.resolve(program.context(), part.type or part.name), parts)
+def _every(program: Program, declared: tree.Kind, parts: Sequence[tree.Parameter]) -> ResolvedKind:
+    types = each(lambda part: type_names.resolve(Context(program), part.type or part.name), parts)
     domains = [values_of(type) for type in types]
     for part, domain in zip(parts, domains, strict=True):
         if domain is None:
-            raise mistake("bad-type", f"`{part.name.name}` needs a kind or a short range to go through", part.span)
+            raise error("bad-type", f"`{part.name.name}` needs a kind or a short range to go through", part.span)
     if prod(len(domain or ()) for domain in domains) > MAX_MEMBERS:
         raise too_large(f"{declared.name.name} has too many members", MAX_MEMBERS, declared.name.span)
     rows = list(product(*(domain or () for domain in domains)))
@@ -69,7 +81,7 @@ def _every(program: Program, declared: tree.Kind, parts: Sequence[tree.Parameter
     if len(set(names)) < len(names):
         raise duplicate(f"two members of {declared.name.name} would have the same name", declared.name.span, None)
     kind = Kind(declared.name.name, tuple(names), None, declared.doc, declared.name.span)
-    columns: dict[str, Column] = {}
+    columns: dict[str, LazyColumn] = {}
     for at, (part, type) in enumerate(zip(parts, types, strict=True)):
         name = part.name
         if name.name in columns:
@@ -78,11 +90,11 @@ def _every(program: Program, declared: tree.Kind, parts: Sequence[tree.Parameter
     return kind, columns, {}
 
 
-def _map(program: Program, declared: tree.Kind, drawn: tree.Map) -> Made:
-    context, name = program.context(), drawn.ground.name
+def _map(program: Program, declared: tree.Kind, drawn: tree.Map) -> ResolvedKind:
+    context, name = Context(program), drawn.ground.name
     type = type_names.resolve(context, drawn.ground.type or name)
     if isinstance(type, CollectionType):
-        raise mistake("bad-type", "each word of a map is a single value", drawn.ground.span)
+        raise error("bad-type", "each word of a map is a single value", drawn.ground.span)
     columns, rows = max(map(len, drawn.rows), default=0), len(drawn.rows)
     boards.check_size(columns, rows, drawn.span)
     words = {
@@ -92,7 +104,7 @@ def _map(program: Program, declared: tree.Kind, drawn: tree.Map) -> Made:
         if word is not None
     }
     kind, geometry = boards.make_board(program, declared, Grid(drawn.hex, columns, rows, tuple(words)))
-    grounds = each(lambda word: constant(context, word, type), words.values())
+    grounds = each(lambda word: context.constant(word, type), words.values())
     ground = computed(kind, name.name, type, [None, *grounds].__getitem__, name.span)
     return (
         kind,

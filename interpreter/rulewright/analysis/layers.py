@@ -8,7 +8,7 @@ from typing import Literal
 from attrs import evolve, frozen
 
 from rulewright import syntax
-from rulewright.analysis.errors import CompileError, Report, mistake, too_large
+from rulewright.analysis.errors import CompileError, Report, error, too_large
 from rulewright.diagnostics import Label, Problem, RulesError, SettingsError, Source, Span
 from rulewright.syntax import tree
 
@@ -96,10 +96,10 @@ class _Reader:
             raise too_large("the game is made of too many files", MAX_FILES, span)
         try:
             source = self.read(reference, role, span.source)
-        except Unreadable as error:
-            raise mistake("unreadable-file", error.message, span, error.hint) from None
-        except RulesError as error:
-            raise CompileError(*error.problems) from None
+        except Unreadable as failure:
+            raise error("unreadable-file", failure.message, span, failure.hint) from None
+        except RulesError as failure:
+            raise CompileError(*failure.problems) from None
         self.words_read += sum(1 for _ in _WORD.finditer(source.text))
         if self.words_read > MAX_WORDS:
             raise too_large("the files that this game names have too many words and signs", MAX_WORDS, span)
@@ -120,7 +120,7 @@ class _Reader:
             if file.declarations and isinstance(file.declarations[0], tree.Broken):
                 raise CompileError
             hint = 'start it with a line like: game "Title" for 2..4 players'
-            raise mistake("bad-header", "this file has no header, so it is not a game", Span(source, 0, 0), hint)
+            raise error("bad-header", "this file has no header, so it is not a game", Span(source, 0, 0), hint)
         _check_header(header)
         below = [] if header.base is None else self.bases(header, header.base, (*above, source.name))
         sources = [source]
@@ -129,7 +129,7 @@ class _Reader:
             for each in declarations:
                 if not isinstance(each, tree.Scenario | tree.Broken):
                     hint = "make this file a variant, or move this into the game"
-                    self.report.fail(mistake("misplaced", "a file of tests holds only scenarios", each.span, hint))
+                    self.report.fail(error("misplaced", "a file of tests holds only scenarios", each.span, hint))
         self.chains[source.name] = [*below, Layer(header, declarations, tuple(sources))]
         return self.chains[source.name]
 
@@ -140,7 +140,7 @@ class _Reader:
         chain = self.chain(base, above)
         if chain[-1].header.role == "tests":
             related = Label(chain[-1].header.span, "this file only has scenarios")
-            raise mistake("bad-header", f'"{reference}" is not a game or a variant', header.span, None, related)
+            raise error("bad-header", f'"{reference}" is not a game or a variant', header.span, None, related)
         return chain
 
     def spliced(self, file: tree.File, sources: list[Source], within: tuple[str, ...]) -> Iterator[tree.Declaration]:
@@ -173,7 +173,7 @@ class _Reader:
         file = self.parse(source)
         if file.header:
             message = "only a file with no header can be included"
-            raise mistake("bad-header", message, include.span, None, Label(file.header.span, "this one has a header"))
+            raise error("bad-header", message, include.span, None, Label(file.header.span, "this one has a header"))
         yield from self.spliced(file, sources, (*within, source.name))
 
     def table(self, csv: tree.CsvFile, sources: list[Source]) -> tree.Table:
@@ -191,11 +191,11 @@ def _check_header(header: tree.Header) -> None:
         return
     fewest, most = header.players
     if not 1 <= fewest <= most:
-        raise mistake("bad-header", f"no game can be played by {fewest}..{most} players", header.span)
+        raise error("bad-header", f"no game can be played by {fewest}..{most} players", header.span)
     if most > MAX_PLAYERS:
         raise too_large(f"{most} players are too many", MAX_PLAYERS, header.span)
 
 
 def _circle(verb: str, names: tuple[str, ...], again: Source, span: Span) -> CompileError:
     circle = [*names[names.index(again.name) :], again.name]
-    return mistake("circular", f"{circle[0]} {verb} " + f", which {verb} ".join(circle[1:]), span)
+    return error("circular", f"{circle[0]} {verb} " + f", which {verb} ".join(circle[1:]), span)

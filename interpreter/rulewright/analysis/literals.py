@@ -1,11 +1,9 @@
 """Literals and comprehensions."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from math import prod
-from typing import TYPE_CHECKING
 
+from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import (
     countable,
     describe,
@@ -17,28 +15,13 @@ from rulewright.analysis.conversions import (
     ordinal,
     shared,
 )
-from rulewright.analysis.errors import Ambiguous, CompileError, each, mistake, too_large
+from rulewright.analysis.errors import Ambiguous, each, error, too_large, unambiguous
 from rulewright.diagnostics import Problem, Span
 from rulewright.graph.expressions import Clause, Comprehension, Constant, Expression, Fold, Op
 from rulewright.graph.types import BOOL, MAX_MEMBERS, CollectionType, MemberType, Shape, Type, item_of, required
 from rulewright.syntax import tree
 
-if TYPE_CHECKING:
-    from rulewright.analysis.context import Context
-
 MAX_CLAUSES = 10
-
-
-def is_untyped(node: tree.Expression) -> bool:
-    """`none`, `{}` or `[]`."""
-    return (isinstance(node, tree.Keyword) and node.word == "none") or (isinstance(node, tree.Items) and not node.items)
-
-
-def is_set_or_bag(node: tree.Expression) -> bool:
-    """Braces whose shape depends on what is expected."""
-    if isinstance(node, tree.Comprehension):
-        return node.bracket == "{" and node.copies is None
-    return isinstance(node, tree.Items) and node.bracket == "{"
 
 
 def empty(type: CollectionType, span: Span) -> Constant:
@@ -91,7 +74,7 @@ def items(context: Context, node: tree.Items, hint: Type | None) -> Expression:
     item = common_type(values)
     if isinstance(item, CollectionType):
         advice = "declare a kind with a column that holds them"
-        raise mistake("wrong-type", "a collection holds single values, not other collections", values[0].span, advice)
+        raise error("wrong-type", "a collection holds single values, not other collections", values[0].span, advice)
     if shape is Shape.LIST:
         return operation(Op.ITEMS, *values, type=CollectionType(shape, item, len(values)), span=node.span)
     return operation(Op.ITEMS, *values, type=CollectionType(shape, countable(item, node.span)), span=node.span)
@@ -107,10 +90,8 @@ def counts(context: Context, node: tree.Counts, hint: Type | None) -> Expression
 
 
 def loop_source(context: Context, node: tree.Expression) -> tuple[Expression, CollectionType]:
-    try:
+    with unambiguous():
         return context.collection(node)
-    except Ambiguous as failure:
-        raise CompileError(*failure.problems) from None
 
 
 def ranging(
@@ -143,7 +124,7 @@ def comprehension(context: Context, node: tree.Comprehension, hint: Type | None)
     if isinstance(element.type, CollectionType):
         if copies or element.type.shape is Shape.LIST or not any(is_nested(clause.source.type) for clause in clauses):
             advice = "add another `for` to range over it"
-            raise mistake("wrong-type", "a collection holds single values, not other collections", element.span, advice)
+            raise error("wrong-type", "a collection holds single values, not other collections", element.span, advice)
         shape = Shape.LIST
     if shape is Shape.LIST:
         type = CollectionType(shape, element.type, most_passes(clauses))

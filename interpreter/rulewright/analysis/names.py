@@ -1,18 +1,17 @@
 """What a name means, alone, after a dot, or with an index."""
 
-from __future__ import annotations
-
-import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from attrs import evolve, frozen
 
 from rulewright.analysis import calls
 from rulewright.analysis.arithmetic import calculate, integer
+from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import convert, describe, is_nested, mismatch, operation, ordinal, unwrap
-from rulewright.analysis.errors import Ambiguous, CompileError, each, mistake
-from rulewright.analysis.index import Gap
+from rulewright.analysis.errors import Ambiguous, CompileError, each, error
+from rulewright.analysis.index import Hole
+from rulewright.analysis.kinds import geometry
+from rulewright.analysis.program import SEAT
 from rulewright.analysis.variants import noun
 from rulewright.diagnostics import Problem, Span, counted, did_you_mean
 from rulewright.graph.expressions import Constant, Expression, Failure, Field, Local, Lookup, Op, Read
@@ -32,11 +31,6 @@ from rulewright.graph.types import (
 )
 from rulewright.syntax import tree
 
-if TYPE_CHECKING:
-    from rulewright.analysis.context import Context
-    from rulewright.analysis.program import Program
-
-_SEAT = re.compile(r"p[1-9][0-9]{0,2}")
 _FOREIGN = {"True": "true", "False": "false", "None": "none", "null": "none"}
 
 
@@ -53,7 +47,7 @@ def value(context: Context, node: tree.Name | tree.Attribute, hint: Type | None)
     if isinstance(found, _Unindexed):
         axis, text = found.field.axes[-1], node.span.brief
         message = f"`{text}` has one value for each of {axis}, so it needs an index"
-        raise mistake("wrong-type", message, node.span, f"write `{text}[x]`, or `[{text}[x] for x in {axis}]` for all")
+        raise error("wrong-type", message, node.span, f"write `{text}[x]`, or `[{text}[x] for x in {axis}]` for all")
     return found
 
 
@@ -70,14 +64,10 @@ def _reference(context: Context, node: tree.Expression, hint: Type | None) -> Ex
     return _attribute(context, context.settled(node.target, _owner_hint(context, node)), node.name, node.span)
 
 
-def is_built_in_member(program: Program, name: str) -> bool:
-    return bool(_SEAT.fullmatch(name)) or name in program.directions.indexes
-
-
 def _owner_hint(context: Context, node: tree.Attribute) -> Type | None:
     """Where a kind shares a name with a seat or a direction, the field tells which is meant: `p1.coins`, `p1.row`."""
     program, field = context.program, node.name.name
-    if isinstance(node.target, tree.Name) and is_built_in_member(program, name := node.target.name):
+    if isinstance(node.target, tree.Name) and program.is_built_in_member(name := node.target.name):
         built_in = program.directions if name in program.directions.indexes else program.seats
         kinds = [*program.kinds_with(name), built_in]
         having = [
@@ -121,17 +111,17 @@ def _name(context: Context, node: tree.Name, hint: Type | None) -> Expression | 
             field = program.field(declared)
             program.refer(span, declared.name.span, field.type, declared.doc)
             return _field(field, (), span)
-        case tree.Routine("rule") if not calls.definition_named(context, name).routine.parameters:
+        case tree.Routine("rule") if not context.definition(name).routine.parameters:
             return calls.apply_rule(context, node, (), hint, span)
     if member := _member(context, node, hint):
         return member
     if isinstance(declared, tree.Routine):
         hint_text = f"write `{name}(...)`" + ("" if declared.role == "rule" else " on a line of its own")
-        raise mistake("wrong-type", f"`{name}` is {noun(declared)} to call, not a value", span, hint_text)
+        raise error("wrong-type", f"`{name}` is {noun(declared)} to call, not a value", span, hint_text)
     visible = {local: each.variable.type if each.variable else None for local, each in context.locals.items()}
-    program.index.gaps[span] = Gap(visible, hint)
+    program.index.holes[span] = Hole(visible, hint)
     if name == "self":
-        raise mistake("misplaced", "`self` means something only in a field's starting value or `seen by`", span)
+        raise error("misplaced", "`self` means something only in a field's starting value or `seen by`", span)
     raise _unknown(
         context, node, f"nothing is called `{name}`", _visible_names(context, hint), _field_hint(context, name)
     )
@@ -155,9 +145,9 @@ def _member(context: Context, node: tree.Name, hint: Type | None) -> Expression 
 def _member_of(context: Context, kind: Kind, name: str, span: Span) -> Expression | None:
     type = MemberType(kind)
     if name in kind.indexes:
-        context.program.refer_to_member(span, kind, name)
+        context.program.refer(span, context.program.member_span(kind, name), type)
         return Constant(kind.indexes[name], type=type, span=span)
-    if kind is context.program.seats and _SEAT.fullmatch(name):
+    if kind is context.program.seats and SEAT.fullmatch(name):
         message = f"there is no {name} in a game of {counted(len(kind.members), 'player')}"
         return Failure("no-such-seat", message, type=type, span=span)
     return None
@@ -187,7 +177,7 @@ def _unknown(
 ) -> CompileError:
     if context.program.may_be_broken(name.name):
         return CompileError()
-    return mistake("unknown-name", message, name.span, hint or did_you_mean(name.name, known))
+    return error("unknown-name", message, name.span, hint or did_you_mean(name.name, known))
 
 
 def _attribute(context: Context, owner: Expression, name: tree.Name, span: Span) -> Expression | _Unindexed:
@@ -219,7 +209,7 @@ def index(context: Context, node: tree.Index, hint: Type | None) -> Expression:
     if kind := named_kind(context, node.target):
         return _member_at(context, kind, node)
     if len(node.indexes) != 1:
-        raise mistake("wrong-arguments", "only a board takes two indexes", node.span)
+        raise error("wrong-arguments", "only a board takes two indexes", node.span)
     (key,) = node.indexes
     target = _reference(context, node.target, hint and item_of(hint))
     if isinstance(target, _Unindexed):
@@ -231,7 +221,7 @@ def index(context: Context, node: tree.Index, hint: Type | None) -> Expression:
             copies_of = convert(found, item if isinstance(item, MemberType) else INT)
             return operation(Op.COPIES, target, copies_of, type=COUNT, span=node.span)
         case CollectionType(Shape.LIST), _ if is_nested(target.type):
-            raise mistake("wrong-type", "picks can only be ranged over or counted", node.span)
+            raise error("wrong-type", "picks can only be ranged over or counted", node.span)
         case CollectionType(Shape.LIST), tree.Binary("..", first, last):
             return operation(Op.SLICE, target, *each(context.number, (first, last)), type=target.type, span=node.span)
         case CollectionType(Shape.LIST, item), _:
@@ -246,7 +236,7 @@ def _member_at(context: Context, kind: Kind, node: tree.Index) -> Expression:
         return operation(Op.MEMBER, *numbers, type=type, span=node.span)
     if len(numbers) > 2 or not isinstance(kind.layout, Grid):
         hint = "a board takes a column and a row; any other kind, one number"
-        raise mistake("wrong-arguments", f"`{kind.name}` cannot take {len(numbers)} indexes", node.span, hint)
+        raise error("wrong-arguments", f"`{kind.name}` cannot take {len(numbers)} indexes", node.span, hint)
     # The table has a rim of none, which stands for everything beyond the board.
     keys = tuple(
         calculate(
@@ -254,4 +244,4 @@ def _member_at(context: Context, kind: Kind, node: tree.Index) -> Expression:
         )
         for number, most in zip(numbers, (kind.layout.columns, kind.layout.rows), strict=True)
     )
-    return Lookup(context.program.geometry(kind, "at", node.span), keys, type=type, span=node.span)
+    return Lookup(geometry(context.program, kind, "at", node.span), keys, type=type, span=node.span)

@@ -1,11 +1,8 @@
 """Unary, binary and conditional operators."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from rulewright.analysis import literals
 from rulewright.analysis.arithmetic import bounds, calculate, integer
+from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import (
     convert,
     describe,
@@ -20,7 +17,7 @@ from rulewright.analysis.conversions import (
     truth,
     unwrap,
 )
-from rulewright.analysis.errors import Ambiguous, CompileError, each, mistake
+from rulewright.analysis.errors import Ambiguous, CompileError, each, error
 from rulewright.diagnostics import Span
 from rulewright.graph.expressions import Constant, Expression, Op
 from rulewright.graph.types import (
@@ -37,9 +34,7 @@ from rulewright.graph.types import (
     required,
 )
 from rulewright.syntax import tree
-
-if TYPE_CHECKING:
-    from rulewright.analysis.context import Context
+from rulewright.syntax.walk import is_set_or_bag, is_untyped
 
 _ON_NUMBERS = {"+": Op.ADD, "-": Op.SUBTRACT, "*": Op.MULTIPLY, "//": Op.DIVIDE, "%": Op.REMAINDER}
 _ON_COLLECTIONS = {"+": Op.JOIN, "-": Op.REMOVE, "&": Op.INTERSECT}
@@ -116,7 +111,7 @@ def _or(context: Context, node: tree.Binary, hint: Type | None) -> Expression:
 
 
 def _times(context: Context, node: tree.Binary, hint: Type | None) -> Expression:
-    if literals.is_set_or_bag(node.left) and not isinstance(hint, CollectionType):
+    if is_set_or_bag(node.left) and not isinstance(hint, CollectionType):
         hint = CollectionType(Shape.BAG, INT)
     left = context.check(node.left, hint)
     right = context.settled(node.right)
@@ -129,7 +124,7 @@ def _times(context: Context, node: tree.Binary, hint: Type | None) -> Expression
 def as_collection(operand: Expression, beside: CollectionType, shape: Shape) -> Expression:
     """The right side of a collection operation, which may be one item, in a given shape."""
     if is_nested(beside) or is_nested(operand.type):
-        raise mistake("wrong-type", "picks can only be ranged over or counted", operand.span)
+        raise error("wrong-type", "picks can only be ranged over or counted", operand.span)
     if not shared(item_of(operand.type), beside.item):
         raise mismatch(operand, f"{describe(required(beside.item))} or a collection of them")
     return reshape(operand, shape) if isinstance(operand.type, CollectionType) else singleton(operand, shape)
@@ -165,7 +160,7 @@ def _compared(context: Context, node: tree.Binary) -> list[Expression]:
     try:
         return context.alike(sides)
     except Ambiguous as failure:
-        if all(map(literals.is_untyped, sides)):
+        if all(map(is_untyped, sides)):
             return context.alike(sides, INT)
         raise CompileError(*failure.problems) from None
 
@@ -186,7 +181,7 @@ def _compare(node: tree.Binary, left: Expression, right: Expression) -> Expressi
     if isinstance(left.type, CollectionType) and isinstance(right.type, CollectionType):
         if not node.operator.endswith("="):
             hint = f"`{node.operator}=` tests containment, and `count(...)` gives a size"
-            raise mistake("wrong-type", f"`{node.operator}` does not compare collections", span, hint)
+            raise error("wrong-type", f"`{node.operator}` does not compare collections", span, hint)
         return includes(right, left, span)
     if not isinstance(required(left.type), MemberType) or not shared(left.type, right.type):
         left, right = _same_order(left, right)

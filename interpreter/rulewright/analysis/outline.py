@@ -1,9 +1,8 @@
 """The declarations that are in force once every variant is applied. A span tells which file each came from."""
 
-from attrs import Factory, define
+from attrs import Factory, define, frozen
 
-from rulewright.analysis import blocks
-from rulewright.syntax import tree
+from rulewright.syntax import tree, walk
 
 Named = tree.Option | tree.Kind | tree.State | tree.Routine
 
@@ -22,17 +21,34 @@ class Definition:
     def in_force(self) -> list["Definition"]:
         """This definition of an effect or phase, and those before it that are still called."""
         called = [self]
-        while called[-1].previous and blocks.calls(called[-1].routine.body, self.name):
+        while called[-1].previous and walk.calls(called[-1].routine.body, self.name):
             called.append(called[-1].previous)
         return called
 
 
-@define(eq=False)
-class Hook:
-    """`parameters` are the names that the target's had when the hook was written."""
+@frozen
+class BoundHook(tree.Hook):
+    """A hook, with the names that its target's parameters had when it was written."""
 
-    hook: tree.Hook
     parameters: tuple[str, ...]
+
+
+@frozen
+class Body:
+    """All that a routine or an action runs: its `before` hooks, its own block, and its `after` hooks."""
+
+    before: list[BoundHook]
+    own: tree.Block
+    after: list[BoundHook]
+
+    @property
+    def hooks(self) -> list[BoundHook]:
+        return self.before + self.after
+
+    @property
+    def main(self) -> list[tree.Block]:
+        """The blocks that a jump leaves together. The `after` hooks run even then."""
+        return [*(hook.body for hook in self.before), self.own]
 
 
 @define(eq=False)
@@ -56,7 +72,7 @@ class Outline:
     invariants: list[tree.Always] = Factory(list)
     extensions: dict[str, list[tree.Members | tree.Table]] = Factory(dict)
     cells: dict[str, list[CellChange]] = Factory(dict)
-    hooks: dict[str, list[Hook]] = Factory(dict)
+    hooks: dict[str, list[BoundHook]] = Factory(dict)
     # Names that a line with a syntax error may declare; "*" is any name.
     broken: set[str] = Factory(set)
 
@@ -72,9 +88,27 @@ class Outline:
             return []
         return [kind.content, *self.extensions.get(kind.name.name, ())]
 
-    def hooks_on(self, routine: str, action: str | None, when: str) -> list[Hook]:
-        return [
-            each
-            for each in self.hooks.get(routine, ())
-            if each.hook.when == when and (each.hook.action and each.hook.action.name) == action
-        ]
+    def definition(self, name: str, within: Definition | None) -> Definition:
+        """The definition that a name means: the newest, or in a replacement, the one that it replaces."""
+        return within.previous if within and within.previous and within.name == name else self.definitions[name]
+
+    def routine_body(self, definition: Definition) -> Body:
+        """A definition's block with its hooks, which only the newest has."""
+        hooks = self.hooks.get(definition.name, []) if self.definitions[definition.name] is definition else []
+        return _hooked(definition.routine.body, [hook for hook in hooks if hook.action is None])
+
+    def action_body(self, routine: str, action: tree.Action) -> Body:
+        return _hooked(action.body, [hook for hook in self.hooks.get(routine, ()) if hook.action == action.name])
+
+    def blocks(self, routine: str) -> list[tree.Block]:
+        """Every block in which a phase may offer actions: those of its definitions in force, and of its hooks."""
+        in_force = self.definitions[routine].in_force() if routine in self.definitions else []
+        return [each.routine.body for each in in_force] + [hook.body for hook in self.hooks.get(routine, ())]
+
+    def actions(self, routine: str) -> list[tree.Action]:
+        return [action for block in self.blocks(routine) for action in walk.actions(block)]
+
+
+def _hooked(own: tree.Block, hooks: list[BoundHook]) -> Body:
+    before, after = ([hook for hook in hooks if hook.when == when] for when in ("before", "after"))
+    return Body(before, own, after)

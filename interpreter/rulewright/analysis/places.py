@@ -1,22 +1,16 @@
 """Places: what can be assigned to, paid from or drawn from."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from attrs import evolve, frozen
 
 from rulewright.analysis.arithmetic import calculate
+from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import convert, mismatch, number, operation, shared, unsized
-from rulewright.analysis.errors import mistake
+from rulewright.analysis.errors import error
 from rulewright.analysis.operators import as_collection, combine
 from rulewright.diagnostics import Span
 from rulewright.graph.expressions import Expression, Local, Lookup, Op, Operation, Place, Read
 from rulewright.graph.types import CollectionType, IntType, Shape, required
 from rulewright.syntax import tree
-
-if TYPE_CHECKING:
-    from rulewright.analysis.context import Context
 
 
 @frozen
@@ -71,7 +65,7 @@ def target(context: Context, node: tree.Expression) -> Target:
         why, hint = "it is a parameter or a loop's variable", f"copy it first: `let {whole.name} = {whole.name}`"
     elif isinstance(root, Lookup):
         why, hint = "it is a constant of its kind", "a field that changes is declared with `each ... has`"
-    raise mistake("not-a-place", f"`{node.span.brief}` cannot change: {why}", node.span, hint)
+    raise error("not-a-place", f"`{node.span.brief}` cannot change: {why}", node.span, hint)
 
 
 def updated(current: Expression, operator: str, operand: Expression, span: Span) -> Expression:

@@ -1,24 +1,29 @@
 """The outline's declarations, each worked out when it is first needed, as they come in any order."""
 
+from __future__ import annotations
+
+import re
 from collections.abc import Callable, Hashable
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cached_property
+from math import prod
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
-from rulewright.analysis import boards, fields, kinds, routines
-from rulewright.analysis.columns import Column
+from attrs import frozen
+
+from rulewright.analysis.columns import LazyColumn
 from rulewright.analysis.constants import Constants
-from rulewright.analysis.context import Context
-from rulewright.analysis.errors import CompileError, Report, mistake, too_large
-from rulewright.analysis.index import Index, Reference
+from rulewright.analysis.errors import CompileError, Report, error, too_large
+from rulewright.analysis.index import Reference, SpanIndex
 from rulewright.analysis.outline import Definition, Outline
 from rulewright.analysis.simplify import Simplifier
 from rulewright.diagnostics import Span
-from rulewright.graph.expressions import Field, Table
+from rulewright.graph.expressions import Axis, Expression, Field, Table
 from rulewright.graph.flow import Routine
 from rulewright.graph.game import Option
-from rulewright.graph.types import CollectionType, Kind, MemberType, Type
+from rulewright.graph.types import CollectionType, Kind, Shape, Type, values_of
+from rulewright.graph.values import axis_keys
 from rulewright.syntax import tree
 
 T = TypeVar("T")
@@ -29,28 +34,49 @@ MAX_TABLE_VALUES = 5_000_000
 MAX_DEPTH = 100
 _MAX_EXPRESSIONS = 2_000_000
 _FAILED = object()
+SEAT = re.compile(r"p[1-9][0-9]{0,2}")
+
+ResolvedKind = tuple[Kind, dict[str, LazyColumn], dict[str, Span]]
+"""A kind, its columns, and where the members that are written out stand."""
 
 
 class _NotYet(Exception):
     """A kind that was tried early, to see if it has some member, depends on what is being worked out."""
 
 
+@frozen
+class Passes:
+    """The functions that compile each sort of node. They call back into the program, so the driver injects them."""
+
+    kind: Callable[[Program, tree.Kind], ResolvedKind]
+    option: Callable[[Program, tree.Option], Option]
+    field: Callable[[Program, tree.State], Field]
+    routine: Callable[[Program, Definition], Routine]
+    expression: Callable[[Any, tree.Expression, Type | None], Expression]
+
+
 class Program:
-    def __init__(self, outline: Outline, players: int, report: Report, simplify: bool) -> None:
+    """Resolves declarations on demand, each once, and detects those that depend on themselves."""
+
+    def __init__(
+        self,
+        outline: Outline,
+        built_in: dict[Kind, dict[str, LazyColumn]],
+        passes: Passes,
+        report: Report,
+        simplify: bool,
+    ) -> None:
         self.outline = outline
+        self.passes = passes
         self.report = report
-        self.index = Index()
+        self.index = SpanIndex()
         self.constants = Constants()
         self.simplifier = Simplifier(self.constants, enabled=simplify)
-        self.changed_names = routines.changed_names(outline)
-        self.seats = Kind("Player", tuple(f"p{seat}" for seat in range(1, players + 1)))
-        self.directions = boards.directions(hidden="Direction" in outline.names)
+        self.changed_names: set[str] = set()
+        self.seats, self.directions = built_in
         self.routines: list[Routine] = []
         self.depths: WeakKeyDictionary[Routine, int] = WeakKeyDictionary()
-        self._columns = {
-            self.seats: kinds.rotation_columns(self.seats),
-            self.directions: kinds.rotation_columns(self.directions) | boards.direction_columns(self.directions),
-        }
+        self._columns = dict(built_in)
         self._member_spans: dict[Kind, dict[str, Span]] = {}
         self._kinds_by_member: dict[str, list[Kind]] = {}
         self._kinds_to_do = {kind.name.name: kind for kind in outline.kinds()}
@@ -60,9 +86,6 @@ class Program:
         self._trying_early = False
         self._effort = 0
         self._table_values = 0
-
-    def context(self, within: Definition | None = None) -> Context:
-        return Context(self, within=within)
 
     def once(self, key: Hashable, name: str, span: Span, make: Callable[[], T]) -> T:
         """Its mistakes are reported here, so whatever uses it fails silently."""
@@ -91,9 +114,9 @@ class Program:
             circle = [*list(self._resolving.values())[list(self._resolving).index(key) + 1 :], name]
             path = "itself" if len(circle) == 1 else ", which needs ".join(f"`{each}`" for each in circle)
             hint = "nothing may recurse; use a loop" if isinstance(key, Definition) else None
-            raise mistake("circular", f"`{name}` needs {path}", span, hint)
+            raise error("circular", f"`{name}` needs {path}", span, hint)
 
-    def count_effort(self, span: Span) -> None:
+    def count_expression(self, span: Span) -> None:
         self._effort += 1
         if self._effort > _MAX_EXPRESSIONS:
             raise too_large("there are too many expressions to check", _MAX_EXPRESSIONS, Span(span.source, 0, 0))
@@ -102,7 +125,7 @@ class Program:
     def work(self) -> int:
         """About how many operations the analysis took; it is the same on every machine."""
         members = sum(len(kind.members) for kind in self._columns)
-        state = sum(fields.state_size(each.axes, each.type) for each in self._done.values() if isinstance(each, Field))
+        state = sum(state_size(each.axes, each.type) for each in self._done.values() if isinstance(each, Field))
         meter = self.constants.evaluator.meter
         return (
             200 * self._effort
@@ -118,14 +141,17 @@ class Program:
         """Before compiling something further against a finished program."""
         self._effort = 0
         self.report = Report()
-        self.index = Index()
+        self.index = SpanIndex()
         self.constants.evaluator.meter.reset()
 
     def refer(self, span: Span, definition: Span | None, type: Type | None, doc: str = "") -> None:
         self.index.references[span] = Reference(span, definition, type, doc)
 
-    def refer_to_member(self, span: Span, kind: Kind, name: str) -> None:
-        self.refer(span, self._member_spans.get(kind, {}).get(name, kind.span), MemberType(kind))
+    def member_span(self, kind: Kind, name: str) -> Span | None:
+        return self._member_spans.get(kind, {}).get(name, kind.span)
+
+    def is_built_in_member(self, name: str) -> bool:
+        return bool(SEAT.fullmatch(name)) or name in self.directions.indexes
 
     def may_be_broken(self, name: str) -> bool:
         """Whether an unknown name may be the fault of a mistake that is already reported."""
@@ -137,7 +163,7 @@ class Program:
 
     def _make_kind(self, declared: tree.Kind) -> Kind:
         try:
-            kind, columns, spans = kinds.make_kind(self, declared)
+            kind, columns, spans = self.passes.kind(self, declared)
             if len(kind.members) + sum(len(known.members) for known in self._columns) > MAX_MEMBERS_IN_ALL:
                 raise too_large("the kinds have too many members in all", MAX_MEMBERS_IN_ALL, declared.name.span)
         except CompileError:
@@ -146,7 +172,7 @@ class Program:
                 del self._kinds_to_do[declared.name.name]
             raise
         del self._kinds_to_do[kind.name]
-        self._columns[kind] = kinds.rotation_columns(kind) | columns
+        self._columns[kind] = columns
         self._member_spans[kind] = spans
         for member in kind.members:
             self._kinds_by_member.setdefault(member, []).append(kind)
@@ -180,18 +206,17 @@ class Program:
             self._done["members", kind] = tuple(range(1, len(kind.members) + 1))
         return self._done["members", kind]  # type: ignore[no-any-return]
 
-    def columns(self, kind: Kind) -> dict[str, Column]:
+    def columns(self, kind: Kind) -> dict[str, LazyColumn]:
         return self._columns[kind]
 
-    def table(self, column: Column, span: Span) -> Table:
-        return self.once(column, column.name, span, lambda: self._counted(column.make, span))
+    def table(self, column: LazyColumn, span: Span) -> Table:
+        return self.cached_table(column, column.name, span, column.make)
 
     def is_resolving(self, key: Hashable) -> bool:
         return key in self._resolving
 
-    def geometry(self, kind: Kind, name: str, span: Span) -> Table:
-        make = partial(boards.geometry, kind, name, self.directions)
-        return self.once((kind, name), name, span, lambda: self._counted(make, span))
+    def cached_table(self, key: Hashable, name: str, span: Span, make: Callable[[], Table]) -> Table:
+        return self.once(key, name, span, lambda: self._counted(make, span))
 
     def _counted(self, make: Callable[[], Table], span: Span) -> Table:
         if self._table_values > MAX_TABLE_VALUES:
@@ -208,15 +233,15 @@ class Program:
 
     def option(self, declared: tree.Option) -> Option:
         name = declared.name
-        return self.once(("option", name.name), name.name, name.span, lambda: fields.make_option(self, declared))
+        return self.once(("option", name.name), name.name, name.span, lambda: self.passes.option(self, declared))
 
     def field(self, declared: tree.State) -> Field:
         key = ("field", declared.owner and declared.owner.name, declared.name.name)
-        return self.once(key, declared.name.name, declared.name.span, lambda: fields.make_field(self, declared))
+        return self.once(key, declared.name.name, declared.name.span, lambda: self.passes.field(self, declared))
 
     def routine(self, definition: Definition, span: Span | None = None) -> Routine:
         def make() -> Routine:
-            routine = routines.make_routine(self, definition)
+            routine = self.passes.routine(self, definition)
             if definition.routine.role != "measure":
                 self.routines.append(routine)
             return routine
@@ -229,3 +254,12 @@ class Program:
         types = (field.type for field in self._done.values() if isinstance(field, Field))
         lists = (type.capacity or 0 for type in types if isinstance(type, CollectionType))
         return max(MIN_CAPACITY, *(len(kind.members) for kind in self._columns), *lists)
+
+
+def state_size(axes: tuple[Axis, ...], type: Type) -> int:
+    """About how many numbers a field takes."""
+    each_takes = 1
+    if isinstance(type, CollectionType):
+        values = len(values_of(type.item) or ())
+        each_takes += {Shape.SET: values // 32, Shape.BAG: values, Shape.LIST: type.capacity or 0}[type.shape]
+    return prod(len(axis_keys(axis)) for axis in axes) * each_takes

@@ -1,41 +1,48 @@
 """Rules, effects and phases, each made into one routine with its hooks."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
 
 from attrs import evolve
 
-from rulewright.analysis import blocks, literals, type_names
+from rulewright.analysis import literals, type_names
+from rulewright.analysis.actions import as_hook_sees
+from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import convert, widest
-from rulewright.analysis.decisions import as_hook_sees
-from rulewright.analysis.errors import CompileError, duplicate, each, mistake, too_large
-from rulewright.analysis.outline import Definition, Outline
-from rulewright.analysis.statements import Lowering
+from rulewright.analysis.errors import CompileError, duplicate, each, error, too_large
+from rulewright.analysis.outline import BoundHook, Definition, Outline
+from rulewright.analysis.program import Program
+from rulewright.analysis.statements import StatementLowering
 from rulewright.diagnostics import Span
 from rulewright.graph import flow
 from rulewright.graph.expressions import Apply, Expression, Failure
 from rulewright.graph.types import INT, Type
 from rulewright.graph.walk import children, expressions_of
-from rulewright.syntax import tree
-
-if TYPE_CHECKING:
-    from rulewright.analysis.context import Context
-    from rulewright.analysis.program import Program
+from rulewright.syntax import tree, walk
 
 MAX_NESTING = 400
 
 
 def changed_names(outline: Outline) -> set[str]:
     """Every name that some line changes, so that any other `let` is known to keep its value."""
-    bodies = [each.hook.body for hooks in outline.hooks.values() for each in hooks]
+    bodies = [hook.body for hooks in outline.hooks.values() for hook in hooks]
     for newest in (*outline.definitions.values(), *outline.measures.values()):
         definition: Definition | None = newest
         while definition:
             bodies.append(definition.routine.body)
             definition = definition.previous
-    return {name for body in bodies for name in blocks.changed_names(body)}
+    return {name for body in bodies for name in _changed_in(body)}
+
+
+def _changed_in(block: tree.Block) -> Iterator[str]:
+    """The plain names that a block assigns to, pays from or draws from."""
+    for statement in walk.statements(block):
+        places = [statement.place] if isinstance(statement, tree.Assign | tree.Pay) else []
+        if isinstance(statement, tree.Assign | tree.Let) and isinstance(call := statement.value, tree.Call):
+            places += call.arguments if call.function.name == "draw" else ()
+        for place in places:
+            root = place.target if isinstance(place, tree.Index) else place
+            if isinstance(root, tree.Name):
+                yield root.name
 
 
 def make_routine(program: Program, definition: Definition) -> flow.Routine:
@@ -45,12 +52,12 @@ def make_routine(program: Program, definition: Definition) -> flow.Routine:
 
 
 def _with_parameters(program: Program, definition: Definition) -> Context:
-    context, declared = program.context(definition), definition.routine
+    context, declared = Context(program, within=definition), definition.routine
     types = each(lambda parameter: type_names.resolve(context, parameter.type or parameter.name), declared.parameters)
     if declared.role in ("effect", "phase"):
         types = [type_names.held(type, program.capacity, stated=True) for type in types]
     # Working out a type may have taken variables, and the parameters must come first.
-    inner = program.context(definition)
+    inner = Context(program, within=definition)
     for parameter, type in zip(declared.parameters, types, strict=True):
         name = parameter.name
         if twin := inner.locals.get(name.name):
@@ -63,9 +70,9 @@ def _rule(program: Program, definition: Definition) -> flow.Routine:
     """Each `return` is read alone, and again with the type that they share if that could change its meaning."""
     declared = definition.routine
 
-    def lowered(result: Type | None) -> tuple[Context, Lowering]:
+    def lowered(result: Type | None) -> tuple[Context, StatementLowering]:
         context = _with_parameters(program, definition)
-        lowering = Lowering(context, definition.name, "rule", result)
+        lowering = StatementLowering(context, definition.name, "rule", result)
         lowering.block(context, declared.body, {})
         if lowering.failed:
             raise CompileError
@@ -78,7 +85,7 @@ def _rule(program: Program, definition: Definition) -> flow.Routine:
     elif lowering.doubts:
         context, lowering = lowered(_only_hint(program, definition))
     else:
-        raise mistake("no-return", f"the rule `{definition.name}` returns nothing", declared.name.span)
+        raise error("no-return", f"the rule `{definition.name}` returns nothing", declared.name.span)
     if lowering.doubts:
         raise CompileError(*lowering.doubts[0].problems)
     result, span = literals.common_type(lowering.returned), declared.name.span
@@ -94,9 +101,8 @@ def _rule(program: Program, definition: Definition) -> flow.Routine:
 
 def _only_hint(program: Program, definition: Definition) -> Type | None:
     """For a rule whose returns cannot tell its type. A bare `none` or `{}` is read again wherever it is used."""
-    match definition.routine.body:
-        case [tree.Return(value)] if value and literals.is_untyped(value):
-            return INT
+    if walk.placeholder(definition.routine):
+        return INT
     previous = definition.previous
     return program.routine(previous).result if previous else None
 
@@ -105,39 +111,38 @@ def _effect_or_phase(program: Program, definition: Definition) -> flow.Routine:
     declared, name = definition.routine, definition.name
     context = _with_parameters(program, definition)
     role: flow.Role = "effect" if declared.role == "effect" else "phase"
-    lowering = Lowering(context, name, role)
+    lowering = StatementLowering(context, name, role)
     parameters, builder = list(context.variables.all), lowering.builder
 
-    def run(context: Context, body: tree.Block, returning: int) -> None:
-        lowering.action_names = {}
-        lowering.block(context, body, {"return": lambda _: builder.jump(returning)})
+    def seen_by(hook: BoundHook) -> tuple[Context, tree.Block]:
+        program.refer(hook.routine.span, declared.name.span, None, declared.doc)
+        return as_hook_sees(evolve(context, within=None), hook, parameters), hook.body
 
-    def hooks(when: str) -> list[tuple[Context, tree.Block]]:
-        found = program.outline.hooks_on(name, None, when) if program.outline.definitions[name] is definition else []
-        for hook in found:
-            program.refer(hook.hook.routine.span, declared.name.span, None, declared.doc)
-        return [(as_hook_sees(evolve(context, within=None), hook, parameters), hook.hook.body) for hook in found]
-
-    for stage in ([*hooks("before"), (context, declared.body)], *([after] for after in hooks("after"))):
-        end = builder.label()
-        for part in stage:
-            run(*part, end)
-        builder.place(end)
+    body = program.outline.routine_body(definition)
+    for stage in ([*map(seen_by, body.before), (context, body.own)], *([seen_by(hook)] for hook in body.after)):
+        _run_to_return(lowering, stage)
     span = declared.name.span
     builder.emit(lambda _: flow.Return(None, span=span))
     return _finished(context, name, role, len(parameters), builder.finish(), None, span, declared.doc)
 
 
+def _run_to_return(lowering: StatementLowering, blocks: list[tuple[Context, tree.Block]]) -> None:
+    """Lowers some blocks in turn, all of which one `return` leaves."""
+    end = lowering.builder.label()
+    for context, block in blocks:
+        lowering.action_names = {}
+        lowering.block(context, block, {"return": lambda _: lowering.builder.jump(end)})
+    lowering.builder.place(end)
+
+
 def given(program: Program, body: tree.Block, span: Span) -> flow.Routine:
     """Statements from outside the rules, as an effect that may also call phases."""
-    program.changed_names.update(blocks.changed_names(body))
-    context = program.context()
-    lowering = Lowering(context, "given", "given")
-    end = lowering.builder.label()
-    lowering.block(context, body, {"return": lambda _: lowering.builder.jump(end)})
+    program.changed_names.update(_changed_in(body))
+    context = Context(program)
+    lowering = StatementLowering(context, "given", "given")
+    _run_to_return(lowering, [(context, body)])
     if lowering.failed:
         raise CompileError
-    lowering.builder.place(end)
     lowering.builder.emit(lambda _: flow.Return(None, span=span))
     return _finished(context, "given", "effect", 0, lowering.builder.finish(), None, span)
 

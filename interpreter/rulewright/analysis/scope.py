@@ -1,19 +1,20 @@
 """Compiles further text against a finished game: a scenario's steps, or what is typed at the REPL."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from threading import RLock
 
 from attrs import frozen
 
 from rulewright.analysis import routines
-from rulewright.analysis.constants import constant
+from rulewright.analysis.context import Context
 from rulewright.analysis.errors import CompileError
-from rulewright.analysis.index import Reference
+from rulewright.analysis.index import Reference, SpanIndex
 from rulewright.analysis.program import Program
 from rulewright.diagnostics import RulesError, Span
+from rulewright.graph.expressions import Table
 from rulewright.graph.flow import Routine
-from rulewright.graph.types import BOOL, INT, CollectionType, MemberType, OptionalType, Shape, Type
+from rulewright.graph.types import BOOL, INT, CollectionType, Kind, MemberType, OptionalType, Shape, Type
 from rulewright.graph.walk import free_variables
 from rulewright.syntax import tree
 
@@ -41,10 +42,35 @@ class Scope:
         return list(self.program.index.references.values())
 
     @property
+    def index(self) -> SpanIndex:
+        """What stands at each span of the text that was compiled last."""
+        return self.program.index
+
+    @property
     def work(self) -> int:
         """The operations spent on constants by the last compilation, even a failed one; at first, by the analysis."""
         meter = self.program.constants.evaluator.meter
         return meter.allowance - meter.work
+
+    def kinds(self) -> list[Kind]:
+        """The kinds that have no errors, the declared ones first."""
+        return sorted(self.program.known_kinds(), key=lambda kind: kind.span is None)
+
+    def member_span(self, kind: Kind, member: str) -> Span | None:
+        return self.program.member_span(kind, member)
+
+    def columns(self, kind: Kind) -> dict[str, Span | None]:
+        """Where each of a kind's columns is declared; None if it is built in."""
+        return {name: column.span for name, column in self.program.columns(kind).items()}
+
+    def tables(self, kind: Kind) -> dict[str, Table]:
+        """The values of a kind's declared columns, but for those with errors."""
+        found = {}
+        for name, column in self.program.columns(kind).items():
+            if column.span:
+                with suppress(CompileError):
+                    found[name] = self.program.table(column, column.span)
+        return found
 
     @contextmanager
     def _compiling(self) -> Iterator[None]:
@@ -59,7 +85,7 @@ class Scope:
     def constant(self, node: tree.Expression) -> int:
         """The value of a constant number."""
         with self._compiling():
-            return int(constant(self.program.context(), node))
+            return int(Context(self.program).constant(node))
 
     def query(
         self, node: tree.Expression, in_scenario: bool = False, as_condition: bool = False, hint: Type | None = None
@@ -74,7 +100,7 @@ class Scope:
             "score()": CollectionType(Shape.LIST, INT),
         }
         with self._compiling():
-            context = program.context()
+            context = Context(program)
             for name, type in facts.items():
                 variable = context.variables.new(name, type)
                 if in_scenario or not (name in program.outline.names or program.kinds_with(name)):

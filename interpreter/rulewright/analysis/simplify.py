@@ -1,13 +1,11 @@
 """Does at load what need not be done in play: small rules are inlined, and what reads no state is worked out."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from math import prod
-from typing import TYPE_CHECKING
 
 from attrs import evolve
 
+from rulewright.analysis.builder import Variables
 from rulewright.analysis.constants import Constants
 from rulewright.analysis.conversions import widest
 from rulewright.graph import expressions as ex
@@ -17,9 +15,6 @@ from rulewright.graph.types import MAX_MEMBERS, IntType, MemberType, Type, Value
 from rulewright.graph.values import axis_keys
 from rulewright.graph.walk import N, bound_variables, children, descendants, map_children, map_expressions, weight
 from rulewright.interpreter import Closure, EvalError, Evaluator, Frame, Meter
-
-if TYPE_CHECKING:
-    from rulewright.analysis.context import Variables
 
 _MAX_INLINED = 40  # Nodes in a rule.
 _MAX_ENTRIES = {1: 10_000, 2: 1_024}  # In a table of one key, or of two.

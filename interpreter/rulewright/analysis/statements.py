@@ -1,55 +1,28 @@
 """Statements, lowered to nodes."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Literal
+from contextlib import suppress
+from typing import assert_never
 
 from attrs import evolve
 
-from rulewright.analysis import calls, decisions, literals, places, type_names
+from rulewright.analysis import actions, calls, literals, places, type_names
 from rulewright.analysis.arithmetic import integer
-from rulewright.analysis.builder import Builder
 from rulewright.analysis.builtins import BUILTINS
-from rulewright.analysis.conversions import convert, is_nested, widest
-from rulewright.analysis.errors import Ambiguous, CompileError, mistake
+from rulewright.analysis.calls import chance_call
+from rulewright.analysis.context import Context
+from rulewright.analysis.conversions import convert, is_nested
+from rulewright.analysis.errors import Ambiguous, CompileError, error
+from rulewright.analysis.lowering import Exits, Lowering
 from rulewright.analysis.operators import number_range
 from rulewright.analysis.places import Target
-from rulewright.diagnostics import Span
 from rulewright.graph import flow
-from rulewright.graph.expressions import Constant, Expression, Local, Op, Operation, Read, Variable
+from rulewright.graph.expressions import Constant, Expression, Local, Op, Operation, Read
 from rulewright.graph.types import BOOL, CollectionType, Type, item_of
 from rulewright.syntax import tree
 
-if TYPE_CHECKING:
-    from rulewright.analysis.context import Context
 
-Role = Literal["rule", "effect", "phase", "given"]
-
-Exits = Mapping[str, Callable[[Span], None]]
-"""What `break`, `continue` and `return` emit where they stand."""
-
-
-class Lowering:
-    """The body of one routine."""
-
-    def __init__(self, context: Context, name: str, role: Role, result: Type | None = None) -> None:
-        self.program = context.program
-        self.variables = context.variables
-        self.name = name
-        self.role = role
-        self.builder = Builder()
-        self.builder.scope += context.variables.all
-        self.result = result
-        self.returned: list[Expression] = []
-        self.doubts: list[Ambiguous] = []
-        self.failed = False
-        self.action: str | None = None
-        self.action_names: dict[str, Span] = {}
-
-    def fail(self, failure: CompileError) -> None:
-        self.failed = True
-        self.program.report.fail(failure)
+class StatementLowering(Lowering):
+    """Lowers every statement, and leaves an `ask` to `actions`."""
 
     def block(self, context: Context, body: tree.Block, exits: Exits) -> None:
         with self.builder.block():
@@ -74,7 +47,7 @@ class Lowering:
                 self.loop(context, node, exits)
             case tree.Jump("break" | "continue" as word):
                 if word not in exits:
-                    raise mistake("misplaced", f"there is no loop here to {word}", node.span, "`return` leaves a phase")
+                    raise error("misplaced", f"there is no loop here to {word}", node.span, "`return` leaves a phase")
                 exits[word](node.span)
             case tree.Return():
                 self.leave(context, node, exits)
@@ -89,46 +62,17 @@ class Lowering:
             case tree.Require() | tree.Pay():
                 line = "require" if isinstance(node, tree.Require) else "pay"
                 hint = "move it above the action's other lines, or use `if`"
-                raise mistake("misplaced", f"`{line}` belongs in the head of an action", node.span, hint)
+                raise error("misplaced", f"`{line}` belongs in the head of an action", node.span, hint)
             case tree.Ask():
-                decisions.ask(self, context, node, exits)
+                actions.ask(self, context, node, exits)
             case tree.Broken():
                 raise CompileError
+            case _:
+                assert_never(node)
         return context
 
-    def forbid_in_rule(self, what: str, span: Span) -> None:
-        if self.role == "rule":
-            raise mistake("misplaced", f"a rule cannot {what}", span, "a rule only gives a value; make this an effect")
-
-    def held(self, type: Type, stated: bool = False) -> Type:
-        return type if self.role == "rule" else type_names.held(type, self.program.capacity, stated)
-
-    def temporary(self, type: Type) -> Variable:
-        variable = self.variables.new("", type)
-        self.builder.scope.append(variable)
-        return variable
-
-    def assign(self, place: Local | Read, value: Expression, span: Span) -> None:
-        self.builder.emit(lambda following: flow.Assign(place, value, following, self.action, span=span))
-
-    def new_local(self, context: Context, node: tree.Let, found: Type, stated: Type | None) -> tuple[Context, Variable]:
-        """A local that never changes keeps the bounds of its value."""
-        inferred = widest(found) if node.name.name in self.program.changed_names else found
-        context, variable = context.declare(node.name, self.held(stated or inferred, stated is not None))
-        self.variables.changeable.add(variable)
-        return context, variable
-
-    def plain_let(self, context: Context, node: tree.Let) -> tuple[Context, Variable, Expression]:
-        stated = type_names.resolve(context, node.type) if node.type else None
-        try:
-            value = context.value(node.value, stated, node.span) if stated else context.check(node.value)
-        except Ambiguous as doubt:
-            raise CompileError(*doubt.problems) from None
-        context, variable = self.new_local(context, node, value.type, stated)
-        return context, variable, convert(value, variable.type, node.span)
-
     def let(self, context: Context, node: tree.Let) -> Context:
-        if call := context.chance_call(node.value):
+        if call := chance_call(context, node.value):
             stated = type_names.resolve(context, node.type) if node.type else None
             with self.builder.block():
                 outcome = self.chance(context, call, stated)
@@ -150,7 +94,7 @@ class Lowering:
             raise
         if isinstance(target.root, Read):
             self.forbid_in_rule("change the state", node.place.span)
-        call = context.chance_call(node.value) if node.operator != "-=" else None
+        call = chance_call(context, node.value) if node.operator != "-=" else None
         if call is None:
             self.store(target, node, context.settled(node.value, target.value.type))
             return
@@ -166,13 +110,9 @@ class Lowering:
 
     def check_alone(self, context: Context, node: tree.Expression) -> None:
         """Reports an expression's own mistakes, although what surrounds it is broken."""
-        try:
-            if not context.chance_call(node):
+        with self.recovering(), suppress(Ambiguous):
+            if not chance_call(context, node):
                 context.check(node)
-        except Ambiguous:
-            pass
-        except CompileError as failure:
-            self.fail(failure)
 
     def store(self, target: Target, node: tree.Assign, operand: Expression) -> None:
         value = places.updated(target.value, node.operator, operand, node.span)
@@ -188,11 +128,11 @@ class Lowering:
     def chance(self, context: Context, call: tree.Call, hint: Type | None) -> Expression:
         self.forbid_in_rule("use chance", call.span)
         if len(call.arguments) != 1:
-            raise mistake("wrong-arguments", f"`{call.function.name}` takes one collection", call.span)
+            raise error("wrong-arguments", f"`{call.function.name}` takes one collection", call.span)
         (argument,) = call.arguments
         source, type = context.collection(argument, hint and item_of(hint))
         if is_nested(type):
-            raise mistake("wrong-type", "picks can only be ranged over or counted", argument.span)
+            raise error("wrong-type", "picks can only be ranged over or counted", argument.span)
         pile = places.target(context, argument) if call.function.name == "draw" else None
         scope, variable = tuple(self.builder.scope), self.temporary(type.item)
         self.builder.emit(lambda following: flow.Chance(variable, source, following, scope, span=call.span))
@@ -204,14 +144,14 @@ class Lowering:
     def perform(self, context: Context, call: tree.Call) -> None:
         name, declared = call.function, self.program.outline.names.get(call.function.name)
         if not isinstance(declared, tree.Routine) or declared.role == "rule":
-            if isinstance(declared, tree.Routine) or name.name in (*BUILTINS, "random", "draw"):
+            if isinstance(declared, tree.Routine) or name.name in BUILTINS:
                 message = f"`{name.name}` gives a value, which this line does not use"
-                raise mistake("misplaced", message, call.span, f"write `let x = {call.span.brief}`")
+                raise error("misplaced", message, call.span, f"write `let x = {call.span.brief}`")
             raise calls.unknown_function(context, name, "effect or phase")
         self.forbid_in_rule(f"call the {declared.role} `{name.name}`", call.span)
-        if self.role == "effect" and calls.definition_named(context, name.name).routine.role == "phase":
+        if self.role == "effect" and context.definition(name.name).routine.role == "phase":
             message = f"an effect cannot call the phase `{name.name}`, which may ask a player"
-            raise mistake("misplaced", message, call.span, f"make `{self.name}` a phase")
+            raise error("misplaced", message, call.span, f"make `{self.name}` a phase")
         routine = calls.routine_for(context, name)
         arguments, scope = calls.arguments_for(context, routine, call.arguments, call.span), tuple(self.builder.scope)
         self.builder.emit(lambda following: flow.Call(routine, arguments, following, scope, span=call.span))
@@ -219,10 +159,8 @@ class Lowering:
     def branch(self, context: Context, node: tree.Expression, otherwise: int) -> None:
         """Goes on if the condition holds."""
         condition: Expression = Constant(True, type=BOOL, span=node.span)
-        try:
+        with self.recovering():
             condition = context.condition(node)
-        except CompileError as failure:
-            self.fail(failure)
         self.builder.emit(lambda then: flow.Branch(condition, then, otherwise, span=node.span))
 
     def conditional(self, context: Context, node: tree.If, exits: Exits) -> None:
@@ -236,7 +174,7 @@ class Lowering:
         self.block(context, node.otherwise or (), exits)
         builder.place(end)
 
-    def loop(self, context: Context, node: tree.For | tree.While | tree.Repeat, exits: Exits) -> None:
+    def loop(self, context: Context, node: tree.Loop, exits: Exits) -> None:
         builder = self.builder
         top, done = builder.label(), builder.label()
         with builder.block():
@@ -284,11 +222,11 @@ class Lowering:
         if self.role != "rule":
             if node.value:
                 message = "only a rule returns a value"
-                raise mistake("misplaced", message, node.value.span, "put the result in a state or a field")
+                raise error("misplaced", message, node.value.span, "put the result in a state or a field")
             exits["return"](node.span)
             return
         if node.value is None:
-            raise mistake("misplaced", "a rule must return a value", node.span)
+            raise error("misplaced", "a rule must return a value", node.span)
         try:
             value = context.check(node.value, self.result)
         except Ambiguous as doubt:

@@ -1,18 +1,16 @@
 """Kinds whose members are written out: as a list, a table or a spreadsheet, with a variant's changes."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING
 
 from attrs import define, evolve
 
-from rulewright.analysis import literals, type_names
-from rulewright.analysis.columns import Column, tabulate
-from rulewright.analysis.constants import constant
+from rulewright.analysis import type_names
+from rulewright.analysis.columns import LazyColumn, tabulate
+from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import describe, mismatch, optional, shared, unsized
-from rulewright.analysis.errors import Ambiguous, CompileError, duplicate, each, mistake, too_large
+from rulewright.analysis.errors import Ambiguous, CompileError, duplicate, each, error, too_large
 from rulewright.analysis.outline import CellChange
+from rulewright.analysis.program import Program, ResolvedKind
 from rulewright.graph.expressions import Constant, Expression, Table
 from rulewright.graph.types import (
     COUNT,
@@ -28,10 +26,7 @@ from rulewright.graph.types import (
     required,
 )
 from rulewright.syntax import name_from_text, tree
-
-if TYPE_CHECKING:
-    from rulewright.analysis.kinds import Made
-    from rulewright.analysis.program import Program
+from rulewright.syntax.walk import is_untyped
 
 
 @define(eq=False)
@@ -42,7 +37,7 @@ class _Row:
     cells: dict[str, tree.Cell]
 
 
-def make_listed(program: Program, declared: tree.Kind) -> Made:
+def make_listed(program: Program, declared: tree.Kind) -> ResolvedKind:
     headers: dict[str, tree.Column] = {}
     listings = each(lambda listing: _rows(listing, headers), program.outline.listings(declared))
     changes = program.outline.cells.get(declared.name.name, [])
@@ -52,7 +47,7 @@ def make_listed(program: Program, declared: tree.Kind) -> Made:
     for name, header in headers.items():
         if name not in ("name", "copies"):
             reader = _ColumnReader(program, kind, header, member_rows)
-            columns[name] = Column(f"{kind.name}.{name}", reader.table, header.name.span, reader.one_cell)
+            columns[name] = LazyColumn(f"{kind.name}.{name}", reader.table, header.name.span, reader.one_cell)
     return kind, columns, {member: row.name.span for member, row in members.items()}
 
 
@@ -69,14 +64,14 @@ def _rows(listing: tree.Members | tree.Table, headers: dict[str, tree.Column]) -
             headers[name.name] = evolve(headers.get(name.name, column), type=column.type)
     if "name" not in own:
         where = listing.columns[0].span if listing.columns else listing.span
-        raise mistake("bad-table", "a table needs a column called `name`", where, "it names the members")
+        raise error("bad-table", "a table needs a column called `name`", where, "it names the members")
 
     def row(cells: tuple[tree.Cell, ...]) -> _Row:
         by_column = dict(zip(own, cells, strict=True))
         name = by_column.pop("name")
         if not isinstance(name.value, tree.Name):
             message = f"`{name.text}` cannot be a member's name" if name.text else "this row has no name"
-            raise mistake("bad-cell", message, name.span, "a name is one word that starts with a letter")
+            raise error("bad-cell", message, name.span, "a name is one word that starts with a letter")
         return _Row(name.value, {column: cell for column, cell in by_column.items() if cell.text})
 
     return each(row, listing.rows)
@@ -107,18 +102,18 @@ def _members(program: Program, declared: tree.Kind, rows: list[_Row], changes: l
         name = change.member.name
         if name not in bases and (name not in members or change.column.name == "copies"):
             hint = f"did you mean `{name.rpartition('_')[0]}`?"
-            program.report.fail(mistake("unknown-name", f"no table has a row `{name}`", change.member.span, hint))
+            program.report.fail(error("unknown-name", f"no table has a row `{name}`", change.member.span, hint))
     return members
 
 
 def _copies(program: Program, row: _Row) -> int:
     cell = row.cells.get("copies")
-    return int(constant(program.context(), _expression(cell, "a number"), COUNT)) if cell else 1
+    return int(Context(program).constant(_expression(cell, "a number"), COUNT)) if cell else 1
 
 
 def _expression(cell: tree.Cell, wanted: str) -> tree.Expression:
     if cell.value is None:
-        raise mistake("bad-cell", f"`{cell.span.brief}` in {cell.span.cell} is not {wanted}", cell.span)
+        raise error("bad-cell", f"`{cell.span.brief}` in {cell.span.cell} is not {wanted}", cell.span)
     return cell.value
 
 
@@ -154,7 +149,7 @@ class _ColumnReader:
         return self.program.once((self, member), name, cell.span, partial(self.read, cell, type))
 
     def stated_type(self) -> Type | None:
-        return type_names.resolve(self.program.context(), self.header.type) if self.header.type else None
+        return type_names.resolve(Context(self.program), self.header.type) if self.header.type else None
 
     def inferred_type(self, cells: list[tree.Cell], has_gaps: bool) -> Type:
         type: Type | None = None
@@ -181,9 +176,7 @@ class _ColumnReader:
                 raise mismatch(value, describe(type), f"as `{found[0].span.brief}` is, in the same column")
             type = shared(type, value.type) if type else value.type
         type = type or IntType(0, 0)
-        if any(literals.is_untyped(cell.value) for cell, _ in doubts if cell.value) and not isinstance(
-            type, CollectionType
-        ):
+        if any(is_untyped(cell.value) for cell, _ in doubts if cell.value) and not isinstance(type, CollectionType):
             type = optional(type)
         if has_gaps and isinstance(type, MemberType):
             return optional(type)
@@ -197,11 +190,11 @@ class _ColumnReader:
             text = quoted[0] if len(quoted) == 1 and isinstance(quoted[0], str) else cell.text
             return Constant(text, type=type, span=cell.span)
         context, node = (
-            self.program.context(),
+            Context(self.program),
             self.spreadsheet_member(cell) or _expression(cell, str(type or "a value")),
         )
         found = context.value(node, type) if type else context.check(node)
-        value = self.program.constants.evaluate(context, found)
+        value = context.evaluate(found)
         exact = IntType(value, value) if isinstance(found.type, IntType) else found.type
         return Constant(value, type=type or exact, span=cell.span)
 

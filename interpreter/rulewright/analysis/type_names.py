@@ -1,14 +1,10 @@
 """Types as a file writes them."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from attrs import evolve
 
-from rulewright.analysis.constants import constant
+from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import countable, most_items, optional
-from rulewright.analysis.errors import CompileError, each, mistake, too_large
+from rulewright.analysis.errors import CompileError, each, error, too_large
 from rulewright.diagnostics import Span, did_you_mean
 from rulewright.graph.expressions import Axis
 from rulewright.graph.types import (
@@ -27,9 +23,6 @@ from rulewright.graph.types import (
 )
 from rulewright.syntax import tree
 
-if TYPE_CHECKING:
-    from rulewright.analysis.context import Context
-
 _PLAIN: dict[str, Type] = {"bool": BOOL, "int": INT, "count": COUNT, "text": TEXT}
 _MAX_COUNTED = 1024  # A set or bag of numbers with no stated range is held item by item, if it spans more than this.
 
@@ -39,9 +32,9 @@ def resolve(context: Context, node: tree.Type, may_be_empty: bool = False) -> Ty
         case tree.Name():
             return _named(context, node)
         case tree.Binary("..", first, last):
-            low, high = each(lambda end: constant(context, end), (first, last))
+            low, high = each(lambda end: context.constant(end), (first, last))
             if high < low and not may_be_empty:
-                raise mistake("bad-type", f"the range {low}..{high} has no values", node.span)
+                raise error("bad-type", f"the range {low}..{high} has no values", node.span)
             return IntType(low, high)
         case tree.OptionalOf(item):
             return optional(_single(context, item, "only a single value can be none; a collection is just empty"))
@@ -50,17 +43,17 @@ def resolve(context: Context, node: tree.Type, may_be_empty: bool = False) -> Ty
             return CollectionType(Shape.LIST, type, _capacity(context, capacity) if capacity else None)
         case tree.CollectionOf(shape, item, capacity):
             if capacity:
-                raise mistake("bad-type", f"only a list has a `max`, not a {shape}", capacity.span)
+                raise error("bad-type", f"only a list has a `max`, not a {shape}", capacity.span)
             type = resolve(context, item)
             if countable(type, item.span) != type:
-                raise mistake("bad-type", f"a {shape} never holds none", item.span, "leave out the `?`")
+                raise error("bad-type", f"a {shape} never holds none", item.span, "leave out the `?`")
             return CollectionType(Shape(shape), type)
     hint = (
         f"write `1..{node.span.brief}`"
         if isinstance(node, tree.Number)
         else "write a kind, `count`, `bool` or `1..6`, say"
     )
-    raise mistake("bad-type", f"`{node.span.brief}` is not a type", node.span, hint)
+    raise error("bad-type", f"`{node.span.brief}` is not a type", node.span, hint)
 
 
 def _named(context: Context, name: tree.Name) -> Type:
@@ -72,22 +65,22 @@ def _named(context: Context, name: tree.Name) -> Type:
     if outline.may_be_broken(name.name):
         raise CompileError
     if name.name in outline.names or name.name == "players":
-        raise mistake("bad-type", f"`{name.name}` is not a type", name.span, f"did you mean `1..{name.name}`?")
+        raise error("bad-type", f"`{name.name}` is not a type", name.span, f"did you mean `1..{name.name}`?")
     known = [*(kind.name.name for kind in outline.kinds()), "Player", "Direction", *_PLAIN]
-    raise mistake("unknown-name", f"there is no kind or type `{name.name}`", name.span, did_you_mean(name.name, known))
+    raise error("unknown-name", f"there is no kind or type `{name.name}`", name.span, did_you_mean(name.name, known))
 
 
 def _single(context: Context, node: tree.Type, complaint: str) -> Type:
     type = resolve(context, node)
     if isinstance(type, CollectionType):
-        raise mistake("bad-type", complaint, node.span)
+        raise error("bad-type", complaint, node.span)
     return type
 
 
 def _capacity(context: Context, node: tree.Expression) -> int:
-    capacity: int = constant(context, node)
+    capacity: int = context.constant(node)
     if capacity < 0:
-        raise mistake("bad-type", f"a list cannot hold {capacity} items", node.span)
+        raise error("bad-type", f"a list cannot hold {capacity} items", node.span)
     if capacity > MAX_MEMBERS:
         raise too_large(f"a list of {capacity:,} items is too long", MAX_MEMBERS, node.span)
     return capacity
@@ -96,7 +89,7 @@ def _capacity(context: Context, node: tree.Expression) -> int:
 def axis(context: Context, node: tree.Type) -> Axis:
     type = resolve(context, node, may_be_empty=True)
     if not isinstance(type, MemberType | IntType) or type in (INT, COUNT):
-        raise mistake("bad-type", f"a kind or a range is needed here, not `{type}`", node.span)
+        raise error("bad-type", f"a kind or a range is needed here, not `{type}`", node.span)
     if values_of(type) is None:
         raise too_large(f"the range {type} has too many values", MAX_MEMBERS, node.span)
     return type
@@ -106,7 +99,7 @@ def default_value(type: Type, what: str, span: Span) -> Value:
     match type:
         case MemberType(kind):
             hint = f"give it one, or make its type `{kind.name}?`"
-            raise mistake("no-default", f"{what} needs a value, as a {kind.name} has no default", span, hint)
+            raise error("no-default", f"{what} needs a value, as a {kind.name} has no default", span, hint)
         case IntType(low, high):
             return 0 if low <= 0 <= high else low
         case CollectionType(shape):

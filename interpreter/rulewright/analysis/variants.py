@@ -1,15 +1,16 @@
-"""Applies each layer's declarations to the outline. Changing what does not exist is an error."""
+"""Builds the outline: applies each layer's declarations and changes. Changing what does not exist is an error."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import assert_never
 
 from attrs import evolve
 
-from rulewright.analysis.action_changes import add_hook, change_actions
-from rulewright.analysis.errors import CompileError, Report, duplicate, mistake, too_large
-from rulewright.analysis.outline import CellChange, Definition, Named, Outline
+from rulewright.analysis.errors import CompileError, Report, duplicate, error, too_large
+from rulewright.analysis.outline import BoundHook, CellChange, Definition, Named, Outline
 from rulewright.diagnostics import Label, Span, did_you_mean
-from rulewright.syntax import tree
+from rulewright.syntax import tree, walk
+from rulewright.syntax.walk import Actions
 
 MAX_CHANGES = 1_000
 
@@ -104,6 +105,14 @@ class _Layer:
                 outline.fields[owner, name.name] = declaration
             case tree.Option() | tree.Kind() | tree.State() | tree.Routine():
                 self.declare_name(declaration)
+            case (
+                tree.Set() | tree.Extend() | tree.AddAction() | tree.ReplaceAction() | tree.RemoveAction() | tree.Hook()
+            ):
+                pass  # `apply` makes the changes afterwards.
+            case tree.Include() | tree.Scenario():
+                pass  # The loader has spliced the one in, and the other is no part of the game.
+            case _:
+                assert_never(declaration)
 
     def declare_name(self, declaration: Named) -> None:
         outline, name, span = self.outline, declaration.name.name, declaration.name.span
@@ -113,7 +122,7 @@ class _Layer:
         self.claim(name, f"`{name}`", declaration, span, earlier.name.span if earlier else None, outline.names)
         if earlier and _family(earlier) != _family(declaration):
             message = f"`{name}` is {noun(earlier)}, so {noun(declaration)} cannot replace it"
-            raise mistake("bad-change", message, span, None, Label(earlier.name.span, "declared here"))
+            raise error("bad-change", message, span, None, Label(earlier.name.span, "declared here"))
         outline.names[name] = declaration
         outline.extensions.pop(name, None)
         outline.cells.pop(name, None)
@@ -133,7 +142,7 @@ class _Layer:
             )
         elif declaration.replaces and not first and not self.outline.may_be_broken(span.text):
             hint = did_you_mean(span.text, others) or "leave out `replace` to declare it"
-            self.report.fail(mistake("unknown-name", f"{what} is not declared, so it cannot be replaced", span, hint))
+            self.report.fail(error("unknown-name", f"{what} is not declared, so it cannot be replaced", span, hint))
 
 
 def _kind(outline: Outline, name: tree.Name) -> tree.Kind:
@@ -143,14 +152,14 @@ def _kind(outline: Outline, name: tree.Name) -> tree.Kind:
     if outline.may_be_broken(name.name):
         raise CompileError
     hint = did_you_mean(name.name, (each.name.name for each in outline.kinds()))
-    raise mistake("unknown-name", f"this game declares no kind `{name.name}`", name.span, hint)
+    raise error("unknown-name", f"this game declares no kind `{name.name}`", name.span, hint)
 
 
 def _extend(outline: Outline, extend: tree.Extend) -> None:
     kind = _kind(outline, extend.name)
     if not outline.listings(kind):
         message = f"`{kind.name.name}` is not a list or table of members, so it cannot be extended"
-        raise mistake("bad-change", message, extend.name.span, "replace it instead")
+        raise error("bad-change", message, extend.name.span, "replace it instead")
     assert not isinstance(extend.content, tree.CsvFile)
     outline.extensions.setdefault(kind.name.name, []).append(extend.content)
 
@@ -163,17 +172,17 @@ def _set(outline: Outline, change: tree.Set) -> None:
                 outline.names[name] = evolve(option, default=change.value)
             elif option:
                 message = f"`{name}` is {noun(option)}, not an option"
-                raise mistake("bad-change", message, change.target.span, "a variant can `replace` it")
+                raise error("bad-change", message, change.target.span, "a variant can `replace` it")
             elif not outline.may_be_broken(name):
                 options = [each for each, named in outline.names.items() if isinstance(named, tree.Option)]
                 hint = did_you_mean(name, options) or f"the options are: {', '.join(options[:20]) or 'none'}"
-                raise mistake("unknown-name", f"there is no option `{name}`", change.target.span, hint)
+                raise error("unknown-name", f"there is no option `{name}`", change.target.span, hint)
         case tree.Attribute(tree.Name() as member, column):
             _set_cell(outline, outline.kinds(), CellChange(member, column, change.value))
         case tree.Attribute(tree.Attribute(tree.Name() as kind, member), column):
             _set_cell(outline, [_kind(outline, kind)], CellChange(member, column, change.value))
         case _:
-            raise mistake("bad-change", "only an option or a table's cell can be set", change.target.span)
+            raise error("bad-change", "only an option or a table's cell can be set", change.target.span)
 
 
 def _set_cell(outline: Outline, kinds: list[tree.Kind], change: CellChange) -> None:
@@ -184,17 +193,17 @@ def _set_cell(outline: Outline, kinds: list[tree.Kind], change: CellChange) -> N
         if outline.broken:
             raise CompileError
         hint = did_you_mean(member, (name for names in rows.values() for name in sorted(names)))
-        raise mistake("unknown-name", f"no table has a row `{member}`", change.member.span, hint)
+        raise error("unknown-name", f"no table has a row `{member}`", change.member.span, hint)
     columns = {kind.name.name: [*_column_names(outline, kind), "copies"] for kind in having}
     found = [name for name in columns if column in columns[name]]
     if not found:
         hint = did_you_mean(column, (name for names in columns.values() for name in names))
-        raise mistake(
+        raise error(
             "unknown-name", f"the table of `{member}` has no column `{column}` to set", change.column.span, hint
         )
     if len(found) > 1:
         message = f"`{member}` is a row of {' and of '.join(found)}"
-        raise mistake("ambiguous", message, change.member.span, f"write `{found[0]}.{member}.{column}`")
+        raise error("ambiguous", message, change.member.span, f"write `{found[0]}.{member}.{column}`")
     outline.cells.setdefault(found[0], []).append(change)
 
 
@@ -211,3 +220,89 @@ def _row_names(outline: Outline, kind: tree.Kind) -> Iterator[str]:
 def _column_names(outline: Outline, kind: tree.Kind) -> Iterator[str]:
     tables = (listing for listing in outline.listings(kind) if isinstance(listing, tree.Table))
     return (column.name.name for table in tables for column in table.columns if column.name.name != "name")
+
+
+def change_actions(outline: Outline, declarations: Sequence[tree.Declaration], report: Report) -> None:
+    """Additions come first, so that an action can be put beside one that the same file removes."""
+    waiting = [each for each in declarations if isinstance(each, tree.AddAction)]
+    # An action may stand beside one that is added further down.
+    while ready := [each for each in waiting if _has_action(outline, each.phase.name, each.beside.name)]:
+        waiting = [each for each in waiting if not any(each is done for done in ready)]
+        for addition in ready:
+            _add(outline, addition)
+    for addition in waiting:
+        with report.recovering():
+            _add(outline, addition)
+    added = {each.action.span for each in declarations if isinstance(each, tree.AddAction)}
+    for change in declarations:
+        with report.recovering():
+            if isinstance(change, tree.ReplaceAction):
+                _replace(outline, change)
+    for change in declarations:
+        with report.recovering():
+            if isinstance(change, tree.RemoveAction):
+                _remove(outline, change, spare=lambda action: action.span in added)
+
+
+def add_hook(outline: Outline, hook: tree.Hook) -> None:
+    target = _action(outline, hook.routine, hook.action) if hook.action else _routine(outline, hook.routine).routine
+    parameters = tuple(parameter.name.name for parameter in target.parameters)
+    bound = BoundHook(hook.when, hook.routine, hook.action, hook.body, parameters, span=hook.span, doc=hook.doc)
+    outline.hooks.setdefault(hook.routine.name, []).append(bound)
+
+
+def _add(outline: Outline, change: tree.AddAction) -> None:
+    _change(outline, change.phase, change.beside, lambda old: (old, walk.action_of(change)))
+
+
+def _replace(outline: Outline, change: tree.ReplaceAction) -> None:
+    _change(outline, change.phase, change.action.name, lambda old: (walk.action_of(change),))
+
+
+def _remove(outline: Outline, change: tree.RemoveAction, spare: Callable[[tree.Action], bool]) -> None:
+    _change(outline, change.phase, change.name, lambda old: (old,) if spare(old) else ())
+
+
+def _change(outline: Outline, phase: tree.Name, name: tree.Name, instead: Callable[[tree.Action], Actions]) -> None:
+    _action(outline, phase, name)
+
+    def change(actions: Actions) -> Actions:
+        return tuple(new for old in actions for new in (instead(old) if old.name.name == name.name else (old,)))
+
+    for definition in outline.definitions[phase.name].in_force():
+        definition.routine = evolve(definition.routine, body=walk.map_actions(definition.routine.body, change))
+    if hooks := outline.hooks.get(phase.name):
+        hooks[:] = [evolve(hook, body=walk.map_actions(hook.body, change)) for hook in hooks]
+
+
+def _routine(outline: Outline, name: tree.Name) -> Definition:
+    definition = outline.definitions.get(name.name)
+    if definition and definition.routine.role != "rule":
+        return definition
+    if definition:
+        hint = f"write `replace rule {name.name}`; inside it, `{name.name}` means the old rule"
+        raise error("bad-change", f"`{name.name}` is a rule, which has no hooks or actions", name.span, hint)
+    if outline.may_be_broken(name.name):
+        raise CompileError
+    others = (other for other, each in outline.definitions.items() if each.routine.role != "rule")
+    raise error(
+        "unknown-name", f"there is no phase or effect `{name.name}`", name.span, did_you_mean(name.name, others)
+    )
+
+
+def _has_action(outline: Outline, phase: str, name: str) -> bool:
+    return any(action.name.name == name for action in outline.actions(phase))
+
+
+def _action(outline: Outline, phase: tree.Name, name: tree.Name) -> tree.Action:
+    _routine(outline, phase)
+    bodies = outline.blocks(phase.name)
+    actions = {action.name.name: action for body in reversed(bodies) for action in walk.actions(body)}
+    if name.name in actions:
+        return actions[name.name]
+    statements = (statement for body in bodies for statement in walk.statements(body))
+    if outline.may_be_broken(name.name) or any(isinstance(each, tree.Broken) for each in statements):
+        raise CompileError
+    elsewhere = [other for other in outline.definitions if _has_action(outline, other, name.name)]
+    hint = f"did you mean `{elsewhere[0]}.{name.name}`?" if elsewhere else did_you_mean(name.name, actions)
+    raise error("unknown-name", f"`{phase.name}` has no action `{name.name}`", name.span, hint)

@@ -1,33 +1,36 @@
 """The lines that scenarios reach."""
 
 from collections.abc import Iterator
+from typing import assert_never
 
-from rulewright.analysis import Analysis, Layer, blocks
+from rulewright.analysis import Analysis, Layer
 from rulewright.check.trail import Fact, Mark, mark
 from rulewright.diagnostics import Source, Span
 from rulewright.graph.expressions import Apply
 from rulewright.graph.game import Graph
 from rulewright.graph.walk import callees, descendants
-from rulewright.syntax import tree
+from rulewright.syntax import tree, walk
 
 Lines = dict[Source, dict[int, bool]]
 """For each line on which a statement or an action begins, whether all that begin there were reached."""
 
 
 def reached_lines(layer: Layer, analysis: Analysis, marks: set[Mark]) -> Lines:
-    walk = _Walk(marks)
+    coverage = _Coverage(marks)
     assert analysis.graph is not None
     exempt = _outside_play(analysis.graph)
     for declaration in layer.declarations:
-        match declaration:
-            case tree.Routine(role, name) if role != "measure":
-                if (entered := walk.has(name.span, "entered")) or name.span not in exempt:
-                    walk.block(declaration.body, entered)
-            case tree.AddAction(action=action) | tree.ReplaceAction(action=action):
-                walk.action(action)
-            case tree.Hook():
-                walk.block(declaration.body, any(walk.has(*each) for each in _targets(declaration, analysis)))
-    return walk.lines
+        if isinstance(declaration, tree.Routine):
+            name = declaration.name.span
+            if declaration.role != "measure" and ((entered := coverage.has(name, "entered")) or name not in exempt):
+                coverage.block(declaration.body, entered)
+        elif isinstance(declaration, tree.AddAction | tree.ReplaceAction):
+            coverage.action(declaration.action)
+        elif isinstance(declaration, tree.Hook):
+            coverage.block(declaration.body, any(coverage.has(*each) for each in _targets(declaration, analysis)))
+        elif not isinstance(declaration, tree.Bodiless):
+            assert_never(declaration)
+    return coverage.lines
 
 
 def _outside_play(graph: Graph) -> set[Span]:
@@ -46,11 +49,11 @@ def _targets(hook: tree.Hook, analysis: Analysis) -> Iterator[tuple[Span, Fact]]
         if hook.action is None:
             yield definition.routine.name.span, "entered"
         else:
-            actions = blocks.actions(definition.routine.body)
+            actions = walk.actions(definition.routine.body)
             yield from ((action.name.span, "played") for action in actions if action.name == hook.action)
 
 
-class _Walk:
+class _Coverage(walk.Visitor[bool, bool]):
     """`break`, `continue` and `return` leave no trace of their own, so the walk follows where control can go."""
 
     def __init__(self, marks: set[Mark]) -> None:
@@ -68,35 +71,43 @@ class _Walk:
     def block(self, body: tree.Block, reached: bool) -> bool:
         """Tells whether control may have come out at the end."""
         for statement in body:
-            reached = self.statement(statement, reached)
+            reached = self.visit(reached, statement)
         return reached
 
     def action(self, action: tree.Action) -> bool:
         return self.block(action.body, self.note(action.name.span, self.has(action.name.span, "played")))
 
-    def statement(self, node: tree.Statement, reached: bool) -> bool:
+    def visit_simple(self, reached: bool, node: tree.Statement) -> bool:
+        return self.note(node.span, self.has(node.span, "ran"))
+
+    def visit_exit(self, reached: bool, node: tree.Exit) -> bool:
         match node:
             case tree.Jump("break" | "continue") | tree.Return(None):
                 self.note(node.span, reached)
-                return False
-            case tree.If(arms, otherwise):
-                ends = []
-                for condition, body in ((arm.condition.span, arm.body) for arm in arms):
-                    self.note(condition, self.has(condition, "ran"))
-                    ends.append(self.block(body, self.has(condition, "true")))
-                return self.block(otherwise or (), self.has(arms[-1].condition.span, "false")) or any(ends)
-            case tree.While(condition, body):
-                self.block(body, self.has(condition.span, "true"))
-                return self.note(node.span, self.has(condition.span, "ran"))
-            case tree.For(tree.Clause(condition=condition), body):
-                self.block(body, self.has((condition or node).span, "true"))
-            case tree.Repeat(times, body):
-                self.block(body, self.has(node.span, "true" if times else "ran"))
-            case tree.Ask(_, actions, fallback):
-                self.note(node.span, self.has(node.span, "ran"))
-                ends = [self.action(action) for action in actions]
-                if fallback:
-                    ends.append(self.block(fallback.body, self.note(fallback.span, self.has(node.span, "false"))))
-                return any(ends)
-        ran = self.note(node.span, self.has(node.span, "ran"))
-        return ran and not isinstance(node, tree.Return | tree.Jump | tree.Win)
+            case _:
+                self.visit_simple(reached, node)
+        return False
+
+    def visit_if(self, reached: bool, node: tree.If) -> bool:
+        ends = []
+        for condition, body in ((arm.condition.span, arm.body) for arm in node.arms):
+            self.note(condition, self.has(condition, "ran"))
+            ends.append(self.block(body, self.has(condition, "true")))
+        return self.block(node.otherwise or (), self.has(node.arms[-1].condition.span, "false")) or any(ends)
+
+    def visit_loop(self, reached: bool, node: tree.Loop) -> bool:
+        if isinstance(node, tree.While):
+            self.block(node.body, self.has(node.condition.span, "true"))
+            return self.note(node.span, self.has(node.condition.span, "ran"))
+        if isinstance(node, tree.For):
+            self.block(node.body, self.has((node.clause.condition or node).span, "true"))
+        else:
+            self.block(node.body, self.has(node.span, "true" if node.times else "ran"))
+        return self.visit_simple(reached, node)
+
+    def visit_ask(self, reached: bool, node: tree.Ask) -> bool:
+        self.visit_simple(reached, node)
+        ends = [self.action(action) for action in node.actions]
+        if fallback := node.otherwise:
+            ends.append(self.block(fallback.body, self.note(fallback.span, self.has(node.span, "false"))))
+        return any(ends)

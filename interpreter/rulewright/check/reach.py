@@ -3,16 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from rulewright.analysis import Analysis, Layer, blocks
+from rulewright.analysis import Analysis, Layer
 from rulewright.check.trail import Mark, mark
-from rulewright.check.vocabulary import code_of
 from rulewright.check.warnings import Lint, warning
 from rulewright.diagnostics import Span
 from rulewright.graph import flow
 from rulewright.graph.expressions import Apply, Constant, Expression, Read
 from rulewright.graph.game import Graph
 from rulewright.graph.walk import descendants, expressions_of
-from rulewright.syntax import tree
+from rulewright.syntax import tree, walk
 
 _ADVICE = "if it can happen, show how in a scenario"
 
@@ -54,7 +53,7 @@ def switches(analysis: Analysis) -> Iterator[Mark]:
 def unreached(layer: Layer, marks: set[Mark]) -> Iterator[Lint]:
     """Only the outermost: within what was not reached, nothing is reported."""
     for declaration in layer.declarations:
-        for statement in blocks.statements(code_of(declaration)):
+        for statement in walk.statements(walk.body_of(declaration)):
             if isinstance(statement, tree.If):
                 yield from _branches(statement, marks)
             elif isinstance(statement, tree.Ask):

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from rulewright.analysis import Layer, Reference, blocks
+from rulewright.analysis import Layer, Reference, is_chance
 from rulewright.check.trail import Mark, mark
-from rulewright.check.vocabulary import code_of
 from rulewright.check.warnings import Lint, warning
 from rulewright.graph.types import MemberType
-from rulewright.syntax import tree
+from rulewright.syntax import tree, walk
 
 
 def uses(references: Iterable[Reference]) -> Iterator[Mark]:
@@ -33,9 +32,9 @@ def unused(layer: Layer) -> Iterator[Lint]:
                 yield _unused("kind", name)
             case tree.State(owner, name):
                 yield _unused("field" if owner else "state", name)
-        for statement in blocks.statements(code_of(declaration)):
+        for statement in walk.statements(walk.body_of(declaration)):
             # A card that is drawn and not used is burnt.
-            if isinstance(statement, tree.Let) and not blocks.chance_call(statement.value):
+            if isinstance(statement, tree.Let) and not is_chance(statement.value):
                 yield _unused("local", statement.name)
 
 

@@ -6,24 +6,14 @@ from functools import cached_property
 
 from attrs import evolve
 
-from rulewright.analysis import Rules, blocks
+from rulewright.analysis import Rules
 from rulewright.check.builds import Builds, Trial
 from rulewright.diagnostics import Problem, did_you_mean
 from rulewright.graph.game import Graph
 from rulewright.graph.values import EMPTY_PICK
-from rulewright.syntax import tree
+from rulewright.syntax import tree, walk
 
 _PLAIN_VALUE = re.compile(rf"-?[0-9]+|true|false|none|{EMPTY_PICK}")
-
-
-def code_of(declaration: tree.Declaration) -> tree.Block:
-    """The statements of a declaration; an action that a variant brings stands in an `ask` of its own."""
-    match declaration:
-        case tree.Routine() | tree.Hook():
-            return declaration.body
-        case tree.AddAction(action=action) | tree.ReplaceAction(action=action):
-            return (tree.Ask(action.name, (action,), None, span=declaration.span),)
-    return ()
 
 
 class Vocabulary:
@@ -37,7 +27,7 @@ class Vocabulary:
     @cached_property
     def _actions(self) -> dict[str, None]:
         declarations = (each for layer in self._builds.rules.layers for each in layer.declarations)
-        return {action.name.name: None for each in declarations for action in blocks.actions(code_of(each))}
+        return {action.name.name: None for each in declarations for action in walk.actions(walk.body_of(each))}
 
     def problem(self, step: tree.Play | tree.Refuse, graph: Graph) -> Problem | None:
         words = step.move.split()

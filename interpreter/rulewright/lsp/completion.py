@@ -77,15 +77,13 @@ def _of_sort(study: Study, sort: str) -> Iterator[Symbol]:
 
 
 def _all_members(study: Study) -> Iterator[Symbol]:
-    return (each for kind in symbols.kinds(study) for each in symbols.members(kind))
+    return (each for kind in study.analysis.scope.kinds() for each in symbols.members(kind))
 
 
 def _settable(study: Study, row: str | None) -> Iterator[Symbol]:
     listed = {each.name.name for each in study.analysis.outline.kinds() if study.analysis.outline.listings(each)}
-    program = study.analysis.scope.program
-    tables = {
-        kind: [name for name, each in program.columns(kind).items() if each.span] for kind in symbols.kinds(study)
-    }
+    scope = study.analysis.scope
+    tables = {kind: [name for name, span in scope.columns(kind).items() if span] for kind in scope.kinds()}
     if row is None:
         yield from _of_sort(study, "option")
     for kind in (kind for kind, columns in tables.items() if columns and kind.name in listed):
@@ -123,7 +121,7 @@ def _holder(node: object, blank: Span) -> tree.Node | None:
 
 
 def _after_dot(study: Study, cursor: Cursor, node: tree.Node | None) -> Iterable[Symbol]:
-    kinds, owner = symbols.kinds(study), cursor.owner or ""
+    kinds, owner = study.analysis.scope.kinds(), cursor.owner or ""
     if named := next((kind for kind in kinds if kind.name == owner), None):
         return symbols.members(named)
     type = study.index.types.get(node.target.span) if isinstance(node, tree.Attribute) else None
@@ -139,12 +137,12 @@ def _after_dot(study: Study, cursor: Cursor, node: tree.Node | None) -> Iterable
 
 
 def _names(study: Study, cursor: Cursor, node: tree.Node | None) -> Iterator[Symbol]:
-    gap = study.index.gaps.get(Span(study.source, cursor.word.start, cursor.word.start + len(_BLANK)))
-    if gap:
-        type = study.index.types.get(node.left.span) if isinstance(node, tree.Binary) else gap.expected
+    hole = study.index.holes.get(Span(study.source, cursor.word.start, cursor.word.start + len(_BLANK)))
+    if hole:
+        type = study.index.types.get(node.left.span) if isinstance(node, tree.Binary) else hole.expected
         if expected := kind_of(type and item_of(type)):
             yield from symbols.members(expected)
-        for name, type in reversed(list(gap.locals.items())):
+        for name, type in reversed(list(hole.locals.items())):
             yield (
                 Symbol(name[:-2], "function", f"{name[:-1]}player)")
                 if name.endswith("()")

@@ -6,15 +6,14 @@ from contextlib import suppress
 from attrs import evolve
 
 from rulewright import syntax
-from rulewright.analysis import Reference, Role, Unreadable, blocks
-from rulewright.analysis.conversions import widest
+from rulewright.analysis import Reference, Role, Unreadable, widest
 from rulewright.diagnostics import RulesError, Source, Span
 from rulewright.graph.types import MemberType
 from rulewright.lsp import symbols
 from rulewright.lsp.cursor import Cursor
 from rulewright.lsp.symbols import Symbol
 from rulewright.lsp.workspace import Study, Workspace
-from rulewright.syntax import tree
+from rulewright.syntax import tree, walk
 
 
 def symbol_at(study: Study, cursor: Cursor) -> Symbol | None:
@@ -76,21 +75,17 @@ def _declared(study: Study) -> Iterator[Symbol]:
     for each in (each for layer in study.rules.layers for each in layer.declarations):
         if isinstance(each, tree.Option | tree.Kind | tree.State | tree.Routine):
             yield symbols.declared(each)
-        if isinstance(each, tree.AddAction | tree.ReplaceAction):
-            offered = evolve(each.action, doc=each.action.doc or each.doc)
-            yield from map(symbols.action, (offered, *blocks.actions(offered.body)))
-        elif isinstance(each, tree.Routine | tree.Hook):
-            yield from map(symbols.action, blocks.actions(each.body))
+        yield from map(symbols.action, walk.actions(walk.body_of(each)))
 
 
 def _by_name(study: Study, cursor: Cursor) -> Iterator[Symbol]:
-    name, kinds = cursor.word.text, symbols.kinds(study)
+    name, kinds = cursor.word.text, study.analysis.scope.kinds()
     if cursor.setting == "move":
         yield from symbols.actions(study)
     elif cursor.owner is not None:
         if phase := study.analysis.outline.definitions.get(cursor.owner):
             yield from symbols.actions(study, cursor.owner)
-            yield from map(symbols.action, blocks.actions(_as_declared(study, phase.name)))
+            yield from map(symbols.action, walk.actions(_as_declared(study, phase.name)))
         owner = local_above(study, cursor, cursor.owner)
         likely = [
             kind

@@ -1,13 +1,13 @@
 """A file's outline. It needs only the syntax tree, so it stands whatever else is wrong."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from typing import assert_never
 
 from lsprotocol.types import DocumentSymbol, SymbolKind
 
-from rulewright.analysis import blocks
 from rulewright.lsp import symbols
 from rulewright.lsp.texts import Text
-from rulewright.syntax import tree
+from rulewright.syntax import tree, walk
 
 _KINDS = {
     "kind": SymbolKind.Enum,
@@ -32,16 +32,15 @@ def outline(text: Text, file: tree.File) -> Iterator[DocumentSymbol]:
         return DocumentSymbol(label, kind, text.range(whole.span), selected, detail or None, children=offered(body))
 
     def offered(body: tree.Block) -> list[DocumentSymbol]:
-        actions: Iterable[tree.Action] = blocks.actions(body)
         return [
             entry(each.name.name, SymbolKind.Method, each, each.name, (), symbols.action(each).signature)
-            for each in actions
+            for each in walk.actions(body)
         ]
 
     for each in file.declarations:
         match each:
             case tree.Option() | tree.Kind() | tree.State() | tree.Routine():
-                symbol, body = symbols.declared(each), each.body if isinstance(each, tree.Routine) else ()
+                symbol, body = symbols.declared(each), walk.body_of(each)
                 owner = f"{each.owner.name}." if isinstance(each, tree.State) and each.owner else ""
                 yield entry(owner + symbol.name, _KINDS[symbol.sort], each, each.name, body, symbol.signature)
             case tree.AddAction(action, phase) | tree.ReplaceAction(phase, action):
@@ -55,5 +54,7 @@ def outline(text: Text, file: tree.File) -> Iterator[DocumentSymbol]:
                 yield entry(role, SymbolKind.Operator, each)
             case tree.Broken(names):
                 yield from (entry(name, SymbolKind.Null, each) for name in names[:1] if name != "*")
-            case _:
+            case tree.Always() | tree.Include() | tree.Set() | tree.Extend() | tree.RemoveAction():
                 yield entry(each.span.first_line.brief.removesuffix(":"), SymbolKind.Property, each)
+            case _:
+                assert_never(each)

@@ -1,14 +1,11 @@
 """The things that names stand for, found by name alone. That works on a line that analysis could not read."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from typing import Literal
 
 from attrs import frozen
 
-from rulewright.analysis import blocks
-from rulewright.analysis.conversions import widest
-from rulewright.analysis.errors import CompileError
+from rulewright.analysis import BUILTINS, widest
 from rulewright.diagnostics import Span
 from rulewright.graph.types import Kind, Type
 from rulewright.graph.values import show_briefly
@@ -78,21 +75,14 @@ def globals_of(study: Study) -> Iterator[Symbol]:
 
 
 def functions() -> Iterator[Symbol]:
-    return (Symbol(name, "function", *about) for name, about in glossary.FUNCTIONS.items())
+    for name, overloads in BUILTINS.items():
+        usages, docs = zip(*((each.usage, each.doc) for each in overloads), strict=True)
+        yield Symbol(name, "function", " or ".join(usages), " ".join(docs))
 
 
 def actions(study: Study, phase: str | None = None) -> Iterator[Symbol]:
     outline = study.analysis.outline
-    for name, definition in outline.definitions.items():
-        if phase in (name, None):
-            bodies = [each.routine.body for each in definition.in_force()]
-            bodies += [each.hook.body for each in outline.hooks.get(name, ())]
-            yield from (action(each) for body in bodies for each in blocks.actions(body))
-
-
-def kinds(study: Study) -> list[Kind]:
-    """The declared ones first."""
-    return sorted(study.analysis.scope.program.known_kinds(), key=lambda kind: kind.span is None)
+    return (action(each) for name in outline.definitions if phase in (name, None) for each in outline.actions(name))
 
 
 def members(kind: Kind) -> Iterator[Symbol]:
@@ -101,24 +91,18 @@ def members(kind: Kind) -> Iterator[Symbol]:
 
 def member(study: Study, kind: Kind, name: str) -> Symbol:
     """With its row of the kind's table."""
-    program, cells = study.analysis.scope.program, []
-    for label, column in program.columns(kind).items():
-        if column.span:
-            with suppress(CompileError):
-                table = program.table(column, column.span)
-                cells.append(f"\n    {label} = {show_briefly(table.values[kind.indexes[name] - 1], table.type)}")
-    nowhere = Span(study.source, 0, 0)
-    program.refer_to_member(nowhere, kind, name)
-    definition = program.index.references.pop(nowhere).definition
-    return Symbol(name, "member", f"{name}: {kind.name}{''.join(cells)}", kind.doc, definition)
+    scope, at = study.analysis.scope, kind.indexes[name] - 1
+    cells = (
+        f"\n    {label} = {show_briefly(each.values[at], each.type)}" for label, each in scope.tables(kind).items()
+    )
+    return Symbol(name, "member", f"{name}: {kind.name}{''.join(cells)}", kind.doc, scope.member_span(kind, name))
 
 
 def fields(study: Study, kind: Kind) -> Iterator[Symbol]:
     """Those that the author declared, then the columns, then those that are built in."""
     yield from (declared(each) for (owner, _), each in study.analysis.outline.fields.items() if owner == kind.name)
-    program = study.analysis.scope.program
-    for name, column in sorted(program.columns(kind).items(), key=lambda pair: pair[1].span is None):
-        reference = column.span and study.index.references.get(column.span)
+    for name, span in sorted(study.analysis.scope.columns(kind).items(), key=lambda pair: pair[1] is None):
+        reference = span and study.index.references.get(span)
         type = f": {widest(reference.type)}" if reference and reference.type else ""
-        yield Symbol(name, "field", f"{kind.name}.{name}{type}", "", column.span)
+        yield Symbol(name, "field", f"{kind.name}.{name}{type}", "", span)
     yield Symbol("index", "field", f"{kind.name}.index: int", "Its place in its kind, from 1.")

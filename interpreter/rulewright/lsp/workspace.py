@@ -1,6 +1,6 @@
 """The files as the editor has them at one moment, saved or not, and what analysis makes of them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -8,8 +8,7 @@ from pathlib import Path
 from attrs import frozen
 
 from rulewright import syntax
-from rulewright.analysis import Analysis, Layer, Role, Rules, analyse, read_rules
-from rulewright.analysis.index import Index
+from rulewright.analysis import Analysis, Layer, Role, Rules, SpanIndex, analyse, read_rules
 from rulewright.check import static_problems
 from rulewright.check.targets import possible_includers
 from rulewright.diagnostics import Problem, RulesError, Source, Span
@@ -33,18 +32,9 @@ class Study:
         ]
 
     @cached_property
-    def index(self) -> Index:
+    def index(self) -> SpanIndex:
         """Of the game, and of this file's scenarios."""
-        references = {each.span: each for each in self.analysis.references}
-        found = Index(references, dict(self.analysis.types), dict(self.analysis.gaps))
-        for more in self._scenario_indexes():
-            found.references |= more.references
-            found.types |= more.types
-            found.gaps |= more.gaps
-        return found
-
-    def _scenario_indexes(self) -> Iterator[Index]:
-        scope = self.analysis.scope
+        scope, indexes = self.analysis.scope, [self.analysis.index]
         scenarios = (each for each in self.declarations if isinstance(each, tree.Scenario))
         for step in (step for scenario in scenarios for step in scenario.steps):
             with suppress(RulesError):
@@ -57,7 +47,8 @@ class Study:
                         scope.query(condition, in_scenario=True, as_condition=True)
                     case _:
                         continue
-            yield scope.program.index
+            indexes.append(scope.index)
+        return SpanIndex.merged(indexes)
 
 
 class Workspace:

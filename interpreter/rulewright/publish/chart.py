@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from attrs import Factory, define
 
-from rulewright.publish.skeleton import Branch, Decision, Item, Items, Jump, Loop, Stage, own_items, skeleton
+from rulewright.publish.skeleton import Branch, Choice, Item, Items, Jump, Loop, Stage, own_items, skeleton
 from rulewright.publish.subject import subject_of
 from rulewright.render.english import capital, one_line, plain, title, words
 from rulewright.session.game import Game
@@ -92,7 +92,7 @@ def _is_one_decision(items: Items) -> bool:
     match items:
         case [Stage(parts=[only])]:
             return _is_one_decision(only)
-    return len(items) == 1 and isinstance(items[0], Decision)
+    return len(items) == 1 and isinstance(items[0], Choice)
 
 
 class _Drawing:
@@ -147,7 +147,7 @@ class _Drawing:
                 box = self.add(Node("phase", title(name) + ", as before" * (item in self.sizes)), exits)
                 self.jumps["end"] += [_Exit(box, "the game ends")] * item.ends
                 return [_Exit(box)]
-            case Decision(phase, choices, otherwise):
+            case Choice(phase, choices, otherwise):
                 names = tuple(words(action.name.name) for action, _ in choices)
                 box = self.add(Node("decision", "" if phase == "main" else title(phase), names), exits)
                 ways = [*zip(names, (items for _, items in choices), strict=True)]
@@ -166,8 +166,8 @@ class _Drawing:
     def opened(self, stage: Stage, exits: _Exits) -> _Exits:
         """A phase that does not begin with its own decision gets a box to name it."""
         first = next(own_items(stage.parts[0]))
-        own = [each for part in stage.parts for each in own_items(part) if isinstance(each, Decision)]
-        if stage.is_phase and not own and not isinstance(first, Decision):
+        own = [each for part in stage.parts for each in own_items(part) if isinstance(each, Choice)]
+        if stage.is_phase and not own and not isinstance(first, Choice):
             exits = [_Exit(self.add(Node("phase", title(stage.name)), exits))]
         return self.parts(stage, exits)
 
@@ -192,7 +192,7 @@ class _Drawing:
         # Out of a frame, the end of a pass would look like a way out of the phase or the game.
         if loop.ends == "counted" and not _has_jump(loop.body, "return", "end"):
             exits = self.framed(Frame(caption), loop.body, exits) + jumps["continue"]
-        elif not caption and len(loop.body) == 1 and isinstance(loop.body[0], Decision):
+        elif not caption and len(loop.body) == 1 and isinstance(loop.body[0], Choice):
             start = len(self.frame.parts)
             again = self.items(loop.body, exits) + jumps["continue"]
             top = self.frame.parts[start]

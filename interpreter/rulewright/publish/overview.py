@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rulewright.diagnostics import series
 from rulewright.publish import steps
-from rulewright.publish.skeleton import Branch, Decision, Item, Items, Jump, Loop, Stage
+from rulewright.publish.skeleton import Branch, Choice, Item, Items, Jump, Loop, Stage
 from rulewright.render.document import Line
 from rulewright.render.english import capital, link, title, words
 
@@ -37,13 +37,13 @@ class _Overview:
             case Stage(name, is_phase, parts):
                 label = link(title(name), f"{'phase' if is_phase else 'term'}:{name}")
                 items = tuple(each for part in parts for each in part)
-                is_plain = len(items) == 1 and isinstance(items[0], Decision) and len(items[0].choices) == 1
+                is_plain = len(items) == 1 and isinstance(items[0], Choice) and len(items[0].choices) == 1
                 if item in self.opened or depth >= _DEEPEST + (len(items) == 1) or is_plain or not items:
                     yield Line(label)
                 else:
                     self.opened.add(item)
                     yield from self.under(label, items, depth + 1)
-            case Decision(phase, choices):
+            case Choice(phase, choices):
                 names = (link(words(each.name.name), steps.action_key(phase, each)) for each, _ in choices)
                 yield Line(series(names, "or"))
             case Loop(caption, _, body):

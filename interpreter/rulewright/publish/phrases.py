@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import assert_never
 
 from attrs import Factory, evolve, field, frozen
 
-from rulewright.analysis.outline import Definition
+from rulewright.analysis import BUILTINS, Definition
 from rulewright.diagnostics import Span, series
 from rulewright.graph.types import BOOL, CollectionType, Shape, Type, kind_of
 from rulewright.graph.values import show
@@ -31,25 +32,8 @@ from rulewright.syntax import tree
 _SIGNS = {"+": "+", "-": "\N{MINUS SIGN}", "*": "\N{MULTIPLICATION SIGN}", "//": "\N{DIVISION SIGN}"}
 _TIGHTNESS = {"+": 1, "-": 1, "*": 2, "//": 2}
 _JOINTS = {"+": "together with", "-": "without", "&": "as far as also in", "*": _SIGNS["*"]}
-_FUNCTIONS = {
-    ("abs", 1): "{} without its sign",
-    ("draw", 1): "one drawn at random from {}",
-    ("random", 1): "a random one of {}",
-    ("first", 1): "the first of {}",
-    ("last", 1): "the last of {}",
-    ("min", 1): "the lowest of {}",
-    ("max", 1): "the highest of {}",
-    ("sum", 1): "the total of {}",
-    ("reversed", 1): "{} in reverse order",
-    ("set", 1): "{} (each once)",
-    ("bag", 1): "{}",
-    ("picks", 2): "the ways to pick {1} from {0}",
-    ("step", 2): "the next from {} toward {}",
-    ("ray", 2): "the line from {} toward {}",
-    ("longest_line", 2): "the length of the longest straight line through {} within {}",
-    ("region", 2): "all that is connected to {} within {}",
-    ("region", 3): "all that is connected to {} within {}, by way of {}",
-}
+
+_Compound = tree.Unary | tree.Binary | tree.Index | tree.Call | tree.Items | tree.Counts | tree.Comprehension
 
 
 @frozen
@@ -171,7 +155,7 @@ class Wording:
             return f"whether {self.claim(node)}" if claims.is_claim(self, node) else self._compound(node)
         return self._compound(node)
 
-    def _compound(self, node: tree.Expression) -> str:
+    def _compound(self, node: _Compound) -> str:
         match node:
             case tree.Unary("-", operand):
                 return _SIGNS["-"] + self.enclosed(operand)
@@ -194,7 +178,9 @@ class Wording:
                 return series(f"{self.enclosed(copies)} {_SIGNS['*']} {self.enclosed(item)}" for item, copies in pairs)
             case tree.Comprehension():
                 return self._comprehension(node)
-        return f"whether {self.claim(node)}"
+            case tree.Unary():
+                return f"whether {self.claim(node)}"
+        assert_never(node)
 
     def _blank(self, node: tree.Expression) -> str:
         """What stands for a `{...}` of a text."""
@@ -315,9 +301,8 @@ class Wording:
                 degree = ("low" if name == "min" else "high") + ("est" if more else "er")
                 return f"the {degree} of {series(map(self.enclosed, arguments))}"
         texts = list(map(self.value if isinstance(arguments[0], tree.Comprehension) else self.enclosed, arguments))
-        if pattern := _FUNCTIONS.get((name, len(texts))):
-            return pattern.format(*texts)
-        return f"the {words(name)} of {series(texts)}"
+        phrase = next((each.phrase for each in BUILTINS.get(name, ()) if each.takes(len(texts))), "")
+        return phrase.format(*texts) if phrase else f"the {words(name)} of {series(texts)}"
 
     def is_plural(self, node: tree.Expression) -> bool:
         """Whether the words for a collection end in a plural, as "your cards" does and "the deck" does not."""

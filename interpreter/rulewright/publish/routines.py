@@ -1,16 +1,15 @@
 """A rulebook's entries for phases with their actions, and for the rules and effects that they use."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from rulewright.analysis import blocks
-from rulewright.analysis.outline import Definition
+from rulewright.analysis import Body, Definition
 from rulewright.diagnostics import series
 from rulewright.publish import steps
 from rulewright.publish.phrases import Wording
 from rulewright.publish.subject import Subject
 from rulewright.render.document import EARLIER, Block, Entry, Line, Lines, Paragraph, prose, texts
 from rulewright.render.english import YOU, plain, title, words
-from rulewright.syntax import tree
+from rulewright.syntax import tree, walk
 
 
 def entries(subject: Subject, name: str) -> Iterator[Entry]:
@@ -19,14 +18,9 @@ def entries(subject: Subject, name: str) -> Iterator[Entry]:
     is_phase = definition.routine.role == "phase"
     key = f"{'phase' if is_phase else 'term'}:{name}"
     wording = steps.wording_for(subject, definition)
-    befores, afters = (subject.hooks(name, None, when) for when in ("before", "after"))
-    lines = [*_hooked(writer, wording, befores), *writer.block(wording, definition.routine.body)]
-    lines += _hooked(writer, wording, afters)
-    body = [
-        *prose(definition.routine.doc),
-        *_hook_docs(befores + afters),
-        *_exactly(wording, definition, lines, befores + afters),
-    ]
+    code = subject.outline.routine_body(definition)
+    lines = [line for block in code.main for line in writer.block(wording, block)] + _afterwards(writer, wording, code)
+    body = [*_docs(definition.routine.doc, code), *_exactly(wording, definition, lines, code.hooks)]
     while definition.previous and _calls_earlier(definition, lines):
         definition = definition.previous
         wording = steps.wording_for(subject, definition)
@@ -44,20 +38,20 @@ def entries(subject: Subject, name: str) -> Iterator[Entry]:
 
 def _calls_earlier(definition: Definition, lines: list[Line]) -> bool:
     if definition.routine.role != "rule":
-        return blocks.calls(definition.routine.body, definition.name)
+        return walk.calls(definition.routine.body, definition.name)
     return any(f"earlier {words(definition.name)}" in plain(text) for text in texts(Lines("", lines)))
 
 
-def _hook_docs(hooks: list[tree.Hook]) -> list[Block]:
-    return prose(*(hook.doc for hook in hooks))
+def _docs(own: str, code: Body) -> list[Block]:
+    return [*prose(own), *prose(*(hook.doc for hook in code.hooks))]
 
 
-def _hooked(writer: steps.Steps, wording: Wording, hooks: list[tree.Hook]) -> list[Line]:
-    lines = [line for hook in hooks for line in writer.block(wording, hook.body)]
-    return [Line("Afterwards, unless the game is over:", lines)] if lines and hooks[0].when == "after" else lines
+def _afterwards(writer: steps.Steps, wording: Wording, code: Body) -> list[Line]:
+    lines = [line for hook in code.after for line in writer.block(wording, hook.body)]
+    return [Line("Afterwards, unless the game is over:", lines)] if lines else []
 
 
-def _exactly(wording: Wording, definition: Definition, lines: list[Line], hooks: list[tree.Hook]) -> list[Block]:
+def _exactly(wording: Wording, definition: Definition, lines: list[Line], hooks: Sequence[tree.Hook]) -> list[Block]:
     routine = definition.routine
     given = [wording.labels[each.name.name] for each in routine.parameters]
     if routine.role == "phase":
@@ -74,22 +68,22 @@ def _exactly(wording: Wording, definition: Definition, lines: list[Line], hooks:
 
 
 def _action(writer: steps.Steps, wording: Wording, action: tree.Action) -> list[Block]:
-    befores, afters = (wording.subject.hooks(writer.name, action.name.name, when) for when in ("before", "after"))
+    code = wording.subject.outline.action_body(writer.name, action)
     choices = []
     for parameter in action.parameters:
         choices.append(wording.choice(parameter))
         wording = wording.bind(parameter.name)
     head = _Head()
     own = head.take(wording, action.body)
-    rests = [*(head.take(own[0], hook.body) for hook in befores), own]
-    lines = [line for rest in rests for line in writer.block(*rest)] + _hooked(writer, own[0], afters)
+    rests = [*(head.take(own[0], hook.body) for hook in code.before), own]
+    lines = [line for rest in rests for line in writer.block(*rest)] + _afterwards(writer, own[0], code)
     terms = [Line(f"Choose {series(choices)}.")] if choices else []
     terms += [*head.conditions, *head.costs]
     if action.secret:
         terms.append(Line("The others see only that you have moved."))
-    body = [*prose(action.doc), *_hook_docs(befores + afters), *[Lines("", terms)] * bool(terms)]
+    body = [*_docs(action.doc, code), *[Lines("", terms)] * bool(terms)]
     if lines:
-        is_told = bool(action.doc) and all(hook.doc for hook in befores + afters)
+        is_told = bool(action.doc) and all(hook.doc for hook in code.hooks)
         body.append(Lines("Step by step", lines, folded=is_told))
     return body or [Paragraph("Nothing happens.")]
 

@@ -7,11 +7,12 @@ from typing import Literal
 
 from attrs import frozen
 
-from rulewright.analysis.outline import Definition
+from rulewright.analysis import Definition
 from rulewright.publish import steps
 from rulewright.publish.phrases import Wording
 from rulewright.publish.subject import Subject
 from rulewright.syntax import tree
+from rulewright.syntax.walk import Visitor
 
 
 @frozen(eq=False)
@@ -26,7 +27,7 @@ class Stage:
 
 
 @frozen(eq=False)
-class Decision:
+class Choice:
     phase: str
     choices: tuple[tuple[tree.Action, Items], ...]
     otherwise: Items | None
@@ -55,7 +56,7 @@ class Jump:
     outcome: str = ""
 
 
-Item = Stage | Decision | Loop | Branch | Jump
+Item = Stage | Choice | Loop | Branch | Jump
 Items = tuple[Item, ...]
 
 
@@ -63,7 +64,7 @@ def inside(item: Item) -> list[Items]:
     match item:
         case Stage():
             return list(item.parts)
-        case Decision():
+        case Choice():
             return [*(items for _, items in item.choices), item.otherwise or ()]
         case Loop():
             return [item.body]
@@ -82,7 +83,7 @@ def own_items(items: Items) -> Iterator[Item]:
 
 
 def asks(items: Items) -> bool:
-    return any(isinstance(item, Decision) or (isinstance(item, Stage) and item.asks) for item in own_items(items))
+    return any(isinstance(item, Choice) or (isinstance(item, Stage) and item.asks) for item in own_items(items))
 
 
 def _ends(items: Items) -> bool:
@@ -102,67 +103,75 @@ def _matters(items: Items, *contained: str) -> bool:
     return any(not isinstance(item, Jump) or item.word not in contained for item in found)
 
 
-class _Builder:
+@frozen
+class _Place:
+    """Where a statement stands: its wording, and the `after` hooks that each sort of jump passes through from there."""
+
+    wording: Wording
+    leaving: Mapping[str, Items]
+
+
+class _Builder(Visitor[_Place, Items]):
     def __init__(self, subject: Subject) -> None:
         self.subject = subject
         self.stages: dict[Definition, Stage] = {}
 
     def stage(self, definition: Definition) -> Stage:
         if definition not in self.stages:
-            wording, name = steps.wording_for(self.subject, definition), definition.name
-            is_newest = self.subject.outline.definitions[name] is definition
-            befores, afters = (self.subject.hooks(name, None, when) * is_newest for when in ("before", "after"))
-            body = (*(statement for hook in befores for statement in hook.body), *definition.routine.body)
-            parts = tuple(self.block(wording, block, {}) for block in (body, *(hook.body for hook in afters)))
-            parts = tuple(part for part in parts if _matters(part, "return"))
+            top = _Place(steps.wording_for(self.subject, definition), {})
+            body = self.subject.outline.routine_body(definition)
+            blocks = (sum(body.main, ()), *(hook.body for hook in body.after))
+            parts = tuple(part for block in blocks if _matters(part := self.block(top, block), "return"))
             is_phase = definition.routine.role == "phase"
-            self.stages[definition] = Stage(name, is_phase, parts, any(map(asks, parts)), any(map(_ends, parts)))
+            stage = Stage(definition.name, is_phase, parts, any(map(asks, parts)), any(map(_ends, parts)))
+            self.stages[definition] = stage
         return self.stages[definition]
 
-    def block(self, wording: Wording, block: tree.Block, leaving: Mapping[str, Items]) -> Items:
-        """`leaving` holds the `after` hooks that each kind of jump passes through."""
-        return tuple(item for pair in steps.placed(wording, block) for item in self.statement(*pair, leaving))
+    def block(self, at: _Place, block: tree.Block) -> Items:
+        placed = steps.placed(at.wording, block)
+        return tuple(item for wording, node in placed for item in self.visit(_Place(wording, at.leaving), node))
 
-    def statement(self, wording: Wording, statement: tree.Statement, leaving: Mapping[str, Items]) -> Items:
-        assert wording.within
-        match statement:
-            case tree.Perform(tree.Call(tree.Name(name))):
-                earlier = wording.within.previous if wording.within.name == name else None
-                stage = self.stage(earlier or self.subject.outline.definitions[name])
-                return (stage,) if stage.is_phase or stage.parts else ()
-            case tree.If(arms, otherwise):
-                branch = Branch(
-                    tuple((wording.claim(arm.condition), self.block(wording, arm.body, leaving)) for arm in arms),
-                    self.block(wording, otherwise or (), leaving),
-                )
-                if len(arms) == 1 and not branch.arms[0][1]:
-                    branch = Branch(((wording.claim(arms[0].condition, holds=False), branch.otherwise),), ())
-                return (branch,) if any(inside(branch)) else ()
-            case tree.For() | tree.While() | tree.Repeat():
-                inner, caption = steps.loop_caption(wording, statement)
-                body = self.block(inner, statement.body, {"return": leaving.get("return", ())})
-                if not _matters(body, "break", "continue"):
-                    return ()
-                if isinstance(statement, tree.Repeat) and not statement.times:
-                    return (Loop(caption, "never", body),)
-                return (Loop(caption, "tested" if isinstance(statement, tree.While) else "counted", body),)
-            case tree.Ask(_, actions, fallback):
-                choices = tuple((action, self.action(wording, action, leaving)) for action in actions)
-                instead = self.block(wording, fallback.body, leaving) if fallback else None
-                return (Decision(wording.within.name, choices, instead),)
-            case tree.Jump(word):
-                return (*leaving.get(word, ()), Jump(word, "the game ends" * (word == "end")))
-            case tree.Return():
-                return (*leaving.get("return", ()), Jump("return"))
-            case tree.Win(winners):
-                return (Jump("end", steps.victory(wording, winners)),)
-        return ()
+    def visit_simple(self, at: _Place, node: tree.Simple) -> Items:
+        if not isinstance(node, tree.Perform):
+            return ()
+        stage = self.stage(self.subject.outline.definition(node.call.function.name, at.wording.within))
+        return (stage,) if stage.is_phase or stage.parts else ()
 
-    def action(self, wording: Wording, action: tree.Action, leaving: Mapping[str, Items]) -> Items:
-        assert wording.within
-        befores, afters = (self.subject.hooks(wording.within.name, action.name.name, at) for at in ("before", "after"))
-        wording = steps.with_parameters(wording, action.parameters)
-        after = tuple(item for hook in afters for item in self.block(wording, hook.body, leaving))
-        through = {word: (*after, *leaving.get(word, ())) for word in ("break", "continue", "return")}
-        bodies = (*(hook.body for hook in befores), action.body)
-        return (*(item for body in bodies for item in self.block(wording, body, through)), *after)
+    def visit_exit(self, at: _Place, node: tree.Exit) -> Items:
+        if isinstance(node, tree.Win):
+            return (Jump("end", steps.victory(at.wording, node.winners)),)
+        jump = (
+            Jump("return") if isinstance(node, tree.Return) else Jump(node.word, "the game ends" * (node.word == "end"))
+        )
+        return (*at.leaving.get(jump.word, ()), jump)
+
+    def visit_if(self, at: _Place, node: tree.If) -> Items:
+        arms = tuple((at.wording.claim(arm.condition), self.block(at, arm.body)) for arm in node.arms)
+        branch = Branch(arms, self.block(at, node.otherwise or ()))
+        if len(arms) == 1 and not arms[0][1]:
+            branch = Branch(((at.wording.claim(node.arms[0].condition, holds=False), branch.otherwise),), ())
+        return (branch,) if any(inside(branch)) else ()
+
+    def visit_loop(self, at: _Place, node: tree.Loop) -> Items:
+        inner, caption = steps.loop_caption(at.wording, node)
+        body = self.block(_Place(inner, {"return": at.leaving.get("return", ())}), node.body)
+        if not _matters(body, "break", "continue"):
+            return ()
+        if isinstance(node, tree.Repeat) and not node.times:
+            return (Loop(caption, "never", body),)
+        return (Loop(caption, "tested" if isinstance(node, tree.While) else "counted", body),)
+
+    def visit_ask(self, at: _Place, node: tree.Ask) -> Items:
+        assert at.wording.within
+        phase = at.wording.within.name
+        choices = tuple((action, self.action(at, phase, action)) for action in node.actions)
+        return (Choice(phase, choices, self.block(at, node.otherwise.body) if node.otherwise else None),)
+
+    def action(self, at: _Place, phase: str, action: tree.Action) -> Items:
+        body = self.subject.outline.action_body(phase, action)
+        wording = steps.with_parameters(at.wording, action.parameters)
+        after = tuple(item for hook in body.after for item in self.block(_Place(wording, at.leaving), hook.body))
+        through = _Place(
+            wording, {word: (*after, *at.leaving.get(word, ())) for word in ("break", "continue", "return")}
+        )
+        return (*(item for block in body.main for item in self.block(through, block)), *after)

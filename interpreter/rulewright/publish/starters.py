@@ -3,14 +3,13 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from rulewright.analysis import blocks, literals
 from rulewright.diagnostics import Source, printable
 from rulewright.graph.types import TEXT, IntType, Type, Value, kind_of, required
 from rulewright.graph.values import show
 from rulewright.publish.page import templates
 from rulewright.render.english import one_line
 from rulewright.session.game import Game
-from rulewright.syntax import format_source, quoted_text, tree
+from rulewright.syntax import format_source, quoted_text, tree, walk
 
 _COMMENT_WIDTH = 118
 
@@ -23,7 +22,7 @@ def starter_variant(title: str, file: str, base: Game, reference: str) -> str:
     """`reference` is how the new file names its base."""
     routines = [each.routine for each in base.outline.definitions.values()]
     hookable = [each for each in routines if each.role != "rule"]
-    actions = [(each.name.name, action.name.name) for each in hookable for action in blocks.actions(each.body)]
+    actions = [(each.name.name, action.name.name) for each in hookable for action in walk.actions(each.body)]
     taken = {name for _, name in actions}
     return _rendered(
         "variant",
@@ -63,15 +62,13 @@ def _signature(name: tree.Name, parameters: Sequence[tree.Parameter], ranges: bo
 
 
 def _call(rule: tree.Routine) -> str:
-    """A rule that is only `none` or `{}` has no type of its own, so a replacement cannot build on it."""
-    match rule.body:
-        case [tree.Return(value)] if value and literals.is_untyped(value):
-            return value.span.brief
-    return _signature(rule.name, rule.parameters, ranges=False)
+    """How a replacement builds on a rule, which it cannot do on a placeholder."""
+    value = walk.placeholder(rule)
+    return value.span.brief if value else _signature(rule.name, rule.parameters, ranges=False)
 
 
 def _hookable(routine: tree.Routine) -> str:
-    actions = [_signature(each.name, each.parameters, ranges=False) for each in blocks.actions(routine.body)]
+    actions = [_signature(each.name, each.parameters, ranges=False) for each in walk.actions(routine.body)]
     offers = f" offers {', '.join(actions)}" if actions else ""
     return _comment(_signature(routine.name, routine.parameters) + offers, "#   ", "#       ")
 

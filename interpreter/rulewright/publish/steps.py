@@ -1,16 +1,16 @@
 """Statements, as steps to follow."""
 
 from collections.abc import Iterator, Sequence
+from typing import assert_never
 
-from rulewright.analysis import blocks
-from rulewright.analysis.outline import Definition
+from rulewright.analysis import Definition
 from rulewright.diagnostics import series
 from rulewright.graph.types import BOOL, Shape, kind_of
 from rulewright.publish.phrases import Wording
 from rulewright.publish.subject import Subject
 from rulewright.render.document import Line
 from rulewright.render.english import YOU, capital, link, title, words
-from rulewright.syntax import tree
+from rulewright.syntax import tree, walk
 
 _JUMPS = {"break": "stop repeating", "continue": "go on to the next repeat", "end": "the game ends"}
 _JOINED_LENGTH = 160
@@ -18,7 +18,7 @@ _JOINED_LENGTH = 160
 
 def wording_for(subject: Subject, definition: Definition) -> Wording:
     """The wording at the top of a routine. The one player whom it asks is addressed, or else the one called `me`."""
-    asked = {each.player for each in blocks.statements(definition.routine.body) if isinstance(each, tree.Ask)}
+    asked = {each.player for each in walk.statements(definition.routine.body) if isinstance(each, tree.Ask)}
     names = [each.name for each in asked if isinstance(each, tree.Name)]
     wording = Wording(subject, names[0] if len(names) == len(asked) == 1 else "me", definition)
     return with_parameters(wording, definition.routine.parameters)
@@ -51,7 +51,7 @@ def routine_link(subject: Subject, name: str) -> str:
     return link(heading(name), f"phase:{name}") if is_phase else link(words(name), f"term:{name}")
 
 
-def loop_caption(wording: Wording, loop: tree.For | tree.While | tree.Repeat) -> tuple[Wording, str]:
+def loop_caption(wording: Wording, loop: tree.Loop) -> tuple[Wording, str]:
     match loop:
         case tree.For(clause):
             inner, ranges = wording.clauses([clause], "each", is_loop=True)
@@ -72,7 +72,7 @@ def victory(wording: Wording, winners: tree.Expression) -> str:
     return "you win" if who == YOU else f"the game ends, won by {who}"
 
 
-class Steps:
+class Steps(walk.Visitor[Wording, Iterator[Line]]):
     """Words the body of one rule, effect or phase, and notes the actions that it offers on the way."""
 
     def __init__(self, name: str) -> None:
@@ -80,68 +80,68 @@ class Steps:
         self.offered: list[tuple[Wording, tree.Action]] = []
 
     def block(self, wording: Wording, block: tree.Block) -> list[Line]:
-        return [line for pair in placed(wording, block) for line in self._statement(*pair)]
+        return [line for pair in placed(wording, block) for line in self.visit(*pair)]
 
     def _under(self, caption: str, wording: Wording, block: tree.Block) -> Line:
         """A short step is joined to its condition."""
         lines = self.block(wording, block)
         if not lines:
             return Line(f"{capital(caption)}, nothing happens.")
-        if len(block) == len(lines) == 1 and not lines[0].inner and _is_simple(block[0]):
+        if len(block) == len(lines) == 1 and not lines[0].inner and not isinstance(block[0], tree.If | tree.Loop):
             text = f"{capital(caption)}: {lines[0].text[0].lower()}{lines[0].text[1:]}"
             if len(text) <= _JOINED_LENGTH:
                 return Line(text)
         return Line(f"{capital(caption)}:", lines)
 
-    def _statement(self, wording: Wording, statement: tree.Statement) -> Iterator[Line]:
-        match statement:
-            case tree.If(arms, otherwise):
-                for at, arm in enumerate(arms):
-                    yield self._under(f"{'otherwise, ' * bool(at)}if {wording.claim(arm.condition)}", wording, arm.body)
-                if otherwise:
-                    yield self._under("otherwise", wording, otherwise)
-            case tree.For() | tree.While() | tree.Repeat():
-                inner, caption = loop_caption(wording, statement)
-                yield self._under(caption, inner, statement.body)
-            case tree.Ask(player, actions, fallback):
-                self.offered += [(wording, action) for action in actions]
-                who = wording.enclosed(player)
-                names = (link(title(action.name.name), action_key(self.name, action)) for action in actions)
-                if actions:
-                    verb = f"choose{'s' * (who != YOU)} one of:" if len(actions) > 1 else "must take the action"
-                    yield Line(capital(f"{who} {verb} {series(names, 'or')}."))
-                if fallback:
-                    yield self._under(f"if {who} cannot", wording, fallback.body)
-            case _:
-                yield Line(f"{capital(self._simple(wording, statement))}.")
+    def visit_if(self, wording: Wording, node: tree.If) -> Iterator[Line]:
+        for at, arm in enumerate(node.arms):
+            yield self._under(f"{'otherwise, ' * bool(at)}if {wording.claim(arm.condition)}", wording, arm.body)
+        if node.otherwise:
+            yield self._under("otherwise", wording, node.otherwise)
 
-    def _leaving(self) -> str:
-        return _JUMPS["end"] if self.name == "main" else f"skip the rest of {title(self.name)}"
+    def visit_loop(self, wording: Wording, node: tree.Loop) -> Iterator[Line]:
+        inner, caption = loop_caption(wording, node)
+        yield self._under(caption, inner, node.body)
 
-    def _simple(self, wording: Wording, statement: tree.Statement) -> str:
-        match statement:
+    def visit_ask(self, wording: Wording, node: tree.Ask) -> Iterator[Line]:
+        self.offered += [(wording, action) for action in node.actions]
+        who = wording.enclosed(node.player)
+        if names := [link(title(action.name.name), action_key(self.name, action)) for action in node.actions]:
+            verb = f"choose{'s' * (who != YOU)} one of:" if len(names) > 1 else "must take the action"
+            yield _sentence(f"{who} {verb} {series(names, 'or')}")
+        if node.otherwise:
+            yield self._under(f"if {who} cannot", wording, node.otherwise.body)
+
+    def visit_exit(self, wording: Wording, node: tree.Exit) -> Iterator[Line]:
+        if isinstance(node, tree.Jump):
+            yield _sentence(_JUMPS[node.word])
+        elif isinstance(node, tree.Win):
+            yield _sentence(victory(wording, node.winners))
+        elif node.value:
+            yield _sentence(_answer(wording, node.value))
+        else:
+            yield _sentence(_JUMPS["end"] if self.name == "main" else f"skip the rest of {title(self.name)}")
+
+    def visit_simple(self, wording: Wording, node: tree.Simple) -> Iterator[Line]:
+        match node:
             case tree.Let(name, _, value):
                 label = wording.bind(name).labels[name.name]
-                if label == YOU:
-                    return f"from here on, \u201cyou\u201d means {wording.value(value)}"
-                return f"let {label} be {wording.value(value)}"
+                start = "from here on, \u201cyou\u201d means" if label == YOU else f"let {label} be"
+                yield _sentence(f"{start} {wording.value(value)}")
             case tree.Assign():
-                return _assignment(wording, statement)
+                yield _sentence(_assignment(wording, node))
             case tree.Perform(call):
-                return _performance(wording, call)
-            case tree.Jump(word):
-                return _JUMPS[word]
-            case tree.Return(value):
-                return _answer(wording, value) if value else self._leaving()
-            case tree.Win(winners):
-                return victory(wording, winners)
+                yield _sentence(_performance(wording, call))
             case tree.Say(text, audience):
-                return f"tell {wording.enclosed(audience) if audience else 'everyone'}: {wording.value(text)}"
-        raise AssertionError(f"{statement} stands only in the head of an action")
+                yield _sentence(f"tell {wording.enclosed(audience) if audience else 'everyone'}: {wording.value(text)}")
+            case tree.Require() | tree.Pay() | tree.Broken():
+                raise AssertionError(f"{node} is no step of a sound game")
+            case _:
+                assert_never(node)
 
 
-def _is_simple(statement: tree.Statement) -> bool:
-    return not isinstance(statement, tree.If | tree.For | tree.While | tree.Repeat)
+def _sentence(text: str) -> Line:
+    return Line(f"{capital(text)}.")
 
 
 def _answer(wording: Wording, value: tree.Expression) -> str:

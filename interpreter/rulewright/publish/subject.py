@@ -31,14 +31,11 @@ class Subject:
     @cached_property
     def _types(self) -> dict[Span, Type]:
         named = {each.span: each.type for each in self.analysis.references if each.type}
-        return {**named, **self.analysis.types}
+        return {**named, **self.analysis.index.types}
 
     def type_of(self, node: tree.Node) -> Type | None:
         found = self._types.get(node.span)
         return self._types.get(node.name.span) if found is None and isinstance(node, tree.Attribute) else found
-
-    def hooks(self, routine: str, action: str | None, when: str) -> list[tree.Hook]:
-        return [each.hook for each in self.outline.hooks_on(routine, action, when)]
 
 
 def subject_of(game: Game) -> Subject:

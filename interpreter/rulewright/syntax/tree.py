@@ -283,9 +283,10 @@ class Broken(Node):
     names: tuple[str, ...] = ()
 
 
-Statement = (
-    Let | Assign | Perform | If | For | While | Repeat | Jump | Return | Win | Say | Require | Pay | Ask | Broken
-)
+Simple = Let | Assign | Perform | Say | Require | Pay | Broken
+Exit = Jump | Return | Win
+Loop = For | While | Repeat
+Statement = Simple | Exit | Loop | If | Ask
 Block = tuple[Statement, ...]
 
 
@@ -507,23 +508,8 @@ class Scenario(Declared):
     steps: tuple[Step, ...]
 
 
-Declaration = (
-    Option
-    | Kind
-    | State
-    | Routine
-    | Always
-    | Ranking
-    | Include
-    | Set
-    | Extend
-    | AddAction
-    | ReplaceAction
-    | RemoveAction
-    | Hook
-    | Scenario
-    | Broken
-)
+Bodiless = Option | Kind | State | Always | Ranking | Include | Set | Extend | RemoveAction | Scenario | Broken
+Declaration = Routine | Hook | AddAction | ReplaceAction | Bodiless
 
 
 @frozen

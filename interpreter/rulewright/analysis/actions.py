@@ -1,18 +1,23 @@
-"""An action's head: its parameters and leading lines, each line as early as the parameters that it names allow."""
+"""Lowers an `ask`: each action's head, which decides what is legal, and its body with the hooks on it.
 
-from __future__ import annotations
+The head is the parameters and the leading `require`, `pay` and `let` lines. Each line is placed as early as the
+parameters that it names allow, so that a failed test prunes all the choices after it.
+"""
 
-from collections.abc import Sequence
-from functools import reduce
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
 
 from attrs import define, evolve
 
 from rulewright.analysis import literals, places, type_names
 from rulewright.analysis.arithmetic import bounds, calculate, integer
+from rulewright.analysis.calls import chance_call
+from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import convert, mismatch, number, operation
-from rulewright.analysis.errors import CompileError, duplicate, mistake, too_large
+from rulewright.analysis.errors import CompileError, duplicate, error, too_large
+from rulewright.analysis.lowering import Exits, Lowering
 from rulewright.analysis.operators import boolean, includes, number_range
+from rulewright.analysis.outline import BoundHook
 from rulewright.analysis.places import Target
 from rulewright.diagnostics import Span
 from rulewright.graph import flow
@@ -21,10 +26,6 @@ from rulewright.graph.types import COUNT, CollectionType, IntType, MemberType, S
 from rulewright.graph.values import EMPTY_PICK
 from rulewright.graph.walk import free_variables
 from rulewright.syntax import tree
-
-if TYPE_CHECKING:
-    from rulewright.analysis.context import Context
-    from rulewright.analysis.statements import Lowering
 
 MAX_HEAD_LINES = 200
 
@@ -63,10 +64,8 @@ class Head:
         reasons = {each.name.span: each.reason for each in parameters if each.reason}
         for at, choose in enumerate(self._unchosen):
             if reason := reasons.get(choose.span):
-                try:
+                with lowering.recovering():
                     self._unchosen[at] = evolve(choose, reason=self.context.message(reason))
-                except CompileError as failure:
-                    lowering.fail(failure)
 
     @property
     def lines(self) -> tuple[flow.HeadLine, ...]:
@@ -85,7 +84,7 @@ class Head:
             raise mismatch(source, "a collection of members, numbers or picks", "a move cannot hold text")
         if isinstance(type.item, CollectionType) and _may_be_mistaken_for_empty(source, type.item):
             message = f"an empty pick is written `{EMPTY_PICK}`, and so is a member of {type.item.item}"
-            raise mistake("ambiguous", message, source.span, "rename the member")
+            raise error("ambiguous", message, source.span, "rename the member")
         self.context, variable = self.context.declare(parameter.name, self.lowering.held(type.item))
         self._unchosen.append(flow.Choose(variable, source, span=parameter.name.span))
         return variable
@@ -101,7 +100,7 @@ class Head:
         values = values_of(type)
         if values is None:
             message = f"a player cannot be offered every `{type}`"
-            raise mistake(
+            raise error(
                 "bad-type", message, node.span, "give it a range such as `1..6`, or write `in` and a collection"
             )
         source: Expression
@@ -128,7 +127,7 @@ class Head:
                         self._require(context, line)
                     case tree.Pay():
                         self._pay(context, line)
-                    case tree.Let() if not context.chance_call(line.value):
+                    case tree.Let() if not chance_call(context, line.value):
                         context, variable, value = self.lowering.plain_let(context, line)
                         self._choose_for(value)
                         self._lines.append(flow.Bind(variable, value, span=line.span))
@@ -149,10 +148,8 @@ class Head:
 
     def _require(self, context: Context, line: tree.Require) -> None:
         reason: Message = (f"it requires `{line.condition.span.brief}`",)
-        try:
+        with self.lowering.recovering():
             reason = context.message(line.reason) if line.reason else reason
-        except CompileError as failure:
-            self.lowering.fail(failure)
         condition = context.condition(line.condition)
         self._choose_for(condition)
         self._lines.append(flow.Require(condition, reason, span=line.span))
@@ -210,6 +207,104 @@ class Head:
                 rest = operation(Op.IF, same, rest, whole, type=root.type, span=root.span)
             whole = rest
         return whole
+
+
+def ask(lowering: Lowering, context: Context, node: tree.Ask, exits: Exits) -> None:
+    builder, span = lowering.builder, node.span.first_line
+    if lowering.role != "phase":
+        where = {"rule": "a rule", "effect": "an effect", "given": "a `given`"}[lowering.role]
+        hint = None if lowering.role == "given" else f"make `{lowering.name}` a phase"
+        raise error("misplaced", f"{where} cannot ask a player", span, hint)
+    player: Expression = integer(1, span)
+    with lowering.recovering():
+        player = context.value(node.player, MemberType(lowering.program.seats))
+    heads = [_head(lowering, context, action) for action in node.actions]
+    bodies = [builder.label() for _ in heads]
+    actions = tuple(
+        flow.Action(action.name.name, action.secret, head.lines, body, action.doc, span=action.name.span)
+        for action, (head, _), body in zip(node.actions, heads, bodies, strict=True)
+    )
+    otherwise, end, scope = builder.label(), builder.label(), tuple(builder.scope)
+    builder.emit(lambda _: flow.Ask(player, actions, otherwise if node.otherwise else None, scope, span=span))
+    around = lowering.action
+    for action, (head, parts), body in zip(node.actions, heads, bodies, strict=True):
+        lowering.action = action.name.name
+        builder.place(body)
+        with builder.block():
+            _body(lowering, action, head, parts, exits)
+        builder.jump(end)
+    lowering.action = around
+    if node.otherwise:
+        builder.place(otherwise)
+        lowering.block(context, node.otherwise.body, exits)
+    builder.place(end)
+
+
+_Parts = list[tuple[Context, tree.Block]]
+"""What is left of the `before` hooks and of the action itself once their head lines are taken, and what each sees."""
+
+
+def _head(lowering: Lowering, context: Context, action: tree.Action) -> tuple[Head, _Parts]:
+    name = action.name
+    first = lowering.action_names.setdefault(name.name, name.span)
+    if first != name.span:
+        lowering.fail(duplicate(f"`{lowering.name}` has two actions called `{name.name}`", name.span, first))
+    lowering.program.refer(name.span, name.span, None, action.doc)
+    head = Head(lowering, context, action.parameters)
+    own = head.take(head.context, action.body)
+    body = lowering.program.outline.action_body(lowering.name, action)
+    for hook in body.hooks:
+        lowering.program.refer((hook.action or hook).span, name.span, None, action.doc)
+    hooked = [head.take(as_hook_sees(head.context, hook, head.parameters), hook.body) for hook in body.before]
+    return head, [*hooked, own]
+
+
+def as_hook_sees(context: Context, hook: BoundHook, parameters: Sequence[Variable | None]) -> Context:
+    """A hook keeps the names that it knew the parameters by, although a later `replace` renames them."""
+    if len(hook.parameters) == len(parameters):
+        for name, variable in zip(hook.parameters, parameters, strict=True):
+            if name not in context.locals:
+                context = context.bind(name, variable, hook.routine.span)
+    return context
+
+
+def _body(lowering: Lowering, action: tree.Action, head: Head, parts: _Parts, exits: Exits) -> None:
+    builder, span = lowering.builder, action.name.span
+    builder.scope += head.variables
+    for place, value, paid_at in head.payments:
+        lowering.assign(place, value, paid_at)
+    afters = lowering.program.outline.action_body(lowering.name, action).after
+    if not afters:
+        for context, block in parts:
+            lowering.block(context, block, exits)
+        return
+
+    # The `after` hooks run however the action is left, so the way out is noted, and taken once they have run.
+    ways = list(exits)
+    way_out = Local(lowering.temporary(IntType(0, len(ways))), type=IntType(0, len(ways)), span=span)
+    used: set[str] = set()
+
+    def leave(word: str, label: int, at: Span) -> None:
+        used.add(word)
+        lowering.assign(way_out, integer(ways.index(word) + 1, at), at)
+        builder.jump(label)
+
+    def then_on(blocks: _Parts) -> None:
+        label = builder.label()
+        deferred: dict[str, Callable[[Span], None]] = {word: partial(leave, word, label) for word in ways}
+        for context, block in blocks:
+            lowering.block(context, block, deferred)
+        builder.place(label)
+
+    lowering.assign(way_out, integer(0, span), span)
+    then_on(parts)
+    for hook in afters:
+        then_on([(as_hook_sees(head.context, hook, head.parameters), hook.body)])
+    for word in sorted(used):
+        taken, onward = boolean(Op.EQUAL, way_out, integer(ways.index(word) + 1, span), span=span), builder.label()
+        builder.emit(partial(flow.Branch, taken, otherwise=onward, span=span))
+        exits[word](span)
+        builder.place(onward)
 
 
 def _may_be_mistaken_for_empty(picks: Expression, pick: CollectionType) -> bool:

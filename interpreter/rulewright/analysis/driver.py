@@ -1,0 +1,206 @@
+"""Runs the analysis for one player count and one set of options, and assembles the graph from its results."""
+
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+from attrs import evolve, frozen
+
+from rulewright.analysis import expressions, fields, routines
+from rulewright.analysis.context import Context
+from rulewright.analysis.conversions import describe, ordinal
+from rulewright.analysis.errors import CompileError, Report, error, too_large
+from rulewright.analysis.index import Reference, SpanIndex
+from rulewright.analysis.kinds import built_in_kinds, make_kind
+from rulewright.analysis.layers import Rules
+from rulewright.analysis.outline import Definition, Outline
+from rulewright.analysis.program import Passes, Program, state_size
+from rulewright.analysis.scope import Scope
+from rulewright.analysis.variants import is_change, make_outline
+from rulewright.diagnostics import Label, Problem
+from rulewright.graph import flow
+from rulewright.graph.expressions import Field, Message, Table
+from rulewright.graph.game import Graph, Invariant, Secret
+from rulewright.graph.types import BoolType, IntType, Kind, MemberType, required
+from rulewright.syntax import tree
+
+# Each level of calls and expressions takes several of Python's frames, here and in the executors.
+_RECURSION_LIMIT = 5_000
+_MAX_SUSPECTS = 30
+_MAX_WORK_ON_CAUSES = 20_000_000
+_PASSES = Passes(make_kind, fields.make_option, fields.make_field, routines.make_routine, expressions.check)
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+
+@frozen(eq=False)
+class Analysis:
+    """There is a `graph` only if there are no `problems`; the rest is as complete as they allow."""
+
+    graph: Graph | None
+    problems: tuple[Problem, ...]
+    outline: Outline
+    scope: Scope
+    index: SpanIndex
+    work: int
+
+    @property
+    def references(self) -> tuple[Reference, ...]:
+        return tuple(self.index.references.values())
+
+
+def analyse(rules: Rules, players: int, settings: Sequence[tree.Set] = (), simplify: bool = True) -> Analysis:
+    """Without `simplify`, every rule is called and every expression stands as written, which coverage needs."""
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+    return _with_causes(_analyse(rules, players, settings, simplify), rules, players, settings)
+
+
+def _analyse(
+    rules: Rules, players: int, settings: Sequence[tree.Set], simplify: bool, without: tree.Declaration | None = None
+) -> Analysis:
+    report = Report()
+    report.add(*rules.problems)
+    layers = ([each for each in layer.declarations if each is not without] for layer in rules.layers)
+    outline = make_outline(layers, [each for each in settings if each is not without], report)
+    program, graph = Program(outline, built_in_kinds(outline, players), _PASSES, report, simplify), None
+    program.changed_names |= routines.changed_names(outline)
+    try:
+        graph = _assemble(program, rules)
+    except RecursionError:
+        message = "rules and expressions are nested too deeply in one another"
+        report.add(Problem("too-large", message, rules.layers[-1].header.span))
+    order = {source.name: at for at, source in enumerate(each for layer in rules.layers for each in layer.sources)}
+    problems = sorted(report.problems, key=lambda problem: (order.get(problem.file, -1), problem.span.start))
+    return Analysis(None if problems else graph, tuple(problems), outline, Scope(program), program.index, program.work)
+
+
+def _with_causes(analysis: Analysis, rules: Rules, players: int, settings: Sequence[tree.Set]) -> Analysis:
+    """A problem in a base file is also shown at the later declaration without which it would not arise."""
+    depth = {source.name: at for at, layer in enumerate(rules.layers) for source in layer.sources}
+    later: list[tuple[int, tree.Declaration]] = [(len(rules.layers), setting) for setting in settings]
+    later += [(at, each) for at, layer in enumerate(rules.layers) if at for each in layer.declarations]
+    suspects = [pair for pair in later if not isinstance(pair[1], tree.Scenario | tree.Broken)]
+    unexplained = [each for each in analysis.problems if each not in rules.problems]
+    causes: dict[Problem, Problem] = {}
+    work = analysis.work
+    for at, suspect in sorted(suspects, key=lambda pair: not is_change(pair[1]))[:_MAX_SUSPECTS]:
+        below = [each for each in unexplained if depth.get(each.file, at) < at and each not in causes]
+        if below and work < _MAX_WORK_ON_CAUSES:
+            without = _analyse(rules, players, settings, False, suspect)
+            work += without.work
+            remaining = {(each.code, each.span) for each in without.problems}
+            label = Label(suspect.span.first_line, "because of this change")
+            for each in below:
+                if (each.code, each.span) not in remaining:
+                    causes[each] = evolve(each, related=(*each.related, label))
+    return evolve(analysis, problems=tuple(causes.get(each, each) for each in analysis.problems), work=work)
+
+
+def _assemble(program: Program, rules: Rules) -> Graph | None:
+    """None if there is no `main`. Whatever has a mistake is reported and left out."""
+    outline = program.outline
+
+    def all_of(make: Callable[[T], U], declarations: Iterable[T]) -> tuple[U, ...]:
+        made = []
+        for declaration in declarations:
+            with program.report.recovering():
+                made.append(make(declaration))
+        return tuple(made)
+
+    named = list(outline.names.values())
+    all_of(program.kind, sorted(outline.kinds(), key=lambda kind: not outline.listings(kind)))
+    kinds = all_of(program.kind, outline.kinds())
+    options = all_of(program.option, (each for each in named if isinstance(each, tree.Option)))
+    columns = all_of(lambda pair: _column(program, *pair), ((k, name) for k in kinds for name in program.columns(k)))
+    states = [*(each for each in named if isinstance(each, tree.State)), *outline.fields.values()]
+    made_fields = all_of(program.field, states[: fields.MAX_FIELDS])
+    all_of(lambda _: _check_size(states, made_fields), [None])
+    secrets = all_of(lambda state: _secret(program, state), states[: fields.MAX_FIELDS])
+    all_of(program.routine, outline.definitions.values())
+    invariants = all_of(lambda always: _invariant(program, always), outline.invariants)
+    rank, guide = (
+        all_of(
+            lambda key: _ranking_key(program, *key),
+            ((each, key) for each in [outline.rankings.get(role)] if each for key in each.keys),
+        )
+        for role in ("rank", "guide")
+    )
+    measures = all_of(lambda measure: _measure(program, measure), outline.measures.values())
+    main = all_of(lambda header: _main(program, header), [rules.layers[0].header])
+    if not main:
+        return None
+    headers = [layer.header for layer in rules.layers if layer.header.role != "tests"]
+    title = headers[0].title + (f" ({', '.join(each.title for each in headers[1:])})" if headers[1:] else "")
+    return Graph(
+        title=title,
+        doc="\n\n".join(header.doc for header in headers if header.doc),
+        seats=program.seats,
+        player_range=rules.player_range,
+        options=options,
+        kinds=(program.seats, *kinds, program.directions),
+        columns=tuple(filter(None, columns)),
+        fields=made_fields,
+        secrets=tuple(filter(None, secrets)),
+        routines=tuple(program.routines),
+        main=main[0],
+        invariants=invariants,
+        rank=rank,
+        guide=guide,
+        measures=measures,
+    )
+
+
+def _column(program: Program, kind: Kind, name: str) -> Table | None:
+    column = program.columns(kind)[name]
+    return program.table(column, column.span) if column.span else None
+
+
+def _check_size(states: list[tree.State], made: tuple[Field, ...]) -> None:
+    if len(states) > fields.MAX_FIELDS:
+        raise too_large("the state has too many fields", fields.MAX_FIELDS, states[fields.MAX_FIELDS].name.span)
+    size = 0
+    for field in made:
+        size += state_size(field.axes, field.type)
+        if size > fields.MAX_STATE:
+            raise too_large("the state holds too many values", fields.MAX_STATE, field.span)
+
+
+def _secret(program: Program, state: tree.State) -> Secret | None:
+    return fields.make_secret(program, program.field(state), state.seen_by) if state.seen_by else None
+
+
+def _invariant(program: Program, always: tree.Always) -> Invariant:
+    context = Context(program)
+    condition = context.condition(always.condition)
+    reason: Message = (
+        context.message(always.reason) if always.reason else (f"`{condition.span.brief}` no longer holds",)
+    )
+    check = program.simplifier.node(flow.Require(condition, reason, span=always.condition.span), context.variables)
+    return Invariant(check, len(context.variables.all))
+
+
+def _ranking_key(program: Program, ranking: tree.Ranking, key: tree.Expression) -> flow.Routine:
+    context, _ = Context(program).declare(ranking.variable, MemberType(program.seats))
+    return routines.formula(context, ranking.role, 1, ordinal(context.settled(key)))
+
+
+def _measure(program: Program, definition: Definition) -> flow.Routine:
+    measure = program.routine(definition)
+    if [parameter.type for parameter in measure.parameters] not in ([], [MemberType(program.seats)]):
+        raise error("wrong-arguments", "a measure takes one Player, or nothing", measure.span)
+    if measure.result and not isinstance(required(measure.result), IntType | BoolType | MemberType):
+        message = f"a measure is a number, a bool or a member, but `{measure.name}` is {describe(measure.result)}"
+        raise error("wrong-type", message, measure.span, "`count(...)` tells how many")
+    return measure
+
+
+def _main(program: Program, header: tree.Header) -> flow.Routine:
+    definition = program.outline.definitions.get("main")
+    if definition is None:
+        if program.outline.may_be_broken("main"):
+            raise CompileError
+        raise error("no-main", "the game has no `phase main`, where play starts", header.span)
+    if definition.routine.role != "phase" or definition.routine.parameters:
+        raise error("no-main", "`main` must be a phase with no parameters", definition.routine.name.span)
+    return program.routine(definition)
