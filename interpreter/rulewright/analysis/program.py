@@ -52,6 +52,7 @@ class Passes:
     option: Callable[[Program, tree.Option], Option]
     field: Callable[[Program, tree.State], Field]
     routine: Callable[[Program, Definition], Routine]
+    # It takes a `Context`, which is built on a program.
     expression: Callable[[Any, tree.Expression, Type | None], Expression]
 
 

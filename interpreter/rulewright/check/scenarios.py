@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from attrs import Factory, define, evolve
 
 from rulewright.analysis import Query, Reference
-from rulewright.analysis.constants import constant
 from rulewright.analysis.errors import CompileError
 from rulewright.check.builds import Build, Builds, Trial
 from rulewright.check.expectations import Expectations
@@ -102,13 +101,13 @@ class Scenarios:
 
     def _players(self, value: tree.Expression) -> int:
         counts = self.builds.counts
-        program = self.builds[Trial(counts[0], self._settings)].analysis.scope.program
-        program.start_afresh()
+        scope = self.builds[Trial(counts[0], self._settings)].analysis.scope
         try:
-            players: int = constant(program.context(), value)
+            players = scope.constant(value)
+        except RulesError as failure:
+            raise CompileError(*failure.problems) from None
         finally:
-            meter = program.constants.evaluator.meter
-            self.builds.budget.spent += meter.allowance - meter.work
+            self.builds.budget.spent += scope.work
         if players not in counts:
             allowed = f"{counts[0]} to " * (len(counts) > 1) + counted(counts[-1], "player")
             raise CompileError(Problem("bad-scenario", f"the game is for {allowed}, not {players}", value.span))
