@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from rulewright.lab import intervals
-from rulewright.lab.sums import MAX_BINS, Histogram, Moments, moments
+from rulewright.lab.accumulators import MAX_BINS, Histogram, Moments, moments
 
 WIDE = st.lists(st.integers(-(2**31), 2**31 - 1) | st.integers(-300, 300), min_size=1, max_size=8)
 

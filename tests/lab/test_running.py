@@ -37,7 +37,7 @@ def test_workers_that_start_afresh_play_the_same_games():
 
 
 class Laggard:
-    """A crew that answers the newest batch first, and is interrupted after so many answers."""
+    """An executor that answers the newest batch first, and is interrupted after so many answers."""
 
     capacity, batch_seconds = 3, 0
 

@@ -12,7 +12,7 @@ from rulewright.cli import rulewright as command_line
 from rulewright.publish.markdown import to_markdown
 from rulewright.publish.page import to_html
 from rulewright.publish.rulebook import rulebook, rulebook_of_changes
-from rulewright.render.document import Document, Entry, Line, Lines, Paragraph, Row, Section, Table, links, texts
+from rulewright.render.document import Document, Entry, Line, Lines, Paragraph, Section, TextTable, links, texts
 from rulewright.render.english import one_line, plain
 from support import BUNDLED, EXAMPLES, game_of
 
@@ -75,7 +75,7 @@ def said(entry):
 
 def test_a_rulebook_goes_from_components_to_scoring_and_leaves_out_what_only_bots_use():
     document = rulebook(game_of(FARM))
-    assert {section.title: [entry.title for entry in section.entries] for section in document.sections} == {
+    assert {section.title: [entry.title for entry in section.parts] for section in document.sections} == {
         "Components": ["Crops", "Plots"],
         "Options": ["Rounds"],
         "Set-up": ["What to keep track of", "Prepare"],
@@ -251,7 +251,7 @@ def test_every_action_is_told_and_every_link_leads_somewhere(name):
 @example("<script>alert(1)</script> [a](b) ![c](d)")
 def test_what_an_author_wrote_stays_text(written):
     text = one_line(written) or "x"
-    blocks = [Paragraph(text), Lines("", [Line(text)]), Table(["x"], [Row([text])])]
+    blocks = [Paragraph(text), Lines("", [Line(text)]), TextTable.of_texts(["x"], [[text]])]
     document = Document(text, [], [Section("x", [Entry("key", "x", blocks)])])
     markdown = rendered(to_markdown(document))
     assert markdown.texts == [text, "x", "x", text, text, "x", text] and not markdown.links

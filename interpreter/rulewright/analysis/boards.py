@@ -108,7 +108,7 @@ def make_parts(program: Program, declared: tree.Kind, content: tree.PartsOf) -> 
 
 
 def _parts_columns(program: Program, kind: Kind, board: Kind, names: Iterable[str]) -> dict[str, LazyColumn]:
-    """`.borders` and `.corners`, for those that the board is declared to have."""
+    """The columns `.borders` and `.corners`, for those that the board is declared to have."""
 
     def column(name: str, declared: tree.Kind) -> LazyColumn:
         def make() -> Table:

@@ -10,9 +10,7 @@ from attrs import evolve
 
 from rulewright.cli import experiment
 from rulewright.cli.common import Setup, setup_options, split_list
-from rulewright.cli.experiment import Choices, Subject
-from rulewright.lab.reports.comparison import comparison_page
-from rulewright.lab.reports.data import comparison_data
+from rulewright.cli.experiment import RunOptions, VersionSpec
 
 _MAX_VERSIONS = 32
 
@@ -21,7 +19,7 @@ _MAX_VERSIONS = 32
 @click.argument("names", metavar="GAME...", nargs=-1, required=True)
 @setup_options
 @experiment.experiment_options(default_bots=experiment.AUTO)
-def command(names: tuple[str, ...], setup: Setup, choices: Choices) -> None:
+def command(names: tuple[str, ...], setup: Setup, options: RunOptions) -> None:
     """Play several versions of a game, and tell how each differs from the first.
 
     \b
@@ -31,14 +29,14 @@ def command(names: tuple[str, ...], setup: Setup, choices: Choices) -> None:
 
     By default the strongest bot plays that keeps the run within about a minute.
     """
-    subjects = _subjects(names, setup)
-    experiment.check_outputs(subjects, choices)
-    plans = experiment.make_plans(subjects, choices, experiment.MINUTE)
+    specs = _specs(names, setup)
+    experiment.check_outputs(specs, options)
+    plans = experiment.make_plans(specs, options, experiment.AUTO_SECONDS)
     named = ["compare", *names, *experiment.setup_arguments(setup)]
-    experiment.conduct(subjects, plans, choices, named, comparison_page, comparison_data)
+    experiment.run_and_report(specs, plans, options, named)
 
 
-def _subjects(names: Sequence[str], setup: Setup) -> list[Subject]:
+def _specs(names: Sequence[str], setup: Setup) -> list[VersionSpec]:
     values = {name: split_list(text) for name, text in setup.settings.items()}
     if not all(map(all, values.values())):
         raise click.BadParameter("a list of values has an empty one", param_hint="--set")
@@ -48,26 +46,26 @@ def _subjects(names: Sequence[str], setup: Setup) -> list[Subject]:
     setups = [
         evolve(setup, settings=dict(zip(values, each, strict=True))) for each in itertools.product(*values.values())
     ]
-    varied = [name for name, options in values.items() if len(options) > 1]
+    varied = [name for name, given in values.items() if len(given) > 1]
     if count == 1:
         if not (setup.settings or setup.variants):
             raise click.UsageError("there is nothing to compare; add a second game, --with VARIANT or --set NAME=1,2,3")
         setups, varied = [Setup(setup.players, {}, ()), setup], list(values)
-    subjects = [Subject("", own.load(name), name, own) for name in names for own in setups]
-    labels = _labels(subjects, varied, titled=len(names) > 1 or count == 1)
-    return [evolve(subject, label=label) for subject, label in zip(subjects, labels, strict=True)]
+    specs = [VersionSpec("", own.load(name), name, own) for name in names for own in setups]
+    labels = _labels(specs, varied, titled=len(names) > 1 or count == 1)
+    return [evolve(spec, label=label) for spec, label in zip(specs, labels, strict=True)]
 
 
-def _labels(subjects: Sequence[Subject], varied: Sequence[str], titled: bool) -> list[str]:
-    """The shortest that tell the versions apart: titles, else the names given, else numbers."""
+def _labels(specs: Sequence[VersionSpec], varied: Sequence[str], titled: bool) -> list[str]:
+    """The shortest labels that tell the versions apart: titles, else the names given, else numbers."""
 
-    def label(subject: Subject, title: str) -> str:
-        own = subject.setup.settings
+    def label(spec: VersionSpec, title: str) -> str:
+        own = spec.setup.settings
         settings = ", ".join(f"{name}={own[name]}" for name in varied if name in own)
         return " with ".join(filter(None, [title * titled, settings]))
 
-    labels = [label(each, each.game.title) for each in subjects]
-    if len({each.game.title for each in subjects}) < len({each.name for each in subjects}):
-        labels = [label(each, each.name) for each in subjects]
+    labels = [label(each, each.game.title) for each in specs]
+    if len({each.game.title for each in specs}) < len({each.name for each in specs}):
+        labels = [label(each, each.name) for each in specs]
     counts = Counter(labels)
     return [f"{text} #{at}" if counts[text] > 1 else text for at, text in enumerate(labels, 1)]

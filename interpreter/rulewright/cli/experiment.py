@@ -23,26 +23,27 @@ from rulewright.cli import INTERRUPTED
 from rulewright.cli.common import Command, Setup, print_json, require_extra, seed_option, split_list
 from rulewright.cli.experiment_output import check_target, csv_writer, notify, progress_on_stderr
 from rulewright.diagnostics import counted, printable, wrong_call
-from rulewright.graph.values import Json
 from rulewright.lab import budget, spreadsheet
 from rulewright.lab.executors import local_executor
 from rulewright.lab.plan import MAX_GAMES, Plan, Version
-from rulewright.lab.reports.page import Page
+from rulewright.lab.reports.comparison import comparison_page
+from rulewright.lab.reports.json import report_json
+from rulewright.lab.reports.simulation import simulation_page
 from rulewright.lab.reports.study import Study, players_of
-from rulewright.lab.running import Run, run
+from rulewright.lab.running import RunResult, run
 from rulewright.lab.statistics import Results
 from rulewright.lab.tally import Tally
 from rulewright.lab.thresholds import check_threshold, read_threshold
 from rulewright.runtime.simulator import STEP_LIMIT, Engine
 
 AUTO = "auto"
-MINUTE = 90
-"""Of one nominal core: with loading and compiling, about a minute on two."""
+AUTO_SECONDS = 90
+"""The time that `auto` fills, on one nominal core: with loading and compiling, about a minute on two."""
 _MAX_JOBS = 1024
 
 
-class _Count(click.ParamType):  # type: ignore[type-arg]  # Older releases of click take no argument.
-    """A range whose far bound would only clutter the help."""
+class _BoundedInt(click.ParamType):  # type: ignore[type-arg]  # Older releases of click take no argument.
+    """An integer in a range, whose far bound would only clutter the help."""
 
     name = "integer"
 
@@ -53,11 +54,11 @@ class _Count(click.ParamType):  # type: ignore[type-arg]  # Older releases of cl
         return self._range.convert(value, param, ctx)
 
 
-GAME_NUMBER = _Count(1, MAX_GAMES)
+GAME_NUMBER = _BoundedInt(1, MAX_GAMES)
 
 
 @frozen
-class Choices:
+class RunOptions:
     """The options of a run, as they were given."""
 
     games: int | None
@@ -76,7 +77,7 @@ class Choices:
 
 
 @frozen
-class Subject:
+class VersionSpec:
     """A version of a game, and how to name it on the command line."""
 
     label: str
@@ -86,9 +87,9 @@ class Subject:
 
 
 def experiment_options(default_bots: str) -> Callable[[Command], Command]:
-    """Adds the options of a run, and passes them on as `choices`."""
+    """Adds the options of a run, and passes them on as `options`."""
     bots = "One for every seat, or one for each: random, greedy, mcts, mcts:500, my_bot.py:Bot; or auto."
-    options = [
+    decorators = [
         click.option("--games", type=GAME_NUMBER, metavar="N", help="How many to play; by default, what time allows."),
         click.option("--bots", default=default_bots, show_default=True, metavar="BOT,...", help=bots),
         seed_option,
@@ -100,17 +101,17 @@ def experiment_options(default_bots: str) -> Callable[[Command], Command]:
         ),
         click.option(
             "--max-decisions",
-            type=_Count(1, 10**9),
+            type=_BoundedInt(1, 10**9),
             metavar="N",
             help=f"Gives up on a longer game; by default {STEP_LIMIT:,} at random, else {contests.DECISION_LIMIT:,}.",
         ),
         click.option(
             "--sample",
-            type=_Count(0, MAX_GAMES),
+            type=_BoundedInt(0, MAX_GAMES),
             metavar="N",
             help="Takes half-time, points and moves from the first N games; by default all, or up to 2,000 at random.",
         ),
-        click.option("--jobs", type=_Count(1, _MAX_JOBS), metavar="N", help="Processes; by default, one a core."),
+        click.option("--jobs", type=_BoundedInt(1, _MAX_JOBS), metavar="N", help="Processes; by default, one a core."),
         click.option("--cluster", metavar="ADDRESS", help="Plays on the workers of a Dask scheduler."),
         click.option("--fail-if", multiple=True, metavar="CONDITION", help="Exits with 1 if surely so: 'seat > 55%'."),
         click.option("--json", "as_json", is_flag=True, help="Prints the report as JSON."),
@@ -123,41 +124,41 @@ def experiment_options(default_bots: str) -> Callable[[Command], Command]:
 
     def decorate(command: Command) -> Command:
         @wraps(command)
-        def with_choices(**given: Any) -> object:
-            choices = Choices(**{name: given.pop(name) for name in attrs.fields_dict(Choices)})
-            if choices.as_json and choices.csv == "-":
+        def with_options(**given: Any) -> object:
+            options = RunOptions(**{name: given.pop(name) for name in attrs.fields_dict(RunOptions)})
+            if options.as_json and options.csv == "-":
                 raise click.UsageError("--json and --csv cannot both be printed; give --csv a file")
-            if choices.cluster is not None and (choices.jobs or not choices.cluster.strip()):
+            if options.cluster is not None and (options.jobs or not options.cluster.strip()):
                 raise click.UsageError("--cluster takes a scheduler's address, and no --jobs: it uses every worker")
-            return command(choices=choices, **given)
+            return command(options=options, **given)
 
-        for option in reversed(options):
-            with_choices = option(with_choices)
-        return with_choices  # type: ignore[return-value]
+        for option in reversed(decorators):
+            with_options = option(with_options)
+        return with_options  # type: ignore[return-value]
 
     return decorate
 
 
-def make_plans(subjects: Sequence[Subject], choices: Choices, seconds: float) -> list[Plan]:
-    """`seconds` of one nominal core decide the number of games, unless it is given."""
-    lineups = [] if choices.bots.strip() == AUTO else [_lineup(choices.bots, each.game) for each in subjects]
+def make_plans(specs: Sequence[VersionSpec], options: RunOptions, seconds: float) -> list[Plan]:
+    """A plan for each version. `seconds` of one nominal core decide the number of games, unless it is given."""
+    lineups = [] if options.bots.strip() == AUTO else [_lineup(options.bots, each.game) for each in specs]
     notify_once = cache(notify)
-    versions = [Version.of(each.label, each.game, choices.engine, notify_once) for each in subjects]
-    costs = [budget.Cost(version.simulator, choices.max_decisions) for version in versions]
-    for subject, cost in zip(subjects, costs, strict=True):
+    versions = [Version.of(each.label, each.game, options.engine, notify_once) for each in specs]
+    costs = [budget.Cost(version.simulator, options.max_decisions) for version in versions]
+    for spec, cost in zip(specs, costs, strict=True):
         if cost.has_slow_games:
-            notify(f"Some games of {subject.label} have a very long step. The interpreter plays those, slowly.")
+            notify(f"Some games of {spec.label} have a very long step. The interpreter plays those, slowly.")
     if not lineups:
-        bot, seconds = budget.strongest_bot(costs, choices.games, MINUTE), MINUTE
-        lineups = [(bot,) * each.game.players for each in subjects]
-    games = choices.games or budget.affordable_games(costs, lineups, seconds)
-    seed = secrets.randbits(32) if choices.seed is None else choices.seed
+        bot, seconds = budget.strongest_bot(costs, options.games, AUTO_SECONDS), AUTO_SECONDS
+        lineups = [(bot,) * each.game.players for each in specs]
+    games = options.games or budget.affordable_games(costs, lineups, seconds)
+    seed = secrets.randbits(32) if options.seed is None else options.seed
     at_random = contests.all_random(lineups[0])
-    limit = choices.max_decisions or (STEP_LIMIT if at_random else contests.DECISION_LIMIT)
-    columns = spreadsheet.columns_of([each.game.graph for each in subjects]) if choices.csv else ()
+    limit = options.max_decisions or (STEP_LIMIT if at_random else contests.DECISION_LIMIT)
+    columns = spreadsheet.columns_of([each.game.graph for each in specs]) if options.csv else ()
     plans = []
     for at, (version, lineup, cost) in enumerate(zip(versions, lineups, costs, strict=True)):
-        sample = (cost.sample if at_random else games) if choices.sample is None else choices.sample
+        sample = (cost.sample if at_random else games) if options.sample is None else options.sample
         plans.append(Plan(version, lineup, seed + at, games, sample, limit, columns))
     return plans
 
@@ -175,62 +176,57 @@ def _lineup(text: str, game: Game) -> tuple[BotName, ...]:
         return tuple(map(bot_named, names)) * (game.players // len(names))
 
 
-def check_outputs(subjects: Sequence[Subject], choices: Choices, others: Sequence[Path] = ()) -> None:
-    """Before a long run, not after it."""
-    targets = [*others, *filter(None, [choices.html]), *([Path(choices.csv)] if choices.csv not in (None, "-") else [])]
-    sources = [Path(name) for each in subjects for name in each.game.recipe.texts]
+def check_outputs(specs: Sequence[VersionSpec], options: RunOptions, others: Sequence[Path] = ()) -> None:
+    """Refuses outputs that cannot be written, before a long run and not after it."""
+    targets = [*others, *filter(None, [options.html]), *([Path(options.csv)] if options.csv not in (None, "-") else [])]
+    sources = [Path(name) for each in specs for name in each.game.recipe.texts]
     for at, target in enumerate(targets):
         check_target(target, sources, targets[:at])
-    if choices.cluster:
+    if options.cluster:
         require_extra("cluster", ["distributed"])
 
 
-def conduct(
-    subjects: Sequence[Subject],
-    plans: Sequence[Plan],
-    choices: Choices,
-    command: Sequence[str],
-    page_of: Callable[[Study], Page],
-    data_of: Callable[[Study], Json],
+def run_and_report(
+    specs: Sequence[VersionSpec], plans: Sequence[Plan], options: RunOptions, command: Sequence[str]
 ) -> None:
     """Plays, reports and exits. `command` names the games as the user did."""
-    thresholds = list(map(read_threshold, choices.fail_if))
+    thresholds = list(map(read_threshold, options.fail_if))
     for threshold in thresholds:
         check_threshold(threshold, [Results(plan, Tally()) for plan in plans])
-    done = _play(plans, choices)
+    done = _play(plans, options)
     if done.stopped and not any(tally.games for tally in done.tallies):
         raise done.stopped
 
     def save_command(plan: Plan, number: int) -> str:
-        subject = subjects[plans.index(plan)]
-        named = ["simulate", subject.name, *setup_arguments(subject.setup)]
-        return _command([*named, "--save", str(number), f"game-{number}.json"], plan, choices)
+        spec = specs[plans.index(plan)]
+        named = ["simulate", spec.name, *setup_arguments(spec.setup)]
+        return _command([*named, "--save", str(number), f"game-{number}.json"], plan, options)
 
-    sample = [] if choices.sample is None else ["--sample", str(choices.sample)]
-    again = _command([*command, "--games", str(max(tally.games for tally in done.tallies)), *sample], plans[0], choices)
+    sample = [] if options.sample is None else ["--sample", str(options.sample)]
+    again = _command([*command, "--games", str(max(tally.games for tally in done.tallies)), *sample], plans[0], options)
     study = Study.of(done, thresholds, again, save_command)
-    _report(study, choices, page_of, data_of)
+    _report(study, options)
     if isinstance(done.stopped, Exception):
         raise done.stopped
     failed = any(tally.errors for tally in done.tallies) or any(each.outcome != "passed" for each in study.verdicts)
     click.get_current_context().exit(INTERRUPTED if done.stopped else int(failed))
 
 
-def _play(plans: Sequence[Plan], choices: Choices) -> Run:
-    if choices.cluster:
+def _play(plans: Sequence[Plan], options: RunOptions) -> RunResult:
+    if options.cluster:
         from rulewright.lab.cluster import cluster_executor
 
-        hired = cluster_executor(choices.cluster, plans, notify)
+        workers = cluster_executor(options.cluster, plans, notify)
     else:
-        hired = local_executor(plans, choices.jobs or _cores())
+        workers = local_executor(plans, options.jobs or _cores())
     each = f" of each of {len(plans)} versions" * (len(plans) > 1)
     task = f"Playing {counted(plans[0].games, 'game')}{each} with {players_of(plans[0])}."
     stdout = sys.stdout
     with (
         redirect_stdout(sys.stderr),  # What a user's bot prints is no part of the report.
-        hired as executor,
-        csv_writer(choices.csv, spreadsheet.header(plans[0].columns), stdout) as write_rows,
-        progress_on_stderr(task, sum(plan.games for plan in plans), plain=choices.csv == "-") as progress,
+        workers as executor,
+        csv_writer(options.csv, spreadsheet.header(plans[0].columns), stdout) as write_rows,
+        progress_on_stderr(task, sum(plan.games for plan in plans), plain=options.csv == "-") as progress,
     ):
         return run(plans, executor, progress, write_rows)
 
@@ -239,32 +235,33 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _report(study: Study, choices: Choices, page_of: Callable[[Study], Page], data_of: Callable[[Study], Json]) -> None:
-    printed = not choices.as_json and choices.csv != "-"
-    page = page_of(study) if printed or choices.html else None
+def _report(study: Study, options: RunOptions) -> None:
+    printed = not options.as_json and options.csv != "-"
+    page_of = simulation_page if len(study.versions) == 1 else comparison_page
+    page = page_of(study) if printed or options.html else None
     native = all(version.plan.version.simulator.engine == "native" for version in study.versions)
     engine = "native code" if native else "the interpreter"
-    if choices.html and page:
+    if options.html and page:
         from rulewright.lab.reports.html import page_html
 
         # First, as a pipe that closes early would end the command.
         try:
-            choices.html.write_text(page_html(page, f"Made by rulewright, on {engine}."), encoding="utf-8")
+            options.html.write_text(page_html(page, f"Made by rulewright, on {engine}."), encoding="utf-8")
         except OSError as error:
-            _report(study, evolve(choices, html=None), page_of, data_of)
-            raise OSError(error.errno, error.strerror, choices.html) from None
+            _report(study, evolve(options, html=None))
+            raise OSError(error.errno, error.strerror, options.html) from None
     if printed and page:
         from rulewright.lab.reports.terminal import print_page
 
         times = f"Played in {study.run.seconds:.2f} s and replayed in {study.run.replay_seconds:.2f} s"
         advice = " For bots that try to win, add --bots greedy or --bots auto." * study.versions[0].plan.all_random
-        print_page(page, choices.everything, f"{times}, on {engine}.{advice}")
+        print_page(page, options.everything, f"{times}, on {engine}.{advice}")
         return
     for remark in (*study.warnings(), *study.failures()):
         notify(remark)
-    if choices.as_json:
-        print_json(data_of(study))
-    elif choices.seed is None:
+    if options.as_json:
+        print_json(report_json(study))
+    elif options.seed is None:
         notify(f"To repeat it: {study.command}")
 
 
@@ -276,10 +273,10 @@ def setup_arguments(setup: Setup) -> list[str]:
     ]
 
 
-def _command(words: Sequence[str], plan: Plan, choices: Choices) -> str:
-    """With all that was left to chance or to a default written out."""
+def _command(words: Sequence[str], plan: Plan, options: RunOptions) -> str:
+    """A command line, with all that was left to chance or to a default written out."""
     bots = ",".join(map(str, plan.bots if len(plan.bot_names) > 1 else plan.bots[:1]))
     engine = plan.version.simulator.engine
     more = ["--bots", bots, "--seed", str(plan.seed), *(["--engine", engine] * (engine != "native"))]
-    more += ["--max-decisions", str(choices.max_decisions)] * bool(choices.max_decisions)
+    more += ["--max-decisions", str(options.max_decisions)] * bool(options.max_decisions)
     return printable(shlex.join(["rulewright", *words, *more]))

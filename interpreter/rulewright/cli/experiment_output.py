@@ -40,7 +40,7 @@ def check_target(target: Path, sources: Sequence[Path], other_targets: Sequence[
 
 @contextmanager
 def csv_writer(target: str | None, header: str, stdout: TextIO) -> Iterator[Callable[[str], object]]:
-    """The target is a file's name, "-" for stdout, or None."""
+    """Opens a CSV for rows. The target is a file's name, "-" for stdout, or None."""
     if target is None:
         yield lambda rows: None
     elif target == "-":
@@ -54,10 +54,10 @@ def csv_writer(target: str | None, header: str, stdout: TextIO) -> Iterator[Call
 
 @contextmanager
 def progress_on_stderr(task: str, total: int, plain: bool = False) -> Iterator[Callable[[int], None]]:
-    """A bar in a terminal, and else a line now and then. It is told how many more games are done."""
+    """Shows progress: a bar in a terminal, else a line now and then. It is told how many more games are done."""
     notify(task)
     if plain or not sys.stderr.isatty():
-        yield _Lines(total).advance
+        yield _PlainProgress(total).advance
         return
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
@@ -69,8 +69,8 @@ def progress_on_stderr(task: str, total: int, plain: bool = False) -> Iterator[C
         yield lambda games: progress.advance(bar, games)
 
 
-class _Lines:
-    """The first games are slowed by their replays, so the time left is judged by the games since the last line."""
+class _PlainProgress:
+    """Progress as lines. The time left is judged by the games since the last, as replays slow the first games."""
 
     def __init__(self, total: int) -> None:
         self._total, self._done = total, 0

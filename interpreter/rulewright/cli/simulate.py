@@ -8,12 +8,10 @@ import click
 
 from rulewright.cli import experiment
 from rulewright.cli.common import Setup, setup_options, split_list
-from rulewright.cli.experiment import Choices, Subject
+from rulewright.cli.experiment import RunOptions, VersionSpec
 from rulewright.cli.experiment_output import notify
 from rulewright.diagnostics import wrong_call
 from rulewright.lab.plan import Plan
-from rulewright.lab.reports.data import simulation_data
-from rulewright.lab.reports.simulation import simulation_page
 from rulewright.lab.saving import match_of
 
 _SECONDS = 20
@@ -31,24 +29,24 @@ _SECONDS = 20
     metavar="N FILE",
     help="Saves the run's Nth game, to replay. Without --games or another output, plays only that one.",
 )
-def command(game: str, setup: Setup, choices: Choices, saves: tuple[tuple[int, Path], ...]) -> None:
+def command(game: str, setup: Setup, options: RunOptions, saves: tuple[tuple[int, Path], ...]) -> None:
     """Play many games of GAME between bots, and report who wins, how a game goes, and what gets used."""
     for name, value in setup.settings.items():
         if len(split_list(value)) > 1:
             raise wrong_call(f"--set gives `{name}` several values", "`rulewright compare` sets them side by side")
     loaded = setup.load(game)
     settings = ", ".join(f"{name}={value}" for name, value in setup.settings.items())
-    subject = Subject(f"{loaded.title} with {settings}" if settings else loaded.title, loaded, game, setup)
+    spec = VersionSpec(f"{loaded.title} with {settings}" if settings else loaded.title, loaded, game, setup)
     for number, _ in saves:
-        if choices.games and number > choices.games:
-            raise click.UsageError(f"there is no game {number} to save in a run of {choices.games}")
-    experiment.check_outputs([subject], choices, [path for _, path in saves])
-    [plan] = experiment.make_plans([subject], choices, _SECONDS)
+        if options.games and number > options.games:
+            raise click.UsageError(f"there is no game {number} to save in a run of {options.games}")
+    experiment.check_outputs([spec], options, [path for _, path in saves])
+    [plan] = experiment.make_plans([spec], options, _SECONDS)
     for number, path in saves:
         _save(plan, number, path)
-    if not saves or any((choices.games, choices.as_json, choices.csv, choices.html, choices.fail_if)):
+    if not saves or any((options.games, options.as_json, options.csv, options.html, options.fail_if)):
         named = ["simulate", game, *experiment.setup_arguments(setup)]
-        experiment.conduct([subject], [plan], choices, named, simulation_page, simulation_data)
+        experiment.run_and_report([spec], [plan], options, named)
 
 
 def _save(plan: Plan, number: int, path: Path) -> None:

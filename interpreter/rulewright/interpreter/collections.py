@@ -85,7 +85,7 @@ def join_bags(left: Bag, right: Bag) -> Bag:
 
 
 def remove_items(left: Items, right: Items) -> Items:
-    """For sets and lists alike."""
+    """The items of a set or list that are left when those of another are taken out."""
     if len(right) != 1:
         return _partition(left, right)[1]
     if right[0] not in left:
@@ -175,7 +175,7 @@ def picks(collection: Items | Bag, fewest: int, most: int) -> Items:
 
 
 def _bag_parts(bag: Bag, wanted: int) -> Iterator[Bag]:
-    """In member order, which takes as many as it can of the earliest items."""
+    """The parts of a bag that have some size, in member order: those with most of the earliest items first."""
     items = list(bag.items())
     from_here = [0] * (len(items) + 1)
     for at in reversed(range(len(items))):

@@ -193,7 +193,7 @@ def _outside(value: Value, type: Type) -> str:
 
 
 def _quick_collection(evaluator: Evaluator, node: Operation, operands: list[Closure]) -> Closure | None:
-    """Operations that cannot fail, and take the same time however large the collection."""
+    """A closure for an operation that cannot fail, and takes the same time however large the collection."""
     match node.op, operands, node.operands:
         case Op.COUNT, [a], [collection] if _shape(collection.type) is not Shape.BAG:
             return lambda s, v: len(a(s, v))

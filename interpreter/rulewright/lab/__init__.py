@@ -1,8 +1,8 @@
 """Many games: running them, their statistics, and comparing versions of a game.
 
-A `Plan` says which games to play. `running` hands them to a crew in batches, and adds up each batch's `Tally`. A tally
-holds only whole numbers, so it is the same however the games were shared out. `statistics` names what it holds,
-`comparison` and `gates` judge that, and `reports` writes it down.
+A `Plan` says which games to play. `running` deals them to an executor in batches, and adds up each batch's `Tally`.
+A tally holds only whole numbers, so it is the same however the games were shared out. `statistics` names what it holds,
+`comparison` and `thresholds` judge that, and `reports` writes it down.
 """
 
 from rulewright.diagnostics import Error

@@ -1,4 +1,4 @@
-"""A crew of Dask workers. They need only the package: each task carries the rules that it plays."""
+"""An executor on a Dask cluster. Workers need only the package: each task carries the rules that it plays."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ def _release() -> str:
 
 
 def _work(release: str, payload: bytes, batch: Batch | None) -> Played | Error | None:
-    """Runs on a worker. Our own errors are answers, or Dask would log each with a traceback."""
+    """Plays a batch on a worker. Our own errors are returned, or Dask would log each with a traceback."""
     try:
         if release != _release():
             raise RunError(f"a worker has rulewright {_release()}, not {release}; install the same one everywhere")
@@ -43,8 +43,8 @@ def _work(release: str, payload: bytes, batch: Batch | None) -> Played | Error |
         return error
 
 
-class _Cluster:
-    """The scheduler gives a lost worker's batches to the others."""
+class _DaskExecutor:
+    """Plays on a scheduler's workers. The scheduler gives a lost worker's batches to the others."""
 
     batch_seconds = 0.5
 
@@ -101,7 +101,7 @@ class _Cluster:
 
 @contextmanager
 def _explained() -> Iterator[None]:
-    """Dask raises whatever its workers, its sockets or its event loop did."""
+    """Turns whatever Dask raises, from its workers, its sockets or its event loop, into a `RunError`."""
     try:
         yield
     except Exception as error:
@@ -110,7 +110,7 @@ def _explained() -> Iterator[None]:
 
 @contextmanager
 def _without_logs() -> Iterator[None]:
-    """Dask logs a traceback for each failure that it also raises."""
+    """Silences logging, as Dask logs a traceback for each failure that it also raises."""
     before = logging.root.manager.disable
     logging.disable(logging.ERROR)
     try:
@@ -129,4 +129,4 @@ def _connect(address: str) -> Any:
 @contextmanager
 def cluster_executor(address: str, plans: Sequence[Plan], notify: Callable[[str], None]) -> Iterator[Executor]:
     with _without_logs(), _connect(address) as client:
-        yield _Cluster(client, plans, notify)
+        yield _DaskExecutor(client, plans, notify)

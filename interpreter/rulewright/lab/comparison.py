@@ -13,7 +13,7 @@ from rulewright.lab.statistics import Group, Results, Statistic
 
 MAIN_GROUPS: tuple[Group, ...] = ("wins", "course", "measures")
 MAIN_RISK = 0.8 * RISK
-"""The many details share the rest, so that they do not blunt the few main questions."""
+"""The risk that the few main questions share. The many details share the rest, so that they do not blunt these."""
 
 ZERO_IF_MISSING: tuple[Group, ...] = ("points", "actions")
 NOTHING = Estimate(0, 0, 0)
@@ -21,7 +21,7 @@ NOTHING = Estimate(0, 0, 0)
 
 @frozen
 class Difference:
-    """`before` and `after` have their own 95% intervals, while all intervals of a `change` hold at once."""
+    """A statistic in two versions. `before` and `after` have 95% intervals; those of all changes hold at once."""
 
     version: int
     statistic: Statistic
@@ -39,7 +39,7 @@ class Difference:
 
 
 def differences(versions: Sequence[Results]) -> list[Difference]:
-    """Bonferroni's correction holds however the statistics depend on one another. The versions must not."""
+    """Compares each version with the first, by Bonferroni's correction. The versions' games must be independent."""
     pairs = [(at, *pair) for at, other in enumerate(versions) if at for pair in _pairs(versions[0], other)]
     counts = Counter(named.group in MAIN_GROUPS for _, named, _, _ in pairs)
     found = []
@@ -52,14 +52,14 @@ def differences(versions: Sequence[Results]) -> list[Difference]:
 
 
 def _pairs(first: Results, other: Results) -> Iterator[tuple[Statistic, Statistic | None, Statistic | None]]:
-    """A version that lacks an action, or a source of points, has exactly none of it."""
+    """The statistics to compare. A version that lacks an action, or a source of points, has exactly none of it."""
     for name, named in (first.statistics | other.statistics).items():
         before, after = first.statistics.get(name), other.statistics.get(name)
-        if named.group and all(_speaks(*side, named) for side in ((first, before), (other, after))):
+        if named.group and all(_is_comparable(*side, named) for side in ((first, before), (other, after))):
             yield named, before, after
 
 
-def _speaks(version: Results, own: Statistic | None, named: Statistic) -> bool:
+def _is_comparable(version: Results, own: Statistic | None, named: Statistic) -> bool:
     if own is None:
         can_have = version.scored or named.group != "points"
         return named.group in ZERO_IF_MISSING and can_have and version.tally.reviewed > 0

@@ -1,4 +1,4 @@
-"""Who plays the batches: this process, or processes of its own."""
+"""Executors, which play batches: in this process, or in worker processes."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from rulewright.lab.plan import Plan
 
 
 class Executor(Protocol):
-    """A crew is ready to play as soon as it is made: it has loaded and compiled the games."""
+    """Plays batches. It is ready as soon as it is made: it has loaded and compiled the games."""
 
     @property
     def capacity(self) -> int:
@@ -50,8 +50,11 @@ class Alone:
         return [play_batch(self._plans, self._waiting.pop(0))]
 
 
-class _Processes:
-    """The standard pools hang if a worker is ended as it answers, or dies. Here each has a pipe of its own."""
+class _ProcessExecutor:
+    """Plays on worker processes, each with a pipe of its own.
+
+    A `ProcessPoolExecutor` hangs if a worker dies as it answers, and its workers outlive a parent that is killed.
+    """
 
     batch_seconds = 0.1
 
@@ -84,7 +87,10 @@ def _received(pipe: Connection) -> object:
 
 @contextmanager
 def local_executor(plans: Sequence[Plan], jobs: int, fork: bool = sys.platform == "linux") -> Iterator[Executor]:
-    """A forked worker has the compiled games already. Elsewhere than on Linux, system libraries do not survive that."""
+    """An executor with up to `jobs` processes.
+
+    A forked worker has the compiled games already. Elsewhere than on Linux, system libraries do not survive a fork.
+    """
     jobs = min(jobs, sum(plan.games for plan in plans))
     if jobs <= 1:
         yield Alone(plans)
@@ -102,7 +108,7 @@ def local_executor(plans: Sequence[Plan], jobs: int, fork: bool = sys.platform =
                 worker.start()
                 workers.append(worker)
             theirs.close()
-        yield _Processes(pipes)
+        yield _ProcessExecutor(pipes)
     finally:
         with uninterrupted():
             for worker in workers:

@@ -6,14 +6,14 @@ import math
 from fractions import Fraction
 from typing import NamedTuple
 
-from rulewright.lab.sums import Moments
+from rulewright.lab.accumulators import Moments
 
 RISK = 0.05
 """The chance that an interval misses the truth."""
 
 
 class Estimate(NamedTuple):
-    """The bounds are infinite where one game is all there is to go by."""
+    """A value and its confidence interval. The bounds are infinite where one game is all there is to go by."""
 
     value: float
     low: float

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from rulewright.diagnostics import printable
 from rulewright.graph.flow import Routine
 from rulewright.graph.game import Graph
 from rulewright.graph.types import BoolType, kind_of, required
 from rulewright.lab.plan import Plan
 from rulewright.lab.tally import measure_columns
+from rulewright.render.english import one_line
 from rulewright.runtime.simulator import Games, Status
 
 _STATUSES = [status.name.lower() for status in Status]
@@ -19,7 +19,7 @@ _SEAT_COLUMNS = ("bot", "win_share", "place", "score")
 
 
 def columns_of(graphs: Sequence[Graph]) -> tuple[str, ...]:
-    """All that any of the games has. Several games are told apart by `version`."""
+    """The columns that any of the games has. Several games are told apart by `version`."""
     seats = max((graph.seats.members for graph in graphs), key=len)
     measures = (name for graph in graphs for measure in graph.measures for name in _measure_names(graph, measure))
     return (
@@ -84,8 +84,8 @@ def _measure_names(graph: Graph, measure: Routine) -> list[str]:
 
 
 def _as_text(text: str) -> str:
-    """A spreadsheet would run some texts as formulas, even after a semicolon where that parts its cells."""
-    parts = " ".join(printable(text).split()).split(";")
+    """Quotes what a spreadsheet would run as a formula, even after a semicolon where that parts its cells."""
+    parts = one_line(text).split(";")
     return ";".join("'" + part if part.lstrip(' "').startswith(tuple("=+-@")) else part for part in parts)
 
 

@@ -12,9 +12,9 @@ from attrs import frozen
 from rulewright.graph.flow import Routine
 from rulewright.graph.types import BoolType, OptionalType, kind_of, required
 from rulewright.lab import intervals
+from rulewright.lab.accumulators import Moments
 from rulewright.lab.intervals import RISK, Estimate
 from rulewright.lab.plan import Plan
-from rulewright.lab.sums import Moments
 from rulewright.lab.tally import Tally, whole_win
 from rulewright.native.codes import ScoreSource, Topic
 
@@ -23,7 +23,7 @@ Group = Literal["wins", "course", "measures", "points", "actions", "members"]
 
 @frozen
 class Statistic:
-    """`label` heads a table's row, and `phrase` is the subject of a sentence. Only one with a `group` is compared."""
+    """A named figure. `label` heads its row, `phrase` stands in a sentence, and one with a `group` is compared."""
 
     name: str
     sums: Moments
@@ -37,7 +37,7 @@ class Statistic:
         return (intervals.share if self.is_share else intervals.mean)(self.sums, risk)
 
 
-class Edge(NamedTuple):
+class WinShare(NamedTuple):
     """A seat's or a bot's share of the games that somebody won, and what it would be if all were equal."""
 
     name: str
@@ -54,7 +54,7 @@ class Results:
 
     @cached_property
     def statistics(self) -> dict[str, Statistic]:
-        """Before any game is played, these are all that the game could have."""
+        """Each statistic by name. Before any game is played, these are all that the game could have."""
         parts = (self._wins(), self._course(), self._measures(), self._points(), self._topics())
         return {statistic.name: statistic for part in parts for statistic in part}
 
@@ -72,23 +72,23 @@ class Results:
     @property
     def won_together(self) -> bool:
         """Whether some games were won, and each of those by all the players, as in a solo or cooperative game."""
-        decided, part = self.tally.finished - self.tally["draws",].x, whole_win(len(self.seats)) // len(self.seats)
+        decided, part = self.tally.decided, whole_win(len(self.seats)) // len(self.seats)
         return decided > 0 and all(self.tally["seat", at].xx == decided * part**2 for at in range(len(self.seats)))
 
     def seats_held(self, bot: str) -> int:
         return sum(str(each) == bot for each in self.plan.bots)
 
-    def edges(self, family: Literal["seat", "bot"], risk: float = RISK) -> list[Edge]:
-        """The intervals hold all at once, so one that leaves out the even share shows a true difference."""
+    def win_shares(self, family: Literal["seat", "bot"], risk: float = RISK) -> list[WinShare]:
+        """Each seat's or bot's share. The intervals hold all at once, so one that misses the even share is sure."""
         held = dict.fromkeys(self.seats, 1) if family == "seat" else Counter(map(str, self.plan.bots))
-        decided, whole = self.tally.finished - self.tally["draws",].x, whole_win(len(self.seats))
+        decided, whole = self.tally.decided, whole_win(len(self.seats))
         risk /= len(held) if len(held) > 2 else 1  # Of two, each is the other's mirror.
-        edges = []
+        win_shares = []
         for name, seats in held.items():
             sums = self.statistics[f"{family}.{name}"].sums
             if share := intervals.share(Moments.out_of(whole, decided, sums.x, sums.xx), risk):
-                edges.append(Edge(name, share, seats / len(self.seats)))
-        return edges
+                win_shares.append(WinShare(name, share, seats / len(self.seats)))
+        return win_shares
 
     def _wins(self) -> Iterator[Statistic]:
         tally, bots = self.tally, self.plan.bot_names
@@ -99,7 +99,7 @@ class Results:
             yield Statistic(f"bot.{bot}", tally["bot", bot], True, "wins", f"{bot} wins", f"{bot}'s share of wins")
             yield Statistic(f"bot_score.{bot}", tally["bot_score", bot], False)
         if len(bots) == 1:
-            yield Statistic(f"bot.{bots[0]}", _of_games(tally.finished - tally["draws",].x, tally.finished), True)
+            yield Statistic(f"bot.{bots[0]}", _of_games(tally.decided, tally.finished), True)
             yield Statistic(f"bot_score.{bots[0]}", tally["score",], False)
         yield Statistic("draws", tally["draws",], True, "wins", "Nobody wins", "the share of games that nobody wins")
         if len(self.seats) > 1:
@@ -155,7 +155,7 @@ class Results:
         if self.tally["points", "start"].xx or not self.tally.games:
             sources["start"] = ScoreSource("(start)", None)
         for key, source in sources.items():
-            name = source_name(source)
+            name = _dotted(source)
             phrase = "a player's starting score" if key == "start" else f"what a player scores in `{name}`"
             yield Statistic(f"points.{name}", self.tally["points", key], False, "points", name, phrase)
             yield Statistic(f"winners_points.{name}", self.tally["winners_points", key], False)
@@ -163,7 +163,7 @@ class Results:
     def _topics(self) -> Iterator[Statistic]:
         reviewed = self.tally.reviewed
         for at, topic in enumerate(self.plan.version.simulator.codebook.topics):
-            sums, name = self.tally["taken", at], topic_name(topic)
+            sums, name = self.tally["taken", at], _dotted(topic)
             if topic.member and reviewed and not sums.y:
                 continue
             label = f"{topic.phase}.{topic.action}" + (f" {topic.member}" if topic.member else "")
@@ -175,12 +175,8 @@ class Results:
             yield Statistic(f"takers_win.{name}", self.tally["takers_win", at], True)
 
 
-def source_name(source: ScoreSource) -> str:
-    return ".".join(filter(None, source))
-
-
-def topic_name(topic: Topic) -> str:
-    return ".".join(filter(None, topic))
+def _dotted(parts: ScoreSource | Topic) -> str:
+    return ".".join(filter(None, parts))
 
 
 def _of_games(count: int, games: int) -> Moments:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
-from typing import NamedTuple, Protocol, Self, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from attrs import field, frozen
@@ -13,12 +13,12 @@ from attrs import field, frozen
 from rulewright.graph.flow import Routine
 from rulewright.graph.game import Graph
 from rulewright.graph.types import kind_of
+from rulewright.lab.accumulators import Histogram, Moments, Numbers, moments
 from rulewright.lab.plan import Plan
-from rulewright.lab.sums import Histogram, Moments, Numbers, moments
 from rulewright.runtime.simulator import Games, Review, Status
 
 MAX_EXAMPLES = 5
-"""Of unfinished games, and of those with an error, the first so many are remembered."""
+"""How many of the first unfinished games are remembered, and how many of those with an error."""
 
 _MAX_SEATS_IN_A_PATTERN = 12
 
@@ -26,23 +26,16 @@ Key = tuple[Hashable, ...]
 _Sums = Iterator[tuple[Key, Moments]]
 
 
-class Failure(NamedTuple):
+class FailedGame(NamedTuple):
     """A game in which the rules failed. Random games are worded later, as that takes a replay on the interpreter."""
 
     number: int
     message: str | None = None
 
 
-class _Addable(Protocol):
-    def plus(self, other: Self) -> Self: ...
-
-
-Addable = TypeVar("Addable", bound=_Addable)
-
-
 @frozen
 class Tally:
-    """`sums` and `histograms` are of finished games. `reviewed` counts those of them that were replayed.
+    """The totals of some games. `sums` and `histograms` are of finished ones; `reviewed` of those were replayed.
 
     `hit_chance_limit` counts the unfinished games that had too many chance steps, not too many decisions.
     """
@@ -52,7 +45,7 @@ class Tally:
     errors: int = 0
     reviewed: int = 0
     first_unfinished: tuple[int, ...] = ()
-    first_failures: tuple[Failure, ...] = ()
+    first_failures: tuple[FailedGame, ...] = ()
     sums: Mapping[Key, Moments] = field(factory=dict)
     histograms: Mapping[str, Histogram] = field(factory=dict)
     hit_chance_limit: int = 0
@@ -60,6 +53,11 @@ class Tally:
     @property
     def finished(self) -> int:
         return self.games - self.unfinished - self.errors
+
+    @property
+    def decided(self) -> int:
+        """The finished games that somebody won."""
+        return self.finished - self["draws",].x
 
     def __getitem__(self, key: Key) -> Moments:
         return self.sums.get(key, Moments())
@@ -79,6 +77,7 @@ class Tally:
 
 
 Name = TypeVar("Name")
+Addable = TypeVar("Addable", Moments, Histogram)
 
 
 def _merged(ours: Mapping[Name, Addable], theirs: Mapping[Name, Addable]) -> dict[Name, Addable]:
@@ -86,7 +85,7 @@ def _merged(ours: Mapping[Name, Addable], theirs: Mapping[Name, Addable]) -> dic
 
 
 def whole_win(players: int) -> int:
-    """A win is counted as this many parts, so that any number of winners can share it exactly."""
+    """How many parts a win is counted as, so that any number of winners can share it exactly."""
     return math.lcm(*range(1, players + 1))
 
 
@@ -100,7 +99,7 @@ def measure_columns(graph: Graph) -> Iterator[tuple[Routine, slice]]:
 
 
 def tally_games(plan: Plan, numbers: range, games: Games, messages: Mapping[int, str]) -> Tally:
-    """Below, an array has a row for each seat and a column for each game."""
+    """Tallies some games' results. Below, an array has a row for each seat and a column for each game."""
     finished: slice | Numbers = slice(None)
     unfinished: list[int] = []
     failed: list[int] = []
@@ -129,7 +128,7 @@ def tally_games(plan: Plan, numbers: range, games: Games, messages: Mapping[int,
         histograms = {name: Histogram.of(values) for name, values in spreads.items()}
         for name in spreads.keys() - {"score"}:
             sums[name,] = histograms[name].exact_moments() or moments(spreads[name])[0]
-    failures = tuple(Failure(number, messages.get(number)) for number in failed[:MAX_EXAMPLES])
+    failures = tuple(FailedGame(number, messages.get(number)) for number in failed[:MAX_EXAMPLES])
     examples = tuple(unfinished[:MAX_EXAMPLES])
     return Tally(len(numbers), len(unfinished), len(failed), 0, examples, failures, sums, histograms, hit_chance_limit)
 
@@ -171,7 +170,7 @@ def _margins(scores: Numbers) -> Numbers:
 
 
 def _by_seat(name: Key, values: Numbers, won: Numbers, known: Numbers | None = None) -> _Sums:
-    """For each seat, for all together, and for the winners. What is not `known` is 0 in `values`."""
+    """The sums for each seat, for all together, and for the winners. What is not `known` is 0 in `values`."""
     seats = len(values)
     yield from _keyed(name, range(seats), moments(values, 1 if known is None else known))
     yield name, moments(values.sum(axis=0)[None], seats if known is None else known.sum(axis=0))[0]
@@ -210,7 +209,7 @@ def _members(name: Key, values: Numbers, size: int) -> _Sums:
 
 
 def tally_reviews(reviews: Sequence[Review], won: Numbers, scores: Numbers) -> Tally:
-    """`won` and `scores` have a row for each review, and a column for each seat."""
+    """Tallies some replays. `won` and `scores` have a row for each review, and a column for each seat."""
     seats = won.shape[1]
     whole, parts = whole_win(seats), _parts_won(won.T).T
     sums: dict[Key, Moments] = {}

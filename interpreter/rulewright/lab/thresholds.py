@@ -20,7 +20,7 @@ _EXAMPLES = "as in 'seat > 55%', 'draws > 10%' or 'measure.rounds < 8'"
 
 @frozen
 class Threshold:
-    """With `of_change`, the bound is on the size of a version's difference from the first, up or down."""
+    """A bound on a statistic or, with `of_change`, on the size of a version's difference from the first."""
 
     text: str
     name: str
@@ -30,7 +30,7 @@ class Threshold:
     of_change: bool
 
     def names(self, known: Collection[str]) -> list[str]:
-        """A statistic's own name stands for itself. The start of a name, or a pattern, stands for all that fit."""
+        """The statistics that it stands for: one by its own name, or all that fit the start of a name or a pattern."""
         if self.name in known:
             return [self.name]
         return [name for name in known if fnmatchcase(name, self.name) or name.startswith(f"{self.name}.")]
@@ -47,8 +47,8 @@ class Breach(NamedTuple):
     estimate: Estimate
 
 
-class Verdict(NamedTuple):
-    """A threshold is `unjudged`, which also fails the run, if the games tell nothing about it."""
+class ThresholdResult(NamedTuple):
+    """How a threshold fared. It is `unjudged`, which also fails the run, if the games tell nothing about it."""
 
     threshold: Threshold
     outcome: Literal["passed", "failed", "unjudged"]
@@ -66,7 +66,7 @@ def read_threshold(text: str) -> Threshold:
 
 
 def check_threshold(threshold: Threshold, unplayed: Sequence[Results]) -> None:
-    """Before any game is played: a threshold that could never be met would pass for ever."""
+    """Refuses, before any game is played, a threshold that could never be met and so would pass for ever."""
     if threshold.of_change and len(unplayed) < 2:
         raise wrong_call(f"`{threshold.text}` needs something to compare with", "use it with `rulewright compare`")
     known = {
@@ -90,8 +90,8 @@ def check_threshold(threshold: Threshold, unplayed: Sequence[Results]) -> None:
             raise wrong_call(f"`{name}` is a share, so `{threshold.text}` says nothing", hint)
 
 
-def judge(threshold: Threshold, versions: Sequence[Results], differences: Sequence[Difference]) -> Verdict:
-    """The risk is shared among all the statistics that a threshold stands for."""
+def judge(threshold: Threshold, versions: Sequence[Results], differences: Sequence[Difference]) -> ThresholdResult:
+    """Tests a threshold, with the risk shared among all the statistics that it stands for."""
     if threshold.of_change:
         names = set(threshold.names({each.statistic.name for each in differences}))
         found = [Breach(d.version, d.statistic, d.change) for d in differences if d.statistic.name in names]
@@ -99,7 +99,7 @@ def judge(threshold: Threshold, versions: Sequence[Results], differences: Sequen
         found = list(_estimates(threshold, versions))
     breaches = [each for each in found if threshold.is_met(each.estimate)]
     judged = found and all(version.tally.finished for version in versions)
-    return Verdict(threshold, "failed" if breaches else "passed" if judged else "unjudged", breaches)
+    return ThresholdResult(threshold, "failed" if breaches else "passed" if judged else "unjudged", breaches)
 
 
 def _estimates(threshold: Threshold, versions: Sequence[Results]) -> Iterator[Breach]:

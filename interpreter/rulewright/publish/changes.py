@@ -14,9 +14,9 @@ from rulewright.render.document import (
     Line,
     Lines,
     Paragraph,
-    Row,
     Section,
-    Table,
+    TableCell,
+    TextTable,
     links,
     prose,
     texts,
@@ -25,17 +25,20 @@ from rulewright.render.english import link, without_figures
 
 _DERIVED = "glance"
 
+_Record = Mapping[str, str]
+"""A row of a table: the text under each heading."""
+
 
 def marked(document: Document, base: Document, reasons: Mapping[str, str]) -> Document:
-    """`reasons` are the docs of removals."""
+    """A rulebook with its differences from the base marked. `reasons` are the docs of removals."""
     old, new = base.entries, document.entries
     sections = {
-        each.title: [_compared(entry, old.get(entry.key)) for entry in each.entries] for each in document.sections
+        each.title: [_compared(entry, old.get(entry.key)) for entry in each.parts] for each in document.sections
     }
     for section in base.sections:
         # A term that is no longer used was not removed by anyone.
         for entry in (
-            each for each in section.entries if each.key not in new and not each.key.startswith(("term:", _DERIVED))
+            each for each in section.parts if each.key not in new and not each.key.startswith(("term:", _DERIVED))
         ):
             entries = next((each for each in sections.values() if any(e.key == entry.within for e in each)), None)
             entries = sections.setdefault(section.title, []) if entries is None else entries
@@ -53,11 +56,11 @@ def marked(document: Document, base: Document, reasons: Mapping[str, str]) -> Do
     return Document(
         document.title,
         [*document.opening, legend],
-        (Section(title, (_affected(entry, changed, new) for entry in entries)) for title, entries in sections.items()),
+        (Section(title, [_affected(entry, changed, new) for entry in entries]) for title, entries in sections.items()),
     )
 
 
-def alone(document: Document, base_title: str, opening: Sequence[Block]) -> Document:
+def only_marked(document: Document, base_title: str, opening: Sequence[Block]) -> Document:
     """Only the marked entries of a marked rulebook. An action keeps the name of its phase."""
     everything, sections = document.entries, []
     for section in document.sections:
@@ -68,7 +71,7 @@ def alone(document: Document, base_title: str, opening: Sequence[Block]) -> Docu
                 within=None,
                 blocks=[*_shortened(entry), *_bearing(entry, everything)],
             )
-            for entry in section.entries
+            for entry in section.parts
             if entry.mark
         ]
         sections += [Section(section.title, entries)] * bool(entries)
@@ -81,7 +84,7 @@ def alone(document: Document, base_title: str, opening: Sequence[Block]) -> Docu
 
 
 def _bearing(changed: Entry, everything: Mapping[str, Entry]) -> Iterator[Block]:
-    """Where in the game a changed term or option is felt."""
+    """A paragraph on where in the game a changed term or option is felt."""
     pointer = link(changed.title, changed.key)
     users = [each for each in everything.values() if pointer in each.affected_by and not each.key.startswith("term:")]
     if users:
@@ -91,15 +94,15 @@ def _bearing(changed: Entry, everything: Mapping[str, Entry]) -> Iterator[Block]
 
 def _shortened(entry: Entry) -> Iterator[Block]:
     for block in entry.blocks:
-        if isinstance(block, Table) and entry.mark == "Changed":
-            rows = [row for row in block.rows if row.changed]
+        if isinstance(block, TextTable) and entry.mark == "Changed":
+            rows = [row for row in block.rows if row[0].marked]
             yield from [evolve(block, rows=rows)] * bool(rows)
         else:
             yield evolve(block, folded=False) if isinstance(block, Lines) else block
 
 
 def _affected(entry: Entry, changed: Mapping[str, str], entries: Mapping[str, Entry]) -> Entry:
-    """An entry's own doc may no longer be true if a term that it relies on, however indirectly, has changed."""
+    """Points an entry to the changed terms that it relies on, however indirectly, as its doc may now be untrue."""
     keys = [key for key in links(*entry.blocks) if key.startswith(("term:", "option:"))]
     for key in keys:
         if key in entries and key not in changed:
@@ -114,8 +117,9 @@ def _compared(entry: Entry, old: Entry | None) -> Entry:
     if old is None:
         return evolve(entry, mark="New")
     known, kept = (set(map(without_figures, texts(*each.blocks))) for each in (old, entry))
-    table = next((block for block in old.blocks if isinstance(block, Table)), None)
-    blocks = [_marked_block(block, known, table) for block in entry.blocks]
+    table = next((block for block in old.blocks if isinstance(block, TextTable)), None)
+    old_rows = _records(table) if table else {}
+    blocks = [_marked_block(block, known, old_rows) for block in entry.blocks]
     return evolve(entry, mark="Changed", blocks=blocks, former=tuple(_former(old, entry, kept)))
 
 
@@ -127,19 +131,14 @@ def _said(lines: Sequence[Line]) -> list[object]:
     return [(without_figures(line.text), line.remark, _said(line.inner)) for line in lines]
 
 
-def _marked_block(block: Block, known: set[str], old_table: Table | None) -> Block:
+def _marked_block(block: Block, known: set[str], old_rows: Mapping[str, _Record]) -> Block:
     match block:
         case Paragraph(text):
             return Paragraph(text, without_figures(text).removeprefix(EARLIER).strip() not in {*known, ""})
         case Lines(_, lines):
             return evolve(block, lines=_marked_lines(lines, known))
-        case Table(headings, rows):
-            old = (
-                {row.cells[0]: dict(zip(old_table.headings, row.cells, strict=True)) for row in old_table.rows}
-                if old_table
-                else {}
-            )
-            return Table(headings, (_marked_row(headings, row, _same_row(row, old)) for row in rows))
+        case TextTable(headings, rows):
+            return evolve(block, rows=[_marked_row(headings, row, _same_row(row[0].text, old_rows)) for row in rows])
     return block
 
 
@@ -147,9 +146,12 @@ def _marked_lines(lines: Sequence[Line], known: set[str]) -> list[Line]:
     return [evolve(line, inner=_marked_lines(line.inner, known), changed=_is_new(line, known)) for line in lines]
 
 
-def _same_row(row: Row, old: Mapping[str, Mapping[str, str]]) -> Mapping[str, str] | None:
-    """Copies that no longer share a row are still the same things."""
-    name = row.cells[0]
+def _records(table: TextTable) -> dict[str, _Record]:
+    return {row[0].text: dict(zip(table.headings, (cell.text for cell in row), strict=True)) for row in table.rows}
+
+
+def _same_row(name: str, old: Mapping[str, _Record]) -> _Record | None:
+    """The base's row for a thing, which it may have shared with its copies."""
     stem, _, number = name.rpartition(" ")
     shared = old.get(stem) if number.isdigit() else None
     if name in old or not shared or int(number) > int(shared.get("Copies", "0")):
@@ -157,15 +159,15 @@ def _same_row(row: Row, old: Mapping[str, Mapping[str, str]]) -> Mapping[str, st
     return {**shared, next(iter(shared)): name, "Copies": "1"}
 
 
-def _marked_row(headings: Sequence[str], row: Row, old: Mapping[str, str] | None) -> Row:
+def _marked_row(headings: Sequence[str], row: Sequence[TableCell], old: _Record | None) -> list[TableCell]:
+    now = [cell.text for cell in row]
     if old is None:
-        return Row([f"{row.cells[0]} (new)", *row.cells[1:]], changed=True)
-    pairs = [
-        (cell, old.get(heading, "1" if heading == "Copies" else None))
-        for heading, cell in zip(headings, row.cells, strict=True)
+        return [TableCell(text, marked=True) for text in (f"{now[0]} (new)", *now[1:])]
+    before = [old.get(heading, "1" if heading == "Copies" else None) for heading in headings]
+    return [
+        TableCell(text if was in (text, None, "") or not text else f"{text} (was {was})", marked=now != before)
+        for text, was in zip(now, before, strict=True)
     ]
-    cells = (cell if was in (cell, None, "") or not cell else f"{cell} (was {was})" for cell, was in pairs)
-    return Row(cells, changed=any(cell != was for cell, was in pairs))
 
 
 def _former(old: Entry, entry: Entry, kept: set[str]) -> Iterator[Block]:
@@ -176,9 +178,9 @@ def _former(old: Entry, entry: Entry, kept: set[str]) -> Iterator[Block]:
                 yield block
             case Lines(_, lines) if gone := _gone(lines, kept):
                 yield Lines("", gone)
-            case Table(_, rows):
-                names = {row.cells[0] for each in entry.blocks if isinstance(each, Table) for row in each.rows}
-                if missing := [row for row in rows if row.cells[0] not in names]:
+            case TextTable(_, rows):
+                names = {row[0].text for each in entry.blocks if isinstance(each, TextTable) for row in each.rows}
+                if missing := [row for row in rows if row[0].text not in names]:
                     yield evolve(block, rows=missing)
             case BoardDiagram() if block not in entry.blocks:
                 yield block

@@ -25,8 +25,9 @@ from rulewright.graph.values import axis_keys, show
 from rulewright.publish.labels import as_noun, member_name
 from rulewright.publish.phrases import Wording
 from rulewright.publish.subject import Subject
-from rulewright.render.document import Block, BoardCell, BoardDiagram, Entry, Paragraph, Row, Table, prose
+from rulewright.render.document import Block, BoardCell, BoardDiagram, Entry, Paragraph, TextTable, prose
 from rulewright.render.english import NO_NOUNS, capital, is_verb, noun, one_line, plural, title, words
+from rulewright.render.styles import column_name
 from rulewright.syntax import tree
 
 _MAX_LISTED = 16
@@ -73,7 +74,7 @@ def _notes(subject: Subject, kind: tree.Kind) -> Iterator[str]:
 
 def _columns(subject: Subject, kind: Kind) -> dict[str, expressions.Table]:
     columns = (each for each in subject.graph.columns if kind_of(each.axes[0]) is kind)
-    return {column.name.partition(".")[2]: column for column in columns}
+    return {column_name(column): column for column in columns}
 
 
 def _members(subject: Subject, declared: tree.Kind, kind: Kind) -> Iterator[Block]:
@@ -110,7 +111,7 @@ def _briefly(names: list[str]) -> str:
 
 
 def _listing(subject: Subject, declared: tree.Kind, kind: Kind, columns: dict[str, expressions.Table]) -> Block:
-    """Copies that are alike share a row."""
+    """A kind's members, as a sentence or a table. Copies that are alike share a row."""
     written = {
         span.text
         for listing in subject.outline.listings(declared)
@@ -136,7 +137,7 @@ def _listing(subject: Subject, declared: tree.Kind, kind: Kind, columns: dict[st
     if not columns and not counted:
         return Paragraph(f"The {plural(noun(kind.name))} are {series(name for name, _, _ in rows)}.")
     headings = [capital(noun(kind.name)), *map(title, columns), *["Copies"] * counted]
-    return Table(headings, (Row([name, *row, *[str(count)] * counted]) for name, row, count in rows))
+    return TextTable.of_texts(headings, ([name, *row, *[str(count)] * counted] for name, row, count in rows))
 
 
 def _cell(value: Value, type: Type) -> str:
@@ -183,7 +184,7 @@ def state(subject: Subject) -> Iterator[Entry]:
     headings = ["What", "Meaning", "At first", "Seen by"]
     kept = [at for at in range(len(headings)) if any(row[at] not in ("", "everyone") for row in rows)]
     if rows:
-        table = Table((headings[at] for at in kept), (Row(row[at] for at in kept) for row in rows))
+        table = TextTable.of_texts((headings[at] for at in kept), ([row[at] for at in kept] for row in rows))
         yield Entry("state", "What to keep track of", [table])
 
 
@@ -201,7 +202,7 @@ def _field_row(subject: Subject, field: expressions.Field) -> list[str]:
 
 
 def _field_name(field: expressions.Field) -> str:
-    """As the steps call it."""
+    """A field's name, as the steps call it."""
     name, kind = as_noun(field.name, field.type), kind_of(field.type)
     if not field.owner:
         return name

@@ -7,7 +7,17 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from rulewright.diagnostics import series
 from rulewright.graph.topology import COLUMN_WIDTH
-from rulewright.render.document import Block, BoardDiagram, Document, Entry, Line, Lines, Paragraph, Table
+from rulewright.render.document import (
+    Block,
+    BoardDiagram,
+    Document,
+    Entry,
+    Line,
+    Lines,
+    Paragraph,
+    TableCell,
+    TextTable,
+)
 from rulewright.render.english import runs
 
 _SPECIAL = re.compile(r"[\\`*<\[\]|~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|#+$|!$")
@@ -16,7 +26,7 @@ _CHANGED = " **(changed)**"
 
 
 def to_markdown(document: Document) -> str:
-    return "\n\n".join(_Writer(document).parts()) + "\n"
+    return "\n\n".join(_MarkdownWriter(document).parts()) + "\n"
 
 
 def escaped(text: str) -> str:
@@ -27,13 +37,13 @@ def _heading(entry: Entry) -> str:
     return f"{entry.title} ({entry.mark.lower()})" if entry.mark else entry.title
 
 
-class _Writer:
+class _MarkdownWriter:
     def __init__(self, document: Document) -> None:
         self.document = document
         self.anchors: dict[str, str] = {}
         headings = [("", document.title)]
         for section in document.sections:
-            headings += [("", section.title), *((entry.key, _heading(entry)) for entry in section.entries)]
+            headings += [("", section.title), *((entry.key, _heading(entry)) for entry in section.parts)]
         # These are the anchors that GitHub and most other readers give to headings.
         used: Counter[str] = Counter()
         for key, heading in headings:
@@ -46,7 +56,7 @@ class _Writer:
         yield from self.blocks(self.document.opening)
         for section in self.document.sections:
             yield f"## {section.title}"
-            for entry in section.entries:
+            for entry in section.parts:
                 yield f"{'####' if entry.within else '###'} {escaped(_heading(entry))}"
                 yield from self.blocks(entry.blocks)
                 if entry.affected_by:
@@ -71,14 +81,13 @@ class _Writer:
                     if caption:
                         yield f"*{self.text(caption)}:*"
                     yield "\n".join(self.lines(lines, ""))
-                case Table(headings, rows):
-                    cells = (
-                        [f"**{self.text(cell)}**" if row.changed and cell else self.text(cell) for cell in row.cells]
-                        for row in rows
-                    )
-                    yield _table([[self.text(heading) for heading in headings], *cells])
+                case TextTable(headings, rows):
+                    yield _table([list(map(self.text, headings)), *(list(map(self.cell, row)) for row in rows)])
                 case BoardDiagram():
                     yield _picture(block)
+
+    def cell(self, cell: TableCell) -> str:
+        return f"**{self.text(cell.text)}**" if cell.marked and cell.text else self.text(cell.text)
 
     def lines(self, lines: Iterable[Line], indent: str) -> Iterator[str]:
         for line in lines:

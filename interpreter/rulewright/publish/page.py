@@ -1,17 +1,18 @@
 """A rulebook as one HTML page, with no scripts and nothing to fetch."""
 
-from functools import cache
+from functools import partial
 from typing import NamedTuple
-
-import jinja2
 
 from rulewright.diagnostics import series
 from rulewright.graph.topology import COLUMN_WIDTH, centre
 from rulewright.render import english
 from rulewright.render.document import BoardCell, BoardDiagram, Document
+from rulewright.render.templates import environment
 
 _SIDE = 64
 _GROUNDS = ("#f0e6c8", "#c9dff0", "#d3e8c5", "#f0d2c8", "#dfd3ee", "#d9d9d9", "#f5e2a0", "#bfe5df")
+
+templates = partial(environment, "rulewright.publish")
 
 
 class _Polygon(NamedTuple):
@@ -20,18 +21,6 @@ class _Polygon(NamedTuple):
     y: float
     points: str
     fill: str
-
-
-@cache
-def templates() -> jinja2.Environment:
-    return jinja2.Environment(
-        loader=jinja2.PackageLoader("rulewright.publish"),
-        autoescape=jinja2.select_autoescape(["html.jinja"]),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
 
 
 def to_html(document: Document) -> str:

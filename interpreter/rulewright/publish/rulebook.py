@@ -17,7 +17,7 @@ from rulewright.syntax import tree
 
 
 def rulebook(game: Game) -> Document:
-    """Whatever differs from the base game, by variants or by settings, is marked."""
+    """A game's rulebook, in which whatever variants or settings make different from the base game is marked."""
     subject = subject_of(game)
     if game.recipe.settings or any(layer.header.role == "variant" for layer in game.rules.layers):
         with suppress(RulesError):
@@ -30,7 +30,7 @@ def rulebook_of_changes(game: Game) -> Document:
     opening = [*prose(*(each.doc for each in headers if each.role == "variant"))]
     if game.rules.player_range != headers[0].players:
         opening.append(Paragraph(f"It is for {player_counts(*game.rules.player_range)}."))
-    return changes.alone(_marked(subject_of(game), base_of(game)), one_line(headers[0].title), opening)
+    return changes.only_marked(_marked(subject_of(game), base_of(game)), one_line(headers[0].title), opening)
 
 
 def _marked(subject: Subject, base: Subject) -> Document:
@@ -48,14 +48,14 @@ def _document(subject: Subject) -> Document:
     # A phase that is part of the game's main loop belongs there, although set-up may use it too.
     course = _phases(subject, during, told)
     sections = [
-        Section("Components", components.kinds(subject)),
-        Section("Options", components.options(subject)),
+        Section("Components", list(components.kinds(subject))),
+        Section("Options", list(components.options(subject))),
         Section("Set-up", [*components.state(subject), *_phases(subject, before, told)]),
         Section("The course of play", [*[glance] * (len(told) > 2), *whole, *course]),
         Section("The end of the game", [*_phases(subject, after, told), _winning(subject, main)]),
     ]
-    sections.append(Section("Terms", _terms(subject, (entry for each in sections for entry in each.entries))))
-    return Document(one_line(subject.graph.title), _opening(subject), (each for each in sections if each.entries))
+    sections.append(Section("Terms", _terms(subject, (entry for each in sections for entry in each.parts))))
+    return Document(one_line(subject.graph.title), _opening(subject), (each for each in sections if each.parts))
 
 
 def _opening(subject: Subject) -> Iterator[Block]:
@@ -88,7 +88,7 @@ def _phases(subject: Subject, items: Items, told: set[str]) -> list[Entry]:
 
 
 def _stages(items: Items, seen: set[Stage]) -> Iterator[Stage]:
-    """In the order in which play comes to them."""
+    """The stages among some items and within them, in the order in which play comes to them."""
     for item in own_items(items):
         if isinstance(item, Stage) and item not in seen:
             seen.add(item)

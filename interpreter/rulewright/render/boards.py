@@ -20,7 +20,7 @@ from rulewright.graph.types import (
     kind_named,
     required,
 )
-from rulewright.render.model import Board, Spot, Thing, Token
+from rulewright.render.model import Board, Occupant, Spot, Token
 from rulewright.render.player_view import FieldEntry, PlayerView
 from rulewright.render.styles import NOBODY, TIMES, UNKNOWN, items_of, prose
 
@@ -52,8 +52,8 @@ def carried_fields(graph: Graph, kind: Kind) -> list[Field]:
     return others if placing and kind is not graph.seats and small and len(others) <= 2 else []
 
 
-def boards(sight: PlayerView) -> Iterator[Board]:
-    graph = sight.game.graph
+def boards(view: PlayerView) -> Iterator[Board]:
+    graph = view.game.graph
     for kind in graph.kinds:
         if isinstance(kind.layout, Grid):
             parts = (each for each in graph.kinds if isinstance(each.layout, Borders | Corners))
@@ -61,9 +61,9 @@ def boards(sight: PlayerView) -> Iterator[Board]:
             fields = [field for field in graph.fields if _spots_of(field) in family]
             own = [field for field in fields if field.axes[:1] == (MemberType(graph.seats),) and spot_axis(field) == 1]
             if len(own) < len(fields) or not own:
-                yield _Painter(sight, family, [field for field in fields if field not in own], None).board()
-            for seat in sight.game.machine.seats if own else ():
-                yield _Painter(sight, family, own, seat).board()
+                yield _BoardBuilder(view, family, [field for field in fields if field not in own], None).board()
+            for seat in view.game.machine.seats if own else ():
+                yield _BoardBuilder(view, family, own, seat).board()
 
 
 def _spots_of(field: Field) -> Kind | None:
@@ -87,13 +87,13 @@ def spot_named(kind: Kind, word: str) -> str | None:
     return turned if isinstance(kind.layout, Borders) and (turned := f"{second}_{first}") in kind.indexes else None
 
 
-class _Painter:
+class _BoardBuilder:
     """Puts some fields on a board and on its borders and corners, which with it are its `family`."""
 
-    def __init__(self, sight: PlayerView, family: list[Kind], fields: list[Field], owner: int | None) -> None:
-        self.sight = sight
-        self.styles = sight.styles
-        self.graph = sight.game.graph
+    def __init__(self, view: PlayerView, family: list[Kind], fields: list[Field], owner: int | None) -> None:
+        self.view = view
+        self.styles = view.styles
+        self.graph = view.game.graph
         self.family = family
         self.fields = fields
         self.owner = owner
@@ -131,7 +131,7 @@ class _Painter:
         fields = [field for field in self.fields if _spots_of(field) is kind]
         cover = next((field for field in fields if self._is_ground(field, kind)), None)
         fields = [field for field in fields if field is not cover]
-        things: dict[int, list[Thing]] = defaultdict(list)
+        things: dict[int, list[Occupant]] = defaultdict(list)
         for field in fields:
             for at, thing in self._placed(field, fields) if names_spots(field) else self._contents(field, fields):
                 things[at].append(thing)
@@ -142,7 +142,7 @@ class _Painter:
         )
 
     def _is_ground(self, field: Field, kind: Kind) -> bool:
-        """A coloured tile lies under whatever else stands on its cell, and hides what the map has there."""
+        """Whether a field holds coloured tiles, which lie under all else on a cell and hide what the map has there."""
         tiles = kind_named(field.type)
         if field.axes != (MemberType(kind),) or isinstance(field.type, CollectionType) or tiles is None:
             return False
@@ -156,17 +156,17 @@ class _Painter:
             tokens = [self.styles.token(value, table.type) for value in table.values]
             if not cover or any(token.colour or token.symbol != token.name for token in tokens):
                 grounds = list(tokens)
-        for (at,), value, visible in self.sight.entries(cover) if cover else ():
+        for (at,), value, visible in self.view.entries(cover) if cover else ():
             if cover and (value is not None or not visible):
                 grounds[at - 1] = self.styles.token(value, cover.type) if visible else UNKNOWN
         return [ground and self._explained(ground) for ground in grounds]
 
-    def _contents(self, field: Field, beside: list[Field]) -> Iterator[tuple[int, Thing]]:
+    def _contents(self, field: Field, beside: list[Field]) -> Iterator[tuple[int, Occupant]]:
         """The values of a field that each spot has. The field is named only where the value would not speak for it."""
         axis, kind = spot_axis(field) or 0, kind_named(field.type)
         alike = [each for each in beside if not names_spots(each) and kind_named(each.type) is kind]
         clear = len(beside) == 1 or (kind is not None and len(alike) == 1)
-        for entry in self.sight.entries(field):
+        for entry in self.view.entries(field):
             if self.owner and entry.keys[0] != self.owner:
                 continue
             keys = [self.styles.token(*each) for each in zip(entry.keys, field.axes, strict=True)]
@@ -178,10 +178,10 @@ class _Painter:
                     text = f"{field.name}:{text}"
                 holder = others[0] if others and not token.colour else token
                 text = "".join(other.symbol for other in others) + text
-                yield entry.keys[axis], Thing("content", field.full_name, holder, text)
+                yield entry.keys[axis], Occupant("content", field.full_name, holder, text)
 
     def _items(self, field: Field, entry: FieldEntry, plain: bool) -> Iterator[tuple[Token, str]]:
-        shown = self.sight.shown(field, entry)
+        shown = self.view.shown(field, entry)
         if shown.hidden and shown.count != 0:
             yield UNKNOWN, "?" if shown.count in (None, 1) else f"?{TIMES}{shown.count}"
         if entry.value is False or (entry.value == 0 and not plain):
@@ -193,14 +193,14 @@ class _Painter:
             else:
                 yield token, symbol + (f"{TIMES}{token.copies}" if token.copies > 1 else "")
 
-    def _placed(self, field: Field, beside: list[Field]) -> Iterator[tuple[int, Thing]]:
-        """Whatever names a spot."""
+    def _placed(self, field: Field, beside: list[Field]) -> Iterator[tuple[int, Occupant]]:
+        """The pieces and markers of a field that names spots, each with the spot that it is on."""
         kind = kind_named(field.axes[0]) if len(field.axes) == 1 else None
         is_piece = kind is not None and placing_field(self.graph, kind) is field
         if kind is self.graph.seats and any(kind_named(each.type) is kind for each in beside):
             is_piece = False
-        carried = [(each, list(self.sight.entries(each))) for each in self._riding_on(field)]
-        for keys, value, visible in self.sight.entries(field):
+        carried = [(each, list(self.view.entries(each))) for each in self._riding_on(field)]
+        for keys, value, visible in self.view.entries(field):
             for at in items_of(value, field.type) if visible else ():
                 holders = [self._explained(self.styles.token(*each)) for each in zip(keys, field.axes, strict=True)]
                 token = holders[0] if holders else Token(field.name, field.name, field.name)
@@ -209,7 +209,7 @@ class _Painter:
                     text += "".join(self._carried(each, entries[keys[0] - 1]) for each, entries in carried)
                 else:
                     text = f"{text}:{field.name}" if text else field.name
-                thing = Thing("piece" if is_piece else "marker", field.full_name, token, text)
+                thing = Occupant("piece" if is_piece else "marker", field.full_name, token, text)
                 copies = value[at] if isinstance(value, dict) else 1
                 yield at, thing if copies == 1 else evolve(thing, text=f"{text}{TIMES}{copies}")
 

@@ -1,7 +1,7 @@
-"""A rulebook as data, for Markdown and HTML alike. `changed` is true of what a variant made different."""
+"""Rulebooks and reports as data, apart from how they are drawn. `changed` is true of what a variant made different."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any, Literal
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Generic, Literal, TypeVar
 
 from attrs import field, frozen
 
@@ -9,6 +9,8 @@ from rulewright.graph.types import Grid
 from rulewright.render import english
 
 EARLIER = "The earlier version:"
+
+Part = TypeVar("Part", covariant=True)
 
 
 def _gathered(items: Iterable[Any]) -> tuple[Any, ...]:
@@ -33,7 +35,7 @@ class Line:
 
 @frozen
 class Lines:
-    """A `folded` list says exactly what the paragraphs above it say in short."""
+    """A bulleted list. A `folded` one says exactly what the paragraphs above it say in short."""
 
     caption: str
     lines: tuple[Line, ...] = field(converter=_gathered)
@@ -41,17 +43,29 @@ class Lines:
 
 
 @frozen
-class Row:
-    """The first cell names the row."""
+class TableCell:
+    """A table's text, `marked` if it has changed. The `aside` is quieter: an interval, or what a name means."""
 
-    cells: tuple[str, ...] = field(converter=_gathered)
-    changed: bool = False
+    text: str
+    aside: str = ""
+    marked: bool = False
 
 
 @frozen
-class Table:
-    headings: tuple[str, ...] = field(converter=_gathered)
-    rows: tuple[Row, ...] = field(converter=_gathered)
+class TextTable:
+    """Rows of cells, each named by its first. A brief report shows only the rows in `brief`, if that is given."""
+
+    headings: Sequence[str]
+    rows: Sequence[Sequence[TableCell]]
+    brief: Sequence[int] | None = None
+
+    @staticmethod
+    def of_texts(headings: Iterable[str], rows: Iterable[Iterable[str]]) -> "TextTable":
+        return TextTable(list(headings), [list(map(TableCell, row)) for row in rows])
+
+    @property
+    def brief_rows(self) -> Sequence[Sequence[TableCell]]:
+        return self.rows if self.brief is None else [self.rows[at] for at in self.brief]
 
 
 @frozen
@@ -69,7 +83,7 @@ class BoardDiagram:
     cells: tuple[BoardCell, ...] = field(converter=_gathered)
 
 
-Block = Paragraph | Lines | Table | BoardDiagram
+Block = Paragraph | Lines | TextTable | BoardDiagram
 
 
 @frozen
@@ -89,20 +103,23 @@ class Entry:
 
 
 @frozen
-class Section:
+class Section(Generic[Part]):
+    """A rulebook's entries, or a report's tables and charts, under a heading."""
+
     title: str
-    entries: tuple[Entry, ...] = field(converter=_gathered)
+    parts: Sequence[Part]
+    note: str = ""
 
 
 @frozen
 class Document:
     title: str
     opening: tuple[Block, ...] = field(converter=_gathered)
-    sections: tuple[Section, ...] = field(converter=_gathered)
+    sections: tuple[Section[Entry], ...] = field(converter=_gathered)
 
     @property
     def entries(self) -> dict[str, Entry]:
-        return {entry.key: entry for section in self.sections for entry in section.entries}
+        return {entry.key: entry for section in self.sections for entry in section.parts}
 
 
 def prose(*docs: str) -> list[Block]:
@@ -119,8 +136,8 @@ def texts(*parts: Block | Line) -> Iterator[str]:
                 yield from texts(*inner)
             case Lines(_, lines):
                 yield from texts(*lines)
-            case Table(_, rows):
-                yield from (cell for row in rows for cell in row.cells)
+            case TextTable(_, rows):
+                yield from (cell.text for row in rows for cell in row)
 
 
 def links(*blocks: Block) -> list[str]:

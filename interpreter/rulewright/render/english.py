@@ -1,4 +1,4 @@
-"""Small English, and the links that a line of a rulebook may hold.
+"""Rules of thumb for English words, and the links that a line of a rulebook may hold.
 
 A link is marked off by control characters. Names cannot hold those, and `printable` takes them out of authors' text.
 """
@@ -54,7 +54,7 @@ def one_line(text: str) -> str:
 
 
 def paragraphs(doc: str) -> list[str]:
-    """A blank line starts a new one, and so does an item of a list."""
+    """Splits a doc at each blank line, and before each item of a list."""
     parts = (item for part in re.split(r"\n\s*\n", doc) for item in _LIST_ITEM.split(part))
     return [one_line(part) for part in parts if part.strip()]
 
@@ -64,7 +64,7 @@ def words(name: str) -> str:
 
 
 def noun(kind: str) -> str:
-    """`TownHall` is a town hall."""
+    """A kind's name as a noun: `TownHall` is a town hall."""
     return words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", kind)).lower()
 
 
@@ -90,14 +90,14 @@ def title(name: str) -> str:
 
 
 def stem(verb: str) -> str:
-    """`touches` becomes `touch`."""
+    """A verb without its ending: `touches` becomes `touch`."""
     if verb in ("is", "has", "does"):
         return {"is": "are", "has": "have", "does": "do"}[verb]
     return re.sub(r"(?<=ss|ch|sh)es$|(?<=x)es$|s$", "", re.sub(r"(?<=\w\w)ies$", "y", verb))
 
 
 def is_verb(word: str) -> bool:
-    """A guess, for a name that is known to be no plural."""
+    """Guesses whether a name, known to be no plural, is a verb."""
     return bool(re.search(r"[^sui]s$", word))
 
 

@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from attrs import asdict, frozen
+import attr
+from attrs import frozen
 
 from rulewright.graph.topology import Outline, Point
 from rulewright.graph.values import Json
@@ -28,7 +29,7 @@ class Token:
 
 @frozen
 class Shown:
-    """A value in words, and item by item. A hidden one has no tokens, but a `count` if it is a collection."""
+    """A value as text, and item by item. A hidden one has no tokens, but a `count` if it is a collection."""
 
     text: str
     tokens: tuple[Token, ...] = ()
@@ -44,7 +45,7 @@ class Fact:
 
 
 @frozen
-class Thing:
+class Occupant:
     """Something on a board, there because of `field`; `text` is all that needs to be written on it.
 
     `content` is a value of the spot's own field, a `piece` is a member that names its spot, and a `marker` is any
@@ -66,12 +67,12 @@ class Spot:
     centre: Point
     outline: Outline
     ground: Token | None = None
-    things: tuple[Thing, ...] = ()
+    things: tuple[Occupant, ...] = ()
 
 
 @frozen
 class Board:
-    """`owner` is the player whose own copy this is. The `legend` holds the symbols that need explaining.
+    """A board and all that is on it. `owner` is the player whose own copy it is; the `legend` explains its symbols.
 
     `shape`, `row_step` and `y_scale` are those of its `Tiling`. `fields` are the full names of those drawn on it.
     """
@@ -88,10 +89,14 @@ class Board:
     fields: tuple[str, ...]
     legend: tuple[Token, ...]
 
+    @property
+    def spots(self) -> tuple[Spot, ...]:
+        return self.cells + self.borders + self.corners
+
 
 @frozen
-class Player:
-    """`score` and `place` are None while they depend on something hidden, or if the game has no `rank`."""
+class PlayerStatus:
+    """A player's holdings and standing. `score` and `place` are None if they are hidden, or there is no `rank`."""
 
     token: Token
     facts: tuple[Fact, ...]
@@ -101,8 +106,8 @@ class Player:
 
 
 @frozen
-class Row:
-    """It stands for all its `members`, which are copies of one another. `marks` are whatever names it now."""
+class SheetRow:
+    """A row of a kind's table, for all its `members`, which are copies. `marks` are whatever names it now."""
 
     token: Token
     members: tuple[str, ...]
@@ -118,7 +123,7 @@ class Sheet:
     doc: str
     columns: tuple[str, ...]
     changing: int
-    rows: tuple[Row, ...]
+    rows: tuple[SheetRow, ...]
 
 
 @frozen
@@ -129,7 +134,7 @@ class Phase:
 
 @frozen
 class Parameter:
-    """The word of a `pick` is several items joined by `+`, or `nothing`."""
+    """An action's parameter. The word of a `pick` is several items joined by `+`, or `nothing`."""
 
     name: str
     kind: str | None
@@ -149,7 +154,7 @@ class Offer:
 
 @frozen
 class Scene:
-    """`phases` are those in progress, outermost first. `offers` are empty unless the viewer may make the move.
+    """A position as one viewer sees it. `phases` run outermost first; `offers` are empty unless the viewer may move.
 
     In a game with secrets the phases could give one away, so only the player who is asked learns the innermost.
     """
@@ -160,7 +165,7 @@ class Scene:
     asked: str | None
     phases: tuple[Phase, ...]
     boards: tuple[Board, ...]
-    players: tuple[Player, ...]
+    players: tuple[PlayerStatus, ...]
     facts: tuple[Fact, ...]
     sheets: tuple[Sheet, ...]
     offers: tuple[Offer, ...]
@@ -169,7 +174,7 @@ class Scene:
 
 @frozen
 class Change:
-    """`subject` is the member that has the field, if one does. `text` is like `7 → 12` or `+salt -wine`.
+    """A change to a field, of the member `subject` if it has one. `text` is like `7 → 12` or `+salt -wine`.
 
     `phases` are those that changed a player's number, unless it was the move's own phase alone.
     """
@@ -197,10 +202,4 @@ class LogEntry:
 
 
 def as_json(part: Scene | LogEntry) -> Json:
-    return _listed(asdict(part))
-
-
-def _listed(data: Json) -> Json:
-    if isinstance(data, dict):
-        return {key: _listed(value) for key, value in data.items()}
-    return [_listed(item) for item in data] if isinstance(data, tuple | list) else data
+    return attr.asdict(part)  # Unlike `attrs.asdict`, it turns tuples into lists.

@@ -9,7 +9,7 @@ from rulewright.graph.expressions import Read
 from rulewright.graph.types import CollectionType, kind_named
 from rulewright.interpreter.position import Move
 from rulewright.render.boards import boards
-from rulewright.render.model import Offer, Parameter, Phase, Player, Scene, Viewer
+from rulewright.render.model import Offer, Parameter, Phase, PlayerStatus, Scene, Viewer
 from rulewright.render.player_view import PlayerView
 from rulewright.render.sheets import facts, sheets
 from rulewright.render.styles import prose
@@ -17,40 +17,40 @@ from rulewright.session.match import Match
 
 
 def scene(match: Match, viewer: Viewer) -> Scene:
-    graph, sight = match.game.graph, PlayerView(match.game, match.position, viewer)
-    offered = offers(sight)
+    graph, view = match.game.graph, PlayerView(match.game, match.position, viewer)
+    offered = offers(view)
     return Scene(
         printable(graph.title),
         prose(graph.doc),
         viewer,
         match.asked,
-        phases(sight),
-        tuple(boards(sight)),
-        _players(sight),
-        tuple(facts(sight, None)[None]),
-        tuple(sheets(sight, offered)),
+        phases(view),
+        tuple(boards(view)),
+        _players(view),
+        tuple(facts(view, None)[None]),
+        tuple(sheets(view, offered)),
         offered,
         bool(graph.rank) and isinstance(key := graph.rank[0].formula, Read) and key.field.owner is graph.seats,
     )
 
 
-def phases(sight: PlayerView) -> tuple[Phase, ...]:
-    position = sight.position
+def phases(view: PlayerView) -> tuple[Phase, ...]:
+    position = view.position
     routines = [each.routine for each in position.stack if each.routine.role == "phase" and not position.over]
     # A variant's phase that calls the one it replaces is still one phase.
     docs: dict[str, str] = {}
     for routine in routines:
         docs[routine.name] = docs.get(routine.name) or prose(routine.doc)
     every = tuple(Phase(*each) for each in docs.items())
-    return every if sight.sees_all else every[-1:] if sight.seat and sight.seat == position.seat else ()
+    return every if view.sees_all else every[-1:] if view.seat and view.seat == position.seat else ()
 
 
-def offers(sight: PlayerView) -> tuple[Offer, ...]:
-    position = sight.position
-    if position.seat is None or not (sight.sees_all or sight.seat == position.seat):
+def offers(view: PlayerView) -> tuple[Offer, ...]:
+    position = view.position
+    if position.seat is None or not (view.sees_all or view.seat == position.seat):
         return ()
     moves = defaultdict(list)
-    for text, move in sight.game.machine.steps(position).items():
+    for text, move in view.game.machine.steps(position).items():
         moves[cast(Move, move).action].append(tuple(text.split(" ")[1:]))
     return tuple(
         Offer(action.name, prose(action.doc), action.secret, parameters(action), tuple(moves[at]))
@@ -67,16 +67,16 @@ def parameters(action: flow.Action) -> tuple[Parameter, ...]:
     )
 
 
-def _players(sight: PlayerView) -> tuple[Player, ...]:
-    graph, standings = sight.game.graph, sight.standings()
-    held = facts(sight, graph.seats)
+def _players(view: PlayerView) -> tuple[PlayerStatus, ...]:
+    graph, standings = view.game.graph, view.standings()
+    held = facts(view, graph.seats)
     return tuple(
-        Player(
+        PlayerStatus(
             token,
             tuple(held[at + 1]),
             standings.scores[at] if standings and graph.rank else None,
             standings.places[at] if standings else None,
             standings is not None and at + 1 in standings.winners,
         )
-        for at, token in enumerate(sight.styles.tokens(graph.seats))
+        for at, token in enumerate(view.styles.tokens(graph.seats))
     )

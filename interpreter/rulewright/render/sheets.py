@@ -9,35 +9,35 @@ from rulewright.graph.expressions import Field
 from rulewright.graph.types import CollectionType, Kind, MemberType, Value, kind_named
 from rulewright.graph.values import show
 from rulewright.render.boards import carried_fields, names_spots, placing_field, spot_axis
-from rulewright.render.model import Fact, Offer, Row, Sheet, Shown
+from rulewright.render.model import Fact, Offer, Sheet, SheetRow, Shown
 from rulewright.render.player_view import FieldEntry, PlayerView
 from rulewright.render.styles import NOTHING, column_name, items_of, prose
 
 _MAX_FACTS = 8
 _FEW_ROWS = 4
 _MAX_ROWS = 12
-"""A table up to this long is shown whole if anything about it changes."""
+"""The longest table that is shown whole if anything about it changes."""
 
 
-def facts(sight: PlayerView, owner: Kind | None) -> dict[Value, list[Fact]]:
+def facts(view: PlayerView, owner: Kind | None) -> dict[Value, list[Fact]]:
     """For each member of a kind, or under None for the game's own, the fields that no board holds."""
     found: dict[Value, list[Fact]] = defaultdict(list)
-    for field in sight.game.graph.fields:
+    for field in view.game.graph.fields:
         if field.owner is owner and spot_axis(field) is None:
-            for member, fact in _facts_of(sight, field):
+            for member, fact in _facts_of(view, field):
                 found[member].append(fact)
     return found
 
 
-def _facts_of(sight: PlayerView, field: Field) -> Iterator[tuple[Value, Fact]]:
-    """A field with keys of its own gives a fact for each if they are few, and else one that lists what is not empty."""
+def _facts_of(view: PlayerView, field: Field) -> Iterator[tuple[Value, Fact]]:
+    """A field's facts: one for each of its keys if they are few, and else one that lists what is not empty."""
     skip, doc = int(field.owner is not None), prose(field.doc)
     by_member: dict[Value, list[FieldEntry]] = defaultdict(list)
-    for entry in sight.entries(field):
+    for entry in view.entries(field):
         by_member[entry.keys[0] if skip else None].append(entry)
     for member, entries in by_member.items():
         keys = [list(map(show, entry.keys[skip:], field.axes[skip:])) for entry in entries]
-        values = [sight.shown(field, entry) for entry in entries]
+        values = [view.shown(field, entry) for entry in entries]
         if len(entries) <= _MAX_FACTS:
             for key, value in zip(keys, values, strict=True):
                 yield member, Fact(field.name + "".join(f"[{each}]" for each in key), doc, value)
@@ -52,15 +52,15 @@ def _facts_of(sight: PlayerView, field: Field) -> Iterator[tuple[Value, Fact]]:
             yield member, Fact(field.name, doc, Shown(", ".join(parts) or NOTHING))
 
 
-def sheets(sight: PlayerView, offers: Iterable[Offer]) -> Iterator[Sheet]:
-    graph, styles = sight.game.graph, sight.styles
-    in_sight: dict[Kind | None, set[int]] = defaultdict(set)
+def sheets(view: PlayerView, offers: Iterable[Offer]) -> Iterator[Sheet]:
+    graph, styles = view.game.graph, view.styles
+    visible_members: dict[Kind | None, set[int]] = defaultdict(set)
     for field in graph.fields:
         if kind := kind_named(field.type):
-            visible = (entry.value for entry in sight.entries(field) if entry.visible)
-            in_sight[kind].update(item for value in visible for item in items_of(value, field.type))
+            visible = (entry.value for entry in view.entries(field) if entry.visible)
+            visible_members[kind].update(item for value in visible for item in items_of(value, field.type))
     for table in (table for kind in graph.kinds if kind.layout for table in styles.columns(kind)):
-        in_sight[kind_named(table.type)].update(table.values)
+        visible_members[kind_named(table.type)].update(table.values)
     words: dict[str | None, set[str]] = defaultdict(set)
     for offer in offers:
         for at, parameter in enumerate(offer.parameters):
@@ -68,16 +68,16 @@ def sheets(sight: PlayerView, offers: Iterable[Offer]) -> Iterator[Sheet]:
     for kind in graph.kinds:
         if kind is not graph.seats and not kind.layout:
             chosen = {kind.indexes[word] for word in words[kind.name] if word in kind.indexes}
-            found = sheet(sight, kind, in_sight[kind] | chosen)
+            found = sheet(view, kind, visible_members[kind] | chosen)
             if not found.columns and placing_field(graph, kind):
-                found = _pieces(sight, kind, chosen)
+                found = _pieces(view, kind, chosen)
             if found.columns and found.rows:
                 yield found
 
 
-def sheet(sight: PlayerView, kind: Kind, wanted: Collection[int] | None = None) -> Sheet:
-    """With the rows that are `wanted` or have changed, and without what a board shows; by default, everything."""
-    graph, styles = sight.game.graph, sight.styles
+def sheet(view: PlayerView, kind: Kind, wanted: Collection[int] | None = None) -> Sheet:
+    """A kind's table: all of it, or else the rows that are `wanted` or have changed, without what a board shows."""
+    graph, styles = view.game.graph, view.styles
     columns = [] if styles.parts(kind) and wanted is not None else styles.columns(kind)
     drawn = carried_fields(graph, kind)
     fields = [field for field in graph.fields if field.owner is kind and spot_axis(field) is None]
@@ -85,30 +85,30 @@ def sheet(sight: PlayerView, kind: Kind, wanted: Collection[int] | None = None) 
     held: dict[Value, list[Fact]] = defaultdict(list)
     changed = set()
     for field in fields:
-        for member, fact in _facts_of(sight, field):
+        for member, fact in _facts_of(view, field):
             held[member].append(fact)
-        changed |= {keys[0] for keys, value, visible in sight.entries(field) if visible and value}
-    marks = _marks(sight, kind)
+        changed |= {keys[0] for keys, value, visible in view.entries(field) if visible and value}
+    marks = _marks(view, kind)
     whole = wanted is None or len(kind.members) <= (_MAX_ROWS if fields or marks else _FEW_ROWS if wanted else 0)
-    rows: list[Row] = []
+    rows: list[SheetRow] = []
     for member, token in enumerate(styles.tokens(kind), 1):
         if whole or member in changed or member in (wanted or ()):
             constant = [styles.shown(table.values[member - 1], table.type) for table in columns]
             values = (*constant, *(fact.value for fact in held[member]))
-            row = Row(token, (token.name,), values, tuple(marks.get(member, ())))
+            row = SheetRow(token, (token.name,), values, tuple(marks.get(member, ())))
             if not fields and token.name.startswith(f"{token.symbol}_") and not styles.parts(kind):
                 row = evolve(row, token=evolve(token, label=token.symbol))
                 if rows and (rows[-1].token.label, rows[-1].values) == (token.symbol, values):
                     last = rows.pop()
-                    row = Row(last.token, (*last.members, token.name), values, last.marks + row.marks)
+                    row = SheetRow(last.token, (*last.members, token.name), values, last.marks + row.marks)
             rows.append(row)
     changing = [fact.name for fact in held[1]]
     return Sheet(kind.name, prose(kind.doc), (*map(column_name, columns), *changing), len(changing), tuple(rows))
 
 
-def _pieces(sight: PlayerView, kind: Kind, chosen: Collection[int]) -> Sheet:
-    """Pieces have no table of their own, so the documented rules that say one thing of a piece stand in for one."""
-    graph, type = sight.game.graph, MemberType(kind)
+def _pieces(view: PlayerView, kind: Kind, chosen: Collection[int]) -> Sheet:
+    """A table for pieces, which have none of their own, from the documented rules that say one thing of a piece."""
+    graph, type = view.game.graph, MemberType(kind)
     rules = {
         rule.name: rule
         for rule in graph.routines
@@ -118,25 +118,25 @@ def _pieces(sight: PlayerView, kind: Kind, chosen: Collection[int]) -> Sheet:
     placing = placing_field(graph, kind)
     assert placing is not None
     rows = []
-    for entry in (entry for entry in sight.entries(placing) if entry.keys[0] in chosen and rules):
+    for entry in (entry for entry in view.entries(placing) if entry.keys[0] in chosen and rules):
         token, said = (
-            sight.styles.token(entry.keys[0], type),
-            (sight.rule(rule, *entry.keys) for rule in rules.values()),
+            view.styles.token(entry.keys[0], type),
+            (view.rule(rule, *entry.keys) for rule in rules.values()),
         )
-        values = (sight.shown(placing, entry), *(value or Shown("?") for value in said))
-        rows.append(Row(token, (token.name,), values, ()))
+        values = (view.shown(placing, entry), *(value or Shown("?") for value in said))
+        rows.append(SheetRow(token, (token.name,), values, ()))
     return Sheet(kind.name, prose(kind.doc), (placing.name, *rules), len(rules) + 1, tuple(rows))
 
 
-def _marks(sight: PlayerView, kind: Kind) -> dict[int, list[str]]:
+def _marks(view: PlayerView, kind: Kind) -> dict[int, list[str]]:
     """For each member, the game's fields and the players that name it and nothing else."""
-    graph, marks = sight.game.graph, defaultdict(list)
+    graph, marks = view.game.graph, defaultdict(list)
     single = [
         each for each in graph.fields if kind_named(each.type) is kind and not isinstance(each.type, CollectionType)
     ]
     theirs = [field for field in single if field.owner is graph.seats and len(field.axes) == 1]
     for field in single:
-        for keys, value, visible in sight.entries(field) if not field.axes or field in theirs else ():
+        for keys, value, visible in view.entries(field) if not field.axes or field in theirs else ():
             if visible and value is not None:
                 name = [] if theirs == [field] else [field.name]
                 marks[value].append(" ".join([*(f"p{seat}" for seat in keys), *name]))

@@ -53,7 +53,7 @@ class Styles:
         self.parts = cache(self._parts)
 
     def columns(self, kind: Kind) -> list[Table]:
-        """Those that the author wrote, but for the hints."""
+        """The columns that the author wrote, without the hints for drawing."""
         return [table for table in self._columns.get(kind, ()) if not _is_hint(table)]
 
     def _parts(self, kind: Kind) -> list[Table]:
@@ -115,7 +115,7 @@ class Styles:
         return tokens
 
     def _seats(self) -> list[Token]:
-        """Players who each start with a member of its own colour, such as a faction, take those colours."""
+        """The players' tokens. If each starts with a member of its own colour, such as a faction, they take those."""
         seats = self.graph.seats
         colours: list[str | None] = [_SEAT_COLOURS[at % len(_SEAT_COLOURS)] for at in range(len(seats.members))]
         hidden = {secret.field for secret in self.graph.secrets}
@@ -134,7 +134,7 @@ def _is_hint(table: Table) -> bool:
 
 
 def _without_copy_numbers(kind: Kind, columns: list[Table]) -> tuple[str, ...]:
-    """`hut` for `hut_1` and `hut_2`, if their rows are alike."""
+    """The members' names, with `hut` for `hut_1` and `hut_2` if their rows are alike."""
     stems = [copy[1] if (copy := _COPY.fullmatch(name)) else name for name in kind.members]
     rows: dict[str, set[str]] = {}
     for at, stem in enumerate(stems):

@@ -21,7 +21,7 @@ _JOINTS = {"es": "┌", "sw": "┐", "en": "└", "nw": "┘", "ens": "├", "ns
 
 
 class _Canvas:
-    """Rows and columns may be any numbers. What is put later covers what was put before."""
+    """A grid of characters, whose rows and columns may be any numbers. What is put later covers what was before."""
 
     def __init__(self) -> None:
         self.rows: dict[int, dict[int, tuple[str, Style]]] = defaultdict(dict)
@@ -49,7 +49,7 @@ class _Canvas:
 
 
 def draw(board: Board, width: int, lit: Collection[str] = ()) -> Block:
-    """`lit` are the cells that can be chosen now."""
+    """Draws a board with its title and legend. `lit` are the cells that can be chosen now."""
     compact = _is_compact(board)
     empty = {cell.name for cell in board.cells if not cell.things}
     lit = lit if compact and set(lit) < empty else ()
@@ -66,7 +66,7 @@ def draw(board: Board, width: int, lit: Collection[str] = ()) -> Block:
 
 
 def _drawn(board: Board) -> str:
-    """Such as `tile, Canal cubes`."""
+    """The fields that are drawn on a board, such as `tile, Canal cubes`."""
     names = (name.removeprefix(f"{board.kind}.").removeprefix("Player.") for name in board.fields)
     return ", ".join(name.replace(".", " ") for name in names)
 
@@ -88,7 +88,7 @@ def _things(spot: Spot) -> Text:
 
 
 def _words(spot: Spot) -> list[Text]:
-    """Markers come last, as they are the longest."""
+    """The text of each thing on a spot. Markers come last, as they are the longest."""
     things = sorted(spot.things, key=lambda thing: thing.role == "marker")
     return [styles.inked(thing.text, thing.token) for thing in things]
 
@@ -170,7 +170,7 @@ def _contents(cell: Spot, width: int) -> Block:
 
 
 def _inner_width(board: Board, most: int) -> int:
-    """Wide enough for all that is on any cell to stand on one line, if there is room; never too narrow for a word."""
+    """A cell's width: enough for all that is on any to stand on one line if there is room, and always for a word."""
     grounds = max((cell_len(cell.ground.symbol) for cell in board.cells if cell.ground), default=1)
     words = width_of(word for cell in board.cells for word in _words(cell))
     return max(grounds, min(words, 8), min(most, 14, width_of(map(_things, board.cells))))
@@ -250,7 +250,7 @@ def _hexagons(board: Board, width: int) -> Block:
 
 
 def _listed(board: Board, width: int) -> Block:
-    spots = (spot for spot in board.cells + board.borders + board.corners if spot.things)
+    spots = (spot for spot in board.spots if spot.things)
     items = (styles.faint(f"{spot.name} ") + _things(spot) for spot in spots)
     return [*wrapped(styles.faint("The terminal is too narrow to draw it."), width), *flowed(items, width, 3)]
 

@@ -39,10 +39,10 @@ def topics(graph: Graph) -> list[str]:
     return [name for name in dict.fromkeys(names) if name.isidentifier()]
 
 
-def overview(sight: PlayerView, width: int) -> Block:
-    graph = sight.game.graph
+def overview(view: PlayerView, width: int) -> Block:
+    graph = view.game.graph
     lines = [Text(), styles.strong(printable(graph.title)), *_prose(graph.doc, width), Text()]
-    for phase in phases(sight):
+    for phase in phases(view):
         lines += wrapped(Text(phase.doc), width, styles.strong(phase.name) + "  ") if phase.doc else []
     listed = {
         "Phases": [routine.name for routine in graph.routines if routine.role == "phase"],
@@ -53,19 +53,19 @@ def overview(sight: PlayerView, width: int) -> Block:
     return [*lines, Text(), *table(rows, width), styles.faint("For more on any of these, :help NAME.")]
 
 
-def about(sight: PlayerView, word: str, width: int) -> Block:
-    """Everything of that name, as a phase and an action may share one."""
-    graph = sight.game.graph
+def about(view: PlayerView, word: str, width: int) -> Block:
+    """Explains everything of a name, as a phase and an action may share one."""
+    graph = view.game.graph
     if word.casefold() in ("game", graph.title.casefold()) and word not in topics(graph):
-        return overview(sight, width)[1:]
-    tokens = [token for kind in _kinds(graph) for token in sight.styles.tokens(kind)]
+        return overview(view, width)[1:]
+    tokens = [token for kind in _kinds(graph) for token in view.styles.tokens(kind)]
     names, word = topics(graph), word.rpartition(".")[2]
     alike = [name for name in names if name.casefold() == word.casefold()]
     drawn = [token.name for token in tokens if token.symbol == word][:1]
     found = [word] if word in names else drawn or alike or list(filter(None, [named(word, names)]))
     if not found:
         raise Mistyped(f"the game has nothing called `{word}`; {did_you_mean(word, names) or ':help lists the names'}")
-    return [line for name in found for block in _sections(sight, name, width) for line in (*block, Text())][:-1]
+    return [line for name in found for block in _sections(view, name, width) for line in (*block, Text())][:-1]
 
 
 def _prose(doc: str, width: int) -> Block:
@@ -80,8 +80,8 @@ def _usage(action: flow.Action) -> str:
     return usage(action.name, parameters(action))
 
 
-def _sections(sight: PlayerView, name: str, width: int) -> Iterator[Block]:
-    graph = sight.game.graph
+def _sections(view: PlayerView, name: str, width: int) -> Iterator[Block]:
+    graph = view.game.graph
     for routine in graph.routines:
         for action in _actions(routine):
             if action.name == name:
@@ -101,29 +101,29 @@ def _sections(sight: PlayerView, name: str, width: int) -> Iterator[Block]:
             yield _titled(name, f"an option, now {show(option.value, option.type)}", option.doc, width)
     for kind in _kinds(graph):
         if kind.name == name:
-            yield _titled(name, "a board" if kind.layout else "a kind", kind.doc, width) + _members(sight, kind, width)
+            yield _titled(name, "a board" if kind.layout else "a kind", kind.doc, width) + _members(view, kind, width)
         if name in kind.indexes:
-            yield _titled(name, kind.name, kind.doc, width) + _member(sight, kind, kind.indexes[name], width)
+            yield _titled(name, kind.name, kind.doc, width) + _member(view, kind, kind.indexes[name], width)
 
 
-def _members(sight: PlayerView, kind: Kind, width: int) -> Block:
-    whole = sheet(sight, kind)
+def _members(view: PlayerView, kind: Kind, width: int) -> Block:
+    whole = sheet(view, kind)
     if whole.columns and not kind.layout:
         return indented(screen.sheet(whole, width - 2))
     more = f" and {len(kind.members) - _MAX_MEMBERS} more" * (len(kind.members) > _MAX_MEMBERS)
     return indented(wrapped(Text(" ".join(kind.members[:_MAX_MEMBERS]) + more), width - 2))
 
 
-def _member(sight: PlayerView, kind: Kind, member: int, width: int) -> Block:
-    """Its row, its fields, and what each rule that takes only such a member says of it now."""
-    graph, looks, type = sight.game.graph, sight.styles, MemberType(kind)
-    rows = [(column_name(each), looks.shown(each.values[member - 1], each.type), "") for each in looks.columns(kind)]
+def _member(view: PlayerView, kind: Kind, member: int, width: int) -> Block:
+    """Draws a member's row, its fields, and what each rule that takes only such a member says of it now."""
+    graph, columns, type = view.game.graph, view.styles.columns(kind), MemberType(kind)
+    rows = [(column_name(each), view.styles.shown(each.values[member - 1], each.type), "") for each in columns]
     for field in graph.fields:
         if field.owner is kind and spot_axis(field) in (None, 0):
-            entries = (entry for entry in sight.entries(field) if entry.keys[0] == member)
-            rows += [(named_entry(field, entry)[1], sight.shown(field, entry), field.doc) for entry in entries]
+            entries = (entry for entry in view.entries(field) if entry.keys[0] == member)
+            rows += [(named_entry(field, entry)[1], view.shown(field, entry), field.doc) for entry in entries]
     for name, rule in {routine.name: routine for routine in graph.routines if routine.role == "rule"}.items():
-        if [parameter.type for parameter in rule.parameters] == [type] and (value := sight.rule(rule, member)):
+        if [parameter.type for parameter in rule.parameters] == [type] and (value := view.rule(rule, member)):
             rows.append((name, value, rule.doc))
     cells = [(Text(name), styles.shown(value), styles.faint(prose(doc))) for name, value, doc in rows]
     return indented(table(cells, width - 2)) if cells else []

@@ -22,7 +22,7 @@ def padded(text: Text, width: int) -> Text:
 
 
 def wrapped(text: Text, width: int, lead: Text | str = "") -> Block:
-    """The first line starts with `lead`, and the others hang beneath what follows it."""
+    """Wraps a text. The first line starts with `lead`, and the others hang beneath what follows it."""
     lead = Text(lead) if isinstance(lead, str) else lead
     if lead.cell_len > width * 2 // 3:
         return [*wrapped(lead, width), *(wrapped(text, width, "  ") if text and width > 4 else [])]
@@ -39,7 +39,7 @@ def clipped(block: Block, most: int, width: int) -> Block:
 
 
 def flowed(items: Iterable[Text], width: int, gap: int = 1) -> Block:
-    """As many whole items on each line as fit."""
+    """Fills each line with as many whole items as fit."""
     lines: Block = []
     for item in items:
         if lines and lines[-1].cell_len + gap + item.cell_len <= width:

@@ -15,12 +15,12 @@ from rulewright.session.match import Match
 
 _MAX_NUMBERED = 16
 _MAX_NUMBERED_PAIRS = 9
-"""Of one action's moves, if it has one parameter, and if it has more."""
+"""How many of an action's moves are listed, if it has one parameter, and if it has more."""
 _MAX_LINES = 4
 
 
 def decision(match: Match, scene: Scene, width: int, explained: Collection[str], numbered: bool = True) -> Block:
-    """Docs that are among the `explained` shrink to a line."""
+    """Draws the menu of a decision. Docs that are among the `explained` shrink to a line."""
 
     def docs(text: str, lead: Text) -> Block:
         if text not in explained:
@@ -57,7 +57,7 @@ def every_move(offers: Sequence[Offer], width: int, numbered: bool) -> Block:
     lines: Block = []
     for offer, first in _numbered(offers):
         lines += in_columns(
-            [_item(at if numbered else None, text) for at, text in enumerate(_texts(offer), first)], width
+            [_item(at if numbered else None, text) for at, text in enumerate(_texts(offer, offer.moves), first)], width
         )
     return lines
 
@@ -96,8 +96,8 @@ def _numbered(offers: Sequence[Offer]) -> list[tuple[Offer, int]]:
     return [(offer, 1 + sum(counts[:at])) for at, offer in enumerate(offers) if offer.moves]
 
 
-def _texts(offer: Offer) -> list[str]:
-    return [" ".join([offer.action, *words]) for words in offer.moves]
+def _texts(offer: Offer, moves: Iterable[Sequence[str]]) -> list[str]:
+    return [" ".join([offer.action, *words]) for words in moves]
 
 
 def _item(number: int | None, text: str, style: str = "") -> Text:
@@ -105,7 +105,7 @@ def _item(number: int | None, text: str, style: str = "") -> Text:
 
 
 def _row(scene: Scene, kind: str | None, member: str) -> str:
-    """Such as `price salt palm, plant 2`."""
+    """A member's row in a line, such as `price salt palm, plant 2`."""
     rows = ((sheet, row) for sheet in scene.sheets if sheet.kind == kind for row in sheet.rows if member in row.members)
     cells = (cell for sheet, row in rows for cell in zip(sheet.columns, row.values, strict=True))
     return ", ".join(f"{name}: {value.text}" for name, value in cells if value.text not in (NOTHING, "0", "no"))
@@ -120,8 +120,8 @@ def _items(
     width: int,
     labels: Sequence[str] = (),
 ) -> Block:
-    """With what each would cost or bring the players at once, and the row of what it names."""
-    texts = [" ".join([offer.action, *words]) for words in moves]
+    """Lists moves, with what each would cost or bring the players at once, and the row of what it names."""
+    texts = _texts(offer, moves)
     items = [_item(first and first + at, label) for at, label in enumerate(labels or texts)]
     effects = [render.preview(match, text, players_only=True) or "" for text in texts]
     if len(offer.parameters) == 1:

@@ -16,32 +16,30 @@ _MAX_LINES = 3
 
 
 def position(scene: Scene, seats: Sequence[str], width: int) -> Block:
-    """What matters most comes last, where it stays in sight above the prompt."""
+    """Draws a scene. What matters most comes last, where it stays in sight above the prompt."""
     sheets = sorted(scene.sheets, key=lambda each: (not each.changing, not any(row.marks for row in each.rows)))
     drawn = [_board(scene, board, width) for board in scene.boards]
     beside = width - width_of(drawn[0]) - GUTTER if len(drawn) == 1 else 0
     players = _players(scene, seats, width, beside)
     blocks = [*drawn, players, _facts(scene, width), *(sheet(each, width, _MAX_ROWS) for each in sheets)]
-    lines = [line for shelf in reversed(shelved(blocks, width)) for line in (*shelf, Text())]
-    return [heading(scene, width), *lines]
+    return [heading(scene, width), *_bottom_up(blocks, width)]
 
 
 def in_question(scene: Scene, width: int) -> Block:
-    """Only the boards and tables that the moves on offer are about."""
+    """Draws only the boards and tables that the moves on offer are about."""
     kinds = {each.kind for offer in scene.offers if offer.moves for each in offer.parameters}
-    drawn = [
-        board
-        for board in scene.boards
-        if any(spot.kind in kinds for spot in board.cells + board.borders + board.corners)
-    ]
+    drawn = [board for board in scene.boards if any(spot.kind in kinds for spot in board.spots)]
     kinds |= {
         thing.token.kind for board in drawn if board.kind in kinds for cell in board.cells for thing in cell.things
     }
     # The list of moves gives the row of an action's only parameter.
     kinds -= {offer.parameters[0].kind for offer in scene.offers if len(offer.parameters) == 1}
     blocks = [sheet(each, width, _MAX_ROWS) for each in scene.sheets if each.kind in kinds]
-    shelves = shelved([*(_board(scene, board, width) for board in drawn), *blocks], width)
-    return [line for shelf in reversed(shelves) for line in (*shelf, Text())]
+    return _bottom_up([*(_board(scene, board, width) for board in drawn), *blocks], width)
+
+
+def _bottom_up(blocks: Iterable[Block], width: int) -> Block:
+    return [line for shelf in reversed(shelved(blocks, width)) for line in (*shelf, Text())]
 
 
 def heading(scene: Scene, width: int) -> Text:
@@ -58,7 +56,7 @@ def _board(scene: Scene, board: Board, width: int) -> Block:
 
 
 def _players(scene: Scene, seats: Sequence[str], width: int, beside: int) -> Block:
-    """Side by side: in the room `beside` the board if no word would break, and else as many at a time as fit."""
+    """Draws the players side by side: in the room `beside` the board if no word would break, else as many as fit."""
     columns = []
     scored = not scene.score_is_a_fact and any(player.score is not None for player in scene.players)
     for player, seat in zip(scene.players, seats, strict=True):
@@ -102,28 +100,28 @@ def sheet(sheet: Sheet, width: int, most: int | None = None) -> Block:
 
 
 def news(event_log: Iterable[LogEntry], players: Sequence[Token], width: int, whole: bool = False) -> Block:
-    """A line or two for each, or all that there is to say, with each entry's number, if `whole`."""
+    """Draws the log: a line or two for each entry, or if `whole` its number and all that there is to say."""
     lines: Block = []
-    for happening in event_log:
-        who = happening.player or happening.kind
-        lead = (styles.faint(f"{happening.entry:>3} ") if whole else Text()) + Text(f"{who:<6} ")
-        text = Text(" · ").join(filter(None, [styles.strong(_steps(happening, whole)), Text(happening.summary)]))
+    for entry in event_log:
+        who = entry.player or entry.kind
+        lead = (styles.faint(f"{entry.entry:>3} ") if whole else Text()) + Text(f"{who:<6} ")
+        text = Text(" · ").join(filter(None, [styles.strong(_steps(entry, whole)), Text(entry.summary)]))
         if text:
             block = wrapped(styles.with_players(text, players), width, styles.with_players(lead, players))
-            lines += block if whole else clipped(block, _MAX_LINES if happening.entry else 2, width)
-        for said in happening.said:
+            lines += block if whole else clipped(block, _MAX_LINES if entry.entry else 2, width)
+        for said in entry.said:
             lines += wrapped(styles.with_players(Text(f"“{said}”"), players), width, " " * lead.cell_len)
     return lines
 
 
-def _steps(happening: LogEntry, whole: bool) -> str:
-    if happening.kind in ("move", "edit") and happening.steps[0] is None:
+def _steps(entry: LogEntry, whole: bool) -> str:
+    if entry.kind in ("move", "edit") and entry.steps[0] is None:
         return "(in secret)"
     # An outcome that shows among the changes need not be told twice.
-    briefly = not whole and len(happening.steps) > 1 and happening.kind != "edit"
-    told = set(re.findall(r"\w+", happening.summary)) if briefly else set()
-    unseen = happening.steps.count(None)
-    known = [step for step in happening.steps if step is not None and step not in told]
+    briefly = not whole and len(entry.steps) > 1 and entry.kind != "edit"
+    told = set(re.findall(r"\w+", entry.summary)) if briefly else set()
+    unseen = entry.steps.count(None)
+    known = [step for step in entry.steps if step is not None and step not in told]
     return ", ".join([*known, *[f"({unseen} unseen)"] * bool(unseen)])
 
 

@@ -42,7 +42,7 @@ def ink(token: Token) -> Style:
 
 
 def fill(token: Token) -> Style:
-    """For the ground of a cell."""
+    """The style of a cell's ground."""
     rgb = _rgb(token.colour) if token.colour else None
     if rgb is None:
         return Style(dim=True)

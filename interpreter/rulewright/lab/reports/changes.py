@@ -10,14 +10,14 @@ from rulewright.diagnostics import counted, series
 from rulewright.lab.comparison import Difference
 from rulewright.lab.intervals import RISK, Estimate
 from rulewright.lab.reports.findings import uneven_seats
+from rulewright.lab.reports.formatting import change_of, figure
 from rulewright.lab.reports.study import Study, caveat
-from rulewright.lab.reports.words import change_of, figure
 
-Row = dict[int, Difference]
+ByVersion = dict[int, Difference]
 """One statistic's differences, by version."""
 
-_TOLD_FIRST = ("errors", "unfinished", "seat", "bot", "draws", "decisions", "score", "points", "measure", "halftime")
-_MAX_TOLD = 6
+_FAMILY_ORDER = ("errors", "unfinished", "seat", "bot", "draws", "decisions", "score", "points", "measure", "halftime")
+_MAX_SENTENCES = 6
 _ONLY_IF_SEEN = {"errors", "unfinished", "shared_wins", "draws"}
 
 
@@ -39,7 +39,7 @@ def comparison_findings(study: Study) -> list[str]:
 
 def _balance(study: Study) -> Iterator[str]:
     """Whether the seats are equal within each version, which is another question than whether they changed."""
-    judged = [each for each in study.versions if each.edges("seat") and not each.won_together]
+    judged = [each for each in study.versions if each.win_shares("seat") and not each.won_together]
     uneven = [(each.plan.version.label, text) for each in judged if (text := uneven_seats(each, RISK / len(judged)))]
     if len(study.versions) == 2:
         yield from (f"In {label}, {text}." for label, text in uneven)
@@ -52,14 +52,14 @@ def _balance(study: Study) -> Iterator[str]:
         yield f"No seat is surely ahead or behind in {where}."
 
 
-def by_statistic(differences: Iterable[Difference]) -> dict[str, Row]:
-    rows: dict[str, Row] = {}
+def by_statistic(differences: Iterable[Difference]) -> dict[str, ByVersion]:
+    rows: dict[str, ByVersion] = {}
     for each in differences:
         rows.setdefault(each.statistic.name, {})[each.version] = each
     return rows
 
 
-def any_of(row: Row) -> Difference:
+def any_of(row: ByVersion) -> Difference:
     return next(iter(row.values()))
 
 
@@ -79,10 +79,12 @@ def _overview(study: Study) -> Iterator[str]:
         yield "The versions have different numbers of players, which itself changes each seat's share (see --players)."
 
 
-def _worth_telling(study: Study, changed: Sequence[Row]) -> list[Row]:
-    """The most important, with few of any one family, so that the sentences say different things."""
+def _worth_telling(study: Study, changed: Sequence[ByVersion]) -> list[ByVersion]:
+    """The most important changes, with few of any one family, so that the sentences say different things."""
     room = Counter({"seat": 1 if len(study.versions[0].seats) == 2 else 2, "measure": 2})
-    if len(study.versions[0].seats) > 1 and all(each.won_together or not each.edges("seat") for each in study.versions):
+    if len(study.versions[0].seats) > 1 and all(
+        each.won_together or not each.win_shares("seat") for each in study.versions
+    ):
         room["seat"] = room["shared_wins"] = 0  # A seat has only a part of the team's wins, which the draws tell whole.
     told = []
     for row in sorted(changed, key=lambda row: min(_importance(each) for each in row.values() if each.sure)):
@@ -90,7 +92,7 @@ def _worth_telling(study: Study, changed: Sequence[Row]) -> list[Row]:
         if room.setdefault(family, 1):
             room[family] -= 1
             told.append(row)
-    return told[:_MAX_TOLD]
+    return told[:_MAX_SENTENCES]
 
 
 def _family(difference: Difference) -> str:
@@ -99,21 +101,21 @@ def _family(difference: Difference) -> str:
 
 def _importance(difference: Difference) -> tuple[int, bool, float]:
     family = _family(difference)
-    rank = _TOLD_FIRST.index(family) if family in _TOLD_FIRST else len(_TOLD_FIRST) + (not difference.main)
-    size = abs(difference.change.value) if family in ("points", "seat") else clearness_of(difference.change)
+    rank = _FAMILY_ORDER.index(family) if family in _FAMILY_ORDER else len(_FAMILY_ORDER) + (not difference.main)
+    size = abs(difference.change.value) if family in ("points", "seat") else significance(difference.change)
     return rank, difference.statistic.name == "score.winners", -size
 
 
-def clearness_of(change: Estimate) -> float:
+def significance(change: Estimate) -> float:
     return abs(change.value) / (change.high - change.low) if change.high > change.low else 0
 
 
 def _capital(text: str) -> str:
-    """Seats, bots and names from the rules keep their own spelling."""
+    """Starts a sentence with a capital, unless with a seat, a bot or a name from the rules."""
     return text[0].upper() + text[1:] if text.startswith(("the ", "what ", "a ")) else text
 
 
-def _change(row: Row, labels: Sequence[str]) -> str:
+def _change(row: ByVersion, labels: Sequence[str]) -> str:
     statistic, before = any_of(row).statistic, any_of(row).before
     start, sure = figure(before.value, statistic.is_share), [each for each in row.values() if each.sure]
     ends: dict[str, list[str]] = {}
@@ -139,7 +141,7 @@ def _steady_seats(differences: Sequence[Difference]) -> list[Difference]:
     return [] if any(each.sure for each in seats) else seats
 
 
-def _alike(unchanged: Sequence[Row], differences: Sequence[Difference]) -> list[str]:
+def _alike(unchanged: Sequence[ByVersion], differences: Sequence[Difference]) -> list[str]:
     alike = [any_of(row) for row in unchanged if any_of(row).main and worth_a_row(row)]
     others = [each.statistic for each in alike if _family(each) not in ("seat", "shared_wins")]
     seats = ["the seats' chances"] if _steady_seats(differences) else []
@@ -152,7 +154,7 @@ def _unseen(differences: Sequence[Difference]) -> Iterator[str]:
         yield f"A change of up to {widest:g} percentage points in a seat's share of wins could have been missed."
 
 
-def worth_a_row(row: Row) -> bool:
+def worth_a_row(row: ByVersion) -> bool:
     name = any_of(row).statistic.name
     optional = name in _ONLY_IF_SEEN or (name.startswith("measure.") and name.count(".") > 1)
     return not optional or any(each.before.value or each.after.value for each in row.values())

@@ -7,12 +7,20 @@ from collections.abc import Iterator, Sequence
 from rulewright.diagnostics import counted, series
 from rulewright.lab.comparison import NOTHING, ZERO_IF_MISSING
 from rulewright.lab.intervals import Estimate
-from rulewright.lab.reports.changes import Row, any_of, by_statistic, clearness_of, comparison_findings, worth_a_row
-from rulewright.lab.reports.page import Bars, Cell, Page, Section, Spread, Table
-from rulewright.lab.reports.simulation import SPREADS, even_share
+from rulewright.lab.reports.changes import (
+    ByVersion,
+    any_of,
+    by_statistic,
+    comparison_findings,
+    significance,
+    worth_a_row,
+)
+from rulewright.lab.reports.formatting import NO_FIGURE, change_of, figure
+from rulewright.lab.reports.page import BarChart, HistogramChart, Page, ReportSection
+from rulewright.lab.reports.simulation import HISTOGRAM_TITLES, even_share
 from rulewright.lab.reports.study import Study, players_of
-from rulewright.lab.reports.words import NO_FIGURE, change_of, figure
 from rulewright.lab.statistics import Group, Statistic
+from rulewright.render.document import Section, TableCell, TextTable
 
 _SECTIONS: dict[Group, tuple[str, str]] = {
     "wins": ("Who wins", ""),
@@ -50,37 +58,44 @@ def comparison_page(study: Study) -> Page:
     )
 
 
-def _section(study: Study, group: Group) -> Iterator[Section]:
+def _section(study: Study, group: Group) -> Iterator[ReportSection]:
     rows = by_statistic(each for each in study.differences if each.statistic.group == group)
     shown = list(filter(worth_a_row, rows.values()))
     if not shown:
         return
     brief = None
     if group in ("actions", "members") or len(shown) > 3 * _BRIEF_ROWS:
-        clearness = [max(clearness_of(each.change) if each.sure else 0 for each in row.values()) for row in shown]
-        brief = sorted(filter(clearness.__getitem__, range(len(shown))), key=lambda at: -clearness[at])[:_BRIEF_ROWS]
+        significances = [max(significance(each.change) if each.sure else 0 for each in row.values()) for row in shown]
+        brief = sorted(filter(significances.__getitem__, range(len(shown))), key=lambda at: -significances[at])[
+            :_BRIEF_ROWS
+        ]
     title, note = _SECTIONS[group]
     if brief is not None:
         note = f"{note} {'The surest changes come first' if brief else 'None surely changed'}.".strip()
     others = range(1, len(study.versions))
     headers = ["", study.labels[0], *(text for at in others for text in (study.labels[at], "Change"))]
-    table = Table(headers, [_row(row, others) for row in shown], brief)
-    yield Section(title, note, [table], list(_plots(study, group, shown, brief)))
+    table = TextTable(headers, [_row(row, others) for row in shown], brief)
+    yield Section(title, [table, *_plots(study, group, shown, brief)], note)
 
 
-def _row(row: Row, others: range) -> list[Cell]:
+def _row(row: ByVersion, others: range) -> list[TableCell]:
     some = any_of(row)
     is_share = some.statistic.is_share
-    cells = [Cell(some.statistic.label, some.statistic.doc), Cell(figure(some.before.value, is_share))]
+    cells = [TableCell(some.statistic.label, some.statistic.doc), TableCell(figure(some.before.value, is_share))]
     for at in others:
         if each := row.get(at):
-            cells += [Cell(figure(each.after.value, is_share)), Cell(*change_of(each.change, is_share), each.sure)]
+            cells += [
+                TableCell(figure(each.after.value, is_share)),
+                TableCell(*change_of(each.change, is_share), each.sure),
+            ]
         else:
-            cells += [Cell(NO_FIGURE), Cell("")]
+            cells += [TableCell(NO_FIGURE), TableCell("")]
     return cells
 
 
-def _plots(study: Study, group: Group, rows: Sequence[Row], brief: Sequence[int] | None) -> Iterator[Bars | Spread]:
+def _plots(
+    study: Study, group: Group, rows: Sequence[ByVersion], brief: Sequence[int] | None
+) -> Iterator[BarChart | HistogramChart]:
     versions, labels = study.versions, study.labels
 
     def bars(statistics: Sequence[Statistic]) -> list[tuple[str, list[Estimate | None]]]:
@@ -95,13 +110,13 @@ def _plots(study: Study, group: Group, rows: Sequence[Row], brief: Sequence[int]
         seats = [each for each in compared if each.name.startswith("seat.")]
         evens = [even_share(version) for version in versions]
         even = evens[0] if max(evens) - min(evens) < 0.005 and len(seats) > 1 else None
-        yield Bars("Wins by seat", labels, bars(seats), True, even)
+        yield BarChart("Wins by seat", labels, bars(seats), True, even)
     elif group == "course":
-        for name, title in SPREADS.items():
+        for name, title in HISTOGRAM_TITLES.items():
             if any(histograms := [version.tally.histograms.get(name) for version in versions]):
-                yield Spread(title, labels, histograms)
+                yield HistogramChart(title, labels, histograms)
     elif group == "points":
         largest = sorted(compared, key=lambda each: -max(abs(e.value) for v in versions if (e := v[each.name])))
-        yield Bars("A player's points in a game", labels, bars(largest[:_MAX_BARS]), False)
+        yield BarChart("A player's points in a game", labels, bars(largest[:_MAX_BARS]), False)
     elif group in ("actions", "members") and brief:
-        yield Bars("The surest changes", labels, bars([compared[at] for at in brief]), group == "members")
+        yield BarChart("The surest changes", labels, bars([compared[at] for at in brief]), group == "members")

@@ -8,13 +8,13 @@ from typing import Literal
 
 from rulewright.diagnostics import counted, series
 from rulewright.lab.intervals import RISK, Estimate
+from rulewright.lab.reports.formatting import figure, with_bounds
 from rulewright.lab.reports.study import caveat
-from rulewright.lab.reports.words import figure, with_bounds
-from rulewright.lab.statistics import Edge, Results
+from rulewright.lab.statistics import Results, WinShare
 
-_OFTEN = 0.05
-_VAGUE = 0.5
-"""A share whose interval is this wide is left to the tables."""
+_MIN_SHARED_WINS = 0.05
+_MAX_INTERVAL_WIDTH = 0.5
+"""How wide a share's interval may be before it is left to the tables."""
 
 
 def findings_of(results: Results) -> list[str]:
@@ -26,7 +26,7 @@ def findings_of(results: Results) -> list[str]:
 
 def uneven_seats(results: Results, risk: float = RISK) -> str:
     """Which seats surely win more or less than an even share; empty if none does."""
-    return _uneven(results, "seat", results.edges("seat", risk))
+    return _uneven(results, "seat", results.win_shares("seat", risk))
 
 
 def _together(results: Results) -> Iterator[str]:
@@ -37,27 +37,27 @@ def _together(results: Results) -> Iterator[str]:
 
 
 def _balance(results: Results) -> Iterator[str]:
-    edges = results.edges("seat")
-    if not edges:
+    win_shares = results.win_shares("seat")
+    if not win_shares:
         yield "Nobody won any game."
     elif uneven := uneven_seats(results):
         yield f"The seats do not have equal chances: {uneven}."
     else:
         shares = [
-            figure(share.value, True) for share in sorted(filter(None, (results[f"seat.{e.name}"] for e in edges)))
+            figure(share.value, True) for share in sorted(filter(None, (results[f"seat.{e.name}"] for e in win_shares)))
         ]
         seen = shares[0] if shares[0] == shares[-1] else f"{shares[0]} to {shares[-1]}"
-        yield f"No seat is surely ahead or behind: each wins {seen} of games. {_unseen(edges)}"
+        yield f"No seat is surely ahead or behind: each wins {seen} of games. {_unseen(win_shares)}"
 
 
-def _uneven(results: Results, family: Literal["seat", "bot"], edges: Sequence[Edge]) -> str:
-    def named(chosen: Sequence[Edge]) -> str:
-        wins = [(edge.name, results[f"{family}.{edge.name}"]) for edge in chosen]
+def _uneven(results: Results, family: Literal["seat", "bot"], win_shares: Sequence[WinShare]) -> str:
+    def named(chosen: Sequence[WinShare]) -> str:
+        wins = [(each.name, results[f"{family}.{each.name}"]) for each in chosen]
         names = series((f"{name} ({figure(share.value, True)})" for name, share in wins if share), most=4)
         return f"{names} win{'s' * (len(chosen) == 1)}"
 
-    ahead = [edge for edge in edges if edge.share.low > edge.even]
-    behind = [edge for edge in edges if edge.share.high < edge.even]
+    ahead = [each for each in win_shares if each.share.low > each.even]
+    behind = [each for each in win_shares if each.share.high < each.even]
     if ahead and behind:
         return f"{named(ahead)} more than an even share of games, and {named(behind)} less"
     return (
@@ -65,26 +65,26 @@ def _uneven(results: Results, family: Literal["seat", "bot"], edges: Sequence[Ed
     )
 
 
-def _unseen(edges: Sequence[Edge]) -> str:
-    widest = max(max(edge.share.high - edge.even, edge.even - edge.share.low) for edge in edges)
+def _unseen(win_shares: Sequence[WinShare]) -> str:
+    widest = max(max(each.share.high - each.even, each.even - each.share.low) for each in win_shares)
     return f"An edge of up to {math.ceil(1000 * widest) / 10:g} percentage points could have been missed."
 
 
 def _bots(results: Results) -> Iterator[str]:
-    if len(results.plan.bot_names) > 1 and (edges := results.edges("bot")):
-        uneven = _uneven(results, "bot", edges)
-        yield f"The bots are not equal: {uneven}." if uneven else f"No bot is surely stronger. {_unseen(edges)}"
+    if len(results.plan.bot_names) > 1 and (win_shares := results.win_shares("bot")):
+        uneven = _uneven(results, "bot", win_shares)
+        yield f"The bots are not equal: {uneven}." if uneven else f"No bot is surely stronger. {_unseen(win_shares)}"
 
 
 def _ties(results: Results) -> Iterator[str]:
     if (draws := results["draws"]) and 0 < draws.value < 1:
         yield f"Nobody wins {with_bounds(draws, True)} of games."
-    if (shared := results["shared_wins"]) and shared.value >= _OFTEN:
+    if (shared := results["shared_wins"]) and shared.value >= _MIN_SHARED_WINS:
         yield f"The win is shared in {with_bounds(shared, True)} of games."
 
 
 def _game(results: Results) -> str:
-    """What holds for every game that finished may be just what the others lack."""
+    """What to call a game. What holds for every one that finished may be just what the others lack."""
     return "game" if results.tally.finished == results.tally.games else "finished game"
 
 
@@ -103,7 +103,7 @@ def _course(results: Results) -> Iterator[str]:
         yield f"A winner scores {figure(winners.value, False)} on average, and {lead}."
     elif score:
         yield f"The average score is {with_bounds(score, False)}."
-    if (halftime := results["halftime"]) and halftime.high - halftime.low < _VAGUE:
+    if (halftime := results["halftime"]) and halftime.high - halftime.low < _MAX_INTERVAL_WIDTH:
         yield f"The leader at half-time goes on to win {with_bounds(halftime, True)} of the time."
 
 

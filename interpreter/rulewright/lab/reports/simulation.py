@@ -7,12 +7,13 @@ from collections.abc import Iterator, Sequence
 from rulewright.diagnostics import counted, series
 from rulewright.lab.intervals import Estimate
 from rulewright.lab.reports.findings import findings_of
-from rulewright.lab.reports.page import Bars, Cell, Page, Section, Spread, Table
+from rulewright.lab.reports.formatting import NO_FIGURE, cell_of, figure
+from rulewright.lab.reports.page import BarChart, HistogramChart, Page, ReportSection
 from rulewright.lab.reports.study import Study, players_of
-from rulewright.lab.reports.words import NO_FIGURE, cell_of, figure
 from rulewright.lab.statistics import Group, Results, Statistic
+from rulewright.render.document import Section, TableCell, TextTable
 
-SPREADS = {"decisions": "Decisions in a game", "score": "Final scores", "margin": "The best score's lead"}
+HISTOGRAM_TITLES = {"decisions": "Decisions in a game", "score": "Final scores", "margin": "The best score's lead"}
 
 _BRIEF_ROWS = 8
 _MAX_BARS = 12
@@ -43,39 +44,45 @@ def even_share(results: Results) -> float:
     return (1 - results.tally["draws",].x / results.tally.finished) / len(results.seats)
 
 
-def _wins(results: Results) -> Iterator[Section]:
+def _wins(results: Results) -> Iterator[ReportSection]:
     named, width = results.statistics, 3 if results.scored else 2
-    rows = [[Cell(seat), cell_of(named[f"seat.{seat}"]), cell_of(named[f"score.{seat}"])] for seat in results.seats]
-    rows += [[Cell("nobody"), cell_of(named["draws"]), Cell("")]] * bool(named["draws"].sums.x)
-    tables = [Table(["Seat", "Wins", "Score"][:width], [row[:width] for row in rows])]
+    rows = [
+        [TableCell(seat), cell_of(named[f"seat.{seat}"]), cell_of(named[f"score.{seat}"])] for seat in results.seats
+    ]
+    rows += [[TableCell("nobody"), cell_of(named["draws"]), TableCell("")]] * bool(named["draws"].sums.x)
+    tables = [TextTable(["Seat", "Wins", "Score"][:width], [row[:width] for row in rows])]
     shares = [(seat, [results[f"seat.{seat}"]]) for seat in results.seats]
-    plots = [Bars("Wins by seat", [""], shares, True, even_share(results) if len(shares) > 1 else None)]
+    plots = [BarChart("Wins by seat", [""], shares, True, even_share(results) if len(shares) > 1 else None)]
     if len(bots := results.plan.bot_names) > 1:
         labels = [f"{bot} in {held} seats" if (held := results.seats_held(bot)) > 1 else bot for bot in bots]
         rows = [
-            [Cell(label), cell_of(named[f"bot.{bot}"]), cell_of(named[f"bot_score.{bot}"])][:width]
+            [TableCell(label), cell_of(named[f"bot.{bot}"]), cell_of(named[f"bot_score.{bot}"])][:width]
             for bot, label in zip(bots, labels, strict=True)
         ]
-        tables.append(Table(["Bot", "Wins", "Score"][:width], rows))
+        tables.append(TextTable(["Bot", "Wins", "Score"][:width], rows))
         shares = [(label, [results[f"bot.{bot}"]]) for bot, label in zip(bots, labels, strict=True)]
-        plots.append(Bars("Wins by bot", [""], shares, True))
-    yield Section("Who wins", "", tables, plots)
+        plots.append(BarChart("Wins by bot", [""], shares, True))
+    yield Section("Who wins", [*tables, *plots])
 
 
-def _course(results: Results) -> Iterator[Section]:
+def _course(results: Results) -> Iterator[ReportSection]:
     histograms, rows = results.tally.histograms, []
     shared = [each for name, each in results.statistics.items() if name == "shared_wins" and each.sums.x]
     for statistic in (*in_group(results, "course"), *shared):
         spread = histograms.get(statistic.name)
         seen = f"{spread.lowest:,} to {spread.highest:,}" if spread else ""
-        rows.append([Cell(statistic.label), cell_of(statistic), Cell(seen)])
-    plots = [Spread(title, [""], [histograms[name]]) for name, title in SPREADS.items() if name in histograms]
+        rows.append([TableCell(statistic.label), cell_of(statistic), TableCell(seen)])
+    plots = [
+        HistogramChart(title, [""], [histograms[name]])
+        for name, title in HISTOGRAM_TITLES.items()
+        if name in histograms
+    ]
     note = "Half-time is after half of a game's decisions; games with no sole leader then are left out of that row."
-    table = Table(["", "Average", "Seen"], rows)
-    yield Section("How a game goes", note if results["halftime"] else "", [table], plots)
+    table = TextTable(["", "Average", "Seen"], rows)
+    yield Section("How a game goes", [table, *plots], note if results["halftime"] else "")
 
 
-def _measures(results: Results) -> Iterator[Section]:
+def _measures(results: Results) -> Iterator[ReportSection]:
     named = results.statistics
     measures = [each for each in in_group(results, "measures") if each.sums.x or each.name.count(".") == 1]
     if not measures:
@@ -83,48 +90,50 @@ def _measures(results: Results) -> Iterator[Section]:
     personal = [each for each in measures if f"{each.name}.winners" in named]
     rows = [
         [
-            Cell(each.label, each.doc),
+            TableCell(each.label, each.doc),
             cell_of(each),
-            cell_of(named[f"{each.name}.winners"]) if each in personal else Cell(""),
+            cell_of(named[f"{each.name}.winners"]) if each in personal else TableCell(""),
         ]
         for each in measures
     ]
     width = 3 if personal else 2
-    tables = [Table(["Measure", "Average", "Of winners"][:width], [row[:width] for row in rows])]
+    tables = [TextTable(["Measure", "Average", "Of winners"][:width], [row[:width] for row in rows])]
     if personal and len(results.seats) > 1:
         rows = [
-            [Cell(each.label), *(cell_of(named[f"{each.name}.{seat}"]) for seat in results.seats)] for each in personal
+            [TableCell(each.label), *(cell_of(named[f"{each.name}.{seat}"]) for seat in results.seats)]
+            for each in personal
         ]
-        tables.append(Table(["By seat", *results.seats], rows, ()))
-    yield Section("Measures", "", tables)
+        tables.append(TextTable(["By seat", *results.seats], rows, ()))
+    yield Section("Measures", tables)
 
 
-def _points(results: Results) -> Iterator[Section]:
+def _points(results: Results) -> Iterator[ReportSection]:
     sources = sorted((each for each in in_group(results, "points") if each.sums.y), key=lambda each: -abs(each.sums.x))
     if not sources:
         return
     pairs = [(each, results.statistics[f"winners_{each.name}"]) for each in sources]
-    rows = [[Cell(each.label), cell_of(each), cell_of(winners)] for each, winners in pairs]
+    rows = [[TableCell(each.label), cell_of(each), cell_of(winners)] for each, winners in pairs]
     bars = [(each.label, [each.estimate(), winners.estimate()]) for each, winners in pairs[:_MAX_BARS]]
-    plot = Bars("Points in a game", ["A player", "A winner"], bars, False)
+    plot = BarChart("Points in a game", ["A player", "A winner"], bars, False)
     note = "Each change in a score is put down to the phase or effect, and the action, in which it happened."
-    yield Section("Where the points come from", note, [Table(["Source", "A player", "A winner"], rows)], [plot])
+    yield Section("Where the points come from", [TextTable(["Source", "A player", "A winner"], rows), plot], note)
 
 
-def _usage(results: Results, names: Sequence[str], heading: str, brief: Sequence[int] | None) -> Table:
+def _usage(results: Results, names: Sequence[str], heading: str, brief: Sequence[int] | None) -> TextTable:
     named, rows = results.statistics, []
     for name in names:
         offered, taken = named[f"offered.{name}"], named[f"taken.{name}"]
         counts = [
-            Cell(figure(each.sums.x / each.sums.y, False) if each.sums.y else NO_FIGURE) for each in (offered, taken)
+            TableCell(figure(each.sums.x / each.sums.y, False) if each.sums.y else NO_FIGURE)
+            for each in (offered, taken)
         ]
         rows.append(
-            [Cell(taken.label), *counts, cell_of(named[f"take_rate.{name}"]), cell_of(named[f"takers_win.{name}"])]
+            [TableCell(taken.label), *counts, cell_of(named[f"take_rate.{name}"]), cell_of(named[f"takers_win.{name}"])]
         )
-    return Table([heading, "Offered", "Taken", "Take rate", "Takers win"], rows, brief)
+    return TextTable([heading, "Offered", "Taken", "Take rate", "Takers win"], rows, brief)
 
 
-def _actions(results: Results) -> Iterator[Section]:
+def _actions(results: Results) -> Iterator[ReportSection]:
     names = [each.name.removeprefix("taken.") for each in in_group(results, "actions")]
     if not (names and results.tally.reviewed):
         return
@@ -134,11 +143,11 @@ def _actions(results: Results) -> Iterator[Section]:
         "or be what those who are winning can afford."
     )
     rates = [(name, [rate]) for name in names if (rate := results[f"take_rate.{name}"]) and rate.value < 1]
-    plots = [Bars("Taken when on offer", [""], rates[: 2 * _MAX_BARS], True)] if rates else []
-    yield Section("Actions", note, [_usage(results, names, "Action", None)], plots)
+    plots = [BarChart("Taken when on offer", [""], rates[: 2 * _MAX_BARS], True)] if rates else []
+    yield Section("Actions", [_usage(results, names, "Action", None), *plots], note)
 
 
-def _members(results: Results) -> Iterator[Section]:
+def _members(results: Results) -> Iterator[ReportSection]:
     names = [each.name.removeprefix("take_rate.") for each in in_group(results, "members")]
     if not (names and results.tally.reviewed):
         return
@@ -157,8 +166,10 @@ def _members(results: Results) -> Iterator[Section]:
     if missing:
         note += f" Never on offer: {series(missing, most=3)}."
     bars = [(table.rows[at][0].text, [wins[at]]) for at in striking if wins[at]]
-    plots = [Bars("Win rate of those who took it", [""], bars, True, even)] if len(results.seats) > 1 and bars else []
-    yield Section("Cards, tiles and places", note, [table], plots)
+    plots = (
+        [BarChart("Win rate of those who took it", [""], bars, True, even)] if len(results.seats) > 1 and bars else []
+    )
+    yield Section("Cards, tiles and places", [table, *plots], note)
 
 
 def _distance(estimate: Estimate | None, even: float) -> float:

@@ -10,26 +10,28 @@ from attrs import frozen
 from rulewright.diagnostics import counted, series
 from rulewright.lab.comparison import Difference, differences
 from rulewright.lab.plan import Plan
-from rulewright.lab.reports.words import change_of, with_bounds
-from rulewright.lab.running import Run
+from rulewright.lab.reports.formatting import change_of, with_bounds
+from rulewright.lab.running import RunResult
 from rulewright.lab.statistics import Results
-from rulewright.lab.thresholds import Threshold, Verdict, judge
+from rulewright.lab.thresholds import Threshold, ThresholdResult, judge
 from rulewright.runtime.simulator import STEP_LIMIT
 
 
 @frozen
 class Study:
-    """`command` repeats the run, and `save_command` gives the one that saves a version's game of some number."""
+    """A finished run, analysed. `command` repeats it, and `save_command` gives the one that saves a game of it."""
 
     versions: Sequence[Results]
     differences: Sequence[Difference]
-    verdicts: Sequence[Verdict]
-    run: Run
+    verdicts: Sequence[ThresholdResult]
+    run: RunResult
     command: str
     save_command: Callable[[Plan, int], str]
 
     @staticmethod
-    def of(run: Run, thresholds: Sequence[Threshold], command: str, save_command: Callable[[Plan, int], str]) -> Study:
+    def of(
+        run: RunResult, thresholds: Sequence[Threshold], command: str, save_command: Callable[[Plan, int], str]
+    ) -> Study:
         versions = list(map(Results, run.plans, run.tallies))
         found = differences(versions)
         verdicts = [judge(threshold, versions, found) for threshold in thresholds]
@@ -62,7 +64,7 @@ class Study:
             if verdict.outcome != "passed":
                 yield self.verdict(verdict)
 
-    def verdict(self, verdict: Verdict) -> str:
+    def verdict(self, verdict: ThresholdResult) -> str:
         text = verdict.threshold.text
         if verdict.outcome == "passed":
             return f"The threshold `{text}` is not surely met."

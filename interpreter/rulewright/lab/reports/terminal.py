@@ -4,23 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from rich import box, table
+from rich import box
 from rich.cells import cell_len
 from rich.console import Console
+from rich.table import Table
 from rich.text import Text
 
 from rulewright.diagnostics import counted, printable
-from rulewright.lab.reports.page import Cell, Page
+from rulewright.lab.reports.page import Page
+from rulewright.render.document import TableCell, TextTable
 
-_WIDEST = 110
-_WIDEST_HEADER = 20
+_MAX_WIDTH = 110
+_MAX_HEADER_WIDTH = 20
 _GAP = 3
 
 
 def print_page(page: Page, everything: bool, footer: str) -> None:
-    """A sentence stays on one line when it goes to a file or a pipe, so that it can be searched for."""
+    """Prints a report. In a file or a pipe a sentence stays on one line, so that it can be searched for."""
     console = Console(highlight=False, markup=False, emoji=False)
-    console.width = min(console.width, _WIDEST) if console.is_terminal else _WIDEST
+    console.width = min(console.width, _MAX_WIDTH) if console.is_terminal else _MAX_WIDTH
 
     def say(text: str = "", style: str = "") -> None:
         console.print(Text(printable(text), style), soft_wrap=not console.is_terminal)
@@ -37,9 +39,9 @@ def print_page(page: Page, everything: bool, footer: str) -> None:
         if section.note:
             say(section.note, "dim")
         drawn = False
-        for each in section.tables:
+        for each in (part for part in section.parts if isinstance(part, TextTable)):
             rows = each.rows if everything else each.brief_rows
-            for part in _fitted(each.headers, rows, console.width) if rows else ():
+            for part in _fitted(each.headings, rows, console.width) if rows else ():
                 if drawn:
                     say()
                 console.print(part)
@@ -55,11 +57,11 @@ def print_page(page: Page, everything: bool, footer: str) -> None:
     console.print(Text(printable(f"To repeat it: {page.command}"), "dim"), soft_wrap=True)
 
 
-def _fitted(headers: Sequence[str], rows: Sequence[Sequence[Cell]], width: int) -> Iterator[table.Table]:
-    """A table that is too wide is drawn in parts, each with the first column."""
+def _fitted(headers: Sequence[str], rows: Sequence[Sequence[TableCell]], width: int) -> Iterator[Table]:
+    """Draws a table: if it is too wide, in parts that each have the first column."""
     columns = [_column(cells, first=not at) for at, cells in enumerate(zip(*rows, strict=True))]
     widths = [
-        _GAP + max(min(cell_len(header), _WIDEST_HEADER), *(text.cell_len for text in column))
+        _GAP + max(min(cell_len(header), _MAX_HEADER_WIDTH), *(text.cell_len for text in column))
         for header, column in zip(headers, columns, strict=True)
     ]
     parts = [[0]]
@@ -70,7 +72,7 @@ def _fitted(headers: Sequence[str], rows: Sequence[Sequence[Cell]], width: int) 
             parts += [[0]] * (sum(widths[each] for each in parts[-1]) + widths[at] + following - _GAP > width)
         parts[-1].append(at)
     for part in parts:
-        drawn = table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="")
+        drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="")
         for at in part:
             header = Text(printable(headers[at]))
             drawn.add_column(
@@ -81,7 +83,7 @@ def _fitted(headers: Sequence[str], rows: Sequence[Sequence[Cell]], width: int) 
         yield drawn
 
 
-def _column(cells: Sequence[Cell], first: bool) -> list[Text]:
+def _column(cells: Sequence[TableCell], first: bool) -> list[Text]:
     if first:
         return [Text(printable(cell.text)) for cell in cells]
     aside, marks = max(len(cell.aside) for cell in cells), any(cell.marked for cell in cells)

@@ -11,7 +11,7 @@ const SCALE = 50;
 const FLAT_TOP = { room: 100, nameAt: -39, longestLabel: 13 };
 const POINTED_TOP = { room: 88, nameAt: -31, longestLabel: 0 };
 const MARGIN = 26;
-const MOST_PIXELS_A_CELL = 130;
+const MAX_PIXELS_A_CELL = 130;
 
 /** `recent` holds the names that the last move touched. */
 export function drawBoard(board, catalogue, recent) {
@@ -61,7 +61,7 @@ export function drawBoard(board, catalogue, recent) {
       svg("circle.glow", { r: corner.things.length ? 18 : 9 }));
 
   const name = board.owner ? `${board.owner}'s ${board.kind}` : board.kind;
-  return html("figure.board", { "--aspect": width / height, "--widest": `${(width * MOST_PIXELS_A_CELL) / 100}px` },
+  return html("figure.board", { "--aspect": width / height, "--widest": `${(width * MAX_PIXELS_A_CELL) / 100}px` },
     svg("svg", { viewBox: [left - margin, top - frame, width, height].join(" "), role: "group", "aria-label": name },
       svg("g.bed", {}, cells.map((cell) => svg(borders.length ? "polygon.channel" : "polygon",
         { points: polygon(cell.outline, 1), transform: `translate(${cell.centre})` }))),

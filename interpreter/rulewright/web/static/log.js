@@ -3,7 +3,7 @@
 import { html, spaced } from "./dom.js";
 import { cube } from "./values.js";
 
-const MOST_OUTCOMES = 8;
+const MAX_OUTCOMES = 8;
 
 export function drawLog(view, catalogue, showWhole) {
   const lines = view.log.filter((each) => each.kind !== "start" || each.said.length).toReversed();
@@ -16,7 +16,7 @@ export function drawLog(view, catalogue, showWhole) {
 
 function drawLine({ kind, player, steps, summary, said }, catalogue) {
   const known = steps.filter((step) => step !== null);
-  const areListed = known.length > 0 && known.length <= MOST_OUTCOMES;
+  const areListed = known.length > 0 && known.length <= MAX_OUTCOMES;
   const words = {
     move: () => known[0] ?? "a secret move",
     chance: () => `chance: ${areListed ? known.join(", ") : `${steps.length} drawn`}`,

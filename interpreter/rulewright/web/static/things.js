@@ -4,7 +4,7 @@ import { standsFor } from "./catalogue.js";
 import { spaced, svg } from "./dom.js";
 import { paint, tint } from "./paint.js";
 
-const MOST_LINES = 4;
+const MAX_LINES = 4;
 
 /** The size of type at which a text fits a width. */
 const fitted = (text, width, largest) => Math.min(largest, width / (0.58 * [...text].length));
@@ -78,7 +78,7 @@ function drawThing(thing, centre, radius, catalogue) {
 
 function drawTile(thing, size, catalogue) {
   const { sheet, row } = catalogue.rowOf(thing.token) ?? {};
-  const lines = catalogue.entries(thing.token).slice(0, MOST_LINES)
+  const lines = catalogue.entries(thing.token).slice(0, MAX_LINES)
     .map(({ name, value }) => (value.tokens.length > 1 ? `${name} ×${value.tokens.length}` : `${name} ${value.text}`));
   const half = size / 2 + 0.5;
   const box = { x: -half, y: -half, width: 2 * half, height: 2 * half, rx: 2 };

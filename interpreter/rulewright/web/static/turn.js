@@ -5,7 +5,7 @@ import { isAtHand, leading } from "./lighting.js";
 import { paint } from "./paint.js";
 import { cube } from "./values.js";
 
-const MOST_LISTED = 6;
+const MAX_LISTED = 6;
 
 const listed = (names) => new Intl.ListFormat("en").format(names);
 
@@ -80,7 +80,7 @@ function drawOffer(choice, offer, catalogue) {
   return html("div.offer", { "data-offer": offer.action },
     html("div.row", {}, head,
       parameter && parameter.name.length > 1 && html("i", {}, spaced(parameter.name)),
-      options.length > MOST_LISTED && options.every((word) => isAtHand(parameter.kind, word))
+      options.length > MAX_LISTED && options.every((word) => isAtHand(parameter.kind, word))
         ? html("span.unlisted", {}, `choose from the ${options.length} that are lit`)
         : options.map(drawOption)),
     parameter?.pick && html("div.row", {},

@@ -4,15 +4,15 @@ import { standsFor } from "./catalogue.js";
 import { html, spaced } from "./dom.js";
 import { paint } from "./paint.js";
 
-const MOST_BACKS = 13;
-const MOST_REPEATED = 5;
+const MAX_BACKS = 13;
+const MAX_REPEATED = 5;
 
 /** With `choosable`, its members are lit when they can be chosen. */
 export function drawValue(value, catalogue, choosable = false) {
   if (value.hidden && value.count !== 0) return backs(value);
   if (!value.tokens.length) return html(value.text.length > 1 ? "span" : "span.nothing", {}, value.text);
   const tokens = value.tokens.flatMap((token) =>
-    token.copies <= MOST_REPEATED ? Array(token.copies).fill({ ...token, copies: 1 }) : token,
+    token.copies <= MAX_REPEATED ? Array(token.copies).fill({ ...token, copies: 1 }) : token,
   );
   return html(value.count === null ? "span.value" : "span.value.several", {},
     tokens.map((token) => drawToken(token, catalogue, choosable)));
@@ -46,7 +46,7 @@ function drawToken(token, catalogue, choosable) {
 }
 
 function backs({ count, text }) {
-  const shown = Array.from({ length: Math.min(count ?? 1, MOST_BACKS) }, () => html("span.back", {}));
+  const shown = Array.from({ length: Math.min(count ?? 1, MAX_BACKS) }, () => html("span.back", {}));
   return html("span.backs", { role: "img", "aria-label": count === null ? "hidden" : text },
     shown, count > 1 && html("small", {}, String(count)));
 }

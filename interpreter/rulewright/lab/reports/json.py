@@ -5,20 +5,18 @@ from __future__ import annotations
 import math
 
 from rulewright.graph.values import Json
+from rulewright.lab.accumulators import Histogram
 from rulewright.lab.intervals import Estimate
 from rulewright.lab.reports.changes import comparison_findings
 from rulewright.lab.reports.findings import findings_of
 from rulewright.lab.reports.study import Study
 from rulewright.lab.statistics import Results
-from rulewright.lab.sums import Histogram
 
 
-def simulation_data(study: Study) -> Json:
-    [results] = study.versions
-    return _version(results) | _run(study, findings_of(results))
-
-
-def comparison_data(study: Study) -> Json:
+def report_json(study: Study) -> Json:
+    first, *others = study.versions
+    if not others:
+        return _version(first) | _run(study, findings_of(first))
     differences = [
         {
             "version": each.version,
@@ -31,7 +29,7 @@ def comparison_data(study: Study) -> Json:
         for each in study.differences
     ]
     return {
-        "seed": study.versions[0].plan.seed,
+        "seed": first.plan.seed,
         **_run(study, comparison_findings(study)),
         "differences": differences,
         "versions": list(map(_version, study.versions)),

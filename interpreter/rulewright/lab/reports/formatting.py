@@ -1,16 +1,16 @@
-"""Numbers and lists as people write them."""
+"""Figures and their intervals, as people write them."""
 
 import math
 
 from rulewright.lab.intervals import Estimate
-from rulewright.lab.reports.page import Cell
 from rulewright.lab.statistics import Statistic
+from rulewright.render.document import TableCell
 
 NO_FIGURE = "-"
 
 
 def _places(value: float, is_share: bool) -> int:
-    """A share that is nearly none or nearly all is not rounded to it."""
+    """How many decimal places to write. A share that is nearly none or nearly all is not rounded to it."""
     if not is_share:
         return 2 if abs(value) < 10 else 1 if abs(value) < 1000 else 0
     gap = 100 * min(abs(value), abs(1 - value))
@@ -18,7 +18,7 @@ def _places(value: float, is_share: bool) -> int:
 
 
 def _digits(value: float, places: int, is_share: bool, sign: str = "z") -> str:
-    """With the sign "+", a bound just below 0 keeps its minus, and so shows that the interval holds 0."""
+    """Writes a number. With the sign "+", a bound just below 0 keeps its minus, to show that the interval holds 0."""
     return f"{value * 100 if is_share else value:{sign},.{places}f}"
 
 
@@ -49,9 +49,9 @@ def change_of(change: Estimate, is_share: bool) -> tuple[str, str]:
     return value, f"{low} to {high}"
 
 
-def estimate_cell(estimate: Estimate | None, is_share: bool) -> Cell:
-    return Cell(figure(estimate.value, is_share), bounds(estimate, is_share)) if estimate else Cell(NO_FIGURE)
+def estimate_cell(estimate: Estimate | None, is_share: bool) -> TableCell:
+    return TableCell(figure(estimate.value, is_share), bounds(estimate, is_share)) if estimate else TableCell(NO_FIGURE)
 
 
-def cell_of(statistic: Statistic | None) -> Cell:
-    return estimate_cell(statistic.estimate(), statistic.is_share) if statistic else Cell(NO_FIGURE)
+def cell_of(statistic: Statistic | None) -> TableCell:
+    return estimate_cell(statistic.estimate(), statistic.is_share) if statistic else TableCell(NO_FIGURE)

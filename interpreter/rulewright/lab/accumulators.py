@@ -19,7 +19,7 @@ MAX_BINS = 256
 
 
 class Moments(NamedTuple):
-    """Each game adds `x` to a numerator and `y` to a denominator; `games` counts those whose `y` is not 0.
+    """The sums for a ratio, to which each game adds `x` above and `y` below. `games` counts those whose `y` is not 0.
 
     Games are independent of one another, while the seats and the decisions of one game are not. So every statistic is
     the ratio of these two sums, and its variance is taken from whole games.
@@ -37,12 +37,12 @@ class Moments(NamedTuple):
 
     @staticmethod
     def out_of(y: int, games: int, x: int, xx: int) -> Moments:
-        """Where every game has the same `y`."""
+        """The moments of games that all have the same `y`."""
         return Moments(games, x, games * y, xx, x * y, games * y * y)
 
 
 def moments(x: Numbers, y: Numbers | int = 1, repeats: Numbers | None = None) -> list[Moments]:
-    """For each row of `x`, which has a column for each game. `repeats` tells how many games a column stands for."""
+    """The moments of each row of `x`, which has a column a game. `repeats` tells how many games each stands for."""
     games = x.shape[1] if repeats is None else int(repeats.sum())
     if not x.size:
         return [Moments()] * len(x)
@@ -66,7 +66,7 @@ def moments(x: Numbers, y: Numbers | int = 1, repeats: Numbers | None = None) ->
 
 @frozen
 class Histogram:
-    """A value is counted in bin `value >> shift`. The shift depends only on the lowest and the highest value."""
+    """Counts of values, each in bin `value >> shift`. The shift depends only on the lowest and the highest value."""
 
     lowest: int
     highest: int
@@ -87,7 +87,7 @@ class Histogram:
         return Histogram(lowest, highest, {first + at: count for at, count in enumerate(counts.tolist()) if count})
 
     def exact_moments(self) -> Moments | None:
-        """Those of the values, if no two share a bin."""
+        """The moments of the values, if no two share a bin."""
         games, x, xx = (sum(value**power * count for value, count in self.counts.items()) for power in range(3))
         return None if self.shift else Moments.out_of(1, games, x, xx)
 
