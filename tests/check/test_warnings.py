@@ -121,6 +121,8 @@ def test_a_variant_that_changes_nothing(desk, change, idle):
         ("action x:; let card = draw(deck); let same = card; keep(p1, same)", True),
         ('action x:; let card = random(deck); say "{card}" to p1', True),
         ("action x:; let n = random(0..3); p1.bid = n", True),
+        ("action x:; let card = draw(deck); for same in {card}: p1.hand += same", True),
+        ("action x:; let held = p1.hand; repeat 2:;     p1.hand += held;     let c = draw(deck);     held = {c}", True),
         ("action x:; p1.hand += draw(deck)", False),
         ("action x:; let card = draw(deck); shown += card", False),
         ('action x:; let card = draw(deck); say "{card}"; p1.hand += card', False),

@@ -7,14 +7,13 @@ from typing import Literal
 
 from attrs import Factory, define, frozen
 
-from rulewright.analysis import Layer, Read, Rules, Unreadable, read_rules
-from rulewright.analysis.fields import SETTING
-from rulewright.check.announcements import announcements
+from rulewright.analysis import SETTING, Layer, Read, Rules, Unreadable, read_rules
 from rulewright.check.budget import Budget, Exhausted
 from rulewright.check.builds import Builds, Trial, option_trials
 from rulewright.check.coverage import Lines, reached_lines
 from rulewright.check.findings import Findings, key, merged
-from rulewright.check.idle import idle_variant
+from rulewright.check.lints.leaks import public_secrets
+from rulewright.check.lints.no_change import no_change
 from rulewright.check.reach import switches, unreached
 from rulewright.check.scenarios import Scenarios, is_within
 from rulewright.check.trail import Mark
@@ -136,8 +135,8 @@ class _Examination:
         whole = self.asked is self.written and not self.request.settings
         if trials and whole and not unread:
             self.doubts += unused(self.own)
-        if trials and whole and (idle := idle_variant(self.asked, trials)):
-            self.doubts.append(Lint(idle))
+        if trials and whole and (problem := no_change(self.asked, trials)):
+            self.doubts.append(Lint(problem))
         if trials and self.request.playouts != 0:
             self._play(trials, whole and {trial.players for trial in trials} == set(self.asked.counts))
 
@@ -195,7 +194,7 @@ class _Examination:
                     playable.append(trial)
                     self.marks.update(switches(analysis))
                     if not self.is_tests:
-                        self.doubts += map(Lint, announcements(analysis.graph))
+                        self.doubts += map(Lint, public_secrets(analysis.graph))
                         if not trial.option and trial.players in (counts[0], counts[-1]):
                             queue.append(option_trials(trial, analysis.graph.options))
         finally:

@@ -11,7 +11,7 @@ from rulewright.check.budget import Exhausted, MeteredMachine
 from rulewright.check.builds import Builds, Trial
 from rulewright.check.findings import Findings
 from rulewright.check.inspection import inspect
-from rulewright.check.leaks import Peeks
+from rulewright.check.lints.leaks import Peeks
 from rulewright.check.reproduction import reproduced
 from rulewright.check.shrinking import Step
 from rulewright.check.validation import StateValidator

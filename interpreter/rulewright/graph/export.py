@@ -1,6 +1,7 @@
 """The graph as JSON, which schemas/graph.schema.json describes."""
 
 from collections import Counter
+from typing import assert_never, cast
 
 import attrs
 
@@ -12,14 +13,7 @@ from rulewright.graph.values import Json, entries_to_json, to_json
 
 FORMAT = 1
 
-_TYPE_NAMES = {
-    types.BoolType: "bool",
-    types.IntType: "int",
-    types.TextType: "text",
-    types.MemberType: "member",
-    types.OptionalType: "optional",
-    types.CollectionType: "collection",
-}
+_Code = ex.Expression | flow.Node | flow.Action | flow.HeadLine
 
 
 def graph_to_json(graph: Graph) -> Json:
@@ -27,7 +21,7 @@ def graph_to_json(graph: Graph) -> Json:
 
 
 class _Exporter:
-    """Kinds, fields, tables and routines are written once, and referred to by an id; a variable, by its slot."""
+    """Writes one graph. It refers to a kind, field, table or routine by an id, and to a variable by its slot."""
 
     def __init__(self) -> None:
         self.ids: dict[ex.Table | flow.Routine, str] = {}
@@ -109,7 +103,27 @@ class _Exporter:
                 return {"is": "constant", **self.attributes(item, value=to_json(item.value, item.type))}
             case str():
                 return str(item)
+            case ex.Typed() | flow.Placed():
+                return {"is": _tag(cast(_Code, item)), **self.attributes(item)}
         if attrs.has(type(item)):
-            name = _TYPE_NAMES.get(type(item), type(item).__name__.lower())
+            name = type(item).__name__.removesuffix("Type").lower()
             return {"is": name, **self.attributes(item)}  # type: ignore[arg-type]
         return item
+
+
+def _tag(item: _Code) -> str:
+    """The `is` of an expression or node. A class is listed here once the schema describes it."""
+    name = type(item).__name__.lower()
+    match item:
+        case ex.Constant() | ex.Local() | ex.Read() | ex.Lookup() | ex.Apply() | ex.Operation():
+            return name
+        case ex.Comprehension() | ex.Region() | ex.Failure():
+            return name
+        case flow.Assign() | flow.Branch() | flow.Pass() | flow.Iterate() | flow.Advance() | flow.Call():
+            return name
+        case flow.Return() | flow.Chance() | flow.Reveal() | flow.Say() | flow.End():
+            return name
+        case flow.Ask() | flow.Action() | flow.Choose() | flow.Bind() | flow.Require():
+            return name
+        case _:
+            assert_never(item)

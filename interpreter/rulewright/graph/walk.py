@@ -1,7 +1,7 @@
 """Walking over expressions, nodes and routines."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar, assert_never, cast
 
 from attrs import evolve, fields
 
@@ -13,6 +13,7 @@ N = TypeVar("N", bound=flow.Placed)
 
 
 def children(expression: Expression) -> tuple[Expression, ...]:
+    """The expressions directly inside one."""
     match expression:
         case ex.Operation():
             return expression.operands
@@ -25,7 +26,10 @@ def children(expression: Expression) -> tuple[Expression, ...]:
             return tuple(part for part in (*parts, element, copies, *keys) if part is not None)
         case ex.Region(start, within, _, neighbours):
             return (start, within, neighbours)
-    return ()
+        case ex.Constant() | ex.Local() | ex.Failure():
+            return ()
+        case _:
+            assert_never(expression)
 
 
 def map_children(expression: Expression, change: Callable[[Expression], Expression]) -> Expression:
@@ -50,7 +54,10 @@ def map_children(expression: Expression, change: Callable[[Expression], Expressi
             )
         case ex.Region(start, within, _, neighbours):
             return evolve(expression, start=change(start), within=change(within), neighbours=change(neighbours))
-    return expression
+        case ex.Constant() | ex.Local() | ex.Failure():
+            return expression
+        case _:
+            assert_never(expression)
 
 
 def descendants(expression: Expression) -> Iterator[Expression]:
@@ -63,7 +70,7 @@ def descendants(expression: Expression) -> Iterator[Expression]:
 
 def expressions_of(node: flow.Node | flow.HeadLine) -> tuple[Expression, ...]:
     """The outermost expressions of a node: its places, its messages and the heads of its actions too."""
-    parts: tuple[Expression | str | None, ...] = ()
+    parts: tuple[Expression | str | None, ...]
     match node:
         case flow.Assign():
             parts = (node.value, node.place)
@@ -88,6 +95,10 @@ def expressions_of(node: flow.Node | flow.HeadLine) -> tuple[Expression, ...]:
         case flow.Ask():
             lines = (line for action in node.actions for line in action.head)
             parts = (node.player, *(part for line in lines for part in expressions_of(line)))
+        case flow.Pass() | flow.Advance():
+            parts = ()
+        case _:
+            assert_never(node)
     return tuple(part for part in parts if isinstance(part, ex.Typed))
 
 
@@ -107,6 +118,7 @@ def map_expressions(node: N, change: Callable[[Expression], Expression]) -> N:
 
 
 def successors(node: flow.Node) -> tuple[int, ...]:
+    """The positions of the nodes that control can go to next."""
     match node:
         case flow.Branch():
             return (node.then, node.otherwise)
@@ -117,7 +129,10 @@ def successors(node: flow.Node) -> tuple[int, ...]:
             return bodies if node.otherwise is None else (*bodies, node.otherwise)
         case flow.Return() | flow.End():
             return ()
-    return (node.next,)
+        case flow.Assign() | flow.Pass() | flow.Iterate() | flow.Call() | flow.Chance() | flow.Reveal() | flow.Say():
+            return (node.next,)
+        case _:
+            assert_never(node)
 
 
 def callees(routine: flow.Routine) -> list[flow.Routine]:

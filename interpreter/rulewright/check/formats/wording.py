@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from rulewright.analysis.fields import SETTING
+from rulewright.analysis import SETTING
 from rulewright.check.verdict import Verdict
 from rulewright.diagnostics import Problem, Source, Span, counted, printable
 

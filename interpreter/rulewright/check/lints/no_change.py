@@ -1,4 +1,4 @@
-"""Variants that change nothing."""
+"""The `no-change` lint: a variant that gives the same graph as its base."""
 
 from collections.abc import Sequence
 from operator import itemgetter
@@ -12,10 +12,11 @@ from rulewright.graph.game import Graph
 from rulewright.graph.values import Json
 from rulewright.syntax import tree
 
-_WORDING = ("span", "doc", "title")
+_IGNORED_KEYS = ("span", "doc", "title")
 
 
-def idle_variant(builds: Builds, trials: Sequence[Trial]) -> Problem | None:
+def no_change(builds: Builds, trials: Sequence[Trial]) -> Problem | None:
+    """The warning, if the last file is a variant that changes nothing in any of the trials."""
     layer = builds.rules.layers[-1]
     if layer.header.role != "variant":
         return None
@@ -32,16 +33,16 @@ def idle_variant(builds: Builds, trials: Sequence[Trial]) -> Problem | None:
 
 
 def _alike(base: Graph, variant: Graph) -> bool:
-    return _outline(base) == _outline(variant) and _same(_written(base), _written(variant))
+    return _fingerprint(base) == _fingerprint(variant) and _same(_canonical_json(base), _canonical_json(variant))
 
 
-def _outline(graph: Graph) -> object:
+def _fingerprint(graph: Graph) -> object:
     """What tells most variants from their bases at no cost."""
     return [each.value for each in graph.options], sum(len(each.nodes) for each in graph.routines), len(graph.fields)
 
 
-def _written(graph: Graph) -> Json:
-    """Replacing a rule moves it in the list."""
+def _canonical_json(graph: Graph) -> Json:
+    """The graph as JSON, with its routines and tables sorted, since replacing a rule moves it in the list."""
     written = graph_to_json(graph)
     return written | {part: sorted(written[part], key=itemgetter("id")) for part in ("routines", "tables")}
 
@@ -49,7 +50,7 @@ def _written(graph: Graph) -> Json:
 def _same(one: Json, other: Json) -> bool:
     if isinstance(one, dict) and isinstance(other, dict):
         # Members may be keys too, and may have any name.
-        ignored = _WORDING if one.keys() & {"is", "id", "format"} or isinstance(one.get("span"), dict) else ()
+        ignored = _IGNORED_KEYS if one.keys() & {"is", "id", "format"} or isinstance(one.get("span"), dict) else ()
         return one.keys() == other.keys() and all(_same(one[key], other[key]) for key in one if key not in ignored)
     if isinstance(one, list) and isinstance(other, list):
         return len(one) == len(other) and all(map(_same, one, other))

@@ -1,4 +1,4 @@
-"""Ways in which players learn what a `seen by` hides from them."""
+"""The `leak` lint: ways in which players learn what a `seen by` hides from them."""
 
 import random
 from collections import Counter
@@ -11,6 +11,7 @@ from rulewright.diagnostics import Label, Problem
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow
 from rulewright.graph.game import Graph
+from rulewright.graph.taint import Sink, Taint
 from rulewright.graph.types import CollectionType, IntType, MemberType, Shape, Type, Value, required, values_of
 from rulewright.graph.values import axis_keys, size
 from rulewright.graph.walk import descendants, expressions_of
@@ -21,53 +22,84 @@ from rulewright.interpreter.position import Move
 _MAX_ITEMS = 100_000
 
 
-class Reads:
-    """The hidden fields that expressions read, through the rules that they call too."""
+def public_secrets(graph: Graph) -> Iterator[Problem]:
+    """Chance outcomes and moves that are announced to all, and then kept as if they were secret."""
+    taint = Taint(graph)
+    for routine in graph.routines if graph.secrets else ():
+        for node in routine.nodes:
+            if isinstance(node, flow.Chance):
+                yield from _public_outcome(taint, routine, node)
+            elif isinstance(node, flow.Ask):
+                for action in (action for action in node.actions if not action.secret):
+                    yield from _public_move(taint, routine, action)
 
-    def __init__(self, graph: Graph) -> None:
-        self.hidden = {secret.field for secret in graph.secrets}
-        self._by_rule: dict[flow.Routine, dict[ex.Field, None]] = {}
 
-    def within(self, expression: ex.Expression) -> dict[ex.Field, ex.Expression]:
-        """Each with the first part that leads to it."""
-        found: dict[ex.Field, ex.Expression] = {}
-        for part in descendants(expression):
-            if isinstance(part, ex.Read) and part.field in self.hidden:
-                found.setdefault(part.field, part)
-            elif isinstance(part, ex.Apply):
-                found = dict.fromkeys(self._rule(part.rule), part) | found
-        return found
+def _public_outcome(taint: Taint, routine: flow.Routine, chance: flow.Chance) -> Iterator[Problem]:
+    node: flow.Node = routine.nodes[chance.next]
+    while isinstance(node, flow.Assign):
+        node = routine.nodes[node.next]
+    sinks = taint.sinks(routine, chance.variable)
+    if not isinstance(node, flow.Reveal) or node.place or any(sink.kind == "public" for sink in sinks):
+        return
+    # Putting a card back where it came from keeps nothing secret.
+    source = taint.secrets_read(chance.source)
+    labels = [_hidden_label(place) for place, _ in _stores(sinks) if place.field not in source]
+    labels += [Label(sink.node.span, "only some are told here") for sink in sinks if isinstance(sink.node, flow.Say)]
+    if labels:
+        message = "an outcome that goes into a local is announced to all, but this one is meant to be hidden"
+        hint = f"put it straight into a hidden field, as in `me.hand += {chance.span.brief}`"
+        yield warning("leak", message, chance.span, hint, labels[0])
 
-    def head(self, action: flow.Action) -> dict[ex.Field, ex.Expression]:
-        """Not in the reasons, which have no bearing on what is legal."""
-        lines = (self.within(expressions_of(line)[0]) for line in reversed(action.head))
-        return {field: part for line in lines for field, part in line.items()}
 
-    def _rule(self, rule: flow.Routine) -> dict[ex.Field, None]:
-        if rule not in self._by_rule:
-            roots = (root for node in rule.nodes for root in expressions_of(node))
-            self._by_rule[rule] = {field: None for root in roots for field in self.within(root)}
-        return self._by_rule[rule]
+def _public_move(taint: Taint, routine: flow.Routine, action: flow.Action) -> Iterator[Problem]:
+    for line in (line for line in action.head if isinstance(line, flow.Choose)):
+        sinks = taint.sinks(routine, line.variable)
+        # What is taken in plain sight may go into a hidden hand; a sealed choice, or a card out of a hand, may not.
+        if any(sink.kind != "hidden" for sink in sinks) or _fields_named(line.source) - taint.hidden:
+            continue
+        for place, value in _stores(sinks):
+            if place.field not in _fields_named(value) or taint.secrets_read(line.source):
+                message = f"everyone sees the `{line.variable.name}` of this move, but it goes into a hidden field"
+                hint = f"write `secret action {action.name}`"
+                yield warning("leak", message, action.span, hint, _hidden_label(place))
+                return
+
+
+def _stores(sinks: list[Sink]) -> Iterator[tuple[ex.Read, ex.Expression]]:
+    """The place and the value of each assignment to a hidden field."""
+    for kind, node in sinks:
+        if kind == "hidden" and isinstance(node, flow.Assign) and isinstance(node.place, ex.Read):
+            yield node.place, node.value
+
+
+def _hidden_label(place: ex.Read) -> Label:
+    return Label(place.span, f"`{place.field.name}` is hidden")
+
+
+def _fields_named(expression: ex.Expression) -> set[ex.Field]:
+    return {part.field for part in descendants(expression) if isinstance(part, ex.Read)}
 
 
 class Peeks:
-    """Changes what a player cannot see, keeping the size of each collection, to learn if the legal moves change."""
+    """Finds legal moves that depend on a secret, by redealing what the player cannot see. Sizes stay the same."""
 
     def __init__(self, machine: MeteredMachine, generator: random.Random) -> None:
         self.machine = machine
         self.generator = generator
-        self._reads = Reads(machine.graph)
+        self._taint = Taint(machine.graph)
         self._heads: dict[tuple[flow.Routine, int], list[dict[ex.Field, ex.Expression]]] = {}
 
     def at(self, position: Position) -> Iterator[Problem]:
         routine, at, variables = position.stack[-1]
         decision = cast(AskNode, self.machine.stop(routine, at))
         if (routine, at) not in self._heads:
-            self._heads[routine, at] = [self._reads.head(action) for action in decision.node.actions]
+            # A line's other expressions are its reason, which has no bearing on what is legal.
+            tests = ([expressions_of(line)[0] for line in action.head] for action in decision.node.actions)
+            self._heads[routine, at] = [self._taint.secrets_read(*each) for each in tests]
         heads, moves = self._heads[routine, at], cast(dict[str, Move], position.steps)
         for field in dict.fromkeys(field for head in heads for field in head):
             layout = self.machine.evaluator.layout
-            values = self._disguised(position, field)
+            values = self._redealt(position, field)
             if values == layout.get(position.state, field):
                 continue
             state = layout.copy(position.state)
@@ -84,12 +116,12 @@ class Peeks:
                 hint = "the list of legal moves gives it away; allow the move, and test this in its body"
                 yield warning("leak", message, part.span, hint, Label(field.span, "hidden here"))
 
-    def _disguised(self, position: Position, field: ex.Field) -> Value:
+    def _redealt(self, position: Position, field: ex.Field) -> Value:
         machine = self.machine
         values = machine.evaluator.layout.get(position.state, field)
         if not field.axes:
             seen = position.seat in (machine.viewers(position.state, field) or ())
-            return values if seen else self._another(values, field.type)
+            return values if seen else self._random_like(values, field.type)
         keys = enumerate(axis_keys(field.axes[0]))
         unseen = [at for at, key in keys if position.seat not in (machine.viewers(position.state, field, key) or ())]
         changed = list(values)
@@ -101,11 +133,11 @@ class Peeks:
         else:
             for at in unseen:
                 row = values[at] if field.axes[1:] else (values[at],)
-                row = tuple(self._another(value, field.type) for value in row)
+                row = tuple(self._random_like(value, field.type) for value in row)
                 changed[at] = row if field.axes[1:] else row[0]
         return tuple(changed)
 
-    def _another(self, value: Value, type: Type) -> Value:
+    def _random_like(self, value: Value, type: Type) -> Value:
         generator = self.generator
         self.machine.budget.spent += 10
         if not isinstance(type, CollectionType):

@@ -1,0 +1,1 @@
+"""Lints: searches for what is allowed, but probably not meant. Each gives warnings."""

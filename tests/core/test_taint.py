@@ -1,0 +1,85 @@
+"""Where secrets flow."""
+
+import pytest
+
+from rulewright.graph import flow
+from rulewright.graph.taint import Taint
+from support import game_of
+
+RULES = """
+    state deck: list of 1..9 max 9 = [1, 2, 3] seen by nobody
+    state turn: Player = p1 seen by nobody
+    state shown: 0..9 = 0
+    each Player has hand: set of 1..9 seen by self
+    rule top = deck[1]
+    rule doubled = 2 * top
+    rule left = count(deck)
+    effect keep(card: 1..9):
+        p1.hand += card
+    phase main:
+        let direct = deck[1]
+        let by_rule = doubled
+        let size = left + count(p1.hand)
+        let whose_size = count(turn.hand)
+        let late = 1
+        let mixed = 0
+        for item in p2.hand:
+            mixed = late + item
+            late = direct
+        keep(direct)
+        shown = size
+        say "{by_rule}" to p1
+        let me = turn
+        ask me:
+            action plain: require me == p1 and size > 0
+            action pry:
+                require shown > 0
+                require mixed > 0
+                require shown > 1
+"""
+
+
+@pytest.fixture(scope="module")
+def taint():
+    return Taint(game_of(RULES).graph)
+
+
+def variable(taint, name):
+    (found,) = ((routine, each) for routine in taint.graph.routines for each in routine.variables if each.name == name)
+    return found
+
+
+@pytest.mark.parametrize(
+    ("name", "secrets"),
+    [
+        ("direct", {"deck"}),
+        ("by_rule", {"deck"}),
+        ("card", {"deck"}),
+        ("item", {"hand"}),
+        ("mixed", {"deck", "hand"}),
+        ("size", set()),
+        ("whose_size", {"turn"}),
+    ],
+)
+def test_the_secrets_that_a_variable_depends_on(taint, name, secrets):
+    assert {field.name for field in taint.secrets_in(*variable(taint, name))} == secrets
+
+
+@pytest.mark.parametrize(
+    ("name", "sinks"),
+    [
+        ("direct", [("hidden", flow.Assign)]),
+        ("by_rule", [("hidden", flow.Say)]),
+        ("size", [("public", flow.Assign), ("acted on", flow.Assign)]),
+        ("mixed", []),
+    ],
+)
+def test_the_sinks_that_a_value_ends_in(taint, name, sinks):
+    assert [(kind, type(node)) for kind, node in taint.sinks(*variable(taint, name))] == sinks
+
+
+def test_a_refusal_is_tainted_from_the_first_line_that_names_a_secret(taint):
+    main = taint.graph.main
+    (ask,) = (node for node in main.nodes if isinstance(node, flow.Ask))
+    tainted = [[taint.taints_refusal(main, ask, line) for line in action.head] for action in ask.actions]
+    assert tainted == [[False], [False, True, True]]
