@@ -13,7 +13,7 @@ const POINTED_TOP = { room: 88, nameAt: -31, longestLabel: 0 };
 const MARGIN = 26;
 const MAX_PIXELS_A_CELL = 130;
 
-/** `recent` holds the names that the last move touched. */
+/** Draws a board. `recent` holds the names that the last move touched. */
 export function drawBoard(board, catalogue, recent) {
   const project = ([x, y]) => [x * SCALE, -y * SCALE * board.y_scale];
   const place = (spot) => {
@@ -85,16 +85,17 @@ function drawGround({ ground }, fit, inset) {
   return svg("text.ground-name", { y, "font-size": 12 * inset, ...paint(ground.colour) }, text);
 }
 
-/** Cells such as `c4` get their letter below the board and their number to its left, along its edges if it leans. */
+/** Draws the letters of cells such as `c4` below the board and their numbers to its left, following any lean. */
 function drawNames(cells, [lean, rise], margin) {
   const named = cells.map((cell) => [cell.centre, cell.name.match(/^([a-z]+)(\d+)$/)]);
   if (!named.every(([, parts]) => parts)) return null;
   const [[left], [, bottom]] = [0, 1].map((axis) => range(cells.map((cell) => cell.centre[axis])));
   const gap = 50 + margin * 0.62;
+  const rowsOut = (1.1 * gap) / 100;
   const names = new Map();
   for (const [[x, y], [, letter, number]] of named) {
     const [below, beside] = lean
-      ? [[x - lean * gap * 0.011, y - rise * gap * 0.011], [x - gap, y]]
+      ? [[x - lean * rowsOut, y - rise * rowsOut], [x - gap, y]]
       : [[x, bottom + gap], [left - gap, y]];
     if (!(names.get(letter)?.[1] > below[1])) names.set(letter, below);
     if (!(names.get(number)?.[0] < beside[0])) names.set(number, beside);

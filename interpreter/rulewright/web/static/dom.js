@@ -8,7 +8,7 @@ export const html = (name, properties, ...children) =>
 export const svg = (name, properties, ...children) =>
   build((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag), name, properties, children);
 
-/** `name` is a tag with any classes, as in "p.quiet". Properties are attributes, `on...` handlers and `--variables`. */
+/** Makes an element from a name such as "p.quiet". Properties are attributes, `on...` handlers and `--variables`. */
 function build(create, name, properties, children) {
   const [tag, ...classes] = name.split(".");
   const element = create(tag);

@@ -10,7 +10,7 @@ const FEW_ROWS = 4;
 const grows = (fact) => fact.value.count !== null;
 const isHand = (fact, catalogue) => fact.value.tokens.some((token) => catalogue.cardKinds.has(token.kind));
 
-/** The viewer's own cards lie in the middle, so the mat only counts them. */
+/** A hand as a count alone, for the viewer's mat, as the cards themselves lie in the middle. */
 function counted(fact, catalogue) {
   const count = fact.value.count ?? 1;
   const value = { text: `${count} card${count === 1 ? "" : "s"}`, tokens: [], hidden: false, count };
@@ -53,7 +53,7 @@ export function drawFacts({ facts }, catalogue) {
   return facts.length > 0 && html("dl.facts", {}, facts.map((fact) => drawFact(fact, catalogue, true)));
 }
 
-/** What changes comes first, and what only repeats a board comes last. */
+/** Draws the tables. What changes comes first, and what only repeats a board comes last. */
 export function drawSheets({ sheets }, catalogue) {
   const isOnBoard = (sheet) =>
     sheet.rows.every((row) => row.members.some((name) => catalogue.onBoards.has(keyOf(row.token.kind, name))));

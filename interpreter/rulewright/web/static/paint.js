@@ -13,7 +13,7 @@ export function paint(colour) {
   return { "--fill": colour, "--ink": isDark ? "#fff" : "#221c12", "--on-white": isDark ? colour : "#221c12" };
 }
 
-/** Rows that agree in their first column share a tint. */
+/** A row's tint, which it shares with those that agree in their first column. */
 export function tint(sheet, row) {
   const group = (each) => each.values[0].text;
   return TINTS[[...new Set(sheet.rows.map(group))].indexOf(group(row)) % TINTS.length];

@@ -9,7 +9,7 @@ const MAX_LINES = 4;
 /** The size of type at which a text fits a width. */
 const fitted = (text, width, largest) => Math.min(largest, width / (0.58 * [...text].length));
 
-/** In a square of side `size`: markers along its foot, and all else in a grid above them. */
+/** Draws things in a square of side `size`: markers along its foot, and all else in a grid above them. */
 export function drawWithin(spot, size, catalogue) {
   const markers = spot.things.filter((thing) => thing.role === "marker");
   const others = spot.things.filter((thing) => thing.role !== "marker");
@@ -31,7 +31,7 @@ export function drawWithin(spot, size, catalogue) {
   return [drawMarkers(markers, size), drawn];
 }
 
-/** Things that their colour tells apart lie along a border as bars, end to end. */
+/** Draws things along a border: as bars, end to end, if their colours tell them apart. */
 export function drawAlong(border, catalogue) {
   const { things, outline: [[x, y]] } = border;
   const angle = (Math.atan2(y, x) * 180) / Math.PI;

@@ -7,7 +7,7 @@ import { paint } from "./paint.js";
 const MAX_BACKS = 13;
 const MAX_REPEATED = 5;
 
-/** With `choosable`, its members are lit when they can be chosen. */
+/** Draws a value. With `choosable`, its members are lit when they can be chosen. */
 export function drawValue(value, catalogue, choosable = false) {
   if (value.hidden && value.count !== 0) return backs(value);
   if (!value.tokens.length) return html(value.text.length > 1 ? "span" : "span.nothing", {}, value.text);
