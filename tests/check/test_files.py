@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rulewright.check.checker import Request
+from rulewright.check.checker import CheckConfig
 from rulewright.check.formats import FORMATS
-from rulewright.check.verdict import check_paths
+from rulewright.check.report import check_paths
 from rulewright.session.files import bundled
 from support import HEADER, IDLE
 
@@ -146,12 +146,12 @@ def test_games_that_take_too_much_work_are_cut_short_and_the_summary_says_so(des
 
 @settings(max_examples=20)
 @given(st.sampled_from(["kuhn_poker", "liars_dice", "tic_tac_toe"]), st.randoms(use_true_random=False))
-def test_a_game_with_words_swapped_gets_a_verdict_in_every_format(tmp_path_factory, name, random):
+def test_a_game_with_words_swapped_gets_a_report_in_every_format(tmp_path_factory, name, random):
     parts = re.split(r"(\w+)", re.sub("#.*", "", bundled()[name].read_text(encoding="utf-8")))
     names = [at for at in range(1, len(parts), 2) if parts[at] not in KEYWORDS]
     parts[random.choice(names)] = parts[random.choice(names)]
     path = tmp_path_factory.mktemp("swapped") / "game.rules"
     path.write_text("".join(parts), encoding="utf-8")
-    verdict = check_paths([str(path)], Request(playouts=1, coverage=True))
-    assert verdict.failed or verdict.games > 0
-    assert all(write(verdict) for write in FORMATS.values())
+    report = check_paths([str(path)], CheckConfig(playouts=1, coverage=True))
+    assert report.failed or report.games > 0
+    assert all(write(report) for write in FORMATS.values())

@@ -1,4 +1,4 @@
-"""A file's verdict: its problems, scenarios, playouts and coverage."""
+"""The checker: static problems, lints, scenarios, random games and coverage."""
 
 from rulewright.check.checker import static_problems
 from rulewright.check.writing import write_scenario

@@ -1,4 +1,4 @@
-"""All that is checked of one file with a header."""
+"""Checks one file that has a header."""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -18,18 +18,18 @@ from rulewright.check.reach import switches, unreached
 from rulewright.check.scenarios import Scenarios, is_within
 from rulewright.check.trail import Mark
 from rulewright.check.unused import unused, uses
-from rulewright.check.warnings import Allowances, Lint
+from rulewright.check.warnings import Lint, Suppressions
 from rulewright.diagnostics import Problem, RulesError, SettingsError, Source, counted, wrong_call
 from rulewright.syntax import tree
 
 MAX_WORK = 150_000_000
-"""For one file's analyses and scenarios."""
+"""The operations allowed for one file's analyses and scenarios."""
 
 TESTS_SUFFIX = "_tests"
 
 
 @frozen
-class Request:
+class CheckConfig:
     """What the caller asks for. With `playouts` None, there are as many as are quick to play."""
 
     players: int | None = None
@@ -42,8 +42,8 @@ class Request:
 
 
 @frozen
-class Outcome:
-    """A scenario is skipped if its game has mistakes."""
+class ScenarioResult:
+    """How one scenario went. It is skipped if its game has errors."""
 
     title: str
     file: str
@@ -52,46 +52,46 @@ class Outcome:
 
 
 @define
-class Result:
-    """What is reached, in `marks` and `lines`, is of the file's own text, or of the text that it tests."""
+class FileResult:
+    """What one file's check found. `marks` and `lines` are of its own text, or of the text that it tests."""
 
     depth: int = 0
     files: list[str] = Factory(list)
     errors: list[Problem] = Factory(list)
-    doubts: list[Lint] = Factory(list)
+    lints: list[Lint] = Factory(list)
     marks: set[Mark] = Factory(set)
-    outcomes: list[Outcome] = Factory(list)
+    outcomes: list[ScenarioResult] = Factory(list)
     lines: Lines = Factory(dict)
     games: int = 0
     cut_short: bool = False
 
 
-def problems_of(results: Sequence[Result]) -> list[Problem]:
-    """Each once. What a game shows by itself is not blamed on its variants."""
+def problems_of(results: Sequence[FileResult]) -> list[Problem]:
+    """The problems of some files, each once. What a game shows by itself is not blamed on its variants."""
     marks = set[Mark]().union(*(result.marks for result in results))
     results = sorted(results, key=lambda result: result.depth)
-    doubts = (doubt.problem for result in results for doubt in result.doubts if doubt.unless not in marks)
-    return merged([*(problem for result in results for problem in result.errors), *doubts])
+    lints = (lint.problem for result in results for lint in result.lints if lint.unless not in marks)
+    return merged([*(problem for result in results for problem in result.errors), *lints])
 
 
 def static_problems(source: Source, read: Read) -> list[Problem]:
     """The errors and warnings that show without playing, at every player count and option, in scenarios too."""
-    return problems_of([examine(source, read, Request(playouts=0, runs_scenarios=False))])
+    return problems_of([check_file(source, read, CheckConfig(playouts=0, runs_scenarios=False))])
 
 
-def examine(source: Source, read: Read, request: Request) -> Result:
-    """Raises `SettingsError` if the request does not suit the game."""
+def check_file(source: Source, read: Read, config: CheckConfig) -> FileResult:
+    """Checks a file. Raises `SettingsError` if the config does not suit the game."""
     rules = read_rules(source, read)
     if not rules.layers:
-        return Result(files=[source.name], errors=list(rules.problems))
-    examination = _Examination(rules, read, request)
+        return FileResult(files=[source.name], errors=list(rules.problems))
+    checker = _FileChecker(rules, read, config)
     try:
-        examination.run()
+        checker.run()
     except Exhausted:
         message = f"checking this file takes too much work: more than {MAX_WORK:,} operations"
         hint = "that is for all its player counts, options and scenarios together"
-        examination.result.errors.append(Problem("too-much-work", message, rules.layers[-1].header.span, hint))
-    return examination.finish()
+        checker.result.errors.append(Problem("too-much-work", message, rules.layers[-1].header.span, hint))
+    return checker.finish()
 
 
 def _without_tests(rules: Rules) -> Rules:
@@ -103,19 +103,21 @@ def _without_tests(rules: Rules) -> Rules:
     return Rules(layers, tuple(each for each in problems if not any(is_within(each, other) for other in scenarios)))
 
 
-class _Examination:
-    def __init__(self, rules: Rules, read: Read, request: Request) -> None:
-        self.request = request
+class _FileChecker:
+    """Checks a file in stages. `written` builds the game as it is, and `asked` with the `--with` variants."""
+
+    def __init__(self, rules: Rules, read: Read, config: CheckConfig) -> None:
+        self.config = config
         self.own = rules.layers[-1]
         self.is_tests = self.own.header.role == "tests"
-        self.result = Result(len(rules.layers), [self.own.sources[0].name], list(rules.problems))
+        self.result = FileResult(len(rules.layers), [self.own.sources[0].name], list(rules.problems))
         self.budget = Budget(MAX_WORK)
         self.marks: set[Mark] = set()
-        self.doubts: list[Lint] = []
+        self.lints: list[Lint] = []
         self.written = self.asked = Builds(_without_tests(rules), self.budget)
         self.subject = self.written.rules.layers[-1]
-        if request.variants:
-            varied = read_rules(self.own.sources[0], read, request.variants)
+        if config.variants:
+            varied = read_rules(self.own.sources[0], read, config.variants)
             self.result.errors += varied.problems
             if varied.layers:
                 self.asked = Builds(_without_tests(varied), self.budget)
@@ -128,31 +130,31 @@ class _Examination:
         unread = list(self.result.errors)
         trials = self._analyse()
         self._run_scenarios(unread)
-        if self.request.coverage:
+        if self.config.coverage:
             self._measure_coverage()
         if self.is_tests:
             return
-        whole = self.asked is self.written and not self.request.settings
+        whole = self.asked is self.written and not self.config.settings
         if trials and whole and not unread:
-            self.doubts += unused(self.own)
+            self.lints += unused(self.own)
         if trials and whole and (problem := no_change(self.asked, trials)):
-            self.doubts.append(Lint(problem))
-        if trials and self.request.playouts != 0:
+            self.lints.append(Lint(problem))
+        if trials and self.config.playouts != 0:
             self._play(trials, whole and {trial.players for trial in trials} == set(self.asked.counts))
 
-    def finish(self) -> Result:
+    def finish(self) -> FileResult:
         result, files = self.result, {source.name for source in self.subject.sources}
         marks = self.marks | self.written.trail.marks()
         result.marks = {(file, start, fact) for file, start, fact in marks if file in files or fact == "used"}
         unrun = self.scenarios[len(result.outcomes) :]
-        result.outcomes += [Outcome(each.title, each.span.file, "skipped") for each in unrun]
-        allowances = [Allowances(layer) for layer in dict.fromkeys([*self.asked.rules.layers, *self.layers])]
-        result.doubts = [doubt for doubt in self.doubts if not any(each.allow(doubt.problem) for each in allowances)]
-        result.doubts += [Lint(problem) for layer in self.layers for problem in Allowances(layer).problems]
+        result.outcomes += [ScenarioResult(each.title, each.span.file, "skipped") for each in unrun]
+        suppressions = [Suppressions(layer) for layer in dict.fromkeys([*self.asked.rules.layers, *self.layers])]
+        result.lints = [lint for lint in self.lints if not any(each.allow(lint.problem) for each in suppressions)]
+        result.lints += [Lint(problem) for layer in self.layers for problem in Suppressions(layer).problems]
         return result
 
     def _tests_beside(self, read: Read) -> Iterator[Layer]:
-        """`name_tests.rules`, if it tests this file."""
+        """The layer of `name_tests.rules`, if that tests this file."""
         own = self.own.sources[0]
         if self.is_tests:
             return
@@ -171,17 +173,17 @@ class _Examination:
             yield from tests.layers[-1:]
 
     def _counts(self) -> Sequence[int]:
-        counts, players = self.asked.counts, self.request.players
+        counts, players = self.asked.counts, self.config.players
         if players is not None and players not in counts:
             allowed = f"{counts[0]} to " * (len(counts) > 1) + counted(counts[-1], "player")
             raise wrong_call(f"{self.subject.header.title} is for {allowed}, not {players}")
         return counts if players is None else [players]
 
     def _analyse(self) -> list[Trial]:
-        """Gives the trials that can be played."""
+        """Analyses every player count and option, and gives the trials that can be played."""
         counts = self._counts()
         findings, playable = Findings(counts), []
-        queue: list[Iterator[Trial]] = [(Trial(players, self.request.settings) for players in counts)]
+        queue: list[Iterator[Trial]] = [(Trial(players, self.config.settings) for players in counts)]
         try:
             for trial in chain.from_iterable(queue):  # It grows on the way.
                 analysis = self.asked[trial].analysis
@@ -194,7 +196,7 @@ class _Examination:
                     playable.append(trial)
                     self.marks.update(switches(analysis))
                     if not self.is_tests:
-                        self.doubts += map(Lint, public_secrets(analysis.graph))
+                        self.lints += map(Lint, public_secrets(analysis.graph))
                         if not trial.option and trial.players in (counts[0], counts[-1]):
                             queue.append(option_trials(trial, analysis.graph.options))
         finally:
@@ -202,30 +204,30 @@ class _Examination:
         return playable
 
     def _scenario_runner(self, simplify: bool) -> Scenarios:
-        """A file's own scenarios run as written. Only a file of tests is there to be run against other settings."""
+        """A runner for the scenarios: as they are written, or for a file of tests under the caller's settings."""
         builds = self.asked if self.is_tests else self.written
         builds = builds if simplify else Builds(builds.rules, self.budget, simplify=False)
-        return Scenarios(builds, self.request.settings if self.is_tests else ())
+        return Scenarios(builds, self.config.settings if self.is_tests else ())
 
     def _run_scenarios(self, unread: list[Problem]) -> None:
-        """`unread` are the syntax errors."""
+        """Runs the scenarios, but for those with one of the syntax errors in `unread`."""
         runner = self._scenario_runner(simplify=True)
         known = {key(problem) for problem in self.result.errors}
         for scenario in self.scenarios:
             script = runner.compile(scenario)
             self.marks.update(uses(script.references))
             problems = [problem for problem in unread if is_within(problem, scenario)]
-            runs = script.build and self.request.runs_scenarios and not problems
+            runs = script.build and self.config.runs_scenarios and not problems
             problems += [problem for problem in script.problems if key(problem) not in known]
             if runs and (failure := runner.run(script)):
                 problems.append(failure)
             self.result.errors += problems
             status: Literal["passed", "failed", "skipped"] = "passed" if script.is_whole else "skipped"
             status = "failed" if problems else status
-            self.result.outcomes.append(Outcome(scenario.title, scenario.span.file, status, tuple(problems)))
+            self.result.outcomes.append(ScenarioResult(scenario.title, scenario.span.file, status, tuple(problems)))
 
     def _measure_coverage(self) -> None:
-        """The scenarios run again, on a graph in which every rule is still called as written."""
+        """Runs the scenarios again, on a graph in which every rule is still called as written."""
         runner = self._scenario_runner(simplify=False)
         analysis = runner.builds[Trial(runner.builds.counts[0])].analysis
         if analysis.graph:
@@ -235,24 +237,22 @@ class _Examination:
             self.result.lines = reached_lines(self.subject, analysis, runner.builds.trail.marks())
 
     def _play(self, trials: list[Trial], whole: bool) -> None:
-        """Only if the `whole` game is played, and to the end, does it mean anything that a branch is not reached."""
+        """Plays random games. A branch that is not reached counts only if the `whole` game is played, to the end."""
         from rulewright.check.playouts import Playouts  # Only games need jsonschema, which is slow to import.
 
-        request, result = self.request, self.result
-        playouts = Playouts(
-            self.asked, trials, request.playouts, request.seed, [each.name for each in request.variants]
-        )
+        config, result = self.config, self.result
+        playouts = Playouts(self.asked, trials, config.playouts, config.seed, [each.name for each in config.variants])
         playouts.play()
-        allowances = Allowances(self.own)
+        suppressions = Suppressions(self.own)
 
-        def doubts() -> list[Lint]:
+        def lints() -> list[Lint]:
             self.marks |= self.asked.trail.marks()
-            return [doubt for doubt in unreached(self.own, self.marks) if not allowances.allow(doubt.problem)]
+            return [lint for lint in unreached(self.own, self.marks) if not suppressions.allow(lint.problem)]
 
         result.cut_short = playouts.skipped or bool(playouts.endings["cut"])
         if whole and not result.errors and not result.cut_short:
-            playouts.search(lambda: bool(doubts()))
-            self.doubts += [] if playouts.errors else doubts()
+            playouts.search(lambda: bool(lints()))
+            self.lints += [] if playouts.errors else lints()
         result.games = playouts.played
         result.errors += playouts.errors.problems()
-        self.doubts += map(Lint, playouts.warnings.problems())
+        self.lints += map(Lint, playouts.warnings.problems())

@@ -14,7 +14,7 @@ Key = tuple[str, str, int, int]
 
 
 def key(problem: Problem) -> Key:
-    """Not the message, which may tell values that differ from one game to the next."""
+    """What makes two problems the same one. It leaves out the message, whose values may differ between games."""
     return problem.code, problem.file, problem.span.start, problem.span.end
 
 
@@ -30,7 +30,7 @@ def merged(problems: Iterable[Problem]) -> list[Problem]:
 
 
 class Findings:
-    """What trials have shown, and which of them. What is found `by_luck` may arise in other trials too."""
+    """Problems, each with the trials that showed it. One that is found `by_luck` may arise in other trials too."""
 
     def __init__(self, counts: Collection[int], by_luck: bool = False) -> None:
         self._with = "seen with" if by_luck else "with"
@@ -57,7 +57,7 @@ class Findings:
         return [evolve(each, message=each.message + self._when(trials)) for each, trials in self._found.values()]
 
     def _when(self, trials: list[Trial]) -> str:
-        """Nothing if it arises at every count with the defaults."""
+        """The words that say when a problem arises; none if it does at every count with the defaults."""
         if plain := {trial.players for trial in trials if not trial.option}:
             return "" if plain >= self._counts else f" ({self._with} {_players(plain)})"
         counts_by_setting: dict[str, set[int]] = {}

@@ -13,7 +13,7 @@ _MAX_NEIGHBOURS = 2_000
 
 
 def expand(name: str) -> list[Path | str]:
-    """A folder's files are paths. Anything else stays as the caller wrote it."""
+    """The paths of a folder's rules files, or else the name as the caller wrote it."""
     folder = Path(name)
     if not os.path.isdir(name) or os.path.isfile(name + files.SUFFIX):  # noqa: PTH112, PTH113 (Path's would raise)
         return [name]
@@ -25,7 +25,8 @@ def expand(name: str) -> list[Path | str]:
 
 
 def open_target(target: Path | str) -> Source:
-    """Raises `RulesError`. A shell's pattern may match a stranger's link, so that is followed only to its own kind."""
+    """Reads a file or a bundled game. Raises `RulesError`."""
+    # A shell's pattern may match a stranger's link, so that is followed only to its own kind of file.
     for path in (Path(target), Path(f"{target}{files.SUFFIX}")):
         if os.path.islink(path) and Path(os.path.realpath(path)).suffix.lower() != path.suffix.lower():  # noqa: PTH114
             raise wrong_call(f"{path} is a link to another kind of file")

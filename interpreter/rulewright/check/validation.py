@@ -17,7 +17,7 @@ _MAX_REMEMBERED = 100_000
 
 
 class StateValidator:
-    """`known` holds the values that have passed; one game's validators share it across player counts and options."""
+    """Validates one machine's positions. `known`, the values that have passed, is shared by a game's validators."""
 
     def __init__(self, machine: MeteredMachine, known: dict[Hashable, set[Hashable]]) -> None:
         self.machine = machine
@@ -30,7 +30,7 @@ class StateValidator:
         self._last: State = None
 
     def check(self, position: Position) -> None:
-        """Raises `EvalError`."""
+        """Validates what has changed since the last position. Raises `EvalError`."""
         get, last = self.machine.evaluator.layout.get, self._last
         for field in self.machine.graph.fields:
             now = get(position.state, field)
@@ -81,7 +81,7 @@ class StateValidator:
             )
 
     def _enum(self, _: object, choices: list[Json], instance: Json, schema: Json) -> Iterator[Exception]:
-        """jsonschema's own goes through every member of a kind."""
+        """The `enum` keyword, by a set: jsonschema's own goes through every member of a kind."""
         if id(choices) not in self._choices:
             self._choices[id(choices)] = frozenset(choices)
         if not isinstance(instance, str) or instance not in self._choices[id(choices)]:

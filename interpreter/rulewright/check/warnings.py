@@ -28,8 +28,11 @@ class Lint:
     unless: Mark | None = None
 
 
-class Allowances:
-    """A comment covers its own line, or else the next, and all that is indented under it; at the header, the file."""
+class Suppressions:
+    """The `# allow:` comments of a layer.
+
+    A comment covers its own line, or else the next, and all that is indented under it; at the header, the file.
+    """
 
     def __init__(self, layer: Layer) -> None:
         self.problems: list[Problem] = []
@@ -41,7 +44,7 @@ class Allowances:
         self._everywhere = self._at(layer.header.span)
 
     def allow(self, problem: Problem) -> bool:
-        """At any of its places. If a game need not end, nor need its variants."""
+        """Whether a comment covers any of the problem's places. If a game need not end, nor need its variants."""
         if problem.code in self._everywhere and (problem.file in self._files or problem.code == "unfinished"):
             return True
         return any(problem.code in self._at(span) for span in (problem.span, *(each.span for each in problem.related)))

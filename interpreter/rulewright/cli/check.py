@@ -5,9 +5,9 @@ import re
 
 import click
 
-from rulewright.check.checker import Request
+from rulewright.check.checker import CheckConfig
 from rulewright.check.formats import FORMATS
-from rulewright.check.verdict import Verdict, check_paths
+from rulewright.check.report import CheckReport, check_paths
 from rulewright.cli.common import Setup, seed_option, setup_options
 from rulewright.diagnostics import RulesError
 from rulewright.session.files import open_game
@@ -46,17 +46,18 @@ def command(
     """
     try:
         settings = tuple(parse_setting(*setting) for setting in setup.settings.items())
-        request = Request(setup.players, settings, tuple(map(open_game, setup.variants)), seed or 0, playouts, coverage)
-        verdict = check_paths(paths, request, strict)
+        variants = tuple(map(open_game, setup.variants))
+        config = CheckConfig(setup.players, settings, variants, seed or 0, playouts, coverage)
+        report = check_paths(paths, config, strict)
     except RulesError as error:
         # A program that reads the report gets one even so. The error goes on to stderr, and sets the status.
         if format != "text":
-            click.echo(FORMATS[format](Verdict((), tuple(error.problems), (), 0, False, None)))
+            click.echo(FORMATS[format](CheckReport((), tuple(error.problems), (), 0, False, None)))
         raise
-    report = FORMATS[format](verdict)
+    text = FORMATS[format](report)
     if format == "text" and not os.environ.get("NO_COLOR"):
         # Click takes the colours out again unless it writes to a terminal.
-        report = _HEADING.sub(lambda found: click.style(found[0], "red" if found[1] == "error" else "yellow"), report)
-    click.echo(report)
-    if verdict.failed:
+        text = _HEADING.sub(lambda found: click.style(found[0], "red" if found[1] == "error" else "yellow"), text)
+    click.echo(text)
+    if report.failed:
         raise SystemExit(1)

@@ -54,7 +54,9 @@ def summary(code: flow.Routine | flow.Node | ex.Expression) -> Summary:
         if code not in _summaries:
             _summarize(code)
         return _summaries[code]
-    return reduce(or_, (summary(each) if isinstance(each, flow.Routine) else each for each in _deeds(code)), _NOTHING)
+    return reduce(
+        or_, (summary(each) if isinstance(each, flow.Routine) else each for each in _own_effects(code)), _NOTHING
+    )
 
 
 def _summarize(root: flow.Routine) -> None:
@@ -64,14 +66,14 @@ def _summarize(root: flow.Routine) -> None:
     calls: list[tuple[flow.Routine, flow.Routine]] = []
     for routine in order:
         own = _NOTHING
-        for deed in dict.fromkeys(deed for node in routine.nodes for deed in _deeds(node)):
-            if isinstance(deed, Summary):
-                own |= deed
-            elif deed in _summaries:
-                own |= _summaries[deed]
+        for effect in dict.fromkeys(effect for node in routine.nodes for effect in _own_effects(node)):
+            if isinstance(effect, Summary):
+                own |= effect
+            elif effect in _summaries:
+                own |= _summaries[effect]
             else:
-                calls.append((routine, deed))
-                if deed not in found:  # In postorder, only a call that closes a circle points ahead.
+                calls.append((routine, effect))
+                if effect not in found:  # In postorder, only a call that closes a circle points ahead.
                     own |= _UNBOUNDED
         found[routine] = own
     growing = True
@@ -83,7 +85,7 @@ def _summarize(root: flow.Routine) -> None:
     _summaries.update(found)
 
 
-def _deeds(code: flow.Node | ex.Expression) -> Iterator[Summary | flow.Routine]:
+def _own_effects(code: flow.Node | ex.Expression) -> Iterator[Summary | flow.Routine]:
     """What a node or an expression does itself, and the routines that it calls."""
     if isinstance(code, ex.Typed):
         roots: tuple[ex.Expression, ...] = (code,)

@@ -137,6 +137,8 @@ class Fold(StrEnum):
 
 @frozen
 class Typed:
+    """The base of every expression."""
+
     type: Type = field(kw_only=True)
     span: Span = field(kw_only=True, eq=False, repr=False)
 
@@ -190,7 +192,7 @@ class Clause:
 
 @frozen
 class Comprehension(Typed):
-    """For each pass of the nested clauses: the element, then its `copies` (for a bag), then its `keys`.
+    """A fold over nested clauses. Each pass evaluates the element, then its `copies` (for a bag), then its `keys`.
 
     Keys are numbers; they sort the elements, highest first, keeping the order of ties.
     """

@@ -22,12 +22,14 @@ MAX_ITEMS = 1_000_000
 
 @frozen
 class Placed:
+    """The base of all that stands at a place in the source."""
+
     span: Span = field(kw_only=True, eq=False, repr=False)
 
 
 @frozen
 class Assign(Placed):
-    """The value is within the place's type. `x += y` has the place itself as its value's first operand.
+    """Puts a value, which is within its type, in a place. `x += y` has the place as its value's first operand.
 
     `action` names the innermost action of this routine that it is part of, by its body or by a hook.
     """
@@ -86,7 +88,7 @@ class Call(Placed):
 
 @frozen
 class Return(Placed):
-    """Only a rule returns a value. The game is over when the first phase returns."""
+    """Leaves the routine, with a value if it is a rule. The game is over when the first phase returns."""
 
     value: Expression | None
 
@@ -106,7 +108,7 @@ class Chance(Placed):
 
 @frozen
 class Reveal(Placed):
-    """The last chance outcome is now known to those who see `place`, or to all if it went into a local."""
+    """Makes the last chance outcome known to those who see `place`, or to all if it went into a local."""
 
     place: Read | None
     next: int
@@ -114,7 +116,7 @@ class Reveal(Placed):
 
 @frozen
 class Say(Placed):
-    """`audience` is a set of players, or None for all."""
+    """Tells a message to the `audience`: a set of players, or None for all."""
 
     message: Message
     audience: Expression | None
@@ -130,7 +132,7 @@ class End(Placed):
 
 @frozen
 class Choose(Placed):
-    """A parameter takes each distinct item of `source`: in member order, none first, or for picks in their order."""
+    """A parameter, which takes each distinct item of `source`: in member order, none first; picks in their order."""
 
     variable: Variable
     source: Expression
@@ -145,7 +147,7 @@ class Bind(Placed):
 
 @frozen
 class Require(Placed):
-    """`reason` is evaluated only to explain a refusal."""
+    """A condition on a move. `reason` is evaluated only to explain a refusal."""
 
     condition: Expression
     reason: Message
@@ -156,7 +158,7 @@ HeadLine = Choose | Bind | Require
 
 @frozen
 class Action(Placed):
-    """A move is legal when the `head` holds, and the body sees the head's variables.
+    """A kind of move. One is legal when the `head` holds, and the body sees the head's variables.
 
     A `pay` is a `Bind` of its amount, a `Require` that the place holds it, and an `Assign` at the top of the body.
     """

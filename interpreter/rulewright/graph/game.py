@@ -35,7 +35,7 @@ class Invariant:
 
 @frozen(eq=False)
 class Graph:
-    """`routines` holds all that are declared and still in force, each after those that it calls.
+    """A compiled game. `routines` holds all that are declared and still in force, each after those that it calls.
 
     `columns` are the tables that the author wrote, named `Kind.column`. A key of `rank` or `guide` is a rule that
     takes a player and gives a number. A measure takes a player or nothing, and gives a number, bool or member, which

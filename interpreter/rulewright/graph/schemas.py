@@ -35,19 +35,20 @@ def state_schema(graph: Graph) -> Json:
     )
     winners = {"type": ["array", "null"], "items": {"enum": list(graph.seats.members)}, "uniqueItems": True}
     control = _record({"stack": {"type": "array", "items": frame}, "winners": winners})
-    return _Writer(graph, hidden=frozenset()).document(f"A position of {graph.title}", {CONTROL: control})
+    return _SchemaBuilder(graph, hidden=frozenset()).document(f"A position of {graph.title}", {CONTROL: control})
 
 
 def view_schema(graph: Graph) -> Json:
-    hidden = graph.hidden_fields
-    return _Writer(graph, hidden).document(f"A player's view of {graph.title}", {})
+    return _SchemaBuilder(graph, graph.hidden_fields).document(f"A player's view of {graph.title}", {})
 
 
 def _record(properties: dict[str, Json]) -> Json:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
-class _Writer:
+class _SchemaBuilder:
+    """Builds one schema, in which a `hidden` field may stand as a placeholder."""
+
     def __init__(self, graph: Graph, hidden: frozenset[Field]) -> None:
         self.graph = graph
         self.hidden = hidden

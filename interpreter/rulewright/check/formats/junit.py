@@ -6,27 +6,27 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from rulewright.check.findings import key
-from rulewright.check.formats import wording
-from rulewright.check.verdict import Verdict
+from rulewright.check.formats import common
+from rulewright.check.report import CheckReport
 from rulewright.diagnostics import Problem
 
 
-def as_junit(verdict: Verdict) -> str:
-    in_scenarios = {key(problem) for outcome in verdict.outcomes for problem in outcome.problems}
-    others: dict[str, list[Problem]] = {file: [] for file in verdict.files}
-    for problem in verdict.problems:
+def as_junit(report: CheckReport) -> str:
+    in_scenarios = {key(problem) for outcome in report.outcomes for problem in outcome.problems}
+    others: dict[str, list[Problem]] = {file: [] for file in report.files}
+    for problem in report.problems:
         if key(problem) not in in_scenarios:
             others.setdefault(problem.file, []).append(problem)
     cases = defaultdict(list, {file: [_case(file, "rules", problems)] for file, problems in others.items()})
-    for outcome in verdict.outcomes:
+    for outcome in report.outcomes:
         cases[outcome.file].append(case := _case(outcome.file, outcome.title, outcome.problems))
         if outcome.status == "skipped":
             SubElement(case, "skipped", message="there are mistakes to mend first")
-    coverage = dict(zip((each[0].name for each in wording.unreached(verdict)), wording.coverage(verdict), strict=True))
+    coverage = dict(zip((each[0].name for each in common.unreached(report)), common.coverage(report), strict=True))
 
     root = Element("testsuites", name="rulewright")
     for file in sorted(cases):
-        suite = SubElement(root, "testsuite", name=wording.one_line(file))
+        suite = SubElement(root, "testsuite", name=common.one_line(file))
         suite.extend(cases[file])
         suite.attrib |= _totals(suite) | {"skipped": str(len(suite.findall(".//skipped")))}
         if file in coverage:
@@ -38,9 +38,9 @@ def as_junit(verdict: Verdict) -> str:
 
 
 def _case(file: str, name: str, problems: Sequence[Problem]) -> Element:
-    case = Element("testcase", name=wording.one_line(name), classname=wording.one_line(file))
+    case = Element("testcase", name=common.one_line(name), classname=common.one_line(file))
     if errors := [problem for problem in problems if problem.severity == "error"]:
-        failure = SubElement(case, "failure", type=errors[0].code, message=wording.one_line(errors[0].message))
+        failure = SubElement(case, "failure", type=errors[0].code, message=common.one_line(errors[0].message))
         failure.text = "\n\n".join(map(str, errors))
     if warnings := [problem for problem in problems if problem.severity == "warning"]:
         SubElement(case, "system-out").text = "\n\n".join(map(str, warnings))

@@ -1,4 +1,4 @@
-"""The verdict on some files and folders."""
+"""Checks some files and folders, and gathers one report."""
 
 from collections.abc import Sequence
 from pathlib import Path, PurePath
@@ -8,7 +8,7 @@ from attrs import evolve, frozen
 from rulewright import syntax
 from rulewright.analysis import Role, read_rules
 from rulewright.check import targets
-from rulewright.check.checker import TESTS_SUFFIX, Outcome, Request, Result, examine, problems_of
+from rulewright.check.checker import TESTS_SUFFIX, CheckConfig, FileResult, ScenarioResult, check_file, problems_of
 from rulewright.check.coverage import Lines
 from rulewright.check.warnings import warning
 from rulewright.diagnostics import Problem, RulesError, SettingsError, Source, Span
@@ -19,12 +19,12 @@ _MAX_SEARCHES = 50  # Outside the folders that were named, for what includes a f
 
 
 @frozen
-class Verdict:
-    """`games` is how many random games were played, and `lines` is None unless coverage was asked for."""
+class CheckReport:
+    """All that a check found. `games` counts the random games; `lines` is None unless coverage was asked for."""
 
     files: tuple[str, ...]
     problems: tuple[Problem, ...]
-    outcomes: tuple[Outcome, ...]
+    outcomes: tuple[ScenarioResult, ...]
     games: int
     cut_short: bool
     lines: Lines | None
@@ -37,34 +37,36 @@ class Verdict:
         return sum(outcome.status == status for outcome in self.outcomes)
 
 
-def check_paths(names: Sequence[str], request: Request, strict: bool = False) -> Verdict:
-    """Each name is a file, a folder or a bundled game. Raises `SettingsError` if the call is wrong."""
-    run = _Run(request)
+def check_paths(names: Sequence[str], config: CheckConfig, strict: bool = False) -> CheckReport:
+    """Checks files, folders and bundled games. Raises `SettingsError` if the call is wrong."""
+    checker = _PathChecker(config)
     found = [target for name in names for target in targets.expand(name)]
     # A game takes its file of tests along, so those come last.
     for target in sorted(found, key=lambda target: PurePath(target).stem.endswith(TESTS_SUFFIX)):
-        run.check(target)
-    run.check_parts()
-    problems = [evolve(each, severity="error") if strict else each for each in problems_of(run.results)]
+        checker.check(target)
+    checker.check_parts()
+    problems = [evolve(each, severity="error") if strict else each for each in problems_of(checker.results)]
     lines: Lines = {}
-    for result in run.results:
+    for result in checker.results:
         for source, reached in result.lines.items():
             known = lines.get(source, {})
             lines[source] = known | {line: known.get(line, False) or reached[line] for line in reached}
-    return Verdict(
-        tuple(sorted(run.checked)),
+    return CheckReport(
+        tuple(sorted(checker.checked)),
         tuple(problems),
-        tuple(outcome for result in run.results for outcome in result.outcomes),
-        sum(result.games for result in run.results),
-        any(result.cut_short for result in run.results),
-        lines if request.coverage else None,
+        tuple(outcome for result in checker.results for outcome in result.outcomes),
+        sum(result.games for result in checker.results),
+        any(result.cut_short for result in checker.results),
+        lines if config.coverage else None,
     )
 
 
-class _Run:
-    def __init__(self, request: Request) -> None:
-        self.request = request
-        self.results: list[Result] = []
+class _PathChecker:
+    """Checks each file once, and keeps those that have no header until last."""
+
+    def __init__(self, config: CheckConfig) -> None:
+        self.config = config
+        self.results: list[FileResult] = []
         self.checked: set[str] = set()
         self._included: set[str] = set()
         self._parts: dict[str, tuple[Path | str, list[Problem]]] = {}
@@ -75,7 +77,7 @@ class _Run:
         except SettingsError:
             raise
         except RulesError as error:
-            self._add(Result(files=[error.problems[0].file], errors=error.problems))
+            self._add(FileResult(files=[error.problems[0].file], errors=error.problems))
             return
         if source.name in self.checked:
             return
@@ -83,14 +85,14 @@ class _Run:
             problem = Problem("unreadable-file", "no rules file nearby reads this table", Span(source, 0, 0))
             self._parts[source.name] = (target, [problem])
             return
-        result = examine(source, self._read, self.request)
+        result = check_file(source, self._read, self.config)
         if result.depth == 0 and _has_no_header(source):
             self._parts[source.name] = (target, result.errors)
         else:
             self._add(result)
 
     def check_parts(self) -> None:
-        """A file with no header is checked through those that include it."""
+        """Checks each file that has no header through those that include it."""
         searches = 0
         for name, (target, problems) in self._parts.items():
             source = targets.open_target(target)
@@ -98,13 +100,13 @@ class _Run:
                 searches += 1
                 for other in targets.possible_includers(source):
                     if other.name not in self.checked and other.name not in self._parts and _includes(other, name):
-                        self._add(examine(other, self._read, self.request))
+                        self._add(check_file(other, self._read, self.config))
             if name not in self._included:
                 problems = problems if isinstance(target, str) else _stray(source, problems)
-                self.results.append(Result(errors=problems))
+                self.results.append(FileResult(errors=problems))
             self.checked.add(name)
 
-    def _add(self, result: Result) -> None:
+    def _add(self, result: FileResult) -> None:
         self.results.append(result)
         self.checked.update(result.files)
 
@@ -125,10 +127,10 @@ def _includes(source: Source, part: str) -> bool:
 
 
 def _stray(source: Source, problems: list[Problem]) -> list[Problem]:
-    """A part that nothing includes is only a doubt, unless it looks like a game or variant that lacks its header."""
+    """The problems of a part that nothing includes: only a warning, unless it looks like a game with no header."""
     declarations = syntax.parse(source)[0].declarations
     if any(isinstance(each, tree.Routine) and each.name.name == "main" for each in declarations):
         return problems
     message = "this file has no header and no file includes it, so it is not checked"
-    doubt = warning("unused", message, Span(source, 0, 0), "include it, give it a header, or delete it")
-    return [doubt if problem.code == "bad-header" else problem for problem in problems]
+    stray = warning("unused", message, Span(source, 0, 0), "include it, give it a header, or delete it")
+    return [stray if problem.code == "bad-header" else problem for problem in problems]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from rulewright.analysis import SETTING
-from rulewright.check.verdict import Verdict
+from rulewright.check.report import CheckReport
 from rulewright.diagnostics import Problem, Source, Span, counted, printable
 
 
@@ -18,7 +18,7 @@ def explanation(problem: Problem) -> str:
 
 
 def is_in_a_file(span: Span) -> bool:
-    """A mistake on the command line is not."""
+    """Whether a span is in a file, and not on the command line."""
     return span.file not in ("", SETTING)
 
 
@@ -27,25 +27,25 @@ def end_of(span: Span) -> tuple[int, int]:
     return span.source.position(span.first_line.end)
 
 
-def unreached(verdict: Verdict) -> Iterator[tuple[Source, int, list[int]]]:
+def unreached(report: CheckReport) -> Iterator[tuple[Source, int, list[int]]]:
     """Each file, how many of its lines can be reached, and those that no scenario reaches."""
-    for source, lines in sorted((verdict.lines or {}).items(), key=lambda pair: pair[0].name):
+    for source, lines in sorted((report.lines or {}).items(), key=lambda pair: pair[0].name):
         yield source, len(lines), sorted(line for line, reached in lines.items() if not reached)
 
 
-def coverage(verdict: Verdict) -> Iterator[str]:
-    for source, total, missed in unreached(verdict):
+def coverage(report: CheckReport) -> Iterator[str]:
+    for source, total, missed in unreached(report):
         name = one_line(source.name)
         heading = f"{name}: scenarios reach {total - len(missed):,} of {counted(total, 'line')}"
         lines = [printable(f"{name}:{line}: {source.line(line).strip()[:160]}") for line in missed]
         yield "\n".join([heading + "; these are not reached in full:" * bool(missed), *lines])
 
 
-def summary(verdict: Verdict) -> str:
-    errors = sum(problem.severity == "error" for problem in verdict.problems)
-    found = {"error": errors, "warning": len(verdict.problems) - errors}
-    scenarios = [f"{counted(verdict.scenarios('passed'), 'scenario')} passed"]
-    scenarios += [f"{count:,} {status}" for status in ("failed", "skipped") if (count := verdict.scenarios(status))]
-    games = counted(verdict.games, "random game") + " (cut short, to save work)" * verdict.cut_short
+def summary(report: CheckReport) -> str:
+    errors = sum(problem.severity == "error" for problem in report.problems)
+    found = {"error": errors, "warning": len(report.problems) - errors}
+    scenarios = [f"{counted(report.scenarios('passed'), 'scenario')} passed"]
+    scenarios += [f"{count:,} {status}" for status in ("failed", "skipped") if (count := report.scenarios(status))]
+    games = counted(report.games, "random game") + " (cut short, to save work)" * report.cut_short
     problems = " and ".join(counted(count, noun) for noun, count in found.items() if count) or "no problems"
-    return f"{problems} in {counted(len(verdict.files), 'file')}; {', '.join(scenarios)}; {games}"
+    return f"{problems} in {counted(len(report.files), 'file')}; {', '.join(scenarios)}; {games}"
