@@ -3,12 +3,15 @@
 import random
 import textwrap
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import rulewright
+from rulewright.render.differences import first_difference, why_stopped
 from rulewright.session import files
 from rulewright.session.recipe import Recipe
+from rulewright.session.reloading import replay_under
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "tests" / "examples"
@@ -48,3 +51,10 @@ def play_at_random(match, steps, seed=0):
         if not match.over:
             match.play(choose(match.moves()))
     return match
+
+
+def replayed_under(old, game, viewer):
+    """A match played again under other rules, with what a viewer is told of it."""
+    replay = replay_under(old, game)
+    difference, stop = (tell(old, replay, viewer) for tell in (first_difference, why_stopped))
+    return SimpleNamespace(match=replay.match, difference=difference, stop=stop)

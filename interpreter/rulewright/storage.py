@@ -23,7 +23,7 @@ def slug(title: str) -> str:
 
 
 def replace_file(target: Path, data: bytes, mode: int = 0o666) -> None:
-    """Whatever happens, the file is afterwards either as it was or complete. `mode` is for a file that is new."""
+    """Writes a file atomically: it is afterwards either as it was or complete. `mode` is for a file that is new."""
     draft = target.with_name(f".{os.urandom(8).hex()}.tmp")
     try:
         with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, mode)) as file:

@@ -14,9 +14,9 @@ from collections import Counter
 from scipy.stats import binomtest
 
 import rulewright
-from rulewright.bots.contests import play
-from rulewright.bots.player import ScoredMove
-from rulewright.bots.registry import bot_named
+from rulewright.bots.agent import ScoredMove
+from rulewright.bots.arena import play
+from rulewright.bots.registry import parse_bot
 from rulewright.runtime.simulator import Status, simulator
 
 DUELS = [
@@ -47,13 +47,13 @@ class Timed:
     def __init__(self, bot):
         self.bot, self.seconds, self.decisions = bot, 0.0, 0
 
-    def player(self, game, seat):
-        self.game, self.inner = game, self.bot.player(game, seat)
+    def agent(self, game):
+        self.game, self.inner = game, self.bot.agent(game)
         return self
 
-    def consider(self, state, random):
+    def rank_moves(self, state, random):
         began = time.process_time()
-        opinions = self.inner.consider(state, random)
+        opinions = self.inner.rank_moves(state, random)
         if len(self.game.moves(state)) > 1:
             self.seconds += time.process_time() - began
             self.decisions += 1
@@ -73,7 +73,7 @@ class OpenSpiel:
         self.pyspiel, self.rules, self.bot = pyspiel, pyspiel.load_game("connect_four"), bot
         self.simulations, self.timed = 0, None
 
-    def player(self, game, seat):
+    def agent(self, game):
         self.game = game
         if not self.simulations:
             began = time.process_time()
@@ -87,7 +87,7 @@ class OpenSpiel:
         evaluator = self.pyspiel.RandomRolloutEvaluator(1, seed)
         return self.pyspiel.MCTSBot(self.rules, evaluator, 2.0, simulations, 4_000, True, seed, False).step(position)
 
-    def consider(self, state, random):
+    def rank_moves(self, state, random):
         position = self.rules.new_initial_state()
         for code in self.game.steps(state):
             position.apply_action(int(self.game.codebook.text(code).split()[1]) - 1)
@@ -98,8 +98,8 @@ class OpenSpiel:
 
 def duel(name, bot_name, rival_name, games, first_seed=0):
     game = simulator(rulewright.load(name).graph)
-    bot = Timed(bot_named(bot_name))
-    rival = Timed(OpenSpiel(bot) if rival_name == "openspiel" else bot_named(rival_name))
+    bot = Timed(parse_bot(bot_name))
+    rival = Timed(OpenSpiel(bot) if rival_name == "openspiel" else parse_bot(rival_name))
     if rival_name == "openspiel":
         rival.bot.timed = rival
     seats, tally, lead, steps = game.graph.players, Counter(), 0, 0

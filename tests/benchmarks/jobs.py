@@ -12,7 +12,7 @@ import time
 import numpy as np
 
 import rulewright
-from rulewright.bots.registry import bot_named
+from rulewright.bots.registry import parse_bot
 from rulewright.lab.executors import Alone
 from rulewright.lab.plan import Plan, Version
 from rulewright.lab.running import run
@@ -46,7 +46,7 @@ def main(names):
     for name in names:
         version = Version.of(name, rulewright.load(name), "native")
         games = int(2_000 * SECONDS / cpu_seconds(play_bare, version.simulator, 2_000))
-        plans = [Plan(version, (bot_named("random"),) * version.game.players, 1, games, 0, STEP_LIMIT)]
+        plans = [Plan(version, (parse_bot("random"),) * version.game.players, 1, games, 0, STEP_LIMIT)]
         rounds = [
             (cpu_seconds(play_bare, version.simulator, games), cpu_seconds(run, plans, Alone(plans)))
             for _ in range(ROUNDS)

@@ -14,7 +14,7 @@ from scipy.stats import chi2_contingency, chisquare
 import rulewright
 from rulewright import bots
 from rulewright.bots.determinization import Sampler
-from rulewright.bots.registry import bot_named
+from rulewright.bots.registry import parse_bot
 from rulewright.runtime.simulator import simulator
 from support import game_of, played
 
@@ -60,7 +60,7 @@ def observations(game, steps, player):
     match, seen = game.start(chance="manual"), []
     for step in steps:
         match.play(step)
-        events = [event.text if event.seen_by(int(player[1])) else event.kind for event in match.history[-1].events]
+        events = [event.text if event.seen_by(int(player[1])) else event.kind for event in match.entries[-1].events]
         seen.append((events, match.asked, match.view(player), match.asked == player and match.moves()))
     return seen
 
@@ -81,8 +81,8 @@ def sample(game, steps, count, describe):
 def choices(game, steps, bot, count):
     native = simulator(game.graph)
     state = native.replay(steps)
-    players = [bot_named(bot).player(native, state.asked) for _ in range(count)]
-    return Counter(each.consider(state, Random(repr((steps, seed))))[0].code for seed, each in enumerate(players))
+    players = [parse_bot(bot).player(native, state.asked) for _ in range(count)]
+    return Counter(each.rank_moves(state, Random(repr((steps, seed))))[0].move for seed, each in enumerate(players))
 
 
 def alike(one, other):
@@ -262,8 +262,8 @@ def test_a_deck_that_is_only_drawn_from_needs_no_sampling(monkeypatch):
     native = simulator(game_of(rules).graph)
     monkeypatch.setattr(native, "observe", lambda *_: pytest.fail("a history was replayed"))
     for top, best in (("2", "swap"), ("39", "keep")):
-        opinions = bot_named("mcts:300").player(native, 0).consider(native.replay([top]), Random(1))
-        assert native.codebook.text(opinions[0].code) == best
+        opinions = parse_bot("mcts:300").agent(native).rank_moves(native.replay([top]), Random(1))
+        assert native.codebook.text(opinions[0].move) == best
 
 
 def test_nobody_in_the_search_answers_a_secret_move_as_if_it_were_open():

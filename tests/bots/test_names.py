@@ -8,9 +8,8 @@ import pytest
 
 import rulewright
 from rulewright import bots
-from rulewright.bots.contests import play
-from rulewright.bots.registry import bot_named
-from rulewright.bots.seats import Seat
+from rulewright.bots.arena import play
+from rulewright.bots.registry import parse_bot
 from rulewright.diagnostics import SettingsError
 from rulewright.runtime.simulator import Status, simulator
 from support import game_of
@@ -77,7 +76,7 @@ def poker():
 
 @pytest.mark.parametrize("name", ["random", "greedy", "mcts", "mcts:500", "mine.py:First", "LOUD.PY:First"])
 def test_a_name_reads_back_and_can_be_sent_to_a_worker(name):
-    assert str(pickle.loads(pickle.dumps(bot_named(f" {name} ")))) == name
+    assert str(pickle.loads(pickle.dumps(parse_bot(f" {name} ")))) == name
 
 
 @pytest.mark.parametrize(
@@ -105,7 +104,7 @@ def test_a_name_reads_back_and_can_be_sent_to_a_worker(name):
 )
 def test_a_wrong_name_is_explained(name, says):
     with pytest.raises(SettingsError) as raised:
-        bot_named(name)
+        parse_bot(name)
     assert says in str(raised.value)
 
 
@@ -136,11 +135,11 @@ def test_a_bot_that_goes_wrong_is_named(poker, name, says):
         bots.choose(match, f"mine.py:{name}")
     assert match.moves() == ["check", "bet"]
     with pytest.raises(bots.BotError, match=says):
-        play(simulator(poker.graph), [bot_named(f"mine.py:{name}")] * 2, 1)
+        play(simulator(poker.graph), [parse_bot(f"mine.py:{name}")] * 2, 1)
 
 
 def test_a_users_bot_gets_its_own_view_and_keeps_its_memory_for_one_game(poker):
-    spy = bot_named("mine.py:Spy")
+    spy = parse_bot("mine.py:Spy")
     game, turns = simulator(poker.graph), bots.plugins.bot_class(spy.name).turns
     for seed in range(12):
         turns.clear()
@@ -176,4 +175,4 @@ def test_wrong_calls_are_explained(poker):
         (poker.start(), bots.plugins.bot_class("mine.py:First"), None, "is not a bot"),
     ]:
         with pytest.raises(SettingsError, match=says):
-            Seat(bot).choose(match, seed)
+            bots.choose(match, bot, seed)

@@ -6,9 +6,9 @@ import pytest
 
 import rulewright
 from rulewright import bots
-from rulewright.bots import open_tree
-from rulewright.bots.contests import play
-from rulewright.bots.registry import bot_named
+from rulewright.bots import mcts
+from rulewright.bots.arena import play
+from rulewright.bots.registry import parse_bot
 from rulewright.bots.seats import Seat
 from rulewright.graph.traits import cooperative
 from rulewright.runtime.simulator import Status, simulator
@@ -23,7 +23,7 @@ def noughts():
 
 
 def lineup(*names):
-    return [bot_named(name) for name in names]
+    return [parse_bot(name) for name in names]
 
 
 def result(game, names, seed):
@@ -31,7 +31,7 @@ def result(game, names, seed):
 
 
 def test_mcts_loses_tic_tac_toe_to_no_line_of_play(noughts):
-    game, bot, seen, endings = simulator(noughts.graph), bot_named("mcts:3000"), set(), Counter()
+    game, bot, seen, endings = simulator(noughts.graph), parse_bot("mcts:3000"), set(), Counter()
 
     def explore(state, seat):
         if (key := (seat, repr(game.fields(state)))) in seen:
@@ -42,7 +42,7 @@ def test_mcts_loses_tic_tac_toe_to_no_line_of_play(noughts):
             endings["won" if won[seat] else "lost" if any(won) else "drawn"] += 1
             return
         if state.asked == seat:
-            moves = [bot.player(game, seat).consider(state, bots.player.generator(len(seen)))[0].code]
+            moves = [bot.agent(game).rank_moves(state, bots.agent.generator(len(seen)))[0].move]
         else:
             moves = game.moves(state)
         for move in moves:
@@ -191,7 +191,7 @@ def test_failed_and_endless_games_are_recorded(engine):
 
 
 def test_a_hint_ranks_the_moves():
-    advice = Seat("mcts:500").advise(game_of(GAMBLE, "set odds = 8").start(1))
+    advice = Seat("mcts:500").advise(game_of(GAMBLE, "set odds = 8").start().history, 1)
     assert [(each.move, each.prospects) for each in advice] == [("gamble", 0.8), ("toss", 0.5)]
     assert sum(each.effort for each in advice) == pytest.approx(1)
 
@@ -202,7 +202,7 @@ def test_a_bot_plays_on_from_an_edit():
     match.edit("lucky = 4")
     match.play("wait")
     said = []
-    assert Seat("mcts", said.append).choose(match) == "name 4"
+    assert Seat("mcts", said.append).advise(match.history, 1)[0].move == "name 4"
     assert len(said) == 1
 
 
@@ -221,6 +221,6 @@ def test_greedy_does_not_dither_for_ever():
 
 
 def test_a_search_goes_on_when_its_tree_is_full(noughts, monkeypatch):
-    monkeypatch.setattr(open_tree, "MAX_NODES", 4)
-    advice = Seat("mcts:600").advise(noughts.start(1))
+    monkeypatch.setattr(mcts, "MAX_NODES", 4)
+    advice = Seat("mcts:600").advise(noughts.start().history, 1)
     assert (len(advice), advice[0].move.split()[1]) == (9, "b2")

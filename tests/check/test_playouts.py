@@ -4,11 +4,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rulewright import syntax
-from rulewright.check import write_scenario
-from rulewright.check.budget import Budget, MeteredMachine
+from rulewright.check import Step, write_scenario
 from rulewright.check.validation import StateValidator
 from rulewright.diagnostics import Source
 from rulewright.interpreter import EvalError
+from rulewright.runtime.work import MeteredMachine, WorkCounter
 from support import game_of
 
 POT = """
@@ -65,7 +65,7 @@ def errors(problems):
     ],
 )
 def test_an_error_comes_with_a_short_scenario_that_shows_it(desk, monkeypatch, text, arguments, code, most_steps):
-    monkeypatch.setattr("rulewright.interpreter.machine.MAX_CHANCE_STEPS", 2_000)
+    monkeypatch.setattr("rulewright.runtime.history.MAX_CHANCE_STEPS", 2_000)
     (problem,) = errors(desk.problems(text, *arguments))
     scenario = problem["notes"][-1]
     assert problem["code"] == code and scenario.count('"') // 2 - 1 <= most_steps
@@ -153,7 +153,7 @@ def test_playouts_are_for_each_count_and_a_quarter_for_each_end_of_an_option(des
     ],
 )
 def test_a_position_outside_the_schema_is_caught(field, value):
-    machine = MeteredMachine(game_of(field).graph, lambda routine, at: None, Budget(10**6))
+    machine = MeteredMachine(game_of(field).graph, None, WorkCounter(10**6))
     validator, position, layout = StateValidator(machine, {}), machine.start(), machine.evaluator.layout
     validator.check(position)
     state = layout.copy(position.state)
@@ -172,11 +172,13 @@ def test_random_games_are_held_to_the_schema(desk, monkeypatch):
 @settings(max_examples=30)
 @given(
     st.text('ab "\\{}#\n', max_size=9),
-    st.lists(st.tuples(st.sampled_from(["move", "chance", "say"]), st.sampled_from(["go a1", "-3", "x" * 70]))),
+    st.lists(st.tuples(st.sampled_from(["play", "chance"]), st.sampled_from(["go a1", "-3", "x" * 70]))),
 )
 def test_a_written_scenario_reads_back(title, steps):
-    file, problems = syntax.parse(Source("s", write_scenario(title, steps, ["players = 3"])))
+    file, problems = syntax.parse(
+        Source("s", write_scenario(title, [*map(Step._make, steps), Step("expect", "true")], ["players = 3"]))
+    )
     (scenario,) = file.declarations
     assert problems == [] and scenario.title == " ".join(title.split())
-    read = [(step.word.replace("play", "move"), step.move) for step in scenario.steps[:-1]]
-    assert read == [step for step in steps if step[0] != "say"]
+    read = [(step.word, step.move) for step in scenario.steps[:-1]]
+    assert read == steps

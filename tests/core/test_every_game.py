@@ -93,7 +93,7 @@ def test_simplifying_changes_nothing_in_play(name):
     plain = Machine(analyse(game.rules, game.players, simplify=False).graph, watcher=lambda routine, at: None)
     recorded = play_at_random(game.start(chance="manual"), 200)
     position = plain.start()
-    for moment, step in zip(recorded.history, recorded.steps, strict=False):
+    for moment, step in zip(recorded.entries, recorded.steps, strict=False):
         assert list(plain.steps(position)) == list(game.machine.steps(moment.position))
         position = plain.play(position, step)
     assert views.fields_json(plain, position) == views.fields_json(game.machine, recorded.position)

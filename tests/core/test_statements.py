@@ -4,6 +4,7 @@ import pytest
 
 import rulewright
 from rulewright import syntax
+from rulewright.runtime import History
 from support import game_of, played
 
 STATE = """
@@ -210,7 +211,7 @@ def test_who_learns_what():
     match.play("peek")
     match.play("low")
     assert match.view("p1")["Player"]["p2"] == {"hand": {"low": 1}}
-    events = [(event.text, event.audience) for moment in match.history for event in moment.events]
+    events = [(event.text, event.audience) for moment in match.entries for event in moment.events]
     assert events == [("low", (2,)), ("high", None), ("psst, high", (1,)), ("peek", (1,)), ("low", (1, 2))]
 
 
@@ -231,7 +232,6 @@ def test_the_result(ending, winners, places):
 
 def test_an_edit_before_the_start_may_end_the_game():
     game, source = running("n = 5"), syntax.normalise("win p2", "given")
-    edited = game.machine.edit(
-        game.machine.blank(), game.scope.statements(syntax.parse_statements(source), source.whole)
-    )
-    assert game.machine.start(edited).result.winners == (2,)
+    statements = game.scope.statements(syntax.parse_statements(source), source.whole)
+    edited = History(game.machine, game.machine.blank()).edited(statements, source.text)
+    assert game.machine.start(edited.position).result.winners == (2,)

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 import rulewright
 from rulewright import resources
-from rulewright.bots.registry import bot_named
+from rulewright.bots.registry import parse_bot
 from rulewright.cli import rulewright as cli
 from rulewright.lab.batches import Batch, play_batch
 from rulewright.lab.plan import Plan, Version
@@ -52,7 +52,7 @@ def version_of(game, players=None, engine="native", **options):
 
 
 def plan_of(version, games, seed=1, bots="random", sample=None, limit=100):
-    lineup = tuple(map(bot_named, bots.split(",")))
+    lineup = tuple(map(parse_bot, bots.split(",")))
     return Plan(
         version, lineup * (version.game.players // len(lineup)), seed, games, games if sample is None else sample, limit
     )

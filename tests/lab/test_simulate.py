@@ -229,7 +229,7 @@ def test_endless_chance_is_not_put_down_to_decisions(tmp_path, bots):
 @pytest.mark.parametrize("first", ["", "    ask p1:\n        action left\n        action right\n"])
 def test_few_games_are_played_by_default_when_a_loop_never_ends(tmp_path, monkeypatch, engine, first):
     starts, start = [], Machine.start
-    monkeypatch.setattr(Machine, "start", lambda self: starts.append(1) or start(self))
+    monkeypatch.setattr(Machine, "start", lambda *given: starts.append(1) or start(*given))
     monkeypatch.setattr(closures, "MAX_PASSES", 100)
     game = written(tmp_path, f"{first}    repeat: die = 1 - die")
     data = report("simulate", game, "--bots", "auto", "--engine", engine, status=1)

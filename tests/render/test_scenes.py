@@ -5,7 +5,7 @@ import pytest
 
 import rulewright
 from rulewright import render
-from support import game_of, played
+from support import game_of, played, replayed_under
 
 
 @pytest.fixture(scope="module")
@@ -129,7 +129,7 @@ def test_a_move_and_the_chance_after_it_are_told_apart():
 )
 def test_a_replay_under_other_rules_says_where_it_first_differs(variant, difference, stop):
     old = played(game_of(STEPS), "trade", "4", "wait")
-    replayed = render.replay_under(old, game_of(STEPS, variant.replace("'", '"')), render.ALL)
+    replayed = replayed_under(old, game_of(STEPS, variant.replace("'", '"')), render.ALL)
     for expected, sentence in ((difference, replayed.difference), (stop, replayed.stop)):
         assert sentence is None if expected is None else expected in sentence
     assert replayed.match.steps == ([] if stop else old.steps)
@@ -138,6 +138,6 @@ def test_a_replay_under_other_rules_says_where_it_first_differs(variant, differe
 def test_a_replay_draws_again_where_an_outcome_is_no_longer_possible():
     old = game_of(STEPS).start(seed=1)
     old.play("trade")
-    replayed = render.replay_under(old, game_of(STEPS.replace("random(1..6)", "random({0})")), render.ALL)
-    assert (replayed.match.steps, len(replayed.match.history)) == (["trade", "0"], 2)
+    replayed = replayed_under(old, game_of(STEPS.replace("random(1..6)", "random({0})")), render.ALL)
+    assert (replayed.match.steps, len(replayed.match.entries)) == (["trade", "0"], 2)
     assert "die is 0" in replayed.difference

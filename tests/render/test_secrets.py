@@ -6,7 +6,7 @@ import pytest
 
 from rulewright import render
 from rulewright.render.player_view import Hidden
-from support import game_of, played
+from support import game_of, played, replayed_under
 
 SPIES = """
 kind Card:
@@ -95,7 +95,7 @@ def test_an_expression_reads_only_what_the_viewer_sees(worlds):
 
 def test_a_replay_under_other_rules_tells_no_secret(worlds):
     changed = game_of(SPIES, "after main.hide: p2.card = ten\nbefore main.hide: require at != b1")
-    told = [render.replay_under(match, changed, "p1") for match in worlds]
+    told = [replayed_under(match, changed, "p1") for match in worlds]
     assert {each.difference for each in told} == {None}
     assert told[1].stop == "The replay stops before step 3 (p2 secret): it can no longer be played"
-    assert "`hide b1` is no longer legal" in render.replay_under(worlds[0], changed, "p2").difference
+    assert "`hide b1` is no longer legal" in replayed_under(worlds[0], changed, "p2").difference

@@ -181,7 +181,7 @@ def test_a_scenario_is_not_added_where_it_would_fail(piped, folder):
 
 
 def test_a_player_sees_another_hand_only_by_asking_to(typed):
-    saves.from_steps(rulewright.load("kuhn_poker"), ["jack", "king"]).save("game.json")
+    rulewright.Match.from_steps(rulewright.load("kuhn_poker"), ["jack", "king"]).save("game.json")
     prying = [
         ":log all",
         ":eval p2.card",
@@ -204,7 +204,7 @@ def test_taking_back_another_persons_secret_move_does_not_show_it(typed):
 
 
 def test_replay_shows_what_the_chosen_viewer_saw(piped):
-    saves.from_steps(rulewright.load("kuhn_poker"), ["jack", "king", "bet", "fold"]).save("game.json")
+    rulewright.Match.from_steps(rulewright.load("kuhn_poker"), ["jack", "king", "bet", "fold"]).save("game.json")
     public, own, early = (piped(f"replay game.json {more}").stdout for more in ("", "--view p2", "--view all --to 1"))
     assert "p1 wins" in public and "jack" not in public and "king" not in public
     assert "king" in own and "jack" not in own

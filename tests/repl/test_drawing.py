@@ -8,7 +8,7 @@ from rulewright import render
 from rulewright.repl import boards, help, menus, screen
 from support import BUNDLED, ROOT, game_of
 
-PLACINGS = ROOT / "tests" / "present" / "every_placing.rules"
+PLACINGS = ROOT / "tests" / "render" / "every_placing.rules"
 
 
 def drawn(text, width=80):
@@ -19,7 +19,7 @@ def drawn(text, width=80):
 @pytest.mark.parametrize("name", [*BUNDLED, PLACINGS], ids=lambda name: getattr(name, "stem", name))
 def test_every_game_fits_the_terminal(name):
     match, choose = rulewright.load(name).start(seed=1), random.Random(1).choice
-    while len(match.history) < 25 and not match.over:
+    while len(match.entries) < 25 and not match.over:
         match.play(choose(match.moves()))
     if match.over:
         match.undo()

@@ -62,7 +62,7 @@ def test_a_game_survives(program, piped, folder, leave, status):
 
 
 def test_two_people_at_one_keyboard_never_see_each_others_cards(program, folder):
-    saves.from_steps(rulewright.load("goofspiel", options={"cards": 9}), ["5"]).save("game.json")
+    rulewright.Match.from_steps(rulewright.load("goofspiel", options={"cards": 9}), ["5"]).save("game.json")
     game = program("play --resume game.json --bots human", NO_COLOR="1")
     assert "hand" not in game.wait("Pass the keyboard to p1, then press Enter.")
     game.enter("", "p1>")

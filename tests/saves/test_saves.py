@@ -47,7 +47,7 @@ def future(match, moves=12):
 # These files were written by released versions. Never write them again: add another.
 def test_a_version_1_save_of_amyitis_opens_with_the_same_dice():
     match = rulewright.resume(HERE / "v1_amyitis.json")
-    assert (match.asked, match.scores, len(match.history)) == ("p1", {"p1": 20, "p2": 26}, 78)
+    assert (match.asked, match.scores, len(match.entries)) == ("p1", {"p1": 20, "p2": 26}, 78)
     assert future(match)[5:11] == ["priest", "peasant", "priest", "merchant", "peasant", "peasant"]
 
 
@@ -75,8 +75,8 @@ def test_a_resumed_match_is_the_same_at_every_undo(dice, tmp_path, chance):
     match.edit("total = 7")
     play_at_random(match, 4).save(tmp_path / "game.json")
     resumed = rulewright.resume(tmp_path / "game.json")
-    assert len(resumed.history) == len(match.history) == 15
-    while len(match.history) > 1:
+    assert len(resumed.entries) == len(match.entries) == 15
+    while len(match.entries) > 1:
         for each in (match, resumed):
             each.play(each.moves()[0])
         assert resumed.state() == match.state()
@@ -96,10 +96,10 @@ def test_a_copy_with_a_new_seed_keeps_its_past_and_its_own_future(dice):
 
 
 def test_steps_make_a_match_whose_undo_takes_back_a_move_with_its_chance(dice):
-    match = saves.from_steps(dice, ["roll", "5", "rest", "roll", "7"])
+    match = rulewright.Match.from_steps(dice, ["roll", "5", "rest", "roll", "7"])
     match.undo()
     assert (match.steps, match.manual) == (["roll", "5", "rest"], False)
-    assert saves.from_steps(dice, ["roll"]).asked == "chance"
+    assert rulewright.Match.from_steps(dice, ["roll"]).asked == "chance"
 
 
 def test_a_save_outlives_its_files_and_names_no_folder(tmp_path):
@@ -194,4 +194,4 @@ def test_a_refused_edit_changes_nothing(dice, edit):
     match = dice.start()
     with pytest.raises(rulewright.Error):
         match.edit(edit)
-    assert (len(match.history), match.edited) == (1, False)
+    assert len(match.entries) == 1

@@ -11,6 +11,7 @@ import pytest
 
 import rulewright
 from rulewright.session import files
+from rulewright.session.reloading import Origin
 
 PATIENCE = 60
 
@@ -95,10 +96,9 @@ def serve(tmp_path):
     """Starts a table whose bots do not pause. It has a `Link` for each role, its `table`, and its `warnings`."""
     pytest.importorskip("starlette")
     pytest.importorskip("uvicorn")
-    from rulewright.web.revisions import Revisions
     from rulewright.web.room import Room
     from rulewright.web.server import Server, listen, site_of
-    from rulewright.web.store import Links, Store
+    from rulewright.web.store import Store
     from rulewright.web.table import HostedTable
 
     running = []
@@ -108,9 +108,10 @@ def serve(tmp_path):
         for move in moves:
             match.play(move)
         store, warnings = Store(tmp_path / "tables", "table", len(running)), []
-        table = HostedTable(store, Links(), match, seats or ["human"] * match.game.players, warnings.append)
+        rules = Origin(str(Path(files.open_game(game).name).absolute()))
+        table = HostedTable(match, seats or ["human"] * match.game.players, rules, store, warnings.append)
         listener = listen("127.0.0.1", 0, 0)
-        room = Room(table, Revisions([Path(files.open_game(game).name).absolute()]), pace=0)
+        room = Room(table, pace=0)
         server = Server(room, site_of(listener, "127.0.0.1", origin)[0])
         base = f"http://127.0.0.1:{listener.getsockname()[1]}"
         links = {role: Link(base + path) for role, path in table.paths().items()}

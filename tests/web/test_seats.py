@@ -186,8 +186,8 @@ def test_an_included_file_is_watched_too(serve, duel):
 
 def test_a_game_that_cannot_be_written_goes_on_and_says_so(serve):
     served = serve("tic_tac_toe")
-    served.table.store.game.write_text("a shopping list")
+    served.table.storage.game.write_text("a shopping list")
     for move in ("mark a1", "mark b2"):
         assert served.host.act("move", move=move)[0] == 200
     assert served.host.view()["unsaved"] and len(served.warnings) == 1
-    assert served.table.store.game.read_text() == "a shopping list"
+    assert served.table.storage.game.read_text() == "a shopping list"

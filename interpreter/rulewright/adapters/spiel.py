@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyspiel
 
-from rulewright.adapters import knowledge
+from rulewright.adapters import information
 from rulewright.adapters.episode import Episode
 from rulewright.adapters.numbering import nodes_of
 from rulewright.adapters.setup import Setup, from_token
@@ -62,7 +62,7 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         self._episode = episode
 
     def __str__(self) -> str:
-        return ", ".join(self._episode.steps)
+        return ", ".join(self._episode.history.steps)
 
     def current_player(self) -> int:
         if self._episode.asked:
@@ -79,7 +79,7 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         episode = self._episode
         if not episode.at_chance:
             return []
-        copies = [outcome.copies for outcome in episode.machine.outcomes(episode.position).values()]
+        copies = [outcome.copies for outcome in episode.history.machine.outcomes(episode.position).values()]
         total = sum(copies)
         return sorted(zip(episode.actions, (each / total for each in copies), strict=True))
 
@@ -102,7 +102,7 @@ class Observer:
 
     def __init__(self, setup: Setup, recall: bool) -> None:
         self._seats = setup.game.machine.seats
-        self._describe = knowledge.information_state if recall else knowledge.observation
+        self._describe = information.information_state if recall else information.observation
         self.tensor = None if recall else np.zeros(setup.encoder.size, np.float32)
         self.dict = {}
         if self.tensor is not None:

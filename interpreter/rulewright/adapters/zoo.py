@@ -42,7 +42,7 @@ class Environment(AECEnv):  # type: ignore[misc]
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        """A seed gives the draws of `game.start(seed)`, and settles those of the unseeded resets after it."""
+        """Starts a game. A seed gives the draws of `game.start(seed)`, and those of later unseeded resets."""
         if seed is None:
             self._seed = self._seeds.getrandbits(64)
         elif isinstance(seed, SupportsIndex):
@@ -52,14 +52,14 @@ class Environment(AECEnv):  # type: ignore[misc]
             raise wrong_call(f"a seed is a whole number, not {seed!r}")
         self.agents = self.possible_agents.copy()
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
-        self._enter(Episode(self._setup), 0)
+        self._enter(Episode(self._setup))
 
     def step(self, action: SupportsIndex) -> None:
-        """Whatever this raises, the environment stays as it was."""
+        """Plays an action. Whatever this raises, the environment stays as it was."""
         if self._episode.ended:
             self._was_dead_step(action)
         else:
-            self._enter(self._episode.after_action(action), self._rolled)
+            self._enter(self._episode.after_action(action))
 
     def observe(self, agent: str) -> dict[str, Any]:
         if agent not in self.possible_agents:
@@ -73,18 +73,16 @@ class Environment(AECEnv):  # type: ignore[misc]
         """The view of the asked player, or at the end that of an onlooker."""
         if self.render_mode is None:
             return None
-        return json.dumps(self._episode.view(self._episode.asked), indent=2, ensure_ascii=False)
+        return json.dumps(self._episode.history.view(self._episode.asked), indent=2, ensure_ascii=False)
 
     def close(self) -> None:
         """There is nothing to release."""
 
-    def _enter(self, episode: Episode, rolled: int) -> None:
+    def _enter(self, episode: Episode) -> None:
         while episode.at_chance:
-            episode = episode.after(episode.machine.roll(episode.position, self._seed, rolled))
-            rolled += 1
+            episode = episode.after(episode.history.outcome(self._seed))
         _, rewards = episode.actions, episode.rewards  # Either may raise, so both come before any change.
         self._episode: Episode = episode
-        self._rolled: int = rolled
         self.rewards = dict(zip(self.agents, rewards, strict=True))
         self._cumulative_rewards = self.rewards.copy()
         self.terminations = dict.fromkeys(self.agents, episode.position.over)

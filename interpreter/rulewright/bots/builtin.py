@@ -6,18 +6,19 @@ from random import Random
 
 from attrs import frozen
 
+from rulewright.bots.agent import ScoredMove
 from rulewright.bots.determinization import Sampler
-from rulewright.bots.hidden_tree import HiddenTree
-from rulewright.bots.open_tree import OpenTree
-from rulewright.bots.player import ScoredMove
-from rulewright.bots.rollouts import plan_for
+from rulewright.bots.ismcts import InformationSetTree
+from rulewright.bots.mcts import SearchTree
+from rulewright.bots.rollouts import rollout_policy
 from rulewright.diagnostics import PlayError
 from rulewright.graph.traits import cooperative, hides_steps
 from rulewright.runtime.simulator import CHANCE, OVER, Code, Simulator, State
+from rulewright.runtime.work import NANOSECOND
 
 _SECOND = 1e9
 _ITERATION_NANOSECONDS = {False: 40_000, True: 110_000}
-"""Besides the playouts, by whether the game hides steps."""
+"""Besides the playouts, by whether the game hides steps. About half is the tree's own, and half the simulator's."""
 _MIN_ITERATIONS = 100
 _SAMPLES_PER_MOVE = 4
 """The worlds, or the runs of chance, by which `greedy` judges a move."""
@@ -29,14 +30,16 @@ _MIN_WORLDS, _MAX_WORLDS = 8, 200
 
 
 @frozen
-class RandomBot:
+class RandomAgent:
+    """Plays any legal move, each as likely as another."""
+
     simulator: Simulator
 
-    def consider(self, state: State, random: Random) -> Sequence[ScoredMove]:
+    def rank_moves(self, state: State, random: Random) -> Sequence[ScoredMove[Code]]:
         return [ScoredMove(random.choice(self.simulator.moves(state)))]
 
 
-class Greedy:
+class GreedyAgent:
     """Looks one move ahead: for a win, and else for the best lead by `guide` or `rank`.
 
     Two such bots can undo each other's moves for ever, so one that has long got nowhere sometimes plays at random.
@@ -47,7 +50,7 @@ class Greedy:
         self._leads: set[tuple[float, ...]] = set()
         self._stuck = 0
 
-    def consider(self, state: State, random: Random) -> Sequence[ScoredMove]:
+    def rank_moves(self, state: State, random: Random) -> Sequence[ScoredMove[Code]]:
         simulator, moves = self.simulator, self.simulator.moves(state)
         if len(moves) == 1:
             return [ScoredMove(moves[0])]
@@ -91,27 +94,30 @@ class Greedy:
         return [outcome, *map(sub, own, max(keys))]
 
 
-class Mcts:
+class MctsAgent:
     """Monte Carlo tree search."""
 
     def __init__(self, simulator: Simulator, iterations: int | None = None) -> None:
         self.simulator, self.iterations, self._sampler = simulator, iterations, Sampler(simulator)
 
-    def consider(self, state: State, random: Random) -> Sequence[ScoredMove]:
+    def rank_moves(self, state: State, random: Random) -> Sequence[ScoredMove[Code]]:
         simulator, moves = self.simulator, self.simulator.moves(state)
         if len(moves) == 1:
             return [ScoredMove(moves[0])]
         iterations = self.iterations or default_iterations(simulator)
+        simulator.work.spend(iterations * _ITERATION_NANOSECONDS[hides_steps(simulator.graph)] * NANOSECOND / 2)
         if not hides_steps(simulator.graph):
-            return OpenTree(simulator, state, random).search(iterations)
+            return SearchTree(simulator, state, random).search(iterations)
         count = max(_MIN_WORLDS, min(_MAX_WORLDS, iterations // _ITERATIONS_A_WORLD))
-        return HiddenTree(simulator, self._sampler.worlds(state, count, random), random).search(iterations, moves)
+        return InformationSetTree(simulator, self._sampler.worlds(state, count, random), random).search(
+            iterations, moves
+        )
 
 
 def iteration_seconds(simulator: Simulator) -> float:
     """What an iteration of `mcts` costs on a nominal machine. It needs no clock, so it is the same everywhere."""
     own = _ITERATION_NANOSECONDS[hides_steps(simulator.graph)] * (1 if simulator.engine == "native" else 10)
-    return (own + plan_for(simulator).nanoseconds) / _SECOND
+    return (own + rollout_policy(simulator).nanoseconds) / _SECOND
 
 
 def default_iterations(simulator: Simulator) -> int:

@@ -1,4 +1,4 @@
-"""Samples the histories that a player cannot tell from the real one.
+"""Determinization: sampling the histories that a player cannot tell from the real one.
 
 A history is its steps, of which the player has not seen some. A Metropolis chain alters a few of those at a time, and
 keeps a change only if a replay looks the same to the player. Each history is then as likely as chance makes it, with
@@ -7,6 +7,9 @@ every secret move taken to be random; open moves are taken to tell nothing but t
 The chain starts from a history that owes nothing to the truth if one can be found: it is built a step at a time, on
 from the last turn's, and mended wherever it stops agreeing. Otherwise the chain starts from the real history, and runs
 long enough to forget it.
+
+In Kuhn poker, p1 holds the king after `king, ?`. The chain starts at `king, jack`; a redraw proposes `king, queen`,
+which looks the same to p1 and is as likely, so it is kept. An exchange that moved the king would be refused.
 """
 
 from collections import Counter
@@ -16,8 +19,8 @@ from itertools import accumulate
 from math import ceil
 from random import Random
 
-from rulewright.bots.history import Changes, History
 from rulewright.bots.renaming import Name, Renamer
+from rulewright.bots.sampled_history import Changes, SampledHistory
 from rulewright.graph.traits import hides_steps
 from rulewright.runtime.simulator import Code, Simulator, State
 
@@ -33,7 +36,7 @@ _renamer = lru_cache(maxsize=4)(Renamer)
 
 
 class Sampler:
-    """For one seat, through one game: each state that it is given follows on from the last."""
+    """The worlds of one seat through one game: each state that it is given follows on from the last."""
 
     def __init__(self, simulator: Simulator) -> None:
         self._simulator = simulator
@@ -44,7 +47,7 @@ class Sampler:
         simulator, seat = self._simulator, state.asked
         if not hides_steps(simulator.graph):
             return [state]
-        truth = History(simulator, simulator.steps(state), seat)
+        truth = SampledHistory(simulator, simulator.steps(state), seat)
         if not truth.unseen:
             return [state]
         if chain := self._built(truth, seat, random):
@@ -55,15 +58,15 @@ class Sampler:
         self._last = chain.history.steps
         return [chain.run(chain.spacing) for _ in range(count)]
 
-    def _built(self, truth: History, seat: int, random: Random) -> "_Chain | None":
-        chain = _Chain(self._simulator, History(self._simulator, self._last, seat, truth.observed), random)
+    def _built(self, truth: SampledHistory, seat: int, random: Random) -> "_Chain | None":
+        chain = _Chain(self._simulator, SampledHistory(self._simulator, self._last, seat, truth.observed), random)
         unseen = set(truth.unseen)
         news = [None if at in unseen else truth.steps[at] for at in range(len(self._last), len(truth.steps))]
         return chain if chain.follow(news) else None
 
 
 class _Chain:
-    def __init__(self, simulator: Simulator, history: History, random: Random) -> None:
+    def __init__(self, simulator: Simulator, history: SampledHistory, random: Random) -> None:
         self.history, self._random = history, random
         self._codebook, self._renamer = simulator.codebook, _renamer(simulator.codebook)
         self._efforts = self._shared_effort()

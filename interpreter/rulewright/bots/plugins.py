@@ -8,7 +8,7 @@ import sys
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache, lru_cache
+from functools import cache
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from random import Random
@@ -17,14 +17,12 @@ from typing import Protocol
 
 from attrs import frozen
 
-from rulewright.bots.player import ScoredMove
-from rulewright.diagnostics import Error, PlayError, did_you_mean, printable, wrong_call
+from rulewright.bots.agent import ScoredMove
+from rulewright.diagnostics import Error, did_you_mean, printable, wrong_call
 from rulewright.graph.values import Json
-from rulewright.interpreter import EvalError, Machine, views
-from rulewright.runtime.simulator import Simulator, State
+from rulewright.runtime.simulator import Code, Simulator, State
 
 _MOVES_SHOWN = 6
-_machine = lru_cache(maxsize=4)(Machine)
 
 
 class BotError(Error):
@@ -75,40 +73,25 @@ def checked_bot(bot: Bot) -> Bot:
     return bot
 
 
-def ask(bot: Bot, name: str, player: str, view: Json, moves: Sequence[str], random: Random) -> int:
-    """Where the bot's choice stands among the moves."""
-    with _blaming(name, f"choosing for {player}"):
-        move = bot.choose(Turn(player=player, view=view, moves=list(moves), random=random))
-    if isinstance(move, str) and move in moves:
-        return moves.index(move)
-    legal = ", ".join(moves[:_MOVES_SHOWN]) + " ..." * (len(moves) > _MOVES_SHOWN)
-    raise BotError(printable(f"the bot `{name}` chose {move!r:.200} for {player}, but the legal moves are: {legal}"))
+@frozen
+class UserAgent:
+    """A user's bot as an `Agent`."""
 
+    bot: Bot
+    name: str
+    simulator: Simulator
 
-class Guest:
-    """A user's bot at a simulator's game. The interpreter follows the game, as only it can give a view."""
-
-    def __init__(self, name: str, simulator: Simulator, seat: int) -> None:
-        self._name = name
-        self._bot = new_bot(name)
-        self._simulator = simulator
-        self._seat = seat
-        self._machine = _machine(simulator.graph)
-        self._position = self._machine.start()
-        self._followed = 0
-
-    def consider(self, state: State, random: Random) -> Sequence[ScoredMove]:
-        simulator, machine, text = self._simulator, self._machine, self._simulator.codebook.text
-        steps, codes = simulator.steps(state), simulator.moves(state)
-        try:
-            for code in steps[self._followed :]:
-                self._position = machine.play(self._position, text(code))
-            view = views.view_json(machine, self._position, self._seat + 1)
-        except EvalError as fault:
-            raise PlayError(fault.problem, map(text, steps)) from None
-        self._followed = len(steps)
-        player = simulator.graph.seats.members[self._seat]
-        return [ScoredMove(codes[ask(self._bot, self._name, player, view, list(map(text, codes)), random)])]
+    def rank_moves(self, state: State, random: Random) -> Sequence[ScoredMove[Code]]:
+        history, player = self.simulator.history(state), self.simulator.graph.seats.members[state.asked]
+        moves = history.moves()
+        turn = Turn(player=player, view=history.view(state.asked + 1), moves=moves.copy(), random=random)
+        with _blaming(self.name, f"choosing for {player}"):
+            move = self.bot.choose(turn)
+        if isinstance(move, str) and move in moves:
+            return [ScoredMove(self.simulator.moves(state)[moves.index(move)])]
+        legal = ", ".join(moves[:_MOVES_SHOWN]) + " ..." * (len(moves) > _MOVES_SHOWN)
+        message = f"the bot `{self.name}` chose {move!r:.200} for {player}, but the legal moves are: {legal}"
+        raise BotError(printable(message))
 
 
 def _chooses(bot: object) -> bool:

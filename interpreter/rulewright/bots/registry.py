@@ -1,24 +1,40 @@
-"""From a bot's name to something that can take a seat."""
-
-from __future__ import annotations
+"""The built-in bots, each declared once, and the names by which any bot is asked for."""
 
 import re
+from collections.abc import Callable
 
 from attrs import frozen
 
 from rulewright.bots import plugins
-from rulewright.bots.builtin import Greedy, Mcts, RandomBot
-from rulewright.bots.player import Player
-from rulewright.diagnostics import did_you_mean, wrong_call
+from rulewright.bots.agent import Agent
+from rulewright.bots.builtin import GreedyAgent, MctsAgent, RandomAgent
+from rulewright.diagnostics import did_you_mean, series, wrong_call
 from rulewright.runtime.simulator import Simulator
 
-BUILT_IN = ("random", "greedy", "mcts")
 MAX_ITERATIONS = 1_000_000
 
 
 @frozen
-class BotName:
-    """A checked name, which can be sent to another process. Make one with `bot_named`."""
+class BuiltInBot:
+    """A bot that comes with rulewright. `make` is given the budget in its name as well, if there is one."""
+
+    make: Callable[..., Agent]
+    looks_ahead: bool = True
+    takes_budget: bool = False
+
+
+BOTS = {
+    "random": BuiltInBot(RandomAgent, looks_ahead=False),
+    "greedy": BuiltInBot(GreedyAgent),
+    "mcts": BuiltInBot(MctsAgent, takes_budget=True),
+}
+DEFAULT_BOT = "mcts"
+EXAMPLE_NAMES = [*BOTS, *(f"{name}:500" for name, bot in BOTS.items() if bot.takes_budget)]
+
+
+@frozen
+class BotSpec:
+    """A checked name of a bot, which can be sent to another process. Make one with `parse_bot`."""
 
     name: str
     iterations: int | None = None
@@ -27,33 +43,41 @@ class BotName:
         return f"{self.name}:{self.iterations}" if self.iterations else self.name
 
     @property
-    def built_in(self) -> bool:
-        return self.name in BUILT_IN
+    def looks_ahead(self) -> bool:
+        return self.name in BOTS and BOTS[self.name].looks_ahead
 
-    def player(self, simulator: Simulator, seat: int) -> Player:
-        if not self.built_in:
-            return plugins.Guest(self.name, simulator, seat)
-        if self.name == "mcts":
-            return Mcts(simulator, self.iterations)
-        return Greedy(simulator) if self.name == "greedy" else RandomBot(simulator)
+    def agent(self, simulator: Simulator) -> Agent:
+        """A new bot, for one seat of one game."""
+        if self.name not in BOTS:
+            return plugins.UserAgent(plugins.new_bot(self.name), self.name, simulator)
+        return BOTS[self.name].make(simulator, *filter(None, [self.iterations]))
 
 
-def bot_named(text: str) -> BotName:
-    """Checks a name. A user's own bot is imported, so its code runs: give no name that comes from a file or a page."""
-    name, colon, rest = (part.strip() for part in text.rpartition(":" if ":" in text else "\0"))
-    if not colon and rest in BUILT_IN:
-        return BotName(rest)
-    if name == "mcts":
-        if not re.fullmatch("[0-9]{1,9}", rest) or not 1 <= int(rest) <= MAX_ITERATIONS:
-            message = f"the budget in `{text}` must be a number of iterations, from 1 to {MAX_ITERATIONS:,}"
-            raise wrong_call(message, "write it as in `mcts:500`")
-        return BotName(name, int(rest))
-    if name in BUILT_IN:
-        raise wrong_call(f"`{name}` takes no budget", f"write `{name}`, or `mcts:500` for a bot that searches")
+def built_in_bot(text: str) -> BotSpec | None:
+    """The built-in bot that a text names, with a sound budget if it has one. This never runs a user's code."""
+    name, colon, budget = (part.strip() for part in text.partition(":"))
+    if name not in BOTS:
+        return None
+    if not colon:
+        return BotSpec(name)
+    sound = BOTS[name].takes_budget and re.fullmatch("[0-9]{1,9}", budget) and 1 <= int(budget) <= MAX_ITERATIONS
+    return BotSpec(name, int(budget)) if sound else None
+
+
+def parse_bot(text: str) -> BotSpec:
+    """The bot that a text names. A user's own is imported, so give no name that comes from a file or a page."""
+    if bot := built_in_bot(text):
+        return bot
+    name, _, rest = (part.strip() for part in text.rpartition(":"))
+    if name in BOTS and BOTS[name].takes_budget:
+        message = f"the budget in `{text}` must be a number of iterations, from 1 to {MAX_ITERATIONS:,}"
+        raise wrong_call(message, f"write it as in `{name}:500`")
+    if name in BOTS:
+        raise wrong_call(f"`{name}` takes no budget", f"write `{name}`, or `{DEFAULT_BOT}:500` for a bot that searches")
     if name and rest.isidentifier():
         plugins.bot_class(f"{name}:{rest}")
-        return BotName(f"{name}:{rest}")
+        return BotSpec(f"{name}:{rest}")
     if text.strip().lower().endswith(".py"):
         raise wrong_call(f"`{text}` does not say which class is the bot", f"write it as in `{text.strip()}:Bot`")
-    choices = "the bots are random, greedy, mcts, mcts:500 and your own, such as my_bot.py:Bot"
-    raise wrong_call(f"there is no bot `{text}`", did_you_mean(name or rest, BUILT_IN) or choices)
+    choices = f"the bots are {series([*EXAMPLE_NAMES, 'your own'])}, such as my_bot.py:Bot"
+    raise wrong_call(f"there is no bot `{text}`", did_you_mean(name or rest, BOTS) or choices)

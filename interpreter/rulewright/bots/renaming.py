@@ -3,8 +3,7 @@
 from functools import lru_cache
 
 from rulewright.graph.types import IntType, Kind, MemberType, Value, item_of, kind_of, required
-from rulewright.native.codes import Codebook
-from rulewright.runtime.simulator import Code
+from rulewright.runtime.simulator import Code, Codebook
 
 Name = tuple[Kind | None, int]
 """A member of a kind, or a number."""

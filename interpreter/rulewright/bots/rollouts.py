@@ -1,4 +1,4 @@
-"""What a state is worth to each seat, from 0 to 1: by the result if the game is over, and else by random playouts."""
+"""Rollouts: what a state is worth to each seat, from 0 to 1, by random play from there."""
 
 from collections.abc import Sequence
 from random import Random
@@ -8,13 +8,14 @@ from weakref import WeakKeyDictionary
 
 from rulewright.graph.traits import cooperative, has_luck
 from rulewright.runtime.simulator import Playouts, Simulator, State
+from rulewright.runtime.work import NANOSECOND
 
 Worth = Sequence[float]
 
-_LONG = 300
+_LONG_GAME = 300
 """A playout that would take more decisions than this says little about where it began."""
-_LONGEST = 1_000
-_GLIMPSE = 32
+_MAX_DECISIONS = 1_000
+_TRUNCATED_DECISIONS = 32
 """The decisions of a playout that is cut short."""
 _LEAF_NANOSECONDS = 20_000
 _MOVE_NANOSECONDS = 100
@@ -29,7 +30,7 @@ _EXPLORATION_MIDWAY = 0.2
 """The more that the worth of a move varies from one try to the next, the more tries it takes to give up on it."""
 
 
-class Plan(NamedTuple):
+class RolloutPolicy(NamedTuple):
     """How a game is played out: so many times from each leaf, for at most so many decisions."""
 
     playouts: int
@@ -39,52 +40,51 @@ class Plan(NamedTuple):
     """What a leaf costs on a nominal machine, by a count of work and not by a clock."""
 
 
-_plans: WeakKeyDictionary[Simulator, Plan] = WeakKeyDictionary()
+_policies: WeakKeyDictionary[Simulator, RolloutPolicy] = WeakKeyDictionary()
 
 
-def plan_for(simulator: Simulator) -> Plan:
-    if simulator not in _plans:
-        _plans[simulator] = _planned(simulator)
-    return _plans[simulator]
+def rollout_policy(simulator: Simulator) -> RolloutPolicy:
+    if simulator not in _policies:
+        _policies[simulator] = _policy_for(simulator)
+    return _policies[simulator]
 
 
-def _planned(simulator: Simulator) -> Plan:
+def _policy_for(simulator: Simulator) -> RolloutPolicy:
     graph, native = simulator.graph, simulator.engine == "native"
-    games = simulator.games(range(_PROBES if native else 2), _LONG)
+    games = simulator.games(range(_PROBES if native else 2), _LONG_GAME)
     decisions = max(1, int(games.decisions.sum()))
     length = decisions / len(games.decisions)
-    each = 50 + games.effort / decisions if native else 150_000
-    each += games.slow * games.SLOW_SECONDS * 1e9 / decisions
-    limit = _LONGEST
-    if length > 0.9 * _LONG and (graph.guide or graph.rank):
-        limit = _GLIMPSE
+    each = games.work / NANOSECOND / decisions
+    limit = _MAX_DECISIONS
+    if length > 0.9 * _LONG_GAME and (graph.guide or graph.rank):
+        limit = _TRUNCATED_DECISIONS
     cost = each * min(limit, length / 2) + 200
     playouts = max(1, min(_MAX_PLAYOUTS, int(_LEAF_NANOSECONDS / cost)))
     steadiness = 1 if has_luck(graph) else playouts**0.25
-    exploration = _EXPLORATION_MIDWAY if limit == _GLIMPSE else _EXPLORATION_AT_THE_END / steadiness
-    return Plan(playouts, limit, exploration, playouts * cost + _MOVE_NANOSECONDS * _width(simulator))
+    exploration = _EXPLORATION_MIDWAY if limit == _TRUNCATED_DECISIONS else _EXPLORATION_AT_THE_END / steadiness
+    return RolloutPolicy(playouts, limit, exploration, playouts * cost + _MOVE_NANOSECONDS * _width(simulator))
 
 
 def _width(simulator: Simulator) -> float:
     """How many moves or outcomes a step usually has."""
-    steps, states = simulator.record(0, _LONG).steps[:_LONG], list[State]()
+    steps, states = simulator.record(0, _LONG_GAME).steps[:_LONG_GAME], list[State]()
     for at in range(len(steps)):
         states.append(simulator.after(states[-1], steps[at - 1 : at]) if at else simulator.start())
     return fmean([len(simulator.moves(state)) for state in states] or [0])
 
 
-class Judge:
-    """Margins count as well as wins, so that a bot goes on trying when it is far ahead or behind.
+class RolloutEvaluator:
+    """Values states by rollouts. Margins count as well as wins, so that a bot far ahead or behind goes on trying.
 
     A game's numbers may be of any size, so margins are measured against those of some playouts from `states`.
     """
 
     def __init__(self, simulator: Simulator, states: Sequence[State], random: Random) -> None:
         graph = simulator.graph
-        self._simulator, self._random, self._plan = simulator, random, plan_for(simulator)
+        self._simulator, self._random, self._policy = simulator, random, rollout_policy(simulator)
         self._together, self._players = cooperative(graph), graph.players
         self._ranked, self._guided = bool(graph.rank), bool(graph.guide or graph.rank)
-        self.exploration = self._plan.exploration
+        self.exploration = self._policy.exploration
         self._draw = 0.0 if self._together else 1 / graph.players
         self.failure: Worth = [0.0] * graph.players
         """Where the rules fail, nobody wants to go."""
@@ -100,7 +100,7 @@ class Judge:
         return [best and each for each in won]
 
     def worth(self, state: State) -> Worth:
-        count = self._plan.playouts
+        count = self._policy.playouts
         played = self._play(state, count)
         sound, cut = count - played.errors, played.unfinished
         if not sound:
@@ -120,7 +120,7 @@ class Judge:
         return [won + weight * (margin * sound / count - won) for won, margin in zip(wins, margins, strict=True)]
 
     def _play(self, state: State, count: int) -> Playouts:
-        return self._simulator.playouts(state, count, self._random.getrandbits(64), self._plan.decisions)
+        return self._simulator.playouts(state, count, self._random.getrandbits(64), self._policy.decisions)
 
     def _leads(self, totals: Sequence[float], count: int = 1) -> list[float]:
         """How far each seat is ahead of the best of the others; or how well they do together."""

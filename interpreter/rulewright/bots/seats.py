@@ -1,4 +1,4 @@
-"""A bot at a `Match`: what the REPL, the browser and Python programs ask for a move or a hint."""
+"""A bot in a seat of a `Match`: what the terminal, the browser and Python programs ask for a move or a hint."""
 
 from __future__ import annotations
 
@@ -6,88 +6,91 @@ import operator
 import threading
 from collections.abc import Callable
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from rulewright.bots import plugins
-from rulewright.bots.player import generator
+from rulewright.bots.agent import Agent, ScoredMove, generator
 from rulewright.bots.plugins import Bot
-from rulewright.bots.registry import BotName, bot_named
+from rulewright.bots.registry import DEFAULT_BOT, parse_bot
 from rulewright.diagnostics import wrong_call
 from rulewright.graph.game import Graph
 from rulewright.graph.traits import hides_steps
+from rulewright.runtime import History
 from rulewright.runtime.interpreted import InterpreterSimulator
 from rulewright.runtime.simulator import Simulator, State, simulator
 
 if TYPE_CHECKING:
     from rulewright.session.match import Match
 
-Notify = Callable[[str], None] | None
-
-_SEARCHING = threading.Lock()  # A simulator serves one thread at a time.
-
-
-class Advice(NamedTuple):
-    """`effort` is the move's share of the search, and `prospects` how good it looks, both from 0 to 1 if known."""
-
-    move: str
-    effort: float | None = None
-    prospects: float | None = None
+_THINKING = threading.RLock()  # A simulator serves one thread at a time.
 
 
 class Seat:
-    """Keep one for each seat through a match, so that a user's bot keeps its memory.
+    """One bot for one seat through a whole match, so that it keeps its memory. Any thread may ask it.
 
     `notify` gets a sentence before a game is compiled, or if the interpreter has to stand in.
     """
 
-    def __init__(self, bot: str | BotName | Bot, notify: Notify = None) -> None:
-        named = bot_named(bot) if isinstance(bot, str) else bot
-        self.name = str(named) if isinstance(named, BotName) else type(named).__name__
-        self._notify, self._warned = notify, False
-        self._bot: BotName | Bot
-        if isinstance(named, BotName):
-            self._bot = named if named.built_in else plugins.new_bot(named.name)
+    def __init__(self, bot: str | Bot, notify: Callable[[str], None] | None = None) -> None:
+        self._make: Callable[[Simulator], Agent]
+        if isinstance(bot, str):
+            spec = parse_bot(bot)
+            self.name, self.looks_ahead, self._make = str(spec), spec.looks_ahead, spec.agent
         else:
-            self._bot = plugins.checked_bot(named)
+            self.name, self.looks_ahead, own = type(bot).__name__, False, plugins.checked_bot(bot)
+            self._make = lambda simulator: plugins.UserAgent(own, self.name, simulator)
+        self._notify, self._warned = notify, False
+        self._seated: tuple[Simulator, Agent] | None = None
+        self._last: tuple[History, State] | None = None
 
-    def choose(self, match: Match, seed: int | None = None) -> str:
-        """A move for the player who is asked. The match is not changed."""
-        return self.advise(match, seed)[0].move
-
-    def advise(self, match: Match, seed: int | None = None) -> list[Advice]:
-        """One move or more, the best first. The seed is the match's unless one is given."""
-        seat, player, steps = match.position.seat, match.asked, match.steps
-        if seat is None or player is None:
-            raise wrong_call("the game is over" if match.over else "a chance step is pending, and no bot plays those")
+    def advise(self, history: History, seed: int) -> list[ScoredMove[str]]:
+        """One move or more for the player who is asked, the best first."""
+        if history.position.seat is None:
+            pending = "a chance step is pending, and no bot plays those"
+            raise wrong_call("the game is over" if history.position.over else pending)
         try:
-            random = generator("bot", match.seed if seed is None else operator.index(seed), len(steps))
+            random = generator("bot", operator.index(seed), len(history.steps))
         except TypeError:
             raise wrong_call(f"a seed is a whole number, not {seed!r}") from None
-        moves = match.moves()
-        if not isinstance(self._bot, BotName):
-            return [Advice(moves[plugins.ask(self._bot, self.name, player, match.view(player), moves, random)])]
-        if self._bot.name == "random" or len(moves) == 1:
-            return [Advice(random.choice(moves))]
-        with _SEARCHING:
-            searcher, state = self._simulated(match)
-            opinions = self._bot.player(searcher, seat - 1).consider(state, random)
-            return [Advice(searcher.codebook.text(code), effort, prospects) for code, effort, prospects in opinions]
+        with _THINKING:
+            simulator, agent, state = self._follow(history)
+            ranked = agent.rank_moves(state, random)
+            return [ScoredMove(simulator.codebook.text(code), effort, prospects) for code, effort, prospects in ranked]
 
-    def _simulated(self, match: Match) -> tuple[Simulator, State]:
-        graph = match.game.graph
-        edits = [at for at, moment in enumerate(match.history) if moment.edit is not None]
-        if edits:
-            # No steps lead to an edited position, so the game is taken to begin there.
-            if self._notify and not self._warned:
-                known = ", and know what was hidden at the edit" if hides_steps(graph) else ""
-                self._notify(f"After an edit, bots search with the interpreter, which makes them weaker{known}.")
-                self._warned = True
-            resumed = InterpreterSimulator(graph, origin=match.history[edits[-1]].position)
-            later = (step for moment in match.history[edits[-1] + 1 :] for step in moment.entry.steps)
-            return resumed, resumed.replay(later)
+    def _follow(self, history: History) -> tuple[Simulator, Agent, State]:
+        """Brings the bot up to date. One that looks ahead starts afresh after an undo or an edit."""
+        graph = history.machine.graph
+        if not self.looks_ahead:
+            interpreter = _interpreter(graph)
+            self._seated = self._seated or (interpreter, self._make(interpreter))
+            return *self._seated, interpreter.state_at(history)
+        news = history.since(self._last[0]) if self._last else []
+        if not (self._last and news and news[0].before is self._last[0] and all(each.edit is None for each in news)):
+            points = history.since()
+            edit = next((each for each in reversed(points) if each.edit is not None), None)
+            simulator = self._from_edit(edit) if edit else self._fastest(graph)
+            self._seated, self._last = (simulator, self._make(simulator)), (edit or points[0], simulator.start())
+            news = history.since(self._last[0])
+        assert self._seated
+        self._last = history, self._seated[0].replay((each.step or "" for each in news), self._last[1])
+        return *self._seated, self._last[1]
+
+    def _fastest(self, graph: Graph) -> Simulator:
         if not (kept := _kept(graph)):
             kept.append(simulator(graph, notify=self._notify))
-        return kept[0], kept[0].replay(match.steps)
+        return kept[0]
+
+    def _from_edit(self, edit: History) -> Simulator:
+        """A simulator whose game begins at an edit, as no steps lead there."""
+        graph = edit.machine.graph
+        if self._notify and not self._warned:
+            known = ", and know what was hidden at the edit" if hides_steps(graph) else ""
+            self._notify(f"After an edit, bots search with the interpreter, which makes them weaker{known}.")
+            self._warned = True
+        return InterpreterSimulator(graph, origin=edit.position)
+
+
+_interpreter = lru_cache(maxsize=4)(InterpreterSimulator)
 
 
 @lru_cache(maxsize=4)
@@ -96,10 +99,10 @@ def _kept(graph: Graph) -> list[Simulator]:
     return []
 
 
-def choose(match: Match, bot: str | Bot = "mcts", seed: int | None = None) -> str:
+def choose(match: Match, bot: str | Bot = DEFAULT_BOT, seed: int | None = None) -> str:
     """The move that a bot would play for the player who is asked. The match is not changed.
 
     `bot` is "random", "greedy", "mcts", "mcts:500", "my_bot.py:Bot", "package.module:Bot", or a `Bot` itself. The same
     position and seed give the same move; the seed is the match's unless one is given.
     """
-    return Seat(bot).choose(match, seed)
+    return Seat(bot).advise(match.history, match.seed if seed is None else seed)[0].move

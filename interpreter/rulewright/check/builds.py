@@ -6,11 +6,12 @@ from functools import cached_property
 from attrs import field, frozen
 
 from rulewright.analysis import Analysis, Rules, analyse
-from rulewright.check.budget import Budget, MeteredMachine
 from rulewright.check.trail import Trail
 from rulewright.graph.game import Option
 from rulewright.graph.types import HIGHEST, LOWEST, BoolType, IntType, MemberType, OptionalType, Type, Value
 from rulewright.graph.values import show
+from rulewright.interpreter import Tracer
+from rulewright.runtime.work import MeteredMachine, WorkCounter
 from rulewright.session.recipe import parse_setting
 from rulewright.syntax import tree
 
@@ -31,23 +32,24 @@ class Trial:
 
 
 class Build:
+    """One analysis of a game, and an interpreter for it whose work and coverage are counted."""
+
     def __init__(self, analysis: Analysis, builds: "Builds") -> None:
         self.analysis = analysis
         # Constants may take a word of memory for each operation; all else takes far less.
-        meter = analysis.scope.program.constants.evaluator.meter
-        self.bulk = meter.allowance - meter.work + analysis.work // 4
+        self.bulk = analysis.scope.work + analysis.work // 4
         self._trail, self._budget = builds.trail, builds.budget
 
     @cached_property
     def machine(self) -> MeteredMachine:
         assert self.analysis.graph is not None
-        return MeteredMachine(self.analysis.graph, self._trail.watch, self._budget)
+        return MeteredMachine(self.analysis.graph, Tracer(self._trail.watch), self._budget)
 
 
 class Builds:
-    """Raises `Exhausted` rather than begin an analysis that the budget does not cover."""
+    """The recent builds of a game. Raises `OutOfWork` rather than begin an analysis past the budget."""
 
-    def __init__(self, rules: Rules, budget: Budget, simplify: bool = True) -> None:
+    def __init__(self, rules: Rules, budget: WorkCounter, simplify: bool = True) -> None:
         self.rules = rules
         self.budget = budget
         self.simplify = simplify

@@ -8,7 +8,6 @@ from typing import Literal
 from attrs import Factory, define, frozen
 
 from rulewright.analysis import SETTING, Layer, Read, Rules, Unreadable, read_rules
-from rulewright.check.budget import Budget, Exhausted
 from rulewright.check.builds import Builds, Trial, option_trials
 from rulewright.check.coverage import Lines, reached_lines
 from rulewright.check.findings import Findings, key, merged
@@ -20,6 +19,7 @@ from rulewright.check.trail import Mark
 from rulewright.check.unused import unused, uses
 from rulewright.check.warnings import Lint, Suppressions
 from rulewright.diagnostics import Problem, RulesError, SettingsError, Source, counted, wrong_call
+from rulewright.runtime.work import OutOfWork, WorkCounter
 from rulewright.syntax import tree
 
 MAX_WORK = 150_000_000
@@ -87,7 +87,7 @@ def check_file(source: Source, read: Read, config: CheckConfig) -> FileResult:
     checker = _FileChecker(rules, read, config)
     try:
         checker.run()
-    except Exhausted:
+    except OutOfWork:
         message = f"checking this file takes too much work: more than {MAX_WORK:,} operations"
         hint = "that is for all its player counts, options and scenarios together"
         checker.result.errors.append(Problem("too-much-work", message, rules.layers[-1].header.span, hint))
@@ -111,7 +111,7 @@ class _FileChecker:
         self.own = rules.layers[-1]
         self.is_tests = self.own.header.role == "tests"
         self.result = FileResult(len(rules.layers), [self.own.sources[0].name], list(rules.problems))
-        self.budget = Budget(MAX_WORK)
+        self.budget = WorkCounter(MAX_WORK)
         self.marks: set[Mark] = set()
         self.lints: list[Lint] = []
         self.written = self.asked = Builds(_without_tests(rules), self.budget)
@@ -238,10 +238,12 @@ class _FileChecker:
 
     def _play(self, trials: list[Trial], whole: bool) -> None:
         """Plays random games. A branch that is not reached counts only if the `whole` game is played, to the end."""
-        from rulewright.check.playouts import Playouts  # Only games need jsonschema, which is slow to import.
+        from rulewright.check.playouts import RandomGames  # Only games need jsonschema, which is slow to import.
 
         config, result = self.config, self.result
-        playouts = Playouts(self.asked, trials, config.playouts, config.seed, [each.name for each in config.variants])
+        playouts = RandomGames(
+            self.asked, trials, config.playouts, config.seed, [each.name for each in config.variants]
+        )
         playouts.play()
         suppressions = Suppressions(self.own)
 

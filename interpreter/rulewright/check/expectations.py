@@ -6,12 +6,12 @@ from contextlib import suppress
 from attrs import evolve, frozen
 
 from rulewright.analysis import Query, Scope
-from rulewright.check.budget import MeteredMachine
 from rulewright.diagnostics import RulesError, Span
 from rulewright.graph.types import BOOL, CollectionType, Type, Value
 from rulewright.graph.values import each_copy, show_briefly
 from rulewright.interpreter import EvalError, Position
 from rulewright.interpreter.queries import answer
+from rulewright.runtime.work import MeteredMachine
 from rulewright.syntax import tree
 
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=", "in", "not in")

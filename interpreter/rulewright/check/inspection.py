@@ -1,8 +1,8 @@
 """The rules that playing alone never evaluates."""
 
-from rulewright.check.budget import MeteredMachine
 from rulewright.graph.values import axis_keys
 from rulewright.interpreter import Position
+from rulewright.runtime.work import MeteredMachine
 
 
 def inspect(machine: MeteredMachine, position: Position) -> None:

@@ -7,19 +7,20 @@ from contextlib import suppress
 from itertools import cycle, islice
 from typing import Literal, cast
 
-from rulewright.check.budget import Exhausted, MeteredMachine
 from rulewright.check.builds import Builds, Trial
 from rulewright.check.findings import Findings
 from rulewright.check.inspection import inspect
 from rulewright.check.lints.leaks import Peeks
 from rulewright.check.reproduction import reproduced
-from rulewright.check.shrinking import Step
 from rulewright.check.validation import StateValidator
 from rulewright.check.warnings import warning
-from rulewright.diagnostics import Problem, counted
+from rulewright.diagnostics import PlayError, Problem, counted
 from rulewright.graph import flow
 from rulewright.interpreter import EvalError, Position
 from rulewright.interpreter.position import Move
+from rulewright.runtime import History
+from rulewright.runtime.work import MeteredMachine, OutOfWork
+from rulewright.session.scenarios import Step, next_step
 
 MAX_DECISIONS = 10_000
 DEFAULT_GAMES = 100
@@ -36,8 +37,8 @@ _ALWAYS_INSPECTED = 10  # The first visits to each `ask`; after those, one in so
 Ending = Literal["over", "failed", "endless", "cut"]
 
 
-class Playouts:
-    """`games` is how many to play at each player count; with None, as many as are quick to play."""
+class RandomGames:
+    """The random games of one file: so many `games` at each player count, or with None as many as are quick."""
 
     def __init__(
         self, builds: Builds, trials: Sequence[Trial], games: int | None, seed: int, variants: Sequence[str]
@@ -54,7 +55,7 @@ class Playouts:
         self.valid_values: dict[Hashable, set[Hashable]] = {}
         self.played = 0
         self.skipped = False
-        self._wasted = 0
+        self._wasted = 0.0
         self._end = self.budget.spent + MAX_WORK + MAX_WORK_FOR_EACH_GAME_ASKED * (games or 0)
 
     def play(self) -> None:
@@ -67,20 +68,20 @@ class Playouts:
     def search(self, wanted: Callable[[], bool]) -> None:
         """Plays on while something is still wanted, each game with its own likes and dislikes among the actions."""
         end = min(self._end, self.budget.spent + _SEARCH_WORK)
-        tables: dict[Trial, _Table] = {}
+        players: dict[Trial, _Player] = {}
         for number, trial in enumerate(islice(cycle(self.trials), _MAX_SEARCH_GAMES)):
             if self.budget.spent >= end or self.errors or not wanted():
                 return
             self.budget.allow(min(end - self.budget.spent, _SEARCH_WORK // 4))
-            with suppress(Exhausted):
+            with suppress(OutOfWork):
                 machine = self.builds[trial].machine
-                if trial not in tables or tables[trial].machine is not machine:
-                    tables = {each: table for each, table in tables.items() if self.builds.keeps(each)}
-                    tables[trial] = _Table(self, trial, machine)
-                tables[trial].play(f"search {number}", whimsical=True)
+                if trial not in players or players[trial].machine is not machine:
+                    players = {each: player for each, player in players.items() if self.builds.keeps(each)}
+                    players[trial] = _Player(self, trial, machine)
+                players[trial].play(f"search {number}", biased=True)
 
     def _play_trial(self, trial: Trial, games: int, usual_work: int) -> None:
-        table, began = None, self.budget.spent
+        player, began = None, self.budget.spent
         for number in range(games):
             before = self.budget.spent
             if self.games is None and number and before - began > usual_work:
@@ -93,20 +94,20 @@ class Playouts:
             brief = too_long and (self.games is None or not self.endings["over"])
             work = min(usual_work if brief else MAX_WORK_IN_A_GAME, self._end - before)
             self.budget.allow(work)
-            table = table or _Table(self, trial, self.builds[trial].machine)
-            ending = table.play(str(number))
+            player = player or _Player(self, trial, self.builds[trial].machine)
+            ending = player.play(str(number))
             self.endings[ending] += 1
             self._wasted += self.budget.spent - before if ending == "failed" else 0
             if ending in ("endless", "cut"):
                 if ending == "endless" or (work == MAX_WORK_IN_A_GAME and not self.endings["over"]):
-                    self.warnings.add(table.unfinished(ending), trial)
+                    self.warnings.add(player.unfinished(ending), trial)
                 return
 
 
-class _Table:
-    """Where the games of one trial are played."""
+class _Player:
+    """Plays the games of one trial."""
 
-    def __init__(self, playouts: Playouts, trial: Trial, machine: MeteredMachine) -> None:
+    def __init__(self, playouts: RandomGames, trial: Trial, machine: MeteredMachine) -> None:
         self.playouts = playouts
         self.trial = trial
         self.machine = machine
@@ -119,17 +120,17 @@ class _Table:
         self.decisions = 0
         self.inspecting = False
 
-    def play(self, name: str, whimsical: bool = False) -> Ending:
+    def play(self, name: str, biased: bool = False) -> Ending:
         setting = self.trial.settings[-1].span.text if self.trial.option else ""
         self.generator.seed(f"{self.playouts.seed} {self.trial.players} {setting} {name}")
         self.steps, self.decisions, self.inspecting = [], 0, False
         self.playouts.played += 1
         try:
-            return self._play({} if whimsical else None)
-        except Exhausted:
+            return self._play({} if biased else None)
+        except OutOfWork:
             return "cut"
-        except EvalError as fault:
-            self._report(fault.problem)
+        except (EvalError, PlayError) as error:
+            self._report(error.problem)
             return "failed"
 
     def unfinished(self, ending: Ending) -> Problem:
@@ -140,21 +141,18 @@ class _Table:
         return warning("unfinished", message, header, f"can play go on for ever? The last steps were: {recent}")
 
     def _play(self, likes: dict[str, float] | None) -> Ending:
-        machine, steps = self.machine, self.steps
-        seed, in_a_row = self.generator.getrandbits(64), 0
-        position = machine.start()
-        while not position.over:
+        seed, history = self.generator.getrandbits(64), History.start(self.machine)
+        while not (position := history.position).over:
             if position.at_chance:
-                steps.append(("chance", machine.roll(position, seed, len(steps), in_a_row)))
-                in_a_row += 1
+                text = history.outcome(seed, history.depth)
             elif self.decisions == MAX_DECISIONS:
                 return "endless"
             else:
                 self._look_at(position)
-                steps.append(("move", self._choose(position, likes)))
-                self.trail.choose(position, steps[-1][1])
-                self.decisions, in_a_row = self.decisions + 1, 0
-            position = machine.play(position, steps[-1][1])
+                self.trail.choose(position, text := self._choose(position, likes))
+                self.decisions += 1
+            self.steps.append(next_step(history, text))
+            history = history.play(text)
         self._look_at(position)
         return "over"
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from attrs import Factory, define, evolve
 
 from rulewright.analysis import Query, Reference
-from rulewright.analysis.errors import CompileError
 from rulewright.check.builds import Build, Builds, Trial
 from rulewright.check.expectations import Expectations
 from rulewright.check.inspection import inspect
 from rulewright.check.vocabulary import Vocabulary
-from rulewright.diagnostics import Label, Problem, RulesError, Span, counted
+from rulewright.diagnostics import Label, PlayError, Problem, RulesError, Span, counted
 from rulewright.graph.flow import Routine
-from rulewright.interpreter import EvalError, Position, refusals
+from rulewright.interpreter import EvalError, Position
+from rulewright.runtime import History
 from rulewright.syntax import tree
 
 _WORK_FOR_A_LETTER = 150  # Of a step, to compile it.
@@ -34,7 +34,7 @@ class Script:
 
 
 class Scenarios:
-    """Those of one game. `settings` stand under each scenario's own."""
+    """The compiler and runner of one game's scenarios. `settings` stand under each scenario's own."""
 
     def __init__(self, builds: Builds, settings: Sequence[tree.Set] = ()) -> None:
         self.builds = builds
@@ -45,7 +45,7 @@ class Scenarios:
         script = Script(scenario, problems=_misshapen(scenario))
         try:
             build = self.builds[self._trial(scenario)]
-        except CompileError as failure:
+        except RulesError as failure:
             script.problems += failure.problems
             return script
         script.problems += build.analysis.problems
@@ -78,8 +78,8 @@ class Scenarios:
                     inspect(runner.machine, runner.position)
             except _Failed as failure:
                 return evolve(failure.problem, message=f"{title}: {failure.problem.message}")
-            except EvalError as fault:
-                problem = fault.problem
+            except (EvalError, PlayError) as error:
+                problem = error.problem
                 if is_within(problem, script.scenario):
                     return evolve(problem, message=f"{title}: {problem.message}")
                 return evolve(problem, related=(*problem.related, Label(step.span.first_line, f"in {title}")))
@@ -91,7 +91,7 @@ class Scenarios:
         for setting in scenario.settings:
             if (first := seen.setdefault(setting.target, setting.span)) != setting.span:
                 message = f"`{setting.target.span.brief}` is set twice"
-                raise CompileError(Problem("duplicate", message, setting.span, related=(Label(first, "first here"),)))
+                raise RulesError([Problem("duplicate", message, setting.span, related=(Label(first, "first here"),))])
             match setting.target:
                 case tree.Name("players"):
                     trial = evolve(trial, players=self._players(setting.value))
@@ -104,31 +104,26 @@ class Scenarios:
         scope = self.builds[Trial(counts[0], self._settings)].analysis.scope
         try:
             players = scope.constant(value)
-        except RulesError as failure:
-            raise CompileError(*failure.problems) from None
         finally:
             self.builds.budget.spent += scope.work
         if players not in counts:
             allowed = f"{counts[0]} to " * (len(counts) > 1) + counted(counts[-1], "player")
-            raise CompileError(Problem("bad-scenario", f"the game is for {allowed}, not {players}", value.span))
+            raise RulesError([Problem("bad-scenario", f"the game is for {allowed}, not {players}", value.span)])
         return players
 
     def _compiled(self, step: tree.Step, build: Build) -> Routine | Query | None:
         scope, graph = build.analysis.scope, build.analysis.graph
-        try:
-            match step:
-                case tree.Given(body):
-                    return scope.statements(body, step.span)
-                case tree.Start(call):
-                    return scope.start(call)
-                case tree.Expect(condition):
-                    return scope.query(condition, in_scenario=True, as_condition=True)
-                case tree.Broken():
-                    raise RulesError([])
-        finally:
-            meter = scope.program.constants.evaluator.meter
-            self.builds.budget.spent += meter.allowance - meter.work
-            meter.reset()
+        if isinstance(step, tree.Broken):
+            raise RulesError([])
+        if isinstance(step, tree.Given | tree.Start | tree.Expect):
+            try:
+                if isinstance(step, tree.Expect):
+                    return scope.query(step.condition, in_scenario=True, as_condition=True)
+                return (
+                    scope.start(step.call) if isinstance(step, tree.Start) else scope.statements(step.body, step.span)
+                )
+            finally:
+                self.builds.budget.spent += scope.work
         if graph and (problem := self._vocabulary.problem(step, graph)):
             raise RulesError([problem])
         return None
@@ -163,21 +158,25 @@ class _Runner:
         self.machine = build.machine
         self.scope = build.analysis.scope
         self.trail = builds.trail
-        self.position: Position = self.machine.blank()
+        self.history = History(self.machine, self.machine.blank())
         self.started = False
+
+    @property
+    def position(self) -> Position:
+        return self.history.position
 
     def take(self, step: tree.Step, code: Routine | Query | None, seed: int) -> None:
         machine = self.machine
         if not self.started and not isinstance(step, tree.Given):
             self.started = True
-            self._reach(machine.start(self.position, code if isinstance(code, Routine) else None))
+            self._reach(History.start(machine, self.position, code if isinstance(code, Routine) else None))
         if isinstance(step, tree.Start):
             return
         if self.started and self.position.at_chance and not (isinstance(step, tree.Play) and step.word == "chance"):
-            self._reach(machine.settle(self.position, seed))
+            self._reach(self.history.settle(seed, 0))
         match step, code:
             case tree.Given(), Routine() as statements:
-                self._reach(machine.edit(self.position, statements, seed))
+                self._reach(self.history.edited(statements, step.span.text, seed))
             case tree.Play("chance") as outcome, _:
                 self._chance(outcome)
             case tree.Play() as move, _:
@@ -189,14 +188,13 @@ class _Runner:
                 if not expectations.answer(query):
                     raise _Failed(*expectations.explain(condition))
 
-    def _reach(self, position: Position) -> None:
-        self.position = position
-        self.trail.offer(position)
+    def _reach(self, history: History) -> None:
+        self.history = history
+        self.trail.offer(history.position)
 
     def _why_not(self, move: str) -> str | None:
         self.machine.charge()
-        refusal = refusals.why_not(self.machine, self.position, move)
-        return refusal.reason if refusal else None
+        return self.history.why_not(move)
 
     def _chance(self, step: tree.Play) -> None:
         outcome, seat = _tidied(step.move), self.position.seat
@@ -206,14 +204,14 @@ class _Runner:
             raise _Failed(step.span, f"chance is to give `{outcome}`, but {instead}", hint)
         if reason := self._why_not(outcome):
             raise _Failed(step.span, f"`{outcome}` cannot come up: {reason}")
-        self._reach(self.machine.play(self.position, outcome))
+        self._reach(self.history.play(outcome))
 
     def _play(self, step: tree.Play) -> None:
         move, seat = _tidied(step.move), self.position.seat
         if reason := self._why_not(move):
             raise _Failed(step.span, f"{f'p{seat} ' if seat else ''}cannot play `{move}`: {reason}")
         self.trail.choose(self.position, move)
-        self._reach(self.machine.play(self.position, move))
+        self._reach(self.history.play(move))
 
     def _refuse(self, step: tree.Refuse) -> None:
         move = _tidied(step.move)

@@ -3,20 +3,19 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
-from rulewright.check.budget import Exhausted, MeteredMachine
 from rulewright.check.findings import key
-from rulewright.diagnostics import Problem
+from rulewright.diagnostics import PlayError, Problem
 from rulewright.interpreter import EvalError, Position
-
-Step = tuple[str, str]
-"""Either "move" or "chance", and the text."""
+from rulewright.runtime import History
+from rulewright.runtime.work import MeteredMachine, OutOfWork
+from rulewright.session.scenarios import Step, next_step
 
 _TRIED_AT_EACH_END = 3  # Of the list of other moves.
 _SHORT = 40  # Steps, up to which other moves are tried as well.
 
 
 class Shrinker:
-    """`inspect` raises the faults that a position has although the engine reached it."""
+    """Shortens a failing game. `inspect` raises the errors that a position has although play reached it."""
 
     def __init__(
         self, machine: MeteredMachine, problem: Problem, steps: Sequence[Step], inspect: Callable[[Position], None]
@@ -27,8 +26,8 @@ class Shrinker:
         self._inspect = inspect
 
     def shrink(self) -> None:
-        """Until nothing helps, or the budget is spent. `problem` then tells the values that `steps` lead to."""
-        with suppress(Exhausted):
+        """Shrinks until nothing helps, or the budget is spent. `problem` then tells the values that `steps` lead to."""
+        with suppress(OutOfWork):
             while self.steps:
                 before = len(self.steps)
                 for size in _sizes(before):
@@ -38,48 +37,50 @@ class Shrinker:
 
     def _cut(self, size: int) -> None:
         """Tries leaving out each stretch of this size."""
-        position, at = self.machine.start(), 0
-        while at < len(self.steps):
-            if self._try(position, at, self.steps[at + size :]):
+        history = History.start(self.machine)
+        while (at := history.depth) < len(self.steps):
+            if self._try(history, self.steps[at + size :]):
                 continue
             stride = size if size > _SHORT // 4 else 1
             if at + stride >= len(self.steps):
                 break
-            for _, text in self.steps[at : at + stride]:
-                position = self.machine.play(position, text)
-            at += stride
+            history = history.replay(step.text for step in self.steps[at : at + stride])
 
     def _swap(self) -> bool:
         """Tries another move or outcome in each place, as a higher roll may get there sooner."""
-        position = self.machine.start()
-        for at, (kind, text) in enumerate(self.steps if len(self.steps) <= _SHORT else ()):
-            others = [each for each in self.machine.steps(position) if each != text]
+        history = History.start(self.machine)
+        for at, (word, text) in enumerate(self.steps if len(self.steps) <= _SHORT else ()):
+            others = [each for each in history.moves() if each != text]
             for other in dict.fromkeys([*reversed(others[-_TRIED_AT_EACH_END:]), *others[:_TRIED_AT_EACH_END]]):
-                if self._try(position, at, [(kind, other), *self.steps[at + 1 :]]):
+                if self._try(history, [Step(word, other), *self.steps[at + 1 :]]):
                     return True
             if at + 1 < len(self.steps):
-                position = self.machine.play(position, text)
+                history = history.play(text)
         return False
 
-    def _try(self, position: Position, at: int, rest: Sequence[Step]) -> bool:
-        """Plays on from the position after `at` steps, and keeps the result if it fails alike, but sooner."""
-        played = self.steps[:at]
+    def _try(self, history: History, rest: Sequence[Step]) -> bool:
+        """Plays on, skipping what is no longer legal, and keeps the result if it fails alike but sooner."""
+        played, offered = self.steps[: history.depth], self.machine.steps
         self.machine.budget.spent += len(self.steps)
         try:
-            for kind, text in rest:
-                while position.at_chance and text not in self.machine.steps(position) and len(played) < len(self.steps):
-                    played.append(("chance", next(iter(self.machine.steps(position)))))
-                    position = self.machine.play(position, played[-1][1])
-                    if kind == "chance":
+            for step in rest:
+                while (
+                    history.position.at_chance
+                    and step.text not in offered(history.position)
+                    and len(played) < len(self.steps)
+                ):
+                    played.append(Step("chance", next(iter(offered(history.position)))))
+                    history = history.play(played[-1].text, branching=True)
+                    if step.word == "chance":
                         break
                 else:
-                    if text in self.machine.steps(position) and position.at_chance == (kind == "chance"):
-                        played.append((kind, text))
-                        position = self.machine.play(position, text)
-                self._inspect(position)
-        except EvalError as fault:
-            if key(fault.problem) == key(self.problem) and len(played) < len(self.steps):
-                self.problem, self.steps = fault.problem, played
+                    if step.text in offered(history.position) and step == next_step(history, step.text):
+                        played.append(step)
+                        history = history.play(step.text, branching=True)
+                self._inspect(history.position)
+        except (EvalError, PlayError) as error:
+            if key(error.problem) == key(self.problem) and len(played) < len(self.steps):
+                self.problem, self.steps = error.problem, played
                 return True
         return False
 

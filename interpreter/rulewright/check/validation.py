@@ -4,13 +4,13 @@ from collections.abc import Hashable, Iterator
 
 import jsonschema
 
-from rulewright.check.budget import MeteredMachine
 from rulewright.diagnostics import Problem
 from rulewright.graph.expressions import Field
 from rulewright.graph.schemas import json_key, state_schema
 from rulewright.graph.types import CollectionType, MemberType, Shape, Value, required
 from rulewright.graph.values import Json, axis_keys, show, to_json
 from rulewright.interpreter import EvalError, Position, State
+from rulewright.runtime.work import MeteredMachine
 
 _WORK_FOR_A_VALUE = 1_000
 _MAX_REMEMBERED = 100_000

@@ -17,8 +17,8 @@ import click
 from attrs import evolve, frozen
 
 from rulewright import Game
-from rulewright.bots import contests
-from rulewright.bots.registry import BotName, bot_named
+from rulewright.bots import arena
+from rulewright.bots.registry import BotSpec, parse_bot
 from rulewright.cli import INTERRUPTED
 from rulewright.cli.common import Command, Setup, print_json, require_extra, seed_option, split_list
 from rulewright.cli.experiment_output import check_target, csv_writer, notify, progress_on_stderr
@@ -103,7 +103,7 @@ def experiment_options(default_bots: str) -> Callable[[Command], Command]:
             "--max-decisions",
             type=_BoundedInt(1, 10**9),
             metavar="N",
-            help=f"Gives up on a longer game; by default {STEP_LIMIT:,} at random, else {contests.DECISION_LIMIT:,}.",
+            help=f"Gives up on a longer game; by default {STEP_LIMIT:,} at random, else {arena.MAX_DECISIONS:,}.",
         ),
         click.option(
             "--sample",
@@ -153,8 +153,8 @@ def make_plans(specs: Sequence[VersionSpec], options: RunOptions, seconds: float
         lineups = [(bot,) * each.game.players for each in specs]
     games = options.games or budget.affordable_games(costs, lineups, seconds)
     seed = secrets.randbits(32) if options.seed is None else options.seed
-    at_random = contests.all_random(lineups[0])
-    limit = options.max_decisions or (STEP_LIMIT if at_random else contests.DECISION_LIMIT)
+    at_random = arena.all_random(lineups[0])
+    limit = options.max_decisions or (STEP_LIMIT if at_random else arena.MAX_DECISIONS)
     columns = spreadsheet.columns_of([each.game.graph for each in specs]) if options.csv else ()
     plans = []
     for at, (version, lineup, cost) in enumerate(zip(versions, lineups, costs, strict=True)):
@@ -163,7 +163,7 @@ def make_plans(specs: Sequence[VersionSpec], options: RunOptions, seconds: float
     return plans
 
 
-def _lineup(text: str, game: Game) -> tuple[BotName, ...]:
+def _lineup(text: str, game: Game) -> tuple[BotSpec, ...]:
     names = split_list(text)
     if "human" in names:
         raise wrong_call("only bots can play here", "`rulewright play` has seats for people")
@@ -173,7 +173,7 @@ def _lineup(text: str, game: Game) -> tuple[BotName, ...]:
         message = f"--bots names {len(names)} bots, but {game.title} has {counted(game.players, 'player')} here"
         raise wrong_call(message, "name one bot for all the seats or one for each, or set --players")
     with redirect_stdout(sys.stderr):
-        return tuple(map(bot_named, names)) * (game.players // len(names))
+        return tuple(map(parse_bot, names)) * (game.players // len(names))
 
 
 def check_outputs(specs: Sequence[VersionSpec], options: RunOptions, others: Sequence[Path] = ()) -> None:

@@ -5,22 +5,19 @@ from typing import Literal
 
 import click
 
-from rulewright.bots.lineup import HUMAN, OPPONENT, checked_seats, saved_seats
+from rulewright.bots.registry import DEFAULT_BOT
 from rulewright.cli.common import Setup, seed_option, setup_options, split_list
-from rulewright.diagnostics import Error
-from rulewright.repl import autosaves
-from rulewright.repl.loop import Loop
-from rulewright.repl.sitting import Origin, Sitting
+from rulewright.repl.loop import Repl
+from rulewright.repl.session import TerminalSession
 from rulewright.repl.terminal import Terminal
-from rulewright.session import saves
-from rulewright.session.recipe import Recipe, read_recipe
+from rulewright.session import autosave, saves
+from rulewright.session.reloading import Origin
+from rulewright.session.session import HUMAN, SEATS_HELP, checked_seats, filled_seats, saved_seats
 
 
 @click.command()
 @click.argument("game", required=False)
-@click.option(
-    "--bots", metavar="LIST", help="Who sits in each seat: human, random, greedy, mcts, mcts:500 or my_bot.py:Bot."
-)
+@click.option("--bots", metavar="LIST", help=SEATS_HELP)
 @click.option(
     "--resume",
     "save",
@@ -46,14 +43,11 @@ def command(
     At a terminal you play p1 against bots, unless --bots says otherwise; --bots human seats only people. A pipe gives
     every player's moves. Type :help in a game for the commands.
     """
-    terminal, seats = Terminal(), None
+    terminal = Terminal()
+    seats = [HUMAN, DEFAULT_BOT if terminal.interactive else HUMAN]
     if save:
         opened = saves.read(save)
-        match, seats, origin = (
-            opened.match,
-            saved_seats(opened.notes, opened.match.game.players),
-            Origin.of_save(opened, save),
-        )
+        match, seats, origin = opened.match, saved_seats(opened, seats), Origin.of_save(opened, save)
         settings, counts = dict(match.game.recipe.settings), (None, match.game.players)
         if (
             not setup.settings.items() <= settings.items()
@@ -69,26 +63,18 @@ def command(
             match.manual = chance == "manual"
     elif game:
         match, origin = setup.load(game).start(seed, chance or "auto"), Origin(game, setup.variants)
+        seats = filled_seats(seats, match.game.players)
     else:
-        waiting = autosaves.unfinished()
-        advice = f"\nYou have an unfinished game. To resume it: {autosaves.resume_command(waiting)}" if waiting else ""
+        waiting = autosave.unfinished()
+        advice = f"\nYou have an unfinished game. To resume it: {autosave.resume_command(waiting)}" if waiting else ""
         raise click.UsageError(
             f"name a GAME, or a save with --resume; `rulewright games` lists the bundled ones{advice}"
         )
-    players = match.game.players
     if bots is not None:
-        seats = checked_seats(split_list(bots), players)
-    others = OPPONENT if terminal.interactive else HUMAN
-    sitting = Sitting(terminal, match, seats or [HUMAN, *[others] * (players - 1)], origin, save)
+        seats = checked_seats(split_list(bots), match.game.players)
+    session = TerminalSession(terminal, match, seats, origin, save)
     if auto is not None:
-        sitting.plays_forced = auto
-    if save and _have_changed(origin, match.game.recipe):
-        sitting.remark("This game goes on under the rules in its save. The files differ now; :reload takes them up.")
-    raise SystemExit(Loop(sitting).run())
-
-
-def _have_changed(origin: Origin, saved: Recipe) -> bool:
-    try:
-        return set(read_recipe(origin.game, origin.variants)[0].texts.values()) != set(saved.texts.values())
-    except Error:
-        return False
+        session.plays_forced = auto
+    if save and origin.has_changed(match.game):
+        session.remark("This game goes on under the rules in its save. The files differ now; :reload takes them up.")
+    raise SystemExit(Repl(session).run())

@@ -6,10 +6,10 @@ import click
 from rich.text import Text
 
 from rulewright import render
-from rulewright.bots.lineup import HUMAN, saved_seats
 from rulewright.repl import screen
 from rulewright.repl.terminal import Terminal
 from rulewright.session import saves
+from rulewright.session.session import HUMAN, saved_seats
 
 
 @click.command()
@@ -23,12 +23,9 @@ def command(save: Path, view: str | None, last: int | None) -> None:
     opened, terminal = saves.read(save), Terminal()
     match = opened.match
     if last is not None:
-        del match.history[last + 1 :]
+        match = match.at(match.entries[: last + 1][-1])
     scene, width = render.scene(match, view), terminal.width
-    seats = [
-        "" if seat == HUMAN else seat
-        for seat in saved_seats(opened.notes, opened.match.game.players) or [HUMAN] * match.game.players
-    ]
+    seats = ["" if seat == HUMAN else seat for seat in saved_seats(opened)]
     players = [player.token for player in scene.players]
     terminal.show([*screen.news(render.event_log(match, view), players, width, whole=True), Text()])
     terminal.show(screen.position(scene, seats, width))

@@ -6,21 +6,19 @@ from pathlib import Path
 
 import click
 
-from rulewright import storage
-from rulewright.bots.lineup import HUMAN, checked_seats
+from rulewright import Game, storage
 from rulewright.cli.common import Setup, require_extra, seed_option, setup_options, split_list
 from rulewright.diagnostics import printable
 from rulewright.session import files
-from rulewright.web.revisions import Revisions
-from rulewright.web.store import Links, Store
-from rulewright.web.table import HOST, ONLOOKER, HostedTable, seats_in
+from rulewright.session.reloading import Origin
+from rulewright.session.session import HUMAN, SEATS_HELP, checked_seats, saved_seats
 
 _DEFAULT_PORT = 8642
 _ORIGIN = re.compile(r"(https?)://([a-z0-9.-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?/?")
 
 
 def _origin(context: click.Context, parameter: click.Parameter, url: str | None) -> str | None:
-    """As a browser would send it."""
+    """A --url as the origin that a browser would send."""
     if url is None:
         return None
     if not (parts := _ORIGIN.fullmatch(url.lower())):
@@ -30,9 +28,7 @@ def _origin(context: click.Context, parameter: click.Parameter, url: str | None)
 
 @click.command()
 @click.argument("game")
-@click.option(
-    "--bots", metavar="LIST", help="Who sits in each seat: human, random, greedy, mcts, mcts:500 or my_bot.py:Bot."
-)
+@click.option("--bots", metavar="LIST", help=SEATS_HELP)
 @click.option("--new", is_flag=True, help="Starts a new game with new links, and puts the last one aside.")
 @click.option("--host", default="127.0.0.1", metavar="ADDRESS", help="Where to listen; by default, on loopback only.")
 @click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="By default, the one this table had before.")
@@ -46,9 +42,11 @@ def command(
 
     The same command goes on with the same game, under the same links.
     """
-    require_extra("web", ["starlette", "uvicorn"])
+    require_extra("web", ["filelock", "starlette", "uvicorn"])
     from rulewright.web.room import Room
     from rulewright.web.server import Server, listen, site_of
+    from rulewright.web.store import Links, Store
+    from rulewright.web.table import HostedTable
 
     if not host.strip():
         raise click.BadParameter("give an address, such as 127.0.0.1", param_hint="--host")
@@ -56,36 +54,37 @@ def command(
     identity = [list(map(str, paths)), setup.players, sorted(setup.settings.items()), seed]
     store = Store(storage.state_folder() / "tables", storage.slug(paths[0].stem), identity)
     with contextlib.closing(store):
-        opened, links = None if new else store.read_game(), store.read_links()
+        opened, links = None if new else store.read_game(), store.links
         match = opened.match if opened else setup.load(game).start(seed)
-        seats = seats_in(opened) if opened else [HUMAN] * match.game.players
+        seats = saved_seats(opened) if opened else [HUMAN] * match.game.players
         if bots is not None:
             seats = checked_seats(split_list(bots), match.game.players)
         with listen(host, port, links.port or _DEFAULT_PORT) as listener:
             if new:
-                links = Links()
+                links = store.links = Links()
                 if aside := store.put_aside():
                     _warn(f"The last game is kept in {aside}")
             before, links.port = links.port, listener.getsockname()[1]
             if port is None and before not in (None, links.port):
                 _warn(f"warning: port {before} is taken, so the links now lead to port {links.port}")
-            table = HostedTable(store, links, match, seats, _warn)
+            table = HostedTable(match, seats, Origin(str(paths[0]), tuple(map(str, paths[1:]))), store, _warn)
             site, start = site_of(listener, host, url)
-            _greet(table, start, resumed=opened is not None)
+            _greet(match.game, table.paths(), start, resumed=opened is not None)
             if not site.private and not start.startswith("https:"):
                 _warn("warning: plain HTTP can be read on its way, links and all, so use a network that you trust")
             with contextlib.suppress(KeyboardInterrupt):
-                Server(Room(table, Revisions(paths)), site).run([listener])
+                Server(Room(table), site).run([listener])
     if not table.unsaved:
         _warn("The game is kept. The same command goes on with it.")
 
 
-def _greet(table: HostedTable, start: str, resumed: bool) -> None:
-    game = table.match.game
+def _greet(game: Game, paths: dict[str, str], start: str, resumed: bool) -> None:
+    from rulewright.web.table import HOST, ONLOOKER
+
     state = "goes on where it stood; --new starts again" if resumed else "is ready"
     _warn(f"{game.title} for {game.players} {state}. Ctrl-C stops the server.")
     uses = {HOST: "open this one: it runs the table, and plays at one screen", ONLOOKER: "only watches"}
-    for role, path in table.paths().items():
+    for role, path in paths.items():
         click.echo(f"{role:<8}  {start}{path}  {uses.get(role, '')}".rstrip())
 
 

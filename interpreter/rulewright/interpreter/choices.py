@@ -1,4 +1,4 @@
-"""What can be played at a decision or a chance step."""
+"""Move generation: the legal moves of a decision, and the outcomes of a chance step."""
 
 from collections import Counter
 from collections.abc import Callable, Collection
@@ -72,7 +72,7 @@ class AskNode:
 
 
 def _lister(evaluator: Evaluator, at: int, action: flow.Action) -> _Lister:
-    """The head falls into stages: the lines before any parameter, and then each parameter with the lines after it."""
+    """Compiles a head in stages: the lines before any parameter, and then each parameter with the lines after it."""
     slots = [parameter.slot for parameter in action.parameters]
     values = _values_in(slots)
 

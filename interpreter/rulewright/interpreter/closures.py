@@ -1,11 +1,13 @@
-"""What closures run on, how they fail, and the limits on their work."""
+"""The types that compiled expressions share: state and frame, errors, the meter of work, and the tracer."""
 
 from collections.abc import Callable
 from typing import Any
 
+from attrs import frozen
+
 from rulewright.diagnostics import Problem, Span
-from rulewright.graph.expressions import Expression, Local
-from rulewright.graph.flow import MAX_PASSES
+from rulewright.graph.expressions import Expression, Local, Read
+from rulewright.graph.flow import MAX_PASSES, Assign, Routine
 from rulewright.graph.types import Value
 from rulewright.graph.values import show_briefly
 from rulewright.graph.walk import free_variables
@@ -21,8 +23,20 @@ Closure = Callable[[State, Frame], Value]
 MAX_WORK = 50_000_000
 
 
+@frozen
+class Tracer:
+    """Callbacks that watch the interpreter. One that is None costs nothing."""
+
+    on_node: Callable[[Routine, int], None] | None = None
+    """Before each node runs, those of rules too."""
+    on_write: Callable[[Assign, State], None] | None = None
+    """After each assignment to a field."""
+    on_read: Callable[[Read, Value], None] | None = None
+    """Before a field is read, with its first key. Taking only the size of a collection is no read."""
+
+
 class EvalError(Exception):
-    """The rules failed while playing."""
+    """A failure of the rules while playing."""
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
@@ -30,7 +44,7 @@ class EvalError(Exception):
 
 
 class OperationError(Exception):
-    """An operation has no result. It does not know where it stands; its closure makes a `EvalError` of this."""
+    """The failure of one operation. Its closure, which knows the place in the file, makes an `EvalError` of it."""
 
     def __init__(self, code: str, message: str) -> None:
         super().__init__(code, message)
@@ -39,7 +53,7 @@ class OperationError(Exception):
 
 
 def fault(code: str, message: str, expression: Expression, frame: Frame) -> EvalError:
-    """A fault at an expression, with the values of the locals that it names."""
+    """An error at an expression, with the values of the locals that it names."""
     named = sorted((variable for variable in free_variables(expression) if variable.name), key=lambda v: v.slot)
     values = ", ".join(f"{each.name} = {show_briefly(frame[each.slot], each.type)}" for each in named)
     notes = (f"where {values}",) if values and not isinstance(expression, Local) else ()
@@ -47,7 +61,7 @@ def fault(code: str, message: str, expression: Expression, frame: Frame) -> Eval
 
 
 class Meter:
-    """What may still be done before the next step of the game. A unit of work is about one operation."""
+    """The work that may still be done before the next step of the game. A unit of work is about one operation."""
 
     __slots__ = ("allowance", "passes", "scope", "work")
 

@@ -1,15 +1,17 @@
 """Closures for expressions, for rules, and for the nodes that rules share with phases."""
 
 from collections.abc import Callable, Sequence
+from typing import assert_never
 
 from rulewright.diagnostics import Problem
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow
+from rulewright.graph.taint import size_of_field
 from rulewright.graph.types import Value
-from rulewright.graph.values import axis_keys, show
+from rulewright.graph.values import axis_keys, show, size
 from rulewright.graph.walk import expressions_of, weight
 from rulewright.interpreter import collections
-from rulewright.interpreter.closures import Closure, EvalError, Frame, Meter, OperationError, State, fault
+from rulewright.interpreter.closures import Closure, EvalError, Frame, Meter, OperationError, State, Tracer, fault
 from rulewright.interpreter.comprehensions import comprehension, region, unlisted
 from rulewright.interpreter.memoize import Memoizer
 from rulewright.interpreter.operations import operation
@@ -18,19 +20,18 @@ from rulewright.interpreter.state import StateLayout, lookup
 Step = Callable[[State, Frame], int]
 """Runs a node, and gives the next."""
 
-Watcher = Callable[[flow.Routine, int], None]
-"""Told of each node just before it runs."""
-
 _MAX_TEXT = 10_000
 
 
 class Evaluator:
+    """Compiles each expression, rule and plain node to a closure, once."""
+
     def __init__(
-        self, fields: Sequence[ex.Field] = (), watcher: Watcher | None = None, meter: Meter | None = None
+        self, fields: Sequence[ex.Field] = (), tracer: Tracer | None = None, meter: Meter | None = None
     ) -> None:
         self.layout = StateLayout(fields)
         self.meter = meter or Meter()
-        self.watcher = watcher
+        self.tracer = tracer or Tracer()
         self._memory = Memoizer(self.layout, self.meter)
         self._rules: dict[flow.Routine, Closure] = {}
 
@@ -42,22 +43,41 @@ class Evaluator:
                 slot = variable.slot
                 return lambda s, v: v[slot]
             case ex.Read():
-                return self.layout.reader(node, self.expression)
+                return self._read(node)
             case ex.Lookup():
                 return lookup(node, self.expression)
+            case ex.Operation(op) if self.tracer.on_read and (whole := size_of_field(node)):
+                read, measure = self.layout.reader(whole, self.expression), size if op is ex.Op.COUNT else bool
+                return lambda s, v: measure(read(s, v))
             case ex.Operation():
                 return operation(self, node)
             case ex.Apply():
                 return self._apply(node)
             case ex.Comprehension() | ex.Region():
                 closure = region(self, node) if isinstance(node, ex.Region) else comprehension(self, node)
-                return closure if self.watcher else self._memory.remembering(node, closure)
+                return (
+                    closure if self.tracer.on_node or self.tracer.on_read else self._memory.remembering(node, closure)
+                )
             case ex.Failure(code, message):
 
                 def fail(s: State, v: Frame) -> Value:
                     raise EvalError(Problem(code, message, node.span))
 
                 return fail
+            case _:
+                assert_never(node)
+
+    def _read(self, node: ex.Read) -> Closure:
+        read, on_read = self.layout.reader(node, self.expression), self.tracer.on_read
+        if on_read is None:
+            return read
+        key = self.expression(node.keys[0]) if node.keys else None
+
+        def traced(s: State, v: Frame) -> Value:
+            on_read(node, key and key(s, v))
+            return read(s, v)
+
+        return traced
 
     def message(self, message: ex.Message) -> Closure:
         def written(part: str | ex.Expression) -> Closure:
@@ -75,10 +95,10 @@ class Evaluator:
         return self.rule(rule)(state, frame_for(rule, arguments))
 
     def rule(self, rule: flow.Routine) -> Closure:
-        """The closure takes the rule's own frame."""
+        """A rule's closure, which takes the rule's own frame."""
         if rule not in self._rules:
             formula = rule.formula
-            self._rules[rule] = self.expression(formula) if formula and not self.watcher else self._block(rule)
+            self._rules[rule] = self.expression(formula) if formula and not self.tracer.on_node else self._block(rule)
         return self._rules[rule]
 
     def _apply(self, node: ex.Apply) -> Closure:
@@ -106,13 +126,13 @@ class Evaluator:
         }
         steps = [self.step(node) for node in rule.nodes]
         costs = [node_cost(node) for node in rule.nodes]
-        meter, watcher = self.meter, self.watcher
+        meter, on_node = self.meter, self.tracer.on_node
 
         def run(s: State, v: Frame) -> Value:
             at = 0
             while True:
-                if watcher:
-                    watcher(rule, at)
+                if on_node:
+                    on_node(rule, at)
                 meter.work -= costs[at]
                 if meter.work < 0:
                     raise meter.exhausted(rule.nodes[at].span)
@@ -123,7 +143,7 @@ class Evaluator:
         return run
 
     def step(self, node: flow.Node) -> Step | None:
-        """None for a node that leaves its routine or shows in the game's record."""
+        """A node's closure; None for one that leaves its routine or shows in the game's record."""
         match node:
             case flow.Assign():
                 return self._assign(node)
@@ -136,7 +156,10 @@ class Evaluator:
                 return self._iterate(node)
             case flow.Advance():
                 return self._advance(node)
-        return None
+            case flow.Call() | flow.Return() | flow.Ask() | flow.Chance() | flow.Reveal() | flow.Say() | flow.End():
+                return None
+            case _:
+                assert_never(node)
 
     def _assign(self, node: flow.Assign) -> Step:
         value, following = self.expression(node.value), node.next
@@ -148,10 +171,12 @@ class Evaluator:
                 return following
 
             return assign_local
-        store = self.layout.writer(node.place, self.expression)
+        store, on_write = self.layout.writer(node.place, self.expression), self.tracer.on_write
 
         def assign_field(s: State, v: Frame) -> int:
             store(s, v, value(s, v))
+            if on_write:
+                on_write(node, s)
             return following
 
         return assign_field
@@ -164,7 +189,7 @@ class Evaluator:
         return count
 
     def _iterate(self, node: flow.Iterate) -> Step:
-        """A cursor is the items, and how many of them have been used."""
+        """Starts a loop. Its cursor is the items, and how many of them have been used."""
         source, slot = unlisted(self, node.source), node.cursor.slot
 
         def iterate(s: State, v: Frame) -> int:

@@ -1,7 +1,7 @@
 """Runs a graph from one step of a game to the next."""
 
 from collections.abc import Callable
-from typing import cast
+from typing import assert_never, cast
 
 from attrs import evolve
 
@@ -10,13 +10,11 @@ from rulewright.graph import flow
 from rulewright.graph.expressions import Field
 from rulewright.graph.game import Graph, Invariant
 from rulewright.graph.types import Value
-from rulewright.interpreter import Closure, EvalError, Evaluator, Frame, State, rng
+from rulewright.interpreter import Closure, EvalError, Evaluator, Frame, State
 from rulewright.interpreter.choices import AskNode, ChanceNode
-from rulewright.interpreter.evaluator import Step, Watcher, frame_for, node_cost
+from rulewright.interpreter.closures import Tracer
+from rulewright.interpreter.evaluator import Step, frame_for, node_cost
 from rulewright.interpreter.position import Activation, Event, Move, Outcome, Position, Standings, new_tuple
-
-MAX_CHANCE_STEPS = 100_000
-"""In a row, where chance settles itself."""
 
 
 class _Run:
@@ -41,11 +39,11 @@ _Handler = Callable[[_Run, Frame], _Next]
 
 
 class Machine:
-    """Every method that runs rules may raise `EvalError`. A `watcher` is told of each node that runs."""
+    """The interpreter of one graph. Every method that runs rules may raise `EvalError`."""
 
-    def __init__(self, graph: Graph, watcher: Watcher | None = None, evaluator: Evaluator | None = None) -> None:
+    def __init__(self, graph: Graph, tracer: Tracer | None = None) -> None:
         self.graph = graph
-        self.evaluator = evaluator or Evaluator(graph.fields, watcher)
+        self.evaluator = Evaluator(graph.fields, tracer)
         self.seats = tuple(range(1, graph.players + 1))
         self._viewers = {secret.field: secret.viewers for secret in graph.secrets}
         self._invariants = [(each, self.evaluator.expression(each.check.condition)) for each in graph.invariants]
@@ -65,14 +63,15 @@ class Machine:
 
     def steps(self, position: Position) -> dict[str, Move] | dict[str, Outcome]:
         """The legal moves or the chance outcomes, in order, by their text."""
-        if position.steps is None:
+        if (steps := position.steps) is None:
             if position.over:
                 return {}
             routine, at, variables = position.stack[-1]
             stop = self.stop(routine, at)
             self.evaluator.meter.reset()
-            position.steps = (stop.moves if isinstance(stop, AskNode) else stop.outcomes)(position.state, variables)
-        return position.steps
+            listing = stop.moves if isinstance(stop, AskNode) else stop.outcomes
+            steps = position.steps = listing(position.state, variables)
+        return steps
 
     def outcomes(self, position: Position) -> dict[str, Outcome]:
         return cast(dict[str, Outcome], self.steps(position)) if position.at_chance else {}
@@ -91,26 +90,12 @@ class Machine:
         run.events.append(Event("chance", text, None, None))
         return self._run(run, (routine, stop.node.next, frame))
 
-    def roll(self, position: Position, seed: int, rolled: int, in_a_row: int = 0) -> str:
-        """The outcome of a pending chance step, after `rolled` others; `in_a_row` of them since the last decision."""
-        if in_a_row >= MAX_CHANCE_STEPS:
-            message = f"{MAX_CHANCE_STEPS:,} chance steps went by with no decision"
-            raise EvalError(Problem("endless-loop", message, position.stack[-1].node.span, "does this loop ever end?"))
-        return rng.draw(self.outcomes(position), seed, rolled)
+    def begin_edit(self, position: Position, statements: flow.Routine) -> Position:
+        """Runs statements from outside the rules, up to their first chance step or their end."""
+        return self.start(evolve(position, result=None, waived=frozenset(self.graph.invariants)), statements)
 
-    def settle(self, position: Position, seed: int, rolled: int = 0) -> Position:
-        """Lets chance run up to a decision or the end. The result's events include all that happened on the way."""
-        events, in_a_row = list(position.events), 0
-        while position.at_chance:
-            position = self.play(position, self.roll(position, seed, rolled + in_a_row, in_a_row))
-            events += position.events
-            in_a_row += 1
-        return evolve(position, events=tuple(events))
-
-    def edit(self, position: Position, statements: flow.Routine, seed: int = 0) -> Position:
-        """The position after some statements from outside the rules, whose chance steps are settled from `seed`."""
-        edited = self.start(evolve(position, result=None, waived=frozenset(self.graph.invariants)), statements)
-        edited = self.settle(edited, seed)
+    def end_edit(self, position: Position, edited: Position) -> Position:
+        """The game that stood at `position`, going on with the fields that an edit has left."""
         if edited.seat:
             message = "this needs a decision, so it cannot be part of a `given`"
             raise EvalError(
@@ -127,7 +112,7 @@ class Machine:
         return self._run(run, Activation(routine, at, variables.copy()))
 
     def standings(self, position: Position) -> Standings:
-        """Until the game is over, as `rank` stands now, with no winners."""
+        """The result; until the game is over, as `rank` stands now, with no winners."""
         self.evaluator.meter.reset()
         return position.result or evolve(self._rank(position.state, ()), winners=())
 
@@ -148,7 +133,7 @@ class Machine:
         return _Run(self.evaluator.layout.copy(position.state), callers, events, position.waived)
 
     def _run(self, run: _Run, current: _Place) -> Position:
-        state, meter, watcher = run.state, self.evaluator.meter, self.evaluator.watcher
+        state, meter, on_node = run.state, self.evaluator.meter, self.evaluator.tracer.on_node
         routine, at, frame = current
         try:
             while True:
@@ -158,8 +143,8 @@ class Machine:
                     meter.work -= cost
                     if meter.work < 0:
                         raise meter.exhausted(routine.nodes[at].span)
-                    if watcher:
-                        watcher(routine, at)
+                    if on_node:
+                        on_node(routine, at)
                     if step:
                         at = step(state, frame)
                     elif isinstance(following := handler(run, frame), int):  # type: ignore[misc]
@@ -196,7 +181,12 @@ class Machine:
             case flow.End(winners):
                 named = self.evaluator.expression(winners) if winners else lambda s, v: None
                 return lambda run, v: self._finish(run, named(run.state, v), (*run.stack, Activation(routine, at, v)))
-        return self._return
+            case flow.Return():
+                return self._return
+            case flow.Assign() | flow.Branch() | flow.Pass() | flow.Iterate() | flow.Advance():
+                raise AssertionError("the evaluator runs these")
+            case _:
+                assert_never(node)
 
     def _call(self, routine: flow.Routine, at: int, node: flow.Call) -> _Handler:
         arguments = [self.evaluator.expression(argument) for argument in node.arguments]
@@ -276,7 +266,7 @@ class Machine:
                 raise EvalError(Problem("broken-always", f"an `always` is broken: {reason}", check.span))
 
     def _finish(self, run: _Run, named: tuple[int, ...] | None, stack: tuple[Activation, ...]) -> Position:
-        """The stack shows where `end` or `win` ended the game; it is empty if the first phase returned."""
+        """The last position. Its stack shows where `end` or `win` stood, and is empty if the first phase returned."""
         self._check_invariants(run)
         return Position(run.state, stack, None, self._rank(run.state, named), named, tuple(run.events), run.waived)
 

@@ -1,4 +1,4 @@
-"""A position is plain data, and never changes once it is made."""
+"""Positions, and the moves, outcomes and events between them: plain data, which never changes once it is made."""
 
 from typing import Literal, NamedTuple
 
@@ -61,7 +61,7 @@ class Standings:
 
 @define(eq=False)
 class Position:
-    """The game waits at the top of `stack` for `seat`, or for chance if that is None, until it has a `result`.
+    """A game at rest. It waits at the top of `stack` for `seat`, or for chance, until it has a `result`.
 
     `events` are the step that led here and what was said after it. `named_winners` are those of a `win`. `waived`
     invariants are those that an edit broke. `steps` caches what can be played, by its text: see `Machine.steps`.

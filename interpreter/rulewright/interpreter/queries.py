@@ -9,7 +9,7 @@ from rulewright.interpreter.position import Position
 
 
 def answer(machine: Machine, position: Position, query: Routine, needs: Collection[str]) -> Value:
-    """The query's parameters are facts about the match. `rank` may fail in mid-game, so it runs only if needed."""
+    """A query's value, given its facts about the match. `rank` may fail in mid-game, so it runs only if needed."""
     facts: dict[str, Value] = {
         "asked": position.seat,
         "over": position.over,

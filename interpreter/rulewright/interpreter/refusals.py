@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 from itertools import islice
+from typing import assert_never
 
 from attrs import frozen
 
@@ -33,7 +34,7 @@ _LISTED = 12
 
 @frozen
 class Refusal:
-    """`line` is the line of the head that failed. With none, the move is malformed, or not on offer here at all."""
+    """A reason, and the line of the head that failed; with no line, the move is malformed or not on offer here."""
 
     reason: str
     line: flow.Choose | flow.Require | None = None
@@ -79,7 +80,7 @@ def _run_head(machine: Machine, position: Position, action: flow.Action, frame: 
     evaluator, state = machine.evaluator, position.state
 
     def worded(reason: Message, instead: str) -> str:
-        """A reason may name a parameter whose value is unchecked, and so perhaps beyond any table made for it."""
+        """The reason's text, unless it fails: it may name a parameter whose value is unchecked."""
         try:
             return str(evaluator.message(reason)(state, frame)) or instead
         except (EvalError, IndexError):
@@ -89,12 +90,15 @@ def _run_head(machine: Machine, position: Position, action: flow.Action, frame: 
         match line:
             case flow.Bind(variable, value):
                 frame[variable.slot] = evaluator.expression(value)(state, frame)
-            case flow.Require(condition, reason) if not evaluator.expression(condition)(state, frame):
-                return Refusal(worded(reason, f"it fails `{line.span.brief}`"), line)
+            case flow.Require(condition, reason):
+                if not evaluator.expression(condition)(state, frame):
+                    return Refusal(worded(reason, f"it fails `{line.span.brief}`"), line)
             case flow.Choose(variable, source, reason):
                 allowed = candidates(evaluator, source)(state, frame)
                 if frame[variable.slot] not in allowed:
                     return Refusal(worded(reason, _not_among(line, frame[variable.slot], allowed)), line)
+            case _:
+                assert_never(line)
     return None
 
 

@@ -1,7 +1,8 @@
-"""A position as JSON: all of it, or what one player may see."""
+"""Reading a position from outside the rules: as JSON, as one player may see it, or entry by entry."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 
 from rulewright.graph import flow
 from rulewright.graph.expressions import Field
@@ -24,7 +25,7 @@ def fields_json(machine: Machine, position: Position) -> Json:
 
 
 def view_json(machine: Machine, position: Position, seat: int | None) -> Json:
-    """None is an onlooker, who sees only what every player does."""
+    """The fields that a seat sees. None is an onlooker, who sees only what every player does."""
     return _fields(machine, position, lambda field, key: sees(machine, position, seat, field, key))
 
 
@@ -33,6 +34,20 @@ def sees(machine: Machine, position: Position, seat: int | None, field: Field, k
     machine.evaluator.meter.reset()
     viewers = machine.viewers(position.state, field, key)
     return viewers is None or (viewers == machine.seats if seat is None else seat in viewers)
+
+
+def entries(machine: Machine, position: Position, field: Field) -> Iterator[tuple[tuple[Value, ...], Value]]:
+    """Each value of a field, with its keys."""
+    values = [machine.evaluator.layout.get(position.state, field)]
+    for _ in field.axes:
+        values = [value for row in values for value in row]
+    return zip(product(*map(axis_keys, field.axes)), values, strict=True)
+
+
+def entry_name(field: Field, keys: tuple[Value, ...]) -> tuple[str | None, str]:
+    """The member that has an entry, if one does, and the field's name with any keys of its own."""
+    names = list(map(show, keys, field.axes))
+    return names.pop(0) if field.owner else None, field.name + "".join(f"[{name}]" for name in names)
 
 
 def _fields(machine: Machine, position: Position, visible: Callable[[Field, Value], bool]) -> Json:

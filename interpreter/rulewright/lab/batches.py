@@ -13,7 +13,7 @@ from rulewright.diagnostics import PlayError
 from rulewright.lab.plan import Plan
 from rulewright.lab.spreadsheet import rows_of
 from rulewright.lab.tally import Tally, tally_games, tally_reviews
-from rulewright.runtime.simulator import STEP_LIMIT, Code, Games, Record, Simulator, Status
+from rulewright.runtime.simulator import STEP_LIMIT, Games, Record, Status, final_row
 
 _RANDOM_RESULTS_AT_ONCE = 600_000  # In numbers: enough to hide Python's part, yet only a few megabytes.
 _BOT_GAMES_AT_ONCE = 200
@@ -70,20 +70,14 @@ def _bot_games(plan: Plan, numbers: range) -> tuple[Games, dict[int, Record]]:
         try:
             record = plan.record(number)
             if record.status == Status.FINISHED:
-                row[2:] = _ending(simulator, record.steps)
+                row[2:] = final_row(simulator, simulator.after(simulator.start(), record.steps))
         except PlayError as error:
             record = Record(Status.ERROR, record.steps, error)
         except BotError as error:
             raise BotError(f"in game {number}, {error}") from None
-        row[:2] = record.status, sum(simulator.codebook.step(step)[0].action is not None for step in record.steps)
+        row[:2] = record.status, sum(map(simulator.codebook.is_move, record.steps))
         records[number] = record
-    return Games(columns, simulator.graph.players, 0), records
-
-
-def _ending(simulator: Simulator, steps: Sequence[Code]) -> list[int]:
-    state = simulator.after(simulator.start(), steps)
-    measures = [Games.NONE if value is None else value for value in simulator.measures(state)]
-    return [*(value for column in simulator.result(state) for value in column), *measures]
+    return Games(columns, simulator.graph.players), records
 
 
 def _review(plan: Plan, numbers: range, games: Games, records: Mapping[int, Record]) -> Tally:

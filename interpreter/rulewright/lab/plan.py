@@ -8,9 +8,9 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
-from rulewright.bots import contests
-from rulewright.bots.player import generator
-from rulewright.bots.registry import BotName
+from rulewright.bots import arena
+from rulewright.bots.agent import generator
+from rulewright.bots.registry import BotSpec
 from rulewright.lab import RunError
 from rulewright.runtime.simulator import STEP_LIMIT, Engine, Record, Simulator, simulator
 from rulewright.session.game import Game
@@ -45,14 +45,15 @@ def _remade(label: str, recipe: Recipe, engine: Engine) -> Version:
 
 @frozen(eq=False)
 class Plan:
-    """`bots` are seated as in the first game. The first `sample` games are replayed, to see what happened in them.
+    """The games to play of one version.
 
+    `bots` are seated as in the first game. The first `sample` games are replayed, to see what happened in them.
     A game is unfinished after `limit` decisions, or `STEP_LIMIT` chance steps at the least.
     With `columns`, each game also gives a row of CSV.
     """
 
     version: Version
-    bots: tuple[BotName, ...]
+    bots: tuple[BotSpec, ...]
     seed: int
     games: int
     sample: int
@@ -61,15 +62,15 @@ class Plan:
 
     @property
     def all_random(self) -> bool:
-        return contests.all_random(self.bots)
+        return arena.all_random(self.bots)
 
     @property
     def bot_names(self) -> list[str]:
         """Each bot once."""
         return list(dict.fromkeys(map(str, self.bots)))
 
-    def lineup(self, number: int) -> tuple[BotName, ...]:
-        """From one game to the next, every bot moves one seat on."""
+    def lineup(self, number: int) -> tuple[BotSpec, ...]:
+        """The bots of a game, by seat. From one game to the next, every bot moves one seat on."""
         cut = (1 - number) % len(self.bots)
         return self.bots[cut:] + self.bots[:cut]
 
@@ -84,4 +85,4 @@ class Plan:
         seed = int(self.seeds(range(number, number + 1))[0])
         if self.all_random:
             return self.version.simulator.record(seed, self.limit, STEP_LIMIT)
-        return contests.play(self.version.simulator, self.lineup(number), seed, self.limit)
+        return arena.play(self.version.simulator, self.lineup(number), seed, self.limit)

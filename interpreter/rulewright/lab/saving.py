@@ -3,18 +3,17 @@
 from rulewright.diagnostics import PlayError
 from rulewright.lab import RunError
 from rulewright.lab.plan import Plan
-from rulewright.session import saves
 from rulewright.session.match import Match
 
 
 def match_of(plan: Plan, number: int) -> tuple[Match, str | None]:
-    """If a step made the rules fail, the match stops before it, and that step is given too."""
+    """The game of a number. If a step made the rules fail, the match stops before it, and that step is given too."""
     steps = list(map(plan.version.simulator.codebook.text, plan.record(number).steps))
     try:
-        return saves.from_steps(plan.version.game, steps, plan.seed), None
+        return Match.from_steps(plan.version.game, steps, plan.seed), None
     except PlayError as error:
         if not error.moves:
             raise RunError(
                 f"game {number} cannot be saved, as the rules fail before its first step:\n{error}"
             ) from None
-        return saves.from_steps(plan.version.game, error.moves[:-1], plan.seed), error.moves[-1]
+        return Match.from_steps(plan.version.game, error.moves[:-1], plan.seed), error.moves[-1]

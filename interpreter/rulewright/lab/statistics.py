@@ -16,7 +16,7 @@ from rulewright.lab.accumulators import Moments
 from rulewright.lab.intervals import RISK, Estimate
 from rulewright.lab.plan import Plan
 from rulewright.lab.tally import Tally, whole_win
-from rulewright.native.codes import ScoreSource, Topic
+from rulewright.runtime.simulator import ScoreSource, Topic
 
 Group = Literal["wins", "course", "measures", "points", "actions", "members"]
 

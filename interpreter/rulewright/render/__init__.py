@@ -4,24 +4,19 @@ A viewer is a player such as "p2", None for an onlooker, or `ALL` for someone wh
 is made for a viewer tells more than that viewer may know. `as_json` turns any of it into JSON data.
 """
 
-from rulewright.graph.traits import has_secrets
 from rulewright.render.events import event_log, preview
 from rulewright.render.model import ALL, LogEntry, Scene, Viewer, as_json
 from rulewright.render.player_view import PlayerView
-from rulewright.render.reloading import Reloaded, replay_under
 from rulewright.render.scenes import scene
 
 __all__ = [
     "ALL",
     "LogEntry",
     "PlayerView",
-    "Reloaded",
     "Scene",
     "Viewer",
     "as_json",
     "event_log",
-    "has_secrets",
     "preview",
-    "replay_under",
     "scene",
 ]

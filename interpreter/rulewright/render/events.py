@@ -1,4 +1,4 @@
-"""What happened at each step, as far as a viewer may know."""
+"""The log: what happened at each step, as far as a viewer may know."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -11,52 +11,47 @@ from rulewright.graph.expressions import Field, Read
 from rulewright.graph.game import Graph
 from rulewright.graph.traits import has_secrets
 from rulewright.graph.types import CollectionType, IntType, Shape
-from rulewright.graph.values import each_copy, show
-from rulewright.interpreter import EvalError, Evaluator, Event, Frame, Machine, Position, State
-from rulewright.interpreter.evaluator import Step
+from rulewright.graph.values import each_copy
+from rulewright.interpreter import EvalError, Machine, Position, State, Tracer
+from rulewright.interpreter.views import entry_name
 from rulewright.render.model import Change, LogEntry, Shown, Viewer
 from rulewright.render.player_view import FieldEntry, PlayerView
-from rulewright.session.match import Match
+from rulewright.runtime import History
+from rulewright.runtime.observation import events_seen
+from rulewright.session.game import Game
+from rulewright.session.match import Entry, Match
 
 Causes = Mapping[tuple[Field | int, ...], tuple[str, ...]]
 """For a field and its keys, the phases that changed it."""
 
 
-def event_log(match: Match, viewer: Viewer, first: int = 0, stop: int | None = None) -> list[LogEntry]:
-    """For the entries of the match's history from `first` up to `stop`."""
-    return [each for entry in range(len(match.history))[first:stop] for each in _of_entry(match, viewer, entry)]
+def event_log(match: Match, viewer: Viewer, first: int = 0) -> list[LogEntry]:
+    """What happened in each entry of a match, from `first` on."""
+    return [each for entry in match.entries[first:] for each in log_of(match.game, entry, viewer)]
 
 
-def _of_entry(match: Match, viewer: Viewer, entry: int) -> Iterator[LogEntry]:
-    machine, moment = match.game.machine, match.history[entry]
-    before = match.history[entry - 1].position if entry else machine.blank()
+def log_of(game: Game, entry: Entry, viewer: Viewer) -> list[LogEntry]:
+    """What happened in one entry. A move is told apart from the chance that followed it."""
 
-    def told(
-        kind: Literal["start", "move", "chance", "edit"], events: Sequence[Event], old: Position, new: Position
-    ) -> LogEntry:
-        sight = PlayerView(match.game, new, viewer)
-        known = [(event, sight.sees_all or event.seen_by(sight.seat)) for event in events]
-        steps = [event.text if seen else None for event, seen in known if event.kind != "say"]
-        if moment.edit is not None:
-            steps = [printable(moment.edit) if sight.sees_all else None, *steps]
-        causes = _tracer_of(match.game.graph).trace(old, events[0].text) if kind == "move" and sight.sees_all else {}
-        changed = tuple(changes(PlayerView(match.game, old, viewer), sight, causes))
-        said = tuple(printable(event.text) for event, seen in known if seen and event.kind == "say")
-        player = f"p{events[0].seat}" if kind == "move" else None
-        return LogEntry(entry, kind, player, tuple(steps), changed, summary(changed), said)
+    def told(kind: Literal["start", "move", "chance", "edit"], old: Position, points: Sequence[History]) -> LogEntry:
+        view = PlayerView(game, points[-1].position, viewer)
+        events = events_seen((each for point in points for each in point.position.events), view.seat, view.sees_all)
+        steps = [event.text for event in events if event.kind != "say"]
+        if entry.edit is not None:
+            steps = [printable(entry.edit) if view.sees_all else None, *steps]
+        causes = _tracer_of(game.graph).trace(old, entry.steps[0]) if kind == "move" and view.sees_all else {}
+        changed = tuple(changes(PlayerView(game, old, viewer), view, causes))
+        said = tuple(printable(event.text or "") for event in events if event.kind == "say")
+        player = entry.mover if kind == "move" else None
+        return LogEntry(entry.number, kind, player, tuple(steps), changed, summary(changed), said)
 
-    events = moment.events
-    chance = next((at for at, event in enumerate(events) if event.kind == "chance"), len(events))
-    if not entry or moment.edit is not None or not chance:
-        yield told(
-            "edit" if moment.edit is not None else "chance" if entry else "start", events, before, moment.position
-        )
-    elif chance == len(events):
-        yield told("move", events, before, moment.position)
-    else:
-        between = machine.play(before, events[0].text)
-        yield told("move", events[:chance], before, between)
-        yield told("chance", events[chance:], between, moment.position)
+    points = entry.points
+    if entry.before is None:
+        return [told("start", game.machine.blank(), points)]
+    if entry.mover is None:
+        return [told("chance" if entry.edit is None else "edit", entry.before.position, points)]
+    move = told("move", entry.before.position, points[:1])
+    return [move, told("chance", points[0].position, points[1:])] if points[1:] else [move]
 
 
 def preview(match: Match, move: str, players_only: bool = False) -> str | None:
@@ -71,45 +66,35 @@ def preview(match: Match, move: str, players_only: bool = False) -> str | None:
     return summary(each for each in changed if not players_only or each.subject in match.game.graph.seats.members)
 
 
-class _Tracer(Evaluator):
+class _CauseTracer:
     """Finds which phases change each player's numbers in one step."""
 
     def __init__(self, graph: Graph) -> None:
-        super().__init__(graph.fields, self._watch)
-        self._machine = Machine(graph, self._watch)
-        self._machine.evaluator = self
+        self._machine = Machine(graph, Tracer(self._on_node, self._on_write))
+        self._layout = self._machine.evaluator.layout
         one_each = (field for field in graph.fields if field.owner is graph.seats and len(field.axes) == 1)
-        self._numbers = {field for field in one_each if isinstance(field.type, IntType)}
-        self._phase = ""
-        self._found: dict[tuple[Field | int, ...], dict[str, None]] = {}
+        self._numbers = [field for field in one_each if isinstance(field.type, IntType)]
 
     def trace(self, position: Position, move: str) -> Causes:
         self._phase = own = position.stack[-1].routine.name
-        self._found = {}
+        self._values = {field: self._layout.get(position.state, field) for field in self._numbers}
+        self._found: dict[tuple[Field | int, ...], dict[str, None]] = {}
         if self._numbers:
             self._machine.play(position, move)
         return {place: tuple(names) for place, names in self._found.items() if list(names) != [own]}
 
-    def _watch(self, routine: flow.Routine, at: int) -> None:
+    def _on_node(self, routine: flow.Routine, at: int) -> None:
         self._phase = routine.name if routine.role == "phase" else self._phase
 
-    def step(self, node: flow.Node) -> Step | None:
-        plain = super().step(node)
-        if not (plain and isinstance(node, flow.Assign) and isinstance(node.place, Read)):
-            return plain
-        field = node.place.field
-
-        def traced(s: State, v: Frame) -> int:
-            before, following = self.layout.get(s, field), plain(s, v)
-            for seat, (was, now) in enumerate(zip(before, self.layout.get(s, field), strict=True), 1):
+    def _on_write(self, node: flow.Assign, state: State) -> None:
+        if isinstance(node.place, Read) and (field := node.place.field) in self._values:
+            before, self._values[field] = self._values[field], self._layout.get(state, field)
+            for seat, (was, now) in enumerate(zip(before, self._values[field], strict=True), 1):
                 if was != now:
                     self._found.setdefault((field, seat), {})[self._phase] = None
-            return following
-
-        return traced if field in self._numbers else plain
 
 
-_tracer_of = lru_cache(maxsize=8)(_Tracer)
+_tracer_of = lru_cache(maxsize=8)(_CauseTracer)
 
 
 def changes(old: PlayerView, new: PlayerView, causes: Causes | None = None) -> Iterator[Change]:
@@ -119,17 +104,11 @@ def changes(old: PlayerView, new: PlayerView, causes: Causes | None = None) -> I
         if field in secret or layout.get(old.position.state, field) != layout.get(new.position.state, field):
             for before, after in zip(old.entries(field), new.entries(field), strict=True):
                 if before != after and (text := _difference(new, field, before, after)):
-                    yield Change(*named(field, after), text, (causes or {}).get((field, *after.keys), ()))
+                    yield Change(*entry_name(field, after.keys), text, (causes or {}).get((field, *after.keys), ()))
 
 
-def named(field: Field, entry: FieldEntry) -> tuple[str | None, str]:
-    """The member that has an entry, if one does, and the field's name with any keys of its own."""
-    keys = list(map(show, entry.keys, field.axes))
-    return keys.pop(0) if field.owner else None, field.name + "".join(f"[{key}]" for key in keys)
-
-
-def _difference(sight: PlayerView, field: Field, before: FieldEntry, after: FieldEntry) -> str | None:
-    old, new = sight.shown(field, before), sight.shown(field, after)
+def _difference(view: PlayerView, field: Field, before: FieldEntry, after: FieldEntry) -> str | None:
+    old, new = view.shown(field, before), view.shown(field, after)
     if old == new or old.count == new.count == 0:
         return None
     if old.hidden and new.hidden:
@@ -138,10 +117,10 @@ def _difference(sight: PlayerView, field: Field, before: FieldEntry, after: Fiel
     if isinstance(type, CollectionType) and not old.hidden and not new.hidden:
         had, has = _counted(before.value), _counted(after.value)
         if type.shape is not Shape.LIST:
-            gained, lost = (sight.styles.shown(dict(part), _bag(type)) for part in (has - had, had - has))
+            gained, lost = (view.styles.shown(dict(part), _bag(type)) for part in (has - had, had - has))
             return " ".join([*_signed("+", gained), *_signed("-", lost)])
         if after.value[: len(before.value)] == before.value:
-            return " ".join(_signed("+", sight.styles.shown(after.value[len(before.value) :], type)))
+            return " ".join(_signed("+", view.styles.shown(after.value[len(before.value) :], type)))
     plain = not old.tokens or isinstance(before.value, bool) or isinstance(type, CollectionType)
     emptied = "none" if new.count is None else "empty"
     return f"{'' if plain else old.text + ' '}→ {new.text if new.tokens or new.hidden else emptied}"
@@ -160,7 +139,7 @@ def _signed(sign: str, shown: Shown) -> list[str]:
 
 
 def summary(changed: Iterable[Change]) -> str:
-    """Such as `p1 coins 4 → 3, goods +salt; d4, e4 disc p2 → p1`."""
+    """Changes on one line, such as `p1 coins 4 → 3, goods +salt; d4, e4 disc p2 → p1`."""
     by_subject: dict[str, list[str]] = {}
     for change in changed:
         if change.subject is None:

@@ -6,21 +6,23 @@ from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 
-from attrs import evolve, frozen
+from attrs import frozen
 from rich.text import Text
 
 from rulewright import render
-from rulewright.bots.lineup import HUMAN, OPPONENT, checked_seats, saved_seats
+from rulewright.bots.registry import BOTS, DEFAULT_BOT
 from rulewright.diagnostics import IllegalMove, counted, did_you_mean
+from rulewright.render.differences import first_difference, why_stopped
+from rulewright.render.events import log_of
 from rulewright.render.player_view import Hidden
-from rulewright.repl import autosaves, help, menus, output, scenarios, screen, styles
-from rulewright.repl.autosaves import Autosave
+from rulewright.repl import help, menus, output, scenarios, screen, styles
 from rulewright.repl.entry import Mistyped, Reader, either, named, next_words, takes_numbers
 from rulewright.repl.layout import clipped, table, wrapped
-from rulewright.repl.sitting import Origin, Sitting
-from rulewright.session import saves
-from rulewright.session.game import Game
-from rulewright.session.recipe import read_recipe
+from rulewright.repl.session import TerminalSession
+from rulewright.session import autosave, saves
+from rulewright.session.autosave import Autosave
+from rulewright.session.reloading import Origin, replay_under
+from rulewright.session.session import HUMAN, checked_seats, saved_seats
 
 SIGNS = (":", "/")
 
@@ -37,19 +39,19 @@ class Quit(Exception):
 class Command:
     arguments: str
     purpose: str
-    run: Callable[[Sitting, str], None]
-    words: Callable[[Sitting], list[str]] | None
+    run: Callable[[TerminalSession, str], None]
+    words: Callable[[TerminalSession], list[str]] | None
 
 
 NAMES: dict[str, Command] = {}
 
 
 def _command(
-    usage: str, words: Callable[[Sitting], list[str]] | None = None
-) -> Callable[[Callable[[Sitting, str], None]], Callable[[Sitting, str], None]]:
-    """The function's docstring is what `:help` says of it, and `words` are its completions."""
+    usage: str, words: Callable[[TerminalSession], list[str]] | None = None
+) -> Callable[[Callable[[TerminalSession, str], None]], Callable[[TerminalSession, str], None]]:
+    """Registers a command. Its docstring is what `:help` says of it, and `words` are its completions."""
 
-    def register(run: Callable[[Sitting, str], None]) -> Callable[[Sitting, str], None]:
+    def register(run: Callable[[TerminalSession, str], None]) -> Callable[[TerminalSession, str], None]:
         name, _, arguments = usage.partition(" ")
         NAMES[name] = Command(arguments, run.__doc__ or "", run, words)
         return run
@@ -57,7 +59,7 @@ def _command(
     return register
 
 
-def carry_out(sitting: Sitting, line: str) -> None:
+def carry_out(session: TerminalSession, line: str) -> None:
     word, rest = [*line[1:].split(maxsplit=1), "", ""][:2]
     word = {"": "help", "?": "help", "h": "help", "exit": "quit"}.get(word, word)
     name = named(word, NAMES)
@@ -67,19 +69,19 @@ def carry_out(sitting: Sitting, line: str) -> None:
     if (rest and not command.arguments) or (not rest and command.arguments[:1] not in ("", "[")):
         raise Mistyped(f"it is written `{f':{name} {command.arguments}'.strip()}`")
     try:
-        command.run(sitting, rest)
+        command.run(session, rest)
     except OSError as error:
         if error.filename is None:
             raise
         raise Mistyped(f"cannot use {error.filename}: {error.strerror}") from None
 
 
-def completions(sitting: Sitting, typed: list[str]) -> list[str]:
+def completions(session: TerminalSession, typed: list[str]) -> list[str]:
     name = typed[0][1:]
     if name == "why":
-        return Reader(sitting.mover).completions(typed[1:])
+        return Reader(session.mover).completions(typed[1:])
     words = NAMES[name].words if name in NAMES else None
-    return words(sitting) if words else [] if name else list(NAMES)
+    return words(session) if words else [] if name else list(NAMES)
 
 
 def _one_of(word: str, choices: list[str]) -> str:
@@ -106,39 +108,39 @@ def _path(text: str) -> Path:
     return path.expanduser() if path.parts[:1] == ("~",) else path
 
 
-def _topics(sitting: Sitting) -> list[str]:
-    return help.topics(sitting.match.game.graph)
+def _topics(session: TerminalSession) -> list[str]:
+    return help.topics(session.match.game.graph)
 
 
 @_command("help [NAME]", _topics)
-def _help(sitting: Sitting, topic: str) -> None:
+def _help(session: TerminalSession, topic: str) -> None:
     """Explain the game, or any phase, action or name in it."""
-    terminal = sitting.terminal
-    if topic and not topic.startswith(SIGNS) and (topic not in NAMES or topic in _topics(sitting)):
-        terminal.show(help.about(sitting.mover, topic, terminal.width))
+    terminal = session.terminal
+    if topic and not topic.startswith(SIGNS) and (topic not in NAMES or topic in _topics(session)):
+        terminal.show(help.about(session.mover, topic, terminal.width))
         return
     names = [_one_of(topic.lstrip("".join(SIGNS)), list(NAMES))] if topic else NAMES
     rows = [(styles.strong(f":{name} ") + NAMES[name].arguments, Text(NAMES[name].purpose)) for name in names]
     if not topic:
-        terminal.show([*help.overview(sitting.mover, terminal.width), Text()])
+        terminal.show([*help.overview(session.mover, terminal.width), Text()])
     terminal.show(table(rows, terminal.width))
     if not topic:
         terminal.say("The game itself is explained above, and by :help game.", styles.FAINT)
 
 
 @_command("show")
-def _show(sitting: Sitting, _: str) -> None:
+def _show(session: TerminalSession, _: str) -> None:
     """Draw the whole position again."""
-    sitting.drawn = None
-    if not sitting.terminal.interactive:
-        sitting.terminal.show(output.position(sitting))
+    session.drawn = None
+    if not session.terminal.interactive:
+        session.terminal.show(output.position(session))
 
 
 @_command("moves")
-def _moves(sitting: Sitting, _: str) -> None:
+def _moves(session: TerminalSession, _: str) -> None:
     """List every legal move."""
-    match, terminal = sitting.match, sitting.terminal
-    reader = Reader(sitting.mover, scripted=not terminal.interactive)
+    match, terminal = session.match, session.terminal
+    reader = Reader(session.mover, scripted=not terminal.interactive)
     if match.asked == "chance":
         terminal.show(menus.outcomes(match, terminal.width, not takes_numbers(match.moves())))
     elif reader.offers:
@@ -148,9 +150,9 @@ def _moves(sitting: Sitting, _: str) -> None:
 
 
 @_command("why MOVE")
-def _why(sitting: Sitting, text: str) -> None:
+def _why(session: TerminalSession, text: str) -> None:
     """Say why a move is refused, or what it would do."""
-    reader, terminal = Reader(sitting.mover), sitting.terminal
+    reader, terminal = Reader(session.mover), session.terminal
     try:
         offer, words = reader.read(text.removeprefix("not "))
     except IllegalMove as refusal:
@@ -165,188 +167,177 @@ def _why(sitting: Sitting, text: str) -> None:
     elif reason := reader.refusal(offer, words):
         terminal.say(f"cannot play `{move}`: {reason}")
     else:
-        effect = render.preview(sitting.match, move)
+        effect = render.preview(session.match, move)
         terminal.say(f"`{move}` is legal{f': {effect}' if effect else '.'}")
 
 
-@_command("hint [BOT]", lambda _: ["mcts", "greedy"])
-def _hint(sitting: Sitting, name: str) -> None:
+@_command("hint [BOT]", lambda _: [name for name, bot in BOTS.items() if bot.looks_ahead])
+def _hint(session: TerminalSession, name: str) -> None:
     """Ask a bot that knows only what you know."""
-    match, terminal = sitting.match, sitting.terminal
-    if match.asked not in sitting.humans or match.asked is None:
+    match, terminal = session.match, session.terminal
+    if match.asked not in session.humans or match.asked is None:
         raise Mistyped("no person is to move, so there is nothing to advise on")
     with terminal.busy("thinking"):
-        advice = sitting.bot(match.asked, name or OPPONENT).advise(match)
+        advice = session.bot(match.asked, name or DEFAULT_BOT).advise(match.history, match.seed)
     for at, (move, effort, _) in enumerate(advice[:_MAX_ADVICE]):
         share = styles.faint("" if effort is None else f"  {effort:.0%} of the search")
         terminal.show(wrapped(styles.strong(move) + share, terminal.width, " or " if at else "Try "))
 
 
 @_command("undo [N]")
-def _undo(sitting: Sitting, times: str) -> None:
+def _undo(session: TerminalSession, times: str) -> None:
     """Take back your last choice, and the bots' moves since."""
-    history = sitting.match.history
     for done in range(_count(times, 1)):
-        entry = next((at for at in range(len(history) - 1, 0, -1) if sitting.is_chosen_by_a_person(at)), None)
-        if entry is None:
+        if not (entry := session.undo()):
             if done:
                 break
             raise Mistyped("there is nothing to undo")
-        taken = render.event_log(sitting.match, sitting.viewer, entry, entry + 1)[0]
-        sitting.undone.append(history[entry:])
-        del history[entry:]
-        sitting.remark(f"Took back {taken.player or taken.kind} {taken.steps[0] or '(in secret)'}.")
-    sitting.rewound()
-    sitting.paused = not sitting.humans
+        taken = log_of(session.match.game, entry, session.viewer)[0]
+        session.remark(f"Took back {taken.player or taken.kind} {taken.steps[0] or '(in secret)'}.")
 
 
 @_command("redo [N]")
-def _redo(sitting: Sitting, times: str) -> None:
+def _redo(session: TerminalSession, times: str) -> None:
     """Play again what was taken back."""
-    if not sitting.undone:
-        raise Mistyped("there is nothing to redo")
-    for _ in range(min(_count(times, 1), len(sitting.undone))):
-        sitting.match.history += sitting.undone.pop()
+    for done in range(_count(times, 1)):
+        if not session.redo():
+            if done:
+                break
+            raise Mistyped("there is nothing to redo")
 
 
 @_command("log [N|all]", lambda _: ["all"])
-def _log(sitting: Sitting, how_many: str) -> None:
+def _log(session: TerminalSession, how_many: str) -> None:
     """Tell what has happened, in full."""
-    match = sitting.match
-    first = 0 if how_many == "all" else max(0, len(match.history) - _count(how_many, _LOG_ENTRIES))
-    players = sitting.sight.styles.tokens(match.game.graph.seats)
-    event_log = render.event_log(match, sitting.viewer, first)
-    sitting.terminal.show(screen.news(event_log, players, sitting.terminal.width, whole=True))
+    match = session.match
+    first = 0 if how_many == "all" else max(0, session.length - _count(how_many, _LOG_ENTRIES))
+    players = session.view.styles.tokens(match.game.graph.seats)
+    event_log = render.event_log(match, session.viewer, first)
+    session.terminal.show(screen.news(event_log, players, session.terminal.width, whole=True))
 
 
-@_command("view [SEAT|all]", lambda sitting: [*sitting.seats, render.ALL])
-def _view(sitting: Sitting, seat: str) -> None:
+@_command("view [SEAT|all]", lambda session: [*session.seats, render.ALL])
+def _view(session: TerminalSession, seat: str) -> None:
     """Look behind the screen; alone, stop looking."""
-    sitting.peeking = _one_of(seat, [*sitting.seats, render.ALL]) if seat else None
-    sitting.told[sitting.viewer] = len(sitting.match.history)
-    if sitting.peeking:
-        seen = "everything" if sitting.peeking == render.ALL else f"what {sitting.peeking} sees"
-        sitting.remark(f"You see {seen}, until you type :view alone.")
-    _show(sitting, "")
+    session.peeking = _one_of(seat, [*session.seats, render.ALL]) if seat else None
+    session.told[session.viewer] = session.length
+    if session.peeking:
+        seen = "everything" if session.peeking == render.ALL else f"what {session.peeking} sees"
+        session.remark(f"You see {seen}, until you type :view alone.")
+    _show(session, "")
 
 
 @_command("eval EXPRESSION", _topics)
-def _eval(sitting: Sitting, expression: str) -> None:
+def _eval(session: TerminalSession, expression: str) -> None:
     """Work out an expression, such as count(Player)."""
     try:
-        sitting.terminal.say(sitting.sight.value(expression))
+        session.terminal.say(session.view.value(expression))
     except Hidden as error:
         raise Mistyped(f"{error}; `:view all` looks behind the screen") from None
 
 
 @_command("set PLACE = VALUE", _topics)
-def _set(sitting: Sitting, statement: str) -> None:
+def _set(session: TerminalSession, statement: str) -> None:
     """Change a field, as a scenario's `given` does."""
-    sitting.match.edit(statement)
-    sitting.undone.clear()
+    session.edit(statement)
 
 
 @_command("chance manual|auto", lambda _: ["manual", "auto"])
-def _chance(sitting: Sitting, mode: str) -> None:
+def _chance(session: TerminalSession, mode: str) -> None:
     """Choose the outcomes of chance yourself, or stop."""
-    sitting.match.manual = _one_of(mode, ["manual", "auto"]) == "manual"
-    sitting.remark(
-        "You choose every outcome of chance, hidden ones too." if sitting.match.manual else "Chance settles itself."
+    session.match.manual = _one_of(mode, ["manual", "auto"]) == "manual"
+    session.remark(
+        "You choose every outcome of chance, hidden ones too." if session.match.manual else "Chance settles itself."
     )
 
 
 @_command("roll")
-def _roll(sitting: Sitting, _: str) -> None:
+def _roll(session: TerminalSession, _: str) -> None:
     """With manual chance, let the dice decide this time."""
-    match = sitting.match
-    if match.asked != "chance":
+    if session.match.asked != "chance":
         raise Mistyped("no chance step is pending")
-    entries = len(match.history)
-    sitting.play(match.game.machine.roll(match.position, match.seed, match.history[-1].rolled))
-    match.settle()
-    match.join(entries)
+    session.roll()
+    session.paused = False
 
 
-@_command("bot SEAT [BOT|human]", lambda sitting: [*sitting.seats, HUMAN, "random", "greedy", "mcts"])
-def _bot(sitting: Sitting, text: str) -> None:
-    """Hand a seat to random, greedy or mcts, or take it back."""
-    seat, name = [*text.split(maxsplit=1), OPPONENT][:2]
-    player = _one_of(seat, list(sitting.seats))
-    (sitting.seats[player],) = checked_seats([name], 1)
-    sitting.at_keyboard = sitting.at_keyboard if sitting.at_keyboard in sitting.humans else None
-    sitting.paused = False
-    sitting.remark(f"{player} is now played by {'a person' if name == HUMAN else name}.")
+@_command("bot SEAT [BOT|human]", lambda session: [*session.seats, HUMAN, *BOTS])
+def _bot(session: TerminalSession, text: str) -> None:
+    """Hand a seat to a bot, or take it back."""
+    seat, name = [*text.split(maxsplit=1), DEFAULT_BOT][:2]
+    player = _one_of(seat, list(session.seats))
+    (session.seats[player],) = checked_seats([name], 1)
+    session.at_keyboard = session.at_keyboard if session.at_keyboard in session.humans else None
+    session.paused = False
+    session.remark(f"{player} is now played by {'a person' if name == HUMAN else name}.")
 
 
 @_command("auto on|off", lambda _: ["on", "off"])
-def _auto(sitting: Sitting, mode: str) -> None:
+def _auto(session: TerminalSession, mode: str) -> None:
     """Whether a lone legal move plays itself."""
-    sitting.plays_forced = _one_of(mode, ["on", "off"]) == "on"
-    sitting.remark(f"A lone legal move now {'plays itself' if sitting.plays_forced else 'waits for you'}.")
+    session.plays_forced = _one_of(mode, ["on", "off"]) == "on"
+    session.remark(f"A lone legal move now {'plays itself' if session.plays_forced else 'waits for you'}.")
 
 
 @_command("save [FILE]")
-def _save(sitting: Sitting, name: str) -> None:
+def _save(session: TerminalSession, name: str) -> None:
     """Write the game to a file, with its rules."""
-    path = _path(name) if name else _unused(sitting, ".json")
-    saves.write(sitting.match, path, sitting.notes(path.absolute().parent))
-    sitting.terminal.quote(f"Saved. To resume it: {autosaves.resume_command(path)}")
+    path = _path(name) if name else _unused(session, ".json")
+    saves.write(session.match, path, session.notes(path.absolute().parent))
+    session.terminal.quote(f"Saved. To resume it: {autosave.resume_command(path)}")
 
 
-def _unused(sitting: Sitting, ending: str) -> Path:
-    paths = (Path(f"{autosaves.file_stem(sitting.match.game.title)}-{number}{ending}") for number in count(1))
+def _unused(session: TerminalSession, ending: str) -> Path:
+    paths = (Path(f"{autosave.file_stem(session.match.game.title)}-{number}{ending}") for number in count(1))
     return next(path for path in paths if not path.exists())
 
 
 @_command("load FILE")
-def _load(sitting: Sitting, name: str) -> None:
+def _load(session: TerminalSession, name: str) -> None:
     """Go on with a saved game instead of this one."""
-    opened = saves.read(path := _path(name))
-    seats, players = list(sitting.seats.values()), opened.match.game.players
-    _set_aside(sitting)
-    seats = saved_seats(opened.notes, opened.match.game.players) or [*seats, *[seats[-1]] * players][:players]
-    sitting.seat_at(opened.match, seats, Origin.of_save(opened, path), Autosave(path))
-    sitting.remark(f"Loaded {path}.")
+    save = saves.read(path := _path(name))
+    _set_aside(session)
+    session.origin, session.storage = Origin.of_save(save, path), Autosave(path)
+    session.begin(save.match, saved_seats(save, session.seats.values()))
+    session.mark_kept()
+    session.remark(f"Loaded {path}.")
 
 
-def _set_aside(sitting: Sitting) -> None:
-    sitting.keep()
-    if sitting.autosave.path:
-        sitting.remark(f"The game as it was is kept; to return to it:\n:load {sitting.autosave.path}")
+def _set_aside(session: TerminalSession) -> None:
+    session.keep()
+    if session.storage.path:
+        session.remark(f"The game as it was is kept; to return to it:\n:load {session.storage.path}")
 
 
 @_command("reload [GAME]")
-def _reload(sitting: Sitting, name: str) -> None:
+def _reload(session: TerminalSession, name: str) -> None:
     """Replay under the edited rules, and say what differs."""
-    old, origin = sitting.match, Origin(str(_path(name))) if name else sitting.origin
-    recipe, rules = read_recipe(origin.game, origin.variants)
-    game = Game(evolve(recipe, players=old.game.players, settings=old.game.recipe.settings), rules)
-    replayed = render.replay_under(old, game, sitting.viewer)
-    autosave, at_keyboard = sitting.autosave, sitting.at_keyboard
-    steps = len(old.history) - 1
-    whole = f"Replayed all {counted(steps, 'step')}{'.' if replayed.difference else ', and nothing differs.'}"
-    for sentence in filter(None, [f"Reloaded {game.title}.", replayed.difference, replayed.stop or whole]):
-        sitting.remark(sentence)
-    if replayed.stop:
-        _set_aside(sitting)
-        autosave = Autosave()
-    sitting.seat_at(replayed.match, list(sitting.seats.values()), origin, autosave, saved=False)
-    sitting.at_keyboard, sitting.first_news = at_keyboard, len(replayed.match.history)
+    old, origin = session.match, Origin(str(_path(name))) if name else session.origin
+    replay = replay_under(old, origin.reload(old.game))
+    difference, stop = (tell(old, replay, session.viewer) for tell in (first_difference, why_stopped))
+    whole = f"Replayed all {counted(old.latest.number, 'step')}{'.' if difference else ', and nothing differs.'}"
+    for sentence in filter(None, [f"Reloaded {replay.match.game.title}.", difference, stop or whole]):
+        session.remark(sentence)
+    if stop:
+        _set_aside(session)
+        session.storage = Autosave()
+    at_keyboard = session.at_keyboard
+    session.begin(replay.match, list(session.seats.values()))
+    session.origin, session.at_keyboard, session.first_news = origin, at_keyboard, session.length
 
 
 @_command("scenario [FILE]")
-def _scenario(sitting: Sitting, name: str) -> None:
+def _scenario(session: TerminalSession, name: str) -> None:
     """Write the game so far as a scenario that passes."""
-    path = _path(name) if name else _unused(sitting, ".rules")
-    if not name and sitting.sight.sees_all:
-        sitting.terminal.quote(scenarios.passing(sitting.match, "The game so far"))
+    path = _path(name) if name else _unused(session, ".rules")
+    if not name and session.view.sees_all:
+        session.terminal.quote(scenarios.passing(session.match, "The game so far"))
         return
     path = path if path.suffix == ".rules" else Path(f"{path}.rules")
-    scenarios.write(sitting.match, path, sitting.origin)
-    sitting.terminal.quote(f"Wrote a scenario that passes. To run it: rulewright check {shlex.quote(str(path))}")
+    scenarios.write(session.match, path, session.origin)
+    session.terminal.quote(f"Wrote a scenario that passes. To run it: rulewright check {shlex.quote(str(path))}")
 
 
 @_command("quit")
-def _quit(sitting: Sitting, _: str) -> None:
+def _quit(session: TerminalSession, _: str) -> None:
     """Leave. The game is kept, as it always is."""
     raise Quit

@@ -72,10 +72,10 @@ def numbered(word: str, choices: Sequence[str]) -> str | None:
 class Reader:
     """Reads moves at one decision. In a script a bare number always counts among the legal moves."""
 
-    def __init__(self, sight: PlayerView, scripted: bool = False) -> None:
-        self.sight = sight
-        self.offers = offers(sight)
-        self._kinds = {kind.name: kind for kind in (sight.game.graph.seats, *sight.game.graph.kinds)}
+    def __init__(self, view: PlayerView, scripted: bool = False) -> None:
+        self.view = view
+        self.offers = offers(view)
+        self._kinds = {kind.name: kind for kind in (view.game.graph.seats, *view.game.graph.kinds)}
         self._open = [offer for offer in self.offers if offer.moves]
         first_words = next_words(self._open[0], ()) if len(self._open) == 1 else []
         self.numbers_moves = scripted or not (takes_numbers(first_words) and len(self._open[0].parameters) == 1)
@@ -84,11 +84,11 @@ class Reader:
         """An action and the words for its parameters, which may be too few, and need not be legal."""
         first, *rest = re.sub(r"\s*\+\s*", "+", unicodedata.normalize("NFC", text)).replace(",", " ").split() or [text]
         if not self.offers:
-            raise IllegalMove(text, self.sight.why_not(text) or "no move can be played now")
+            raise IllegalMove(text, self.view.why_not(text) or "no move can be played now")
         if (
             self.numbers_moves
             and not rest
-            and (move := numbered(first, list(self.sight.game.machine.steps(self.sight.position))))
+            and (move := numbered(first, list(self.view.game.machine.steps(self.view.position))))
         ):
             first, *rest = move.split(" ")
         by_name = {offer.action: offer for offer in self.offers}
@@ -97,12 +97,12 @@ class Reader:
             return by_name[action], self.words(by_name[action], rest)
         if not action and (implied := self._implied([first, *rest])):
             return implied
-        raise IllegalMove(text, self.sight.why_not(" ".join([first, *rest])) or "there is no such action")
+        raise IllegalMove(text, self.view.why_not(" ".join([first, *rest])) or "there is no such action")
 
     def _other_actions(self, word: str) -> list[str]:
         """An action of another phase is not taken for the start of one that is on offer."""
         asks = (
-            node for routine in self.sight.game.graph.routines for node in routine.nodes if isinstance(node, flow.Ask)
+            node for routine in self.view.game.graph.routines for node in routine.nodes if isinstance(node, flow.Ask)
         )
         return list(
             {action.name for ask in asks for action in ask.actions if action.name == word}
@@ -149,14 +149,14 @@ class Reader:
         """A member by another name that it has on the board."""
         if spot := spot_named(kind, word.casefold()):
             return spot
-        drawn = [token for token in self.sight.styles.tokens(kind) if token.symbol.casefold() == word.casefold()]
+        drawn = [token for token in self.view.styles.tokens(kind) if token.symbol.casefold() == word.casefold()]
         meant = [token.name for token in drawn if token.name in legal or len(drawn) == 1]
         return meant[0] if len(meant) == 1 else None
 
     def refusal(self, offer: Offer, words: Sequence[str]) -> str | None:
         """Why a move cannot be played, or why no legal move starts so; None if one does."""
         if len(words) >= len(offer.parameters):
-            return self.sight.why_not(" ".join([offer.action, *words]))
+            return self.view.why_not(" ".join([offer.action, *words]))
         if next_words(offer, words):
             return None
         reasons = list(dict.fromkeys(reason for _, reason in self.reasons(offer, words)))
@@ -169,7 +169,7 @@ class Reader:
 
     def reasons(self, offer: Offer, words: Sequence[str]) -> Iterator[tuple[str, str]]:
         """For each value of the next parameter that leads to no legal move, one reason."""
-        ask = self.sight.position.stack[-1].node
+        ask = self.view.position.stack[-1].node
         assert isinstance(ask, flow.Ask)
         action = next(action for action in ask.actions if action.name == offer.action)
         ranges: list[list[str]] = []
@@ -179,7 +179,7 @@ class Reader:
             ranges.append(list(map(speller(type), islice(values, 1 if ranges else _MAX_TRIED))) or [unlisted])
         legal = next_words(offer, words)
         for rest in product(*ranges):
-            if rest[0] not in legal and (reason := self.sight.why_not(" ".join([offer.action, *words, *rest]))):
+            if rest[0] not in legal and (reason := self.view.why_not(" ".join([offer.action, *words, *rest]))):
                 yield rest[0], reason
 
     def completions(self, typed: Sequence[str]) -> list[str]:

@@ -9,9 +9,9 @@ from rulewright.graph import flow
 from rulewright.graph.game import Graph
 from rulewright.graph.types import Kind, MemberType
 from rulewright.graph.values import show
+from rulewright.interpreter.views import entry_name
 from rulewright.render import PlayerView
 from rulewright.render.boards import spot_axis
-from rulewright.render.events import named as named_entry
 from rulewright.render.scenes import parameters, phases
 from rulewright.render.sheets import sheet
 from rulewright.render.styles import column_name, prose
@@ -121,7 +121,7 @@ def _member(view: PlayerView, kind: Kind, member: int, width: int) -> Block:
     for field in graph.fields:
         if field.owner is kind and spot_axis(field) in (None, 0):
             entries = (entry for entry in view.entries(field) if entry.keys[0] == member)
-            rows += [(named_entry(field, entry)[1], view.shown(field, entry), field.doc) for entry in entries]
+            rows += [(entry_name(field, entry.keys)[1], view.shown(field, entry), field.doc) for entry in entries]
     for name, rule in {routine.name: routine for routine in graph.routines if routine.role == "rule"}.items():
         if [parameter.type for parameter in rule.parameters] == [type] and (value := view.rule(rule, member)):
             rows.append((name, value, rule.doc))

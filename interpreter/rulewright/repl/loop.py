@@ -11,81 +11,85 @@ from types import FrameType
 from rich.text import Text
 
 from rulewright import render
-from rulewright.bots.lineup import HUMAN
 from rulewright.diagnostics import Error, IllegalMove, PlayError, printable
 from rulewright.render.model import Offer
 from rulewright.render.styles import prose
-from rulewright.repl import autosaves, commands, menus, output, screen, styles
+from rulewright.repl import commands, menus, output, screen, styles
 from rulewright.repl.entry import Mistyped, Reader, named, next_words, numbered, placeholder, takes_numbers, usage
 from rulewright.repl.layout import wrapped
-from rulewright.repl.sitting import Sitting
+from rulewright.repl.session import TerminalSession
+from rulewright.session import autosave
+from rulewright.session.session import HUMAN
 
 _SECONDS_BETWEEN_AUTOSAVES = 1.0
 """While bots play, or a script runs. The game is always saved before waiting for anyone."""
 
 
-class Loop:
-    def __init__(self, sitting: Sitting) -> None:
-        self.sitting = sitting
-        self.terminal = sitting.terminal
+class Repl:
+    """Reads lines and plays a session until it ends."""
+
+    def __init__(self, session: TerminalSession) -> None:
+        self.session = session
+        self.terminal = session.terminal
         self._result_shown: object = None
+        self._kept_at = time.monotonic()
 
     def run(self) -> int:
-        """Gives the exit status."""
+        """Plays until the input or the game ends, and gives the exit status."""
         status = 0
         try:
             with _leaving_on_signals():
                 self._welcome()
                 status = self._play()
         except (EOFError, commands.Quit):
-            if not self.terminal.interactive and not self.sitting.match.over:
-                self.terminal.show(output.position(self.sitting))
-                self.terminal.say(f"The game is not over: {self.sitting.match.asked} is to move.")
+            if not self.terminal.interactive and not self.session.match.over:
+                self.terminal.show(output.position(self.session))
+                self.terminal.say(f"The game is not over: {self.session.match.asked} is to move.")
         finally:
-            self.sitting.keep()
+            self.session.keep()
             with contextlib.suppress(OSError):
                 self._farewell()
         return status
 
     def _welcome(self) -> None:
-        sitting, game, width = self.sitting, self.sitting.match.game, self.terminal.width
-        fresh = len(sitting.match.history) == 1
-        if fresh and (waiting := autosaves.unfinished(game.title)):
-            notice = f"You have an unfinished game of {game.title}. To resume it:\n{autosaves.resume_command(waiting)}"
-            if self.terminal.interactive and sitting.humans:
-                sitting.remark(notice, "yellow")
+        session, game, width = self.session, self.session.match.game, self.terminal.width
+        fresh = session.length == 1
+        if fresh and (waiting := autosave.unfinished(game.title)):
+            notice = f"You have an unfinished game of {game.title}. To resume it:\n{autosave.resume_command(waiting)}"
+            if self.terminal.interactive and session.humans:
+                session.remark(notice, "yellow")
             else:
                 self.terminal.aside(notice)
-        if not self.terminal.interactive or not sitting.humans:
+        if not self.terminal.interactive or not session.humans:
             return
         if fresh:
             self.terminal.show(
                 [Text(), styles.strong(printable(game.title)), *wrapped(Text(prose(game.graph.doc)), width)]
             )
-        bots = ", ".join(dict.fromkeys(seat for seat in sitting.seats.values() if seat != HUMAN))
-        who = f"You play {' and '.join(sitting.humans)}, against {bots}. " if bots else ""
+        bots = ", ".join(dict.fromkeys(seat for seat in session.seats.values() if seat != HUMAN))
+        who = f"You play {' and '.join(session.humans)}, against {bots}. " if bots else ""
         advice = "Type a move, the start of one, or its number; Tab completes. "
         advice += "For the rules type :help game, for the commands :help, and for advice :hint."
-        sitting.remark(who + advice)
+        session.remark(who + advice)
 
     def _farewell(self) -> None:
-        if path := self.sitting.autosave.path:
-            if not self.sitting.match.over:
-                self.terminal.aside(f"The game is saved. To resume it:\n{autosaves.resume_command(path)}")
+        if path := self.session.storage.path:
+            if not self.session.match.over:
+                self.terminal.aside(f"The game is saved. To resume it:\n{autosave.resume_command(path)}")
             elif self.terminal.interactive:
                 self.terminal.aside(f"To look back at this game:\nrulewright replay {shlex.quote(str(path))}")
 
     def _play(self) -> int:
-        sitting, terminal = self.sitting, self.terminal
+        session, terminal = self.session, self.terminal
         while True:
             try:
                 self._run_on()
-                if sitting.match.over and not sitting.humans and not sitting.paused:
+                if session.match.over and not session.humans and not session.paused:
                     self._show_result()
                     return 0
                 self._take_line()
             except Error as error:
-                message = output.worded(sitting, error)
+                message = output.worded(session, error)
                 if not terminal.interactive:
                     where = (
                         f"line {terminal.lines_read}: "
@@ -94,99 +98,98 @@ class Loop:
                     )
                     terminal.aside(message if message.startswith("error") else f"error: {where}{message}")
                     return 1
-                sitting.remark(message, "" if "\n" in message else "yellow")
+                session.remark(message, "" if "\n" in message else "yellow")
                 if isinstance(error, PlayError):
-                    sitting.remark("The game is as it was. You can mend the file and :reload, or :undo.")
+                    session.remark("The game is as it was. You can mend the file and :reload, or :undo.")
 
     def _run_on(self) -> None:
         """Plays whatever needs no person. If that fails, it is paused, so that it does not fail for ever."""
-        sitting, match = self.sitting, self.sitting.match
+        session = self.session
         try:
-            while not match.over and not sitting.paused and self._step():
-                if not self.terminal.interactive or not sitting.humans:
-                    self.terminal.show(output.news(sitting))
+            while not session.match.over and not session.paused and self._step():
+                if not self.terminal.interactive or not session.humans:
+                    self.terminal.show(output.news(session))
                 self._keep_if_due()
         except Error:
-            sitting.paused = True
+            session.paused = True
             raise
 
     def _step(self) -> bool:
-        sitting, match = self.sitting, self.sitting.match
-        player = match.asked or ""
-        if player == "chance":
+        session, match = self.session, self.session.match
+        if match.asked == "chance":
             if not match.manual:
-                match.settle()
-                sitting.undone.clear()
+                session.roll()
             return not match.manual
-        if sitting.seats[player] != HUMAN:
-            bot = sitting.bot(player, sitting.seats[player])
-            with self.terminal.busy(f"{player} is thinking") if bot.name != "random" else contextlib.nullcontext():
-                move = bot.choose(match)
-        elif sitting.skips_forced and len(moves := match.moves()) == 1:
+        if bot := session.bot_to_move:
+            busy = self.terminal.busy(f"{match.asked} is thinking")
+            with busy if bot.name != "random" else contextlib.nullcontext():
+                move = bot.advise(match.history, match.seed)[0].move
+        elif session.skips_forced and len(moves := match.moves()) == 1:
             move = moves[0]
         else:
             return False
-        sitting.play(move)
+        session.play(move)
         return True
 
     def _keep_if_due(self) -> None:
-        if time.monotonic() - self.sitting.autosave.written_at > _SECONDS_BETWEEN_AUTOSAVES:
-            self.sitting.keep()
+        if time.monotonic() - self._kept_at > _SECONDS_BETWEEN_AUTOSAVES:
+            self.session.keep()
+            self._kept_at = time.monotonic()
 
     def _take_line(self) -> None:
-        sitting, match, terminal = self.sitting, self.sitting.match, self.terminal
-        self._keep_if_due() if terminal.more_is_waiting() else sitting.keep()
+        session, match, terminal = self.session, self.session.match, self.terminal
+        self._keep_if_due() if terminal.more_is_waiting() else session.keep()
         if terminal.interactive:
             self._hand_over()
-            if sitting.paused and not match.over:
-                sitting.remark("Paused. Enter goes on.", styles.FAINT)
-            output.situation(sitting)
+            if session.paused and not match.over:
+                session.remark("Paused. Enter goes on.", styles.FAINT)
+            output.situation(session)
         else:
-            terminal.show(output.news(sitting))
+            terminal.show(output.news(session))
             if match.over:
                 self._show_result()
-        line = terminal.ask(f"{match.asked or 'over'}> ", self._completions, sitting.at_keyboard or "anyone")
+        line = terminal.ask(f"{match.asked or 'over'}> ", self._completions, session.at_keyboard or "anyone")
         if line.startswith(commands.SIGNS) or line == "?":
-            commands.carry_out(sitting, line)
+            commands.carry_out(session, line)
         elif match.over and (terminal.interactive or line.isdecimal()):
             raise commands.Quit
         elif not line:
-            sitting.paused = False
+            session.paused = False
         elif not line.startswith("#") and (move := self._move(line)):
-            sitting.play(move)
+            session.play(move)
 
     def _show_result(self) -> None:
-        sitting = self.sitting
-        if self._result_shown is not sitting.match.position:
-            self._result_shown = sitting.match.position
-            scene = render.scene(sitting.match, sitting.viewer)
+        session = self.session
+        if self._result_shown is not session.match.position:
+            self._result_shown = session.match.position
+            scene = render.scene(session.match, session.viewer)
             self.terminal.show(
-                [*output.position(sitting), *screen.result(scene, sitting.captions, self.terminal.width)]
+                [*output.position(session), *screen.result(scene, session.captions, self.terminal.width)]
             )
 
     def _hand_over(self) -> None:
-        sitting, asked = self.sitting, self.sitting.match.asked
-        following = asked if asked in sitting.humans else None
-        if not sitting.takes_turns_to_look or following == sitting.at_keyboard:
+        session, asked = self.session, self.session.match.asked
+        following = asked if asked in session.humans else None
+        if not session.takes_turns_to_look or following == session.at_keyboard:
             return
-        if sitting.at_keyboard or sitting.drawn or sitting.told:
+        if session.at_keyboard or session.drawn or session.told:
             self.terminal.clear()
             # Remarks were worded for the player who has just left.
-            if sitting.at_keyboard and not sitting.paused:
-                sitting.remarks.clear()
-        sitting.at_keyboard = sitting.drawn = None
+            if session.at_keyboard and not session.paused:
+                session.remarks.clear()
+        session.at_keyboard = session.drawn = None
         if following:
             self.terminal.ask(f"Pass the keyboard to {following}, then press Enter. ")
-        sitting.at_keyboard = following
+        session.at_keyboard = following
 
     def _move(self, line: str) -> str | None:
-        """None if the player thinks better of it."""
-        sitting, match = self.sitting, self.sitting.match
+        """The move that a line begins, asking for what it lacks; None if the player thinks better of it."""
+        session, match = self.session, self.session.match
         if match.asked == "chance":
             outcomes = match.moves()
             counts = not takes_numbers(outcomes)
             return named(line, outcomes) or (counts and numbered(line, outcomes)) or line
-        reader = Reader(sitting.mover, scripted=not self.terminal.interactive)
+        reader = Reader(session.mover, scripted=not self.terminal.interactive)
         try:
             offer, words = reader.read(line)
         except IllegalMove as refusal:
@@ -207,9 +210,9 @@ class Loop:
 
     def _parameter(self, reader: Reader, offer: Offer, words: list[str]) -> list[str] | None:
         """Asks until it has a word that leads on. Enter, Ctrl-C or a command gives the move up."""
-        sitting, terminal, options = self.sitting, self.terminal, next_words(offer, words)
-        scene = render.scene(sitting.match, reader.sight.viewer)
-        terminal.show(menus.parameter(sitting.match, scene, offer, words, terminal.width))
+        session, terminal, options = self.session, self.terminal, next_words(offer, words)
+        scene = render.scene(session.match, reader.view.viewer)
+        terminal.show(menus.parameter(session.match, scene, offer, words, terminal.width))
         while True:
             prompt = " ".join([offer.action, *words, f"{placeholder(offer.parameters[len(words)])}? "])
             try:
@@ -217,7 +220,7 @@ class Loop:
             except KeyboardInterrupt:
                 return None
             if answer.startswith(commands.SIGNS):
-                commands.carry_out(sitting, answer)
+                commands.carry_out(session, answer)
             if not answer or answer.startswith(commands.SIGNS):
                 return None
             try:
@@ -232,15 +235,15 @@ class Loop:
 
     def _completions(self, typed: list[str]) -> list[str]:
         if typed and typed[0].startswith(commands.SIGNS):
-            return commands.completions(self.sitting, typed)
-        if self.sitting.match.asked == "chance":
-            return [] if typed else self.sitting.match.moves()
-        return Reader(self.sitting.mover).completions(typed)
+            return commands.completions(self.session, typed)
+        if self.session.match.asked == "chance":
+            return [] if typed else self.session.match.moves()
+        return Reader(self.session.mover).completions(typed)
 
 
 @contextlib.contextmanager
 def _leaving_on_signals() -> Iterator[None]:
-    """So that being told to end, or losing the terminal, saves the game and restores the terminal's modes."""
+    """Makes an ordinary exit of being told to end or losing the terminal, so that the game is saved."""
 
     def leave(number: int, frame: FrameType | None) -> None:
         sys.exit(128 + number)

@@ -7,68 +7,68 @@ from rulewright.diagnostics import Error, PlayError, RulesError
 from rulewright.repl import menus, screen, styles
 from rulewright.repl.entry import Reader, takes_numbers
 from rulewright.repl.layout import Block, wrapped
-from rulewright.repl.sitting import Sitting
+from rulewright.repl.session import TerminalSession
 
 _MAX_NEWS = 40
 _TIMES_EXPLAINED = 3
 
 
-def news(sitting: Sitting) -> Block:
+def news(session: TerminalSession) -> Block:
     """What has happened since the viewer was last told."""
-    match, viewer, sight = sitting.match, sitting.viewer, sitting.sight
-    first = max(sitting.told.get(viewer, sitting.first_news), len(match.history) - _MAX_NEWS)
-    sitting.told[viewer] = len(match.history)
-    players = sight.styles.tokens(match.game.graph.seats)
-    return screen.news(render.event_log(match, viewer, first), players, sitting.terminal.width)
+    match, viewer, view = session.match, session.viewer, session.view
+    first = max(session.told.get(viewer, session.first_news), session.length - _MAX_NEWS)
+    session.told[viewer] = session.length
+    players = view.styles.tokens(match.game.graph.seats)
+    return screen.news(render.event_log(match, viewer, first), players, session.terminal.width)
 
 
-def position(sitting: Sitting) -> Block:
-    return screen.position(render.scene(sitting.match, sitting.viewer), sitting.captions, sitting.terminal.width)
+def position(session: TerminalSession) -> Block:
+    return screen.position(render.scene(session.match, session.viewer), session.captions, session.terminal.width)
 
 
-def situation(sitting: Sitting) -> None:
-    """Before a prompt: the whole position if the turn has passed, and else only what the next choice is about."""
-    match, terminal, drawn = sitting.match, sitting.terminal, sitting.drawn
-    remarks, sitting.remarks = sitting.remarks, []
-    now = sitting.drawn = (match.history[-1], sitting.viewer)
+def situation(session: TerminalSession) -> None:
+    """Shows the whole position if the turn has passed, and else only what the next choice is about."""
+    match, terminal, drawn = session.match, session.terminal, session.drawn
+    remarks, session.remarks = session.remarks, []
+    now = session.drawn = (match.latest, session.viewer)
     if drawn == now:
         terminal.show(remarks)
         return
-    scene = render.scene(match, sitting.viewer)
-    since = match.history[sitting.told.get(sitting.viewer, 0) :]
-    movers = {event.seat for moment in since for event in moment.events if event.kind == "move"}
+    scene = render.scene(match, session.viewer)
+    since = match.entries[session.told.get(session.viewer, 0) :]
+    movers = {event.seat for entry in since for event in entry.events if event.kind == "move"}
     # Chance that follows a move has often dealt a new round.
-    dealt = sum(event.kind == "chance" for moment in since for event in moment.events) > 1
-    upset = dealt or match.over or any(moment.edit for moment in since) or drawn is None or drawn[1] != now[1]
-    told = news(sitting)
+    dealt = sum(event.kind == "chance" for entry in since for event in entry.events) > 1
+    upset = dealt or match.over or any(entry.edit for entry in since) or drawn is None or drawn[1] != now[1]
+    told = news(session)
     told += [Text()] * bool(told)
     if upset or not (movers <= {match.position.seat} or match.asked == "chance"):
-        terminal.show([Text(), *screen.position(scene, sitting.captions, terminal.width), *told])
+        terminal.show([Text(), *screen.position(scene, session.captions, terminal.width), *told])
     else:
         terminal.show([Text(), *screen.in_question(scene, terminal.width), *told])
-    terminal.show([*remarks, *[Text()] * bool(remarks), *choices(sitting, scene)])
+    terminal.show([*remarks, *[Text()] * bool(remarks), *choices(session, scene)])
 
 
-def choices(sitting: Sitting, scene: render.Scene) -> Block:
-    match, width = sitting.match, sitting.terminal.width
+def choices(session: TerminalSession, scene: render.Scene) -> Block:
+    match, width = session.match, session.terminal.width
     if match.over:
         leaving = styles.faint("Enter leaves; :undo, :log, :save and :scenario still work.")
-        return [*screen.result(scene, sitting.captions, width), *wrapped(leaving, width)]
+        return [*screen.result(scene, session.captions, width), *wrapped(leaving, width)]
     if match.asked == "chance":
         return menus.outcomes(match, width, not takes_numbers(match.moves()))
     if not scene.offers:
         return []
-    known = {doc for doc, times in sitting.explained.items() if times >= _TIMES_EXPLAINED}
-    lines = menus.decision(match, scene, width, known, Reader(sitting.mover).numbers_moves)
-    sitting.explained.update(
+    known = {doc for doc, times in session.explained.items() if times >= _TIMES_EXPLAINED}
+    lines = menus.decision(match, scene, width, known, Reader(session.mover).numbers_moves)
+    session.explained.update(
         {each.doc for each in scene.phases[-1:]} | {each.doc for each in scene.offers if each.moves}
     )
     return lines
 
 
-def worded(sitting: Sitting, error: Error) -> str:
-    """An error in the rules names values and moves, which the viewer may not be allowed to know."""
-    if isinstance(error, PlayError) and not sitting.sight.sees_all:
+def worded(session: TerminalSession, error: Error) -> str:
+    """An error's message, without the values and moves that the viewer may not know."""
+    if isinstance(error, PlayError) and not session.view.sees_all:
         advice = "The details could tell a secret. After :view all, try again to see them."
         return f"error[{error.problem.code}]: the rules fail at {error.problem.span}\n{advice}"
     if isinstance(error, RulesError) and all(not problem.span.source.text for problem in error.problems):

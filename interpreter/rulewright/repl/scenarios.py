@@ -1,35 +1,19 @@
 """Writes a match as a scenario, and runs it to be sure that it passes."""
 
 import os
-from collections.abc import Iterator
-from contextlib import suppress
-from itertools import groupby, islice
 from pathlib import Path
-from textwrap import indent
 
 from attrs import evolve
 
-from rulewright import syntax
 from rulewright.analysis import Unreadable
-from rulewright.diagnostics import RulesError, Source, printable
-from rulewright.graph.expressions import Field
-from rulewright.graph.types import BoolType
-from rulewright.graph.values import show
-from rulewright.interpreter import EvalError
-from rulewright.interpreter.queries import answer
-from rulewright.render import ALL, PlayerView
-from rulewright.render.events import named
-from rulewright.render.player_view import FieldEntry
+from rulewright.diagnostics import RulesError, Source
 from rulewright.repl.entry import Mistyped
-from rulewright.repl.sitting import Origin
 from rulewright.session import files
-from rulewright.session.match import Match, Moment
+from rulewright.session.match import Match
 from rulewright.session.recipe import Recipe, read_recipe
+from rulewright.session.reloading import Origin
+from rulewright.session.scenarios import scenario_of
 from rulewright.syntax import tree
-
-_WIDTH = 120
-_MAX_EXPECTED = 60
-_MAX_WORK = 10**15  # No limit in effect: this game has just been played.
 
 
 def passing(match: Match, title: str) -> str:
@@ -69,14 +53,14 @@ def write(match: Match, path: Path, origin: Origin) -> None:
 
 
 def _verify(recipe: Recipe, path: Path | None) -> None:
-    from rulewright.check.budget import Budget
     from rulewright.check.builds import Builds
     from rulewright.check.scenarios import Scenarios
+    from rulewright.runtime.work import WorkCounter
 
     rules = recipe.rules()
     problems = list(rules.problems)
     if rules.layers and rules.scenarios:
-        runner = Scenarios(Builds(rules, Budget(_MAX_WORK)))
+        runner = Scenarios(Builds(rules, WorkCounter()))
         script = runner.compile(rules.scenarios[-1])
         problems += script.problems
         problems += filter(None, [runner.run(script)] if script.is_whole else [])
@@ -86,7 +70,7 @@ def _verify(recipe: Recipe, path: Path | None) -> None:
 
 
 def _header(origin: Origin, folder: Path) -> str:
-    """Variants that were combined only on the command line have no file in common, so they are copied into this one."""
+    """The start of a new file. Variants that were combined only on the command line are copied into it."""
     recipe, rules = read_recipe(origin.game, origin.variants)
     if not (layers := rules.layers):
         raise RulesError(rules.problems)
@@ -118,76 +102,8 @@ def _reference(source: Source, folder: Path) -> str:
 
 
 def _scenario(match: Match, title: str) -> str:
-    match = match.copy()
     # A scenario settles pending chance by itself before it expects anything.
-    while match.asked == "chance" and len(match.history) > 1:
-        match.undo()
-    if match.asked == "chance":
+    entry = next((each for each in reversed(match.entries) if not each.position.at_chance), None)
+    if entry is None:
         raise Mistyped("chance is still setting up, so there is nothing to expect yet")
-    game = match.game
-    settings = [("players", game.players)] * (len(set(game.graph.player_range)) > 1) + list(game.recipe.settings)
-    lines = [f"with {', '.join(f'{name} = {value}' for name, value in settings)}"] * bool(settings)
-    lines += [*_steps(match.history), *_packed("expect", " and ", _expectations(match))]
-    return printable(f'scenario "{title}":\n' + indent("\n".join(lines), "    "))
-
-
-def _steps(history: list[Moment]) -> Iterator[str]:
-    steps: list[tuple[str, str]] = []
-    for moment in history:
-        if moment.edit is not None:
-            # A `given` that came first would run before the game's own setting up.
-            steps += [("expect", "not over")] * (not steps) + [("given", moment.edit)]
-        steps += [
-            ("play" if each.kind == "move" else "chance", f'"{each.text}"')
-            for each in moment.events
-            if each.kind != "say"
-        ]
-    for word, group in groupby(steps, key=lambda step: step[0]):
-        texts = [text for _, text in group]
-        if word == "given":
-            yield from (f"given:\n{indent(text, '    ')}" for text in texts)
-        else:
-            yield from _packed(word, ", ", texts)
-
-
-def _packed(word: str, joint: str, parts: list[str]) -> list[str]:
-    lines: list[str] = []
-    for part in parts:
-        if lines and len(lines[-1] + joint + part) <= _WIDTH - 4:
-            lines[-1] += joint + part
-        else:
-            lines.append(f"{word} {part}")
-    return lines
-
-
-def _expectations(match: Match) -> list[str]:
-    """The result, and the fields that have changed since the start, the players' first."""
-    graph, sight = match.game.graph, PlayerView(match.game, match.position, ALL)
-    first = PlayerView(match.game, match.game.machine.blank(), ALL)
-    expected = [f"asked == {match.asked}"]
-    if match.over:
-        expected = ["over", f"winners == {{{', '.join(match.winners)}}}" if match.winners else "not winners"]
-        expected += [f"score({player}) == {score}" for player, score in match.scores.items() if graph.rank]
-    fields = sorted(graph.fields, key=lambda field: (field.owner is not graph.seats, field.owner is not None))
-    pairs = (
-        (field, *pair) for field in fields for pair in zip(first.entries(field), sight.entries(field), strict=True)
-    )
-    stated = (_stated(match, field, now) for field, was, now in pairs if was != now)
-    return [*expected, *islice(filter(None, stated), _MAX_EXPECTED)]
-
-
-def _stated(match: Match, field: Field, entry: FieldEntry) -> str | None:
-    """That an entry has its value. None if the game's own names hide those that it takes to say so."""
-    member, place = named(field, entry)
-    for holder in (f"{member}.", f"{field.owner.name}.{member}.") if field.owner else ("",):
-        text = f"{holder}{place} == {show(entry.value, field.type)}"
-        if entry.value is None:
-            text = f"{holder}{place} is none"
-        elif isinstance(field.type, BoolType) or entry.value in ((), {}):
-            text = f"{'' if entry.value else 'not '}{holder}{place}"
-        with suppress(RulesError, EvalError):
-            node = syntax.parse_expression(Source("expectation", text))
-            query = match.game.scope.query(node, in_scenario=True, as_condition=True)
-            if answer(match.game.machine, match.position, query.rule, query.needs):
-                return text
-    return None
+    return scenario_of(match.at(entry), title)

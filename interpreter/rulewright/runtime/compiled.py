@@ -11,8 +11,8 @@ from rulewright.graph.types import BoolType, Value, required
 from rulewright.native.codes import Codebook
 from rulewright.native.control import Stop
 from rulewright.native.machine import Judgement, Machine
+from rulewright.runtime.history import History
 from rulewright.runtime.interpreted import InterpreterSimulator
-from rulewright.runtime.observation import Trace
 from rulewright.runtime.simulator import (
     CHANCE,
     STEP_LIMIT,
@@ -25,9 +25,11 @@ from rulewright.runtime.simulator import (
     Review,
     State,
     Status,
+    Trace,
     halfway_step,
     places_at,
 )
+from rulewright.runtime.work import NANOSECOND, SECOND, WorkCounter
 
 if TYPE_CHECKING:
     import numpy as np
@@ -37,6 +39,9 @@ Trail = tuple["Trail", bytes] | None
 """The records of the steps so far, the last outermost."""
 
 _AT_REST = (Stop.PAUSED, Stop.OVER)
+_CALL_WORK = 4_000 * NANOSECOND
+_DECISION_WORK = 50 * NANOSECOND
+_HANDOVER_WORK = 2 * SECOND
 
 
 class _State:
@@ -49,7 +54,7 @@ class _State:
 
 
 class NativeSimulator:
-    """A state that the interpreter has had to make stays with it, and so do all that follow from that one."""
+    """A `Simulator` on native code. A state that the interpreter has had to make stays with it, as do all after it."""
 
     engine: Engine = "native"
 
@@ -58,16 +63,30 @@ class NativeSimulator:
         self.codebook = Codebook(graph)
         self._machine = Machine(self.codebook, notify)
         self._layout = self._machine.layout
+        self.work = WorkCounter()
+        self._followed: tuple[list[Code], State] | None = None
         stop, data, _ = self._machine.step(self._machine.initial, None)
         self._start = _State(data, self._machine.asked(data), None) if stop in _AT_REST else None
 
     @cached_property
     def _interpreter(self) -> InterpreterSimulator:
-        return InterpreterSimulator(self.graph, self.codebook)
+        return InterpreterSimulator(self.graph, self.codebook, self.work)
 
     def _interpreted(self, state: State) -> State:
-        interpreter = self._interpreter
-        return interpreter.after(interpreter.start(), self.steps(state)) if isinstance(state, _State) else state
+        """The interpreter's state for one of ours, played on from the last where it can be."""
+        if not isinstance(state, _State):
+            return state
+        steps = self.steps(state)
+        if not self._followed or steps[: len(self._followed[0])] != self._followed[0]:
+            self._followed = [], self._interpreter.start()
+        known, last = self._followed
+        self._followed = steps, self._interpreter.after(last, steps[len(known) :])
+        return self._followed[1]
+
+    def _charge(self, decisions: int = 0, calls: int = 1) -> None:
+        """Counts the work of native code since the last time."""
+        effort, self._machine.effort = self._machine.effort, 0
+        self.work.spend(calls * _CALL_WORK + decisions * _DECISION_WORK + effort * NANOSECOND)
 
     # Steps
 
@@ -79,6 +98,9 @@ class NativeSimulator:
         for text in steps:
             state = self.after(state, (self.code(state, text),))
         return state
+
+    def history(self, state: State) -> History:
+        return self._interpreter.history(self._interpreted(state))
 
     def code(self, state: State, text: str) -> Code:
         if isinstance(state, _State):
@@ -97,6 +119,7 @@ class NativeSimulator:
         return self.codebook.codes(b"".join(reversed(records)))
 
     def moves(self, state: State) -> Sequence[Code]:
+        self._charge()
         records = self._machine.offers(state.data) if isinstance(state, _State) else None
         return self._interpreter.moves(self._interpreted(state)) if records is None else self.codebook.codes(records)
 
@@ -117,6 +140,7 @@ class NativeSimulator:
         steps = [] if step is None else [step]
         if isinstance(state, _State):
             stop, data, log = self._machine.step(state.data, step, seed or 0, 0 if seed is None else STEP_LIMIT)
+            self._charge()
             if stop in _AT_REST:
                 return _State(data, self._machine.asked(data), (state.trail, log))
             steps = self.codebook.codes(log) or steps
@@ -126,6 +150,7 @@ class NativeSimulator:
         if isinstance(state, _State):
             records = self.codebook.records(steps)
             stop, data, marks, odds, unseen = self._machine.observe(state.data, records, seat)
+            self._charge(len(marks))
             if stop != Stop.GAVE_UP:
                 trail = (state.trail, records[: len(marks) * self.codebook.size])
                 reached = None if stop == Stop.FAILED else _State(data, self._machine.asked(data), trail)
@@ -135,6 +160,7 @@ class NativeSimulator:
     # Judging
 
     def _judge(self, what: Judgement, state: State, count: int) -> tuple[int, ...] | None:
+        self._charge()
         return self._machine.judge(what, state.data, count) if isinstance(state, _State) else None
 
     def result(self, state: State) -> Result:
@@ -169,6 +195,7 @@ class NativeSimulator:
             if isinstance(state, _State)
             else None
         )
+        self._charge()
         if done is None:
             return self._interpreter.playouts(self._interpreted(state), count, seed, decisions)
         (totals, draws, errors, unfinished), seats = done, self.graph.players
@@ -188,13 +215,17 @@ class NativeSimulator:
     def games(self, seeds: Sequence[int] | NDArray[np.uint64], limit: int = STEP_LIMIT, chances: int = 0) -> Games:
         import numpy as np
 
-        array, effort = np.ascontiguousarray(seeds, np.uint64), self._machine.effort
+        array = np.ascontiguousarray(seeds, np.uint64)
+        self._charge(calls=0)
+        before = self.work.spent
         columns = self._games(array, limit, chances, recording=False)[0]
         given_up = np.flatnonzero(columns[0] == Stop.GAVE_UP)
         for index in given_up:
             steps = self.codebook.codes(self._games(array[index : index + 1], limit, chances, recording=True)[1])
             columns[:, index] = self._interpreter.finish(steps, int(array[index]), limit, chances)[1]
-        return Games(columns, self.graph.players, self._machine.effort - effort, len(given_up))
+        self._charge(int(columns[1].sum()), calls=0)
+        self.work.spend(len(given_up) * _HANDOVER_WORK)
+        return Games(columns, self.graph.players, self.work.spent - before, len(given_up))
 
     def record(self, seed: int, limit: int = STEP_LIMIT, chances: int = 0) -> Record:
         import numpy as np

@@ -1,4 +1,4 @@
-"""One way to run a game quickly, over both executors: what bots search with, and what plays games in bulk.
+"""The `Simulator` protocol over both executors: what bots search with, and what plays games in bulk.
 
 Seats count from 0 here. A seed is a whole number from 0 to 2**64 - 1. The executors agree on codes, moves and results,
 but each makes its own random choices from a seed. A simulator serves one thread at a time.
@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, Protocol
 from attrs import frozen
 
 from rulewright.diagnostics import PlayError
+from rulewright.native.codes import Codebook, ScoreSource, Topic
 from rulewright.native.formats import NO_NUMBER
 
 if TYPE_CHECKING:
@@ -22,8 +23,10 @@ if TYPE_CHECKING:
 
     from rulewright.graph.game import Graph
     from rulewright.graph.types import Value
-    from rulewright.native.codes import Codebook
-    from rulewright.runtime.observation import Trace
+    from rulewright.runtime.history import History
+    from rulewright.runtime.work import WorkCounter
+
+__all__ = ["Codebook", "ScoreSource", "Topic"]  # Steps are coded as native code has them, on either executor.
 
 Engine = Literal["native", "interpreter"]
 
@@ -45,8 +48,22 @@ class State(Protocol):
         """The seat to decide, `CHANCE` or `OVER`."""
 
 
+class Trace(NamedTuple):
+    """What a seat observes of the steps that could be played, up to the first that is illegal or fails.
+
+    Each sequence has an item for each. `state` is where they led, or None if the next one failed midway.
+    """
+
+    state: State | None
+    marks: Sequence[int]
+    """A hash of all that the seat observes of the step and where it stops, but for the step's own text."""
+    odds: Sequence[float]
+    """The probability of a chance outcome, or of another's secret move if it were chosen at random; else 1."""
+    unseen: Sequence[bool]
+
+
 class Result(NamedTuple):
-    """For each seat. Until the game is over, places and scores are as `rank` stands, and nobody has won."""
+    """Each seat's result. Until the game is over, places and scores are as `rank` stands, and nobody has won."""
 
     places: tuple[int, ...]
     won: tuple[bool, ...]
@@ -78,19 +95,16 @@ class Status(IntEnum):
 
 @frozen(eq=False)
 class Games:
-    """Each array has a row for each game. Results and measures are 0 unless the game is finished."""
+    """The results of many games, a row for each. Results and measures are 0 unless the game is finished."""
 
     columns: NDArray[np.int64]
     """All of the below, a column after another, with `NONE` for a measure that is none."""
     players: int
-    effort: int
-    """A measure of the work done that needs no clock: steps, and for native code also passes of loops."""
+    work: float = 0
     slow: int = 0
-    """The games that `effort` tells nothing of: native code gave them up, or they ran into a limit on work."""
+    """The games that took seconds: native code gave them up, or they ran into a limit on work."""
 
     NONE: ClassVar[int] = NO_NUMBER
-    SLOW_SECONDS: ClassVar[float] = 2.0
-    """What a slow game takes on a nominal core."""
 
     @staticmethod
     def blank_columns(graph: Graph, count: int) -> NDArray[np.int64]:
@@ -154,7 +168,7 @@ class Review:
 
 
 class Simulator(Protocol):
-    """Whatever takes a step raises `IllegalMove` for one that is not on offer, and `PlayError` if the rules fail."""
+    """A fast way to run one game. A step that is not on offer raises `IllegalMove`, and failing rules `PlayError`."""
 
     @property
     def graph(self) -> Graph: ...
@@ -165,13 +179,20 @@ class Simulator(Protocol):
 
     @property
     def codebook(self) -> Codebook:
-        """`codebook.text(code)` writes a step as `Match.play` takes it."""
+        """The codes of steps: `codebook.text(code)` writes one as `Match.play` takes it."""
+
+    @property
+    def work(self) -> WorkCounter:
+        """The work that it has done. Past the counter's limit, whatever works raises `OutOfWork`."""
 
     def start(self) -> State:
         """The first step of the game, which may be chance."""
 
     def replay(self, steps: Iterable[str], state: State | None = None) -> State:
         """The state after moves and chance outcomes given as text, from `state` or else from the start."""
+
+    def history(self, state: State) -> History:
+        """The same point as the interpreter has it."""
 
     def code(self, state: State, text: str) -> Code:
         """The step on offer that is written so."""
@@ -226,6 +247,23 @@ class Simulator(Protocol):
 
 def places_by(keys: Sequence[tuple[int, ...]]) -> tuple[int, ...]:
     return tuple(1 + sum(other > own for other in keys) for own in keys)
+
+
+def failed_game(simulator: Simulator, error: PlayError) -> Record:
+    """The record of the game that an error ended."""
+    codes: list[Code] = []
+    if error.moves:
+        state = simulator.start()
+        for text in error.moves:
+            state = simulator.after(state, codes[-1:])
+            codes.append(simulator.code(state, text))
+    return Record(Status.ERROR, codes, error)
+
+
+def final_row(simulator: Simulator, state: State) -> list[int]:
+    """A finished game's results and measures, as `Games.columns` has them."""
+    measures = [Games.NONE if value is None else value for value in simulator.measures(state)]
+    return [*(value for column in simulator.result(state) for value in column), *measures]
 
 
 def halfway_step(codebook: Codebook, steps: Sequence[Code]) -> int:

@@ -1,1 +1,1 @@
-"""Finding and reading files; games, matches and saves."""
+"""Games and matches: their files and saves, and a match with its seats, undo, autosave and reloading."""

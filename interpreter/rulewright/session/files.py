@@ -66,7 +66,7 @@ def _locate(
 
 
 def read_file(path: Path) -> Source:
-    """Raises `Unreadable`, or `RulesError` if it is not text."""
+    """A file's text. Raises `Unreadable`, or `RulesError` if it is not text."""
     try:
         with path.open("rb") as file:
             data = file.read(syntax.MAX_BYTES + 1)
@@ -85,7 +85,7 @@ def shown_path(path: Path) -> str:
 
 
 def rules_files(folder: Path, depth: int | None = None) -> Iterator[Path]:
-    """Hidden folders hold other tools' files, and a link may lead out of the folder, so both are passed over."""
+    """The rules files under a folder, but for hidden folders, which are other tools', and links, which may lead out."""
     for parent, folders, names in os.walk(folder):
         deepest = depth is not None and len(Path(parent).relative_to(folder).parts) >= depth
         folders[:] = [] if deepest else sorted(name for name in folders if not _is_foreign(Path(parent, name)))
@@ -95,5 +95,5 @@ def rules_files(folder: Path, depth: int | None = None) -> Iterator[Path]:
 
 
 def _is_foreign(folder: Path) -> bool:
-    """A virtual environment holds the bundled games."""
+    """Whether a folder is hidden, or a virtual environment, which holds the bundled games."""
     return folder.name.startswith(".") or os.path.isfile(folder / "pyvenv.cfg")  # noqa: PTH113

@@ -8,8 +8,7 @@ from typing import Literal
 from attrs import evolve
 
 from rulewright import syntax
-from rulewright.analysis import Query, Rules, analyse
-from rulewright.analysis.fields import SETTING
+from rulewright.analysis import SETTING, Query, Rules, analyse
 from rulewright.diagnostics import RulesError, SettingsError, player_counts, wrong_call
 from rulewright.graph import schemas
 from rulewright.graph.values import Json, to_json
@@ -76,11 +75,12 @@ class Game:
     def machine(self) -> Machine:
         return Machine(self.graph)
 
-    def for_another_thread(self) -> "Game":
-        """The same game with a machine of its own."""
-        twin = object.__new__(Game)
-        vars(twin).update(vars(self), machine=Machine(self.graph))
-        return twin
+    def seat_of(self, player: str) -> int:
+        """A player's number, counted from 1."""
+        seats = self.graph.seats
+        if player not in seats.members:
+            raise wrong_call(f"there is no player {player!r}", f"the players are {', '.join(seats.members)}")
+        return seats.indexes[player]
 
     def start(self, seed: int | None = None, chance: Literal["auto", "manual"] = "auto") -> Match:
         """A new match. Chance settles itself from `seed`, or waits for `play` at each step if it is "manual"."""

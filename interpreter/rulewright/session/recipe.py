@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 from attrs import evolve, frozen
 
 from rulewright import syntax
-from rulewright.analysis import Role, Rules, Unreadable, read_rules
-from rulewright.analysis.fields import SETTING
+from rulewright.analysis import SETTING, Role, Rules, Unreadable, read_rules
 from rulewright.diagnostics import RulesError, SettingsError, Source, wrong_call
 from rulewright.session import files
 from rulewright.syntax import tree
@@ -14,8 +13,9 @@ from rulewright.syntax import tree
 
 @frozen
 class Recipe:
-    """`game` and `variants` are names in `texts`. A link is a file's name, what it wrote, and the name that led to.
+    """A game's files as text, with its settings.
 
+    `game` and `variants` are names in `texts`. A link is a file's name, what it wrote, and the name that led to.
     `settings` are options and table cells, with their values as a rules file would write them.
     """
 

@@ -31,7 +31,7 @@ def seal(content: dict[str, Json]) -> str:
 
 
 def checksum(save: dict[str, Json]) -> str:
-    """Of the data and not of its layout, so that a change of line ends, encoding or indentation is no edit."""
+    """The digest of the data and not of its layout, so that other line ends, encoding or indentation are no edit."""
     content = {key: value for key, value in save.items() if key != "checksum"}
     return "sha256:" + hashlib.sha256(json.dumps(content, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
 
@@ -84,7 +84,7 @@ def read(path: Path) -> bytes:
 
 
 def write(path: Path, text: str) -> None:
-    """Whatever happens, the file is afterwards either as it was or complete."""
+    """Writes a save atomically, and only over another sound save."""
     if len(text) > MAX_BYTES:
         raise refusal(f"this game is too long to save: it would take more than {MAX_BYTES:,} bytes")
     try:

@@ -11,15 +11,15 @@ from rulewright.interpreter import views
 from rulewright.session import save_format
 from rulewright.session.files import Location
 from rulewright.session.game import Game
-from rulewright.session.match import Entry, Match
+from rulewright.session.match import Match
 from rulewright.session.recipe import Recipe
 
 BUNDLED = "<bundled>/"
 """Starts the name that a bundled file has in a save."""
 
 
-class Opened(NamedTuple):
-    """`notes` are whatever the program that wrote the save wished to keep beside the match, such as who sits where."""
+class Save(NamedTuple):
+    """A save's match, and the `notes` that a front end kept beside it, such as who sits where."""
 
     match: Match
     notes: dict[str, Json]
@@ -30,7 +30,7 @@ def resume(path: Location) -> Match:
     return read(path).match
 
 
-def read(path: Location) -> Opened:
+def read(path: Location) -> Save:
     return loads(save_format.read(Path(path)), str(path))
 
 
@@ -38,22 +38,10 @@ def write(match: Match, path: Location, notes: Mapping[str, Json] | None = None)
     save_format.write(Path(path), dumps(match, notes))
 
 
-def from_steps(game: Game, steps: Iterable[str], seed: int = 0) -> Match:
-    """The match that some moves and chance outcomes lead to. Its chance is manual if they stop at a chance step."""
-    match = Match(game, seed, manual=True)
-    for step in steps:
-        follows = match.position.at_chance
-        match.play(step)
-        if follows:
-            match.join(len(match.history) - 2)
-    match.manual = match.position.at_chance
-    return match
-
-
 def dumps(match: Match, notes: Mapping[str, Json] | None = None) -> str:
     recipe = match.game.recipe
     names = _portable_names(recipe.texts)
-    entries = [moment.entry for moment in match.history]
+    entries = [(entry.edit, entry.steps) for entry in match.entries]
     return save_format.seal(
         {
             "title": match.game.title,
@@ -61,7 +49,7 @@ def dumps(match: Match, notes: Mapping[str, Json] | None = None) -> str:
             "settings": [{"name": name, "value": value} for name, value in recipe.settings],
             "seed": match.seed,
             "chance": "manual" if match.manual else "auto",
-            "history": [({} if edit is None else {"edit": edit}) | {"steps": list(steps)} for steps, edit in entries],
+            "history": [({} if edit is None else {"edit": edit}) | {"steps": steps} for edit, steps in entries],
             "asked": match.asked,
             "fields": views.fields_json(match.game.machine, match.position),
             "game": names[recipe.game],
@@ -73,7 +61,7 @@ def dumps(match: Match, notes: Mapping[str, Json] | None = None) -> str:
     )
 
 
-def loads(data: str | bytes, name: str = "this file") -> Opened:
+def loads(data: str | bytes, name: str = "this file") -> Save:
     save = save_format.unseal(data, name)
     save_format.validate(save, name)
     if not {save["game"], *save["variants"]} <= save["files"].keys():
@@ -86,14 +74,14 @@ def loads(data: str | bytes, name: str = "this file") -> Opened:
         save["players"],
         tuple((setting["name"], setting["value"]) for setting in save["settings"]),
     )
-    entries = [Entry(tuple(entry["steps"]), entry.get("edit")) for entry in save["history"]]
+    entries = [(entry.get("edit"), entry["steps"]) for entry in save["history"]]
     try:
         match = Match.from_entries(Game(recipe), save["seed"], save["chance"] == "manual", entries)
     except Error as error:
         raise SaveError(f"the game in {name} cannot be played again:\n{error}") from None
     if (match.asked, views.fields_json(match.game.machine, match.position)) != (save["asked"], save["fields"]):
         raise save_format.refusal(f"{name} is damaged: its moves do not lead to the position that it holds")
-    return Opened(match, save["notes"])
+    return Save(match, save["notes"])
 
 
 def _portable_names(names: Iterable[str]) -> dict[str, str]:

@@ -4,22 +4,21 @@ The table is touched only from the event loop, so requests take turns and need n
 """
 
 import asyncio
-import copy
 import threading
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import Future
-from functools import lru_cache
+from functools import partial
 from typing import TypeVar
 
-from rulewright.bots.lineup import HUMAN
-from rulewright.bots.seats import Advice, Seat
+from rulewright.bots.agent import ScoredMove
+from rulewright.bots.registry import DEFAULT_BOT
+from rulewright.bots.seats import Seat
 from rulewright.diagnostics import Error
 from rulewright.graph.values import Json
 from rulewright.session.game import Game
-from rulewright.session.match import Match
-from rulewright.web.revisions import Revisions
-from rulewright.web.table import BOTS, HostedTable, Refused
-from rulewright.web.views import Chronicle, view
+from rulewright.session.reloading import RulesWatcher
+from rulewright.web.table import HostedTable, Refused
+from rulewright.web.views import view
 from rulewright.web.visitors import Visitor
 
 PACE = 0.6
@@ -32,13 +31,14 @@ Result = TypeVar("Result")
 
 
 class Room:
-    def __init__(self, table: HostedTable, revisions: Revisions, pace: float = PACE) -> None:
-        self.table, self.revisions = table, revisions
+    """A table in the event loop."""
+
+    def __init__(self, table: HostedTable, pace: float = PACE) -> None:
+        self.table, self.revisions = table, RulesWatcher(table.origin)
         self._pace = pace
-        self._chronicle = Chronicle()
         self._changed = asyncio.Event()
         self._thinking = asyncio.Lock()
-        self._hint: tuple[str, list[Advice]] | None = None
+        self._hint: tuple[str, list[ScoredMove[str]]] | None = None
         self._closed = False
         table.on_change = self._wake
 
@@ -53,7 +53,7 @@ class Room:
         """The visitor's view now and after each change, and None now and then to keep the line open."""
         while not self._closed and visitor.role in self.table.paths():
             changed = self._changed
-            yield view(visitor, self._chronicle, log_length, self.revisions.latest)
+            yield view(visitor, log_length, self.revisions.latest)
             while not changed.is_set():
                 try:
                     await asyncio.wait_for(changed.wait(), _PING_EVERY)
@@ -61,17 +61,16 @@ class Room:
                     yield None
 
     def revised_game(self) -> Game | None:
-        """That of the rules on disk, if they are sound and differ from those in play."""
+        """The game of the rules on disk, if they are sound and differ from those in play."""
         if self.revisions.look(self.table.match.game):
             self._wake()
         return self.revisions.latest.game if self.revisions.latest else None
 
-    async def hint(self) -> list[Advice]:
+    async def hint(self) -> list[ScoredMove[str]]:
         stamp = self.table.stamp
         async with self._thinking:
             if stamp == self.table.stamp and not (self._hint and self._hint[0] == stamp):
-                match = _detached(self.table.match)
-                self._hint = stamp, await _in_thread(lambda: Seat(BOTS[-1], self.table.warn).advise(match))
+                self._hint = stamp, await self._advice(self.table.bot(self.table.match.asked or "", DEFAULT_BOT))
         if stamp != self.table.stamp or not self._hint:
             raise Refused(409, "The game has moved on.")
         return self._hint[1]
@@ -86,53 +85,32 @@ class Room:
             await asyncio.sleep(_LOOK_EVERY)
 
     async def _play_bots(self) -> None:
-        bots: dict[tuple[str, str], Seat] = {}
-        match = self.table.match
+        table = self.table
         while True:
-            if match is not self.table.match:
-                match, bots = self.table.match, {}
-            if not (turn := self._bots_turn()):
-                await self._changed.wait()
-                continue
-            _, player, name = turn
+            turn = self._turn()
             try:
-                if (player, name) not in bots:
-                    bots[player, name] = Seat(name, self.table.warn)
-                move, _ = await asyncio.gather(self._choice(bots[player, name], match), asyncio.sleep(self._pace))
-                if turn == self._bots_turn():
-                    self.table.play(move)
+                if table.trouble or not (bot := table.bot_to_move):
+                    await self._changed.wait()
+                    continue
+                advice, _ = await asyncio.gather(self._advice(bot), asyncio.sleep(self._pace))
+                if turn == self._turn():
+                    table.play(advice[0].move)
             except Error as error:
-                if turn == self._bots_turn():
-                    reason = str(error) if isinstance(error, Refused) else self.table.failure(error)
-                    self.table.trouble = f"The bot in seat {player} cannot move.\n{reason}"
+                if turn == self._turn():
+                    reason = str(error) if isinstance(error, Refused) else table.failure(error)
+                    table.trouble = f"The bot in seat {table.match.asked} cannot move.\n{reason}"
                     self._wake()
 
-    def _bots_turn(self) -> tuple[str, str, str] | None:
-        player = self.table.match.asked or ""
-        name = self.table.seats.get(player, HUMAN)
-        return None if name == HUMAN or self.table.trouble else (self.table.stamp, player, name)
+    def _turn(self) -> object:
+        """What must stay the same while a bot thinks, for its move to be played."""
+        return self.table.stamp, self.table.seats.get(self.table.match.asked or "")
 
-    async def _choice(self, bot: Seat, match: Match) -> str:
-        match = _detached(match)
-        async with self._thinking:
-            return await _in_thread(lambda: bot.choose(match))
-
-
-def _detached(match: Match) -> Match:
-    """A copy for the bots' thread, as a machine serves one thread at a time, and writes its moves into a position."""
-    twin = match.copy()
-    twin.game = _with_own_machine(match.game)
-    twin.history[-1] = twin.history[-1]._replace(position=copy.copy(match.position))
-    return twin
-
-
-@lru_cache(maxsize=2)
-def _with_own_machine(game: Game) -> Game:
-    return game.for_another_thread()
+    def _advice(self, bot: Seat) -> Awaitable[list[ScoredMove[str]]]:
+        return _in_thread(partial(bot.advise, self.table.match.history, self.table.match.seed))
 
 
 async def _in_thread(work: Callable[[], Result]) -> Result:
-    """Unlike with `asyncio.to_thread`, Ctrl-C need not wait for a long search."""
+    """Runs some work in a daemon thread, so that Ctrl-C need not wait for a long search."""
     future: Future[Result] = Future()
 
     def run() -> None:

@@ -5,10 +5,13 @@ from pathlib import Path
 from attrs import frozen
 
 from rulewright import render
-from rulewright.bots.lineup import HUMAN
+from rulewright.bots.registry import BOTS
+from rulewright.render.differences import first_difference, why_stopped
 from rulewright.session import saves
 from rulewright.session.game import Game
-from rulewright.web.table import BOTS, HOST, HostedTable, Refused, seats_in
+from rulewright.session.reloading import replay_under
+from rulewright.session.session import HUMAN, saved_seats
+from rulewright.web.table import HOST, HostedTable, Refused
 
 HERE, AWAY = "here", "away"
 """A person plays at the host's screen, or by the seat's own link."""
@@ -16,7 +19,7 @@ HERE, AWAY = "here", "away"
 
 @frozen
 class Visitor:
-    """`role` is the host, an onlooker or a player. `looking` is who says that they have the host's screen now."""
+    """The holder of a link: the host, an onlooker or a player. `looking` is who says they have the host's screen."""
 
     table: HostedTable
     role: str
@@ -24,10 +27,10 @@ class Visitor:
 
     @property
     def seats(self) -> list[str]:
-        """Those that it plays."""
+        """The seats that it plays."""
         if self.role == HOST:
-            return [player for player in self.table.people if player not in self.table.links.away]
-        return [self.role] if self.role in self.table.people else []
+            return [player for player in self.table.humans if player not in self.table.links.away]
+        return [self.role] if self.role in self.table.humans else []
 
     @property
     def viewer(self) -> render.Viewer:
@@ -50,15 +53,15 @@ class Visitor:
 
     @property
     def may_undo(self) -> bool:
-        """A player could learn another person's secret by trying a move and taking it back, so that needs the host."""
-        if not (last := self.table.last_choice()):
+        """Whether it may undo. Trying a move and taking it back could tell a secret, so that needs the host."""
+        if not (self.table.humans and (last := self.table.last_choice())):
             return False
-        harmless = not self.table.has_secrets or len(self.table.people) == 1
-        return self.role == HOST or (last[1] == self.role and harmless)
+        harmless = not self.table.has_secrets or len(self.table.humans) == 1
+        return self.role == HOST or (last.mover == self.role and harmless)
 
     @property
     def may_save(self) -> bool:
-        """A save holds every secret, and the seed of all chance to come."""
+        """Whether it may have a save, which holds every secret and the seed of all chance to come."""
         return self.role == HOST or (self.table.match.over and self.role in self.table.seats)
 
     def sitter(self, player: str) -> str:
@@ -66,11 +69,11 @@ class Visitor:
         return seat if seat != HUMAN else AWAY if player in self.table.links.away else HERE
 
     def sitters(self, player: str) -> list[str]:
-        """Those that it may put in a seat."""
+        """Who it may put in a seat."""
         return [HERE, AWAY, *BOTS] if self.role == HOST else [AWAY, *BOTS] if self.role == player else []
 
     def arrive(self) -> None:
-        """Once a seat's link is in use, the host's screen neither shows nor plays that seat."""
+        """Claims a seat by its link, after which the host's screen neither shows nor plays it."""
         if self.role in self.table.seats and self.sitter(self.role) == HERE:
             self.table.give_seat(self.role, HUMAN, away=True)
 
@@ -90,11 +93,11 @@ class Visitor:
         self.table.play(text)
 
     def undo(self) -> None:
-        last = self.table.last_choice()
+        last = self.table.last_choice() if self.table.humans else None
         if not last or not self.may_undo:
             raise Refused(403, "Only the host can take that move back." if last else "There is no move to take back.")
-        self.table.rewind(last[0])
-        self._announce(f"took back the last move of {last[1]}")
+        self.table.undo()
+        self._announce(f"took back the last move of {last.mover}" if last.mover else "took back the last edit")
 
     def seat(self, player: str, sitter: str) -> None:
         if player not in self.table.seats or sitter not in (HERE, AWAY, *BOTS):
@@ -110,14 +113,14 @@ class Visitor:
             raise Refused(403, "Until the game is over, only the host can save it.")
         if self.table.has_secrets and not self.table.match.over:
             self._announce("saved the game, with all that is hidden in it")
-        return saves.dumps(self.table.match, {"seats": list(self.table.seats.values())})
+        return saves.dumps(self.table.match, self.table.notes())
 
     def load(self, data: bytes) -> str:
         self.require_host()
         opened, title = saves.loads(data), self.table.match.game.title
         if opened.match.game.title != title:
             raise Refused(422, f"That is a game of {opened.match.game.title}, and this table is for {title}.")
-        aside = self.table.replace(opened.match, seats_in(opened))
+        aside = self.table.replace(opened.match, saved_seats(opened))
         self._announce("loaded a saved game")
         return _told(["The saved game is loaded."], aside)
 
@@ -131,11 +134,13 @@ class Visitor:
         self.require_host()
         if game is None:
             raise Refused(409, "There are no new rules to replay the game under.")
-        replayed = render.replay_under(self.table.match, game, self.viewer)
-        aside = self.table.replace(replayed.match, list(self.table.seats.values()))
-        self._announce("replayed the game under new rules" + (", as far as they allow" if replayed.stop else ""))
-        whole = f"The whole game is replayed{'.' if replayed.difference else ', and nothing in sight differs.'}"
-        return _told([replayed.stop or whole, replayed.difference], aside)
+        old = self.table.match
+        replay = replay_under(old, game)
+        difference, stop = (tell(old, replay, self.viewer) for tell in (first_difference, why_stopped))
+        aside = self.table.replace(replay.match, list(self.table.seats.values()))
+        self._announce("replayed the game under new rules" + (", as far as they allow" if stop else ""))
+        whole = f"The whole game is replayed{'.' if difference else ', and nothing in sight differs.'}"
+        return _told([stop or whole, difference], aside)
 
     def _announce(self, deed: str) -> None:
         self.table.announce(f"{'The host' if self.role == HOST else self.role} {deed}.")

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import cast
 
-from rulewright.check.budget import MeteredMachine
 from rulewright.check.warnings import warning
 from rulewright.diagnostics import Label, Problem
 from rulewright.graph import expressions as ex
@@ -18,6 +17,7 @@ from rulewright.graph.walk import descendants, expressions_of
 from rulewright.interpreter import EvalError, Position
 from rulewright.interpreter.choices import AskNode
 from rulewright.interpreter.position import Move
+from rulewright.runtime.work import MeteredMachine
 
 _MAX_ITEMS = 100_000
 

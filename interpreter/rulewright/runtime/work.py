@@ -1,9 +1,18 @@
-"""Work is counted, never timed, so that a file gets the same verdict on every machine."""
+"""The one count of work, from which every budget and estimate is made.
+
+Work is counted and never timed, so that a verdict, a default or a move is the same on every machine. A unit is about
+one operation of the interpreter.
+"""
+
+from math import inf
 
 from rulewright.graph.flow import Routine
 from rulewright.graph.game import Graph
-from rulewright.interpreter import Machine, Position
-from rulewright.interpreter.evaluator import Watcher
+from rulewright.interpreter import Machine, Position, Tracer
+
+NANOSECOND = 1 / 64
+SECOND = 1e9 * NANOSECOND
+"""The work that a nominal core does in that time."""
 
 # What a step costs besides its rules, and each move or outcome that it lists.
 _STEP_WORK = 400
@@ -11,30 +20,35 @@ _MOVE_WORK = 25
 _OUTCOME_WORK = 8
 
 
-class Exhausted(Exception):
-    """The work that was allowed is done."""
+class OutOfWork(Exception):
+    """The end of the work that a counter allows."""
 
 
-class Budget:
-    """A unit of work is about one operation. The limit is looked at between steps, each of which has its own."""
+class WorkCounter:
+    """The work done so far, and a limit on it. The limit is looked at between steps, each of which has its own."""
 
-    def __init__(self, limit: int) -> None:
-        self.spent = 0
+    def __init__(self, limit: float = inf) -> None:
+        self.spent: float = 0
         self.limit = limit
 
-    def allow(self, more: int) -> None:
+    def allow(self, more: float) -> None:
         self.limit = self.spent + more
 
-    def check(self) -> None:
+    def spend(self, work: float) -> None:
+        """Counts some work. Raises `OutOfWork` once the limit is passed."""
+        self.spent += work
         if self.spent > self.limit:
-            raise Exhausted
+            raise OutOfWork
+
+    def check(self) -> None:
+        self.spend(0)
 
 
 class MeteredMachine(Machine):
-    """Raises `Exhausted` rather than begin a step that the budget does not cover."""
+    """An interpreter that counts its work, and raises `OutOfWork` rather than begin a step past the limit."""
 
-    def __init__(self, graph: Graph, watcher: Watcher, budget: Budget) -> None:
-        super().__init__(graph, watcher)
+    def __init__(self, graph: Graph, tracer: Tracer | None, budget: WorkCounter) -> None:
+        super().__init__(graph, tracer)
         self.budget = budget
 
     def start(self, position: Position | None = None, routine: Routine | None = None) -> Position:

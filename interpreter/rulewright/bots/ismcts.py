@@ -1,4 +1,4 @@
-"""Tree search for games with unseen steps. Each seat's decisions are told apart only by what that seat has observed.
+"""Information-set MCTS, for games with unseen steps: a seat's decisions differ only by what that seat has observed.
 
 So the bot cannot plan on what it will not know, and nobody in its search answers a secret move as if it were open.
 """
@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple
 
-from rulewright.bots.bandit import Bandit
-from rulewright.bots.history import random_step
-from rulewright.bots.open_tree import MAX_NODES, MOVES_A_NODE
-from rulewright.bots.player import ScoredMove
-from rulewright.bots.rollouts import Judge
+from rulewright.bots.agent import ScoredMove
+from rulewright.bots.mcts import MAX_NODES, MOVES_A_NODE
+from rulewright.bots.rollouts import RolloutEvaluator
+from rulewright.bots.sampled_history import random_step
+from rulewright.bots.ucb import Bandit
 from rulewright.diagnostics import PlayError
 from rulewright.runtime.simulator import CHANCE, OVER, Code, Simulator, State
 
@@ -19,7 +19,7 @@ _MAX_CHANCE_STEPS = 8
 """In one descent. Beyond that the same observations would hardly ever come again."""
 
 
-class _Memory(NamedTuple):
+class _Recall(NamedTuple):
     """A hash of what a seat had observed at a state, so many steps into a descent."""
 
     key: int
@@ -27,18 +27,18 @@ class _Memory(NamedTuple):
     steps: int
 
 
-class HiddenTree:
+class InformationSetTree:
     def __init__(self, simulator: Simulator, worlds: Sequence[State], random: Random) -> None:
         self._simulator, self._worlds, self._random = simulator, worlds, random
-        self._judge = Judge(simulator, worlds, random)
+        self._evaluator = RolloutEvaluator(simulator, worlds, random)
         self._seat = worlds[0].asked
         self._bandits: dict[tuple[int, int], Bandit] = {}
         self._pasts: dict[tuple[int, int], int] = {}
         self._room = MAX_NODES
 
-    def search(self, iterations: int, moves: Sequence[Code]) -> list[ScoredMove]:
-        """`moves` are the seat's own, which every world has in the same order."""
-        root = self._bandits[self._seat, 0] = Bandit(len(moves), self._judge.exploration, self._random)
+    def search(self, iterations: int, moves: Sequence[Code]) -> list[ScoredMove[Code]]:
+        """Ranks the seat's own `moves`, which every world has in the same order."""
+        root = self._bandits[self._seat, 0] = Bandit(len(moves), self._evaluator.exploration, self._random)
         for _ in range(iterations):
             self._descend(self._random.randrange(len(self._worlds)))
         tried = [move for move, visits in enumerate(root.visits) if visits]
@@ -48,7 +48,7 @@ class HiddenTree:
 
     def _descend(self, world: int) -> None:
         simulator, state = self._simulator, self._worlds[world]
-        memories = {self._seat: _Memory(0, state, 0)}
+        memories = {self._seat: _Recall(0, state, 0)}
         steps: list[Code] = []
         path: list[tuple[Bandit, int, int]] = []
         chances, new = 0, False
@@ -58,12 +58,12 @@ class HiddenTree:
                     step, chances = random_step(simulator, state, self._random), chances + 1
                 else:
                     moves = simulator.moves(state)
-                    memory = memories.get(seat) or _Memory(self._past(world, seat), self._worlds[world], 0)
+                    memory = memories.get(seat) or _Recall(self._past(world, seat), self._worlds[world], 0)
                     key = self._key(memory.key, memory.state, steps[memory.steps :], seat)
-                    memories[seat] = _Memory(key, state, len(steps))
+                    memories[seat] = _Recall(key, state, len(steps))
                     bandit = self._bandits.get((seat, key))
                     if bandit is None or len(bandit.visits) != len(moves):
-                        bandit = Bandit(len(moves), self._judge.exploration, self._random)
+                        bandit = Bandit(len(moves), self._evaluator.exploration, self._random)
                         if self._room > 0:
                             self._room -= 1 + len(moves) // MOVES_A_NODE
                             self._bandits[seat, key] = bandit
@@ -72,9 +72,9 @@ class HiddenTree:
                     step, new = moves[move], not bandit.visits[move]
                 steps.append(step)
                 state = simulator.after(state, (step,))
-            worth = self._judge.worth(state)
+            worth = self._evaluator.worth(state)
         except PlayError:
-            worth = self._judge.failure
+            worth = self._evaluator.failure
         for bandit, move, seat in path:
             bandit.learn(move, worth[seat])
 

@@ -1,13 +1,11 @@
 """A history that can be altered in the steps that a seat has not seen, as long as it goes on looking the same."""
 
 from collections.abc import Sequence
-from functools import reduce
 from math import exp, log
 from random import Random
 from typing import NamedTuple
 
 from rulewright.diagnostics import PlayError
-from rulewright.interpreter import EvalError, Machine, views
 from rulewright.runtime.simulator import CHANCE, Code, Simulator, State
 
 Changes = dict[int, Code | None]
@@ -32,8 +30,8 @@ def random_step(simulator: Simulator, state: State, random: Random) -> Code:
     return random.choices(moves, simulator.weights(state))[0] if state.asked == CHANCE else random.choice(moves)
 
 
-class History:
-    """`observed` is what it must agree with, and may run ahead of its steps. By default it is what they show."""
+class SampledHistory:
+    """Steps that agree with what a seat has `observed`, which may run ahead of them; by default, what they show."""
 
     def __init__(self, simulator: Simulator, steps: list[Code], seat: int, observed: Sequence[int] = ()) -> None:
         self._simulator, self._seat = simulator, seat
@@ -46,7 +44,7 @@ class History:
         self.unseen = [at for at, unseen in enumerate(trace.unseen) if unseen]
 
     def replay(self, changes: Changes, random: Random) -> Replay | None:
-        """None if the changed history is illegal, or would look different."""
+        """The history with some changes; None if it is illegal, or would look different."""
         simulator, odds = self._simulator, list[float]()
         steps = self.steps + [0] * (len(self.steps) in changes)
         first = at = min(changes)
@@ -109,10 +107,9 @@ class History:
 
 
 def _failure(simulator: Simulator, steps: Sequence[Code], seat: int) -> PlayError:
-    """Steps that were played can fail to be observed only where a `seen by` fails."""
-    machine, texts = Machine(simulator.graph), [simulator.codebook.text(code) for code in steps]
+    """The error that stopped an observation. Steps that were played can fail there only in a `seen by`."""
     try:
-        views.view_json(machine, reduce(machine.play, texts, machine.start()), seat + 1)
-    except EvalError as fault:
-        return PlayError(fault.problem, texts)
+        simulator.history(simulator.after(simulator.start(), steps)).view(seat + 1)
+    except PlayError as error:
+        return error
     raise AssertionError("the executors disagree on what a player observes")

@@ -1,10 +1,9 @@
-"""Keeps each game in progress in the user's state folder, and the last finished one of each title."""
+"""Autosaves in the user's state folder: each game in progress, and the last finished one of each title."""
 
 import contextlib
 import re
 import shlex
 import sys
-import time
 from collections.abc import Mapping
 from itertools import count
 from pathlib import Path
@@ -21,7 +20,7 @@ def folder() -> Path:
 
 
 def file_stem(title: str) -> str:
-    """Without the letters that the locale cannot have in a file's name."""
+    """A title as a file's name, without the letters that the locale cannot have in one."""
     encoding = sys.getfilesystemencoding()
     return slug(title.casefold().encode(encoding, "ignore").decode(encoding))
 
@@ -46,11 +45,15 @@ class Autosave:
     def __init__(self, resumed: Path | None = None) -> None:
         ours = resumed is not None and resumed.absolute().parent == folder()
         self.path = resumed.absolute() if resumed and ours and not resumed.name.endswith(".finished.json") else None
-        self.written_at = time.monotonic()
         self._stamp = self._stamped()
 
+    @property
+    def folder(self) -> Path:
+        return folder()
+
     def write(self, match: Match, notes: Mapping[str, Json]) -> None:
-        self.written_at = time.monotonic()
+        if self.path is None and not match.latest.number:
+            return
         try:
             folder().mkdir(mode=0o700, parents=True, exist_ok=True)
             if self.path is None or self._stamp != self._stamped() or self.path.name.endswith(".finished.json"):
@@ -58,7 +61,10 @@ class Autosave:
             saves.write(match, self.path, notes)
             if match.over:
                 self._retire(self.path, match, notes)
-        except OSError as error:
+        except (OSError, SaveError) as error:
+            self.path = None
+            if isinstance(error, SaveError):
+                raise
             raise SaveError(f"cannot write in {folder()}: {error.strerror}") from None
         self._stamp = self._stamped()
 

@@ -1,4 +1,4 @@
-"""The choice among the moves of one decision, as a search comes back to it again and again."""
+"""UCB1: the choice among the moves of one decision, as a search comes back to it again and again."""
 
 from math import log, sqrt
 from random import Random
@@ -7,7 +7,7 @@ _GROWTH = 1.25
 
 
 class Bandit:
-    """UCB1. The bonus grows in steps, so that most visits change only one move's promise."""
+    """The statistics of some moves. The bonus grows in steps, so that most visits change only one move's promise."""
 
     __slots__ = ("_bonus", "_due", "_exploration", "_promise", "totals", "visited", "visits")
 

@@ -1,12 +1,12 @@
-"""Tree search for games in which every step is seen. It keeps each state, and proves results where it can."""
+"""Monte Carlo tree search with a solver, for games in which every step is seen. It keeps each state."""
 
 from collections.abc import Sequence
 from itertools import accumulate
 from random import Random
 
-from rulewright.bots.bandit import Bandit
-from rulewright.bots.player import ScoredMove
-from rulewright.bots.rollouts import Judge, Worth
+from rulewright.bots.agent import ScoredMove
+from rulewright.bots.rollouts import RolloutEvaluator, Worth
+from rulewright.bots.ucb import Bandit
 from rulewright.diagnostics import PlayError
 from rulewright.runtime.simulator import CHANCE, OVER, Code, Simulator, State
 
@@ -18,7 +18,7 @@ _MAX_NEW_STEPS = 8
 
 
 class _Node:
-    """`proven` is its worth once that is certain, and `wins` who is then sure of the best result."""
+    """A state in the tree. `proven` is its worth once that is certain, and `wins` who is then sure to do best."""
 
     __slots__ = ("asked", "bandit", "children", "moves", "proven", "state", "weights", "wins")
 
@@ -33,14 +33,14 @@ class _Node:
         self.wins: Sequence[bool] = ()
 
 
-class OpenTree:
+class SearchTree:
     def __init__(self, simulator: Simulator, state: State, random: Random) -> None:
         self._simulator, self._random = simulator, random
-        self._judge = Judge(simulator, [state], random)
+        self._evaluator = RolloutEvaluator(simulator, [state], random)
         self._root = _Node(state, state.asked)
         self._room = MAX_NODES
 
-    def search(self, iterations: int) -> list[ScoredMove]:
+    def search(self, iterations: int) -> list[ScoredMove[Code]]:
         root, seat = self._root, self._root.asked
         for _ in range(iterations):
             self._descend()
@@ -85,7 +85,7 @@ class OpenTree:
                 if self._room > 0 or node is self._root:
                     node.children[move] = child
             node = child
-        worth = node.proven or self._judge.worth(node.state)
+        worth = node.proven or self._evaluator.worth(node.state)
         proving = node.proven is not None
         for parent, move in reversed(path):
             if parent.bandit:
@@ -99,17 +99,17 @@ class OpenTree:
         if node.asked == CHANCE:
             node.weights = list(accumulate(self._simulator.weights(node.state)))
         elif len(node.moves) > 1 or node is self._root:
-            node.bandit = Bandit(len(node.moves), self._judge.exploration, self._random)
+            node.bandit = Bandit(len(node.moves), self._evaluator.exploration, self._random)
 
     def _after(self, node: _Node, move: int) -> _Node:
         try:
             state = self._simulator.after(node.state, node.moves[move : move + 1])
             child = _Node(state, state.asked)
             if child.asked == OVER:
-                child.proven, child.wins = self._judge.worth(state), self._judge.sure_winner(state)
+                child.proven, child.wins = self._evaluator.worth(state), self._evaluator.sure_winner(state)
         except PlayError:
             child = _Node(node.state, OVER)
-            child.proven, child.wins = self._judge.failure, [False] * len(self._judge.failure)
+            child.proven, child.wins = self._evaluator.failure, [False] * len(self._evaluator.failure)
         return child
 
     def _prove(self, node: _Node, move: int) -> bool:

@@ -1,0 +1,149 @@
+"""A position with the steps that led to it: where moves are played, chance is settled and errors are worded."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from copy import copy
+
+from attrs import evolve
+
+from rulewright.diagnostics import IllegalMove, PlayError, Problem
+from rulewright.graph.flow import Routine
+from rulewright.graph.values import Json
+from rulewright.interpreter import EvalError, Machine, Position, Standings, refusals, rng, views
+
+MAX_CHANCE_STEPS = 100_000
+"""In a row, where chance settles itself."""
+
+
+class History:
+    """One point of a game, linked to the point `before` it. It never changes, so copies and branches share their past.
+
+    A point is reached by a `step`, which is a move or a chance outcome as text, or by an `edit`; the first, by neither.
+    Whatever runs rules raises `PlayError`, with the steps that led there.
+    """
+
+    __slots__ = ("__weakref__", "before", "depth", "edit", "machine", "position", "rolled", "rolled_in_a_row", "step")
+
+    def __init__(
+        self,
+        machine: Machine,
+        position: Position,
+        before: History | None = None,
+        step: str | None = None,
+        edit: str | None = None,
+    ) -> None:
+        self.machine, self.position, self.before, self.step, self.edit = machine, position, before, step, edit
+        self.depth: int = before.depth + 1 if before else 0
+        self.rolled: int = before.rolled if before else 0
+        self.rolled_in_a_row = 0
+        if before and step is not None and before.position.seat is None:
+            self.rolled += 1
+            self.rolled_in_a_row = before.rolled_in_a_row + 1
+
+    @classmethod
+    def start(cls, machine: Machine, position: Position | None = None, routine: Routine | None = None) -> History:
+        """The first point of a game: `main`, or another routine, run up to its first step."""
+        try:
+            return cls(machine, machine.start(position, routine))
+        except EvalError as error:
+            raise PlayError(error.problem) from None
+
+    def on(self, machine: Machine) -> History:
+        """The same point on another machine of the same graph, as each machine serves one thread."""
+        twin = copy(self)
+        twin.machine = machine
+        return twin
+
+    # The past
+
+    def since(self, earlier: History | None = None) -> list[History]:
+        """The points up to this one, in order: all of them, or those deeper than `earlier`."""
+        points: list[History] = []
+        point: History | None = self
+        while point and (earlier is None or point.depth > earlier.depth):
+            points.append(point)
+            point = point.before
+        return points[::-1]
+
+    @property
+    def steps(self) -> list[str]:
+        """Every move and chance outcome so far."""
+        return [point.step for point in self.since() if point.step is not None]
+
+    # Playing on
+
+    def play(self, step: str, branching: bool = False) -> History:
+        """The point after a move or a chance outcome. Raises `IllegalMove` for one that is not on offer.
+
+        The moves of every past position would take most of the memory, so they are dropped unless `branching`.
+        """
+        if step not in self.machine.steps(self.position):
+            raise IllegalMove(step, self.why_not(step) or "it is not on offer")
+        try:
+            position = self.machine.play(self.position, step)
+        except EvalError as error:
+            raise PlayError(error.problem, [*self.steps, step]) from None
+        if not branching:
+            self.position.steps = None
+        return History(self.machine, position, self, step)
+
+    def replay(self, steps: Iterable[str]) -> History:
+        """The point after several steps."""
+        for step in steps:
+            self = self.play(step)
+        return self
+
+    def outcome(self, seed: int, draw: int | None = None) -> str:
+        """The pending chance step's outcome, by a numbered draw of a seed; by default, the next after those so far."""
+        if self.rolled_in_a_row >= MAX_CHANCE_STEPS:
+            message = f"{MAX_CHANCE_STEPS:,} chance steps went by with no decision"
+            problem = Problem("endless-loop", message, self.position.stack[-1].node.span, "does this loop ever end?")
+            raise PlayError(problem, self.steps)
+        return rng.draw(self.machine.outcomes(self.position), seed, self.rolled if draw is None else draw)
+
+    def settle(self, seed: int, first_draw: int | None = None) -> History:
+        """The point at the next decision or the end, once pending chance has run."""
+        offset = 0 if first_draw is None else first_draw - self.rolled
+        while self.position.at_chance:
+            self = self.play(self.outcome(seed, self.rolled + offset))
+        return self
+
+    def edited(self, statements: Routine, text: str, seed: int = 0) -> History:
+        """The point after statements from outside the rules, whose own chance steps are settled from `seed`."""
+        machine = self.machine
+        with self.playing():
+            run = History(machine, machine.begin_edit(self.position, statements)).settle(seed)
+            events = tuple(event for point in run.since() for event in point.position.events)
+            position = machine.end_edit(self.position, evolve(run.position, events=events))
+        return History(machine, position, self, edit=text)
+
+    # Questions
+
+    def moves(self) -> list[str]:
+        """The legal moves, or a chance step's distinct outcomes."""
+        return list(self.machine.steps(self.position))
+
+    def why_not(self, step: str) -> str | None:
+        """The reason that a step cannot be played, or None if it can."""
+        with self.playing():
+            refusal = refusals.why_not(self.machine, self.position, step)
+        return refusal.reason if refusal else None
+
+    def view(self, seat: int | None) -> Json:
+        """The fields that a seat sees, or an onlooker."""
+        with self.playing():
+            return views.view_json(self.machine, self.position, seat)
+
+    def standings(self) -> Standings:
+        with self.playing():
+            return self.machine.standings(self.position)
+
+    @contextmanager
+    def playing(self) -> Iterator[None]:
+        """Turns the interpreter's errors at this point into `PlayError`."""
+        try:
+            yield
+        except (EvalError, PlayError) as error:
+            raise PlayError(error.problem, self.steps) from None

@@ -1,0 +1,168 @@
+"""Rules that change during a match: where they are read from, noticing a change, and replaying under new ones."""
+
+from __future__ import annotations
+
+import os
+import secrets
+from pathlib import Path
+
+from attrs import evolve, field, frozen
+
+from rulewright.diagnostics import Error, IllegalMove
+from rulewright.session import files, saves
+from rulewright.session.game import Game
+from rulewright.session.match import Entry, Match
+from rulewright.session.recipe import Recipe, read_recipe
+
+
+@frozen
+class Origin:
+    """Where the rules are read from again: GAME and each --with."""
+
+    game: str
+    variants: tuple[str, ...] = ()
+
+    @classmethod
+    def of_save(cls, save: saves.Save, path: Path) -> Origin:
+        names = save.notes.get("rules")
+        if isinstance(names, list) and names and all(isinstance(name, str) for name in names):
+            names = [name if name in files.bundled() else os.path.normpath(path.parent / name) for name in names]
+        else:
+            recipe = save.match.game.recipe
+            names = [name.removeprefix(saves.BUNDLED) for name in (recipe.game, *recipe.variants)]
+        return cls(names[0], tuple(names[1:]))
+
+    def relative_to(self, folder: Path) -> list[str]:
+        """Bundled games by name, and other files as seen from a save's folder."""
+        found = (
+            Path(name).absolute() if Path(name).is_file() or Path(f"{name}.rules").is_file() else name
+            for name in (self.game, *self.variants)
+        )
+        return [name if isinstance(name, str) else _relative(name, folder) for name in found]
+
+    def has_changed(self, played: Game) -> bool:
+        """Whether the files can be read, and are not those of the game being played."""
+        try:
+            return not _same_texts(read_recipe(self.game, self.variants)[0], played)
+        except Error:
+            return False
+
+    def reload(self, played: Game) -> Game:
+        """The rules as they are on disk now, with the players and settings of the game being played."""
+        recipe, rules = read_recipe(self.game, self.variants)
+        return Game(evolve(recipe, players=played.players, settings=played.recipe.settings), rules)
+
+
+def _same_texts(recipe: Recipe, played: Game) -> bool:
+    return sorted(recipe.texts.values()) == sorted(played.recipe.texts.values())
+
+
+def _relative(path: Path, folder: Path) -> str:
+    try:
+        return "./" + Path(os.path.relpath(path, folder)).as_posix()
+    except ValueError:
+        return path.as_posix()
+
+
+@frozen
+class Revision:
+    """The rules on disk: a `game` that is ready to play, or the `mistakes` that keep it from being one."""
+
+    game: Game | None
+    mistakes: str | None = None
+    id: str = field(factory=lambda: secrets.token_hex(4))
+
+
+class RulesWatcher:
+    """Notices when the rules on disk are no longer those that a match is played under."""
+
+    def __init__(self, origin: Origin) -> None:
+        self.latest: Revision | None = None
+        self._origin = origin
+        self._watched = {Path(name) for name in (origin.game, *origin.variants)}
+        self._seen: object = None
+
+    def look(self, played: Game) -> bool:
+        """Whether `latest` has changed. It reads the files only if they, or the game being played, have."""
+        now = (played, {path: _stamp(path) for path in self._watched})
+        if now == self._seen:
+            return False
+        self._seen, before = now, self.latest
+        found = self._read(played)
+        if not (before and found and _gist(before) == _gist(found)):
+            self.latest = found
+        return self.latest is not before
+
+    def _read(self, played: Game) -> Revision | None:
+        try:
+            recipe, rules = read_recipe(self._origin.game, self._origin.variants)
+            self._watched = {Path(name).absolute() for name in recipe.texts}
+            if not rules.problems and _same_texts(recipe, played):
+                return None
+            return Revision(self._origin.reload(played))
+        except Error as error:
+            # The cure may be a file that does not exist yet.
+            self._watched |= {path.parent for path in self._watched if not path.is_dir()}
+            return Revision(None, str(error))
+
+
+def _gist(revision: Revision) -> object:
+    return revision.game.recipe if revision.game else revision.mistakes
+
+
+def _stamp(path: Path) -> tuple[int, int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_mtime_ns, status.st_size
+
+
+@frozen
+class Replay:
+    """A match played again under other rules, as far as it could be.
+
+    `entries` has the new match's last entry after each of the old one's. An `error` stopped it at the next.
+    """
+
+    match: Match
+    entries: list[Entry]
+    error: Error | None
+
+
+def replay_under(old: Match, game: Game) -> Replay:
+    """Plays a match again, keeping each outcome of chance that is still possible. Raises `PlayError` at the start."""
+    new, entries, error = Match(game, old.seed, manual=True), list[Entry](), None
+    for entry in old.entries:
+        try:
+            new = _followed(new.copy(), entry)
+        except Error as failure:
+            if not entries:
+                raise
+            error = failure
+            break
+        entries.append(new.latest)
+    new.manual = old.manual
+    if not new.manual:
+        new.settle()
+    return Replay(new, entries, error)
+
+
+def _followed(new: Match, entry: Entry) -> Match:
+    begun, outcomes = not entry.number, entry.steps
+    if entry.edit is not None:
+        new.edit(entry.edit)
+        begun = True
+    elif entry.mover:
+        new.settle()
+        if not new.over and new.asked != entry.mover:
+            raise IllegalMove(outcomes[0], f"it is now {new.asked} who is asked")
+        new.play(outcomes.pop(0))
+        begun = True
+    for outcome in outcomes:
+        if new.position.at_chance:
+            play, begun = new.extend if begun else new.play, True
+            play(outcome if outcome in new.moves() else new.history.outcome(new.seed))
+    if not entry.position.at_chance:
+        new.settle()
+    return new

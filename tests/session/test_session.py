@@ -1,0 +1,118 @@
+"""The session that the terminal and the browser share."""
+
+import pytest
+from click.testing import CliRunner
+
+from rulewright import SaveError
+from rulewright.bots import registry
+from rulewright.bots.agent import ScoredMove
+from rulewright.cli import rulewright as command_line
+from rulewright.session.reloading import Origin
+from rulewright.session.session import Session
+from support import game_of
+
+TUG = """
+game "Tug" for 2 players
+state holder: Player?
+state die: 0..6
+rank p by (1 if holder == p else 0)
+phase main:
+    repeat:
+        for me in Player:
+            ask me:
+                action grab: holder = me
+                action roll: die = random(1..6)
+                action leave:
+                    holder = none
+                    end
+"""
+
+
+class Shelf:
+    folder = None
+
+    def __init__(self):
+        self.written, self.broken = [], False
+
+    def write(self, match, notes):
+        if self.broken:
+            raise SaveError("the disk is full")
+        self.written.append((match.steps, notes["seats"]))
+
+
+def session_of(*seats, warn=print):
+    return Session(game_of(TUG).start(seed=1), seats, Origin("tug"), Shelf(), warn)
+
+
+def let_bot_move(session):
+    session.play(session.bot_to_move.advise(session.match.history, 1)[0].move)
+
+
+@pytest.fixture
+def made(monkeypatch):
+    """Registers a bot called `first`, and lists each one that is made."""
+    agents = []
+
+    class First:
+        def __init__(self, simulator):
+            self.simulator = simulator
+            agents.append(self)
+
+        def rank_moves(self, state, random):
+            return [ScoredMove(self.simulator.moves(state)[0])]
+
+    monkeypatch.setitem(registry.BOTS, "first", registry.BuiltInBot(First))
+    return agents
+
+
+def test_greedy_finishes_in_play_what_it_finishes_in_simulate(tmp_path):
+    (tmp_path / "tug.rules").write_text(TUG.replace("                action roll: die = random(1..6)\n", ""))
+    result = CliRunner().invoke(command_line, ["play", str(tmp_path / "tug.rules"), "--bots", "greedy", "--seed", "1"])
+    assert (result.exit_code, "leave" in result.output) == (0, True)
+
+
+def test_a_seat_keeps_its_bot_until_the_past_changes(made):
+    session = session_of("human", "first")
+    for _ in range(3):
+        session.play("roll")
+        let_bot_move(session)
+    assert len(made) == 1
+    session.undo()
+    session.play("grab")
+    let_bot_move(session)
+    assert len(made) == 2
+
+
+def test_undo_goes_back_to_a_persons_choice_and_redo_returns(made):
+    session = session_of("human", "first")
+    session.play("roll")
+    let_bot_move(session)
+    session.edit("die = 0")
+    steps = session.match.steps
+    assert (session.undo().edit, session.undo().mover, session.undo()) == ("die = 0", "p1", None)
+    assert session.match.steps == []
+    assert (session.redo(), session.redo(), session.redo()) == (True, True, False)
+    assert (session.match.steps, session.match.value("die")) == (steps, 0)
+
+
+def test_a_new_move_leaves_nothing_to_redo():
+    session = session_of("human", "human")
+    session.play("roll")
+    session.undo()
+    session.play("grab")
+    assert not session.redo()
+
+
+def test_a_match_is_kept_when_it_changes_and_a_failure_is_told_once():
+    warnings = []
+    session = session_of("human", "human", warn=warnings.append)
+    session.keep()
+    session.keep()
+    session.storage.broken = True
+    for _ in range(2):
+        session.play("grab")
+        session.keep()
+    session.storage.broken = False
+    session.keep()
+    assert [steps for steps, _ in session.storage.written] == [[], ["grab", "grab"]]
+    assert (len(warnings), session.unsaved) == (1, False)
