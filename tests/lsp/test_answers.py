@@ -117,9 +117,9 @@ def test_a_file_with_a_broken_header_still_knows_its_own_names():
 )
 def test_what_a_name_stands_for(text, signature, line):
     workspace, cursor = editing(text)
-    study = workspace.study("v.rules")
-    assert navigation.symbol_at(study, cursor).signature == signature
-    found = navigation.definition_at(workspace, study, cursor)
+    unit = workspace.unit("v.rules")
+    assert navigation.symbol_at(unit, cursor).signature == signature
+    found = navigation.definition_at(workspace, unit, cursor)
     assert (found and found.source.line(found.line)) == line
 
 
@@ -128,7 +128,7 @@ def test_what_a_name_stands_for(text, signature, line):
 def test_any_half_made_edit_gets_answers(at, cut, typed):
     text = Text("base.rules", BASE[:at] + typed + BASE[at + cut :], PositionCodec())
     workspace, cursor = Workspace({text.name: text.source}), cursor_at(text.source, at + len(typed))
-    symbol = navigation.symbol_at(workspace.study(text.name), cursor)
+    symbol = navigation.symbol_at(workspace.unit(text.name), cursor)
     assert symbol is None or symbol.name == cursor.word.text
     assert all(each.name.isidentifier() for each in completions(workspace, cursor))
     for each in outline(text, syntax.parse(text.source)[0]):

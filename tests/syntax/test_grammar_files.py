@@ -7,8 +7,8 @@ import lark
 import pytest
 
 from rulewright.resources import GRAMMAR
-from rulewright.syntax import grammar
-from rulewright.syntax.tokens import RESERVED
+from rulewright.syntax import grammar, keywords
+from support import ROOT
 from syntax.helpers import CORNERS, EXAMPLES
 
 
@@ -50,8 +50,34 @@ def test_the_grammar_has_no_conflict(caplog):
     assert [record.getMessage() for record in caplog.records if "conflict" in record.getMessage()] == []
 
 
-def test_every_reserved_word_is_in_the_grammar():
-    assert grammar.terminals().keys() >= RESERVED
+def test_the_grammar_has_the_keywords_of_the_table():
+    assert set(filter(str.isalpha, grammar.terminals())) == set(keywords.KEYWORDS)
+
+
+@pytest.mark.parametrize(
+    "kind, start, opening",
+    [
+        ("declaration", "file", ""),
+        ("statement", "statements", "if NAME : end _NEWLINE"),
+        ("choice", "statements", "ask NAME :"),
+        ("step", "file", "scenario TEXT :"),
+    ],
+)
+def test_the_table_knows_which_keywords_start_each_kind_of_line(kind, start, opening):
+    terminals, parser = grammar.terminals(), grammar.parser().parse_interactive(start=start)
+    for word in opening.split():
+        parser.feed_token(lark.Token(terminals.get(word, word), word, 0, end_pos=0))
+    following = parser.accepts()
+    accepted = {word for word, terminal in terminals.items() if word.isalpha() and terminal in following}
+    # An assignment may start with any of these, and a variant may add a secret action.
+    values = {*keywords.CONSTANTS, "self", "set", "bag", "list", "every"}
+    others = {"statement": values, "declaration": {"secret"}}.get(kind, set())
+    assert accepted == {*keywords.accepted_in(kind), *others}
+
+
+def test_the_manual_lists_the_reserved_words():
+    manual = (ROOT / "docs" / "language.md").read_text(encoding="utf-8")
+    assert set(re.search(r"words are reserved:\s+`(.+?)`", manual, re.DOTALL)[1].split()) == keywords.RESERVED
 
 
 def test_the_textmate_grammar_colours_every_keyword():
@@ -64,4 +90,4 @@ def test_the_textmate_grammar_colours_every_keyword():
             if scope["name"].startswith(("keyword", "storage", "constant.language", "variable.language")):
                 matches = (match for line in [*lines, 'tests of "a"'] for match in re.finditer(pattern["match"], line))
                 coloured |= {word for match in matches for word in (match[int(group)] or "").split()}
-    assert set(filter(str.isalpha, coloured)) == set(filter(str.isalpha, grammar.terminals()))
+    assert set(filter(str.isalpha, coloured)) == set(keywords.KEYWORDS)

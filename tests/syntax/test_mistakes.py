@@ -207,18 +207,18 @@ def test_the_rest_of_the_tree_survives():
     ],
 )
 def test_expressions_nest_up_to_a_limit(nest):
-    assert not problems_in(f"rule a = {nest(limits.DEEPEST_EXPRESSION - 6)}")
-    for depth in (limits.DEEPEST_EXPRESSION + 1, 1500):
+    assert not problems_in(f"rule a = {nest(limits.MAX_EXPRESSION_DEPTH - 6)}")
+    for depth in (limits.MAX_EXPRESSION_DEPTH + 1, 1500):
         assert [problem.code for problem in problems_in(f"rule a = {nest(depth)}")] == ["too-deep"]
 
 
 def test_blocks_nest_up_to_a_limit():
     def nested(depth):
-        lines = ["phase a:", *["repeat:"] * (depth - 1), "x = " + "-" * (limits.DEEPEST_EXPRESSION - 3) + "1"]
+        lines = ["phase a:", *["repeat:"] * (depth - 1), "x = " + "-" * (limits.MAX_EXPRESSION_DEPTH - 3) + "1"]
         return "\n".join(" " * at + line for at, line in enumerate(lines))
 
-    assert not problems_in(nested(limits.DEEPEST_BLOCK))
-    for depth in (limits.DEEPEST_BLOCK + 1, 1200):
+    assert not problems_in(nested(limits.MAX_BLOCK_DEPTH))
+    for depth in (limits.MAX_BLOCK_DEPTH + 1, 1200):
         assert [problem.code for problem in problems_in(nested(depth))] == ["too-deep"]
 
 

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from rulewright.diagnostics import RulesError
 from rulewright.syntax import decode, format_source, parse, parse_csv, parse_expression, parse_statements, tree
-from rulewright.syntax.tokens import RESERVED, scan
+from rulewright.syntax.keywords import RESERVED
+from rulewright.syntax.tokens import scan
 from syntax.helpers import SOUND_FILES, meaning, source, walk
 
 quick = settings(max_examples=200, derandomize=True, deadline=None, database=None)

@@ -4,7 +4,7 @@ import pytest
 
 from rulewright.diagnostics import RulesError
 from rulewright.syntax import grammar, parse_expression, parse_statements, tree
-from rulewright.syntax.tokens import RESERVED
+from rulewright.syntax.keywords import RESERVED
 from syntax.helpers import CORNERS, SOUND_FILES, parsed, parts, source, walk
 
 

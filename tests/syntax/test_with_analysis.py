@@ -70,9 +70,9 @@ def test_pythons_true_gets_its_fix(tmp_path):
 @pytest.mark.parametrize("nest", ["abs({})", "1 + {}", "(1 if n < 0 else {})"])
 def test_the_deepest_nesting_allowed_can_be_played(nest, tmp_path):
     value = "n"
-    for _ in range(limits.DEEPEST_EXPRESSION - 5):
+    for _ in range(limits.MAX_EXPRESSION_DEPTH - 5):
         value = nest.format(value)
-    lines = ["phase main:", *["if n > 0:"] * (limits.DEEPEST_BLOCK - 1), f"n = {value}"]
+    lines = ["phase main:", *["if n > 0:"] * (limits.MAX_BLOCK_DEPTH - 1), f"n = {value}"]
     blocks = "\n".join(" " * depth + line for depth, line in enumerate(lines))
     path = tmp_path / "a.rules"
     path.write_text(f'game "A" for 2 players\nstate n: int = 1\n{blocks}')

@@ -8,7 +8,7 @@ Other packages import only the names below. Inside, each module imports only fro
     expressions, names, calls, ...      typing of expressions
     kinds, tables, boards, type_names   kinds and types
     context, program                    name resolution on demand, through the `Passes` that the driver injects
-    layers, variants, outline           files to the declarations in force
+    loader, variants, outline           files to the declarations in force
 """
 
 from rulewright.analysis.builtins import BUILTINS, is_chance
@@ -16,7 +16,7 @@ from rulewright.analysis.conversions import widest
 from rulewright.analysis.driver import Analysis, analyse
 from rulewright.analysis.fields import SETTING
 from rulewright.analysis.index import Reference, SpanIndex
-from rulewright.analysis.layers import Layer, Read, Role, Rules, Unreadable, read_rules
+from rulewright.analysis.loader import Layer, Read, Role, Rules, Unreadable, read_rules
 from rulewright.analysis.outline import Body, Definition, Outline
 from rulewright.analysis.scope import Query, Scope
 

@@ -137,7 +137,7 @@ class Head:
                         return context, body[at:]
             except CompileError as failure:
                 self.lowering.fail(failure)
-                context = context.after_mistake_in(line)
+                context = context.after_error_in(line)
         return context, ()
 
     def _choose_for(self, *expressions: Expression) -> None:

@@ -7,8 +7,8 @@ from attrs import evolve, frozen
 from rulewright.analysis import conversions, literals
 from rulewright.analysis.arithmetic import absolute, calculate, integer
 from rulewright.analysis.context import Context
-from rulewright.analysis.conversions import mismatch, operation, optional, ordinal, reshape, unwrap
-from rulewright.analysis.errors import CompileError, each, error
+from rulewright.analysis.conversions import mismatch, misused_picks, operation, optional, ordinal, reshape, unwrap
+from rulewright.analysis.errors import CompileError, error, try_each
 from rulewright.analysis.kinds import geometry
 from rulewright.diagnostics import counted
 from rulewright.graph.expressions import Clause, Comprehension, Constant, Expression, Fold, Local, Lookup, Op, Region
@@ -160,7 +160,7 @@ def _extreme(context: Context, call: tree.Call, hint: Type | None) -> Expression
     if len(call.arguments) == 1:
         found = _folded(context, call, Fold(call.function.name), _ordered, hint)
         return evolve(found, type=optional(found.type))
-    op, values = Op(call.function.name), each(_ordered, context.alike(call.arguments, hint))
+    op, values = Op(call.function.name), try_each(_ordered, context.unify(call.arguments, hint))
     type = literals.common_type(values)
 
     def among(values: list[Expression]) -> Expression:
@@ -186,7 +186,7 @@ def _first_or_last(context: Context, call: tree.Call, hint: Type | None) -> Expr
 def _single_values(context: Context, node: tree.Expression, hint: Type | None) -> Expression:
     collection, type = context.collection(node, hint)
     if conversions.is_nested(type):
-        raise error("wrong-type", "picks can only be ranged over or counted", node.span)
+        raise misused_picks(node.span)
     return collection
 
 
@@ -249,7 +249,7 @@ def _picks(context: Context, call: tree.Call, hint: Type | None) -> Expression:
         raise mismatch(collection, "a set or a bag", "write `bag(...)`")
     ends = (size.left, size.right) if isinstance(size, tree.Binary) and size.operator == ".." else (size, size)
     parts = CollectionType(Shape.LIST, conversions.unsized(type))
-    return operation(Op.PICKS, collection, *each(context.number, ends), type=parts, span=call.span)
+    return operation(Op.PICKS, collection, *try_each(context.number, ends), type=parts, span=call.span)
 
 
 def _cell(value: Expression) -> tuple[Expression, Kind, Grid]:
@@ -276,7 +276,7 @@ def _step_or_ray(context: Context, call: tree.Call, hint: Type | None) -> Expres
     "the length of the longest straight line through {} within {}",
 )
 def _longest_line(context: Context, call: tree.Call, hint: Type | None) -> Expression:
-    first, cells = context.alike(call.arguments)
+    first, cells = context.unify(call.arguments)
     cell, _, grid = _cell(first)
     within = conversions.convert(cells, CollectionType(Shape.SET, cell.type))
     return operation(Op.LONGEST_LINE, cell, within, type=IntType(0, max(grid.columns, grid.rows)), span=call.span)
@@ -293,7 +293,7 @@ def _longest_line(context: Context, call: tree.Call, hint: Type | None) -> Expre
     "all that is connected to {} within {}, by way of {}",
 )
 def _region(context: Context, call: tree.Call, hint: Type | None) -> Expression:
-    first, members = context.alike(call.arguments[:2], hint and item_of(hint))
+    first, members = context.unify(call.arguments[:2], hint and item_of(hint))
     start, _ = _member(first)
     type = CollectionType(Shape.SET, start.type)
     span = call.arguments[-1].span if len(call.arguments) == 3 else call.span

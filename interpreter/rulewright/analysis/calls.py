@@ -7,7 +7,7 @@ from attrs import evolve
 from rulewright.analysis.builtins import BUILTINS, compile_call, is_chance
 from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import operation
-from rulewright.analysis.errors import CompileError, each, error
+from rulewright.analysis.errors import CompileError, error, try_each
 from rulewright.analysis.variants import noun
 from rulewright.diagnostics import Label, Span, counted, did_you_mean
 from rulewright.graph.expressions import Apply, Expression, Local, Op
@@ -110,4 +110,4 @@ def arguments_for(
             Label(routine.span, "declared here"),
         )
     pairs = zip(arguments, routine.parameters, strict=True)
-    return tuple(each(lambda pair: context.value(pair[0], pair[1].type), pairs))
+    return tuple(try_each(lambda pair: context.value(pair[0], pair[1].type), pairs))

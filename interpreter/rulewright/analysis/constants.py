@@ -4,13 +4,19 @@ from collections.abc import Callable
 
 from rulewright.analysis.builder import Variables
 from rulewright.analysis.errors import CompileError, error
+from rulewright.graph.call_graph import summary
 from rulewright.graph.expressions import Apply, Constant, Expression, Local, Read, Variable
-from rulewright.graph.flow import MAX_PASSES, Routine
+from rulewright.graph.flow import MAX_PASSES
 from rulewright.graph.types import Value
-from rulewright.graph.walk import descendants, expressions_of, free_variables
+from rulewright.graph.walk import descendants, free_variables
 from rulewright.interpreter import EvalError, Evaluator, Meter
 
 MAX_CONSTANT_WORK = 20_000_000
+
+
+def reads_state(part: Expression) -> bool:
+    """Whether this very node reads state, or calls a rule that does."""
+    return isinstance(part, Read) or (isinstance(part, Apply) and bool(summary(part.rule).reads))
 
 
 class Constants:
@@ -18,20 +24,6 @@ class Constants:
 
     def __init__(self) -> None:
         self.evaluator = Evaluator(meter=Meter(MAX_CONSTANT_WORK, "in constants"))
-        self._reads_state: dict[Routine, bool] = {}
-
-    def _rule_reads_state(self, rule: Routine) -> bool:
-        if rule not in self._reads_state:
-            roots = (root for node in rule.nodes for root in expressions_of(node))
-            self._reads_state[rule] = any(self.state_read(root) for root in roots)
-        return self._reads_state[rule]
-
-    def state_read(self, expression: Expression) -> Expression | None:
-        """The first part of an expression that reads state."""
-        return next(filter(self.reads_state_itself, descendants(expression)), None)
-
-    def reads_state_itself(self, part: Expression) -> bool:
-        return isinstance(part, Read) or (isinstance(part, Apply) and self._rule_reads_state(part.rule))
 
     def function(self, variables: Variables, expression: Expression, of: Variable | None) -> Callable[[Value], Value]:
         """An expression's value, for each value of the one variable that it may name."""
@@ -39,7 +31,7 @@ class Constants:
             return lambda _: expression.value
         free = free_variables(expression) - {of}
         locals_ = (part for part in descendants(expression) if isinstance(part, Local) and part.variable in free)
-        if changing := self.state_read(expression) or next(locals_, None):
+        if changing := next(filter(reads_state, descendants(expression)), None) or next(locals_, None):
             message = f"a constant is needed here, but `{changing.span.brief}` changes during the game"
             raise error("not-constant", message, changing.span)
         closure = self.evaluator.expression(expression)

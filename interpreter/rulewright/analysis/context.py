@@ -8,7 +8,7 @@ from attrs import Factory, evolve, frozen
 
 from rulewright.analysis import conversions
 from rulewright.analysis.builder import Variables
-from rulewright.analysis.errors import Ambiguous, CompileError, each, too_large, unambiguous
+from rulewright.analysis.errors import Ambiguous, CompileError, too_large, try_each, unambiguous
 from rulewright.analysis.outline import Definition
 from rulewright.analysis.program import Program
 from rulewright.diagnostics import Span
@@ -47,7 +47,7 @@ class Context:
         self.program.refer(name.span, name.span, type)
         return self.bind(name.name, variable, name.span), variable
 
-    def after_mistake_in(self, statement: tree.Statement) -> Context:
+    def after_error_in(self, statement: tree.Statement) -> Context:
         """The names that the line declares are known, but no use of them is checked."""
         declared = (statement.name.name,) if isinstance(statement, tree.Let) else ()
         context = self
@@ -103,7 +103,7 @@ class Context:
         everyone = CollectionType(Shape.SET, MemberType(self.program.seats))
         if isinstance(node, tree.Conditional):
             # One arm may be a player and the other a set.
-            parts = (self.condition(node.condition), *each(self.players, (node.then, node.otherwise)))
+            parts = (self.condition(node.condition), *try_each(self.players, (node.then, node.otherwise)))
             return conversions.operation(Op.IF, *parts, type=everyone, span=node.span)
         found = self.settled(node, everyone)
         if not conversions.shared(item_of(found.type), everyone.item):
@@ -115,32 +115,32 @@ class Context:
     def message(self, node: tree.Expression) -> Message:
         if not isinstance(node, tree.Text):
             return (self.value(node, TEXT),)
-        return tuple(each(lambda part: part if isinstance(part, str) else self.settled(part), node.parts))
+        return tuple(try_each(lambda part: part if isinstance(part, str) else self.settled(part), node.parts))
 
-    def alike(self, nodes: Sequence[tree.Expression], hint: Type | None = None) -> list[Expression]:
+    def unify(self, nodes: Sequence[tree.Expression], hint: Type | None = None) -> list[Expression]:
         """Expressions that tell one another's types."""
         found: dict[int, Expression] = {}
-        doubts: dict[int, Ambiguous] = {}
+        ambiguities: dict[int, Ambiguous] = {}
         neighbour: Type | None = None
 
         def attempt(at: int) -> None:
             nonlocal neighbour
             try:
-                found[at] = self.check(nodes[at], _better(hint, neighbour) if self._pliancy(nodes[at]) else hint)
-            except Ambiguous as doubt:
-                doubts[at] = doubt
+                found[at] = self.check(nodes[at], _better(hint, neighbour) if self._flexibility(nodes[at]) else hint)
+            except Ambiguous as ambiguity:
+                ambiguities[at] = ambiguity
             else:
                 type = found[at].type
                 neighbour = (conversions.shared(neighbour, type) or neighbour) if neighbour else type
 
-        each(attempt, sorted(range(len(nodes)), key=lambda at: self._pliancy(nodes[at])))
-        if doubts and neighbour is None:
-            raise next(iter(doubts.values()))
-        settled = each(lambda at: self.settled(nodes[at], _better(hint, neighbour)), doubts)
-        found.update(zip(doubts, settled, strict=True))
+        try_each(attempt, sorted(range(len(nodes)), key=lambda at: self._flexibility(nodes[at])))
+        if ambiguities and neighbour is None:
+            raise next(iter(ambiguities.values()))
+        settled = try_each(lambda at: self.settled(nodes[at], _better(hint, neighbour)), ambiguities)
+        found.update(zip(ambiguities, settled, strict=True))
         return [found[at] for at in range(len(nodes))]
 
-    def _pliancy(self, node: tree.Expression) -> int:
+    def _flexibility(self, node: tree.Expression) -> int:
         """How much an expression's meaning bends to its neighbours': braces are a bag beside one, and `p1` a cell."""
         if is_set_or_bag(node):
             return 3

@@ -206,3 +206,7 @@ def mismatch(found: Expression, wanted: str, hint: str | None = None) -> Compile
         return error("bad-cell", message, cell, None, Label(found.span, f"but {wanted} is needed here"))
     message = f"{wanted} is needed here, but `{found.span.brief}` is {describe(found.type)}"
     return error("wrong-type", message, found.span, hint)
+
+
+def misused_picks(span: Span) -> CompileError:
+    return error("wrong-type", "picks can only be ranged over or counted", span)

@@ -1,8 +1,7 @@
 """Runs the analysis for one player count and one set of options, and assembles the graph from its results."""
 
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
+from collections.abc import Sequence
 
 from attrs import evolve, frozen
 
@@ -12,7 +11,7 @@ from rulewright.analysis.conversions import describe, ordinal
 from rulewright.analysis.errors import CompileError, Report, error, too_large
 from rulewright.analysis.index import Reference, SpanIndex
 from rulewright.analysis.kinds import built_in_kinds, make_kind
-from rulewright.analysis.layers import Rules
+from rulewright.analysis.loader import Rules
 from rulewright.analysis.outline import Definition, Outline
 from rulewright.analysis.program import Passes, Program, state_size
 from rulewright.analysis.scope import Scope
@@ -29,9 +28,6 @@ _RECURSION_LIMIT = 5_000
 _MAX_SUSPECTS = 30
 _MAX_WORK_ON_CAUSES = 20_000_000
 _PASSES = Passes(make_kind, fields.make_option, fields.make_field, routines.make_routine, expressions.check)
-
-T = TypeVar("T")
-U = TypeVar("U")
 
 
 @frozen(eq=False)
@@ -100,13 +96,7 @@ def _with_causes(analysis: Analysis, rules: Rules, players: int, settings: Seque
 def _assemble(program: Program, rules: Rules) -> Graph | None:
     """None if there is no `main`. Whatever has a mistake is reported and left out."""
     outline = program.outline
-
-    def all_of(make: Callable[[T], U], declarations: Iterable[T]) -> tuple[U, ...]:
-        made = []
-        for declaration in declarations:
-            with program.report.recovering():
-                made.append(make(declaration))
-        return tuple(made)
+    all_of = program.report.recover_each
 
     named = list(outline.names.values())
     all_of(program.kind, sorted(outline.kinds(), key=lambda kind: not outline.listings(kind)))
@@ -115,7 +105,8 @@ def _assemble(program: Program, rules: Rules) -> Graph | None:
     columns = all_of(lambda pair: _column(program, *pair), ((k, name) for k in kinds for name in program.columns(k)))
     states = [*(each for each in named if isinstance(each, tree.State)), *outline.fields.values()]
     made_fields = all_of(program.field, states[: fields.MAX_FIELDS])
-    all_of(lambda _: _check_size(states, made_fields), [None])
+    with program.report.recovering():
+        _check_size(states, made_fields)
     secrets = all_of(lambda state: _secret(program, state), states[: fields.MAX_FIELDS])
     all_of(program.routine, outline.definitions.values())
     invariants = all_of(lambda always: _invariant(program, always), outline.invariants)

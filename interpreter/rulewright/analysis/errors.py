@@ -37,7 +37,7 @@ def duplicate(what: str, span: Span, first: Span | None, hint: str | None = None
     return error("duplicate", what, span, hint, *related)
 
 
-def each(attempt: Callable[[T], U], items: Iterable[T]) -> list[U]:
+def try_each(attempt: Callable[[T], U], items: Iterable[T]) -> list[U]:
     """Tries every item, so that one's mistake does not hide another's."""
     results, failures = [], []
     for item in items:
@@ -86,3 +86,11 @@ class Report:
             yield
         except CompileError as failure:
             self.fail(failure)
+
+    def recover_each(self, make: Callable[[T], U], items: Iterable[T]) -> tuple[U, ...]:
+        """The results for the items that have no error; the others' are reported."""
+        made = []
+        for item in items:
+            with self.recovering():
+                made.append(make(item))
+        return tuple(made)

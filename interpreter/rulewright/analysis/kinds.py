@@ -8,7 +8,7 @@ from math import prod
 from rulewright.analysis import boards, tables, type_names
 from rulewright.analysis.columns import LazyColumn, computed
 from rulewright.analysis.context import Context
-from rulewright.analysis.errors import duplicate, each, error, too_large
+from rulewright.analysis.errors import duplicate, error, too_large, try_each
 from rulewright.analysis.outline import Outline
 from rulewright.analysis.program import Program, ResolvedKind
 from rulewright.diagnostics import Span
@@ -45,7 +45,7 @@ def _from_content(program: Program, declared: tree.Kind) -> ResolvedKind:
         case tree.Every(parts):
             return _every(program, declared, parts)
         case tree.Grid(hex, across, up):
-            columns, rows = each(lambda side: Context(program).constant(side), (across, up))
+            columns, rows = try_each(lambda side: Context(program).constant(side), (across, up))
             boards.check_size(columns, rows, declared.content.span)
             cells = tuple((column, row) for row in range(1, rows + 1) for column in range(1, columns + 1))
             return *boards.make_board(program, declared, Grid(hex, columns, rows, cells)), {}
@@ -65,7 +65,7 @@ def _rotation_columns(kind: Kind) -> dict[str, LazyColumn]:
 
 
 def _every(program: Program, declared: tree.Kind, parts: Sequence[tree.Parameter]) -> ResolvedKind:
-    types = each(lambda part: type_names.resolve(Context(program), part.type or part.name), parts)
+    types = try_each(lambda part: type_names.resolve(Context(program), part.type or part.name), parts)
     domains = [values_of(type) for type in types]
     for part, domain in zip(parts, domains, strict=True):
         if domain is None:
@@ -104,7 +104,7 @@ def _map(program: Program, declared: tree.Kind, drawn: tree.Map) -> ResolvedKind
         if word is not None
     }
     kind, geometry = boards.make_board(program, declared, Grid(drawn.hex, columns, rows, tuple(words)))
-    grounds = each(lambda word: context.constant(word, type), words.values())
+    grounds = try_each(lambda word: context.constant(word, type), words.values())
     ground = computed(kind, name.name, type, [None, *grounds].__getitem__, name.span)
     return (
         kind,

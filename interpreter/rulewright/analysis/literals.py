@@ -15,7 +15,7 @@ from rulewright.analysis.conversions import (
     ordinal,
     shared,
 )
-from rulewright.analysis.errors import Ambiguous, each, error, too_large, unambiguous
+from rulewright.analysis.errors import Ambiguous, error, too_large, try_each, unambiguous
 from rulewright.diagnostics import Problem, Span
 from rulewright.graph.expressions import Clause, Comprehension, Constant, Expression, Fold, Op
 from rulewright.graph.types import BOOL, MAX_MEMBERS, CollectionType, MemberType, Shape, Type, item_of, required
@@ -70,7 +70,7 @@ def items(context: Context, node: tree.Items, hint: Type | None) -> Expression:
         if isinstance(hint, CollectionType):
             return empty(hint, node.span)
         return empty(CollectionType(shape, hint if shape is Shape.LIST else countable(hint, node.span)), node.span)
-    values = context.alike(node.items, hint and item_of(hint))
+    values = context.unify(node.items, hint and item_of(hint))
     item = common_type(values)
     if isinstance(item, CollectionType):
         advice = "declare a kind with a column that holds them"
@@ -81,8 +81,8 @@ def items(context: Context, node: tree.Items, hint: Type | None) -> Expression:
 
 
 def counts(context: Context, node: tree.Counts, hint: Type | None) -> Expression:
-    keys = context.alike([key for key, _ in node.pairs], hint and item_of(hint))
-    copies = each(context.number, (count for _, count in node.pairs))
+    keys = context.unify([key for key, _ in node.pairs], hint and item_of(hint))
+    copies = try_each(context.number, (count for _, count in node.pairs))
     type = CollectionType(Shape.BAG, countable(common_type(keys), node.span))
     return operation(
         Op.COUNTS, *(part for pair in zip(keys, copies, strict=True) for part in pair), type=type, span=node.span
@@ -106,7 +106,7 @@ def ranging(
         context, variable = context.declare(clause.variable, type.item)
         clauses.append(Clause(variable, source, context.condition(clause.condition) if clause.condition else None))
     inner = context
-    return inner, tuple(clauses), element(inner), tuple(each(lambda key: ordinal(inner.settled(key)), node.keys))
+    return inner, tuple(clauses), element(inner), tuple(try_each(lambda key: ordinal(inner.settled(key)), node.keys))
 
 
 def most_passes(clauses: Sequence[Clause]) -> int | None:

@@ -34,7 +34,7 @@ class Lowering(ABC):
         self.builder.scope += context.variables.all
         self.result = result
         self.returned: list[Expression] = []
-        self.doubts: list[Ambiguous] = []
+        self.ambiguities: list[Ambiguous] = []
         self.failed = False
         self.action: str | None = None
         self.action_names: dict[str, Span] = {}

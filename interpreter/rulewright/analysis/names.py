@@ -7,8 +7,17 @@ from attrs import evolve, frozen
 from rulewright.analysis import calls
 from rulewright.analysis.arithmetic import calculate, integer
 from rulewright.analysis.context import Context
-from rulewright.analysis.conversions import convert, describe, is_nested, mismatch, operation, ordinal, unwrap
-from rulewright.analysis.errors import Ambiguous, CompileError, each, error
+from rulewright.analysis.conversions import (
+    convert,
+    describe,
+    is_nested,
+    mismatch,
+    misused_picks,
+    operation,
+    ordinal,
+    unwrap,
+)
+from rulewright.analysis.errors import Ambiguous, CompileError, error, try_each
 from rulewright.analysis.index import Hole
 from rulewright.analysis.kinds import geometry
 from rulewright.analysis.program import SEAT
@@ -221,9 +230,11 @@ def index(context: Context, node: tree.Index, hint: Type | None) -> Expression:
             copies_of = convert(found, item if isinstance(item, MemberType) else INT)
             return operation(Op.COPIES, target, copies_of, type=COUNT, span=node.span)
         case CollectionType(Shape.LIST), _ if is_nested(target.type):
-            raise error("wrong-type", "picks can only be ranged over or counted", node.span)
+            raise misused_picks(node.span)
         case CollectionType(Shape.LIST), tree.Binary("..", first, last):
-            return operation(Op.SLICE, target, *each(context.number, (first, last)), type=target.type, span=node.span)
+            return operation(
+                Op.SLICE, target, *try_each(context.number, (first, last)), type=target.type, span=node.span
+            )
         case CollectionType(Shape.LIST, item), _:
             return operation(Op.ITEM, target, context.number(key), type=item, span=node.span)
     hint_text = "`in` tells whether a set has an item" if isinstance(target.type, CollectionType) else None
@@ -231,7 +242,7 @@ def index(context: Context, node: tree.Index, hint: Type | None) -> Expression:
 
 
 def _member_at(context: Context, kind: Kind, node: tree.Index) -> Expression:
-    numbers, type = each(context.number, node.indexes), OptionalType(MemberType(kind))
+    numbers, type = try_each(context.number, node.indexes), OptionalType(MemberType(kind))
     if len(numbers) == 1:
         return operation(Op.MEMBER, *numbers, type=type, span=node.span)
     if len(numbers) > 2 or not isinstance(kind.layout, Grid):

@@ -8,6 +8,7 @@ from rulewright.analysis.conversions import (
     describe,
     is_nested,
     mismatch,
+    misused_picks,
     number,
     operation,
     optional,
@@ -17,7 +18,7 @@ from rulewright.analysis.conversions import (
     truth,
     unwrap,
 )
-from rulewright.analysis.errors import Ambiguous, CompileError, each, error
+from rulewright.analysis.errors import Ambiguous, CompileError, error, try_each
 from rulewright.diagnostics import Span
 from rulewright.graph.expressions import Constant, Expression, Op
 from rulewright.graph.types import (
@@ -62,7 +63,7 @@ def unary(context: Context, node: tree.Unary) -> Expression:
 
 def conditional(context: Context, node: tree.Conditional, hint: Type | None) -> Expression:
     condition = context.condition(node.condition)
-    arms = context.alike([node.then, node.otherwise], hint)
+    arms = context.unify([node.then, node.otherwise], hint)
     type = literals.common_type(arms)
     return operation(Op.IF, condition, *(convert(arm, type) for arm in arms), type=type, span=node.span)
 
@@ -71,18 +72,18 @@ def binary(context: Context, node: tree.Binary, hint: Type | None) -> Expression
     sides = (node.left, node.right)
     match node.operator:
         case "and":
-            return boolean(Op.AND, *each(context.condition, sides), span=node.span)
+            return boolean(Op.AND, *try_each(context.condition, sides), span=node.span)
         case "or":
             return _or(context, node, hint)
         case "..":
-            low, high = each(context.number, sides)
+            low, high = try_each(context.number, sides)
             return number_range(low, high, node.span)
         case "//" | "%":
-            return _calculate(node, *each(context.settled, sides))
+            return _calculate(node, *try_each(context.settled, sides))
         case "*":
             return _times(context, node, hint)
         case "+" | "-" | "&":
-            left, right = context.alike(sides, hint)
+            left, right = context.unify(sides, hint)
             if isinstance(left.type, CollectionType):
                 return combine(_ON_COLLECTIONS[node.operator], left, right, node.span)
             if node.operator == "&":
@@ -94,7 +95,7 @@ def binary(context: Context, node: tree.Binary, hint: Type | None) -> Expression
 
 
 def _calculate(node: tree.Binary, *sides: Expression) -> Expression:
-    left, right = each(number, sides)
+    left, right = try_each(number, sides)
     return calculate(_ON_NUMBERS[node.operator], left, right, node.span)
 
 
@@ -104,10 +105,10 @@ def number_range(low: Expression, high: Expression, span: Span) -> Expression:
 
 
 def _or(context: Context, node: tree.Binary, hint: Type | None) -> Expression:
-    left, right = context.alike([node.left, node.right], hint)
+    left, right = context.unify([node.left, node.right], hint)
     if isinstance(left.type, OptionalType) and (type := shared(left.type.item, right.type)):
         return operation(Op.OR_ELSE, left, right, type=type, span=node.span)
-    return boolean(Op.OR, *each(truth, (left, right)), span=node.span)
+    return boolean(Op.OR, *try_each(truth, (left, right)), span=node.span)
 
 
 def _times(context: Context, node: tree.Binary, hint: Type | None) -> Expression:
@@ -124,7 +125,7 @@ def _times(context: Context, node: tree.Binary, hint: Type | None) -> Expression
 def as_collection(operand: Expression, beside: CollectionType, shape: Shape) -> Expression:
     """The right side of a collection operation, which may be one item, in a given shape."""
     if is_nested(beside) or is_nested(operand.type):
-        raise error("wrong-type", "picks can only be ranged over or counted", operand.span)
+        raise misused_picks(operand.span)
     if not shared(item_of(operand.type), beside.item):
         raise mismatch(operand, f"{describe(required(beside.item))} or a collection of them")
     return reshape(operand, shape) if isinstance(operand.type, CollectionType) else singleton(operand, shape)
@@ -158,10 +159,10 @@ def includes(whole: Expression, part: Expression, span: Span) -> Expression:
 def _compared(context: Context, node: tree.Binary) -> list[Expression]:
     sides = (node.left, node.right)
     try:
-        return context.alike(sides)
+        return context.unify(sides)
     except Ambiguous as failure:
         if all(map(is_untyped, sides)):
-            return context.alike(sides, INT)
+            return context.unify(sides, INT)
         raise CompileError(*failure.problems) from None
 
 
@@ -191,7 +192,7 @@ def _compare(node: tree.Binary, left: Expression, right: Expression) -> Expressi
 def _same_order(left: Expression, right: Expression) -> list[Expression]:
     if isinstance(required(left.type), MemberType) and not isinstance(right.type, TextType):
         raise mismatch(right, describe(required(left.type)), "`.index` gives a member's number")
-    return each(number, (left, right))
+    return try_each(number, (left, right))
 
 
 def _equal(left: Expression, right: Expression, span: Span) -> Expression:

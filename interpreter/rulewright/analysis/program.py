@@ -40,7 +40,7 @@ ResolvedKind = tuple[Kind, dict[str, LazyColumn], dict[str, Span]]
 """A kind, its columns, and where the members that are written out stand."""
 
 
-class _NotYet(Exception):
+class _Deferred(Exception):
     """A kind that was tried early, to see if it has some member, depends on what is being worked out."""
 
 
@@ -72,7 +72,7 @@ class Program:
         self.report = report
         self.index = SpanIndex()
         self.constants = Constants()
-        self.simplifier = Simplifier(self.constants, enabled=simplify)
+        self.simplifier = Simplifier(enabled=simplify)
         self.changed_names: set[str] = set()
         self.seats, self.directions = built_in
         self.routines: list[Routine] = []
@@ -84,11 +84,11 @@ class Program:
         self._a_kind_failed = any(name[:1].isupper() for name in outline.broken)
         self._done: dict[Hashable, Any] = {}
         self._resolving: dict[Hashable, str] = {}
-        self._trying_early = False
-        self._effort = 0
+        self._speculating = False
+        self._expressions = 0
         self._table_values = 0
 
-    def once(self, key: Hashable, name: str, span: Span, make: Callable[[], T]) -> T:
+    def memoized(self, key: Hashable, name: str, span: Span, make: Callable[[], T]) -> T:
         """Its mistakes are reported here, so whatever uses it fails silently."""
         if key not in self._done:
             self._check_order(key, name, span)
@@ -96,8 +96,8 @@ class Program:
             try:
                 self._done[key] = make()
             except CompileError as failure:
-                if self._trying_early:
-                    raise _NotYet from None
+                if self._speculating:
+                    raise _Deferred from None
                 self.report.fail(failure)
                 self._done[key] = _FAILED
             finally:
@@ -110,16 +110,16 @@ class Program:
         if len(self._resolving) > MAX_DEPTH:
             raise too_large("too many declarations depend on one another in a chain", MAX_DEPTH, span)
         if key in self._resolving:
-            if self._trying_early:
-                raise _NotYet
+            if self._speculating:
+                raise _Deferred
             circle = [*list(self._resolving.values())[list(self._resolving).index(key) + 1 :], name]
             path = "itself" if len(circle) == 1 else ", which needs ".join(f"`{each}`" for each in circle)
             hint = "nothing may recurse; use a loop" if isinstance(key, Definition) else None
             raise error("circular", f"`{name}` needs {path}", span, hint)
 
     def count_expression(self, span: Span) -> None:
-        self._effort += 1
-        if self._effort > _MAX_EXPRESSIONS:
+        self._expressions += 1
+        if self._expressions > _MAX_EXPRESSIONS:
             raise too_large("there are too many expressions to check", _MAX_EXPRESSIONS, Span(span.source, 0, 0))
 
     @property
@@ -129,7 +129,7 @@ class Program:
         state = sum(state_size(each.axes, each.type) for each in self._done.values() if isinstance(each, Field))
         meter = self.constants.evaluator.meter
         return (
-            200 * self._effort
+            200 * self._expressions
             + 20 * members
             + state
             + self._table_values
@@ -140,7 +140,7 @@ class Program:
 
     def start_afresh(self) -> None:
         """Before compiling something further against a finished program."""
-        self._effort = 0
+        self._expressions = 0
         self.report = Report()
         self.index = SpanIndex()
         self.constants.evaluator.meter.reset()
@@ -160,7 +160,7 @@ class Program:
 
     def kind(self, declared: tree.Kind, span: Span | None = None) -> Kind:
         name = declared.name.name
-        return self.once(("kind", name), name, span or declared.name.span, lambda: self._make_kind(declared))
+        return self.memoized(("kind", name), name, span or declared.name.span, lambda: self._make_kind(declared))
 
     def _make_kind(self, declared: tree.Kind) -> Kind:
         try:
@@ -168,7 +168,7 @@ class Program:
             if len(kind.members) + sum(len(known.members) for known in self._columns) > MAX_MEMBERS_IN_ALL:
                 raise too_large("the kinds have too many members in all", MAX_MEMBERS_IN_ALL, declared.name.span)
         except CompileError:
-            if not self._trying_early:
+            if not self._speculating:
                 self._a_kind_failed = True
                 del self._kinds_to_do[declared.name.name]
             raise
@@ -191,15 +191,15 @@ class Program:
 
     def kinds_with(self, member: str) -> list[Kind]:
         """The declared kinds that have a member of this name."""
-        if self._trying_early:
+        if self._speculating:
             if member not in self._kinds_by_member and member not in self.seats.indexes:
-                raise _NotYet
+                raise _Deferred
         elif self._kinds_to_do:
-            self._trying_early = True
+            self._speculating = True
             for declared in list(self._kinds_to_do.values()):
-                with suppress(_NotYet, CompileError):
+                with suppress(_Deferred, CompileError):
                     self.kind(declared)
-            self._trying_early = False
+            self._speculating = False
         return self._kinds_by_member.get(member, [])
 
     def every_member(self, kind: Kind) -> tuple[int, ...]:
@@ -217,7 +217,7 @@ class Program:
         return key in self._resolving
 
     def cached_table(self, key: Hashable, name: str, span: Span, make: Callable[[], Table]) -> Table:
-        return self.once(key, name, span, lambda: self._counted(make, span))
+        return self.memoized(key, name, span, lambda: self._counted(make, span))
 
     def _counted(self, make: Callable[[], Table], span: Span) -> Table:
         if self._table_values > MAX_TABLE_VALUES:
@@ -234,11 +234,11 @@ class Program:
 
     def option(self, declared: tree.Option) -> Option:
         name = declared.name
-        return self.once(("option", name.name), name.name, name.span, lambda: self.passes.option(self, declared))
+        return self.memoized(("option", name.name), name.name, name.span, lambda: self.passes.option(self, declared))
 
     def field(self, declared: tree.State) -> Field:
         key = ("field", declared.owner and declared.owner.name, declared.name.name)
-        return self.once(key, declared.name.name, declared.name.span, lambda: self.passes.field(self, declared))
+        return self.memoized(key, declared.name.name, declared.name.span, lambda: self.passes.field(self, declared))
 
     def routine(self, definition: Definition, span: Span | None = None) -> Routine:
         def make() -> Routine:
@@ -247,7 +247,7 @@ class Program:
                 self.routines.append(routine)
             return routine
 
-        return self.once(definition, definition.name, span or definition.routine.name.span, make)
+        return self.memoized(definition, definition.name, span or definition.routine.name.span, make)
 
     @cached_property
     def capacity(self) -> int:

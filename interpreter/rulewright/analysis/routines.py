@@ -8,7 +8,7 @@ from rulewright.analysis import literals, type_names
 from rulewright.analysis.actions import as_hook_sees
 from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import convert, widest
-from rulewright.analysis.errors import CompileError, duplicate, each, error, too_large
+from rulewright.analysis.errors import CompileError, duplicate, error, too_large, try_each
 from rulewright.analysis.outline import BoundHook, Definition, Outline
 from rulewright.analysis.program import Program
 from rulewright.analysis.statements import StatementLowering
@@ -53,7 +53,9 @@ def make_routine(program: Program, definition: Definition) -> flow.Routine:
 
 def _with_parameters(program: Program, definition: Definition) -> Context:
     context, declared = Context(program, within=definition), definition.routine
-    types = each(lambda parameter: type_names.resolve(context, parameter.type or parameter.name), declared.parameters)
+    types = try_each(
+        lambda parameter: type_names.resolve(context, parameter.type or parameter.name), declared.parameters
+    )
     if declared.role in ("effect", "phase"):
         types = [type_names.held(type, program.capacity, stated=True) for type in types]
     # Working out a type may have taken variables, and the parameters must come first.
@@ -80,14 +82,14 @@ def _rule(program: Program, definition: Definition) -> flow.Routine:
 
     context, lowering = lowered(None)
     if lowering.returned:
-        if lowering.doubts or len({widest(value.type) for value in lowering.returned}) > 1:
+        if lowering.ambiguities or len({widest(value.type) for value in lowering.returned}) > 1:
             context, lowering = lowered(literals.common_type(lowering.returned))
-    elif lowering.doubts:
+    elif lowering.ambiguities:
         context, lowering = lowered(_only_hint(program, definition))
     else:
         raise error("no-return", f"the rule `{definition.name}` returns nothing", declared.name.span)
-    if lowering.doubts:
-        raise CompileError(*lowering.doubts[0].problems)
+    if lowering.ambiguities:
+        raise CompileError(*lowering.ambiguities[0].problems)
     result, span = literals.common_type(lowering.returned), declared.name.span
     message = f"the rule `{definition.name}` reached its end without a `return`"
     lowering.builder.emit(lambda _: flow.Return(Failure("no-return", message, type=result, span=span), span=span))

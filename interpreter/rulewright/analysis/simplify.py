@@ -6,7 +6,7 @@ from math import prod
 from attrs import evolve
 
 from rulewright.analysis.builder import Variables
-from rulewright.analysis.constants import Constants
+from rulewright.analysis.constants import reads_state
 from rulewright.analysis.conversions import widest
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow
@@ -25,8 +25,7 @@ _WORK_IN_ALL = 4_000_000
 class Simplifier:
     """An expression that fails while it is worked out is left as it is, to fail only if play reaches it."""
 
-    def __init__(self, constants: Constants, enabled: bool) -> None:
-        self.constants = constants
+    def __init__(self, enabled: bool) -> None:
         self.enabled = enabled
         self.evaluator = Evaluator(meter=Meter(_WORK_FOR_ONE))
         self.work = 0
@@ -38,7 +37,7 @@ class Simplifier:
     def node(self, node: N, variables: Variables) -> N:
         if not self.enabled:
             return node
-        simplified = map_expressions(node, lambda root: self.worked_out(self.inlined(root, variables), variables))
+        simplified = map_expressions(node, lambda root: self.folded(self.inlined(root, variables), variables))
         self._inputs.clear()
         return simplified
 
@@ -68,12 +67,12 @@ class Simplifier:
             found: frozenset[Variable] | None = None
             if isinstance(expression, Local):
                 found = frozenset([expression.variable])
-            elif None not in parts and not self.constants.reads_state_itself(expression):
+            elif None not in parts and not reads_state(expression):
                 found = frozenset().union(*filter(None, parts)).difference(bound_variables(expression))
             self._inputs[id(expression)] = (expression, found)
         return self._inputs[id(expression)][1]
 
-    def worked_out(self, expression: Expression, variables: Variables) -> Expression:
+    def folded(self, expression: Expression, variables: Variables) -> Expression:
         if isinstance(expression, Constant | Local):
             return expression
         # Executors go through a range or picks without listing them.
@@ -83,7 +82,7 @@ class Simplifier:
             known := self.tabulated(expression, sorted(inputs, key=lambda v: v.slot), variables)
         ):
             return known
-        return _decided(map_children(expression, lambda child: self.worked_out(child, variables)))
+        return _pruned(map_children(expression, lambda child: self.folded(child, variables)))
 
     def tabulated(self, expression: Expression, inputs: list[Variable], variables: Variables) -> Expression | None:
         axes = tuple(
@@ -135,7 +134,7 @@ def _worth_a_table(expression: Expression, size: int) -> bool:
     return not isinstance(expression, Operation | ex.Lookup) or size > 1 + len(children(expression))
 
 
-def _decided(expression: Expression) -> Expression:
+def _pruned(expression: Expression) -> Expression:
     """Drops the branch that a constant condition rules out."""
     match expression:
         case Operation(Op.AND | Op.OR as op, [Constant(known) as left, right]):

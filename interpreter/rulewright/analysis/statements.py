@@ -10,7 +10,7 @@ from rulewright.analysis.arithmetic import integer
 from rulewright.analysis.builtins import BUILTINS
 from rulewright.analysis.calls import chance_call
 from rulewright.analysis.context import Context
-from rulewright.analysis.conversions import convert, is_nested
+from rulewright.analysis.conversions import convert, is_nested, misused_picks
 from rulewright.analysis.errors import Ambiguous, CompileError, error
 from rulewright.analysis.lowering import Exits, Lowering
 from rulewright.analysis.operators import number_range
@@ -31,7 +31,7 @@ class StatementLowering(Lowering):
                     context = self.statement(context, statement, exits)
                 except CompileError as failure:
                     self.fail(failure)
-                    context = context.after_mistake_in(statement)
+                    context = context.after_error_in(statement)
 
     def statement(self, context: Context, node: tree.Statement, exits: Exits) -> Context:
         match node:
@@ -132,7 +132,7 @@ class StatementLowering(Lowering):
         (argument,) = call.arguments
         source, type = context.collection(argument, hint and item_of(hint))
         if is_nested(type):
-            raise error("wrong-type", "picks can only be ranged over or counted", argument.span)
+            raise misused_picks(argument.span)
         pile = places.target(context, argument) if call.function.name == "draw" else None
         scope, variable = tuple(self.builder.scope), self.temporary(type.item)
         self.builder.emit(lambda following: flow.Chance(variable, source, following, scope, span=call.span))
@@ -229,8 +229,8 @@ class StatementLowering(Lowering):
             raise error("misplaced", "a rule must return a value", node.span)
         try:
             value = context.check(node.value, self.result)
-        except Ambiguous as doubt:
-            self.doubts.append(doubt)
+        except Ambiguous as ambiguity:
+            self.ambiguities.append(ambiguity)
             return
         self.returned.append(value)
         self.builder.emit(lambda _: flow.Return(value, span=node.span))

@@ -8,7 +8,7 @@ from rulewright.analysis import type_names
 from rulewright.analysis.columns import LazyColumn, tabulate
 from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import describe, mismatch, optional, shared, unsized
-from rulewright.analysis.errors import Ambiguous, CompileError, duplicate, each, error, too_large
+from rulewright.analysis.errors import Ambiguous, CompileError, duplicate, error, too_large, try_each
 from rulewright.analysis.outline import CellChange
 from rulewright.analysis.program import Program, ResolvedKind
 from rulewright.graph.expressions import Constant, Expression, Table
@@ -39,7 +39,7 @@ class _Row:
 
 def make_listed(program: Program, declared: tree.Kind) -> ResolvedKind:
     headers: dict[str, tree.Column] = {}
-    listings = each(lambda listing: _rows(listing, headers), program.outline.listings(declared))
+    listings = try_each(lambda listing: _rows(listing, headers), program.outline.listings(declared))
     changes = program.outline.cells.get(declared.name.name, [])
     members = _members(program, declared, [row for rows in listings for row in rows], changes)
     kind = Kind(declared.name.name, tuple(members), None, declared.doc, declared.name.span)
@@ -74,7 +74,7 @@ def _rows(listing: tree.Members | tree.Table, headers: dict[str, tree.Column]) -
             raise error("bad-cell", message, name.span, "a name is one word that starts with a letter")
         return _Row(name.value, {column: cell for column, cell in by_column.items() if cell.text})
 
-    return each(row, listing.rows)
+    return try_each(row, listing.rows)
 
 
 def _members(program: Program, declared: tree.Kind, rows: list[_Row], changes: list[CellChange]) -> dict[str, _Row]:
@@ -88,7 +88,9 @@ def _members(program: Program, declared: tree.Kind, rows: list[_Row], changes: l
         cells = {each.column.name: tree.Cell(each.value.span.text, each.value, span=each.value.span) for each in mine}
         return _Row(row.name, row.cells | cells) if cells else row
 
-    for row, copies in zip(rows, each(lambda row: _copies(program, changed(row, row.name.name)), rows), strict=True):
+    for row, copies in zip(
+        rows, try_each(lambda row: _copies(program, changed(row, row.name.name)), rows), strict=True
+    ):
         if len(members) + copies > MAX_MEMBERS:
             raise too_large(f"{declared.name.name} has too many members", MAX_MEMBERS, row.name.span)
         base = row.name.name
@@ -130,7 +132,7 @@ class _ColumnReader:
         # The copies of a row share its cells.
         written = list({id(cell): cell for cell in cells if cell}.values())
         type = self.stated_type() or self.inferred_type(written, has_gaps=None in cells)
-        values = dict(zip(map(id, written), each(lambda cell: self.read(cell, type).value, written), strict=True))
+        values = dict(zip(map(id, written), try_each(lambda cell: self.read(cell, type).value, written), strict=True))
         if None in cells:
             gap = self.rows[cells.index(None)].name
             values[id(None)] = type_names.default_value(type, f"the `{self.name}` of `{gap.name}`", gap.span)
@@ -146,37 +148,42 @@ class _ColumnReader:
             type = type or IntType(0, 0)
             return Constant(type_names.default_value(type, "this cell", row.name.span), type=type, span=row.name.span)
         name = f"{self.kind.members[member - 1]}.{self.name}"
-        return self.program.once((self, member), name, cell.span, partial(self.read, cell, type))
+        return self.program.memoized((self, member), name, cell.span, partial(self.read, cell, type))
 
     def stated_type(self) -> Type | None:
         return type_names.resolve(Context(self.program), self.header.type) if self.header.type else None
 
     def inferred_type(self, cells: list[tree.Cell], has_gaps: bool) -> Type:
         type: Type | None = None
-        doubts: list[tuple[tree.Cell, Ambiguous]] = []
+        ambiguities: list[tuple[tree.Cell, Ambiguous]] = []
         found: list[Expression] = []
         failures: list[CompileError] = []
         for cell in cells:
             try:
                 found.append(self.read(cell, None))
-            except Ambiguous as doubt:
-                doubts.append((cell, doubt))
+            except Ambiguous as ambiguity:
+                ambiguities.append((cell, ambiguity))
             except CompileError as failure:
                 if cell.span.cell and failure.problems:
                     return TextType(cell.span)
                 failures.append(failure)
         if failures:
             raise CompileError(*(problem for failure in failures for problem in failure.problems))
-        if not found and doubts:
+        if not found and ambiguities:
             raise CompileError(
-                *(evolve(each, hint=f"state the column's type: `{self.name}: ...`") for each in doubts[0][1].problems)
+                *(
+                    evolve(each, hint=f"state the column's type: `{self.name}: ...`")
+                    for each in ambiguities[0][1].problems
+                )
             )
         for value in found:
             if type and not shared(type, value.type):
                 raise mismatch(value, describe(type), f"as `{found[0].span.brief}` is, in the same column")
             type = shared(type, value.type) if type else value.type
         type = type or IntType(0, 0)
-        if any(is_untyped(cell.value) for cell, _ in doubts if cell.value) and not isinstance(type, CollectionType):
+        if any(is_untyped(cell.value) for cell, _ in ambiguities if cell.value) and not isinstance(
+            type, CollectionType
+        ):
             type = optional(type)
         if has_gaps and isinstance(type, MemberType):
             return optional(type)

@@ -4,7 +4,7 @@ from attrs import evolve
 
 from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import countable, most_items, optional
-from rulewright.analysis.errors import CompileError, each, error, too_large
+from rulewright.analysis.errors import CompileError, error, too_large, try_each
 from rulewright.diagnostics import Span, did_you_mean
 from rulewright.graph.expressions import Axis
 from rulewright.graph.types import (
@@ -32,7 +32,7 @@ def resolve(context: Context, node: tree.Type, may_be_empty: bool = False) -> Ty
         case tree.Name():
             return _named(context, node)
         case tree.Binary("..", first, last):
-            low, high = each(lambda end: context.constant(end), (first, last))
+            low, high = try_each(lambda end: context.constant(end), (first, last))
             if high < low and not may_be_empty:
                 raise error("bad-type", f"the range {low}..{high} has no values", node.span)
             return IntType(low, high)

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import assert_never
+from functools import partial
+from typing import TypeVar, assert_never
 
 from attrs import evolve
 
@@ -11,6 +12,8 @@ from rulewright.analysis.outline import BoundHook, CellChange, Definition, Named
 from rulewright.diagnostics import Label, Span, did_you_mean
 from rulewright.syntax import tree, walk
 from rulewright.syntax.walk import Actions
+
+T = TypeVar("T")
 
 MAX_CHANGES = 1_000
 
@@ -26,11 +29,13 @@ def make_outline(layers: Iterable[Sequence[tree.Declaration]], settings: Sequenc
             report.fail(too_large("the variants make too many changes", MAX_CHANGES, declarations[-1].span.first_line))
             outline.broken.add("*")
             declarations = [each for each in declarations if not isinstance(each, _CHANGES)]
-        _Layer(outline, report).apply(declarations)
-    for setting in settings:
-        with report.recovering():
-            _set(outline, setting)
+        _LayerPass(outline, report).apply(declarations)
+    report.recover_each(partial(_set, outline), settings)
     return outline
+
+
+def _only(sort: type[T], declarations: Sequence[tree.Declaration]) -> list[T]:
+    return [each for each in declarations if isinstance(each, sort)]
 
 
 def is_change(declaration: tree.Declaration) -> bool:
@@ -51,7 +56,7 @@ def _family(declaration: Named) -> str:
     return {"a kind": "kind", "an effect": "routine", "a phase": "routine"}.get(noun(declaration), "value")
 
 
-class _Layer:
+class _LayerPass:
     """Declarations come in any order, so a layer's own names are all entered before it changes anything."""
 
     def __init__(self, outline: Outline, report: Report) -> None:
@@ -60,22 +65,12 @@ class _Layer:
         self.declared: set[object] = set()
 
     def apply(self, declarations: Sequence[tree.Declaration]) -> None:
-        for declaration in declarations:
-            with self.report.recovering():
-                self.declare(declaration)
-        for declaration in declarations:
-            if isinstance(declaration, tree.Extend):
-                with self.report.recovering():
-                    _extend(self.outline, declaration)
-        for declaration in declarations:
-            if isinstance(declaration, tree.Set):
-                with self.report.recovering():
-                    _set(self.outline, declaration)
-        change_actions(self.outline, declarations, self.report)
-        for declaration in declarations:
-            if isinstance(declaration, tree.Hook):
-                with self.report.recovering():
-                    add_hook(self.outline, declaration)
+        outline, attempt = self.outline, self.report.recover_each
+        attempt(self.declare, declarations)
+        attempt(partial(_extend, outline), _only(tree.Extend, declarations))
+        attempt(partial(_set, outline), _only(tree.Set, declarations))
+        _change_actions(outline, declarations, self.report)
+        attempt(partial(_add_hook, outline), _only(tree.Hook, declarations))
 
     def declare(self, declaration: tree.Declaration) -> None:
         outline = self.outline
@@ -222,29 +217,21 @@ def _column_names(outline: Outline, kind: tree.Kind) -> Iterator[str]:
     return (column.name.name for table in tables for column in table.columns if column.name.name != "name")
 
 
-def change_actions(outline: Outline, declarations: Sequence[tree.Declaration], report: Report) -> None:
+def _change_actions(outline: Outline, declarations: Sequence[tree.Declaration], report: Report) -> None:
     """Additions come first, so that an action can be put beside one that the same file removes."""
-    waiting = [each for each in declarations if isinstance(each, tree.AddAction)]
+    waiting = _only(tree.AddAction, declarations)
     # An action may stand beside one that is added further down.
     while ready := [each for each in waiting if _has_action(outline, each.phase.name, each.beside.name)]:
         waiting = [each for each in waiting if not any(each is done for done in ready)]
         for addition in ready:
             _add(outline, addition)
-    for addition in waiting:
-        with report.recovering():
-            _add(outline, addition)
-    added = {each.action.span for each in declarations if isinstance(each, tree.AddAction)}
-    for change in declarations:
-        with report.recovering():
-            if isinstance(change, tree.ReplaceAction):
-                _replace(outline, change)
-    for change in declarations:
-        with report.recovering():
-            if isinstance(change, tree.RemoveAction):
-                _remove(outline, change, spare=lambda action: action.span in added)
+    report.recover_each(partial(_add, outline), waiting)
+    report.recover_each(partial(_replace, outline), _only(tree.ReplaceAction, declarations))
+    added = {each.action.span for each in _only(tree.AddAction, declarations)}
+    report.recover_each(partial(_remove, outline, added), _only(tree.RemoveAction, declarations))
 
 
-def add_hook(outline: Outline, hook: tree.Hook) -> None:
+def _add_hook(outline: Outline, hook: tree.Hook) -> None:
     target = _action(outline, hook.routine, hook.action) if hook.action else _routine(outline, hook.routine).routine
     parameters = tuple(parameter.name.name for parameter in target.parameters)
     bound = BoundHook(hook.when, hook.routine, hook.action, hook.body, parameters, span=hook.span, doc=hook.doc)
@@ -259,8 +246,8 @@ def _replace(outline: Outline, change: tree.ReplaceAction) -> None:
     _change(outline, change.phase, change.action.name, lambda old: (walk.action_of(change),))
 
 
-def _remove(outline: Outline, change: tree.RemoveAction, spare: Callable[[tree.Action], bool]) -> None:
-    _change(outline, change.phase, change.name, lambda old: (old,) if spare(old) else ())
+def _remove(outline: Outline, spared: set[Span], change: tree.RemoveAction) -> None:
+    _change(outline, change.phase, change.name, lambda old: (old,) if old.span in spared else ())
 
 
 def _change(outline: Outline, phase: tree.Name, name: tree.Name, instead: Callable[[tree.Action], Actions]) -> None:

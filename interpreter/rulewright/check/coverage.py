@@ -6,9 +6,8 @@ from typing import assert_never
 from rulewright.analysis import Analysis, Layer
 from rulewright.check.trail import Fact, Mark, mark
 from rulewright.diagnostics import Source, Span
-from rulewright.graph.expressions import Apply
+from rulewright.graph.call_graph import invariant_rules, reachable
 from rulewright.graph.game import Graph
-from rulewright.graph.walk import callees, descendants
 from rulewright.syntax import tree, walk
 
 Lines = dict[Source, dict[int, bool]]
@@ -35,12 +34,8 @@ def reached_lines(layer: Layer, analysis: Analysis, marks: set[Mark]) -> Lines:
 
 def _outside_play(graph: Graph) -> set[Span]:
     """Rules that only constants, measures or the `guide` use, and so no scenario runs."""
-    checks = (part for each in graph.invariants for part in descendants(each.check.condition))
-    used = {routine for routine in graph.routines if routine.role != "rule"}
-    used |= {part.rule for part in checks if isinstance(part, Apply)} | set(graph.rank)
-    for routine in (*graph.rank, *reversed(graph.routines)):
-        if routine in used:
-            used.update(callees(routine))
+    played = (routine for routine in graph.routines if routine.role != "rule")
+    used = set(reachable([*played, *invariant_rules(graph), *graph.rank]))
     return {routine.span for routine in graph.routines if routine not in used}
 
 

@@ -8,22 +8,11 @@ from rulewright.check.trail import Mark, mark
 from rulewright.check.warnings import Lint, warning
 from rulewright.diagnostics import Span
 from rulewright.graph import flow
-from rulewright.graph.expressions import Apply, Constant, Expression, Read
-from rulewright.graph.game import Graph
-from rulewright.graph.walk import descendants, expressions_of
+from rulewright.graph.call_graph import summary
+from rulewright.graph.expressions import Constant, Expression
 from rulewright.syntax import tree, walk
 
 _ADVICE = "if it can happen, show how in a scenario"
-
-
-def _stateless_rules(graph: Graph) -> set[flow.Routine]:
-    """These may be worked out in advance, where nobody watches."""
-    rules: set[flow.Routine] = set()
-    for rule in (routine for routine in graph.routines if routine.role == "rule"):
-        parts = (part for node in rule.nodes for root in expressions_of(node) for part in descendants(root))
-        if not any(isinstance(part, Read) or (isinstance(part, Apply) and part.rule not in rules) for part in parts):
-            rules.add(rule)
-    return rules
 
 
 def switches(analysis: Analysis) -> Iterator[Mark]:
@@ -41,10 +30,11 @@ def switches(analysis: Analysis) -> Iterator[Mark]:
                 return is_switch(condition, line.span)
         return False
 
-    unwatched = _stateless_rules(analysis.graph)
     for routine in analysis.graph.routines:
+        # A rule that reads no state may be folded at load, where nothing is traced.
+        is_folded = routine.role == "rule" and not summary(routine).reads
         for node in routine.nodes:
-            if isinstance(node, flow.Branch) and (routine in unwatched or is_switch(node.condition, node.span)):
+            if isinstance(node, flow.Branch) and (is_folded or is_switch(node.condition, node.span)):
                 yield mark(node.span, "switch")
             elif isinstance(node, flow.Ask):
                 yield from (mark(action.span, "switch") for action in node.actions if any(map(turns_off, action.head)))

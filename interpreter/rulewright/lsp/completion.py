@@ -14,18 +14,19 @@ import attrs
 from rulewright import syntax
 from rulewright.diagnostics import Source, Span
 from rulewright.graph.types import item_of, kind_of
-from rulewright.lsp import glossary, symbols
+from rulewright.lsp import symbols
 from rulewright.lsp.cursor import Cursor
 from rulewright.lsp.navigation import local_above
 from rulewright.lsp.symbols import Symbol
-from rulewright.lsp.workspace import Study, Workspace
+from rulewright.lsp.workspace import CompilationUnit, Workspace
 from rulewright.session import files
 from rulewright.syntax import tree
+from rulewright.syntax.keywords import Trait, accepted_in, having, starting
 
 MAX_SUGGESTIONS = 1_000
 
-_BLANK = "completed_here_"
-_ENDINGS = ("", ":", ": return", " = 0", f" from {_BLANK}2", " else 0", f": action {_BLANK}2")
+_PLACEHOLDER = "completed_here_"
+_ENDINGS = ("", ":", ": return", " = 0", f" from {_PLACEHOLDER}2", " else 0", f": action {_PLACEHOLDER}2")
 _TARGET = re.compile(r"(?:^(?:before|after)|^(?:replace|remove)(?: secret)? action|\bbeside) +(?:(\w+)\.)?$")
 _SETTING = re.compile(r"(?:^set|^\s+with(?:.*,)?) +(?:\w+\.)??(?:(\w+)\.)?$")
 _REPLACED = re.compile(r"^(?:replace (?:(rule)|(phase|effect)|(kind|board)|(state))|(?:replace )?(each|extend)) +$")
@@ -38,7 +39,7 @@ def completions(workspace: Workspace, cursor: Cursor) -> list[Symbol]:
         found.setdefault(symbol.name, symbol)
     # Editors match what is typed in their own ways, so that is left to them unless there is too much to send.
     kept = (each for each in found.values() if len(found) <= MAX_SUGGESTIONS or each.name.casefold().startswith(typed))
-    return list(islice((each for each in kept if not each.name.startswith(_BLANK)), MAX_SUGGESTIONS))
+    return list(islice((each for each in kept if not each.name.startswith(_PLACEHOLDER)), MAX_SUGGESTIONS))
 
 
 def _words(words: Iterable[str]) -> Iterator[Symbol]:
@@ -47,67 +48,67 @@ def _words(words: Iterable[str]) -> Iterator[Symbol]:
 
 def _candidates(workspace: Workspace, cursor: Cursor) -> Iterable[Symbol]:
     source, before = cursor.word.source, cursor.before
-    if cursor.setting == "text" and re.match(r'(variant .*|tests) +of +"$', before):
+    if cursor.region == "text" and re.match(r'(variant .*|tests) +of +"$', before):
         beside = (path.stem for path in Path(source.name).parent.glob(f"*{files.SUFFIX}") if path != Path(source.name))
         return _words(name for name in (*sorted(beside), *files.bundled()) if not name.endswith("_tests"))
-    if cursor.setting in ("comment", "text") or cursor.word.text[:1].isdigit():
+    if cursor.region in ("comment", "text") or cursor.word.text[:1].isdigit():
         return ()
     if not before:
-        return _words(glossary.DECLARATIONS)
-    if cursor.setting == "move":
-        study = workspace.study(source.name)
+        return _words(accepted_in("declaration"))
+    if cursor.region == "move":
+        unit = workspace.unit(source.name)
         is_first = before.endswith('"') and not before.lstrip().startswith("chance")
-        return symbols.actions(study) if is_first else _all_members(study)
+        return symbols.actions(unit) if is_first else _all_members(unit)
     if found := _TARGET.search(before):
-        study = workspace.study(source.name)
-        return symbols.actions(study, found[1]) if found[1] else _of_sort(study, "phase")
+        unit = workspace.unit(source.name)
+        return symbols.actions(unit, found[1]) if found[1] else _of_sort(unit, "phase")
     if found := _SETTING.search(before):
-        return _settable(workspace.study(source.name), found[1])
+        return _settable(workspace.unit(source.name), found[1])
     if found := _REPLACED.search(before):
         sort = ("rule", "phase", "kind", "state", "kind")[(found.lastindex or 1) - 1]
-        return _of_sort(workspace.study(source.name), sort)
-    study = workspace.edited(_mended(cursor)).study(source.name)
-    near = tuple(each for each in study.declarations if each.span.end > cursor.word.start)[:1]
-    node = _holder(near, Span(study.source, cursor.word.start, cursor.word.start + len(_BLANK)))
-    return _names(study, cursor, node) if cursor.owner is None else _after_dot(study, cursor, node)
+        return _of_sort(workspace.unit(source.name), sort)
+    unit = workspace.edited(_repaired(cursor)).unit(source.name)
+    near = tuple(each for each in unit.declarations if each.span.end > cursor.word.start)[:1]
+    node = _enclosing_node(near, Span(unit.source, cursor.word.start, cursor.word.start + len(_PLACEHOLDER)))
+    return _names(unit, cursor, node) if cursor.owner is None else _after_dot(unit, cursor, node)
 
 
-def _of_sort(study: Study, sort: str) -> Iterator[Symbol]:
-    return (each for each in symbols.globals_of(study) if each.sort == sort and each.name != "players")
+def _of_sort(unit: CompilationUnit, sort: str) -> Iterator[Symbol]:
+    return (each for each in symbols.globals_of(unit) if each.sort == sort and each.name != "players")
 
 
-def _all_members(study: Study) -> Iterator[Symbol]:
-    return (each for kind in study.analysis.scope.kinds() for each in symbols.members(kind))
+def _all_members(unit: CompilationUnit) -> Iterator[Symbol]:
+    return (each for kind in unit.analysis.scope.kinds() for each in symbols.members(kind))
 
 
-def _settable(study: Study, row: str | None) -> Iterator[Symbol]:
-    listed = {each.name.name for each in study.analysis.outline.kinds() if study.analysis.outline.listings(each)}
-    scope = study.analysis.scope
+def _settable(unit: CompilationUnit, row: str | None) -> Iterator[Symbol]:
+    listed = {each.name.name for each in unit.analysis.outline.kinds() if unit.analysis.outline.listings(each)}
+    scope = unit.analysis.scope
     tables = {kind: [name for name, span in scope.columns(kind).items() if span] for kind in scope.kinds()}
     if row is None:
-        yield from _of_sort(study, "option")
+        yield from _of_sort(unit, "option")
     for kind in (kind for kind, columns in tables.items() if columns and kind.name in listed):
         if row in (None, kind.name):
             yield from symbols.members(kind)
         elif row in kind.indexes or f"{row}_1" in kind.indexes:
-            yield from (each for each in symbols.fields(study, kind) if each.name in tables[kind])
+            yield from (each for each in symbols.fields(unit, kind) if each.name in tables[kind])
             yield Symbol("copies", "field", "copies: count")
 
 
-def _mended(cursor: Cursor) -> Source:
+def _repaired(cursor: Cursor) -> Source:
     """The file with the made-up name, and the first ending that makes its line readable."""
     text, word, around = cursor.word.source.text, cursor.word, cursor.declaration
     end = word.start - len(cursor.before) + len(cursor.line)
     rest, start = text[word.end : end], word.start - around.start
     endings = [rest, f"{rest}:", f"{rest}: return", f"{rest} = 0", *(cursor.unclosed + each for each in _ENDINGS)]
     for ending in dict.fromkeys(endings):
-        trial = Source("", text[around.start : word.start] + _BLANK + ending + text[end : around.end])
-        if _holder(syntax.parse(trial)[0].declarations, Span(trial, start, start + len(_BLANK))):
-            return Source(word.file, text[: word.start] + _BLANK + ending + text[end:])
+        trial = Source("", text[around.start : word.start] + _PLACEHOLDER + ending + text[end : around.end])
+        if _enclosing_node(syntax.parse(trial)[0].declarations, Span(trial, start, start + len(_PLACEHOLDER))):
+            return Source(word.file, text[: word.start] + _PLACEHOLDER + ending + text[end:])
     return word.source
 
 
-def _holder(node: object, blank: Span) -> tree.Node | None:
+def _enclosing_node(node: object, blank: Span) -> tree.Node | None:
     if isinstance(node, tree.Attribute) and node.name.span == blank:
         return node
     if isinstance(node, tree.Binary) and node.right.span == blank and node.operator in ("==", "!=", "+", "-"):
@@ -117,29 +118,29 @@ def _holder(node: object, blank: Span) -> tree.Node | None:
     parts = (
         attrs.astuple(node, recurse=False) if isinstance(node, tree.Node) else node if isinstance(node, tuple) else ()
     )
-    return next(filter(None, (_holder(part, blank) for part in parts)), None)
+    return next(filter(None, (_enclosing_node(part, blank) for part in parts)), None)
 
 
-def _after_dot(study: Study, cursor: Cursor, node: tree.Node | None) -> Iterable[Symbol]:
-    kinds, owner = study.analysis.scope.kinds(), cursor.owner or ""
+def _after_dot(unit: CompilationUnit, cursor: Cursor, node: tree.Node | None) -> Iterable[Symbol]:
+    kinds, owner = unit.analysis.scope.kinds(), cursor.owner or ""
     if named := next((kind for kind in kinds if kind.name == owner), None):
         return symbols.members(named)
-    type = study.index.types.get(node.target.span) if isinstance(node, tree.Attribute) else None
-    if type is None and (local := local_above(study, cursor, owner)):
+    type = unit.index.types.get(node.target.span) if isinstance(node, tree.Attribute) else None
+    if type is None and (local := local_above(unit, cursor, owner)):
         type = local.type
     if type is not None:
         kind = kind_of(type)
-        return symbols.fields(study, kind) if kind else ()
+        return symbols.fields(unit, kind) if kind else ()
     # Nothing tells its type, as in `any(p.` before the `for` is written.
     likely = [kind for kind in kinds if owner in kind.indexes]
     likely = likely or sorted(kinds, key=lambda kind: not kind.name.casefold().startswith(owner.casefold()))
-    return (each for kind in likely for each in symbols.fields(study, kind))
+    return (each for kind in likely for each in symbols.fields(unit, kind))
 
 
-def _names(study: Study, cursor: Cursor, node: tree.Node | None) -> Iterator[Symbol]:
-    hole = study.index.holes.get(Span(study.source, cursor.word.start, cursor.word.start + len(_BLANK)))
+def _names(unit: CompilationUnit, cursor: Cursor, node: tree.Node | None) -> Iterator[Symbol]:
+    hole = unit.index.holes.get(Span(unit.source, cursor.word.start, cursor.word.start + len(_PLACEHOLDER)))
     if hole:
-        type = study.index.types.get(node.left.span) if isinstance(node, tree.Binary) else hole.expected
+        type = unit.index.types.get(node.left.span) if isinstance(node, tree.Binary) else hole.expected
         if expected := kind_of(type and item_of(type)):
             yield from symbols.members(expected)
         for name, type in reversed(list(hole.locals.items())):
@@ -149,10 +150,10 @@ def _names(study: Study, cursor: Cursor, node: tree.Node | None) -> Iterator[Sym
                 else symbols.local(name, type)
             )
     if cursor.before.isspace():
-        above = [each for each in study.declarations if each.span.start <= cursor.offset]
-        yield from _words(glossary.STEPS if above and isinstance(above[-1], tree.Scenario) else ())
-        yield from _words(glossary.STATEMENTS)
-    yield from symbols.globals_of(study)
+        above = [each for each in unit.declarations if each.span.start <= cursor.offset]
+        yield from _words(starting("step") if above and isinstance(above[-1], tree.Scenario) else ())
+        yield from _words(starting("statement", "choice"))
+    yield from symbols.globals_of(unit)
     yield from symbols.functions()
-    yield from _words(glossary.WORDS)
-    yield from _all_members(study)
+    yield from _words((*having(Trait.INFIX | Trait.CONSTANT | Trait.SUGGESTED), "bool", "int"))
+    yield from _all_members(unit)

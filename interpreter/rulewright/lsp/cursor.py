@@ -8,9 +8,9 @@ from attrs import frozen
 
 from rulewright.diagnostics import Source, Span
 
-Setting = Literal["code", "comment", "text", "move"]
+Region = Literal["code", "comment", "text", "move"]
 
-_LONGEST_LOOK = 2_000
+_MAX_LOOKBEHIND = 2_000
 _TOP_LINE = re.compile(r"^[^\s#)\]}]", re.MULTILINE)
 
 
@@ -22,7 +22,7 @@ class Cursor:
     word: Span
     line: str
     before: str
-    setting: Setting
+    region: Region
     unclosed: str
 
     @property
@@ -51,11 +51,11 @@ def cursor_at(source: Source, offset: int) -> Cursor:
 
 
 def _last_word(text: str) -> str:
-    found = re.match(r"\w*", text[:-_LONGEST_LOOK:-1])
+    found = re.match(r"\w*", text[:-_MAX_LOOKBEHIND:-1])
     return found[0][::-1] if found else ""
 
 
-def _scan(text: str) -> tuple[Setting, str]:
+def _scan(text: str) -> tuple[Region, str]:
     closers: list[str] = []
     for token in re.findall(r"\\.|.", text):
         in_text = closers[-1:] == ['"']

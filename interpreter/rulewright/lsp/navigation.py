@@ -12,121 +12,121 @@ from rulewright.graph.types import MemberType
 from rulewright.lsp import symbols
 from rulewright.lsp.cursor import Cursor
 from rulewright.lsp.symbols import Symbol
-from rulewright.lsp.workspace import Study, Workspace
+from rulewright.lsp.workspace import CompilationUnit, Workspace
 from rulewright.syntax import tree, walk
 
 
-def symbol_at(study: Study, cursor: Cursor) -> Symbol | None:
-    if not cursor.word.text or cursor.setting in ("comment", "text"):
+def symbol_at(unit: CompilationUnit, cursor: Cursor) -> Symbol | None:
+    if not cursor.word.text or cursor.region in ("comment", "text"):
         return None
-    reference = _reference_at(study, cursor.word)
+    reference = _reference_at(unit, cursor.word)
     if reference:
-        return _referred(study, reference, cursor)
-    return next((each for each in _by_name(study, cursor) if each.name == cursor.word.text), None)
+        return _referred(unit, reference, cursor)
+    return next((each for each in _by_name(unit, cursor) if each.name == cursor.word.text), None)
 
 
-def definition_at(workspace: Workspace, study: Study, cursor: Cursor) -> Span | None:
+def definition_at(workspace: Workspace, unit: CompilationUnit, cursor: Cursor) -> Span | None:
     """From a declaration that replaces another, it is the one that was replaced."""
-    if cursor.setting == "text" and (source := _named_file(workspace, study, cursor.offset)):
+    if cursor.region == "text" and (source := _named_file(workspace, unit, cursor.offset)):
         return Span(source, 0, 0)
-    symbol = symbol_at(study, cursor)
+    symbol = symbol_at(unit, cursor)
     if symbol and symbol.definition == cursor.word:
-        earlier = [each.definition for each in _declared(study) if (each.name, each.sort) == (symbol.name, symbol.sort)]
+        earlier = [each.definition for each in _declared(unit) if (each.name, each.sort) == (symbol.name, symbol.sort)]
         is_replacement = cursor.line.startswith("replace") and cursor.word in earlier[1:]
         return earlier[earlier.index(cursor.word) - 1] if is_replacement else cursor.word
     return symbol.definition if symbol else None
 
 
-def uses_at(study: Study, cursor: Cursor, with_definition: bool) -> list[Span]:
-    symbol = symbol_at(study, cursor)
+def uses_at(unit: CompilationUnit, cursor: Cursor, with_definition: bool) -> list[Span]:
+    symbol = symbol_at(unit, cursor)
     if symbol is None or symbol.definition is None:
         return []
-    found = (each.span for each in study.index.references.values() if each.definition == symbol.definition)
+    found = (each.span for each in unit.index.references.values() if each.definition == symbol.definition)
     spans = {span for span in found if span.text.rpartition(".")[2] == symbol.name} - {symbol.definition}
     return sorted(spans | ({symbol.definition} if with_definition else set()), key=lambda span: (span.file, span.start))
 
 
-def _reference_at(study: Study, word: Span) -> Reference | None:
+def _reference_at(unit: CompilationUnit, word: Span) -> Reference | None:
     """That of `Suit.clubs` starts before its last word."""
-    references = study.index.references
+    references = unit.index.references
     longer = (each for each in references.values() if each.span.end == word.end and each.span.source == word.source)
     return references.get(word) or next(longer, None)
 
 
-def _referred(study: Study, reference: Reference, cursor: Cursor) -> Symbol:
+def _referred(unit: CompilationUnit, reference: Reference, cursor: Cursor) -> Symbol:
     name, type = cursor.word.text, reference.type
     if known := next(
-        (each for each in _declared(study) if each.definition == reference.definition and each.name == name), None
+        (each for each in _declared(unit) if each.definition == reference.definition and each.name == name), None
     ):
-        found = reference.definition and study.index.references.get(reference.definition)
+        found = reference.definition and unit.index.references.get(reference.definition)
         if known.sort == "rule" and found and found.type:
             return evolve(known, signature=f"{known.signature}: {widest(found.type)}")
         # A `set` may have changed an option since it was declared.
-        return next((each for each in symbols.globals_of(study) if each.definition == known.definition), known)
+        return next((each for each in symbols.globals_of(unit) if each.definition == known.definition), known)
     if isinstance(type, MemberType) and name in type.kind.indexes:
-        member = symbols.member(study, type.kind, name)
+        member = symbols.member(unit, type.kind, name)
         if member.definition == reference.definition:
             return member
     return symbols.local(name, type, reference.definition)
 
 
-def _declared(study: Study) -> Iterator[Symbol]:
+def _declared(unit: CompilationUnit) -> Iterator[Symbol]:
     """In every layer, the base's first, whether or not it is still in force."""
-    for each in (each for layer in study.rules.layers for each in layer.declarations):
+    for each in (each for layer in unit.rules.layers for each in layer.declarations):
         if isinstance(each, tree.Option | tree.Kind | tree.State | tree.Routine):
             yield symbols.declared(each)
         yield from map(symbols.action, walk.actions(walk.body_of(each)))
 
 
-def _by_name(study: Study, cursor: Cursor) -> Iterator[Symbol]:
-    name, kinds = cursor.word.text, study.analysis.scope.kinds()
-    if cursor.setting == "move":
-        yield from symbols.actions(study)
+def _by_name(unit: CompilationUnit, cursor: Cursor) -> Iterator[Symbol]:
+    name, kinds = cursor.word.text, unit.analysis.scope.kinds()
+    if cursor.region == "move":
+        yield from symbols.actions(unit)
     elif cursor.owner is not None:
-        if phase := study.analysis.outline.definitions.get(cursor.owner):
-            yield from symbols.actions(study, cursor.owner)
-            yield from map(symbols.action, walk.actions(_as_declared(study, phase.name)))
-        owner = local_above(study, cursor, cursor.owner)
+        if phase := unit.analysis.outline.definitions.get(cursor.owner):
+            yield from symbols.actions(unit, cursor.owner)
+            yield from map(symbols.action, walk.actions(_as_declared(unit, phase.name)))
+        owner = local_above(unit, cursor, cursor.owner)
         likely = [
             kind
             for kind in kinds
             if cursor.owner in kind.indexes or (owner and kind.name == str(owner.type).rstrip("?"))
         ]
-        yield from (each for kind in likely or kinds for each in symbols.fields(study, kind))
+        yield from (each for kind in likely or kinds for each in symbols.fields(unit, kind))
     else:
-        if local := local_above(study, cursor, name):
+        if local := local_above(unit, cursor, name):
             yield symbols.local(name, local.type, local.definition)
-        yield from symbols.globals_of(study)
-        if study.source.text.startswith("(", cursor.word.end):
+        yield from symbols.globals_of(unit)
+        if unit.source.text.startswith("(", cursor.word.end):
             yield from symbols.functions()
     for kind in kinds:
         # The name of a row with copies stands for them all.
         for each in (name, f"{name}_1"):
             if each in kind.indexes:
-                yield evolve(symbols.member(study, kind, each), name=name)
+                yield evolve(symbols.member(unit, kind, each), name=name)
 
 
-def _as_declared(study: Study, phase: str) -> tree.Block:
+def _as_declared(unit: CompilationUnit, phase: str) -> tree.Block:
     """With the actions that a variant has removed."""
-    routines = (each for layer in study.rules.layers for each in layer.declarations if isinstance(each, tree.Routine))
+    routines = (each for layer in unit.rules.layers for each in layer.declarations if isinstance(each, tree.Routine))
     return tuple(statement for each in routines if each.name.name == phase for statement in each.body)
 
 
-def local_above(study: Study, cursor: Cursor, name: str) -> Reference | None:
+def local_above(unit: CompilationUnit, cursor: Cursor, name: str) -> Reference | None:
     """The nearest local of this name in the declaration that the cursor is in."""
-    text, top = study.source.text, cursor.declaration.start
+    text, top = unit.source.text, cursor.declaration.start
     nearby = (
         each
-        for span, each in study.index.references.items()
-        if span.source == study.source and top < span.start < cursor.offset and span.text == name
+        for span, each in unit.index.references.items()
+        if span.source == unit.source and top < span.start < cursor.offset and span.text == name
         if each.definition == span and each.type and text[span.start - 1] != "."
     )
     return max(nearby, key=lambda each: each.span.start, default=None)
 
 
-def _named_file(workspace: Workspace, study: Study, offset: int) -> Source | None:
+def _named_file(workspace: Workspace, unit: CompilationUnit, offset: int) -> Source | None:
     """The base, part or table that is named at this place."""
-    file = syntax.parse(study.source)[0]
+    file = syntax.parse(unit.source)[0]
     header = file.header
     named: list[tuple[str, Role, Span]] = [(header.base, "base", header.span)] if header and header.base else []
     for each in file.declarations:
@@ -138,5 +138,5 @@ def _named_file(workspace: Workspace, study: Study, offset: int) -> Source | Non
     for reference, role, span in named:
         if span.start <= offset <= span.end:
             with suppress(Unreadable, RulesError):
-                return workspace.read(reference, role, study.source)
+                return workspace.read(reference, role, unit.source)
     return None

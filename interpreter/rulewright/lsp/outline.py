@@ -9,15 +9,6 @@ from rulewright.lsp import symbols
 from rulewright.lsp.texts import Text
 from rulewright.syntax import tree, walk
 
-_KINDS = {
-    "kind": SymbolKind.Enum,
-    "option": SymbolKind.Constant,
-    "state": SymbolKind.Variable,
-    "field": SymbolKind.Field,
-    "rule": SymbolKind.Function,
-    "phase": SymbolKind.Class,
-}
-
 
 def outline(text: Text, file: tree.File) -> Iterator[DocumentSymbol]:
     def entry(
@@ -42,7 +33,8 @@ def outline(text: Text, file: tree.File) -> Iterator[DocumentSymbol]:
             case tree.Option() | tree.Kind() | tree.State() | tree.Routine():
                 symbol, body = symbols.declared(each), walk.body_of(each)
                 owner = f"{each.owner.name}." if isinstance(each, tree.State) and each.owner else ""
-                yield entry(owner + symbol.name, _KINDS[symbol.sort], each, each.name, body, symbol.signature)
+                kind = SymbolKind[symbols.KIND_NAMES[symbol.sort]]
+                yield entry(owner + symbol.name, kind, each, each.name, body, symbol.signature)
             case tree.AddAction(action, phase) | tree.ReplaceAction(phase, action):
                 yield entry(f"{phase.name}.{action.name.name}", SymbolKind.Method, each, action.name, action.body)
             case tree.Hook(when, routine, hooked, body):

@@ -14,7 +14,7 @@ from rulewright.diagnostics import Problem, RulesError, Span, printable
 from rulewright.lsp import completion, navigation
 from rulewright.lsp.cursor import Cursor, cursor_at
 from rulewright.lsp.outline import outline
-from rulewright.lsp.symbols import Symbol
+from rulewright.lsp.symbols import KIND_NAMES, Symbol
 from rulewright.lsp.texts import Text
 from rulewright.lsp.workspace import Workspace, is_table
 from rulewright.publish.markdown import escaped
@@ -22,19 +22,6 @@ from rulewright.render.english import paragraphs
 from rulewright.session import files
 
 _PAUSE = 0.15  # Seconds without typing before a file is checked.
-_ITEM_KINDS = {
-    "kind": types.CompletionItemKind.Enum,
-    "member": types.CompletionItemKind.EnumMember,
-    "option": types.CompletionItemKind.Constant,
-    "state": types.CompletionItemKind.Variable,
-    "local": types.CompletionItemKind.Variable,
-    "field": types.CompletionItemKind.Field,
-    "rule": types.CompletionItemKind.Function,
-    "function": types.CompletionItemKind.Function,
-    "phase": types.CompletionItemKind.Class,
-    "action": types.CompletionItemKind.Method,
-    "word": types.CompletionItemKind.Keyword,
-}
 
 
 class Server(LanguageServer):
@@ -164,7 +151,7 @@ def _changed_on_disk(params: types.DidChangeWatchedFilesParams) -> None:
 @server.feature(types.TEXT_DOCUMENT_HOVER)
 def _hover(params: types.HoverParams) -> types.Hover | None:
     cursor = server.cursor(params.text_document.uri, params.position)
-    symbol = navigation.symbol_at(server.files.study(cursor.word.file), cursor) if cursor else None
+    symbol = navigation.symbol_at(server.files.unit(cursor.word.file), cursor) if cursor else None
     if not cursor or not symbol:
         return None
     return types.Hover(_described(symbol), server.texts[params.text_document.uri].range(cursor.word))
@@ -183,17 +170,15 @@ def _described(symbol: Symbol) -> types.MarkupContent:
 @server.feature(types.TEXT_DOCUMENT_DEFINITION)
 def _definition(params: types.DefinitionParams) -> types.Location | None:
     cursor = server.cursor(params.text_document.uri, params.position)
-    span = navigation.definition_at(server.files, server.files.study(cursor.word.file), cursor) if cursor else None
+    span = navigation.definition_at(server.files, server.files.unit(cursor.word.file), cursor) if cursor else None
     return server.location(span) if span else None
 
 
 @server.feature(types.TEXT_DOCUMENT_REFERENCES)
 def _references(params: types.ReferenceParams) -> list[types.Location]:
-    cursor, with_definition = (
-        server.cursor(params.text_document.uri, params.position),
-        params.context.include_declaration,
-    )
-    spans = navigation.uses_at(server.files.study(cursor.word.file), cursor, with_definition) if cursor else []
+    cursor = server.cursor(params.text_document.uri, params.position)
+    with_definition = params.context.include_declaration
+    spans = navigation.uses_at(server.files.unit(cursor.word.file), cursor, with_definition) if cursor else []
     return list(filter(None, map(server.location, spans)))
 
 
@@ -205,7 +190,7 @@ def _completion(params: types.CompletionParams) -> types.CompletionList:
     items = [
         types.CompletionItem(
             each.name,
-            kind=_ITEM_KINDS[each.sort],
+            kind=types.CompletionItemKind[KIND_NAMES[each.sort]],
             detail=printable(each.signature) or None,
             documentation="\n\n".join(paragraphs(each.doc)) or None,
             sort_text=f"{at:04}",

@@ -9,11 +9,31 @@ from rulewright.analysis import BUILTINS, widest
 from rulewright.diagnostics import Span
 from rulewright.graph.types import Kind, Type
 from rulewright.graph.values import show_briefly
-from rulewright.lsp import glossary
-from rulewright.lsp.workspace import Study
+from rulewright.lsp.workspace import CompilationUnit
 from rulewright.syntax import tree
 
 Sort = Literal["kind", "member", "option", "state", "field", "rule", "phase", "action", "local", "function", "word"]
+
+KIND_NAMES: dict[Sort, str] = {
+    "kind": "Enum",
+    "member": "EnumMember",
+    "option": "Constant",
+    "state": "Variable",
+    "local": "Variable",
+    "field": "Field",
+    "rule": "Function",
+    "function": "Function",
+    "phase": "Class",
+    "action": "Method",
+    "word": "Keyword",
+}
+"""The protocol's name for each sort, as a kind of completion and as a kind of symbol."""
+
+_BUILT_IN_NAMES = {
+    "Player": ("kind Player", "The seats: p1, p2 and so on."),
+    "players": ("players: int", "How many play."),
+    "Direction": ("kind Direction", "The eight compass points, from north clockwise."),
+}
 
 
 @frozen
@@ -66,11 +86,11 @@ def local(name: str, type: Type | None, definition: Span | None = None) -> Symbo
     return Symbol(name, "local", f"{name}: {type if is_stated else widest(type)}" if type else name, "", definition)
 
 
-def globals_of(study: Study) -> Iterator[Symbol]:
-    for each in study.analysis.outline.names.values():
-        reference = study.index.references.get(each.name.span)
+def globals_of(unit: CompilationUnit) -> Iterator[Symbol]:
+    for each in unit.analysis.outline.names.values():
+        reference = unit.index.references.get(each.name.span)
         yield declared(each, reference.type if reference else None)
-    for name, (signature, doc) in glossary.NAMES.items():
+    for name, (signature, doc) in _BUILT_IN_NAMES.items():
         yield Symbol(name, "kind" if name[0].isupper() else "option", signature, doc)
 
 
@@ -80,8 +100,8 @@ def functions() -> Iterator[Symbol]:
         yield Symbol(name, "function", " or ".join(usages), " ".join(docs))
 
 
-def actions(study: Study, phase: str | None = None) -> Iterator[Symbol]:
-    outline = study.analysis.outline
+def actions(unit: CompilationUnit, phase: str | None = None) -> Iterator[Symbol]:
+    outline = unit.analysis.outline
     return (action(each) for name in outline.definitions if phase in (name, None) for each in outline.actions(name))
 
 
@@ -89,20 +109,20 @@ def members(kind: Kind) -> Iterator[Symbol]:
     return (Symbol(name, "member", f"{name}: {kind.name}") for name in kind.members)
 
 
-def member(study: Study, kind: Kind, name: str) -> Symbol:
+def member(unit: CompilationUnit, kind: Kind, name: str) -> Symbol:
     """With its row of the kind's table."""
-    scope, at = study.analysis.scope, kind.indexes[name] - 1
+    scope, at = unit.analysis.scope, kind.indexes[name] - 1
     cells = (
         f"\n    {label} = {show_briefly(each.values[at], each.type)}" for label, each in scope.tables(kind).items()
     )
     return Symbol(name, "member", f"{name}: {kind.name}{''.join(cells)}", kind.doc, scope.member_span(kind, name))
 
 
-def fields(study: Study, kind: Kind) -> Iterator[Symbol]:
+def fields(unit: CompilationUnit, kind: Kind) -> Iterator[Symbol]:
     """Those that the author declared, then the columns, then those that are built in."""
-    yield from (declared(each) for (owner, _), each in study.analysis.outline.fields.items() if owner == kind.name)
-    for name, span in sorted(study.analysis.scope.columns(kind).items(), key=lambda pair: pair[1] is None):
-        reference = span and study.index.references.get(span)
+    yield from (declared(each) for (owner, _), each in unit.analysis.outline.fields.items() if owner == kind.name)
+    for name, span in sorted(unit.analysis.scope.columns(kind).items(), key=lambda pair: pair[1] is None):
+        reference = span and unit.index.references.get(span)
         type = f": {widest(reference.type)}" if reference and reference.type else ""
         yield Symbol(name, "field", f"{kind.name}.{name}{type}", "", span)
     yield Symbol("index", "field", f"{kind.name}.index: int", "Its place in its kind, from 1.")

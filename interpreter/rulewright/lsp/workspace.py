@@ -17,7 +17,7 @@ from rulewright.syntax import tree
 
 
 @frozen(eq=False, slots=False)
-class Study:
+class CompilationUnit:
     """One file within its game, at the fewest players. There is an analysis however broken the file is."""
 
     source: Source
@@ -58,7 +58,7 @@ class Workspace:
         self.buffers = buffers
         self.used: set[str] = set()
         self.is_stray = False
-        self._studies: dict[str, Study] = {}
+        self._units: dict[str, CompilationUnit] = {}
 
     def edited(self, source: Source) -> "Workspace":
         return Workspace({**self.buffers, source.name: source})
@@ -82,8 +82,8 @@ class Workspace:
         root = self._root(name)
         return syntax.parse_csv(root)[1] if is_table(root.name) else static_problems(root, self.read)
 
-    def study(self, name: str) -> Study:
-        if name not in self._studies:
+    def unit(self, name: str) -> CompilationUnit:
+        if name not in self._units:
             source = self.buffers[name]
             rules = read_rules(source, self.read)
             if not rules.layers:
@@ -93,8 +93,8 @@ class Workspace:
                 # Its header or its base is at fault, but its own declarations still mean something.
                 header = tree.Header("game", "", None, (2, 2), span=Span(file.source, 0, 0))
                 rules = Rules((Layer(header, tuple(map(_without_files, file.declarations)), (file.source,)),), ())
-            self._studies[name] = Study(source, rules, analyse(rules, rules.player_range[0], simplify=False))
-        return self._studies[name]
+            self._units[name] = CompilationUnit(source, rules, analyse(rules, rules.player_range[0], simplify=False))
+        return self._units[name]
 
     def _root(self, name: str) -> Source:
         """The file itself or, if it has no header, one that includes it."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -16,11 +17,11 @@ from rulewright.session.game import Game
 _MAX_BOXES = 32
 _MAX_REDRAWN = 2
 _MAX_EDGES_BACK = 2
-_DEEPEST = 12
+_MAX_DEPTH = 12
 
 
 @define(eq=False)
-class Node:
+class Box:
     """`notes` say when, or how often, it is played."""
 
     shape: Literal["terminal", "phase", "decision", "test", "junction"]
@@ -36,16 +37,16 @@ class Frame:
 
     caption: str
     is_optional: bool = False
-    parts: list[Node | Frame] = Factory(list)
+    parts: list[Box | Frame] = Factory(list)
 
-    def nodes(self) -> Iterator[Node]:
+    def nodes(self) -> Iterator[Box]:
         for part in self.parts:
             yield from part.nodes() if isinstance(part, Frame) else [part]
 
 
 class Edge(NamedTuple):
-    source: Node
-    target: Node
+    source: Box
+    target: Box
     label: str
     goes_back: bool
 
@@ -59,7 +60,7 @@ class Chart:
 class _Exit(NamedTuple):
     """An edge that has yet to find its target."""
 
-    source: Node
+    source: Box
     label: str = ""
 
 
@@ -69,7 +70,7 @@ _Exits = list[_Exit]
 def flow_chart(game: Game) -> Chart:
     """Phases are opened as deeply as fits on a screen; any deeper one is a single box."""
     main = skeleton(subject_of(game))
-    for depth in range(_DEEPEST, 0, -1):
+    for depth in range(_MAX_DEPTH, 0, -1):
         chart = _Drawing(one_line(game.title), depth).whole(main)
         if len(list(chart.top.nodes())) <= _MAX_BOXES:
             break
@@ -100,34 +101,32 @@ class _Drawing:
 
     def __init__(self, caption: str, depth: int) -> None:
         self.frame = Frame(caption)
-        self.labels: dict[tuple[Node, Node, bool], list[str]] = {}
+        self.labels: dict[tuple[Box, Box, bool], list[str]] = {}
         self.jumps: dict[str, _Exits] = {"end": []}
         self.depth = depth
         self.boxes = 0
         self.sizes: dict[Stage, int] = {}
 
     def whole(self, main: Stage) -> Chart:
-        exits = self.parts(main, [_Exit(self.add(Node("terminal", "Start"), []))])
+        exits = self.parts(main, [_Exit(self.add(Box("terminal", "Start"), []))])
         if exits := exits + self.jumps["end"]:
-            self.add(Node("terminal", "End"), exits)
+            self.add(Box("terminal", "End"), exits)
         return Chart(self.frame, list(self.edges()))
 
     def edges(self) -> Iterator[Edge]:
         """An edge needs no label if it is the only way on."""
-        targets: dict[Node, int] = {}
-        for source, _, _ in self.labels:
-            targets[source] = targets.get(source, 0) + 1
+        targets = Counter(source for source, _, _ in self.labels)
         for (source, target, goes_back), labels in self.labels.items():
             shown = dict.fromkeys(label for label in labels if label) if targets[source] > 1 else {}
             yield Edge(source, target, " / ".join(shown), goes_back)
 
-    def add(self, node: Node, exits: _Exits) -> Node:
+    def add(self, node: Box, exits: _Exits) -> Box:
         self.frame.parts.append(node)
         self.boxes += 1
         self.join(exits, node)
         return node
 
-    def join(self, exits: _Exits, target: Node, goes_back: bool = False) -> None:
+    def join(self, exits: _Exits, target: Box, goes_back: bool = False) -> None:
         for source, label in exits:
             self.labels.setdefault((source, target, goes_back), []).append(label)
 
@@ -144,12 +143,12 @@ class _Drawing:
                 self.sizes[item] = max(self.boxes - before, 1 + _MAX_REDRAWN * (not item.asks))
                 return exits
             case Stage(name):
-                box = self.add(Node("phase", title(name) + ", as before" * (item in self.sizes)), exits)
+                box = self.add(Box("phase", title(name) + ", as before" * (item in self.sizes)), exits)
                 self.jumps["end"] += [_Exit(box, "the game ends")] * item.ends
                 return [_Exit(box)]
             case Choice(phase, choices, otherwise):
                 names = tuple(words(action.name.name) for action, _ in choices)
-                box = self.add(Node("decision", "" if phase == "main" else title(phase), names), exits)
+                box = self.add(Box("decision", "" if phase == "main" else title(phase), names), exits)
                 ways = [*zip(names, (items for _, items in choices), strict=True)]
                 ways += [("no move", otherwise)] if otherwise is not None else []
                 return [each for name, items in ways for each in self.items(items, [_Exit(box, name)])]
@@ -168,7 +167,7 @@ class _Drawing:
         first = next(own_items(stage.parts[0]))
         own = [each for part in stage.parts for each in own_items(part) if isinstance(each, Choice)]
         if stage.is_phase and not own and not isinstance(first, Choice):
-            exits = [_Exit(self.add(Node("phase", title(stage.name)), exits))]
+            exits = [_Exit(self.add(Box("phase", title(stage.name)), exits))]
         return self.parts(stage, exits)
 
     def parts(self, stage: Stage, exits: _Exits) -> _Exits:
@@ -196,14 +195,14 @@ class _Drawing:
             start = len(self.frame.parts)
             again = self.items(loop.body, exits) + jumps["continue"]
             top = self.frame.parts[start]
-            assert isinstance(top, Node)
+            assert isinstance(top, Box)
             self.join(again, top, goes_back=True)
             exits = []
         else:
-            top = self.add(Node("test", capital(caption)) if caption else Node("junction"), exits)
+            top = self.add(Box("test", capital(caption)) if caption else Box("junction"), exits)
             again = self.items(loop.body, [_Exit(top)]) + jumps["continue"]
             if len({source for source, _ in again}) > _MAX_EDGES_BACK:
-                again = [_Exit(self.add(Node("junction"), again))]
+                again = [_Exit(self.add(Box("junction"), again))]
             self.join(again, top, goes_back=True)
             exits = [_Exit(top, "then")] * (loop.ends != "never")
         self.jumps = outer
@@ -217,7 +216,7 @@ class _Drawing:
         ways = (
             [("yes", items), ("no", branch.otherwise)] if len(arms) == 1 else [*arms, ("otherwise", branch.otherwise)]
         )
-        test = self.add(Node("test", f"{capital(condition)}?") if len(arms) == 1 else Node("junction"), exits)
+        test = self.add(Box("test", f"{capital(condition)}?") if len(arms) == 1 else Box("junction"), exits)
         return [each for label, items in ways for each in self.items(items, [_Exit(test, label)])]
 
     def framed(self, frame: Frame, items: Items, exits: _Exits) -> _Exits:
@@ -226,7 +225,7 @@ class _Drawing:
         exits = self.items(items, exits)
         self.frame = outer
         match frame.parts:
-            case [Node() as first, *others] if not others or (frame.is_optional and _is_one_decision(items)):
+            case [Box() as first, *others] if not others or (frame.is_optional and _is_one_decision(items)):
                 first.notes = (frame.caption, *first.notes)
                 first.is_optional |= frame.is_optional
                 outer.parts += frame.parts

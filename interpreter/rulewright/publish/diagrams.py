@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Iterator
 from itertools import count
 
-from rulewright.publish.chart import Chart, Frame, Node
+from rulewright.publish.chart import Box, Chart, Frame
 
 _FILLS = {"terminal": "#d9d9d9", "phase": "#dce9f5", "decision": "#fdeec8", "test": "#ffffff", "junction": "#555555"}
 _DOT_SHAPES = {"terminal": "oval", "phase": "box", "decision": "box", "test": "hexagon", "junction": "point"}
@@ -26,7 +26,7 @@ def _wrapped(text: str, width: int = _WIDTH, most: int = _MAX_LINES) -> list[str
     return textwrap.wrap(text, width, max_lines=most, placeholder=" \N{HORIZONTAL ELLIPSIS}")
 
 
-def _label(node: Node) -> list[tuple[str, str]]:
+def _label(node: Box) -> list[tuple[str, str]]:
     """Lines, each with the tag to put round it."""
     return [
         *((line, "i") for note in node.notes for line in _wrapped(note, 54, 2)),
@@ -35,7 +35,7 @@ def _label(node: Node) -> list[tuple[str, str]]:
     ]
 
 
-def _names(chart: Chart) -> dict[Node, str]:
+def _names(chart: Chart) -> dict[Box, str]:
     return {node: f"n{at}" for at, node in enumerate(chart.top.nodes())}
 
 

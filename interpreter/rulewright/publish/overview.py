@@ -9,7 +9,7 @@ from rulewright.render.document import Line
 from rulewright.render.english import capital, link, title, words
 
 _JUMPS = {"break": "stop repeating", "continue": "go on to the next repeat", "return": "this phase is over"}
-_DEEPEST = 3
+_MAX_DEPTH = 3
 
 
 def overview(main: Stage) -> list[Line]:
@@ -38,7 +38,7 @@ class _Overview:
                 label = link(title(name), f"{'phase' if is_phase else 'term'}:{name}")
                 items = tuple(each for part in parts for each in part)
                 is_plain = len(items) == 1 and isinstance(items[0], Choice) and len(items[0].choices) == 1
-                if item in self.opened or depth >= _DEEPEST + (len(items) == 1) or is_plain or not items:
+                if item in self.opened or depth >= _MAX_DEPTH + (len(items) == 1) or is_plain or not items:
                     yield Line(label)
                 else:
                     self.opened.add(item)

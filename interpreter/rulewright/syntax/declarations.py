@@ -1,7 +1,7 @@
 """From Lark's parse tree to the syntax tree: headers and declarations."""
 
 from itertools import chain
-from typing import Any, Literal
+from typing import Any
 
 import lark
 from attrs import evolve
@@ -47,12 +47,6 @@ class FileBuilder(StatementBuilder):
 
     # Components
 
-    def option(self, span: Span, name: tree.Name, type: tree.Type, default: tree.Expression) -> tree.Option:
-        return tree.Option(name, type, default, span=span, doc=self.doc(span))
-
-    def kind(self, span: Span, name: tree.Name, content: Any) -> tree.Kind:
-        return tree.Kind(name, content, span=span, doc=self.doc(span))
-
     def members(self, span: Span, *lines: tuple[tree.Name, ...]) -> tree.Members:
         names = tuple(chain.from_iterable(lines))
         return tree.Members(names, span=self.span(names[0].span.start, names[-1].span.end))
@@ -76,9 +70,6 @@ class FileBuilder(StatementBuilder):
         if ground.source:
             refuse("syntax", "a map states the type of its words", ground.span, "such as `map of ground: Ground`")
         return tree.Map(bool(hex), ground, tables.read_map(self, self._row_spans(rows)), span=span)
-
-    def parts_of(self, span: Span, parts: Literal["borders", "corners"], board: tree.Name) -> tree.PartsOf:
-        return tree.PartsOf(parts, board, span=span)
 
     def _row_spans(self, rows: tuple[lark.Token, ...]) -> list[Span]:
         return [self.span(row.start_pos or 0, row.end_pos or 0) for row in rows]
@@ -118,14 +109,6 @@ class FileBuilder(StatementBuilder):
     def formula(self, span: Span, value: tree.Expression) -> tree.Block:
         return (tree.Return(value, span=span),)
 
-    def always(self, span: Span, condition: tree.Expression, reason: tree.Expression | None) -> tree.Always:
-        return tree.Always(condition, reason, span=span, doc=self.doc(span))
-
-    def ranking(
-        self, span: Span, role: Literal["rank", "guide"], variable: tree.Name, keys: tuple[tree.Expression, ...]
-    ) -> tree.Ranking:
-        return tree.Ranking(role, variable, keys, span=span, doc=self.doc(span))
-
     def include(self, span: Span, path: Quoted) -> tree.Include:
         return tree.Include(path.text, span=span, doc=self.doc(span))
 
@@ -155,9 +138,6 @@ class FileBuilder(StatementBuilder):
     def set(self, span: Span, setting: tree.Set) -> tree.Set:
         return evolve(setting, span=span, doc=self.doc(span))
 
-    def extend(self, span: Span, name: tree.Name, content: tree.Members | tree.Table | tree.CsvFile) -> tree.Extend:
-        return tree.Extend(name, content, span=span, doc=self.doc(span))
-
     def add_action(
         self,
         span: Span,
@@ -182,16 +162,3 @@ class FileBuilder(StatementBuilder):
     ) -> tree.ReplaceAction:
         action = self.action(span, secret, name, parameters, body)
         return tree.ReplaceAction(phase, action, span=span, doc=action.doc, replaces=True)
-
-    def remove_action(self, span: Span, phase: tree.Name, name: tree.Name) -> tree.RemoveAction:
-        return tree.RemoveAction(phase, name, span=span, doc=self.doc(span))
-
-    def hook(
-        self,
-        span: Span,
-        when: Literal["before", "after"],
-        routine: tree.Name,
-        action: tree.Name | None,
-        body: tree.Block,
-    ) -> tree.Hook:
-        return tree.Hook(when, routine, action, body, span=span, doc=self.doc(span))

@@ -34,10 +34,10 @@ _LONG_RUN = re.compile(r"([^\w\s\x00-\x7f]{200,})")
 def decode(data: bytes, name: str) -> Source:
     """Read UTF-8, UTF-16, UTF-32 or Windows-1252. Raises RulesError for anything else, and for too large a file."""
     if len(data) > MAX_BYTES:
-        raise _refusal("too-large", name, f"is larger than {MAX_BYTES:,} bytes", "split it into several files")
+        raise _unreadable("too-large", name, f"is larger than {MAX_BYTES:,} bytes", "split it into several files")
     for start, what in _OTHER_FORMATS.items():
         if data.startswith(start):
-            raise _refusal("bad-encoding", name, f"is not plain text: it is {what}", _SAVE_AS)
+            raise _unreadable("bad-encoding", name, f"is not plain text: it is {what}", _SAVE_AS)
     marked = next((encoding for mark, encoding in _MARKS if data.startswith(mark)), None)
     encoding = marked or _unmarked_utf16(data)
     try:
@@ -45,7 +45,7 @@ def decode(data: bytes, name: str) -> Source:
     except UnicodeDecodeError as error:
         text = _decode_legacy(data, name, encoding, error)
     if "\0" in text:
-        raise _refusal("bad-encoding", name, "is not plain text: it holds zero bytes", _SAVE_AS)
+        raise _unreadable("bad-encoding", name, "is not plain text: it holds zero bytes", _SAVE_AS)
     return normalise(text, name)
 
 
@@ -74,7 +74,7 @@ def _decode_legacy(data: bytes, name: str, encoding: str | None, error: UnicodeD
         try:
             return data.decode("cp1252")
         except UnicodeDecodeError:
-            raise _refusal("bad-encoding", name, "is not in UTF-8, UTF-16 or Windows-1252", _SAVE_AS) from None
+            raise _unreadable("bad-encoding", name, "is not in UTF-8, UTF-16 or Windows-1252", _SAVE_AS) from None
     source = normalise(readable, name)
     at = len(normalise(data[: error.start].decode(encoding or "utf-8", "replace"), name).text)
     message = f"this file is in {(encoding or 'utf-8').upper()}, but part of it is damaged or in another encoding"
@@ -82,5 +82,5 @@ def _decode_legacy(data: bytes, name: str, encoding: str | None, error: UnicodeD
     raise RulesError([Problem("bad-encoding", message, span, "type this character again, and save the file in UTF-8")])
 
 
-def _refusal(code: str, name: str, fault: str, hint: str) -> RulesError:
+def _unreadable(code: str, name: str, fault: str, hint: str) -> RulesError:
     return RulesError([Problem(code, f"{name} {fault}", Source(name, "").whole, hint)])

@@ -7,9 +7,10 @@ import lark
 
 from rulewright.diagnostics import Problem, RulesError, Span
 from rulewright.syntax import tree
-from rulewright.syntax.limits import DEEPEST_EXPRESSION, MAX_NUMBER
+from rulewright.syntax.keywords import CONSTANTS, RESERVED
+from rulewright.syntax.limits import MAX_EXPRESSION_DEPTH, MAX_NUMBER
 from rulewright.syntax.reader import ParseTree, Reader
-from rulewright.syntax.tokens import CONSTANTS, RESERVED, is_name
+from rulewright.syntax.tokens import is_name
 
 # Rules that only choose between words, and are built as those words.
 _WORDS = frozenset(
@@ -66,8 +67,8 @@ class ExpressionBuilder:
         levels = len(parsed.children) - 1 if parsed.data == "loops" else 1
         self._depth += levels
         try:
-            if self._depth > DEEPEST_EXPRESSION:
-                message = f"this is nested or chained more than {DEEPEST_EXPRESSION} deep"
+            if self._depth > MAX_EXPRESSION_DEPTH:
+                message = f"this is nested or chained more than {MAX_EXPRESSION_DEPTH} deep"
                 refuse("too-deep", message, self.span_of(parsed), "give parts of it names, with `let` or `rule`")
             return self.assemble(parsed)
         finally:
@@ -75,7 +76,19 @@ class ExpressionBuilder:
 
     def assemble(self, parsed: ParseTree) -> Any:
         parts = [self.build(child) for child in parsed.children]
-        return tuple(parts) if parsed.data in _GROUPS else getattr(self, parsed.data)(self.span_of(parsed), *parts)
+        if parsed.data in _GROUPS:
+            return tuple(parts)
+        span = self.span_of(parsed)
+        if method := getattr(self, parsed.data, None):
+            return method(span, *parts)
+        node = getattr(tree, parsed.data.title().replace("_", ""))
+        return (
+            node(*parts, span=span, doc=self.doc(span)) if issubclass(node, tree.Declared) else node(*parts, span=span)
+        )
+
+    def doc(self, span: Span) -> str:
+        line = self.reader.lines.get(span.start)
+        return line.doc if line else ""
 
     def read_expression(self, start: int, end: int, *, explain: bool = True) -> tree.Expression:
         """The expression in part of the source. Most cells of a large table are too plain to need the parser."""
@@ -179,9 +192,6 @@ class ExpressionBuilder:
     def suffix(self, span: Span, operand: tree.Expression, test: Literal["is none", "is not none"]) -> tree.Unary:
         return tree.Unary(test, operand, span=span)
 
-    def attribute(self, span: Span, target: tree.Expression, name: tree.Name) -> tree.Attribute:
-        return tree.Attribute(target, name, span=span)
-
     def index(self, span: Span, target: tree.Expression, *indexes: tree.Expression) -> tree.Index:
         return tree.Index(target, indexes, span=span)
 
@@ -216,15 +226,7 @@ class ExpressionBuilder:
     def loops(self, span: Span, *parts: Any) -> Loops:
         return Loops(parts[:-1], parts[-1] or ())
 
-    def clause(
-        self, span: Span, variable: tree.Name, source: tree.Expression, condition: tree.Expression | None
-    ) -> tree.Clause:
-        return tree.Clause(variable, source, condition, span=span)
-
     # Types
-
-    def optional_of(self, span: Span, item: tree.Type) -> tree.OptionalOf:
-        return tree.OptionalOf(item, span=span)
 
     def collection_of(
         self, span: Span, shape: Literal["set", "bag", "list"], item: tree.Type, capacity: tree.Expression | None
@@ -233,13 +235,7 @@ class ExpressionBuilder:
             refuse("syntax", f"only a list has a `max`, and this is a {shape}", capacity.span, "remove the `max`")
         return tree.CollectionOf(shape, item, capacity, span=span)
 
-    def parameter(self, span: Span, name: tree.Name, type: tree.Type) -> tree.Parameter:
-        return tree.Parameter(name, type, span=span)
-
     def ranging_parameter(
         self, span: Span, name: tree.Name, source: tree.Expression, reason: tree.Expression | None
     ) -> tree.Parameter:
         return tree.Parameter(name, None, source, reason, span=span)
-
-    def column(self, span: Span, name: tree.Name, type: tree.Type | None) -> tree.Column:
-        return tree.Column(name, type, span=span)

@@ -7,17 +7,18 @@ from attrs import Factory, define
 
 from rulewright.diagnostics import RulesError, Source, Span, display_width
 from rulewright.syntax import tables
+from rulewright.syntax.keywords import CONSTANTS
 from rulewright.syntax.layout import Line, physical_lines
 from rulewright.syntax.parsing import parse_with
 from rulewright.syntax.reader import Reader
-from rulewright.syntax.tokens import CLOSERS, CONSTANTS, OPENERS, Token, scan
+from rulewright.syntax.tokens import CLOSERS, OPENERS, Token, scan
 
 _INDENT = "    "
 _TIGHT_BEFORE = frozenset({",", ":", ".", "..", "?", *OPENERS})
 _TIGHT_AFTER = frozenset({".", "..", *CLOSERS})
 _VALUE_ENDS = frozenset({"NAME", "NUMBER", "TEXT", "self", *CONSTANTS, *OPENERS})
 # One long cell, such as a card's text, does not pad every other row out to its width.
-_WIDEST_COLUMN = 100
+_MAX_COLUMN_WIDTH = 100
 
 
 @define
@@ -171,7 +172,7 @@ def _place_comments(lines: list[_Output]) -> None:
 def _align(rows: list[_Output], *, is_map: bool) -> None:
     filled = [row.cells or [] for row in rows if not row.is_separator]
     widths = [
-        max([1, *(width for width in map(display_width, column) if width <= _WIDEST_COLUMN)])
+        max([1, *(width for width in map(display_width, column) if width <= _MAX_COLUMN_WIDTH)])
         for column in zip(*filled, strict=True)
     ]
     separator = ["-" * (sum(widths) + len(widths) - 1)] if is_map else ["-" * width for width in widths]
@@ -192,7 +193,9 @@ def _render(lines: list[_Output]) -> str:
         texts: list[str] = []
         for is_remarked, group in groupby(paragraph, key=lambda line: bool(line.code and line.comment)):
             run = [(_INDENT * line.depth + line.code, line.comment) for line in group]
-            column = max((display_width(code) for code, _ in run if display_width(code) <= _WIDEST_COLUMN), default=0)
+            column = max(
+                (display_width(code) for code, _ in run if display_width(code) <= _MAX_COLUMN_WIDTH), default=0
+            )
             for code, comment in run:
                 texts.append(code + " " * (max(0, column - display_width(code)) + 2) * is_remarked + comment + "\n")
         paragraphs.append("".join(texts))

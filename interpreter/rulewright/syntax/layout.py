@@ -8,17 +8,18 @@ from itertools import pairwise
 from attrs import Factory, define
 
 from rulewright.diagnostics import Label, Problem, Source, Span
-from rulewright.syntax.limits import DEEPEST_BLOCK
+from rulewright.syntax.keywords import (
+    Trait,
+    block_under,
+    having,
+    starting,
+)
+from rulewright.syntax.limits import MAX_BLOCK_DEPTH
 from rulewright.syntax.tokens import CLOSERS, OPENERS, Token
 
-DECLARATION_WORDS = (
-    *("game", "variant", "tests", "option", "kind", "board", "state", "each", "rule", "effect", "phase", "measure"),
-    *("always", "rank", "guide", "include", "set", "replace", "extend", "remove", "before", "after", "scenario"),
-)
+_DECLARATION_WORDS = starting("declaration")
 # No line inside brackets starts with one of these, so a bracket that is still open there was never closed.
-_STATEMENT_WORDS = frozenset(
-    {"action", "ask", "elif", "let", "otherwise", "pay", "repeat", "require", "return", "say", "secret", "while", "win"}
-)
+_STATEMENT_WORDS = frozenset(starting("statement", "choice")).difference(having(Trait.INFIX | Trait.BARE))
 _TAB_WIDTHS = (4, 8, 2)
 
 
@@ -47,7 +48,7 @@ class Line:
     @property
     def lists_members(self) -> bool:
         first, second, *_ = self.words
-        return first in ("kind", "board", "extend") and (second[:1].isalpha() or not self.indent)
+        return block_under(first) == "member" and (second[:1].isalpha() or not self.indent)
 
     @property
     def opens_block(self) -> bool:
@@ -70,17 +71,17 @@ def lay_out(source: Source, tokens: list[Token]) -> tuple[list[Line], list[Probl
     depths, misplaced = _depths(source, lines, width)
     blocks: list[list[Line]] = [[]]
     for line, depth in zip(lines, depths, strict=True):
-        if depth <= DEEPEST_BLOCK:
+        if depth <= MAX_BLOCK_DEPTH:
             blocks[depth].append(line)
             blocks[depth + 1 :] = [line.children]
         elif not blocks[-2][-1].fault:
-            message = f"blocks are nested more than {DEEPEST_BLOCK} deep"
+            message = f"blocks are nested more than {MAX_BLOCK_DEPTH} deep"
             hint = "move the inner part into a rule, effect or phase of its own"
             blocks[-2][-1].fault = Problem("too-deep", message, _first_token(source, line), hint)
     return blocks[0], problems or misplaced
 
 
-def bracket_faults(source: Source, tokens: list[Token]) -> dict[int, Problem]:
+def bracket_errors(source: Source, tokens: list[Token]) -> dict[int, Problem]:
     """The problem with each bracket that has no partner, by its offset."""
     faults: dict[int, Problem] = {}
     open_brackets: list[Token] = []
@@ -120,7 +121,7 @@ def _starts_afresh(tokens: list[Token]) -> bool:
         return False
     first, second = tokens
     return (first.kind in _STATEMENT_WORDS and second.kind not in (":", ",", "in", *OPENERS)) or (
-        first.text in DECLARATION_WORDS and second.kind in ("NAME", "TEXT") and second.text not in ("of", "max")
+        first.text in _DECLARATION_WORDS and second.kind in ("NAME", "TEXT") and second.text not in ("of", "max")
     )
 
 
@@ -136,7 +137,7 @@ def physical_lines(tokens: list[Token]) -> Iterator[list[Token]]:
 
 
 def _logical_lines(source: Source, tokens: list[Token]) -> list[Line]:
-    faults = bracket_faults(source, tokens)
+    faults = bracket_errors(source, tokens)
     lines: list[Line] = []
     doc: list[str] = []
     awaited: list[str] = []
@@ -198,7 +199,7 @@ def _depths(source: Source, lines: list[Line], tab_width: int) -> tuple[list[int
                 problems.append(Problem("bad-indent", message, _first_token(source, line), hint))
             del levels[depth + 1 :]
         depths.append(len(levels) - 1)
-        del levels[DEEPEST_BLOCK + 2 :]
+        del levels[MAX_BLOCK_DEPTH + 2 :]
     return depths, problems
 
 

@@ -5,21 +5,21 @@ from rulewright.diagnostics import Problem, Span
 MAX_BYTES = 4_000_000
 MAX_TOKENS = 500_000
 MAX_PROBLEMS = 50
-LONGEST_NAME = 200
+MAX_NAME_LENGTH = 200
 # The magnitude of the lowest 32-bit number, which is written with a minus in front.
 MAX_NUMBER = 2**31
 # Every later pass recurses over the tree, within Python's stack.
-DEEPEST_BLOCK = 30
-DEEPEST_EXPRESSION = 80
+MAX_BLOCK_DEPTH = 30
+MAX_EXPRESSION_DEPTH = 80
 
 
-class TooMuch(Exception):
+class LimitExceeded(Exception):
     """Reading stops here, with this last problem."""
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
 
 
-def too_many_tokens(span: Span) -> TooMuch:
+def too_many_tokens(span: Span) -> LimitExceeded:
     message = f"this file has more than {MAX_TOKENS:,} words, symbols and cells"
-    return TooMuch(Problem("too-large", message, span, "the limit is reached here; split the file"))
+    return LimitExceeded(Problem("too-large", message, span, "the limit is reached here; split the file"))

@@ -8,7 +8,7 @@ from rulewright.diagnostics import Problem, RulesError, Source
 from rulewright.syntax import tree
 from rulewright.syntax.declarations import FileBuilder
 from rulewright.syntax.expressions import ExpressionBuilder
-from rulewright.syntax.limits import TooMuch
+from rulewright.syntax.limits import LimitExceeded
 from rulewright.syntax.reader import Reader
 from rulewright.syntax.statements import StatementBuilder
 
@@ -22,7 +22,7 @@ def parse_with(reader: Reader) -> tuple[tree.File, list[Problem]]:
     try:
         with _without_collecting():
             file = FileBuilder(reader).build_file(reader.read_lines("file", "declaration"))
-    except TooMuch as stop:
+    except LimitExceeded as stop:
         return tree.File(reader.source, None, (tree.Broken(span=stop.problem.span),)), [*_sorted(reader), stop.problem]
     return file, _sorted(reader)
 
@@ -31,7 +31,7 @@ def parse_expression(source: Source) -> tree.Expression:
     """Raises RulesError."""
     try:
         return ExpressionBuilder(Reader(source)).read_expression(0, len(source.text))
-    except TooMuch as stop:
+    except LimitExceeded as stop:
         raise RulesError([stop.problem]) from None
 
 
@@ -40,7 +40,7 @@ def parse_statements(source: Source) -> tree.Block:
     reader = Reader(source)
     try:
         block: tree.Block = StatementBuilder(reader).build(reader.read_lines("statements", "statement"))
-    except TooMuch as stop:
+    except LimitExceeded as stop:
         raise RulesError([*_sorted(reader), stop.problem]) from None
     if reader.problems:
         raise RulesError(_sorted(reader))

@@ -11,17 +11,20 @@ from lark.parsers.lalr_interactive_parser import InteractiveParser
 
 from rulewright.diagnostics import Problem, RulesError, Source, Span
 from rulewright.syntax import errors, grammar, limits, recovery
-from rulewright.syntax.indents import missing_block, needless_indent, without_echoes
-from rulewright.syntax.layout import Line, bracket_faults, lay_out
-from rulewright.syntax.limits import MAX_PROBLEMS, TooMuch, too_many_tokens
-from rulewright.syntax.recovery import Context
-from rulewright.syntax.refusal import Refusal
-from rulewright.syntax.tokens import RESERVED, Token, scan
+from rulewright.syntax.keywords import (
+    RESERVED,
+    LineKind,
+    Trait,
+    having,
+)
+from rulewright.syntax.layout import Line, bracket_errors, lay_out
+from rulewright.syntax.limits import MAX_PROBLEMS, LimitExceeded, too_many_tokens
+from rulewright.syntax.tokens import Token, scan
 
 ParseTree = lark.Tree[lark.Token]
 
 # To look for mistakes in the block under a broken line, it is read as if it stood under one of these.
-_STAND_INS: dict[Context, tuple[str, str]] = {
+_DUMMY_PARENTS: dict[LineKind, tuple[str, str]] = {
     "statement": ("statements", "repeat:"),
     "choice": ("statements", "ask x:"),
     "field": ("file", "each X has"),
@@ -30,7 +33,7 @@ _STAND_INS: dict[Context, tuple[str, str]] = {
 
 
 @define
-class Budget:
+class TokenBudget:
     """Counts one file's tokens, those in its cells and texts included."""
 
     spent: int = 0
@@ -46,7 +49,7 @@ class Reader:
     """Reads one source. `lines` holds each logical line by its offset; `keywords`, the offsets of unreserved ones."""
 
     source: Source
-    budget: Budget = Factory(Budget)
+    budget: TokenBudget = Factory(TokenBudget)
     problems: list[Problem] = Factory(list)
     lines: dict[int, Line] = Factory(dict)
     keywords: set[int] = Factory(set)
@@ -54,17 +57,17 @@ class Reader:
     def report(self, problem: Problem) -> None:
         if len(self.problems) == MAX_PROBLEMS:
             message = f"reading stops here, after {MAX_PROBLEMS} mistakes"
-            raise TooMuch(Problem("too-large", message, problem.span, "mend those, and check again"))
+            raise LimitExceeded(Problem("too-large", message, problem.span, "mend those, and check again"))
         self.problems.append(problem)
 
-    def read_lines(self, start: str, context: Context) -> ParseTree:
+    def read_lines(self, start: str, context: LineKind) -> ParseTree:
         lines, problems = lay_out(self.source, self._scan(0, len(self.source.text)))
         self.lines = {line.start: line for outer in lines for line in outer.with_descendants()}
         for problem in problems:
             self.report(problem)
         parser = grammar.parser().parse_interactive(start=start)
         self._feed_block(parser, lines, context)
-        self.problems = without_echoes(self.problems, problems, lines)
+        self.problems = errors.without_cascades(self.problems, problems, lines)
         return _finish(parser)
 
     def read_fragment(self, start: str, begin: int, end: int, *, explain: bool = True) -> ParseTree:
@@ -82,30 +85,30 @@ class Reader:
         if not tokens:
             hint = "such as `3` or `p1.coins`"
             raise RulesError([Problem("syntax", "a value is missing here", Span(self.source, begin, end), hint)])
-        line = Line(tokens, "", fault=next(iter(bracket_faults(self.source, tokens).values()), None))
+        line = Line(tokens, "", fault=next(iter(bracket_errors(self.source, tokens).values()), None))
         raise RulesError([self._explain(parser, 0, line, refused, "fragment")])
 
-    def _explain(self, parser: InteractiveParser, height: int, line: Line, taken: int, context: Context) -> Problem:
+    def _explain(self, parser: InteractiveParser, height: int, line: Line, taken: int, context: LineKind) -> Problem:
         # The refused token may have caused reductions, which hide some of what could have stood in its place.
         _fall_back(parser, height)
         self._feed_tokens(parser, line.tokens[:taken])
-        return errors.explain(Refusal(self.source, line, taken, _expected(parser), context))
+        return errors.explain(errors.ParseFailure(self.source, line, taken, _expected(parser), context))
 
     def _scan(self, begin: int, end: int) -> list[Token]:
         tokens = scan(self.source, begin, end)
         self.budget.spend(len(tokens), Span(self.source, begin, min(begin + 1, end)))
         return tokens
 
-    def _feed_block(self, parser: InteractiveParser, lines: list[Line], context: Context) -> None:
+    def _feed_block(self, parser: InteractiveParser, lines: list[Line], context: LineKind) -> None:
         after_broken = False
         for line in lines:
-            if after_broken and line.tokens[0].kind in ("elif", "else"):
+            if after_broken and line.tokens[0].kind in having(Trait.CONTINUES):
                 self._feed_line(self._parser_after("statements", "if x: end"), line, "statement")
             # What belongs in another sort of block is most likely the rest of the broken line's.
-            elif not after_broken or recovery.sort_of(line) in (context, None):
+            elif not after_broken or recovery.kind_of(line) in (context, None):
                 after_broken = not self._feed_line(parser, line, context)
 
-    def _feed_line(self, parser: InteractiveParser, line: Line, context: Context) -> bool:
+    def _feed_line(self, parser: InteractiveParser, line: Line, context: LineKind) -> bool:
         """Feed a line and its block, or else report it and feed BROKEN. Tells whether the line was sound."""
         height, problem = self._feed_own_tokens(parser, line, context)
         problem = problem or self._feed_children(parser, line, context)
@@ -117,7 +120,7 @@ class Reader:
         self._check_children(line)
         return False
 
-    def _feed_own_tokens(self, parser: InteractiveParser, line: Line, context: Context) -> tuple[int, Problem | None]:
+    def _feed_own_tokens(self, parser: InteractiveParser, line: Line, context: LineKind) -> tuple[int, Problem | None]:
         """Tells the height of the parser's stack just before the line, and what is wrong with the line."""
         tokens = line.tokens
         # The first token makes the parser finish all that came before, so only then is the height known.
@@ -129,12 +132,12 @@ class Reader:
             return height, self._explain(parser, height, line, fed, context)
         return height, None
 
-    def _feed_children(self, parser: InteractiveParser, line: Line, context: Context) -> Problem | None:
+    def _feed_children(self, parser: InteractiveParser, line: Line, context: LineKind) -> Problem | None:
         following = _next_terminals(parser)
         if not line.children:
-            return missing_block(self.source, line) if set(following) == {"_INDENT"} else None
+            return errors.missing_block(self.source, line) if set(following) == {"_INDENT"} else None
         if "_INDENT" not in following:
-            indented = needless_indent(self.source, line)
+            indented = errors.needless_indent(self.source, line)
             if (
                 indented.code == "missing-colon"
                 or line.lists_members
@@ -171,8 +174,8 @@ class Reader:
         if not line.children or line.lists_members or recovery.continues_expression(line.children[0]):
             return
         context = recovery.likely_context_under(line)
-        if context and context in _STAND_INS:
-            parser = self._parser_after(*_STAND_INS[context])
+        if context and context in _DUMMY_PARENTS:
+            parser = self._parser_after(*_DUMMY_PARENTS[context])
             _feed(parser, "_INDENT", "", 0, 0)
             self._feed_block(parser, line.children, context)
 

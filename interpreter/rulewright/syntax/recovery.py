@@ -1,23 +1,12 @@
 """What a line with a mistake was probably meant to be."""
 
 import re
-from typing import Literal
 
-from rulewright.syntax.layout import DECLARATION_WORDS, Line
+from rulewright.syntax.keywords import KEYWORDS, LineKind, Trait, block_under, having, starting
+from rulewright.syntax.layout import Line
 from rulewright.syntax.tokens import is_name
 
-# What may stand at some place: a line of one of the first six sorts, or the part of a line in a cell or in braces.
-Context = Literal["declaration", "statement", "choice", "field", "step", "member", "fragment"]
-
-STATEMENT_WORDS = (
-    *("let", "if", "elif", "else", "for", "while", "repeat", "break", "continue", "return", "say", "end", "win"),
-    *("ask", "require", "pay"),
-)
-CHOICE_WORDS = ("action", "secret", "otherwise")
-STEP_WORDS = ("with", "given", "start", "play", "chance", "refuse", "expect")
-
-_NAMELESS = ("game", "variant", "tests", "scenario", "before", "after", "set", "remove", "always", "include")
-_BLOCKS: dict[str, Context] = {"ask": "choice", "each": "field", "scenario": "step"}
+_NAMELESS = frozenset(starting("declaration", "statement", "choice", "step")).difference(having(Trait.NAMES))
 _OPERATORS = ("and", "or", "+", "-", "*", "//", "%", "&", "==", "!=", "<", "<=", ">", ">=", ".", "by", "then", "=")
 _WORD = re.compile(r"\w+")
 
@@ -25,12 +14,12 @@ _WORD = re.compile(r"\w+")
 def declared_names(line: Line) -> tuple[str, ...]:
     """The names that the line may declare, the likeliest first."""
     first, second, *rest = line.words
-    if line.lists_members or (not line.indent and first not in DECLARATION_WORDS and second[:1].isupper()):
+    if line.lists_members or (not line.indent and first not in starting("declaration") and second[:1].isupper()):
         texts = (token.text for part in line.with_descendants() for token in part.tokens)
         words = [word for text in texts for word in _WORD.findall(text) if word not in (first, "replace")]
     elif first == "each":
         words = [word for word in rest[:3] if word != "has"][:1] + [child.tokens[0].text for child in line.children]
-    elif first in _NAMELESS or (first in (*STATEMENT_WORDS, *STEP_WORDS, "otherwise") and first != "let"):
+    elif first in _NAMELESS:
         words = []
     elif is_name(second):
         words = [second]
@@ -39,38 +28,37 @@ def declared_names(line: Line) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(is_name, words)))
 
 
-def sort_of(line: Line) -> Context | None:
+def kind_of(line: Line) -> LineKind | None:
     """Where a line belongs, if its first words tell."""
     first, second = line.tokens[0], line.tokens[min(1, len(line.tokens) - 1)]
+    starts = KEYWORDS[first.text].starts if first.text in KEYWORDS else None
     if first.kind == "ROW":
         return "member"
-    if first.kind in CHOICE_WORDS:
+    if starts == "choice":
         return "declaration" if any(token.text == "beside" for token in line.tokens) else "choice"
-    if first.kind in STATEMENT_WORDS:
+    if starts == "statement":
         return "statement"
     if first.kind != "NAME" or second is first:
         return None
-    if first.text in STEP_WORDS and (
-        second.kind in ("NAME", "TEXT", "NUMBER", "not") or line.words[:2] == ["given", ":"]
-    ):
+    if starts == "step" and (second.kind in ("NAME", "TEXT", "NUMBER", "not") or line.words[:2] == ["given", ":"]):
         return "step"
-    if first.text in DECLARATION_WORDS:
+    if starts == "declaration":
         return "declaration" if second.kind in ("NAME", "TEXT", "action", "secret") else None
     return "statement" if second.kind in ("=", "+=", "-=", ".", "(", "[") else None
 
 
-def context_under(line: Line) -> Context:
+def context_under(line: Line) -> LineKind:
     """What the block under a sound line holds, as in `scenario "Short": given:`, where the last opening counts."""
-    if line.words[0] == "ask" and any(token.kind in CHOICE_WORDS for token in line.tokens):
+    if line.words[0] == "ask" and any(token.kind in starting("choice") for token in line.tokens):
         return "statement"
     if line.words[0] == "scenario" and line.tokens[-2].text == "given":
         return "statement"
-    return _BLOCKS.get(line.words[0], "statement")
+    return block_under(line.words[0]) or "statement"
 
 
-def likely_context_under(line: Line) -> Context | None:
+def likely_context_under(line: Line) -> LineKind | None:
     """What the block under a broken line holds, if the line and its block agree."""
-    sorts = {sort_of(child) for child in line.children} - {None}
+    sorts = {kind_of(child) for child in line.children} - {None}
     if line.words[0] == "each":
         return None if sorts else "field"
     return next(iter(sorts)) if len(sorts) == 1 else None

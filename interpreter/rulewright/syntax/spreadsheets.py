@@ -12,9 +12,10 @@ from attrs import evolve
 from rulewright.diagnostics import Problem, RulesError, Source, Span
 from rulewright.syntax import tree
 from rulewright.syntax.expressions import ExpressionBuilder, refuse
-from rulewright.syntax.limits import TooMuch
+from rulewright.syntax.keywords import CONSTANTS, RESERVED
+from rulewright.syntax.limits import LimitExceeded
 from rulewright.syntax.reader import Reader
-from rulewright.syntax.tokens import CONSTANTS, DASHES, RESERVED, TEXT, is_name
+from rulewright.syntax.tokens import DASHES, TEXT, is_name
 
 _DELIMITERS = ",;\t|"
 _ROWS_ABOVE_HEADER = 50
@@ -46,7 +47,7 @@ def parse_csv(source: Source) -> tuple[tree.Table | None, list[Problem]]:
         table = _read(reader)
     except RulesError as error:
         return None, [*reader.problems, *error.problems]
-    except TooMuch as stop:
+    except LimitExceeded as stop:
         return None, [*reader.problems, stop.problem]
     return (None if reader.problems else table), reader.problems
 
@@ -208,8 +209,8 @@ def _value(reader: Reader, text: str, span: Span) -> tree.Expression | None:
         return ExpressionBuilder(cell, span).read_expression(0, len(text), explain=False)
     except RulesError:
         return None
-    except TooMuch as stop:
-        raise TooMuch(evolve(stop.problem, span=span)) from None
+    except LimitExceeded as stop:
+        raise LimitExceeded(evolve(stop.problem, span=span)) from None
 
 
 def _span(source: Source, field: _Field, row: int, column: str) -> Span:

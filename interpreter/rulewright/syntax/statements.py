@@ -36,59 +36,12 @@ class StatementBuilder(ExpressionBuilder):
         self._depth = depth
         return tuple(nodes)
 
-    def doc(self, span: Span) -> str:
-        line = self.reader.lines.get(span.start)
-        return line.doc if line else ""
-
     def broken(self, span: Span, *_: lark.Token) -> tree.Broken:
         line = self.reader.lines.get(span.start)
         return tree.Broken(declared_names(line) if line else (), span=span)
 
-    def let(self, span: Span, name: tree.Name, type: tree.Type | None, value: tree.Expression) -> tree.Let:
-        return tree.Let(name, type, value, span=span)
-
-    def assign(
-        self, span: Span, place: tree.Expression, operator: Literal["=", "+=", "-="], value: tree.Expression
-    ) -> tree.Assign:
-        return tree.Assign(place, operator, value, span=span)
-
-    def perform(self, span: Span, call: tree.Call) -> tree.Perform:
-        return tree.Perform(call, span=span)
-
-    def jump(self, span: Span, word: Literal["break", "continue", "end"]) -> tree.Jump:
-        return tree.Jump(word, span=span)
-
-    def return_statement(self, span: Span, value: tree.Expression | None) -> tree.Return:
-        return tree.Return(value, span=span)
-
-    def win(self, span: Span, winners: tree.Expression) -> tree.Win:
-        return tree.Win(winners, span=span)
-
-    def say(self, span: Span, text: tree.Expression, audience: tree.Expression | None) -> tree.Say:
-        return tree.Say(text, audience, span=span)
-
-    def require(self, span: Span, condition: tree.Expression, reason: tree.Expression | None) -> tree.Require:
-        return tree.Require(condition, reason, span=span)
-
-    def pay(
-        self, span: Span, amount: tree.Expression, place: tree.Expression, reason: tree.Expression | None
-    ) -> tree.Pay:
-        return tree.Pay(amount, place, reason, span=span)
-
-    def arm(self, span: Span, condition: tree.Expression, body: tree.Block) -> tree.Arm:
-        return tree.Arm(condition, body, span=span)
-
     def if_statement(self, span: Span, *parts: Any) -> tree.If:
         return tree.If(parts[:-1], parts[-1], span=span)
-
-    def for_statement(self, span: Span, clause: tree.Clause, body: tree.Block) -> tree.For:
-        return tree.For(clause, body, span=span)
-
-    def while_statement(self, span: Span, condition: tree.Expression, body: tree.Block) -> tree.While:
-        return tree.While(condition, body, span=span)
-
-    def repeat(self, span: Span, times: tree.Expression | None, body: tree.Block) -> tree.Repeat:
-        return tree.Repeat(times, body, span=span)
 
     # Decisions
 
@@ -121,9 +74,6 @@ class StatementBuilder(ExpressionBuilder):
     ) -> tree.Action:
         return tree.Action(name, parameters or (), body, bool(secret), self.doc(span), span=span)
 
-    def otherwise(self, span: Span, body: tree.Block) -> tree.Otherwise:
-        return tree.Otherwise(body, span=span)
-
     # Scenarios
 
     def setting(self, span: Span, target: tree.Expression, value: tree.Expression) -> tree.Set:
@@ -131,9 +81,6 @@ class StatementBuilder(ExpressionBuilder):
 
     def settings(self, span: Span, *settings: tree.Set) -> list[tree.Set]:
         return list(settings)
-
-    def given(self, span: Span, body: tree.Block) -> tree.Given:
-        return tree.Given(body, span=span)
 
     def start(self, span: Span, phase: tree.Name | tree.Call) -> tree.Start:
         return tree.Start(phase if isinstance(phase, tree.Call) else tree.Call(phase, (), span=phase.span), span=span)
@@ -143,6 +90,3 @@ class StatementBuilder(ExpressionBuilder):
 
     def refuse(self, span: Span, move: Quoted, because: Quoted | None) -> tree.Refuse:
         return tree.Refuse(move.text, because.text if because else None, span=span)
-
-    def expect(self, span: Span, condition: tree.Expression) -> tree.Expect:
-        return tree.Expect(condition, span=span)

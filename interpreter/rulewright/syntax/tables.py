@@ -8,8 +8,9 @@ from typing import TypeVar
 from rulewright.diagnostics import Label, Problem, RulesError, Span, counted
 from rulewright.syntax import tree
 from rulewright.syntax.expressions import ExpressionBuilder, refuse
+from rulewright.syntax.keywords import CONSTANTS, RESERVED
 from rulewright.syntax.limits import MAX_PROBLEMS
-from rulewright.syntax.tokens import CONSTANTS, QUOTES, RESERVED, TEXT
+from rulewright.syntax.tokens import QUOTES, TEXT
 
 _CELL = re.compile(rf"\|[ \t]*+((?:{TEXT}|[{QUOTES}][^|]*+|[^|])*+)")
 _MAP_WORD = re.compile(rf"(?:{TEXT}|[^|\s])++")

@@ -4,13 +4,9 @@ import re
 from typing import NamedTuple
 
 from rulewright.diagnostics import Source, Span
-from rulewright.syntax.limits import LONGEST_NAME, MAX_TOKENS, too_many_tokens
+from rulewright.syntax.keywords import RESERVED
+from rulewright.syntax.limits import MAX_NAME_LENGTH, MAX_TOKENS, too_many_tokens
 
-CONSTANTS = frozenset({"true", "false", "none", "nobody"})
-RESERVED = CONSTANTS | {
-    *("action", "and", "ask", "break", "by", "continue", "else", "elif", "end", "for", "if", "in", "is", "let", "not"),
-    *("or", "otherwise", "pay", "repeat", "require", "return", "say", "secret", "self", "then", "while", "win"),
-}
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 OPENERS = {closer: opener for opener, closer in CLOSERS.items()}
 
@@ -47,7 +43,7 @@ class Token(NamedTuple):
 
 
 def is_name(text: str) -> bool:
-    return text.isidentifier() and len(text) <= LONGEST_NAME
+    return text.isidentifier() and len(text) <= MAX_NAME_LENGTH
 
 
 def scan(source: Source, start: int, end: int) -> list[Token]:

@@ -1,74 +1,22 @@
 """The words that syntax errors use: a sound example of each sort of line, and the fixes for other languages' habits."""
 
-from rulewright.syntax.layout import DECLARATION_WORDS
-from rulewright.syntax.recovery import CHOICE_WORDS, STATEMENT_WORDS, STEP_WORDS, Context
+from rulewright.syntax.keywords import LineKind
 
 BREAK_IN_BRACKETS = "a line may break only inside brackets: put ( ) round the whole expression"
 
-KEYWORDS: dict[Context, tuple[str, ...]] = {
-    "declaration": (*DECLARATION_WORDS, "action"),
-    "statement": STATEMENT_WORDS,
-    "choice": CHOICE_WORDS,
-    "step": STEP_WORDS,
-}
-EXAMPLES = {
-    "game": 'game "Title" for 2..4 players',
-    "variant": 'variant "Title" of "base"',
-    "tests": 'tests of "base"',
-    "include": 'include "cards.rules"',
-    "option": "option hand_size: 1..9 = 5",
-    "kind": "kind Suit: clubs, hearts",
-    "board": "board Square: grid 8 by 8",
-    "state": "state pot: count = 0",
-    "each": "each Player has coins: count",
-    "rule": "rule price(p: Player) = p.level + 1",
-    "measure": "measure wealth(p: Player) = p.coins",
-    "effect": "effect refill(p: Player):",
-    "phase": "phase turn(me: Player):",
-    "always": 'always pot <= 9 else "why"',
-    "rank": "rank p by p.points then p.coins",
-    "guide": "guide p by p.points",
-    "set": "set hand_size = 4",
-    "extend": "extend Suit: stars",
-    "remove": "remove action turn.pass",
-    "replace": "replace rule goal = 8",
-    "before": "before turn.build:",
-    "after": "after turn.build:",
-    "scenario": 'scenario "What it shows":',
-    "let": "let total = 0",
-    "if": "if me.coins > 0:",
-    "elif": "elif me.coins > 0:",
-    "for": "for p in Player:",
-    "while": "while deck:",
-    "repeat": "repeat 3:",
-    "ask": "ask me:",
-    "action": "action build(at: Square):",
-    "secret": "secret action bid(n: 0..9):",
-    "require": 'require me.coins > 0 else "why"',
-    "pay": "pay 2 from me.coins",
-    "say": 'say "{me} passes" to me.next',
-    "win": "win me",
-    "with": "with players = 3",
-    "given": "given: p1.coins = 5",
-    "start": "start turn(p1)",
-    "play": 'play "build a1", "pass"',
-    "chance": 'chance "clubs_2"',
-    "refuse": 'refuse "build a1" because "taken"',
-    "expect": "expect p1.coins == 3",
-}
 # For the line of an action that a variant adds or replaces.
 ADDED_ACTION = "action rest beside turn.build:"
 REPLACED_ACTION = "replace action turn.bid(n: 0..3):"
 
 # What a line is called in each context, and where such a line belongs.
-LINES: dict[Context, tuple[str, str]] = {
+LINES: dict[LineKind, tuple[str, str]] = {
     "declaration": ("a declaration", "start it at the left margin, outside any block"),
     "statement": ("a statement", "indent it under a phase, an effect, an action or a `given`"),
     "choice": ("a choice for a player", "indent it under a line such as `ask me:`"),
     "step": ("a step of a scenario", "indent it directly under a `scenario`"),
     "member": ("a row of a table", "indent it under a line such as `kind Card:`"),
 }
-CONTENTS: dict[Context, str] = {
+CONTENTS: dict[LineKind, str] = {
     "declaration": "only declarations start at the left margin",
     "statement": "this block holds statements",
     "choice": "an `ask` holds only actions and an `otherwise`",

@@ -58,7 +58,7 @@ class Rules:
 
 
 def read_rules(source: Source, read: Read, variants: Sequence[Source] = ()) -> Rules:
-    reader = _Reader(read)
+    reader = _Loader(read)
     layers: list[Layer] = []
     with reader.report.recovering():
         chains = [reader.chain(each, ()) for each in (source, *variants)]
@@ -80,7 +80,7 @@ def _check_fits(chain: list[Layer], game: Layer) -> None:
     raise SettingsError([Problem("bad-setting", message, header.span)])
 
 
-class _Reader:
+class _Loader:
     def __init__(self, read: Read) -> None:
         self.read = read
         self.report = Report()
