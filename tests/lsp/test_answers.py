@@ -6,16 +6,23 @@ from hypothesis import strategies as st
 
 pytest.importorskip("pygls")
 
+from unittest.mock import patch
+
 from pygls.workspace import PositionCodec
 
+import rulewright
 from rulewright import syntax
+from rulewright.analysis.builtins import BUILTINS, builtin
 from rulewright.diagnostics import Source
 from rulewright.lsp import navigation
 from rulewright.lsp.completion import completions
 from rulewright.lsp.cursor import cursor_at
 from rulewright.lsp.outline import outline
+from rulewright.lsp.symbols import Symbol, functions
 from rulewright.lsp.texts import Text
 from rulewright.lsp.workspace import Workspace
+from rulewright.publish.phrases import Wording
+from rulewright.publish.subject import subject_of
 
 BASE = """\
 game "Base" for 2 players
@@ -121,6 +128,19 @@ def test_what_a_name_stands_for(text, signature, line):
     assert navigation.symbol_at(unit, cursor).signature == signature
     found = navigation.definition_at(workspace, unit, cursor)
     assert (found and found.source.line(found.line)) == line
+
+
+def test_a_built_in_function_needs_only_its_declaration(tmp_path):
+    path = tmp_path / "game.rules"
+    path.write_text('game "G" for 2 players\nstate pot: count\nphase main:\n    pot = same(pot)\n', encoding="utf-8")
+    with patch.dict(BUILTINS):
+        builtin("same(number)", "The number itself.", "{} as it is")(
+            lambda context, call, hint: context.number(call.arguments[0])
+        )
+        subject = subject_of(rulewright.load(path))
+        [assignment] = subject.outline.definitions["main"].routine.body
+        assert Wording(subject).value(assignment.value) == "the pot as it is"
+        assert Symbol("same", "function", "same(number)", "The number itself.") in functions()
 
 
 @settings(max_examples=60)

@@ -38,7 +38,7 @@ class _Payment:
 
 
 class Head:
-    """`context` is what the ask sees, and the parameters. A parameter with a mistake is None in `parameters`."""
+    """An action's head. `context` sees what the ask does, and the `parameters`, which are None if in error."""
 
     def __init__(self, lowering: Lowering, context: Context, parameters: Sequence[tree.Parameter]) -> None:
         self.lowering = lowering
@@ -260,7 +260,7 @@ def _head(lowering: Lowering, context: Context, action: tree.Action) -> tuple[He
 
 
 def as_hook_sees(context: Context, hook: BoundHook, parameters: Sequence[Variable | None]) -> Context:
-    """A hook keeps the names that it knew the parameters by, although a later `replace` renames them."""
+    """The context of a hook, in which parameters keep their old names although a `replace` renames them."""
     if len(hook.parameters) == len(parameters):
         for name, variable in zip(hook.parameters, parameters, strict=True):
             if name not in context.locals:

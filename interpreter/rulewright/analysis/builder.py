@@ -48,13 +48,13 @@ class Builder:
         self._here = self.label()
 
     def place(self, label: int) -> None:
-        """The label stands for the next node."""
+        """Makes the label stand for the next node."""
         self._same_as[self._here] = label
         self._here = label
 
     @contextmanager
     def block(self) -> Iterator[None]:
-        """Variables that come into scope within it leave at its end."""
+        """Opens a scope for variables, which leave at its end."""
         size = len(self.scope)
         try:
             yield

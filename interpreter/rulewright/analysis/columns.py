@@ -11,7 +11,7 @@ from rulewright.graph.types import Kind, MemberType, Type, Value
 
 @frozen(eq=False)
 class LazyColumn:
-    """A built-in column has no `span`. `cell` gives one member's value alone, so that a cell can name another."""
+    """A column that is made on demand. It has no `span` if built in; `cell` lets one cell name another."""
 
     name: str
     make: Callable[[], Table]

@@ -20,7 +20,7 @@ def reads_state(part: Expression) -> bool:
 
 
 class Constants:
-    """All of a game's constants share one allowance of work."""
+    """The evaluator of a game's constants, which share one allowance of work."""
 
     def __init__(self) -> None:
         self.evaluator = Evaluator(meter=Meter(MAX_CONSTANT_WORK, "in constants"))

@@ -1,4 +1,4 @@
-"""What an expression can see where it stands, and the ways to ask for one."""
+"""The typing context: what an expression can see where it stands, and the ways to check one."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ MAX_VARIABLES = 5_000
 
 @frozen
 class Binding:
-    """A local's name. It has no variable if its own line has a mistake."""
+    """A local's name. It has no variable if its own line has an error."""
 
     variable: Variable | None
     span: Span
@@ -30,7 +30,7 @@ class Binding:
 
 @frozen
 class Context:
-    """`within` is the definition being read, in which its own name means the one that it replaces."""
+    """The locals in scope. `within` is the definition being read, whose name there means the one it replaces."""
 
     program: Program
     variables: Variables = Factory(Variables)
@@ -48,7 +48,7 @@ class Context:
         return self.bind(name.name, variable, name.span), variable
 
     def after_error_in(self, statement: tree.Statement) -> Context:
-        """The names that the line declares are known, but no use of them is checked."""
+        """The context after a line with an error: its names are known, but no use of them is checked."""
         declared = (statement.name.name,) if isinstance(statement, tree.Let) else ()
         context = self
         for name in statement.names if isinstance(statement, tree.Broken) else declared:
@@ -59,7 +59,7 @@ class Context:
         return self.program.outline.definition(name, self.within)
 
     def check(self, node: tree.Expression, hint: Type | None = None) -> Expression:
-        """The hint settles what `none`, `{}` or a shared member's name means. The result need not be of that type."""
+        """Types an expression. The hint only settles what `none`, `{}` or a shared member's name means."""
         self.program.count_expression(node.span)
         found = self.program.passes.expression(self, node, hint)
         self.program.index.types[node.span] = found.type
@@ -76,7 +76,7 @@ class Context:
         return self.program.constants.function(self.variables, expression, None)(None)
 
     def settled(self, node: tree.Expression, hint: Type | None = None) -> Expression:
-        """An expression that nothing further out can make less ambiguous."""
+        """Types an expression that nothing further out can make less ambiguous."""
         try:
             return self.check(node, hint)
         except Ambiguous as failure:
@@ -118,7 +118,7 @@ class Context:
         return tuple(try_each(lambda part: part if isinstance(part, str) else self.settled(part), node.parts))
 
     def unify(self, nodes: Sequence[tree.Expression], hint: Type | None = None) -> list[Expression]:
-        """Expressions that tell one another's types."""
+        """Types several expressions, each of which may tell the others' types."""
         found: dict[int, Expression] = {}
         ambiguities: dict[int, Ambiguous] = {}
         neighbour: Type | None = None

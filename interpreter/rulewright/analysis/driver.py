@@ -32,7 +32,7 @@ _PASSES = Passes(make_kind, fields.make_option, fields.make_field, routines.make
 
 @frozen(eq=False)
 class Analysis:
-    """There is a `graph` only if there are no `problems`; the rest is as complete as they allow."""
+    """The analyser's results. There is a `graph` only with no `problems`; the rest is as complete as they allow."""
 
     graph: Graph | None
     problems: tuple[Problem, ...]
@@ -47,7 +47,7 @@ class Analysis:
 
 
 def analyse(rules: Rules, players: int, settings: Sequence[tree.Set] = (), simplify: bool = True) -> Analysis:
-    """Without `simplify`, every rule is called and every expression stands as written, which coverage needs."""
+    """Compiles rules to a graph. Without `simplify`, nothing is inlined or folded, which coverage needs."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
     return _with_causes(_analyse(rules, players, settings, simplify), rules, players, settings)
 
@@ -72,7 +72,7 @@ def _analyse(
 
 
 def _with_causes(analysis: Analysis, rules: Rules, players: int, settings: Sequence[tree.Set]) -> Analysis:
-    """A problem in a base file is also shown at the later declaration without which it would not arise."""
+    """Labels each problem in a base file with the later declaration without which it would not arise."""
     depth = {source.name: at for at, layer in enumerate(rules.layers) for source in layer.sources}
     later: list[tuple[int, tree.Declaration]] = [(len(rules.layers), setting) for setting in settings]
     later += [(at, each) for at, layer in enumerate(rules.layers) if at for each in layer.declarations]
@@ -94,7 +94,7 @@ def _with_causes(analysis: Analysis, rules: Rules, players: int, settings: Seque
 
 
 def _assemble(program: Program, rules: Rules) -> Graph | None:
-    """None if there is no `main`. Whatever has a mistake is reported and left out."""
+    """The graph of every declaration, or None with no `main`. What has an error is reported and left out."""
     outline = program.outline
     all_of = program.report.recover_each
 

@@ -1,4 +1,4 @@
-"""How analysis fails, and goes on: a mistake is raised where it is seen, and reported by the statement around it."""
+"""Compile errors and recovery: an error is raised where it is seen, and reported by the statement around it."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -13,7 +13,7 @@ _MAX_PROBLEMS = 100
 
 
 class CompileError(Exception):
-    """With no problems, it follows from one that is already reported."""
+    """An error in the rules. With no problems, it follows from one that is already reported."""
 
     def __init__(self, *problems: Problem) -> None:
         super().__init__()
@@ -38,7 +38,7 @@ def duplicate(what: str, span: Span, first: Span | None, hint: str | None = None
 
 
 def try_each(attempt: Callable[[T], U], items: Iterable[T]) -> list[U]:
-    """Tries every item, so that one's mistake does not hide another's."""
+    """Tries every item, so that one's error does not hide another's."""
     results, failures = [], []
     for item in items:
         try:

@@ -53,7 +53,7 @@ class Rules:
 
     @property
     def scenarios(self) -> list[tree.Scenario]:
-        """Those of the last file, as none are inherited."""
+        """The scenarios of the last file, as none are inherited."""
         return [each for each in self.layers[-1].declarations if isinstance(each, tree.Scenario)]
 
 

@@ -69,7 +69,7 @@ class Lowering(ABC):
         self.builder.emit(lambda following: flow.Assign(place, value, following, self.action, span=span))
 
     def new_local(self, context: Context, node: tree.Let, found: Type, stated: Type | None) -> tuple[Context, Variable]:
-        """A local that never changes keeps the bounds of its value."""
+        """Declares a `let`. One that never changes keeps the bounds of its value."""
         inferred = widest(found) if node.name.name in self.program.changed_names else found
         context, variable = context.declare(node.name, self.held(stated or inferred, stated is not None))
         self.variables.changeable.add(variable)

@@ -1,4 +1,4 @@
-"""What a name means, alone, after a dot, or with an index."""
+"""Name resolution: what a name means alone, after a dot, or with an index."""
 
 from collections.abc import Iterator
 
@@ -74,7 +74,7 @@ def _reference(context: Context, node: tree.Expression, hint: Type | None) -> Ex
 
 
 def _owner_hint(context: Context, node: tree.Attribute) -> Type | None:
-    """Where a kind shares a name with a seat or a direction, the field tells which is meant: `p1.coins`, `p1.row`."""
+    """The type that a field implies for a name shared with a seat or a direction: `p1.coins`, `p1.row`."""
     program, field = context.program, node.name.name
     if isinstance(node.target, tree.Name) and program.is_built_in_member(name := node.target.name):
         built_in = program.directions if name in program.directions.indexes else program.seats
@@ -172,7 +172,7 @@ def _visible_names(context: Context, hint: Type | None) -> Iterator[str]:
 
 
 def _field_hint(context: Context, name: str) -> str | None:
-    """For a field written without its owner, or a word of another language."""
+    """Advice for a field written without its owner, or for a word of another language."""
     if name in _FOREIGN:
         return f"write `{_FOREIGN[name]}`"
     for local, binding in context.locals.items():

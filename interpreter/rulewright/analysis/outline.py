@@ -53,7 +53,7 @@ class Body:
 
 @define(eq=False)
 class CellChange:
-    """`set member.column = value`."""
+    """A variant's `set member.column = value`."""
 
     member: tree.Name
     column: tree.Name
@@ -62,7 +62,7 @@ class CellChange:
 
 @define(eq=False)
 class Outline:
-    """`names` is the one namespace. A kind's `extensions` and `cells`, like `hooks`, are in the order declared."""
+    """The symbol table. `names` is the one namespace; `extensions`, `cells` and `hooks` are in declared order."""
 
     names: dict[str, Named] = Factory(dict)
     definitions: dict[str, Definition] = Factory(dict)

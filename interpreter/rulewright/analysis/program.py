@@ -41,7 +41,7 @@ ResolvedKind = tuple[Kind, dict[str, LazyColumn], dict[str, Span]]
 
 
 class _Deferred(Exception):
-    """A kind that was tried early, to see if it has some member, depends on what is being worked out."""
+    """Raised when a kind that was tried early, to see if it has some member, needs what is being resolved."""
 
 
 @frozen
@@ -89,7 +89,7 @@ class Program:
         self._table_values = 0
 
     def memoized(self, key: Hashable, name: str, span: Span, make: Callable[[], T]) -> T:
-        """Its mistakes are reported here, so whatever uses it fails silently."""
+        """Resolves a declaration once. Its errors are reported here, so whatever uses it fails silently."""
         if key not in self._done:
             self._check_order(key, name, span)
             self._resolving[key] = name
@@ -139,7 +139,7 @@ class Program:
         )
 
     def start_afresh(self) -> None:
-        """Before compiling something further against a finished program."""
+        """Resets the errors, the index and the meters, to compile more against a finished program."""
         self._expressions = 0
         self.report = Report()
         self.index = SpanIndex()
@@ -155,7 +155,7 @@ class Program:
         return bool(SEAT.fullmatch(name)) or name in self.directions.indexes
 
     def may_be_broken(self, name: str) -> bool:
-        """Whether an unknown name may be the fault of a mistake that is already reported."""
+        """Whether an unknown name may be due to an error that is already reported."""
         return self._a_kind_failed or self.report.is_full or self.outline.may_be_broken(name)
 
     def kind(self, declared: tree.Kind, span: Span | None = None) -> Kind:

@@ -69,7 +69,7 @@ def _with_parameters(program: Program, definition: Definition) -> Context:
 
 
 def _rule(program: Program, definition: Definition) -> flow.Routine:
-    """Each `return` is read alone, and again with the type that they share if that could change its meaning."""
+    """Lowers a rule, and again with the type that its `return`s share if that could change their meaning."""
     declared = definition.routine
 
     def lowered(result: Type | None) -> tuple[Context, StatementLowering]:
@@ -102,7 +102,7 @@ def _rule(program: Program, definition: Definition) -> flow.Routine:
 
 
 def _only_hint(program: Program, definition: Definition) -> Type | None:
-    """For a rule whose returns cannot tell its type. A bare `none` or `{}` is read again wherever it is used."""
+    """The type for a rule whose returns cannot tell it. A placeholder is read again wherever it is used."""
     if walk.placeholder(definition.routine):
         return INT
     previous = definition.previous

@@ -28,7 +28,7 @@ class Query:
 
 
 class Scope:
-    """Each method raises `RulesError`. `references` are those of the text that was compiled last.
+    """A finished game's names, and a compiler of further text against them, which raises `RulesError`.
 
     Against a game that has mistakes, the error may list no problems: they are all the game's.
     """
@@ -39,6 +39,7 @@ class Scope:
 
     @property
     def references(self) -> list[Reference]:
+        """The references in the text that was compiled last."""
         return list(self.program.index.references.values())
 
     @property
@@ -90,7 +91,7 @@ class Scope:
     def query(
         self, node: tree.Expression, in_scenario: bool = False, as_condition: bool = False, hint: Type | None = None
     ) -> Query:
-        """In a scenario the facts hide the game's own names; elsewhere it is the other way round."""
+        """Compiles an expression. In a scenario the facts hide the game's own names; elsewhere, the reverse."""
         program, player = self.program, MemberType(self.program.seats)
         facts: dict[str, Type] = {
             "asked": OptionalType(player),
@@ -110,7 +111,7 @@ class Scope:
             return Query(routines.formula(context, "query", len(facts), value), needs)
 
     def statements(self, body: tree.Block, span: Span) -> Routine:
-        """A `given`, which the engine runs with `Machine.edit`."""
+        """Compiles a `given`, which the interpreter runs with `Machine.edit`."""
         with self._compiling():
             return routines.given(self.program, body, span)
 

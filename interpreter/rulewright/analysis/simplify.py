@@ -1,4 +1,4 @@
-"""Does at load what need not be done in play: small rules are inlined, and what reads no state is worked out."""
+"""Inlining and constant folding: small rules are inlined, and what reads no state becomes a constant or a table."""
 
 from collections.abc import Sequence
 from math import prod
@@ -23,7 +23,7 @@ _WORK_IN_ALL = 4_000_000
 
 
 class Simplifier:
-    """An expression that fails while it is worked out is left as it is, to fail only if play reaches it."""
+    """Inlines and folds. An expression that fails to fold is left, to fail only if play reaches it."""
 
     def __init__(self, enabled: bool) -> None:
         self.enabled = enabled
@@ -124,13 +124,13 @@ def _all_values(closure: Closure, frame: Frame, inputs: list[Variable], axes: tu
 
 
 def _worth_inlining(body: Expression) -> bool:
-    """Sorting costs far more than a call, and all the callers of a rule share what is remembered of its values."""
+    """Whether a body is small and does not sort: sorting dwarfs a call, and a rule's callers share its cache."""
     sorts = any(isinstance(part, ex.Comprehension) and part.keys for part in descendants(body))
     return not sorts and weight(body) <= _MAX_INLINED
 
 
 def _worth_a_table(expression: Expression, size: int) -> bool:
-    """Not if it is one plain operation already."""
+    """Whether it is more than one plain operation."""
     return not isinstance(expression, Operation | ex.Lookup) or size > 1 + len(children(expression))
 
 

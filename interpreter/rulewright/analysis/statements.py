@@ -109,7 +109,7 @@ class StatementLowering(Lowering):
             self.builder.emit(lambda following: flow.Reveal(seen_in, following, span=node.span))
 
     def check_alone(self, context: Context, node: tree.Expression) -> None:
-        """Reports an expression's own mistakes, although what surrounds it is broken."""
+        """Reports an expression's own errors, although what surrounds it is broken."""
         with self.recovering(), suppress(Ambiguous):
             if not chance_call(context, node):
                 context.check(node)
@@ -157,7 +157,7 @@ class StatementLowering(Lowering):
         self.builder.emit(lambda following: flow.Call(routine, arguments, following, scope, span=call.span))
 
     def branch(self, context: Context, node: tree.Expression, otherwise: int) -> None:
-        """Goes on if the condition holds."""
+        """Emits a branch that goes on if the condition holds."""
         condition: Expression = Constant(True, type=BOOL, span=node.span)
         with self.recovering():
             condition = context.condition(node)

@@ -31,7 +31,7 @@ from rulewright.syntax.walk import is_untyped
 
 @define(eq=False)
 class _Row:
-    """Empty cells are left out."""
+    """A row of a table, without its empty cells."""
 
     name: tree.Name
     cells: dict[str, tree.Cell]
@@ -206,7 +206,7 @@ class _ColumnReader:
         return Constant(value, type=type or exact, span=cell.span)
 
     def spreadsheet_member(self, cell: tree.Cell) -> tree.Name | None:
-        """In a spreadsheet, `Town Hall` stands for `town_hall`."""
+        """The member that a spreadsheet's cell names loosely: `Town Hall` stands for `town_hall`."""
         if not cell.span.cell or not (cell.value is None or isinstance(cell.value, tree.Name)):
             return None
         if cell.text in self.program.outline.names or self.program.kinds_with(cell.text):

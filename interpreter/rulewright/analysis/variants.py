@@ -52,12 +52,12 @@ def noun(declaration: Named) -> str:
 
 
 def _family(declaration: Named) -> str:
-    """What may replace what."""
+    """The group within which one declaration may replace another."""
     return {"a kind": "kind", "an effect": "routine", "a phase": "routine"}.get(noun(declaration), "value")
 
 
 class _LayerPass:
-    """Declarations come in any order, so a layer's own names are all entered before it changes anything."""
+    """Applies one layer. Declarations come in any order, so its names are entered before it changes anything."""
 
     def __init__(self, outline: Outline, report: Report) -> None:
         self.outline = outline
@@ -218,7 +218,7 @@ def _column_names(outline: Outline, kind: tree.Kind) -> Iterator[str]:
 
 
 def _change_actions(outline: Outline, declarations: Sequence[tree.Declaration], report: Report) -> None:
-    """Additions come first, so that an action can be put beside one that the same file removes."""
+    """Adds, replaces and removes actions, in that order, so one can be put beside an action that is removed."""
     waiting = _only(tree.AddAction, declarations)
     # An action may stand beside one that is added further down.
     while ready := [each for each in waiting if _has_action(outline, each.phase.name, each.beside.name)]:

@@ -49,7 +49,7 @@ def _targets(hook: tree.Hook, analysis: Analysis) -> Iterator[tuple[Span, Fact]]
 
 
 class _Coverage(walk.Visitor[bool, bool]):
-    """`break`, `continue` and `return` leave no trace of their own, so the walk follows where control can go."""
+    """Marks the lines reached. It follows control flow, as `break`, `continue` and `return` leave no trace."""
 
     def __init__(self, marks: set[Mark]) -> None:
         self.marks = marks
@@ -64,7 +64,7 @@ class _Coverage(walk.Visitor[bool, bool]):
         return reached
 
     def block(self, body: tree.Block, reached: bool) -> bool:
-        """Tells whether control may have come out at the end."""
+        """Marks a block's lines, and tells whether control may have come out at its end."""
         for statement in body:
             reached = self.visit(reached, statement)
         return reached

@@ -99,7 +99,7 @@ class Expectations:
 
 
 def _stated(node: tree.Expression, found: _Found) -> list[str]:
-    """Nothing for a value that is written out already."""
+    """A sentence that gives the value, unless it is written out already."""
     text, shown = node.span.brief, show_briefly(found.value, found.type)
     return [] if text.strip('"') == shown else [f"`{text}` is {shown}"]
 

@@ -16,7 +16,7 @@ _ADVICE = "if it can happen, show how in a scenario"
 
 
 def switches(analysis: Analysis) -> Iterator[Mark]:
-    """What an option or a constant rule turns off is there for another setting, or for a variant, to turn on."""
+    """Marks what an option or a constant rule turns off, as another setting or a variant may turn it on."""
     assert analysis.graph is not None
     names = analysis.outline.names
     constants = {name for name, named in names.items() if isinstance(named, tree.Option | tree.Routine)}
@@ -41,7 +41,7 @@ def switches(analysis: Analysis) -> Iterator[Mark]:
 
 
 def unreached(layer: Layer, marks: set[Mark]) -> Iterator[Lint]:
-    """Only the outermost: within what was not reached, nothing is reported."""
+    """Warnings for the outermost code that was not reached."""
     for declaration in layer.declarations:
         for statement in walk.statements(walk.body_of(declaration)):
             if isinstance(statement, tree.If):

@@ -10,7 +10,7 @@ from rulewright.syntax import tree, walk
 
 
 def uses(references: Iterable[Reference]) -> Iterator[Mark]:
-    """A kind is used if any of its members is."""
+    """Marks each declaration that is used. A kind is used if any of its members is."""
     for reference in references:
         if reference.definition and reference.definition != reference.span:
             yield mark(reference.definition, "used")
@@ -19,7 +19,7 @@ def uses(references: Iterable[Reference]) -> Iterator[Mark]:
 
 
 def unused(layer: Layer) -> Iterator[Lint]:
-    """Parameters and columns are left alone: they are often there for variants, or for people."""
+    """Warnings for unused names, but for parameters and columns, which are often for variants or for people."""
     for declaration in layer.declarations:
         match declaration:
             case tree.Routine("measure") | tree.Routine(name=tree.Name("main")):

@@ -17,7 +17,7 @@ _PLAIN_VALUE = re.compile(rf"-?[0-9]+|true|false|none|{EMPTY_PICK}")
 
 
 class Vocabulary:
-    """Of a game and its bases, at every player count."""
+    """The actions and members of a game and its bases, at every player count."""
 
     def __init__(self, builds: Builds) -> None:
         self._builds = builds

@@ -16,7 +16,7 @@ _TOP_LINE = re.compile(r"^[^\s#)\]}]", re.MULTILINE)
 
 @frozen
 class Cursor:
-    """`before` is the line up to the `word`, and `unclosed` would close what is open there, innermost first."""
+    """A place in a line. `before` is the line up to the `word`; `unclosed` would close what is open there."""
 
     offset: int
     word: Span
@@ -35,7 +35,7 @@ class Cursor:
 
     @property
     def owner(self) -> str | None:
-        """After a dot, the word in front of it, which is empty after a bracket."""
+        """The word in front of the dot, which is empty after a bracket; None with no dot."""
         if not self.before.endswith(".") or self.before.endswith(".."):
             return None
         return _last_word(self.before[:-1])

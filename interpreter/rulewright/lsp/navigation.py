@@ -26,7 +26,7 @@ def symbol_at(unit: CompilationUnit, cursor: Cursor) -> Symbol | None:
 
 
 def definition_at(workspace: Workspace, unit: CompilationUnit, cursor: Cursor) -> Span | None:
-    """From a declaration that replaces another, it is the one that was replaced."""
+    """Where the name is declared; from a declaration that replaces another, the one that was replaced."""
     if cursor.region == "text" and (source := _named_file(workspace, unit, cursor.offset)):
         return Span(source, 0, 0)
     symbol = symbol_at(unit, cursor)
@@ -47,7 +47,7 @@ def uses_at(unit: CompilationUnit, cursor: Cursor, with_definition: bool) -> lis
 
 
 def _reference_at(unit: CompilationUnit, word: Span) -> Reference | None:
-    """That of `Suit.clubs` starts before its last word."""
+    """The reference that ends with this word, as that of `Suit.clubs` does."""
     references = unit.index.references
     longer = (each for each in references.values() if each.span.end == word.end and each.span.source == word.source)
     return references.get(word) or next(longer, None)
@@ -71,7 +71,7 @@ def _referred(unit: CompilationUnit, reference: Reference, cursor: Cursor) -> Sy
 
 
 def _declared(unit: CompilationUnit) -> Iterator[Symbol]:
-    """In every layer, the base's first, whether or not it is still in force."""
+    """The symbols of every layer, the base's first, whether or not they are still in force."""
     for each in (each for layer in unit.rules.layers for each in layer.declarations):
         if isinstance(each, tree.Option | tree.Kind | tree.State | tree.Routine):
             yield symbols.declared(each)
@@ -107,7 +107,7 @@ def _by_name(unit: CompilationUnit, cursor: Cursor) -> Iterator[Symbol]:
 
 
 def _as_declared(unit: CompilationUnit, phase: str) -> tree.Block:
-    """With the actions that a variant has removed."""
+    """A phase's statements as written, with the actions that a variant has removed."""
     routines = (each for layer in unit.rules.layers for each in layer.declarations if isinstance(each, tree.Routine))
     return tuple(statement for each in routines if each.name.name == phase for statement in each.body)
 

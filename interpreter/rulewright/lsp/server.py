@@ -25,7 +25,7 @@ _PAUSE = 0.15  # Seconds without typing before a file is checked.
 
 
 class Server(LanguageServer):
-    """Whole texts are sent at each change: files are small, and the two sides cannot come to disagree."""
+    """The language server. Whole texts are sent at each change: files are small, and the two sides cannot drift."""
 
     def __init__(self) -> None:
         super().__init__("rulewright", version("rulewright"), types.TextDocumentSyncKind.Full)
@@ -54,7 +54,7 @@ class Server(LanguageServer):
             self._checking = asyncio.create_task(self._check_waiting())
 
     async def _check_waiting(self) -> None:
-        """Checking has its own thread, so that hovers and completion need not wait for it."""
+        """Checks the waiting files in a thread, so that hovers and completion need not wait."""
         settled = None
         while self._waiting:
             while settled is not self.files:
@@ -76,7 +76,7 @@ class Server(LanguageServer):
                 self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, found, number))
 
     def _diagnostic(self, text: Text, problem: Problem) -> types.Diagnostic | None:
-        """An error in another file is shown at the line here that causes it, or else at the top."""
+        """A problem as a diagnostic. One in another file shows at the line here that causes it, or at the top."""
         span, message = problem.span, problem.message
         related = [(label.span, label.text) for label in problem.related]
         if problem.file != text.name:
@@ -208,7 +208,7 @@ def _outline(params: types.DocumentSymbolParams) -> list[types.DocumentSymbol]:
 
 @server.feature(types.TEXT_DOCUMENT_FORMATTING)
 def _formatting(params: types.DocumentFormattingParams) -> list[types.TextEdit]:
-    """A file with a syntax error is left alone; its problems are already on show."""
+    """Formats a file, unless it has a syntax error, which is already on show."""
     text = server.rules_text(params.text_document.uri)
     try:
         tidy = syntax.format_source(text.source) if text else ""

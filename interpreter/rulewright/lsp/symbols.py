@@ -38,7 +38,7 @@ _BUILT_IN_NAMES = {
 
 @frozen
 class Symbol:
-    """`signature` is how a rules file would declare it. What is built in has no `definition`."""
+    """A named thing. `signature` is how a rules file would declare it; what is built in has no `definition`."""
 
     name: str
     sort: Sort
@@ -81,7 +81,7 @@ def action(offered: tree.Action) -> Symbol:
 
 
 def local(name: str, type: Type | None, definition: Span | None = None) -> Symbol:
-    """Analysis knows narrow bounds for a number, but it is an `int` unless its author stated them."""
+    """A local's symbol. A number is shown as `int` unless its author stated its bounds."""
     is_stated = definition and definition.source.text.startswith(":", definition.end)
     return Symbol(name, "local", f"{name}: {type if is_stated else widest(type)}" if type else name, "", definition)
 
@@ -110,7 +110,7 @@ def members(kind: Kind) -> Iterator[Symbol]:
 
 
 def member(unit: CompilationUnit, kind: Kind, name: str) -> Symbol:
-    """With its row of the kind's table."""
+    """A member's symbol, with its row of the kind's table."""
     scope, at = unit.analysis.scope, kind.indexes[name] - 1
     cells = (
         f"\n    {label} = {show_briefly(each.values[at], each.type)}" for label, each in scope.tables(kind).items()
@@ -119,7 +119,7 @@ def member(unit: CompilationUnit, kind: Kind, name: str) -> Symbol:
 
 
 def fields(unit: CompilationUnit, kind: Kind) -> Iterator[Symbol]:
-    """Those that the author declared, then the columns, then those that are built in."""
+    """A kind's fields: those that the author declared, then the columns, then those that are built in."""
     yield from (declared(each) for (owner, _), each in unit.analysis.outline.fields.items() if owner == kind.name)
     for name, span in sorted(unit.analysis.scope.columns(kind).items(), key=lambda pair: pair[1] is None):
         reference = span and unit.index.references.get(span)

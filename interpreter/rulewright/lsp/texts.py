@@ -17,7 +17,7 @@ def _clean(text: str) -> str:
 
 
 class Text:
-    """Reading drops invisible letters, joins accents and breaks more lines, and editors count in their own units."""
+    """An editor's text. It maps positions, as normalising changes offsets and editors count in their own units."""
 
     def __init__(self, name: str, raw: str, codec: PositionCodec) -> None:
         self.name = name

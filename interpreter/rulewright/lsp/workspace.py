@@ -26,14 +26,14 @@ class CompilationUnit:
 
     @property
     def declarations(self) -> list[tree.Declaration]:
-        """The file's own."""
+        """The declarations that stand in this file."""
         return [
             each for layer in self.rules.layers for each in layer.declarations if each.span.file == self.source.name
         ]
 
     @cached_property
     def index(self) -> SpanIndex:
-        """Of the game, and of this file's scenarios."""
+        """The index of the game and of this file's scenarios."""
         scope, indexes = self.analysis.scope, [self.analysis.index]
         scenarios = (each for each in self.declarations if isinstance(each, tree.Scenario))
         for step in (step for scenario in scenarios for step in scenario.steps):
@@ -52,7 +52,7 @@ class CompilationUnit:
 
 
 class Workspace:
-    """`used` gathers the names of the files that were read. `is_stray` tells that a part had no game to include it."""
+    """The open files over those on disk. `used` names those read; `is_stray` is set by a part with no game."""
 
     def __init__(self, buffers: Mapping[str, Source]) -> None:
         self.buffers = buffers
@@ -64,7 +64,7 @@ class Workspace:
         return Workspace({**self.buffers, source.name: source})
 
     def read(self, reference: str, role: Role, beside: Source) -> Source:
-        """A buffer stands for its file, even one that has never been saved."""
+        """Reads a file that another names. A buffer stands for its file, even one that has never been saved."""
         suffix, written = ".csv" if role == "table" else files.SUFFIX, reference.replace("\\", "/")
         with suppress(OSError, ValueError, RuntimeError):
             name = files.shown_path(

@@ -22,7 +22,7 @@ _MAX_DEPTH = 12
 
 @define(eq=False)
 class Box:
-    """`notes` say when, or how often, it is played."""
+    """A node of the chart. `notes` say when, or how often, it is played."""
 
     shape: Literal["terminal", "phase", "decision", "test", "junction"]
     title: str = ""
@@ -33,7 +33,7 @@ class Box:
 
 @define(eq=False)
 class Frame:
-    """What is in it is played when, or as often as, its caption says."""
+    """A group of boxes that are played when, or as often as, its caption says."""
 
     caption: str
     is_optional: bool = False
@@ -68,7 +68,7 @@ _Exits = list[_Exit]
 
 
 def flow_chart(game: Game) -> Chart:
-    """Phases are opened as deeply as fits on a screen; any deeper one is a single box."""
+    """A game's chart, with phases opened as deeply as fits on a screen; any deeper one is a single box."""
     main = skeleton(subject_of(game))
     for depth in range(_MAX_DEPTH, 0, -1):
         chart = _Drawing(one_line(game.title), depth).whole(main)
@@ -78,7 +78,7 @@ def flow_chart(game: Game) -> Chart:
 
 
 def _caption(text: str) -> str:
-    """Without the names that it gives, which nothing in a chart uses."""
+    """A loop's caption without the names that it gives, which nothing in a chart uses."""
     return re.sub(" \\(\u201c.*?\u201d\\)", "", plain(text))
 
 
@@ -97,7 +97,7 @@ def _is_one_decision(items: Items) -> bool:
 
 
 class _Drawing:
-    """Each method takes the edges that lead in, and gives those that lead on."""
+    """Builds a chart. Each method takes the edges that lead in, and gives those that lead on."""
 
     def __init__(self, caption: str, depth: int) -> None:
         self.frame = Frame(caption)
@@ -114,7 +114,7 @@ class _Drawing:
         return Chart(self.frame, list(self.edges()))
 
     def edges(self) -> Iterator[Edge]:
-        """An edge needs no label if it is the only way on."""
+        """The edges, with no label on one that is the only way on."""
         targets = Counter(source for source, _, _ in self.labels)
         for (source, target, goes_back), labels in self.labels.items():
             shown = dict.fromkeys(label for label in labels if label) if targets[source] > 1 else {}
@@ -163,7 +163,7 @@ class _Drawing:
         return []
 
     def opened(self, stage: Stage, exits: _Exits) -> _Exits:
-        """A phase that does not begin with its own decision gets a box to name it."""
+        """Draws a phase's inside, after a box that names it if it does not begin with its own decision."""
         first = next(own_items(stage.parts[0]))
         own = [each for part in stage.parts for each in own_items(part) if isinstance(each, Choice)]
         if stage.is_phase and not own and not isinstance(first, Choice):
@@ -220,7 +220,7 @@ class _Drawing:
         return [each for label, items in ways for each in self.items(items, [_Exit(test, label)])]
 
     def framed(self, frame: Frame, items: Items, exits: _Exits) -> _Exits:
-        """A frame round a single box, or a condition on a decision and all that it leads to, is a note in that box."""
+        """Draws items in a frame. Round one box, or a decision and all it leads to, that is a note in the box."""
         outer, self.frame = self.frame, frame
         exits = self.items(items, exits)
         self.frame = outer

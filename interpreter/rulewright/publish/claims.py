@@ -71,7 +71,7 @@ def claim(wording: Wording, node: tree.Expression, holds: bool) -> str:
 def _there_is(
     wording: Wording, node: tree.Expression, owner: tree.Expression | None, thing: str, rest: str, holds: bool
 ) -> str:
-    """That an optional is not none, or that a collection is not empty."""
+    """Says that an optional is not none, or that a collection is not empty."""
     is_collection = bool(wording.collection(node))
     if is_collection and not any(map(is_verb, plain(thing).split())):
         return f"there is {'something' if holds else 'nothing'} in {wording.enclosed(node)}"
@@ -140,7 +140,7 @@ def _comparison(wording: Wording, node: tree.Binary, holds: bool) -> str:
 
 
 def _predicate(wording: Wording, function: tree.Name, subject: str, others: list[str], holds: bool) -> str:
-    """A rule's name is read as a verb if it looks like one (`holds_key`), else as an adjective (`ripe`)."""
+    """Words a rule as a verb if its name looks like one (`holds_key`), else as an adjective (`ripe`)."""
     rule = wording.rule(function, with_parameters=True) or ""
     verb, _, rest = plain(rule).partition(" ")
     if verb in ("is", *_MODALS) or is_verb(verb):

@@ -30,7 +30,7 @@ def as_noun(name: str, type: Type | None) -> str:
 
 
 def local_label(subject: Subject, name: tree.Name, is_addressed: bool, taken: Container[str]) -> str:
-    """`c: Card` is "the card", unless something else in sight is called that."""
+    """What a local is called: `c: Card` is "the card", unless something else in sight is called that."""
     type, own = subject.type_of(name), words(name.name)
     kind, is_no_noun = kind_of(type), len(own) <= 2 or own in NO_NOUNS
     if is_addressed and kind is subject.graph.seats:

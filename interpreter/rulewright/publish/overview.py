@@ -17,7 +17,7 @@ def overview(main: Stage) -> list[Line]:
 
 
 class _Overview:
-    """It stops at the actions, and at a few levels of phases: the entries below tell the rest."""
+    """Writes the list, down to the actions or a few levels of phases; the entries below tell the rest."""
 
     def __init__(self) -> None:
         self.opened: set[Stage] = set()

@@ -100,7 +100,7 @@ class Wording:
         return owner, rule, f" {'' if joint else 'for '}{series(rest)}" if rest else ""
 
     def arguments(self, call: tree.Call) -> list[str]:
-        """A bare figure says nothing, so it gets its parameter's name: "row 2"."""
+        """A call's arguments in words. A bare figure gets its parameter's name: "row 2"."""
         parameters = self.subject.outline.definitions[call.function.name].routine.parameters
         names = [words(parameter.name.name) for parameter in parameters]
         texts = list(map(self.enclosed, call.arguments))

@@ -96,7 +96,7 @@ class _Head:
         self.costs: list[Line] = []
 
     def take(self, wording: Wording, body: tree.Block) -> tuple[Wording, tree.Block]:
-        """Gives what is left of the body."""
+        """Notes a block's head lines, and gives what is left of it."""
         length = 0
         for at, statement in enumerate(body):
             if isinstance(statement, tree.Require | tree.Pay):

@@ -35,7 +35,7 @@ class Choice:
 
 @frozen(eq=False)
 class Loop:
-    """It goes on for a number of passes, while a condition holds, or until something leaves it."""
+    """A loop that goes on for a number of passes, while a condition holds, or until something leaves it."""
 
     caption: str
     ends: Literal["counted", "tested", "never"]
@@ -50,7 +50,7 @@ class Branch:
 
 @frozen(eq=False)
 class Jump:
-    """`outcome` says who wins, at an `end`."""
+    """A way out of a loop, a phase or the game. `outcome` says who wins, at an `end`."""
 
     word: Literal["break", "continue", "return", "end"]
     outcome: str = ""

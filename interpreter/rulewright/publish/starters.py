@@ -19,7 +19,7 @@ def starter_game(title: str, file: str) -> str:
 
 
 def starter_variant(title: str, file: str, base: Game, reference: str) -> str:
-    """`reference` is how the new file names its base."""
+    """The text of a new variant. `reference` is how it names its base."""
     routines = [each.routine for each in base.outline.definitions.values()]
     hookable = [each for each in routines if each.role != "rule"]
     actions = [(each.name.name, action.name.name) for each in hookable for action in walk.actions(each.body)]

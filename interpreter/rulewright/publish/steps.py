@@ -83,7 +83,7 @@ class Steps(walk.Visitor[Wording, Iterator[Line]]):
         return [line for pair in placed(wording, block) for line in self.visit(*pair)]
 
     def _under(self, caption: str, wording: Wording, block: tree.Block) -> Line:
-        """A short step is joined to its condition."""
+        """A caption with its block under it; a short step is joined to the caption."""
         lines = self.block(wording, block)
         if not lines:
             return Line(f"{capital(caption)}, nothing happens.")

@@ -1,4 +1,4 @@
-"""From text to syntax tree."""
+"""The parser, the syntax tree and the formatter."""
 
 from rulewright.syntax import tree
 from rulewright.syntax.decoding import decode, normalise

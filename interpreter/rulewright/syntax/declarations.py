@@ -1,4 +1,4 @@
-"""From Lark's parse tree to the syntax tree: headers and declarations."""
+"""Builds headers and declarations from Lark's parse tree."""
 
 from itertools import chain
 from typing import Any

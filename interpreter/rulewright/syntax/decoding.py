@@ -1,4 +1,4 @@
-"""From the bytes that editors, word processors and spreadsheets save to one clean form of text."""
+"""Decodes the bytes that editors, word processors and spreadsheets save into one normal form of text."""
 
 import codecs
 import re
@@ -60,7 +60,7 @@ def normalise(text: str, name: str) -> Source:
 
 
 def _unmarked_utf16(data: bytes) -> str | None:
-    """Mostly ASCII text in UTF-16 has a zero in every other byte."""
+    """Detects UTF-16 with no byte-order mark: mostly ASCII text has a zero in every other byte."""
     even, odd = data[0:2000:2], data[1:2000:2]
     for high, low, encoding in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):
         if high.count(0) > len(high) // 4 and low.count(0) <= len(low) // 20:

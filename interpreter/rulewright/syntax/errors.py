@@ -1,4 +1,9 @@
-"""Says, in a designer's words, why the parser refused a line."""
+"""Words syntax errors for a designer.
+
+The parser tells only which token it rejected and which it would have taken. A list of explainers looks at that, and at
+the tokens around, for the errors that people make. In `if coins = 3:` the parser rejects `=` where it would take `==`,
+so `_wrong_operator` answers "write `==`". If none fits, `_unexpected` lists what was expected.
+"""
 
 import unicodedata
 from bisect import bisect_right
@@ -32,7 +37,7 @@ _COMPOUND = [word for word in starting("statement") if block_under(word) and wor
 
 @frozen
 class ParseFailure:
-    """The parser took `at` tokens of the line, and would have taken any of the kinds or keywords in `expected`."""
+    """Where the parser stopped: after `at` tokens of the line, wanting one of the terminals in `expected`."""
 
     source: Source
     line: Line
@@ -115,7 +120,7 @@ def explain(failure: ParseFailure) -> Problem:
 
 
 def _left_behind(f: ParseFailure) -> Problem | None:
-    """A line that another program put there."""
+    """Explains a line that another program put there."""
     tokens = f.line.tokens
     start, whole = "".join(token.text for token in tokens[:7]), tokens[0]._replace(end=tokens[:8][-1].end)
     if start.startswith(("<<<<<<<", "=======", ">>>>>>>")):
@@ -189,7 +194,7 @@ def _reserved_word(f: ParseFailure) -> Problem | None:
 
 
 def _wrong_start(f: ParseFailure) -> Problem | None:
-    """A line that is in the wrong place, or whose first word is no keyword."""
+    """Explains a line that is in the wrong place, or whose first word is no keyword."""
     first, context = f.line.tokens[0], f.context
     if context == "fragment" or f.at > 1 or (f.at == 1 and context not in ("statement", "field")):
         return None
@@ -410,7 +415,7 @@ def needless_indent(source: Source, line: Line) -> Problem:
 
 
 def without_cascades(problems: list[Problem], out_of_level: list[Problem], lines: list[Line]) -> list[Problem]:
-    """One line in the wrong block puts the rest of its declaration out of level, which is no further mistake."""
+    """Drops the errors of indentation that follow from an earlier misplaced line of the same declaration."""
     starts = [line.start for line in lines if recovery.kind_of(line) == "declaration"]
     first_astray: dict[int, int] = {}
     for problem in problems:

@@ -1,4 +1,4 @@
-"""From Lark's parse tree to the syntax tree: expressions and types. Each public method builds the rule of its name."""
+"""Builds expressions and types from Lark's parse tree."""
 
 import re
 from typing import Any, Literal, NamedTuple, NoReturn, cast
@@ -43,10 +43,13 @@ def refuse(code: str, message: str, span: Span, hint: str) -> NoReturn:
 
 
 class ExpressionBuilder:
-    """Raises RulesError for what the grammar allows and the language does not."""
+    """Builds each rule with the method of its name, or else as the node of its name from its parts.
+
+    It raises `RulesError` for what the grammar allows and the language does not.
+    """
 
     def __init__(self, reader: Reader, within: Span | None = None) -> None:
-        """Every node has the span `within`, if that is given."""
+        """Makes a builder whose nodes all have the span `within`, if that is given."""
         self.reader = reader
         self.source = reader.source
         self._within = within

@@ -149,7 +149,7 @@ def _straight(text: str) -> str:
 
 
 def _place_comments(lines: list[_Output]) -> None:
-    """A comment stands level with the code below it, unless it was written as the tail of a block that ends there."""
+    """Levels each comment with the code below it, unless it was written as the tail of a block."""
     below = _Output()
     for line in reversed(lines):
         if line.is_code and line.written_indent >= 0:
@@ -185,7 +185,7 @@ def _align(rows: list[_Output], *, is_map: bool) -> None:
 
 
 def _render(lines: list[_Output]) -> str:
-    """Blank lines shrink to one, and the comments at the ends of neighbouring lines are aligned."""
+    """Joins the lines, with blank ones shrunk to one and the comments of neighbours aligned."""
     paragraphs = []
     for is_blank, paragraph in groupby(lines, key=lambda line: line.is_blank):
         if is_blank:

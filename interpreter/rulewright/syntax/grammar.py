@@ -34,7 +34,7 @@ def terminals() -> dict[str, str]:
 
 
 def load_parser(folder: Path) -> lark.Lark:
-    """Lark's own cache is neither written atomically nor checked for damage, so this one takes its place."""
+    """Loads or builds the parser. Lark's own cache is neither written atomically nor checked for damage."""
     grammar = (GRAMMAR / "rules.lark").read_text(encoding="utf-8")
     key = hashlib.sha256(repr((grammar, _OPTIONS, lark.__version__, sys.version_info[:2])).encode()).hexdigest()
     path = folder / f"grammar-{key[:24]}.tables"

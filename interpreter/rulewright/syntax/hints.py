@@ -1,4 +1,4 @@
-"""The words that syntax errors use: a sound example of each sort of line, and the fixes for other languages' habits."""
+"""The wording of syntax errors: what each kind of line is called, and the fixes for other languages' habits."""
 
 from rulewright.syntax.keywords import LineKind
 

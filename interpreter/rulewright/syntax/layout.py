@@ -1,4 +1,4 @@
-"""From tokens to logical lines, nested by their indentation."""
+"""The layout pass: groups tokens into logical lines, nested by their indentation."""
 
 from __future__ import annotations
 
@@ -204,7 +204,7 @@ def _depths(source: Source, lines: list[Line], tab_width: int) -> tuple[list[int
 
 
 def _tab_width(source: Source, lines: list[Line]) -> tuple[int, list[Problem]]:
-    """For a file that indents with both tabs and spaces: the width of a tab, if only one reading makes sense."""
+    """The width of a tab in a file that indents with both tabs and spaces, if only one reading makes sense."""
     readings: dict[tuple[int, ...], int] = {}
     sensible: list[int] = []
     for width in _TAB_WIDTHS:

@@ -14,7 +14,7 @@ MAX_EXPRESSION_DEPTH = 80
 
 
 class LimitExceeded(Exception):
-    """Reading stops here, with this last problem."""
+    """Raised to stop reading a file, with its last problem."""
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem

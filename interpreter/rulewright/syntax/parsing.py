@@ -1,4 +1,4 @@
-"""The ways into the parser."""
+"""The parser's entry points."""
 
 import gc
 from collections.abc import Iterator
@@ -28,7 +28,7 @@ def parse_with(reader: Reader) -> tuple[tree.File, list[Problem]]:
 
 
 def parse_expression(source: Source) -> tree.Expression:
-    """Raises RulesError."""
+    """The tree of one expression. Raises `RulesError`."""
     try:
         return ExpressionBuilder(Reader(source)).read_expression(0, len(source.text))
     except LimitExceeded as stop:
@@ -36,7 +36,7 @@ def parse_expression(source: Source) -> tree.Expression:
 
 
 def parse_statements(source: Source) -> tree.Block:
-    """Raises RulesError. The statements may all be indented alike."""
+    """The tree of some statements, which may all be indented alike. Raises `RulesError`."""
     reader = Reader(source)
     try:
         block: tree.Block = StatementBuilder(reader).build(reader.read_lines("statements", "statement"))
@@ -49,7 +49,7 @@ def parse_statements(source: Source) -> tree.Block:
 
 @contextmanager
 def _without_collecting() -> Iterator[None]:
-    """A growing tree is no garbage, and searching it for some again and again slows a large file down."""
+    """Pauses the garbage collector, which would search a large file's growing tree again and again."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

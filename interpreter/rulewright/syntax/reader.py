@@ -1,4 +1,12 @@
-"""Feeds tokens to Lark's parser, a line at a time, and carries on past lines that it refuses."""
+"""Feeds tokens to Lark's parser a line at a time, with panic-mode error recovery.
+
+Indentation shows where a line and its block end, whatever is wrong with them. So when the parser rejects a token, its
+stack is cut back to where the line began, and one BROKEN token stands for the line and its block:
+
+    if coins = 3:       rejected at `=`: `errors` words the problem, and the tree gets a `Broken`
+        say "rich       parsed apart, under a dummy parent, so that its own error is reported too
+    win me              parsed as usual
+"""
 
 from __future__ import annotations
 
@@ -121,7 +129,7 @@ class Reader:
         return False
 
     def _feed_own_tokens(self, parser: InteractiveParser, line: Line, context: LineKind) -> tuple[int, Problem | None]:
-        """Tells the height of the parser's stack just before the line, and what is wrong with the line."""
+        """Feeds a line without its block. Gives the stack's height before the line, and what is wrong with it."""
         tokens = line.tokens
         # The first token makes the parser finish all that came before, so only then is the height known.
         fed = self._feed_tokens(parser, tokens[:1])
@@ -158,7 +166,7 @@ class Reader:
         return None
 
     def _feed_tokens(self, parser: InteractiveParser, tokens: Iterable[Token]) -> int:
-        """Tells how many tokens the parser took."""
+        """Feeds tokens until one is rejected, and tells how many the parser took."""
         terminals = grammar.terminals()
         fed = 0
         for kind, text, start, end in tokens:
@@ -212,7 +220,7 @@ def _end(line: Line) -> int:
 
 
 def _next_terminals(parser: InteractiveParser) -> Collection[str]:
-    """Quick, but LALR tables also list some terminals that are refused a few reductions later."""
+    """The terminals in the current row of the LALR table; a few may be refused some reductions later."""
     return parser.choices()  # type: ignore[no-untyped-call, no-any-return]
 
 

@@ -1,4 +1,9 @@
-"""What a line with a mistake was probably meant to be."""
+"""Guesses what a line with a syntax error was meant to be, so that one error causes no others.
+
+The guess rests on the line's first words and on its block. `rule price(p Player) = 3` cannot be parsed, but it surely
+declares `price`, so the analysis keeps quiet about uses of that name. Under a broken `ask me`, lines that start with
+`action` are still checked as choices.
+"""
 
 import re
 

@@ -35,7 +35,7 @@ class _Field(NamedTuple):
 
 
 def name_from_text(text: str) -> str:
-    """`Town Hall` is `town_hall`, and `King's Road` is `kings_road`. The result may be empty or start with a digit."""
+    """A name for free text: `King's Road` is `kings_road`. It may be empty or start with a digit."""
     letters = (letter if f"_{letter}".isidentifier() else " " for letter in text.lower() if letter not in _APOSTROPHES)
     return "_".join("".join(letters).split())
 
@@ -81,7 +81,7 @@ def _read(reader: Reader) -> tree.Table:
 
 
 def _records(reader: Reader, delimiter: str) -> Iterator[list[_Field]]:
-    """The standard library's reader does not tell where a field is, which messages need."""
+    """Splits a CSV file into fields with their offsets, which the standard library's reader does not give."""
     text, mark = reader.source.text, re.escape(delimiter)
     pattern = re.compile(rf' *+(?:"((?:[^"]|"")*+)" *+(?=[{mark}\n]|\Z)|([^{mark}\n]*+))([{mark}\n]|\Z)')
     fields: list[_Field] = []
@@ -137,7 +137,7 @@ def _check_width(
 
 
 def _check_for_totals(rows: list[tuple[tree.Cell, ...]], columns: list[tree.Column]) -> None:
-    """A last row that sums a column would otherwise become a member, unnoticed."""
+    """Refuses a last row that sums a column, which would otherwise become a member unnoticed."""
     name_at = [column.name.name for column in columns].index("name")
     if len(rows) < 3 or name_from_text(rows[-1][name_at].text) not in _TOTALS:
         return

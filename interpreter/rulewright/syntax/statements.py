@@ -1,4 +1,4 @@
-"""From Lark's parse tree to the syntax tree: statements, actions and the steps of scenarios."""
+"""Builds statements, actions and the steps of scenarios from Lark's parse tree."""
 
 from typing import Any, Literal
 

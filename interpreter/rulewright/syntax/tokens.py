@@ -1,4 +1,4 @@
-"""From text to tokens. What is no token comes out as one of kind BAD, for the parser to refuse."""
+"""The lexer. What is no token comes out as one of kind BAD, for the parser to reject."""
 
 import re
 from typing import NamedTuple
@@ -34,7 +34,7 @@ _STRAIGHTEN = str.maketrans(dict.fromkeys(DASHES, "-"))
 
 
 class Token(NamedTuple):
-    """The kind of a symbol or reserved word is itself; else it is NAME, NUMBER, TEXT, ROW, COMMENT, NEWLINE or BAD."""
+    """A token. Its kind is NAME, NUMBER, TEXT, ROW, COMMENT, NEWLINE, BAD, or a symbol or reserved word itself."""
 
     kind: str
     text: str

@@ -49,7 +49,7 @@ class Unary(Node):
 
 @frozen
 class Binary(Node):
-    """The operator is one of `or and == != < <= > >= in .. + - * // % &`, or `not in`."""
+    """A binary operation: one of `or and == != < <= > >= in .. + - * // % &`, or `not in`."""
 
     operator: str
     left: Expression
@@ -83,7 +83,7 @@ class Call(Node):
 
 @frozen
 class Items(Node):
-    """`{a, b}` or `[a, b]`; it may be empty."""
+    """A collection written out, `{a, b}` or `[a, b]`; it may be empty."""
 
     bracket: Literal["{", "["]
     items: tuple[Expression, ...]
@@ -91,14 +91,14 @@ class Items(Node):
 
 @frozen
 class Counts(Node):
-    """`{a: 2, b: 1}`."""
+    """A bag written out: `{a: 2, b: 1}`."""
 
     pairs: tuple[tuple[Expression, Expression], ...]
 
 
 @frozen
 class Clause(Node):
-    """`for variable in source if condition`."""
+    """A loop's clause: `for variable in source if condition`."""
 
     variable: Name
     source: Expression
@@ -107,7 +107,7 @@ class Clause(Node):
 
 @frozen
 class Comprehension(Node):
-    """The bracket is empty for the bare form. `copies` is the n of `{x: n for ...}`, and `keys` follow `by`."""
+    """A comprehension, with no bracket if bare. `copies` is the n of `{x: n for ...}`, and `keys` follow `by`."""
 
     bracket: Literal["{", "[", ""]
     element: Expression
@@ -143,7 +143,7 @@ class OptionalOf(Node):
 
 @frozen
 class CollectionOf(Node):
-    """`list of Player? max 2` has the item `Player?`."""
+    """A collection's type: `list of Player? max 2` has the item `Player?`."""
 
     shape: Literal["set", "bag", "list"]
     item: Type
@@ -155,7 +155,7 @@ Type = Expression | OptionalOf | CollectionOf
 
 @frozen
 class Parameter(Node):
-    """`name: type` or, in an action, `name in source else reason`."""
+    """A parameter: `name: type` or, in an action, `name in source else reason`."""
 
     name: Name
     type: Type | None
@@ -242,7 +242,7 @@ class Say(Node):
 
 @frozen
 class Require(Node):
-    """Parsed wherever a statement may stand, as `Pay` is; analysis refuses it outside a head."""
+    """A condition of an action. Like `Pay`, it parses as any statement; analysis refuses it outside a head."""
 
     condition: Expression
     reason: Expression | None
@@ -295,7 +295,7 @@ Block = tuple[Statement, ...]
 
 @frozen
 class Cell(Node):
-    """`value` is None if the cell is empty or, in a CSV file, no expression. `text` is as written, trimmed."""
+    """A cell, with its trimmed `text`. `value` is None if it is empty or, in a CSV file, no expression."""
 
     text: str
     value: Expression | None
@@ -309,7 +309,7 @@ class Column(Node):
 
 @frozen
 class Table(Node):
-    """Each row has one cell for each column. From a CSV file, a cell of the `name` column is already a `Name`."""
+    """A table with a cell for each row and column. From a CSV file, a `name` cell is already a `Name`."""
 
     columns: tuple[Column, ...]
     rows: tuple[tuple[Cell, ...], ...]
@@ -342,7 +342,7 @@ class Grid(Node):
 
 @frozen
 class Map(Node):
-    """The rows go from the top, as written, and are equally long. None is a hole."""
+    """A board drawn in words. Its rows go from the top and are equally long; None is a hole."""
 
     hex: bool
     ground: Parameter
@@ -395,7 +395,7 @@ class State(Declared):
 
 @frozen
 class Routine(Declared):
-    """The body of `rule x = e` is a single `Return`. A `measure` has the same two forms."""
+    """A rule, effect, phase or measure. The body of `rule x = e` is a single `Return`."""
 
     role: Literal["rule", "effect", "phase", "measure"]
     name: Name
@@ -472,7 +472,7 @@ class Given(Node):
 
 @frozen
 class Start(Node):
-    """`start main` is a call with no arguments."""
+    """The phase that a scenario starts with; `start main` is a call with no arguments."""
 
     call: Call
 
@@ -501,7 +501,7 @@ Step = Given | Start | Play | Refuse | Expect | Broken
 
 @frozen
 class Scenario(Declared):
-    """`settings` are those of `with`, `players` among them."""
+    """A test of the rules. `settings` are those of `with`, `players` among them."""
 
     title: str
     settings: tuple[Set, ...]
@@ -514,7 +514,7 @@ Declaration = Routine | Hook | AddAction | ReplaceAction | Bodiless
 
 @frozen
 class Header(Node):
-    """`tests` have no title. `players` is the fewest and the most."""
+    """A file's first line. `tests` have no title; `players` is the fewest and the most."""
 
     role: Literal["game", "variant", "tests"]
     title: str
