@@ -34,65 +34,65 @@ class Scope:
     """
 
     def __init__(self, program: Program) -> None:
-        self.program = program
+        self._program = program
         self._lock = RLock()
 
     @property
     def references(self) -> list[Reference]:
         """The references in the text that was compiled last."""
-        return list(self.program.index.references.values())
+        return list(self._program.index.references.values())
 
     @property
     def index(self) -> SpanIndex:
         """What stands at each span of the text that was compiled last."""
-        return self.program.index
+        return self._program.index
 
     @property
     def work(self) -> int:
         """The operations spent on constants by the last compilation, even a failed one; at first, by the analysis."""
-        meter = self.program.constants.evaluator.meter
+        meter = self._program.constants.evaluator.meter
         return meter.allowance - meter.work
 
     def kinds(self) -> list[Kind]:
         """The kinds that have no errors, the declared ones first."""
-        return sorted(self.program.known_kinds(), key=lambda kind: kind.span is None)
+        return sorted(self._program.known_kinds(), key=lambda kind: kind.span is None)
 
     def member_span(self, kind: Kind, member: str) -> Span | None:
-        return self.program.member_span(kind, member)
+        return self._program.member_span(kind, member)
 
     def columns(self, kind: Kind) -> dict[str, Span | None]:
         """Where each of a kind's columns is declared; None if it is built in."""
-        return {name: column.span for name, column in self.program.columns(kind).items()}
+        return {name: column.span for name, column in self._program.columns(kind).items()}
 
     def tables(self, kind: Kind) -> dict[str, Table]:
         """The values of a kind's declared columns, but for those with errors."""
         found = {}
-        for name, column in self.program.columns(kind).items():
+        for name, column in self._program.columns(kind).items():
             if column.span:
                 with suppress(CompileError):
-                    found[name] = self.program.table(column, column.span)
+                    found[name] = self._program.table(column, column.span)
         return found
 
     @contextmanager
     def _compiling(self) -> Iterator[None]:
         with self._lock:
-            self.program.start_afresh()
+            self._program.start_afresh()
             try:
                 yield
             except CompileError as failure:
-                self.program.report.fail(failure)
-                raise RulesError(self.program.report.problems) from None
+                self._program.report.fail(failure)
+                raise RulesError(self._program.report.problems) from None
 
     def constant(self, node: tree.Expression) -> int:
         """The value of a constant number."""
         with self._compiling():
-            return int(Context(self.program).constant(node))
+            return int(Context(self._program).constant(node))
 
     def query(
         self, node: tree.Expression, in_scenario: bool = False, as_condition: bool = False, hint: Type | None = None
     ) -> Query:
         """Compiles an expression. In a scenario the facts hide the game's own names; elsewhere, the reverse."""
-        program, player = self.program, MemberType(self.program.seats)
+        program, player = self._program, MemberType(self._program.seats)
         facts: dict[str, Type] = {
             "asked": OptionalType(player),
             "over": BOOL,
@@ -113,7 +113,7 @@ class Scope:
     def statements(self, body: tree.Block, span: Span) -> Routine:
         """Compiles a `given`, which the interpreter runs with `Machine.edit`."""
         with self._compiling():
-            return routines.given(self.program, body, span)
+            return routines.given(self._program, body, span)
 
     def start(self, call: tree.Call) -> Routine:
         """A routine that runs one phase, to start a game with instead of `main`."""
