@@ -1,5 +1,6 @@
 """Writes small, well-typed games at random, which between them use every construct and every way to hold a value."""
 
+from random import Random
 from typing import NamedTuple
 
 SINGLES = ("int", "int", "Colour", "Cell", "Cell", "Player", "Token")
@@ -28,7 +29,9 @@ each Cell has
 each Player has
     coins: int = 2 * self.index
     seen[Cell]: bool
-    hand: bag of Colour = {{red: 2, blue: self.index}} seen by self
+    hand: bag of Colour = {{red: 2, blue: self.index}}{seen_by}
+"""
+JUDGING = """\
 rank p by p.coins then count(p.hand)
 measure favourite(p: Player) = last(p.hand)
 measure flagged = flag
@@ -60,8 +63,10 @@ def state_of(type):
 
 
 class Writer:
-    def __init__(self, random):
+    def __init__(self, random, small):
         self.random = random
+        self.small = small
+        self.has_secrets = random.random() < (0.1 if small else 0.5)
         self.names = 0
         self.locals = []  # Of (name, type, whether it may change)
         self.rules = []  # Of (name, parameter types, result type)
@@ -320,9 +325,9 @@ class Writer:
         name, type = self.random.choice(self.effects)
         return [f"{name}({self.expression(type, 2)})"]
 
-    def let(self):
+    def let(self, depth=2):
         type, name = self.any_type(), self.name()
-        line = f"let {name}: {type} = {self.expression(type, 2)}"
+        line = f"let {name}: {type} = {self.expression(type, depth)}"
         self.locals.append((name, type, True))
         return [line]
 
@@ -394,9 +399,10 @@ class Writer:
                 type = Type(type.item, self.pick("set", "bag"))
             parameters.append(f"{name} in {self.picks(type, 1) if type.shape else self.source(type.item, 1)}")
             self.locals.append((name, type, False))
-            head += [f"require {self.test(name, type, 1)}" for _ in range(self.pick(0, 1, 2) * (not type.shape))]
+            head += [f"require {self.test(name, type, 1)}" for _ in range(self.pick(0, 1, 1, 2) * (not type.shape))]
         head += self.pick([], [], lambda: [f"require {self.expression(BOOL, 1)}"], self.let, ["pay 1 from small"])
-        title = f"{self.pick('', '', 'secret ')}action {self.name()}" + f"({', '.join(parameters)})" * bool(parameters)
+        secret = self.pick("", "", "secret ") if self.has_secrets else ""
+        title = f"{secret}action {self.name()}" + f"({', '.join(parameters)})" * bool(parameters)
         lines = [title + ":", *("    " + line for line in head), *self.block("phase", depth, in_loop)]
         del self.locals[mark:]
         return lines
@@ -440,11 +446,13 @@ class Writer:
 
     def game(self):
         sizes = {"players": self.pick(2, 3), "tokens": self.pick(*TOKENS), "board": self.pick(*BOARDS)}
-        lines = [PRELUDE.format(**sizes), *self.states(), *self.rule(), *self.rule(), *self.effect()]
-        lines += ["phase main:", "    " + self.let()[0], "    repeat 12:"]
-        lines += ["        " + line for line in self.ask(1, 4, True)]
+        lines = [PRELUDE.format(**sizes, seen_by=" seen by self" * self.has_secrets), JUDGING * (not self.small)]
+        lines += [*self.states(), *self.rule(), *self.rule(), *self.effect()]
+        lines += ["phase main:", "    " + self.let(depth=0)[0], "    repeat 12:"]
+        lines += ["        " + line for line in self.ask(1, 1 if self.small else 3, True)]
         return "\n".join([*lines, self.pick("", "    win one_player", "    win set_player"), ""])
 
 
-def random_game(random):
-    return Writer(random).game()
+def random_game(seed, small=False):
+    """A game's text. A small one has one action and no ranking, and seldom has secrets, so LLVM is quick with it."""
+    return Writer(Random(seed), small).game()

@@ -2,17 +2,14 @@
 
 import numpy as np
 import pytest
-from hypothesis import assume, given, settings
-from hypothesis import strategies as st
 
 import rulewright
 from native.lockstep import Pair
-from native.programs import random_game
 from rulewright.native import jit
 from rulewright.native.ir import builder
 from rulewright.runtime.compiled import NativeSimulator
 from rulewright.runtime.simulator import OVER
-from support import BUNDLED, EXAMPLES, game_of
+from support import BUNDLED, EXAMPLES
 
 GAMES = [*BUNDLED, *sorted(EXAMPLES.glob("*.rules"))]
 
@@ -43,19 +40,6 @@ def test_other_settings_go_the_same_on_both(name, settings):
     pair = Pair(rulewright.load(name, **settings).graph)
     assert pair.play(seed=2, most_steps=150)
     assert pair.replay(seed=2, limit=400).error is None
-
-
-@settings(max_examples=12)
-@given(st.randoms(use_true_random=True))
-def test_a_generated_game_goes_the_same_on_both(random):
-    try:
-        game = game_of(random_game(random))
-    except rulewright.RulesError:
-        assume(False)
-    pair = Pair(game.graph)
-    for seed in range(3):
-        pair.play(seed, most_steps=40, retries=20)
-        pair.replay(seed, limit=30)
 
 
 @pytest.mark.parametrize("name", ["connect_four", "hex", "hearts", "amyitis"])

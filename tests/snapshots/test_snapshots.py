@@ -1,6 +1,5 @@
 """What the commands print for some small games, pinned. After a change that is meant, run with --snapshot-update."""
 
-import hashlib
 import re
 
 import pytest
@@ -8,11 +7,14 @@ from click.testing import CliRunner
 from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 
 import rulewright
+from native.generated import functions_for
 from rulewright.cli import rulewright as command_line
+from rulewright.graph.printer import graph_to_text
+from rulewright.native import Unavailable, jit
 from rulewright.native.codes import Codebook
 from rulewright.native.layout import Layout
 from rulewright.native.lower.exports import write_program
-from support import BUNDLED, ROOT
+from support import ROOT, game_of
 
 COMMANDS = {
     "rulebook": ("rulebook kuhn_poker", ""),
@@ -23,6 +25,13 @@ COMMANDS = {
     "simulate": ("simulate pig --games 500 --seed 1 --jobs 1", ""),
     "compare": ("compare pig --set target=20,40 --games 500 --seed 1 --jobs 1 --bots random", ""),
 }
+CAPTURE = """\
+board Cell: grid 4 by 4
+each Cell has owner: Player?
+each Player has score: 0..99
+effect capture(me: Player):
+    me.score += count(c for c in Cell if c.owner == me and c.north and not c.north.owner)
+"""
 
 
 class TextFile(SingleFileSnapshotExtension):
@@ -49,12 +58,27 @@ def test_output(name, pinned):
     assert f"$ rulewright {command}\n{typed}---\n{printed(command, typed)}" == pinned
 
 
-def test_graphs_and_generated_code(pinned):
-    def digest(text):
-        return hashlib.sha256(text.encode()).hexdigest()[:16]
+@pytest.mark.parametrize("name", ["tic_tac_toe", "kuhn_poker"])
+def test_graph(name, pinned):
+    assert printed(f"graph {name} --format text") == pinned
 
-    lines = []
-    for name in BUNDLED:
-        code = write_program(Layout(Codebook(rulewright.load(name).graph)), True).text
-        lines.append(f"{name}: graph {digest(printed(f'graph {name}'))}, code {digest(code)}\n")
-    assert "".join(lines) == pinned
+
+def test_generated_code(pinned):
+    graph = game_of(CAPTURE).graph
+    (routine,) = (part for part in graph_to_text(graph).split("\n\n") if part.startswith("effect capture"))
+    (function,) = functions_for(graph, "capture", has_bmi2=False)
+    assert f"{CAPTURE}---\n{routine}\n---\n{function}\n" == pinned
+
+
+def test_the_command_prints_the_whole_program_for_this_processor():
+    layout = Layout(Codebook(rulewright.load("tic_tac_toe").graph))
+    assert printed("graph tic_tac_toe --format llvm") == write_program(layout, jit.host().has_bmi2).text + "\n"
+
+
+def test_the_command_says_why_there_is_no_generated_code(monkeypatch):
+    def refuse():
+        raise Unavailable("llvmlite cannot run here")
+
+    monkeypatch.setattr(jit, "host", refuse)
+    result = CliRunner().invoke(command_line, ["graph", "pig", "--format", "llvm"], catch_exceptions=False)
+    assert (result.exit_code, result.stderr) == (1, "error: there is no generated code: llvmlite cannot run here\n")

@@ -25,6 +25,8 @@ _IGNORED_ATTRIBUTES = {"doc", "origin", "title"}
 
 @frozen
 class Compiled:
+    """A game's machine code, and the bytes that it needs for a state and for its workspace."""
+
     object_file: bytes
     state_size: int
     work_size: int

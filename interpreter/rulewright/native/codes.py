@@ -21,6 +21,8 @@ _CACHE_SIZE = 1 << 16
 
 @frozen
 class PackedParameter:
+    """Where a parameter lies in a step's record."""
+
     variable: Variable
     format: Format
     offset: int
@@ -28,7 +30,7 @@ class PackedParameter:
 
 @frozen(eq=False)
 class Site:
-    """An action, or else a chance node. `node` is the position of that node, or of the action's ask."""
+    """A place where a step is taken: an action, or else a chance node. `node` is that node, or the action's ask."""
 
     number: int
     routine: flow.Routine
@@ -54,6 +56,8 @@ class ScoreSource(NamedTuple):
 
 
 class Codebook:
+    """Numbers a game's sites, and converts between steps, codes, records and texts."""
+
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.routines = [routine for routine in call_graph.reachable([graph.main]) if routine.role != "rule"]
@@ -89,7 +93,7 @@ class Codebook:
         return call_graph.texts_of(self.graph)
 
     def texts(self, type: Type) -> Sequence[str]:
-        """What it takes to make values of a type plain."""
+        """The texts that values of a type are numbered among."""
         return self._all_texts if call_graph.holds_text(type) else ()
 
     def code(self, site: Site, values: Sequence[Value]) -> int:
@@ -111,7 +115,7 @@ class Codebook:
         return b"".join([code.to_bytes(self.size, "little") for code in codes])
 
     def is_move(self, code: int) -> bool:
-        """False for a chance outcome."""
+        """Whether a code is a move and not a chance outcome."""
         return self.sites[code & self._site_mask].action is not None
 
     def _step(self, code: int) -> tuple[Site, tuple[Value, ...]]:
@@ -132,7 +136,7 @@ class Codebook:
 
     @cached_property
     def topic_numbers(self) -> dict[Topic, int]:
-        """The members of a kind follow one another."""
+        """The number of each topic. The members of a kind follow one another."""
         topics: list[Topic] = []
         for site in self.sites:
             if site.action:

@@ -25,6 +25,8 @@ class Stop(IntEnum):
 
 
 class Control(IntEnum):
+    """The control registers: 64-bit numbers at the start of the workspace."""
+
     STOP = 0
     GENERATOR = auto()  # its state, or a seed until it is SEEDED
     SEEDED = auto()

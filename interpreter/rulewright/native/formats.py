@@ -34,6 +34,8 @@ def round_up(size: int, unit: int) -> int:
 
 @frozen(cache_hash=True)
 class Scalar:
+    """A single value: a signed integer of `size` bytes, within bounds."""
+
     low: int
     high: int
     size: int = 8

@@ -23,7 +23,7 @@ _MAX_UNROLLED_TEXT = 400_000  # In a longer program, unrolling takes seconds and
 
 @frozen
 class Host:
-    """All that machine code depends on, beside the program."""
+    """The compiler and processor: all that machine code depends on, beside the program."""
 
     llvm: tuple[int, ...]
     triple: str

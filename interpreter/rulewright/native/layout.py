@@ -40,7 +40,7 @@ def spans_of(axes: tuple[Axis, ...]) -> list[int]:
 
 @frozen
 class FieldLayout:
-    """The values in a row, the last axis varying fastest.
+    """Where a field's values lie: in a row, the last axis varying fastest.
 
     A field of few values also has bit planes: for each row along the last axis, the set of keys that have each value.
     """
@@ -52,6 +52,8 @@ class FieldLayout:
 
 
 class Layout:
+    """The offsets of the fixed parts of a game's state and workspace."""
+
     def __init__(self, codebook: Codebook) -> None:
         self.codebook = codebook
         graph = codebook.graph
@@ -65,7 +67,7 @@ class Layout:
         self.fields = {field: self._place(field) for field in graph.fields}
 
         seats, topics, record = graph.players, len(codebook.topics), codebook.size
-        self.has_secrets = traits.has_secrets(graph)
+        self.has_secrets = traits.hides_state(graph)
         self.keys = graph.guide or graph.rank
         self.measure_columns = sum(seats if measure.parameters else 1 for measure in graph.measures)
         self.row_length = 2 + 3 * seats + self.measure_columns

@@ -8,13 +8,16 @@ import struct
 from array import array
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from rulewright.native import Unavailable, cache, jit
 from rulewright.native.codes import Codebook
 from rulewright.native.control import EFFORT_PER_CALL, FULL_FUEL, Control, Stop
 from rulewright.native.formats import NUMBER
 from rulewright.native.layout import INDEX, MAX_VECTOR_BYTES, Layout
+
+if TYPE_CHECKING:
+    from rulewright.native.lower.exports import GeneratedCode
 
 Judgement = Literal["result", "guide", "measures"]
 
@@ -23,6 +26,8 @@ _MAX_STATE = 1 << 28
 
 
 class Observed(NamedTuple):
+    """What one seat saw of some steps: for each a hash, its odds, and whether it was hidden."""
+
     stop: int | None
     state: bytes
     marks: list[int]
@@ -31,6 +36,8 @@ class Observed(NamedTuple):
 
 
 class Totals(NamedTuple):
+    """The sums over a batch of playouts."""
+
     by_seat: tuple[float, ...]
     """The wins, then the values, then the scores."""
     draws: int
@@ -38,22 +45,27 @@ class Totals(NamedTuple):
     unfinished: int
 
 
+def generate(layout: Layout, host: jit.Host) -> GeneratedCode:
+    """A game's program in LLVM's language."""
+    from rulewright.native.lower.exports import write_program  # A game in the cache needs none of `lower`.
+
+    try:
+        return write_program(layout, host.has_bmi2)
+    except RecursionError:
+        raise Unavailable("this game's rules are nested too deeply to compile") from None
+
+
 def build(layout: Layout, notify: Callable[[str], None] | None) -> cache.Compiled:
-    """From the cache, if it is there."""
+    """A game's machine code, from the cache if it is there."""
     graph, host = layout.codebook.graph, jit.host()
     if layout.state.size > _MAX_STATE:
         raise Unavailable("this game's state is too large for native code")
     key = cache.key_of(graph, host)
     compiled = cache.read(key)
     if compiled is None:
-        from rulewright.native.lower.exports import write_program
-
         if notify:
             notify(f"Compiling {graph.title} to native code.")
-        try:
-            source = write_program(layout, host.has_bmi2)
-        except RecursionError:
-            raise Unavailable("this game's rules are nested too deeply to compile") from None
+        source = generate(layout, host)
         try:
             compiled = cache.Compiled(jit.compile_object(source.text, host), source.state_size, source.work_size)
         except RuntimeError as error:
@@ -79,6 +91,8 @@ class _Mapping:
 
 
 class Machine:
+    """A game's machine code, with the memory that it runs in."""
+
     def __init__(self, codebook: Codebook, notify: Callable[[str], None] | None = None) -> None:
         self.layout = layout = Layout(codebook)
         compiled = build(layout, notify)
@@ -100,14 +114,14 @@ class Machine:
         return INDEX.unpack(state, self.layout.asked)
 
     def bytes_at(self, offset: int, size: int) -> bytes:
-        """Some of the workspace."""
+        """A copy of part of the workspace."""
         return self._work.bytes[offset : offset + size]
 
     def _numbers(self, offset: int, count: int) -> tuple[int, ...]:
         return struct.unpack_from(f"{count}q", self._work.bytes, offset)
 
     def _call(self, name: str, state: bytes | None = None) -> bool:
-        """Whether it stopped."""
+        """Calls an export once, and gives whether play stopped."""
         if state is not None and state is not self._loaded:
             self._state.bytes[: self._size] = self._loaded = state
         return bool(self._exports[name](self._state.address, self._work.address) & 1)
@@ -208,7 +222,7 @@ class Machine:
         return self._run("games")[1]
 
     def playouts(self, origin: bytes, count: int, seed: int, decisions: int, chances: int) -> Totals | None:
-        """None if native code gave up."""
+        """Plays random games from a state and sums their results. Gives None if native code gave up."""
         control = self._begin_batch(origin, count, seed, decisions, chances)
         if self._run("playouts")[0] is not None:
             return None

@@ -42,7 +42,11 @@ class Label:
 
 
 class FunctionBuilder:
-    """Nothing is written while the code is not `live`, that is, where it cannot be reached."""
+    """Emits one function. Nothing is emitted while it is not `live`, that is, where code cannot be reached.
+
+    `known` holds the instructions and loads that may be reused here, and `ranges` the bounds learnt from branches.
+    `cost` estimates the instructions run so far, and `risks` counts the checks that could not be ruled out.
+    """
 
     def __init__(self, module: Module, pointers: int = 0) -> None:
         self.module = module
@@ -95,7 +99,7 @@ class FunctionBuilder:
         return name
 
     def pure(self, instruction: str, cost: int = 1) -> str:
-        """An instruction whose result depends on its operands alone, so that an earlier one may serve."""
+        """Emits an instruction whose result depends on its operands alone, unless an earlier one will serve."""
         if instruction not in self.known:
             self.known[instruction] = self.emit(instruction, cost)
         return str(self.known[instruction])
@@ -189,7 +193,7 @@ class FunctionBuilder:
         self.run(f"br i1 {flag}, label %{label.name}, label %{onward}{f', {UNLIKELY}' if rarely else ''}\n{onward}:")
 
     def switch(self, number: Num, labels: dict[int, Label]) -> None:
-        """Goes on if the number is not among the keys."""
+        """Jumps to the label for a number, or goes on if there is none."""
         onward = Label(self)
         if self.live:
             for label in (*labels.values(), onward):
@@ -261,7 +265,7 @@ class FunctionBuilder:
         self.jump(self.stopped)
 
     def check(self, condition: Num) -> None:
-        """It is an error in the rules unless the condition holds."""
+        """Stops with an error in the rules unless the condition holds."""
         self.risks += self.live and condition.truth.constant != 1
         self.jump_if(~condition, self._stops[Stop.FAILED], rarely=True)
 
@@ -288,7 +292,7 @@ class FunctionBuilder:
             self._lines, self.known, self.live = lines, known, live
 
     def call(self, function: Function, *pointers: Address, stopped: Label | None = None) -> None:
-        """If play stops in the function, this one stops too, or else goes to `stopped`."""
+        """Calls a function. If play stops there, this one stops too, or else goes to `stopped`."""
         if function.cost > FREE_COST:
             self.burn(min(function.cost // _COST_OF_FUEL, 2**32))
         operands = ", ".join(pointer.ref for pointer in (self.state, self.work, *pointers))

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @frozen(eq=False)
 class Address:
-    """Memory in different regions never overlaps.
+    """A pointer in generated code. Memory in different regions never overlaps.
 
     What is loaded from a `tracked` region is reused until the next store there, so whoever writes such a region in a
     loop or a call must `FunctionBuilder.forget` it.
@@ -93,7 +93,7 @@ class Address:
         return Address(self.code, self.code.pure(f"inttoptr i64 {self.load('i64')} to ptr"))
 
     def copy_from(self, source: Address, size: Num | int) -> None:
-        """The two stretches may overlap."""
+        """Copies bytes here. The two stretches may overlap."""
         size = self.code.num(size)
         self.code.procedure("memmove.p0.p0.i64", self.ref, source.ref, f"i64 {size.ref}", "i1 false")
         self.code.cost += size.high // 256
@@ -123,6 +123,8 @@ Cell = MutableNum  # As `lower.lines` imports it.
 
 
 class MutableWord:
+    """A string of bits that changes, of which only those in `maybe` are ever set."""
+
     def __init__(self, initial: Word, maybe: int = -1) -> None:
         self._address = initial.code.scratch(initial.width // 8)
         self._width = initial.width
@@ -146,7 +148,7 @@ class Accumulator:
         self.low = self.high = 0
 
     def add(self, term: Num | int) -> Num:
-        """Gives the sum before this term."""
+        """Adds a term, and gives the sum before it."""
         term = self._code.num(term)
         times = self._code.repeats(self._depth)
         self.low += times * min(term.low, 0)

@@ -13,9 +13,10 @@ UNLIKELY = "!prof !1"
 
 @frozen
 class Function:
-    """It takes the state, the workspace and then `pointers` more, and gives true if play has stopped.
+    """A function that has been written. It takes the state, the workspace and its own pointers.
 
-    `cost` estimates the instructions that it may run without using fuel, and `can_fail` is whether the rules may fail.
+    It gives true if play has stopped, which it never does unless it `stops`. `cost` estimates the instructions that it
+    may run without using fuel, and `can_fail` is whether the rules may fail in it.
     """
 
     name: str
@@ -37,6 +38,8 @@ class BumpAllocator:
 
 
 class Module:
+    """The functions, declarations and constants of a program. Its `str` is the text for LLVM."""
+
     def __init__(self, workspace: BumpAllocator, has_bmi2: bool) -> None:
         self.workspace = workspace
         self.has_bmi2 = has_bmi2

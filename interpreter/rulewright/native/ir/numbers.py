@@ -108,7 +108,7 @@ class Num:
         return self._arithmetic("mul", other, hull(a * b for a in self.bounds for b in other.bounds))
 
     def __floordiv__(self, operand: Num | int) -> Num:
-        """The divisor is not zero."""
+        """Divides, rounding down. The divisor must not be zero."""
         other = self.code.num(operand)
         divisors = [b for b in (*other.bounds, -1, 1) if b and other.low <= b <= other.high] or [1]
         bounds = hull(a // b for a in self.bounds for b in divisors)
@@ -117,7 +117,7 @@ class Num:
         return self._arithmetic("sdiv", other, ANY).__sub__(self._rounded_up(other)).known(*bounds)
 
     def __mod__(self, operand: Num | int) -> Num:
-        """The divisor is not zero."""
+        """The remainder, which has the sign of the divisor. That must not be zero."""
         other = self.code.num(operand)
         if self.low >= 0 and other.low > 0:
             return self if self.high < other.low else self._arithmetic("urem", other, (0, other.high - 1))

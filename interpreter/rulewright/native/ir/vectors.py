@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 @frozen(eq=False)
 class Vector:
+    """A SIMD value: `lanes` integers of so many `bits`."""
+
     code: FunctionBuilder
     name: str
     lanes: int
@@ -66,7 +68,7 @@ class Vector:
         return evolve(then, name=self.code.pure(f"select {self.ref}, {then.ref}, {otherwise.ref}"))
 
     def shuffled(self, lanes: Sequence[int | None]) -> Vector:
-        """These lanes, with zero for None."""
+        """A vector of the given lanes, with zero for None."""
         order = Vector.of(self.code, (self.lanes if lane is None else lane for lane in lanes))
         name = self.code.pure(f"shufflevector {self.ref}, {self.type} zeroinitializer, {order.ref}")
         return evolve(self, name=name, lanes=len(lanes))
@@ -79,11 +81,11 @@ class Vector:
         return Word(self.code, name, width, ones(self.lanes))
 
     def lane(self, index: Num) -> Num:
-        """Of a vector of counts."""
+        """One lane of a vector of counts."""
         return self._count(self.code.pure(f"extractelement {self.ref}, i64 {index.ref}"))
 
     def total(self) -> Num:
-        """Of a vector of counts, whose sum fits in a lane."""
+        """The sum of a vector of counts, which must fit in a lane."""
         return self._count(self.code.intrinsic(f"vector.reduce.add.v{self.lanes}i32", "i32", self.ref))
 
     def _count(self, name: str) -> Num:

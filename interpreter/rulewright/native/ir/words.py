@@ -15,7 +15,7 @@ def ones(count: int) -> int:
 
 
 class Word:
-    """`maybe` has the bits that can be set, and `sure` those that must be."""
+    """A string of bits. `maybe` has those that can be set, and `sure` those that must be."""
 
     __slots__ = ("code", "maybe", "name", "sure", "width")
 
@@ -89,7 +89,7 @@ class Word:
         return self._derive(f"mul {self.ref}, {self._operand(operand).name}")
 
     def __lshift__(self, places: Num | int) -> Word:
-        """A constant shift may go either way and any distance. Any other must be less than the width."""
+        """Shifts left. A constant distance may be negative or of any size; any other must be less than the width."""
         return self._shift("shl", self.code.num(places))
 
     def __rshift__(self, places: Num | int) -> Word:

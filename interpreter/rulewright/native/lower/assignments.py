@@ -26,6 +26,8 @@ def assign(variables: Locals, node: flow.Assign) -> None:
 
 
 class _InPlace:
+    """A list that is changed where it lies."""
+
     def __init__(self, variables: Locals, place: Place, type: CollectionType) -> None:
         self._scope, self._code, self._type = variables.scope, variables.code, type
         if isinstance(place, Local):

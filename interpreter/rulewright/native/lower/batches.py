@@ -16,6 +16,8 @@ _BYTES_FOR_EFFORT = 1024
 
 
 class BatchExports:
+    """Writes the exports `games` and `playouts`."""
+
     def __init__(self, driver: Driver) -> None:
         self.driver = driver
         self.layout = driver.layout
@@ -52,7 +54,7 @@ class BatchExports:
         refuel(code)
 
     def games(self, code: FunctionBuilder) -> None:
-        """The output has why each game stopped, its decisions, its result and its measures."""
+        """Plays a game for each seed. The output has why each stopped, its decisions, its result and its measures."""
 
         def begin(game: Num) -> None:
             randomness.seed(code, code.control(Control.INPUT).pointer().at(game, NUMBER.size).word())
@@ -77,7 +79,7 @@ class BatchExports:
         self._batch(code, begin, finish)
 
     def playouts(self, code: FunctionBuilder) -> None:
-        """Adds to the totals, unless it gives up."""
+        """Plays games and adds them to the totals, unless it gives up."""
 
         def finish(game: Num, stop: Num) -> None:
             failed, counted = code.label(), code.label()

@@ -64,7 +64,7 @@ def _image(scope: Scope, first: Narrowed, node: Expression, type: Type) -> Bits 
 def _merge_clauses(
     scope: Scope, first: Narrowed, inner: Sequence[Clause], element: Expression | None, whole: bool
 ) -> tuple[Narrowed, Sequence[Clause]] | None:
-    """Where repeats do not matter, `for a in A for b in a.neighbours` is one loop over all such `b`.
+    """Fuses `for a in A for b in a.neighbours` into one loop over all such `b`, where repeats do not matter.
 
     That changes their order, so a search takes it only if it is `whole`: if masks leave nothing to loop over.
     """
@@ -95,7 +95,7 @@ def _passes(scope: Scope, first: Narrowed, inner: Sequence[Clause]) -> Iterator[
 
 
 def _search(scope: Scope, node: Comprehension) -> Num:
-    """`all` looks for an element that is false. The element is one more condition, so that masks can test it too."""
+    """Writes `any` or `all` as a search for a deciding element. That is one more condition, so masks can test it."""
     code, (*outer, last) = scope.code, node.clauses
     wanted = both(last.condition, node.element if node.fold is Fold.ANY else negated(node.element))
     clauses = [*outer, Clause(last.variable, last.source, wanted)]
@@ -121,7 +121,7 @@ def _elements(scope: Scope, node: Comprehension, passes: Iterator[None]) -> Elem
 
 
 def _sorted(scope: Scope, node: Comprehension, passes: Iterator[None]) -> Elements:
-    """Each row to sort has the negated keys, the element's position, and its copies."""
+    """The elements in order of their keys. It sorts rows of the negated keys, an element's position and its copies."""
     code, format, width = scope.code, format_of(node.element.type, NESTED_CAPACITY), len(node.keys) + 2
     rows, elements, position = Buffer(code, width * NUMBER.size), Buffer(code, format.size), Accumulator(code)
     most_copies = 0
@@ -184,7 +184,7 @@ def _first_or_last(code: FunctionBuilder, node: Comprehension, elements: Element
 
 
 def _extreme(scope: Scope, node: Comprehension, elements: Elements) -> Num:
-    """None is below every value, so it serves to start a maximum."""
+    """The least or greatest element. None is below every value, so it serves to start a maximum."""
     none, bounds = none_of(node.type), scalar_of(node.type)
     best = MutableNum(scope.code.num(none), none, bounds.high)
     for element, _ in elements:

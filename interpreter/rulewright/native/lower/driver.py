@@ -15,7 +15,7 @@ from rulewright.native.lower.program import Program
 
 
 def _unmetered(function: Function) -> Function:
-    """For a function that starts with full fuel, and is not called from a loop of the game's."""
+    """The function, to be called at no cost in fuel: it starts with full fuel, and no loop of the game calls it."""
     return evolve(function, cost=0)
 
 
@@ -28,6 +28,8 @@ def stopped_by(code: FunctionBuilder, reason: Stop) -> Num:
 
 
 class Driver:
+    """Writes those functions, once every routine has its own."""
+
     def __init__(self, program: Program) -> None:
         self.program = program
         self.layout = program.layout

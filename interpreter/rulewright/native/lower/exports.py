@@ -15,7 +15,6 @@ from rulewright.native.ir.numbers import Num
 from rulewright.native.layout import Layout
 from rulewright.native.lower import observation, randomness, review
 from rulewright.native.lower.batches import BatchExports
-from rulewright.native.lower.control_flow import Effects
 from rulewright.native.lower.driver import Driver, refuel, stopped_by
 from rulewright.native.lower.program import Program
 from rulewright.native.lower.records import Records
@@ -32,10 +31,11 @@ class GeneratedCode:
 
 
 def write_program(layout: Layout, has_bmi2: bool) -> GeneratedCode:
-    program, effects = Program(layout, has_bmi2, write_rule), Effects()
+    """Lowers a whole game. `has_bmi2` allows the instructions `pext` and `pdep`."""
+    program = Program(layout, has_bmi2, write_rule)
     for routine in call_graph.in_use(program.graph):
         if routine.role != "rule":
-            program.functions[routine] = RoutineWriter(program, routine, effects).write()
+            program.functions[routine] = RoutineWriter(program, routine).write()
         elif not program.inlined(routine):
             program.rule(routine)
     driver = Driver(program)
@@ -60,6 +60,8 @@ def write_program(layout: Layout, has_bmi2: bool) -> GeneratedCode:
 
 
 class StepExports:
+    """Writes the exports that take the steps that Python gives them."""
+
     def __init__(self, driver: Driver) -> None:
         self.driver = driver
         self.program = driver.program
@@ -134,7 +136,7 @@ class StepExports:
         self._replay(code, tally, lambda number: None)
 
     def observe(self, code: FunctionBuilder) -> None:
-        """The output has the steps' marks, then their odds, then whether each was unseen."""
+        """Replays steps for one seat. The output has their hashes, then their odds, then whether each was unseen."""
 
         def output(column: int, number: Num) -> Address:
             start, height = code.control(Control.OUTPUT).pointer(), code.control(Control.WANTED).number()
@@ -154,7 +156,7 @@ class StepExports:
             code.stop(Stop.GAVE_UP)
 
     def _odds(self, code: FunctionBuilder, chosen: Num) -> str:
-        """Of the step at an index among those on offer. It also notes whether that is another's secret move."""
+        """The odds of the step at an index among those on offer. It also notes whether that is another's secret."""
         records, asked, weights = Records(code, self.layout), self.driver.asked(code), code.work.at(self.layout.weights)
         secret = code.table(bytes(bool(site.action and site.action.secret) for site in self.program.codebook.sites))
         is_secret = secret.at(records.site_number(records.chosen)).number(Scalar(0, 1, 1)).truth

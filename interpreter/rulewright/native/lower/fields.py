@@ -35,6 +35,8 @@ def position(code: FunctionBuilder, axes: Sequence[Axis], keys: Sequence[Num]) -
 
 
 class FieldAccess:
+    """Reads and writes one field."""
+
     def __init__(self, code: FunctionBuilder, layout: Layout, field: Field) -> None:
         self.code = code
         self.field = field

@@ -37,6 +37,8 @@ class HeadStage:
 
 
 class ActionHead:
+    """An action's head, as the `opening` lines before any parameter and then a stage for each."""
+
     def __init__(self, program: Program, site: Site) -> None:
         assert site.action
         self.site = site
@@ -51,7 +53,7 @@ class ActionHead:
                     self._earliest_place(program, part).append(part)
 
     def _earliest_place(self, program: Program, line: Line) -> list[Line]:
-        """A condition moves up past parameters that it does not name, if they are sure to have values to try."""
+        """The lines that a line should join. A condition is hoisted past unnamed parameters that have values to try."""
         for stage in reversed(self.stages):
             source = stage.choose.source
             passes = isinstance(source, Constant) and source.value and not stage.lines
@@ -64,7 +66,7 @@ class ActionHead:
 
 
 def run_lines(scope: Scope, lines: Sequence[Line], refused: Label | None) -> None:
-    """With no label to go to, the conditions are known to hold."""
+    """Runs some lines of a head. With no label to go to, the conditions are known to hold."""
     for line in lines:
         if isinstance(line, flow.Bind):
             scope.variables[line.variable.slot] = scope.value(line.value)
@@ -108,7 +110,7 @@ class Candidates:
 
 
 def _learn_from_source(scope: Scope, source: Expression, item: Datum) -> None:
-    """An item of `{x for x in C if c}` meets `c`, which often shows that a later line cannot fail."""
+    """Assumes `c` of an item of `{x for x in C if c}`, which often shows that a later line cannot fail."""
     match source:
         case Comprehension(Fold.COLLECT, (clause,), Local(element)) if element == clause.variable:
             inner = scope.inner()
@@ -131,7 +133,7 @@ class MoveListing:
 
     @property
     def can_sample(self) -> bool:
-        """Sampling leaves most candidates untried, so it is for heads that cannot fail on any of them."""
+        """Whether a move may be sampled. That leaves most candidates untried, so none of them may be able to fail."""
         small = all(span <= _MAX_LATER_SOURCE for span in self.spans[1:]) and prod(self.spans[1:]) <= _MAX_CANDIDATES
         return self.rest_is_safe and small
 

@@ -1,4 +1,13 @@
-"""Cutting down the items that a loop must try, by applying its conditions as masks where that is safe."""
+"""Narrowing: cutting down the items that a loop must try, by applying its conditions as masks.
+
+A condition is split into its conjuncts. Each that has a mask is intersected with the source before the loop begins,
+and the loop tests only the rest:
+
+    for c in Cell if c.height % 7 == 1 and c.lit    =>    for c in (Cell & lit) if c.height % 7 == 1
+
+Here `c.lit` has overtaken an earlier test, which unlit cells now never meet. So that is done only if the earlier test
+can neither fail nor run for ever, as the interpreter would then have stopped.
+"""
 
 from __future__ import annotations
 
@@ -45,7 +54,10 @@ def both(left: Expression | None, right: Expression) -> Expression:
 
 
 def try_vectorized(code: FunctionBuilder, write: Callable[[], T]) -> T | None:
-    """A shortcut evaluates parts that the interpreter might skip, so it is kept only if none of them can fail."""
+    """What `write` gives, or None, with its code rolled back, if it has no vector form or could fail.
+
+    A vector form evaluates parts that the interpreter might skip, so it must not bring an error of its own.
+    """
 
     def safely() -> T | None:
         risks = code.risks
@@ -76,7 +88,7 @@ class Narrowed:
 
 
 def narrow(scope: Scope, variable: ex.Variable, source: Collection, tests: Sequence[Expression]) -> Narrowed:
-    """A test may overtake earlier ones that have no mask, provided that those cannot fail."""
+    """Applies to a source the tests that have masks."""
     applied: list[Expression] = []
     remaining: list[Expression] = []
     for test in tests:

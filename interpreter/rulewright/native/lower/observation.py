@@ -46,7 +46,7 @@ class Digest:
         self.add(_END)
 
     def add_bytes(self, start: Address, size: int) -> None:
-        """It may read up to a word beyond them."""
+        """Hashes some bytes. It may read up to a word beyond them."""
         whole, rest = divmod(size, NUMBER.size)
         for index in start.code.count(0, whole):
             self.add_word(start.at(index, NUMBER.size).word())
@@ -66,7 +66,7 @@ def _viewers(scope: Scope, field: Field, keys: Sequence[Num]) -> Collection | No
 
 
 def say(scope: Scope, node: flow.Say) -> None:
-    """Its parts are worked out even if nobody listens, as they may fail. LLVM then keeps only their checks."""
+    """Writes a `say`. Its parts may fail, so they are worked out even if nobody listens; LLVM keeps only the checks."""
     code = scope.code
     parts = [zlib.crc32(part.encode()) if isinstance(part, str) else scope.value(part) for part in node.message]
     audience = scope.collection(node.audience) if node.audience else None
@@ -87,7 +87,7 @@ def reveal(scope: Scope, place: Read | None) -> None:
 
 
 def write_mark(program: Program) -> Function:
-    """The function hashes the last step's trace, the view and the observer's moves to where its pointer says."""
+    """Writes a function that hashes the last step's trace, the view and the observer's moves to its pointer."""
     code = FunctionBuilder(program.module, 1)
     digest, asked = Digest(code.scratch(NUMBER.size)), code.state.at(program.layout.asked).number(INDEX)
     digest.address.set_number(code.control(Control.HEARD).number())
@@ -122,7 +122,7 @@ def _add_view(scope: Scope, digest: Digest, field: Field) -> None:
 
 
 def _add_moves(program: Program, code: FunctionBuilder, digest: Digest) -> None:
-    """A player sees the name of an action, but not which ask it belongs to."""
+    """Hashes the moves on offer. A player sees the name of an action, but not which ask it belongs to."""
     records, format = Records(code, program.layout), program.codebook.site_format
     names = [site.action.name if site.action else "" for site in program.codebook.sites]
     table = code.table(b"".join(NUMBER.pack(zlib.crc32(name.encode())) for name in names))

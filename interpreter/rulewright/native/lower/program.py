@@ -43,7 +43,7 @@ def pass_arguments(code: FunctionBuilder, routine: flow.Routine, arguments: Sequ
 
 @frozen
 class RuleFunction:
-    """A rule's function takes a pointer to its result, and then one to each argument."""
+    """A rule's function, which takes a pointer to its result, and then one to each argument."""
 
     routine: flow.Routine
     function: Function
@@ -58,6 +58,8 @@ class RuleFunction:
 
 @frozen
 class _Facts:
+    """What `Program` remembers about an expression."""
+
     node: Expression  # Kept, so that its id stays its own.
     weight: int
     straight: bool
@@ -65,6 +67,8 @@ class _Facts:
 
 
 class Program:
+    """A game while it is being lowered."""
+
     def __init__(
         self, layout: Layout, has_bmi2: bool, write_rule: Callable[[Program, flow.Routine], RuleFunction]
     ) -> None:

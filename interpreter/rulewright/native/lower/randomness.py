@@ -7,7 +7,7 @@ from rulewright.native.ir.words import Word
 
 
 def seed(code: FunctionBuilder, word: Word) -> None:
-    """Mixes the seed first, so that consecutive seeds start far apart."""
+    """Seeds the generator. It mixes the seed first, so that consecutive seeds start far apart."""
     word += 0x9E3779B97F4A7C15
     word = (word ^ word >> 30) * 0xBF58476D1CE4E5B9
     word = (word ^ word >> 27) * 0x94D049BB133111EB
@@ -15,7 +15,7 @@ def seed(code: FunctionBuilder, word: Word) -> None:
 
 
 def _advance(code: FunctionBuilder, state: Word) -> None:
-    """Each number is made one draw ahead, so that a branch on it does not wait for the multiplication."""
+    """Makes the next number. That is one draw ahead, so that a branch on it does not wait for the multiplication."""
     product = state.resized(128) * (state ^ 0x8BB84B93962EACC9).resized(128)
     code.control(Control.RANDOM).set_word((product ^ product >> 64).resized(64))
     code.control(Control.GENERATOR).set_word(state + 0x2D358DCCAA6C78A5)

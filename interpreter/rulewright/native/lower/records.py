@@ -15,6 +15,8 @@ from rulewright.native.values.stored import load
 
 
 class Records:
+    """The workspace's records: the chosen step, the steps on offer, and the log."""
+
     def __init__(self, code: FunctionBuilder, layout: Layout) -> None:
         self.code = code
         self.layout = layout
@@ -36,7 +38,7 @@ class Records:
         self.code.control(Control.OFFERED).set_number(index + 1)
 
     def log(self, site: Site, values: Sequence[Datum]) -> None:
-        """The log has room for every step of one call."""
+        """Logs a step, if steps are being recorded. The log has room for every step of one call."""
         code = self.code
         with code.when(code.control(Control.RECORDING).number(), rarely=True):
             index = code.control(Control.LOGGED).number()

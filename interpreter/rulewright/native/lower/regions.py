@@ -1,4 +1,4 @@
-"""Code for regions."""
+"""Code for `region`: a flood fill by shifts if the board is regular, or else a search member by member."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ def region(scope: Scope, node: Region) -> Collection:
 
 
 def _flood(scope: Scope, node: Region, origin: Word, within: Bits) -> Word:
-    """Where neighbours lie at a few fixed distances, the whole region grows at once by shifts."""
+    """Grows the whole region at once by shifts, which needs neighbours that lie at a few fixed distances."""
     code, universe, reached = scope.code, within.universe, MutableWord(origin)
     neighbours = Vectorizer.over(scope, node.variable, universe).table(node.neighbours, within.word.maybe)
     with code.loop(within.max_items) as done:

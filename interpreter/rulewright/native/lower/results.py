@@ -33,7 +33,7 @@ def _write_invariants(program: Program) -> Function:
 
 
 class RankKeys:
-    """A row of numbers for each seat."""
+    """The keys by which seats are ranked: a row of numbers for each, in memory."""
 
     def __init__(self, start: Address, width: int) -> None:
         self.start = start
@@ -59,14 +59,14 @@ class RankKeys:
 
 
 def write_guide(program: Program) -> Function:
-    """The function puts each seat's keys where its pointer says."""
+    """Writes a function that puts each seat's keys at its pointer."""
     code = FunctionBuilder(program.module, 1)
     RankKeys(code.pointers[0], len(program.layout.keys)).fill(program, program.layout.keys)
     return code.finish()
 
 
 def write_result(program: Program) -> Function:
-    """The function puts the places, then who won, then the scores, where its pointer says."""
+    """Writes a function that puts the places, then who won, then the scores, at its pointer."""
     code, layout, rank, seats = (
         FunctionBuilder(program.module, 1),
         program.layout,
@@ -90,7 +90,7 @@ def write_result(program: Program) -> Function:
 
 
 def write_measures(program: Program) -> Function:
-    """The function puts the measures where its pointer says: a member as its index, and none as `NO_NUMBER`."""
+    """Writes a function that puts the measures at its pointer: a member as its index, and none as `NO_NUMBER`."""
     code, column, seats = FunctionBuilder(program.module, 1), 0, program.graph.players
     for measure in program.graph.measures:
         assert measure.result

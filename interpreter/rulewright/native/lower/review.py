@@ -38,7 +38,7 @@ def _write_score(program: Program) -> Function:
 
 
 def _write_account(program: Program) -> Function:
-    """Halfway through an action, the score may fail to be worked out. Then it stays as it was."""
+    """Writes the function for `account`. A score that fails halfway through an action stays as it was."""
     code, layout = FunctionBuilder(program.module, 1), program.layout
     source, fuel = code.pointers[0].number(), code.control(Control.FUEL).number()
     score, argument = code.scratch(NUMBER.size), code.scratch(NUMBER.size)
@@ -69,7 +69,7 @@ def tally_topics(program: Program, code: FunctionBuilder, seat: Num) -> None:
 
 
 def _write_mention(program: Program) -> Function:
-    """The function takes a move's record and a row of counts. It counts each topic once for each mark."""
+    """Writes a function that adds a move's topics to a row of counts, each once for each mark."""
     code, codebook = FunctionBuilder(program.module, 2), program.codebook
     records, marks = Records(code, program.layout), code.work.at(program.layout.marks)
     record, counts = code.pointers

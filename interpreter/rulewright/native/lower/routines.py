@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from typing import assert_never
 
 from rulewright.graph import flow
+from rulewright.graph.call_graph import summary
+from rulewright.graph.control_flow import ControlFlow, defined_by
 from rulewright.graph.expressions import Expression
 from rulewright.native.control import Stop
 from rulewright.native.formats import FLAG, format_of
@@ -19,7 +21,6 @@ from rulewright.native.ir.module import Function
 from rulewright.native.layout import INDEX
 from rulewright.native.lower import observation, review, steps
 from rulewright.native.lower.assignments import assign
-from rulewright.native.lower.control_flow import ControlFlow, Effects, defined_by
 from rulewright.native.lower.cursors import Cursor, open_cursor
 from rulewright.native.lower.expressions import Scope
 from rulewright.native.lower.fields import region_of
@@ -33,25 +34,26 @@ from rulewright.native.values.stored import load
 
 def write_rule(program: Program, rule: flow.Routine) -> RuleFunction:
     assert rule.result is not None
-    writer = RoutineWriter(program, rule, Effects())
+    writer = RoutineWriter(program, rule)
     result = writer.result = Slot(writer.code.pointers[0], widened(format_of(rule.result)))
     return RuleFunction(rule, writer.write(), result)
 
 
 class RoutineWriter:
-    def __init__(self, program: Program, routine: flow.Routine, effects: Effects) -> None:
+    """Writes a routine's function."""
+
+    def __init__(self, program: Program, routine: flow.Routine) -> None:
         self.program = program
         self.routine = routine
-        self.effects = effects
         self.code = FunctionBuilder(program.module, 1 + len(routine.parameters))
         self.scope = Scope(program, self.code)
-        self.cfg = ControlFlow(program, routine, effects)
+        self.cfg = ControlFlow(routine)
         self.variables = Locals(self.scope, routine, self.cfg)
         self.labels = {at: self.code.label() for at in self.cfg.order}
         self.result: Slot | None = None
         self._cursors: dict[int, Cursor] = {}
         self._entrances: dict[int, Label] = {}
-        self._stopped_at = program.state.reserve(INDEX.size) if effects.takes_steps(routine) else None
+        self._stopped_at = program.state.reserve(INDEX.size) if summary(routine).takes_steps else None
 
     def write(self) -> Function:
         code, resume = self.code, self.code.label()
@@ -75,11 +77,11 @@ class RoutineWriter:
 
     def _forget_what_changes(self, loop: Iterable[int]) -> None:
         for node in (self.routine.nodes[at] for at in loop):
-            if self.effects.pauses(node):
+            if summary(node).takes_steps:
                 self.code.known.clear()
             changed = [*defined_by(node), *([node.cursor] if isinstance(node, flow.Advance) else [])]
             self.code.forget(*(self.variables.region(variable.slot) for variable in changed))
-            self.code.forget(*map(region_of, self.effects.written_by(node)))
+            self.code.forget(*map(region_of, summary(node).writes))
 
     # Pausing
 
@@ -92,7 +94,7 @@ class RoutineWriter:
 
     @contextmanager
     def resuming(self, at: int) -> Iterator[None]:
-        """Its body writes what happens only when play goes on from a pause in this node."""
+        """Makes an entry for resuming at a node. Its body writes what happens only on that way in."""
         onward = self.code.label()
         self.code.jump(onward)
         self._entrances[at] = self.code.entrance()
@@ -130,7 +132,7 @@ class RoutineWriter:
                 code.jump(labels[node.next])
             case flow.Iterate(cursor, source):
                 items = slide(self.variables, node, scope.source(source))
-                items = skip_idle_passes(scope, self.cfg, self.effects, node, items)
+                items = skip_idle_passes(scope, self.cfg, node, items)
                 self._cursors[cursor.slot] = open_cursor(self.variables, cursor, items)
                 code.jump(labels[node.next])
             case flow.Call():
@@ -150,9 +152,9 @@ class RoutineWriter:
         arguments = pass_arguments(code, node.routine, self.scope.values(node.arguments))
         resumes = code.scratch(FLAG.size)
         resumes.set_number(0)
-        if not self.effects.pauses(node) or not code.live:
+        if not summary(node).takes_steps or not code.live:
             code.call(function, resumes, *arguments)
-            code.forget(*map(region_of, self.effects.written_by(node)))
+            code.forget(*map(region_of, summary(node).writes))
             return
         with self.resuming(at):
             resumes.set_number(1)

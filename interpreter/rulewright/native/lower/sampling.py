@@ -1,8 +1,14 @@
-"""Drawing a legal move uniformly without listing them all.
+"""Sampled moves: drawing a legal move uniformly by rejection sampling, without listing them all.
 
-Each action has a box of candidates: the values of its first parameter, times the most that the later ones can have. A
-point is drawn from all the boxes together and its head is tested. Every legal move is exactly one point, so every one
-is equally likely, however many points miss.
+Each action has a space of candidates: the values of its first parameter, times the most that the later ones can have.
+A point is drawn from all the spaces together, and its head is tested. Every legal move is exactly one point, so all
+are equally likely, however many points miss. Take 5 pieces, and cells with at most 8 neighbours:
+
+    action move(piece in mine, to in piece.neighbours)    5 * 8 points
+    action pass                                           1 point
+
+Of the 41, point 19 = 2 * 8 + 3 is the third piece and its fourth neighbour. It misses if that piece stands in a
+corner, which has only three. After too many misses, `steps` lists the moves after all.
 """
 
 from __future__ import annotations
@@ -28,9 +34,9 @@ _MAX_SOURCE_COST = 100
 
 
 class CandidateSpace:
-    """`size` points: `depth` for each of the `firsts` values of the first parameter.
+    """An action's `size` points: `depth` for each of the `firsts` values of its first parameter.
 
-    A box that `shrinks` drops each point that misses, so it cannot go on missing.
+    A space that `shrinks` drops each point that misses, so it cannot go on missing.
     """
 
     def __init__(self, scope: Scope, head: ActionHead, listing: MoveListing) -> None:

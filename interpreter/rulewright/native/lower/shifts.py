@@ -1,4 +1,12 @@
-"""Values that are known in advance for each lane of a mask, and moving bits along them by shifts."""
+"""Values that are known in advance for each lane of a mask, and moving bits along them by shifts.
+
+On a regular board, a table such as `east` moves most cells by the same distance in their numbering. So the lanes are
+grouped by that distance, and a set is mapped with one mask and one shift for each group. On a 3 by 3 grid:
+
+    east         0->1  1->2  3->4  4->5  6->7  7->8
+    image        (cells & 0b011_011_011) << 1
+    preimage     (cells >> 1) & 0b011_011_011
+"""
 
 from __future__ import annotations
 
@@ -19,7 +27,7 @@ _FEW_SHIFTS = 2
 
 
 class NotVectorizable(Exception):
-    """There is no quick way: the lanes must be taken one by one."""
+    """Raised where there is no vector form, so that the lanes must be taken one by one."""
 
 
 @frozen(eq=False)
@@ -44,7 +52,7 @@ class LaneTable:
         return Scalar.compact(min(values, default=0), max(values, default=0))
 
     def select(self, words: Sequence[int], width: int) -> Word:
-        """Of a word for each row, the current one."""
+        """The current one of some words, of which there is one for each row."""
         code = self.selector.code
         if len(set(words)) == 1:
             return Word.of(code, words[0], width)

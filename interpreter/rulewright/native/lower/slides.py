@@ -1,4 +1,18 @@
-"""Sliding along a ray in one go: the passes of a loop that only gather cells until something is in the way."""
+"""Slides: running along a ray in one go, for a loop that only gathers cells until something is in the way.
+
+    for c in ray(start, north):
+        if c.owner: break
+        run += c
+
+A ray's cells rise or fall in their numbering. So the cells before the first obstacle are the ray's bits below the
+lowest obstacle, or above the highest, and the obstacles are a mask:
+
+    ray                      0b0111_1100
+    obstacles = ray & owned  0b0101_0000
+    run                      0b0000_1100    ray & ~obstacles & (obstacles - 1)
+
+If the loop does more on its way out than `break`, the pass for the obstacle itself is left to run as usual.
+"""
 
 from itertools import pairwise
 
@@ -43,7 +57,7 @@ def _gatherer(node: flow.Assign, item: Variable) -> Variable | None:
 
 
 def slide(variables: Locals, start: flow.Iterate, source: Collection) -> Collection:
-    """If the loop is a slide, makes all of the passes before the one that leaves it. Gives the items that remain."""
+    """Makes all the passes of a slide before the one that leaves it, and gives the items that remain."""
     scope, cfg, code = variables.scope, variables.cfg, variables.code
     advance, lookup = cfg.nodes[start.next], start.source
     if not (isinstance(advance, flow.Advance) and isinstance(lookup, Lookup) and source.shape is Shape.LIST):

@@ -8,6 +8,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from rulewright.graph import flow
+from rulewright.graph.control_flow import head_variables
 from rulewright.graph.types import Shape
 from rulewright.native.control import ASKED_CHANCE, FULL_FUEL, Control, Stop
 from rulewright.native.ir.builder import FunctionBuilder
@@ -16,7 +17,6 @@ from rulewright.native.ir.module import Function
 from rulewright.native.ir.numbers import Num
 from rulewright.native.layout import INDEX
 from rulewright.native.lower import randomness, results
-from rulewright.native.lower.control_flow import head_variables
 from rulewright.native.lower.expressions import Scope
 from rulewright.native.lower.heads import ActionHead, run_lines, write_listing
 from rulewright.native.lower.records import Records
@@ -31,6 +31,8 @@ _MAX_MISSES = 4096
 
 
 class _StepWriter:
+    """What the code for every step shares: resuming, counting, pausing and yielding."""
+
     def __init__(self, writer: RoutineWriter, at: int) -> None:
         self.writer = writer
         self.at = at
@@ -41,7 +43,7 @@ class _StepWriter:
         self._asked = MutableNum(self.code.num(ASKED_CHANCE))
 
     def begin(self) -> None:
-        """Where play comes in, from the node before or after a pause. A given step goes straight to `given`."""
+        """Writes the way in, from the node before or after a pause. A given step goes straight to `given`."""
         code = self.code
         with self.writer.resuming(self.at), code.when(code.control(Control.GIVEN).number()):
             code.control(Control.GIVEN).set_number(0)
@@ -74,13 +76,15 @@ class _StepWriter:
         self.writer.suspend(self.at)
 
     def spilled_scope(self) -> Scope:
-        """A new function, which sees the variables as they are put away."""
+        """Starts a new function, which sees the variables as they are spilled."""
         return self.writer.variables.spilled_scope(
             FunctionBuilder(self.program.module), self.writer.cfg.live_at_pause(self.at)
         )
 
 
 class ChanceWriter(_StepWriter):
+    """Writes a `Chance` node."""
+
     def __init__(self, writer: RoutineWriter, at: int, node: flow.Chance) -> None:
         super().__init__(writer, at)
         self.node = node
@@ -116,6 +120,8 @@ class ChanceWriter(_StepWriter):
 
 
 class AskWriter(_StepWriter):
+    """Writes an `Ask` node."""
+
     def __init__(self, writer: RoutineWriter, at: int, node: flow.Ask) -> None:
         super().__init__(writer, at)
         self.node = node
@@ -156,7 +162,7 @@ class AskWriter(_StepWriter):
         self.code.jump(self._chosen)
 
     def _sample(self) -> None:
-        """Heads that cannot be sampled are listed, and their moves are points like any other, which never miss."""
+        """Draws a move. Heads that cannot be sampled are listed, and their moves are points that never miss."""
         code = self.code
         listed = self._list([head for head in self.heads if not self.listings[head].can_sample])
         spaces = [
@@ -189,7 +195,7 @@ class AskWriter(_StepWriter):
             self._choose(randomness.below(listed))
 
     def _read_chosen(self) -> None:
-        """The chosen move has been listed, so its head holds."""
+        """Unpacks the chosen move. It has been listed, so its head holds."""
         code, records = self.code, self.records
         for number in code.cases(records.site_number(records.chosen), [site.number for site in self.sites]):
             head, scope = self.heads[number - self.sites[0].number], self.scope.inner()

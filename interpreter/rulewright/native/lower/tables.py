@@ -1,4 +1,4 @@
-"""Constants and tables, each in the tightest format that holds its values."""
+"""Constants and tables, each in the tightest format that holds its values, and looking values up in them."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ def _tightest(values: Sequence[Plain], type: Type) -> Format:
 
 
 class ConstantTable:
-    """Plain values of one type, in a row."""
+    """An array of plain values of one type."""
 
     def __init__(self, values: Sequence[Plain], type: Type) -> None:
         self.values = values
@@ -104,6 +104,8 @@ _MAX_ENTRIES = 4096
 
 @frozen(eq=False)
 class _TableLookup:
+    """A lookup that has been emitted, remembered for `can_be`."""
+
     table: Table
     constants: ConstantTable
     keys: Sequence[Num]
@@ -125,7 +127,11 @@ def look_up(code: FunctionBuilder, constants: ConstantTable, table: Table, keys:
 
 
 def can_be(number: Num, value: int) -> bool:
-    """False if the number comes from a table, and no keys that agree with earlier lookups give that value."""
+    """Whether a number from a table can be some value, for keys that agree with what earlier lookups gave.
+
+    Analysis works a guard such as `cell.north is not none` out in advance, as a table of its own. That it shows
+    `cell.north` to be a cell must then be found again here.
+    """
     lookup = number.code.known.get(("lookup", number.name))
     if not isinstance(lookup, _TableLookup) or not number.low <= value <= number.high:
         return True

@@ -1,8 +1,8 @@
 """Where a routine's variables live.
 
 One that is given a value just once is that value, with no memory. Others have memory on the stack, which LLVM turns
-into registers. One that outlasts a step also has a home in the state, where it is put away when play pauses; a
-collection too large for registers lives at home all the time.
+into registers. One that is live across a step also has a spill slot in the state, where it goes when play pauses; a
+collection too large for registers stays there all the time.
 """
 
 from __future__ import annotations
@@ -13,12 +13,12 @@ from collections.abc import Iterable
 from attrs import evolve
 
 from rulewright.graph import flow
+from rulewright.graph.control_flow import ControlFlow, defined_by
 from rulewright.graph.expressions import Constant, Expression, Local, Op, Operation, Variable
 from rulewright.graph.types import IntType
 from rulewright.native.formats import Format, ListFormat, Scalar, SortedFormat, format_of
 from rulewright.native.ir.builder import FunctionBuilder
 from rulewright.native.ir.memory import Address
-from rulewright.native.lower.control_flow import ControlFlow, defined_by
 from rulewright.native.lower.expressions import Scope
 from rulewright.native.values.building import Slot, widened
 from rulewright.native.values.collection import Datum
@@ -27,6 +27,8 @@ from rulewright.native.values.stored import Stored
 
 
 class Locals:
+    """The storage of one routine's variables."""
+
     def __init__(self, scope: Scope, routine: flow.Routine, cfg: ControlFlow) -> None:
         self.scope = scope
         self.code = scope.code
@@ -69,7 +71,7 @@ class Locals:
         return held
 
     def declare_undefined(self) -> None:
-        """Variables that some path, though none that is ever taken, uses before giving them a value."""
+        """Gives memory to the variables that some path, though none that is ever taken, reads before they are set."""
         for variable in self.routine.variables:
             if variable.slot in self._undefined and self.cfg.definitions[variable.slot]:
                 self.slot(variable)
@@ -100,7 +102,7 @@ class Locals:
             slot.address.copy_from(self.code.state.at(offset), slot.format.size)
 
     def spilled_scope(self, code: FunctionBuilder, slots: Iterable[int]) -> Scope:
-        """The variables that have been put away, for another function."""
+        """A scope for another function, which reads the variables from their spill slots."""
         scope = Scope(self.scope.program, code)
         for number in slots:
             if isinstance(slot := self.scope.variables.get(number), Slot):
@@ -109,7 +111,7 @@ class Locals:
         return scope
 
     def _counter(self, variable: Variable) -> Scalar | None:
-        """A rule's number that only moves by constants cannot get far on the fuel of one step, nor overflow."""
+        """The bounds of a rule's number that only moves by constants, and so cannot get far on one step's fuel."""
         if self.routine.role != "rule" or not isinstance(variable.type, IntType) or variable in self.routine.parameters:
             return None
         starts, strides = [], []

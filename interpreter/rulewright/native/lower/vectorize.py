@@ -1,4 +1,19 @@
-"""Working out, while generating, what an expression gives for every item of a small set: one item in each lane."""
+"""Vectorising: evaluating an expression for every item of a small set at once, with one item in each lane.
+
+A condition becomes a *mask*, with a bit for each lane. `not`, `and` and `or` act on whole masks, and a comparison with
+a field reads a bit plane or makes a SIMD comparison. Any other value that differs between lanes must be known while
+compiling, as a `LaneTable`. For `{c for c in Cell if c.owner == me and not c.east.owner}` on a row of four cells:
+
+    c                     lane table    0  1  2  3
+    c.east                lane table    1  2  3  -    from the table `east`
+    c.owner == me         mask          1  1  0  1    the bit plane of `me`
+    not c.owner           mask          0  0  1  0    the bit plane of none
+    not c.east.owner      mask          0  1  0  -    that, shifted back along `c.east`
+    both                  mask          0  1  0  -
+
+The last lane has no `east`, so an earlier condition must have left it out of the lanes that are `wanted`. Otherwise,
+and for whatever has no such form, `NotVectorizable` is raised, and the caller writes an ordinary loop.
+"""
 
 from __future__ import annotations
 
@@ -39,7 +54,7 @@ _VALUE_SLOT = -1
 
 @frozen(eq=False)
 class Vectorizer:
-    """`tables` has the variables that differ from lane to lane.
+    """Evaluates expressions over the lanes of a universe. `tables` has the variables that differ between lanes.
 
     Wherever a method takes `wanted`, that has a bit for each lane whose value matters.
     """
@@ -67,7 +82,7 @@ class Vectorizer:
         return inside
 
     def table(self, node: Expression, wanted: int) -> LaneTable:
-        """Raises `NotVectorizable` if the lanes read different state, or if one of them would fail."""
+        """The value in each lane. Raises `NotVectorizable` if lanes read different state, or if one would fail."""
         if not self.varies(node):
             if isinstance(node.type, CollectionType):
                 raise NotVectorizable

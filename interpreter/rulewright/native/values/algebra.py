@@ -60,7 +60,10 @@ def intersect(left: Collection, right: Collection) -> Collection:
 
 
 def _pair_off(left: Collection, right: Collection, keep: Callable[[Num, Num], Num]) -> Collection:
-    """`keep` gets an entry's copies, and how many of them find a partner on the right, the earliest first."""
+    """Rebuilds the left collection, pairing its items with those on the right, the earliest first.
+
+    `keep` gets an entry's copies and how many of them found a partner, and gives how many stay.
+    """
     code = left.code
     kept, place = collector(code, left.shape, left.item, in_order=True), Accumulator(code)
     row = as_list(left) if left.shape is Shape.LIST else None
@@ -113,7 +116,7 @@ def reverse(items: Collection) -> Collection:
 
 
 def fit(collection: Collection, allowed: Callable[[Num], Num], capacity: int | None) -> Collection:
-    """It is an error unless each single value is allowed, and they number no more than the capacity."""
+    """Checks that each single value is allowed, and that they number no more than the capacity."""
     code = collection.code
     if capacity is not None:
         code.check(collection.count() <= capacity)

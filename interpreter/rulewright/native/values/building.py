@@ -99,14 +99,14 @@ class Buffer:
         self.start, self._allocate = code.unsized_scratch()
 
     def extend(self) -> Address:
-        """Where the next entry goes."""
+        """Adds an entry, and gives its address."""
         index = self._length.add(1)
         if self._length.high > DEFAULT_CAPACITY:
             self._code.need(index < DEFAULT_CAPACITY)
         return self.start.at(index, self._stride)
 
     def close(self) -> Num:
-        """Gives the length."""
+        """Fixes the size of the memory, and gives the length."""
         longest = min(self._length.high, DEFAULT_CAPACITY)
         self._allocate(max(longest, 1) * self._stride)
         return self._length.get().known(0, longest)
@@ -165,7 +165,7 @@ class _SortedCollector(Collector):
 
 
 def collector(code: FunctionBuilder, shape: Shape, item: Format, in_order: bool = False) -> Collector:
-    """`in_order` promises that the items of a set or bag will come in order, each once."""
+    """Starts a collection. `in_order` promises that the items of a set or bag will come in order, each once."""
     match collection_format(shape, item, DEFAULT_CAPACITY):
         case BitsFormat(universe):
             return _BitsCollector(code, universe)
@@ -217,7 +217,7 @@ def as_list(collection: Collection) -> StoredList:
 
 
 def store(address: Address, format: Format, value: Datum) -> None:
-    """The value must be within the format's bounds. Native code gives up if there is no room for it."""
+    """Writes a value, which must be within the format's bounds. Native code gives up if there is no room for it."""
     match format:
         case Scalar():
             address.set_number(as_number(value), format)

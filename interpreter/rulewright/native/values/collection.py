@@ -15,7 +15,7 @@ from rulewright.native.ir.numbers import Num
 
 
 class Collection(ABC):
-    """`item` says what it can hold, and `max_items` how many, counting copies.
+    """A set, bag or list. `item` says what it can hold, and `max_items` how many, counting copies.
 
     Its iterators write loops: the body of a Python `for` over one runs once, and writes the code for every item.
     """

@@ -21,6 +21,8 @@ def width_of(universe: Scalar) -> int:
 
 
 class Bits(Collection):
+    """A set as a bitset, with a bit for each item of its universe."""
+
     def __init__(self, word: Word, universe: Scalar) -> None:
         self.word = word.known(ones(universe.span))
         super().__init__(word.code, Shape.SET, universe, self.word.maybe.bit_count())
@@ -31,7 +33,7 @@ class Bits(Collection):
 
     @staticmethod
     def single(item: Num, universe: Scalar) -> Bits:
-        """Empty if the item is outside the universe."""
+        """The set of one item, or the empty set if that is outside the universe."""
         place = (item - universe.low).known(0, universe.span - 1)
         outside = ~item.within(universe.low, universe.high)
         if outside.constant:
@@ -56,7 +58,7 @@ class Bits(Collection):
         return Bits(moved.resized(width) & ones(universe.span), universe).at_most(self.max_items)
 
     def as_interval(self) -> Interval | None:
-        """A constant set with no gaps."""
+        """The set as a range, if it is constant and has no gaps."""
         bits = self.word.constant
         if not bits or (bits + (bits & -bits)) & bits:
             return None
@@ -105,6 +107,8 @@ class Bits(Collection):
 
 
 class Interval(Collection):
+    """A set of consecutive numbers, as its two ends."""
+
     def __init__(self, first: Num, last: Num) -> None:
         self.first = first
         self.last = last
@@ -134,7 +138,7 @@ class Interval(Collection):
 
 
 class CountVector(Collection):
-    """Lanes beyond the universe are zero."""
+    """A bag as a vector of counts. Lanes beyond the universe are zero."""
 
     def __init__(self, counts: Vector, universe: Scalar, max_items: int = HIGHEST) -> None:
         super().__init__(counts.code, Shape.BAG, universe, min(max_items, HIGHEST))
@@ -142,7 +146,7 @@ class CountVector(Collection):
 
     @staticmethod
     def single(item: Num, copies: Num, universe: Scalar) -> CountVector:
-        """Empty if the item is outside the universe."""
+        """The bag of some copies of one item, or the empty bag if that is outside the universe."""
         code, lanes = item.code, CountsFormat(universe).lanes
         lane = item.within(universe.low, universe.high).select(item - universe.low, -1)
         chosen = Vector.of(code, range(lanes)).compare("eq", Vector.splat(lane, lanes))

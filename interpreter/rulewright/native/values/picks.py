@@ -23,6 +23,8 @@ class _Entry:
 
 
 class Picks(Collection):
+    """The list of the picks from a set or bag. Each is made from the one before, and none is stored."""
+
     def __init__(self, whole: Collection, fewest: Num, largest: Num) -> None:
         super().__init__(whole.code, Shape.LIST, collection_format(whole.shape, whole.item, NESTED_CAPACITY), HIGHEST)
         self.whole = whole

@@ -23,7 +23,7 @@ from rulewright.native.values.dense import Bits, CountVector
 
 
 class Stored(Collection):
-    """`length` entries from `start`. If it is `padded`, there is memory for as many as there can be."""
+    """A collection in memory: `length` entries from `start`. If it is `padded`, all its capacity can be read."""
 
     def __init__(self, shape: Shape, item: Format, start: Address, length: Num, padded: bool = True) -> None:
         super().__init__(start.code, shape, item, HIGHEST if shape is Shape.BAG else length.high)
@@ -40,6 +40,8 @@ class Stored(Collection):
 
 
 class StoredList(Stored):
+    """A list, as an array of its items."""
+
     def __init__(self, item: Format, start: Address, length: Num, padded: bool = True) -> None:
         super().__init__(Shape.LIST, item, start, length, padded)
 
@@ -54,7 +56,7 @@ class StoredList(Stored):
         return load(self.start.at(index, self.item.size), self.item)
 
     def part(self, start: Num, stop: Num) -> StoredList:
-        """From one index up to another, counted from 0 and clipped."""
+        """The slice from one index up to another, counted from 0 and clipped."""
         start = start.max(0)
         length = (stop.min(self.length) - start).max(0)
         padded = self.padded and start.constant is not None
@@ -62,6 +64,8 @@ class StoredList(Stored):
 
 
 class SortedArray(Stored):
+    """A set or bag, as a sorted array of words that each hold an item and its copies."""
+
     def entry(self, index: Num) -> tuple[Num, Num]:
         word = self.start.at(index, NUMBER.size).number()
         copies = word.low_bits(COPY_BITS).known(1, self.max_items) if self.shape is Shape.BAG else self.code.num(1)
@@ -92,7 +96,7 @@ class SortedArray(Stored):
 
 
 def load(address: Address, format: Format) -> Datum:
-    """A `Stored` collection is only a view, good until that memory changes."""
+    """Reads a value. A `Stored` collection is only a view, good until that memory changes."""
     match format:
         case Scalar():
             return address.number(format)

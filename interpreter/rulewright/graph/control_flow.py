@@ -1,0 +1,121 @@
+"""Dataflow within one routine: its loops, which variables are live, and which are sure to have values.
+
+A variable is live at a node if some path from there reads it before giving it a value. Liveness is found by the usual
+backward iteration: a node's live set is what it reads, and what is live beyond each edge but not given on that edge.
+A step matters because play may pause there, and what is live across it must then be kept in the state:
+
+    node                          live
+    0: bid = 3                    {}
+    1: tax = bid * 2              {bid}
+    2: ask p1: action pay(n)      {tax}        `n` is given on the edge into the body
+    3: pot = n + tax              {n, tax}
+
+Only `tax` is live across a step, so `bid` and `n` can stay in registers.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+
+from rulewright.graph import call_graph, flow
+from rulewright.graph.expressions import Local, Variable
+from rulewright.graph.walk import expressions_of, free_variables, successors
+
+Slots = frozenset[int]
+
+
+def head_variables(action: flow.Action) -> list[Variable]:
+    return [line.variable for line in action.head if not isinstance(line, flow.Require)]
+
+
+def defined_by(node: flow.Node) -> list[Variable]:
+    """The variables that a node gives values, on any of its edges."""
+    match node:
+        case flow.Assign(Local(variable)) | flow.Advance(_, variable) | flow.Chance(variable) | flow.Iterate(variable):
+            return [variable]
+        case flow.Ask():
+            return [variable for action in node.actions for variable in head_variables(action)]
+    return []
+
+
+def _edges(node: flow.Node) -> list[tuple[int, list[Variable]]]:
+    """Where a node leads, and the variables that it gives values on the way."""
+    match node:
+        case flow.Advance(_, variable, body, done):
+            return [(body, [variable]), (done, [])]
+        case flow.Ask(_, actions, otherwise):
+            edges = [(action.body, head_variables(action)) for action in actions]
+            return edges if otherwise is None else [*edges, (otherwise, [])]
+    return [(following, defined_by(node)) for following in successors(node)]
+
+
+def _used_by(node: flow.Node) -> Slots:
+    """The variables whose earlier values a node reads."""
+    roots = (node.value,) if isinstance(node, flow.Assign) and isinstance(node.place, Local) else expressions_of(node)
+    used = {variable for root in roots for variable in free_variables(root)}
+    if isinstance(node, flow.Ask):
+        used.difference_update(defined_by(node))
+    elif isinstance(node, flow.Advance):
+        used.add(node.cursor)
+    return frozenset(variable.slot for variable in used)
+
+
+def definitely_assigned(routine: flow.Routine) -> dict[int, frozenset[Variable]]:
+    """For each node that can be reached, the variables that have values on every path to it."""
+    assigned, pending = {0: frozenset(routine.parameters)}, [0]
+    while pending:
+        at = pending.pop()
+        for to, given in _edges(routine.nodes[at]):
+            arriving = assigned[at].union(given)
+            if to not in assigned or not assigned[to] <= arriving:
+                assigned[to] = assigned.get(to, arriving) & arriving
+                pending.append(to)
+    return assigned
+
+
+class ControlFlow:
+    """The order of a routine's nodes, its loops, and its live variables by their slots."""
+
+    def __init__(self, routine: flow.Routine) -> None:
+        self.nodes = routine.nodes
+        self.order = call_graph.reachable_nodes(routine)
+        self.loops = self._find_loops()
+        self.live = self._find_live()
+        self.definitions = Counter(each.slot for at in self.order for each in defined_by(self.nodes[at]))
+        self.definitions.update(parameter.slot for parameter in routine.parameters)
+        pauses = [at for at in self.order if call_graph.summary(self.nodes[at]).takes_steps]
+        self.live_across_steps = frozenset[int]().union(*map(self.live_at_pause, pauses))
+
+    def live_at_pause(self, at: int) -> Slots:
+        """The variables that play needs in order to go on from a pause in this node."""
+        node = self.nodes[at]
+        return self.live[node.next] if isinstance(node, flow.Call) else self.live[at]
+
+    def _find_loops(self) -> dict[int, set[int]]:
+        """The nodes of each natural loop, by its header."""
+        rank, sources = {at: rank for rank, at in enumerate(self.order)}, defaultdict(list)
+        for at in self.order:
+            for following in successors(self.nodes[at]):
+                sources[following].append(at)
+        loops = {}
+        for top in self.order:
+            pending, body = [at for at in sources[top] if rank[at] >= rank[top]], {top}
+            if pending:
+                loops[top] = body
+            while pending:
+                if (at := pending.pop()) not in body:
+                    body.add(at)
+                    pending += sources[at]
+        return loops
+
+    def _find_live(self) -> dict[int, Slots]:
+        used = {at: _used_by(self.nodes[at]) for at in self.order}
+        live, changed = dict(used), True
+        while changed:
+            changed = False
+            for at in reversed(self.order):
+                beyond = (live[to] - {each.slot for each in given} for to, given in _edges(self.nodes[at]))
+                needed = used[at].union(*beyond)
+                changed |= needed != live[at]
+                live[at] = needed
+        return live
