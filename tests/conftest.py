@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -7,6 +8,36 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="also run the commands in the docs that take minutes")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _no_skip_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _no_skip_in_ci((yield))
+
+
+def _no_skip_in_ci(report):
+    """CI has everything installed, so a skip there means that something went untested unnoticed."""
+    if report.skipped and not hasattr(report, "wasxfail") and os.environ.get("CI") == "true":
+        file, line, reason = report.longrepr
+        report.outcome, report.longrepr = "failed", f"{file}:{line}: with CI=true, a skip is a failure. {reason}"
+    return report
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _interruptible():
+    """A script's background job ignores SIGINT, and so would each program that a test starts and then interrupts."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
 
 
 @pytest.fixture(autouse=True, scope="session")

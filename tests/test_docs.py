@@ -1,13 +1,17 @@
 """Runs the examples in the README and in docs/.
 
-A `rules` block with a header is checked, a `python` block is run, and so is each `$ rulewright ...` line of a `console`
-block. A block with a `title="name"` is first written to that file, in a folder that the page's examples share.
+A `rules` block with a header is checked, a `python` block is run, and so is each `$ ...` line of a `console` block. The
+lines under a command are compared with its output: `...` on a line of its own stands for any lines, and within a line
+for any text, such as a timing. The status must be 1 if they show an `error[...]`, and otherwise 0. A `console slow`
+block runs only with `--slow`. A block with a `title="name"` is first written to that file, in a folder that the page's
+examples share.
 """
 
 import os
 import re
 import subprocess
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from unittest.mock import patch
 
@@ -19,15 +23,31 @@ from rulewright.cli import rulewright as command_line
 from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r'^```(\w+(?: slow)?)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
 HEADER = re.compile(r'^(game "|variant "|tests of ")', re.MULTILINE)
-COMMAND = re.compile(r"^\$ (.*\brulewright .*)$", re.MULTILINE)
+COMMAND = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 NEEDS = {"game-ai.md": "pettingzoo"}
+
+
+def is_quoted(output, quote):
+    pattern = "".join(
+        r"(?:.*\n)*" if line == "..." else ".*".join(map(re.escape, line.split("..."))) + r" *\n"
+        for line in quote.splitlines()
+    )
+    return re.fullmatch(pattern, output) is not None
+
+
+def run_console(block):
+    for command, quote in COMMAND.findall(block):
+        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        done = subprocess.run(command, shell=True, encoding="utf-8", **streams)
+        assert done.returncode == int("error[" in quote), f"{command}\n{done.stdout}"
+        assert not quote or is_quoted(done.stdout, quote), f"{command}\n{done.stdout}"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 @patch.dict(BUILTINS)  # One page adds a function.
-def test_the_examples_run(page, tmp_path, monkeypatch):
+def test_the_examples_run(page, tmp_path, monkeypatch, pytestconfig):
     if page.name in NEEDS:
         pytest.importorskip(NEEDS[page.name])
     monkeypatch.chdir(tmp_path)
@@ -44,10 +64,31 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
             assert result.exit_code == 0, result.output
         elif language == "python" and not title:
             exec(compile(text, str(page), "exec"), names)
-        elif language == "console":
-            for command in COMMAND.findall(text):
-                done = subprocess.run(command, shell=True, capture_output=True, text=True, stdin=subprocess.DEVNULL)
-                assert done.returncode == 0, f"{command}\n{done.stdout}{done.stderr}"
+        elif language == "console" or (language == "console slow" and pytestconfig.getoption("slow")):
+            run_console(text)
+
+
+@pytest.mark.parametrize(
+    ("quote", "right"),
+    [
+        ("", True),
+        ("one (1)\ntook 0.3 s\nthree\n", True),
+        ("...\ntook ... s\n...\nthree\n", True),
+        ("one (1)\n", False),
+        ("one ...\nthree\n", False),
+        ("...\ntook 0.4 s\n...\n", False),
+        ("...\nthree\n...\none (1)\n", False),
+    ],
+)
+def test_quoted_output_is_compared(quote, right):
+    with nullcontext() if right else pytest.raises(AssertionError):
+        run_console(f"$ printf 'one (1)\\ntook 0.3 s\\nthree\\n'\n{quote}$ true\n")
+
+
+@pytest.mark.parametrize("block", ["$ false\n", "$ echo 'error[syntax]'\nerror[syntax]\n"])
+def test_the_status_must_suit_the_quoted_output(block):
+    with pytest.raises(AssertionError):
+        run_console(block)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

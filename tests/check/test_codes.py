@@ -11,7 +11,7 @@ from support import ROOT
 PAGE = (ROOT / "docs" / "codes.md").read_text(encoding="utf-8")
 SECTIONS = dict(re.findall(r"^### `(.+)`\n((?:(?!^##).*\n)*)", PAGE, re.MULTILINE))
 EXAMPLES = {code: found[1] for code, text in SECTIONS.items() if (found := re.search(r"```text\n([^`]*)```", text))}
-MAKERS = re.compile(r"Problem|Impossible|Failure|_?(mistake|fault|warning|problem|refuse|refusal)")
+MAKERS = re.compile(r"Problem|OperationError|Failure|_?(error|fault|warning|problem|refuse|refusal)")
 
 
 def codes_in_the_source():

@@ -18,7 +18,7 @@ from rulewright.check.scenarios import Scenarios, is_within
 from rulewright.check.trail import Mark
 from rulewright.check.unused import unused, uses
 from rulewright.check.warnings import Lint, Suppressions
-from rulewright.diagnostics import Problem, RulesError, SettingsError, Source, counted, wrong_call
+from rulewright.diagnostics import Problem, RulesError, SettingsError, Source, player_counts, wrong_call
 from rulewright.runtime.work import OutOfWork, WorkCounter
 from rulewright.syntax import tree
 
@@ -175,7 +175,7 @@ class _FileChecker:
     def _counts(self) -> Sequence[int]:
         counts, players = self.asked.counts, self.config.players
         if players is not None and players not in counts:
-            allowed = f"{counts[0]} to " * (len(counts) > 1) + counted(counts[-1], "player")
+            allowed = player_counts(counts[0], counts[-1])
             raise wrong_call(f"{self.subject.header.title} is for {allowed}, not {players}")
         return counts if players is None else [players]
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from attrs import evolve
 
 from rulewright.check.builds import Trial
-from rulewright.diagnostics import Label, Problem, counted
+from rulewright.diagnostics import Label, Problem, counted, series
 
 _MAX_RELATED = 6
 _MAX_SETTINGS_NAMED = 3
@@ -75,4 +75,4 @@ def _players(counts: set[int]) -> str:
     *others, last = sorted(counts)
     if len(others) > 1 and last - others[0] == len(others):
         return f"{others[0]} to {last} players"
-    return f"{', '.join(map(str, others))} or {last} players" if others else counted(last, "player")
+    return f"{series(map(str, sorted(counts)), 'or')} players" if others else counted(last, "player")
