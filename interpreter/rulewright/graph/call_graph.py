@@ -15,7 +15,7 @@ from rulewright.graph import expressions as ex
 from rulewright.graph import flow
 from rulewright.graph.game import Graph
 from rulewright.graph.types import CollectionType, TextType, Type, Value, required
-from rulewright.graph.walk import callees, descendants, expressions_of, successors
+from rulewright.graph.walk import descendants, expressions_of, successors
 
 T = TypeVar("T")
 
@@ -132,6 +132,12 @@ def fields_read(rule: flow.Routine) -> frozenset[ex.Field]:
 
 def may_never_end(expression: ex.Expression) -> bool:
     return summary(expression).may_never_end
+
+
+def callees(routine: flow.Routine) -> list[flow.Routine]:
+    """The routines that one calls directly, each once."""
+    called = [node.routine for node in routine.nodes if isinstance(node, flow.Call)]
+    return list(dict.fromkeys(called + [part.rule for part in parts_of([routine]) if isinstance(part, ex.Apply)]))
 
 
 def reachable(roots: Iterable[flow.Routine]) -> list[flow.Routine]:

@@ -1,4 +1,4 @@
-"""Walking over expressions, nodes and routines."""
+"""Walking over expressions and nodes."""
 
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, assert_never, cast
@@ -133,13 +133,6 @@ def successors(node: flow.Node) -> tuple[int, ...]:
             return (node.next,)
         case _:
             assert_never(node)
-
-
-def callees(routine: flow.Routine) -> list[flow.Routine]:
-    """The routines that one calls directly, each once."""
-    called = [node.routine for node in routine.nodes if isinstance(node, flow.Call)]
-    parts = (part for node in routine.nodes for root in expressions_of(node) for part in descendants(root))
-    return list(dict.fromkeys(called + [part.rule for part in parts if isinstance(part, ex.Apply)]))
 
 
 def bound_variables(expression: Expression) -> tuple[ex.Variable, ...]:
