@@ -145,6 +145,13 @@ def test_leaks(desk, action, leaks):
     assert desk.codes(CARDS + textwrap.indent(action.replace("; ", "\n    "), " " * 8)) == ["leak"] * leaks
 
 
+def test_a_leak_is_not_blamed_on_a_collection_s_size(desk):
+    line = "        action x(card: Card): require count(p2.hand) > 0 and holds(p2, card)"
+    (problem,) = desk.problems(CARDS + line)
+    written = (desk.folder / "game.rules").read_text().splitlines()[problem["line"] - 1]
+    assert written[problem["column"] - 1 :] == "holds(p2, card)"
+
+
 def test_a_game_that_does_not_end_with_some_count(desk):
     (problem,) = desk.problems("phase main:\n    while players == 3:\n        ask p1:\n            action wait")
     assert problem["message"] == "a random game had not ended after 300 decisions (seen with 3 players)"
