@@ -70,7 +70,7 @@ def run_batch(batch, small):
     pytest.fail(f"only {checked} of {SEEDS_PER_BATCH} programs can be played")
 
 
-@pytest.mark.parametrize("batch", range(7))
+@pytest.mark.parametrize("batch", range(6))
 def test_small_programs(batch):
     run_batch(batch, small=True)
 

@@ -16,6 +16,7 @@ Only `tax` is live across a step, so `bid` and `n` can stay in registers.
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from typing import assert_never
 
 from rulewright.graph import call_graph, flow
 from rulewright.graph.expressions import Local, Variable
@@ -35,7 +36,19 @@ def defined_by(node: flow.Node) -> list[Variable]:
             return [variable]
         case flow.Ask():
             return [variable for action in node.actions for variable in head_variables(action)]
-    return []
+        case (
+            flow.Assign()
+            | flow.Branch()
+            | flow.Pass()
+            | flow.Call()
+            | flow.Return()
+            | flow.Reveal()
+            | flow.Say()
+            | flow.End()
+        ):
+            return []
+        case _:
+            assert_never(node)
 
 
 def _edges(node: flow.Node) -> list[tuple[int, list[Variable]]]:

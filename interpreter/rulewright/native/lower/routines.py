@@ -59,7 +59,6 @@ class RoutineWriter:
         code, resume = self.code, self.code.label()
         if self._stopped_at is not None:
             code.jump_if(code.pointers[0].number(FLAG), resume, rarely=True)
-        self.variables.declare_undefined()
         for parameter, pointer in zip(self.routine.parameters, code.pointers[1:], strict=True):
             self.variables.define(parameter, load(pointer, widened(format_of(parameter.type))))
         code.jump(self.labels[0])

@@ -36,7 +36,6 @@ class Locals:
         self.cfg = cfg
         self._name = self.code.module.fresh("local")
         self._spill_slots: dict[int, list[tuple[Slot, int]]] = defaultdict(list)
-        self._undefined = cfg.live[0] - {parameter.slot for parameter in routine.parameters}
 
     def region(self, slot: int) -> str:
         return f"{self._name}.{slot}"
@@ -51,11 +50,7 @@ class Locals:
     def define(self, variable: Variable, value: Datum) -> None:
         """Gives a variable a value, at the only place in the code that the graph's node leads to."""
         slot, cfg = variable.slot, self.cfg
-        if (
-            cfg.definitions[slot] == 1
-            and slot not in cfg.live_across_steps | self._undefined
-            and self.is_invariant(value)
-        ):
+        if cfg.definitions[slot] == 1 and slot not in cfg.live_across_steps and self.is_invariant(value):
             self.scope.variables[slot] = value
         else:
             self.slot(variable).store(value)
@@ -63,18 +58,12 @@ class Locals:
     def slot(self, variable: Variable) -> Slot:
         held = self.scope.variables.get(variable.slot)
         if not isinstance(held, Slot):
-            loose = self.cfg.definitions[variable.slot] != 1 or variable.slot in self._undefined
+            loose = self.cfg.definitions[variable.slot] != 1
             format = self._counter(variable) if loose else None
             held = self.scope.variables[variable.slot] = self.reserve(
                 variable, format or format_of(variable.type), loose
             )
         return held
-
-    def declare_undefined(self) -> None:
-        """Gives memory to the variables that some path, though none that is ever taken, reads before they are set."""
-        for variable in self.routine.variables:
-            if variable.slot in self._undefined and self.cfg.definitions[variable.slot]:
-                self.slot(variable)
 
     def reserve(self, variable: Variable, format: Format, loose: bool) -> Slot:
         """Memory for a variable, or for one part of a cursor."""
