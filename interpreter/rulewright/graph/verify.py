@@ -20,7 +20,7 @@ from rulewright.graph.expressions import Axis, Expression, Fold, Op, Variable
 from rulewright.graph.game import Graph
 from rulewright.graph.types import BOOL, INT, CollectionType, IntType, MemberType, OptionalType, Shape, Type, Value
 from rulewright.graph.values import axis_keys, size
-from rulewright.graph.walk import callees, successors
+from rulewright.graph.walk import successors
 
 Scope = frozenset[Variable]
 """The variables that have values."""
@@ -94,7 +94,7 @@ class _Verifier:
         self._where = "the graph"
         self._require(graph.main.role == "phase" and not graph.main.parameters, Check.ROLES, "`main` is no plain phase")
         for at, routine in enumerate(graph.routines):
-            later = [callee.name for callee in callees(routine) if callee in graph.routines[at:]]
+            later = [callee.name for callee in call_graph.callees(routine) if callee in graph.routines[at:]]
             self._require(not later, Check.ORDER, f"`{routine.name}` comes before {later}, which it calls")
         for number, invariant in enumerate(graph.invariants):
             self._invariant(number, invariant.check, invariant.slots)
