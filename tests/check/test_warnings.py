@@ -146,10 +146,10 @@ def test_leaks(desk, action, leaks):
 
 
 def test_a_leak_is_not_blamed_on_a_collection_s_size(desk):
-    line = "        action x(card: Card): require count(p2.hand) > 0 and holds(p2, card)"
+    line = "        action x(card: Card): require count(p2.hand) > 0 and card in p2.hand"
     (problem,) = desk.problems(CARDS + line)
     written = (desk.folder / "game.rules").read_text().splitlines()[problem["line"] - 1]
-    assert written[problem["column"] - 1 :] == "holds(p2, card)"
+    assert written[problem["column"] - 1 :] == "p2.hand"
 
 
 def test_a_game_that_does_not_end_with_some_count(desk):
