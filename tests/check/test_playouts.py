@@ -4,11 +4,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rulewright import syntax
-from rulewright.check import Step, write_scenario
 from rulewright.check.validation import StateValidator
 from rulewright.diagnostics import Source
 from rulewright.interpreter import EvalError
 from rulewright.runtime.work import MeteredMachine, WorkCounter
+from rulewright.session.scenarios import Step, write_scenario
 from support import game_of
 
 POT = """

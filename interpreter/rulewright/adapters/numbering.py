@@ -32,7 +32,7 @@ class _Site(NamedTuple):
 
 
 class Numbering:
-    """`texts` go by phase, action and parameters. A text has one number, however many decisions offer it."""
+    """The `texts` of steps, by phase, action and parameters. Each has one number, however many decisions offer it."""
 
     def __init__(self, graph: Graph, max_number: int, max_pick: int, chance: bool = False) -> None:
         self._graph = graph

@@ -56,7 +56,7 @@ class Settings:
 
 
 class Setup:
-    """It never changes, so copies share it."""
+    """A game with its numbering, encoder and rewards. It never changes, so copies share it."""
 
     def __init__(self, game: Game, settings: Settings) -> None:
         if not isinstance(game, Game):
@@ -103,7 +103,7 @@ class Setup:
         return self.settings.score_sum if self.by_score or self.game.players == 1 else 0
 
     def rewards(self, standings: Standings) -> list[float]:
-        """For each seat, at the end of a game or where it was cut short."""
+        """Each seat's reward, at the end of a game or where it was cut short."""
         seats, winners = self.game.machine.seats, standings.winners
         if self.by_score:
             self._check_claims(standings.scores)

@@ -98,7 +98,7 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
 
 
 class Observer:
-    """With perfect recall there is only a string, as no fixed tensor holds a history of any length."""
+    """OpenSpiel's observer. With perfect recall it has only a string, as no fixed tensor holds every history."""
 
     def __init__(self, setup: Setup, recall: bool) -> None:
         self._seats = setup.game.machine.seats

@@ -48,7 +48,7 @@ class Part(NamedTuple):
 
 
 class Encoder:
-    """`parts` names the stretches of the row. A field's name is its own; the others start with `@`."""
+    """Encodes views as rows. `parts` names their stretches: a field by its name, and the others with an `@`."""
 
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
@@ -151,7 +151,7 @@ def _number(value: Value, row: Tensor, at: int) -> None:
 
 
 def _one_hot(values: Sequence[Value]) -> _Form:
-    """None is all zeros."""
+    """A one-hot form, in which none is all zeros."""
     cells = {value: cell for cell, value in enumerate(values)}
 
     def write(value: Value, row: Tensor, at: int) -> None:

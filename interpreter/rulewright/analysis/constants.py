@@ -9,7 +9,8 @@ from rulewright.graph.expressions import Apply, Constant, Expression, Local, Rea
 from rulewright.graph.flow import MAX_PASSES
 from rulewright.graph.types import Value
 from rulewright.graph.walk import descendants, free_variables
-from rulewright.interpreter import EvalError, Evaluator, Meter
+from rulewright.interpreter import EvalError, Meter
+from rulewright.interpreter.evaluator import Evaluator
 
 MAX_CONSTANT_WORK = 20_000_000
 

@@ -14,7 +14,8 @@ from rulewright.graph.expressions import Axis, Constant, Expression, Local, Op, 
 from rulewright.graph.types import MAX_MEMBERS, IntType, MemberType, Type, Value, values_of
 from rulewright.graph.values import axis_keys
 from rulewright.graph.walk import N, bound_variables, children, descendants, map_children, map_expressions, weight
-from rulewright.interpreter import Closure, EvalError, Evaluator, Frame, Meter
+from rulewright.interpreter import Closure, EvalError, Frame, Meter
+from rulewright.interpreter.evaluator import Evaluator
 
 _MAX_INLINED = 40  # Nodes in a rule.
 _MAX_ENTRIES = {1: 10_000, 2: 1_024}  # In a table of one key, or of two.

@@ -43,7 +43,7 @@ class Sampler:
         self._last: list[Code] = []
 
     def worlds(self, state: State, count: int, random: Random) -> list[State]:
-        """So many states that agree with all that the asked seat has observed; one, if it has missed nothing."""
+        """Some states that agree with all that the asked seat has observed; one, if it has missed nothing."""
         simulator, seat = self._simulator, state.asked
         if not hides_steps(simulator.graph):
             return [state]

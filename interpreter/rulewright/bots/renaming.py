@@ -45,7 +45,7 @@ class Renamer:
 
 
 def _items(value: Value) -> list[Value]:
-    """Those of a pick from a bag or a set, or a single value."""
+    """The items of a pick from a bag or a set, or a single value."""
     if isinstance(value, dict):
         return [item for item, copies in value.items() for _ in range(copies)]
     return list(value) if isinstance(value, tuple) else [value]

@@ -6,7 +6,7 @@ from functools import cached_property
 from attrs import field, frozen
 
 from rulewright.analysis import Analysis, Rules, analyse
-from rulewright.check.trail import Trail
+from rulewright.check.tracing import CoverageTracer
 from rulewright.graph.game import Option
 from rulewright.graph.types import HIGHEST, LOWEST, BoolType, IntType, MemberType, OptionalType, Type, Value
 from rulewright.graph.values import show
@@ -38,12 +38,12 @@ class Build:
         self.analysis = analysis
         # Constants may take a word of memory for each operation; all else takes far less.
         self.bulk = analysis.scope.work + analysis.work // 4
-        self._trail, self._budget = builds.trail, builds.budget
+        self._tracer, self._budget = builds.tracer, builds.budget
 
     @cached_property
     def machine(self) -> MeteredMachine:
         assert self.analysis.graph is not None
-        return MeteredMachine(self.analysis.graph, Tracer(self._trail.watch), self._budget)
+        return MeteredMachine(self.analysis.graph, Tracer(self._tracer.watch), self._budget)
 
 
 class Builds:
@@ -53,7 +53,7 @@ class Builds:
         self.rules = rules
         self.budget = budget
         self.simplify = simplify
-        self.trail = Trail()
+        self.tracer = CoverageTracer()
         self._kept: dict[Trial, Build] = {}
         # An analysis counts its expressions, but it has to go through all the rest as well.
         code = (each for layer in rules.layers for each in layer.declarations if not isinstance(each, tree.Scenario))
@@ -77,7 +77,7 @@ class Builds:
             room = max(_MAX_BULK_KEPT - build.bulk, 0)
             while len(self._kept) >= _MAX_KEPT or sum(each.bulk for each in self._kept.values()) > room:
                 del self._kept[next(iter(self._kept))]
-                self.trail.marks()  # Until they are marks, its paths hold on to the graph.
+                self.tracer.marks()  # Until they are marks, its paths hold on to the graph.
         self._kept[trial] = build
         return build
 

@@ -15,7 +15,7 @@ from rulewright.check.lints.leaks import public_secrets
 from rulewright.check.lints.no_change import no_change
 from rulewright.check.reach import switches, unreached
 from rulewright.check.scenarios import Scenarios, is_within
-from rulewright.check.trail import Mark
+from rulewright.check.tracing import Mark
 from rulewright.check.unused import unused, uses
 from rulewright.check.warnings import Lint, Suppressions
 from rulewright.diagnostics import Problem, RulesError, SettingsError, Source, player_counts, wrong_call
@@ -144,7 +144,7 @@ class _FileChecker:
 
     def finish(self) -> FileResult:
         result, files = self.result, {source.name for source in self.subject.sources}
-        marks = self.marks | self.written.trail.marks()
+        marks = self.marks | self.written.tracer.marks()
         result.marks = {(file, start, fact) for file, start, fact in marks if file in files or fact == "used"}
         unrun = self.scenarios[len(result.outcomes) :]
         result.outcomes += [ScenarioResult(each.title, each.span.file, "skipped") for each in unrun]
@@ -234,7 +234,7 @@ class _FileChecker:
             for script in map(runner.compile, self.scenarios):
                 if script.build:
                     runner.run(script, inspecting=False)
-            self.result.lines = reached_lines(self.subject, analysis, runner.builds.trail.marks())
+            self.result.lines = reached_lines(self.subject, analysis, runner.builds.tracer.marks())
 
     def _play(self, trials: list[Trial], whole: bool) -> None:
         """Plays random games. A branch that is not reached counts only if the `whole` game is played, to the end."""
@@ -248,7 +248,7 @@ class _FileChecker:
         suppressions = Suppressions(self.own)
 
         def lints() -> list[Lint]:
-            self.marks |= self.asked.trail.marks()
+            self.marks |= self.asked.tracer.marks()
             return [lint for lint in unreached(self.own, self.marks) if not suppressions.allow(lint.problem)]
 
         result.cut_short = playouts.skipped or bool(playouts.endings["cut"])

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import assert_never
 
 from rulewright.analysis import Analysis, Layer
-from rulewright.check.trail import Fact, Mark, mark
+from rulewright.check.tracing import Fact, Mark, mark
 from rulewright.diagnostics import Source, Span
 from rulewright.graph.call_graph import invariant_rules, reachable
 from rulewright.graph.game import Graph

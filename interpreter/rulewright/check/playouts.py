@@ -111,7 +111,7 @@ class _Player:
         self.playouts = playouts
         self.trial = trial
         self.machine = machine
-        self.trail = playouts.builds.trail
+        self.tracer = playouts.builds.tracer
         self.generator = random.Random()
         self.validator = StateValidator(machine, playouts.valid_values)
         self.peeks = Peeks(machine, self.generator)
@@ -149,7 +149,7 @@ class _Player:
                 return "endless"
             else:
                 self._look_at(position)
-                self.trail.choose(position, text := self._choose(position, likes))
+                self.tracer.choose(position, text := self._choose(position, likes))
                 self.decisions += 1
             self.steps.append(next_step(history, text))
             history = history.play(text)
@@ -160,7 +160,7 @@ class _Player:
         moves, generator = cast(dict[str, Move], position.steps), self.generator
         actions = cast(flow.Ask, position.stack[-1].node).actions
         legal = sorted({move.action for move in moves.values()})
-        if new := [at for at in legal if not self.trail.has(actions[at].span, "played")]:
+        if new := [at for at in legal if not self.tracer.has(actions[at].span, "played")]:
             chosen = generator.choice(new)
         elif likes is not None:
             weights = [likes.setdefault(actions[at].name, 30 ** generator.random()) for at in legal]
@@ -170,7 +170,7 @@ class _Player:
         return generator.choice([text for text, move in moves.items() if move.action == chosen])
 
     def _look_at(self, position: Position) -> None:
-        self.trail.offer(position)
+        self.tracer.offer(position)
         self.inspecting = True
         self.validator.check(position)
         visits = 0

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from rulewright.analysis import Analysis, Layer
-from rulewright.check.trail import Mark, mark
+from rulewright.check.tracing import Mark, mark
 from rulewright.check.warnings import Lint, warning
 from rulewright.diagnostics import Span
 from rulewright.graph import flow

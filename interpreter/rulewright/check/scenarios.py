@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from attrs import Factory, define, evolve
 
-from rulewright.analysis import Query, Reference
+from rulewright.analysis import Query, Reference, Rules
 from rulewright.check.builds import Build, Builds, Trial
 from rulewright.check.expectations import Expectations
 from rulewright.check.inspection import inspect
@@ -13,6 +13,7 @@ from rulewright.diagnostics import Label, PlayError, Problem, RulesError, Span, 
 from rulewright.graph.flow import Routine
 from rulewright.interpreter import EvalError, Position
 from rulewright.runtime import History
+from rulewright.runtime.work import WorkCounter
 from rulewright.syntax import tree
 
 _WORK_FOR_A_LETTER = 150  # Of a step, to compile it.
@@ -129,6 +130,17 @@ class Scenarios:
         return None
 
 
+def errors_of_last_scenario(rules: Rules) -> list[Problem]:
+    """The errors in some rules and in running their last scenario, with no limit on work."""
+    problems = list(rules.problems)
+    if rules.layers and rules.scenarios:
+        runner = Scenarios(Builds(rules, WorkCounter()))
+        script = runner.compile(rules.scenarios[-1])
+        problems += script.problems
+        problems += filter(None, [runner.run(script)] if script.is_whole else [])
+    return [problem for problem in problems if problem.severity == "error"]
+
+
 def is_within(problem: Problem, scenario: tree.Scenario) -> bool:
     return problem.file == scenario.span.file and scenario.span.start <= problem.span.start <= scenario.span.end
 
@@ -157,7 +169,7 @@ class _Runner:
     def __init__(self, build: Build, builds: Builds) -> None:
         self.machine = build.machine
         self.scope = build.analysis.scope
-        self.trail = builds.trail
+        self.tracer = builds.tracer
         self.history = History(self.machine, self.machine.blank())
         self.started = False
 
@@ -190,7 +202,7 @@ class _Runner:
 
     def _reach(self, history: History) -> None:
         self.history = history
-        self.trail.offer(history.position)
+        self.tracer.offer(history.position)
 
     def _why_not(self, move: str) -> str | None:
         self.machine.charge()
@@ -210,7 +222,7 @@ class _Runner:
         move, seat = _tidied(step.move), self.position.seat
         if reason := self._why_not(move):
             raise _Failed(step.span, f"{f'p{seat} ' if seat else ''}cannot play `{move}`: {reason}")
-        self.trail.choose(self.position, move)
+        self.tracer.choose(self.position, move)
         self._reach(self.history.play(move))
 
     def _refuse(self, step: tree.Refuse) -> None:

@@ -1,4 +1,4 @@
-"""From the paths and names that a caller gives to the files that are checked."""
+"""Finds the files to check, from the paths and names that a caller gives."""
 
 import os
 from collections.abc import Iterator

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from rulewright.analysis import Layer, Reference, is_chance
-from rulewright.check.trail import Mark, mark
+from rulewright.check.tracing import Mark, mark
 from rulewright.check.warnings import Lint, warning
 from rulewright.graph.types import MemberType
 from rulewright.syntax import tree, walk

@@ -1,4 +1,4 @@
-"""`rulewright check`: find the mistakes in rules files."""
+"""The command `rulewright check`."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""`rulewright compare`."""
+"""The command `rulewright compare`."""
 
 import itertools
 import math

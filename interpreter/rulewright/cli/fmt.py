@@ -1,4 +1,4 @@
-"""`rulewright fmt`: give rules files the standard layout."""
+"""The command `rulewright fmt`."""
 
 import os
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""`rulewright games`."""
+"""The command `rulewright games`."""
 
 import click
 

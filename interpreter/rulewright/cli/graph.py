@@ -1,4 +1,4 @@
-"""`rulewright graph`."""
+"""The command `rulewright graph`."""
 
 import click
 

@@ -1,4 +1,4 @@
-"""`rulewright lsp`."""
+"""The command `rulewright lsp`."""
 
 import click
 

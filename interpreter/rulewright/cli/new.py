@@ -1,4 +1,4 @@
-"""`rulewright new`."""
+"""The command `rulewright new`."""
 
 import os
 import shlex

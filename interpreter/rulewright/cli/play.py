@@ -1,4 +1,4 @@
-"""`rulewright play`."""
+"""The command `rulewright play`."""
 
 from pathlib import Path
 from typing import Literal

@@ -1,4 +1,4 @@
-"""`rulewright replay`."""
+"""The command `rulewright replay`."""
 
 from pathlib import Path
 

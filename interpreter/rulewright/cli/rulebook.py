@@ -1,4 +1,4 @@
-"""`rulewright rulebook`."""
+"""The command `rulewright rulebook`."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""`rulewright schema`."""
+"""The command `rulewright schema`."""
 
 import click
 

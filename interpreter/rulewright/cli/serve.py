@@ -1,4 +1,4 @@
-"""`rulewright serve`."""
+"""The command `rulewright serve`."""
 
 import contextlib
 import re

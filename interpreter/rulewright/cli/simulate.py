@@ -1,4 +1,4 @@
-"""`rulewright simulate`."""
+"""The command `rulewright simulate`."""
 
 import sys
 from contextlib import redirect_stdout

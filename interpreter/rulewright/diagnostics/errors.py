@@ -24,7 +24,7 @@ class RulesError(Error):
 
 
 class SettingsError(RulesError):
-    """The call is wrong: it asks for a game, a number of players or an option that is not to be had."""
+    """A wrong call: it asks for a game, a number of players or an option that is not to be had."""
 
 
 class IllegalMove(Error):

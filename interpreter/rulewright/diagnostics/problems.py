@@ -1,4 +1,4 @@
-"""A problem is one record, which every front end renders in its own way."""
+"""Problems, as records that every front end renders in its own way, and helpers that word them."""
 
 import re
 import unicodedata
@@ -99,7 +99,7 @@ def _excerpt(span: Span, remark: str | None) -> list[str]:
 
 
 def display_width(text: str) -> int:
-    """In a terminal or an editor, where accents take no room and East Asian characters take double."""
+    """A text's width in a terminal or an editor, where accents take no room and East Asian characters take double."""
     if text.isascii():
         return len(text)
     return sum(

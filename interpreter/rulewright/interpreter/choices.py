@@ -11,9 +11,10 @@ from rulewright.graph.flow import MAX_MOVES
 from rulewright.graph.types import CollectionType, Shape, Value
 from rulewright.graph.values import speller
 from rulewright.graph.walk import expressions_of, weight
-from rulewright.interpreter import Closure, EvalError, Evaluator, Frame, State
+from rulewright.interpreter import Closure, EvalError, Frame, State
 from rulewright.interpreter.closures import fault
 from rulewright.interpreter.comprehensions import unlisted
+from rulewright.interpreter.evaluator import Evaluator
 from rulewright.interpreter.position import Move, Outcome, new_tuple
 
 Moves = dict[str, Move]

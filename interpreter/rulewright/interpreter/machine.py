@@ -1,7 +1,7 @@
 """Runs a graph from one step of a game to the next."""
 
 from collections.abc import Callable
-from typing import assert_never, cast
+from typing import Final, assert_never, cast
 
 from attrs import evolve
 
@@ -10,10 +10,10 @@ from rulewright.graph import flow
 from rulewright.graph.expressions import Field
 from rulewright.graph.game import Graph, Invariant
 from rulewright.graph.types import Value
-from rulewright.interpreter import Closure, EvalError, Evaluator, Frame, State
+from rulewright.interpreter import Closure, EvalError, Frame, State
 from rulewright.interpreter.choices import AskNode, ChanceNode
 from rulewright.interpreter.closures import Tracer
-from rulewright.interpreter.evaluator import Step, frame_for, node_cost
+from rulewright.interpreter.evaluator import Evaluator, Step, frame_for, node_cost
 from rulewright.interpreter.position import Activation, Event, Move, Outcome, Position, Standings, new_tuple
 
 
@@ -43,7 +43,7 @@ class Machine:
 
     def __init__(self, graph: Graph, tracer: Tracer | None = None) -> None:
         self.graph = graph
-        self.evaluator = Evaluator(graph.fields, tracer)
+        self.evaluator: Final = Evaluator(graph.fields, tracer)
         self.seats = tuple(range(1, graph.players + 1))
         self._viewers = {secret.field: secret.viewers for secret in graph.secrets}
         self._invariants = [(each, self.evaluator.expression(each.check.condition)) for each in graph.invariants]

@@ -34,7 +34,7 @@ class Event(NamedTuple):
     audience: tuple[int, ...] | None
 
     def seen_by(self, seat: int | None) -> bool:
-        """None is an onlooker."""
+        """Whether a seat learns the text. None is an onlooker."""
         return self.audience is None or seat in self.audience
 
 

@@ -28,7 +28,7 @@ class Batch(NamedTuple):
 
 
 class Played(NamedTuple):
-    """`reviewing` is the part of the worker's `seconds` that went on replays."""
+    """A batch's results. `reviewing` is the part of the worker's `seconds` that went on replays."""
 
     batch: Batch
     tally: Tally

@@ -112,7 +112,7 @@ class Cost:
 
 
 def affordable_games(costs: Sequence[Cost], lineups: Sequence[Sequence[BotSpec]], seconds: float) -> int:
-    """For each version. Where bots differ, each gets every seat equally often."""
+    """How many games of each version fit in the time. Where bots differ, each gets every seat equally often."""
     each = sum(cost.seconds(lineup) for cost, lineup in zip(costs, lineups, strict=True))
     games = max((count for count in _GAMES if count * each <= seconds), default=_GAMES[0])
     return games + -games % len(lineups[0]) if len(set(lineups[0])) > 1 else games

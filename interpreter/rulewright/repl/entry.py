@@ -1,4 +1,4 @@
-"""From what a player types to a move. Case, unique prefixes and the order within a pick or a border are forgiven."""
+"""Reads a typed move. Case, unique prefixes and the order within a pick or a border are forgiven."""
 
 import re
 import unicodedata
@@ -110,7 +110,7 @@ class Reader:
         )
 
     def _implied(self, typed: list[str]) -> tuple[Offer, list[str]] | None:
-        """The action may be left out where the parameters fit only one."""
+        """The action that was left out, where the parameters fit only one."""
         tries = [(offer, self.words(offer, typed)) for offer in self._open if offer.parameters]
         fitting = [(offer, words) for offer, words in tries if words[0] in next_words(offer, ())]
         known = [(offer, words) for offer, words in tries if words[0] in self._members(offer.parameters[0])]

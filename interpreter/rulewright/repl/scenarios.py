@@ -53,18 +53,9 @@ def write(match: Match, path: Path, origin: Origin) -> None:
 
 
 def _verify(recipe: Recipe, path: Path | None) -> None:
-    from rulewright.check.builds import Builds
-    from rulewright.check.scenarios import Scenarios
-    from rulewright.runtime.work import WorkCounter
+    from rulewright.check.scenarios import errors_of_last_scenario
 
-    rules = recipe.rules()
-    problems = list(rules.problems)
-    if rules.layers and rules.scenarios:
-        runner = Scenarios(Builds(rules, WorkCounter()))
-        script = runner.compile(rules.scenarios[-1])
-        problems += script.problems
-        problems += filter(None, [runner.run(script)] if script.is_whole else [])
-    if errors := [problem for problem in problems if problem.severity == "error"]:
+    if errors := errors_of_last_scenario(recipe.rules()):
         advice = "; if the rules have changed since the game began, :reload first" if path else ""
         raise Mistyped(f"the scenario would not pass{f' in {path}' if path else ''}: {errors[0].message}{advice}")
 

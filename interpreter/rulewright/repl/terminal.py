@@ -88,7 +88,7 @@ class Terminal:
             return False
 
     def ask(self, prompt: str, complete: Completer | None = None, typist: str | None = None) -> str:
-        """Raises `EOFError` or `KeyboardInterrupt`. Each typist can recall only their own earlier lines."""
+        """Reads a line, or raises `EOFError` or `KeyboardInterrupt`. Each typist recalls only their own lines."""
         if self.live:
             from rulewright.repl.prompts import prompt_line
 

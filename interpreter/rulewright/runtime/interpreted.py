@@ -12,7 +12,8 @@ from rulewright.diagnostics import IllegalMove, PlayError
 from rulewright.graph import flow
 from rulewright.graph.game import Graph
 from rulewright.graph.types import Value
-from rulewright.interpreter import EvalError, Evaluator, Position, Tracer
+from rulewright.interpreter import EvalError, Position, Tracer
+from rulewright.interpreter.evaluator import Evaluator
 from rulewright.interpreter.position import Move
 from rulewright.runtime.history import History
 from rulewright.runtime.observation import observe

@@ -138,7 +138,7 @@ class Games:
 
     @cached_property
     def measures(self) -> NDArray[np.float64]:
-        """In the order of `Simulator.measures`. A bool is 0 or 1, a member is its index, and none is NaN."""
+        """The measures, as `Simulator.measures` orders them. A bool is 0 or 1, a member its index, and none NaN."""
         import numpy as np
 
         measures = self.columns[2 + 3 * self.players :].T

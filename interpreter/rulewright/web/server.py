@@ -16,7 +16,7 @@ _MAX_CONNECTIONS = 200
 
 
 def listen(host: str, port: int | None, usual: int) -> socket.socket:
-    """Without a `port`, on the `usual` one if that is free and on any other if not."""
+    """A listening socket: without a `port`, on the `usual` one if that is free and on any other if not."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         if port is None:

@@ -75,7 +75,7 @@ def _result(problem: Problem, rule: int) -> Json:
 
 
 def _message(text: str) -> Json:
-    """In SARIF, `{0}` is a placeholder and `[text](target)` a link."""
+    """A SARIF message, escaped: there `{0}` is a placeholder and `[text](target)` a link."""
     if "](" in text:
         text = re.sub(r"[\[\]\\]", r"\\\g<0>", text)
     return {"text": text.replace("{", "{{").replace("}", "}}")}

@@ -19,7 +19,7 @@ def mark(span: Span, fact: Fact) -> Mark:
 
 
 class _Path:
-    """Nothing recurses, so each node of a routine follows the one that ran last in it."""
+    """The edges taken in one routine. Nothing recurses, so each node follows the one that ran last in it."""
 
     __slots__ = ("edges", "last")
 
@@ -28,8 +28,8 @@ class _Path:
         self.last = -1
 
 
-class Trail:
-    """Watches machines."""
+class CoverageTracer:
+    """Records which nodes, branches and actions some games have reached."""
 
     def __init__(self) -> None:
         self._marks: set[Mark] = set()
@@ -55,7 +55,7 @@ class Trail:
             self._marks.update(mark(line.span, "ran") for line in action.head)
 
     def has(self, span: Span, fact: Fact) -> bool:
-        """As of the last call of `marks`, but for what is legal and played."""
+        """Whether a mark is made: as of the last call of `marks`, but at once for what is legal and played."""
         return mark(span, fact) in self._marks
 
     def marks(self) -> set[Mark]:
