@@ -13,7 +13,7 @@ import numpy as np
 
 import rulewright
 from rulewright.bots.registry import parse_bot
-from rulewright.lab.executors import Alone
+from rulewright.lab.executors import SerialExecutor
 from rulewright.lab.plan import Plan, Version
 from rulewright.lab.running import run
 from rulewright.runtime.simulator import STEP_LIMIT
@@ -48,7 +48,7 @@ def main(names):
         games = int(2_000 * SECONDS / cpu_seconds(play_bare, version.simulator, 2_000))
         plans = [Plan(version, (parse_bot("random"),) * version.game.players, 1, games, 0, STEP_LIMIT)]
         rounds = [
-            (cpu_seconds(play_bare, version.simulator, games), cpu_seconds(run, plans, Alone(plans)))
+            (cpu_seconds(play_bare, version.simulator, games), cpu_seconds(run, plans, SerialExecutor(plans)))
             for _ in range(ROUNDS)
         ]
         bare, tallied = map(min, zip(*rounds, strict=True))

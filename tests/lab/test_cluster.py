@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from lab.helpers import PRIZES, call, plan_of, report, timeless, version_of
-from rulewright.lab.executors import Alone
+from rulewright.lab.executors import SerialExecutor
 from rulewright.lab.running import run
 
 distributed = pytest.importorskip("distributed")
@@ -74,7 +74,7 @@ def test_a_worker_killed_midway_changes_nothing(hired):
         executor.batch_seconds = 0.03
         result = run(plans, executor, kill_one_at_work)
     assert lost[0] > 500 and len(local.scheduler.workers) == 1
-    assert (result.stopped, result.tallies) == (None, run(plans, Alone(plans)).tallies)
+    assert (result.stopped, result.tallies) == (None, run(plans, SerialExecutor(plans)).tallies)
 
 
 def test_no_scheduler_is_a_clear_error(monkeypatch):

@@ -8,7 +8,7 @@ from rulewright.runtime.interpreted import InterpreterSimulator
 from rulewright.runtime.simulator import CHANCE, OVER, Status
 
 
-class Alone(NativeSimulator):
+class SerialExecutor(NativeSimulator):
     """Native code that may hand over to the interpreter only to have an error worded."""
 
     def _interpreted(self, state):
@@ -25,7 +25,7 @@ def outcome(function, *arguments):
 
 class Pair:
     def __init__(self, graph):
-        self.native, self.reference = Alone(graph), InterpreterSimulator(graph)
+        self.native, self.reference = SerialExecutor(graph), InterpreterSimulator(graph)
 
     def both(self, name, ours=(), theirs=()):
         """The two results of a method, or None if both raise the same error."""

@@ -9,10 +9,10 @@ from markdown_it import MarkdownIt
 
 import rulewright
 from rulewright.cli import rulewright as command_line
+from rulewright.publish.html import to_html
 from rulewright.publish.markdown import to_markdown
-from rulewright.publish.page import to_html
 from rulewright.publish.rulebook import rulebook, rulebook_of_changes
-from rulewright.render.document import Document, Entry, Line, Lines, Paragraph, Section, TextTable, links, texts
+from rulewright.render.document import Article, BulletList, Document, Line, Paragraph, Section, TextTable, links, texts
 from rulewright.render.english import one_line, plain
 from support import BUNDLED, EXAMPLES, game_of
 
@@ -251,8 +251,8 @@ def test_every_action_is_told_and_every_link_leads_somewhere(name):
 @example("<script>alert(1)</script> [a](b) ![c](d)")
 def test_what_an_author_wrote_stays_text(written):
     text = one_line(written) or "x"
-    blocks = [Paragraph(text), Lines("", [Line(text)]), TextTable.of_texts(["x"], [[text]])]
-    document = Document(text, [], [Section("x", [Entry("key", "x", blocks)])])
+    blocks = [Paragraph(text), BulletList("", [Line(text)]), TextTable.of_texts(["x"], [[text]])]
+    document = Document(text, [], [Section("x", [Article("key", "x", blocks)])])
     markdown = rendered(to_markdown(document))
     assert markdown.texts == [text, "x", "x", text, text, "x", text] and not markdown.links
     assert Page(to_html(document)).texts == [text, "x", text, "x", "x", text, text, "x", text]

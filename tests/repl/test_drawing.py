@@ -26,7 +26,7 @@ def test_every_game_fits_the_terminal(name):
     scene, sight = render.scene(match, match.asked), render.PlayerView(match.game, match.position, match.asked)
     event_log, players = render.event_log(match, match.asked), [player.token for player in scene.players]
     for width in (40, 80):
-        lines = screen.position(scene, [""] * len(players), width) + screen.news(event_log[-3:], players, width)
+        lines = screen.position(scene, [""] * len(players), width) + screen.log_lines(event_log[-3:], players, width)
         lines += menus.decision(match, scene, width, ()) + help.overview(sight, width)
         assert [line.plain for line in lines if line.cell_len > width] == []
     assert {offer.action for offer in scene.offers} <= set(Text(" ").join(lines).plain.replace(",", " ").split())

@@ -27,6 +27,6 @@ def command(save: Path, view: str | None, last: int | None) -> None:
     scene, width = render.scene(match, view), terminal.width
     seats = ["" if seat == HUMAN else seat for seat in saved_seats(opened)]
     players = [player.token for player in scene.players]
-    terminal.show([*screen.news(render.event_log(match, view), players, width, whole=True), Text()])
+    terminal.show([*screen.log_lines(render.event_log(match, view), players, width, whole=True), Text()])
     terminal.show(screen.position(scene, seats, width))
     terminal.show(screen.result(scene, seats, width) if match.over else [Text(f"{match.asked} is to move.")])

@@ -32,7 +32,7 @@ def command(game: str, format_: str | None, changes: bool, output: Path | None, 
         raise click.BadParameter("that would overwrite rules; name a .md or .html file", param_hint="--output")
     document = (rulebook_of_changes if changes else rulebook)(setup.load(game))
     if (format_ or _FORMATS.get(output.suffix.lower() if output else "")) == "html":
-        from rulewright.publish.page import to_html
+        from rulewright.publish.html import to_html
 
         text = to_html(document)
     else:

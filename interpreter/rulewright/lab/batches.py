@@ -27,7 +27,7 @@ class Batch(NamedTuple):
     numbers: range
 
 
-class Played(NamedTuple):
+class BatchResult(NamedTuple):
     """A batch's results. `reviewing` is the part of the worker's `seconds` that went on replays."""
 
     batch: Batch
@@ -37,7 +37,7 @@ class Played(NamedTuple):
     reviewing: float
 
 
-def play_batch(plans: Sequence[Plan], batch: Batch) -> Played:
+def play_batch(plans: Sequence[Plan], batch: Batch) -> BatchResult:
     plan, started = plans[batch.plan], time.perf_counter()
     tally, rows, reviewing = Tally(), [], 0.0
     at_once = _RANDOM_RESULTS_AT_ONCE // len(Games.blank_columns(plan.version.game.graph, 0)) + 1
@@ -51,7 +51,7 @@ def play_batch(plans: Sequence[Plan], batch: Batch) -> Played:
             review_started = time.perf_counter()
             tally += _review(plan, numbers, games, records)
             reviewing += time.perf_counter() - review_started
-    return Played(batch, tally, "".join(rows), time.perf_counter() - started, reviewing)
+    return BatchResult(batch, tally, "".join(rows), time.perf_counter() - started, reviewing)
 
 
 def _pieces(whole: range, size: int) -> Iterator[range]:

@@ -15,7 +15,7 @@ import distributed
 
 from rulewright.diagnostics import Error, printable
 from rulewright.lab import RunError
-from rulewright.lab.batches import Batch, Played, play_batch
+from rulewright.lab.batches import Batch, BatchResult, play_batch
 from rulewright.lab.executors import Executor
 from rulewright.lab.plan import Plan
 
@@ -30,7 +30,7 @@ def _release() -> str:
     return importlib.metadata.version("rulewright")
 
 
-def _work(release: str, payload: bytes, batch: Batch | None) -> Played | Error | None:
+def _work(release: str, payload: bytes, batch: Batch | None) -> BatchResult | Error | None:
     """Plays a batch on a worker. Our own errors are returned, or Dask would log each with a traceback."""
     try:
         if release != _release():
@@ -83,7 +83,7 @@ class _DaskExecutor:
     def submit(self, batch: Batch) -> None:
         self._out.append(self._task(batch))
 
-    def collect(self) -> list[Played]:
+    def collect(self) -> list[BatchResult]:
         while True:
             if time.monotonic() > self._counted + _SECONDS_BETWEEN_COUNTS:
                 self._count()

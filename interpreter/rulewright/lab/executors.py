@@ -14,7 +14,7 @@ from typing import Protocol, cast
 
 from rulewright.diagnostics import Error
 from rulewright.lab import RunError
-from rulewright.lab.batches import Batch, Played, play_batch
+from rulewright.lab.batches import Batch, BatchResult, play_batch
 from rulewright.lab.plan import Plan
 
 
@@ -31,11 +31,11 @@ class Executor(Protocol):
 
     def submit(self, batch: Batch) -> None: ...
 
-    def collect(self) -> list[Played]:
+    def collect(self) -> list[BatchResult]:
         """Waits until one batch or more is done."""
 
 
-class Alone:
+class SerialExecutor:
     capacity = 1
     batch_seconds = 0.1
 
@@ -46,7 +46,7 @@ class Alone:
     def submit(self, batch: Batch) -> None:
         self._waiting.append(batch)
 
-    def collect(self) -> list[Played]:
+    def collect(self) -> list[BatchResult]:
         return [play_batch(self._plans, self._waiting.pop(0))]
 
 
@@ -69,10 +69,10 @@ class _ProcessExecutor:
         with suppress(OSError):  # `collect` will find that the worker has gone.
             self._idle.pop().send(batch)
 
-    def collect(self) -> list[Played]:
+    def collect(self) -> list[BatchResult]:
         ready = cast(list[Connection], wait(self._pipes))
         self._idle += ready
-        return [cast(Played, _received(pipe)) for pipe in ready]
+        return [cast(BatchResult, _received(pipe)) for pipe in ready]
 
 
 def _received(pipe: Connection) -> object:
@@ -93,7 +93,7 @@ def local_executor(plans: Sequence[Plan], jobs: int, fork: bool = sys.platform =
     """
     jobs = min(jobs, sum(plan.games for plan in plans))
     if jobs <= 1:
-        yield Alone(plans)
+        yield SerialExecutor(plans)
         return
     context = multiprocessing.get_context("fork") if fork else multiprocessing.get_context("spawn")
     pipes: list[Connection] = []

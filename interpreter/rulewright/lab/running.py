@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from attrs import define, evolve, field, frozen
 
 from rulewright.diagnostics import Error
-from rulewright.lab.batches import Batch, Played
+from rulewright.lab.batches import Batch, BatchResult
 from rulewright.lab.executors import Executor, uninterrupted
 from rulewright.lab.plan import Plan
 from rulewright.lab.tally import FailedGame, Tally
@@ -42,7 +42,7 @@ class _PlanQueue:
     tally: Tally = field(factory=Tally)
     issued: int = 0
     size: int = 1
-    waiting: dict[int, Played] = field(factory=dict)
+    waiting: dict[int, BatchResult] = field(factory=dict)
 
     def next_games(self, capacity: int) -> range:
         left = self.plan.games - self.issued

@@ -7,12 +7,12 @@ from attrs import evolve
 from rulewright.diagnostics import series
 from rulewright.render.document import (
     EARLIER,
+    Article,
     Block,
     BoardDiagram,
+    BulletList,
     Document,
-    Entry,
     Line,
-    Lines,
     Paragraph,
     Section,
     TableCell,
@@ -83,7 +83,7 @@ def only_marked(document: Document, base_title: str, opening: Sequence[Block]) -
     return Document(document.title, [*opening, Paragraph(verdict)], sections)
 
 
-def _bearing(changed: Entry, everything: Mapping[str, Entry]) -> Iterator[Block]:
+def _bearing(changed: Article, everything: Mapping[str, Article]) -> Iterator[Block]:
     """A paragraph on where in the game a changed term or option is felt."""
     pointer = link(changed.title, changed.key)
     users = [each for each in everything.values() if pointer in each.affected_by and not each.key.startswith("term:")]
@@ -92,16 +92,16 @@ def _bearing(changed: Entry, everything: Mapping[str, Entry]) -> Iterator[Block]
         yield Paragraph(f"This bears on {series(names)}.")
 
 
-def _shortened(entry: Entry) -> Iterator[Block]:
+def _shortened(entry: Article) -> Iterator[Block]:
     for block in entry.blocks:
         if isinstance(block, TextTable) and entry.mark == "Changed":
             rows = [row for row in block.rows if row[0].marked]
             yield from [evolve(block, rows=rows)] * bool(rows)
         else:
-            yield evolve(block, folded=False) if isinstance(block, Lines) else block
+            yield evolve(block, folded=False) if isinstance(block, BulletList) else block
 
 
-def _affected(entry: Entry, changed: Mapping[str, str], entries: Mapping[str, Entry]) -> Entry:
+def _affected(entry: Article, changed: Mapping[str, str], entries: Mapping[str, Article]) -> Article:
     """Points an entry to the changed terms that it relies on, however indirectly, as its doc may now be untrue."""
     keys = [key for key in links(*entry.blocks) if key.startswith(("term:", "option:"))]
     for key in keys:
@@ -111,7 +111,7 @@ def _affected(entry: Entry, changed: Mapping[str, str], entries: Mapping[str, En
     return entry if entry.key == _DERIVED else evolve(entry, affected_by=tuple(found))
 
 
-def _compared(entry: Entry, old: Entry | None) -> Entry:
+def _compared(entry: Article, old: Article | None) -> Article:
     if entry.key == _DERIVED or (old and _content(entry) == _content(old)):
         return entry
     if old is None:
@@ -123,8 +123,8 @@ def _compared(entry: Entry, old: Entry | None) -> Entry:
     return evolve(entry, mark="Changed", blocks=blocks, former=tuple(_former(old, entry, kept)))
 
 
-def _content(entry: Entry) -> list[object]:
-    return [_said(block.lines) if isinstance(block, Lines) else block for block in entry.blocks]
+def _content(entry: Article) -> list[object]:
+    return [_said(block.lines) if isinstance(block, BulletList) else block for block in entry.blocks]
 
 
 def _said(lines: Sequence[Line]) -> list[object]:
@@ -135,7 +135,7 @@ def _marked_block(block: Block, known: set[str], old_rows: Mapping[str, _Record]
     match block:
         case Paragraph(text):
             return Paragraph(text, without_figures(text).removeprefix(EARLIER).strip() not in {*known, ""})
-        case Lines(_, lines):
+        case BulletList(_, lines):
             return evolve(block, lines=_marked_lines(lines, known))
         case TextTable(headings, rows):
             return evolve(block, rows=[_marked_row(headings, row, _same_row(row[0].text, old_rows)) for row in rows])
@@ -170,14 +170,14 @@ def _marked_row(headings: Sequence[str], row: Sequence[TableCell], old: _Record 
     ]
 
 
-def _former(old: Entry, entry: Entry, kept: set[str]) -> Iterator[Block]:
+def _former(old: Article, entry: Article, kept: set[str]) -> Iterator[Block]:
     """What the base says that the variant does not."""
     for block in old.blocks:
         match block:
             case Paragraph(text) if not any(text in each for each in kept):
                 yield block
-            case Lines(_, lines) if gone := _gone(lines, kept):
-                yield Lines("", gone)
+            case BulletList(_, lines) if gone := _gone(lines, kept):
+                yield BulletList("", gone)
             case TextTable(_, rows):
                 names = {row[0].text for each in entry.blocks if isinstance(each, TextTable) for row in each.rows}
                 if missing := [row for row in rows if row[0].text not in names]:

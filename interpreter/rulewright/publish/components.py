@@ -25,7 +25,7 @@ from rulewright.graph.values import axis_keys, show
 from rulewright.publish.labels import as_noun, member_name
 from rulewright.publish.phrases import Wording
 from rulewright.publish.subject import Subject
-from rulewright.render.document import Block, BoardCell, BoardDiagram, Entry, Paragraph, TextTable, prose
+from rulewright.render.document import Article, Block, BoardCell, BoardDiagram, Paragraph, TextTable, prose
 from rulewright.render.english import NO_NOUNS, capital, is_verb, noun, one_line, plural, title, words
 from rulewright.render.styles import column_name
 from rulewright.syntax import tree
@@ -54,12 +54,12 @@ def shown(value: Value, type: Type) -> str:
     return ("yes" if value else "no") if value is not None and required(type) == BOOL else one_line(show(value, type))
 
 
-def kinds(subject: Subject) -> Iterator[Entry]:
+def kinds(subject: Subject) -> Iterator[Article]:
     made = {kind.name: kind for kind in reversed(subject.graph.kinds)}
     for declared in subject.outline.kinds():
         kind = made[declared.name.name]
         blocks = [*prose(declared.doc, *_notes(subject, declared)), *_members(subject, declared, kind)]
-        yield Entry(f"kind:{kind.name}", capital(plural(noun(kind.name))), blocks)
+        yield Article(f"kind:{kind.name}", capital(plural(noun(kind.name))), blocks)
 
 
 def _notes(subject: Subject, kind: tree.Kind) -> Iterator[str]:
@@ -159,7 +159,7 @@ def _board(subject: Subject, kind: Kind, grid: Grid) -> Iterator[Block]:
     yield BoardDiagram(grid, cells)
 
 
-def options(subject: Subject) -> Iterator[Entry]:
+def options(subject: Subject) -> Iterator[Article]:
     for option in subject.graph.options:
         declared = subject.outline.names[option.name]
         assert isinstance(declared, tree.Option)
@@ -176,16 +176,16 @@ def options(subject: Subject) -> Iterator[Entry]:
             text += " You may agree on yes or no."
         elif kind := kind_of(option.type):
             text += f" You may agree on any of: {_briefly([member_name(kind, name) for name in kind.members])}."
-        yield Entry(f"option:{option.name}", title(option.name), [*prose(declared.doc, *notes), Paragraph(text)])
+        yield Article(f"option:{option.name}", title(option.name), [*prose(declared.doc, *notes), Paragraph(text)])
 
 
-def state(subject: Subject) -> Iterator[Entry]:
+def state(subject: Subject) -> Iterator[Article]:
     rows = [_field_row(subject, field) for field in subject.graph.fields]
     headings = ["What", "Meaning", "At first", "Seen by"]
     kept = [at for at in range(len(headings)) if any(row[at] not in ("", "everyone") for row in rows)]
     if rows:
         table = TextTable.of_texts((headings[at] for at in kept), ([row[at] for at in kept] for row in rows))
-        yield Entry("state", "What to keep track of", [table])
+        yield Article("state", "What to keep track of", [table])
 
 
 def _field_row(subject: Subject, field: expressions.Field) -> list[str]:

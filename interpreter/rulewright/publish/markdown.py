@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from rulewright.diagnostics import series
 from rulewright.graph.topology import COLUMN_WIDTH
 from rulewright.render.document import (
+    Article,
     Block,
     BoardDiagram,
+    BulletList,
     Document,
-    Entry,
     Line,
-    Lines,
     Paragraph,
     TableCell,
     TextTable,
@@ -33,7 +33,7 @@ def escaped(text: str) -> str:
     return _SPECIAL.sub(lambda found: "".join(f"\\{letter}" for letter in found[0]), text)
 
 
-def _heading(entry: Entry) -> str:
+def _heading(entry: Article) -> str:
     return f"{entry.title} ({entry.mark.lower()})" if entry.mark else entry.title
 
 
@@ -77,7 +77,7 @@ class _MarkdownWriter:
             match block:
                 case Paragraph(text, changed):
                     yield self.text(text) + _CHANGED * changed
-                case Lines(caption, lines):
+                case BulletList(caption, lines):
                     if caption:
                         yield f"*{self.text(caption)}:*"
                     yield "\n".join(self.lines(lines, ""))

@@ -7,12 +7,12 @@ from rulewright.diagnostics import series
 from rulewright.publish import steps
 from rulewright.publish.phrases import Wording
 from rulewright.publish.subject import Subject
-from rulewright.render.document import EARLIER, Block, Entry, Line, Lines, Paragraph, prose, texts
+from rulewright.render.document import EARLIER, Article, Block, BulletList, Line, Paragraph, prose, texts
 from rulewright.render.english import YOU, plain, title, words
 from rulewright.syntax import tree, walk
 
 
-def entries(subject: Subject, name: str) -> Iterator[Entry]:
+def entries(subject: Subject, name: str) -> Iterator[Article]:
     """The routine's own entry, and then one for each of its actions."""
     definition, writer = subject.outline.definitions[name], steps.Steps(name)
     is_phase = definition.routine.role == "phase"
@@ -27,19 +27,21 @@ def entries(subject: Subject, name: str) -> Iterator[Entry]:
         lines = writer.block(wording, definition.routine.body)
         body += prose(f"{EARLIER} {definition.routine.doc}")
         body += _exactly(wording, definition, lines, [])
-    yield Entry(key, steps.heading(name), body)
+    yield Article(key, steps.heading(name), body)
     seen: dict[str, int] = {}
     # An action's own steps may offer more actions, so this list grows.
     for wording, action in writer.offered:
         action_key = steps.action_key(name, action)
         seen[action_key] = seen.get(action_key, -1) + 1
-        yield Entry(action_key + "'" * seen[action_key], title(action.name.name), _action(writer, wording, action), key)
+        yield Article(
+            action_key + "'" * seen[action_key], title(action.name.name), _action(writer, wording, action), key
+        )
 
 
 def _calls_earlier(definition: Definition, lines: list[Line]) -> bool:
     if definition.routine.role != "rule":
         return walk.calls(definition.routine.body, definition.name)
-    return any(f"earlier {words(definition.name)}" in plain(text) for text in texts(Lines("", lines)))
+    return any(f"earlier {words(definition.name)}" in plain(text) for text in texts(BulletList("", lines)))
 
 
 def _docs(own: str, code: Body) -> list[Block]:
@@ -64,7 +66,7 @@ def _exactly(wording: Wording, definition: Definition, lines: list[Line], hooks:
             else []
         )
     caption = "Exactly" if routine.role == "rule" else "Step by step"
-    return [Lines(caption + (f", given {series(given)}" if given else ""), lines, folded=is_told)]
+    return [BulletList(caption + (f", given {series(given)}" if given else ""), lines, folded=is_told)]
 
 
 def _action(writer: steps.Steps, wording: Wording, action: tree.Action) -> list[Block]:
@@ -81,10 +83,10 @@ def _action(writer: steps.Steps, wording: Wording, action: tree.Action) -> list[
     terms += [*head.conditions, *head.costs]
     if action.secret:
         terms.append(Line("The others see only that you have moved."))
-    body = [*_docs(action.doc, code), *[Lines("", terms)] * bool(terms)]
+    body = [*_docs(action.doc, code), *[BulletList("", terms)] * bool(terms)]
     if lines:
         is_told = bool(action.doc) and all(hook.doc for hook in code.hooks)
-        body.append(Lines("Step by step", lines, folded=is_told))
+        body.append(BulletList("Step by step", lines, folded=is_told))
     return body or [Paragraph("Nothing happens.")]
 
 

@@ -10,7 +10,7 @@ from rulewright.publish.phrases import Wording
 from rulewright.publish.skeleton import Items, Jump, Loop, Stage, asks, own_items, skeleton
 from rulewright.publish.steps import routine_link
 from rulewright.publish.subject import Subject, base_of, subject_of
-from rulewright.render.document import Block, Document, Entry, Line, Lines, Paragraph, Section, links, prose
+from rulewright.render.document import Article, Block, BulletList, Document, Line, Paragraph, Section, links, prose
 from rulewright.render.english import capital, one_line
 from rulewright.session.game import Game
 from rulewright.syntax import tree
@@ -43,7 +43,7 @@ def _document(subject: Subject) -> Document:
     main = skeleton(subject)
     before, during, after = _thirds(main)
     told = {"main"}
-    glance = Entry("glance", "At a glance", [Lines("", overview(main))])
+    glance = Article("glance", "At a glance", [BulletList("", overview(main))])
     whole = list(routines.entries(subject, "main"))
     # A phase that is part of the game's main loop belongs there, although set-up may use it too.
     course = _phases(subject, during, told)
@@ -78,8 +78,8 @@ def _thirds(main: Stage) -> tuple[Items, Items, Items]:
     return items[:first], items[first : last + 1], items[last + 1 :]
 
 
-def _phases(subject: Subject, items: Items, told: set[str]) -> list[Entry]:
-    entries: list[Entry] = []
+def _phases(subject: Subject, items: Items, told: set[str]) -> list[Article]:
+    entries: list[Article] = []
     for stage in _stages(items, set()):
         if stage.is_phase and stage.name not in told:
             told.add(stage.name)
@@ -97,7 +97,7 @@ def _stages(items: Items, seen: set[Stage]) -> Iterator[Stage]:
                 yield from _stages(part, seen)
 
 
-def _winning(subject: Subject, main: Stage) -> Entry:
+def _winning(subject: Subject, main: Stage) -> Article:
     winning = [stage for stage in _stages((main,), set()) if _names_winners(stage)]
     rank, blocks = subject.outline.rankings.get("rank"), []
     if rank:
@@ -115,9 +115,9 @@ def _winning(subject: Subject, main: Stage) -> Entry:
         first, *others = map(wording.value, rank.keys)
         lines = [Line(f"The highest wins: {first}."), *(Line(f"In a tie: {key}.") for key in others)]
         blocks.append(
-            Lines("", [*lines, Line(capital(f"players who are {'still ' * bool(others)}tied share their place."))])
+            BulletList("", [*lines, Line(capital(f"players who are {'still ' * bool(others)}tied share their place."))])
         )
-    return Entry("winning", "Who wins", blocks or [Paragraph("Nobody: the game ends in a draw.")])
+    return Article("winning", "Who wins", blocks or [Paragraph("Nobody: the game ends in a draw.")])
 
 
 def _names_winners(stage: Stage) -> bool:
@@ -125,9 +125,9 @@ def _names_winners(stage: Stage) -> bool:
     return any(jump.outcome and not jump.outcome.endswith(("the game ends", "nobody wins")) for jump in jumps)
 
 
-def _terms(subject: Subject, entries: Iterable[Entry]) -> list[Entry]:
+def _terms(subject: Subject, entries: Iterable[Article]) -> list[Article]:
     """The rules and effects that the other entries lead to, which leaves out those for bots and reports."""
-    found: dict[str, Entry] = {}
+    found: dict[str, Article] = {}
     keys = links(*(block for entry in entries for block in entry.blocks))
     for key in keys:
         if key.startswith("term:") and key not in found:

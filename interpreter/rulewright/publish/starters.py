@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from rulewright.diagnostics import Source, printable
 from rulewright.graph.types import TEXT, IntType, Type, Value, kind_of, required
 from rulewright.graph.values import show
-from rulewright.publish.page import templates
 from rulewright.render.english import one_line
+from rulewright.render.templates import environment
 from rulewright.session.game import Game
 from rulewright.syntax import format_source, quoted_text, tree, walk
 
@@ -45,7 +45,9 @@ def starter_variant(title: str, file: str, base: Game, reference: str) -> str:
 
 
 def _rendered(template: str, **values: object) -> str:
-    return format_source(Source(template, templates().get_template(f"{template}.rules.jinja").render(values)))
+    return format_source(
+        Source(template, environment(__package__).get_template(f"{template}.rules.jinja").render(values))
+    )
 
 
 def _written(value: Value, type: Type) -> str:

@@ -34,7 +34,7 @@ class Line:
 
 
 @frozen
-class Lines:
+class BulletList:
     """A bulleted list. A `folded` one says exactly what the paragraphs above it say in short."""
 
     caption: str
@@ -83,11 +83,11 @@ class BoardDiagram:
     cells: tuple[BoardCell, ...] = field(converter=_gathered)
 
 
-Block = Paragraph | Lines | TextTable | BoardDiagram
+Block = Paragraph | BulletList | TextTable | BoardDiagram
 
 
 @frozen
-class Entry:
+class Article:
     """One thing in a game, under a heading. The same thing has the same `key` in a game and in its variants.
 
     `former` is what the base game has instead, and `affected_by` links to changed entries that this one relies on.
@@ -115,10 +115,10 @@ class Section(Generic[Part]):
 class Document:
     title: str
     opening: tuple[Block, ...] = field(converter=_gathered)
-    sections: tuple[Section[Entry], ...] = field(converter=_gathered)
+    sections: tuple[Section[Article], ...] = field(converter=_gathered)
 
     @property
-    def entries(self) -> dict[str, Entry]:
+    def entries(self) -> dict[str, Article]:
         return {entry.key: entry for section in self.sections for entry in section.parts}
 
 
@@ -134,7 +134,7 @@ def texts(*parts: Block | Line) -> Iterator[str]:
             case Line(text, inner):
                 yield text
                 yield from texts(*inner)
-            case Lines(_, lines):
+            case BulletList(_, lines):
                 yield from texts(*lines)
             case TextTable(_, rows):
                 yield from (cell.text for row in rows for cell in row)

@@ -14,7 +14,7 @@ from rulewright.graph.types import CollectionType, IntType, Shape
 from rulewright.graph.values import each_copy
 from rulewright.interpreter import EvalError, Machine, Position, State, Tracer
 from rulewright.interpreter.views import entry_name
-from rulewright.render.model import Change, LogEntry, Shown, Viewer
+from rulewright.render.model import Change, DisplayValue, LogEntry, Viewer
 from rulewright.render.player_view import FieldEntry, PlayerView
 from rulewright.runtime import History
 from rulewright.runtime.observation import events_seen
@@ -134,7 +134,7 @@ def _bag(type: CollectionType) -> CollectionType:
     return CollectionType(Shape.BAG, type.item)
 
 
-def _signed(sign: str, shown: Shown) -> list[str]:
+def _signed(sign: str, shown: DisplayValue) -> list[str]:
     return [sign + word for word in shown.text.split(" ")] if shown.tokens else []
 
 

@@ -28,7 +28,7 @@ class Token:
 
 
 @frozen
-class Shown:
+class DisplayValue:
     """A value as text, and item by item. A hidden one has no tokens, but a `count` if it is a collection."""
 
     text: str
@@ -41,7 +41,7 @@ class Shown:
 class Fact:
     name: str
     doc: str
-    value: Shown
+    value: DisplayValue
 
 
 @frozen
@@ -111,7 +111,7 @@ class SheetRow:
 
     token: Token
     members: tuple[str, ...]
-    values: tuple[Shown, ...]
+    values: tuple[DisplayValue, ...]
     marks: tuple[str, ...]
 
 
@@ -133,7 +133,7 @@ class Phase:
 
 
 @frozen
-class Parameter:
+class OfferParameter:
     """An action's parameter. The word of a `pick` is several items joined by `+`, or `nothing`."""
 
     name: str
@@ -148,7 +148,7 @@ class Offer:
     action: str
     doc: str
     secret: bool
-    parameters: tuple[Parameter, ...]
+    parameters: tuple[OfferParameter, ...]
     moves: tuple[tuple[str, ...], ...]
 
 

@@ -21,7 +21,7 @@ from rulewright.interpreter import (
     views,
 )
 from rulewright.interpreter.queries import answer
-from rulewright.render.model import ALL, Shown, Viewer
+from rulewright.render.model import ALL, DisplayValue, Viewer
 from rulewright.render.styles import styles_of
 from rulewright.session.game import Game
 
@@ -63,7 +63,7 @@ class PlayerView:
         for keys, value in views.entries(self.game.machine, self.position, field):
             yield FieldEntry(keys, value, sees(*keys[:1]))
 
-    def shown(self, field: ex.Field, entry: FieldEntry) -> Shown:
+    def shown(self, field: ex.Field, entry: FieldEntry) -> DisplayValue:
         return self.styles.shown(entry.value, field.type, entry.visible)
 
     def standings(self) -> Standings | None:
@@ -75,7 +75,7 @@ class PlayerView:
         except EvalError:
             return None
 
-    def rule(self, rule: flow.Routine, *arguments: Value) -> Shown | None:
+    def rule(self, rule: flow.Routine, *arguments: Value) -> DisplayValue | None:
         """A rule's value; None if it depends on what is hidden, or fails."""
         assert rule.result is not None
         try:

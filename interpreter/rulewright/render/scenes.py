@@ -9,7 +9,7 @@ from rulewright.graph.expressions import Read
 from rulewright.graph.types import CollectionType, kind_named
 from rulewright.interpreter.position import Move
 from rulewright.render.boards import boards
-from rulewright.render.model import Offer, Parameter, Phase, PlayerStatus, Scene, Viewer
+from rulewright.render.model import Offer, OfferParameter, Phase, PlayerStatus, Scene, Viewer
 from rulewright.render.player_view import PlayerView
 from rulewright.render.sheets import facts, sheets
 from rulewright.render.styles import prose
@@ -58,9 +58,9 @@ def offers(view: PlayerView) -> tuple[Offer, ...]:
     )
 
 
-def parameters(action: flow.Action) -> tuple[Parameter, ...]:
+def parameters(action: flow.Action) -> tuple[OfferParameter, ...]:
     return tuple(
-        Parameter(
+        OfferParameter(
             each.name, kind.name if (kind := kind_named(each.type)) else None, isinstance(each.type, CollectionType)
         )
         for each in action.parameters

@@ -9,7 +9,7 @@ from rulewright.graph.expressions import Field
 from rulewright.graph.types import CollectionType, Kind, MemberType, Value, kind_named
 from rulewright.graph.values import show
 from rulewright.render.boards import carried_fields, names_spots, placing_field, spot_axis
-from rulewright.render.model import Fact, Offer, Sheet, SheetRow, Shown
+from rulewright.render.model import DisplayValue, Fact, Offer, Sheet, SheetRow
 from rulewright.render.player_view import FieldEntry, PlayerView
 from rulewright.render.styles import NOTHING, column_name, items_of, prose
 
@@ -49,7 +49,7 @@ def _facts_of(view: PlayerView, field: Field) -> Iterator[tuple[Value, Fact]]:
                 for key, value, entry in zip(keys, values, entries, strict=True)
                 if value.count != 0 and (entry.value or not entry.visible)
             ]
-            yield member, Fact(field.name, doc, Shown(", ".join(parts) or NOTHING))
+            yield member, Fact(field.name, doc, DisplayValue(", ".join(parts) or NOTHING))
 
 
 def sheets(view: PlayerView, offers: Iterable[Offer]) -> Iterator[Sheet]:
@@ -123,7 +123,7 @@ def _pieces(view: PlayerView, kind: Kind, chosen: Collection[int]) -> Sheet:
             view.styles.token(entry.keys[0], type),
             (view.rule(rule, *entry.keys) for rule in rules.values()),
         )
-        values = (view.shown(placing, entry), *(value or Shown("?") for value in said))
+        values = (view.shown(placing, entry), *(value or DisplayValue("?") for value in said))
         rows.append(SheetRow(token, (token.name,), values, ()))
     return Sheet(kind.name, prose(kind.doc), (placing.name, *rules), len(rules) + 1, tuple(rows))
 

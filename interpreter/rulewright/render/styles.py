@@ -10,7 +10,7 @@ from rulewright.graph.expressions import Table
 from rulewright.graph.game import Graph
 from rulewright.graph.types import CollectionType, Kind, MemberType, Shape, TextType, Type, Value, kind_named, required
 from rulewright.graph.values import show, size
-from rulewright.render.model import Shown, Token
+from rulewright.render.model import DisplayValue, Token
 
 NOTHING = "\N{EN DASH}"
 TIMES = "\N{MULTIPLICATION SIGN}"
@@ -80,17 +80,21 @@ class Styles:
             self._tokens[kind] = self._seats() if kind is self.graph.seats else self._members(kind)
         return self._tokens[kind]
 
-    def shown(self, value: Value, type: Type, visible: bool = True) -> Shown:
+    def shown(self, value: Value, type: Type, visible: bool = True) -> DisplayValue:
         if not isinstance(type, CollectionType):
             if not visible:
-                return Shown("?", hidden=True)
-            return Shown(NOTHING) if value is None else Shown((token := self.token(value, type)).label, (token,))
+                return DisplayValue("?", hidden=True)
+            return (
+                DisplayValue(NOTHING)
+                if value is None
+                else DisplayValue((token := self.token(value, type)).label, (token,))
+            )
         count = size(value)
         if not visible:
-            return Shown(f"{count} hidden" if count else NOTHING, hidden=True, count=count)
+            return DisplayValue(f"{count} hidden" if count else NOTHING, hidden=True, count=count)
         counted = value.items() if type.shape is Shape.BAG else ((item, 1) for item in value)
         tokens = tuple(evolve(self.token(item, type.item), copies=copies) for item, copies in counted)
-        return Shown(" ".join(map(worded, tokens)) or NOTHING, tokens, count=count)
+        return DisplayValue(" ".join(map(worded, tokens)) or NOTHING, tokens, count=count)
 
     def _hint(self, kind: Kind, at: int, *names: str) -> str | None:
         hints = (each for each in self._columns.get(kind, ()) if _is_hint(each) and column_name(each) in names)

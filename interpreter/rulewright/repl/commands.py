@@ -213,7 +213,7 @@ def _log(session: TerminalSession, how_many: str) -> None:
     first = 0 if how_many == "all" else max(0, session.length - _count(how_many, _LOG_ENTRIES))
     players = session.view.styles.tokens(match.game.graph.seats)
     event_log = render.event_log(match, session.viewer, first)
-    session.terminal.show(screen.news(event_log, players, session.terminal.width, whole=True))
+    session.terminal.show(screen.log_lines(event_log, players, session.terminal.width, whole=True))
 
 
 @_command("view [SEAT|all]", lambda session: [*session.seats, render.ALL])

@@ -11,7 +11,7 @@ from rulewright.graph.types import CollectionType, IntType, Kind, required, valu
 from rulewright.graph.values import EMPTY_PICK, speller
 from rulewright.render import PlayerView
 from rulewright.render.boards import spot_named
-from rulewright.render.model import Offer, Parameter
+from rulewright.render.model import Offer, OfferParameter
 from rulewright.render.scenes import offers
 
 _NUMBER = re.compile(r"-?[0-9]{1,10}")
@@ -23,12 +23,12 @@ class Mistyped(Error):
     """What was typed cannot be carried out. The message says why, and nothing has changed."""
 
 
-def placeholder(parameter: Parameter) -> str:
+def placeholder(parameter: OfferParameter) -> str:
     """A name of one letter says less than its kind does."""
     return (parameter.kind if parameter.kind and len(parameter.name) == 1 else parameter.name).upper()
 
 
-def usage(action: str, parameters: Iterable[Parameter]) -> str:
+def usage(action: str, parameters: Iterable[OfferParameter]) -> str:
     return " ".join([action, *map(placeholder, parameters)])
 
 
@@ -136,10 +136,10 @@ class Reader:
             words.append(next((pick for pick in legal if sorted(pick.split("+")) == sorted(picked)), "+".join(picked)))
         return words + typed
 
-    def _members(self, parameter: Parameter) -> Collection[str]:
+    def _members(self, parameter: OfferParameter) -> Collection[str]:
         return self._kinds[parameter.kind].indexes if parameter.kind else ()
 
-    def _item(self, word: str, parameter: Parameter, legal: list[str]) -> str:
+    def _item(self, word: str, parameter: OfferParameter, legal: list[str]) -> str:
         members = self._members(parameter)
         if parameter.kind and word.casefold() not in map(str.casefold, members):
             word = self._alias(word, self._kinds[parameter.kind], legal) or word

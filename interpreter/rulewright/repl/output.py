@@ -19,7 +19,7 @@ def news(session: TerminalSession) -> Block:
     first = max(session.told.get(viewer, session.first_news), session.length - _MAX_NEWS)
     session.told[viewer] = session.length
     players = view.styles.tokens(match.game.graph.seats)
-    return screen.news(render.event_log(match, viewer, first), players, session.terminal.width)
+    return screen.log_lines(render.event_log(match, viewer, first), players, session.terminal.width)
 
 
 def position(session: TerminalSession) -> Block:

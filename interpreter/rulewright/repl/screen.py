@@ -99,7 +99,7 @@ def sheet(sheet: Sheet, width: int, most: int | None = None) -> Block:
     )
 
 
-def news(event_log: Iterable[LogEntry], players: Sequence[Token], width: int, whole: bool = False) -> Block:
+def log_lines(event_log: Iterable[LogEntry], players: Sequence[Token], width: int, whole: bool = False) -> Block:
     """Draws the log: a line or two for each entry, or if `whole` its number and all that there is to say."""
     lines: Block = []
     for entry in event_log:

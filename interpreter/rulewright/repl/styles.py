@@ -7,7 +7,7 @@ from rich.color import Color
 from rich.style import Style
 from rich.text import Text
 
-from rulewright.render.model import Shown, Token
+from rulewright.render.model import DisplayValue, Token
 from rulewright.render.styles import worded
 
 FAINT = "dim"
@@ -61,7 +61,7 @@ def strong(text: str) -> Text:
     return Text.assemble((text, STRONG))
 
 
-def shown(value: Shown) -> Text:
+def shown(value: DisplayValue) -> Text:
     if not value.tokens:
         return faint(value.text) if value.hidden or len(value.text) == 1 else Text(value.text)
     return Text(" ").join(

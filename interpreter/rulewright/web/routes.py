@@ -12,7 +12,7 @@ from starlette.routing import Route
 
 from rulewright.diagnostics import Error, PlayError, printable
 from rulewright.graph.values import Json
-from rulewright.publish.page import to_html
+from rulewright.publish.html import to_html
 from rulewright.publish.rulebook import rulebook
 from rulewright.session.game import Game
 from rulewright.web.guards import read_body

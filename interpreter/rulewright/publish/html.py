@@ -1,6 +1,5 @@
 """A rulebook as one HTML page, with no scripts and nothing to fetch."""
 
-from functools import partial
 from typing import NamedTuple
 
 from rulewright.diagnostics import series
@@ -12,8 +11,6 @@ from rulewright.render.templates import environment
 _SIDE = 64
 _GROUNDS = ("#f0e6c8", "#c9dff0", "#d3e8c5", "#f0d2c8", "#dfd3ee", "#d9d9d9", "#f5e2a0", "#bfe5df")
 
-templates = partial(environment, "rulewright.publish")
-
 
 class _Polygon(NamedTuple):
     cell: BoardCell
@@ -24,7 +21,7 @@ class _Polygon(NamedTuple):
 
 
 def to_html(document: Document) -> str:
-    template = templates().get_template("rulebook.html.jinja")
+    template = environment(__package__).get_template("rulebook.html.jinja")
     return template.render(
         document=document, entries=document.entries, english=english, series=series, picture=_picture
     )
