@@ -8,7 +8,7 @@ pytest.importorskip("starlette")
 
 from starlette.datastructures import Headers
 
-from rulewright.web.guards import Site
+from rulewright.web.guards import AllowedSite
 from rulewright.web.routes import MAX_BYTES, MAX_SAVE_BYTES
 
 
@@ -47,18 +47,18 @@ def test_host_and_origin_are_checked(serve):
 @pytest.mark.parametrize(
     ("site", "host", "origin", "allowed"),
     [
-        (Site(), "[::1]:80", None, True),
-        (Site(), "LOCALHOST", "http://localhost", True),
-        (Site(), "", None, False),
-        (Site(), "localhost.other.example", None, False),
-        (Site(), "other.example@localhost", None, False),
-        (Site(), "192.0.2.7:80", None, False),
-        (Site(["desk"], private=False), "192.0.2.7:80", "http://192.0.2.7:80", True),
-        (Site(["desk"], private=False), "desk:80", None, True),
-        (Site(["desk"], private=False), "other.example", "http://other.example", False),
-        (Site(origin="https://games.example"), "games.example", "https://games.example", True),
-        (Site(origin="https://games.example"), "127.0.0.1:80", "https://games.example", True),
-        (Site(origin="https://games.example"), "games.example", "https://other.example", False),
+        (AllowedSite(), "[::1]:80", None, True),
+        (AllowedSite(), "LOCALHOST", "http://localhost", True),
+        (AllowedSite(), "", None, False),
+        (AllowedSite(), "localhost.other.example", None, False),
+        (AllowedSite(), "other.example@localhost", None, False),
+        (AllowedSite(), "192.0.2.7:80", None, False),
+        (AllowedSite(["desk"], private=False), "192.0.2.7:80", "http://192.0.2.7:80", True),
+        (AllowedSite(["desk"], private=False), "desk:80", None, True),
+        (AllowedSite(["desk"], private=False), "other.example", "http://other.example", False),
+        (AllowedSite(origin="https://games.example"), "games.example", "https://games.example", True),
+        (AllowedSite(origin="https://games.example"), "127.0.0.1:80", "https://games.example", True),
+        (AllowedSite(origin="https://games.example"), "games.example", "https://other.example", False),
     ],
 )
 def test_what_a_site_answers_to(site, host, origin, allowed):

@@ -24,7 +24,7 @@ class _Words(NamedTuple):
     words: Iterable[str]
 
 
-class _Site(NamedTuple):
+class _Template(NamedTuple):
     """An action with its parameters, or a chance step with its one."""
 
     parts: list[_Words]
@@ -68,16 +68,16 @@ class Numbering:
             message = f"the {self._noun} `{missing.args[0]}` is possible here, but lies outside the action space"
             raise SettingsError([Problem("bad-setting", message, span, f"raise {self._limits}")]) from None
 
-    def _actions(self) -> Iterator[_Site]:
+    def _actions(self) -> Iterator[_Template]:
         for ask in nodes_of(self._graph):
             for action in ask.actions if isinstance(ask, flow.Ask) else ():
                 parameters = [self._words(line) for line in action.head if isinstance(line, flow.Choose)]
-                yield _Site([_Words(1, [action.name]), *parameters], action.span)
+                yield _Template([_Words(1, [action.name]), *parameters], action.span)
 
-    def _chance_steps(self) -> Iterator[_Site]:
+    def _chance_steps(self) -> Iterator[_Template]:
         for node in nodes_of(self._graph):
             if isinstance(node, flow.Chance):
-                yield _Site([self._words(node)], node.span)
+                yield _Template([self._words(node)], node.span)
 
     def _words(self, choice: flow.Choose | flow.Chance) -> _Words:
         type, source = choice.variable.type, _unfiltered(choice.source)

@@ -44,7 +44,7 @@ _DECISION_WORK = 50 * NANOSECOND
 _HANDOVER_WORK = 2 * SECOND
 
 
-class _State:
+class _NativeState:
     __slots__ = ("asked", "data", "trail")
 
     def __init__(self, data: bytes, asked: int, trail: Trail) -> None:
@@ -66,7 +66,7 @@ class NativeSimulator:
         self.work = WorkCounter()
         self._followed: tuple[list[Code], State] | None = None
         stop, data, _ = self._machine.step(self._machine.initial, None)
-        self._start = _State(data, self._machine.asked(data), None) if stop in _AT_REST else None
+        self._start = _NativeState(data, self._machine.asked(data), None) if stop in _AT_REST else None
 
     @cached_property
     def _interpreter(self) -> InterpreterSimulator:
@@ -74,7 +74,7 @@ class NativeSimulator:
 
     def _interpreted(self, state: State) -> State:
         """The interpreter's state for one of ours, played on from the last where it can be."""
-        if not isinstance(state, _State):
+        if not isinstance(state, _NativeState):
             return state
         steps = self.steps(state)
         if not self._followed or steps[: len(self._followed[0])] != self._followed[0]:
@@ -103,14 +103,14 @@ class NativeSimulator:
         return self._interpreter.history(self._interpreted(state))
 
     def code(self, state: State, text: str) -> Code:
-        if isinstance(state, _State):
+        if isinstance(state, _NativeState):
             for code in self.moves(state):
                 if self.codebook.text(code) == text:
                     return code
         return self._interpreter.code(self._interpreted(state), text)
 
     def steps(self, state: State) -> list[Code]:
-        if not isinstance(state, _State):
+        if not isinstance(state, _NativeState):
             return self._interpreter.steps(state)
         trail, records = state.trail, []
         while trail:
@@ -120,13 +120,13 @@ class NativeSimulator:
 
     def moves(self, state: State) -> Sequence[Code]:
         self._charge()
-        records = self._machine.offers(state.data) if isinstance(state, _State) else None
+        records = self._machine.offers(state.data) if isinstance(state, _NativeState) else None
         return self._interpreter.moves(self._interpreted(state)) if records is None else self.codebook.codes(records)
 
     def weights(self, state: State) -> Sequence[int]:
         if state.asked != CHANCE:
             return []
-        weights = self._machine.weights(state.data) if isinstance(state, _State) else None
+        weights = self._machine.weights(state.data) if isinstance(state, _NativeState) else None
         return self._interpreter.weights(self._interpreted(state)) if weights is None else weights
 
     def after(self, state: State, steps: Sequence[Code], seed: int | None = None) -> State:
@@ -138,22 +138,22 @@ class NativeSimulator:
 
     def _step(self, state: State, step: Code | None, seed: int | None) -> State:
         steps = [] if step is None else [step]
-        if isinstance(state, _State):
+        if isinstance(state, _NativeState):
             stop, data, log = self._machine.step(state.data, step, seed or 0, 0 if seed is None else STEP_LIMIT)
             self._charge()
             if stop in _AT_REST:
-                return _State(data, self._machine.asked(data), (state.trail, log))
+                return _NativeState(data, self._machine.asked(data), (state.trail, log))
             steps = self.codebook.codes(log) or steps
         return self._interpreter.after(self._interpreted(state), steps, seed)
 
     def observe(self, state: State, steps: Sequence[Code], seat: int) -> Trace:
-        if isinstance(state, _State):
+        if isinstance(state, _NativeState):
             records = self.codebook.records(steps)
             stop, data, marks, odds, unseen = self._machine.observe(state.data, records, seat)
             self._charge(len(marks))
             if stop != Stop.GAVE_UP:
                 trail = (state.trail, records[: len(marks) * self.codebook.size])
-                reached = None if stop == Stop.FAILED else _State(data, self._machine.asked(data), trail)
+                reached = None if stop == Stop.FAILED else _NativeState(data, self._machine.asked(data), trail)
                 return Trace(reached, marks, odds, unseen)
         return self._interpreter.observe(self._interpreted(state), steps, seat)
 
@@ -161,7 +161,7 @@ class NativeSimulator:
 
     def _judge(self, what: Judgement, state: State, count: int) -> tuple[int, ...] | None:
         self._charge()
-        return self._machine.judge(what, state.data, count) if isinstance(state, _State) else None
+        return self._machine.judge(what, state.data, count) if isinstance(state, _NativeState) else None
 
     def result(self, state: State) -> Result:
         seats = self.graph.players
@@ -183,7 +183,7 @@ class NativeSimulator:
         return [None if value == Games.NONE else kind(value) for kind, value in zip(kinds, row, strict=True)]
 
     def fields(self, state: State) -> Mapping[str, Value]:
-        if not isinstance(state, _State):
+        if not isinstance(state, _NativeState):
             return self._interpreter.fields(state)
         return {field.full_name: self._layout.read(state.data, field) for field in self.graph.fields}
 
@@ -192,7 +192,7 @@ class NativeSimulator:
     def playouts(self, state: State, count: int, seed: int, decisions: int = STEP_LIMIT) -> Playouts:
         done = (
             self._machine.playouts(state.data, count, seed, decisions, STEP_LIMIT)
-            if isinstance(state, _State)
+            if isinstance(state, _NativeState)
             else None
         )
         self._charge()
@@ -250,4 +250,6 @@ class NativeSimulator:
             np.frombuffer(machine.bytes_at(offset, 8 * seats * width), np.int64).reshape(seats, width).copy()
             for offset, width in ((layout.offered, topics), (layout.taken, topics), (layout.gains, sources))
         )
-        return Review(offered, taken, gains, places_at(self, _State(midway, machine.asked(midway), (None, first))))
+        return Review(
+            offered, taken, gains, places_at(self, _NativeState(midway, machine.asked(midway), (None, first)))
+        )

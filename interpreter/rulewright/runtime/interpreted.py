@@ -49,7 +49,7 @@ _LIMITS_ON_WORK = ("endless-loop", "too-much-work", "too-many-moves")
 _SLOW_GAME_WORK = 2 * SECOND
 
 
-class _State:
+class _InterpreterState:
     __slots__ = ("asked", "history", "offered")
 
     def __init__(self, history: History) -> None:
@@ -86,17 +86,17 @@ class InterpreterSimulator:
                 self._origin = error
         if isinstance(self._origin, PlayError):
             raise PlayError(self._origin.problem)
-        return _State(self._origin)
+        return _InterpreterState(self._origin)
 
     def replay(self, steps: Iterable[str], state: State | None = None) -> State:
-        return _State(self.history(state or self.start()).replay(steps))
+        return _InterpreterState(self.history(state or self.start()).replay(steps))
 
     def state_at(self, history: History) -> State:
         """The state at a point that another machine has reached, whatever edits led there."""
-        return _State(history.on(self._machine))
+        return _InterpreterState(history.on(self._machine))
 
     def history(self, state: State) -> History:
-        return cast(_State, state).history
+        return cast(_InterpreterState, state).history
 
     def code(self, state: State, text: str) -> Code:
         history = self.history(state)
@@ -120,17 +120,17 @@ class InterpreterSimulator:
         return [self._code(point.before, point.step) for point in points if point.before and point.step is not None]
 
     def moves(self, state: State) -> Sequence[Code]:
-        return list(self._offered(cast(_State, state)))
+        return list(self._offered(cast(_InterpreterState, state)))
 
     def weights(self, state: State) -> Sequence[int]:
         return _weights(self.history(state))
 
     def after(self, state: State, steps: Sequence[Code], seed: int | None = None) -> State:
         for number, step in enumerate(steps):
-            text = self._offered(cast(_State, state)).get(step)
+            text = self._offered(cast(_InterpreterState, state)).get(step)
             if text is None:
                 raise IllegalMove(str(step), "no step with that code is on offer")
-            state = _State(self.history(state).play(text, branching=not number))
+            state = _InterpreterState(self.history(state).play(text, branching=not number))
         return state if seed is None else self._play_on(state, Random(seed), 0, STEP_LIMIT)
 
     def observe(self, state: State, steps: Sequence[Code], seat: int) -> Trace:
@@ -150,9 +150,9 @@ class InterpreterSimulator:
             else:
                 odds.append(1 / len(offered) if unseen[-1] else 1.0)
             history = following
-        return Trace(_State(history), marks, odds, unseen)
+        return Trace(_InterpreterState(history), marks, odds, unseen)
 
-    def _offered(self, state: _State) -> dict[Code, str]:
+    def _offered(self, state: _InterpreterState) -> dict[Code, str]:
         if state.offered is None:
             state.offered = {self._code(state.history, text): text for text in state.history.moves()}
         return state.offered
@@ -167,7 +167,7 @@ class InterpreterSimulator:
             else:
                 text, decisions = texts[int(random.random() * len(texts))], decisions - 1
             history = history.play(text, branching=history is first)
-        return _State(history)
+        return _InterpreterState(history)
 
     # Judging
 

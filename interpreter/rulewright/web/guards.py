@@ -27,7 +27,7 @@ _HEADERS = {
 
 
 @frozen
-class Site:
+class AllowedSite:
     """What the server answers to: `names`, the `origin` of a proxy before it, and unless it is `private` any address.
 
     Another site can point a name of its own at this machine, but it cannot do that with an address.
@@ -58,7 +58,7 @@ class Site:
 @frozen
 class Guard:
     app: ASGIApp
-    site: Site
+    site: AllowedSite
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_guarded(message: Message) -> None:

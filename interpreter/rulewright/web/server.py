@@ -8,7 +8,7 @@ import socket
 import uvicorn
 
 from rulewright.diagnostics import Error, printable
-from rulewright.web.guards import Guard, Site
+from rulewright.web.guards import AllowedSite, Guard
 from rulewright.web.room import Room
 from rulewright.web.routes import application
 
@@ -28,18 +28,18 @@ def listen(host: str, port: int | None, usual: int) -> socket.socket:
         raise Error(printable(f"cannot listen on {host}{f', port {port}' if port else ''}: {cause}")) from None
 
 
-def site_of(listener: socket.socket, host: str, origin: str | None) -> tuple[Site, str]:
+def site_of(listener: socket.socket, host: str, origin: str | None) -> tuple[AllowedSite, str]:
     """What a server answers to, and how its links begin."""
     bound, port = listener.getsockname()[:2]
     address = ipaddress.ip_address(bound)
     machine = socket.gethostname().lower()
     names = [host.lower()] if address.is_loopback else [host.lower(), machine, f"{machine}.local"]
     shown = machine if address.is_unspecified else f"[{host}]" if ":" in host else host
-    return Site(names, origin, address.is_loopback), origin or f"http://{shown}:{port}"
+    return AllowedSite(names, origin, address.is_loopback), origin or f"http://{shown}:{port}"
 
 
 class Server(uvicorn.Server):
-    def __init__(self, room: Room, site: Site) -> None:
+    def __init__(self, room: Room, site: AllowedSite) -> None:
         config = uvicorn.Config(
             Guard(application(room), site),
             interface="asgi3",
