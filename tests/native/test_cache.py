@@ -74,7 +74,7 @@ def test_a_cache_that_cannot_be_written(folder):
 
 
 def test_readers_and_writers_at_once_see_whole_entries(folder):
-    entry = cache.NativeSimulator(bytes(200_000), 1, 2)
+    entry = cache.Compiled(bytes(200_000), 1, 2)
 
     def use(_):
         cache.write("key", entry)
@@ -90,7 +90,7 @@ def test_the_least_recently_used_entries_go(folder, monkeypatch):
     folder.mkdir()
     (folder / "notes.txt").write_text("not ours to delete")
     for age, key in enumerate("abc"):
-        cache.write(key, cache.NativeSimulator(b"", 0, 0))
+        cache.write(key, cache.Compiled(b"", 0, 0))
         os.utime(folder / f"{key}.compiled", (age, age))
         cache.read("a")
     assert {path.stem for path in folder.iterdir()} == {"a", "c", "notes"}
