@@ -9,6 +9,7 @@ from rulewright.diagnostics import Problem, SettingsError, Span
 from rulewright.graph import call_graph, flow
 from rulewright.graph import expressions as ex
 from rulewright.graph.game import Graph
+from rulewright.graph.texts import texts_of
 from rulewright.graph.types import CollectionType, IntType, OptionalType, Shape, Type, Value, values_of
 from rulewright.graph.values import speller
 
@@ -69,13 +70,13 @@ class Numbering:
             raise SettingsError([Problem("bad-setting", message, span, f"raise {self._limits}")]) from None
 
     def _actions(self) -> Iterator[_Template]:
-        for ask in nodes_of(self._graph):
+        for ask in call_graph.nodes_in_play(self._graph):
             for action in ask.actions if isinstance(ask, flow.Ask) else ():
                 parameters = [self._words(line) for line in action.head if isinstance(line, flow.Choose)]
                 yield _Template([_Words(1, [action.name]), *parameters], action.span)
 
     def _chance_steps(self) -> Iterator[_Template]:
-        for node in nodes_of(self._graph):
+        for node in call_graph.nodes_in_play(self._graph):
             if isinstance(node, flow.Chance):
                 yield _Template([self._words(node)], node.span)
 
@@ -101,7 +102,7 @@ class Numbering:
                 return range(max(low, -self._max_number), min(high, self._max_number) + 1)
             case OptionalType(item):
                 return [None, *self._values(item)[:MAX_NUMBERS]]
-        return call_graph.texts_of(self._graph)
+        return texts_of(self._graph)
 
     def _picks(self, type: CollectionType, source: ex.Expression) -> _Words:
         items, fewest, most = self._values(type.item), 0, self._max_pick
@@ -123,11 +124,6 @@ class Numbering:
                 return _Words(MAX_NUMBERS + 1, ())
         parts = combinations_with_replacement if repeats else combinations
         return _Words(count, map(speller(type), (part for size in sizes for part in parts(items, size))))
-
-
-def nodes_of(graph: Graph) -> list[flow.Node]:
-    """The nodes of all that a game can run."""
-    return [node for routine in call_graph.reachable([graph.main]) for node in routine.nodes]
 
 
 def _unfiltered(source: ex.Expression) -> ex.Expression:

@@ -10,10 +10,9 @@ import pyspiel
 
 from rulewright.adapters import information
 from rulewright.adapters.episode import Episode
-from rulewright.adapters.numbering import nodes_of
 from rulewright.adapters.setup import Setup, from_token
 from rulewright.diagnostics import wrong_call
-from rulewright.graph import flow
+from rulewright.graph import call_graph, flow, traits
 
 _Type = pyspiel.GameType
 
@@ -21,9 +20,7 @@ _Type = pyspiel.GameType
 class SpielGame(pyspiel.Game):  # type: ignore[misc]
     def __init__(self, setup: Setup) -> None:
         graph, total = setup.game.graph, setup.reward_sum
-        nodes = nodes_of(graph)
-        chance = any(isinstance(node, flow.Chance) for node in nodes)
-        hidden = bool(graph.secrets) or any(map(_is_private, nodes))
+        chance = any(isinstance(node, flow.Chance) for node in call_graph.nodes_in_play(graph))
         low, high = setup.reward_range
         info = pyspiel.GameInfo(
             num_distinct_actions=setup.moves.size,
@@ -34,7 +31,7 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
             utility_sum=total,
             max_game_length=setup.settings.max_steps,
         )
-        type = _game_type(graph.title, (graph.players, graph.players), chance, hidden, total)
+        type = _game_type(graph.title, (graph.players, graph.players), chance, traits.has_secrets(graph), total)
         super().__init__(type, info, {"rules": setup.token})
         self._start = Episode(setup)
 
@@ -121,12 +118,6 @@ class Observer:
         if player + 1 not in self._seats:
             raise wrong_call(f"there is no player {player}", f"players count from 0 to {len(self._seats) - 1}")
         return player + 1
-
-
-def _is_private(node: flow.Node) -> bool:
-    if isinstance(node, flow.Ask):
-        return any(action.secret for action in node.actions)
-    return isinstance(node, flow.Say) and node.audience is not None
 
 
 def _game_type(title: str, players: tuple[int, int], chance: bool, hidden: bool, total: int | None) -> pyspiel.GameType:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from rulewright.diagnostics import Problem, SettingsError
 from rulewright.graph import call_graph, flow
 from rulewright.graph.expressions import Field
+from rulewright.graph.texts import texts_of
 from rulewright.graph.types import (
     HIGHEST,
     BoolType,
@@ -57,7 +58,7 @@ class Encoder:
             each for each in call_graph.reachable([graph.main]) if any(isinstance(n, flow.Ask) for n in each.nodes)
         ]
         self._phases = {name: at for at, name in enumerate(dict.fromkeys(routine.name for routine in asking))}
-        self._secret = {secret.field for secret in graph.secrets}
+        self._secret = graph.hidden_fields
         self.size = 0
         self.parts: dict[str, Part] = {}
         self._add("@player", (graph.players,))
@@ -119,7 +120,7 @@ class Encoder:
 
     @cached_property
     def _texts(self) -> list[str]:
-        return call_graph.texts_of(self._machine.graph)
+        return texts_of(self._machine.graph)
 
     def _form(self, type: Type) -> _Form:
         match type:

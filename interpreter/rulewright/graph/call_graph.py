@@ -14,7 +14,6 @@ from attrs import frozen
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow
 from rulewright.graph.game import Graph
-from rulewright.graph.types import CollectionType, TextType, Type, Value, required
 from rulewright.graph.walk import descendants, expressions_of, successors
 
 T = TypeVar("T")
@@ -126,14 +125,6 @@ def _own_effects(code: flow.Node | ex.Expression) -> Iterator[Summary | flow.Rou
                 assert_never(part)
 
 
-def fields_read(rule: flow.Routine) -> frozenset[ex.Field]:
-    return summary(rule).reads
-
-
-def may_never_end(expression: ex.Expression) -> bool:
-    return summary(expression).may_never_end
-
-
 def callees(routine: flow.Routine) -> list[flow.Routine]:
     """The routines that one calls directly, each once."""
     called = [node.routine for node in routine.nodes if isinstance(node, flow.Call)]
@@ -166,7 +157,7 @@ def _postorder(roots: Iterable[T], following: Callable[[T], Iterable[T]]) -> lis
 
 def invariant_rules(graph: Graph) -> list[flow.Routine]:
     """The rules that an `always` calls directly."""
-    return [part.rule for part in _invariant_parts(graph) if isinstance(part, ex.Apply)]
+    return [part.rule for part in invariant_parts(graph) if isinstance(part, ex.Apply)]
 
 
 def in_use(graph: Graph) -> list[flow.Routine]:
@@ -188,24 +179,6 @@ def parts_of(routines: Iterable[flow.Routine]) -> Iterator[ex.Expression]:
                 yield from descendants(root)
 
 
-def _invariant_parts(graph: Graph) -> list[ex.Expression]:
+def invariant_parts(graph: Graph) -> list[ex.Expression]:
+    """Every expression in the conditions of `always`, at any depth."""
     return [part for invariant in graph.invariants for part in descendants(invariant.check.condition)]
-
-
-def holds_text(type: Type) -> bool:
-    return holds_text(type.item) if isinstance(type, CollectionType) else isinstance(required(type), TextType)
-
-
-def texts_of(graph: Graph) -> list[str]:
-    """Every text that an expression can give, in order."""
-    pending: list[Value] = [field.initial for field in graph.fields if holds_text(field.type)]
-    for part in (*_invariant_parts(graph), *parts_of(in_use(graph))):
-        if isinstance(part, ex.Constant | ex.Lookup) and holds_text(part.type):
-            pending.append(part.value if isinstance(part, ex.Constant) else part.table.values)
-    texts = set()
-    while pending:
-        if isinstance(value := pending.pop(), str):
-            texts.add(value)
-        elif value is not None:
-            pending += value
-    return sorted(texts)

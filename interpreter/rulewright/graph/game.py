@@ -1,5 +1,7 @@
 """The graph of a whole game, for one player count and one set of options."""
 
+from functools import cached_property
+
 from attrs import field, frozen
 
 from rulewright.diagnostics import Span
@@ -62,7 +64,7 @@ class Graph:
     def players(self) -> int:
         return len(self.seats.members)
 
-    @property
+    @cached_property
     def hidden_fields(self) -> frozenset[Field]:
         """The fields that have a `seen by`."""
         return frozenset(secret.field for secret in self.secrets)

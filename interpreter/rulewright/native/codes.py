@@ -12,6 +12,7 @@ from attrs import frozen
 from rulewright.graph import call_graph, flow
 from rulewright.graph.expressions import Read, Variable
 from rulewright.graph.game import Graph
+from rulewright.graph.texts import holds_text, texts_of
 from rulewright.graph.types import Kind, Type, Value, kind_named
 from rulewright.graph.values import speller
 from rulewright.native.formats import NESTED_CAPACITY, Format, Scalar, format_of, from_plain, round_up, to_plain
@@ -90,11 +91,11 @@ class Codebook:
 
     @cached_property
     def _all_texts(self) -> list[str]:
-        return call_graph.texts_of(self.graph)
+        return texts_of(self.graph)
 
     def texts(self, type: Type) -> Sequence[str]:
         """The texts that values of a type are numbered among."""
-        return self._all_texts if call_graph.holds_text(type) else ()
+        return self._all_texts if holds_text(type) else ()
 
     def code(self, site: Site, values: Sequence[Value]) -> int:
         record = self.site_format.pack(site.number)
@@ -168,7 +169,7 @@ class Codebook:
     @cached_property
     def scoring(self) -> dict[tuple[flow.Routine, int], ScoreSource]:
         """The assignments that can change a score."""
-        scored = call_graph.fields_read(self.graph.rank[0]) if self.graph.rank else set()
+        scored = call_graph.summary(self.graph.rank[0]).reads if self.graph.rank else set()
         return {
             (routine, at): ScoreSource(routine.name, node.action)
             for routine in self.routines

@@ -99,7 +99,7 @@ _tracer_of = lru_cache(maxsize=8)(_CauseTracer)
 
 def changes(old: PlayerView, new: PlayerView, causes: Causes | None = None) -> Iterator[Change]:
     graph, layout = new.game.graph, new.game.machine.evaluator.layout
-    secret = {each.field for each in graph.secrets}
+    secret = graph.hidden_fields
     for field in sorted(graph.fields, key=lambda field: field.owner is not graph.seats):
         if field in secret or layout.get(old.position.state, field) != layout.get(new.position.state, field):
             for before, after in zip(old.entries(field), new.entries(field), strict=True):

@@ -122,7 +122,7 @@ class Styles:
         """The players' tokens. If each starts with a member of its own colour, such as a faction, they take those."""
         seats = self.graph.seats
         colours: list[str | None] = [_SEAT_COLOURS[at % len(_SEAT_COLOURS)] for at in range(len(seats.members))]
-        hidden = {secret.field for secret in self.graph.secrets}
+        hidden = self.graph.hidden_fields
         for field in self.graph.fields:
             if field.axes == (MemberType(seats),) and isinstance(field.type, MemberType) and field not in hidden:
                 theirs = [self.token(value, field.type).colour for value in field.initial]

@@ -38,7 +38,7 @@ def _is_loop_invariant(scope: Scope, test: Expression, variable: Variable, body:
     parts = list(descendants(test))
     reads = [part for part in parts if isinstance(part, Read)]
     shared = {read.field for read in reads if not is_own(read)}
-    shared.update(field for part in parts if isinstance(part, Apply) for field in call_graph.fields_read(part.rule))
+    shared.update(field for part in parts if isinstance(part, Apply) for field in call_graph.summary(part.rule).reads)
     for node in body:
         to_own = isinstance(node, flow.Assign) and isinstance(node.place, Read) and is_own(node.place)
         if not call_graph.summary(node).writes.isdisjoint(

@@ -131,4 +131,4 @@ def _can_fail(scope: Scope, so_far: Narrowed, bits: Bits) -> bool:
         can_fail.append(code.risks > risks)
 
     code.attempt(probe)
-    return can_fail[0] or any(map(call_graph.may_never_end, so_far.remaining))
+    return can_fail[0] or any(call_graph.summary(each).may_never_end for each in so_far.remaining)

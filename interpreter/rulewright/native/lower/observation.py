@@ -79,7 +79,7 @@ def say(scope: Scope, node: flow.Say) -> None:
 
 def reveal(scope: Scope, place: Read | None) -> None:
     code = scope.code
-    if place and any(secret.field is place.field for secret in scope.program.graph.secrets):
+    if place and place.field in scope.program.graph.hidden_fields:
         viewers = _viewers(scope, place.field, scope.numbers(place.keys[:1]))
         assert viewers
         with code.when(_observer(code) >= 0, rarely=True):
@@ -103,7 +103,7 @@ def write_mark(program: Program) -> Function:
 
 def _add_view(scope: Scope, digest: Digest, field: Field) -> None:
     code, place, spans = scope.code, scope.program.layout.fields[field], spans_of(field.axes)
-    format, is_secret = place.format, any(secret.field is field for secret in scope.program.graph.secrets)
+    format, is_secret = place.format, field in scope.program.graph.hidden_fields
     rows, width = (spans[0], prod(spans[1:])) if is_secret and spans else (1, prod(spans))
     for row in code.count(0, rows):
         start = code.state.at(place.offset).at(row, width * format.size)
