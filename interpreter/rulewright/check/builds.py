@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from rulewright.analysis import Analysis, Rules, analyse
-from rulewright.check.tracing import CoverageTracer
+from rulewright.check.coverage import CoverageTracer
 from rulewright.graph.game import Option
 from rulewright.graph.types import HIGHEST, LOWEST, BoolType, IntType, MemberType, OptionalType, Type, Value
 from rulewright.graph.values import show
@@ -16,14 +16,14 @@ from rulewright.session.recipe import parse_setting
 from rulewright.syntax import tree
 
 _MAX_MEMBERS_TRIED = 8
-_MAX_BULK_KEPT = 20_000_000
+_MAX_SIZE_KEPT = 20_000_000
 _MAX_KEPT = 100
 _MIN_WORK = 20_000
-_WORK_FOR_A_LETTER = 10
+_WORK_PER_CHARACTER = 10
 
 
 @frozen
-class Trial:
+class GameSetup:
     """One way to set a game up. If it tries a value of an `option`, that is the last of its settings."""
 
     players: int
@@ -34,11 +34,11 @@ class Trial:
 class Build:
     """One analysis of a game, and an interpreter for it whose work and coverage are counted."""
 
-    def __init__(self, analysis: Analysis, builds: "Builds") -> None:
+    def __init__(self, analysis: Analysis, tracer: CoverageTracer, budget: WorkCounter) -> None:
         self.analysis = analysis
         # Constants may take a word of memory for each operation; all else takes far less.
-        self.bulk = analysis.scope.work + analysis.work // 4
-        self._tracer, self._budget = builds.tracer, builds.budget
+        self.size = analysis.scope.work + analysis.work // 4
+        self._tracer, self._budget = tracer, budget
 
     @cached_property
     def machine(self) -> MeteredMachine:
@@ -46,7 +46,7 @@ class Build:
         return MeteredMachine(self.analysis.graph, Tracer(self._tracer.watch), self._budget)
 
 
-class Builds:
+class BuildCache:
     """The recent builds of a game. Raises `OutOfWork` rather than begin an analysis past the budget."""
 
     def __init__(self, rules: Rules, budget: WorkCounter, simplify: bool = True) -> None:
@@ -54,46 +54,50 @@ class Builds:
         self.budget = budget
         self.simplify = simplify
         self.tracer = CoverageTracer()
-        self._kept: dict[Trial, Build] = {}
+        self._kept: dict[GameSetup, Build] = {}
         # An analysis counts its expressions, but it has to go through all the rest as well.
         code = (each for layer in rules.layers for each in layer.declarations if not isinstance(each, tree.Scenario))
-        self._reading_work = _MIN_WORK + _WORK_FOR_A_LETTER * sum(each.span.end - each.span.start for each in code)
+        self._reading_work = _MIN_WORK + _WORK_PER_CHARACTER * sum(each.span.end - each.span.start for each in code)
 
     @property
     def counts(self) -> range:
         fewest, most = self.rules.player_range
         return range(fewest, most + 1)
 
-    def keeps(self, trial: Trial) -> bool:
-        return trial in self._kept
+    def of_base(self) -> "BuildCache":
+        """The builds of the game that the last variant changes."""
+        return BuildCache(evolve(self.rules, layers=self.rules.layers[:-1]), self.budget)
 
-    def __getitem__(self, trial: Trial) -> Build:
-        build = self._kept.pop(trial, None)
+    def keeps(self, setup: GameSetup) -> bool:
+        return setup in self._kept
+
+    def __getitem__(self, setup: GameSetup) -> Build:
+        build = self._kept.pop(setup, None)
         # Equal settings may be written in several places, and a mistake in them is shown at each.
-        if build is None or (trial.settings and build.analysis.problems):
+        if build is None or (setup.settings and build.analysis.problems):
             self.budget.check()
-            build = Build(analyse(self.rules, trial.players, trial.settings, self.simplify), self)
+            build = Build(analyse(self.rules, setup.players, setup.settings, self.simplify), self.tracer, self.budget)
             self.budget.spent += build.analysis.work + self._reading_work
-            room = max(_MAX_BULK_KEPT - build.bulk, 0)
-            while len(self._kept) >= _MAX_KEPT or sum(each.bulk for each in self._kept.values()) > room:
+            room = max(_MAX_SIZE_KEPT - build.size, 0)
+            while len(self._kept) >= _MAX_KEPT or sum(each.size for each in self._kept.values()) > room:
                 del self._kept[next(iter(self._kept))]
                 self.tracer.marks()  # Until they are marks, its paths hold on to the graph.
-        self._kept[trial] = build
+        self._kept[setup] = build
         return build
 
 
-def option_trials(trial: Trial, options: Iterable[Option]) -> Iterator[Trial]:
-    """Each option at its other telling values, unless the trial sets it."""
-    fixed = {setting.target.name for setting in trial.settings if isinstance(setting.target, tree.Name)}
+def option_setups(setup: GameSetup, options: Iterable[Option]) -> Iterator[GameSetup]:
+    """Each option at its other boundary values, unless the setup sets it."""
+    fixed = {setting.target.name for setting in setup.settings if isinstance(setting.target, tree.Name)}
     for option in options:
-        for value in dict.fromkeys(_telling_values(option.type)):
+        for value in dict.fromkeys(_boundary_values(option.type)):
             if option.name not in fixed and value != option.value:
-                yield Trial(
-                    trial.players, (*trial.settings, parse_setting(option.name, show(value, option.type))), option
+                yield GameSetup(
+                    setup.players, (*setup.settings, parse_setting(option.name, show(value, option.type))), option
                 )
 
 
-def _telling_values(type: Type) -> list[Value]:
+def _boundary_values(type: Type) -> list[Value]:
     match type:
         case BoolType():
             return [False, True]
@@ -104,5 +108,5 @@ def _telling_values(type: Type) -> list[Value]:
             size = len(kind.members)
             return list(range(1, size + 1)) if size <= _MAX_MEMBERS_TRIED else [1, size]
         case OptionalType(item):
-            return [None, *_telling_values(item)]
+            return [None, *_boundary_values(item)]
     return []

@@ -8,15 +8,14 @@ from typing import Literal
 from attrs import Factory, define, frozen
 
 from rulewright.analysis import SETTING, Layer, Read, Rules, Unreadable, read_rules
-from rulewright.check.builds import Builds, Trial, option_trials
-from rulewright.check.coverage import Lines, reached_lines
+from rulewright.check.builds import BuildCache, GameSetup, option_setups
+from rulewright.check.coverage import Lines, Mark, reached_lines
 from rulewright.check.findings import Findings, key, merged
 from rulewright.check.lints.leaks import public_secrets
 from rulewright.check.lints.no_change import no_change
-from rulewright.check.reach import switches, unreached
-from rulewright.check.scenarios import Scenarios, is_within
-from rulewright.check.tracing import Mark
-from rulewright.check.unused import unused, uses
+from rulewright.check.lints.reach import switches, unreached
+from rulewright.check.lints.unused import unused, uses
+from rulewright.check.scenarios import ScenarioRunner, is_within
 from rulewright.check.warnings import Lint, Suppressions
 from rulewright.diagnostics import Problem, RulesError, SettingsError, Source, player_counts, wrong_call
 from rulewright.runtime.work import OutOfWork, WorkCounter
@@ -26,6 +25,8 @@ MAX_WORK = 150_000_000
 """The operations allowed for one file's analyses and scenarios."""
 
 TESTS_SUFFIX = "_tests"
+
+Status = Literal["passed", "failed", "skipped"]
 
 
 @frozen
@@ -47,7 +48,7 @@ class ScenarioResult:
 
     title: str
     file: str
-    status: Literal["passed", "failed", "skipped"]
+    status: Status
     problems: tuple[Problem, ...] = ()
 
 
@@ -114,13 +115,13 @@ class _FileChecker:
         self.budget = WorkCounter(MAX_WORK)
         self.marks: set[Mark] = set()
         self.lints: list[Lint] = []
-        self.written = self.asked = Builds(_without_tests(rules), self.budget)
+        self.written = self.asked = BuildCache(_without_tests(rules), self.budget)
         self.subject = self.written.rules.layers[-1]
         if config.variants:
             varied = read_rules(self.own.sources[0], read, config.variants)
             self.result.errors += varied.problems
             if varied.layers:
-                self.asked = Builds(_without_tests(varied), self.budget)
+                self.asked = BuildCache(_without_tests(varied), self.budget)
         self.layers = [self.own, *self._tests_beside(read)]
         self.scenarios = [
             each for layer in self.layers for each in layer.declarations if isinstance(each, tree.Scenario)
@@ -128,19 +129,19 @@ class _FileChecker:
 
     def run(self) -> None:
         unread = list(self.result.errors)
-        trials = self._analyse()
+        setups = self._analyse()
         self._run_scenarios(unread)
         if self.config.coverage:
             self._measure_coverage()
-        if self.is_tests:
+        if self.is_tests or not setups:
             return
         whole = self.asked is self.written and not self.config.settings
-        if trials and whole and not unread:
+        if whole and not unread:
             self.lints += unused(self.own)
-        if trials and whole and (problem := no_change(self.asked, trials)):
+        if whole and (problem := no_change(self.asked, setups)):
             self.lints.append(Lint(problem))
-        if trials and self.config.playouts != 0:
-            self._play(trials, whole and {trial.players for trial in trials} == set(self.asked.counts))
+        if self.config.playouts != 0:
+            self._play(setups, whole and {setup.players for setup in setups} == set(self.asked.counts))
 
     def finish(self) -> FileResult:
         result, files = self.result, {source.name for source in self.subject.sources}
@@ -179,70 +180,69 @@ class _FileChecker:
             raise wrong_call(f"{self.subject.header.title} is for {allowed}, not {players}")
         return counts if players is None else [players]
 
-    def _analyse(self) -> list[Trial]:
-        """Analyses every player count and option, and gives the trials that can be played."""
+    def _analyse(self) -> list[GameSetup]:
+        """Analyses every player count and option, and gives the setups that can be played."""
         counts = self._counts()
         findings, playable = Findings(counts), []
-        queue: list[Iterator[Trial]] = [(Trial(players, self.config.settings) for players in counts)]
+        queue: list[Iterator[GameSetup]] = [(GameSetup(players, self.config.settings) for players in counts)]
         try:
-            for trial in chain.from_iterable(queue):  # It grows on the way.
-                analysis = self.asked[trial].analysis
-                if not trial.option and analysis.problems and all(each.file == SETTING for each in analysis.problems):
+            for setup in chain.from_iterable(queue):  # It grows on the way.
+                analysis = self.asked[setup].analysis
+                if not setup.option and analysis.problems and all(each.file == SETTING for each in analysis.problems):
                     raise SettingsError(analysis.problems)
                 for problem in analysis.problems:
-                    findings.add(problem, trial)
+                    findings.add(problem, setup)
                 self.marks.update(uses(analysis.references))
                 if analysis.graph:
-                    playable.append(trial)
+                    playable.append(setup)
                     self.marks.update(switches(analysis))
                     if not self.is_tests:
                         self.lints += map(Lint, public_secrets(analysis.graph))
-                        if not trial.option and trial.players in (counts[0], counts[-1]):
-                            queue.append(option_trials(trial, analysis.graph.options))
+                        if not setup.option and setup.players in (counts[0], counts[-1]):
+                            queue.append(option_setups(setup, analysis.graph.options))
         finally:
             self.result.errors += findings.problems()
         return playable
 
-    def _scenario_runner(self, simplify: bool) -> Scenarios:
+    def _scenario_runner(self, simplify: bool) -> ScenarioRunner:
         """A runner for the scenarios: as they are written, or for a file of tests under the caller's settings."""
         builds = self.asked if self.is_tests else self.written
-        builds = builds if simplify else Builds(builds.rules, self.budget, simplify=False)
-        return Scenarios(builds, self.config.settings if self.is_tests else ())
+        builds = builds if simplify else BuildCache(builds.rules, self.budget, simplify=False)
+        return ScenarioRunner(builds, self.config.settings if self.is_tests else ())
 
     def _run_scenarios(self, unread: list[Problem]) -> None:
         """Runs the scenarios, but for those with one of the syntax errors in `unread`."""
         runner = self._scenario_runner(simplify=True)
         known = {key(problem) for problem in self.result.errors}
         for scenario in self.scenarios:
-            script = runner.compile(scenario)
-            self.marks.update(uses(script.references))
+            compiled = runner.compile(scenario)
+            self.marks.update(uses(compiled.references))
             problems = [problem for problem in unread if is_within(problem, scenario)]
-            runs = script.build and self.config.runs_scenarios and not problems
-            problems += [problem for problem in script.problems if key(problem) not in known]
-            if runs and (failure := runner.run(script)):
+            runs = compiled.build and self.config.runs_scenarios and not problems
+            problems += [problem for problem in compiled.problems if key(problem) not in known]
+            if runs and (failure := runner.run(compiled)):
                 problems.append(failure)
             self.result.errors += problems
-            status: Literal["passed", "failed", "skipped"] = "passed" if script.is_whole else "skipped"
-            status = "failed" if problems else status
+            status: Status = "failed" if problems else "passed" if compiled.is_whole else "skipped"
             self.result.outcomes.append(ScenarioResult(scenario.title, scenario.span.file, status, tuple(problems)))
 
     def _measure_coverage(self) -> None:
         """Runs the scenarios again, on a graph in which every rule is still called as written."""
         runner = self._scenario_runner(simplify=False)
-        analysis = runner.builds[Trial(runner.builds.counts[0])].analysis
+        analysis = runner.builds[GameSetup(runner.builds.counts[0])].analysis
         if analysis.graph:
-            for script in map(runner.compile, self.scenarios):
-                if script.build:
-                    runner.run(script, inspecting=False)
+            for compiled in map(runner.compile, self.scenarios):
+                if compiled.build:
+                    runner.run(compiled, inspecting=False)
             self.result.lines = reached_lines(self.subject, analysis, runner.builds.tracer.marks())
 
-    def _play(self, trials: list[Trial], whole: bool) -> None:
+    def _play(self, setups: list[GameSetup], whole: bool) -> None:
         """Plays random games. A branch that is not reached counts only if the `whole` game is played, to the end."""
         from rulewright.check.playouts import RandomGames  # Only games need jsonschema, which is slow to import.
 
         config, result = self.config, self.result
         playouts = RandomGames(
-            self.asked, trials, config.playouts, config.seed, [each.name for each in config.variants]
+            self.asked, setups, config.playouts, config.seed, [each.name for each in config.variants]
         )
         playouts.play()
         suppressions = Suppressions(self.own)

@@ -1,21 +1,100 @@
-"""The lines that scenarios reach."""
+"""Coverage: marks of what was used and reached, at any player count and option, and the lines that they cover."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from typing import assert_never
+from typing import Literal, assert_never, cast
+
+from attrs import Factory, define
 
 from rulewright.analysis import Analysis, Layer
-from rulewright.check.tracing import Fact, Mark, mark
 from rulewright.diagnostics import Source, Span
+from rulewright.graph import flow
 from rulewright.graph.call_graph import invariant_rules, reachable
 from rulewright.graph.game import Graph
+from rulewright.interpreter import Position
+from rulewright.interpreter.position import Move
 from rulewright.syntax import tree, walk
+
+Fact = Literal["used", "ran", "entered", "true", "false", "legal", "played", "switch"]
+"""A `switch` is a condition or an action that a constant decides."""
+
+Mark = tuple[str, int, Fact]
+"""A fact about the code that starts at an offset in a file."""
 
 Lines = dict[Source, dict[int, bool]]
 """For each line on which a statement or an action begins, whether all that begin there were reached."""
 
 
+def mark(span: Span, fact: Fact) -> Mark:
+    return span.file, span.start, fact
+
+
+def decision_at(position: Position) -> tuple[tuple[flow.Action, ...], dict[str, Move]]:
+    """The actions and the legal moves of a position at which a player decides."""
+    return cast(flow.Ask, position.stack[-1].node).actions, cast(dict[str, Move], position.steps)
+
+
+@define
+class _Path:
+    """The edges taken in one routine. Nothing recurses, so each node follows the one that ran last in it."""
+
+    edges: set[tuple[int, int]] = Factory(set)
+    last: int = -1
+
+
+class CoverageTracer:
+    """Records which nodes, branches and actions some games have reached."""
+
+    def __init__(self) -> None:
+        self._marks: set[Mark] = set()
+        self._paths: defaultdict[flow.Routine, _Path] = defaultdict(_Path)
+
+    def watch(self, routine: flow.Routine, at: int) -> None:
+        path = self._paths[routine]
+        path.edges.add((path.last, at))
+        path.last = at
+
+    def offer(self, position: Position) -> None:
+        """Notes the actions that are legal at a decision."""
+        if position.seat:
+            actions, moves = decision_at(position)
+            legal = {move.action for move in moves.values()}
+            self._marks.update(mark(actions[at].span, "legal") for at in legal)
+
+    def choose(self, position: Position, text: str) -> None:
+        """Notes the action of a move that is played."""
+        actions, moves = decision_at(position)
+        action = actions[moves[text].action]
+        if mark(action.span, "played") not in self._marks:
+            self._marks.add(mark(action.span, "played"))
+            self._marks.update(mark(line.span, "ran") for line in action.head)
+
+    def has(self, span: Span, fact: Fact) -> bool:
+        """Whether a mark is made: as of the last call of `marks`, but at once for what is legal and played."""
+        return mark(span, fact) in self._marks
+
+    def marks(self) -> set[Mark]:
+        for routine, path in self._paths.items():
+            self._marks.add(mark(routine.span, "entered"))
+            for before, at in path.edges:
+                self._marks.add(mark(routine.nodes[at].span, "ran"))
+                if before >= 0:
+                    self._left(routine.nodes[before], at)
+        self._paths.clear()
+        return self._marks
+
+    def _left(self, node: flow.Node, to: int) -> None:
+        ways: dict[Fact, int | None] = {}
+        match node:
+            case flow.Branch(_, then, otherwise) | flow.Advance(_, _, then, otherwise):
+                ways = {"true": then, "false": otherwise}
+            case flow.Ask():
+                ways = {"false": node.otherwise}
+        self._marks.update(mark(node.span, fact) for fact, target in ways.items() if target == to)
+
+
 def reached_lines(layer: Layer, analysis: Analysis, marks: set[Mark]) -> Lines:
-    coverage = _Coverage(marks)
+    coverage = _LineMarker(marks)
     assert analysis.graph is not None
     exempt = _outside_play(analysis.graph)
     for declaration in layer.declarations:
@@ -48,7 +127,7 @@ def _targets(hook: tree.Hook, analysis: Analysis) -> Iterator[tuple[Span, Fact]]
             yield from ((action.name.span, "played") for action in actions if action.name == hook.action)
 
 
-class _Coverage(walk.Visitor[bool, bool]):
+class _LineMarker(walk.Visitor[bool, bool]):
     """Marks the lines reached. It follows control flow, as `break`, `continue` and `return` leave no trace."""
 
     def __init__(self, marks: set[Mark]) -> None:

@@ -20,13 +20,15 @@ _MAX_FACTS = 6
 
 
 @frozen
-class _Found:
+class _TypedValue:
     value: Value
     type: Type
 
 
 @frozen
 class Expectations:
+    """Evaluates and explains conditions in one position."""
+
     scope: Scope
     machine: MeteredMachine
     position: Position
@@ -48,10 +50,10 @@ class Expectations:
     def _holds(self, condition: tree.Expression) -> bool:
         return bool(self.answer(self.scope.query(condition, in_scenario=True, as_condition=True)))
 
-    def _find(self, node: tree.Expression, hint: Type | None = None) -> _Found:
+    def _find(self, node: tree.Expression, hint: Type | None = None) -> _TypedValue:
         query = self.scope.query(node, in_scenario=True, hint=hint)
         assert query.rule.result is not None
-        return _Found(self.answer(query), query.rule.result)
+        return _TypedValue(self.answer(query), query.rule.result)
 
     def _facts(self, node: tree.Expression) -> list[str]:
         """What makes a condition true or false, whichever it is."""
@@ -98,13 +100,13 @@ class Expectations:
         return f"`{each.element.span.brief}` is {show_briefly(truth, BOOL)} for {', '.join(values)}"
 
 
-def _stated(node: tree.Expression, found: _Found) -> list[str]:
+def _stated(node: tree.Expression, found: _TypedValue) -> list[str]:
     """A sentence that gives the value, unless it is written out already."""
     text, shown = node.span.brief, show_briefly(found.value, found.type)
     return [] if text.strip('"') == shown else [f"`{text}` is {shown}"]
 
 
-def _differences(left: _Found, right: _Found) -> list[str]:
+def _differences(left: _TypedValue, right: _TypedValue) -> list[str]:
     if not isinstance(left.type, CollectionType) or not isinstance(right.type, CollectionType):
         return []
     if max(len(left.value), len(right.value)) < _HARD_TO_COMPARE or isinstance(left.type.item, CollectionType):

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable
 
 from attrs import evolve
 
-from rulewright.check.builds import Trial
-from rulewright.diagnostics import Label, Problem, counted, series
+from rulewright.check.builds import GameSetup
+from rulewright.diagnostics import Label, Problem, counted, player_counts, series
 
 _MAX_RELATED = 6
 _MAX_SETTINGS_NAMED = 3
@@ -30,12 +30,12 @@ def merged(problems: Iterable[Problem]) -> list[Problem]:
 
 
 class Findings:
-    """Problems, each with the trials that showed it. One that is found `by_luck` may arise in other trials too."""
+    """Problems, each with the setups that showed it. One that is found `by_luck` may arise in other setups too."""
 
     def __init__(self, counts: Collection[int], by_luck: bool = False) -> None:
         self._with = "seen with" if by_luck else "with"
         self._counts = set(counts)
-        self._found: dict[Key, tuple[Problem, list[Trial]]] = {}
+        self._found: dict[Key, tuple[Problem, list[GameSetup]]] = {}
 
     def __contains__(self, problem: Problem) -> bool:
         return key(problem) in self._found
@@ -43,26 +43,26 @@ class Findings:
     def __len__(self) -> int:
         return len(self._found)
 
-    def add(self, problem: Problem, trial: Trial) -> None:
-        if trial.option:
-            setting, label = trial.settings[-1].span, Label(trial.option.span, "this option allows it")
+    def add(self, problem: Problem, setup: GameSetup) -> None:
+        if setup.option:
+            setting, label = setup.settings[-1].span, Label(setup.option.span, "this option allows it")
             related = tuple(each for each in problem.related if each.span.source != setting.source)
             if problem.span.source == setting.source:
                 problem = evolve(problem, span=label.span, related=related)
             else:
                 problem = evolve(problem, related=(*related, label))
-        self._found.setdefault(key(problem), (problem, []))[1].append(trial)
+        self._found.setdefault(key(problem), (problem, []))[1].append(setup)
 
     def problems(self) -> list[Problem]:
-        return [evolve(each, message=each.message + self._when(trials)) for each, trials in self._found.values()]
+        return [evolve(each, message=each.message + self._when(setups)) for each, setups in self._found.values()]
 
-    def _when(self, trials: list[Trial]) -> str:
+    def _when(self, setups: list[GameSetup]) -> str:
         """The words that say when a problem arises; none if it does at every count with the defaults."""
-        if plain := {trial.players for trial in trials if not trial.option}:
+        if plain := {setup.players for setup in setups if not setup.option}:
             return "" if plain >= self._counts else f" ({self._with} {_players(plain)})"
         counts_by_setting: dict[str, set[int]] = {}
-        for trial in trials:
-            counts_by_setting.setdefault(trial.settings[-1].span.brief, set()).add(trial.players)
+        for setup in setups:
+            counts_by_setting.setdefault(setup.settings[-1].span.brief, set()).add(setup.players)
         ends = {min(self._counts), max(self._counts)}
         cases = [
             setting if counts >= ends else f"{setting} and {_players(counts)}"
@@ -74,5 +74,5 @@ class Findings:
 def _players(counts: set[int]) -> str:
     *others, last = sorted(counts)
     if len(others) > 1 and last - others[0] == len(others):
-        return f"{others[0]} to {last} players"
+        return player_counts(others[0], last)
     return f"{series(map(str, sorted(counts)), 'or')} players" if others else counted(last, "player")

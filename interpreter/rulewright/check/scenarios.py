@@ -5,22 +5,22 @@ from collections.abc import Sequence
 from attrs import Factory, define, evolve
 
 from rulewright.analysis import Query, Reference, Rules
-from rulewright.check.builds import Build, Builds, Trial
+from rulewright.check.builds import Build, BuildCache, GameSetup
 from rulewright.check.expectations import Expectations
-from rulewright.check.inspection import inspect
-from rulewright.check.vocabulary import Vocabulary
-from rulewright.diagnostics import Label, PlayError, Problem, RulesError, Span, counted
+from rulewright.check.spelling import SpellChecker
+from rulewright.diagnostics import Label, PlayError, Problem, RulesError, Span, player_counts
 from rulewright.graph.flow import Routine
+from rulewright.graph.values import axis_keys
 from rulewright.interpreter import EvalError, Position
 from rulewright.runtime import History
-from rulewright.runtime.work import WorkCounter
+from rulewright.runtime.work import MeteredMachine, WorkCounter
 from rulewright.syntax import tree
 
-_WORK_FOR_A_LETTER = 150  # Of a step, to compile it.
+_WORK_PER_CHARACTER = 150  # Of a step, to compile it.
 
 
 @define
-class Script:
+class CompiledScenario:
     """A scenario, compiled. `steps` end before the first that has a mistake; with no `build`, nothing can run."""
 
     scenario: tree.Scenario
@@ -34,85 +34,85 @@ class Script:
         return self.build is not None and len(self.steps) == len(self.scenario.steps)
 
 
-class Scenarios:
+class ScenarioRunner:
     """The compiler and runner of one game's scenarios. `settings` stand under each scenario's own."""
 
-    def __init__(self, builds: Builds, settings: Sequence[tree.Set] = ()) -> None:
+    def __init__(self, builds: BuildCache, settings: Sequence[tree.Set] = ()) -> None:
         self.builds = builds
         self._settings = tuple(settings)
-        self._vocabulary = Vocabulary(builds)
+        self._spelling = SpellChecker(builds)
 
-    def compile(self, scenario: tree.Scenario) -> Script:
-        script = Script(scenario, problems=_misshapen(scenario))
+    def compile(self, scenario: tree.Scenario) -> CompiledScenario:
+        compiled = CompiledScenario(scenario, problems=_structure_problems(scenario))
         try:
-            build = self.builds[self._trial(scenario)]
+            build = self.builds[self._setup(scenario)]
         except RulesError as failure:
-            script.problems += failure.problems
-            return script
-        script.problems += build.analysis.problems
-        script.build = build if build.analysis.graph else None
-        misplaced = {problem.span for problem in script.problems}
+            compiled.problems += failure.problems
+            return compiled
+        compiled.problems += build.analysis.problems
+        compiled.build = build if build.analysis.graph else None
+        misplaced = {problem.span for problem in compiled.problems}
         for number, step in enumerate(scenario.steps):
-            self.builds.budget.spent += _WORK_FOR_A_LETTER * (step.span.end - step.span.start)
+            self.builds.budget.spent += _WORK_PER_CHARACTER * (step.span.end - step.span.start)
             self.builds.budget.check()
             try:
-                code = self._compiled(step, build)
+                code = self._compile_step(step, build)
             except RulesError as error:
-                script.problems += error.problems
+                compiled.problems += error.problems
             else:
-                if len(script.steps) == number and step.span not in misplaced:
-                    script.steps.append((step, code))
+                if len(compiled.steps) == number and step.span not in misplaced:
+                    compiled.steps.append((step, code))
             if isinstance(step, tree.Given | tree.Start | tree.Expect):
-                script.references += build.analysis.scope.references
-        return script
+                compiled.references += build.analysis.scope.references
+        return compiled
 
-    def run(self, script: Script, inspecting: bool = True) -> Problem | None:
+    def run(self, compiled: CompiledScenario, inspecting: bool = True) -> Problem | None:
         """The problem of the first step that fails, or else of inspecting the last position."""
-        assert script.build is not None
-        runner, title = _Runner(script.build, self.builds), f'scenario "{script.scenario.title}"'
+        assert compiled.build is not None
+        runner, title = _StepRunner(compiled.build, self.builds), f'scenario "{compiled.scenario.title}"'
         # A measure, the guide or a `seen by` need only work in positions that a real game can reach.
-        inspecting &= not any(isinstance(step, tree.Given | tree.Start) for step in script.scenario.steps)
-        for number, (step, code) in enumerate(script.steps):
+        inspecting &= not any(isinstance(step, tree.Given | tree.Start) for step in compiled.scenario.steps)
+        for number, (step, code) in enumerate(compiled.steps):
             try:
                 runner.take(step, code, seed=number)
-                if inspecting and step is script.scenario.steps[-1]:
-                    inspect(runner.machine, runner.position)
+                if inspecting and step is compiled.scenario.steps[-1]:
+                    inspect_position(runner.machine, runner.position)
             except _Failed as failure:
                 return evolve(failure.problem, message=f"{title}: {failure.problem.message}")
             except (EvalError, PlayError) as error:
                 problem = error.problem
-                if is_within(problem, script.scenario):
+                if is_within(problem, compiled.scenario):
                     return evolve(problem, message=f"{title}: {problem.message}")
                 return evolve(problem, related=(*problem.related, Label(step.span.first_line, f"in {title}")))
         return None
 
-    def _trial(self, scenario: tree.Scenario) -> Trial:
+    def _setup(self, scenario: tree.Scenario) -> GameSetup:
         counts = self.builds.counts
-        trial, seen = Trial(counts[0], self._settings), dict[tree.Expression, Span]()
+        setup, seen = GameSetup(counts[0], self._settings), dict[tree.Expression, Span]()
         for setting in scenario.settings:
             if (first := seen.setdefault(setting.target, setting.span)) != setting.span:
                 message = f"`{setting.target.span.brief}` is set twice"
                 raise RulesError([Problem("duplicate", message, setting.span, related=(Label(first, "first here"),))])
             match setting.target:
                 case tree.Name("players"):
-                    trial = evolve(trial, players=self._players(setting.value))
+                    setup = evolve(setup, players=self._players(setting.value))
                 case _:
-                    trial = evolve(trial, settings=(*trial.settings, setting))
-        return trial
+                    setup = evolve(setup, settings=(*setup.settings, setting))
+        return setup
 
     def _players(self, value: tree.Expression) -> int:
         counts = self.builds.counts
-        scope = self.builds[Trial(counts[0], self._settings)].analysis.scope
+        scope = self.builds[GameSetup(counts[0], self._settings)].analysis.scope
         try:
             players = scope.constant(value)
         finally:
             self.builds.budget.spent += scope.work
         if players not in counts:
-            allowed = f"{counts[0]} to " * (len(counts) > 1) + counted(counts[-1], "player")
+            allowed = player_counts(counts[0], counts[-1])
             raise RulesError([Problem("bad-scenario", f"the game is for {allowed}, not {players}", value.span)])
         return players
 
-    def _compiled(self, step: tree.Step, build: Build) -> Routine | Query | None:
+    def _compile_step(self, step: tree.Step, build: Build) -> Routine | Query | None:
         scope, graph = build.analysis.scope, build.analysis.graph
         if isinstance(step, tree.Broken):
             raise RulesError([])
@@ -125,7 +125,7 @@ class Scenarios:
                 )
             finally:
                 self.builds.budget.spent += scope.work
-        if graph and (problem := self._vocabulary.problem(step, graph)):
+        if graph and (problem := self._spelling.problem(step, graph)):
             raise RulesError([problem])
         return None
 
@@ -134,18 +134,37 @@ def errors_of_last_scenario(rules: Rules) -> list[Problem]:
     """The errors in some rules and in running their last scenario, with no limit on work."""
     problems = list(rules.problems)
     if rules.layers and rules.scenarios:
-        runner = Scenarios(Builds(rules, WorkCounter()))
-        script = runner.compile(rules.scenarios[-1])
-        problems += script.problems
-        problems += filter(None, [runner.run(script)] if script.is_whole else [])
+        runner = ScenarioRunner(BuildCache(rules, WorkCounter()))
+        compiled = runner.compile(rules.scenarios[-1])
+        problems += compiled.problems
+        problems += filter(None, [runner.run(compiled)] if compiled.is_whole else [])
     return [problem for problem in problems if problem.severity == "error"]
+
+
+def inspect_position(machine: MeteredMachine, position: Position) -> None:
+    """Evaluates what views, bots and reports will: each `seen by`, the `guide`, and at the end the measures.
+
+    Raises `EvalError`.
+    """
+    if position.at_chance:
+        return
+    graph = machine.graph
+    for field in (secret.field for secret in graph.secrets):
+        for key in axis_keys(field.axes[0]) if field.axes else [None]:
+            machine.budget.spent += 20
+            machine.viewers(position.state, field, key)
+    for rule in graph.measures if position.over else graph.guide:
+        for arguments in [(seat,) for seat in machine.seats] if rule.parameters else [()]:
+            machine.charge()
+            machine.evaluator.call(rule, position.state, *arguments)
+    machine.charge()
 
 
 def is_within(problem: Problem, scenario: tree.Scenario) -> bool:
     return problem.file == scenario.span.file and scenario.span.start <= problem.span.start <= scenario.span.end
 
 
-def _misshapen(scenario: tree.Scenario) -> list[Problem]:
+def _structure_problems(scenario: tree.Scenario) -> list[Problem]:
     problems, first = [], None
     for step in scenario.steps:
         if first and isinstance(step, tree.Start):
@@ -165,8 +184,10 @@ class _Failed(Exception):
         self.problem = Problem("scenario-failed", message, span, hint)
 
 
-class _Runner:
-    def __init__(self, build: Build, builds: Builds) -> None:
+class _StepRunner:
+    """Takes the steps of one scenario, and raises `_Failed` at one that does not go as written."""
+
+    def __init__(self, build: Build, builds: BuildCache) -> None:
         self.machine = build.machine
         self.scope = build.analysis.scope
         self.tracer = builds.tracer

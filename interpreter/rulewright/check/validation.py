@@ -7,12 +7,12 @@ import jsonschema
 from rulewright.diagnostics import Problem
 from rulewright.graph.expressions import Field
 from rulewright.graph.schemas import json_key, state_schema
-from rulewright.graph.types import CollectionType, MemberType, Shape, Value, required
+from rulewright.graph.types import CollectionType, Shape, Value, kind_named
 from rulewright.graph.values import Json, axis_keys, show, to_json
 from rulewright.interpreter import EvalError, Position, State
 from rulewright.runtime.work import MeteredMachine
 
-_WORK_FOR_A_VALUE = 1_000
+_WORK_PER_VALUE = 1_000
 _MAX_REMEMBERED = 100_000
 
 
@@ -23,7 +23,7 @@ class StateValidator:
         self.machine = machine
         self._choices: dict[int, frozenset[Json]] = {}
         # It is shown documents that hold a single value, so nothing counts as missing.
-        keywords = {"required": _accept, "minProperties": _accept, "enum": self._enum}
+        keywords = {"required": lambda *_: None, "minProperties": lambda *_: None, "enum": self._enum}
         validator = jsonschema.validators.extend(jsonschema.Draft202012Validator, keywords)  # type: ignore[no-untyped-call]
         self._validator = validator(state_schema(machine.graph))
         self._valid = {field: known.setdefault(_meaning(field), set()) for field in machine.graph.fields}
@@ -62,12 +62,12 @@ class StateValidator:
         if repeats or (type.shape is Shape.LIST and len(value) > (type.capacity or 0)):
             self._validate(field, keys, value)
         elif new := items - valid:
-            self.machine.budget.spent += _WORK_FOR_A_VALUE * len(new) // 4
+            self.machine.budget.spent += _WORK_PER_VALUE * len(new) // 4
             self._validate(field, keys, dict(new) if isinstance(value, dict) else tuple(new))
             valid |= new
 
     def _validate(self, field: Field, keys: tuple[int, ...], value: Value) -> None:
-        self.machine.budget.spent += _WORK_FOR_A_VALUE
+        self.machine.budget.spent += _WORK_PER_VALUE
         self.machine.budget.check()
         path = [show(key, axis) for key, axis in zip(keys, field.axes, strict=True)]
         path = [field.owner.name, path[0], field.name, *path[1:]] if field.owner else [json_key(field), *path]
@@ -90,9 +90,5 @@ class StateValidator:
 
 def _meaning(field: Field) -> Hashable:
     """All that the schema of a field's items depends on."""
-    item = required(field.type.item if isinstance(field.type, CollectionType) else field.type)
-    return field.full_name, str(field.type), item.kind.members if isinstance(item, MemberType) else ()
-
-
-def _accept(*_: object) -> None:
-    return None
+    kind = kind_named(field.type)
+    return field.full_name, str(field.type), kind.members if kind else ()

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from attrs import frozen
 
 from rulewright.analysis import Layer
-from rulewright.check.tracing import Mark
+from rulewright.check.coverage import Mark
 from rulewright.diagnostics import Label, Problem, Source, Span, did_you_mean
 
 WARNINGS = ("unused", "never-legal", "never-reached", "unfinished", "no-change", "leak")

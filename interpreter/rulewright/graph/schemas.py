@@ -1,7 +1,5 @@
 """JSON Schemas made for one game: of its whole position, and of a player's view."""
 
-from collections.abc import Callable
-
 from rulewright.graph.expressions import Axis, Field
 from rulewright.graph.game import Graph
 from rulewright.graph.types import (
@@ -81,7 +79,7 @@ class _SchemaBuilder:
         return self.entries(axis, entry) | {"minProperties": len(axis_keys(axis))}
 
     def entries(self, axis: Axis, entry: Json) -> Json:
-        keys = self.names(axis) if isinstance(axis, MemberType) else _enum(axis, str)
+        keys = self.names(axis) if isinstance(axis, MemberType) else _enum(axis)
         return {"type": "object", "propertyNames": keys, "additionalProperties": entry}
 
     def names(self, type: MemberType) -> Json:
@@ -89,7 +87,7 @@ class _SchemaBuilder:
         kind = type.kind
         name = kind.name if kind.name.isascii() else f"kind-{self.graph.kinds.index(kind)}"
         if name not in self.definitions:
-            self.definitions[name] = _enum(type, lambda index: show(index, type))
+            self.definitions[name] = _enum(type)
         return {"$ref": f"#/$defs/{name}"}
 
     def value(self, type: Type) -> Json:
@@ -111,8 +109,8 @@ class _SchemaBuilder:
         return {"type": "string"}
 
 
-def _enum(axis: Axis, name: Callable[[int], str]) -> Json:
-    return {"enum": [name(key) for key in axis_keys(axis)]}
+def _enum(axis: Axis) -> Json:
+    return {"enum": [show(key, axis) for key in axis_keys(axis)]}
 
 
 def _hidden(type: Type) -> Json:

@@ -63,6 +63,8 @@ class Corners:
 
 @frozen(eq=False)
 class Kind:
+    """A named, ordered set of members: an enumeration, a table's rows, a board's cells or the seats."""
+
     name: str
     members: tuple[str, ...] = field(repr=False)
     layout: Grid | Borders | Corners | None = field(default=None, repr=False)
@@ -118,7 +120,7 @@ class MemberType:
 
 @frozen
 class OptionalType:
-    """`item` is a bool, number, text or member."""
+    """A value or none. `item` is a bool, number, text or member."""
 
     item: Type
 
@@ -134,7 +136,7 @@ class Shape(StrEnum):
 
 @frozen
 class CollectionType:
-    """A set or bag holds members or numbers. A list holds any single values or, coming from `picks`, sets or bags.
+    """A set or bag of members or numbers, or a list of any single values or, coming from `picks`, of sets or bags.
 
     Whatever outlasts a step has a fixed size: in a field, or in a variable of a phase or effect, a list has a
     `capacity`, and so has a set or bag whose item type has more than `MAX_MEMBERS` values.

@@ -80,7 +80,7 @@ def _fields_named(expression: ex.Expression) -> set[ex.Field]:
     return {part.field for part in descendants(expression) if isinstance(part, ex.Read)}
 
 
-class Peeks:
+class LeakDetector:
     """Finds legal moves that depend on a secret, by redealing what the player cannot see. Sizes stay the same."""
 
     def __init__(self, machine: MeteredMachine, generator: random.Random) -> None:

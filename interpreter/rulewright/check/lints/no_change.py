@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from operator import itemgetter
 
-from rulewright.check.builds import Builds, Trial
-from rulewright.check.vocabulary import base_of
+from rulewright.check.builds import BuildCache, GameSetup
 from rulewright.check.warnings import warning
 from rulewright.diagnostics import Problem
 from rulewright.graph.export import graph_to_json
@@ -15,16 +14,16 @@ from rulewright.syntax import tree
 _IGNORED_KEYS = ("span", "doc", "title")
 
 
-def no_change(builds: Builds, trials: Sequence[Trial]) -> Problem | None:
-    """The warning, if the last file is a variant that changes nothing in any of the trials."""
+def no_change(builds: BuildCache, setups: Sequence[GameSetup]) -> Problem | None:
+    """The warning, if the last file is a variant that changes nothing in any of the setups."""
     layer = builds.rules.layers[-1]
     if layer.header.role != "variant":
         return None
-    bases = Builds(base_of(builds.rules), builds.budget)
+    bases = builds.of_base()
     if bases.counts != builds.counts:
         return None
-    for trial in trials:
-        base, variant = (each[trial].analysis.graph for each in (bases, builds))
+    for setup in setups:
+        base, variant = (each[setup].analysis.graph for each in (bases, builds))
         if base is None or variant is None or not _alike(base, variant):
             return None
     only_tests = layer.declarations and all(isinstance(each, tree.Scenario) for each in layer.declarations)

@@ -1,13 +1,10 @@
-"""The words that a scenario's moves may use. A misspelt move is always refused, so refusing one would prove nothing."""
+"""Checks the spelling of a scenario's moves. A misspelt move is always refused, so refusing one proves nothing."""
 
 import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from attrs import evolve
-
-from rulewright.analysis import Rules
-from rulewright.check.builds import Builds, Trial
+from rulewright.check.builds import BuildCache, GameSetup
 from rulewright.diagnostics import Problem, did_you_mean
 from rulewright.graph.game import Graph
 from rulewright.graph.values import EMPTY_PICK
@@ -16,10 +13,10 @@ from rulewright.syntax import tree, walk
 _PLAIN_VALUE = re.compile(rf"-?[0-9]+|true|false|none|{EMPTY_PICK}")
 
 
-class Vocabulary:
-    """The actions and members of a game and its bases, at every player count."""
+class SpellChecker:
+    """Finds words that name no action or member of a game or its bases, at any player count."""
 
-    def __init__(self, builds: Builds) -> None:
+    def __init__(self, builds: BuildCache) -> None:
         self._builds = builds
         self._members: dict[str, None] = {}
         self._unread = self._other_graphs()
@@ -56,12 +53,7 @@ class Vocabulary:
     def _other_graphs(self) -> Iterator[Graph]:
         builds = self._builds
         while True:
-            yield from filter(None, (builds[Trial(players)].analysis.graph for players in builds.counts))
+            yield from filter(None, (builds[GameSetup(players)].analysis.graph for players in builds.counts))
             if len(builds.rules.layers) == 1:
                 return
-            builds = Builds(base_of(builds.rules), builds.budget)
-
-
-def base_of(rules: Rules) -> Rules:
-    """What the last variant changes."""
-    return evolve(rules, layers=rules.layers[:-1])
+            builds = builds.of_base()

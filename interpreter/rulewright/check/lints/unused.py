@@ -1,9 +1,9 @@
-"""What is declared and never used."""
+"""The `unused` lint: what is declared and never used."""
 
 from collections.abc import Iterable, Iterator
 
 from rulewright.analysis import Layer, Reference, is_chance
-from rulewright.check.tracing import Mark, mark
+from rulewright.check.coverage import Mark, mark
 from rulewright.check.warnings import Lint, warning
 from rulewright.graph.types import MemberType
 from rulewright.syntax import tree, walk

@@ -1,10 +1,10 @@
-"""Actions that are never legal, and branches that are never reached."""
+"""The `never-legal` and `never-reached` lints: actions and branches that no scenario or random game reaches."""
 
 import re
 from collections.abc import Iterator
 
 from rulewright.analysis import Analysis, Layer
-from rulewright.check.tracing import Mark, mark
+from rulewright.check.coverage import Mark, mark
 from rulewright.check.warnings import Lint, warning
 from rulewright.diagnostics import Span
 from rulewright.graph import flow
