@@ -166,6 +166,11 @@ def in_use(graph: Graph) -> list[flow.Routine]:
     return reachable([*invariant_rules(graph), *viewers, *graph.rank, *graph.guide, *graph.measures, graph.main])
 
 
+def all_routines(graph: Graph) -> list[flow.Routine]:
+    """Every routine that is declared or in use, the declared ones first."""
+    return list(dict.fromkeys([*graph.routines, *in_use(graph)]))
+
+
 def nodes_in_play(graph: Graph) -> list[flow.Node]:
     """The nodes of the first phase, and of all that it calls."""
     return [node for routine in reachable([graph.main]) for node in routine.nodes]

@@ -16,6 +16,7 @@ Only `tax` is live across a step, so `bid` and `n` can stay in registers.
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from typing import assert_never
 
 from rulewright.graph import call_graph, flow
@@ -71,6 +72,15 @@ def _used_by(node: flow.Node) -> Slots:
     elif isinstance(node, flow.Advance):
         used.add(node.cursor)
     return frozenset(variable.slot for variable in used)
+
+
+def after_assignments(nodes: Sequence[flow.Node], at: int) -> int:
+    """The first node from `at` on that is no assignment. After a `Chance`, that is its `Reveal`."""
+    for _ in nodes:  # Bounded, as a broken graph may have a circle of assignments.
+        if not isinstance(node := nodes[at], flow.Assign):
+            break
+        at = node.next
+    return at
 
 
 def definitely_assigned(routine: flow.Routine) -> dict[int, frozenset[Variable]]:

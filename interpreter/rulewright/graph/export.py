@@ -8,7 +8,7 @@ import attrs
 from rulewright.diagnostics import Span
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow, types
-from rulewright.graph.game import Graph, Option
+from rulewright.graph.game import Graph
 from rulewright.graph.values import Json, entries_to_json, to_json
 
 FORMAT = 1
@@ -38,7 +38,7 @@ class _Exporter:
             "doc": graph.doc,
             "players": graph.players,
             "player_range": list(graph.player_range),
-            "options": [self.option(option) for option in graph.options],
+            "options": [self.attributes(option, value=to_json(option.value, option.type)) for option in graph.options],
             "kinds": [self.attributes(kind) for kind in graph.kinds],
             "columns": self.any(graph.columns),
             "fields": [self.field(field) for field in graph.fields],
@@ -51,9 +51,6 @@ class _Exporter:
             "routines": self.routines,
             "tables": self.tables,
         }
-
-    def option(self, option: Option) -> Json:
-        return self.attributes(option, value=to_json(option.value, option.type))
 
     def field(self, field: ex.Field) -> Json:
         initial = entries_to_json(field.initial, field.axes, lambda value: to_json(value, field.type))

@@ -14,20 +14,20 @@ from rulewright.graph import expressions as ex
 from rulewright.graph.expressions import Axis, Expression, Message, Op, Variable
 from rulewright.graph.game import Graph
 from rulewright.graph.types import CollectionType, Type, Value
-from rulewright.graph.values import show
-from rulewright.graph.walk import descendants
+from rulewright.graph.values import clipped, show
 
 T = TypeVar("T")
 
+_TYPED_OPS = (Op.FIT, Op.MEMBER, Op.ITEMS, Op.CONVERT)
+"""The operations whose meaning depends on the type of their result."""
 _INDENT = "    "
 _MAX_SHOWN = 100
 """The characters of a kind's members, a table's values or a field's initial value. JSON has them all."""
 
 
 def graph_to_text(graph: Graph) -> str:
-    routines = list(dict.fromkeys([*graph.routines, *call_graph.in_use(graph)]))
-    checks = [invariant.check for invariant in graph.invariants]
-    parts = [*call_graph.parts_of(routines), *(part for check in checks for part in descendants(check.condition))]
+    routines = call_graph.all_routines(graph)
+    parts = [*call_graph.parts_of(routines), *call_graph.invariant_parts(graph)]
     tables = dict.fromkeys([*graph.columns, *(part.table for part in parts if isinstance(part, ex.Lookup))])
     printer = _Printer(routines, tables)
     sections = [printer.declarations(graph), *map(printer.routine, routines), printer.roles(graph)]
@@ -44,7 +44,7 @@ class _Printer:
         for option in graph.options:
             yield f"option {option.name}: {_type(option.type)} = {_value(option.value, option.type)}"
         for kind in graph.kinds:
-            yield f"kind {kind.name}: {_clipped(', '.join(kind.members))}"
+            yield f"kind {kind.name}: {clipped(', '.join(kind.members), _MAX_SHOWN)}"
         for table, name in self._tables.items():
             yield f"table {name}{_array(table.axes, table.type, table.values)}"
         for field in graph.fields:
@@ -127,7 +127,7 @@ class _Printer:
             case ex.Apply(rule, arguments):
                 return f"apply {self._routines[rule]}({self._list(arguments)})"
             case ex.Operation(op, operands):
-                return f"{op}{f'<{_type(node.type)}>' if _depends_on_type(op) else ''}({self._list(operands)})"
+                return f"{op}{f'<{_type(node.type)}>' if op in _TYPED_OPS else ''}({self._list(operands)})"
             case ex.Comprehension(fold, clauses, element, copies, keys):
                 name = f"{fold}<{_type(node.type)}>" if fold is ex.Fold.COLLECT else fold
                 loops, order = "".join(map(self._clause, clauses)), f" by {self._list(keys)}" if keys else ""
@@ -151,11 +151,6 @@ class _Printer:
 
     def _message(self, message: Message) -> str:
         return " ".join(_text(part) if isinstance(part, str) else self.expression(part) for part in message)
-
-
-def _depends_on_type(op: Op) -> bool:
-    """Whether an operation's meaning depends on the type of its result."""
-    return op in (Op.FIT, Op.MEMBER, Op.ITEMS, Op.CONVERT)
 
 
 def _distinct_names(names: dict[T, str]) -> dict[T, str]:
@@ -191,7 +186,7 @@ def _array(axes: tuple[Axis, ...], type: Type, values: Value) -> str:
         return f"({', '.join(nested(part, depth - 1) for part in values)})" if depth else _value(values, type)
 
     keys = f"[{', '.join(map(str, axes))}]" if axes else ""
-    return f"{keys}: {_type(type)} = {_clipped(nested(values, len(axes)))}"
+    return f"{keys}: {_type(type)} = {clipped(nested(values, len(axes)), _MAX_SHOWN)}"
 
 
 def _text(text: str) -> str:
@@ -201,7 +196,3 @@ def _text(text: str) -> str:
 def _quoted(name: str) -> str:
     """A name, in quotes if it is a phrase or an expression, as those that analysis gives can be."""
     return name if name.replace(".", "_").isidentifier() else _text(name)
-
-
-def _clipped(text: str) -> str:
-    return text if len(text) <= _MAX_SHOWN else text[: _MAX_SHOWN - 3] + "..."

@@ -64,8 +64,11 @@ def show(value: Value, type: Type) -> str:
 
 
 def show_briefly(value: Value, type: Type) -> str:
-    text = show(value, type)
-    return text if len(text) <= 200 else text[:197] + "..."
+    return clipped(show(value, type), 200)
+
+
+def clipped(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 3] + "..."
 
 
 def speller(type: Type) -> Callable[[Value], str]:

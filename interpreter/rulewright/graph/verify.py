@@ -15,7 +15,7 @@ from attrs import evolve
 from rulewright.graph import call_graph, flow
 from rulewright.graph import expressions as ex
 from rulewright.graph import types as ty
-from rulewright.graph.control_flow import definitely_assigned
+from rulewright.graph.control_flow import after_assignments, definitely_assigned
 from rulewright.graph.expressions import Axis, Expression, Fold, Op, Variable
 from rulewright.graph.game import Graph
 from rulewright.graph.types import BOOL, INT, CollectionType, IntType, MemberType, OptionalType, Shape, Type, Value
@@ -27,6 +27,8 @@ Scope = frozenset[Variable]
 
 
 class Check(StrEnum):
+    """The invariants."""
+
     EDGES = auto()  # Every edge leads to a node of its routine.
     SLOTS = auto()  # Every variable is at its slot in its routine, the parameters first.
     ASSIGNED = auto()  # A variable has a value, on every path, wherever it is read or listed in a `scope`.
@@ -51,7 +53,7 @@ def verify(graph: Graph) -> list[Violation]:
     """Every violation of an invariant. A sound graph has none."""
     verifier = _Verifier(graph)
     verifier.declarations()
-    for routine in dict.fromkeys([*graph.routines, *call_graph.in_use(graph)]):
+    for routine in call_graph.all_routines(graph):
         verifier.routine(routine)
     return verifier.violations
 
@@ -128,7 +130,7 @@ class _Verifier:
         astray = [to for to in (0, *(to for node in nodes for to in successors(node))) if not 0 <= to < len(nodes)]
         if not self._require(not astray, Check.EDGES, f"there is no node at {astray}"):
             return
-        reveals = {_after_assignments(nodes, node.next) for node in nodes if isinstance(node, flow.Chance)}
+        reveals = {after_assignments(nodes, node.next) for node in nodes if isinstance(node, flow.Chance)}
         lazy = {node.cursor for node in nodes if isinstance(node, flow.Iterate) and _is_lazy(node.source)}
         for at, scope in definitely_assigned(routine).items():
             self._where, node = f"{name}, node {at}", nodes[at]
@@ -161,7 +163,7 @@ class _Verifier:
                 self._bind_item(variable, cursor.type, scope)
             case flow.Call(callee, arguments):
                 self._require(callee.role != "rule", Check.ROLES, f"the rule `{callee.name}` is called as a statement")
-                self._arguments(callee.name, arguments, [each.type for each in callee.parameters], scope)
+                self._arguments(callee, arguments, scope)
             case flow.Return(value):
                 self._require((value is None) == (routine.result is None), Check.ROLES, "only rules return values")
                 self._value(value, _within(routine.result) if routine.result else _ANY, scope)
@@ -238,8 +240,8 @@ class _Verifier:
             for node, sort in zip(nodes, sorts, strict=True):
                 self._value(node, sort, scope, check)
 
-    def _arguments(self, of: str, nodes: Sequence[Expression], types: Iterable[Type], scope: Scope) -> None:
-        self._values(of, nodes, list(map(_within, types)), scope, Check.TYPES)
+    def _arguments(self, callee: flow.Routine, nodes: Sequence[Expression], scope: Scope) -> None:
+        self._values(callee.name, nodes, [_within(each.type) for each in callee.parameters], scope, Check.TYPES)
 
     def _expression(self, node: Expression, scope: Scope) -> None:
         self._expect(node.type, self._result(node, scope), f"the result of `{node.span.brief}`")
@@ -263,7 +265,7 @@ class _Verifier:
                 return _holding(table.type)
             case ex.Apply(rule, arguments):
                 self._require(rule.role == "rule", Check.ROLES, f"the {rule.role} `{rule.name}` is used as a value")
-                self._arguments(rule.name, arguments, [each.type for each in rule.parameters], scope)
+                self._arguments(rule, arguments, scope)
                 return _holding(rule.result) if rule.result else _ANY
             case ex.Operation(op, operands):
                 sorts, result = _signature(node)
@@ -306,14 +308,6 @@ def _is_lazy(source: Expression) -> bool:
     return isinstance(source, ex.Operation) and source.op in (Op.RANGE, Op.PICKS)
 
 
-def _after_assignments(nodes: Sequence[flow.Node], at: int) -> int:
-    for _ in nodes:  # Bounded, as a broken graph may have a circle of assignments.
-        if not isinstance(node := nodes[at], flow.Assign):
-            break
-        at = node.next
-    return at
-
-
 # Types
 
 
@@ -350,6 +344,7 @@ _BOOL, _NUMBER = _plain(BOOL), _plain(INT)
 _COLLECTION, _BAG, _LIST = _shaped(*Shape), _shaped(Shape.BAG), _shaped(Shape.LIST)
 _SINGLE = _Sort("a single value", lambda type: not isinstance(type, CollectionType))
 _OPTIONAL = _Sort("optional", lambda type: isinstance(type, OptionalType))
+_OPTIONAL_MEMBER = _Sort("an optional member", lambda type: bool(ty.kind_of(type)) and _OPTIONAL.accepts(type))
 _ORDERED = _Sort("ordered", lambda type: isinstance(type, IntType | MemberType | ty.BoolType))
 _CELL = _Sort("a cell", lambda type: isinstance(type, MemberType) and isinstance(type.kind.layout, ty.Grid))
 
@@ -387,9 +382,7 @@ def _signature(node: ex.Operation) -> tuple[Sequence[_Sort], _Sort]:
         case Op.INDEX:
             return [_Sort("a member or bool", lambda type: isinstance(type, MemberType | ty.BoolType))], _NUMBER
         case Op.MEMBER:
-            return [_NUMBER], _Sort(
-                "an optional member", lambda type: bool(ty.kind_of(type)) and _OPTIONAL.accepts(type)
-            )
+            return [_NUMBER], _OPTIONAL_MEMBER
         case Op.ITEMS:
             return [_like(ty.item_of(result))] * count, _COLLECTION
         case Op.COUNTS:

@@ -9,6 +9,7 @@ from rulewright.check.warnings import warning
 from rulewright.diagnostics import Label, Problem
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow
+from rulewright.graph.control_flow import after_assignments
 from rulewright.graph.game import Graph
 from rulewright.graph.taint import Sink, Taint
 from rulewright.graph.types import CollectionType, IntType, MemberType, Shape, Type, Value, required, values_of
@@ -35,9 +36,7 @@ def public_secrets(graph: Graph) -> Iterator[Problem]:
 
 
 def _public_outcome(taint: Taint, routine: flow.Routine, chance: flow.Chance) -> Iterator[Problem]:
-    node: flow.Node = routine.nodes[chance.next]
-    while isinstance(node, flow.Assign):
-        node = routine.nodes[node.next]
+    node = routine.nodes[after_assignments(routine.nodes, chance.next)]
     sinks = taint.sinks(routine, chance.variable)
     if not isinstance(node, flow.Reveal) or node.place or any(sink.kind == "public" for sink in sinks):
         return
