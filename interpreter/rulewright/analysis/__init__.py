@@ -4,7 +4,7 @@ Other packages import only the names below. Inside, each module imports only fro
 
     driver, scope                       the entry points
     fields, routines                    declarations
-    statements, actions, lowering       statements to nodes
+    statements, actions                 statements to nodes
     expressions, names, calls, ...      typing of expressions
     kinds, tables, boards, type_names   kinds and types
     context, program                    name resolution on demand, through the `Passes` that the driver injects

@@ -4,8 +4,11 @@ The head is the parameters and the leading `require`, `pay` and `let` lines. Eac
 parameters that it names allow, so that a failed test prunes all the choices after it.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
+from typing import TYPE_CHECKING
 
 from attrs import define, evolve
 
@@ -15,7 +18,6 @@ from rulewright.analysis.calls import chance_call
 from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import convert, mismatch, number, operation
 from rulewright.analysis.errors import CompileError, duplicate, error, too_large
-from rulewright.analysis.lowering import Exits, Lowering
 from rulewright.analysis.operators import boolean, includes, number_range
 from rulewright.analysis.outline import BoundHook
 from rulewright.analysis.places import Target
@@ -26,6 +28,9 @@ from rulewright.graph.types import COUNT, CollectionType, IntType, MemberType, S
 from rulewright.graph.values import EMPTY_PICK
 from rulewright.graph.walk import free_variables
 from rulewright.syntax import tree
+
+if TYPE_CHECKING:
+    from rulewright.analysis.statements import Exits, Lowering
 
 MAX_HEAD_LINES = 200
 

@@ -3,15 +3,13 @@
 from collections.abc import Callable, Iterable
 
 from rulewright.analysis import type_names
-from rulewright.analysis.columns import LazyColumn, computed, tabulate
 from rulewright.analysis.context import Context
 from rulewright.analysis.errors import error, too_large
-from rulewright.analysis.program import Program
+from rulewright.analysis.program import LazyColumn, Program, computed, tabulate
 from rulewright.diagnostics import Span
 from rulewright.graph.expressions import Table
 from rulewright.graph.topology import DIRECTIONS, Point
 from rulewright.graph.types import (
-    BOOL,
     Borders,
     CollectionType,
     Corners,
@@ -23,22 +21,10 @@ from rulewright.graph.types import (
     Shape,
     Type,
 )
-from rulewright.syntax import tree
+from rulewright.syntax import column_letters, tree
 
 MAX_SIDE = 256
 MAX_CELLS = 10_000
-
-
-def directions(hidden: bool) -> Kind:
-    """The kind of the compass directions. It is `hidden` if the game has a `Direction` of its own."""
-    return Kind("compass Direction" if hidden else "Direction", tuple(DIRECTIONS))
-
-
-def direction_columns(kind: Kind) -> dict[str, LazyColumn]:
-    return {
-        "opposite": computed(kind, "opposite", MemberType(kind), lambda direction: (direction + 3) % 8 + 1),
-        "diagonal": computed(kind, "diagonal", BOOL, lambda direction: direction % 2 == 0),
-    }
 
 
 def check_size(columns: int, rows: int, span: Span) -> None:
@@ -58,13 +44,8 @@ def _in_order(members: Iterable[int]) -> tuple[int, ...]:
     return tuple(sorted(set(members)))
 
 
-def _column_letters(column: int) -> str:
-    more, last = divmod(column - 1, 26)
-    return (_column_letters(more) if more else "") + chr(ord("a") + last)
-
-
 def make_board(program: Program, declared: tree.Kind, grid: Grid) -> tuple[Kind, dict[str, LazyColumn]]:
-    names = tuple(f"{_column_letters(column)}{row}" for column, row in grid.cells)
+    names = tuple(f"{column_letters(column - 1).lower()}{row}" for column, row in grid.cells)
     kind, topology = Kind(declared.name.name, names, grid, declared.doc, declared.name.span), grid.topology
 
     def toward(direction: str) -> LazyColumn:

@@ -24,6 +24,8 @@ class Variables:
 
 
 class Builder:
+    """A routine's nodes so far, and the variables in `scope` where the next one goes."""
+
     def __init__(self) -> None:
         self.scope: list[Variable] = []
         self._nodes: list[flow.Node] = []

@@ -161,7 +161,7 @@ def _extreme(context: Context, call: tree.Call, hint: Type | None) -> Expression
         found = _folded(context, call, Fold(call.function.name), _ordered, hint)
         return evolve(found, type=optional(found.type))
     op, values = Op(call.function.name), try_each(_ordered, context.unify(call.arguments, hint))
-    type = literals.common_type(values)
+    type = conversions.common_type(values)
 
     def among(values: list[Expression]) -> Expression:
         if len(values) == 1:

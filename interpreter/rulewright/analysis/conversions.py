@@ -1,5 +1,7 @@
 """How types relate, and the nodes that make a value of one type into another."""
 
+from collections.abc import Sequence
+
 from attrs import evolve
 
 from rulewright.analysis.errors import CompileError, error
@@ -72,6 +74,17 @@ def shared(a: Type, b: Type) -> Type | None:
     if isinstance(a, IntType) and isinstance(b, IntType):
         return IntType(min(a.low, b.low), max(a.high, b.high))
     return a if a == b else None
+
+
+def common_type(values: Sequence[Expression], where: str = "") -> Type:
+    """The narrowest type that all the values convert to. `where` ends the hint of an error."""
+    type = values[0].type
+    for value in values[1:]:
+        wider = shared(type, value.type)
+        if wider is None:
+            raise mismatch(value, describe(type), f"as `{values[0].span.brief}` is{where}")
+        type = wider
+    return type
 
 
 def within(found: Type, wanted: Type) -> bool:

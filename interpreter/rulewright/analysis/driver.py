@@ -18,9 +18,9 @@ from rulewright.analysis.scope import Scope
 from rulewright.analysis.variants import is_change, make_outline
 from rulewright.diagnostics import Label, Problem
 from rulewright.graph import flow
-from rulewright.graph.expressions import Field, Message, Table
-from rulewright.graph.game import Graph, Invariant, Secret
-from rulewright.graph.types import BoolType, IntType, Kind, MemberType, required
+from rulewright.graph.expressions import Field, Message
+from rulewright.graph.game import Graph, Invariant
+from rulewright.graph.types import BoolType, IntType, MemberType, required
 from rulewright.syntax import tree
 
 # Each level of calls and expressions takes several of Python's frames, here and in the executors.
@@ -102,12 +102,13 @@ def _assemble(program: Program, rules: Rules) -> Graph | None:
     all_of(program.kind, sorted(outline.kinds(), key=lambda kind: not outline.listings(kind)))
     kinds = all_of(program.kind, outline.kinds())
     options = all_of(program.option, (each for each in named if isinstance(each, tree.Option)))
-    columns = all_of(lambda pair: _column(program, *pair), ((k, name) for k in kinds for name in program.columns(k)))
+    declared = ((column, column.span) for kind in kinds for column in program.columns(kind).values() if column.span)
+    columns = all_of(lambda pair: program.table(*pair), declared)
     states = [*(each for each in named if isinstance(each, tree.State)), *outline.fields.values()]
     made_fields = all_of(program.field, states[: fields.MAX_FIELDS])
     with program.report.recovering():
         _check_size(states, made_fields)
-    secrets = all_of(lambda state: _secret(program, state), states[: fields.MAX_FIELDS])
+    secrets = all_of(lambda state: fields.make_secret(program, state), states[: fields.MAX_FIELDS])
     all_of(program.routine, outline.definitions.values())
     invariants = all_of(lambda always: _invariant(program, always), outline.invariants)
     rank, guide = (
@@ -130,7 +131,7 @@ def _assemble(program: Program, rules: Rules) -> Graph | None:
         player_range=rules.player_range,
         options=options,
         kinds=(program.seats, *kinds, program.directions),
-        columns=tuple(filter(None, columns)),
+        columns=columns,
         fields=made_fields,
         secrets=tuple(filter(None, secrets)),
         routines=tuple(program.routines),
@@ -142,11 +143,6 @@ def _assemble(program: Program, rules: Rules) -> Graph | None:
     )
 
 
-def _column(program: Program, kind: Kind, name: str) -> Table | None:
-    column = program.columns(kind)[name]
-    return program.table(column, column.span) if column.span else None
-
-
 def _check_size(states: list[tree.State], made: tuple[Field, ...]) -> None:
     if len(states) > fields.MAX_FIELDS:
         raise too_large("the state has too many fields", fields.MAX_FIELDS, states[fields.MAX_FIELDS].name.span)
@@ -155,10 +151,6 @@ def _check_size(states: list[tree.State], made: tuple[Field, ...]) -> None:
         size += state_size(field.axes, field.type)
         if size > fields.MAX_STATE:
             raise too_large("the state holds too many values", fields.MAX_STATE, field.span)
-
-
-def _secret(program: Program, state: tree.State) -> Secret | None:
-    return fields.make_secret(program, program.field(state), state.seen_by) if state.seen_by else None
 
 
 def _invariant(program: Program, always: tree.Always) -> Invariant:

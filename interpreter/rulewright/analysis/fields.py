@@ -96,9 +96,11 @@ def _repeated(value: Value, axes: list[Axis]) -> Value:
     return value
 
 
-def make_secret(program: Program, field: Field, seen_by: tree.Expression) -> Secret:
-    context = Context(program)
+def make_secret(program: Program, declared: tree.State) -> Secret | None:
+    if not declared.seen_by:
+        return None
+    context, field = Context(program), program.field(declared)
     if field.axes:
         context = context.bind("self", context.variables.new("self", field.axes[0]), field.span)
     name = f"{field.full_name} seen by"
-    return Secret(field, routines.formula(context, name, len(field.axes[:1]), context.players(seen_by)))
+    return Secret(field, routines.formula(context, name, len(field.axes[:1]), context.players(declared.seen_by)))

@@ -1,6 +1,6 @@
 """What analysis learnt about each place in the text, for editors, warnings and the rulebook."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Self
 
 from attrs import Factory, frozen
@@ -29,17 +29,13 @@ class Hole:
 
 @frozen
 class SpanIndex:
-    """What stands at each span. Only the analysis writes to it."""
+    """What stands at each span. Only the analysis writes to its own."""
 
     references: dict[Span, Reference] = Factory(dict)
     types: dict[Span, Type] = Factory(dict)
     holes: dict[Span, Hole] = Factory(dict)
 
-    @classmethod
-    def merged(cls, indexes: Iterable[Self]) -> Self:
-        whole = cls()
-        for index in indexes:
-            whole.references.update(index.references)
-            whole.types.update(index.types)
-            whole.holes.update(index.holes)
-        return whole
+    def update(self, other: Self) -> None:
+        self.references.update(other.references)
+        self.types.update(other.types)
+        self.holes.update(other.holes)

@@ -6,14 +6,14 @@ from itertools import product
 from math import prod
 
 from rulewright.analysis import boards, tables, type_names
-from rulewright.analysis.columns import LazyColumn, computed
 from rulewright.analysis.context import Context
 from rulewright.analysis.errors import duplicate, error, too_large, try_each
 from rulewright.analysis.outline import Outline
-from rulewright.analysis.program import Program, ResolvedKind
+from rulewright.analysis.program import LazyColumn, Program, ResolvedKind, computed
 from rulewright.diagnostics import Span
 from rulewright.graph.expressions import Table
-from rulewright.graph.types import MAX_MEMBERS, CollectionType, Grid, Kind, MemberType, values_of
+from rulewright.graph.topology import DIRECTIONS
+from rulewright.graph.types import BOOL, MAX_MEMBERS, CollectionType, Grid, Kind, MemberType, values_of
 from rulewright.graph.values import show
 from rulewright.syntax import tree
 
@@ -21,8 +21,13 @@ from rulewright.syntax import tree
 def built_in_kinds(outline: Outline, players: int) -> dict[Kind, dict[str, LazyColumn]]:
     """`Player` and `Direction`, with their columns."""
     seats = Kind("Player", tuple(f"p{seat}" for seat in range(1, players + 1)))
-    compass = boards.directions(hidden="Direction" in outline.names)
-    return {seats: _rotation_columns(seats), compass: _rotation_columns(compass) | boards.direction_columns(compass)}
+    # A game's own `Direction` hides the built-in one.
+    compass = Kind("compass Direction" if "Direction" in outline.names else "Direction", tuple(DIRECTIONS))
+    bearings = {
+        "opposite": computed(compass, "opposite", MemberType(compass), lambda direction: (direction + 3) % 8 + 1),
+        "diagonal": computed(compass, "diagonal", BOOL, lambda direction: direction % 2 == 0),
+    }
+    return {seats: _rotation_columns(seats), compass: _rotation_columns(compass) | bearings}
 
 
 def geometry(program: Program, kind: Kind, name: str, span: Span) -> Table:
@@ -106,8 +111,5 @@ def _map(program: Program, declared: tree.Kind, drawn: tree.Map) -> ResolvedKind
     kind, geometry = boards.make_board(program, declared, Grid(drawn.hex, columns, rows, tuple(words)))
     grounds = try_each(lambda word: context.constant(word, type), words.values())
     ground = computed(kind, name.name, type, [None, *grounds].__getitem__, name.span)
-    return (
-        kind,
-        geometry | {name.name: ground},
-        {member: word.span for member, word in zip(kind.members, words.values(), strict=True)},
-    )
+    spans = {member: word.span for member, word in zip(kind.members, words.values(), strict=True)}
+    return kind, geometry | {name.name: ground}, spans

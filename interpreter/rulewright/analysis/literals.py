@@ -4,17 +4,7 @@ from collections.abc import Callable, Sequence
 from math import prod
 
 from rulewright.analysis.context import Context
-from rulewright.analysis.conversions import (
-    countable,
-    describe,
-    is_nested,
-    mismatch,
-    most_items,
-    operation,
-    optional,
-    ordinal,
-    shared,
-)
+from rulewright.analysis.conversions import common_type, countable, is_nested, most_items, operation, optional, ordinal
 from rulewright.analysis.errors import Ambiguous, error, too_large, try_each, unambiguous
 from rulewright.diagnostics import Problem, Span
 from rulewright.graph.expressions import Clause, Comprehension, Constant, Expression, Fold, Op
@@ -43,16 +33,6 @@ def keyword(context: Context, node: tree.Keyword, hint: Type | None) -> Expressi
 def _untyped(node: tree.Node, example: str) -> Ambiguous:
     hint = f"state the type, as in `: {example}`"
     return Ambiguous(Problem("ambiguous", f"nothing here tells the type of `{node.span.brief}`", node.span, hint))
-
-
-def common_type(values: Sequence[Expression]) -> Type:
-    type = values[0].type
-    for value in values[1:]:
-        wider = shared(type, value.type)
-        if wider is None:
-            raise mismatch(value, describe(type), f"as `{values[0].span.brief}` is")
-        type = wider
-    return type
 
 
 def _shape(bracket: str, hint: Type | None) -> Shape:

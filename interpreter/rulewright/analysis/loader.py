@@ -25,6 +25,8 @@ _WORD = re.compile(r"\w{1,40}|\S")
 
 
 class Unreadable(Exception):
+    """A file that cannot be found or opened."""
+
     def __init__(self, message: str, hint: str | None = None) -> None:
         super().__init__(message)
         self.message = message
@@ -50,6 +52,11 @@ class Rules:
     @property
     def player_range(self) -> tuple[int, int]:
         return next(layer.header.players for layer in reversed(self.layers) if layer.header.players)
+
+    @property
+    def declarations(self) -> Iterator[tree.Declaration]:
+        """The declarations of every layer, the base's first."""
+        return (each for layer in self.layers for each in layer.declarations)
 
     @property
     def scenarios(self) -> list[tree.Scenario]:
@@ -156,10 +163,8 @@ class _Loader:
             except CompileError as failure:
                 self.report.fail(failure)
                 # Nobody knows what the missing file declares, so no name can be called unknown.
-                yield tree.Broken(
-                    ("*", declaration.name.name) if isinstance(declaration, tree.Kind) else ("*",),
-                    span=declaration.span,
-                )
+                names = ("*", declaration.name.name) if isinstance(declaration, tree.Kind) else ("*",)
+                yield tree.Broken(names, span=declaration.span)
 
     def included(
         self, include: tree.Include, sources: list[Source], within: tuple[str, ...]

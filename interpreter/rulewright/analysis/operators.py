@@ -1,9 +1,9 @@
 """Unary, binary and conditional operators."""
 
-from rulewright.analysis import literals
 from rulewright.analysis.arithmetic import bounds, calculate, integer
 from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import (
+    common_type,
     convert,
     describe,
     is_nested,
@@ -64,7 +64,7 @@ def unary(context: Context, node: tree.Unary) -> Expression:
 def conditional(context: Context, node: tree.Conditional, hint: Type | None) -> Expression:
     condition = context.condition(node.condition)
     arms = context.unify([node.then, node.otherwise], hint)
-    type = literals.common_type(arms)
+    type = common_type(arms)
     return operation(Op.IF, condition, *(convert(arm, type) for arm in arms), type=type, span=node.span)
 
 

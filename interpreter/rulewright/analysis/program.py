@@ -12,17 +12,15 @@ from weakref import WeakKeyDictionary
 
 from attrs import frozen
 
-from rulewright.analysis.columns import LazyColumn
-from rulewright.analysis.constants import Constants
 from rulewright.analysis.errors import CompileError, Report, error, too_large
 from rulewright.analysis.index import Reference, SpanIndex
 from rulewright.analysis.outline import Definition, Outline
-from rulewright.analysis.simplify import Simplifier
+from rulewright.analysis.simplify import Constants, Simplifier
 from rulewright.diagnostics import Span
 from rulewright.graph.expressions import Axis, Expression, Field, Table
 from rulewright.graph.flow import Routine
 from rulewright.graph.game import Option
-from rulewright.graph.types import CollectionType, Kind, Shape, Type, values_of
+from rulewright.graph.types import CollectionType, Kind, MemberType, Shape, Type, Value, values_of
 from rulewright.graph.values import axis_keys
 from rulewright.syntax import tree
 
@@ -35,6 +33,28 @@ MAX_DEPTH = 100
 _MAX_EXPRESSIONS = 2_000_000
 _FAILED = object()
 SEAT = re.compile(r"p[1-9][0-9]{0,2}")
+
+
+@frozen(eq=False)
+class LazyColumn:
+    """A kind's constant field, made on demand. It has no `span` if built in; `cell` lets one cell name another."""
+
+    name: str
+    make: Callable[[], Table]
+    span: Span | None = None
+    cell: Callable[[int], Expression] | None = None
+
+
+def tabulate(kind: Kind, name: str, type: Type, value_of: Callable[[int], Value]) -> Table:
+    values = tuple(map(value_of, range(1, len(kind.members) + 1)))
+    return Table(f"{kind.name}.{name}", (MemberType(kind),), type, values)
+
+
+def computed(
+    kind: Kind, name: str, type: Type, value_of: Callable[[int], Value], span: Span | None = None
+) -> LazyColumn:
+    return LazyColumn(f"{kind.name}.{name}", lambda: tabulate(kind, name, type, value_of), span)
+
 
 ResolvedKind = tuple[Kind, dict[str, LazyColumn], dict[str, Span]]
 """A kind, its columns, and where the members that are written out stand."""

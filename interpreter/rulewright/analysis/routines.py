@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from attrs import evolve
 
-from rulewright.analysis import literals, type_names
+from rulewright.analysis import type_names
 from rulewright.analysis.actions import as_hook_sees
 from rulewright.analysis.context import Context
-from rulewright.analysis.conversions import convert, widest
+from rulewright.analysis.conversions import common_type, convert, widest
 from rulewright.analysis.errors import CompileError, duplicate, error, too_large, try_each
 from rulewright.analysis.outline import BoundHook, Definition, Outline
 from rulewright.analysis.program import Program
-from rulewright.analysis.statements import StatementLowering
+from rulewright.analysis.statements import Lowering
 from rulewright.diagnostics import Span
 from rulewright.graph import flow
 from rulewright.graph.expressions import Apply, Expression, Failure
@@ -72,9 +72,9 @@ def _rule(program: Program, definition: Definition) -> flow.Routine:
     """Lowers a rule, and again with the type that its `return`s share if that could change their meaning."""
     declared = definition.routine
 
-    def lowered(result: Type | None) -> tuple[Context, StatementLowering]:
+    def lowered(result: Type | None) -> tuple[Context, Lowering]:
         context = _with_parameters(program, definition)
-        lowering = StatementLowering(context, definition.name, "rule", result)
+        lowering = Lowering(context, definition.name, "rule", result)
         lowering.block(context, declared.body, {})
         if lowering.failed:
             raise CompileError
@@ -83,14 +83,14 @@ def _rule(program: Program, definition: Definition) -> flow.Routine:
     context, lowering = lowered(None)
     if lowering.returned:
         if lowering.ambiguities or len({widest(value.type) for value in lowering.returned}) > 1:
-            context, lowering = lowered(literals.common_type(lowering.returned))
+            context, lowering = lowered(common_type(lowering.returned))
     elif lowering.ambiguities:
         context, lowering = lowered(_only_hint(program, definition))
     else:
         raise error("no-return", f"the rule `{definition.name}` returns nothing", declared.name.span)
     if lowering.ambiguities:
         raise CompileError(*lowering.ambiguities[0].problems)
-    result, span = literals.common_type(lowering.returned), declared.name.span
+    result, span = common_type(lowering.returned), declared.name.span
     message = f"the rule `{definition.name}` reached its end without a `return`"
     lowering.builder.emit(lambda _: flow.Return(Failure("no-return", message, type=result, span=span), span=span))
     nodes = [
@@ -113,7 +113,7 @@ def _effect_or_phase(program: Program, definition: Definition) -> flow.Routine:
     declared, name = definition.routine, definition.name
     context = _with_parameters(program, definition)
     role: flow.Role = "effect" if declared.role == "effect" else "phase"
-    lowering = StatementLowering(context, name, role)
+    lowering = Lowering(context, name, role)
     parameters, builder = list(context.variables.all), lowering.builder
 
     def seen_by(hook: BoundHook) -> tuple[Context, tree.Block]:
@@ -128,7 +128,7 @@ def _effect_or_phase(program: Program, definition: Definition) -> flow.Routine:
     return _finished(context, name, role, len(parameters), builder.finish(), None, span, declared.doc)
 
 
-def _run_to_return(lowering: StatementLowering, blocks: list[tuple[Context, tree.Block]]) -> None:
+def _run_to_return(lowering: Lowering, blocks: list[tuple[Context, tree.Block]]) -> None:
     """Lowers some blocks in turn, all of which one `return` leaves."""
     end = lowering.builder.label()
     for context, block in blocks:
@@ -141,7 +141,7 @@ def given(program: Program, body: tree.Block, span: Span) -> flow.Routine:
     """Statements from outside the rules, as an effect that may also call phases."""
     program.changed_names.update(_changed_in(body))
     context = Context(program)
-    lowering = StatementLowering(context, "given", "given")
+    lowering = Lowering(context, "given", "given")
     _run_to_return(lowering, [(context, body)])
     if lowering.failed:
         raise CompileError
@@ -164,7 +164,7 @@ def _finished(
     span: Span,
     doc: str = "",
 ) -> flow.Routine:
-    simplified = context.program.simplifier.routine(nodes, context.variables)
+    simplified = tuple(context.program.simplifier.node(node, context.variables) for node in nodes)
     variables, depths = tuple(context.variables.all), context.program.depths
     routine = flow.Routine(name, role, variables[:parameters], variables, simplified, result, span, doc)
 

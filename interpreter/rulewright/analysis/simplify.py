@@ -1,26 +1,77 @@
-"""Inlining and constant folding: small rules are inlined, and what reads no state becomes a constant or a table."""
+"""Compile-time evaluation, by the interpreter's own evaluator: constants, inlining and constant folding.
 
-from collections.abc import Sequence
+Small rules are inlined, and what reads no state becomes a constant or a table.
+"""
+
+from collections.abc import Callable
 from math import prod
 
 from attrs import evolve
 
 from rulewright.analysis.builder import Variables
-from rulewright.analysis.constants import reads_state
 from rulewright.analysis.conversions import widest
+from rulewright.analysis.errors import CompileError, error
 from rulewright.graph import expressions as ex
-from rulewright.graph import flow
-from rulewright.graph.expressions import Axis, Constant, Expression, Local, Op, Operation, Variable
+from rulewright.graph.call_graph import summary
+from rulewright.graph.expressions import Apply, Axis, Constant, Expression, Local, Op, Operation, Read, Variable
+from rulewright.graph.flow import MAX_PASSES
 from rulewright.graph.types import MAX_MEMBERS, IntType, MemberType, Type, Value, values_of
 from rulewright.graph.values import axis_keys
-from rulewright.graph.walk import N, bound_variables, children, descendants, map_children, map_expressions, weight
+from rulewright.graph.walk import (
+    N,
+    bound_variables,
+    children,
+    descendants,
+    free_variables,
+    map_children,
+    map_expressions,
+    weight,
+)
 from rulewright.interpreter import Closure, EvalError, Frame, Meter
 from rulewright.interpreter.evaluator import Evaluator
 
+MAX_CONSTANT_WORK = 20_000_000
 _MAX_INLINED = 40  # Nodes in a rule.
 _MAX_ENTRIES = {1: 10_000, 2: 1_024}  # In a table of one key, or of two.
 _WORK_FOR_ONE = 400_000
 _WORK_IN_ALL = 4_000_000
+
+
+def reads_state(part: Expression) -> bool:
+    """Whether this very node reads state, or calls a rule that does."""
+    return isinstance(part, Read) or (isinstance(part, Apply) and bool(summary(part.rule).reads))
+
+
+class Constants:
+    """The evaluator of a game's constants, which share one allowance of work."""
+
+    def __init__(self) -> None:
+        self.evaluator = Evaluator(meter=Meter(MAX_CONSTANT_WORK, "in constants"))
+
+    def function(self, variables: Variables, expression: Expression, of: Variable | None) -> Callable[[Value], Value]:
+        """An expression's value, for each value of the one variable that it may name."""
+        if isinstance(expression, Constant):
+            return lambda _: expression.value
+        free = free_variables(expression) - {of}
+        locals_ = (part for part in descendants(expression) if isinstance(part, Local) and part.variable in free)
+        if changing := next(filter(reads_state, descendants(expression)), None) or next(locals_, None):
+            message = f"a constant is needed here, but `{changing.span.brief}` changes during the game"
+            raise error("not-constant", message, changing.span)
+        closure = self.evaluator.expression(expression)
+        frame: list[Value] = [None] * len(variables.all)
+
+        def value(key: Value) -> Value:
+            if of:
+                frame[of.slot] = key
+            if self.evaluator.meter.work < 0:
+                raise CompileError
+            self.evaluator.meter.passes = MAX_PASSES
+            try:
+                return closure(None, frame)
+            except EvalError as fault:
+                raise CompileError(fault.problem) from None
+
+        return value
 
 
 class Simplifier:
@@ -32,9 +83,6 @@ class Simplifier:
         self.work = 0
         self._inputs: dict[int, tuple[Expression, frozenset[Variable] | None]] = {}
 
-    def routine(self, nodes: Sequence[flow.Node], variables: Variables) -> tuple[flow.Node, ...]:
-        return tuple(self.node(node, variables) for node in nodes)
-
     def node(self, node: N, variables: Variables) -> N:
         if not self.enabled:
             return node
@@ -44,19 +92,19 @@ class Simplifier:
 
     def inlined(self, expression: Expression, variables: Variables) -> Expression:
         expression = map_children(expression, lambda child: self.inlined(child, variables))
-        if not isinstance(expression, ex.Apply) or (body := expression.rule.formula) is None:
+        if not isinstance(expression, Apply) or (body := expression.rule.formula) is None:
             return expression
         passed = dict(zip(expression.rule.parameters, expression.arguments, strict=True))
-        if not all(_stands_for(argument, parameter) for parameter, argument in passed.items()):
+        if not all(_is_like(argument.type, parameter.type) for parameter, argument in passed.items()):
             return expression
-        keys = body.keys if isinstance(body, ex.Lookup | ex.Read) else ()
+        keys = body.keys if isinstance(body, ex.Lookup | Read) else ()
         each_used_once = [key.variable if isinstance(key, Local) else None for key in keys] == list(passed)
         if (each_used_once or all(map(_is_cheap, passed.values()))) and _worth_inlining(body):
             inlined = _substituted(body, passed, variables)
             # Whatever surrounds the call speaks of it as it was written, but an error within it keeps its own place.
             return (
                 evolve(inlined, span=expression.span)
-                if isinstance(inlined, Constant | Local | ex.Lookup | ex.Read)
+                if isinstance(inlined, Constant | Local | ex.Lookup | Read)
                 else inlined
             )
         return expression
@@ -151,13 +199,9 @@ def _is_like(found: Type, declared: Type) -> bool:
     return widest(found) == widest(declared)
 
 
-def _stands_for(argument: Expression, parameter: Variable) -> bool:
-    return _is_like(argument.type, parameter.type)
-
-
 def _is_cheap(argument: Expression) -> bool:
     """Whether it cannot fail, and may as well be evaluated at each use."""
-    if isinstance(argument, ex.Read | ex.Lookup):
+    if isinstance(argument, Read | ex.Lookup):
         return all(isinstance(key, Constant | Local) for key in argument.keys)
     return isinstance(argument, Constant | Local)
 

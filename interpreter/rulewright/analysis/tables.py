@@ -5,12 +5,11 @@ from functools import partial
 from attrs import define, evolve
 
 from rulewright.analysis import type_names
-from rulewright.analysis.columns import LazyColumn, tabulate
 from rulewright.analysis.context import Context
-from rulewright.analysis.conversions import describe, mismatch, optional, shared, unsized
+from rulewright.analysis.conversions import common_type, optional, unsized
 from rulewright.analysis.errors import Ambiguous, CompileError, duplicate, error, too_large, try_each
 from rulewright.analysis.outline import CellChange
-from rulewright.analysis.program import Program, ResolvedKind
+from rulewright.analysis.program import LazyColumn, Program, ResolvedKind, tabulate
 from rulewright.graph.expressions import Constant, Expression, Table
 from rulewright.graph.types import (
     COUNT,
@@ -120,6 +119,8 @@ def _expression(cell: tree.Cell, wanted: str) -> tree.Expression:
 
 
 class _ColumnReader:
+    """Types and evaluates the cells of one column."""
+
     def __init__(self, program: Program, kind: Kind, header: tree.Column, rows: list[_Row]) -> None:
         self.program = program
         self.kind = kind
@@ -154,7 +155,6 @@ class _ColumnReader:
         return type_names.resolve(Context(self.program), self.header.type) if self.header.type else None
 
     def inferred_type(self, cells: list[tree.Cell], has_gaps: bool) -> Type:
-        type: Type | None = None
         ambiguities: list[tuple[tree.Cell, Ambiguous]] = []
         found: list[Expression] = []
         failures: list[CompileError] = []
@@ -170,20 +170,11 @@ class _ColumnReader:
         if failures:
             raise CompileError(*(problem for failure in failures for problem in failure.problems))
         if not found and ambiguities:
-            raise CompileError(
-                *(
-                    evolve(each, hint=f"state the column's type: `{self.name}: ...`")
-                    for each in ambiguities[0][1].problems
-                )
-            )
-        for value in found:
-            if type and not shared(type, value.type):
-                raise mismatch(value, describe(type), f"as `{found[0].span.brief}` is, in the same column")
-            type = shared(type, value.type) if type else value.type
-        type = type or IntType(0, 0)
-        if any(is_untyped(cell.value) for cell, _ in ambiguities if cell.value) and not isinstance(
-            type, CollectionType
-        ):
+            hint = f"state the column's type: `{self.name}: ...`"
+            raise CompileError(*(evolve(each, hint=hint) for each in ambiguities[0][1].problems))
+        type = common_type(found, ", in the same column") if found else IntType(0, 0)
+        has_none = any(is_untyped(cell.value) for cell, _ in ambiguities if cell.value)
+        if has_none and not isinstance(type, CollectionType):
             type = optional(type)
         if has_gaps and isinstance(type, MemberType):
             return optional(type)
@@ -196,10 +187,8 @@ class _ColumnReader:
             quoted = cell.value.parts if isinstance(cell.value, tree.Text) else ()
             text = quoted[0] if len(quoted) == 1 and isinstance(quoted[0], str) else cell.text
             return Constant(text, type=type, span=cell.span)
-        context, node = (
-            Context(self.program),
-            self.spreadsheet_member(cell) or _expression(cell, str(type or "a value")),
-        )
+        context = Context(self.program)
+        node = self.spreadsheet_member(cell) or _expression(cell, str(type or "a value"))
         found = context.value(node, type) if type else context.check(node)
         value = context.evaluate(found)
         exact = IntType(value, value) if isinstance(found.type, IntType) else found.type

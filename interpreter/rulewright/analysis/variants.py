@@ -73,6 +73,8 @@ class _LayerPass:
         attempt(partial(_add_hook, outline), _only(tree.Hook, declarations))
 
     def declare(self, declaration: tree.Declaration) -> None:
+        if isinstance(declaration, _CHANGES):
+            return  # `apply` makes the changes afterwards.
         outline = self.outline
         match declaration:
             case tree.Broken(names):
@@ -81,29 +83,21 @@ class _LayerPass:
                 outline.invariants.append(declaration)
             case tree.Ranking(role):
                 earlier = outline.rankings.get(role)
-                self.claim(
-                    ("ranking", role), f"`{role}`", declaration, declaration.span, earlier.span if earlier else None, ()
-                )
+                self.claim(f"`{role}`", declaration, declaration.span, earlier.span if earlier else None, ())
                 outline.rankings[role] = declaration
             case tree.Routine("measure", name):
                 measure = outline.measures.get(name.name)
                 first = measure.routine.name.span if measure else None
-                self.claim(
-                    ("measure", name.name), f"measure `{name.name}`", declaration, name.span, first, outline.measures
-                )
+                self.claim(f"measure `{name.name}`", declaration, name.span, first, outline.measures)
                 outline.measures[name.name] = Definition(declaration, None)
             case tree.State(tree.Name(owner), name):
                 field = outline.fields.get((owner, name.name))
                 others = (other for kind, other in outline.fields if kind == owner)
                 what = f"the field `{name.name}` of {owner}"
-                self.claim((owner, name.name), what, declaration, name.span, field.name.span if field else None, others)
+                self.claim(what, declaration, name.span, field.name.span if field else None, others)
                 outline.fields[owner, name.name] = declaration
             case tree.Option() | tree.Kind() | tree.State() | tree.Routine():
                 self.declare_name(declaration)
-            case (
-                tree.Set() | tree.Extend() | tree.AddAction() | tree.ReplaceAction() | tree.RemoveAction() | tree.Hook()
-            ):
-                pass  # `apply` makes the changes afterwards.
             case tree.Include() | tree.Scenario():
                 pass  # The loader has spliced the one in, and the other is no part of the game.
             case _:
@@ -114,7 +108,7 @@ class _LayerPass:
         if name in _BUILT_IN:
             raise duplicate(f"`{name}` is built in", span, None, "choose another name")
         earlier = outline.names.get(name)
-        self.claim(name, f"`{name}`", declaration, span, earlier.name.span if earlier else None, outline.names)
+        self.claim(f"`{name}`", declaration, span, earlier.name.span if earlier else None, outline.names)
         if earlier and _family(earlier) != _family(declaration):
             message = f"`{name}` is {noun(earlier)}, so {noun(declaration)} cannot replace it"
             raise error("bad-change", message, span, None, Label(earlier.name.span, "declared here"))
@@ -126,8 +120,10 @@ class _LayerPass:
             outline.definitions[name] = Definition(declaration, previous)
 
     def claim(
-        self, key: object, what: str, declaration: tree.Declared, span: Span, first: Span | None, others: Iterable[str]
+        self, what: str, declaration: tree.Declared, span: Span, first: Span | None, others: Iterable[str]
     ) -> None:
+        """Checks that a thing is declared once in this layer, and with `replace` just if an earlier one has it."""
+        key = (isinstance(declaration, tree.Ranking), what)  # A rule may be called `rank` too.
         if key in self.declared:
             raise duplicate(f"{what} is declared twice", span, first)
         self.declared.add(key)
@@ -239,11 +235,11 @@ def _add_hook(outline: Outline, hook: tree.Hook) -> None:
 
 
 def _add(outline: Outline, change: tree.AddAction) -> None:
-    _change(outline, change.phase, change.beside, lambda old: (old, walk.action_of(change)))
+    _change(outline, change.phase, change.beside, lambda old: (old, change.action))
 
 
 def _replace(outline: Outline, change: tree.ReplaceAction) -> None:
-    _change(outline, change.phase, change.action.name, lambda old: (walk.action_of(change),))
+    _change(outline, change.phase, change.action.name, lambda old: (change.action,))
 
 
 def _remove(outline: Outline, spared: set[Span], change: tree.RemoveAction) -> None:

@@ -82,8 +82,8 @@ def _all_members(unit: CompilationUnit) -> Iterator[Symbol]:
 
 
 def _settable(unit: CompilationUnit, row: str | None) -> Iterator[Symbol]:
-    listed = {each.name.name for each in unit.analysis.outline.kinds() if unit.analysis.outline.listings(each)}
-    scope = unit.analysis.scope
+    outline, scope = unit.analysis.outline, unit.analysis.scope
+    listed = {each.name.name for each in outline.kinds() if outline.listings(each)}
     tables = {kind: [name for name, span in scope.columns(kind).items() if span] for kind in scope.kinds()}
     if row is None:
         yield from _of_sort(unit, "option")

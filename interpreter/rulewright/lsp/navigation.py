@@ -72,7 +72,7 @@ def _referred(unit: CompilationUnit, reference: Reference, cursor: Cursor) -> Sy
 
 def _declared(unit: CompilationUnit) -> Iterator[Symbol]:
     """The symbols of every layer, the base's first, whether or not they are still in force."""
-    for each in (each for layer in unit.rules.layers for each in layer.declarations):
+    for each in unit.rules.declarations:
         if isinstance(each, tree.Option | tree.Kind | tree.State | tree.Routine):
             yield symbols.declared(each)
         yield from map(symbols.action, walk.actions(walk.body_of(each)))
@@ -83,9 +83,12 @@ def _by_name(unit: CompilationUnit, cursor: Cursor) -> Iterator[Symbol]:
     if cursor.region == "move":
         yield from symbols.actions(unit)
     elif cursor.owner is not None:
-        if phase := unit.analysis.outline.definitions.get(cursor.owner):
+        if cursor.owner in unit.analysis.outline.definitions:
             yield from symbols.actions(unit, cursor.owner)
-            yield from map(symbols.action, walk.actions(_as_declared(unit, phase.name)))
+            # As written, the phase also has the actions that a variant has removed.
+            for declared in unit.rules.declarations:
+                if isinstance(declared, tree.Routine) and declared.name.name == cursor.owner:
+                    yield from map(symbols.action, walk.actions(declared.body))
         owner = local_above(unit, cursor, cursor.owner)
         likely = [
             kind
@@ -104,12 +107,6 @@ def _by_name(unit: CompilationUnit, cursor: Cursor) -> Iterator[Symbol]:
         for each in (name, f"{name}_1"):
             if each in kind.indexes:
                 yield evolve(symbols.member(unit, kind, each), name=name)
-
-
-def _as_declared(unit: CompilationUnit, phase: str) -> tree.Block:
-    """A phase's statements as written, with the actions that a variant has removed."""
-    routines = (each for layer in unit.rules.layers for each in layer.declarations if isinstance(each, tree.Routine))
-    return tuple(statement for each in routines if each.name.name == phase for statement in each.body)
 
 
 def local_above(unit: CompilationUnit, cursor: Cursor, name: str) -> Reference | None:

@@ -139,12 +139,8 @@ def _closed(params: types.DidCloseTextDocumentParams) -> None:
 
 
 @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
-def _saved(params: types.DidSaveTextDocumentParams) -> None:
-    server.check(server.texts)
-
-
 @server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
-def _changed_on_disk(params: types.DidChangeWatchedFilesParams) -> None:
+def _changed_on_disk(params: types.DidSaveTextDocumentParams | types.DidChangeWatchedFilesParams) -> None:
     server.check(server.texts)
 
 

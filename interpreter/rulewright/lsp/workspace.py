@@ -27,14 +27,13 @@ class CompilationUnit:
     @property
     def declarations(self) -> list[tree.Declaration]:
         """The declarations that stand in this file."""
-        return [
-            each for layer in self.rules.layers for each in layer.declarations if each.span.file == self.source.name
-        ]
+        return [each for each in self.rules.declarations if each.span.file == self.source.name]
 
     @cached_property
     def index(self) -> SpanIndex:
         """The index of the game and of this file's scenarios."""
-        scope, indexes = self.analysis.scope, [self.analysis.index]
+        scope, whole = self.analysis.scope, SpanIndex()
+        whole.update(self.analysis.index)
         scenarios = (each for each in self.declarations if isinstance(each, tree.Scenario))
         for step in (step for scenario in scenarios for step in scenario.steps):
             with suppress(RulesError):
@@ -47,8 +46,8 @@ class CompilationUnit:
                         scope.query(condition, in_scenario=True, as_condition=True)
                     case _:
                         continue
-            indexes.append(scope.index)
-        return SpanIndex.merged(indexes)
+            whole.update(scope.index)
+        return whole
 
 
 class Workspace:

@@ -24,6 +24,7 @@ from rulewright.render.document import (
 from rulewright.render.english import link, without_figures
 
 _DERIVED = "glance"
+_SAME = "Nothing that a player needs to know differs from {}."
 
 _Record = Mapping[str, str]
 """A row of a table: the text under each heading."""
@@ -48,11 +49,8 @@ def marked(document: Document, base: Document, reasons: Mapping[str, str]) -> Do
             removed = evolve(entry, mark="Removed", blocks=prose(reasons.get(entry.key, "")))
             entries.insert(siblings[-1] + 1 if siblings else len(entries), removed)
     changed = {entry.key: entry.title for entries in sections.values() for entry in entries if entry.mark == "Changed"}
-    legend = Paragraph(
-        f"What differs from {base.title} is marked."
-        if changed or old.keys() != new.keys()
-        else f"Nothing that a player needs to know differs from {base.title}."
-    )
+    differs = changed or old.keys() != new.keys()
+    legend = Paragraph(f"What differs from {base.title} is marked." if differs else _SAME.format(base.title))
     return Document(
         document.title,
         [*document.opening, legend],
@@ -69,21 +67,17 @@ def only_marked(document: Document, base_title: str, opening: Sequence[Block]) -
                 entry,
                 title=f"{everything[entry.within].title}: {entry.title}" if entry.within else entry.title,
                 within=None,
-                blocks=[*_shortened(entry), *_bearing(entry, everything)],
+                blocks=[*_shortened(entry), *_affected_entries(entry, everything)],
             )
             for entry in section.parts
             if entry.mark
         ]
         sections += [Section(section.title, entries)] * bool(entries)
-    verdict = (
-        f"What differs from {base_title}:"
-        if sections
-        else f"Nothing that a player needs to know differs from {base_title}."
-    )
+    verdict = f"What differs from {base_title}:" if sections else _SAME.format(base_title)
     return Document(document.title, [*opening, Paragraph(verdict)], sections)
 
 
-def _bearing(changed: Article, everything: Mapping[str, Article]) -> Iterator[Block]:
+def _affected_entries(changed: Article, everything: Mapping[str, Article]) -> Iterator[Block]:
     """A paragraph on where in the game a changed term or option is felt."""
     pointer = link(changed.title, changed.key)
     users = [each for each in everything.values() if pointer in each.affected_by and not each.key.startswith("term:")]

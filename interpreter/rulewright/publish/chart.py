@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from attrs import Factory, define
 
-from rulewright.publish.skeleton import Branch, Choice, Item, Items, Jump, Loop, Stage, own_items, skeleton
+from rulewright.publish.skeleton import Branch, Choice, Item, Items, Jump, Loop, Stage, has_jump, own_items, skeleton
 from rulewright.publish.subject import subject_of
 from rulewright.render.english import capital, one_line, plain, title, words
 from rulewright.session.game import Game
@@ -71,7 +71,7 @@ def flow_chart(game: Game) -> Chart:
     """A game's chart, with phases opened as deeply as fits on a screen; any deeper one is a single box."""
     main = skeleton(subject_of(game))
     for depth in range(_MAX_DEPTH, 0, -1):
-        chart = _Drawing(one_line(game.title), depth).whole(main)
+        chart = _ChartBuilder(one_line(game.title), depth).whole(main)
         if len(list(chart.top.nodes())) <= _MAX_BOXES:
             break
     return chart
@@ -82,13 +82,6 @@ def _caption(text: str) -> str:
     return re.sub(" \\(\u201c.*?\u201d\\)", "", plain(text))
 
 
-def _has_jump(items: Items, *words: str) -> bool:
-    return any(
-        (isinstance(item, Jump) and item.word in words) or (isinstance(item, Stage) and item.ends and "end" in words)
-        for item in own_items(items)
-    )
-
-
 def _is_one_decision(items: Items) -> bool:
     match items:
         case [Stage(parts=[only])]:
@@ -96,7 +89,7 @@ def _is_one_decision(items: Items) -> bool:
     return len(items) == 1 and isinstance(items[0], Choice)
 
 
-class _Drawing:
+class _ChartBuilder:
     """Builds a chart. Each method takes the edges that lead in, and gives those that lead on."""
 
     def __init__(self, caption: str, depth: int) -> None:
@@ -165,7 +158,7 @@ class _Drawing:
     def opened(self, stage: Stage, exits: _Exits) -> _Exits:
         """Draws a phase's inside, after a box that names it if it does not begin with its own decision."""
         first = next(own_items(stage.parts[0]))
-        own = [each for part in stage.parts for each in own_items(part) if isinstance(each, Choice)]
+        own = [each for each in own_items(stage.items) if isinstance(each, Choice)]
         if stage.is_phase and not own and not isinstance(first, Choice):
             exits = [_Exit(self.add(Box("phase", title(stage.name)), exits))]
         return self.parts(stage, exits)
@@ -184,12 +177,12 @@ class _Drawing:
         outer, caption = self.jumps, _caption(loop.caption)
         self.jumps = jumps = {**outer, "break": [], "continue": []}
         match loop:
-            case Loop(_, "never", [Loop(inner, "counted", body)]) if not _has_jump(body, "break"):
+            case Loop(_, "never", [Loop(inner, "counted", body)]) if not has_jump(body, "break"):
                 loop, caption = Loop("", "never", body), f"{_caption(inner)}, again and again"
             case Loop(_, "never"):
                 caption = ""
         # Out of a frame, the end of a pass would look like a way out of the phase or the game.
-        if loop.ends == "counted" and not _has_jump(loop.body, "return", "end"):
+        if loop.ends == "counted" and not has_jump(loop.body, "return", "end"):
             exits = self.framed(Frame(caption), loop.body, exits) + jumps["continue"]
         elif not caption and len(loop.body) == 1 and isinstance(loop.body[0], Choice):
             start = len(self.frame.parts)

@@ -67,7 +67,7 @@ def _notes(subject: Subject, kind: tree.Kind) -> Iterator[str]:
     outline, name = subject.outline, kind.name.name
     parts = [*outline.extensions.get(name, ()), *(change.value for change in outline.cells.get(name, ()))]
     spans = {part.span for part in parts}
-    for each in subject.declarations:
+    for each in subject.rules.declarations:
         if isinstance(each, tree.Extend | tree.Set):
             yield each.doc * ((each.content if isinstance(each, tree.Extend) else each.value).span in spans)
 
@@ -164,7 +164,9 @@ def options(subject: Subject) -> Iterator[Article]:
         declared = subject.outline.names[option.name]
         assert isinstance(declared, tree.Option)
         notes = (
-            each.doc for each in subject.declarations if isinstance(each, tree.Set) and each.value is declared.default
+            each.doc
+            for each in subject.rules.declarations
+            if isinstance(each, tree.Set) and each.value is declared.default
         )
         value = shown(option.value, option.type)
         if any(each == "players" for each in re.findall(r"\w+", declared.default.span.text)):

@@ -33,8 +33,6 @@ _SIGNS = {"+": "+", "-": "\N{MINUS SIGN}", "*": "\N{MULTIPLICATION SIGN}", "//":
 _TIGHTNESS = {"+": 1, "-": 1, "*": 2, "//": 2}
 _JOINTS = {"+": "together with", "-": "without", "&": "as far as also in", "*": _SIGNS["*"]}
 
-_Compound = tree.Unary | tree.Binary | tree.Index | tree.Call | tree.Items | tree.Counts | tree.Comprehension
-
 
 @frozen
 class Wording:
@@ -151,20 +149,16 @@ class Wording:
                 return self._attribute(node, target, name.name)
             case tree.Conditional(condition, then, otherwise):
                 return f"{self.enclosed(then)} if {self.claim(condition)}, otherwise {self.value(otherwise)}"
-        if self.subject.type_of(node) == BOOL and not isinstance(node, tree.Index):
-            return f"whether {self.claim(node)}" if claims.is_claim(self, node) else self._compound(node)
-        return self._compound(node)
-
-    def _compound(self, node: _Compound) -> str:
-        match node:
+            case _ if self.subject.type_of(node) == BOOL and claims.is_claim(self, node):
+                return f"whether {self.claim(node)}"
             case tree.Unary("-", operand):
                 return _SIGNS["-"] + self.enclosed(operand)
             case tree.Binary():
                 return self._binary(node)
             case tree.Index(target, keys):
                 return self._index(target, keys)
-            case tree.Call() if parts := self.applied(node):
-                owner, rule, rest = parts
+            case tree.Call() if use := self.applied(node):
+                owner, rule, rest = use
                 return (self.owned(owner, rule) if owner else f"the {rule}") + rest
             case tree.Call(function, arguments):
                 return self._call(function, arguments)

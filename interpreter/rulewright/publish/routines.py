@@ -99,10 +99,7 @@ class _Head:
 
     def take(self, wording: Wording, body: tree.Block) -> tuple[Wording, tree.Block]:
         """Notes a block's head lines, and gives what is left of it."""
-        length = 0
-        for at, statement in enumerate(body):
-            if isinstance(statement, tree.Require | tree.Pay):
-                length = at + 1
+        length = max((at for at, each in enumerate(body, 1) if isinstance(each, tree.Require | tree.Pay)), default=0)
         for statement in body[:length]:
             match statement:
                 case tree.Let(name, _, value):
@@ -110,11 +107,8 @@ class _Head:
                     self.conditions.append(Line(f"Let {inner.labels[name.name]} be {wording.value(value)}."))
                     wording = inner
                 case tree.Require(condition, reason):
-                    self.conditions.append(Line(f"Only if {wording.claim(condition)}.", (), _remark(wording, reason)))
+                    remark = f"Else: {wording.value(reason)}" if reason else ""
+                    self.conditions.append(Line(f"Only if {wording.claim(condition)}.", (), remark))
                 case tree.Pay(amount, place, _):
                     self.costs.append(Line(f"Cost: {wording.enclosed(amount)}, from {wording.value(place)}."))
         return wording, body[length:]
-
-
-def _remark(wording: Wording, reason: tree.Expression | None) -> str:
-    return f"Else: {wording.value(reason)}" if reason else ""

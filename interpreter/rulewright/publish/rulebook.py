@@ -5,9 +5,8 @@ from contextlib import suppress
 
 from rulewright.diagnostics import RulesError, player_counts, series
 from rulewright.publish import changes, components, routines
-from rulewright.publish.overview import overview
 from rulewright.publish.phrases import Wording
-from rulewright.publish.skeleton import Items, Jump, Loop, Stage, asks, own_items, skeleton
+from rulewright.publish.skeleton import Items, Jump, Loop, Stage, asks, overview, own_items, skeleton
 from rulewright.publish.steps import routine_link
 from rulewright.publish.subject import Subject, base_of, subject_of
 from rulewright.render.document import Article, Block, BulletList, Document, Line, Paragraph, Section, links, prose
@@ -34,14 +33,14 @@ def rulebook_of_changes(game: Game) -> Document:
 
 
 def _marked(subject: Subject, base: Subject) -> Document:
-    removals = (each for each in subject.declarations if isinstance(each, tree.RemoveAction))
+    removals = (each for each in subject.rules.declarations if isinstance(each, tree.RemoveAction))
     reasons = {f"action:{each.phase.name}.{each.name.name}": each.doc for each in removals}
     return changes.marked(_document(subject), _document(base), reasons)
 
 
 def _document(subject: Subject) -> Document:
     main = skeleton(subject)
-    before, during, after = _thirds(main)
+    before, during, after = _split_at_main_loop(main)
     told = {"main"}
     glance = Article("glance", "At a glance", [BulletList("", overview(main))])
     whole = list(routines.entries(subject, "main"))
@@ -69,9 +68,9 @@ def _opening(subject: Subject) -> Iterator[Block]:
             yield from prose(f"With the variant \u201c{header.title}\u201d. {header.doc}")
 
 
-def _thirds(main: Stage) -> tuple[Items, Items, Items]:
+def _split_at_main_loop(main: Stage) -> tuple[Items, Items, Items]:
     """What comes before the loops in which players decide, those loops, and what comes after them."""
-    items = tuple(item for part in main.parts for item in part)
+    items = main.items
     deciding = [at for at, item in enumerate(items) if asks((item,))]
     loops = [at for at in deciding if isinstance(items[at], Loop)]
     first, last = (loops or deciding or [0])[0], (deciding or [len(items)])[-1]
@@ -93,8 +92,7 @@ def _stages(items: Items, seen: set[Stage]) -> Iterator[Stage]:
         if isinstance(item, Stage) and item not in seen:
             seen.add(item)
             yield item
-            for part in item.parts:
-                yield from _stages(part, seen)
+            yield from _stages(item.items, seen)
 
 
 def _winning(subject: Subject, main: Stage) -> Article:
@@ -121,7 +119,7 @@ def _winning(subject: Subject, main: Stage) -> Article:
 
 
 def _names_winners(stage: Stage) -> bool:
-    jumps = (item for part in stage.parts for item in own_items(part) if isinstance(item, Jump))
+    jumps = (item for item in own_items(stage.items) if isinstance(item, Jump))
     return any(jump.outcome and not jump.outcome.endswith(("the game ends", "nobody wins")) for jump in jumps)
 
 

@@ -8,11 +8,16 @@ from typing import Literal
 from attrs import frozen
 
 from rulewright.analysis import Definition
+from rulewright.diagnostics import series
 from rulewright.publish import steps
 from rulewright.publish.phrases import Wording
 from rulewright.publish.subject import Subject
+from rulewright.render.document import Line
+from rulewright.render.english import capital, link, title, words
 from rulewright.syntax import tree
 from rulewright.syntax.walk import Visitor
+
+_MAX_OVERVIEW_DEPTH = 3
 
 
 @frozen(eq=False)
@@ -25,9 +30,15 @@ class Stage:
     asks: bool
     ends: bool
 
+    @property
+    def items(self) -> Items:
+        return sum(self.parts, ())
+
 
 @frozen(eq=False)
 class Choice:
+    """An `ask`: its actions, each with what follows from it."""
+
     phase: str
     choices: tuple[tuple[tree.Action, Items], ...]
     otherwise: Items | None
@@ -60,10 +71,8 @@ Item = Stage | Choice | Loop | Branch | Jump
 Items = tuple[Item, ...]
 
 
-def inside(item: Item) -> list[Items]:
+def _inside(item: Item) -> list[Items]:
     match item:
-        case Stage():
-            return list(item.parts)
         case Choice():
             return [*(items for _, items in item.choices), item.otherwise or ()]
         case Loop():
@@ -77,19 +86,19 @@ def own_items(items: Items) -> Iterator[Item]:
     """Every item, however deep, without entering the stages among them."""
     for item in items:
         yield item
-        if not isinstance(item, Stage):
-            for inner in inside(item):
-                yield from own_items(inner)
+        for inner in _inside(item):
+            yield from own_items(inner)
 
 
 def asks(items: Items) -> bool:
     return any(isinstance(item, Choice) or (isinstance(item, Stage) and item.asks) for item in own_items(items))
 
 
-def _ends(items: Items) -> bool:
-    found = own_items(items)
+def has_jump(items: Items, *words: str) -> bool:
+    """Whether there is a jump of one of these sorts. A stage that can end the game counts as an `end`."""
     return any(
-        item.ends if isinstance(item, Stage) else isinstance(item, Jump) and item.word == "end" for item in found
+        (isinstance(item, Jump) and item.word in words) or (isinstance(item, Stage) and item.ends and "end" in words)
+        for item in own_items(items)
     )
 
 
@@ -122,9 +131,8 @@ class _Builder(Visitor[_Place, Items]):
             body = self.subject.outline.routine_body(definition)
             blocks = (sum(body.main, ()), *(hook.body for hook in body.after))
             parts = tuple(part for block in blocks if _matters(part := self.block(top, block), "return"))
-            is_phase = definition.routine.role == "phase"
-            stage = Stage(definition.name, is_phase, parts, any(map(asks, parts)), any(map(_ends, parts)))
-            self.stages[definition] = stage
+            is_phase, items = definition.routine.role == "phase", sum(parts, ())
+            self.stages[definition] = Stage(definition.name, is_phase, parts, asks(items), has_jump(items, "end"))
         return self.stages[definition]
 
     def block(self, at: _Place, block: tree.Block) -> Items:
@@ -141,7 +149,7 @@ class _Builder(Visitor[_Place, Items]):
         if isinstance(node, tree.Win):
             return (Jump("end", steps.victory(at.wording, node.winners)),)
         jump = (
-            Jump("return") if isinstance(node, tree.Return) else Jump(node.word, "the game ends" * (node.word == "end"))
+            Jump("return") if isinstance(node, tree.Return) else Jump(node.word, steps.GAME_ENDS * (node.word == "end"))
         )
         return (*at.leaving.get(jump.word, ()), jump)
 
@@ -150,7 +158,7 @@ class _Builder(Visitor[_Place, Items]):
         branch = Branch(arms, self.block(at, node.otherwise or ()))
         if len(arms) == 1 and not arms[0][1]:
             branch = Branch(((at.wording.claim(node.arms[0].condition, holds=False), branch.otherwise),), ())
-        return (branch,) if any(inside(branch)) else ()
+        return (branch,) if any(_inside(branch)) else ()
 
     def visit_loop(self, at: _Place, node: tree.Loop) -> Items:
         inner, caption = steps.loop_caption(at.wording, node)
@@ -175,3 +183,48 @@ class _Builder(Visitor[_Place, Items]):
             wording, {word: (*after, *at.leaving.get(word, ())) for word in ("break", "continue", "return")}
         )
         return (*(item for block in body.main for item in self.block(through, block)), *after)
+
+
+def overview(main: Stage) -> list[Line]:
+    """The course of play at a glance, as a nested list."""
+    return _Overview().lines(main.items, 1)
+
+
+class _Overview:
+    """Writes the list, down to the actions or a few levels of phases; the entries below tell the rest."""
+
+    def __init__(self) -> None:
+        self.opened: set[Stage] = set()
+
+    def lines(self, items: Items, depth: int) -> list[Line]:
+        return [line for item in items for line in self.item(item, depth)]
+
+    def under(self, caption: str, items: Items, depth: int) -> Iterator[Line]:
+        match self.lines(items, depth):
+            case [Line(text, ())] if ": " not in text or isinstance(items[0], Stage):
+                yield Line(f"{caption}: {text if text.startswith(chr(1)) else text[0].lower() + text[1:]}")
+            case [_, *_] as lines:
+                yield Line(f"{caption}:", lines)
+
+    def item(self, item: Item, depth: int) -> Iterator[Line]:
+        match item:
+            case Stage(name, is_phase, items=items):
+                label = link(title(name), f"{'phase' if is_phase else 'term'}:{name}")
+                is_plain = len(items) == 1 and isinstance(items[0], Choice) and len(items[0].choices) == 1
+                if item in self.opened or depth >= _MAX_OVERVIEW_DEPTH + (len(items) == 1) or is_plain or not items:
+                    yield Line(label)
+                else:
+                    self.opened.add(item)
+                    yield from self.under(label, items, depth + 1)
+            case Choice(phase, choices):
+                names = (link(words(each.name.name), steps.action_key(phase, each)) for each, _ in choices)
+                yield Line(series(names, "or"))
+            case Loop(caption, _, body):
+                yield from self.under(capital(caption), body, depth)
+            case Branch(arms, otherwise):
+                for at, (condition, items) in enumerate(arms):
+                    caption = capital(f"{'otherwise, ' * bool(at)}if {condition}")
+                    yield from self.under(caption, items, depth) if items else [Line(f"{caption}: carry on")]
+                yield from self.under("Otherwise", otherwise, depth)
+            case Jump(word, outcome):
+                yield Line(capital(outcome or steps.JUMPS[word]))

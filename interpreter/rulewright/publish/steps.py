@@ -12,7 +12,8 @@ from rulewright.render.document import Line
 from rulewright.render.english import YOU, capital, link, title, words
 from rulewright.syntax import tree, walk
 
-_JUMPS = {"break": "stop repeating", "continue": "go on to the next repeat", "end": "the game ends"}
+JUMPS = {"break": "stop repeating", "continue": "go on to the next repeat", "return": "this phase is over"}
+GAME_ENDS = "the game ends"
 _JOINED_LENGTH = 160
 
 
@@ -114,13 +115,13 @@ class Steps(walk.Visitor[Wording, Iterator[Line]]):
 
     def visit_exit(self, wording: Wording, node: tree.Exit) -> Iterator[Line]:
         if isinstance(node, tree.Jump):
-            yield _sentence(_JUMPS[node.word])
+            yield _sentence(GAME_ENDS if node.word == "end" else JUMPS[node.word])
         elif isinstance(node, tree.Win):
             yield _sentence(victory(wording, node.winners))
         elif node.value:
             yield _sentence(_answer(wording, node.value))
         else:
-            yield _sentence(_JUMPS["end"] if self.name == "main" else f"skip the rest of {title(self.name)}")
+            yield _sentence(GAME_ENDS if self.name == "main" else f"skip the rest of {title(self.name)}")
 
     def visit_simple(self, wording: Wording, node: tree.Simple) -> Iterator[Line]:
         match node:

@@ -1,6 +1,6 @@
 """The game that is being described, with what analysis found out about its text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 from attrs import frozen
@@ -16,6 +16,8 @@ from rulewright.syntax import tree
 
 @frozen(eq=False, slots=False)
 class Subject:
+    """A game without errors: its text, its analysis and its graph."""
+
     rules: Rules
     analysis: Analysis
     graph: Graph
@@ -23,10 +25,6 @@ class Subject:
     @property
     def outline(self) -> Outline:
         return self.analysis.outline
-
-    @property
-    def declarations(self) -> Iterator[tree.Declaration]:
-        return (each for layer in self.rules.layers for each in layer.declarations)
 
     @cached_property
     def _types(self) -> dict[Span, Type]:

@@ -5,10 +5,11 @@ from rulewright.syntax.decoding import decode, normalise
 from rulewright.syntax.formatter import format_source, quoted_text
 from rulewright.syntax.limits import MAX_BYTES
 from rulewright.syntax.parsing import parse, parse_expression, parse_statements
-from rulewright.syntax.spreadsheets import name_from_text, parse_csv
+from rulewright.syntax.spreadsheets import column_letters, name_from_text, parse_csv
 
 __all__ = [
     "MAX_BYTES",
+    "column_letters",
     "decode",
     "format_source",
     "name_from_text",

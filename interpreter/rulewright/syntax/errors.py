@@ -91,14 +91,11 @@ class ParseFailure:
             return None
         return f"such a line looks like `{example}`"
 
-    def span(self, token: Token) -> Span:
-        return Span(self.source, token.start, token.end)
-
     def quote(self, token: Token) -> str:
-        return f"`{self.span(token).brief}`"
+        return f"`{token.span(self.source).brief}`"
 
     def problem(self, code: str, message: str, hint: str | None, token: Token | None = None) -> Problem:
-        return Problem(code, message, self.span(token or self.found), hint)
+        return Problem(code, message, (token or self.found).span(self.source), hint)
 
 
 def explain(failure: ParseFailure) -> Problem:
@@ -107,7 +104,7 @@ def explain(failure: ParseFailure) -> Problem:
         _left_behind,
         _broken_quote,
         _not_a_token,
-        lambda failure: failure.line.fault,
+        lambda failure: failure.line.error,
         _reserved_word,
         _wrong_start,
         _wrong_operator,
@@ -290,7 +287,8 @@ def _wrong_declaration(f: ParseFailure) -> Problem | None:
     if first == "option" and found.kind == "END" and "=" in f.expected:
         return f.problem("syntax", "an option needs a default", f.example)
     if first in ("phase", "effect") and found.kind == "=" and ":" in f.expected:
-        return f.problem("syntax", f"only a rule has a value, and this is {_a(first)}", "write `rule`, or use a colon")
+        what = "a phase" if first == "phase" else "an effect"
+        return f.problem("syntax", f"only a rule has a value, and this is {what}", "write `rule`, or use a colon")
     return None
 
 
@@ -384,10 +382,6 @@ def _unexpected(f: ParseFailure) -> Problem:
     return f.problem("syntax", message, f.example or "remove it, or add what is missing before it")
 
 
-def _a(noun: str) -> str:
-    return f"an {noun}" if noun[0] in "aeiou" else f"a {noun}"
-
-
 # Lines that the parser takes, but that are wrongly indented
 
 
@@ -396,13 +390,13 @@ def missing_block(source: Source, line: Line) -> Problem:
     hint = "indent the lines that belong to it"
     if line.words[0] in ("action", "otherwise"):
         hint += ", or drop the colon if it does nothing"
-    return Problem("bad-indent", "nothing is indented under this line", Span(source, last.start, last.end), hint)
+    return Problem("bad-indent", "nothing is indented under this line", last.span(source), hint)
 
 
 def needless_indent(source: Source, line: Line) -> Problem:
     """The problem with a line that is complete, yet has lines indented under it."""
     child = line.children[0]
-    span = Span(source, child.start, child.tokens[0].end)
+    span = child.tokens[0].span(source)
     if recovery.continues_expression(child):
         return Problem("bad-indent", "this looks like more of the line above", span, hints.BREAK_IN_BRACKETS)
     if line.words[0] in ("action", "otherwise") and recovery.kind_of(child) != "choice" and not _has_block(line):

@@ -97,7 +97,7 @@ class _Formatter:
         return self._depth(self.parents[line]) + 1 if line in self.parents else 0
 
     def _split_row(self, output: _Output, token: Token, table: Line) -> None:
-        row = Span(self.reader.source, token.start, token.end)
+        row = token.span(self.reader.source)
         output.table, output.is_separator = table, tables.is_separator(row)
         if table.words[0] == "board":
             output.cells = [word.text for word in tables.split_words(row)]
@@ -112,7 +112,7 @@ class _Formatter:
         for token in tokens:
             if pieces and self._spaced(token):
                 pieces.append(" ")
-            pieces.append(_straight(token.text) if token.kind == "TEXT" else token.text)
+            pieces.append(f'"{token.text[1:-1]}"' if token.kind == "TEXT" else token.text)
             if token.kind in CLOSERS:
                 self.brackets.append(depth)
             elif token.kind in OPENERS:
@@ -142,10 +142,6 @@ class _Formatter:
         start = text.rfind("\n", 0, token.start) + 1
         line = self.reader.lines.get(token.start - len(text[start : token.start].lstrip()))
         return line is not None and line.words[0] == "kind" and line.words[3] == "every"
-
-
-def _straight(text: str) -> str:
-    return f'"{text[1:-1]}"'
 
 
 def _place_comments(lines: list[_Output]) -> None:

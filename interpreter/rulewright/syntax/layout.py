@@ -7,13 +7,8 @@ from itertools import pairwise
 
 from attrs import Factory, define
 
-from rulewright.diagnostics import Label, Problem, Source, Span
-from rulewright.syntax.keywords import (
-    Trait,
-    block_under,
-    having,
-    starting,
-)
+from rulewright.diagnostics import Label, Problem, Source
+from rulewright.syntax.keywords import Trait, block_under, having, starting
 from rulewright.syntax.limits import MAX_BLOCK_DEPTH
 from rulewright.syntax.tokens import CLOSERS, OPENERS, Token
 
@@ -25,12 +20,12 @@ _TAB_WIDTHS = (4, 8, 2)
 
 @define(eq=False)
 class Line:
-    """A line of code, with its continuations inside brackets and without comments. `fault` is a bracket gone wrong."""
+    """A line of code, with its continuations inside brackets and without comments. `error` is a bracket gone wrong."""
 
     tokens: list[Token]
     indent: str
     doc: str = ""
-    fault: Problem | None = None
+    error: Problem | None = None
     children: list[Line] = Factory(list)
 
     @property
@@ -74,25 +69,24 @@ def lay_out(source: Source, tokens: list[Token]) -> tuple[list[Line], list[Probl
         if depth <= MAX_BLOCK_DEPTH:
             blocks[depth].append(line)
             blocks[depth + 1 :] = [line.children]
-        elif not blocks[-2][-1].fault:
+        elif not blocks[-2][-1].error:
             message = f"blocks are nested more than {MAX_BLOCK_DEPTH} deep"
             hint = "move the inner part into a rule, effect or phase of its own"
-            blocks[-2][-1].fault = Problem("too-deep", message, _first_token(source, line), hint)
+            blocks[-2][-1].error = Problem("too-deep", message, line.tokens[0].span(source), hint)
     return blocks[0], problems or misplaced
 
 
 def bracket_errors(source: Source, tokens: list[Token]) -> dict[int, Problem]:
     """The problem with each bracket that has no partner, by its offset."""
-    faults: dict[int, Problem] = {}
+    errors: dict[int, Problem] = {}
     open_brackets: list[Token] = []
-
-    def span(token: Token) -> Span:
-        return Span(source, token.start, token.end)
 
     def give_up() -> None:
         for opener in open_brackets:
             hint = f"close it with `{CLOSERS[opener.kind]}`"
-            faults[opener.start] = Problem("unclosed", f"this `{opener.kind}` is never closed", span(opener), hint)
+            errors[opener.start] = Problem(
+                "unclosed", f"this `{opener.kind}` is never closed", opener.span(source), hint
+            )
         open_brackets.clear()
 
     for at, token in enumerate(tokens):
@@ -100,20 +94,20 @@ def bracket_errors(source: Source, tokens: list[Token]) -> dict[int, Problem]:
             open_brackets.append(token)
         elif token.kind in OPENERS and not open_brackets:
             hint = f"remove it, or add a `{OPENERS[token.kind]}` before it"
-            faults[token.start] = Problem("unclosed", f"this `{token.kind}` closes nothing", span(token), hint)
+            errors[token.start] = Problem("unclosed", f"this `{token.kind}` closes nothing", token.span(source), hint)
         elif token.kind in OPENERS:
             opener = open_brackets.pop()
             if opener.kind != OPENERS[token.kind]:
                 message = f"this `{token.kind}` does not match the `{opener.kind}` that is still open"
                 hint = f"a `{CLOSERS[opener.kind]}` must come first"
-                opened = (Label(span(opener), "opened here"),)
-                faults[token.start] = Problem("unclosed", message, span(token), hint, opened)
+                opened = (Label(opener.span(source), "opened here"),)
+                errors[token.start] = Problem("unclosed", message, token.span(source), hint, opened)
                 if open_brackets and open_brackets[-1].kind == OPENERS[token.kind]:
                     open_brackets.pop()
         elif token.kind == "NEWLINE" and open_brackets and _starts_afresh(tokens[at + 1 : at + 3]):
             give_up()
     give_up()
-    return faults
+    return errors
 
 
 def _starts_afresh(tokens: list[Token]) -> bool:
@@ -137,7 +131,7 @@ def physical_lines(tokens: list[Token]) -> Iterator[list[Token]]:
 
 
 def _logical_lines(source: Source, tokens: list[Token]) -> list[Line]:
-    faults = bracket_errors(source, tokens)
+    errors = bracket_errors(source, tokens)
     lines: list[Line] = []
     doc: list[str] = []
     awaited: list[str] = []
@@ -158,9 +152,9 @@ def _logical_lines(source: Source, tokens: list[Token]) -> list[Line]:
         line = lines[-1]
         line.tokens += code
         for token in code:
-            fault = faults.get(token.start)
-            line.fault = line.fault or fault
-            if token.kind in CLOSERS and fault:
+            error = errors.get(token.start)
+            line.error = line.error or error
+            if token.kind in CLOSERS and error:
                 unclosed = True
             elif token.kind in CLOSERS:
                 awaited.append(CLOSERS[token.kind])
@@ -196,7 +190,7 @@ def _depths(source: Source, lines: list[Line], tab_width: int) -> tuple[list[int
                 levels[depth][1:] = [width]
                 message = "this line is not level with any line above it"
                 hint = f"it is indented by {width}, and the nearest block by {levels[depth][0]}"
-                problems.append(Problem("bad-indent", message, _first_token(source, line), hint))
+                problems.append(Problem("bad-indent", message, line.tokens[0].span(source), hint))
             del levels[depth + 1 :]
         depths.append(len(levels) - 1)
         del levels[MAX_BLOCK_DEPTH + 2 :]
@@ -217,11 +211,7 @@ def _tab_width(source: Source, lines: list[Line]) -> tuple[int, list[Problem]]:
     if len(sensible) == 1 or len(readings) == 1:
         return [*sensible, *_TAB_WIDTHS][0], []
     first, second, *_ = readings
-    doubtful = next(line for line, one, other in zip(lines, first, second, strict=True) if one != other)
+    ambiguous = next(line for line, one, other in zip(lines, first, second, strict=True) if one != other)
     message = "tabs and spaces are mixed, so which block this line is in depends on how wide a tab is"
-    problem = Problem("bad-indent", message, _first_token(source, doubtful), "indent with spaces only, or tabs only")
+    problem = Problem("bad-indent", message, ambiguous.tokens[0].span(source), "indent with spaces only, or tabs only")
     return _TAB_WIDTHS[0], [problem]
-
-
-def _first_token(source: Source, line: Line) -> Span:
-    return Span(source, line.start, line.tokens[0].end)

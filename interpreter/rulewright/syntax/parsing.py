@@ -6,11 +6,10 @@ from contextlib import contextmanager
 
 from rulewright.diagnostics import Problem, RulesError, Source
 from rulewright.syntax import tree
-from rulewright.syntax.declarations import FileBuilder
 from rulewright.syntax.expressions import ExpressionBuilder
 from rulewright.syntax.limits import LimitExceeded
 from rulewright.syntax.reader import Reader
-from rulewright.syntax.statements import StatementBuilder
+from rulewright.syntax.statements import FileBuilder
 
 
 def parse(source: Source) -> tuple[tree.File, list[Problem]]:
@@ -39,7 +38,7 @@ def parse_statements(source: Source) -> tree.Block:
     """The tree of some statements, which may all be indented alike. Raises `RulesError`."""
     reader = Reader(source)
     try:
-        block: tree.Block = StatementBuilder(reader).build(reader.read_lines("statements", "statement"))
+        block: tree.Block = FileBuilder(reader).build(reader.read_lines("statements", "statement"))
     except LimitExceeded as stop:
         raise RulesError([*_sorted(reader), stop.problem]) from None
     if reader.problems:

@@ -19,12 +19,7 @@ from lark.parsers.lalr_interactive_parser import InteractiveParser
 
 from rulewright.diagnostics import Problem, RulesError, Source, Span
 from rulewright.syntax import errors, grammar, limits, recovery
-from rulewright.syntax.keywords import (
-    RESERVED,
-    LineKind,
-    Trait,
-    having,
-)
+from rulewright.syntax.keywords import RESERVED, LineKind, Trait, having
 from rulewright.syntax.layout import Line, bracket_errors, lay_out
 from rulewright.syntax.limits import MAX_PROBLEMS, LimitExceeded, too_many_tokens
 from rulewright.syntax.tokens import Token, scan
@@ -93,7 +88,7 @@ class Reader:
         if not tokens:
             hint = "such as `3` or `p1.coins`"
             raise RulesError([Problem("syntax", "a value is missing here", Span(self.source, begin, end), hint)])
-        line = Line(tokens, "", fault=next(iter(bracket_errors(self.source, tokens).values()), None))
+        line = Line(tokens, "", error=next(iter(bracket_errors(self.source, tokens).values()), None))
         raise RulesError([self._explain(parser, 0, line, refused, "fragment")])
 
     def _explain(self, parser: InteractiveParser, height: int, line: Line, taken: int, context: LineKind) -> Problem:
@@ -136,7 +131,7 @@ class Reader:
         height = len(parser.parser_state.value_stack) - fed
         if fed:
             fed += self._feed_tokens(parser, tokens[1:])
-        if line.fault or fed < len(tokens) or not _feed(parser, "_NEWLINE", "", tokens[-1].end, tokens[-1].end):
+        if line.error or fed < len(tokens) or not _feed(parser, "_NEWLINE", "", tokens[-1].end, tokens[-1].end):
             return height, self._explain(parser, height, line, fed, context)
         return height, None
 

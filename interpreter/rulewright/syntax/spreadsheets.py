@@ -60,7 +60,7 @@ def _read(reader: Reader) -> tree.Table:
     columns: dict[int, tree.Column] = {}
     for at, heading in enumerate(headings):
         if heading.text:
-            span = _span(source, heading, header_row, _letters(at))
+            span = _span(source, heading, header_row, column_letters(at))
             columns[at] = _column(reader, heading.text, span)
     rows = []
     for number, fields in records:
@@ -133,7 +133,7 @@ def _check_width(
     for at, field in enumerate(fields):
         if field.text and at not in columns:
             hint = f"name the column; or, if a cell before this one holds a {delimiter!r}, put that cell in quotes"
-            refuse("bad-table", "this cell's column has no name", _span(source, field, row, _letters(at)), hint)
+            refuse("bad-table", "this cell's column has no name", _span(source, field, row, column_letters(at)), hint)
 
 
 def _check_for_totals(rows: list[tuple[tree.Cell, ...]], columns: list[tree.Column]) -> None:
@@ -217,6 +217,6 @@ def _span(source: Source, field: _Field, row: int, column: str) -> Span:
     return Span(source, field.start, field.end, f"row {row}, column {column}")
 
 
-def _letters(index: int) -> str:
+def column_letters(index: int) -> str:
     """A spreadsheet's name for the column at an index from 0."""
-    return (_letters(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
+    return (column_letters(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)

@@ -41,6 +41,9 @@ class Token(NamedTuple):
     start: int
     end: int
 
+    def span(self, source: Source) -> Span:
+        return Span(source, self.start, self.end)
+
 
 def is_name(text: str) -> bool:
     return text.isidentifier() and len(text) <= MAX_NAME_LENGTH

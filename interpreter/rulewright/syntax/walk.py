@@ -85,15 +85,10 @@ def body_of(declaration: tree.Declaration) -> tree.Block:
     if isinstance(declaration, tree.Routine | tree.Hook):
         return declaration.body
     if isinstance(declaration, tree.AddAction | tree.ReplaceAction):
-        return (tree.Ask(declaration.action.name, (action_of(declaration),), None, span=declaration.span),)
+        return (tree.Ask(declaration.action.name, (declaration.action,), None, span=declaration.span),)
     if isinstance(declaration, tree.Bodiless):
         return ()
     assert_never(declaration)
-
-
-def action_of(change: tree.AddAction | tree.ReplaceAction) -> tree.Action:
-    """The action that a variant brings, with the doc that stands above its line."""
-    return evolve(change.action, doc=change.action.doc or change.doc)
 
 
 def statements(block: tree.Block) -> Iterator[tree.Statement]:
