@@ -93,9 +93,8 @@ def _parts_columns(program: Program, kind: Kind, board: Kind, names: Iterable[st
 
     def column(name: str, declared: tree.Kind) -> LazyColumn:
         def make() -> Table:
-            program.refer(
-                Span(declared.span.source, declared.span.start, declared.span.start), declared.name.span, None
-            )
+            source, start = declared.span.source, declared.span.start
+            program.refer(Span(source, start, start), declared.name.span, None)
             return _meeting(kind, name, program.kind(declared))
 
         return LazyColumn(f"{kind.name}.{name}", make)
@@ -139,8 +138,12 @@ def _next_corners(kind: Kind) -> Table:
     return tabulate(kind, "neighbours", _set_of(kind), lambda corner: _in_order(linked[corner]))
 
 
-def geometry(kind: Kind, name: str, compass: Kind) -> Table:
-    """The table behind `starting`, `step`, `ray`, or `Board[column, row]`, which is called `at`."""
+def geometry(program: Program, kind: Kind, name: str, span: Span) -> Table:
+    """The one table behind every `starting`, `step`, `ray`, or `Board[column, row]`, which is called `at`."""
+    return program.cached_table((kind, name), name, span, lambda: _geometry(kind, name, program.directions))
+
+
+def _geometry(kind: Kind, name: str, compass: Kind) -> Table:
     member, size = MemberType(kind), len(kind.members)
     if name == "starting":
         type = CollectionType(Shape.LIST, member, size)

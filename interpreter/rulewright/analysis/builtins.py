@@ -6,10 +6,10 @@ from attrs import evolve, frozen
 
 from rulewright.analysis import conversions, literals
 from rulewright.analysis.arithmetic import absolute, calculate, integer
+from rulewright.analysis.boards import geometry
 from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import mismatch, misused_picks, operation, optional, ordinal, reshape, unwrap
 from rulewright.analysis.errors import CompileError, error, try_each
-from rulewright.analysis.kinds import geometry
 from rulewright.diagnostics import counted
 from rulewright.graph.expressions import Clause, Comprehension, Constant, Expression, Fold, Local, Lookup, Op, Region
 from rulewright.graph.types import (

@@ -102,12 +102,7 @@ def arguments_for(
     if len(arguments) != len(routine.parameters):
         wanted = ", ".join(f"{parameter.name}: {parameter.type}" for parameter in routine.parameters)
         message = f"`{routine.name}` takes {f'({wanted})' if wanted else 'nothing'}, but is given"
-        raise error(
-            "wrong-arguments",
-            f"{message} {counted(len(arguments), 'value')}",
-            span,
-            None,
-            Label(routine.span, "declared here"),
-        )
+        declared = Label(routine.span, "declared here")
+        raise error("wrong-arguments", f"{message} {counted(len(arguments), 'value')}", span, None, declared)
     pairs = zip(arguments, routine.parameters, strict=True)
     return tuple(try_each(lambda pair: context.value(pair[0], pair[1].type), pairs))

@@ -150,4 +150,4 @@ class Context:
 
 
 def _better(hint: Type | None, neighbour: Type | None) -> Type | None:
-    return hint if neighbour is None or (isinstance(hint, CollectionType) and hint.shape is Shape.BAG) else neighbour
+    return hint if neighbour is None or conversions.shape_of(hint) is Shape.BAG else neighbour

@@ -128,7 +128,7 @@ def countable(item: Type, span: Span) -> Type:
 def convert(value: Expression, wanted: Type, span: Span | None = None) -> Expression:
     """The value as a `wanted`. What only playing can tell is checked then, at `span`."""
     common = shared(value.type, wanted)
-    if common is None or (isinstance(wanted, CollectionType) and _shape(common) is not wanted.shape):
+    if common is None or (isinstance(wanted, CollectionType) and shape_of(common) is not wanted.shape):
         raise mismatch(value, describe(wanted), _conversion_hint(value.type, wanted))
     if isinstance(wanted, CollectionType):
         value = reshape(value, wanted.shape)
@@ -137,17 +137,17 @@ def convert(value: Expression, wanted: Type, span: Span | None = None) -> Expres
     return value if within(value.type, wanted) else operation(Op.FIT, value, type=wanted, span=span or value.span)
 
 
-def _shape(type: Type) -> Shape | None:
+def shape_of(type: Type | None) -> Shape | None:
     return type.shape if isinstance(type, CollectionType) else None
 
 
 def _conversion_hint(found: Type, wanted: Type) -> str | None:
-    shape = _shape(wanted)
+    shape = shape_of(wanted)
     if not shared(item_of(found), item_of(wanted)):
         return "write `1 if ... else 0`" if found == BOOL and isinstance(wanted, IntType) else None
     if shape is None:
         return "write `none` for no one; `first(...)` gives one item of a collection"
-    if _shape(found) is None:
+    if shape_of(found) is None:
         return "put it in brackets: " + ("`[...]`" if shape is Shape.LIST else "`{...}`")
     return "write `[x for x in ...]`" if shape is Shape.LIST else f"write `{shape}(...)`"
 

@@ -1,7 +1,6 @@
 """A kind's members, and the constant fields that they have."""
 
 from collections.abc import Sequence
-from functools import partial
 from itertools import product
 from math import prod
 
@@ -10,8 +9,6 @@ from rulewright.analysis.context import Context
 from rulewright.analysis.errors import duplicate, error, too_large, try_each
 from rulewright.analysis.outline import Outline
 from rulewright.analysis.program import LazyColumn, Program, ResolvedKind, computed
-from rulewright.diagnostics import Span
-from rulewright.graph.expressions import Table
 from rulewright.graph.topology import DIRECTIONS
 from rulewright.graph.types import BOOL, MAX_MEMBERS, CollectionType, Grid, Kind, MemberType, values_of
 from rulewright.graph.values import show
@@ -28,11 +25,6 @@ def built_in_kinds(outline: Outline, players: int) -> dict[Kind, dict[str, LazyC
         "diagonal": computed(compass, "diagonal", BOOL, lambda direction: direction % 2 == 0),
     }
     return {seats: _rotation_columns(seats), compass: _rotation_columns(compass) | bearings}
-
-
-def geometry(program: Program, kind: Kind, name: str, span: Span) -> Table:
-    """The table that `boards.geometry` makes, shared by all its uses."""
-    return program.cached_table((kind, name), name, span, partial(boards.geometry, kind, name, program.directions))
 
 
 def make_kind(program: Program, declared: tree.Kind) -> ResolvedKind:

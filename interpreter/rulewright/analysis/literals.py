@@ -4,7 +4,16 @@ from collections.abc import Callable, Sequence
 from math import prod
 
 from rulewright.analysis.context import Context
-from rulewright.analysis.conversions import common_type, countable, is_nested, most_items, operation, optional, ordinal
+from rulewright.analysis.conversions import (
+    common_type,
+    countable,
+    is_nested,
+    most_items,
+    operation,
+    optional,
+    ordinal,
+    shape_of,
+)
 from rulewright.analysis.errors import Ambiguous, error, too_large, try_each, unambiguous
 from rulewright.diagnostics import Problem, Span
 from rulewright.graph.expressions import Clause, Comprehension, Constant, Expression, Fold, Op
@@ -36,7 +45,7 @@ def _untyped(node: tree.Node, example: str) -> Ambiguous:
 
 
 def _shape(bracket: str, hint: Type | None) -> Shape:
-    expected = hint.shape if isinstance(hint, CollectionType) else None
+    expected = shape_of(hint)
     if bracket == "{":
         return Shape.BAG if expected is Shape.BAG else Shape.SET
     return Shape.LIST if bracket == "[" else expected or Shape.LIST

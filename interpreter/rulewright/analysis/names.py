@@ -1,11 +1,12 @@
 """Name resolution: what a name means alone, after a dot, or with an index."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from attrs import evolve, frozen
 
 from rulewright.analysis import calls
 from rulewright.analysis.arithmetic import calculate, integer
+from rulewright.analysis.boards import geometry
 from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import (
     convert,
@@ -19,7 +20,6 @@ from rulewright.analysis.conversions import (
 )
 from rulewright.analysis.errors import Ambiguous, CompileError, error, try_each
 from rulewright.analysis.index import Hole
-from rulewright.analysis.kinds import geometry
 from rulewright.analysis.program import SEAT
 from rulewright.analysis.variants import noun
 from rulewright.diagnostics import Problem, Span, counted, did_you_mean
@@ -68,7 +68,7 @@ def _reference(context: Context, node: tree.Expression, hint: Type | None) -> Ex
     if kind := named_kind(context, node.target):
         found = _member_of(context, kind, node.name.name, node.span)
         if found is None:
-            raise _unknown(context, node.name, f"{kind.name} has no member `{node.name.name}`", iter(kind.members))
+            raise _unknown(context, node.name, f"{kind.name} has no member `{node.name.name}`", kind.members)
         return found
     return _attribute(context, context.settled(node.target, _owner_hint(context, node)), node.name, node.span)
 
@@ -182,7 +182,7 @@ def _field_hint(context: Context, name: str) -> str | None:
 
 
 def _unknown(
-    context: Context, name: tree.Name, message: str, known: Iterator[str], hint: str | None = None
+    context: Context, name: tree.Name, message: str, known: Iterable[str], hint: str | None = None
 ) -> CompileError:
     if context.program.may_be_broken(name.name):
         return CompileError()
@@ -211,7 +211,7 @@ def _attribute(context: Context, owner: Expression, name: tree.Name, span: Span)
     if name.name == "index":
         return evolve(ordinal(member), span=span)
     known = [*(field for each_owner, field in program.outline.fields if each_owner == kind.name), *columns, "index"]
-    raise _unknown(context, name, f"{describe(type)} has no field `{name.name}`", iter(known))
+    raise _unknown(context, name, f"{describe(type)} has no field `{name.name}`", known)
 
 
 def index(context: Context, node: tree.Index, hint: Type | None) -> Expression:
@@ -249,10 +249,9 @@ def _member_at(context: Context, kind: Kind, node: tree.Index) -> Expression:
         hint = "a board takes a column and a row; any other kind, one number"
         raise error("wrong-arguments", f"`{kind.name}` cannot take {len(numbers)} indexes", node.span, hint)
     # The table has a rim of none, which stands for everything beyond the board.
+    span = node.span
     keys = tuple(
-        calculate(
-            Op.MIN, calculate(Op.MAX, number, integer(0, node.span), node.span), integer(most + 1, node.span), node.span
-        )
+        calculate(Op.MIN, calculate(Op.MAX, number, integer(0, span), span), integer(most + 1, span), span)
         for number, most in zip(numbers, (kind.layout.columns, kind.layout.rows), strict=True)
     )
-    return Lookup(geometry(context.program, kind, "at", node.span), keys, type=type, span=node.span)
+    return Lookup(geometry(context.program, kind, "at", span), keys, type=type, span=span)

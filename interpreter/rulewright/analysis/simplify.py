@@ -68,8 +68,8 @@ class Constants:
             self.evaluator.meter.passes = MAX_PASSES
             try:
                 return closure(None, frame)
-            except EvalError as fault:
-                raise CompileError(fault.problem) from None
+            except EvalError as failure:
+                raise CompileError(failure.problem) from None
 
         return value
 

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from attrs import Factory, define
 
 from rulewright.publish.skeleton import Branch, Choice, Item, Items, Jump, Loop, Stage, has_jump, own_items, skeleton
+from rulewright.publish.steps import GAME_ENDS
 from rulewright.publish.subject import subject_of
 from rulewright.render.english import capital, one_line, plain, title, words
 from rulewright.session.game import Game
@@ -53,6 +54,8 @@ class Edge(NamedTuple):
 
 @define(eq=False)
 class Chart:
+    """A flow chart: its boxes, in nested frames, and its edges."""
+
     top: Frame
     edges: list[Edge]
 
@@ -137,7 +140,7 @@ class _ChartBuilder:
                 return exits
             case Stage(name):
                 box = self.add(Box("phase", title(name) + ", as before" * (item in self.sizes)), exits)
-                self.jumps["end"] += [_Exit(box, "the game ends")] * item.ends
+                self.jumps["end"] += [_Exit(box, GAME_ENDS)] * item.ends
                 return [_Exit(box)]
             case Choice(phase, choices, otherwise):
                 names = tuple(words(action.name.name) for action, _ in choices)
@@ -150,7 +153,7 @@ class _ChartBuilder:
             case Branch():
                 return self.branch(item, exits)
             case Jump(word, outcome):
-                outcome = "" if outcome == "the game ends" else plain(outcome).removeprefix("the game ends, ")
+                outcome = "" if outcome == GAME_ENDS else plain(outcome).removeprefix("the game ends, ")
                 labelled = (_Exit(source, ": ".join(filter(None, (label, outcome)))) for source, label in exits)
                 self.jumps[word].extend(labelled)
         return []

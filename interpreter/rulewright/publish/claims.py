@@ -30,7 +30,7 @@ def claim(wording: Wording, node: tree.Expression, holds: bool) -> str:
     is_bool = wording.subject.type_of(node) == BOOL
     match node:
         case tree.Unary("not" | "is none" | "is not none" as operator, operand):
-            if operator == "not" or not _is_optional_bool(wording, operand):
+            if operator == "not" or wording.subject.type_of(operand) != OptionalType(BOOL):
                 return claim(wording, operand, holds == (operator == "is not none"))
             return _is(wording.enclosed(operand), "none", holds == (operator == "is none"))
         case tree.Binary("and" | "or" as operator):
@@ -100,10 +100,6 @@ def _is_several(subject: str) -> bool:
 
 def _is(subject: str, what: str, holds: bool) -> str:
     return f"{acts(subject, 'is', holds)} {what}"
-
-
-def _is_optional_bool(wording: Wording, node: tree.Expression) -> bool:
-    return wording.subject.type_of(node) == OptionalType(BOOL)
 
 
 def _operands(node: tree.Expression, operator: str) -> list[tree.Expression]:

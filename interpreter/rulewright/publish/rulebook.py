@@ -7,7 +7,7 @@ from rulewright.diagnostics import RulesError, player_counts, series
 from rulewright.publish import changes, components, routines
 from rulewright.publish.phrases import Wording
 from rulewright.publish.skeleton import Items, Jump, Loop, Stage, asks, overview, own_items, skeleton
-from rulewright.publish.steps import routine_link
+from rulewright.publish.steps import GAME_ENDS, routine_link
 from rulewright.publish.subject import Subject, base_of, subject_of
 from rulewright.render.document import Article, Block, BulletList, Document, Line, Paragraph, Section, links, prose
 from rulewright.render.english import capital, one_line
@@ -120,7 +120,7 @@ def _winning(subject: Subject, main: Stage) -> Article:
 
 def _names_winners(stage: Stage) -> bool:
     jumps = (item for item in own_items(stage.items) if isinstance(item, Jump))
-    return any(jump.outcome and not jump.outcome.endswith(("the game ends", "nobody wins")) for jump in jumps)
+    return any(jump.outcome and not jump.outcome.endswith((GAME_ENDS, "nobody wins")) for jump in jumps)
 
 
 def _terms(subject: Subject, entries: Iterable[Article]) -> list[Article]:

@@ -55,6 +55,8 @@ class Loop:
 
 @frozen(eq=False)
 class Branch:
+    """An `if`: each arm's condition in words, with what follows from it."""
+
     arms: tuple[tuple[str, Items], ...]
     otherwise: Items
 

@@ -7,6 +7,7 @@ from rulewright.diagnostics import Source, printable
 from rulewright.graph.types import TEXT, IntType, Type, Value, kind_of, required
 from rulewright.graph.values import show
 from rulewright.render.english import one_line
+from rulewright.render.styles import column_name
 from rulewright.render.templates import environment
 from rulewright.session.game import Game
 from rulewright.syntax import format_source, quoted_text, tree, walk
@@ -86,6 +87,6 @@ def _cells(base: Game) -> Iterator[tuple[str, str, str]]:
             column = next((each for each in figures if isinstance(each.type, IntType)), figures[0])
             at = next((at for at, value in enumerate(column.values) if value), 0)
             is_shared = sum(kind.members[at] in other.indexes for other in base.graph.kinds) > 1
-            target = f"{name}." * is_shared + f"{kind.members[at]}.{column.name.partition('.')[2]}"
-            about = f"{name} has {', '.join(each.name.partition('.')[2] for each in columns)}."
+            target = f"{name}." * is_shared + f"{kind.members[at]}.{column_name(column)}"
+            about = f"{name} has {', '.join(map(column_name, columns))}."
             yield target, _written(column.values[at], column.type), _comment(about)

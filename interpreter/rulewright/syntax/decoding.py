@@ -32,7 +32,7 @@ _LONG_RUN = re.compile(r"([^\w\s\x00-\x7f]{200,})")
 
 
 def decode(data: bytes, name: str) -> Source:
-    """Read UTF-8, UTF-16, UTF-32 or Windows-1252. Raises RulesError for anything else, and for too large a file."""
+    """Reads UTF-8, UTF-16, UTF-32 or Windows-1252. Raises RulesError for anything else, and for too large a file."""
     if len(data) > MAX_BYTES:
         raise _unreadable("too-large", name, f"is larger than {MAX_BYTES:,} bytes", "split it into several files")
     for start, what in _OTHER_FORMATS.items():
@@ -50,7 +50,7 @@ def decode(data: bytes, name: str) -> Source:
 
 
 def normalise(text: str, name: str) -> Source:
-    """Give the text `\\n` line ends, plain spaces and composed accents, and drop what cannot be seen."""
+    """Gives the text `\\n` line ends, plain spaces and composed accents, and drops what cannot be seen."""
     text = re.sub("\r{2,}", lambda run: "\r" if text.startswith("\n", run.end()) else run[0], text)
     text = _LINE_END.sub("\n", text.replace("\r\n", "\n")).removesuffix("\x1a")
     text = _INVISIBLE.sub("", _SPACE.sub(" ", text))
@@ -82,5 +82,5 @@ def _decode_legacy(data: bytes, name: str, encoding: str | None, error: UnicodeD
     raise RulesError([Problem("bad-encoding", message, span, "type this character again, and save the file in UTF-8")])
 
 
-def _unreadable(code: str, name: str, fault: str, hint: str) -> RulesError:
-    return RulesError([Problem(code, f"{name} {fault}", Source(name, "").whole, hint)])
+def _unreadable(code: str, name: str, complaint: str, hint: str) -> RulesError:
+    return RulesError([Problem(code, f"{name} {complaint}", Source(name, "").whole, hint)])

@@ -33,9 +33,8 @@ class Quoted(NamedTuple):
     span: Span
 
 
-class Loops(NamedTuple):
-    clauses: tuple[tree.Clause, ...]
-    keys: tuple[tree.Expression, ...]
+Loops = tuple[tuple[tree.Clause, ...], tuple[tree.Expression, ...]]
+"""A comprehension's clauses, and its sorting keys."""
 
 
 def refuse(code: str, message: str, span: Span, hint: str) -> NoReturn:
@@ -227,7 +226,7 @@ class ExpressionBuilder:
         return tree.Comprehension("{", *pair, *loops, span=span)
 
     def loops(self, span: Span, *parts: Any) -> Loops:
-        return Loops(parts[:-1], parts[-1] or ())
+        return parts[:-1], parts[-1] or ()
 
     # Types
 

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from attrs import Factory, define
 
-from rulewright.diagnostics import RulesError, Source, Span, display_width
+from rulewright.diagnostics import RulesError, Source, display_width
 from rulewright.syntax import tables
 from rulewright.syntax.keywords import CONSTANTS
 from rulewright.syntax.layout import Line, physical_lines
@@ -61,6 +61,8 @@ def format_source(source: Source) -> str:
 
 @define
 class _Formatter:
+    """Spaces and indents each line, token by token."""
+
     reader: Reader
     parents: dict[Line, Line] = Factory(dict)
     # For each open bracket, the depth of the line on which it opened.
@@ -101,11 +103,9 @@ class _Formatter:
         output.table, output.is_separator = table, tables.is_separator(row)
         if table.words[0] == "board":
             output.cells = [word.text for word in tables.split_words(row)]
-        else:
-            output.cells = [cell.text if output.is_separator else self._cell(cell) for cell in tables.split_cells(row)]
-
-    def _cell(self, cell: Span) -> str:
-        return _Formatter(self.reader)._join(scan(cell.source, cell.start, cell.end), 0)
+        elif not output.is_separator:
+            cells = (scan(cell.source, cell.start, cell.end) for cell in tables.split_cells(row))
+            output.cells = [_Formatter(self.reader)._join(tokens, 0) for tokens in cells]
 
     def _join(self, tokens: list[Token], depth: int) -> str:
         pieces: list[str] = []

@@ -74,7 +74,7 @@ class Reader:
         return _finish(parser)
 
     def read_fragment(self, start: str, begin: int, end: int, *, explain: bool = True) -> ParseTree:
-        """Parse part of the source, such as a cell. Raises RulesError, which is empty unless `explain`."""
+        """Parses part of the source, such as a cell. Raises RulesError, which is empty unless `explain`."""
         tokens = [token for token in self._scan(begin, end) if token.kind not in ("NEWLINE", "COMMENT")]
         if start == "column" and tokens and tokens[0].text.isidentifier():
             tokens[0] = tokens[0]._replace(kind="NAME")  # a column is read after a dot
@@ -112,7 +112,7 @@ class Reader:
                 after_broken = not self._feed_line(parser, line, context)
 
     def _feed_line(self, parser: InteractiveParser, line: Line, context: LineKind) -> bool:
-        """Feed a line and its block, or else report it and feed BROKEN. Tells whether the line was sound."""
+        """Feeds a line and its block, or else reports it and feeds BROKEN. Tells whether the line was sound."""
         height, problem = self._feed_own_tokens(parser, line, context)
         problem = problem or self._feed_children(parser, line, context)
         if problem is None:

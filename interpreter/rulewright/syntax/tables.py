@@ -92,7 +92,7 @@ def read_map(builder: ExpressionBuilder, rows: list[Span]) -> tuple[tuple[tree.E
 
 
 def _each(read: Callable[[_Item], _Result], items: Iterable[_Item]) -> tuple[_Result, ...]:
-    """Read every item, and raise all their problems together."""
+    """Reads every item, and raises all their problems together."""
     results, problems = [], []
     for item in items:
         try:
