@@ -14,7 +14,7 @@ from rulewright.analysis import analyse
 from rulewright.graph.export import graph_to_json
 from rulewright.graph.expressions import Fold, Op
 from rulewright.graph.values import axis_keys
-from rulewright.interpreter import Machine, views
+from rulewright.interpreter import Machine, Tracer, views
 from support import BUNDLED, EXAMPLES, ROOT, play_at_random
 
 GAMES = [*BUNDLED, *map(str, sorted(EXAMPLES.glob("*.rules")))]
@@ -90,7 +90,7 @@ def assert_view_ignores_what_is_hidden(machine, position, other, seat):
 @every_game
 def test_simplifying_changes_nothing_in_play(name):
     game = loaded(name)[0]
-    plain = Machine(analyse(game.rules, game.players, simplify=False).graph, watcher=lambda routine, at: None)
+    plain = Machine(analyse(game.rules, game.players, simplify=False).graph, Tracer(on_node=lambda routine, at: None))
     recorded = play_at_random(game.start(chance="manual"), 200)
     position = plain.start()
     for moment, step in zip(recorded.entries, recorded.steps, strict=False):
