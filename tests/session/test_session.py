@@ -7,6 +7,8 @@ from rulewright import SaveError
 from rulewright.bots import registry
 from rulewright.bots.agent import ScoredMove
 from rulewright.cli import rulewright as command_line
+from rulewright.session import save_format
+from rulewright.session.autosave import Autosave
 from rulewright.session.reloading import Origin
 from rulewright.session.session import Session
 from support import game_of
@@ -116,3 +118,16 @@ def test_a_match_is_kept_when_it_changes_and_a_failure_is_told_once():
     session.keep()
     assert [steps for steps, _ in session.storage.written] == [[], ["grab", "grab"]]
     assert (len(warnings), session.unsaved) == (1, False)
+
+
+def test_an_autosave_that_fails_leaves_no_empty_file(tmp_path, monkeypatch):
+    monkeypatch.setenv("RULEWRIGHT_STATE_DIR", str(tmp_path))
+    session = Session(game_of(TUG).start(seed=1), ["human"] * 2, Origin("tug"), Autosave(), print)
+    session.play("grab")
+    with monkeypatch.context() as full:
+        full.setattr(save_format, "MAX_BYTES", 10)
+        for _ in range(3):
+            session.keep()
+    assert (session.unsaved, list((tmp_path / "saves").iterdir())) == (True, [])
+    session.keep()
+    assert [path.name for path in (tmp_path / "saves").iterdir()] == ["tug.1.json"]

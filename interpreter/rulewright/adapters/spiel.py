@@ -76,7 +76,7 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         episode = self._episode
         if not episode.at_chance:
             return []
-        copies = [outcome.copies for outcome in episode.history.machine.outcomes(episode.position).values()]
+        copies = episode.history.weights()
         total = sum(copies)
         return sorted(zip(episode.actions, (each / total for each in copies), strict=True))
 

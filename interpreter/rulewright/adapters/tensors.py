@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from itertools import chain
 from math import prod
 from typing import NamedTuple
 
@@ -97,12 +96,12 @@ class Encoder:
         name, (width, _, _, write) = field.full_name, self._forms[field]
         values, start = self._machine.evaluator.layout.get(position.state, field), self._start(name)
         if field not in self._secret:
-            for at, value in enumerate(_flat(values, len(field.axes))):
+            for at, value in enumerate(views.flattened(values, len(field.axes))):
                 write(value, row, start + at * width)
             return
         keyed = zip(axis_keys(field.axes[0]), values, strict=True) if field.axes else [(None, values)]
         for number, (key, part) in enumerate(keyed):
-            entries = _flat(part, len(field.axes[1:]))
+            entries = views.flattened(part, len(field.axes[1:]))
             seen = views.sees(self._machine, position, seat, field, key)
             row[self._start(f"{name}@hidden") + number] = not seen
             for at, value in enumerate(entries, number * len(entries)):
@@ -138,13 +137,6 @@ class Encoder:
                 return _slots(_flagged(self._form(item), even_none=True), capacity or 0)
         members = values_of(type)
         return _one_hot(self._texts if members is None else members)
-
-
-def _flat(values: Value, depth: int) -> list[Value]:
-    entries = [values]
-    for _ in range(depth):
-        entries = list(chain.from_iterable(entries))
-    return entries
 
 
 def _number(value: Value, row: Tensor, at: int) -> None:

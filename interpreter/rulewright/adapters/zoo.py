@@ -1,7 +1,6 @@
 """The PettingZoo environment."""
 
 import json
-import operator
 import random
 from typing import Any, ClassVar, SupportsIndex
 
@@ -13,6 +12,7 @@ from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 from rulewright.adapters.episode import Episode
 from rulewright.adapters.setup import Setup
 from rulewright.diagnostics import wrong_call
+from rulewright.runtime.history import checked_seed
 
 
 def environment(setup: Setup, render_mode: str | None) -> AECEnv:
@@ -45,11 +45,9 @@ class Environment(AECEnv):  # type: ignore[misc]
         """Starts a game. A seed gives the draws of `game.start(seed)`, and those of later unseeded resets."""
         if seed is None:
             self._seed = self._seeds.getrandbits(64)
-        elif isinstance(seed, SupportsIndex):
-            self._seed = operator.index(seed)
-            self._seeds.seed(self._seed)
         else:
-            raise wrong_call(f"a seed is a whole number, not {seed!r}")
+            self._seed = checked_seed(seed)
+            self._seeds.seed(self._seed)
         self.agents = self.possible_agents.copy()
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
         self._enter(Episode(self._setup))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 import threading
 from collections.abc import Callable
 from functools import lru_cache
@@ -15,7 +14,7 @@ from rulewright.bots.registry import DEFAULT_BOT, parse_bot
 from rulewright.diagnostics import wrong_call
 from rulewright.graph.game import Graph
 from rulewright.graph.traits import hides_steps
-from rulewright.runtime import History
+from rulewright.runtime.history import History, checked_seed
 from rulewright.runtime.interpreted import InterpreterSimulator
 from rulewright.runtime.simulator import Simulator, State, simulator
 
@@ -48,10 +47,7 @@ class Seat:
         if history.position.seat is None:
             pending = "a chance step is pending, and no bot plays those"
             raise wrong_call("the game is over" if history.position.over else pending)
-        try:
-            random = generator("bot", operator.index(seed), len(history.steps))
-        except TypeError:
-            raise wrong_call(f"a seed is a whole number, not {seed!r}") from None
+        random = generator("bot", checked_seed(seed), len(history.steps))
         with _THINKING:
             simulator, agent, state = self._follow(history)
             ranked = agent.rank_moves(state, random)

@@ -10,6 +10,7 @@ import click
 from attrs import frozen
 
 from rulewright import Game, load
+from rulewright.diagnostics import printable
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -75,3 +76,8 @@ def require_extra(extra: str, modules: Iterable[str]) -> None:
 
 def print_json(data: object) -> None:
     click.echo(json.dumps(data, indent=2))
+
+
+def notify(text: str) -> None:
+    """Writes to stderr what is no part of a command's results."""
+    click.echo(printable(text), err=True)

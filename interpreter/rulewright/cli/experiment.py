@@ -20,8 +20,8 @@ from rulewright import Game
 from rulewright.bots import arena
 from rulewright.bots.registry import BotSpec, parse_bot
 from rulewright.cli import INTERRUPTED
-from rulewright.cli.common import Command, Setup, print_json, require_extra, seed_option, split_list
-from rulewright.cli.experiment_output import check_target, csv_writer, notify, progress_on_stderr
+from rulewright.cli.common import Command, Setup, notify, print_json, require_extra, seed_option, split_list
+from rulewright.cli.experiment_output import check_target, csv_writer, progress_on_stderr
 from rulewright.diagnostics import counted, printable, wrong_call
 from rulewright.lab import budget, spreadsheet
 from rulewright.lab.executors import local_executor

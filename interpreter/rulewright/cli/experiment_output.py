@@ -11,14 +11,11 @@ from typing import TextIO
 
 import click
 
-from rulewright.diagnostics import printable, wrong_call
+from rulewright.cli.common import notify
+from rulewright.diagnostics import wrong_call
 from rulewright.session.files import SUFFIX
 
 _SECONDS_BETWEEN_LINES = 10
-
-
-def notify(text: str) -> None:
-    click.echo(printable(text), err=True)
 
 
 def check_target(target: Path, sources: Sequence[Path], other_targets: Sequence[Path]) -> None:

@@ -29,7 +29,7 @@ def command(game: str, format_: str, seed: int | None, setup: Setup) -> None:
 
         click.echo(graph_to_text(loaded.graph).encode(), nl=False)
     elif format_ == "llvm":
-        from rulewright.runtime.listing import generated_code
+        from rulewright.runtime.compiled import generated_code
 
         click.echo(generated_code(loaded.graph))
     else:

@@ -7,8 +7,7 @@ from pathlib import Path
 import click
 
 from rulewright import Game, storage
-from rulewright.cli.common import Setup, require_extra, seed_option, setup_options, split_list
-from rulewright.diagnostics import printable
+from rulewright.cli.common import Setup, notify, require_extra, seed_option, setup_options, split_list
 from rulewright.session import files
 from rulewright.session.reloading import Origin
 from rulewright.session.session import HUMAN, SEATS_HELP, checked_seats, saved_seats
@@ -63,30 +62,26 @@ def command(
             if new:
                 links = store.links = Links()
                 if aside := store.put_aside():
-                    _warn(f"The last game is kept in {aside}")
+                    notify(f"The last game is kept in {aside}")
             before, links.port = links.port, listener.getsockname()[1]
             if port is None and before not in (None, links.port):
-                _warn(f"warning: port {before} is taken, so the links now lead to port {links.port}")
-            table = HostedTable(match, seats, Origin(str(paths[0]), tuple(map(str, paths[1:]))), store, _warn)
+                notify(f"warning: port {before} is taken, so the links now lead to port {links.port}")
+            table = HostedTable(match, seats, Origin(str(paths[0]), tuple(map(str, paths[1:]))), store, notify)
             site, start = site_of(listener, host, url)
             _greet(match.game, table.paths(), start, resumed=opened is not None)
             if not site.private and not start.startswith("https:"):
-                _warn("warning: plain HTTP can be read on its way, links and all, so use a network that you trust")
+                notify("warning: plain HTTP can be read on its way, links and all, so use a network that you trust")
             with contextlib.suppress(KeyboardInterrupt):
                 Server(Room(table), site).run([listener])
     if not table.unsaved:
-        _warn("The game is kept. The same command goes on with it.")
+        notify("The game is kept. The same command goes on with it.")
 
 
 def _greet(game: Game, paths: dict[str, str], start: str, resumed: bool) -> None:
     from rulewright.web.table import HOST, ONLOOKER
 
     state = "goes on where it stood; --new starts again" if resumed else "is ready"
-    _warn(f"{game.title} for {game.players} {state}. Ctrl-C stops the server.")
+    notify(f"{game.title} for {game.players} {state}. Ctrl-C stops the server.")
     uses = {HOST: "open this one: it runs the table, and plays at one screen", ONLOOKER: "only watches"}
     for role, path in paths.items():
         click.echo(f"{role:<8}  {start}{path}  {uses.get(role, '')}".rstrip())
-
-
-def _warn(text: str) -> None:
-    click.echo(printable(text), err=True)

@@ -7,12 +7,10 @@ from pathlib import Path
 import click
 
 from rulewright.cli import experiment
-from rulewright.cli.common import Setup, setup_options, split_list
+from rulewright.cli.common import Setup, notify, setup_options, split_list
 from rulewright.cli.experiment import RunOptions, VersionSpec
-from rulewright.cli.experiment_output import notify
 from rulewright.diagnostics import wrong_call
 from rulewright.lab.plan import Plan
-from rulewright.lab.saving import match_of
 
 _SECONDS = 20
 
@@ -51,7 +49,7 @@ def command(game: str, setup: Setup, options: RunOptions, saves: tuple[tuple[int
 
 def _save(plan: Plan, number: int, path: Path) -> None:
     with redirect_stdout(sys.stderr):
-        match, failing = match_of(plan, number)
+        match, failing = plan.match(number)
     match.save(path)
     before = f", just before `{failing}` makes the rules fail" if failing else ""
     notify(f"Saved game {number} of seed {plan.seed} as {path}{before}.")

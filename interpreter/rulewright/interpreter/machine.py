@@ -226,10 +226,10 @@ class Machine:
         return ask
 
     def _chance(self, routine: flow.Routine, at: int, node: flow.Chance) -> _Handler:
-        lottery = self._stops[routine, at] = ChanceNode(self.evaluator, node)
+        compiled = self._stops[routine, at] = ChanceNode(self.evaluator, node)
 
         def chance(run: _Run, v: Frame) -> _Next:
-            stack, outcomes = (*run.stack, Activation(routine, at, v)), lottery.outcomes(run.state, v)
+            stack, outcomes = (*run.stack, Activation(routine, at, v)), compiled.outcomes(run.state, v)
             return Position(run.state, stack, None, None, None, tuple(run.events), run.waived, outcomes)
 
         return chance

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import product
+from itertools import chain, product
 
 from rulewright.graph import flow
 from rulewright.graph.expressions import Field
@@ -38,10 +38,16 @@ def sees(machine: Machine, position: Position, seat: int | None, field: Field, k
 
 def entries(machine: Machine, position: Position, field: Field) -> Iterator[tuple[tuple[Value, ...], Value]]:
     """Each value of a field, with its keys."""
-    values = [machine.evaluator.layout.get(position.state, field)]
-    for _ in field.axes:
-        values = [value for row in values for value in row]
+    values = flattened(machine.evaluator.layout.get(position.state, field), len(field.axes))
     return zip(product(*map(axis_keys, field.axes)), values, strict=True)
+
+
+def flattened(nested: Value, depth: int) -> list[Value]:
+    """The values in tuples that are nested so deep, in order."""
+    values = [nested]
+    for _ in range(depth):
+        values = list(chain.from_iterable(values))
+    return values
 
 
 def entry_name(field: Field, keys: tuple[Value, ...]) -> tuple[str | None, str]:

@@ -83,12 +83,9 @@ def _bot_games(plan: Plan, numbers: range) -> tuple[Games, dict[int, Record]]:
 def _review(plan: Plan, numbers: range, games: Games, records: Mapping[int, Record]) -> Tally:
     simulator, tally = plan.version.simulator, Tally()
     finished = np.flatnonzero(games.status[: plan.sample + 1 - numbers.start] == Status.FINISHED)
-    seeds = plan.seeds(numbers)
     counts = simulator.graph.players * (len(simulator.codebook.topics) + 1)
     for piece in _pieces(range(len(finished)), _REVIEW_COUNTS_AT_ONCE // counts + 1):
         rows = finished[piece.start : piece.stop]
-        played = (
-            records.get(numbers[row]) or simulator.record(int(seeds[row]), plan.limit, STEP_LIMIT) for row in rows
-        )
+        played = (records.get(numbers[row]) or plan.record(numbers[row]) for row in rows)
         tally += tally_reviews([simulator.review(each.steps) for each in played], games.won[rows], games.scores[rows])
     return tally

@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 from rulewright.bots import arena
 from rulewright.bots.agent import generator
 from rulewright.bots.registry import BotSpec
+from rulewright.diagnostics import PlayError
 from rulewright.lab import RunError
 from rulewright.runtime.simulator import STEP_LIMIT, Engine, Record, Simulator, simulator
 from rulewright.session.game import Game
+from rulewright.session.match import Match
 from rulewright.session.recipe import Recipe
 
 MAX_GAMES = 10**15
@@ -86,3 +88,14 @@ class Plan:
         if self.all_random:
             return self.version.simulator.record(seed, self.limit, STEP_LIMIT)
         return arena.play(self.version.simulator, self.lineup(number), seed, self.limit)
+
+    def match(self, number: int) -> tuple[Match, str | None]:
+        """A game as a match. If a step made the rules fail, the match stops before it, and that step is given too."""
+        steps = map(self.version.simulator.codebook.text, self.record(number).steps)
+        try:
+            return Match.from_steps(self.version.game, steps, self.seed), None
+        except PlayError as error:
+            if not error.moves:
+                message = f"game {number} cannot be saved, as the rules fail before its first step:\n{error}"
+                raise RunError(message) from None
+            return Match.from_steps(self.version.game, error.moves[:-1], self.seed), error.moves[-1]

@@ -55,15 +55,19 @@ def log_of(game: Game, entry: Entry, viewer: Viewer) -> list[LogEntry]:
 
 
 def preview(match: Match, move: str, players_only: bool = False) -> str | None:
-    """What a legal move changes before the next step. None in a game with secrets, which that could give away."""
-    if has_secrets(match.game.graph):
+    """What a legal move changes, in words. None if it fails, or in a game with secrets, which that could give away."""
+    if has_secrets(match.game.graph) or (changed := changes_by(match, move)) is None:
         return None
+    return summary(each for each in changed if not players_only or each.subject in match.game.graph.seats.members)
+
+
+def changes_by(match: Match, move: str) -> Iterator[Change] | None:
+    """What an onlooker would see a legal move change before the next step; None if the rules fail."""
     try:
         after = match.game.machine.play(match.position, move)
     except EvalError:
         return None
-    changed = changes(PlayerView(match.game, match.position, None), PlayerView(match.game, after, None))
-    return summary(each for each in changed if not players_only or each.subject in match.game.graph.seats.members)
+    return changes(PlayerView(match.game, match.position, None), PlayerView(match.game, after, None))
 
 
 class _CauseTracer:

@@ -44,6 +44,8 @@ def worded(token: Token) -> str:
 
 
 class Styles:
+    """The tokens of one graph's values."""
+
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self._columns: dict[Kind | None, list[Table]] = {}

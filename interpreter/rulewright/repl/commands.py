@@ -15,8 +15,8 @@ from rulewright.diagnostics import IllegalMove, counted, did_you_mean
 from rulewright.render.differences import first_difference, why_stopped
 from rulewright.render.events import log_of
 from rulewright.render.player_view import Hidden
-from rulewright.repl import help, menus, output, scenarios, screen, styles
-from rulewright.repl.entry import Mistyped, Reader, either, named, next_words, takes_numbers
+from rulewright.repl import help, menus, output, scenarios, styles
+from rulewright.repl.entry import Mistyped, Reader, either, named, next_words
 from rulewright.repl.layout import clipped, table, wrapped
 from rulewright.repl.session import TerminalSession
 from rulewright.session import autosave, saves
@@ -142,7 +142,7 @@ def _moves(session: TerminalSession, _: str) -> None:
     match, terminal = session.match, session.terminal
     reader = Reader(session.mover, scripted=not terminal.interactive)
     if match.asked == "chance":
-        terminal.show(menus.outcomes(match, terminal.width, not takes_numbers(match.moves())))
+        terminal.show(menus.outcomes(match, terminal.width))
     elif reader.offers:
         terminal.show(menus.every_move(reader.offers, terminal.width, reader.numbers_moves))
     else:
@@ -209,11 +209,8 @@ def _redo(session: TerminalSession, times: str) -> None:
 @_command("log [N|all]", lambda _: ["all"])
 def _log(session: TerminalSession, how_many: str) -> None:
     """Tell what has happened, in full."""
-    match = session.match
     first = 0 if how_many == "all" else max(0, session.length - _count(how_many, _LOG_ENTRIES))
-    players = session.view.styles.tokens(match.game.graph.seats)
-    event_log = render.event_log(match, session.viewer, first)
-    session.terminal.show(screen.log_lines(event_log, players, session.terminal.width, whole=True))
+    session.terminal.show(output.log(session, first, whole=True))
 
 
 @_command("view [SEAT|all]", lambda session: [*session.seats, render.ALL])

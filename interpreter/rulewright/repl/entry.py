@@ -23,6 +23,10 @@ class Mistyped(Error):
     """What was typed cannot be carried out. The message says why, and nothing has changed."""
 
 
+def actions_of(*routines: flow.Routine) -> list[flow.Action]:
+    return [action for each in routines for node in each.nodes if isinstance(node, flow.Ask) for action in node.actions]
+
+
 def placeholder(parameter: OfferParameter) -> str:
     """A name of one letter says less than its kind does."""
     return (parameter.kind if parameter.kind and len(parameter.name) == 1 else parameter.name).upper()
@@ -92,22 +96,14 @@ class Reader:
         ):
             first, *rest = move.split(" ")
         by_name = {offer.action: offer for offer in self.offers}
-        action = named(first, [offer.action for offer in self._open], [*by_name, *self._other_actions(first)])
+        # An action of another phase is not taken for the start of one that is on offer.
+        whole = {each.name for each in actions_of(*self.view.game.graph.routines)} & {first}
+        action = named(first, [offer.action for offer in self._open], [*by_name, *whole])
         if action in by_name:
             return by_name[action], self.words(by_name[action], rest)
         if not action and (implied := self._implied([first, *rest])):
             return implied
         raise IllegalMove(text, self.view.why_not(" ".join([first, *rest])) or "there is no such action")
-
-    def _other_actions(self, word: str) -> list[str]:
-        """An action of another phase is not taken for the start of one that is on offer."""
-        asks = (
-            node for routine in self.view.game.graph.routines for node in routine.nodes if isinstance(node, flow.Ask)
-        )
-        return list(
-            {action.name for ask in asks for action in ask.actions if action.name == word}
-            - {offer.action for offer in self.offers}
-        )
 
     def _implied(self, typed: list[str]) -> tuple[Offer, list[str]] | None:
         """The action that was left out, where the parameters fit only one."""

@@ -16,7 +16,7 @@ from rulewright.render.scenes import parameters, phases
 from rulewright.render.sheets import sheet
 from rulewright.render.styles import column_name, prose
 from rulewright.repl import screen, styles
-from rulewright.repl.entry import Mistyped, named, usage
+from rulewright.repl.entry import Mistyped, actions_of, named, usage
 from rulewright.repl.layout import Block, indented, table, wrapped
 
 _MAX_MEMBERS = 60
@@ -26,13 +26,9 @@ def _kinds(graph: Graph) -> list[Kind]:
     return [kind for kind in dict.fromkeys((graph.seats, *graph.kinds)) if kind.span or kind is graph.seats]
 
 
-def _actions(routine: flow.Routine) -> list[flow.Action]:
-    return [action for node in routine.nodes if isinstance(node, flow.Ask) for action in node.actions]
-
-
 def topics(graph: Graph) -> list[str]:
     names = [
-        *(action.name for routine in graph.routines for action in _actions(routine)),
+        *(action.name for action in actions_of(*graph.routines)),
         *(each.name for group in (graph.routines, graph.fields, graph.options, _kinds(graph)) for each in group),
         *(member for kind in _kinds(graph) for member in kind.members),
     ]
@@ -46,7 +42,7 @@ def overview(view: PlayerView, width: int) -> Block:
         lines += wrapped(Text(phase.doc), width, styles.strong(phase.name) + "  ") if phase.doc else []
     listed = {
         "Phases": [routine.name for routine in graph.routines if routine.role == "phase"],
-        "Actions": [action.name for routine in graph.routines for action in _actions(routine)],
+        "Actions": [action.name for action in actions_of(*graph.routines)],
         "Kinds": [kind.name for kind in _kinds(graph)],
     }
     rows = [(styles.faint(title), Text(", ".join(sorted(set(names))))) for title, names in listed.items() if names]
@@ -83,14 +79,14 @@ def _usage(action: flow.Action) -> str:
 def _sections(view: PlayerView, name: str, width: int) -> Iterator[Block]:
     graph = view.game.graph
     for routine in graph.routines:
-        for action in _actions(routine):
+        for action in actions_of(routine):
             if action.name == name:
                 types = "".join(f"; {each.name}: {each.type}" for each in action.parameters)
                 remark = f"{'a secret' if action.secret else 'an'} action in {routine.name}{types}"
                 yield _titled(_usage(action), remark, action.doc, width)
     for routine in (routine for routine in reversed(graph.routines) if routine.name == name):
         lines = _titled(name, f"{routine.role} at {routine.span.file}:{routine.span.line}", routine.doc, width)
-        for action in _actions(routine):
+        for action in actions_of(routine):
             lines += wrapped(Text(prose(action.doc)), width, styles.strong(f"  {_usage(action)}  "))
         yield lines
     for field in graph.fields:

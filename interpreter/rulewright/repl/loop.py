@@ -91,11 +91,7 @@ class Repl:
             except Error as error:
                 message = output.worded(session, error)
                 if not terminal.interactive:
-                    where = (
-                        f"line {terminal.lines_read}: "
-                        if terminal.lines_read and not message.startswith("error")
-                        else ""
-                    )
+                    where = f"line {terminal.lines_read}: " if terminal.lines_read else ""
                     terminal.aside(message if message.startswith("error") else f"error: {where}{message}")
                     return 1
                 session.remark(message, "" if "\n" in message else "yellow")

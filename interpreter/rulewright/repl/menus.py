@@ -77,8 +77,8 @@ def parameter(match: Match, scene: Scene, offer: Offer, words: Sequence[str], wi
     return indented(_annotated(items, then, width - 2, 1))
 
 
-def outcomes(match: Match, width: int, numbered: bool) -> Block:
-    chances = enumerate(match.chances().items(), 1)
+def outcomes(match: Match, width: int) -> Block:
+    chances, numbered = enumerate(match.chances().items(), 1), not takes_numbers(match.moves())
     items = [_item(at if numbered else None, text) + styles.faint(f" ({chance})") for at, (text, chance) in chances]
     return [
         *wrapped(styles.faint("Choose what chance brings, or leave it to the dice with :roll."), width),

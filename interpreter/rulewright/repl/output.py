@@ -5,7 +5,7 @@ from rich.text import Text
 from rulewright import render
 from rulewright.diagnostics import Error, PlayError, RulesError
 from rulewright.repl import menus, screen, styles
-from rulewright.repl.entry import Reader, takes_numbers
+from rulewright.repl.entry import Reader
 from rulewright.repl.layout import Block, wrapped
 from rulewright.repl.session import TerminalSession
 
@@ -15,11 +15,15 @@ _TIMES_EXPLAINED = 3
 
 def news(session: TerminalSession) -> Block:
     """What has happened since the viewer was last told."""
-    match, viewer, view = session.match, session.viewer, session.view
-    first = max(session.told.get(viewer, session.first_news), session.length - _MAX_NEWS)
-    session.told[viewer] = session.length
-    players = view.styles.tokens(match.game.graph.seats)
-    return screen.log_lines(render.event_log(match, viewer, first), players, session.terminal.width)
+    first = max(session.told.get(session.viewer, session.first_news), session.length - _MAX_NEWS)
+    session.told[session.viewer] = session.length
+    return log(session, first)
+
+
+def log(session: TerminalSession, first: int, whole: bool = False) -> Block:
+    entries = render.event_log(session.match, session.viewer, first)
+    players = session.view.styles.tokens(session.match.game.graph.seats)
+    return screen.log_lines(entries, players, session.terminal.width, whole)
 
 
 def position(session: TerminalSession) -> Block:
@@ -55,7 +59,7 @@ def choices(session: TerminalSession, scene: render.Scene) -> Block:
         leaving = styles.faint("Enter leaves; :undo, :log, :save and :scenario still work.")
         return [*screen.result(scene, session.captions, width), *wrapped(leaving, width)]
     if match.asked == "chance":
-        return menus.outcomes(match, width, not takes_numbers(match.moves()))
+        return menus.outcomes(match, width)
     if not scene.offers:
         return []
     known = {doc for doc, times in session.explained.items() if times >= _TIMES_EXPLAINED}

@@ -29,6 +29,8 @@ def _stand_in(error: UnicodeError) -> tuple[str, int]:
 
 
 class Terminal:
+    """The standard streams. They are `interactive` if a person types, and `live` if lines can be edited too."""
+
     def __init__(self) -> None:
         self.interactive = sys.stdin is not None and sys.stdin.isatty()
         self.live = self.interactive and sys.stdout.isatty() and os.environ.get("TERM") not in ("dumb", "unknown")

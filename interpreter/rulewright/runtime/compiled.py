@@ -6,11 +6,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from rulewright.diagnostics import Error
 from rulewright.graph.game import Graph
 from rulewright.graph.types import BoolType, Value, required
+from rulewright.native import Unavailable, jit
 from rulewright.native.codes import Codebook
 from rulewright.native.control import Stop
-from rulewright.native.machine import Judgement, Machine
+from rulewright.native.layout import Layout
+from rulewright.native.machine import Judgement, Machine, generate
 from rulewright.runtime.history import History
 from rulewright.runtime.interpreted import InterpreterSimulator
 from rulewright.runtime.simulator import (
@@ -253,3 +256,11 @@ class NativeSimulator:
         return Review(
             offered, taken, gains, places_at(self, _NativeState(midway, machine.asked(midway), (None, first)))
         )
+
+
+def generated_code(graph: Graph) -> str:
+    """A game in LLVM's language, as it is handed to LLVM's optimiser on this processor."""
+    try:
+        return generate(Layout(Codebook(graph)), jit.host()).text
+    except Unavailable as error:
+        raise Error(f"there is no generated code: {error}") from error

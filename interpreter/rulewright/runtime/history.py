@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from copy import copy
 
 from attrs import evolve
 
-from rulewright.diagnostics import IllegalMove, PlayError, Problem
+from rulewright.diagnostics import IllegalMove, PlayError, Problem, wrong_call
 from rulewright.graph.flow import Routine
 from rulewright.graph.values import Json
 from rulewright.interpreter import EvalError, Machine, Position, Standings, refusals, rng, views
@@ -125,6 +126,10 @@ class History:
         """The legal moves, or a chance step's distinct outcomes."""
         return list(self.machine.steps(self.position))
 
+    def weights(self) -> list[int]:
+        """At a chance step, how many copies of each of `moves` there are to draw."""
+        return [outcome.copies for outcome in self.machine.outcomes(self.position).values()]
+
     def why_not(self, step: str) -> str | None:
         """The reason that a step cannot be played, or None if it can."""
         with self.playing():
@@ -147,3 +152,10 @@ class History:
             yield
         except (EvalError, PlayError) as error:
             raise PlayError(error.problem, self.steps) from None
+
+
+def checked_seed(seed: int) -> int:
+    try:
+        return operator.index(seed)
+    except TypeError:
+        raise wrong_call(f"a seed is a whole number, not {seed!r}") from None

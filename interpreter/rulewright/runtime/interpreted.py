@@ -123,7 +123,7 @@ class InterpreterSimulator:
         return list(self._offered(cast(_InterpreterState, state)))
 
     def weights(self, state: State) -> Sequence[int]:
-        return _weights(self.history(state))
+        return self.history(state).weights()
 
     def after(self, state: State, steps: Sequence[Code], seed: int | None = None) -> State:
         for number, step in enumerate(steps):
@@ -146,7 +146,7 @@ class InterpreterSimulator:
             marks.append(observation.digest())
             unseen.append(observation.events[0].text is None)
             if outcomes := self._machine.outcomes(history.position):
-                odds.append(outcomes[text].copies / sum(_weights(history)))
+                odds.append(outcomes[text].copies / sum(history.weights()))
             else:
                 odds.append(1 / len(offered) if unseen[-1] else 1.0)
             history = following
@@ -163,7 +163,7 @@ class InterpreterSimulator:
         while not history.position.over and (chances if history.position.at_chance else decisions) > 0:
             texts = history.moves()
             if history.position.at_chance:
-                text, chances = random.choices(texts, _weights(history))[0], chances - 1
+                text, chances = random.choices(texts, history.weights())[0], chances - 1
             else:
                 text, decisions = texts[int(random.random() * len(texts))], decisions - 1
             history = history.play(text, branching=history is first)
@@ -265,10 +265,6 @@ class InterpreterSimulator:
             state = following
         gains = np.array(scores.gains, np.int64).reshape(self.graph.players, len(self.codebook.sources))
         return Review(offered, taken, gains, places_at(watched, midway))
-
-
-def _weights(history: History) -> list[int]:
-    return [outcome.copies for outcome in history.machine.outcomes(history.position).values()]
 
 
 class _ScoreTracer:

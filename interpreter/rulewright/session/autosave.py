@@ -10,7 +10,7 @@ from pathlib import Path
 
 from rulewright.diagnostics import SaveError
 from rulewright.graph.values import Json
-from rulewright.session import saves
+from rulewright.session import files, saves
 from rulewright.session.match import Match
 from rulewright.storage import slug, state_folder
 
@@ -45,7 +45,7 @@ class Autosave:
     def __init__(self, resumed: Path | None = None) -> None:
         ours = resumed is not None and resumed.absolute().parent == folder()
         self.path = resumed.absolute() if resumed and ours and not resumed.name.endswith(".finished.json") else None
-        self._stamp = self._stamped()
+        self._stamp = self.path and files.stamp(self.path)
 
     @property
     def folder(self) -> Path:
@@ -56,17 +56,20 @@ class Autosave:
             return
         try:
             folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-            if self.path is None or self._stamp != self._stamped() or self.path.name.endswith(".finished.json"):
+            if self.path is None or self._stamp != files.stamp(self.path) or self.path.name.endswith(".finished.json"):
                 self.path = _claim(file_stem(match.game.title))
             saves.write(match, self.path, notes)
             if match.over:
                 self._retire(self.path, match, notes)
         except (OSError, SaveError) as error:
+            with contextlib.suppress(OSError):
+                if self.path and not self.path.stat().st_size:  # The name was claimed, and nothing written.
+                    self.path.unlink()
             self.path = None
             if isinstance(error, SaveError):
                 raise
             raise SaveError(f"cannot write in {folder()}: {error.strerror}") from None
-        self._stamp = self._stamped()
+        self._stamp = self.path and files.stamp(self.path)
 
     def _retire(self, path: Path, match: Match, notes: Mapping[str, Json]) -> None:
         finished = folder() / f"{file_stem(match.game.title)}.finished.json"
@@ -74,11 +77,6 @@ class Autosave:
             saves.write(match, finished, notes)
             path.unlink()
             self.path = finished
-
-    def _stamped(self) -> tuple[int, int] | None:
-        with contextlib.suppress(OSError):
-            return (status.st_ino, status.st_mtime_ns) if self.path and (status := self.path.stat()) else None
-        return None
 
 
 def _claim(name: str) -> Path:

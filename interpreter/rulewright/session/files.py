@@ -75,6 +75,15 @@ def read_file(path: Path) -> Source:
     return syntax.decode(data, shown_path(path))
 
 
+def stamp(path: Path) -> tuple[int, int, int] | None:
+    """A value that changes whenever a file does; None if there is no file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_mtime_ns, status.st_size
+
+
 def shown_path(path: Path) -> str:
     """One name for a file however it was reached: relative to the working folder, if it is within it."""
     absolute = path.parent.resolve() / path.name

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 import unicodedata
 from collections.abc import Iterable, Sequence
 from copy import copy
@@ -14,7 +13,7 @@ from rulewright.diagnostics import IllegalMove, wrong_call
 from rulewright.graph.values import Json, to_json
 from rulewright.interpreter import Event, Position, views
 from rulewright.interpreter.queries import answer
-from rulewright.runtime import History
+from rulewright.runtime.history import History, checked_seed
 
 if TYPE_CHECKING:
     from rulewright.session.files import Location
@@ -63,7 +62,7 @@ class Match:
 
     def __init__(self, game: Game, seed: int, manual: bool) -> None:
         self.game = game
-        self.seed = _checked_seed(seed)
+        self.seed = checked_seed(seed)
         self.manual = manual
         self._latest = Entry(None, self._settled(History.start(game.machine)))
 
@@ -87,7 +86,8 @@ class Match:
         """The match that some moves and chance outcomes lead to. Its chance is manual if they stop at a chance step."""
         match = cls(game, seed, manual=True)
         for step in steps:
-            match.extend(step) if match.position.at_chance else match.play(step)
+            play = match.extend if match.position.at_chance else match.play
+            play(step)
         match.manual = match.position.at_chance
         return match
 
@@ -209,7 +209,7 @@ class Match:
     def copy(self, seed: int | None = None) -> Match:
         """An independent match in the same position, with the same future draws unless it is given a seed."""
         twin = copy(self)
-        twin.seed = self.seed if seed is None else _checked_seed(seed)
+        twin.seed = self.seed if seed is None else checked_seed(seed)
         return twin
 
     def __deepcopy__(self, memo: object) -> Match:
@@ -236,10 +236,3 @@ class Match:
 
 def _tidied(move: object) -> str:
     return " ".join(unicodedata.normalize("NFC", str(move)).split())
-
-
-def _checked_seed(seed: int) -> int:
-    try:
-        return operator.index(seed)
-    except TypeError:
-        raise wrong_call(f"a seed is a whole number, not {seed!r}") from None

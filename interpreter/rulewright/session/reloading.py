@@ -84,12 +84,12 @@ class RulesWatcher:
 
     def look(self, played: Game) -> bool:
         """Whether `latest` has changed. It reads the files only if they, or the game being played, have."""
-        now = (played, {path: _stamp(path) for path in self._watched})
+        now = (played, {path: files.stamp(path) for path in self._watched})
         if now == self._seen:
             return False
         self._seen, before = now, self.latest
         found = self._read(played)
-        if not (before and found and _gist(before) == _gist(found)):
+        if not (before and found and _content(before) == _content(found)):
             self.latest = found
         return self.latest is not before
 
@@ -106,16 +106,8 @@ class RulesWatcher:
             return Revision(None, str(error))
 
 
-def _gist(revision: Revision) -> object:
+def _content(revision: Revision) -> object:
     return revision.game.recipe if revision.game else revision.mistakes
-
-
-def _stamp(path: Path) -> tuple[int, int, int] | None:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_ino, status.st_mtime_ns, status.st_size
 
 
 @frozen

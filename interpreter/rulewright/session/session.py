@@ -170,7 +170,7 @@ class Session:
 
     def keep(self) -> None:
         """Autosaves, if anything has changed. A failure is told once, and the game goes on."""
-        if self._kept == self._gist and not self.unsaved:
+        if self._kept == self._snapshot and not self.unsaved:
             return
         try:
             self.storage.write(self.match, self.notes(self.storage.folder))
@@ -183,8 +183,8 @@ class Session:
 
     def mark_kept(self) -> None:
         """Notes that the match is on disk as it stands."""
-        self._kept, self.unsaved = self._gist, False
+        self._kept, self.unsaved = self._snapshot, False
 
     @property
-    def _gist(self) -> object:
+    def _snapshot(self) -> object:
         return self.match.latest, self.match.manual, list(self.seats.values())

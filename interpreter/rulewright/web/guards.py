@@ -57,6 +57,8 @@ class AllowedSite:
 
 @frozen
 class Guard:
+    """ASGI middleware that refuses other sites, and adds the security headers to each response."""
+
     app: ASGIApp
     site: AllowedSite
 

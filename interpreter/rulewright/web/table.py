@@ -1,4 +1,4 @@
-"""A session in the browser, with a link for each role. Who may ask for what is `visitors`' to say."""
+"""A session in the browser, with a link for each role. `visitors` decides who may ask for what."""
 
 import secrets
 from collections.abc import Callable, Sequence

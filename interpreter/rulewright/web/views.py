@@ -1,4 +1,4 @@
-"""All that one page is sent, as JSON data. Whatever it says of the match comes from `present`, for that visitor."""
+"""All that one page is sent, as JSON data. Whatever it says of the match comes from `render`, for that visitor."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -7,8 +7,7 @@ from attrs import evolve
 
 from rulewright import render
 from rulewright.graph.values import Json
-from rulewright.interpreter import EvalError
-from rulewright.render.events import changes, log_of
+from rulewright.render.events import changes_by, log_of
 from rulewright.session.game import Game
 from rulewright.session.match import Entry, Match
 from rulewright.session.reloading import Revision
@@ -58,12 +57,7 @@ def _landings(match: Match, scene: render.Scene) -> Iterator[tuple[str, Json]]:
     cells = {cell.name: cell.kind for board in scene.boards if not board.owner for cell in board.cells}
 
     def cells_changed(move: str) -> list[str]:
-        try:
-            positions = match.position, match.game.machine.play(match.position, move)
-        except EvalError:
-            return []
-        old, new = (render.PlayerView(match.game, position, None) for position in positions)
-        return list({each.subject for each in changes(old, new) if each.subject and each.subject in cells})
+        return list({each.subject for each in changes_by(match, move) or () if each.subject and each.subject in cells})
 
     for offer in scene.offers:
         if cells and [(each.kind, each.pick) for each in offer.parameters] == [(None, False)]:

@@ -49,9 +49,7 @@ def change_of(change: Estimate, is_share: bool) -> tuple[str, str]:
     return value, f"{low} to {high}"
 
 
-def estimate_cell(estimate: Estimate | None, is_share: bool) -> TableCell:
-    return TableCell(figure(estimate.value, is_share), bounds(estimate, is_share)) if estimate else TableCell(NO_FIGURE)
-
-
-def cell_of(statistic: Statistic | None) -> TableCell:
-    return estimate_cell(statistic.estimate(), statistic.is_share) if statistic else TableCell(NO_FIGURE)
+def cell_of(statistic: Statistic) -> TableCell:
+    if estimate := statistic.estimate():
+        return TableCell(figure(estimate.value, statistic.is_share), bounds(estimate, statistic.is_share))
+    return TableCell(NO_FIGURE)
