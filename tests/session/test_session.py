@@ -1,10 +1,13 @@
 """The session that the terminal and the browser share."""
 
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
+
 import pytest
 from click.testing import CliRunner
 
-from rulewright import SaveError
-from rulewright.bots import registry
+from rulewright import SaveError, load
+from rulewright.bots import choose, registry
 from rulewright.bots.agent import ScoredMove
 from rulewright.cli import rulewright as command_line
 from rulewright.session import save_format
@@ -131,3 +134,16 @@ def test_an_autosave_that_fails_leaves_no_empty_file(tmp_path, monkeypatch):
     assert (session.unsaved, list((tmp_path / "saves").iterdir())) == (True, [])
     session.keep()
     assert [path.name for path in (tmp_path / "saves").iterdir()] == ["tug.1.json"]
+
+
+def test_a_bot_that_waits_does_not_hold_up_another_game():
+    together = Barrier(2, timeout=10)
+
+    class Waiting:
+        def choose(self, turn):
+            together.wait()
+            return turn.moves[0]
+
+    with ThreadPoolExecutor(2) as threads:
+        moves = threads.map(choose, [load("pig").start(1), load("pig").start(1)], [Waiting(), Waiting()])
+        assert list(moves) == ["roll", "roll"]

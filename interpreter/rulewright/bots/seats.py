@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable
 from functools import lru_cache
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from rulewright.bots import plugins
 from rulewright.bots.agent import Agent, ScoredMove, generator
@@ -21,7 +22,8 @@ from rulewright.runtime.simulator import Simulator, State, simulator
 if TYPE_CHECKING:
     from rulewright.session.match import Match
 
-_THINKING = threading.RLock()  # A simulator serves one thread at a time.
+_LOCKS: WeakKeyDictionary[Graph, threading.RLock] = WeakKeyDictionary()
+"""A lock for each game, as its seats share simulators, which serve one thread at a time."""
 
 
 class Seat:
@@ -48,7 +50,7 @@ class Seat:
             pending = "a chance step is pending, and no bot plays those"
             raise wrong_call("the game is over" if history.position.over else pending)
         random = generator("bot", checked_seed(seed), len(history.steps))
-        with _THINKING:
+        with _LOCKS.setdefault(history.machine.graph, threading.RLock()):
             simulator, agent, state = self._follow(history)
             ranked = agent.rank_moves(state, random)
             return [ScoredMove(simulator.codebook.text(code), effort, prospects) for code, effort, prospects in ranked]

@@ -5,8 +5,8 @@ import io
 import os
 import select
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
 
 from rich.console import Console
 from rich.text import Text
@@ -74,13 +74,10 @@ class Terminal:
         self.console.file.write(_CLEAR_SCREEN_AND_SCROLLBACK if self.live else "\n" * 100)
         self.console.file.flush()
 
-    @contextmanager
-    def busy(self, text: str) -> Iterator[None]:
-        if not self.live:
-            yield
-            return
-        with self.console.status(Text(text, "dim"), spinner="line", spinner_style="dim"):
-            yield
+    def busy(self, text: str) -> AbstractContextManager[object]:
+        """A spinner to show while a block runs."""
+        spinner = self.console.status(Text(text, "dim"), spinner="line", spinner_style="dim")
+        return spinner if self.live else nullcontext()
 
     def more_is_waiting(self) -> bool:
         """Whether a script's next line, or its end, can be read at once."""
