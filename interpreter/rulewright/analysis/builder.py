@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import assert_never
 
 from attrs import Factory, define, evolve
 
@@ -93,4 +94,7 @@ def _relinked(node: flow.Node, edge: Callable[[int], int]) -> flow.Node:
             return evolve(node, actions=actions, otherwise=None if node.otherwise is None else edge(node.otherwise))
         case flow.Return() | flow.End():
             return node
-    return evolve(node, next=edge(node.next))
+        case flow.Assign() | flow.Pass() | flow.Iterate() | flow.Call() | flow.Chance() | flow.Reveal() | flow.Say():
+            return evolve(node, next=edge(node.next))
+        case _:
+            assert_never(node)

@@ -119,9 +119,6 @@ class MutableNum:
         self._address.set_number(value)
 
 
-Cell = MutableNum  # As `lower.lines` imports it.
-
-
 class MutableWord:
     """A string of bits that changes, of which only those in `maybe` are ever set."""
 

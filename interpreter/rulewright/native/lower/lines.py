@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from rulewright.graph.types import Grid
 from rulewright.native.formats import MAX_BITS, NUMBER, Scalar
-from rulewright.native.ir.memory import Cell
+from rulewright.native.ir.memory import MutableNum
 from rulewright.native.ir.numbers import Num
 from rulewright.native.ir.words import Word
-from rulewright.native.lower.columns import Column, preimage
+from rulewright.native.lower.shifts import LaneTable, preimage
 from rulewright.native.values.building import as_bits
 from rulewright.native.values.collection import Collection
 from rulewright.native.values.dense import Bits
@@ -47,7 +47,7 @@ def _run_by_masks(cell: Num, cells: Word, onward: list[int], back: list[int]) ->
 def _run_by_steps(cell: Num, cells: Collection, steps: list[int]) -> Num:
     code, format = cell.code, Scalar.compact(-1, len(steps) - 1)
     table = code.table(b"".join(map(format.pack, steps)))
-    at, length = Cell(cell, 0, format.high), Cell(code.num(0), 0, len(steps))
+    at, length = MutableNum(cell, 0, format.high), MutableNum(code.num(0), 0, len(steps))
     with code.loop(int(len(steps) ** 0.5) + 1) as done:
         following = table.at(at.get(), format.size).number(format)
         code.jump_if(~cells.contains(following), done)
@@ -60,7 +60,7 @@ def cells_on_lines(grid: Grid, cells: Bits, length: int) -> Bits:
     """The cells of a set that lie on a line of at least some length within it."""
     found = Bits.of(cells.code, (), cells.universe)
     for directions in grid.topology.tiling.lines:
-        onward, back = (Column([[*_steps(grid, direction)]], cells.code.num(0)) for direction in directions)
+        onward, back = (LaneTable([[*_steps(grid, direction)]], cells.code.num(0)) for direction in directions)
         line = cells
         for _ in range(length - 1):
             line = cells & preimage(line, onward, cells.universe)
