@@ -13,8 +13,9 @@ from scipy.stats import chi2_contingency, chisquare
 
 import rulewright
 from rulewright import bots
-from rulewright.bots.determinization import Sampler
+from rulewright.bots.legacy.determinization import Sampler
 from rulewright.bots.registry import parse_bot
+from rulewright.graph.traits import hides_steps
 from rulewright.runtime.simulator import simulator
 from support import game_of, played
 
@@ -81,7 +82,7 @@ def sample(game, steps, count, describe):
 def choices(game, steps, bot, count):
     native = simulator(game.graph)
     state = native.replay(steps)
-    players = [parse_bot(bot).player(native, state.asked) for _ in range(count)]
+    players = [parse_bot(bot).python_agent(native) for _ in range(count)]
     return Counter(each.rank_moves(state, Random(repr((steps, seed))))[0].move for seed, each in enumerate(players))
 
 
@@ -247,7 +248,7 @@ def test_the_line_of_the_rules_that_asks_gives_nothing_away():
     assert sample(game_of(rules), ["side true", "vote true"], 20, lambda f: f["spy"]).keys() == {False, True}
 
 
-def test_a_deck_that_is_only_drawn_from_needs_no_sampling(monkeypatch):
+def test_a_deck_that_is_only_drawn_from_needs_no_sampling():
     rules = """
         state deck: set of 1..40 = 1..40 seen by nobody
         each Player has points: count
@@ -259,11 +260,9 @@ def test_a_deck_that_is_only_drawn_from_needs_no_sampling(monkeypatch):
                     action keep: me.points += top
                     action swap: me.points = draw(deck)
     """
-    native = simulator(game_of(rules).graph)
-    monkeypatch.setattr(native, "observe", lambda *_: pytest.fail("a history was replayed"))
+    assert not hides_steps(game_of(rules).graph)
     for top, best in (("2", "swap"), ("39", "keep")):
-        opinions = parse_bot("mcts:300").agent(native).rank_moves(native.replay([top]), Random(1))
-        assert native.codebook.text(opinions[0].move) == best
+        assert bots.choose(played(game_of(rules), top), "mcts:300", 1) == best
 
 
 def test_nobody_in_the_search_answers_a_secret_move_as_if_it_were_open():

@@ -1,16 +1,18 @@
 """The built-in bots play every sort of game, and play it sensibly."""
 
+import signal
 from collections import Counter
 
 import pytest
 
 import rulewright
 from rulewright import bots
-from rulewright.bots import mcts
-from rulewright.bots.arena import play
+from rulewright.bots import registry
+from rulewright.bots.arena import Contest, play
 from rulewright.bots.registry import parse_bot
 from rulewright.bots.seats import Seat
 from rulewright.graph.traits import cooperative
+from rulewright.runtime.model import GaveUp
 from rulewright.runtime.simulator import Status, simulator
 from support import game_of, played
 
@@ -31,7 +33,7 @@ def result(game, names, seed):
 
 
 def test_mcts_loses_tic_tac_toe_to_no_line_of_play(noughts):
-    game, bot, seen, endings = simulator(noughts.graph), parse_bot("mcts:3000"), set(), Counter()
+    game, seen, endings = simulator(noughts.graph), set(), Counter()
 
     def explore(state, seat):
         if (key := (seat, repr(game.fields(state)))) in seen:
@@ -42,7 +44,8 @@ def test_mcts_loses_tic_tac_toe_to_no_line_of_play(noughts):
             endings["won" if won[seat] else "lost" if any(won) else "drawn"] += 1
             return
         if state.asked == seat:
-            moves = [bot.agent(game).rank_moves(state, bots.agent.generator(len(seen)))[0].move]
+            match = played(noughts, *map(game.codebook.text, game.steps(state)))
+            moves = [game.code(state, bots.choose(match, "mcts:3000", len(seen)))]
         else:
             moves = game.moves(state)
         for move in moves:
@@ -183,15 +186,15 @@ def test_a_line_in_which_the_rules_fail_does_not_stop_the_search(bot):
 def test_failed_and_endless_games_are_recorded(engine):
     failing = game_of("state n: count\nphase main:\n    ask p1:\n        action go\n    n = random({1})\n    n -= 2")
     game = simulator(failing.graph, engine)
-    status, steps, error = play(game, lineup("greedy", "mcts"), 1)
+    status, steps, error, _ = play(game, lineup("greedy", "mcts"), 1)
     assert (status, list(map(game.codebook.text, steps)), error.moves) == (Status.ERROR, ["go", "1"], ["go", "1"])
     endless = game_of("phase main:\n    repeat:\n        ask p1:\n            action go(n: 1..2)")
-    status, steps, _ = play(simulator(endless.graph, engine), lineup("mcts:2", "random"), 1, limit=3)
+    status, steps, *_ = play(simulator(endless.graph, engine), lineup("mcts:2", "random"), 1, limit=3)
     assert (status, len(steps)) == (Status.UNFINISHED, 3)
 
 
 def test_a_hint_ranks_the_moves():
-    advice = Seat("mcts:500").advise(game_of(GAMBLE, "set odds = 8").start().history, 1)
+    advice = Seat("mcts:50000").advise(game_of(GAMBLE, "set odds = 8").start().history, 1)
     assert [(each.move, each.prospects) for each in advice] == [("gamble", 0.8), ("toss", 0.5)]
     assert sum(each.effort for each in advice) == pytest.approx(1)
 
@@ -221,6 +224,87 @@ def test_greedy_does_not_dither_for_ever():
 
 
 def test_a_search_goes_on_when_its_tree_is_full(noughts, monkeypatch):
-    monkeypatch.setattr(mcts, "MAX_NODES", 4)
-    advice = Seat("mcts:600").advise(noughts.start().history, 1)
+    monkeypatch.setattr(registry, "TREE_BYTES", 400)
+    advice = Seat("mcts:6000").advise(noughts.start().history, 1)
     assert (len(advice), advice[0].move.split()[1]) == (9, "b2")
+
+
+SOLO = """
+    game "Solo" for 1..2 players
+    state turns: count
+    rank p by turns
+    phase main:
+        repeat 12:
+            ask p1:
+                action finish: win Player
+                action dawdle(n: 1..20): turns += 1
+        win nobody
+"""
+
+
+@pytest.mark.parametrize("players", [1, 2])
+def test_greedy_takes_a_win_that_is_offered_to_one_side(players):
+    assert {bots.choose(game_of(SOLO, players=players).start(1), "greedy", seed) for seed in range(5)} == {"finish"}
+
+
+PARTNERS = """
+    game "Partners" for 4 players
+    each Player has points: int
+    rule partner(p: Player) = p.next.next
+    {ranking}
+    phase main:
+        p3.points = 5
+        ask p1:
+            action help: p3.points += 3
+            action hinder: p3.points -= 3
+            action hoard: p1.points += 1
+        for p in Player: p.points += random(1..20)
+        {ending}
+"""
+
+
+@pytest.mark.parametrize("bot", ["greedy", "mcts:3000"])
+@pytest.mark.parametrize(
+    ("ranking", "ending"),
+    [
+        ("rank p by p.points + partner(p).points", "end"),
+        ("rank p by p.points", "win {p1, p3} if p1.points + p3.points > p2.points + p4.points else {p2, p4}"),
+    ],
+    ids=["a shared score", "a shared win"],
+)
+def test_a_partner_is_no_rival(bot, ranking, ending):
+    game = game_of(PARTNERS.format(ranking=ranking, ending=ending))
+    assert {bots.choose(game.start(1), bot, seed) for seed in range(4)} == {"help"}
+
+
+def test_a_game_that_native_code_gives_up_is_played_by_the_interpreter():
+    rules = """
+        state sizes: list of count max 3
+        rank p by sum(sizes) * (1 if p == p1 else -1)
+        phase main:
+            ask p1:
+                action small: sizes += 1
+                action large: sizes += count([n for n in 1..70000 by -n])
+    """
+    game = simulator(game_of(rules).graph)
+    with pytest.raises(GaveUp):
+        Contest(game, lineup("greedy", "greedy"), 1).play(10)
+    assert play(game, lineup("greedy", "greedy"), 1).row[4] == 70_000
+    assert bots.choose(game_of(rules).start(1), "greedy") == "large"
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer signal")
+def test_an_interrupt_stops_a_search_and_leaves_the_seat_usable():
+    match, seat = rulewright.load("othello").start(1), Seat("mcts:1000000")
+    bots.choose(match, "mcts:10")
+    handler = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    try:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.05)
+        with pytest.raises(KeyboardInterrupt):
+            seat.advise(match.history, 1)
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, handler)
+    while len(match.steps) < 57:
+        match.play(match.moves()[0])
+    assert seat.advise(match.history, 1)[0].move in match.moves()

@@ -8,7 +8,7 @@ import pytest
 
 import rulewright
 from lab.helpers import FAULTY, OWN_BOTS, PRIZES, call, report, timeless
-from rulewright.bots.builtin import default_iterations
+from rulewright.bots.registry import default_iterations
 from rulewright.interpreter import Machine, closures
 from rulewright.runtime.simulator import simulator
 

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from rulewright import SaveError, load
 from rulewright.bots import choose, registry
-from rulewright.bots.agent import ScoredMove
+from rulewright.bots.agent import RandomAgent
 from rulewright.cli import rulewright as command_line
 from rulewright.session import save_format
 from rulewright.session.autosave import Autosave
@@ -50,7 +50,8 @@ def session_of(*seats, warn=print):
 
 
 def let_bot_move(session):
-    session.play(session.bot_to_move.advise(session.match.history, 1)[0].move)
+    session.bot_to_move.advise(session.match.history, 1)
+    session.play("grab")
 
 
 @pytest.fixture
@@ -58,15 +59,11 @@ def made(monkeypatch):
     """Registers a bot called `first`, and lists each one that is made."""
     agents = []
 
-    class First:
-        def __init__(self, simulator):
-            self.simulator = simulator
-            agents.append(self)
+    def make(simulator, kernels, iterations):
+        agents.append(kernels.new(RandomAgent))
+        return agents[-1]
 
-        def rank_moves(self, state, random):
-            return [ScoredMove(self.simulator.moves(state)[0])]
-
-    monkeypatch.setitem(registry.BOTS, "first", registry.BuiltInBot(First))
+    monkeypatch.setitem(registry.BOTS, "first", registry.BuiltInBot(make))
     return agents
 
 

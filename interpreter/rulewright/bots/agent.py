@@ -1,10 +1,17 @@
-"""The interface of every bot to the code that runs it."""
+"""What every bot is given, and what it gives back.
+
+A built-in bot is an `Agent`, a kernel that is compiled with the game. It never gets the true state: it draws worlds
+from a `Belief`, which is made from its seat's observations alone. A user's bot is a `PythonAgent`.
+"""
 
 import hashlib
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from random import Random
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
+from rulewright.bots.numbers import Rng
+from rulewright.runtime.model import GameState, kernel
 from rulewright.runtime.simulator import Code, State
 
 Move = TypeVar("Move", Code, str)
@@ -18,8 +25,68 @@ class ScoredMove(NamedTuple, Generic[Move]):
     prospects: float | None = None
 
 
-class Agent(Protocol):
-    """A bot in one seat of one game. Each state that it is given follows on from the last."""
+@kernel
+class Belief(ABC):
+    """What one seat can know of the position at its decision. It is `exact` if only one world fits."""
+
+    exact: bool
+
+    @abstractmethod
+    def sample(self, random: Rng) -> GameState:
+        """A new state that fits all that the seat has observed. Its moves are the seat's own, in the same order."""
+
+
+@kernel
+class PublicBelief(Belief):
+    """The belief in a game whose every step is seen by all, so that anyone can work out the whole state."""
+
+    _state: GameState
+
+    def __init__(self, state: GameState) -> None:
+        self._state, self.exact = state, True
+
+    def sample(self, random: Rng) -> GameState:
+        return self._state.clone()
+
+
+@kernel
+class Ranking:
+    """Room for an agent to tell what it made of each move. A greater `merit` is better, and 0 `visits` unsearched."""
+
+    visits: list[int]
+    prospects: list[float]
+    merit: list[float]
+
+    def __init__(self, moves: int) -> None:
+        self.visits, self.prospects, self.merit = [0] * moves, [0.0] * moves, [0.0] * moves
+
+    def best(self) -> int:
+        best = 0
+        for move, merit in enumerate(self.merit):
+            if merit > self.merit[best]:
+                best = move
+        return best
+
+
+@kernel
+class Agent(ABC):
+    """A built-in bot in one seat of one game."""
+
+    @abstractmethod
+    def choose(self, belief: Belief, ranking: Ranking, random: Rng) -> int:
+        """The index of its move among the legal ones, of which there are two or more. What it makes is then freed."""
+
+
+@kernel
+class RandomAgent(Agent):
+    """Plays any legal move, each as likely as another."""
+
+    def choose(self, belief: Belief, ranking: Ranking, random: Rng) -> int:
+        return random.below(len(ranking.merit))
+
+
+class PythonAgent(Protocol):
+    """A bot that is not compiled, in one seat of one game. Each state that it is given follows on from the last."""
 
     def rank_moves(self, state: State, random: Random) -> Sequence[ScoredMove[Code]]:
         """Some legal moves at the seat's decision, the one to play first."""

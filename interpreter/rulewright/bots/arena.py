@@ -1,12 +1,23 @@
 """Whole games between bots, on a simulator."""
 
-from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import lru_cache
 
 from rulewright.bots.agent import generator
+from rulewright.bots.referee import Referee
 from rulewright.bots.registry import BotSpec
 from rulewright.diagnostics import PlayError
-from rulewright.runtime.simulator import CHANCE, OVER, STEP_LIMIT, Record, Simulator, State, Status, failed_game
+from rulewright.runtime.model import FAILED, GaveUp
+from rulewright.runtime.simulator import (
+    OVER,
+    STEP_LIMIT,
+    KernelRuntime,
+    Record,
+    Simulator,
+    Status,
+    failed_game,
+    final_row,
+)
 
 MAX_DECISIONS = 10_000
 """Bots that think can shuffle to and fro for ever, and each of their decisions is dear."""
@@ -21,21 +32,52 @@ def play(simulator: Simulator, lineup: Sequence[BotSpec], seed: int, limit: int 
     """The game of this seed, with a bot for each seat and at most `limit` decisions. It may raise `BotError`."""
     if all_random(lineup):
         return simulator.record(seed, STEP_LIMIT if limit is None else limit)
+    limit = MAX_DECISIONS if limit is None else limit
     try:
-        (last,) = deque(states(simulator, lineup, int(seed), MAX_DECISIONS if limit is None else limit), maxlen=1)
-    except PlayError as error:
-        return failed_game(simulator, error)
-    return Record(Status.FINISHED if last.asked == OVER else Status.UNFINISHED, simulator.steps(last), None)
+        return Contest(simulator, lineup, int(seed)).play(limit)
+    except GaveUp:
+        return Contest(simulator.interpreter, lineup, int(seed)).play(limit)
 
 
-def states(simulator: Simulator, lineup: Sequence[BotSpec], seed: int, limit: int) -> Iterator[State]:
-    """The state at each decision of a game between bots, and the one where it stops."""
-    chance = generator("chance", seed)
-    generators = [generator("bot", seed, seat) for seat in range(len(lineup))]
-    yield (state := simulator.after(simulator.start(), (), chance.getrandbits(64)))
-    agents = [bot.agent(simulator) for bot in lineup]
-    for _ in range(limit):
-        if (seat := state.asked) in (OVER, CHANCE):
-            break
-        move = agents[seat].rank_moves(state, generators[seat])[0].move
-        yield (state := simulator.after(state, (move,), chance.getrandbits(64)))
+@lru_cache(maxsize=4)
+def _kernels_of(simulator: Simulator) -> KernelRuntime:
+    return simulator.kernels()
+
+
+class Contest:
+    """One game between bots. It lasts until the simulator's next, which takes over its memory."""
+
+    def __init__(self, simulator: Simulator, lineup: Sequence[BotSpec], seed: int) -> None:
+        self._simulator, self._kernels = simulator, _kernels_of(simulator)
+        self._kernels.clear()
+        self._outsiders = {
+            seat: (agent, generator("bot", seed, seat))
+            for seat, bot in enumerate(lineup)
+            if (agent := bot.python_agent(simulator))
+        }
+        agents = [
+            None if seat in self._outsiders else bot.agent(simulator, self._kernels) for seat, bot in enumerate(lineup)
+        ]
+        self.referee = self._kernels.new(Referee, self._kernels.model, agents, seed % 2**63)
+
+    def play(self, limit: int) -> Record:
+        """Plays to the end, or for so many decisions. Raises `GaveUp` where native code cannot."""
+        simulator, kernels, referee = self._simulator, self._kernels, self.referee
+        try:
+            while True:
+                referee.run(limit)
+                seat, steps = referee.state.asked, kernels.codes(referee.steps)
+                if seat == FAILED:
+                    simulator.interpreter.after(simulator.interpreter.start(), steps)
+                    raise AssertionError("the executors disagree on whether the rules fail")
+                state = kernels.state(referee.state, steps)
+                if seat == OVER:
+                    return Record(Status.FINISHED, steps, None, final_row(simulator, state))
+                if seat not in self._outsiders or referee.decisions >= limit:
+                    return Record(Status.UNFINISHED, steps, None)
+                agent, random = self._outsiders[seat]
+                referee.play(kernels.step(agent.rank_moves(state, random)[0].move))
+        except PlayError as error:
+            return failed_game(simulator, error)
+        finally:
+            kernels.count_work()

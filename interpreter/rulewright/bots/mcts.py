@@ -1,138 +1,196 @@
-"""Monte Carlo tree search with a solver, for games in which every step is seen. It keeps each state."""
+"""Monte Carlo tree search with a solver, for a seat that knows the whole state.
 
-from collections.abc import Sequence
-from itertools import accumulate
-from random import Random
+Each iteration descends by UCB1, or by chance, to a new node, values that, and counts the worth on the way back up. A
+finished game's worth is *proven*. So is a node's once the mover has a proven win there, or every child is proven; the
+search then wastes no more rollouts below it, and ends early if the root is proven.
+"""
 
-from rulewright.bots.agent import ScoredMove
-from rulewright.bots.rollouts import RolloutEvaluator, Worth
+from __future__ import annotations
+
+from rulewright.bots.agent import Agent, Belief, Ranking
+from rulewright.bots.numbers import Rng
+from rulewright.bots.profile import Sides
+from rulewright.bots.rollouts import LeafEvaluator
 from rulewright.bots.ucb import Bandit
-from rulewright.diagnostics import PlayError
-from rulewright.runtime.simulator import CHANCE, OVER, Code, Simulator, State
+from rulewright.runtime.model import FAILED, ForwardModel, GameState, kernel
+from rulewright.runtime.simulator import CHANCE, OVER
 
-MAX_NODES = 200_000
-MOVES_A_NODE = 16
-"""So many listed moves take about the memory of a node."""
-_MAX_NEW_STEPS = 8
-"""A descent passes over so many new chance steps, looking for a decision."""
-
-
-class _Node:
-    """A state in the tree. `proven` is its worth once that is certain, and `wins` who is then sure to do best."""
-
-    __slots__ = ("asked", "bandit", "children", "moves", "proven", "state", "weights", "wins")
-
-    def __init__(self, state: State, asked: int) -> None:
-        self.state = state
-        self.asked = asked
-        self.moves: Sequence[Code] = ()
-        self.children: dict[int, _Node] = {}
-        self.bandit: Bandit | None = None
-        self.weights: list[int] | None = None
-        self.proven: Worth | None = None
-        self.wins: Sequence[bool] = ()
+TREE_BYTES = 200_000_000
+NODE_NANOSECONDS = 25
+"""The tree's own work, for each node on an iteration's path."""
+_NODE_BYTES = 100
+_MOVE_BYTES = 48
 
 
+@kernel
+class SearchNode:
+    """A state in the tree. It has `moves` once it is expanded, and a `proven` worth once that is certain."""
+
+    state: GameState
+    moves: list[int] | None
+    children: list[SearchNode | None]
+    bandit: Bandit | None
+    totals: list[int]
+    """At a chance step, the running totals of the weights."""
+    proven: list[float] | None
+    winner: int
+    """The side that is sure of the best result from a proven node, or -1."""
+
+    def __init__(self, state: GameState) -> None:
+        self.state, self.moves, self.bandit, self.proven, self.winner = state, None, None, None, -1
+
+
+@kernel
 class SearchTree:
-    def __init__(self, simulator: Simulator, state: State, random: Random) -> None:
-        self._simulator, self._random = simulator, random
-        self._evaluator = RolloutEvaluator(simulator, [state], random)
-        self._root = _Node(state, state.asked)
-        self._room = MAX_NODES
+    """The search for one move. Once it has used its `room`, in bytes, it goes on without growing."""
 
-    def search(self, iterations: int) -> list[ScoredMove[Code]]:
-        root, seat = self._root, self._root.asked
+    root: SearchNode
+    _model: ForwardModel
+    _sides: Sides
+    _evaluator: LeafEvaluator
+    _random: Rng
+    _room: int
+    _spare: GameState
+    _worth: list[float]
+
+    def __init__(
+        self, model: ForwardModel, sides: Sides, evaluator: LeafEvaluator, state: GameState, room: int, random: Rng
+    ) -> None:
+        self._model, self._sides, self._evaluator, self._random, self._room = model, sides, evaluator, random, room
+        self.root, self._spare, self._worth = SearchNode(state), state.clone(), [0.0] * model.players
+        self._expand(self.root)
+
+    def search(self, iterations: int) -> None:
+        path, choices = [self.root] * 64, [0] * 64
         for _ in range(iterations):
-            self._descend()
-            if root.proven:
-                break
-        bandit = root.bandit
-        assert bandit
-
-        def merit(move: int) -> tuple[float, ...]:
-            proven, visits = (child := root.children[move]).proven, bandit.visits[move]
-            if root.proven:
-                return bool(proven and child.wins[seat]), proven[seat] if proven else -1, visits
-            return not (proven and any(child.wins)), visits, bandit.totals[move]
-
-        return [
-            ScoredMove(
-                root.moves[move],
-                bandit.visits[move] / bandit.visited,
-                proven[seat] if (proven := root.children[move].proven) else bandit.mean(move),
-            )
-            for move in sorted(root.children, key=merit, reverse=True)
-        ]
-
-    def _descend(self) -> None:
-        node, path, new = self._root, [], 0
-        while not node.proven:
-            if not node.moves:
-                if self._room <= 0 or (new and (new > _MAX_NEW_STEPS or node.asked != CHANCE)):
-                    break
-                self._open(node)
-            if node.bandit:
-                move = node.bandit.pick()
-            elif node.weights:
-                [move] = self._random.choices(range(len(node.moves)), cum_weights=node.weights)
+            path.clear()
+            choices.clear()
+            worth, certain = self._worth, False
+            if (leaf := self._descend(path, choices)) and leaf.proven:
+                worth, certain = leaf.proven, True
             else:
-                move = 0
-            path.append((node, move))
-            child = node.children.get(move)
+                self._evaluator.evaluate(self._spare, worth, self._random)
+            self._model.spend(NODE_NANOSECONDS * len(path))
+            for at in range(len(path) - 1, -1, -1):
+                node = path[at]
+                if node.bandit:
+                    node.bandit.learn(choices[at], worth[node.state.asked], certain)
+                certain = certain and self._prove(node, choices[at])
+                if certain and node.proven:
+                    worth = node.proven
+            if self.root.proven:
+                return
+
+    def rank(self, ranking: Ranking) -> None:
+        """Puts proven wins first and proven losses last, and the rest by their visits."""
+        root, seat = self.root, self.root.state.asked
+        assert root.bandit
+        for move, child in enumerate(root.children):
+            visits = ranking.visits[move] = root.bandit.visits[move]
+            ranking.prospects[move] = child.proven[seat] if child and child.proven else root.bandit.mean(move)
+            effort = (visits + ranking.prospects[move]) / (root.bandit.visited + 2)
+            winner = child.winner if child else -1
+            if root.proven and child and child.proven:
+                ranking.merit[move] = (
+                    2 + 2 * (winner == self._sides.team[seat]) + ranking.prospects[move] + effort / 2**20
+                )
+            else:
+                ranking.merit[move] = effort - (winner >= 0)
+
+    def _descend(self, path: list[SearchNode], choices: list[int]) -> SearchNode | None:
+        """Goes down to a proven node, or leaves a new state in `_spare`. Gives the last node, if the tree has it."""
+        node = self.root
+        while not node.proven:
+            if node.moves is None and self._room > 0:
+                self._expand(node)
+            if node.moves is None:
+                break
+            move = node.bandit.pick() if node.bandit else self._random.weighted(node.totals)
+            path.append(node)
+            choices.append(move)
+            child = node.children[move]
             if child is None:
-                child, new = self._after(node, move), new + 1
-                self._room -= 1
-                if self._room > 0 or node is self._root:
-                    node.children[move] = child
+                self._spare.copy_from(node.state)
+                self._spare.play(node.moves[move])
+                if self._room > 0 or node is self.root:
+                    node.children[move] = self._new_node(self._spare)
+                return node.children[move]
             node = child
-        worth = node.proven or self._evaluator.worth(node.state)
-        proving = node.proven is not None
-        for parent, move in reversed(path):
-            if parent.bandit:
-                parent.bandit.learn(move, worth[parent.asked], proving)
-            if proving and (proving := self._prove(parent, move)):
-                worth = parent.proven or worth
+        self._spare.copy_from(node.state)
+        return node
 
-    def _open(self, node: _Node) -> None:
-        node.moves = self._simulator.moves(node.state)
-        self._room -= len(node.moves) // MOVES_A_NODE
-        if node.asked == CHANCE:
-            node.weights = list(accumulate(self._simulator.weights(node.state)))
-        elif len(node.moves) > 1 or node is self._root:
-            node.bandit = Bandit(len(node.moves), self._evaluator.exploration, self._random)
+    def _expand(self, node: SearchNode) -> None:
+        moves = node.moves = node.state.moves()
+        node.children = [None] * len(moves)
+        self._room -= _NODE_BYTES + _MOVE_BYTES * len(moves)
+        if node.state.asked == CHANCE:
+            node.totals = node.state.weights()
+            for at in range(1, len(moves)):
+                node.totals[at] += node.totals[at - 1]
+        else:
+            node.bandit = Bandit(len(moves), self._evaluator.exploration, self._random)
 
-    def _after(self, node: _Node, move: int) -> _Node:
-        try:
-            state = self._simulator.after(node.state, node.moves[move : move + 1])
-            child = _Node(state, state.asked)
-            if child.asked == OVER:
-                child.proven, child.wins = self._evaluator.worth(state), self._evaluator.sure_winner(state)
-        except PlayError:
-            child = _Node(node.state, OVER)
-            child.proven, child.wins = self._evaluator.failure, [False] * len(self._evaluator.failure)
-        return child
+    def _new_node(self, state: GameState) -> SearchNode:
+        node, players = SearchNode(state.clone()), self._model.players
+        self._room -= _NODE_BYTES + self._model.state_bytes
+        if state.asked == OVER or state.asked == FAILED:
+            node.proven = [0.0] * players
+            self._evaluator.evaluate(state, node.proven, self._random)
+        # Where one side plays for a score, a win may be bettered.
+        if state.asked == OVER and (self._sides.count > 1 or not self._sides.ranked):
+            result = [0] * (3 * players)
+            state.result(result)
+            for seat in range(players if self._sides.winning(result, players) == 1 else 0):
+                if result[players + seat]:
+                    node.winner = self._sides.team[seat]
+        return node
 
-    def _prove(self, node: _Node, move: int) -> bool:
+    def _prove(self, node: SearchNode, move: int) -> bool:
         """Whether the node's worth is certain, now that a move's is."""
-        best = node.children.get(move)
-        if best is None:
+        best, seat = node.children[move], node.state.asked
+        if best is None or best.proven is None:
             return False
-        if node.asked == CHANCE or not best.wins[node.asked]:
-            children = node.children.values()
-            if len(children) < len(node.moves) or not all(child.proven for child in children):
-                return False
-            if node.asked == CHANCE:
-                return self._average(node)
-            best = max(children, key=lambda child: child.proven[node.asked] if child.proven else 0)
-        node.proven, node.wins = best.proven, best.wins
+        if seat == CHANCE or best.winner != self._sides.team[seat]:
+            for child in node.children:
+                if child is None or child.proven is None:
+                    return False
+                if seat != CHANCE and best.proven and child.proven[seat] > best.proven[seat]:
+                    best = child
+        node.proven, node.winner = best.proven, best.winner
+        if seat == CHANCE:
+            self._average(node)
         return True
 
-    def _average(self, node: _Node) -> bool:
-        weights = self._simulator.weights(node.state)
-        outcomes = [node.children[move] for move in range(len(weights))]
-        node.proven = [
-            sum(weight * worth for weight, worth in zip(weights, column, strict=True)) / sum(weights)
-            for column in zip(*(outcome.proven or () for outcome in outcomes), strict=True)
-        ]
-        node.wins = [all(column) for column in zip(*(outcome.wins for outcome in outcomes), strict=True)]
-        return True
+    def _average(self, node: SearchNode) -> None:
+        worth = node.proven = [0.0] * self._model.players
+        for at, child in enumerate(node.children):
+            assert child and child.proven
+            weight = node.totals[at] - (node.totals[at - 1] if at else 0)
+            for seat, own in enumerate(child.proven):
+                worth[seat] += weight * own
+            if child.winner != node.winner:
+                node.winner = -1
+        for seat in range(len(worth)):
+            worth[seat] /= node.totals[-1]
+
+
+@kernel
+class MctsAgent(Agent):
+    """Searches so many iterations for each move."""
+
+    _model: ForwardModel
+    _sides: Sides
+    _evaluator: LeafEvaluator
+    _iterations: int
+    _room: int
+
+    def __init__(self, model: ForwardModel, sides: Sides, evaluator: LeafEvaluator, iterations: int, room: int) -> None:
+        self._model, self._sides, self._evaluator = model, sides, evaluator
+        self._iterations, self._room = iterations, room
+
+    def choose(self, belief: Belief, ranking: Ranking, random: Rng) -> int:
+        self._evaluator.prepare(belief, random)
+        tree = SearchTree(self._model, self._sides, self._evaluator, belief.sample(random), self._room, random)
+        tree.search(self._iterations)
+        tree.rank(ranking)
+        return ranking.best()

@@ -6,27 +6,58 @@ from collections.abc import Callable
 from attrs import frozen
 
 from rulewright.bots import plugins
-from rulewright.bots.agent import Agent
-from rulewright.bots.builtin import GreedyAgent, MctsAgent, RandomAgent
+from rulewright.bots.agent import Agent, PythonAgent, RandomAgent
+from rulewright.bots.greedy import GreedyAgent
+from rulewright.bots.legacy import builtin as legacy
+from rulewright.bots.mcts import TREE_BYTES, MctsAgent
+from rulewright.bots.profile import profile_of
+from rulewright.bots.rollouts import RolloutEvaluator
 from rulewright.diagnostics import did_you_mean, series, wrong_call
-from rulewright.runtime.simulator import Simulator
+from rulewright.graph.traits import hides_steps
+from rulewright.runtime.simulator import KernelRuntime, Simulator
 
 MAX_ITERATIONS = 1_000_000
 
 
+_DEFAULT_NANOSECONDS = 2e8
+_MIN_ITERATIONS = 100
+_TREE_NANOSECONDS = 300
+
+
+def default_iterations(simulator: Simulator) -> int:
+    """About a fifth of a second's worth of search on a nominal core, in round figures."""
+    iterations = _DEFAULT_NANOSECONDS / (profile_of(simulator).rollout_nanoseconds + _TREE_NANOSECONDS)
+    return max(_MIN_ITERATIONS, int(float(f"{iterations:.2g}")))
+
+
+def _random(simulator: Simulator, kernels: KernelRuntime, iterations: int | None) -> Agent:
+    return kernels.new(RandomAgent)
+
+
+def _greedy(simulator: Simulator, kernels: KernelRuntime, iterations: int | None) -> Agent:
+    return kernels.new(GreedyAgent, kernels.model, profile_of(simulator).sides(kernels))
+
+
+def _mcts(simulator: Simulator, kernels: KernelRuntime, iterations: int | None) -> Agent:
+    model, profile = kernels.model, profile_of(simulator)
+    sides = profile.sides(kernels)
+    evaluator = kernels.new(RolloutEvaluator, model, sides, profile.horizon, profile.truncates)
+    return kernels.new(MctsAgent, model, sides, evaluator, iterations or default_iterations(simulator), TREE_BYTES)
+
+
 @frozen
 class BuiltInBot:
-    """A bot that comes with rulewright. `make` is given the budget in its name as well, if there is one."""
+    """A bot that comes with rulewright. `make` is given the budget in its name, if there is one."""
 
-    make: Callable[..., Agent]
+    make: Callable[[Simulator, KernelRuntime, int | None], Agent]
     looks_ahead: bool = True
     takes_budget: bool = False
 
 
 BOTS = {
-    "random": BuiltInBot(RandomAgent, looks_ahead=False),
-    "greedy": BuiltInBot(GreedyAgent),
-    "mcts": BuiltInBot(MctsAgent, takes_budget=True),
+    "random": BuiltInBot(_random, looks_ahead=False),
+    "greedy": BuiltInBot(_greedy),
+    "mcts": BuiltInBot(_mcts, takes_budget=True),
 }
 DEFAULT_BOT = "mcts"
 EXAMPLE_NAMES = [*BOTS, *(f"{name}:500" for name, bot in BOTS.items() if bot.takes_budget)]
@@ -46,11 +77,19 @@ class BotSpec:
     def looks_ahead(self) -> bool:
         return self.name in BOTS and BOTS[self.name].looks_ahead
 
-    def agent(self, simulator: Simulator) -> Agent:
-        """A new bot, for one seat of one game."""
+    def agent(self, simulator: Simulator, kernels: KernelRuntime) -> Agent:
+        """A new built-in bot, for one seat of one game."""
+        return BOTS[self.name].make(simulator, kernels, self.iterations)
+
+    def python_agent(self, simulator: Simulator) -> PythonAgent | None:
+        """A new bot of a user's, for one seat of one game; None for one that is built in."""
         if self.name not in BOTS:
             return plugins.UserAgent(plugins.new_bot(self.name), self.name, simulator)
-        return BOTS[self.name].make(simulator, *filter(None, [self.iterations]))
+        if self.looks_ahead and hides_steps(simulator.graph):
+            return (
+                legacy.MctsAgent(simulator, self.iterations) if self.name == "mcts" else legacy.GreedyAgent(simulator)
+            )
+        return None
 
 
 def built_in_bot(text: str) -> BotSpec | None:

@@ -1,141 +1,132 @@
-"""Rollouts: what a state is worth to each seat, from 0 to 1, by random play from there."""
+"""What a state is worth to each seat, from 0 to 1, as the leaf of a search."""
 
-from collections.abc import Sequence
-from random import Random
-from statistics import fmean, pstdev
-from typing import NamedTuple
-from weakref import WeakKeyDictionary
+from abc import ABC, abstractmethod
+from math import sqrt
 
-from rulewright.graph.traits import cooperative, has_luck
-from rulewright.runtime.simulator import Playouts, Simulator, State
-from rulewright.runtime.work import NANOSECOND
+from rulewright.bots.agent import Belief
+from rulewright.bots.numbers import Rng
+from rulewright.bots.profile import Sides
+from rulewright.runtime.model import FAILED, ForwardModel, GameState, kernel
+from rulewright.runtime.simulator import OVER
 
-Worth = Sequence[float]
-
-_LONG_GAME = 300
-"""A playout that would take more decisions than this says little about where it began."""
-_MAX_DECISIONS = 1_000
-_TRUNCATED_DECISIONS = 32
-"""The decisions of a playout that is cut short."""
-_LEAF_NANOSECONDS = 20_000
-_MOVE_NANOSECONDS = 100
-_MAX_PLAYOUTS = 16
 _PROBES = 16
 _MARGIN_AT_THE_END = 0.25
 _MARGIN_MIDWAY = 0.8
-"""How much of a playout's worth lies in the margin, and not in who wins or leads."""
+"""How much of a rollout's worth lies in the margin, and not in who wins or leads."""
 _SCALE = 2.0
-_EXPLORATION_AT_THE_END = 0.5
-_EXPLORATION_MIDWAY = 0.2
+_EXPLORATION_AT_THE_END = 0.7
+_EXPLORATION_MIDWAY = 0.25
 """The more that the worth of a move varies from one try to the next, the more tries it takes to give up on it."""
 
 
-class RolloutPolicy(NamedTuple):
-    """How a game is played out: so many times from each leaf, for at most so many decisions."""
+@kernel
+class LeafEvaluator(ABC):
+    """Values states for a search, which explores by the constant that it gives."""
 
-    playouts: int
-    decisions: int
     exploration: float
-    nanoseconds: float
-    """What a leaf costs on a nominal machine, by a count of work and not by a clock."""
+
+    @abstractmethod
+    def prepare(self, belief: Belief, random: Rng) -> None:
+        """Gets ready for the states of one search."""
+
+    @abstractmethod
+    def evaluate(self, state: GameState, worth: list[float], random: Rng) -> None:
+        """Fills in each seat's worth, which is 0 where the rules fail. It may play on in a state that is not over."""
 
 
-_policies: WeakKeyDictionary[Simulator, RolloutPolicy] = WeakKeyDictionary()
+@kernel
+class MarginScale:
+    """The mean and the spread of one seat's lead, against which a margin of any size is measured."""
+
+    _count: int
+    _mean: float
+    _squares: float
+    _spread: float
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self._count, self._mean, self._squares, self._spread = 0, 0.0, 0.0, 1.0
+
+    def add(self, lead: float) -> None:
+        self._count += 1
+        deviation = lead - self._mean
+        self._mean += deviation / self._count
+        self._squares += deviation * (lead - self._mean)
+        spread = _SCALE * sqrt(self._squares / self._count)
+        self._spread = spread if spread else max(1.0, abs(lead) / 10)
+
+    def margin(self, lead: float) -> float:
+        """A lead as a number from 0 to 1, in which the usual one is a half."""
+        return 0.5 + 0.5 * (lead - self._mean) / (abs(lead - self._mean) + self._spread)
 
 
-def rollout_policy(simulator: Simulator) -> RolloutPolicy:
-    if simulator not in _policies:
-        _policies[simulator] = _policy_for(simulator)
-    return _policies[simulator]
+@kernel
+class RolloutEvaluator(LeafEvaluator):
+    """Values a state by one random game from it, cut short after `horizon` decisions and then judged by `guide`.
 
-
-def _policy_for(simulator: Simulator) -> RolloutPolicy:
-    graph, native = simulator.graph, simulator.engine == "native"
-    games = simulator.games(range(_PROBES if native else 2), _LONG_GAME)
-    decisions = max(1, int(games.decisions.sum()))
-    length = decisions / len(games.decisions)
-    each = games.work / NANOSECOND / decisions
-    limit = _MAX_DECISIONS
-    if length > 0.9 * _LONG_GAME and (graph.guide or graph.rank):
-        limit = _TRUNCATED_DECISIONS
-    cost = each * min(limit, length / 2) + 200
-    playouts = max(1, min(_MAX_PLAYOUTS, int(_LEAF_NANOSECONDS / cost)))
-    steadiness = 1 if has_luck(graph) else playouts**0.25
-    exploration = _EXPLORATION_MIDWAY if limit == _TRUNCATED_DECISIONS else _EXPLORATION_AT_THE_END / steadiness
-    return RolloutPolicy(playouts, limit, exploration, playouts * cost + _MOVE_NANOSECONDS * _width(simulator))
-
-
-def _width(simulator: Simulator) -> float:
-    """How many moves or outcomes a step usually has."""
-    steps, states = simulator.record(0, _LONG_GAME).steps[:_LONG_GAME], list[State]()
-    for at in range(len(steps)):
-        states.append(simulator.after(states[-1], steps[at - 1 : at]) if at else simulator.start())
-    return fmean([len(simulator.moves(state)) for state in states] or [0])
-
-
-class RolloutEvaluator:
-    """Values states by rollouts. Margins count as well as wins, so that a bot far ahead or behind goes on trying.
-
-    A game's numbers may be of any size, so margins are measured against those of some playouts from `states`.
+    Margins count as well as wins, so that a bot goes on trying when it is far ahead or behind.
     """
 
-    def __init__(self, simulator: Simulator, states: Sequence[State], random: Random) -> None:
-        graph = simulator.graph
-        self._simulator, self._random, self._policy = simulator, random, rollout_policy(simulator)
-        self._together, self._players = cooperative(graph), graph.players
-        self._ranked, self._guided = bool(graph.rank), bool(graph.guide or graph.rank)
-        self.exploration = self._policy.exploration
-        self._draw = 0.0 if self._together else 1 / graph.players
-        self.failure: Worth = [0.0] * graph.players
-        """Where the rules fail, nobody wants to go."""
-        probes = [self._play(states[at % len(states)], 1) for at in range(_PROBES if self._guided else 0)]
-        finished = [probe.scores for probe in probes if not probe.unfinished and not probe.errors]
-        self._final = self._gauge(finished)
-        self._midway = self._gauge([probe.values for probe in probes if probe.unfinished])
+    _model: ForwardModel
+    _sides: Sides
+    _horizon: int
+    _keys: list[int]
+    _result: list[int]
+    _final: list[MarginScale]
+    _midway: list[MarginScale]
 
-    def sure_winner(self, state: State) -> Sequence[bool]:
-        """For each seat, whether a finished game could not have gone better for it, but for the margin."""
-        won = self._simulator.result(state).won
-        best = not self._ranked if self._together else sum(won) == 1
-        return [best and each for each in won]
+    def __init__(self, model: ForwardModel, sides: Sides, horizon: int, truncates: bool) -> None:
+        self._model, self._sides, self._horizon = model, sides, horizon
+        self.exploration = _EXPLORATION_MIDWAY if truncates else _EXPLORATION_AT_THE_END
+        self._keys, self._result = [0] * (model.players * model.keys), [0] * (3 * model.players)
+        self._final = [MarginScale() for _ in range(model.players)]
+        self._midway = [MarginScale() for _ in range(model.players)]
 
-    def worth(self, state: State) -> Worth:
-        count = self._policy.playouts
-        played = self._play(state, count)
-        sound, cut = count - played.errors, played.unfinished
-        if not sound:
-            return self.failure
-        shared, draws = self._players if self._together else 1, played.draws * self._draw
-        wins = [(won * shared + draws) / count for won in played.wins]
-        if not cut:
-            if not self._ranked:
-                return wins
-            weight, margins = _MARGIN_AT_THE_END, self._margins(played.scores, sound, self._final)
-        elif not self._guided:
-            return [won + cut / count / 2 for won in wins] if self._together else wins
+    def prepare(self, belief: Belief, random: Rng) -> None:
+        players = self._model.players
+        for seat in range(players):
+            self._final[seat].reset()
+            self._midway[seat].reset()
+        for _ in range(_PROBES if self._model.keys else 0):
+            state = belief.sample(random)
+            state.play_on(random.bits(), self._horizon)
+            if state.asked == OVER:
+                state.result(self._result)
+                for seat in range(players):
+                    self._final[seat].add(self._sides.lead(seat, self._result, 2 * players, 1))
+            elif state.asked != FAILED and state.guide(self._keys):
+                for seat in range(players):
+                    self._midway[seat].add(self._sides.lead(seat, self._keys, 0, self._model.keys))
+
+    def evaluate(self, state: GameState, worth: list[float], random: Rng) -> None:
+        state.play_on(random.bits(), self._horizon)
+        if state.asked == OVER:
+            self._finished(state, worth)
+        elif state.asked != FAILED and state.guide(self._keys):
+            self._unfinished(worth)
         else:
-            weight, margins = _MARGIN_MIDWAY * cut / sound, self._margins(played.values, sound, self._midway)
-            if self._together:  # Each leads, which says only that they have not lost yet.
-                wins = [sum(wins) / self._players - cut / count / 2] * self._players
-        return [won + weight * (margin * sound / count - won) for won, margin in zip(wins, margins, strict=True)]
+            for seat in range(len(worth)):
+                worth[seat] = 0
 
-    def _play(self, state: State, count: int) -> Playouts:
-        return self._simulator.playouts(state, count, self._random.getrandbits(64), self._policy.decisions)
+    def _finished(self, state: GameState, worth: list[float]) -> None:
+        sides, players = self._sides, self._model.players
+        state.result(self._result)
+        winning = sides.winning(self._result, players)
+        for seat in range(players):
+            draw = 1 / sides.count if sides.count > 1 else 0.0
+            worth[seat] = self._result[players + seat] / winning if winning else draw
+            if sides.ranked:
+                margin = self._final[seat].margin(sides.lead(seat, self._result, 2 * players, 1))
+                worth[seat] += _MARGIN_AT_THE_END * (margin - worth[seat])
 
-    def _leads(self, totals: Sequence[float], count: int = 1) -> list[float]:
-        """How far each seat is ahead of the best of the others; or how well they do together."""
-        if self._together:
-            return [sum(totals) / count] * self._players
-        second, best = sorted(totals)[-2:]
-        return [(total - (second if total == best else best)) / count for total in totals]
-
-    def _gauge(self, samples: list[Sequence[float]]) -> list[tuple[float, float]]:
-        """For each seat, the usual lead and how much it varies."""
-        columns = zip(*map(self._leads, samples or [[0] * self._players]), strict=True)
-        return [(fmean(leads), _SCALE * pstdev(leads) or max(1, abs(leads[0]) / 10)) for leads in columns]
-
-    def _margins(self, totals: Sequence[float], count: int, gauge: list[tuple[float, float]]) -> list[float]:
-        return [
-            0.5 + 0.5 * (lead - usual) / (abs(lead - usual) + scale)
-            for lead, (usual, scale) in zip(self._leads(totals, count), gauge, strict=True)
-        ]
+    def _unfinished(self, worth: list[float]) -> None:
+        sides = self._sides
+        for seat in range(len(worth)):
+            worth[seat] = 1 / max(sides.count, 2)
+            if self._model.keys:
+                lead = sides.lead(seat, self._keys, 0, self._model.keys)
+                if sides.count > 1:  # Partners alone always lead, which says only that they have not lost yet.
+                    worth[seat] = 1.0 if lead > 0 else 0.0 if lead < 0 else 0.5
+                worth[seat] += _MARGIN_MIDWAY * (self._midway[seat].margin(lead) - worth[seat])

@@ -5,19 +5,22 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from random import Random
+from typing import TYPE_CHECKING, cast
 from weakref import WeakKeyDictionary
 
 from rulewright.bots import plugins
-from rulewright.bots.agent import Agent, ScoredMove, generator
+from rulewright.bots.agent import PythonAgent, Ranking, ScoredMove, generator
 from rulewright.bots.plugins import Bot
-from rulewright.bots.registry import DEFAULT_BOT, parse_bot
+from rulewright.bots.referee import Referee
+from rulewright.bots.registry import DEFAULT_BOT, BotSpec, parse_bot
 from rulewright.diagnostics import wrong_call
 from rulewright.graph.game import Graph
 from rulewright.graph.traits import hides_steps
 from rulewright.runtime.history import History, checked_seed
 from rulewright.runtime.interpreted import InterpreterSimulator
-from rulewright.runtime.simulator import Simulator, State, simulator
+from rulewright.runtime.model import GaveUp
+from rulewright.runtime.simulator import Simulator, simulator
 
 if TYPE_CHECKING:
     from rulewright.session.match import Match
@@ -33,45 +36,49 @@ class Seat:
     """
 
     def __init__(self, bot: str | Bot, notify: Callable[[str], None] | None = None) -> None:
-        self._make: Callable[[Simulator], Agent]
-        if isinstance(bot, str):
-            spec = parse_bot(bot)
-            self.name, self.looks_ahead, self._make = str(spec), spec.looks_ahead, spec.agent
-        else:
-            self.name, self.looks_ahead, own = type(bot).__name__, False, plugins.checked_bot(bot)
-            self._make = lambda simulator: plugins.UserAgent(own, self.name, simulator)
+        self._spec = parse_bot(bot) if isinstance(bot, str) else None
+        self._own = None if isinstance(bot, str) else plugins.checked_bot(bot)
+        self.name = str(self._spec) if self._spec else type(bot).__name__
         self._notify, self._warned = notify, False
-        self._seated: tuple[Simulator, Agent] | None = None
-        self._last: tuple[History, State] | None = None
+        self._user: PythonAgent | None = None
+        self._follower: _Follower | None = None
 
     def advise(self, history: History, seed: int) -> list[ScoredMove[str]]:
         """One move or more for the player who is asked, the best first."""
         if history.position.seat is None:
             pending = "a chance step is pending, and no bot plays those"
             raise wrong_call("the game is over" if history.position.over else pending)
-        random = generator("bot", checked_seed(seed), len(history.steps))
-        with _LOCKS.setdefault(history.machine.graph, threading.RLock()):
-            simulator, agent, state = self._follow(history)
-            ranked = agent.rank_moves(state, random)
-            return [ScoredMove(simulator.codebook.text(code), effort, prospects) for code, effort, prospects in ranked]
-
-    def _follow(self, history: History) -> tuple[Simulator, Agent, State]:
-        """Brings the bot up to date. One that looks ahead starts afresh after an undo or an edit."""
-        graph = history.machine.graph
-        if not self.looks_ahead:
+        random, graph = generator("bot", checked_seed(seed), len(history.steps)), history.machine.graph
+        with _LOCKS.setdefault(graph, threading.RLock()):
+            if self._spec and self._spec.looks_ahead:
+                return self._look_ahead(self._spec, history, random)
             interpreter = _interpreter(graph)
-            self._seated = self._seated or (interpreter, self._make(interpreter))
-            return *self._seated, interpreter.state_at(history)
-        news = history.since(self._last[0]) if self._last else []
-        if not (self._last and news and news[0].before is self._last[0] and all(each.edit is None for each in news)):
-            points = history.since()
-            edit = next((each for each in reversed(points) if each.edit is not None), None)
-            simulator = self._from_edit(edit) if edit else self._fastest(graph)
-            self._seated, self._last = (simulator, self._make(simulator)), (edit or points[0], simulator.start())
-            news = history.since(self._last[0])
-        assert self._seated
-        self._last = history, self._seated[0].replay((each.step or "" for each in news), self._last[1])
-        return *self._seated, self._last[1]
+            state = interpreter.state_at(history)
+            if self._user is None:
+                own = None if self._own is None else plugins.UserAgent(self._own, self.name, interpreter)
+                self._user = self._spec.python_agent(interpreter) if self._spec else own
+            move = (
+                self._user.rank_moves(state, random)[0].move if self._user else random.choice(interpreter.moves(state))
+            )
+            return [ScoredMove(interpreter.codebook.text(move))]
+
+    def _look_ahead(self, spec: BotSpec, history: History, random: Random) -> list[ScoredMove[str]]:
+        """Asks a built-in bot, which starts afresh after an undo or an edit."""
+        follower, self._follower = self._follower, None  # An interrupt may leave it in the middle of a step.
+        points, seat, seed = history.since(), (history.position.seat or 0) - 1, random.getrandbits(63)
+        edit = next((each for each in reversed(points) if each.edit is not None), None)
+        origin = edit or points[0]
+        if not (follower and follower.seat == seat and follower.last in points[origin.depth :]):
+            follower = _Follower(
+                spec, self._from_edit(edit) if edit else self._fastest(history.machine.graph), origin, seat
+            )
+        try:
+            advice = follower.advise(history, seed)
+        except GaveUp:
+            follower = _Follower(spec, follower.simulator.interpreter, origin, seat)
+            advice = follower.advise(history, seed)
+        self._follower = follower
+        return advice
 
     def _fastest(self, graph: Graph) -> Simulator:
         if not (kept := _kept(graph)):
@@ -86,6 +93,41 @@ class Seat:
             self._notify(f"After an edit, bots search with the interpreter, which makes them weaker{known}.")
             self._warned = True
         return InterpreterSimulator(graph, origin=edit.position)
+
+
+class _Follower:
+    """A built-in bot with a referee of its own, which is told the steps of a match from `last` on."""
+
+    def __init__(self, spec: BotSpec, simulator: Simulator, last: History, seat: int) -> None:
+        self.simulator, self.last, self.seat, self._spec = simulator, last, seat, spec
+        self._state, self._referee = simulator.start(), cast(Referee | None, None)
+        self._legacy = spec.python_agent(simulator)
+
+    def advise(self, history: History, seed: int) -> list[ScoredMove[str]]:
+        simulator, text = self.simulator, self.simulator.codebook.text
+        codes = []
+        for point in history.since(self.last):
+            codes.append(simulator.code(self._state, point.step or ""))
+            self._state = simulator.after(self._state, codes[-1:])
+        self.last, moves = history, simulator.moves(self._state)
+        if self._legacy:
+            return [ScoredMove(text(code), *rest) for code, *rest in self._legacy.rank_moves(self._state, Random(seed))]
+        if self._referee is None:
+            self._kernels = kernels = simulator.kernels()
+            agents = [
+                self._spec.agent(simulator, kernels) if each == self.seat else None
+                for each in range(simulator.graph.players)
+            ]
+            self._referee = kernels.new(Referee, kernels.model, agents, 0)
+        for code in codes:
+            self._referee.play(self._kernels.step(code))
+        ranking = self._kernels.new(Ranking, len(moves))
+        best = self._referee.advise(ranking, seed)
+        visits, prospects, merit = ranking.visits, ranking.prospects, ranking.merit
+        if not (searched := sum(visits)):
+            return [ScoredMove(text(moves[best]))]
+        order = sorted((at for at in range(len(moves)) if visits[at]), key=lambda at: (at != best, -merit[at]))
+        return [ScoredMove(text(moves[at]), visits[at] / searched, prospects[at]) for at in order]
 
 
 _interpreter = lru_cache(maxsize=4)(InterpreterSimulator)

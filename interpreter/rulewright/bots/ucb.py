@@ -1,39 +1,53 @@
 """UCB1: the choice among the moves of one decision, as a search comes back to it again and again."""
 
-from math import log, sqrt
-from random import Random
+from math import sqrt
+
+from rulewright.bots.numbers import Rng, log
+from rulewright.runtime.model import kernel
 
 _GROWTH = 1.25
 
 
+@kernel
 class Bandit:
     """The statistics of some moves. The bonus grows in steps, so that most visits change only one move's promise."""
 
-    __slots__ = ("_bonus", "_due", "_exploration", "_promise", "totals", "visited", "visits")
+    visits: list[int]
+    totals: list[float]
+    visited: int
+    _promise: list[float]
+    _exploration: float
+    _bonus: float
+    _due: int
 
-    def __init__(self, moves: int, exploration: float, random: Random) -> None:
-        self.visits = [0] * moves
-        self.totals = [0.0] * moves
-        self.visited = 0
-        self._promise = [100 + random.random() for _ in range(moves)]  # Each is tried once, in a random order.
+    def __init__(self, moves: int, exploration: float, random: Rng) -> None:
+        self.visits, self.totals, self.visited = [0] * moves, [0.0] * moves, 0
+        self._promise = [100 + random.uniform() for _ in range(moves)]  # Each is tried once, in a random order.
         self._bonus = self._exploration = exploration
         self._due = moves + 2
 
     def pick(self) -> int:
-        return self._promise.index(max(self._promise))
+        best, most = 0, -1.0
+        for move, promise in enumerate(self._promise):
+            if promise > most:
+                best, most = move, promise
+        return best
 
     def learn(self, move: int, worth: float, certain: bool = False) -> None:
+        """Counts a visit. A worth that is `certain` takes the place of all that came before."""
         visits = self.visits[move] = self.visits[move] + 1
-        total = self.totals[move] = worth * visits if certain else self.totals[move] + worth
-        self._promise[move] = total / visits + self._bonus / sqrt(visits)
+        self.totals[move] = worth * visits if certain else self.totals[move] + worth
+        self._update(move)
         self.visited += 1
         if self.visited >= self._due:
             self._due = int(self.visited * _GROWTH) + 1
-            bonus = self._bonus = self._exploration * sqrt(log(self.visited))
-            self._promise = [
-                total / visits + bonus / sqrt(visits) if visits else promise
-                for total, visits, promise in zip(self.totals, self.visits, self._promise, strict=True)
-            ]
+            self._bonus = self._exploration * sqrt(log(self.visited))
+            for other, seen in enumerate(self.visits):
+                if seen:
+                    self._update(other)
 
-    def mean(self, move: int) -> float | None:
-        return self.totals[move] / self.visits[move] if self.visits[move] else None
+    def mean(self, move: int) -> float:
+        return self.totals[move] / max(self.visits[move], 1)
+
+    def _update(self, move: int) -> None:
+        self._promise[move] = self.mean(move) + self._bonus / sqrt(self.visits[move])

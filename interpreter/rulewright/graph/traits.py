@@ -48,6 +48,11 @@ def cooperative(graph: Graph) -> bool:
     return sizes <= {0, graph.players} and (shared_rank or (graph.players in sizes and not _ends_by_rank(graph)))
 
 
+def names_winners(graph: Graph) -> bool:
+    """Whether a `win` can end the game."""
+    return any(isinstance(node, flow.End) and node.winners is not None for node in nodes_in_play(graph))
+
+
 def _ends_by_rank(graph: Graph) -> bool:
     """Whether `rank` can pick the winners, at an `end` or when `main` returns."""
     returns = any(isinstance(graph.main.nodes[at], flow.Return) for at in reachable_nodes(graph.main))

@@ -9,11 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from rulewright.bots import BotError
-from rulewright.diagnostics import PlayError
 from rulewright.lab.plan import Plan
 from rulewright.lab.spreadsheet import rows_of
 from rulewright.lab.tally import Tally, tally_games, tally_reviews
-from rulewright.runtime.simulator import STEP_LIMIT, Games, Record, Status, final_row
+from rulewright.runtime.simulator import STEP_LIMIT, Games, Record, Status
 
 _RANDOM_RESULTS_AT_ONCE = 600_000  # In numbers: enough to hide Python's part, yet only a few megabytes.
 _BOT_GAMES_AT_ONCE = 200
@@ -69,12 +68,9 @@ def _bot_games(plan: Plan, numbers: range) -> tuple[Games, dict[int, Record]]:
     for row, number in zip(columns.T, numbers, strict=True):
         try:
             record = plan.record(number)
-            if record.status == Status.FINISHED:
-                row[2:] = final_row(simulator, simulator.after(simulator.start(), record.steps))
-        except PlayError as error:
-            record = Record(Status.ERROR, record.steps, error)
         except BotError as error:
             raise BotError(f"in game {number}, {error}") from None
+        row[2 : 2 + len(record.row)] = record.row
         row[:2] = record.status, sum(map(simulator.codebook.is_move, record.steps))
         records[number] = record
     return Games(columns, simulator.graph.players), records

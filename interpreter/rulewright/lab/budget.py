@@ -13,10 +13,9 @@ from statistics import fmean
 from typing import NamedTuple
 
 from rulewright.bots import arena
-from rulewright.bots.builtin import default_iterations
-from rulewright.bots.registry import BOTS, BotSpec
-from rulewright.diagnostics import PlayError
-from rulewright.runtime.simulator import STEP_LIMIT, Games, Simulator
+from rulewright.bots.registry import BOTS, BotSpec, default_iterations
+from rulewright.runtime.model import GaveUp
+from rulewright.runtime.simulator import STEP_LIMIT, Games, Simulator, Status
 from rulewright.runtime.work import SECOND, OutOfWork
 
 RANDOM, GREEDY = BotSpec("random"), BotSpec("greedy")
@@ -27,8 +26,6 @@ _ENOUGH_GAMES = 1_000
 _MIN_GREEDY_GAMES = 200
 """Random play is so unlike real play that a few games by `greedy` are worth more."""
 _ITERATIONS = (1_000, 500, 200, 100, 50)
-_ITERATIONS_A_MOVE = 3
-"""With fewer for each legal move, searching is no better than `greedy`."""
 
 _RANDOM_TRIALS, _BOT_TRIALS = 16, 4
 _TRIAL_DECISIONS = 2_000
@@ -38,16 +35,17 @@ _USER_BOT_SECONDS = 500e-6
 """For a decision. Their code is not run to find out."""
 _REPLAY_SECONDS = 4e-6
 """For a decision, besides two playings of it."""
+_GAME_SECONDS = 300e-6
+"""To seat the bots for a game, and to tally it."""
 _SAMPLE_SECONDS = 2.0
 _SAMPLE_RANGE = (20, 2_000)
 
 
 class _Trial(NamedTuple):
-    """An average game with one bot in every seat, and how many moves it has where there is a choice."""
+    """An average game with one bot in every seat."""
 
     seconds: float
     decisions: float
-    breadth: float
 
 
 class Cost:
@@ -70,10 +68,6 @@ class Cost:
         affordable = _SAMPLE_SECONDS / (self._random_decisions * _REPLAY_SECONDS + 2 * self._random_seconds)
         return max(_SAMPLE_RANGE[0], min(_SAMPLE_RANGE[1], int(float(f"{affordable:.1g}"))))
 
-    @property
-    def breadth(self) -> float:
-        return self._trial(GREEDY).breadth
-
     def seconds(self, lineup: Sequence[BotSpec]) -> float:
         if arena.all_random(lineup):
             return self._random_seconds
@@ -94,21 +88,22 @@ class Cost:
     def _play_trials(self, bot: BotSpec) -> _Trial:
         """Plays a few games, or as much of one as a moment allows, and scales that up to a whole game."""
         simulator, work = self._simulator, self._simulator.work
-        before, offers, lengths = work.spent, list[int](), list[int]()
+        before, decided, lengths = work.spent, 0, list[int]()
         work.allow(_TRIAL_SECONDS * SECOND)
-        with suppress(OutOfWork, PlayError):
+        with suppress(OutOfWork, GaveUp):
             for seed in range(_BOT_TRIALS):
-                first = len(offers)
-                for state in arena.states(simulator, [bot] * simulator.graph.players, seed, _TRIAL_DECISIONS):
-                    offers.append(len(simulator.moves(state)))
-                stalled = len(offers) - first > _TRIAL_DECISIONS
-                lengths.append(self._limit if stalled else len(offers) - first)
+                contest = arena.Contest(simulator, [bot] * simulator.graph.players, seed)
+                try:
+                    stalled = contest.play(_TRIAL_DECISIONS).status == Status.UNFINISHED
+                finally:
+                    decided += contest.referee.decisions
+                lengths.append(self._limit if stalled else contest.referee.decisions)
         work.limit = math.inf
         # Games that bots try to win may be much shorter than random ones.
         usual = self._random_decisions if bot.iterations is None else self._trial(GREEDY).decisions
-        decisions = min(self._limit, fmean(lengths or [max(usual, len(offers))]))
-        seconds = (work.spent - before) / SECOND * decisions / max(1, len(offers))
-        return _Trial(seconds, decisions, fmean([moves for moves in offers if moves > 1] or [1]))
+        decisions = min(self._limit, fmean(lengths or [max(usual, decided)]))
+        seconds = (work.spent - before) / SECOND * decisions / max(1, decided)
+        return _Trial(seconds + _GAME_SECONDS + decisions * _REPLAY_SECONDS, decisions)
 
 
 def affordable_games(costs: Sequence[Cost], lineups: Sequence[Sequence[BotSpec]], seconds: float) -> int:
@@ -122,8 +117,7 @@ def strongest_bot(costs: Sequence[Cost], games: int | None, seconds: float) -> B
     """The strongest that can play so many games of each version, or else enough to be useful."""
     if any(cost.has_slow_games for cost in costs):
         return RANDOM
-    fewest = _ITERATIONS_A_MOVE * max(cost.breadth for cost in costs)
-    ladder = [(BotSpec("mcts", iterations), _ENOUGH_GAMES) for iterations in _ITERATIONS if iterations >= fewest]
+    ladder = [(BotSpec("mcts", iterations), _ENOUGH_GAMES) for iterations in _ITERATIONS]
     for bot, enough in (*ladder, (GREEDY, _MIN_GREEDY_GAMES)):
         if (games or enough) * sum(cost.seconds([bot]) for cost in costs) <= seconds:
             return bot

@@ -44,7 +44,7 @@ def _generator() -> bytes:
     return hashlib.sha256(b"\0".join(file.read_bytes() for file in files)).digest()
 
 
-def key_of(graph: Graph, *others: object) -> str:
+def key_of(graph: Graph | None, *others: object) -> str:
     """A digest of all that a graph means, whatever its comments and wherever it came from, and of some plain data."""
     digest, numbers = hashlib.sha256(_generator() + repr(others).encode()), dict[int, int]()
     pending: list[object] = [graph]

@@ -65,7 +65,7 @@ def _target_machine(host: Host) -> Any:
     return target.create_target_machine(host.processor, host.features, opt=2, jit=True)
 
 
-def compile_object(text: str, host: Host) -> bytes:
+def compile_object(text: str, host: Host, vectorize: bool = False) -> bytes:
     with _LOCK:
         llvm, machine = _llvm(), _target_machine(host)
         context = llvm.create_context()
@@ -73,7 +73,8 @@ def compile_object(text: str, host: Host) -> bytes:
         module.triple, module.data_layout = machine.triple, str(machine.target_data)
         module.verify()
         options = llvm.create_pipeline_tuning_options(speed_level=2)
-        options.loop_vectorization = options.loop_interleaving = options.slp_vectorization = False
+        options.loop_vectorization = vectorize
+        options.loop_interleaving = options.slp_vectorization = False
         options.loop_unrolling = len(text) < _MAX_UNROLLED_TEXT
         builder = llvm.create_pass_builder(machine, options)
         builder.getModulePassManager().run(module, builder)
@@ -93,5 +94,9 @@ class Library:
             self._engine.finalize_object()
             self._data = data  # LLVM does not copy it.
 
+    def address(self, name: str) -> int:
+        with _LOCK:
+            return int(self._engine.get_function_address(f"rulewright_{name}"))
+
     def export(self, name: str) -> Export:
-        return _SIGNATURE(self._engine.get_function_address(f"rulewright_{name}"))
+        return _SIGNATURE(self.address(name))

@@ -79,7 +79,7 @@ def _library(object_file: bytes) -> jit.Library:
     return jit.Library(object_file)
 
 
-class _Mapping:
+class MappedMemory:
     """Zeroed memory that is this process's own even after a fork. Only the pages that are used cost anything."""
 
     def __init__(self, size: int) -> None:
@@ -96,11 +96,11 @@ class Machine:
     def __init__(self, codebook: Codebook, notify: Callable[[str], None] | None = None) -> None:
         self.layout = layout = Layout(codebook)
         compiled = build(layout, notify)
-        self._library = _library(compiled.object_file)
-        self._exports = {name: self._library.export(name) for name in _EXPORTS}
+        self.compiled, self.library = compiled, _library(compiled.object_file)
+        self._exports = {name: self.library.export(name) for name in _EXPORTS}
         self._size, self._record = compiled.state_size, codebook.size
-        self._state, self._origin = _Mapping(self._size + MAX_VECTOR_BYTES), _Mapping(self._size)
-        self._work = _Mapping(compiled.work_size)
+        self._state, self._origin = MappedMemory(self._size + MAX_VECTOR_BYTES), MappedMemory(self._size)
+        self._work = MappedMemory(compiled.work_size)
         self._control = memoryview(self._work.bytes)[: NUMBER.size * len(Control)].cast("q")
         self._control[Control.FUEL], self._control[Control.EFFORT] = FULL_FUEL, EFFORT_PER_CALL
         self._fresh_control = self.bytes_at(0, layout.reset_end)

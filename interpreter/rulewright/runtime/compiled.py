@@ -16,12 +16,14 @@ from rulewright.native.layout import Layout
 from rulewright.native.machine import Judgement, Machine, generate
 from rulewright.runtime.history import History
 from rulewright.runtime.interpreted import InterpreterSimulator
+from rulewright.runtime.native_model import NativeRuntime
 from rulewright.runtime.simulator import (
     CHANCE,
     STEP_LIMIT,
     Code,
     Engine,
     Games,
+    KernelRuntime,
     Playouts,
     Record,
     Result,
@@ -72,8 +74,14 @@ class NativeSimulator:
         self._start = _NativeState(data, self._machine.asked(data), None) if stop in _AT_REST else None
 
     @cached_property
-    def _interpreter(self) -> InterpreterSimulator:
+    def interpreter(self) -> InterpreterSimulator:
         return InterpreterSimulator(self.graph, self.codebook, self.work)
+
+    def kernels(self) -> KernelRuntime:
+        return NativeRuntime(self._machine, self.work, self._state)
+
+    def _state(self, data: bytes, steps: Sequence[Code]) -> State:
+        return _NativeState(data, self._machine.asked(data), (None, self.codebook.records(steps)))
 
     def _interpreted(self, state: State) -> State:
         """The interpreter's state for one of ours, played on from the last where it can be."""
@@ -81,9 +89,9 @@ class NativeSimulator:
             return state
         steps = self.steps(state)
         if not self._followed or steps[: len(self._followed[0])] != self._followed[0]:
-            self._followed = [], self._interpreter.start()
+            self._followed = [], self.interpreter.start()
         known, last = self._followed
-        self._followed = steps, self._interpreter.after(last, steps[len(known) :])
+        self._followed = steps, self.interpreter.after(last, steps[len(known) :])
         return self._followed[1]
 
     def _charge(self, decisions: int = 0, calls: int = 1) -> None:
@@ -94,7 +102,7 @@ class NativeSimulator:
     # Steps
 
     def start(self) -> State:
-        return self._start or self._interpreter.start()
+        return self._start or self.interpreter.start()
 
     def replay(self, steps: Iterable[str], state: State | None = None) -> State:
         state = state or self.start()
@@ -103,18 +111,18 @@ class NativeSimulator:
         return state
 
     def history(self, state: State) -> History:
-        return self._interpreter.history(self._interpreted(state))
+        return self.interpreter.history(self._interpreted(state))
 
     def code(self, state: State, text: str) -> Code:
         if isinstance(state, _NativeState):
             for code in self.moves(state):
                 if self.codebook.text(code) == text:
                     return code
-        return self._interpreter.code(self._interpreted(state), text)
+        return self.interpreter.code(self._interpreted(state), text)
 
     def steps(self, state: State) -> list[Code]:
         if not isinstance(state, _NativeState):
-            return self._interpreter.steps(state)
+            return self.interpreter.steps(state)
         trail, records = state.trail, []
         while trail:
             trail, last = trail
@@ -124,13 +132,13 @@ class NativeSimulator:
     def moves(self, state: State) -> Sequence[Code]:
         self._charge()
         records = self._machine.offers(state.data) if isinstance(state, _NativeState) else None
-        return self._interpreter.moves(self._interpreted(state)) if records is None else self.codebook.codes(records)
+        return self.interpreter.moves(self._interpreted(state)) if records is None else self.codebook.codes(records)
 
     def weights(self, state: State) -> Sequence[int]:
         if state.asked != CHANCE:
             return []
         weights = self._machine.weights(state.data) if isinstance(state, _NativeState) else None
-        return self._interpreter.weights(self._interpreted(state)) if weights is None else weights
+        return self.interpreter.weights(self._interpreted(state)) if weights is None else weights
 
     def after(self, state: State, steps: Sequence[Code], seed: int | None = None) -> State:
         for step in steps[:-1]:
@@ -147,7 +155,7 @@ class NativeSimulator:
             if stop in _AT_REST:
                 return _NativeState(data, self._machine.asked(data), (state.trail, log))
             steps = self.codebook.codes(log) or steps
-        return self._interpreter.after(self._interpreted(state), steps, seed)
+        return self.interpreter.after(self._interpreted(state), steps, seed)
 
     def observe(self, state: State, steps: Sequence[Code], seat: int) -> Trace:
         if isinstance(state, _NativeState):
@@ -158,7 +166,7 @@ class NativeSimulator:
                 trail = (state.trail, records[: len(marks) * self.codebook.size])
                 reached = None if stop == Stop.FAILED else _NativeState(data, self._machine.asked(data), trail)
                 return Trace(reached, marks, odds, unseen)
-        return self._interpreter.observe(self._interpreted(state), steps, seat)
+        return self.interpreter.observe(self._interpreted(state), steps, seat)
 
     # Judging
 
@@ -169,25 +177,25 @@ class NativeSimulator:
     def result(self, state: State) -> Result:
         seats = self.graph.players
         if (row := self._judge("result", state, 3 * seats)) is None:
-            return self._interpreter.result(self._interpreted(state))
+            return self.interpreter.result(self._interpreted(state))
         return Result(row[:seats], tuple(map(bool, row[seats : 2 * seats])), row[2 * seats :])
 
     def guide(self, state: State) -> Sequence[tuple[int, ...]]:
         seats, width = self.graph.players, len(self._layout.keys)
         if (row := self._judge("guide", state, seats * width)) is None:
-            return self._interpreter.guide(self._interpreted(state))
+            return self.interpreter.guide(self._interpreted(state))
         return [row[seat * width : (seat + 1) * width] for seat in range(seats)]
 
     def measures(self, state: State) -> Sequence[Value]:
         if (row := self._judge("measures", state, self._layout.measure_columns)) is None:
-            return self._interpreter.measures(self._interpreted(state))
+            return self.interpreter.measures(self._interpreted(state))
         rules = [rule for rule in self.graph.measures for _ in range(self.graph.players if rule.parameters else 1)]
         kinds = [bool if rule.result and isinstance(required(rule.result), BoolType) else int for rule in rules]
         return [None if value == Games.NONE else kind(value) for kind, value in zip(kinds, row, strict=True)]
 
     def fields(self, state: State) -> Mapping[str, Value]:
         if not isinstance(state, _NativeState):
-            return self._interpreter.fields(state)
+            return self.interpreter.fields(state)
         return {field.full_name: self._layout.read(state.data, field) for field in self.graph.fields}
 
     # Many games
@@ -200,7 +208,7 @@ class NativeSimulator:
         )
         self._charge()
         if done is None:
-            return self._interpreter.playouts(self._interpreted(state), count, seed, decisions)
+            return self.interpreter.playouts(self._interpreted(state), count, seed, decisions)
         (totals, draws, errors, unfinished), seats = done, self.graph.players
         return Playouts(totals[:seats], totals[seats : 2 * seats], draws, errors, unfinished, totals[2 * seats :])
 
@@ -225,7 +233,7 @@ class NativeSimulator:
         given_up = np.flatnonzero(columns[0] == Stop.GAVE_UP)
         for index in given_up:
             steps = self.codebook.codes(self._games(array[index : index + 1], limit, chances, recording=True)[1])
-            columns[:, index] = self._interpreter.finish(steps, int(array[index]), limit, chances)[1]
+            columns[:, index] = self.interpreter.finish(steps, int(array[index]), limit, chances)[1]
         self._charge(int(columns[1].sum()), calls=0)
         self.work.spend(len(given_up) * _HANDOVER_WORK)
         return Games(columns, self.graph.players, self.work.spent - before, len(given_up))
@@ -237,7 +245,7 @@ class NativeSimulator:
         stop, steps = int(columns[0, 0]), self.codebook.codes(log)
         if stop in _AT_REST:
             return Record(Status(stop), steps, None)
-        return self._interpreter.finish(steps, int(seed), limit, chances)[0]
+        return self.interpreter.finish(steps, int(seed), limit, chances)[0]
 
     def review(self, steps: Sequence[Code]) -> Review:
         import numpy as np
@@ -247,7 +255,7 @@ class NativeSimulator:
         first, second = self.codebook.records(steps[:half]), self.codebook.records(steps[half:])
         midway = machine.review(machine.begin_review(), first) if self._start else None
         if midway is None or machine.review(midway, second) is None:
-            return self._interpreter.review(steps)
+            return self.interpreter.review(steps)
         topics, sources = len(self.codebook.topics), len(self.codebook.sources)
         offered, taken, gains = (
             np.frombuffer(machine.bytes_at(offset, 8 * seats * width), np.int64).reshape(seats, width).copy()

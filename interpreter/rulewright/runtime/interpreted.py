@@ -16,6 +16,7 @@ from rulewright.interpreter import EvalError, Position, Tracer
 from rulewright.interpreter.evaluator import Evaluator
 from rulewright.interpreter.position import Move
 from rulewright.runtime.history import History
+from rulewright.runtime.interpreter_model import InterpreterModel
 from rulewright.runtime.observation import observe
 from rulewright.runtime.simulator import (
     CHANCE,
@@ -25,6 +26,7 @@ from rulewright.runtime.simulator import (
     Codebook,
     Engine,
     Games,
+    KernelRuntime,
     Playouts,
     Record,
     Result,
@@ -77,6 +79,13 @@ class InterpreterSimulator:
         self._machine = MeteredMachine(graph, tracer, self.work)
         self._codes: dict[tuple[int, str], Code] = {}
         self._origin: History | PlayError | None = History(self._machine, origin) if origin else None
+
+    @property
+    def interpreter(self) -> InterpreterSimulator:
+        return self
+
+    def kernels(self) -> KernelRuntime:
+        return InterpreterModel(self)
 
     def start(self) -> State:
         if self._origin is None:  # Every game starts alike, and failing to may take a million passes of a loop.
@@ -131,7 +140,7 @@ class InterpreterSimulator:
             if text is None:
                 raise IllegalMove(str(step), "no step with that code is on offer")
             state = _InterpreterState(self.history(state).play(text, branching=not number))
-        return state if seed is None else self._play_on(state, Random(seed), 0, STEP_LIMIT)
+        return state if seed is None else self.play_on(state, Random(seed), 0, STEP_LIMIT)
 
     def observe(self, state: State, steps: Sequence[Code], seat: int) -> Trace:
         history, marks, odds, unseen = self.history(state), list[int](), list[float](), list[bool]()
@@ -157,7 +166,7 @@ class InterpreterSimulator:
             state.offered = {self._code(state.history, text): text for text in state.history.moves()}
         return state.offered
 
-    def _play_on(self, state: State, random: Random, decisions: int, chances: int) -> State:
+    def play_on(self, state: State, random: Random, decisions: int, chances: int = STEP_LIMIT) -> State:
         """Takes random steps until the next would be one too many."""
         first = history = self.history(state)
         while not history.position.over and (chances if history.position.at_chance else decisions) > 0:
@@ -204,7 +213,7 @@ class InterpreterSimulator:
         random, draws, errors, unfinished = Random(seed), 0, 0, 0
         for _ in range(count):
             try:
-                last = self._play_on(state, random, decisions, STEP_LIMIT)
+                last = self.play_on(state, random, decisions, STEP_LIMIT)
                 keys = self.guide(last)
             except PlayError:
                 errors += 1
@@ -224,7 +233,7 @@ class InterpreterSimulator:
         try:
             state = self.after(self.start(), steps)
             chances = max(limit, chances) - (len(steps) - decisions)
-            state = self._play_on(state, Random(seed), limit - decisions, chances)
+            state = self.play_on(state, Random(seed), limit - decisions, chances)
             if state.asked == OVER:
                 row = final_row(self, state)
             record = Record(Status.FINISHED if state.asked == OVER else Status.UNFINISHED, self.steps(state), None)

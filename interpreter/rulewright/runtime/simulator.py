@@ -6,10 +6,10 @@ but each makes its own random choices from a seed. A simulator serves one thread
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from enum import IntEnum
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, ParamSpec, Protocol, TypeVar
 
 from attrs import frozen
 
@@ -24,10 +24,13 @@ if TYPE_CHECKING:
     from rulewright.graph.game import Graph
     from rulewright.graph.types import Value
     from rulewright.runtime.history import History
+    from rulewright.runtime.model import ForwardModel, GameState
     from rulewright.runtime.work import WorkCounter
 
 __all__ = ["Codebook", "ScoreSource", "Topic"]  # Steps are coded as native code has them, on either executor.
 
+P = ParamSpec("P")
+T = TypeVar("T")
 Engine = Literal["native", "interpreter"]
 
 Code = int
@@ -151,6 +154,8 @@ class Record(NamedTuple):
     status: Status
     steps: Sequence[Code]
     error: PlayError | None
+    row: Sequence[int] = ()
+    """For a finished game between bots, its `final_row`."""
 
 
 @frozen(eq=False)
@@ -167,7 +172,32 @@ class Review:
     """The places by `rank`, or else by `guide`, after half of the decisions; None without keys, or if they fail."""
 
 
-class Simulator(Protocol):
+class KernelRuntime(Protocol):
+    """Where kernels are made, for one forward model. It serves one thread at a time."""
+
+    @property
+    def model(self) -> ForwardModel: ...
+
+    def new(self, cls: Callable[P, T], /, *arguments: P.args, **named: P.kwargs) -> T:
+        """An object of a kernel class. In native code it is a proxy, and lists are copied on their way."""
+
+    def step(self, code: Code) -> int:
+        """The model's step for a simulator's code."""
+
+    def codes(self, steps: Sequence[int]) -> list[Code]:
+        """The simulator's codes for some of the model's steps."""
+
+    def state(self, state: GameState, codes: Sequence[Code]) -> State:
+        """The simulator's state for one of the model's that has not failed, given the steps that led to it."""
+
+    def count_work(self) -> None:
+        """Adds the work since the last time to the simulator's counter."""
+
+    def clear(self) -> None:
+        """Frees every object, and makes a new model."""
+
+
+class Simulator(Hashable, Protocol):
     """A fast way to run one game. A step that is not on offer raises `IllegalMove`, and failing rules `PlayError`."""
 
     @property
@@ -184,6 +214,13 @@ class Simulator(Protocol):
     @property
     def work(self) -> WorkCounter:
         """The work that it has done. Past the counter's limit, whatever works raises `OutOfWork`."""
+
+    @property
+    def interpreter(self) -> Simulator:
+        """The same game on the interpreter, with the same codes and the same counter of work."""
+
+    def kernels(self) -> KernelRuntime:
+        """A new place to run kernels on this game, of the classes that have been imported so far."""
 
     def start(self) -> State:
         """The first step of the game, which may be chance."""

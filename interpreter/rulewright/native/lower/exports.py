@@ -46,6 +46,7 @@ def write_program(layout: Layout, has_bmi2: bool) -> GeneratedCode:
         "guide": lambda code: driver.judge(code, driver.guide),
         "measures": lambda code: driver.judge(code, driver.measures),
         "step": stepping.step,
+        "advance": stepping.advance,
         "begin_review": stepping.begin_review,
         "review": stepping.review,
         "observe": stepping.observe,
@@ -74,6 +75,12 @@ class StepExports:
             code.call(self.driver.list_offers)
             self._admit_chosen(code)
             refuel(code)
+        self._proceed(code)
+        code.jump(code.stopped)
+
+    def advance(self, code: FunctionBuilder) -> None:
+        """As `step`, for a search: the given step is known to be on offer, and is counted in the allowances."""
+        randomness.seed_once(code)
         self._proceed(code)
         code.jump(code.stopped)
 

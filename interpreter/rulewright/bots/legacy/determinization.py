@@ -19,8 +19,8 @@ from itertools import accumulate
 from math import ceil
 from random import Random
 
-from rulewright.bots.renaming import Name, Renamer
-from rulewright.bots.sampled_history import Changes, SampledHistory
+from rulewright.bots.legacy.renaming import Name, Renamer
+from rulewright.bots.legacy.sampled_history import Changes, SampledHistory
 from rulewright.graph.traits import hides_steps
 from rulewright.runtime.simulator import Code, Simulator, State
 

@@ -8,13 +8,13 @@ from random import Random
 from typing import NamedTuple
 
 from rulewright.bots.agent import ScoredMove
-from rulewright.bots.mcts import MAX_NODES, MOVES_A_NODE
-from rulewright.bots.rollouts import RolloutEvaluator
-from rulewright.bots.sampled_history import random_step
-from rulewright.bots.ucb import Bandit
+from rulewright.bots.legacy.rollouts import RolloutEvaluator
+from rulewright.bots.legacy.sampled_history import random_step
+from rulewright.bots.legacy.ucb import Bandit
 from rulewright.diagnostics import PlayError
 from rulewright.runtime.simulator import CHANCE, OVER, Code, Simulator, State
 
+MAX_NODES, MOVES_A_NODE = 200_000, 16
 _MAX_CHANCE_STEPS = 8
 """In one descent. Beyond that the same observations would hardly ever come again."""
 

@@ -4,13 +4,10 @@ from collections.abc import Sequence
 from operator import add, sub
 from random import Random
 
-from attrs import frozen
-
 from rulewright.bots.agent import ScoredMove
-from rulewright.bots.determinization import Sampler
-from rulewright.bots.ismcts import InformationSetTree
-from rulewright.bots.mcts import SearchTree
-from rulewright.bots.rollouts import rollout_policy
+from rulewright.bots.legacy.determinization import Sampler
+from rulewright.bots.legacy.ismcts import InformationSetTree
+from rulewright.bots.legacy.rollouts import rollout_policy
 from rulewright.diagnostics import PlayError
 from rulewright.graph.traits import cooperative, hides_steps
 from rulewright.runtime.simulator import CHANCE, OVER, Code, Simulator, State
@@ -27,16 +24,6 @@ _PATIENCE = 30
 _EXPLORE_RATE = 0.5
 _ITERATIONS_A_WORLD = 10
 _MIN_WORLDS, _MAX_WORLDS = 8, 200
-
-
-@frozen
-class RandomAgent:
-    """Plays any legal move, each as likely as another."""
-
-    simulator: Simulator
-
-    def rank_moves(self, state: State, random: Random) -> Sequence[ScoredMove[Code]]:
-        return [ScoredMove(random.choice(self.simulator.moves(state)))]
 
 
 class GreedyAgent:
@@ -106,8 +93,6 @@ class MctsAgent:
             return [ScoredMove(moves[0])]
         iterations = self.iterations or default_iterations(simulator)
         simulator.work.spend(iterations * _ITERATION_NANOSECONDS[hides_steps(simulator.graph)] * NANOSECOND / 2)
-        if not hides_steps(simulator.graph):
-            return SearchTree(simulator, state, random).search(iterations)
         count = max(_MIN_WORLDS, min(_MAX_WORLDS, iterations // _ITERATIONS_A_WORLD))
         return InformationSetTree(simulator, self._sampler.worlds(state, count, random), random).search(
             iterations, moves

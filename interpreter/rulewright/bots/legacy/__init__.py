@@ -1,0 +1,1 @@
+"""The bots for games with unseen steps, which run in Python."""

@@ -1,0 +1,71 @@
+"""Kernels: classes and functions in a small, typed subset of Python, which run as they are or as machine code.
+
+    @kernel
+    class Counter:
+        counts: list[int]
+
+        def __init__(self, size: int) -> None:
+            self.counts = [0] * size
+
+    Heap().new(Counter, 3)    # behaves as Counter(3) does, but lives and runs in native code
+
+docs/backend.md lists the subset. `translate` writes the code, `layout` lays objects out and `heap` calls into them.
+This module is what a kernel's own source needs.
+"""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from typing import TypeVar
+
+Class = TypeVar("Class", bound=type)
+Function = TypeVar("Function", bound=Callable[..., object])
+
+KERNELS: list[type] = []
+
+
+def kernel(cls: Class) -> Class:
+    """Marks a class for compiling, with every function that its methods call. Its fields are its annotations."""
+    KERNELS.append(cls)
+    return cls
+
+
+def unchecked(function: Function) -> Function:
+    """Marks a function whose indexes are not checked in native code, so that its loops can be vectorised."""
+    vars(function)["unchecked"] = True
+    return function
+
+
+def scratch() -> AbstractContextManager[None]:
+    """A block whose new objects are freed at its end, in native code. Nothing older may be left holding one."""
+    return nullcontext()
+
+
+def poll() -> None:
+    """Lets Python handle a signal, so that Ctrl-C raises `KeyboardInterrupt` in native code too."""
+
+
+# Raw memory, which only native code has.
+
+
+def allocate(size: int) -> int:
+    """The address of so many new bytes, which hold anything."""
+    raise NotImplementedError
+
+
+def load(address: int, size: int = 8) -> int:
+    """The signed number at an address. Its size in bytes must be a constant."""
+    raise NotImplementedError
+
+
+def store(address: int, number: int) -> None:
+    """Writes a number of eight bytes."""
+    raise NotImplementedError
+
+
+def copy_bytes(target: int, source: int, size: int) -> None:
+    raise NotImplementedError
+
+
+def call_export(function: int, state: int, workspace: int) -> bool:
+    """Calls one of a compiled game's exports by its address. Says whether play stopped."""
+    raise NotImplementedError
