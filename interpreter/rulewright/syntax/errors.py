@@ -81,6 +81,8 @@ class ParseFailure:
         first = self.line.words[0]
         if self.context == "field":
             return "a field looks like `coins: count = 4`"
+        if self.context == "member" and any(token.text == "=" for token in self.line.tokens):
+            return 'a spreadsheet\'s column is named like `points = "Victory points"`'
         if self.context == "member":
             return "members look like `clubs, hearts`, or are rows of a table"
         if first == "action" and self.context == "declaration":

@@ -90,7 +90,7 @@ _TABLE = (
     *_inner("none nobody true false", Trait.RESERVED | Trait.CONSTANT),
     *_inner("self", Trait.RESERVED | Trait.SUGGESTED),
     *_inner("from list of seen", Trait.SUGGESTED),
-    *_inner("bag because beside borders corners every grid has hex map max player players to"),
+    *_inner("bag because beside borders corners every grid has hex map max player players sheet to"),
 )
 KEYWORDS = {keyword.word: keyword for keyword in _TABLE}
 

@@ -140,8 +140,18 @@ class FileBuilder(ExpressionBuilder):
     def table(self, span: Span, rows: tuple[lark.Token, ...]) -> tree.Table:
         return tables.read_table(self, self._row_spans(rows))
 
-    def csv_file(self, span: Span, path: Quoted) -> tree.CsvFile:
-        return tree.CsvFile(path.text, span=path.span)
+    def csv_file(
+        self, span: Span, path: Quoted, sheet: Quoted | None, lines: tuple[tree.Heading | tree.Broken, ...]
+    ) -> tree.CsvFile:
+        headings = tuple(line for line in lines if isinstance(line, tree.Heading))
+        if len(headings) < len(lines):
+            raise RulesError([])
+        return tree.CsvFile(path.text, sheet.text if sheet else None, headings, span=path.span)
+
+    def heading(self, span: Span, column: tree.Column, text: Quoted) -> tree.Heading:
+        if not text.text.strip():
+            refuse("bad-table", "a heading cannot be empty", text.span, "quote the text at the top of the column")
+        return tree.Heading(column, text.text, span=text.span)
 
     def grid(self, span: Span, hex: str | None, columns: tree.Expression, rows: tree.Expression) -> tree.Grid:
         return tree.Grid(bool(hex), columns, rows, span=span)

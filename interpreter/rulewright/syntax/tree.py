@@ -303,16 +303,23 @@ class Cell(Node):
 
 @frozen
 class Column(Node):
+    """A table's column. `heading` is what a spreadsheet calls it."""
+
     name: Name
     type: Type | None
+    heading: str | None = field(default=None, eq=False)
 
 
 @frozen
 class Table(Node):
-    """A table with a cell for each row and column. From a CSV file, a `name` cell is already a `Name`."""
+    """A table with a cell for each row and column. From a spreadsheet, a `name` cell is already a `Name`.
+
+    `skipped` has the headings of a spreadsheet's columns that are left out.
+    """
 
     columns: tuple[Column, ...]
     rows: tuple[tuple[Cell, ...], ...]
+    skipped: tuple[str, ...] = ()
 
 
 # What a kind or board is made of
@@ -329,8 +336,20 @@ class Every(Node):
 
 
 @frozen
+class Heading(Node):
+    """A line such as `points: count = "Victory points"`, which names the column under a spreadsheet's heading."""
+
+    column: Column
+    text: str
+
+
+@frozen
 class CsvFile(Node):
+    """A spreadsheet of any format, with the lines that say how to read it. The span is the path's."""
+
     path: str
+    sheet: str | None = None
+    headings: tuple[Heading, ...] = ()
 
 
 @frozen
