@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from functools import partial
 
 from attrs import evolve, frozen
 
@@ -111,13 +112,8 @@ def _assemble(program: Program, rules: Rules) -> Graph | None:
     secrets = all_of(lambda state: fields.make_secret(program, state), states[: fields.MAX_FIELDS])
     all_of(program.routine, outline.definitions.values())
     invariants = all_of(lambda always: _invariant(program, always), outline.invariants)
-    rank, guide = (
-        all_of(
-            lambda key: _ranking_key(program, *key),
-            ((each, key) for each in [outline.rankings.get(role)] if each for key in each.keys),
-        )
-        for role in ("rank", "guide")
-    )
+    rankings = sorted(outline.rankings.values(), key=lambda ranking: ranking.role != "rank")
+    keys = {each.title: all_of(partial(_ranking_key, program, each), each.keys) for each in rankings}
     measures = all_of(lambda measure: _measure(program, measure), outline.measures.values())
     main = all_of(lambda header: _main(program, header), [rules.layers[0].header])
     if not main:
@@ -137,9 +133,10 @@ def _assemble(program: Program, rules: Rules) -> Graph | None:
         routines=tuple(program.routines),
         main=main[0],
         invariants=invariants,
-        rank=rank,
-        guide=guide,
+        rank=keys.get("rank", ()),
+        guide=keys.get("guide", ()),
         measures=measures,
+        named_guides={each.name.name: keys[each.title] for each in rankings if each.name},
     )
 
 

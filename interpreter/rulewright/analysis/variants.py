@@ -81,10 +81,11 @@ class _LayerPass:
                 outline.broken.update(names)
             case tree.Always():
                 outline.invariants.append(declaration)
-            case tree.Ranking(role):
-                earlier = outline.rankings.get(role)
-                self.claim(f"`{role}`", declaration, declaration.span, earlier.span if earlier else None, ())
-                outline.rankings[role] = declaration
+            case tree.Ranking(title=title):
+                earlier, span = outline.rankings.get(title), (declaration.name or declaration).span
+                guides = (each.name.name for each in outline.rankings.values() if each.name)
+                self.claim(f"`{title}`", declaration, span, earlier.span if earlier else None, guides)
+                outline.rankings[title] = declaration
             case tree.Routine("measure", name):
                 measure = outline.measures.get(name.name)
                 first = measure.routine.name.span if measure else None

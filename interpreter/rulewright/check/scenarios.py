@@ -142,7 +142,7 @@ def errors_of_last_scenario(rules: Rules) -> list[Problem]:
 
 
 def inspect_position(machine: MeteredMachine, position: Position) -> None:
-    """Evaluates what views, bots and reports will: each `seen by`, the `guide`, and at the end the measures.
+    """Evaluates what views, bots and reports will: each `seen by` and `guide`, and at the end the measures.
 
     Raises `EvalError`.
     """
@@ -153,7 +153,7 @@ def inspect_position(machine: MeteredMachine, position: Position) -> None:
         for key in axis_keys(field.axes[0]) if field.axes else [None]:
             machine.budget.spent += 20
             machine.viewers(position.state, field, key)
-    for rule in graph.measures if position.over else graph.guide:
+    for rule in graph.measures if position.over else graph.guide_keys:
         for arguments in [(seat,) for seat in machine.seats] if rule.parameters else [()]:
             machine.charge()
             machine.evaluator.call(rule, position.state, *arguments)

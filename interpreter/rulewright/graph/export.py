@@ -47,10 +47,14 @@ class _Exporter:
             "invariants": [self.attributes(invariant) for invariant in graph.invariants],
             "rank": self.any(graph.rank),
             "guide": self.any(graph.guide),
+            **({"named_guides": guides} if (guides := self.named_guides(graph)) else {}),
             "measures": self.any(graph.measures),
             "routines": self.routines,
             "tables": self.tables,
         }
+
+    def named_guides(self, graph: Graph) -> Json:
+        return {name: self.any(keys) for name, keys in graph.named_guides.items()}
 
     def field(self, field: ex.Field) -> Json:
         initial = entries_to_json(field.initial, field.axes, lambda value: to_json(value, field.type))

@@ -1,5 +1,6 @@
 """The graph of a whole game, for one player count and one set of options."""
 
+from collections.abc import Mapping
 from functools import cached_property
 
 from attrs import field, frozen
@@ -59,10 +60,16 @@ class Graph:
     rank: tuple[Routine, ...] = field(repr=False)
     guide: tuple[Routine, ...] = field(repr=False)
     measures: tuple[Routine, ...] = field(repr=False)
+    named_guides: Mapping[str, tuple[Routine, ...]] = field(repr=False, factory=dict)
 
     @property
     def players(self) -> int:
         return len(self.seats.members)
+
+    @property
+    def guide_keys(self) -> tuple[Routine, ...]:
+        """The keys of every guide, named or not."""
+        return (*self.guide, *(key for keys in self.named_guides.values() for key in keys))
 
     @cached_property
     def hidden_fields(self) -> frozenset[Field]:

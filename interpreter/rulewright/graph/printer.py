@@ -56,7 +56,8 @@ class _Printer:
             yield f"secret @{secret.field.full_name} seen by: {self._routines[secret.viewers]}"
         for invariant in graph.invariants:
             yield f"always: {self.expression(invariant.check.condition)}"
-        for role, rules in {"rank": graph.rank, "guide": graph.guide, "measures": graph.measures}.items():
+        guides = {f"guide {name}": keys for name, keys in graph.named_guides.items()}
+        for role, rules in {"rank": graph.rank, "guide": graph.guide, **guides, "measures": graph.measures}.items():
             if rules:
                 yield f"{role}: {', '.join(self._routines[rule] for rule in rules)}"
         yield f"start: {self._routines[graph.main]}"

@@ -42,8 +42,8 @@ def outline(text: Text, file: tree.File) -> Iterator[DocumentSymbol]:
                 yield entry(label, SymbolKind.Event, each, hooked or routine, body)
             case tree.Scenario(title):
                 yield entry(title.strip() or "scenario", SymbolKind.String, each, detail="scenario")
-            case tree.Ranking(role):
-                yield entry(role, SymbolKind.Operator, each)
+            case tree.Ranking():
+                yield entry(each.title, SymbolKind.Operator, each, each.name)
             case tree.Broken(names):
                 yield from (entry(name, SymbolKind.Null, each) for name in names[:1] if name != "*")
             case tree.Always() | tree.Include() | tree.Set() | tree.Extend() | tree.RemoveAction():

@@ -199,6 +199,13 @@ class FileBuilder(ExpressionBuilder):
     def formula(self, span: Span, value: tree.Expression) -> tree.Block:
         return (tree.Return(value, span=span),)
 
+    def ranking(
+        self, span: Span, role: Any, first: tree.Name, second: tree.Name | None, keys: tuple[tree.Expression, ...]
+    ) -> tree.Ranking:
+        if second and role == "rank":
+            refuse("syntax", "a game has one `rank`, which has no name", first.span, "only a `guide` may have one")
+        return tree.Ranking(role, second or first, keys, first if second else None, span=span, doc=self.doc(span))
+
     def include(self, span: Span, path: Quoted) -> tree.Include:
         return tree.Include(path.text, span=span, doc=self.doc(span))
 

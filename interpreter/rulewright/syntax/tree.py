@@ -430,9 +430,16 @@ class Always(Declared):
 
 @frozen
 class Ranking(Declared):
+    """A `rank` or a `guide`. Only a guide may have a `name`."""
+
     role: Literal["rank", "guide"]
     variable: Name
     keys: tuple[Expression, ...]
+    name: Name | None = None
+
+    @property
+    def title(self) -> str:
+        return f"{self.role} {self.name.name}" if self.name else self.role
 
 
 @frozen
