@@ -1,4 +1,4 @@
-"""How many games to play, and with which bots, when the user does not say.
+"""What a game between bots costs, and so how many to play when the user does not say.
 
 The cost of a game is the counted work of a few trial games, so the choice is the same on every machine.
 """
@@ -21,11 +21,8 @@ from rulewright.runtime.work import SECOND, OutOfWork
 RANDOM, GREEDY = BotSpec("random"), BotSpec("greedy")
 
 _GAMES = (20, 50, 100, 200, 300, 500, 750, 1_000, 1_500, 2_000, 3_000, 5_000, 10_000)
-_ENOUGH_GAMES = 1_000
-"""A stronger bot is no use if it leaves too few games to tell anything."""
-_MIN_GREEDY_GAMES = 200
-"""Random play is so unlike real play that a few games by `greedy` are worth more."""
-_ITERATIONS = (1_000, 500, 200, 100, 50)
+ENOUGH_GAMES = 500
+"""Of each version. A stronger bot is no use if it leaves too few games to tell anything."""
 
 _RANDOM_TRIALS, _BOT_TRIALS = 16, 4
 _TRIAL_DECISIONS = 2_000
@@ -52,7 +49,7 @@ class Cost:
     """The nominal seconds that one game takes, if it is given up after `limit` decisions."""
 
     def __init__(self, simulator: Simulator, limit: int | None = None) -> None:
-        self._simulator, self._limit = simulator, limit or arena.MAX_DECISIONS
+        self.simulator, self.limit = simulator, limit or arena.MAX_DECISIONS
         self._trial = cache(self._play_trials)
         limits = (limit or STEP_LIMIT, STEP_LIMIT) if simulator.engine == "native" else (_TRIAL_DECISIONS,)
         games: list[Games] = []
@@ -82,12 +79,12 @@ class Cost:
             return self._trial(bot).seconds
         # What `greedy` costs is mostly in sampling worlds, which hardly grows with the budget.
         brief, fixed = self._trial(BotSpec(bot.name, _TRIAL_ITERATIONS)).seconds, self._trial(GREEDY).seconds
-        iterations = bot.iterations or default_iterations(self._simulator)
+        iterations = bot.iterations or default_iterations(self.simulator)
         return fixed + max(brief - fixed, brief / 4) * iterations / _TRIAL_ITERATIONS
 
     def _play_trials(self, bot: BotSpec) -> _Trial:
         """Plays a few games, or as much of one as a moment allows, and scales that up to a whole game."""
-        simulator, work = self._simulator, self._simulator.work
+        simulator, work = self.simulator, self.simulator.work
         before, decided, lengths = work.spent, 0, list[int]()
         work.allow(_TRIAL_SECONDS * SECOND)
         with suppress(OutOfWork, GaveUp):
@@ -97,11 +94,11 @@ class Cost:
                     stalled = contest.play(_TRIAL_DECISIONS).status == Status.UNFINISHED
                 finally:
                     decided += contest.referee.decisions
-                lengths.append(self._limit if stalled else contest.referee.decisions)
+                lengths.append(self.limit if stalled else contest.referee.decisions)
         work.limit = math.inf
         # Games that bots try to win may be much shorter than random ones.
         usual = self._random_decisions if bot.iterations is None else self._trial(GREEDY).decisions
-        decisions = min(self._limit, fmean(lengths or [max(usual, decided)]))
+        decisions = min(self.limit, fmean(lengths or [max(usual, decided)]))
         seconds = (work.spent - before) / SECOND * decisions / max(1, decided)
         return _Trial(seconds + _GAME_SECONDS + decisions * _REPLAY_SECONDS, decisions)
 
@@ -111,14 +108,3 @@ def affordable_games(costs: Sequence[Cost], lineups: Sequence[Sequence[BotSpec]]
     each = sum(cost.seconds(lineup) for cost, lineup in zip(costs, lineups, strict=True))
     games = max((count for count in _GAMES if count * each <= seconds), default=_GAMES[0])
     return games + -games % len(lineups[0]) if len(set(lineups[0])) > 1 else games
-
-
-def strongest_bot(costs: Sequence[Cost], games: int | None, seconds: float) -> BotSpec:
-    """The strongest that can play so many games of each version, or else enough to be useful."""
-    if any(cost.has_slow_games for cost in costs):
-        return RANDOM
-    ladder = [(BotSpec("mcts", iterations), _ENOUGH_GAMES) for iterations in _ITERATIONS]
-    for bot, enough in (*ladder, (GREEDY, _MIN_GREEDY_GAMES)):
-        if (games or enough) * sum(cost.seconds([bot]) for cost in costs) <= seconds:
-            return bot
-    return RANDOM

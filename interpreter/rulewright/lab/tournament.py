@@ -1,0 +1,186 @@
+"""Which bots play a game best for their cost: a short round robin at equal counted work.
+
+Its seeds are fixed and its work is counted, so the standings are the same on every machine.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import combinations
+from statistics import fmean
+
+from attrs import frozen
+
+from rulewright.bots import arena
+from rulewright.bots.profile import profile_of
+from rulewright.bots.registry import BOTS, BotSpec
+from rulewright.diagnostics import counted, series
+from rulewright.lab.budget import GREEDY, RANDOM, Cost
+from rulewright.runtime.simulator import Record, Simulator
+from rulewright.runtime.work import SECOND, OutOfWork
+
+SECONDS = 10.0
+"""The most that a tournament takes, on a nominal core."""
+
+_ITERATIONS = (1_000, 500, 300, 200, 100, 50, 30, 20, 10)
+_MAX_GAME_SECONDS = 0.2
+"""Dearer bots could not play enough games to be told apart."""
+_MAX_ROUNDS = 100
+_SURE, _LIKELY = 2.4, 1.0
+"""In standard errors. Six rounds won in a row are sure."""
+
+
+@frozen
+class Pairing:
+    """One bot's results against another. A round is two games on one seed, with the seats exchanged.
+
+    It gives from 0 to 1 points: the bot's share of the wins, or where all play together, whether it did better.
+    """
+
+    opponent: BotSpec
+    points: tuple[float, ...]
+
+    @property
+    def games(self) -> int:
+        return 2 * len(self.points)
+
+    @property
+    def share(self) -> float:
+        return fmean(self.points or [0.5])
+
+    @property
+    def lead(self) -> float:
+        """How many standard errors the bot is ahead, if the two were really equal."""
+        spread = math.sqrt(math.fsum((each - 0.5) * (each - 0.5) for each in self.points))
+        return (self.share - 0.5) * len(self.points) / spread if spread else 0.0
+
+
+@frozen
+class Entrant:
+    """A bot with its results, and the nominal `seconds` of a game in which it has every seat."""
+
+    bot: BotSpec
+    seconds: float
+    pairings: tuple[Pairing, ...]
+
+    def against(self, opponent: BotSpec) -> Pairing:
+        return next((each for each in self.pairings if each.opponent == opponent), Pairing(opponent, ()))
+
+    @property
+    def competent(self) -> bool:
+        """Whether it surely beats `random`."""
+        return self.against(RANDOM).lead >= _SURE
+
+
+@frozen
+class Standings:
+    """The entrants of a tournament, the best first."""
+
+    entrants: tuple[Entrant, ...]
+
+    @property
+    def winner(self) -> BotSpec:
+        return self.entrants[0].bot
+
+    def unlike(self, count: int = 2) -> list[BotSpec]:
+        """The winner, and then the best competent bot of each other family: at most so many."""
+        best = {self.winner.name: self.winner}
+        for entrant in self.entrants:
+            if entrant.competent:
+                best.setdefault(entrant.bot.name, entrant.bot)
+        return list(best.values())[:count]
+
+    def __str__(self) -> str:
+        results = [
+            f"{each.share:.0%} against {each.opponent} ({counted(each.games, 'game')})"
+            for other in self.entrants
+            if (each := self.entrants[0].against(other.bot)).games
+        ]
+        if not results:
+            return f"The bot is {self.winner}, as the game is too slow for a tournament."
+        return f"The bot {self.winner} came first in a short tournament, scoring {series(results)}."
+
+
+def tournament(costs: Sequence[Cost], game_seconds: float, seconds: float = SECONDS) -> Standings:
+    """Ranks the bots that can play a game of these versions in `game_seconds` on average, and `greedy` in any case.
+
+    The versions take turns, and the whole takes at most `seconds`. Both are of a nominal core.
+    """
+    if any(cost.has_slow_games for cost in costs):
+        return Standings((Entrant(RANDOM, _seconds(costs, RANDOM), ()),))
+    prices = {bot: _seconds(costs, bot) for bot in _affordable(costs, min(game_seconds, _MAX_GAME_SECONDS))}
+    pairings: dict[BotSpec, list[Pairing]] = {bot: [] for bot in prices}
+    # The cheapest first, as they leave most of their time to the rest.
+    schedule = sorted(combinations(prices, 2), key=lambda pair: prices[pair[0]] + prices[pair[1]])
+    left = seconds * SECOND
+    for at, (bot, opponent) in enumerate(schedule):
+        points, work = _play_rounds(costs, bot, opponent, left * 2 / (len(schedule) - at + 1))
+        left -= work
+        pairings[bot].append(Pairing(opponent, tuple(points)))
+        pairings[opponent].append(Pairing(bot, tuple(1 - each for each in points)))
+    entrants = [Entrant(bot, price, tuple(pairings[bot])) for bot, price in prices.items()]
+    return Standings(tuple(sorted(entrants, key=_merit, reverse=True)))
+
+
+def _seconds(costs: Sequence[Cost], bot: BotSpec) -> float:
+    return fmean(cost.seconds([bot]) for cost in costs)
+
+
+def _affordable(costs: Sequence[Cost], seconds: float) -> list[BotSpec]:
+    """`random`, `greedy`, and each search with the most iterations that fit."""
+    bots = [RANDOM, GREEDY]
+    for name, bot in BOTS.items():
+        if bot.takes_budget:
+            searches = [BotSpec(name, iterations) for iterations in _ITERATIONS]
+            bots += [each for each in searches if _seconds(costs, each) <= seconds][:1]
+    return bots
+
+
+def _merit(entrant: Entrant) -> tuple[int, int, float]:
+    """First come those that beat `greedy` itself, so that no chain of lucky results can put a weaker bot above it."""
+    lead = entrant.against(GREEDY).lead
+    if entrant.bot == RANDOM:
+        tier = 3 if lead >= _SURE else 0
+    else:
+        tier = 2 if entrant.bot == GREEDY else 3 if lead >= _LIKELY else 1
+    shares = [each.share for each in entrant.pairings]
+    return tier, sum(share > 0.5 for share in shares), math.fsum(shares)
+
+
+def _play_rounds(costs: Sequence[Cost], bot: BotSpec, opponent: BotSpec, allowed: float) -> tuple[list[float], float]:
+    """A bot's points in each round, until one is surely ahead or the work is used up; and the work done."""
+    points, done = list[float](), 0.0
+    while len(points) < _MAX_ROUNDS and done < allowed and abs(Pairing(opponent, tuple(points)).lead) < _SURE:
+        cost = costs[len(points) % len(costs)]
+        work = cost.simulator.work
+        before = work.spent
+        work.allow(allowed - done)
+        try:
+            with suppress(OutOfWork):
+                points.append(_play_round(cost.simulator, bot, opponent, len(points), cost.limit))
+        finally:
+            work.limit = math.inf
+        done += work.spent - before
+    return points, done
+
+
+def _play_round(simulator: Simulator, bot: BotSpec, opponent: BotSpec, seed: int, limit: int) -> float:
+    teams, players = profile_of(simulator).teams, simulator.graph.players
+    if max(teams) == 0:
+        records = [arena.play(simulator, [each] * players, seed, limit) for each in (bot, opponent)]
+        own, other = (_outcome(record, players) for record in records)
+        return 0.5 if own == other else float(own > other)
+    points = 0.0
+    for parity in (0, 1):
+        seats = [team % 2 == parity for team in teams]
+        row = arena.play(simulator, [bot if held else opponent for held in seats], seed, limit).row
+        won = row[players : 2 * players]
+        points += sum(each for each, held in zip(won, seats, strict=True) if held) / sum(won) if any(won) else 0.5
+    return points / 2
+
+
+def _outcome(record: Record, players: int) -> tuple[int, ...]:
+    """How well one side did: whether it won, and its score. A game that did not finish is worst."""
+    return (sum(record.row[players : 2 * players]), sum(record.row[2 * players : 3 * players])) if record.row else ()
