@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from lab.helpers import FAULTY, PRIZES, call, report, results_of, version_of
-from rulewright.lab import budget, intervals
+from rulewright.lab import intervals
 from rulewright.lab.comparison import differences
 from rulewright.lab.reports.findings import uneven_seats
 
@@ -120,20 +120,6 @@ def test_a_threshold_on_a_change_or_on_any_version(threshold, status):
 )
 def test_a_wrong_comparison_is_explained(arguments, words):
     assert words in call("compare", PRIZES, *shlex.split(arguments), status=2).stderr
-
-
-def test_the_default_bot_is_the_strongest_that_fits():
-    costs = [budget.Cost(version_of("tic_tac_toe").simulator)] * 2
-    chosen = [budget.strongest_bot(costs, games, 90) for games in (10, 40_000, 120_000, 10**7)]
-    assert [bot.name for bot in chosen] == ["mcts", "mcts", "greedy", "random"]
-    assert chosen[0].iterations > chosen[1].iterations
-    games = budget.affordable_games(costs, [[chosen[1]] * 2] * 2, 90)
-    assert 10 < 2 * games * costs[0].seconds([chosen[1]]) <= 90
-
-
-def test_with_no_bots_given_a_searching_one_plays_and_is_named():
-    data = report("compare", PRIZES, PRIZES, "--games", 2, "--seed", 1)
-    assert [version["bots"][0]["bot"] for version in data["versions"]] == ["mcts:1000"] * 2
 
 
 def compared(folder, ending, values, status=0):

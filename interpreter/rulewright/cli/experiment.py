@@ -34,6 +34,7 @@ from rulewright.lab.running import RunResult, run
 from rulewright.lab.statistics import Results
 from rulewright.lab.tally import Tally
 from rulewright.lab.thresholds import check_threshold, read_threshold
+from rulewright.lab.tournament import tournament
 from rulewright.runtime.simulator import STEP_LIMIT, Engine
 
 AUTO = "auto"
@@ -148,9 +149,10 @@ def make_plans(specs: Sequence[VersionSpec], options: RunOptions, seconds: float
     for spec, cost in zip(specs, costs, strict=True):
         if cost.has_slow_games:
             notify(f"Some games of {spec.label} have a very long step. The interpreter plays those, slowly.")
+    standings = None
     if not lineups:
-        bot, seconds = budget.strongest_bot(costs, options.games, AUTO_SECONDS), AUTO_SECONDS
-        lineups = [(bot,) * each.game.players for each in specs]
+        standings = tournament(costs, AUTO_SECONDS / len(specs) / (options.games or budget.ENOUGH_GAMES))
+        lineups, seconds = [(standings.winner,) * each.game.players for each in specs], AUTO_SECONDS
     games = options.games or budget.affordable_games(costs, lineups, seconds)
     seed = secrets.randbits(32) if options.seed is None else options.seed
     at_random = arena.all_random(lineups[0])
@@ -159,7 +161,7 @@ def make_plans(specs: Sequence[VersionSpec], options: RunOptions, seconds: float
     plans = []
     for at, (version, lineup, cost) in enumerate(zip(versions, lineups, costs, strict=True)):
         sample = (cost.sample if at_random else games) if options.sample is None else options.sample
-        plans.append(Plan(version, lineup, seed + at, games, sample, limit, columns))
+        plans.append(Plan(version, lineup, seed + at, games, sample, limit, columns, standings))
     return plans
 
 

@@ -27,7 +27,7 @@ ENOUGH_GAMES = 500
 _RANDOM_TRIALS, _BOT_TRIALS = 16, 4
 _TRIAL_DECISIONS = 2_000
 _TRIAL_SECONDS = 0.25
-_TRIAL_ITERATIONS = 20
+_TRIAL_ITERATIONS = (10, 50)
 _USER_BOT_SECONDS = 500e-6
 """For a decision. Their code is not run to find out."""
 _REPLAY_SECONDS = 4e-6
@@ -77,10 +77,11 @@ class Cost:
             return self._trial(GREEDY).decisions * _USER_BOT_SECONDS
         if not BOTS[bot.name].takes_budget:
             return self._trial(bot).seconds
-        # What `greedy` costs is mostly in sampling worlds, which hardly grows with the budget.
-        brief, fixed = self._trial(BotSpec(bot.name, _TRIAL_ITERATIONS)).seconds, self._trial(GREEDY).seconds
-        iterations = bot.iterations or default_iterations(self.simulator)
-        return fixed + max(brief - fixed, brief / 4) * iterations / _TRIAL_ITERATIONS
+        # Sampling worlds and measuring margins hardly grow with the budget.
+        low, high = (self._trial(BotSpec(bot.name, each)).seconds for each in _TRIAL_ITERATIONS)
+        few, many = _TRIAL_ITERATIONS
+        slope = max(high - low, high / 4) / (many - few)
+        return max(low / few, high + slope * ((bot.iterations or default_iterations(self.simulator)) - many))
 
     def _play_trials(self, bot: BotSpec) -> _Trial:
         """Plays a few games, or as much of one as a moment allows, and scales that up to a whole game."""

@@ -13,6 +13,7 @@ from rulewright.bots.agent import generator
 from rulewright.bots.registry import BotSpec
 from rulewright.diagnostics import PlayError
 from rulewright.lab import RunError
+from rulewright.lab.tournament import Standings
 from rulewright.runtime.simulator import STEP_LIMIT, Engine, Record, Simulator, simulator
 from rulewright.session.game import Game
 from rulewright.session.match import Match
@@ -51,7 +52,7 @@ class Plan:
 
     `bots` are seated as in the first game. The first `sample` games are replayed, to see what happened in them.
     A game is unfinished after `limit` decisions, or `STEP_LIMIT` chance steps at the least.
-    With `columns`, each game also gives a row of CSV.
+    With `columns`, each game also gives a row of CSV. `standings` tell how `auto` chose the bots.
     """
 
     version: Version
@@ -61,6 +62,7 @@ class Plan:
     sample: int
     limit: int
     columns: tuple[str, ...] = ()
+    standings: Standings | None = None
 
     @property
     def all_random(self) -> bool:

@@ -34,7 +34,7 @@ from rulewright.runtime.simulator import (
     halfway_step,
     places_at,
 )
-from rulewright.runtime.work import NANOSECOND, SECOND, WorkCounter
+from rulewright.runtime.work import NANOSECOND, PASSES_IN_A_NANOSECOND, SECOND, WorkCounter
 
 if TYPE_CHECKING:
     import numpy as np
@@ -45,7 +45,7 @@ Trail = tuple["Trail", bytes] | None
 
 _AT_REST = (Stop.PAUSED, Stop.OVER)
 _CALL_WORK = 4_000 * NANOSECOND
-_DECISION_WORK = 50 * NANOSECOND
+_DECISION_WORK = 25 * NANOSECOND
 _HANDOVER_WORK = 2 * SECOND
 
 
@@ -97,7 +97,7 @@ class NativeSimulator:
     def _charge(self, decisions: int = 0, calls: int = 1) -> None:
         """Counts the work of native code since the last time."""
         effort, self._machine.effort = self._machine.effort, 0
-        self.work.spend(calls * _CALL_WORK + decisions * _DECISION_WORK + effort * NANOSECOND)
+        self.work.spend(calls * _CALL_WORK + decisions * _DECISION_WORK + effort * NANOSECOND / PASSES_IN_A_NANOSECOND)
 
     # Steps
 

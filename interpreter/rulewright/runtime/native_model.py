@@ -13,14 +13,14 @@ from rulewright.native.layout import INDEX
 from rulewright.native.machine import Machine, MappedMemory
 from rulewright.runtime.model import FAILED, ForwardModel, GameState, GaveUp
 from rulewright.runtime.simulator import CHANCE, STEP_LIMIT, State
-from rulewright.runtime.work import NANOSECOND, OutOfWork, WorkCounter
+from rulewright.runtime.work import NANOSECOND, PASSES_IN_A_NANOSECOND, OutOfWork, WorkCounter
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 # In nominal nanoseconds
 _CALL_WORK = 30
-_STEP_WORK = 50
+_STEP_WORK = 25
 _OFFER_WORK = 10
 _WORK_BETWEEN_POLLS = 5_000_000
 _NO_LIMIT = 2**62
@@ -117,6 +117,10 @@ class NativeModel(ForwardModel):
             if self.work > self.limit:
                 raise OutOfWork
 
+    def loop_work(self) -> int:
+        """The work of the loops in the last call of an export."""
+        return (FULL_FUEL - self.get(Control.FUEL)) // PASSES_IN_A_NANOSECOND
+
     def get(self, register: int) -> int:
         return load(self.workspace + 8 * register)
 
@@ -188,7 +192,7 @@ class NativeState(GameState):
             call_export(model.advance, self.data, model.workspace)
             stop, left = model.get(Control.STOP), model.get(Control.DECISIONS)
             effort = EFFORT_PER_CALL - model.get(Control.EFFORT)
-            model.spend(_CALL_WORK + effort + _STEP_WORK * (decisions - left))
+            model.spend(_CALL_WORK + effort // PASSES_IN_A_NANOSECOND + _STEP_WORK * (decisions - left))
             decisions = left
         if stop == Stop.GAVE_UP:
             raise GaveUp
@@ -204,7 +208,7 @@ class NativeState(GameState):
         if call_export(model.list_offers, self.data, model.workspace):
             raise GaveUp
         offered = model.get(Control.OFFERED)
-        model.spend(_CALL_WORK + _OFFER_WORK * offered + FULL_FUEL - model.get(Control.FUEL))
+        model.spend(_CALL_WORK + _OFFER_WORK * offered + model.loop_work())
         return offered
 
     def _judge(self, export: int, numbers: list[int]) -> bool:
@@ -214,7 +218,7 @@ class NativeState(GameState):
             raise GaveUp
         for at in range(len(numbers)):
             numbers[at] = load(model.row + 8 * at)
-        model.spend(_CALL_WORK + FULL_FUEL - model.get(Control.FUEL))
+        model.spend(_CALL_WORK + model.loop_work())
         return not stopped
 
 

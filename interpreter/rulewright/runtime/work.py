@@ -13,6 +13,8 @@ from rulewright.interpreter import Machine, Position, Tracer
 NANOSECOND = 1 / 64
 SECOND = 1e9 * NANOSECOND
 """The work that a nominal core does in that time."""
+PASSES_IN_A_NANOSECOND = 2
+"""Of a game's loops, in native code. Games were measured at from 1 to 7."""
 
 # What a step costs besides its rules, and each move or outcome that it lists.
 _STEP_WORK = 400

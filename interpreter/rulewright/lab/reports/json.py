@@ -11,6 +11,7 @@ from rulewright.lab.reports.changes import comparison_findings
 from rulewright.lab.reports.findings import findings_of
 from rulewright.lab.reports.study import Study
 from rulewright.lab.statistics import Results
+from rulewright.lab.tournament import Entrant
 
 
 def report_json(study: Study) -> Json:
@@ -48,13 +49,19 @@ def _run(study: Study, findings: list[str]) -> dict[str, Json]:
         }
         for verdict in study.verdicts
     ]
-    summary = [*study.warnings(), *findings]
+    summary, standings = [*study.warnings(), *findings], study.versions[0].plan.standings
     return {
         "seconds": study.run.seconds,
         "interrupted": study.run.stopped is not None,
         "summary": summary,
         "thresholds": thresholds,
+        "tournament": [_entrant(each) for each in standings.entrants] if standings else [],
     }
+
+
+def _entrant(entrant: Entrant) -> Json:
+    results = [{"opponent": str(each.opponent), "games": each.games, "share": each.share} for each in entrant.pairings]
+    return {"bot": str(entrant.bot), "competent": entrant.competent, "results": results}
 
 
 def _estimate(estimate: Estimate | None, name: str = "value") -> dict[str, float | None]:

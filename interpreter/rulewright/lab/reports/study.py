@@ -98,6 +98,8 @@ class Study:
 
     def method(self) -> Iterator[str]:
         yield "Figures in brackets are 95% intervals. A shared win is split among the winners."
+        if standings := self.versions[0].plan.standings:
+            yield str(standings)
         samples = {version.tally.reviewed for version in self.versions}
         if any(version.tally.reviewed < version.tally.finished for version in self.versions):
             sample = series(f"{each:,}" for each in sorted(samples))
