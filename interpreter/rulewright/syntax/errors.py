@@ -246,6 +246,8 @@ def _wrong_operator(f: ParseFailure) -> Problem | None:
         and last == "NAME"
     ):
         return f.problem("syntax", "a name cannot hold a `-`", "join its words with `_`")
+    if found == "->":
+        return f.problem("wrong-symbol", "`->` cannot stand here", hints.SYMBOLS[found])
     if found == "?" and "if" in f.expected:
         return f.problem("wrong-symbol", "`?` only follows a type", "to choose a value, write `a if condition else b`")
     if found == ":" and f.bracket == "[" and "]" in f.expected:
@@ -296,6 +298,8 @@ def _wrong_declaration(f: ParseFailure) -> Problem | None:
 
 def _wrong_statement(f: ParseFailure) -> Problem | None:
     found, last = f.found, f.last
+    if [token.text for token in f.taken[:2]] == ["ask", "each"] and "in" in f.expected and f.at == 3:
+        return f.problem("syntax", "`ask each` needs the players to ask", f"write `ask each {last.text} in Player:`")
     if last.kind == "else" and found.kind == "if":
         return f.problem("syntax", "`else if` is one word here", "write `elif`", found._replace(start=last.start))
     if last.kind == ":" and not f.bracket and found.kind in _COMPOUND:

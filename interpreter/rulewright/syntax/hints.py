@@ -41,7 +41,7 @@ SYMBOLS = {
     "++": "write `+= 1`",
     "...": "a range has two dots, as in `1..6`",
     "\u2026": "a range has two dots, as in `1..6`",
-    "->": "a rule's type is inferred, so leave it out",
+    "->": "`->` stands before a rule's type, as in `rule depth(n: int) -> int = ...`",
     ";": "put each statement on a line of its own, and commas between items",
     "\\": "to break a long line, put the expression in brackets",
     "\u00d7": "write `*`",

@@ -10,7 +10,7 @@ stack is cut back to where the line began, and one BROKEN token stands for the l
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 import lark
@@ -160,12 +160,14 @@ class Reader:
         _feed(parser, "_DEDENT", "", _end(line), _end(line))
         return None
 
-    def _feed_tokens(self, parser: InteractiveParser, tokens: Iterable[Token]) -> int:
+    def _feed_tokens(self, parser: InteractiveParser, tokens: Sequence[Token]) -> int:
         """Feeds tokens until one is rejected, and tells how many the parser took."""
         terminals = grammar.terminals()
         fed = 0
         for kind, text, start, end in tokens:
             keyword = terminals.get(text, "") if kind == "NAME" and text not in RESERVED else ""
+            if text == "each" and _is_asked_local(parser, tokens[fed + 1 : fed + 2]):
+                keyword = ""
             if keyword in _next_terminals(parser) and _feed(parser, keyword, text, start, end):
                 self.keywords.add(start)
             elif not _feed(parser, terminals.get(kind, kind), text, start, end):
@@ -196,6 +198,13 @@ def _feed(parser: InteractiveParser, terminal: str, text: str, start: int, end: 
     except lark.UnexpectedToken:
         return False
     return True
+
+
+def _is_asked_local(parser: InteractiveParser, following: Sequence[Token]) -> bool:
+    """Whether an `each` here is the name of a player to ask, as in `ask each:` and `ask each.next:`."""
+    last = parser.parser_state.value_stack[-1:]
+    after_ask = any(isinstance(token, lark.Token) and token == "ask" for token in last)
+    return after_ask and not any(token.kind == "NAME" for token in following)
 
 
 def _fall_back(parser: InteractiveParser, height: int) -> None:

@@ -66,7 +66,10 @@ class FileBuilder(ExpressionBuilder):
     # Decisions
 
     def ask(
-        self, span: Span, player: tree.Expression, choices: tuple[tree.Action | tree.Otherwise | tree.Broken, ...]
+        self,
+        span: Span,
+        who: tree.Expression | tree.Clause,
+        choices: tuple[tree.Action | tree.Otherwise | tree.Broken, ...],
     ) -> tree.Ask | tree.Broken:
         actions: list[tree.Action] = []
         otherwise = None
@@ -84,7 +87,8 @@ class FileBuilder(ExpressionBuilder):
             else:
                 otherwise = otherwise or tree.Otherwise((choice,), span=choice.span)
         if actions:
-            return tree.Ask(player, tuple(actions), otherwise, span=span)
+            player, each = (who.variable, who) if isinstance(who, tree.Clause) else (who, None)
+            return tree.Ask(player, tuple(actions), otherwise, each, span=span)
         if not any(isinstance(choice, tree.Broken) for choice in choices):
             refuse("syntax", "this `ask` offers no action", span, "add one, such as `action pass`")
         return tree.Broken(span=span)
@@ -193,8 +197,12 @@ class FileBuilder(ExpressionBuilder):
 
     # Rules
 
-    def routine(self, span: Span, role: Any, name: tree.Name, parameters: Parameters, body: tree.Block) -> tree.Routine:
-        return tree.Routine(role, name, parameters or (), body, span=span, doc=self.doc(span))
+    def routine(
+        self, span: Span, role: Any, name: tree.Name, parameters: Parameters, result: tree.Type | None, body: tree.Block
+    ) -> tree.Routine:
+        if result and role in ("effect", "phase"):
+            refuse("misplaced", "only a rule has a type", result.span, "put the result in a state or a field")
+        return tree.Routine(role, name, parameters or (), body, result=result, span=span, doc=self.doc(span))
 
     def formula(self, span: Span, value: tree.Expression) -> tree.Block:
         return (tree.Return(value, span=span),)

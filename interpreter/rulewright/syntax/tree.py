@@ -271,9 +271,12 @@ class Otherwise(Node):
 
 @frozen
 class Ask(Node):
+    """An `ask`. An `ask each` has the clause that follows those words, whose variable is its `player`."""
+
     player: Expression
     actions: tuple[Action, ...]
     otherwise: Otherwise | None
+    each: Clause | None = None
 
 
 @frozen
@@ -414,12 +417,13 @@ class State(Declared):
 
 @frozen
 class Routine(Declared):
-    """A rule, effect, phase or measure. The body of `rule x = e` is a single `Return`."""
+    """A rule, effect, phase or measure. The body of `rule x = e` is a single `Return`. `result` follows `->`."""
 
     role: Literal["rule", "effect", "phase", "measure"]
     name: Name
     parameters: tuple[Parameter, ...]
     body: Block
+    result: Type | None = field(default=None, kw_only=True)
 
 
 @frozen

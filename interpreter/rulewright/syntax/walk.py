@@ -122,6 +122,6 @@ def is_set_or_bag(node: tree.Expression) -> bool:
 def placeholder(rule: tree.Routine) -> tree.Expression | None:
     """The whole of a rule that is only `none` or `{}`. It is left for variants to fill, and has no type of its own."""
     match rule.body:
-        case [tree.Return(value)] if value and is_untyped(value):
+        case [tree.Return(value)] if value and is_untyped(value) and not rule.result:
             return value
     return None
