@@ -186,7 +186,7 @@ def test_a_line_in_which_the_rules_fail_does_not_stop_the_search(bot):
 def test_failed_and_endless_games_are_recorded(engine):
     failing = game_of("state n: count\nphase main:\n    ask p1:\n        action go\n    n = random({1})\n    n -= 2")
     game = simulator(failing.graph, engine)
-    status, steps, error, _ = play(game, lineup("greedy", "mcts"), 1)
+    status, steps, error, *_ = play(game, lineup("greedy", "mcts"), 1)
     assert (status, list(map(game.codebook.text, steps)), error.moves) == (Status.ERROR, ["go", "1"], ["go", "1"])
     endless = game_of("phase main:\n    repeat:\n        ask p1:\n            action go(n: 1..2)")
     status, steps, *_ = play(simulator(endless.graph, engine), lineup("mcts:2", "random"), 1, limit=3)

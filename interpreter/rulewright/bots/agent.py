@@ -51,19 +51,24 @@ class PublicBelief(Belief):
 
 @kernel
 class Ranking:
-    """Room for an agent to tell what it made of each move. A greater `merit` is better, and 0 `visits` unsearched."""
+    """Room for an agent to tell what it made of each move. A greater `merit` is better, and 0 `visits` unsearched.
+
+    The agent must not choose a move that is `banned`. Some move never is.
+    """
 
     visits: list[int]
     prospects: list[float]
     merit: list[float]
+    banned: list[bool]
 
     def __init__(self, moves: int) -> None:
         self.visits, self.prospects, self.merit = [0] * moves, [0.0] * moves, [0.0] * moves
+        self.banned = [False] * moves
 
     def best(self) -> int:
-        best = 0
+        best = -1
         for move, merit in enumerate(self.merit):
-            if merit > self.merit[best]:
+            if not self.banned[move] and (best < 0 or merit > self.merit[best]):
                 best = move
         return best
 
@@ -82,7 +87,8 @@ class RandomAgent(Agent):
     """Plays any legal move, each as likely as another."""
 
     def choose(self, belief: Belief, ranking: Ranking, random: Rng) -> int:
-        return random.below(len(ranking.merit))
+        allowed = [move for move, banned in enumerate(ranking.banned) if not banned]
+        return allowed[random.below(len(allowed))]
 
 
 class PythonAgent(Protocol):

@@ -1,16 +1,20 @@
 """Whole games between bots, on a simulator."""
 
+import zlib
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
 from rulewright.bots.agent import generator
 from rulewright.bots.referee import Referee
 from rulewright.bots.registry import BotSpec
+from rulewright.bots.trials import TrialDesign, Trials
 from rulewright.diagnostics import PlayError
 from rulewright.runtime.model import FAILED, GaveUp
 from rulewright.runtime.simulator import (
     OVER,
     STEP_LIMIT,
+    Codebook,
     KernelRuntime,
     Record,
     Simulator,
@@ -28,15 +32,21 @@ def all_random(lineup: Sequence[BotSpec]) -> bool:
     return all(bot.name == "random" for bot in lineup)
 
 
-def play(simulator: Simulator, lineup: Sequence[BotSpec], seed: int, limit: int | None = None) -> Record:
+def play(
+    simulator: Simulator,
+    lineup: Sequence[BotSpec],
+    seed: int,
+    limit: int | None = None,
+    design: TrialDesign | None = None,
+) -> Record:
     """The game of this seed, with a bot for each seat and at most `limit` decisions. It may raise `BotError`."""
-    if all_random(lineup):
+    if all_random(lineup) and design is None:
         return simulator.record(seed, STEP_LIMIT if limit is None else limit)
     limit = MAX_DECISIONS if limit is None else limit
     try:
-        return Contest(simulator, lineup, int(seed)).play(limit)
+        return Contest(simulator, lineup, int(seed), design).play(limit)
     except GaveUp:
-        return Contest(simulator.interpreter, lineup, int(seed)).play(limit)
+        return Contest(simulator.interpreter, lineup, int(seed), design).play(limit)
 
 
 @lru_cache(maxsize=4)
@@ -44,10 +54,23 @@ def _kernels_of(simulator: Simulator) -> KernelRuntime:
     return simulator.kernels()
 
 
+@lru_cache(maxsize=64)
+def _stream_names(codebook: Codebook) -> list[int]:
+    """A number for each site that it keeps in other versions of the game: by its routine and its place there."""
+    seen = Counter[tuple[str, bool]]()
+    names = []
+    for site in codebook.sites:
+        seen[line := (site.routine.name, site.action is None)] += 1
+        names.append(-1 - zlib.crc32(ascii((line, seen[line])).encode()))
+    return names
+
+
 class Contest:
     """One game between bots. It lasts until the simulator's next, which takes over its memory."""
 
-    def __init__(self, simulator: Simulator, lineup: Sequence[BotSpec], seed: int) -> None:
+    def __init__(
+        self, simulator: Simulator, lineup: Sequence[BotSpec], seed: int, design: TrialDesign | None = None
+    ) -> None:
         self._simulator, self._kernels = simulator, _kernels_of(simulator)
         self._kernels.clear()
         self._outsiders = {
@@ -59,9 +82,17 @@ class Contest:
             None if seat in self._outsiders else bot.agent(simulator, self._kernels) for seat, bot in enumerate(lineup)
         ]
         self.referee = self._kernels.new(Referee, self._kernels.model, agents, seed % 2**63)
+        self.referee.name_streams(_stream_names(simulator.codebook))
+        if design:
+            rates = list(design.rates)
+            self.referee.trials = self._kernels.new(Trials, self._kernels.model, rates, design.patience, ~seed % 2**63)
 
     def play(self, limit: int) -> Record:
         """Plays to the end, or for so many decisions. Raises `GaveUp` where native code cannot."""
+        record, trials = self._play(limit), self.referee.trials
+        return record._replace(trials=trials.log) if trials else record
+
+    def _play(self, limit: int) -> Record:
         simulator, kernels, referee = self._simulator, self._kernels, self.referee
         try:
             while True:

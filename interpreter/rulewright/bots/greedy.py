@@ -3,7 +3,7 @@
 from rulewright.bots.agent import Agent, Belief, Ranking
 from rulewright.bots.numbers import Rng, mix
 from rulewright.bots.profile import Sides
-from rulewright.runtime.model import FAILED, ForwardModel, GameState, kernel
+from rulewright.runtime.model import FAILED, ForwardModel, GameState, Guide, kernel
 from rulewright.runtime.simulator import CHANCE, OVER
 
 _SAMPLES_PER_MOVE = 4
@@ -37,14 +37,15 @@ class GreedyAgent(Agent):
 
     _model: ForwardModel
     _sides: Sides
+    _guide: Guide
     _keys: list[int]
     _result: list[int]
     _leads: list[int]
     _stuck: int
 
-    def __init__(self, model: ForwardModel, sides: Sides) -> None:
-        self._model, self._sides = model, sides
-        self._keys, self._result = [0] * (model.players * model.keys), [0] * (3 * model.players)
+    def __init__(self, model: ForwardModel, sides: Sides, guide: Guide) -> None:
+        self._model, self._sides, self._guide = model, sides, guide
+        self._keys, self._result = [0] * (model.players * guide.keys), [0] * (3 * model.players)
         self._leads, self._stuck = [0] * _LEADS_REMEMBERED, 0
 
     def choose(self, belief: Belief, ranking: Ranking, random: Rng) -> int:
@@ -54,17 +55,21 @@ class GreedyAgent(Agent):
             world = belief.sample(random)
             seat = world.asked
             self._try_moves(world, prospects, _SAMPLES_PER_MOVE if belief.exact else 1, random.bits())
-        sides, best = self._with_partners(seat, prospects), prospects[0]
-        for prospect in prospects:
-            prospect.merit = [0.0] * (1 + self._model.keys)
+        sides, best = self._with_partners(seat, prospects), prospects[ranking.best()]
+        for move, prospect in enumerate(prospects):
+            prospect.merit = [0.0] * (1 + self._guide.keys)
             prospect.merit[0] = prospect.outcome
-            for key in range(self._model.keys):
-                prospect.merit[1 + key] = sides.lead(seat, prospect.keys, key, self._model.keys)
-            if _order(prospect.merit, best.merit, len(prospect.merit)) > 0:
+            for key in range(self._guide.keys):
+                prospect.merit[1 + key] = sides.lead(seat, prospect.keys, key, self._guide.keys)
+            if not ranking.banned[move] and _order(prospect.merit, best.merit, len(prospect.merit)) > 0:
                 best = prospect
         # Even at random it takes a win, and shuns a loss.
         compared = 1 if self._is_stuck(best.merit) and random.uniform() < _EXPLORE_RATE else len(best.merit)
-        good = [move for move, each in enumerate(prospects) if _order(each.merit, best.merit, compared) == 0]
+        good = [
+            move
+            for move, each in enumerate(prospects)
+            if not ranking.banned[move] and _order(each.merit, best.merit, compared) == 0
+        ]
         return good[random.below(len(good))]
 
     def _try_moves(self, world: GameState, prospects: list[Prospect], runs: int, seed: int) -> None:
@@ -83,7 +88,7 @@ class GreedyAgent(Agent):
         self._model.spend(_MOVE_NANOSECONDS * len(prospects))
 
     def _add(self, state: GameState, seat: int, prospect: Prospect, weight: int) -> None:
-        if state.asked == FAILED or not state.guide(self._keys):
+        if state.asked == FAILED or not state.guide(self._keys, self._guide.number):
             prospect.outcome -= 2 * weight
             return
         for at, key in enumerate(self._keys):
@@ -100,7 +105,7 @@ class GreedyAgent(Agent):
     def _with_partners(self, seat: int, prospects: list[Prospect]) -> Sides:
         """The sides, with any seat whose keys follow this one's through every move on its own. Teams may be drawn."""
         sides = self._sides
-        if sides.count < 3 or not self._model.keys:
+        if sides.count < 3 or not self._guide.keys:
             return sides
         team = [
             sides.team[seat] if self._shares_keys(seat, other, prospects) else own
@@ -114,7 +119,7 @@ class GreedyAgent(Agent):
         return Sides(team, count, sides.ranked, sides.can_lose)
 
     def _shares_keys(self, seat: int, other: int, prospects: list[Prospect]) -> bool:
-        width = self._model.keys
+        width = self._guide.keys
         for prospect in prospects:
             if any(prospect.keys[seat * width + key] != prospect.keys[other * width + key] for key in range(width)):
                 return False

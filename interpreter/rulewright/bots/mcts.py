@@ -191,6 +191,8 @@ class MctsAgent(Agent):
     def choose(self, belief: Belief, ranking: Ranking, random: Rng) -> int:
         self._evaluator.prepare(belief, random)
         tree = SearchTree(self._model, self._sides, self._evaluator, belief.sample(random), self._room, random)
+        if tree.root.bandit:
+            tree.root.bandit.ban(ranking.banned)
         tree.search(self._iterations)
         tree.rank(ranking)
         return ranking.best()

@@ -14,7 +14,7 @@ _PROBES = {"native": 64, "interpreter": 2}
 _LONG_GAME = 300
 """A rollout that would take more decisions than this says little about where it began."""
 _MAX_DECISIONS = 1_000
-_TRUNCATED_DECISIONS = 32
+TRUNCATED_DECISIONS = 32
 _MIN_DECISIVE_GAMES = 8
 
 
@@ -64,10 +64,6 @@ class Profile(NamedTuple):
     horizon: int
     rollout_nanoseconds: float
 
-    @property
-    def truncates(self) -> bool:
-        return self.horizon == _TRUNCATED_DECISIONS
-
     def sides(self, kernels: KernelRuntime) -> Sides:
         return kernels.new(Sides, self.teams, max(self.teams) + 1, self.ranked, self.can_lose)
 
@@ -82,7 +78,7 @@ def profile_of(simulator: Simulator) -> Profile:
             games = simulator.games(range(_PROBES[simulator.engine]), _LONG_GAME)
         decisions = max(1, int(games.decisions.sum()))
         length = decisions / len(games.decisions)
-        horizon = _TRUNCATED_DECISIONS if length > 0.9 * _LONG_GAME and (graph.guide or graph.rank) else _MAX_DECISIONS
+        horizon = TRUNCATED_DECISIONS if length > 0.9 * _LONG_GAME and (graph.guide or graph.rank) else _MAX_DECISIONS
         teams = [0] * graph.players if cooperative(graph) else _teams(simulator, games)
         can_lose = max(teams) > 0 or not graph.rank or names_winners(graph)
         rollout = games.work / NANOSECOND / decisions * min(horizon, length / 2)

@@ -2,6 +2,7 @@
 
 from rulewright.bots.agent import Agent, Belief, PublicBelief, Ranking
 from rulewright.bots.numbers import Rng, mix
+from rulewright.bots.trials import Trials
 from rulewright.runtime.model import ForwardModel, GameState, kernel, scratch
 from rulewright.runtime.simulator import CHANCE, STEP_LIMIT
 
@@ -16,12 +17,18 @@ class Referee:
     _agents: list[Agent | None]
     _beliefs: list[Belief]
     _seed: int
-    _draws: int
+    _streams: list[int]
+    trials: Trials | None
 
     def __init__(self, model: ForwardModel, agents: list[Agent | None], seed: int) -> None:
         self.state, self.steps, self.decisions = model.start(), [], 0
-        self._agents, self._seed, self._draws = agents, seed, 0
+        self._agents, self._seed, self._streams, self.trials = agents, seed, [], None
         self._beliefs = [PublicBelief(self.state) for _ in agents]
+
+    def name_streams(self, names: list[int]) -> None:
+        """Gives the chance at each site a stream of its own, so that two versions of a game meet the same luck."""
+        for name in names:
+            self._streams.append(mix(self._seed, name))
 
     def run(self, limit: int) -> None:
         """Plays until the game ends or fails, a seat with no agent is asked, or there have been so many decisions."""
@@ -29,13 +36,15 @@ class Referee:
             for _ in range(STEP_LIMIT):
                 if self.state.asked != CHANCE:
                     break
-                self._draws += 1
-                self.steps.append(self.state.play_random(mix(self._seed, -self._draws)))
+                self.steps.append(self.state.play_random(self._next_draw()))
             if self.state.asked < 0 or self._agents[self.state.asked] is None or self.decisions >= limit:
                 return
             with scratch():
                 moves = self.state.moves()
-                self.play(moves[self._choose(Ranking(len(moves)), mix(self._seed, self.decisions))])
+                ranking = Ranking(len(moves))
+                if self.trials:
+                    self.trials.restrict(self.state.asked, moves, ranking.banned, self.decisions)
+                self.play(moves[self._choose(ranking, mix(self._seed, self.decisions))])
 
     def play(self, step: int) -> None:
         """Takes a step that is on offer."""
@@ -51,4 +60,13 @@ class Referee:
     def _choose(self, ranking: Ranking, seed: int) -> int:
         agent = self._agents[self.state.asked]
         assert agent
-        return agent.choose(self._beliefs[self.state.asked], ranking, Rng(seed)) if len(ranking.merit) > 1 else 0
+        if sum(not banned for banned in ranking.banned) > 1:
+            choice = agent.choose(self._beliefs[self.state.asked], ranking, Rng(seed))
+            if not ranking.banned[choice]:
+                return choice
+        return ranking.best()
+
+    def _next_draw(self) -> int:
+        site = self.state.site()
+        self._streams[site] = mix(self._streams[site], 1)
+        return self._streams[site]

@@ -10,10 +10,12 @@ from rulewright.bots.agent import Agent, PythonAgent, RandomAgent
 from rulewright.bots.greedy import GreedyAgent
 from rulewright.bots.legacy import builtin as legacy
 from rulewright.bots.mcts import TREE_BYTES, MctsAgent
-from rulewright.bots.profile import profile_of
+from rulewright.bots.profile import TRUNCATED_DECISIONS, profile_of
 from rulewright.bots.rollouts import RolloutEvaluator
 from rulewright.diagnostics import did_you_mean, series, wrong_call
+from rulewright.graph.game import Graph
 from rulewright.graph.traits import hides_steps
+from rulewright.runtime.model import Guide
 from rulewright.runtime.simulator import KernelRuntime, Simulator
 
 MAX_ITERATIONS = 1_000_000
@@ -30,34 +32,48 @@ def default_iterations(simulator: Simulator) -> int:
     return max(_MIN_ITERATIONS, int(float(f"{iterations:.2g}")))
 
 
-def _random(simulator: Simulator, kernels: KernelRuntime, iterations: int | None) -> Agent:
+def _guide(simulator: Simulator, kernels: KernelRuntime, bot: "BotSpec") -> Guide:
+    graph = simulator.graph
+    bot.check(graph)
+    if bot.guide is None:
+        return kernels.new(Guide, 0, len(graph.guide or graph.rank))
+    return kernels.new(Guide, 1 + list(graph.named_guides).index(bot.guide), len(graph.named_guides[bot.guide]))
+
+
+def _random(simulator: Simulator, kernels: KernelRuntime, bot: "BotSpec") -> Agent:
     return kernels.new(RandomAgent)
 
 
-def _greedy(simulator: Simulator, kernels: KernelRuntime, iterations: int | None) -> Agent:
-    return kernels.new(GreedyAgent, kernels.model, profile_of(simulator).sides(kernels))
+def _greedy(simulator: Simulator, kernels: KernelRuntime, bot: "BotSpec") -> Agent:
+    return kernels.new(
+        GreedyAgent, kernels.model, profile_of(simulator).sides(kernels), _guide(simulator, kernels, bot)
+    )
 
 
-def _mcts(simulator: Simulator, kernels: KernelRuntime, iterations: int | None) -> Agent:
+def _mcts(simulator: Simulator, kernels: KernelRuntime, bot: "BotSpec") -> Agent:
     model, profile = kernels.model, profile_of(simulator)
     sides = profile.sides(kernels)
-    evaluator = kernels.new(RolloutEvaluator, model, sides, profile.horizon, profile.truncates)
-    return kernels.new(MctsAgent, model, sides, evaluator, iterations or default_iterations(simulator), TREE_BYTES)
+    horizon = TRUNCATED_DECISIONS if bot.guide else profile.horizon  # Else the guide would have no say.
+    evaluator = kernels.new(
+        RolloutEvaluator, model, sides, _guide(simulator, kernels, bot), horizon, horizon == TRUNCATED_DECISIONS
+    )
+    return kernels.new(MctsAgent, model, sides, evaluator, bot.iterations or default_iterations(simulator), TREE_BYTES)
 
 
 @frozen
 class BuiltInBot:
-    """A bot that comes with rulewright. `make` is given the budget in its name, if there is one."""
+    """A bot that comes with rulewright."""
 
-    make: Callable[[Simulator, KernelRuntime, int | None], Agent]
+    make: Callable[[Simulator, KernelRuntime, "BotSpec"], Agent]
     looks_ahead: bool = True
     takes_budget: bool = False
+    takes_guide: bool = False
 
 
 BOTS = {
     "random": BuiltInBot(_random, looks_ahead=False),
-    "greedy": BuiltInBot(_greedy),
-    "mcts": BuiltInBot(_mcts, takes_budget=True),
+    "greedy": BuiltInBot(_greedy, takes_guide=True),
+    "mcts": BuiltInBot(_mcts, takes_budget=True, takes_guide=True),
 }
 DEFAULT_BOT = "mcts"
 EXAMPLE_NAMES = [*BOTS, *(f"{name}:500" for name, bot in BOTS.items() if bot.takes_budget)]
@@ -69,9 +85,22 @@ class BotSpec:
 
     name: str
     iterations: int | None = None
+    guide: str | None = None
 
     def __str__(self) -> str:
-        return f"{self.name}:{self.iterations}" if self.iterations else self.name
+        return self.name + f":{self.iterations}" * bool(self.iterations) + f"@{self.guide}" * bool(self.guide)
+
+    def check(self, graph: Graph) -> None:
+        """Refuses a guide that the game lacks."""
+        if self.guide is not None and self.guide not in graph.named_guides:
+            known = (
+                f"it has {series(graph.named_guides)}"
+                if graph.named_guides
+                else f"declare it as `guide {self.guide} p by ...`"
+            )
+            raise wrong_call(
+                f"{graph.title} has no guide `{self.guide}`", did_you_mean(self.guide, graph.named_guides) or known
+            )
 
     @property
     def looks_ahead(self) -> bool:
@@ -79,7 +108,7 @@ class BotSpec:
 
     def agent(self, simulator: Simulator, kernels: KernelRuntime) -> Agent:
         """A new built-in bot, for one seat of one game."""
-        return BOTS[self.name].make(simulator, kernels, self.iterations)
+        return BOTS[self.name].make(simulator, kernels, self)
 
     def python_agent(self, simulator: Simulator) -> PythonAgent | None:
         """A new bot of a user's, for one seat of one game; None for one that is built in."""
@@ -94,19 +123,23 @@ class BotSpec:
 
 def built_in_bot(text: str) -> BotSpec | None:
     """The built-in bot that a text names, with a sound budget if it has one. This never runs a user's code."""
+    text, at, guide = (part.strip() for part in text.partition("@"))
     name, colon, budget = (part.strip() for part in text.partition(":"))
-    if name not in BOTS:
+    if name not in BOTS or (at and not (BOTS[name].takes_guide and guide.isidentifier())):
         return None
     if not colon:
-        return BotSpec(name)
+        return BotSpec(name, None, guide or None)
     sound = BOTS[name].takes_budget and re.fullmatch("[0-9]{1,9}", budget) and 1 <= int(budget) <= MAX_ITERATIONS
-    return BotSpec(name, int(budget)) if sound else None
+    return BotSpec(name, int(budget), guide or None) if sound else None
 
 
 def parse_bot(text: str) -> BotSpec:
     """The bot that a text names. A user's own is imported, so give no name that comes from a file or a page."""
     if bot := built_in_bot(text):
         return bot
+    if "@" in text and (bot := built_in_bot(text.partition("@")[0])):
+        problem = f"`{text}` does not name a guide" if BOTS[bot.name].takes_guide else f"`{bot.name}` takes no guide"
+        raise wrong_call(problem, "write it as in `greedy@rush` or `mcts:200@rush`")
     name, _, rest = (part.strip() for part in text.rpartition(":"))
     if name in BOTS and BOTS[name].takes_budget:
         message = f"the budget in `{text}` must be a number of iterations, from 1 to {MAX_ITERATIONS:,}"

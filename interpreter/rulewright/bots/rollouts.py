@@ -6,7 +6,7 @@ from math import sqrt
 from rulewright.bots.agent import Belief
 from rulewright.bots.numbers import Rng
 from rulewright.bots.profile import Sides
-from rulewright.runtime.model import FAILED, ForwardModel, GameState, kernel
+from rulewright.runtime.model import FAILED, ForwardModel, GameState, Guide, kernel
 from rulewright.runtime.simulator import OVER
 
 _PROBES = 16
@@ -71,16 +71,17 @@ class RolloutEvaluator(LeafEvaluator):
 
     _model: ForwardModel
     _sides: Sides
+    _guide: Guide
     _horizon: int
     _keys: list[int]
     _result: list[int]
     _final: list[MarginScale]
     _midway: list[MarginScale]
 
-    def __init__(self, model: ForwardModel, sides: Sides, horizon: int, truncates: bool) -> None:
-        self._model, self._sides, self._horizon = model, sides, horizon
+    def __init__(self, model: ForwardModel, sides: Sides, guide: Guide, horizon: int, truncates: bool) -> None:
+        self._model, self._sides, self._guide, self._horizon = model, sides, guide, horizon
         self.exploration = _EXPLORATION_MIDWAY if truncates else _EXPLORATION_AT_THE_END
-        self._keys, self._result = [0] * (model.players * model.keys), [0] * (3 * model.players)
+        self._keys, self._result = [0] * (model.players * guide.keys), [0] * (3 * model.players)
         self._final = [MarginScale() for _ in range(model.players)]
         self._midway = [MarginScale() for _ in range(model.players)]
 
@@ -89,22 +90,22 @@ class RolloutEvaluator(LeafEvaluator):
         for seat in range(players):
             self._final[seat].reset()
             self._midway[seat].reset()
-        for _ in range(_PROBES if self._model.keys else 0):
+        for _ in range(_PROBES if self._guide.keys else 0):
             state = belief.sample(random)
             state.play_on(random.bits(), self._horizon)
             if state.asked == OVER:
                 state.result(self._result)
                 for seat in range(players):
                     self._final[seat].add(self._sides.lead(seat, self._result, 2 * players, 1))
-            elif state.asked != FAILED and state.guide(self._keys):
+            elif state.asked != FAILED and state.guide(self._keys, self._guide.number):
                 for seat in range(players):
-                    self._midway[seat].add(self._sides.lead(seat, self._keys, 0, self._model.keys))
+                    self._midway[seat].add(self._sides.lead(seat, self._keys, 0, self._guide.keys))
 
     def evaluate(self, state: GameState, worth: list[float], random: Rng) -> None:
         state.play_on(random.bits(), self._horizon)
         if state.asked == OVER:
             self._finished(state, worth)
-        elif state.asked != FAILED and state.guide(self._keys):
+        elif state.asked != FAILED and state.guide(self._keys, self._guide.number):
             self._unfinished(worth)
         else:
             for seat in range(len(worth)):
@@ -125,8 +126,8 @@ class RolloutEvaluator(LeafEvaluator):
         sides = self._sides
         for seat in range(len(worth)):
             worth[seat] = 1 / max(sides.count, 2)
-            if self._model.keys:
-                lead = sides.lead(seat, self._keys, 0, self._model.keys)
+            if self._guide.keys:
+                lead = sides.lead(seat, self._keys, 0, self._guide.keys)
                 if sides.count > 1:  # Partners alone always lead, which says only that they have not lost yet.
                     worth[seat] = 1.0 if lead > 0 else 0.0 if lead < 0 else 0.5
                 worth[seat] += _MARGIN_MIDWAY * (self._midway[seat].margin(lead) - worth[seat])

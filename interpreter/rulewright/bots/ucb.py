@@ -26,6 +26,12 @@ class Bandit:
         self._bonus = self._exploration = exploration
         self._due = moves + 2
 
+    def ban(self, banned: list[bool]) -> None:
+        """Leaves some moves out. None of them may have been tried."""
+        for move, is_banned in enumerate(banned):
+            if is_banned:
+                self._promise[move] = -2
+
     def pick(self) -> int:
         best, most = 0, -1.0
         for move, promise in enumerate(self._promise):

@@ -63,6 +63,9 @@ def key_of(graph: Graph | None, *others: object) -> str:
             pending += [
                 getattr(item, field.name) for field in attrs.fields(kind) if field.name not in _IGNORED_ATTRIBUTES
             ]
+        elif isinstance(item, dict) and any(isinstance(part, tuple) for part in item.values()):
+            digest.update(repr(list(item)).encode())
+            pending += item.values()
         elif isinstance(item, tuple) and any(attrs.has(type(part)) for part in item):
             digest.update(f"({len(item)}".encode())
             pending += item

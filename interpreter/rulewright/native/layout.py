@@ -77,13 +77,14 @@ class Layout:
         self.totals = self._numbers(3 * seats)  # of playouts, as doubles: the wins, the values, the scores
         self.reset_end = self.work.size
         self.chosen = self.work.reserve(record)
-        self.row = self._numbers(max(self.row_length, seats * len(self.keys)))
+        self.row = self._numbers(max(self.row_length, seats * len(self.keys), seats * len(graph.guide_keys)))
         self.scores = self._numbers(seats)
         self.gains = self._numbers(seats * len(codebook.sources))
         self.offered = self._numbers(seats * topics)
         self.taken = self._numbers(seats * topics)
         self.marks = self._numbers(1 + topics)  # a count of tallies, then the last one that met each topic
         self.review_end = self.work.size
+        self.topics = self._numbers(1 + topics)  # how many the chosen move has, and then each
         self.log = self.work.reserve(record * (EFFORT_PER_CALL + 2))
         self.offers = self.work.reserve(record * self.max_offers)
         self.weights = self._numbers(self.max_offers)

@@ -190,8 +190,8 @@ class InterpreterSimulator:
         with history.playing():
             return self._machine.evaluator.call(rule, history.position.state, *arguments)
 
-    def guide(self, state: State) -> Sequence[tuple[int, ...]]:
-        keys = self.graph.guide or self.graph.rank
+    def guide(self, state: State, named: int = 0) -> Sequence[tuple[int, ...]]:
+        keys = (self.graph.guide or self.graph.rank, *self.graph.named_guides.values())[named]
         return [tuple(self._value(state, key, seat) for key in keys) for seat in self._machine.seats]
 
     def measures(self, state: State) -> Sequence[Value]:

@@ -63,9 +63,13 @@ class InterpreterState(GameState):
         if self.asked != FAILED:
             self._reach(lambda: self.simulator.play_on(self.state, Random(seed), decisions))
 
-    def guide(self, keys: list[int]) -> bool:
+    def site(self) -> int:
+        routine, at, _ = self.simulator.history(self.state).position.stack[-1]
+        return self.simulator.codebook.at[routine, at][0].number
+
+    def guide(self, keys: list[int], named: int = 0) -> bool:
         try:
-            keys[:] = [key for own in self.simulator.guide(self.state) for key in own]
+            keys[:] = [key for own in self.simulator.guide(self.state, named) for key in own]
         except PlayError:
             return False
         return True
@@ -83,6 +87,9 @@ class InterpreterModel(ForwardModel):
 
     def start(self) -> GameState:
         return InterpreterState(self.simulator)
+
+    def topics(self, move: int) -> list[int]:
+        return sorted(self.simulator.codebook.topics_of(move))
 
     def spend(self, nanoseconds: int) -> None:
         self.simulator.work.spend(_SLOWDOWN * nanoseconds * NANOSECOND)

@@ -54,12 +54,30 @@ class GameState(ABC):
         """Plays at random, and stops at the decision after so many. With 0, it only settles chance."""
 
     @abstractmethod
-    def guide(self, keys: list[int]) -> bool:
-        """Fills in each seat's keys of `guide`, or else of `rank`, seat after seat. Says whether they had values."""
+    def site(self) -> int:
+        """The number of the pending step's first site, as the codebook has it."""
+
+    @abstractmethod
+    def guide(self, keys: list[int], named: int = 0) -> bool:
+        """Fills in each seat's keys, seat after seat, and says whether they had values.
+
+        They are those of a named guide, counted from 1; or else of `guide`, or else of `rank`.
+        """
 
     @abstractmethod
     def result(self, row: list[int]) -> None:
         """Fills in each seat's place, then whether each won, then their scores. The game must be over."""
+
+
+@kernel
+class Guide:
+    """What judges unfinished games: its `number` for `GameState.guide`, and how many `keys` it gives each seat."""
+
+    number: int
+    keys: int
+
+    def __init__(self, number: int, keys: int) -> None:
+        self.number, self.keys = number, keys
 
 
 @kernel
@@ -72,6 +90,10 @@ class ForwardModel(ABC):
 
     @abstractmethod
     def start(self) -> GameState: ...
+
+    @abstractmethod
+    def topics(self, move: int) -> list[int]:
+        """The numbers of a move's action and of the members that it names, as the codebook has them."""
 
     @abstractmethod
     def spend(self, nanoseconds: int) -> None:

@@ -91,10 +91,12 @@ class NativeModel(ForwardModel):
     next_poll: int
     initial: int
     asked_offset: int
+    point_offset: int
     # Exports
     advance: int
     list_offers: int
-    judge_guide: int
+    judge_guides: list[int]
+    list_topics: int
     judge_result: int
     # The workspace, and parts of it
     workspace: int
@@ -103,11 +105,17 @@ class NativeModel(ForwardModel):
     offers: int
     weights: int
     row: int
+    topic_list: int
 
     def start(self) -> GameState:
         state = NativeState(self, self.initial)
         state.proceed(0, 0, False)
         return state
+
+    def topics(self, move: int) -> list[int]:
+        self.steps.write(move, self.chosen)
+        call_export(self.list_topics, self.initial, self.workspace)
+        return [load(self.topic_list + 8 + 8 * at) for at in range(load(self.topic_list))]
 
     def spend(self, nanoseconds: int) -> None:
         self.work += nanoseconds
@@ -173,8 +181,11 @@ class NativeState(GameState):
             self._seed(seed)
             self.proceed(decisions, STEP_LIMIT, False)
 
-    def guide(self, keys: list[int]) -> bool:
-        return self._judge(self.model.judge_guide, keys)
+    def site(self) -> int:
+        return load(self.data + self.model.point_offset, INDEX.size) - 1
+
+    def guide(self, keys: list[int], named: int = 0) -> bool:
+        return self._judge(self.model.judge_guides[named], keys)
 
     def result(self, row: list[int]) -> None:
         self._judge(self.model.judge_result, row)
@@ -230,14 +241,18 @@ class NativeRuntime:
         self._workspace = MappedMemory(machine.compiled.work_size)
         self._record = machine.layout.codebook.size
         layout, address, start = machine.layout, machine.library.address, self._workspace.address
+        graph = layout.codebook.graph
         self._fields = {
-            "players": layout.codebook.graph.players,
+            "players": graph.players,
             "keys": len(layout.keys),
             "state_bytes": machine.compiled.state_size,
             "asked_offset": layout.asked,
             "advance": address("advance"),
             "list_offers": address("offers"),
-            "judge_guide": address("guide"),
+            "judge_guides": [address("guide"), *(address(f"guide_{at + 1}") for at in range(len(graph.named_guides)))],
+            "list_topics": address("topics"),
+            "topic_list": start + layout.topics,
+            "point_offset": layout.point,
             "judge_result": address("result"),
             "workspace": start,
         } | {name: start + getattr(layout, name) for name in ("chosen", "log", "offers", "weights", "row")}

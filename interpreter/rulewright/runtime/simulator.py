@@ -156,6 +156,8 @@ class Record(NamedTuple):
     error: PlayError | None
     row: Sequence[int] = ()
     """For a finished game between bots, its `final_row`."""
+    trials: Sequence[int] = ()
+    """For a game with randomised trials, their log."""
 
 
 @frozen(eq=False)

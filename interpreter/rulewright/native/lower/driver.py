@@ -37,7 +37,10 @@ class Driver:
         self._proceed = _unmetered(self._write_proceed())
         self.list_offers = _unmetered(self._write_list())
         self.result = _unmetered(results.write_result(program))
-        self.guide = _unmetered(results.write_guide(program))
+        self.guide = _unmetered(results.write_guide(program, self.layout.keys))
+        self.named_guides = [
+            _unmetered(results.write_guide(program, keys)) for keys in program.graph.named_guides.values()
+        ]
         self.measures = _unmetered(results.write_measures(program))
 
     def asked(self, code: FunctionBuilder) -> Num:

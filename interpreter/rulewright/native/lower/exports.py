@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 from attrs import frozen
 
@@ -52,7 +53,10 @@ def write_program(layout: Layout, has_bmi2: bool) -> GeneratedCode:
         "observe": stepping.observe,
         "games": batches.games,
         "playouts": batches.playouts,
+        "topics": lambda code: review.list_topics(program, code),
     }
+    for number, function in enumerate(driver.named_guides, 1):
+        writers[f"guide_{number}"] = partial(driver.judge, function=function)
     for name, write in writers.items():
         code = FunctionBuilder(program.module)
         write(code)

@@ -58,10 +58,10 @@ class RankKeys:
         return ahead.get() + 1
 
 
-def write_guide(program: Program) -> Function:
+def write_guide(program: Program, keys: Sequence[flow.Routine]) -> Function:
     """Writes a function that puts each seat's keys at its pointer."""
     code = FunctionBuilder(program.module, 1)
-    RankKeys(code.pointers[0], len(program.layout.keys)).fill(program, program.layout.keys)
+    RankKeys(code.pointers[0], len(keys)).fill(program, keys)
     return code.finish()
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from attrs import evolve
 
 from rulewright.graph import flow
@@ -9,6 +11,7 @@ from rulewright.graph.types import kind_named
 from rulewright.native.control import FULL_FUEL, Control
 from rulewright.native.formats import NUMBER
 from rulewright.native.ir.builder import FunctionBuilder
+from rulewright.native.ir.memory import Address
 from rulewright.native.ir.module import Function
 from rulewright.native.ir.numbers import Num
 from rulewright.native.lower.expressions import Scope
@@ -68,15 +71,35 @@ def tally_topics(program: Program, code: FunctionBuilder, seat: Num) -> None:
     code.call(mention, records.chosen, code.work.at(layout.taken).at(row, NUMBER.size))
 
 
+def list_topics(program: Program, code: FunctionBuilder) -> None:
+    """Lists the topics of the chosen move."""
+    listed = code.work.at(program.layout.topics)
+    listed.set_number(0)
+    code.work.at(program.layout.marks).add(1)
+
+    def mention(topic: Num, is_new: Num) -> None:
+        with code.when(is_new):
+            listed.at(listed.add(1), NUMBER.size).set_number(topic)
+
+    _each_topic(program, Records(code, program.layout).chosen, mention)
+
+
 def _write_mention(program: Program) -> Function:
     """Writes a function that adds a move's topics to a row of counts, each once for each mark."""
-    code, codebook = FunctionBuilder(program.module, 2), program.codebook
-    records, marks = Records(code, program.layout), code.work.at(program.layout.marks)
+    code = FunctionBuilder(program.module, 2)
     record, counts = code.pointers
+    _each_topic(program, record, lambda topic, is_new: counts.at(topic, NUMBER.size).add(is_new))
+    return code.finish(attributes="noinline")
+
+
+def _each_topic(program: Program, record: Address, use: Callable[[Num, Num], object]) -> None:
+    """Writes `use` for each topic of a move, and whether it is the first time since the last mark."""
+    code, codebook = record.code, program.codebook
+    records, marks = Records(code, program.layout), code.work.at(program.layout.marks)
 
     def mention(topic: Num) -> None:
         last = marks.at(topic + 1, NUMBER.size)
-        counts.at(topic, NUMBER.size).add(last.number().ne(marks.number()))
+        use(topic, last.number().ne(marks.number()))
         last.set_number(marks.number())
 
     for number in code.cases(records.site_number(record), [site.number for site in codebook.sites if site.action]):
@@ -87,4 +110,3 @@ def _write_mention(program: Program) -> Function:
                 for member, _ in [(value, 1)] if isinstance(value, Num) else value.entries():
                     with code.when(as_number(member) >= 0):
                         mention(as_number(member) + codebook.first_topic(site, kind))
-    return code.finish(attributes="noinline")

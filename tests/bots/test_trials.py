@@ -1,0 +1,79 @@
+"""Randomised trials, named guides, and the streams of chance that pair two versions."""
+
+from collections import Counter
+
+import pytest
+
+from rulewright import RulesError, bots
+from rulewright.bots.arena import play
+from rulewright.bots.registry import parse_bot
+from rulewright.bots.trials import BANNED, FORCED, TrialDesign
+from rulewright.runtime.simulator import simulator
+from support import game_of
+
+SHOP = """
+    kind Card: every (n: 1..4)
+    each Player has
+        cards: bag of Card
+        luck: count
+    rank p by sum(c.n for c in p.cards)
+    guide low p by -sum(c.n for c in p.cards) then p.luck
+    phase main:
+        repeat 3:
+            for me in Player:
+                me.luck += random(1..6)
+                ask me:
+                    action take(card: Card): me.cards += card
+        repeat 40:
+            ask p1:
+                action wait
+"""
+
+
+@pytest.mark.parametrize("engine", ["native", "interpreter"])
+@pytest.mark.parametrize("bot", ["random", "greedy", "mcts:5"])
+def test_a_forced_move_is_made_at_once_and_a_banned_one_never(engine, bot):
+    game = simulator(game_of(SHOP.replace("repeat 40", "repeat 1")).graph, engine)
+    topics, arms = game.codebook.topics, Counter()
+    for seed in range(15):
+        record = play(game, [parse_bot(bot)] * 2, seed, design=TrialDesign([1.0] * len(topics), 100))
+        moves = [text for text in map(game.codebook.text, record.steps) if text.startswith("take")]
+        log = [record.trials[at : at + 3] for at in range(0, len(record.trials), 3)]
+        assert len(log) == 8  # Each seat is offered each card; neither action is ever a choice.
+        for seat, topic, status in log:
+            arms[status] += 1
+            if status == FORCED:
+                assert moves[seat] == f"take {topics[topic].member}"
+            elif status == BANNED:
+                assert f"take {topics[topic].member}" not in moves[seat::2]
+    assert arms[FORCED] + arms[BANNED] == 30 and min(arms[FORCED], arms[BANNED]) > 5
+
+
+@pytest.mark.parametrize(("bot", "move"), [("greedy", "4"), ("greedy@low", "1"), ("mcts:2000@low", "1")])
+def test_a_bot_judges_by_the_guide_that_it_names(bot, move):
+    assert bots.choose(game_of(SHOP).start(1), bot) == f"take card_{move}"
+
+
+def test_a_changed_guide_is_not_taken_from_the_cache():
+    changed = game_of(SHOP.replace("by -sum", "by 2 * sum"))
+    assert [bots.choose(game.start(1), "greedy@low") for game in (game_of(SHOP), changed)] == [
+        "take card_1",
+        "take card_4",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("bot", "says"),
+    [("greedy@lo", "did you mean `low`"), ("random@low", "takes no guide"), ("mcts:5@", "name a guide")],
+)
+def test_a_wrong_guide_is_explained(bot, says):
+    with pytest.raises(RulesError, match=says):
+        bots.choose(game_of(SHOP).start(1), bot)
+
+
+def test_an_added_draw_leaves_the_other_draws_as_they_were():
+    def luck(*variants):
+        game = simulator(game_of(SHOP, *variants).graph)
+        return game.fields(game.after(game.start(), play(game, [parse_bot("greedy")] * 2, 3).steps))["Player.luck"]
+
+    assert luck() == luck("state die: 0..6\neffect roll: die = random(1..6)\nafter main.take: roll()")
