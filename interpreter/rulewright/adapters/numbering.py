@@ -8,6 +8,7 @@ from typing import NamedTuple
 from rulewright.diagnostics import Problem, SettingsError, Span
 from rulewright.graph import call_graph, flow
 from rulewright.graph import expressions as ex
+from rulewright.graph.call_graph import is_recursive
 from rulewright.graph.game import Graph
 from rulewright.graph.texts import texts_of
 from rulewright.graph.types import CollectionType, IntType, OptionalType, Shape, Type, Value, values_of
@@ -129,7 +130,7 @@ class Numbering:
 def _unfiltered(source: ex.Expression) -> ex.Expression:
     """A collection that has all the items of `source`, and may say more about them."""
     match source:
-        case ex.Apply(rule) if rule.formula is not None:
+        case ex.Apply(rule) if rule.formula is not None and not is_recursive(rule):
             return _unfiltered(rule.formula)
         case ex.Comprehension(ex.Fold.COLLECT, (clause,), ex.Local(variable)) if variable == clause.variable:
             return _unfiltered(clause.source)

@@ -29,7 +29,7 @@ class Builder:
 
     def __init__(self) -> None:
         self.scope: list[Variable] = []
-        self._nodes: list[flow.Node] = []
+        self.nodes: list[flow.Node] = []
         self._labels = 0
         self._node_at: dict[int, int] = {}
         self._same_as: dict[int, int] = {}
@@ -42,8 +42,8 @@ class Builder:
     def emit(self, make: Callable[[int], flow.Node]) -> None:
         """Adds a node, which is made from the label of whatever comes after it."""
         following = self.label()
-        self._node_at[self._here] = len(self._nodes)
-        self._nodes.append(make(following))
+        self._node_at[self._here] = len(self.nodes)
+        self.nodes.append(make(following))
         self._here = following
 
     def jump(self, label: int) -> None:
@@ -70,9 +70,9 @@ class Builder:
         while pending:
             if (at := pending.pop()) not in reached:
                 reached.add(at)
-                pending += map(self._target, successors(self._nodes[at]))
+                pending += map(self._target, successors(self.nodes[at]))
         position = {at: number for number, at in enumerate(sorted(reached))}
-        return tuple(_relinked(self._nodes[at], lambda label: position[self._target(label)]) for at in position)
+        return tuple(_relinked(self.nodes[at], lambda label: position[self._target(label)]) for at in position)
 
     def _target(self, label: int) -> int:
         passed = []

@@ -96,6 +96,8 @@ class Program:
         self.changed_names: set[str] = set()
         self.seats, self.directions = built_in
         self.routines: list[Routine] = []
+        self.declared: dict[Hashable, Routine] = {}
+        """Routines that may be called while their bodies are lowered, and so have no nodes yet."""
         self.depths: WeakKeyDictionary[Routine, int] = WeakKeyDictionary()
         self._columns = dict(built_in)
         self._member_spans: dict[Kind, dict[str, Span]] = {}
@@ -134,7 +136,7 @@ class Program:
                 raise _Deferred
             circle = [*list(self._resolving.values())[list(self._resolving).index(key) + 1 :], name]
             path = "itself" if len(circle) == 1 else ", which needs ".join(f"`{each}`" for each in circle)
-            hint = "nothing may recurse; use a loop" if isinstance(key, Definition) else None
+            hint = how_to_state_type(key.routine) if isinstance(key, Definition) else None
             raise error("circular", f"`{name}` needs {path}", span, hint)
 
     def count_expression(self, span: Span) -> None:
@@ -267,6 +269,8 @@ class Program:
                 self.routines.append(routine)
             return routine
 
+        if definition in self.declared and self.is_resolving(definition) and not self._speculating:
+            return self.declared[definition]
         return self.memoized(definition, definition.name, span or definition.routine.name.span, make)
 
     @cached_property
@@ -275,6 +279,14 @@ class Program:
         types = (field.type for field in self._done.values() if isinstance(field, Field))
         lists = (type.capacity or 0 for type in types if isinstance(type, CollectionType))
         return max(MIN_CAPACITY, *(len(kind.members) for kind in self._columns), *lists)
+
+
+def how_to_state_type(declared: tree.Routine) -> str | None:
+    """The hint for a rule that is in a circle and states no type."""
+    if declared.role != "rule" or declared.result:
+        return None
+    heading = declared.name.name + ("(...)" if declared.parameters else "")
+    return f"a rule that calls itself states its type, as in `rule {heading} -> int`"
 
 
 def state_size(axes: tuple[Axis, ...], type: Type) -> int:

@@ -10,13 +10,14 @@ from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import common_type, convert, widest
 from rulewright.analysis.errors import CompileError, duplicate, error, too_large, try_each
 from rulewright.analysis.outline import BoundHook, Definition, Outline
-from rulewright.analysis.program import Program
+from rulewright.analysis.program import Program, how_to_state_type
 from rulewright.analysis.statements import Lowering
 from rulewright.diagnostics import Span
 from rulewright.graph import flow
+from rulewright.graph.call_graph import is_defined
 from rulewright.graph.expressions import Apply, Expression, Failure
 from rulewright.graph.types import INT, Type
-from rulewright.graph.walk import children, expressions_of
+from rulewright.graph.walk import children, descendants, expressions_of
 from rulewright.syntax import tree, walk
 
 MAX_NESTING = 400
@@ -80,17 +81,23 @@ def _rule(program: Program, definition: Definition) -> flow.Routine:
             raise CompileError
         return context, lowering
 
-    context, lowering = lowered(None)
-    if lowering.returned:
-        if lowering.ambiguities or len({widest(value.type) for value in lowering.returned}) > 1:
-            context, lowering = lowered(common_type(lowering.returned))
-    elif lowering.ambiguities:
-        context, lowering = lowered(_only_hint(program, definition))
-    else:
+    stated = type_names.resolve(Context(program), declared.result) if declared.result else None
+    if promised := stated or _inherited_type(program, definition):
+        declare(_with_parameters(program, definition), definition, "rule", promised)
+    context, lowering = lowered(stated)
+    if _is_in_circle(lowering) and not stated:
+        if not promised:
+            message = f"`{definition.name}` is one of several rules that call one another, but states no type"
+            raise error("circular", message, declared.name.span, how_to_state_type(declared))
+        context, lowering = lowered(stated := promised)
+    if not lowering.returned and not lowering.ambiguities:
         raise error("no-return", f"the rule `{definition.name}` returns nothing", declared.name.span)
+    if not stated and (lowering.ambiguities or len({widest(value.type) for value in lowering.returned}) > 1):
+        hint = common_type(lowering.returned) if lowering.returned else _only_hint(program, definition)
+        context, lowering = lowered(hint)
     if lowering.ambiguities:
         raise CompileError(*lowering.ambiguities[0].problems)
-    result, span = common_type(lowering.returned), declared.name.span
+    result, span = stated or common_type(lowering.returned), declared.name.span
     message = f"the rule `{definition.name}` reached its end without a `return`"
     lowering.builder.emit(lambda _: flow.Return(Failure("no-return", message, type=result, span=span), span=span))
     nodes = [
@@ -98,7 +105,31 @@ def _rule(program: Program, definition: Definition) -> flow.Routine:
         for node in lowering.builder.finish()
     ]
     program.refer(span, span, result, declared.doc)
-    return _finished(context, definition.name, "rule", len(declared.parameters), nodes, result, span, declared.doc)
+    routine = program.declared[definition] if stated else declare(context, definition, "rule", result)
+    return _defined(context, routine, nodes)
+
+
+def _inherited_type(program: Program, definition: Definition) -> Type | None:
+    """The type that the replaced definitions state, which serves a replacement that turns out to be in a circle."""
+    earlier = definition.previous
+    while earlier and not earlier.routine.result:
+        earlier = earlier.previous
+    return type_names.resolve(Context(program), earlier.routine.result) if earlier and earlier.routine.result else None
+
+
+def _is_in_circle(lowering: Lowering) -> bool:
+    """Whether a rule calls one that is still being lowered, and which therefore calls it."""
+    parts = (part for node in lowering.builder.nodes for root in expressions_of(node) for part in descendants(root))
+    return any(isinstance(part, Apply) and not is_defined(part.rule) for part in parts)
+
+
+def declare(context: Context, definition: Definition, role: flow.Role, result: Type | None) -> flow.Routine:
+    """A definition's routine with no nodes yet, for the calls that lowering its body may lead to."""
+    written = definition.routine
+    parameters = tuple(context.variables.all[: len(written.parameters)])
+    routine = flow.Routine(definition.name, role, parameters, parameters, (), result, written.name.span, written.doc)
+    context.program.declared[definition] = routine
+    return routine
 
 
 def _only_hint(program: Program, definition: Definition) -> Type | None:
@@ -113,7 +144,7 @@ def _effect_or_phase(program: Program, definition: Definition) -> flow.Routine:
     declared, name = definition.routine, definition.name
     context = _with_parameters(program, definition)
     role: flow.Role = "effect" if declared.role == "effect" else "phase"
-    lowering = Lowering(context, name, role)
+    routine, lowering = declare(context, definition, role, None), Lowering(context, name, role)
     parameters, builder = list(context.variables.all), lowering.builder
 
     def seen_by(hook: BoundHook) -> tuple[Context, tree.Block]:
@@ -125,7 +156,7 @@ def _effect_or_phase(program: Program, definition: Definition) -> flow.Routine:
         _run_to_return(lowering, stage)
     span = declared.name.span
     builder.emit(lambda _: flow.Return(None, span=span))
-    return _finished(context, name, role, len(parameters), builder.finish(), None, span, declared.doc)
+    return _defined(context, routine, builder.finish())
 
 
 def _run_to_return(lowering: Lowering, blocks: list[tuple[Context, tree.Block]]) -> None:
@@ -146,34 +177,28 @@ def given(program: Program, body: tree.Block, span: Span) -> flow.Routine:
     if lowering.failed:
         raise CompileError
     lowering.builder.emit(lambda _: flow.Return(None, span=span))
-    return _finished(context, "given", "effect", 0, lowering.builder.finish(), None, span)
+    return _defined(context, flow.Routine("given", "effect", (), (), (), None, span), lowering.builder.finish())
 
 
 def formula(context: Context, name: str, parameters: int, value: Expression) -> flow.Routine:
     """A rule for an expression that stands alone, such as a key of `rank`."""
-    return _finished(context, name, "rule", parameters, [flow.Return(value, span=value.span)], value.type, value.span)
+    taken = tuple(context.variables.all[:parameters])
+    routine = flow.Routine(name, "rule", taken, taken, (), value.type, value.span)
+    return _defined(context, routine, [flow.Return(value, span=value.span)])
 
 
-def _finished(
-    context: Context,
-    name: str,
-    role: flow.Role,
-    parameters: int,
-    nodes: Sequence[flow.Node],
-    result: Type | None,
-    span: Span,
-    doc: str = "",
-) -> flow.Routine:
+def _defined(context: Context, routine: flow.Routine, nodes: Sequence[flow.Node]) -> flow.Routine:
+    """The routine, given its nodes. A call that closes a circle adds nothing to how deeply it is nested."""
     simplified = tuple(context.program.simplifier.node(node, context.variables) for node in nodes)
-    variables, depths = tuple(context.variables.all), context.program.depths
-    routine = flow.Routine(name, role, variables[:parameters], variables, simplified, result, span, doc)
+    routine.define(tuple(context.variables.all), simplified)
+    depths = context.program.depths
 
     def depth(part: Expression) -> int:
-        return 1 + max([depths[part.rule] if isinstance(part, Apply) else 0, *map(depth, children(part))])
+        return 1 + max([depths.get(part.rule, 0) if isinstance(part, Apply) else 0, *map(depth, children(part))])
 
     inner = [depth(root) for node in simplified for root in expressions_of(node)]
-    inner += [depths[node.routine] for node in simplified if isinstance(node, flow.Call)]
+    inner += [depths.get(node.routine, 0) for node in simplified if isinstance(node, flow.Call)]
     depths[routine] = 1 + max(inner, default=0)
     if depths[routine] > MAX_NESTING:
-        raise too_large("calls and expressions are nested too deeply here", MAX_NESTING, span)
+        raise too_large("calls and expressions are nested too deeply here", MAX_NESTING, routine.span)
     return routine

@@ -12,7 +12,7 @@ from rulewright.analysis.builder import Variables
 from rulewright.analysis.conversions import widest
 from rulewright.analysis.errors import CompileError, error
 from rulewright.graph import expressions as ex
-from rulewright.graph.call_graph import summary
+from rulewright.graph.call_graph import is_defined, is_recursive, summary
 from rulewright.graph.expressions import Apply, Axis, Constant, Expression, Local, Op, Operation, Read, Variable
 from rulewright.graph.flow import MAX_PASSES
 from rulewright.graph.types import MAX_MEMBERS, IntType, MemberType, Type, Value, values_of
@@ -38,8 +38,10 @@ _WORK_IN_ALL = 4_000_000
 
 
 def reads_state(part: Expression) -> bool:
-    """Whether this very node reads state, or calls a rule that does."""
-    return isinstance(part, Read) or (isinstance(part, Apply) and bool(summary(part.rule).reads))
+    """Whether this very node reads state, or calls a rule that may."""
+    if isinstance(part, Apply):
+        return not is_defined(part.rule) or bool(summary(part.rule).reads)
+    return isinstance(part, Read)
 
 
 class Constants:
@@ -55,6 +57,9 @@ class Constants:
         free = free_variables(expression) - {of}
         locals_ = (part for part in descendants(expression) if isinstance(part, Local) and part.variable in free)
         if changing := next(filter(reads_state, descendants(expression)), None) or next(locals_, None):
+            if isinstance(changing, Apply) and not is_defined(changing.rule):
+                message = f"a constant is needed here, but `{changing.span.brief}` needs this very line"
+                raise error("circular", message, changing.span)
             message = f"a constant is needed here, but `{changing.span.brief}` changes during the game"
             raise error("not-constant", message, changing.span)
         closure = self.evaluator.expression(expression)
@@ -92,7 +97,9 @@ class Simplifier:
 
     def inlined(self, expression: Expression, variables: Variables) -> Expression:
         expression = map_children(expression, lambda child: self.inlined(child, variables))
-        if not isinstance(expression, Apply) or (body := expression.rule.formula) is None:
+        if not isinstance(expression, Apply) or not is_defined(expression.rule) or is_recursive(expression.rule):
+            return expression
+        if (body := expression.rule.formula) is None:
             return expression
         passed = dict(zip(expression.rule.parameters, expression.arguments, strict=True))
         if not all(_is_like(argument.type, parameter.type) for parameter, argument in passed.items()):

@@ -43,7 +43,8 @@ class Build:
     @cached_property
     def machine(self) -> MeteredMachine:
         assert self.analysis.graph is not None
-        return MeteredMachine(self.analysis.graph, Tracer(self._tracer.watch), self._budget)
+        tracer = Tracer(self._tracer.watch, on_recursion=self._tracer.watch_recursion)
+        return MeteredMachine(self.analysis.graph, tracer, self._budget)
 
 
 class BuildCache:

@@ -36,10 +36,11 @@ def decision_at(position: Position) -> tuple[tuple[flow.Action, ...], dict[str, 
 
 @define
 class _Path:
-    """The edges taken in one routine. Nothing recurses, so each node follows the one that ran last in it."""
+    """The edges taken in one routine. Each node follows the one that ran last in the same call."""
 
     edges: set[tuple[int, int]] = Factory(set)
     last: int = -1
+    interrupted: list[int] = Factory(list)
 
 
 class CoverageTracer:
@@ -53,6 +54,13 @@ class CoverageTracer:
         path = self._paths[routine]
         path.edges.add((path.last, at))
         path.last = at
+
+    def watch_recursion(self, rule: flow.Routine, begins: bool) -> None:
+        """Keeps a rule's place while it calls itself. Others call only from nodes that have one way on."""
+        path = self._paths[rule]
+        if begins:
+            path.interrupted.append(path.last)
+        path.last = -1 if begins else path.interrupted.pop()
 
     def offer(self, position: Position) -> None:
         """Notes the actions that are legal at a decision."""

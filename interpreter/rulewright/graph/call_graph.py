@@ -3,6 +3,7 @@
 Nothing here recurses in Python, so routines may call one another to any depth, and in a circle.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
 from operator import or_
@@ -45,6 +46,8 @@ class Summary:
 _NOTHING = Summary()
 _UNBOUNDED = Summary(loops=True, may_never_end=True)
 _summaries: WeakKeyDictionary[flow.Routine, Summary] = WeakKeyDictionary()
+_circles: WeakKeyDictionary[flow.Routine, object] = WeakKeyDictionary()
+"""For each recursive routine, a token that all in its circle share."""
 
 
 def summary(code: flow.Routine | flow.Node | ex.Expression) -> Summary:
@@ -81,7 +84,42 @@ def _summarize(root: flow.Routine) -> None:
         for caller, callee in calls:
             if (wider := found[caller] | found[callee]) != found[caller]:
                 found[caller], growing = wider, True
+    _find_circles(order, calls)
     _summaries.update(found)
+
+
+def _find_circles(postorder: list[flow.Routine], calls: list[tuple[flow.Routine, flow.Routine]]) -> None:
+    """Finds the strongly connected components of some calls, by Kosaraju's algorithm."""
+    callers = defaultdict(list)
+    for caller, callee in calls:
+        callers[callee].append(caller)
+    placed: set[flow.Routine] = set()
+    for root in reversed(postorder):
+        if root not in placed:
+            component = _postorder([root], lambda routine: [each for each in callers[routine] if each not in placed])
+            placed.update(component)
+            if len(component) > 1 or root in callers[root]:
+                _circles.update(dict.fromkeys(component, object()))
+
+
+def is_recursive(routine: flow.Routine) -> bool:
+    """Whether a routine may call itself, directly or through others."""
+    return summary(routine).may_never_end and routine in _circles
+
+
+def circle(routine: flow.Routine) -> list[flow.Routine]:
+    """The routines that one may call and that may call it, itself among them; none unless it is recursive."""
+    if not is_recursive(routine):
+        return []
+    return _postorder([routine], lambda at: [each for each in callees(at) if _circles.get(each) is _circles[routine]])
+
+
+def is_defined(routine: flow.Routine) -> bool:
+    """Whether a routine and all that it calls have their nodes. Until then, nothing else may be asked about it."""
+    if routine in _summaries:
+        return True
+    unknown = _postorder([routine], lambda at: [each for each in callees(at) if each not in _summaries])
+    return all(each.nodes for each in unknown)
 
 
 def _own_effects(code: flow.Node | ex.Expression) -> Iterator[Summary | flow.Routine]:

@@ -79,7 +79,11 @@ class _Exporter:
         return self.ids[routine]
 
     def attributes(self, item: attrs.AttrsInstance, **written: Json) -> Json:
-        names = (attribute.name for attribute in attrs.fields(type(item)))
+        names = (
+            attribute.name
+            for attribute in attrs.fields(type(item))
+            if attribute.metadata != flow.RARE or getattr(item, attribute.name) != attribute.default
+        )
         return {name: written[name] if name in written else self.any(getattr(item, name)) for name in names}
 
     def any(self, item: object) -> Json:

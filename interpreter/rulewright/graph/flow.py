@@ -18,6 +18,11 @@ MAX_MOVES = 200_000
 """Legal moves at a decision, or outcomes of a chance step."""
 MAX_ITEMS = 1_000_000
 """Items in a collection that an expression makes."""
+MAX_CALLS: dict[Role, int] = {"rule": 100, "effect": 32, "phase": 32}
+"""Calls of one routine that may be in progress at once."""
+
+RARE = {"rare": True}
+"""Marks an attribute that few games use. JSON has it only where it is not the default."""
 
 
 @frozen
@@ -189,9 +194,13 @@ Node = Assign | Branch | Pass | Iterate | Advance | Call | Return | Chance | Rev
 
 @frozen(eq=False)
 class Routine:
-    """A rule, effect or phase, which starts at its first node. Nothing recurses, so it never runs twice at once.
+    """A rule, effect or phase, which starts at its first node. It may call itself, directly or through others.
 
     Its parameters are its first variables. A definition that a variant replaced has the same name as its successor.
+
+    Calls in progress are held to `MAX_CALLS` if it is `counted`. For several routines to count together, as the
+    versions of an ability do, none of them is counted, and one that is chooses among them. A call straight from one
+    version to another then does not count. Every circle of calls passes through a routine that is counted.
     """
 
     name: str
@@ -202,6 +211,13 @@ class Routine:
     result: Type | None = field(repr=False)
     span: Span = field(repr=False)
     doc: str = field(default="", repr=False)
+    counted: bool = field(default=True, kw_only=True, repr=False, metadata=RARE)
+
+    def define(self, variables: tuple[Variable, ...], nodes: tuple[Node, ...]) -> None:
+        """Gives a body to a routine that was made with no nodes, so that calls in a circle could refer to it."""
+        assert not self.nodes
+        object.__setattr__(self, "variables", variables)
+        object.__setattr__(self, "nodes", nodes)
 
     @property
     def formula(self) -> Expression | None:

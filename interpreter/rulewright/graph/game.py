@@ -38,7 +38,8 @@ class Invariant:
 
 @frozen(eq=False)
 class Graph:
-    """A compiled game. `routines` holds all that are declared and still in force, each after those that it calls.
+    """A compiled game. `routines` holds all that are declared and still in force, each after those that it calls,
+    unless they call it too.
 
     `columns` are the tables that the author wrote, named `Kind.column`. A key of `rank` or `guide` is a rule that
     takes a player and gives a number. A measure takes a player or nothing, and gives a number, bool or member, which

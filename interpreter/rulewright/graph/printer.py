@@ -64,7 +64,8 @@ class _Printer:
 
     def routine(self, routine: flow.Routine) -> Iterator[str]:
         result = f" -> {_type(routine.result)}" if routine.result else ""
-        yield f"{routine.role} {self._routines[routine]}({', '.join(map(_declared, routine.parameters))}){result}:"
+        role = routine.role if routine.counted else f"uncounted {routine.role}"
+        yield f"{role} {self._routines[routine]}({', '.join(map(_declared, routine.parameters))}){result}:"
         for variable in routine.variables[len(routine.parameters) :]:
             yield f"{_INDENT}var {_declared(variable)}"
         for at, node in enumerate(routine.nodes):

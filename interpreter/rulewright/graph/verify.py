@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from enum import StrEnum, auto
 from typing import NamedTuple, assert_never
 
-from attrs import evolve
+from attrs import evolve as replace
 
 from rulewright.graph import call_graph, flow
 from rulewright.graph import expressions as ex
@@ -39,7 +39,7 @@ class Check(StrEnum):
     DECLARED = auto()  # A field in use is one of the graph's.
     ROLES = auto()  # A routine holds only what its role allows, and is used as its role says.
     CHANCE = auto()  # A `Chance` leads through assignments to a `Reveal`, and nothing else leads to one.
-    ORDER = auto()  # A routine comes after those that it calls.
+    ORDER = auto()  # A routine comes after those that it calls, unless they call it too and one of them is counted.
     SIZES = auto()  # What outlasts a step has a fixed size.
 
 
@@ -96,7 +96,9 @@ class _Verifier:
         self._where = "the graph"
         self._require(graph.main.role == "phase" and not graph.main.parameters, Check.ROLES, "`main` is no plain phase")
         for at, routine in enumerate(graph.routines):
-            later = [callee.name for callee in call_graph.callees(routine) if callee in graph.routines[at:]]
+            ahead = set(graph.routines[at:]).difference(call_graph.circle(routine))
+            later = [callee.name for callee in call_graph.callees(routine) if callee in ahead]
+            self._require(not _calls_itself_uncounted(routine), Check.ORDER, f"nothing limits `{routine.name}`")
             self._require(not later, Check.ORDER, f"`{routine.name}` comes before {later}, which it calls")
         for number, invariant in enumerate(graph.invariants):
             self._invariant(number, invariant.check, invariant.slots)
@@ -225,7 +227,7 @@ class _Verifier:
     def _bind_item(self, variable: Variable, collection: Type, scope: Scope) -> Scope:
         item = ty.item_of(collection)
         if isinstance(item, CollectionType) and isinstance(variable.type, CollectionType):
-            item = evolve(item, capacity=variable.type.capacity)  # Nothing holds a pick to its variable's capacity.
+            item = replace(item, capacity=variable.type.capacity)  # Nothing holds a pick to its variable's capacity.
         return self._bind(variable, item, scope)
 
     # Expressions
@@ -291,6 +293,16 @@ class _Verifier:
                 return _ANY
             case _:
                 assert_never(node)
+
+
+def _calls_itself_uncounted(routine: flow.Routine) -> bool:
+    reached = [] if routine.counted else [routine]
+    for caller in reached:  # It grows on the way.
+        called = [callee for callee in call_graph.callees(caller) if not callee.counted]
+        if routine in called:
+            return True
+        reached += (callee for callee in called if callee not in reached)
+    return False
 
 
 def _roles_of(node: flow.Node) -> tuple[flow.Role, ...]:

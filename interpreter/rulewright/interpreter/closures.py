@@ -33,6 +33,8 @@ class Tracer:
     """After each assignment to a field."""
     on_read: Callable[[Read, Value], None] | None = None
     """Before a field is read, with its first key. Taking only the size of a collection is no read."""
+    on_recursion: Callable[[Routine, bool], None] | None = None
+    """Before and after each call of a recursive rule, with whether it begins. It runs within a node of its caller."""
 
 
 class EvalError(Exception):

@@ -1,16 +1,18 @@
 """Closures for expressions, for rules, and for the nodes that rules share with phases."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import assert_never
 
-from rulewright.diagnostics import Problem
+from rulewright.diagnostics import Problem, Span
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow
+from rulewright.graph.call_graph import is_recursive
 from rulewright.graph.taint import size_of_field
 from rulewright.graph.types import Value
 from rulewright.graph.values import axis_keys, show, size
 from rulewright.graph.walk import expressions_of, weight
-from rulewright.interpreter import collections
+from rulewright.interpreter import collections, recursion
 from rulewright.interpreter.closures import Closure, EvalError, Frame, Meter, OperationError, State, Tracer, fault
 from rulewright.interpreter.comprehensions import comprehension, region, unlisted
 from rulewright.interpreter.memoize import Memoizer
@@ -34,6 +36,7 @@ class Evaluator:
         self.tracer = tracer or Tracer()
         self._memory = Memoizer(self.layout, self.meter)
         self._rules: dict[flow.Routine, Closure] = {}
+        self._in_progress: Counter[flow.Routine] = Counter()
 
     def expression(self, node: ex.Expression) -> Closure:
         match node:
@@ -94,15 +97,44 @@ class Evaluator:
         self.meter.reset()
         return self.rule(rule)(state, frame_for(rule, arguments))
 
-    def rule(self, rule: flow.Routine) -> Closure:
-        """A rule's closure, which takes the rule's own frame."""
+    def rule(self, rule: flow.Routine, span: Span | None = None) -> Closure:
+        """A rule's closure, which takes the rule's own frame. A recursive rule blames `span` for a call too many."""
+        return self._counting(rule, span or rule.span) if is_recursive(rule) else self._body(rule)
+
+    def _body(self, rule: flow.Routine) -> Closure:
         if rule not in self._rules:
             formula = rule.formula
             self._rules[rule] = self.expression(formula) if formula and not self.tracer.on_node else self._block(rule)
         return self._rules[rule]
 
+    def _counting(self, rule: flow.Routine, span: Span) -> Closure:
+        """A call of a recursive rule. The body is compiled when it first runs, as compiling it leads back here."""
+        recursion.make_room()
+        bodies, in_progress, meter, trace = self._rules, self._in_progress, self.meter, self.tracer.on_recursion
+        limit = flow.MAX_CALLS["rule"] if rule.counted else None
+
+        def counting(s: State, v: Frame) -> Value:
+            if (depth := in_progress[rule]) == limit:
+                raise recursion.too_deep(rule, v, span)
+            meter.work -= recursion.WORK_OF_A_CALL
+            if trace:
+                trace(rule, True)
+            try:
+                in_progress[rule] = depth + 1
+                return (bodies.get(rule) or self._body(rule))(s, v)
+            except EvalError as error:
+                raise recursion.blamed_on(rule, error) from None
+            except RecursionError:
+                raise recursion.out_of_stack(rule, span) from None
+            finally:
+                in_progress[rule] = depth
+                if trace:
+                    trace(rule, False)
+
+        return counting
+
     def _apply(self, node: ex.Apply) -> Closure:
-        body, meter = self.rule(node.rule), self.meter
+        body, meter = self.rule(node.rule, node.span), self.meter
         arguments = [self.expression(argument) for argument in node.arguments]
         spare = [None] * (len(node.rule.variables) - len(arguments))
         cost = weight(node.rule.formula) + 4 + len(spare) // 8

@@ -7,10 +7,11 @@ from attrs import evolve
 
 from rulewright.diagnostics import Problem
 from rulewright.graph import flow
+from rulewright.graph.call_graph import is_recursive
 from rulewright.graph.expressions import Field
 from rulewright.graph.game import Graph, Invariant
 from rulewright.graph.types import Value
-from rulewright.interpreter import Closure, EvalError, Frame, State
+from rulewright.interpreter import Closure, EvalError, Frame, State, recursion
 from rulewright.interpreter.choices import AskNode, ChanceNode
 from rulewright.interpreter.closures import Tracer
 from rulewright.interpreter.evaluator import Evaluator, Step, frame_for, node_cost
@@ -157,6 +158,10 @@ class Machine:
         except RecursionError:
             message = "rules and expressions are nested too deeply in one another"
             raise EvalError(Problem("too-much-work", message, routine.nodes[at].span)) from None
+        except EvalError as error:
+            callers = [routine, *(caller.routine for caller in reversed(run.stack))]
+            culprit = next(filter(is_recursive, callers), None)
+            raise (recursion.blamed_on(culprit, error) if culprit else error) from None
 
     def _compiled(self, routine: flow.Routine) -> list[tuple[int, Step | None, _Handler | None]]:
         code = []
@@ -190,16 +195,23 @@ class Machine:
 
     def _call(self, routine: flow.Routine, at: int, node: flow.Call) -> _Handler:
         arguments = [self.evaluator.expression(argument) for argument in node.arguments]
-        spare = [None] * (len(node.routine.variables) - len(arguments))
+        callee, spare = node.routine, [None] * (len(node.routine.variables) - len(arguments))
 
-        def call(run: _Run, v: Frame) -> _Next:
+        def call(run: _Run, v: Frame) -> _Place:
             frame = []
             for argument in arguments:
                 frame.append(argument(run.state, v))
             run.stack.append(new_tuple(Activation, (routine, at, v)))
-            return node.routine, 0, frame + spare
+            return callee, 0, frame + spare
 
-        return call
+        def counting(run: _Run, v: Frame) -> _Next:
+            place = call(run, v)
+            self.evaluator.meter.work -= recursion.WORK_OF_A_CALL + len(run.stack)
+            if [caller.routine for caller in run.stack].count(callee) == flow.MAX_CALLS[callee.role]:
+                raise recursion.too_deep(callee, place[2], node.span)
+            return place
+
+        return counting if callee.counted and is_recursive(callee) else call
 
     def _return(self, run: _Run, v: Frame) -> _Next:
         if not run.stack:

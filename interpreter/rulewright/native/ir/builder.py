@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from rulewright.native.control import Control, Stop
 from rulewright.native.ir.memory import Address, MutableNum
-from rulewright.native.ir.module import UNLIKELY, Function, Module
+from rulewright.native.ir.module import UNLIKELY, BumpAllocator, Function, Module
 from rulewright.native.ir.numbers import Bounds, Num, hull
 
 T = TypeVar("T")
@@ -46,10 +46,13 @@ class FunctionBuilder:
 
     `known` holds the instructions and loads that may be reused here, and `ranges` the bounds learnt from branches.
     `cost` estimates the instructions run so far, and `risks` counts the checks that could not be ruled out.
+
+    A `reentrant` function takes one more pointer, to a `frame` for the scratch memory that is too large for the stack.
     """
 
-    def __init__(self, module: Module, pointers: int = 0) -> None:
+    def __init__(self, module: Module, pointers: int = 0, reentrant: bool = False) -> None:
         self.module = module
+        self.frame = BumpAllocator() if reentrant else None
         self.live = True
         self.known: dict[Hashable, object] = {}
         self.ranges: dict[str, Bounds] = {}
@@ -64,7 +67,8 @@ class FunctionBuilder:
         self._entry: list[str] = []
         self._lines: list[str] = []
 
-    def finish(self, export: str | None = None, attributes: str = "") -> Function:
+    def finish(self, export: str | None = None, attributes: str = "", name: str | None = None) -> Function:
+        """Adds the function to the module. It takes the `name` by which it has already been called, if any."""
         self.leave()
         for reason, label in self._stops.items():
             self.place(label)
@@ -75,8 +79,9 @@ class FunctionBuilder:
         # LLVM's time grows much faster than the length of a function.
         if len(self._lines) > _MAX_INLINED:
             attributes += " noinline optnone" if len(self._lines) > _MAX_OPTIMISED else " noinline"
-        name = export or self.module.fresh("function")
-        parameters = ", ".join(["ptr noalias %state", "ptr noalias %work", *(pointer.ref for pointer in self.pointers)])
+        name = export or name or self.module.fresh("function")
+        pointers = [pointer.ref for pointer in self.pointers] + (["ptr %frame"] if self.frame else [])
+        parameters = ", ".join(["ptr noalias %state", "ptr noalias %work", *pointers])
         head = f"define {'' if export else 'internal '}i1 @{name}({parameters}) nounwind {attributes} {{"
         self.module.definitions.append("\n".join([head, *self._entry, *self._lines, "}"]))
         return Function(name, stops, self.risks > 0, self.cost)
@@ -124,7 +129,7 @@ class FunctionBuilder:
         return Address(self, self.module.constant(data), 0, "tables", tracked=True)
 
     def unsized_scratch(self) -> tuple[Address, Callable[[int], None]]:
-        """Memory of this function's own, and a way to give its size later. Nothing recurses, so it can be static."""
+        """Memory of this function's own, and a way to give its size later. It is static unless it has a frame."""
         name = self.module.fresh("%s")
 
         def allocate(size: int) -> None:
@@ -132,7 +137,8 @@ class FunctionBuilder:
                 self.module.stack_left -= size
                 self._entry.append(f"{name} = alloca [{size} x i8], align 8")
             else:
-                self._entry.append(f"{name} = getelementptr i8, ptr %work, i64 {self.module.workspace.reserve(size)}")
+                base, memory = ("%frame", self.frame) if self.frame else ("%work", self.module.workspace)
+                self._entry.append(f"{name} = getelementptr i8, ptr {base}, i64 {memory.reserve(size)}")
 
         return Address(self, name), allocate
 
@@ -140,6 +146,10 @@ class FunctionBuilder:
         address, allocate = self.unsized_scratch()
         allocate(size)
         return address
+
+    def stack_pointer(self) -> Num:
+        pointer = self.emit(self._declare("stacksave.p0", "ptr", []))
+        return Num(self, self.emit(f"ptrtoint ptr {pointer} to i64"), (0, 2**62 - 1))
 
     def version(self, region: str) -> object:
         return self.known.setdefault(("version", region), object())

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 from attrs import frozen
 
+from rulewright.graph import call_graph, flow
 from rulewright.graph import expressions as ex
-from rulewright.graph import flow
 from rulewright.graph.expressions import Expression, Op
 from rulewright.graph.types import CollectionType
 from rulewright.graph.walk import bound_variables, children
-from rulewright.native.formats import Format, ListFormat, SortedFormat, format_of
+from rulewright.native.formats import NUMBER, Format, ListFormat, SortedFormat, format_of
 from rulewright.native.ir.builder import FunctionBuilder
 from rulewright.native.ir.memory import Address
 from rulewright.native.ir.module import BumpAllocator, Function, Module
 from rulewright.native.layout import Layout
+from rulewright.native.lower.recursion import Circle
 from rulewright.native.lower.tables import ConstantTable
 from rulewright.native.values.building import Slot, store, widened
 from rulewright.native.values.collection import Collection, Datum
@@ -84,6 +86,7 @@ class Program:
         """Conditions for which there is no mask, by id."""
         self._write_rule = write_rule
         self._rules: dict[flow.Routine, RuleFunction] = {}
+        self._circles: dict[flow.Routine, Circle] = {}
         self._tables: dict[ex.Table, ConstantTable] = {}
         self._facts: dict[int, _Facts] = {}
 
@@ -95,8 +98,28 @@ class Program:
 
     def rule(self, rule: flow.Routine) -> RuleFunction:
         if rule not in self._rules:
-            self._rules[rule] = self._write_rule(self, rule)
+            if circle := self.circle(rule):  # It is called before it is written, so only its type bounds its result.
+                assert rule.result
+                format = widened(format_of(rule.result))
+                result = Slot(FunctionBuilder(self.module, 1).pointers[0], format, loose=True)
+                result.bounds = (0, format.capacity) if isinstance(format, ListFormat | SortedFormat) else None
+                self._rules[rule] = RuleFunction(rule, circle.entries[rule], result)
+            self._rules.setdefault(rule, self._write_rule(self, rule))
         return self._rules[rule]
+
+    def circle(self, routine: flow.Routine) -> Circle | None:
+        """The circle of a recursive routine, whose effects and phases are in `functions` from then on."""
+        if routine not in self._circles and (routines := call_graph.circle(routine)):
+            circle = Circle(self.module, self.state, routines)
+            self._circles.update(dict.fromkeys(routines, circle))
+            if routine.role != "rule":
+                self.functions.update(circle.entries)
+        return self._circles.get(routine)
+
+    @cached_property
+    def top_frame(self) -> int:
+        """The place in the state of the offset of the pending step's frame, if its routine is recursive."""
+        return self.state.reserve(NUMBER.size)
 
     def table(self, table: ex.Table) -> ConstantTable:
         if table not in self._tables:
@@ -105,7 +128,8 @@ class Program:
 
     def inlined(self, rule: flow.Routine) -> Expression | None:
         """The formula to write in place of each call of a rule, if it has one that is small enough."""
-        return rule.formula if rule.formula and self.weight(rule.formula) <= _MAX_INLINED else None
+        formula = None if call_graph.is_recursive(rule) else rule.formula
+        return formula if formula and self.weight(formula) <= _MAX_INLINED else None
 
     def weight(self, node: Expression) -> int:
         """How many nodes an expression has, with those of the rules that are written into it."""

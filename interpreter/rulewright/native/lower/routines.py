@@ -15,7 +15,7 @@ from rulewright.graph.call_graph import summary
 from rulewright.graph.control_flow import ControlFlow, defined_by
 from rulewright.graph.expressions import Expression
 from rulewright.native.control import Stop
-from rulewright.native.formats import FLAG, format_of
+from rulewright.native.formats import FLAG, format_of, round_up
 from rulewright.native.ir.builder import FunctionBuilder, Label
 from rulewright.native.ir.module import Function
 from rulewright.native.layout import INDEX
@@ -26,6 +26,7 @@ from rulewright.native.lower.expressions import Scope
 from rulewright.native.lower.fields import region_of
 from rulewright.native.lower.idle_passes import skip_idle_passes
 from rulewright.native.lower.program import Program, RuleFunction, pass_arguments
+from rulewright.native.lower.recursion import Body
 from rulewright.native.lower.slides import slide
 from rulewright.native.lower.variables import Locals
 from rulewright.native.values.building import Slot, store, widened
@@ -45,7 +46,9 @@ class RoutineWriter:
     def __init__(self, program: Program, routine: flow.Routine) -> None:
         self.program = program
         self.routine = routine
-        self.code = FunctionBuilder(program.module, 1 + len(routine.parameters))
+        self._circle = program.circle(routine)
+        recurses = self._circle is not None
+        self.code = FunctionBuilder(program.module, 1 + len(routine.parameters) + recurses, reentrant=recurses)
         self.scope = Scope(program, self.code)
         self.cfg = ControlFlow(routine)
         self.variables = Locals(self.scope, routine, self.cfg)
@@ -53,13 +56,13 @@ class RoutineWriter:
         self.result: Slot | None = None
         self._cursors: dict[int, Cursor] = {}
         self._entrances: dict[int, Label] = {}
-        self._stopped_at = program.state.reserve(INDEX.size) if summary(routine).takes_steps else None
+        self._stopped_at = self.variables.kept.reserve(INDEX.size) if summary(routine).takes_steps else None
 
     def write(self) -> Function:
         code, resume = self.code, self.code.label()
         if self._stopped_at is not None:
             code.jump_if(code.pointers[0].number(FLAG), resume, rarely=True)
-        for parameter, pointer in zip(self.routine.parameters, code.pointers[1:], strict=True):
+        for parameter, pointer in zip(self.routine.parameters, code.pointers[1:], strict=False):
             self.variables.define(parameter, load(pointer, widened(format_of(parameter.type))))
         code.jump(self.labels[0])
         for at in self.cfg.order:
@@ -70,9 +73,15 @@ class RoutineWriter:
                     self._node(at, self.routine.nodes[at])
         code.place(resume)
         if self._stopped_at is not None:
-            code.switch(code.state.at(self._stopped_at).number(INDEX), self._entrances)
+            code.switch(self.variables.home.at(self._stopped_at).number(INDEX), self._entrances)
         code.unreachable()
-        return code.finish()
+        if self._circle is None or code.frame is None:
+            return code.finish()
+        # One frame takes the place of another, which LLVM must not see in one function: their alias regions differ.
+        function = code.finish(attributes="noinline")
+        sizes = (round_up(memory.size, 8) for memory in (self.variables.kept, code.frame))
+        self._circle.add(self.routine, Body(function, *sizes))
+        return self._circle.entries[self.routine]
 
     def _forget_what_changes(self, loop: Iterable[int]) -> None:
         for node in (self.routine.nodes[at] for at in loop):
@@ -88,7 +97,7 @@ class RoutineWriter:
         """Returns from a node in which play has stopped, keeping what it takes to go on."""
         assert self._stopped_at is not None
         self.variables.spill(self.cfg.live_at_pause(at))
-        self.code.state.at(self._stopped_at).set_number(at, INDEX)
+        self.variables.home.at(self._stopped_at).set_number(at, INDEX)
         self.code.jump(self.code.stopped)
 
     @contextmanager

@@ -73,6 +73,7 @@ class _StepWriter:
         code.state.at(layout.asked).set_number(self._asked.get(), INDEX)
         code.place(suspended)
         code.state.at(layout.point).set_number(point, INDEX)
+        self.writer.variables.mark_top_frame()
         self.writer.suspend(self.at)
 
     def spilled_scope(self) -> Scope:
@@ -152,6 +153,7 @@ class AskWriter(_StepWriter):
         if not heads:
             return self.code.num(0)
         self.writer.variables.spill(self.writer.cfg.live_at_pause(self.at))
+        self.writer.variables.mark_top_frame()
         self.code.control(Control.OFFERED).set_number(0)
         for head in heads:
             self.code.call(self.listings[head].function)

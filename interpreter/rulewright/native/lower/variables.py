@@ -2,7 +2,7 @@
 
 One that is given a value just once is that value, with no memory. Others have memory on the stack, which LLVM turns
 into registers. One that is live across a step also has a spill slot in the state, where it goes when play pauses; a
-collection too large for registers stays there all the time.
+collection too large for registers stays there all the time. A recursive routine has its spill slots in a frame.
 """
 
 from __future__ import annotations
@@ -19,21 +19,27 @@ from rulewright.graph.types import IntType
 from rulewright.native.formats import Format, ListFormat, Scalar, SortedFormat, format_of
 from rulewright.native.ir.builder import FunctionBuilder
 from rulewright.native.ir.memory import Address
+from rulewright.native.ir.module import BumpAllocator
 from rulewright.native.lower.expressions import Scope
 from rulewright.native.values.building import Slot, widened
 from rulewright.native.values.collection import Datum
 from rulewright.native.values.picks import Picks
 from rulewright.native.values.stored import Stored
 
+_MAX_OFFSET = 1 << 40
+
 
 class Locals:
-    """The storage of one routine's variables."""
+    """The storage of one routine's variables. Spill slots lie at offsets from `home`, which `kept` hands out."""
 
     def __init__(self, scope: Scope, routine: flow.Routine, cfg: ControlFlow) -> None:
         self.scope = scope
         self.code = scope.code
         self.routine = routine
         self.cfg = cfg
+        self._frame = self.code.pointers[-1].number().known(0, _MAX_OFFSET) if self.code.frame else None
+        self.home = self.code.state if self._frame is None else self.code.state.at(self._frame)
+        self.kept = scope.program.state if self._frame is None else BumpAllocator()
         self._name = self.code.module.fresh("local")
         self._spill_slots: dict[int, list[tuple[Slot, int]]] = defaultdict(list)
 
@@ -68,9 +74,9 @@ class Locals:
     def reserve(self, variable: Variable, format: Format, loose: bool) -> Slot:
         """Memory for a variable, or for one part of a cursor."""
         code, format, region = self.code, widened(format), self.region(variable.slot)
-        offset = self.scope.program.state.reserve(format.size) if variable.slot in self.cfg.live_across_steps else None
+        offset = self.kept.reserve(format.size) if variable.slot in self.cfg.live_across_steps else None
         if offset is not None and isinstance(format, ListFormat | SortedFormat):
-            address = code.state.at(offset)
+            address = self.home.at(offset)
         else:
             address = code.scratch(format.size)
         slot = Slot(evolve(address, region=region, tracked=True), format, loose)
@@ -80,23 +86,30 @@ class Locals:
 
     def _in_registers(self, slots: Iterable[int]) -> list[tuple[Slot, int]]:
         homes = (pair for slot in sorted(slots) for pair in self._spill_slots[slot])
-        return [(slot, offset) for slot, offset in homes if slot.address.base != self.code.state.base]
+        return [(slot, offset) for slot, offset in homes if slot.address.base != self.home.base]
 
     def spill(self, slots: Iterable[int]) -> None:
         for slot, offset in self._in_registers(slots):
-            self.code.state.at(offset).copy_from(slot.address, slot.format.size)
+            self.home.at(offset).copy_from(slot.address, slot.format.size)
 
     def reload(self, slots: Iterable[int]) -> None:
         for slot, offset in self._in_registers(slots):
-            slot.address.copy_from(self.code.state.at(offset), slot.format.size)
+            slot.address.copy_from(self.home.at(offset), slot.format.size)
+
+    def mark_top_frame(self) -> None:
+        """Notes, at a step, where the functions that `spilled_scope` is for will find this call's variables."""
+        if self._frame is not None:
+            self.code.state.at(self.scope.program.top_frame).set_number(self._frame)
 
     def spilled_scope(self, code: FunctionBuilder, slots: Iterable[int]) -> Scope:
         """A scope for another function, which reads the variables from their spill slots."""
-        scope = Scope(self.scope.program, code)
+        scope, home = Scope(self.scope.program, code), code.state
+        if self._frame is not None:
+            home = home.at(home.at(scope.program.top_frame).number().known(0, _MAX_OFFSET))
         for number in slots:
             if isinstance(slot := self.scope.variables.get(number), Slot):
                 ((_, offset),) = self._spill_slots[number]
-                scope.variables[number] = slot.at(Address(code, code.state.base, offset, self.region(number), True))
+                scope.variables[number] = slot.at(Address(code, home.base, offset, self.region(number), True))
         return scope
 
     def _counter(self, variable: Variable) -> Scalar | None:
