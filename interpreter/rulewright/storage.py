@@ -1,10 +1,12 @@
 """Where rulewright keeps a user's files, and how it replaces one so that nothing is lost."""
 
+import hashlib
 import os
 import re
 import shutil
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import platformdirs
 
@@ -36,3 +38,39 @@ def replace_file(target: Path, data: bytes, mode: int = 0o666) -> None:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+class Cache(NamedTuple):
+    """The most recently used entries of one sort. One that is damaged is missing, and none need be written."""
+
+    folder: str
+    suffix: str
+    max_entries: int
+
+    def read(self, key: str) -> bytes | None:
+        try:
+            data = self._path(key).read_bytes()
+        except OSError:
+            return None
+        body = data[hashlib.sha256().digest_size :]
+        if data != _sealed(key, body):
+            return None
+        with suppress(OSError):
+            os.utime(self._path(key))
+        return body
+
+    def write(self, key: str, body: bytes) -> None:
+        path = self._path(key)
+        with suppress(OSError):
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            replace_file(path, _sealed(key, body), 0o600)
+            by_age = sorted(path.parent.glob(f"*{self.suffix}"), key=lambda each: each.stat().st_mtime)
+            for unused in by_age[: -self.max_entries]:
+                unused.unlink()
+
+    def _path(self, key: str) -> Path:
+        return cache_folder() / self.folder / f"{key}{self.suffix}"
+
+
+def _sealed(key: str, body: bytes) -> bytes:
+    return hashlib.sha256(key.encode() + body).digest() + body

@@ -60,3 +60,13 @@ def log(number: float) -> float:
     for odd in range(13, 0, -2):
         series = series * ratio * ratio + 1 / odd
     return 2 * ratio * series + halvings * _LOG_2
+
+
+def exp(power: float) -> float:
+    """e to a power, to some nine digits. Powers beyond 40 count as 40."""
+    small, series = max(-40.0, min(40.0, power)) / 256, 1.0
+    for term in range(8, 0, -1):
+        series = 1 + series * small * (1 / term)
+    for _ in range(8):
+        series *= series
+    return series

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-import os
 import struct
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -17,8 +15,6 @@ from rulewright.diagnostics import Source, Span
 from rulewright.graph.game import Graph
 
 _SIZES = struct.Struct("<QQ")
-_DIGEST_SIZE = hashlib.sha256().digest_size
-_SUFFIX = ".compiled"
 _MAX_ENTRIES = 256
 _IGNORED_ATTRIBUTES = {"doc", "origin", "title"}
 
@@ -30,10 +26,6 @@ class Compiled:
     object_file: bytes
     state_size: int
     work_size: int
-
-
-def folder() -> Path:
-    return storage.cache_folder() / "native"
 
 
 @cache
@@ -74,31 +66,14 @@ def key_of(graph: Graph | None, *others: object) -> str:
     return digest.hexdigest()
 
 
-def _path(key: str) -> Path:
-    return folder() / f"{key}{_SUFFIX}"
-
-
-def _seal(key: str, body: bytes) -> bytes:
-    return hashlib.sha256(key.encode() + body).digest()
+def _entries() -> storage.Cache:
+    return storage.Cache("native", ".compiled", _MAX_ENTRIES)
 
 
 def read(key: str) -> Compiled | None:
-    try:
-        data = _path(key).read_bytes()
-    except OSError:
-        return None
-    seal, body = data[:_DIGEST_SIZE], data[_DIGEST_SIZE:]
-    if seal != _seal(key, body):
-        return None
-    with suppress(OSError):
-        os.utime(_path(key))
-    return Compiled(body[_SIZES.size :], *_SIZES.unpack_from(body))
+    body = _entries().read(key)
+    return None if body is None else Compiled(body[_SIZES.size :], *_SIZES.unpack_from(body))
 
 
 def write(key: str, compiled: Compiled) -> None:
-    body = _SIZES.pack(compiled.state_size, compiled.work_size) + compiled.object_file
-    with suppress(OSError):
-        folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-        storage.replace_file(_path(key), _seal(key, body) + body, 0o600)
-        for unused in sorted(folder().glob(f"*{_SUFFIX}"), key=lambda path: path.stat().st_mtime)[:-_MAX_ENTRIES]:
-            unused.unlink()
+    _entries().write(key, _SIZES.pack(compiled.state_size, compiled.work_size) + compiled.object_file)

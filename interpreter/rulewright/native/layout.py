@@ -1,5 +1,6 @@
 """Where things lie in a state and in the workspace. The program adds its variables and scratch memory after them."""
 
+from collections.abc import Mapping
 from math import prod
 
 from attrs import frozen
@@ -104,10 +105,15 @@ class Layout:
         return FieldLayout(offset, format, None, None)
 
     def initial_state(self, size: int) -> bytes:
+        return self.packed_fields({field.full_name: field.initial for field in self.fields}, size)
+
+    def packed_fields(self, contents: Mapping[str, Value], size: int) -> bytes:
+        """A state of so many bytes that holds nothing but the fields, given by their full names."""
         state = bytearray(size)
         for field, place in self.fields.items():
             texts = self.codebook.texts(field.type)
-            values = [to_plain(value, field.type, texts) for value in flatten(field.initial, len(field.axes))]
+            flat = flatten(contents[field.full_name], len(field.axes))
+            values = [to_plain(value, field.type, texts) for value in flat]
             data = b"".join(map(place.format.pack, values))
             state[place.offset : place.offset + len(data)] = data
             if place.planes is not None and place.plane and isinstance(place.format, Scalar):

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Callable, Sequence
 from copy import copy
+from functools import lru_cache
 from random import Random
 from typing import TYPE_CHECKING, ParamSpec, TypeVar, cast
 
 from rulewright.diagnostics import PlayError
+from rulewright.native.layout import INDEX, Layout
 from rulewright.runtime.model import FAILED, ForwardModel, GameState
 from rulewright.runtime.simulator import CHANCE, State
 from rulewright.runtime.work import NANOSECOND
@@ -21,6 +24,8 @@ T = TypeVar("T")
 _SLOWDOWN = 100
 """How many times as long as compiled code a kernel takes in Python."""
 _STATE_BYTES = 4_000
+
+_layout_of = lru_cache(maxsize=4)(Layout)
 
 
 class InterpreterState(GameState):
@@ -76,6 +81,19 @@ class InterpreterState(GameState):
 
     def result(self, row: list[int]) -> None:
         row[:] = [int(value) for column in self.simulator.result(self.state) for value in column]
+
+    def snapshot(self, words: list[int]) -> None:
+        simulator, layout = self.simulator, _layout_of(self.simulator.codebook)
+        first_score, place = len(words) - simulator.graph.players, simulator.history(self.state).position.stack[-1]
+        data = bytearray(layout.packed_fields(simulator.fields(self.state), 8 * first_score))
+        point = simulator.codebook.at[place.routine, place.at][0].number + 1
+        for offset, number in ((layout.asked, self.asked), (layout.point, point)):
+            data[offset : offset + INDEX.size] = INDEX.pack(number)
+        try:
+            scores = simulator.result(self.state).scores
+        except PlayError:
+            scores = (0,) * simulator.graph.players
+        words[:] = [*struct.unpack(f"<{first_score}q", data), *scores]
 
 
 class InterpreterModel(ForwardModel):

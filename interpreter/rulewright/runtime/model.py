@@ -68,6 +68,13 @@ class GameState(ABC):
     def result(self, row: list[int]) -> None:
         """Fills in each seat's place, then whether each won, then their scores. The game must be over."""
 
+    @abstractmethod
+    def snapshot(self, words: list[int]) -> None:
+        """Fills in the place in the flow and the fields as native code lays them out, and last each seat's score.
+
+        `runtime/features.py` reads it. The scores are 0 where `rank` has no value yet.
+        """
+
 
 @kernel
 class Guide:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import ParamSpec, TypeVar, cast
 
 from rulewright.native.control import EFFORT_PER_CALL, FULL_FUEL, Control, Stop
-from rulewright.native.kernels import allocate, call_export, copy_bytes, kernel, load, poll, store
+from rulewright.native.kernels import allocate, call_export, copy_bytes, kernel, load, poll, store, unchecked
 from rulewright.native.kernels.heap import Heap
 from rulewright.native.layout import INDEX
 from rulewright.native.machine import Machine, MappedMemory
@@ -190,6 +190,15 @@ class NativeState(GameState):
     def result(self, row: list[int]) -> None:
         self._judge(self.model.judge_result, row)
 
+    @unchecked
+    def snapshot(self, words: list[int]) -> None:
+        model, data, first_score = self.model, self.data, len(words) - self.model.players
+        for at in range(first_score):
+            words[at] = load(data + 8 * at)
+        ranked = self._call_judge(model.judge_result)
+        for seat in range(model.players):
+            words[first_score + seat] = load(model.row + 8 * (2 * model.players + seat)) if ranked else 0
+
     def proceed(self, decisions: int, chances: int, given: bool) -> None:
         """Plays at most so many steps of each sort, the first of which may be the chosen one."""
         model = self.model
@@ -223,12 +232,17 @@ class NativeState(GameState):
         return offered
 
     def _judge(self, export: int, numbers: list[int]) -> bool:
+        judged = self._call_judge(export)
+        for at in range(len(numbers)):
+            numbers[at] = load(self.model.row + 8 * at)
+        return judged
+
+    def _call_judge(self, export: int) -> bool:
+        """Leaves a judgement in the workspace's row. Says whether it had values."""
         model = self.model
         stopped = call_export(export, self.data, model.workspace)
         if stopped and model.get(Control.STOP) == Stop.GAVE_UP:
             raise GaveUp
-        for at in range(len(numbers)):
-            numbers[at] = load(model.row + 8 * at)
         model.spend(_CALL_WORK + model.loop_work())
         return not stopped
 

@@ -8,6 +8,7 @@ import hashlib
 import inspect
 import struct
 import sys
+from array import array
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import Path
@@ -69,7 +70,8 @@ _program = cache(_Program)
 class Heap:
     """Memory for the objects of kernels, which serves one thread at a time. Raises `Unavailable`.
 
-    Numbers and lists are copied on their way in and out, and an object is reached through a proxy.
+    Numbers and lists are copied on their way in and out, and an object is reached through a proxy. An `array` of words
+    may stand for a list, and is copied faster.
     """
 
     def __init__(self, classes: Sequence[type] = KERNELS) -> None:
@@ -135,7 +137,9 @@ class Heap:
         if isinstance(value, _Proxy):
             value = vars(value)["_address"]
         elif value is not None and (item := item_of(type)):
-            if item in (int, float):
+            if isinstance(value, array):
+                items = value.tobytes()
+            elif item in (int, float):
                 items = struct.pack(f"{len(value)}{_FORMATS.get(item, 'q')}", *value)
             else:
                 items = b"".join(self.packed(each, item) for each in value)
