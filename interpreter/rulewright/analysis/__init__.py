@@ -3,7 +3,7 @@
 Other packages import only the names below. Inside, each module imports only from the rows under its own:
 
     driver, scope                       the entry points
-    fields, routines                    declarations
+    fields, routines, dispatch          declarations
     statements, actions                 statements to nodes
     expressions, names, calls, ...      typing of expressions
     kinds, tables, boards, type_names   kinds and types
@@ -17,12 +17,13 @@ from rulewright.analysis.driver import Analysis, analyse
 from rulewright.analysis.fields import SETTING
 from rulewright.analysis.index import Reference, SpanIndex
 from rulewright.analysis.loader import Layer, Read, Role, Rules, Unreadable, read_rules
-from rulewright.analysis.outline import Body, Definition, Outline
+from rulewright.analysis.outline import Ability, Body, Definition, Outline
 from rulewright.analysis.scope import Query, Scope
 
 __all__ = [
     "BUILTINS",
     "SETTING",
+    "Ability",
     "Analysis",
     "Body",
     "Definition",

@@ -218,7 +218,7 @@ def ask(lowering: Lowering, context: Context, node: tree.Ask, exits: Exits) -> N
     builder, span = lowering.builder, node.span.first_line
     if lowering.role != "phase":
         where = {"rule": "a rule", "effect": "an effect", "given": "a `given`"}[lowering.role]
-        hint = None if lowering.role == "given" else f"make `{lowering.name}` a phase"
+        hint = None if lowering.role == "given" else f"make `{lowering.declared_name}` a phase"
         raise error("misplaced", f"{where} cannot ask a player", span, hint)
     player: Expression = integer(1, span)
     with lowering.recovering():

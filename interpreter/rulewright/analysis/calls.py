@@ -8,6 +8,7 @@ from rulewright.analysis.builtins import BUILTINS, compile_call, is_chance
 from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import operation
 from rulewright.analysis.errors import CompileError, error, try_each
+from rulewright.analysis.outline import Definition
 from rulewright.analysis.variants import noun
 from rulewright.diagnostics import Label, Span, counted, did_you_mean
 from rulewright.graph.expressions import Apply, Expression, Local, Op
@@ -29,6 +30,8 @@ _FOREIGN = {
 
 def call(context: Context, node: tree.Call, hint: Type | None) -> Expression:
     name, declared = node.function.name, context.program.outline.names.get(node.function.name)
+    if earlier := context.earlier_version(name):
+        return apply_ability(context, own_member(context, node.span), earlier, node.function, node.arguments, node.span)
     is_rule = isinstance(declared, tree.Routine) and declared.role == "rule"
     if is_rule and context.definition(name).routine.parameters:
         return apply_rule(context, node.function, node.arguments, hint, node.span)
@@ -62,7 +65,10 @@ def unknown_function(context: Context, name: tree.Name, what: str) -> CompileErr
     if name.name in context.locals or name.name in outline.names:
         return error("wrong-type", f"`{name.name}` is no {what}, so it cannot be called", name.span)
     hint = did_you_mean(name.name, [*outline.definitions, *BUILTINS])
-    if name.name in _FOREIGN:
+    if ability := next((each for each in outline.abilities.values() if each.name == name.name), None):
+        member = "self" if "self" in context.locals else "x"
+        hint = f"it is an ability of {ability.kind}: write `{member}.{name.name}(...)`"
+    elif name.name in _FOREIGN:
         hint = f"write `{_FOREIGN[name.name]}`"
     return error("unknown-name", f"there is no {what} `{name.name}`", name.span, hint)
 
@@ -87,6 +93,53 @@ def apply_rule(
     return Apply(rule, arguments_for(context, rule, arguments, span), type=rule.result, span=span)
 
 
+def own_member(context: Context, span: Span) -> Expression:
+    """The `self` of an ability's default or version."""
+    variable = context.variables.all[0]
+    return Local(variable, type=variable.type, span=span)
+
+
+def read_ability(
+    context: Context, member: Expression, definition: Definition, name: tree.Name, span: Span
+) -> Expression:
+    """The value of an ability that is written with no brackets, as a field is."""
+    declared = definition.routine
+    if declared.role != "rule" or declared.parameters[1:]:
+        hint = f"write `{span.brief}(...)`" + ("" if declared.role == "rule" else " on a line of its own")
+        raise error("wrong-type", f"`{name.name}` is {noun(declared)} to call, not a value", span, hint)
+    return apply_ability(context, member, definition, name, (), span)
+
+
+def apply_ability(
+    context: Context,
+    member: Expression,
+    definition: Definition,
+    name: tree.Name,
+    arguments: Sequence[tree.Expression],
+    span: Span,
+) -> Expression:
+    if definition.routine.role != "rule":
+        message = f"`{name.name}` is {noun(definition.routine)}, which has no value"
+        raise error("wrong-type", message, span, "call it on a line of its own")
+    rule = ability_routine(context, definition, name)
+    assert rule.result is not None
+    return Apply(rule, arguments_for(context, rule, arguments, span, member), type=rule.result, span=span)
+
+
+def ability_routine(context: Context, definition: Definition, name: tree.Name) -> Routine:
+    """The routine of an ability's dispatcher, or of what its bare name means."""
+    assert definition.ability
+    program, declared = context.program, definition.ability.declared
+    place = declared.name.span if definition.dispatches else definition.routine.name.span
+    program.refer(name.span, place, None, declared.doc)
+    if definition.dispatches and declared.owner:
+        # Versions refer to the ability's name too, so only a reference to its owner tells that it is called.
+        program.refer(evolve(name.span, end=name.span.start), declared.owner.span, None)
+    routine = program.routine(definition, name.span)
+    program.refer(name.span, place, routine.result, declared.doc)
+    return routine
+
+
 def routine_for(context: Context, name: tree.Name) -> Routine:
     definition = context.definition(name.name)
     declared = definition.routine
@@ -97,12 +150,14 @@ def routine_for(context: Context, name: tree.Name) -> Routine:
 
 
 def arguments_for(
-    context: Context, routine: Routine, arguments: Sequence[tree.Expression], span: Span
+    context: Context, routine: Routine, arguments: Sequence[tree.Expression], span: Span, *member: Expression
 ) -> tuple[Expression, ...]:
-    if len(arguments) != len(routine.parameters):
-        wanted = ", ".join(f"{parameter.name}: {parameter.type}" for parameter in routine.parameters)
+    """A call's arguments, after the `member` if it is an ability's."""
+    parameters = routine.parameters[len(member) :]
+    if len(arguments) != len(parameters):
+        wanted = ", ".join(f"{parameter.name}: {parameter.type}" for parameter in parameters)
         message = f"`{routine.name}` takes {f'({wanted})' if wanted else 'nothing'}, but is given"
         declared = Label(routine.span, "declared here")
         raise error("wrong-arguments", f"{message} {counted(len(arguments), 'value')}", span, None, declared)
-    pairs = zip(arguments, routine.parameters, strict=True)
-    return tuple(try_each(lambda pair: context.value(pair[0], pair[1].type), pairs))
+    pairs = zip(arguments, parameters, strict=True)
+    return (*member, *try_each(lambda pair: context.value(pair[0], pair[1].type), pairs))

@@ -58,6 +58,11 @@ class Context:
     def definition(self, name: str) -> Definition:
         return self.program.outline.definition(name, self.within)
 
+    def earlier_version(self, name: str) -> Definition | None:
+        """What an ability's bare name means inside a version of it, or inside a replaced default."""
+        within = self.within
+        return within.previous if within and within.ability and within.bare_name == name else None
+
     def check(self, node: tree.Expression, hint: Type | None = None) -> Expression:
         """Types an expression. The hint only settles what `none`, `{}` or a shared member's name means."""
         self.program.count_expression(node.span)

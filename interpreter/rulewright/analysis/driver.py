@@ -6,7 +6,7 @@ from functools import partial
 
 from attrs import evolve, frozen
 
-from rulewright.analysis import expressions, fields, routines
+from rulewright.analysis import expressions, fields, routines, versions
 from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import describe, ordinal
 from rulewright.analysis.errors import CompileError, Report, error, too_large
@@ -110,6 +110,8 @@ def _assemble(program: Program, rules: Rules) -> Graph | None:
     with program.report.recovering():
         _check_size(states, made_fields)
     secrets = all_of(lambda state: fields.make_secret(program, state), states[: fields.MAX_FIELDS])
+    all_kinds = (program.seats, *kinds, program.directions)
+    member_docs = dict(all_of(lambda kind: (kind, versions.member_docs(program, kind)), all_kinds))
     all_of(program.routine, outline.definitions.values())
     invariants = all_of(lambda always: _invariant(program, always), outline.invariants)
     rankings = sorted(outline.rankings.values(), key=lambda ranking: ranking.role != "rank")
@@ -126,7 +128,7 @@ def _assemble(program: Program, rules: Rules) -> Graph | None:
         seats=program.seats,
         player_range=rules.player_range,
         options=options,
-        kinds=(program.seats, *kinds, program.directions),
+        kinds=all_kinds,
         columns=columns,
         fields=made_fields,
         secrets=tuple(filter(None, secrets)),
@@ -136,6 +138,7 @@ def _assemble(program: Program, rules: Rules) -> Graph | None:
         rank=keys.get("rank", ()),
         guide=keys.get("guide", ()),
         measures=measures,
+        member_docs={kind: docs for kind, docs in member_docs.items() if docs},
         named_guides={each.name.name: keys[each.title] for each in rankings if each.name},
     )
 

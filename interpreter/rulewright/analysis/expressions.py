@@ -30,6 +30,9 @@ def check(context: Context, node: tree.Expression, hint: Type | None) -> Express
             return names.index(context, node, hint)
         case tree.Call():
             return calls.call(context, node, hint)
+        case tree.AbilityCall(_, name, arguments):
+            member, ability = names.ability_call(context, node)
+            return calls.apply_ability(context, member, ability.dispatcher, name, arguments, node.span)
         case tree.Unary():
             return operators.unary(context, node)
         case tree.Binary():

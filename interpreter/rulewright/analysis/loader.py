@@ -8,6 +8,7 @@ from typing import Literal
 from attrs import evolve, frozen
 
 from rulewright import syntax
+from rulewright.analysis.ability_columns import lift_versions
 from rulewright.analysis.errors import CompileError, Report, error, too_large
 from rulewright.diagnostics import Label, Problem, RulesError, SettingsError, Source, Span
 from rulewright.syntax import tree
@@ -72,6 +73,8 @@ def read_rules(source: Source, read: Read, variants: Sequence[Source] = ()) -> R
         for chain in chains[1:]:
             _check_fits(chain, chains[0][0])
         layers = list(dict.fromkeys(chains[0] + [layer for chain in chains[1:] for layer in chain[1:]]))
+    lifted = lift_versions([layer.declarations for layer in layers], reader.report)
+    layers = [evolve(layer, declarations=declarations) for layer, declarations in zip(layers, lifted, strict=True)]
     return Rules(tuple(layers), tuple(reader.report.problems))
 
 

@@ -20,6 +20,7 @@ from rulewright.analysis.conversions import (
 )
 from rulewright.analysis.errors import Ambiguous, CompileError, error, try_each
 from rulewright.analysis.index import Hole
+from rulewright.analysis.outline import Ability
 from rulewright.analysis.program import SEAT
 from rulewright.analysis.variants import noun
 from rulewright.diagnostics import Problem, Span, counted, did_you_mean
@@ -36,6 +37,7 @@ from rulewright.graph.types import (
     Shape,
     Type,
     item_of,
+    kind_of,
     required,
 )
 from rulewright.syntax import tree
@@ -66,17 +68,43 @@ def _reference(context: Context, node: tree.Expression, hint: Type | None) -> Ex
     if not isinstance(node, tree.Attribute):
         return context.check(node, hint)
     if kind := named_kind(context, node.target):
-        found = _member_of(context, kind, node.name.name, node.span)
+        found = _member_of(context, kind, node.name.name, node.span) or _copies(context, [kind], node.name, node.span)
         if found is None:
             raise _unknown(context, node.name, f"{kind.name} has no member `{node.name.name}`", kind.members)
         return found
-    return _attribute(context, context.settled(node.target, _owner_hint(context, node)), node.name, node.span)
+    return _attribute(
+        context, context.settled(node.target, _owner_hint(context, node.target, node.name.name)), node.name, node.span
+    )
 
 
-def _owner_hint(context: Context, node: tree.Attribute) -> Type | None:
-    """The type that a field implies for a name shared with a seat or a direction: `p1.coins`, `p1.row`."""
-    program, field = context.program, node.name.name
-    if isinstance(node.target, tree.Name) and program.is_built_in_member(name := node.target.name):
+def ability_call(context: Context, node: tree.AbilityCall) -> tuple[Expression, Ability]:
+    """The member whose ability is called, and that ability."""
+    program, name = context.program, node.function
+    owner = context.settled(node.target, _owner_hint(context, node.target, name.name))
+    kind = kind_of(owner.type)
+    if kind is None:
+        hint = f"write it as a function, like `{name.name}(x)`; to add to a collection, use `+=`"
+        if any(each.name == name.name for each in program.outline.abilities.values()):
+            hint = "range over it with `for`"
+        raise mismatch(owner, f"a member with the ability `{name.name}`", hint)
+    abilities = program.outline.abilities_of(kind.name)
+    if name.name in abilities:
+        return unwrap(owner), abilities[name.name]
+    if (kind.name, name.name) in program.outline.fields or name.name in program.columns(kind):
+        raise error("wrong-type", f"`{name.name}` is a field, so it cannot be called", name.span, "remove the brackets")
+    advice = f"write `{name.name}({node.target.span.brief})`" if name.name in program.outline.definitions else None
+    raise _unknown(context, name, f"{kind.name} has no ability `{name.name}`", abilities, advice)
+
+
+def _owner_hint(context: Context, target: tree.Expression, field: str) -> Type | None:
+    """The type that a field or an ability implies for a name that several kinds share: `p1.coins`, `p1.row`."""
+    program = context.program
+    if isinstance(target, tree.Name) and any(each.name == field for each in program.outline.abilities.values()):
+        kinds = [] if target.name in context.locals else program.kinds_with(target.name)
+        having = [kind for kind in kinds if f"{kind.name}.{field}" in program.outline.abilities]
+        if len(having) == 1 and (len(kinds) > 1 or program.is_built_in_member(target.name)):
+            return MemberType(having[0])
+    if isinstance(target, tree.Name) and program.is_built_in_member(name := target.name):
         built_in = program.directions if name in program.directions.indexes else program.seats
         kinds = [*program.kinds_with(name), built_in]
         having = [
@@ -104,6 +132,8 @@ def _name(context: Context, node: tree.Name, hint: Type | None) -> Expression | 
             raise CompileError
         program.refer(span, binding.span, binding.variable.type)
         return Local(binding.variable, type=binding.variable.type, span=span)
+    if earlier := context.earlier_version(name):
+        return calls.read_ability(context, calls.own_member(context, span), earlier, node, span)
     if name == "players":
         return integer(len(program.seats.members), span)
     if kind := program.kind_named(node):
@@ -127,10 +157,15 @@ def _name(context: Context, node: tree.Name, hint: Type | None) -> Expression | 
     if isinstance(declared, tree.Routine):
         hint_text = f"write `{name}(...)`" + ("" if declared.role == "rule" else " on a line of its own")
         raise error("wrong-type", f"`{name}` is {noun(declared)} to call, not a value", span, hint_text)
+    # In a spreadsheet's column with no stated type, such a word is text.
+    if (hint or context.within or not span.cell) and (copies := _row(context, node, hint)):
+        return copies
     visible = {local: each.variable.type if each.variable else None for local, each in context.locals.items()}
     program.index.holes[span] = Hole(visible, hint)
     if name == "self":
-        raise error("misplaced", "`self` means something only in a field's starting value or `seen by`", span)
+        raise error(
+            "misplaced", "`self` means something only in an ability, a field's starting value or `seen by`", span
+        )
     raise _unknown(
         context, node, f"nothing is called `{name}`", _visible_names(context, hint), _field_hint(context, name)
     )
@@ -151,6 +186,27 @@ def _member(context: Context, node: tree.Name, hint: Type | None) -> Expression 
     return None
 
 
+def _row(context: Context, node: tree.Name, hint: Type | None) -> Expression | None:
+    expected = hint and kind_of(item_of(hint))
+    return _copies(context, [expected] if expected else [], node, node.span) or _copies(
+        context, context.program.known_kinds(), node, node.span
+    )
+
+
+def _copies(context: Context, kinds: Iterable[Kind], name: tree.Name, span: Span) -> Expression | None:
+    """The set of a row's copies."""
+    program = context.program
+    having = [kind for kind in kinds if name.name in program.rows(kind)]
+    if len(having) > 1:
+        message = f"`{name.name}` is a row of {' and of '.join(kind.name for kind in having[:5])}"
+        raise Ambiguous(Problem("ambiguous", message, span, f"write `{having[0].name}.{name.name}`, say"))
+    for kind in having:
+        row, type = program.rows(kind)[name.name], CollectionType(Shape.SET, MemberType(kind))
+        program.refer(span, row.span, type.item)
+        return Constant(row.members, type=type, span=span)
+    return None
+
+
 def _member_of(context: Context, kind: Kind, name: str, span: Span) -> Expression | None:
     type = MemberType(kind)
     if name in kind.indexes:
@@ -168,7 +224,7 @@ def _visible_names(context: Context, hint: Type | None) -> Iterator[str]:
     yield from ("players", "Player", "Direction")
     expected = hint and required(item_of(hint))
     kinds = [expected.kind] if isinstance(expected, MemberType) else context.program.known_kinds()
-    yield from (member for kind in kinds for member in kind.members)
+    yield from (member for kind in kinds for member in (*context.program.rows(kind), *kind.members))
 
 
 def _field_hint(context: Context, name: str) -> str | None:
@@ -176,9 +232,16 @@ def _field_hint(context: Context, name: str) -> str | None:
     if name in _FOREIGN:
         return f"write `{_FOREIGN[name]}`"
     for local, binding in context.locals.items():
-        if binding.variable and (str(required(binding.variable.type)), name) in context.program.outline.fields:
+        kind = binding.variable and kind_of(binding.variable.type)
+        if kind and (name in context.program.outline.abilities_of(kind.name) or _has_field(context, kind, local, name)):
             return f"did you mean `{local}.{name}`?"
     return None
+
+
+def _has_field(context: Context, kind: Kind, local: str, name: str) -> bool:
+    """Whether a local has a field of this name; a column counts only for `self`, whose own it is easily taken for."""
+    is_column = local == "self" and name in context.program.columns(kind)
+    return is_column or (kind.name, name) in context.program.outline.fields
 
 
 def _unknown(
@@ -210,7 +273,15 @@ def _attribute(context: Context, owner: Expression, name: tree.Name, span: Span)
         return Lookup(table, (member,), type=table.type, span=span)
     if name.name == "index":
         return evolve(ordinal(member), span=span)
-    known = [*(field for each_owner, field in program.outline.fields if each_owner == kind.name), *columns, "index"]
+    abilities = program.outline.abilities_of(kind.name)
+    if name.name in abilities:
+        return calls.read_ability(context, member, abilities[name.name].dispatcher, name, span)
+    known = [
+        *abilities,
+        *(field for each_owner, field in program.outline.fields if each_owner == kind.name),
+        *columns,
+        "index",
+    ]
     raise _unknown(context, name, f"{describe(type)} has no field `{name.name}`", known)
 
 

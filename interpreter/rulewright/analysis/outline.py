@@ -1,6 +1,8 @@
 """The declarations that are in force once every variant is applied. A span tells which file each came from."""
 
-from attrs import Factory, define, frozen
+from collections.abc import Iterator
+
+from attrs import Factory, define, evolve, frozen
 
 from rulewright.syntax import tree, walk
 
@@ -9,21 +11,97 @@ Named = tree.Option | tree.Kind | tree.State | tree.Routine
 
 @define(eq=False)
 class Definition:
-    """One definition of a rule, effect or phase, with the changes that variants made to its actions."""
+    """One definition of a rule, effect or phase, with the changes that variants made to its actions.
+
+    An `ability`'s default, versions and dispatcher are definitions too. Their first parameter is `self`.
+    """
 
     routine: tree.Routine
     previous: "Definition | None"
+    ability: "Ability | None" = None
 
     @property
     def name(self) -> str:
         return self.routine.name.name
 
+    @property
+    def bare_name(self) -> str:
+        """The name that, in its body, means the `previous` definition."""
+        return self.ability.name if self.ability else self.name
+
+    @property
+    def dispatches(self) -> "Ability | None":
+        return self.ability if self.ability and self.ability.dispatcher is self else None
+
+    @property
+    def is_default(self) -> bool:
+        """Whether it is an ability's default, or one that a variant has replaced."""
+        return bool(self.ability) and self.routine.owner is not None and not self.dispatches
+
     def in_force(self) -> list["Definition"]:
         """This definition of an effect or phase, and those before it that are still called."""
         called = [self]
-        while called[-1].previous and walk.calls(called[-1].routine.body, self.name):
+        while called[-1].previous and walk.calls(called[-1].routine.body, self.bare_name):
             called.append(called[-1].previous)
         return called
+
+
+class Ability:
+    """A rule, effect or phase that belongs to a kind.
+
+    The `dispatcher` is what `x.name(...)` calls and hooks surround. `versions` has the members, by index, of each
+    version in force; it is filled once the kind is known.
+    """
+
+    default: Definition
+    dispatcher: Definition
+
+    def __init__(self, kind: str, name: str) -> None:
+        self.kind = kind
+        self.name = name
+        self.versions: dict[Definition, list[int]] = {}
+        self.declarations: dict[int, tree.Routine] = {}
+
+    @property
+    def declared(self) -> tree.Routine:
+        """The newest declaration, as it is written."""
+        return self.declarations[max(self.declarations)]
+
+    def declare(self, declared: tree.Routine, layer: int) -> None:
+        assert declared.owner
+        previous, owner = self.default if self.declarations else None, declared.owner.span
+        self.declarations[layer] = declared
+        unwritten = evolve(owner, end=owner.start)
+        member = tree.Parameter(tree.Name("self", span=unwritten), declared.owner, span=unwritten)
+        routine = evolve(
+            declared,
+            name=evolve(declared.name, name=declared.full_name),
+            parameters=(member, *declared.parameters),
+            result=declared.result or (previous.routine.result if previous else None),
+        )
+        self.default = Definition(routine, previous, self)
+        whole = evolve(routine.name, span=evolve(owner, end=declared.name.span.end))
+        self.dispatcher = Definition(evolve(routine, name=whole, body=()), None, self)
+
+    def parameters_in(self, layer: int) -> tuple[tree.Parameter, ...]:
+        """The parameters, under the names that they had in a layer, although a `replace` has renamed them."""
+        member, *newest = self.default.routine.parameters
+        then = self.declarations[max((at for at in self.declarations if at <= layer), default=min(self.declarations))]
+        if len(then.parameters) == len(newest):
+            newest = [evolve(new, name=old.name) for new, old in zip(newest, then.parameters, strict=True)]
+        return member, *newest
+
+    def definitions(self) -> list[Definition]:
+        """The default and the versions in force, with the earlier ones that an effect or phase still calls."""
+        return list(dict.fromkeys(each for newest in (self.default, *self.versions) for each in newest.in_force()))
+
+
+@frozen
+class LayeredBlock:
+    """A member's block, with the number of the layer that it stands in."""
+
+    layer: int
+    block: tree.MemberBlock
 
 
 @frozen
@@ -73,6 +151,9 @@ class Outline:
     extensions: dict[str, list[tree.Members | tree.Table]] = Factory(dict)
     cells: dict[str, list[CellChange]] = Factory(dict)
     hooks: dict[str, list[BoundHook]] = Factory(dict)
+    # By names such as `Card.played`, under which `definitions` has their dispatchers.
+    abilities: dict[str, Ability] = Factory(dict)
+    member_blocks: dict[str, list[LayeredBlock]] = Factory(dict)
     # Names that a line with a syntax error may declare; "*" is any name.
     broken: set[str] = Factory(set)
 
@@ -88,13 +169,25 @@ class Outline:
             return []
         return [kind.content, *self.extensions.get(kind.name.name, ())]
 
+    def abilities_of(self, kind: str) -> dict[str, Ability]:
+        return {each.name: each for each in self.abilities.values() if each.kind == kind}
+
+    def row_names(self, kind: tree.Kind) -> Iterator[tree.Name]:
+        for listing in self.listings(kind):
+            if isinstance(listing, tree.Members):
+                yield from listing.names
+            else:
+                for at, column in enumerate(listing.columns):
+                    if column.name.name == "name":
+                        yield from (name for row in listing.rows if isinstance(name := row[at].value, tree.Name))
+
     def definition(self, name: str, within: Definition | None) -> Definition:
         """The definition that a name means: the newest, or in a replacement, the one that it replaces."""
         return within.previous if within and within.previous and within.name == name else self.definitions[name]
 
     def routine_body(self, definition: Definition) -> Body:
         """A definition's block with its hooks, which only the newest has."""
-        hooks = self.hooks.get(definition.name, []) if self.definitions[definition.name] is definition else []
+        hooks = self.hooks.get(definition.name, []) if self.definitions.get(definition.name) is definition else []
         return _hooked(definition.routine.body, [hook for hook in hooks if hook.action is None])
 
     def action_body(self, routine: str, action: tree.Action) -> Body:

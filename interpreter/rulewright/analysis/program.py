@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from functools import cached_property
+from itertools import groupby
 from math import prod
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
@@ -60,6 +61,14 @@ ResolvedKind = tuple[Kind, dict[str, LazyColumn], dict[str, Span]]
 """A kind, its columns, and where the members that are written out stand."""
 
 
+@frozen
+class Row:
+    """A table's row whose name is no member's, as it has several copies or none."""
+
+    span: Span
+    members: tuple[int, ...]
+
+
 class _Deferred(Exception):
     """Raised when a kind that was tried early, to see if it has some member, needs what is being resolved."""
 
@@ -101,6 +110,7 @@ class Program:
         self.depths: WeakKeyDictionary[Routine, int] = WeakKeyDictionary()
         self._columns = dict(built_in)
         self._member_spans: dict[Kind, dict[str, Span]] = {}
+        self._rows: dict[Kind, dict[str, Row]] = {}
         self._kinds_by_member: dict[str, list[Kind]] = {}
         self._kinds_to_do = {kind.name.name: kind for kind in outline.kinds()}
         self._a_kind_failed = any(name[:1].isupper() for name in outline.broken)
@@ -135,6 +145,8 @@ class Program:
             if self._speculating:
                 raise _Deferred
             circle = [*list(self._resolving.values())[list(self._resolving).index(key) + 1 :], name]
+            # An ability's dispatcher and its default have one name.
+            circle = [each for each, _ in groupby(circle)]
             path = "itself" if len(circle) == 1 else ", which needs ".join(f"`{each}`" for each in circle)
             hint = how_to_state_type(key.routine) if isinstance(key, Definition) else None
             raise error("circular", f"`{name}` needs {path}", span, hint)
@@ -172,6 +184,19 @@ class Program:
 
     def member_span(self, kind: Kind, name: str) -> Span | None:
         return self._member_spans.get(kind, {}).get(name, kind.span)
+
+    def rows(self, kind: Kind) -> dict[str, Row]:
+        if kind not in self._rows:
+            copies: dict[Span, list[int]] = {}
+            for member, span in self._member_spans.get(kind, {}).items():
+                copies.setdefault(span, []).append(kind.indexes[member])
+            declared = self.outline.names.get(kind.name)
+            rows = self._rows[kind] = {}
+            for name in self.outline.row_names(declared) if isinstance(declared, tree.Kind) else ():
+                if name.name not in kind.indexes:
+                    row = rows.get(name.name, Row(name.span, ()))
+                    rows[name.name] = Row(row.span, tuple(sorted({*row.members, *copies.get(name.span, ())})))
+        return self._rows[kind]
 
     def is_built_in_member(self, name: str) -> bool:
         return bool(SEAT.fullmatch(name)) or name in self.directions.indexes
@@ -285,7 +310,7 @@ def how_to_state_type(declared: tree.Routine) -> str | None:
     """The hint for a rule that is in a circle and states no type."""
     if declared.role != "rule" or declared.result:
         return None
-    heading = declared.name.name + ("(...)" if declared.parameters else "")
+    heading = declared.name.name + ("(...)" if declared.parameters[bool(declared.owner) :] else "")
     return f"a rule that calls itself states its type, as in `rule {heading} -> int`"
 
 

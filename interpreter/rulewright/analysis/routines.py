@@ -8,8 +8,9 @@ from rulewright.analysis import type_names
 from rulewright.analysis.actions import as_hook_sees
 from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import common_type, convert, widest
+from rulewright.analysis.dispatch import Dispatcher
 from rulewright.analysis.errors import CompileError, duplicate, error, too_large, try_each
-from rulewright.analysis.outline import BoundHook, Definition, Outline
+from rulewright.analysis.outline import Ability, BoundHook, Definition, Outline
 from rulewright.analysis.program import Program, how_to_state_type
 from rulewright.analysis.statements import Lowering
 from rulewright.diagnostics import Span
@@ -26,7 +27,9 @@ MAX_NESTING = 400
 def changed_names(outline: Outline) -> set[str]:
     """Every name that some line changes, so that any other `let` is known to keep its value."""
     bodies = [hook.body for hooks in outline.hooks.values() for hook in hooks]
-    for newest in (*outline.definitions.values(), *outline.measures.values()):
+    bodies += [walk.body_of(each.block) for blocks in outline.member_blocks.values() for each in blocks]
+    defaults = (ability.default for ability in outline.abilities.values())
+    for newest in (*outline.definitions.values(), *outline.measures.values(), *defaults):
         definition: Definition | None = newest
         while definition:
             bodies.append(definition.routine.body)
@@ -48,8 +51,19 @@ def _changed_in(block: tree.Block) -> Iterator[str]:
 
 def make_routine(program: Program, definition: Definition) -> flow.Routine:
     declared = definition.routine
-    program.refer(declared.name.span, declared.name.span, None, declared.doc)
-    return _rule(program, definition) if declared.role in ("rule", "measure") else _effect_or_phase(program, definition)
+    _refer(program, definition, None)
+    if declared.role in ("effect", "phase"):
+        return _effect_or_phase(program, definition)
+    return _choosing_rule(program, definition.dispatches) if definition.dispatches else _rule(program, definition)
+
+
+def _refer(program: Program, definition: Definition, result: Type | None) -> None:
+    """Notes the name in a definition's heading. A version's stands for its ability."""
+    name, ability = definition.routine.name, definition.ability
+    if not ability or definition.is_default:
+        program.refer(name.span, name.span, result, definition.routine.doc)
+    elif name.span.text == ability.name:
+        program.refer(name.span, ability.declared.name.span, result, ability.declared.doc)
 
 
 def _with_parameters(program: Program, definition: Definition) -> Context:
@@ -82,6 +96,8 @@ def _rule(program: Program, definition: Definition) -> flow.Routine:
         return context, lowering
 
     stated = type_names.resolve(Context(program), declared.result) if declared.result else None
+    if definition.ability and not definition.is_default:
+        stated = _ability_type(program, definition.ability)
     if promised := stated or _inherited_type(program, definition):
         declare(_with_parameters(program, definition), definition, "rule", promised)
     context, lowering = lowered(stated)
@@ -104,9 +120,31 @@ def _rule(program: Program, definition: Definition) -> flow.Routine:
         evolve(node, value=convert(node.value, result)) if isinstance(node, flow.Return) and node.value else node
         for node in lowering.builder.finish()
     ]
-    program.refer(span, span, result, declared.doc)
+    _refer(program, definition, result)
     routine = program.declared[definition] if stated else declare(context, definition, "rule", result)
     return _defined(context, routine, nodes)
+
+
+def _ability_type(program: Program, ability: Ability) -> Type:
+    """What a rule of a kind gives: the type that it states, or else its default's, with no bounds."""
+    default = ability.default.routine
+    if default.result:
+        return type_names.resolve(Context(program), default.result)
+    if empty := walk.placeholder(default):
+        heading = default.name.name + "(...)" * bool(default.parameters[1:])
+        hint = f"state it, as in `rule {heading} -> {'set of T' if isinstance(empty, tree.Items) else 'T?'}`"
+        raise error("ambiguous", f"`{empty.span.brief}` does not tell the type of `{ability.name}`", empty.span, hint)
+    result = program.routine(ability.default).result
+    assert result
+    return widest(result)
+
+
+def _choosing_rule(program: Program, ability: Ability) -> flow.Routine:
+    definition, result = ability.dispatcher, _ability_type(program, ability)
+    context = _with_parameters(program, definition)
+    routine, lowering = declare(context, definition, "rule", result), Lowering(context, definition.name, "rule", result)
+    Dispatcher(context, ability).give(lowering, result)
+    return _defined(context, routine, lowering.builder.finish())
 
 
 def _inherited_type(program: Program, definition: Definition) -> Type | None:
@@ -127,7 +165,10 @@ def declare(context: Context, definition: Definition, role: flow.Role, result: T
     """A definition's routine with no nodes yet, for the calls that lowering its body may lead to."""
     written = definition.routine
     parameters = tuple(context.variables.all[: len(written.parameters)])
-    routine = flow.Routine(definition.name, role, parameters, parameters, (), result, written.name.span, written.doc)
+    span, counted = written.name.span, not definition.ability or bool(definition.dispatches)
+    routine = flow.Routine(
+        definition.name, role, parameters, parameters, (), result, span, written.doc, counted=counted
+    )
     context.program.declared[definition] = routine
     return routine
 
@@ -148,23 +189,30 @@ def _effect_or_phase(program: Program, definition: Definition) -> flow.Routine:
     parameters, builder = list(context.variables.all), lowering.builder
 
     def seen_by(hook: BoundHook) -> tuple[Context, tree.Block]:
-        program.refer(hook.routine.span, declared.name.span, None, declared.doc)
+        hooked = definition.ability.declared if definition.ability else declared
+        program.refer(hook.routine.span, hooked.name.span, None, declared.doc)
         return as_hook_sees(evolve(context, within=None), hook, parameters), hook.body
 
     body = program.outline.routine_body(definition)
-    for stage in ([*map(seen_by, body.before), (context, body.own)], *([seen_by(hook)] for hook in body.after)):
-        _run_to_return(lowering, stage)
+    dispatcher = Dispatcher(context, definition.dispatches) if definition.dispatches else None
+    _run_to_return(lowering, [*map(seen_by, body.before), (context, body.own)], dispatcher)
+    for hook in body.after:
+        _run_to_return(lowering, [seen_by(hook)])
     span = declared.name.span
     builder.emit(lambda _: flow.Return(None, span=span))
     return _defined(context, routine, builder.finish())
 
 
-def _run_to_return(lowering: Lowering, blocks: list[tuple[Context, tree.Block]]) -> None:
-    """Lowers some blocks in turn, all of which one `return` leaves."""
+def _run_to_return(
+    lowering: Lowering, blocks: list[tuple[Context, tree.Block]], then: Dispatcher | None = None
+) -> None:
+    """Lowers some blocks in turn, and then an ability's dispatch, all of which one `return` leaves."""
     end = lowering.builder.label()
     for context, block in blocks:
         lowering.action_names = {}
         lowering.block(context, block, {"return": lambda _: lowering.builder.jump(end)})
+    if then:
+        then.call(lowering)
     lowering.builder.place(end)
 
 

@@ -6,7 +6,7 @@ from threading import RLock
 
 from attrs import frozen
 
-from rulewright.analysis import routines
+from rulewright.analysis import routines, versions
 from rulewright.analysis.context import Context
 from rulewright.analysis.errors import CompileError
 from rulewright.analysis.index import Reference, SpanIndex
@@ -59,6 +59,13 @@ class Scope:
 
     def member_span(self, kind: Kind, member: str) -> Span | None:
         return self._program.member_span(kind, member)
+
+    def rows(self, kind: Kind) -> dict[str, tuple[int, ...]]:
+        """The copies of each row whose name is no member's."""
+        return {name: row.members for name, row in self._program.rows(kind).items()}
+
+    def member_docs(self, kind: Kind) -> dict[str, str]:
+        return versions.member_docs(self._program, kind)
 
     def columns(self, kind: Kind) -> dict[str, Span | None]:
         """Where each of a kind's columns is declared; None if it is built in."""
@@ -115,6 +122,6 @@ class Scope:
         with self._compiling():
             return routines.given(self._program, body, span)
 
-    def start(self, call: tree.Call) -> Routine:
+    def start(self, call: tree.Call | tree.AbilityCall) -> Routine:
         """A routine that runs one phase, to start a game with instead of `main`."""
         return self.statements((tree.Perform(call, span=call.span),), call.span)

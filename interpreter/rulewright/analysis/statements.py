@@ -6,7 +6,7 @@ from typing import Literal, assert_never
 
 from attrs import evolve
 
-from rulewright.analysis import actions, calls, literals, places, type_names
+from rulewright.analysis import actions, calls, literals, names, places, type_names
 from rulewright.analysis.arithmetic import integer
 from rulewright.analysis.builder import Builder
 from rulewright.analysis.builtins import BUILTINS
@@ -15,6 +15,7 @@ from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import convert, is_nested, misused_picks, widest
 from rulewright.analysis.errors import Ambiguous, CompileError, error, unambiguous
 from rulewright.analysis.operators import number_range
+from rulewright.analysis.outline import Definition
 from rulewright.analysis.places import Target
 from rulewright.diagnostics import Span
 from rulewright.graph import flow
@@ -35,6 +36,8 @@ class Lowering:
         self.program = context.program
         self.variables = context.variables
         self.name = name
+        ability = context.within and context.within.ability
+        self.declared_name = ability.dispatcher.name if ability else name
         self.role = role
         self.builder = Builder()
         self.builder.scope += context.variables.all
@@ -202,19 +205,28 @@ class Lowering:
             self.assign(pile.root, places.updated(pile.value, "-=", outcome, call.span), call.span)
         return outcome
 
-    def perform(self, context: Context, call: tree.Call) -> None:
-        name, declared = call.function, self.program.outline.names.get(call.function.name)
-        if not isinstance(declared, tree.Routine) or declared.role == "rule":
-            if isinstance(declared, tree.Routine) or name.name in BUILTINS:
+    def perform(self, context: Context, call: tree.Call | tree.AbilityCall) -> None:
+        name, member = call.function, []
+        if isinstance(call, tree.AbilityCall):
+            owner, ability = names.ability_call(context, call)
+            definition: Definition | None = ability.dispatcher
+            member = [owner]
+        elif definition := context.earlier_version(name.name):
+            member = [calls.own_member(context, call.span)]
+        elif name.name in self.program.outline.definitions:
+            definition = context.definition(name.name)
+        if definition is None or definition.routine.role == "rule":
+            if definition or name.name in BUILTINS:
                 message = f"`{name.name}` gives a value, which this line does not use"
                 raise error("misplaced", message, call.span, f"write `let x = {call.span.brief}`")
             raise calls.unknown_function(context, name, "effect or phase")
-        self.forbid_in_rule(f"call the {declared.role} `{name.name}`", call.span)
-        if self.role == "effect" and context.definition(name.name).routine.role == "phase":
+        self.forbid_in_rule(f"call the {definition.routine.role} `{name.name}`", call.span)
+        if self.role == "effect" and definition.routine.role == "phase":
             message = f"an effect cannot call the phase `{name.name}`, which may ask a player"
-            raise error("misplaced", message, call.span, f"make `{self.name}` a phase")
-        routine = calls.routine_for(context, name)
-        arguments, scope = calls.arguments_for(context, routine, call.arguments, call.span), tuple(self.builder.scope)
+            raise error("misplaced", message, call.span, f"make `{self.declared_name}` a phase")
+        routine = calls.ability_routine(context, definition, name) if member else calls.routine_for(context, name)
+        arguments = calls.arguments_for(context, routine, call.arguments, call.span, *member)
+        scope = tuple(self.builder.scope)
         self.builder.emit(lambda following: flow.Call(routine, arguments, following, scope, span=call.span))
 
     def branch(self, context: Context, node: tree.Expression, otherwise: int) -> None:

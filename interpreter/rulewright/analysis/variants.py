@@ -8,7 +8,7 @@ from typing import TypeVar, assert_never
 from attrs import evolve
 
 from rulewright.analysis.errors import CompileError, Report, duplicate, error, too_large
-from rulewright.analysis.outline import BoundHook, CellChange, Definition, Named, Outline
+from rulewright.analysis.outline import Ability, BoundHook, CellChange, Definition, LayeredBlock, Named, Outline
 from rulewright.diagnostics import Label, Span, did_you_mean
 from rulewright.syntax import tree, walk
 from rulewright.syntax.walk import Actions
@@ -22,15 +22,15 @@ _CHANGES = tree.Set | tree.Extend | tree.AddAction | tree.ReplaceAction | tree.R
 
 
 def make_outline(layers: Iterable[Sequence[tree.Declaration]], settings: Sequence[tree.Set], report: Report) -> Outline:
-    outline, changes = Outline(), 0
-    for declarations in layers:
+    outline, changes, layer = Outline(), 0, 0
+    for layer, declarations in enumerate(layers):
         changes += sum(isinstance(each, _CHANGES) for each in declarations)
         if changes > MAX_CHANGES:
             report.fail(too_large("the variants make too many changes", MAX_CHANGES, declarations[-1].span.first_line))
             outline.broken.add("*")
             declarations = [each for each in declarations if not isinstance(each, _CHANGES)]
-        _LayerPass(outline, report).apply(declarations)
-    report.recover_each(partial(_set, outline), settings)
+        _LayerPass(outline, report, layer).apply(declarations)
+    report.recover_each(partial(_set, outline, layer + 1), settings)
     return outline
 
 
@@ -56,11 +56,18 @@ def _family(declaration: Named) -> str:
     return {"a kind": "kind", "an effect": "routine", "a phase": "routine"}.get(noun(declaration), "value")
 
 
+def _check_family(name: str, earlier: Named | None, declaration: Named) -> None:
+    if earlier and _family(earlier) != _family(declaration):
+        message = f"`{name}` is {noun(earlier)}, so {noun(declaration)} cannot replace it"
+        raise error("bad-change", message, declaration.name.span, None, Label(earlier.name.span, "declared here"))
+
+
 class _LayerPass:
     """Applies one layer. Declarations come in any order, so its names are entered before it changes anything."""
 
-    def __init__(self, outline: Outline, report: Report) -> None:
+    def __init__(self, outline: Outline, report: Report, layer: int) -> None:
         self.outline = outline
+        self.layer = layer
         self.report = report
         self.declared: set[object] = set()
 
@@ -68,12 +75,13 @@ class _LayerPass:
         outline, attempt = self.outline, self.report.recover_each
         attempt(self.declare, declarations)
         attempt(partial(_extend, outline), _only(tree.Extend, declarations))
-        attempt(partial(_set, outline), _only(tree.Set, declarations))
+        attempt(self.add_block, _only(tree.MemberBlock, declarations))
+        attempt(partial(_set, outline, self.layer), _only(tree.Set, declarations))
         _change_actions(outline, declarations, self.report)
         attempt(partial(_add_hook, outline), _only(tree.Hook, declarations))
 
     def declare(self, declaration: tree.Declaration) -> None:
-        if isinstance(declaration, _CHANGES):
+        if isinstance(declaration, _CHANGES | tree.MemberBlock):
             return  # `apply` makes the changes afterwards.
         outline = self.outline
         match declaration:
@@ -91,6 +99,8 @@ class _LayerPass:
                 first = measure.routine.name.span if measure else None
                 self.claim(f"measure `{name.name}`", declaration, name.span, first, outline.measures)
                 outline.measures[name.name] = Definition(declaration, None)
+            case tree.Routine(owner=tree.Name() as kind):
+                self.declare_ability(declaration, kind)
             case tree.State(tree.Name(owner), name):
                 field = outline.fields.get((owner, name.name))
                 others = (other for kind, other in outline.fields if kind == owner)
@@ -110,15 +120,31 @@ class _LayerPass:
             raise duplicate(f"`{name}` is built in", span, None, "choose another name")
         earlier = outline.names.get(name)
         self.claim(f"`{name}`", declaration, span, earlier.name.span if earlier else None, outline.names)
-        if earlier and _family(earlier) != _family(declaration):
-            message = f"`{name}` is {noun(earlier)}, so {noun(declaration)} cannot replace it"
-            raise error("bad-change", message, span, None, Label(earlier.name.span, "declared here"))
+        _check_family(name, earlier, declaration)
         outline.names[name] = declaration
         outline.extensions.pop(name, None)
         outline.cells.pop(name, None)
+        outline.member_blocks.pop(name, None)
         previous = outline.definitions.pop(name, None)
         if isinstance(declaration, tree.Routine):
             outline.definitions[name] = Definition(declaration, previous)
+
+    def declare_ability(self, declaration: tree.Routine, kind: tree.Name) -> None:
+        outline, name, span = self.outline, declaration.full_name, declaration.name.span
+        ability = outline.abilities.get(name)
+        earlier = ability.declared if ability else None
+        self.claim(
+            f"`{name}`", declaration, span, earlier.name.span if earlier else None, outline.abilities_of(kind.name)
+        )
+        _check_family(name, earlier, declaration)
+        ability = outline.abilities.setdefault(name, Ability(kind.name, declaration.name.name))
+        ability.declare(declaration, self.layer)
+        outline.definitions[name] = ability.dispatcher
+
+    def add_block(self, block: tree.MemberBlock) -> None:
+        if block.kind.name not in ("Player", "Direction"):
+            _kind(self.outline, block.kind)
+        self.outline.member_blocks.setdefault(block.kind.name, []).append(LayeredBlock(self.layer, block))
 
     def claim(
         self, what: str, declaration: tree.Declared, span: Span, first: Span | None, others: Iterable[str]
@@ -156,7 +182,7 @@ def _extend(outline: Outline, extend: tree.Extend) -> None:
     outline.extensions.setdefault(kind.name.name, []).append(extend.content)
 
 
-def _set(outline: Outline, change: tree.Set) -> None:
+def _set(outline: Outline, layer: int, change: tree.Set) -> None:
     match change.target:
         case tree.Name(name):
             option = outline.names.get(name)
@@ -170,23 +196,26 @@ def _set(outline: Outline, change: tree.Set) -> None:
                 hint = did_you_mean(name, options) or f"the options are: {', '.join(options[:20]) or 'none'}"
                 raise error("unknown-name", f"there is no option `{name}`", change.target.span, hint)
         case tree.Attribute(tree.Name() as member, column):
-            _set_cell(outline, outline.kinds(), CellChange(member, column, change.value))
+            _set_cell(outline, layer, outline.kinds(), CellChange(member, column, change.value))
         case tree.Attribute(tree.Attribute(tree.Name() as kind, member), column):
-            _set_cell(outline, [_kind(outline, kind)], CellChange(member, column, change.value))
+            _set_cell(outline, layer, [_kind(outline, kind)], CellChange(member, column, change.value))
         case _:
             raise error("bad-change", "only an option or a table's cell can be set", change.target.span)
 
 
-def _set_cell(outline: Outline, kinds: list[tree.Kind], change: CellChange) -> None:
+def _set_cell(outline: Outline, layer: int, kinds: list[tree.Kind], change: CellChange) -> None:
     member, column = change.member.name, change.column.name
-    rows = {kind.name.name: set(_row_names(outline, kind)) for kind in kinds}
+    rows = {kind.name.name: {row.name for row in outline.row_names(kind)} for kind in kinds}
     having = [kind for kind in kinds if rows[kind.name.name] & {member, re.sub(r"_\d+$", "", member)}]
     if not having:
         if outline.broken:
             raise CompileError
         hint = did_you_mean(member, (name for names in rows.values() for name in sorted(names)))
         raise error("unknown-name", f"no table has a row `{member}`", change.member.span, hint)
-    columns = {kind.name.name: [*_column_names(outline, kind), "copies"] for kind in having}
+    columns = {
+        kind.name.name: [*_column_names(outline, kind), "copies", *outline.abilities_of(kind.name.name)]
+        for kind in having
+    }
     found = [name for name in columns if column in columns[name]]
     if not found:
         hint = did_you_mean(column, (name for names in columns.values() for name in names))
@@ -196,17 +225,22 @@ def _set_cell(outline: Outline, kinds: list[tree.Kind], change: CellChange) -> N
     if len(found) > 1:
         message = f"`{member}` is a row of {' and of '.join(found)}"
         raise error("ambiguous", message, change.member.span, f"write `{found[0]}.{member}.{column}`")
-    outline.cells.setdefault(found[0], []).append(change)
+    if ability := outline.abilities_of(found[0]).get(column):
+        _set_version(outline, layer, ability, change)
+    else:
+        outline.cells.setdefault(found[0], []).append(change)
 
 
-def _row_names(outline: Outline, kind: tree.Kind) -> Iterator[str]:
-    for listing in outline.listings(kind):
-        if isinstance(listing, tree.Members):
-            yield from (name.name for name in listing.names)
-        else:
-            for at, column in enumerate(listing.columns):
-                if column.name.name == "name":
-                    yield from (name.name for row in listing.rows if isinstance(name := row[at].value, tree.Name))
+def _set_version(outline: Outline, layer: int, ability: Ability, change: CellChange) -> None:
+    """Sets a cell that holds a rule's version, as a `replace` of the member's block would."""
+    span = change.value.span
+    if ability.declared.role != "rule":
+        message = f"`{ability.name}` is {noun(ability.declared)}, which has no value to set"
+        raise error("bad-change", message, change.column.span, f"write `replace {ability.kind} {change.member.name}:`")
+    version = tree.Version(change.column, (tree.Return(change.value, span=span),), True, span=span)
+    kind = tree.Name(ability.kind, span=evolve(span, end=span.start))
+    block = tree.MemberBlock(kind, (change.member,), (version,), span=span, replaces=True)
+    outline.member_blocks.setdefault(ability.kind, []).append(LayeredBlock(layer, block))
 
 
 def _column_names(outline: Outline, kind: tree.Kind) -> Iterator[str]:
@@ -229,10 +263,28 @@ def _change_actions(outline: Outline, declarations: Sequence[tree.Declaration], 
 
 
 def _add_hook(outline: Outline, hook: tree.Hook) -> None:
+    if hook.action and _is_kind(outline, hook.routine):
+        hook = evolve(hook, routine=_hooked_ability(outline, hook.routine, hook.action), action=None)
     target = _action(outline, hook.routine, hook.action) if hook.action else _routine(outline, hook.routine).routine
     parameters = tuple(parameter.name.name for parameter in target.parameters)
     bound = BoundHook(hook.when, hook.routine, hook.action, hook.body, parameters, span=hook.span, doc=hook.doc)
     outline.hooks.setdefault(hook.routine.name, []).append(bound)
+
+
+def _is_kind(outline: Outline, name: tree.Name) -> bool:
+    declared = outline.names.get(name.name)
+    return isinstance(declared, tree.Kind) if declared else name.name in ("Player", "Direction")
+
+
+def _hooked_ability(outline: Outline, kind: tree.Name, name: tree.Name) -> tree.Name:
+    abilities = outline.abilities_of(kind.name)
+    if name.name in abilities:
+        return evolve(name, name=f"{kind.name}.{name.name}")
+    if outline.may_be_broken(name.name):
+        raise CompileError
+    raise error(
+        "unknown-name", f"{kind.name} has no ability `{name.name}`", name.span, did_you_mean(name.name, abilities)
+    )
 
 
 def _add(outline: Outline, change: tree.AddAction) -> None:
@@ -264,10 +316,15 @@ def _routine(outline: Outline, name: tree.Name) -> Definition:
     if definition and definition.routine.role != "rule":
         return definition
     if definition:
-        hint = f"write `replace rule {name.name}`; inside it, `{name.name}` means the old rule"
+        hint = f"write `replace rule {name.name}`; inside it, `{definition.bare_name}` means the old rule"
         raise error("bad-change", f"`{name.name}` is a rule, which has no hooks or actions", name.span, hint)
     if outline.may_be_broken(name.name):
         raise CompileError
+    for kind, blocks in outline.member_blocks.items():
+        owners = (member.name for each in blocks for member in each.block.members)
+        if name.name in (kind, *owners, *outline.abilities_of(kind)):
+            message = "a variant cannot name a version, or an action inside one"
+            raise error("bad-change", message, name.span, f"replace the version, as in `replace {kind} x:`")
     others = (other for other, each in outline.definitions.items() if each.routine.role != "rule")
     raise error(
         "unknown-name", f"there is no phase or effect `{name.name}`", name.span, did_you_mean(name.name, others)

@@ -110,6 +110,10 @@ def reached_lines(layer: Layer, analysis: Analysis, marks: set[Mark]) -> Lines:
             name = declaration.name.span
             if declaration.role != "measure" and ((entered := coverage.has(name, "entered")) or name not in exempt):
                 coverage.block(declaration.body, entered)
+        elif isinstance(declaration, tree.MemberBlock):
+            for version in declaration.versions:
+                if (entered := coverage.has(version.name.span, "entered")) or version.name.span not in exempt:
+                    coverage.block(version.body, entered)
         elif isinstance(declaration, tree.AddAction | tree.ReplaceAction):
             coverage.action(declaration.action)
         elif isinstance(declaration, tree.Hook):
@@ -127,6 +131,9 @@ def _outside_play(graph: Graph) -> set[Span]:
 
 
 def _targets(hook: tree.Hook, analysis: Analysis) -> Iterator[tuple[Span, Fact]]:
+    if hook.action and (ability := analysis.outline.abilities.get(f"{hook.routine.name}.{hook.action.name}")):
+        yield ability.dispatcher.routine.name.span, "entered"
+        return
     for definition in analysis.outline.definitions[hook.routine.name].in_force():
         if hook.action is None:
             yield definition.routine.name.span, "entered"

@@ -39,7 +39,7 @@ class _Exporter:
             "players": graph.players,
             "player_range": list(graph.player_range),
             "options": [self.attributes(option, value=to_json(option.value, option.type)) for option in graph.options],
-            "kinds": [self.attributes(kind) for kind in graph.kinds],
+            "kinds": [self.kind(kind, graph) for kind in graph.kinds],
             "columns": self.any(graph.columns),
             "fields": [self.field(field) for field in graph.fields],
             "secrets": [self.attributes(secret) for secret in graph.secrets],
@@ -55,6 +55,10 @@ class _Exporter:
 
     def named_guides(self, graph: Graph) -> Json:
         return {name: self.any(keys) for name, keys in graph.named_guides.items()}
+
+    def kind(self, kind: types.Kind, graph: Graph) -> Json:
+        docs = graph.member_docs.get(kind)
+        return self.attributes(kind) | ({"member_docs": dict(docs)} if docs else {})
 
     def field(self, field: ex.Field) -> Json:
         initial = entries_to_json(field.initial, field.axes, lambda value: to_json(value, field.type))

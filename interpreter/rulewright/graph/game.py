@@ -62,6 +62,11 @@ class Graph:
     guide: tuple[Routine, ...] = field(repr=False)
     measures: tuple[Routine, ...] = field(repr=False)
     named_guides: Mapping[str, tuple[Routine, ...]] = field(repr=False, factory=dict)
+    member_docs: Mapping[Kind, Mapping[str, str]] = field(repr=False, factory=dict)
+
+    def member_doc(self, kind: Kind, member: str) -> str:
+        """A member's text: the `##` lines of its blocks."""
+        return self.member_docs.get(kind, {}).get(member, "")
 
     @property
     def players(self) -> int:

@@ -31,6 +31,10 @@ _TARGET = re.compile(r"(?:^(?:before|after)|^(?:replace|remove)(?: secret)? acti
 _SETTING = re.compile(r"(?:^set|^\s+with(?:.*,)?) +(?:\w+\.)??(?:(\w+)\.)?$")
 _REPLACED = re.compile(r"^(?:replace (?:(rule)|(phase|effect)|(kind|board)|(state))|(?:replace )?(each|extend)) +$")
 
+_REPLACED_ABILITY = re.compile(r"^replace (?:rule|phase|effect) +(\w+)\.$")
+# Up to a member in a block's heading or, with the colon, up to the name of a version.
+_MEMBER_BLOCK = re.compile(r"(?:replace +)?(\w+) +(?:\w+ *, *)*(?:\w+ *(:) *)?")
+
 
 def completions(workspace: Workspace, cursor: Cursor) -> list[Symbol]:
     typed = cursor.word.text[: cursor.offset - cursor.word.start].casefold()
@@ -54,14 +58,22 @@ def _candidates(workspace: Workspace, cursor: Cursor) -> Iterable[Symbol]:
     if cursor.region in ("comment", "text") or cursor.word.text[:1].isdigit():
         return ()
     if not before:
-        return _words(accepted_in("declaration"))
+        owners = (each.kind for each in workspace.unit(source.name).analysis.outline.abilities.values())
+        return (*_words(accepted_in("declaration")), *(Symbol(name, "kind") for name in owners))
     if cursor.region == "move":
         unit = workspace.unit(source.name)
         is_first = before.endswith('"') and not before.lstrip().startswith("chance")
         return symbols.actions(unit) if is_first else _all_members(unit)
     if found := _TARGET.search(before):
         unit = workspace.unit(source.name)
-        return symbols.actions(unit, found[1]) if found[1] else _of_sort(unit, "phase")
+        if not found[1]:
+            return _of_sort(unit, "phase")
+        hookable = (each for each in symbols.abilities(unit, found[1]) if each.sort == "phase")
+        return (*symbols.actions(unit, found[1]), *hookable)
+    if found := _REPLACED_ABILITY.search(before):
+        return symbols.abilities(workspace.unit(source.name), found[1])
+    if (in_block := _in_member_block(workspace, cursor)) is not None:
+        return in_block
     if found := _SETTING.search(before):
         return _settable(workspace.unit(source.name), found[1])
     if found := _REPLACED.search(before):
@@ -71,6 +83,24 @@ def _candidates(workspace: Workspace, cursor: Cursor) -> Iterable[Symbol]:
     near = tuple(each for each in unit.declarations if each.span.end > cursor.word.start)[:1]
     node = _enclosing_node(near, Span(unit.source, cursor.word.start, cursor.word.start + len(_PLACEHOLDER)))
     return _names(unit, cursor, node) if cursor.owner is None else _after_dot(unit, cursor, node)
+
+
+def _in_member_block(workspace: Workspace, cursor: Cursor) -> Iterable[Symbol] | None:
+    """The members in the heading of a member's block, and the abilities where a version starts; else None."""
+    heading, *lines = cursor.word.source.text[cursor.declaration.start : cursor.word.start].split("\n")
+    found = _MEMBER_BLOCK.fullmatch(heading.partition("#")[0])
+    if not found or found[1].islower():
+        return None
+    indents = [len(line) - len(line.lstrip()) for line in lines if line.strip()[:1] not in ("", "#")]
+    if lines and (lines[-1].strip() or len(lines[-1]) > min(indents, default=len(lines[-1]))):
+        return None
+    unit = workspace.unit(cursor.word.file)
+    if found[2]:
+        return symbols.abilities(unit, found[1])
+    scope = unit.analysis.scope
+    kinds = [kind for kind in scope.kinds() if kind.name == found[1]]
+    rows = (Symbol(name, "member", f"{name}: set of {kind.name}") for kind in kinds for name in scope.rows(kind))
+    return (*rows, *(each for kind in kinds for each in symbols.members(kind)))
 
 
 def _of_sort(unit: CompilationUnit, sort: str) -> Iterator[Symbol]:
@@ -111,6 +141,8 @@ def _repaired(cursor: Cursor) -> Source:
 def _enclosing_node(node: object, blank: Span) -> tree.Node | None:
     if isinstance(node, tree.Attribute) and node.name.span == blank:
         return node
+    if isinstance(node, tree.AbilityCall) and node.function.span == blank:
+        return tree.Attribute(node.target, node.function, span=node.span)
     if isinstance(node, tree.Binary) and node.right.span == blank and node.operator in ("==", "!=", "+", "-"):
         return node
     if isinstance(node, tree.Name):

@@ -31,7 +31,8 @@ def definition_at(workspace: Workspace, unit: CompilationUnit, cursor: Cursor) -
         return Span(source, 0, 0)
     symbol = symbol_at(unit, cursor)
     if symbol and symbol.definition == cursor.word:
-        earlier = [each.definition for each in _declared(unit) if (each.name, each.sort) == (symbol.name, symbol.sort)]
+        alike = (each for each in _declared(unit) if (each.name, each.sort) == (symbol.name, symbol.sort))
+        earlier = [each.definition for each in alike if each.owner == symbol.owner]
         is_replacement = cursor.line.startswith("replace") and cursor.word in earlier[1:]
         return earlier[earlier.index(cursor.word) - 1] if is_replacement else cursor.word
     return symbol.definition if symbol else None
@@ -67,6 +68,12 @@ def _referred(unit: CompilationUnit, reference: Reference, cursor: Cursor) -> Sy
         member = symbols.member(unit, type.kind, name)
         if member.definition == reference.definition:
             return member
+    if isinstance(type, MemberType) and (copies := unit.analysis.scope.rows(type.kind).get(name)):
+        member = symbols.member(unit, type.kind, type.kind.members[copies[0] - 1])
+        if member.definition == reference.definition:
+            return evolve(
+                member, name=name, signature=member.signature.replace(f"{member.name}:", f"{name}: set of", 1)
+            )
     return symbols.local(name, type, reference.definition)
 
 
@@ -75,6 +82,8 @@ def _declared(unit: CompilationUnit) -> Iterator[Symbol]:
     for each in unit.rules.declarations:
         if isinstance(each, tree.Option | tree.Kind | tree.State | tree.Routine):
             yield symbols.declared(each)
+        elif isinstance(each, tree.MemberBlock):
+            yield from (symbols.version(each, version) for version in each.versions)
         yield from map(symbols.action, walk.actions(walk.body_of(each)))
 
 

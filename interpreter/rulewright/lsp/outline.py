@@ -32,9 +32,16 @@ def outline(text: Text, file: tree.File) -> Iterator[DocumentSymbol]:
         match each:
             case tree.Option() | tree.Kind() | tree.State() | tree.Routine():
                 symbol, body = symbols.declared(each), walk.body_of(each)
-                owner = f"{each.owner.name}." if isinstance(each, tree.State) and each.owner else ""
+                owner = f"{each.owner.name}." if isinstance(each, tree.State | tree.Routine) and each.owner else ""
                 kind = SymbolKind[symbols.KIND_NAMES[symbol.sort]]
                 yield entry(owner + symbol.name, kind, each, each.name, body, symbol.signature)
+            case tree.MemberBlock(kind_name, members, versions):
+                label = f"{kind_name.name} {', '.join(member.name for member in members)}"
+                block = entry(label, SymbolKind.EnumMember, each, members[0])
+                block.children = [
+                    entry(one.name.name, SymbolKind.Function, one, one.name, one.body) for one in versions
+                ]
+                yield block
             case tree.AddAction(action, phase) | tree.ReplaceAction(phase, action):
                 yield entry(f"{phase.name}.{action.name.name}", SymbolKind.Method, each, action.name, action.body)
             case tree.Hook(when, routine, hooked, body):

@@ -10,7 +10,7 @@ from rulewright.diagnostics import Span
 from rulewright.graph.types import Kind, Type
 from rulewright.graph.values import show_briefly
 from rulewright.lsp.workspace import CompilationUnit
-from rulewright.syntax import tree
+from rulewright.syntax import tree, walk
 
 Sort = Literal["kind", "member", "option", "state", "field", "rule", "phase", "action", "local", "function", "word"]
 
@@ -45,6 +45,7 @@ class Symbol:
     signature: str = ""
     doc: str = ""
     definition: Span | None = None
+    owner: str = ""
 
 
 def _text(node: tree.Node) -> str:
@@ -71,13 +72,28 @@ def declared(declaration: tree.Option | tree.Kind | tree.State | tree.Routine, r
             signature += (f" = {_text(initial)}" if initial else "") + (f" seen by {_text(seen_by)}" if seen_by else "")
         case tree.Routine(role, _, parameters):
             sort = "rule" if role in ("rule", "measure") else "phase"
-            signature = f"{role} {name}{_parameters(parameters)}" + (f": {widest(result)}" if result else "")
-    return Symbol(name, sort, signature, declaration.doc, declaration.name.span)
+            signature = f"{role} {declaration.full_name}{_parameters(parameters)}" + (
+                f": {widest(result)}" if result else ""
+            )
+    kind = declaration.owner if isinstance(declaration, tree.State | tree.Routine) else None
+    return Symbol(name, sort, signature, declaration.doc, declaration.name.span, kind.name if kind else "")
 
 
 def action(offered: tree.Action) -> Symbol:
     signature = f"{'secret ' * offered.secret}action {offered.name.name}{_parameters(offered.parameters)}"
     return Symbol(offered.name.name, "action", signature, offered.doc, offered.name.span)
+
+
+def version(block: tree.MemberBlock, own: tree.Version) -> Symbol:
+    signature = f"{block.kind.name} {', '.join(member.name for member in block.members)}: {own.name.name}"
+    sort: Sort = "rule" if own.is_formula else "phase"
+    return Symbol(own.name.name, sort, signature, own.doc or block.doc, own.name.span, block.members[0].name)
+
+
+def abilities(unit: CompilationUnit, kind: str) -> Iterator[Symbol]:
+    for ability in unit.analysis.outline.abilities_of(kind).values():
+        reference = unit.index.references.get(ability.declared.name.span)
+        yield declared(ability.declared, reference.type if reference else None)
 
 
 def local(name: str, type: Type | None, definition: Span | None = None) -> Symbol:
@@ -102,7 +118,9 @@ def functions() -> Iterator[Symbol]:
 
 def actions(unit: CompilationUnit, phase: str | None = None) -> Iterator[Symbol]:
     outline = unit.analysis.outline
-    return (action(each) for name in outline.definitions if phase in (name, None) for each in outline.actions(name))
+    yield from (action(each) for name in outline.definitions if phase in (name, None) for each in outline.actions(name))
+    for ability in outline.abilities.values() if phase is None else ():
+        yield from (action(each) for one in ability.definitions() for each in walk.actions(one.routine.body))
 
 
 def members(kind: Kind) -> Iterator[Symbol]:
@@ -115,12 +133,14 @@ def member(unit: CompilationUnit, kind: Kind, name: str) -> Symbol:
     cells = (
         f"\n    {label} = {show_briefly(each.values[at], each.type)}" for label, each in scope.tables(kind).items()
     )
-    return Symbol(name, "member", f"{name}: {kind.name}{''.join(cells)}", kind.doc, scope.member_span(kind, name))
+    doc = scope.member_docs(kind).get(name, kind.doc)
+    return Symbol(name, "member", f"{name}: {kind.name}{''.join(cells)}", doc, scope.member_span(kind, name))
 
 
 def fields(unit: CompilationUnit, kind: Kind) -> Iterator[Symbol]:
-    """A kind's fields: those that the author declared, then the columns, then those that are built in."""
+    """A kind's fields: those that the author declared and its abilities, the columns, and those built in."""
     yield from (declared(each) for (owner, _), each in unit.analysis.outline.fields.items() if owner == kind.name)
+    yield from abilities(unit, kind.name)
     for name, span in sorted(unit.analysis.scope.columns(kind).items(), key=lambda pair: pair[1] is None):
         reference = span and unit.index.references.get(span)
         type = f": {widest(reference.type)}" if reference and reference.type else ""

@@ -87,7 +87,7 @@ def _caption(text: str) -> str:
 
 def _is_one_decision(items: Items) -> bool:
     match items:
-        case [Stage(parts=[only])]:
+        case [Stage(parts=[only], is_ability=False)]:
             return _is_one_decision(only)
     return len(items) == 1 and isinstance(items[0], Choice)
 
@@ -133,7 +133,9 @@ class _ChartBuilder:
 
     def item(self, item: Item, exits: _Exits) -> _Exits:
         match item:
-            case Stage() if self.depth > 0 and (item.asks or item.ends) and self.sizes.get(item, 0) <= _MAX_REDRAWN:
+            case Stage(is_ability=False) if (
+                self.depth > 0 and (item.asks or item.ends) and self.sizes.get(item, 0) <= _MAX_REDRAWN
+            ):
                 before = self.boxes
                 exits = self.opened(item, exits)
                 self.sizes[item] = max(self.boxes - before, 1 + _MAX_REDRAWN * (not item.asks))

@@ -53,6 +53,8 @@ def claim(wording: Wording, node: tree.Expression, holds: bool) -> str:
             return _there_is(wording, node, *use, holds)
         case tree.Call(tree.Name("any" | "all" as name), [items]):
             return _quantified(wording, name, items, holds)
+        case tree.Attribute(target, field) if wording.ability(target, field):
+            pass
         case tree.Attribute(target, tree.Name(name)) if not wording.named_kind(target):
             return _about_field(wording, node, wording.enclosed(target), name, holds)
         case tree.Name() if is_bool:

@@ -35,6 +35,8 @@ def local_label(subject: Subject, name: tree.Name, is_addressed: bool, taken: Co
     kind, is_no_noun = kind_of(type), len(own) <= 2 or own in NO_NOUNS
     if is_addressed and kind is subject.graph.seats:
         return YOU
+    if kind and name.name == "self":
+        return f"this {noun(kind.name)}"
     thing = noun(kind.name) if kind else "number" if type and isinstance(required(type), IntType) else "value"
     if isinstance(type, CollectionType):
         item = kind_of(type.item)

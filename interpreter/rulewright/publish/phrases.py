@@ -7,7 +7,7 @@ from typing import assert_never
 
 from attrs import Factory, evolve, field, frozen
 
-from rulewright.analysis import BUILTINS, Definition
+from rulewright.analysis import BUILTINS, Ability, Definition
 from rulewright.diagnostics import Span, series
 from rulewright.graph.types import BOOL, CollectionType, Shape, Type, kind_of
 from rulewright.graph.values import show
@@ -74,16 +74,31 @@ class Wording:
     def rule(self, name: tree.Name, with_parameters: bool, gives: Type | None = None) -> str | None:
         """A link to the rule of this name, if it is one. With the type that it `gives`, the link reads as a noun."""
         definition = self.subject.outline.definitions.get(name.name)
-        earlier = self.within and self.within.name == name.name and self.within.previous
+        earlier = self.within and self.within.bare_name == name.name and self.within.previous
         definition = earlier or definition
         if not definition or definition.routine.role != "rule":
             return None
-        if with_parameters != bool(definition.routine.parameters):
+        if with_parameters != bool(definition.routine.parameters[bool(definition.ability) :]):
             return None
+        if earlier and earlier.is_default and self.within and not self.within.is_default:
+            return link(f"usual {words(name.name)}", f"term:{earlier.name}")
         if earlier:
             return f"earlier {words(name.name)}"
         label = words(name.name).removesuffix(" of") if gives in (None, BOOL) else as_noun(name.name, gives)
         return link(label, f"term:{name.name}")
+
+    def ability(self, target: tree.Expression, name: tree.Name) -> Ability | None:
+        kind = None if self.named_kind(target) else kind_of(self.subject.type_of(target))
+        return self.subject.outline.abilities.get(f"{kind.name}.{name.name}") if kind else None
+
+    def called(self, call: tree.Call | tree.AbilityCall) -> Definition:
+        if isinstance(call, tree.AbilityCall):
+            ability = self.ability(call.target, call.function)
+            assert ability
+            return ability.dispatcher
+        if self.within and self.within.previous and self.within.bare_name == call.function.name:
+            return self.within.previous
+        return self.subject.outline.definitions[call.function.name]
 
     def applied(self, call: tree.Call) -> tuple[tree.Expression | None, str, str] | None:
         """A rule's use in three parts, as in "(your) (price) ( for the card)". It may be nobody's."""
@@ -97,9 +112,10 @@ class Wording:
         rest = texts[1:] if owner else texts
         return owner, rule, f" {'' if joint else 'for '}{series(rest)}" if rest else ""
 
-    def arguments(self, call: tree.Call) -> list[str]:
+    def arguments(self, call: tree.Call | tree.AbilityCall) -> list[str]:
         """A call's arguments in words. A bare figure gets its parameter's name: "row 2"."""
-        parameters = self.subject.outline.definitions[call.function.name].routine.parameters
+        definition = self.called(call)
+        parameters = definition.routine.parameters[bool(definition.ability) :]
         names = [words(parameter.name.name) for parameter in parameters]
         texts = list(map(self.enclosed, call.arguments))
         for at, (name, argument) in enumerate(zip(names, call.arguments, strict=False)):
@@ -145,6 +161,12 @@ class Wording:
                 return f"\u201c{one_line(text)}\u201d"
             case tree.Name():
                 return self._name(node)
+            case tree.Attribute(target, name) | tree.AbilityCall(target, name) if ability := self.ability(target, name):
+                given = self.arguments(node) if isinstance(node, tree.AbilityCall) else []
+                rule = link(words(name.name), f"term:{ability.dispatcher.name}")
+                return self.owned(target, rule) + (f" for {series(given)}" if given else "")
+            case tree.AbilityCall():
+                raise AssertionError(f"{node} calls no ability")
             case tree.Attribute(target, name):
                 return self._attribute(node, target, name.name)
             case tree.Conditional(condition, then, otherwise):
@@ -185,6 +207,8 @@ class Wording:
         name, kind = node.name, kind_of(self.subject.type_of(node))
         if name in self.labels:
             return self.labels[name]
+        if self.within and self.within.ability and self.within.bare_name == name and (rule := self.rule(node, False)):
+            return f"the {rule}"
         if name == "players":
             return "the number of players"
         if thing := self.named_kind(node):
@@ -202,6 +226,9 @@ class Wording:
             return f"player {name[1:]}"
         if kind and name in kind.indexes:
             return member_name(kind, name)
+        items = self.collection(node)
+        if items and (owner := kind_of(items.item)) and name in self.subject.analysis.scope.rows(owner):
+            return f"the copies of {words(name)}"
         return rule if (rule := self.rule(node, with_parameters=True)) else self._new_label(node)
 
     def owned(self, owner: tree.Expression, thing: str) -> str:
@@ -249,6 +276,8 @@ class Wording:
     def _index(self, target: tree.Expression, keys: Sequence[tree.Expression]) -> str:
         key, *more = map(self.enclosed, keys)
         if thing := self.named_kind(target):
+            if more and not any(kind.layout for kind in self.subject.graph.kinds if noun(kind.name) == thing):
+                return f"the {thing} of {series([key, *more])}"
             return f"the {thing} in column {key} of row {more[0]}" if more else f"the {thing} numbered {key}"
         type, whole = self.collection(target), self.enclosed(target)
         if type is None or self._is_indexed(target):

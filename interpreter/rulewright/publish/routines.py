@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from rulewright.analysis import Body, Definition
+from rulewright.analysis import Ability, Body, Definition
 from rulewright.diagnostics import series
 from rulewright.publish import steps
 from rulewright.publish.phrases import Wording
 from rulewright.publish.subject import Subject
 from rulewright.render.document import EARLIER, Article, Block, BulletList, Line, Paragraph, prose, texts
-from rulewright.render.english import YOU, plain, title, words
+from rulewright.render.english import YOU, noun, plain, title, words
 from rulewright.syntax import tree, walk
 
 
@@ -17,31 +17,46 @@ def entries(subject: Subject, name: str) -> Iterator[Article]:
     definition, writer = subject.outline.definitions[name], steps.Steps(name)
     is_phase = definition.routine.role == "phase"
     key = f"{'phase' if is_phase else 'term'}:{name}"
+    code, ability = subject.outline.routine_body(definition), definition.ability
+    definition = ability.default if ability else definition
     wording = steps.wording_for(subject, definition)
-    code = subject.outline.routine_body(definition)
-    lines = [line for block in code.main for line in writer.block(wording, block)] + _afterwards(writer, wording, code)
+    before = [line for hook in code.before for line in writer.block(wording, hook.body)]
+    own = writer.block(wording, definition.routine.body)
+    lines = [*before, *(_by_default(ability, own) if ability else own), *_afterwards(writer, wording, code)]
     body = [*_docs(definition.routine.doc, code), *_exactly(wording, definition, lines, code.hooks)]
-    while definition.previous and _calls_earlier(definition, lines):
+    while definition.previous and calls_earlier(definition, lines):
         definition = definition.previous
         wording = steps.wording_for(subject, definition)
         lines = writer.block(wording, definition.routine.body)
         body += prose(f"{EARLIER} {definition.routine.doc}")
         body += _exactly(wording, definition, lines, [])
     yield Article(key, steps.heading(name), body)
+    yield from action_entries(writer, key)
+
+
+def action_entries(writer: steps.Steps, key: str) -> Iterator[Article]:
+    """An entry, within that of the key, for each action that the writer has met."""
     seen: dict[str, int] = {}
     # An action's own steps may offer more actions, so this list grows.
     for wording, action in writer.offered:
-        action_key = steps.action_key(name, action)
+        action_key = steps.action_key(writer.name, action)
         seen[action_key] = seen.get(action_key, -1) + 1
         yield Article(
             action_key + "'" * seen[action_key], title(action.name.name), _action(writer, wording, action), key
         )
 
 
-def _calls_earlier(definition: Definition, lines: list[Line]) -> bool:
+def _by_default(ability: Ability, lines: list[Line]) -> list[Line]:
+    if not ability.versions:
+        return lines or [Line("Nothing happens.")]
+    caption = f"Each {noun(ability.kind)} that has a version of its own, under Abilities, follows that. For any other"
+    return [Line(f"{caption}:", lines) if lines else Line(f"{caption}, nothing happens.")]
+
+
+def calls_earlier(definition: Definition, lines: list[Line]) -> bool:
     if definition.routine.role != "rule":
-        return walk.calls(definition.routine.body, definition.name)
-    return any(f"earlier {words(definition.name)}" in plain(text) for text in texts(BulletList("", lines)))
+        return walk.calls(definition.routine.body, definition.bare_name)
+    return any(f"earlier {words(definition.bare_name)}" in plain(text) for text in texts(BulletList("", lines)))
 
 
 def _docs(own: str, code: Body) -> list[Block]:
@@ -59,7 +74,8 @@ def _exactly(wording: Wording, definition: Definition, lines: list[Line], hooks:
     if routine.role == "phase":
         given = [label for label in given if label != YOU]
     is_told = bool(routine.doc) and all(hook.doc for hook in hooks)
-    if routine.role == "phase" and len(routine.body) == len(lines) == 1 and isinstance(routine.body[0], tree.Ask):
+    is_one_step = routine.role == "phase" and len(routine.body) == len(lines) == 1 and not definition.ability
+    if is_one_step and isinstance(routine.body[0], tree.Ask):
         return (
             [Paragraph(lines[0].text)]
             if len(routine.body[0].actions) > 1 or not lines[0].text.startswith("You ")

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from rulewright.diagnostics import RulesError, player_counts, series
-from rulewright.publish import changes, components, routines
+from rulewright.publish import abilities, changes, components, routines
 from rulewright.publish.phrases import Wording
 from rulewright.publish.skeleton import Items, Jump, Loop, Stage, asks, overview, own_items, skeleton
 from rulewright.publish.steps import GAME_ENDS, routine_link
@@ -51,6 +51,7 @@ def _document(subject: Subject) -> Document:
         Section("Options", list(components.options(subject))),
         Section("Set-up", [*components.state(subject), *_phases(subject, before, told)]),
         Section("The course of play", [*[glance] * (len(told) > 2), *whole, *course]),
+        Section("Abilities", list(abilities.members(subject))),
         Section("The end of the game", [*_phases(subject, after, told), _winning(subject, main)]),
     ]
     sections.append(Section("Terms", _terms(subject, (entry for each in sections for entry in each.parts))))

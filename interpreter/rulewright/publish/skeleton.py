@@ -22,13 +22,17 @@ _MAX_OVERVIEW_DEPTH = 3
 
 @frozen(eq=False)
 class Stage:
-    """A phase, or an effect that can end the game. A `return` leaves one of its `parts`: its body, or an `after`."""
+    """A phase, or an effect that can end the game. A `return` leaves one of its `parts`: its body, or an `after`.
+
+    The parts of an ability are all its versions. They are alternatives, so it is never shown opened.
+    """
 
     name: str
     is_phase: bool
     parts: tuple[Items, ...]
     asks: bool
     ends: bool
+    is_ability: bool = False
 
     @property
     def items(self) -> Items:
@@ -129,12 +133,16 @@ class _Builder(Visitor[_Place, Items]):
 
     def stage(self, definition: Definition) -> Stage:
         if definition not in self.stages:
-            top = _Place(steps.wording_for(self.subject, definition), {})
+            name, is_phase, ability = definition.name, definition.routine.role == "phase", definition.ability
+            # A call that closes a circle only names its stage.
+            self.stages[definition] = Stage(name, is_phase, (), asks=False, ends=False)
             body = self.subject.outline.routine_body(definition)
-            blocks = (sum(body.main, ()), *(hook.body for hook in body.after))
-            parts = tuple(part for block in blocks if _matters(part := self.block(top, block), "return"))
-            is_phase, items = definition.routine.role == "phase", sum(parts, ())
-            self.stages[definition] = Stage(definition.name, is_phase, parts, asks(items), has_jump(items, "end"))
+            blocks = [(definition, block) for block in (sum(body.main, ()), *(hook.body for hook in body.after))]
+            blocks += [(each, each.routine.body) for each in (ability.definitions() if ability else ())]
+            made = (self.block(_Place(steps.wording_for(self.subject, each), {}), block) for each, block in blocks)
+            parts = tuple(part for part in made if _matters(part, "return"))
+            items = sum(parts, ())
+            self.stages[definition] = Stage(name, is_phase, parts, asks(items), has_jump(items, "end"), bool(ability))
         return self.stages[definition]
 
     def block(self, at: _Place, block: tree.Block) -> Items:
@@ -144,7 +152,10 @@ class _Builder(Visitor[_Place, Items]):
     def visit_simple(self, at: _Place, node: tree.Simple) -> Items:
         if not isinstance(node, tree.Perform):
             return ()
-        stage = self.stage(self.subject.outline.definition(node.call.function.name, at.wording.within))
+        called = at.wording.called(node.call)
+        if called.ability and not called.dispatches:
+            return ()
+        stage = self.stage(called)
         return (stage,) if stage.is_phase or stage.parts else ()
 
     def visit_exit(self, at: _Place, node: tree.Exit) -> Items:
@@ -213,6 +224,7 @@ class _Overview:
             case Stage(name, is_phase, items=items):
                 label = link(title(name), f"{'phase' if is_phase else 'term'}:{name}")
                 is_plain = len(items) == 1 and isinstance(items[0], Choice) and len(items[0].choices) == 1
+                is_plain |= item.is_ability
                 if item in self.opened or depth >= _MAX_OVERVIEW_DEPTH + (len(items) == 1) or is_plain or not items:
                     yield Line(label)
                 else:

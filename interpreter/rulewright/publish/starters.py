@@ -3,6 +3,8 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 
+from attrs import evolve
+
 from rulewright.diagnostics import Source, printable
 from rulewright.graph.types import TEXT, IntType, Type, Value, kind_of, required
 from rulewright.graph.values import show
@@ -21,7 +23,8 @@ def starter_game(title: str, file: str) -> str:
 
 def starter_variant(title: str, file: str, base: Game, reference: str) -> str:
     """The text of a new variant. `reference` is how it names its base."""
-    routines = [each.routine for each in base.outline.definitions.values()]
+    routines = [each.routine for each in base.outline.definitions.values() if not each.ability]
+    abilities = [each.declared for each in base.outline.abilities.values() if each.declared.role != "rule"]
     hookable = [each for each in routines if each.role != "rule"]
     actions = [(each.name.name, action.name.name) for each in hookable for action in walk.actions(each.body)]
     taken = {name for _, name in actions}
@@ -37,7 +40,8 @@ def starter_variant(title: str, file: str, base: Game, reference: str) -> str:
         ],
         cells=list(_cells(base)),
         rules=[(_signature(each.name, each.parameters), _call(each)) for each in routines if each.role == "rule"],
-        hookable=[_hookable(each) for each in hookable],
+        hookable=[_hookable(each) for each in hookable]
+        + [_comment(_signature(evolve(each.name, name=each.full_name), each.parameters), "#   ") for each in abilities],
         action=".".join(actions[0]) if actions else None,
         fresh=next(
             name for name in ("rest", "wait", "rest_" * len(max(taken, key=len, default="x"))) if name not in taken

@@ -48,7 +48,10 @@ def heading(name: str) -> str:
 
 
 def routine_link(subject: Subject, name: str) -> str:
-    is_phase = subject.outline.definitions[name].routine.role == "phase"
+    definition = subject.outline.definitions[name]
+    is_phase = definition.routine.role == "phase"
+    if definition.ability:
+        return link(title(definition.bare_name), f"{'phase' if is_phase else 'term'}:{name}")
     return link(heading(name), f"phase:{name}") if is_phase else link(words(name), f"term:{name}")
 
 
@@ -170,13 +173,17 @@ def _assignment(wording: Wording, statement: tree.Assign) -> str:
     return f"set {place} to {value}"
 
 
-def _performance(wording: Wording, call: tree.Call) -> str:
-    name, within = call.function.name, wording.within
-    if within and within.previous and within.name == name:
+def _performance(wording: Wording, call: tree.Call | tree.AbilityCall) -> str:
+    name, within, called = call.function.name, wording.within, wording.called(call)
+    if isinstance(call, tree.AbilityCall):
+        what = wording.owned(call.target, routine_link(wording.subject, called.name))
+    elif called.is_default and within and not within.is_default:
+        what = f"the usual {routine_link(wording.subject, called.name)}"
+    elif within and called is within.previous:
         what = f"the earlier version of {title(name)}"
     else:
         what = routine_link(wording.subject, name)
-    verb = "play" if wording.subject.outline.definitions[name].routine.role == "phase" else "carry out"
+    verb = "play" if called.routine.role == "phase" and not called.ability else "carry out"
     arguments = wording.arguments(call)
     if arguments and kind_of(wording.subject.type_of(call.arguments[0])) is wording.subject.graph.seats:
         player = arguments.pop(0)

@@ -60,7 +60,8 @@ def paragraphs(doc: str) -> list[str]:
 
 
 def words(name: str) -> str:
-    return name.replace("_", " ").strip() or name
+    """A name as words. That of an ability or a version has a dot: `toll_gate.on_buy` is "toll gate: on buy"."""
+    return name.replace("_", " ").replace(".", ": ").strip() or name
 
 
 def noun(kind: str) -> str:

@@ -99,7 +99,8 @@ def _sections(view: PlayerView, name: str, width: int) -> Iterator[Block]:
         if kind.name == name:
             yield _titled(name, "a board" if kind.layout else "a kind", kind.doc, width) + _members(view, kind, width)
         if name in kind.indexes:
-            yield _titled(name, kind.name, kind.doc, width) + _member(view, kind, kind.indexes[name], width)
+            doc = graph.member_doc(kind, name) or kind.doc
+            yield _titled(name, kind.name, doc, width) + _member(view, kind, kind.indexes[name], width)
 
 
 def _members(view: PlayerView, kind: Kind, width: int) -> Block:

@@ -4,7 +4,13 @@ from rulewright.syntax import tree
 from rulewright.syntax.decoding import decode, normalise
 from rulewright.syntax.formatter import format_source, quoted_text
 from rulewright.syntax.limits import MAX_BYTES
-from rulewright.syntax.parsing import parse, parse_expression, parse_statements
+from rulewright.syntax.parsing import (
+    parse,
+    parse_cell_expression,
+    parse_cell_statements,
+    parse_expression,
+    parse_statements,
+)
 from rulewright.syntax.spreadsheets import column_letters, name_from_text, parse_csv
 
 __all__ = [
@@ -15,6 +21,8 @@ __all__ = [
     "name_from_text",
     "normalise",
     "parse",
+    "parse_cell_expression",
+    "parse_cell_statements",
     "parse_csv",
     "parse_expression",
     "parse_statements",

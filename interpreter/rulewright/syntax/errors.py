@@ -81,6 +81,8 @@ class ParseFailure:
         first = self.line.words[0]
         if self.context == "field":
             return "a field looks like `coins: count = 4`"
+        if self.context == "version" or (self.context == "declaration" and self.line.starts_member_block):
+            return hints.MEMBER_BLOCK
         if self.context == "member" and any(token.text == "=" for token in self.line.tokens):
             return 'a spreadsheet\'s column is named like `points = "Victory points"`'
         if self.context == "member":
@@ -108,6 +110,7 @@ def explain(failure: ParseFailure) -> Problem:
         _not_a_token,
         lambda failure: failure.line.error,
         _reserved_word,
+        _wrong_version,
         _wrong_start,
         _wrong_operator,
         _wrong_declaration,
@@ -192,6 +195,28 @@ def _reserved_word(f: ParseFailure) -> Problem | None:
     return None
 
 
+def _wrong_version(f: ParseFailure) -> Problem | None:
+    """Explains a line of a member's block, or the version after its colon, that does not start as a version does."""
+    words, in_block = f.line.words, f.context == "declaration" and f.line.starts_member_block
+    if f.context == "declaration" and f.found.kind == "." and f.near(-2).kind == "." and f.near(-3).text[:1].isupper():
+        hint = f"replace the version, as in `replace {f.near(-3).text} x:`, or the default"
+        return f.problem("bad-change", "a variant cannot name an action inside an ability", hint, f.near(1))
+    if in_block and f.found.kind == "." and f.last.text == words[1]:
+        return f.problem("syntax", "a version stands under its member, or after its colon", hints.MEMBER_BLOCK)
+    start = next((at + 1 for at, token in enumerate(f.taken) if token.kind == ":"), None) if in_block else 0
+    if start is None or not (in_block or f.context == "version") or f.at > start + 1 or f.found.kind == "END":
+        return None
+    first = f.near(start - f.at)
+    if f.found.kind == "(" and any(token.kind in (":", "=") for token in f.line.tokens[f.at :]):
+        return f.problem("syntax", "a version sees its ability's parameters, and lists none", "remove the brackets")
+    if first.text in ("rule", "effect", "phase") and f.found.kind == "NAME":
+        return f.problem("syntax", "a version starts with its ability's name", f"remove `{first.text}`", first)
+    if f.found.kind in (".", "(", "[", "+=", "-=", *starting("statement", "choice")):
+        hint = "put it under an ability's name, such as `played:`"
+        return f.problem("misplaced", f"this is a statement, but {hints.CONTENTS['version']}", hint, first)
+    return None
+
+
 def _wrong_start(f: ParseFailure) -> Problem | None:
     """Explains a line that is in the wrong place, or whose first word is no keyword."""
     first, context = f.line.tokens[0], f.context
@@ -252,9 +277,6 @@ def _wrong_operator(f: ParseFailure) -> Problem | None:
         return f.problem("wrong-symbol", "`?` only follows a type", "to choose a value, write `a if condition else b`")
     if found == ":" and f.bracket == "[" and "]" in f.expected:
         return f.problem("wrong-symbol", "`:` cannot stand in `[ ]`", "a part is `items[1..3]`, and a bag `{wood: 2}`")
-    if found == "(" and f.near(-2).kind == ".":
-        hint = f"write it as a function, like `{f.last.text}(x)`; to add to a collection, use `+=`"
-        return f.problem("syntax", "what follows a dot is a field, and cannot be called", hint)
     if f.found.text in ("AND", "OR", "And", "Or", "mod", "div") and "and" in f.expected:
         word = {"mod": "%", "div": "//"}.get(f.found.text, f.found.text.lower())
         return f.problem("wrong-symbol", f"{f.quote(f.found)} is not an operator", f"write `{word}`")
@@ -319,6 +341,9 @@ def _wrong_statement(f: ParseFailure) -> Problem | None:
     if found.kind == "END" and "+=" in f.expected:
         if "(" in f.expected and f.near(-2).kind != ".":
             return f.problem("syntax", "a name alone does nothing", f"to run it, write `{last.text}()`", last)
+        if f.near(-2).kind == ".":
+            hint = "to change it, add `=`, `+=` or `-=` and a value; to run an ability, add `()`"
+            return f.problem("syntax", "this value is not used", hint)
         return f.problem("syntax", "this value is not used", "to change it, add `=`, `+=` or `-=` and a value")
     if found.kind == ":" and f.at == 1 and f.context == "statement" and last.kind == "NAME":
         return f.problem("syntax", "a local is declared with `let`", f"write `let {last.text}`", last)
@@ -405,7 +430,9 @@ def needless_indent(source: Source, line: Line) -> Problem:
     span = child.tokens[0].span(source)
     if recovery.continues_expression(child):
         return Problem("bad-indent", "this looks like more of the line above", span, hints.BREAK_IN_BRACKETS)
-    if line.words[0] in ("action", "otherwise") and recovery.kind_of(child) != "choice" and not _has_block(line):
+    may_have_block = line.words[0] in ("action", "otherwise", "rule", "effect", "phase")
+    has_formula = any(token.kind == "=" for token in line.tokens)
+    if may_have_block and recovery.kind_of(child) != "choice" and not _has_block(line) and not has_formula:
         end = Span(source, line.tokens[-1].end, line.tokens[-1].end)
         return Problem("missing-colon", "this line needs a colon before its block", end, "add `:`")
     hint = "move it level with the line above"

@@ -200,6 +200,11 @@ class ExpressionBuilder:
     def call(self, span: Span, function: tree.Name, *arguments: tree.Expression) -> tree.Call:
         return tree.Call(function, arguments, span=span)
 
+    def ability_call(
+        self, span: Span, target: tree.Expression, function: tree.Name, *arguments: tree.Expression
+    ) -> tree.AbilityCall:
+        return tree.AbilityCall(target, function, arguments, span=span)
+
     # Collections
 
     def list_items(self, span: Span, *items: tree.Expression) -> tree.Items:

@@ -14,7 +14,7 @@ from rulewright.syntax.reader import Reader
 from rulewright.syntax.tokens import CLOSERS, OPENERS, Token, scan
 
 _INDENT = "    "
-_TIGHT_BEFORE = frozenset({",", ":", ".", "..", "?", *OPENERS})
+_TIGHT_BEFORE = frozenset({",", ";", ":", ".", "..", "?", *OPENERS})
 _TIGHT_AFTER = frozenset({".", "..", *CLOSERS})
 _VALUE_ENDS = frozenset({"NAME", "NUMBER", "TEXT", "self", *CONSTANTS, *OPENERS})
 # One long cell, such as a card's text, does not pad every other row out to its width.

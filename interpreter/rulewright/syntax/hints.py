@@ -16,12 +16,14 @@ LINES: dict[LineKind, tuple[str, str]] = {
     "step": ("a step of a scenario", "indent it directly under a `scenario`"),
     "member": ("a row of a table", "indent it under a line such as `kind Card:`"),
 }
+MEMBER_BLOCK = "a member's block looks like `Card drydock: discount = 1`, or has lines such as `played: ...` under it"
 CONTENTS: dict[LineKind, str] = {
     "declaration": "only declarations start at the left margin",
     "statement": "this block holds statements",
     "choice": "an `ask` holds only actions and an `otherwise`",
     "field": "an `each` holds only fields",
     "step": "a scenario holds only steps",
+    "version": "a member's block holds only versions of abilities",
     "member": "a kind holds either names or a table",
 }
 

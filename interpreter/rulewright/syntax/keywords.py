@@ -5,7 +5,7 @@ from typing import Literal
 
 from attrs import frozen
 
-LineKind = Literal["declaration", "statement", "choice", "field", "step", "member", "fragment"]
+LineKind = Literal["declaration", "statement", "choice", "field", "step", "member", "version", "fragment"]
 """What may stand at some place: a whole line, or as a fragment, the part of one in a cell or in braces."""
 
 

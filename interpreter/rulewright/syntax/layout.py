@@ -46,6 +46,18 @@ class Line:
         return block_under(first) == "member" and (second[:1].isalpha() or not self.indent)
 
     @property
+    def starts_member_block(self) -> bool:
+        """Whether it starts as `Card drydock:` does. `Phase main:` does so only if a version seems to follow."""
+        kind, *rest = self.tokens[self.tokens[0].text == "replace" and len(self.tokens) > 1 :]
+        if kind.kind != "NAME" or kind.text[0].islower() or not rest or not rest[0].text.isidentifier():
+            return False
+        if kind.text.lower() not in _DECLARATION_WORDS:
+            return True
+        kinds = [token.kind for line in (self, *self.children[:1]) for token in line.tokens]
+        after_colon = kinds[kinds.index(":") + 1 :] if ":" in kinds else []
+        return after_colon[:2] in (["NAME", ":"], ["NAME", "="]) and "(" not in kinds[: kinds.index(":")]
+
+    @property
     def opens_block(self) -> bool:
         return self.tokens[-1].text in (":", "has")
 

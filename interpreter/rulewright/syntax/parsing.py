@@ -3,9 +3,11 @@
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from rulewright.diagnostics import Problem, RulesError, Source
 from rulewright.syntax import tree
+from rulewright.syntax.cells import parse_cell, unfolded
 from rulewright.syntax.expressions import ExpressionBuilder
 from rulewright.syntax.limits import LimitExceeded
 from rulewright.syntax.reader import Reader
@@ -34,16 +36,33 @@ def parse_expression(source: Source) -> tree.Expression:
         raise RulesError([stop.problem]) from None
 
 
-def parse_statements(source: Source) -> tree.Block:
+def parse_statements(source: Source, in_cell: bool = False) -> tree.Block:
     """The tree of some statements, which may all be indented alike. Raises `RulesError`."""
     reader = Reader(source)
     try:
-        block: tree.Block = FileBuilder(reader).build(reader.read_lines("statements", "statement"))
+        block: tree.Block = FileBuilder(reader).build(
+            reader.read_lines("statements", "statement", unfolded if in_cell else None)
+        )
     except LimitExceeded as stop:
         raise RulesError([*_sorted(reader), stop.problem]) from None
     if reader.problems:
         raise RulesError(_sorted(reader))
     return block
+
+
+def parse_cell_statements(cell: tree.Cell) -> tree.Block:
+    """The statements in a table's cell. Raises `RulesError`."""
+    block: tree.Block = parse_cell(cell, partial(parse_statements, in_cell=True))
+    return block
+
+
+def parse_cell_expression(cell: tree.Cell) -> tree.Expression:
+    """The expression in a table's cell, each part with a span of its own. Raises `RulesError`."""
+    # A spreadsheet has its own ways to write numbers and truth values.
+    if cell.value and (not cell.span.cell or isinstance(cell.value, tree.Number | tree.Keyword)):
+        return cell.value
+    expression: tree.Expression = parse_cell(cell, parse_expression)
+    return expression
 
 
 @contextmanager

@@ -10,7 +10,7 @@ stack is cut back to where the line began, and one BROKEN token stands for the l
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 
 import lark
@@ -30,6 +30,7 @@ ParseTree = lark.Tree[lark.Token]
 _DUMMY_PARENTS: dict[LineKind, tuple[str, str]] = {
     "statement": ("statements", "repeat:"),
     "choice": ("statements", "ask x:"),
+    "version": ("file", "X x:"),
     "field": ("file", "each X has"),
     "step": ("file", 'scenario "":'),
 }
@@ -63,8 +64,11 @@ class Reader:
             raise LimitExceeded(Problem("too-large", message, problem.span, "mend those, and check again"))
         self.problems.append(problem)
 
-    def read_lines(self, start: str, context: LineKind) -> ParseTree:
+    def read_lines(
+        self, start: str, context: LineKind, rearrange: Callable[[Source, list[Line]], list[Line]] | None = None
+    ) -> ParseTree:
         lines, problems = lay_out(self.source, self._scan(0, len(self.source.text)))
+        lines = rearrange(self.source, lines) if rearrange else lines
         self.lines = {line.start: line for outer in lines for line in outer.with_descendants()}
         for problem in problems:
             self.report(problem)
@@ -94,7 +98,7 @@ class Reader:
     def _explain(self, parser: InteractiveParser, height: int, line: Line, taken: int, context: LineKind) -> Problem:
         # The refused token may have caused reductions, which hide some of what could have stood in its place.
         _fall_back(parser, height)
-        self._feed_tokens(parser, line.tokens[:taken])
+        self._feed_tokens(parser, (_with_owner(line) if context == "declaration" else line.tokens)[:taken])
         return errors.explain(errors.ParseFailure(self.source, line, taken, _expected(parser), context))
 
     def _scan(self, begin: int, end: int) -> list[Token]:
@@ -125,7 +129,7 @@ class Reader:
 
     def _feed_own_tokens(self, parser: InteractiveParser, line: Line, context: LineKind) -> tuple[int, Problem | None]:
         """Feeds a line without its block. Gives the stack's height before the line, and what is wrong with it."""
-        tokens = line.tokens
+        tokens = _with_owner(line) if context == "declaration" else line.tokens
         # The first token makes the parser finish all that came before, so only then is the height known.
         fed = self._feed_tokens(parser, tokens[:1])
         height = len(parser.parser_state.value_stack) - fed
@@ -187,9 +191,18 @@ class Reader:
     @staticmethod
     def _parser_after(start: str, line: str) -> InteractiveParser:
         parser, source = grammar.parser().parse_interactive(start=start), Source("", line)
-        Reader(source)._feed_tokens(parser, scan(source, 0, len(line)))
+        Reader(source)._feed_tokens(parser, _with_owner(Line(scan(source, 0, len(line)), "")))
         _feed(parser, "_NEWLINE", "", 0, 0)
         return parser
+
+
+def _with_owner(line: Line) -> list[Token]:
+    """A declaration's tokens, with the first name of a member's block as an OWNER."""
+    tokens = list(line.tokens)
+    if line.starts_member_block:
+        at = int(tokens[0].text == "replace")
+        tokens[at] = tokens[at]._replace(kind="OWNER")
+    return tokens
 
 
 def _feed(parser: InteractiveParser, terminal: str, text: str, start: int, end: int) -> bool:
@@ -231,4 +244,4 @@ def _next_terminals(parser: InteractiveParser) -> Collection[str]:
 def _expected(parser: InteractiveParser) -> set[str]:
     """What could come next, as the kinds of our tokens."""
     spellings = {name: text for text, name in grammar.terminals().items()}
-    return {spellings.get(name, name) for name in parser.accepts()}  # type: ignore[no-untyped-call]
+    return {spellings.get(name, name) for name in parser.accepts()} - {"OWNER"}  # type: ignore[no-untyped-call]

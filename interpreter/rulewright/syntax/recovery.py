@@ -19,13 +19,17 @@ _WORD = re.compile(r"\w+")
 def declared_names(line: Line) -> tuple[str, ...]:
     """The names that the line may declare, the likeliest first."""
     first, second, *rest = line.words
-    if line.lists_members or (not line.indent and first not in starting("declaration") and second[:1].isupper()):
+    if not line.indent and line.starts_member_block and line.opens_block:
+        words = []
+    elif line.lists_members or (not line.indent and first not in starting("declaration") and second[:1].isupper()):
         texts = (token.text for part in line.with_descendants() for token in part.tokens)
         words = [word for text in texts for word in _WORD.findall(text) if word not in (first, "replace")]
     elif first == "each":
         words = [word for word in rest[:3] if word != "has"][:1] + [child.tokens[0].text for child in line.children]
     elif first in _NAMELESS:
         words = []
+    elif first in ("rule", "effect", "phase") and rest[0] == ".":
+        words = [rest[1]]
     elif is_name(second):
         words = [second]
     else:
@@ -45,6 +49,8 @@ def kind_of(line: Line) -> LineKind | None:
         return "statement"
     if first.kind != "NAME" or second is first:
         return None
+    if line.starts_member_block and any(token.kind == ":" for token in line.tokens):
+        return "declaration"
     if starts == "step" and (second.kind in ("NAME", "TEXT", "NUMBER", "not") or line.words[:2] == ["given", ":"]):
         return "step"
     if starts == "declaration":
@@ -54,6 +60,8 @@ def kind_of(line: Line) -> LineKind | None:
 
 def context_under(line: Line) -> LineKind:
     """What the block under a sound line holds, as in `scenario "Short": given:`, where the last opening counts."""
+    if line.starts_member_block:
+        return "version" if sum(token.kind == ":" for token in line.tokens) == 1 else "statement"
     if line.words[0] == "ask" and any(token.kind in starting("choice") for token in line.tokens):
         return "statement"
     if line.words[0] == "scenario" and line.tokens[-2].text == "given":
@@ -64,6 +72,8 @@ def context_under(line: Line) -> LineKind:
 def likely_context_under(line: Line) -> LineKind | None:
     """What the block under a broken line holds, if the line and its block agree."""
     sorts = {kind_of(child) for child in line.children} - {None}
+    if line.starts_member_block:
+        return "version" if all(child.words[1] in (":", "=") for child in line.children) else None
     if line.words[0] == "each":
         return None if sorts else "field"
     return next(iter(sorts)) if len(sorts) == 1 else None

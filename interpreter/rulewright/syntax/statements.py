@@ -106,8 +106,8 @@ class FileBuilder(ExpressionBuilder):
     def settings(self, span: Span, *settings: tree.Set) -> list[tree.Set]:
         return list(settings)
 
-    def start(self, span: Span, phase: tree.Name | tree.Call) -> tree.Start:
-        return tree.Start(phase if isinstance(phase, tree.Call) else tree.Call(phase, (), span=phase.span), span=span)
+    def start(self, span: Span, phase: tree.Name | tree.Call | tree.AbilityCall) -> tree.Start:
+        return tree.Start(tree.Call(phase, (), span=phase.span) if isinstance(phase, tree.Name) else phase, span=span)
 
     def play(self, span: Span, word: Literal["play", "chance"], *moves: Quoted) -> list[tree.Play]:
         return [tree.Play(word, move.text, span=move.span) for move in moves]
@@ -203,6 +203,26 @@ class FileBuilder(ExpressionBuilder):
         if result and role in ("effect", "phase"):
             refuse("misplaced", "only a rule has a type", result.span, "put the result in a state or a field")
         return tree.Routine(role, name, parameters or (), body, result=result, span=span, doc=self.doc(span))
+
+    def ability(self, span: Span, role: str, owner: tree.Name, name: tree.Name, *rest: Any) -> tree.Routine:
+        routine = evolve(self.routine(span, role, name, *rest), owner=owner)
+        if role == "measure":
+            refuse("misplaced", "a measure cannot belong to a kind", owner.span, "write `rule`")
+        if role == "rule" and not routine.body:
+            refuse("syntax", f"the rule `{routine.full_name}` needs a default", name.span, "add one, such as `= 0`")
+        return routine
+
+    def member_block(
+        self, span: Span, kind: tree.Name, members: tuple[tree.Name, ...], lines: tuple[tree.Version | tree.Broken, ...]
+    ) -> tree.MemberBlock:
+        versions = tuple(line for line in lines if isinstance(line, tree.Version))
+        return tree.MemberBlock(kind, members, versions, span=span, doc=self.doc(span))
+
+    def formula_version(self, span: Span, name: tree.Name, body: tree.Block) -> tree.Version:
+        return tree.Version(name, body, True, self.doc(span), span=span)
+
+    def block_version(self, span: Span, name: tree.Name, body: tree.Block) -> tree.Version:
+        return tree.Version(name, body, False, self.doc(span), span=span)
 
     def formula(self, span: Span, value: tree.Expression) -> tree.Block:
         return (tree.Return(value, span=span),)

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from rulewright.diagnostics import Label, Problem, RulesError, Span, counted
 from rulewright.syntax import tree
+from rulewright.syntax.cells import holds_statements
 from rulewright.syntax.expressions import ExpressionBuilder, refuse
 from rulewright.syntax.keywords import CONSTANTS, RESERVED
 from rulewright.syntax.limits import MAX_PROBLEMS
@@ -53,6 +54,8 @@ def read_table(builder: ExpressionBuilder, rows: list[Span]) -> tree.Table:
 
     def read_cell(cell: Span) -> tree.Cell:
         text = cell.text
+        if not (text.isalnum() and text not in RESERVED) and holds_statements(cell):
+            return tree.Cell(text, None, span=cell)
         if text in RESERVED and text not in (*CONSTANTS, "self"):
             hint = f'choose another name, or write `"{text}"` for text'
             refuse("reserved-word", f"`{text}` is a reserved word, so it cannot be a name", cell, hint)

@@ -82,6 +82,15 @@ class Call(Node):
 
 
 @frozen
+class AbilityCall(Node):
+    """A call of a member's ability: `card.played(me)`."""
+
+    target: Expression
+    function: Name
+    arguments: tuple[Expression, ...]
+
+
+@frozen
 class Items(Node):
     """A collection written out, `{a, b}` or `[a, b]`; it may be empty."""
 
@@ -127,6 +136,7 @@ Expression = (
     | Attribute
     | Index
     | Call
+    | AbilityCall
     | Items
     | Counts
     | Comprehension
@@ -184,7 +194,7 @@ class Assign(Node):
 class Perform(Node):
     """A call of an effect or phase."""
 
-    call: Call
+    call: Call | AbilityCall
 
 
 @frozen
@@ -298,7 +308,7 @@ Block = tuple[Statement, ...]
 
 @frozen
 class Cell(Node):
-    """A cell, with its trimmed `text`. `value` is None if it is empty or, in a CSV file, no expression."""
+    """A cell, with its trimmed `text`. `value` is None if it is empty or no expression, as statements are not."""
 
     text: str
     value: Expression | None
@@ -417,13 +427,40 @@ class State(Declared):
 
 @frozen
 class Routine(Declared):
-    """A rule, effect, phase or measure. The body of `rule x = e` is a single `Return`. `result` follows `->`."""
+    """A rule, effect, phase or measure. The body of `rule x = e` is a single `Return`. `result` follows `->`.
+
+    One with an `owner` declares an ability of that kind, and its body is the default.
+    """
 
     role: Literal["rule", "effect", "phase", "measure"]
     name: Name
     parameters: tuple[Parameter, ...]
     body: Block
     result: Type | None = field(default=None, kw_only=True)
+    owner: Name | None = field(default=None, kw_only=True)
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.owner.name}.{self.name.name}" if self.owner else self.name.name
+
+
+@frozen
+class Version(Node):
+    """What some members do for an ability. The body of `name = e`, which `is_formula`, is a single `Return`."""
+
+    name: Name
+    body: Block
+    is_formula: bool
+    doc: str = ""
+
+
+@frozen
+class MemberBlock(Declared):
+    """`Card surveyor, flagship:`, with the versions under it."""
+
+    kind: Name
+    members: tuple[Name, ...]
+    versions: tuple[Version, ...]
 
 
 @frozen
@@ -504,7 +541,7 @@ class Given(Node):
 class Start(Node):
     """The phase that a scenario starts with; `start main` is a call with no arguments."""
 
-    call: Call
+    call: Call | AbilityCall
 
 
 @frozen
@@ -539,7 +576,7 @@ class Scenario(Declared):
 
 
 Bodiless = Option | Kind | State | Always | Ranking | Include | Set | Extend | RemoveAction | Scenario | Broken
-Declaration = Routine | Hook | AddAction | ReplaceAction | Bodiless
+Declaration = Routine | MemberBlock | Hook | AddAction | ReplaceAction | Bodiless
 
 
 @frozen

@@ -84,6 +84,8 @@ def body_of(declaration: tree.Declaration) -> tree.Block:
     """The statements of a declaration. An action that a variant brings stands in an `ask` of its own."""
     if isinstance(declaration, tree.Routine | tree.Hook):
         return declaration.body
+    if isinstance(declaration, tree.MemberBlock):
+        return tuple(statement for version in declaration.versions for statement in version.body)
     if isinstance(declaration, tree.AddAction | tree.ReplaceAction):
         return (tree.Ask(declaration.action.name, (declaration.action,), None, span=declaration.span),)
     if isinstance(declaration, tree.Bodiless):
@@ -104,7 +106,9 @@ def actions(block: tree.Block) -> Iterator[tree.Action]:
 
 
 def calls(block: tree.Block, name: str) -> bool:
-    return any(isinstance(each, tree.Perform) and each.call.function.name == name for each in statements(block))
+    """Whether a block calls an effect or phase by this bare name."""
+    performed = (each.call for each in statements(block) if isinstance(each, tree.Perform))
+    return any(isinstance(call, tree.Call) and call.function.name == name for call in performed)
 
 
 def is_untyped(node: tree.Expression) -> bool:

@@ -22,6 +22,8 @@ def unused(layer: Layer) -> Iterator[Lint]:
     """Warnings for unused names, but for parameters and columns, which are often for variants or for people."""
     for declaration in layer.declarations:
         match declaration:
+            case tree.Routine(owner=tree.Name() as owner):
+                yield _uncalled(declaration, owner)
             case tree.Routine("measure") | tree.Routine(name=tree.Name("main")):
                 pass
             case tree.Routine(role, name):
@@ -36,6 +38,13 @@ def unused(layer: Layer) -> Iterator[Lint]:
             # A card that is drawn and not used is burnt.
             if isinstance(statement, tree.Let) and not is_chance(statement.value):
                 yield _unused("local", statement.name)
+
+
+def _uncalled(ability: tree.Routine, owner: tree.Name) -> Lint:
+    call = f"x.{ability.name.name}" + "(...)" * (ability.role != "rule" or bool(ability.parameters))
+    hint = f"no version of it runs until some line says `{call}`"
+    problem = warning("unused", f"the ability `{ability.full_name}` is never used", ability.name.span, hint)
+    return Lint(problem, unless=mark(owner.span, "used"))
 
 
 def _unused(noun: str, name: tree.Name) -> Lint:

@@ -1,0 +1,118 @@
+"""An ability's dispatcher: the routine behind `x.played(...)`, which calls the version that `x` has."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from rulewright.analysis import versions
+from rulewright.analysis.arithmetic import integer
+from rulewright.analysis.context import Context
+from rulewright.analysis.conversions import convert, operation
+from rulewright.analysis.errors import duplicate, try_each
+from rulewright.analysis.operators import boolean
+from rulewright.analysis.outline import Ability, Definition
+from rulewright.analysis.program import Program, tabulate
+from rulewright.analysis.statements import Lowering
+from rulewright.diagnostics import Span
+from rulewright.graph import flow
+from rulewright.graph.expressions import Apply, Constant, Expression, Local, Lookup, Op
+from rulewright.graph.types import CollectionType, IntType, Kind, MemberType, Shape, Type
+
+# So many versions are tried one by one; among more, a binary search comes first.
+_MAX_CHAIN = 8
+
+
+class Dispatcher:
+    """Writes the body of one ability's dispatcher, whose parameters are the first variables of `context`."""
+
+    def __init__(self, context: Context, ability: Ability) -> None:
+        program = self.program = context.program
+        self.ability = ability
+        self.span: Span = ability.dispatcher.routine.name.span
+        parameters = context.variables.all[: len(ability.dispatcher.routine.parameters)]
+        self.arguments = tuple(Local(each, type=each.type, span=self.span) for each in parameters)
+        self.member = self.arguments[0]
+        assert isinstance(self.member.type, MemberType)
+        self.kind = self.member.type.kind
+        with program.report.recovering():
+            _check_name(program, self.kind, ability)
+        versions.assigned(program, self.kind, self.span)
+        self.versions = ability.versions
+        called = [*[ability.default] * bool(ability.default.routine.body), *self.versions]
+        self.routines = dict(zip(called, try_each(program.routine, called), strict=True))
+
+    def call(self, lowering: Lowering) -> None:
+        """Emits the call of an effect's or phase's version."""
+        builder, end = lowering.builder, lowering.builder.label()
+        scope = tuple(builder.scope)
+
+        def run(definition: Definition) -> None:
+            if routine := self.routines.get(definition):
+                builder.emit(lambda following: flow.Call(routine, self.arguments, following, scope, span=self.span))
+            builder.jump(end)
+
+        self._select(lowering, run)
+        builder.place(end)
+
+    def give(self, lowering: Lowering, type: Type) -> None:
+        """Emits the return of a rule's value. With few versions that is one formula, which may be inlined."""
+
+        def value(definition: Definition) -> Expression:
+            rule = self.routines[definition]
+            return convert(Apply(rule, self.arguments, type=rule.result or type, span=self.span), type)
+
+        def run(definition: Definition) -> None:
+            lowering.builder.emit(lambda _: flow.Return(value(definition), span=self.span))
+
+        if len(self.versions) > _MAX_CHAIN:
+            self._select(lowering, run)
+            return
+        formula = value(self.ability.default)
+        for definition, members in reversed(self.versions.items()):
+            formula = operation(Op.IF, self._is_among(members), value(definition), formula, type=type, span=self.span)
+        lowering.builder.emit(lambda _: flow.Return(formula, span=self.span))
+
+    def _is_among(self, members: Sequence[int]) -> Expression:
+        type, span = self.member.type, self.span
+        if len(members) == 1:
+            return boolean(Op.EQUAL, self.member, Constant(members[0], type=type, span=span), span=span)
+        among = Constant(tuple(members), type=CollectionType(Shape.SET, type), span=span)
+        return boolean(Op.CONTAINS, among, self.member, span=span)
+
+    def _select(self, lowering: Lowering, run: Callable[[Definition], None]) -> None:
+        """Emits the branches to each version, whose code `run` emits and leaves. A table numbers them, from 1."""
+        builder, span, numbered = lowering.builder, self.span, [self.ability.default, *self.versions]
+        if not self.versions:
+            run(self.ability.default)
+            return
+        numbers = {member: number for number, members in enumerate(self.versions.values(), 1) for member in members}
+        type = IntType(0, len(self.versions))
+        make = partial(tabulate, self.kind, f"{self.ability.name} version", type, lambda each: numbers.get(each, 0))
+        table = self.program.cached_table((self.ability, "numbers"), self.ability.name, span, make)
+        which = Local(lowering.variables.new("", type), type=type, span=span)
+        lowering.assign(which, Lookup(table, (self.member,), type=type, span=span), span)
+
+        def search(low: int, high: int) -> None:
+            if low == high:
+                run(numbered[low])
+                return
+            # Most members have the default, so it is tried first.
+            in_turn = low == 0 or high - low < _MAX_CHAIN
+            middle, others = low if in_turn else (low + high) // 2, builder.label()
+            test = boolean(Op.EQUAL if in_turn else Op.AT_MOST, which, integer(middle, span), span=span)
+            builder.emit(lambda then: flow.Branch(test, then, others, span=span))
+            search(low, middle)
+            builder.place(others)
+            search(middle + 1, high)
+
+        search(0 if len(numbers) < len(self.kind.members) else 1, len(self.versions))
+
+
+def _check_name(program: Program, kind: Kind, ability: Ability) -> None:
+    name, span = ability.name, ability.default.routine.name.span
+    field, column = program.outline.fields.get((kind.name, name)), program.columns(kind).get(name)
+    if field or column or name == "index":
+        first = field.name.span if field else column.span if column else None
+        raise duplicate(f"{kind.name} already has a field `{name}`", span, first, "give the ability another name")
+    if name in kind.indexes:
+        first = program.member_span(kind, name)
+        raise duplicate(f"{kind.name} already has a member `{name}`", span, first, "give the ability another name")

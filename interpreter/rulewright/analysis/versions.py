@@ -1,0 +1,147 @@
+"""Works out which member has which version of each ability, and what text, from the members' blocks of every layer."""
+
+from collections.abc import Iterator
+
+from attrs import Factory, define, evolve
+
+from rulewright.analysis.errors import CompileError, duplicate, error
+from rulewright.analysis.outline import Ability, Definition, LayeredBlock
+from rulewright.analysis.program import SEAT, Program
+from rulewright.analysis.variants import noun
+from rulewright.diagnostics import Label, Span, did_you_mean
+from rulewright.graph.types import Kind, MemberType
+from rulewright.syntax import tree
+
+_MAX_NAMED = 3
+
+
+@define
+class Assigned:
+    """What a kind's blocks give its members, by index: the newest version of each ability, and their `##` text."""
+
+    versions: dict[Ability, dict[int, Definition]] = Factory(dict)
+    docs: dict[int, str] = Factory(dict)
+
+
+def assigned(program: Program, kind: Kind, span: Span) -> Assigned:
+    return program.memoized(("versions", kind), kind.name, span, _Assigner(program, kind).run)
+
+
+def member_docs(program: Program, kind: Kind) -> dict[str, str]:
+    blocks = program.outline.member_blocks.get(kind.name)
+    docs = assigned(program, kind, blocks[0].block.span).docs if blocks else {}
+    return {kind.members[member - 1]: docs[member] for member in sorted(docs)}
+
+
+class _Assigner:
+    """Applies one kind's blocks in order."""
+
+    def __init__(self, program: Program, kind: Kind) -> None:
+        self.program = program
+        self.kind = kind
+        self.abilities = program.outline.abilities_of(kind.name)
+        self.result = Assigned()
+        self.layer_of: dict[Definition, int] = {}
+        self.rewritten_in: dict[int, int] = {}
+
+    def run(self) -> Assigned:
+        program = self.program
+        for layered in program.outline.member_blocks.get(self.kind.name, ()):
+            block = layered.block
+            program.kind_named(block.kind)
+            named = program.report.recover_each(lambda name: (name, self.members(name)), block.members)
+            self.document(layered, {member for _, members in named for member in members})
+            for version in block.versions:
+                with program.report.recovering():
+                    self.give(layered, version, named)
+        for ability in self.abilities.values():
+            ability.versions.clear()
+            for member, definition in sorted(self.result.versions.get(ability, {}).items()):
+                ability.versions.setdefault(definition, []).append(member)
+        return self.result
+
+    def members(self, name: tree.Name) -> tuple[int, ...]:
+        program, kind = self.program, self.kind
+        if name.name in kind.indexes:
+            program.refer(name.span, program.member_span(kind, name.name), MemberType(kind))
+            return (kind.indexes[name.name],)
+        if row := program.rows(kind).get(name.name):
+            program.refer(name.span, row.span, MemberType(kind))
+            return row.members
+        if kind is program.seats and SEAT.fullmatch(name.name):
+            return ()
+        if program.may_be_broken(name.name):
+            raise CompileError
+        hint = did_you_mean(name.name, [*program.rows(kind), *kind.members])
+        raise error("unknown-name", f"{kind.name} has no member `{name.name}`", name.span, hint)
+
+    def document(self, layered: LayeredBlock, members: set[int]) -> None:
+        block, docs = layered.block, self.result.docs
+        text = "\n".join(filter(None, (block.doc, *(version.doc for version in block.versions))))
+        for member in members if text else ():
+            if block.replaces and self.rewritten_in.get(member) != layered.layer:
+                self.rewritten_in[member] = layered.layer
+                docs.pop(member, None)
+            docs[member] = f"{docs[member]}\n{text}" if member in docs else text
+
+    def give(
+        self, layered: LayeredBlock, version: tree.Version, named: tuple[tuple[tree.Name, tuple[int, ...]], ...]
+    ) -> None:
+        ability = self.ability_for(version)
+        held = self.result.versions.setdefault(ability, {})
+        # Members that had different versions need a definition each, as the bare name differs.
+        groups: dict[Definition, dict[int, str]] = {}
+        for name, members in named:
+            with self.program.report.recovering():
+                for member in members:
+                    self.check_free(layered, version, name, held.get(member))
+                    groups.setdefault(held.get(member, ability.default), {})[member] = name.name
+        for previous, group in groups.items():
+            names = list(dict.fromkeys(group.values()))
+            title = "/".join(names[:_MAX_NAMED]) + "/etc" * (len(names) > _MAX_NAMED)
+            routine = evolve(
+                ability.default.routine,
+                name=tree.Name(f"{title}.{ability.name}", span=version.name.span),
+                parameters=ability.parameters_in(layered.layer),
+                owner=None,
+                body=version.body,
+                doc=version.doc or layered.block.doc,
+                span=version.span,
+            )
+            definition = Definition(routine, previous, ability)
+            self.layer_of[definition] = layered.layer
+            held.update(dict.fromkeys(group, definition))
+
+    def ability_for(self, version: tree.Version) -> Ability:
+        name, span = version.name.name, version.name.span
+        ability = self.abilities.get(name)
+        if ability is None:
+            if self.program.outline.may_be_broken(name):
+                raise CompileError
+            raise error("unknown-name", f"{self.kind.name} has no ability `{name}`", span, next(self.advice(version)))
+        declared = ability.default.routine
+        if version.is_formula and declared.role != "rule":
+            message = f"`{name}` is {noun(declared)}, which has no value"
+            hint = f"write `{name}:` and its statements"
+            raise error("wrong-type", message, span, hint, Label(declared.name.span, "declared here"))
+        return ability
+
+    def advice(self, version: tree.Version) -> Iterator[str]:
+        name, kind = version.name.name, self.kind
+        if name in self.program.columns(kind):
+            yield f"it is a column: change its cell, or write `set x.{name} = ...`"
+        if (kind.name, name) in self.program.outline.fields:
+            yield "it is a field, whose starting value stands where it is declared"
+        yield from filter(None, [did_you_mean(name, self.abilities)])
+        example = f"rule {kind.name}.{name} = 0" if version.is_formula else f"effect {kind.name}.{name}(me: Player)"
+        yield f"declare it, as in `{example}`"
+
+    def check_free(self, layered: LayeredBlock, version: tree.Version, name: tree.Name, old: Definition | None) -> None:
+        if old is None:
+            return
+        span, first, what = version.name.span, old.routine.name.span, f"`{version.name.name}`"
+        if self.layer_of[old] == layered.layer:
+            raise duplicate(f"`{name.name}` is given two versions of {what}", span, first, "join them, or remove one")
+        if not layered.block.replaces:
+            hint = f"write `replace {self.kind.name} {name.name}:` to change it"
+            raise duplicate(f"`{name.name}` already has a version of {what}", span, first, hint)
