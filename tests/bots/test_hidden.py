@@ -9,11 +9,11 @@ from random import Random
 from statistics import fmean
 
 import pytest
+from rulewright.bots.legacy.determinization import Sampler
 from scipy.stats import chi2_contingency, chisquare
 
 import rulewright
 from rulewright import bots
-from rulewright.bots.legacy.determinization import Sampler
 from rulewright.bots.registry import parse_bot
 from rulewright.graph.traits import hides_steps
 from rulewright.runtime.simulator import simulator

@@ -16,6 +16,8 @@ from rulewright.runtime.simulator import Code, State
 
 Move = TypeVar("Move", Code, str)
 
+FEW_WORLDS = 4
+
 
 class ScoredMove(NamedTuple, Generic[Move]):
     """A move with its share of the search, `effort`, and how good it looks, `prospects`: from 0 to 1, if known."""
@@ -30,6 +32,10 @@ class Belief(ABC):
     """What one seat can know of the position at its decision. It is `exact` if only one world fits."""
 
     exact: bool
+
+    def update(self, worlds: int, seed: int) -> bool:
+        """Gets so many worlds ready for a decision, and says whether any was found. What it makes must last."""
+        return True
 
     @abstractmethod
     def sample(self, random: Rng) -> GameState:
@@ -72,10 +78,18 @@ class Ranking:
                 best = move
         return best
 
+    def any(self, random: Rng) -> int:
+        allowed = [move for move, banned in enumerate(self.banned) if not banned]
+        return allowed[random.below(len(allowed))]
+
 
 @kernel
 class Agent(ABC):
     """A built-in bot in one seat of one game."""
+
+    def worlds(self) -> int:
+        """How many different worlds it can make use of at a decision. With 0 it never samples one."""
+        return FEW_WORLDS
 
     @abstractmethod
     def choose(self, belief: Belief, ranking: Ranking, random: Rng) -> int:
@@ -86,9 +100,11 @@ class Agent(ABC):
 class RandomAgent(Agent):
     """Plays any legal move, each as likely as another."""
 
+    def worlds(self) -> int:
+        return 0
+
     def choose(self, belief: Belief, ranking: Ranking, random: Rng) -> int:
-        allowed = [move for move, banned in enumerate(ranking.banned) if not banned]
-        return allowed[random.below(len(allowed))]
+        return ranking.any(random)
 
 
 class PythonAgent(Protocol):

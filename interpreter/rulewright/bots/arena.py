@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from rulewright.bots.agent import generator
-from rulewright.bots.referee import Referee
+from rulewright.bots.referee import Referee, ViewFailed, view_error
 from rulewright.bots.registry import BotSpec
 from rulewright.bots.trials import TrialDesign, Trials
 from rulewright.diagnostics import PlayError
@@ -90,6 +90,7 @@ class Contest:
     def play(self, limit: int) -> Record:
         """Plays to the end, or for so many decisions. Raises `GaveUp` where native code cannot."""
         record, trials = self._play(limit), self.referee.trials
+        record = record._replace(blind_moves=self.referee.blind_moves)
         return record._replace(trials=trials.log) if trials else record
 
     def _play(self, limit: int) -> Record:
@@ -108,6 +109,8 @@ class Contest:
                     return Record(Status.UNFINISHED, steps, None)
                 agent, random = self._outsiders[seat]
                 referee.play(kernels.step(agent.rank_moves(state, random)[0].move))
+        except ViewFailed:
+            return failed_game(simulator, view_error(simulator, kernels.codes(referee.steps)))
         except PlayError as error:
             return failed_game(simulator, error)
         finally:

@@ -8,6 +8,7 @@ search then wastes no more rollouts below it, and ends early if the root is prov
 from __future__ import annotations
 
 from rulewright.bots.agent import Agent, Belief, Ranking
+from rulewright.bots.ismcts import InformationSetTree
 from rulewright.bots.numbers import Rng
 from rulewright.bots.profile import Sides
 from rulewright.bots.rollouts import LeafEvaluator
@@ -20,6 +21,8 @@ NODE_NANOSECONDS = 25
 """The tree's own work, for each node on an iteration's path."""
 _NODE_BYTES = 100
 _MOVE_BYTES = 48
+_ITERATIONS_A_WORLD = 10
+_MIN_WORLDS, _MAX_WORLDS = 8, 200
 
 
 @kernel
@@ -188,8 +191,18 @@ class MctsAgent(Agent):
         self._model, self._sides, self._evaluator = model, sides, evaluator
         self._iterations, self._room = iterations, room
 
+    def worlds(self) -> int:
+        return max(_MIN_WORLDS, min(_MAX_WORLDS, self._iterations // _ITERATIONS_A_WORLD))
+
     def choose(self, belief: Belief, ranking: Ranking, random: Rng) -> int:
         self._evaluator.prepare(belief, random)
+        if self._model.hides_steps:  # Even where all is known so far, later steps may go unseen.
+            worlds = [belief.sample(random) for _ in range(1 if belief.exact else self.worlds())]
+            search = InformationSetTree(self._model, self._evaluator, worlds, self._room, random)
+            search.root.ban(ranking.banned)
+            search.search(self._iterations)
+            search.rank(ranking)
+            return ranking.best()
         tree = SearchTree(self._model, self._sides, self._evaluator, belief.sample(random), self._room, random)
         if tree.root.bandit:
             tree.root.bandit.ban(ranking.banned)

@@ -22,6 +22,9 @@ class Rng:
     _state: int
 
     def __init__(self, seed: int) -> None:
+        self.seed(seed)
+
+    def seed(self, seed: int) -> None:
         self._state = mix(seed, 0)
 
     def bits(self) -> int:

@@ -1,29 +1,61 @@
 """The one loop that plays a game between bots. Only it has the true state."""
 
+from collections.abc import Sequence
+
 from rulewright.bots.agent import Agent, Belief, PublicBelief, Ranking
 from rulewright.bots.numbers import Rng, mix
+from rulewright.bots.particles import ParticleBelief
+from rulewright.bots.recall import Recall
 from rulewright.bots.trials import Trials
-from rulewright.runtime.model import ForwardModel, GameState, kernel, scratch
-from rulewright.runtime.simulator import CHANCE, STEP_LIMIT
+from rulewright.diagnostics import PlayError
+from rulewright.runtime.model import FAILED, ForwardModel, GameState, Trace, kernel, scratch
+from rulewright.runtime.simulator import CHANCE, STEP_LIMIT, Code, Simulator
+
+
+class ViewFailed(Exception):
+    """A `seen by` has failed after the last step. `view_error` words it."""
+
+
+def view_error(simulator: Simulator, steps: Sequence[Code]) -> PlayError:
+    history = simulator.history(simulator.after(simulator.start(), steps))
+    try:
+        history.view(None)
+    except PlayError as error:
+        return error
+    raise AssertionError("the executors disagree on what a player observes")
 
 
 @kernel
 class Referee:
-    """A game in progress, with an agent for each seat, or None where the moves come from outside."""
+    """A game in progress, with an agent for each seat, or None where the moves come from outside.
+
+    Where steps go unseen, it tells each agent's `Recall` what that seat observes, and the belief has nothing else.
+    """
 
     state: GameState
     steps: list[int]
     decisions: int
+    blind_moves: int
+    """The moves that were made at random, as no world was found that fits what the seat had observed."""
+    _model: ForwardModel
     _agents: list[Agent | None]
-    _beliefs: list[Belief]
+    _beliefs: list[Belief | None]
+    _recalls: list[Recall]
+    _trace: Trace
     _seed: int
     _streams: list[int]
     trials: Trials | None
 
     def __init__(self, model: ForwardModel, agents: list[Agent | None], seed: int) -> None:
-        self.state, self.steps, self.decisions = model.start(), [], 0
-        self._agents, self._seed, self._streams, self.trials = agents, seed, [], None
-        self._beliefs = [PublicBelief(self.state) for _ in agents]
+        self.state, self.steps, self.decisions, self.blind_moves = model.start(), [], 0, 0
+        self._model, self._agents, self._seed, self._streams, self.trials = model, agents, seed, [], None
+        self._beliefs, self._recalls, self._trace = [None] * len(agents), [], Trace(model.players)
+        for seat, agent in enumerate(agents):
+            if not model.hides_steps:
+                self._beliefs[seat] = PublicBelief(self.state)
+            elif agent and agent.worlds():
+                self._recalls.append(Recall(model, seat))
+                self._beliefs[seat] = ParticleBelief(model, self._recalls[-1])
 
     def name_streams(self, names: list[int]) -> None:
         """Gives the chance at each site a stream of its own, so that two versions of a game meet the same luck."""
@@ -36,35 +68,61 @@ class Referee:
             for _ in range(STEP_LIMIT):
                 if self.state.asked != CHANCE:
                     break
-                self.steps.append(self.state.play_random(self._next_draw()))
+                seed = self._next_draw()
+                if self._model.hides_steps:
+                    self.play(self.state.draw(seed))
+                else:
+                    self.steps.append(self.state.play_random(seed))
             if self.state.asked < 0 or self._agents[self.state.asked] is None or self.decisions >= limit:
                 return
+            seed = mix(self._seed, self.decisions)
+            belief = self._updated_belief(seed)
             with scratch():
                 moves = self.state.moves()
                 ranking = Ranking(len(moves))
                 if self.trials:
                     self.trials.restrict(self.state.asked, moves, ranking.banned, self.decisions)
-                self.play(moves[self._choose(ranking, mix(self._seed, self.decisions))])
+                move = moves[self._choose(belief, ranking, seed)]
+            self.play(move)
 
     def play(self, step: int) -> None:
         """Takes a step that is on offer."""
         self.decisions += self.state.asked != CHANCE
         self.steps.append(step)
-        self.state.play(step)
+        if not self._recalls:
+            self.state.play(step)
+            return
+        text, names = self._model.text(step), self._model.names(step)
+        self.state.play_watched(step, self._trace)
+        for recall in self._recalls:
+            if self.state.asked != FAILED and not recall.observe(text, names, self._trace, self.state):
+                raise ViewFailed
 
     def advise(self, ranking: Ranking, seed: int) -> int:
         """The index of the move that the asked seat's agent would play."""
+        belief = self._updated_belief(seed)
         with scratch():
-            return self._choose(ranking, seed)
+            return self._choose(belief, ranking, seed)
 
-    def _choose(self, ranking: Ranking, seed: int) -> int:
+    def _updated_belief(self, seed: int) -> Belief | None:
+        """The asked seat's belief; None if its agent has no use for one, or no world fits."""
+        agent, belief = self._agents[self.state.asked], self._beliefs[self.state.asked]
+        if not (agent and belief and self._model.hides_steps):
+            return belief
+        with scratch():
+            if len(self.state.moves()) == 1:
+                return None
+        if belief.update(agent.worlds(), mix(seed, 1)):
+            return belief
+        self.blind_moves += 1
+        return None
+
+    def _choose(self, belief: Belief | None, ranking: Ranking, seed: int) -> int:
         agent = self._agents[self.state.asked]
-        assert agent
-        if sum(not banned for banned in ranking.banned) > 1:
-            choice = agent.choose(self._beliefs[self.state.asked], ranking, Rng(seed))
-            if not ranking.banned[choice]:
-                return choice
-        return ranking.best()
+        if agent and belief and sum(not banned for banned in ranking.banned) > 1:
+            choice = agent.choose(belief, ranking, Rng(seed))
+            return ranking.best() if ranking.banned[choice] else choice
+        return ranking.any(Rng(seed))
 
     def _next_draw(self) -> int:
         site = self.state.site()

@@ -8,13 +8,11 @@ from attrs import frozen
 from rulewright.bots import plugins
 from rulewright.bots.agent import Agent, PythonAgent, RandomAgent
 from rulewright.bots.greedy import GreedyAgent
-from rulewright.bots.legacy import builtin as legacy
 from rulewright.bots.mcts import TREE_BYTES, MctsAgent
 from rulewright.bots.profile import TRUNCATED_DECISIONS, profile_of
 from rulewright.bots.rollouts import RolloutEvaluator
 from rulewright.diagnostics import did_you_mean, series, wrong_call
 from rulewright.graph.game import Graph
-from rulewright.graph.traits import hides_steps
 from rulewright.runtime.model import Guide
 from rulewright.runtime.simulator import KernelRuntime, Simulator
 
@@ -114,10 +112,6 @@ class BotSpec:
         """A new bot of a user's, for one seat of one game; None for one that is built in."""
         if self.name not in BOTS:
             return plugins.UserAgent(plugins.new_bot(self.name), self.name, simulator)
-        if self.looks_ahead and hides_steps(simulator.graph):
-            return (
-                legacy.MctsAgent(simulator, self.iterations) if self.name == "mcts" else legacy.GreedyAgent(simulator)
-            )
         return None
 
 

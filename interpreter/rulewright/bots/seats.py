@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 from rulewright.bots import plugins
 from rulewright.bots.agent import PythonAgent, Ranking, ScoredMove, generator
 from rulewright.bots.plugins import Bot
-from rulewright.bots.referee import Referee
+from rulewright.bots.referee import Referee, ViewFailed, view_error
 from rulewright.bots.registry import DEFAULT_BOT, BotSpec, parse_bot
 from rulewright.diagnostics import wrong_call
 from rulewright.graph.game import Graph
@@ -101,7 +101,6 @@ class _Follower:
     def __init__(self, spec: BotSpec, simulator: Simulator, last: History, seat: int) -> None:
         self.simulator, self.last, self.seat, self._spec = simulator, last, seat, spec
         self._state, self._referee = simulator.start(), cast(Referee | None, None)
-        self._legacy = spec.python_agent(simulator)
 
     def advise(self, history: History, seed: int) -> list[ScoredMove[str]]:
         simulator, text = self.simulator, self.simulator.codebook.text
@@ -110,8 +109,6 @@ class _Follower:
             codes.append(simulator.code(self._state, point.step or ""))
             self._state = simulator.after(self._state, codes[-1:])
         self.last, moves = history, simulator.moves(self._state)
-        if self._legacy:
-            return [ScoredMove(text(code), *rest) for code, *rest in self._legacy.rank_moves(self._state, Random(seed))]
         if self._referee is None:
             self._kernels = kernels = simulator.kernels()
             agents = [
@@ -119,8 +116,11 @@ class _Follower:
                 for each in range(simulator.graph.players)
             ]
             self._referee = kernels.new(Referee, kernels.model, agents, 0)
-        for code in codes:
-            self._referee.play(self._kernels.step(code))
+        try:
+            for code in codes:
+                self._referee.play(self._kernels.step(code))
+        except ViewFailed:
+            raise view_error(simulator, self._kernels.codes(self._referee.steps)) from None
         ranking = self._kernels.new(Ranking, len(moves))
         best = self._referee.advise(ranking, seed)
         visits, prospects, merit = ranking.visits, ranking.prospects, ranking.merit

@@ -40,9 +40,13 @@ class Control(IntEnum):
     LOGGED = auto()  # the steps in `Layout.log`
     OFFERED = auto()  # the steps in `Layout.offers`
     REVIEWING = auto()  # whether topics and scores are tallied
-    OBSERVER = auto()  # the seat whose observations are hashed, counted from 1; else 0
-    HEARD = auto()  # a hash of what it has been told since the last step
-    UNSEEN = auto()  # whether the last step is hidden from it
+
+    # Observations
+    WATCHING = auto()  # whether `Layout.heard` and `Layout.unseen` are filled in
+    OBSERVER = auto()  # the seat whose view is wanted
+    ONE_NAME = auto()  # two names that change places in the texts of steps
+    OTHER_NAME = auto()
+    ANSWER = auto()
 
     # Games or steps in bulk
     ORIGIN = auto()  # the address of the state that games start from

@@ -24,6 +24,7 @@ from rulewright.native.formats import (
     to_plain,
 )
 from rulewright.native.ir.module import BumpAllocator
+from rulewright.native.vocabulary import Vocabulary
 
 INDEX = Scalar(-2, 2**31 - 1, 4)
 
@@ -68,7 +69,7 @@ class Layout:
         self.fields = {field: self._place(field) for field in graph.fields}
 
         seats, topics, record = graph.players, len(codebook.topics), codebook.size
-        self.has_secrets = traits.hides_state(graph)
+        self.hides_steps, self.vocabulary = traits.hides_steps(graph), Vocabulary(graph)
         self.keys = graph.guide or graph.rank
         self.measure_columns = sum(seats if measure.parameters else 1 for measure in graph.measures)
         self.row_length = 2 + 3 * seats + self.measure_columns
@@ -86,6 +87,9 @@ class Layout:
         self.marks = self._numbers(1 + topics)  # a count of tallies, then the last one that met each topic
         self.review_end = self.work.size
         self.topics = self._numbers(1 + topics)  # how many the chosen move has, and then each
+        self.heard = self._numbers(seats)  # a hash of what each seat was told during a step
+        self.unseen = self._numbers(seats)  # whether that step is hidden from it
+        self.sketch = self._numbers(self.vocabulary.buckets)
         self.log = self.work.reserve(record * (EFFORT_PER_CALL + 2))
         self.offers = self.work.reserve(record * self.max_offers)
         self.weights = self._numbers(self.max_offers)

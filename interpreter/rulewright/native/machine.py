@@ -21,18 +21,8 @@ if TYPE_CHECKING:
 
 Judgement = Literal["result", "guide", "measures"]
 
-_EXPORTS = ("step", "offers", "result", "guide", "measures", "begin_review", "review", "observe", "games", "playouts")
+_EXPORTS = ("step", "offers", "result", "guide", "measures", "begin_review", "review", "games", "playouts")
 _MAX_STATE = 1 << 28
-
-
-class Observed(NamedTuple):
-    """What one seat saw of some steps: for each a hash, its odds, and whether it was hidden."""
-
-    stop: int | None
-    state: bytes
-    marks: list[int]
-    odds: list[float]
-    unseen: list[bool]
 
 
 class Totals(NamedTuple):
@@ -184,15 +174,6 @@ class Machine:
         """Adds some steps to the tallies, and gives the state after them, if it can take them all."""
         self._reset()
         return self._state.bytes[: self._size] if self._replay("review", state, records) is None else None
-
-    def observe(self, state: bytes, records: bytes, seat: int) -> Observed:
-        control, count = self._reset(), len(records) // self._record
-        output = array("q", bytes(3 * NUMBER.size * count))
-        control[Control.OBSERVER], control[Control.OUTPUT] = seat + 1, output.buffer_info()[0]
-        stop = self._replay("observe", state, records)
-        marks, odds, unseen = (output[column * count :][: control[Control.DONE]] for column in range(3))
-        reached = self._state.bytes[: self._size]
-        return Observed(stop, reached, marks.tolist(), array("d", odds.tobytes()).tolist(), list(map(bool, unseen)))
 
     def _replay(self, name: str, state: bytes, records: bytes) -> int | None:
         given = array("q", records)

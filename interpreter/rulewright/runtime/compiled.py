@@ -30,7 +30,6 @@ from rulewright.runtime.simulator import (
     Review,
     State,
     Status,
-    Trace,
     halfway_step,
     places_at,
 )
@@ -156,17 +155,6 @@ class NativeSimulator:
                 return _NativeState(data, self._machine.asked(data), (state.trail, log))
             steps = self.codebook.codes(log) or steps
         return self.interpreter.after(self._interpreted(state), steps, seed)
-
-    def observe(self, state: State, steps: Sequence[Code], seat: int) -> Trace:
-        if isinstance(state, _NativeState):
-            records = self.codebook.records(steps)
-            stop, data, marks, odds, unseen = self._machine.observe(state.data, records, seat)
-            self._charge(len(marks))
-            if stop != Stop.GAVE_UP:
-                trail = (state.trail, records[: len(marks) * self.codebook.size])
-                reached = None if stop == Stop.FAILED else _NativeState(data, self._machine.asked(data), trail)
-                return Trace(reached, marks, odds, unseen)
-        return self.interpreter.observe(self._interpreted(state), steps, seat)
 
     # Judging
 

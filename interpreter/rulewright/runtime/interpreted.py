@@ -17,7 +17,6 @@ from rulewright.interpreter.evaluator import Evaluator
 from rulewright.interpreter.position import Move
 from rulewright.runtime.history import History
 from rulewright.runtime.interpreter_model import InterpreterModel
-from rulewright.runtime.observation import observe
 from rulewright.runtime.simulator import (
     CHANCE,
     OVER,
@@ -33,7 +32,6 @@ from rulewright.runtime.simulator import (
     Review,
     State,
     Status,
-    Trace,
     failed_game,
     final_row,
     halfway_step,
@@ -141,25 +139,6 @@ class InterpreterSimulator:
                 raise IllegalMove(str(step), "no step with that code is on offer")
             state = _InterpreterState(self.history(state).play(text, branching=not number))
         return state if seed is None else self.play_on(state, Random(seed), 0, STEP_LIMIT)
-
-    def observe(self, state: State, steps: Sequence[Code], seat: int) -> Trace:
-        history, marks, odds, unseen = self.history(state), list[int](), list[float](), list[bool]()
-        for text in map(self.codebook.text, steps):
-            if text not in (offered := self._machine.steps(history.position)):
-                break
-            try:
-                following = history.play(text, branching=True)
-                observation = observe(following, seat + 1)
-            except PlayError:
-                break
-            marks.append(observation.digest())
-            unseen.append(observation.events[0].text is None)
-            if outcomes := self._machine.outcomes(history.position):
-                odds.append(outcomes[text].copies / sum(history.weights()))
-            else:
-                odds.append(1 / len(offered) if unseen[-1] else 1.0)
-            history = following
-        return Trace(_InterpreterState(history), marks, odds, unseen)
 
     def _offered(self, state: _InterpreterState) -> dict[Code, str]:
         if state.offered is None:

@@ -14,10 +14,22 @@ __all__ = ["kernel", "scratch", "unchecked"]
 
 FAILED = -3
 """Who is asked once the rules have failed, beside `CHANCE` and `OVER`."""
+NO_STEP = -1
 
 
 class GaveUp(Exception):
     """A step that native code has no room or fuel for. The interpreter must do that work again."""
+
+
+@kernel
+class Trace:
+    """Room for what each seat notices of one step: whether it has `seen` it, and a hash of what it has `heard`."""
+
+    seen: list[bool]
+    heard: list[int]
+
+    def __init__(self, players: int) -> None:
+        self.seen, self.heard = [True] * players, [0] * players
 
 
 @kernel
@@ -75,6 +87,40 @@ class GameState(ABC):
         `runtime/features.py` reads it. The scores are 0 where `rank` has no value yet.
         """
 
+    # Only for a game that `hides_steps`. A hash is from 0 to 2**63 - 1.
+
+    @abstractmethod
+    def same_as(self, other: GameState) -> bool:
+        """Whether two states are surely the same. It may miss that they are."""
+
+    @abstractmethod
+    def find(self, text: int, one: int, other: int) -> int:
+        """The step on offer that has a `text` once two names are exchanged in it, or `NO_STEP`."""
+
+    @abstractmethod
+    def draw(self, seed: int) -> int:
+        """One of the steps on offer, at random by its odds."""
+
+    @abstractmethod
+    def odds(self, step: int) -> float:
+        """The probability that `draw` gives a step that is on offer."""
+
+    @abstractmethod
+    def play_watched(self, step: int, trace: Trace) -> None:
+        """As `play`, and fills in what each seat notices."""
+
+    @abstractmethod
+    def view(self, seat: int) -> int:
+        """A hash of the fields as a seat sees them, and of who is asked. It is `FAILED` if a `seen by` fails."""
+
+    @abstractmethod
+    def sketch(self, seat: int, buckets: list[int]) -> None:
+        """Fills in, for each name, a hash of where the seat sees it. So two views tell by which cards they differ."""
+
+    @abstractmethod
+    def options(self) -> int:
+        """A hash of the texts of the steps on offer, in their order."""
+
 
 @kernel
 class Guide:
@@ -94,6 +140,9 @@ class ForwardModel(ABC):
     players: int
     keys: int
     state_bytes: int
+    hides_steps: bool
+    buckets: int
+    """The length of a sketch. See `Vocabulary` for that, and for names."""
 
     @abstractmethod
     def start(self) -> GameState: ...
@@ -105,3 +154,11 @@ class ForwardModel(ABC):
     @abstractmethod
     def spend(self, nanoseconds: int) -> None:
         """Counts work besides that of the states' own methods. Raises `OutOfWork` past the limit."""
+
+    @abstractmethod
+    def text(self, step: int) -> int:
+        """A hash of a step as it is written. Unlike its number, that tells nothing of where or when it was met."""
+
+    @abstractmethod
+    def names(self, step: int) -> list[int]:
+        """The names of the cards, numbers and the like in a step."""

@@ -11,7 +11,7 @@ from rulewright.native.kernels import allocate, call_export, copy_bytes, kernel,
 from rulewright.native.kernels.heap import Heap
 from rulewright.native.layout import INDEX
 from rulewright.native.machine import Machine, MappedMemory
-from rulewright.runtime.model import FAILED, ForwardModel, GameState, GaveUp
+from rulewright.runtime.model import FAILED, NO_STEP, ForwardModel, GameState, GaveUp, Trace
 from rulewright.runtime.simulator import CHANCE, STEP_LIMIT, State
 from rulewright.runtime.work import NANOSECOND, PASSES_IN_A_NANOSECOND, OutOfWork, WorkCounter
 
@@ -22,7 +22,12 @@ T = TypeVar("T")
 _CALL_WORK = 30
 _STEP_WORK = 25
 _OFFER_WORK = 10
+_QUERY_WORK = 5
+_BYTES_A_NANOSECOND = 8
 _WORK_BETWEEN_POLLS = 5_000_000
+_MAX_FIELD_BYTES = 4096  # A larger state is mostly empty room in lists.
+_WORKSPACE_PARTS = ("chosen", "log", "offers", "weights", "row", "heard", "unseen", "sketch")
+_OBSERVATION_EXPORTS = ("watch", "view", "sketch", "options", "text", "find", "names")
 _NO_LIMIT = 2**62
 _HASH_FACTOR = 0x2545F4914F6CDD1D
 
@@ -59,14 +64,18 @@ class StepTable:
         for word in range(self.words):
             store(address + 8 * word, number if self.words == 1 else self.records[number * self.words + word])
 
+    def holds(self, number: int, address: int) -> bool:
+        """Whether the record at an address is that of a number."""
+        if self.words == 1:
+            return load(address) == number
+        return all(self.records[number * self.words + word] == load(address + 8 * word) for word in range(self.words))
+
     def _find(self, address: int) -> int:
         digest, mask = 0, len(self._slots) - 1
         for word in range(self.words):
             digest = (digest ^ digest >> 29 ^ load(address + 8 * word)) * _HASH_FACTOR
         slot = digest >> 36 & mask
-        while (found := self._slots[slot]) and not all(
-            self.records[(found - 1) * self.words + word] == load(address + 8 * word) for word in range(self.words)
-        ):
+        while (found := self._slots[slot]) and not self.holds(found - 1, address):
             slot = slot + 1 & mask
         return slot
 
@@ -98,6 +107,13 @@ class NativeModel(ForwardModel):
     judge_guides: list[int]
     list_topics: int
     judge_result: int
+    export_watch: int
+    export_view: int
+    export_sketch: int
+    export_options: int
+    export_text: int
+    export_find: int
+    export_names: int
     # The workspace, and parts of it
     workspace: int
     chosen: int
@@ -106,6 +122,12 @@ class NativeModel(ForwardModel):
     weights: int
     row: int
     topic_list: int
+    heard: int
+    unseen: int
+    sketch: int
+    listed: int
+    """The address of the state whose steps are in `offers`, if it has not changed since."""
+    field_bytes: int
 
     def start(self) -> GameState:
         state = NativeState(self, self.initial)
@@ -129,6 +151,32 @@ class NativeModel(ForwardModel):
         """The work of the loops in the last call of an export."""
         return (FULL_FUEL - self.get(Control.FUEL)) // PASSES_IN_A_NANOSECOND
 
+    def text(self, step: int) -> int:
+        self.steps.write(step, self.chosen)
+        self.exchange(0, 0)
+        return self.answer(self.export_text, self.initial, 0)
+
+    def names(self, step: int) -> list[int]:
+        self.steps.write(step, self.chosen)
+        return [load(self.sketch + 8 * at) for at in range(self.answer(self.export_names, self.initial, 0))]
+
+    def exchange(self, one: int, other: int) -> None:
+        self.set(Control.ONE_NAME, one)
+        self.set(Control.OTHER_NAME, other)
+
+    def answer(self, export: int, state: int, work: int) -> int:
+        """Calls an export of `lower/observation.py`. Gives `FAILED` if the rules fail."""
+        self.spend(_QUERY_WORK + work)
+        if not call_export(export, state, self.workspace):
+            return self.get(Control.ANSWER)
+        if self.get(Control.STOP) == Stop.GAVE_UP:
+            raise GaveUp
+        return FAILED
+
+    def offer(self, index: int) -> int:
+        """The step at an index among those that have been listed."""
+        return self.steps.number(self.offers + 8 * self.steps.words * index)
+
     def get(self, register: int) -> int:
         return load(self.workspace + 8 * register)
 
@@ -145,7 +193,7 @@ class NativeState(GameState):
 
     def __init__(self, model: NativeModel, source: int) -> None:
         self.model, self.data = model, allocate(model.state_bytes)
-        copy_bytes(self.data, source, model.state_bytes)
+        self._fill(source)
 
     def clone(self) -> GameState:
         twin = NativeState(self.model, self.data)
@@ -153,12 +201,11 @@ class NativeState(GameState):
         return twin
 
     def copy_from(self, other: GameState) -> None:
-        copy_bytes(self.data, cast(NativeState, other).data, self.model.state_bytes)
+        self._fill(cast(NativeState, other).data)
         self.asked = other.asked
 
     def moves(self) -> list[int]:
-        model = self.model
-        return [model.steps.number(model.offers + 8 * model.steps.words * at) for at in range(self._list())]
+        return [self.model.offer(at) for at in range(self._list())]
 
     def weights(self) -> list[int]:
         return [load(self.model.weights + 8 * at) for at in range(self._list())]
@@ -199,9 +246,63 @@ class NativeState(GameState):
         for seat in range(model.players):
             words[first_score + seat] = load(model.row + 8 * (2 * model.players + seat)) if ranked else 0
 
+    def same_as(self, other: GameState) -> bool:
+        data = cast(NativeState, other).data
+        return all(load(self.data + at) == load(data + at) for at in range(0, self.model.state_bytes, 8))
+
+    def find(self, text: int, one: int, other: int) -> int:
+        model, offered = self.model, self._list()
+        model.exchange(one, other)
+        model.set(Control.WANTED, text)
+        index = model.answer(model.export_find, self.data, offered)
+        return NO_STEP if index < 0 else model.offer(index)
+
+    def draw(self, seed: int) -> int:
+        if self.asked != CHANCE:
+            return self.model.offer(seed % self._list())
+        point, index = seed % self._total_weight(), 0
+        while (point := point - load(self.model.weights + 8 * index)) >= 0:
+            index += 1
+        return self.model.offer(index)
+
+    def odds(self, step: int) -> float:
+        if self.asked != CHANCE:
+            return 1 / self._list()
+        model, total, index = self.model, self._total_weight(), 0
+        while not model.steps.holds(step, model.offers + 8 * model.steps.words * index):
+            index += 1
+        return load(model.weights + 8 * index) / total
+
+    def play_watched(self, step: int, trace: Trace) -> None:
+        model = self.model
+        model.steps.write(step, model.chosen)
+        model.answer(model.export_watch, self.data, 0)
+        model.set(Control.WATCHING, 1)
+        self.proceed(self.asked != CHANCE, self.asked == CHANCE, True)
+        model.set(Control.WATCHING, 0)
+        for seat in range(model.players):
+            trace.seen[seat], trace.heard[seat] = not load(model.unseen + 8 * seat), load(model.heard + 8 * seat)
+
+    def view(self, seat: int) -> int:
+        self.model.set(Control.OBSERVER, seat)
+        return self.model.answer(self.model.export_view, self.data, self.model.field_bytes // _BYTES_A_NANOSECOND)
+
+    def sketch(self, seat: int, buckets: list[int]) -> None:
+        model = self.model
+        model.set(Control.OBSERVER, seat)
+        model.answer(model.export_sketch, self.data, model.field_bytes // _BYTES_A_NANOSECOND + len(buckets))
+        for at in range(len(buckets)):
+            buckets[at] = load(model.sketch + 8 * at)
+
+    def options(self) -> int:
+        offered = self._list()
+        self.model.exchange(0, 0)
+        return self.model.answer(self.model.export_options, self.data, 2 * offered)
+
     def proceed(self, decisions: int, chances: int, given: bool) -> None:
         """Plays at most so many steps of each sort, the first of which may be the chosen one."""
         model = self.model
+        model.listed = 0
         model.set(Control.GIVEN, given)
         model.set(Control.DECISIONS, decisions)
         model.set(Control.CHANCES, chances)
@@ -218,6 +319,14 @@ class NativeState(GameState):
             raise GaveUp
         self.asked = FAILED if stop == Stop.FAILED else load(self.data + model.asked_offset, INDEX.size)
 
+    def _fill(self, source: int) -> None:
+        copy_bytes(self.data, source, self.model.state_bytes)
+        if self.model.listed == self.data:
+            self.model.listed = 0
+
+    def _total_weight(self) -> int:
+        return sum(load(self.model.weights + 8 * at) for at in range(self._list()))
+
     def _seed(self, seed: int) -> None:
         self.model.set(Control.GENERATOR, seed)
         self.model.set(Control.SEEDED, 0)
@@ -225,9 +334,11 @@ class NativeState(GameState):
     def _list(self) -> int:
         """Lists what is on offer in the workspace, and gives the number. Only the interpreter can say why not."""
         model = self.model
+        if model.listed == self.data:
+            return model.get(Control.OFFERED)
         if call_export(model.list_offers, self.data, model.workspace):
             raise GaveUp
-        offered = model.get(Control.OFFERED)
+        offered, model.listed = model.get(Control.OFFERED), self.data
         model.spend(_CALL_WORK + _OFFER_WORK * offered + model.loop_work())
         return offered
 
@@ -269,7 +380,11 @@ class NativeRuntime:
             "point_offset": layout.point,
             "judge_result": address("result"),
             "workspace": start,
-        } | {name: start + getattr(layout, name) for name in ("chosen", "log", "offers", "weights", "row")}
+        } | {name: start + getattr(layout, name) for name in _WORKSPACE_PARTS}
+        if layout.hides_steps:
+            self._fields |= {f"export_{name}": address(name) for name in _OBSERVATION_EXPORTS}
+            self._fields |= {"hides_steps": True, "buckets": layout.vocabulary.buckets}
+            self._fields["field_bytes"] = min(machine.compiled.state_size, _MAX_FIELD_BYTES)
         self.clear()
 
     def clear(self) -> None:

@@ -1,6 +1,5 @@
 """What one player observes of a step. Bots, information states and the log are all made from this."""
 
-import hashlib
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
@@ -25,12 +24,6 @@ class Observation(NamedTuple):
     asked: int | None
     over: bool
     moves: list[str]
-
-    def digest(self) -> int:
-        """A hash of all of it, but for the text of the step itself."""
-        step, *said = self.events
-        data = repr((step.text is None, said, *self[1:])).encode()
-        return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest())
 
 
 def events_seen(events: Iterable[Event], seat: int | None, sees_all: bool = False) -> list[SeenEvent]:

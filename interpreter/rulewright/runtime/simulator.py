@@ -51,20 +51,6 @@ class State(Protocol):
         """The seat to decide, `CHANCE` or `OVER`."""
 
 
-class Trace(NamedTuple):
-    """What a seat observes of the steps that could be played, up to the first that is illegal or fails.
-
-    Each sequence has an item for each. `state` is where they led, or None if the next one failed midway.
-    """
-
-    state: State | None
-    marks: Sequence[int]
-    """A hash of all that the seat observes of the step and where it stops, but for the step's own text."""
-    odds: Sequence[float]
-    """The probability of a chance outcome, or of another's secret move if it were chosen at random; else 1."""
-    unseen: Sequence[bool]
-
-
 class Result(NamedTuple):
     """Each seat's result. Until the game is over, places and scores are as `rank` stands, and nobody has won."""
 
@@ -249,12 +235,6 @@ class Simulator(Hashable, Protocol):
         """The state after some steps. With a seed, chance is then settled at random, up to the next decision.
 
         So `after(state, (), seed)` only settles. Past `STEP_LIMIT` chance steps in a row, chance is still asked.
-        """
-
-    def observe(self, state: State, steps: Sequence[Code], seat: int) -> Trace:
-        """What a seat observes of some steps. It stops quietly before one that is illegal or fails.
-
-        Marks may be compared only among the traces of one simulator.
         """
 
     def result(self, state: State) -> Result: ...

@@ -14,7 +14,7 @@ from rulewright.native.lower import results
 from rulewright.native.lower.program import Program
 
 
-def _unmetered(function: Function) -> Function:
+def unmetered(function: Function) -> Function:
     """The function, to be called at no cost in fuel: it starts with full fuel, and no loop of the game calls it."""
     return evolve(function, cost=0)
 
@@ -34,14 +34,14 @@ class Driver:
         self.program = program
         self.layout = program.layout
         self.state_size = round_up(program.state.size, 8)
-        self._proceed = _unmetered(self._write_proceed())
-        self.list_offers = _unmetered(self._write_list())
-        self.result = _unmetered(results.write_result(program))
-        self.guide = _unmetered(results.write_guide(program, self.layout.keys))
+        self._proceed = unmetered(self._write_proceed())
+        self.list_offers = unmetered(self._write_list())
+        self.result = unmetered(results.write_result(program))
+        self.guide = unmetered(results.write_guide(program, self.layout.keys))
         self.named_guides = [
-            _unmetered(results.write_guide(program, keys)) for keys in program.graph.named_guides.values()
+            unmetered(results.write_guide(program, keys)) for keys in program.graph.named_guides.values()
         ]
-        self.measures = _unmetered(results.write_measures(program))
+        self.measures = unmetered(results.write_measures(program))
 
     def asked(self, code: FunctionBuilder) -> Num:
         return code.state.at(self.layout.asked).number(INDEX)
@@ -59,7 +59,7 @@ class Driver:
         resumes, stopped, over = code.scratch(FLAG.size), code.label(), code.label()
         with code.when(self.asked(code).ne(ASKED_NOBODY)):
             resumes.set_number(code.state.at(self.layout.point).number(INDEX).ne(0))
-            code.call(_unmetered(self.program.functions[self.program.graph.main]), resumes, stopped=stopped)
+            code.call(unmetered(self.program.functions[self.program.graph.main]), resumes, stopped=stopped)
             code.jump(over)
             code.place(stopped)
             code.jump_if(~stopped_by(code, Stop.OVER), code.stopped)
@@ -76,5 +76,5 @@ class Driver:
         with code.when(self.asked(code).ne(ASKED_NOBODY)):
             for point in code.cases(code.state.at(self.layout.point).number(INDEX), list(listings)):
                 for function in listings[point]:
-                    code.call(_unmetered(function))
+                    code.call(unmetered(function))
         return code.finish(attributes="noinline")

@@ -9,10 +9,8 @@ from attrs import frozen
 
 from rulewright.graph import call_graph
 from rulewright.native.control import Control, Stop
-from rulewright.native.formats import NUMBER, Scalar
+from rulewright.native.formats import NUMBER
 from rulewright.native.ir.builder import FunctionBuilder
-from rulewright.native.ir.memory import Address, MutableNum
-from rulewright.native.ir.numbers import Num
 from rulewright.native.layout import Layout
 from rulewright.native.lower import observation, randomness, review
 from rulewright.native.lower.batches import BatchExports
@@ -50,13 +48,14 @@ def write_program(layout: Layout, has_bmi2: bool) -> GeneratedCode:
         "advance": stepping.advance,
         "begin_review": stepping.begin_review,
         "review": stepping.review,
-        "observe": stepping.observe,
         "games": batches.games,
         "playouts": batches.playouts,
         "topics": lambda code: review.list_topics(program, code),
     }
     for number, function in enumerate(driver.named_guides, 1):
         writers[f"guide_{number}"] = partial(driver.judge, function=function)
+    if layout.hides_steps:
+        writers |= observation.ObservationExports(program).writers()
     for name, write in writers.items():
         code = FunctionBuilder(program.module)
         write(code)
@@ -88,45 +87,25 @@ class StepExports:
         self._proceed(code)
         code.jump(code.stopped)
 
-    def _admit_chosen(self, code: FunctionBuilder) -> Num:
-        """Allows one more step if the chosen one is on offer, and gives its index there."""
-        records, found, search = Records(code, self.layout), MutableNum(code.num(0)), code.label()
+    def _admit_chosen(self, code: FunctionBuilder) -> None:
+        """Allows one more step if the chosen one is on offer."""
+        records, search = Records(code, self.layout), code.label()
         for index in code.count(0, records.offered(), trips=1):
             differs = code.label()
             for word in code.count(0, records.size // NUMBER.size):
                 pair = [record.at(word, NUMBER.size).number() for record in (records.on_offer(index), records.chosen)]
                 code.jump_if(pair[0].ne(pair[1]), differs)
-            found.set(index)
             code.jump(search)
             code.place(differs)
         code.stop(Stop.ILLEGAL)
         code.place(search)
         code.control(Control.DECISIONS).add(self.driver.asked(code) >= 0)
         code.control(Control.CHANCES).add(self.driver.asked(code) < 0)
-        return found.get()
 
     def _proceed(self, code: FunctionBuilder) -> None:
         self.driver.proceed(code)
         with code.when(stopped_by(code, Stop.OVER)):
             code.call(self.driver.result, code.work.at(self.layout.row))  # An error in `rank` is the last step's.
-
-    def _replay(self, code: FunctionBuilder, before: Callable[[Num, Num], None], after: Callable[[Num], None]) -> None:
-        """Takes each step of the input. Both callbacks get its number; `before` also its index among the offers."""
-        control, records = code.control, Records(code, self.layout)
-        with code.when(~control(Control.MIDWAY).number()):
-            code.call(self.driver.list_offers)
-        for done in code.count(control(Control.DONE).number(), control(Control.WANTED).number(), trips=0):
-            with code.when(~control(Control.MIDWAY).number()):
-                records.chosen.copy_from(control(Control.INPUT).pointer().at(done, records.size), records.size)
-                before(done, self._admit_chosen(code))
-                control(Control.GIVEN).set_number(1)
-                refuel(code)
-            self._proceed(code)
-            control(Control.MIDWAY).set_number(stopped_by(code, Stop.YIELDED))
-            code.jump_if(control(Control.STOP).number() >= int(Stop.FAILED), code.stopped)
-            code.call(self.driver.list_offers)
-            after(done)
-            control(Control.DONE).set_number(done + 1)
 
     def begin_review(self, code: FunctionBuilder) -> None:
         """Clears the tallies, and runs a new game up to its first step."""
@@ -138,45 +117,22 @@ class StepExports:
         code.jump(code.stopped)
 
     def review(self, code: FunctionBuilder) -> None:
-        def tally(number: Num, index: Num) -> None:
-            asked = self.driver.asked(code)
-            with code.when(asked >= 0):
-                review.tally_topics(self.program, code, asked)
-
-        code.control(Control.REVIEWING).set_number(1)
-        self._replay(code, tally, lambda number: None)
-
-    def observe(self, code: FunctionBuilder) -> None:
-        """Replays steps for one seat. The output has their hashes, then their odds, then whether each was unseen."""
-
-        def output(column: int, number: Num) -> Address:
-            start, height = code.control(Control.OUTPUT).pointer(), code.control(Control.WANTED).number()
-            return start.at(height * column + number, NUMBER.size)
-
-        def before(number: Num, index: Num) -> None:
-            output(1, number).store(self._odds(code, index))
-            code.control(Control.HEARD).set_number(0)
-
-        def after(number: Num) -> None:
-            code.call(observation.write_mark(self.program), output(0, number))
-            output(2, number).set_number(code.control(Control.UNSEEN).number())
-
-        if self.layout.has_secrets:
-            self._replay(code, before, after)
-        else:
-            code.stop(Stop.GAVE_UP)
-
-    def _odds(self, code: FunctionBuilder, chosen: Num) -> str:
-        """The odds of the step at an index among those on offer. It also notes whether that is another's secret."""
-        records, asked, weights = Records(code, self.layout), self.driver.asked(code), code.work.at(self.layout.weights)
-        secret = code.table(bytes(bool(site.action and site.action.secret) for site in self.program.codebook.sites))
-        is_secret = secret.at(records.site_number(records.chosen)).number(Scalar(0, 1, 1)).truth
-        unseen = is_secret & (asked + 1).ne(code.control(Control.OBSERVER).number())
-        code.control(Control.UNSEEN).set_number(unseen)
-        copies, total = MutableNum(code.num(1)), MutableNum(unseen.select(records.offered(), 1))
-        with code.when(asked < 0):
-            copies.set(weights.at(chosen, NUMBER.size).number())
-            total.set(0)
-            for index in code.count(0, records.offered(), trips=1):
-                total.set(total.get() + weights.at(index, NUMBER.size).number())
-        return copies.get().over(total.get())
+        """Takes each step of the input, and tallies its topics."""
+        control, records = code.control, Records(code, self.layout)
+        control(Control.REVIEWING).set_number(1)
+        with code.when(~control(Control.MIDWAY).number()):
+            code.call(self.driver.list_offers)
+        for done in code.count(control(Control.DONE).number(), control(Control.WANTED).number(), trips=0):
+            with code.when(~control(Control.MIDWAY).number()):
+                records.chosen.copy_from(control(Control.INPUT).pointer().at(done, records.size), records.size)
+                self._admit_chosen(code)
+                asked = self.driver.asked(code)
+                with code.when(asked >= 0):
+                    review.tally_topics(self.program, code, asked)
+                control(Control.GIVEN).set_number(1)
+                refuel(code)
+            self._proceed(code)
+            control(Control.MIDWAY).set_number(stopped_by(code, Stop.YIELDED))
+            code.jump_if(control(Control.STOP).number() >= int(Stop.FAILED), code.stopped)
+            code.call(self.driver.list_offers)
+            control(Control.DONE).set_number(done + 1)

@@ -1,21 +1,26 @@
-"""Code that hashes what one player observes, so that a bot can tell which histories would look the same to it."""
+"""Code that hashes what players observe, so that a bot can tell which histories would look the same to it.
+
+Every hash is of what is written or shown, and never of the line of the rules that it came from.
+"""
 
 from __future__ import annotations
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from math import prod
 
 from rulewright.graph import flow
+from rulewright.graph import types as ty
 from rulewright.graph.expressions import Field, Read
 from rulewright.native.control import Control
-from rulewright.native.formats import NUMBER, ListFormat, SortedFormat, scalar_of
+from rulewright.native.formats import NUMBER, ListFormat, Scalar, SortedFormat, none_of, scalar_of
 from rulewright.native.ir.builder import FunctionBuilder
-from rulewright.native.ir.memory import Address
+from rulewright.native.ir.memory import Address, MutableWord
 from rulewright.native.ir.module import Function
 from rulewright.native.ir.numbers import Num
 from rulewright.native.ir.words import Word, ones
 from rulewright.native.layout import INDEX, spans_of
+from rulewright.native.lower.driver import refuel, unmetered
 from rulewright.native.lower.expressions import Scope
 from rulewright.native.lower.program import Program
 from rulewright.native.lower.records import Records
@@ -24,6 +29,18 @@ from rulewright.native.values.stored import load
 
 _HIDDEN = -(2**40)
 _END = -(2**41)
+_GOLDEN = 0x9E3779B97F4A7C15
+_ODD = 0xBF58476D1CE4E5B9
+
+
+def _stirred(word: Word) -> Word:
+    mixed = (word + 1) * _GOLDEN
+    return mixed ^ mixed >> 32
+
+
+def _scrambled(number: Num) -> Word:
+    """A hash that can be summed over the items of a set or a bag."""
+    return _stirred(_stirred(Word.bits_of(number)))
 
 
 class Digest:
@@ -32,9 +49,14 @@ class Digest:
     def __init__(self, address: Address) -> None:
         self.address = address
 
+    @staticmethod
+    def new(code: FunctionBuilder) -> Digest:
+        digest = Digest(code.scratch(NUMBER.size))
+        digest.address.set_word(Word.of(code, 0))
+        return digest
+
     def add_word(self, word: Word) -> None:
-        mixed = ((self.address.word() ^ word) + 1) * 0x9E3779B97F4A7C15
-        self.address.set_word(mixed ^ mixed >> 32)
+        self.address.set_word(_stirred(self.address.word() ^ word))
 
     def add(self, value: Datum | int) -> None:
         if not isinstance(value, Collection):
@@ -46,16 +68,16 @@ class Digest:
         self.add(_END)
 
     def add_bytes(self, start: Address, size: int) -> None:
-        """Hashes some bytes. It may read up to a word beyond them."""
-        whole, rest = divmod(size, NUMBER.size)
-        for index in start.code.count(0, whole):
-            self.add_word(start.at(index, NUMBER.size).word())
+        """Hashes some bytes, each word apart so that none waits for the last. It may read up to a word beyond them."""
+        code, (whole, rest) = start.code, divmod(size, NUMBER.size)
+        if whole:
+            total = MutableWord(Word.of(code, 0))
+            for index in code.count(0, whole):
+                mixed = _stirred(start.at(index, NUMBER.size).word() ^ (Word.bits_of(index) + 1) * _ODD)
+                total.set(total.get() + mixed * mixed + mixed)
+            self.add_word(total.get())
         if rest:
             self.add_word(start.at(whole, NUMBER.size).word() & ones(8 * rest))
-
-
-def _observer(code: FunctionBuilder) -> Num:
-    return code.control(Control.OBSERVER).number() - 1
 
 
 def _viewers(scope: Scope, field: Field, keys: Sequence[Num]) -> Collection | None:
@@ -65,16 +87,22 @@ def _viewers(scope: Scope, field: Field, keys: Sequence[Num]) -> Collection | No
     return None
 
 
+def _watched_seats(scope: Scope) -> Iterator[Num]:
+    """A loop over the seats, which runs only while a step is watched."""
+    if scope.program.layout.hides_steps:
+        with scope.code.when(scope.code.control(Control.WATCHING).number(), rarely=True):
+            yield from scope.code.count(0, scope.program.graph.players, trips=0)
+
+
 def say(scope: Scope, node: flow.Say) -> None:
     """Writes a `say`. Its parts may fail, so they are worked out even if nobody listens; LLVM keeps only the checks."""
     code = scope.code
     parts = [zlib.crc32(part.encode()) if isinstance(part, str) else scope.value(part) for part in node.message]
     audience = scope.collection(node.audience) if node.audience else None
-    if scope.program.layout.has_secrets:
-        hears = (_observer(code) >= 0) & (audience.contains(_observer(code)) if audience else code.num(1))
-        with code.when(hears, rarely=True):
+    for seat in _watched_seats(scope):
+        with code.when(audience.contains(seat) if audience else code.num(1)):
             for part in (*parts, _END):
-                Digest(code.control(Control.HEARD)).add(part)
+                Digest(code.work.at(scope.program.layout.heard).at(seat, NUMBER.size)).add(part)
 
 
 def reveal(scope: Scope, place: Read | None) -> None:
@@ -82,51 +110,167 @@ def reveal(scope: Scope, place: Read | None) -> None:
     if place and place.field in scope.program.graph.hidden_fields:
         viewers = _viewers(scope, place.field, scope.numbers(place.keys[:1]))
         assert viewers
-        with code.when(_observer(code) >= 0, rarely=True):
-            code.control(Control.UNSEEN).set_number(~viewers.contains(_observer(code)))
+        for seat in _watched_seats(scope):
+            code.work.at(scope.program.layout.unseen).at(seat, NUMBER.size).set_number(~viewers.contains(seat))
 
 
-def write_mark(program: Program) -> Function:
-    """Writes a function that hashes the last step's trace, the view and the observer's moves to its pointer."""
-    code = FunctionBuilder(program.module, 1)
-    digest, asked = Digest(code.scratch(NUMBER.size)), code.state.at(program.layout.asked).number(INDEX)
-    digest.address.set_number(code.control(Control.HEARD).number())
-    digest.add(code.control(Control.UNSEEN).number())
-    digest.add(asked)
-    for field in program.graph.fields:
-        _add_view(Scope(program, code), digest, field)
-    with code.when(asked.eq(_observer(code))):
-        _add_moves(program, code, digest)
-    code.pointers[0].set_number(digest.address.number())
-    return code.finish()
+class ObservationExports:
+    """Writes the exports behind the methods of `runtime/model.py` that tell what a seat observes.
 
+    Each takes its arguments from the control registers, and leaves its number in `Control.ANSWER`.
+    """
 
-def _add_view(scope: Scope, digest: Digest, field: Field) -> None:
-    code, place, spans = scope.code, scope.program.layout.fields[field], spans_of(field.axes)
-    format, is_secret = place.format, field in scope.program.graph.hidden_fields
-    rows, width = (spans[0], prod(spans[1:])) if is_secret and spans else (1, prod(spans))
-    for row in code.count(0, rows):
-        start = code.state.at(place.offset).at(row, width * format.size)
-        viewers = _viewers(scope, field, [row + scalar_of(axis).low for axis in field.axes[:1]])
-        visible = viewers.contains(_observer(code)) if viewers else code.num(1)
-        with code.when(visible):
-            if isinstance(format, ListFormat | SortedFormat):
-                for index in code.count(0, width):
-                    digest.add(load(start.at(index, format.size), format))
-            else:
-                digest.add_bytes(start, width * format.size)
-        with code.when(~visible):
-            for index in code.count(0, width):
-                value = load(start.at(index, format.size), format)
-                digest.add(value.count() + _HIDDEN if isinstance(value, Collection) else _HIDDEN)
+    def __init__(self, program: Program) -> None:
+        self.program, self.layout, self.vocabulary = program, program.layout, program.layout.vocabulary
+        self._text = self._write_text()
 
+    def writers(self) -> dict[str, Callable[[FunctionBuilder], None]]:
+        exports = (self.watch, self.view, self.sketch, self.options, self.text, self.find, self.names)
+        return {export.__name__: export for export in exports}
 
-def _add_moves(program: Program, code: FunctionBuilder, digest: Digest) -> None:
-    """Hashes the moves on offer. A player sees the name of an action, but not which ask it belongs to."""
-    records, format = Records(code, program.layout), program.codebook.site_format
-    names = [site.action.name if site.action else "" for site in program.codebook.sites]
-    table = code.table(b"".join(NUMBER.pack(zlib.crc32(name.encode())) for name in names))
-    for index in code.count(0, records.offered()):
-        record = records.on_offer(index)
-        digest.add(table.at(records.site_number(record), NUMBER.size).number())
-        digest.add_bytes(record.at(format.size), records.size - format.size)
+    def watch(self, code: FunctionBuilder) -> None:
+        """Gets ready for the chosen step: nobody has heard anything, and only a secret move is unseen."""
+        records, asked = Records(code, self.layout), code.state.at(self.layout.asked).number(INDEX)
+        secret = code.table(bytes(bool(site.action and site.action.secret) for site in self.program.codebook.sites))
+        is_secret = secret.at(records.site_number(records.chosen)).number(Scalar(0, 1, 1)).truth
+        for seat in code.count(0, self.program.graph.players):
+            code.work.at(self.layout.heard).at(seat, NUMBER.size).set_number(0)
+            code.work.at(self.layout.unseen).at(seat, NUMBER.size).set_number(is_secret & asked.ne(seat))
+
+    # Views
+
+    def _rows(self, code: FunctionBuilder, field: Field) -> Iterator[tuple[Num, Address, int, Num]]:
+        """A loop over the parts of a field that are seen whole or not at all: its number, start, length and which."""
+        place, spans = self.layout.fields[field], spans_of(field.axes)
+        by_key = field in self.program.graph.hidden_fields and spans
+        rows, width = (spans[0], prod(spans[1:])) if by_key else (1, prod(spans))
+        for row in code.count(0, rows):
+            viewers = _viewers(Scope(self.program, code), field, [row + scalar_of(axis).low for axis in field.axes[:1]])
+            visible = viewers.contains(code.control(Control.OBSERVER).number()) if viewers else code.num(1)
+            yield row, code.state.at(place.offset).at(row, width * place.format.size), width, visible
+
+    def view(self, code: FunctionBuilder) -> None:
+        refuel(code)
+        digest = Digest.new(code)
+        digest.add(code.state.at(self.layout.asked).number(INDEX))
+        for field, place in self.layout.fields.items():
+            format = place.format
+            for _, start, width, visible in self._rows(code, field):
+                with code.when(visible):
+                    if isinstance(format, ListFormat | SortedFormat):
+                        for index in code.count(0, width):
+                            digest.add(load(start.at(index, format.size), format))
+                    else:
+                        digest.add_bytes(start, width * format.size)
+                with code.when(~visible):
+                    for index in code.count(0, width):
+                        value = load(start.at(index, format.size), format)
+                        digest.add(value.count() + _HIDDEN if isinstance(value, Collection) else _HIDDEN)
+        code.control(Control.ANSWER).set_word(digest.address.word() >> 1)
+
+    def sketch(self, code: FunctionBuilder) -> None:
+        """Sums, in the bucket of each name, a hash of every place where the observer sees it."""
+        refuel(code)
+        buckets, words = code.work.at(self.layout.sketch), len(self.vocabulary.words)
+        buckets.clear(NUMBER.size * self.vocabulary.buckets)
+        for field, place in self.layout.fields.items():
+            for row, start, width, visible in self._rows(code, field):
+                with code.when(visible):
+                    for index in code.count(0, width):
+                        where = _scrambled((row * width + index) * place.format.size + place.offset)
+                        value = load(start.at(index, place.format.size), place.format)
+                        for name, copies in self._names_in(code, value, field.type):
+                            shared = (name - words) % (self.vocabulary.buckets - words) + words
+                            bucket = buckets.at(name.within(0, words - 1).select(name, shared), NUMBER.size)
+                            bucket.set_word(bucket.word() + where * Word.bits_of(copies))
+
+    # Steps
+
+    def _name(self, code: FunctionBuilder, value: Num, type: ty.Type) -> Num:
+        match type:
+            case ty.OptionalType(item):
+                absent = value.eq(none_of(item))
+                present = self._name(code, absent.select(scalar_of(item).low, value), item)
+                return absent.select(self.vocabulary.name("none"), present)
+            case ty.IntType():
+                return (value < 0).select(value, value + self.vocabulary.name(0))
+            case ty.MemberType(kind):
+                words: Sequence[str] = kind.members
+            case ty.BoolType():
+                words = ("false", "true")
+            case _:
+                words = self.program.codebook.texts(type)
+        names = [self.vocabulary.name(word) for word in words] or [0]
+        if names == list(range(names[0], names[0] + len(names))):
+            return value + names[0]
+        return code.table(b"".join(map(NUMBER.pack, names))).at(value, NUMBER.size).number(Scalar(0, max(names)))
+
+    def _names_in(self, code: FunctionBuilder, value: Datum, type: ty.Type) -> Iterator[tuple[Num, Num]]:
+        """A loop over the names in a value, with the copies of each."""
+        if not isinstance(value, Collection):
+            yield self._name(code, value, type), code.num(1)
+            return
+        for item, copies in value.entries():
+            for name, inner in self._names_in(code, item, ty.item_of(type)):
+                yield name, copies * inner
+
+    def _hashed(self, code: FunctionBuilder, value: Datum, type: ty.Type) -> Word:
+        """The hash of a parameter as it is written, with two names exchanged. Order counts only in a list."""
+        if not isinstance(value, Collection):
+            name = self._name(code, value, type)
+            one, other = code.control(Control.ONE_NAME).number(), code.control(Control.OTHER_NAME).number()
+            return _scrambled(name.eq(one).select(other, name.eq(other).select(one, name)))
+        total = MutableWord(Word.of(code, 0))
+        for item, copies in value.entries():
+            before = total.get() * _ODD if value.shape is ty.Shape.LIST else total.get()
+            total.set(before + self._hashed(code, item, ty.item_of(type)) * Word.bits_of(copies))
+        return total.get()
+
+    def _write_text(self) -> Function:
+        """Writes a function that hashes the text of the record at its pointer."""
+        code = FunctionBuilder(self.program.module, 1)
+        records, sites = Records(code, self.layout), self.program.codebook.sites
+        for number in code.cases(records.site_number(code.pointers[0]), range(len(sites))):
+            site = sites[number]
+            text = Word.of(code, zlib.crc32(site.action.name.encode()) if site.action else 0)
+            for parameter, value in zip(site.parameters, records.values(code.pointers[0], site), strict=True):
+                text = text * _ODD + self._hashed(code, value, parameter.variable.type)
+            code.control(Control.ANSWER).set_word(text & ones(63))
+        return unmetered(code.finish())
+
+    def _text_of(self, code: FunctionBuilder, record: Address) -> Num:
+        refuel(code)
+        code.call(self._text, record)
+        return code.control(Control.ANSWER).number()
+
+    def text(self, code: FunctionBuilder) -> None:
+        self._text_of(code, Records(code, self.layout).chosen)
+
+    def options(self, code: FunctionBuilder) -> None:
+        """Hashes the texts of the steps that have been listed."""
+        records, total = Records(code, self.layout), MutableWord(Word.of(code, 0))
+        for index in code.count(0, records.offered(), trips=0):
+            total.set(total.get() * _ODD + Word.bits_of(self._text_of(code, records.on_offer(index))) + 1)
+        code.control(Control.ANSWER).set_word(total.get() >> 1)
+
+    def find(self, code: FunctionBuilder) -> None:
+        """Gives the index of the listed step that has the wanted text, or -1."""
+        records, found = Records(code, self.layout), code.label()
+        for index in code.count(0, records.offered(), trips=0):
+            with code.when(self._text_of(code, records.on_offer(index)).eq(code.control(Control.WANTED).number())):
+                code.control(Control.ANSWER).set_number(index)
+                code.jump(found)
+        code.control(Control.ANSWER).set_number(-1)
+        code.place(found)
+
+    def names(self, code: FunctionBuilder) -> None:
+        """Puts the chosen step's first names where a sketch goes, and gives their number."""
+        refuel(code)
+        records, sites, count = Records(code, self.layout), self.program.codebook.sites, code.control(Control.ANSWER)
+        count.set_number(0)
+        for number in code.cases(records.site_number(records.chosen), range(len(sites))):
+            site = sites[number]
+            for parameter, value in zip(site.parameters, records.values(records.chosen, site), strict=True):
+                for name, _ in self._names_in(code, value, parameter.variable.type):
+                    with code.when(count.number() < self.vocabulary.buckets):
+                        code.work.at(self.layout.sketch).at(count.add(1) - 1, NUMBER.size).set_number(name)

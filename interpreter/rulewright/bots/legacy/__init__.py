@@ -1,1 +1,0 @@
-"""The bots for games with unseen steps, which run in Python."""

@@ -1,0 +1,75 @@
+"""All that one seat has observed, which is all that its belief is made from."""
+
+from rulewright.bots.numbers import mix
+from rulewright.runtime.model import FAILED, ForwardModel, GameState, Trace, kernel
+
+UNSEEN = -1
+"""In place of the text of a step that the seat has not seen."""
+_MASK = 2**63 - 1
+
+
+def _mark(seat: int, trace: Trace, view: int) -> int:
+    return mix(view, trace.heard[seat] + trace.seen[seat] & _MASK)
+
+
+@kernel
+class Recall:
+    """A seat's observations, step by step. It keeps no state and no step, only hashes of what was shown and written."""
+
+    seat: int
+    texts: list[int]
+    """Each step's text, or `UNSEEN`."""
+    unseen: list[int]
+    """The places of the unseen steps."""
+    _marks: list[int]  # what the seat heard during each step, and its view afterwards
+    _options: list[int]  # its own moves after each step, if it was asked
+    _model: ForwardModel
+    _names: list[list[int]]
+    _sketch: list[int]
+    _last_sketch: list[int]
+    _changes: list[int]  # pairs of a bucket of the sketch and its new value
+    _starts: list[int]  # where each step's changes begin, and the last one's end
+
+    def __init__(self, model: ForwardModel, seat: int) -> None:
+        self.seat, self._model = seat, model
+        self.texts, self.unseen, self._marks, self._options, self._names = [], [], [], [], []
+        self._sketch, self._last_sketch = [0] * model.buckets, [0] * model.buckets
+        self._changes, self._starts = [], [0]
+
+    def observe(self, text: int, names: list[int], trace: Trace, state: GameState) -> bool:
+        """Notes the seat's part of a step that has led to a state. Says whether its view could be worked out."""
+        if (view := state.view(self.seat)) == FAILED:
+            return False
+        if not trace.seen[self.seat]:
+            self.unseen.append(len(self.texts))
+        self.texts.append(text if trace.seen[self.seat] else UNSEEN)
+        self._names.append(names if trace.seen[self.seat] else [0] * 0)
+        self._marks.append(_mark(self.seat, trace, view))
+        self._options.append(state.options() if state.asked == self.seat else 0)
+        if self.unseen:  # Until then, every world is the true one.
+            self._note_sketch(state)
+        self._starts.append(len(self._changes))
+        return True
+
+    def agrees(self, at: int, trace: Trace, state: GameState) -> bool:
+        """Whether a step in some world, which has led to a state, looked as the one at a place did."""
+        if state.asked == FAILED or _mark(self.seat, trace, state.view(self.seat)) != self._marks[at]:
+            return False
+        return state.asked != self.seat or state.options() == self._options[at]
+
+    def names(self, at: int) -> list[int]:
+        """The names in the step at a place; none if it was unseen."""
+        return self._names[at]
+
+    def advance_sketch(self, sketch: list[int], start: int, stop: int) -> None:
+        """Turns the sketch of the seat's view after `start` steps into that after `stop`."""
+        for at in range(self._starts[start], self._starts[stop], 2):
+            sketch[self._changes[at]] = self._changes[at + 1]
+
+    def _note_sketch(self, state: GameState) -> None:
+        state.sketch(self.seat, self._sketch)
+        for bucket, value in enumerate(self._sketch):
+            if value != self._last_sketch[bucket]:
+                self._last_sketch[bucket] = value
+                self._changes.append(bucket)
+                self._changes.append(value)
