@@ -5,19 +5,22 @@ Each test of two distributions is seeded, and fails at a level that a fair bot p
 
 from collections import Counter
 from itertools import product
-from random import Random
 from statistics import fmean
+from textwrap import dedent
 
 import pytest
-from rulewright.bots.legacy.determinization import Sampler
-from scipy.stats import chi2_contingency, chisquare
+from scipy.stats import chisquare
 
 import rulewright
+from lab.helpers import call, report
 from rulewright import bots
+from rulewright.bots import arena, seats
+from rulewright.bots.numbers import Rng
+from rulewright.bots.referee import Referee
 from rulewright.bots.registry import parse_bot
 from rulewright.graph.traits import hides_steps
 from rulewright.runtime.simulator import simulator
-from support import game_of, played
+from support import BUNDLED, EXAMPLES, game_of, played
 
 LEVEL = 0.001
 
@@ -66,103 +69,197 @@ def observations(game, steps, player):
     return seen
 
 
-def exchanged(steps, one, other):
-    words = {one: other, other: one}
-    return [" ".join(words.get(word, word) for word in step.split()) for step in steps]
+class Seat:
+    """A seat's belief, as the referee makes it."""
+
+    def __init__(self, native, seat, codes=(), kernels=None):
+        self.native, self.kernels = native, kernels or native.kernels()
+        self.kernels.clear()
+        agents = [None] * native.graph.players
+        agents[seat] = parse_bot("greedy").agent(native, self.kernels)
+        self.referee = self.kernels.new(Referee, self.kernels.model, agents, 0)
+        self.belief = self.referee._beliefs[seat]
+        for code in codes:
+            self.play(code)
+
+    def play(self, code):
+        self.referee.play(self.kernels.step(code))
+
+    def worlds(self, count, seed):
+        """The fields of some worlds."""
+        assert self.belief.update(count, seed)
+        random = self.kernels.new(Rng, seed)
+        return [self.native.fields(self.kernels.state(self.belief.sample(random), [])) for _ in range(count)]
+
+    def history(self, seed):
+        """The steps that lead to a world."""
+        assert self.belief.update(self.belief._alive + 1, seed)
+        return list(map(self.native.codebook.text, self.kernels.codes(self.belief._history.steps)))
 
 
-def sample(game, steps, count, describe):
-    """The first world of each of many runs: it is the one with least time to forget the truth."""
-    native = simulator(game.graph)
-    state = native.replay(steps)
-    found = (Sampler(native).worlds(state, 1, Random(repr((steps, seed))))[0] for seed in range(count))
-    return Counter(describe(native.fields(world)) for world in found)
+def sample(game, steps, count, describe, engine="native"):
+    """The first world of each of many beliefs: it is the one that has had least time to mix."""
+    native = simulator(game.graph, engine)
+    state, kernels = native.replay(steps), native.kernels()
+    seats = (Seat(native, state.asked, native.steps(state), kernels) for _ in range(count))
+    return Counter(describe(seat.worlds(1, seed)[0]) for seed, seat in enumerate(seats))
 
 
-def choices(game, steps, bot, count):
-    native = simulator(game.graph)
-    state = native.replay(steps)
-    players = [parse_bot(bot).python_agent(native) for _ in range(count)]
-    return Counter(each.rank_moves(state, Random(repr((steps, seed))))[0].move for seed, each in enumerate(players))
+def assert_drawn_by(found, odds):
+    assert found.keys() == odds.keys()
+    expected = [found.total() * each / sum(odds.values()) for each in odds.values()]
+    assert chisquare([found[key] for key in odds], expected).pvalue > LEVEL
 
 
-def alike(one, other):
-    return chi2_contingency([[each[key] for key in one | other] for each in (one, other)]).pvalue > LEVEL
+GAMES = {name: rulewright.load(name) for name in BUNDLED} | {
+    path.stem: rulewright.load(path) for path in sorted(EXAMPLES.glob("*.rules"))
+}
 
 
-def assert_fair(game, histories, bot, count, monkeypatch):
-    """The bot chooses alike in both histories, and the test has the power to catch one that peeks."""
-    assert observations(game, histories[0], asked := played(game, *histories[0]).asked) == observations(
-        game, histories[1], asked
-    )
-    assert alike(*(choices(game, steps, bot, count) for steps in histories))
-    monkeypatch.setattr(Sampler, "worlds", lambda self, state, *_: [state])
-    assert not alike(*(choices(game, steps, bot, count) for steps in histories))
+# In any other game, two histories that look the same are the same.
+@pytest.mark.parametrize("name", [name for name, game in GAMES.items() if hides_steps(game.graph)])
+def test_histories_that_look_the_same_give_the_same_move(name):
+    game = GAMES[name]
+    native, pairs = simulator(game.graph), 0
+    for seed in range(12):
+        codes, state, decisions = native.record(seed).steps[:90], native.start(), []
+        for at, code in enumerate(codes):
+            if state.asked >= 0 and len(native.moves(state)) > 1:
+                decisions.append((at, state.asked))
+            state = native.after(state, [code])
+        length, seat = decisions[-1 - 5 * seed % len(decisions)]
+        real, other = list(map(native.codebook.text, codes[:length])), Seat(native, seat, codes[:length]).history(seed)
+        if other != real:
+            assert observations(game, other, f"p{seat + 1}") == observations(game, real, f"p{seat + 1}")
+            matches = [played(game, *steps) for steps in (real, other)]
+            assert len({bots.choose(match, "greedy", seed) for match in matches}) == 1
+            # The hint has every move's visits and mean, so any peek at all would show.
+            assert len({tuple(seats.Seat("mcts:30").advise(match.history, seed)) for match in matches}) == 1
+            if (pairs := pairs + 1) == 2:
+                break
+    assert pairs
 
 
-DEAL = "red_3 black_3 red_6 black_6 red_1 black_1 black_2 black_4 red_2 red_4 red_5 black_5"
-
-
-def test_card_play_does_not_depend_on_the_others_hands(monkeypatch):
-    steps = [
-        *DEAL.split(),
-        "pass red_3",
-        "pass black_4",
-        "pass black_5",
-        "play black_2",
-        "play black_3",
-        "play black_1",
-    ]
-    assert_fair(game_of(TRICKS), [steps, exchanged(steps, "red_2", "black_6")], "mcts:40", 30, monkeypatch)
-
-
-@pytest.mark.parametrize("bot", ["greedy", "mcts:40"])
-def test_a_bid_does_not_depend_on_the_others_secret_bid(bot, monkeypatch):
-    game = rulewright.load("goofspiel", options={"cards": 5})
-    histories = [["2", "bid 3", "bid 2", "1", "bid 2", "bid 3", "5", f"bid {card}"] for card in (1, 4)]
-    assert_fair(game, histories, bot, 40, monkeypatch)
+@pytest.mark.parametrize("engine", ["native", "interpreter"])
+def test_worlds_carried_from_turn_to_turn_agree_with_the_player(engine):
+    game = game_of(TRICKS)
+    native = simulator(game.graph, engine)
+    for seed in range(3 if engine == "native" else 1):
+        seat, real, others = Seat(native, seed), [], 0
+        for code in native.record(seed).steps:
+            if seat.referee.state.asked == seed:
+                sampled = seat.history(len(real))
+                assert observations(game, sampled, f"p{seed + 1}") == observations(game, real, f"p{seed + 1}")
+                others += sampled != real
+            seat.play(code)
+            real.append(native.codebook.text(code))
+        assert others >= 4
 
 
 @pytest.mark.parametrize("left", [44, 12])
-def test_worlds_of_hearts_agree_with_the_player_and_forget_the_truth(left):
-    game = rulewright.load("hearts")
-    native = simulator(game.graph)
+def test_worlds_of_hearts_are_no_more_like_the_truth_than_like_each_other(left):
+    native = simulator(rulewright.load("hearts").graph)
     record = next(steps for seed in range(9) if len(steps := native.record(seed).steps) == 117)  # Cards are passed.
     state = native.after(native.start(), record[:-left])
-    seat, player = state.asked, f"p{state.asked + 1}"
 
-    def holders(world):
-        hands = enumerate(native.fields(world)["Player.hand"])
-        return {(holder, card) for holder, hand in hands if holder != seat for card in hand}
+    def holders(fields):
+        return {(at, card) for at, hand in enumerate(fields["Player.hand"]) if at != state.asked for card in hand}
 
-    def observed(world):
-        return observations(game, map(native.codebook.text, native.steps(world)), player)
+    def likeness(ones, others):
+        return fmean(len(one & other) / len(one) for one, other in product(ones, others))
 
-    # Neighbouring worlds are much alike, so only some are taken.
-    runs = [Sampler(native).worlds(state, 150, Random(seed))[::10] for seed in range(2)]
-    assert observed(runs[0][0]) == observed(runs[1][-1]) == observed(state)
-
-    def likeness(pairs):
-        return fmean(len(holders(one) & holders(other)) / len(holders(state)) for one, other in pairs)
-
-    to_truth = likeness((world, state) for run in runs for world in run)
-    to_each_other = likeness(product(*runs))
-    assert to_truth < to_each_other + 0.12 < 0.75
+    runs = [list(map(holders, Seat(native, state.asked, record[:-left]).worlds(60, seed))) for seed in range(2)]
+    assert likeness(runs[0], [holders(native.fields(state))]) < likeness(*runs) + 0.12 < 0.75
 
 
-def test_worlds_carried_from_turn_to_turn_agree_with_the_player():
-    game = game_of(TRICKS)
-    native = simulator(game.graph)
-    for seed in range(3):
-        state, sampler, others = native.start(), Sampler(native), 0
-        for step in native.record(seed).steps:
-            if state.asked == seed:
-                [world] = sampler.worlds(state, 1, Random(step))
-                real, sampled = (list(map(native.codebook.text, native.steps(each))) for each in (state, world))
-                assert observations(game, sampled, f"p{seed + 1}") == observations(game, real, f"p{seed + 1}")
-                others += sampled != real
-            state = native.after(state, [step])
-        assert others >= 4
+def test_the_posterior_of_kuhn_poker():
+    found = sample(rulewright.load("kuhn_poker"), ["queen", "king", "check", "bet"], 300, lambda f: f["Player.card"])
+    assert_drawn_by(found, {(2, 1): 1, (2, 3): 1})
+
+
+def test_the_posterior_of_leduc_poker():
+    steps = ["jack_hearts", "king_spades", "raise", "call", "king_hearts"]
+    found = sample(rulewright.load("leduc_poker"), steps, 400, lambda fields: fields["Player.card"][1])
+    assert_drawn_by(found, dict.fromkeys((2, 3, 4, 6), 1))
+
+
+MASTERMIND = """
+    state pegs[1..4]: 1..6 seen by nobody
+    phase main:
+        for i in 1..4: pegs[i] = random(1..6)
+        repeat:
+            ask p1:
+                action guess(a: 1..6, b: 1..6, c: 1..6, d: 1..6):
+                    let row = [a, b, c, d]
+                    let code = [pegs[i] for i in 1..4]
+                    say "{count(i for i in 1..4 if row[i] == code[i])} black of {count(bag(row) & bag(code))}"
+"""
+
+
+def test_the_posterior_of_mastermind():
+    """Few codes fit, and they differ in several pegs."""
+
+    def answers(code):
+        return [(sum(map(int.__eq__, row, code)), (Counter(row) & Counter(code)).total()) for row in guesses]
+
+    guesses, secret = [(1, 1, 2, 2), (1, 3, 4, 4), (3, 5, 2, 6)], (3, 6, 1, 4)
+    fitting = [code for code in product(range(1, 7), repeat=4) if answers(code) == answers(secret)]
+    steps = [*map(str, secret), *("guess {} {} {} {}".format(*row) for row in guesses)]
+    assert_drawn_by(sample(game_of(MASTERMIND), steps, 150, lambda f: f["pegs"]), dict.fromkeys(fitting, 1))
+
+
+def test_a_card_that_is_drawn_in_the_open_tells_of_those_that_were_not():
+    rules = """
+        state deck: bag of 1..2 = {1: 2, 2: 4} seen by nobody
+        state held: count seen by p2
+        phase main:
+            held = draw(deck)
+            let shown = draw(deck)
+            ask p1:
+                action guess(n: 1..2)
+    """
+    assert_drawn_by(sample(game_of(rules), ["2", "1"], 600, lambda fields: fields["held"]), {1: 1, 2: 4})
+
+
+HIGHER_OR_LOWER = """
+    game "Higher or lower" for 1 player
+    state number: 1..16384 seen by nobody
+    state low: count = 1
+    state size: count = 16384
+    phase main:
+        number = random(1..16384)
+        while size > 4:
+            size = size // 2
+            if number >= low + size: low += size
+        ask p1:
+            action guess(n in low..low + 3): win p1 if n == number else nobody
+"""
+
+
+def test_one_draw_in_thousands_is_found_without_a_peek():
+    native = simulator(game_of(HIGHER_OR_LOWER).graph)
+    records = [arena.play(native, [parse_bot("greedy")], seed) for seed in range(300)]
+    assert not any(record.blind_moves for record in records)
+    assert_drawn_by(Counter(record.row[1] for record in records), {0: 3, 1: 1})
+
+
+CHECKSUM = """
+    game "Checksum" for 1 player
+    state digits[1..4]: 0..99 seen by nobody
+    phase main:
+        for i in 1..4: digits[i] = random(0..99)
+        say "{digits[1] + 100 * (digits[2] + 100 * (digits[3] + 100 * digits[4]))}"
+        ask p1:
+            action guess(n: 0..99): win p1 if n == digits[1] else nobody
+"""
+
+
+def test_where_no_world_is_found_the_move_is_random_and_the_report_says_so(tmp_path):
+    (path := tmp_path / "checksum.rules").write_text(dedent(CHECKSUM).lstrip())
+    arguments = [path, "--bots", "greedy", "--games", 3]
+    found = report("simulate", *arguments)
+    assert (found["blind_moves"], found["blind_games"], found["seats"][0]["win_share"]) == (3, 3, 0)
+    assert "made 3 moves in all at random" in " ".join(call("simulate", *arguments).output.split())
 
 
 def test_worlds_are_as_likely_as_chance_makes_them():
@@ -178,9 +275,7 @@ def test_worlds_are_as_likely_as_chance_makes_them():
     """
     found = sample(game_of(rules), ["3", "4"], 400, lambda fields: (fields["first"], fields["second"]))
     odds = {(2, 2): 2 / 3, (2, 3): 2 / 3, (3, 1): 5 / 4, (3, 2): 5 / 4, (3, 3): 5 / 4, (3, 4): 5 / 4}
-    assert found.keys() == odds.keys()
-    expected = [400 * each / sum(odds.values()) for each in odds.values()]
-    assert chisquare([found[key] for key in odds], expected).pvalue > LEVEL
+    assert_drawn_by(found, odds)
 
 
 def test_a_public_total_does_not_give_away_its_parts():
@@ -192,9 +287,8 @@ def test_a_public_total_does_not_give_away_its_parts():
             ask p1:
                 action guess(n: 1..2)
     """
-    assert alike(
-        *(sample(game_of(rules), steps.split(), 30, lambda f: f["dice"][0] > 3) for steps in ("1 1 7", "7 1 1"))
-    )
+    found = sample(game_of(rules), ["1", "1", "7"], 300, lambda fields: fields["dice"][0])
+    assert_drawn_by(found, {first: 8 - first for first in range(1, 8)})
 
 
 @pytest.mark.parametrize(
@@ -276,8 +370,7 @@ def test_nobody_in_the_search_answers_a_secret_move_as_if_it_were_open():
             ask p2:
                 action seek(at: 1..4): win p2 if at == spot else p1
     """
-    native = simulator((game := game_of(rules)).graph)
-    assert "settle" not in map(native.codebook.text, choices(game, [], "mcts:300", 10))
+    assert "settle" not in {bots.choose(played(game_of(rules)), "mcts:300", seed) for seed in range(10)}
 
 
 def test_a_seen_by_that_fails_is_an_error_in_the_rules():
@@ -292,22 +385,3 @@ def test_a_seen_by_that_fails_is_an_error_in_the_rules():
     """
     with pytest.raises(rulewright.PlayError, match="order"):
         bots.choose(played(game_of(rules), "hide 1"), "greedy")
-
-
-def test_a_code_is_not_known_before_the_clues_fix_it():
-    """Few codes fit, and they differ in several pegs: hard for a chain that starts from the truth."""
-    rules = """
-        state pegs[1..4]: 1..6 seen by nobody
-        phase main:
-            for i in 1..4: pegs[i] = random(1..6)
-            repeat:
-                ask p1:
-                    action guess(a: 1..6, b: 1..6, c: 1..6, d: 1..6):
-                        let row = [a, b, c, d]
-                        let code = [pegs[i] for i in 1..4]
-                        say "{count(i for i in 1..4 if row[i] == code[i])} black of {count(bag(row) & bag(code))}"
-    """
-    steps = ["3", "6", "1", "4", "guess 1 1 2 2", "guess 1 3 4 4"]
-    found = sample(game_of(rules), steps, 16, lambda fields: fields["pegs"])
-    assert len(found) >= 6
-    assert found[3, 6, 1, 4] <= 4

@@ -8,6 +8,7 @@ from native.lockstep import Pair
 from rulewright.native import jit
 from rulewright.native.ir import builder
 from rulewright.runtime.compiled import NativeSimulator
+from rulewright.runtime.model import Trace
 from rulewright.runtime.simulator import OVER
 from support import BUNDLED, EXAMPLES
 
@@ -55,20 +56,18 @@ def test_unoptimised_code_for_a_plainer_processor_plays_the_very_same_games(name
 
 @pytest.mark.parametrize("name", ["kuhn_poker", "goofspiel", EXAMPLES / "tour.rules"])
 def test_both_tell_the_same_histories_apart(name):
-    pair = Pair(rulewright.load(name).graph)
-    marks = set()
-    for seed in range(60):
-        steps = pair.native.record(seed).steps[:8]
-        found, expected = (each.observe(each.start(), steps, seed % 2) for each in (pair.native, pair.reference))
-        assert (found.odds, found.unseen) == (pytest.approx(expected.odds), expected.unseen)
-        assert pair.native.steps(found.state) == steps
-        marks.update(zip([seed % 2] * len(steps), found.marks, expected.marks, strict=True))
-    assert len({mark[:2] for mark in marks}) == len({mark[::2] for mark in marks}) == len(marks) > 10
-
-
-def test_observing_stops_quietly_before_an_illegal_step():
-    game = NativeSimulator(rulewright.load("kuhn_poker").graph)
-    jack = game.code(game.start(), "jack")
-    trace = game.observe(game.start(), [jack, jack], 0)
-    assert (trace.odds, game.steps(trace.state)) == ([pytest.approx(1 / 3)], [jack])
-    assert trace.state.asked != OVER
+    pair, found = Pair(rulewright.load(name).graph), ([], [])
+    for simulator, hashes in zip((pair.native, pair.reference), found, strict=True):
+        kernels = simulator.kernels()
+        for seed in range(40):
+            state, trace, seat = kernels.model.start(), kernels.new(Trace, simulator.graph.players), seed % 2
+            for step in map(kernels.step, pair.native.record(seed).steps[:8]):
+                text, names, odds = kernels.model.text(step), kernels.model.names(step), state.odds(step)
+                assert state.find(text, 0, 0) == step
+                state.play_watched(step, trace)
+                options = state.options() if state.asked != OVER else None
+                hashes.append(((names, odds, trace.seen[:]), (text, trace.heard[seat], state.view(seat), options)))
+    (native_facts, native), (facts, reference) = (zip(*each, strict=True) for each in found)
+    assert native_facts == facts
+    for ours, theirs in zip(zip(*native, strict=True), zip(*reference, strict=True), strict=True):
+        assert len(set(ours)) == len(set(theirs)) == len(set(zip(ours, theirs, strict=True)))

@@ -44,6 +44,8 @@ def play_batch(plans: Sequence[Plan], batch: Batch) -> BatchResult:
         games, records = (_random_games if plan.all_random else _bot_games)(plan, numbers)
         messages = {number: str(record.error) for number, record in records.items() if record.error}
         tally += tally_games(plan, numbers, games, messages)
+        if blind := [record.blind_moves for record in records.values() if record.blind_moves]:
+            tally += Tally(blind_moves=sum(blind), blind_games=len(blind))
         if plan.columns:
             rows.append(rows_of(plan, numbers, games))
         if numbers.start <= plan.sample:

@@ -38,6 +38,7 @@ class Tally:
     """The totals of some games. `sums` and `histograms` are of finished ones; `reviewed` of those were replayed.
 
     `hit_chance_limit` counts the unfinished games that had too many chance steps, not too many decisions.
+    `blind_moves` are those of `Record`, and `blind_games` the games that had any.
     """
 
     games: int = 0
@@ -49,6 +50,8 @@ class Tally:
     sums: Mapping[Key, Moments] = field(factory=dict)
     histograms: Mapping[str, Histogram] = field(factory=dict)
     hit_chance_limit: int = 0
+    blind_moves: int = 0
+    blind_games: int = 0
 
     @property
     def finished(self) -> int:
@@ -73,6 +76,8 @@ class Tally:
             _merged(self.sums, later.sums),
             _merged(self.histograms, later.histograms),
             self.hit_chance_limit + later.hit_chance_limit,
+            self.blind_moves + later.blind_moves,
+            self.blind_games + later.blind_games,
         )
 
 

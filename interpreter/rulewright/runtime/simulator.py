@@ -144,6 +144,8 @@ class Record(NamedTuple):
     """For a finished game between bots, its `final_row`."""
     trials: Sequence[int] = ()
     """For a game with randomised trials, their log."""
+    blind_moves: int = 0
+    """The moves that bots made at random, as they found no world that fits what they had observed."""
 
 
 @frozen(eq=False)

@@ -84,6 +84,8 @@ def _version(results: Results) -> dict[str, Json]:
         "games": tally.games,
         "unfinished": tally.unfinished,
         "errors": tally.errors,
+        "blind_moves": tally.blind_moves,
+        "blind_games": tally.blind_games,
         "sample": tally.reviewed,
         "max_decisions": plan.limit,
         "mean_decisions": mean("decisions"),

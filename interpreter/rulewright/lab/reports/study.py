@@ -57,6 +57,11 @@ class Study:
                 yield f"{long:,} of {games} had not finished after {limit} (see --max-decisions)."
             if endless := tally.hit_chance_limit:
                 yield f"{endless:,} of {games} had not finished after at least {STEP_LIMIT:,} chance steps."
+            if tally.blind_moves:
+                yield (
+                    f"In {tally.blind_games:,} of {games}, a bot could not think of hidden information that fits what"
+                    f" it had seen, and made {counted(tally.blind_moves, 'move')} in all at random."
+                )
             if tally.games > tally.finished > 0:
                 source = f"the {tally.finished:,}{self._where(at)} that finished"
                 yield f"The figures are from {source}, which may not be typical."
