@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import struct
 import hashlib
+import struct
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from functools import lru_cache
@@ -11,11 +11,11 @@ from random import Random
 from typing import TYPE_CHECKING, ParamSpec, TypeVar, cast
 
 from rulewright.diagnostics import PlayError
-from rulewright.native.layout import INDEX, Layout
 from rulewright.graph import traits
 from rulewright.graph import types as ty
 from rulewright.graph.values import each_copy, speller
 from rulewright.interpreter import views
+from rulewright.native.layout import INDEX, Layout
 from rulewright.native.vocabulary import Vocabulary
 from rulewright.runtime.model import FAILED, NO_STEP, ForwardModel, GameState, Trace
 from rulewright.runtime.observation import events_seen
@@ -36,6 +36,7 @@ _REMEMBERED_STEPS = 1 << 15
 
 def _digest(*parts: object) -> int:
     return int.from_bytes(hashlib.blake2b(repr(parts).encode(), digest_size=8).digest()) >> 1
+
 
 _layout_of = lru_cache(maxsize=4)(Layout)
 
