@@ -5,6 +5,7 @@ import pytest
 
 import rulewright
 from native.lockstep import Pair, outcome
+from rulewright.graph.verify import verify
 from rulewright.runtime.compiled import NativeSimulator
 from rulewright.runtime.interpreted import InterpreterSimulator
 from rulewright.runtime.simulator import OVER, Status
@@ -144,3 +145,34 @@ def test_a_step_that_is_not_on_offer_is_refused(executor):
     for code in (game.steps(state)[0], -1, 255, 1 << 15, 1 << 200):
         with pytest.raises(rulewright.IllegalMove):
             game.after(state, [code])
+
+
+LARGE_PICKS = """
+state few: set of 1..2000 = 1..300
+state size: int = 300
+state total: int
+phase main:
+    ask p1:
+        action known(lot in picks(few, 300)):
+            ask p2: action wait
+            total = sum(lot)
+        action unknown:
+            for lot in picks({n * size for n in few}, size): total += 1
+        action listed:
+            for lot in [each for each in picks(few, 300)]: total += 1
+        action none_at_all:
+            for lot in picks({n * size for n in few}, size + 1): total += 1
+"""
+
+
+def test_a_large_pick_gets_the_room_that_it_needs_or_is_an_error():
+    graph = game_of(LARGE_PICKS).graph
+    assert verify(graph) == []
+    pair, move = Pair(graph), "known " + "+".join(map(str, range(1, 301)))
+    pair.compare(*pair.both("start"))
+    ours, theirs = pair.both("replay", [[move, "wait"]], [[move, "wait"]])
+    assert pair.native.fields(ours)["total"] == pair.reference.fields(theirs)["total"] == 45_150
+    for executor in (pair.native, pair.reference):
+        assert executor.replay(["none_at_all"]).asked == OVER
+        for move in ("unknown", "listed"):
+            assert outcome(executor.replay, [move]).problem.code == "too-many-items"

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from attrs import define, evolve
 
@@ -35,6 +35,15 @@ if TYPE_CHECKING:
 MAX_HEAD_LINES = 200
 
 
+class Payment(NamedTuple):
+    """The assignment that makes a `pay`, and the condition that the place can meet it at that moment."""
+
+    place: Place
+    value: Expression
+    span: Span
+    possible: Expression
+
+
 @define
 class _Payment:
     root: Place
@@ -49,7 +58,7 @@ class Head:
         self.lowering = lowering
         self.context = context
         self.parameters: list[Variable | None] = []
-        self.payments: list[tuple[Place, Expression, Span]] = []
+        self.payments: list[Payment] = []
         self._lines: list[flow.HeadLine] = []
         self._unchosen: list[flow.Choose] = []
         self._paid: list[_Payment] = []
@@ -90,7 +99,8 @@ class Head:
         if isinstance(type.item, CollectionType) and _may_be_mistaken_for_empty(source, type.item):
             message = f"an empty pick is written `{EMPTY_PICK}`, and so is a member of {type.item.item}"
             raise error("ambiguous", message, source.span, "rename the member")
-        self.context, variable = self.context.declare(parameter.name, self.lowering.held(type.item))
+        source, item = self.lowering.ranged_over(source)
+        self.context, variable = self.context.declare(parameter.name, item)
         self._unchosen.append(flow.Choose(variable, source, span=parameter.name.span))
         return variable
 
@@ -191,7 +201,8 @@ class Head:
             )
         )
         self._paid.append(_Payment(root, target.holding(places.updated(held, "-=", amount, span), span, whole)))
-        self.payments.append((root, target.holding(places.updated(target.value, "-=", amount, span), span), span))
+        rest = target.holding(places.updated(target.value, "-=", amount, span), span)
+        self.payments.append(Payment(root, rest, span, _can_pay(target.value, amount, span)))
 
     def _after_earlier_payments(self, root: Place) -> Expression:
         whole: Expression = root
@@ -214,16 +225,20 @@ class Head:
         return whole
 
 
-def ask(lowering: Lowering, context: Context, node: tree.Ask, exits: Exits) -> None:
-    builder, span = lowering.builder, node.span.first_line
+def check_may_ask(lowering: Lowering, node: tree.Ask) -> None:
     if lowering.role != "phase":
         where = {"rule": "a rule", "effect": "an effect", "given": "a `given`"}[lowering.role]
         hint = None if lowering.role == "given" else f"make `{lowering.declared_name}` a phase"
-        raise error("misplaced", f"{where} cannot ask a player", span, hint)
+        raise error("misplaced", f"{where} cannot ask a player", node.span.first_line, hint)
+
+
+def ask(lowering: Lowering, context: Context, node: tree.Ask, exits: Exits) -> None:
+    builder, span = lowering.builder, node.span.first_line
+    check_may_ask(lowering, node)
     player: Expression = integer(1, span)
     with lowering.recovering():
         player = context.value(node.player, MemberType(lowering.program.seats))
-    heads = [_head(lowering, context, action) for action in node.actions]
+    heads = [head_of(lowering, context, action) for action in node.actions]
     bodies = [builder.label() for _ in heads]
     actions = tuple(
         flow.Action(action.name.name, action.secret, head.lines, body, action.doc, span=action.name.span)
@@ -236,7 +251,10 @@ def ask(lowering: Lowering, context: Context, node: tree.Ask, exits: Exits) -> N
         lowering.action = action.name.name
         builder.place(body)
         with builder.block():
-            _body(lowering, action, head, parts, exits)
+            builder.scope += head.variables
+            for payment in head.payments:
+                lowering.assign(payment.place, payment.value, payment.span)
+            body_of(lowering, action, head, parts, exits)
         builder.jump(end)
     lowering.action = around
     if node.otherwise:
@@ -249,7 +267,7 @@ _Parts = list[tuple[Context, tree.Block]]
 """What is left of the `before` hooks and of the action itself once their head lines are taken, and what each sees."""
 
 
-def _head(lowering: Lowering, context: Context, action: tree.Action) -> tuple[Head, _Parts]:
+def head_of(lowering: Lowering, context: Context, action: tree.Action) -> tuple[Head, _Parts]:
     name = action.name
     first = lowering.action_names.setdefault(name.name, name.span)
     if first != name.span:
@@ -273,11 +291,9 @@ def as_hook_sees(context: Context, hook: BoundHook, parameters: Sequence[Variabl
     return context
 
 
-def _body(lowering: Lowering, action: tree.Action, head: Head, parts: _Parts, exits: Exits) -> None:
+def body_of(lowering: Lowering, action: tree.Action, head: Head, parts: _Parts, exits: Exits) -> None:
+    """Lowers what follows an action's head and payments, with its hooks."""
     builder, span = lowering.builder, action.name.span
-    builder.scope += head.variables
-    for place, value, paid_at in head.payments:
-        lowering.assign(place, value, paid_at)
     afters = lowering.program.outline.action_body(lowering.name, action).after
     if not afters:
         for context, block in parts:
@@ -287,10 +303,10 @@ def _body(lowering: Lowering, action: tree.Action, head: Head, parts: _Parts, ex
     # The `after` hooks run however the action is left, so the way out is noted, and taken once they have run.
     ways = list(exits)
     way_out = Local(lowering.temporary(IntType(0, len(ways))), type=IntType(0, len(ways)), span=span)
-    used: set[str] = set()
+    used: dict[str, Span] = {}
 
     def leave(word: str, label: int, at: Span) -> None:
-        used.add(word)
+        used.setdefault(word, at)
         lowering.assign(way_out, integer(ways.index(word) + 1, at), at)
         builder.jump(label)
 
@@ -308,7 +324,7 @@ def _body(lowering: Lowering, action: tree.Action, head: Head, parts: _Parts, ex
     for word in sorted(used):
         taken, onward = boolean(Op.EQUAL, way_out, integer(ways.index(word) + 1, span), span=span), builder.label()
         builder.emit(partial(flow.Branch, taken, otherwise=onward, span=span))
-        exits[word](span)
+        exits[word](used[word])
         builder.place(onward)
 
 

@@ -6,7 +6,7 @@ from typing import Literal, assert_never
 
 from attrs import evolve
 
-from rulewright.analysis import actions, calls, literals, names, places, type_names
+from rulewright.analysis import actions, ask_each, calls, literals, names, picks, places, type_names
 from rulewright.analysis.arithmetic import integer
 from rulewright.analysis.builder import Builder
 from rulewright.analysis.builtins import BUILTINS
@@ -20,7 +20,7 @@ from rulewright.analysis.places import Target
 from rulewright.diagnostics import Span
 from rulewright.graph import flow
 from rulewright.graph.expressions import Constant, Expression, Local, Op, Operation, Read, Variable
-from rulewright.graph.types import BOOL, CollectionType, Type, item_of
+from rulewright.graph.types import BOOL, Type, item_of
 from rulewright.syntax import tree
 
 Exits = Mapping[str, Callable[[Span], None]]
@@ -65,6 +65,12 @@ class Lowering:
 
     def held(self, type: Type, stated: bool = False) -> Type:
         return type if self.role == "rule" else type_names.held(type, self.program.capacity, stated)
+
+    def ranged_over(self, source: Expression) -> tuple[Expression, Type]:
+        """The source of a loop or a parameter, and the type of its variable."""
+        if self.role == "rule":
+            return source, item_of(source.type)
+        return picks.with_held_items(source, self.variables, self.program.capacity)
 
     def temporary(self, type: Type) -> Variable:
         variable = self.variables.new("", type)
@@ -127,6 +133,8 @@ class Lowering:
                 line = "require" if isinstance(node, tree.Require) else "pay"
                 hint = "move it above the action's other lines, or use `if`"
                 raise error("misplaced", f"`{line}` belongs in the head of an action", node.span, hint)
+            case tree.Ask(each=tree.Clause() as clause):
+                ask_each.lower(self, context, node, clause)
             case tree.Ask():
                 actions.ask(self, context, node, exits)
             case tree.Broken():
@@ -271,6 +279,7 @@ class Lowering:
             else:
                 assert node.times is not None
                 source = number_range(integer(1, span), context.number(node.times), span)
+            source, item = self.ranged_over(source)
             if not isinstance(source, Operation) or source.op not in (Op.RANGE, Op.PICKS):
                 source = convert(source, self.held(source.type, stated=True))
         except CompileError as failure:
@@ -278,8 +287,7 @@ class Lowering:
             self.builder.place(top)
             self.builder.emit(lambda following: flow.Pass(following, span=span))
             return context.bind(clause.variable.name, None, clause.variable.span) if clause else context
-        assert isinstance(source.type, CollectionType)
-        cursor, item = self.temporary(source.type), self.held(source.type.item)
+        cursor = self.temporary(source.type)
         context, variable = (
             context.declare(clause.variable, item) if clause else (context, self.variables.new("", item))
         )

@@ -121,11 +121,15 @@ class Reveal(Placed):
 
 @frozen
 class Say(Placed):
-    """Tells a message to the `audience`: a set of players, or None for all."""
+    """Tells a message to the `audience`: a set of players, or None for all.
+
+    An `announcement` tells a move of an `ask each`, so its values are spelt as in a move.
+    """
 
     message: Message
     audience: Expression | None
     next: int
+    announcement: bool = field(default=False, kw_only=True, metadata=RARE)
 
 
 @frozen
@@ -166,6 +170,8 @@ class Action(Placed):
     """A kind of move. One is legal when the `head` holds, and the body sees the head's variables.
 
     A `pay` is a `Bind` of its amount, a `Require` that the place holds it, and an `Assign` at the top of the body.
+
+    Every move of an `ask each` is `secret` as it is made. Once all have chosen, a `Say` tells the `announced`.
     """
 
     name: str
@@ -173,6 +179,7 @@ class Action(Placed):
     head: tuple[HeadLine, ...]
     body: int
     doc: str = field(default="", repr=False)
+    announced: bool = field(default=False, kw_only=True, metadata=RARE)
 
     @property
     def parameters(self) -> tuple[Variable, ...]:
@@ -181,12 +188,17 @@ class Action(Placed):
 
 @frozen
 class Ask(Placed):
-    """A decision, where the invariants are checked. With no legal move there is none: `otherwise`, or an error."""
+    """A decision, where the invariants are checked. With no legal move there is none: `otherwise`, or an error.
+
+    That of an `ask each` stands in a loop over the players, whose cursor is `waiting` and whose variable is `player`.
+    Its bodies only note the move in variables, so every player of the loop is asked in the same position.
+    """
 
     player: Expression
     actions: tuple[Action, ...]
     otherwise: int | None
     scope: tuple[Variable, ...] = field(repr=False)
+    waiting: Variable | None = field(default=None, kw_only=True, metadata=RARE)
 
 
 Node = Assign | Branch | Pass | Iterate | Advance | Call | Return | Chance | Reveal | Say | End | Ask

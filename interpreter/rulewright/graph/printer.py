@@ -71,7 +71,8 @@ class _Printer:
         for at, node in enumerate(routine.nodes):
             yield f"{_INDENT}{at}: {self._node(node)}"
             for action in node.actions if isinstance(node, flow.Ask) else ():
-                yield f"{_INDENT * 2}{'secret ' if action.secret else ''}action {action.name} -> {action.body}"
+                secrecy = "announced " if action.announced else "secret " if action.secret else ""
+                yield f"{_INDENT * 2}{secrecy}action {action.name} -> {action.body}"
                 yield from (_INDENT * 3 + self._head_line(line) for line in action.head)
 
     def _node(self, node: flow.Node) -> str:
@@ -96,11 +97,13 @@ class _Printer:
             case flow.Reveal(place, next):
                 return f"reveal{self._optional(' to viewers of ', place)} -> {next}"
             case flow.Say(message, audience, next):
-                return f"say {self._message(message)}{self._optional(' to ', audience)} -> {next}"
+                verb = "announce" if node.announcement else "say"
+                return f"{verb} {self._message(message)}{self._optional(' to ', audience)} -> {next}"
             case flow.End(winners):
                 return "end" + self._optional(" won by ", winners)
             case flow.Ask(player, _, otherwise):
-                return f"ask {write(player)}" + ("" if otherwise is None else f", otherwise -> {otherwise}")
+                others = f" before {_variable(node.waiting)}" if node.waiting else ""
+                return f"ask {write(player)}{others}" + ("" if otherwise is None else f", otherwise -> {otherwise}")
             case _:
                 assert_never(node)
 

@@ -10,8 +10,6 @@ from collections.abc import Callable, Iterable, Sequence
 from enum import StrEnum, auto
 from typing import NamedTuple, assert_never
 
-from attrs import evolve as replace
-
 from rulewright.graph import call_graph, flow
 from rulewright.graph import expressions as ex
 from rulewright.graph import types as ty
@@ -162,7 +160,7 @@ class _Verifier:
                 self._bind(cursor, source.type, scope)
             case flow.Advance(cursor, variable):
                 self._read(cursor, scope)
-                self._bind_item(variable, cursor.type, scope)
+                self._bind(variable, ty.item_of(cursor.type), scope)
             case flow.Call(callee, arguments):
                 self._require(callee.role != "rule", Check.ROLES, f"the rule `{callee.name}` is called as a statement")
                 self._arguments(callee, arguments, scope)
@@ -180,6 +178,10 @@ class _Verifier:
                 self._value(winners, _within(self._players), scope)
             case flow.Ask(player, actions):
                 self._value(player, _within(self._player), scope)
+                if node.waiting:
+                    self._read(node.waiting, scope)
+                    sealed = isinstance(player, ex.Local) and all(action.secret for action in actions)
+                    self._require(sealed, Check.ROLES, "an `ask each` must ask its loop's variable, in secret")
                 for action in actions:
                     self._head(action.head, action.parameters, scope)
             case _:
@@ -222,13 +224,7 @@ class _Verifier:
 
     def _range_over(self, variable: Variable, source: Expression, scope: Scope) -> Scope:
         self._value(source, _COLLECTION, scope)
-        return self._bind_item(variable, source.type, scope)
-
-    def _bind_item(self, variable: Variable, collection: Type, scope: Scope) -> Scope:
-        item = ty.item_of(collection)
-        if isinstance(item, CollectionType) and isinstance(variable.type, CollectionType):
-            item = replace(item, capacity=variable.type.capacity)  # Nothing holds a pick to its variable's capacity.
-        return self._bind(variable, item, scope)
+        return self._bind(variable, ty.item_of(source.type), scope)
 
     # Expressions
 

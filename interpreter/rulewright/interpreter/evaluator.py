@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import assert_never
 
 from rulewright.diagnostics import Problem, Span
@@ -10,7 +11,7 @@ from rulewright.graph import flow
 from rulewright.graph.call_graph import is_recursive
 from rulewright.graph.taint import size_of_field
 from rulewright.graph.types import Value
-from rulewright.graph.values import axis_keys, show, size
+from rulewright.graph.values import axis_keys, show, size, speller
 from rulewright.graph.walk import expressions_of, weight
 from rulewright.interpreter import collections, recursion
 from rulewright.interpreter.closures import Closure, EvalError, Frame, Meter, OperationError, State, Tracer, fault
@@ -82,12 +83,13 @@ class Evaluator:
 
         return traced
 
-    def message(self, message: ex.Message) -> Closure:
+    def message(self, message: ex.Message, as_move: bool = False) -> Closure:
         def written(part: str | ex.Expression) -> Closure:
             if isinstance(part, str):
                 return lambda s, v: part
             value = self.expression(part)
-            return lambda s, v: show(value(s, v), part.type)
+            write = speller(part.type) if as_move else partial(show, type=part.type)
+            return lambda s, v: write(value(s, v))
 
         parts = [written(part) for part in message]
         return lambda s, v: "".join([part(s, v)[:_MAX_TEXT] for part in parts])[:_MAX_TEXT]

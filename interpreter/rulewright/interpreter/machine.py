@@ -8,7 +8,7 @@ from attrs import evolve
 from rulewright.diagnostics import Problem
 from rulewright.graph import flow
 from rulewright.graph.call_graph import is_recursive
-from rulewright.graph.expressions import Field
+from rulewright.graph.expressions import Field, Local
 from rulewright.graph.game import Graph, Invariant
 from rulewright.graph.types import Value
 from rulewright.interpreter import Closure, EvalError, Frame, State, recursion
@@ -76,6 +76,25 @@ class Machine:
 
     def outcomes(self, position: Position) -> dict[str, Outcome]:
         return cast(dict[str, Outcome], self.steps(position)) if position.at_chance else {}
+
+    def decisions(self, position: Position) -> dict[int, Position]:
+        """For each player who has yet to choose, in order, the position as they will be asked in it.
+
+        Only at an `ask each` are there several. Those after the first can be looked at, but not played from.
+        """
+        if position.seat is None:
+            return {}
+        *callers, (routine, at, variables) = position.stack
+        node, found = routine.nodes[at], {position.seat: position}
+        if isinstance(node, flow.Ask) and node.waiting and isinstance(node.player, Local):
+            seats, used = variables[node.waiting.slot]
+            for seat in seats[used:]:
+                frame = variables.copy()
+                frame[node.player.variable.slot] = seat
+                turned = evolve(position, stack=(*callers, Activation(routine, at, frame)), seat=seat, steps=None)
+                if self.steps(turned):
+                    found[seat] = turned
+        return found
 
     def play(self, position: Position, text: str) -> Position:
         """The position after one of `steps`."""
@@ -260,7 +279,7 @@ class Machine:
         return reveal
 
     def _say(self, node: flow.Say) -> _Handler:
-        text = self.evaluator.message(node.message)
+        text = self.evaluator.message(node.message, as_move=node.announcement)
         audience = self.evaluator.expression(node.audience) if node.audience else lambda s, v: None
 
         def say(run: _Run, v: Frame) -> _Next:

@@ -81,5 +81,10 @@ class Position:
         return self.result is not None
 
     @property
+    def at_ask_each(self) -> bool:
+        """Whether the pending decision is one of several that are made at the same time."""
+        return self.seat is not None and isinstance(node := self.stack[-1].node, flow.Ask) and node.waiting is not None
+
+    @property
     def at_chance(self) -> bool:
         return self.seat is None and self.result is None

@@ -122,18 +122,31 @@ class History:
 
     # Questions
 
-    def moves(self) -> list[str]:
-        """The legal moves, or a chance step's distinct outcomes."""
-        return list(self.machine.steps(self.position))
+    def decisions(self) -> dict[int, Position]:
+        """The seats that have yet to choose, in order, each with the position in which it will be asked.
+
+        There are several only at an `ask each`. No choice there changes another's moves, so they may be gathered in
+        any order, but they are played in this one.
+        """
+        with self.playing():
+            return self.machine.decisions(self.position)
+
+    def moves(self, seat: int | None = None) -> list[str]:
+        """The legal moves, or a chance step's distinct outcomes. Given a seat, its own, if it has yet to choose."""
+        position = self.position if seat is None else self.decisions().get(seat)
+        return list(self.machine.steps(position)) if position else []
 
     def weights(self) -> list[int]:
         """At a chance step, how many copies of each of `moves` there are to draw."""
         return [outcome.copies for outcome in self.machine.outcomes(self.position).values()]
 
-    def why_not(self, step: str) -> str | None:
-        """The reason that a step cannot be played, or None if it can."""
+    def why_not(self, step: str, seat: int | None = None) -> str | None:
+        """The reason that a step cannot be played, or None if it can. Given a seat, as that seat's choice."""
+        position = self.position if seat is None or self.position.over else self.decisions().get(seat)
+        if position is None:
+            return f"p{seat} has nothing to choose now"
         with self.playing():
-            refusal = refusals.why_not(self.machine, self.position, step)
+            refusal = refusals.why_not(self.machine, position, step)
         return refusal.reason if refusal else None
 
     def view(self, seat: int | None) -> Json:

@@ -31,7 +31,7 @@ def public_secrets(graph: Graph) -> Iterator[Problem]:
             if isinstance(node, flow.Chance):
                 yield from _public_outcome(taint, routine, node)
             elif isinstance(node, flow.Ask):
-                for action in (action for action in node.actions if not action.secret):
+                for action in (action for action in node.actions if action.announced or not action.secret):
                     yield from _public_move(taint, routine, action)
 
 
@@ -52,7 +52,7 @@ def _public_outcome(taint: Taint, routine: flow.Routine, chance: flow.Chance) ->
 
 def _public_move(taint: Taint, routine: flow.Routine, action: flow.Action) -> Iterator[Problem]:
     for line in (line for line in action.head if isinstance(line, flow.Choose)):
-        sinks = taint.sinks(routine, line.variable)
+        sinks = [sink for sink in taint.sinks(routine, line.variable) if not _is_announcement(sink.node)]
         # What is taken in plain sight may go into a hidden hand; a sealed choice, or a card out of a hand, may not.
         if any(sink.kind != "hidden" for sink in sinks) or _fields_named(line.source) - taint.hidden:
             continue
@@ -62,6 +62,10 @@ def _public_move(taint: Taint, routine: flow.Routine, action: flow.Action) -> It
                 hint = f"write `secret action {action.name}`"
                 yield warning("leak", message, action.span, hint, _hidden_label(place))
                 return
+
+
+def _is_announcement(node: flow.Node) -> bool:
+    return isinstance(node, flow.Say) and node.announcement
 
 
 def _stores(sinks: list[Sink]) -> Iterator[tuple[ex.Read, ex.Expression]]:
