@@ -147,6 +147,7 @@ class _ChartBuilder:
             case Choice(phase, choices, otherwise):
                 names = tuple(words(action.name.name) for action, _ in choices)
                 box = self.add(Box("decision", "" if phase == "main" else title(phase), names), exits)
+                box.notes = (f"{_caption(item.everyone)}, at the same time",) * bool(item.everyone)
                 ways = [*zip(names, (items for _, items in choices), strict=True)]
                 ways += [("no move", otherwise)] if otherwise is not None else []
                 return [each for name, items in ways for each in self.items(items, [_Exit(box, name)])]

@@ -41,11 +41,12 @@ class Stage:
 
 @frozen(eq=False)
 class Choice:
-    """An `ask`: its actions, each with what follows from it."""
+    """An `ask`: its actions, each with what follows from it. `everyone` is who is asked by an `ask each`."""
 
     phase: str
     choices: tuple[tuple[tree.Action, Items], ...]
     otherwise: Items | None
+    everyone: str
 
 
 @frozen(eq=False)
@@ -184,9 +185,10 @@ class _Builder(Visitor[_Place, Items]):
 
     def visit_ask(self, at: _Place, node: tree.Ask) -> Items:
         assert at.wording.within
-        phase = at.wording.within.name
+        phase, (wording, everyone) = at.wording.within.name, steps.those_asked(at.wording, node)
+        at = _Place(wording, at.leaving)
         choices = tuple((action, self.action(at, phase, action)) for action in node.actions)
-        return (Choice(phase, choices, self.block(at, node.otherwise.body) if node.otherwise else None),)
+        return (Choice(phase, choices, self.block(at, node.otherwise.body) if node.otherwise else None, everyone),)
 
     def action(self, at: _Place, phase: str, action: tree.Action) -> Items:
         body = self.subject.outline.action_body(phase, action)
@@ -232,7 +234,7 @@ class _Overview:
                     yield from self.under(label, items, depth + 1)
             case Choice(phase, choices):
                 names = (link(words(each.name.name), steps.action_key(phase, each)) for each, _ in choices)
-                yield Line(series(names, "or"))
+                yield Line(f"At the same time, {item.everyone}: " * bool(item.everyone) + series(names, "or"))
             case Loop(caption, _, body):
                 yield from self.under(capital(caption), body, depth)
             case Branch(arms, otherwise):

@@ -69,6 +69,11 @@ def loop_caption(wording: Wording, loop: tree.Loop) -> tuple[Wording, str]:
     return wording, f"as many times as {wording.value(loop.times)}" if loop.times else "again and again"
 
 
+def those_asked(wording: Wording, ask: tree.Ask) -> tuple[Wording, str]:
+    """The wording inside an `ask`, and for an `ask each`, who is asked: "each player in ..."."""
+    return wording.clauses([ask.each], "each", is_loop=True) if ask.each else (wording, "")
+
+
 def victory(wording: Wording, winners: tree.Expression) -> str:
     who = wording.enclosed(winners)
     if who in ("nobody", "none", "nothing"):
@@ -108,9 +113,20 @@ class Steps(walk.Visitor[Wording, Iterator[Line]]):
         yield self._under(caption, inner, node.body)
 
     def visit_ask(self, wording: Wording, node: tree.Ask) -> Iterator[Line]:
+        wording, everyone = those_asked(wording, node)
         self.offered += [(wording, action) for action in node.actions]
         who = wording.enclosed(node.player)
-        if names := [link(title(action.name.name), action_key(self.name, action)) for action in node.actions]:
+        names = [link(title(action.name.name), action_key(self.name, action)) for action in node.actions]
+        if names and everyone:
+            verb = "chooses one of:" if len(names) > 1 else "chooses how to take the action"
+            secrets = [name for name, action in zip(names, node.actions, strict=True) if action.secret]
+            reveal = "reveal the choices" + (f" (but not {series(secrets, 'or')}), " if secrets else ", ")
+            yield _sentence(f"at the same time and in secret, {everyone} {verb} {series(names, 'or')}")
+            yield _sentence(
+                f"when all have chosen, {reveal * (len(secrets) < len(names))}pay any costs, "
+                "and then carry the choices out, one player after another"
+            )
+        elif names:
             verb = f"choose{'s' * (who != YOU)} one of:" if len(names) > 1 else "must take the action"
             yield _sentence(f"{who} {verb} {series(names, 'or')}")
         if node.otherwise:
