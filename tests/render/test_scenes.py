@@ -52,7 +52,7 @@ TILES = """
 kind Land:
     | name | symbol | colour       |
     | wood | "W"    | "Forest Green" |
-    | sand | "S"    | "url(x)"     |
+    | bogs | "S"    | "url(x)"     |
 kind Tile: every (land: Land, size: 1..2)
 kind Card:
     | name | cost | copies |
@@ -60,7 +60,7 @@ kind Card:
     | keep | 5    | 3      |
     | wall | 2    | 3      |
 state tile: Tile = wood_2
-state lone: Tile = sand_1
+state lone: Tile = bogs_1
 state market: set of Card = {hut_1, hut_2}
 state deck: set of Card = {keep_1} seen by nobody
 """

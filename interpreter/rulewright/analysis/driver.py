@@ -9,6 +9,7 @@ from attrs import evolve, frozen
 from rulewright.analysis import expressions, fields, routines, versions
 from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import describe, ordinal
+from rulewright.analysis.display import make_display
 from rulewright.analysis.errors import CompileError, Report, error, too_large
 from rulewright.analysis.index import Reference, SpanIndex
 from rulewright.analysis.kinds import built_in_kinds, make_kind
@@ -19,6 +20,7 @@ from rulewright.analysis.scope import Scope
 from rulewright.analysis.variants import is_change, make_outline
 from rulewright.diagnostics import Label, Problem
 from rulewright.graph import flow
+from rulewright.graph.display import Display
 from rulewright.graph.expressions import Field, Message
 from rulewright.graph.game import Graph, Invariant
 from rulewright.graph.types import BoolType, IntType, MemberType, required
@@ -41,6 +43,7 @@ class Analysis:
     scope: Scope
     index: SpanIndex
     work: int
+    display: Display
 
     @property
     def references(self) -> tuple[Reference, ...]:
@@ -62,14 +65,18 @@ def _analyse(
     outline = make_outline(layers, [each for each in settings if each is not without], report)
     program, graph = Program(outline, built_in_kinds(outline, players), _PASSES, report, simplify), None
     program.changed_names |= routines.changed_names(outline)
+    display = Display()
     try:
         graph = _assemble(program, rules)
+        display = make_display(program, rules)
     except RecursionError:
         message = "rules and expressions are nested too deeply in one another"
         report.add(Problem("too-large", message, rules.layers[-1].header.span))
     order = {source.name: at for at, source in enumerate(each for layer in rules.layers for each in layer.sources)}
     problems = sorted(report.problems, key=lambda problem: (order.get(problem.file, -1), problem.span.start))
-    return Analysis(None if problems else graph, tuple(problems), outline, Scope(program), program.index, program.work)
+    return Analysis(
+        None if problems else graph, tuple(problems), outline, Scope(program), program.index, program.work, display
+    )
 
 
 def _with_causes(analysis: Analysis, rules: Rules, players: int, settings: Sequence[tree.Set]) -> Analysis:

@@ -109,8 +109,8 @@ class _LayerPass:
                 outline.fields[owner, name.name] = declaration
             case tree.Option() | tree.Kind() | tree.State() | tree.Routine():
                 self.declare_name(declaration)
-            case tree.Include() | tree.Scenario():
-                pass  # The loader has spliced the one in, and the other is no part of the game.
+            case tree.Include() | tree.Scenario() | tree.Show():
+                pass  # The loader has spliced the first in, and the others are no part of the game.
             case _:
                 assert_never(declaration)
 

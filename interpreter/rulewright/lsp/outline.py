@@ -53,7 +53,7 @@ def outline(text: Text, file: tree.File) -> Iterator[DocumentSymbol]:
                 yield entry(each.title, SymbolKind.Operator, each, each.name)
             case tree.Broken(names):
                 yield from (entry(name, SymbolKind.Null, each) for name in names[:1] if name != "*")
-            case tree.Always() | tree.Include() | tree.Set() | tree.Extend() | tree.RemoveAction():
+            case tree.Always() | tree.Show() | tree.Include() | tree.Set() | tree.Extend() | tree.RemoveAction():
                 yield entry(each.span.first_line.brief.removesuffix(":"), SymbolKind.Property, each)
             case _:
                 assert_never(each)

@@ -1,73 +1,90 @@
 """Boards, with their geometry and all that the viewer sees on them."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 
 from attrs import evolve
 
 from rulewright.graph.expressions import Field
 from rulewright.graph.game import Graph
-from rulewright.graph.topology import centre
+from rulewright.graph.topology import COLUMN_WIDTH, DIRECTIONS, SQUARE, centre
 from rulewright.graph.types import (
     BoolType,
     Borders,
     CollectionType,
     Corners,
     Grid,
+    IntType,
     Kind,
     MemberType,
     kind_named,
+    kind_of,
     required,
 )
-from rulewright.render.model import Board, Occupant, Spot, Token
+from rulewright.render.components import Components, components_of
+from rulewright.render.model import Board, Edge, Fact, Occupant, Spot, Token
 from rulewright.render.player_view import FieldEntry, PlayerView
 from rulewright.render.styles import NOBODY, TIMES, UNKNOWN, items_of, prose
 
 _MAX_REPEATED = 3
+_SIGNS = "*!^~"
 
 
-def spot_axis(field: Field) -> int | None:
-    """Which of a field's keys is a cell, border or corner."""
-    axes = enumerate(field.axes)
-    return next((at for at, axis in axes if isinstance(axis, MemberType) and axis.kind.layout), None)
+def spot_axis(field: Field, mapped: Collection[Kind] = ()) -> int | None:
+    """Which of a field's keys is a cell, border or corner, or a member of one of the `mapped` kinds."""
+    kinds = enumerate(map(kind_of, field.axes))
+    return next((at for at, kind in kinds if kind and (kind.layout or kind in mapped)), None)
 
 
-def names_spots(field: Field) -> bool:
+def names_spots(field: Field, mapped: Collection[Kind] = ()) -> bool:
     kind = kind_named(field.type)
-    return spot_axis(field) is None and kind is not None and kind.layout is not None
+    return spot_axis(field, mapped) is None and kind is not None and (kind.layout is not None or kind in mapped)
 
 
-def placing_field(graph: Graph, kind: Kind) -> Field | None:
+def placing_field(graph: Graph, kind: Kind, mapped: Collection[Kind] = ()) -> Field | None:
     """The one field that says where a kind's members stand, if they are pieces."""
-    placing = [field for field in graph.fields if field.axes == (MemberType(kind),) and names_spots(field)]
+    placing = [field for field in graph.fields if field.axes == (MemberType(kind),) and names_spots(field, mapped)]
     return placing[0] if len(placing) == 1 else None
 
 
-def carried_fields(graph: Graph, kind: Kind) -> list[Field]:
+def carried_fields(graph: Graph, kind: Kind, mapped: Collection[Kind] = ()) -> list[Field]:
     """The other fields of a piece, if they are few and small enough to be written on it."""
-    placing = placing_field(graph, kind)
+    placing = placing_field(graph, kind, mapped)
     others = [field for field in graph.fields if field.owner is kind and field is not placing]
     small = all(len(field.axes) == 1 and not isinstance(field.type, CollectionType) for field in others)
     return others if placing and kind is not graph.seats and small and len(others) <= 2 else []
 
 
+def derived(view: PlayerView, kind: Kind | None, *member: int) -> tuple[Fact, ...]:
+    """The values of the rules that are shown on a member, or on the table, as far as the viewer can work them out."""
+    components = components_of(view.game)
+    values = ((rule, view.rule(rule, *member)) for rule in components.shown_rules(kind))
+    return tuple(
+        Fact(rule.name, prose(rule.doc), value, components.label(rule.name), rule.name)
+        for rule, value in values
+        if value
+    )
+
+
 def boards(view: PlayerView) -> Iterator[Board]:
-    graph = view.game.graph
-    for kind in graph.kinds:
-        if isinstance(kind.layout, Grid):
-            parts = (each for each in graph.kinds if isinstance(each.layout, Borders | Corners))
-            family = [kind, *(each for each in parts if getattr(each.layout, "board", None) is kind)]
-            fields = [field for field in graph.fields if _spots_of(field) in family]
-            own = [field for field in fields if field.axes[:1] == (MemberType(graph.seats),) and spot_axis(field) == 1]
+    graph, components = view.game.graph, components_of(view.game)
+    for kind in filter(lambda kind: components.is_shown(kind.name), graph.kinds):
+        if isinstance(kind.layout, Grid) or kind in components.maps:
+            parts = [each for each in graph.kinds if getattr(each.layout, "board", None) is kind]
+            parts += [each for each in graph.kinds if not each.layout and (components.ends(each) or [0])[0] is kind]
+            family = [kind, *parts]
+            fields = [each for each in graph.fields if _spots_of(each, family) in family]
+            fields = [each for each in fields if components.is_shown(each.full_name)]
+            own = [field for field in fields if components.is_own_board(field)]
             if len(own) < len(fields) or not own:
                 yield _BoardBuilder(view, family, [field for field in fields if field not in own], None).board()
             for seat in view.game.machine.seats if own else ():
                 yield _BoardBuilder(view, family, own, seat).board()
 
 
-def _spots_of(field: Field) -> Kind | None:
-    axis = spot_axis(field)
+def _spots_of(field: Field, family: Collection[Kind]) -> Kind | None:
+    axis = spot_axis(field, family)
     return kind_named(field.type if axis is None else field.axes[axis])
 
 
@@ -76,6 +93,48 @@ def _bare_spots(kind: Kind) -> tuple[Spot, ...]:
     assert kind.layout is not None
     outlines = zip(kind.members, kind.layout.outlines(), strict=True)
     return tuple(Spot(name, kind.name, centre(outline), outline) for name, outline in outlines)
+
+
+@lru_cache(maxsize=32)
+def _printed_spots(components: Components, kind: Kind) -> tuple[Spot, ...]:
+    """A kind's spots as they are printed on the board, with nothing on them."""
+    styles, seats = components.styles, components.graph.seats
+    if kind in components.maps:
+        places = zip(kind.members, components.maps[kind].positions, strict=True)
+        return tuple(Spot(name, kind.name, at, (at,)) for name, at in places)
+    if not kind.layout and (joined := components.ends(kind)):
+        cells = _printed_spots(components, joined[0])
+        lines = [(cells[a - 1].centre, cells[b - 1].centre) for a, b in joined[1]]
+        routes = zip(kind.members, lines, components.lengths(kind), strict=True)
+        return tuple(Spot(name, kind.name, centre(ends), ends, places=length) for name, ends, length in routes)
+    spots = _bare_spots(kind)
+    if isinstance(kind.layout, Borders) and components.runs_across(kind):
+        cells = _bare_spots(kind.layout.board)
+        ways = (tuple(cells[side - 1].centre for side in sides) for sides in kind.layout.sides)
+        spots = tuple(evolve(spot, outline=(*way, spot.centre)[:2]) for spot, way in zip(spots, ways, strict=True))
+    for rule in reversed(components.constant_rules(kind)):
+        tokens = [styles.token(value, rule.type) for value in rule.values] if kind_of(rule.type) else []
+        if kind_of(rule.type) is seats:
+            spots = tuple(evolve(spot, owner=t if t.kind else None) for spot, t in zip(spots, tokens, strict=True))
+        elif tokens and all(token.colour for token in tokens):
+            spots = tuple(evolve(spot, ground=token) for spot, token in zip(spots, tokens, strict=True))
+    return spots
+
+
+def _edges(components: Components, kind: Kind) -> Iterator[Edge]:
+    """The sides of the outermost cells toward each marked direction that face no other cell."""
+    for direction, owner, member in components.display[kind.name].edges:
+        topology, (across, up) = kind.topology, DIRECTIONS[direction]
+        depth = [column * across + row * up for column, row in topology.positions]
+        for cell in (cell for cell in topology.cells if depth[cell - 1] == max(depth)):
+            outline, inner = topology.outline(cell), [set(topology.side(cell, n)) for n in topology.neighbours(cell)]
+            x, y = centre(outline)
+            for a, b in zip(outline, (*outline[1:], outline[0]), strict=True):
+                # The step to the cell that would lie beyond this side, in rows and columns.
+                rows = (a[1] + b[1] - 2 * y) // topology.tiling.row_step[1]
+                columns = (a[0] + b[0] - 2 * x - rows * topology.tiling.row_step[0]) // COLUMN_WIDTH
+                if {a, b} not in inner and columns * across + rows * up > 0:
+                    yield Edge((a, b), components.styles.tokens(owner)[member - 1])
 
 
 def spot_named(kind: Kind, word: str) -> str | None:
@@ -94,6 +153,7 @@ class _BoardBuilder:
         self.view = view
         self.styles = view.styles
         self.graph = view.game.graph
+        self.components = components_of(view.game)
         self.family = family
         self.fields = fields
         self.owner = owner
@@ -101,9 +161,12 @@ class _BoardBuilder:
 
     def board(self) -> Board:
         kind, *parts = self.family
-        tiling = kind.topology.tiling
+        tiling = kind.topology.tiling if kind.layout else evolve(SQUARE, name="map")
         cells = self.spots(kind)
-        borders = tuple(spot for part in parts if isinstance(part.layout, Borders) for spot in self.spots(part))
+        ways = [part for part in parts if not part.layout or self.components.runs_across(part)]
+        walls = [part for part in parts if isinstance(part.layout, Borders) and part not in ways]
+        borders, routes = (tuple(spot for part in some for spot in self.spots(part)) for some in (walls, ways))
+        links = self.components.pairs(self.components.links(kind))
         corners = tuple(spot for part in parts if isinstance(part.layout, Corners) for spot in self.spots(part))
         order = {token: at for at, token in enumerate(self._all_tokens({token.kind for token in self.legend}))}
         return Board(
@@ -118,27 +181,39 @@ class _BoardBuilder:
             corners,
             tuple(each.full_name for field in self.fields for each in (field, *self._riding_on(field))),
             tuple(sorted(self.legend, key=lambda token: order.get(token, len(order)))),
+            routes,
+            tuple((cells[a - 1].centre, cells[b - 1].centre) for a, b in links if a != b),
+            tuple(_edges(self.components, kind)),
         )
 
     def _riding_on(self, field: Field) -> list[Field]:
-        return carried_fields(self.graph, field.owner) if field.owner and names_spots(field) else []
+        return carried_fields(self.graph, field.owner, self.family) if field.owner and self._names_spots(field) else []
+
+    def _names_spots(self, field: Field) -> bool:
+        return names_spots(field, self.family)
 
     def _all_tokens(self, names: set[str | None]) -> Iterator[Token]:
         kinds = dict.fromkeys((self.graph.seats, *self.graph.kinds))
         return (token for kind in kinds if kind.name in names for token in self.styles.tokens(kind))
 
     def spots(self, kind: Kind) -> tuple[Spot, ...]:
-        fields = [field for field in self.fields if _spots_of(field) is kind]
+        fields = [field for field in self.fields if _spots_of(field, self.family) is kind]
         cover = next((field for field in fields if self._is_ground(field, kind)), None)
         fields = [field for field in fields if field is not cover]
         things: dict[int, list[Occupant]] = defaultdict(list)
         for field in fields:
-            for at, thing in self._placed(field, fields) if names_spots(field) else self._contents(field, fields):
+            for at, thing in (self._placed if self._names_spots(field) else self._contents)(field, fields):
                 things[at].append(thing)
         grounds = self._grounds(kind, cover)
         return tuple(
-            evolve(spot, ground=grounds[at - 1], things=tuple(things[at]))
-            for at, spot in enumerate(_bare_spots(kind), 1)
+            evolve(
+                spot,
+                ground=grounds[at - 1] or spot.ground,
+                things=tuple(things[at]),
+                places=spot.places or sum(self.components.places(each, at) for each in fields if each.owner is kind),
+                facts=derived(self.view, kind, at),
+            )
+            for at, spot in enumerate(_printed_spots(self.components, kind), 1)
         )
 
     def _is_ground(self, field: Field, kind: Kind) -> bool:
@@ -146,13 +221,13 @@ class _BoardBuilder:
         tiles = kind_named(field.type)
         if field.axes != (MemberType(kind),) or isinstance(field.type, CollectionType) or tiles is None:
             return False
-        stood_on = any(each is not field and _spots_of(each) is kind for each in self.fields)
+        stood_on = any(each is not field and _spots_of(each, self.family) is kind for each in self.fields)
         coloured = tiles is not self.graph.seats and all(token.colour for token in self.styles.tokens(tiles))
         return isinstance(kind.layout, Grid) and stood_on and coloured
 
     def _grounds(self, kind: Kind, cover: Field | None) -> list[Token | None]:
         grounds: list[Token | None] = [None] * len(kind.members)
-        for table in self.styles.columns(kind)[:1]:
+        for table in self.styles.columns(kind)[:1] if kind.layout else ():
             tokens = [self.styles.token(value, table.type) for value in table.values]
             if not cover or any(token.colour or token.symbol != token.name for token in tokens):
                 grounds = list(tokens)
@@ -163,8 +238,8 @@ class _BoardBuilder:
 
     def _contents(self, field: Field, beside: list[Field]) -> Iterator[tuple[int, Occupant]]:
         """The values of a field that each spot has. The field is named only where the value would not speak for it."""
-        axis, kind = spot_axis(field) or 0, kind_named(field.type)
-        alike = [each for each in beside if not names_spots(each) and kind_named(each.type) is kind]
+        axis, kind = spot_axis(field, self.family) or 0, kind_named(field.type)
+        alike = [each for each in beside if not self._names_spots(each) and kind_named(each.type) is kind]
         clear = len(beside) == 1 or (kind is not None and len(alike) == 1)
         for entry in self.view.entries(field):
             if self.owner and entry.keys[0] != self.owner:
@@ -178,7 +253,8 @@ class _BoardBuilder:
                     text = f"{field.name}:{text}"
                 holder = others[0] if others and not token.colour else token
                 text = "".join(other.symbol for other in others) + text
-                yield entry.keys[axis], Occupant("content", field.full_name, holder, text)
+                amount = entry.value if entry.visible and isinstance(required(field.type), IntType) else None
+                yield entry.keys[axis], Occupant("content", field.full_name, holder, text, amount)
 
     def _items(self, field: Field, entry: FieldEntry, plain: bool) -> Iterator[tuple[Token, str]]:
         shown = self.view.shown(field, entry)
@@ -196,22 +272,37 @@ class _BoardBuilder:
     def _placed(self, field: Field, beside: list[Field]) -> Iterator[tuple[int, Occupant]]:
         """The pieces and markers of a field that names spots, each with the spot that it is on."""
         kind = kind_named(field.axes[0]) if len(field.axes) == 1 else None
-        is_piece = kind is not None and placing_field(self.graph, kind) is field
+        is_piece = kind is not None and placing_field(self.graph, kind, self.family) is field
         if kind is self.graph.seats and any(kind_named(each.type) is kind for each in beside):
             is_piece = False
         carried = [(each, list(self.view.entries(each))) for each in self._riding_on(field)]
         for keys, value, visible in self.view.entries(field):
-            for at in items_of(value, field.type) if visible else ():
+            for at in items_of(value, field.type) if visible and (not self.owner or keys[0] == self.owner) else ():
                 holders = [self._explained(self.styles.token(*each)) for each in zip(keys, field.axes, strict=True)]
                 token = holders[0] if holders else Token(field.name, field.name, field.name)
                 text = "".join(holder.symbol for holder in holders)
+                facts: tuple[Fact, ...] = ()
                 if is_piece:
-                    text += "".join(self._carried(each, entries[keys[0] - 1]) for each, entries in carried)
+                    loads = [(each, entries[keys[0] - 1]) for each, entries in carried]
+                    said = derived(self.view, kind, keys[0]) if kind is not self.graph.seats else ()
+                    facts = (*(self._load(*each) for each in loads), *said)
+                    text += self._starred(said) + "".join(self._carried(*each) for each in loads)
                 else:
                     text = f"{text}:{field.name}" if text else field.name
-                thing = Occupant("piece" if is_piece else "marker", field.full_name, token, text)
+                thing = Occupant("piece" if is_piece else "marker", field.full_name, token, text, None, facts)
                 copies = value[at] if isinstance(value, dict) else 1
                 yield at, thing if copies == 1 else evolve(thing, text=f"{text}{TIMES}{copies}")
+
+    def _starred(self, facts: tuple[Fact, ...]) -> str:
+        """A sign for each shown rule that holds of a piece."""
+        signs = dict(zip(_SIGNS, (fact for fact in facts if fact.value.text in ("yes", "no")), strict=False))
+        held = {sign: fact for sign, fact in signs.items() if fact.value.text == "yes"}
+        self.legend |= dict.fromkeys(Token(fact.label, fact.label, sign) for sign, fact in held.items())
+        return "".join(held)
+
+    def _load(self, field: Field, entry: FieldEntry) -> Fact:
+        label = self.components.label(field.full_name)
+        return Fact(field.name, prose(field.doc), self.view.shown(field, entry), label, field.full_name)
 
     def _carried(self, field: Field, entry: FieldEntry) -> str:
         if not entry.visible:

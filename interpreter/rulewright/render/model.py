@@ -39,9 +39,36 @@ class DisplayValue:
 
 @frozen
 class Fact:
+    """A value with a name: an entry of a field, a cell of a table, or what a shown rule gives.
+
+    `source` is the full name of the field or rule, and `keys` are the words for the entry's keys, its owner's first.
+    """
+
     name: str
     doc: str
     value: DisplayValue
+    label: str = ""
+    source: str = ""
+    keys: tuple[str, ...] = ()
+
+
+@frozen
+class Face:
+    """What is printed on a card or tile, and on each of its copies, the `members`.
+
+    A card of a pack has only a `rank` and a `suit`. `picture` is a file that `find_picture` finds.
+    """
+
+    kind: str
+    members: tuple[str, ...]
+    title: str
+    colour: str | None
+    cost: int | None = None
+    facts: tuple[Fact, ...] = ()
+    text: tuple[str, ...] = ()
+    rank: str = ""
+    suit: str = ""
+    picture: str | None = None
 
 
 @frozen
@@ -50,17 +77,24 @@ class Occupant:
 
     `content` is a value of the spot's own field, a `piece` is a member that names its spot, and a `marker` is any
     other field that names the spot; its token is that of the field's holder. A hidden value has the token `?`.
+    `amount` is the value, if it is a number. `facts` are a piece's other fields, and the rules that are shown on it.
     """
 
     role: Literal["content", "piece", "marker"]
     field: str
     token: Token
     text: str
+    amount: int | None = None
+    facts: tuple[Fact, ...] = ()
 
 
 @frozen
 class Spot:
-    """A cell, border or corner. Its `outline` is a polygon, the two ends of a line, or one point."""
+    """A cell, border, corner, place or route. Its `outline` is a polygon, the two ends of a line, or one point.
+
+    `owner` is the player whose it is by a rule. `places` is how many things it has room for, or a route's length.
+    `facts` are the values of the rules that are shown on it.
+    """
 
     name: str
     kind: str
@@ -68,6 +102,17 @@ class Spot:
     outline: Outline
     ground: Token | None = None
     things: tuple[Occupant, ...] = ()
+    owner: Token | None = None
+    places: int = 0
+    facts: tuple[Fact, ...] = ()
+
+
+@frozen
+class Edge:
+    """One side of a cell on the rim of a board, in the colour of `token`."""
+
+    ends: Outline
+    token: Token
 
 
 @frozen
@@ -75,6 +120,8 @@ class Board:
     """A board and all that is on it. `owner` is the player whose own copy it is; the `legend` explains its symbols.
 
     `shape`, `row_step` and `y_scale` are those of its `Tiling`. `fields` are the full names of those drawn on it.
+    A "map" has places for cells, about 100 apart. `links` are plain lines from one cell to another, and
+    `routes` are members that lead from one to another.
     """
 
     kind: str
@@ -88,10 +135,13 @@ class Board:
     corners: tuple[Spot, ...]
     fields: tuple[str, ...]
     legend: tuple[Token, ...]
+    routes: tuple[Spot, ...] = ()
+    links: tuple[tuple[Point, Point], ...] = ()
+    edges: tuple[Edge, ...] = ()
 
     @property
     def spots(self) -> tuple[Spot, ...]:
-        return self.cells + self.borders + self.corners
+        return self.cells + self.borders + self.corners + self.routes
 
 
 @frozen
@@ -107,12 +157,16 @@ class PlayerStatus:
 
 @frozen
 class SheetRow:
-    """A row of a kind's table, for all its `members`, which are copies. `marks` are whatever names it now."""
+    """A row of a kind's table, for all its `members`, which are copies. `marks` are whatever names it now.
+
+    `facts` are those of its values that can change.
+    """
 
     token: Token
     members: tuple[str, ...]
     values: tuple[DisplayValue, ...]
     marks: tuple[str, ...]
+    facts: tuple[Fact, ...] = ()
 
 
 @frozen
@@ -133,12 +187,25 @@ class Phase:
 
 
 @frozen
+class Source:
+    """Entries of a field. Each key is a word, the position of the parameter that gives it, or None for any."""
+
+    field: str
+    keys: tuple[str | int | None, ...]
+
+
+@frozen
 class OfferParameter:
-    """An action's parameter. The word of a `pick` is several items joined by `+`, or `nothing`."""
+    """An action's parameter. The word of a `pick` is several items joined by `+`, or `nothing`.
+
+    It is taken from its `sources`. If it is a number, it may instead stand for a whole zone, one of its `slots`.
+    """
 
     name: str
     kind: str | None
     pick: bool
+    sources: tuple[Source, ...] = ()
+    slots: tuple[Source, ...] = ()
 
 
 @frozen

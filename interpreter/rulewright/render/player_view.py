@@ -49,7 +49,7 @@ class PlayerView:
         self.viewer = viewer
         self.seat = None if viewer in (None, ALL) else game.seat_of(viewer)
         self.sees_all = viewer == ALL or not has_secrets(game.graph)
-        self.styles = styles_of(game.graph)
+        self.styles = styles_of(game.graph, game.display)
 
     def sees(self, field: ex.Field, key: Value = None) -> bool:
         """Whether the viewer sees a field, given its first key. Where its `seen by` fails, nobody does."""

@@ -12,6 +12,7 @@ from rulewright.render.boards import boards
 from rulewright.render.model import Offer, OfferParameter, Phase, PlayerStatus, Scene, Viewer
 from rulewright.render.player_view import PlayerView
 from rulewright.render.sheets import facts, sheets
+from rulewright.render.sources import with_sources
 from rulewright.render.styles import prose
 from rulewright.session.match import Match
 
@@ -53,7 +54,13 @@ def offers(view: PlayerView) -> tuple[Offer, ...]:
     for text, move in view.game.machine.steps(position).items():
         moves[cast(Move, move).action].append(tuple(text.split(" ")[1:]))
     return tuple(
-        Offer(action.name, prose(action.doc), action.secret, parameters(action), tuple(moves[at]))
+        Offer(
+            action.name,
+            prose(action.doc),
+            action.secret,
+            with_sources(view, action, parameters(action)),
+            tuple(moves[at]),
+        )
         for at, action in enumerate(cast(flow.Ask, position.stack[-1].node).actions)
     )
 

@@ -8,12 +8,14 @@ from attrs import evolve
 from rulewright.graph.expressions import Field
 from rulewright.graph.types import CollectionType, Kind, MemberType, Value, kind_named
 from rulewright.graph.values import show
-from rulewright.render.boards import carried_fields, names_spots, placing_field, spot_axis
+from rulewright.render.boards import carried_fields, derived, names_spots, placing_field, spot_axis
+from rulewright.render.components import components_of
 from rulewright.render.model import DisplayValue, Fact, Offer, Sheet, SheetRow
 from rulewright.render.player_view import FieldEntry, PlayerView
 from rulewright.render.styles import NOTHING, column_name, items_of, prose
 
 _MAX_FACTS = 8
+_MAX_ZONES = 24
 _FEW_ROWS = 4
 _MAX_ROWS = 12
 """The longest table that is shown whole if anything about it changes."""
@@ -26,30 +28,39 @@ def facts(view: PlayerView, owner: Kind | None) -> dict[Value, list[Fact]]:
         if field.owner is owner and spot_axis(field) is None:
             for member, fact in _facts_of(view, field):
                 found[member].append(fact)
+    for member in owner.indexes.values() if owner else ():
+        found[member] += derived(view, owner, member)
+    if owner is None:
+        found[None] += derived(view, None)
     return found
 
 
 def _facts_of(view: PlayerView, field: Field) -> Iterator[tuple[Value, Fact]]:
     """A field's facts: one for each of its keys if they are few, and else one that lists what is not empty."""
     skip, doc = int(field.owner is not None), prose(field.doc)
+    components, source = components_of(view.game), field.full_name
+    label = components.label(source)
     by_member: dict[Value, list[FieldEntry]] = defaultdict(list)
-    for entry in view.entries(field):
+    for entry in view.entries(field) if components.is_shown(source) else ():
         by_member[entry.keys[0] if skip else None].append(entry)
     for member, entries in by_member.items():
         keys = [list(map(show, entry.keys[skip:], field.axes[skip:])) for entry in entries]
         values = [view.shown(field, entry) for entry in entries]
-        if len(entries) <= _MAX_FACTS:
+        owner = (show(member, field.axes[0]),) if skip else ()
+        kind = kind_named(field.type)
+        if len(entries) <= (_MAX_ZONES if kind and components.is_card(kind) else _MAX_FACTS):
             for key, value in zip(keys, values, strict=True):
-                yield member, Fact(field.name + "".join(f"[{each}]" for each in key), doc, value)
+                name = field.name + "".join(f"[{each}]" for each in key)
+                yield member, Fact(name, doc, value, label, source, (*owner, *key))
         elif not any(entry.visible for entry in entries) and not isinstance(field.type, CollectionType):
-            yield member, Fact(field.name, doc, values[0])
+            yield member, Fact(field.name, doc, values[0], label, source, owner)
         else:
             parts = [
                 " ".join(key) + ("" if entry.visible and entry.value is True else f": {value.text}")
                 for key, value, entry in zip(keys, values, entries, strict=True)
                 if value.count != 0 and (entry.value or not entry.visible)
             ]
-            yield member, Fact(field.name, doc, DisplayValue(", ".join(parts) or NOTHING))
+            yield member, Fact(field.name, doc, DisplayValue(", ".join(parts) or NOTHING), label, source, owner)
 
 
 def sheets(view: PlayerView, offers: Iterable[Offer]) -> Iterator[Sheet]:
@@ -66,7 +77,7 @@ def sheets(view: PlayerView, offers: Iterable[Offer]) -> Iterator[Sheet]:
         for at, parameter in enumerate(offer.parameters):
             words[parameter.kind].update(item for move in offer.moves for item in move[at].split("+"))
     for kind in graph.kinds:
-        if kind is not graph.seats and not kind.layout:
+        if kind is not graph.seats and not kind.layout and components_of(view.game).is_shown(kind.name):
             chosen = {kind.indexes[word] for word in words[kind.name] if word in kind.indexes}
             found = sheet(view, kind, visible_members[kind] | chosen)
             if not found.columns and placing_field(graph, kind):
@@ -79,6 +90,8 @@ def sheet(view: PlayerView, kind: Kind, wanted: Collection[int] | None = None) -
     """A kind's table: all of it, or else the rows that are `wanted` or have changed, without what a board shows."""
     graph, styles = view.game.graph, view.styles
     columns = [] if styles.parts(kind) and wanted is not None else styles.columns(kind)
+    components = components_of(view.game)
+    columns = [table for table in columns if wanted is None or components.is_shown(table.name)]
     drawn = carried_fields(graph, kind)
     fields = [field for field in graph.fields if field.owner is kind and spot_axis(field) is None]
     fields = [field for field in fields if wanted is None or not (names_spots(field) or field in drawn)]
@@ -93,16 +106,23 @@ def sheet(view: PlayerView, kind: Kind, wanted: Collection[int] | None = None) -
     rows: list[SheetRow] = []
     for member, token in enumerate(styles.tokens(kind), 1):
         if whole or member in changed or member in (wanted or ()):
+            held[member] += derived(view, kind, member) if wanted is not None and not placing_field(graph, kind) else ()
             constant = [styles.shown(table.values[member - 1], table.type) for table in columns]
             values = (*constant, *(fact.value for fact in held[member]))
-            row = SheetRow(token, (token.name,), values, tuple(marks.get(member, ())))
+            row = SheetRow(token, (token.name,), values, tuple(marks.get(member, ())), tuple(held[member]))
             if not fields and token.name.startswith(f"{token.symbol}_") and not styles.parts(kind):
                 row = evolve(row, token=evolve(token, label=token.symbol))
                 if rows and (rows[-1].token.label, rows[-1].values) == (token.symbol, values):
                     last = rows.pop()
-                    row = SheetRow(last.token, (*last.members, token.name), values, last.marks + row.marks)
+                    row = evolve(last, members=(*last.members, token.name), marks=last.marks + row.marks)
             rows.append(row)
-    changing = [fact.name for fact in held[1]]
+    # A rule that the viewer cannot work out for some member has no column.
+    changing = [fact.name for fact in rows[0].facts] if rows else []
+    changing = [name for name in changing if all(any(fact.name == name for fact in row.facts) for row in rows)]
+    rows = [
+        evolve(row, values=(*row.values[: len(columns)], *(fact.value for fact in row.facts if fact.name in changing)))
+        for row in rows
+    ]
     return Sheet(kind.name, prose(kind.doc), (*map(column_name, columns), *changing), len(changing), tuple(rows))
 
 

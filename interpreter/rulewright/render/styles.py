@@ -6,10 +6,12 @@ from functools import cache, lru_cache
 from attrs import evolve
 
 from rulewright.diagnostics import printable
+from rulewright.graph.display import Display
 from rulewright.graph.expressions import Table
 from rulewright.graph.game import Graph
 from rulewright.graph.types import CollectionType, Kind, MemberType, Shape, TextType, Type, Value, kind_named, required
 from rulewright.graph.values import show, size
+from rulewright.render.colours import suggested
 from rulewright.render.model import DisplayValue, Token
 
 NOTHING = "\N{EN DASH}"
@@ -19,7 +21,7 @@ NOBODY = Token("none", "none", "▪")
 
 _SEAT_SYMBOLS = "●○▲□◆☆"
 _SEAT_COLOURS = ("dodgerblue", "tomato", "mediumseagreen", "goldenrod", "orchid", "darkturquoise", "peru", "slateblue")
-_HINTS = ("symbol", "colour", "color")
+_HINTS = ("symbol", "colour", "color", "image")
 _COLOUR = re.compile(r"[a-z]{3,20}|#[0-9a-f]{3}|#[0-9a-f]{6}")
 _COPY = re.compile(r"(.+)_[0-9]+")
 
@@ -46,13 +48,15 @@ def worded(token: Token) -> str:
 class Styles:
     """The tokens of one graph's values."""
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, display: Display) -> None:
         self.graph = graph
+        self.display = display
         self._columns: dict[Kind | None, list[Table]] = {}
         for table in graph.columns:
             self._columns.setdefault(kind_named(table.axes[0]), []).append(table)
         self._tokens: dict[Kind, list[Token]] = {}
         self.parts = cache(self._parts)
+        self.stems = cache(self._stems)
 
     def columns(self, kind: Kind) -> list[Table]:
         """The columns that the author wrote, without the hints for drawing."""
@@ -98,25 +102,29 @@ class Styles:
         tokens = tuple(evolve(self.token(item, type.item), copies=copies) for item, copies in counted)
         return DisplayValue(" ".join(map(worded, tokens)) or NOTHING, tokens, count=count)
 
-    def _hint(self, kind: Kind, at: int, *names: str) -> str | None:
+    def hint(self, kind: Kind, at: int, *names: str) -> str | None:
         hints = (each for each in self._columns.get(kind, ()) if _is_hint(each) and column_name(each) in names)
         return next((printable(" ".join((table.values[at] or "").split())) for table in hints), None) or None
 
+    def _stems(self, kind: Kind) -> tuple[str, ...]:
+        """The members' names without the numbers of copies. Copies that have fields of their own are not alike."""
+        individual = self.parts(kind) or kind.layout or any(field.owner is kind for field in self.graph.fields)
+        return kind.members if individual else _without_copy_numbers(kind, self.columns(kind))
+
     def _members(self, kind: Kind) -> list[Token]:
-        parts, columns = self.parts(kind), self.columns(kind)
-        # Copies that have fields of their own are not alike.
-        individual = parts or kind.layout or any(field.owner is kind for field in self.graph.fields)
-        short_names = kind.members if individual else _without_copy_numbers(kind, columns)
+        parts, short_names = self.parts(kind), self.stems(kind)
+        named = suggested(short_names)
         tokens = []
         for at, name in enumerate(kind.members):
-            label, symbol = name, self._hint(kind, at, "symbol")
-            colour = (self._hint(kind, at, "colour", "color") or "").lower().replace(" ", "")
+            label, symbol = name, self.hint(kind, at, "symbol")
+            colour = (self.hint(kind, at, "colour", "color") or "").lower().replace(" ", "")
             pieces = [self.token(table.values[at], table.type) for table in parts]
             if not symbol and any(piece.symbol != piece.name for piece in pieces):
                 symbol = "".join(piece.symbol for piece in pieces)
                 label = name if symbol.isascii() else symbol
             inherited = next((piece.colour for piece in pieces if piece.colour), None)
-            own = colour if _COLOUR.fullmatch(colour) else inherited
+            own = self.display[f"{kind.name}.{name}"].colour or (colour if _COLOUR.fullmatch(colour) else inherited)
+            own = own or (None if kind.layout else self.display[kind.name].colour) or named[at]
             tokens.append(Token(name, label, symbol or short_names[at], kind.name, own))
         return tokens
 
@@ -131,6 +139,8 @@ class Styles:
                 if None not in theirs and len(set(theirs)) == len(theirs) > 1:
                     colours = theirs
                     break
+        declared = (self.display[f"{seats.name}.{name}"].colour for name in seats.members)
+        colours = [own or colour for own, colour in zip(declared, colours, strict=True)]
         symbols = _SEAT_SYMBOLS if len(colours) <= len(_SEAT_SYMBOLS) else seats.members
         return [Token(name, name, symbols[at], seats.name, colours[at]) for at, name in enumerate(seats.members)]
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from itertools import accumulate, pairwise
 from string import digits
 
+from attrs import evolve
 from rich.cells import cell_len
 from rich.style import Style
 from rich.text import Text
@@ -53,7 +54,11 @@ def draw(board: Board, width: int, lit: Collection[str] = ()) -> Block:
     compact = _is_compact(board)
     empty = {cell.name for cell in board.cells if not cell.things}
     lit = lit if compact and set(lit) < empty else ()
-    picture = _compact(board, lit) if compact else _OUTLINE_STYLES[board.shape](board, width)
+    if (board.links or board.routes) and board.shape == "square" and not (board.borders or board.corners):
+        picture = _network(board, lit)
+    else:
+        outlined = evolve(board, borders=board.borders + board.routes)
+        picture = _compact(board, lit) if compact else _OUTLINE_STYLES[board.shape](outlined, width)
     if width_of(picture) > width:
         picture = _listed(board, width)
     room = min(width, max(width_of(picture), 36))
@@ -77,7 +82,7 @@ def _is_hinted(ground: Token | None) -> bool:
 
 def _is_compact(board: Board) -> bool:
     grounds = {cell.ground.symbol for cell in board.cells if cell.ground and _is_hinted(cell.ground)}
-    if board.borders or board.corners or (len(grounds) > 1 and board.fields):
+    if board.borders or board.corners or board.routes or (len(grounds) > 1 and board.fields):
         return False
     return all(_things(cell).cell_len <= _COMPACT for cell in board.cells)
 
@@ -160,6 +165,39 @@ def _compact(board: Board, lit: Collection[str]) -> Block:
         if _letters(cell) not in labelled:
             canvas.centre(-(y if lean else bottom) // rise + 1, (x - lean) * half, styles.faint(_letters(cell)))
         labelled |= {_number(cell), _letters(cell)}
+    return canvas.lines()
+
+
+def _network(board: Board, lit: Collection[str]) -> Block:
+    """Draws cells as points, with a line for each link, and on each route what lies there."""
+
+    def word(cell: Spot) -> Text:
+        ground = styles.inked(cell.ground.symbol, cell.ground) if cell.ground and board.routes else Text()
+        return Text(" ").join(filter(None, [ground, _things(cell)])) or Text(_light(board) if cell.name in lit else "+")
+
+    canvas, words = _Canvas(), [word(cell) for cell in board.cells]
+    half = (width_of(words) + width_of(map(_things, board.routes))) // 2 + 2 + bool(board.routes)
+    rise = 2 if board.routes or len({cell.centre[1] for cell in board.cells}) <= 8 else 1
+
+    def place(point: Point) -> tuple[int, int]:
+        return -point[1] * rise // 2, point[0] * half
+
+    owned = [(route.outline, route.things[0].token) for route in board.routes if route.things]
+    for (a, b), owner in (*((link, None) for link in board.links), *owned):
+        (top, left), (bottom, right) = sorted((place(a), place(b)))
+        steps = bottom - top or right - left
+        stroke = "─" if top == bottom else "│" if left == right else "\\" if left < right else "/"
+        for at in range(1, steps):
+            text = styles.inked(stroke, owner) if owner else styles.faint(stroke)
+            canvas.put(top + (bottom - top) * at // steps, left + (right - left) * at // steps, text)
+    for route in board.routes:
+        canvas.centre(*place(route.centre), _things(route))
+    left, bottom = (min(cell.centre[axis] for cell in board.cells) for axis in (0, 1))
+    for cell, text in zip(board.cells, words, strict=True):
+        row, column = place(cell.centre)
+        canvas.centre(row, column, text)
+        canvas.put(row, left * half - half - len(_number(cell)), styles.faint(_number(cell)))
+        canvas.centre(place((0, bottom))[0] + 1, column, styles.faint(_letters(cell)))
     return canvas.lines()
 
 

@@ -18,7 +18,7 @@ _MAX_LINES = 3
 def position(scene: Scene, seats: Sequence[str], width: int) -> Block:
     """Draws a scene. What matters most comes last, where it stays in sight above the prompt."""
     sheets = sorted(scene.sheets, key=lambda each: (not each.changing, not any(row.marks for row in each.rows)))
-    drawn = [_board(scene, board, width) for board in scene.boards]
+    drawn = [_board(scene, board, width) for board in _grids(scene)]
     beside = width - width_of(drawn[0]) - GUTTER if len(drawn) == 1 else 0
     players = _players(scene, seats, width, beside)
     blocks = [*drawn, players, _facts(scene, width), *(sheet(each, width, _MAX_ROWS) for each in sheets)]
@@ -28,7 +28,7 @@ def position(scene: Scene, seats: Sequence[str], width: int) -> Block:
 def in_question(scene: Scene, width: int) -> Block:
     """Draws only the boards and tables that the moves on offer are about."""
     kinds = {each.kind for offer in scene.offers if offer.moves for each in offer.parameters}
-    drawn = [board for board in scene.boards if any(spot.kind in kinds for spot in board.spots)]
+    drawn = [board for board in _grids(scene) if any(spot.kind in kinds for spot in board.spots)]
     kinds |= {
         thing.token.kind for board in drawn if board.kind in kinds for cell in board.cells for thing in cell.things
     }
@@ -36,6 +36,11 @@ def in_question(scene: Scene, width: int) -> Block:
     kinds -= {offer.parameters[0].kind for offer in scene.offers if len(offer.parameters) == 1}
     blocks = [sheet(each, width, _MAX_ROWS) for each in scene.sheets if each.kind in kinds]
     return _bottom_up([*(_board(scene, board, width) for board in drawn), *blocks], width)
+
+
+def _grids(scene: Scene) -> list[Board]:
+    """The boards that characters can draw. A map's places and routes are in its tables."""
+    return [board for board in scene.boards if board.shape != "map"]
 
 
 def _bottom_up(blocks: Iterable[Block], width: int) -> Block:

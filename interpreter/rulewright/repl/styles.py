@@ -1,12 +1,12 @@
 """Tokens and values as coloured text. Colour only ever repeats what the text says."""
 
 from collections.abc import Iterable
-from functools import cache
 
 from rich.color import Color
 from rich.style import Style
 from rich.text import Text
 
+from rulewright.render.colours import brightness, rgb_of
 from rulewright.render.model import DisplayValue, Token
 from rulewright.render.styles import worded
 
@@ -17,36 +17,20 @@ _READABLE = range(45, 200)
 """The brightness of text that shows on a dark background and on a light one."""
 
 
-@cache
-def _rgb(colour: str) -> tuple[int, int, int] | None:
-    digits = colour.removeprefix("#")
-    if digits == colour:
-        from prompt_toolkit.styles.named_colors import NAMED_COLORS
-
-        digits = next((code[1:] for name, code in NAMED_COLORS.items() if name.lower() == colour), "")
-    if len(digits) == 3:
-        digits = "".join(digit * 2 for digit in digits)
-    return (int(digits[:2], 16), int(digits[2:4], 16), int(digits[4:], 16)) if digits else None
-
-
-def _brightness(rgb: tuple[int, int, int]) -> int:
-    return (299 * rgb[0] + 587 * rgb[1] + 114 * rgb[2]) // 1000
-
-
 def ink(token: Token) -> Style:
-    rgb = _rgb(token.colour) if token.colour else None
-    if rgb is None or _brightness(rgb) < _READABLE.start:
+    rgb = rgb_of(token.colour) if token.colour else None
+    if rgb is None or brightness(rgb) < _READABLE.start:
         return Style()
-    scale = min(1, _READABLE.stop / _brightness(rgb) * 0.9)
+    scale = min(1, _READABLE.stop / brightness(rgb) * 0.9)
     return Style(color=Color.from_rgb(*(part * scale for part in rgb)))
 
 
 def fill(token: Token) -> Style:
     """The style of a cell's ground."""
-    rgb = _rgb(token.colour) if token.colour else None
+    rgb = rgb_of(token.colour) if token.colour else None
     if rgb is None:
         return Style(dim=True)
-    return Style(color="#000000" if _brightness(rgb) > 110 else "#ffffff", bgcolor=Color.from_rgb(*rgb))
+    return Style(color="#000000" if brightness(rgb) > 110 else "#ffffff", bgcolor=Color.from_rgb(*rgb))
 
 
 def inked(text: str, token: Token) -> Text:

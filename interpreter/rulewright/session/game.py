@@ -51,6 +51,7 @@ class Game:
         self.graph = analysis.graph
         self.outline = analysis.outline
         self.scope = analysis.scope
+        self.display = analysis.display
         self.query = lru_cache(maxsize=1024)(self._query)
 
     def __repr__(self) -> str:

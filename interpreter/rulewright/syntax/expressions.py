@@ -20,7 +20,7 @@ _WORDS = frozenset(
     }
 )
 # Rules that are built as a tuple of their parts.
-_GROUPS = frozenset({"pair", "keys", "names", "rows", "parameters", "no_block"})
+_GROUPS = frozenset({"pair", "keys", "names", "rows", "parameters", "no_block", "subjects", "subject"})
 _ESCAPE = re.compile(r"\\(.)")
 _ESCAPE_OR_BRACE = re.compile(r"\\.|[{}]")
 _PLAIN_ITEM = re.compile(r"\s*+(\w++)\s*+(?::\s*+(\w++)\s*+)?(?:,|$)")

@@ -52,6 +52,7 @@ _TABLE = (
     KeywordSpec("always", "declaration", 'always pot <= 9 else "why"'),
     KeywordSpec("rank", "declaration", "rank p by p.points then p.coins", Trait.NAMES),
     KeywordSpec("guide", "declaration", "guide p by p.points", Trait.NAMES),
+    KeywordSpec("show", "declaration", 'show pot as "The pot" in the north'),
     KeywordSpec("include", "declaration", 'include "cards.rules"'),
     KeywordSpec("set", "declaration", "set hand_size = 4"),
     KeywordSpec("replace", "declaration", "replace rule goal = 8", Trait.NAMES),
@@ -90,6 +91,7 @@ _TABLE = (
     *_inner("none nobody true false", Trait.RESERVED | Trait.CONSTANT),
     *_inner("self", Trait.RESERVED | Trait.SUGGESTED),
     *_inner("from list of seen", Trait.SUGGESTED),
+    *_inner("as at edged linked linking nowhere the up"),
     *_inner("bag because beside borders corners every grid has hex map max player players sheet to"),
 )
 KEYWORDS = {keyword.word: keyword for keyword in _TABLE}

@@ -234,6 +234,13 @@ class FileBuilder(ExpressionBuilder):
             refuse("syntax", "a game has one `rank`, which has no name", first.span, "only a `guide` may have one")
         return tree.Ranking(role, second or first, keys, first if second else None, span=span, doc=self.doc(span))
 
+    def show(self, span: Span, subjects: tuple[tuple[tree.Name, ...], ...], *clauses: tree.ShowClause) -> tree.Show:
+        return tree.Show(subjects, clauses, span=span, doc=self.doc(span))
+
+    def show_clause(self, span: Span, word: str, *parts: object) -> tree.ShowClause:
+        text = next((part.text for part in parts if isinstance(part, Quoted)), None)
+        return tree.ShowClause(str(word), tuple(part for part in parts if isinstance(part, tree.Name)), text, span=span)
+
     def include(self, span: Span, path: Quoted) -> tree.Include:
         return tree.Include(path.text, span=span, doc=self.doc(span))
 

@@ -484,6 +484,23 @@ class Ranking(Declared):
 
 
 @frozen
+class ShowClause(Node):
+    """A part of a `show`, such as `as "Round"` or `linked by adjacent`, with its first `word`."""
+
+    word: str
+    names: tuple[Name, ...]
+    text: str | None
+
+
+@frozen
+class Show(Declared):
+    """How some things are drawn. Each subject is a name, or a kind and a name."""
+
+    subjects: tuple[tuple[Name, ...], ...]
+    clauses: tuple[ShowClause, ...]
+
+
+@frozen
 class Include(Declared):
     path: str
 
@@ -575,7 +592,7 @@ class Scenario(Declared):
     steps: tuple[Step, ...]
 
 
-Bodiless = Option | Kind | State | Always | Ranking | Include | Set | Extend | RemoveAction | Scenario | Broken
+Bodiless = Option | Kind | State | Always | Ranking | Show | Include | Set | Extend | RemoveAction | Scenario | Broken
 Declaration = Routine | MemberBlock | Hook | AddAction | ReplaceAction | Bodiless
 
 

@@ -1,0 +1,194 @@
+"""Checks the `show` lines against the finished game, and gathers what they say."""
+
+import re
+from collections.abc import Callable, Collection
+from contextlib import suppress
+
+from attrs import evolve, frozen
+
+from rulewright.analysis.context import Context
+from rulewright.analysis.conversions import describe
+from rulewright.analysis.errors import CompileError, error
+from rulewright.analysis.loader import Rules
+from rulewright.analysis.program import SEAT, Program, tabulate
+from rulewright.diagnostics import Span, did_you_mean, series
+from rulewright.graph.display import FIGURES, NOWHERE, REGIONS, Display, Look
+from rulewright.graph.expressions import Field, Table
+from rulewright.graph.flow import Routine
+from rulewright.graph.types import Grid, IntType, Kind, MemberType, Type, kind_named
+from rulewright.syntax import tree
+
+_COLOUR = re.compile(r"[a-z]{3,20}|#[0-9a-f]{3}|#[0-9a-f]{6}")
+_SIDES = ("north", "east", "south", "west")
+
+
+@frozen
+class _Subject:
+    """What a `show` names. `thing` is a member's index, if it is a member of `kind`."""
+
+    name: str
+    thing: Kind | Field | Table | Routine | int
+    span: Span
+    kind: Kind | None = None
+
+
+def make_display(program: Program, rules: Rules) -> Display:
+    """A line that a later variant has left without meaning is dropped, as how a game looks must never break one."""
+    looks: dict[str, Look] = {}
+    layers = [layer for layer in rules.layers if layer.header.role != "tests"]
+
+    def apply(show: tree.Show) -> None:
+        for subject in filter(None, [_subject(program, path) for path in show.subjects]):
+            look = looks.get(subject.name, Look(rule=subject.thing if isinstance(subject.thing, Routine) else None))
+            for clause in show.clauses:
+                look = _with_clause(program, look, subject, clause)
+            if not show.clauses and not look.rule:
+                message = f"this does not say how to show `{subject.span.text}`"
+                raise error("bad-show", message, subject.span, 'add `as "a label"` or `in the north`, for example')
+            looks[subject.name] = look
+
+    for layer in layers:
+        for show in (each for each in layer.declarations if isinstance(each, tree.Show)):
+            with program.report.recovering() if layer is layers[-1] else suppress(CompileError):
+                apply(show)
+    return Display(looks)
+
+
+def _subject(program: Program, path: tuple[tree.Name, ...]) -> _Subject | None:
+    """None for a seat that this match lacks."""
+    outline, name = program.outline, path[-1]
+    if len(path) == 2:
+        kind = program.kind_named(path[0])
+        if kind is None:
+            raise _unknown(program, path[0], "kind", [each.name for each in program.known_kinds()])
+        kinds = [kind]
+    else:
+        declared = outline.names.get(name.name)
+        if kind := program.kind_named(name):
+            return _Subject(kind.name, kind, name.span, kind)
+        if isinstance(declared, tree.State):
+            return _field(program, declared, name)
+        if isinstance(declared, tree.Routine) and declared.role == "rule":
+            return _rule(program, name)
+        kinds = program.known_kinds()
+    found = [(kind, subject) for kind in kinds if (subject := _part(program, kind, name))]
+    if len(found) > 1:
+        message = f"`{name.name}` belongs to {series([kind.name for kind, _ in found])}"
+        raise error("ambiguous", message, name.span, f"write `{found[0][0].name}.{name.name}`")
+    if found or SEAT.fullmatch(name.name):
+        return found[0][1] if found else None
+    names = [field for owner, field in outline.fields if any(kind.name == owner for kind in kinds)]
+    names += [each for kind in kinds for each in (*program.columns(kind), *kind.members[:1000])]
+    raise _unknown(program, name, "kind, member, column, field or rule", [*names, *outline.names])
+
+
+def _unknown(program: Program, name: tree.Name, what: str, names: Collection[str]) -> CompileError:
+    if program.may_be_broken(name.name):
+        return CompileError()
+    return error("unknown-name", f"there is no {what} `{name.name}` to show", name.span, did_you_mean(name.name, names))
+
+
+def _part(program: Program, kind: Kind, name: tree.Name) -> _Subject | None:
+    """A kind's field, column or member of that name."""
+    full_name, column = f"{kind.name}.{name.name}", program.columns(kind).get(name.name)
+    if declared := program.outline.fields.get((kind.name, name.name)):
+        return _field(program, declared, name)
+    if column and column.span:
+        table = program.table(column, name.span)
+        program.refer(name.span, column.span, table.type)
+        return _Subject(full_name, table, name.span, kind)
+    if name.name in kind.indexes:
+        program.refer(name.span, program.member_span(kind, name.name), MemberType(kind))
+        return _Subject(full_name, kind.indexes[name.name], name.span, kind)
+    return None
+
+
+def _field(program: Program, declared: tree.State, name: tree.Name) -> _Subject:
+    field = program.field(declared)
+    program.refer(name.span, declared.name.span, field.type, declared.doc)
+    return _Subject(field.full_name, field, name.span, field.owner)
+
+
+def _rule(program: Program, name: tree.Name) -> _Subject:
+    rule = program.routine(program.outline.definitions[name.name], name.span)
+    program.refer(name.span, rule.span, rule.result, rule.doc)
+    if len(rule.parameters) > 1 or not all(isinstance(each.type, MemberType) for each in rule.parameters):
+        message = f"`{name.name}` cannot be shown on one thing"
+        raise error("bad-show", message, name.span, "a rule that is shown takes one member, or nothing")
+    return _Subject(rule.name, rule, name.span)
+
+
+def _with_clause(program: Program, look: Look, subject: _Subject, clause: tree.ShowClause) -> Look:
+    def need(holds: bool, what: str) -> Kind:
+        if not holds:
+            message = f"`{clause.span.brief}` is said of {what}, which `{subject.span.text}` is not"
+            raise error("bad-show", message, clause.span)
+        return subject.kind or program.seats
+
+    def tables(kind: Kind, fits: Callable[[Type], bool], wanted: str) -> tuple[Table, ...]:
+        return tuple(_table(program, kind, name, fits, wanted) for name in clause.names)
+
+    def is_number(type: Type) -> bool:
+        return isinstance(type, IntType)
+
+    thing = subject.thing
+    match clause.word, clause.text:
+        case "as", str(label):
+            return evolve(look, label=label)
+        case "as", _:
+            return evolve(look, figure=_one_of(clause.names[0], FIGURES, "figure"))
+        case "in", str(text):
+            need(isinstance(thing, Kind | int), "a kind or a member")
+            if not _COLOUR.fullmatch(colour := text.lower().replace(" ", "")):
+                raise error("bad-show", f'"{text}" is no colour', clause.span, 'write a CSS name, or as in "#2a7f62"')
+            return evolve(look, colour=colour)
+        case "in", _:
+            shared = isinstance(thing, Field) and not thing.owner
+            shared |= isinstance(thing, Routine) and not thing.parameters
+            need(shared or isinstance(thing, Kind), "a kind, a state or a rule without parameters")
+            return evolve(look, region=_one_of(clause.names[0], REGIONS, "part of the table"))
+        case "nowhere", _:
+            need(not isinstance(thing, int), "a kind, a column, a field or a rule")
+            return evolve(look, region=NOWHERE)
+        case "linked", _:
+            kind = need(isinstance(thing, Kind), "a kind")
+            return evolve(look, links=tables(kind, lambda type: kind_named(type) is kind, f"{kind.name}s")[0])
+        case "linking", _:
+            kind = need(isinstance(thing, Kind), "a kind")
+            ends = tables(kind, lambda type: kind_named(type) not in (None, kind), "members of another kind")
+            need(len({kind_named(each.type) for each in ends}) == 1, "what joins members of one kind")
+            return evolve(look, ends=ends)
+        case "at", _:
+            kind = need(isinstance(thing, Kind) and not thing.layout, "a kind that is no board")
+            return evolve(look, coordinates=tables(kind, is_number, "a number"))
+        case "up", _:
+            kind = need(isinstance(thing, Field) and bool(thing.owner), "a field of a kind")
+            return evolve(look, limit=tables(kind, is_number, "a number")[0])
+    need(isinstance(thing, Kind) and isinstance(thing.layout, Grid), "a board of cells")
+    *sides, name = clause.names
+    if not (owner := _subject(program, (name,))):
+        return look
+    if not isinstance(owner.thing, int) or not owner.kind:
+        raise error("bad-show", f"`{name.name}` is no player or member, whose colour an edge could take", name.span)
+    return evolve(
+        look, edges=(*look.edges, *((_one_of(each, _SIDES, "edge"), owner.kind, owner.thing) for each in sides))
+    )
+
+
+def _one_of(name: tree.Name, words: tuple[str, ...], what: str) -> str:
+    if name.name not in words:
+        hint = did_you_mean(name.name, words) or f"write one of: {', '.join(words)}"
+        raise error("bad-show", f"there is no {what} `{name.name}`", name.span, hint)
+    return name.name
+
+
+def _table(program: Program, kind: Kind, name: tree.Name, fits: Callable[[Type], bool], wanted: str) -> Table:
+    """For each member, the value of a column, or of a rule that takes the member and reads no state."""
+    context, member = Context(program), tree.Name("self", span=name.span)
+    variable = context.variables.new("self", MemberType(kind))
+    is_rule = name.name in program.outline.definitions and name.name not in program.columns(kind)
+    node = tree.Call(name, (member,), span=name.span) if is_rule else tree.Attribute(member, name, span=name.span)
+    value = context.bind("self", variable, name.span).settled(node)
+    if not fits(value.type):
+        raise error("wrong-type", f"`{name.name}` should give {wanted}, but it is {describe(value.type)}", name.span)
+    return tabulate(kind, name.name, value.type, program.constants.function(context.variables, value, variable))
