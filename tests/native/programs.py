@@ -69,8 +69,8 @@ class Writer:
         self.has_secrets = random.random() < (0.1 if small else 0.5)
         self.names = 0
         self.locals = []  # Of (name, type, whether it may change)
-        self.rules = []  # Of (name, parameter types, result type)
-        self.effects = []
+        self.rules = []  # Of (the start of a call, the types of the other parameters, result type)
+        self.effects = []  # Of (the start of a call, the type of its last parameter, role)
 
     def pick(self, *choices):
         """One of the choices, calling it if it is a function."""
@@ -104,8 +104,8 @@ class Writer:
             return self.random.choice(named[-2:]) if named and self.random.random() < 0.75 else self.leaf(type)
         rules = [rule for rule in self.rules if rule[2] == type]
         if rules and self.random.random() < 0.2:
-            name, parameters, _ = self.random.choice(rules)
-            return f"{name}({', '.join(self.expression(each, depth - 1) for each in parameters)})"
+            start, parameters, _ = self.random.choice(rules)
+            return f"{start}{', '.join(self.expression(each, depth - 1) for each in parameters)})"
         if self.random.random() < 0.08:
             then, otherwise = (self.expression(type, depth - 1) for _ in range(2))
             return f"({then} if {self.expression(BOOL, depth - 1)} else {otherwise})"
@@ -315,15 +315,15 @@ class Writer:
             ways.append(lambda: [f"if {self.expression(BOOL, 1)}: {self.pick('break', 'continue')}"])
         if role != "rule":
             ways += [self.chance, lambda: [f'say "{{{self.leaf(INT)} // small}}" to {self.expression(PLAYER, 1)}']]
-            ways += [self.call] * bool(self.effects)
+            if callees := [each for each in self.effects if each[2] in ("effect", role)]:
+                ways += [lambda: self.call(*self.random.choice(callees))] * len(callees)
         if depth > 0:
             ways += [lambda: self.branch(role, depth - 1, in_loop), *[lambda: self.loop(role, depth - 1)] * 2]
             ways += [lambda: self.ask(depth - 1, 2, in_loop)] * (role == "phase")
         return self.pick(*ways)
 
-    def call(self):
-        name, type = self.random.choice(self.effects)
-        return [f"{name}({self.expression(type, 2)})"]
+    def call(self, start, type, _):
+        return [f"{start}{self.expression(type, 2)})"]
 
     def let(self, depth=2):
         type, name = self.any_type(), self.name()
@@ -408,8 +408,19 @@ class Writer:
         return lines
 
     def ask(self, depth, actions, in_loop):
+        if self.has_secrets and self.random.random() < 0.5:
+            return self.ask_each(depth, actions)
         lines = [line for _ in range(actions) for line in self.action(depth, in_loop)] + ["otherwise"]
         return [f"ask {self.expression(PLAYER, 1)}:", *("    " + line for line in lines)]
+
+    def ask_each(self, depth, actions):
+        me, players = self.name(), self.pick("Player", "starting(one_player)", lambda: self.source("Player", 1))
+        self.locals.append((me, PLAYER, False))
+        only = self.pick("", "", lambda: f" if {self.test(me, PLAYER, 1)}")
+        lines = [line for _ in range(actions) for line in self.action(depth, in_loop=False)]
+        lines += self.pick([], lambda: ["otherwise:", *self.block("phase", 0)])
+        self.locals.pop()
+        return [f"ask each {me} in {players}{only}:", *("    " + line for line in lines)]
 
     # Declarations
 
@@ -435,19 +446,43 @@ class Writer:
             self.locals.append((kept, result, True))
             lines += [*self.block("rule", 2), f"    return {kept}"]
         self.locals = []
-        self.rules.append((name, [type for _, type, _ in parameters], result))
+        self.rules.append((f"{name}(", [type for _, type, _ in parameters], result))
         return lines
 
     def effect(self):
         name, parameter, type = self.name(), self.name(), self.any_type()
         lines = self.within([(parameter, type, False)], lambda: self.block("effect", 1))
-        self.effects.append((name, type))
+        self.effects.append((f"{name}(", type, "effect"))
         return [f"effect {name}({parameter}: {type}):", *lines]
+
+    def circle(self):
+        """One or two rules, effects or phases that call one another. The first argument counts the calls down."""
+        role, type, result = self.pick("rule", "effect", "phase", "phase"), self.any_type(), self.any_type()
+        names, lines = [self.name() for _ in range(self.pick(1, 2))], []
+        known, rest = (self.rules, ([type], result)) if role == "rule" else (self.effects, (type, role))
+        for name, callee in zip(names, reversed(names), strict=True):
+            self.locals = [(parameter := self.name(), type, False)]
+            call = f"{callee}(left - 1, {self.expression(type, 1)})"
+            if role == "rule":
+                lines += [f"rule {name}(left: int, {parameter}: {type}) -> {result}:"]
+                lines += [f"    if left <= 0: return {self.expression(result, 1)}", "    " + self.let()[0]]
+                lines += [f"    let {(inner := self.name())}: {result} = {call}"]
+                self.locals.append((inner, result, True))
+                lines += [*self.block("rule", 1), f"    return {self.expression(result, 1)}"]
+            else:
+                lines += [f"{role} {name}(left: int, {parameter}: {type}):", "    if left <= 0: return"]
+                lines += ["    " + self.let()[0], *self.block(role, 1), f"    repeat left % 2 + 1: {call}"]
+                lines += ["    " + line for line in self.ask(0, 1, False)] if role == "phase" else self.block(role, 0)
+                lines += [f"    {state_of(type) if type != BOOL else 'flag'} = {parameter}"]
+        self.locals = []
+        known += [(f"{names[0]}(small % 4, ", *rest)] * 3
+        return lines
 
     def game(self):
         sizes = {"players": self.pick(2, 3), "tokens": self.pick(*TOKENS), "board": self.pick(*BOARDS)}
         lines = [PRELUDE.format(**sizes, seen_by=" seen by self" * self.has_secrets), JUDGING * (not self.small)]
         lines += [*self.states(), *self.rule(), *self.rule(), *self.effect()]
+        lines += self.circle() if self.random.random() < 0.3 else []
         lines += ["phase main:", "    " + self.let(depth=0)[0], "    repeat 12:"]
         lines += ["        " + line for line in self.ask(1, 1 if self.small else 3, True)]
         return "\n".join([*lines, self.pick("", "    win one_player", "    win set_player"), ""])
