@@ -3,6 +3,7 @@
 import http.client
 import json
 import threading
+import time
 from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import urlsplit
@@ -66,7 +67,11 @@ class Link:
     def views(self, query=""):
         with self.open("GET", f"{self.path}/events?{query}") as response:
             assert response.status == 200
-            yield from (json.loads(line[5:]) for line in response if line.startswith(b"data:"))
+            deadline = time.monotonic() + PATIENCE
+            for line in response:
+                assert time.monotonic() < deadline, "only pings came"
+                if line.startswith(b"data:"):
+                    yield json.loads(line[5:])
 
     def view(self, until=lambda view: True, query=""):
         for view in self.views(query):

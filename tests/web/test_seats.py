@@ -41,11 +41,11 @@ def test_each_link_is_sent_only_its_own_view(serve, duel):
     keys = [link.path for link in (served.host, served.p1, served.p2)]
     while asked := served.table.match.asked:
         for player in dealt:
-            view = getattr(served, player).view(query="looking=p1&whole_log=yes")
+            view = getattr(served, player).view(query="whole_log=yes")
             assert cards_in(view) == dealt[player] | played
             assert not any(key in json.dumps(view) for key in keys)
         for link in (served.host, served.onlooker):
-            assert cards_in(link.view(query=f"looking={asked}")) == played
+            assert cards_in(link.view()) == played
         played.add(card := hand(served, asked)[0])
         assert getattr(served, asked).act("move", move=f"play {card}")[0] == 200
     assert len(played) == 4
@@ -62,13 +62,15 @@ def test_a_refusal_does_not_tell_where_a_card_is(serve, duel):
 def test_one_screen_shows_a_hand_only_to_who_asks_for_it_in_turn(serve, duel):
     served = serve(duel)
     host, move = served.host, f"play {hand(served, 'p1')[0]}"
-    for query in ("", "looking=p2", "looking=all"):
+    assert [host.act("take", "page=a", player=player)[0] for player in ("p2", "all")] == [409, 409]
+    assert served.onlooker.act("take", player="p1")[0] == host.act("move", "page=a", move=move)[0] == 403
+    assert host.act("take", "page=a", player="p1")[0] == 200
+    assert cards_in(host.view(query="page=a")) == set(hand(served, "p1"))
+    for query in ("", "page=b"):
         view = host.view(query=query)
-        assert (view["awaited"], cards_in(view)) == ("p1", set())
-    assert host.act("move", move=move)[0] == 403
-    assert cards_in(host.view(query="looking=p1")) == set(hand(served, "p1"))
-    assert host.act("move", "looking=p1", move=move)[0] == 200
-    view = host.view(query="looking=p1")
+        assert (view["awaited"], cards_in(view), host.act("move", query, move=move)[0]) == ("p1", set(), 403)
+    assert host.act("move", "page=a", move=move)[0] == 200
+    view = host.view(query="page=a")
     assert (view["awaited"], cards_in(view)) == ("p2", cards_in(move))
 
 
@@ -108,9 +110,6 @@ def test_who_may_fill_a_seat_and_with_what(serve, tmp_path):
     assert served.onlooker.post("seat", player="p1", sitter="random")[0] == 403
     assert served.host.post("seat", player="p1", sitter=f"{planted}:Bot")[0] == 400
     assert served.host.post("seat", player="p9", sitter="random")[0] == 400
-    save = saves.dumps(served.table.match, {"seats": ["human", f"{planted}:Bot"]})
-    assert served.host.post("load", save)[0] == 200
-    assert served.table.seats == {"p1": "human", "p2": "mcts"}
     for player in ("p2", "p1"):
         served.host.post("seat", player=player, sitter="random")
     served.onlooker.view(lambda view: view["scene"]["asked"] is None)
@@ -137,9 +136,9 @@ def test_loading_keeps_the_game_that_it_replaces(serve):
     assert (status, reason) == (422, "That is a game of Pig, and this table is for Tic-tac-toe.")
     assert "checksum" in served.host.post("load", save.replace("mark b2", "mark b3"))[1]
     assert served.table.match.steps == ["mark a1"]
-    said = json.loads(served.host.post("load", save)[1])["said"]
+    assert served.host.post("load", save)[0] == 200
     assert served.table.match.steps == ["mark b2"]
-    assert rulewright.resume(said.rpartition("kept in ")[2]).steps == ["mark a1"]
+    assert rulewright.resume(served.table.storage.folder / "earlier.1.json").steps == ["mark a1"]
 
 
 def test_rules_that_fail_tell_a_seat_no_secret(serve, duel):
@@ -160,16 +159,16 @@ def test_edited_rules_are_offered_and_a_replay_that_stops_loses_nothing(serve, d
     assert served.host.post("replay")[0] == 409
     duel.write_text(rules.replace("taker.tricks", "taker.trcks"))
     assert "trcks" in served.host.view(lambda view: view["revision"])["revision"]["mistakes"]
-    assert served.p1.view()["revision"]["mistakes"] is None
+    assert served.p1.view()["revision"] is None
     assert served.host.post("replay")[0] == 409
     duel.write_text(rules)
     served.host.view(lambda view: not view["revision"])
     duel.write_text(rules.replace("action play", "action lead"))
     served.host.view(lambda view: view["revision"])
-    said = json.loads(served.host.post("replay")[1])["said"]
-    assert said.startswith("The replay stops before step 1")
+    assert served.host.post("replay")[0] == 200
+    assert served.host.view()["report"].startswith("The replay stops before step 1")
     assert served.p1.view(lambda view: not view["revision"])["scene"]["offers"][0]["action"] == "lead"
-    assert rulewright.resume(said.rpartition("kept in ")[2]).steps == steps
+    assert rulewright.resume(served.table.storage.folder / "earlier.1.json").steps == steps
 
 
 def test_an_included_file_is_watched_too(serve, duel):

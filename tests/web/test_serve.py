@@ -56,12 +56,13 @@ def test_a_game_and_its_links_outlive_the_server(duel, state, link):
     with serving() as (process, again):
         assert again == urls
         assert link(urls["host"]).view()["plays"] == ["p2"]
+        assert link(urls["host"]).view(lambda view: view["revision"])["revision"]["mistakes"]
         views = p1.views()
-        after = next(view for view in views if view["revision"])
+        after = next(views)
         assert (after["scene"], after["log"]) == (before["scene"], before["log"])
         process.send_signal(signal.SIGINT)
         told = process.communicate(timeout=60)[1]
-        assert process.returncode == 0 and told.splitlines()[1:] == [
+        assert process.returncode == 0 and told.splitlines()[2:] == [
             "The game is kept. The same command goes on with it."
         ]
     (folder,) = (state / "tables").iterdir()

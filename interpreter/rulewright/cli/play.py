@@ -11,6 +11,7 @@ from rulewright.repl.loop import Repl
 from rulewright.repl.session import TerminalSession
 from rulewright.repl.terminal import Terminal
 from rulewright.session import autosave, saves
+from rulewright.session.record import Record
 from rulewright.session.reloading import Origin
 from rulewright.session.session import HUMAN, SEATS_HELP, checked_seats, filled_seats, saved_seats
 
@@ -45,8 +46,10 @@ def command(
     """
     terminal = Terminal()
     seats = [HUMAN, DEFAULT_BOT if terminal.interactive else HUMAN]
+    record = None
     if save:
         opened = saves.read(save)
+        record = Record.of_save(opened)
         match, seats, origin = opened.match, saved_seats(opened, seats), Origin.of_save(opened, save)
         settings, counts = dict(match.game.recipe.settings), (None, match.game.players)
         if (
@@ -72,7 +75,7 @@ def command(
         )
     if bots is not None:
         seats = checked_seats(split_list(bots), match.game.players)
-    session = TerminalSession(terminal, match, seats, origin, save)
+    session = TerminalSession(terminal, match, seats, origin, save, record)
     if auto is not None:
         session.plays_forced = auto
     if save and origin.has_changed(match.game):

@@ -9,8 +9,9 @@ import click
 from rulewright import Game, storage
 from rulewright.cli.common import Setup, notify, require_extra, seed_option, setup_options, split_list
 from rulewright.session import files
+from rulewright.session.record import Record
 from rulewright.session.reloading import Origin
-from rulewright.session.session import HUMAN, SEATS_HELP, checked_seats, saved_seats
+from rulewright.session.session import HUMAN, SEATS_HELP, checked_seats, filled_seats, saved_seats
 
 _DEFAULT_PORT = 8642
 _ORIGIN = re.compile(r"(https?)://([a-z0-9.-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?/?")
@@ -44,7 +45,7 @@ def command(
     require_extra("web", ["filelock", "starlette", "uvicorn"])
     from rulewright.web.room import Room
     from rulewright.web.server import Server, listen, site_of
-    from rulewright.web.store import Links, Store
+    from rulewright.web.store import Links, Seating, Store
     from rulewright.web.table import HostedTable
 
     if not host.strip():
@@ -55,9 +56,16 @@ def command(
     with contextlib.closing(store):
         opened, links = None if new else store.read_game(), store.links
         match = opened.match if opened else setup.load(game).start(seed)
-        seats = saved_seats(opened) if opened else [HUMAN] * match.game.players
-        if bots is not None:
-            seats = checked_seats(split_list(bots), match.game.players)
+        record = Record.of_save(opened) if opened else None
+        named = None if bots is None else [checked_seats([name], 1)[0] for name in split_list(bots)]
+        if named is not None and not (opened and named == store.seating.named):
+            checked_seats(named, match.game.players)
+        if not opened:
+            store.seating = Seating([HUMAN] * match.game.players, [])
+        elif len(store.seating.seats) < match.game.players:
+            store.seating = Seating(saved_seats(opened))
+        store.seating.resume(named)
+        seats = store.seating.seats[: match.game.players]
         with listen(host, port, links.port or _DEFAULT_PORT) as listener:
             if new:
                 links = store.links = Links()
@@ -66,9 +74,14 @@ def command(
             before, links.port = links.port, listener.getsockname()[1]
             if port is None and before not in (None, links.port):
                 notify(f"warning: port {before} is taken, so the links now lead to port {links.port}")
-            table = HostedTable(match, seats, Origin(str(paths[0]), tuple(map(str, paths[1:]))), store, notify)
+            origin = Origin(str(paths[0]), tuple(map(str, paths[1:])))
+            table = HostedTable(match, seats, origin, store, notify, record)
+            table.players, table.settings = setup.players, tuple(setup.settings.items())
             site, start = site_of(listener, host, url)
             _greet(match.game, table.paths(), start, resumed=opened is not None)
+            notify(f"This table's games are kept in {store.folder}")
+            if named and seats != filled_seats(named, len(seats)):
+                notify(f"The seats stay as the page left them: {', '.join(seats)}. Its Table menu changes them.")
             if not site.private and not start.startswith("https:"):
                 notify("warning: plain HTTP can be read on its way, links and all, so use a network that you trust")
             with contextlib.suppress(KeyboardInterrupt):

@@ -1,26 +1,79 @@
-"""Tells a viewer where a match, played again under other rules, first differs and why it stopped."""
+"""Tells a viewer which cells of the rules have changed, and where a replay under them first differs or stops."""
 
-from collections.abc import Iterator
-from itertools import islice
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import cache
 
-from rulewright.diagnostics import Error, IllegalMove, PlayError, RulesError
+from attrs import evolve
+
+from rulewright.diagnostics import Error, IllegalMove, PlayError, RulesError, counted
+from rulewright.graph.types import kind_named
 from rulewright.interpreter import Position
 from rulewright.interpreter.views import entry_name
-from rulewright.render.model import Viewer
+from rulewright.render.model import DisplayValue, Viewer
 from rulewright.render.player_view import PlayerView
+from rulewright.render.styles import column_name, worded
 from rulewright.runtime.observation import events_seen
+from rulewright.session.game import Game
 from rulewright.session.match import Entry, Match
-from rulewright.session.reloading import Replay
+from rulewright.session.reloading import Replay, renamed
 
 _MAX_NAMED = 4
+_MAX_CELLS = 12
+
+
+class ReplayReport:
+    """What there is to say of an `old` match's replay, to any viewer."""
+
+    def __init__(self, old: Match, replay: Replay) -> None:
+        self.old, self.replay = old, replay
+        self.sentences = cache(self._sentences)
+
+    def _sentences(self, viewer: Viewer) -> list[str]:
+        old, replay = self.old, self.replay
+        found = [_changed_cells(old.game, replay.match.game), first_difference(old, replay, viewer)]
+        sees_all = PlayerView(old.game, old.position, viewer).sees_all
+        ending = "." if any(found) else f", and nothing {'' if sees_all else 'in sight '}differs."
+        whole = f"Replayed all {counted(old.latest.number, 'step')}{ending}"
+        return [sentence for sentence in (why_stopped(old, replay, viewer) or whole, *found) if sentence]
+
+
+def _changed_cells(old: Game, new: Game) -> str | None:
+    """A sentence on the members, table cells and options that differ. They are rules, so anyone may know them."""
+    names = renamed(old, new)
+    found = [f"{was} is now called {now}" for was, now in names.items()]
+    kinds = {kind.name: [names.get(member, member) for member in kind.members] for kind in old.graph.kinds}
+    for kind in (kind for kind in new.graph.kinds if kind.name in kinds and not kind.layout):
+        found += [f"{member} is new" for member in kind.members if member not in kinds[kind.name]]
+        found += [f"{member} is gone" for member in kinds[kind.name] if member not in kind.indexes]
+    was = {(kind, names.get(member, member), column): value for (kind, member, column), value in _cells(old)}
+    for key, value in _cells(new):
+        if key in was and was[key].text != value.text:
+            found.append(f"{' '.join(filter(None, key[1:]))} is {value.text}, not {was[key].text}")
+    return f"In the rules, {_listed(found, _MAX_CELLS)}." if found else None
+
+
+def _cells(game: Game) -> Iterator[tuple[tuple[str, str, str], DisplayValue]]:
+    """Each constant that the author wrote, by its kind, member and column. An option has only the last."""
+    styles = PlayerView(game, game.machine.blank(), None).styles
+    for option in game.graph.options:
+        yield ("", "", option.name), styles.shown(option.value, option.type)
+    for table in game.graph.columns:
+        if kind := kind_named(table.axes[0]):
+            for member, value in zip(kind.members, table.values, strict=True):
+                yield (kind.name, member, column_name(table)), styles.shown(value, table.type)
+
+
+def _listed(differences: list[str], most: int) -> str:
+    return "; ".join(differences[:most]) + (f"; and {len(differences) - most} more" if len(differences) > most else "")
 
 
 def first_difference(old: Match, replay: Replay, viewer: Viewer) -> str | None:
     """A sentence on the first difference that the viewer can see, if there is one."""
     for was, now in zip(old.entries, replay.entries, strict=False):
         views = PlayerView(old.game, was.position, viewer), PlayerView(replay.match.game, now.position, viewer)
-        if some := list(islice(_differences(*views), _MAX_NAMED + 1)):
-            listed = "; ".join(some[:_MAX_NAMED]) + ("; and more" if len(some) > _MAX_NAMED else "")
+        if found := list(_differences(*views)):
+            listed = _listed(found, _MAX_NAMED)
             return f"It first differs {'after' if was.number else 'at'} {_where(old, was, viewer)}: {listed}"
     return None
 
@@ -53,8 +106,9 @@ def _cause(error: Error, new: Match, viewer: Viewer) -> str:
 
 
 def _differences(old: PlayerView, new: PlayerView) -> Iterator[str]:
-    was, now = _texts(old), _texts(new)
-    yield from (f"{name} is {text}, not {was[name]}" for name, text in now.items() if was.get(name, text) != text)
+    was, now = _values(old), _values(new)
+    changed = [name for name, value in now.items() if was.get(name, value).text != value.text]
+    yield from (f"{name} {_change(was[name], now[name])}" for name in changed)
     if _asked(old.position) != _asked(new.position):
         yield f"{_asked(new.position)}, where before {_asked(old.position)}"
     elif new.position.seat and (new.seat == new.position.seat or (old.sees_all and new.sees_all)):
@@ -64,20 +118,40 @@ def _differences(old: PlayerView, new: PlayerView) -> Iterator[str]:
     ranked = [view.standings() for view in (old, new)]
     if ranked[0] and ranked[1]:
         for seat, (had, has) in enumerate(zip(ranked[0].scores, ranked[1].scores, strict=False), 1):
-            if had != has and not any(was.get(name, text) != text for name, text in now.items()):
+            if had != has and not changed:
                 yield f"p{seat} scores {has}, not {had}"
         if ranked[0].winners != ranked[1].winners:
             yield "the winners are others"
+
+
+def _change(was: DisplayValue, now: DisplayValue) -> str:
+    """How a value differs. Of a collection, only the items that do are named."""
+    had, has = _items(was), _items(now)
+    if not had & has:
+        return f"is {now.text}, not {was.text}"
+    gained, lost = (" ".join(_worded(value, part)) for value, part in ((now, has - had), (was, had - has)))
+    if gained and lost:
+        return f"has {gained} in place of {lost}"
+    return f"also has {gained}" if gained else f"lacks {lost}" if lost else "is in another order"
+
+
+def _items(value: DisplayValue) -> Counter[str]:
+    return Counter(token.label for token in value.tokens for _ in range(token.copies))
+
+
+def _worded(value: DisplayValue, items: Counter[str]) -> Iterable[str]:
+    tokens = {token.label: token for token in value.tokens}
+    return (worded(evolve(tokens[label], copies=copies)) for label, copies in items.items())
 
 
 def _asked(position: Position) -> str:
     return "the game is over" if position.over else f"{f'p{position.seat}' if position.seat else 'chance'} is asked"
 
 
-def _texts(view: PlayerView) -> dict[str, str]:
+def _values(view: PlayerView) -> dict[str, DisplayValue]:
     """Each entry of each field by its name, which is all that two sets of rules have in common."""
     return {
-        " ".join(filter(None, entry_name(field, entry.keys))): view.shown(field, entry).text
+        " ".join(filter(None, entry_name(field, entry.keys))): view.shown(field, entry)
         for field in view.game.graph.fields
         for entry in view.entries(field)
     }

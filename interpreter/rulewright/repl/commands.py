@@ -11,8 +11,8 @@ from rich.text import Text
 
 from rulewright import render
 from rulewright.bots.registry import BOTS, DEFAULT_BOT
-from rulewright.diagnostics import IllegalMove, counted, did_you_mean
-from rulewright.render.differences import first_difference, why_stopped
+from rulewright.diagnostics import IllegalMove, did_you_mean
+from rulewright.render.differences import ReplayReport
 from rulewright.render.events import log_of
 from rulewright.render.player_view import Hidden
 from rulewright.repl import help, menus, output, scenarios, styles
@@ -21,6 +21,7 @@ from rulewright.repl.layout import clipped, table, wrapped
 from rulewright.repl.session import TerminalSession
 from rulewright.session import autosave, saves
 from rulewright.session.autosave import Autosave
+from rulewright.session.record import Record
 from rulewright.session.reloading import Origin, replay_under
 from rulewright.session.session import HUMAN, checked_seats, saved_seats
 
@@ -213,6 +214,15 @@ def _log(session: TerminalSession, how_many: str) -> None:
     session.terminal.show(output.log(session, first, whole=True))
 
 
+@_command("note TEXT")
+def _note(session: TerminalSession, text: str) -> None:
+    """Attach a remark to this moment, for `rulewright replay`."""
+    asked = session.match.asked
+    author = session.screen.holder or (asked if asked in session.humans else None) or "someone"
+    session.record.add_note(session.match.latest, author, text)
+    session.remark(f"Noted at step {session.match.latest.number}.")
+
+
 @_command("view [SEAT|all]", lambda session: [*session.seats, render.ALL])
 def _view(session: TerminalSession, seat: str) -> None:
     """Look behind the screen; alone, stop looking."""
@@ -262,8 +272,7 @@ def _bot(session: TerminalSession, text: str) -> None:
     """Hand a seat to a bot, or take it back."""
     seat, name = [*text.split(maxsplit=1), DEFAULT_BOT][:2]
     player = _one_of(seat, list(session.seats))
-    (session.seats[player],) = checked_seats([name], 1)
-    session.at_keyboard = session.at_keyboard if session.at_keyboard in session.humans else None
+    session.seat(player, *checked_seats([name], 1))
     session.paused = False
     session.remark(f"{player} is now played by {'a person' if name == HUMAN else name}.")
 
@@ -292,17 +301,21 @@ def _unused(session: TerminalSession, ending: str) -> Path:
 def _load(session: TerminalSession, name: str) -> None:
     """Go on with a saved game instead of this one."""
     save = saves.read(path := _path(name))
-    _set_aside(session)
+    record, before = Record.of_save(save), session.seats
+    kept = _set_aside(session)
     session.origin, session.storage = Origin.of_save(save, path), Autosave(path)
-    session.begin(save.match, saved_seats(save, session.seats.values()))
+    session.begin(save.match, saved_seats(save, session.seats.values()), record)
     session.mark_kept()
-    session.remark(f"Loaded {path}.")
+    seats = f"Its seats are {', '.join(session.seats.values())}; :bot changes one." if session.seats != before else None
+    for sentence in filter(None, [kept, f"Loaded {path}.", seats]):
+        session.remark(sentence)
 
 
-def _set_aside(session: TerminalSession) -> None:
+def _set_aside(session: TerminalSession) -> str | None:
+    """Keeps the game, and gives a sentence on where."""
     session.keep()
-    if session.storage.path:
-        session.remark(f"The game as it was is kept; to return to it:\n:load {session.storage.path}")
+    path = session.storage.path
+    return f"The game as it was is kept; to return to it:\n:load {path}" if path else None
 
 
 @_command("reload [GAME]")
@@ -310,16 +323,14 @@ def _reload(session: TerminalSession, name: str) -> None:
     """Replay under the edited rules, and say what differs."""
     old, origin = session.match, Origin(str(_path(name))) if name else session.origin
     replay = replay_under(old, origin.reload(old.game))
-    difference, stop = (tell(old, replay, session.viewer) for tell in (first_difference, why_stopped))
-    whole = f"Replayed all {counted(old.latest.number, 'step')}{'.' if difference else ', and nothing differs.'}"
-    for sentence in filter(None, [f"Reloaded {replay.match.game.title}.", difference, stop or whole]):
+    kept = None
+    if replay.error or len(session.record.lines(old)) > 1:
+        kept, session.storage = _set_aside(session), Autosave()
+    session.adopt(replay)
+    session.origin = origin
+    told = ReplayReport(old, replay).sentences(session.viewer)
+    for sentence in filter(None, [f"Reloaded {replay.match.game.title}.", *told, kept]):
         session.remark(sentence)
-    if stop:
-        _set_aside(session)
-        session.storage = Autosave()
-    at_keyboard = session.at_keyboard
-    session.begin(replay.match, list(session.seats.values()))
-    session.origin, session.at_keyboard, session.first_news = origin, at_keyboard, session.length
 
 
 @_command("scenario [FILE]")

@@ -32,6 +32,7 @@ class Repl:
         self.session = session
         self.terminal = session.terminal
         self._result_shown: object = None
+        self._shown_to: str | None = None
         self._kept_at = time.monotonic()
 
     def run(self) -> int:
@@ -144,7 +145,7 @@ class Repl:
             terminal.show(output.news(session))
             if match.over:
                 self._show_result()
-        line = terminal.ask(f"{match.asked or 'over'}> ", self._completions, session.at_keyboard or "anyone")
+        line = terminal.ask(f"{match.asked or 'over'}> ", self._completions, session.screen.holder or "anyone")
         if line.startswith(commands.SIGNS) or line == "?":
             commands.carry_out(session, line)
         elif match.over and (terminal.interactive or line.isdecimal()):
@@ -164,19 +165,24 @@ class Repl:
             )
 
     def _hand_over(self) -> None:
-        session, asked = self.session, self.session.match.asked
-        following = asked if asked in session.humans else None
-        if not session.takes_turns_to_look or following == session.at_keyboard:
+        """Lets the holder read what they have learnt, wipes it, and waits for whoever is to have the keyboard."""
+        session, terminal, screen = self.session, self.terminal, self.session.screen
+        if session.peeking or not session.has_secrets:
             return
-        if session.at_keyboard or session.drawn or session.told:
-            self.terminal.clear()
-            # Remarks were worded for the player who has just left.
-            if session.at_keyboard and not session.paused:
-                session.remarks.clear()
-        session.at_keyboard = session.drawn = None
-        if following:
-            self.terminal.ask(f"Pass the keyboard to {following}, then press Enter. ")
-        session.at_keyboard = following
+        if screen.lingers:
+            terminal.show([Text(), *output.position(session), *output.news(session)])
+            terminal.wait_for_enter(f"That is for {screen.holder} alone. Press Enter to hide it. ")
+            screen.cover()
+        if screen.awaited or self._shown_to not in (None, screen.holder):
+            if self._shown_to or session.drawn or session.told:
+                terminal.clear()
+            session.drawn = None
+        if following := screen.awaited:
+            terminal.wait_for_enter(f"Pass the keyboard to {following}, then press Enter. ")
+            screen.take(following)
+        if session.remarked_to not in (None, screen.holder):
+            session.remarks.clear()
+        self._shown_to, session.remarked_to = screen.holder, None
 
     def _move(self, line: str) -> str | None:
         """The move that a line begins, asking for what it lacks; None if the player thinks better of it."""

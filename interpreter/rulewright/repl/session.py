@@ -15,7 +15,8 @@ from rulewright.repl.layout import Block, wrapped
 from rulewright.repl.terminal import Terminal
 from rulewright.session.autosave import Autosave
 from rulewright.session.match import Entry, Match
-from rulewright.session.reloading import Origin
+from rulewright.session.record import Record
+from rulewright.session.reloading import Origin, Replay
 from rulewright.session.session import HUMAN, Session
 
 
@@ -26,21 +27,34 @@ class TerminalSession(Session):
     unsaved_warning = "warning: {}\nThe game is not being kept. Use :save FILE before you leave."
 
     def __init__(
-        self, terminal: Terminal, match: Match, seats: Sequence[str], origin: Origin, resumed: Path | None = None
+        self,
+        terminal: Terminal,
+        match: Match,
+        seats: Sequence[str],
+        origin: Origin,
+        resumed: Path | None = None,
+        record: Record | None = None,
     ) -> None:
         self.terminal = terminal
         self.plays_forced = terminal.interactive
         self.peeking: Viewer = None
         self.explained: Counter[str] = Counter()
         self.remarks: Block = []
-        super().__init__(match, seats, origin, Autosave(resumed), terminal.aside)
+        self.remarked_to: Viewer = None
+        super().__init__(match, seats, origin, Autosave(resumed), terminal.aside, record)
         self.mark_kept()
 
-    def begin(self, match: Match, seats: Sequence[str]) -> None:
-        super().begin(match, seats)
+    def begin(self, match: Match, seats: Sequence[str], record: Record | None = None) -> None:
+        super().begin(match, seats, record)
+        self._tell_from(max(0, self.length - match.game.players))
+
+    def adopt(self, replay: Replay) -> None:
+        super().adopt(replay)
+        self._tell_from(self.length)
+
+    def _tell_from(self, first_news: int) -> None:
         self.told: dict[Viewer, int] = {}
-        self.first_news = max(0, self.length - match.game.players)
-        self.at_keyboard: str | None = None
+        self.first_news = first_news
         self.peeking = self.peeking if self.peeking in (render.ALL, *self.seats) else None
         self.drawn: tuple[Entry, Viewer] | None = None
         self.paused = False
@@ -59,7 +73,8 @@ class TerminalSession(Session):
     def viewer(self) -> Viewer:
         if self.peeking or not self.has_secrets:
             return self.peeking or render.ALL
-        return self.humans[0] if len(self.humans) == 1 else self.at_keyboard
+        # A script cannot take the screen, and has nobody to hide it from.
+        return self.humans[0] if len(self.humans) == 1 and not self.terminal.interactive else self.screen.holder
 
     @property
     def view(self) -> PlayerView:
@@ -92,6 +107,7 @@ class TerminalSession(Session):
         Only the first line is prose. Any others, such as a path or an excerpt, keep their shape.
         """
         first, *rest = (Text(line, style) for line in printable(text).split("\n"))
+        self.remarked_to = self.screen.holder or self.remarked_to
         lines = [*wrapped(first, self.terminal.width), *rest]
         self.remarks.extend(lines) if self.terminal.interactive else self.terminal.show(lines)
 

@@ -6,7 +6,7 @@ import os
 import select
 import sys
 from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 
 from rich.console import Console
 from rich.text import Text
@@ -19,6 +19,8 @@ Completer = Callable[[list[str]], Iterable[str]]
 
 _MAX_WIDTH = 120
 _MAX_LINE = 100_000
+_KEY_REPEAT_DELAY = 0.7
+"""Seconds, a little more than a keyboard usually waits before a held key repeats."""
 _CLEAR_SCREEN_AND_SCROLLBACK = "\x1b[H\x1b[2J\x1b[3J"
 _STAND_INS = dict(zip("─│┌┐└┘├┤┬┴┼·●○▲□◆☆▪■◂›“”–×", '-|+++++++++.XOAB%*=#<>""-x', strict=True)) | {"→": ">", "…": "~"}  # noqa: RUF001
 
@@ -85,6 +87,15 @@ class Terminal:
             return not self.interactive and bool(select.select([sys.stdin], [], [], 0)[0])
         except (OSError, ValueError, TypeError):
             return False
+
+    def wait_for_enter(self, prompt: str) -> None:
+        """Waits for a fresh press of Enter. A key that is still held, or lines that were pasted, will not do."""
+        self._pasted = []
+        with suppress(OSError, ValueError):
+            while self.live and select.select([sys.stdin], [], [], _KEY_REPEAT_DELAY)[0]:
+                if not os.read(sys.stdin.fileno(), _MAX_LINE):
+                    raise EOFError
+        self.ask(prompt)
 
     def ask(self, prompt: str, complete: Completer | None = None, typist: str | None = None) -> str:
         """Reads a line, or raises `EOFError` or `KeyboardInterrupt`. Each typist recalls only their own lines."""

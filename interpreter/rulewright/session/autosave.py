@@ -52,7 +52,8 @@ class Autosave:
         return folder()
 
     def write(self, match: Match, notes: Mapping[str, Json]) -> None:
-        if self.path is None and not match.latest.number:
+        record = notes.get("record", {})
+        if self.path is None and not (match.latest.number or record.get("lines") or record.get("notes")):
             return
         try:
             folder().mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import os
+import re
 import secrets
+from collections.abc import Mapping
+from difflib import SequenceMatcher
 from pathlib import Path
 
 from attrs import evolve, field, frozen
@@ -49,8 +52,11 @@ class Origin:
 
     def reload(self, played: Game) -> Game:
         """The rules as they are on disk now, with the players and settings of the game being played."""
+        return self.load(played.players, played.recipe.settings)
+
+    def load(self, players: int | None, settings: tuple[tuple[str, str], ...]) -> Game:
         recipe, rules = read_recipe(self.game, self.variants)
-        return Game(evolve(recipe, players=played.players, settings=played.recipe.settings), rules)
+        return Game(evolve(recipe, players=players, settings=settings), rules)
 
 
 def _same_texts(recipe: Recipe, played: Game) -> bool:
@@ -125,9 +131,10 @@ class Replay:
 def replay_under(old: Match, game: Game) -> Replay:
     """Plays a match again, keeping each outcome of chance that is still possible. Raises `PlayError` at the start."""
     new, entries, error = Match(game, old.seed, manual=True), list[Entry](), None
+    names = renamed(old.game, game)
     for entry in old.entries:
         try:
-            new = _followed(new.copy(), entry)
+            new = _followed(new.copy(), entry, names)
         except Error as failure:
             if not entries:
                 raise
@@ -140,7 +147,22 @@ def replay_under(old: Match, game: Game) -> Replay:
     return Replay(new, entries, error)
 
 
-def _followed(new: Match, entry: Entry) -> Match:
+def renamed(old: Game, new: Game) -> dict[str, str]:
+    """The new name of each member that has gone, and in whose place in its kind a new one stands."""
+    kinds, names = {kind.name: kind.members for kind in old.graph.kinds}, dict[str, str]()
+    for kind in (kind for kind in new.graph.kinds if kind.name in kinds and not kind.layout):
+        before, after = kinds[kind.name], kind.members
+        for _, start, end, new_start, new_end in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
+            if end - start == new_end - new_start:
+                pairs = zip(before[start:end], after[new_start:new_end], strict=True)
+                names.update((was, now) for was, now in pairs if was not in after and now not in before)
+    return names
+
+
+def _followed(new: Match, entry: Entry, names: Mapping[str, str]) -> Match:
+    def current(step: str) -> str:
+        return step if step in new.moves() else re.sub(r"\w+", lambda word: names.get(word[0], word[0]), step)
+
     begun, outcomes = not entry.number, entry.steps
     if entry.edit is not None:
         new.edit(entry.edit)
@@ -149,12 +171,12 @@ def _followed(new: Match, entry: Entry) -> Match:
         new.settle()
         if not new.over and new.asked != entry.mover:
             raise IllegalMove(outcomes[0], f"it is now {new.asked} who is asked")
-        new.play(outcomes.pop(0))
+        new.play(current(outcomes.pop(0)))
         begun = True
     for outcome in outcomes:
         if new.position.at_chance:
             play, begun = new.extend if begun else new.play, True
-            play(outcome if outcome in new.moves() else new.history.outcome(new.seed))
+            play(current(outcome) if current(outcome) in new.moves() else new.history.outcome(new.seed))
     if not entry.position.at_chance:
         new.settle()
     return new

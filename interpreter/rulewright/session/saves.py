@@ -11,7 +11,7 @@ from rulewright.interpreter import views
 from rulewright.session import save_format
 from rulewright.session.files import Location
 from rulewright.session.game import Game
-from rulewright.session.match import Match
+from rulewright.session.match import Entry, Match
 from rulewright.session.recipe import Recipe
 
 BUNDLED = "<bundled>/"
@@ -41,7 +41,6 @@ def write(match: Match, path: Location, notes: Mapping[str, Json] | None = None)
 def dumps(match: Match, notes: Mapping[str, Json] | None = None) -> str:
     recipe = match.game.recipe
     names = _portable_names(recipe.texts)
-    entries = [(entry.edit, entry.steps) for entry in match.entries]
     return save_format.seal(
         {
             "title": match.game.title,
@@ -49,7 +48,7 @@ def dumps(match: Match, notes: Mapping[str, Json] | None = None) -> str:
             "settings": [{"name": name, "value": value} for name, value in recipe.settings],
             "seed": match.seed,
             "chance": "manual" if match.manual else "auto",
-            "history": [({} if edit is None else {"edit": edit}) | {"steps": steps} for edit, steps in entries],
+            "history": list(map(entry_json, match.entries)),
             "asked": match.asked,
             "fields": views.fields_json(match.game.machine, match.position),
             "game": names[recipe.game],
@@ -61,12 +60,27 @@ def dumps(match: Match, notes: Mapping[str, Json] | None = None) -> str:
     )
 
 
+def entry_json(entry: Entry) -> dict[str, Json]:
+    return ({} if entry.edit is None else {"edit": entry.edit}) | {"steps": entry.steps}
+
+
 def loads(data: str | bytes, name: str = "this file") -> Save:
     save = save_format.unseal(data, name)
     save_format.validate(save, name)
     if not {save["game"], *save["variants"]} <= save["files"].keys():
         raise save_format.refusal(f"{name} is damaged: some of its rules are missing")
-    recipe = Recipe(
+    entries = [(entry.get("edit"), entry["steps"]) for entry in save["history"]]
+    try:
+        match = Match.from_entries(Game(recipe_of(save)), save["seed"], save["chance"] == "manual", entries)
+    except Error as error:
+        raise SaveError(f"the game in {name} cannot be played again:\n{error}") from None
+    if (match.asked, views.fields_json(match.game.machine, match.position)) != (save["asked"], save["fields"]):
+        raise save_format.refusal(f"{name} is damaged: its moves do not lead to the position that it holds")
+    return Save(match, save["notes"])
+
+
+def recipe_of(save: Mapping[str, Json]) -> Recipe:
+    return Recipe(
         save["game"],
         tuple(save["variants"]),
         save["files"],
@@ -74,14 +88,6 @@ def loads(data: str | bytes, name: str = "this file") -> Save:
         save["players"],
         tuple((setting["name"], setting["value"]) for setting in save["settings"]),
     )
-    entries = [(entry.get("edit"), entry["steps"]) for entry in save["history"]]
-    try:
-        match = Match.from_entries(Game(recipe), save["seed"], save["chance"] == "manual", entries)
-    except Error as error:
-        raise SaveError(f"the game in {name} cannot be played again:\n{error}") from None
-    if (match.asked, views.fields_json(match.game.machine, match.position)) != (save["asked"], save["fields"]):
-        raise save_format.refusal(f"{name} is damaged: its moves do not lead to the position that it holds")
-    return Save(match, save["notes"])
 
 
 def _portable_names(names: Iterable[str]) -> dict[str, str]:

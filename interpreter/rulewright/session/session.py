@@ -1,4 +1,4 @@
-"""A match with people and bots round it: who sits where, undo and redo, and keeping it on disk.
+"""A match with people and bots round it: who sits where, who may look, undo and redo, and keeping it on disk.
 
 The terminal and the browser each extend `Session` with what is theirs alone.
 """
@@ -13,8 +13,10 @@ from rulewright.diagnostics import Error, counted, series, wrong_call
 from rulewright.graph.traits import has_secrets
 from rulewright.graph.values import Json
 from rulewright.session.match import Entry, Match
-from rulewright.session.reloading import Origin
+from rulewright.session.record import Record
+from rulewright.session.reloading import Origin, Replay
 from rulewright.session.saves import Save
+from rulewright.session.screen import Screen
 
 HUMAN = "human"
 SEATS_HELP = f"Who sits in each seat: {series([HUMAN, *EXAMPLE_NAMES, 'my_bot.py:Bot'], 'or')}."
@@ -39,10 +41,10 @@ def saved_seats(save: Save, otherwise: Iterable[str] = (HUMAN,)) -> list[str]:
     seats, players = save.notes.get("seats"), save.match.game.players
     if not isinstance(seats, list) or len(seats) != players:
         return filled_seats(list(otherwise), players)
-    return list(map(_trusted, seats))
+    return list(map(trusted_seat, seats))
 
 
-def _trusted(name: object) -> str:
+def trusted_seat(name: object) -> str:
     """A saved seat, if it is safe to fill so. Naming a user's own bot would run its code."""
     bot = built_in_bot(name) if isinstance(name, str) else None
     return (
@@ -60,33 +62,65 @@ class Storage(Protocol):
 
 
 class Session:
-    """A match and its seats. `warn` gets what whoever runs the session should know."""
+    """A match, its seats, its `record` and its `screen`. `warn` gets what whoever runs the session should know."""
 
     unsaved_warning = "warning: the game is not being kept: {}"
 
     def __init__(
-        self, match: Match, seats: Sequence[str], origin: Origin, storage: Storage, warn: Callable[[str], None]
+        self,
+        match: Match,
+        seats: Sequence[str],
+        origin: Origin,
+        storage: Storage,
+        warn: Callable[[str], None],
+        record: Record | None = None,
     ) -> None:
         self.origin, self.storage, self.warn = origin, storage, warn
         self.unsaved = False
-        self.begin(match, seats)
+        players = match.game.graph.seats.members
+        self.screen = Screen({player for player, seat in zip(players, seats, strict=True) if seat == HUMAN})
+        self.begin(match, seats, record)
 
-    def begin(self, match: Match, seats: Sequence[str]) -> None:
-        """Goes on with another match."""
-        self.match = match
+    def begin(self, match: Match, seats: Sequence[str], record: Record | None = None) -> None:
+        """Goes on with another game, at whose start a screen that people share is covered."""
+        if len(self.screen.seats) > 1:
+            self.screen.cover()
+        self._start(match, seats, record or Record())
+
+    def adopt(self, replay: Replay) -> None:
+        """Goes on with this game as it was replayed under other rules."""
+        self.screen.unread = False
+        self._start(replay.match, list(self.seats.values()), self.record.moved_to(self.match, replay.entries))
+
+    def _start(self, match: Match, seats: Sequence[str], record: Record) -> None:
+        self.match, self.record = match, record
         self.seats = dict(zip(match.game.graph.seats.members, seats, strict=True))
         self._bots: dict[tuple[str, str], Seat] = {}
-        self._undone: list[Entry] = []
         self._kept: object = None
+        self.changed()
 
     def changed(self) -> None:
         """Called after each change of position, for a front end to extend."""
+        self._follow()
+
+    def _follow(self) -> None:
+        self.screen.follow(self.match, self.at_screen, self.match.asked)
 
     # Seats
 
     @property
     def humans(self) -> list[str]:
         return [player for player, seat in self.seats.items() if seat == HUMAN]
+
+    @property
+    def at_screen(self) -> list[str]:
+        """The seats that are played at the session's own screen."""
+        return self.humans
+
+    def seat(self, player: str, name: str) -> None:
+        """Hands a seat to a bot or a person."""
+        self.seats[player] = name
+        self._follow()
 
     @property
     def has_secrets(self) -> bool:
@@ -128,7 +162,10 @@ class Session:
         self._branched()
 
     def _branched(self) -> None:
-        self._undone.clear()
+        if known := self.record.known(self.match.latest):
+            self.match = self.match.at(known)
+        self.record.redo.clear()
+        self.screen.notice(self.match.game, self.match.latest)
         self.changed()
 
     # Undo
@@ -146,27 +183,42 @@ class Session:
             entry = entry.before
         return None
 
+    def undo_is_harmless(self) -> bool:
+        """Whether undoing leaves nobody knowing more than they did: an outcome of chance, or another's secret."""
+        if not (entry := self.last_choice()) or not entry.before:
+            return True
+        rolled = self.match.history.rolled > entry.before.history.rolled
+        return not rolled and (not self.has_secrets or len(self.humans) == 1)
+
     def undo(self) -> Entry | None:
         """Takes back the last choice, if there is one, with all that has played itself since. Gives its entry."""
         if (entry := self.last_choice()) and entry.before:
-            self._undone.append(self.match.latest)
-            self.match = self.match.at(entry.before)
-            self.changed()
+            self.record.take_back(self.match, entry.number)
+            self._go_to(entry.before)
         return entry
+
+    @property
+    def redoable(self) -> Sequence[Entry]:
+        """The entries that `redo` would play."""
+        return self.match.at(self.record.redo[-1]).entries[self.match.latest.number + 1 :] if self.record.redo else ()
 
     def redo(self) -> bool:
         """Plays again what the last `undo` took back. Says whether there was anything."""
-        if not self._undone:
+        if not self.record.redo:
             return False
-        self.match = self.match.at(self._undone.pop())
-        self.changed()
+        self._go_to(self.record.redo.pop())
         return True
+
+    def _go_to(self, entry: Entry) -> None:
+        self.match, self.screen.unread = self.match.at(entry), False
+        self.changed()
 
     # Saving
 
     def notes(self, folder: Path | None = None) -> dict[str, Json]:
-        """What a save keeps beside the match: the seats, and the way from its `folder` to the rules files."""
-        return {"seats": list(self.seats.values())} | ({"rules": self.origin.relative_to(folder)} if folder else {})
+        """What a save keeps beside the match: seats, the record, and the way from its `folder` to the rules files."""
+        notes = {"seats": list(self.seats.values()), "record": self.record.to_json(self.match)}
+        return notes | ({"rules": self.origin.relative_to(folder)} if folder else {})
 
     def keep(self) -> None:
         """Autosaves, if anything has changed. A failure is told once, and the game goes on."""
@@ -187,4 +239,4 @@ class Session:
 
     @property
     def _snapshot(self) -> object:
-        return self.match.latest, self.match.manual, list(self.seats.values())
+        return self.match.latest, self.match.manual, list(self.seats.values()), self.record.to_json(self.match)

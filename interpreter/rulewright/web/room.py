@@ -63,6 +63,8 @@ class Room:
     def revised_game(self) -> Game | None:
         """The game of the rules on disk, if they are sound and differ from those in play."""
         if self.revisions.look(self.table.match.game):
+            if self.revisions.latest:
+                self.table.report = None
             self._wake()
         return self.revisions.latest.game if self.revisions.latest else None
 

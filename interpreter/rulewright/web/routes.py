@@ -15,6 +15,7 @@ from rulewright.graph.values import Json
 from rulewright.publish.html import to_html
 from rulewright.publish.rulebook import rulebook
 from rulewright.session.game import Game
+from rulewright.web import review
 from rulewright.web.guards import read_body
 from rulewright.web.room import Room
 from rulewright.web.table import Refused
@@ -73,10 +74,9 @@ class _Routes:
         # A forgotten page that reconnects must not claim a seat which the host has taken back.
         if "again" not in request.query_params:
             visitor.arrive()
-        length = None if "whole_log" in request.query_params else _LOG_LENGTH
 
         async def lines() -> AsyncIterator[str]:
-            async for view in self.room.views(visitor, length):
+            async for view in self.room.views(visitor, _log_length(request)):
                 yield f"data: {json.dumps(view, separators=(',', ':'))}\n\n" if view else ":\n\n"
 
         return StreamingResponse(lines(), media_type="text/event-stream", headers={"x-accel-buffering": "no"})
@@ -84,19 +84,34 @@ class _Routes:
     async def load(self, request: Request) -> Response:
         visitor = self._visitor(request)
         visitor.require_host()
-        return _json({"said": visitor.load(await read_body(request, MAX_SAVE_BYTES))})
+        visitor.load(await read_body(request, MAX_SAVE_BYTES), self.room.revised_game())
+        return _json({})
 
     async def command(self, request: Request) -> Response:
         visitor = self._visitor(request)
         words = _words(await read_body(request, MAX_BYTES))
         name = request.path_params["command"]
-        if name in ("move", "undo", "hint") and words.get("position") != self.table.stamp:
+        if name in ("move", "undo", "redo", "hint", "take") and words.get("position") != self.table.stamp:
             raise Refused(409, "The game has moved on since you chose that.")
         match name, words:
             case "move", {"move": move}:
                 visitor.move(move)
             case "undo", _:
                 visitor.undo()
+            case "redo", _:
+                visitor.redo()
+            case "take", {"player": player}:
+                visitor.take_screen(player)
+            case "leave", _:
+                visitor.leave_screen()
+            case "note", {"text": text, "step": step}:
+                visitor.note(text, step)
+            case "games", _:
+                return _json(review.games(visitor))
+            case "review", _:
+                return _json(review.moment(visitor, words, _log_length(request)))
+            case "resume", {"game": game, "rules": rules}:
+                visitor.resume(game, rules)
             case "hint", _:
                 visitor.require_turn()
                 return _json({"advice": [each._asdict() for each in (await self.room.hint())[:_HINTS]]})
@@ -105,9 +120,9 @@ class _Routes:
             case "save", _:
                 return _json({"save": visitor.save()})
             case "restart", _:
-                return _json({"said": visitor.restart(self.room.revised_game() or self.table.match.game)})
+                visitor.restart()
             case "replay", _:
-                return _json({"said": visitor.replay(self.room.revised_game())})
+                visitor.replay(self.room.revised_game())
             case _:
                 raise Refused(400, "There is no such request.")
         return _json({})
@@ -119,12 +134,16 @@ class _Routes:
     def _visitor(self, request: Request) -> Visitor:
         if not (role := self.table.role_of(request.path_params["key"])):
             raise Refused(404, "This link leads to no seat at this table. Ask whoever started it for a new one.")
-        return Visitor(self.table, role, request.query_params.get("looking"))
+        return Visitor(self.table, role, request.query_params.get("page"))
 
 
 @lru_cache(maxsize=1)
 def _rulebook(game: Game) -> str:
     return to_html(rulebook(game))
+
+
+def _log_length(request: Request) -> int | None:
+    return None if "whole_log" in request.query_params else _LOG_LENGTH
 
 
 def _words(body: bytes) -> dict[str, str]:

@@ -55,6 +55,7 @@ class Server(uvicorn.Server):
         )
         super().__init__(config)
         self._room = room
+        room.table.url = site.origin
 
     async def main_loop(self) -> None:
         async with asyncio.TaskGroup() as tasks:

@@ -1,4 +1,4 @@
-"""A table's folder, which only its user can read: the game as an ordinary save, its links, and the games before it."""
+"""A table's folder, which only its user can read: the game as an ordinary save, links, seats and earlier games."""
 
 import hashlib
 import json
@@ -6,7 +6,6 @@ import operator
 import re
 import secrets
 from collections.abc import Mapping
-from itertools import count
 from pathlib import Path
 
 from attrs import Factory, asdict, define
@@ -17,9 +16,12 @@ from rulewright.diagnostics import Error, SaveError
 from rulewright.graph.values import Json
 from rulewright.session import saves
 from rulewright.session.match import Match
+from rulewright.session.session import HUMAN, trusted_seat
+from rulewright.web.archive import Archive
 
 _KEY_BYTES = 16
 _KEY = re.compile("[0-9a-f]{32}")
+_EARLIER = re.compile(r"earlier\.([0-9]+)\.json")
 
 
 @define
@@ -38,6 +40,30 @@ class Links:
         return next((role for role, known in self.keys.items() if secrets.compare_digest(known.encode(), given)), None)
 
 
+@define
+class Seating:
+    """Who sits in a table's seats, whichever game is on it, and what `--bots` last `named`, if that is known."""
+
+    seats: list[str] = Factory(list)
+    named: list[str] | None = None
+
+    def resume(self, named: list[str] | None) -> None:
+        """Takes in a command's `--bots`, which has one name for all seats or one for each.
+
+        A name counts only where it is not what it was last time, so that what was changed in the page stays. Where
+        last time is not known, people keep their seats.
+        """
+        for at, seat in enumerate(self.seats):
+            now, before = (_name_at(names or [], at) for names in (named, self.named))
+            is_new = now != before and (self.named is not None or seat != HUMAN)
+            self.seats[at] = now if now and (is_new or now == seat) else trusted_seat(seat)
+        self.named = named or self.named or []
+
+
+def _name_at(names: list[str], at: int) -> str | None:
+    return names[0] if len(names) == 1 else names[at] if at < len(names) else None
+
+
 class Store:
     """A table's files. The same `identity` leads to the same folder, which one server holds at a time."""
 
@@ -45,11 +71,11 @@ class Store:
         digest = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:12]
         self.folder = tables / f"{name}.{digest}"
         self.game = self.folder / "game.json"
-        self._links = self.folder / "links.json"
+        self._links, self._seating = self.folder / "links.json", self.folder / "seats.json"
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.folder.chmod(0o700)
-        self.links = self._read_links()
-        self._links_on_disk = b""
+        self.links, self.seating = self._read_links(), self._read_seating()
+        self._on_disk: dict[Path, bytes] = {}
         self._lock = FileLock(self.folder / "lock", thread_local=False)  # It ends with the process, however that ends.
         try:
             self._lock.acquire(blocking=False)
@@ -66,17 +92,32 @@ class Store:
             raise SaveError(f"{error}\nTo put it aside and start again, add --new.") from None
 
     def write(self, match: Match, notes: Mapping[str, Json]) -> None:
-        """Keeps the game, and the links if they have changed."""
+        """Keeps the game, and the links and seats if they have changed."""
         saves.write(match, self.game, notes)
-        if (links := json.dumps(asdict(self.links)).encode()) != self._links_on_disk:
-            storage.replace_file(self._links, links, 0o600)
-            self._links_on_disk = links
+        for path, content in ((self._links, asdict(self.links)), (self._seating, asdict(self.seating))):
+            if (data := json.dumps(content).encode()) != self._on_disk.get(path):
+                storage.replace_file(path, data, 0o600)
+                self._on_disk[path] = data
 
     def put_aside(self) -> Path | None:
         if not self.game.exists():
             return None
-        names = (self.folder / f"earlier.{number}.json" for number in count(1))
-        return self.game.rename(next(path for path in names if not path.exists()))
+        return self.game.rename(self.folder / f"earlier.{max(self._earlier(), default=0) + 1}.json")
+
+    def archive(self) -> Archive:
+        """The games that were put aside."""
+        return Archive([path for _, path in sorted(self._earlier().items(), reverse=True)])
+
+    def _earlier(self) -> dict[int, Path]:
+        return {int(name[1]): path for path in self.folder.glob("*") if (name := _EARLIER.fullmatch(path.name))}
+
+    def _read_seating(self) -> Seating:
+        try:
+            seating = Seating(**json.loads(self._seating.read_bytes()))
+            names = seating.seats + ([] if seating.named is None else seating.named)
+            return seating if isinstance(names, list) and all(isinstance(name, str) for name in names) else Seating()
+        except (OSError, ValueError, TypeError, RecursionError):
+            return Seating()
 
     def _read_links(self) -> Links:
         """The links on disk if they are sound, and else new ones."""

@@ -2,12 +2,18 @@
 
 import secrets
 from collections.abc import Callable, Sequence
-from pathlib import Path
+
+from attrs import evolve
 
 from rulewright.diagnostics import Error, PlayError
+from rulewright.render.differences import ReplayReport
+from rulewright.session import files
+from rulewright.session.game import Game
 from rulewright.session.match import Match
-from rulewright.session.reloading import Origin
-from rulewright.session.session import Session
+from rulewright.session.record import Record
+from rulewright.session.reloading import Origin, replay_under
+from rulewright.session.session import HUMAN, Session
+from rulewright.web import archive
 from rulewright.web.store import Store
 
 HOST, ONLOOKER = "host", "onlooker"
@@ -24,27 +30,40 @@ class Refused(Error):
 class HostedTable(Session):
     """A session whose every change is kept on disk.
 
-    `stamp` names the position, so that a request made on an earlier one can be told.
+    `stamp` names the position, so that a request made on an earlier one can be told. The session's screen is the
+    host's, and `page` names the page on which it was last taken. A new game has `players` and `settings`, whatever
+    has been loaded since. Players reach the table at `url`, if not as the host does.
     """
 
     storage: Store
     unsaved_warning = "warning: the game is not being kept, so save it from the page: {}"
 
     def __init__(
-        self, match: Match, seats: Sequence[str], origin: Origin, store: Store, warn: Callable[[str], None]
+        self,
+        match: Match,
+        seats: Sequence[str],
+        origin: Origin,
+        store: Store,
+        warn: Callable[[str], None],
+        record: Record | None = None,
     ) -> None:
-        self.links = store.links
+        self.links, self.seating = store.links, store.seating
+        self.players: int | None = match.game.players
+        self.settings = match.game.recipe.settings
+        self.url: str | None = None
+        self.page: str | None = None
         self.on_change: Callable[[], None] = lambda: None
         self.notice: tuple[str, str] | None = None
+        self.report: ReplayReport | None = None
         self.trouble: str | None = None
-        super().__init__(match, seats, origin, store, warn)
+        super().__init__(match, seats, origin, store, warn, record)
 
-    def begin(self, match: Match, seats: Sequence[str]) -> None:
-        super().begin(match, seats)
-        self.paths()
-        self.changed()
+    @property
+    def at_screen(self) -> list[str]:
+        return [player for player in self.humans if player not in self.links.away]
 
     def changed(self) -> None:
+        super().changed()
         self.stamp = secrets.token_hex(8)
         self._publish()
 
@@ -70,24 +89,61 @@ class HostedTable(Session):
         return f"{where}. The rest could give away a secret, so it is in the server's terminal."
 
     def give_seat(self, player: str, sitter: str, away: bool) -> None:
-        self.seats[player] = sitter
         self.links.away = [*(each for each in self.links.away if each != player), *[player] * away]
+        self.seat(player, sitter)
         self._kept = None  # The links may have changed, though the seats have not.
         self._publish()
 
-    def replace(self, match: Match, seats: Sequence[str]) -> Path | None:
-        """Goes on with another match. Gives where the one that was in progress is now kept."""
+    # Other games
+
+    def replace(self, match: Match, record: Record | None = None, others: Sequence[str] = ()) -> None:
+        """Goes on with another game, in the table's seats. `others` fill any seats that the table never had."""
         match.manual = False
         match.settle()
+        self._put_aside()
+        seats, players = self.seating.seats, match.game.players
+        self.begin(match, [*seats, *others[len(seats) :], *[HUMAN] * players][:players], record)
+
+    def restart(self) -> None:
+        """Starts a new game under the rules on disk, or under those in play if the files have a mistake."""
+        try:
+            game = self.origin.load(self.players, self.settings)
+        except Error:
+            game = Game(evolve(self.match.game.recipe, players=self.players, settings=self.settings))
+        self.replace(game.start())
+
+    def replay(self, game: Game) -> ReplayReport:
+        report = ReplayReport(self.match, replay_under(self.match, game))
+        self._put_aside()
+        self.report = report
+        self.adopt(report.replay)
+        return report
+
+    def _put_aside(self) -> None:
+        self.report = None
         try:
             if self.unsaved:
                 self.storage.write(self.match, self.notes())
-            aside = self.storage.put_aside() if self.match.latest.number else None
+            if self.match.latest.number or not self.record.is_empty:
+                self.storage.put_aside()
         except (Error, OSError) as error:
             self.warn(f"warning: the game that was in progress could not be kept: {error}")
-            aside = None
-        self.begin(match, seats)
-        return aside
+
+    @property
+    def summary(self) -> archive.Summary:
+        return archive.Summary.of_match(self.match, self.record, list(self.seats.values()), self.storage.game)
+
+    def recall(self, id: str, rules: str) -> tuple[archive.Summary, Match, Record]:
+        """One of the table's games under one set of rules, with every line and note that any save of it has."""
+        summary, stored = self.summary, self.storage.archive()
+        paths = stored.paths(id, rules)
+        if (id, rules) == (summary.id, summary.rules):
+            return summary, self.match, archive.merged(self.match, self.record, paths)
+        if not paths:
+            raise Refused(404, "This table has no such game.")
+        save = archive.opened(paths[0], files.stamp(paths[0]))
+        summary = next(each for each in stored.saves if each.path == paths[0])
+        return summary, save.match, archive.merged(save.match, Record.of_save(save), paths[1:])
 
     def announce(self, text: str) -> None:
         self.notice = (secrets.token_hex(4), text)
@@ -95,5 +151,7 @@ class HostedTable(Session):
 
     def _publish(self) -> None:
         self.trouble = None
+        self.seating.seats[: len(self.seats)] = self.seats.values()
+        self.paths()
         self.keep()
         self.on_change()

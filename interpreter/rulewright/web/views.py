@@ -6,6 +6,7 @@ from functools import lru_cache
 from attrs import evolve
 
 from rulewright import render
+from rulewright.graph.traits import has_secrets
 from rulewright.graph.values import Json
 from rulewright.render.events import changes_by, log_of
 from rulewright.session.game import Game
@@ -23,32 +24,52 @@ def _log(game: Game, entry: Entry, viewer: render.Viewer) -> list[Json]:
     return [render.as_json(each) for each in log_of(game, entry, viewer)]
 
 
-def view(visitor: Visitor, log_length: int | None, revision: Revision | None) -> Json:
-    table, match, is_host = visitor.table, visitor.table.match, visitor.role == HOST
-    viewer = visitor.viewer if table.has_secrets else None
+def picture(match: Match, viewer: render.Viewer, log_length: int | None, may_move: bool = False) -> dict[str, Json]:
+    """The part of a view that draws a position, whether it is in play or in review."""
+    is_secret = has_secrets(match.game.graph)
+    viewer = viewer if is_secret else None
     scene = render.scene(match, viewer)
-    if not visitor.may_move:
+    if not may_move:
         scene = evolve(scene, offers=())
-    moves = match.moves() if visitor.may_move else []
+    moves = match.moves() if may_move else []
     first = max(0, match.latest.number + 1 - log_length) if log_length else 0
     return {
+        "scene": render.as_json(scene),
+        "landings": {} if is_secret or len(moves) > _MAX_PREVIEWED else dict(_landings(match, scene)),
+        "previews": {move: render.preview(match, move) for move in moves if len(moves) <= _MAX_PREVIEWED},
+        "log": [each for entry in match.entries[first:] for each in _log(match.game, entry, viewer)],
+        "log_is_whole": not first,
+    }
+
+
+def view(visitor: Visitor, log_length: int | None, revision: Revision | None) -> Json:
+    table, is_host = visitor.table, visitor.role == HOST
+    return picture(table.match, visitor.viewer, log_length, visitor.may_move) | {
         "position": table.stamp,
+        "game": {"id": table.record.id, "step": table.match.latest.number, "notes": len(table.record.notes)},
         "role": visitor.role,
         "viewer": visitor.viewer,
         "plays": visitor.seats,
         "awaited": visitor.awaited,
-        "scene": render.as_json(scene),
-        "landings": {} if table.has_secrets or len(moves) > _MAX_PREVIEWED else dict(_landings(match, scene)),
-        "previews": {move: render.preview(match, move) for move in moves if len(moves) <= _MAX_PREVIEWED},
-        "log": [each for entry in match.entries[first:] for each in _log(match.game, entry, viewer)],
-        "log_is_whole": not first,
+        "lingers": visitor.lingers,
         "seats": {each: {"sitter": visitor.sitter(each), "choices": visitor.sitters(each)} for each in table.seats},
-        "links": {role: path for role, path in table.paths().items() if role != HOST} if is_host else {},
-        "may": {"move": visitor.may_move, "undo": visitor.may_undo, "save": visitor.may_save, "host": is_host},
+        "links": {role: (table.url or "") + path for role, path in table.paths().items() if is_host and role != HOST},
+        "may": {
+            "move": visitor.may_move,
+            "undo": visitor.may_undo,
+            "redo": visitor.may_redo,
+            "note": visitor.may_note,
+            "save": visitor.may_save,
+            "host": is_host,
+        },
         "notice": table.notice and {"id": table.notice[0], "text": table.notice[1]},
+        "report": "\n".join(table.report.sentences(visitor.viewer)) if table.report and is_host else None,
         "trouble": table.trouble,
         "unsaved": table.unsaved and is_host,
-        "revision": revision and {"id": revision.id, "mistakes": revision.mistakes if is_host else None},
+        # A broken edit is the host's business alone.
+        "revision": {"id": revision.id, "mistakes": revision.mistakes}
+        if revision and (is_host or revision.game)
+        else None,
     }
 
 

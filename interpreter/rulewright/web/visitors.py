@@ -1,15 +1,13 @@
 """What the holder of each link may see and do."""
 
-from pathlib import Path
-
 from attrs import frozen
 
 from rulewright import render
 from rulewright.bots.registry import BOTS
-from rulewright.render.differences import first_difference, why_stopped
 from rulewright.session import saves
 from rulewright.session.game import Game
-from rulewright.session.reloading import replay_under
+from rulewright.session.record import Record
+from rulewright.session.screen import Screen
 from rulewright.session.session import HUMAN, saved_seats
 from rulewright.web.table import HOST, HostedTable, Refused
 
@@ -19,45 +17,60 @@ HERE, AWAY = "here", "away"
 
 @frozen
 class Visitor:
-    """The holder of a link: the host, an onlooker or a player. `looking` is who says they have the host's screen."""
+    """The holder of a link: the host, an onlooker or a player. `page` tells one opening of it from another."""
 
     table: HostedTable
     role: str
-    looking: str | None = None
+    page: str | None = None
 
     @property
     def seats(self) -> list[str]:
         """The seats that it plays."""
         if self.role == HOST:
-            return [player for player in self.table.humans if player not in self.table.links.away]
+            return self.table.at_screen
         return [self.role] if self.role in self.table.humans else []
 
     @property
+    def screen(self) -> Screen:
+        """The host's screen. Taking it on one page does not uncover another, nor that one when it is opened again."""
+        return self.table.screen if self.page == self.table.page else self.table.screen.covered()
+
+    @property
     def viewer(self) -> render.Viewer:
-        if self.role != HOST:
-            return self.role if self.role in self.table.seats else None
-        if len(self.seats) == 1:
-            return self.seats[0]
-        return self.looking if self.looking in self.seats and not self.awaited else None
+        if self.role == HOST:
+            return self.screen.holder
+        return self.role if self.role in self.table.seats else None
 
     @property
     def awaited(self) -> str | None:
-        """Who must take a shared screen before the game can go on."""
-        asked = self.table.match.asked
-        shared = self.table.has_secrets and len(self.seats) > 1
-        return asked if shared and asked in self.seats and asked != self.looking else None
+        """Who must take a shared screen before it shows anything private."""
+        return self.screen.awaited if self.role == HOST else None
+
+    @property
+    def lingers(self) -> bool:
+        return self.role == HOST and self.screen.lingers
 
     @property
     def may_move(self) -> bool:
-        return self.table.match.asked in self.seats and not self.awaited
+        asked = self.table.match.asked
+        return asked in self.seats and (asked == self.viewer or not self.table.has_secrets)
 
     @property
     def may_undo(self) -> bool:
-        """Whether it may undo. Trying a move and taking it back could tell a secret, so that needs the host."""
+        """Whether it may undo. Taking back a move that showed a secret or a roll needs the host."""
         if not (self.table.humans and (last := self.table.last_choice())):
             return False
-        harmless = not self.table.has_secrets or len(self.table.humans) == 1
-        return self.role == HOST or (last.mover == self.role and harmless)
+        return self.role == HOST or (last.mover == self.role and self.table.undo_is_harmless())
+
+    @property
+    def may_redo(self) -> bool:
+        """Whether it may redo: a player may, if no other person's move would come back."""
+        people = {entry.mover for entry in self.table.redoable if entry.mover in (None, *self.table.humans)}
+        return bool(self.table.redoable) if self.role == HOST else people == {self.role}
+
+    @property
+    def may_note(self) -> bool:
+        return self.role == HOST or self.role in self.table.seats
 
     @property
     def may_save(self) -> bool:
@@ -91,13 +104,45 @@ class Visitor:
         if reason := render.PlayerView(match.game, match.position, match.asked).why_not(text):
             raise Refused(422, f"You cannot play that: {reason}")
         self.table.play(text)
+        self._move_on()
+
+    def take_screen(self, player: str) -> None:
+        self.require_host()
+        screen = self.screen
+        if not screen.take(player):
+            raise Refused(409, f"The screen is not waiting for {player}.")
+        self.table.screen, self.table.page = screen, self.page
+        self.table.on_change()
+
+    def leave_screen(self) -> None:
+        self.require_host()
+        self.screen.cover()
+        self.table.on_change()
 
     def undo(self) -> None:
         last = self.table.last_choice() if self.table.humans else None
         if not last or not self.may_undo:
             raise Refused(403, "Only the host can take that move back." if last else "There is no move to take back.")
         self.table.undo()
+        self._move_on()
         self._announce(f"took back the last move of {last.mover}" if last.mover else "took back the last edit")
+
+    def redo(self) -> None:
+        if not self.may_redo:
+            raise Refused(403, "Only the host can redo that." if self.table.redoable else "There is nothing to redo.")
+        self.table.redo()
+        self._move_on()
+        self._announce("played again what was taken back")
+
+    def note(self, text: str, step: str) -> None:
+        """Attaches a note to a step of the game in play, or to the latest if that one has been taken back."""
+        table = self.table
+        if not self.may_note:
+            raise Refused(403, "Only a player can leave a note.")
+        entry = next((each for each in table.match.entries if str(each.number) == step), table.match.latest)
+        table.record.add_note(entry, self.viewer or self.role, text)
+        table.keep()
+        table.on_change()
 
     def seat(self, player: str, sitter: str) -> None:
         if player not in self.table.seats or sitter not in (HERE, AWAY, *BOTS):
@@ -115,36 +160,37 @@ class Visitor:
             self._announce("saved the game, with all that is hidden in it")
         return saves.dumps(self.table.match, self.table.notes())
 
-    def load(self, data: bytes) -> str:
+    def load(self, data: bytes, revised: Game | None) -> None:
         self.require_host()
-        opened, title = saves.loads(data), self.table.match.game.title
-        if opened.match.game.title != title:
-            raise Refused(422, f"That is a game of {opened.match.game.title}, and this table is for {title}.")
-        aside = self.table.replace(opened.match, saved_seats(opened))
+        table, opened = self.table, saves.loads(data)
+        title, ours = opened.match.game.title, table.match.game.title
+        if title not in (ours, revised and revised.title, *(each.title for each in table.storage.archive().saves)):
+            raise Refused(422, f"That is a game of {title}, and this table is for {ours}.")
+        table.replace(opened.match, Record.of_save(opened), saved_seats(opened))
         self._announce("loaded a saved game")
-        return _told(["The saved game is loaded."], aside)
 
-    def restart(self, game: Game) -> str:
+    def resume(self, id: str, rules: str) -> None:
         self.require_host()
-        aside = self.table.replace(game.start(), list(self.table.seats.values()))
-        self._announce("started a new game")
-        return _told(["This is a new game."], aside)
+        _, match, record = self.table.recall(id, rules)
+        self.table.replace(match.copy(), record)
+        self._announce("went back to an earlier game")
 
-    def replay(self, game: Game | None) -> str:
+    def restart(self) -> None:
+        self.require_host()
+        self.table.restart()
+        self._announce("started a new game")
+
+    def replay(self, game: Game | None) -> None:
         self.require_host()
         if game is None:
             raise Refused(409, "There are no new rules to replay the game under.")
-        old = self.table.match
-        replay = replay_under(old, game)
-        difference, stop = (tell(old, replay, self.viewer) for tell in (first_difference, why_stopped))
-        aside = self.table.replace(replay.match, list(self.table.seats.values()))
-        self._announce("replayed the game under new rules" + (", as far as they allow" if stop else ""))
-        whole = f"The whole game is replayed{'.' if difference else ', and nothing in sight differs.'}"
-        return _told([stop or whole, difference], aside)
+        stopped = self.table.replay(game).replay.error
+        self._announce("replayed the game under new rules" + (", as far as they allow" if stopped else ""))
+
+    def _move_on(self) -> None:
+        """Drops the report of a replay, once the host has played on."""
+        if self.role == HOST:
+            self.table.report = None
 
     def _announce(self, deed: str) -> None:
         self.table.announce(f"{'The host' if self.role == HOST else self.role} {deed}.")
-
-
-def _told(sentences: list[str | None], aside: Path | None) -> str:
-    return "\n".join(filter(None, [*sentences, f"The game as it stood is kept in {aside}" if aside else None]))

@@ -8,26 +8,34 @@ const CHOOSABLE = ".lit, #choices button:enabled";
 let isInUse = false;
 let lastPlace = null;
 
+const isDialogOpen = () => Boolean(document.querySelector("dialog[open]"));
+
 function centre(element) {
   const { x, y, width, height } = element.getBoundingClientRect();
   return [x + width / 2, y + height / 2];
 }
 
-/** `shortcuts` has a function for each key. */
-export function listenToKeys(shortcuts) {
+/** `shortcuts` has a function for each key. `browse` gets each key first, and says whether it took it. */
+export function listenToKeys(shortcuts, browse) {
   document.addEventListener("pointerdown", () => (isInUse = false));
   document.addEventListener("focusin", ({ target }) => target.matches(CHOOSABLE) && (lastPlace = centre(target)));
   document.addEventListener("keydown", (event) => {
     isInUse = true;
-    if (event.ctrlKey || event.metaKey || event.altKey || byId("menu").open) return;
+    if (event.ctrlKey || event.metaKey || event.altKey || isDialogOpen()) return;
     const { key, target } = event;
-    if (ARROWS[key] && target.id !== "log" && step(ARROWS[key])) {
+    if (event.repeat && (key === "Enter" || key === " ") && target.matches("button, .lit")) {
+      // A key that is still held must not press whatever has taken the focus since.
+      event.preventDefault();
+    } else if (target.matches("input, select") && key !== "Escape") {
+      return;
+    } else if (browse(key) || (ARROWS[key] && target.id !== "log" && step(ARROWS[key]))) {
       event.preventDefault();
     } else if ((key === "Enter" || key === " ") && target.matches(".lit")) {
       event.preventDefault();
-      if (!event.repeat) target.dispatchEvent(new MouseEvent("click", { bubbles: true }));
-    } else if (!event.repeat) {
-      shortcuts[key.toLowerCase()]?.();
+      target.dispatchEvent(new MouseEvent("click", { bubbles: true }));
+    } else if (!event.repeat && shortcuts[key.toLowerCase()]) {
+      event.preventDefault();
+      shortcuts[key.toLowerCase()]();
     }
   });
 }
@@ -58,5 +66,5 @@ export function keepFocus(before) {
   const now = document.activeElement;
   if (now !== document.body && !now.matches("[data-stands-for]:not(.lit)")) return;
   if (before.id && !before.isConnected) byId(before.id)?.focus();
-  else if (isInUse && !byId("menu").open) focusNearest();
+  else if (isInUse && !isDialogOpen()) focusNearest();
 }

@@ -3,8 +3,11 @@
 const BASE = location.pathname;
 const RETRY_MS = 1000;
 const GLANCE_MS = 4000;
+const UNREACHABLE = "The server cannot be reached. The game goes on when it is back.";
+const REFUSED = "The server refuses this link. Ask whoever started the table for a new one.";
 
-const query = new URLSearchParams();
+// The server uncovers a shared screen only on the page where a player took it.
+const query = new URLSearchParams({ page: crypto.getRandomValues(new Uint32Array(2)).join("") });
 let listener, stream, timer;
 
 /** `onView` gets each view, and `onLoss` a sentence whenever they stop coming. */
@@ -30,12 +33,12 @@ function connect() {
     if (document.hidden) hangUp(GLANCE_MS);
     listener.onView(JSON.parse(data));
   };
-  stream.onerror = () => {
-    const isRefused = stream.readyState === EventSource.CLOSED;
-    hangUp(isRefused ? GLANCE_MS : RETRY_MS);
-    listener.onLoss(isRefused
-      ? "The server refuses this link. Ask whoever started the table for a new one."
-      : "The server cannot be reached. The game goes on when it is back.");
+  stream.onerror = async () => {
+    const [failed, wasAnswered] = [stream, stream.readyState === EventSource.CLOSED];
+    hangUp(wasAnswered ? GLANCE_MS : RETRY_MS);
+    // A proxy answers for a server that is down, so only the status tells that from a refusal.
+    const answer = wasAnswered && (await fetch(BASE, { method: "HEAD" }).catch(() => null));
+    if (stream === failed) listener.onLoss(answer && [403, 404].includes(answer.status) ? REFUSED : UNREACHABLE);
   };
 }
 
@@ -52,6 +55,7 @@ export async function send(command, content = {}) {
   const response = await fetch(`${BASE}/${command}?${query}`, request).catch(() => {
     throw new Error("The server did not answer.");
   });
-  if (!response.ok) throw new Error(await response.text());
-  return response.json();
+  if (response.ok) return response.json();
+  const isOurs = response.headers.get("content-type")?.startsWith("text/plain");
+  throw new Error(isOurs ? await response.text() : `A proxy before the server answered with status ${response.status}.`);
 }

@@ -10,21 +10,36 @@ import { bringIntoSight, choiceAt, light } from "./lighting.js";
 import { ask, listen, send } from "./line.js";
 import { drawLog, touched } from "./log.js";
 import { drawMenu, openMenu } from "./menu.js";
-import { banner, report, toast } from "./messages.js";
+import { banner, forget, report, toast } from "./messages.js";
+import { closeNote, openNote } from "./notes.js";
+import { browse, drawReview, followLive, leaveReview, showThrough } from "./review.js";
+import { drawHandOver, screenStatus } from "./screen.js";
 import { drawAdvice, drawChoice, drawPhase, drawPreview, drawResult, status } from "./turn.js";
 import { cube } from "./values.js";
 
-let view, catalogue, choice, advice, declinedRevision, clickedAt;
+// `live` is the game in play. `view` is what is drawn: that, or a moment in review.
+let live, view, catalogue, choice, advice, declinedRevision, readReport, clickedAt;
 
 function receive(next) {
+  const before = live;
+  live = next;
+  if (live.viewer !== before?.viewer) closeNote();
+  if (live.viewer !== before?.viewer || live.position !== before.position) forget();
+  if (before && live.notice && live.notice.id !== before.notice?.id) toast(live.notice.text);
+  drawBanners();
+  drawMenu(live, new Catalogue(live.scene));
+  followLive(live);
+}
+
+function show(next) {
   const [before, focused] = [view, document.activeElement];
   view = next;
   catalogue = new Catalogue(view.scene);
-  const isNewTurn = view.position !== before?.position || view.may.move !== before.may.move;
+  const isNewTurn = view.position !== before?.position || view.may.move !== before.may.move
+    || view.viewer !== before.viewer;
   if (isNewTurn) [choice, advice] = [new Choice(view.scene.offers), null];
-  if (before && view.notice && view.notice.id !== before.notice?.id) toast(view.notice.text);
   drawTable();
-  drawBanners();
+  drawReview(view);
   drawTurn(focused);
   if (isNewTurn) bringIntoSight();
   document.body.dataset.position = view.position;
@@ -46,40 +61,49 @@ function drawTable() {
   redraw(byId("sheets"), seen, () => drawSheets(scene, catalogue));
   redraw(byId("log"), [seen, view.log_is_whole], () => drawLog(view, catalogue, () => ask("whole_log", "yes")));
   redraw(byId("phase"), scene.phases, () => drawPhase(scene));
-  redraw(byId("status"), [status(view), scene.asked], () =>
-    [scene.asked && cube(catalogue.players.get(scene.asked)), status(view)]);
-  drawMenu(view, catalogue);
+  const [whose, heading] = screenStatus(view) ?? [scene.asked, status(view)];
+  redraw(byId("status"), [heading, whose], () => [whose && cube(catalogue.players.get(whose)), heading]);
 }
 
 function drawTurn(focused = document.activeElement) {
   fill(byId("choices"),
     !view.scene.asked && drawResult(view.scene),
-    view.awaited && html("button.final", { onclick: () => ask("looking", view.awaited) }, `I am ${view.awaited}`),
+    drawHandOver(view),
     advice && (advice.length ? drawAdvice(advice, play) : html("p.advice", {}, "Thinking…")),
     drawChoice(choice, catalogue));
   fill(byId("preview"));
   light(choice, advice?.[0]?.move.split(" ") ?? [], view.landings);
   byId("undo").disabled = !view.may.undo;
+  byId("redo").disabled = !view.may.redo;
+  byId("open-note").hidden = !view.may.note;
   byId("hint").disabled = !view.may.move;
   keepFocus(focused);
 }
 
 function drawBanners() {
-  const { revision } = view;
+  const { revision, may } = live;
   const decline = () => {
-    declinedRevision = revision.id;
+    declinedRevision = live.revision?.id;
+    if (may.host) toast("The Table menu still has the replay.");
     drawBanners();
   };
   const replay = () => report(send("replay"));
   const news = revision && revision.id !== declinedRevision;
   banner("lost", null);
-  banner("trouble", view.trouble);
-  banner("unsaved", view.unsaved && "The server cannot keep this game on disk. Save it, or a restart will lose it.");
-  banner("revised", news && view.may.host && !revision.mistakes && "The rules file has changed.",
+  banner("trouble", live.trouble);
+  banner("unsaved", live.unsaved && "The server cannot keep this game on disk. Save it, or a restart will lose it.");
+  if (!live.report) readReport = null;
+  banner("report", live.report !== readReport && live.report, { Dismiss: dismissReport });
+  banner("revised", news && may.host && !revision.mistakes && "The rules file has changed.",
     { "Replay under the new rules": replay, "Not now": decline });
   banner("mistaken", news && revision.mistakes && `The edited rules have mistakes.\n${revision.mistakes}`);
-  banner("rumour", news && !view.may.host && "The rules file has changed. The host can replay the game under it.",
+  banner("rumour", news && !may.host && "The rules file has changed. The host can replay the game under it.",
     { Dismiss: decline });
+}
+
+function dismissReport() {
+  readReport = live.report;
+  drawBanners();
 }
 
 function go(next) {
@@ -124,11 +148,18 @@ function click({ target, detail }) {
 document.addEventListener("click", click);
 document.addEventListener("pointerover", preview);
 document.addEventListener("focusin", preview);
-byId("undo").onclick = () => report(send("undo", { position: view.position }));
+for (const command of ["undo", "redo"]) {
+  // The second half of a double click would take back another move.
+  byId(command).onclick = ({ detail }) => detail < 2 && report(send(command, { position: view.position }));
+}
 byId("hint").onclick = hint;
+byId("open-note").onclick = () => openNote(view.review?.step ?? live.game.step);
 listenToKeys({
-  escape: () => choice?.before && go(choice.before),
+  escape: () => (view?.review ? leaveReview() : choice?.before && go(choice.before)),
   u: () => byId("undo").click(),
+  r: () => byId("redo").click(),
   h: () => byId("hint").click(),
-});
+  n: () => view?.may.note && byId("open-note").click(),
+}, browse);
+showThrough(show);
 listen(receive, (text) => banner("lost", text));

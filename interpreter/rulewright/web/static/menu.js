@@ -1,6 +1,7 @@
-// The table's menu: who sits where, the links, the rulebook, and saving, loading and starting again.
+// The table's menu: who sits where, the links, the rulebook, saving, loading, starting again, and past games.
 
 import { byId, html, redraw } from "./dom.js";
+import { listGames } from "./games.js";
 import { send } from "./line.js";
 import { report } from "./messages.js";
 import { cube } from "./values.js";
@@ -9,7 +10,10 @@ const SITTERS = { here: "at the host's screen", away: "by its own link" };
 
 const menu = byId("menu");
 
-export const openMenu = () => menu.showModal();
+export function openMenu() {
+  menu.showModal();
+  listGames(() => menu.close());
+}
 
 export function drawMenu(view, catalogue) {
   redraw(byId("seats"), [view.seats, view.links], () => [
@@ -22,6 +26,7 @@ export function drawMenu(view, catalogue) {
   byId("save").disabled = !view.may.save;
   byId("save").title = view.may.save ? "" : "A save shows everything, so until the end only the host can make one.";
   byId("load").hidden = byId("restart").hidden = !view.may.host;
+  byId("replay").hidden = !view.may.host || !view.revision || Boolean(view.revision.mistakes);
 }
 
 function drawSitter(player, { sitter, choices }) {
@@ -34,7 +39,7 @@ function drawSitter(player, { sitter, choices }) {
 
 function drawLink(whom, path) {
   if (!path) return null;
-  const field = html("input", { readonly: true, value: location.origin + path, "aria-label": `Link for ${whom}` });
+  const field = html("input", { readonly: true, value: new URL(path, location.origin), "aria-label": `Link for ${whom}` });
   const onclick = async ({ target }) => {
     field.select();
     // Only a page on loopback or HTTPS has the newer way.
@@ -66,4 +71,5 @@ byId("file").onchange = closing(async ({ target }) => {
   if (target.files[0]) await report(send("load", target.files[0]));
   target.value = "";
 });
+byId("replay").onclick = closing(() => report(send("replay")));
 byId("restart").onclick = closing(() => confirm("Put this game aside and start again?") && report(send("restart")));

@@ -5,9 +5,10 @@ import { byId, fill, html } from "./dom.js";
 const TOAST_MS = 5000;
 
 const banners = new Map();
-let toastTimer;
+let toastTimer, isRefusalShown;
 
-export function toast(text) {
+export function toast(text, isRefusal = false) {
+  isRefusalShown = isRefusal;
   clearTimeout(toastTimer);
   byId("toast").textContent = text;
   toastTimer = setTimeout(() => fill(byId("toast")), TOAST_MS);
@@ -28,15 +29,20 @@ export function banner(name, text, buttons = {}) {
   byId("banners").append(element);
 }
 
-/** Runs a request, and shows what the server says of it. The answer is null if it fails. */
+/** Takes away what was said of a request, which may be private and is soon out of date. */
+export function forget() {
+  banner("said", null);
+  if (isRefusalShown) toast("");
+}
+
+/** Runs a request, and shows the reason if it fails. The answer is then null. */
 export async function report(request) {
-  const show = (text) => banner("said", text, { Dismiss: () => banner("said", null) });
+  forget();
   try {
-    const answer = await request;
-    if (answer.said) show(answer.said);
-    return answer;
+    return await request;
   } catch ({ message }) {
-    (message.length > 60 ? show : toast)(message);
+    if (message.length > 60) banner("said", message, { Dismiss: forget });
+    else toast(message, true);
     return null;
   }
 }

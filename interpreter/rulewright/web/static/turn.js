@@ -16,7 +16,6 @@ export function status(view) {
     if (winners.length === 0) return "Game over: nobody wins";
     return `Game over: ${listed(winners)} ${winners.length > 1 ? "share the win" : "wins"}`;
   }
-  if (view.awaited) return `Pass the screen to ${asked}`;
   if (view.may.move) return view.plays.length > 1 ? `${asked} to move` : "Your turn";
   return ["here", "away"].includes(view.seats[asked].sitter) ? `Waiting for ${asked}` : `${asked} is thinking…`;
 }

@@ -1,0 +1,168 @@
+"""What is kept of a playtest beside the line that is being played: the moves taken back, and the players' notes."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import secrets
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+
+from attrs import Factory, define, evolve, frozen
+
+from rulewright.diagnostics import Error, SaveError, printable
+from rulewright.graph.values import Json
+from rulewright.session.match import Entry, Match
+from rulewright.session.saves import Save, entry_json
+
+MAX_NOTE_LENGTH = 1000
+MAX_NOTES = 500
+
+_Key = tuple[Entry | None, str | None, tuple[str, ...]]
+"""What makes two entries the same: the one before, the edit and the steps."""
+
+
+@frozen
+class Note:
+    """A remark on the moment after an entry."""
+
+    entry: Entry
+    author: str
+    text: str
+
+
+@define
+class Record:
+    """A game's record. Its `id` stays the same through saving, loading and replaying under other rules.
+
+    `redo` has the entry that each undo left, the latest last.
+    """
+
+    id: str = Factory(lambda: secrets.token_hex(8))
+    started: str | None = Factory(lambda: datetime.now(UTC).isoformat(timespec="seconds"))
+    notes: list[Note] = Factory(list)
+    redo: list[Entry] = Factory(list)
+    _taken_back: dict[_Key, Entry] = Factory(dict)
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether it holds nothing that the match does not."""
+        return not (self.notes or self._taken_back)
+
+    def copy(self) -> Record:
+        return Record(self.id, self.started, list(self.notes), list(self.redo), dict(self._taken_back))
+
+    def take_back(self, match: Match, kept: int) -> None:
+        """Remembers all but so many of a match's entries."""
+        self._taken_back.update((_key(entry), entry) for entry in match.entries[kept:])
+        self.redo.append(match.latest)
+
+    def known(self, entry: Entry) -> Entry | None:
+        """The entry that was taken back, if this one is the same again."""
+        return self._taken_back.get(_key(entry))
+
+    def add_note(self, entry: Entry, author: str, text: str) -> None:
+        text = printable(" ".join(text.split()))
+        if not 0 < len(text) <= MAX_NOTE_LENGTH:
+            raise Error(f"a note has from 1 to {MAX_NOTE_LENGTH:,} characters")
+        if len(self.notes) >= MAX_NOTES:
+            raise Error(f"a game has at most {MAX_NOTES} notes")
+        self.notes.append(Note(entry, author, text))
+
+    def lines(self, match: Match) -> list[Match]:
+        """The match itself, and then each line of play that was taken back, from the start to where it stopped."""
+        aside = dict.fromkeys([*self._taken_back.values(), *(note.entry for note in self.notes), *self.redo])
+        passed = {*match.entries, *(entry.before for entry in aside)}
+        return [match, *(match.at(entry) for entry in aside if entry not in passed)]
+
+    def notes_on(self, line: Match) -> list[Note]:
+        """The notes on a line's entries, in the order of play."""
+        entries = set(line.entries)
+        return sorted((note for note in self.notes if note.entry in entries), key=lambda note: note.entry.number)
+
+    def moved_to(self, old: Match, entries: Sequence[Entry]) -> Record:
+        """The record of a match that was replayed under other rules, given the new entry for each of its own."""
+        notes = (note for note in self.notes_on(old) if note.entry.number < len(entries))
+        return Record(self.id, self.started, [evolve(note, entry=entries[note.entry.number]) for note in notes])
+
+    def merge(self, match: Match, other: Save) -> None:
+        """Takes in the lines and notes of another save of this game, under the same rules."""
+        theirs = Record.of_save(other)
+        for line in theirs.lines(other.match):
+            entries = self._graft(match, 0, map(entry_json, line.entries))
+            notes = (evolve(note, entry=entries[note.entry.number]) for note in theirs.notes_on(line))
+            self.notes.extend(note for note in notes if note not in self.notes)
+
+    # In a save
+
+    def to_json(self, match: Match) -> dict[str, Json]:
+        lines = self.lines(match)
+        places: dict[Entry, Json] = {}
+        for number, line in enumerate(lines):
+            places = {entry: {"line": number, "step": entry.number} for entry in line.entries} | places
+        branches = ((shared_length(match, line), line) for line in lines[1:])
+        return {
+            "id": self.id,
+            "started": self.started,
+            "winners": match.winners,
+            "lines": [{"from": at, "history": list(map(entry_json, line.entries[at:]))} for at, line in branches],
+            "redo": [places[entry] for entry in self.redo],
+            "notes": [{"at": places[note.entry], "by": note.author, "text": note.text} for note in self.notes],
+        }
+
+    @classmethod
+    def of_save(cls, save: Save) -> Record:
+        """The record in a save, which may have none."""
+        match, data = save.match, save.notes.get("record")
+        if data is None:
+            return cls(implied_id(match.seed, list(map(entry_json, match.entries[:2]))), None)
+        record = cls(data["id"], data["started"])
+        try:
+            lines = [match.entries, *(record._graft(match, each["from"], each["history"]) for each in data["lines"])]
+
+            def entry_at(place: Json) -> Entry:
+                entry: Entry = lines[place["line"]][place["step"]]
+                return entry
+
+            record.redo = list(map(entry_at, data["redo"]))
+            record.notes = [
+                Note(entry_at(each["at"]), printable(each["by"]), printable(each["text"])) for each in data["notes"]
+            ]
+        except (Error, LookupError, TypeError):
+            raise SaveError("this save is damaged: its notes or undone moves do not fit its game") from None
+        return record
+
+    def _graft(self, match: Match, shared: int, history: Iterable[Json]) -> list[Entry]:
+        """The entries of a line that goes on from so many of a match's."""
+        entries = list(match.entries[:shared])
+        in_play = {_key(entry): entry for entry in match.entries[shared:]}
+        for each in history:
+            key = entries[-1] if entries else None, each.get("edit"), tuple(each["steps"])
+            if key not in in_play and key not in self._taken_back:
+                self._taken_back[key] = _played(match, *key)
+            entries.append(in_play.get(key) or self._taken_back[key])
+        return entries
+
+
+def shared_length(match: Match, line: Match) -> int:
+    """How many entries two lines of one game have in common."""
+    return len(set(match.entries) & set(line.entries))
+
+
+def implied_id(seed: int, history: Sequence[Json]) -> str:
+    """The id of a game whose save has no record: saves with the same seed and first move are of one game."""
+    return hashlib.sha256(json.dumps([seed, history[:2]], sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _key(entry: Entry) -> _Key:
+    return entry.before, entry.edit, tuple(entry.steps)
+
+
+def _played(match: Match, before: Entry | None, edit: str | None, steps: Sequence[str]) -> Entry:
+    twin = match.at(before) if before else Match(match.game, match.seed, manual=True)
+    twin.manual = True
+    if edit is not None:
+        twin.edit(edit)
+    elif before and not steps:
+        raise Error("an entry is empty")
+    return Entry(before, twin.history.replay(steps))
