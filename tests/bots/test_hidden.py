@@ -385,3 +385,28 @@ def test_a_seen_by_that_fails_is_an_error_in_the_rules():
     """
     with pytest.raises(rulewright.PlayError, match="order"):
         bots.choose(played(game_of(rules), "hide 1"), "greedy")
+
+
+@pytest.mark.parametrize("engine", ["native", "interpreter"])
+def test_moves_that_an_ask_each_announces_are_known_from_then_on(engine):
+    game = game_of("""
+        game "Bids" for 4 players
+        each Player has bid: count seen by self
+        phase main:
+            repeat 3:
+                ask each me in reversed(Player):
+                    action bid(n: 0..99): me.bid = n
+                    secret action hide(n: 0..99): me.bid = n
+    """)
+    native = simulator(game.graph, engine)
+    moves = ["bid 17", "bid 85", "hide 1", "bid 3", "bid 40", "bid 41", "bid 42", "bid 43"]
+    codes, seat = native.steps(native.replay(moves)), Seat(native, 0)
+    for code in codes[:3]:
+        seat.play(code)
+    assert seat.history(0)[:2] != moves[:2]
+    seat.play(codes[3])
+    own, hidden, *told = map(set, zip(*(world["Player.bid"] for world in seat.worlds(20, 1)), strict=True))
+    assert (own, told, len(hidden) > 1) == ({3}, [{85}, {17}], True)
+    for code in codes[4:]:
+        seat.play(code)
+    assert {world["Player.bid"] for world in seat.worlds(2, 2)} == {(43, 42, 41, 40)}

@@ -41,17 +41,19 @@ class ParticleBelief(Belief):
     _alive: int  # the first so many particles fit the first `_followed` observations
     _followed: int
     _next: int
+    _heeded: int  # so many of the revealed steps are in the history, or lie beyond it
 
     def __init__(self, model: ForwardModel, recall: Recall) -> None:
         self._model, self._recall, self._random, self._proposal = model, recall, Rng(0), Proposal()
         self._history = SampledHistory(model, recall, self._random)
         self._mender, self._effort = Mender(model, recall, self._history, self._random), _MENDING_EFFORT
         self._heat, self._totals, self._particles, self._weights = [], [], [], []
-        self._alive = self._followed = self._next = 0
+        self._alive = self._followed = self._next = self._heeded = 0
 
     def update(self, worlds: int, seed: int) -> bool:
         self._random.seed(seed)
         self.exact = not self._recall.unseen
+        self._drop_guesses()
         self._filter()
         wanted = 1 if self.exact else worlds
         if self._alive < wanted:
@@ -62,6 +64,13 @@ class ParticleBelief(Belief):
         """Gives each particle in its turn."""
         self._next = (self._next + 1) % self._alive
         return self._particles[self._next].clone()
+
+    def _drop_guesses(self) -> None:
+        """Takes back the history's guesses at moves that have since been announced, which are its last few steps."""
+        for at in range(self._heeded, len(self._recall.revealed)):
+            self._history.truncate(self._recall.revealed[at])
+        self._heeded = len(self._recall.revealed)
+        del self._heat[min(len(self._heat), len(self._recall.unseen)) :]
 
     def _filter(self) -> None:
         """Plays the new steps in each particle, and drops it if it stops fitting, or by lot if it made them rarer."""

@@ -21,6 +21,8 @@ class Recall:
     """Each step's text, or `UNSEEN`."""
     unseen: list[int]
     """The places of the unseen steps."""
+    revealed: list[int]
+    """The places of the steps that were unseen at first, and announced later."""
     _marks: list[int]  # what the seat heard during each step, and its view afterwards
     _options: list[int]  # its own moves after each step, if it was asked
     _model: ForwardModel
@@ -31,7 +33,7 @@ class Recall:
     _starts: list[int]  # where each step's changes begin, and the last one's end
 
     def __init__(self, model: ForwardModel, seat: int) -> None:
-        self.seat, self._model = seat, model
+        self.seat, self._model, self.revealed = seat, model, []
         self.texts, self.unseen, self._marks, self._options, self._names = [], [], [], [], []
         self._sketch, self._last_sketch = [0] * model.buckets, [0] * model.buckets
         self._changes, self._starts = [], [0]
@@ -50,6 +52,17 @@ class Recall:
             self._note_sketch(state)
         self._starts.append(len(self._changes))
         return True
+
+    def reveal(self, at: int, text: int, names: list[int]) -> None:
+        """Notes that the move at a place has been announced."""
+        if self.texts[at] == UNSEEN:
+            self.texts[at], self._names[at] = text, names
+            self.revealed.append(at)
+            later = self.unseen.pop()
+            index = len(self.unseen)
+            while later != at:  # The later ones each move down by one.
+                index -= 1
+                self.unseen[index], later = later, self.unseen[index]
 
     def agrees(self, at: int, trace: Trace, state: GameState) -> bool:
         """Whether a step in some world, which has led to a state, looked as the one at a place did."""

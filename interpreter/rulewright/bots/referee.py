@@ -42,6 +42,7 @@ class Referee:
     _beliefs: list[Belief | None]
     _recalls: list[Recall]
     _trace: Trace
+    _last_moves: list[int]  # the place of each seat's latest move
     _seed: int
     _streams: list[int]
     trials: Trials | None
@@ -50,6 +51,7 @@ class Referee:
         self.state, self.steps, self.decisions, self.blind_moves = model.start(), [], 0, 0
         self._model, self._agents, self._seed, self._streams, self.trials = model, agents, seed, [], None
         self._beliefs, self._recalls, self._trace = [None] * len(agents), [], Trace(model.players)
+        self._last_moves = [0] * model.players
         for seat, agent in enumerate(agents):
             if not model.hides_steps:
                 self._beliefs[seat] = PublicBelief(self.state)
@@ -93,10 +95,17 @@ class Referee:
             self.state.play(step)
             return
         text, names = self._model.text(step), self._model.names(step)
+        if self.state.asked >= 0:
+            self._last_moves[self.state.asked] = len(self.steps) - 1
         self.state.play_watched(step, self._trace)
         for recall in self._recalls:
             if self.state.asked != FAILED and not recall.observe(text, names, self._trace, self.state):
                 raise ViewFailed
+        for seat, at in enumerate(self._last_moves):
+            if self._trace.announced[seat] and self.state.asked != FAILED:
+                text, names = self._model.text(self.steps[at]), self._model.names(self.steps[at])
+                for recall in self._recalls:
+                    recall.reveal(at, text, names)
 
     def advise(self, ranking: Ranking, seed: int) -> int:
         """The index of the move that the asked seat's agent would play."""

@@ -130,6 +130,18 @@ class SampledHistory:
         if len(self.steps) == self._stride * len(self._checkpoints):
             self._add_checkpoint()
 
+    def truncate(self, place: int) -> None:
+        """Drops the steps from a place on, if it has come so far."""
+        if place < len(self.steps):
+            self.rewind(self.state, place)
+            del self.steps[place:]
+            del self._texts[place:]
+            del self._odds[place:]
+            del self._trial_steps[place:]
+            del self._trial_odds[place:]
+            del self._checkpoints[place // self._stride + 1 :]
+            del self._trial_checkpoints[place // self._stride + 1 :]
+
     def replay(self, proposal: Proposal, lenient: bool) -> bool:
         """Whether a proposal fits. If `lenient`, an unseen step that it makes illegal is drawn again."""
         if proposal.last < 0:

@@ -281,9 +281,10 @@ class Machine:
     def _say(self, node: flow.Say) -> _Handler:
         text = self.evaluator.message(node.message, as_move=node.announcement)
         audience = self.evaluator.expression(node.audience) if node.audience else lambda s, v: None
+        mover = self.evaluator.expression(cast(Local, node.message[0])) if node.announcement else lambda s, v: None
 
         def say(run: _Run, v: Frame) -> _Next:
-            run.events.append(Event("say", said := text(run.state, v), None, audience(run.state, v)))
+            run.events.append(Event("say", said := text(run.state, v), mover(run.state, v), audience(run.state, v)))
             self.evaluator.meter.spend(20 + len(said), node.span)
             return node.next
 

@@ -26,7 +26,10 @@ class Activation(NamedTuple):
 
 
 class Event(NamedTuple):
-    """Something that happened. Only its `audience` learns the text; None is everyone. Seats are counted from 1."""
+    """Something that happened. Only its `audience` learns the text; None is everyone. Seats are counted from 1.
+
+    `seat` is who made a move; a `say` has one if it announces their move at an `ask each`.
+    """
 
     kind: Literal["move", "chance", "say"]
     text: str

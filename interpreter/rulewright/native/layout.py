@@ -89,6 +89,7 @@ class Layout:
         self.topics = self._numbers(1 + topics)  # how many the chosen move has, and then each
         self.heard = self._numbers(seats)  # a hash of what each seat was told during a step
         self.unseen = self._numbers(seats)  # whether that step is hidden from it
+        self.announced = self._numbers(seats)
         self.sketch = self._numbers(self.vocabulary.buckets)
         self.log = self.work.reserve(record * (EFFORT_PER_CALL + 2))
         self.offers = self.work.reserve(record * self.max_offers)

@@ -128,6 +128,7 @@ class InterpreterState(GameState):
             for seat in range(self.model.players):
                 own, *said = events_seen(self.simulator.history(self.state).position.events, seat + 1)
                 trace.seen[seat], trace.heard[seat] = own.text is not None, _digest(said)
+                trace.announced[seat] = any(event.seat == seat + 1 for event in said)
 
     def view(self, seat: int) -> int:
         try:

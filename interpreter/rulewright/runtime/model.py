@@ -23,13 +23,17 @@ class GaveUp(Exception):
 
 @kernel
 class Trace:
-    """Room for what each seat notices of one step: whether it has `seen` it, and a hash of what it has `heard`."""
+    """Room for what each seat notices of one step: whether it has `seen` it, and a hash of what it has `heard`.
+
+    `announced` tells of each seat whether its last move, which it made at an `ask each`, has now been told to all.
+    """
 
     seen: list[bool]
     heard: list[int]
+    announced: list[bool]
 
     def __init__(self, players: int) -> None:
-        self.seen, self.heard = [True] * players, [0] * players
+        self.seen, self.heard, self.announced = [True] * players, [0] * players, [False] * players
 
 
 @kernel

@@ -26,7 +26,7 @@ _QUERY_WORK = 5
 _BYTES_A_NANOSECOND = 8
 _WORK_BETWEEN_POLLS = 5_000_000
 _MAX_FIELD_BYTES = 4096  # A larger state is mostly empty room in lists.
-_WORKSPACE_PARTS = ("chosen", "log", "offers", "weights", "row", "heard", "unseen", "sketch")
+_WORKSPACE_PARTS = ("chosen", "log", "offers", "weights", "row", "heard", "unseen", "announced", "sketch")
 _OBSERVATION_EXPORTS = ("watch", "view", "sketch", "options", "text", "find", "names")
 _NO_LIMIT = 2**62
 _HASH_FACTOR = 0x2545F4914F6CDD1D
@@ -124,6 +124,7 @@ class NativeModel(ForwardModel):
     topic_list: int
     heard: int
     unseen: int
+    announced: int
     sketch: int
     listed: int
     """The address of the state whose steps are in `offers`, if it has not changed since."""
@@ -282,6 +283,7 @@ class NativeState(GameState):
         model.set(Control.WATCHING, 0)
         for seat in range(model.players):
             trace.seen[seat], trace.heard[seat] = not load(model.unseen + 8 * seat), load(model.heard + 8 * seat)
+            trace.announced[seat] = load(model.announced + 8 * seat) != 0
 
     def view(self, seat: int) -> int:
         self.model.set(Control.OBSERVER, seat)

@@ -103,6 +103,10 @@ def say(scope: Scope, node: flow.Say) -> None:
         with code.when(audience.contains(seat) if audience else code.num(1)):
             for part in (*parts, _END):
                 Digest(code.work.at(scope.program.layout.heard).at(seat, NUMBER.size)).add(part)
+        if node.announcement:
+            mover = parts[0]
+            assert isinstance(mover, Num)
+            code.work.at(scope.program.layout.announced).at(mover, NUMBER.size).set_number(1)
 
 
 def reveal(scope: Scope, place: Read | None) -> None:
@@ -135,6 +139,7 @@ class ObservationExports:
         is_secret = secret.at(records.site_number(records.chosen)).number(Scalar(0, 1, 1)).truth
         for seat in code.count(0, self.program.graph.players):
             code.work.at(self.layout.heard).at(seat, NUMBER.size).set_number(0)
+            code.work.at(self.layout.announced).at(seat, NUMBER.size).set_number(0)
             code.work.at(self.layout.unseen).at(seat, NUMBER.size).set_number(is_secret & asked.ne(seat))
 
     # Views
