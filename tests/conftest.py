@@ -49,3 +49,11 @@ def _own_folders(tmp_path_factory):
         patch.setenv("RULEWRIGHT_CACHE_DIR", str(shared / "cache"))
         patch.setenv("RULEWRIGHT_STATE_DIR", str(base / "state"))
         yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _brief_training():
+    """The bot `learned` gets a moment for each game, which is enough for the tiny ones that it is tested on."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("rulewright.bots.training.SECONDS", 0.3)
+        yield

@@ -74,7 +74,9 @@ def poker():
     return rulewright.load("kuhn_poker")
 
 
-@pytest.mark.parametrize("name", ["random", "greedy", "mcts", "mcts:500", "mine.py:First", "LOUD.PY:First"])
+@pytest.mark.parametrize(
+    "name", ["random", "greedy", "mcts", "mcts:500", "learned", "learned:9", "mine.py:First", "LOUD.PY:First"]
+)
 def test_a_name_reads_back_and_can_be_sent_to_a_worker(name):
     assert str(pickle.loads(pickle.dumps(parse_bot(f" {name} ")))) == name
 

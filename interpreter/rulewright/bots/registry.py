@@ -5,10 +5,11 @@ from collections.abc import Callable
 
 from attrs import frozen
 
-from rulewright.bots import plugins
+from rulewright.bots import plugins, training
 from rulewright.bots.agent import Agent, PythonAgent, RandomAgent
 from rulewright.bots.greedy import GreedyAgent
 from rulewright.bots.mcts import TREE_BYTES, MctsAgent
+from rulewright.bots.network import ImpatientAgent, LookaheadAgent
 from rulewright.bots.profile import TRUNCATED_DECISIONS, profile_of
 from rulewright.bots.rollouts import RolloutEvaluator
 from rulewright.diagnostics import did_you_mean, series, wrong_call
@@ -58,6 +59,17 @@ def _mcts(simulator: Simulator, kernels: KernelRuntime, bot: "BotSpec") -> Agent
     return kernels.new(MctsAgent, model, sides, evaluator, bot.iterations or default_iterations(simulator), TREE_BYTES)
 
 
+def _learned(simulator: Simulator, kernels: KernelRuntime, bot: "BotSpec") -> Agent:
+    model, sides, trained = kernels.model, profile_of(simulator).sides(kernels), training.model_of(simulator.graph)
+    network = trained.network(kernels, sides)
+    agent = (
+        kernels.new(MctsAgent, model, sides, network, bot.iterations, TREE_BYTES)
+        if bot.iterations
+        else kernels.new(LookaheadAgent, model, sides, network)
+    )
+    return kernels.new(ImpatientAgent, agent, trained.patience)
+
+
 @frozen
 class BuiltInBot:
     """A bot that comes with rulewright."""
@@ -66,12 +78,14 @@ class BuiltInBot:
     looks_ahead: bool = True
     takes_budget: bool = False
     takes_guide: bool = False
+    learns: bool = False
 
 
 BOTS = {
     "random": BuiltInBot(_random, looks_ahead=False),
     "greedy": BuiltInBot(_greedy, takes_guide=True),
     "mcts": BuiltInBot(_mcts, takes_budget=True, takes_guide=True),
+    "learned": BuiltInBot(_learned, takes_budget=True, learns=True),
 }
 DEFAULT_BOT = "mcts"
 EXAMPLE_NAMES = [*BOTS, *(f"{name}:500" for name, bot in BOTS.items() if bot.takes_budget)]
@@ -103,6 +117,15 @@ class BotSpec:
     @property
     def looks_ahead(self) -> bool:
         return self.name in BOTS and BOTS[self.name].looks_ahead
+
+    @property
+    def learns(self) -> bool:
+        return self.name in BOTS and BOTS[self.name].learns
+
+    def prepare(self, graph: Graph, notify: Callable[[str], None] | None = None) -> None:
+        """Trains a bot that learns, unless that has been done. Without this, its first game would do it silently."""
+        if self.learns:
+            training.model_of(graph, notify)
 
     def agent(self, simulator: Simulator, kernels: KernelRuntime) -> Agent:
         """A new built-in bot, for one seat of one game."""

@@ -32,7 +32,7 @@ _LOCKS: WeakKeyDictionary[Graph, threading.RLock] = WeakKeyDictionary()
 class Seat:
     """One bot for one seat through a whole match, so that it keeps its memory. Any thread may ask it.
 
-    `notify` gets a sentence before a game is compiled, or if the interpreter has to stand in.
+    `notify` gets a sentence before a game is compiled, while a bot trains, or if the interpreter has to stand in.
     """
 
     def __init__(self, bot: str | Bot, notify: Callable[[str], None] | None = None) -> None:
@@ -72,6 +72,7 @@ class Seat:
             follower = _Follower(
                 spec, self._from_edit(edit) if edit else self._fastest(history.machine.graph), origin, seat
             )
+        spec.prepare(history.machine.graph, self._notify)
         try:
             advice = follower.advise(history, seed)
         except GaveUp:
@@ -142,7 +143,7 @@ def _kept(graph: Graph) -> list[Simulator]:
 def choose(match: Match, bot: str | Bot = DEFAULT_BOT, seed: int | None = None) -> str:
     """The move that a bot would play for the player who is asked. The match is not changed.
 
-    `bot` is "random", "greedy", "mcts", "mcts:500", "my_bot.py:Bot", "package.module:Bot", or a `Bot` itself. The same
-    position and seed give the same move; the seed is the match's unless one is given.
+    `bot` is "random", "greedy", "mcts", "mcts:500", "learned", "my_bot.py:Bot", "package.module:Bot", or a `Bot`
+    itself. The same position and seed give the same move; the seed is the match's unless one is given.
     """
     return Seat(bot).advise(match.history, match.seed if seed is None else seed)[0].move

@@ -89,7 +89,7 @@ class VersionSpec:
 
 def experiment_options(default_bots: str) -> Callable[[Command], Command]:
     """Adds the options of a run, and passes them on as `options`."""
-    bots = "One for every seat, or one for each: random, greedy, mcts, mcts:500, my_bot.py:Bot; or auto."
+    bots = "One for every seat, or one for each: random, greedy, mcts, mcts:500, learned, my_bot.py:Bot; or auto."
     decorators = [
         click.option("--games", type=GAME_NUMBER, metavar="N", help="How many to play; by default, what time allows."),
         click.option("--bots", default=default_bots, show_default=True, metavar="BOT,...", help=bots),
@@ -145,13 +145,14 @@ def make_plans(specs: Sequence[VersionSpec], options: RunOptions, seconds: float
     lineups = [] if options.bots.strip() == AUTO else [_lineup(options.bots, each.game) for each in specs]
     notify_once = cache(notify)
     versions = [Version.of(each.label, each.game, options.engine, notify_once) for each in specs]
-    costs = [budget.Cost(version.simulator, options.max_decisions) for version in versions]
+    costs = [budget.Cost(version.simulator, options.max_decisions, notify) for version in versions]
     for spec, cost in zip(specs, costs, strict=True):
         if cost.has_slow_games:
             notify(f"Some games of {spec.label} have a very long step. The interpreter plays those, slowly.")
     standings = None
     if not lineups:
-        standings = tournament(costs, AUTO_SECONDS / len(specs) / (options.games or budget.ENOUGH_GAMES))
+        wanted = options.games or budget.ENOUGH_GAMES  # A short run should not wait for training.
+        standings = tournament(costs, AUTO_SECONDS / len(specs) / wanted, learns=wanted >= budget.ENOUGH_GAMES)
         lineups, seconds = [(standings.winner,) * each.game.players for each in specs], AUTO_SECONDS
     games = options.games or budget.affordable_games(costs, lineups, seconds)
     seed = secrets.randbits(32) if options.seed is None else options.seed

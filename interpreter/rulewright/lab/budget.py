@@ -6,7 +6,7 @@ The cost of a game is the counted work of a few trial games, so the choice is th
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from statistics import fmean
@@ -46,9 +46,15 @@ class _Trial(NamedTuple):
 
 
 class Cost:
-    """The nominal seconds that one game takes, if it is given up after `limit` decisions."""
+    """The nominal seconds that one game takes, if it is given up after `limit` decisions.
 
-    def __init__(self, simulator: Simulator, limit: int | None = None) -> None:
+    A bot that learns is trained before its cost is found, and `notify` is told of that.
+    """
+
+    def __init__(
+        self, simulator: Simulator, limit: int | None = None, notify: Callable[[str], None] | None = None
+    ) -> None:
+        self._notify = notify
         self.simulator, self.limit = simulator, limit or arena.MAX_DECISIONS
         self._trial = cache(self._play_trials)
         limits = (limit or STEP_LIMIT, STEP_LIMIT) if simulator.engine == "native" else (_TRIAL_DECISIONS,)
@@ -75,7 +81,8 @@ class Cost:
     def _in_every_seat(self, bot: BotSpec) -> float:
         if bot.name not in BOTS:
             return self._trial(GREEDY).decisions * _USER_BOT_SECONDS
-        if not BOTS[bot.name].takes_budget:
+        bot.prepare(self.simulator.graph, self._notify)
+        if not BOTS[bot.name].takes_budget or (bot.learns and not bot.iterations):
             return self._trial(bot).seconds
         # Sampling worlds and measuring margins hardly grow with the budget.
         low, high = (self._trial(BotSpec(bot.name, each)).seconds for each in _TRIAL_ITERATIONS)

@@ -8,8 +8,9 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
-from rulewright.bots import arena
+from rulewright.bots import arena, training
 from rulewright.bots.agent import generator
+from rulewright.bots.network import TrainedModel
 from rulewright.bots.registry import BotSpec
 from rulewright.diagnostics import PlayError
 from rulewright.lab import RunError
@@ -24,22 +25,28 @@ MAX_GAMES = 10**15
 
 @frozen(eq=False)
 class Version:
-    """A game, a variant or a setting of one, ready to be played. Another process makes it again from its recipe."""
+    """A game, a variant or a setting of one, ready to be played. `notify` is told of compiling and training for it.
+
+    Another process makes it again from its recipe, and is sent what the bot `learned` knows of it.
+    """
 
     label: str
     game: Game
     simulator: Simulator
+    notify: Callable[[str], None] | None = None
 
     @staticmethod
     def of(label: str, game: Game, engine: Engine, notify: Callable[[str], None] | None = None) -> Version:
-        return Version(label, game, simulator(game.graph, engine, notify))
+        return Version(label, game, simulator(game.graph, engine, notify), notify)
 
-    def __reduce__(self) -> tuple[Callable[[str, Recipe, Engine], Version], tuple[str, Recipe, Engine]]:
-        return _remade, (self.label, self.game.recipe, self.simulator.engine)
+    def __reduce__(self) -> tuple[Callable[..., Version], tuple[object, ...]]:
+        return _remade, (self.label, self.game.recipe, self.simulator.engine, training.models.get(self.game.graph))
 
 
-def _remade(label: str, recipe: Recipe, engine: Engine) -> Version:
+def _remade(label: str, recipe: Recipe, engine: Engine, trained: TrainedModel | None) -> Version:
     version = Version.of(label, Game(recipe), engine)
+    if trained:
+        training.models[version.game.graph] = trained
     if version.simulator.engine != engine:
         # The engines draw differently from a seed, so the games would not be the same ones.
         raise RunError("a worker cannot run native code; mend its llvmlite, or use --engine interpreter")
@@ -63,6 +70,10 @@ class Plan:
     limit: int
     columns: tuple[str, ...] = ()
     standings: Standings | None = None
+
+    def __attrs_post_init__(self) -> None:
+        for bot in self.bots:  # Now, and not in each worker.
+            bot.prepare(self.version.game.graph, self.version.notify)
 
     @property
     def all_random(self) -> bool:

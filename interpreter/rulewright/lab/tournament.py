@@ -28,6 +28,7 @@ _ITERATIONS = (1_000, 500, 300, 200, 100, 50, 30, 20, 10)
 _MAX_GAME_SECONDS = 0.2
 """Dearer bots could not play enough games to be told apart."""
 _MAX_ROUNDS = 100
+_MAX_TRAINED = 4
 _SURE, _LIKELY = 2.4, 1.0
 """In standard errors. Six rounds won in a row are sure."""
 
@@ -103,14 +104,16 @@ class Standings:
         return f"The bot {self.winner} came first in a short tournament, scoring {series(results)}."
 
 
-def tournament(costs: Sequence[Cost], game_seconds: float, seconds: float = SECONDS) -> Standings:
+def tournament(costs: Sequence[Cost], game_seconds: float, seconds: float = SECONDS, learns: bool = False) -> Standings:
     """Ranks the bots that can play a game of these versions in `game_seconds` on average, and `greedy` in any case.
 
     The versions take turns, and the whole takes at most `seconds`. Both are of a nominal core.
+    If it `learns`, it first trains `learned` for each version, unless there are many or the interpreter plays.
     """
     if any(cost.has_slow_games for cost in costs):
         return Standings((Entrant(RANDOM, _seconds(costs, RANDOM), ()),))
-    prices = {bot: _seconds(costs, bot) for bot in _affordable(costs, min(game_seconds, _MAX_GAME_SECONDS))}
+    learns = learns and len(costs) <= _MAX_TRAINED and all(cost.simulator.engine == "native" for cost in costs)
+    prices = {bot: _seconds(costs, bot) for bot in _affordable(costs, min(game_seconds, _MAX_GAME_SECONDS), learns)}
     pairings: dict[BotSpec, list[Pairing]] = {bot: [] for bot in prices}
     # The cheapest first, as they leave most of their time to the rest.
     schedule = sorted(combinations(prices, 2), key=lambda pair: prices[pair[0]] + prices[pair[1]])
@@ -128,10 +131,14 @@ def _seconds(costs: Sequence[Cost], bot: BotSpec) -> float:
     return fmean(cost.seconds([bot]) for cost in costs)
 
 
-def _affordable(costs: Sequence[Cost], seconds: float) -> list[BotSpec]:
-    """`random`, `greedy`, and each search with the most iterations that fit."""
+def _affordable(costs: Sequence[Cost], seconds: float, learns: bool) -> list[BotSpec]:
+    """`random`, `greedy`, `learned` if it fits, and each search with the most iterations that fit."""
     bots = [RANDOM, GREEDY]
     for name, bot in BOTS.items():
+        if bot.learns and not learns:
+            continue
+        if bot.learns and _seconds(costs, BotSpec(name)) <= seconds:
+            bots.append(BotSpec(name))
         if bot.takes_budget:
             searches = [BotSpec(name, iterations) for iterations in _ITERATIONS]
             bots += [each for each in searches if _seconds(costs, each) <= seconds][:1]
