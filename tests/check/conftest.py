@@ -47,11 +47,18 @@ class Desk:
 
 
 @pytest.fixture
-def desk(tmp_path, monkeypatch):
+def desk(tmp_path, monkeypatch, request):
+    if "native_games" not in request.fixturenames:
+        monkeypatch.setattr("rulewright.check.playouts._MAX_COMPILING_WORK", 0)
     folder = tmp_path / "desk" / "top"
     folder.mkdir(parents=True)
     monkeypatch.chdir(folder)
     return Desk(folder)
+
+
+@pytest.fixture
+def native_games(short_games):
+    """Lets a desk compile games, which most tests have no need to wait for."""
 
 
 @pytest.fixture

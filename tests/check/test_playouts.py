@@ -7,6 +7,7 @@ from rulewright import syntax
 from rulewright.check.validation import StateValidator
 from rulewright.diagnostics import Source
 from rulewright.interpreter import EvalError
+from rulewright.runtime.simulator import simulator
 from rulewright.runtime.work import MeteredMachine, WorkCounter
 from rulewright.session.scenarios import Step, write_scenario
 from support import game_of
@@ -126,6 +127,69 @@ def test_what_only_reports_bots_and_views_evaluate_is_tried(desk, line):
 def test_a_made_up_position_need_not_suit_the_measures(desk, steps):
     text = "state pot: int\nphase main: pot = 1\nphase aside: pot = 0\nmeasure m = 1 // pot\n"
     assert errors(desk.problems(f'{text}scenario "Made up":\n    {steps}')) == []
+
+
+RARE = """
+game "Rare" for 2 players
+state n: 0..9 = 1
+{declaration}
+phase main:
+    let ticket = random(1..2000)
+    if ticket == 1234: n = 0
+    ask p1:
+        action wait
+        {action}
+"""
+
+
+@pytest.mark.parametrize(
+    ("declaration", "action", "code"),
+    [
+        ("", "action pay_up: n -= 1", "outside-type"),
+        ("always n > 0", "", "broken-always"),
+        ("measure m = 1 // n", "", "division-by-zero"),
+        ("guide p by 1 // n", "", "division-by-zero"),
+        ("each Player has x: bool seen by Player[1 // n]", "", "division-by-zero"),
+    ],
+)
+def test_the_default_run_finds_an_error_in_one_game_of_thousands(desk, native_games, declaration, action, code):
+    desk.write_game(RARE.format(declaration=declaration, action=action))
+    (problem,) = errors(desk.report("game.rules")["problems"])
+    assert problem["code"] == code and 'chance "1234"' in problem["notes"][-1]
+
+
+def test_what_only_native_games_reach_is_not_reported(desk, native_games):
+    action = "action claim: require lucky\n        action never: require n == 5"
+    rule = "rule lucky:\n    if n == 0: return true\n    return false"
+    desk.write_game(RARE.format(declaration=rule, action=action))
+    assert len(desk.found("game.rules", "--playouts", "100")) == 4
+    report = desk.report("game.rules")
+    assert [each["message"].split()[0] for each in report["problems"]] == ["`never`"]
+    assert report["playouts"] > 30_000 and report == desk.report("game.rules")
+
+
+def test_a_guide_that_fails_only_at_the_end_hides_no_error(desk, native_games):
+    text = RARE.format(declaration="state left: 0..1 = 1\nguide p by 1 // left\nmeasure m = 1 // n", action="")
+    desk.write_game(text + "    left = 0")
+    assert [each["line"] for each in errors(desk.report("game.rules")["problems"])] == [5]
+
+
+def test_a_rare_game_is_unfinished_only_if_it_is_more_than_long(desk, native_games):
+    for loop, codes in [("while n == 0", ["unfinished"]), ("repeat 400 * (1 - n)", [])]:
+        stall = f"    {loop}:\n        ask p2:\n            action stall"
+        desk.write_game(RARE.format(declaration="", action="") + stall)
+        assert [code for code, _ in desk.found("game.rules")] == codes
+
+
+def test_games_past_the_first_hundred_are_native_and_counted(desk, native_games):
+    desk.write_game('game "G" for 2 players')
+    assert desk.report("game.rules", "--playouts", "500000")["playouts"] == 500_000
+
+
+def test_without_native_code_the_interpreter_plays_what_is_asked(desk, native_games, monkeypatch):
+    monkeypatch.setattr("rulewright.check.playouts.simulator", lambda graph: simulator(graph, "interpreter"))
+    desk.write_game('game "G" for 2 players')
+    assert [desk.report("game.rules", *more)["playouts"] for more in ([], ["--playouts", "150"])] == [100, 150]
 
 
 def test_the_seed_alone_decides_the_games(desk):

@@ -52,6 +52,9 @@ def test_what_is_never_used_is_a_warning_and_with_strict_an_error(desk, text):
         'kind X: one, two\nphase main:\n    say "{one}"',
         "kind X:\n    | name | colour |\n    | one  | 1 |\nmeasure m = count(X)",
         "rule x(p: Player) = 1\nrank p by x(p)",
+        "kind X: one, two\nrule near(x: X) = {x.next}\nmeasure m = count(region(one, X, near))",
+        "kind X: one, two\nrule near(x: X) = {x.next}\nstate s: set of X = region(one, X, near)\nmeasure m = count(s)",
+        "kind X: one, two\nkind Y:\n    | name | x |\n    | y | one |\nmeasure m = count(Y)",
         'rule x = 1\nscenario "S":\n    expect x == 1',
         "state deck: set of 1..3 = 1..3\nphase main:\n    let burnt = draw(deck)",
         'option fast: bool = false\nphase main:\n    if fast: say "a"\n    else: say "b"',
@@ -112,6 +115,35 @@ def test_a_variant_that_changes_nothing(desk, change, idle):
     )
     desk.write("v.rules", f'variant "V" of "game"\n{change}\n')
     assert desk.found("v.rules", "--playouts", "0") == [("no-change", "v.rules")] * idle
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "set title.cost = 3",
+        'show pot as "Kitty"',
+        "replace rule bonus = 1 if fast and hard else 0",
+        "replace state pot: int = 1 if fast and hard else 0",
+        "replace rule bonus = 1 if size == 500 else 0",
+    ],
+)
+def test_a_change_that_is_easily_missed_is_one(desk, change):
+    desk.write_game(
+        """
+        option fast: bool = false
+        option hard: bool = false
+        option size: 1..999 = 1
+        kind Paper:
+            | name  | cost |
+            | id    | 1    |
+            | title | 2    |
+        state pot: int = 0
+        rule bonus = 0
+        rank p by bonus + pot
+        """
+    )
+    desk.write("v.rules", f'variant "V" of "game"\n{change}\n')
+    assert desk.found("v.rules", "--playouts", "0") == []
 
 
 @pytest.mark.parametrize(
@@ -201,10 +233,9 @@ def test_static_problems_play_nothing_and_read_only_through_the_callback():
 @pytest.mark.parametrize("name", BUNDLED)
 def test_every_bundled_game_passes_strictly(desk, monkeypatch, name):
     monkeypatch.setattr("rulewright.check.playouts.MAX_DECISIONS", 10_000)
-    monkeypatch.setattr("rulewright.check.playouts.DEFAULT_GAMES", 1)
     # A variant's base has been played already, and those games are long.
-    arguments = ["--playouts", "0"] if name.startswith(("amyitis_", "pangea_")) else []
-    report = desk.report(name, "--strict", *arguments)
+    playouts = "0" if name.startswith(("amyitis_", "pangea_")) else "1"
+    report = desk.report(name, "--strict", "--playouts", playouts)
     assert report["problems"] == [] and report["scenarios"]["passed"] > 0
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from rulewright.graph import flow
+from rulewright.graph.expressions import Local
 from rulewright.graph.taint import Taint
 from support import game_of
 
@@ -26,6 +27,13 @@ RULES = """
         for item in p2.hand:
             mixed = late + item
             late = direct
+        let copy = 1
+        if deck[1] == 2: copy = 2
+        let passes = 0
+        while passes < direct: passes += 1
+        if deck[2] == 9: win p1
+        let afterwards = 0
+        afterwards = 1
         keep(direct)
         shown = size
         say "{by_rule}" to p1
@@ -57,18 +65,23 @@ def variable(taint, name):
         ("card", {"deck"}),
         ("item", {"hand"}),
         ("mixed", {"deck", "hand"}),
+        ("copy", {"deck"}),
+        ("passes", {"deck"}),
+        ("afterwards", set()),
         ("size", set()),
         ("whose_size", {"turn"}),
     ],
 )
 def test_the_secrets_that_a_variable_depends_on(taint, name, secrets):
-    assert {field.name for field in taint.secrets_in(*variable(taint, name))} == secrets
+    routine, local = variable(taint, name)
+    found = taint.secrets(routine, Local(local, type=local.type, span=routine.span))
+    assert {origin.field.name for origin in found} == secrets
 
 
 @pytest.mark.parametrize(
     ("name", "sinks"),
     [
-        ("direct", [("hidden", flow.Assign)]),
+        ("direct", [("acted on", flow.Branch), ("hidden", flow.Assign)]),
         ("by_rule", [("hidden", flow.Say)]),
         ("size", [("public", flow.Assign), ("acted on", flow.Assign)]),
         ("mixed", []),
@@ -80,6 +93,6 @@ def test_the_sinks_that_a_value_ends_in(taint, name, sinks):
 
 def test_a_refusal_is_tainted_from_the_first_line_that_names_a_secret(taint):
     main = taint.graph.main
-    (ask,) = (node for node in main.nodes if isinstance(node, flow.Ask))
-    tainted = [[taint.taints_refusal(main, ask, line) for line in action.head] for action in ask.actions]
+    ((at, ask),) = ((at, node) for at, node in enumerate(main.nodes) if isinstance(node, flow.Ask))
+    tainted = [[taint.taints_refusal(main, at, 1, line) for line in action.head] for action in ask.actions]
     assert tainted == [[False], [False, True, True]]

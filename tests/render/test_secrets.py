@@ -85,6 +85,32 @@ def test_a_reason_that_tells_no_secret_is_the_rules_own(worlds):
     assert reasons == ["you have no coins", "you hold ace", "only 3 are left", None]
 
 
+@pytest.mark.parametrize(
+    ("before", "value", "reason"),
+    [
+        ("let x = 1; if p2.card == 2: x = 2", "x", None),
+        ("let x = 1; for n in 1..p2.card: x = n", "x", None),
+        ("let x = 1; ask p2:;     secret action pick(n: 2..2): x = n", "x", None),
+        ("let x = 1; let who = p2; x = who.card; who = p1", "x", None),
+        ('let x = p2.card; say "{x}" to p2', "x", None),
+        ('let x = p2.card; if p1.card == 2: say "{x}" to p1', "x", None),
+        ('say "{p2.card}" to p1; p2.card = random(2..2)', "p2.card", 'it fails `require false else "it is {p2.card}"`'),
+        ('let x = p2.card; say "{x}" to p1', "x", "it is 2"),
+        ('say "{p2.card}"', "p2.card", "it is 2"),
+        ("let x = 1; if p1.card == 1: x = 2", "x", "it is 2"),
+        ("let x = 1; if p2.card == 1: win p2; x = 2", "x", "it is 2"),
+    ],
+)
+def test_a_reason_holds_only_what_the_player_sees_or_was_told(before, value, reason):
+    lines = ["p2.card = random(2..2)", *before.split("; "), "ask p1:", "    action wait"]
+    lines.append(f'    action pry: require false else "it is {{{value}}}"')
+    match = game_of("each Player has card: 1..2 = 1 seen by self\nphase main:\n    " + "\n    ".join(lines)).start()
+    if match.asked == "p2":
+        match.play("pick 2")
+    sight = render.PlayerView(match.game, match.position, "p1")
+    assert sight.why_not("pry") == (reason or "it is not one of your legal moves")
+
+
 def test_an_expression_reads_only_what_the_viewer_sees(worlds):
     sight = render.PlayerView(worlds[0].game, worlds[0].position, "p1")
     assert (sight.value("p1.card"), sight.value("count(deck)")) == ("ace", "3")

@@ -298,7 +298,7 @@ def _region(context: Context, call: tree.Call, hint: Type | None) -> Expression:
     type = CollectionType(Shape.SET, start.type)
     span = call.arguments[-1].span if len(call.arguments) == 3 else call.span
     variable = context.variables.new("", start.type)
-    here = tree.Name("(member)", span=span)
+    here = tree.Name("(member)", span=evolve(span, start=span.end))  # The index keeps `span` for the rule.
     match call.arguments[2:]:
         case []:
             neighbours: tree.Expression = tree.Attribute(here, tree.Name("neighbours", span=span), span=span)

@@ -11,10 +11,10 @@ from rulewright.analysis import SETTING, Layer, Read, Rules, Unreadable, read_ru
 from rulewright.check.builds import BuildCache, GameSetup, option_setups
 from rulewright.check.coverage import Lines, Mark, reached_lines
 from rulewright.check.findings import Findings, key, merged
-from rulewright.check.lints.leaks import public_secrets
+from rulewright.check.lints.leaks import certain_leaks
 from rulewright.check.lints.no_change import no_change
 from rulewright.check.lints.reach import switches, unreached
-from rulewright.check.lints.unused import unused, uses
+from rulewright.check.lints.unused import Uses, unused
 from rulewright.check.scenarios import ScenarioRunner, is_within
 from rulewright.check.warnings import Lint, Suppressions
 from rulewright.diagnostics import Problem, RulesError, SettingsError, Source, player_counts, wrong_call
@@ -122,6 +122,7 @@ class _FileChecker:
             self.result.errors += varied.problems
             if varied.layers:
                 self.asked = BuildCache(_without_tests(varied), self.budget)
+        self.uses = Uses(self.asked.rules.layers)
         self.layers = [self.own, *self._tests_beside(read)]
         self.scenarios = [
             each for layer in self.layers for each in layer.declarations if isinstance(each, tree.Scenario)
@@ -137,7 +138,7 @@ class _FileChecker:
             return
         whole = self.asked is self.written and not self.config.settings
         if whole and not unread:
-            self.lints += unused(self.own)
+            self._find_unused(setups[0])
         if whole and (problem := no_change(self.asked, setups)):
             self.lints.append(Lint(problem))
         if self.config.playouts != 0:
@@ -145,7 +146,7 @@ class _FileChecker:
 
     def finish(self) -> FileResult:
         result, files = self.result, {source.name for source in self.subject.sources}
-        marks = self.marks | self.written.tracer.marks()
+        marks = self.marks | self.uses.marks | self.written.tracer.marks()
         result.marks = {(file, start, fact) for file, start, fact in marks if file in files or fact == "used"}
         unrun = self.scenarios[len(result.outcomes) :]
         result.outcomes += [ScenarioResult(each.title, each.span.file, "skipped") for each in unrun]
@@ -192,17 +193,24 @@ class _FileChecker:
                     raise SettingsError(analysis.problems)
                 for problem in analysis.problems:
                     findings.add(problem, setup)
-                self.marks.update(uses(analysis.references))
+                self.uses.add(analysis)
                 if analysis.graph:
                     playable.append(setup)
                     self.marks.update(switches(analysis))
                     if not self.is_tests:
-                        self.lints += map(Lint, public_secrets(analysis.graph))
+                        self.lints += map(Lint, certain_leaks(analysis.graph))
                         if not setup.option and setup.players in (counts[0], counts[-1]):
                             queue.append(option_setups(setup, analysis.graph.options))
         finally:
             self.result.errors += findings.problems()
         return playable
+
+    def _find_unused(self, setup: GameSetup) -> None:
+        lints = list(unused(self.own))
+        if any(lint.unless not in self.uses.marks for lint in lints):
+            # Inlining and folding take uses out of a graph.
+            self.uses.add(BuildCache(self.asked.rules, self.budget, simplify=False)[setup].analysis, whole=True)
+        self.lints += lints
 
     def _scenario_runner(self, simplify: bool) -> ScenarioRunner:
         """A runner for the scenarios: as they are written, or for a file of tests under the caller's settings."""
@@ -216,7 +224,7 @@ class _FileChecker:
         known = {key(problem) for problem in self.result.errors}
         for scenario in self.scenarios:
             compiled = runner.compile(scenario)
-            self.marks.update(uses(compiled.references))
+            self.uses.refer(compiled.references)
             problems = [problem for problem in unread if is_within(problem, scenario)]
             runs = compiled.build and self.config.runs_scenarios and not problems
             problems += [problem for problem in compiled.problems if key(problem) not in known]
@@ -253,8 +261,9 @@ class _FileChecker:
 
         result.cut_short = playouts.skipped or bool(playouts.endings["cut"])
         if whole and not result.errors and not result.cut_short:
-            playouts.search(lambda: bool(lints()))
+            playouts.search(lambda: {lint.unless for lint in lints() if lint.unless})
             self.lints += [] if playouts.errors else lints()
         result.games = playouts.played
         result.errors += playouts.errors.problems()
-        self.lints += map(Lint, playouts.warnings.problems())
+        # A leak that comes with its proof takes the place of the same one without.
+        self.lints[:0] = map(Lint, playouts.warnings.problems())

@@ -5,29 +5,39 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from itertools import cycle, islice
+from math import inf
 from typing import Literal
 
+from rulewright.analysis import analyse
 from rulewright.check.builds import BuildCache, GameSetup
-from rulewright.check.coverage import decision_at
+from rulewright.check.coverage import Mark, decision_at
 from rulewright.check.findings import Findings
-from rulewright.check.lints.leaks import LeakDetector
+from rulewright.check.lints.deals import Efforts, LeakProver
 from rulewright.check.scenarios import inspect_position
-from rulewright.check.shrinking import reproduced
+from rulewright.check.shrinking import reproduced, written_settings
 from rulewright.check.validation import StateValidator
 from rulewright.check.warnings import warning
 from rulewright.diagnostics import PlayError, Problem, counted
 from rulewright.graph import flow
+from rulewright.graph.game import Graph
 from rulewright.interpreter import EvalError, Position
 from rulewright.runtime import History
-from rulewright.runtime.work import MeteredMachine, OutOfWork
+from rulewright.runtime.simulator import simulator
+from rulewright.runtime.work import SECOND, MeteredMachine, OutOfWork
 from rulewright.session.scenarios import Step, next_step
 
 MAX_DECISIONS = 10_000
 DEFAULT_GAMES = 100
 DEFAULT_WORK = 8_000_000
+NATIVE_GAMES = 30_000
 MAX_WORK_IN_A_GAME = 60_000_000
 MAX_WORK = 100_000_000
 MAX_WORK_PER_GAME_ASKED = 30_000_000
+_NATIVE_WORK = 0.2 * SECOND
+_COMPILING_WORK = 0.8 * SECOND
+_MAX_COMPILING_WORK = 6 * SECOND  # For one setup.
+_MAX_REPLAYS = 12
+_MAX_TRAPPINGS = 4
 _SEARCH_WORK = 30_000_000
 _MAX_SEARCH_GAMES = 2_000
 _MAX_ERRORS = 10
@@ -53,23 +63,116 @@ class RandomGames:
         self.errors, self.warnings = Findings(counts, by_luck=True), Findings(counts, by_luck=True)
         self.endings: Counter[Ending] = Counter()
         self.valid_values: dict[Hashable, set[Hashable]] = {}
+        self.proofs = Efforts()
         self.played = 0
         self.skipped = False
         self._wasted = 0.0
+        self._spent: Counter[GameSetup] = Counter()
+        self.failed: set[GameSetup] = set()
+        self._stopped: set[GameSetup] = set()  # Their games are too long, or the work has run out.
+        self._shares = _shares(setups)
         self._end = self.budget.spent + MAX_WORK + MAX_WORK_PER_GAME_ASKED * (games or 0)
 
     def play(self) -> None:
-        # An option's value gets a quarter of the games of a player count.
-        shares = [1 if setup.option else 4 for setup in self.setups]
-        for setup, share in zip(self.setups, shares, strict=True):
-            work = DEFAULT_WORK * share // sum(shares)
-            self._play_setup(setup, -(-(self.games or DEFAULT_GAMES) * share // 4), work)
+        """Plays a sample of each setup's games in the interpreter, and the rest in native code if it can."""
+        games = self.games or DEFAULT_GAMES
+        sample = min(games, DEFAULT_GAMES) if self.games else -(-games // 2)
+        for setup in self.setups:
+            self._play_setup(setup, range(_share(setup, sample)))
+        native = dict(self._affordable()) if games > sample else {}
+        for setup in (setup for setup in self.setups if setup not in self._stopped):
+            rest = range(_share(setup, sample), _share(setup, games))
+            count = len(rest) if self.games else _share(setup, NATIVE_GAMES)
+            if not (setup in native and self._sweep(setup, count, native[setup])):
+                self._play_setup(setup, rest)
 
-    def search(self, wanted: Callable[[], bool]) -> None:
+    def search(self, wanted: Callable[[], set[Mark]]) -> None:
+        """Plays on while some marks are still wanted: with weights on the actions, and in native code."""
+        end, early = min(self._end, self.budget.spent + _SEARCH_WORK), _MAX_SEARCH_GAMES // 10
+        self._search_with_biases(wanted, range(early), min(end, self.budget.spent + _SEARCH_WORK // 4))
+        if wanted() and not self.errors and (self.games is None or self.games > DEFAULT_GAMES):
+            self._search_natively(wanted)
+        self._search_with_biases(wanted, range(early, _MAX_SEARCH_GAMES), end)
+
+    def _search_natively(self, wanted: Callable[[], set[Mark]]) -> None:
+        for setup, work in self._affordable():
+            games = _share(setup, self.games or NATIVE_GAMES)
+            # A trap that is often met hides those behind it, so the game is compiled again without it.
+            for _ in range(_MAX_TRAPPINGS):
+                if (sought := wanted()) and not self.errors:
+                    self._hunt(setup, sought, games, work)
+                if wanted() == sought:
+                    break
+
+    def _affordable(self) -> list[tuple[GameSetup, float]]:
+        """The setups worth compiling, the first at a higher price, and the work allowed to each one's games."""
+        from rulewright.check.bulk import compiling_work  # It needs numpy, which is slow to import.
+
+        ends = (self.builds.counts[0], self.builds.counts[-1])
+        chosen: list[GameSetup] = []
+        compiling = inf if self.games else _COMPILING_WORK
+        sound = (setup for setup in self.setups if setup not in self.failed and setup not in self._stopped)
+        for setup in sorted(sound, key=lambda setup: (bool(setup.option), setup.players not in ends)):
+            self.budget.allow(MAX_WORK)
+            compiling -= (work := compiling_work(self.builds[setup].machine.graph))
+            if work > _MAX_COMPILING_WORK or (chosen and compiling < 0):
+                break
+            chosen.append(setup)
+        return [(setup, inf if self.games else _NATIVE_WORK * _share(setup, 4) / _shares(chosen)) for setup in chosen]
+
+    def _sweep(self, setup: GameSetup, games: int, work: float) -> bool:
+        """Plays games in native code, and in the interpreter those that fail. Tells whether there is native code."""
+        from rulewright.check.bulk import inspecting
+
+        self.budget.allow(MAX_WORK)
+        graph = self.builds[setup].machine.graph
+        # Native code also evaluates the `guide` when the game is over, where it need not work.
+        for compiled in dict.fromkeys([inspecting(graph), graph]):
+            replayed = self._replay_stopped(setup, compiled, games, work)
+            if replayed is None or replayed < _MAX_REPLAYS or setup in self.failed:
+                break
+        return replayed is not None
+
+    def _hunt(self, setup: GameSetup, wanted: set[Mark], games: int, work: float) -> None:
+        from rulewright.check.bulk import trapping
+
+        graph = analyse(self.builds.rules, setup.players, setup.settings).graph
+        assert graph is not None
+        self._replay_stopped(setup, trapping(graph, wanted), games, work)
+
+    def _replay_stopped(self, setup: GameSetup, graph: Graph, games: int, work: float) -> int | None:
+        """Plays again the first few games that native code stopped in. Gives how many, or None without native code."""
+        from rulewright.check.bulk import Sweep
+
+        native = simulator(graph)
+        if native.engine != "native":
+            return None
+        native.work.allow(MAX_WORK + MAX_WORK_PER_GAME_ASKED * (self.games or 0))
+        sweep, replayed = Sweep(native, f"{self.seed} {_name(setup)}", MAX_DECISIONS), 0
+        try:
+            for steps in islice(sweep.stopped(games, work, endless=not self.endings["endless"]), _MAX_REPLAYS):
+                self.budget.allow(MAX_WORK_IN_A_GAME)
+                player, before = _RandomPlayer(self, setup, self.builds[setup].machine), self.budget.spent
+                replayed += 1
+                ending = player.play(f"again {replayed}", opening=steps)
+                self._wasted += self.budget.spent - before if ending == "failed" else 0
+                if ending == "endless" and len(player.steps) <= len(steps):  # Not one that went on from a trap.
+                    self.endings[ending] += 1
+                    self.warnings.add(player.unfinished(ending), setup)
+                if self._has_failed_enough():
+                    break
+        except OutOfWork:
+            self.skipped |= self.games is not None
+        self.played += sweep.played - replayed
+        return replayed
+
+    def _has_failed_enough(self) -> bool:
+        return len(self.errors) >= _MAX_ERRORS or self._wasted > _MAX_WORK_ON_FAILURES
+
+    def _search_with_biases(self, wanted: Callable[[], set[Mark]], games: range, end: float) -> None:
         """Plays on while something is still wanted, each game with its own random weights on the actions."""
-        end = min(self._end, self.budget.spent + _SEARCH_WORK)
         players: dict[GameSetup, _RandomPlayer] = {}
-        for number, setup in enumerate(islice(cycle(self.setups), _MAX_SEARCH_GAMES)):
+        for number, setup in zip(games, cycle(self.setups), strict=False):
             if self.budget.spent >= end or self.errors or not wanted():
                 return
             self.budget.allow(min(end - self.budget.spent, _SEARCH_WORK // 4))
@@ -80,27 +183,30 @@ class RandomGames:
                     players[setup] = _RandomPlayer(self, setup, machine)
                 players[setup].play(f"search {number}", biased=True)
 
-    def _play_setup(self, setup: GameSetup, games: int, usual_work: int) -> None:
-        player, began = None, self.budget.spent
-        for number in range(games):
+    def _play_setup(self, setup: GameSetup, games: range) -> None:
+        player, usual_work = None, DEFAULT_WORK // 2 * _share(setup, 4) // self._shares
+        for number in games:
             before = self.budget.spent
-            if self.games is None and number and before - began > usual_work:
+            if self.games is None and number and self._spent[setup] > usual_work * (2 if games.start else 1):
                 return
-            if before >= self._end or len(self.errors) >= _MAX_ERRORS or self._wasted > _MAX_WORK_ON_FAILURES:
+            if before >= self._end or self._has_failed_enough():
                 self.skipped = True
+                self._stopped.add(setup)
                 return
             # Once games have proved too long to finish, the others are only begun.
             too_long = self.endings["cut"] or self.endings["endless"] >= len(self.builds.counts)
             brief = too_long and (self.games is None or not self.endings["over"])
-            work = min(usual_work if brief else MAX_WORK_IN_A_GAME, self._end - before)
+            work = min(2 * usual_work if brief else MAX_WORK_IN_A_GAME, self._end - before)
             self.budget.allow(work)
             player = player or _RandomPlayer(self, setup, self.builds[setup].machine)
             ending = player.play(str(number))
             self.endings[ending] += 1
+            self._spent[setup] += int(self.budget.spent - before)
             self._wasted += self.budget.spent - before if ending == "failed" else 0
             if ending in ("endless", "cut"):
                 if ending == "endless" or (work == MAX_WORK_IN_A_GAME and not self.endings["over"]):
                     self.warnings.add(player.unfinished(ending), setup)
+                self._stopped.add(setup)
                 return
 
 
@@ -114,19 +220,22 @@ class _RandomPlayer:
         self.tracer = playouts.builds.tracer
         self.generator = random.Random()
         self.validator = StateValidator(machine, playouts.valid_values)
-        self.leaks = LeakDetector(machine, self.generator)
+        settings = written_settings(setup, playouts.builds)
+        self.leaks = LeakProver(
+            machine.graph, settings, playouts.proofs, random.Random(f"{playouts.seed} {_name(setup)}")
+        )
         self.visits: Counter[tuple[flow.Routine, int]] = Counter()
         self.steps: list[Step] = []
         self.decisions = 0
         self.inspecting = False
 
-    def play(self, name: str, biased: bool = False) -> Ending:
-        setting = self.setup.settings[-1].span.text if self.setup.option else ""
-        self.generator.seed(f"{self.playouts.seed} {self.setup.players} {setting} {name}")
+    def play(self, name: str, biased: bool = False, opening: Sequence[str] = ()) -> Ending:
+        """Plays a game, whose name decides all its steps after the `opening`."""
+        self.generator.seed(f"{self.playouts.seed} {_name(self.setup)} {name}")
         self.steps, self.decisions, self.inspecting = [], 0, False
         self.playouts.played += 1
         try:
-            return self._play({} if biased else None)
+            return self._play({} if biased else None, opening)
         except OutOfWork:
             return "cut"
         except (EvalError, PlayError) as error:
@@ -140,20 +249,22 @@ class _RandomPlayer:
         message += ", and all the work that one game may take" * (ending == "cut")
         return warning("unfinished", message, header, f"can play go on for ever? The last steps were: {recent}")
 
-    def _play(self, biases: dict[str, float] | None) -> Ending:
+    def _play(self, biases: dict[str, float] | None, opening: Sequence[str]) -> Ending:
         seed, history = self.generator.getrandbits(64), History.start(self.machine)
         while not (position := history.position).over:
+            given = opening[history.depth] if history.depth < len(opening) else None
             if position.at_chance:
-                text = history.outcome(seed, history.depth)
+                drawn = history.outcome(seed, history.depth)  # It also notices chance that never ends.
+                text = given or drawn
             elif self.decisions == MAX_DECISIONS:
                 return "endless"
             else:
-                self._check_position(position)
-                self.tracer.choose(position, text := self._choose(position, biases))
+                self._check(history, thoroughly=bool(opening) and history.depth == len(opening))
+                self.tracer.choose(position, text := given or self._choose(position, biases))
                 self.decisions += 1
             self.steps.append(next_step(history, text))
             history = history.play(text)
-        self._check_position(position)
+        self._check(history)
         return "over"
 
     def _choose(self, position: Position, biases: dict[str, float] | None) -> str:
@@ -169,7 +280,8 @@ class _RandomPlayer:
             return generator.choice(list(moves))
         return generator.choice([text for text, move in moves.items() if move.action == chosen])
 
-    def _check_position(self, position: Position) -> None:
+    def _check(self, history: History, thoroughly: bool = False) -> None:
+        position = history.position
         self.tracer.offer(position)
         self.inspecting = True
         self.validator.check(position)
@@ -177,9 +289,9 @@ class _RandomPlayer:
         if position.seat:
             self.visits[position.stack[-1][:2]] += 1
             visits = self.visits[position.stack[-1][:2]]
-        if visits <= _ALWAYS_INSPECTED or self.generator.randrange(_ALWAYS_INSPECTED) == 0:
+        if thoroughly or visits <= _ALWAYS_INSPECTED or self.generator.randrange(_ALWAYS_INSPECTED) == 0:
             inspect_position(self.machine, position)
-            for problem in self.leaks.at(position) if position.seat else ():
+            if problem := self.leaks.at(history):
                 self.playouts.warnings.add(problem, self.setup)
         self.inspecting = False
 
@@ -188,3 +300,17 @@ class _RandomPlayer:
         if problem not in playouts.errors:
             problem = reproduced(problem, self.steps, self.setup, playouts.builds, self.inspecting, playouts.variants)
         playouts.errors.add(problem, self.setup)
+        playouts.failed.add(self.setup)
+
+
+def _share(setup: GameSetup, games: int) -> int:
+    """A setup's part of the games of a player count: an option's value gets a quarter."""
+    return -(-games // 4) if setup.option else games
+
+
+def _shares(setups: Sequence[GameSetup]) -> int:
+    return sum(_share(setup, 4) for setup in setups)
+
+
+def _name(setup: GameSetup) -> str:
+    return f"{setup.players} {setup.settings[-1].span.text if setup.option else ''}"

@@ -44,8 +44,7 @@ def reproduced(
         shrinker.shrink()
         problem, steps = shrinker.problem, shrinker.steps
 
-    settings = [f"players = {setup.players}"] * (setup.players != builds.counts[0])
-    settings += [setting.span.text for setting in setup.settings]
+    settings = written_settings(setup, builds)
     title = f"Line {problem.line} does not fail: {problem.code}"
     text = write_scenario(title, [*steps, _EXPECTATION], settings)
     moves = [step for step in steps if step.word == "play"]
@@ -65,6 +64,12 @@ def reproduced(
     if header.role == "variant" and all(source.name != problem.file for source in builds.rules.layers[-1].sources):
         problem = evolve(problem, related=(*problem.related, Label(header.span, "while playing this variant")))
     return evolve(problem, notes=(*problem.notes, advice, text))
+
+
+def written_settings(setup: GameSetup, builds: BuildCache) -> list[str]:
+    """A setup, as a scenario's `with` has it."""
+    players = [f"players = {setup.players}"] * (setup.players != builds.counts[0])
+    return [*players, *(setting.span.text for setting in setup.settings)]
 
 
 def _failure(text: str, builds: BuildCache) -> Problem | None:

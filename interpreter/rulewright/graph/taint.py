@@ -1,34 +1,52 @@
-"""Taint analysis: where secrets flow.
+"""Taint analysis: where secrets flow, and what a player who is asked may not know.
 
 Each node of a phase or effect is read as flows, from an expression into a variable or a sink. Followed forward from
-the hidden fields, the flows tell which secrets a variable may depend on. Followed from a variable, they tell which
-sinks its value may end in. With `deck` and `hand` hidden:
+the hidden fields and secret moves, the flows tell which secrets a variable may depend on. Followed from a variable,
+they tell which sinks its value may end in. With `deck` and `hand` hidden:
 
     let top = deck[1]       deck[1] -> top        `top` depends on `deck`
-    keep(p1, top)           top -> card           and so does the parameter `card` of `keep`,
+    if top == 9: high = 1   top -> high           and so does `high`, through the condition,
+    keep(p1, top)           top -> card           and the parameter `card` of `keep`,
     me.hand += card         card -> a hidden sink which is where the value of `top` ends
 
-The order of the nodes is ignored, and all calls of a routine share its parameters, so every answer is a "may". A call
-of a rule depends on its arguments and on all that the rule can read. The size of a collection is no secret. Three
-things are not followed: a condition into what is assigned under it, a value through a field that all can see, and the
-source of a chance outcome or of a variable of an action's head.
+The order of the nodes is ignored, and all calls of a routine share its parameters, so what a value depends on is a
+"may". What a player has been told is a "must": it was said on every path of the routine, and has not changed since.
+The size of a collection is no secret, nor is a public field, a chance outcome in a local, or a parameter of an open
+move: to put a secret there is to reveal it.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from functools import cache, cached_property, lru_cache
 from typing import Literal, NamedTuple, assert_never
 
+from rulewright.diagnostics import Span
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow
-from rulewright.graph.call_graph import reachable
+from rulewright.graph.call_graph import all_routines, reachable, summary
+from rulewright.graph.control_flow import ControlFlow, defined_by
+from rulewright.graph.dependence import control_dependence
 from rulewright.graph.game import Graph
-from rulewright.graph.types import CollectionType
-from rulewright.graph.walk import children, expressions_of, free_variables
+from rulewright.graph.types import CollectionType, MemberType
+from rulewright.graph.walk import children, descendants, expressions_of, free_variables, successors
 
 _COPYING = (ex.Op.FIT, ex.Op.UNWRAP, ex.Op.ITEMS, ex.Op.CONVERT, ex.Op.JOIN, ex.Op.OR_ELSE)
 
 RoutineVariable = tuple[flow.Routine, ex.Variable]
+
+
+class Origin(NamedTuple):
+    """A secret: a hidden field and its first key, or with no field a secret move and its player.
+
+    The key is an expression of the routine at hand, or None if there is none or it is not known.
+    """
+
+    field: ex.Field | None
+    key: ex.Expression | None
+
+
+Origins = dict[Origin, Span]
+"""Secrets, each with the first place at which it comes in."""
 
 
 class Sink(NamedTuple):
@@ -38,12 +56,11 @@ class Sink(NamedTuple):
     node: flow.Node
 
 
-class Flow(NamedTuple):
-    """An expression of a routine, and where its value goes."""
+class _Telling(NamedTuple):
+    """A value that was said to a player, or with None to all."""
 
-    routine: flow.Routine
-    source: ex.Expression
-    target: RoutineVariable | Sink
+    value: ex.Expression
+    player: ex.Expression | None
 
 
 class Taint:
@@ -52,61 +69,228 @@ class Taint:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.hidden = graph.hidden_fields
-        self._read_by_rule: dict[flow.Routine, list[ex.Field]] = {}
+        self._viewers = {secret.field: secret.viewers.formula for secret in graph.secrets}
+        self._routines = [routine for routine in all_routines(graph) if routine.role != "rule"]
+        self._control_flow = cache(ControlFlow)
+        self._tellings = cache(_tellings)
 
-    def secrets_read(self, *roots: ex.Expression) -> dict[ex.Field, ex.Expression]:
-        """The hidden fields that expressions read, each with the first read or call of a rule that leads to it."""
-        found: dict[ex.Field, ex.Expression] = {}
-        for part in self._inputs(*roots):
-            for field in [part.field] if isinstance(part, ex.Read) else self._read_by(part.rule):
-                found.setdefault(field, part)
+    # What a value depends on
+
+    def secrets(self, routine: flow.Routine, *roots: ex.Expression, known: Collection[ex.Expression] = ()) -> Origins:
+        """The secrets that some expressions of a phase or effect may depend on, but for their `known` parts."""
+        return self._origins(routine, roots, self._solved[0], known)
+
+    def deciding(self, routine: flow.Routine, at: int) -> Origins:
+        """The secrets that may decide whether a node runs, there or in the callers of its routine."""
+        control = self._solved[1]
+        return control.get((routine, None), {}) | control.get((routine, at), {})
+
+    def told(self, routine: flow.Routine, at: int) -> list[ex.Expression]:
+        """The values that the player who is asked at a node is sure to know: who is asked, and what was said."""
+        player = _ask(routine, at).player
+        said = self._tellings(routine).get(at, ())
+        return [player, _bare(player), *(each.value for each in said if each.player in (None, _bare(player)))]
+
+    def unknown(self, routine: flow.Routine, at: int, *roots: ex.Expression) -> Origins:
+        """The secrets in expressions of an ask's heads that its player may neither see nor have been told."""
+        player, found = _ask(routine, at).player, self.secrets(routine, *roots, known=self.told(routine, at))
+        return {origin: span for origin, span in found.items() if not self.sees(player, origin)}
+
+    def sees(self, player: ex.Expression, origin: Origin) -> bool | None:
+        """Whether a player sees a secret; None if only playing can tell."""
+        player, viewers = _bare(player), self._viewers[origin.field] if origin.field else None
+        if isinstance(viewers, ex.Constant):
+            if isinstance(player, ex.Constant):
+                return player.value in viewers.value
+            return None if viewers.value else False
+        if origin.key is None or (origin.field and not _is_self(viewers, origin.field, self.graph)):
+            return None
+        if origin.key == player:
+            return True
+        both_named = isinstance(origin.key, ex.Constant) and isinstance(player, ex.Constant)
+        return False if both_named or (self.graph.players > 1 and _is_neighbour(origin.key, player)) else None
+
+    def carried(self, routine: flow.Routine, at: int, seat: int, lines: Iterable[flow.HeadLine]) -> bool:
+        """Whether some lines of an ask's heads name a variable that may hold what the asked seat cannot know.
+
+        Fields are left out, and so is what the heads themselves read from them: who sees those is known while playing.
+        """
+        ask = routine.nodes[at]
+        own, named = defined_by(ask), ex.Constant(seat, type=MemberType(self.graph.seats), span=ask.span)
+        parts = _inputs((root for line in lines for root in expressions_of(line)), self.told(routine, at))
+        outer = [part for part in parts if isinstance(part, ex.Local) and part.variable not in own]
+        return any(not self.sees(named, origin) for origin in self.unknown(routine, at, *outer))
+
+    def taints_refusal(self, routine: flow.Routine, at: int, seat: int, failed: flow.HeadLine) -> bool:
+        """Whether a secret is `carried` into a head, up to the line that failed."""
+        head = next(each.head for each in _ask(routine, at).actions if any(line is failed for line in each.head))
+        last = next(at for at, line in enumerate(head) if line is failed)
+        return self.carried(routine, at, seat, head[: last + 1])
+
+    @cached_property
+    def disclosed(self) -> set[ex.Field | None]:
+        """The hidden fields of which the rules may let something be known, other than by a list of legal moves."""
+        found: set[ex.Field | None] = set()
+        for routine in (each for each in reachable([self.graph.main]) if each.role != "rule"):
+            for at, node in enumerate(routine.nodes):
+                origins, kept_in = Origins(), None
+                if isinstance(node, flow.Ask):
+                    # An open move shows that its player could make it.
+                    tests = [tested(line) for action in node.actions if is_open(action) for line in action.head]
+                    read = self.secrets(routine, *tests)
+                    origins = {each: span for each, span in read.items() if self.sees(node.player, each) is not False}
+                    origins |= self.secrets(routine, node.player) | self.deciding(routine, at)
+                elif isinstance(node, flow.Say | flow.Chance):
+                    origins = self.secrets(routine, *expressions_of(node)) | self.deciding(routine, at)
+                elif isinstance(node, flow.Assign) and isinstance(node.place, ex.Read):
+                    kept_in = node.place.field
+                    origins = self.secrets(routine, node.value, *node.place.keys) | self.deciding(routine, at)
+                    # What all saw going in, or what came from another's hand, may be known.
+                    if _copied(node.value) and not _is_drawn(routine, node):
+                        found.add(kept_in)
+                elif isinstance(node, flow.Branch):
+                    origins = self.secrets(routine, node.condition)
+                found.update(each.field for each in origins if each.field is not kept_in or kept_in is None)
+                found.update(kept_in for each in origins if each.field is not kept_in)
         return found
 
-    def secrets_in(self, routine: flow.Routine, variable: ex.Variable) -> set[ex.Field]:
-        """The hidden fields that a variable of a phase or effect may depend on."""
-        return self._secrets.get((routine, variable), set())
+    def _origins(
+        self,
+        routine: flow.Routine,
+        roots: Iterable[ex.Expression],
+        held: dict[RoutineVariable, Origins],
+        known: Collection[ex.Expression] = (),
+        rules: dict[flow.Routine, Origins] | None = None,
+    ) -> Origins:
+        found: Origins = {}
+        for part in _inputs(roots, known):
+            origins: Iterable[Origin] = ()
+            if isinstance(part, ex.Local):
+                origins = held.get((routine, part.variable), ())
+            elif isinstance(part, ex.Apply):
+                passed = dict(zip(part.rule.parameters, map(_bare, part.arguments), strict=True))
+                origins = [
+                    Origin(field, passed[key.variable] if isinstance(key, ex.Local) else key)
+                    for field, key in (self._rules if rules is None else rules).get(part.rule, ())
+                ]
+            elif part.field in self.hidden:
+                origins = [Origin(part.field, _bare(part.keys[0]) if part.keys else None)]
+            for origin in origins:
+                found.setdefault(origin, part.span)
+        return found
+
+    @cached_property
+    def _rules(self) -> dict[flow.Routine, Origins]:
+        """All that each rule can read. A key is one of its parameters, or a constant."""
+        rules = [each for each in all_routines(self.graph) if each.role == "rule" and summary(each).reads & self.hidden]
+        found: dict[flow.Routine, Origins] = {rule: {} for rule in rules}
+        growing = True
+        while growing:
+            growing = False
+            for rule in rules:
+                assigned = {variable for node in rule.nodes for variable in defined_by(node)}
+                fixed = {_local(each, rule.span): each for each in rule.parameters if each not in assigned}
+                read = self._origins(
+                    rule, (root for node in rule.nodes for root in expressions_of(node)), {}, (), found
+                )
+                growing |= _add(found[rule], _rekeyed(read, fixed))
+        return found
+
+    @cached_property
+    def _solved(self) -> tuple[dict[RoutineVariable, Origins], dict[tuple[flow.Routine, int | None], Origins]]:
+        """The secrets in each variable, and those that decide whether a node runs, or with None a whole routine."""
+        held: dict[RoutineVariable, Origins] = defaultdict(dict)
+        control: dict[tuple[flow.Routine, int | None], Origins] = defaultdict(dict)
+        forks = {routine: control_dependence(routine) for routine in self._routines}
+        calls = Counter(node.routine for each in self._routines for node in each.nodes if isinstance(node, flow.Call))
+
+        def assign(routine: flow.Routine, at: int, variable: ex.Variable, origins: Origins) -> bool:
+            definitions = self._control_flow(routine).definitions
+            if definitions[variable.slot] > 1:
+                return _add(held[routine, variable], _rekeyed(origins | control[routine, at], {}))
+            # A key means the same for as long as the variable lasts only if nothing in it can change.
+            return _add(held[routine, variable], {_steady(each, definitions): span for each, span in origins.items()})
+
+        def spread(routine: flow.Routine, at: int) -> Iterator[bool]:
+            node, choice = routine.nodes[at], Origins()
+            match node:
+                case flow.Assign(ex.Local(variable), value) | flow.Iterate(variable, value):
+                    yield assign(routine, at, variable, self._origins(routine, [value], held))
+                case flow.Advance(cursor, variable):
+                    yield assign(routine, at, variable, choice := dict(held[routine, cursor]))
+                case flow.Branch(condition):
+                    choice = self._origins(routine, [condition], held)
+                case flow.Call(callee, arguments):
+                    reached = _rekeyed(control[routine, None] | control[routine, at], {})
+                    yield _add(control[callee, None], reached)
+                    definitions = self._control_flow(callee).definitions
+                    pairs = list(zip(map(_bare, arguments), callee.parameters, strict=True))
+                    fixed = {argument: each for argument, each in pairs if definitions[each.slot] == 1}
+                    for argument, parameter in pairs:
+                        origins = _rekeyed(self._origins(routine, [argument], held), fixed)
+                        yield _add(held[callee, parameter], origins | (reached if calls[callee] > 1 else {}))
+                case flow.Ask(player, actions):
+                    for action in actions:
+                        move = {Origin(None, _bare(player)): action.span} if not is_open(action) else {}
+                        choice |= move if sum(not is_open(each) for each in actions) > 1 else {}
+                        for line in action.head:
+                            read = self._origins(routine, [tested(line)], held)
+                            choice |= read if node.otherwise is not None else {}
+                            if isinstance(line, flow.Bind):
+                                yield assign(routine, at, line.variable, read)
+                            elif isinstance(line, flow.Choose):
+                                yield assign(routine, at, line.variable, move and move | read)
+            for dependent in forks[routine].get(at, ()) if choice else ():
+                yield _add(control[routine, dependent], choice)
+
+        places = [(routine, at) for routine in self._routines[::-1] for at in self._control_flow(routine).order]
+        while sum(grew for place in places for grew in spread(*place)):
+            pass
+        return held, control
+
+    # Where a value ends
 
     def sinks(self, routine: flow.Routine, variable: ex.Variable) -> list[Sink]:
         """Where the value of a variable may end, itself or as a copy in other variables."""
+        targets = (target for holder in self._copies(routine, variable) for target in self._targets.get(holder, ()))
+        return [target for target in targets if isinstance(target, Sink)]
+
+    def is_put_to_others(self, routine: flow.Routine, variable: ex.Variable, owner: ex.Expression | None) -> bool:
+        """Whether anyone but `owner` may be asked while a value waits to be used, as an offer or a lot does."""
+        owners = {routine: [_bare(owner)] if owner else []}
+        for holder, copy in self._copies(routine, variable):
+            control_flow, own = self._control_flow(holder), owners.get(holder, [])
+            for at in control_flow.order:
+                node = holder.nodes[at]
+                if isinstance(node, flow.Call):
+                    pairs = zip(node.arguments, node.routine.parameters, strict=True)
+                    passed = [_local(each, node.span) for argument, each in pairs if _bare(argument) in own]
+                    owners.setdefault(node.routine, []).extend(passed)
+                    asks = any(isinstance(each, flow.Ask) for each in node.routine.nodes)
+                else:
+                    asks = isinstance(node, flow.Ask) and _bare(node.player) not in own
+                if asks and copy.slot in control_flow.live_at_pause(at):
+                    return True
+        return False
+
+    def _copies(self, routine: flow.Routine, variable: ex.Variable) -> list[RoutineVariable]:
         holders = [(routine, variable)]
-        found: list[Sink] = []
         for holder in holders:  # It grows on the way.
             for target in self._targets.get(holder, ()):
-                if isinstance(target, Sink):
-                    found.append(target)
-                elif target not in holders:
+                if not isinstance(target, Sink) and target not in holders:
                     holders.append(target)
-        return found
-
-    def taints_refusal(self, routine: flow.Routine, ask: flow.Ask, failed: flow.HeadLine) -> bool:
-        """Whether a head, up to the line that failed, names a variable that may hold a secret. Who is asked is none."""
-        head = next(action.head for action in ask.actions if any(line is failed for line in action.head))
-        last = next(at for at, line in enumerate(head) if line is failed)
-        named = {each for line in head[: last + 1] for root in expressions_of(line) for each in free_variables(root)}
-        if isinstance(ask.player, ex.Local):
-            named.discard(ask.player.variable)
-        return any(self.secrets_in(routine, variable) for variable in named)
-
-    def _inputs(self, *roots: ex.Expression) -> Iterator[ex.Read | ex.Apply]:
-        """The reads of secrets and the calls of rules in some expressions, from left to right."""
-        pending = list(reversed(roots))
-        while pending:
-            part = pending.pop()
-            if isinstance(part, ex.Apply) or (isinstance(part, ex.Read) and part.field in self.hidden):
-                yield part
-            pending += reversed(children(size_of_field(part) or part))
-
-    def _read_by(self, rule: flow.Routine) -> list[ex.Field]:
-        if rule not in self._read_by_rule:
-            roots = (root for each in reachable([rule]) for node in each.nodes for root in expressions_of(node))
-            fields = (part.field for part in self._inputs(*roots) if isinstance(part, ex.Read))
-            self._read_by_rule[rule] = list(dict.fromkeys(fields))
-        return self._read_by_rule[rule]
+        return holders
 
     @cached_property
-    def _flows(self) -> list[Flow]:
-        routines = [routine for routine in self.graph.routines if routine.role != "rule"]
-        return [Flow(each, *pair) for each in routines for node in each.nodes for pair in self._flows_of(each, node)]
+    def _targets(self) -> dict[RoutineVariable, list[RoutineVariable | Sink]]:
+        targets: dict[RoutineVariable, list[RoutineVariable | Sink]] = defaultdict(list)
+        for routine in self._routines:
+            for source, target in (pair for node in routine.nodes for pair in self._flows_of(routine, node)):
+                # A value is stored only if it is copied, but to name it is enough to say it or to act on it.
+                named = isinstance(target, Sink) and (target.kind == "acted on" or isinstance(target.node, flow.Say))
+                for variable in free_variables(source) if named else _copied(source):
+                    targets[routine, variable].append(target)
+        return targets
 
     def _flows_of(
         self, routine: flow.Routine, node: flow.Node
@@ -139,38 +323,20 @@ class Taint:
             case _:
                 assert_never(node)
 
-    @cached_property
-    def _secrets(self) -> dict[RoutineVariable, set[ex.Field]]:
-        secrets: dict[RoutineVariable, set[ex.Field]] = defaultdict(set)
-        dependents: dict[RoutineVariable, list[RoutineVariable]] = defaultdict(list)
-        for routine, source, target in self._flows:
-            if not isinstance(target, Sink):
-                secrets[target].update(self.secrets_read(source))
-                for variable in free_variables(source):
-                    dependents[routine, variable].append(target)
-        pending = list(secrets)
-        while pending:
-            holder = pending.pop()
-            for target in dependents[holder]:
-                if not secrets[holder] <= secrets[target]:
-                    secrets[target] |= secrets[holder]
-                    pending.append(target)
-        return secrets
-
-    @cached_property
-    def _targets(self) -> dict[RoutineVariable, list[RoutineVariable | Sink]]:
-        targets: dict[RoutineVariable, list[RoutineVariable | Sink]] = defaultdict(list)
-        for routine, source, target in self._flows:
-            # A value is stored only if it is copied, but to name it is enough to say it or to act on it.
-            named = isinstance(target, Sink) and (target.kind == "acted on" or isinstance(target.node, flow.Say))
-            for variable in free_variables(source) if named else _copied(source):
-                targets[routine, variable].append(target)
-        return targets
-
 
 @lru_cache(maxsize=8)
 def taint_of(graph: Graph) -> Taint:
     return Taint(graph)
+
+
+def is_open(action: flow.Action) -> bool:
+    """Whether all learn an action's moves: at once, or in an `ask each` when all have chosen."""
+    return action.announced or not action.secret
+
+
+def tested(line: flow.HeadLine) -> ex.Expression:
+    """The expression of a head's line that bears on what is legal. Any others are its reason."""
+    return expressions_of(line)[0]
 
 
 def size_of_field(expression: ex.Expression) -> ex.Read | None:
@@ -179,6 +345,119 @@ def size_of_field(expression: ex.Expression) -> ex.Read | None:
         case ex.Operation(ex.Op.COUNT | ex.Op.PRESENT, (ex.Read(type=CollectionType()) as whole,)):
             return whole
     return None
+
+
+def _inputs(
+    roots: Iterable[ex.Expression], known: Collection[ex.Expression]
+) -> Iterator[ex.Read | ex.Apply | ex.Local]:
+    """The reads, calls and variables in some expressions, from left to right, but for sizes and `known` parts."""
+    pending = list(roots)[::-1]
+    while pending:
+        if (part := pending.pop()) not in known:
+            if isinstance(part, ex.Read | ex.Apply | ex.Local):
+                yield part
+            pending += reversed(children(size_of_field(part) or part))
+
+
+def _tellings(routine: flow.Routine) -> dict[int, frozenset[_Telling]]:
+    """For each node, what was said on every path to it and still holds."""
+    holding, pending = {0: frozenset[_Telling]()}, [0]
+    while pending:
+        node = routine.nodes[at := pending.pop()]
+        after = frozenset(each for each in holding[at] if not _changes(node, each))
+        if isinstance(node, flow.Say):
+            values = [part for part in node.message if not isinstance(part, str)]
+            after |= {_Telling(value, player) for value in values for player in _listeners(node.audience)}
+        for to in successors(node):
+            if to not in holding or not holding[to] <= after:
+                holding[to] = holding.get(to, after) & after
+                pending.append(to)
+    return holding
+
+
+def _changes(node: flow.Node, telling: _Telling) -> bool:
+    return any(
+        summary(part).reads & summary(node).writes or not free_variables(part).isdisjoint(defined_by(node))
+        for part in telling
+        if part is not None
+    )
+
+
+def _listeners(audience: ex.Expression | None) -> list[ex.Expression | None]:
+    """The players who are sure to be in an audience; None stands for all."""
+    match audience:
+        case None:
+            return [None]
+        case ex.Constant(seats, type=CollectionType(item=item)):
+            return [ex.Constant(seat, type=item, span=audience.span) for seat in seats]
+        case ex.Operation(ex.Op.ITEMS, players):
+            return [*map(_bare, players)]
+    return []
+
+
+def _ask(routine: flow.Routine, at: int) -> flow.Ask:
+    ask = routine.nodes[at]
+    assert isinstance(ask, flow.Ask)
+    return ask
+
+
+def _is_self(viewers: ex.Expression | None, field: ex.Field, graph: Graph) -> bool:
+    """Whether a `seen by` is `self`, for a field that each player has."""
+    match viewers:
+        case ex.Operation(ex.Op.ITEMS, (ex.Local(),)):
+            return field.owner is graph.seats
+    return False
+
+
+def _is_neighbour(key: ex.Expression, player: ex.Expression) -> bool:
+    """Whether a key is a column of the player, such as `next`, that never gives that player."""
+    if not isinstance(key, ex.Lookup) or tuple(map(_bare, key.keys)) != (player,):
+        return False
+    return all(other != seat for seat, other in enumerate(key.table.values, 1))
+
+
+def _is_drawn(routine: flow.Routine, store: flow.Assign) -> bool:
+    """Whether an assignment stores nothing but a chance outcome that goes straight into its field."""
+    drawn = {node.variable for node in routine.nodes if isinstance(node, flow.Chance) and not node.variable.name}
+    return drawn.issuperset(_copied(store.value))
+
+
+def _bare(expression: ex.Expression) -> ex.Expression:
+    """An expression without the checks that leave its value as it is."""
+    while isinstance(expression, ex.Operation) and expression.op in (ex.Op.UNWRAP, ex.Op.FIT):
+        expression = expression.operands[0]
+    return expression
+
+
+def _local(variable: ex.Variable, span: Span) -> ex.Expression:
+    return ex.Local(variable, type=variable.type, span=span)
+
+
+def _steady(origin: Origin, definitions: Counter[int]) -> Origin:
+    """The origin, without its key if that reads state or a variable that is assigned again."""
+    for part in descendants(origin.key) if origin.key else ():
+        if isinstance(part, ex.Read | ex.Apply) or (
+            isinstance(part, ex.Local) and definitions[part.variable.slot] != 1
+        ):
+            return Origin(origin.field, None)
+    return origin
+
+
+def _rekeyed(origins: Origins, variables: dict[ex.Expression, ex.Variable]) -> Origins:
+    """The origins where only constants and some expressions can still be named, the latter by these variables."""
+    found: Origins = {}
+    for (field, key), span in origins.items():
+        if key is not None and not isinstance(key, ex.Constant):
+            key = _local(variables[key], span) if key in variables else None
+        found.setdefault(Origin(field, key), span)
+    return found
+
+
+def _add(origins: Origins, more: Origins) -> bool:
+    """Adds some origins, and tells whether any was new."""
+    new = {origin: span for origin, span in more.items() if origin not in origins}
+    origins.update(new)
+    return bool(new)
 
 
 def _copied(expression: ex.Expression) -> list[ex.Variable]:

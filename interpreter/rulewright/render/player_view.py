@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache, cached_property, partial
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from rulewright.diagnostics import Error, PlayError, Problem, printable
 from rulewright.graph import expressions as ex
@@ -11,6 +11,7 @@ from rulewright.graph.taint import taint_of
 from rulewright.graph.traits import has_secrets
 from rulewright.graph.types import Value
 from rulewright.graph.values import show
+from rulewright.graph.walk import descendants, expressions_of
 from rulewright.interpreter import (
     EvalError,
     Machine,
@@ -102,27 +103,39 @@ class PlayerView:
         try:
             if move in self.game.machine.steps(position):
                 return None
-            refusal = refusals.why_not(self._machine, position, move)
+            refusal = refusals.why_not(self._explainer, position, move)
         except EvalError:
             return _NO_REASON
         assert refusal is not None
-        if refusal.line and not self.sees_all:
+        if refusal.line and self.seat and not self.sees_all:
             top = position.stack[-1]
-            if taint_of(self.game.graph).taints_refusal(top.routine, cast(flow.Ask, top.node), refusal.line):
+            if taint_of(self.game.graph).taints_refusal(top.routine, top.at, self.seat, refusal.line):
                 return _NO_REASON
         return printable(refusal.reason)
 
     @cached_property
-    def _machine(self) -> Machine:
-        if self.sees_all:
-            return self.game.machine
-        return Machine(self.game.graph, Tracer(on_read=self._guard))
+    def _explainer(self) -> Machine:
+        """A machine that may also make the reads in the pending heads whose values the asked player has been told."""
+        if self.sees_all or not self.position.seat:
+            return self._machine
+        top = self.position.stack[-1]
+        told = taint_of(self.game.graph).told(top.routine, top.at)
+        parts = (part for root in expressions_of(top.node) for part in descendants(root))
+        return self._guarded({id(part) for part in parts if part in told})
 
-    def _guard(self, node: ex.Read, key: Value) -> None:
-        """Fails at the first hidden value that is read, so that any result depends only on what the viewer sees."""
-        if not self.sees(node.field, key):
-            whom = self.viewer or "an onlooker"
-            raise _Unseen(Problem("hidden", f"it depends on `{node.field.name}`, which {whom} cannot see", node.span))
+    @cached_property
+    def _machine(self) -> Machine:
+        return self._guarded(set())
+
+    def _guarded(self, told: set[int]) -> Machine:
+        """A machine that fails at the first hidden value that it reads, so any result depends only on what is known."""
+
+        def guard(node: ex.Read, key: Value) -> None:
+            if id(node) not in told and not self.sees(node.field, key):
+                message = f"it depends on `{node.field.name}`, which {self.viewer or 'an onlooker'} cannot see"
+                raise _Unseen(Problem("hidden", message, node.span))
+
+        return self.game.machine if self.sees_all else Machine(self.game.graph, Tracer(on_read=guard))
 
 
 class _Unseen(EvalError):

@@ -23,7 +23,7 @@ _MAX_EXPECTED = 60
 class Step(NamedTuple):
     """A step of a scenario: its first word, and the move, outcome, statements or condition."""
 
-    word: Literal["play", "chance", "given", "expect"]
+    word: Literal["play", "chance", "refuse", "given", "expect"]
     text: str
 
 

@@ -1,38 +1,72 @@
-"""The `leak` lint: ways in which players learn what a `seen by` hides from them."""
+"""The `leak` lint, as far as the taint analysis can be sure. What it only suspects, `deals.py` tries to prove."""
 
-import random
-from collections import Counter
 from collections.abc import Iterator
-from typing import cast
 
 from rulewright.check.warnings import warning
-from rulewright.diagnostics import Label, Problem
+from rulewright.diagnostics import Label, Problem, Span
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow
 from rulewright.graph.control_flow import after_assignments
 from rulewright.graph.game import Graph
-from rulewright.graph.taint import Sink, Taint
-from rulewright.graph.types import CollectionType, IntType, MemberType, Shape, Type, Value, required, values_of
-from rulewright.graph.values import axis_keys, size
-from rulewright.graph.walk import descendants, expressions_of
-from rulewright.interpreter import EvalError, Position
-from rulewright.interpreter.choices import AskNode
-from rulewright.interpreter.position import Move
-from rulewright.runtime.work import MeteredMachine
-
-_MAX_ITEMS = 100_000
+from rulewright.graph.taint import Origin, Origins, Sink, Taint, is_open, taint_of, tested
+from rulewright.graph.types import CollectionType, OptionalType
+from rulewright.graph.walk import children, descendants
 
 
-def public_secrets(graph: Graph) -> Iterator[Problem]:
-    """Chance outcomes and moves that are announced to all, and then kept as if they were secret."""
-    taint = Taint(graph)
+def certain_leaks(graph: Graph) -> Iterator[Problem]:
+    """What is announced to all and then kept as a secret, and legal moves that depend on what nothing else tells."""
+    taint = taint_of(graph)
     for routine in graph.routines if graph.secrets else ():
-        for node in routine.nodes:
+        for at, node in enumerate(routine.nodes):
             if isinstance(node, flow.Chance):
                 yield from _public_outcome(taint, routine, node)
             elif isinstance(node, flow.Ask):
-                for action in (action for action in node.actions if action.announced or not action.secret):
-                    yield from _public_move(taint, routine, action)
+                for action in node.actions:
+                    if is_open(action):
+                        yield from _public_move(taint, routine, node, action)
+                    for origin, span in list(surely_unknown(taint, routine, at, action).items())[:1]:
+                        yield telling_moves(f"whether `{action.name}` is legal", origin, span)
+
+
+def telling_moves(subject: str, origin: Origin, span: Span) -> Problem:
+    """The warning that a list of legal moves gives a secret away."""
+    message = f"{subject} depends on {secret_name(origin)}, which is hidden from the player who is asked"
+    hint = "the list of legal moves gives it away; allow the move and test this in its body, or `say` it first"
+    return warning("leak", message, span, hint, *([Label(origin.field.span, "hidden here")] if origin.field else []))
+
+
+def secret_name(origin: Origin) -> str:
+    return f"`{origin.field.name}`" if origin.field else "a secret move"
+
+
+def surely_unknown(taint: Taint, routine: flow.Routine, at: int, action: flow.Action) -> Origins:
+    """The secrets in an action's head that its player does not see, and that no rule can have let out."""
+    ask, tests = routine.nodes[at], [*map(tested, action.head)]
+    assert isinstance(ask, flow.Ask)
+    if any(_may_be_plain(part) for test in tests for part in descendants(test)):
+        return {}
+    return {
+        origin: span
+        for origin, span in taint.unknown(routine, at, *tests).items()
+        if origin.field and taint.sees(ask.player, origin) is False and origin.field not in taint.disclosed
+    }
+
+
+def _may_be_plain(part: ex.Expression) -> bool:
+    """Whether it may ask only what is plain to see at a table: that something is there, or how much."""
+    if isinstance(part, ex.Comprehension):
+        return part.fold is ex.Fold.COUNT and not any(clause.condition for clause in part.clauses)
+    if not isinstance(part, ex.Operation):
+        return False
+    operands = children(part)
+    if part.op is ex.Op.EQUAL:
+        return any(isinstance(each, ex.Constant) and each.value in (None, (), {}) for each in operands)
+    if part.op not in (ex.Op.COUNT, ex.Op.PRESENT):
+        return False
+    whole = operands[0]
+    return isinstance(whole.type, OptionalType) or (
+        isinstance(whole.type, CollectionType) and not isinstance(whole, ex.Read)
+    )
 
 
 def _public_outcome(taint: Taint, routine: flow.Routine, chance: flow.Chance) -> Iterator[Problem]:
@@ -41,8 +75,13 @@ def _public_outcome(taint: Taint, routine: flow.Routine, chance: flow.Chance) ->
     if not isinstance(node, flow.Reveal) or node.place or any(sink.kind == "public" for sink in sinks):
         return
     # Putting a card back where it came from keeps nothing secret.
-    source = taint.secrets_read(chance.source)
-    labels = [_hidden_label(place) for place, _ in _stores(sinks) if place.field not in source]
+    source = {origin.field for origin in taint.secrets(routine, chance.source)}
+    places = [place for place, _ in _stores(sinks) if place.field not in source]
+    labels = [
+        _hidden_label(place)
+        for place in places
+        if not (place.keys and taint.is_put_to_others(routine, chance.variable, place.keys[0]))
+    ]
     labels += [Label(sink.node.span, "only some are told here") for sink in sinks if isinstance(sink.node, flow.Say)]
     if labels:
         message = "an outcome that goes into a local is announced to all, but this one is meant to be hidden"
@@ -50,16 +89,18 @@ def _public_outcome(taint: Taint, routine: flow.Routine, chance: flow.Chance) ->
         yield warning("leak", message, chance.span, hint, labels[0])
 
 
-def _public_move(taint: Taint, routine: flow.Routine, action: flow.Action) -> Iterator[Problem]:
+def _public_move(taint: Taint, routine: flow.Routine, ask: flow.Ask, action: flow.Action) -> Iterator[Problem]:
     for line in (line for line in action.head if isinstance(line, flow.Choose)):
         sinks = [sink for sink in taint.sinks(routine, line.variable) if not _is_announcement(sink.node)]
         # What is taken in plain sight may go into a hidden hand; a sealed choice, or a card out of a hand, may not.
         if any(sink.kind != "hidden" for sink in sinks) or _fields_named(line.source) - taint.hidden:
             continue
+        if taint.is_put_to_others(routine, line.variable, ask.player):
+            continue
         for place, value in _stores(sinks):
-            if place.field not in _fields_named(value) or taint.secrets_read(line.source):
+            if place.field not in _fields_named(value) or taint.secrets(routine, line.source):
                 message = f"everyone sees the `{line.variable.name}` of this move, but it goes into a hidden field"
-                hint = f"write `secret action {action.name}`"
+                hint = f"write `secret action {action.name}`, or `say` it if all are meant to know"
                 yield warning("leak", message, action.span, hint, _hidden_label(place))
                 return
 
@@ -81,79 +122,3 @@ def _hidden_label(place: ex.Read) -> Label:
 
 def _fields_named(expression: ex.Expression) -> set[ex.Field]:
     return {part.field for part in descendants(expression) if isinstance(part, ex.Read)}
-
-
-class LeakDetector:
-    """Finds legal moves that depend on a secret, by redealing what the player cannot see. Sizes stay the same."""
-
-    def __init__(self, machine: MeteredMachine, generator: random.Random) -> None:
-        self.machine = machine
-        self.generator = generator
-        self._taint = Taint(machine.graph)
-        self._heads: dict[tuple[flow.Routine, int], list[dict[ex.Field, ex.Expression]]] = {}
-
-    def at(self, position: Position) -> Iterator[Problem]:
-        routine, at, variables = position.stack[-1]
-        decision = cast(AskNode, self.machine.stop(routine, at))
-        if (routine, at) not in self._heads:
-            # A line's other expressions are its reason, which has no bearing on what is legal.
-            tests = ([expressions_of(line)[0] for line in action.head] for action in decision.node.actions)
-            self._heads[routine, at] = [self._taint.secrets_read(*each) for each in tests]
-        heads, moves = self._heads[routine, at], cast(dict[str, Move], position.steps)
-        for field in dict.fromkeys(field for head in heads for field in head):
-            layout = self.machine.evaluator.layout
-            values = self._redealt(position, field)
-            if values == layout.get(position.state, field):
-                continue
-            state = layout.copy(position.state)
-            setattr(state, layout.attribute[field], values)
-            try:
-                others = decision.moves(state, variables)
-            except EvalError:
-                continue  # The made-up position may be one that the rules never allow.
-            finally:
-                self.machine.charge()
-            for text in sorted(moves.keys() ^ others.keys())[:1]:
-                part = heads[(moves.get(text) or others[text]).action][field]
-                message = f"whether p{position.seat} may play `{text}` depends on `{field.name}`, hidden from them"
-                hint = "the list of legal moves gives it away; allow the move, and test this in its body"
-                yield warning("leak", message, part.span, hint, Label(field.span, "hidden here"))
-
-    def _redealt(self, position: Position, field: ex.Field) -> Value:
-        machine = self.machine
-        values = machine.evaluator.layout.get(position.state, field)
-        if not field.axes:
-            seen = position.seat in (machine.viewers(position.state, field) or ())
-            return values if seen else self._random_like(values, field.type)
-        keys = enumerate(axis_keys(field.axes[0]))
-        unseen = [at for at, key in keys if position.seat not in (machine.viewers(position.state, field, key) or ())]
-        changed = list(values)
-        # That another player holds something is plain to see at a table; where a hidden piece stands is not.
-        movable = not isinstance(field.type, CollectionType) and field.axes[0] != MemberType(machine.graph.seats)
-        if movable and self.generator.random() < 0.5:
-            for at, other in zip(unseen, self.generator.sample(unseen, len(unseen)), strict=True):
-                changed[at] = values[other]
-        else:
-            for at in unseen:
-                row = values[at] if field.axes[1:] else (values[at],)
-                row = tuple(self._random_like(value, field.type) for value in row)
-                changed[at] = row if field.axes[1:] else row[0]
-        return tuple(changed)
-
-    def _random_like(self, value: Value, type: Type) -> Value:
-        generator = self.generator
-        self.machine.budget.spent += 10
-        if not isinstance(type, CollectionType):
-            type = required(type)
-            if isinstance(type, IntType) and value is not None and type.high - type.low > 100:
-                return min(max(generator.choice((0, value + generator.randint(-20, 20))), type.low), type.high)
-            return None if value is None else generator.choice(values_of(type) or (value,))
-        items, count = values_of(type.item), size(value)
-        if not items or count > _MAX_ITEMS:
-            return value
-        self.machine.budget.spent += 10 * count
-        self.machine.budget.check()
-        if type.shape is Shape.SET:
-            return tuple(sorted(generator.sample(items, count)))
-        chosen = generator.choices(items, k=count)
-        return dict(sorted(Counter(chosen).items())) if type.shape is Shape.BAG else tuple(chosen)
