@@ -4,7 +4,7 @@
   description: Find the mistakes in rules files.
   entry: rulewright check .
   language: python
-  files: (?i)\.(rules|csv)$
+  files: (?i)\.(rules|csv|tsv|xlsx|ods)$
   pass_filenames: false
 
 - id: rulewright-fmt

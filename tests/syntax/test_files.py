@@ -144,14 +144,10 @@ def test_a_cell_that_is_no_expression_has_only_its_text(text):
     ("text", "code", "cause"),
     [
         ("", "bad-table", "is empty"),
-        ("title,cost\nhut,1", "bad-table", "`name` column"),
+        ("hut,1\nmill,2", "bad-table", "no row of headings"),
         ("name,cost\nhut,{a, b}", "bad-table", "row 2, column C"),
         ("name,cost\n,1", "bad-table", "row 2, column `name`"),
-        ("name,cost\n7 Seas,1", "bad-table", "starts with a letter"),
-        ("name,2nd\nhut,1", "bad-table", "row 1, column B"),
         ("name,cost: in coins\nhut,1", "bad-table", "not a type"),
-        ("name,n\na,3\nb,-1\nTotal,2", "bad-table", "adds up"),
-        ("name\nNone", "reserved-word", "`none`"),
         ('name,text\nhut,"oops\nmill,fine', "unclosed", "2:5"),
     ],
 )

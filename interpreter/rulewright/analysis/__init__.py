@@ -6,7 +6,7 @@ Other packages import only the names below. Inside, each module imports only fro
     fields, routines, dispatch          declarations
     statements, actions                 statements to nodes
     expressions, names, calls, ...      typing of expressions
-    kinds, tables, boards, type_names   kinds and types
+    kinds, tables, columns, boards ...  kinds and types
     context, program                    name resolution on demand, through the `Passes` that the driver injects
     loader, variants, outline           files to the declarations in force
 """

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from attrs import evolve
 
-from rulewright.analysis.errors import CompileError, error
+from rulewright.analysis.errors import CompileError, MisusedText, error
 from rulewright.diagnostics import Label, Span
 from rulewright.graph.expressions import Expression, Op, Operation
 from rulewright.graph.types import (
@@ -81,6 +81,8 @@ def common_type(values: Sequence[Expression], where: str = "") -> Type:
     type = values[0].type
     for value in values[1:]:
         wider = shared(type, value.type)
+        if wider is None and text_origin(type) and not text_origin(value.type):
+            raise mismatch(values[0], describe(value.type))
         if wider is None:
             raise mismatch(value, describe(type), f"as `{values[0].span.brief}` is{where}")
         type = wider
@@ -213,10 +215,18 @@ def describe(type: Type) -> str:
     return f"{'an' if str(type)[0] in 'AEIOU' else 'a'} {type}"
 
 
+def text_origin(type: Type) -> Span | None:
+    """The cell that made a spreadsheet's column text, if this is the type of that column or a collection of it."""
+    item = required(item_of(type))
+    return item.origin if isinstance(item, TextType) else None
+
+
 def mismatch(found: Expression, wanted: str, hint: str | None = None) -> CompileError:
-    if isinstance(found.type, TextType) and (cell := found.type.origin):
+    if cell := text_origin(found.type):
         message = f"`{cell.brief}` in {cell.cell} is no value that the game knows, so the whole column is text"
-        return error("bad-cell", message, cell, None, Label(found.span, f"but {wanted} is needed here"))
+        hint = 'correct it, or state the column\'s type under `from`, in a line such as `points: int = "Points"`'
+        use = Label(found.span, f"but {wanted} is needed here")
+        return CompileError(MisusedText("bad-cell", message, cell, hint, (use,), wanted=wanted))
     message = f"{wanted} is needed here, but `{found.span.brief}` is {describe(found.type)}"
     return error("wrong-type", message, found.span, hint)
 

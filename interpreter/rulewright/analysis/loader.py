@@ -65,8 +65,8 @@ class Rules:
         return [each for each in self.layers[-1].declarations if isinstance(each, tree.Scenario)]
 
 
-def read_rules(source: Source, read: Read, variants: Sequence[Source] = ()) -> Rules:
-    reader = _Loader(read)
+def read_rules(source: Source, read: Read, variants: Sequence[Source] = (), legacy_sheets: bool = False) -> Rules:
+    reader = _Loader(read, legacy_sheets)
     layers: list[Layer] = []
     with reader.report.recovering():
         chains = [reader.chain(each, ()) for each in (source, *variants)]
@@ -91,14 +91,15 @@ def _check_fits(chain: list[Layer], game: Layer) -> None:
 
 
 class _Loader:
-    def __init__(self, read: Read) -> None:
+    def __init__(self, read: Read, legacy_sheets: bool) -> None:
         self.read = read
+        self.legacy_sheets = legacy_sheets
         self.report = Report()
         self.chains: dict[str, list[Layer]] = {}
         self.files_read = 0
         self.words_read = 0
 
-    def fetch(self, reference: str, role: Role, span: Span) -> Source:
+    def fetch(self, reference: str, role: Role, span: Span, part: tree.CsvFile | None = None) -> Source:
         self.files_read += 1
         if self.words_read > MAX_WORDS:
             raise CompileError
@@ -106,6 +107,7 @@ class _Loader:
             raise too_large("the game is made of too many files", MAX_FILES, span)
         try:
             source = self.read(reference, role, span.source)
+            source = syntax.select_sheet(source, part) if part else source
         except Unreadable as failure:
             raise error("unreadable-file", failure.message, span, failure.hint) from None
         except RulesError as failure:
@@ -159,8 +161,8 @@ class _Loader:
                 match declaration:
                     case tree.Include():
                         yield from self.included(declaration, sources, within)
-                    case tree.Kind(_, tree.CsvFile() as csv) | tree.Extend(_, tree.CsvFile() as csv):
-                        yield evolve(declaration, content=self.table(csv, sources))
+                    case tree.Kind(name, tree.CsvFile() as csv) | tree.Extend(name, tree.CsvFile() as csv):
+                        yield evolve(declaration, content=self.table(name.name, csv, sources))
                     case _:
                         yield declaration
             except CompileError as failure:
@@ -184,10 +186,10 @@ class _Loader:
             raise error("bad-header", message, include.span, None, Label(file.header.span, "this one has a header"))
         yield from self.spliced(file, sources, (*within, source.name))
 
-    def table(self, csv: tree.CsvFile, sources: list[Source]) -> tree.Table:
-        source = self.fetch(csv.path, "table", csv.span)
+    def table(self, kind: str, csv: tree.CsvFile, sources: list[Source]) -> tree.Table:
+        source = self.fetch(csv.path, "table", csv.span.first_line, csv)
         sources.append(source)
-        table, problems = syntax.parse_csv(source)
+        table, problems = syntax.parse_csv(source, kind, csv.headings, self.legacy_sheets)
         self.report.add(*problems)
         if table is None:
             raise CompileError

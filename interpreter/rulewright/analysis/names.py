@@ -22,6 +22,7 @@ from rulewright.analysis.errors import Ambiguous, CompileError, error, try_each
 from rulewright.analysis.index import Hole
 from rulewright.analysis.outline import Ability
 from rulewright.analysis.program import SEAT
+from rulewright.analysis.tables import skipped_column_hint
 from rulewright.analysis.variants import noun
 from rulewright.diagnostics import Problem, Span, counted, did_you_mean
 from rulewright.graph.expressions import Constant, Expression, Failure, Field, Local, Lookup, Op, Read
@@ -282,7 +283,8 @@ def _attribute(context: Context, owner: Expression, name: tree.Name, span: Span)
         *columns,
         "index",
     ]
-    raise _unknown(context, name, f"{describe(type)} has no field `{name.name}`", known)
+    hint = skipped_column_hint(program, kind, name.name)
+    raise _unknown(context, name, f"{describe(type)} has no field `{name.name}`", known, hint)
 
 
 def index(context: Context, node: tree.Index, hint: Type | None) -> Expression:

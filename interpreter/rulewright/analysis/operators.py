@@ -190,6 +190,9 @@ def _compare(node: tree.Binary, left: Expression, right: Expression) -> Expressi
 
 
 def _same_order(left: Expression, right: Expression) -> list[Expression]:
+    for one, other in ((left, right), (right, left)):
+        if isinstance(one.type, TextType) and isinstance(other.type, CollectionType):
+            raise mismatch(one, describe(other.type))
     if isinstance(required(left.type), MemberType) and not isinstance(right.type, TextType):
         raise mismatch(right, describe(required(left.type)), "`.index` gives a member's number")
     return try_each(number, (left, right))

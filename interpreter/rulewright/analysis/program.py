@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 
 from attrs import frozen
 
-from rulewright.analysis.errors import CompileError, Report, error, too_large
+from rulewright.analysis.errors import CompileError, MisusedText, Report, error, too_large
 from rulewright.analysis.index import Reference, SpanIndex
 from rulewright.analysis.outline import Definition, Outline
 from rulewright.analysis.simplify import Constants, Simplifier
@@ -103,6 +103,7 @@ class Program:
         self.constants = Constants()
         self.simplifier = Simplifier(enabled=simplify)
         self.changed_names: set[str] = set()
+        self.misused_texts: dict[Span, MisusedText] = {}
         self.seats, self.directions = built_in
         self.routines: list[Routine] = []
         self.declared: dict[Hashable, Routine] = {}

@@ -1,39 +1,20 @@
 """Kinds whose members are written out: as a list, a table or a spreadsheet, with a variant's changes."""
 
-from functools import partial
+from collections.abc import Container, Iterator
+from itertools import count, islice
 
-from attrs import define, evolve
+from attrs import evolve
 
-from rulewright.analysis import type_names
-from rulewright.analysis.context import Context
-from rulewright.analysis.conversions import common_type, optional, unsized
-from rulewright.analysis.errors import Ambiguous, CompileError, duplicate, error, too_large, try_each
+from rulewright.analysis.columns import ColumnReader, Row, copies_of
+from rulewright.analysis.errors import duplicate, error, too_large, try_each
 from rulewright.analysis.outline import CellChange
-from rulewright.analysis.program import LazyColumn, Program, ResolvedKind, tabulate
-from rulewright.graph.expressions import Constant, Expression, Table
+from rulewright.analysis.program import LazyColumn, Program, ResolvedKind
+from rulewright.diagnostics import Source, series
 from rulewright.graph.types import (
-    COUNT,
     MAX_MEMBERS,
-    TEXT,
-    CollectionType,
-    IntType,
     Kind,
-    MemberType,
-    Shape,
-    TextType,
-    Type,
-    required,
 )
-from rulewright.syntax import name_from_text, tree
-from rulewright.syntax.walk import is_untyped
-
-
-@define(eq=False)
-class _Row:
-    """A row of a table, without its empty cells."""
-
-    name: tree.Name
-    cells: dict[str, tree.Cell]
+from rulewright.syntax import line_for, name_from_text, tree
 
 
 def make_listed(program: Program, declared: tree.Kind) -> ResolvedKind:
@@ -44,15 +25,23 @@ def make_listed(program: Program, declared: tree.Kind) -> ResolvedKind:
     kind = Kind(declared.name.name, tuple(members), None, declared.doc, declared.name.span)
     columns, member_rows = {}, list(members.values())
     for name, header in headers.items():
-        if name not in ("name", "copies"):
-            reader = _ColumnReader(program, kind, header, member_rows)
+        if name not in ("name", "copies") and not _gives_way(program, declared, header):
+            reader = ColumnReader(program, kind, header, member_rows)
             columns[name] = LazyColumn(f"{kind.name}.{name}", reader.table, header.name.span, reader.one_cell)
     return kind, columns, {member: row.name.span for member, row in members.items()}
 
 
-def _rows(listing: tree.Members | tree.Table, headers: dict[str, tree.Column]) -> list[_Row]:
+def _gives_way(program: Program, declared: tree.Kind, column: tree.Column) -> bool:
+    """Whether a field has the name of a column that a spreadsheet's lines do not mention."""
+    if not column.span.cell or (declared.name.name, column.name.name) not in program.outline.fields:
+        return False
+    tables = (each for each in program.outline.listings(declared) if isinstance(each, tree.Table))
+    return any(each.heading and not each.span.cell for table in tables for each in table.columns)
+
+
+def _rows(listing: tree.Members | tree.Table, headers: dict[str, tree.Column]) -> list[Row]:
     if isinstance(listing, tree.Members):
-        return [_Row(name, {}) for name in listing.names]
+        return [Row(name, {}) for name in listing.names]
     own: dict[str, tree.Column] = {}
     for column in listing.columns:
         name = column.name
@@ -65,35 +54,35 @@ def _rows(listing: tree.Members | tree.Table, headers: dict[str, tree.Column]) -
         where = listing.columns[0].span if listing.columns else listing.span
         raise error("bad-table", "a table needs a column called `name`", where, "it names the members")
 
-    def row(cells: tuple[tree.Cell, ...]) -> _Row:
+    def row(cells: tuple[tree.Cell, ...]) -> Row:
         by_column = dict(zip(own, cells, strict=True))
         name = by_column.pop("name")
         if not isinstance(name.value, tree.Name):
             message = f"`{name.text}` cannot be a member's name" if name.text else "this row has no name"
             raise error("bad-cell", message, name.span, "a name is one word that starts with a letter")
-        return _Row(name.value, {column: cell for column, cell in by_column.items() if cell.text})
+        return Row(name.value, {column: cell for column, cell in by_column.items() if cell.text})
 
     return try_each(row, listing.rows)
 
 
-def _members(program: Program, declared: tree.Kind, rows: list[_Row], changes: list[CellChange]) -> dict[str, _Row]:
-    members: dict[str, _Row] = {}
+def _members(program: Program, declared: tree.Kind, rows: list[Row], changes: list[CellChange]) -> dict[str, Row]:
+    members: dict[str, Row] = {}
     named: dict[str, list[tuple[int, CellChange]]] = {}
     for order, change in enumerate(changes):
         named.setdefault(change.member.name, []).append((order, change))
 
-    def changed(row: _Row, *names: str) -> _Row:
+    def changed(row: Row, *names: str) -> Row:
         mine = [change for _, change in sorted(each for name in set(names) for each in named.get(name, ()))]
         cells = {each.column.name: tree.Cell(each.value.span.text, each.value, span=each.value.span) for each in mine}
-        return _Row(row.name, row.cells | cells) if cells else row
+        return Row(row.name, row.cells | cells) if cells else row
 
-    for row, copies in zip(
-        rows, try_each(lambda row: _copies(program, changed(row, row.name.name)), rows), strict=True
-    ):
+    counts = copies_of(program, [changed(row, row.name.name) for row in rows])
+    numbers = _numbering(rows, counts)
+    for row, copies in zip(rows, counts, strict=True):
         if len(members) + copies > MAX_MEMBERS:
             raise too_large(f"{declared.name.name} has too many members", MAX_MEMBERS, row.name.span)
         base = row.name.name
-        for name in [base] if copies == 1 else [f"{base}_{number}" for number in range(1, copies + 1)]:
+        for name in islice(numbers.get(row) or ([base] if copies == 1 else _numbered(base, ())), copies):
             if name in members:
                 message = f"{declared.name.name} has two members called `{name}`"
                 program.report.fail(duplicate(message, row.name.span, members[name].name.span))
@@ -107,99 +96,30 @@ def _members(program: Program, declared: tree.Kind, rows: list[_Row], changes: l
     return members
 
 
-def _copies(program: Program, row: _Row) -> int:
-    cell = row.cells.get("copies")
-    return int(Context(program).constant(_expression(cell, "a number"), COUNT)) if cell else 1
+def _numbered(base: str, taken: Container[str]) -> Iterator[str]:
+    return (name for number in count(1) if (name := f"{base}_{number}") not in taken)
 
 
-def _expression(cell: tree.Cell, wanted: str) -> tree.Expression:
-    if cell.value is None:
-        raise error("bad-cell", f"`{cell.span.brief}` in {cell.span.cell} is not {wanted}", cell.span)
-    return cell.value
+def _numbering(rows: list[Row], counts: list[int]) -> dict[Row, Iterator[str]]:
+    """The names for those rows of a spreadsheet whose members' would clash. Rows of one name share a count."""
+    alike: dict[tuple[Source, str], list[tuple[Row, int]]] = {}
+    for row, copies in zip(rows, counts, strict=True):
+        if row.name.span.cell and copies:
+            alike.setdefault((row.name.span.source, row.name.name), []).append((row, copies))
+    single = {base for (_, base), group in alike.items() if any(copies == 1 for _, copies in group)}
+    numbering: dict[Row, Iterator[str]] = {}
+    for (_, base), group in alike.items():
+        names = _numbered(base, single)
+        keeps_bare_name = sorted(copies > 1 for _, copies in group) in ([False], [False, True])
+        numbering |= {row: names for row, copies in group if copies > 1 or not keeps_bare_name}
+    return numbering
 
 
-class _ColumnReader:
-    """Types and evaluates the cells of one column."""
-
-    def __init__(self, program: Program, kind: Kind, header: tree.Column, rows: list[_Row]) -> None:
-        self.program = program
-        self.kind = kind
-        self.header = header
-        self.name = header.name.name
-        self.rows = rows
-
-    def table(self) -> Table:
-        cells = [row.cells.get(self.name) for row in self.rows]
-        # The copies of a row share its cells.
-        written = list({id(cell): cell for cell in cells if cell}.values())
-        type = self.stated_type() or self.inferred_type(written, has_gaps=None in cells)
-        values = dict(zip(map(id, written), try_each(lambda cell: self.read(cell, type).value, written), strict=True))
-        if None in cells:
-            gap = self.rows[cells.index(None)].name
-            values[id(None)] = type_names.default_value(type, f"the `{self.name}` of `{gap.name}`", gap.span)
-        if isinstance(type, CollectionType) and type.shape is Shape.LIST:
-            type = evolve(type, capacity=max(map(len, values.values()), default=0))
-        self.program.refer(self.header.name.span, self.header.name.span, type)
-        return tabulate(self.kind, self.name, type, lambda member: values[id(cells[member - 1])])
-
-    def one_cell(self, member: int) -> Expression:
-        row, type = self.rows[member - 1], self.stated_type()
-        cell = row.cells.get(self.name)
-        if cell is None:
-            type = type or IntType(0, 0)
-            return Constant(type_names.default_value(type, "this cell", row.name.span), type=type, span=row.name.span)
-        name = f"{self.kind.members[member - 1]}.{self.name}"
-        return self.program.memoized((self, member), name, cell.span, partial(self.read, cell, type))
-
-    def stated_type(self) -> Type | None:
-        return type_names.resolve(Context(self.program), self.header.type) if self.header.type else None
-
-    def inferred_type(self, cells: list[tree.Cell], has_gaps: bool) -> Type:
-        ambiguities: list[tuple[tree.Cell, Ambiguous]] = []
-        found: list[Expression] = []
-        failures: list[CompileError] = []
-        for cell in cells:
-            try:
-                found.append(self.read(cell, None))
-            except Ambiguous as ambiguity:
-                ambiguities.append((cell, ambiguity))
-            except CompileError as failure:
-                if cell.span.cell and failure.problems:
-                    return TextType(cell.span)
-                failures.append(failure)
-        if failures:
-            raise CompileError(*(problem for failure in failures for problem in failure.problems))
-        if not found and ambiguities:
-            hint = f"state the column's type: `{self.name}: ...`"
-            raise CompileError(*(evolve(each, hint=hint) for each in ambiguities[0][1].problems))
-        type = common_type(found, ", in the same column") if found else IntType(0, 0)
-        has_none = any(is_untyped(cell.value) for cell, _ in ambiguities if cell.value)
-        if has_none and not isinstance(type, CollectionType):
-            type = optional(type)
-        if has_gaps and isinstance(type, MemberType):
-            return optional(type)
-        if has_gaps and isinstance(type, IntType):
-            return IntType(min(type.low, 0), max(type.high, 0))
-        return unsized(type)
-
-    def read(self, cell: tree.Cell, type: Type | None) -> Constant:
-        if cell.span.cell and type and required(type) == TEXT:
-            quoted = cell.value.parts if isinstance(cell.value, tree.Text) else ()
-            text = quoted[0] if len(quoted) == 1 and isinstance(quoted[0], str) else cell.text
-            return Constant(text, type=type, span=cell.span)
-        context = Context(self.program)
-        node = self.spreadsheet_member(cell) or _expression(cell, str(type or "a value"))
-        found = context.value(node, type) if type else context.check(node)
-        value = context.evaluate(found)
-        exact = IntType(value, value) if isinstance(found.type, IntType) else found.type
-        return Constant(value, type=type or exact, span=cell.span)
-
-    def spreadsheet_member(self, cell: tree.Cell) -> tree.Name | None:
-        """The member that a spreadsheet's cell names loosely: `Town Hall` stands for `town_hall`."""
-        if not cell.span.cell or not (cell.value is None or isinstance(cell.value, tree.Name)):
-            return None
-        if cell.text in self.program.outline.names or self.program.kinds_with(cell.text):
-            return None
-        name = name_from_text(cell.text)
-        known = self.program.kinds_with(name) or name in self.program.seats.indexes
-        return tree.Name(name, span=cell.span) if known else None
+def skipped_column_hint(program: Program, kind: Kind, name: str) -> str | None:
+    """The line to add for a field that would be a spreadsheet's column, if several headings did not give its name."""
+    declared = program.outline.names.get(kind.name)
+    for listing in program.outline.listings(declared) if isinstance(declared, tree.Kind) else ():
+        skipped = listing.skipped if isinstance(listing, tree.Table) else ()
+        if lines := [line_for(name, each) for each in skipped if name_from_text(each.partition(":")[0]) == name]:
+            return f"its column is skipped; to read it, add the line {series(dict.fromkeys(lines), 'or', 4)}"
+    return None

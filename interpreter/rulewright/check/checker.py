@@ -14,6 +14,7 @@ from rulewright.check.findings import Findings, key, merged
 from rulewright.check.lints.leaks import certain_leaks
 from rulewright.check.lints.no_change import no_change
 from rulewright.check.lints.reach import switches, unreached
+from rulewright.check.lints.sheets import sheet_doubts
 from rulewright.check.lints.unused import Uses, unused
 from rulewright.check.scenarios import ScenarioRunner, is_within
 from rulewright.check.warnings import Lint, Suppressions
@@ -139,6 +140,7 @@ class _FileChecker:
         whole = self.asked is self.written and not self.config.settings
         if whole and not unread:
             self._find_unused(setups[0])
+        self.lints += sheet_doubts(self.own)
         if whole and (problem := no_change(self.asked, setups)):
             self.lints.append(Lint(problem))
         if self.config.playouts != 0:

@@ -81,7 +81,7 @@ class _PathChecker:
             return
         if source.name in self.checked:
             return
-        if source.name.lower().endswith(".csv"):
+        if syntax.is_spreadsheet(source.name):
             problem = Problem("unreadable-file", "no rules file nearby reads this table", Span(source, 0, 0))
             self._parts[source.name] = (target, [problem])
             return

@@ -8,8 +8,10 @@ from attrs import frozen
 from rulewright.analysis import Layer
 from rulewright.check.coverage import Mark
 from rulewright.diagnostics import Label, Problem, Source, Span, did_you_mean
+from rulewright.syntax import is_spreadsheet
 
-WARNINGS = ("unused", "never-legal", "never-reached", "unfinished", "no-change", "leak")
+WARNINGS: tuple[str, ...] = ("unused", "never-legal", "never-reached", "unfinished", "no-change", "leak")
+WARNINGS += ("unread-copies", "repeated-name", "doubtful-column", "doubtful-row", "doubtful-encoding")
 
 _MAX_PROBLEMS = 50
 _TEXT_OR_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*"?|[“„](?:[^“”\\\n]|\\.)*[“”]?|#.*')
@@ -39,7 +41,7 @@ class Suppressions:
         self._files = {source.name for source in layer.sources}
         self._by_line: dict[str, list[frozenset[str]]] = {}
         for source in layer.sources:
-            if "allow:" in source.text and not source.name.lower().endswith(".csv"):
+            if "allow:" in source.text and not is_spreadsheet(source.name):
                 self._by_line[source.name] = list(self._read(source))
         self._everywhere = self._at(layer.header.span)
 

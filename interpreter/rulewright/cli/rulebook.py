@@ -7,6 +7,7 @@ import click
 from rulewright.cli.common import Setup, seed_option, setup_options
 from rulewright.publish.markdown import to_markdown
 from rulewright.publish.rulebook import rulebook, rulebook_of_changes
+from rulewright.syntax import SPREADSHEET_SUFFIXES
 
 _FORMATS = {".md": "markdown", ".markdown": "markdown", ".html": "html", ".htm": "html"}
 
@@ -28,7 +29,7 @@ def command(game: str, format_: str | None, changes: bool, output: Path | None, 
 
     What a variant or a setting changes is marked.
     """
-    if output and {output.suffix.lower(), output.resolve().suffix.lower()} & {".rules", ".csv"}:
+    if output and {output.suffix.lower(), output.resolve().suffix.lower()} & {".rules", *SPREADSHEET_SUFFIXES}:
         raise click.BadParameter("that would overwrite rules; name a .md or .html file", param_hint="--output")
     document = (rulebook_of_changes if changes else rulebook)(setup.load(game))
     if (format_ or _FORMATS.get(output.suffix.lower() if output else "")) == "html":

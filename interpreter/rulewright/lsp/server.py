@@ -16,10 +16,11 @@ from rulewright.lsp.cursor import Cursor, cursor_at
 from rulewright.lsp.outline import outline
 from rulewright.lsp.symbols import KIND_NAMES, Symbol
 from rulewright.lsp.texts import Text
-from rulewright.lsp.workspace import Workspace, is_table
+from rulewright.lsp.workspace import Workspace
 from rulewright.publish.markdown import escaped
 from rulewright.render.english import paragraphs
 from rulewright.session import files
+from rulewright.syntax import is_spreadsheet
 
 _PAUSE = 0.15  # Seconds without typing before a file is checked.
 
@@ -112,7 +113,7 @@ class Server(LanguageServer):
 
     def rules_text(self, uri: str) -> Text | None:
         text = self.texts.get(uri)
-        return None if text is None or is_table(text.name) else text
+        return None if text is None or is_spreadsheet(text.name) else text
 
     def cursor(self, uri: str, position: types.Position) -> Cursor | None:
         text = self.rules_text(uri)

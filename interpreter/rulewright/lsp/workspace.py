@@ -64,11 +64,9 @@ class Workspace:
 
     def read(self, reference: str, role: Role, beside: Source) -> Source:
         """Reads a file that another names. A buffer stands for its file, even one that has never been saved."""
-        suffix, written = ".csv" if role == "table" else files.SUFFIX, reference.replace("\\", "/")
+        written = files.file_name(reference.replace("\\", "/"), role)
         with suppress(OSError, ValueError, RuntimeError):
-            name = files.shown_path(
-                Path(beside.name).parent / (written + suffix * (not written.lower().endswith(suffix)))
-            )
+            name = files.shown_path(Path(beside.name).parent / written)
             self.used.add(name)
             if name in self.buffers and (name != beside.name or role != "base"):
                 return self.buffers[name]
@@ -79,7 +77,7 @@ class Workspace:
     def problems(self, name: str) -> list[Problem]:
         """What `check` finds without playing."""
         root = self._root(name)
-        return syntax.parse_csv(root)[1] if is_table(root.name) else static_problems(root, self.read)
+        return syntax.parse_csv(root)[1] if syntax.is_spreadsheet(root.name) else static_problems(root, self.read)
 
     def unit(self, name: str) -> CompilationUnit:
         if name not in self._units:
@@ -98,21 +96,17 @@ class Workspace:
     def _root(self, name: str) -> Source:
         """The file itself or, if it has no header, one that includes it."""
         source = self.buffers[name]
-        if not is_table(name) and syntax.parse(source)[0].header:
+        if not syntax.is_spreadsheet(name) and syntax.parse(source)[0].header:
             return source
         on_disk = (each for each in possible_includers(source) if each.name not in self.buffers)
         for candidates in (self.buffers.values(), on_disk):
-            for other in (each for each in candidates if each.name != name and not is_table(each.name)):
+            for other in (each for each in candidates if each.name != name and not syntax.is_spreadsheet(each.name)):
                 layers = read_rules(other, self.read).layers
                 if layers and any(each.name == name for each in layers[-1].sources):
                     self.used.add(other.name)
                     return other
         self.is_stray = True
         return source
-
-
-def is_table(name: str) -> bool:
-    return name.lower().endswith(".csv")
 
 
 def _without_files(declaration: tree.Declaration) -> tree.Declaration:

@@ -18,7 +18,7 @@ _COMMENT_WIDTH = 118
 
 
 def starter_game(title: str, file: str) -> str:
-    return _rendered("game", title=quoted_text(one_line(title)), file=one_line(file))
+    return rendered("game", title=quoted_text(one_line(title)), file=one_line(file))
 
 
 def starter_variant(title: str, file: str, base: Game, reference: str) -> str:
@@ -28,14 +28,14 @@ def starter_variant(title: str, file: str, base: Game, reference: str) -> str:
     hookable = [each for each in routines if each.role != "rule"]
     actions = [(each.name.name, action.name.name) for each in hookable for action in walk.actions(each.body)]
     taken = {name for _, name in actions}
-    return _rendered(
+    return rendered(
         "variant",
         title=quoted_text(one_line(title)),
         file=one_line(file),
         base=one_line(base.title),
         reference=quoted_text(reference),
         options=[
-            (option.name, _written(option.value, option.type), _comment(f"{option.doc} ({option.type})"))
+            (option.name, _written(option.value, option.type), comment(f"{option.doc} ({option.type})"))
             for option in base.graph.options
         ],
         cells=list(_cells(base)),
@@ -49,7 +49,7 @@ def starter_variant(title: str, file: str, base: Game, reference: str) -> str:
     )
 
 
-def _rendered(template: str, **values: object) -> str:
+def rendered(template: str, **values: object) -> str:
     return format_source(
         Source(template, environment(__package__).get_template(f"{template}.rules.jinja").render(values))
     )
@@ -59,7 +59,7 @@ def _written(value: Value, type: Type) -> str:
     return quoted_text(printable(value)) if isinstance(value, str) else show(value, type)
 
 
-def _comment(text: str, first: str = "# ", others: str = "# ") -> str:
+def comment(text: str, first: str = "# ", others: str = "# ") -> str:
     return textwrap.fill(one_line(text), _COMMENT_WIDTH, initial_indent=first, subsequent_indent=others)
 
 
@@ -77,7 +77,7 @@ def _call(rule: tree.Routine) -> str:
 def _hookable(routine: tree.Routine) -> str:
     actions = [_signature(each.name, each.parameters, ranges=False) for each in walk.actions(routine.body)]
     offers = f" offers {', '.join(actions)}" if actions else ""
-    return _comment(_signature(routine.name, routine.parameters) + offers, "#   ", "#       ")
+    return comment(_signature(routine.name, routine.parameters) + offers, "#   ", "#       ")
 
 
 def _cells(base: Game) -> Iterator[tuple[str, str, str]]:
@@ -93,4 +93,4 @@ def _cells(base: Game) -> Iterator[tuple[str, str, str]]:
             is_shared = sum(kind.members[at] in other.indexes for other in base.graph.kinds) > 1
             target = f"{name}." * is_shared + f"{kind.members[at]}.{column_name(column)}"
             about = f"{name} has {', '.join(map(column_name, columns))}."
-            yield target, _written(column.values[at], column.type), _comment(about)
+            yield target, _written(column.values[at], column.type), comment(about)

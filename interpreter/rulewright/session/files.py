@@ -1,4 +1,4 @@
-"""Finds and reads the files of a game. A rules file can lead only to `.rules` and `.csv` files."""
+"""Finds and reads the files of a game. A rules file can lead only to `.rules` files and spreadsheets."""
 
 import os
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rulewright import resources, syntax
 from rulewright.analysis import Role, Unreadable
-from rulewright.diagnostics import Source, did_you_mean, wrong_call
+from rulewright.diagnostics import Source, did_you_mean, series, wrong_call
 
 SUFFIX = ".rules"
 
@@ -33,12 +33,19 @@ def read(reference: str, role: Role, beside: Source) -> Source:
     return read_file(_locate(reference, Path(beside.name).parent, role, Path(beside.name)))
 
 
+def file_name(reference: str, role: Role) -> str:
+    """The path that a reference stands for: with its role's usual suffix, unless it has one that is allowed."""
+    suffixes = syntax.SPREADSHEET_SUFFIXES if role == "table" else (SUFFIX,)
+    return reference if reference.lower().endswith(suffixes) else reference + suffixes[0]
+
+
 def _locate(
     reference: str, folder: Path, role: Role, referrer: Path | None = None, named_by_caller: bool = False
 ) -> Path:
-    suffix = ".csv" if role == "table" else SUFFIX
+    suffixes = syntax.SPREADSHEET_SUFFIXES if role == "table" else (SUFFIX,)
     written = reference if named_by_caller else reference.replace("\\", "/")
-    path = folder / (written if written.lower().endswith(suffix) else written + suffix)
+    path = folder / file_name(written, role)
+    suffix = next(each for each in suffixes if path.name.lower().endswith(each))
     try:
         if named_by_caller and not path.is_file() and Path(reference).is_file():
             return Path(reference)
@@ -55,8 +62,10 @@ def _locate(
                 raise Unreadable(f"{path} is a link to something that is not a {suffix} file")
             return path
         if not named_by_caller and (folder / written).is_file():
-            raise Unreadable(f'"{reference}" is not a {suffix} file, so it cannot be read here')
-        nearby = [each.stem if role == "base" else each.name for each in path.parent.glob(f"*{suffix}")]
+            hint = "save it as one" if role == "table" else None
+            raise Unreadable(f'"{reference}" is not a {series(suffixes, "or")} file, so it cannot be read here', hint)
+        alike = (each for other in suffixes for each in path.parent.glob(f"*{other}"))
+        nearby = [each.stem if role == "base" else each.name for each in alike]
     except (OSError, ValueError, RuntimeError) as error:
         raise Unreadable(f'cannot read "{reference}": {getattr(error, "strerror", None) or error}') from None
     if role == "base":
@@ -66,13 +75,14 @@ def _locate(
 
 
 def read_file(path: Path) -> Source:
-    """A file's text. Raises `Unreadable`, or `RulesError` if it is not text."""
+    """A file's text. Raises `Unreadable`, or `RulesError` if it is neither text nor a workbook."""
+    is_workbook = syntax.is_workbook(path.name)
     try:
         with path.open("rb") as file:
-            data = file.read(syntax.MAX_BYTES + 1)
+            data = file.read((syntax.MAX_WORKBOOK_BYTES if is_workbook else syntax.MAX_BYTES) + 1)
     except OSError as error:
         raise Unreadable(f"cannot read {path}: {error.strerror}") from None
-    return syntax.decode(data, shown_path(path))
+    return (syntax.decode_workbook if is_workbook else syntax.decode)(data, shown_path(path))
 
 
 def stamp(path: Path) -> tuple[int, int, int] | None:

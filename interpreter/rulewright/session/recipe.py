@@ -17,6 +17,8 @@ class Recipe:
 
     `game` and `variants` are names in `texts`. A link is a file's name, what it wrote, and the name that led to.
     `settings` are options and table cells, with their values as a rules file would write them.
+    A workbook's text has only the sheets that are read. With `legacy_sheets`, spreadsheets mean what they did in
+    the first release, as its saves need.
     """
 
     game: str
@@ -25,6 +27,11 @@ class Recipe:
     links: tuple[tuple[str, str, str], ...]
     players: int | None = None
     settings: tuple[tuple[str, str], ...] = ()
+    legacy_sheets: bool = False
+
+    @property
+    def has_sheets(self) -> bool:
+        return any(map(syntax.is_spreadsheet, self.texts))
 
     def rules(self) -> Rules:
         targets = {(name, reference): target for name, reference, target in self.links}
@@ -34,7 +41,8 @@ class Recipe:
                 raise Unreadable(f'"{reference}" is missing')
             return self._source(targets[beside.name, reference])
 
-        return read_rules(self._source(self.game), read, [self._source(name) for name in self.variants])
+        variants = [self._source(name) for name in self.variants]
+        return read_rules(self._source(self.game), read, variants, self.legacy_sheets)
 
     def _source(self, name: str) -> Source:
         return Source(name, self.texts[name])
@@ -52,6 +60,9 @@ def read_recipe(game: files.Location, variants: Sequence[files.Location] = ()) -
         return found
 
     rules = read_rules(source, read, added)
+    if not rules.problems:  # A save is passed round, and the designer's other sheets may be private.
+        used = {each for layer in rules.layers for each in layer.sources}
+        texts = {name: syntax.without_other_sheets(Source(name, text), used) for name, text in texts.items()}
     return Recipe(source.name, tuple(each.name for each in added), texts, tuple(links)), rules
 
 

@@ -7,6 +7,9 @@ import unicodedata
 from rulewright.diagnostics import Problem, RulesError, Source, Span
 from rulewright.syntax.limits import MAX_BYTES
 
+WORKBOOK_SUFFIXES = (".xlsx", ".ods")
+SPREADSHEET_SUFFIXES = (".csv", ".tsv", *WORKBOOK_SUFFIXES)
+
 # UTF-32 comes first, as its little-endian mark starts with UTF-16's.
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -29,15 +32,36 @@ _INVISIBLE = re.compile("[\x0c\xad\u200b\u200e\u200f\u2060\ufeff]")
 _BEYOND_ASCII = re.compile("[^\x00-\x7f\ufffd]")
 # Unicode normalisation sorts a run of accents in quadratic time, so one that no language needs is left as it is.
 _LONG_RUN = re.compile(r"([^\w\s\x00-\x7f]{200,})")
+_GARBLED = re.compile(
+    "[a-z][\xc0-\xd6\xd8-\xde\u0152\u0160\u0178\u017d](?![a-z]{3})"  # A capital inside a word,
+    "|[a-z][\u0152\u0160\u0178\u017d]"
+    "|[A-Za-z][\u201a\u0192\u02c6\u2030\u02dc\xa4\xa8\xaf\xb8]"  # a rare sign after a letter,
+    "|[A-Za-z][\u201e\u2020\u2021\u2039\u203a\xa1-\xb3\xb5\xb6\xb9-\xbf\xf7][a-z]"  # a sign between letters,
+    "|[\xc2\xc3][\xa1-\xbf]|\xe2\u20ac|\ufffd"  # UTF-8 taken for Windows-1252,
+    "|(?<![A-Za-z])[\xa1-\xff\u0192\u201a]{3}(?![A-Za-z])|[\xa1-\xff]{4}"  # or a word of another script.
+)
+
+
+def is_spreadsheet(name: str) -> bool:
+    return name.lower().endswith(SPREADSHEET_SUFFIXES)
+
+
+def is_workbook(name: str) -> bool:
+    return name.lower().endswith(WORKBOOK_SUFFIXES)
+
+
+def looks_garbled(text: str) -> bool:
+    """Whether a text has what no language writes, but decoding with the wrong 8-bit encoding gives."""
+    return bool(_GARBLED.search(text))
 
 
 def decode(data: bytes, name: str) -> Source:
     """Reads UTF-8, UTF-16, UTF-32 or Windows-1252. Raises RulesError for anything else, and for too large a file."""
     if len(data) > MAX_BYTES:
-        raise _unreadable("too-large", name, f"is larger than {MAX_BYTES:,} bytes", "split it into several files")
+        raise unreadable("too-large", name, f"is larger than {MAX_BYTES:,} bytes", "split it into several files")
     for start, what in _OTHER_FORMATS.items():
         if data.startswith(start):
-            raise _unreadable("bad-encoding", name, f"is not plain text: it is {what}", _SAVE_AS)
+            raise unreadable("bad-encoding", name, f"is not plain text: it is {what}", _SAVE_AS)
     marked = next((encoding for mark, encoding in _MARKS if data.startswith(mark)), None)
     encoding = marked or _unmarked_utf16(data)
     try:
@@ -45,7 +69,7 @@ def decode(data: bytes, name: str) -> Source:
     except UnicodeDecodeError as error:
         text = _decode_legacy(data, name, encoding, error)
     if "\0" in text:
-        raise _unreadable("bad-encoding", name, "is not plain text: it holds zero bytes", _SAVE_AS)
+        raise unreadable("bad-encoding", name, "is not plain text: it holds zero bytes", _SAVE_AS)
     return normalise(text, name)
 
 
@@ -71,10 +95,12 @@ def _unmarked_utf16(data: bytes) -> str | None:
 def _decode_legacy(data: bytes, name: str, encoding: str | None, error: UnicodeDecodeError) -> str:
     readable = data.decode(encoding or "utf-8", "replace")
     if encoding is None and not _BEYOND_ASCII.search(readable):
+        if is_spreadsheet(name) and _is_mac_roman(data):
+            return data.decode("mac_roman")
         try:
             return data.decode("cp1252")
         except UnicodeDecodeError:
-            raise _unreadable("bad-encoding", name, "is not in UTF-8, UTF-16 or Windows-1252", _SAVE_AS) from None
+            raise unreadable("bad-encoding", name, "is not in UTF-8, UTF-16 or Windows-1252", _SAVE_AS) from None
     source = normalise(readable, name)
     at = len(normalise(data[: error.start].decode(encoding or "utf-8", "replace"), name).text)
     message = f"this file is in {(encoding or 'utf-8').upper()}, but part of it is damaged or in another encoding"
@@ -82,5 +108,15 @@ def _decode_legacy(data: bytes, name: str, encoding: str | None, error: UnicodeD
     raise RulesError([Problem("bad-encoding", message, span, "type this character again, and save the file in UTF-8")])
 
 
-def _unreadable(code: str, name: str, complaint: str, hint: str) -> RulesError:
+def _is_mac_roman(data: bytes) -> bool:
+    """Whether it reads as Excel for the Mac saves CSV, and not as Windows-1252."""
+    mac, windows = data.decode("mac_roman"), data.decode("cp1252", "replace")
+    has_mac_line_ends = b"\r" in data and b"\n" not in data
+    # The Mac's `ö` is a letter in Windows-1252 too.
+    is_doubtful = looks_garbled(windows) or (has_mac_line_ends and "ö" in mac)
+    signs = {letter for letter in _BEYOND_ASCII.findall(mac) if not letter.isalpha()}
+    return is_doubtful and not looks_garbled(mac) and signs <= set("\u2018\u2019“”\u2013—…•€£°\xa0«»¿¡")
+
+
+def unreadable(code: str, name: str, complaint: str, hint: str) -> RulesError:
     return RulesError([Problem(code, f"{name} {complaint}", Source(name, "").whole, hint)])

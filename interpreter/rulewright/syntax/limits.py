@@ -3,6 +3,10 @@
 from rulewright.diagnostics import Problem, Span
 
 MAX_BYTES = 4_000_000
+# A workbook may hold pictures, which are not unpacked. Its cells count from A1 to the last filled row and column.
+MAX_WORKBOOK_BYTES = 50_000_000
+MAX_UNPACKED_BYTES = 20_000_000
+MAX_WORKBOOK_CELLS = 500_000
 MAX_TOKENS = 500_000
 MAX_PROBLEMS = 50
 MAX_NAME_LENGTH = 200

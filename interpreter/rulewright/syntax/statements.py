@@ -150,12 +150,13 @@ class FileBuilder(ExpressionBuilder):
         headings = tuple(line for line in lines if isinstance(line, tree.Heading))
         if len(headings) < len(lines):
             raise RulesError([])
-        return tree.CsvFile(path.text, sheet.text if sheet else None, headings, span=path.span)
+        span = self.span(path.span.start, (headings[-1] if headings else sheet or path).span.end)
+        return tree.CsvFile(path.text, sheet.text if sheet else None, headings, span=span)
 
     def heading(self, span: Span, column: tree.Column, text: Quoted) -> tree.Heading:
         if not text.text.strip():
             refuse("bad-table", "a heading cannot be empty", text.span, "quote the text at the top of the column")
-        return tree.Heading(column, text.text, span=text.span)
+        return tree.Heading(column, text.text, span=self.span(span.start, text.span.end))
 
     def grid(self, span: Span, hex: str | None, columns: tree.Expression, rows: tree.Expression) -> tree.Grid:
         return tree.Grid(bool(hex), columns, rows, span=span)

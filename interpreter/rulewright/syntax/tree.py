@@ -6,7 +6,7 @@ from typing import Literal
 
 from attrs import field, frozen
 
-from rulewright.diagnostics import Source, Span
+from rulewright.diagnostics import Problem, Source, Span
 
 
 @frozen
@@ -327,12 +327,13 @@ class Column(Node):
 class Table(Node):
     """A table with a cell for each row and column. From a spreadsheet, a `name` cell is already a `Name`.
 
-    `skipped` has the headings of a spreadsheet's columns that are left out.
+    `skipped` has the headings of a spreadsheet's columns that are left out, and `warnings` the doubts about it.
     """
 
     columns: tuple[Column, ...]
     rows: tuple[tuple[Cell, ...], ...]
     skipped: tuple[str, ...] = ()
+    warnings: tuple[Problem, ...] = ()
 
 
 # What a kind or board is made of
@@ -358,7 +359,7 @@ class Heading(Node):
 
 @frozen
 class CsvFile(Node):
-    """A spreadsheet of any format, with the lines that say how to read it. The span is the path's."""
+    """A spreadsheet of any format, with the lines that say how to read it."""
 
     path: str
     sheet: str | None = None

@@ -1,0 +1,327 @@
+"""A table's columns: the type of each, and the values of its cells, which a spreadsheet may write loosely."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+
+from attrs import define, evolve
+
+from rulewright.analysis import type_names
+from rulewright.analysis.context import Context
+from rulewright.analysis.conversions import common_type, describe, optional, unsized
+from rulewright.analysis.errors import Ambiguous, CompileError, MisusedText, error, try_each
+from rulewright.analysis.program import Program, tabulate
+from rulewright.diagnostics import Label, Span, did_you_mean
+from rulewright.graph.expressions import Constant, Expression, Table
+from rulewright.graph.types import (
+    BOOL,
+    COUNT,
+    INT,
+    TEXT,
+    BoolType,
+    CollectionType,
+    IntType,
+    Kind,
+    MemberType,
+    OptionalType,
+    Shape,
+    TextType,
+    Type,
+    Value,
+    item_of,
+    required,
+)
+from rulewright.syntax import cell_text, line_for, name_from_text, tree
+from rulewright.syntax.walk import is_untyped
+
+_MAX_LISTED = 1_000
+
+
+@define(eq=False)
+class Row:
+    """A row of a table, without its empty cells."""
+
+    name: tree.Name
+    cells: dict[str, tree.Cell]
+
+
+def copies_of(program: Program, rows: list[Row]) -> list[int]:
+    """How many members each row makes."""
+    cells = [row.cells.get("copies") for row in rows]
+    reader = _CellReader(program, "copies", None, [cell for cell in cells if cell])
+    values = reader.values(COUNT)
+    return [values[id(cell)] if cell else 1 for cell in cells]
+
+
+class ColumnReader:
+    """Types and evaluates one column."""
+
+    def __init__(self, program: Program, kind: Kind, header: tree.Column, rows: list[Row]) -> None:
+        self.program = program
+        self.kind = kind
+        self.header = header
+        self.name = header.name.name
+        self.rows = rows
+        self.cells = [row.cells.get(self.name) for row in rows]
+        # The copies of a row share its cells.
+        written = list({id(cell): cell for cell in self.cells if cell}.values())
+        self.reader = _CellReader(program, self.name, header.heading, written)
+
+    def table(self) -> Table:
+        cells = self.cells
+        has_gaps = any(cell is None for cell in cells)
+        type = self.stated_type() or self.inferred_type(has_gaps)
+        if isinstance(type, TextType) and type.origin in self.program.misused_texts:
+            type = self.type_in_use(self.program.misused_texts[type.origin], has_gaps) or type
+        values = self.reader.values(type)
+        if has_gaps:
+            gap = self.rows[cells.index(None)].name
+            values[id(None)] = type_names.default_value(type, f"the `{self.name}` of `{gap.name}`", gap.span)
+        if isinstance(type, CollectionType) and type.shape is Shape.LIST:
+            type = evolve(type, capacity=max(map(len, values.values()), default=0))
+        self.program.refer(self.header.name.span, self.header.name.span, type)
+        return tabulate(self.kind, self.name, type, lambda member: values[id(cells[member - 1])])
+
+    def one_cell(self, member: int) -> Expression:
+        row, type = self.rows[member - 1], self.stated_type()
+        cell = row.cells.get(self.name)
+        if cell is None:
+            type = type or IntType(0, 0)
+            return Constant(type_names.default_value(type, "this cell", row.name.span), type=type, span=row.name.span)
+        name = f"{self.kind.members[member - 1]}.{self.name}"
+        return self.program.memoized((self, member), name, cell.span, partial(self.reader.read, cell, type))
+
+    def stated_type(self) -> Type | None:
+        return type_names.resolve(Context(self.program), self.header.type) if self.header.type else None
+
+    def inferred_type(self, has_gaps: bool) -> Type:
+        ambiguities: list[tuple[tree.Cell, Ambiguous]] = []
+        found: list[Expression] = []
+        failures: list[CompileError] = []
+        for cell in self.reader.cells:
+            try:
+                found.append(self.reader.read(cell, None))
+            except Ambiguous as ambiguity:
+                ambiguities.append((cell, ambiguity))
+            except CompileError as failure:
+                if cell.span.cell and failure.problems:
+                    return TextType(cell.span)
+                failures.append(failure)
+        if failures:
+            raise CompileError(*(problem for failure in failures for problem in failure.problems))
+        if not found and ambiguities:
+            if ambiguities[0][0].span.cell:
+                return TextType(ambiguities[0][0].span)
+            hint = f"state the column's type: `{self.name}: ...`"
+            raise CompileError(*(evolve(each, hint=hint) for each in ambiguities[0][1].problems))
+        try:
+            type = common_type(found, ", in the same column") if found else IntType(0, 0)
+        except CompileError as failure:
+            if not failure.problems[0].span.cell:
+                raise
+            return TextType(failure.problems[0].span)
+        has_none = any(is_untyped(cell.value) for cell, _ in ambiguities if cell.value)
+        if has_none and not isinstance(type, CollectionType):
+            type = optional(type)
+        return _with_gaps(type) if has_gaps else unsized(type)
+
+    def type_in_use(self, use: MisusedText, has_gaps: bool) -> Type | None:
+        """The type that a column of text has, given how the rules use it. It is None if no cell could have it."""
+        failures: list[CompileError] = []
+        for type in self._types_for(use.wanted):
+            try:
+                values = self.reader.values(type, use).values()
+            except CompileError as failure:
+                failures.append(failure)
+                continue
+            if isinstance(type, IntType):
+                type = IntType(min(values), max(values))
+            elif isinstance(type, OptionalType) and None not in values:
+                type = type.item
+            return _with_gaps(type) if has_gaps else type
+        if failures:
+            raise failures[0]
+        return None
+
+    def _types_for(self, wanted: str) -> Iterator[Type]:
+        """The types that may be what a message says is wanted, the likeliest first."""
+        words = set(wanted.replace(",", " ").split())
+        named = [kind for kind in self.program.known_kinds() if kind.name in words]
+        bags = (CollectionType(Shape.BAG, MemberType(kind)) for kind in named or self._kinds_mentioned())
+        if words & {"bag", "set", "list", "collection"} and "numbers" not in words:
+            yield from (evolve(bag, shape=Shape.SET) if "set" in words and named else bag for bag in bags)
+        elif words & {"number", "numbers"}:
+            yield INT
+            yield from [BOOL] if "bool" in words else bags
+        elif words & {"condition", "true"}:
+            yield BOOL
+            yield from bags
+        else:
+            yield from (optional(MemberType(kind)) for kind in named)
+
+    def _kinds_mentioned(self) -> list[Kind]:
+        """The kinds whose members the most cells list."""
+        texts = list(dict.fromkeys(cell.text for cell in self.reader.cells))[:20]
+        kinds = [kind for kind in self.program.known_kinds() if kind.span]
+        scores = [sum(bool(cell_text.read_items(text, kind.indexes, kind.name)) for text in texts) for kind in kinds]
+        best = [kind for kind, score in zip(kinds, scores, strict=True) if score == max(scores)]
+        others = [kind for kind in best if kind is not self.kind] or best
+        if len(others) > 1 and max(scores):
+            message = f"the column `{self.name}` could hold a bag of {others[0].name} or of {others[1].name}"
+            hint = f"say which with the line {self.reader.line(f'bag of {others[0].name}')}"
+            raise error("ambiguous", message, self.header.span, hint)
+        return others[:1]
+
+
+def _with_gaps(type: Type) -> Type:
+    """The type of a column that has empty cells too."""
+    if isinstance(type, IntType):
+        return IntType(min(type.low, 0), max(type.high, 0))
+    return optional(type) if isinstance(type, MemberType) else unsized(type)
+
+
+class _CellReader:
+    """Evaluates a column's filled cells: as expressions, or else, in a spreadsheet, as people write a known type."""
+
+    def __init__(self, program: Program, name: str, heading: str | None, cells: list[tree.Cell]) -> None:
+        self.program = program
+        self.name = name
+        self.heading = heading
+        self.cells = cells
+        self._amounts: dict[str, cell_text.Amount | None] = {}
+
+    def line(self, type: object) -> str:
+        return line_for(self.name, self.heading or self.name, type)
+
+    def values(self, type: Type, use: MisusedText | None = None) -> dict[int, Value]:
+        """The value of each cell, by its `id`. A spreadsheet's column has one message, however many cells are wrong."""
+        wrong: list[tree.Cell] = []
+        reasons: list[CompileError] = []
+
+        def value(cell: tree.Cell) -> Value:
+            try:
+                return self.read(cell, type, is_stated=use is None).value
+            except CompileError as failure:
+                if not cell.span.cell or not failure.problems:
+                    raise
+                wrong.append(cell)
+                reasons.append(failure)
+                return None
+
+        values = try_each(value, self.cells)
+        if wrong:
+            first, more = reasons[0].problems[0], len(wrong) - 1
+            others = f"; nor {'is 1 more cell' if more == 1 else f'are {more:,} more cells'} of the column"
+            labels: tuple[Label, ...] = use.related if use else ()
+            raise CompileError(
+                evolve(first, message=first.message + others * bool(more), related=labels or first.related)
+            )
+        return dict(zip(map(id, self.cells), values, strict=True))
+
+    def read(self, cell: tree.Cell, type: Type | None, is_stated: bool = True) -> Constant:
+        if cell.span.cell and type and required(type) == TEXT:
+            quoted = cell.value.parts if isinstance(cell.value, tree.Text) else ()
+            text = quoted[0] if len(quoted) == 1 and isinstance(quoted[0], str) else cell.text
+            return Constant(text, type=type, span=cell.span)
+        try:
+            return self._evaluate(self._member_named(cell) or cell.value, cell, type)
+        except CompileError as failure:
+            if not (type and cell.span.cell and failure.problems):
+                raise
+            if node := self._loose_expression(cell, type, is_stated):
+                return self._evaluate(node, cell, type)
+            if isinstance(cell.value, tree.Items | tree.Counts | tree.Call | tree.Attribute) and is_stated:
+                raise
+            raise self._unreadable(cell, type) from None
+
+    def _evaluate(self, node: tree.Expression | None, cell: tree.Cell, type: Type | None) -> Constant:
+        if node is None:
+            raise error("bad-cell", f"`{cell.span.brief}` in {cell.span.cell} is not a value", cell.span)
+        context = Context(self.program)
+        found = context.value(node, type) if type else context.check(node)
+        value = context.evaluate(found)
+        exact = IntType(value, value) if isinstance(found.type, IntType) else found.type
+        return Constant(value, type=type or exact, span=cell.span)
+
+    def _member_named(self, cell: tree.Cell) -> tree.Name | None:
+        """The member that a spreadsheet's cell names loosely: `Town Hall` stands for `town_hall`."""
+        if not cell.span.cell or not (cell.value is None or isinstance(cell.value, tree.Name)):
+            return None
+        if cell.text in self.program.outline.names or self.program.kinds_with(cell.text):
+            return None
+        name = name_from_text(cell.text)
+        known = self.program.kinds_with(name) or name in self.program.seats.indexes
+        return tree.Name(name, span=cell.span) if known else None
+
+    def _loose_expression(self, cell: tree.Cell, type: Type, is_stated: bool) -> tree.Expression | None:
+        """The expression that a cell of a known type stands for, such as `3` for `$3`."""
+        text, span = cell.text, cell.span
+
+        match required(type):
+            case MemberType(kind) if name := cell_text.read_member(text, kind.indexes, kind.name):
+                return _member(kind, name, span)
+            case _ if isinstance(type, OptionalType) and cell_text.is_placeholder(text):
+                return tree.Keyword("none", span=span)
+            case BoolType() if (truth := cell_text.read_bool(text)) is not None:
+                return tree.Keyword("true" if truth else "false", span=span)
+            case IntType() if cell_text.is_placeholder(text):
+                return tree.Number(0, span=span)
+            case IntType() if (amount := self._amount(text)) and abs(amount.value) <= INT.high:
+                return tree.Number(amount.value, span=span) if is_stated or not amount.is_ambiguous else None
+            case CollectionType(shape, MemberType(kind)):
+                items = cell_text.read_items(text, kind.indexes, kind.name)
+                return None if items is None else _collection(shape, kind, items, span)
+        return None
+
+    def _amount(self, text: str) -> cell_text.Amount | None:
+        if not self._amounts:
+            texts = [cell.text for cell in self.cells if cell.span.cell]
+            self._amounts = dict(zip(texts, cell_text.read_amounts(texts), strict=True))
+            # These are more likely shown to three decimal places than all whole thousands.
+            if all(each.endswith(".000") for each in texts):
+                self._amounts = dict.fromkeys(texts)
+        return self._amounts.get(text)
+
+    def _unreadable(self, cell: tree.Cell, type: Type) -> CompileError:
+        """The error for a cell that is nothing of its column's type, with a form that is read."""
+        item = required(item_of(type))
+        members = item.kind.members if isinstance(item, MemberType) else ()
+        match required(type):
+            case IntType() if self._amount(cell.text):
+                hint = f"if its mark parts thousands, say that it is whole with the line {self.line('int')}"
+            case IntType() if cell_text.read_amount(cell.text):
+                hint = "its unit is not that of the rest of the column; write it as a whole number, such as `3`"
+            case IntType():
+                hint = "write one whole number, such as `3`, `$3` or `3 VP`, or `-` for 0"
+            case BoolType():
+                hint = "write `yes` or `no`, `TRUE` or `FALSE`, or `x` or nothing"
+            case CollectionType() if members:
+                hint = f"write members of {item} in full, such as `2 {members[0]}, 1 {members[-1]}`, or `-` for none"
+            case _:
+                hint = (
+                    did_you_mean(name_from_text(cell.text), members) or f"to keep it as text, write {self.line('text')}"
+                )
+        message = f"`{cell.span.brief}` in {cell.span.cell} is not {describe(required(type))}"
+        return error("bad-cell", message, cell.span, hint)
+
+
+def _member(kind: Kind, name: str, span: Span) -> tree.Expression:
+    return tree.Attribute(tree.Name(kind.name, span=span), tree.Name(name, span=span), span=span)
+
+
+def _collection(shape: Shape, kind: Kind, items: list[tuple[str, int]], span: Span) -> tree.Expression | None:
+    """Members, each with a number of copies, written out; None if a set would lose some."""
+    if shape is Shape.BAG and items:
+        totals: Counter[str] = Counter()
+        for name, number in items:
+            totals[name] += number
+        pairs = tuple((_member(kind, name, span), tree.Number(total, span=span)) for name, total in totals.items())
+        return tree.Counts(pairs, span=span) if totals.total() <= INT.high else None
+    if sum(number for _, number in items) > _MAX_LISTED:
+        return None
+    names = [name for name, number in items for _ in range(number)]
+    if shape is Shape.SET and len(set(names)) < len(names):
+        return None
+    return tree.Items(
+        "[" if shape is Shape.LIST else "{", tuple(_member(kind, name, span) for name in names), span=span
+    )

@@ -1,0 +1,31 @@
+"""The words that designers use in spreadsheets, in the commoner languages. All are in lower case."""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+YES = _words("""
+    true t yes y x 1 on wahr ja j vrai oui verdadero sí si s vero sì verdadeiro sim waar sant sann sand tosi kyllä
+    prawda tak pravda ano igaz igen doğru evet истина да так 是 はい 예 ✓ ✔ ✅ ☑ ☒ ● •
+""")
+NO = _words("""
+    false f no n 0 off falsch nein faux non falso não nao onwaar nee falskt falsk usann nej nei epätosi ei
+    fałsz nie nepravda ne hamis nem yanl\u0131ş hay\u0131r ложь нет ні 否 いいえ 아니요 ✗ ✘ ❌ ☐
+""")
+TOTALS = _words("total totals grand_total total_cards subtotal sum summe gesamt totale totaal итого 合計")
+# After a number these change it, so they are no unit.
+QUALIFIERS = _words("k thousand million mio mil bn billion dozen hundred each max min plus more less")
+
+# Headings
+NAMES = _words("""
+    name names nom nombre nome naam navn namn nimi nazwa název név isim имя название назва 名前 名称 名稱 名字 卡名
+    カード名 이름 kartenname bezeichnung
+""")
+TITLES = _words("title titel titre título titulo titolo card karte carte carta kaart карта")
+CATEGORIES = _words("type kind suit colour color class category faction rarity element typ farbe couleur tipo")
+FREE_TEXTS = _words("file image img art artist icon picture text description effect ability flavor flavour notes")
+NOT_NAMES = CATEGORIES | FREE_TEXTS | _words("set deck from to start end")
+SERIALS = _words("id no nr number num index")
+SCORES = _words("points point vp vps pv victory score prestige punkte puntos")
+STRENGTHS = _words("value worth power strength attack atk damage")

@@ -1,0 +1,229 @@
+"""Workbooks (`.xlsx` and `.ods`) as text, so that they are parsed, saved and sent like any other file.
+
+The text has a form feed, a name and a line end before each sheet, and the sheet follows as CSV.
+"""
+
+import csv
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Collection, Sequence
+from datetime import datetime, time
+from xml.parsers import expat
+
+from rulewright.diagnostics import Source
+from rulewright.syntax.decoding import normalise, unreadable
+from rulewright.syntax.limits import MAX_BYTES, MAX_UNPACKED_BYTES, MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS
+
+_NEW_SHEET = "\f"  # Decoding drops it from every other text.
+_MAX_PARTS = 5_000
+_SPLIT = "move the game's sheets to a workbook of their own, and delete any stray cell far below or beside them"
+_ADDRESS = re.compile(r"([A-Za-z]+)(\d+)")
+# calamine gives an empty cell for an error, and for a formula that was never calculated. These make them text.
+_REPAIRS = (
+    (re.compile(rb'(<(?:\w+:)?c [^<>]*?\bt=)"e"'), rb'\1"str"'),
+    (
+        re.compile(rb'<c (?![^<>]*t="str")(r="\w+")[^<>]*+><f\b[^<>]*+>(?:[^<]*+</f>)?(?:<v ?/>|<v></v>)?</c>'),
+        rb'<c \1 t="str"><v>#NO SAVED VALUE</v></c>',
+    ),
+    (re.compile(rb' office:string-value=""'), b""),
+)
+
+# A column, and the first and last row, from 0, of cells that are merged down it.
+_Merge = tuple[int, int, int]
+
+
+class _TooLarge(Exception):
+    pass
+
+
+def decode_workbook(data: bytes, name: str) -> Source:
+    """The saved values of every sheet, the hidden sheets last. Raises `RulesError` if it is damaged or too large."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    try:
+        scan = _Scan()
+        workbook = CalamineWorkbook.from_filelike(_repacked(data, scan))
+        pieces = []
+        for about in sorted(workbook.sheets_metadata, key=lambda about: about.visible != SheetVisibleEnum.Visible):
+            if about.typ == SheetTypeEnum.WorkSheet:
+                sheet = workbook.get_sheet_by_name(about.name)
+                merges = [(left, top, bottom) for (top, left), (bottom, _) in sheet.merged_cell_ranges or ()]
+                rows = sheet.to_python(skip_empty_area=False) if sheet.start else []
+                text = _as_csv(rows, merges or scan.merges.get(about.name, []), scan)
+                pieces.append(normalise(f"{' '.join(about.name.split())}\n{text}", name).text)
+    except _TooLarge as limit:
+        raise unreadable("too-large", name, str(limit), _SPLIT) from None
+    except BaseException as error:
+        damage = (CalamineError, zipfile.BadZipFile, zlib.error, expat.ExpatError, OSError, EOFError)
+        # A panic in calamine has no class that can be imported.
+        if not isinstance(error, (*damage, ValueError, RuntimeError, LookupError)) and not _is_panic(error):
+            raise
+        hint = "open it in a spreadsheet program, and save it as .xlsx or .ods with no password"
+        raise unreadable("bad-encoding", name, "is not a workbook, or is damaged or locked", hint) from None
+    if not pieces:
+        raise unreadable("bad-table", name, "has no sheet of cells", "add one")
+    return Source(name, "".join(_NEW_SHEET + piece for piece in pieces))
+
+
+def sheets_of(source: Source) -> dict[str, Source]:
+    """A workbook's sheets by name, each as a CSV file with the workbook's name. Any other file has none."""
+    pieces = (piece.partition("\n") for piece in source.text.split(_NEW_SHEET)[1:])
+    return {title: Source(source.name, text) for title, _, text in pieces}
+
+
+def without_other_sheets(source: Source, kept: Collection[Source]) -> str:
+    """A file's text, in which any sheet that is not `kept` is empty."""
+    sheets = sheets_of(source).items()
+    return "".join(f"{_NEW_SHEET}{title}\n{each.text if each in kept else ''}" for title, each in sheets) or source.text
+
+
+def _is_panic(error: BaseException) -> bool:
+    return type(error).__name__ == "PanicException"
+
+
+def _repacked(data: bytes, scan: "_Scan") -> io.BytesIO:
+    """An archive of the XML alone, all of it measured: calamine ends the process if it runs out of memory."""
+    if len(data) > MAX_WORKBOOK_BYTES:
+        raise _TooLarge(f"is larger than {MAX_WORKBOOK_BYTES:,} bytes")
+    packed = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(data)) as archive, zipfile.ZipFile(packed, "w") as copy:
+        parts = {each.filename: each for each in archive.infolist()}
+        parts = {path: each for path, each in parts.items() if path.lower().endswith((".xml", ".rels", "mimetype"))}
+        if len(parts) > _MAX_PARTS or sum(each.file_size for each in parts.values()) > MAX_UNPACKED_BYTES:
+            raise _TooLarge(f"unpacks to more than {MAX_UNPACKED_BYTES:,} bytes or {_MAX_PARTS:,} parts")
+        # The shared strings come first, as cells are measured by them.
+        for path in sorted(parts, key=lambda path: "sharedstrings" not in path.lower()):
+            if parts[path].compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise zipfile.BadZipFile
+            with archive.open(parts[path]) as part:
+                content = part.read(parts[path].file_size)
+            for pattern, repair in _REPAIRS:
+                content = pattern.sub(repair, content)
+            if content and not path.lower().endswith("mimetype"):
+                scan.read(content)
+            copy.writestr(path, content)
+    packed.seek(0)
+    return packed
+
+
+class _Scan:
+    """Measures the cells and the text that a workbook's XML stands for, and notes the merged cells of an ODS."""
+
+    def __init__(self) -> None:
+        self.merges: dict[str, list[_Merge]] = {}
+        self._cells = self._characters = 0
+        self._strings: list[int] = []
+        self._sheet = ""
+        self._row = self._column = self._height = self._width = 0
+        self._down = self._across = 1
+        self._text: list[str] = []
+        self._is_shared = self._is_filled = False
+
+    def read(self, xml: bytes) -> None:
+        parser = expat.ParserCreate()
+        parser.buffer_text = True
+        parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
+        parser.CharacterDataHandler, parser.StartDoctypeDeclHandler = self._text.append, self._refuse_entities
+        parser.Parse(xml, True)
+
+    def spend(self, cells: int, characters: int) -> None:
+        self._cells += cells
+        self._characters += characters
+        if self._cells > MAX_WORKBOOK_CELLS:
+            raise _TooLarge(f"spreads over more than {MAX_WORKBOOK_CELLS:,} cells")
+        if self._characters > MAX_BYTES:
+            raise _TooLarge(f"holds more than {MAX_BYTES:,} characters")
+
+    def _refuse_entities(self, *_: object) -> None:
+        raise expat.ExpatError
+
+    def _start(self, tag: str, attributes: dict[str, str]) -> None:
+        def repeats(name: str) -> int:
+            return max(1, int(attributes.get(name, 1)))
+
+        match tag.rpartition(":")[2]:
+            case "c":
+                self._start_cell(attributes.get("t") == "s", False)
+                if address := _ADDRESS.fullmatch(attributes.get("r", "").replace("$", "")):
+                    self._row, self._column = int(address[2]) - 1, _column_index(address[1][:8])
+                elif "r" in attributes:
+                    raise expat.ExpatError
+            case "v" | "is":
+                self._is_filled = True
+            case "row":
+                self._row, self._column = int(attributes.get("r", self._row + 1)) - 1, 0
+            case "si":
+                self._text.clear()
+            case "sst" if repeats("uniqueCount") > MAX_WORKBOOK_CELLS:
+                self.spend(repeats("uniqueCount"), 0)
+            case "sheetData" | "table":
+                self._sheet = attributes.get("table:name", "")
+                self._row = self._column = self._height = self._width = 0
+            case "table-row":
+                self._column, self._down = 0, repeats("table:number-rows-repeated")
+            case "table-cell" | "covered-table-cell":
+                self._start_cell(False, any(name.startswith("office:") or "formula" in name for name in attributes))
+                self._across = repeats("table:number-columns-repeated")
+                self._text += (attributes.get("office:string-value", ""), attributes.get("table:formula", ""))
+                if (rows := repeats("table:number-rows-spanned")) > 1:
+                    self.merges.setdefault(self._sheet, []).append((self._column, self._row, self._row + rows - 1))
+            case "s" if "text:c" in attributes:
+                self.spend(0, repeats("text:c") * self._down * self._across)
+
+    def _start_cell(self, is_shared: bool, is_filled: bool) -> None:
+        self._is_shared, self._is_filled = is_shared, is_filled
+        self._text.clear()
+
+    def _end(self, tag: str) -> None:
+        match tag.rpartition(":")[2]:
+            case "c" | "table-cell" | "covered-table-cell":
+                self._column += self._across
+                if text := "".join(self._text).strip() or ("0" if self._is_filled else ""):
+                    self._count_cell(text)
+                self._across = 1
+            case "row" | "table-row":
+                self._row, self._down = self._row + self._down, 1
+            case "si":
+                self._strings.append(sum(map(len, self._text)))
+
+    def _count_cell(self, text: str) -> None:
+        before = self._height * self._width
+        self._height, self._width = max(self._height, self._row + self._down), max(self._width, self._column)
+        is_known = self._is_shared and text.isdecimal() and int(text) < len(self._strings)
+        length = self._strings[int(text)] if is_known else len(text)
+        self.spend(self._height * self._width - before, length * self._down * self._across)
+
+
+def _column_index(letters: str) -> int:
+    return sum(26**place * (ord(letter) - ord("A") + 1) for place, letter in enumerate(reversed(letters.upper()))) - 1
+
+
+def _as_csv(values: Sequence[Sequence[object]], merges: list[_Merge], scan: _Scan) -> str:
+    rows = [[_shown(value) for value in row] for row in values]
+    for column, top, bottom in merges:
+        for row in rows[top + 1 : bottom + 1]:
+            if column < len(row):
+                scan.spend(1, len(rows[top][column]))
+                row[column] = rows[top][column]
+    for row in rows:
+        while row and not row[-1]:
+            row.pop()
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue()
+
+
+def _shown(value: object) -> str:
+    match value:
+        case str():
+            return normalise(value, "").text if value else ""
+        case bool():
+            return str(value).upper()
+        case float():
+            # With three decimals, it could be taken for thousands.
+            return re.sub(r"\.\d{3}$", r"\g<0>0", f"{value:.15g}")
+        case datetime() if value.time() == time():
+            return str(value.date())
+    return str(value)
