@@ -144,7 +144,6 @@ def test_a_cell_that_is_no_expression_has_only_its_text(text):
     ("text", "code", "cause"),
     [
         ("", "bad-table", "is empty"),
-        ("hut,1\nmill,2", "bad-table", "no row of headings"),
         ("name,cost\nhut,{a, b}", "bad-table", "row 2, column C"),
         ("name,cost\n,1", "bad-table", "row 2, column `name`"),
         ("name,cost: in coins\nhut,1", "bad-table", "not a type"),

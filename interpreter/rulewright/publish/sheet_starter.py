@@ -50,7 +50,8 @@ def starter_from_sheet(title: str, file: str, source: Source, reference: str) ->
     """The text of a new game, which names the spreadsheet as `reference`. Raises `RulesError` if it cannot be read."""
     sheets = sheets_of(source)
     chosen = _likeliest_sheet(sheets)
-    columns = _columns(sheets.get(chosen or "", source))
+    sheet = _opened(sheets.get(chosen or "", source))
+    columns = _columns(sheet)
     values: dict[str, object] = {
         "title": quoted_text(one_line(title)),
         "file": one_line(file),
@@ -71,7 +72,7 @@ def starter_from_sheet(title: str, file: str, source: Source, reference: str) ->
             [Problem("bad-table", f"{source.name} has no cards", table.span, "put a row under its header")]
         )
     left_out = list(_dividers(table))
-    notes = [*_notes(columns, [name for name in sheets if name != chosen])]
+    notes = [*_notes(sheet, columns, [name for name in sheets if name != chosen])]
     notes += [f"Note: {each.message}." for each in table.warnings]
     allowed = ", ".join(dict.fromkeys(each.code for each in table.warnings))
     return rendered("sheet", **values, notes=list(map(comment, notes)), allowed=allowed, left_out=left_out)
@@ -101,8 +102,7 @@ def _opened(source: Source) -> Sheet:
     return sheet
 
 
-def _columns(source: Source) -> list[_Column]:
-    sheet = _opened(source)
+def _columns(sheet: Sheet) -> list[_Column]:
     every = [[row.fields[at].text for row in sheet.rows] for at in range(len(sheet.headings))]
     filled = [heading if any(texts) else "" for heading, texts in zip(sheet.headings, every, strict=True)]
     named = next(iter(headers.name_columns(filled, _KIND)), headers.unlabelled_names(sheet.headings, every))
@@ -119,6 +119,7 @@ def _columns(source: Source) -> list[_Column]:
             column.note += "; an empty cell is 1" * ("" in column.texts)
         elif heading:
             plain = headers.column_name(re.sub("(?<=[a-z])(?=[A-Z][a-z])", " ", heading))
+            plain = plain if sheet.has_header else f"column_{plain}"
             column.name = _unused(declarable(plain, "column"), names, "_")
             _guess_type(column, kinds)
         columns += [column] * bool(heading)
@@ -243,7 +244,9 @@ def _dividers(table: tree.Table) -> Iterator[str]:
             yield name
 
 
-def _notes(columns: list[_Column], other_sheets: list[str]) -> Iterator[str]:
+def _notes(sheet: Sheet, columns: list[_Column], other_sheets: list[str]) -> Iterator[str]:
+    if not sheet.has_header:
+        yield "No row looks like a header, so every row is a card, and the columns go by their letters."
     names = {each.name for each in columns}
     if "name" not in names:
         yield "No column seems to hold names, so the rows are numbered: card_1, card_2 and so on."

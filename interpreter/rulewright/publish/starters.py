@@ -41,7 +41,7 @@ def starter_variant(title: str, file: str, base: Game, reference: str) -> str:
         cells=list(_cells(base)),
         rules=[(_signature(each.name, each.parameters), _call(each)) for each in routines if each.role == "rule"],
         hookable=[_hookable(each) for each in hookable]
-        + [_comment(_signature(evolve(each.name, name=each.full_name), each.parameters), "#   ") for each in abilities],
+        + [comment(_signature(evolve(each.name, name=each.full_name), each.parameters), "#   ") for each in abilities],
         action=".".join(actions[0]) if actions else None,
         fresh=next(
             name for name in ("rest", "wait", "rest_" * len(max(taken, key=len, default="x"))) if name not in taken

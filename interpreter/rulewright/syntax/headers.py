@@ -72,7 +72,7 @@ def columns_under(quoted: str, headings: Sequence[str]) -> list[int]:
 
 
 def find_header(source: Source, kind: str, lines: Sequence[tree.Heading]) -> tuple[str, int]:
-    """The delimiter, and the header's row from 1."""
+    """The delimiter, and the header's row from 1. The row is 0 if there is none, and the columns go by letters."""
     readings: dict[str, list[list[str]]] = {}
     for delimiter in "," if is_workbook(source.name) else _DELIMITERS:
         rows = readings[delimiter] = []
@@ -89,6 +89,10 @@ def find_header(source: Source, kind: str, lines: Sequence[tree.Heading]) -> tup
 
 
 def _with_headings(readings: dict[str, list[list[str]]], kind: str, lines: Sequence[tree.Heading]) -> tuple[str, int]:
+    if all(re.fullmatch("[A-Z]{1,2}", line.text) for line in lines):
+        guess = _with_name(readings) or _likeliest(readings, kind)
+        if guess and not guess[1]:
+            return guess
     rows = [(delimiter, number, row) for delimiter, rows in readings.items() for number, row in enumerate(rows, 1)]
 
     def rank(candidate: tuple[str, int, list[str]]) -> tuple[int, int, int]:
@@ -99,7 +103,7 @@ def _with_headings(readings: dict[str, list[list[str]]], kind: str, lines: Seque
     missing = [line for line in lines if not columns_under(line.text, row)]
     if missing:
         if len(missing) == len(lines) and (guess := _with_name(readings) or _likeliest(readings, kind)):
-            row = readings[guess[0]][guess[1] - 1]
+            row = readings[guess[0]][max(guess[1], 1) - 1]
         known = [" ".join(text.split()) for text in row if text]
         hint = did_you_mean(missing[0].text, known) or "it has " + series((f'"{text}"' for text in known), most=12)
         quoted = series((f'"{line.text}"' for line in missing), "or", most=5)
@@ -139,11 +143,27 @@ def _likeliest(readings: dict[str, list[list[str]]], kind: str) -> tuple[str, in
         has_name = bool(name_columns(row, kind))
         if filled >= min(2, fills[-1]) and (has_name or filled >= 0.75 * usual):
             below = rows[at + 1][1] if at + 1 < len(rows) else []
-            numbers = [sum(bool(read_amount(text)) for text in each) for each in (row, below)]
-            repeats = sum(bool(mine) and mine == theirs for mine, theirs in zip(row, below, strict=False))
-            is_data = not has_name and (0 < numbers[0] >= numbers[1] or repeats)
-            return None if is_data else (delimiter, number)
+            is_alike = any(_is_alike(mine, theirs) for mine, theirs in zip(row, below, strict=False))
+            is_list = fills[-1] == 1 and bool(below)
+            return delimiter, 0 if (is_alike or is_list) and not has_name and not _has_known_word(row) else number
     return None
+
+
+def _is_alike(above: str, below: str) -> bool:
+    """Whether a cell is more like data than like the heading of the cell below it."""
+    return bool(above) and (above == below or (above.lstrip("$+-").isdecimal() and bool(read_amount(below))))
+
+
+def _has_known_word(row: Sequence[str]) -> bool:
+    """Whether a row has a cell that is a usual heading."""
+    return any(column_name(text) in vocabulary.HEADINGS for text in row)
+
+
+def may_be_data(headings: Sequence[str], rows: Sequence[Record], kind: str) -> bool:
+    """Whether nothing sets a header apart from the rows: no usual word in it, and no numbers under it."""
+    words = {word for text in headings for word in column_name(text).split("_")}
+    has_numbers = any(read_amount(field.text) for row in rows[:_ROWS_ABOVE_HEADER] for field in row)
+    return not (has_numbers or name_columns(headings, kind) or words & (vocabulary.HEADINGS | vocabulary.NOT_NAMES))
 
 
 def name_columns(headings: Sequence[str], kind: str) -> list[int]:

@@ -95,8 +95,14 @@ class Sheet:
         self._reader, self._kind, self._lines, self._legacy = reader, kind, lines, legacy
         self._warnings: list[Problem] = []
         delimiter, number = headers.find_header(reader.source, kind, lines)
-        records = islice(enumerate(headers.records(reader, delimiter), 1), number - 1, None)
-        self._header = Row(*next(records))
+        records: Iterator[tuple[int, Record]] = enumerate(headers.records(reader, delimiter), 1)
+        self.has_header = bool(number)
+        if number:
+            self._header = Row(*next(islice(records, number - 1, None)))
+        else:
+            every = list(records)
+            width = max(at + 1 for _, fields in every for at, field in enumerate(fields) if field.text)
+            self._header, records = Row(1, [Field(column_letters(at), 0, 0) for at in range(width)]), iter(every)
         self.headings = [field.text for field in self._header.fields]
         self.rows = list(self._filled_rows(records, delimiter))
 
@@ -104,7 +110,7 @@ class Sheet:
         source, width = self._reader.source, len(self.headings)
         for number, fields in records:
             row, texts = Row(number, fields), [field.text for field in fields]
-            if not any(texts) or texts == self.headings:
+            if not any(texts) or (texts == self.headings and self.has_header):
                 continue
             stray = [at for at, text in enumerate(texts) if text and (at >= width or not self.headings[at])]
             # In a row that is longer than the header, an unquoted delimiter has shifted the cells.
@@ -139,6 +145,7 @@ class Sheet:
         name_at = [column.name.name for _, column in columns].index("name")
         self._doubt_names([row[name_at] for row in cells])
         self._doubt_copies(columns, rows)
+        self._doubt_header()
         read = {at for at, _ in columns}
         return tree.Table(
             tuple(column for _, column in columns),
@@ -171,6 +178,8 @@ class Sheet:
         seen: Counter[str] = Counter()
         for line in self._lines:
             places = headers.columns_under(line.text, self.headings)
+            if not places:
+                refuse("bad-table", f"there is no column {line.text}", line.span, f"the last is {self.headings[-1]}")
             at, column = places[min(seen[line.text], len(places) - 1)], line.column
             seen[line.text] += 1
             if quotes[line.text] < len(places):
@@ -304,6 +313,16 @@ class Sheet:
 
     def _warning(self, code: str, message: str, span: Span, hint: str) -> None:
         self._warnings.append(Problem(code, message, span, hint, severity="warning"))
+
+    def _doubt_header(self) -> None:
+        span, first = self._span(self._header, 0), self.headings[0]
+        if not self._lines and not self.has_header:
+            message = "no row looks like a header, so every row is read, and the columns are called `a`, `b` and so on"
+            hint = f"name them by letter, as in {line_for('name', first)}; or quote a heading, if there are some"
+            self._warning("doubtful-column", message, span, hint)
+        elif not self._lines and headers.may_be_data(self.headings, [row.fields for row in self.rows], self._kind):
+            hint = f"if it is, say so with a line such as {line_for('name', first)}; if not, put one above it"
+            self._warning("doubtful-row", f"row {self._header.number} is taken to be the header", span, hint)
 
     def _doubt_column(self, name: str, places: list[int]) -> None:
         first, second = (self.headings[at] for at in places[:2])
