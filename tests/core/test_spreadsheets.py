@@ -64,7 +64,7 @@ def column(cells):
         ("The Fool\nThe Sun", "the_fool the_sun", "doubtful-column"),
         ("name\rCafé\rMühle".encode("mac_roman"), "café mühle", ""),
         ("name\nCafé\nMühle\nKing\u2019s".encode("cp1252"), "café mühle kings", ""),
-        ("name\nДракон".encode("cp1251"), "äðàêîí", "doubtful-encoding"),
+        (b"name\n\xc4\xf0\xe0\xea\xee\xed", "äðàêîí", "doubtful-encoding"),
     ],
 )
 def test_members_and_doubts(sheet, names, codes):

@@ -18,7 +18,7 @@ _DELIMITERS = ",;\t|"
 _ROWS_ABOVE_HEADER = 50
 _LONGEST_GUESSED_NAME = 40
 _COPIES = re.compile(
-    r"(?:(?:card|deck|total|print|num|no|nr|nb|number|n|of|in|per|the|how)_)*"
+    r"(?:(?:card|deck|total|print|initial|starting|num|no|nr|nb|number|n|of|in|per|the|how)_)*"
     r"(?:copies|copy|qty|qt|quantity|count|amount|number|num|cards|many|frequency|freq|anzahl|menge|quantité|quantite|"
     r"qté|exemplaires|cantidad|copias|quantità|quantidade|qtd|aantal|antal|ilość|количество|枚数|数量|in_deck)"
     r"(?:_(?:in|per|of|the|deck|game|box|cards|copies))*"
