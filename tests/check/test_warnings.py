@@ -243,3 +243,28 @@ def test_every_bundled_game_passes_strictly(desk, monkeypatch, name):
 def test_the_main_games_scenarios_reach_every_line(desk, name):
     (file,) = desk.report(name, "--playouts", "0", "--coverage")["coverage"]
     assert file["unreached"] == [] and file["lines"] > 50
+
+
+def test_a_branch_whose_condition_calls_its_own_rule_is_seen_to_go_both_ways(desk):
+    text = """
+        state n: int = 3
+        rule is_even(k: int) -> bool:
+            if k == n - 3: return true
+            if is_even(k - 1): return false
+            else: return true
+        measure even = is_even(n)
+        rank p by is_even(n)
+    """
+    assert desk.codes(text) == []
+    assert desk.codes(text.replace("if is_even(k - 1)", "if is_even(0)")) == ["never-reached"]
+
+
+@pytest.mark.parametrize(("secret", "codes"), [("", ["leak"]), ("secret ", [])])
+def test_a_move_that_an_ask_each_announces_is_no_secret(desk, secret, codes):
+    text = f"""
+        each Player has bid: 0..3 seen by self
+        phase main:
+            ask each me in Player:
+                {secret}action bid(n: 0..3): me.bid = n
+    """
+    assert desk.codes(text) == codes

@@ -45,6 +45,8 @@ MISTAKES = [
     ("rule r = »leader(p for p in Player)", "wrong-arguments", "compare by"),
     ("rule a = b\nrule b = »a", "circular", "`a` needs `b`, which needs `a`"),
     ("rule a -> int = b\nrule »b = a", "circular", "states no type"),
+    ("rule a -> int = b + »c\nrule b -> int = a\nrule outside = b", "unknown-name", "`c`"),
+    ("phase main:\n    ask »me in Player: action pass", "wrong-type", "one player"),
     ("rule a(n: int) -> int = count([0 for x in 1..n])\nrule b -> Player = »a(1)", "wrong-type", "Player"),
     ("rule a -> int:\n    let x: 1..»a = 1\n    return x", "circular", "needs this very line"),
     ("board B: grid count(»B) by 2", "circular", "needs itself"),

@@ -8,6 +8,7 @@ from native.lockstep import Pair, outcome
 from rulewright.graph import traits
 from rulewright.graph.schemas import state_schema
 from rulewright.graph.verify import verify
+from rulewright.runtime.model import Trace
 from rulewright.runtime.observation import observe
 from support import game_of, played, problems_of
 
@@ -51,6 +52,16 @@ def market():
 
 def told(match, seat):
     return [event.text for point in match.history.since()[1:] for event in observe(point, seat).events]
+
+
+def noticed(executor, moves):
+    """What a bot in the first seat gets of each move."""
+    kernels, found = executor.kernels(), []
+    state, trace = kernels.model.start(), kernels.new(Trace, 3)
+    for code in executor.steps(executor.replay(moves)):
+        state.play_watched(kernels.step(code), trace)
+        found.append((trace.seen[0], list(trace.announced), (trace.heard[0], state.view(0))))
+    return found
 
 
 def test_heads_see_the_old_position_and_all_pay_before_any_body(market):
@@ -99,13 +110,12 @@ def test_both_executors_agree_and_hide_the_same(market):
         pair.play(seed, retries=5)
         pair.replay(seed)
     for executor in (pair.native, pair.reference):
-        start = executor.start()
-        one, other = (
-            executor.observe(start, executor.steps(executor.replay([move, "bid 1"])), 0)
-            for move in ("sell clay none", "sell wood none")
-        )
-        assert one.unseen == [True, True]
-        assert (one.marks[0] == other.marks[0], one.marks[1] == other.marks[1]) == (True, False)
+        one, other = (noticed(executor, [move, "bid 1"]) for move in ("sell clay none", "sell wood none"))
+        assert one[0] == other[0] and one[1] != other[1]
+        assert [(seen, announced) for seen, announced, _ in one] == [
+            (False, [False] * 3),
+            (False, [False, False, True]),
+        ]
 
 
 def test_a_position_between_choices_fits_its_schema(market):
@@ -164,3 +174,16 @@ def test_a_mistake_in_the_players_hides_none_in_the_actions():
     assert [problem.code for problem in problems] == ["wrong-type", "unknown-name"]
     with pytest.raises(rulewright.RulesError, match="an effect cannot ask"):
         game_of("effect all_choose:\n  ask each me in Player: action go")
+
+
+def test_a_body_sees_what_is_left_of_a_local_that_its_head_paid_from():
+    game = game_of("""
+        state left: list of int max 2
+        phase main:
+            ask each me in Player:
+                action go:
+                    let purse = 5 * me.index
+                    pay 2 from purse
+                    left += purse
+    """)
+    assert played(game, "go", "go").value("left") == [3, 8]

@@ -235,6 +235,9 @@ def check_may_ask(lowering: Lowering, node: tree.Ask) -> None:
 def ask(lowering: Lowering, context: Context, node: tree.Ask, exits: Exits) -> None:
     builder, span = lowering.builder, node.span.first_line
     check_may_ask(lowering, node)
+    if isinstance(node.player, tree.Binary) and node.player.operator == "in":
+        hint = f"to ask several at the same time, write `ask each {node.player.span.brief}:`"
+        raise error("wrong-type", "`ask` takes one player", node.player.span, hint)
     player: Expression = integer(1, span)
     with lowering.recovering():
         player = context.value(node.player, MemberType(lowering.program.seats))

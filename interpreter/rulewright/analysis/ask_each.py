@@ -157,6 +157,8 @@ class _AskEach:
                 shortfall = "the payments that the players have chosen are together more than this place holds"
                 short = Failure("cannot-pay", shortfall, type=place.type, span=span)
                 self.lowering.assign(place, _checked(possible, value, short), span)
+                if isinstance(place, Local) and place.variable in head.variables:
+                    self._note(place.variable)
 
     def _run(self, at: int) -> None:
         with self._resumed(at) as (action, head):

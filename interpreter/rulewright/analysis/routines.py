@@ -54,7 +54,14 @@ def make_routine(program: Program, definition: Definition) -> flow.Routine:
     _refer(program, definition, None)
     if declared.role in ("effect", "phase"):
         return _effect_or_phase(program, definition)
-    return _choosing_rule(program, definition.dispatches) if definition.dispatches else _rule(program, definition)
+    try:
+        return _choosing_rule(program, definition.dispatches) if definition.dispatches else _rule(program, definition)
+    except CompileError:
+        # Others of its circle may already call it, and their callers must not seem to be in a circle too.
+        if (rule := program.declared.get(definition)) and rule.result and not rule.nodes:
+            broken = Failure("no-return", f"the rule `{rule.name}` has a mistake", type=rule.result, span=rule.span)
+            rule.define(rule.parameters, (flow.Return(broken, span=rule.span),))
+        raise
 
 
 def _refer(program: Program, definition: Definition, result: Type | None) -> None:

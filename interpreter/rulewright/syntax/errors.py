@@ -321,7 +321,8 @@ def _wrong_declaration(f: ParseFailure) -> Problem | None:
 def _wrong_statement(f: ParseFailure) -> Problem | None:
     found, last = f.found, f.last
     if [token.text for token in f.taken[:2]] == ["ask", "each"] and "in" in f.expected and f.at == 3:
-        return f.problem("syntax", "`ask each` needs the players to ask", f"write `ask each {last.text} in Player:`")
+        hint = f"write `ask each {last.text if last.text.islower() else 'me'} in Player:`"
+        return f.problem("syntax", "`ask each` needs a name, `in`, and the players to ask", hint)
     if last.kind == "else" and found.kind == "if":
         return f.problem("syntax", "`else if` is one word here", "write `elif`", found._replace(start=last.start))
     if last.kind == ":" and not f.bracket and found.kind in _COMPOUND:
