@@ -1,6 +1,7 @@
 """How long `rulewright check` takes, and how much memory: on real games, large ones and hostile ones.
 
-Run it with names from CASES to measure only those. Times are CPU-seconds of a whole process, start-up included.
+Run it with names from CASES to measure only those. Times are CPU-seconds of a whole process, start-up included,
+with an empty cache of native code and then again.
 """
 
 import os
@@ -58,6 +59,9 @@ SCENARIO = 'scenario "{0}":\n    expect heavy({0} + n) > 0\n'
 
 CASES = {
     "start-up": ["tic_tac_toe", "--playouts", "0"],
+    "tic_tac_toe": ["tic_tac_toe"],
+    "pig": ["pig"],
+    "hearts": ["hearts"],
     "amyitis-0": ["amyitis", "--playouts", "0"],
     "amyitis": ["amyitis"],
     "pangea": ["pangea"],
@@ -86,11 +90,13 @@ def measure(name, folder):
         Path(folder, "game.rules").write_text(arguments)
         arguments = ["game.rules"]
     command = [sys.executable, "-m", "rulewright", "check", *arguments]
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
-        lines = process.stdout.read().splitlines()
-        _, _, usage = os.wait4(process.pid, 0)
-    seconds = usage.ru_utime + usage.ru_stime
-    print(f"{name:18} {seconds:5.1f} s {usage.ru_maxrss / 1024:5.0f} MB  {lines[0][:90]}", flush=True)
+    environment, runs = os.environ | {"RULEWRIGHT_CACHE_DIR": str(Path(folder, name))}, []
+    for _ in range(1 if name.startswith("hostile") else 2):
+        with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True) as process:
+            lines = process.stdout.read().splitlines()
+            runs.append(os.wait4(process.pid, 0)[2])
+    seconds = " then ".join(f"{usage.ru_utime + usage.ru_stime:4.1f} s" for usage in runs)
+    print(f"{name:18} {seconds:18} {runs[0].ru_maxrss / 1024:5.0f} MB  {lines[-1][:100]}", flush=True)
 
 
 if __name__ == "__main__":

@@ -110,7 +110,7 @@ class Sweep:
                     tries_to_end = 0
                     yield self._steps(int(seed))
                     break
-            batch = max(1, min(8 * batch, _MAX_BATCH, int(self.played * (work - spent) / max(spent, 1))))
+            batch = max(1, int(min(8 * batch, _MAX_BATCH, self.played * (work - spent) / max(spent, 1))))
 
     def _steps(self, seed: int) -> list[str]:
         record = self.simulator.record(seed, self.decisions, MAX_CHANCE_STEPS)
