@@ -56,6 +56,7 @@ def column(cells):
         ("Name\n2-Room Hut\n17\nNone\n?", "card_2_room_hut card_17 card_none card_4", ""),
         ("Name,P,/ (cost),* (cost),2nd,\nNewt,1,X,,,note", "newt", ""),
         ("Name,Copies\nScout,2x\nScout,3\nOwl,-", "scout_1 scout_2 scout_3 scout_4 scout_5", "repeated-name"),
+        ("Nombre;Nom\n3;Loup", "loup", "unread-copies"),
         ("Name,Qty\nNewt,3", "newt", "unread-copies"),
         ("Name,P\nA,$1\nB,$2\nTotal,$3", "a b", "doubtful-row"),
         ("Name,P,Q\nA,1,1\n,,note\nB,2,2", "a b", "doubtful-row"),

@@ -104,8 +104,8 @@ def _opened(source: Source) -> Sheet:
 
 def _columns(sheet: Sheet) -> list[_Column]:
     every = [[row.fields[at].text for row in sheet.rows] for at in range(len(sheet.headings))]
-    filled = [heading if any(texts) else "" for heading, texts in zip(sheet.headings, every, strict=True)]
-    named = next(iter(headers.name_columns(filled, _KIND)), headers.unlabelled_names(sheet.headings, every))
+    labelled = headers.labelled_names(sheet.headings, every, _KIND)
+    named = labelled[0] if labelled else headers.unlabelled_names(sheet.headings, every)
     rows = sheet.member_rows(named, drops_nameless=True)
     columns: list[_Column] = []
     names, kinds = {"name", "copies", "index", "next", "previous"}, {_KIND, "Player", "Direction"}
@@ -118,7 +118,7 @@ def _columns(sheet: Sheet) -> list[_Column]:
             column.name, column.note = "copies", "guessed to be how many of each there are"
             column.note += "; an empty cell is 1" * ("" in column.texts)
         elif heading:
-            plain = headers.column_name(re.sub("(?<=[a-z])(?=[A-Z][a-z])", " ", heading))
+            plain = headers.column_name(re.sub("(?<=[a-z])(?=[A-Z][a-z])|·", " ", heading))
             plain = plain if sheet.has_header else f"column_{plain}"
             column.name = _unused(declarable(plain, "column"), names, "_")
             _guess_type(column, kinds)
@@ -160,7 +160,7 @@ def _guess_type(column: _Column, kinds: set[str]) -> None:
         column.note = f"{marked} is read as {(_numbers([marked]) or [0])[0]}" if marked else ""
     elif _is_yes_or_no(texts):
         column.type, column.note = "bool", "guessed from " + series(sorted(set(texts)), most=3)
-    elif texts and column.words.isdisjoint(vocabulary.FREE_TEXTS | {"symbol"}):
+    elif texts and (column.words & vocabulary.CATEGORIES or not column.words & {*vocabulary.FREE_TEXTS, "symbol"}):
         kind = "".join(word.capitalize() for word in column.name.split("_"))
         if not _guess_collection(column, texts, kind, kinds) and not _guess_category(column, texts, kind, kinds):
             odd = [text for text, amount in zip(texts, cell_text.read_amounts(texts), strict=True) if not amount]

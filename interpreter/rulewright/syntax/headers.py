@@ -20,7 +20,7 @@ _LONGEST_GUESSED_NAME = 40
 _COPIES = re.compile(
     r"(?:(?:card|deck|total|print|initial|starting|num|no|nr|nb|number|n|of|in|per|the|how)_)*"
     r"(?:copies|copy|qty|qt|quantity|count|amount|number|num|cards|many|frequency|freq|anzahl|menge|quantité|quantite|"
-    r"qté|exemplaires|cantidad|copias|quantità|quantidade|qtd|aantal|antal|ilość|количество|枚数|数量|in_deck)"
+    r"qté|nombre|exemplaires|cantidad|copias|quantità|quantidade|qtd|aantal|antal|ilość|количество|枚数|数量|in_deck)"
     r"(?:_(?:in|per|of|the|deck|game|box|cards|copies))*"
 )
 
@@ -185,6 +185,16 @@ def name_columns(headings: Sequence[str], kind: str) -> list[int]:
     scores = [plainness(heading) for heading in headings]
     best = max(scores, default=0)
     return [at for at, score in enumerate(scores) if score == best > 0]
+
+
+def labelled_names(headings: Sequence[str], columns: Sequence[Sequence[str]], kind: str) -> list[int]:
+    """The filled columns that are headed as names. Words go before numbers: `Card` may be an id, `Nombre` a count."""
+    filled = [heading if any(texts) else "" for heading, texts in zip(headings, columns, strict=True)]
+    worded = [
+        heading if column_name(heading) == "name" or not all(read_amount(text) for text in texts if text) else ""
+        for heading, texts in zip(filled, columns, strict=True)
+    ]
+    return name_columns(worded, kind) or name_columns(filled, kind)
 
 
 def unlabelled_names(headings: Sequence[str], columns: Sequence[Sequence[str]]) -> int | None:

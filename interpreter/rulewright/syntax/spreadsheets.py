@@ -215,8 +215,8 @@ class Sheet:
             return named[0]
         stated = {at for at, column in columns if not column.span.cell}
         texts = [[row.fields[at].text for row in self.rows] for at in range(len(self.headings))]
-        free = ["" if at in stated or not any(texts[at]) else text for at, text in enumerate(self.headings)]
-        if places := headers.name_columns(free, self._kind):
+        free = ["" if at in stated else text for at, text in enumerate(self.headings)]
+        if places := headers.labelled_names(free, texts, self._kind):
             at = places[0]
             columns[:] = [pair for pair in columns if pair[0] != at]
             if len(places) > 1:
