@@ -16,6 +16,9 @@ kind Colour:
     | blue  | 0     | {{red, green}} | red   | [green]           | "warm"  |
 kind Token: every (number: 1..{tokens})
 board Cell: {board}
+kind Pair: every (colour: Colour, size: 1..3)
+rule lit_around(lit: bool, cell: Cell) = {{near for near in cell.touching if near.lit == lit}}
+rule doubles(token: Token) = {{token.previous, Token[2 * token.index]}}
 state small: 0..9 = 3
 state flag: bool
 state maybe: 0..9?
@@ -244,15 +247,22 @@ class Writer:
             lambda: f"leader({self.items(single, depth, keys=1)})",
         ]
         ways += {
-            "int": ["maybe"],
+            "int": ["maybe", *[lambda: self.distance(depth)] * 2],
             "Colour": [
                 lambda: f"{self.expression(COLOUR, depth)}.after",
                 lambda: f"Colour[{self.expression(INT, depth)}]",
+                lambda: f"Colour[(Pair[{self.expression(COLOUR, depth)}, {self.leaf(INT)}] or blue_3).index % 4]",
             ],
             "Cell": [lambda: f"{self.expression(CELL, depth)}.{self.pick('north', 'west')}"],
             "Player": [lambda: f"{self.expression(CELL, depth)}.owner"],
         }.get(type.item, [])
         return self.pick(*ways)
+
+    def distance(self, depth):
+        item = self.pick("Cell", "Cell", "Token")
+        ends = ", ".join(self.expression(Type(item), depth) for _ in range(2))
+        links = self.pick("", f", lit_around({self.expression(BOOL, 0)})") if item == "Cell" else ", doubles"
+        return f"distance({ends}, {self.pick(item, lambda: self.expression(Type(item, 'set'), depth))}{links})"
 
     def collection(self, type, depth):
         def of(type):
@@ -478,11 +488,36 @@ class Writer:
         known += [(f"{names[0]}(small % 4, ", *rest)] * 3
         return lines
 
+    def ability(self):
+        """An ability of a kind, with a default and a few versions or many. Some build on the default."""
+        kind, role = self.pick("Colour", "Cell", "Token"), self.pick("rule", "effect", "phase")
+        name, parameter, type, result = self.name(), self.name(), self.any_type(), self.any_type()
+        members = [f"{column}{row}" for column in "abc" for row in "123"] if kind == "Cell" else list(MEMBERS[kind])
+        members = members[: self.pick(1, 2, 9)]
+        self.locals = [("self", Type(kind), False), (parameter, type, False)]
+        heading = f"{role} {kind}.{name}({parameter}: {type})"
+        if role == "rule":
+            lines = [f"{heading} -> {result} = {self.expression(result, 1)}"]
+            for member in members:
+                value = f"{self.expression(result, 1)} if {self.expression(BOOL, 0)} else {name}({parameter})"
+                lines += [f"{kind} {member}: {name} = {value}"]
+        else:
+            lines = self.pick([heading], lambda: [heading + ":", *self.block(role, 0)])
+            for member in members:
+                body = [*self.block(role, int(len(members) < 3)), *self.pick([], [f"    {name}({parameter})"])]
+                lines += [f"{kind} {member}:", f"    {name}:", *("    " + line for line in body)]
+        self.locals = []
+        for owner in (state_of(Type(kind)), members[0]):
+            known, rest = (self.rules, ([type], result)) if role == "rule" else (self.effects, (type, role))
+            known.append((f"{owner}.{name}(", *rest))
+        return lines
+
     def game(self):
         sizes = {"players": self.pick(2, 3), "tokens": self.pick(*TOKENS), "board": self.pick(*BOARDS)}
         lines = [PRELUDE.format(**sizes, seen_by=" seen by self" * self.has_secrets), JUDGING * (not self.small)]
         lines += [*self.states(), *self.rule(), *self.rule(), *self.effect()]
         lines += self.circle() if self.random.random() < 0.3 else []
+        lines += self.ability() if self.random.random() < 0.3 else []
         lines += ["phase main:", "    " + self.let(depth=0)[0], "    repeat 12:"]
         lines += ["        " + line for line in self.ask(1, 1 if self.small else 3, True)]
         return "\n".join([*lines, self.pick("", "    win one_player", "    win set_player"), ""])

@@ -1,5 +1,6 @@
 """Turns the columns that bear an ability's name into members' blocks, so that nothing else meets code in a cell."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from attrs import evolve
@@ -11,6 +12,8 @@ from rulewright.syntax import tree
 from rulewright.syntax.keywords import RESERVED
 
 Declarations = tuple[tree.Declaration, ...]
+
+_TWO_WORDS = re.compile(r"(\w+) +(\w+)")
 
 
 def lift_versions(layers: Sequence[Declarations], report: Report) -> list[Declarations]:
@@ -28,6 +31,9 @@ def lift_versions(layers: Sequence[Declarations], report: Report) -> list[Declar
             abilities = roles.get(each.name.name, {})
             astray = _columns_with_stray_code(table, each.name, abilities, broken, report)
             yield from _blocks(table, each.name, abilities, report)
+            if "name" in astray:
+                yield tree.Broken(("*", each.name.name), span=each.span)
+                return
             yield from [tree.Broken(tuple(astray), span=each.span)] * bool(astray)
             each = evolve(each, content=_without(table, {*abilities, *astray}))
         yield each
@@ -50,19 +56,22 @@ def _blocks(table: tree.Table, kind: tree.Name, roles: Mapping[str, str], report
         for name, cell in zip(names, row, strict=True):
             if name in roles and cell.text and isinstance(member, tree.Name):
                 is_rule = roles[name] == "rule"
-                version = tree.Version(
-                    tree.Name(name, span=cell.span), _body(cell, is_rule, report), is_rule, span=cell.span
-                )
+                body = _body(cell, f"{kind.name}.{name}", is_rule, report)
+                version = tree.Version(tree.Name(name, span=cell.span), body, is_rule, span=cell.span)
                 yield tree.MemberBlock(kind, (member,), (version,), span=cell.span)
 
 
-def _body(cell: tree.Cell, is_rule: bool, report: Report) -> tree.Block:
+def _body(cell: tree.Cell, ability: str, is_rule: bool, report: Report) -> tree.Block:
     try:
         if is_rule:
             return (tree.Return(syntax.parse_cell_expression(cell), span=cell.span),)
         return syntax.parse_cell_statements(cell)
     except RulesError as failure:
-        report.add(*failure.problems)
+        if (prose := _TWO_WORDS.match(cell.text)) and RESERVED.isdisjoint(prose.groups()):
+            message = f"this column holds {'values' if is_rule else 'statements'} for `{ability}`, but this is prose"
+            report.fail(error("bad-cell", message, cell.span, "give the column of text, or the ability, another name"))
+        else:
+            report.add(*failure.problems)
         return (tree.Broken(span=cell.span),)
 
 
@@ -76,7 +85,7 @@ def _columns_with_stray_code(
         cell = next((cell for cell in cells if cell.text and not cell.value and not cell.span.cell), None)
         if cell is None:
             continue
-        found += [name] * (name != "name")
+        found.append(name)
         if cell.text in RESERVED and not did_you_mean(name, abilities):
             message = f"`{cell.text}` is a reserved word, so it cannot be a name"
             hint = f'choose another name, or write `"{cell.text}"` for text'

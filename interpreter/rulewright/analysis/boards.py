@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from rulewright.analysis import type_names
 from rulewright.analysis.context import Context
-from rulewright.analysis.errors import error, too_large
+from rulewright.analysis.errors import duplicate, error, too_large
 from rulewright.analysis.program import LazyColumn, Program, computed, tabulate
 from rulewright.diagnostics import Span
 from rulewright.graph.expressions import Table
@@ -68,9 +68,12 @@ def make_parts(program: Program, declared: tree.Kind, content: tree.PartsOf) -> 
     board, topology = type.kind, type.kind.topology
     cell_names = ("", *board.members)
     layout: Borders | Corners
-    if content.parts == "borders":
+    if content.parts != "corners":
+        _check_one_sort(program, content)
         sides = tuple((a, b) for a in topology.cells for b in topology.neighbours(a) if a < b)
-        layout, names = Borders(board, sides), [f"{cell_names[a]}_{cell_names[b]}" for a, b in sides]
+        rim = topology.rim() if content.parts == "sides" else ()
+        layout, cells = Borders(board, sides, rim), [*sides, *((cell,) for cell, _ in rim)]
+        names = [f"{cell_names[a]}_{cell_names[b]}" for a, b in sides] + [f"{cell_names[a]}_{way}" for a, way in rim]
     else:
         first: dict[Point, tuple[int, str]] = {}
         for cell in topology.cells:
@@ -79,13 +82,22 @@ def make_parts(program: Program, declared: tree.Kind, content: tree.PartsOf) -> 
         layout, names = Corners(board, tuple(first.values())), [f"{cell_names[c]}_{name}" for c, name in first.values()]
     kind = Kind(declared.name.name, tuple(names), layout, declared.doc, declared.name.span)
     if isinstance(layout, Borders):
-        own = {"sides": computed(kind, "sides", _set_of(board), lambda border: sides[border - 1])}
+        own = {"sides": computed(kind, "sides", _set_of(board), lambda border: cells[border - 1])}
         neighbours = LazyColumn(f"{kind.name}.neighbours", lambda: _meeting(kind, "neighbours", kind))
     else:
         own = {"cells": LazyColumn(f"{kind.name}.cells", lambda: _meeting(kind, "cells", board))}
         neighbours = LazyColumn(f"{kind.name}.neighbours", lambda: _next_corners(kind))
-    others = ("corners",) if content.parts == "borders" else ("borders",)
+    others = ("borders",) if content.parts == "corners" else ("corners",)
     return kind, {**own, "neighbours": neighbours, **_parts_columns(program, kind, board, others)}
+
+
+def _check_one_sort(program: Program, content: tree.PartsOf) -> None:
+    for other in (kind.content for kind in program.outline.kinds() if content.parts == "sides"):
+        if isinstance(other, tree.PartsOf) and (other.parts, other.board) == ("borders", content.board):
+            message = f"{content.board.name} has both `borders of` and `sides of`"
+            raise duplicate(
+                message, content.span.first_line, other.span.first_line, "its sides include its borders, so keep one"
+            )
 
 
 def _parts_columns(program: Program, kind: Kind, board: Kind, names: Iterable[str]) -> dict[str, LazyColumn]:
@@ -100,10 +112,10 @@ def _parts_columns(program: Program, kind: Kind, board: Kind, names: Iterable[st
         return LazyColumn(f"{kind.name}.{name}", make)
 
     return {
-        content.parts: column(content.parts, declared)
+        name: column(name, declared)
         for declared in reversed(program.outline.kinds())
         if isinstance(content := declared.content, tree.PartsOf)
-        if content.board.name == board.name and content.parts in names
+        if content.board.name == board.name and (name := content.parts.replace("sides", "borders")) in names
     }
 
 

@@ -22,6 +22,7 @@ from rulewright.graph.types import (
     IntType,
     Kind,
     MemberType,
+    OptionalType,
     Shape,
     Type,
     item_of,
@@ -294,18 +295,44 @@ def _longest_line(context: Context, call: tree.Call, hint: Type | None) -> Expre
 )
 def _region(context: Context, call: tree.Call, hint: Type | None) -> Expression:
     first, members = context.unify(call.arguments[:2], hint and item_of(hint))
+    return _walk(context, call, first, members, call.arguments[2:])
+
+
+@builtin(
+    "distance(start, goal, within)",
+    "The fewest steps between two members of a set, by neighbours within it; none if there is no way.",
+    "the fewest steps from {} to {} within {}",
+)
+@builtin(
+    "distance(start, goal, within, rule)",
+    "A rule may give the neighbours.",
+    "the fewest steps from {} to {} within {}, by way of {}",
+)
+def _distance(context: Context, call: tree.Call, hint: Type | None) -> Expression:
+    first, last, members = context.unify(call.arguments[:3])
+    region = _walk(context, call, first, members, call.arguments[3:])
+    steps = OptionalType(IntType(0, max(len(_member(first)[1].members) - 1, 0)))
+    return evolve(region, goal=conversions.convert(last, region.variable.type), type=steps)
+
+
+def _walk(
+    context: Context, call: tree.Call, first: Expression, members: Expression, links: tuple[tree.Expression, ...]
+) -> Region:
+    """The region of a member, by its neighbours or by the rule in `links`."""
     start, _ = _member(first)
     type = CollectionType(Shape.SET, start.type)
-    span = call.arguments[-1].span if len(call.arguments) == 3 else call.span
+    span = links[0].span if links else call.span
     variable = context.variables.new("", start.type)
     here = tree.Name("(member)", span=evolve(span, start=span.end))  # The index keeps `span` for the rule.
-    match call.arguments[2:]:
+    match links:
         case []:
             neighbours: tree.Expression = tree.Attribute(here, tree.Name("neighbours", span=span), span=span)
         case [tree.Name() as rule]:
             neighbours = tree.Call(rule, (here,), span=span)
         case [tree.Call(rule, arguments)]:
             neighbours = tree.Call(rule, (*arguments, here), span=span)
+        case [tree.AbilityCall(target, rule, arguments)]:
+            neighbours = tree.AbilityCall(target, rule, (*arguments, here), span=span)
         case _:
             raise error("wrong-arguments", "this must name a rule that gives a member's neighbours", span)
     adjacent = context.bind(here.name, variable, span).settled(neighbours, type)

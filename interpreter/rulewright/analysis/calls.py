@@ -33,7 +33,7 @@ def call(context: Context, node: tree.Call, hint: Type | None) -> Expression:
     if earlier := context.earlier_version(name):
         return apply_ability(context, own_member(context, node.span), earlier, node.function, node.arguments, node.span)
     is_rule = isinstance(declared, tree.Routine) and declared.role == "rule"
-    if is_rule and context.definition(name).routine.parameters:
+    if is_rule and (context.definition(name).routine.parameters or not node.arguments):
         return apply_rule(context, node.function, node.arguments, hint, node.span)
     if name in BUILTINS and not is_chance(node):
         return compile_call(context, node, hint)

@@ -12,7 +12,7 @@ from rulewright.analysis.errors import Ambiguous, CompileError, too_large, try_e
 from rulewright.analysis.outline import Definition
 from rulewright.analysis.program import Program
 from rulewright.diagnostics import Span
-from rulewright.graph.expressions import Expression, Message, Op, Variable
+from rulewright.graph.expressions import Constant, Expression, Message, Op, Variable
 from rulewright.graph.types import INT, TEXT, CollectionType, MemberType, Shape, Type, Value, item_of
 from rulewright.syntax import tree
 from rulewright.syntax.walk import is_set_or_bag, is_untyped
@@ -96,12 +96,21 @@ class Context:
         return conversions.number(self.settled(node, INT))
 
     def collection(self, node: tree.Expression, hint: Type | None = None) -> tuple[Expression, CollectionType]:
-        found = self.settled(node, hint) if is_untyped(node) else self.check(node, hint)
+        found = self.as_copies(node, self.settled(node, hint) if is_untyped(node) else self.check(node, hint))
         if not isinstance(found.type, CollectionType):
             instead = "Player" if node.span.text == "players" else f"1..{node.span.brief}"
             advice = f"write `{instead}`" if conversions.widest(found.type) == INT else None
             raise conversions.mismatch(found, "a collection", advice)
         return found, found.type
+
+    def as_copies(self, node: tree.Expression, found: Expression) -> Expression:
+        """Where only a collection will do, a row's name is the set of its copies even if it has just one."""
+        name = node.name if isinstance(node, tree.Attribute) else node
+        if isinstance(name, tree.Name) and isinstance(found, Constant) and isinstance(found.type, MemberType):
+            kind = found.type.kind
+            if kind.indexes.get(name.name) == found.value and self.program.outline.has_copies(kind.name):
+                return conversions.singleton(found, Shape.SET)
+        return found
 
     def players(self, node: tree.Expression) -> Expression:
         """A player, none or any collection of players, as a set."""

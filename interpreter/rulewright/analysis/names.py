@@ -1,11 +1,12 @@
 """Name resolution: what a name means alone, after a dot, or with an index."""
 
 from collections.abc import Iterable, Iterator
+from math import prod
 
 from attrs import evolve, frozen
 
 from rulewright.analysis import calls
-from rulewright.analysis.arithmetic import calculate, integer
+from rulewright.analysis.arithmetic import bounds, calculate, integer
 from rulewright.analysis.boards import geometry
 from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import (
@@ -17,6 +18,7 @@ from rulewright.analysis.conversions import (
     operation,
     ordinal,
     unwrap,
+    widest,
 )
 from rulewright.analysis.errors import Ambiguous, CompileError, error, try_each
 from rulewright.analysis.index import Hole
@@ -25,10 +27,13 @@ from rulewright.analysis.program import SEAT
 from rulewright.analysis.tables import skipped_column_hint
 from rulewright.analysis.variants import noun
 from rulewright.diagnostics import Problem, Span, counted, did_you_mean
-from rulewright.graph.expressions import Constant, Expression, Failure, Field, Local, Lookup, Op, Read
+from rulewright.graph.expressions import Constant, Expression, Failure, Field, Local, Lookup, Op, Read, Table
 from rulewright.graph.types import (
+    BOOL,
     COUNT,
+    HIGHEST,
     INT,
+    LOWEST,
     CollectionType,
     Grid,
     IntType,
@@ -40,7 +45,9 @@ from rulewright.graph.types import (
     item_of,
     kind_of,
     required,
+    values_of,
 )
+from rulewright.graph.values import axis_keys
 from rulewright.syntax import tree
 
 _FOREIGN = {"True": "true", "False": "false", "None": "none", "null": "none"}
@@ -291,7 +298,7 @@ def index(context: Context, node: tree.Index, hint: Type | None) -> Expression:
     if kind := named_kind(context, node.target):
         return _member_at(context, kind, node)
     if len(node.indexes) != 1:
-        raise error("wrong-arguments", "only a board takes two indexes", node.span)
+        raise error("wrong-arguments", "only a board or an `every` kind takes several indexes", node.span)
     (key,) = node.indexes
     target = _reference(context, node.target, hint and item_of(hint))
     if isinstance(target, _Unindexed):
@@ -315,11 +322,14 @@ def index(context: Context, node: tree.Index, hint: Type | None) -> Expression:
 
 
 def _member_at(context: Context, kind: Kind, node: tree.Index) -> Expression:
+    declared = context.program.outline.names.get(kind.name)
+    if len(node.indexes) > 1 and isinstance(declared, tree.Kind) and isinstance(declared.content, tree.Every):
+        return _member_with(context, kind, [part.name.name for part in declared.content.parts], node)
     numbers, type = try_each(context.number, node.indexes), OptionalType(MemberType(kind))
     if len(numbers) == 1:
         return operation(Op.MEMBER, *numbers, type=type, span=node.span)
     if len(numbers) > 2 or not isinstance(kind.layout, Grid):
-        hint = "a board takes a column and a row; any other kind, one number"
+        hint = "a board takes a column and a row, an `every` kind its parts, and any kind one number"
         raise error("wrong-arguments", f"`{kind.name}` cannot take {len(numbers)} indexes", node.span, hint)
     # The table has a rim of none, which stands for everything beyond the board.
     span = node.span
@@ -328,3 +338,38 @@ def _member_at(context: Context, kind: Kind, node: tree.Index) -> Expression:
         for number, most in zip(numbers, (kind.layout.columns, kind.layout.rows), strict=True)
     )
     return Lookup(geometry(context.program, kind, "at", span), keys, type=type, span=span)
+
+
+def _member_with(context: Context, kind: Kind, parts: list[str], node: tree.Index) -> Expression:
+    """The member of an `every` kind that has some parts. Each adds its offset to the index of the first member."""
+    program, span = context.program, node.span
+    if len(node.indexes) != len(parts):
+        message = f"`{kind.name}` has {counted(len(parts), 'part')}, but is given {len(node.indexes)}"
+        raise error("wrong-arguments", message, span, f"write `{kind.name}[{', '.join(parts)}]`")
+    types = [program.table(program.columns(kind)[part], span).type for part in parts]
+    sizes = [len(values_of(type) or ()) for type in types]
+
+    def offset(at: int) -> Expression:
+        type, stride = types[at], prod(sizes[at + 1 :])
+        given = context.value(node.indexes[at], widest(type))
+        if not isinstance(type, OptionalType):
+            return _offset(given, type, 0, stride, len(kind.members))
+        some = _offset(unwrap(given), type.item, stride, stride, len(kind.members))
+        is_given = operation(Op.PRESENT, given, type=BOOL, span=span) if isinstance(given.type, OptionalType) else None
+        return operation(Op.IF, is_given, some, integer(0, span), type=INT, span=span) if is_given else some
+
+    index: Expression = integer(1, span)
+    for each in try_each(offset, range(len(parts))):
+        index = calculate(Op.ADD, index, each, span)
+    return operation(Op.MEMBER, index, type=OptionalType(MemberType(kind)), span=span)
+
+
+def _offset(part: Expression, type: Type, first: int, stride: int, members: int) -> Expression:
+    """What a part adds to a member's index. A number outside its range takes the index below 1."""
+    span, position = part.span, ordinal(part)
+    low, high = (type.low, type.high) if isinstance(type, IntType) else (bounds(position).low, bounds(position).high)
+    axis = IntType(max(low - 1, LOWEST), min(high + 1, HIGHEST))
+    offsets = tuple(first + (key - low) * stride if low <= key <= high else -members for key in axis_keys(axis))
+    key = calculate(Op.MIN, calculate(Op.MAX, position, integer(axis.low, span), span), integer(axis.high, span), span)
+    result = IntType(min(offsets), max(offsets))
+    return Lookup(Table(f"offset of {span.brief}", (axis,), result, offsets), (key,), type=result, span=span)

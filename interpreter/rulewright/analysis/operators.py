@@ -159,7 +159,8 @@ def includes(whole: Expression, part: Expression, span: Span) -> Expression:
 def _compared(context: Context, node: tree.Binary) -> list[Expression]:
     sides = (node.left, node.right)
     try:
-        return context.unify(sides)
+        left, right = context.unify(sides)
+        return [left, context.as_copies(node.right, right) if node.operator.endswith("in") else right]
     except Ambiguous as failure:
         if all(map(is_untyped, sides)):
             return context.unify(sides, INT)
@@ -203,7 +204,9 @@ def _equal(left: Expression, right: Expression, span: Span) -> Expression:
     if type is None or is_nested(type):
         if isinstance(left.type, TextType):
             left, right = right, left
-        raise mismatch(right, describe(left.type), f"to compare with `{left.span.brief}`")
+        is_among = isinstance(right.type, CollectionType) and left.type == right.type.item
+        hint = "`in` tells whether it is one of them" if is_among else f"to compare with `{left.span.brief}`"
+        raise mismatch(right, describe(left.type), hint)
     if isinstance(type, CollectionType):
         left, right = reshape(left, type.shape), reshape(right, type.shape)
     return boolean(Op.EQUAL, left, right, span=span)

@@ -172,6 +172,12 @@ class Outline:
     def abilities_of(self, kind: str) -> dict[str, Ability]:
         return {each.name: each for each in self.abilities.values() if each.kind == kind}
 
+    def has_copies(self, kind: str) -> bool:
+        declared = self.names.get(kind)
+        listings = self.listings(declared) if isinstance(declared, tree.Kind) else []
+        columns = (column for each in listings if isinstance(each, tree.Table) for column in each.columns)
+        return any(column.name.name == "copies" for column in columns)
+
     def row_names(self, kind: tree.Kind) -> Iterator[tree.Name]:
         for listing in self.listings(kind):
             if isinstance(listing, tree.Members):

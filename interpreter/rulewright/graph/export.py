@@ -86,7 +86,7 @@ class _Exporter:
         names = (
             attribute.name
             for attribute in attrs.fields(type(item))
-            if attribute.metadata != flow.RARE or getattr(item, attribute.name) != attribute.default
+            if attribute.metadata != types.RARE or getattr(item, attribute.name) != attribute.default
         )
         return {name: written[name] if name in written else self.any(getattr(item, name)) for name in names}
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from attrs import field, frozen
 
 from rulewright.diagnostics import Span
-from rulewright.graph.types import IntType, Kind, MemberType, Type, Value
+from rulewright.graph.types import RARE, IntType, Kind, MemberType, Type, Value
 
 if TYPE_CHECKING:
     from rulewright.graph.flow import Routine
@@ -206,12 +206,17 @@ class Comprehension(Typed):
 
 @frozen
 class Region(Typed):
-    """All of the set `within` that `start` reaches. `neighbours` is a set, for the member in `variable`."""
+    """All of the set `within` that `start` reaches. `neighbours` is a set, for the member in `variable`.
+
+    With a `goal`, it is instead the fewest steps to that member, or none. The search is then breadth first, and
+    evaluates `neighbours` for all that lie nearer than the goal.
+    """
 
     start: Expression
     within: Expression
     variable: Variable
     neighbours: Expression
+    goal: Expression | None = field(default=None, metadata=RARE)
 
 
 @frozen

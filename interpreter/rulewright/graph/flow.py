@@ -8,7 +8,7 @@ from attrs import field, frozen
 
 from rulewright.diagnostics import Span
 from rulewright.graph.expressions import Expression, Message, Place, Read, Variable
-from rulewright.graph.types import Type
+from rulewright.graph.types import RARE, Type
 
 Role = Literal["rule", "effect", "phase"]
 
@@ -20,9 +20,6 @@ MAX_ITEMS = 1_000_000
 """Items in a collection that an expression makes."""
 MAX_CALLS: dict[Role, int] = {"rule": 100, "effect": 32, "phase": 32}
 """Calls of one routine that may be in progress at once."""
-
-RARE = {"rare": True}
-"""Marks an attribute that few games use. JSON has it only where it is not the default."""
 
 
 @frozen

@@ -137,8 +137,9 @@ class _Printer:
                 name = f"{fold}<{_type(node.type)}>" if fold is ex.Fold.COLLECT else fold
                 loops, order = "".join(map(self._clause, clauses)), f" by {self._list(keys)}" if keys else ""
                 return f"{name}({write(element)}{self._optional(': ', copies)}{loops}{order})"
-            case ex.Region(start, within, variable, neighbours):
-                return f"region({write(start)}, {write(within)}, {_variable(variable)} => {write(neighbours)})"
+            case ex.Region(start, within, variable, neighbours, goal):
+                opening = f"distance({write(start)}, {write(goal)}" if goal else f"region({write(start)}"
+                return f"{opening}, {write(within)}, {_variable(variable)} => {write(neighbours)})"
             case ex.Failure(code, message):
                 return f"fail({code}, {_text(message)})"
             case _:

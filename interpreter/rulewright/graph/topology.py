@@ -118,7 +118,10 @@ class Topology:
 
     def corners(self, cell: int) -> dict[str, Point]:
         """Where a cell's corners lie, by compass point."""
-        (column, row), (lean, rise) = self.positions[cell - 1], self.tiling.row_step
+        return self._corners_at(*self.positions[cell - 1])
+
+    def _corners_at(self, column: int, row: int) -> dict[str, Point]:
+        lean, rise = self.tiling.row_step
         x, y = COLUMN_WIDTH * column + lean * row, rise * row
         return {name: (x + across, y + up) for name, (across, up) in self.tiling.corners.items()}
 
@@ -129,6 +132,16 @@ class Topology:
         """The two ends of the side that two cells share."""
         theirs = self.outline(neighbour)
         return tuple(point for point in self.outline(cell) if point in theirs)
+
+    def side_toward(self, cell: int, direction: str) -> Outline:
+        """The two ends of a cell's side in a direction, whether or not a cell lies beyond it."""
+        (column, row), (across, up) = self.positions[cell - 1], self._steps[direction]
+        beyond = self._corners_at(column + across, row + up).values()
+        return tuple(point for point in self.outline(cell) if point in beyond)
+
+    def rim(self) -> tuple[tuple[int, str], ...]:
+        """Each cell and direction in which a side has no neighbour, at the edge or at a hole."""
+        return tuple((cell, way) for cell in self.cells for way in self.tiling.sides if not self.step(cell, way))
 
 
 def centre(outline: Outline) -> Point:

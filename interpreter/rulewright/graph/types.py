@@ -21,6 +21,9 @@ LOWEST = -(2**31)
 HIGHEST = 2**31 - 1
 MAX_MEMBERS = 65_536
 
+RARE = {"rare": True}
+"""Marks an attribute that few games use. JSON has it only where it is not the default."""
+
 
 @frozen
 class Grid:
@@ -41,13 +44,15 @@ class Grid:
 
 @frozen
 class Borders:
-    """Where borders lie: the two cells of `board` beside each."""
+    """Where borders lie: the two cells of `board` beside each. Those of the `rim` follow: a cell and a direction."""
 
     board: Kind
     sides: tuple[tuple[int, int], ...]
+    rim: tuple[tuple[int, str], ...] = field(default=(), metadata=RARE)
 
     def outlines(self) -> list[Outline]:
-        return [self.board.topology.side(*cells) for cells in self.sides]
+        topology = self.board.topology
+        return [topology.side(*cells) for cells in self.sides] + [topology.side_toward(*each) for each in self.rim]
 
 
 @frozen

@@ -279,12 +279,14 @@ class _Verifier:
                 sort, result = _fold_signature(node)
                 self._value(element, sort, scope)
                 return result
-            case ex.Region(start, within, variable, neighbours):
+            case ex.Region(start, within, variable, neighbours, goal):
                 members = CollectionType(Shape.SET, variable.type)
                 self._value(start, _within(variable.type), scope)
                 self._value(within, _within(members), scope)
                 self._value(neighbours, _within(members), self._bind(variable, variable.type, scope))
-                return _like(members)
+                if goal:
+                    self._value(goal, _within(variable.type), scope)
+                return _like(OptionalType(IntType()) if goal else members)
             case ex.Failure():
                 return _ANY
             case _:

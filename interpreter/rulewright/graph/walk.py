@@ -24,8 +24,8 @@ def children(expression: Expression) -> tuple[Expression, ...]:
         case ex.Comprehension(_, clauses, element, copies, keys):
             parts = [part for clause in clauses for part in (clause.source, clause.condition)]
             return tuple(part for part in (*parts, element, copies, *keys) if part is not None)
-        case ex.Region(start, within, _, neighbours):
-            return (start, within, neighbours)
+        case ex.Region(start, within, _, neighbours, goal):
+            return (start, goal, within, neighbours) if goal else (start, within, neighbours)
         case ex.Constant() | ex.Local() | ex.Failure():
             return ()
         case _:
@@ -52,8 +52,9 @@ def map_children(expression: Expression, change: Callable[[Expression], Expressi
                 copies=copies and change(copies),
                 keys=tuple(map(change, keys)),
             )
-        case ex.Region(start, within, _, neighbours):
-            return evolve(expression, start=change(start), within=change(within), neighbours=change(neighbours))
+        case ex.Region(start, within, _, neighbours, goal):
+            start, goal = change(start), goal and change(goal)
+            return evolve(expression, start=start, goal=goal, within=change(within), neighbours=change(neighbours))
         case ex.Constant() | ex.Local() | ex.Failure():
             return expression
         case _:

@@ -187,4 +187,28 @@ def region(evaluator: Evaluator, node: Region) -> Closure:
                     reached.append(member)
         return tuple(sorted(reached))
 
-    return reach
+    return (
+        _distance(evaluator, node, evaluator.expression(node.goal), start, within, neighbours) if node.goal else reach
+    )
+
+
+def _distance(
+    evaluator: Evaluator, node: Region, goal: Closure, start: Closure, within: Closure, neighbours: Closure
+) -> Closure:
+    slot, cost, meter = node.variable.slot, weight(node.neighbours), evaluator.meter
+
+    def fewest_steps(s: State, v: Frame) -> Value:
+        origin, target, unreached = start(s, v), goal(s, v), set(within(s, v))
+        meter.spend(len(unreached), node.span)
+        frontier, steps = {origin} & unreached if target in unreached else set(), 0
+        while frontier and target not in frontier:
+            unreached -= frontier
+            following: set[Value] = set()
+            for v[slot] in sorted(frontier):
+                adjacent = neighbours(s, v)
+                meter.spend(cost + len(adjacent), node.span)
+                following.update(adjacent)
+            frontier, steps = following & unreached, steps + 1
+        return steps if frontier else None
+
+    return fewest_steps

@@ -85,6 +85,8 @@ def _members(subject: Subject, declared: tree.Kind, kind: Kind) -> Iterator[Bloc
         cells = plural(noun(kind.layout.board.name))
         if isinstance(kind.layout, Borders):
             where, name = f"one between each two neighbouring {cells}", f"its two {cells}"
+            if kind.layout.rim:
+                where, name = f"{where} and one on each side of the rim", f"{name}, or by its one and a direction"
         else:
             where, name = f"at the corners of the {cells}", f"one of its {cells} and a compass point"
         example = f", such as {kind.members[0]}" if size else ""

@@ -92,7 +92,7 @@ _TABLE = (
     *_inner("self", Trait.RESERVED | Trait.SUGGESTED),
     *_inner("from list of seen", Trait.SUGGESTED),
     *_inner("as at edged linked linking nowhere the up"),
-    *_inner("bag because beside borders corners every grid has hex map max player players sheet to"),
+    *_inner("bag because beside borders corners every grid has hex map max player players sheet sides to"),
 )
 KEYWORDS = {keyword.word: keyword for keyword in _TABLE}
 

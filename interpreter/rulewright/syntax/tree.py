@@ -384,9 +384,9 @@ class Map(Node):
 
 @frozen
 class PartsOf(Node):
-    """`borders of Square` or `corners of Square`."""
+    """`borders of Square`, `sides of Square` or `corners of Square`."""
 
-    parts: Literal["borders", "corners"]
+    parts: Literal["borders", "sides", "corners"]
     board: Name
 
 

@@ -91,7 +91,7 @@ class Scope:
             case ex.Comprehension():
                 return comprehensions.comprehension(self, node)
             case ex.Region():
-                return regions.region(self, node)
+                return regions.distance(self, node, node.goal) if node.goal else regions.region(self, node)
             case ex.Failure():
                 code.fail()
                 return nothing(code, node.type)

@@ -1,10 +1,11 @@
-"""Code for `region`: a flood fill by shifts if the board is regular, or else a search member by member."""
+"""Code for `region` and `distance`: by shifts if the board is regular, or else a search member by member."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from rulewright.graph.expressions import Region
+from rulewright.graph.expressions import Expression, Region
 from rulewright.graph.types import Shape
 from rulewright.native.formats import MAX_BITS, Scalar, scalar_of
 from rulewright.native.ir.memory import MutableNum, MutableWord
@@ -81,3 +82,74 @@ def _search(scope: Scope, node: Region, start: Num, within: Collection) -> Colle
     for member in within.items():
         reached.add(member, seen.at(as_number(member)).number(_SEEN))
     return reached.finish()
+
+
+def distance(scope: Scope, node: Region, goal: Expression) -> Num:
+    scope, universe = scope.inner(), scalar_of(node.variable.type)
+    start, target, within = scope.number(node.start), scope.number(goal), scope.collection(node.within)
+    if universe.span > MAX_BITS:
+        return _distance_by_queue(scope, node, start, target, within)
+    code, bits = scope.code, as_bits(within, universe)
+
+    def by_shifts() -> Num:
+        table = Vectorizer.over(scope, node.variable, universe).table(node.neighbours, bits.word.maybe)
+        return _rings(node, start, target, bits, lambda ring: image(ring, table, universe).word)
+
+    def one_by_one(ring: Bits) -> Word:
+        following = MutableWord(ring.word, bits.word.maybe)
+        for member in ring.items():
+            scope.variables[node.variable.slot] = member
+            following.set(following.get() | as_bits(scope.collection(node.neighbours), universe).word & bits.word)
+        return following.get()
+
+    steps = try_vectorized(code, by_shifts)
+    return _rings(node, start, target, bits, one_by_one) if steps is None else steps
+
+
+def _rings(node: Region, start: Num, target: Num, within: Bits, around: Callable[[Bits], Word]) -> Num:
+    """Counts the rings round the start, each made of what the last one reaches, until one has the target."""
+    code, universe, result = start.code, within.universe, scalar_of(node.type)
+    origin = Bits.single(start, universe).word & within.word
+    ring, reached = MutableWord(origin, within.word.maybe), MutableWord(origin, within.word.maybe)
+    steps, found = MutableNum(code.num(0), 0, result.high), MutableNum(code.num(result.low), result.low, result.high)
+    with code.when(within.contains(target)), code.loop(within.max_items + 1) as done:
+        members = Bits(ring.get(), universe)
+        code.jump_if(~members.word.any(), done)
+        with code.when(members.contains(target)):
+            found.set(steps.get())
+            code.jump(done)
+        new = around(members) & within.word & ~reached.get()
+        reached.set(reached.get() | new)
+        ring.set(new)
+        steps.set(steps.get() + 1)
+    return found.get()
+
+
+def _distance_by_queue(scope: Scope, node: Region, start: Num, target: Num, within: Collection) -> Num:
+    code, universe, result = scope.code, scalar_of(node.variable.type), scalar_of(node.type)
+    seen, queue = code.scratch(universe.span), code.scratch(universe.span * universe.size)
+    head, tail, ring_end = (MutableNum(code.num(0), 0, universe.span) for _ in range(3))
+    steps = MutableNum(code.num(-1), -1, result.high)
+    found = MutableNum(code.num(result.low), result.low, result.high)
+
+    def visit(member: Num) -> None:
+        with code.when(within.contains(member)), code.when(~seen.at(member).number(_SEEN)):
+            seen.at(member).set_number(1, _SEEN)
+            queue.at(tail.get(), universe.size).set_number(member, universe)
+            tail.set(tail.get() + 1)
+
+    seen.clear(universe.span)
+    visit(start)
+    with code.when(within.contains(target)), code.loop(universe.span + 1) as done:
+        code.jump_if(head.get().eq(tail.get()), done)
+        with code.when(head.get().eq(ring_end.get())):
+            ring_end.set(tail.get())
+            steps.set(steps.get() + 1)
+            with code.when(seen.at(target).number(_SEEN)):
+                found.set(steps.get())
+                code.jump(done)
+        scope.variables[node.variable.slot] = queue.at(head.get(), universe.size).number(universe)
+        head.set(head.get() + 1)
+        for member in scope.collection(node.neighbours).items():
+            visit(as_number(member))
+    return found.get()
