@@ -35,6 +35,7 @@ phase main:
         "state x: int",
         "each Player has x: int",
         "rule x = 1",
+        "rule x(n: int) -> int = 0 if n == 0 else x(n - 1)",
         "effect x: end",
         "phase x: end",
         "phase main:\n    let x = 1",
@@ -55,6 +56,9 @@ def test_what_is_never_used_is_a_warning_and_with_strict_an_error(desk, text):
         "kind X: one, two\nrule near(x: X) = {x.next}\nmeasure m = count(region(one, X, near))",
         "kind X: one, two\nrule near(x: X) = {x.next}\nstate s: set of X = region(one, X, near)\nmeasure m = count(s)",
         "kind X: one, two\nkind Y:\n    | name | x |\n    | y | one |\nmeasure m = count(Y)",
+        "kind X: one, two\nrule near(x: X) = {x.next}\nshow X linked by near",
+        "rule even(n: int) -> bool = n == 0 or odd(n - 1)\nrule odd(n: int) -> bool = n > 0 and even(n - 1)\n"
+        "state flag: bool = even(4)\nmeasure m = flag",
         'rule x = 1\nscenario "S":\n    expect x == 1',
         "state deck: set of 1..3 = 1..3\nphase main:\n    let burnt = draw(deck)",
         'option fast: bool = false\nphase main:\n    if fast: say "a"\n    else: say "b"',

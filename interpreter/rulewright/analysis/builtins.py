@@ -323,7 +323,7 @@ def _walk(
     type = CollectionType(Shape.SET, start.type)
     span = links[0].span if links else call.span
     variable = context.variables.new("", start.type)
-    here = tree.Name("(member)", span=evolve(span, start=span.end))  # The index keeps `span` for the rule.
+    here = tree.Name("(member)", span=span)
     match links:
         case []:
             neighbours: tree.Expression = tree.Attribute(here, tree.Name("neighbours", span=span), span=span)

@@ -138,7 +138,8 @@ def _name(context: Context, node: tree.Name, hint: Type | None) -> Expression | 
     if binding := context.locals.get(name):
         if binding.variable is None:
             raise CompileError
-        program.refer(span, binding.span, binding.variable.type)
+        if span != binding.span:  # A local that analysis makes up stands at the name of the rule that it is passed to.
+            program.refer(span, binding.span, binding.variable.type)
         return Local(binding.variable, type=binding.variable.type, span=span)
     if earlier := context.earlier_version(name):
         return calls.read_ability(context, calls.own_member(context, span), earlier, node, span)
