@@ -5,6 +5,7 @@ import pytest
 
 import rulewright
 from rulewright import render
+from rulewright.render.model import Consequence
 from support import game_of, played, replayed_under
 
 
@@ -108,7 +109,8 @@ def test_a_move_and_the_chance_after_it_are_told_apart():
     match.play("trade")
     move, chance = render.event_log(match, "p2", 1)
     assert (move.player, move.steps) == ("p1", ("trade",))
-    assert move.summary == "p1 coins 7 → 12 (payday), goods +salt×2 -wine; p2 coins 7 → 12 (payday); queue +wine"  # noqa: RUF001
+    assert move.summary == "p1 goods +salt×2 -wine; queue +wine"  # noqa: RUF001
+    assert move.later == (Consequence("payday", "p1, p2 coins 7 → 12"),)
     die = match.value("die")
     assert (chance.steps, chance.summary, chance.said) == ((str(die),), f"die 0 → {die}", (f"a {die}",))
 

@@ -229,7 +229,9 @@ class _BoardBuilder:
         grounds: list[Token | None] = [None] * len(kind.members)
         for table in self.styles.columns(kind)[:1] if kind.layout else ():
             tokens = [self.styles.token(value, table.type) for value in table.values]
-            if not cover or any(token.colour or token.symbol != token.name for token in tokens):
+            # Under tiles, a map's words may only say where they start, so they show only if they have a look.
+            words = kind_of(table.type)
+            if not cover or (words and self.styles.hint(words, 0, "symbol", "colour", "color")):
                 grounds = list(tokens)
         for (at,), value, visible in self.view.entries(cover) if cover else ():
             if cover and (value is not None or not visible):

@@ -1,28 +1,27 @@
 """The log: what happened at each step, as far as a viewer may know."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import Literal
 
+from attrs import evolve
+
 from rulewright.diagnostics import printable
-from rulewright.graph import flow
-from rulewright.graph.expressions import Field, Read
-from rulewright.graph.game import Graph
+from rulewright.graph.expressions import Field
 from rulewright.graph.traits import has_secrets
-from rulewright.graph.types import CollectionType, IntType, Shape
+from rulewright.graph.types import CollectionType, Shape
 from rulewright.graph.values import each_copy
-from rulewright.interpreter import EvalError, Machine, Position, State, Tracer
+from rulewright.interpreter import EvalError, Position
 from rulewright.interpreter.views import entry_name
-from rulewright.render.model import Change, DisplayValue, LogEntry, Viewer
+from rulewright.render.causes import stages
+from rulewright.render.components import components_of
+from rulewright.render.model import ALL, Change, Consequence, DisplayValue, LogEntry, Viewer
 from rulewright.render.player_view import FieldEntry, PlayerView
 from rulewright.runtime import History
 from rulewright.runtime.observation import events_seen
 from rulewright.session.game import Game
 from rulewright.session.match import Entry, Match
-
-Causes = Mapping[tuple[Field | int, ...], tuple[str, ...]]
-"""For a field and its keys, the phases that changed it."""
 
 
 def event_log(match: Match, viewer: Viewer, first: int = 0) -> list[LogEntry]:
@@ -39,11 +38,16 @@ def log_of(game: Game, entry: Entry, viewer: Viewer) -> list[LogEntry]:
         steps = [event.text for event in events if event.kind != "say"]
         if entry.edit is not None:
             steps = [printable(entry.edit) if view.sees_all else None, *steps]
-        causes = _tracer_of(game.graph).trace(old, entry.steps[0]) if kind == "move" and view.sees_all else {}
-        changed = tuple(changes(PlayerView(game, old, viewer), view, causes))
         said = tuple(printable(event.text or "") for event in events if event.kind == "say")
         player = entry.mover if kind == "move" else None
-        return LogEntry(entry.number, kind, player, tuple(steps), changed, summary(changed), said)
+        traced = view.sees_all and kind in ("move", "chance")
+        parts = _by_cause(game, old, points) if traced else [(None, list(changes(PlayerView(game, old, viewer), view)))]
+        own = summary(each for phase, changed in parts if phase is None for each in changed)
+        later = tuple(Consequence(phase, summary(changed)) for phase, changed in parts if phase and changed)
+        every = tuple(each for _, changed in parts for each in changed)
+        return LogEntry(
+            entry.number, kind, player, tuple(steps), every, own, said, later, steps == ["done"] and not own
+        )
 
     points = entry.points
     if entry.before is None:
@@ -70,45 +74,32 @@ def changes_by(match: Match, move: str) -> Iterator[Change] | None:
     return changes(PlayerView(match.game, match.position, None), PlayerView(match.game, after, None))
 
 
-class _CauseTracer:
-    """Finds which phases change each player's numbers in one step."""
-
-    def __init__(self, graph: Graph) -> None:
-        self._machine = Machine(graph, Tracer(self._on_node, self._on_write))
-        self._layout = self._machine.evaluator.layout
-        one_each = (field for field in graph.fields if field.owner is graph.seats and len(field.axes) == 1)
-        self._numbers = [field for field in one_each if isinstance(field.type, IntType)]
-
-    def trace(self, position: Position, move: str) -> Causes:
-        self._phase = own = position.stack[-1].routine.name
-        self._values = {field: self._layout.get(position.state, field) for field in self._numbers}
-        self._found: dict[tuple[Field | int, ...], dict[str, None]] = {}
-        if self._numbers:
-            self._machine.play(position, move)
-        return {place: tuple(names) for place, names in self._found.items() if list(names) != [own]}
-
-    def _on_node(self, routine: flow.Routine, at: int) -> None:
-        self._phase = routine.name if routine.role == "phase" else self._phase
-
-    def _on_write(self, node: flow.Assign, state: State) -> None:
-        if isinstance(node.place, Read) and (field := node.place.field) in self._values:
-            before, self._values[field] = self._values[field], self._layout.get(state, field)
-            for seat, (was, now) in enumerate(zip(before, self._values[field], strict=True), 1):
-                if was != now:
-                    self._found.setdefault((field, seat), {})[self._phase] = None
+def _by_cause(game: Game, old: Position, points: Sequence[History]) -> list[tuple[str | None, list[Change]]]:
+    """The changes of some steps, under the phase that made them, or under None if the steps did so themselves."""
+    positions = [old, *(point.position for point in points)]
+    found = [each for at, point in enumerate(points) for each in stages(game, positions[at], point.step or "")]
+    # What chance changes in the phase that draws it is its own doing.
+    drawing = next((each.routine.name for each in old.stack[::-1] if each.routine.role == "phase"), None)
+    parts: list[tuple[str | None, list[Change]]] = []
+    before = PlayerView(game, old, ALL)
+    for phase, run in groupby(found, key=lambda stage: stage.phase):
+        after = PlayerView(game, evolve(old, state=list(run)[-1].state), ALL)
+        is_own = old.at_chance and not parts and phase == drawing
+        parts.append((None if is_own else phase, list(changes(before, after))))
+        before = after
+    return parts
 
 
-_tracer_of = lru_cache(maxsize=8)(_CauseTracer)
-
-
-def changes(old: PlayerView, new: PlayerView, causes: Causes | None = None) -> Iterator[Change]:
+def changes(old: PlayerView, new: PlayerView) -> Iterator[Change]:
     graph, layout = new.game.graph, new.game.machine.evaluator.layout
     secret = graph.hidden_fields
     for field in sorted(graph.fields, key=lambda field: field.owner is not graph.seats):
+        if not components_of(new.game).is_shown(field.full_name):
+            continue
         if field in secret or layout.get(old.position.state, field) != layout.get(new.position.state, field):
             for before, after in zip(old.entries(field), new.entries(field), strict=True):
                 if before != after and (text := _difference(new, field, before, after)):
-                    yield Change(*entry_name(field, after.keys), text, (causes or {}).get((field, *after.keys), ()))
+                    yield Change(*entry_name(field, after.keys), text)
 
 
 def _difference(view: PlayerView, field: Field, before: FieldEntry, after: FieldEntry) -> str | None:
@@ -149,8 +140,7 @@ def summary(changed: Iterable[Change]) -> str:
         if change.subject is None:
             by_subject[change.field] = [change.text]
         else:
-            cause = f" ({', '.join(change.phases)})" if change.phases else ""
-            by_subject.setdefault(change.subject, []).append(f"{change.field} {change.text}{cause}")
+            by_subject.setdefault(change.subject, []).append(f"{change.field} {change.text}")
     alike: dict[str, list[str]] = {}
     for subject, texts in by_subject.items():
         alike.setdefault(", ".join(texts), []).append(subject)

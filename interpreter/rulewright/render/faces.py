@@ -18,7 +18,7 @@ _SUITS = "♣♦♥♠"
 _COURTS = {"1": "A", "11": "J", "12": "Q", "13": "K", "14": "A", "jack": "J", "queen": "Q", "king": "K", "ace": "A"}
 _COSTS = ("cost", "price")
 _GROUPS = ("level", "tier", "floor", "age", "era")
-_LINES_ON_A_CARD, _LETTERS_IN_A_LINE = 9, 19
+_LINES_ON_A_CARD, _LETTERS_IN_A_LINE = 9, 16
 
 
 def spaced(name: str) -> str:
@@ -123,8 +123,12 @@ def draw_face(
         middle = picture or element("i.suit" if len(face.suit) > 1 else "i.pip", {}, face.suit or face.rank)
         style = "numbered" if not face.suit else "playing" if pip else "ranked"
         return element(f"div.face.card.{style}", attributes, corner if face.suit else None, middle, listed, more)
-    lines = len(shown) + sum(len(text) / _LETTERS_IN_A_LINE + 0.5 for text in face.text) + 4 * bool(picture)
-    room = _LINES_ON_A_CARD if form == "card" else _LINES_ON_A_CARD / 2
+    lines = (
+        sum(1 + len(fact.value.text) / _LETTERS_IN_A_LINE for fact in shown)
+        + sum(len(text) / _LETTERS_IN_A_LINE + 0.5 for text in face.text)
+        + 4 * bool(picture)
+    )
+    room = _LINES_ON_A_CARD if form == "card" else _LINES_ON_A_CARD * 0.42
     bare = not (shown or face.text or picture or face.cost is not None)
     longest = max(map(len, face.title.split()), default=1) + 3 * (face.cost is not None)
     fit = {"--fit": min(1.0, sqrt(room / max(lines, 1))), "--title": min(1.0, (7 if bare else 11) / longest)}

@@ -161,8 +161,8 @@ def draw_thing(
         label("text.sign", token.symbol, radius, radius * 0.6)
         if plain and face and not text and figure == "discs"
         else None,
-        _badges(components, thing.facts, radius),
         None if plain else (element("circle.halo", ring), element("circle.glow", ring)),
+        _badges(components, thing.facts, radius),
     )
 
 

@@ -199,6 +199,7 @@ class OfferParameter:
     """An action's parameter. The word of a `pick` is several items joined by `+`, or `nothing`.
 
     It is taken from its `sources`. If it is a number, it may instead stand for a whole zone, one of its `slots`.
+    With no sources it is lit `anywhere` if there is only one of each member. A cell is chosen on a player's `board`.
     """
 
     name: str
@@ -206,6 +207,8 @@ class OfferParameter:
     pick: bool
     sources: tuple[Source, ...] = ()
     slots: tuple[Source, ...] = ()
+    anywhere: bool = False
+    board: str | None = None
 
 
 @frozen
@@ -241,22 +244,27 @@ class Scene:
 
 @frozen
 class Change:
-    """A change to a field, of the member `subject` if it has one. `text` is like `7 → 12` or `+salt -wine`.
-
-    `phases` are those that changed a player's number, unless it was the move's own phase alone.
-    """
+    """A change to a field, of the member `subject` if it has one. `text` is like `7 → 12` or `+salt -wine`."""
 
     subject: str | None
     field: str
     text: str
-    phases: tuple[str, ...] = ()
+
+
+@frozen
+class Consequence:
+    """What a `phase` changed after a step, in few words."""
+
+    phase: str
+    summary: str
 
 
 @frozen
 class LogEntry:
     """A move, an edit, or a run of chance steps, from that `entry` of the match's history; 0 is the start.
 
-    `steps` has None for each that the viewer does not learn. `summary` is the `changes` in few words.
+    `steps` has None for each that the viewer does not learn. `summary` is what the steps themselves changed, in few
+    words, and `later` is the rest of the `changes`. With secrets, a phase could give one away, so none is named.
     """
 
     entry: int
@@ -266,7 +274,31 @@ class LogEntry:
     changes: tuple[Change, ...]
     summary: str
     said: tuple[str, ...]
+    later: tuple[Consequence, ...] = ()
+    is_bare: bool = False
+    """Whether it is a `done` that does nothing itself."""
 
 
-def as_json(part: Scene | LogEntry) -> Json:
+@frozen
+class Standing:
+    """A player's result: their value of each key of `rank`, and the first key's parts, each with its name."""
+
+    player: Token
+    place: int
+    won: bool
+    values: tuple[str, ...]
+    sources: tuple[tuple[str, int], ...]
+
+
+@frozen
+class Verdict:
+    """How a game ended. `doc` and `keys` are those of `rank`, which did not decide if the winners were `named`."""
+
+    doc: str
+    keys: tuple[str, ...]
+    named: bool
+    standings: tuple[Standing, ...]
+
+
+def as_json(part: Scene | LogEntry | Verdict) -> Json:
     return attr.asdict(part)  # Unlike `attrs.asdict`, it turns tuples into lists.

@@ -84,6 +84,10 @@ class PlayerView:
         except EvalError:
             return None
 
+    def evaluate(self, expression: ex.Expression, frame: list[Value]) -> Value:
+        """The value of a part of the rules. Raises `EvalError` if it reads what is hidden, or fails."""
+        return self._machine.evaluator.expression(expression)(self.position.state, frame)
+
     def value(self, expression: str) -> str:
         """An expression's value, as a rules file would write it. Raises `Hidden`, `RulesError` or `PlayError`."""
         query = self.game.query(expression)

@@ -7,10 +7,11 @@ from attrs import evolve
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow
 from rulewright.graph.expressions import Expression, Op, Variable
-from rulewright.graph.types import IntType, MemberType, item_of, kind_named, required
+from rulewright.graph.types import CollectionType, IntType, MemberType, Shape, item_of, kind_named, required
 from rulewright.graph.values import show
 from rulewright.graph.walk import children, descendants, free_variables, map_children
 from rulewright.interpreter import EvalError
+from rulewright.render.components import components_of
 from rulewright.render.model import OfferParameter, Source
 from rulewright.render.player_view import PlayerView
 
@@ -52,13 +53,29 @@ def with_sources(
 
     roots = (*ranges.values(), *bound.values(), *conditions)
     every_read = [part for root in roots for part in descendants(root) if isinstance(part, ex.Read)]
-    result = []
+    components, result = components_of(view.game), []
     for parameter, variable in zip(parameters, action.parameters, strict=True):
         origins = list(_origins(ranges[variable]))
         origins = origins or [read for condition in conditions for read in _required_in(condition, variable)]
         slots = [read for read in every_read if read.keys and _is(read.keys[-1], variable) and not parameter.kind]
         origins = [read for read in origins if _holds(read.field, variable)]
-        result.append(evolve(parameter, sources=sources(origins), slots=sources(slots)))
+        kind = kind_named(variable.type)
+        holders = [field.type for field in components.holders(kind)] if kind else []
+        shapes = {type.shape for type in holders if isinstance(type, CollectionType)}
+        unique = Shape.SET in shapes and Shape.BAG not in shapes and kind is not None and components.is_card(kind)
+        # Of the players' own boards, a cell is chosen on the one that the head looks at.
+        looked_at = [read for read in every_read if kind and components.is_own_board(read.field)]
+        owners = {each.keys[0] for each in sources(looked_at)}
+        board = owners.pop() if len(owners) == 1 else None
+        result.append(
+            evolve(
+                parameter,
+                sources=sources(origins),
+                slots=sources(slots),
+                anywhere=unique,
+                board=board if isinstance(board, str) else None,
+            )
+        )
     return tuple(result)
 
 

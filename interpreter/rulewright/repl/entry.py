@@ -3,20 +3,18 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import islice, product
 
 from rulewright.diagnostics import Error, IllegalMove, series
 from rulewright.graph import flow
-from rulewright.graph.types import CollectionType, IntType, Kind, required, values_of
-from rulewright.graph.values import EMPTY_PICK, speller
+from rulewright.graph.types import Kind
 from rulewright.render import PlayerView
 from rulewright.render.boards import spot_named
+from rulewright.render.explanations import reasons
 from rulewright.render.model import Offer, OfferParameter
 from rulewright.render.scenes import offers
 
 _NUMBER = re.compile(r"-?[0-9]{1,10}")
 _MAX_NAMED = 8
-_MAX_TRIED = 200
 
 
 class Mistyped(Error):
@@ -155,28 +153,16 @@ class Reader:
             return self.view.why_not(" ".join([offer.action, *words]))
         if next_words(offer, words):
             return None
-        reasons = list(dict.fromkeys(reason for _, reason in self.reasons(offer, words)))
-        if len(reasons) == 1:
-            return reasons[0]
+        found = list(dict.fromkeys(reason for _, reason in self.reasons(offer, words)))
+        if len(found) == 1:
+            return found[0]
         example = (
-            f" (for one, {reasons[-1]}); `:why {' '.join([offer.action, *words])}` goes through them" if reasons else ""
+            f" (for one, {found[-1]}); `:why {' '.join([offer.action, *words])}` goes through them" if found else ""
         )
         return f"no {placeholder(offer.parameters[len(words)])} will do now{example}"
 
     def reasons(self, offer: Offer, words: Sequence[str]) -> Iterator[tuple[str, str]]:
-        """For each value of the next parameter that leads to no legal move, one reason."""
-        ask = self.view.position.stack[-1].node
-        assert isinstance(ask, flow.Ask)
-        action = next(action for action in ask.actions if action.name == offer.action)
-        ranges: list[list[str]] = []
-        for type in (parameter.type for parameter in action.parameters[len(words) :]):
-            values = () if isinstance(type, CollectionType) else values_of(type) or ()
-            unlisted = "1" if isinstance(required(type), IntType) else EMPTY_PICK
-            ranges.append(list(map(speller(type), islice(values, 1 if ranges else _MAX_TRIED))) or [unlisted])
-        legal = next_words(offer, words)
-        for rest in product(*ranges):
-            if rest[0] not in legal and (reason := self.view.why_not(" ".join([offer.action, *words, *rest]))):
-                yield rest[0], reason
+        return reasons(self.view, offer.action, words)
 
     def completions(self, typed: Sequence[str]) -> list[str]:
         """The words that can come next."""

@@ -159,10 +159,8 @@ class Repl:
         session = self.session
         if self._result_shown is not session.match.position:
             self._result_shown = session.match.position
-            scene = render.scene(session.match, session.viewer)
-            self.terminal.show(
-                [*output.position(session), *screen.result(scene, session.captions, self.terminal.width)]
-            )
+            result = screen.result(session.match, session.viewer, session.captions, self.terminal.width)
+            self.terminal.show([*output.position(session), *result])
 
     def _hand_over(self) -> None:
         """Lets the holder read what they have learnt, wipes it, and waits for whoever is to have the keyboard."""

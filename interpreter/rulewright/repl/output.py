@@ -57,7 +57,7 @@ def choices(session: TerminalSession, scene: render.Scene) -> Block:
     match, width = session.match, session.terminal.width
     if match.over:
         leaving = styles.faint("Enter leaves; :undo, :log, :save and :scenario still work.")
-        return [*screen.result(scene, session.captions, width), *wrapped(leaving, width)]
+        return [*screen.result(match, session.viewer, session.captions, width), *wrapped(leaving, width)]
     if match.asked == "chance":
         return menus.outcomes(match, width)
     if not scene.offers:

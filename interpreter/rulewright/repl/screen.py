@@ -6,10 +6,12 @@ from collections.abc import Iterable, Sequence
 from rich.cells import cell_len
 from rich.text import Text
 
-from rulewright.render.model import Board, LogEntry, Scene, Sheet, Token
+from rulewright.render.model import Board, LogEntry, Scene, Sheet, Token, Viewer
 from rulewright.render.styles import NOTHING
+from rulewright.render.verdict import verdict_of
 from rulewright.repl import boards, styles
-from rulewright.repl.layout import GUTTER, Block, clipped, flowed, shelved, table, width_of, wrapped
+from rulewright.repl.layout import GUTTER, Block, clipped, shelved, table, width_of, wrapped
+from rulewright.session.match import Match
 
 _MAX_ROWS = 16
 _MAX_LINES = 3
@@ -110,10 +112,15 @@ def log_lines(event_log: Iterable[LogEntry], players: Sequence[Token], width: in
     for entry in event_log:
         who = entry.player or entry.kind
         lead = (styles.faint(f"{entry.entry:>3} ") if whole else Text()) + Text(f"{who:<6} ")
-        text = Text(" · ").join(filter(None, [styles.strong(_steps(entry, whole)), Text(entry.summary)]))
-        if text:
+        told = not entry.is_bare or whole
+        parts = [styles.strong(_steps(entry, whole)), Text(entry.summary)] if told else []
+        later = [
+            styles.faint(f"{each.phase if each.phase != 'main' else 'then'}: ") + each.summary for each in entry.later
+        ]
+        if text := Text(" · ").join(filter(None, [*parts, *later])):
+            lead = lead if told else Text(" " * lead.cell_len)
             block = wrapped(styles.with_players(text, players), width, styles.with_players(lead, players))
-            lines += block if whole else clipped(block, _MAX_LINES if entry.entry else 2, width)
+            lines += block if whole else clipped(block, _MAX_LINES if entry.entry else 1, width)
         for said in entry.said:
             lines += wrapped(styles.with_players(Text(f"“{said}”"), players), width, " " * lead.cell_len)
     return lines
@@ -122,22 +129,25 @@ def log_lines(event_log: Iterable[LogEntry], players: Sequence[Token], width: in
 def _steps(entry: LogEntry, whole: bool) -> str:
     if entry.kind in ("move", "edit") and entry.steps[0] is None:
         return "(in secret)"
-    # An outcome that shows among the changes need not be told twice.
+    # A member that shows among the changes need not be told twice. A number there may be any other.
     briefly = not whole and len(entry.steps) > 1 and entry.kind != "edit"
-    told = set(re.findall(r"\w+", entry.summary)) if briefly else set()
+    told = set(re.findall(r"[^\W\d]\w*", entry.summary)) if briefly else set()
     unseen = entry.steps.count(None)
     known = [step for step in entry.steps if step is not None and step not in told]
     return ", ".join([*known, *[f"({unseen} unseen)"] * bool(unseen)])
 
 
-def result(scene: Scene, seats: Sequence[str], width: int) -> Block:
-    winners = [player.token.name for player in scene.players if player.won]
-    verdict = f"{' and '.join(winners)} {'wins' if len(winners) == 1 else 'win'}" if winners else "nobody wins"
-    ranked = sorted(zip(scene.players, seats, strict=True), key=lambda each: each[0].place or 0)
-    scores = (
-        Text(f"{player.place}. {player.token.name}{f' ({seat})' if seat else ''}, score {player.score}")
-        for player, seat in ranked
-        if player.score is not None
-    )
-    lines = [*wrapped(styles.strong(f"The game is over: {verdict}."), width), *flowed(scores, width, 4)]
-    return [styles.with_players(line, (player.token for player in scene.players)) for line in lines]
+def result(match: Match, viewer: Viewer, seats: Sequence[str], width: int) -> Block:
+    verdict = verdict_of(match, viewer)
+    assert verdict is not None
+    winners = [each.player.name for each in verdict.standings if each.won]
+    outcome = f"{' and '.join(winners)} {'wins' if len(winners) == 1 else 'win'}" if winners else "nobody wins"
+    why = styles.faint(f" {verdict.doc}" if verdict.doc and not verdict.named else "")
+    lines = wrapped(styles.strong(f"The game is over: {outcome}.") + why, width)
+    for each in verdict.standings if verdict.keys else ():
+        seat = seats[match.game.seat_of(each.player.name) - 1]
+        lead = f"{each.place}. {each.player.name}{f' ({seat})' if seat else ''}, score {each.values[0]}"
+        parts = ", ".join(f"{name} {amount}" for name, amount in each.sources)
+        ties = (f"; then {key} {value}" for key, value in zip(verdict.keys[1:], each.values[1:], strict=True))
+        lines += wrapped(styles.faint(verdict.keys[0] + f": {parts}" * bool(parts) + "".join(ties)), width, f"{lead}  ")
+    return [styles.with_players(line, (each.player for each in verdict.standings)) for line in lines]

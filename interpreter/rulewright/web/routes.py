@@ -14,8 +14,9 @@ from rulewright.diagnostics import Error, PlayError, printable
 from rulewright.graph.values import Json
 from rulewright.publish.html import to_html
 from rulewright.publish.rulebook import rulebook
+from rulewright.render.markup import STYLESHEET
 from rulewright.session.game import Game
-from rulewright.web import review
+from rulewright.web import drawings, review
 from rulewright.web.guards import read_body
 from rulewright.web.room import Room
 from rulewright.web.table import Refused
@@ -39,6 +40,7 @@ def application(room: Room) -> Starlette:
             Route("/static/{name}", _static),
             Route("/t/{key}", routes.page),
             Route("/t/{key}/rules", routes.rules),
+            Route("/t/{key}/picture", routes.picture),
             Route("/t/{key}/events", routes.events),
             Route("/t/{key}/load", routes.load, methods=["POST"]),
             Route("/t/{key}/{command}", routes.command, methods=["POST"]),
@@ -49,7 +51,7 @@ def application(room: Room) -> Starlette:
 
 async def _static(request: Request) -> Response:
     # The types are ours, because some systems' own tables call a script plain text.
-    for path in _STATIC.iterdir():
+    for path in (*_STATIC.iterdir(), STYLESHEET):
         if path.name == request.path_params["name"] and path.suffix in _TYPES:
             return FileResponse(path, media_type=_TYPES[path.suffix])
     raise Refused(404, "There is no such file.")
@@ -66,6 +68,10 @@ class _Routes:
     async def rules(self, request: Request) -> Response:
         self._visitor(request)
         return HTMLResponse(_rulebook(self.table.match.game), headers={"content-security-policy": _RULEBOOK_POLICY})
+
+    async def picture(self, request: Request) -> Response:
+        self._visitor(request)
+        return drawings.picture(self.table.match.game, request.query_params.get("name", ""))
 
     async def events(self, request: Request) -> Response:
         visitor = self._visitor(request)
@@ -115,6 +121,10 @@ class _Routes:
             case "hint", _:
                 visitor.require_turn()
                 return _json({"advice": [each._asdict() for each in (await self.room.hint())[:_HINTS]]})
+            case "explain", {"move": move}:
+                visitor.require_turn()
+                is_current = words.get("position") == self.table.stamp
+                return _json(drawings.explanation(self.table.match, self.table.match.asked, move) if is_current else {})
             case "seat", {"player": player, "sitter": sitter}:
                 visitor.seat(player, sitter)
             case "save", _:

@@ -12,6 +12,7 @@ from rulewright.render.events import changes_by, log_of
 from rulewright.session.game import Game
 from rulewright.session.match import Entry, Match
 from rulewright.session.reloading import Revision
+from rulewright.web.drawings import drawings
 from rulewright.web.table import HOST
 from rulewright.web.visitors import Visitor
 
@@ -36,7 +37,7 @@ def picture(match: Match, viewer: render.Viewer, log_length: int | None, may_mov
     return {
         "scene": render.as_json(scene),
         "landings": {} if is_secret or len(moves) > _MAX_PREVIEWED else dict(_landings(match, scene)),
-        "previews": {move: render.preview(match, move) for move in moves if len(moves) <= _MAX_PREVIEWED},
+        **drawings(match, scene),
         "log": [each for entry in match.entries[first:] for each in _log(match.game, entry, viewer)],
         "log_is_whole": not first,
     }

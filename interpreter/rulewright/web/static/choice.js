@@ -12,17 +12,21 @@ function without(items, taken) {
   return left;
 }
 
-/** `offers` are the actions that agree with the `words` so far. `picked` are the items of a word that has several. */
+/**
+ * `offers` are the actions that agree with the `words` so far. `picked` are the items of a word that has several.
+ * `forks` are the choices that one click could have meant, and `cost` is that of a move which waits to be confirmed.
+ */
 export class Choice {
   constructor(offers, words = [], picked = [], before = null) {
     this.offers = offers.filter((offer) => offer.moves.length);
-    Object.assign(this, { words, picked, before });
+    this.closed = offers.filter((offer) => !offer.moves.length);
+    Object.assign(this, { words, picked, before, forks: [], cost: null });
   }
 
   /** The text of the move, once nothing is left to choose. */
   get move() {
     const [offer, other] = this.offers;
-    return this.before && !other && !this.parameter(offer) ? [offer.action, ...this.words].join(" ") : null;
+    return this.before && offer && !other && !this.parameter(offer) ? [offer.action, ...this.words].join(" ") : null;
   }
 
   parameter(offer) {
@@ -37,6 +41,11 @@ export class Choice {
     return [...new Set(isPick ? words.flatMap((word) => without(itemsOf(word), this.picked) ?? []) : words)];
   }
 
+  /** How many items a pick may have, from the fewest. */
+  sizes(offer) {
+    return [...new Set(offer.moves.map((move) => itemsOf(move[this.words.length]).length))].sort((a, b) => a - b);
+  }
+
   /** The word that the picked items make, if it is a legal one. */
   pickedWord(offer) {
     const words = offer.moves.map((move) => move[this.words.length]);
@@ -48,19 +57,20 @@ export class Choice {
   }
 
   /** An item that is picked, and cannot be again, is put back. */
-  choose(offers, word) {
-    if (!offers.every((offer) => this.parameter(offer).pick)) {
-      return this.withWord(offers.filter((offer) => !this.parameter(offer).pick), word);
-    }
-    const able = offers.filter((offer) => this.options(offer).includes(word));
-    return able.length
-      ? new Choice(able, this.words, [...this.picked, word], this)
-      : new Choice(offers, this.words, this.picked.filter((item) => item !== word), this);
+  choose(offer, word) {
+    if (!this.parameter(offer).pick) return this.withWord(offer, word);
+    const picked = this.options(offer).includes(word) ? [...this.picked, word] : this.picked.filter((it) => it !== word);
+    return new Choice([offer], this.words, picked, this);
   }
 
-  withWord(offers, word) {
-    const at = this.words.length;
-    const narrowed = offers.map((offer) => ({ ...offer, moves: offer.moves.filter((move) => move[at] === word) }));
-    return new Choice(narrowed, [...this.words, word], [], this);
+  withWord(offer, word) {
+    const moves = offer.moves.filter((move) => move[this.words.length] === word);
+    return new Choice([{ ...offer, moves }], [...this.words, word], [], this);
+  }
+
+  /** The one choice that a click can mean, or else a question. */
+  among(choices) {
+    if (choices.length === 1) return choices[0];
+    return Object.assign(new Choice(this.offers, this.words, this.picked, this), { forks: choices });
   }
 }

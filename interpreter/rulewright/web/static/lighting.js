@@ -3,6 +3,7 @@
 import { keyOf } from "./catalogue.js";
 
 const leadsTo = new WeakMap();
+let litWords = new Set();
 
 /** The choice that a click on an element would lead to, if it is lit. */
 export const choiceAt = (element) => leadsTo.get(element.closest(".lit, .option"))?.();
@@ -13,47 +14,111 @@ export function leading(element, next) {
   return element;
 }
 
-/** Whether there is something for a word on a board or in the hand, where it is easier to find than in a list. */
-export const isAtHand = (kind, word) =>
-  document.querySelector(`:is(#boards, #hand) [data-stands-for~="${CSS.escape(keyOf(kind, word))}"]`) !== null;
+/** Whether a word of an action is lit on the table, where it is easier to find than in a list. */
+export const isAtHand = (offer, word) => litWords.has(`${offer.action} ${word}`);
 
 /** On a small screen, what is lit may be far from the panel that says to choose from it. */
 export function bringIntoSight() {
   if (!document.querySelector("#choices .unlisted")) return;
-  document.querySelector(":is(.board, #hand):has(.lit)")?.scrollIntoView({ block: "nearest" });
+  document.querySelector(":is(.board, #hand, .fact):has(.lit)")?.scrollIntoView({ block: "nearest" });
+}
+
+/** The field and keys of the zone, or of a player's own board, that an element is or lies in. */
+const zoneOf = (element) => element.closest("[data-zone]")?.dataset.zone.split(" ");
+
+/** Whether a zone is one of a source's. A key that is a number is a parameter's, whose word may not be known yet. */
+const fits = ({ field, keys }, [name, ...entry], words) => field === name && keys.every((key, at) =>
+  key === null || at >= entry.length || (typeof key === "number" ? (words[key] ?? entry[at]) : key) === entry[at]);
+
+/** The words for a parameter that an element stands for where it lies. */
+function wordsAt(element, parameter, words) {
+  const zone = zoneOf(element);
+  if (element.dataset.zone) return parameter.slots.some((slot) => fits(slot, zone, words)) ? [zone.at(-1)] : [];
+  const owner = element.closest(".player:has(.board) .board")?.closest(".player");
+  if (owner && parameter.board && owner.dataset.player !== parameter.board) return [];
+  const isThere = zone
+    ? parameter.sources.some((source) => fits(source, zone, words)) || (parameter.anywhere && !parameter.sources.length)
+    : parameter.kind !== null;
+  const prefix = keyOf(parameter.kind, "");
+  const keys = isThere ? element.dataset.standsFor.split(" ") : [];
+  return keys.filter((key) => key.startsWith(prefix)).map((key) => key.slice(prefix.length));
+}
+
+/** What a click on an element would choose for one action: a word, and the choice that it leads to. */
+function wayAt(element, choice, offer, open, landings) {
+  const parameter = choice.parameter(offer);
+  const landing = Object.entries(Object.hasOwn(landings, offer.action) ? landings[offer.action] : {})
+    .find(([, cell]) => element.dataset.standsFor?.split(" ").includes(keyOf(cell.kind, cell.name)));
+  const words = landing ? [landing[0]] : wordsAt(element, parameter, choice.words);
+  const word = words.find((each) => open.has(each)) ?? words.find((each) => choice.picked.includes(each));
+  if (word !== undefined) return { offer, word, next: () => choice.choose(offer, word) };
+  // A thing in one of several zones chooses its zone too, as a card in a row does.
+  const [at, zone] = [choice.words.length, !element.dataset.zone && zoneOf(element)];
+  const following = offer.parameters[at + 1];
+  const source = zone && following?.sources.find((each) => each.keys.includes(at) && fits(each, zone, choice.words));
+  const first = source && zone[1 + source.keys.indexOf(at)];
+  if (!open.has(first)) return null;
+  const within = choice.withWord(offer, first);
+  const way = wayAt(element, within, within.offers[0], new Set(within.options(within.offers[0])), {});
+  return way && { ...way, word: first, next: () => Object.assign(way.next(), { before: choice }) };
+}
+
+/** The starts of moves that an element which is not lit might have been meant for. */
+export function attemptsAt(target, choice) {
+  const attempts = [];
+  for (let element = target; (element = element?.closest("[data-stands-for], [data-zone]")); element = element.parentElement) {
+    for (const offer of [...choice.offers, ...(choice.before ? [] : choice.closed)]) {
+      const parameter = choice.parameter(offer);
+      const [word] = parameter ? wordsAt(element, parameter, choice.words) : [];
+      if (word) attempts.push([offer.action, ...choice.words, [...choice.picked, word].join("+")].join(" "));
+    }
+    if (attempts.length) break;
+  }
+  return attempts;
+}
+
+/** Marks as many copies of each thing as have been chosen. */
+function markChosen(elements, choice) {
+  const [offer, other] = choice.offers;
+  const taken = offer && !other ? [...choice.words.map((word) => word.split("+")), choice.picked] : [];
+  const counts = new Map();
+  taken.forEach((items, at) => {
+    const left = [...items];
+    for (const element of items.length ? elements : []) {
+      const words = wordsAt(element, offer.parameters[at], choice.words);
+      const room = Number(element.dataset.copies ?? 1);
+      for (let found; (counts.get(element) ?? 0) < room && (found = left.findIndex((it) => words.includes(it))) >= 0;) {
+        counts.set(element, (counts.get(element) ?? 0) + 1);
+        left.splice(found, 1);
+      }
+    }
+  });
+  for (const element of elements) {
+    element.classList.toggle("chosen", counts.has(element));
+    if (counts.has(element) && element.dataset.copies > 1) element.dataset.taken = counts.get(element);
+    else delete element.dataset.taken;
+  }
 }
 
 /** `suggested` are the words of the move that a hint advises. `landings` give some actions' numbers a cell each. */
 export function light(choice, suggested, landings) {
-  const open = new Map();
-  const chosen = new Set();
-  for (const offer of choice.offers) {
-    choice.words.forEach((word, at) =>
-      word.split("+").forEach((item) => chosen.add(keyOf(offer.parameters[at].kind, item))));
-    const kind = choice.parameter(offer)?.kind;
-    choice.picked.forEach((item) => chosen.add(keyOf(kind, item)));
-    for (const word of new Set([...choice.options(offer), ...choice.picked])) {
-      const cell = Object.hasOwn(landings, offer.action) && landings[offer.action][word];
-      const key = cell ? keyOf(cell.kind, cell.name) : keyOf(kind, word);
-      const { word: taken = word, offers = [] } = open.get(key) ?? {};
-      if (taken === word) open.set(key, { word, offers: [...offers, offer] });
-    }
-  }
+  const elements = [...document.querySelectorAll("[data-stands-for], [data-zone]")];
+  const offers = choice.forks.length ? [] : choice.offers.filter((offer) => choice.parameter(offer));
+  const open = offers.map((offer) => new Set(choice.options(offer)));
   const advised = suggested[choice.words.length + 1]?.split("+") ?? [];
-  for (const element of document.querySelectorAll("[data-stands-for]")) {
-    const keys = element.dataset.standsFor.split(" ");
-    const options = keys.filter((key) => open.has(key)).map((key) => open.get(key));
-    const option = options.find(({ word }) => !choice.picked.includes(word)) ?? options[0];
-    const isChosen = keys.some((key) => chosen.has(key));
-    const isAdvised = option?.offers.some(({ action }) => action === suggested[0]) && advised.includes(option.word);
-    element.classList.toggle("lit", Boolean(option));
-    element.classList.toggle("chosen", isChosen);
-    element.classList.toggle("advised", Boolean(isAdvised));
-    const attributes = { role: "button", tabindex: 0, "data-word": option?.word, "aria-pressed": isChosen };
-    for (const [name, value] of Object.entries(attributes)) {
-      if (option) element.setAttribute(name, value);
+  litWords = new Set();
+  markChosen(elements, choice);
+  for (const element of elements) {
+    const ways = offers.map((offer, at) => wayAt(element, choice, offer, open[at], landings)).filter(Boolean);
+    for (const { offer, word } of ways) litWords.add(`${offer.action} ${word}`);
+    element.classList.toggle("lit", ways.length > 0);
+    element.classList.toggle("advised", ways.some(({ offer, word }) => offer.action === suggested[0] && advised.includes(word)));
+    const attributes = { tabindex: 0, "data-word": ways[0]?.word, "aria-pressed": element.matches(".chosen") };
+    for (const [name, value] of Object.entries({ ...attributes, ...(!element.matches(".die") && { role: "button" }) })) {
+      if (ways.length) element.setAttribute(name, value);
       else element.removeAttribute(name);
     }
-    leadsTo.set(element, option && (() => choice.choose(option.offers, option.word)));
+    const place = () => ({ place: element.getBoundingClientRect() });
+    leadsTo.set(element, ways.length ? () => Object.assign(choice.among(ways.map((way) => way.next())), place()) : null);
   }
 }

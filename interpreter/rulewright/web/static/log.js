@@ -1,12 +1,15 @@
-// Draws the log, the latest first.
+// Draws the log, the latest first, and marks on the table what has changed.
 
 import { html, spaced } from "./dom.js";
-import { cube } from "./values.js";
+import { cube } from "./table.js";
 
 const MAX_OUTCOMES = 8;
+const MAX_RECENT = 3;
+
+const isTold = (each) => (each.kind !== "start" && !each.is_bare) || each.said.length || each.later.length;
 
 export function drawLog(view, catalogue, showWhole) {
-  const lines = view.log.filter((each) => each.kind !== "start" || each.said.length).toReversed();
+  const lines = view.log.filter(isTold).toReversed();
   return [
     html("h2", {}, lines.length ? "Log" : "The game"),
     lines.length > 0 && html("ol", {}, lines.map((each) => drawLine(each, catalogue))),
@@ -14,26 +17,58 @@ export function drawLog(view, catalogue, showWhole) {
   ];
 }
 
-function drawLine({ kind, player, steps, summary, said }, catalogue) {
+function worded({ kind, steps }) {
   const known = steps.filter((step) => step !== null);
   const areListed = known.length > 0 && known.length <= MAX_OUTCOMES;
-  const words = {
-    move: () => known[0] ?? "a secret move",
-    chance: () => `chance: ${areListed ? known.join(", ") : `${steps.length} drawn`}`,
-    edit: () => `edit: ${known[0] ?? "hidden"}`,
-    start: () => "start",
-  }[kind]();
-  return html(`li.${kind}`, {},
-    player && cube(catalogue.players.get(player)),
-    html("b", {}, spaced(words)),
+  if (kind === "chance") return `chance: ${areListed ? known.join(", ") : `${steps.length} drawn`}`;
+  return { move: known[0] ?? "a secret move", edit: `edit: ${known[0] ?? "hidden"}`, start: "start" }[kind];
+}
+
+function drawLine(entry, catalogue) {
+  const { kind, player, summary, said, later, is_bare: isBare } = entry;
+  return html(isBare ? "li" : `li.${kind}`, {},
+    !isBare && [player && cube(catalogue.players.get(player)), html("b", {}, spaced(worded(entry)))],
     kind !== "start" && summary && html("span.summary", {}, spaced(summary)),
+    later.map(({ phase, summary }) =>
+      html("p.later", {}, html("i", {}, phase === "main" ? "then" : spaced(phase)), html("span.summary", {}, spaced(summary)))),
     said.map((sentence) => html("q", {}, sentence)));
 }
 
-/** The names that the last move chose or changed. */
-export function touched({ log }, catalogue) {
-  const move = log.findLast((each) => each.kind === "move");
-  if (!move) return new Set();
-  const names = [...(move.steps[0] ?? "").split(/[ +]/).slice(1), ...move.changes.map((each) => each.subject)];
-  return new Set(names.filter((name) => !catalogue.players.has(name)));
+/** The log from the end of the viewer's last turn. Where seats share a screen, the viewer is whoever is asked. */
+function sinceLastTurn({ log, plays, scene }) {
+  const me = plays.length === 1 ? plays[0] : scene.asked;
+  const others = log.findLastIndex(({ player }) => player && player !== me);
+  const own = log.findLastIndex(({ player }, at) => player === me && at < others);
+  const isMine = me === scene.asked && others >= 0;
+  const last = log.findLastIndex(({ kind }) => kind === "move");
+  return log.slice(isMine ? own + 1 : last < 0 ? log.length : last).filter(({ kind }) => kind !== "start");
+}
+
+/** The last moves in a line or two, for a screen on which the log is out of sight. */
+export function drawRecent(view, catalogue) {
+  const told = view.log.filter(({ kind, is_bare: isBare, steps }) =>
+    !isBare && (kind === "move" || (kind === "chance" && steps.length <= 2 && !steps.includes(null))));
+  const said = view.log.at(-1)?.said.at(-1);
+  return [
+    told.slice(-MAX_RECENT).map((each) =>
+      html("span", {}, each.player && cube(catalogue.players.get(each.player)), spaced(worded(each)))),
+    said && html("q", {}, said),
+  ];
+}
+
+export function markRecent(view) {
+  const [members, zones] = [new Set(), new Set()];
+  for (const { steps, kind, changes } of sinceLastTurn(view)) {
+    if (kind === "move") for (const word of (steps[0] ?? "").split(/[ +]/).slice(1)) members.add(word);
+    for (const { subject, field, text } of changes) {
+      const [name, ...keys] = field.split(/[[\]]+/).filter(Boolean);
+      zones.add([name, subject, ...keys].filter(Boolean).join(" "));
+      // What stands on a spot is named by a key, or by the field's new value.
+      for (const word of [subject, ...keys, ...[...text.matchAll(/(?:→ |\+)(\S+)/g)].map(([, to]) => to)]) members.add(word);
+    }
+  }
+  for (const spot of document.querySelectorAll("[data-spot]")) spot.classList.toggle("recent", members.has(spot.dataset.spot));
+  for (const zone of document.querySelectorAll("[data-zone]")) {
+    zone.classList.toggle("recent", zones.has(zone.dataset.zone.replace(/^[^ ]*\./, "")));
+  }
 }

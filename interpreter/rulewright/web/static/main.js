@@ -1,21 +1,20 @@
 // Holds the latest view and the move in the making, and draws the page from them.
 
-import { drawBoard } from "./board.js";
 import { Catalogue } from "./catalogue.js";
 import { Choice } from "./choice.js";
 import { byId, fill, html, redraw } from "./dom.js";
-import { drawFacts, drawHand, drawPlayers, drawSheets } from "./holdings.js";
+import { explain, explained, forgetExplanation, needsConfirming } from "./explain.js";
 import { keepFocus, listenToKeys } from "./keys.js";
 import { bringIntoSight, choiceAt, light } from "./lighting.js";
 import { ask, listen, send } from "./line.js";
-import { drawLog, touched } from "./log.js";
+import { drawLog, drawRecent, markRecent } from "./log.js";
 import { drawMenu, openMenu } from "./menu.js";
 import { banner, forget, report, toast } from "./messages.js";
 import { closeNote, openNote } from "./notes.js";
 import { browse, drawReview, followLive, leaveReview, showThrough } from "./review.js";
 import { drawHandOver, screenStatus } from "./screen.js";
-import { drawAdvice, drawChoice, drawPhase, drawPreview, drawResult, status } from "./turn.js";
-import { cube } from "./values.js";
+import { cube, drawMiddle, drawPlayers } from "./table.js";
+import { drawAdvice, drawChoice, drawPhase, drawResult, status } from "./turn.js";
 
 // `live` is the game in play. `view` is what is drawn: that, or a moment in review.
 let live, view, catalogue, choice, advice, declinedRevision, readReport, clickedAt;
@@ -47,18 +46,14 @@ function show(next) {
 
 function drawTable() {
   const { scene } = view;
-  const recent = touched(view, catalogue);
   const seen = [view.position, view.viewer, view.awaited];
   document.title = `${view.may.move && view.plays.length === 1 ? "● " : ""}${scene.title}`;
   byId("title").textContent = scene.title;
   byId("role").textContent = view.role in view.seats ? `seat ${view.role}` : view.role;
-  byId("felt").classList.toggle("boardless", !scene.boards.length);
-  byId("felt").classList.toggle("bare", !scene.sheets.length && !scene.facts.length);
   redraw(byId("players"), [seen, view.seats], () => drawPlayers(view, catalogue, openMenu));
-  redraw(byId("boards"), seen, () => scene.boards.map((board) => drawBoard(board, catalogue, recent)));
-  redraw(byId("facts"), seen, () => drawFacts(scene, catalogue));
-  redraw(byId("hand"), seen, () => drawHand(view, catalogue));
-  redraw(byId("sheets"), seen, () => drawSheets(scene, catalogue));
+  redraw(byId("middle"), seen, () => drawMiddle(view));
+  redraw(byId("recent"), seen, () => drawRecent(view, catalogue));
+  markRecent(view);
   redraw(byId("log"), [seen, view.log_is_whole], () => drawLog(view, catalogue, () => ask("whole_log", "yes")));
   redraw(byId("phase"), scene.phases, () => drawPhase(scene));
   const [whose, heading] = screenStatus(view) ?? [scene.asked, status(view)];
@@ -66,13 +61,13 @@ function drawTable() {
 }
 
 function drawTurn(focused = document.activeElement) {
+  light(choice, advice?.[0]?.move.split(" ") ?? [], view.landings);
   fill(byId("choices"),
-    !view.scene.asked && drawResult(view.scene),
+    view.verdict && drawResult(view.verdict),
     drawHandOver(view),
     advice && (advice.length ? drawAdvice(advice, play) : html("p.advice", {}, "Thinking…")),
-    drawChoice(choice, catalogue));
-  fill(byId("preview"));
-  light(choice, advice?.[0]?.move.split(" ") ?? [], view.landings);
+    drawChoice(choice, catalogue, play));
+  forgetExplanation();
   byId("undo").disabled = !view.may.undo;
   byId("redo").disabled = !view.may.redo;
   byId("open-note").hidden = !view.may.note;
@@ -106,8 +101,13 @@ function dismissReport() {
   drawBanners();
 }
 
-function go(next) {
-  if (next.move) return play(next.move);
+async function go(next) {
+  if (next.move && needsConfirming()) {
+    const before = choice;
+    next.cost = (await explained(view, next.move)).cost;
+    if (choice !== before) return;
+  }
+  if (next.move && !next.cost) return play(next.move);
   choice = next;
   drawTurn();
   bringIntoSight();
@@ -132,8 +132,7 @@ async function hint() {
 }
 
 function preview({ target }) {
-  const next = choiceAt(target);
-  fill(byId("preview"), next && drawPreview(next, view.previews));
+  explain(target, view, choice);
 }
 
 function click({ target, detail }) {
@@ -142,7 +141,8 @@ function click({ target, detail }) {
   clickedAt = view?.position;
   const next = choiceAt(target);
   if (next) go(next);
-  else if (target.closest(".chosen") && choice.before) go(choice.before);
+  else if (choice?.before && (target.closest(".chosen") || choice.forks.length)) go(choice.before);
+  else preview({ target });
 }
 
 document.addEventListener("click", click);

@@ -4,7 +4,7 @@ import { byId, html, redraw } from "./dom.js";
 import { listGames } from "./games.js";
 import { send } from "./line.js";
 import { report } from "./messages.js";
-import { cube } from "./values.js";
+import { cube } from "./table.js";
 
 const SITTERS = { here: "at the host's screen", away: "by its own link" };
 

@@ -2,8 +2,7 @@
 
 import { html, spaced } from "./dom.js";
 import { isAtHand, leading } from "./lighting.js";
-import { paint } from "./paint.js";
-import { cube } from "./values.js";
+import { cube, paint } from "./table.js";
 
 const MAX_LISTED = 6;
 
@@ -32,9 +31,20 @@ export function drawPhase({ phases }) {
   ];
 }
 
-export function drawResult({ players }) {
-  return html("ol.result", {}, players.toSorted((a, b) => a.place - b.place).map(({ token, place, score }) =>
-    html("li", { value: place }, cube(token), ` ${token.name}`, score !== null && html("b", {}, String(score)))));
+/** The players in their places, with the keys that ranked them and where each score came from. */
+export function drawResult({ doc, keys, named, standings }) {
+  const [first, second] = standings;
+  const deciding = named || !second ? -1 : first.values.findIndex((value, at) => value !== second.values[at]);
+  const row = ({ player, place, won, values, sources }) => [
+    html(won ? "tr.won" : "tr", {}, html("th", {}, `${place}. `, cube(player), ` ${player.name}`),
+      values.map((value, at) => html(at === deciding ? "td.deciding" : "td", {}, value))),
+    sources.length > 0 && html("tr.sources", {}, html("td", { colspan: values.length + 1 },
+      sources.map(([name, amount]) => html("span", {}, `${name} `, html("b", {}, String(amount)))))),
+  ];
+  return html("div.result", {},
+    doc && html("p", {}, doc),
+    html("table", {}, keys.length > 0 && html("tr.keys", {}, html("td", {}), keys.map((key) => html("td", {}, key))),
+      standings.map(row)));
 }
 
 export function drawAdvice(advice, play) {
@@ -43,47 +53,63 @@ export function drawAdvice(advice, play) {
       effort !== null && html("small", {}, ` ${Math.round(effort * 100)}% of its search`))));
 }
 
-/** What a click would lead to: the changes that a whole move makes, or what there is to choose after it. */
-export function drawPreview(next, previews) {
-  const [offer, other] = next.offers;
-  if (!offer || other) return null;
-  const rest = next.move
-    ? Object.hasOwn(previews, next.move) && previews[next.move]
-    : !next.picked.length && `then ${next.options(offer).join(", ")}`;
-  return [html("b", {}, spaced([offer.action, ...next.words, ...next.picked].join(" "))), rest && ` ${spaced(rest)}`];
+const button = (name, properties, next, ...children) => leading(html(`button.option${name}`, properties, children), next);
+
+const begun = ({ offers: [offer], words, picked }) => spaced([offer.action, ...words, ...picked].join(" "));
+
+export function drawChoice(choice, catalogue, play) {
+  const back = choice.before && button(".quiet.go-back", {}, () => choice.before, "‹ Back");
+  if (choice.forks.length) return [back, drawForks(choice)];
+  if (choice.cost) {
+    return html("div.offer.confirming", {}, html("p", {}, html("b", {}, begun(choice)), ` costs ${spaced(choice.cost)}`),
+      html("div.row", {}, html("button.final", { onclick: () => play(choice.move) }, "Confirm"), back));
+  }
+  const closed = choice.closed.map(({ action }) => html("span", { "data-closed": action, tabindex: 0 }, spaced(action)));
+  return [
+    back,
+    choice.offers.map((offer) => drawOffer(choice, offer, catalogue)),
+    !choice.before && choice.offers.length > 0 && closed.length > 0 && html("p.closed", {}, "Not now:", closed),
+  ];
 }
 
-export function drawChoice(choice, catalogue) {
-  return [
-    choice.before && leading(html("button.option.quiet.go-back", {}, "‹ Back"), () => choice.before),
-    choice.offers.map((offer) => drawOffer(choice, offer, catalogue)),
-  ];
+/** Asks which of several moves a click was meant to start, beside what was clicked. */
+function drawForks({ forks, place }) {
+  const isLow = place.top > innerHeight / 2;
+  const where = { "--x": `${place.left}px`, "--y": `${isLow ? innerHeight - place.top + 6 : place.bottom + 6}px` };
+  return html(isLow ? "div.forks.above" : "div.forks", { ...where, role: "group", "aria-label": "Which move?" },
+    html("p", {}, `${forks.map(({ offers }) => spaced(offers[0].action)).join(" or ")}?`),
+    forks.map((fork) => button(fork.move ? ".final" : "", { "data-action": fork.offers[0].action }, () => fork,
+      begun(fork) + (fork.move ? "" : " …"), fork.offers[0].doc && html("small", {}, fork.offers[0].doc))));
+}
+
+function needed(sizes) {
+  const isRange = sizes.length > 2 && sizes.at(-1) - sizes[0] === sizes.length - 1;
+  return isRange ? `${sizes[0]} to ${sizes.at(-1)}` : new Intl.ListFormat("en", { type: "disjunction" }).format(sizes.map(String));
 }
 
 function drawOffer(choice, offer, catalogue) {
   const parameter = choice.parameter(offer);
   const title = spaced([offer.action, ...choice.words].join(" "));
-  const button = (name, properties, next, ...children) =>
-    leading(html(`button.option${name}`, properties, children), next);
   const head = parameter && choice.offers.length === 1
     ? html("b.action", {}, title)
     : button(parameter ? ".action" : ".action.final", { "data-action": offer.action }, () => choice.only(offer), title);
   const options = choice.options(offer);
   const drawOption = (word) => {
     const token = catalogue.token(parameter.kind, word);
-    const properties = { ...paint(token.colour), "data-word": word, title: catalogue.describe(token) };
-    return button(".word", properties, () => choice.choose([offer], word), spaced(token.label));
+    return button(".word", { ...paint(token.colour), "data-word": word }, () => choice.choose(offer, word), spaced(token.label));
   };
-  const whole = parameter?.pick ? choice.pickedWord(offer) : undefined;
+  const elsewhere = options.length > MAX_LISTED ? options.filter((word) => isAtHand(offer, word)) : [];
+  const isPicking = parameter?.pick && choice.offers.length === 1;
+  const whole = isPicking ? choice.pickedWord(offer) : undefined;
   const labels = choice.picked.map((item) => spaced(catalogue.token(parameter.kind, item).label));
+  const count = parameter?.pick && `pick ${needed(choice.sizes(offer))}${labels.length ? `, ${labels.length} so far` : ""}`;
   return html("div.offer", { "data-offer": offer.action },
     html("div.row", {}, head,
-      parameter && parameter.name.length > 1 && html("i", {}, spaced(parameter.name)),
-      options.length > MAX_LISTED && options.every((word) => isAtHand(parameter.kind, word))
-        ? html("span.unlisted", {}, `choose from the ${options.length} that are lit`)
-        : options.map(drawOption)),
-    parameter?.pick && html("div.row", {},
-      button(".final", { disabled: whole === undefined }, () => choice.withWord([offer], whole),
+      count ? html("i.needed", {}, count) : parameter?.name.length > 1 && html("i", {}, spaced(parameter.name)),
+      elsewhere.length > 0 && html("span.unlisted", {}, `choose from the ${elsewhere.length} that are lit`),
+      options.filter((word) => !elsewhere.includes(word)).map(drawOption)),
+    isPicking && html("div.row", {},
+      button(".final", { disabled: whole === undefined }, () => choice.withWord(offer, whole),
         `Confirm ${labels.join(", ") || (whole ? "nothing" : "")}`)),
     offer.doc && html("p.doc", { title: offer.doc }, offer.doc),
     offer.secret && html("p.doc", {}, "The others do not see what you choose."));

@@ -1,0 +1,82 @@
+"""What a player may be told of a move before making it: why it cannot be made, or what it costs."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice, product
+from typing import cast
+
+from rulewright.graph import flow
+from rulewright.graph.expressions import Read
+from rulewright.graph.taint import taint_of
+from rulewright.graph.types import CollectionType, IntType, Shape, required, values_of
+from rulewright.graph.values import EMPTY_PICK, each_copy, speller
+from rulewright.interpreter import EvalError
+from rulewright.interpreter.position import Move
+from rulewright.render.components import components_of
+from rulewright.render.player_view import PlayerView
+
+_MAX_TRIED = 200
+
+
+def reasons(view: PlayerView, action: str, words: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """For each value of an offered action's next parameter that leads to no legal move, one reason."""
+    ask = cast(flow.Ask, view.position.stack[-1].node)
+    parameters = next(each for each in ask.actions if each.name == action).parameters
+    ranges: list[list[str]] = []
+    for type in (parameter.type for parameter in parameters[len(words) :]):
+        values = () if isinstance(type, CollectionType) else values_of(type) or ()
+        unlisted = "1" if isinstance(required(type), IntType) else EMPTY_PICK
+        ranges.append(list(map(speller(type), islice(values, 1 if ranges else _MAX_TRIED))) or [unlisted])
+    start = [action, *words]
+    moves = (move.split(" ") for move in view.game.machine.steps(view.position))
+    legal = {move[len(start)] for move in moves if move[: len(start)] == start}
+    for rest in product(*ranges):
+        if rest[0] not in legal and (reason := view.why_not(" ".join([*start, *rest]))):
+            yield rest[0], reason
+
+
+def why_not_start(view: PlayerView, text: str) -> str | None:
+    """Why a move cannot be played, or why none starts so. Of several reasons, the rarest is the most telling."""
+    action, *words = text.split(" ")
+    ask = (
+        view.position.stack[-1].node
+        if view.position.seat in (view.seat, view.sees_all and view.position.seat)
+        else None
+    )
+    offered = {each.name: each for each in ask.actions} if isinstance(ask, flow.Ask) else {}
+    if action not in offered or len(words) >= len(offered[action].parameters):
+        return view.why_not(text)
+    if any(move.startswith(f"{text} ") for move in view.game.machine.steps(view.position)):
+        return None
+    found = [(reason.replace(word, ""), reason) for word, reason in reasons(view, action, words)]
+    times = Counter(pattern for pattern, _ in found)
+    return min(found, key=lambda pair: times[pair[0]])[1] if found else None
+
+
+def cost(view: PlayerView, text: str) -> str:
+    """What the `pay` lines of a legal move take, such as `2 talents`, as far as the viewer can work that out."""
+    top, move = view.position.stack[-1], cast(Move, view.game.machine.steps(view.position)[text])
+    ask, frame, paid = cast(flow.Ask, top.node), top.variables.copy(), []
+    action = ask.actions[move.action]
+    for parameter, value in zip(action.parameters, move.values, strict=True):
+        frame[parameter.slot] = value
+    checks = {line.span: line for line in action.head if isinstance(line, flow.Require)}
+    try:
+        for line in action.head:
+            if isinstance(line, flow.Bind):
+                frame[line.variable.slot] = view.evaluate(line.value, frame)
+        node = top.routine.nodes[action.body]
+        while isinstance(node, flow.Assign) and node.span in checks:
+            if not view.sees_all and taint_of(view.game.graph).taints_refusal(top.routine, ask, checks[node.span]):
+                return ""
+            before, after = view.evaluate(node.place, frame), view.evaluate(node.value, frame)
+            if isinstance(type := node.place.type, CollectionType) and before != after:
+                taken = Counter(each_copy(before)) - Counter(each_copy(after))
+                paid.append(view.styles.shown(dict(taken), CollectionType(Shape.BAG, type.item)).text)
+            elif before != after:
+                name = node.place.field.full_name if isinstance(node.place, Read) else node.place.variable.name
+                paid.append(f"{before - after} {components_of(view.game).label(name)}")
+            node = top.routine.nodes[node.next]
+    except EvalError:
+        return ""
+    return ", ".join(paid)
