@@ -210,7 +210,7 @@ def test_picks_borders_and_corners_in_a_game_whose_texts_are_markup_and_whose_ru
     click(page, "ruby", "#facts")
     page.get_by_role("button", name="Confirm ruby, ruby").click()
     logged(page, "spend ruby+ruby")
-    for selector in ("h1", "#phase summary", "#log q", "#log .about", ".plaque dd"):
+    for selector in ("h1", "#phase summary", "#log q", "#log .about", ".face p"):
         expect(page.locator(selector).first).to_contain_text(MARKUP)
     assert page.locator("body img, body script").count() == 0
     click(page, "a1_b1", "svg")
