@@ -57,6 +57,7 @@ def column(cells):
         ("Name,P,/ (cost),* (cost),2nd,\nNewt,1,X,,,note", "newt", ""),
         ("Name,Copies\nScout,2x\nScout,3\nOwl,-", "scout_1 scout_2 scout_3 scout_4 scout_5", "repeated-name"),
         ("Nombre;Nom\n3;Loup", "loup", "unread-copies"),
+        ("Name,Copies\nA,n/a\n---,---\nB,1", "b", "doubtful-row"),
         ("Name,Qty\nNewt,3", "newt", "unread-copies"),
         ("Name,P\nA,$1\nB,$2\nTotal,$3", "a b", "doubtful-row"),
         ("Name,P,Q\nA,1,1\n,,note\nB,2,2", "a b", "doubtful-row"),

@@ -4,14 +4,14 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import compress, islice
 from typing import NamedTuple
 
 from attrs import evolve
 
 from rulewright.diagnostics import Problem, RulesError, Source, Span, counted, did_you_mean, series
 from rulewright.syntax import headers, tree, vocabulary
-from rulewright.syntax.cell_text import member_name, name_from_text, read_amount
+from rulewright.syntax.cell_text import is_placeholder, member_name, name_from_text, read_amount
 from rulewright.syntax.decoding import is_workbook, looks_garbled
 from rulewright.syntax.expressions import ExpressionBuilder, refuse
 from rulewright.syntax.formatter import quoted_text
@@ -26,6 +26,8 @@ _WHOLE_NUMBER = re.compile(rf"'?(?:\+|([-{DASHES}]))?(\d++)(?:[.,](?:0{{1,2}}|0{
 # To an accountant, `(5)` is minus five.
 _IN_BRACKETS = re.compile(r"\(\d+\)")
 _RANGE_OR_DATE = re.compile(rf"\(?[-+]?(\d{{1,18}}+)(?:( *+)[-{DASHES}] *+(\d{{1,18}}+))++\)?")
+# A row that is blank, or only a line drawn across the table.
+_RULE = re.compile("|[-=*~`]{3,}")
 _TWO_WORDS = re.compile(r"(\w++)\s++(\w++)")
 _TEXT = re.compile(TEXT)
 
@@ -110,7 +112,7 @@ class Sheet:
         source, width = self._reader.source, len(self.headings)
         for number, fields in records:
             row, texts = Row(number, fields), [field.text for field in fields]
-            if not any(texts) or (texts == self.headings and self.has_header):
+            if _RULE.fullmatch("".join(texts)) or (texts == self.headings and self.has_header):
                 continue
             stray = [at for at, text in enumerate(texts) if text and (at >= width or not self.headings[at])]
             # In a row that is longer than the header, an unquoted delimiter has shifted the cells.
@@ -361,7 +363,11 @@ class Sheet:
             )
 
     def _doubt_copies(self, columns: list[tuple[int | None, tree.Column]], rows: list[Row]) -> None:
-        if any(column.name.name == "copies" for _, column in columns):
+        for at in (at or 0 for at, column in columns if column.name.name == "copies"):
+            texts = [row.fields[at].text for row in rows]
+            worded = (any(map(str.isalpha, text)) and is_placeholder(text) for text in texts)
+            if unsure := list(compress(rows, worded)):
+                self._doubt_rows(unsure, "gives no number of copies, so it makes no member", "write a number, or `-`")
             return
         settled = {at for at, column in columns if not column.span.cell or column.name.name == "name"}
         for at, heading in enumerate(self.headings):

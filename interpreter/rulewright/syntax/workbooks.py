@@ -158,6 +158,8 @@ class _Scan:
                 self._text.clear()
             case "sst" if repeats("uniqueCount") > MAX_WORKBOOK_CELLS:
                 self.spend(repeats("uniqueCount"), 0)
+            case "mergeCells" if repeats("count") > MAX_WORKBOOK_CELLS:
+                self.spend(repeats("count"), 0)
             case "sheetData" | "table":
                 self._sheet = attributes.get("table:name", "")
                 self._row = self._column = self._height = self._width = 0
@@ -204,8 +206,9 @@ def _as_csv(values: Sequence[Sequence[object]], merges: list[_Merge], scan: _Sca
     rows = [[_shown(value) for value in row] for row in values]
     for column, top, bottom in merges:
         for row in rows[top + 1 : bottom + 1]:
+            scan.spend(1, 0)
             if column < len(row):
-                scan.spend(1, len(rows[top][column]))
+                scan.spend(0, len(rows[top][column]))
                 row[column] = rows[top][column]
     for row in rows:
         while row and not row[-1]:
