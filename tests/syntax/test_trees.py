@@ -185,7 +185,7 @@ def test_a_ranged_parameter_may_give_a_reason(corners):
 
 
 def test_a_scenario_splits_its_moves(corners):
-    [scenario] = (each for each in corners.declarations if isinstance(each, tree.Scenario))
+    *_, scenario = (each for each in corners.declarations if isinstance(each, tree.Scenario))
     assert [setting.span.text for setting in scenario.settings] == ["players = 3", "pipe.end = -1"]
     start, _, first, second, refuse, _ = scenario.steps
     assert (start.call.function.name, start.call.arguments) == ("main", ())
