@@ -278,3 +278,11 @@ def test_the_command_takes_its_format_from_the_file_and_marks_settings(tmp_path)
     assert re.findall("(?m)^###.*", run("--set", "target=50", "--changes").output) == ["### Target (changed)"]
     assert run("-o", "-").stdout.startswith("# Pig")
     assert run("-o", tmp_path / "pig.rules").exit_code == 2 and not (tmp_path / "pig.rules").exists()
+
+
+def test_choices_at_the_same_time_and_phases_that_call_themselves():
+    text = to_markdown(rulebook(rulewright.load(EXAMPLES / "orchard.rules")))
+    assert "At the same time and in secret, each player (\u201cyou\u201d) chooses one of: [Keep](#keep) or" in text
+    assert "reveal the choices (but not [Sell](#sell)), pay any costs" in text
+    assert "Take the card from your hand." in text
+    assert "Play [Cash](#cash) with the other card." in text
