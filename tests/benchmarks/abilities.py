@@ -13,7 +13,7 @@ import rulewright
 from rulewright.runtime.compiled import NativeSimulator
 
 GAMES = 3_000
-ROUNDS = 7
+ROUNDS = 15
 
 _GAME = """\
 game "Cards" for 2 players
@@ -97,5 +97,6 @@ def compare(cards, folder):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.environ["RULEWRIGHT_CACHE_DIR"] = folder
+        NativeSimulator(rulewright.load("pig").graph)  # The first compilation also pays for imports.
         for cards in map(int, sys.argv[1:] or (10, 40, 300)):
             compare(cards, Path(folder))

@@ -37,6 +37,7 @@ phase main:
         "rule x = 1",
         "rule x(n: int) -> int = 0 if n == 0 else x(n - 1)",
         "effect x: end",
+        "effect Player.x\nPlayer p1: x: x()",
         "phase x: end",
         "phase main:\n    let x = 1",
     ],

@@ -7,9 +7,15 @@ import pytest
 
 import rulewright
 from native.lockstep import Pair
+from rulewright.diagnostics import Source
 from rulewright.graph.export import graph_to_json
 from rulewright.graph.verify import verify
+from rulewright.publish.chart import flow_chart
+from rulewright.publish.rulebook import rulebook
+from rulewright.render.document import texts
+from rulewright.render.english import plain
 from rulewright.resources import SCHEMAS
+from rulewright.syntax import format_source
 from support import game_of, played, problems_of
 
 DECK = """
@@ -85,7 +91,7 @@ def test_holds(deck, claim):
 
 
 def test_the_graph_is_sound_and_both_executors_agree(deck):
-    verify(deck.graph)
+    assert verify(deck.graph) == []
     jsonschema.validate(graph_to_json(deck.graph), json.loads((SCHEMAS / "graph.schema.json").read_text()))
     pair = Pair(deck.graph)
     assert sum(len(pair.play(seed, most_steps=40)) for seed in range(8)) > 40
@@ -203,6 +209,14 @@ def test_statements_in_a_spreadsheets_cell(cell, moves, log):
     assert game.start().value("gift.rare and not dud.rare") is True
 
 
+def test_rows_that_share_a_name_keep_their_own_cells():
+    game = game_of(
+        'kind Card from "cards.csv"\nrule Card.fame = 0\nrule Card.luck = 0\nCard ox: luck = 1',
+        cards_csv="name,fame\nOx,1\nOx,fame + 2\nAnt,\n",
+    )
+    assert game.start().value("[c.fame + 10 * c.luck for c in Card] == [11, 12, 0] and count(ox) == 2") is True
+
+
 def test_a_column_of_rows_names_stays_text():
     game = game_of('kind Card from "cards.csv"', cards_csv="name,copies,needs\nhut,2,hut\n")
     assert game.start().value('hut_1.needs == "hut"') is True
@@ -265,3 +279,23 @@ def test_a_mistake_in_a_cell_is_placed_by_row_and_column(cell, marked, message):
 def test_mistakes(line, marked, message, hint):
     [problem] = problems_of(DECK, line)
     assert (problem.span.text, message in problem.message, hint in (problem.hint or "")) == (marked, True, True)
+
+
+def test_the_formatter_spaces_blocks_and_cells():
+    text = "kind A:\n    | name | go |\n    | a | x=1 ;y.go( 2 ) |\nA  a ,b :go:go( )\n"
+    assert format_source(Source("t", text)) == (
+        "kind A:\n    | name | go             |\n    | a    | x = 1; y.go(2) |\nA a, b: go: go()\n"
+    )
+
+
+def test_the_rulebook_tells_each_members_text_and_versions(deck):
+    entries = {entry.key: entry for section in rulebook(deck).sections for entry in section.parts}
+    told = {
+        key: " ".join(plain(text) for block in entry.blocks for text in texts(block)) for key, entry in entries.items()
+    }
+    assert "Ships are cheaper." in told["member:Card.drydock"]
+    assert "Carry out the usual Played." in told["member:Card.drydock"]
+    assert "this card is hut 2" in told["member:Card.hut"]
+    assert "add 0" in told["phase:Card.played"].lower()
+    assert entries["action:encore.played.twice"].within == "member:Card.encore"
+    assert "Card: played" in [box.title for box in flow_chart(deck).top.nodes()]

@@ -71,7 +71,7 @@ def test_native_code_finds_the_same_distances(board):
                 linked = distance(y, x, open + x, around)
                 open = open - x
     """).graph
-    verify(graph)
+    assert verify(graph) == []
     assert len(Pair(graph).play(seed=1)) == 50
 
 

@@ -17,8 +17,9 @@ from rulewright.graph import flow
 from rulewright.graph.expressions import Apply, Constant, Expression, Local, Lookup, Op
 from rulewright.graph.types import CollectionType, IntType, Kind, MemberType, Shape, Type
 
-# So many versions are tried one by one; among more, a binary search comes first.
-_MAX_CHAIN = 8
+_MAX_IN_FORMULA = 8
+# So many versions are tried one by one, which LLVM makes a jump table. Among more, a binary search comes first.
+_MAX_CHAIN = 512
 
 
 class Dispatcher:
@@ -63,7 +64,7 @@ class Dispatcher:
         def run(definition: Definition) -> None:
             lowering.builder.emit(lambda _: flow.Return(value(definition), span=self.span))
 
-        if len(self.versions) > _MAX_CHAIN:
+        if len(self.versions) > _MAX_IN_FORMULA:
             self._select(lowering, run)
             return
         formula = value(self.ability.default)
@@ -79,11 +80,21 @@ class Dispatcher:
         return boolean(Op.CONTAINS, among, self.member, span=span)
 
     def _select(self, lowering: Lowering, run: Callable[[Definition], None]) -> None:
-        """Emits the branches to each version, whose code `run` emits and leaves. A table numbers them, from 1."""
-        builder, span, numbered = lowering.builder, self.span, [self.ability.default, *self.versions]
-        if not self.versions:
-            run(self.ability.default)
+        """Emits the branches to each version, whose code `run` emits and leaves."""
+        builder = lowering.builder
+        if len(self.versions) > _MAX_CHAIN or any(len(members) > 1 for members in self.versions.values()):
+            self._select_by_number(lowering, run)
             return
+        for definition, members in self.versions.items():
+            others = builder.label()
+            builder.emit(partial(flow.Branch, self._is_among(members), otherwise=others, span=self.span))
+            run(definition)
+            builder.place(others)
+        run(self.ability.default)
+
+    def _select_by_number(self, lowering: Lowering, run: Callable[[Definition], None]) -> None:
+        """Selects among versions that members share, or among very many, by a table that numbers them from 1."""
+        builder, span, numbered = lowering.builder, self.span, [self.ability.default, *self.versions]
         numbers = {member: number for number, members in enumerate(self.versions.values(), 1) for member in members}
         type = IntType(0, len(self.versions))
         make = partial(tabulate, self.kind, f"{self.ability.name} version", type, lambda each: numbers.get(each, 0))
@@ -92,17 +103,15 @@ class Dispatcher:
         lowering.assign(which, Lookup(table, (self.member,), type=type, span=span), span)
 
         def search(low: int, high: int) -> None:
-            if low == high:
-                run(numbered[low])
-                return
-            # Most members have the default, so it is tried first.
-            in_turn = low == 0 or high - low < _MAX_CHAIN
-            middle, others = low if in_turn else (low + high) // 2, builder.label()
-            test = boolean(Op.EQUAL if in_turn else Op.AT_MOST, which, integer(middle, span), span=span)
-            builder.emit(lambda then: flow.Branch(test, then, others, span=span))
-            search(low, middle)
-            builder.place(others)
-            search(middle + 1, high)
+            while low < high:
+                in_turn = high - low < _MAX_CHAIN
+                middle, others = low if in_turn else (low + high) // 2, builder.label()
+                test = boolean(Op.EQUAL if in_turn else Op.AT_MOST, which, integer(middle, span), span=span)
+                builder.emit(partial(flow.Branch, test, otherwise=others, span=span))
+                search(low, middle)
+                builder.place(others)
+                low = middle + 1
+            run(numbered[low])
 
         search(0 if len(numbers) < len(self.kind.members) else 1, len(self.versions))
 

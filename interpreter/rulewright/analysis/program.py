@@ -186,17 +186,23 @@ class Program:
     def member_span(self, kind: Kind, name: str) -> Span | None:
         return self._member_spans.get(kind, {}).get(name, kind.span)
 
+    def copies(self, kind: Kind) -> list[tuple[tree.Name, list[int]]]:
+        """Each row's name as it is written, with the members that it makes."""
+        made: dict[Span, list[int]] = {}
+        for member, span in self._member_spans.get(kind, {}).items():
+            made.setdefault(span, []).append(kind.indexes[member])
+        declared = self.outline.names.get(kind.name)
+        names = self.outline.row_names(declared) if isinstance(declared, tree.Kind) else ()
+        return [(name, made.get(name.span, [])) for name in names]
+
     def rows(self, kind: Kind) -> dict[str, Row]:
+        """The rows whose names are no member's. Those of a spreadsheet that share a name count as one."""
         if kind not in self._rows:
-            copies: dict[Span, list[int]] = {}
-            for member, span in self._member_spans.get(kind, {}).items():
-                copies.setdefault(span, []).append(kind.indexes[member])
-            declared = self.outline.names.get(kind.name)
             rows = self._rows[kind] = {}
-            for name in self.outline.row_names(declared) if isinstance(declared, tree.Kind) else ():
+            for name, members in self.copies(kind):
                 if name.name not in kind.indexes:
                     row = rows.get(name.name, Row(name.span, ()))
-                    rows[name.name] = Row(row.span, tuple(sorted({*row.members, *copies.get(name.span, ())})))
+                    rows[name.name] = Row(row.span, tuple(sorted({*row.members, *members})))
         return self._rows[kind]
 
     def is_built_in_member(self, name: str) -> bool:

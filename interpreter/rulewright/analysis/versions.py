@@ -24,7 +24,7 @@ class Assigned:
 
 
 def assigned(program: Program, kind: Kind, span: Span) -> Assigned:
-    return program.memoized(("versions", kind), kind.name, span, _Assigner(program, kind).run)
+    return program.memoized(("versions", kind), kind.name, span, lambda: _Assigner(program, kind).run())
 
 
 def member_docs(program: Program, kind: Kind) -> dict[str, str]:
@@ -40,6 +40,7 @@ class _Assigner:
         self.program = program
         self.kind = kind
         self.abilities = program.outline.abilities_of(kind.name)
+        self.copies = {name.span: members for name, members in program.copies(kind)}
         self.result = Assigned()
         self.layer_of: dict[Definition, int] = {}
         self.rewritten_in: dict[int, int] = {}
@@ -62,6 +63,8 @@ class _Assigner:
 
     def members(self, name: tree.Name) -> tuple[int, ...]:
         program, kind = self.program, self.kind
+        if name.span in self.copies:
+            return tuple(self.copies[name.span])  # A cell's version is for its own row, although others share the name.
         if name.name in kind.indexes:
             program.refer(name.span, program.member_span(kind, name.name), MemberType(kind))
             return (kind.indexes[name.name],)

@@ -123,7 +123,7 @@ class _Formatter:
 
     def _spaced(self, token: Token) -> bool:
         assert self.previous
-        if token.kind in _TIGHT_BEFORE or self.previous.kind in _TIGHT_AFTER or self.after_sign:
+        if token.text in _TIGHT_BEFORE or self.previous.kind in _TIGHT_AFTER or self.after_sign:
             return False
         return not (token.kind in ("(", "[") and self._after_value())
 
