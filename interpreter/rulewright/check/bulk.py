@@ -18,7 +18,7 @@ from rulewright.graph.game import Graph, Invariant
 from rulewright.graph.types import BOOL, COUNT, CollectionType, Shape, values_of
 from rulewright.runtime.history import MAX_CHANCE_STEPS
 from rulewright.runtime.simulator import Simulator, Status
-from rulewright.runtime.work import SECOND
+from rulewright.runtime.work import SECOND, OutOfWork
 
 _FIRST_BATCH = 8
 _MAX_BATCH = 1 << 14
@@ -94,11 +94,20 @@ class Sweep:
         With `endless`, it also gives the first that does not end. Raises `OutOfWork` past the simulator's own limit.
         """
         simulator, batch, spent = self.simulator, _FIRST_BATCH, 0.0
+        largest, allowance = _MAX_BATCH, simulator.work.limit - simulator.work.spent
         tries_to_end = _FIRST_BATCH if endless else 0
         while self.played < games and spent < work:
             first = self._first_seed + self.played
             seeds = np.arange(first, first + min(batch, games - self.played), dtype=np.uint64)
-            results = simulator.games(seeds, self.decisions, MAX_CHANCE_STEPS)
+            try:
+                results = simulator.games(seeds, self.decisions, MAX_CHANCE_STEPS)
+            except OutOfWork:
+                if largest == _FIRST_BATCH:
+                    raise
+                # A few games with an endless loop use up the work, and their results would be lost with the batch.
+                batch = largest = _FIRST_BATCH
+                simulator.work.allow(allowance)
+                continue
             self.played += len(seeds)
             spent += results.work
             for seed in seeds[results.status == Status.ERROR]:
@@ -110,7 +119,7 @@ class Sweep:
                     tries_to_end = 0
                     yield self._steps(int(seed))
                     break
-            batch = max(1, int(min(8 * batch, _MAX_BATCH, self.played * (work - spent) / max(spent, 1))))
+            batch = max(1, int(min(8 * batch, largest, self.played * (work - spent) / max(spent, 1))))
 
     def _steps(self, seed: int) -> list[str]:
         record = self.simulator.record(seed, self.decisions, MAX_CHANCE_STEPS)

@@ -37,6 +37,7 @@ _NATIVE_WORK = 0.2 * SECOND
 _COMPILING_WORK = 0.8 * SECOND
 _MAX_COMPILING_WORK = 6 * SECOND  # For one setup.
 _MAX_REPLAYS = 12
+_MAX_WORK_ON_REPLAYS = 4_000_000  # Of one setup's games that fail.
 _MAX_TRAPPINGS = 4
 _SEARCH_WORK = 30_000_000
 _MAX_SEARCH_GAMES = 2_000
@@ -149,6 +150,7 @@ class RandomGames:
             return None
         native.work.allow(MAX_WORK + MAX_WORK_PER_GAME_ASKED * (self.games or 0))
         sweep, replayed = Sweep(native, f"{self.seed} {_name(setup)}", MAX_DECISIONS), 0
+        wasted = self._wasted
         try:
             for steps in islice(sweep.stopped(games, work, endless=not self.endings["endless"]), _MAX_REPLAYS):
                 self.budget.allow(MAX_WORK_IN_A_GAME)
@@ -159,7 +161,7 @@ class RandomGames:
                 if ending == "endless" and len(player.steps) <= len(steps):  # Not one that went on from a trap.
                     self.endings[ending] += 1
                     self.warnings.add(player.unfinished(ending), setup)
-                if self._has_failed_enough():
+                if self._has_failed_enough() or self._wasted > wasted + _MAX_WORK_ON_REPLAYS:
                     break
         except OutOfWork:
             self.skipped |= self.games is not None
