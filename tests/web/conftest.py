@@ -1,10 +1,14 @@
-"""Real servers on loopback, and a plain HTTP client for each link."""
+"""Real servers on loopback, a plain HTTP client for each link, and one Chromium for all the tests."""
 
 import http.client
 import json
+import os
+import shutil
 import threading
 import time
+from contextlib import contextmanager
 from pathlib import Path
+from queue import Queue
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
@@ -131,3 +135,87 @@ def serve(tmp_path):
         thread.join(PATIENCE)
         store.close()
         assert not thread.is_alive()
+
+
+@pytest.fixture(scope="package")
+def context():
+    playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
+    names = ("chromium", "chromium-browser", "google-chrome")
+    if not (program := os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, names)), None)):
+        pytest.skip("there is no Chromium on PATH, and CHROMIUM names none")
+    playwright.expect.set_options(timeout=PATIENCE * 1000)
+    with playwright.sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])
+        # The proxy's certificate is one that its test has just made.
+        context = browser.new_context(reduced_motion="reduce", ignore_https_errors=True)
+        context.set_default_timeout(PATIENCE * 1000)
+        yield context
+        browser.close()
+
+
+@pytest.fixture
+def visit(context, serve):
+    """Opens a link. No page may report an error, break its policy, or ask another server for anything.
+
+    `visit.faults` has what they have reported so far.
+    """
+    faults = []
+
+    def open_page(link, viewport=None):
+        page = context.new_page()
+        if viewport:
+            page.set_viewport_size(viewport)
+        own = (link.url.removesuffix(link.path) + "/", "blob:")
+        page.on("pageerror", faults.append)
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
+        page.goto(link.url)
+        page.wait_for_selector("body[data-position]")
+        return page
+
+    open_page.faults = faults
+    yield open_page
+    for page in context.pages:
+        page.close()
+    assert faults == []
+
+
+@pytest.fixture
+def state(tmp_path, monkeypatch):
+    monkeypatch.setenv("RULEWRIGHT_STATE_DIR", str(tmp_path / "state"))
+    return tmp_path / "state"
+
+
+@pytest.fixture
+def command(state, monkeypatch):
+    """Runs `rulewright serve` within a `with`. It has a `Link` for each role, its `table`, and its `told`."""
+    from click.testing import CliRunner
+
+    from rulewright.cli import rulewright as cli
+    from rulewright.web.server import Server
+
+    @contextmanager
+    def serving(*words):
+        started, done, run = Queue(), Queue(), Server.run
+
+        def intercepted(server, sockets):
+            started.put((server, sockets[0].getsockname()[1]))
+            run(server, sockets)
+
+        with monkeypatch.context() as patch:
+            patch.setattr(Server, "run", intercepted)
+            thread = threading.Thread(target=lambda: done.put(CliRunner().invoke(cli, ["serve", *map(str, words)])))
+            thread.start()
+            server, port = started.get(timeout=PATIENCE)
+        table = server._room.table
+        links = {role: Link(f"http://127.0.0.1:{port}{path}") for role, path in table.paths().items()}
+        served = SimpleNamespace(**links, table=table)
+        try:
+            yield served
+        finally:
+            server.should_exit = True
+            result = done.get(timeout=PATIENCE)
+        assert result.exit_code == 0, result.output
+        served.told = result.output
+
+    return serving

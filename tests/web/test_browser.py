@@ -1,53 +1,13 @@
 """Real Chromium at the table."""
 
-import os
-import shutil
-
 import pytest
 
 import rulewright
 
 playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
 expect = playwright.expect
-expect.set_options(timeout=60_000)
 
 PHONE = {"width": 360, "height": 700}
-
-
-@pytest.fixture(scope="module")
-def context():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    if not (program := os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, names)), None)):
-        pytest.skip("there is no Chromium on PATH, and CHROMIUM names none")
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])
-        context = browser.new_context(reduced_motion="reduce")
-        context.set_default_timeout(60_000)
-        yield context
-        browser.close()
-
-
-@pytest.fixture
-def visit(context, serve):
-    """Opens a link. No page may report an error, break its policy, or ask another server for anything."""
-    faults = []
-
-    def open_page(link, viewport=None):
-        page = context.new_page()
-        if viewport:
-            page.set_viewport_size(viewport)
-        own = (link.url.removesuffix(link.path) + "/", "blob:")
-        page.on("pageerror", faults.append)
-        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-        page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
-        page.goto(link.url)
-        page.wait_for_selector("body[data-position]")
-        return page
-
-    yield open_page
-    for page in context.pages:
-        page.close()
-    assert faults == []
 
 
 def lit(page, within=""):

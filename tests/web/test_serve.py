@@ -17,14 +17,8 @@ pytest.importorskip("starlette")
 pytest.importorskip("uvicorn")
 
 
-@pytest.fixture(autouse=True)
-def state(tmp_path, monkeypatch):
-    monkeypatch.setenv("RULEWRIGHT_STATE_DIR", str(tmp_path / "state"))
-    return tmp_path / "state"
-
-
 @pytest.fixture
-def run(monkeypatch):
+def run(monkeypatch, state):
     """The command, up to where it would start to answer."""
     monkeypatch.setattr("rulewright.web.server.Server.run", lambda server, sockets: None)
     return lambda *words: CliRunner().invoke(cli, ["serve", *map(str, words)], catch_exceptions=False)

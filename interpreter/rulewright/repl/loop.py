@@ -175,7 +175,7 @@ class Repl:
             if self._shown_to or session.drawn or session.told:
                 terminal.clear()
             session.drawn = None
-        if following := screen.awaited:
+        for following in screen.awaited[:1]:
             terminal.wait_for_enter(f"Pass the keyboard to {following}, then press Enter. ")
             screen.take(following)
         if session.remarked_to not in (None, screen.holder):

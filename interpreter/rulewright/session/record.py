@@ -35,22 +35,26 @@ class Note:
 class Record:
     """A game's record. Its `id` stays the same through saving, loading and replaying under other rules.
 
-    `redo` has the entry that each undo left, the latest last.
+    `redo` has the entry that each undo left, the latest last. `early` has the choices that were made at the pending
+    `ask each` before their players' turn.
     """
 
     id: str = Factory(lambda: secrets.token_hex(8))
     started: str | None = Factory(lambda: datetime.now(UTC).isoformat(timespec="seconds"))
     notes: list[Note] = Factory(list)
     redo: list[Entry] = Factory(list)
+    early: dict[str, str] = Factory(dict)
     _taken_back: dict[_Key, Entry] = Factory(dict)
 
     @property
     def is_empty(self) -> bool:
         """Whether it holds nothing that the match does not."""
-        return not (self.notes or self._taken_back)
+        return not (self.notes or self.early or self._taken_back)
 
     def copy(self) -> Record:
-        return Record(self.id, self.started, list(self.notes), list(self.redo), dict(self._taken_back))
+        return Record(
+            self.id, self.started, list(self.notes), list(self.redo), dict(self.early), dict(self._taken_back)
+        )
 
     def take_back(self, match: Match, kept: int) -> None:
         """Remembers all but so many of a match's entries."""
@@ -83,7 +87,8 @@ class Record:
     def moved_to(self, old: Match, entries: Sequence[Entry]) -> Record:
         """The record of a match that was replayed under other rules, given the new entry for each of its own."""
         notes = (note for note in self.notes_on(old) if note.entry.number < len(entries))
-        return Record(self.id, self.started, [evolve(note, entry=entries[note.entry.number]) for note in notes])
+        moved = [evolve(note, entry=entries[note.entry.number]) for note in notes]
+        return Record(self.id, self.started, moved, early=dict(self.early) if len(entries) > old.latest.number else {})
 
     def merge(self, match: Match, other: Save) -> None:
         """Takes in the lines and notes of another save of this game, under the same rules."""
@@ -107,6 +112,7 @@ class Record:
             "winners": match.winners,
             "lines": [{"from": at, "history": list(map(entry_json, line.entries[at:]))} for at, line in branches],
             "redo": [places[entry] for entry in self.redo],
+            "early": dict(self.early),
             "notes": [{"at": places[note.entry], "by": note.author, "text": note.text} for note in self.notes],
         }
 
@@ -116,7 +122,7 @@ class Record:
         match, data = save.match, save.notes.get("record")
         if data is None:
             return cls(implied_id(match.seed, list(map(entry_json, match.entries[:2]))), None)
-        record = cls(data["id"], data["started"])
+        record = cls(data["id"], data["started"], early=dict(data.get("early", {})))
         try:
             lines = [match.entries, *(record._graft(match, each["from"], each["history"]) for each in data["lines"])]
 

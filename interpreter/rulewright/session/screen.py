@@ -24,11 +24,11 @@ class Screen:
     seats: list[str] = Factory(list)
     holder: str | None = None
     unread: bool = False
-    _asked: str | None = None
+    _asked: list[str] = Factory(list)
     _guarded: bool = False
 
-    def follow(self, match: Match, seats: list[str], asked: str | None) -> None:
-        """Takes in a change of position or of seats. `asked` is who must act next, of these seats if any of them."""
+    def follow(self, match: Match, seats: list[str], asked: list[str]) -> None:
+        """Takes in a change of position or of seats. `asked` are the players who may move now."""
         self.users.update(seats)
         self.seats, self._asked = seats, asked
         self._guarded = has_secrets(match.game.graph) and len(self.users) > 1
@@ -43,11 +43,11 @@ class Screen:
             self.unread = (self.unread and entry.mover != self.holder) or _tells_a_secret(game, entry, self.holder)
 
     @property
-    def awaited(self) -> str | None:
-        """Who must take the screen, which is covered until then."""
+    def awaited(self) -> list[str]:
+        """The players of whom one must take the screen, which is covered until then."""
         if self.holder or not self._guarded:
-            return None
-        return self.seats[0] if len(self.seats) == 1 else self._asked if self._asked in self.seats else None
+            return []
+        return self.seats if len(self.seats) == 1 else [player for player in self._asked if player in self.seats]
 
     @property
     def lingers(self) -> bool:
@@ -55,8 +55,8 @@ class Screen:
         return self.holder is not None and self._is_wanted
 
     def take(self, player: str) -> bool:
-        """Gives the screen to the player who is awaited. Says whether this is the one."""
-        if taken := player == self.awaited:
+        """Gives the screen to a player who is awaited. Says whether this is one."""
+        if taken := player in self.awaited:
             self.holder = player
         return taken
 
@@ -73,7 +73,7 @@ class Screen:
     @property
     def _is_wanted(self) -> bool:
         """Whether others must look: one of them to move, or all of them at the result or at manual chance."""
-        wanted = self._asked in (None, "chance", *self.seats) and self._asked != self.holder
+        wanted = not self._asked or (self.holder not in self._asked and not set(self._asked).isdisjoint(self.seats))
         return wanted and self._guarded and len(self.seats) > 1
 
 

@@ -4,14 +4,16 @@ The terminal and the browser each extend `Session` with what is theirs alone.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
 from rulewright.bots.registry import DEFAULT_BOT, EXAMPLE_NAMES, built_in_bot, parse_bot
 from rulewright.bots.seats import Seat
-from rulewright.diagnostics import Error, counted, series, wrong_call
+from rulewright.diagnostics import Error, IllegalMove, PlayError, counted, series, wrong_call
 from rulewright.graph.traits import has_secrets
 from rulewright.graph.values import Json
+from rulewright.runtime.history import History
 from rulewright.session.match import Entry, Match
 from rulewright.session.record import Record
 from rulewright.session.reloading import Origin, Replay
@@ -65,6 +67,8 @@ class Session:
     """A match, its seats, its `record` and its `screen`. `warn` gets what whoever runs the session should know."""
 
     unsaved_warning = "warning: the game is not being kept: {}"
+    asks_in_order = True
+    """Whether the players of an `ask each` must choose one after another."""
 
     def __init__(
         self,
@@ -97,6 +101,8 @@ class Session:
         self.seats = dict(zip(match.game.graph.seats.members, seats, strict=True))
         self._bots: dict[tuple[str, str], Seat] = {}
         self._kept: object = None
+        record.early = {player: move for player, move in record.early.items() if move in self._moves_of(player)}
+        self._play_early_choices()
         self.changed()
 
     def changed(self) -> None:
@@ -104,7 +110,7 @@ class Session:
         self._follow()
 
     def _follow(self) -> None:
-        self.screen.follow(self.match, self.at_screen, self.match.asked)
+        self.screen.follow(self.match, self.at_screen, self.choosing[:1] if self.asks_in_order else self.choosing)
 
     # Seats
 
@@ -150,6 +156,7 @@ class Session:
 
     def edit(self, statements: str) -> None:
         self.match.edit(statements)
+        self.record.early.clear()
         self._branched()
 
     def roll(self) -> None:
@@ -162,11 +169,65 @@ class Session:
         self._branched()
 
     def _branched(self) -> None:
+        self._take_in_latest()
+        self._play_early_choices()
+        self.changed()
+
+    def _take_in_latest(self) -> None:
         if known := self.record.known(self.match.latest):
             self.match = self.match.at(known)
         self.record.redo.clear()
         self.screen.notice(self.match.game, self.match.latest)
-        self.changed()
+
+    # Choosing at the same time
+
+    @property
+    def choosing(self) -> list[str]:
+        """The players who have yet to choose: one at most, but for an `ask each`."""
+        return [f"p{seat}" for seat in self.match.history.decisions() if f"p{seat}" not in self.record.early]
+
+    def turned_to(self, player: str) -> Match:
+        """The match as a player who has yet to choose will be asked in it. It is for looking at, not for playing."""
+        match, past = self.match, self.match.history
+        if player == match.asked:
+            return match
+        position = past.decisions()[match.game.seat_of(player)]
+        return match.at(Entry(match.latest.before, History(past.machine, position, past.before, past.step, past.edit)))
+
+    def choose(self, player: str, move: str) -> None:
+        """Plays a player's move, or at an `ask each` keeps it until their turn."""
+        if player == self.match.asked:
+            self.play(move)
+            return
+        if move not in self._moves_of(player):
+            raise IllegalMove(move, f"it is not one of the moves of {player}")
+        self.record.early[player] = move
+        self.record.redo.clear()
+        self.screen.unread = self.screen.unread and player != self.screen.holder
+        self._follow()
+
+    def withdraw(self, player: str) -> None:
+        """Takes back a choice that is waiting for its turn."""
+        del self.record.early[player]
+        self._follow()
+
+    def continues_ask(self, earlier: Entry) -> bool:
+        """Whether the pending `ask each` was pending already after an entry."""
+        entries = self.match.entries[earlier.number :]
+        if not (entries and entries[0] is earlier and earlier.position.at_ask_each and self.match.position.at_ask_each):
+            return False
+        asked = [entry.position.seat for entry in entries[:-1]]
+        return list(earlier.history.decisions()) == [*asked, *self.match.history.decisions()]
+
+    def _moves_of(self, player: str) -> list[str]:
+        return self.match.history.moves(self.match.game.seat_of(player)) if player in self.seats else []
+
+    def _play_early_choices(self) -> None:
+        # If the rules fail on one, its player is asked again, and so gets to hear of it.
+        with suppress(PlayError):
+            while move := self.record.early.pop(self.match.asked or "", None):
+                self.match.play(move)
+                self._take_in_latest()
 
     # Undo
 
@@ -187,12 +248,16 @@ class Session:
         """Whether undoing leaves nobody knowing more than they did: an outcome of chance, or another's secret."""
         if not (entry := self.last_choice()) or not entry.before:
             return True
+        if self.continues_ask(entry.before):
+            return True
         rolled = self.match.history.rolled > entry.before.history.rolled
         return not rolled and (not self.has_secrets or len(self.humans) == 1)
 
     def undo(self) -> Entry | None:
         """Takes back the last choice, if there is one, with all that has played itself since. Gives its entry."""
         if (entry := self.last_choice()) and entry.before:
+            if not self.continues_ask(entry.before):
+                self.record.early.clear()
             self.record.take_back(self.match, entry.number)
             self._go_to(entry.before)
         return entry

@@ -97,7 +97,9 @@ class _Routes:
         visitor = self._visitor(request)
         words = _words(await read_body(request, MAX_BYTES))
         name = request.path_params["command"]
-        if name in ("move", "undo", "redo", "hint", "take") and words.get("position") != self.table.stamp:
+        # What others choose at an `ask each` changes nothing for those who have yet to.
+        fresh = self.table.stamps if name in ("move", "take") else [self.table.stamp]
+        if name in ("move", "undo", "redo", "hint", "take") and words.get("position") not in fresh:
             raise Refused(409, "The game has moved on since you chose that.")
         match name, words:
             case "move", {"move": move}:
@@ -120,11 +122,12 @@ class _Routes:
                 visitor.resume(game, rules)
             case "hint", _:
                 visitor.require_turn()
+                if not visitor.may_hint:
+                    raise Refused(409, "A hint must wait until the players before you have chosen.")
                 return _json({"advice": [each._asdict() for each in (await self.room.hint())[:_HINTS]]})
             case "explain", {"move": move}:
-                visitor.require_turn()
-                is_current = words.get("position") == self.table.stamp
-                return _json(drawings.explanation(self.table.match, self.table.match.asked, move) if is_current else {})
+                mover, is_current = visitor.require_turn(), words.get("position") in self.table.stamps
+                return _json(drawings.explanation(self.table.turned_to(mover), mover, move) if is_current else {})
             case "seat", {"player": player, "sitter": sitter}:
                 visitor.seat(player, sitter)
             case "save", _:

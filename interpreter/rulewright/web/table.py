@@ -9,7 +9,7 @@ from rulewright.diagnostics import Error, PlayError
 from rulewright.render.differences import ReplayReport
 from rulewright.session import files
 from rulewright.session.game import Game
-from rulewright.session.match import Match
+from rulewright.session.match import Entry, Match
 from rulewright.session.record import Record
 from rulewright.session.reloading import Origin, replay_under
 from rulewright.session.session import HUMAN, Session
@@ -30,12 +30,14 @@ class Refused(Error):
 class HostedTable(Session):
     """A session whose every change is kept on disk.
 
-    `stamp` names the position, so that a request made on an earlier one can be told. The session's screen is the
-    host's, and `page` names the page on which it was last taken. A new game has `players` and `settings`, whatever
-    has been loaded since. Players reach the table at `url`, if not as the host does.
+    `stamp` names the position, so that a request made on an earlier one can be told; `stamps` are all those of the
+    pending decision, of which an `ask each` has several. The session's screen is the host's, and `page` names the
+    page on which it was last taken. A new game has `players` and `settings`, whatever has been loaded since. Players
+    reach the table at `url`, if not as the host does.
     """
 
     storage: Store
+    asks_in_order = False
     unsaved_warning = "warning: the game is not being kept, so save it from the page: {}"
 
     def __init__(
@@ -56,6 +58,8 @@ class HostedTable(Session):
         self.notice: tuple[str, str] | None = None
         self.report: ReplayReport | None = None
         self.trouble: str | None = None
+        self.stamps: list[str] = []
+        self._stamped: Entry | None = None
         super().__init__(match, seats, origin, store, warn, record)
 
     @property
@@ -65,6 +69,8 @@ class HostedTable(Session):
     def changed(self) -> None:
         super().changed()
         self.stamp = secrets.token_hex(8)
+        self.stamps = [*(self.stamps if self._stamped and self.continues_ask(self._stamped) else []), self.stamp]
+        self._stamped = self.match.latest
         self._publish()
 
     def role_of(self, key: str) -> str | None:
@@ -79,6 +85,14 @@ class HostedTable(Session):
             super().play(move)
         except PlayError as error:
             raise Refused(422, self.failure(error)) from None
+
+    def choose(self, player: str, move: str) -> None:
+        super().choose(player, move)
+        self._publish()
+
+    def withdraw(self, player: str) -> None:
+        super().withdraw(player)
+        self._publish()
 
     def failure(self, error: Error) -> str:
         """An error as the pages may be told it. The terminal gets all of it."""

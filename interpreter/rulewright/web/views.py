@@ -25,14 +25,14 @@ def _log(game: Game, entry: Entry, viewer: render.Viewer) -> list[Json]:
     return [render.as_json(each) for each in log_of(game, entry, viewer)]
 
 
-def picture(match: Match, viewer: render.Viewer, log_length: int | None, may_move: bool = False) -> dict[str, Json]:
-    """The part of a view that draws a position, whether it is in play or in review."""
+def picture(match: Match, viewer: render.Viewer, log_length: int | None, turn: Match | None = None) -> dict[str, Json]:
+    """The part of a view that draws a position, in play or in review. `turn` has the viewer's moves, if any."""
     is_secret = has_secrets(match.game.graph)
     viewer = viewer if is_secret else None
-    scene = render.scene(match, viewer)
-    if not may_move:
+    scene = render.scene(turn or match, viewer)
+    if not turn:
         scene = evolve(scene, offers=())
-    moves = match.moves() if may_move else []
+    moves = turn.moves() if turn else []
     first = max(0, match.latest.number + 1 - log_length) if log_length else 0
     return {
         "scene": render.as_json(scene),
@@ -45,18 +45,25 @@ def picture(match: Match, viewer: render.Viewer, log_length: int | None, may_mov
 
 def view(visitor: Visitor, log_length: int | None, revision: Revision | None) -> Json:
     table, is_host = visitor.table, visitor.role == HOST
-    return picture(table.match, visitor.viewer, log_length, visitor.may_move) | {
+    mover, choosing = visitor.mover, table.choosing if table.match.position.at_ask_each else []
+    return picture(table.match, visitor.viewer, log_length, table.turned_to(mover) if mover else None) | {
+        "turn": table.stamps[0],
+        # A bot chooses when its turn comes, and keeps nobody waiting until then.
+        "choosing": [player for player in choosing if player in (*table.humans, table.match.asked)],
+        "chosen": table.record.early.get(visitor.viewer or ""),
         "position": table.stamp,
         "game": {"id": table.record.id, "step": table.match.latest.number, "notes": len(table.record.notes)},
         "role": visitor.role,
         "viewer": visitor.viewer,
         "plays": visitor.seats,
-        "awaited": visitor.awaited,
+        "awaited": next(iter(visitor.awaited), None),
+        "takers": visitor.awaited,
         "lingers": visitor.lingers,
         "seats": {each: {"sitter": visitor.sitter(each), "choices": visitor.sitters(each)} for each in table.seats},
         "links": {role: (table.url or "") + path for role, path in table.paths().items() if is_host and role != HOST},
         "may": {
-            "move": visitor.may_move,
+            "move": mover is not None,
+            "hint": visitor.may_hint,
             "undo": visitor.may_undo,
             "redo": visitor.may_redo,
             "note": visitor.may_note,

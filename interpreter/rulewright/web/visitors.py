@@ -42,24 +42,35 @@ class Visitor:
         return self.role if self.role in self.table.seats else None
 
     @property
-    def awaited(self) -> str | None:
-        """Who must take a shared screen before it shows anything private."""
-        return self.screen.awaited if self.role == HOST else None
+    def awaited(self) -> list[str]:
+        """The players of whom one must take a shared screen before it shows anything private."""
+        return self.screen.awaited if self.role == HOST else []
 
     @property
     def lingers(self) -> bool:
         return self.role == HOST and self.screen.lingers
 
     @property
-    def may_move(self) -> bool:
-        asked = self.table.match.asked
-        return asked in self.seats and (asked == self.viewer or not self.table.has_secrets)
+    def mover(self) -> str | None:
+        """The seat that it may move for now."""
+        ready = (player for player in self.table.choosing if player in self.seats)
+        return next((player for player in ready if player == self.viewer or not self.table.has_secrets), None)
+
+    @property
+    def may_hint(self) -> bool:
+        """Whether it may have a hint. A bot needs the choices before its own to have been made."""
+        return self.mover is not None and self.mover == self.table.match.asked
+
+    @property
+    def withdrawable(self) -> str | None:
+        """Its seat that chose last before its turn, if any has."""
+        return next((player for player in reversed(self.table.record.early) if player in self.seats), None)
 
     @property
     def may_undo(self) -> bool:
         """Whether it may undo. Taking back a move that showed a secret or a roll needs the host."""
-        if not (self.table.humans and (last := self.table.last_choice())):
-            return False
+        if self.withdrawable or not (self.table.humans and (last := self.table.last_choice())):
+            return self.withdrawable is not None
         return self.role == HOST or (last.mover == self.role and self.table.undo_is_harmless())
 
     @property
@@ -90,20 +101,21 @@ class Visitor:
         if self.role in self.table.seats and self.sitter(self.role) == HERE:
             self.table.give_seat(self.role, HUMAN, away=True)
 
-    def require_turn(self) -> None:
-        if not self.may_move:
+    def require_turn(self) -> str:
+        if not (mover := self.mover):
             raise Refused(403, "The game is over." if self.table.match.over else "It is not your turn.")
+        return mover
 
     def require_host(self) -> None:
         if self.role != HOST:
             raise Refused(403, "Only the host can do that.")
 
     def move(self, text: str) -> None:
-        self.require_turn()
-        match = self.table.match
-        if reason := render.PlayerView(match.game, match.position, match.asked).why_not(text):
+        mover = self.require_turn()
+        match = self.table.turned_to(mover)
+        if reason := render.PlayerView(match.game, match.position, mover).why_not(text):
             raise Refused(422, f"You cannot play that: {reason}")
-        self.table.play(text)
+        self.table.choose(mover, text)
         self._move_on()
 
     def take_screen(self, player: str) -> None:
@@ -120,6 +132,10 @@ class Visitor:
         self.table.on_change()
 
     def undo(self) -> None:
+        if player := self.withdrawable:
+            self.table.withdraw(player)
+            self._announce(f"took back the choice of {player}")
+            return
         last = self.table.last_choice() if self.table.humans else None
         if not last or not self.may_undo:
             raise Refused(403, "Only the host can take that move back." if last else "There is no move to take back.")

@@ -7,11 +7,12 @@ import { send } from "./line.js";
 const PAUSE_MS = 120;
 
 let known = new Map();
-let position, timer, latest;
+let position, viewer, timer, latest;
 
 /** The server's `reason`, `cost` and `effect` for a move or the start of one. */
 export function explained(view, move) {
-  if (position !== view.position) [position, known] = [view.position, new Map()];
+  if (position !== view.position || viewer !== view.viewer) known = new Map();
+  ({ position, viewer } = view);
   if (!known.has(move)) known.set(move, send("explain", { position, move }).catch(() => ({})));
   return known.get(move);
 }

@@ -12,7 +12,7 @@ import { drawMenu, openMenu } from "./menu.js";
 import { banner, forget, report, toast } from "./messages.js";
 import { closeNote, openNote } from "./notes.js";
 import { browse, drawReview, followLive, leaveReview, showThrough } from "./review.js";
-import { drawHandOver, screenStatus } from "./screen.js";
+import { drawChoosing, drawHandOver, screenStatus } from "./screen.js";
 import { cube, drawMiddle, drawPlayers } from "./table.js";
 import { drawAdvice, drawChoice, drawPhase, drawResult, status } from "./turn.js";
 
@@ -34,7 +34,7 @@ function show(next) {
   const [before, focused] = [view, document.activeElement];
   view = next;
   catalogue = new Catalogue(view.scene);
-  const isNewTurn = view.position !== before?.position || view.may.move !== before.may.move
+  const isNewTurn = view.turn !== before?.turn || view.may.move !== before.may.move
     || view.viewer !== before.viewer;
   if (isNewTurn) [choice, advice] = [new Choice(view.scene.offers), null];
   drawTable();
@@ -46,7 +46,7 @@ function show(next) {
 
 function drawTable() {
   const { scene } = view;
-  const seen = [view.position, view.viewer, view.awaited];
+  const seen = [view.position, view.viewer, view.awaited, view.may.move];
   document.title = `${view.may.move && view.plays.length === 1 ? "● " : ""}${scene.title}`;
   byId("title").textContent = scene.title;
   byId("role").textContent = view.role in view.seats ? `seat ${view.role}` : view.role;
@@ -64,6 +64,7 @@ function drawTurn(focused = document.activeElement) {
   light(choice, advice?.[0]?.move.split(" ") ?? [], view.landings);
   fill(byId("choices"),
     view.verdict && drawResult(view.verdict),
+    drawChoosing(view),
     drawHandOver(view),
     advice && (advice.length ? drawAdvice(advice, play) : html("p.advice", {}, "Thinking…")),
     drawChoice(choice, catalogue, play));
@@ -71,7 +72,7 @@ function drawTurn(focused = document.activeElement) {
   byId("undo").disabled = !view.may.undo;
   byId("redo").disabled = !view.may.redo;
   byId("open-note").hidden = !view.may.note;
-  byId("hint").disabled = !view.may.move;
+  byId("hint").disabled = !view.may.hint;
   keepFocus(focused);
 }
 
@@ -114,11 +115,11 @@ async function go(next) {
 }
 
 async function play(move) {
-  const { position } = view;
+  const { position, turn } = view;
   advice = null;
   go(new Choice([]));
   const answer = await report(send("move", { position, move }));
-  if (!answer && view.position === position) go(new Choice(view.scene.offers));
+  if (!answer && view.turn === turn) go(new Choice(view.scene.offers));
 }
 
 async function hint() {

@@ -40,7 +40,8 @@ export async function review(moment) {
   shown = answer.review;
   wanted = { game: shown.game, rules: shown.rules, line: shown.line, step: shown.step };
   const may = { note: live.may.note && shown.in_play && shown.line === 0, host: live.may.host };
-  show({ ...live, plays: [], awaited: null, lingers: false, may, ...answer });
+  const idle = { plays: [], awaited: null, lingers: false, choosing: [], chosen: null };
+  show({ ...live, ...idle, may, turn: answer.position, ...answer });
 }
 
 function goTo(step) {
