@@ -34,7 +34,7 @@ _IMPATIENCE = 0.3
 
 # In nominal nanoseconds
 _SEAT_WORK = 60
-_FEATURE_WORK = 20
+_FEATURE_WORK = 22
 
 
 @kernel
@@ -86,6 +86,13 @@ class ValueNetwork(LeafEvaluator):
     def focus(self, state: GameState) -> None:
         state.snapshot(self.snapshot)
         self._read_snapshot()
+
+    def follow(self, state: GameState) -> None:
+        """Moves the focus to a state nearby. The weights must not have changed since it was set."""
+        state.snapshot(self._nearby)
+        self.features.read_change(self.snapshot, self._nearby)
+        self._add_features(self._focused)
+        self.snapshot, self._nearby = self._nearby, self.snapshot
 
     def evaluate(self, state: GameState, worth: list[float], random: Rng) -> None:
         if state.asked == CHANCE:
@@ -141,7 +148,8 @@ class ValueNetwork(LeafEvaluator):
             energy += features.amounts[at] * features.amounts[at]
         step = rate * _INPUT_RATE * players / energy
         for at, row in enumerate(features.rows):
-            _add_scaled(weights.inputs, row * ROW, slopes, features.owners[at] * ROW, ROW, step * features.amounts[at])
+            owner, amount = features.owners[at], features.amounts[at]
+            _add_scaled(weights.inputs, row * ROW, slopes, owner * ROW, self._width(owner), step * amount)
         self._model.spend(_FEATURE_WORK * len(features.rows) + _SEAT_WORK * players)
 
     def _read_snapshot(self) -> None:
@@ -152,10 +160,9 @@ class ValueNetwork(LeafEvaluator):
     def _add_features(self, sums: list[float]) -> None:
         features, weights = self.features, self.weights
         for at, row in enumerate(features.rows):
-            if amount := features.amounts[at]:
-                _add_scaled(
-                    sums, features.owners[at] * ROW, weights.inputs, row * ROW, ROW, amount * weights.scales[row]
-                )
+            owner, amount = features.owners[at], features.amounts[at] * weights.scales[row]
+            if amount:
+                _add_scaled(sums, owner * ROW, weights.inputs, row * ROW, self._width(owner), amount)
         self._model.spend(features.words + _FEATURE_WORK * len(features.rows))
 
     def _forward(self, sums: list[float], worth: list[float]) -> None:
@@ -167,6 +174,10 @@ class ValueNetwork(LeafEvaluator):
             worth[seat] = _output(self._hidden, seat * HIDDEN, self.weights.outputs)
         self._squash(worth)
         self._model.spend(_SEAT_WORK * players)
+
+    def _width(self, owner: int) -> int:
+        """How much of a row is in use. Nobody has no rivals."""
+        return HIDDEN if owner == self._model.players else ROW
 
     def _is_rival(self, seat: int, owner: int) -> bool:
         return owner < self._model.players and self._sides.team[owner] != self._sides.team[seat]

@@ -86,7 +86,7 @@ class SelfPlay:
                 if self._move(state, None if explores else agent, self._random) and state.asked >= 0:
                     example = self._examples[self._recorded % self._room]
                     self._recorded += 1
-                    network.focus(state)
+                    network.follow(state)
                     network.evaluate_focus(example.target)
                     _copy_words(example.snapshot, network.snapshot)
             if state.asked != FAILED:
