@@ -14,6 +14,7 @@ from rulewright.bots.profile import TRUNCATED_DECISIONS, profile_of
 from rulewright.bots.rollouts import RolloutEvaluator
 from rulewright.diagnostics import did_you_mean, series, wrong_call
 from rulewright.graph.game import Graph
+from rulewright.graph.traits import hides_steps
 from rulewright.runtime.model import Guide
 from rulewright.runtime.simulator import KernelRuntime, Simulator
 
@@ -22,12 +23,14 @@ MAX_ITERATIONS = 1_000_000
 
 _DEFAULT_NANOSECONDS = 2e8
 _MIN_ITERATIONS = 100
-_TREE_NANOSECONDS = 300
+_TREE_NANOSECONDS, _HIDDEN_TREE_NANOSECONDS = 300, 2_500
+"""An iteration's work besides its rollout. Where steps go unseen, it also plays its way down from the root."""
 
 
 def default_iterations(simulator: Simulator) -> int:
     """About a fifth of a second's worth of search on a nominal core, in round figures."""
-    iterations = _DEFAULT_NANOSECONDS / (profile_of(simulator).rollout_nanoseconds + _TREE_NANOSECONDS)
+    tree = _HIDDEN_TREE_NANOSECONDS if hides_steps(simulator.graph) else _TREE_NANOSECONDS
+    iterations = _DEFAULT_NANOSECONDS / (profile_of(simulator).rollout_nanoseconds + tree)
     return max(_MIN_ITERATIONS, int(float(f"{iterations:.2g}")))
 
 
