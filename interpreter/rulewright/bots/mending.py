@@ -2,17 +2,36 @@
 
 Mending is a local search. It changes unseen steps, keeps every change that still fits the past and does no worse at
 the next step, and takes its hints from the names in that step, in the moves that were on offer instead, and in the
-parts of the view that came out wrong.
+parts of the view that came out wrong. Where that leads nowhere, it goes back some way and follows the game afresh.
 """
 
 from rulewright.bots.numbers import Rng
 from rulewright.bots.recall import UNSEEN, Recall
 from rulewright.bots.sampled_history import REDRAW, RENAME, Proposal, SampledHistory
-from rulewright.runtime.model import FAILED, NO_STEP, ForwardModel, GameState, kernel, scratch
+from rulewright.runtime.model import COPIES, FAILED, NO_STEP, ForwardModel, GameState, kernel, scratch
+from rulewright.runtime.simulator import CHANCE
 
 _ILLEGAL = 1 << 30
+_MAX_DIFFERENCE = 16
 _UPHILL_RATE = 0.02
-_TRIES_BEFORE_SWEEP = 64
+_TRIES_BEFORE_SWEEP = 32
+_PATIENCE = 400
+"""The proposals at one step before it first goes back."""
+
+
+@kernel
+class Attempt:
+    """The next step, tried after some state. With a `misfit` of 0 it fits."""
+
+    step: int
+    state: GameState
+    misfit: int
+    missing: list[int]
+    surplus: list[int]
+    """The names that the seat would have met too seldom, and too often. One in the wrong place is in both."""
+
+    def __init__(self, state: GameState) -> None:
+        self.state, self.missing, self.surplus = state.clone(), [], []
 
 
 @kernel
@@ -25,109 +44,144 @@ class Mender:
     _history: SampledHistory
     _random: Rng
     _proposal: Proposal
-    _following: GameState
-    _before: GameState
-    _step: int
-    _observed: list[int]  # the sketch of the seat's view after `_sketched` steps
+    _best: Attempt  # after the history
+    _other: Attempt  # after its trial
+    _open: int  # the unseen steps up to the next one, that included
+    _observed: list[int]  # the seat's sketch after `_sketched` steps
     _sketched: int
     _sketch: list[int]
-    _misplaced: list[int]  # the names in which the history's next view is wrong
-    _trial_misplaced: list[int]
 
     def __init__(self, model: ForwardModel, recall: Recall, history: SampledHistory, random: Rng) -> None:
         self._model, self._recall, self._history, self._random = model, recall, history, random
-        self._proposal, self._following, self._before = Proposal(), history.state.clone(), history.state.clone()
-        self._observed, self._sketch, self._sketched = [0] * model.buckets, [0] * model.buckets, 0
-        self._misplaced, self._trial_misplaced, self.tries = [], [], 0
+        self._proposal, self._best, self._other = Proposal(), Attempt(history.state), Attempt(history.state)
+        self._observed, self._sketch, self._sketched, self.tries = [0] * model.buckets, [0] * model.buckets, 0, 0
 
     def catch_up(self, effort: int) -> bool:
-        """Says whether it has reached the end. It gives up at a step that takes more than so many replayed ones."""
-        history = self._history
-        while len(history.steps) < len(self._recall.texts):
-            if (misfit := self._misfit(history.state)) and not self._mend(misfit, history.replayed + effort):
+        """Says whether it has reached the end. It gives up once it has replayed so many steps without getting on."""
+        history, patience = self._history, _PATIENCE
+        furthest, limit = len(history.steps), history.replayed + effort
+        while (at := len(history.steps)) < len(self._recall.texts):
+            if at > furthest:
+                furthest, limit, patience = at, history.replayed + effort, _PATIENCE
+            self._try(self._best, history.state, history.step_for(history.state, at))
+            if not self._best.misfit or self._mend(patience, limit):
+                history.append(self._best.step, self._best.state)
+            elif history.replayed < limit and self._open:
+                history.truncate(min(self._recent(), self._recent()))
+                patience += patience // 2
+            else:
                 return False
-            history.append(self._step, self._following)
         return True
 
-    def _misfit(self, state: GameState) -> int:
-        """How badly the next step fits after a state. With 0, `_step` leads to `_following`."""
-        history, at = self._history, len(self._history.steps)
-        self._trial_misplaced.clear()
-        self._step = history.step_for(state, at)
-        if self._step == NO_STEP:
-            return _ILLEGAL
-        self._following.copy_from(state)
-        if history.take(self._following, self._step, at):
-            return 0
-        if self._following.asked == FAILED or self._following.view(self._recall.seat) == FAILED:
-            return _ILLEGAL
-        self._recall.advance_sketch(self._observed, self._sketched, at + 1)
-        self._sketched = at + 1
-        self._following.sketch(self._recall.seat, self._sketch)
-        for name, value in enumerate(self._sketch):
-            if value != self._observed[name]:
-                self._trial_misplaced.append(name)
-        return 1 + len(self._trial_misplaced)
+    def _try(self, attempt: Attempt, state: GameState, step: int) -> None:
+        at, seat = len(self._history.steps), self._recall.seat
+        attempt.step, attempt.misfit = step, _ILLEGAL
+        attempt.missing.clear()
+        attempt.surplus.clear()
+        attempt.state.copy_from(state)
+        if step == NO_STEP:
+            return
+        if self._history.take(attempt.state, step, at):
+            attempt.misfit = 0
+        elif attempt.state.asked != FAILED and attempt.state.view(seat) != FAILED:
+            self._recall.move_sketch(self._observed, self._sketched, at + 1)
+            attempt.state.sketch(seat, self._sketch)
+            attempt.misfit, self._sketched = 1, at + 1
+            for name, value in enumerate(self._sketch):
+                if value != self._observed[name]:
+                    self._note_difference(attempt, name, value % COPIES - self._observed[name] % COPIES)
 
-    def _mend(self, misfit: int, limit: int) -> bool:
-        history, random, at = self._history, self._random, len(self._history.steps)
-        earlier = self._unseen_before(at)
-        unseen, sweep, tries = self._recall.texts[at] == UNSEEN, _TRIES_BEFORE_SWEEP, 0
-        self._misplaced, self._trial_misplaced = self._trial_misplaced, self._misplaced
-        while history.replayed < limit:
-            tries, self.tries, history.replayed = tries + 1, self.tries + 1, history.replayed + 1
-            if unseen and (tries == 1 or random.below(8) == 0) and self._sweep_next():
-                return True
-            if not earlier:
-                return False
+    def _note_difference(self, attempt: Attempt, name: int, copies: int) -> None:
+        attempt.misfit += min(abs(copies), _MAX_DIFFERENCE) if copies else 2
+        if name < self._model.named and copies <= 0:
+            attempt.missing.append(name)
+        if name < self._model.named and copies >= 0:
+            attempt.surplus.append(name)
+
+    def _mend(self, patience: int, limit: int) -> bool:
+        history, at, sweep = self._history, len(self._history.steps), _TRIES_BEFORE_SWEEP
+        self._open = len(self._recall.unseen)
+        while self._open and self._recall.unseen[self._open - 1] > at:
+            self._open -= 1
+        for tries in range(patience if self._open else 0):
+            self.tries, history.replayed = self.tries + 1, history.replayed + 1
+            self._proposal.begin(at + 1)
             with scratch():
-                if tries >= sweep:
+                if tries == sweep:
                     sweep *= 2
-                    self._sweep(self._recent(earlier))
+                    self._sweep(self._recent())
                 else:
-                    self._propose(earlier, misfit == _ILLEGAL)
-            if history.replay(self._proposal, lenient=True) and not history.rejoined:
-                found = self._misfit(history.trial)
-                if found <= misfit or random.uniform() < _UPHILL_RATE:
-                    history.adopt()
-                    misfit, self._misplaced, self._trial_misplaced = found, self._trial_misplaced, self._misplaced
-                if not misfit:
-                    return True
-        return False
+                    self._propose()
+            self._weigh_proposal()
+            if not self._best.misfit or history.replayed >= limit:
+                break
+        return not self._best.misfit
 
-    def _unseen_before(self, at: int) -> int:
-        count = len(self._recall.unseen)
-        while count and self._recall.unseen[count - 1] >= at:
-            count -= 1
-        return count
+    def _weigh_proposal(self) -> None:
+        history, proposal, at = self._history, self._proposal, len(self._history.steps)
+        changes_past = proposal.first < at
+        if proposal.last < 0 or (changes_past and (not history.replay(proposal, lenient=True) or history.rejoined)):
+            return
+        state, step = history.trial if changes_past else history.state, NO_STEP
+        if self._recall.texts[at] == UNSEEN and self._best.step != NO_STEP:
+            step = proposal.step(state, at, self._model.text(self._best.step), lenient=True)
+        self._try(self._other, state, history.step_for(state, at) if step == NO_STEP else step)
+        if self._other.misfit <= self._best.misfit or self._random.uniform() < _UPHILL_RATE:
+            self._best, self._other = self._other, self._best
+            if changes_past:
+                history.adopt()
 
-    # Where one draw must be found, its outcomes are tried in turn.
+    # Proposals
 
-    def _shuffled_moves(self, state: GameState) -> list[int]:
-        moves = state.moves()
-        for at in range(1, len(moves)):
-            other = self._random.below(at + 1)
-            moves[at], moves[other] = moves[other], moves[at]
-        return moves
+    def _recent(self) -> int:
+        """The place of an unseen step. Older ones are rarer, but none is out of reach."""
+        span = 2
+        while span < self._open and self._random.below(4):
+            span *= 2
+        return self._recall.unseen[self._open - 1 - self._random.below(min(span, self._open))]
 
-    def _sweep_next(self) -> bool:
-        """Tries every outcome of the next step, which is unseen."""
-        history = self._history
-        with scratch():
-            for step in self._shuffled_moves(history.state):
-                self._following.copy_from(history.state)
-                if history.take(self._following, step, len(history.steps)):
-                    self._step = step
-                    return True
-        return False
+    def _names_at(self, place: int) -> list[int]:
+        step = self._history.steps[place] if place < len(self._history.steps) else self._best.step
+        return [0] * 0 if step == NO_STEP else self._model.names(step)
+
+    def _propose(self) -> None:
+        best, random, kind = self._best, self._random, self._random.below(16)
+        wanted = best.missing if best.missing else self._recall.names(len(self._history.steps))
+        if kind < 2:
+            self._redraw()
+        elif kind < 4:
+            self._exchange(wanted, self._names_at(self._recent()))
+        elif best.surplus:
+            if kind < 13:
+                self._exchange(wanted, best.surplus)
+            elif kind < 15:
+                self._exchange(self._names_at(self._recent()), best.surplus)
+            else:
+                self._replace(best.surplus)
+        elif best.state.asked >= CHANCE:
+            # What could be played instead is in that player's hand: it can make room, or it stands in the way.
+            offered = self._model.names(best.state.draw(random.bits()))
+            if kind < 10 and best.step == NO_STEP:
+                self._exchange(wanted, offered)
+            elif kind < 14:
+                self._exchange(self._names_at(self._recent()), offered)
+            else:
+                self._replace(offered)
+        if self._proposal.last < 0:
+            self._redraw()
 
     def _sweep(self, place: int) -> None:
-        """Tries every outcome of an earlier step, and proposes the first with which all fits."""
-        history, state = self._history, self._following
-        self._proposal.begin(len(history.steps))
-        history.rewind(self._before, place)
-        for first in self._shuffled_moves(self._before):
-            state.copy_from(self._before)
+        """Tries every outcome of one step, and proposes the first with which all fits."""
+        history, state = self._history, self._other.state
+        history.rewind(history.trial, place)
+        if history.trial.asked < CHANCE:
+            return
+        outcomes = history.trial.moves()
+        while outcomes:
+            chosen = self._random.below(len(outcomes))
+            first, outcomes[chosen] = outcomes[chosen], outcomes[-1]
+            outcomes.pop()
+            state.copy_from(history.trial)
             at, step = place, first
             while step != NO_STEP and history.take(state, step, at):
                 if (at := at + 1) > len(history.steps):
@@ -135,70 +189,46 @@ class Mender:
                     return
                 step = history.step_again(state, at)
 
-    # Proposals
-
-    def _recent(self, earlier: int) -> int:
-        """The place of one of the first so many unseen steps. Each order of magnitude of age is as likely."""
-        span = 2
-        while span < earlier and self._random.below(4):
-            span *= 2
-        return self._recall.unseen[earlier - 1 - self._random.below(min(span, earlier))]
-
-    def _propose(self, earlier: int, illegal: bool) -> None:
-        proposal, history, random = self._proposal, self._history, self._random
-        proposal.begin(len(history.steps))
-        hints = self._recall.names(len(history.steps)) if illegal or not self._misplaced else self._misplaced
-        kind = random.below(16)
-        if kind < 3:
-            self._redraw(earlier)
-            return
-        unseen = self._model.names(history.steps[self._recent(earlier)])
-        if kind < 11 and illegal:
-            # What the player could have played instead is in their hand: it makes room, or it stood in the way.
-            offered = self._model.names(history.state.draw(random.bits()))
-            self._exchange(earlier, hints if kind < 8 else unseen, offered)
-        elif kind < 10:
-            self._exchange(earlier, hints, hints)
-        else:
-            self._exchange(earlier, hints, unseen)
-        if proposal.last < 0:
-            self._redraw(earlier)
-
-    def _redraw(self, earlier: int) -> None:
-        """Draws one step again, or a few, or the latest."""
-        random, kind = self._random, self._random.below(3)
+    def _redraw(self) -> None:
+        """Draws one step again, or two, or the latest."""
+        random, kind = self._random, self._random.below(4)
         if kind == 0:
-            for at in range(max(0, earlier - 1 - random.below(8)), earlier):
+            for at in range(max(0, self._open - 1 - random.below(8)), self._open):
                 self._proposal.add(self._recall.unseen[at], REDRAW)
         else:
-            for _ in range(kind):
-                self._proposal.add(self._recent(earlier), REDRAW)
+            for _ in range((kind + 1) // 2):
+                self._proposal.add(self._recent(), REDRAW)
 
-    def _exchange(self, earlier: int, ones: list[int], others: list[int]) -> None:
-        """Exchanges two names: in one step, in one step for each, or in all the steps from one of those on."""
+    def _replace(self, names: list[int]) -> None:
+        """Draws a step again that has one of some names in it."""
+        if names and (found := self._naming(names[self._random.below(len(names))])) < self._open:
+            self._proposal.add(self._recall.unseen[found], REDRAW)
+            self._proposal.substitutes = True
+
+    def _exchange(self, ones: list[int], others: list[int]) -> None:
+        """Exchanges two names: in a step that has the other, and perhaps in one that has the one, or in all later."""
         proposal, random = self._proposal, self._random
         if not (ones and others):
             return
         proposal.one, proposal.other = ones[random.below(len(ones))], others[random.below(len(others))]
         if proposal.one == proposal.other:
             return
-        kind = random.below(4)
-        one, other = self._naming(earlier, proposal.one), self._naming(earlier, proposal.other)
-        if other < earlier:
-            proposal.add(self._recall.unseen[other], RENAME)
-        if one < earlier and (kind or other == earlier):
-            proposal.add(self._recall.unseen[one], RENAME)
-        if kind >= 2:
-            for at in range(min(one, other), earlier):
-                proposal.add(self._recall.unseen[at], RENAME)
+        kind, first = random.below(8), self._naming(proposal.other)
+        if first < self._open:
+            proposal.add(self._recall.unseen[first], RENAME)
+        if (kind > 3 or first == self._open) and (second := self._naming(proposal.one)) < self._open:
+            proposal.add(self._recall.unseen[second], RENAME)
+            first = min(first, second)
+        for at in range(first, self._open if kind % 4 == 0 else 0):
+            proposal.add(self._recall.unseen[at], RENAME)
 
-    def _naming(self, earlier: int, name: int) -> int:
-        """The index of one of the latest unseen steps that have a name in them; `earlier` if none has."""
-        found = earlier
-        for at in range(earlier - 1, -1, -1):
+    def _naming(self, name: int) -> int:
+        """The index of one of the latest unseen steps that have a name in them; `_open` if none has."""
+        found, met = self._open, 0
+        for at in range(self._open - 1, -1, -1):
             with scratch():
-                if any(each == name for each in self._model.names(self._history.steps[self._recall.unseen[at]])):
-                    found = at
-                    if self._random.below(2):
+                if any(each == name for each in self._names_at(self._recall.unseen[at])):
+                    found, met = at, met + 1
+                    if self._random.below(met + 2) == 0:
                         break
         return found

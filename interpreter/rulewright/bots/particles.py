@@ -21,6 +21,7 @@ _LEAST_MENDING_EFFORT = 2_000
 _HOT = 1024
 """The heat of a step whose last change made another world. It is its share of the proposals."""
 _BURN_IN = 8
+_MAX_EXTRA_STEPS = 3_000
 
 
 @kernel
@@ -97,15 +98,18 @@ class ParticleBelief(Belief):
         return weight
 
     def _replenish(self, wanted: int) -> None:
-        self._mender.tries = 0
+        self._mender.tries, before = 0, self._history.replayed
         if not self._mender.catch_up(self._effort):
             self._effort = max(_LEAST_MENDING_EFFORT, self._effort // 2)
             return
         self._effort = _MENDING_EFFORT
         spacing = self._share_out_proposals()
-        self._mix(_BURN_IN + spacing + 2 * self._mender.tries)
+        # What was hard to find is slow to mix.
+        tries, replayed = self._mender.tries, self._history.replayed - before
+        extra = min(2 * tries, tries * _MAX_EXTRA_STEPS // (replayed + 1))
+        self._mix(_BURN_IN + spacing + extra)
         while self._alive < wanted:
-            self._mix(spacing + self._mender.tries // 4)
+            self._mix(spacing + extra // wanted)
             if self._alive == len(self._particles):
                 self._particles.append(self._history.state.clone())
                 self._weights.append(0.0)

@@ -29,7 +29,7 @@ class Recall:
     _names: list[list[int]]
     _sketch: list[int]
     _last_sketch: list[int]
-    _changes: list[int]  # pairs of a bucket of the sketch and its new value
+    _changes: list[int]  # pairs of a bucket of the sketch and the bits that flip in it
     _starts: list[int]  # where each step's changes begin, and the last one's end
 
     def __init__(self, model: ForwardModel, seat: int) -> None:
@@ -74,15 +74,15 @@ class Recall:
         """The names in the step at a place; none if it was unseen."""
         return self._names[at]
 
-    def advance_sketch(self, sketch: list[int], start: int, stop: int) -> None:
-        """Turns the sketch of the seat's view after `start` steps into that after `stop`."""
-        for at in range(self._starts[start], self._starts[stop], 2):
-            sketch[self._changes[at]] = self._changes[at + 1]
+    def move_sketch(self, sketch: list[int], start: int, stop: int) -> None:
+        """Turns the seat's sketch after `start` steps into that after `stop`."""
+        for at in range(self._starts[min(start, stop)], self._starts[max(start, stop)], 2):
+            sketch[self._changes[at]] ^= self._changes[at + 1]
 
     def _note_sketch(self, state: GameState) -> None:
         state.sketch(self.seat, self._sketch)
         for bucket, value in enumerate(self._sketch):
             if value != self._last_sketch[bucket]:
-                self._last_sketch[bucket] = value
                 self._changes.append(bucket)
-                self._changes.append(value)
+                self._changes.append(value ^ self._last_sketch[bucket])
+                self._last_sketch[bucket] = value

@@ -26,8 +26,7 @@ class Proposal:
     one: int
     other: int
     substitutes: bool
-    forced: int
-    """The step that takes the place of the one to `FORCE`."""
+    _forced: int
     _edits: list[int]
     _places: list[int]
 
@@ -49,10 +48,23 @@ class Proposal:
 
     def force(self, at: int, step: int) -> None:
         self.add(at, FORCE)
-        self.forced = step
+        self._forced = step
 
     def edit(self, at: int) -> int:
         return self._edits[at]
+
+    def step(self, state: GameState, at: int, text: int, lenient: bool) -> int:
+        """What becomes of the step at a place, which had a text. It is `NO_STEP` if illegal, or to be drawn again.
+
+        Steps are found by their texts, as a secret may decide which line of the rules asks. If `lenient`, one that
+        is no longer legal is renamed.
+        """
+        if self._edits[at] == KEEP:
+            step = state.find(text, 0, 0)
+            return state.find(text, self.one, self.other) if step == NO_STEP and lenient else step
+        if self._edits[at] == RENAME:
+            return state.find(text, self.one, self.other)
+        return self._forced if self._edits[at] == FORCE else NO_STEP
 
 
 @kernel
@@ -94,6 +106,8 @@ class SampledHistory:
 
     def step_for(self, state: GameState, at: int) -> int:
         """The step that the seat saw at a place, or `NO_STEP` if a state has none such; a random one for an unseen."""
+        if state.asked < CHANCE:
+            return NO_STEP
         text = self._recall.texts[at]
         return state.draw(self._random.bits()) if text == UNSEEN else state.find(text, 0, 0)
 
@@ -129,6 +143,8 @@ class SampledHistory:
         self.state.copy_from(following)
         if len(self.steps) == self._stride * len(self._checkpoints):
             self._add_checkpoint()
+        elif len(self.steps) % self._stride == 0:
+            self._checkpoints[len(self.steps) // self._stride].copy_from(following)
 
     def truncate(self, place: int) -> None:
         """Drops the steps from a place on, if it has come so far."""
@@ -139,11 +155,9 @@ class SampledHistory:
             del self._odds[place:]
             del self._trial_steps[place:]
             del self._trial_odds[place:]
-            del self._checkpoints[place // self._stride + 1 :]
-            del self._trial_checkpoints[place // self._stride + 1 :]
 
     def replay(self, proposal: Proposal, lenient: bool) -> bool:
-        """Whether a proposal fits. If `lenient`, an unseen step that it makes illegal is drawn again."""
+        """Whether a proposal fits. If `lenient`, an unseen step that it makes illegal is renamed or redrawn."""
         if proposal.last < 0:
             return False
         state, stride, changed = self.trial, self._stride, False
@@ -155,10 +169,10 @@ class SampledHistory:
                     self.rejoined, self._trial_stop = True, at
                     return True
                 self._trial_checkpoints[at // stride].copy_from(state)
-            edit = proposal.edit(at)
-            step = NO_STEP if edit == REDRAW else self._kept(proposal, at)
+            edit, yields = proposal.edit(at), bool(lenient and self._recall.texts[at] == UNSEEN)
+            step = proposal.step(state, at, self._texts[at], yields)
             if step == NO_STEP:
-                if edit != REDRAW and not (lenient and self._recall.texts[at] == UNSEEN):
+                if edit != REDRAW and not yields:
                     return False
                 step = state.draw(self._random.bits())
             if proposal.substitutes and at == proposal.first and not self._name_substitute(proposal, step):
@@ -173,7 +187,7 @@ class SampledHistory:
                 return False
         self._trial_stop = len(self.steps)
         if len(self.steps) % stride == 0:
-            self._trial_checkpoints[-1].copy_from(state)
+            self._trial_checkpoints[len(self.steps) // stride].copy_from(state)
         self.rejoined = state.same_as(self.state)
         return True
 
@@ -189,14 +203,6 @@ class SampledHistory:
             kept[at], tried[at] = tried[at], kept[at]
         if whole:
             self.state, self.trial = self.trial, self.state
-
-    def _kept(self, proposal: Proposal, at: int) -> int:
-        """The trial's step with the text of the old one, or that renamed. A secret may decide which line asks."""
-        if proposal.edit(at) == FORCE:
-            return proposal.forced
-        if proposal.edit(at) == RENAME:
-            return self.trial.find(self._texts[at], proposal.one, proposal.other)
-        return self.trial.find(self._texts[at], 0, 0)
 
     def _name_substitute(self, proposal: Proposal, step: int) -> bool:
         with scratch():

@@ -43,6 +43,7 @@ class Control(IntEnum):
 
     # Observations
     WATCHING = auto()  # whether `Layout.heard` and `Layout.unseen` are filled in
+    SAID = auto()  # the names in `Layout.said`
     OBSERVER = auto()  # the seat whose view is wanted
     ONE_NAME = auto()  # two names that change places in the texts of steps
     OTHER_NAME = auto()

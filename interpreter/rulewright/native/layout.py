@@ -31,6 +31,8 @@ INDEX = Scalar(-2, 2**31 - 1, 4)
 MAX_VECTOR_BYTES = 512
 """The most bytes of a field that are read as one vector. As many must follow a state, as a vector may overhang it."""
 
+MAX_SAID = 4096
+
 _MAX_PLANES = 7
 _MIN_IN_PLANE = 6
 _OFFER_BYTES = 1 << 25
@@ -69,7 +71,7 @@ class Layout:
         self.fields = {field: self._place(field) for field in graph.fields}
 
         seats, topics, record = graph.players, len(codebook.topics), codebook.size
-        self.hides_steps, self.vocabulary = traits.hides_steps(graph), Vocabulary(graph)
+        self.hides_steps, self.vocabulary = traits.hides_steps(graph), Vocabulary(codebook)
         self.keys = graph.guide or graph.rank
         self.measure_columns = sum(seats if measure.parameters else 1 for measure in graph.measures)
         self.row_length = 2 + 3 * seats + self.measure_columns
@@ -90,6 +92,8 @@ class Layout:
         self.heard = self._numbers(seats)  # a hash of what each seat was told during a step
         self.unseen = self._numbers(seats)  # whether that step is hidden from it
         self.announced = self._numbers(seats)
+        self.says = self._numbers(seats)  # how many messages it was told
+        self.said = self._numbers(3 * MAX_SAID)  # for each name in those: the seat, the name and a hash of its place
         self.sketch = self._numbers(self.vocabulary.buckets)
         self.log = self.work.reserve(record * (EFFORT_PER_CALL + 2))
         self.offers = self.work.reserve(record * self.max_offers)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import re
 import struct
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
@@ -16,7 +17,7 @@ from rulewright.graph import types as ty
 from rulewright.graph.values import each_copy, speller
 from rulewright.interpreter import views
 from rulewright.native.layout import INDEX, Layout
-from rulewright.native.vocabulary import Vocabulary
+from rulewright.native.vocabulary import COPIES, Vocabulary
 from rulewright.runtime.model import FAILED, NO_STEP, ForwardModel, GameState, Trace
 from rulewright.runtime.observation import events_seen
 from rulewright.runtime.simulator import CHANCE, State
@@ -31,6 +32,7 @@ T = TypeVar("T")
 _SLOWDOWN = 100
 """How many times as long as compiled code a kernel takes in Python."""
 _STATE_BYTES = 4_000
+_MAX_DIGITS = 10
 _REMEMBERED_STEPS = 1 << 15
 
 
@@ -143,7 +145,13 @@ class InterpreterState(GameState):
             for keys, value in views.entries(history.machine, history.position, field):
                 if views.sees(history.machine, history.position, seat + 1, field, *keys[:1]):
                     for name in self.model.names_in(value, field.type):
-                        buckets[vocabulary.bucket(name)] += hash((number, keys))
+                        buckets[vocabulary.bucket(name)] += 1 + COPIES * hash((number, keys))
+        for number, event in enumerate(events_seen(history.position.events, seat + 1)[1:], 1):
+            buckets[vocabulary.bucket(-number)] += 1 + COPIES * _digest(event.text)
+            for word in re.findall(r"\w+", event.text or "", re.ASCII):
+                if word in vocabulary.words or (word.isdigit() and len(word) < _MAX_DIGITS):
+                    name = vocabulary.name(int(word) if word.isdigit() else word)
+                    buckets[vocabulary.bucket(name)] += 1 - COPIES * number
 
     def options(self) -> int:
         return _digest(self.simulator.history(self.state).moves())
@@ -155,8 +163,9 @@ class InterpreterModel(ForwardModel):
     def __init__(self, simulator: InterpreterSimulator) -> None:
         self.simulator, self.model, graph = simulator, cast(ForwardModel, self), simulator.graph
         self.players, self.keys, self.state_bytes = graph.players, len(graph.guide or graph.rank), _STATE_BYTES
-        self.vocabulary = Vocabulary(graph)
+        self.vocabulary = Vocabulary(simulator.codebook)
         self.hides_steps, self.buckets = traits.hides_steps(graph), self.vocabulary.buckets
+        self.named = self.vocabulary.named
         self._written = lru_cache(_REMEMBERED_STEPS)(self._write)
         self._hashed = lru_cache(_REMEMBERED_STEPS)(self._hash)
 

@@ -9,8 +9,9 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 
 from rulewright.native.kernels import kernel, scratch, unchecked
+from rulewright.native.vocabulary import COPIES
 
-__all__ = ["kernel", "scratch", "unchecked"]
+__all__ = ["COPIES", "kernel", "scratch", "unchecked"]
 
 FAILED = -3
 """Who is asked once the rules have failed, beside `CHANCE` and `OVER`."""
@@ -119,7 +120,10 @@ class GameState(ABC):
 
     @abstractmethod
     def sketch(self, seat: int, buckets: list[int]) -> None:
-        """Fills in, for each name, a hash of where the seat sees it. So two views tell by which cards they differ."""
+        """Fills in, for each name, a hash of where the seat sees it, or has heard it in the step just watched.
+
+        So two sketches tell by which cards they differ.
+        """
 
     @abstractmethod
     def options(self) -> int:
@@ -146,7 +150,8 @@ class ForwardModel(ABC):
     state_bytes: int
     hides_steps: bool
     buckets: int
-    """The length of a sketch. See `Vocabulary` for that, and for names."""
+    named: int
+    """A sketch has so many `buckets`, and those below `named` are each one name's. See `Vocabulary`."""
 
     @abstractmethod
     def start(self) -> GameState: ...

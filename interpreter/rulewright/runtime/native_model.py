@@ -385,7 +385,11 @@ class NativeRuntime:
         } | {name: start + getattr(layout, name) for name in _WORKSPACE_PARTS}
         if layout.hides_steps:
             self._fields |= {f"export_{name}": address(name) for name in _OBSERVATION_EXPORTS}
-            self._fields |= {"hides_steps": True, "buckets": layout.vocabulary.buckets}
+            self._fields |= {
+                "hides_steps": True,
+                "buckets": layout.vocabulary.buckets,
+                "named": layout.vocabulary.named,
+            }
             self._fields["field_bytes"] = min(machine.compiled.state_size, _MAX_FIELD_BYTES)
         self.clear()
 

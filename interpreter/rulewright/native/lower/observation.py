@@ -19,13 +19,14 @@ from rulewright.native.ir.memory import Address, MutableWord
 from rulewright.native.ir.module import Function
 from rulewright.native.ir.numbers import Num
 from rulewright.native.ir.words import Word, ones
-from rulewright.native.layout import INDEX, spans_of
+from rulewright.native.layout import INDEX, MAX_SAID, spans_of
 from rulewright.native.lower.driver import refuel, unmetered
 from rulewright.native.lower.expressions import Scope
 from rulewright.native.lower.program import Program
 from rulewright.native.lower.records import Records
 from rulewright.native.values.collection import Collection, Datum, as_collection
 from rulewright.native.values.stored import load
+from rulewright.native.vocabulary import COPIES
 
 _HIDDEN = -(2**40)
 _END = -(2**41)
@@ -41,6 +42,11 @@ def _stirred(word: Word) -> Word:
 def _scrambled(number: Num) -> Word:
     """A hash that can be summed over the items of a set or a bag."""
     return _stirred(_stirred(Word.bits_of(number)))
+
+
+def _sketched(place: Word, copies: Num) -> Word:
+    """What some copies of a name add to its bucket."""
+    return (place * COPIES + 1) * Word.bits_of(copies)
 
 
 class Digest:
@@ -87,6 +93,36 @@ def _viewers(scope: Scope, field: Field, keys: Sequence[Num]) -> Collection | No
     return None
 
 
+def _name(program: Program, code: FunctionBuilder, value: Num, type: ty.Type) -> Num:
+    match type:
+        case ty.OptionalType(item):
+            absent = value.eq(none_of(item))
+            present = _name(program, code, absent.select(scalar_of(item).low, value), item)
+            return absent.select(program.layout.vocabulary.name("none"), present)
+        case ty.IntType():
+            return (value < 0).select(value, value + program.layout.vocabulary.name(0))
+        case ty.MemberType(kind):
+            words: Sequence[str] = kind.members
+        case ty.BoolType():
+            words = ("false", "true")
+        case _:
+            words = program.codebook.texts(type)
+    names = [program.layout.vocabulary.name(word) for word in words] or [0]
+    if names == list(range(names[0], names[0] + len(names))):
+        return value + names[0]
+    return code.table(b"".join(map(NUMBER.pack, names))).at(value, NUMBER.size).number(Scalar(0, max(names)))
+
+
+def _names_in(program: Program, code: FunctionBuilder, value: Datum, type: ty.Type) -> Iterator[tuple[Num, Num]]:
+    """A loop over the names in a value, with the copies of each."""
+    if not isinstance(value, Collection):
+        yield _name(program, code, value, type), code.num(1)
+        return
+    for item, copies in value.entries():
+        for name, inner in _names_in(program, code, item, ty.item_of(type)):
+            yield name, copies * inner
+
+
 def _watched_seats(scope: Scope) -> Iterator[Num]:
     """A loop over the seats, which runs only while a step is watched."""
     if scope.program.layout.hides_steps:
@@ -96,17 +132,34 @@ def _watched_seats(scope: Scope) -> Iterator[Num]:
 
 def say(scope: Scope, node: flow.Say) -> None:
     """Writes a `say`. Its parts may fail, so they are worked out even if nobody listens; LLVM keeps only the checks."""
-    code = scope.code
+    code, layout, fixed = scope.code, scope.program.layout, [part for part in node.message if isinstance(part, str)]
     parts = [zlib.crc32(part.encode()) if isinstance(part, str) else scope.value(part) for part in node.message]
     audience = scope.collection(node.audience) if node.audience else None
     for seat in _watched_seats(scope):
         with code.when(audience.contains(seat) if audience else code.num(1)):
+            number = code.work.at(layout.says).at(seat, NUMBER.size).add(1)
+            heard = Digest(code.work.at(layout.heard).at(seat, NUMBER.size))
             for part in (*parts, _END):
-                Digest(code.work.at(scope.program.layout.heard).at(seat, NUMBER.size)).add(part)
+                heard.add(part)
+            _note_said(scope, seat, -number, Word.of(code, zlib.crc32(repr(fixed).encode())), code.num(1))
+            for at, (source, part) in enumerate(zip(node.message, parts, strict=True)):
+                if not isinstance(source, str) and not isinstance(part, int):
+                    for name, copies in _names_in(scope.program, code, part, source.type):
+                        _note_said(scope, seat, name, _scrambled(number * -len(parts) + at), copies)
         if node.announcement:
             mover = parts[0]
             assert isinstance(mover, Num)
-            code.work.at(scope.program.layout.announced).at(mover, NUMBER.size).set_number(1)
+            code.work.at(layout.announced).at(mover, NUMBER.size).set_number(1)
+
+
+def _note_said(scope: Scope, seat: Num, name: Num, place: Word, copies: Num) -> None:
+    """Keeps a name for the seat's next sketch, if there is room."""
+    code, count = scope.code, scope.code.control(Control.SAID)
+    with code.when(count.number() < MAX_SAID):
+        entry = code.work.at(scope.program.layout.said).at(count.add(1) - 1, 3 * NUMBER.size)
+        entry.set_number(seat)
+        entry.at(1, NUMBER.size).set_number(name)
+        entry.at(2, NUMBER.size).set_word(_sketched(place, copies))
 
 
 def reveal(scope: Scope, place: Read | None) -> None:
@@ -137,7 +190,9 @@ class ObservationExports:
         records, asked = Records(code, self.layout), code.state.at(self.layout.asked).number(INDEX)
         secret = code.table(bytes(bool(site.action and site.action.secret) for site in self.program.codebook.sites))
         is_secret = secret.at(records.site_number(records.chosen)).number(Scalar(0, 1, 1)).truth
+        code.control(Control.SAID).set_number(0)
         for seat in code.count(0, self.program.graph.players):
+            code.work.at(self.layout.says).at(seat, NUMBER.size).set_number(0)
             code.work.at(self.layout.heard).at(seat, NUMBER.size).set_number(0)
             code.work.at(self.layout.announced).at(seat, NUMBER.size).set_number(0)
             code.work.at(self.layout.unseen).at(seat, NUMBER.size).set_number(is_secret & asked.ne(seat))
@@ -174,55 +229,34 @@ class ObservationExports:
         code.control(Control.ANSWER).set_word(digest.address.word() >> 1)
 
     def sketch(self, code: FunctionBuilder) -> None:
-        """Sums, in the bucket of each name, a hash of every place where the observer sees it."""
+        """Sums, in the bucket of each name, a hash of every place where the observer sees it or has just heard it."""
         refuel(code)
-        buckets, words = code.work.at(self.layout.sketch), len(self.vocabulary.words)
-        buckets.clear(NUMBER.size * self.vocabulary.buckets)
+        code.work.at(self.layout.sketch).clear(NUMBER.size * self.vocabulary.buckets)
+        for index in code.count(0, code.control(Control.SAID).number(), trips=0):
+            entry = code.work.at(self.layout.said).at(index, 3 * NUMBER.size)
+            with code.when(entry.number().eq(code.control(Control.OBSERVER).number())):
+                self._add_to_bucket(entry.at(1, NUMBER.size).number(), entry.at(2, NUMBER.size).word())
         for field, place in self.layout.fields.items():
             for row, start, width, visible in self._rows(code, field):
                 with code.when(visible):
                     for index in code.count(0, width):
                         where = _scrambled((row * width + index) * place.format.size + place.offset)
                         value = load(start.at(index, place.format.size), place.format)
-                        for name, copies in self._names_in(code, value, field.type):
-                            shared = (name - words) % (self.vocabulary.buckets - words) + words
-                            bucket = buckets.at(name.within(0, words - 1).select(name, shared), NUMBER.size)
-                            bucket.set_word(bucket.word() + where * Word.bits_of(copies))
+                        for name, copies in _names_in(self.program, code, value, field.type):
+                            self._add_to_bucket(name, _sketched(where, copies))
+
+    def _add_to_bucket(self, name: Num, amount: Word) -> None:
+        named = self.vocabulary.named
+        index = name.within(0, named - 1).select(name, name % (self.vocabulary.buckets - named) + named)
+        bucket = name.code.work.at(self.layout.sketch).at(index, NUMBER.size)
+        bucket.set_word(bucket.word() + amount)
 
     # Steps
-
-    def _name(self, code: FunctionBuilder, value: Num, type: ty.Type) -> Num:
-        match type:
-            case ty.OptionalType(item):
-                absent = value.eq(none_of(item))
-                present = self._name(code, absent.select(scalar_of(item).low, value), item)
-                return absent.select(self.vocabulary.name("none"), present)
-            case ty.IntType():
-                return (value < 0).select(value, value + self.vocabulary.name(0))
-            case ty.MemberType(kind):
-                words: Sequence[str] = kind.members
-            case ty.BoolType():
-                words = ("false", "true")
-            case _:
-                words = self.program.codebook.texts(type)
-        names = [self.vocabulary.name(word) for word in words] or [0]
-        if names == list(range(names[0], names[0] + len(names))):
-            return value + names[0]
-        return code.table(b"".join(map(NUMBER.pack, names))).at(value, NUMBER.size).number(Scalar(0, max(names)))
-
-    def _names_in(self, code: FunctionBuilder, value: Datum, type: ty.Type) -> Iterator[tuple[Num, Num]]:
-        """A loop over the names in a value, with the copies of each."""
-        if not isinstance(value, Collection):
-            yield self._name(code, value, type), code.num(1)
-            return
-        for item, copies in value.entries():
-            for name, inner in self._names_in(code, item, ty.item_of(type)):
-                yield name, copies * inner
 
     def _hashed(self, code: FunctionBuilder, value: Datum, type: ty.Type) -> Word:
         """The hash of a parameter as it is written, with two names exchanged. Order counts only in a list."""
         if not isinstance(value, Collection):
-            name = self._name(code, value, type)
+            name = _name(self.program, code, value, type)
             one, other = code.control(Control.ONE_NAME).number(), code.control(Control.OTHER_NAME).number()
             return _scrambled(name.eq(one).select(other, name.eq(other).select(one, name)))
         total = MutableWord(Word.of(code, 0))
@@ -276,6 +310,6 @@ class ObservationExports:
         for number in code.cases(records.site_number(records.chosen), range(len(sites))):
             site = sites[number]
             for parameter, value in zip(site.parameters, records.values(records.chosen, site), strict=True):
-                for name, _ in self._names_in(code, value, parameter.variable.type):
+                for name, _ in _names_in(self.program, code, value, parameter.variable.type):
                     with code.when(count.number() < self.vocabulary.buckets):
                         code.work.at(self.layout.sketch).at(count.add(1) - 1, NUMBER.size).set_number(name)
