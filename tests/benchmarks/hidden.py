@@ -12,6 +12,7 @@ import os
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from functools import cache
 from pathlib import Path
 from statistics import fmean, stdev
@@ -66,7 +67,7 @@ class Player:
 
     def begin(self, name, bot, seed):
         self.match = load(name).start(seed=seed)
-        self.seats = {player: Seat(bot) for player in self.match.game.players}
+        self.seats = defaultdict(lambda: Seat(bot))
 
     def choose(self, moves, seed):
         for move in moves:
@@ -113,14 +114,15 @@ def duel(release, name, bot, games):
     for number in range(int(games)):
         seed, side = divmod(number, 2)
         match, moves, told = load(name).start(seed=seed), [], [0, 0]
+        seats = [f"p{seat + 1}" for seat in range(match.game.players)]
         for player in players:
             player.begin(name, bot, seed)
         while not match.over:
-            whose = (match.game.players.index(match.asked) + side) % 2
+            whose = (seats.index(match.asked) + side) % 2
             moves.append(players[whose].choose(moves[told[whose] :], seed))
             told[whose] = len(moves) - 1
             match.play(moves[-1])
-        ours, theirs = match.game.players[side::2], match.game.players[1 - side :: 2]
+        ours, theirs = seats[side::2], seats[1 - side :: 2]
         shares.append(fmean(winner in ours for winner in match.winners) if match.winners else 0.5)
         leads.append(fmean(match.scores[each] for each in ours) - fmean(match.scores[each] for each in theirs))
     share, lead = (with_interval(list(map(fmean, zip(each[::2], each[1::2], strict=True)))) for each in (shares, leads))

@@ -17,6 +17,9 @@ _UPHILL_RATE = 0.02
 _TRIES_BEFORE_SWEEP = 32
 _PATIENCE = 400
 """The proposals at one step before it first goes back."""
+_FRESH_STARTS = 2_000
+_FEW_STEPS, _FEW_UNSEEN = 24, 6
+"""So small a history is first drawn afresh again and again, as that has no bias if it succeeds."""
 
 
 @kernel
@@ -99,15 +102,19 @@ class Mender:
             attempt.surplus.append(name)
 
     def _mend(self, patience: int, limit: int) -> bool:
-        history, at, sweep = self._history, len(self._history.steps), _TRIES_BEFORE_SWEEP
+        history, at = self._history, len(self._history.steps)
         self._open = len(self._recall.unseen)
         while self._open and self._recall.unseen[self._open - 1] > at:
             self._open -= 1
-        for tries in range(patience if self._open else 0):
+        fresh = _FRESH_STARTS if at <= _FEW_STEPS and self._open > 1 and self._open <= _FEW_UNSEEN else 0
+        sweep = _TRIES_BEFORE_SWEEP
+        for tries in range(-fresh, patience if self._open else 0):
             self.tries, history.replayed = self.tries + 1, history.replayed + 1
             self._proposal.begin(at + 1)
             with scratch():
-                if tries == sweep:
+                if tries < 0:
+                    self._redraw_latest(self._open)
+                elif tries == sweep:
                     sweep *= 2
                     self._sweep(self._recent())
                 else:
@@ -193,11 +200,14 @@ class Mender:
         """Draws one step again, or two, or the latest."""
         random, kind = self._random, self._random.below(4)
         if kind == 0:
-            for at in range(max(0, self._open - 1 - random.below(8)), self._open):
-                self._proposal.add(self._recall.unseen[at], REDRAW)
+            self._redraw_latest(1 + random.below(8))
         else:
             for _ in range((kind + 1) // 2):
                 self._proposal.add(self._recent(), REDRAW)
+
+    def _redraw_latest(self, count: int) -> None:
+        for at in range(max(0, self._open - count), self._open):
+            self._proposal.add(self._recall.unseen[at], REDRAW)
 
     def _replace(self, names: list[int]) -> None:
         """Draws a step again that has one of some names in it."""

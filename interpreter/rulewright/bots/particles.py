@@ -21,7 +21,7 @@ _LEAST_MENDING_EFFORT = 2_000
 _HOT = 1024
 """The heat of a step whose last change made another world. It is its share of the proposals."""
 _BURN_IN = 8
-_MAX_EXTRA_STEPS = 3_000
+_MAX_EXTRA_STEPS = 2_000
 
 
 @kernel
@@ -106,10 +106,10 @@ class ParticleBelief(Belief):
         spacing = self._share_out_proposals()
         # What was hard to find is slow to mix.
         tries, replayed = self._mender.tries, self._history.replayed - before
-        extra = min(2 * tries, tries * _MAX_EXTRA_STEPS // (replayed + 1))
+        extra = min(tries, tries * _MAX_EXTRA_STEPS // (replayed + 1))
         self._mix(_BURN_IN + spacing + extra)
         while self._alive < wanted:
-            self._mix(spacing + extra // wanted)
+            self._mix(spacing + extra // (2 * wanted))
             if self._alive == len(self._particles):
                 self._particles.append(self._history.state.clone())
                 self._weights.append(0.0)
@@ -149,7 +149,9 @@ class ParticleBelief(Belief):
             proposal.add(unseen[first], REDRAW)
             proposal.substitutes = True
         elif kind < 9:
-            for at in range(first, min(first + 2 + random.below(7), len(unseen))):
+            length = 2 + random.below(7)
+            first = max(0, min(first, len(unseen) - length))
+            for at in range(first, min(first + length, len(unseen))):
                 proposal.add(unseen[at], REDRAW)
         elif kind < 10:
             proposal.add(unseen[first], REDRAW)
