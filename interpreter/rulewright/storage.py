@@ -4,9 +4,10 @@ import hashlib
 import os
 import re
 import shutil
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import platformdirs
 
@@ -26,12 +27,19 @@ def slug(title: str) -> str:
 
 def replace_file(target: Path, data: bytes, mode: int = 0o666) -> None:
     """Writes a file atomically: it is afterwards either as it was or complete. `mode` is for a file that is new."""
+    with replacing(target, mode) as file:
+        file.write(data)
+
+
+@contextmanager
+def replacing(target: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
+    """A file to write, which takes the target's place only if the block ends without an exception."""
     draft = target.with_name(f".{os.urandom(8).hex()}.tmp")
     try:
         with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, mode)) as file:
             with suppress(FileNotFoundError):
                 shutil.copymode(target, draft)
-            file.write(data)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)

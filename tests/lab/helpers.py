@@ -3,7 +3,6 @@ from functools import cache
 from pathlib import Path
 
 import jsonschema
-import referencing
 from click.testing import CliRunner
 
 import rulewright
@@ -16,6 +15,12 @@ from rulewright.lab.statistics import Results
 
 GAMES = Path(__file__).parent / "games"
 PRIZES, FAULTY, OWN_BOTS = (str(GAMES / name) for name in ("prizes.rules", "faulty.rules", "own_bots.py"))
+SCHEMAS = {
+    "simulate": ["simulation"],
+    "compare": ["comparison"],
+    "balance": ["simulation", "balance"],
+    "tune": ["tuning"],
+}
 
 
 def call(*arguments, status=0):
@@ -30,16 +35,16 @@ def call(*arguments, status=0):
 def report(command, *arguments, status=0):
     """The command's JSON, which must fit its schema."""
     data = json.loads(call(command, *arguments, "--json", status=status).stdout)
-    validator({"simulate": "simulation", "compare": "comparison"}[command]).validate(data)
+    for name in SCHEMAS[command]:
+        validator(name).validate(data)
     return data
 
 
 @cache
 def validator(name):
-    schemas = {path.name: json.loads(path.read_text()) for path in resources.SCHEMAS.glob("*.schema.json")}
-    schema = schemas[f"{name}.schema.json"]
+    schema = json.loads((resources.SCHEMAS / f"{name}.schema.json").read_text())
     jsonschema.Draft202012Validator.check_schema(schema)
-    return jsonschema.Draft202012Validator(schema, registry=referencing.Registry().with_contents(schemas.items()))
+    return jsonschema.Draft202012Validator(schema)
 
 
 def timeless(data):

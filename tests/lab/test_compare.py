@@ -47,10 +47,10 @@ def test_a_planted_advantage_is_found_with_its_size():
     assert any(text.startswith("No change could be told in the number of decisions") for text in data["summary"])
 
 
-def test_a_self_comparison_plays_other_games_and_says_what_it_could_have_missed():
+def test_a_self_comparison_plays_the_same_games_and_says_what_it_could_have_missed():
     data = report("compare", PRIZES, PRIZES, "--games", 1000, *QUICK)
     first, second = data["versions"]
-    assert first["seats"] != second["seats"] and not sure(data)
+    assert first["seats"] == second["seats"] and not sure(data)
     assert data["summary"][0].startswith("These games cannot tell Prizes #2 from Prizes #1")
     assert "could have been missed" in data["summary"][1]
     alone = report("simulate", PRIZES, "--games", 1000, *QUICK, "--seed", second["seed"])

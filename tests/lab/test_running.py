@@ -111,7 +111,7 @@ def test_ctrl_c_reports_the_games_so_far(jobs, tmp_path):
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         try:
-            while process.poll() is None and not (rows.exists() and rows.stat().st_size > 10_000):
+            while process.poll() is None and not any(draft.stat().st_size > 10_000 for draft in tmp_path.iterdir()):
                 time.sleep(0.02)
             os.killpg(process.pid, signal.SIGINT)
             output, errors = process.communicate(timeout=60)

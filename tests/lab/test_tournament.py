@@ -31,7 +31,7 @@ def costs_of(game, **settings):
 def test_a_search_wins_where_looking_ahead_pays():
     standings = tournament(costs_of("connect_four"), 0.005)
     assert [each.bot.name for each in standings.entrants] == ["mcts", "greedy", "random"]
-    assert [bot.name for bot in standings.unlike()] == ["mcts", "greedy"]
+    assert [bot.name for bot in standings.panel()] == ["mcts", "greedy"]
     assert standings.entrants[0].seconds <= 0.005
     assert standings == tournament(costs_of("connect_four"), 0.005)
 
@@ -61,8 +61,8 @@ def test_unlike_bots_are_competent_and_of_different_families():
         return Entrant(bot, 0, (Pairing(RANDOM, (1,) * wins + (0,) * (10 - wins)),))
 
     deep, shallow = BotSpec("mcts", 100), BotSpec("mcts", 10)
-    assert Standings((entrant(deep, 10), entrant(shallow, 10), entrant(GREEDY, 6))).unlike() == [deep]
-    assert Standings((entrant(deep, 10), entrant(shallow, 10), entrant(GREEDY, 9))).unlike() == [deep, GREEDY]
+    assert Standings((entrant(deep, 10), entrant(shallow, 10), entrant(GREEDY, 6))).panel() == [deep]
+    assert Standings((entrant(deep, 10), entrant(shallow, 10), entrant(GREEDY, 9))).panel() == [deep, GREEDY]
 
 
 def test_the_report_says_what_won():

@@ -24,6 +24,8 @@ _COMMANDS = {
     "lsp": "Run the language server for an editor.",
     "simulate": "Play many games, and report their statistics.",
     "compare": "Tell what a variant or a setting does to a game.",
+    "balance": "Tell which cards and actions are too strong.",
+    "tune": "Search for the settings that meet some goals.",
     "rulebook": "Write a game's rules for people.",
     "graph": "Print a game's graph of phases and actions.",
     "schema": "Print the JSON Schema of a game's state.",

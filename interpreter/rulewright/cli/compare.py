@@ -11,8 +11,11 @@ from attrs import evolve
 from rulewright.cli import experiment
 from rulewright.cli.common import Setup, setup_options, split_list
 from rulewright.cli.experiment import RunOptions, VersionSpec
+from rulewright.lab.budget import ENOUGH_GAMES
 
 _MAX_VERSIONS = 32
+_DEAREST_SHARE = 0.8
+"""The share of the time that one of the two bots may take."""
 
 
 @click.command()
@@ -27,13 +30,17 @@ def command(names: tuple[str, ...], setup: Setup, options: RunOptions) -> None:
     rulewright compare GAME --set x=1,2,3    the values of an option or a table's cell
     rulewright compare GAME --with VARIANT   one game without and with its --with and --set
 
-    By default the strongest bot plays that keeps the run within about a minute.
+    By default two unlike bots play every version, for about a minute, and a change is sure only if they agree.
     """
     specs = _specs(names, setup)
     experiment.check_outputs(specs, options)
-    plans = experiment.make_plans(specs, options, experiment.AUTO_SECONDS)
-    named = ["compare", *names, *experiment.setup_arguments(setup)]
-    experiment.run_and_report(specs, plans, options, named)
+    seconds = experiment.AUTO_SECONDS
+    planned = experiment.experiment_of(
+        specs, options, _DEAREST_SHARE * seconds / len(specs) / (options.games or ENOUGH_GAMES), bots=2
+    )
+    experiment.run_side_by_side(
+        specs, planned, seconds, options, ["compare", *names, *experiment.setup_arguments(setup)]
+    )
 
 
 def _specs(names: Sequence[str], setup: Setup) -> list[VersionSpec]:

@@ -1,4 +1,4 @@
-"""What `simulate` and `compare` share: their options, and running games through to a report."""
+"""What the commands that play many games share: their options, and running games through to a report."""
 
 from __future__ import annotations
 
@@ -6,34 +6,37 @@ import os
 import secrets
 import shlex
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import redirect_stdout
-from functools import cache, wraps
+from functools import cache, partial, wraps
+from itertools import chain, product
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
-import attrs
 import click
 from attrs import evolve, frozen
 
 from rulewright import Game
 from rulewright.bots import arena
-from rulewright.bots.registry import BotSpec, parse_bot
+from rulewright.bots.registry import BOTS, EXAMPLE_NAMES, parse_bot
 from rulewright.cli import INTERRUPTED
 from rulewright.cli.common import Command, Setup, notify, print_json, require_extra, seed_option, split_list
-from rulewright.cli.experiment_output import check_target, csv_writer, progress_on_stderr
-from rulewright.diagnostics import counted, printable, wrong_call
+from rulewright.cli.experiment_output import check_target, csv_writer, output_file, progress_on_stderr
+from rulewright.diagnostics import counted, printable, series, wrong_call
+from rulewright.graph.values import Json
 from rulewright.lab import budget, spreadsheet
 from rulewright.lab.executors import local_executor
+from rulewright.lab.experiment import Experiment, Lineup
 from rulewright.lab.plan import MAX_GAMES, Plan, Version
 from rulewright.lab.reports.comparison import comparison_page
 from rulewright.lab.reports.json import report_json
+from rulewright.lab.reports.page import Page
 from rulewright.lab.reports.simulation import simulation_page
 from rulewright.lab.reports.study import Study, players_of
 from rulewright.lab.running import RunResult, run
 from rulewright.lab.statistics import Results
 from rulewright.lab.tally import Tally
-from rulewright.lab.thresholds import check_threshold, read_threshold
+from rulewright.lab.thresholds import Threshold, check_threshold, read_threshold
 from rulewright.lab.tournament import tournament
 from rulewright.runtime.simulator import STEP_LIMIT, Engine
 
@@ -67,14 +70,15 @@ class RunOptions:
     seed: int | None
     engine: Engine
     max_decisions: int | None
-    sample: int | None
     jobs: int | None
     cluster: str | None
-    fail_if: tuple[str, ...]
     as_json: bool
-    csv: str | None
     html: Path | None
     everything: bool
+    confirm_with: tuple[str, ...] = ()
+    sample: int | None = None
+    fail_if: tuple[str, ...] = ()
+    csv: str | None = None
 
 
 @frozen
@@ -87,62 +91,87 @@ class VersionSpec:
     setup: Setup
 
 
-def experiment_options(default_bots: str) -> Callable[[Command], Command]:
-    """Adds the options of a run, and passes them on as `options`."""
-    bots = "One for every seat, or one for each: random, greedy, mcts, mcts:500, learned, my_bot.py:Bot; or auto."
-    decorators = [
-        click.option("--games", type=GAME_NUMBER, metavar="N", help="How many to play; by default, what time allows."),
-        click.option("--bots", default=default_bots, show_default=True, metavar="BOT,...", help=bots),
-        seed_option,
-        click.option(
+def spec_of(game: str, setup: Setup) -> VersionSpec:
+    """The one version that a command names."""
+    for name, value in setup.settings.items():
+        if len(split_list(value)) > 1:
+            raise wrong_call(f"--set gives `{name}` several values", "`rulewright compare` sets them side by side")
+    loaded = setup.load(game)
+    settings = ", ".join(f"{name}={value}" for name, value in setup.settings.items())
+    return VersionSpec(f"{loaded.title} with {settings}" if settings else loaded.title, loaded, game, setup)
+
+
+def experiment_options(default_bots: str, without: Collection[str] = ()) -> Callable[[Command], Command]:
+    """Adds the options of a run, and passes them on as `options`. `without` are those that the command lacks."""
+    bots = f"One for every seat, or one for each: {', '.join(EXAMPLE_NAMES)}, my_bot.py:Bot; or auto."
+    decorators = {
+        "games": click.option(
+            "--games", type=GAME_NUMBER, metavar="N", help="How many to play; by default, what time allows."
+        ),
+        "bots": click.option("--bots", default=default_bots, show_default=True, metavar="BOT,...", help=bots),
+        "confirm_with": click.option(
+            "--confirm-with", multiple=True, metavar="BOT", help="A bot that must agree too; auto picks one by itself."
+        ),
+        "seed": seed_option,
+        "engine": click.option(
             "--engine",
             type=click.Choice(["native", "interpreter"]),
             default="native",
             help="What plays; native by default.",
         ),
-        click.option(
+        "max_decisions": click.option(
             "--max-decisions",
             type=_BoundedInt(1, 10**9),
             metavar="N",
             help=f"Gives up on a longer game; by default {STEP_LIMIT:,} at random, else {arena.MAX_DECISIONS:,}.",
         ),
-        click.option(
+        "sample": click.option(
             "--sample",
             type=_BoundedInt(0, MAX_GAMES),
             metavar="N",
             help="Takes half-time, points and moves from the first N games; by default all, or up to 2,000 at random.",
         ),
-        click.option("--jobs", type=_BoundedInt(1, _MAX_JOBS), metavar="N", help="Processes; by default, one a core."),
-        click.option("--cluster", metavar="ADDRESS", help="Plays on the workers of a Dask scheduler."),
-        click.option("--fail-if", multiple=True, metavar="CONDITION", help="Exits with 1 if surely so: 'seat > 55%'."),
-        click.option("--json", "as_json", is_flag=True, help="Prints the report as JSON."),
-        click.option(
+        "jobs": click.option(
+            "--jobs", type=_BoundedInt(1, _MAX_JOBS), metavar="N", help="Processes; by default, one a core."
+        ),
+        "cluster": click.option("--cluster", metavar="ADDRESS", help="Plays on the workers of a Dask scheduler."),
+        "fail_if": click.option(
+            "--fail-if", multiple=True, metavar="CONDITION", help="Exits with 1 if surely so: 'seat > 55%'."
+        ),
+        "as_json": click.option("--json", "as_json", is_flag=True, help="Prints the report as JSON."),
+        "csv": click.option(
             "--csv", is_flag=False, flag_value="-", metavar="[FILE]", help="Writes a row for each game, or prints them."
         ),
-        click.option("--html", type=click.Path(path_type=Path), metavar="FILE", help="Writes a page with plots."),
-        click.option("--all", "everything", is_flag=True, help="Prints every row of the long tables."),
-    ]
+        "html": click.option(
+            "--html", type=click.Path(path_type=Path), metavar="FILE", help="Writes a page with plots."
+        ),
+        "everything": click.option("--all", "everything", is_flag=True, help="Prints every row of the long tables."),
+    }
 
     def decorate(command: Command) -> Command:
         @wraps(command)
         def with_options(**given: Any) -> object:
-            options = RunOptions(**{name: given.pop(name) for name in attrs.fields_dict(RunOptions)})
+            options = RunOptions(**{name: given.pop(name) for name in decorators if name not in without})
             if options.as_json and options.csv == "-":
                 raise click.UsageError("--json and --csv cannot both be printed; give --csv a file")
             if options.cluster is not None and (options.jobs or not options.cluster.strip()):
                 raise click.UsageError("--cluster takes a scheduler's address, and no --jobs: it uses every worker")
             return command(options=options, **given)
 
-        for option in reversed(decorators):
-            with_options = option(with_options)
+        for name in reversed(decorators):
+            with_options = with_options if name in without else decorators[name](with_options)
         return with_options  # type: ignore[return-value]
 
     return decorate
 
 
-def make_plans(specs: Sequence[VersionSpec], options: RunOptions, seconds: float) -> list[Plan]:
-    """A plan for each version. `seconds` of one nominal core decide the number of games, unless it is given."""
-    lineups = [] if options.bots.strip() == AUTO else [_lineup(options.bots, each.game) for each in specs]
+def experiment_of(
+    specs: Sequence[VersionSpec], options: RunOptions, game_seconds: float, bots: int = 1, cheapest_first: bool = False
+) -> Experiment:
+    """The versions compiled, with their bots. `auto` gives so many unlike ones, whose games take at most so long."""
+    panel = [_lineup(text, specs) for text in (options.bots, *options.confirm_with) if text.strip() != AUTO]
+    if AUTO in map(str.strip, options.confirm_with):
+        raise wrong_call(f"--confirm-with names a bot; `--bots {AUTO}` chooses one by itself")
     notify_once = cache(notify)
     versions = [Version.of(each.label, each.game, options.engine, notify_once) for each in specs]
     costs = [budget.Cost(version.simulator, options.max_decisions, notify) for version in versions]
@@ -150,33 +179,49 @@ def make_plans(specs: Sequence[VersionSpec], options: RunOptions, seconds: float
         if cost.has_slow_games:
             notify(f"Some games of {spec.label} have a very long step. The interpreter plays those, slowly.")
     standings = None
-    if not lineups:
-        wanted = options.games or budget.ENOUGH_GAMES  # A short run should not wait for training.
-        standings = tournament(costs, AUTO_SECONDS / len(specs) / wanted, learns=wanted >= budget.ENOUGH_GAMES)
-        lineups, seconds = [(standings.winner,) * each.game.players for each in specs], AUTO_SECONDS
-    games = options.games or budget.affordable_games(costs, lineups, seconds)
+    if options.bots.strip() == AUTO:
+        learns = options.games is None or options.games >= budget.ENOUGH_GAMES  # A short run should not wait.
+        standings = tournament(costs, game_seconds, learns)
+        chosen = standings.panel(1 if panel else bots)
+        if cheapest_first:
+            chosen.sort(key=lambda bot: costs[0].seconds([bot]))
+        panel = [*((bot,) for bot in chosen), *(each for each in panel if each != tuple(chosen))]
     seed = secrets.randbits(32) if options.seed is None else options.seed
-    at_random = arena.all_random(lineups[0])
-    limit = options.max_decisions or (STEP_LIMIT if at_random else arena.MAX_DECISIONS)
-    columns = spreadsheet.columns_of([each.game.graph for each in specs]) if options.csv else ()
-    plans = []
-    for at, (version, lineup, cost) in enumerate(zip(versions, lineups, costs, strict=True)):
-        sample = (cost.sample if at_random else games) if options.sample is None else options.sample
-        plans.append(Plan(version, lineup, seed + at, games, sample, limit, columns, standings))
-    return plans
+    execute = partial(_play, options)
+    return Experiment(
+        versions, costs, panel, seed, execute, options.games, options.sample, options.max_decisions, standings
+    )
 
 
-def _lineup(text: str, game: Game) -> tuple[BotSpec, ...]:
+def _lineup(text: str, specs: Sequence[VersionSpec]) -> Lineup:
+    lineup = read_bots(text, specs)
+    for game in (each.game for each in specs):
+        if len(lineup) not in (1, game.players):
+            message = f"--bots names {len(lineup)} bots, but {game.title} has {counted(game.players, 'player')} here"
+            raise wrong_call(message, "name one bot for all the seats or one for each, or set --players")
+    return lineup
+
+
+def read_bots(text: str, specs: Sequence[VersionSpec]) -> Lineup:
     names = split_list(text)
     if "human" in names:
         raise wrong_call("only bots can play here", "`rulewright play` has seats for people")
     if AUTO in names:
         raise wrong_call(f"`{AUTO}` chooses the bot for every seat, so it stands alone")
-    if len(names) not in (1, game.players):
-        message = f"--bots names {len(names)} bots, but {game.title} has {counted(game.players, 'player')} here"
-        raise wrong_call(message, "name one bot for all the seats or one for each, or set --players")
     with redirect_stdout(sys.stderr):
-        return tuple(map(parse_bot, names)) * (game.players // len(names))
+        bots = tuple(map(parse_bot, names))
+    for bot, spec in product(bots, specs):
+        bot.check(spec.game.graph)
+    return bots
+
+
+def require_built_in(options: RunOptions) -> None:
+    """Refuses bots that cannot take part in trials: a user's own, or different ones in different seats."""
+    for text in (options.bots, *options.confirm_with):
+        if text.strip() != AUTO and (len(split_list(text)) > 1 or parse_bot(text).name not in BOTS):
+            raise wrong_call(
+                f"trials need one built-in bot in every seat, not `{text}`", "write it as in `--bots greedy`"
+            )
 
 
 def check_outputs(specs: Sequence[VersionSpec], options: RunOptions, others: Sequence[Path] = ()) -> None:
@@ -189,41 +234,64 @@ def check_outputs(specs: Sequence[VersionSpec], options: RunOptions, others: Seq
         require_extra("cluster", ["distributed"])
 
 
-def run_and_report(
-    specs: Sequence[VersionSpec], plans: Sequence[Plan], options: RunOptions, command: Sequence[str]
-) -> None:
-    """Plays, reports and exits. `command` names the games as the user did."""
+def read_thresholds(options: RunOptions, unplayed: Sequence[Results]) -> list[Threshold]:
     thresholds = list(map(read_threshold, options.fail_if))
     for threshold in thresholds:
-        check_threshold(threshold, [Results(plan, Tally()) for plan in plans])
-    done = _play(plans, options)
-    if done.stopped and not any(tally.games for tally in done.tallies):
-        raise done.stopped
+        check_threshold(threshold, unplayed)
+    return thresholds
 
-    def save_command(plan: Plan, number: int) -> str:
-        spec = specs[plans.index(plan)]
-        named = ["simulate", spec.name, *setup_arguments(spec.setup)]
-        return _command([*named, "--save", str(number), f"game-{number}.json"], plan, options)
 
+def run_side_by_side(
+    specs: Sequence[VersionSpec], experiment: Experiment, seconds: float, options: RunOptions, command: Sequence[str]
+) -> None:
+    """Plays each version with each bot, reports and exits. `command` names the games as the user did."""
+    first, *others = experiment.side_by_side(seconds)
+    if options.csv:
+        columns = spreadsheet.columns_of([each.game.graph for each in specs])
+        first = [evolve(plan, columns=columns) for plan in first]
+    thresholds = read_thresholds(options, [Results(plan, Tally()) for plan in first])
+    each = f" of each of {len(specs)} versions" * (len(specs) > 1)
+    bots = series(players_of(plans[0]) for plans in (first, *others))
+    played = experiment.play([*first, *chain(*others)], f"Playing {counted(first[0].games, 'game')}{each} with {bots}.")
+    panel = [played[at : at + len(specs)] for at in range(0, len(played), len(specs))]
     sample = [] if options.sample is None else ["--sample", str(options.sample)]
-    again = _command([*command, "--games", str(max(tally.games for tally in done.tallies)), *sample], plans[0], options)
-    study = Study.of(done, thresholds, again, save_command)
-    _report(study, options)
-    if isinstance(done.stopped, Exception):
-        raise done.stopped
-    failed = any(tally.errors for tally in done.tallies) or any(each.outcome != "passed" for each in study.verdicts)
-    click.get_current_context().exit(INTERRUPTED if done.stopped else int(failed))
+    games = ["--games", str(max(each.tally.games for each in played)), *sample]
+    study = study_of(specs, experiment, panel, thresholds, [*command, *games], options)
+    page_of = simulation_page if len(specs) == 1 else comparison_page
+    report(study, options, partial(page_of, study), partial(report_json, study))
 
 
-def _play(plans: Sequence[Plan], options: RunOptions) -> RunResult:
+def study_of(
+    specs: Sequence[VersionSpec],
+    experiment: Experiment,
+    panel: Sequence[Sequence[Results]],
+    thresholds: Sequence[Threshold],
+    command: Sequence[str],
+    options: RunOptions,
+) -> Study:
+    """An experiment that has been played, with the commands that repeat it and save its games."""
+    run = experiment.run
+    if run.stopped and not any(tally.games for tally in run.tallies):
+        raise run.stopped
+
+    def save_command(plan: Plan, number: int) -> str | None:
+        if plan.design or plan.version not in experiment.versions:
+            return None
+        spec = specs[experiment.versions.index(plan.version)]
+        named = ["simulate", spec.name, *setup_arguments(spec.setup), "--save", str(number), f"game-{number}.json"]
+        return _command(named, [plan.bots], plan.seed, plan.version, options)
+
+    again = _command(command, experiment.panel, experiment.seed, experiment.versions[0], options)
+    return Study.of(panel, run, thresholds, again, save_command)
+
+
+def _play(options: RunOptions, plans: Sequence[Plan], task: str) -> RunResult:
     if options.cluster:
         from rulewright.lab.cluster import cluster_executor
 
         workers = cluster_executor(options.cluster, plans, notify)
     else:
         workers = local_executor(plans, options.jobs or _cores())
-    each = f" of each of {len(plans)} versions" * (len(plans) > 1)
-    task = f"Playing {counted(plans[0].games, 'game')}{each} with {players_of(plans[0])}."
     stdout = sys.stdout
     with (
         redirect_stdout(sys.stderr),  # What a user's bot prints is no part of the report.
@@ -231,41 +299,48 @@ def _play(plans: Sequence[Plan], options: RunOptions) -> RunResult:
         csv_writer(options.csv, spreadsheet.header(plans[0].columns), stdout) as write_rows,
         progress_on_stderr(task, sum(plan.games for plan in plans), plain=options.csv == "-") as progress,
     ):
-        return run(plans, executor, progress, write_rows)
+        done = run(plans, executor, progress, write_rows)
+        if done.stopped and not any(tally.games for tally in done.tallies):
+            raise done.stopped  # An earlier CSV then stays as it is.
+        return done
 
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _report(study: Study, options: RunOptions) -> None:
+def report(study: Study, options: RunOptions, page_of: Callable[[], Page], json_of: Callable[[], Json]) -> NoReturn:
+    """Writes the report in each form that was asked for, and exits."""
     printed = not options.as_json and options.csv != "-"
-    page_of = simulation_page if len(study.versions) == 1 else comparison_page
-    page = page_of(study) if printed or options.html else None
-    native = all(version.plan.version.simulator.engine == "native" for version in study.versions)
+    page = page_of() if printed or options.html else None
+    native = all(plan.version.simulator.engine == "native" for plan in study.run.plans)
     engine = "native code" if native else "the interpreter"
+    failure: BaseException | None = study.run.stopped
     if options.html and page:
         from rulewright.lab.reports.html import page_html
 
-        # First, as a pipe that closes early would end the command.
-        try:
-            options.html.write_text(page_html(page, f"Made by rulewright, on {engine}."), encoding="utf-8")
+        try:  # First, as a pipe that closes early would end the command.
+            with output_file(options.html) as file:
+                file.write(page_html(page, f"Made by rulewright, on {engine}.").encode())
         except OSError as error:
-            _report(study, evolve(options, html=None))
-            raise OSError(error.errno, error.strerror, options.html) from None
+            failure = error
     if printed and page:
         from rulewright.lab.reports.terminal import print_page
 
         times = f"Played in {study.run.seconds:.2f} s and replayed in {study.run.replay_seconds:.2f} s"
-        advice = " For bots that try to win, add --bots greedy or --bots auto." * study.versions[0].plan.all_random
+        untried = series((f"--bots {name}" for name in ("greedy", AUTO) if name != options.bots.strip()), "or")
+        advice = f" For bots that try to win, add {untried}." * all(each.all_random for each in study.run.plans)
         print_page(page, options.everything, f"{times}, on {engine}.{advice}")
-        return
-    for remark in (*study.warnings(), *study.failures()):
-        notify(remark)
-    if options.as_json:
-        print_json(report_json(study))
-    elif options.seed is None:
-        notify(f"To repeat it: {study.command}")
+    else:
+        for remark in (*study.warnings(), *study.failures()):
+            notify(remark)
+        if options.as_json:
+            print_json(json_of())
+        elif options.seed is None:
+            notify(f"To repeat it: {study.command}")
+    if failure and not isinstance(failure, KeyboardInterrupt):
+        raise failure
+    raise click.exceptions.Exit(INTERRUPTED if failure else int(study.failed))
 
 
 def setup_arguments(setup: Setup) -> list[str]:
@@ -276,10 +351,11 @@ def setup_arguments(setup: Setup) -> list[str]:
     ]
 
 
-def _command(words: Sequence[str], plan: Plan, options: RunOptions) -> str:
+def _command(words: Sequence[str], panel: Sequence[Lineup], seed: int, version: Version, options: RunOptions) -> str:
     """A command line, with all that was left to chance or to a default written out."""
-    bots = ",".join(map(str, plan.bots if len(plan.bot_names) > 1 else plan.bots[:1]))
-    engine = plan.version.simulator.engine
-    more = ["--bots", bots, "--seed", str(plan.seed), *(["--engine", engine] * (engine != "native"))]
+    first, *others = (",".join(map(str, each if len(set(each)) > 1 else each[:1])) for each in panel)
+    engine = version.simulator.engine
+    more = ["--bots", first, *(word for each in others for word in ("--confirm-with", each)), "--seed", str(seed)]
+    more += ["--engine", engine] * (engine != "native")
     more += ["--max-decisions", str(options.max_decisions)] * bool(options.max_decisions)
     return printable(shlex.join(["rulewright", *words, *more]))

@@ -7,10 +7,11 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
 import click
 
+from rulewright import storage
 from rulewright.cli.common import notify
 from rulewright.diagnostics import wrong_call
 from rulewright.session.files import SUFFIX
@@ -18,9 +19,11 @@ from rulewright.session.files import SUFFIX
 _SECONDS_BETWEEN_LINES = 10
 
 
-def check_target(target: Path, sources: Sequence[Path], other_targets: Sequence[Path]) -> None:
+def check_target(target: Path, sources: Sequence[Path], other_targets: Sequence[Path], is_rules: bool = False) -> None:
     with suppress(OSError):
-        if target.suffix.lower() == SUFFIX or (target.exists() and any(map(target.samefile, sources))):
+        if (target.suffix.lower() == SUFFIX and not is_rules) or (
+            target.exists() and any(map(target.samefile, sources))
+        ):
             raise wrong_call(f"{target} is a rules file or one of its tables", "give the output another name")
     if os.path.realpath(target) in map(os.path.realpath, other_targets):
         raise wrong_call(f"{target} is named for two outputs", "give each a file of its own")
@@ -28,11 +31,17 @@ def check_target(target: Path, sources: Sequence[Path], other_targets: Sequence[
         reason = "it is a folder"
     elif not target.parent.is_dir():
         reason = f"there is no folder {target.parent}"
-    elif not os.access(target if target.exists() else target.parent, os.W_OK):
+    elif not all(os.access(each, os.W_OK) for each in _written(target)):
         reason = os.strerror(errno.EACCES)
     else:
         return
     raise wrong_call(f"cannot write {target}: {reason}")
+
+
+def _written(target: Path) -> list[Path]:
+    """What must be writable: a plain file is replaced, which changes its folder."""
+    folder = [target.resolve().parent] if target.is_file() or not target.exists() else []
+    return [*folder, *[target] * target.exists()]
 
 
 @contextmanager
@@ -44,9 +53,20 @@ def csv_writer(target: str | None, header: str, stdout: TextIO) -> Iterator[Call
         click.echo(header, stdout, nl=False)
         yield lambda rows: click.echo(rows, stdout, nl=False)
     else:
-        with Path(target).open("w", encoding="utf-8", newline="") as file:
-            file.write(header)
-            yield file.write
+        with output_file(Path(target)) as file:
+            file.write(header.encode())
+            yield lambda rows: file.write(rows.encode())
+
+
+@contextmanager
+def output_file(target: Path) -> Iterator[BinaryIO]:
+    """A report's file, written atomically unless it is a device or a pipe. An error names it, and not the draft."""
+    try:
+        special = target.exists() and not target.is_file()
+        with target.open("wb") if special else storage.replacing(target.resolve()) as file:
+            yield file
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, target) from None
 
 
 @contextmanager

@@ -1,16 +1,23 @@
 """The command `rulewright simulate`."""
 
 import sys
+from collections.abc import Sequence
 from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 
 import click
+from attrs import evolve
+from click.core import ParameterSource
 
 from rulewright.cli import experiment
-from rulewright.cli.common import Setup, notify, setup_options, split_list
+from rulewright.cli.common import Setup, notify, setup_options
 from rulewright.cli.experiment import RunOptions, VersionSpec
 from rulewright.diagnostics import wrong_call
+from rulewright.lab.budget import ENOUGH_GAMES
 from rulewright.lab.plan import Plan
+from rulewright.lab.reports.strategies import round_robin_json, strategies_page
+from rulewright.lab.round_robin import play_round_robin, strategies
 
 _SECONDS = 20
 
@@ -18,7 +25,7 @@ _SECONDS = 20
 @click.command()
 @click.argument("game")
 @setup_options
-@experiment.experiment_options(default_bots="random")
+@experiment.experiment_options(default_bots="random", without=["confirm_with"])
 @click.option(
     "--save",
     "saves",
@@ -27,24 +34,46 @@ _SECONDS = 20
     metavar="N FILE",
     help="Saves the run's Nth game, to replay. Without --games or another output, plays only that one.",
 )
-def command(game: str, setup: Setup, options: RunOptions, saves: tuple[tuple[int, Path], ...]) -> None:
+@click.option(
+    "--round-robin",
+    is_flag=True,
+    help="Plays every two of --bots against each other; by default, greedy with each named guide.",
+)
+def command(
+    game: str, setup: Setup, options: RunOptions, saves: tuple[tuple[int, Path], ...], round_robin: bool
+) -> None:
     """Play many games of GAME between bots, and report who wins, how a game goes, and what gets used."""
-    for name, value in setup.settings.items():
-        if len(split_list(value)) > 1:
-            raise wrong_call(f"--set gives `{name}` several values", "`rulewright compare` sets them side by side")
-    loaded = setup.load(game)
-    settings = ", ".join(f"{name}={value}" for name, value in setup.settings.items())
-    spec = VersionSpec(f"{loaded.title} with {settings}" if settings else loaded.title, loaded, game, setup)
+    spec = experiment.spec_of(game, setup)
     for number, _ in saves:
         if options.games and number > options.games:
             raise click.UsageError(f"there is no game {number} to save in a run of {options.games}")
     experiment.check_outputs([spec], options, [path for _, path in saves])
-    [plan] = experiment.make_plans([spec], options, _SECONDS)
+    named = ["simulate", game, *experiment.setup_arguments(setup)]
+    if round_robin:
+        if saves or options.csv or options.fail_if:
+            raise click.UsageError("--round-robin gives only its table, so it takes no --save, --csv or --fail-if")
+        _round_robin(spec, options, [*named, "--round-robin"])
+    planned = experiment.experiment_of([spec], options, experiment.AUTO_SECONDS / (options.games or ENOUGH_GAMES))
+    seconds = experiment.AUTO_SECONDS if planned.standings else _SECONDS
     for number, path in saves:
-        _save(plan, number, path)
+        _save(planned.side_by_side(seconds)[0][0], number, path)
     if not saves or any((options.games, options.as_json, options.csv, options.html, options.fail_if)):
-        named = ["simulate", game, *experiment.setup_arguments(setup)]
-        experiment.run_and_report([spec], [plan], options, named)
+        experiment.run_side_by_side([spec], planned, seconds, options, named)
+
+
+def _round_robin(spec: VersionSpec, options: RunOptions, named: Sequence[str]) -> None:
+    given = click.get_current_context().get_parameter_source("bots") != ParameterSource.DEFAULT
+    bots = tuple(dict.fromkeys(experiment.read_bots(options.bots, [spec]))) if given else strategies(spec.game.graph)
+    if len(bots) < 2 or spec.game.players < 2:
+        hint = "name them, as in --bots greedy@rush,greedy@economy, or declare some `guide NAME p by ...`"
+        raise wrong_call("a round robin needs two bots or more, and two players", hint)
+    planned = evolve(experiment.experiment_of([spec], evolve(options, bots="random"), 0), panel=[bots])
+    robin = play_round_robin(planned, bots, _SECONDS, options.games)
+    first, *others = (each for pair in robin.played.values() for each in pair)
+    games = ["--games", str(options.games)] * bool(options.games)
+    study = experiment.study_of([spec], planned, [[first]], [], [*named, *games], options)
+    study = evolve(study, extra=[(each, f" of {' against '.join(each.plan.bot_names)}") for each in others])
+    experiment.report(study, options, partial(strategies_page, study, robin), partial(round_robin_json, study, robin))
 
 
 def _save(plan: Plan, number: int, path: Path) -> None:

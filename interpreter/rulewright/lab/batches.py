@@ -7,11 +7,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from attrs import evolve
 
 from rulewright.bots import BotError
 from rulewright.lab.plan import Plan
 from rulewright.lab.spreadsheet import rows_of
-from rulewright.lab.tally import Tally, tally_games, tally_reviews
+from rulewright.lab.tally import Tally, tally_games, tally_reviews, tally_trials
 from rulewright.runtime.simulator import STEP_LIMIT, Games, Record, Status
 
 _RANDOM_RESULTS_AT_ONCE = 600_000  # In numbers: enough to hide Python's part, yet only a few megabytes.
@@ -40,18 +41,22 @@ def play_batch(plans: Sequence[Plan], batch: Batch) -> BatchResult:
     plan, started = plans[batch.plan], time.perf_counter()
     tally, rows, reviewing = Tally(), [], 0.0
     at_once = _RANDOM_RESULTS_AT_ONCE // len(Games.blank_columns(plan.version.game.graph, 0)) + 1
-    for numbers in _pieces(batch.numbers, at_once if plan.all_random else _BOT_GAMES_AT_ONCE):
+    size = at_once if plan.all_random else _BOT_GAMES_AT_ONCE
+    for block, numbers in ((at, piece) for at, part in plan.blocks(batch.numbers) for piece in _pieces(part, size)):
         games, records = (_random_games if plan.all_random else _bot_games)(plan, numbers)
         messages = {number: str(record.error) for number, record in records.items() if record.error}
-        tally += tally_games(plan, numbers, games, messages)
+        part = tally_games(plan, numbers, games, messages)
+        if plan.outcome:
+            part = evolve(part, sums=dict(tally_trials(plan.outcome, games, list(records.values()))), histograms={})
         if blind := [record.blind_moves for record in records.values() if record.blind_moves]:
-            tally += Tally(blind_moves=sum(blind), blind_games=len(blind))
+            part += Tally(blind_moves=sum(blind), blind_games=len(blind))
         if plan.columns:
             rows.append(rows_of(plan, numbers, games))
         if numbers.start <= plan.sample:
             review_started = time.perf_counter()
-            tally += _review(plan, numbers, games, records)
+            part += _review(plan, numbers, games, records)
             reviewing += time.perf_counter() - review_started
+        tally += evolve(part, blocks={block: part}) if plan.paired else part
     return BatchResult(batch, tally, "".join(rows), time.perf_counter() - started, reviewing)
 
 

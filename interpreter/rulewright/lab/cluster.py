@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import importlib.metadata
 import logging
 import pickle
@@ -9,10 +10,14 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import distributed
 
+import rulewright
+from rulewright import resources
 from rulewright.diagnostics import Error, printable
 from rulewright.lab import RunError
 from rulewright.lab.batches import Batch, BatchResult, play_batch
@@ -26,15 +31,19 @@ _loading = threading.Lock()  # So that one thread compiles, and the others find 
 _thread = threading.local()  # A simulator serves one thread at a time.
 
 
+@cache
 def _release() -> str:
-    return importlib.metadata.version("rulewright")
+    """The version, with a digest of all the code and grammar that decides a game, as commits share version numbers."""
+    files = [*Path(rulewright.__file__).parent.rglob("*.py"), *resources.GRAMMAR.glob("*.lark")]
+    texts = sorted(path.read_bytes().replace(b"\r\n", b"\n") for path in files)
+    return f"{importlib.metadata.version('rulewright')}+{hashlib.sha256(bytes(1).join(texts)).hexdigest()[:10]}"
 
 
 def _work(release: str, payload: bytes, batch: Batch | None) -> BatchResult | Error | None:
     """Plays a batch on a worker. Our own errors are returned, or Dask would log each with a traceback."""
     try:
         if release != _release():
-            raise RunError(f"a worker has rulewright {_release()}, not {release}; install the same one everywhere")
+            raise RunError(f"a worker has rulewright {_release()}, not {release}; install the same commit everywhere")
         if getattr(_thread, "payload", None) != payload:
             with _loading:
                 _thread.plans, _thread.payload = pickle.loads(payload), payload

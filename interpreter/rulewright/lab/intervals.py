@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -21,6 +22,9 @@ class Estimate(NamedTuple):
 
     def excludes(self, value: float) -> bool:
         return not self.low <= value <= self.high
+
+    def widened(self, below: float, above: float) -> Estimate:
+        return Estimate(self.value, self.low - below, self.high + above)
 
 
 def share(sums: Moments, risk: float = RISK) -> Estimate | None:
@@ -64,6 +68,42 @@ def difference(before: Estimate, after: Estimate) -> Estimate:
     below = math.hypot(after.value - after.low, before.high - before.value)
     above = math.hypot(after.high - after.value, before.value - before.low)
     return Estimate(change, change - below, change + above)
+
+
+def paired_difference(pairs: Sequence[tuple[Moments, Moments]], risk: float = RISK) -> Estimate:
+    """Student's interval for the change in a ratio, from blocks of games that two versions played on the same seeds.
+
+    Blocks are independent, so the variance is that of their differences, which is small as far as the pairing works.
+    Blocks that all agree do not prove that no game differs, so it also allows for as many as could have been missed.
+    """
+    from scipy.special import stdtrit
+
+    (before_x, before_y), (after_x, after_y) = (
+        (sum(each.x for each in side), sum(each.y for each in side)) for side in zip(*pairs, strict=True)
+    )
+    before, after = before_x / before_y, after_x / after_y
+    residuals = [(new.x - after * new.y) / after_y - (old.x - before * old.y) / before_y for old, new in pairs]
+    variance = math.fsum(each**2 for each in residuals) * len(pairs) / (len(pairs) - 1)
+    games = min(sum(each.games for each in side) for side in zip(*pairs, strict=True))
+    reach = math.hypot(-float(stdtrit(len(pairs) - 1, risk / 2)) * math.sqrt(variance), math.log(2 / risk) / games)
+    return Estimate(after - before, after - before - reach, after - before + reach)
+
+
+def effect(sums: Moments, whole: int, risk: float = RISK) -> Estimate | None:
+    """Student's interval for the difference between the two arms of some trials, from the signed sum of their wins.
+
+    It allows for as many odd trials as could have been missed. A win is counted as `whole` parts.
+    """
+    if not (half := mean(sums, risk)):
+        return None
+    value = 2 * half.value / whole
+    reach = math.hypot(2 * (half.high - half.value) / whole, math.log(2 / risk) / sums.games)
+    return Estimate(value, value - reach, value + reach)
+
+
+def deviation(sums: Moments) -> float:
+    """The standard deviation of one game's figure."""
+    return math.sqrt(_squared_residuals(sums) / sums.yy) if sums.yy else 0
 
 
 def _squared_residuals(sums: Moments) -> Fraction:

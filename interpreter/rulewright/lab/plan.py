@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from attrs import frozen
@@ -12,6 +12,7 @@ from rulewright.bots import arena, training
 from rulewright.bots.agent import generator
 from rulewright.bots.network import TrainedModel
 from rulewright.bots.registry import BotSpec
+from rulewright.bots.trials import TrialDesign
 from rulewright.diagnostics import PlayError
 from rulewright.lab import RunError
 from rulewright.lab.tournament import Standings
@@ -21,6 +22,7 @@ from rulewright.session.match import Match
 from rulewright.session.recipe import Recipe
 
 MAX_GAMES = 10**15
+_BLOCKS = 64
 
 
 @frozen(eq=False)
@@ -53,13 +55,27 @@ def _remade(label: str, recipe: Recipe, engine: Engine, trained: TrainedModel | 
     return version
 
 
+@frozen
+class TrialOutcome:
+    """What counts as a win in trials, and each seat's `usual` share of wins, which is taken off to lessen the noise.
+
+    With `whole_wins`, each of a winning side has a whole win. Where nobody can lose, a win is a score above `par`.
+    """
+
+    usual: tuple[float, ...]
+    whole_wins: bool
+    par: float | None
+
+
 @frozen(eq=False)
 class Plan:
     """The games to play of one version.
 
     `bots` are seated as in the first game. The first `sample` games are replayed, to see what happened in them.
     A game is unfinished after `limit` decisions, or `STEP_LIMIT` chance steps at the least.
-    With `columns`, each game also gives a row of CSV. `standings` tell how `auto` chose the bots.
+    With `columns`, each game also gives a row of CSV. `standings` tell how `auto` chose the bots. A plan that is
+    `paired` with others on the same seeds is also tallied in blocks of consecutive games, which stand for the games in
+    their comparison. With a `design`, its games have randomised trials, and only those are tallied, by `outcome`.
     """
 
     version: Version
@@ -70,6 +86,9 @@ class Plan:
     limit: int
     columns: tuple[str, ...] = ()
     standings: Standings | None = None
+    paired: bool = False
+    design: TrialDesign | None = None
+    outcome: TrialOutcome | None = None
 
     def __attrs_post_init__(self) -> None:
         for bot in self.bots:  # Now, and not in each worker.
@@ -77,12 +96,18 @@ class Plan:
 
     @property
     def all_random(self) -> bool:
-        return arena.all_random(self.bots)
+        return arena.all_random(self.bots) and self.design is None
 
     @property
     def bot_names(self) -> list[str]:
         """Each bot once."""
         return list(dict.fromkeys(map(str, self.bots)))
+
+    def blocks(self, numbers: range) -> Iterator[tuple[int, range]]:
+        """Some games, parted where a block ends, with the number of each part's block."""
+        size = -(-self.games // _BLOCKS) if self.paired else self.games
+        for block in range((numbers.start - 1) // size, (numbers.stop - 2) // size + 1):
+            yield block, range(max(numbers.start, block * size + 1), min(numbers.stop, (block + 1) * size + 1))
 
     def lineup(self, number: int) -> tuple[BotSpec, ...]:
         """The bots of a game, by seat. From one game to the next, every bot moves one seat on."""
@@ -100,7 +125,7 @@ class Plan:
         seed = int(self.seeds(range(number, number + 1))[0])
         if self.all_random:
             return self.version.simulator.record(seed, self.limit, STEP_LIMIT)
-        return arena.play(self.version.simulator, self.lineup(number), seed, self.limit)
+        return arena.play(self.version.simulator, self.lineup(number), seed, self.limit, self.design)
 
     def match(self, number: int) -> tuple[Match, str | None]:
         """A game as a match. If a step made the rules fail, the match stops before it, and that step is given too."""

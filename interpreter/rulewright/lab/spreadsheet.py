@@ -8,9 +8,9 @@ import numpy as np
 
 from rulewright.graph.flow import Routine
 from rulewright.graph.game import Graph
-from rulewright.graph.types import BoolType, kind_of, required
+from rulewright.graph.types import kind_of
 from rulewright.lab.plan import Plan
-from rulewright.lab.tally import measure_columns
+from rulewright.lab.tally import measure_columns, values_of_measure
 from rulewright.render.english import one_line
 from rulewright.runtime.simulator import Games, Status
 
@@ -73,9 +73,8 @@ def _results(graph: Graph, games: Games) -> Iterator[tuple[str, list[object]]]:
 
 
 def _words(measure: Routine) -> Sequence[str]:
-    if kind := kind_of(measure.result):
-        return ("", *map(_as_text, kind.members))
-    return ("false", "true") if measure.result and isinstance(required(measure.result), BoolType) else ()
+    """A measure's values by their numbers, which for members count from 1."""
+    return [_as_text(word) for word in values_of_measure(measure)[not kind_of(measure.result) :]]
 
 
 def _measure_names(graph: Graph, measure: Routine) -> list[str]:

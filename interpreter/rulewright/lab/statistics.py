@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -9,16 +10,23 @@ from typing import Literal, NamedTuple
 
 from attrs import frozen
 
+from rulewright.bots.trials import BANNED, FORCED
 from rulewright.graph.flow import Routine
 from rulewright.graph.types import BoolType, OptionalType, kind_of, required
 from rulewright.lab import intervals
 from rulewright.lab.accumulators import Moments
 from rulewright.lab.intervals import RISK, Estimate
 from rulewright.lab.plan import Plan
-from rulewright.lab.tally import Tally, whole_win
+from rulewright.lab.tally import TRIAL_WIN, Tally, values_of_measure, whole_win
 from rulewright.runtime.simulator import ScoreSource, Topic
 
-Group = Literal["wins", "course", "measures", "points", "actions", "members"]
+Group = Literal["wins", "sides", "course", "measures", "points", "actions", "members"]
+
+
+_OF_ALL_GAMES = ("unfinished", "errors")
+_DEVIATIONS = 4
+_SHARED_BY_SIDES, _SHARED_BY_RANKED_SIDES = 0.1, 0.4
+"""The share of wins that are shared, from which players are taken to form sides. A `rank` has ties besides."""
 
 
 @frozen
@@ -37,6 +45,27 @@ class Statistic:
         return (intervals.share if self.is_share else intervals.mean)(self.sums, risk)
 
 
+@frozen(kw_only=True)
+class Effect(Statistic):
+    """What a topic does to a player's chance of winning, by its trials: at an offer, or with a `reach`, in a game.
+
+    `lost` is how far down and up the trials in unfinished games could move it.
+    """
+
+    topic: Topic
+    reach: Moments | None = None
+    lost: tuple[float, float] = (0, 0)
+
+    def estimate(self, risk: float = RISK) -> Estimate | None:
+        offer = intervals.effect(self.sums, TRIAL_WIN, risk)
+        reach = self.reach and intervals.share(self.reach, risk)
+        if not (offer and reach):
+            return offer
+        value = offer.value * reach.value
+        half = math.hypot((offer.high - offer.value) * reach.value, offer.value * (reach.high - reach.low) / 2)
+        return Estimate(value, value - half, value + half)
+
+
 class WinShare(NamedTuple):
     """A seat's or a bot's share of the games that somebody won, and what it would be if all were equal."""
 
@@ -47,19 +76,59 @@ class WinShare(NamedTuple):
 
 @frozen(eq=False, slots=False)
 class Results:
-    """What a plan's games show."""
+    """What a plan's games show, and any `trials` of the same version and bot."""
 
     plan: Plan
     tally: Tally
+    trials: Tally | None = None
 
     @cached_property
     def statistics(self) -> dict[str, Statistic]:
         """Each statistic by name. Before any game is played, these are all that the game could have."""
-        parts = (self._wins(), self._course(), self._measures(), self._points(), self._topics())
+        parts = (
+            self._wins(),
+            self._sides(),
+            self._course(),
+            self._measures(),
+            self._points(),
+            self._topics(),
+            self._effects(),
+        )
         return {statistic.name: statistic for part in parts for statistic in part}
 
     def __getitem__(self, name: str) -> Estimate | None:
         return self.statistics[name].estimate() if name in self.statistics else None
+
+    def leeway(self, statistic: Statistic) -> tuple[float, float]:
+        """How far down and up the games that did not finish could move a statistic.
+
+        In those a share could be anything. An average is taken to stay within four deviations, or its own size.
+        """
+        if isinstance(statistic, Effect):
+            return statistic.lost
+        missing, sums = self.tally.missing, statistic.sums
+        if not (missing and sums.y) or statistic.name in _OF_ALL_GAMES:
+            return 0, 0
+        value = sums.x / sums.y
+        if statistic.is_share:
+            return missing * value, missing * (1 - value)
+        reach = max(_DEVIATIONS * intervals.deviation(sums), abs(value), 1)
+        return missing * reach, missing * max(reach, self.plan.limit - value if statistic.name == "decisions" else 0)
+
+    def sure_bounds(self, statistic: Statistic, risk: float = RISK) -> Estimate | None:
+        """A statistic's interval, widened so that the games that did not finish could not overturn it."""
+        estimate = statistic.estimate(risk)
+        return estimate and estimate.widened(*self.leeway(statistic))
+
+    @cached_property
+    def blocks(self) -> dict[int, Results]:
+        return {number: Results(self.plan, tally) for number, tally in self.tally.blocks.items()}
+
+    @property
+    def has_sides(self) -> bool:
+        """Whether wins are so often shared that splitting them would make a large side look weak."""
+        least = _SHARED_BY_RANKED_SIDES if self.scored else _SHARED_BY_SIDES
+        return len(self.seats) > 2 and self.tally["shared_wins",].x >= least * max(self.tally.decided, 1)
 
     @property
     def seats(self) -> Sequence[str]:
@@ -86,7 +155,12 @@ class Results:
         win_shares = []
         for name, seats in held.items():
             sums = self.statistics[f"{family}.{name}"].sums
-            if share := intervals.share(Moments.out_of(whole, decided, sums.x, sums.xx), risk):
+            sums = Moments.out_of(whole, decided, sums.x, sums.xx)
+            if family == "seat" and self.has_sides:
+                sums = self.tally["of_winners", self.seats.index(name)]
+            if share := intervals.share(sums, risk):
+                missing = 1 - decided / (decided + self.tally.games - self.tally.finished)
+                share = share.widened(missing * share.value, missing * (1 - share.value))
                 win_shares.append(WinShare(name, share, seats / len(self.seats)))
         return win_shares
 
@@ -94,6 +168,7 @@ class Results:
         tally, bots = self.tally, self.plan.bot_names
         for at, seat in enumerate(self.seats):
             yield Statistic(f"seat.{seat}", tally["seat", at], True, "wins", f"{seat} wins", f"{seat}'s share of wins")
+            yield Statistic(f"winning_side.{seat}", tally["winning_side", at], True)
             yield Statistic(f"score.{seat}", tally["score", at], False)
         for bot in bots if len(bots) > 1 else ():
             yield Statistic(f"bot.{bot}", tally["bot", bot], True, "wins", f"{bot} wins", f"{bot}'s share of wins")
@@ -110,6 +185,14 @@ class Results:
             ("errors", tally.errors, "Rules fail", "the share of games in which the rules fail"),
         ):
             yield Statistic(name, _of_games(count, tally.games), True, "wins", label, phrase)
+
+    def _sides(self) -> Iterator[Statistic]:
+        for measure in self.plan.version.game.graph.measures:
+            for index, value in enumerate(values_of_measure(measure) if measure.parameters else ()):
+                if index or isinstance(measure.result, OptionalType):
+                    sums, label = self.tally["wins", measure.name, index], f"{measure.name} is {value}"
+                    phrase = f"the chance to win of a player whose `{measure.name}` is {value}"
+                    yield Statistic(f"wins.{measure.name}.{value}", sums, True, "sides", label, phrase)
 
     def _course(self) -> Iterator[Statistic]:
         tally, several = self.tally, len(self.seats) > 1
@@ -155,7 +238,7 @@ class Results:
         if self.tally["points", "start"].xx or not self.tally.games:
             sources["start"] = ScoreSource("(start)", None)
         for key, source in sources.items():
-            name = _dotted(source)
+            name = dotted(source)
             phrase = "a player's starting score" if key == "start" else f"what a player scores in `{name}`"
             yield Statistic(f"points.{name}", self.tally["points", key], False, "points", name, phrase)
             yield Statistic(f"winners_points.{name}", self.tally["winners_points", key], False)
@@ -163,10 +246,10 @@ class Results:
     def _topics(self) -> Iterator[Statistic]:
         reviewed = self.tally.reviewed
         for at, topic in enumerate(self.plan.version.simulator.codebook.topics):
-            sums, name = self.tally["taken", at], _dotted(topic)
+            sums, name = self.tally["taken", at], dotted(topic)
             if topic.member and reviewed and not sums.y:
                 continue
-            label = f"{topic.phase}.{topic.action}" + (f" {topic.member}" if topic.member else "")
+            label = label_of(topic)
             yield Statistic(f"offered.{name}", Moments.out_of(1, reviewed, sums.y, sums.yy), False, None, label)
             taken, phrase = Moments.out_of(1, reviewed, sums.x, sums.xx), f"the number of `{label}` moves in a game"
             yield Statistic(f"taken.{name}", taken, False, None if topic.member else "actions", label, phrase)
@@ -174,8 +257,34 @@ class Results:
             yield Statistic(f"take_rate.{name}", sums, True, "members" if topic.member else None, label, phrase)
             yield Statistic(f"takers_win.{name}", self.tally["takers_win", at], True)
 
+    def _effects(self) -> Iterator[Statistic]:
+        if (trials := self.trials) is None:
+            return
+        for at, topic in enumerate(self.plan.version.simulator.codebook.topics):
+            sums, offers, name, label = trials["effect", at], trials["first_offers", at], dotted(topic), label_of(topic)
+            if offers.x or not trials.games:
+                reach = Moments.out_of(len(self.seats), trials.games, offers.x, offers.xx)
+                down, up = (2 * trials["lost", arm, at].x / max(sums.y, 1) for arm in (BANNED, FORCED))
+                share = reach.x / max(reach.y, 1)
+                yield Effect(
+                    f"strength.{name}",
+                    sums,
+                    True,
+                    None,
+                    label,
+                    topic=topic,
+                    reach=reach,
+                    lost=(down * share, up * share),
+                )
+                yield Effect(f"offer_strength.{name}", sums, True, None, label, topic=topic, lost=(down, up))
+                yield Statistic(f"reach.{name}", reach, True, None, label)
 
-def _dotted(parts: ScoreSource | Topic) -> str:
+
+def label_of(topic: Topic) -> str:
+    return f"{topic.phase}.{topic.action}" + (f" {topic.member}" if topic.member else "")
+
+
+def dotted(parts: ScoreSource | Topic) -> str:
     return ".".join(filter(None, parts))
 
 

@@ -10,17 +10,20 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from attrs import field, frozen
 
+from rulewright.bots.trials import BANNED, FORCED
 from rulewright.graph.flow import Routine
 from rulewright.graph.game import Graph
-from rulewright.graph.types import kind_of
+from rulewright.graph.types import BoolType, kind_of, required
 from rulewright.lab.accumulators import Histogram, Moments, Numbers, moments
-from rulewright.lab.plan import Plan
-from rulewright.runtime.simulator import Games, Review, Status
+from rulewright.lab.plan import Plan, TrialOutcome
+from rulewright.runtime.simulator import Games, Record, Review, Status
 
 MAX_EXAMPLES = 5
 """How many of the first unfinished games are remembered, and how many of those with an error."""
 
 _MAX_SEATS_IN_A_PATTERN = 12
+TRIAL_WIN = 1_000
+"""How many parts a win is counted as in trials."""
 
 Key = tuple[Hashable, ...]
 _Sums = Iterator[tuple[Key, Moments]]
@@ -52,6 +55,7 @@ class Tally:
     hit_chance_limit: int = 0
     blind_moves: int = 0
     blind_games: int = 0
+    blocks: Mapping[int, Tally] = field(factory=dict)
 
     @property
     def finished(self) -> int:
@@ -61,6 +65,11 @@ class Tally:
     def decided(self) -> int:
         """The finished games that somebody won."""
         return self.finished - self["draws",].x
+
+    @property
+    def missing(self) -> float:
+        """The share of the games that did not finish, or failed."""
+        return 1 - self.finished / self.games if self.games else 0
 
     def __getitem__(self, key: Key) -> Moments:
         return self.sums.get(key, Moments())
@@ -78,11 +87,14 @@ class Tally:
             self.hit_chance_limit + later.hit_chance_limit,
             self.blind_moves + later.blind_moves,
             self.blind_games + later.blind_games,
+            _merged(self.blocks, later.blocks),
         )
+
+    plus = __add__
 
 
 Name = TypeVar("Name")
-Addable = TypeVar("Addable", Moments, Histogram)
+Addable = TypeVar("Addable", Moments, Histogram, Tally)
 
 
 def _merged(ours: Mapping[Name, Addable], theirs: Mapping[Name, Addable]) -> dict[Name, Addable]:
@@ -162,6 +174,8 @@ def _wins(won: Numbers, graph: Graph) -> _Sums:
     winners = won.sum(axis=0)
     yield from _keyed(("seat",), range(seats), moments(_parts_won(won), whole_win(seats), repeats))
     yield from _keyed((), ("draws", "shared_wins"), moments(np.array([winners == 0, winners > 1]), 1, repeats))
+    yield from _keyed(("winning_side",), range(seats), moments(won, 1, repeats))
+    yield from _keyed(("of_winners",), range(seats), moments(won, winners, repeats))
     if not graph.rank:
         yield from _keyed(("score",), range(seats), moments(won, 1, repeats))
 
@@ -197,12 +211,28 @@ def _measures(graph: Graph, table: Numbers, won: Numbers) -> _Sums:
         known = ~np.isnan(table[columns])
         values = np.where(known, table[columns], 0).astype(np.int64, order="C")
         name = ("measure", measure.name)
+        if measure.parameters and values_of_measure(measure):
+            yield from _wins_by_value(("wins", measure.name), values + (0 if kind_of(measure.result) else known), won)
         if kind := kind_of(measure.result):
             yield from _members(name, values, len(kind.members) + 1)
         elif measure.parameters:
             yield from _by_seat(name, values, won, None if known.all() else known)
         else:
             yield name, moments(values, known)[0]
+
+
+def values_of_measure(measure: Routine) -> tuple[str, ...]:
+    """The values of a measure that gives a member or a bool, none first; empty for one that gives a number."""
+    if kind := kind_of(measure.result):
+        return ("none", *kind.members)
+    return ("none", "false", "true") if measure.result and isinstance(required(measure.result), BoolType) else ()
+
+
+def _wins_by_value(name: Key, values: Numbers, won: Numbers) -> _Sums:
+    """For each value, how many of the players who had it were among the winners."""
+    for value in np.unique(values).tolist():
+        had = values == value
+        yield (*name, value), moments((had & won).sum(axis=0)[None], had.sum(axis=0))[0]
 
 
 def _members(name: Key, values: Numbers, size: int) -> _Sums:
@@ -223,6 +253,8 @@ def tally_reviews(reviews: Sequence[Review], won: Numbers, scores: Numbers) -> T
     topics = np.flatnonzero(offered.any(axis=0))
     taken = np.array([review.taken[:, topics] for review in reviews])
     sums.update(_keyed(("taken",), topics.tolist(), moments(taken.sum(axis=1).T, offered[:, topics].T)))
+    reached = np.array([(review.offered[:, topics] > 0).sum(axis=0) for review in reviews])
+    sums.update(_keyed(("reached",), topics.tolist(), moments(reached.T, seats)))
     takers = taken > 0
     wins, chances = (takers * parts[:, :, None]).sum(axis=1), takers.sum(axis=1).astype(parts.dtype) * whole
     sums.update(_keyed(("takers_win",), topics.tolist(), moments(wins.T, chances.T)))
@@ -239,3 +271,31 @@ def tally_reviews(reviews: Sequence[Review], won: Numbers, scores: Numbers) -> T
     alone = (leading.sum(axis=1) == 1).astype(parts.dtype)
     sums["halftime",] = moments(((leading * parts).sum(axis=1) * alone)[None], alone * whole)[0]
     return Tally(reviewed=len(reviews), sums=sums)
+
+
+def tally_trials(outcome: TrialOutcome, games: Games, records: Sequence[Record]) -> _Sums:
+    """Tallies some games' trials. A game that did not finish is one that nobody won.
+
+    For each topic, `effect` has the wins where it was forced less those where it was banned, over the trials;
+    `first_offers` has the seats that were offered it; and `lost` counts each arm's trials in unfinished games.
+    """
+    won = (
+        games.won if outcome.par is None else (games.scores > outcome.par) & (games.status == Status.FINISHED)[:, None]
+    )
+    shares = won if outcome.whole_wins else won / np.maximum(won.sum(axis=1), 1)[:, None]
+    gains = np.rint(TRIAL_WIN * (shares - np.array(outcome.usual))).astype(np.int64)
+    game = np.repeat(np.arange(len(records)), [len(each.trials) // 3 for each in records])
+    seat, topic, status = np.array([number for each in records for number in each.trials], np.int64).reshape(-1, 3).T
+    topics, row = np.unique(topic, return_inverse=True)
+    sign = (status == FORCED).astype(np.int64) - (status == BANNED)
+
+    def by_game(values: Numbers | int) -> Numbers:
+        table = np.zeros((len(topics), len(records)), np.int64)
+        np.add.at(table, (row, game), values)
+        return table
+
+    yield from _keyed(("effect",), topics.tolist(), moments(by_game(sign * gains[game, seat]), by_game(abs(sign))))
+    yield from _keyed(("first_offers",), topics.tolist(), moments(by_game(1), games.players))
+    for arm in (FORCED, BANNED) if games.status.any() else ():
+        lost = by_game((status == arm) & (games.status[game] != Status.FINISHED))
+        yield from _keyed(("lost", arm), topics.tolist(), moments(lost))

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple
 
 from attrs import frozen
 
-from rulewright.diagnostics import did_you_mean, wrong_call
+from rulewright.diagnostics import SettingsError, did_you_mean, wrong_call
 from rulewright.lab.comparison import Difference
 from rulewright.lab.intervals import RISK, Estimate
-from rulewright.lab.statistics import Results, Statistic
+from rulewright.lab.statistics import Effect, Results, Statistic
 
-_FORM = re.compile(r"\s*(change\s+in\s+)?([^\s<>]+)\s*([<>])=?\s*([-+]?(?:\d{1,15}\.?\d{0,15}|\.\d{1,15}))\s*(%?)\s*")
+NUMBER = r"[-+]?(?:\d{1,15}\.?\d{0,15}|\.\d{1,15})"
+_FORM = re.compile(rf"\s*(change\s+in\s+)?([^\s<>]+)\s*([<>])=?\s*({NUMBER})\s*(%?)\s*")
 _EXAMPLES = "as in 'seat > 55%', 'draws > 10%' or 'measure.rounds < 8'"
 
 
@@ -30,15 +31,19 @@ class Threshold:
     of_change: bool
 
     def names(self, known: Collection[str]) -> list[str]:
-        """The statistics that it stands for: one by its own name, or all that fit the start of a name or a pattern."""
-        if self.name in known:
-            return [self.name]
-        return [name for name in known if fnmatchcase(name, self.name) or name.startswith(f"{self.name}.")]
+        return matching(self.name, known)
 
     def is_met(self, estimate: Estimate) -> bool:
         if self.of_change:
             return estimate.low > self.bound or estimate.high < -self.bound
         return estimate.low > self.bound if self.above else estimate.high < self.bound
+
+    def is_refuted(self, estimate: Estimate | None) -> bool:
+        if estimate is None:
+            return False
+        if self.of_change:
+            return -self.bound < estimate.low and estimate.high < self.bound
+        return estimate.high < self.bound if self.above else estimate.low > self.bound
 
 
 class Breach(NamedTuple):
@@ -53,6 +58,20 @@ class ThresholdResult(NamedTuple):
     threshold: Threshold
     outcome: Literal["passed", "failed", "unjudged"]
     breaches: Sequence[Breach]
+
+
+def matching(pattern: str, known: Collection[str]) -> list[str]:
+    """The statistics that a name stands for: the one that has it, or all that fit it as a start or as a pattern."""
+    if pattern in known:
+        return [pattern]
+    return [name for name in known if fnmatchcase(name, pattern) or name.startswith(f"{pattern}.")]
+
+
+def unknown_statistic(name: str, known: Collection[str], what: str, examples: str) -> SettingsError:
+    near = did_you_mean(name, [*known, *(each.partition(".")[0] for each in known)])
+    if f"measure.{name}" in known:
+        near = f"did you mean `measure.{name}`?"
+    return wrong_call(f"there is no {what} `{name}`", near or f"name one {examples}")
 
 
 def read_threshold(text: str) -> Threshold:
@@ -76,36 +95,52 @@ def check_threshold(threshold: Threshold, unplayed: Sequence[Results]) -> None:
         if statistic.group or not threshold.of_change
     }
     if not (names := threshold.names(known)):
-        near = did_you_mean(threshold.name, [*known, *(name.partition(".")[0] for name in known)])
-        if f"measure.{threshold.name}" in known:
-            near = f"did you mean `measure.{threshold.name}`?"
         what = "compared statistic" if threshold.of_change else "statistic"
-        raise wrong_call(f"there is no {what} `{threshold.name}`", near or f"name one {_EXAMPLES}")
+        raise unknown_statistic(threshold.name, known, what, _EXAMPLES)
     for name in names:
         if threshold.percent and not known[name].is_share:
             raise wrong_call(f"`{name}` is an average, not a share", f"leave the % out of `{threshold.text}`")
         reachable = 0 <= threshold.bound < 1 if threshold.above else 0 < threshold.bound <= 1
+        if isinstance(known[name], Effect):
+            reachable = -1 < threshold.bound < 1
         if known[name].is_share and not reachable:
             hint = "give a bound between 0% and 100%, such as 55% or 0.55"
             raise wrong_call(f"`{name}` is a share, so `{threshold.text}` says nothing", hint)
 
 
-def judge(threshold: Threshold, versions: Sequence[Results], differences: Sequence[Difference]) -> ThresholdResult:
-    """Tests a threshold, with the risk shared among all the statistics that it stands for."""
+def judge(
+    threshold: Threshold, panel: Sequence[Sequence[Results]], differences: Sequence[Difference]
+) -> ThresholdResult:
+    """Tests a threshold on each bot's versions, with the risk shared among all the statistics that it stands for.
+
+    It is met by the first bot's games, unless another bot surely shows otherwise or unfinished games could overturn it.
+    """
+    versions, *others = panel
     if threshold.of_change:
         names = set(threshold.names({each.statistic.name for each in differences}))
-        found = [Breach(d.version, d.statistic, d.change) for d in differences if d.statistic.name in names]
+        found = [each for each in differences if each.statistic.name in names]
+        breaches = [
+            Breach(d.version, d.statistic, d.change)
+            for d in found
+            if threshold.is_met(d.change) and not any(other and threshold.is_refuted(other.alone) for other in d.others)
+        ]
+        doubtful, known = False, bool(found)
     else:
-        found = list(_estimates(threshold, versions))
-    breaches = [each for each in found if threshold.is_met(each.estimate)]
-    judged = found and all(version.tally.finished for version in versions)
+        named = [
+            (at, own.statistics[name]) for at, own in enumerate(versions) for name in threshold.names(own.statistics)
+        ]
+        estimates = [Breach(at, each, bounds) for at, each in named if (bounds := each.estimate(RISK / len(named)))]
+        seeming = [each for each in estimates if threshold.is_met(each.estimate)]
+        firm = [
+            each
+            for each in seeming
+            if threshold.is_met(each.estimate.widened(*versions[each.version].leeway(each.statistic)))
+        ]
+        breaches = [
+            each
+            for each in firm
+            if not any(threshold.is_refuted(other[each.version][each.statistic.name]) for other in others)
+        ]
+        doubtful, known = len(firm) < len(seeming), bool(estimates)
+    judged = known and not doubtful and all(version.tally.finished for version in versions)
     return ThresholdResult(threshold, "failed" if breaches else "passed" if judged else "unjudged", breaches)
-
-
-def _estimates(threshold: Threshold, versions: Sequence[Results]) -> Iterator[Breach]:
-    named = [
-        (at, each.statistics[name]) for at, each in enumerate(versions) for name in threshold.names(each.statistics)
-    ]
-    for at, statistic in named:
-        if estimate := statistic.estimate(RISK / len(named)):
-            yield Breach(at, statistic, estimate)

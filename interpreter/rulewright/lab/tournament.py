@@ -85,11 +85,14 @@ class Standings:
     def winner(self) -> BotSpec:
         return self.entrants[0].bot
 
-    def unlike(self, count: int = 2) -> list[BotSpec]:
-        """The winner, and then the best competent bot of each other family: at most so many."""
+    def panel(self, count: int = 2) -> list[BotSpec]:
+        """The winner, and then the best competent bot of each other family: at most so many.
+
+        Where not even the winner surely beats `random`, skill counts for little, and any bot that tries will do.
+        """
         best = {self.winner.name: self.winner}
         for entrant in self.entrants:
-            if entrant.competent:
+            if entrant.competent or (entrant.bot != RANDOM and not self.entrants[0].competent):
                 best.setdefault(entrant.bot.name, entrant.bot)
         return list(best.values())[:count]
 

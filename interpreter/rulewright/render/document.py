@@ -58,6 +58,8 @@ class TextTable:
     headings: Sequence[str]
     rows: Sequence[Sequence[TableCell]]
     brief: Sequence[int] | None = None
+    ordered: bool = False
+    """Whether the whole table keeps its order, rather than begin with the brief rows."""
 
     @staticmethod
     def of_texts(headings: Iterable[str], rows: Iterable[Iterable[str]]) -> "TextTable":

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from rulewright import resources, syntax
 from rulewright.analysis import Role, Unreadable
-from rulewright.diagnostics import Source, did_you_mean, series, wrong_call
+from rulewright.diagnostics import Source, did_you_mean, printable, series, wrong_call
 
 SUFFIX = ".rules"
 
@@ -101,6 +102,18 @@ def shown_path(path: Path) -> str:
         return absolute.relative_to(Path.cwd()).as_posix()
     except (ValueError, OSError):
         return absolute.as_posix()
+
+
+def reference(source: Source, folder: Path) -> str:
+    """How a rules file in a folder names another: by its bundled name where that is unmistakable, else by path."""
+    path = Path(source.name).absolute()
+    if path.is_relative_to(resources.GAMES.resolve()) and not (folder / path.name).exists():
+        return path.stem
+    with suppress(ValueError):  # There is no way from one drive to another.
+        path = Path(os.path.relpath(path, folder.resolve()))
+    if printable(written := path.as_posix().removesuffix(SUFFIX)) != written:
+        raise wrong_call(f"the path of {printable(path.name)} cannot be written in a rules file", "rename it")
+    return written
 
 
 def rules_files(folder: Path, depth: int | None = None) -> Iterator[Path]:

@@ -5,51 +5,104 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 from rulewright.diagnostics import counted, series
 from rulewright.lab.comparison import Difference
 from rulewright.lab.intervals import RISK, Estimate
-from rulewright.lab.reports.findings import uneven_seats
+from rulewright.lab.reports.findings import same_seats_uneven, uneven_seats
 from rulewright.lab.reports.formatting import change_of, figure
 from rulewright.lab.reports.study import Study, caveat
 
 ByVersion = dict[int, Difference]
 """One statistic's differences, by version."""
 
-_FAMILY_ORDER = ("errors", "unfinished", "seat", "bot", "draws", "decisions", "score", "points", "measure", "halftime")
+_FAMILY_ORDER = (
+    "errors",
+    "unfinished",
+    "seat",
+    "wins",
+    "bot",
+    "draws",
+    "decisions",
+    "score",
+    "points",
+    "measure",
+    "halftime",
+)
 _MAX_SENTENCES = 6
+_MAX_DISPUTES = 3
 _ONLY_IF_SEEN = {"errors", "unfinished", "shared_wins", "draws"}
 
 
 def comparison_findings(study: Study) -> list[str]:
     rows = by_statistic(study.differences).values()
     changed = [row for row in rows if any(each.sure for each in row.values())]
-    changes = [_capital(_change(row, study.labels)) + "." for row in _worth_telling(study, changed)]
-    alike = _alike([row for row in rows if not any(each.sure for each in row.values())], study.differences)
-    limits = [f"No change could be told in {series(alike, 'or', 6)}."] if changed and alike else []
+    agreement = f" {agreed(study.bots)}" * (len(study.panel) > 1)
+    changes = [f"{_capital(_change(row, study.labels))}.{agreement}" for row in _worth_telling(study, changed)]
+    changes += _disputes(study, [row for row in rows if not any(each.sure for each in row.values())])
+    alike = _alike([row for row in rows if not any(each.witness for each in row.values())], study.differences)
+    limits = [f"No change could be told in {series(alike, 'or', 6)}."] if changes and alike else []
     limits += _unseen(study.differences)
     return [
         *_overview(study),
         *changes,
         *[" ".join(limits)] * bool(limits),
         *_balance(study),
-        caveat(study.versions[0].plan),
+        caveat(study.panel),
     ]
 
 
 def _balance(study: Study) -> Iterator[str]:
     """Whether the seats are equal within each version, which is another question than whether they changed."""
-    judged = [each for each in study.versions if each.win_shares("seat") and not each.won_together]
-    uneven = [(each.plan.version.label, text) for each in judged if (text := uneven_seats(each, RISK / len(judged)))]
+    judged = [at for at, each in enumerate(study.versions) if each.win_shares("seat") and not each.won_together]
+    uneven, disputed = [], []
+    for at in judged:
+        label, played = study.labels[at], [versions[at] for versions in study.panel]
+        texts = [uneven_seats(each, RISK / len(judged) / len(played)) for each in played]
+        if texts[0] and all(same_seats_uneven(played[0], other) for other in played[1:]):
+            uneven.append((label, texts[0]))
+        elif any(texts):
+            found = (
+                f"with {bot}, {text or 'none surely stands out'}" for bot, text in zip(study.bots, texts, strict=True)
+            )
+            disputed.append(f"The bots do not agree on the seats in {label}: {'; '.join(found)}.")
+    agreement = f" {agreed(study.bots)}" * (len(study.panel) > 1)
     if len(study.versions) == 2:
-        yield from (f"In {label}, {text}." for label, text in uneven)
+        yield from (f"In {label}, {text}.{agreement}" for label, text in uneven)
     elif uneven:
         rest = "; with the rest, that cannot be told" * (len(uneven) < len(judged))
-        yield f"The seats do not have equal chances with {series((label for label, _ in uneven), most=4)}{rest}."
-    if judged and not uneven:
-        labels = [each.plan.version.label for each in judged]
-        where = "any version" if len(judged) == len(study.versions) else series(labels, "or", 4)
+        labels = series((label for label, _ in uneven), most=4)
+        yield f"The seats do not have equal chances with {labels}{rest}.{agreement}"
+    yield from disputed[:_MAX_DISPUTES]
+    if judged and not uneven and not disputed:
+        where = (
+            "any version"
+            if len(judged) == len(study.versions)
+            else series((study.labels[at] for at in judged), "or", 4)
+        )
         yield f"No seat is surely ahead or behind in {where}."
+
+
+def agreed(bots: Sequence[str]) -> str:
+    return "Both bots agree." if len(bots) == 2 else f"All {len(bots)} bots agree."
+
+
+def _disputes(study: Study, rows: Sequence[ByVersion]) -> Iterator[str]:
+    """The most important changes that one bot shows and another does not."""
+    disputed = [each for row in rows for each in islice((each for each in row.values() if each.disputed), 1)]
+    firsts = {_family(each): each for each in sorted(disputed, key=_importance, reverse=True)}
+    for each in sorted(firsts.values(), key=_importance)[:_MAX_DISPUTES]:
+        is_share = each.statistic.is_share
+        found = (
+            f"{'{} ({})'.format(*change_of(own.alone, is_share)) if own else 'nothing'} with {bot}"
+            for own, bot in zip((each, *each.others), study.bots, strict=True)
+        )
+        where = f" with {study.labels[each.version]}" * (len(study.labels) > 2)
+        yield (
+            f"The bots do not agree on {each.statistic.phrase}{where}, so its change is not sure: "
+            f"it is {series(found)}{', in percentage points' * is_share}."
+        )
 
 
 def by_statistic(differences: Iterable[Difference]) -> dict[str, ByVersion]:
@@ -68,12 +121,13 @@ def _overview(study: Study) -> Iterator[str]:
     if idle := [label for label, each in zip(labels, study.versions, strict=True) if not each.tally.finished]:
         yield f"No game of {series(idle, 'or', 4)} finished, so little can be compared."
     sure = Counter(each.version for each in study.differences if each.sure)
+    shown = Counter(each.version for each in study.differences if each.witness)
     figures = counted(len(by_statistic(study.differences)), "figure")
     if sure:
         (at, count), *rest = sure.items()
         also = f"; {series((f'{labels[other]} in {own:,}' for other, own in rest), most=6)}" if rest else ""
         yield f"{labels[at]} surely differs from {first} in {count:,} of the {figures} compared{also}."
-    if alike := [label for at, label in enumerate(others, 1) if not sure[at] and not {label, first} & set(idle)]:
+    if alike := [label for at, label in enumerate(others, 1) if not shown[at] and not {label, first} & set(idle)]:
         yield f"These games cannot tell {series(alike, 'or', 6)} from {first} in any of the {figures} compared."
     if len({len(each.seats) for each in study.versions}) > 1:
         yield "The versions have different numbers of players, which itself changes each seat's share (see --players)."
@@ -130,7 +184,8 @@ def _change(row: ByVersion, labels: Sequence[str]) -> str:
 
 
 def _size(difference: Difference) -> str:
-    change, is_share = difference.change, difference.statistic.is_share
+    change = difference.change if difference.change.excludes(0) else difference.alone
+    is_share = difference.statistic.is_share
     upward = change if change.value > 0 else Estimate(-change.value, -change.high, -change.low)
     return change_of(upward, is_share)[1].replace("+", "") + " points" * is_share
 
@@ -138,12 +193,12 @@ def _size(difference: Difference) -> str:
 def _steady_seats(differences: Sequence[Difference]) -> list[Difference]:
     """The seats' differences, if none of them is sure."""
     seats = [each for each in differences if _family(each) == "seat"]
-    return [] if any(each.sure for each in seats) else seats
+    return [] if any(each.witness for each in seats) else seats
 
 
 def _alike(unchanged: Sequence[ByVersion], differences: Sequence[Difference]) -> list[str]:
     alike = [any_of(row) for row in unchanged if any_of(row).main and worth_a_row(row)]
-    others = [each.statistic for each in alike if _family(each) not in ("seat", "shared_wins")]
+    others = [each.statistic for each in alike if _family(each) not in ("seat", "shared_wins", "wins")]
     seats = ["the seats' chances"] if _steady_seats(differences) else []
     return seats + [each.phrase.removesuffix(" for a player") for each in others]
 

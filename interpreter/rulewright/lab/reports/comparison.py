@@ -24,6 +24,7 @@ from rulewright.render.document import Section, TableCell, TextTable
 
 _SECTIONS: dict[Group, tuple[str, str]] = {
     "wins": ("Who wins", ""),
+    "sides": ("Factions, sides and teams", "How often such a player is among the winners."),
     "course": ("How a game goes", ""),
     "measures": ("Measures", ""),
     "points": ("Where the points come from", "A player's points in a game, by the phase and action that gave them."),
@@ -35,7 +36,7 @@ _MAX_BARS = 10
 
 
 def comparison_page(study: Study) -> Page:
-    first, labels = study.versions[0], study.labels
+    labels = study.labels
     games = series((f"{count:,}" for count in dict.fromkeys(each.tally.games for each in study.versions)), "or", 3)
     players = series(map(str, sorted({len(each.seats) for each in study.versions})), "or")
     comparisons = counted(len(study.differences), "comparison")
@@ -43,12 +44,14 @@ def comparison_page(study: Study) -> Page:
         f"A * marks a sure change from {labels[0]}. The intervals of changes are widened for the {comparisons} made, "
         "so that the chance of even one false * is under 5%. Changes in shares are in percentage points."
     )
+    if len(study.panel) > 1:
+        method += f" The tables are of {study.bots[0]}. A ? marks a change on which the bots do not agree."
     titles = [version.plan.version.game.title for version in study.versions]
     title, heading = titles[0], f"{labels[0]} against {series(labels[1:], most=3)}"
     return Page(
         heading if labels[0].startswith(title) or len(set(titles)) > 1 else f"{title}, {heading}",
         f"{games} game{'s' * (games != '1')} of each, for {players} player{'s' * (players != '1')}, "
-        f"played by {players_of(first.plan)}",
+        f"played by {series(players_of(versions[0].plan) for versions in study.panel)}",
         list(study.warnings()),
         comparison_findings(study),
         [section for group in _SECTIONS for section in _section(study, group)],
@@ -84,9 +87,10 @@ def _row(row: ByVersion, others: range) -> list[TableCell]:
     cells = [TableCell(some.statistic.label, some.statistic.doc), TableCell(figure(some.before.value, is_share))]
     for at in others:
         if each := row.get(at):
+            change, bounds = change_of(each.change, is_share)
             cells += [
                 TableCell(figure(each.after.value, is_share)),
-                TableCell(*change_of(each.change, is_share), each.sure),
+                TableCell(change + "?" * each.disputed, bounds, each.sure),
             ]
         else:
             cells += [TableCell(NO_FIGURE), TableCell("")]

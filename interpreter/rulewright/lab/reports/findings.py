@@ -10,9 +10,12 @@ from rulewright.diagnostics import counted, series
 from rulewright.lab.intervals import RISK, Estimate
 from rulewright.lab.reports.formatting import figure, with_bounds
 from rulewright.lab.reports.study import caveat
-from rulewright.lab.statistics import Results, WinShare
+from rulewright.lab.statistics import Results, Statistic, WinShare
 
 _MIN_SHARED_WINS = 0.05
+_MAX_SORTS = 6
+_MAX_MISSING = 0.2
+"""The share of games that may be unfinished, for the seats to be called alike."""
 _MAX_INTERVAL_WIDTH = 0.5
 """How wide a share's interval may be before it is left to the tables."""
 
@@ -21,12 +24,41 @@ def findings_of(results: Results) -> list[str]:
     if not results.tally.finished:
         return ["No game finished, so there is nothing to measure."]
     wins = _together(results) if results.won_together else [*_balance(results), *_bots(results), *_ties(results)]
-    return [*wins, *_course(results), *_unused(results), caveat(results.plan)]
+    return [*wins, *side_findings(results), *_course(results), *_unused(results), caveat([[results]])]
 
 
 def uneven_seats(results: Results, risk: float = RISK) -> str:
     """Which seats surely win more or less than an even share; empty if none does."""
     return _uneven(results, "seat", results.win_shares("seat", risk))
+
+
+def same_seats_uneven(results: Results, other: Results) -> bool:
+    """Whether other games also show, for some seat that stands out in these, that it is ahead or behind."""
+    pairs = zip(results.win_shares("seat"), other.win_shares("seat"), strict=False)
+    return any(
+        (own.share.low > own.even and theirs.share.low > own.even)
+        or (own.share.high < own.even and theirs.share.high < own.even)
+        for own, theirs in pairs
+    )
+
+
+def side_findings(results: Results) -> Iterator[str]:
+    """For each measure that sorts the players, such as a faction, whether some sort surely wins more often."""
+    by_measure: dict[str, list[Statistic]] = {}
+    for each in results.statistics.values():
+        if each.group == "sides" and each.sums.y:
+            by_measure.setdefault(each.name.split(".")[1], []).append(each)
+    for measure, sorts in by_measure.items():
+        if len(sorts) < 2:
+            continue
+        risk = RISK / len(sorts) / len(by_measure)
+        ranked = sorted(sorts, key=lambda each: -each.sums.x / each.sums.y)
+        bounds = [estimate for each in ranked if (estimate := results.sure_bounds(each, risk))]
+        told = ranked if len(ranked) <= _MAX_SORTS else [*ranked[: _MAX_SORTS - 2], *ranked[-2:]]
+        rates = series(f"{each.name.split('.')[2]} {figure(each.sums.x / each.sums.y, True)}" for each in told)
+        unequal = max(each.low for each in bounds) > min(each.high for each in bounds)
+        verdict = f"Players' chances surely differ by `{measure}`" if unequal else f"No `{measure}` surely does better"
+        yield f"{verdict}. How often each is among the winners: {rates}."
 
 
 def _together(results: Results) -> Iterator[str]:
@@ -42,27 +74,33 @@ def _balance(results: Results) -> Iterator[str]:
         yield "Nobody won any game."
     elif uneven := uneven_seats(results):
         yield f"The seats do not have equal chances: {uneven}."
+    elif results.tally.missing > _MAX_MISSING:
+        missing = figure(results.tally.missing, True)
+        yield f"There is no verdict on the seats: the {missing} of games that did not finish could overturn any."
     else:
-        shares = [
-            figure(share.value, True) for share in sorted(filter(None, (results[f"seat.{e.name}"] for e in win_shares)))
-        ]
-        seen = shares[0] if shares[0] == shares[-1] else f"{shares[0]} to {shares[-1]}"
-        yield f"No seat is surely ahead or behind: each wins {seen} of games. {_unseen(win_shares)}"
+        family, wins = ("winning_side", "is among the winners in") if results.has_sides else ("seat", "wins")
+        rates = sorted(filter(None, (results[f"{family}.{each.name}"] for each in win_shares)))
+        low, high = (figure(each.value, True) for each in (rates[0], rates[-1]))
+        seen = low if low == high else f"{low} to {high}"
+        yield f"No seat is surely ahead or behind: each {wins} {seen} of games. {_unseen(win_shares)}"
 
 
 def _uneven(results: Results, family: Literal["seat", "bot"], win_shares: Sequence[WinShare]) -> str:
+    statistic = "winning_side" if family == "seat" and results.has_sides else family
+
     def named(chosen: Sequence[WinShare]) -> str:
-        wins = [(each.name, results[f"{family}.{each.name}"]) for each in chosen]
+        wins = [(each.name, results[f"{statistic}.{each.name}"]) for each in chosen]
         names = series((f"{name} ({figure(share.value, True)})" for name, share in wins if share), most=4)
         return f"{names} win{'s' * (len(chosen) == 1)}"
 
     ahead = [each for each in win_shares if each.share.low > each.even]
     behind = [each for each in win_shares if each.share.high < each.even]
-    if ahead and behind:
-        return f"{named(ahead)} more than an even share of games, and {named(behind)} less"
-    return (
-        f"{named(ahead or behind)} {'more' if ahead else 'less'} than an even share of games" if ahead or behind else ""
+    usual = (
+        "than an even share of games" if statistic == family else "often than the average seat, alone or with others"
     )
+    if ahead and behind:
+        return f"{named(ahead)} more {usual}, and {named(behind)} less"
+    return f"{named(ahead or behind)} {'more' if ahead else 'less'} {usual}" if ahead or behind else ""
 
 
 def _unseen(win_shares: Sequence[WinShare]) -> str:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Sequence
+from statistics import median
 from typing import NamedTuple
 
 from rulewright.diagnostics import printable
 from rulewright.lab.reports.formatting import figure, with_bounds
-from rulewright.lab.reports.page import BarChart, HistogramChart, Page
+from rulewright.lab.reports.page import BarChart, HistogramChart, Page, ScatterChart, all_rows
 from rulewright.render.templates import environment
 
 _MAX_COLUMNS = 32
@@ -44,9 +45,33 @@ class HistogramDrawing(NamedTuple):
     levels: Sequence[Tick]
 
 
+class Dot(NamedTuple):
+    x: float
+    y: float
+    low: float
+    high: float
+    label: str
+    tip: str
+
+
+class ScatterDrawing(NamedTuple):
+    dots: Sequence[Dot]
+    ticks: Sequence[Tick]
+    levels: Sequence[Tick]
+
+
 def page_html(page: Page, footer: str) -> str:
     template = environment(__package__).get_template("report.html")
-    return printable(template.render(page=page, footer=footer, draw_bars=draw_bars, draw_histogram=draw_histogram))
+    return printable(
+        template.render(
+            page=page,
+            footer=footer,
+            all_rows=all_rows,
+            draw_bars=draw_bars,
+            draw_scatter=draw_scatter,
+            draw_histogram=draw_histogram,
+        )
+    )
 
 
 def _round_step(span: float, steps: int) -> float:
@@ -96,6 +121,32 @@ def draw_bars(plot: BarChart) -> BarsDrawing:
     ]
     ticks = [Tick(at(value), _short(value, plot.is_share)) for value in axis]
     return BarsDrawing(rows, ticks, None if plot.even is None else at(plot.even))
+
+
+def draw_scatter(plot: ScatterChart) -> ScatterDrawing:
+    """Lays points out. Those at one place across stand side by side, and one is named only where there is room."""
+    costs, figures = [x for _, x, _ in plot.points], [0, *(each for _, _, estimate in plot.points for each in estimate)]
+    step = max(1, round(_round_step(max(costs) - min(costs) + 1, 8)))
+    left, right, levels = min(costs) - step / 2, max(costs) + step, _axis(min(figures), max(figures), 5)
+
+    def across(value: float) -> float:
+        return round(100 * (value - left) / (right - left), 2)
+
+    def down(value: float) -> float:
+        return round(100 * (levels[-1] - value) / (levels[-1] - levels[0]), 2)
+
+    dots: list[Dot] = []
+    usual = median(estimate.value for _, _, estimate in plot.points)
+    for name, cost, estimate in sorted(plot.points, key=lambda point: -abs(point[2].value - usual)):
+        x, y = across(cost), down(estimate.value)
+        x -= min(4, 1.0 * sum(abs(x - each.x) < 4.5 and abs(y - each.y) < 3 for each in dots))
+        crowded = any(each.label and abs(x - each.x) < 14 and abs(y - each.y) < 5 for each in dots)
+        tip = f"{name}: {with_bounds(estimate, True)}"
+        dots.append(Dot(x, y, down(estimate.low), down(estimate.high), "" if crowded else name, tip))
+    ticks = [
+        Tick(across(value), _short(value)) for value in range(math.ceil(left / step) * step, math.ceil(right), step)
+    ]
+    return ScatterDrawing(dots, ticks, [Tick(down(level), _short(level, True)) for level in levels])
 
 
 def draw_histogram(plot: HistogramChart) -> HistogramDrawing:

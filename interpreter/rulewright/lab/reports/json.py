@@ -17,33 +17,39 @@ from rulewright.lab.tournament import Entrant
 def report_json(study: Study) -> Json:
     first, *others = study.versions
     if not others:
-        return _version(first) | _run(study, findings_of(first))
+        return version_json(first) | run_json(study, findings_of(first))
     differences = [
         {
             "version": each.version,
             "statistic": each.statistic.name,
             "before": each.before.value,
             "after": each.after.value,
-            **_estimate(each.change, "change"),
+            **estimate_json(each.change, "change"),
             "sure": each.sure,
+            "disputed": each.disputed,
+            "by_bot": {own.bot: estimate_json(own.alone, "change") for own in (each, *each.others) if own},
         }
         for each in study.differences
     ]
     return {
         "seed": first.plan.seed,
-        **_run(study, comparison_findings(study)),
+        **run_json(study, comparison_findings(study)),
         "differences": differences,
-        "versions": list(map(_version, study.versions)),
+        "panel": [
+            {"bot": bot, "versions": list(map(version_json, own))}
+            for bot, own in zip(study.bots[1:], study.panel[1:], strict=True)
+        ],
+        "versions": list(map(version_json, study.versions)),
     }
 
 
-def _run(study: Study, findings: list[str]) -> dict[str, Json]:
+def run_json(study: Study, findings: list[str]) -> dict[str, Json]:
     thresholds = [
         {
             "threshold": verdict.threshold.text,
             "outcome": verdict.outcome,
             "breaches": [
-                {"version": at, "statistic": statistic.name, **_estimate(estimate)}
+                {"version": at, "statistic": statistic.name, **estimate_json(estimate)}
                 for at, statistic, estimate in verdict.breaches
             ],
         }
@@ -64,17 +70,17 @@ def _entrant(entrant: Entrant) -> Json:
     return {"bot": str(entrant.bot), "competent": entrant.competent, "results": results}
 
 
-def _estimate(estimate: Estimate | None, name: str = "value") -> dict[str, float | None]:
+def estimate_json(estimate: Estimate | None, name: str = "value") -> dict[str, float | None]:
     numbers = [each if math.isfinite(each) else None for each in estimate] if estimate else [None] * 3
     return dict(zip((name, "low", "high"), numbers, strict=True))
 
 
-def _version(results: Results) -> dict[str, Json]:
+def version_json(results: Results) -> dict[str, Json]:
     plan, tally, named = results.plan, results.tally, results.statistics
     topics = plan.version.simulator.codebook.topics
 
     def mean(name: str) -> float | None:
-        return _estimate(results[name])["value"]
+        return estimate_json(results[name])["value"]
 
     return {
         "game": plan.version.label,
@@ -90,11 +96,11 @@ def _version(results: Results) -> dict[str, Json]:
         "max_decisions": plan.limit,
         "mean_decisions": mean("decisions"),
         "seats": [
-            {"seat": seat, **_estimate(results[f"seat.{seat}"], "win_share"), "mean_score": mean(f"score.{seat}")}
+            {"seat": seat, **estimate_json(results[f"seat.{seat}"], "win_share"), "mean_score": mean(f"score.{seat}")}
             for seat in results.seats
         ],
         "bots": [
-            {"bot": bot, **_estimate(results[f"bot.{bot}"], "win_share"), "seats": results.seats_held(bot)}
+            {"bot": bot, **estimate_json(results[f"bot.{bot}"], "win_share"), "seats": results.seats_held(bot)}
             for bot in plan.bot_names
         ],
         "first_unfinished": list(tally.first_unfinished),
@@ -102,7 +108,7 @@ def _version(results: Results) -> dict[str, Json]:
         "never_offered": [
             topic._asdict() for at, topic in enumerate(topics) if tally.reviewed and not tally["taken", at].y
         ],
-        "statistics": {name: _estimate(statistic.estimate()) for name, statistic in named.items()},
+        "statistics": {name: estimate_json(statistic.estimate()) for name, statistic in named.items()},
         "histograms": {name: _histogram(histogram) for name, histogram in tally.histograms.items()},
     }
 

@@ -8,7 +8,7 @@ from attrs import frozen
 
 from rulewright.lab.accumulators import Histogram
 from rulewright.lab.intervals import Estimate
-from rulewright.render.document import Section, TextTable
+from rulewright.render.document import Section, TableCell, TextTable
 
 
 @frozen
@@ -31,7 +31,24 @@ class HistogramChart:
     histograms: Sequence[Histogram | None]
 
 
-ReportSection = Section[TextTable | BarChart | HistogramChart]
+@frozen
+class ScatterChart:
+    """Named points: a number that is called `across`, and a share with its whiskers."""
+
+    title: str
+    across: str
+    points: Sequence[tuple[str, float, Estimate]]
+
+
+def all_rows(table: TextTable) -> list[Sequence[TableCell]]:
+    """A table's rows: those of its brief form first, unless it is `ordered`."""
+    if table.brief is None or table.ordered:
+        return list(table.rows)
+    brief = set(table.brief)
+    return [*table.brief_rows, *(row for at, row in enumerate(table.rows) if at not in brief)]
+
+
+ReportSection = Section[TextTable | BarChart | HistogramChart | ScatterChart]
 
 
 @frozen
@@ -46,3 +63,5 @@ class Page:
     failures: Sequence[str]
     method: Sequence[str]
     command: str
+    listing: str | None = None
+    """Text to be copied as it is, such as a variant."""

@@ -21,7 +21,7 @@ _MAX_BARS = 12
 
 def simulation_page(study: Study) -> Page:
     [results] = study.versions
-    plan, sections = results.plan, (_wins, _course, _measures, _points, _actions, _members)
+    plan, sections = results.plan, (_wins, sides_section, _course, _measures, _points, _actions, _members)
     games, players = counted(results.tally.games, "game"), counted(len(results.seats), "player")
     return Page(
         plan.version.label,
@@ -51,6 +51,9 @@ def _wins(results: Results) -> Iterator[ReportSection]:
     ]
     rows += [[TableCell("nobody"), cell_of(named["draws"]), TableCell("")]] * bool(named["draws"].sums.x)
     tables = [TextTable(["Seat", "Wins", "Score"][:width], [row[:width] for row in rows])]
+    if results.has_sides and not results.won_together:
+        among = [[TableCell(seat), cell_of(named[f"winning_side.{seat}"])] for seat in results.seats]
+        tables.append(TextTable(["Seat", "Among the winners"], among))
     shares = [(seat, [results[f"seat.{seat}"]]) for seat in results.seats]
     plots = [BarChart("Wins by seat", [""], shares, True, even_share(results) if len(shares) > 1 else None)]
     if len(bots := results.plan.bot_names) > 1:
@@ -63,6 +66,20 @@ def _wins(results: Results) -> Iterator[ReportSection]:
         shares = [(label, [results[f"bot.{bot}"]]) for bot, label in zip(bots, labels, strict=True)]
         plots.append(BarChart("Wins by bot", [""], shares, True))
     yield Section("Who wins", [*tables, *plots])
+
+
+def sides_section(results: Results) -> Iterator[ReportSection]:
+    if sorts := [each for each in in_group(results, "sides") if each.sums.y]:
+        table = TextTable(
+            ["A player whose", "Is among the winners"], [[TableCell(each.label), cell_of(each)] for each in sorts]
+        )
+        bars = BarChart(
+            "Among the winners", [""], [(each.label, [each.estimate()]) for each in sorts[: 2 * _MAX_BARS]], True
+        )
+        note = (
+            "A measure is taken at the end of the game, so it causes wins only if it was dealt or fixed at the start."
+        )
+        yield Section("Factions, sides and teams", [table, bars], note)
 
 
 def _course(results: Results) -> Iterator[ReportSection]:
@@ -140,7 +157,7 @@ def _actions(results: Results) -> Iterator[ReportSection]:
     note = (
         "Offered and taken are times in a game. Takers win is the win rate of players who took it at least once, "
         f"against {figure(even_share(results), True)} for any player. It is a correlation: a move may win games, "
-        "or be what those who are winning can afford."
+        "or be what those who are winning can afford. `rulewright balance` tells which."
     )
     rates = [(name, [rate]) for name in names if (rate := results[f"take_rate.{name}"]) and rate.value < 1]
     plots = [BarChart("Taken when on offer", [""], rates[: 2 * _MAX_BARS], True)] if rates else []

@@ -19,23 +19,52 @@ from rulewright.runtime.simulator import STEP_LIMIT
 
 @frozen
 class Study:
-    """A finished run, analysed. `command` repeats it, and `save_command` gives the one that saves a game of it."""
+    """A finished run, analysed. `panel` has the versions as each bot played them, of which the first is reported.
 
-    versions: Sequence[Results]
+    `command` repeats it, and `save_command` gives the one that saves a game of it.
+    """
+
+    panel: Sequence[Sequence[Results]]
     differences: Sequence[Difference]
     verdicts: Sequence[ThresholdResult]
     run: RunResult
     command: str
-    save_command: Callable[[Plan, int], str]
+    save_command: Callable[[Plan, int], str | None]
+    extra: Sequence[tuple[Results, str]] = ()
+    """Further games that are accounted for, with the words that tell them from the others."""
 
     @staticmethod
     def of(
-        run: RunResult, thresholds: Sequence[Threshold], command: str, save_command: Callable[[Plan, int], str]
+        panel: Sequence[Sequence[Results]],
+        run: RunResult,
+        thresholds: Sequence[Threshold],
+        command: str,
+        save_command: Callable[[Plan, int], str | None],
     ) -> Study:
-        versions = list(map(Results, run.plans, run.tallies))
-        found = differences(versions)
-        verdicts = [judge(threshold, versions, found) for threshold in thresholds]
-        return Study(versions, found, verdicts, run, command, save_command)
+        found = differences(*panel)
+        return Study(panel, found, [judge(each, panel, found) for each in thresholds], run, command, save_command)
+
+    @property
+    def versions(self) -> Sequence[Results]:
+        return self.panel[0]
+
+    @property
+    def failed(self) -> bool:
+        """Whether the rules failed in a game that is accounted for, or a threshold did."""
+        errors = any(version.tally.errors for version, _ in self._each_played())
+        return errors or any(each.outcome != "passed" for each in self.verdicts)
+
+    @property
+    def bots(self) -> list[str]:
+        """What to call each bot of the panel."""
+        return [", ".join(versions[0].plan.bot_names) for versions in self.panel]
+
+    def _each_played(self) -> Iterator[tuple[Results, str]]:
+        """Each version with each bot, and the words that tell it from the others."""
+        for bot, versions in zip(self.bots, self.panel, strict=True):
+            for at, version in enumerate(versions):
+                yield version, self._where(at) + f" with {bot}" * (len(self.panel) > 1)
+        yield from self.extra
 
     @property
     def labels(self) -> list[str]:
@@ -48,8 +77,8 @@ class Study:
         if self.run.stopped:
             played, planned = sum(each.games for each in self.run.tallies), sum(each.games for each in self.run.plans)
             yield f"The run was stopped after {played:,} of its {counted(planned, 'game')}."
-        for at, version in enumerate(self.versions):
-            tally, games = version.tally, counted(version.tally.games, "game") + self._where(at)
+        for version, where in self._each_played():
+            tally, games = version.tally, counted(version.tally.games, "game") + where
             if tally.errors:
                 yield f"The rules failed in {tally.errors:,} of {games}; the errors are below."
             if long := tally.unfinished - tally.hit_chance_limit:
@@ -62,8 +91,8 @@ class Study:
                     f"In {tally.blind_games:,} of {games}, a bot could not think of hidden information that fits what"
                     f" it had seen, and made {counted(tally.blind_moves, 'move')} in all at random."
                 )
-            if tally.games > tally.finished > 0:
-                source = f"the {tally.finished:,}{self._where(at)} that finished"
+            if tally.games > tally.finished > 0 and not version.plan.design:
+                source = f"the {tally.finished:,}{where} that finished"
                 yield f"The figures are from {source}, which may not be typical."
         for verdict in self.verdicts:
             if verdict.outcome != "passed":
@@ -88,18 +117,19 @@ class Study:
 
     def failures(self) -> Iterator[str]:
         """Each different error among the first few, and the first unfinished game."""
-        for at, version in enumerate(self.versions):
+        for version, where in self._each_played():
             seen = set()
             for number, message in version.tally.first_failures:
                 place = re.search(r"-->.*", message or "")
-                if (where := place[0] if place else message) not in seen:
-                    seen.add(where)
-                    yield f"Game {number}{self._where(at)}: {message}\n{self._advice(version, number)}"
+                if (key := place[0] if place else message) not in seen:
+                    seen.add(key)
+                    yield f"Game {number}{where}: {message}{self._advice(version, number)}"
             for number in version.tally.first_unfinished[:1]:
-                yield f"Game {number}{self._where(at)} did not finish.\n{self._advice(version, number)}"
+                yield f"Game {number}{where} did not finish.{self._advice(version, number)}"
 
     def _advice(self, version: Results, number: int) -> str:
-        return f"To save it: {self.save_command(version.plan, number)}"
+        command = self.save_command(version.plan, number)
+        return f"\nTo save it: {command}" if command else ""
 
     def method(self) -> Iterator[str]:
         yield "Figures in brackets are 95% intervals. A shared win is split among the winners."
@@ -120,7 +150,12 @@ def players_of(plan: Plan) -> str:
     return f"{names[0]} bots" if len(plan.bots) > 1 else f"the {names[0]} bot"
 
 
-def caveat(plan: Plan) -> str:
+def caveat(panel: Sequence[Sequence[Results]]) -> str:
+    """How far the findings depend on the bots."""
+    plan = panel[0][0].plan
+    if len(panel) > 1:
+        bots = series(", ".join(versions[0].plan.bot_names) for versions in panel)
+        return f"Only what {bots} agree on is called sure. People may still play differently."
     if plan.all_random:
         return "Random bots do not try to win, so skilled play may differ."
     if set(plan.bot_names) <= {"greedy", "random"}:

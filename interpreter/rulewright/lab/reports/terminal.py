@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from rulewright.diagnostics import counted, printable
-from rulewright.lab.reports.page import Page
+from rulewright.lab.reports.page import Page, all_rows
 from rulewright.render.document import TableCell, TextTable
 
 _MAX_WIDTH = 110
@@ -40,7 +40,7 @@ def print_page(page: Page, everything: bool, footer: str) -> None:
             say(section.note, "dim")
         drawn = False
         for each in (part for part in section.parts if isinstance(part, TextTable)):
-            rows = each.rows if everything else each.brief_rows
+            rows = all_rows(each) if everything else each.brief_rows
             for part in _fitted(each.headings, rows, console.width) if rows else ():
                 if drawn:
                     say()
@@ -48,9 +48,9 @@ def print_page(page: Page, everything: bool, footer: str) -> None:
                 drawn = True
             if len(rows) < len(each.rows):
                 say(f"--all shows {counted(len(each.rows) - len(rows), 'more row')}.", "dim")
-    for failure in page.failures:
+    for failure in (*filter(None, [page.listing]), *page.failures):
         say()
-        console.print(Text(printable(failure)), soft_wrap=True)
+        console.print(Text(printable(failure.rstrip())), soft_wrap=True)
     say()
     for remark in (*page.method, footer):
         say(remark, "dim")

@@ -1,0 +1,54 @@
+"""The command `rulewright balance`."""
+
+from functools import partial
+
+import click
+from attrs import evolve
+
+from rulewright.cli import experiment
+from rulewright.cli.common import Setup, setup_options
+from rulewright.cli.experiment import RunOptions
+from rulewright.lab.reports.balance import balance_json, balance_page
+from rulewright.lab.round_robin import play_round_robin, strategies
+from rulewright.lab.statistics import Results
+from rulewright.lab.strength import measure_balance
+from rulewright.lab.tally import Tally
+
+_GAME_SECONDS = 0.1
+"""The most that one game of a bot that `auto` picks may take, on a nominal core."""
+_ROUND_ROBIN_SECONDS = 8
+
+
+@click.command()
+@click.argument("game")
+@setup_options
+@experiment.experiment_options(default_bots=experiment.AUTO, without=["sample", "csv"])
+def command(game: str, setup: Setup, options: RunOptions) -> None:
+    """Tell what each card, tile, place and action of GAME does to the chance of winning, by randomised trials.
+
+    By default one bot plays the trials, for about a minute, and an unlike one must confirm what they find. If the game
+    has named guides, they play a round robin too.
+    """
+    spec = experiment.spec_of(game, setup)
+    experiment.require_built_in(options)
+    experiment.check_outputs([spec], options)
+    planned = experiment.experiment_of([spec], options, _GAME_SECONDS, bots=2, cheapest_first=True)
+    unplayed = Results(planned.plan(planned.versions[0], planned.panel[0], 1), Tally(), Tally())
+    thresholds = experiment.read_thresholds(options, [unplayed])
+    balance, robin, extra = measure_balance(planned, experiment.AUTO_SECONDS), None, []
+    if (bots := strategies(spec.game.graph)) and spec.game.players > 1 and not planned.stopped:
+        robin = play_round_robin(planned, bots, _ROUND_ROBIN_SECONDS, options.games and max(1, options.games // 10))
+        extra = [
+            (each, f" of {' against '.join(each.plan.bot_names)}") for pair in robin.played.values() for each in pair
+        ]
+    named = [
+        "balance",
+        game,
+        *experiment.setup_arguments(setup),
+        *["--games", str(options.games)] * bool(options.games),
+    ]
+    study = experiment.study_of([spec], planned, [[each] for each in balance.panel], thresholds, named, options)
+    study = evolve(study, extra=[(balance.trials, " with trials"), *extra])
+    experiment.report(
+        study, options, partial(balance_page, study, balance, robin), partial(balance_json, study, balance, robin)
+    )

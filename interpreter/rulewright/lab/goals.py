@@ -1,0 +1,126 @@
+"""What `tune` may change, and what it aims at."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from attrs import evolve, frozen
+
+from rulewright.diagnostics import counted, did_you_mean, wrong_call
+from rulewright.graph.game import Graph
+from rulewright.graph.types import kind_of
+from rulewright.graph.values import show
+from rulewright.lab.accumulators import Numbers
+from rulewright.lab.statistics import Effect, Results
+from rulewright.lab.thresholds import NUMBER, matching, unknown_statistic
+
+MAX_VALUES = 10_000
+_RANGE = re.compile(r"(-?\d{1,10})\s*\.\.\s*(-?\d{1,10})")
+_GOAL = re.compile(rf"\s*([^\s=]+)\s*==?\s*(?:even|({NUMBER})\s*(%?))\s*")
+_EXAMPLES = "as in 'seat = even', 'decisions = 200' or 'draws = 5%'"
+_SHARE_TOLERANCE, _STRENGTH_TOLERANCE, _AVERAGE_TOLERANCE = 0.02, 0.05, 0.05
+
+
+@frozen
+class Knob:
+    """An option or a table's cell, the `values` that it may be given, and the one that it has `now`, as rules text."""
+
+    name: str
+    values: tuple[str, ...]
+    now: str
+
+    @property
+    def places(self) -> list[float]:
+        """Where each value lies, and last the present one: from 0 to 1 by number, or else by the order given."""
+        every = (*self.values, self.now)
+        if all(re.fullmatch(r"-?\d+", each) for each in every):
+            numbers = list(map(int, every))
+        else:
+            numbers = [self.values.index(each) if each in self.values else -1 for each in every]
+        return [(number - min(numbers)) / (max(numbers) - min(numbers) or 1) for number in numbers]
+
+
+def read_knob(name: str, parts: Sequence[str], graph: Graph) -> Knob:
+    """A knob from its name, and its values and ranges."""
+    values: list[str] = []
+    for part in parts:
+        low, high = map(int, ends.groups()) if (ends := _RANGE.fullmatch(part)) else (0, 0)
+        if not part or low > high or high - low >= MAX_VALUES:
+            raise wrong_call(
+                f"`{part}` is no value or range for `{name}`",
+                f"write 1..12 or 2,4,8, with at most {MAX_VALUES:,} values",
+            )
+        values += map(str, range(low, high + 1)) if ends else [part]
+    if len(set(values)) < 2:
+        raise wrong_call(f"--vary gives `{name}` only one value", "give a range such as 1..12, or use --set")
+    return Knob(name, tuple(dict.fromkeys(values)), _present_value(name, graph))
+
+
+def _present_value(name: str, graph: Graph) -> str:
+    known = {option.name: show(option.value, option.type) for option in graph.options}
+    for table in graph.columns:
+        kind, column = kind_of(table.axes[0]), table.name.rpartition(".")[2]
+        for member, value in zip(kind.members, table.values, strict=True) if kind else ():
+            for row in (member, re.sub(r"_\d+$", "", member)):  # A row's name stands for its copies.
+                for prefix in ("", f"{table.name.rpartition('.')[0]}."):
+                    known.setdefault(f"{prefix}{row}.{column}", show(value, table.type))
+    if name not in known:
+        raise wrong_call(
+            f"there is no option or table cell `{name}`", did_you_mean(name, known) or "a cell is written ROW.COLUMN"
+        )
+    return known[name]
+
+
+@frozen
+class Goal:
+    """That some statistics each be a `target`, or with None that they be even. `names` are those that it stands for."""
+
+    text: str
+    pattern: str
+    target: float | None
+    percent: bool
+    names: tuple[str, ...] = ()
+    is_share: bool = False
+    is_effect: bool = False
+
+    def among(self, unplayed: Results) -> Goal:
+        """The goal for one game. Refuses one that could never be met."""
+        known = unplayed.statistics
+        if not (names := matching(self.pattern, known)):
+            raise unknown_statistic(self.pattern, known, "statistic", _EXAMPLES)
+        if self.target is None and len(names) < 2:
+            names = [name for name in known if name.startswith(f"{self.pattern}.") and not name.endswith(".winners")]
+            if len(names) < 2:
+                raise wrong_call(
+                    f"`{self.pattern}` is one statistic, so it cannot be even", "give it a number, or name several"
+                )
+        if len(sorts := {(known[name].is_share, isinstance(known[name], Effect)) for name in names}) > 1:
+            raise wrong_call(
+                f"`{self.pattern}` stands for {counted(len(names), 'statistic')} of different sorts", "narrow it"
+            )
+        ((is_share, is_effect),) = sorts
+        if self.percent and not is_share:
+            raise wrong_call(f"`{names[0]}` is an average, not a share", f"leave the % out of `{self.text}`")
+        if is_share and self.target is not None and not -is_effect <= self.target <= 1:
+            raise wrong_call(f"`{names[0]}` is a share, so `{self.text}` cannot be met", "write it as in 55% or 0.55")
+        return evolve(self, names=tuple(names), is_share=is_share, is_effect=is_effect)
+
+    def misses(self, values: Numbers) -> Numbers:
+        """How far each statistic, in the last axis, is from its aim, in tolerances. Within 1 meets the goal."""
+        aim = np.median(values, axis=-1, keepdims=True) if self.target is None else np.array(self.target)
+        return np.asarray((values - aim) / self.tolerance(aim))
+
+    def tolerance(self, aim: Numbers) -> Numbers | float:
+        if self.is_share:
+            return _STRENGTH_TOLERANCE if self.is_effect else _SHARE_TOLERANCE
+        return np.maximum(_AVERAGE_TOLERANCE * abs(aim), _AVERAGE_TOLERANCE)
+
+
+def read_goal(text: str) -> Goal:
+    if not (match := _GOAL.fullmatch(text)):
+        raise wrong_call(f"`{text}` is not a goal", f"write a statistic, =, and a number or `even`, {_EXAMPLES}")
+    pattern, number, percent = match.groups()
+    target = None if number is None else float(f"{number}e-2" if percent else number)
+    return Goal(" ".join(text.split()), pattern, target, bool(percent))

@@ -1,0 +1,198 @@
+"""The report on what each card and action does to the chance of winning."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from statistics import median
+
+from rulewright.diagnostics import counted, series
+from rulewright.graph.game import Graph
+from rulewright.graph.types import CollectionType, IntType, kind_of, required
+from rulewright.graph.values import Json, size
+from rulewright.lab.intervals import Estimate
+from rulewright.lab.reports.changes import agreed
+from rulewright.lab.reports.findings import side_findings
+from rulewright.lab.reports.formatting import NO_FIGURE, change_of, figure
+from rulewright.lab.reports.json import estimate_json, run_json, version_json
+from rulewright.lab.reports.page import BarChart, Page, ReportSection, ScatterChart
+from rulewright.lab.reports.simulation import sides_section
+from rulewright.lab.reports.strategies import strategies_json, strategy_findings, strategy_section
+from rulewright.lab.reports.study import Study, caveat, players_of
+from rulewright.lab.round_robin import RoundRobin
+from rulewright.lab.statistics import Effect, Results, dotted, label_of
+from rulewright.lab.strength import MARGIN, Balance, Finding, strengths
+from rulewright.render.document import Section, TableCell, TextTable
+from rulewright.runtime.simulator import Topic
+
+_MAX_HEADLINES = 3
+_BRIEF_ROWS = 6
+"""At each end of the table."""
+_MAX_PLOTS = 4
+_COST_COLUMNS = ("cost", "price")
+
+
+def balance_page(study: Study, balance: Balance, robin: RoundRobin | None) -> Page:
+    results = balance.panel[0]
+    effects = sorted(strengths(results), key=lambda each: -_estimate(each).value)
+    members, actions = ([each for each in effects if bool(each.topic.member) == wanted] for wanted in (True, False))
+    note = (
+        "Strength is what a move does to a player's chance of winning a game, in percentage points: the effect of "
+        "taking it at its first offer, against never taking it, times its reach, the share of games in which a player "
+        "is offered it. A * marks one that is too strong or a dud, and a ? one on which the bots do not agree."
+    )
+    sections = [
+        *([_table("Cards, tiles and places", members, balance, note)] if members else []),
+        *(
+            [_table("Actions", actions, balance, "The same for each action as a whole." if members else note)]
+            if actions
+            else []
+        ),
+        *([strategy_section(robin)] if robin else []),
+        *sides_section(results),
+    ]
+    games = counted(balance.trials.tally.games, "game")
+    method = (
+        f"The strengths are from randomised trials in {games}: a coin made a player take a move, or do without it. "
+        f"A move is named only if it is {100 * MARGIN:g} points or more from the median of its like, and surely so "
+        f"among all that were tried. How often one is taken is from {counted(results.tally.games, 'plain game')}."
+    )
+    return Page(
+        results.plan.version.label,
+        f"{games} for {counted(len(results.seats), 'player')}, played by {players_of(results.plan)}",
+        list(study.warnings()),
+        list(balance_findings(balance, robin)),
+        sections,
+        list(study.failures()),
+        [method, *study.method()],
+        study.command,
+    )
+
+
+def balance_json(study: Study, balance: Balance, robin: RoundRobin | None) -> Json:
+    findings = [
+        {
+            "statistic": each.effect.name,
+            "verdict": each.verdict,
+            "sure": each.sure,
+            "usual": each.usual,
+            "by_bot": dict(zip(study.bots, map(estimate_json, (each.strength, *each.others)), strict=True)),
+        }
+        for each in balance.findings
+    ]
+    return (
+        version_json(balance.panel[0])
+        | run_json(study, list(balance_findings(balance, robin)))
+        | {
+            "trial_games": balance.trials.tally.games,
+            "findings": findings,
+            "never_affordable": sorted(map(dotted, balance.unaffordable)),
+            "never_chosen": list(map(dotted, balance.never_chosen)),
+            "strategies": robin and strategies_json(robin),
+        }
+    )
+
+
+def balance_findings(balance: Balance, robin: RoundRobin | None) -> Iterator[str]:
+    results = balance.panel[0]
+    if not (effects := strengths(results)):
+        yield (
+            "No player ever had a choice, so there is nothing to measure."
+            if results.tally.games
+            else "No game was played."
+        )
+        return
+    bots = [each.plan.bot_names[0] for each in balance.panel]
+    if (outcome := balance.trials.plan.outcome) and outcome.par is not None:
+        yield f"Nobody can lose this game, so a win here is a score above the average, {figure(outcome.par, False)}."
+    for verdict in ("too strong", "dud"):
+        found = [each for each in balance.findings if each.verdict == verdict]
+        yield from (_headline(each, bots) for each in found[:_MAX_HEADLINES])
+        if more := [f"`{each.effect.label}`" for each in found[_MAX_HEADLINES:] if each.sure]:
+            yield f"Also {'too strong' if verdict != 'dud' else 'duds'}: {series(more, most=5)}."
+    judged = [each for each in effects if each.topic.member] or effects
+    typical = median(_estimate(each).high - _estimate(each).value for each in judged)
+    if lacking := [
+        name
+        for name, verdict in (("too strong", "too strong"), ("a dud", "dud"))
+        if all(each.verdict != verdict for each in balance.findings)
+    ]:
+        noise = f" A typical strength is known to within {100 * typical:.1f} points." if math.isfinite(typical) else ""
+        yield f"Nothing is surely {' or '.join(lacking)}.{noise}"
+    unmet = balance.never_offered
+    for topics, fate in (
+        ([each for each in unmet if each in balance.unaffordable], "Never affordable"),
+        ([each for each in unmet if each not in balance.unaffordable], "Never on offer"),
+        (balance.never_chosen, f"Often on offer but never chosen by {bots[0]}"),
+    ):
+        if topics:
+            yield f"{fate}: {series((f'`{label_of(each)}`' for each in topics), most=5)}."
+    yield from side_findings(results)
+    yield from strategy_findings(robin) if robin else ()
+    yield caveat([[each] for each in balance.panel])
+
+
+def _headline(finding: Finding, bots: Sequence[str]) -> str:
+    figures = [_points(each) if each else "nothing" for each in (finding.strength, *finding.others)]
+    by_bot = series(f"{text} with {bot}" for text, bot in zip(figures, bots, strict=True))
+    usual = f"the median of its like is {100 * finding.usual:+.1f}"
+    name, verdict = f"`{finding.effect.label}`", "too strong" if finding.verdict == "too strong" else "a dud"
+    if not finding.sure:
+        return (
+            f"The bots do not agree that {name} is {verdict}, so that is not sure: its strength is {by_bot}; {usual}."
+        )
+    agreement = f" {agreed(bots)}" * (len(bots) > 1)
+    return f"{name} is surely {verdict}: it changes the chance of winning by {by_bot}; {usual}.{agreement}"
+
+
+def _points(estimate: Estimate) -> str:
+    return "{} points ({})".format(*change_of(estimate, True))
+
+
+def _estimate(effect: Effect) -> Estimate:
+    estimate = effect.estimate()
+    assert estimate
+    return estimate
+
+
+def _table(title: str, effects: Sequence[Effect], balance: Balance, note: str) -> ReportSection:
+    results, sure = balance.panel[0], {each.effect.name: each.sure for each in balance.findings}
+    rows = []
+    for effect in effects:
+        name, (strength, bounds) = dotted(effect.topic), change_of(_estimate(effect), True)
+        offer = results[f"offer_strength.{name}"]
+        shares = (results[f"{family}.{name}"] for family in ("reach", "take_rate"))
+        rows.append(
+            [
+                TableCell(effect.label),
+                TableCell(strength + "?" * (sure.get(effect.name) is False), bounds, sure.get(effect.name, False)),
+                TableCell(*change_of(offer, True)) if offer else TableCell(NO_FIGURE),
+                *(TableCell(figure(each.value, True) if each else NO_FIGURE) for each in shares),
+            ]
+        )
+    ends = [at for at in range(len(rows)) if min(at, len(rows) - 1 - at) < _BRIEF_ROWS]
+    table = TextTable(["Move", "Strength", "At an offer", "Reach", "Take rate"], rows, ends, ordered=True)
+    bars = BarChart("Strength", [""], [(effects[at].label, [_estimate(effects[at])]) for at in ends], True)
+    return Section(title, [table, bars, *_against_cost(effects, results)], note)
+
+
+def _against_cost(effects: Sequence[Effect], results: Results) -> list[ScatterChart]:
+    """A plot for each action whose members have a cost, those that differ most first."""
+    points: dict[str, list[tuple[str, float, Estimate]]] = {}
+    for effect in effects:
+        topic, estimate = effect.topic, _estimate(effect)
+        if math.isfinite(estimate.low) and (cost := _cost(results.plan.version.game.graph, topic)) is not None:
+            points.setdefault(f"{topic.phase}.{topic.action}", []).append((topic.member or "", cost, estimate))
+    spread = sorted(points, key=lambda action: points[action][-1][2].value - points[action][0][2].value)
+    return [ScatterChart(f"{action}: strength against cost", "cost", points[action]) for action in spread[:_MAX_PLOTS]]
+
+
+def _cost(graph: Graph, topic: Topic) -> int | None:
+    """A member's cost or price: a number, or the size of a bag. A column of that very name comes first."""
+    for table in sorted(graph.columns, key=lambda table: table.name.rpartition(".")[2] not in _COST_COLUMNS):
+        kind, column = kind_of(table.axes[0]), table.name.rpartition(".")[2]
+        if kind and kind.name == topic.kind and topic.member and any(word in column for word in _COST_COLUMNS):
+            value = table.values[kind.indexes[topic.member] - 1]
+            if value is not None and isinstance(required(table.type), IntType | CollectionType):
+                return size(value) if isinstance(table.type, CollectionType) else int(value)
+    return None

@@ -1,0 +1,140 @@
+"""The report on a search for settings, and the variant that holds them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from rulewright import syntax
+from rulewright.diagnostics import counted, printable, series
+from rulewright.graph.values import Json
+from rulewright.lab.intervals import Estimate
+from rulewright.lab.reports.formatting import NO_FIGURE, bounds, figure, with_bounds
+from rulewright.lab.reports.json import estimate_json, run_json
+from rulewright.lab.reports.page import BarChart, Page, ReportSection
+from rulewright.lab.reports.study import Study, caveat, players_of
+from rulewright.lab.tuning import GoalResult, Tuning
+from rulewright.render.document import Section, TableCell, TextTable
+
+_BRIEF_ROWS = 12
+
+
+def variant_text(tuning: Tuning, base: str, settings: Mapping[str, str]) -> str:
+    """A variant of `set` lines: the settings that the search began with, and its changes."""
+    was = {knob.name: f"  # was {knob.now}" for knob in tuning.knobs}
+    lines = [
+        f"## Tuned for {series(f'`{each.goal.text}`' for each in tuning.goals)}.",
+        f'variant "Tuned" of {syntax.quoted_text(base)}',
+        "",
+    ]
+    lines += (f"set {name} = {value}{was.get(name, '')}" for name, value in {**settings, **tuning.changes}.items())
+    return printable("\n".join(lines).rstrip() + "\n")
+
+
+def tuning_findings(tuning: Tuning) -> Iterator[str]:
+    now = {knob.name: knob.now for knob in tuning.knobs}
+    changes = series(f"`{name}` from {now[name]} to {value}" for name, value in tuning.changes.items())
+    met = all(each.outcome == "met" for each in tuning.goals)
+    if tuning.changes:
+        yield f"{'Change' if met else 'The closest that was found is to change'} {changes}."
+    else:
+        yield "Change nothing: " + (
+            "the game meets its goals as it is." if met else "no value that was tried does better."
+        )
+    yield from (_verdict(each, tuning) for each in tuning.goals)
+    if tuning.refused:
+        yield f"{counted(len(tuning.refused), 'setting')} could not be used, such as {tuning.refused[0]}."
+    if len(tuning.panel) == 1:
+        yield caveat(tuning.panel)
+
+
+def _verdict(result: GoalResult, tuning: Tuning) -> str:
+    goal, worst = result.goal, result.worst
+    if worst is None:
+        return f"`{goal.text}` could not be confirmed, as no game on fresh seeds tells of it."
+    figures = (
+        f"`{worst}`{', the furthest off,' * (len(goal.names) > 1)} is {with_bounds(result.after[worst], goal.is_share)}"
+    )
+    if tuning.changes and worst in result.before:
+        figures += f", and was {figure(result.before[worst].value, goal.is_share)}"
+    knobs = series(f"`{knob.name}`" for knob in tuning.knobs)
+    beside = " and beside the other goals" * (len(tuning.goals) > 1)
+    opening = {
+        "met": "is met",
+        "unsure": "is near, but not surely met",
+        "missed": f"is out of reach of {knobs}, within the values given{beside}",
+    }[result.outcome]
+    others = []
+    for bot, outcome in result.others.items():
+        if outcome == result.outcome or "unsure" in (outcome, result.outcome):
+            word = "the same" if outcome == result.outcome else outcome.replace("unsure", "not sure")
+            others.append(f" With {bot} it is {word}.")
+        else:
+            others.append(f" The bots do not agree: with {bot} it is {outcome}, so this is not sure.")
+    return f"`{goal.text}` {opening}: on fresh seeds {figures}.{''.join(others)}"
+
+
+def tuning_page(study: Study, tuning: Tuning, variant: str | None) -> Page:
+    """The report. `variant` is the text to show, if it goes to no file."""
+    before, tried = tuning.panel[0][0], counted(tuning.tried, "setting")
+    rows = [[knob.name, knob.now, tuning.changes.get(knob.name, knob.now)] for knob in tuning.knobs]
+    sections: list[ReportSection] = [
+        Section("Settings", [TextTable.of_texts(["", "Before", "After"], rows)]),
+        *map(_section, tuning.goals),
+    ]
+    method = (
+        "A goal is met within 2 points for a share, 5 points for a strength, and 5% for an average. "
+        f"The figures are from {counted(before.tally.games, 'game')} of each, on seeds that the search never played."
+    )
+    return Page(
+        before.plan.version.label,
+        f"{tried} tried for {counted(len(before.seats), 'player')}, by {players_of(before.plan)}",
+        list(study.warnings()),
+        list(tuning_findings(tuning)),
+        sections,
+        list(study.failures()),
+        [method, *study.method()],
+        study.command,
+        variant,
+    )
+
+
+def _section(result: GoalResult) -> ReportSection:
+    is_share = result.goal.is_share
+
+    def cell(estimate: Estimate | None) -> TableCell:
+        return (
+            TableCell(figure(estimate.value, is_share), bounds(estimate, is_share))
+            if estimate
+            else TableCell(NO_FIGURE)
+        )
+
+    pairs = [(name, [result.before.get(name), result.after.get(name)]) for name in {**result.before, **result.after}]
+    pairs.sort(
+        key=lambda pair: (
+            -abs(pair[1][0].value - pair[1][1].value) if pair[1][0] and pair[1][1] and len(pairs) > _BRIEF_ROWS else 0
+        )
+    )
+    rows = [[TableCell(name), *map(cell, estimates)] for name, estimates in pairs]
+    table = TextTable(["", "Before", "After"], rows, range(min(len(rows), _BRIEF_ROWS)))
+    bars = [BarChart(result.goal.pattern, ["Before", "After"], pairs[:_BRIEF_ROWS], is_share)] if pairs else []
+    return Section(result.goal.text, [table, *bars])
+
+
+def tuning_json(study: Study, tuning: Tuning, variant: str) -> Json:
+    goals = [
+        {
+            "goal": each.goal.text,
+            "outcome": each.outcome,
+            "other_bots": dict(each.others),
+            "before": {name: estimate_json(estimate) for name, estimate in each.before.items()},
+            "after": {name: estimate_json(estimate) for name, estimate in each.after.items()},
+        }
+        for each in tuning.goals
+    ]
+    found = {
+        "changes": dict(tuning.changes),
+        "variant": variant,
+        "tried": tuning.tried,
+        "refused": list(tuning.refused),
+    }
+    return {**found, "goals": goals, **run_json(study, list(tuning_findings(tuning)))}

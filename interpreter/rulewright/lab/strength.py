@@ -1,0 +1,271 @@
+"""Which cards and actions are too strong: planning randomised trials (see `bots/trials.py`), and judging them.
+
+A pilot of plain games tells how often each topic is offered. A first stage puts all the topics on trial alike, and a
+second spends most on the actions whose members differ most. Any further bots then try only the suspects.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from statistics import fmean, median
+from typing import Literal
+
+from attrs import evolve, frozen
+
+from rulewright.bots.profile import profile_of
+from rulewright.bots.trials import TrialDesign
+from rulewright.diagnostics import counted
+from rulewright.graph.flow import Ask
+from rulewright.interpreter import EvalError, refusals
+from rulewright.lab.experiment import Experiment, Lineup
+from rulewright.lab.intervals import RISK, Estimate
+from rulewright.lab.plan import Plan, TrialOutcome, Version
+from rulewright.lab.statistics import Effect, Results
+from rulewright.lab.tally import Tally
+from rulewright.runtime.simulator import Topic
+
+MARGIN = 0.05
+"""How far from its like a topic's strength must be, to be called too strong or a dud."""
+
+_TRIALS_A_SEAT = 6
+_ACTION_WEIGHT = 0.15
+"""Forcing or banning a whole action upsets play far more than it does for one card."""
+_MIN_ACTION_SHARE = 0.3
+_PILOT_SHARE, _FIRST_SHARE, _CONFIRMING_SHARE = 0.05, 0.25, 0.3
+_GAMES_RANGE, _PILOT_RANGE = (40, 60_000), (10, 2_000)
+_MAX_SUSPECTS = 8
+_MIN_OFFERS = 30
+_GAMES_FOR_REFUSALS, _MAX_REFUSALS = 6, 20_000
+
+
+@frozen
+class Finding:
+    """A topic that surely stands apart from the `usual` strength of its like. `others` are other bots' figures."""
+
+    effect: Effect
+    strength: Estimate
+    usual: float
+    others: Sequence[Estimate | None] = ()
+
+    @property
+    def verdict(self) -> Literal["too strong", "dud"]:
+        return "too strong" if self.strength.value > self.usual else "dud"
+
+    @property
+    def sure(self) -> bool:
+        """Whether every bot puts it on the same side of the usual."""
+        above = self.verdict == "too strong"
+        return all(each and (each.low > self.usual if above else each.high < self.usual) for each in self.others)
+
+
+@frozen
+class Balance:
+    """What a game's trials show. `panel` has each bot's results: the first's with the pilot, the others' without."""
+
+    panel: Sequence[Results]
+    trials: Results
+    findings: Sequence[Finding]
+    unaffordable: Collection[Topic]
+
+    @property
+    def never_offered(self) -> list[Topic]:
+        """The topics that no game offered. A member that another action offers counts only if it was too dear."""
+        results = self.panel[0]
+        topics = results.plan.version.simulator.codebook.topics
+        met = {
+            topic
+            for at, topic in enumerate(topics)
+            if results.tally["taken", at].y or self.trials.tally["first_offers", at].x
+        }
+        members = {(topic.kind, topic.member) for topic in met if topic.member}
+        actions = {topic[:2] for topic in met}
+        return [
+            topic
+            for topic in topics
+            if topic not in met
+            and (not topic.member or topic[:2] in actions)
+            and (topic in self.unaffordable or (topic.kind, topic.member) not in members)
+        ]
+
+    @property
+    def never_chosen(self) -> list[Topic]:
+        """The topics that the first bot never took in the pilot, though they were often on offer."""
+        results = self.panel[0]
+        sums = (
+            (topic, results.tally["taken", at])
+            for at, topic in enumerate(results.plan.version.simulator.codebook.topics)
+        )
+        return [topic for topic, taken in sums if taken.y >= _MIN_OFFERS and not taken.x]
+
+
+def measure_balance(experiment: Experiment, seconds: float) -> Balance:
+    """Plays the stages, which take so many seconds of a nominal core unless the games are given."""
+    (version,), (cost,), (lineup, *others) = experiment.versions, experiment.costs, experiment.panel
+    share = 1 - _CONFIRMING_SHARE * bool(others)
+    games = experiment.games or clamped(share * seconds / cost.seconds(lineup), _GAMES_RANGE)
+    pilot = play_pilot(experiment, lineup, clamped(_PILOT_SHARE * games, _PILOT_RANGE))
+    reach, first_games = reach_in(pilot), math.ceil(_FIRST_SHARE * games)
+    alike = {topic: _weight(topic) / share for topic, share in reach.items()}
+    plan = trial_plan(experiment, version, lineup, pilot, alike, first_games, "first")
+    (first,) = experiment.play([plan], f"Trying every move in {counted(first_games, 'game')}.")
+    results = evolve(pilot, trials=first.tally)
+    if games > first_games:
+        plan = trial_plan(
+            experiment, version, lineup, pilot, _weights_by_spread(results, reach), games - first_games, "second"
+        )
+        (second,) = experiment.play([plan], f"Trying the moves that differ most in {counted(plan.games, 'game')}.")
+        results = evolve(pilot, trials=first.tally + second.tally)
+    findings, panel = _findings(results), [results]
+    for other in others if findings else ():
+        fair = games * cost.seconds(lineup) / cost.seconds(other) * _CONFIRMING_SHARE / share / len(others)
+        suspects = {each.effect.topic: 1.0 for each in findings[:_MAX_SUSPECTS]}
+        plan = trial_plan(
+            experiment,
+            version,
+            other,
+            pilot,
+            suspects,
+            clamped(fair, (_GAMES_RANGE[0], max(games // 2, _GAMES_RANGE[0]))),
+            "confirming",
+        )
+        (played,) = experiment.play(
+            [plan], f"Asking {other[0]} about {counted(len(suspects), 'suspect')}, in {counted(plan.games, 'game')}."
+        )
+        panel.append(evolve(played, trials=played.tally))
+    findings = [
+        evolve(each, others=[_firm(other, each.effect.name) for other in panel[1:]])
+        for each in (findings[:_MAX_SUSPECTS] if others else findings)
+    ]
+    trials = Results(evolve(first.plan, games=games), results.trials or Tally())
+    return Balance(panel, trials, findings, set(_unaffordable(pilot, trials.tally)))
+
+
+def clamped(number: float, bounds: tuple[int, int]) -> int:
+    """A number of games within bounds, in round figures."""
+    return max(bounds[0], min(bounds[1], int(float(f"{min(number, bounds[1]):.2g}"))))
+
+
+def play_pilot(experiment: Experiment, lineup: Lineup, games: int) -> Results:
+    plan = experiment.plan(experiment.versions[0], lineup, games)
+    return experiment.play([plan], f"Playing {counted(games, 'plain game')} with {lineup[0]}.")[0]
+
+
+def reach_in(pilot: Results) -> dict[Topic, float]:
+    """The share of seats' games in which each topic was on offer. One that never was counts as rare."""
+    seat_games = max(1, pilot.tally.reviewed * len(pilot.seats))
+    topics = pilot.plan.version.simulator.codebook.topics
+    return {topic: max(pilot.tally["reached", at].x, 0.5) / seat_games for at, topic in enumerate(topics)}
+
+
+def trial_plan(
+    experiment: Experiment,
+    version: Version,
+    lineup: Lineup,
+    pilot: Results,
+    weights: Mapping[Topic, float],
+    games: int,
+    stage: str,
+) -> Plan:
+    """A plan that puts topics on trial in proportion to their weights, a few times for each seat of a game."""
+    reach, low, high = reach_in(pilot), 0.0, 1 / min(filter(None, weights.values()), default=1)
+    offered = [(weight, reach.get(topic, 0)) for topic, weight in weights.items()]
+    for _ in range(50):
+        scale = (low + high) / 2
+        expected = sum(min(1, scale * weight) * share for weight, share in offered)
+        low, high = (scale, high) if expected < _TRIALS_A_SEAT else (low, scale)
+    rates = [min(1.0, high * weights.get(topic, 0)) for topic in version.simulator.codebook.topics]
+    longest = pilot.tally.histograms.get("decisions")
+    design = TrialDesign(rates, 2 * longest.highest + 10 if longest else pilot.plan.limit // 2)
+    return experiment.plan(version, lineup, games, stage, sample=0, design=design, outcome=_outcome(pilot))
+
+
+def _outcome(pilot: Results) -> TrialOutcome:
+    profile, seats = profile_of(pilot.plan.version.simulator), pilot.seats
+    if not profile.can_lose:
+        return TrialOutcome((0.5,) * len(seats), True, score.value if (score := pilot["score"]) else 0)
+    family = "winning_side" if pilot.has_sides else "seat"
+    usual = tuple(share.value if (share := pilot[f"{family}.{seat}"]) else 0 for seat in seats)
+    return TrialOutcome(usual, pilot.has_sides, None)
+
+
+def _weight(topic: Topic) -> float:
+    return 1 if topic.member else _ACTION_WEIGHT
+
+
+def _group(topic: Topic) -> tuple[str | None, ...]:
+    """What a topic is judged against: the members of its action, or the actions of its phase."""
+    return topic[:3] if topic.member else topic[:1]
+
+
+def strengths(results: Results) -> list[Effect]:
+    """The strength of each topic that has had a trial."""
+    return [each for each in results.statistics.values() if isinstance(each, Effect) and each.reach and each.sums.y]
+
+
+def _by_group(results: Results) -> Iterator[list[tuple[Effect, Estimate]]]:
+    groups: dict[tuple[str | None, ...], list[tuple[Effect, Estimate]]] = {}
+    for each in strengths(results):
+        if (estimate := each.estimate()) and math.isfinite(estimate.low):
+            groups.setdefault(_group(each.topic), []).append((each, estimate))
+    return iter(groups.values())
+
+
+def _weights_by_spread(results: Results, reach: Mapping[Topic, float]) -> dict[Topic, float]:
+    """More weight for the members of an action the more they differ, beyond what noise would make them."""
+    spreads = {}
+    for group in _by_group(results):
+        usual = median(estimate.value for _, estimate in group)
+        excess = fmean((each.value - usual) ** 2 - ((each.high - each.low) / 4) ** 2 for _, each in group)
+        spreads[_group(group[0][0].topic)] = math.sqrt(max(excess, 0)) if group[0][0].topic.member else 0
+    widest = max(spreads.values(), default=0) or 1
+    return {
+        topic: _weight(topic) * (_MIN_ACTION_SHARE + spreads.get(_group(topic), 0) / widest) / math.sqrt(share)
+        for topic, share in reach.items()
+    }
+
+
+def _findings(results: Results) -> list[Finding]:
+    """The topics that surely stand apart, the furthest first. Actions are judged only in a game with no members."""
+    groups = list(_by_group(results))
+    groups = [group for group in groups if group[0][0].topic.member] or groups
+    risk, found = RISK / max(1, sum(map(len, groups))), []
+    for group in groups:
+        # With so few, the median would be a suspect's own figure, or halfway to it.
+        usual = median(each.value for _, each in group) if len(group) > 2 else 0
+        for effect, estimate in group:
+            bounds = results.sure_bounds(effect, risk)
+            if bounds and bounds.excludes(usual) and abs(estimate.value - usual) >= MARGIN:
+                found.append(Finding(effect, estimate, usual))
+    return sorted(found, key=lambda each: -abs(each.strength.value - each.usual))
+
+
+def _firm(results: Results, name: str) -> Estimate | None:
+    return results.sure_bounds(results.statistics[name]) if name in results.statistics else None
+
+
+def _unaffordable(pilot: Results, trials: Tally) -> Iterator[Topic]:
+    """The members that were never on offer, and that were refused in some game for want of the means to `pay`."""
+    plan, tries = pilot.plan, _MAX_REFUSALS
+    topics = plan.version.simulator.codebook.topics
+    unmet = [
+        topic
+        for at, topic in enumerate(topics)
+        if topic.member and not (pilot.tally["taken", at].y or trials["first_offers", at].x)
+    ]
+    for number in range(1, 1 + min(_GAMES_FOR_REFUSALS, pilot.tally.games) * bool(unmet and not pilot.tally.errors)):
+        for point in plan.match(number)[0].history.since():
+            if not point.position.seat:
+                continue
+            top = point.position.stack[-1]
+            assert isinstance(top.node, Ask)
+            actions = {(top.routine.name, action.name) for action in top.node.actions if len(action.parameters) == 1}
+            for topic in [each for each in unmet if each[:2] in actions]:
+                if (tries := tries - 1) < 0:
+                    return
+                with suppress(EvalError):
+                    refusal = refusals.why_not(point.machine, point.position, f"{topic.action} {topic.member}")
+                    if refusal and refusal.line and refusal.line.span.text.startswith("pay"):
+                        unmet.remove(topic)
+                        yield topic
