@@ -10,7 +10,10 @@ from rulewright import resources
 from rulewright.bots.registry import parse_bot
 from rulewright.cli import rulewright as cli
 from rulewright.lab.batches import Batch, play_batch
+from rulewright.lab.budget import Cost
+from rulewright.lab.experiment import Experiment
 from rulewright.lab.plan import Plan, Version
+from rulewright.lab.running import RunResult
 from rulewright.lab.statistics import Results
 
 GAMES = Path(__file__).parent / "games"
@@ -66,3 +69,16 @@ def plan_of(version, games, seed=1, bots="random", sample=None, limit=100):
 def results_of(version, games, **others):
     plan = plan_of(version, games, **others)
     return Results(plan, play_batch([plan], Batch(0, range(1, games + 1))).tally)
+
+
+def experiment_of(version, bot, seed, games):
+    def execute(plans, task):
+        tallies = [play_batch([plan], Batch(0, range(1, plan.games + 1))).tally for plan in plans]
+        return RunResult(plans, tallies, 0, 0, None)
+
+    return Experiment([version], [_cost(version)], [(parse_bot(bot),)], seed, execute, games)
+
+
+@cache
+def _cost(version):
+    return Cost(version.simulator)

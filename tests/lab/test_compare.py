@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from lab.helpers import FAULTY, PRIZES, call, report, results_of, version_of
+from lab.helpers import FAULTY, PRIZES, call, report, results_of, validator, version_of
 from rulewright.lab import intervals
 from rulewright.lab.comparison import differences
 from rulewright.lab.reports.findings import uneven_seats
@@ -137,3 +137,7 @@ def test_a_team_is_told_of_its_losses_and_not_of_one_seat(tmp_path):
 def test_seats_are_called_even_only_in_versions_that_finished(tmp_path):
     summary = compared(tmp_path, "let seat = random(1..2)\n    win Player[seat // need]", "1,0", status=1)
     assert "No seat is surely ahead or behind in need=1." in summary
+
+
+def test_the_schema_stands_alone_with_the_definitions_of_a_simulation():
+    assert validator("comparison").schema["$defs"] == validator("simulation").schema["$defs"]

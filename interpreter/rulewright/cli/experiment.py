@@ -181,7 +181,7 @@ def experiment_of(
     standings = None
     if options.bots.strip() == AUTO:
         learns = options.games is None or options.games >= budget.ENOUGH_GAMES  # A short run should not wait.
-        standings = tournament(costs, game_seconds, learns)
+        standings = tournament(costs, game_seconds, learns=learns)
         chosen = standings.panel(1 if panel else bots)
         if cheapest_first:
             chosen.sort(key=lambda bot: costs[0].seconds([bot]))

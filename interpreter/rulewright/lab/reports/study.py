@@ -136,7 +136,7 @@ class Study:
         if standings := self.versions[0].plan.standings:
             yield str(standings)
         samples = {version.tally.reviewed for version in self.versions}
-        if any(version.tally.reviewed < version.tally.finished for version in self.versions):
+        if any(0 < version.tally.reviewed < version.tally.finished for version in self.versions):
             sample = series(f"{each:,}" for each in sorted(samples))
             yield f"Half-time, points and moves are from the first {sample} finished games (see --sample)."
         yield from (self.verdict(verdict) for verdict in self.verdicts if verdict.outcome == "passed")
