@@ -97,6 +97,11 @@ def test_the_graph_is_sound_and_both_executors_agree(deck):
     assert sum(len(pair.play(seed, most_steps=40)) for seed in range(8)) > 40
 
 
+def test_only_an_ability_itself_is_a_rule_about_its_members(deck):
+    [kind] = deck.graph.member_docs
+    assert {name: rule.name for name, rule in deck.graph.rules_about(kind).items()} == {"fame": "Card.fame"}
+
+
 def test_many_versions_are_told_apart():
     names = [f"c{number}" for number in range(1, 41)]
     blocks = "".join(f"Card {name}:\n    worth = n + {name[1:]}\n    use: n = {name[1:]}\n" for name in names[3:])

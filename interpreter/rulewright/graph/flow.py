@@ -229,6 +229,11 @@ class Routine:
         object.__setattr__(self, "nodes", nodes)
 
     @property
+    def short_name(self) -> str:
+        """The name without an ability's kind: that of `Card.played` is `played`."""
+        return self.name.rpartition(".")[2]
+
+    @property
     def formula(self) -> Expression | None:
         """The expression of a rule that is nothing more."""
         first = self.nodes[0]

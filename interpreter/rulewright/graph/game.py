@@ -8,7 +8,7 @@ from attrs import field, frozen
 from rulewright.diagnostics import Span
 from rulewright.graph.expressions import Field, Table
 from rulewright.graph.flow import Require, Routine
-from rulewright.graph.types import Kind, Type, Value
+from rulewright.graph.types import Kind, MemberType, Type, Value
 
 
 @frozen
@@ -63,6 +63,11 @@ class Graph:
     measures: tuple[Routine, ...] = field(repr=False)
     named_guides: Mapping[str, tuple[Routine, ...]] = field(repr=False, factory=dict)
     member_docs: Mapping[Kind, Mapping[str, str]] = field(repr=False, factory=dict)
+
+    def rules_about(self, kind: Kind) -> dict[str, Routine]:
+        """The newest of each rule that takes only a member of a kind, its abilities among them, by its short name."""
+        rules = (each for each in self.routines if each.role == "rule" and each.counted)
+        return {each.short_name: each for each in rules if [one.type for one in each.parameters] == [MemberType(kind)]}
 
     def member_doc(self, kind: Kind, member: str) -> str:
         """A member's text: the `##` lines of its blocks."""

@@ -130,10 +130,9 @@ def _pieces(view: PlayerView, kind: Kind, chosen: Collection[int]) -> Sheet:
     """A table for pieces, which have none of their own, from the documented rules that say one thing of a piece."""
     graph, type = view.game.graph, MemberType(kind)
     rules = {
-        rule.name: rule
-        for rule in graph.routines
-        if rule.role == "rule" and rule.doc and [each.type for each in rule.parameters] == [type]
-        if not isinstance(rule.result, CollectionType)
+        name: rule
+        for name, rule in graph.rules_about(kind).items()
+        if rule.doc and not isinstance(rule.result, CollectionType)
     }
     placing = placing_field(graph, kind)
     assert placing is not None

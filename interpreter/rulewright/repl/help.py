@@ -7,7 +7,7 @@ from rich.text import Text
 from rulewright.diagnostics import did_you_mean, printable
 from rulewright.graph import flow
 from rulewright.graph.game import Graph
-from rulewright.graph.types import Kind, MemberType
+from rulewright.graph.types import Kind
 from rulewright.graph.values import show
 from rulewright.interpreter.views import entry_name
 from rulewright.render import PlayerView
@@ -29,7 +29,8 @@ def _kinds(graph: Graph) -> list[Kind]:
 def topics(graph: Graph) -> list[str]:
     names = [
         *(action.name for action in actions_of(*graph.routines)),
-        *(each.name for group in (graph.routines, graph.fields, graph.options, _kinds(graph)) for each in group),
+        *(routine.short_name for routine in graph.routines),
+        *(each.name for group in (graph.fields, graph.options, _kinds(graph)) for each in group),
         *(member for kind in _kinds(graph) for member in kind.members),
     ]
     return [name for name in dict.fromkeys(names) if name.isidentifier()]
@@ -41,7 +42,7 @@ def overview(view: PlayerView, width: int) -> Block:
     for phase in phases(view):
         lines += wrapped(Text(phase.doc), width, styles.strong(phase.name) + "  ") if phase.doc else []
     listed = {
-        "Phases": [routine.name for routine in graph.routines if routine.role == "phase"],
+        "Phases": [routine.name for routine in graph.routines if routine.role == "phase" and routine.counted],
         "Actions": [action.name for action in actions_of(*graph.routines)],
         "Kinds": [kind.name for kind in _kinds(graph)],
     }
@@ -84,8 +85,8 @@ def _sections(view: PlayerView, name: str, width: int) -> Iterator[Block]:
                 types = "".join(f"; {each.name}: {each.type}" for each in action.parameters)
                 remark = f"{'a secret' if action.secret else 'an'} action in {routine.name}{types}"
                 yield _titled(_usage(action), remark, action.doc, width)
-    for routine in (routine for routine in reversed(graph.routines) if routine.name == name):
-        lines = _titled(name, f"{routine.role} at {routine.span.file}:{routine.span.line}", routine.doc, width)
+    for routine in (routine for routine in reversed(graph.routines) if routine.short_name == name and routine.counted):
+        lines = _titled(routine.name, f"{routine.role} at {routine.span.file}:{routine.span.line}", routine.doc, width)
         for action in actions_of(routine):
             lines += wrapped(Text(prose(action.doc)), width, styles.strong(f"  {_usage(action)}  "))
         yield lines
@@ -113,14 +114,14 @@ def _members(view: PlayerView, kind: Kind, width: int) -> Block:
 
 def _member(view: PlayerView, kind: Kind, member: int, width: int) -> Block:
     """Draws a member's row, its fields, and what each rule that takes only such a member says of it now."""
-    graph, columns, type = view.game.graph, view.styles.columns(kind), MemberType(kind)
+    graph, columns = view.game.graph, view.styles.columns(kind)
     rows = [(column_name(each), view.styles.shown(each.values[member - 1], each.type), "") for each in columns]
     for field in graph.fields:
         if field.owner is kind and spot_axis(field) in (None, 0):
             entries = (entry for entry in view.entries(field) if entry.keys[0] == member)
             rows += [(entry_name(field, entry.keys)[1], view.shown(field, entry), field.doc) for entry in entries]
-    for name, rule in {routine.name: routine for routine in graph.routines if routine.role == "rule"}.items():
-        if [parameter.type for parameter in rule.parameters] == [type] and (value := view.rule(rule, member)):
+    for name, rule in graph.rules_about(kind).items():
+        if value := view.rule(rule, member):
             rows.append((name, value, rule.doc))
     cells = [(Text(name), styles.shown(value), styles.faint(prose(doc))) for name, value, doc in rows]
     return indented(table(cells, width - 2)) if cells else []

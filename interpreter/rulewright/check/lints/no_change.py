@@ -17,7 +17,7 @@ from rulewright.graph.values import show
 from rulewright.session.recipe import parse_setting
 from rulewright.syntax import tree
 
-_WORDING = ("doc", "origin")
+_WORDING = ("doc", "member_docs", "origin")
 _MAX_COMBINATIONS = 32
 
 
