@@ -1,12 +1,11 @@
 """At the host's screen, nothing private shows until its owner has said who they are."""
 
 import json
+import random
 import re
 from contextlib import suppress
 
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
 import rulewright
 from rulewright.session.reloading import Origin
@@ -51,8 +50,10 @@ def owners(sent):
     return {OWNERS[animal] for animal in re.findall(r"(ant|bee|cat)[1-4]", json.dumps(sent))}
 
 
-DEEDS = ["move"] * 5 + ["take"] * 5 + ["leave", "undo", "redo", "restart", "load", "replay", "note", "reopen"]
-DEEDS += ["claim", "here", "bot", "elsewhere"]
+DEEDS = (
+    ["move", "take"] * 9 + ["leave", "elsewhere"] * 3 + ["undo", "redo", "restart", "load", "replay", "note", "reopen"]
+)
+DEEDS += ["claim", "here", "here", "bot"]
 
 
 def test_no_order_of_deeds_shows_a_secret_to_anyone_but_who_last_took_the_screen(tmp_path):
@@ -60,12 +61,12 @@ def test_no_order_of_deeds_shows_a_secret_to_anyone_but_who_last_took_the_screen
     games = [rulewright.load(rules)]
     rules.write_text(VAULT)
     games.append(rulewright.load(rules))
-    tables, shown = [], set()
+    shown = set()
 
-    @settings(max_examples=25, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
-    @given(st.lists(st.tuples(st.sampled_from(DEEDS), st.integers(0, 2)), min_size=25, max_size=40))
-    def check(deeds):
-        tables.append(store := Store(tmp_path, "table", len(tables)))
+    def check(seed):
+        dice = random.Random(seed)
+        deeds = [(dice.choice(DEEDS), dice.randrange(3)) for _ in range(60)]
+        store = Store(tmp_path, "table", seed)
         store.write = lambda match, notes: None
         table = HostedTable(games[1].start(1), ["human"] * 3, Origin(str(rules)), store, pytest.fail)
         table.restart = lambda: table.replace(games[1].start(2))
@@ -113,11 +114,12 @@ def test_no_order_of_deeds_shows_a_secret_to_anyone_but_who_last_took_the_screen
             assert owners([now, not table.match.over and looked_back]) <= {entitled}
             others = set(table.choosing) & set(now["plays"]) - {entitled}
             assert not others or now["awaited"] or now["lingers"] or now["may"]["move"], "nobody can go on"
-            shown.update(owners(now))
+            shown.update(owners(now), ["report"] * bool(owners(now["report"])))
         store.close()
 
-    check()
-    assert shown == set(PLAYERS)
+    for seed in range(14):
+        check(seed)
+    assert shown >= {*PLAYERS, "report"}
 
 
 def press(page, name):

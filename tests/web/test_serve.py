@@ -1,5 +1,6 @@
 """The command: where it listens, and what outlives it."""
 
+import json
 import os
 import signal
 import socket
@@ -80,6 +81,16 @@ def test_damaged_links_are_made_again(run, duel, state, text):
     run(duel, "--port", 0)
     next(state.glob("tables/*/links.json")).write_text(text)
     assert [len(key) for key in keys(run(duel, "--port", 0))] == [32] * 4
+
+
+@pytest.mark.parametrize(
+    "text", ["", "[]", '{"seats": "ab"}', '{"seats": [1, 2]}', '{"named": 3}', '{"seats": ["x.py:B"]}']
+)
+def test_damaged_seats_are_taken_from_the_game(run, duel, state, text):
+    run(duel, "--port", 0, "--bots", "human,random")
+    (seats := next(state.glob("tables/*/seats.json"))).write_text(text)
+    assert run(duel, "--port", 0).exit_code == 0
+    assert json.loads(seats.read_text())["seats"] == ["human", "random"]
 
 
 def test_a_taken_port(run, duel):

@@ -29,6 +29,7 @@ class Summary:
     steps: int
     winners: list[str] | None
     notes: int
+    undone_lines: int
     path: Path | None = None
 
     @classmethod
@@ -43,6 +44,7 @@ class Summary:
             match.latest.number,
             match.winners if match.over else None,
             len(record.notes),
+            len(record.lines(match)) - 1,
             path,
         )
 
@@ -54,11 +56,11 @@ def rules_digest(recipe: Recipe) -> str:
 
 
 class Archive:
-    """Saves, the latest first. One that cannot be read is named in `damaged`."""
+    """The saves in which anything happened, the latest first. One that cannot be read is named in `damaged`."""
 
     def __init__(self, paths: list[Path]) -> None:
         found = {path: _summary(path, files.stamp(path)) for path in paths}
-        self.saves = [summary for summary in found.values() if summary]
+        self.saves = [each for each in found.values() if each and (each.steps or each.notes or each.undone_lines)]
         self.damaged = [path.name for path, summary in found.items() if not summary]
 
     def games(self, current: Summary) -> list[list[Summary]]:
@@ -106,6 +108,7 @@ def _summary(path: Path, stamp: object) -> Summary | None:
         len(data["history"]) - 1,
         winners,
         len(record["notes"]) if record else 0,
+        len(record["lines"]) if record else 0,
         path,
     )
 

@@ -21,7 +21,7 @@ def games(visitor: Visitor) -> Json:
     numbers = list(dict.fromkeys(each.rules for each in [*reversed(archive.saves), current]))
 
     def row(summary: Summary) -> Json:
-        shown = ("id", "rules", "title", "settings", "started", "seats", "steps", "winners", "notes")
+        shown = ("id", "rules", "title", "settings", "started", "seats", "steps", "winners", "notes", "undone_lines")
         more = {"edition": numbers.index(summary.rules) + 1, "in_play": summary is current}
         return {name: getattr(summary, name) for name in shown} | more
 

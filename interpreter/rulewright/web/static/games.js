@@ -18,8 +18,12 @@ export async function listGames(onChosen) {
     html("ol", {}, answer.games.map(([game, ...earlier]) => html("li", {},
       html("div", {},
         html("b", {}, result(game)),
-        html("span", {}, [when(game), counted(game.steps, "step"), game.notes && counted(game.notes, "note")]
-          .filter(Boolean).join(" · ")),
+        html("span", {}, [
+          when(game),
+          counted(game.steps, "step"),
+          game.undone_lines && `${counted(game.undone_lines, "line")} taken back`,
+          game.notes && counted(game.notes, "note"),
+        ].filter(Boolean).join(" · ")),
         html("span", {}, game.seats.map((seat, at) => `p${at + 1} ${seat === "human" ? "person" : seat}`).join(", ")),
         html("span", {}, [game.title, `rules ${game.edition}`, ...game.settings].join(" · "))),
       html("p.row", {}, button("Review", game), earlier.map((each) => button(`Under rules ${each.edition}`, each)))))),
