@@ -205,6 +205,7 @@ SHEET = """
         ("if false: log += 1; else: log += 2; log += 3", [], [2, 3]),
         ("for n in 1..3: if n != 2: log += n; log += 0", [], [1, 0, 3, 0]),
         ('"let n: int = 4\nrepeat 2:\n    log += n; say ""a; b""\nlog += 1"', [], [4, 4, 1]),
+        ('"  log += 1\n  if true:\n    log += 2"', [], [1, 2]),
         ("ask me: action take: log += 1; log += 2; action pass", ["take"], [1, 2]),
     ],
 )
@@ -248,6 +249,7 @@ def test_a_mistake_in_a_cell_is_placed_by_row_and_column(cell, marked, message):
         ("Card plain: playd: end", "playd", "Card has no ability `playd`", "`played`"),
         ("Card plian: fame = 1", "plian", "Card has no member `plian`", "`plain`"),
         ("Crad plain: fame = 1", "Crad", "no kind `Crad`", "`Card`"),
+        ("Effect reset:\n    log = []", "Effect", "no kind `Effect`", "`effect`"),
         ("Card plain: stars = 1", "stars", "no ability `stars`", "column"),
         ("Card hut: fame = 1\nCard hut_2: fame = 2", "fame", "given two versions", "remove one"),
         ("Card monument: fame = 1", "fame", "already has a version", "`replace Card monument:`"),

@@ -11,6 +11,7 @@ from rulewright.analysis.errors import CompileError, Report, duplicate, error, t
 from rulewright.analysis.outline import Ability, BoundHook, CellChange, Definition, LayeredBlock, Named, Outline
 from rulewright.diagnostics import Label, Span, did_you_mean
 from rulewright.syntax import tree, walk
+from rulewright.syntax.keywords import starting
 from rulewright.syntax.walk import Actions
 
 T = TypeVar("T")
@@ -170,6 +171,8 @@ def _kind(outline: Outline, name: tree.Name) -> tree.Kind:
     if outline.may_be_broken(name.name):
         raise CompileError
     hint = did_you_mean(name.name, (each.name.name for each in outline.kinds()))
+    if not hint and name.name.lower() in starting("declaration"):
+        hint = f"did you mean `{name.name.lower()}`?"
     raise error("unknown-name", f"this game declares no kind `{name.name}`", name.span, hint)
 
 

@@ -81,6 +81,7 @@ def holds_statements(cell: Span) -> bool:
 
 def parse_cell(cell: tree.Cell, parse: Callable[[Source], Any]) -> Any:
     """Parses a cell's text. The spans of the result, or of the `RulesError`, are places in the cell's own file."""
+    cell = _with_first_indent(cell)
     whole, offsets = cell.span, _offsets(cell)
 
     def relocated(part: Any) -> Any:
@@ -101,6 +102,14 @@ def parse_cell(cell: tree.Cell, parse: Callable[[Source], Any]) -> Any:
     except RulesError as error:
         problems: list[Problem] = [relocated(problem) for problem in error.problems]
         raise RulesError(problems) from None
+
+
+def _with_first_indent(cell: tree.Cell) -> tree.Cell:
+    """The cell with the indentation that trimming took from its first line, if all its lines are so indented."""
+    written = cell.span.text
+    indent = written[: len(written) - len(written.lstrip())].rpartition("\n")[2]
+    others = filter(str.strip, cell.text.split("\n")[1:])
+    return attrs.evolve(cell, text=indent + cell.text) if all(line.startswith(indent) for line in others) else cell
 
 
 def _offsets(cell: tree.Cell) -> list[int]:
