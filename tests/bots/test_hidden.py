@@ -410,3 +410,21 @@ def test_moves_that_an_ask_each_announces_are_known_from_then_on(engine):
     for code in codes[4:]:
         seat.play(code)
     assert {world["Player.bid"] for world in seat.worlds(2, 2)} == {(43, 42, 41, 40)}
+
+
+def test_an_edit_tells_what_it_says_and_no_other_secret():
+    rules = """
+        state card: count seen by nobody
+        state lucky: count seen by nobody
+        phase main:
+            card = random(1..4)
+            ask p1:
+                action name(n: 1..4): win p1 if n == card else p2
+                action wish(n: 1..4): win p1 if n == lucky else p2
+    """
+    game, advice = game_of(rules), {}
+    for card, lucky in product("14", "03"):
+        (match := played(game, card)).edit(f"lucky = {lucky}")
+        advice[card, lucky] = seats.Seat("mcts:100").advise(match.history, 1)
+    assert advice["1", "0"] == advice["4", "0"]
+    assert advice["1", "3"][0].move == "wish 3"

@@ -17,11 +17,16 @@ from rulewright.runtime.model import NO_STEP, ForwardModel, GameState, kernel, s
 
 _MENDING_EFFORT = 300_000
 """The steps that may be replayed to fit one observation. After each failure it is halved, down to the least."""
+_INTERPRETED_MENDING_EFFORT = 20_000
 _LEAST_MENDING_EFFORT = 2_000
 _HOT = 1024
 """The heat of a step whose last change made another world. It is its share of the proposals."""
 _BURN_IN = 8
 _MAX_EXTRA_STEPS = 2_000
+
+
+def _full_effort(model: ForwardModel) -> int:
+    return _MENDING_EFFORT if model.compiled else _INTERPRETED_MENDING_EFFORT
 
 
 @kernel
@@ -47,7 +52,7 @@ class ParticleBelief(Belief):
     def __init__(self, model: ForwardModel, recall: Recall) -> None:
         self._model, self._recall, self._random, self._proposal = model, recall, Rng(0), Proposal()
         self._history = SampledHistory(model, recall, self._random)
-        self._mender, self._effort = Mender(model, recall, self._history, self._random), _MENDING_EFFORT
+        self._mender, self._effort = Mender(model, recall, self._history, self._random), _full_effort(model)
         self._heat, self._totals, self._particles, self._weights = [], [], [], []
         self._alive = self._followed = self._next = self._heeded = 0
 
@@ -102,7 +107,7 @@ class ParticleBelief(Belief):
         if not self._mender.catch_up(self._effort):
             self._effort = max(_LEAST_MENDING_EFFORT, self._effort // 2)
             return
-        self._effort = _MENDING_EFFORT
+        self._effort = _full_effort(self._model)
         spacing = self._share_out_proposals()
         # What was hard to find is slow to mix.
         tries, replayed = self._mender.tries, self._history.replayed - before

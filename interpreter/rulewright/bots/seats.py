@@ -67,16 +67,14 @@ class Seat:
         follower, self._follower = self._follower, None  # An interrupt may leave it in the middle of a step.
         points, seat, seed = history.since(), (history.position.seat or 0) - 1, random.getrandbits(63)
         edit = next((each for each in reversed(points) if each.edit is not None), None)
-        origin = edit or points[0]
-        if not (follower and follower.seat == seat and follower.last in points[origin.depth :]):
-            follower = _Follower(
-                spec, self._from_edit(edit) if edit else self._fastest(history.machine.graph), origin, seat
-            )
+        if not (follower and follower.seat == seat and follower.last in points[edit.depth if edit else 0 :]):
+            game = self._with_edits(history) if edit else self._fastest(history.machine.graph)
+            follower = _Follower(spec, game, points[0], seat)
         spec.prepare(history.machine.graph, self._notify)
         try:
             advice = follower.advise(history, seed)
         except GaveUp:
-            follower = _Follower(spec, follower.simulator.interpreter, origin, seat)
+            follower = _Follower(spec, follower.simulator.interpreter, points[0], seat)
             advice = follower.advise(history, seed)
         self._follower = follower
         return advice
@@ -86,14 +84,14 @@ class Seat:
             kept.append(simulator(graph, notify=self._notify))
         return kept[0]
 
-    def _from_edit(self, edit: History) -> Simulator:
-        """A simulator whose game begins at an edit, as no steps lead there."""
-        graph = edit.machine.graph
+    def _with_edits(self, history: History) -> Simulator:
+        """A simulator that makes a history's edits in every world, so that a bot learns no more than they say."""
+        graph = history.machine.graph
         if self._notify and not self._warned:
-            known = ", and know what was hidden at the edit" if hides_steps(graph) else ""
+            known = ", and know what the edit says" if hides_steps(graph) else ""
             self._notify(f"After an edit, bots search with the interpreter, which makes them weaker{known}.")
             self._warned = True
-        return InterpreterSimulator(graph, origin=edit.position)
+        return InterpreterSimulator(graph, like=history)
 
 
 class _Follower:
@@ -107,8 +105,9 @@ class _Follower:
         simulator, text = self.simulator, self.simulator.codebook.text
         codes = []
         for point in history.since(self.last):
-            codes.append(simulator.code(self._state, point.step or ""))
-            self._state = simulator.after(self._state, codes[-1:])
+            if point.step is not None:
+                codes.append(simulator.code(self._state, point.step))
+                self._state = simulator.after(self._state, codes[-1:])
         self.last, moves = history, simulator.moves(self._state)
         if self._referee is None:
             self._kernels = kernels = simulator.kernels()

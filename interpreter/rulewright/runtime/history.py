@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from copy import copy
+from functools import partial
 
 from attrs import evolve
 
@@ -25,7 +26,18 @@ class History:
     Whatever runs rules raises `PlayError`, with the steps that led there.
     """
 
-    __slots__ = ("__weakref__", "before", "depth", "edit", "machine", "position", "rolled", "rolled_in_a_row", "step")
+    __slots__ = (
+        "__weakref__",
+        "before",
+        "depth",
+        "edit",
+        "machine",
+        "position",
+        "redo",
+        "rolled",
+        "rolled_in_a_row",
+        "step",
+    )
 
     def __init__(
         self,
@@ -36,6 +48,8 @@ class History:
         edit: str | None = None,
     ) -> None:
         self.machine, self.position, self.before, self.step, self.edit = machine, position, before, step, edit
+        self.redo: Callable[[History], History] | None = None
+        """After an edit, what makes the same edit at another point."""
         self.depth: int = before.depth + 1 if before else 0
         self.rolled: int = before.rolled if before else 0
         self.rolled_in_a_row = 0
@@ -118,7 +132,9 @@ class History:
             run = History(machine, machine.begin_edit(self.position, statements)).settle(seed)
             events = tuple(event for point in run.since() for event in point.position.events)
             position = machine.end_edit(self.position, evolve(run.position, events=events))
-        return History(machine, position, self, edit=text)
+        edited = History(machine, position, self, edit=text)
+        edited.redo = partial(History.edited, statements=statements, text=text, seed=seed)
+        return edited
 
     # Questions
 

@@ -7,12 +7,14 @@ from contextlib import suppress
 from random import Random
 from typing import TYPE_CHECKING, cast
 
+from attrs import evolve
+
 from rulewright import interpreter
 from rulewright.diagnostics import IllegalMove, PlayError
 from rulewright.graph import flow
 from rulewright.graph.game import Graph
 from rulewright.graph.types import Value
-from rulewright.interpreter import EvalError, Position, Tracer
+from rulewright.interpreter import EvalError, Tracer
 from rulewright.interpreter.evaluator import Evaluator
 from rulewright.interpreter.position import Move
 from rulewright.runtime.history import History
@@ -59,7 +61,10 @@ class _InterpreterState:
 
 
 class InterpreterSimulator:
-    """A `Simulator` whose states are histories. Games begin at `origin`, if one is given."""
+    """A `Simulator` whose states are histories.
+
+    Given a history to be `like`, games begin where that does, and `after` makes its edits at the same depths.
+    """
 
     engine: Engine = "interpreter"
 
@@ -69,14 +74,16 @@ class InterpreterSimulator:
         codebook: Codebook | None = None,
         work: WorkCounter | None = None,
         tracer: Tracer | None = None,
-        origin: Position | None = None,
+        like: History | None = None,
     ) -> None:
         self.graph = graph
         self.codebook = codebook or Codebook(graph)
         self.work = work or WorkCounter()
         self._machine = MeteredMachine(graph, tracer, self.work)
         self._codes: dict[tuple[int, str], Code] = {}
-        self._origin: History | PlayError | None = History(self._machine, origin) if origin else None
+        points = like.since() if like else []
+        self._edits = {point.depth - 1: point.redo for point in points if point.redo}
+        self._origin: History | PlayError | None = self._edited(points[0].on(self._machine)) if points else None
 
     @property
     def interpreter(self) -> InterpreterSimulator:
@@ -137,8 +144,15 @@ class InterpreterSimulator:
             text = self._offered(cast(_InterpreterState, state)).get(step)
             if text is None:
                 raise IllegalMove(str(step), "no step with that code is on offer")
-            state = _InterpreterState(self.history(state).play(text, branching=not number))
+            state = _InterpreterState(self._edited(self.history(state).play(text, branching=not number)))
         return state if seed is None else self.play_on(state, Random(seed), 0, STEP_LIMIT)
+
+    def _edited(self, history: History) -> History:
+        """The point after the edits that are due, which count as part of the step before them."""
+        while redo := self._edits.get(history.depth):
+            events, history = history.position.events, redo(history)
+            history.position = evolve(history.position, events=(*events, *history.position.events))
+        return history
 
     def _offered(self, state: _InterpreterState) -> dict[Code, str]:
         if state.offered is None:

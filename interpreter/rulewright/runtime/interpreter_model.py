@@ -165,7 +165,7 @@ class InterpreterModel(ForwardModel):
         self.players, self.keys, self.state_bytes = graph.players, len(graph.guide or graph.rank), _STATE_BYTES
         self.vocabulary = Vocabulary(simulator.codebook)
         self.hides_steps, self.buckets = traits.hides_steps(graph), self.vocabulary.buckets
-        self.named = self.vocabulary.named
+        self.named, self.compiled = self.vocabulary.named, False
         self._written = lru_cache(_REMEMBERED_STEPS)(self._write)
         self._hashed = lru_cache(_REMEMBERED_STEPS)(self._hash)
 

@@ -148,6 +148,7 @@ class ForwardModel(ABC):
     players: int
     keys: int
     state_bytes: int
+    compiled: bool
     hides_steps: bool
     buckets: int
     named: int

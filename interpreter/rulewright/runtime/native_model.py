@@ -382,6 +382,7 @@ class NativeRuntime:
             "point_offset": layout.point,
             "judge_result": address("result"),
             "workspace": start,
+            "compiled": True,
         } | {name: start + getattr(layout, name) for name in _WORKSPACE_PARTS}
         if layout.hides_steps:
             self._fields |= {f"export_{name}": address(name) for name in _OBSERVATION_EXPORTS}
