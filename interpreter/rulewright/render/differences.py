@@ -30,12 +30,13 @@ class ReplayReport:
         self.sentences = cache(self._sentences)
 
     def _sentences(self, viewer: Viewer) -> list[str]:
+        """What differs, and lastly how far the replay went."""
         old, replay = self.old, self.replay
         found = [_changed_cells(old.game, replay.match.game), first_difference(old, replay, viewer)]
         sees_all = PlayerView(old.game, old.position, viewer).sees_all
         ending = "." if any(found) else f", and nothing {'' if sees_all else 'in sight '}differs."
         whole = f"Replayed all {counted(old.latest.number, 'step')}{ending}"
-        return [sentence for sentence in (why_stopped(old, replay, viewer) or whole, *found) if sentence]
+        return [sentence for sentence in (*found, why_stopped(old, replay, viewer) or whole) if sentence]
 
 
 def _changed_cells(old: Game, new: Game) -> str | None:

@@ -8,6 +8,7 @@ from attrs import evolve
 from rulewright import render
 from rulewright.graph.traits import has_secrets
 from rulewright.graph.values import Json
+from rulewright.render.differences import ReplayReport
 from rulewright.render.events import changes_by, log_of
 from rulewright.session.game import Game
 from rulewright.session.match import Entry, Match
@@ -71,7 +72,7 @@ def view(visitor: Visitor, log_length: int | None, revision: Revision | None) ->
             "host": is_host,
         },
         "notice": table.notice and {"id": table.notice[0], "text": table.notice[1]},
-        "report": "\n".join(table.report.sentences(visitor.viewer)) if table.report and is_host else None,
+        "report": _report(table.report, visitor.viewer) if table.report and is_host else None,
         "trouble": table.trouble,
         "unsaved": table.unsaved and is_host,
         # A broken edit is the host's business alone.
@@ -79,6 +80,11 @@ def view(visitor: Visitor, log_length: int | None, revision: Revision | None) ->
         if revision and (is_host or revision.game)
         else None,
     }
+
+
+def _report(report: ReplayReport, viewer: render.Viewer) -> str:
+    *differences, outcome = report.sentences(viewer)
+    return "\n".join([outcome, *differences])
 
 
 def _landings(match: Match, scene: render.Scene) -> Iterator[tuple[str, Json]]:
