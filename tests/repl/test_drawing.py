@@ -1,11 +1,15 @@
 import random
+import re
 
 import pytest
 from rich.text import Text
 
 import rulewright
 from rulewright import render
-from rulewright.repl import boards, help, menus, screen
+from rulewright.repl import boards, help, menus, output, screen
+from rulewright.repl.session import TerminalSession
+from rulewright.repl.terminal import Terminal
+from rulewright.session.reloading import Origin
 from support import BUNDLED, ROOT, game_of
 
 PLACINGS = ROOT / "tests" / "render" / "every_placing.rules"
@@ -51,7 +55,7 @@ Cell · robber, Wall guards, Post
   ┌─────────┐
 2 │   sea   │
   ├────●▪───┼─────────┐
-1 │   land  ○   land  │
+1 │   land  ○·  land  │
   │         │  robber │
   └─────────┴─────────●
        a         b
@@ -80,3 +84,72 @@ Cell · stone
 def test_a_board_too_wide_to_draw_is_listed():
     assert "too narrow" in (text := drawn("board Cell: grid 50 by 1\nstate pawn: Cell = c1", 40))
     assert "c1 pawn" in text
+
+
+def test_links_and_tracks_run_from_cell_to_cell():
+    assert "1  +───+───+" in drawn("""
+        kind Mark: spot
+        board Point: map of mark: Mark
+            | .    spot .    |
+            | spot spot spot |
+        rule beside(a: Point) = a.neighbours
+        show Point linked by beside
+    """)
+    track = drawn("""
+        board Town: grid 2 by 1
+        board Line: borders of Town
+        each Line has track: Player? = p1
+        show Line linking sides
+    """)
+    assert re.search(r"1 +\+─+●─+\+", track)
+
+
+def test_labels_round_a_hexagon_cover_nothing():
+    picture = drawn("""
+        kind Harbour: lumber_port
+        kind Terrain: mountains
+        board Hex: hex grid 2 by 2
+        board Corner: corners of Hex
+        each Hex has
+            terrain: Terrain? = mountains
+            number: 0..12 = 11
+        each Corner has harbour: Harbour? = lumber_port if self in {a1_ne, a1_se} else none
+    """)
+    assert (picture.count("mountains"), picture.count(" 11 "), picture.count(" A ")) == (4, 4, 2)
+    assert "A lumber_port" in picture
+
+
+def test_both_dice_of_a_roll_are_told():
+    match = game_of("""
+        state coins: count = 1
+        phase main:
+            ask p1:
+                action roll:
+                    let a = random({1})
+                    let b = random({2})
+                    coins += 1
+    """).start()
+    match.play("roll")
+    assert screen.log_lines(render.event_log(match, None, 1), [], 80)[-1].plain == "chance 1, 2 · coins 1 → 2"
+
+
+class Screen(Terminal):
+    width = 100
+
+    def show(self, lines):
+        self.shown = [line.plain for line in lines]
+
+
+@pytest.mark.parametrize("players", [2, 4])
+@pytest.mark.parametrize("name", ["amyitis", "pangea"])
+def test_a_turn_fits_a_screen_and_show_has_the_tables_that_never_change(name, players):
+    match, choose, terminal = rulewright.load(name, players).start(seed=1), random.Random(1).choice, Screen()
+    session = TerminalSession(terminal, match, ["human", *["random"] * (players - 1)], Origin(name))
+    for _ in range(130):
+        if match.asked == "p1":
+            output.situation(session)
+            assert len(terminal.shown) < 40, "\n".join(terminal.shown)
+            assert not any("eshnunna  barley" in line for line in terminal.shown)
+        match.play(choose(match.moves()))
+    output.situation(session, whole=True)
+    assert any("eshnunna " in line for line in terminal.shown) == (name == "amyitis")

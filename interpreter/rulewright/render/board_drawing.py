@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations
 from math import atan2, degrees, dist, hypot
 
 from attrs import evolve
@@ -56,7 +57,9 @@ class _Painter:
         self.faces = {cell.name: self._face(cell) for cell in board.cells} if board.shape == "map" else {}
         self.has_plaques = any(face.facts or face.text or face.cost or face.picture for face in self.faces.values())
         long_routes = any(route.places > 1 for route in board.routes) and bool(self.faces)
-        self.scale = 1.4 if self.has_plaques else 1.1 if long_routes else 1 if self.faces else CELL / 2
+        self.scale = (
+            self._room_for_plaques() if self.has_plaques else 1.1 if long_routes else 1 if self.faces else CELL / 2
+        )
         self.cells, self.borders, self.corners, self.routes = (
             list(map(self._placed, spots)) for spots in (board.cells, board.borders, board.corners, board.routes)
         )
@@ -65,6 +68,12 @@ class _Painter:
         self.style = "pits" if self.style == "grid" and (seeds or self.look.figure == "pits") else self.style
         self.grounds_differ = len({cell.ground for cell in board.cells}) > 1
         self.has_land = any(cell.ground and cell.ground.colour for cell in board.cells)
+
+    def _room_for_plaques(self) -> float:
+        """The least scale at which a link shows between any two plaques."""
+        pairs = combinations((cell.centre for cell in self.board.cells), 2)
+        gaps = (max(abs(a[0] - b[0]) / (_PLAQUE[0] + 22), abs(a[1] - b[1]) / (_PLAQUE[1] + 24)) for a, b in pairs)
+        return 1 / max(0.5, min(gaps, default=1))
 
     def _face(self, spot: Spot) -> Face:
         face = face_of(self.components, Token(spot.name, spot.name, spot.name, spot.kind))
@@ -165,9 +174,10 @@ class _Painter:
             ground,
             element(f"{tag}.owned", {**edge, **paint(owner.colour)}) if owner else None,
             self._ground_name(cell, inset),
-            contents,
+            contents if self.style == "grid" else None,
             element(f"{tag}.halo", edge),
             element(f"{tag}.glow", edge),
+            None if self.style == "grid" else contents,
             None if cell.things else element("circle.dot", {"r": 9}),
         )
 
@@ -196,6 +206,8 @@ class _Painter:
             text += f" {face.facts[0].value.text}"
         width, y = (88, -39) if self.board.shape == "square" else (62, -30)
         name = label("text.ground-name", text, width * inset, 13 * inset, y * inset)
+        if self.routes:  # A track runs through the middle of each side.
+            return element("g", moved((-28, 0)), label("text.ground-name", text, 42, 12, y))
         return element("g", paint(cell.ground.colour), name)
 
     def _contents(self, cell: Spot) -> Content:

@@ -162,7 +162,7 @@ class Components:
         if kind.name.lower().endswith("card") or any(_FIGURES.get(field.name) == "cards" for field in hidden):
             return True
         loose = any(isinstance(field.type, CollectionType) or (field.owner is None and field.axes) for field in holders)
-        return bool(self.columns(kind)) and (loose or bool(hidden))
+        return bool(self.columns(kind) or kind in self.graph.member_docs) and (loose or bool(hidden))
 
     def _is_own_board(self, field: Field) -> bool:
         """Whether each player has a board for a field. Sets of cells share one if a move must mind the others'."""

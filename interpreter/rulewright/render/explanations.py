@@ -67,7 +67,8 @@ def cost(view: PlayerView, text: str) -> str:
                 frame[line.variable.slot] = view.evaluate(line.value, frame)
         node = top.routine.nodes[action.body]
         while isinstance(node, flow.Assign) and node.span in checks:
-            if not view.sees_all and taint_of(view.game.graph).taints_refusal(top.routine, ask, checks[node.span]):
+            line, taint = checks[node.span], taint_of(view.game.graph)
+            if not view.sees_all and taint.taints_refusal(top.routine, top.at, view.seat or 0, line):
                 return ""
             before, after = view.evaluate(node.place, frame), view.evaluate(node.value, frame)
             if isinstance(type := node.place.type, CollectionType) and before != after:

@@ -124,11 +124,11 @@ def draw_face(
         style = "numbered" if not face.suit else "playing" if pip else "ranked"
         return element(f"div.face.card.{style}", attributes, corner if face.suit else None, middle, listed, more)
     lines = (
-        sum(1 + len(fact.value.text) / _LETTERS_IN_A_LINE for fact in shown)
+        sum(max(1, 0.5 + sum(min(1, len(each.label) / 8) for each in fact.value.tokens)) for fact in shown)
         + sum(len(text) / _LETTERS_IN_A_LINE + 0.5 for text in face.text)
         + 4 * bool(picture)
     )
-    room = _LINES_ON_A_CARD if form == "card" else _LINES_ON_A_CARD * 0.42
+    room = _LINES_ON_A_CARD if form == "card" else _LINES_ON_A_CARD / 3
     bare = not (shown or face.text or picture or face.cost is not None)
     longest = max(map(len, face.title.split()), default=1) + 3 * (face.cost is not None)
     fit = {"--fit": min(1.0, sqrt(room / max(lines, 1))), "--title": min(1.0, (7 if bare else 11) / longest)}

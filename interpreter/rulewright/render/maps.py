@@ -1,7 +1,6 @@
 """Where the places of a map lie, when only their links are known."""
 
 from collections.abc import Collection, Mapping
-from math import cos, pi, sin
 
 Position = tuple[float, float]
 
@@ -11,10 +10,18 @@ _ROUNDS = 120
 
 def lay_out(count: int, lengths: Mapping[tuple[int, int], float]) -> list[Position]:
     """A position for each place, counted from 1, with y upwards. The same links always give the same map."""
-    if ring := _ring(count, lengths):
-        turn = {place: 2 * pi * at / count for at, place in enumerate(ring)}
-        return [(1.15 * sin(turn[place]), cos(turn[place])) for place in range(1, count + 1)]
+    if count > 3 and (ring := _ring(count, lengths)):
+        round_ = dict(zip(ring, _perimeter(count), strict=False))
+        return [round_[place] for place in range(1, count + 1)]
     return _by_stress(count, lengths) if count > 2 else [(at, 0) for at in range(count)]
+
+
+def _perimeter(count: int) -> list[Position]:
+    """At least so many places round a rectangle, clockwise from its top left, as on a track."""
+    half = (count + 1) // 2
+    wide, high = half // 2, half - half // 2
+    steps = [(1, 0)] * wide + [(0, -1)] * high + [(-1, 0)] * wide + [(0, 1)] * high
+    return [(sum(x for x, _ in steps[:at]), 0.76 * sum(y for _, y in steps[:at])) for at in range(len(steps))]
 
 
 def _ring(count: int, links: Collection[tuple[int, int]]) -> list[int] | None:

@@ -29,12 +29,16 @@ class Token:
 
 @frozen
 class DisplayValue:
-    """A value as text, and item by item. A hidden one has no tokens, but a `count` if it is a collection."""
+    """A value as text, and item by item. A hidden one has no tokens, but a `count` if it is a collection.
+
+    `places` is how many items a list has room for, if they are few.
+    """
 
     text: str
     tokens: tuple[Token, ...] = ()
     hidden: bool = False
     count: int | None = None
+    places: int = 0
 
 
 @frozen
@@ -171,13 +175,17 @@ class SheetRow:
 
 @frozen
 class Sheet:
-    """The rows of a kind's table that matter now. Its last `changing` columns are fields, and the rest are constant."""
+    """The rows of a kind's table that matter now. Its last `changing` columns are fields, and the rest are constant.
+
+    It is `fixed` if it is only for reference: nothing in it changes, and its members are no cards that come and go.
+    """
 
     kind: str
     doc: str
     columns: tuple[str, ...]
     changing: int
     rows: tuple[SheetRow, ...]
+    fixed: bool = False
 
 
 @frozen

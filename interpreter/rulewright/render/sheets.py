@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Iterator
 
 from attrs import evolve
 
-from rulewright.graph.expressions import Field
-from rulewright.graph.types import CollectionType, Kind, MemberType, Value, kind_named
+from rulewright.graph.expressions import Field, Table
+from rulewright.graph.types import TEXT, CollectionType, Kind, MemberType, OptionalType, Value, kind_named
 from rulewright.graph.values import show
 from rulewright.render.boards import carried_fields, derived, names_spots, placing_field, spot_axis
 from rulewright.render.components import components_of
@@ -45,7 +45,8 @@ def _facts_of(view: PlayerView, field: Field) -> Iterator[tuple[Value, Fact]]:
         by_member[entry.keys[0] if skip else None].append(entry)
     for member, entries in by_member.items():
         keys = [list(map(show, entry.keys[skip:], field.axes[skip:])) for entry in entries]
-        values = [view.shown(field, entry) for entry in entries]
+        places = components.places(field, member)
+        values = [evolve(view.shown(field, entry), places=places) for entry in entries]
         owner = (show(member, field.axes[0]),) if skip else ()
         kind = kind_named(field.type)
         if len(entries) <= (_MAX_ZONES if kind and components.is_card(kind) else _MAX_FACTS):
@@ -92,6 +93,9 @@ def sheet(view: PlayerView, kind: Kind, wanted: Collection[int] | None = None) -
     columns = [] if styles.parts(kind) and wanted is not None else styles.columns(kind)
     components = components_of(view.game)
     columns = [table for table in columns if wanted is None or components.is_shown(table.name)]
+    if wanted is not None and kind in graph.member_docs:
+        texts = tuple(prose(graph.member_doc(kind, name)) or None for name in kind.members)
+        columns.append(Table(f"{kind.name}.text", (MemberType(kind),), OptionalType(TEXT), texts))
     drawn = carried_fields(graph, kind)
     fields = [field for field in graph.fields if field.owner is kind and spot_axis(field) is None]
     fields = [field for field in fields if wanted is None or not (names_spots(field) or field in drawn)]
@@ -123,7 +127,17 @@ def sheet(view: PlayerView, kind: Kind, wanted: Collection[int] | None = None) -
         evolve(row, values=(*row.values[: len(columns)], *(fact.value for fact in row.facts if fact.name in changing)))
         for row in rows
     ]
-    return Sheet(kind.name, prose(kind.doc), (*map(column_name, columns), *changing), len(changing), tuple(rows))
+    names, fixed = (*map(column_name, columns), *changing), not (changing or _is_dealt(view, kind))
+    return Sheet(kind.name, prose(kind.doc), names, len(changing), tuple(rows), fixed)
+
+
+def _is_dealt(view: PlayerView, kind: Kind) -> bool:
+    """Whether a kind is of cards, and the viewer sees some off the board."""
+    components = components_of(view.game)
+    zones = (field for field in components.holders(kind) if spot_axis(field) is None)
+    return components.is_card(kind) and any(
+        each.visible and each.value for zone in zones for each in view.entries(zone)
+    )
 
 
 def _pieces(view: PlayerView, kind: Kind, chosen: Collection[int]) -> Sheet:

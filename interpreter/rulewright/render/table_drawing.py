@@ -54,9 +54,12 @@ class TableDrawing:
                 regions[region].append(self._zones(facts))
         for sheet in sorted(self.sheets, key=lambda sheet: not sheet.changing):
             regions[components.display[sheet.kind].region or beside].append(self._sheet(sheet))
-        drawn = [element(f"div.region.{region}", {}, regions[region]) for region in REGIONS if regions[region]]
         hands = [fact for player in self.scene.players for fact in player.facts if self._is_in_hand(player, fact)]
         hand = [element("section", {"id": "hand", "aria-label": "Your cards"}, self._zones(hands))] if hands else []
+        # Beside a grid there is room for the hand, and the board can be the taller for it.
+        if hand and self.boards and all(board.shape != "map" for board in self.boards):
+            regions["east"].insert(0, hand.pop())
+        drawn = [element(f"div.region.{region}", {}, regions[region]) for region in REGIONS if regions[region]]
         return [element("section.regions" + ".boardless" * (not self.boards), {"id": "facts"}, drawn), *hand]
 
     def mat(self, player: PlayerStatus) -> list[Element]:
@@ -131,13 +134,19 @@ class TableDrawing:
         )
 
     def _zones(self, facts: Iterable[Fact], spread: int = _MAX_FACES) -> Element:
-        """Draws facts. The entries of one field lie together under its name."""
+        """Draws facts, with the entries of one field together. Cards beyond those that can be `spread` are piled."""
         drawn = []
         for _, group in groupby(facts, key=lambda fact: fact.source):
             entries = list(group)
             first, field = entries[0], self._field(entries[0])
             indexed = field is not None and len(first.keys) > bool(field.owner)
-            zones = [self._zone(fact, spread, fact.keys[-1] if indexed else None) for fact in entries]
+            zones = []
+            for fact in entries:
+                cards = len({face_of(self.components, each) for each in fact.value.tokens if each.kind})
+                cards *= self._figure(fact) == "cards"
+                piled = cards > spread or (cards > 1 and "discard" in fact.name)
+                spread -= 0 if piled else cards
+                zones.append(self._zone(fact, piled, fact.keys[-1] if indexed else None))
             rows = indexed and first.value.count is not None
             name = "div.fact" + ".empty" * all(is_blank(fact.value) for fact in entries) + ".rows" * rows
             title = element("dt", {"title": first.doc or None}, first.label)
@@ -146,10 +155,9 @@ class TableDrawing:
             )
         return element("dl.facts", {}, drawn)
 
-    def _zone(self, fact: Fact, spread: int, key: str | None) -> Element:
+    def _zone(self, fact: Fact, piled: bool, key: str | None) -> Element:
         value, figure, field = fact.value, self._figure(fact), self._field(fact)
-        owner = field.owner.indexes[fact.keys[0]] if field and field.owner else None
-        places = self.components.places(field, owner) if field else 0
+        places = value.places
         is_list = field is not None and isinstance(field.type, CollectionType) and field.type.shape is Shape.LIST
         things: list[Content]
         if value.hidden and value.count != 0:
@@ -171,7 +179,7 @@ class TableDrawing:
             ]
         things = things or [element("span.nothing" if value.text == NOTHING else "span", {}, spaced(value.text))]
         name = f"div.zone.of-{figure or 'chips'}" + ".several" * (value.count is not None)
-        name += ".piled" * (figure == "cards" and len(things) > spread)
+        name += ".piled" * piled
         return element(
             name, {"data-zone": " ".join([fact.source, *fact.keys])}, key and element("i.key", {}, spaced(key)), things
         )
@@ -186,8 +194,7 @@ class TableDrawing:
         field = self._field(fact)
         if not field or not field.owner:
             return []
-        member = field.owner.indexes[fact.keys[0]]
-        places = self.components.places(field, member)
+        member, places = field.owner.indexes[fact.keys[0]], fact.value.places
         for table in self.components.columns(field.owner) if places else ():
             if getattr(table.type, "shape", None) is Shape.LIST and len(table.values[member - 1]) == places:
                 tokens = self.components.styles.shown(table.values[member - 1], table.type).tokens

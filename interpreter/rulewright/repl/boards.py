@@ -3,21 +3,22 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from itertools import accumulate, pairwise
-from string import digits
+from string import ascii_uppercase, digits
 
 from attrs import evolve
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 from rich.style import Style
 from rich.text import Text
 
 from rulewright.graph.topology import Point
-from rulewright.render.model import Board, Spot, Token
-from rulewright.render.styles import NOBODY
+from rulewright.render.model import Board, Occupant, Spot, Token
+from rulewright.render.styles import NOBODY, UNKNOWN
 from rulewright.repl import styles
 from rulewright.repl.layout import Block, flowed, width_of, wrapped
 
-_EMPTY = "·"
+_EMPTY = styles.EMPTY
 _COMPACT = 3
+_LEAST_HEXAGON = 5
 _JOINTS = {"es": "┌", "sw": "┐", "en": "└", "nw": "┘", "ens": "├", "nsw": "┤", "esw": "┬", "enw": "┴", "ensw": "┼"}
 
 
@@ -49,8 +50,9 @@ class _Canvas:
         ]
 
 
-def draw(board: Board, width: int, lit: Collection[str] = ()) -> Block:
-    """Draws a board with its title and legend. `lit` are the cells that can be chosen now."""
+def draw(board: Board, width: int, lit: Collection[str] = (), bare: bool = False) -> Block:
+    """Draws a board, with its title and legend unless `bare`. `lit` are the cells that can be chosen now."""
+    board, notes = _abbreviated(board)
     compact = _is_compact(board)
     empty = {cell.name for cell in board.cells if not cell.things}
     lit = lit if compact and set(lit) < empty else ()
@@ -61,13 +63,50 @@ def draw(board: Board, width: int, lit: Collection[str] = ()) -> Block:
         picture = _compact(board, lit) if compact else _OUTLINE_STYLES[board.shape](outlined, width)
     if width_of(picture) > width:
         picture = _listed(board, width)
+    if bare and not board.owner:
+        return [*picture, *flowed(notes, width, 2)]
     room = min(width, max(width_of(picture), 36))
     title = styles.strong(f"{board.owner}'s {board.kind}" if board.owner else board.kind)
     return [
         *wrapped(styles.faint(_drawn(board)), room, title + styles.faint(" · " if board.fields else "")),
         *picture,
-        *flowed(_legend(board, lit), room, 2),
+        *flowed([*_legend(board, lit), *notes], room, 2),
     ]
+
+
+def _abbreviated(board: Board) -> tuple[Board, list[Text]]:
+    """A board whose texts are short enough never to cover one another, and a key to the letters that stand for some.
+
+    A number needs no name if it is the only one that its spots have. A hexagon's sides hold three characters.
+    """
+    numbers = Counter(
+        kind for kind, _ in {(spot.kind, t.field) for spot in board.spots for t in spot.things if t.amount}
+    )
+    letters: dict[str, str] = {}
+
+    def lettered(thing: Occupant, text: str) -> Occupant:
+        first, again = divmod(len(letters), len(ascii_uppercase))
+        return evolve(thing, text=letters.setdefault(text, ascii_uppercase[again] + (str(first) if first else "")))
+
+    def short(spot: Spot, cramped: bool = False) -> Spot:
+        alone = board.shape == "hex" and numbers[spot.kind] == 1
+        things = [evolve(t, text=str(t.amount)) if alone and t.amount and not t.token.kind else t for t in spot.things]
+        for fact in (fact for fact in spot.facts if fact.value.text == "yes"):
+            things.append(Occupant("marker", "", UNKNOWN, letters.setdefault(fact.label, "!" * (1 + len(letters)))))
+        if cramped and sum(cell_len(thing.text) for thing in things) > _COMPACT:
+            widths = [cell_len(thing.text) if cell_len(thing.text) <= 2 else 1 for thing in things]
+            if sum(widths) > _COMPACT:
+                things = [lettered(things[0], " ".join(thing.text for thing in things))]
+            things = [thing if cell_len(thing.text) <= 2 else lettered(thing, thing.text) for thing in things]
+        return evolve(spot, things=tuple(things))
+
+    on_lines = (
+        tuple(short(spot, board.shape == "hex") for spot in some)
+        for some in (board.borders, board.corners, board.routes)
+    )
+    borders, corners, routes = on_lines
+    shortened = evolve(board, cells=tuple(map(short, board.cells)), borders=borders, corners=corners, routes=routes)
+    return shortened, [Text(letter) + styles.faint(f" {text}") for text, letter in letters.items()]
 
 
 def _drawn(board: Board) -> str:
@@ -95,7 +134,8 @@ def _things(spot: Spot) -> Text:
 def _words(spot: Spot) -> list[Text]:
     """The text of each thing on a spot. Markers come last, as they are the longest."""
     things = sorted(spot.things, key=lambda thing: thing.role == "marker")
-    return [styles.inked(thing.text, thing.token) for thing in things]
+    empty = spot.places - len(things) if len(spot.outline) == 2 else 0
+    return [*(styles.inked(thing.text, thing.token) for thing in things), *[styles.faint(_EMPTY)] * empty]
 
 
 def _initials(board: Board) -> dict[Token, str]:
@@ -202,7 +242,11 @@ def _network(board: Board, lit: Collection[str]) -> Block:
 
 
 def _contents(cell: Spot, width: int) -> Block:
-    ground = [Text.assemble((cell.ground.symbol.center(width), styles.fill(cell.ground)))] if cell.ground else []
+    ground = (
+        [Text.assemble((set_cell_size(cell.ground.symbol.center(width), width), styles.fill(cell.ground)))]
+        if cell.ground
+        else []
+    )
     whole = _things(cell)
     return ground + ([whole] if 0 < whole.cell_len <= width else flowed(_words(cell), width))
 
@@ -224,7 +268,9 @@ def _boxes(board: Board, width: int) -> Block:
         margins = margin = 0
     inner = _inner_width(board, room - margins)
     pitch = inner + margins + 1
-    contents = {cell.centre: _contents(cell, inner) for cell in board.cells}
+    # Where nothing lies on the lines, a cell's ground is written on the one above it.
+    headed = bool(board.fields) and not (board.borders or board.corners)
+    contents = {cell.centre: _contents(evolve(cell, ground=None) if headed else cell, inner) for cell in board.cells}
     rows = range(max(ys), min(ys) - 1, -2)
     heights = [max([1, *(len(lines) for (_, y), lines in contents.items() if y == row)]) for row in rows]
     line_of = dict(
@@ -251,6 +297,10 @@ def _boxes(board: Board, width: int) -> Block:
         canvas.put(top + 1, place((min(xs) - 1, max(ys)))[1] - 1 - len(_number(cell)), styles.faint(_number(cell)))
     for corner, joined in joints.items():
         canvas.put(*place(corner), styles.faint(_JOINTS["".join(sorted(joined))]))
+    for cell in board.cells if headed else ():
+        if cell.ground:
+            name = Text.assemble((f" {cell.ground.symbol} "[: pitch - 1], styles.fill(cell.ground)))
+            canvas.centre(place(cell.outline[2])[0], place(cell.centre)[1], name)
     for spot in board.borders + board.corners:
         canvas.centre(*place(spot.centre), _things(spot))
     return canvas.lines()
@@ -258,7 +308,8 @@ def _boxes(board: Board, width: int) -> Block:
 
 def _hexagons(board: Board, width: int) -> Block:
     xs = [point[0] for cell in board.cells for point in cell.outline]
-    inner = _inner_width(board, (width - 2) // (max(xs) - min(xs)) * 2 - 3) | 1
+    most = (width - 3) // (max(xs) - min(xs)) * 2 - 3
+    inner = min(_inner_width(board, most), max(most, _LEAST_HEXAGON)) | 1
     half = max(4 if (max(xs) - min(xs)) * 4 < width else 3, (inner + 3) // 2)
     contents = [[styles.faint(cell.name), *_contents(cell, max(inner, 3))] for cell in board.cells]
     height = max(3, *map(len, contents))
@@ -283,7 +334,7 @@ def _hexagons(board: Board, width: int) -> Block:
         for row, line in enumerate(lines, place((x, y + 1))[0]):
             canvas.centre(row, x * half, line)
     for spot in board.borders + board.corners:
-        canvas.centre(*between(spot.outline[0], spot.outline[-1]), _things(spot))
+        canvas.centre(*between(spot.outline[0], spot.outline[-1]), Text().join(_words(spot)))
     return canvas.lines()
 
 

@@ -131,9 +131,10 @@ def _help(session: TerminalSession, topic: str) -> None:
 
 @_command("show")
 def _show(session: TerminalSession, _: str) -> None:
-    """Draw the whole position again."""
-    session.drawn = None
-    if not session.terminal.interactive:
+    """Draw the whole position again, with every table."""
+    if session.terminal.interactive:
+        output.situation(session, whole=True)
+    else:
         session.terminal.show(output.position(session))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from rich.text import Text
 
 from rulewright import render
+from rulewright.render.explanations import cost
 from rulewright.render.model import Offer, Scene
 from rulewright.render.styles import NOTHING
 from rulewright.repl import styles
@@ -19,11 +20,13 @@ _MAX_NUMBERED_PAIRS = 9
 _MAX_LINES = 4
 
 
-def decision(match: Match, scene: Scene, width: int, explained: Collection[str], numbered: bool = True) -> Block:
-    """Draws the menu of a decision. Docs that are among the `explained` shrink to a line."""
+def decision(
+    match: Match, scene: Scene, width: int, explained: Collection[str], numbered: bool = True, briefly: bool = False
+) -> Block:
+    """Draws the menu of a decision. Docs that are among the `explained` shrink to a line, as all do if `briefly`."""
 
     def docs(text: str, lead: Text) -> Block:
-        if text not in explained:
+        if text not in explained and not briefly:
             return wrapped(Text(text), width, lead)
         return clipped(wrapped(styles.faint(first_sentence(text)), width, lead), 1, width)
 
@@ -33,7 +36,7 @@ def decision(match: Match, scene: Scene, width: int, explained: Collection[str],
             lines += docs(offer.doc, _item(first if numbered else None, offer.action, styles.STRONG) + "  ")
             continue
         lines += docs(offer.doc, styles.strong(usage(offer.action, offer.parameters)) + "  ")
-        if len(offer.moves) <= (_MAX_NUMBERED if len(offer.parameters) == 1 else _MAX_NUMBERED_PAIRS):
+        if len(offer.moves) <= (_MAX_NUMBERED if len(offer.parameters) == 1 else 4 if briefly else _MAX_NUMBERED_PAIRS):
             lines += indented(_items(match, scene, offer, offer.moves, first if numbered else None, width - 2))
         else:
             lines += indented(_grouped(offer, width - 2))
@@ -47,7 +50,7 @@ def _grouped(offer: Offer, width: int) -> Block:
     count, firsts = styles.faint(f"{len(offer.moves)} moves:"), next_words(offer, ())
     if len(offer.parameters) == 2 and len(offer.moves) <= width * _MAX_LINES:
         pairs = (Text(f"{word} {'|'.join(next_words(offer, [word]))}") for word in firsts)
-        if len(lines := flowed([count, *pairs], width, 3)) <= _MAX_LINES:
+        if len(lines := flowed([count, *pairs], width, 2)) <= _MAX_LINES:
             return lines
     lead = count + styles.faint(f" {placeholder(offer.parameters[0])} can be")
     return clipped(flowed([lead, *map(Text, firsts[: width * _MAX_LINES])], width), _MAX_LINES, width)
@@ -124,12 +127,18 @@ def _items(
     texts = _texts(offer, moves)
     items = [_item(first and first + at, label) for at, label in enumerate(labels or texts)]
     effects = [render.preview(match, text, players_only=True) or "" for text in texts]
+    effects = [effect or (paid and f"costs {paid}") for effect, paid in zip(effects, _costs(match, texts), strict=True)]
     if len(offer.parameters) == 1:
         rows = (_row(scene, offer.parameters[0].kind, words[0]) for words in moves)
         effects = [" · ".join(filter(None, parts)) for parts in zip(effects, rows, strict=True)]
     if not any(effects) or (len(set(effects)) == 1 and len(moves) > 3):
         return in_columns(items, width)
     return _annotated(items, effects, width, 2)
+
+
+def _costs(match: Match, moves: Sequence[str]) -> list[str]:
+    view = render.PlayerView(match.game, match.position, match.asked)
+    return [cost(view, move) for move in moves]
 
 
 def _annotated(items: Block, notes: Iterable[str], width: int, most_lines: int) -> Block:

@@ -7,9 +7,14 @@ from rulewright.diagnostics import Error, PlayError, RulesError
 from rulewright.repl import menus, screen, styles
 from rulewright.repl.entry import Reader
 from rulewright.repl.layout import Block, wrapped
+from rulewright.repl.screen import Detail
 from rulewright.repl.session import TerminalSession
 
 _MAX_NEWS = 40
+_MIN_NEWS = 3
+_DETAILS = ((Detail.TURN, False), (Detail.TURN, True), (Detail.LEAST, True))
+_SCREEN = 40
+"""The lines that a turn should fit, with its prompt."""
 _TIMES_EXPLAINED = 3
 
 
@@ -30,12 +35,12 @@ def position(session: TerminalSession) -> Block:
     return screen.position(render.scene(session.match, session.viewer), session.captions, session.terminal.width)
 
 
-def situation(session: TerminalSession) -> None:
-    """Shows the whole position if the turn has passed, and else only what the next choice is about."""
+def situation(session: TerminalSession, whole: bool = False) -> None:
+    """Shows the position if the turn has passed, and else what the next choice is about; if `whole`, every table."""
     match, terminal, drawn = session.match, session.terminal, session.drawn
     remarks, session.remarks = session.remarks, []
     now = session.drawn = (match.latest, session.viewer)
-    if drawn == now:
+    if drawn == now and not whole:
         terminal.show(remarks)
         return
     scene = render.scene(match, session.viewer)
@@ -44,16 +49,37 @@ def situation(session: TerminalSession) -> None:
     # Chance that follows a move has often dealt a new round.
     dealt = sum(event.kind == "chance" for entry in since for event in entry.events) > 1
     upset = dealt or match.over or any(entry.edit for entry in since) or drawn is None or drawn[1] != now[1]
-    told = news(session)
-    told += [Text()] * bool(told)
-    if upset or not (movers <= {match.position.seat} or match.asked == "chance"):
-        terminal.show([Text(), *screen.position(scene, session.captions, terminal.width), *told])
+    is_all = whole or upset or not (movers <= {match.position.seat} or match.asked == "chance")
+    told, remarks = news(session), [*remarks, *[Text()] * bool(remarks)]
+    # Docs shrink, and then legends go, until the turn fits the screen.
+    for detail, briefly in _DETAILS:
+        if is_all:
+            table = screen.position(scene, session.captions, terminal.width, Detail.WHOLE if whole else detail)
+        else:
+            table = screen.in_question(scene, terminal.width)
+        menu = remarks + choices(session, scene, briefly)
+        if (room := _SCREEN - len(table) - len(menu) - 3) >= min(len(told), _MIN_NEWS) or whole:
+            break
     else:
-        terminal.show([Text(), *screen.in_question(scene, terminal.width), *told])
-    terminal.show([*remarks, *[Text()] * bool(remarks), *choices(session, scene)])
+        if room < -_SCREEN // 4 and is_all:  # Nothing will make it fit, so nothing is held back.
+            table, room = screen.position(scene, session.captions, terminal.width, Detail.TURN), len(told)
+    session.explained.update(
+        {each.doc for each in scene.phases[-1:]} | {each.doc for each in scene.offers if each.moves}
+    )
+    told = told if whole else _latest(told, max(room, _MIN_NEWS))
+    terminal.show([Text(), *table, *told, *[Text()] * bool(told), *menu])
 
 
-def choices(session: TerminalSession, scene: render.Scene) -> Block:
+def _latest(lines: Block, most: int) -> Block:
+    """The last whole steps of the log that fit, or else the start of the last one."""
+    if len(lines) <= most:
+        return lines
+    starts = [at for at, line in enumerate(lines) if not line.plain.startswith(" ")] or [0]
+    first = next((at for at in starts if len(lines) - at < most), starts[-1])
+    return [styles.faint("       … :log has the rest"), *lines[first:][: most - 1]]
+
+
+def choices(session: TerminalSession, scene: render.Scene, briefly: bool = False) -> Block:
     match, width = session.match, session.terminal.width
     if match.over:
         leaving = styles.faint("Enter leaves; :undo, :log, :save and :scenario still work.")
@@ -63,11 +89,7 @@ def choices(session: TerminalSession, scene: render.Scene) -> Block:
     if not scene.offers:
         return []
     known = {doc for doc, times in session.explained.items() if times >= _TIMES_EXPLAINED}
-    lines = menus.decision(match, scene, width, known, Reader(session.mover).numbers_moves)
-    session.explained.update(
-        {each.doc for each in scene.phases[-1:]} | {each.doc for each in scene.offers if each.moves}
-    )
-    return lines
+    return menus.decision(match, scene, width, known, Reader(session.mover).numbers_moves, briefly)
 
 
 def worded(session: TerminalSession, error: Error) -> str:

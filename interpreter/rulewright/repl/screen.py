@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from enum import IntEnum, auto
 
 from rich.cells import cell_len
 from rich.text import Text
@@ -17,10 +18,21 @@ _MAX_ROWS = 16
 _MAX_LINES = 3
 
 
-def position(scene: Scene, seats: Sequence[str], width: int) -> Block:
+class Detail(IntEnum):
+    """How much of a position is drawn."""
+
+    LEAST = auto()  # No table of pieces, and no titles or legends.
+    TURN = auto()  # No fixed tables.
+    WHOLE = auto()
+
+
+def position(scene: Scene, seats: Sequence[str], width: int, detail: Detail = Detail.WHOLE) -> Block:
     """Draws a scene. What matters most comes last, where it stays in sight above the prompt."""
-    sheets = sorted(scene.sheets, key=lambda each: (not each.changing, not any(row.marks for row in each.rows)))
-    drawn = [_board(scene, board, width) for board in _grids(scene)]
+    pieces = {thing.token.kind for board in _grids(scene) for spot in board.spots for thing in spot.things}
+    sheets = [each for each in scene.sheets if detail is Detail.WHOLE or not each.fixed]
+    sheets = [each for each in sheets if detail > Detail.LEAST or each.kind not in pieces]
+    sheets.sort(key=lambda each: (not each.changing, not any(row.marks for row in each.rows)))
+    drawn = [_board(scene, board, width, detail is Detail.LEAST) for board in _grids(scene)]
     beside = width - width_of(drawn[0]) - GUTTER if len(drawn) == 1 else 0
     players = _players(scene, seats, width, beside)
     blocks = [*drawn, players, _facts(scene, width), *(sheet(each, width, _MAX_ROWS) for each in sheets)]
@@ -57,9 +69,9 @@ def heading(scene: Scene, width: int) -> Text:
     return line
 
 
-def _board(scene: Scene, board: Board, width: int) -> Block:
+def _board(scene: Scene, board: Board, width: int, bare: bool = False) -> Block:
     choices = (offer for offer in scene.offers if [each.kind for each in offer.parameters] == [board.kind])
-    return boards.draw(board, width, {move[0] for offer in choices for move in offer.moves})
+    return boards.draw(board, width, {move[0] for offer in choices for move in offer.moves}, bare)
 
 
 def _players(scene: Scene, seats: Sequence[str], width: int, beside: int) -> Block:
@@ -77,6 +89,8 @@ def _players(scene: Scene, seats: Sequence[str], width: int, beside: int) -> Blo
     least = 2 + max(cell_len(word) for column in columns for text in column for word in text.plain.split(" "))
     if width_of(names) + least * len(columns) <= beside:
         width = beside
+    elif len(columns) + 1 < len(names) and len(lying := table([names, *columns], width)) == len(columns) + 1:
+        return lying
     step = max(1, (width - width_of(names)) // least)
     groups = (columns[first : first + step] for first in range(0, len(columns), step))
     return [line for group in groups for line in table(list(zip(names, *group, strict=True)), width)]

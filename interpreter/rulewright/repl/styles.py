@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from attrs import evolve
 from rich.color import Color
 from rich.style import Style
 from rich.text import Text
@@ -10,6 +11,7 @@ from rulewright.render.colours import brightness, rgb_of
 from rulewright.render.model import DisplayValue, Token
 from rulewright.render.styles import worded
 
+EMPTY = "·"
 FAINT = "dim"
 STRONG = "bold"
 
@@ -46,6 +48,9 @@ def strong(text: str) -> Text:
 
 
 def shown(value: DisplayValue) -> Text:
+    if not value.hidden and (empty := value.places - len(value.tokens)) > 0:
+        filled = [shown(evolve(value, places=0))] * bool(value.tokens)
+        return Text(" ").join([*filled, *[faint(EMPTY)] * empty])
     if not value.tokens:
         return faint(value.text) if value.hidden or len(value.text) == 1 else Text(value.text)
     return Text(" ").join(

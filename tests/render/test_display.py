@@ -1,0 +1,194 @@
+"""What is inferred of a game's look, what `show` lines add, and that they change nothing else."""
+
+import re
+
+import pytest
+
+import rulewright
+from rulewright import render
+from rulewright.native.cache import key_of
+from rulewright.render.components import components_of
+from rulewright.render.explanations import cost, why_not_start
+from rulewright.render.faces import draw_face, faces
+from rulewright.render.markup import to_html
+from rulewright.render.model import Source
+from rulewright.render.table_drawing import TableDrawing
+from rulewright.render.verdict import verdict_of
+from support import BUNDLED, ROOT, game_of, play_at_random, played, problems_of
+
+MARKET = """
+kind Gem: ruby, jade, opal
+kind Card:
+    | name | cost | gem  | text         | copies |
+    | hut  | 1    | ruby | "<b>Small"   | 3      |
+    | keep | 5    | jade | ""           | 1      |
+board Cell: hex grid 3 by 3
+state rows[1..2]: set of Card = {hut_1, hut_2, keep}
+state queue: list of Gem max 4 = [jade]
+state vault: count = 2 seen by p2
+each Player has
+    coins: count = 2
+    gems: bag of Gem = {ruby}
+rule rich(p: Player) = p.coins > 1
+rule loot = vault + 1
+phase main:
+    ask p1:
+        action buy(row: 1..2, card in rows[row]): pay card.cost from p1.coins else "too dear"
+        action sell(gem: Gem): pay gem from p1.gems
+        action rob: pay vault from p1.coins
+"""
+
+
+def html_of(match, viewer="p1"):
+    scene = render.scene(match, viewer)
+    drawing = TableDrawing(components_of(match.game), scene)
+    return "".join(
+        map(to_html, [*drawing.middle(), *(each for player in scene.players for each in drawing.mat(player))])
+    )
+
+
+def test_cards_lie_in_their_zones_in_stacks_and_a_list_shows_its_empty_places():
+    html = html_of(game_of(MARKET).start())
+    assert html.count('class="face card"') == 4 and 'data-stands-for="Card:hut_1 Card:hut_2"' in html
+    assert "plaque" not in html and html.count("place vacant") == 3
+
+
+def test_a_face_has_its_copies_its_colour_and_text_that_stays_text():
+    game = game_of(MARKET)
+    components = components_of(game)
+    hut = faces(components, components.kinds["Card"])[0]
+    assert (hut.members, hut.cost) == (("hut_1", "hut_2", "hut_3"), 1)
+    assert hut.colour == components.styles.tokens(components.kinds["Gem"])[0].colour == "#d23b32"
+    assert "&lt;b&gt;Small" in to_html(draw_face(components, hut))
+
+
+def test_a_parameter_knows_its_zone_and_a_cost_tells_no_secret():
+    match = game_of(MARKET).start()
+    buy, sell, _ = render.scene(match, "p1").offers
+    assert buy.parameters[0].slots == buy.parameters[1].sources == (Source("rows", (0,)),)
+    assert sell.parameters[0].sources == (Source("Player.gems", ("p1",)),)
+    view = render.PlayerView(match.game, match.position, "p1")
+    assert [cost(view, move) for move in ("buy 1 hut_1", "sell ruby", "rob")] == ["1 coins", "ruby", ""]
+    assert [why_not_start(view, text) for text in ("buy 1", "buy 1 keep")] == [None, "too dear"]
+
+
+def test_a_shown_rule_is_worked_out_from_what_the_viewer_knows():
+    match = game_of(MARKET + 'show rich\nshow loot as "The haul"').start()
+    seen = {viewer: render.scene(match, viewer) for viewer in ("p1", "p2")}
+    assert [(fact.label, fact.value.text) for fact in seen["p2"].facts if fact.name == "loot"] == [("The haul", "3")]
+    assert "loot" not in [fact.name for fact in seen["p1"].facts]
+    assert seen["p1"].players[0].facts[-1].value.text == "yes"
+
+
+def test_marked_edges_are_the_outer_sides_of_the_outer_cells():
+    (board,) = render.scene(
+        game_of(MARKET + "show Cell edged north and south by p1 edged west by p2").start(), None
+    ).boards
+    assert [sum(edge.token.name == seat for edge in board.edges) for seat in ("p1", "p2")] == [12, 6]
+
+
+ROUTES = """
+kind City: avon, brill, corby, dover
+kind Route:
+    | name | a     | b     | length |
+    | r1   | avon  | brill | 2      |
+    | r2   | brill | corby | 1      |
+    | r3   | brill | dover | 3      |
+each Route has owner: Player?
+"""
+
+
+def test_routes_between_places_make_a_map_and_coordinates_place_it():
+    (board,) = render.scene(game_of(ROUTES).start(), None).boards
+    at = {cell.name: cell.centre for cell in board.cells}
+    assert [(route.outline, route.places) for route in board.routes][2] == ((at["brill"], at["dover"]), 3)
+    placed = game_of(ROUTES + "rule east(c: City) = c.index\nrule north(c: City) = 0\nshow City at east, north")
+    assert [cell.centre for cell in render.scene(placed.start(), None).boards[0].cells] == [
+        (x, 0) for x in (100, 200, 300, 400)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "links", "routes"), [("nine_mens_morris", 64, 0), ("branch_line", 0, 40), ("amyitis", 0, 0)]
+)
+def test_ways_are_inferred_and_show_lines_leave_the_key_of_the_native_code_alone(name, links, routes, tmp_path):
+    (path,) = (ROOT / "games").rglob(f"{name}.rules")
+    (plain := tmp_path / path.name).write_text(re.sub(r"(?m)^show .*", "", path.read_text()))
+    game = rulewright.load(plain)
+    board = render.scene(game.start(), None).boards[0]
+    assert (len(board.links), len(board.routes)) == (links, routes)
+    assert key_of(game.graph) == key_of(rulewright.load(name).graph)
+
+
+@pytest.mark.parametrize(
+    ("head", "owners"), [("true", ["p1", "p2"]), ("not any(at in p.marks for p in Player)", [None])]
+)
+def test_players_have_boards_of_their_own_unless_a_move_must_mind_the_others(head, owners):
+    game = game_of(f"""
+        board Cell: grid 2 by 2
+        each Player has marks: set of Cell
+        phase main:
+            ask p1:
+                action mark(at: Cell): require {head}
+    """)
+    assert [board.owner for board in render.scene(game.start(), None).boards] == owners
+
+
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        ("show qeue nowhere", "unknown-name"),
+        ("show queue", "bad-show"),
+        ("show queue as hats", "bad-show"),
+        ("show queue in the cellar", "bad-show"),
+        ('show Cell in "url(x)"', "bad-show"),
+        ("show queue linked by next", "bad-show"),
+        ("show Card linked by cost", "wrong-type"),
+        ("show Card edged north by p1", "bad-show"),
+        ("rule worth(c: Card) = p1.coins\nshow Card at worth, cost", "not-constant"),
+    ],
+)
+def test_a_mistaken_line_is_reported(line, code):
+    assert [problem.code for problem in problems_of(MARKET + line)] == [code]
+
+
+def test_a_variant_may_say_more_and_is_never_broken_by_what_its_base_said():
+    game = game_of(
+        MARKET + 'show rich\nshow queue as "Line" in the north',
+        'replace rule rich(p: Player, n: int) = true\nshow queue as "Row"',
+    )
+    assert (game.display["queue"].label, game.display["queue"].region, game.display["rich"].rule) == (
+        "Row",
+        "north",
+        None,
+    )
+
+
+def test_the_end_gives_each_score_by_its_source():
+    game = game_of("""
+        each Player has points: count = 1
+        ## Most points.
+        rank p by p.points then p.index
+        phase main:
+            ask p1:
+                action work: p1.points += 2
+            bonus()
+        phase bonus:
+            for p in Player: p.points += 4
+    """)
+    verdict = verdict_of(played(game, "work"), None)
+    assert (verdict.doc, verdict.keys) == ("Most points.", ("points", "index"))
+    assert [each.sources for each in verdict.standings] == [
+        (("bonus", 4), ("work", 2), ("start", 1)),
+        (("bonus", 4), ("start", 1)),
+    ]
+
+
+@pytest.mark.parametrize(
+    "name", [*BUNDLED, ROOT / "tests/render/every_placing.rules"], ids=lambda each: str(each)[-19:]
+)
+def test_every_game_is_drawn_with_each_of_its_spots(name):
+    match = rulewright.load(name).start(seed=1)
+    play_at_random(match, 12)
+    spots = sum(len(board.spots) for board in render.scene(match, "p1").boards)
+    assert html_of(match).count("data-spot=") == spots
