@@ -14,8 +14,8 @@ from rulewright.lab.statistics import Results
 from rulewright.lab.strength import measure_balance
 from rulewright.lab.tally import Tally
 
-_GAME_SECONDS = 0.1
-"""The most that one game of a bot that `auto` picks may take, on a nominal core."""
+_GAME_SECONDS, _QUICK_SECONDS = 0.03, 0.004
+"""The most that one game of a bot that `auto` picks may take on a nominal core, and of the one that plays most."""
 _ROUND_ROBIN_SECONDS = 8
 
 
@@ -32,7 +32,7 @@ def command(game: str, setup: Setup, options: RunOptions) -> None:
     spec = experiment.spec_of(game, setup)
     experiment.require_built_in(options)
     experiment.check_outputs([spec], options)
-    planned = experiment.experiment_of([spec], options, _GAME_SECONDS, bots=2, cheapest_first=True)
+    planned = experiment.experiment_of([spec], options, _GAME_SECONDS, bots=2, quick=_QUICK_SECONDS)
     unplayed = Results(planned.plan(planned.versions[0], planned.panel[0], 1), Tally(), Tally())
     thresholds = experiment.read_thresholds(options, [unplayed])
     balance, robin, extra = measure_balance(planned, experiment.AUTO_SECONDS), None, []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import secrets
 import shlex
@@ -166,9 +167,13 @@ def experiment_options(default_bots: str, without: Collection[str] = ()) -> Call
 
 
 def experiment_of(
-    specs: Sequence[VersionSpec], options: RunOptions, game_seconds: float, bots: int = 1, cheapest_first: bool = False
+    specs: Sequence[VersionSpec], options: RunOptions, game_seconds: float, bots: int = 1, quick: float = math.inf
 ) -> Experiment:
-    """The versions compiled, with their bots. `auto` gives so many unlike ones, whose games take at most so long."""
+    """The versions compiled, with their bots.
+
+    `auto` gives so many unlike ones, whose games take at most `game_seconds`. The first, which may play the most games,
+    is the best whose games are `quick` enough, or else the quickest.
+    """
     panel = [_lineup(text, specs) for text in (options.bots, *options.confirm_with) if text.strip() != AUTO]
     if AUTO in map(str.strip, options.confirm_with):
         raise wrong_call(f"--confirm-with names a bot; `--bots {AUTO}` chooses one by itself")
@@ -182,9 +187,7 @@ def experiment_of(
     if options.bots.strip() == AUTO:
         learns = options.games is None or options.games >= budget.ENOUGH_GAMES  # A short run should not wait.
         standings = tournament(costs, game_seconds, learns=learns)
-        chosen = standings.panel(1 if panel else bots)
-        if cheapest_first:
-            chosen.sort(key=lambda bot: costs[0].seconds([bot]))
+        chosen = sorted(standings.panel(1 if panel else bots), key=lambda bot: max(quick, costs[0].seconds([bot])))
         panel = [*((bot,) for bot in chosen), *(each for each in panel if each != tuple(chosen))]
     seed = secrets.randbits(32) if options.seed is None else options.seed
     execute = partial(_play, options)

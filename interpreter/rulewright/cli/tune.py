@@ -18,7 +18,7 @@ from rulewright.lab.tuning import Tuner
 from rulewright.session import files
 
 _MAX_KNOBS = 20
-_GAME_SECONDS = 0.1
+_GAME_SECONDS, _QUICK_SECONDS = 0.03, 0.002
 _SECONDS, _SECONDS_A_KNOB = 50, 40
 """Of a nominal core, for the games."""
 
@@ -66,7 +66,7 @@ def command(
     experiment.check_outputs([spec], options)
     if output:
         _check_output(output, spec, options, force)
-    planned = experiment.experiment_of([spec], options, _GAME_SECONDS, bots=2, cheapest_first=True)
+    planned = experiment.experiment_of([spec], options, _GAME_SECONDS, bots=2, quick=_QUICK_SECONDS)
 
     def load(changes: dict[str, str]) -> Version:
         label = ", ".join(f"{name}={value}" for name, value in changes.items())

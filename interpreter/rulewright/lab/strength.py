@@ -10,7 +10,7 @@ import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from statistics import fmean, median
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from attrs import evolve, frozen
 
@@ -20,7 +20,7 @@ from rulewright.diagnostics import counted
 from rulewright.graph.flow import Ask
 from rulewright.interpreter import EvalError, refusals
 from rulewright.lab.experiment import Experiment, Lineup
-from rulewright.lab.intervals import RISK, Estimate
+from rulewright.lab.intervals import RISK, Estimate, difference
 from rulewright.lab.plan import Plan, TrialOutcome, Version
 from rulewright.lab.statistics import Effect, Results
 from rulewright.lab.tally import Tally
@@ -35,19 +35,30 @@ _ACTION_WEIGHT = 0.15
 _MIN_ACTION_SHARE = 0.3
 _PILOT_SHARE, _FIRST_SHARE, _CONFIRMING_SHARE = 0.05, 0.25, 0.3
 _GAMES_RANGE, _PILOT_RANGE = (40, 60_000), (10, 2_000)
-_MAX_SUSPECTS = 8
+_MAX_SUSPECTS, _MAX_PEERS, _MIN_CONFIRMING = 8, 3, 300
 _MIN_OFFERS = 30
 _GAMES_FOR_REFUSALS, _MAX_REFUSALS = 6, 20_000
 
 
+class Opinion(NamedTuple):
+    """A topic's strength with some bot, and its `lead` over its like with that same bot."""
+
+    strength: Estimate
+    lead: Estimate
+
+
 @frozen
 class Finding:
-    """A topic that surely stands apart from the `usual` strength of its like. `others` are other bots' figures."""
+    """A topic that surely stands apart from the `usual` strength of its like, whose most usual are its `peers`.
+
+    `others` has what each further bot makes of it.
+    """
 
     effect: Effect
     strength: Estimate
     usual: float
-    others: Sequence[Estimate | None] = ()
+    peers: Sequence[Effect]
+    others: Sequence[Opinion | None] = ()
 
     @property
     def verdict(self) -> Literal["too strong", "dud"]:
@@ -55,9 +66,25 @@ class Finding:
 
     @property
     def sure(self) -> bool:
-        """Whether every bot puts it on the same side of the usual."""
+        """Whether every bot puts it on the same side of its like."""
         above = self.verdict == "too strong"
-        return all(each and (each.low > self.usual if above else each.high < self.usual) for each in self.others)
+        return all(each and (each.lead.low > 0 if above else each.lead.high < 0) for each in self.others)
+
+    @property
+    def disputed(self) -> bool:
+        """Whether some bot that does not confirm it had games enough to rule out what the first found."""
+        lead = self.strength.value - self.usual
+        return not self.sure and any(each and each.lead.excludes(lead) for each in self.others)
+
+    def opinion_of(self, results: Results) -> Opinion | None:
+        """What another bot's trials show. The usual strength differs from bot to bot, so it is measured again."""
+        own, *peers = (_firm(results, each.name) for each in (self.effect, *self.peers))
+        known = [each for each in peers if each]
+        if own is None or (peers and not known):
+            return None
+        usual = fmean([each.value for each in known] or [0])
+        reach = math.hypot(*((each.high - each.low) / 2 / len(known) for each in known))
+        return Opinion(own, difference(Estimate(usual, usual - reach, usual + reach), own))
 
 
 @frozen
@@ -117,29 +144,26 @@ def measure_balance(experiment: Experiment, seconds: float) -> Balance:
         )
         (second,) = experiment.play([plan], f"Trying the moves that differ most in {counted(plan.games, 'game')}.")
         results = evolve(pilot, trials=first.tally + second.tally)
-    findings, panel = _findings(results), [results]
+    findings, panel = _findings(results)[: _MAX_SUSPECTS if others else None], [results]
     for other in others if findings else ():
         fair = games * cost.seconds(lineup) / cost.seconds(other) * _CONFIRMING_SHARE / share / len(others)
-        suspects = {each.effect.topic: 1.0 for each in findings[:_MAX_SUSPECTS]}
-        plan = trial_plan(
-            experiment,
-            version,
-            other,
-            pilot,
-            suspects,
-            clamped(fair, (_GAMES_RANGE[0], max(games // 2, _GAMES_RANGE[0]))),
-            "confirming",
-        )
-        (played,) = experiment.play(
-            [plan], f"Asking {other[0]} about {counted(len(suspects), 'suspect')}, in {counted(plan.games, 'game')}."
-        )
-        panel.append(evolve(played, trials=played.tally))
-    findings = [
-        evolve(each, others=[_firm(other, each.effect.name) for other in panel[1:]])
-        for each in (findings[:_MAX_SUSPECTS] if others else findings)
-    ]
+        most = max(games // 2, _GAMES_RANGE[0])
+        panel.append(_confirm(experiment, other, pilot, findings, clamped(fair, (min(most, _MIN_CONFIRMING), most))))
+    findings = [evolve(each, others=[each.opinion_of(other) for other in panel[1:]]) for each in findings]
     trials = Results(evolve(first.plan, games=games), results.trials or Tally())
     return Balance(panel, trials, findings, set(_unaffordable(pilot, trials.tally)))
+
+
+def _confirm(
+    experiment: Experiment, lineup: Lineup, pilot: Results, findings: Sequence[Finding], games: int
+) -> Results:
+    """Another bot's trials of the suspects, and of the peers that they are judged against."""
+    weights = {peer.topic: 1 / len(each.peers) for each in findings for peer in each.peers}
+    weights |= {each.effect.topic: 1 for each in findings}
+    plan = trial_plan(experiment, pilot.plan.version, lineup, pilot, weights, games, "confirming")
+    task = f"Asking {lineup[0]} about {counted(len(findings), 'suspect')}, in {counted(games, 'game')}."
+    (played,) = experiment.play([plan], task)
+    return evolve(played, trials=played.tally)
 
 
 def clamped(number: float, bounds: tuple[int, int]) -> int:
@@ -237,7 +261,9 @@ def _findings(results: Results) -> list[Finding]:
         for effect, estimate in group:
             bounds = results.sure_bounds(effect, risk)
             if bounds and bounds.excludes(usual) and abs(estimate.value - usual) >= MARGIN:
-                found.append(Finding(effect, estimate, usual))
+                rest = sorted((abs(own.value - usual), at) for at, (each, own) in enumerate(group) if each != effect)
+                peers = [group[at][0] for _, at in rest[: min(_MAX_PEERS, len(group) - 2)]] if len(group) > 2 else []
+                found.append(Finding(effect, estimate, usual, peers))
     return sorted(found, key=lambda each: -abs(each.strength.value - each.usual))
 
 

@@ -39,7 +39,7 @@ def balance_page(study: Study, balance: Balance, robin: RoundRobin | None) -> Pa
     note = (
         "Strength is what a move does to a player's chance of winning a game, in percentage points: the effect of "
         "taking it at its first offer, against never taking it, times its reach, the share of games in which a player "
-        "is offered it. A * marks one that is too strong or a dud, and a ? one on which the bots do not agree."
+        "is offered it. A * marks one that is too strong or a dud, and a ? one that only the first bot shows."
     )
     sections = [
         *([_table("Cards, tiles and places", members, balance, note)] if members else []),
@@ -75,8 +75,9 @@ def balance_json(study: Study, balance: Balance, robin: RoundRobin | None) -> Js
             "statistic": each.effect.name,
             "verdict": each.verdict,
             "sure": each.sure,
+            "disputed": each.disputed,
             "usual": each.usual,
-            "by_bot": dict(zip(study.bots, map(estimate_json, (each.strength, *each.others)), strict=True)),
+            "by_bot": dict(zip(study.bots, map(estimate_json, _strengths_by_bot(each)), strict=True)),
         }
         for each in balance.findings
     ]
@@ -133,16 +134,19 @@ def balance_findings(balance: Balance, robin: RoundRobin | None) -> Iterator[str
 
 
 def _headline(finding: Finding, bots: Sequence[str]) -> str:
-    figures = [_points(each) if each else "nothing" for each in (finding.strength, *finding.others)]
+    figures = [_points(each) if each else "nothing" for each in _strengths_by_bot(finding)]
     by_bot = series(f"{text} with {bot}" for text, bot in zip(figures, bots, strict=True))
-    usual = f"the median of its like is {100 * finding.usual:+.1f}"
+    usual = f"the median of its like is {100 * finding.usual:+.1f}{f' with {bots[0]}' * (len(bots) > 1)}"
     name, verdict = f"`{finding.effect.label}`", "too strong" if finding.verdict == "too strong" else "a dud"
     if not finding.sure:
-        return (
-            f"The bots do not agree that {name} is {verdict}, so that is not sure: its strength is {by_bot}; {usual}."
-        )
+        doubt = "The bots do not agree" if finding.disputed else f"Only {bots[0]} had games enough to show"
+        return f"{doubt} that {name} is {verdict}, so that is not sure: its strength is {by_bot}; {usual}."
     agreement = f" {agreed(bots)}" * (len(bots) > 1)
     return f"{name} is surely {verdict}: it changes the chance of winning by {by_bot}; {usual}.{agreement}"
+
+
+def _strengths_by_bot(finding: Finding) -> list[Estimate | None]:
+    return [finding.strength, *(each.strength if each else None for each in finding.others)]
 
 
 def _points(estimate: Estimate) -> str:

@@ -1,0 +1,84 @@
+import shlex
+
+import pytest
+
+import rulewright
+from lab.helpers import GAMES, call, report
+
+RACE = """game "Race" for 2 players
+option handicap: 0..20 = 0
+option laps: 1..30 = 2
+option paint: 0..9 = 4
+each Player has points: count
+rank p by p.points
+phase main:
+    p1.points += 7
+    p2.points += handicap
+    for p in Player: p.points += random(1..12)
+    repeat laps:
+        for me in Player:
+            ask me:
+                action run
+                action walk
+"""
+QUICK = ("--bots", "random", "--seed", 1, "--games", 1500)
+
+
+@pytest.fixture
+def race(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "race.rules").write_text(RACE)
+    return tmp_path
+
+
+def test_the_idol_is_priced():
+    goal = ("--goal", "strength.turn.buy.* = even", "--bots", "greedy", "--seed", 1, "--games", 300)
+    assert report("tune", GAMES / "planted.rules", "--vary", "idol.cost=1..12", *goal)["changes"]["idol.cost"] in "789"
+
+
+def test_two_goals_are_met_and_an_idle_number_is_left_alone(race):
+    knobs = ("--vary", "handicap=0..20", "--vary", "laps=1..30", "--vary", "paint=0..9")
+    goals = ("--goal", "seat = even", "--goal", "decisions = 14")
+    (race / "out").mkdir()
+    data = report("tune", "race", *knobs, *goals, *QUICK, "-o", "out/tuned.rules")
+    assert data["changes"] == {"handicap": "7", "laps": "7"}
+    assert [each["outcome"] for each in data["goals"]] == ["met", "met"] and data["tried"] < 60
+    options = {each.name: each.value for each in rulewright.load("out/tuned.rules").graph.options}
+    assert options == {"handicap": 7, "laps": 7, "paint": 4}
+
+
+def test_a_goal_out_of_reach_is_called_so(race):
+    data = report("tune", "race", "--vary", "handicap=0..2", "--goal", "seat = even", *QUICK)
+    assert (data["changes"], data["goals"][0]["outcome"]) == ({"handicap": "2"}, "missed")
+    assert "`seat = even` is out of reach of `handicap`" in data["summary"][1]
+
+
+def test_a_goal_that_is_met_changes_nothing(race):
+    data = report("tune", "race", "--vary", "paint=3..5", "--goal", "decisions = 4", *QUICK)
+    assert data["summary"][0] == "Change nothing: the game meets its goals as it is."
+
+
+def test_no_file_is_replaced_unasked(race):
+    run = ("tune", "race", "--vary", "laps=2,3", "--goal", "decisions = 6", *QUICK, "-o")
+    (race / "mine.rules").write_text("mine")
+    assert "--force" in call(*run, "mine.rules", status=2).stderr and (race / "mine.rules").read_text() == "mine"
+    call(*run, "race.rules", "--force", status=2)
+    call(*run, "mine.rules", "--force")
+    assert (race / "race.rules").read_text() == RACE and "set laps = 3  # was 2" in (race / "mine.rules").read_text()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("--vary lap=1..3 --goal 'seat = even'", "`laps`"),
+        ("--vary laps=3..1 --goal 'seat = even'", "no value or range"),
+        ("--vary laps=3 --goal 'seat = even'", "only one value"),
+        ("--vary laps=40..50 --goal 'seat = even'", "50"),
+        ("--vary laps=1..3 --goal 'seat > 50%'", "is not a goal"),
+        ("--vary laps=1..3 --goal 'decision = 9'", "`decisions`"),
+        ("--vary laps=1..3 --goal 'decisions = even'", "cannot be even"),
+        ("--vary laps=1..3 --goal 'draws = 30'", "is a share"),
+    ],
+)
+def test_a_wrong_search_is_explained(arguments, words, race):
+    assert words in call("tune", "race", *shlex.split(arguments), *QUICK, status=2).stderr
