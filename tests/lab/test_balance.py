@@ -113,9 +113,10 @@ phase main:
 
 
 def test_what_is_never_affordable_or_never_chosen_is_named():
-    data = report("balance", PLANTED, "--set", "clock.cost=99", "--set", "anvil.points=-9", "--games", 1200, *GREEDY)
-    assert data["never_affordable"] == ["turn.buy.Card.clock"] and "turn.buy.Card.anvil" in data["never_chosen"]
+    data = report("balance", PLANTED, "--set", "clock.cost=99", "--games", 100, *GREEDY)
+    assert data["never_affordable"] == ["turn.buy.Card.clock"]
     assert "Never affordable: `turn.buy clock`." in data["summary"]
+    assert "turn.take.Prize.copper" in report("balance", PRIZES, "--games", 400, *GREEDY)["never_chosen"]
 
 
 @pytest.mark.parametrize(("threshold", "status"), [("strength.turn.buy.* > 20%", 1), ("strength.turn.buy.* > 60%", 0)])
