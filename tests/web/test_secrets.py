@@ -20,9 +20,10 @@ from rulewright.web.views import view  # noqa: E402
 from rulewright.web.visitors import Visitor  # noqa: E402
 
 # Each player has cards of their own, and none is ever shown, so a card's name tells whose secret it is.
+# No name can be spelt in hexadecimal, as the ids in a view are.
 VAULT = """\
 game "Vault" for 3 players
-kind Card: ant1, ant2, ant3, ant4, bee1, bee2, bee3, bee4, cat1, cat2, cat3, cat4
+kind Card: ant1, ant2, ant3, ant4, owl1, owl2, owl3, owl4, cat1, cat2, cat3, cat4
 each Player has
     deck: set of Card seen by nobody
     hand: set of Card seen by self
@@ -42,12 +43,12 @@ phase main:
             secret action keep(card in me.hand): me.kept = card
 """
 EDITED = VAULT.replace("# more", "p.hand += draw(p.deck)")
-OWNERS = {"ant": "p1", "bee": "p2", "cat": "p3"}
+OWNERS = {"ant": "p1", "owl": "p2", "cat": "p3"}
 PLAYERS = list(OWNERS.values())
 
 
 def owners(sent):
-    return {OWNERS[animal] for animal in re.findall(r"(ant|bee|cat)[1-4]", json.dumps(sent))}
+    return {OWNERS[animal] for animal in re.findall(r"(ant|owl|cat)[1-4]", json.dumps(sent))}
 
 
 DEEDS = (
