@@ -215,7 +215,7 @@ def test_a_name_is_not_a_game():
 @pytest.mark.parametrize(("module", "make"), [("pettingzoo", pettingzoo_env), ("pyspiel", openspiel_game)])
 def test_a_missing_extra_says_how_to_install_it(monkeypatch, module, make):
     monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(ImportError, match=r"pip install '\.\[rl\]'"):
+    with pytest.raises(ImportError, match=r'pip install "\.\[rl\]"'):
         make(game_of(""))
 
 

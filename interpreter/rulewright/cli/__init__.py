@@ -1,14 +1,17 @@
 """The command line. Each command is the `command` of the module of its name, imported only when it is called."""
 
 import contextlib
+import glob
 import importlib
 import io
 import os
+import re
 import sys
 
 import click
 
 from rulewright.diagnostics import Error, SettingsError, printable
+from rulewright.diagnostics.shell import STOP_PARSING
 
 WRONG_CALL = 2
 INTERRUPTED = 130
@@ -42,6 +45,12 @@ class _LazyGroup(click.Group):
         command: click.Command = importlib.import_module(f"rulewright.cli.{cmd_name}").command
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, words = super().resolve_command(ctx, args)
+        return name, command, _expanded(command, words) if command and sys.platform == "win32" else words
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(list(_COMMANDS.items()))
@@ -67,6 +76,19 @@ class _LazyGroup(click.Group):
             ctx.exit(1)
 
 
+def _expanded(command: click.Command, words: list[str]) -> list[str]:
+    """Expands `~` and wildcards, which Windows' shells leave to the program. Click would also spoil options' values."""
+    options = (each for each in command.params if isinstance(each, click.Option) and not each.is_flag)
+    take_values = {name for option in options for name in option.opts}
+    expanded: list[str] = []
+    for before, word in zip(["", *words], words, strict=False):
+        word = os.path.expanduser(word) if re.match(r"~([\\/]|$)", word) else word  # noqa: PTH111
+        is_pattern = before not in take_values and not word.startswith("-") and re.search(r"[*?]", word)
+        matches = glob.glob(word.replace("[", "[[]"), recursive=True) if is_pattern else []  # noqa: PTH207
+        expanded += sorted(matches) or [word]
+    return expanded
+
+
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="rulewright")
 def rulewright() -> None:
@@ -79,5 +101,8 @@ def rulewright() -> None:
 def main() -> None:
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
-    rulewright(prog_name="rulewright")
+            # Python would give a pipe or a file the locale's encoding, which on Windows lacks most letters.
+            is_settled = stream.isatty() or os.environ.get("PYTHONIOENCODING", "").partition(":")[0]
+            stream.reconfigure(encoding=None if is_settled else "utf-8", errors="replace")
+    arguments = sys.argv[2:] if sys.argv[1:2] == [STOP_PARSING] else sys.argv[1:]
+    rulewright(arguments, prog_name="rulewright")

@@ -70,7 +70,7 @@ def split_list(text: str) -> list[str]:
 
 def require_extra(extra: str, modules: Iterable[str]) -> None:
     if not all(importlib.util.find_spec(module) for module in modules):
-        advice = f"in a checkout of rulewright, run: pip install '.[{extra}]'"
+        advice = f'in a checkout of rulewright, run: pip install ".[{extra}]"'
         raise click.ClickException(f"this needs the `{extra}` extra; {advice}")
 
 

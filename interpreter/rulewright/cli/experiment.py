@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import os
 import secrets
-import shlex
 import sys
 from collections.abc import Callable, Collection, Sequence
 from contextlib import redirect_stdout
@@ -23,7 +22,7 @@ from rulewright.bots.registry import BOTS, EXAMPLE_NAMES, parse_bot
 from rulewright.cli import INTERRUPTED
 from rulewright.cli.common import Command, Setup, notify, print_json, require_extra, seed_option, split_list
 from rulewright.cli.experiment_output import check_target, csv_writer, output_file, progress_on_stderr
-from rulewright.diagnostics import counted, printable, series, wrong_call
+from rulewright.diagnostics import command_line, counted, printable, series, wrong_call
 from rulewright.graph.values import Json
 from rulewright.lab import budget, spreadsheet
 from rulewright.lab.executors import local_executor
@@ -361,4 +360,4 @@ def _command(words: Sequence[str], panel: Sequence[Lineup], seed: int, version: 
     more = ["--bots", first, *(word for each in others for word in ("--confirm-with", each)), "--seed", str(seed)]
     more += ["--engine", engine] * (engine != "native")
     more += ["--max-decisions", str(options.max_decisions)] * bool(options.max_decisions)
-    return printable(shlex.join(["rulewright", *words, *more]))
+    return printable(command_line(*words, *more))

@@ -1,20 +1,18 @@
 """The command `rulewright new`."""
 
-import os
-import shlex
 from pathlib import Path
 
 import click
 
-from rulewright import Game, load, resources
+from rulewright import Game, load
 from rulewright.analysis import Unreadable
-from rulewright.diagnostics import Source, printable, series
+from rulewright.diagnostics import Source, command_line, printable, series
 from rulewright.publish.sheet_starter import starter_from_sheet
 from rulewright.publish.starters import starter_game, starter_variant
 from rulewright.render.english import title
 from rulewright.session import files
 from rulewright.session.files import SUFFIX
-from rulewright.syntax import SPREADSHEET_SUFFIXES, is_spreadsheet, normalise
+from rulewright.syntax import SPREADSHEET_SUFFIXES, is_spreadsheet
 
 
 @click.command()
@@ -34,18 +32,17 @@ def command(name: str, base: str | None, sheet: Path | None) -> None:
     path = Path(name if name.lower().endswith(SUFFIX) else name + SUFFIX)
     if path.name.startswith(".") or not path.stem.strip() or printable(name) != name or "\n" in name:
         raise click.BadParameter("give a file's name, such as my_game", param_hint="NAME")
-    heading, file = title(path.stem.replace("-", " ")), shlex.quote(path.as_posix())
+    heading = title(path.stem.replace("-", " "))
     if base is not None and sheet:
         raise click.UsageError("--from and --sheet cannot be used together")
     if sheet:
-        text = starter_from_sheet(
-            heading, shlex.quote(path.name), _read_sheet(sheet), _path_from(path, sheet, "--sheet")
-        )
+        source = _read_sheet(sheet)
+        text = starter_from_sheet(heading, path.name, source, files.reference(source, path.parent))
     elif base is None:
-        text = starter_game(heading, shlex.quote(path.name))
+        text = starter_game(heading, path.name)
     else:
         game = load(base)
-        text = starter_variant(heading, shlex.quote(path.name), game, _reference(game, path))
+        text = starter_variant(heading, path.name, game, files.reference(_base_file(game), path.parent))
     if path.parent.is_file():
         raise click.BadParameter(f"{path.parent} is a file, not a folder", param_hint="NAME")
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -54,34 +51,16 @@ def command(name: str, base: str | None, sheet: Path | None) -> None:
             output.write(text.encode())
     except FileExistsError:
         raise click.UsageError(f"{path} already exists, and was left as it is; choose another name") from None
-    click.echo(f"wrote {path}\nnext: {f'edit it, then rulewright check {file}' if base else f'rulewright play {file}'}")
+    advice = command_line("check" if base else "play", path.as_posix())
+    click.echo(f"wrote {path}\nnext: {'edit it, then ' * bool(base)}{advice}")
 
 
-def _reference(game: Game, path: Path) -> str:
-    """How a file at `path` names the game: by its bundled name where that cannot be mistaken, else by its path."""
-    base = Path(game.recipe.game).absolute()
-    if game.rules.layers[-1].header.role == "tests" or base.suffix.lower() != SUFFIX:
-        raise click.BadParameter(f"{base.name} is not the {SUFFIX} file of a game or variant", param_hint="--from")
-    if base.is_relative_to(resources.GAMES.resolve()) and not (path.parent / base.name).exists():
-        return base.stem
-    return _path_from(path, base, "--from").removesuffix(SUFFIX)
-
-
-def _path_from(path: Path, target: Path, flag: str) -> str:
-    """How a file at `path` writes the path of another."""
-    target = target.parent.resolve() / target.name
-    try:
-        found = Path(os.path.relpath(target, path.parent.resolve()))
-    except ValueError:  # On another drive.
-        found = target
-    reference = found.as_posix()
-    if (
-        printable(reference) != reference
-        or "\\" in reference
-        or normalise(reference, "").text.split("\n") != [reference]
-    ):
-        raise click.BadParameter("its path cannot be written in a rules file; rename it", param_hint=flag)
-    return reference
+def _base_file(game: Game) -> Source:
+    layer = game.rules.layers[-1]
+    name = Path(layer.sources[0].name).name
+    if layer.header.role == "tests" or not name.lower().endswith(SUFFIX):
+        raise click.BadParameter(f"{name} is not the {SUFFIX} file of a game or variant", param_hint="--from")
+    return layer.sources[0]
 
 
 def _read_sheet(sheet: Path) -> Source:

@@ -19,6 +19,7 @@ from rulewright.diagnostics.problems import (
     printable,
     series,
 )
+from rulewright.diagnostics.shell import command_line
 from rulewright.diagnostics.spans import Source, Span
 
 __all__ = [
@@ -32,6 +33,7 @@ __all__ = [
     "SettingsError",
     "Source",
     "Span",
+    "command_line",
     "counted",
     "did_you_mean",
     "display_width",

@@ -15,7 +15,9 @@ def command_line(*words: object, windows: bool = sys.platform == "win32") -> str
     """A call of `rulewright`: for POSIX shells, or on Windows for cmd.exe and PowerShell alike."""
     texts = list(map(str, words))
     verbatim = windows and any(map(_LIVE_IN_POWERSHELL_QUOTES.search, texts))
-    return " ".join(["rulewright", *[STOP_PARSING] * verbatim, *map(_in_double_quotes if windows else shlex.quote, texts)])
+    return " ".join(
+        ["rulewright", *[STOP_PARSING] * verbatim, *map(_in_double_quotes if windows else shlex.quote, texts)]
+    )
 
 
 def _in_double_quotes(word: str) -> str:

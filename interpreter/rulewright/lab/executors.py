@@ -17,6 +17,8 @@ from rulewright.lab import RunError
 from rulewright.lab.batches import Batch, BatchResult, play_batch
 from rulewright.lab.plan import Plan
 
+_MAX_WINDOWS_WORKERS = 63  # It can wait on no more pipes at once.
+
 
 class Executor(Protocol):
     """Plays batches. It is ready as soon as it is made: it has loaded and compiled the games."""
@@ -92,6 +94,8 @@ def local_executor(plans: Sequence[Plan], jobs: int, fork: bool = sys.platform =
     A forked worker has the compiled games already. Elsewhere than on Linux, system libraries do not survive a fork.
     """
     jobs = min(jobs, sum(plan.games for plan in plans))
+    if sys.platform == "win32":
+        jobs = min(jobs, _MAX_WINDOWS_WORKERS)
     if jobs <= 1:
         yield SerialExecutor(plans)
         return

@@ -54,7 +54,7 @@ def starter_from_sheet(title: str, file: str, source: Source, reference: str) ->
     columns = _columns(sheet)
     values: dict[str, object] = {
         "title": quoted_text(one_line(title)),
-        "file": one_line(file),
+        "file": file,
         "place": quoted_text(reference) + (f" sheet {quoted_text(chosen)}" if chosen else ""),
         "columns": columns,
         "kinds": [(each, comment(", ".join(each.members), "    ", "    ")) for each in columns if each.members],

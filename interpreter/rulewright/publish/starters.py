@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from attrs import evolve
 
-from rulewright.diagnostics import Source, printable
+from rulewright.diagnostics import Source, command_line, printable
 from rulewright.graph.types import TEXT, IntType, Type, Value, kind_of, required
 from rulewright.graph.values import show
 from rulewright.render.english import one_line
@@ -18,7 +18,7 @@ _COMMENT_WIDTH = 118
 
 
 def starter_game(title: str, file: str) -> str:
-    return rendered("game", title=quoted_text(one_line(title)), file=one_line(file))
+    return rendered("game", title=quoted_text(one_line(title)), file=file)
 
 
 def starter_variant(title: str, file: str, base: Game, reference: str) -> str:
@@ -31,9 +31,9 @@ def starter_variant(title: str, file: str, base: Game, reference: str) -> str:
     return rendered(
         "variant",
         title=quoted_text(one_line(title)),
-        file=one_line(file),
+        file=file,
         base=one_line(base.title),
-        reference=quoted_text(reference),
+        reference=reference,
         options=[
             (option.name, _written(option.value, option.type), comment(f"{option.doc} ({option.type})"))
             for option in base.graph.options
@@ -50,9 +50,9 @@ def starter_variant(title: str, file: str, base: Game, reference: str) -> str:
 
 
 def rendered(template: str, **values: object) -> str:
-    return format_source(
-        Source(template, environment(__package__).get_template(f"{template}.rules.jinja").render(values))
-    )
+    helpers = {"command": lambda *words: one_line(command_line(*words)), "quoted": quoted_text}
+    text = environment(__package__).get_template(f"{template}.rules.jinja").render(values | helpers)
+    return format_source(Source(template, text))
 
 
 def _written(value: Value, type: Type) -> str:

@@ -1,7 +1,6 @@
 """The loop: bots and forced moves play, the position is shown, and a line is read and carried out."""
 
 import contextlib
-import shlex
 import signal
 import sys
 import time
@@ -11,7 +10,7 @@ from types import FrameType
 from rich.text import Text
 
 from rulewright import render
-from rulewright.diagnostics import Error, IllegalMove, PlayError, printable
+from rulewright.diagnostics import Error, IllegalMove, PlayError, command_line, printable
 from rulewright.render.model import Offer
 from rulewright.render.styles import prose
 from rulewright.repl import commands, menus, output, screen, styles
@@ -78,7 +77,7 @@ class Repl:
             if not self.session.match.over:
                 self.terminal.aside(f"The game is saved. To resume it:\n{autosave.resume_command(path)}")
             elif self.terminal.interactive:
-                self.terminal.aside(f"To look back at this game:\nrulewright replay {shlex.quote(str(path))}")
+                self.terminal.aside(f"To look back at this game:\n{command_line('replay', path)}")
 
     def _play(self) -> int:
         session, terminal = self.session, self.terminal

@@ -1,19 +1,19 @@
 """Writes a match as a scenario, and runs it to be sure that it passes."""
 
-import os
 from pathlib import Path
 
 from attrs import evolve
 
+from rulewright import storage
 from rulewright.analysis import Unreadable
-from rulewright.diagnostics import RulesError, Source
+from rulewright.diagnostics import RulesError
 from rulewright.repl.entry import Mistyped
 from rulewright.session import files
 from rulewright.session.match import Match
 from rulewright.session.recipe import Recipe, read_recipe
 from rulewright.session.reloading import Origin
 from rulewright.session.scenarios import scenario_of
-from rulewright.syntax import tree
+from rulewright.syntax import quoted_text, tree
 
 
 def passing(match: Match, title: str) -> str:
@@ -36,14 +36,11 @@ def write(match: Match, path: Path, origin: Origin) -> None:
     )
     addition = "\n" * (earlier is not None and not earlier.endswith("\n")) + f"\n{_scenario(match, title)}\n"
     start = _header(origin, path.absolute().parent) if earlier is None else earlier
-    # A draft beside it finds its base as the file itself will.
-    draft = path.with_name(f".{os.getpid()}-{path.name}.rules")
     try:
-        try:
+        # A draft beside it finds its base as the file itself will.
+        with storage.draft_in(path.parent) as draft:
             draft.write_text(start + addition, encoding="utf-8")
             _verify(read_recipe(draft)[0], path)
-        finally:
-            draft.unlink(missing_ok=True)
         if earlier is not None and b"\0" in path.read_bytes():
             raise Mistyped(f"{path} is not in UTF-8, so nothing can be added to it; name a new file")
         with path.open("a", encoding="utf-8") as file:
@@ -73,23 +70,14 @@ def _header(origin: Origin, folder: Path) -> str:
             break
         chained += 1
     # A file of tests can be no base.
-    base = _reference(
-        next(each for each in layers[chained - 1 :: -1] if each.header.role != "tests").sources[0], folder
-    )
+    last = next(each for each in layers[chained - 1 :: -1] if each.header.role != "tests")
+    base = quoted_text(files.reference(last.sources[0], folder))
     if chained == len(layers):
-        return f'tests of "{base}"\n'
+        return f"tests of {base}\n"
     kept = (each for layer in layers[chained:] for each in layer.declarations if not isinstance(each, tree.Scenario))
     fewest, most = rules.player_range
     copied = "\n\n".join(dict.fromkeys(each.span.text.rstrip() for each in kept))
-    return f'variant "As played" of "{base}" for {fewest}..{most} players\n\n{copied}\n'
-
-
-def _reference(source: Source, folder: Path) -> str:
-    path = Path(source.name)
-    bundled = files.bundled().get(path.stem)
-    if bundled and bundled.resolve() == path.resolve():
-        return path.stem
-    return Path(os.path.relpath(path, folder)).as_posix().replace("\\", "\\\\").replace('"', '\\"')
+    return f'variant "As played" of {base} for {fewest}..{most} players\n\n{copied}\n'
 
 
 def _scenario(match: Match, title: str) -> str:

@@ -5,6 +5,7 @@ import io
 import os
 import select
 import sys
+import time
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext, suppress
 
@@ -28,6 +29,25 @@ _STAND_INS = dict(zip("─│┌┐└┘├┤┬┴┼·●○▲□◆☆▪�
 def _stand_in(error: UnicodeError) -> tuple[str, int]:
     assert isinstance(error, UnicodeEncodeError)
     return "".join(_STAND_INS.get(letter, "?") for letter in error.object[error.start : error.end]), error.end
+
+
+def _discard_keys() -> None:
+    """Throws away what is typed until the keyboard is quiet."""
+    if sys.platform == "win32":  # There `select` takes only sockets.
+        import msvcrt
+
+        quiet_since = time.monotonic()
+        while time.monotonic() - quiet_since < _KEY_REPEAT_DELAY:
+            if not msvcrt.kbhit():
+                time.sleep(0.02)
+            elif msvcrt.getwch() == "\x03":
+                raise KeyboardInterrupt
+            else:
+                quiet_since = time.monotonic()
+    else:
+        while select.select([sys.stdin], [], [], _KEY_REPEAT_DELAY)[0]:
+            if not os.read(sys.stdin.fileno(), _MAX_LINE):
+                raise EOFError
 
 
 class Terminal:
@@ -73,8 +93,13 @@ class Terminal:
             print(printable(text), file=sys.stderr)
 
     def clear(self) -> None:
-        self.console.file.write(_CLEAR_SCREEN_AND_SCROLLBACK if self.live else "\n" * 100)
-        self.console.file.flush()
+        """Leaves nothing on the screen, nor to scroll back to."""
+        if self.live and sys.platform == "win32":
+            self.console.file.flush()
+            os.system("cls")  # The classic console obeys no escape codes.
+        else:
+            self.console.file.write(_CLEAR_SCREEN_AND_SCROLLBACK if self.live else "\n" * 100)
+            self.console.file.flush()
 
     def busy(self, text: str) -> AbstractContextManager[object]:
         """A spinner to show while a block runs."""
@@ -91,10 +116,9 @@ class Terminal:
     def wait_for_enter(self, prompt: str) -> None:
         """Waits for a fresh press of Enter. A key that is still held, or lines that were pasted, will not do."""
         self._pasted = []
-        with suppress(OSError, ValueError):
-            while self.live and select.select([sys.stdin], [], [], _KEY_REPEAT_DELAY)[0]:
-                if not os.read(sys.stdin.fileno(), _MAX_LINE):
-                    raise EOFError
+        if self.live:
+            with suppress(OSError, ValueError):
+                _discard_keys()
         self.ask(prompt)
 
     def ask(self, prompt: str, complete: Completer | None = None, typist: str | None = None) -> str:

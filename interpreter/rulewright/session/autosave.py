@@ -2,13 +2,12 @@
 
 import contextlib
 import re
-import shlex
 import sys
 from collections.abc import Mapping
 from itertools import count
 from pathlib import Path
 
-from rulewright.diagnostics import SaveError
+from rulewright.diagnostics import SaveError, command_line
 from rulewright.graph.values import Json
 from rulewright.session import files, saves
 from rulewright.session.match import Match
@@ -26,7 +25,7 @@ def file_stem(title: str) -> str:
 
 
 def resume_command(path: Path) -> str:
-    return f"rulewright play --resume {shlex.quote(str(path))}"
+    return command_line("play", "--resume", path)
 
 
 def unfinished(title: str | None = None) -> Path | None:

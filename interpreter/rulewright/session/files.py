@@ -107,11 +107,12 @@ def shown_path(path: Path) -> str:
 def reference(source: Source, folder: Path) -> str:
     """How a rules file in a folder names another: by its bundled name where that is unmistakable, else by path."""
     path = Path(source.name).absolute()
-    if path.is_relative_to(resources.GAMES.resolve()) and not (folder / path.name).exists():
+    if path.is_relative_to(resources.GAMES.resolve()) and path.suffix == SUFFIX and not (folder / path.name).exists():
         return path.stem
     with suppress(ValueError):  # There is no way from one drive to another.
         path = Path(os.path.relpath(path, folder.resolve()))
-    if printable(written := path.as_posix().removesuffix(SUFFIX)) != written:
+    written = path.as_posix().removesuffix(SUFFIX)
+    if printable(written) != written or "\\" in written or syntax.normalise(written, "").text.split("\n") != [written]:
         raise wrong_call(f"the path of {printable(path.name)} cannot be written in a rules file", "rename it")
     return written
 

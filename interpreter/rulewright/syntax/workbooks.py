@@ -40,7 +40,11 @@ class _TooLarge(Exception):
 
 def decode_workbook(data: bytes, name: str) -> Source:
     """The saved values of every sheet, the hidden sheets last. Raises `RulesError` if it is damaged or too large."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+    try:
+        from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+    except ImportError:
+        hint = "save it as .csv, or run: pip install python-calamine"
+        raise unreadable("unreadable-file", name, "cannot be read without python-calamine", hint) from None
 
     try:
         scan = _Scan()
