@@ -30,8 +30,8 @@ DUELS = [
     ("rummy", "mcts:100", 60),
     ("duel", "greedy", 30),
 ]
-DECISIONS = 400
-"""A game is timed for no more than these."""
+DECISIONS = defaultdict(lambda: 400, showdown=8)
+"""A game is timed for no more than these. The release takes minutes over a whole one of showdown."""
 IS_RELEASE = sys.argv[1:] == ["--serve"]
 
 
@@ -55,7 +55,7 @@ def timed(name, bot, seconds):
     play(game, lineup, 0, 1)
     began = time.process_time()
     while (spent := time.process_time() - began) < seconds:
-        records.append(play(game, lineup, len(records), DECISIONS))
+        records.append(play(game, lineup, len(records), DECISIONS[name]))
     steps = (game.codebook.step(step)[0] for record in records for step in record.steps)
     decisions = sum(site.action is not None for site in steps)
     blind = sum(getattr(record, "blind_moves", 0) for record in records)
