@@ -8,6 +8,7 @@ import pytest
 
 from rulewright.resources import GRAMMAR
 from rulewright.syntax import grammar, keywords
+from rulewright.syntax.tokens import TEXT
 from support import ROOT
 from syntax.helpers import CORNERS, EXAMPLES
 
@@ -91,3 +92,11 @@ def test_the_textmate_grammar_colours_every_keyword():
                 matches = (match for line in [*lines, 'tests of "a"'] for match in re.finditer(pattern["match"], line))
                 coloured |= {word for match in matches for word in (match[int(group)] or "").split()}
     assert set(filter(str.isalpha, coloured)) == set(keywords.KEYWORDS)
+
+
+@pytest.mark.parametrize("text", ['"a “b” c"', "“a # b”", "„a“", '“a"', "”a”"])
+def test_the_textmate_grammar_ends_a_text_where_the_language_does(text):
+    repository = json.loads((GRAMMAR / "rules.tmLanguage.json").read_text(encoding="utf-8"))["repository"]
+    line = f'{text} to "me"'
+    (pattern,) = (each for each in repository["text"]["patterns"] if re.match(each["begin"], line))
+    assert line[: re.compile(pattern["end"]).search(line, 1).end()] == re.match(TEXT, line)[0] == text
