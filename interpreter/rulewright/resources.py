@@ -1,4 +1,4 @@
-"""Where the bundled games, grammar and schemas are: inside the wheel, or at the top of a checkout."""
+"""Where the bundled games, grammar, schemas and page of codes are: inside the wheel, or at the top of a checkout."""
 
 from pathlib import Path
 
@@ -8,3 +8,4 @@ _ROOT = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent.p
 GAMES = _ROOT / "games"
 GRAMMAR = _ROOT / "grammar"
 SCHEMAS = _ROOT / "schemas"
+CODES = _ROOT / "docs" / "codes.md"

@@ -9,6 +9,8 @@ import jsonschema
 import pytest
 
 from rulewright.check.formats import FORMATS
+from rulewright.check.report import CheckReport
+from rulewright.diagnostics import Problem, Source
 from support import ROOT
 
 SPECIFICATIONS = Path(__file__).parent / "specifications"
@@ -125,8 +127,56 @@ def test_a_check_that_cannot_begin_still_writes_its_report(desk, call, code, sta
     jsonschema.validate(report, json.loads((ROOT / "schemas" / "check.schema.json").read_text()))
     assert [each["code"] for each in report["problems"]] == [code]
     (result,) = json.loads(results["sarif"].stdout)["runs"][0]["results"]
-    assert bool(result["locations"]) == ("file=" in results["github"].stdout) == (status == 1)
+    (location,) = result["locations"]
+    assert location["physicalLocation"]["artifactLocation"]["uri"] == call.split()[-1 if status == 1 else 0]
+    assert ("file=" in results["github"].stdout) == (status == 1)
     assert ElementTree.fromstring(results["junit"].stdout).get("failures") == "1"
+
+
+def test_every_code_has_what_github_requires_of_a_rule():
+    codes = re.findall("^### `(.*)`", (ROOT / "docs" / "codes.md").read_text(encoding="utf-8"), re.MULTILINE)
+    problems = [Problem(code, "wrong", Source("", "").whole) for code in codes]
+    log = json.loads(FORMATS["sarif"](CheckReport.of_wrong_call(["game.rules"], problems)))
+    rules = {rule["id"]: rule for rule in log["runs"][0]["tool"]["driver"]["rules"]}
+    assert rules.keys() == set(codes)
+    for rule in rules.values():
+        assert 0 < len(rule["shortDescription"]["text"]) <= len(rule["fullDescription"]["text"]) <= 1024
+        assert rule["help"]["text"] and ".md" not in rule["help"]["markdown"]
+    assert rules["too-large"]["shortDescription"]["text"] == "The game is past one of the limits."
+    assert "board Square: grid 1000 by 1000" in rules["too-large"]["help"]["text"]
+
+
+@pytest.mark.parametrize(
+    ("base", "changes", "line"),
+    [
+        ("tic_tac_toe", "replace each Square has owner: bool", 2),
+        ("tic_tac_toe", "each Square has dust: bool\nreplace each Square has owner: bool", 3),
+        ("pig", "set target = 20\nreplace state pot: 0..3", 3),
+    ],
+)
+def test_a_problem_in_a_bundled_base_stands_on_each_variant_s_line(desk, base, changes, line):
+    names = ["a.rules", "b.rules"]
+    for name in names:
+        desk.write(name, f'variant "Bad" of "{base}"\n{changes}\n')
+    text = {format: desk.run(".", "--format", format, "--playouts", "5").stdout for format in FORMATS}
+    assert any(each["file"].endswith(f"{base}.rules") for each in json.loads(text["json"])["problems"])
+    wanted = {(name, line) for name in names}
+    assert {(file, int(at)) for file, at in re.findall(r"::error file=(.*?),line=(\d+)", text["github"])} == wanted
+    errors = [each for each in json.loads(text["sarif"])["runs"][0]["results"] if each["level"] == "error"]
+    places = [each["locations"][0]["physicalLocation"] for each in errors]
+    assert {(each["artifactLocation"]["uri"], each["region"]["startLine"]) for each in places} == wanted
+    assert any(f"{base}.rules:" in each["message"]["text"] for each in errors)
+    suites = ElementTree.fromstring(text["junit"])
+    assert [(each.get("name"), each.get("failures")) for each in suites] == [(name, "1") for name in names]
+    assert f"--> a.rules:{line}:" in suites.find(".//failure").text
+
+
+def test_junit_names_are_unique(desk):
+    titles = ["Twice", "Twice", "Twice (2)", "rules"]
+    desk.write_game("".join(f'scenario "{title}":\n    expect players == 2\n' for title in titles))
+    root = ElementTree.fromstring(desk.run(".", "--format", "junit", "--playouts", "0").stdout)
+    names = [case.get("name") for case in root.iter("testcase")]
+    assert names == ["rules", "Twice", "Twice (3)", "Twice (2)", "rules (2)"]
 
 
 def test_a_file_s_name_cannot_start_a_line(desk):

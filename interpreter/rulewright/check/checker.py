@@ -66,6 +66,7 @@ class FileResult:
     lines: Lines = Factory(dict)
     games: int = 0
     cut_short: bool = False
+    layers: Sequence[Layer] = ()
 
 
 def problems_of(results: Sequence[FileResult]) -> list[Problem]:
@@ -152,7 +153,8 @@ class _FileChecker:
         result.marks = {(file, start, fact) for file, start, fact in marks if file in files or fact == "used"}
         unrun = self.scenarios[len(result.outcomes) :]
         result.outcomes += [ScenarioResult(each.title, each.span.file, "skipped") for each in unrun]
-        suppressions = [Suppressions(layer) for layer in dict.fromkeys([*self.asked.rules.layers, *self.layers])]
+        result.layers = list(dict.fromkeys([*self.asked.rules.layers, *self.layers]))
+        suppressions = [Suppressions(layer) for layer in result.layers]
         result.lints = [lint for lint in self.lints if not any(each.allow(lint.problem) for each in suppressions)]
         result.lints += [Lint(problem) for layer in self.layers for problem in Suppressions(layer).problems]
         return result

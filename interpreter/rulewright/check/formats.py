@@ -1,5 +1,6 @@
 """A report, written for people or for another program. Whatever a file holds stays text in each format."""
 
+import itertools
 import json
 import os
 import re
@@ -11,6 +12,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from rulewright.analysis import SETTING
+from rulewright.check.codes import explanations
 from rulewright.check.findings import key
 from rulewright.check.report import CheckReport
 from rulewright.diagnostics import Problem, Source, Span, counted, printable
@@ -33,7 +35,7 @@ def as_text(report: CheckReport) -> str:
 def as_github(report: CheckReport) -> str:
     """Workflow commands, which GitHub Actions shows beside the lines of a pull request."""
     lines = []
-    for problem in report.problems:
+    for problem in report.in_own_files(report.problems):
         end_line, end_column = _end_of(problem.span)
         place = {"file": problem.file, "line": problem.line, "endLine": end_line, "col": problem.column}
         place |= {"endColumn": max(problem.column, end_column - 1), "title": problem.code}
@@ -98,24 +100,38 @@ def as_sarif(report: CheckReport) -> str:
     from importlib.metadata import version  # Slow to import.
 
     codes = sorted({problem.code for problem in report.problems})
-    driver = {"name": "rulewright", "version": version("rulewright"), "rules": [{"id": code} for code in codes]}
+    driver = {"name": "rulewright", "version": version("rulewright"), "rules": list(map(_rule, codes))}
+    problems = report.in_own_files(report.problems)
     run = {
         "tool": {"driver": driver},
         "columnKind": "unicodeCodePoints",
-        "results": [_result(problem, codes.index(problem.code)) for problem in report.problems],
+        "results": [_result(problem, codes.index(problem.code), report.subject) for problem in problems],
         "properties": _coverage_json(report),
     }
     return json.dumps({"$schema": _SARIF_SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2)
 
 
-def _result(problem: Problem, rule: int) -> Json:
+def _rule(code: str) -> Json:
+    about = explanations()[code]
+    return {
+        "id": code,
+        "name": code,
+        "shortDescription": {"text": about.summary},
+        "fullDescription": {"text": about.description},
+        "help": {"text": re.sub(r"^```.*\n?", "", about.markdown, flags=re.MULTILINE), "markdown": about.markdown},
+    }
+
+
+def _result(problem: Problem, rule: int, subject: str) -> Json:
+    # GitHub refuses a whole log if one result has no location.
+    span = problem.span if _is_in_a_file(problem.span) else Source(subject, "").whole
     labels = [label for label in problem.related if _is_in_a_file(label.span)]
     return {
         "ruleId": problem.code,
         "ruleIndex": rule,
         "level": problem.severity,
         "message": _message(_explanation(problem)),
-        "locations": [_location(problem.span)] if _is_in_a_file(problem.span) else [],
+        "locations": [_location(span)],
         "relatedLocations": [
             {"id": number, "message": _message(printable(label.text)), **_location(label.span)}
             for number, label in enumerate(labels, 1)
@@ -144,9 +160,8 @@ def as_junit(report: CheckReport) -> str:
     """JUnit XML: a suite for each file, with a case for each scenario and one for all else in the file."""
     in_scenarios = {key(problem) for outcome in report.outcomes for problem in outcome.problems}
     others: dict[str, list[Problem]] = {file: [] for file in report.files}
-    for problem in report.problems:
-        if key(problem) not in in_scenarios:
-            others.setdefault(problem.file, []).append(problem)
+    for problem in report.in_own_files(each for each in report.problems if key(each) not in in_scenarios):
+        others.setdefault(problem.file, []).append(problem)
     cases = defaultdict(list, {file: [_case(file, "rules", problems)] for file, problems in others.items()})
     for outcome in report.outcomes:
         cases[outcome.file].append(case := _case(outcome.file, outcome.title, outcome.problems))
@@ -158,6 +173,7 @@ def as_junit(report: CheckReport) -> str:
     for file in sorted(cases):
         suite = SubElement(root, "testsuite", name=_one_line(file))
         suite.extend(cases[file])
+        _number_namesakes(cases[file])
         suite.attrib |= _totals(suite) | {"skipped": str(len(suite.findall(".//skipped")))}
         if file in coverage:
             SubElement(suite, "system-out").text = coverage[file]
@@ -175,6 +191,17 @@ def _case(file: str, name: str, problems: Sequence[Problem]) -> Element:
     if warnings := [problem for problem in problems if problem.severity == "warning"]:
         SubElement(case, "system-out").text = "\n\n".join(map(str, warnings))
     return case
+
+
+def _number_namesakes(cases: Sequence[Element]) -> None:
+    """Makes the cases' names unique: of those that share one, GitLab shows only one."""
+    written, seen = {case.attrib["name"] for case in cases}, set()
+    for case in cases:
+        if (name := case.attrib["name"]) in seen:
+            name = next(each for number in itertools.count(2) if (each := f"{name} ({number})") not in written)
+            case.set("name", name)
+            written.add(name)
+        seen.add(name)
 
 
 def _totals(element: Element) -> dict[str, str]:

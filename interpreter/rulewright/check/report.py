@@ -1,15 +1,18 @@
 """Checks some files and folders, and gathers one report."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path, PurePath
+from typing import Self
 
-from attrs import evolve, frozen
+from attrs import Factory, evolve, frozen
 
 from rulewright import syntax
 from rulewright.analysis import Role, read_rules
 from rulewright.check import targets
+from rulewright.check.blame import blamed
 from rulewright.check.checker import TESTS_SUFFIX, CheckConfig, FileResult, ScenarioResult, check_file, problems_of
 from rulewright.check.coverage import Lines
+from rulewright.check.findings import Key, key
 from rulewright.check.warnings import warning
 from rulewright.diagnostics import Problem, RulesError, SettingsError, Source, Span
 from rulewright.session import files
@@ -20,7 +23,10 @@ _MAX_SEARCHES = 50  # Outside the folders that were named, for what includes a f
 
 @frozen
 class CheckReport:
-    """All that a check found. `games` counts the random games; `lines` is None unless coverage was asked for."""
+    """All that a check found. `games` counts the random games; `lines` is None unless coverage was asked for.
+
+    `blamed` has the problems in bundled games as their variants place them; one with no place goes in `subject`.
+    """
 
     files: tuple[str, ...]
     problems: tuple[Problem, ...]
@@ -28,6 +34,22 @@ class CheckReport:
     games: int
     cut_short: bool
     lines: Lines | None
+    subject: str
+    blamed: Mapping[Key, Sequence[Problem]] = Factory(dict)
+
+    @classmethod
+    def of_wrong_call(cls, names: Sequence[str], problems: Sequence[Problem]) -> Self:
+        """The report of a check that could not begin."""
+        first = next(files.rules_files(Path(names[0])), Path(names[0]))
+        return cls((), tuple(problems), (), 0, False, None, first.as_posix())
+
+    def in_own_files(self, problems: Iterable[Problem]) -> list[Problem]:
+        """Some problems, with each one that is in a bundled game moved to every variant that causes it."""
+        return [
+            evolve(moved, severity=problem.severity)
+            for problem in problems
+            for moved in self.blamed.get(key(problem), [problem])
+        ]
 
     @property
     def failed(self) -> bool:
@@ -58,7 +80,19 @@ def check_paths(names: Sequence[str], config: CheckConfig, strict: bool = False)
         sum(result.games for result in checker.results),
         any(result.cut_short for result in checker.results),
         lines if config.coverage else None,
+        min(checker.checked, default=names[0]),
+        _blamed(checker.results),
     )
+
+
+def _blamed(results: Sequence[FileResult]) -> dict[Key, list[Problem]]:
+    found: dict[Key, dict[Span, Problem]] = {}
+    for result in results:
+        for problem in (*result.errors, *(lint.problem for lint in result.lints)):
+            if files.is_bundled(problem.span.source):
+                moved = blamed(problem, result.layers)
+                found.setdefault(key(problem), {}).setdefault(moved.span, moved)
+    return {problem: list(places.values()) for problem, places in found.items()}
 
 
 class _PathChecker:

@@ -52,7 +52,7 @@ def command(
     except RulesError as error:
         # A program that reads the report gets one even so. The error goes on to stderr, and sets the status.
         if format != "text":
-            click.echo(FORMATS[format](CheckReport((), tuple(error.problems), (), 0, False, None)))
+            click.echo(FORMATS[format](CheckReport.of_wrong_call(paths, error.problems)))
         raise
     text = FORMATS[format](report)
     if format == "text" and not os.environ.get("NO_COLOR"):

@@ -1,7 +1,6 @@
 """The commands. Each starts with a sign that no action's name can have."""
 
 import os
-import shlex
 from collections.abc import Callable
 from itertools import count
 from pathlib import Path
@@ -11,7 +10,7 @@ from rich.text import Text
 
 from rulewright import render
 from rulewright.bots.registry import BOTS, DEFAULT_BOT
-from rulewright.diagnostics import IllegalMove, did_you_mean
+from rulewright.diagnostics import IllegalMove, command_line, did_you_mean
 from rulewright.render.differences import ReplayReport
 from rulewright.render.events import log_of
 from rulewright.render.player_view import Hidden
@@ -343,7 +342,7 @@ def _scenario(session: TerminalSession, name: str) -> None:
         return
     path = path if path.suffix == ".rules" else Path(f"{path}.rules")
     scenarios.write(session.match, path, session.origin)
-    session.terminal.quote(f"Wrote a scenario that passes. To run it: rulewright check {shlex.quote(str(path))}")
+    session.terminal.quote(f"Wrote a scenario that passes. To run it: {command_line('check', path)}")
 
 
 @_command("quit")

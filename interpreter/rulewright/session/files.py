@@ -21,6 +21,10 @@ def bundled() -> dict[str, Path]:
     return {path.stem: path for path in sorted(resources.GAMES.rglob(f"*{SUFFIX}"))}
 
 
+def is_bundled(source: Source) -> bool:
+    return bool(source.name) and Path(source.name).absolute().is_relative_to(resources.GAMES.resolve())
+
+
 def open_game(game: Location) -> Source:
     """GAME as a caller names it: a path, with or without its suffix, or else a bundled name."""
     name = os.fspath(game)
@@ -107,7 +111,7 @@ def shown_path(path: Path) -> str:
 def reference(source: Source, folder: Path) -> str:
     """How a rules file in a folder names another: by its bundled name where that is unmistakable, else by path."""
     path = Path(source.name).absolute()
-    if path.is_relative_to(resources.GAMES.resolve()) and path.suffix == SUFFIX and not (folder / path.name).exists():
+    if is_bundled(source) and path.suffix == SUFFIX and not (folder / path.name).exists():
         return path.stem
     with suppress(ValueError):  # There is no way from one drive to another.
         path = Path(os.path.relpath(path, folder.resolve()))
