@@ -122,7 +122,7 @@ def test_histories_that_look_the_same_give_the_same_move(name):
     game = GAMES[name]
     native, pairs = simulator(game.graph), 0
     for seed in range(12):
-        codes, state, decisions = native.record(seed).steps[:90], native.start(), []
+        codes, state, decisions = native.record(seed).steps[: 90 * (1 + seed)], native.start(), []
         for at, code in enumerate(codes):
             if state.asked >= 0 and len(native.moves(state)) > 1:
                 decisions.append((at, state.asked))
