@@ -11,6 +11,7 @@ learned about one player's camels holds for every player's.
 
 A field has such rows for each of its keys but a player, who owns them, and again for the sum over those keys. Each
 seat's score, its number, how far it sits from the one who is asked, and the place in the flow are features too.
+The last counts again as the asked seat's own, since to be in the middle of a turn is worth something to that seat.
 """
 
 from __future__ import annotations
@@ -70,6 +71,7 @@ class Coding(IntEnum):
     NUMBER = auto()
     MEMBER = auto()
     SEAT = auto()
+    PLACE = auto()  # in the flow, owned by the seat that is asked: the two halves of one word
 
 
 class CellSpec(NamedTuple):
@@ -120,6 +122,8 @@ class FeatureTable:
             return CellSpec(offset, size, offset + size, Storage.SINGLE, coding, width, owner, row)
 
         yield single(layout.point, INDEX.size, Coding.MEMBER, points, nobody, self._reserve(points))
+        assert layout.point == layout.asked + INDEX.size
+        yield single(layout.asked, 2 * INDEX.size, Coding.PLACE, points, nobody, self._reserve(points))
         turn, score = self._reserve(nobody), self._reserve(1)
         for seat in range(nobody):
             yield single(layout.asked, INDEX.size, Coding.SEAT, nobody, seat, turn)
@@ -307,6 +311,8 @@ class Features:
                 self._add_to_rows(cell, column, cell.owner, amount * _tempered(item))
         elif item < 0:
             return
+        elif cell.coding == Coding.PLACE:
+            self._add_to_rows(cell, item >> 32, min(item & 2**32 - 1, self._players), amount)
         elif cell.coding == Coding.MEMBER:
             self._add_to_rows(cell, column + (item if item < cell.width else item % cell.width), cell.owner, amount)
         elif cell.owner == self._players:
