@@ -135,12 +135,12 @@ def _seconds(costs: Sequence[Cost], bot: BotSpec) -> float:
 
 
 def _affordable(costs: Sequence[Cost], seconds: float, learns: bool) -> list[BotSpec]:
-    """`random`, `greedy`, `learned` if it fits, and each search with the most iterations that fit."""
+    """`random`, `greedy`, `learned` unless it is far dearer, and each search with the most iterations that fit."""
     bots = [RANDOM, GREEDY]
     for name, bot in BOTS.items():
         if bot.learns and not learns:
             continue
-        if bot.learns and _seconds(costs, BotSpec(name)) <= seconds:
+        if bot.learns and _seconds(costs, BotSpec(name)) <= max(seconds, 3 * _seconds(costs, GREEDY)):
             bots.append(BotSpec(name))
         if bot.takes_budget:
             searches = [BotSpec(name, iterations) for iterations in _ITERATIONS]
