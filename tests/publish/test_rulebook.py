@@ -266,7 +266,7 @@ def test_markdown_links_tell_headings_of_one_name_apart():
 def test_a_colour_cannot_fetch_anything():
     table = 'kind G:\n    | name | colour |\n    | a | "url(x.svg)" |\n    | b | "tan" |\n'
     html = to_html(rulebook(game_of(table + "board B: map of g: G\n    | a b |\n")))
-    assert 'fill="tan"' in html and "url(" not in html
+    assert '--fill:tan' in html and "url(" not in html
 
 
 def test_the_command_takes_its_format_from_the_file_and_marks_settings(tmp_path):

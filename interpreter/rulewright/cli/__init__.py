@@ -30,6 +30,7 @@ _COMMANDS = {
     "balance": "Tell which cards and actions are too strong.",
     "tune": "Search for the settings that meet some goals.",
     "rulebook": "Write a game's rules for people.",
+    "print": "Make a paper prototype to cut out.",
     "graph": "Print a game's graph of phases and actions.",
     "schema": "Print the JSON Schema of a game's state.",
 }

@@ -12,6 +12,7 @@ from rulewright.render.document import (
     BoardDiagram,
     BulletList,
     Document,
+    Gallery,
     Line,
     Paragraph,
     Section,
@@ -55,6 +56,7 @@ def marked(document: Document, base: Document, reasons: Mapping[str, str]) -> Do
         document.title,
         [*document.opening, legend],
         (Section(title, [_affected(entry, changed, new) for entry in entries]) for title, entries in sections.items()),
+        document.game,
     )
 
 
@@ -74,7 +76,7 @@ def only_marked(document: Document, base_title: str, opening: Sequence[Block]) -
         ]
         sections += [Section(section.title, entries)] * bool(entries)
     verdict = f"What differs from {base_title}:" if sections else _SAME.format(base_title)
-    return Document(document.title, [*opening, Paragraph(verdict)], sections)
+    return Document(document.title, [*opening, Paragraph(verdict)], sections, document.game)
 
 
 def _affected_entries(changed: Article, everything: Mapping[str, Article]) -> Iterator[Block]:
@@ -91,8 +93,11 @@ def _shortened(entry: Article) -> Iterator[Block]:
         if isinstance(block, TextTable) and entry.mark == "Changed":
             rows = [row for row in block.rows if row[0].marked]
             yield from [evolve(block, rows=rows)] * bool(rows)
+        elif isinstance(block, Gallery) and entry.mark == "Changed":
+            figures = [figure for figure in block.figures if figure.changed]
+            yield from [Gallery(figures)] * bool(figures)
         else:
-            yield evolve(block, folded=False) if isinstance(block, BulletList) else block
+            yield block
 
 
 def _affected(entry: Article, changed: Mapping[str, str], entries: Mapping[str, Article]) -> Article:
@@ -114,7 +119,21 @@ def _compared(entry: Article, old: Article | None) -> Article:
     table = next((block for block in old.blocks if isinstance(block, TextTable)), None)
     old_rows = _records(table) if table else {}
     blocks = [_marked_block(block, known, old_rows) for block in entry.blocks]
-    return evolve(entry, mark="Changed", blocks=blocks, former=tuple(_former(old, entry, kept)))
+    blocks = [_marked_gallery(block, old) if isinstance(block, Gallery) else block for block in blocks]
+    former = list(_former(old, entry, kept))
+    # Steps stay folded only if new words tell of the change.
+    if not any(isinstance(block, Paragraph) and block.changed for block in blocks):
+        blocks, former = _unfolded(blocks), _unfolded(former)
+    return evolve(entry, mark="Changed", blocks=blocks, former=tuple(former))
+
+
+def _unfolded(blocks: Sequence[Block]) -> list[Block]:
+    return [evolve(block, folded=False) if isinstance(block, BulletList) else block for block in blocks]
+
+
+def _marked_gallery(gallery: Gallery, old: Article) -> Gallery:
+    known = [figure for block in old.blocks if isinstance(block, Gallery) for figure in block.figures]
+    return Gallery(evolve(figure, changed=figure not in known) for figure in gallery.figures)
 
 
 def _content(entry: Article) -> list[object]:
@@ -170,8 +189,8 @@ def _former(old: Article, entry: Article, kept: set[str]) -> Iterator[Block]:
         match block:
             case Paragraph(text) if not any(text in each for each in kept):
                 yield block
-            case BulletList(_, lines) if gone := _gone(lines, kept):
-                yield BulletList("", gone)
+            case BulletList(caption, lines, folded) if gone := _gone(lines, kept):
+                yield BulletList(caption if folded else "", gone, folded)
             case TextTable(_, rows):
                 names = {row[0].text for each in entry.blocks if isinstance(each, TextTable) for row in each.rows}
                 if missing := [row for row in rows if row[0].text not in names]:

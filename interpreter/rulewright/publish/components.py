@@ -22,17 +22,32 @@ from rulewright.graph.types import (
     required,
 )
 from rulewright.graph.values import axis_keys, show
+from rulewright.publish.inventory import Stock, empty_boards, stocks
 from rulewright.publish.labels import as_noun, member_name
 from rulewright.publish.phrases import Wording
+from rulewright.publish.prototype import draw_item, size_of
 from rulewright.publish.subject import Subject
-from rulewright.render.document import Article, Block, BoardCell, BoardDiagram, Paragraph, TextTable, prose
+from rulewright.render.board_drawing import draw_board
+from rulewright.render.components import Components, components_of
+from rulewright.render.document import (
+    Article,
+    Block,
+    BoardCell,
+    BoardDiagram,
+    Figure,
+    Gallery,
+    Paragraph,
+    TextTable,
+    prose,
+)
 from rulewright.render.english import NO_NOUNS, capital, is_verb, noun, one_line, plural, title, words
-from rulewright.render.styles import column_name
+from rulewright.render.markup import Element
+from rulewright.render.styles import TIMES, column_name
 from rulewright.syntax import tree
 
 _MAX_LISTED = 16
 _SIDES = {4: "", 6: ", each with six sides,"}
-_COLOUR = re.compile(r"[a-zA-Z]{3,20}|#[0-9a-fA-F]{3,8}")
+_MAX_FACES = 400
 
 
 def shown(value: Value, type: Type) -> str:
@@ -56,10 +71,31 @@ def shown(value: Value, type: Type) -> str:
 
 def kinds(subject: Subject) -> Iterator[Article]:
     made = {kind.name: kind for kind in reversed(subject.graph.kinds)}
+    components = components_of(subject.game)
+    boxed = {stock.name: stock for stock in stocks(components)}
+    drawn = {board.kind: draw_board(components, board) for board in reversed(list(empty_boards(components)))}
     for declared in subject.outline.kinds():
         kind = made[declared.name.name]
-        blocks = [*prose(declared.doc, *_notes(subject, declared)), *_members(subject, declared, kind)]
+        blocks = prose(declared.doc, *_notes(subject, declared))
+        if kind.name in boxed:
+            blocks += _faces(components, boxed[kind.name])
+        elif kind.name in drawn and not kind.layout:
+            blocks.append(Gallery([Figure(drawn[kind.name])]))
+        blocks += _members(subject, declared, kind, drawn.get(kind.name))
         yield Article(f"kind:{kind.name}", capital(plural(noun(kind.name))), blocks)
+
+
+def _faces(components: Components, stock: Stock) -> Iterator[Block]:
+    """Each face once, with its number of copies where the rules fix it."""
+    size = size_of(components, stock)
+    if len(stock.items) <= _MAX_FACES:
+        yield Gallery(
+            Figure(
+                draw_item(components, stock, item, size),
+                f"{TIMES}{item.copies}" * (item.copies != 1 and not item.unlimited),
+            )
+            for item in stock.items
+        )
 
 
 def _notes(subject: Subject, kind: tree.Kind) -> Iterator[str]:
@@ -77,10 +113,10 @@ def _columns(subject: Subject, kind: Kind) -> dict[str, expressions.Table]:
     return {column_name(column): column for column in columns}
 
 
-def _members(subject: Subject, declared: tree.Kind, kind: Kind) -> Iterator[Block]:
+def _members(subject: Subject, declared: tree.Kind, kind: Kind, board: Element | None) -> Iterator[Block]:
     columns, size, things = _columns(subject, kind), len(kind.members), plural(noun(kind.name))
     if isinstance(kind.layout, Grid):
-        yield from _board(subject, kind, kind.layout)
+        yield from _board(subject, kind, kind.layout, board)
     elif kind.layout:
         cells = plural(noun(kind.layout.board.name))
         if isinstance(kind.layout, Borders):
@@ -97,8 +133,9 @@ def _members(subject: Subject, declared: tree.Kind, kind: Kind) -> Iterator[Bloc
             f"There are {size} {things}, one for each {'combination of ' * (len(columns) > 1)}{series(parts)}."
         )
     else:
-        if "colour" in columns and columns["colour"].type == TEXT:
-            del columns["colour"]  # It is for screens to draw with.
+        for hint in ("colour", "color", "image"):
+            if hint in columns and required(columns[hint].type) == TEXT:
+                del columns[hint]  # It is for drawing with.
         yield _listing(subject, declared, kind, columns)
 
 
@@ -146,19 +183,14 @@ def _cell(value: Value, type: Type) -> str:
     return "\N{EN DASH}" if value in (None, (), {}, "") else shown(value, type)
 
 
-def _board(subject: Subject, kind: Kind, grid: Grid) -> Iterator[Block]:
+def _board(subject: Subject, kind: Kind, grid: Grid, drawing: Element | None) -> Iterator[Block]:
     ground = next(iter(_columns(subject, kind).values()), None)
-    ground_kind = ground and kind_of(ground.type)
-    colours = _columns(subject, ground_kind).get("colour") if ground_kind else None
-    cells = []
-    for at, name in enumerate(kind.members):
-        value = ground.values[at] if ground else None
-        colour = str(colours.values[value - 1] or "") if colours and value else ""
-        label = shown(value, ground.type) if ground else ""
-        cells.append(BoardCell(name, label, colour if _COLOUR.fullmatch(colour) else ""))
+    cells = [
+        BoardCell(name, shown(ground.values[at], ground.type) if ground else "") for at, name in enumerate(kind.members)
+    ]
     shape = f"{len(cells)} {plural(noun(kind.name))}{_SIDES[len(grid.topology.tiling.sides)]}"
     yield Paragraph(f"There are {shape} in {grid.columns} columns and {grid.rows} rows.")
-    yield BoardDiagram(grid, cells)
+    yield BoardDiagram(grid, cells, drawing)
 
 
 def options(subject: Subject) -> Iterator[Article]:

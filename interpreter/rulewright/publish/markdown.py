@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from html import escape
 
 from rulewright.diagnostics import series
 from rulewright.graph.topology import COLUMN_WIDTH
@@ -18,7 +19,7 @@ from rulewright.render.document import (
     TableCell,
     TextTable,
 )
-from rulewright.render.english import runs
+from rulewright.render.english import plain, runs
 
 _SPECIAL = re.compile(r"[\\`*<\[\]|~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|#+$|!$")
 _OPENS_BLOCK = re.compile(r"^(\d*)((?<=\d)[.)](?= |$)|(?<!\d)[-+#>=])")
@@ -77,6 +78,10 @@ class _MarkdownWriter:
             match block:
                 case Paragraph(text, changed):
                     yield self.text(text) + _CHANGED * changed
+                case BulletList(caption, lines, folded=True):
+                    yield f"<details><summary>{escape(plain(caption))}</summary>"
+                    yield "\n".join(self.lines(lines, ""))
+                    yield "</details>"
                 case BulletList(caption, lines):
                     if caption:
                         yield f"*{self.text(caption)}:*"

@@ -76,6 +76,8 @@ def _exactly(wording: Wording, definition: Definition, lines: list[Line], hooks:
     is_told = bool(routine.doc) and all(hook.doc for hook in hooks)
     is_one_step = routine.role == "phase" and len(routine.body) == len(lines) == 1 and not definition.ability
     if is_one_step and isinstance(routine.body[0], tree.Ask):
+        if is_told:
+            return [BulletList("Step by step", lines, folded=True)] * (len(routine.body[0].actions) > 1)
         return (
             [Paragraph(lines[0].text)]
             if len(routine.body[0].actions) > 1 or not lines[0].text.startswith("You ")
@@ -99,10 +101,10 @@ def _action(writer: steps.Steps, wording: Wording, action: tree.Action) -> list[
     terms += [*head.conditions, *head.costs]
     if action.secret:
         terms.append(Line("The others see only that you have moved."))
-    body = [*_docs(action.doc, code), *[BulletList("", terms)] * bool(terms)]
-    if lines:
-        is_told = bool(action.doc) and all(hook.doc for hook in code.hooks)
-        body.append(BulletList("Step by step", lines, folded=is_told))
+    body = _docs(action.doc, code)
+    if action.doc and all(hook.doc for hook in code.hooks):
+        return body + [BulletList("Step by step", [*terms, *lines], folded=True)] * bool(terms or lines)
+    body += [BulletList("", terms)] * bool(terms) + [BulletList("Step by step", lines)] * bool(lines)
     return body or [Paragraph("Nothing happens.")]
 
 

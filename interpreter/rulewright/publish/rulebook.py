@@ -20,7 +20,7 @@ def rulebook(game: Game) -> Document:
     subject = subject_of(game)
     if game.recipe.settings or any(layer.header.role == "variant" for layer in game.rules.layers):
         with suppress(RulesError):
-            return _marked(subject, base_of(game))
+            return _marked(subject, subject_of(base_of(game)))
     return _document(subject)
 
 
@@ -29,7 +29,9 @@ def rulebook_of_changes(game: Game) -> Document:
     opening = [*prose(*(each.doc for each in headers if each.role == "variant"))]
     if game.rules.player_range != headers[0].players:
         opening.append(Paragraph(f"It is for {player_counts(*game.rules.player_range)}."))
-    return changes.only_marked(_marked(subject_of(game), base_of(game)), one_line(headers[0].title), opening)
+    return changes.only_marked(
+        _marked(subject_of(game), subject_of(base_of(game))), one_line(headers[0].title), opening
+    )
 
 
 def _marked(subject: Subject, base: Subject) -> Document:
@@ -55,7 +57,9 @@ def _document(subject: Subject) -> Document:
         Section("The end of the game", [*_phases(subject, after, told), _winning(subject, main)]),
     ]
     sections.append(Section("Terms", _terms(subject, (entry for each in sections for entry in each.parts))))
-    return Document(one_line(subject.graph.title), _opening(subject), (each for each in sections if each.parts))
+    return Document(
+        one_line(subject.graph.title), _opening(subject), (each for each in sections if each.parts), subject.game
+    )
 
 
 def _opening(subject: Subject) -> Iterator[Block]:
@@ -113,9 +117,8 @@ def _winning(subject: Subject, main: Stage) -> Article:
         wording = Wording(subject).bind(rank.variable)
         first, *others = map(wording.value, rank.keys)
         lines = [Line(f"The highest wins: {first}."), *(Line(f"In a tie: {key}.") for key in others)]
-        blocks.append(
-            BulletList("", [*lines, Line(capital(f"players who are {'still ' * bool(others)}tied share their place."))])
-        )
+        lines.append(Line(capital(f"players who are {'still ' * bool(others)}tied share their place.")))
+        blocks.append(BulletList("Exactly" if rank.doc else "", lines, folded=bool(rank.doc)))
     return Article("winning", "Who wins", blocks or [Paragraph("Nobody: the game ends in a draw.")])
 
 

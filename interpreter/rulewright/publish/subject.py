@@ -1,12 +1,11 @@
 """The game that is being described, with what analysis found out about its text."""
 
-from collections.abc import Sequence
 from functools import cached_property
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from rulewright.analysis import Analysis, Outline, Rules, analyse
-from rulewright.diagnostics import RulesError, Span
+from rulewright.diagnostics import Span
 from rulewright.graph.game import Graph
 from rulewright.graph.types import Type
 from rulewright.session.game import Game
@@ -18,9 +17,13 @@ from rulewright.syntax import tree
 class Subject:
     """A game without errors: its text, its analysis and its graph."""
 
-    rules: Rules
+    game: Game
     analysis: Analysis
     graph: Graph
+
+    @property
+    def rules(self) -> Rules:
+        return self.game.rules
 
     @property
     def outline(self) -> Outline:
@@ -37,21 +40,16 @@ class Subject:
 
 
 def subject_of(game: Game) -> Subject:
-    return _analysed(game.rules, game.players, [parse_setting(*setting) for setting in game.recipe.settings])
+    analysis = analyse(game.rules, game.players, [parse_setting(*setting) for setting in game.recipe.settings])
+    assert analysis.graph is not None
+    return Subject(game, analysis, analysis.graph)
 
 
-def base_of(game: Game) -> Subject:
+def base_of(game: Game) -> Game:
     """The game without its variants and settings, for the nearest number of players that it allows.
 
     Raises `RulesError` if it has a mistake that only a variant mends.
     """
     rules = Rules(game.rules.layers[:1], ())
     fewest, most = rules.player_range
-    return _analysed(rules, min(max(game.players, fewest), most), [])
-
-
-def _analysed(rules: Rules, players: int, settings: Sequence[tree.Set]) -> Subject:
-    analysis = analyse(rules, players, settings)
-    if analysis.graph is None:
-        raise RulesError(analysis.problems)
-    return Subject(rules, analysis, analysis.graph)
+    return Game(evolve(game.recipe, players=min(max(game.players, fewest), most), settings=()), rules)

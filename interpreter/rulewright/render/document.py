@@ -7,6 +7,8 @@ from attrs import field, frozen
 
 from rulewright.graph.types import Grid
 from rulewright.render import english
+from rulewright.render.markup import Element
+from rulewright.session.game import Game
 
 EARLIER = "The earlier version:"
 
@@ -71,21 +73,35 @@ class TextTable:
 
 
 @frozen
+class Figure:
+    drawing: Element
+    caption: str = ""
+    changed: bool = False
+
+
+@frozen
+class Gallery:
+    """Drawings, which only a page can show. They repeat what the entry says, so no two galleries count as different."""
+
+    figures: tuple[Figure, ...] = field(converter=_gathered, eq=False)
+
+
+@frozen
 class BoardCell:
     name: str
     ground: str
-    colour: str
 
 
 @frozen
 class BoardDiagram:
-    """An empty board, with a cell for each of the grid's."""
+    """An empty board, with a cell for each of the grid's for plain text, and its `drawing` for a page."""
 
     grid: Grid
     cells: tuple[BoardCell, ...] = field(converter=_gathered)
+    drawing: Element | None = field(default=None, eq=False)
 
 
-Block = Paragraph | BulletList | TextTable | BoardDiagram
+Block = Paragraph | BulletList | TextTable | Gallery | BoardDiagram
 
 
 @frozen
@@ -115,9 +131,12 @@ class Section(Generic[Part]):
 
 @frozen
 class Document:
+    """`game` is where the pictures of its drawings are found."""
+
     title: str
     opening: tuple[Block, ...] = field(converter=_gathered)
     sections: tuple[Section[Article], ...] = field(converter=_gathered)
+    game: Game | None = field(default=None, eq=False)
 
     @property
     def entries(self) -> dict[str, Article]:

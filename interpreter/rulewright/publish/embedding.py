@@ -1,0 +1,52 @@
+"""Puts drawings into a page that needs no other file."""
+
+from base64 import b64encode
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from markupsafe import Markup
+
+from rulewright.render.markup import STYLESHEET, Element, to_html
+from rulewright.render.pictures import MEDIA_TYPES, find_picture
+from rulewright.session.game import Game
+
+MAX_PICTURE_BYTES = 10 * 2**20
+
+_PIECES = Path(__file__).with_name("templates") / "pieces.css"
+_BLANK = "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg'/%3E"
+
+
+class Embedder:
+    """Writes drawings as HTML, and then the CSS that they need.
+
+    A picture is in the CSS once, however many cards have it. There, an SVG file can run nothing and fetch nothing.
+    """
+
+    def __init__(self, game: Game | None) -> None:
+        self.game = game
+        self.left_out: list[str] = []
+        self._numbers: dict[str, int] = {}
+
+    def html(self, drawing: Element) -> Markup:
+        return Markup(to_html(drawing, self._address))
+
+    def stylesheet(self) -> Markup:
+        sheets = (path.read_text(encoding="utf-8") for path in (STYLESHEET, _PIECES))
+        return Markup("".join([*sheets, *self._pictures()]))
+
+    def _address(self, name: str) -> str:
+        return f"{_BLANK}#{self._numbers.setdefault(name, len(self._numbers))}"
+
+    def _pictures(self) -> Iterator[str]:
+        for name, number in self._numbers.items():
+            if url := self._data_url(name):
+                yield f'img[src$="#{number}"] {{ background: url({url}) center / contain no-repeat; }}\n'
+            else:
+                self.left_out.append(name)
+
+    def _data_url(self, name: str) -> str | None:
+        with suppress(OSError):
+            if self.game and (path := find_picture(self.game, name)) and path.stat().st_size <= MAX_PICTURE_BYTES:
+                return f"data:{MEDIA_TYPES[path.suffix.lower()]};base64,{b64encode(path.read_bytes()).decode()}"
+        return None
