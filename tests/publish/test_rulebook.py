@@ -266,7 +266,7 @@ def test_markdown_links_tell_headings_of_one_name_apart():
 def test_a_colour_cannot_fetch_anything():
     table = 'kind G:\n    | name | colour |\n    | a | "url(x.svg)" |\n    | b | "tan" |\n'
     html = to_html(rulebook(game_of(table + "board B: map of g: G\n    | a b |\n")))
-    assert '--fill:tan' in html and "url(" not in html
+    assert "--fill:tan" in html and "url(" not in html
 
 
 def test_the_command_takes_its_format_from_the_file_and_marks_settings(tmp_path):
@@ -286,3 +286,24 @@ def test_choices_at_the_same_time_and_phases_that_call_themselves():
     assert "reveal the choices (but not [Sell](#sell)), pay any costs" in text
     assert "Take the card from your hand." in text
     assert "Play [Cash](#cash) with the other card." in text
+
+
+def test_an_authors_words_stand_alone_in_both_formats():
+    document = rulebook(game_of(FARM))
+    for text in (to_markdown(document), to_html(document)):
+        unfolded = re.sub(r"(?s)<details>.*?</details>", "", text)
+        assert "Sow a crop." in unfolded and "Play " in unfolded
+        assert all(step in text and step not in unfolded for step in ("Only if the plot", "Cost: ", "Set the plot"))
+
+
+@pytest.mark.parametrize(("doc", "folded"), [("", False), ("## Never a vine.\n", True)])
+def test_a_change_is_unfolded_unless_words_tell_of_it(doc, folded):
+    entry = rulebook_of_changes(game_of(FARM, f"{doc}before turn.sow: require c != vine")).entries["action:turn.sow"]
+    assert {block.folded for block in entry.blocks if isinstance(block, BulletList)} == {folded}
+
+
+def test_the_page_draws_faces_and_boards_and_of_changes_only_the_changed_face():
+    page = to_html(rulebook(game_of(FARM)))
+    assert re.findall(r'<div title="(\w+)[^>]*class="face', page) == ["wheat", "vine"] and 'data-spot="b1"' in page
+    changed = to_html(rulebook_of_changes(game_of(FARM, "set vine.price = 4")))
+    assert re.findall(r'<div title="([^"]*)[^>]*class="face', changed) == ["vine: cost 4."]

@@ -133,7 +133,7 @@ def _unfolded(blocks: Sequence[Block]) -> list[Block]:
 
 def _marked_gallery(gallery: Gallery, old: Article) -> Gallery:
     known = [figure for block in old.blocks if isinstance(block, Gallery) for figure in block.figures]
-    return Gallery(evolve(figure, changed=figure not in known) for figure in gallery.figures)
+    return evolve(gallery, figures=[evolve(figure, changed=figure not in known) for figure in gallery.figures])
 
 
 def _content(entry: Article) -> list[object]:

@@ -77,25 +77,21 @@ def kinds(subject: Subject) -> Iterator[Article]:
     for declared in subject.outline.kinds():
         kind = made[declared.name.name]
         blocks = prose(declared.doc, *_notes(subject, declared))
-        if kind.name in boxed:
-            blocks += _faces(components, boxed[kind.name])
-        elif kind.name in drawn and not kind.layout:
-            blocks.append(Gallery([Figure(drawn[kind.name])]))
+        figures = _faces(components, boxed[kind.name]) if kind.name in boxed else []
+        figures += [Figure(drawn[kind.name])] if kind.name in drawn and not kind.layout else []
+        is_complete = all(components.is_shown(column.name) for column in components.styles.columns(kind))
+        blocks += [Gallery(figures, is_complete)] * bool(figures)
         blocks += _members(subject, declared, kind, drawn.get(kind.name))
         yield Article(f"kind:{kind.name}", capital(plural(noun(kind.name))), blocks)
 
 
-def _faces(components: Components, stock: Stock) -> Iterator[Block]:
+def _faces(components: Components, stock: Stock) -> list[Figure]:
     """Each face once, with its number of copies where the rules fix it."""
-    size = size_of(components, stock)
-    if len(stock.items) <= _MAX_FACES:
-        yield Gallery(
-            Figure(
-                draw_item(components, stock, item, size),
-                f"{TIMES}{item.copies}" * (item.copies != 1 and not item.unlimited),
-            )
-            for item in stock.items
-        )
+    size, figures = size_of(components, stock), []
+    for item in stock.items if len(stock.items) <= _MAX_FACES else ():
+        copies = "" if item.copies == 1 or item.unlimited else f"{TIMES}{item.copies}"
+        figures.append(Figure(draw_item(components, stock, item, size), copies))
+    return figures
 
 
 def _notes(subject: Subject, kind: tree.Kind) -> Iterator[str]:

@@ -19,7 +19,7 @@ from rulewright.interpreter import Position, views
 from rulewright.render.boards import boards, placing_field
 from rulewright.render.components import Components
 from rulewright.render.faces import faces
-from rulewright.render.model import Board, Face, Spot
+from rulewright.render.model import Board, Face, Fact, Spot
 from rulewright.render.player_view import PlayerView
 
 Form = Literal["card", "tile", "token", "mat"]
@@ -107,7 +107,12 @@ def _form(components: Components, kind: Kind) -> Form | None:
 def _stock(components: Components, kind: Kind, form: Form, census: "_Census") -> Stock:
     items: dict[Face, Item] = {}
     rooms = [each for each in components.graph.fields if each.owner is kind and each.axes[1:] == ()]
+    shown = {rule.name for rule in components.shown_rules(kind)}
+    fixed = [rule for rule in components.constant_rules(kind) if rule.name in shown] if shown else []
     for member, face in enumerate(faces(components, kind), 1):
+        # The table adds a shown rule's value as the game goes on, so one that never changes is printed.
+        values = ((rule.name, components.styles.shown(rule.values[member - 1], rule.type)) for rule in fixed)
+        face = evolve(face, facts=(*face.facts, *(Fact(name, "", v, components.label(name)) for name, v in values)))
         copies, unlimited = (1, False) if form == "mat" else census.copies(kind, member)
         places = ((components.label(room.full_name), components.places(room, member)) for room in rooms)
         item = items.get(face) or Item(face, 0, places=tuple(each for each in places if each[1] and form == "mat"))

@@ -44,15 +44,14 @@ def _document(subject: Subject) -> Document:
     main = skeleton(subject)
     before, during, after = _split_at_main_loop(main)
     told = {"main"}
-    glance = Article("glance", "At a glance", [BulletList("", overview(main))])
-    whole = list(routines.entries(subject, "main"))
     # A phase that is part of the game's main loop belongs there, although set-up may use it too.
     course = _phases(subject, during, told)
+    set_up = _phases(subject, before, told)
     sections = [
         Section("Components", list(components.kinds(subject))),
         Section("Options", list(components.options(subject))),
-        Section("Set-up", [*components.state(subject), *_phases(subject, before, told)]),
-        Section("The course of play", [*[glance] * (len(told) > 2), *whole, *course]),
+        Section("Set-up", [*components.state(subject), *set_up]),
+        Section("The course of play", [*_whole_game(subject, main, outlined=len(told) > 2), *course]),
         Section("Abilities", list(abilities.members(subject))),
         Section("The end of the game", [*_phases(subject, after, told), _winning(subject, main)]),
     ]
@@ -60,6 +59,16 @@ def _document(subject: Subject) -> Document:
     return Document(
         one_line(subject.graph.title), _opening(subject), (each for each in sections if each.parts), subject.game
     )
+
+
+def _whole_game(subject: Subject, main: Stage, outlined: bool) -> list[Article]:
+    """The entries of `main`. Its outline comes first, unless the author has told the game in words."""
+    whole = list(routines.entries(subject, "main"))
+    if not outlined:
+        return whole
+    if subject.outline.definitions["main"].routine.doc:
+        return [*whole, Article("glance", "Outline", [BulletList("Every phase, in order", overview(main), True)])]
+    return [Article("glance", "At a glance", [BulletList("", overview(main))]), *whole]
 
 
 def _opening(subject: Subject) -> Iterator[Block]:

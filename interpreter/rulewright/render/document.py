@@ -81,9 +81,13 @@ class Figure:
 
 @frozen
 class Gallery:
-    """Drawings, which only a page can show. They repeat what the entry says, so no two galleries count as different."""
+    """Drawings, which only a page can show. They repeat what the entry says, so no two galleries count as different.
+
+    If it `is_complete`, it shows every column of the entry's table.
+    """
 
     figures: tuple[Figure, ...] = field(converter=_gathered, eq=False)
+    is_complete: bool = field(default=True, eq=False)
 
 
 @frozen

@@ -1,0 +1,137 @@
+import base64
+import re
+
+import pytest
+from click.testing import CliRunner
+
+import rulewright
+from rulewright.cli import rulewright as command_line
+from rulewright.publish.html import to_html
+from rulewright.publish.imposition import PAPERS, impose
+from rulewright.publish.inventory import stocks
+from rulewright.publish.prototype import CARD_SIZES, prototype
+from rulewright.publish.rulebook import rulebook
+from rulewright.render.components import components_of
+from support import game_of
+
+POKER = CARD_SIZES["poker"]
+MARKET = """
+    game "Market" for 2..3 players
+    kind Card:
+        | name   | cost | stock | text    |
+        | copper | 0    | 0     | ""      |
+        | smith  | 3    | 4     | "Draw." |
+        | mill   | 2    | 2     | ""      |
+        | curse  | 0    | 0     | ""      |
+        | cut    | 9    | 0     | ""      |
+    state supply: bag of Card = {c: c.stock for c in Card} seen by nobody
+    each Player has deck: bag of Card seen by nobody
+    phase main:
+        for p in Player: p.deck = {copper: 7}
+        ask p1:
+            action hex: p2.deck += curse
+"""
+
+
+def counts(game):
+    found = stocks(components_of(game))
+    return {(each.form, item.face.title): item.copies for each in found for item in each.items}
+
+
+def titles(made):
+    return [re.search(r"'title': '(\w+)", repr(front))[1] for deck in made.decks for front in deck.fronts]
+
+
+def run(*arguments):
+    return CliRunner().invoke(command_line, ["print", *map(str, arguments)])
+
+
+def test_copies_come_from_supplies_and_set_up_and_a_guess_is_told():
+    game = game_of(MARKET, players=3)
+    assert {name: n for (_, name), n in counts(game).items()} == dict(copper=21, smith=4, mill=2, curse=9, cut=0)
+    assert prototype(game, POKER).notes == ("The rules set no limit on these cards, so there are 9 \u00d7 curse.",)
+    chosen = prototype(game, POKER, copies={"Card": 0, "curse": 2, "Card.mill": 1})
+    assert titles(chosen) == ["mill", "curse", "curse"] and not chosen.notes
+
+
+@pytest.mark.parametrize(
+    ("name", "some"),
+    [
+        ("amyitis", {("card", "peasant"): 6, ("tile", "reed"): 3, ("tile", "rose"): 1, ("mat", "ishtar"): 1}),
+        ("pangea", {("tile", "moor 2"): 1, ("token", "blue 8"): 1, ("token", "moor"): 2}),
+        ("goofspiel", {("card", "13"): 3}),
+    ],
+)
+def test_the_parts_of_bundled_games(name, some):
+    assert counts(rulewright.load(name)).items() >= some.items()
+
+
+@pytest.mark.parametrize(
+    ("variant", "printed", "gone"),
+    [
+        ("set smith.cost = 4", ["smith"] * 4, "4 \u00d7 smith"),
+        ("set mill.stock = 3", ["mill"], None),
+        ("set mill.stock = 1", [], "1 \u00d7 mill"),
+        ('extend Card:\n    | name | cost | stock | text |\n    | inn | 1 | 2 | "" |', ["inn"] * 2, None),
+        ("rank p by 1", [], None),
+    ],
+)
+def test_changes_are_the_cards_that_the_base_game_lacks(variant, printed, gone):
+    made = prototype(game_of(MARKET, variant), POKER, changes=True)
+    assert titles(made) == printed
+    assert made.notes == ((f"Take out of the base game's cards: {gone}.",) if gone else ())
+
+
+def test_changes_have_a_board_only_if_it_looks_different():
+    for variant, boards in (("rank p by 1", 0), ("replace board B: grid 3 by 2", 1)):
+        assert len(prototype(game_of("board B: grid 2 by 2\n", variant), POKER, changes=True).boards) == boards
+
+
+@pytest.mark.parametrize("paper", PAPERS.values())
+def test_the_parts_of_a_board_cover_it_once_and_stay_on_the_paper(paper):
+    made = prototype(game_of("board B: grid 19 by 9\n"), POKER, cell=30)
+    pages, (board,) = impose(made, paper, backs=False), made.boards
+    assert 19 * 30 < board.size.width < 21 * 30 and len({(page.window.x, page.window.y) for page in pages}) == len(
+        pages
+    )
+    area = sum((page.xs[1] - page.xs[0]) * (page.ys[1] - page.ys[0]) for page in pages)
+    assert area == pytest.approx(board.size.width * board.size.height, rel=1e-4)
+    assert all(min(page.xs[0], page.ys[0]) >= 7 for page in pages)
+
+
+def test_text_stays_text_and_only_the_games_own_pictures_are_embedded_once(tmp_path):
+    folder, svg = tmp_path / "game", b"<svg xmlns='http://www.w3.org/2000/svg'><script>alert(1)</script></svg>"
+    folder.mkdir()
+    (folder / "a.svg").write_bytes(svg)
+    (tmp_path / "private.png").write_bytes(b"private")
+    (folder / "link.png").symlink_to(tmp_path / "private.png")
+    rows = ("a.svg", "../private.png", "link.png", "g.rules", "gone.png")
+    (folder / "g.rules").write_text(
+        'game "</title><script>x</script>" for 2 players\nkind Card:\n    | name | text | image | copies |\n'
+        + "".join(f'    | c{at}x | "</style><script>y</script>" | "{name}" | 3 |\n' for at, name in enumerate(rows))
+        + "state deck: set of Card = Card\nphase main:\n    ask p1:\n        action wait\n"
+    )
+    result = run(folder / "g.rules", "--backs", "-o", tmp_path / "out.html")
+    assert result.exit_code == 0 and "../private.png, link.png, g.rules and gone.png" in result.stderr
+    for page in ((tmp_path / "out.html").read_text("utf-8"), to_html(rulebook(rulewright.load(folder / "g.rules")))):
+        assert "<script" not in page and "&lt;script&gt;y" in page
+        assert re.findall(r"base64,([^)]*)", page) == [base64.b64encode(svg).decode()]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("kuhn_poker -o x.pdf", "name a .html file"),
+        ("kuhn_poker -o nowhere/x.html", "there is no folder"),
+        ("kuhn_poker -o x.html --card 300x20", "do not fit on the paper"),
+        ("kuhn_poker -o x.html --card big", "or a size such as"),
+        ("kuhn_poker -o x.html --copies joker=2", "no card, tile or token called `joker`"),
+        ("kuhn_poker -o x.html --copies Card=999", "333 sheets"),
+        ("hex -o x.html --cell 200", "give a smaller --cell"),
+    ],
+)
+def test_a_wrong_call_is_explained_and_leaves_the_file_alone(arguments, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "x.html").write_text("earlier")
+    result = run(*arguments.split())
+    assert result.exit_code == 2 and message in result.stderr and (tmp_path / "x.html").read_text() == "earlier"
