@@ -48,7 +48,13 @@ def run(*arguments):
 
 def test_copies_come_from_supplies_and_set_up_and_a_guess_is_told():
     game = game_of(MARKET, players=3)
-    assert {name: n for (_, name), n in counts(game).items()} == dict(copper=21, smith=4, mill=2, curse=9, cut=0)
+    assert {name: n for (_, name), n in counts(game).items()} == {
+        "copper": 21,
+        "smith": 4,
+        "mill": 2,
+        "curse": 9,
+        "cut": 0,
+    }
     assert prototype(game, POKER).notes == ("The rules set no limit on these cards, so there are 9 \u00d7 curse.",)
     chosen = prototype(game, POKER, copies={"Card": 0, "curse": 2, "Card.mill": 1})
     assert titles(chosen) == ["mill", "curse", "curse"] and not chosen.notes

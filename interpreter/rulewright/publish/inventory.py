@@ -13,7 +13,7 @@ from attrs import evolve, frozen
 from rulewright.diagnostics import Error
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow
-from rulewright.graph.types import CollectionType, Grid, IntType, Kind, Shape, item_of, kind_named, kind_of, required
+from rulewright.graph.types import CollectionType, Grid, IntType, Kind, Shape, item_of, kind_named, kind_of
 from rulewright.graph.walk import descendants, expressions_of
 from rulewright.interpreter import Position, views
 from rulewright.render.boards import boards, placing_field
@@ -21,6 +21,7 @@ from rulewright.render.components import Components
 from rulewright.render.faces import faces
 from rulewright.render.model import Board, Face, Fact, Spot
 from rulewright.render.player_view import PlayerView
+from rulewright.render.styles import items_of
 
 Form = Literal["card", "tile", "token", "mat"]
 
@@ -222,4 +223,5 @@ class _Census:
         nodes = (node for routine in self.components.graph.routines for node in routine.nodes)
         parts = (part for node in nodes for root in expressions_of(node) for part in descendants(root))
         constants = (part for part in parts if isinstance(part, ex.Constant))
-        return {(kind, each.value) for each in constants if (kind := kind_of(required(each.type)))}
+        values = ((kind, items_of(each.value, each.type)) for each in constants if (kind := kind_named(each.type)))
+        return {(kind, items[0]) for kind, items in values if len(items) == 1}
