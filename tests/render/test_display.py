@@ -11,7 +11,7 @@ from rulewright.render.components import components_of
 from rulewright.render.explanations import cost, why_not_start
 from rulewright.render.faces import draw_face, faces
 from rulewright.render.markup import to_html
-from rulewright.render.model import Source
+from rulewright.render.model import DisplayValue, Source
 from rulewright.render.table_drawing import TableDrawing
 from rulewright.render.verdict import verdict_of
 from support import BUNDLED, ROOT, game_of, play_at_random, played, problems_of
@@ -68,7 +68,7 @@ def test_a_parameter_knows_its_zone_and_a_cost_tells_no_secret():
     assert buy.parameters[0].slots == buy.parameters[1].sources == (Source("rows", (0,)),)
     assert sell.parameters[0].sources == (Source("Player.gems", ("p1",)),)
     view = render.PlayerView(match.game, match.position, "p1")
-    assert [cost(view, move) for move in ("buy 1 hut_1", "sell ruby", "rob")] == ["1 coins", "ruby", ""]
+    assert [cost(view, move) for move in ("buy 1 hut_1", "sell ruby", "rob")] == ["1 coin", "ruby", ""]
     assert [why_not_start(view, text) for text in ("buy 1", "buy 1 keep")] == [None, "too dear"]
 
 
@@ -76,7 +76,7 @@ def test_a_shown_rule_is_worked_out_from_what_the_viewer_knows():
     match = game_of(MARKET + 'show rich\nshow loot as "The haul"').start()
     seen = {viewer: render.scene(match, viewer) for viewer in ("p1", "p2")}
     assert [(fact.label, fact.value.text) for fact in seen["p2"].facts if fact.name == "loot"] == [("The haul", "3")]
-    assert "loot" not in [fact.name for fact in seen["p1"].facts]
+    assert seen["p1"].facts[-1].value == DisplayValue("?", hidden=True)
     assert seen["p1"].players[0].facts[-1].value.text == "yes"
 
 
@@ -192,3 +192,19 @@ def test_every_game_is_drawn_with_each_of_its_spots(name):
     play_at_random(match, 12)
     spots = sum(len(board.spots) for board in render.scene(match, "p1").boards)
     assert html_of(match).count("data-spot=") == spots
+
+
+def test_only_a_card_that_is_taken_from_no_zone_is_drawn_apart():
+    match = game_of("""
+        kind Card:
+            | name   | cost |
+            | copper | 1    |
+            | silver | 2    |
+        state row: bag of Card = {silver}
+        state spent: bag of Card = {copper}
+        phase main:
+            ask p1:
+                action buy(card in row + copper)
+    """).start()
+    assert re.findall(r'data-stands-for="Card:(\w+)"', html_of(match).partition("plaques")[2]) == ["copper"]
+    assert not render.scene(match, "p1").offers[0].parameters[0].from_boards

@@ -75,7 +75,8 @@ def test_two_people_at_one_keyboard_never_see_each_others_cards(program, folder)
 
 
 def test_the_manual_shows_a_real_screen(program):
-    match = rulewright.resume(ROOT / "tests" / "saves" / "v1_amyitis.json")
+    old = rulewright.resume(ROOT / "tests" / "saves" / "v1_amyitis.json")
+    match = rulewright.Match.from_steps(rulewright.load("amyitis"), old.steps)
     saves.write(match, "game.json", {"seats": ["human", "mcts"], "rules": ["gone.rules"]})
     screen = program("play --resume game.json", rows=100).wait("p1>")
     shown = re.search(r"```text\n(.*?)\n```", (ROOT / "docs" / "play.md").read_text(encoding="utf-8"), re.DOTALL)[1]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from web.test_browser import PHONE, context, expect, lit, logged, visit  # noqa: F401
+from web.test_browser import PHONE, expect, lit, logged
 
 STALL = """\
 game "Spice stall" for 2 players
@@ -45,7 +45,7 @@ def stall(tmp_path):
     return folder / "stall.rules"
 
 
-def test_a_click_asks_which_move_and_what_is_not_lit_says_why(serve, visit, stall):  # noqa: F811
+def test_a_click_asks_which_move_and_what_is_not_lit_says_why(serve, visit, stall):
     page = visit(serve(stall).host)
     assert (lit(page, "#players"), lit(page, '[data-fact="menu"]')) == (set(), {"curry"})
     expect(page.locator(".face")).to_have_count(3)
@@ -65,7 +65,7 @@ def test_a_click_asks_which_move_and_what_is_not_lit_says_why(serve, visit, stal
     expect(page.locator('[data-fact="stock"] .recent')).to_have_count(1)
 
 
-def test_a_phone_shows_the_cost_first_and_the_end_shows_why(serve, visit, stall):  # noqa: F811
+def test_a_phone_shows_the_cost_first_and_the_end_shows_why(serve, visit, stall):
     served = serve(stall, moves=["pair black"])
     page = visit(served.host, PHONE)
     expect(page.locator("#recent")).to_contain_text("pair black")

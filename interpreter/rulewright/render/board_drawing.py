@@ -1,7 +1,7 @@
 """Draws a board as SVG: its cells or places, the ways between them, its marked edges, and all that is on it."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 from math import atan2, degrees, dist, hypot
@@ -25,6 +25,7 @@ from rulewright.render.figures import (
 from rulewright.render.maps import Position
 from rulewright.render.markup import Content, Element, element
 from rulewright.render.model import Board, Face, Spot, Token
+from rulewright.render.styles import UNKNOWN
 
 CELL = 100
 """How far apart two neighbouring cells are drawn."""
@@ -36,6 +37,12 @@ _DOT = 13
 def draw_board(components: Components, board: Board) -> Element:
     """A `figure` whose `--cells` is its width in cells, and whose `--aspect` is its width over its height."""
     return _Painter(components, board).figure()
+
+
+def _unseen_fields(board: Board) -> list[str]:
+    """The fields that are hidden on every cell, so that a `?` on each would say nothing."""
+    hidden = Counter(thing.field for cell in board.cells for thing in cell.things if thing.token == UNKNOWN)
+    return [field for field, cells in hidden.items() if cells == len(board.cells)]
 
 
 def _points(outline: Iterable[Position], scale: float = 1) -> dict[str, str]:
@@ -52,7 +59,8 @@ def _turned(a: Position, b: Position) -> dict[str, str]:
 
 class _Painter:
     def __init__(self, components: Components, board: Board) -> None:
-        self.components, self.board = components, board
+        self.components, self.unseen = components, _unseen_fields(board)
+        self.board = board = evolve(board, cells=tuple(self._plainer(cell, board.owner) for cell in board.cells))
         self.look = components.display[board.kind]
         self.faces = {cell.name: self._face(cell) for cell in board.cells} if board.shape == "map" else {}
         self.has_plaques = any(face.facts or face.text or face.cost or face.picture for face in self.faces.values())
@@ -68,6 +76,15 @@ class _Painter:
         self.style = "pits" if self.style == "grid" and (seeds or self.look.figure == "pits") else self.style
         self.grounds_differ = len({cell.ground for cell in board.cells}) > 1
         self.has_land = any(cell.ground and cell.ground.colour for cell in board.cells)
+
+    def _plainer(self, cell: Spot, owner: str | None) -> Spot:
+        """A cell without what is hidden everywhere. On a player's own board, a flag is that player's mark."""
+        things = [thing for thing in cell.things if thing.field not in self.unseen]
+        if owner:
+            seats = self.components.graph.seats
+            mark = self.components.styles.tokens(seats)[seats.indexes[owner] - 1]
+            things = [evolve(each, role="marker", token=mark) if each.token.name == "true" else each for each in things]
+        return evolve(cell, things=tuple(things))
 
     def _room_for_plaques(self) -> float:
         """The least scale at which a link shows between any two plaques."""
@@ -92,7 +109,7 @@ class _Painter:
     def figure(self) -> Element:
         board = self.board
         xs, ys = zip(*(self._projected(point) for cell in board.cells for point in cell.outline), strict=True)
-        across, down = (_PLAQUE[0] / 2 + 12, _PLAQUE[1] / 2 + 16) if self.has_plaques else (48, 40)
+        across, down = (_PLAQUE[0] / 2 + 14, _PLAQUE[1] / 2 + 18) if self.has_plaques else (52, 52)
         across, down = (across, down) if self.faces else (8, 8)
         left, top, right, bottom = min(xs) - across, min(ys) - down, max(xs) + across, max(ys) + down
         named = not self.faces and not board.owner
@@ -207,7 +224,7 @@ class _Painter:
         width, y = (88, -39) if self.board.shape == "square" else (62, -30)
         name = label("text.ground-name", text, width * inset, 13 * inset, y * inset)
         if self.routes:  # A track runs through the middle of each side.
-            return element("g", moved((-28, 0)), label("text.ground-name", text, 42, 12, y))
+            return element("g", moved((-26, 0)), label("text.ground-name", text, 36, 12, y))
         return element("g", paint(cell.ground.colour), name)
 
     def _contents(self, cell: Spot) -> Content:
@@ -238,11 +255,12 @@ class _Painter:
         if self.has_plaques:
             box = _box(*_PLAQUE, 6)
             body: Content = element("foreignObject", box, draw_face(self.components, face, "tile", None, place.facts))
-            at, size = (_PLAQUE[0] / 2 - 16, _PLAQUE[1] / 2 - 18), 58
+            at, size = (_PLAQUE[0] / 2 - 10, 8 - _PLAQUE[1] / 2), 48
         else:
-            box = _box(2 * _DOT, 2 * _DOT, _DOT)
-            name = label("text.place-name", face.title, 150, 19, -_DOT - 12)
-            body = element("rect.town", {**box, **paint(face.colour)}), name, self._remarks(place, (22, 0))
+            radius = 2 * _DOT if place.things else _DOT
+            box, dot = _box(2 * radius, 2 * radius, radius), _box(2 * _DOT, 2 * _DOT, _DOT)
+            name = label("text.place-name", face.title, 150, 19, -radius - 12)
+            body = element("rect.town", {**dot, **paint(face.colour)}), name, self._remarks(place, (radius + 9, 0))
             at, size = (0, 4 * (len(place.things) > 1)), 48
         things = element("g", moved(at), draw_within(self.components, place, size))
         return self._spot("place", place, body, element("rect.halo", box), element("rect.glow", box), things)
@@ -353,7 +371,7 @@ class _Painter:
         things = [thing for spot in self.board.spots for thing in spot.things]
         for thing in things:
             is_figure = figure_of(components, thing) or components.is_single(thing.field)
-            if thing.role == "marker" and is_figure and not self.board.owner:
+            if thing.role == "marker" and is_figure:
                 sample = evolve(thing, token=Token("", "", ""))
                 keys[components.label(thing.field)] = _icon(draw_thing(components, sample, (0, 0), 9))
             for fact in thing.facts:
@@ -371,6 +389,7 @@ class _Painter:
         ]
         for token in self._explained(written):
             keys[spaced(token.name)] = element("span.chip", paint(token.colour), token.symbol)
+        keys |= {f"{components.label(field)} hidden": None for field in self.unseen}
         title = self.look.label and element("b", {}, self.look.label)
         entries = [element("span", {}, sign, name) for name, sign in keys.items()]
         return element("figcaption", {}, title, entries) if title or entries else None

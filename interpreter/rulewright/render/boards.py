@@ -23,7 +23,7 @@ from rulewright.graph.types import (
     required,
 )
 from rulewright.render.components import Components, components_of
-from rulewright.render.model import Board, Edge, Fact, Occupant, Spot, Token
+from rulewright.render.model import Board, DisplayValue, Edge, Fact, Occupant, Spot, Token
 from rulewright.render.player_view import FieldEntry, PlayerView
 from rulewright.render.styles import NOBODY, TIMES, UNKNOWN, items_of, prose
 
@@ -57,13 +57,11 @@ def carried_fields(graph: Graph, kind: Kind, mapped: Collection[Kind] = ()) -> l
 
 
 def derived(view: PlayerView, kind: Kind | None, *member: int) -> tuple[Fact, ...]:
-    """The values of the rules that are shown on a member, or on the table, as far as the viewer can work them out."""
-    components = components_of(view.game)
-    values = ((rule, view.rule(rule, *member)) for rule in components.shown_rules(kind))
+    """The values of the rules that are shown on a member, or on the table; hidden if the viewer cannot tell."""
+    components, unknown = components_of(view.game), DisplayValue("?", hidden=True)
     return tuple(
-        Fact(rule.name, prose(rule.doc), value, components.label(rule.name), rule.name)
-        for rule, value in values
-        if value
+        Fact(rule.name, prose(rule.doc), view.rule(rule, *member) or unknown, components.label(rule.name), rule.name)
+        for rule in components.shown_rules(kind)
     )
 
 
@@ -110,7 +108,8 @@ def _printed_spots(components: Components, kind: Kind) -> tuple[Spot, ...]:
     spots = _bare_spots(kind)
     if isinstance(kind.layout, Borders) and components.runs_across(kind):
         cells = _bare_spots(kind.layout.board)
-        ways = (tuple(cells[side - 1].centre for side in sides) for sides in kind.layout.sides)
+        sides_of = (*kind.layout.sides, *((cell,) for cell, _ in kind.layout.rim))
+        ways = (tuple(cells[side - 1].centre for side in sides) for sides in sides_of)
         spots = tuple(evolve(spot, outline=(*way, spot.centre)[:2]) for spot, way in zip(spots, ways, strict=True))
     for rule in reversed(components.constant_rules(kind)):
         tokens = [styles.token(value, rule.type) for value in rule.values] if kind_of(rule.type) else []
@@ -211,7 +210,7 @@ class _BoardBuilder:
                 ground=grounds[at - 1] or spot.ground,
                 things=tuple(things[at]),
                 places=spot.places or sum(self.components.places(each, at) for each in fields if each.owner is kind),
-                facts=derived(self.view, kind, at),
+                facts=tuple(fact for fact in derived(self.view, kind, at) if not fact.value.hidden),
             )
             for at, spot in enumerate(_printed_spots(self.components, kind), 1)
         )
@@ -275,7 +274,7 @@ class _BoardBuilder:
         """The pieces and markers of a field that names spots, each with the spot that it is on."""
         kind = kind_named(field.axes[0]) if len(field.axes) == 1 else None
         is_piece = kind is not None and placing_field(self.graph, kind, self.family) is field
-        if kind is self.graph.seats and any(kind_named(each.type) is kind for each in beside):
+        if kind is self.graph.seats and (self.owner or any(kind_named(each.type) is kind for each in beside)):
             is_piece = False
         carried = [(each, list(self.view.entries(each))) for each in self._riding_on(field)]
         for keys, value, visible in self.view.entries(field):
@@ -286,7 +285,8 @@ class _BoardBuilder:
                 facts: tuple[Fact, ...] = ()
                 if is_piece:
                     loads = [(each, entries[keys[0] - 1]) for each, entries in carried]
-                    said = derived(self.view, kind, keys[0]) if kind is not self.graph.seats else ()
+                    shown = derived(self.view, kind, keys[0]) if kind is not self.graph.seats else ()
+                    said = tuple(fact for fact in shown if not fact.value.hidden)
                     facts = (*(self._load(*each) for each in loads), *said)
                     text += self._starred(said) + "".join(self._carried(*each) for each in loads)
                 else:

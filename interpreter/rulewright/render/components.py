@@ -48,6 +48,8 @@ _FIGURE_NOUNS = {
     "houses": "house houses depot settlement town city hut village building",
     "towers": "tower towers castle",
 }
+_MARKS = ("discs", "crosses", "rings", "cubes")
+"""What tells apart the fields of a player's own board."""
 _FIGURES = {noun: figure for figure, nouns in _FIGURE_NOUNS.items() for noun in nouns.split()}
 
 
@@ -127,8 +129,12 @@ class Components:
     def figure(self, field: Field) -> str | None:
         """What a field's values are drawn as, where that is declared or can be told."""
         kind, noun = kind_named(field.type), _FIGURES.get(field.name.rpartition("_")[2].lower())
-        if declared := self.display[field.full_name].figure or (kind and self.display[kind.name].figure):
+        declared = self.display[field.full_name].figure or (kind and self.display[kind.name].figure)
+        if declared and declared not in ("boards", "pits"):
             return declared
+        if self.is_own_board(field) and not noun:
+            own = [each for each in self.graph.fields if self.is_own_board(each)]
+            return _MARKS[own.index(field) % len(_MARKS)]
         if kind and self.is_card(kind):
             return "cards"
         if isinstance(item_of(field.type), IntType):
@@ -176,7 +182,9 @@ class Components:
         if not (kind and isinstance(kind.layout, Grid) and isinstance(field.type, CollectionType)):
             return False
         others = [each for each in self.graph.fields if kind_named(each.type) is kind or MemberType(kind) in each.axes]
-        if any(each.owner is not self.graph.seats or not isinstance(each.type, CollectionType) for each in others):
+        if not all(
+            each.owner is self.graph.seats and (each.axes[1:] or not self.is_single(each.full_name)) for each in others
+        ):
             return False
         asks = (node for each in self.graph.routines for node in each.nodes if isinstance(node, flow.Ask))
         for part in (part for ask in asks for root in expressions_of(ask) for part in reached(root)):

@@ -1,5 +1,6 @@
 """What a player may be told of a move before making it: why it cannot be made, or what it costs."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice, product
@@ -16,6 +17,7 @@ from rulewright.render.components import components_of
 from rulewright.render.player_view import PlayerView
 
 _MAX_TRIED = 200
+_PLURAL = re.compile(r"(?<=[^aeiosu])s$")
 
 
 def reasons(view: PlayerView, action: str, words: Sequence[str]) -> Iterator[tuple[str, str]]:
@@ -76,7 +78,8 @@ def cost(view: PlayerView, text: str) -> str:
                 paid.append(view.styles.shown(dict(taken), CollectionType(Shape.BAG, type.item)).text)
             elif before != after:
                 name = node.place.field.full_name if isinstance(node.place, Read) else node.place.variable.name
-                paid.append(f"{before - after} {components_of(view.game).label(name)}")
+                unit = components_of(view.game).label(name)
+                paid.append(f"1 {_PLURAL.sub('', unit)}" if before - after == 1 else f"{before - after} {unit}")
             node = top.routine.nodes[node.next]
     except EvalError:
         return ""

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from math import ceil, cos, sin, sqrt
+from string import digits
 
 from rulewright.render.colours import paint
 from rulewright.render.components import Components
 from rulewright.render.faces import describe, draw_face, face_of, is_blank, spaced
 from rulewright.render.maps import Position
 from rulewright.render.markup import Content, Element, element
-from rulewright.render.model import Fact, Occupant, Spot, Token
+from rulewright.render.model import Face, Fact, Occupant, Spot, Token
 
 _OUTLINES = {
     "cubes": "M-.75 -.75h1.5v1.5h-1.5z",
@@ -133,14 +134,13 @@ def draw_thing(
         parts = element("title", {}, name), element("circle", {"r": radius})
         return element("g.thing.amount", moved(at), parts, label("text", str(thing.amount), radius * 1.6, radius * 1.1))
     plain, face = is_plain(components, token), face_of(components, token)
-    if thing.role == "marker" or (plain and thing.role == "piece"):
-        figure = figure or ("discs" if components.is_own_board(components.fields[thing.field]) else "pawns")
+    if thing.role == "marker" or (plain and thing.role == "piece" and components.is_single(thing.field)):
+        figure = figure or "pawns"
     figure = figure if figure in _OUTLINES else "discs"
     if text is None and thing.amount is not None:
         text = str(thing.amount)
     if text is None and not plain and figure in ("discs", "cubes"):
-        text = thing.text if thing.role == "content" and not face else token.symbol
-        text = "" if face and face.colour and len(text) > 3 else text
+        text = _short_name(thing, face)
     said = describe(face, thing.facts) if face and not plain else token.name * bool(face)
     shape = {"d": _OUTLINES[figure], "transform": f"scale({radius:.1f})"}
     ring = {"r": radius + 1}
@@ -164,6 +164,16 @@ def draw_thing(
         None if plain else (element("circle.halo", ring), element("circle.glow", ring)),
         _badges(components, thing.facts, radius),
     )
+
+
+def _short_name(thing: Occupant, face: Face | None) -> str:
+    """What fits on a disc: how many it stands for, else its symbol, else its initial and any number."""
+    token = thing.token
+    if token.copies > 1:
+        return str(token.copies)
+    if not face or len(token.symbol) <= 3:
+        return token.symbol if face or thing.role != "content" else thing.text.replace("■", "")
+    return token.symbol[0].upper() + token.symbol[len(token.symbol.rstrip(digits)) :]
 
 
 def _badges(components: Components, facts: Sequence[Fact], radius: float) -> Iterator[Element]:

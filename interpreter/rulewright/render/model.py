@@ -207,7 +207,8 @@ class OfferParameter:
     """An action's parameter. The word of a `pick` is several items joined by `+`, or `nothing`.
 
     It is taken from its `sources`. If it is a number, it may instead stand for a whole zone, one of its `slots`.
-    With no sources it is lit `anywhere` if there is only one of each member. A cell is chosen on a player's `board`.
+    With no sources it is lit `anywhere` if there is only one of each member. What lies on a board is lit
+    only if it is taken `from_boards`, and of the players' own boards only that of `board`.
     """
 
     name: str
@@ -216,6 +217,7 @@ class OfferParameter:
     sources: tuple[Source, ...] = ()
     slots: tuple[Source, ...] = ()
     anywhere: bool = False
+    from_boards: bool = True
     board: str | None = None
 
 

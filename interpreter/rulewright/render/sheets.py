@@ -120,13 +120,7 @@ def sheet(view: PlayerView, kind: Kind, wanted: Collection[int] | None = None) -
                     last = rows.pop()
                     row = evolve(last, members=(*last.members, token.name), marks=last.marks + row.marks)
             rows.append(row)
-    # A rule that the viewer cannot work out for some member has no column.
     changing = [fact.name for fact in rows[0].facts] if rows else []
-    changing = [name for name in changing if all(any(fact.name == name for fact in row.facts) for row in rows)]
-    rows = [
-        evolve(row, values=(*row.values[: len(columns)], *(fact.value for fact in row.facts if fact.name in changing)))
-        for row in rows
-    ]
     names, fixed = (*map(column_name, columns), *changing), not (changing or _is_dealt(view, kind))
     return Sheet(kind.name, prose(kind.doc), names, len(changing), tuple(rows), fixed)
 

@@ -7,11 +7,12 @@ from attrs import evolve
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow
 from rulewright.graph.expressions import Expression, Op, Variable
-from rulewright.graph.types import CollectionType, IntType, MemberType, Shape, item_of, kind_named, required
+from rulewright.graph.types import CollectionType, IntType, Kind, MemberType, Shape, item_of, kind_named, required
 from rulewright.graph.values import show
-from rulewright.graph.walk import children, descendants, free_variables, map_children
+from rulewright.graph.walk import children, descendants, expressions_of, free_variables, map_children
 from rulewright.interpreter import EvalError
-from rulewright.render.components import components_of
+from rulewright.render.boards import placing_field, spot_axis
+from rulewright.render.components import Components, components_of
 from rulewright.render.model import OfferParameter, Source
 from rulewright.render.player_view import PlayerView
 
@@ -52,31 +53,38 @@ def with_sources(
         return tuple(dict.fromkeys(found))
 
     roots = (*ranges.values(), *bound.values(), *conditions)
-    every_read = [part for root in roots for part in descendants(root) if isinstance(part, ex.Read)]
+    every_read = [read for root in roots for read in _reads(root)]
     components, result = components_of(view.game), []
     for parameter, variable in zip(parameters, action.parameters, strict=True):
         origins = list(_origins(ranges[variable]))
         origins = origins or [read for condition in conditions for read in _required_in(condition, variable)]
         slots = [read for read in every_read if read.keys and _is(read.keys[-1], variable) and not parameter.kind]
         origins = [read for read in origins if _holds(read.field, variable)]
-        kind = kind_named(variable.type)
-        holders = [field.type for field in components.holders(kind)] if kind else []
-        shapes = {type.shape for type in holders if isinstance(type, CollectionType)}
-        unique = Shape.SET in shapes and Shape.BAG not in shapes and kind is not None and components.is_card(kind)
-        # Of the players' own boards, a cell is chosen on the one that the head looks at.
-        looked_at = [read for read in every_read if kind and components.is_own_board(read.field)]
-        owners = {each.keys[0] for each in sources(looked_at)}
-        board = owners.pop() if len(owners) == 1 else None
-        result.append(
-            evolve(
-                parameter,
-                sources=sources(origins),
-                slots=sources(slots),
-                anywhere=unique,
-                board=board if isinstance(board, str) else None,
-            )
-        )
+        found = evolve(parameter, sources=sources(origins), slots=sources(slots))
+        if kind := kind_named(variable.type):
+            # Of the players' own boards, a cell is chosen on the one that the head looks at.
+            owners = [
+                each.keys[0] for each in sources([read for read in every_read if components.is_own_board(read.field)])
+            ]
+            board = owners[0] if len(set(owners)) == 1 and isinstance(owners[0], str) else None
+            from_boards = not origins or _is_on_boards(components, kind, origins)
+            found = evolve(found, anywhere=_is_unique(components, kind), from_boards=from_boards, board=board)
+        result.append(found)
     return tuple(result)
+
+
+def _is_unique(components: Components, kind: Kind) -> bool:
+    """Whether a kind is of cards that each lie in one place."""
+    shapes = {field.type.shape for field in components.holders(kind) if isinstance(field.type, CollectionType)}
+    return components.is_card(kind) and Shape.SET in shapes and Shape.BAG not in shapes
+
+
+def _is_on_boards(components: Components, kind: Kind, origins: Sequence[ex.Read]) -> bool:
+    """Whether members are spots or pieces, or are taken from a field of spots."""
+    if kind.layout or kind in components.maps or components.is_route(kind):
+        return True
+    on_spots = any(spot_axis(read.field, components.maps) is not None for read in origins)
+    return on_spots or placing_field(components.graph, kind, components.maps) is not None
 
 
 def _expanded(expression: Expression, bound: Mapping[Variable, Expression], depth: int = 0) -> Expression:
@@ -87,6 +95,18 @@ def _expanded(expression: Expression, bound: Mapping[Variable, Expression], dept
     if isinstance(inner, ex.Apply) and inner.rule.formula and depth < _MAX_DEPTH:
         return _expanded(inner.rule.formula, dict(zip(inner.rule.parameters, inner.arguments, strict=True)), depth + 1)
     return inner
+
+
+def _reads(expression: Expression, depth: int = 0) -> Iterator[ex.Read]:
+    """The reads in an expression, and in the rules that it calls, with their arguments written out."""
+    for part in descendants(expression):
+        if isinstance(part, ex.Read):
+            yield part
+        elif isinstance(part, ex.Apply) and not depth:
+            arguments = dict(zip(part.rule.parameters, part.arguments, strict=True))
+            for root in (root for node in part.rule.nodes for root in expressions_of(node)):
+                if free_variables(root).issubset(arguments):
+                    yield from _reads(_expanded(root, arguments), depth + 1)
 
 
 def _bare(expression: Expression) -> Expression:

@@ -35,9 +35,9 @@ class TableDrawing:
         spots = [spot for board in scene.boards for spot in board.spots]
         tokens = [thing.token for spot in spots for thing in spot.things if thing.role != "marker"]
         tokens += [spot.ground for spot in spots if spot.ground]
-        held = [fact for player in scene.players for fact in player.facts]
-        held += [fact for row in self.rows.values() for fact in row.facts]
-        tokens += [t for fact in (*scene.facts, *held) if self._figure(fact) == "cards" for t in fact.value.tokens]
+        self.facts = [*scene.facts, *(fact for player in scene.players for fact in player.facts)]
+        self.facts += [fact for sheet in scene.sheets for row in sheet.rows for fact in row.facts]
+        tokens += [token for fact in self.facts if self._figure(fact) == "cards" for token in fact.value.tokens]
         self.in_sight = {(token.kind, token.name) for token in tokens} | {(spot.kind, spot.name) for spot in spots}
         self.sheets = [each for sheet in scene.sheets if (each := self._unseen(sheet)).rows]
 
@@ -93,21 +93,23 @@ class TableDrawing:
         return self._figure(fact) != "cards" and any(fact.name in row.marks for row in rows)
 
     def _unseen(self, sheet: Sheet) -> Sheet:
-        """A table without the members that are drawn elsewhere, or that are cards which nobody is offered."""
+        """A table without the members that are drawn elsewhere. Cards are drawn only to be taken from no zone."""
         kind = self.components.kinds[sheet.kind]
-        rows = [row for row in sheet.rows if not any((sheet.kind, name) in self.in_sight for name in row.members)]
-        if self.components.is_card(kind) or any((sheet.kind, name) in self.in_sight for name in kind.members):
-            offered = {
-                item
-                for offer in self.scene.offers
-                for at, parameter in enumerate(offer.parameters)
-                if parameter.kind == sheet.kind
-                for move in offer.moves
-                for item in move[at].split("+")
-            }
-            loose = self.components.is_card(kind) or not sheet.changing
-            rows = [row for row in rows if offered.intersection(row.members) or not loose]
-        return evolve(sheet, rows=tuple(rows))
+        seen = {name for each, name in self.in_sight if each == sheet.kind}
+        if self.components.is_card(kind) or (seen and not sheet.changing):
+            wanted = set(self._on_offer(sheet.kind, seen))
+            return evolve(sheet, rows=tuple(row for row in sheet.rows if wanted.intersection(row.members)))
+        return evolve(sheet, rows=tuple(row for row in sheet.rows if seen.isdisjoint(row.members)))
+
+    def _on_offer(self, kind: str, seen: set[str]) -> Iterator[str]:
+        """The members that can be chosen but do not lie where they would be taken from, as in an endless supply."""
+        for offer in self.scene.offers:
+            for at, parameter in enumerate(offer.parameters):
+                if parameter.kind == kind:
+                    fields = {source.field for source in parameter.sources}
+                    there = {token.name for fact in self.facts if fact.source in fields for token in fact.value.tokens}
+                    offered = {item for move in offer.moves for item in move[at].split("+")}
+                    yield from offered - (seen if parameter.from_boards else there)
 
     def _sheet(self, sheet: Sheet) -> Element:
         heading = element("h3", {"title": sheet.doc or None}, self.components.label(sheet.kind))
@@ -160,7 +162,7 @@ class TableDrawing:
         places = value.places
         is_list = field is not None and isinstance(field.type, CollectionType) and field.type.shape is Shape.LIST
         things: list[Content]
-        if value.hidden and value.count != 0:
+        if value.hidden and value.count != 0 and field:
             things, places = [_backs(value.count, figure, value.text)], 0
         elif figure == "cards" and (value.count is not None or not is_blank(value)):
             things = list(self._cards(value.tokens, stacked=not is_list))

@@ -75,7 +75,8 @@ def _ledger(game: Game, latest: Entry, field: ex.Field) -> list[Counter[str]]:
     held, cause, position = field.initial, "start", None
     for point in latest.history.since(None):
         if position and point.step is not None:
-            cause = point.step.split()[0] if position.seat else cause
+            if position.seat:
+                cause = point.step.split()[0] if point.position.events[0].audience is None else "secret moves"
             changes = [(stage.phase or cause, stage.state) for stage in stages(game, position, point.step)]
         else:
             changes = [("edit" if position else "start", point.position.state)]
@@ -104,5 +105,7 @@ def _terms(view: PlayerView, sum_: Expression, frame: list[object], sign: int = 
                 frame[clause.variable.slot] = member
                 name = view.styles.stems(clause.variable.type.kind)[member - 1]
                 yield spaced(name), sign * cast(int, value(element))
+        case ex.Constant(amount):
+            yield "start", sign * amount
         case _:
             yield _worded(view.game, sum_.span.text), sign * cast(int, value(sum_))

@@ -13,8 +13,8 @@ from rulewright.repl.session import TerminalSession
 _MAX_NEWS = 40
 _MIN_NEWS = 3
 _DETAILS = ((Detail.TURN, False), (Detail.TURN, True), (Detail.LEAST, True))
-_SCREEN = 40
-"""The lines that a turn should fit, with its prompt."""
+_LEAST_HEIGHT = 40
+"""The lines that a turn and its prompt may take, even on a lower terminal."""
 _TIMES_EXPLAINED = 3
 
 
@@ -51,6 +51,7 @@ def situation(session: TerminalSession, whole: bool = False) -> None:
     upset = dealt or match.over or any(entry.edit for entry in since) or drawn is None or drawn[1] != now[1]
     is_all = whole or upset or not (movers <= {match.position.seat} or match.asked == "chance")
     told, remarks = news(session), [*remarks, *[Text()] * bool(remarks)]
+    height = max(_LEAST_HEIGHT, terminal.console.height if terminal.interactive else 0)
     # Docs shrink, and then legends go, until the turn fits the screen.
     for detail, briefly in _DETAILS:
         if is_all:
@@ -58,10 +59,10 @@ def situation(session: TerminalSession, whole: bool = False) -> None:
         else:
             table = screen.in_question(scene, terminal.width)
         menu = remarks + choices(session, scene, briefly)
-        if (room := _SCREEN - len(table) - len(menu) - 3) >= min(len(told), _MIN_NEWS) or whole:
+        if (room := height - len(table) - len(menu) - 3) >= min(len(told), _MIN_NEWS) or whole:
             break
     else:
-        if room < -_SCREEN // 4 and is_all:  # Nothing will make it fit, so nothing is held back.
+        if room < -height // 4 and is_all:  # Nothing will make it fit, so nothing is held back.
             table, room = screen.position(scene, session.captions, terminal.width, Detail.TURN), len(told)
     session.explained.update(
         {each.doc for each in scene.phases[-1:]} | {each.doc for each in scene.offers if each.moves}

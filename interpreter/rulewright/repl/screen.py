@@ -34,7 +34,7 @@ def position(scene: Scene, seats: Sequence[str], width: int, detail: Detail = De
     sheets.sort(key=lambda each: (not each.changing, not any(row.marks for row in each.rows)))
     drawn = [_board(scene, board, width, detail is Detail.LEAST) for board in _grids(scene)]
     beside = width - width_of(drawn[0]) - GUTTER if len(drawn) == 1 else 0
-    players = _players(scene, seats, width, beside)
+    players = _players(scene, seats, width, beside, detail is Detail.LEAST)
     blocks = [*drawn, players, _facts(scene, width), *(sheet(each, width, _MAX_ROWS) for each in sheets)]
     return [heading(scene, width), *_bottom_up(blocks, width)]
 
@@ -74,8 +74,11 @@ def _board(scene: Scene, board: Board, width: int, bare: bool = False) -> Block:
     return boards.draw(board, width, {move[0] for offer in choices for move in offer.moves}, bare)
 
 
-def _players(scene: Scene, seats: Sequence[str], width: int, beside: int) -> Block:
-    """Draws the players side by side: in the room `beside` the board if no word would break, else as many as fit."""
+def _players(scene: Scene, seats: Sequence[str], width: int, beside: int, low: bool) -> Block:
+    """Draws the players side by side: in the room `beside` the board if no word would break, else as many as fit.
+
+    If they must be `low`, each has a row instead, where that takes fewer lines.
+    """
     columns = []
     scored = not scene.score_is_a_fact and any(player.score is not None for player in scene.players)
     for player, seat in zip(scene.players, seats, strict=True):
@@ -89,7 +92,7 @@ def _players(scene: Scene, seats: Sequence[str], width: int, beside: int) -> Blo
     least = 2 + max(cell_len(word) for column in columns for text in column for word in text.plain.split(" "))
     if width_of(names) + least * len(columns) <= beside:
         width = beside
-    elif len(columns) + 1 < len(names) and len(lying := table([names, *columns], width)) == len(columns) + 1:
+    elif low and len(columns) + 1 < len(names) and len(lying := table([names, *columns], width)) == len(columns) + 1:
         return lying
     step = max(1, (width - width_of(names)) // least)
     groups = (columns[first : first + step] for first in range(0, len(columns), step))

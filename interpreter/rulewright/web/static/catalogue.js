@@ -6,7 +6,8 @@ export class Catalogue {
   constructor({ players, facts, sheets }) {
     this.players = new Map(players.map(({ token }) => [token.name, token]));
     const rows = sheets.flatMap((sheet) => sheet.rows);
-    const held = [...facts, ...[...players, ...rows].flatMap((each) => each.facts)].flatMap(({ value }) => value.tokens);
+    const owned = [...players, ...rows].flatMap((each) => each.facts);
+    const held = [...facts, ...owned].flatMap(({ value }) => value.tokens);
     const tokens = [...rows.map((row) => row.token), ...held, ...this.players.values()];
     this.tokens = new Map(tokens.map((token) => [keyOf(token.kind, token.name), token]));
   }

@@ -59,7 +59,8 @@ export class Choice {
   /** An item that is picked, and cannot be again, is put back. */
   choose(offer, word) {
     if (!this.parameter(offer).pick) return this.withWord(offer, word);
-    const picked = this.options(offer).includes(word) ? [...this.picked, word] : this.picked.filter((it) => it !== word);
+    const isOpen = this.options(offer).includes(word);
+    const picked = isOpen ? [...this.picked, word] : this.picked.filter((item) => item !== word);
     return new Choice([offer], this.words, picked, this);
   }
 
@@ -68,9 +69,9 @@ export class Choice {
     return new Choice([{ ...offer, moves }], [...this.words, word], [], this);
   }
 
-  /** The one choice that a click can mean, or else a question. */
-  among(choices) {
+  /** The one choice that a click can mean, or else a question about that `place` on the screen. */
+  among(choices, place) {
     if (choices.length === 1) return choices[0];
-    return Object.assign(new Choice(this.offers, this.words, this.picked, this), { forks: choices });
+    return Object.assign(new Choice(this.offers, this.words, this.picked, this), { forks: choices, place });
   }
 }

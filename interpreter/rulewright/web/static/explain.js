@@ -54,4 +54,5 @@ async function linesFor(target, view, choice) {
   return answers.map(({ reason }, at) => reason && line(attempts[at], reason, ".refused"));
 }
 
-const line = (move, text, style = "") => html(`span${style}`, {}, html("b", {}, spaced(move)), text && ` ${spaced(text)}`);
+const line = (move, text, style = "") =>
+  html(`span${style}`, {}, html("b", {}, spaced(move)), text && ` ${spaced(text)}`);

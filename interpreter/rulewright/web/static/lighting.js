@@ -2,6 +2,8 @@
 
 import { keyOf } from "./catalogue.js";
 
+const THINGS = "[data-stands-for], [data-zone]";
+
 const leadsTo = new WeakMap();
 let litWords = new Set();
 
@@ -19,8 +21,8 @@ export const isAtHand = (offer, word) => litWords.has(`${offer.action} ${word}`)
 
 /** On a small screen, what is lit may be far from the panel that says to choose from it. */
 export function bringIntoSight() {
-  if (!document.querySelector("#choices .unlisted")) return;
-  document.querySelector(":is(.board, #hand, .fact):has(.lit)")?.scrollIntoView({ block: "nearest" });
+  const wanted = document.querySelector("#choices .unlisted") ? ":is(.board, #hand, .fact)" : "#hand";
+  document.querySelector(`${wanted}:has(.lit)`)?.scrollIntoView({ block: "nearest" });
 }
 
 /** The field and keys of the zone, or of a player's own board, that an element is or lies in. */
@@ -34,8 +36,9 @@ const fits = ({ field, keys }, [name, ...entry], words) => field === name && key
 function wordsAt(element, parameter, words) {
   const zone = zoneOf(element);
   if (element.dataset.zone) return parameter.slots.some((slot) => fits(slot, zone, words)) ? [zone.at(-1)] : [];
-  const owner = element.closest(".player:has(.board) .board")?.closest(".player");
-  if (owner && parameter.board && owner.dataset.player !== parameter.board) return [];
+  const board = element.closest(".board");
+  const owner = board?.closest(".player")?.dataset.player;
+  if ((board && !parameter.from_boards) || (owner && parameter.board && owner !== parameter.board)) return [];
   const isThere = zone
     ? parameter.sources.some((source) => fits(source, zone, words)) || (parameter.anywhere && !parameter.sources.length)
     : parameter.kind !== null;
@@ -65,22 +68,20 @@ function wayAt(element, choice, offer, open, landings) {
 
 /** The starts of moves that an element which is not lit might have been meant for. */
 export function attemptsAt(target, choice) {
-  const attempts = [];
-  for (let element = target; (element = element?.closest("[data-stands-for], [data-zone]")); element = element.parentElement) {
-    for (const offer of [...choice.offers, ...(choice.before ? [] : choice.closed)]) {
-      const parameter = choice.parameter(offer);
-      const [word] = parameter ? wordsAt(element, parameter, choice.words) : [];
-      if (word) attempts.push([offer.action, ...choice.words, [...choice.picked, word].join("+")].join(" "));
-    }
-    if (attempts.length) break;
-  }
-  return attempts;
+  const element = target?.closest(THINGS);
+  if (!element) return [];
+  const attempts = [...choice.offers, ...(choice.before ? [] : choice.closed)].flatMap((offer) => {
+    const [word] = choice.parameter(offer) ? wordsAt(element, choice.parameter(offer), choice.words) : [];
+    return word ? [[offer.action, ...choice.words, [...choice.picked, word].join("+")].join(" ")] : [];
+  });
+  return attempts.length ? attempts : attemptsAt(element.parentElement, choice);
 }
 
 /** Marks as many copies of each thing as have been chosen. */
 function markChosen(elements, choice) {
   const [offer, other] = choice.offers;
   const taken = offer && !other ? [...choice.words.map((word) => word.split("+")), choice.picked] : [];
+  const isPick = offer?.parameters.some((parameter) => parameter.pick);
   const counts = new Map();
   taken.forEach((items, at) => {
     const left = [...items];
@@ -95,14 +96,14 @@ function markChosen(elements, choice) {
   });
   for (const element of elements) {
     element.classList.toggle("chosen", counts.has(element));
-    if (counts.has(element) && element.dataset.copies > 1) element.dataset.taken = counts.get(element);
+    if (isPick && counts.has(element) && element.dataset.copies > 1) element.dataset.taken = counts.get(element);
     else delete element.dataset.taken;
   }
 }
 
 /** `suggested` are the words of the move that a hint advises. `landings` give some actions' numbers a cell each. */
 export function light(choice, suggested, landings) {
-  const elements = [...document.querySelectorAll("[data-stands-for], [data-zone]")];
+  const elements = [...document.querySelectorAll(THINGS)];
   const offers = choice.forks.length ? [] : choice.offers.filter((offer) => choice.parameter(offer));
   const open = offers.map((offer) => new Set(choice.options(offer)));
   const advised = suggested[choice.words.length + 1]?.split("+") ?? [];
@@ -112,13 +113,15 @@ export function light(choice, suggested, landings) {
     const ways = offers.map((offer, at) => wayAt(element, choice, offer, open[at], landings)).filter(Boolean);
     for (const { offer, word } of ways) litWords.add(`${offer.action} ${word}`);
     element.classList.toggle("lit", ways.length > 0);
-    element.classList.toggle("advised", ways.some(({ offer, word }) => offer.action === suggested[0] && advised.includes(word)));
+    const isAdvised = ways.some(({ offer, word }) => offer.action === suggested[0] && advised.includes(word));
+    element.classList.toggle("advised", isAdvised);
     const attributes = { tabindex: 0, "data-word": ways[0]?.word, "aria-pressed": element.matches(".chosen") };
-    for (const [name, value] of Object.entries({ ...attributes, ...(!element.matches(".die") && { role: "button" }) })) {
+    if (!element.matches(".die")) attributes.role = "button";
+    for (const [name, value] of Object.entries(attributes)) {
       if (ways.length) element.setAttribute(name, value);
       else element.removeAttribute(name);
     }
-    const place = () => ({ place: element.getBoundingClientRect() });
-    leadsTo.set(element, ways.length ? () => Object.assign(choice.among(ways.map((way) => way.next())), place()) : null);
+    const next = () => choice.among(ways.map((way) => way.next()), element.getBoundingClientRect());
+    leadsTo.set(element, ways.length ? next : null);
   }
 }

@@ -29,8 +29,8 @@ function drawLine(entry, catalogue) {
   return html(isBare ? "li" : `li.${kind}`, {},
     !isBare && [player && cube(catalogue.players.get(player)), html("b", {}, spaced(worded(entry)))],
     kind !== "start" && summary && html("span.summary", {}, spaced(summary)),
-    later.map(({ phase, summary }) =>
-      html("p.later", {}, html("i", {}, phase === "main" ? "then" : spaced(phase)), html("span.summary", {}, spaced(summary)))),
+    later.map(({ phase, summary }) => html("p.later", {},
+      html("i", {}, phase === "main" ? "then" : spaced(phase)), html("span.summary", {}, spaced(summary)))),
     said.map((sentence) => html("q", {}, sentence)));
 }
 
@@ -64,10 +64,13 @@ export function markRecent(view) {
       const [name, ...keys] = field.split(/[[\]]+/).filter(Boolean);
       zones.add([name, subject, ...keys].filter(Boolean).join(" "));
       // What stands on a spot is named by a key, or by the field's new value.
-      for (const word of [subject, ...keys, ...[...text.matchAll(/(?:→ |\+)(\S+)/g)].map(([, to]) => to)]) members.add(word);
+      const values = [...text.matchAll(/(?:→ |\+)(\S+)/g)].map(([, value]) => value);
+      for (const word of [subject, ...keys, ...values]) members.add(word);
     }
   }
-  for (const spot of document.querySelectorAll("[data-spot]")) spot.classList.toggle("recent", members.has(spot.dataset.spot));
+  for (const spot of document.querySelectorAll("[data-spot]")) {
+    spot.classList.toggle("recent", members.has(spot.dataset.spot));
+  }
   for (const zone of document.querySelectorAll("[data-zone]")) {
     zone.classList.toggle("recent", zones.has(zone.dataset.zone.replace(/^[^ ]*\./, "")));
   }

@@ -9,7 +9,8 @@ export function mount(node, inSvg = false) {
   const tag = name.split(".")[0];
   if (picture) attributes.src = `${location.pathname}/picture?${new URLSearchParams({ name: picture })}`;
   const isSvg = inSvg || tag === "svg";
-  return (isSvg ? svg : html)(name, attributes, children.map((child) => mount(child, isSvg && tag !== "foreignObject")));
+  const built = children.map((child) => mount(child, isSvg && tag !== "foreignObject"));
+  return (isSvg ? svg : html)(name, attributes, built);
 }
 
 export const drawMiddle = ({ drawing }) => drawing.middle.map((node) => mount(node));

@@ -1,5 +1,6 @@
 // Draws the turn's panel: who is asked, the phase with its docs, and each action with what may be chosen for it.
 
+import { keyOf } from "./catalogue.js";
 import { html, spaced } from "./dom.js";
 import { isAtHand, leading } from "./lighting.js";
 import { cube, paint } from "./table.js";
@@ -53,7 +54,14 @@ export function drawAdvice(advice, play) {
       effort !== null && html("small", {}, ` ${Math.round(effort * 100)}% of its search`))));
 }
 
-const button = (name, properties, next, ...children) => leading(html(`button.option${name}`, properties, children), next);
+const button = (name, properties, next, ...children) =>
+  leading(html(`button.option${name}`, properties, children), next);
+
+/** A word as the table writes it: a playing card by its corner. */
+function labelOf(token) {
+  const card = document.querySelector(`.playing[data-stands-for~="${CSS.escape(keyOf(token.kind, token.name))}"]`);
+  return card?.querySelector(".index").textContent ?? spaced(token.label);
+}
 
 const begun = ({ offers: [offer], words, picked }) => spaced([offer.action, ...words, ...picked].join(" "));
 
@@ -61,10 +69,12 @@ export function drawChoice(choice, catalogue, play) {
   const back = choice.before && button(".quiet.go-back", {}, () => choice.before, "‹ Back");
   if (choice.forks.length) return [back, drawForks(choice)];
   if (choice.cost) {
-    return html("div.offer.confirming", {}, html("p", {}, html("b", {}, begun(choice)), ` costs ${spaced(choice.cost)}`),
+    return html("div.offer.confirming", {},
+      html("p", {}, html("b", {}, begun(choice)), ` costs ${spaced(choice.cost)}`),
       html("div.row", {}, html("button.final", { onclick: () => play(choice.move) }, "Confirm"), back));
   }
-  const closed = choice.closed.map(({ action }) => html("span", { "data-closed": action, tabindex: 0 }, spaced(action)));
+  const closed = choice.closed.map(({ action }) =>
+    html("span", { "data-closed": action, tabindex: 0 }, spaced(action)));
   return [
     back,
     choice.offers.map((offer) => drawOffer(choice, offer, catalogue)),
@@ -84,7 +94,8 @@ function drawForks({ forks, place }) {
 
 function needed(sizes) {
   const isRange = sizes.length > 2 && sizes.at(-1) - sizes[0] === sizes.length - 1;
-  return isRange ? `${sizes[0]} to ${sizes.at(-1)}` : new Intl.ListFormat("en", { type: "disjunction" }).format(sizes.map(String));
+  if (isRange) return `${sizes[0]} to ${sizes.at(-1)}`;
+  return new Intl.ListFormat("en", { type: "disjunction" }).format(sizes.map(String));
 }
 
 function drawOffer(choice, offer, catalogue) {
@@ -96,13 +107,15 @@ function drawOffer(choice, offer, catalogue) {
   const options = choice.options(offer);
   const drawOption = (word) => {
     const token = catalogue.token(parameter.kind, word);
-    return button(".word", { ...paint(token.colour), "data-word": word }, () => choice.choose(offer, word), spaced(token.label));
+    const properties = { ...paint(token.colour), "data-word": word };
+    return button(".word", properties, () => choice.choose(offer, word), labelOf(token));
   };
   const elsewhere = options.length > MAX_LISTED ? options.filter((word) => isAtHand(offer, word)) : [];
   const isPicking = parameter?.pick && choice.offers.length === 1;
   const whole = isPicking ? choice.pickedWord(offer) : undefined;
-  const labels = choice.picked.map((item) => spaced(catalogue.token(parameter.kind, item).label));
-  const count = parameter?.pick && `pick ${needed(choice.sizes(offer))}${labels.length ? `, ${labels.length} so far` : ""}`;
+  const labels = choice.picked.map((item) => labelOf(catalogue.token(parameter.kind, item)));
+  const soFar = labels.length ? `, ${labels.length} so far` : "";
+  const count = parameter?.pick && `pick ${needed(choice.sizes(offer))}${soFar}`;
   return html("div.offer", { "data-offer": offer.action },
     html("div.row", {}, head,
       count ? html("i.needed", {}, count) : parameter?.name.length > 1 && html("i", {}, spaced(parameter.name)),
