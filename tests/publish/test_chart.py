@@ -7,6 +7,7 @@ from click.testing import CliRunner
 
 import rulewright
 from rulewright.cli import rulewright as command_line
+from rulewright.graph import flow
 from rulewright.publish.chart import flow_chart
 from rulewright.publish.diagrams import to_dot, to_mermaid
 from support import BUNDLED, game_of
@@ -75,12 +76,21 @@ def test_phases_that_multiply_at_each_level_still_make_a_small_chart():
     assert 10 < len(list(flow_chart(game).top.nodes())) <= 32
 
 
+def outside_abilities(main):
+    """The routines that play reaches without an ability, which a chart draws as one box."""
+    found = [main]
+    for routine in found:
+        called = {node.routine for node in routine.nodes if isinstance(node, flow.Call)}
+        found += [each for each in called if each not in found and "." not in each.name]
+    return found
+
+
 @pytest.mark.parametrize("name", BUNDLED)
 def test_every_action_is_drawn_and_every_box_lies_between_start_and_end(name):
     game = rulewright.load(name)
     chart = flow_chart(game)
     nodes = list(chart.top.nodes())
-    asks = [node for each in game.graph.routines for node in each.nodes if hasattr(node, "actions")]
+    asks = [node for each in outside_abilities(game.graph.main) for node in each.nodes if hasattr(node, "actions")]
     drawn = {action for node in nodes for action in node.actions}
     assert drawn == {action.name.replace("_", " ") for ask in asks for action in ask.actions}
     assert {edge.target for edge in chart.edges} == set(nodes[1:])
