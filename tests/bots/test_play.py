@@ -223,6 +223,22 @@ def test_greedy_does_not_dither_for_ever():
     assert play(simulator(game_of(rules).graph), lineup("greedy", "random"), 1, 500).status == Status.FINISHED
 
 
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("action", ["action", "secret action"])
+def test_greedy_sees_what_its_move_does_in_every_seat_of_an_ask_each(action, engine):
+    rules = f"""
+        each Player has points: int
+        rank p by p.points
+        phase main:
+            repeat 3:
+                ask each me in Player:
+                    {action} take(n: 1..9): me.points += n
+    """
+    game = simulator(game_of(rules, players=3).graph, engine)
+    record = play(game, lineup("greedy", "greedy", "greedy"), 1)
+    assert list(map(game.codebook.text, record.steps)) == ["take 9"] * 9
+
+
 def test_a_search_goes_on_when_its_tree_is_full(noughts, monkeypatch):
     monkeypatch.setattr(registry, "TREE_BYTES", 400)
     advice = Seat("mcts:6000").advise(noughts.start().history, 1)

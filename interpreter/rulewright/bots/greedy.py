@@ -38,13 +38,15 @@ class GreedyAgent(Agent):
     _model: ForwardModel
     _sides: Sides
     _guide: Guide
+    _simultaneous: list[bool]
+    """Whether each site is in an `ask each`."""
     _keys: list[int]
     _result: list[int]
     _leads: list[int]
     _stuck: int
 
-    def __init__(self, model: ForwardModel, sides: Sides, guide: Guide) -> None:
-        self._model, self._sides, self._guide = model, sides, guide
+    def __init__(self, model: ForwardModel, sides: Sides, guide: Guide, simultaneous: list[bool]) -> None:
+        self._model, self._sides, self._guide, self._simultaneous = model, sides, guide, simultaneous
         self._keys, self._result = [0] * (model.players * guide.keys), [0] * (3 * model.players)
         self._leads, self._stuck = [0] * _LEADS_REMEMBERED, 0
 
@@ -78,6 +80,8 @@ class GreedyAgent(Agent):
         for index, move in enumerate(world.moves()):
             after.copy_from(world)
             after.play(move)
+            if self._simultaneous[world.site()]:
+                self._let_others_choose(after, world, seed)
             if after.asked != CHANCE:
                 self._add(after, world.asked, prospects[index], runs)
                 continue
@@ -86,6 +90,14 @@ class GreedyAgent(Agent):
                 settled.play_on(mix(seed, run), 0)
                 self._add(settled, world.asked, prospects[index], 1)
         self._model.spend(_MOVE_NANOSECONDS * len(prospects))
+
+    def _let_others_choose(self, state: GameState, before: GameState, seed: int) -> None:
+        """Plays the rest of an `ask each` at random, since no choice there has any effect until the last is made."""
+        chosen = [False] * self._model.players
+        chosen[before.asked] = True
+        while state.asked >= 0 and not chosen[state.asked] and state.site() == before.site():
+            chosen[state.asked] = True
+            state.play_random(mix(seed, -1 - state.asked))
 
     def _add(self, state: GameState, seat: int, prospect: Prospect, weight: int) -> None:
         if state.asked == FAILED or not state.guide(self._keys, self._guide.number):

@@ -47,9 +47,8 @@ def _random(simulator: Simulator, kernels: KernelRuntime, bot: "BotSpec") -> Age
 
 
 def _greedy(simulator: Simulator, kernels: KernelRuntime, bot: "BotSpec") -> Agent:
-    return kernels.new(
-        GreedyAgent, kernels.model, profile_of(simulator).sides(kernels), _guide(simulator, kernels, bot)
-    )
+    sides, simultaneous = profile_of(simulator).sides(kernels), [site.simultaneous for site in simulator.codebook.sites]
+    return kernels.new(GreedyAgent, kernels.model, sides, _guide(simulator, kernels, bot), simultaneous)
 
 
 def _mcts(simulator: Simulator, kernels: KernelRuntime, bot: "BotSpec") -> Agent:

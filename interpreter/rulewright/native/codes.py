@@ -39,6 +39,12 @@ class Site:
     action: flow.Action | None
     parameters: tuple[PackedParameter, ...]
 
+    @property
+    def simultaneous(self) -> bool:
+        """Whether it is an action of an `ask each`."""
+        node = self.routine.nodes[self.node]
+        return isinstance(node, flow.Ask) and node.waiting is not None
+
 
 class Topic(NamedTuple):
     """An action, or a member that its moves can name."""
