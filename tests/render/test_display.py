@@ -139,6 +139,7 @@ def test_players_have_boards_of_their_own_unless_a_move_must_mind_the_others(hea
     [
         ("show qeue nowhere", "unknown-name"),
         ("show queue", "bad-show"),
+        ("show queue on top", "syntax"),
         ("show queue as hats", "bad-show"),
         ("show queue in the cellar", "bad-show"),
         ('show Cell in "url(x)"', "bad-show"),

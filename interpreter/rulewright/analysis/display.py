@@ -12,14 +12,13 @@ from rulewright.analysis.errors import CompileError, error
 from rulewright.analysis.loader import Rules
 from rulewright.analysis.program import SEAT, Program, tabulate
 from rulewright.diagnostics import Span, did_you_mean, series
-from rulewright.graph.display import FIGURES, NOWHERE, REGIONS, Display, Look
+from rulewright.graph.display import EDGES, FIGURES, NOWHERE, REGIONS, Display, Look
 from rulewright.graph.expressions import Field, Table
 from rulewright.graph.flow import Routine
 from rulewright.graph.types import Grid, IntType, Kind, MemberType, Type, kind_named
 from rulewright.syntax import tree
 
 _COLOUR = re.compile(r"[a-z]{3,20}|#[0-9a-f]{3}|#[0-9a-f]{6}")
-_SIDES = ("north", "east", "south", "west")
 
 
 @frozen
@@ -171,7 +170,7 @@ def _with_clause(program: Program, look: Look, subject: _Subject, clause: tree.S
     if not isinstance(owner.thing, int) or not owner.kind:
         raise error("bad-show", f"`{name.name}` is no player or member, whose colour an edge could take", name.span)
     return evolve(
-        look, edges=(*look.edges, *((_one_of(each, _SIDES, "edge"), owner.kind, owner.thing) for each in sides))
+        look, edges=(*look.edges, *((_one_of(each, EDGES, "edge"), owner.kind, owner.thing) for each in sides))
     )
 
 

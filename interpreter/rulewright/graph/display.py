@@ -9,6 +9,7 @@ from rulewright.graph.flow import Routine
 from rulewright.graph.types import Kind
 
 REGIONS = ("north", "west", "middle", "east", "south")
+EDGES = ("north", "east", "south", "west")
 NOWHERE = "nowhere"
 FIGURES = (
     *("cards", "chips", "dice", "seeds"),

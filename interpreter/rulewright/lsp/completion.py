@@ -13,6 +13,7 @@ import attrs
 
 from rulewright import syntax
 from rulewright.diagnostics import Source, Span
+from rulewright.graph.display import EDGES, FIGURES, REGIONS
 from rulewright.graph.types import item_of, kind_of
 from rulewright.lsp import symbols
 from rulewright.lsp.cursor import Cursor
@@ -31,6 +32,7 @@ _TARGET = re.compile(r"(?:^(?:before|after)|^(?:replace|remove)(?: secret)? acti
 _SETTING = re.compile(r"(?:^set|^\s+with(?:.*,)?) +(?:\w+\.)??(?:(\w+)\.)?$")
 _REPLACED = re.compile(r"^(?:replace (?:(rule)|(phase|effect)|(kind|board)|(state))|(?:replace )?(each|extend)) +$")
 
+_SHOW_WORDS = {"as": FIGURES, "in": ("the",), "the": REGIONS, "linked": ("by",), "up": ("to",), "edged": EDGES}
 _REPLACED_ABILITY = re.compile(r"^replace (?:rule|phase|effect) +(\w+)\.$")
 # Up to a member in a block's heading or, with the colon, up to the name of a version.
 _MEMBER_BLOCK = re.compile(r"(?:replace +)?(\w+) +(?:\w+ *, *)*(?:\w+ *(:) *)?")
@@ -64,6 +66,8 @@ def _candidates(workspace: Workspace, cursor: Cursor) -> Iterable[Symbol]:
         unit = workspace.unit(source.name)
         is_first = before.endswith('"') and not before.lstrip().startswith("chance")
         return symbols.actions(unit) if is_first else _all_members(unit)
+    if before.startswith("show "):
+        return _in_show(workspace.unit(source.name), cursor)
     if found := _TARGET.search(before):
         unit = workspace.unit(source.name)
         if not found[1]:
@@ -151,6 +155,19 @@ def _enclosing_node(node: object, blank: Span) -> tree.Node | None:
         attrs.astuple(node, recurse=False) if isinstance(node, tree.Node) else node if isinstance(node, tuple) else ()
     )
     return next(filter(None, (_enclosing_node(part, blank) for part in parts)), None)
+
+
+def _in_show(unit: CompilationUnit, cursor: Cursor) -> Iterable[Symbol]:
+    last, kinds = cursor.before.split()[-1], unit.analysis.scope.kinds()
+    if cursor.owner is not None:
+        named = [kind for kind in kinds if kind.name == cursor.owner]
+        return (each for kind in named for each in (*symbols.fields(unit, kind), *symbols.members(kind)))
+    if last in _SHOW_WORDS:
+        return _words(_SHOW_WORDS[last])
+    if last in ("show", "by", "linking", "and", "at", "to") or last.endswith(","):
+        fields = (each for kind in kinds for each in symbols.fields(unit, kind))
+        return (*symbols.globals_of(unit), *fields, *_all_members(unit))
+    return _words(("as", "in", "nowhere", "linked", "linking", "at", "edged", "up"))
 
 
 def _after_dot(unit: CompilationUnit, cursor: Cursor, node: tree.Node | None) -> Iterable[Symbol]:

@@ -114,6 +114,7 @@ def explain(failure: ParseFailure) -> Problem:
         _wrong_start,
         _wrong_operator,
         _wrong_declaration,
+        _wrong_clause,
         _wrong_statement,
         _missing_colon,
         _wrong_neighbours,
@@ -364,6 +365,14 @@ def _missing_colon(f: ParseFailure) -> Problem | None:
     if f.found.kind in (*_VALUES, *starting("statement")) and not later_colon and "_NEWLINE" not in f.expected:
         return f.problem("missing-colon", f"a colon is missing after {f.quote(f.last)}", "add `:`", after)
     return None
+
+
+def _wrong_clause(f: ParseFailure) -> Problem | None:
+    if f.line.words[0] != "show" or "nowhere" not in f.expected:
+        return None
+    clauses = sorted(filter(str.islower, f.expected))
+    hint = did_you_mean(f.found.text, clauses) or f"a clause starts with one of: {', '.join(clauses)}"
+    return f.problem("syntax", f"a `show` line cannot go on with {f.quote(f.found)}", hint)
 
 
 def _wrong_neighbours(f: ParseFailure) -> Problem | None:
