@@ -101,6 +101,8 @@ class Program:
     """The real program, in a pseudo-terminal 80 columns wide."""
 
     def __init__(self, arguments, rows, environment):
+        if os.name != "posix":
+            pytest.skip("needs a pseudo-terminal")
         pexpect, pyte = pytest.importorskip("pexpect"), pytest.importorskip("pyte")
         inherited = {name: value for name, value in os.environ.items() if name not in ("NO_COLOR", "COLORTERM")}
         self.pexpect, self.screen, self.raw = pexpect, pyte.Screen(80, rows), io.BytesIO()

@@ -62,4 +62,5 @@ class _MissingExtra(Error, ImportError):
 
 def _require(module: str) -> None:
     if find_spec(module) is None:
-        raise _MissingExtra('this needs the `rl` extra; in a checkout of rulewright, run: pip install ".[rl]"')
+        advice = 'in a checkout of rulewright, run: pip install ".[rl]"'
+        raise _MissingExtra(f"this needs {module}, which the `rl` extra brings where it has a wheel; {advice}")
