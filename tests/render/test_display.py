@@ -8,6 +8,7 @@ import rulewright
 from rulewright import render
 from rulewright.native.cache import key_of
 from rulewright.render.components import components_of
+from rulewright.render.events import last_roll
 from rulewright.render.explanations import cost, why_not_start
 from rulewright.render.faces import draw_face, faces
 from rulewright.render.markup import to_html
@@ -209,3 +210,8 @@ def test_only_a_card_that_is_taken_from_no_zone_is_drawn_apart():
     """).start()
     assert re.findall(r'data-stands-for="Card:(\w+)"', html_of(match).partition("plaques")[2]) == ["copper"]
     assert not render.scene(match, "p1").offers[0].parameters[0].from_boards
+
+
+def test_only_dice_that_are_rolled_in_the_open_lie_on_the_table():
+    assert last_roll(played(rulewright.load("pig"), "roll", "4", "stop")) == ["4"]
+    assert last_roll(rulewright.load("liars_dice").start()) == []

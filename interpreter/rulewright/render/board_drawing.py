@@ -377,6 +377,8 @@ class _Painter:
             for fact in thing.facts:
                 if fact.value.text == "yes":
                     keys[fact.label] = element("span.star", {}, "★")
+                elif not is_blank(fact.value) and fact.source not in components.fields:
+                    keys[fact.label] = element("span", {}, "●")
         for fact in (fact for spot in self.board.spots for fact in spot.facts if fact.value.text == "yes"):
             keys[fact.label] = element("span.warning", {}, "!")
         written = [thing.token for thing in things if thing.role != "marker" and not is_plain(components, thing.token)]

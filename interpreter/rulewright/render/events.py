@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Literal
 
 from attrs import evolve
 
 from rulewright.diagnostics import printable
+from rulewright.graph import flow
+from rulewright.graph.control_flow import after_assignments
 from rulewright.graph.expressions import Field
 from rulewright.graph.traits import has_secrets
 from rulewright.graph.types import CollectionType, Shape
@@ -22,6 +24,10 @@ from rulewright.runtime import History
 from rulewright.runtime.observation import events_seen
 from rulewright.session.game import Game
 from rulewright.session.match import Entry, Match
+
+_ROLL_LIES_FOR = 30
+"""Entries of the history."""
+_MAX_DICE = 8
 
 
 def event_log(match: Match, viewer: Viewer, first: int = 0) -> list[LogEntry]:
@@ -56,6 +62,24 @@ def log_of(game: Game, entry: Entry, viewer: Viewer) -> list[LogEntry]:
         return [told("chance" if entry.edit is None else "edit", entry.before.position, points)]
     move = told("move", entry.before.position, points[:1])
     return [move, told("chance", points[0].position, points[1:])] if points[1:] else [move]
+
+
+def last_roll(match: Match) -> list[str]:
+    """The dice that were last rolled in the open, which no field holds: the outcomes of a `random(1..6)`."""
+    for entry in reversed(match.entries[-_ROLL_LIES_FOR:]):
+        points = [*([entry.before.history] if entry.before else []), *entry.points]
+        if dice := [after.step for before, after in pairwise(points) if after.step and _rolls(before.position)]:
+            return dice[-_MAX_DICE:]
+    return []
+
+
+def _rolls(position: Position) -> bool:
+    if not position.at_chance or not isinstance(node := position.stack[-1].node, flow.Chance):
+        return False
+    nodes = position.stack[-1].routine.nodes
+    reveal = nodes[after_assignments(nodes, node.next)]
+    is_die = "".join(node.source.span.text.split()) == "1..6"
+    return is_die and isinstance(reveal, flow.Reveal) and reveal.place is None
 
 
 def preview(match: Match, move: str, players_only: bool = False) -> str | None:

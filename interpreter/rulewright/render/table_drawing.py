@@ -41,8 +41,8 @@ class TableDrawing:
         self.in_sight = {(token.kind, token.name) for token in tokens} | {(spot.kind, spot.name) for spot in spots}
         self.sheets = [each for sheet in scene.sheets if (each := self._unseen(sheet)).rows]
 
-    def middle(self) -> list[Element]:
-        """The shared part of the table by its regions, and below them the viewer's hand."""
+    def middle(self, rolled: Sequence[str] = ()) -> list[Element]:
+        """The shared part of the table by its regions, with any dice that were `rolled`, and the viewer's hand."""
         components, beside = self.components, "east" if self.boards else "middle"
         regions: dict[str, list[Content]] = defaultdict(list)
         for board in self.boards:
@@ -52,6 +52,10 @@ class TableDrawing:
         for region in REGIONS:
             if facts := [each for each in shared if (components.display[each.source].region or beside) == region]:
                 regions[region].append(self._zones(facts))
+        if rolled:
+            dice = element("dd", {}, (_die(Token(each, each, each)) for each in rolled))
+            roll = element("div.fact", {}, element("dt", {}, "last roll"), dice)
+            regions[beside].insert(0, element("dl.facts", {}, roll))
         for sheet in sorted(self.sheets, key=lambda sheet: not sheet.changing):
             regions[components.display[sheet.kind].region or beside].append(self._sheet(sheet))
         hands = [fact for player in self.scene.players for fact in player.facts if self._is_in_hand(player, fact)]

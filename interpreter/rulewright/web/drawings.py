@@ -5,6 +5,7 @@ from starlette.responses import FileResponse, Response
 from rulewright import render
 from rulewright.graph.values import Json
 from rulewright.render.components import components_of
+from rulewright.render.events import last_roll
 from rulewright.render.explanations import cost, why_not_start
 from rulewright.render.faces import faces
 from rulewright.render.pictures import MEDIA_TYPES, find_picture
@@ -24,7 +25,10 @@ _PICTURE_HEADERS = {
 def drawings(match: Match, scene: render.Scene) -> dict[str, Json]:
     drawing, ending = TableDrawing(components_of(match.game), scene), verdict_of(match, scene.viewer)
     mats = {player.token.name: drawing.mat(player) for player in scene.players}
-    return {"drawing": {"middle": drawing.middle(), "mats": mats}, "verdict": ending and render.as_json(ending)}
+    return {
+        "drawing": {"middle": drawing.middle(last_roll(match)), "mats": mats},
+        "verdict": ending and render.as_json(ending),
+    }
 
 
 def explanation(match: Match, player: str | None, move: str) -> Json:
