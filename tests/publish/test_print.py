@@ -14,7 +14,7 @@ from rulewright.publish.rulebook import rulebook
 from rulewright.render.components import components_of
 from support import game_of
 
-POKER = CARD_SIZES["poker"]
+A4, POKER = PAPERS["a4"], CARD_SIZES["poker"]
 MARKET = """
     game "Market" for 2..3 players
     kind Card:
@@ -55,8 +55,8 @@ def test_copies_come_from_supplies_and_set_up_and_a_guess_is_told():
         "curse": 9,
         "cut": 0,
     }
-    assert prototype(game, POKER).notes == ("The rules set no limit on these cards, so there are 9 \u00d7 curse.",)
-    chosen = prototype(game, POKER, copies={"Card": 0, "curse": 2, "Card.mill": 1})
+    assert prototype(game, A4, POKER).notes == ("The rules set no limit on these cards, so there are 9 \u00d7 curse.",)
+    chosen = prototype(game, A4, POKER, copies={"Card": 0, "curse": 2, "Card.mill": 1})
     assert titles(chosen) == ["mill", "curse", "curse"] and not chosen.notes
 
 
@@ -83,19 +83,36 @@ def test_the_parts_of_bundled_games(name, some):
     ],
 )
 def test_changes_are_the_cards_that_the_base_game_lacks(variant, printed, gone):
-    made = prototype(game_of(MARKET, variant), POKER, changes=True)
+    made = prototype(game_of(MARKET, variant), A4, POKER, changes=True)
     assert titles(made) == printed
     assert made.notes == ((f"Take out of the base game's cards: {gone}.",) if gone else ())
 
 
+def test_secret_roles_are_cards_and_a_failing_set_up_is_told():
+    game = game_of("""
+        kind Role: wolf, lamb
+        each Player has role: Role? seen by self
+        phase main:
+            let roles = {wolf: 1, lamb: 3}
+            repeat 5: p1.role = draw(roles)
+    """)
+    assert counts(game) == {("card", "wolf"): 1, ("card", "lamb"): 3}
+    assert "set-up ends in an error" in prototype(game, A4, POKER).notes[0]
+
+
+def test_a_board_shrinks_a_little_to_save_a_sheet_unless_its_size_is_given():
+    game = game_of("board B: grid 8 by 8\n")
+    assert [len(impose(prototype(game, A4, POKER, cell), A4, backs=False)) for cell in (None, 25)] == [1, 2]
+
+
 def test_changes_have_a_board_only_if_it_looks_different():
     for variant, boards in (("rank p by 1", 0), ("replace board B: grid 3 by 2", 1)):
-        assert len(prototype(game_of("board B: grid 2 by 2\n", variant), POKER, changes=True).boards) == boards
+        assert len(prototype(game_of("board B: grid 2 by 2\n", variant), A4, POKER, changes=True).boards) == boards
 
 
 @pytest.mark.parametrize("paper", PAPERS.values())
 def test_the_parts_of_a_board_cover_it_once_and_stay_on_the_paper(paper):
-    made = prototype(game_of("board B: grid 19 by 9\n"), POKER, cell=30)
+    made = prototype(game_of("board B: grid 19 by 9\n"), A4, POKER, cell=30)
     pages, (board,) = impose(made, paper, backs=False), made.boards
     assert 19 * 30 < board.size.width < 21 * 30 and len({(page.window.x, page.window.y) for page in pages}) == len(
         pages

@@ -77,7 +77,7 @@ def command(
     loaded = setup.load(game)
     if not to_stdout:
         check_target(output, [Path(name) for name in loaded.recipe.texts], [])
-    made = prototype(loaded, card, cell, copies, changes)
+    made = prototype(loaded, PAPERS[paper], card, cell, copies, changes)
     pages, embedder = impose(made, PAPERS[paper], backs), Embedder(loaded)
     text = to_html(made, pages, PAPERS[paper], embedder).encode()
     if to_stdout:

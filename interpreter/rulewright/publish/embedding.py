@@ -47,6 +47,6 @@ class Embedder:
 
     def _data_url(self, name: str) -> str | None:
         with suppress(OSError):
-            if self.game and (path := find_picture(self.game, name)) and path.stat().st_size <= MAX_PICTURE_BYTES:
+            if self.game and (path := find_picture(self.game, name)) and 0 < path.stat().st_size <= MAX_PICTURE_BYTES:
                 return f"data:{MEDIA_TYPES[path.suffix.lower()]};base64,{b64encode(path.read_bytes()).decode()}"
         return None

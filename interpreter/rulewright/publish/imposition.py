@@ -2,22 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import product
-from math import ceil, prod
 
 from attrs import evolve, frozen
 
 from rulewright.diagnostics import series, wrong_call
 from rulewright.publish.embedding import Embedder
-from rulewright.publish.prototype import Deck, PrintedBoard, Prototype, Size
+from rulewright.publish.prototype import MARGIN, Deck, PrintedBoard, Prototype, Size
 from rulewright.render.markup import Element
 from rulewright.render.templates import environment
 
 PAPERS = {"a4": Size(210, 297), "letter": Size(215.9, 279.4)}
 MAX_SHEETS = 300
 MAX_BOARD_SHEETS = 36
-
-_MARGIN = 7.5
-"""What printers leave blank, with room for a cut mark. Three rows of poker cards just fit on Letter."""
 
 
 @frozen
@@ -73,7 +69,7 @@ def _cuts(length: float, count: int, paper: float) -> list[float]:
 def _deck_sheets(decks: Sequence[Deck], paper: Size) -> Iterator[tuple[Page, Page]]:
     """The fronts and backs of decks of one size, which share sheets."""
     width, height = size = decks[0].size
-    columns, rows = int((paper.width - 2 * _MARGIN) // width), int((paper.height - 2 * _MARGIN) // height)
+    columns, rows = int((paper.width - 2 * MARGIN) // width), int((paper.height - 2 * MARGIN) // height)
     if not columns or not rows:
         message = f"{decks[0].title.lower()} of {size} do not fit on the paper"
         raise wrong_call(message, "give a smaller --card or --cell")
@@ -91,13 +87,9 @@ def _deck_sheets(decks: Sequence[Deck], paper: Size) -> Iterator[tuple[Page, Pag
 
 
 def _board_pages(board: PrintedBoard, paper: Size) -> Iterator[Page]:
-    """A board in equal parts, upright or on its side, whichever takes fewer pages."""
-
-    def parts(size: Size) -> tuple[int, int]:
-        return ceil(size.width / (paper.width - 2 * _MARGIN)), ceil(size.height / (paper.height - 2 * _MARGIN))
-
-    size = min(board.size, Size(*reversed(board.size)), key=lambda size: prod(parts(size)))
-    columns, rows = parts(size)
+    """A board in equal parts."""
+    size = board.size.lying_on(paper)
+    columns, rows = size.pages(paper)
     if columns * rows > MAX_BOARD_SHEETS:
         message = f"the board {board.title} would take {columns * rows:,} sheets, and the most is {MAX_BOARD_SHEETS}"
         raise wrong_call(message, "give a smaller --cell")

@@ -58,7 +58,7 @@ class Stock:
 
 def stocks(components: Components) -> list[Stock]:
     forms = {kind: form for kind in components.graph.kinds if (form := _form(components, kind))}
-    census = _Census(components, [kind for kind, form in forms.items() if form != "mat"])
+    census = _Census(components, list(forms))
     found = [_stock(components, kind, form, census) for kind, form in forms.items()]
     return [*found, *_numbered_cards(components, census)]
 
@@ -100,6 +100,8 @@ def _form(components: Components, kind: Kind) -> Form | None:
     own = [field for field in graph.fields if field.owner is kind]
     if placing_field(graph, kind, components.maps) or any(isinstance(each.type, CollectionType) for each in holders):
         return "token"
+    if any(field.owner is graph.seats and field in graph.hidden_fields for field in holders):
+        return "card"
     is_role = any(field.owner is graph.seats for field in holders)
     has_face = components.columns(kind) or kind in graph.member_docs
     return "mat" if (is_role and has_face) or any(isinstance(each.type, CollectionType) for each in own) else None
@@ -114,7 +116,7 @@ def _stock(components: Components, kind: Kind, form: Form, census: "_Census") ->
         # The table adds a shown rule's value as the game goes on, so one that never changes is printed.
         values = ((rule.name, components.styles.shown(rule.values[member - 1], rule.type)) for rule in fixed)
         face = evolve(face, facts=(*face.facts, *(Fact(name, "", v, components.label(name)) for name, v in values)))
-        copies, unlimited = (1, False) if form == "mat" else census.copies(kind, member)
+        copies, unlimited = (census.counted[kind][member] or 1, False) if form == "mat" else census.copies(kind, member)
         places = ((components.label(room.full_name), components.places(room, member)) for room in rooms)
         item = items.get(face) or Item(face, 0, places=tuple(each for each in places if each[1] and form == "mat"))
         items[face] = evolve(item, copies=item.copies + copies, unlimited=item.unlimited or unlimited)
@@ -182,8 +184,9 @@ class _Census:
             return 1, False
         if spots and 2 * len(kind.members) <= len(spots.members):
             return ceil(len(spots.members) / len(kind.members)), True
-        shapes = {getattr(each.type, "shape", None) for each in self.holders[kind]}
-        if shapes == {Shape.SET} and all(each.owner is components.graph.seats for each in self.holders[kind]):
+        holders = self.holders[kind] or components.holders(kind)
+        has_lists = any(getattr(each.type, "shape", None) is Shape.LIST for each in holders)
+        if holders and not has_lists and all(each.owner is components.graph.seats for each in holders):
             return (1 if components.is_card(kind) and most <= 1 else components.graph.players), False
         return (spares, True) if most > 1 else (1, False)
 

@@ -2,16 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from math import ceil, prod
 from typing import NamedTuple
 
 from attrs import evolve, frozen
 
-from rulewright.diagnostics import series, wrong_call
+from rulewright.diagnostics import PlayError, series, wrong_call
 from rulewright.graph.types import Borders, Kind
 from rulewright.publish.fitting import fitted
 from rulewright.publish.inventory import Item, Stock, empty_boards, stocks
 from rulewright.publish.subject import base_of
-from rulewright.render.board_drawing import draw_board
+from rulewright.render.board_drawing import CELL, draw_board
 from rulewright.render.colours import paint
 from rulewright.render.components import Components, components_of
 from rulewright.render.english import capital, noun, plural
@@ -20,9 +21,12 @@ from rulewright.render.pictures import find_picture
 from rulewright.session.game import Game
 
 MAX_PIECES = 5000
+MARGIN = 7.5
+"""What printers leave blank, with room for a cut mark. Three rows of poker cards just fit on Letter."""
 
 _TOKEN = 20.0
-_CELL, _LARGE_CELL = 25.0, 42.0
+_CELL, _LARGE_CELL = 25, 42
+_LEAST_SHARE = 0.8
 _BORDER = 2.0
 """The white edge of a card, which forgives a crooked cut."""
 
@@ -33,6 +37,17 @@ class Size(NamedTuple):
 
     def __str__(self) -> str:
         return f"{round(self.width, 1):g} \N{MULTIPLICATION SIGN} {round(self.height, 1):g} mm"
+
+    def scaled(self, factor: float) -> "Size":
+        return Size(self.width * factor, self.height * factor)
+
+    def pages(self, paper: "Size") -> tuple[int, int]:
+        """How many pages it takes across, and down."""
+        return ceil(self.width / (paper.width - 2 * MARGIN)), ceil(self.height / (paper.height - 2 * MARGIN))
+
+    def lying_on(self, paper: "Size") -> "Size":
+        """Upright or on its side, whichever takes fewer pages."""
+        return min(self, Size(self.height, self.width), key=lambda size: prod(size.pages(paper)))
 
 
 CARD_SIZES = {"poker": Size(63, 88), "bridge": Size(57, 88), "mini": Size(44, 63), "tarot": Size(70, 120)}
@@ -50,6 +65,7 @@ class Deck:
 
 @frozen
 class PrintedBoard:
+    kind: str
     title: str
     size: Size
     drawing: Element
@@ -66,25 +82,28 @@ class Prototype:
 
 
 def prototype(
-    game: Game, card: Size, cell: float | None = None, copies: Mapping[str, int] | None = None, changes: bool = False
+    game: Game,
+    paper: Size,
+    card: Size,
+    cell: float | None = None,
+    copies: Mapping[str, int] | None = None,
+    changes: bool = False,
 ) -> Prototype:
     """All of a game's pieces, or with `changes` those that its base game lacks. `copies` overrides the rules' own."""
-    components = components_of(game)
-    wanted = _recounted(components, stocks(components), copies or {})
-    cells = _cell_sizes(components, wanted, cell)
-    boards, notes = list(_boards(components, cells)), []
+    components, copies = components_of(game), copies or {}
+    wanted, notes = _recounted(components, stocks(components), copies), list(_doubts(game))
+    cells = _cell_sizes(components, wanted, paper, cell)
+    old_boards = []
     if changes:
         base = components_of(base_of(game))
-        had = stocks(base)
-        old_boards = list(_boards(base, _cell_sizes(base, had, cell)))
-        boards = [board for board in boards if board not in old_boards]
-        had = _recounted(base, had, copies or {}, strict=False)
-        notes += [
-            f"Take out of the base game's {_title(each).lower()}: {_listed(each.items)}."
-            for each in _beyond(base, had, components, wanted)
-            if each.size
-        ]
+        had = _recounted(base, stocks(base), copies, strict=False)
+        # New tiles must match those that are already cut out.
+        cells |= _cell_sizes(base, had, paper, cell)
+        old_boards = list(_boards(base, cells))
+        gone = (stock for stock in _beyond(base, had, components, wanted) if stock.size)
+        notes += [f"Take out of the base game's {_title(each).lower()}: {_listed(each.items)}." for each in gone]
         wanted = list(_beyond(components, wanted, base, had))
+    boards = [board for board in _boards(components, cells) if board not in old_boards]
     for stock in wanted:
         if guessed := [item for item in stock.items if item.unlimited and item.copies]:
             notes.append(f"The rules set no limit on these {_title(stock).lower()}, so there are {_listed(guessed)}.")
@@ -92,6 +111,13 @@ def prototype(
         raise wrong_call(f"that would be {size:,} pieces, and the most is {MAX_PIECES:,}", "print fewer with --copies")
     decks = (_deck(components, stock, card, cells) for stock in wanted if stock.size)
     return Prototype(game, tuple(decks), tuple(boards), tuple(notes))
+
+
+def _doubts(game: Game) -> Iterator[str]:
+    try:
+        game.start(seed=0)
+    except PlayError:
+        yield "The set-up ends in an error, so the numbers of copies may be wrong; `rulewright check` tells more."
 
 
 def _title(stock: Stock) -> str:
@@ -150,21 +176,25 @@ def _printed(components: Components, item: Item) -> object:
     return evolve(face, members=(), colour=colour, facts=()), facts, picture, item.places
 
 
-def _cell_sizes(components: Components, found: list[Stock], given: float | None) -> dict[str, float]:
-    """How far apart each board's cells are. They are larger where they must hold tiles, or on a map."""
+def _cell_sizes(components: Components, found: list[Stock], paper: Size, given: float | None) -> dict[str, float]:
+    """How far apart each board's cells are: further on a map or under tiles, and a little less if that saves paper."""
     large = {*components.maps, *(stock.board for stock in found)}
-    return {kind.name: given or (_LARGE_CELL if kind in large else _CELL) for kind in components.graph.kinds}
+    sizes = {kind.name: given or (_LARGE_CELL if kind in large else _CELL) for kind in components.graph.kinds}
+    for board in _boards(components, dict.fromkeys(sizes, 1)) if not given else ():
+        usual = _LARGE_CELL if components.kinds[board.kind] in large else _CELL
+        tried = range(usual, int(usual * _LEAST_SHARE) - 1, -1)
+        sheets = {cell: prod(board.size.scaled(cell).lying_on(paper).pages(paper)) for cell in tried}
+        sizes[board.kind] = min(sheets, key=sheets.__getitem__)
+    return sizes
 
 
 def _boards(components: Components, cells: Mapping[str, float]) -> Iterator[PrintedBoard]:
     for board in empty_boards(components):
         figure = draw_board(components, board)
         picture = next(each for each in figure.children if isinstance(each, Element) and each.name == "svg")
-        width, height = (
-            float(each) * cells[board.kind] / 100 for each in str(picture.attributes["viewBox"]).split()[2:]
-        )
+        size = Size(*map(float, str(picture.attributes["viewBox"]).split()[2:])).scaled(cells[board.kind] / CELL)
         title = capital(components.label(board.kind)) + (f" of {board.owner}" if board.owner else "")
-        yield PrintedBoard(title, Size(width, height), figure._replace(children=(picture,)))
+        yield PrintedBoard(board.kind, title, size, figure._replace(children=(picture,)))
 
 
 def _deck(components: Components, stock: Stock, card: Size, cells: Mapping[str, float]) -> Deck:
