@@ -100,6 +100,14 @@ def test_secret_roles_are_cards_and_a_failing_set_up_is_told():
     assert "set-up ends in an error" in prototype(game, A4, POKER).notes[0]
 
 
+def test_a_spreadsheets_card_keeps_its_spelling_and_lines_and_its_copies_one_colour():
+    sheet = 'name,copies,text: text\n"Drake\'s Egg, Cracked",2,"One.\nTwo."\nmoon_dust,1,\n'
+    game = game_of('kind Card from "cards.csv"\nstate deck: set of Card = Card\n', cards_csv=sheet)
+    (stock,) = stocks(components_of(game))
+    found = [(item.face.title, item.face.text, item.copies) for item in stock.items]
+    assert found == [("Drake's Egg, Cracked", ("One.\nTwo.",), 2), ("moon dust", (), 1)]
+
+
 def test_a_board_shrinks_a_little_to_save_a_sheet_unless_its_size_is_given():
     game = game_of("board B: grid 8 by 8\n")
     assert [len(impose(prototype(game, A4, POKER, cell), A4, backs=False)) for cell in (None, 25)] == [1, 2]

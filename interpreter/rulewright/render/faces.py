@@ -13,6 +13,8 @@ from rulewright.render.markup import Attributes, Content, Element, element
 from rulewright.render.model import DisplayValue, Face, Fact, Token
 from rulewright.render.pictures import find_picture
 from rulewright.render.styles import TIMES, column_name, prose
+from rulewright.syntax import tree
+from rulewright.syntax.cell_text import member_name
 
 _SUITS = "♣♦♥♠"
 _COURTS = {"1": "A", "11": "J", "12": "Q", "13": "K", "14": "A", "jack": "J", "queen": "Q", "king": "K", "ace": "A"}
@@ -59,18 +61,32 @@ def _colours(components: Components, kind: Kind) -> list[str | None]:
     if (level := components.column(kind, *_GROUPS)) and isinstance(level.type, IntType):
         return [TINTS[(value - 1) % len(TINTS)] for value in level.values]
     handled = components.is_card(kind) or not columns
-    return list(TINTS[: len(own)]) if handled and len(own) <= len(TINTS) and kind not in components.maps else own
+    rows = dict.fromkeys(styles.stems(kind))
+    if not handled or len(rows) > len(TINTS) or kind in components.maps:
+        return own
+    tints = dict(zip(rows, TINTS, strict=False))
+    return [tints[stem] for stem in styles.stems(kind)]
+
+
+@lru_cache(maxsize=256)
+def _spellings(components: Components, kind: Kind) -> dict[str, str]:
+    """The names of a spreadsheet's rows as they are written there, with their capitals and punctuation."""
+    outline = components.game.outline
+    declared = outline.names.get(kind.name)
+    names = outline.row_names(declared) if isinstance(declared, tree.Kind) else ()
+    written = ((name.name, prose(name.span.text).strip('"')) for name in names)
+    return {name: text for name, text in written if text != name == member_name(text, kind.name)}
 
 
 def _face(components: Components, kind: Kind, at: int, colour: str | None) -> Face:
     styles = components.styles
     token, parts = styles.tokens(kind)[at], styles.parts(kind)
     declared = components.display[f"{kind.name}.{token.name}"].label
-    picture = styles.hint(kind, at, "image")
+    picture, stem = styles.hint(kind, at, "image"), token.name if parts else styles.stems(kind)[at]
     face = Face(
         kind.name,
         (),
-        declared or spaced(token.name if parts else styles.stems(kind)[at]),
+        declared or _spellings(components, kind).get(stem) or spaced(stem),
         colour,
         picture=picture if picture and find_picture(components.game, picture) else None,
     )
@@ -91,7 +107,7 @@ def _face(components: Components, kind: Kind, at: int, colour: str | None) -> Fa
         if name.lower() in _COSTS and isinstance(table.type, IntType) and cost is None:
             cost = table.values[at]
         elif isinstance(required(table.type), TextType):
-            texts += [prose(table.values[at])] if table.values[at] else []
+            texts += ["\n".join(map(prose, table.values[at].strip().splitlines()))] if table.values[at] else []
         elif not is_blank(value):
             facts.append(Fact(name, "", value, components.label(table.name)))
     return evolve(face, cost=cost, facts=tuple(facts), text=(*docs, *(text for text in texts if text not in docs)))
