@@ -89,7 +89,10 @@ def _remove_if_abandoned(lock: Path) -> None:
 
 
 class Cache(NamedTuple):
-    """The most recently used entries of one sort. One that is damaged is missing, and none need be written."""
+    """The most recently used entries of one sort. None need be written.
+
+    One that is damaged counts as missing. So does another user's, as entries are pickles and machine code.
+    """
 
     folder: str
     suffix: str
@@ -97,7 +100,10 @@ class Cache(NamedTuple):
 
     def read(self, key: str) -> bytes | None:
         try:
-            data = self._path(key).read_bytes()
+            with self._path(key).open("rb") as file:
+                if sys.platform != "win32" and os.fstat(file.fileno()).st_uid != os.getuid():
+                    return None
+                data = file.read()
         except OSError:
             return None
         body = data[hashlib.sha256().digest_size :]

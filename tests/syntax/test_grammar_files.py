@@ -1,6 +1,7 @@
 """The files in grammar/, and the cache of the parser's tables."""
 
 import json
+import os
 import re
 
 import lark
@@ -14,9 +15,10 @@ from syntax.helpers import CORNERS, EXAMPLES
 
 
 @pytest.fixture
-def builds(monkeypatch):
-    """Counts builds of the tables, and makes them quick."""
+def builds(monkeypatch, tmp_path):
+    """Counts builds of the tables in an empty cache, and makes them quick."""
     built, calls = grammar.parser(), []
+    monkeypatch.setenv("RULEWRIGHT_CACHE_DIR", str(tmp_path / "cache"))
 
     class Counting(lark.Lark):
         def __new__(cls, *arguments, **options):
@@ -30,19 +32,27 @@ def builds(monkeypatch):
 
 
 def test_the_tables_are_built_once_and_again_if_damaged(tmp_path, builds):
-    grammar.load_parser(tmp_path / "new")
-    assert grammar.load_parser(tmp_path / "new").terminals
+    grammar.load_parser()
+    assert grammar.load_parser().terminals
     assert len(builds) == 1
-    [cached] = (tmp_path / "new").iterdir()
+    [cached] = (tmp_path / "cache" / "grammar").iterdir()
     cached.write_bytes(cached.read_bytes()[:-100])
-    grammar.load_parser(tmp_path / "new")
-    grammar.load_parser(tmp_path / "new")
+    grammar.load_parser()
+    grammar.load_parser()
+    assert len(builds) == 2
+
+
+def test_another_user_s_entry_is_never_loaded(builds, monkeypatch):
+    grammar.load_parser()
+    other = os.getuid() + 1
+    monkeypatch.setattr(os, "getuid", lambda: other)
+    grammar.load_parser()
     assert len(builds) == 2
 
 
 def test_a_cache_that_cannot_be_written_is_harmless(tmp_path, builds):
-    (tmp_path / "file").touch()
-    assert grammar.load_parser(tmp_path / "file" / "cache").terminals
+    (tmp_path / "cache").touch()
+    assert grammar.load_parser().terminals
 
 
 def test_the_grammar_has_no_conflict(caplog):

@@ -2,11 +2,8 @@
 
 import hashlib
 import io
-import os
 import sys
-from contextlib import suppress
 from functools import cache
-from pathlib import Path
 
 import lark
 
@@ -19,12 +16,12 @@ _OPTIONS = {
     "propagate_positions": True,
     "start": ["file", "statements", "expression", "column"],
 }
-_DIGEST_SIZE = hashlib.sha256().digest_size
+_CACHE = storage.Cache("grammar", ".tables", 8)
 
 
 @cache
 def parser() -> lark.Lark:
-    return load_parser(storage.cache_folder())
+    return load_parser()
 
 
 @cache
@@ -33,21 +30,14 @@ def terminals() -> dict[str, str]:
     return {terminal.pattern.value: terminal.name for terminal in parser().terminals}
 
 
-def load_parser(folder: Path) -> lark.Lark:
+def load_parser() -> lark.Lark:
     """Loads or builds the parser. Lark's own cache is neither written atomically nor checked for damage."""
     grammar = (GRAMMAR / "rules.lark").read_text(encoding="utf-8")
     key = hashlib.sha256(repr((grammar, _OPTIONS, lark.__version__, sys.version_info[:2])).encode()).hexdigest()
-    path = folder / f"grammar-{key[:24]}.tables"
-    with suppress(OSError), path.open("rb") as file:
-        digest, tables = file.read(_DIGEST_SIZE), file.read()
-        # The tables are a pickle, which must not be another user's.
-        ours = sys.platform == "win32" or os.fstat(file.fileno()).st_uid == os.getuid()
-        if ours and hashlib.sha256(tables).digest() == digest:
-            return lark.Lark.load(io.BytesIO(tables))
+    if (tables := _CACHE.read(key)) is not None:
+        return lark.Lark.load(io.BytesIO(tables))
     built = lark.Lark(grammar, **_OPTIONS)
     saved = io.BytesIO()
     built.save(saved)
-    with suppress(OSError):
-        folder.mkdir(parents=True, exist_ok=True)
-        storage.replace_file(path, hashlib.sha256(saved.getvalue()).digest() + saved.getvalue(), 0o600)
+    _CACHE.write(key, saved.getvalue())
     return built
