@@ -1,7 +1,10 @@
 """The page shows the game, does what a click meant, and explains."""
 
+import json
+
 import pytest
 
+from rulewright.session import save_format, saves
 from web.test_browser import PHONE, expect, lit, logged
 
 STALL = """\
@@ -85,6 +88,17 @@ def test_only_a_face_s_own_picture_within_the_folder_is_served_and_it_cannot_run
     for name in ("missing.png", "../out.svg", "other.svg", "stall.rules"):
         with link.open("GET", f"{link.path}/picture?name={name}") as response:
             assert response.status == 404
+
+
+def test_a_loaded_save_cannot_lead_to_the_pictures_of_another_folder(serve, stall, tmp_path_factory):
+    private = tmp_path_factory.mktemp("private")
+    (private / "curry.svg").write_text(PICTURE)
+    served, name = serve(stall), str(private / "stall.rules")
+    save = json.loads(saves.dumps(served.table.match)) | {"game": name, "files": {name: STALL}}
+    forged = save_format.seal({key: value for key, value in save.items() if key != "checksum"})
+    assert served.host.post("load", forged)[0] == 200
+    with served.p2.open("GET", f"{served.p2.path}/picture?name=curry.svg") as response:
+        assert response.status == 404
 
 
 def test_only_the_player_who_is_asked_gets_an_explanation(serve, duel):

@@ -80,12 +80,16 @@ class Revision:
 
 
 class RulesWatcher:
-    """Notices when the rules on disk are no longer those that a match is played under."""
+    """Notices when the rules on disk are no longer those that a match is played under.
+
+    `folders` are those in which it has found the game's files.
+    """
 
     def __init__(self, origin: Origin) -> None:
         self.latest: Revision | None = None
         self._origin = origin
         self._watched = {Path(name) for name in (origin.game, *origin.variants)}
+        self.folders = {path.parent.resolve() for path in self._watched}
         self._seen: object = None
 
     def look(self, played: Game) -> bool:
@@ -103,6 +107,7 @@ class RulesWatcher:
         try:
             recipe, rules = read_recipe(self._origin.game, self._origin.variants)
             self._watched = {Path(name).absolute() for name in recipe.texts}
+            self.folders |= {path.parent.resolve() for path in self._watched}
             if not rules.problems and _same_texts(recipe, played):
                 return None
             return Revision(self._origin.reload(played))

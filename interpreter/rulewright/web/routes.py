@@ -73,7 +73,8 @@ class _Routes:
 
     async def picture(self, request: Request) -> Response:
         self._visitor(request)
-        return drawings.picture(self.table.match.game, request.query_params.get("name", ""))
+        name = request.query_params.get("name", "")
+        return drawings.picture(self.table.match.game, name, self.room.revisions.folders)
 
     async def events(self, request: Request) -> Response:
         visitor = self._visitor(request)
