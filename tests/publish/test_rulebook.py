@@ -73,6 +73,30 @@ def said(entry):
     return [plain(text) for text in texts(*entry.blocks)]
 
 
+def test_abilities_read_as_fields_and_rules_do():
+    rules = """
+        kind Card: hut, boat
+        rule Card.is_ship = self == boat
+        rule Card.beats(other: Card) = self > other
+        rule Player.enemy = self.next
+        phase main:
+            ask p1:
+                action play(card: Card):
+                    require not card.is_ship
+                    require card.beats(hut)
+                    say "{p1.enemy} would sink it"
+    """
+    book = rulebook(game_of(rules))
+    told = " ".join(text for section in book.sections for entry in section.parts for text in said(entry))
+    assert "the card is not ship" in told and "the card beats hut" in told and "enemy\u203a would sink it" in told
+
+
+def test_a_phase_that_calls_the_one_it_replaces_is_listed_once_at_a_glance():
+    book = rulebook(game_of(FARM, "replace phase turn(me: Player):\n    me.coins += 1\n    turn(me)"))
+    (glance,) = (entry for section in book.sections for entry in section.parts if entry.title == "At a glance")
+    assert " ".join(said(glance)).count("Turn") == 1
+
+
 def test_a_rulebook_goes_from_components_to_scoring_and_leaves_out_what_only_bots_use():
     document = rulebook(game_of(FARM))
     assert {section.title: [entry.title for entry in section.parts] for section in document.sections} == {

@@ -7,7 +7,19 @@ from typing import TYPE_CHECKING
 from rulewright.diagnostics import series
 from rulewright.graph.types import BOOL, MemberType, OptionalType
 from rulewright.publish.labels import as_noun
-from rulewright.render.english import NO_NOUNS, YOU, article, is_verb, last_preposition, link, noun, plain, stem, words
+from rulewright.render.english import (
+    NO_NOUNS,
+    YOU,
+    article,
+    is_verb,
+    last_preposition,
+    link,
+    noun,
+    plain,
+    runs,
+    stem,
+    words,
+)
 from rulewright.syntax import tree
 
 if TYPE_CHECKING:
@@ -46,17 +58,20 @@ def claim(wording: Wording, node: tree.Expression, holds: bool) -> str:
             return _is(wording.enclosed(item), f"{joint} {wording.enclosed(items)}", inside)
         case tree.Binary(operator) if operator in _OPPOSITES:
             return _comparison(wording, node, holds)
-        case tree.Call(function, [_, *_]) if is_bool and wording.rule(function, with_parameters=True):
+        case tree.Call(function, [_, *_]) if is_bool and (called := wording.rule(function, with_parameters=True)):
             subject, *others = wording.arguments(node)
-            return _predicate(wording, function, subject, others, holds)
+            return _predicate(called, subject, others, holds)
         case tree.Call() if not is_bool and (use := wording.applied(node)):
             return _there_is(wording, node, *use, holds)
-        case tree.Call(tree.Name("any" | "all" as name), [items]):
-            return _quantified(wording, name, items, holds)
-        case tree.Attribute(target, field) if wording.ability(target, field):
-            pass
-        case tree.Attribute(target, tree.Name(name)) if not wording.named_kind(target):
-            return _about_field(wording, node, wording.enclosed(target), name, holds)
+        case tree.Call(tree.Name("any" | "all" as quantifier), [items]):
+            return _quantified(wording, quantifier, items, holds)
+        case tree.Attribute(target, name) | tree.AbilityCall(target, name) if ability := wording.ability(target, name):
+            if is_bool:
+                others = wording.arguments(node) if isinstance(node, tree.AbilityCall) else []
+                rule = link(words(name.name), f"term:{ability.dispatcher.name}")
+                return _predicate(rule, wording.enclosed(target), others, holds)
+        case tree.Attribute(target, name) if not wording.named_kind(target):
+            return _about_field(wording, node, wording.enclosed(target), name.name, holds)
         case tree.Name() if is_bool:
             return f"\u201c{wording.value(node).removeprefix('the ')}\u201d {'holds' if holds else 'does not hold'}"
     if is_bool:
@@ -137,14 +152,14 @@ def _comparison(wording: Wording, node: tree.Binary, holds: bool) -> str:
     return _is(left, f"{(_ORDERS if in_order else _RELATIONS)[operator]} {right}", True)
 
 
-def _predicate(wording: Wording, function: tree.Name, subject: str, others: list[str], holds: bool) -> str:
+def _predicate(rule: str, subject: str, others: list[str], holds: bool) -> str:
     """Words a rule as a verb if its name looks like one (`holds_key`), else as an adjective (`ripe`)."""
-    rule = wording.rule(function, with_parameters=True) or ""
     verb, _, rest = plain(rule).partition(" ")
     if verb in ("is", *_MODALS) or is_verb(verb):
         said = f"{acts(subject, verb, holds).removeprefix(subject)} {rest}".strip()
         joint = "" if not rest or last_preposition(plain(rule)) else "for "
-        return f"{subject} {link(said, f'term:{function.name}')}" + (f" {joint}{series(others)}" if others else "")
+        key = next((key for _, key in runs(rule) if key), None)
+        return f"{subject} {link(said, key) if key else said}" + (f" {joint}{series(others)}" if others else "")
     if len(others) == 1 and last_preposition(plain(rule)):
         return _is(subject, f"{rule} {others[0]}", holds)
     if not others and (not rest or verb in ("in", "on", "at") or rest.endswith("ed")):

@@ -200,8 +200,9 @@ class Wording:
 
     def _blank(self, node: tree.Expression) -> str:
         """What stands for a `{...}` of a text."""
-        from_names = self.value(node) if isinstance(node, tree.Name | tree.Attribute) else "\N{HORIZONTAL ELLIPSIS}"
-        return "\N{HORIZONTAL ELLIPSIS}" if "\x01" in from_names else from_names.removeprefix("the ")
+        if isinstance(node, tree.Name | tree.Attribute):
+            return plain(self.value(node)).removeprefix("the ")
+        return "\N{HORIZONTAL ELLIPSIS}"
 
     def _name(self, node: tree.Name) -> str:
         name, kind = node.name, kind_of(self.subject.type_of(node))

@@ -210,6 +210,7 @@ class _Overview:
 
     def __init__(self) -> None:
         self.opened: set[Stage] = set()
+        self.within = ""
 
     def lines(self, items: Items, depth: int) -> list[Line]:
         return [line for item in items for line in self.item(item, depth)]
@@ -231,7 +232,10 @@ class _Overview:
                     yield Line(label)
                 else:
                     self.opened.add(item)
-                    yield from self.under(label, items, depth + 1)
+                    outer, self.within = self.within, name
+                    # The definition that a variant replaces is no level of its own.
+                    yield from self.lines(items, depth) if name == outer else self.under(label, items, depth + 1)
+                    self.within = outer
             case Choice(phase, choices):
                 names = (link(words(each.name.name), steps.action_key(phase, each)) for each, _ in choices)
                 yield Line(f"At the same time, {item.everyone}: " * bool(item.everyone) + series(names, "or"))
