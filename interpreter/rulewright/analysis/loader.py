@@ -99,7 +99,7 @@ class _Loader:
         self.files_read = 0
         self.words_read = 0
 
-    def fetch(self, reference: str, role: Role, span: Span, part: tree.CsvFile | None = None) -> Source:
+    def fetch(self, reference: str, role: Role, span: Span, part: tree.Spreadsheet | None = None) -> Source:
         self.files_read += 1
         if self.words_read > MAX_WORDS:
             raise CompileError
@@ -161,7 +161,7 @@ class _Loader:
                 match declaration:
                     case tree.Include():
                         yield from self.included(declaration, sources, within)
-                    case tree.Kind(name, tree.CsvFile() as csv) | tree.Extend(name, tree.CsvFile() as csv):
+                    case tree.Kind(name, tree.Spreadsheet() as csv) | tree.Extend(name, tree.Spreadsheet() as csv):
                         yield evolve(declaration, content=self.table(name.name, csv, sources))
                     case _:
                         yield declaration
@@ -186,7 +186,7 @@ class _Loader:
             raise error("bad-header", message, include.span, None, Label(file.header.span, "this one has a header"))
         yield from self.spliced(file, sources, (*within, source.name))
 
-    def table(self, kind: str, csv: tree.CsvFile, sources: list[Source]) -> tree.Table:
+    def table(self, kind: str, csv: tree.Spreadsheet, sources: list[Source]) -> tree.Table:
         source = self.fetch(csv.path, "table", csv.span.first_line, csv)
         sources.append(source)
         table, problems = syntax.parse_csv(source, kind, csv.headings, self.legacy_sheets)

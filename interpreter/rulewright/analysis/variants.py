@@ -181,7 +181,7 @@ def _extend(outline: Outline, extend: tree.Extend) -> None:
     if not outline.listings(kind):
         message = f"`{kind.name.name}` is not a list or table of members, so it cannot be extended"
         raise error("bad-change", message, extend.name.span, "replace it instead")
-    assert not isinstance(extend.content, tree.CsvFile)
+    assert not isinstance(extend.content, tree.Spreadsheet)
     outline.extensions.setdefault(kind.name.name, []).append(extend.content)
 
 

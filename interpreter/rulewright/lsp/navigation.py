@@ -139,7 +139,7 @@ def _named_file(workspace: Workspace, unit: CompilationUnit, offset: int) -> Sou
         match each:
             case tree.Include(path):
                 named.append((path, "include", each.span))
-            case tree.Kind(_, tree.CsvFile() as csv) | tree.Extend(_, tree.CsvFile() as csv):
+            case tree.Kind(_, tree.Spreadsheet() as csv) | tree.Extend(_, tree.Spreadsheet() as csv):
                 named.append((csv.path, "table", csv.span))
     for reference, role, span in named:
         if span.start <= offset <= span.end:

@@ -111,6 +111,6 @@ class Workspace:
 
 def _without_files(declaration: tree.Declaration) -> tree.Declaration:
     match declaration:
-        case tree.Kind(name, tree.CsvFile()) | tree.Extend(name, tree.CsvFile()):
+        case tree.Kind(name, tree.Spreadsheet()) | tree.Extend(name, tree.Spreadsheet()):
             return tree.Broken((name.name,), span=declaration.span)
     return declaration

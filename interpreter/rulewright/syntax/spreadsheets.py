@@ -43,7 +43,7 @@ class Row(NamedTuple):
         return sum(bool(field.text) for field in self.fields)
 
 
-def select_sheet(source: Source, file: tree.CsvFile) -> Source:
+def select_sheet(source: Source, file: tree.Spreadsheet) -> Source:
     """The part of a file that is read: the sheet of a workbook, or all of any other."""
     sheets = sheets_of(source)
     if file.sheet is None:

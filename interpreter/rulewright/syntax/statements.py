@@ -146,12 +146,12 @@ class FileBuilder(ExpressionBuilder):
 
     def csv_file(
         self, span: Span, path: Quoted, sheet: Quoted | None, lines: tuple[tree.Heading | tree.Broken, ...]
-    ) -> tree.CsvFile:
+    ) -> tree.Spreadsheet:
         headings = tuple(line for line in lines if isinstance(line, tree.Heading))
         if len(headings) < len(lines):
             raise RulesError([])
         span = self.span(path.span.start, (headings[-1] if headings else sheet or path).span.end)
-        return tree.CsvFile(path.text, sheet.text if sheet else None, headings, span=span)
+        return tree.Spreadsheet(path.text, sheet.text if sheet else None, headings, span=span)
 
     def heading(self, span: Span, column: tree.Column, text: Quoted) -> tree.Heading:
         if not text.text.strip():

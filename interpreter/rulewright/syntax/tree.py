@@ -358,7 +358,7 @@ class Heading(Node):
 
 
 @frozen
-class CsvFile(Node):
+class Spreadsheet(Node):
     """A spreadsheet of any format, with the lines that say how to read it."""
 
     path: str
@@ -411,7 +411,7 @@ class Kind(Declared):
     """A `kind` or a `board`."""
 
     name: Name
-    content: Members | Every | Table | CsvFile | Grid | Map | PartsOf
+    content: Members | Every | Table | Spreadsheet | Grid | Map | PartsOf
 
 
 @frozen
@@ -517,7 +517,7 @@ class Set(Declared):
 @frozen
 class Extend(Declared):
     name: Name
-    content: Members | Table | CsvFile
+    content: Members | Table | Spreadsheet
 
 
 @frozen
