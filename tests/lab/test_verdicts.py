@@ -85,6 +85,12 @@ phase main:
     assert any(words in text and "share of wins" in text for text in data["summary"])
 
 
+def test_a_bot_does_not_confirm_itself():
+    run = ("--set", "target=10,30", "--games", 40, "--bots", "random", "--confirm-with", "random", "--seed", 1)
+    summary = " ".join(report("compare", "pig", *run)["summary"])
+    assert "decisions" in summary and "agree" not in summary
+
+
 def test_advice_never_names_the_setting_in_use():
     text = " ".join(call("simulate", PRIZES, "--games", 9, "--bots", "random").stdout.split())
     assert "add --bots greedy or --bots auto" in text

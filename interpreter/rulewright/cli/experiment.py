@@ -187,7 +187,8 @@ def experiment_of(
         learns = options.games is None or options.games >= budget.ENOUGH_GAMES  # A short run should not wait.
         standings = tournament(costs, game_seconds, learns=learns)
         chosen = sorted(standings.panel(1 if panel else bots), key=lambda bot: max(quick, costs[0].seconds([bot])))
-        panel = [*((bot,) for bot in chosen), *(each for each in panel if each != tuple(chosen))]
+        panel = [*((bot,) for bot in chosen), *panel]
+    panel = list(dict.fromkeys(panel))  # A bot cannot confirm itself.
     seed = secrets.randbits(32) if options.seed is None else options.seed
     execute = partial(_play, options)
     return Experiment(
