@@ -35,12 +35,9 @@ def command(game: str, setup: Setup, options: RunOptions) -> None:
     planned = experiment.experiment_of([spec], options, _GAME_SECONDS, bots=2, quick=_QUICK_SECONDS)
     unplayed = Results(planned.plan(planned.versions[0], planned.panel[0], 1), Tally(), Tally())
     thresholds = experiment.read_thresholds(options, [unplayed])
-    balance, robin, extra = measure_balance(planned, experiment.AUTO_SECONDS), None, []
+    balance, robin = measure_balance(planned, experiment.AUTO_SECONDS), None
     if (bots := strategies(spec.game.graph)) and spec.game.players > 1 and not planned.stopped:
         robin = play_round_robin(planned, bots, _ROUND_ROBIN_SECONDS, options.games and max(1, options.games // 10))
-        extra = [
-            (each, f" of {' against '.join(each.plan.bot_names)}") for pair in robin.played.values() for each in pair
-        ]
     named = [
         "balance",
         game,
@@ -48,7 +45,7 @@ def command(game: str, setup: Setup, options: RunOptions) -> None:
         *["--games", str(options.games)] * bool(options.games),
     ]
     study = experiment.study_of([spec], planned, [[each] for each in balance.panel], thresholds, named, options)
-    study = evolve(study, extra=[(balance.trials, " with trials"), *extra])
+    study = evolve(study, extra=[(balance.trials, " with trials"), *(robin.labelled if robin else ())])
     experiment.report(
         study, options, partial(balance_page, study, balance, robin), partial(balance_json, study, balance, robin)
     )

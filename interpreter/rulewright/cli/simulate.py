@@ -69,10 +69,10 @@ def _round_robin(spec: VersionSpec, options: RunOptions, named: Sequence[str]) -
         raise wrong_call("a round robin needs two bots or more, and two players", hint)
     planned = evolve(experiment.experiment_of([spec], evolve(options, bots="random"), 0), panel=[bots])
     robin = play_round_robin(planned, bots, _SECONDS, options.games)
-    first, *others = (each for pair in robin.played.values() for each in pair)
+    (first, _), *others = robin.labelled
     games = ["--games", str(options.games)] * bool(options.games)
     study = experiment.study_of([spec], planned, [[first]], [], [*named, *games], options)
-    study = evolve(study, extra=[(each, f" of {' against '.join(each.plan.bot_names)}") for each in others])
+    study = evolve(study, extra=others)
     experiment.report(study, options, partial(strategies_page, study, robin), partial(round_robin_json, study, robin))
 
 

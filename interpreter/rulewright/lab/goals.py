@@ -20,7 +20,7 @@ MAX_VALUES = 10_000
 _RANGE = re.compile(r"(-?\d{1,10})\s*\.\.\s*(-?\d{1,10})")
 _GOAL = re.compile(rf"\s*([^\s=]+)\s*==?\s*(?:even|({NUMBER})\s*(%?))\s*")
 _EXAMPLES = "as in 'seat = even', 'decisions = 200' or 'draws = 5%'"
-_SHARE_TOLERANCE, _STRENGTH_TOLERANCE, _AVERAGE_TOLERANCE = 0.02, 0.05, 0.05
+SHARE_TOLERANCE, STRENGTH_TOLERANCE, AVERAGE_TOLERANCE = 0.02, 0.05, 0.05
 
 
 @frozen
@@ -114,8 +114,8 @@ class Goal:
 
     def tolerance(self, aim: Numbers) -> Numbers | float:
         if self.is_share:
-            return _STRENGTH_TOLERANCE if self.is_effect else _SHARE_TOLERANCE
-        return np.maximum(_AVERAGE_TOLERANCE * abs(aim), _AVERAGE_TOLERANCE)
+            return STRENGTH_TOLERANCE if self.is_effect else SHARE_TOLERANCE
+        return np.maximum(AVERAGE_TOLERANCE * abs(aim), AVERAGE_TOLERANCE)
 
 
 def read_goal(text: str) -> Goal:

@@ -28,6 +28,13 @@ class RoundRobin:
     bots: Sequence[BotSpec]
     played: dict[tuple[BotSpec, BotSpec], list[Results]]
 
+    @property
+    def labelled(self) -> list[tuple[Results, str]]:
+        """Each lot of games, with the words that tell it from the others."""
+        return [
+            (each, f" of {' against '.join(each.plan.bot_names)}") for lots in self.played.values() for each in lots
+        ]
+
     def share(self, bot: BotSpec, rival: BotSpec, risk: float = RISK, firm: bool = False) -> Estimate | None:
         """A bot's share of the games against a rival that somebody won. If `firm`, unfinished ones widen it."""
         sums, missing = Moments(), 0

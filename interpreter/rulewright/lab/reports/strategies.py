@@ -66,7 +66,7 @@ def strategies_page(study: Study, robin: RoundRobin) -> Page:
         [*strategy_findings(robin), "This is how these bots play each strategy; people may play it better."],
         [strategy_section(robin)],
         list(study.failures()),
-        ["Figures in brackets are 95% intervals. A shared win is split among the winners."],
+        list(study.method()),
         study.command,
     )
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from rulewright import syntax
 from rulewright.diagnostics import counted, printable, series
 from rulewright.graph.values import Json
+from rulewright.lab.goals import AVERAGE_TOLERANCE, SHARE_TOLERANCE, STRENGTH_TOLERANCE
 from rulewright.lab.intervals import Estimate
 from rulewright.lab.reports.formatting import NO_FIGURE, bounds, figure, with_bounds
 from rulewright.lab.reports.json import estimate_json, run_json
@@ -82,7 +83,8 @@ def tuning_page(study: Study, tuning: Tuning, variant: str | None) -> Page:
         *map(_section, tuning.goals),
     ]
     method = (
-        "A goal is met within 2 points for a share, 5 points for a strength, and 5% for an average. "
+        f"A goal is met within {100 * SHARE_TOLERANCE:g} points for a share, {100 * STRENGTH_TOLERANCE:g} points for "
+        f"a strength, and {AVERAGE_TOLERANCE:.0%} for an average. "
         f"The figures are from {counted(before.tally.games, 'game')} of each, on seeds that the search never played."
     )
     return Page(
