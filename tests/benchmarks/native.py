@@ -16,8 +16,8 @@ import numpy as np
 import rulewright
 from rulewright.runtime.simulator import Status, simulator
 
-MAIN_GAMES = ("tic_tac_toe", "connect_four", "breakthrough", "othello", "hex", "pig", "mancala")
-OTHER_GAMES = ("nine_mens_morris", "oware")  # OpenSpiel's search cannot start at a chance step, as card games do.
+# OpenSpiel's search cannot start at a chance step, as card games do.
+GAMES = ("tic_tac_toe", "connect_four", "breakthrough", "othello", "hex", "pig", "mancala", "nine_mens_morris", "oware")
 ROUNDS = 5
 BATCH = 10_000
 
@@ -71,10 +71,10 @@ def rates(seconds, *players):
     return [max(column) for column in zip(*rounds, strict=True)]
 
 
-def against_open_spiel(names, seconds):
+def against_open_spiel(seconds):
     print("| Game | Native, games/s | OpenSpiel, games/s | Ratio |\n|---|--:|--:|--:|")
     ratios = []
-    for name in names:
+    for name in GAMES:
         native, theirs = rates(seconds, ours(name), open_spiel(name))
         ratios.append(native / theirs)
         print(f"| `{name}` | {native:,.0f} | {theirs:,.0f} | {ratios[-1]:.1f} |", flush=True)
@@ -98,8 +98,7 @@ def main():
     seconds = parser.parse_args().seconds
     with tempfile.TemporaryDirectory() as cache:
         os.environ["RULEWRIGHT_CACHE_DIR"] = cache
-        against_open_spiel(MAIN_GAMES, seconds)
-        against_open_spiel(OTHER_GAMES, seconds)
+        against_open_spiel(seconds)
         against_interpreter(seconds)
 
 

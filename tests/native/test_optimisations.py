@@ -21,6 +21,9 @@ each Cell has
     lit: bool
     height: count
     paint: Colour = red
+kind Pit: every (number: 1..12)
+each Pit has seeds: count
+state seen: list of 0..48 max 100
 state at: Cell = a1
 state stones: set of Cell
 state found: set of Cell
@@ -30,6 +33,7 @@ state flag: bool
 state digit: 0..9
 state number: int
 """
+SOW = "let pit = Pit[1]\nrepeat number:\n    pit = pit.next\n    pit.seeds += 1\n"
 NEXT_BIT = "@llvm.cttz"  # How a loop over a set of bits finds its next item.
 
 
@@ -104,6 +108,10 @@ def test_if_conversion():
     assert "br i1" not in effect("number = digit + 1 if flag else digit * 2")
 
 
+def test_conditional_moves():
+    assert "br i1" not in effect("let n = 1\nif flag: n = digit\nnumber = n")
+
+
 def test_single_assignment():
     assert "alloca" not in effect("let twice = digit * 2\nnumber = twice\nat.height = twice")
 
@@ -130,6 +138,15 @@ def test_bitsets():
 
 def test_count_vectors():
     assert loops(effect("goods = (goods + goods) & {red: 2, blue: 1}")) == 0
+
+
+def test_list_vectors():
+    assert loops(effect("seen += [p.seeds for p in Pit] + [7]")) == 0
+
+
+def test_wordwise_comparison():
+    code = effect("flag = seen[digit..digit + 11] == [p.seeds for p in Pit]")
+    assert loops(code) == 0 and "memmove" not in code
 
 
 def test_compact_tables():
@@ -159,6 +176,18 @@ def test_bit_planes():
 def test_vector_comparisons():
     code = effect("found = {c for c in Cell if c.height > digit}")
     assert loops(code) == 0 and "icmp sgt <64 x i32>" in code
+
+
+def test_range_masks():
+    assert loops(effect("found = {c for c in Cell if c.height in 2..digit}")) == 0
+
+
+def test_table_comparisons():
+    assert loops(effect("found = {c for c in Cell if c.height >= c.row}")) == 0
+
+
+def test_vector_sums():
+    assert loops(effect("number = sum(c.height for c in stones if c.lit)")) == 0
 
 
 def test_lane_tables():
@@ -222,9 +251,23 @@ def test_slides():
     assert loops(effect(body)) == 0
 
 
+def test_tabulated_loops():
+    assert "add <16 x i32>" in effect(SOW)
+    assert "add <16 x i32>" not in effect(SOW + "    if pit.seeds > 3: break")
+
+
+def test_whole_stores():
+    assert "store i32" not in effect(SOW + "pit.seeds = 0")
+
+
 def test_sampled_moves():
     _, phase = decision("action put(c: Cell): require not c.owner")
     assert "pdep" in phase  # It draws the nth empty cell straight from their mask.
+
+
+def test_guarded_sums():
+    _, phase = decision("action put(p: Pit): require p.seeds % 3 < sum(q.seeds for q in Pit if q != p)")
+    assert "pdep" in phase
 
 
 def test_condition_hoisting():

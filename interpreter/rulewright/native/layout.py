@@ -8,7 +8,7 @@ from attrs import frozen
 from rulewright.graph import traits
 from rulewright.graph.expressions import Axis, Field
 from rulewright.graph.flow import MAX_MOVES
-from rulewright.graph.types import CollectionType, MemberType, Shape, Value
+from rulewright.graph.types import CollectionType, IntType, MemberType, Shape, Value
 from rulewright.native.codes import Codebook
 from rulewright.native.control import EFFORT_PER_CALL, Control
 from rulewright.native.formats import (
@@ -20,6 +20,7 @@ from rulewright.native.formats import (
     flatten,
     format_of,
     from_plain,
+    round_up,
     scalar_of,
     to_plain,
 )
@@ -31,11 +32,19 @@ INDEX = Scalar(-2, 2**31 - 1, 4)
 MAX_VECTOR_BYTES = 512
 """The most bytes of a field that are read as one vector. As many must follow a state, as a vector may overhang it."""
 
+MIN_LANES = 6
+"""Fewer values than this are quicker one by one than as a vector."""
+
 MAX_SAID = 4096
 
 _MAX_PLANES = 7
 _MIN_IN_PLANE = 6
+_REGISTER_BYTES = 64
 _OFFER_BYTES = 1 << 25
+
+
+def lanes_for(values: int) -> int:
+    return 1 << (values - 1).bit_length() if values <= 64 else round_up(values, 64)
 
 
 def spans_of(axes: tuple[Axis, ...]) -> list[int]:
@@ -53,6 +62,8 @@ class FieldLayout:
     format: Format
     planes: int | None
     plane: BitsFormat | None
+    is_vector: bool = False
+    """Whether it is a short row of numbers, padded so that it can be written as one vector."""
 
 
 class Layout:
@@ -104,6 +115,11 @@ class Layout:
 
     def _place(self, field: Field) -> FieldLayout:
         format, spans = format_of(field.type), spans_of(field.axes)
+        is_row = isinstance(field.type, IntType) and len(spans) == 1 and spans[0] >= MIN_LANES
+        is_vector = is_row and scalar_of(field.type).span > _MAX_PLANES and format.size * spans[0] <= _REGISTER_BYTES
+        if is_vector:
+            offset = self.state.reserve(format.size * lanes_for(spans[0]), _REGISTER_BYTES)
+            return FieldLayout(offset, format, None, None, is_vector=True)
         offset = self.state.reserve(format.size * prod(spans))
         if isinstance(format, Scalar) and format.span <= _MAX_PLANES and spans:
             plane = BitsFormat(scalar_of(field.axes[-1]))

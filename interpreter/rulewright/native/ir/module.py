@@ -31,8 +31,8 @@ class BumpAllocator:
     def __init__(self, size: int = 0) -> None:
         self.size = size
 
-    def reserve(self, size: int) -> int:
-        offset = round_up(self.size, min(size & -size, 32) or 1)
+    def reserve(self, size: int, most_aligned: int = 32) -> int:
+        offset = round_up(self.size, min(size & -size, most_aligned) or 1)
         self.size = offset + size
         return offset
 

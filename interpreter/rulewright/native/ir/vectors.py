@@ -9,11 +9,13 @@ from attrs import evolve, frozen
 
 from rulewright.native.formats import round_up
 from rulewright.native.ir.memory import Address
-from rulewright.native.ir.numbers import Num
+from rulewright.native.ir.numbers import Bounds, Num
 from rulewright.native.ir.words import Word, ones
 
 if TYPE_CHECKING:
     from rulewright.native.ir.builder import FunctionBuilder
+
+_COUNT = (0, ones(31))
 
 
 @frozen(eq=False)
@@ -26,9 +28,15 @@ class Vector:
     bits: int = 32
 
     @staticmethod
-    def of(code: FunctionBuilder, numbers: Iterable[int]) -> Vector:
-        lanes = [f"i32 {number}" for number in numbers]
-        return Vector(code, f"<{', '.join(lanes)}>", len(lanes))
+    def of(code: FunctionBuilder, numbers: Iterable[int], bits: int = 32) -> Vector:
+        lanes = [f"i{bits} {number}" for number in numbers]
+        return Vector(code, f"<{', '.join(lanes)}>", len(lanes), bits)
+
+    @staticmethod
+    def flags(word: Word, lanes: int) -> Vector:
+        """A lane for each of a word's lowest bits, as a comparison gives."""
+        name = word.name if lanes == word.width else word.code.pure(f"trunc {word.ref} to i{lanes}")
+        return Vector(word.code, word.code.pure(f"bitcast i{lanes} {name} to <{lanes} x i1>"), lanes, 1)
 
     @staticmethod
     def splat(number: Num, lanes: int, bits: int = 32) -> Vector:
@@ -54,8 +62,22 @@ class Vector:
     def __add__(self, other: Vector) -> Vector:
         return evolve(self, name=self.code.pure(f"add {self.ref}, {other.name}"))
 
+    def __neg__(self) -> Vector:
+        return evolve(self, name=self.code.pure(f"sub {self.type} zeroinitializer, {self.name}"))
+
     def __mul__(self, other: Vector) -> Vector:
         return evolve(self, name=self.code.pure(f"mul {self.ref}, {other.name}"))
+
+    def resized(self, bits: int) -> Vector:
+        """The same signed numbers in lanes of another width. Those that do not fit are cut short."""
+        if bits == self.bits:
+            return self
+        opcode = "sext" if bits > self.bits else "trunc"
+        return Vector(self.code, self.code.pure(f"{opcode} {self.ref} to <{self.lanes} x i{bits}>"), self.lanes, bits)
+
+    def only(self, flags: Vector) -> Vector:
+        """Zero in the lanes that are not flagged."""
+        return flags.select(self, evolve(self, name="zeroinitializer"))
 
     def combine(self, intrinsic: str, other: Vector) -> Vector:
         name = self.code.intrinsic(f"{intrinsic}.v{self.lanes}i{self.bits}", self.type, self.ref, other.ref)
@@ -74,19 +96,23 @@ class Vector:
         return evolve(self, name=name, lanes=len(lanes))
 
     def word(self) -> Word:
-        """A bit for each lane of a comparison."""
-        name, width = self.code.pure(f"bitcast {self.ref} to i{self.lanes}"), round_up(self.lanes, 64)
-        if width > self.lanes:
-            name = self.code.pure(f"zext i{self.lanes} {name} to i{width}")
-        return Word(self.code, name, width, ones(self.lanes))
+        """The bits of all the lanes, of which a comparison has one for each."""
+        size = self.lanes * self.bits
+        name, width = self.code.pure(f"bitcast {self.ref} to i{size}"), round_up(size, 64)
+        if width > size:
+            name = self.code.pure(f"zext i{size} {name} to i{width}")
+        return Word(self.code, name, width, ones(size))
 
-    def lane(self, index: Num) -> Num:
-        """One lane of a vector of counts."""
-        return self._count(self.code.pure(f"extractelement {self.ref}, i64 {index.ref}"))
+    def lane(self, index: Num, bounds: Bounds = _COUNT) -> Num:
+        """One lane, which the caller knows to lie within some bounds."""
+        return self._number(self.code.pure(f"extractelement {self.ref}, i64 {index.ref}"), bounds)
 
-    def total(self) -> Num:
-        """The sum of a vector of counts, which must fit in a lane."""
-        return self._count(self.code.intrinsic(f"vector.reduce.add.v{self.lanes}i32", "i32", self.ref))
+    def reduce(self, operation: str, bounds: Bounds = _COUNT) -> Num:
+        """The `add`, `smin` or `smax` of all lanes, which must fit in one."""
+        name = f"vector.reduce.{operation}.v{self.lanes}i{self.bits}"
+        return self._number(self.code.intrinsic(name, f"i{self.bits}", self.ref), bounds)
 
-    def _count(self, name: str) -> Num:
-        return Num(self.code, self.code.pure(f"zext i32 {name} to i64"), (0, ones(31)))
+    def _number(self, name: str, bounds: Bounds) -> Num:
+        if self.bits < 64:
+            name = self.code.pure(f"{'sext' if bounds[0] < 0 else 'zext'} i{self.bits} {name} to i64")
+        return Num(self.code, name, bounds)

@@ -1,15 +1,19 @@
 """Code for assignments. A list grows, and has an item changed, in place."""
 
+from functools import partial
+
 from rulewright.graph import flow
 from rulewright.graph.expressions import Expression, Local, Op, Operation, Place
 from rulewright.graph.types import CollectionType, Shape
 from rulewright.native.formats import ListFormat
-from rulewright.native.ir.memory import Accumulator
+from rulewright.native.ir.memory import Accumulator, Address
 from rulewright.native.ir.numbers import Num
 from rulewright.native.lower.operations import allows
 from rulewright.native.lower.variables import Locals, unfitted
+from rulewright.native.values.algebra import fit
 from rulewright.native.values.building import store
 from rulewright.native.values.collection import Datum
+from rulewright.native.values.dense import ListVector
 
 
 def assign(variables: Locals, node: flow.Assign) -> None:
@@ -43,15 +47,21 @@ class _InPlace:
     def _put(self, index: Num, item: Datum) -> None:
         if isinstance(item, Num):
             self._code.check(allows(self._type.item, item))
-        format = self._format
-        store(self._address.at(format.length.size).at(index, format.item.size), format.item, item)
+        store(self._place(index), self._format.item, item)
+
+    def _place(self, index: Num) -> Address:
+        return self._address.at(self._format.length.size).at(index, self._format.item.size)
 
     def append(self, more: Expression) -> None:
         items, code, added = self._scope.collection(more), self._code, Accumulator(self._code)
         length = self._length + items.count()
         (code.need if self._type.capacity is None else code.check)(length <= self._format.capacity)
-        for item in items.items():
-            self._put(self._length + added.add(1), item)
+        if isinstance(items, ListVector):
+            fit(items, partial(allows, self._type.item), None)
+            self._place(self._length).store(items.values.resized(8 * self._format.item.size).ref)
+        else:
+            for item in items.items():
+                self._put(self._length + added.add(1), item)
         self._address.set_number(length, self._format.length)
 
     def replace(self, index: Expression, item: Expression) -> None:

@@ -5,20 +5,21 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, assert_never
 
-from rulewright.graph.expressions import Clause, Comprehension, Expression, Fold, Local
-from rulewright.graph.types import HIGHEST, CollectionType, Shape, Type, required
+from rulewright.graph.expressions import Clause, Comprehension, Expression, Fold, Local, Read
+from rulewright.graph.types import HIGHEST, CollectionType, OptionalType, Shape, Type, required
 from rulewright.native.formats import MAX_BITS, NESTED_CAPACITY, NUMBER, Scalar, format_of, none_of, scalar_of
 from rulewright.native.ir.builder import FunctionBuilder
 from rulewright.native.ir.memory import Accumulator, MutableNum
 from rulewright.native.ir.numbers import ANY, Num
+from rulewright.native.layout import MIN_LANES
 from rulewright.native.lower.narrowing import Narrowed, both, conjuncts, narrow, negated, try_vectorized
 from rulewright.native.lower.operations import in_32_bits, item_format
 from rulewright.native.lower.shifts import image
 from rulewright.native.lower.tables import nothing
 from rulewright.native.lower.vectorize import Vectorizer
 from rulewright.native.values.building import Buffer, Slot, collector, store
-from rulewright.native.values.collection import Datum, as_number
-from rulewright.native.values.dense import Bits
+from rulewright.native.values.collection import Datum, as_number, covers
+from rulewright.native.values.dense import MAX_LIST_LANES, Bits, ListVector
 from rulewright.native.values.sorting import precedes, sort_rows
 from rulewright.native.values.stored import load
 
@@ -45,7 +46,40 @@ def comprehension(scope: Scope, node: Comprehension) -> Datum:
             found = first.items if is_variable else _image(scope, first, node.element, node.type)
             if found:
                 return found
+        if (whole := _from_vector(scope, node, first)) is not None:
+            return whole
     return _fold(scope, node, _passes(scope, first, inner))
+
+
+def row_read_by(scope: Scope, node: Comprehension) -> Read | None:
+    """The element, if it is a field's value for the variable, and the values for all its items make a vector."""
+    variable = node.clauses[0].variable
+    match node.element:
+        case Read(field, (*row, Local(key))) if key == variable and not isinstance(field.type, OptionalType):
+            alone = not any(variable.slot in scope.program.free_slots(each) for each in row)
+            if alone and scope.field(field).has_vector and scalar_of(field.axes[-1]).span >= MIN_LANES:
+                return node.element
+    return None
+
+
+def _from_vector(scope: Scope, node: Comprehension, first: Narrowed) -> Datum | None:
+    """The sum or the list of a field's values for a set of keys, without a loop."""
+    read, keys = row_read_by(scope, node), first.items
+    if read is None or not isinstance(keys, Bits) or keys.max_items < MIN_LANES:
+        return None
+    field, axis = scope.field(read.field), scalar_of(read.field.axes[-1])
+    if (
+        not covers(axis, keys.universe)
+        or (row := try_vectorized(scope.code, lambda: scope.numbers(read.keys[:-1]))) is None
+    ):
+        return None
+    if node.fold is Fold.SUM:
+        return in_32_bits(field.total(row, keys))
+    is_list = node.fold is Fold.COLLECT and isinstance(node.type, CollectionType) and node.type.shape is Shape.LIST
+    if is_list and (bits := keys.among(axis).word.constant) and bits.bit_count() <= MAX_LIST_LANES:
+        lanes = [lane for lane in range(axis.span) if bits >> lane & 1]
+        return ListVector(field.vector(row).shuffled(lanes), scalar_of(read.type))
+    return None
 
 
 def _narrowed(scope: Scope, clause: Clause) -> Narrowed:

@@ -41,7 +41,7 @@ class Scope:
         return Scope(self.program, self.code, dict(self.variables))
 
     def field(self, field: ex.Field) -> FieldAccess:
-        return FieldAccess(self.code, self.program.layout, field)
+        return FieldAccess(self.code, self.program.layout, field, field in self.program.written_whole)
 
     def variable(self, variable: ex.Variable) -> Datum:
         held = self.variables[variable.slot]
@@ -146,7 +146,7 @@ class Scope:
             self.code.place(onward)
             self.code.risks = risks
 
-    def _speculate(self, *nodes: Expression) -> list[Num] | None:
+    def speculate(self, *nodes: Expression) -> list[Num] | None:
         """Small values that cannot fail, worked out whether or not they are needed: a wrong branch costs more."""
 
         def write() -> list[Num] | None:
@@ -160,7 +160,7 @@ class Scope:
         return self.code.attempt(write) if small and single else None
 
     def _eager(self, node: ex.Operation) -> Num | None:
-        if (both := self._speculate(*node.operands)) is None:
+        if (both := self.speculate(*node.operands)) is None:
             return None
         return both[0] & both[1] if node.op is Op.AND else both[0] | both[1]
 
@@ -175,7 +175,7 @@ class Scope:
         return result.get()
 
     def _conditional(self, type: Type, condition: Expression, then: Expression, otherwise: Expression) -> Datum:
-        if (arms := self._speculate(then, otherwise)) is not None:
+        if (arms := self.speculate(then, otherwise)) is not None:
             return self.number(condition).select(*arms)
         yes, no = self.code.label(), self.code.label()
         self.branch(condition, yes, no)
@@ -184,7 +184,7 @@ class Scope:
     def _or_else(self, type: Type, optional: Expression, fallback: Expression) -> Datum:
         value, code = self.number(optional), self.code
         missing = value.eq(none_of(optional.type))
-        if (spare := self._speculate(fallback)) is not None:
+        if (spare := self.speculate(fallback)) is not None:
             return missing.select(spare[0], operations.unwrapped(value, optional.type))
         yes, no = code.label(), code.label()
         code.jump_if(missing, no)

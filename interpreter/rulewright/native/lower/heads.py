@@ -8,10 +8,12 @@ from math import prod
 from attrs import frozen
 
 from rulewright.graph import flow
-from rulewright.graph.expressions import Comprehension, Constant, Expression, Fold, Local
+from rulewright.graph.expressions import Apply, Comprehension, Constant, Expression, Fold, Local
+from rulewright.graph.walk import descendants
 from rulewright.native.codes import Site
 from rulewright.native.ir.builder import Label
 from rulewright.native.ir.module import Function
+from rulewright.native.lower.comprehensions import row_read_by
 from rulewright.native.lower.expressions import Scope
 from rulewright.native.lower.narrowing import Narrowed, conjuncts, narrow
 from rulewright.native.lower.program import Program
@@ -60,6 +62,19 @@ class ActionHead:
             if isinstance(line, flow.Bind) or not passes or stage.choose.variable.slot in program.free_slots(line):
                 return stage.lines
         return self.opening
+
+    def guard_sums(self, scope: Scope) -> None:
+        """Makes sure in advance that no sum of a field overflows, which alone might keep moves from being sampled."""
+        lines = [line for stage in self.stages for line in stage.lines]
+        pending = [line.value if isinstance(line, flow.Bind) else line for line in lines]
+        while pending:
+            for part in descendants(pending.pop()):
+                if isinstance(part, Apply) and (formula := scope.program.inlined(part.rule)):
+                    pending.append(formula)
+                elif isinstance(part, Comprehension) and part.fold is Fold.SUM:
+                    read = row_read_by(scope, part)
+                    if read and len(read.keys) == 1:
+                        scope.field(read.field).need_summable()
 
     def values(self, scope: Scope) -> list[Datum]:
         return [scope.variable(parameter) for parameter in self.action.parameters]
@@ -145,6 +160,7 @@ class MoveListing:
 
 def write_listing(scope: Scope, head: ActionHead) -> MoveListing:
     code, refused = scope.code, scope.code.label()
+    head.guard_sums(scope)
     run_lines(scope, head.opening, refused)
     opening_cost, opening_is_safe = code.cost, not code.risks
     found: list[tuple[Collection, int]] = []

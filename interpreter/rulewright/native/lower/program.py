@@ -84,6 +84,8 @@ class Program:
         """For each value of `Layout.point`, the functions that list what is on offer."""
         self.unvectorizable: dict[int, Expression] = {}
         """Conditions for which there is no mask, by id."""
+        self.written_whole: set[ex.Field] = set()
+        """The fields that tabulated loops add vectors to."""
         self._write_rule = write_rule
         self._rules: dict[flow.Routine, RuleFunction] = {}
         self._circles: dict[flow.Routine, Circle] = {}

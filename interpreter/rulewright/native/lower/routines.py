@@ -13,7 +13,7 @@ from typing import assert_never
 from rulewright.graph import flow
 from rulewright.graph.call_graph import summary
 from rulewright.graph.control_flow import ControlFlow, defined_by
-from rulewright.graph.expressions import Expression
+from rulewright.graph.expressions import Expression, Local
 from rulewright.native.control import Stop
 from rulewright.native.formats import FLAG, format_of, round_up
 from rulewright.native.ir.builder import FunctionBuilder, Label
@@ -28,8 +28,10 @@ from rulewright.native.lower.idle_passes import skip_idle_passes
 from rulewright.native.lower.program import Program, RuleFunction, pass_arguments
 from rulewright.native.lower.recursion import Body
 from rulewright.native.lower.slides import slide
+from rulewright.native.lower.tabulated_loops import tabulated_loops
 from rulewright.native.lower.variables import Locals
 from rulewright.native.values.building import Slot, store, widened
+from rulewright.native.values.dense import Interval
 from rulewright.native.values.stored import load
 
 
@@ -55,6 +57,8 @@ class RoutineWriter:
         self.labels = {at: self.code.label() for at in self.cfg.order}
         self.result: Slot | None = None
         self._cursors: dict[int, Cursor] = {}
+        self._tabulated = tabulated_loops(self.variables)
+        program.written_whole.update(loop.field for loop in self._tabulated.values())
         self._entrances: dict[int, Label] = {}
         self._stopped_at = self.variables.kept.reserve(INDEX.size) if summary(routine).takes_steps else None
 
@@ -67,6 +71,10 @@ class RoutineWriter:
         code.jump(self.labels[0])
         for at in self.cfg.order:
             code.place(self.labels[at])
+            if (loop := self._tabulated.get(at)) and isinstance(self.routine.nodes[at], flow.Branch):
+                loop.write(self.labels[loop.exit])
+                self.labels[at] = code.label()  # Later passes come back to here.
+                code.place(self.labels[at])
             if code.live:
                 self._forget_what_changes(self.cfg.loops.get(at, ()))
                 with code.metered():
@@ -116,7 +124,8 @@ class RoutineWriter:
         code, scope, labels = self.code, self.scope, self.labels
         match node:
             case flow.Branch(condition, then, otherwise):
-                scope.branch(condition, labels[then], labels[otherwise])
+                if not self._select(condition, then, otherwise):
+                    scope.branch(condition, labels[then], labels[otherwise])
             case flow.Advance(cursor, variable, body, done):
                 self.variables.define(variable, self._cursors[cursor.slot](labels[done]))
                 code.burn(1)
@@ -139,7 +148,10 @@ class RoutineWriter:
                 code.burn(1)
                 code.jump(labels[node.next])
             case flow.Iterate(cursor, source):
-                items = slide(self.variables, node, scope.source(source))
+                items = scope.source(source)
+                if (loop := self._tabulated.get(node.next)) and isinstance(items, Interval):
+                    loop.write(labels[loop.exit], items.count())
+                items = slide(self.variables, node, items)
                 items = skip_idle_passes(scope, self.cfg, node, items)
                 self._cursors[cursor.slot] = open_cursor(self.variables, cursor, items)
                 code.jump(labels[node.next])
@@ -154,6 +166,17 @@ class RoutineWriter:
                 code.jump(labels[node.next])
             case _:
                 assert_never(node)
+
+    def _select(self, condition: Expression, then: int, onward: int) -> bool:
+        """Writes `if condition: variable = value` without a branch, if both are small and safe."""
+        match self.routine.nodes[then]:
+            case flow.Assign(Local(variable) as old, value, following) if following == onward:
+                has_value = variable.slot in self.cfg.live[onward] and variable.slot in self.scope.variables
+                if has_value and (parts := self.scope.speculate(condition, value, old)):
+                    self.variables.define(variable, parts[0].select(*parts[1:]))
+                    self.code.jump(self.labels[onward])
+                    return True
+        return False
 
     def _call(self, at: int, node: flow.Call) -> None:
         code, function = self.code, self.program.functions[node.routine]

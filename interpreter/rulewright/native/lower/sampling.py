@@ -48,6 +48,7 @@ class CandidateSpace:
         self._bits: tuple[MutableWord, Bits, Candidates] | None = None
         code, scope, refused = scope.code, scope.inner(), scope.code.label()
         self.firsts = MutableNum(code.num(0), 0, max(listing.spans[:1], default=1))
+        head.guard_sums(scope)
         if not listing.is_lazy:
             run_lines(scope, head.opening, refused)
         if head.stages:

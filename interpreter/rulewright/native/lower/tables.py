@@ -28,7 +28,7 @@ from rulewright.native.ir.numbers import Num
 from rulewright.native.lower.fields import position
 from rulewright.native.values.collection import Datum
 from rulewright.native.values.dense import Bits, Interval
-from rulewright.native.values.stored import load
+from rulewright.native.values.stored import StoredList, load
 
 
 def _tightest(values: Sequence[Plain], type: Type) -> Format:
@@ -78,6 +78,8 @@ class ConstantTable:
         value = load(code.table(self._data).at(index, self.format.size), self.format)
         if isinstance(value, Bits):
             value = Bits(value.word.known(Bits.of(code, self._every_item, value.universe).word.sure), value.universe)
+        if isinstance(value, StoredList) and all(len(each) == self._most for each in self.values):
+            value = StoredList(value.item, value.start, code.num(self._most))
         return value if isinstance(value, Num) else value.at_most(self._most)
 
 

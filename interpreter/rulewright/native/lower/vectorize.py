@@ -25,11 +25,12 @@ from attrs import evolve, frozen
 
 from rulewright.graph import expressions as ex
 from rulewright.graph.expressions import Expression, Fold, Op
-from rulewright.graph.types import BoolType, CollectionType, MemberType, required
+from rulewright.graph.types import BoolType, CollectionType, IntType, MemberType, required
 from rulewright.graph.walk import descendants, map_children
 from rulewright.native.formats import MAX_BITS, Plain, Scalar, none_of, scalar_of
 from rulewright.native.ir.memory import MutableWord
 from rulewright.native.ir.numbers import Num
+from rulewright.native.ir.vectors import Vector
 from rulewright.native.ir.words import Word, ones
 from rulewright.native.lower import lines
 from rulewright.native.lower.operations import grid_of
@@ -151,6 +152,10 @@ def mask(lanes: Vectorizer, node: Expression, wanted: int) -> Bits:
             return _on_line(lanes, line[0], line[1], length + (op is Op.LESS), wanted)
         case ex.Operation(op, (left, right)) if op in _COMPARISONS and not isinstance(left.type, CollectionType):
             return _compare(lanes, op, left, right, wanted)
+        case ex.Operation(Op.CONTAINS, (ex.Operation(Op.RANGE, (low, high)), ex.Read(type=IntType()) as read)) if (
+            lanes.varies(read)
+        ):
+            return _compare(lanes, Op.AT_MOST, low, read, wanted) & _compare(lanes, Op.AT_MOST, read, high, wanted)
         case ex.Operation(Op.CONTAINS, (items, item)) if not lanes.varies(items):
             return _reaching(lanes, item, lanes.scope.source(items), wanted)
         case ex.Operation(Op.PRESENT, (ex.Operation(Op.INTERSECT, (left, right)),)):
@@ -165,6 +170,8 @@ def _compare(lanes: Vectorizer, op: Op, left: Expression, right: Expression, wan
     for one, other, predicate in ((left, right, forwards), (right, left, backwards)):
         if isinstance(one, ex.Read) and not lanes.varies(other):
             return _compare_field(lanes, one, predicate, lanes.scope.number(other), wanted)
+        if isinstance(one, ex.Read) and lanes.varies(one) and not isinstance(other, ex.Read):
+            return _compare_with_table(lanes, one, predicate, lanes.table(other, wanted), wanted)
         if op is Op.EQUAL and isinstance(one, ex.Local) and not lanes.varies(other):
             table = lanes.table(one, wanted)
             if (items := table.bounds()).span <= MAX_BITS:
@@ -182,6 +189,26 @@ def _row_of(lanes: Vectorizer, read: ex.Read) -> list[Num]:
 def _compare_field(lanes: Vectorizer, read: ex.Read, predicate: str, operand: Num, wanted: int) -> Bits:
     keys = lanes.scope.field(read.field).keys_where(_row_of(lanes, read), predicate, operand)
     return _reaching(lanes, read.keys[-1], keys, wanted)
+
+
+def _compare_with_table(lanes: Vectorizer, read: ex.Read, predicate: str, operands: LaneTable, wanted: int) -> Bits:
+    """Compares each lane's own value of a field with an operand that differs from lane to lane."""
+    field, keys, axis = (
+        lanes.scope.field(read.field),
+        lanes.table(read.keys[-1], wanted),
+        scalar_of(read.field.axes[-1]),
+    )
+    own = all(key in (None, axis.low + lane) for row in keys.rows for lane, key in enumerate(row))
+    if (
+        not (own and field.has_vector and axis.span == lanes.universe.span)
+        or operands.bounds().size > field.format.size
+    ):
+        raise NotVectorizable
+    padding = [0] * (field.lanes - axis.span)
+    data = b"".join(field.format.pack(value or 0) for row in operands.rows for value in row + padding)
+    start = lanes.scope.code.table(data).at(operands.selector, field.lanes * field.format.size)
+    found = field.compare(_row_of(lanes, read), predicate, Vector.load(start, field.lanes, 8 * field.format.size))
+    return Bits(found.word, lanes.universe)
 
 
 def _only_read(lanes: Vectorizer, node: Expression) -> ex.Read | None:
@@ -246,6 +273,8 @@ def _exists(lanes: Vectorizer, clause: ex.Clause, element: Expression, outcome: 
             scope.variables[clause.variable.slot] = item
             found.set(found.get() | passing(evolve(lanes, scope=scope), wanted).word)
         return Bits(found.get(), lanes.universe)
+    if lanes.universe.span <= 2:  # A test for each lane takes less than the shifts would.
+        raise NotVectorizable
     if lanes.varies(element) or lanes.varies(clause.condition) or isinstance(clause.variable.type, CollectionType):
         raise NotVectorizable
     sources, universe = lanes.table(clause.source, wanted), scalar_of(clause.variable.type)

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from rulewright.graph.types import HIGHEST, Shape
+from rulewright.graph.types import HIGHEST, LOWEST, Shape
 from rulewright.native.formats import MAX_BITS, MAX_LANES, Format, Scalar
 from rulewright.native.ir.memory import Accumulator
 from rulewright.native.ir.numbers import Num
 from rulewright.native.ir.vectors import Vector
 from rulewright.native.values.building import as_bits, as_counts, as_list, collector, convert
 from rulewright.native.values.collection import Collection, Datum, as_number, cover
-from rulewright.native.values.dense import Bits, CountVector, Interval
+from rulewright.native.values.dense import MAX_LIST_LANES, Bits, CountVector, Interval, ListVector
 from rulewright.native.values.picks import Picks
+from rulewright.native.values.stored import StoredList
 
 
 def in_registers(collection: Collection) -> Collection:
@@ -20,6 +21,12 @@ def in_registers(collection: Collection) -> Collection:
     if isinstance(collection, Interval) and collection.universe.span <= MAX_BITS:
         return collection.as_bits(collection.universe)
     return collection
+
+
+def _as_vector(items: Collection) -> ListVector | None:
+    if isinstance(items, StoredList) and (length := items.length.constant) and items.universe.low >= LOWEST:
+        return ListVector(Vector.load(items.start, length, 8 * items.item.size), items.universe)
+    return items if isinstance(items, ListVector) else None
 
 
 def join(left: Collection, right: Collection, item: Format) -> Collection:
@@ -31,6 +38,10 @@ def join(left: Collection, right: Collection, item: Format) -> Collection:
         if left.shape is Shape.BAG and item.span <= MAX_LANES:
             left.code.check(left.count() + right.count() <= HIGHEST)
             return CountVector(as_counts(left, item).counts + as_counts(right, item).counts, item, max_items)
+    elif max_items <= MAX_LIST_LANES and (isinstance(left, ListVector) or isinstance(right, ListVector)):
+        first, second = _as_vector(left), _as_vector(right)
+        if first and second:
+            return first + second
     joined = collector(left.code, left.shape, item)
     joined.add_all(left)
     joined.add_all(right)
@@ -121,6 +132,10 @@ def fit(collection: Collection, allowed: Callable[[Num], Num], capacity: int | N
     if capacity is not None:
         code.check(collection.count() <= capacity)
         collection = collection.at_most(capacity)
+    if isinstance(collection, ListVector):
+        least, greatest = collection.extremes()
+        code.check(allowed(least) & allowed(greatest))
+        return ListVector(collection.values, Scalar.compact(least.low, max(least.low, greatest.high)))
     universe = collection.item
     if isinstance(universe, Scalar) and allowed(Num(code, "undef", (universe.low, universe.high))).constant != 1:
         for item, _ in collection.entries():

@@ -23,7 +23,7 @@ from rulewright.native.ir.memory import Accumulator, Address, MutableNum, Mutabl
 from rulewright.native.ir.numbers import Num
 from rulewright.native.ir.vectors import Vector
 from rulewright.native.values.collection import Collection, Datum, as_collection, as_number
-from rulewright.native.values.dense import Bits, CountVector, Interval
+from rulewright.native.values.dense import Bits, CountVector, Interval, ListVector
 from rulewright.native.values.sorting import sort_rows
 from rulewright.native.values.stored import SortedArray, Stored, StoredList, load
 
@@ -189,6 +189,10 @@ def convert(collection: Collection, shape: Shape, item: Format) -> Collection:
             return collection.as_bits(universe)
         case ListFormat(), StoredList() if _alike(collection.item, item):
             return collection
+        case ListFormat(Scalar() as scalar), ListVector() as row:
+            start = row.code.scratch(row.values.lanes * scalar.size)
+            start.store(row.values.resized(8 * scalar.size).ref)
+            return StoredList(scalar, start, row.count())
     made = collector(collection.code, shape, item, in_order=collection.shape is not Shape.LIST)
     made.add_all(collection)
     return made.finish().at_most(collection.max_items)

@@ -69,7 +69,7 @@ class Collection(ABC):
 
     def includes(self, part: Collection) -> Num:
         is_list = part.shape is Shape.LIST
-        return _all(
+        return all_hold(
             self.code,
             (self.copies(item) >= (part.copies(item) if is_list else copies) for item, copies in part.entries()),
         )
@@ -84,7 +84,7 @@ class Collection(ABC):
             for item in self.items():
                 yield equal(item, other.nth(place.add(1)))
 
-        return _all(self.code, conditions())
+        return all_hold(self.code, conditions())
 
     def nth(self, index: Num) -> Datum:
         """An item that is there, counting copies from 0."""
@@ -97,7 +97,8 @@ class Collection(ABC):
 Datum = Num | Collection
 
 
-def _all(code: FunctionBuilder, conditions: Iterator[Num]) -> Num:
+def all_hold(code: FunctionBuilder, conditions: Iterator[Num]) -> Num:
+    """Whether every condition holds. Each is evaluated only if those before it do."""
     holds, done = MutableNum(code.num(0), 0, 1), code.label()
     for condition in conditions:
         code.jump_if(~condition, done)

@@ -1,4 +1,4 @@
-"""Collections that fit in registers: a set as bits, a range as its ends, and a bag as a vector of counts."""
+"""Collections that fit in registers: a set as bits, a range as its ends, and a bag or short list as a vector."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from rulewright.native.ir.vectors import Vector
 from rulewright.native.ir.words import Word, ones
 from rulewright.native.values.collection import Collection, Datum, as_number, cover, covers
 
+MAX_LIST_LANES = 32
 _MAX_UNROLLED = 16
 
 
@@ -137,6 +138,37 @@ class Interval(Collection):
         return (self.first + index).known(self.universe.low, self.universe.high)
 
 
+class ListVector(Collection):
+    """A short list of a fixed length, as a vector of its items. None of them is none."""
+
+    def __init__(self, values: Vector, universe: Scalar) -> None:
+        super().__init__(values.code, Shape.LIST, universe, values.lanes)
+        self.values = values
+
+    def __add__(self, other: ListVector) -> ListVector:
+        left, right, universe = self.values, other.values, cover(self.universe, other.universe)
+        left, right = (each.resized(8 * universe.size) for each in (left, right))
+        first = left.shuffled([*range(left.lanes), *[None] * right.lanes])
+        return ListVector(first + right.shuffled([*[None] * left.lanes, *range(right.lanes)]), universe)
+
+    def entries(self) -> Iterator[tuple[Datum, Num]]:
+        for index in self.code.count(0, self.count()):
+            yield self.nth(index), self.code.num(1)
+
+    def count(self) -> Num:
+        return self.code.num(self.values.lanes)
+
+    def nth(self, index: Num) -> Num:
+        return self.values.lane(index, (self.universe.low, self.universe.high))
+
+    def extremes(self) -> tuple[Num, Num]:
+        bounds = self.universe.low, self.universe.high
+        return self.values.reduce("smin", bounds), self.values.reduce("smax", bounds)
+
+    def equals(self, other: Collection) -> Num:
+        return super().equals(other) if isinstance(other, ListVector) else other.equals(self)
+
+
 class CountVector(Collection):
     """A bag as a vector of counts. Lanes beyond the universe are zero."""
 
@@ -174,7 +206,7 @@ class CountVector(Collection):
             yield item, self.copies(item).known(1, self.max_items)
 
     def count(self) -> Num:
-        return self.counts.total().known(0, self.max_items)
+        return self.counts.reduce("add").known(0, self.max_items)
 
     def present(self) -> Num:
         return self.support().present()

@@ -18,8 +18,8 @@ from rulewright.native.formats import (
 from rulewright.native.ir.memory import Address, MutableNum
 from rulewright.native.ir.numbers import Num
 from rulewright.native.ir.vectors import Vector
-from rulewright.native.values.collection import Collection, Datum, as_number
-from rulewright.native.values.dense import Bits, CountVector
+from rulewright.native.values.collection import Collection, Datum, all_hold, as_number
+from rulewright.native.values.dense import Bits, CountVector, ListVector
 
 
 class Stored(Collection):
@@ -54,6 +54,21 @@ class StoredList(Stored):
 
     def nth(self, index: Num) -> Datum:
         return load(self.start.at(index, self.item.size), self.item)
+
+    def equals(self, other: Collection) -> Num:
+        if isinstance(other, ListVector) and other.values.lanes * self.item.size >= NUMBER.size:
+            return all_hold(self.code, self._word_by_word(other.values))
+        return super().equals(other)
+
+    def _word_by_word(self, values: Vector) -> Iterator[Num]:
+        """The conditions for holding a vector's items. The last word may overlap the one before."""
+        packed, per_word = values.resized(8 * self.item.size), NUMBER.size // self.item.size
+        yield self.length.eq(values.lanes)
+        for next_item in range(0, values.lanes, per_word):
+            first = min(next_item, values.lanes - per_word)
+            word = packed.shuffled(range(first, first + per_word)).word()
+            yield ~(word ^ self.start.at(first, self.item.size).word()).any()
+        yield ~packed.resized(values.bits).compare("ne", values).word().any()
 
     def part(self, start: Num, stop: Num) -> StoredList:
         """The slice from one index up to another, counted from 0 and clipped."""
