@@ -187,7 +187,7 @@ def test_games_past_the_first_hundred_are_native_and_counted(desk, native_games)
 
 
 def test_without_native_code_the_interpreter_plays_what_is_asked(desk, native_games, monkeypatch):
-    monkeypatch.setattr("rulewright.check.playouts.simulator", lambda graph: simulator(graph, "interpreter"))
+    monkeypatch.setattr("rulewright.check.playouts.simulator", lambda graph, **_: simulator(graph, "interpreter"))
     desk.write_game('game "G" for 2 players')
     assert [desk.report("game.rules", *more)["playouts"] for more in ([], ["--playouts", "150"])] == [100, 150]
 

@@ -154,3 +154,10 @@ def test_the_interpreter_serves_and_says_so_where_llvm_cannot_run(monkeypatch):
     said = []
     assert simulator(rulewright.load("pig").graph, notify=said.append).engine == "interpreter"
     assert said == ["Using the interpreter, which is much slower: no executable memory."]
+
+
+def test_a_simulator_for_games_only_plays_the_same_games_and_leaves_the_cache_fit_for_others():
+    graph = game_of(MARKET + "    each Player has bid: count seen by self\n").graph
+    small, whole = simulator(graph, games_only=True), simulator(graph)
+    assert [small.record(seed).steps for seed in range(20)] == [whole.record(seed).steps for seed in range(20)]
+    assert whole.moves(whole.start())

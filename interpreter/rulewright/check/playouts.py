@@ -145,7 +145,7 @@ class RandomGames:
         """Plays again the first few games that native code stopped in. Gives how many, or None without native code."""
         from rulewright.check.bulk import Sweep
 
-        native = simulator(graph)
+        native = simulator(graph, games_only=True)
         if native.engine != "native":
             return None
         native.work.allow(MAX_WORK + MAX_WORK_PER_GAME_ASKED * (self.games or 0))

@@ -36,6 +36,7 @@ MIN_LANES = 6
 """Fewer values than this are quicker one by one than as a vector."""
 
 MAX_SAID = 4096
+GAMES_ONLY_EXPORTS = ("step", "games")
 
 _MAX_PLANES = 7
 _MIN_IN_PLANE = 6
@@ -67,10 +68,13 @@ class FieldLayout:
 
 
 class Layout:
-    """The offsets of the fixed parts of a game's state and workspace."""
+    """The offsets of the fixed parts of a game's state and workspace.
 
-    def __init__(self, codebook: Codebook) -> None:
-        self.codebook = codebook
+    A program for `games_only` can start a game and play random ones, and compiles sooner for doing nothing else.
+    """
+
+    def __init__(self, codebook: Codebook, games_only: bool = False) -> None:
+        self.codebook, self.games_only = codebook, games_only
         graph = codebook.graph
 
         self.state = BumpAllocator()
@@ -82,7 +86,7 @@ class Layout:
         self.fields = {field: self._place(field) for field in graph.fields}
 
         seats, topics, record = graph.players, len(codebook.topics), codebook.size
-        self.hides_steps, self.vocabulary = traits.hides_steps(graph), Vocabulary(codebook)
+        self.hides_steps, self.vocabulary = traits.hides_steps(graph) and not games_only, Vocabulary(codebook)
         self.keys = graph.guide or graph.rank
         self.measure_columns = sum(seats if measure.parameters else 1 for measure in graph.measures)
         self.row_length = 2 + 3 * seats + self.measure_columns

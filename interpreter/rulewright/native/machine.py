@@ -14,7 +14,7 @@ from rulewright.native import Unavailable, cache, jit
 from rulewright.native.codes import Codebook
 from rulewright.native.control import EFFORT_PER_CALL, FULL_FUEL, Control, Stop
 from rulewright.native.formats import NUMBER
-from rulewright.native.layout import INDEX, MAX_VECTOR_BYTES, Layout
+from rulewright.native.layout import GAMES_ONLY_EXPORTS, INDEX, MAX_VECTOR_BYTES, Layout
 
 if TYPE_CHECKING:
     from rulewright.native.lower.exports import GeneratedCode
@@ -50,7 +50,7 @@ def build(layout: Layout, notify: Callable[[str], None] | None) -> cache.Compile
     graph, host = layout.codebook.graph, jit.host()
     if layout.state.size > _MAX_STATE:
         raise Unavailable("this game's state is too large for native code")
-    key = cache.key_of(graph, host)
+    key = cache.key_of(graph, host, layout.games_only)
     compiled = cache.read(key)
     if compiled is None:
         if notify:
@@ -83,11 +83,13 @@ class MappedMemory:
 class Machine:
     """A game's machine code, with the memory that it runs in."""
 
-    def __init__(self, codebook: Codebook, notify: Callable[[str], None] | None = None) -> None:
-        self.layout = layout = Layout(codebook)
+    def __init__(
+        self, codebook: Codebook, notify: Callable[[str], None] | None = None, games_only: bool = False
+    ) -> None:
+        self.layout = layout = Layout(codebook, games_only)
         compiled = build(layout, notify)
         self.compiled, self.library = compiled, _library(compiled.object_file)
-        self._exports = {name: self.library.export(name) for name in _EXPORTS}
+        self._exports = {name: self.library.export(name) for name in (GAMES_ONLY_EXPORTS if games_only else _EXPORTS)}
         self._size, self._record = compiled.state_size, codebook.size
         self._state, self._origin = MappedMemory(self._size + MAX_VECTOR_BYTES), MappedMemory(self._size)
         self._work = MappedMemory(compiled.work_size)

@@ -62,10 +62,10 @@ class NativeSimulator:
 
     engine: Engine = "native"
 
-    def __init__(self, graph: Graph, notify: Callable[[str], None] | None = None) -> None:
+    def __init__(self, graph: Graph, notify: Callable[[str], None] | None = None, games_only: bool = False) -> None:
         self.graph = graph
         self.codebook = Codebook(graph)
-        self._machine = Machine(self.codebook, notify)
+        self._machine = Machine(self.codebook, notify, games_only)
         self._layout = self._machine.layout
         self.work = WorkCounter()
         self._followed: tuple[list[Code], State] | None = None

@@ -304,8 +304,13 @@ def places_at(simulator: Simulator, state: State) -> tuple[int, ...] | None:
         return None
 
 
-def simulator(graph: Graph, engine: Engine = "native", notify: Callable[[str], None] | None = None) -> Simulator:
-    """A simulator for a game. `notify` gets a sentence before compiling, or if the interpreter has to stand in."""
+def simulator(
+    graph: Graph, engine: Engine = "native", notify: Callable[[str], None] | None = None, games_only: bool = False
+) -> Simulator:
+    """A simulator for a game. `notify` gets a sentence before compiling, or if the interpreter has to stand in.
+
+    One for `games_only` compiles sooner, and must be asked for nothing but `games` and `record`.
+    """
     from rulewright.runtime.interpreted import InterpreterSimulator
 
     if engine == "native":
@@ -313,7 +318,7 @@ def simulator(graph: Graph, engine: Engine = "native", notify: Callable[[str], N
         from rulewright.runtime.compiled import NativeSimulator
 
         try:
-            return NativeSimulator(graph, notify)
+            return NativeSimulator(graph, notify, games_only)
         except Unavailable as reason:
             if notify:
                 notify(f"Using the interpreter, which is much slower: {reason}.")

@@ -11,7 +11,7 @@ from rulewright.graph import call_graph
 from rulewright.native.control import Control, Stop
 from rulewright.native.formats import NUMBER
 from rulewright.native.ir.builder import FunctionBuilder
-from rulewright.native.layout import Layout
+from rulewright.native.layout import GAMES_ONLY_EXPORTS, Layout
 from rulewright.native.lower import observation, randomness, review
 from rulewright.native.lower.batches import BatchExports
 from rulewright.native.lower.driver import Driver, refuel, stopped_by
@@ -56,6 +56,8 @@ def write_program(layout: Layout, has_bmi2: bool) -> GeneratedCode:
         writers[f"guide_{number}"] = partial(driver.judge, function=function)
     if layout.hides_steps:
         writers |= observation.ObservationExports(program).writers()
+    if layout.games_only:
+        writers = {name: writers[name] for name in GAMES_ONLY_EXPORTS}
     for name, write in writers.items():
         code = FunctionBuilder(program.module)
         write(code)

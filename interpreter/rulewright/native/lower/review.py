@@ -21,7 +21,7 @@ from rulewright.native.values.collection import as_number
 
 
 def after_assignment(program: Program, code: FunctionBuilder, node: tuple[flow.Routine, int]) -> None:
-    if source := program.codebook.scoring.get(node):
+    if not program.layout.games_only and (source := program.codebook.scoring.get(node)):
         with code.when(code.control(Control.REVIEWING).number(), rarely=True):
             account(program, code, program.codebook.sources.index(source))
 
