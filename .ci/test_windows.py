@@ -78,15 +78,16 @@ def test_a_scenario_goes_to_another_drive():
 
 
 def test_the_hand_over_wipes_the_console():
-    subprocess.run([sys.executable, "-c", HAND_OVER], creationflags=subprocess.CREATE_NEW_CONSOLE, timeout=300)
+    subprocess.run([sys.executable, "-c", HAND_OVER], creationflags=subprocess.CREATE_NO_WINDOW, timeout=300)
     assert Path("seen").read_text() == repr([True, True, "", False])
 
 
 def test_new_fmt_check_and_rulebook():
     typed('rulewright new "my variant" --from trip')
+    Path("trip.rules").write_text(TRIP + "\nrule spare = 1\n", encoding="utf-8")
     assert "2 already tidy" in typed("rulewright fmt --check *.rules")
     log = json.loads(typed("rulewright check *.rules --format sarif --playouts 20"))
-    assert [each["ruleId"] for each in log["runs"][0]["results"]] == ["no-change"]
+    assert [each["ruleId"] for each in log["runs"][0]["results"]] == ["unused"]
     assert "Podróż" in typed("rulewright rulebook trip")
 
 
