@@ -109,7 +109,7 @@ def test_a_game_starts_from_a_workbook():
 
 
 def test_workers_play_in_native_code_and_the_run_can_be_repeated():
-    call = ["simulate", "amyitis", "--games", 40, "--bots", "random", "--fail-if", "seat>100%", "--jobs", 2]
+    call = ["simulate", "amyitis", "--games", 40, "--bots", "random", "--fail-if", "seat>99%", "--jobs", 2]
     output = typed(command_line(*call, "--csv", "first.csv", "--html", "first.html"))
     assert "on native code" in output and "</html>" in Path("first.html").read_text(encoding="utf-8")
     typed(offered("To repeat it:", output) + " --jobs 1 --csv second.csv")
