@@ -113,7 +113,7 @@ def test_mistakes_in_the_rules_leave_the_game_to_go_on(typed, folder):
 def test_an_error_in_the_rules_fails_a_pipe_and_the_game_is_kept(piped):
     result = piped("play market", "save", "waste")
     assert result.exit_code == 1 and "market.rules:" in result.stderr
-    assert rulewright.resume(result.stderr.split("--resume ")[1].strip()).steps == ["save"]
+    assert rulewright.resume(result.stderr.split("--resume ")[1].strip('"\n')).steps == ["save"]
 
 
 def test_a_resumed_game_keeps_its_seats_and_finds_its_files_from_another_folder(piped, folder, monkeypatch):
@@ -150,7 +150,7 @@ def test_a_damaged_save_is_refused_and_left_alone(piped, folder):
 
 def test_a_finished_game_is_not_offered_again(piped):
     assert "unfinished" not in piped("play market", "save").stderr
-    path = piped("play market").stderr.split("--resume ")[1].strip()
+    path = piped("play market").stderr.split("--resume ")[1].strip('"\n')
     piped(f"play --resume {path}", *["save"] * 5)
     assert piped("play market").stderr == ""
 

@@ -175,6 +175,7 @@ def test_a_failed_write_leaves_the_old_save_and_no_litter(dice, saved, monkeypat
     assert (saved.read_bytes(), list(saved.parent.iterdir())) == (before, [saved])
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs links and permissions")
 def test_replacing_a_save_keeps_its_permissions_and_a_link_to_it(dice, saved):
     saved.chmod(0o600)
     (link := saved.with_name("link.json")).symlink_to(saved)
