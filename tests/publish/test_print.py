@@ -65,6 +65,7 @@ def test_copies_come_from_supplies_and_set_up_and_a_guess_is_told():
     [
         ("amyitis", {("card", "peasant"): 6, ("tile", "reed"): 3, ("tile", "rose"): 1, ("mat", "ishtar"): 1}),
         ("pangea", {("tile", "moor 2"): 1, ("token", "blue 8"): 1, ("token", "moor"): 2}),
+        ("island", {("mat", "road"): 1, ("card", "brick"): 19, ("tile", "forest"): 4}),
         ("goofspiel", {("card", "13"): 3}),
     ],
 )

@@ -93,6 +93,8 @@ def _form(components: Components, kind: Kind) -> Form | None:
         return None
     spots = _lies_on(components, kind)
     called_cards = components.display[kind.name].figure == "cards" or kind.name.lower().endswith("card")
+    if spots and _are_players_pieces(components, kind, spots):
+        return "mat" if components.columns(kind) else None
     if spots and not called_cards:
         return "tile" if isinstance(spots.layout, Grid) and components.columns(kind) else "token"
     if components.is_card(kind) or any(components.figure(field) == "cards" for field in holders):
@@ -105,6 +107,13 @@ def _form(components: Components, kind: Kind) -> Form | None:
     is_role = any(field.owner is graph.seats for field in holders)
     has_face = components.columns(kind) or kind in graph.member_docs
     return "mat" if (is_role and has_face) or any(isinstance(each.type, CollectionType) for each in own) else None
+
+
+def _are_players_pieces(components: Components, kind: Kind, spots: Kind) -> bool:
+    """Whether members are what players build between cells. Those come in each one's colour, so paper will not do."""
+    is_owned = any(field.owner is spots for field in components.holders(components.graph.seats))
+    is_collected = any(isinstance(field.type, CollectionType) for field in components.holders(kind))
+    return is_owned and not is_collected and not isinstance(spots.layout, Grid)
 
 
 def _stock(components: Components, kind: Kind, form: Form, census: "_Census") -> Stock:
