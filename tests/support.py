@@ -16,6 +16,8 @@ from rulewright.session.reloading import replay_under
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "tests" / "examples"
 BUNDLED = [name for name in files.bundled() if not name.endswith("_tests")]
+# The larger games and their variants. Their games are long, so the dearest tests of every game do less with them.
+LARGER = [name for name in BUNDLED if files.bundled()[name].parent.name != "classics"]
 
 HEADER = 'game "Test" for 2..3 players\n'
 IDLE = "\nphase main:\n    ask p1:\n        action wait\n"

@@ -5,7 +5,7 @@ import pytest
 from rulewright.analysis import Unreadable
 from rulewright.check import static_problems
 from rulewright.diagnostics import Source
-from support import BUNDLED, HEADER, IDLE
+from support import BUNDLED, HEADER, IDLE, LARGER
 
 pytestmark = pytest.mark.usefixtures("short_games")
 
@@ -238,8 +238,7 @@ def test_static_problems_play_nothing_and_read_only_through_the_callback():
 @pytest.mark.parametrize("name", BUNDLED)
 def test_every_bundled_game_passes_strictly(desk, monkeypatch, name):
     monkeypatch.setattr("rulewright.check.playouts.MAX_DECISIONS", 10_000)
-    # A variant's base has been played already, and those games are long.
-    playouts = "0" if name.startswith(("amyitis_", "pangea_")) else "1"
+    playouts = "0" if name in LARGER else "1"
     report = desk.report(name, "--strict", "--playouts", playouts)
     assert report["problems"] == [] and report["scenarios"]["passed"] > 0
 
