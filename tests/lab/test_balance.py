@@ -147,3 +147,11 @@ def test_named_guides_play_a_round_robin(tmp_path):
     assert all(share + shares[rival, bot] == pytest.approx(1) for (bot, rival), share in shares.items())
     text = call("simulate", game, "--round-robin", "--games", 100, "--players", 3, "--seed", 1).stdout
     assert "`greedy@shiny` surely beats every other strategy" in text and "Head to head" in text
+
+
+def test_a_purchase_is_judged_and_not_the_playing_of_what_one_holds(tmp_path):
+    shop = "        ask me:\n            action buy(card in {shell, bead, pearl}): me.hand += card\n"
+    rules = HIDDEN_HANDS.replace("        ask me:\n", shop + "        ask me:\n").replace(" seen by self", "")
+    data = report("balance", write(tmp_path, rules), "--games", 900, *GREEDY)
+    assert data["statistics"]["strength.main.play.Card.pearl"]["low"] > 0.1
+    assert all(each["statistic"].startswith("strength.main.buy") for each in data["findings"])

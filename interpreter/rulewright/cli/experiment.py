@@ -41,6 +41,8 @@ from rulewright.lab.tournament import tournament
 from rulewright.runtime.simulator import STEP_LIMIT, Engine
 
 AUTO = "auto"
+_SECOND_BOT_COST = 3
+"""How many times as long as `greedy` the bots of a panel may always take."""
 AUTO_SECONDS = 90
 """The time that `auto` fills, on one nominal core: with loading and compiling, about a minute on two."""
 _MAX_JOBS = 1024
@@ -185,14 +187,17 @@ def experiment_of(
     standings = None
     if options.bots.strip() == AUTO:
         learns = options.games is None or options.games >= budget.ENOUGH_GAMES  # A short run should not wait.
+        if bots > 1:  # A second opinion is worth some games.
+            game_seconds = max(game_seconds, _SECOND_BOT_COST * max(cost.seconds([budget.GREEDY]) for cost in costs))
         standings = tournament(costs, game_seconds, learns=learns)
         chosen = sorted(standings.panel(1 if panel else bots), key=lambda bot: max(quick, costs[0].seconds([bot])))
         panel = [*((bot,) for bot in chosen), *panel]
     panel = list(dict.fromkeys(panel))  # A bot cannot confirm itself.
+    lone = standings is not None and len(panel) < bots
     seed = secrets.randbits(32) if options.seed is None else options.seed
     execute = partial(_play, options)
     return Experiment(
-        versions, costs, panel, seed, execute, options.games, options.sample, options.max_decisions, standings
+        versions, costs, panel, seed, execute, options.games, options.sample, options.max_decisions, standings, lone
     )
 
 
@@ -285,7 +290,7 @@ def study_of(
         return _command(named, [plan.bots], plan.seed, plan.version, options)
 
     again = _command(command, experiment.panel, experiment.seed, experiment.versions[0], options)
-    return Study.of(panel, run, thresholds, again, save_command)
+    return evolve(Study.of(panel, run, thresholds, again, save_command), lone=experiment.lone)
 
 
 def _play(options: RunOptions, plans: Sequence[Plan], task: str) -> RunResult:

@@ -40,6 +40,8 @@ class Experiment:
     sample: int | None = None
     max_decisions: int | None = None
     standings: Standings | None = None
+    lone: bool = False
+    """Whether a second bot was wanted, and none was both competent and quick enough."""
     _stages: list[RunResult] = Factory(list)
 
     def plan(self, version: Version, lineup: Lineup, games: int, stage: str = "", **others: Any) -> Plan:

@@ -1,7 +1,7 @@
 """Which cards and actions are too strong: planning randomised trials (see `bots/trials.py`), and judging them.
 
-A pilot of plain games tells how often each topic is offered. A first stage puts all the topics on trial alike, and a
-second spends most on the actions whose members differ most. Any further bots then try only the suspects.
+A pilot of plain games tells how often each topic is offered. A first stage puts all the topics on trial alike, and
+later ones spend most on those that may yet stand out. Any further bots then try only the suspects.
 """
 
 from __future__ import annotations
@@ -20,6 +20,7 @@ from rulewright.diagnostics import counted
 from rulewright.graph.flow import Ask
 from rulewright.interpreter import EvalError, refusals
 from rulewright.lab.experiment import Experiment, Lineup
+from rulewright.lab.holdings import uses_of_holdings
 from rulewright.lab.intervals import RISK, Estimate, difference
 from rulewright.lab.plan import Plan, TrialOutcome, Version
 from rulewright.lab.statistics import Effect, Results
@@ -30,10 +31,10 @@ MARGIN = 0.05
 """How far from its like a topic's strength must be, to be called too strong or a dud."""
 
 _TRIALS_A_SEAT = 6
-_ACTION_WEIGHT = 0.15
-"""Forcing or banning a whole action upsets play far more than it does for one card."""
-_MIN_ACTION_SHARE = 0.3
-_PILOT_SHARE, _FIRST_SHARE, _CONFIRMING_SHARE = 0.05, 0.25, 0.3
+_MINOR_WEIGHT = 0.2
+"""For a whole action, or the use of a card that one holds. Banning either upsets play far more than a purchase."""
+_STAGES, _MIN_DOUBT, _MAX_DOUBT = 3, 0.15, 3
+_PILOT_SHARE, _CONFIRMING_SHARE = 0.05, 0.3
 _GAMES_RANGE, _PILOT_RANGE = (40, 60_000), (10, 2_000)
 _MAX_SUSPECTS, _MAX_PEERS, _MIN_CONFIRMING = 8, 3, 300
 _MIN_OFFERS = 30
@@ -95,6 +96,8 @@ class Balance:
     trials: Results
     findings: Sequence[Finding]
     unaffordable: Collection[Topic]
+    uses: Collection[Topic]
+    """The topics that only use what a player holds, and are not judged."""
 
     @property
     def never_offered(self) -> list[Topic]:
@@ -124,7 +127,7 @@ class Balance:
             (topic, results.tally["taken", at])
             for at, topic in enumerate(results.plan.version.simulator.codebook.topics)
         )
-        return [topic for topic, taken in sums if taken.y >= _MIN_OFFERS and not taken.x]
+        return [topic for topic, taken in sums if taken.y >= _MIN_OFFERS and not taken.x and topic not in self.uses]
 
 
 def measure_balance(experiment: Experiment, seconds: float) -> Balance:
@@ -133,25 +136,24 @@ def measure_balance(experiment: Experiment, seconds: float) -> Balance:
     share = 1 - _CONFIRMING_SHARE * bool(others)
     games = experiment.games or clamped(share * seconds / cost.seconds(lineup), _GAMES_RANGE)
     pilot = play_pilot(experiment, lineup, clamped(_PILOT_SHARE * games, _PILOT_RANGE))
-    reach, first_games = reach_in(pilot), math.ceil(_FIRST_SHARE * games)
-    alike = {topic: _weight(topic) / share for topic, share in reach.items()}
-    plan = trial_plan(experiment, version, lineup, pilot, alike, first_games, "first")
-    (first,) = experiment.play([plan], f"Trying every move in {counted(first_games, 'game')}.")
-    results = evolve(pilot, trials=first.tally)
-    if games > first_games:
-        plan = trial_plan(
-            experiment, version, lineup, pilot, _weights_by_spread(results, reach), games - first_games, "second"
-        )
-        (second,) = experiment.play([plan], f"Trying the moves that differ most in {counted(plan.games, 'game')}.")
-        results = evolve(pilot, trials=first.tally + second.tally)
-    findings, panel = _findings(results)[: _MAX_SUSPECTS if others else None], [results]
+    reach, uses = reach_in(pilot), uses_of_holdings(pilot)
+    weights = {topic: 1 if topic.member and topic not in uses else _MINOR_WEIGHT for topic in reach}
+    results, left = evolve(pilot, trials=Tally()), games
+    for stage in range(min(_STAGES, games), 0, -1):
+        needs = _doubts(results) if left < games else {}
+        rates = {topic: weight * needs.get(topic, 1) / reach[topic] for topic, weight in weights.items()}
+        plan = trial_plan(experiment, version, lineup, pilot, rates, left // stage, f"trials {stage}")
+        moves = "the moves that may stand out" if needs else "every move"
+        (played,) = experiment.play([plan], f"Trying {moves} in {counted(plan.games, 'game')}.")
+        results, left = evolve(pilot, trials=(results.trials or Tally()) + played.tally), left - plan.games
+    findings, panel = _findings(results, uses)[: _MAX_SUSPECTS if others else None], [results]
     for other in others if findings else ():
         fair = games * cost.seconds(lineup) / cost.seconds(other) * _CONFIRMING_SHARE / share / len(others)
         most = max(games // 2, _GAMES_RANGE[0])
         panel.append(_confirm(experiment, other, pilot, findings, clamped(fair, (min(most, _MIN_CONFIRMING), most))))
     findings = [evolve(each, others=[each.opinion_of(other) for other in panel[1:]]) for each in findings]
-    trials = Results(evolve(first.plan, games=games), results.trials or Tally())
-    return Balance(panel, trials, findings, set(_unaffordable(pilot, trials.tally)))
+    trials = Results(evolve(plan, games=games), results.trials or Tally())
+    return Balance(panel, trials, findings, set(_unaffordable(pilot, trials.tally)), uses)
 
 
 def _confirm(
@@ -214,10 +216,6 @@ def _outcome(pilot: Results) -> TrialOutcome:
     return TrialOutcome(usual, pilot.has_sides, None)
 
 
-def _weight(topic: Topic) -> float:
-    return 1 if topic.member else _ACTION_WEIGHT
-
-
 def _group(topic: Topic) -> tuple[str | None, ...]:
     """What a topic is judged against: the members of its action, or the actions of its phase."""
     return topic[:3] if topic.member else topic[:1]
@@ -236,23 +234,21 @@ def _by_group(results: Results) -> Iterator[list[tuple[Effect, Estimate]]]:
     return iter(groups.values())
 
 
-def _weights_by_spread(results: Results, reach: Mapping[Topic, float]) -> dict[Topic, float]:
-    """More weight for the members of an action the more they differ, beyond what noise would make them."""
-    spreads = {}
+def _doubts(results: Results) -> dict[Topic, float]:
+    """How much each topic needs more trials, about 1 on average: more the further it may yet be from its like."""
+    doubts = {}
     for group in _by_group(results):
         usual = median(estimate.value for _, estimate in group)
-        excess = fmean((each.value - usual) ** 2 - ((each.high - each.low) / 4) ** 2 for _, each in group)
-        spreads[_group(group[0][0].topic)] = math.sqrt(max(excess, 0)) if group[0][0].topic.member else 0
-    widest = max(spreads.values(), default=0) or 1
-    return {
-        topic: _weight(topic) * (_MIN_ACTION_SHARE + spreads.get(_group(topic), 0) / widest) / math.sqrt(share)
-        for topic, share in reach.items()
-    }
+        for effect, each in group:
+            half = (each.high - each.low) / 2
+            doubts[effect.topic] = half * min(abs(each.value - usual) + half, _MAX_DOUBT * half)
+    mean = fmean(doubts.values() or [1]) or 1
+    return {topic: max(doubt / mean, _MIN_DOUBT) for topic, doubt in doubts.items()}
 
 
-def _findings(results: Results) -> list[Finding]:
+def _findings(results: Results, uses: Collection[Topic]) -> list[Finding]:
     """The topics that surely stand apart, the furthest first. Actions are judged only in a game with no members."""
-    groups = list(_by_group(results))
+    groups = [group for group in _by_group(results) if group[0][0].topic not in uses]
     groups = [group for group in groups if group[0][0].topic.member] or groups
     risk, found = RISK / max(1, sum(map(len, groups))), []
     for group in groups:

@@ -35,22 +35,20 @@ _COST_COLUMNS = ("cost", "price")
 def balance_page(study: Study, balance: Balance, robin: RoundRobin | None) -> Page:
     results = balance.panel[0]
     effects = sorted(strengths(results), key=lambda each: -_estimate(each).value)
-    members, actions = ([each for each in effects if bool(each.topic.member) == wanted] for wanted in (True, False))
     note = (
         "Strength is what a move does to a player's chance of winning a game, in percentage points: the effect of "
         "taking it at its first offer, against never taking it, times its reach, the share of games in which a player "
         "is offered it. A * marks one that is too strong or a dud, and a ? one that only the first bot shows."
     )
-    sections = [
-        *([_table("Cards, tiles and places", members, balance, note)] if members else []),
-        *(
-            [_table("Actions", actions, balance, "The same for each action as a whole." if members else note)]
-            if actions
-            else []
-        ),
-        *([strategy_section(robin)] if robin else []),
-        *sides_section(results),
-    ]
+    held = "These are not judged: banning one leaves a dead card, so it mostly tells how many copies players hold."
+    parts: dict[tuple[str, str], list[Effect]] = {
+        ("Cards, tiles and places", ""): [e for e in effects if e.topic.member and e.topic not in balance.uses],
+        ("Using what a player holds", held): [each for each in effects if each.topic in balance.uses],
+        ("Actions", "The same for each action as a whole."): [each for each in effects if not each.topic.member],
+    }
+    filled = [(title, own, rows) for (title, own), rows in parts.items() if rows]
+    sections = [_table(title, rows, balance, own if at else note) for at, (title, own, rows) in enumerate(filled)]
+    sections += [*([strategy_section(robin)] if robin else []), *sides_section(results)]
     games = counted(balance.trials.tally.games, "game")
     method = (
         f"The strengths are from randomised trials in {games}: a coin made a player take a move, or do without it. "
@@ -111,7 +109,7 @@ def balance_findings(balance: Balance, robin: RoundRobin | None) -> Iterator[str
         yield from (_headline(each, bots) for each in found[:_MAX_HEADLINES])
         if more := [f"`{each.effect.label}`" for each in found[_MAX_HEADLINES:] if each.sure]:
             yield f"Also {'too strong' if verdict != 'dud' else 'duds'}: {series(more, most=5)}."
-    judged = [each for each in effects if each.topic.member] or effects
+    judged = [each for each in effects if each.topic.member and each.topic not in balance.uses] or effects
     typical = median(_estimate(each).high - _estimate(each).value for each in judged)
     if lacking := [
         name
@@ -177,7 +175,8 @@ def _table(title: str, effects: Sequence[Effect], balance: Balance, note: str) -
     ends = [at for at in range(len(rows)) if min(at, len(rows) - 1 - at) < _BRIEF_ROWS]
     table = TextTable(["Move", "Strength", "At an offer", "Reach", "Take rate"], rows, ends, ordered=True)
     bars = BarChart("Strength", [""], [(effects[at].label, [_estimate(effects[at])]) for at in ends], True)
-    return Section(title, [table, bars, *_against_cost(effects, results)], note)
+    plots = [] if effects[0].topic in balance.uses else _against_cost(effects, results)
+    return Section(title, [table, bars, *plots], note)
 
 
 def _against_cost(effects: Sequence[Effect], results: Results) -> list[ScatterChart]:

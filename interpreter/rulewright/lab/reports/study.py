@@ -32,6 +32,7 @@ class Study:
     save_command: Callable[[Plan, int], str | None]
     extra: Sequence[tuple[Results, str]] = ()
     """Further games that are accounted for, with the words that tell them from the others."""
+    lone: bool = False
 
     @staticmethod
     def of(
@@ -77,6 +78,8 @@ class Study:
         if self.run.stopped:
             played, planned = sum(each.games for each in self.run.tallies), sum(each.games for each in self.run.plans)
             yield f"The run was stopped after {played:,} of its {counted(planned, 'game')}."
+        if self.lone:
+            yield f"All this rests on {self.bots[0]}: no unlike bot was competent and quick enough (see --confirm-with)."
         for version, where in self._each_played():
             tally, games = version.tally, counted(version.tally.games, "game") + where
             if tally.errors:
