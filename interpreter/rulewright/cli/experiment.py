@@ -168,12 +168,17 @@ def experiment_options(default_bots: str, without: Collection[str] = ()) -> Call
 
 
 def experiment_of(
-    specs: Sequence[VersionSpec], options: RunOptions, game_seconds: float, bots: int = 1, quick: float = math.inf
+    specs: Sequence[VersionSpec],
+    options: RunOptions,
+    game_seconds: float,
+    bots: int = 1,
+    quick: float = math.inf,
+    learns: bool = True,
 ) -> Experiment:
     """The versions compiled, with their bots.
 
     `auto` gives so many unlike ones, whose games take at most `game_seconds`. The first, which may play the most games,
-    is the best whose games are `quick` enough, or else the quickest.
+    is the best whose games are `quick` enough, or else the quickest. Unless it `learns`, none needs training.
     """
     panel = [_lineup(text, specs) for text in (options.bots, *options.confirm_with) if text.strip() != AUTO]
     if AUTO in map(str.strip, options.confirm_with):
@@ -186,7 +191,7 @@ def experiment_of(
             notify(f"Some games of {spec.label} have a very long step. The interpreter plays those, slowly.")
     standings = None
     if options.bots.strip() == AUTO:
-        learns = options.games is None or options.games >= budget.ENOUGH_GAMES  # A short run should not wait.
+        learns &= options.games is None or options.games >= budget.ENOUGH_GAMES  # A short run should not wait.
         if bots > 1:  # A second opinion is worth some games.
             game_seconds = max(game_seconds, _SECOND_BOT_COST * max(cost.seconds([budget.GREEDY]) for cost in costs))
         standings = tournament(costs, game_seconds, learns=learns)

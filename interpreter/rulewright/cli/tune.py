@@ -66,7 +66,7 @@ def command(
     experiment.check_outputs([spec], options)
     if output:
         _check_output(output, spec, options, force)
-    planned = experiment.experiment_of([spec], options, _GAME_SECONDS, bots=2, quick=_QUICK_SECONDS)
+    planned = experiment.experiment_of([spec], options, _GAME_SECONDS, bots=2, quick=_QUICK_SECONDS, learns=False)
 
     def load(changes: dict[str, str]) -> Version:
         label = ", ".join(f"{name}={value}" for name, value in changes.items())

@@ -79,7 +79,7 @@ class Study:
             played, planned = sum(each.games for each in self.run.tallies), sum(each.games for each in self.run.plans)
             yield f"The run was stopped after {played:,} of its {counted(planned, 'game')}."
         if self.lone:
-            yield f"All this rests on {self.bots[0]}: no unlike bot was competent and quick enough (see --confirm-with)."
+            yield f"This rests on {self.bots[0]}: no unlike bot was competent and quick enough (see --confirm-with)."
         for version, where in self._each_played():
             tally, games = version.tally, counted(version.tally.games, "game") + where
             if tally.errors:
