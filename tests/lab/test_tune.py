@@ -82,3 +82,12 @@ def test_no_file_is_replaced_unasked(race):
 )
 def test_a_wrong_search_is_explained(arguments, words, race):
     assert words in call("tune", "race", *shlex.split(arguments), *QUICK, status=2).stderr
+
+
+def test_ctrl_c_before_any_game_writes_nothing(race, monkeypatch):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("rulewright.cli.experiment._play", interrupt)
+    call("tune", "race", "--vary", "laps=1..3", "--goal", "decisions = 6", *QUICK, "-o", "tuned.rules", status=130)
+    assert not (race / "tuned.rules").exists()

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import hashlib
 import math
 import pickle
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import count
-from pathlib import Path
 from typing import cast
 from weakref import WeakKeyDictionary
 
-from rulewright import storage
+from rulewright import resources, storage
 from rulewright.bots.network import TrainedModel
 from rulewright.bots.profile import profile_of
 from rulewright.bots.selfplay import SelfPlay
@@ -45,19 +43,12 @@ def model_of(graph: Graph, notify: Callable[[str], None] | None = None) -> Train
     """A game's model, which is trained if none is kept. That is on native code if it can be, whatever is to play."""
     if graph not in models:
         own = simulator(graph)
-        key = digest_of(graph, own.engine, SECONDS, _source_digest())
+        key = digest_of(graph, own.engine, SECONDS, resources.source_digest("bots/*.py", "runtime/*.py"))
         if (kept := _CACHE.read(key)) is None:
             kept = pickle.dumps(train(own, SECONDS, notify=notify))
             _CACHE.write(key, kept)
         models[graph] = pickle.loads(kept)
     return models[graph]
-
-
-def _source_digest() -> bytes:
-    """A digest of the code that trains, and counts the work of it."""
-    package = Path(__file__).parent.parent
-    files = sorted(file for folder in ("bots", "runtime") for file in (package / folder).glob("*.py"))
-    return hashlib.sha256(b"\0".join(file.read_bytes() for file in files)).digest()
 
 
 def train(

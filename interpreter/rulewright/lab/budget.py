@@ -69,7 +69,7 @@ class Cost:
     def sample(self) -> int:
         """How many random games can be replayed in a moment."""
         affordable = _SAMPLE_SECONDS / (self._random_decisions * _REPLAY_SECONDS + 2 * self._random_seconds)
-        return max(_SAMPLE_RANGE[0], min(_SAMPLE_RANGE[1], int(float(f"{affordable:.1g}"))))
+        return clamped(affordable, _SAMPLE_RANGE, digits=1)
 
     def seconds(self, lineup: Sequence[BotSpec]) -> float:
         if arena.all_random(lineup):
@@ -109,6 +109,11 @@ class Cost:
         decisions = min(self.limit, fmean(lengths or [max(usual, decided)]))
         seconds = (work.spent - before) / SECOND * decisions / max(1, decided)
         return _Trial(seconds + _GAME_SECONDS + decisions * _REPLAY_SECONDS, decisions)
+
+
+def clamped(number: float, bounds: tuple[int, int], digits: int = 2) -> int:
+    """A number of games within bounds, in round figures."""
+    return max(bounds[0], min(bounds[1], int(float(f"{min(number, bounds[1]):.{digits}g}"))))
 
 
 def affordable_games(costs: Sequence[Cost], lineups: Sequence[Sequence[BotSpec]], seconds: float) -> int:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import importlib.metadata
 import logging
 import pickle
@@ -11,12 +10,10 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import distributed
 
-import rulewright
 from rulewright import resources
 from rulewright.diagnostics import Error, printable
 from rulewright.lab import RunError
@@ -33,10 +30,8 @@ _thread = threading.local()  # A simulator serves one thread at a time.
 
 @cache
 def _release() -> str:
-    """The version, with a digest of all the code and grammar that decides a game, as commits share version numbers."""
-    files = [*Path(rulewright.__file__).parent.rglob("*.py"), *resources.GRAMMAR.glob("*.lark")]
-    texts = sorted(path.read_bytes().replace(b"\r\n", b"\n") for path in files)
-    return f"{importlib.metadata.version('rulewright')}+{hashlib.sha256(bytes(1).join(texts)).hexdigest()[:10]}"
+    """The version, with a digest of the source, as commits share version numbers."""
+    return f"{importlib.metadata.version('rulewright')}+{resources.source_digest('**/*.py').hex()[:10]}"
 
 
 def _work(release: str, payload: bytes, batch: Batch | None) -> BatchResult | Error | None:

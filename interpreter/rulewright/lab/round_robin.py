@@ -12,10 +12,10 @@ from rulewright.diagnostics import counted
 from rulewright.graph.game import Graph
 from rulewright.lab import intervals
 from rulewright.lab.accumulators import Moments
+from rulewright.lab.budget import clamped
 from rulewright.lab.experiment import Experiment
 from rulewright.lab.intervals import RISK, Estimate
 from rulewright.lab.statistics import Results
-from rulewright.lab.strength import clamped
 from rulewright.lab.tally import whole_win
 
 _GAMES_RANGE = (20, 5_000)

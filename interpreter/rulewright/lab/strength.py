@@ -19,6 +19,7 @@ from rulewright.bots.trials import TrialDesign
 from rulewright.diagnostics import counted
 from rulewright.graph.flow import Ask
 from rulewright.interpreter import EvalError, refusals
+from rulewright.lab.budget import clamped
 from rulewright.lab.experiment import Experiment, Lineup
 from rulewright.lab.holdings import uses_of_holdings
 from rulewright.lab.intervals import RISK, Estimate, difference
@@ -41,7 +42,7 @@ _MIN_OFFERS = 30
 _GAMES_FOR_REFUSALS, _MAX_REFUSALS = 6, 20_000
 
 
-class Opinion(NamedTuple):
+class Replication(NamedTuple):
     """A topic's strength with some bot, and its `lead` over its like with that same bot."""
 
     strength: Estimate
@@ -59,7 +60,7 @@ class Finding:
     strength: Estimate
     usual: float
     peers: Sequence[Effect]
-    others: Sequence[Opinion | None] = ()
+    others: Sequence[Replication | None] = ()
 
     @property
     def verdict(self) -> Literal["too strong", "dud"]:
@@ -77,7 +78,7 @@ class Finding:
         lead = self.strength.value - self.usual
         return not self.sure and any(each and each.lead.excludes(lead) for each in self.others)
 
-    def opinion_of(self, results: Results) -> Opinion | None:
+    def replicated_in(self, results: Results) -> Replication | None:
         """What another bot's trials show. The usual strength differs from bot to bot, so it is measured again."""
         own, *peers = (_firm(results, each.name) for each in (self.effect, *self.peers))
         known = [each for each in peers if each]
@@ -85,7 +86,7 @@ class Finding:
             return None
         usual = fmean([each.value for each in known] or [0])
         reach = math.hypot(*((each.high - each.low) / 2 / len(known) for each in known))
-        return Opinion(own, difference(Estimate(usual, usual - reach, usual + reach), own))
+        return Replication(own, difference(Estimate(usual, usual - reach, usual + reach), own))
 
 
 @frozen
@@ -146,12 +147,15 @@ def measure_balance(experiment: Experiment, seconds: float) -> Balance:
         moves = "the moves that may stand out" if needs else "every move"
         (played,) = experiment.play([plan], f"Trying {moves} in {counted(plan.games, 'game')}.")
         results, left = evolve(pilot, trials=(results.trials or Tally()) + played.tally), left - plan.games
-    findings, panel = _findings(results, uses)[: _MAX_SUSPECTS if others else None], [results]
+    findings, panel = _findings(results, uses), [results]
+    # The most striking of each verdict take turns, so that many strong cards cannot crowd out a dud.
+    places = [sum(earlier.verdict == each.verdict for earlier in findings[:at]) for at, each in enumerate(findings)]
+    suspects = [findings[at] for at in sorted(range(len(findings)), key=places.__getitem__)[:_MAX_SUSPECTS]]
     for other in others if findings else ():
         fair = games * cost.seconds(lineup) / cost.seconds(other) * _CONFIRMING_SHARE / share / len(others)
         most = max(games // 2, _GAMES_RANGE[0])
-        panel.append(_confirm(experiment, other, pilot, findings, clamped(fair, (min(most, _MIN_CONFIRMING), most))))
-    findings = [evolve(each, others=[each.opinion_of(other) for other in panel[1:]]) for each in findings]
+        panel.append(_confirm(experiment, other, pilot, suspects, clamped(fair, (min(most, _MIN_CONFIRMING), most))))
+    findings = [evolve(each, others=[each.replicated_in(other) for other in panel[1:]]) for each in findings]
     trials = Results(evolve(plan, games=games), results.trials or Tally())
     return Balance(panel, trials, findings, set(_unaffordable(pilot, trials.tally)), uses)
 
@@ -166,11 +170,6 @@ def _confirm(
     task = f"Asking {lineup[0]} about {counted(len(findings), 'suspect')}, in {counted(games, 'game')}."
     (played,) = experiment.play([plan], task)
     return evolve(played, trials=played.tally)
-
-
-def clamped(number: float, bounds: tuple[int, int]) -> int:
-    """A number of games within bounds, in round figures."""
-    return max(bounds[0], min(bounds[1], int(float(f"{min(number, bounds[1]):.2g}"))))
 
 
 def play_pilot(experiment: Experiment, lineup: Lineup, games: int) -> Results:
@@ -254,9 +253,12 @@ def _findings(results: Results, uses: Collection[Topic]) -> list[Finding]:
     for group in groups:
         # With so few, the median would be a suspect's own figure, or halfway to it.
         usual = median(each.value for _, each in group) if len(group) > 2 else 0
-        for effect, estimate in group:
-            bounds = results.sure_bounds(effect, risk)
-            if bounds and bounds.excludes(usual) and abs(estimate.value - usual) >= MARGIN:
+        bounds = [results.sure_bounds(effect, risk) or estimate for effect, estimate in group]
+        # A median is itself uncertain, by about this much.
+        doubt = math.sqrt(math.pi / 2 / len(group)) * median(each.high - each.low for each in bounds) / 2
+        centre = Estimate(usual, usual - doubt, usual + doubt) if len(group) > 2 else Estimate(0, 0, 0)
+        for (effect, estimate), own_bounds in zip(group, bounds, strict=True):
+            if difference(centre, own_bounds).excludes(0) and abs(estimate.value - usual) >= MARGIN:
                 rest = sorted((abs(own.value - usual), at) for at, (each, own) in enumerate(group) if each != effect)
                 peers = [group[at][0] for _, at in rest[: min(_MAX_PEERS, len(group) - 2)]] if len(group) > 2 else []
                 found.append(Finding(effect, estimate, usual, peers))

@@ -19,12 +19,13 @@ from attrs import evolve, frozen
 from rulewright.diagnostics import RulesError, counted
 from rulewright.lab import RunError
 from rulewright.lab.accumulators import Numbers
+from rulewright.lab.budget import clamped
 from rulewright.lab.experiment import Experiment, Lineup
 from rulewright.lab.goals import Goal, Knob
 from rulewright.lab.intervals import Estimate
 from rulewright.lab.plan import Plan, Version
 from rulewright.lab.statistics import Effect, Results
-from rulewright.lab.strength import clamped, play_pilot, trial_plan
+from rulewright.lab.strength import play_pilot, trial_plan
 from rulewright.lab.surrogate import predict
 from rulewright.lab.tally import Tally
 
@@ -163,12 +164,14 @@ class Tuner:
             trials = earlier.trials and results.trials and earlier.trials + results.trials
             results = Results(results.plan, earlier.tally + results.tally, trials)
         tally = results.tally
+        if not tally.games or (setting != self._present and self._present not in self._played):
+            return  # The run was stopped.
         if setting != self._present and (
             tally.errors or tally.missing > _MAX_MISSING + self._played[self._present].tally.missing
         ):
             self._played.pop(setting, None)
             self._refuse(setting, "the rules fail in play" if tally.errors else "too many games do not finish")
-        elif tally.games:
+        else:
             self._played[setting] = results
 
     def _refuse(self, setting: Setting, reason: str) -> None:

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import hashlib
 import struct
-from functools import cache
-from pathlib import Path
 
 import attrs
 from attrs import frozen
 
-from rulewright import storage
+from rulewright import resources, storage
 from rulewright.diagnostics import Source, Span
 from rulewright.graph.game import Graph
 
@@ -28,17 +26,10 @@ class Compiled:
     work_size: int
 
 
-@cache
-def _generator() -> bytes:
-    """A digest of the code that writes programs, so that any change to it makes old entries stale."""
-    package = Path(__file__).parent
-    files = sorted([*package.rglob("*.py"), *(package.parent / "graph").glob("*.py")])
-    return hashlib.sha256(b"\0".join(file.read_bytes() for file in files)).digest()
-
-
 def key_of(graph: Graph | None, *others: object) -> str:
     """A digest of all that a graph means, whatever its comments and wherever it came from, and of some plain data."""
-    digest, numbers = hashlib.sha256(_generator() + repr(others).encode()), dict[int, int]()
+    generator = resources.source_digest("native/**/*.py", "graph/*.py")  # Any change to it makes old entries stale.
+    digest, numbers = hashlib.sha256(generator + repr(others).encode()), dict[int, int]()
     pending: list[object] = [graph]
     while pending:
         item = pending.pop()

@@ -106,6 +106,7 @@ def balance_findings(balance: Balance, robin: RoundRobin | None) -> Iterator[str
         yield f"Nobody can lose this game, so a win here is a score above the average, {figure(outcome.par, False)}."
     for verdict in ("too strong", "dud"):
         found = [each for each in balance.findings if each.verdict == verdict]
+        found.sort(key=lambda each: not each.sure)
         yield from (_headline(each, bots) for each in found[:_MAX_HEADLINES])
         if more := [f"`{each.effect.label}`" for each in found[_MAX_HEADLINES:] if each.sure]:
             yield f"Also {'too strong' if verdict != 'dud' else 'duds'}: {series(more, most=5)}."
