@@ -73,6 +73,23 @@ def test_a_parameter_knows_its_zone_and_a_cost_tells_no_secret():
     assert [why_not_start(view, text) for text in ("buy 1", "buy 1 keep")] == [None, "too dear"]
 
 
+def test_a_cost_shows_in_an_ask_each():
+    match = game_of("""
+each Player has
+    coins: count = 5
+    seals: count = 1
+phase main:
+    ask each me in Player:
+        action bid(amount: 1..3):
+            pay amount from me.coins
+            pay 1 from me.seals
+        action bribe: pay 4 from me.coins
+        action wait: me.coins += 1
+""").start()
+    view = render.PlayerView(match.game, match.position, "p1")
+    assert [cost(view, move) for move in ("bid 2", "bribe", "wait")] == ["2 coins, 1 seal", "4 coins", ""]
+
+
 def test_a_shown_rule_is_worked_out_from_what_the_viewer_knows():
     match = game_of(MARKET + 'show rich\nshow loot as "The haul"').start()
     seen = {viewer: render.scene(match, viewer) for viewer in ("p1", "p2")}

@@ -90,9 +90,17 @@ def test_only_a_face_s_own_picture_within_the_folder_is_served_and_it_cannot_run
             assert response.status == 404
 
 
+def test_a_loaded_save_keeps_the_pictures_beside_the_table_s_rules(serve, stall):
+    served = serve(stall)
+    assert served.host.post("load", saves.dumps(served.table.match))[0] == 200
+    assert served.table.match.game.recipe.game == "stall.rules"
+    with served.p2.open("GET", f"{served.p2.path}/picture?name=curry.svg") as response:
+        assert response.status == 200
+
+
 def test_a_loaded_save_cannot_lead_to_the_pictures_of_another_folder(serve, stall, tmp_path_factory):
     private = tmp_path_factory.mktemp("private")
-    (private / "curry.svg").write_text(PICTURE)
+    (stall.parent / "curry.svg").rename(private / "curry.svg")
     served, name = serve(stall), str(private / "stall.rules")
     save = json.loads(saves.dumps(served.table.match)) | {"game": name, "files": {name: STALL}}
     forged = save_format.seal({key: value for key, value in save.items() if key != "checksum"})

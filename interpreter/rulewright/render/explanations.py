@@ -63,12 +63,13 @@ def cost(view: PlayerView, text: str) -> str:
     for parameter, value in zip(action.parameters, move.values, strict=True):
         frame[parameter.slot] = value
     checks = {line.span: line for line in action.head if isinstance(line, flow.Require)}
+    # A payment has its check's span. In an `ask each` it comes only once all have chosen.
+    payments = [node for node in top.routine.nodes if isinstance(node, flow.Assign) and node.span in checks]
     try:
         for line in action.head:
             if isinstance(line, flow.Bind):
                 frame[line.variable.slot] = view.evaluate(line.value, frame)
-        node = top.routine.nodes[action.body]
-        while isinstance(node, flow.Assign) and node.span in checks:
+        for node in payments:
             line, taint = checks[node.span], taint_of(view.game.graph)
             if not view.sees_all and taint.taints_refusal(top.routine, top.at, view.seat or 0, line):
                 return ""
@@ -80,7 +81,6 @@ def cost(view: PlayerView, text: str) -> str:
                 name = node.place.field.full_name if isinstance(node.place, Read) else node.place.variable.name
                 unit = components_of(view.game).label(name)
                 paid.append(f"1 {_PLURAL.sub('', unit)}" if before - after == 1 else f"{before - after} {unit}")
-            node = top.routine.nodes[node.next]
     except EvalError:
         return ""
     return ", ".join(paid)

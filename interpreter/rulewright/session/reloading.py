@@ -11,6 +11,7 @@ from pathlib import Path
 
 from attrs import evolve, field, frozen
 
+from rulewright.analysis import Rules
 from rulewright.diagnostics import Error, IllegalMove
 from rulewright.session import files, saves
 from rulewright.session.game import Game
@@ -43,6 +44,14 @@ class Origin:
         )
         return [name if isinstance(name, str) else _relative(name, folder) for name in found]
 
+    def folders(self) -> list[Path]:
+        """The folders of the game and of each variant: as far as they are named, if the files cannot be read."""
+        named = [Path(name).parent for name in (self.game, *self.variants)]
+        try:
+            return folders_of(read_recipe(self.game, self.variants)[1]) or named
+        except Error:
+            return named
+
     def has_changed(self, played: Game) -> bool:
         """Whether the files can be read, and are not those of the game being played."""
         try:
@@ -57,6 +66,10 @@ class Origin:
     def load(self, players: int | None, settings: tuple[tuple[str, str], ...]) -> Game:
         recipe, rules = read_recipe(self.game, self.variants)
         return Game(evolve(recipe, players=players, settings=settings), rules)
+
+
+def folders_of(rules: Rules) -> list[Path]:
+    return [Path(layer.header.span.source.name).parent for layer in rules.layers]
 
 
 def _same_texts(recipe: Recipe, played: Game) -> bool:
@@ -80,16 +93,12 @@ class Revision:
 
 
 class RulesWatcher:
-    """Notices when the rules on disk are no longer those that a match is played under.
-
-    `folders` are those in which it has found the game's files.
-    """
+    """Notices when the rules on disk are no longer those that a match is played under."""
 
     def __init__(self, origin: Origin) -> None:
         self.latest: Revision | None = None
         self._origin = origin
         self._watched = {Path(name) for name in (origin.game, *origin.variants)}
-        self.folders = {path.parent.resolve() for path in self._watched}
         self._seen: object = None
 
     def look(self, played: Game) -> bool:
@@ -107,7 +116,6 @@ class RulesWatcher:
         try:
             recipe, rules = read_recipe(self._origin.game, self._origin.variants)
             self._watched = {Path(name).absolute() for name in recipe.texts}
-            self.folders |= {path.parent.resolve() for path in self._watched}
             if not rules.problems and _same_texts(recipe, played):
                 return None
             return Revision(self._origin.reload(played))

@@ -1,8 +1,5 @@
 """What the page needs to make a table look like its game: drawings, pictures, and answers about moves."""
 
-from collections.abc import Collection
-from pathlib import Path
-
 from starlette.responses import FileResponse, Response
 
 from rulewright import render
@@ -42,11 +39,11 @@ def explanation(match: Match, player: str | None, move: str) -> Json:
     return {"reason": why_not_start(view, move)}
 
 
-def picture(game: Game, name: str, folders: Collection[Path]) -> Response:
-    """A picture that some face of the game has. It must be under one of the `folders`, as a save can name any."""
+def picture(game: Game, name: str) -> Response:
+    """A picture that some face of the game has."""
     components = components_of(game)
     named = (face.picture for kind in game.graph.kinds if not kind.layout for face in faces(components, kind))
     path = find_picture(game, name) if name in named else None
-    if not path or not any(map(path.is_relative_to, folders)):
+    if not path:
         raise Refused(404, "There is no such picture.")
     return FileResponse(path, media_type=MEDIA_TYPES[path.suffix.lower()], headers=_PICTURE_HEADERS)

@@ -74,7 +74,7 @@ class _Routes:
     async def picture(self, request: Request) -> Response:
         self._visitor(request)
         name = request.query_params.get("name", "")
-        return drawings.picture(self.table.match.game, name, self.room.revisions.folders)
+        return drawings.picture(self.table.match.game, name)
 
     async def events(self, request: Request) -> Response:
         visitor = self._visitor(request)

@@ -7,6 +7,7 @@ from attrs import evolve
 
 from rulewright.diagnostics import Error, PlayError
 from rulewright.render.differences import ReplayReport
+from rulewright.render.pictures import locate_pictures
 from rulewright.session import files
 from rulewright.session.game import Game
 from rulewright.session.match import Entry, Match
@@ -65,6 +66,10 @@ class HostedTable(Session):
     @property
     def at_screen(self) -> list[str]:
         return [player for player in self.humans if player not in self.links.away]
+
+    def _start(self, match: Match, seats: Sequence[str], record: Record) -> None:
+        locate_pictures(match.game, self.origin)
+        super()._start(match, seats, record)
 
     def changed(self) -> None:
         super().changed()
@@ -156,6 +161,7 @@ class HostedTable(Session):
         if not paths:
             raise Refused(404, "This table has no such game.")
         save = archive.opened(paths[0], files.stamp(paths[0]))
+        locate_pictures(save.match.game, self.origin)
         summary = next(each for each in stored.saves if each.path == paths[0])
         return summary, save.match, archive.merged(save.match, Record.of_save(save), paths[1:])
 
