@@ -69,7 +69,7 @@ def _subject(program: Program, path: tuple[tree.Name, ...]) -> _Subject | None:
             return _field(program, declared, name)
         if isinstance(declared, tree.Routine) and declared.role == "rule":
             return _rule(program, name)
-        kinds = program.known_kinds()
+        kinds = [program.seats] if SEAT.fullmatch(name.name) else program.known_kinds()  # A wide board has a p1 too.
     found = [(kind, subject) for kind in kinds if (subject := _part(program, kind, name))]
     if len(found) > 1:
         message = f"`{name.name}` belongs to {series([kind.name for kind, _ in found])}"
