@@ -73,6 +73,25 @@ def test_a_parameter_knows_its_zone_and_a_cost_tells_no_secret():
     assert [why_not_start(view, text) for text in ("buy 1", "buy 1 keep")] == [None, "too dear"]
 
 
+def test_roads_lie_along_the_sides_of_hexes_and_towns_have_their_owner_s_colour():
+    match = game_of("""
+kind Town: settlement, city
+board Hex: hex grid 2 by 2
+board Side: sides of Hex
+board Corner: corners of Hex
+each Side has owner: Player? = p1
+each Corner has
+    owner: Player? = p2
+    town: Town? = city
+phase main:
+    ask p1:
+        action wait: end
+""").start()
+    html = html_of(match)
+    assert {round(float(angle) / 10) * 10 % 180 for angle in re.findall(r"rotate\((.*?)\)", html)} == {30, 90, 150}
+    assert html.count("thing towers stone") == html.count("spot corner") > 0 and "thing marker" not in html
+
+
 def test_a_cost_shows_in_an_ask_each():
     match = game_of("""
 each Player has

@@ -8,7 +8,7 @@ from math import atan2, degrees, dist, hypot
 
 from attrs import evolve
 
-from rulewright.graph.topology import Point
+from rulewright.graph.topology import Point, centre
 from rulewright.render.colours import paint
 from rulewright.render.components import Components
 from rulewright.render.faces import describe, draw_face, face_of, is_blank, spaced
@@ -102,9 +102,10 @@ class _Painter:
 
     def _placed(self, spot: Spot) -> Spot:
         """A spot in the picture's units, with its outline round its centre."""
-        x, y = self._projected(spot.centre)
-        outline = tuple((a - x, b - y) for a, b in map(self._projected, spot.outline))
-        return evolve(spot, centre=(x, y), outline=outline)
+        points = tuple(map(self._projected, spot.outline))
+        # The middle of a hex's side is no point of the lattice.
+        x, y = centre(points) if len(points) == 2 else self._projected(spot.centre)
+        return evolve(spot, centre=(x, y), outline=tuple((a - x, b - y) for a, b in points))
 
     def figure(self) -> Element:
         board = self.board
@@ -114,7 +115,7 @@ class _Painter:
         left, top, right, bottom = min(xs) - across, min(ys) - down, max(xs) + across, max(ys) + down
         named = not self.faces and not board.owner
         margin = (22 + (right - left) / 60 + 12 * bool(board.edges)) * named
-        frame = 16 if board.corners or board.edges else 2
+        frame = 26 if board.corners else 16 if board.edges else 2
         width, height = right - left + margin + frame, bottom - top + margin + frame
         panel = {"x": left, "y": top, "width": right - left, "height": bottom - top, "rx": 14}
         name = (f"{board.owner}'s " if board.owner else "") + self.components.label(board.kind)

@@ -45,8 +45,8 @@ _FIGURE_NOUNS = {
     "seeds": "seeds",
     "cubes": "cube cubes",
     "pawns": "pawn pawns meeple meeples worker workers",
-    "houses": "house houses depot settlement town city hut village building",
-    "towers": "tower towers castle",
+    "houses": "house houses depot settlement town hut village building",
+    "towers": "tower towers castle city",
 }
 _MARKS = ("discs", "crosses", "rings", "cubes")
 """What tells apart the fields of a player's own board."""
@@ -141,6 +141,11 @@ class Components:
             several = isinstance(field.type, CollectionType)
             return noun if noun == "seeds" or several or field.name == "die" else None
         return noun if noun != "cards" else None
+
+    def piece_figure(self, kind: Kind, member: str) -> str | None:
+        """The figure that alone tells a member from the rest of its kind, as declared or from its name."""
+        figures = {name: self.display[f"{kind.name}.{name}"].figure or _FIGURES.get(name) for name in kind.members}
+        return figures[member] if list(figures.values()).count(figures[member]) == 1 else None
 
     def places(self, field: Field, member: int | None = None) -> int:
         """How many places a list has, for the member that has it; 0 if they are too many to draw."""

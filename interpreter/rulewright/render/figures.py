@@ -53,8 +53,9 @@ def is_plain(components: Components, token: Token) -> bool:
 
 def draw_within(components: Components, spot: Spot, size: float, top: float = 0.06) -> list[Content]:
     """Draws things in a square of side `size`, below a `top` margin: tags along its foot, and all else in a grid."""
-    tags = [thing for thing in spot.things if _is_tag(components, thing, size)]
-    things = [thing for thing in spot.things if thing not in tags]
+    building, figure = _building(components, spot)
+    tags = [thing for thing in spot.things if thing is not building and _is_tag(components, thing, size)]
+    things = [thing for thing in spot.things if thing is not building and thing not in tags]
     numbers = [thing for thing in things if thing.amount is not None and not thing.token.kind]
     owners = [thing for thing in things if thing.role == "content" and is_plain(components, thing.token)]
     # A number beside one player's piece is that piece's, as the size of a town is.
@@ -68,9 +69,21 @@ def draw_within(components: Components, spot: Spot, size: float, top: float = 0.
     widest = size * (0.5 if any(thing.role != "content" for thing in things) and size > _LARGE and top > 0.1 else 0.88)
     drawn: list[Content] = [_tile(components, tile, size) if tile else None]
     for thing, (x, y), step in _in_grid(things, size * 0.92, height, widest):
-        drawn.append(draw_thing(components, thing, (x, y + (top - 0.5) * size + height / 2), step * 0.46, count))
+        at = x, y + (top - 0.5) * size + height / 2
+        drawn.append(draw_thing(components, thing, at, step * 0.46, count, figure if thing in owners else None))
     names = [(_tag_text(components, thing), face_colour(components, thing.token), thing.token) for thing in tags]
-    return [*drawn, _tags(names, size)]
+    return [*drawn, _tags(names, size, size * 0.39 if things or size > _LARGE else 0)]
+
+
+def _building(components: Components, spot: Spot) -> tuple[Occupant | None, str | None]:
+    """What a spot's one owner has there, such as a city, with the figure that is drawn for both."""
+    contents = [thing for thing in spot.things if thing.role == "content" and thing.token.kind]
+    named = [thing for thing in contents if not is_plain(components, thing.token)]
+    for thing in named if len(contents) - len(named) == 1 else ():
+        figure = components.piece_figure(components.kinds[thing.token.kind or ""], thing.token.name)
+        if figure in _OUTLINES and components.is_single(thing.field):
+            return thing, figure
+    return None, None
 
 
 def face_colour(components: Components, token: Token) -> str | None:
@@ -104,13 +117,15 @@ def _is_tag(components: Components, thing: Occupant, size: float) -> bool:
 
 
 def _tag_text(components: Components, thing: Occupant) -> str:
-    return spaced(thing.token.label) if _is_tile(components, thing) else components.label(thing.field)
+    if not _is_tile(components, thing):
+        return components.label(thing.field)
+    return components.display[f"{thing.token.kind}.{thing.token.name}"].label or spaced(thing.token.label)
 
 
-def _tags(names: Sequence[tuple[str, str | None, Token]], size: float) -> Iterator[Element]:
+def _tags(names: Sequence[tuple[str, str | None, Token]], size: float, y: float) -> Iterator[Element]:
     for at, (text, colour, token) in enumerate(names):
         width = min(max(size * 0.92, _LARGE) / len(names), 7.2 * len(text) + 8)
-        where = (at - (len(names) - 1) / 2) * width, size * 0.39
+        where = (at - (len(names) - 1) / 2) * width, y
         box = {"x": 1 - width / 2, "y": -7.5, "width": width - 2, "height": 15, "rx": 4}
         parts = element("title", {}, f"{spaced(token.label)}: {text}"), element("rect.body", box)
         yield element("g.thing.marker", {**paint(colour), **moved(where)}, parts, label("text", text, width - 5, 12))
@@ -124,9 +139,14 @@ def _tile(components: Components, thing: Occupant, size: float) -> Element:
 
 
 def draw_thing(
-    components: Components, thing: Occupant, at: Position, radius: float, text: str | None = None
+    components: Components,
+    thing: Occupant,
+    at: Position,
+    radius: float,
+    text: str | None = None,
+    figure: str | None = None,
 ) -> Element:
-    token, figure, name = thing.token, figure_of(components, thing), components.label(thing.field)
+    token, figure, name = thing.token, figure or figure_of(components, thing), components.label(thing.field)
     if thing.amount is not None and not token.kind:
         if figure == "seeds":
             return element("g.thing.seeds", moved(at), _seeds(thing.amount, radius))
