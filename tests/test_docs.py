@@ -103,9 +103,6 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
 
 
-def test_the_readme_shows_part_of_the_real_screen():
-    """The tests of the REPL keep that page's screen true."""
-    (screen,) = (
-        text for language, _, text in BLOCK.findall(PAGES[0].read_text(encoding="utf-8")) if language == "text"
-    )
-    assert screen in (ROOT / "docs" / "play.md").read_text(encoding="utf-8")
+def test_the_readme_counts_the_bundled_games():
+    games = [path for path in (ROOT / "games").rglob("*.rules") if re.search('(?m)^game "', path.read_text("utf-8"))]
+    assert f"with {len(games)} games" in PAGES[0].read_text(encoding="utf-8")
