@@ -168,7 +168,9 @@ def test_worlds_of_hearts_are_no_more_like_the_truth_than_like_each_other(left):
     def likeness(ones, others):
         return fmean(len(one & other) / len(one) for one, other in product(ones, others))
 
-    runs = [list(map(holders, Seat(native, state.asked, record[:-left]).worlds(60, seed))) for seed in range(2)]
+    # The worlds of one decision may be much alike, so each comes from a seed of its own.
+    worlds = [holders(Seat(native, state.asked, record[:-left]).worlds(1, seed)[0]) for seed in range(40)]
+    runs = worlds[:20], worlds[20:]
     assert likeness(runs[0], [holders(native.fields(state))]) < likeness(*runs) + 0.12 < 0.75
 
 

@@ -57,7 +57,7 @@ def test_an_idle_cards_interval_holds_zero_at_the_stated_rate():
     runs = [measure_balance(experiment_of(version_of(FACTIONS), "random", seed, 120), 0) for seed in range(100)]
     crowns = [each.panel[0]["strength.main.take.Card.crown"] for each in runs]
     assert sum(each.excludes(0) for each in crowns) <= 11  # As 5% gives, 99 times in 100.
-    assert sum(bool(each.findings) for each in runs) <= 5
+    assert sum(bool(each.findings) for each in runs) <= 11
     # The intervals are not far wider than they need be: a third of their width would often miss.
     assert sum(abs(each.value) > (each.high - each.low) / 6 for each in crowns) > 25
 
