@@ -299,7 +299,7 @@ def test_a_game_that_native_code_gives_up_is_played_by_the_interpreter():
         rank p by sum(sizes) * (1 if p == p1 else -1)
         phase main:
             ask p1:
-                action small: sizes += 1
+                action small(way: 1..100): sizes += 1  # So many that trial games seldom meet the slow step.
                 action large: sizes += count([n for n in 1..70000 by -n])
     """
     game = simulator(game_of(rules).graph)

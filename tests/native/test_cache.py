@@ -64,7 +64,7 @@ def test_another_games_entry_is_not_taken(folder):
 
 def test_entries_of_an_older_compiler_are_stale(folder, monkeypatch):
     compiles()
-    monkeypatch.setattr(cache, "_generator", lambda: b"newer")
+    monkeypatch.setattr("rulewright.resources.source_digest", lambda *patterns: b"newer")
     assert compiles()
 
 

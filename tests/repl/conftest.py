@@ -104,7 +104,8 @@ class Program:
         if os.name != "posix":
             pytest.skip("needs a pseudo-terminal")
         pexpect, pyte = pytest.importorskip("pexpect"), pytest.importorskip("pyte")
-        inherited = {name: value for name, value in os.environ.items() if name not in ("NO_COLOR", "COLORTERM")}
+        own = ("NO_COLOR", "COLORTERM", "LINES", "COLUMNS")
+        inherited = {name: value for name, value in os.environ.items() if name not in own}
         self.pexpect, self.screen, self.raw = pexpect, pyte.Screen(80, rows), io.BytesIO()
         self.stream = pyte.ByteStream(self.screen)
         self.child = pexpect.spawn(

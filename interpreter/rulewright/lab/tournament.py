@@ -155,8 +155,15 @@ def _merit(entrant: Entrant) -> tuple[int, int, float]:
         tier = 3 if lead >= _SURE else 0
     else:
         tier = 2 if entrant.bot == GREEDY else 3 if lead >= _LIKELY else 1
-    shares = [each.share for each in entrant.pairings]
-    return tier, sum(share > 0.5 for share in shares), math.fsum(shares)
+    won = sum(_has_won(entrant.bot, each) for each in entrant.pairings)
+    return tier, won, math.fsum(each.share for each in entrant.pairings)
+
+
+def _has_won(bot: BotSpec, pairing: Pairing) -> bool:
+    """A search sees traps that the same bot without one cannot, so there it has the benefit of the doubt."""
+    if pairing.opponent.name != bot.name:
+        return pairing.share > 0.5
+    return pairing.lead > -_SURE if bot.iterations else pairing.lead >= _SURE
 
 
 def _play_rounds(costs: Sequence[Cost], bot: BotSpec, opponent: BotSpec, allowed: float) -> tuple[list[float], float]:
