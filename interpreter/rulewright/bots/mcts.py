@@ -38,8 +38,12 @@ class SearchNode:
     proven: list[float] | None
     winner: int
     """The side that is sure of the best result from a proven node, or -1."""
+    value: list[float] | None
+    samples: int
+    """With a steady evaluator, the node's worth as now judged; and at a chance step, how often it was passed."""
 
     def __init__(self, state: GameState) -> None:
+        self.value, self.samples = None, 0
         self.state, self.moves, self.bandit, self.proven, self.winner = state, None, None, None, -1
 
 
@@ -73,16 +77,44 @@ class SearchTree:
                 worth, certain = leaf.proven, True
             else:
                 self._evaluator.evaluate(self._spare, worth, self._random)
+            steady = self._evaluator.steady
+            if steady and leaf:
+                leaf.value = [each for each in worth]  # noqa: C416 (kernels have no `list`)
             self._model.spend(NODE_NANOSECONDS * len(path))
             for at in range(len(path) - 1, -1, -1):
                 node = path[at]
                 if node.bandit:
-                    node.bandit.learn(choices[at], worth[node.state.asked], certain)
+                    node.bandit.learn(choices[at], worth[node.state.asked], certain or steady)
                 certain = certain and self._prove(node, choices[at])
                 if certain and node.proven:
                     worth = node.proven
+                elif steady and node.value:
+                    self._revalue(node, node.value, worth)
+                    worth = node.value
             if self.root.proven:
                 return
+
+    def _revalue(self, node: SearchNode, value: list[float], latest: list[float]) -> None:
+        """Backs up the mover's best move once all have been tried, and the mean at a chance step.
+
+        A mean over moves would count the bad ones, which are tried only once, and so favour passing the turn.
+        """
+        share, bandit = 1.0, node.bandit
+        if bandit is None:
+            node.samples += 1
+            share = 1 / (node.samples + 1)
+        elif bandit.visited < len(node.children):
+            return
+        else:
+            best = 0
+            for move in range(len(node.children)):
+                best = move if bandit.mean(move) > bandit.mean(best) else best
+            if (child := node.children[best]) and child.value:
+                latest = child.value
+            if child and child.proven:
+                latest = child.proven
+        for seat in range(len(value)):
+            value[seat] += share * (latest[seat] - value[seat])
 
     def rank(self, ranking: Ranking) -> None:
         """Puts proven wins first and proven losses last, and the rest by their visits."""
@@ -92,6 +124,8 @@ class SearchTree:
             visits = ranking.visits[move] = root.bandit.visits[move]
             ranking.prospects[move] = child.proven[seat] if child and child.proven else root.bandit.mean(move)
             effort = (visits + ranking.prospects[move]) / (root.bandit.visited + 2)
+            if self._evaluator.steady and visits:
+                effort = (ranking.prospects[move] + effort / 2**10) / 2
             winner = child.winner if child else -1
             if root.proven and child and child.proven:
                 ranking.merit[move] = (
@@ -135,7 +169,7 @@ class SearchTree:
 
     def _new_node(self, state: GameState) -> SearchNode:
         node, players = SearchNode(state.clone()), self._model.players
-        self._room -= _NODE_BYTES + self._model.state_bytes
+        self._room -= _NODE_BYTES + self._model.state_bytes + 8 * players
         if state.asked == OVER or state.asked == FAILED:
             node.proven = [0.0] * players
             self._evaluator.evaluate(state, node.proven, self._random)

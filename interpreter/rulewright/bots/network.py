@@ -80,6 +80,10 @@ class ValueNetwork(LeafEvaluator):
         self._focused, self._sums = [0.0] * (ROW * (model.players + 1)), [0.0] * (ROW * (model.players + 1))
         self._hidden = [0.0] * (HIDDEN * model.players)
 
+    @property
+    def steady(self) -> bool:
+        return True
+
     def prepare(self, belief: Belief, random: Rng) -> None:
         self.focus(belief.sample(random))
 

@@ -25,6 +25,11 @@ class LeafEvaluator(ABC):
 
     exploration: float
 
+    @property
+    def steady(self) -> bool:
+        """Whether a state's worth is a judgement, the same each time, and not a sample that has to be averaged."""
+        return False
+
     @abstractmethod
     def prepare(self, belief: Belief, random: Rng) -> None:
         """Gets ready for the states of one search."""
