@@ -50,6 +50,8 @@ class InformationSetTree:
     _path: list[Bandit]
     _choices: list[int]
     _seats: list[int]
+    _judged: list[float]  # the worth where the path first strayed from the best moves, for its first `_strayed` steps
+    _strayed: int
 
     def __init__(
         self, model: ForwardModel, evaluator: LeafEvaluator, worlds: list[GameState], room: int, random: Rng
@@ -58,6 +60,7 @@ class InformationSetTree:
         self.root = Bandit(len(worlds[0].moves()), evaluator.exploration, random)
         self._state, self._trace, self._keys = worlds[0].clone(), Trace(model.players), [0] * model.players
         self._path, self._choices, self._seats = [self.root] * _MAX_DEPTH, [0] * _MAX_DEPTH, [0] * _MAX_DEPTH
+        self._judged, self._strayed = [0.0] * model.players, 0
 
     def search(self, iterations: int) -> None:
         self._table = [None] * iterations
@@ -71,7 +74,7 @@ class InformationSetTree:
             self._descend(move, luck)
             self._evaluator.evaluate(self._state, worth, luck)
             for at, bandit in enumerate(self._path):
-                bandit.learn(self._choices[at], worth[self._seats[at]])
+                bandit.learn(self._choices[at], (self._judged if at < self._strayed else worth)[self._seats[at]])
             self._model.spend(_NODE_NANOSECONDS * len(self._path))
 
     def rank(self, ranking: Ranking) -> None:
@@ -83,7 +86,7 @@ class InformationSetTree:
 
     def _descend(self, first: int, luck: Rng) -> None:
         """Plays on in `_state` from a move of the root, until it has taken one that is new."""
-        state, chances = self._state, 0
+        state, chances, self._strayed = self._state, 0, 0
         self._path.clear()
         self._choices.clear()
         self._seats.clear()
@@ -95,7 +98,12 @@ class InformationSetTree:
                 self._play(state.draw(luck.bits()))
                 chances += 1
             elif state.asked >= 0 and (bandit := self._bandit()):
-                known = self._take(bandit, bandit.pick())
+                move = bandit.pick()
+                if self._evaluator.steady and not self._strayed and move != bandit.leader():
+                    # A move that is only being tried out must not count against those that led to it.
+                    self._evaluator.evaluate(state, self._judged, luck)
+                    self._strayed = len(self._path)
+                known = self._take(bandit, move)
             else:
                 return
 

@@ -103,12 +103,9 @@ class SearchTree:
         if bandit is None:
             node.samples += 1
             share = 1 / (node.samples + 1)
-        elif bandit.visited < len(node.children):
+        elif (best := bandit.leader()) < 0:
             return
         else:
-            best = 0
-            for move in range(len(node.children)):
-                best = move if bandit.mean(move) > bandit.mean(best) else best
             if (child := node.children[best]) and child.value:
                 latest = child.value
             if child and child.proven:

@@ -55,5 +55,12 @@ class Bandit:
     def mean(self, move: int) -> float:
         return self.totals[move] / max(self.visits[move], 1)
 
+    def leader(self) -> int:
+        """The move with the best mean, or -1 until all have been tried."""
+        best = 0
+        for move in range(len(self.visits)):
+            best = move if self.mean(move) > self.mean(best) else best
+        return best if self.visited >= len(self.visits) else -1
+
     def _update(self, move: int) -> None:
         self._promise[move] = self.mean(move) + self._bonus / sqrt(self.visits[move])
