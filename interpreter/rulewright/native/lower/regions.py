@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from rulewright.graph.expressions import Expression, Region
 from rulewright.graph.types import Shape
 from rulewright.native.formats import MAX_BITS, Scalar, scalar_of
-from rulewright.native.ir.memory import MutableNum, MutableWord
+from rulewright.native.ir.memory import Address, MutableNum, MutableWord
 from rulewright.native.ir.numbers import Num
 from rulewright.native.ir.words import Word
 from rulewright.native.lower.narrowing import try_vectorized
@@ -59,17 +60,21 @@ def _spread(scope: Scope, node: Region, origin: Word, within: Bits) -> Word:
     return reached.get()
 
 
+def _visit(
+    scope: Scope, within: Collection, universe: Scalar, seen: Address, pending: Address, count: MutableNum, member: Num
+) -> None:
+    """Marks a member as seen and appends it to those pending, unless it is outside or was seen before."""
+    with scope.code.when(within.contains(member)), scope.code.when(~seen.at(member).number(_SEEN)):
+        seen.at(member).set_number(1, _SEEN)
+        pending.at(count.get(), universe.size).set_number(member, universe)
+        count.set(count.get() + 1)
+
+
 def _search(scope: Scope, node: Region, start: Num, within: Collection) -> Collection:
     code, universe = scope.code, scalar_of(node.variable.type)
     seen, stack = code.scratch(universe.span), code.scratch(universe.span * universe.size)
     height = MutableNum(code.num(0), 0, universe.span)
-
-    def visit(member: Num) -> None:
-        with code.when(within.contains(member)), code.when(~seen.at(member).number(_SEEN)):
-            seen.at(member).set_number(1, _SEEN)
-            stack.at(height.get(), universe.size).set_number(member, universe)
-            height.set(height.get() + 1)
-
+    visit = partial(_visit, scope, within, universe, seen, stack, height)
     seen.clear(universe.span)
     visit(start)
     with code.loop(universe.span) as done:
@@ -131,13 +136,7 @@ def _distance_by_queue(scope: Scope, node: Region, start: Num, target: Num, with
     head, tail, ring_end = (MutableNum(code.num(0), 0, universe.span) for _ in range(3))
     steps = MutableNum(code.num(-1), -1, result.high)
     found = MutableNum(code.num(result.low), result.low, result.high)
-
-    def visit(member: Num) -> None:
-        with code.when(within.contains(member)), code.when(~seen.at(member).number(_SEEN)):
-            seen.at(member).set_number(1, _SEEN)
-            queue.at(tail.get(), universe.size).set_number(member, universe)
-            tail.set(tail.get() + 1)
-
+    visit = partial(_visit, scope, within, universe, seen, queue, tail)
     seen.clear(universe.span)
     visit(start)
     with code.when(within.contains(target)), code.loop(universe.span + 1) as done:
