@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
+from typing import NamedTuple
 
 import pytest
 from hypothesis import given
@@ -132,6 +133,57 @@ def test_errors_are_pythons(compiled):
 @given(st.floats(1e-9, 1e9))
 def test_the_logarithm_is_right(number):
     assert log(number) == pytest.approx(math.log(number), abs=1e-9)
+
+
+class Span(NamedTuple):
+    start: int
+    stop: int
+    open: bool = False
+
+    @property
+    def length(self) -> int:
+        return self.stop - self.start
+
+    def moved(self, by: int) -> Span:
+        return self._replace(start=self.start + by, stop=self.stop + by)
+
+
+class Entry(NamedTuple):
+    span: Span
+    weight: float
+    marks: list[int]
+
+
+NOWHERE = Span(-1, -1, True)
+
+
+class Ledger:
+    last: Entry
+    spans: list[Span]
+
+    def __init__(self, spans: list[Span]) -> None:
+        self.last, self.spans = Entry(NOWHERE, 0.5, []), spans
+
+    def shift(self, by: tuple[int, float], extra: Span) -> tuple[list[Entry], int]:
+        before, (steps, weight) = self.last, by
+        for _ in range(20):
+            self.spans.append(extra := extra.moved(1))
+        entries = [Entry(span.moved(steps), marks=[span.length], weight=weight) for span in self.spans]
+        for at, ((start, stop, _), _weight, marks) in enumerate(entries):
+            marks.append(at * start + stop + by[0])
+        self.spans[0], self.spans[-1] = self.spans[-1], self.spans.pop()
+        self.last = entries[1] if steps else Entry(Span(1, 2), by[-1], [])
+        return entries, before.span.start + len([NOWHERE] * 3)
+
+
+@given(st.lists(st.builds(Span, st.integers(-99, 99), st.integers(-99, 99), st.booleans())), st.integers(-2, 2))
+def test_tuples_and_records_are_values(spans, steps):
+    native, plain = Heap([Ledger]).new(Ledger, spans), Ledger(list(spans))
+    for _ in range(2):
+        assert repr(native.shift((steps, 1.5), Span(3, 4))) == repr(plain.shift((steps, 1.5), Span(3, 4)))
+        assert (native.last, native.spans) == (plain.last, plain.spans)
+    native.last = Entry(NOWHERE, 2.0, [1])
+    assert native.last.marks == [1]
 
 
 class Wrong:

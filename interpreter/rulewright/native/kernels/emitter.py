@@ -1,6 +1,6 @@
 """The instructions of one kernel function, in LLVM's language: values, memory, lists, loops and raising."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
 from types import NoneType
@@ -15,7 +15,10 @@ from rulewright.native.kernels.layout import (
     Register,
     Type,
     item_of,
+    laid_out,
     number_of,
+    parts_of,
+    words_of,
 )
 
 RARELY = "!prof !0"
@@ -38,6 +41,8 @@ class Place(NamedTuple):
 
 
 def llvm_type(type: Type) -> str:
+    if parts := parts_of(type):
+        return f"{{{', '.join(map(llvm_type, parts))}}}"
     return {int: "i64", float: "double", bool: "i1"}.get(type, "ptr")
 
 
@@ -72,6 +77,26 @@ class Emitter:
     def emit(self, instruction: str, type: Type = None) -> Value:
         self.run(f"{(name := f'%v{next(self._names)}')} = {instruction}")
         return Value(name, type)
+
+    def forward(self) -> tuple[Value, Callable[[int], None]]:
+        """A constant that is not known yet, and the function that gives it its value."""
+        value, line = self.emit("", int), len(self._lines) - 1
+
+        def define(constant: int) -> None:
+            self._lines[line] += f"add i64 {constant}, 0"
+
+        return value, define
+
+    # Tuples and records
+
+    def join(self, type: Type, parts: Sequence[Value]) -> Value:
+        whole = Value("poison", type)
+        for at, part in enumerate(parts):
+            whole = self.emit(f"insertvalue {whole}, {part}, {at}", type)
+        return whole
+
+    def split(self, whole: Value) -> list[Value]:
+        return [self.emit(f"extractvalue {whole}, {at}", type) for at, type in enumerate(parts_of(whole.type))]
 
     # Control
 
@@ -138,7 +163,7 @@ class Emitter:
     # Memory
 
     def slot(self, type: Type) -> Place:
-        self._slots.append(f"{(name := f'%s{next(self._names)}')} = alloca {llvm_type(type)}")
+        self._slots.append(f"{(name := f'%s{next(self._names)}')} = alloca [{words_of(type)} x i64]")
         return Place(name, type, "locals")
 
     def variable(self, value: Value) -> Place:
@@ -154,11 +179,20 @@ class Emitter:
     def _tag(self, place: Place) -> str:
         return f"!tbaa !{self._regions.setdefault(place.region, 2 + 2 * len(self._regions))}"
 
+    def _parts(self, place: Place) -> list[Place]:
+        return [self.word(place.address, at, type, place.region) for at, type in laid_out(parts_of(place.type))]
+
     def load(self, place: Place) -> Value:
+        if parts := self._parts(place):
+            return self.join(place.type, list(map(self.load, parts)))
         return self.emit(f"load {llvm_type(place.type)}, ptr {place.address}, {self._tag(place)}", place.type)
 
     def store(self, place: Place, value: Value) -> None:
-        self.run(f"store {value}, ptr {place.address}, {self._tag(place)}")
+        if parts_of(place.type):
+            for part, each in zip(self._parts(place), self.split(value), strict=True):
+                self.store(part, each)
+        else:
+            self.run(f"store {value}, ptr {place.address}, {self._tag(place)}")
 
     def allocate(self, size: Value, lasting: bool = False) -> Value:
         """The address of so many bytes, a whole number of words. What is `lasting` outlives every `scratch` block."""
@@ -186,10 +220,11 @@ class Emitter:
     def length(self, items: Value) -> Value:
         return self.load(self.header(items, LENGTH))
 
-    def new_list(self, item: Type, length: Value) -> Value:
-        """A list whose items hold anything."""
+    def new_list(self, item: Type, length: Value, width: Value | None = None) -> Value:
+        """A list whose items hold anything. If their type is not known yet, each takes `width` words."""
         length = self.emit(f"call i64 @llvm.smax.i64({length}, i64 0)", int)
-        items = Value(self._words(self.emit(f"add {length}, {LIST_WORDS}", int)), list[item])
+        words = self.emit(f"mul {length}, {width.ref if width else words_of(item)}", int)
+        items = Value(self._words(self.emit(f"add {words}, {LIST_WORDS}", int)), list[item])
         self.store(self.header(items, LENGTH), length)
         self.store(self.header(items, CAPACITY), length)
         self.store(self.header(items, ITEMS), Value(self.word(items.ref, LIST_WORDS, None, "").address, list))
@@ -199,13 +234,17 @@ class Emitter:
         if checked:
             self.throw_if(self.emit(f"icmp uge {index}, {self.length(items).ref}", bool), IndexError)
         type = item_of(items.type)
-        return self.word(self.load(self.header(items, ITEMS)).ref, index.ref, type, f"item {llvm_type(type)}")
+        first = self.load(self.header(items, ITEMS))
+        address = self.emit(f"getelementptr inbounds [{words_of(type)} x i64], {first}, {index}").ref
+        return Place(address, type, f"item {llvm_type(type)}")
 
     def append(self, items: Value, value: Value) -> None:
         length = self.length(items)
         with self.when(self.emit(f"icmp eq {length}, {self.load(self.header(items, CAPACITY)).ref}", bool), True):
             capacity = self.emit(f"add {self.emit(f'shl {length}, 1', int)}, 8", int)
-            larger, size = self._words(capacity, lasting=True), self.emit(f"mul {length}, {WORD}", int)
+            width = words_of(value.type)
+            larger = self._words(self.emit(f"mul {capacity}, {width}", int), lasting=True)
+            size = self.emit(f"mul {length}, {WORD * width}", int)
             self.copy_bytes(larger, self.load(self.header(items, ITEMS)).ref, size)
             self.store(self.header(items, ITEMS), Value(larger, list))
             self.store(self.header(items, CAPACITY), capacity)

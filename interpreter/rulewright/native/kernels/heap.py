@@ -27,11 +27,16 @@ from rulewright.native.kernels.layout import (
     Register,
     Type,
     fields_of,
+    is_record,
     item_of,
+    laid_out,
     method_of,
     number_of,
+    parts_of,
     signature_of,
+    size_of,
     symbol_of,
+    words_of,
 )
 from rulewright.native.machine import MappedMemory
 
@@ -39,7 +44,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 HEAP_BYTES = 1 << 30
-_MAX_ARGUMENTS = 32
+_ARGUMENT_WORDS = 512
 # This kind of call keeps Python's lock, which a kernel then releases, and raises what a signal handler has set.
 _ENTRY = ctypes.PYFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
 _FORMATS = {float: "d", bool: "?7x"}
@@ -70,8 +75,8 @@ _program = cache(_Program)
 class Heap:
     """Memory for the objects of kernels, which serves one thread at a time. Raises `Unavailable`.
 
-    Numbers and lists are copied on their way in and out, and an object is reached through a proxy. An `array` of words
-    may stand for a list, and is copied faster.
+    Numbers, tuples, records and lists are copied on their way in and out, and an object is reached through a proxy.
+    An `array` of words may stand for a list, and is copied faster.
     """
 
     def __init__(self, classes: Sequence[type] = KERNELS) -> None:
@@ -92,7 +97,7 @@ class Heap:
     def new(self, cls: Callable[P, T], /, *arguments: P.args, **named: P.kwargs) -> T:
         """A new object of a kernel class."""
         assert isinstance(cls, type) and number_of(cls) in self._program.classes, "its module was imported too late"
-        address = self.copy_in(struct.pack("q", number_of(cls)) + bytes(WORD * len(fields_of(cls))))
+        address = self.copy_in(struct.pack("q", number_of(cls)).ljust(WORD * size_of(cls), b"\0"))
         made = _Proxy(self, address, cls)
         if constructor := method_of(cls, "__init__"):
             self.call(constructor, made, *arguments, **named)
@@ -100,7 +105,7 @@ class Heap:
 
     def clear(self) -> None:
         """Frees every object."""
-        self._registers[Register.TOP] = self._words + WORD * _MAX_ARGUMENTS
+        self._registers[Register.TOP] = self._words + WORD * _ARGUMENT_WORDS
         self._registers[Register.CEILING] = self._start + HEAP_BYTES - 4096  # Vector loads may pass a state's end.
 
     def call(self, method: Callable[..., object], *arguments: object, **named: object) -> Any:
@@ -133,7 +138,9 @@ class Heap:
         return address
 
     def packed(self, value: Any, type: Type) -> bytes:
-        """A value's word."""
+        """A value's words."""
+        if parts := parts_of(type):
+            return b"".join(self.packed(*each) for each in zip(value, parts, strict=True))
         if isinstance(value, _Proxy):
             value = vars(value)["_address"]
         elif value is not None and (item := item_of(type)):
@@ -143,11 +150,15 @@ class Heap:
                 items = struct.pack(f"{len(value)}{_FORMATS.get(item, 'q')}", *value)
             else:
                 items = b"".join(self.packed(each, item) for each in value)
-            header = {LENGTH: len(value), CAPACITY: len(value), ITEMS: self.copy_in(items)}
+            length = len(items) // (WORD * words_of(item))
+            header = {LENGTH: length, CAPACITY: length, ITEMS: self.copy_in(items)}
             value = self.copy_in(struct.pack(f"{LIST_WORDS}q", *(header[word] for word in range(LIST_WORDS))))
         return struct.pack(_FORMATS.get(type, "q"), value or 0)
 
     def value_at(self, address: int, type: Type) -> Any:
+        if parts := parts_of(type):
+            values = [self.value_at(address + WORD * at, part) for at, part in laid_out(parts)]
+            return type(*values) if is_record(type) else tuple(values)
         (word,) = struct.unpack("d" if type is float else "q", self.read(address, WORD))
         if type in (int, float, bool):
             return bool(word & 1) if type is bool else word
@@ -158,7 +169,7 @@ class Heap:
         length, items = (self.value_at(word + WORD * at, int) for at in (LENGTH, ITEMS))
         if item in (int, float):
             return memoryview(self.read(items, WORD * length)).cast("d" if item is float else "q").tolist()
-        return [self.value_at(items + WORD * at, item) for at in range(length)]
+        return [self.value_at(items + WORD * words_of(item) * at, item) for at in range(length)]
 
 
 class _Proxy:

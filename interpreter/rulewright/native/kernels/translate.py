@@ -17,7 +17,7 @@ import textwrap
 import typing
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from types import NoneType
+from types import GenericAlias, NoneType
 from typing import Any
 
 from rulewright.native import kernels
@@ -28,13 +28,18 @@ from rulewright.native.kernels.layout import (
     Register,
     Type,
     fields_of,
+    is_record,
     item_of,
+    laid_out,
     method_of,
     number_of,
     owner_of,
+    parts_of,
     plain,
     signature_of,
+    size_of,
     symbol_of,
+    words_of,
 )
 
 Function = Callable[..., object]
@@ -93,9 +98,9 @@ class _Module:
     def write_entry(self, method: Function) -> None:
         """Writes the way in from Python: it takes the arguments from some words, and leaves the result in the first."""
         (parameters, result), code = signature_of(method), Emitter(NoneType, self.regions)
-        words = [code.word("%words", at, type, "words") for at, type in enumerate(parameters.values())]
+        words = [code.word("%words", at, type, "words") for at, type in laid_out(parameters.values())]
         value = code.call(self.symbol(method), list(map(code.load, words)), result, "noinline")
-        code.store(words[0], value)
+        code.store(words[0]._replace(type=result), value)
         code.leave(NONE)
         inner = f"inner {symbol_of(method)}"
         self._definitions.append(code.finish(f'internal {result_type(NoneType)} @"{inner}"(ptr %heap, ptr %words)'))
@@ -156,12 +161,6 @@ class _Function:
                 pass
             case ast.Expr(value):
                 self.value(value)
-            case ast.Assign([ast.Tuple(targets)], ast.Tuple(sources)):
-                values = [
-                    self.value(source, self.type_of(target)) for target, source in zip(targets, sources, strict=True)
-                ]
-                for target, result in zip(targets, values, strict=True):
-                    self.assign(target, result)
             case ast.Assign(targets, value):
                 result = self.value(value, self.type_of(targets[0]))
                 for target in targets:
@@ -247,6 +246,12 @@ class _Function:
     # Places
 
     def assign(self, target: ast.expr, value: Value) -> None:
+        if isinstance(target, ast.Tuple):
+            if len(parts := self.code.split(value)) != len(target.elts):
+                self.refuse(target, f"cannot be unpacked from {value.type}")
+            for each, part in zip(target.elts, parts, strict=True):
+                self.assign(each, part)
+            return
         if isinstance(target, ast.Name) and target.id not in self.locals:
             self.locals[target.id] = self.code.slot(value.type)
         place = self.place(target)
@@ -257,6 +262,8 @@ class _Function:
         match target:
             case ast.Name(name) if name in self.locals:
                 return self.locals[name].type
+            case ast.Tuple(targets):
+                return GenericAlias(tuple, tuple(map(self.type_of, targets)))
             case ast.Attribute(owner, name) if (cls := self.type_of(owner)) in self.module.classes:
                 return fields_of(cls).get(name, (0, None))[1]
         return None
@@ -268,11 +275,16 @@ class _Function:
             case ast.Attribute(owner):
                 return self.field(node, self.value(owner))
             case ast.Subscript(source, index):
-                items, at = self.list_value(source), self.converted(index, self.value(index), int)
-                if at.ref.startswith("-"):
-                    at = self.code.emit(f"add {self.code.length(items)}, {at.ref}", int)
-                return self.code.item(items, at, self.checked)
+                return self.item(self.value(source), index)
         self.refuse(node)
+
+    def item(self, items: Value, index: ast.expr) -> Place:
+        if not item_of(items.type):
+            self.refuse(index, "is the index of no list")
+        at = self.converted(index, self.value(index), int)
+        if at.ref.startswith("-"):
+            at = self.code.emit(f"add {self.code.length(items)}, {at.ref}", int)
+        return self.code.item(items, at, self.checked)
 
     def field(self, node: ast.Attribute, owner: Value) -> Place:
         if owner.type not in self.module.classes or node.attr not in fields_of(owner.type):
@@ -302,7 +314,17 @@ class _Function:
                 return number(value)
             case float():
                 return Value(f"0x{struct.pack('>d', value).hex()}", float)
+            case tuple() if value:
+                parts = [self.constant(node, each) for each in value]
+                return self.joined(node, parts, type(value) if hasattr(value, "_fields") else None)
         self.refuse(node, "is no number of 64 bits")
+
+    def joined(self, node: ast.AST, parts: Sequence[Value], type: Type = None) -> Value:
+        """A tuple or a record of some type, or else a tuple of the parts' own types."""
+        type = type or GenericAlias(tuple, tuple(part.type for part in parts))
+        if len(parts) != len(parts_of(type)):
+            self.refuse(node, f"has {len(parts)} parts, where {type} is needed")
+        return self.code.join(type, [self.converted(node, *each) for each in zip(parts, parts_of(type), strict=True)])
 
     def converted(self, node: ast.AST, value: Value, type: Type) -> Value:
         """A value as a wider type: a bool as an int, either as a float, and an object as its base class."""
@@ -311,7 +333,9 @@ class _Function:
         if value.type in _NUMBERS and type in _NUMBERS[_NUMBERS.index(value.type) :]:
             how = "zext" if type is int else "uitofp" if value.type is bool else "sitofp"
             return self.code.emit(f"{how} {value} to {llvm_type(type)}", type)
-        if type not in _NUMBERS and (value.type is NoneType or type in getattr(value.type, "__mro__", ())):
+        if parts_of(value.type) and parts_of(type) and not is_record(type):
+            return self.joined(node, self.code.split(value), type)
+        if llvm_type(type) == "ptr" and (value.type is NoneType or type in getattr(value.type, "__mro__", ())):
             return Value(value.ref, type)
         self.refuse(node, f"is {value.type}, where {type} is needed")
 
@@ -330,6 +354,8 @@ class _Function:
             code.place(end)
             return code.load(result)
         value = self.value(node)
+        if parts_of(value.type):
+            self.refuse(node, "is always true")
         holds = code.emit(f"{'fcmp une' if value.type is float else 'icmp ne'} {value}, zeroinitializer", bool)
         if not item_of(value.type):
             return holds
@@ -347,12 +373,24 @@ class _Function:
         if (known := self.static(node)) is not _UNKNOWN:
             return self.constant(node, known)
         match node:
-            case ast.Name() | ast.Subscript():
+            case ast.Name():
                 return code.load(self.place(node))
+            case ast.Subscript(source, index):
+                if not (parts := code.split(whole := self.value(source))):
+                    return code.load(self.item(whole, index))
+                if (at := self.static(index)) not in range(-len(parts), len(parts)):
+                    self.refuse(node, "needs a constant index within the tuple")
+                return parts[typing.cast(int, at)]
+            case ast.Tuple(sources) if sources:
+                hints = parts_of(hint) if len(parts_of(hint)) == len(sources) else [None] * len(sources)
+                return self.joined(node, list(map(self.value, sources, hints)))
             case ast.Attribute(source, name):
                 owner = self.value(source)
+                if is_record(owner.type) and name in owner.type._fields:
+                    return code.split(owner)[owner.type._fields.index(name)]
                 if inspect.isclass(owner.type) and method_of(owner.type, name):
-                    return self.method_call(ast.Call(node, [], []), owner, name)
+                    getter = self.record_call if is_record(owner.type) else self.method_call
+                    return getter(ast.Call(node, [], []), owner, name)
                 return code.load(self.field(node, owner))
             case ast.NamedExpr(target, source):
                 self.assign(target, result := self.value(source))
@@ -360,8 +398,8 @@ class _Function:
             case ast.BinOp(ast.List([item]), ast.Mult(), size):
                 element = self.element(item, hint)
                 items = code.new_list(element.type, self.converted(size, self.value(size), int))
-                with code.counting(number(0), code.length(items)) as (index, _, _):
-                    code.store(code.item(items, index), element)
+                with code.counting(number(0), code.length(items)) as (at, _, _):
+                    code.store(code.item(items, at), element)
                 return items
             case ast.List(sources) if sources or item_of(hint):
                 elements = [self.element(each, hint) for each in sources]
@@ -410,10 +448,11 @@ class _Function:
         self, item: ast.expr, target: ast.expr, source: ast.expr, conditions: Sequence[ast.expr], hint: Type
     ) -> Value:
         code, made, outer = self.code, list[Value](), dict(self.locals)
+        width, define_width = code.forward()
         hidden = {each.id for each in ast.walk(target) if isinstance(each, ast.Name)}
 
         def sized(size: Value) -> None:
-            made.append(code.new_list(int, size))
+            made.append(code.new_list(int, size, width))
             code.store(code.header(made[0], LENGTH), number(0))
             self.locals = {name: place for name, place in outer.items() if name not in hidden}
 
@@ -421,6 +460,7 @@ class _Function:
             for condition in conditions:
                 code.jump_if(code.negated(self.truth(condition)), onward)
             element = self.element(item, hint)
+            define_width(words_of(element.type))
             items, length = Value(made[0].ref, list[element.type]), code.length(made[0])  # type: ignore[name-defined]
             code.store(code.item(items, length), element)
             code.store(code.header(items, LENGTH), code.emit(f"add {length}, 1", int))
@@ -447,6 +487,8 @@ class _Function:
     def compare(self, node: ast.AST, op: ast.cmpop, left: Value, right: Value) -> Value:
         if type(op) not in _COMPARISONS or (left.type in _NUMBERS) == isinstance(op, ast.Is | ast.IsNot):
             self.refuse(node)
+        if parts_of(left.type) or parts_of(right.type):
+            self.refuse(node, "compares tuples: compare their parts")
         if left.type in _NUMBERS:
             left, right = self.alike(node, [left, right], int)
         on_ints, on_floats = _COMPARISONS[type(op)]
@@ -469,9 +511,13 @@ class _Function:
                 return self.direct_call(node, inherited, [code.load(self.locals["self"])])
             case ast.Attribute(source, name) if callee is _UNKNOWN:
                 owner = self.value(source)
+                if is_record(owner.type):
+                    return self.record_call(node, owner, name)
                 return (self.list_call if item_of(owner.type) else self.method_call)(node, owner, name)
+        if is_record(callee):
+            return code.join(callee, self.arguments(node, callee, [], parts_of(callee)))
         if callee in self.module.classes:
-            made = code.new_object(callee, 1 + len(fields_of(callee)))
+            made = code.new_object(callee, size_of(callee))
             if constructor := method_of(callee, "__init__"):
                 self.direct_call(node, constructor, [made])
             return made
@@ -485,13 +531,15 @@ class _Function:
             return self.direct_call(node, callee, [])
         return self.primitive(node, callee, [self.value(each) for each in node.args])
 
-    def arguments(self, node: ast.Call, function: Function, given: Sequence[Value]) -> list[Value]:
+    def arguments(
+        self, node: ast.Call, function: Function, given: Sequence[Value], types: Sequence[Type] = ()
+    ) -> list[Value]:
         bound = inspect.signature(function).bind(
             *given, *node.args, **{str(each.arg): each.value for each in node.keywords}
         )
         bound.apply_defaults()
         values = []
-        for each, type in zip(bound.arguments.values(), signature_of(function)[0].values(), strict=True):
+        for each, type in zip(bound.arguments.values(), types or signature_of(function)[0].values(), strict=True):
             if not isinstance(each, Value):
                 each = self.value(each, type) if isinstance(each, ast.expr) else self.constant(node, each)
             values.append(self.converted(node, each, type))
@@ -519,6 +567,14 @@ class _Function:
         code.store(result, code.call(self.module.symbol(usual), arguments, result.type))
         code.place(end)
         return code.load(result)
+
+    def record_call(self, node: ast.Call, record: Value, name: str) -> Value:
+        if name != "_replace":
+            return self.direct_call(node, method_of(record.type, name) or self.refuse(node), [record])
+        parts = dict(zip(record.type._fields, self.code.split(record), strict=True))
+        for each in node.keywords:
+            parts[each.arg] = self.value(each.value, parts[each.arg].type if each.arg in parts else None)
+        return self.refuse(node) if node.args else self.joined(node, list(parts.values()), record.type)
 
     def list_call(self, node: ast.Call, items: Value, name: str) -> Value:
         code = self.code
