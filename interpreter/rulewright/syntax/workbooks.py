@@ -20,14 +20,12 @@ _NEW_SHEET = "\f"  # Decoding drops it from every other text.
 _MAX_PARTS = 5_000
 _SPLIT = "move the game's sheets to a workbook of their own, and delete any stray cell far below or beside them"
 _ADDRESS = re.compile(r"([A-Za-z]+)(\d+)")
-# calamine gives an empty cell for an error, and for a formula that was never calculated. These make them text.
+# calamine gives an empty cell for a formula that was never calculated. This makes it text.
 _REPAIRS = (
-    (re.compile(rb'(<(?:\w+:)?c [^<>]*?\bt=)"e"'), rb'\1"str"'),
     (
         re.compile(rb'<c (?![^<>]*t="str")(r="\w+")[^<>]*+><f\b[^<>]*+>(?:[^<]*+</f>)?(?:<v ?/>|<v></v>)?</c>'),
         rb'<c \1 t="str"><v>#NO SAVED VALUE</v></c>',
     ),
-    (re.compile(rb' office:string-value=""'), b""),
 )
 
 # A column, and the first and last row, from 0, of cells that are merged down it.
@@ -52,10 +50,12 @@ def decode_workbook(data: bytes, name: str) -> Source:
         pieces = []
         for about in sorted(workbook.sheets_metadata, key=lambda about: about.visible != SheetVisibleEnum.Visible):
             if about.typ == SheetTypeEnum.WorkSheet:
-                sheet = workbook.get_sheet_by_name(about.name)
-                merges = [(left, top, bottom) for (top, left), (bottom, _) in sheet.merged_cell_ranges or ()]
-                rows = sheet.to_python(skip_empty_area=False) if sheet.start else []
-                text = _as_csv(rows, merges or scan.merges.get(about.name, []), scan)
+                sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=not scan.is_ods)
+                merges = scan.merges.get(about.name, [])
+                if not scan.is_ods:
+                    merges = [(left, top, bottom) for (top, left), (bottom, _) in sheet.merged_cell_ranges]
+                rows = sheet.to_python(skip_empty_area=False, preserve_errors=True) if sheet.start else []
+                text = _as_csv(rows, merges, scan)
                 pieces.append(normalise(f"{' '.join(about.name.split())}\n{text}", name).text)
     except _TooLarge as limit:
         raise unreadable("too-large", name, str(limit), _SPLIT) from None
@@ -116,6 +116,7 @@ class _Scan:
     """Measures the cells and the text that a workbook's XML stands for, and notes the merged cells of an ODS."""
 
     def __init__(self) -> None:
+        self.is_ods = False
         self.merges: dict[str, list[_Merge]] = {}
         self._cells = self._characters = 0
         self._strings: list[int] = []
@@ -164,6 +165,8 @@ class _Scan:
                 self.spend(repeats("uniqueCount"), 0)
             case "mergeCells" if repeats("count") > MAX_WORKBOOK_CELLS:
                 self.spend(repeats("count"), 0)
+            case "spreadsheet":
+                self.is_ods = True
             case "sheetData" | "table":
                 self._sheet = attributes.get("table:name", "")
                 self._row = self._column = self._height = self._width = 0
@@ -223,7 +226,11 @@ def _as_csv(values: Sequence[Sequence[object]], merges: list[_Merge], scan: _Sca
 
 
 def _shown(value: object) -> str:
+    from python_calamine import CellError
+
     match value:
+        case CellError():
+            return value.value
         case str():
             return normalise(value, "").text if value else ""
         case bool():
