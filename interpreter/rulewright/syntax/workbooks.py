@@ -165,10 +165,9 @@ class _Scan:
                 self.spend(repeats("uniqueCount"), 0)
             case "mergeCells" if repeats("count") > MAX_WORKBOOK_CELLS:
                 self.spend(repeats("count"), 0)
-            case "spreadsheet":
-                self.is_ods = True
             case "sheetData" | "table":
                 self._sheet = attributes.get("table:name", "")
+                self.is_ods |= bool(self._sheet)
                 self._row = self._column = self._height = self._width = 0
             case "table-row":
                 self._column, self._down = 0, repeats("table:number-rows-repeated")
