@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 from rulewright.adapters.episode import Episode
 from rulewright.graph.values import Json
 from rulewright.runtime import History
-from rulewright.runtime.observation import Observation, observe
+from rulewright.runtime.observation import Observation, observe, phase_name, possible_decisions
 
 _MOVES_SPELT = 8
 _described: WeakKeyDictionary[History, dict[int, str]] = WeakKeyDictionary()
@@ -16,10 +16,10 @@ _described: WeakKeyDictionary[History, dict[int, str]] = WeakKeyDictionary()
 
 
 def observation(episode: Episode, seat: int) -> str:
-    """The facts of the observation tensor, as text. Only the asked player learns the phase, which can tell a secret."""
+    """The facts of the observation tensor, as text. Only the asked player learns the phase."""
     asked, view = episode.asked, episode.history.view(seat)
-    phase = episode.position.stack[-1].routine.name if asked == seat else None
-    return _text({"player": f"p{seat}", "asked": asked and f"p{asked}", "phase": phase, "view": view})
+    phase = phase_name(possible_decisions(episode.history.machine, episode.position)) if asked == seat else ""
+    return _text({"player": f"p{seat}", "asked": asked and f"p{asked}", "phase": phase or None, "view": view})
 
 
 def information_state(episode: Episode, seat: int) -> str:

@@ -25,6 +25,7 @@ from rulewright.graph.types import (
 )
 from rulewright.graph.values import axis_keys, each_copy, size
 from rulewright.interpreter import Machine, Position, views
+from rulewright.runtime.observation import possible_decisions
 
 MAX_CELLS = 10_000_000
 
@@ -87,7 +88,8 @@ class Encoder:
         if asked:
             row[self._start("@asked") + asked - 1] = 1
         if asked == seat:
-            row[self._start("@phase") + self._phases[position.stack[-1].routine.name]] = 1
+            for each in possible_decisions(self._machine, position):
+                row[self._start("@phase") + self._phases[each.routine.name]] = 1
         for field in self._forms:
             self._write(field, position, seat, row)
         return row

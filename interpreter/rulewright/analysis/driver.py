@@ -23,6 +23,8 @@ from rulewright.graph import flow
 from rulewright.graph.display import Display
 from rulewright.graph.expressions import Field, Message
 from rulewright.graph.game import Graph, Invariant
+from rulewright.graph.taint import Places
+from rulewright.graph.traits import hides_state
 from rulewright.graph.types import BoolType, IntType, MemberType, required
 from rulewright.syntax import tree
 
@@ -96,6 +98,8 @@ def _analyse_once(
         report.add(Problem("too-large", message, rules.layers[-1].header.span))
     order = {source.name: at for at, source in enumerate(each for layer in rules.layers for each in layer.sources)}
     problems = sorted(report.problems, key=lambda problem: (order.get(problem.file, -1), problem.span.start))
+    if graph and not problems and hides_state(graph):
+        Places(graph).align()
     return Analysis(
         None if problems else graph, tuple(problems), outline, Scope(program), program.index, program.work, display
     )

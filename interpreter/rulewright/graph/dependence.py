@@ -6,7 +6,7 @@ post-dominator. A way that leads straight to the end of the game is left out, or
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from rulewright.graph import flow
 from rulewright.graph.call_graph import reachable_nodes, summary
@@ -24,6 +24,42 @@ def control_dependence(routine: flow.Routine) -> dict[int, list[int]]:
         return sorted(_spread(ways[fork], lambda at: ways[at], lambda at: not joins >> at & 1))
 
     return {at: between(at) for at in order if len(ways[at]) > 1}
+
+
+def next_asks(
+    routine: flow.Routine, start: int, returns: Mapping[flow.Routine, Sequence[tuple[flow.Routine, int]]]
+) -> list[flow.Ask]:
+    """The decisions that may come first from a node on. `returns` has the nodes to which each routine may return.
+
+    A routine without parameters is not followed into another call of itself, which only starts the same again.
+    """
+    found, seen, finished = [], set(), set()
+    resumed: dict[flow.Routine, list[tuple[flow.Routine, int, bool]]] = defaultdict(list)
+    pending = [(routine, start, False)]
+    while pending:
+        if (place := pending.pop()) in seen:
+            continue
+        seen.add(place)
+        current, at, was_called = place
+        match node := current.nodes[at]:
+            case flow.Ask():
+                found.append(node)
+                if node.otherwise is not None:
+                    pending.append((current, node.otherwise, was_called))
+            case flow.Call(callee) if summary(callee).takes_steps:
+                resumed[callee].append((current, node.next, was_called))
+                if callee in finished:
+                    pending += resumed[callee]
+                elif callee is not routine or routine.parameters:
+                    pending.append((callee, 0, True))
+            case flow.Return() if was_called:
+                finished.add(current)
+                pending += resumed[current]
+            case flow.Return():
+                pending += [(caller, to, False) for caller, to in returns.get(current, ())]
+            case _:
+                pending += [(current, to, was_called) for to in successors(node)]
+    return found
 
 
 def _ways_on(routine: flow.Routine, at: int) -> list[int]:

@@ -228,6 +228,10 @@ class Routine:
         object.__setattr__(self, "variables", variables)
         object.__setattr__(self, "nodes", nodes)
 
+    def replace(self, at: int, node: Node) -> None:
+        """Exchanges a node for one that does the same, before the graph is handed out."""
+        object.__setattr__(self, "nodes", (*self.nodes[:at], node, *self.nodes[at + 1 :]))
+
     @property
     def short_name(self) -> str:
         """The name without an ability's kind: that of `Card.played` is `played`."""

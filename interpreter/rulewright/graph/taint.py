@@ -13,21 +13,28 @@ The order of the nodes is ignored, and all calls of a routine share its paramete
 "may". What a player has been told is a "must": it was said on every path of the routine, and has not changed since.
 The size of a collection is no secret, nor is a public field, a chance outcome in a local, or a parameter of an open
 move: to put a secret there is to reveal it.
+
+The place in the flow can be a secret too. After `if trap == bomb: a(p1) else: b(p1)`, with the same moves in both
+phases, all that tells `a` from `b` tells `trap`. `Places` says which decisions a player must not be able to tell apart.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache, cached_property, lru_cache
+from itertools import combinations
 from typing import Literal, NamedTuple, assert_never
+
+from attrs import evolve
 
 from rulewright.diagnostics import Span
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow
 from rulewright.graph.call_graph import all_routines, reachable, summary
 from rulewright.graph.control_flow import ControlFlow, defined_by
-from rulewright.graph.dependence import control_dependence
+from rulewright.graph.dependence import control_dependence, next_asks
 from rulewright.graph.game import Graph
-from rulewright.graph.types import CollectionType, MemberType
+from rulewright.graph.types import CollectionType, MemberType, Shape, Value
+from rulewright.graph.values import axis_keys
 from rulewright.graph.walk import children, descendants, expressions_of, free_variables, successors
 
 _COPYING = (ex.Op.FIT, ex.Op.UNWRAP, ex.Op.ITEMS, ex.Op.CONVERT, ex.Op.JOIN, ex.Op.OR_ELSE)
@@ -54,6 +61,17 @@ class Sink(NamedTuple):
 
     kind: Literal["hidden", "public", "acted on"]
     node: flow.Node
+
+
+class Decision(NamedTuple):
+    """An ask, by its place in a phase."""
+
+    routine: flow.Routine
+    at: int
+
+    @property
+    def ask(self) -> flow.Ask:
+        return _ask(self.routine, self.at)
 
 
 class _Telling(NamedTuple):
@@ -215,38 +233,49 @@ class Taint:
             node, choice = routine.nodes[at], Origins()
             match node:
                 case flow.Assign(ex.Local(variable), value) | flow.Iterate(variable, value):
-                    yield assign(routine, at, variable, self._origins(routine, [value], held))
+                    yield assign(routine, at, variable, self._read(routine, at, value, held))
                 case flow.Advance(cursor, variable):
                     yield assign(routine, at, variable, choice := dict(held[routine, cursor]))
                 case flow.Branch(condition):
-                    choice = self._origins(routine, [condition], held)
+                    choice = self._read(routine, at, condition, held)
                 case flow.Call(callee, arguments):
-                    reached = _rekeyed(control[routine, None] | control[routine, at], {})
-                    yield _add(control[callee, None], reached)
                     definitions = self._control_flow(callee).definitions
                     pairs = list(zip(map(_bare, arguments), callee.parameters, strict=True))
                     fixed = {argument: each for argument, each in pairs if definitions[each.slot] == 1}
+                    reached = _rekeyed(control[routine, None] | control[routine, at], fixed, callee)
+                    yield _add(control[callee, None], reached)
                     for argument, parameter in pairs:
-                        origins = _rekeyed(self._origins(routine, [argument], held), fixed)
+                        origins = _rekeyed(self._read(routine, at, argument, held), fixed, callee)
                         yield _add(held[callee, parameter], origins | (reached if calls[callee] > 1 else {}))
                 case flow.Ask(player, actions):
                     for action in actions:
                         move = {Origin(None, _bare(player)): action.span} if not is_open(action) else {}
                         choice |= move if sum(not is_open(each) for each in actions) > 1 else {}
                         for line in action.head:
-                            read = self._origins(routine, [tested(line)], held)
+                            read = self._read(routine, at, tested(line), held)
                             choice |= read if node.otherwise is not None else {}
                             if isinstance(line, flow.Bind):
                                 yield assign(routine, at, line.variable, read)
                             elif isinstance(line, flow.Choose):
                                 yield assign(routine, at, line.variable, move and move | read)
-            for dependent in forks[routine].get(at, ()) if choice else ():
-                yield _add(control[routine, dependent], choice)
+            if choice and (dependents := forks[routine].get(at)):
+                choice = self._deciding_at(routine, at, choice, dependents)
+                yield from (_add(control[routine, dependent], choice) for dependent in dependents)
 
         places = [(routine, at) for routine in self._routines[::-1] for at in self._control_flow(routine).order]
         while sum(grew for place in places for grew in spread(*place)):
             pass
         return held, control
+
+    def _read(
+        self, routine: flow.Routine, at: int, root: ex.Expression, held: dict[RoutineVariable, Origins]
+    ) -> Origins:
+        """The secrets that a node takes in with one of its expressions."""
+        return self._origins(routine, [root], held)
+
+    def _deciding_at(self, routine: flow.Routine, at: int, origins: Origins, dependents: list[int]) -> Origins:
+        """Of the secrets that a fork reads, those that it passes on to the nodes that depend on it."""
+        return origins
 
     # Where a value ends
 
@@ -324,9 +353,162 @@ class Taint:
                 assert_never(node)
 
 
+class Places(Taint):
+    """The flows by which a decision's place could tell its player something new.
+
+    So a value that was said is no secret here, and nor is the way taken at a fork if the next decision shows it.
+    """
+
+    def __init__(self, graph: Graph) -> None:
+        super().__init__(graph)
+        self._decisions: list[Decision] = []
+        self._returns: dict[flow.Routine, list[tuple[flow.Routine, int]]] = defaultdict(list)
+        for routine in reachable([graph.main]):
+            for at, node in enumerate(routine.nodes):
+                if isinstance(node, flow.Ask):
+                    self._decisions.append(Decision(routine, at))
+                elif isinstance(node, flow.Call):
+                    self._returns[node.routine].append((routine, node.next))
+        self._ways_look_alike = cache(self._compare_ways)
+        self._offering = cache(self._find_offering)
+
+    def look_alikes(
+        self, real: Decision, legal: Iterable[flow.Action], seat: int, sees: Callable[[ex.Field, Value], bool]
+    ) -> list[Decision]:
+        """The decisions that the asked seat must not be able to tell apart: the real one alone, unless a secret that
+        it does not know may have led to one with these `legal` actions. `sees` takes a field and its first key.
+
+        If there are several, they follow from what the seat observes, and so are the same whichever is real.
+        """
+        fitting = self._offering(frozenset(map(_usage, legal)))
+        if len(fitting) > 1:
+            for each in fitting:
+                if not all(_is_known(origin, each.ask, seat, sees) for origin in self._doubts(each)):
+                    return fitting
+        return [real]
+
+    @cached_property
+    def are_secret(self) -> bool:
+        """Whether any decision may have look-alikes."""
+        return bool(self._alike(1))
+
+    def align(self) -> None:
+        """Puts the actions of look-alikes in one order, as the order of the moves would tell them apart."""
+        if not _orders_conflict(self._decisions) or not _orders_conflict(alike := self._alike(2)):
+            return
+        names = list(dict.fromkeys(action.name for each in alike for action in each.ask.actions))
+        for each in alike:
+            actions = tuple(sorted(each.ask.actions, key=lambda action: names.index(action.name)))
+            each.routine.replace(each.at, evolve(each.ask, actions=actions))
+
+    def _alike(self, least: int) -> list[Decision]:
+        """The decisions that share so many actions with another, where a secret may lead to one of the two."""
+        usages = {each: set(map(_usage, each.ask.actions)) for each in self._decisions}
+        found: set[Decision] = set()
+        for one in filter(self._doubts, self._decisions):
+            if alike := [other for other in usages if other != one and len(usages[one] & usages[other]) >= least]:
+                found.update([one, *alike])
+        return [each for each in self._decisions if each in found]
+
+    def _doubts(self, decision: Decision) -> list[Origin]:
+        """The secrets that may lead to a decision, and that its player is not sure to see."""
+        return [origin for origin in self.deciding(*decision) if not self.sees(decision.ask.player, origin)]
+
+    def _find_offering(self, legal: frozenset[tuple[str, int]]) -> list[Decision]:
+        """The decisions at which just these actions can be legal."""
+
+        def can_offer(actions: tuple[flow.Action, ...]) -> bool:
+            return {_usage(each) for each in actions if not each.head} <= legal <= set(map(_usage, actions))
+
+        return [each for each in self._decisions if can_offer(each.ask.actions)]
+
+    def _read(
+        self, routine: flow.Routine, at: int, root: ex.Expression, held: dict[RoutineVariable, Origins]
+    ) -> Origins:
+        said = self._tellings(routine).get(at, frozenset())
+
+        def unknown_to(player: ex.Expression | None) -> Origins:
+            known = [each.value for each in said if each.player in (None, player)]
+            return self._origins(routine, [root], held, [*known, *map(_bare, known)])
+
+        if found := unknown_to(None):
+            # What one player was told is theirs, as their secret move is.
+            told = {Origin(None, each.player): root.span for each in said if not unknown_to(each.player)}
+            return told if len(told) == 1 else found
+        return found
+
+    def _deciding_at(self, routine: flow.Routine, at: int, origins: Origins, dependents: list[int]) -> Origins:
+        node = routine.nodes[at]
+        if isinstance(node, flow.Advance) and self._has_one_size(routine, _local(node.cursor, node.span)):
+            return {}
+        if not self._ways_look_alike(routine, at):
+            return {}
+        found: Origins = {}
+        for (field, key), span in origins.items():
+            is_lost = key is not None and any(_changes(routine.nodes[each], _Telling(key, None)) for each in dependents)
+            found.setdefault(Origin(field, None if is_lost else key), span)
+        return found
+
+    def _has_one_size(self, routine: flow.Routine, collection: ex.Expression) -> bool:
+        """Whether a collection's size is always the same, as that of `starting(me)[2..4]` is whoever `me` may be."""
+        match collection:
+            case ex.Lookup(table, type=CollectionType(Shape.LIST)):
+                return len(set(map(len, table.values))) == 1
+            case ex.Operation(ex.Op.SLICE, (whole, ex.Constant(), ex.Constant())) | ex.Operation(
+                ex.Op.REVERSED, (whole,)
+            ):
+                return self._has_one_size(routine, whole)
+            case ex.Local(variable) if self._control_flow(routine).definitions[variable.slot] == 1:
+                for node in routine.nodes:
+                    if isinstance(node, flow.Assign | flow.Iterate) and variable in defined_by(node):
+                        return self._has_one_size(routine, expressions_of(node)[0])
+        return False
+
+    def _compare_ways(self, routine: flow.Routine, at: int) -> bool:
+        """Whether the first decisions on two ways out of a fork have an action in common, or each a secret one."""
+        node, looks = routine.nodes[at], Counter[object]()
+        for way in dict.fromkeys(successors(node)):
+            looks.update(_looks(next_asks(routine, way, self._returns)))
+        if isinstance(node, flow.Ask):
+            looks.update(_looks([node]))
+        return any(ways > 1 for ways in looks.values())
+
+
 @lru_cache(maxsize=8)
 def taint_of(graph: Graph) -> Taint:
     return Taint(graph)
+
+
+@lru_cache(maxsize=8)
+def places_of(graph: Graph) -> Places:
+    return Places(graph)
+
+
+def _usage(action: flow.Action) -> tuple[str, int]:
+    return action.name, len(action.parameters)
+
+
+def _looks(asks: Iterable[flow.Ask]) -> set[object]:
+    """How moves look: to their player by their action, and to others as None if they are secret."""
+    actions = [action for ask in asks for action in ask.actions]
+    return {*map(_usage, actions), *(None for action in actions if not is_open(action))}
+
+
+def _orders_conflict(decisions: Iterable[Decision]) -> bool:
+    pairs = {(one.name, other.name) for each in decisions for one, other in combinations(each.ask.actions, 2)}
+    return any((other, one) in pairs for one, other in pairs)
+
+
+def _is_known(origin: Origin, ask: flow.Ask, seat: int, sees: Callable[[ex.Field, Value], bool]) -> bool:
+    """Whether the seat that is asked sees a secret now. Where its key is not known, it must see them all."""
+    field, key = origin
+    if field is None:
+        return isinstance(key, ex.Constant) and key.value == seat
+    if isinstance(key, ex.Constant):
+        return sees(field, key.value)
+    if not field.axes or key == _bare(ask.player):
+        return sees(field, seat if field.axes else None)
+    return all(sees(field, each) for each in axis_keys(field.axes[0]))
 
 
 def is_open(action: flow.Action) -> bool:
@@ -443,12 +625,20 @@ def _steady(origin: Origin, definitions: Counter[int]) -> Origin:
     return origin
 
 
-def _rekeyed(origins: Origins, variables: dict[ex.Expression, ex.Variable]) -> Origins:
-    """The origins where only constants and some expressions can still be named, the latter by these variables."""
+def _rekeyed(
+    origins: Origins, variables: dict[ex.Expression, ex.Variable], callee: flow.Routine | None = None
+) -> Origins:
+    """The origins where only some keys can still be named.
+
+    Those are constants, the expressions that these variables hold, and state that the `callee` leaves alone.
+    """
     found: Origins = {}
     for (field, key), span in origins.items():
         if key is not None and not isinstance(key, ex.Constant):
-            key = _local(variables[key], span) if key in variables else None
+            if key in variables:
+                key = _local(variables[key], span)
+            elif not callee or free_variables(key) or summary(key).reads & summary(callee).writes:
+                key = None
         found.setdefault(Origin(field, key), span)
     return found
 

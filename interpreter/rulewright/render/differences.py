@@ -11,7 +11,7 @@ from rulewright.graph.types import kind_named
 from rulewright.interpreter import Position
 from rulewright.interpreter.views import entry_name
 from rulewright.render.model import DisplayValue, Viewer
-from rulewright.render.player_view import PlayerView
+from rulewright.render.player_view import PlayerView, failure_in_brief
 from rulewright.render.styles import column_name, worded
 from rulewright.runtime.observation import events_seen
 from rulewright.session.game import Game
@@ -98,7 +98,7 @@ def _where(match: Match, entry: Entry, viewer: Viewer) -> str:
 def _cause(error: Error, new: Match, viewer: Viewer) -> str:
     view = PlayerView(new.game, new.position, viewer)
     if isinstance(error, PlayError):
-        return f"the rules fail\n{error.problem}" if view.sees_all else f"the rules fail at {error.problem.span}"
+        return f"the rules fail\n{error.problem}" if view.sees_all else failure_in_brief(new.game, error)
     if isinstance(error, IllegalMove) and (view.sees_all or view.seat == new.position.seat):
         return error.reason if view.sees_all else view.why_not(error.move) or error.reason
     if isinstance(error, RulesError) and view.sees_all:

@@ -22,6 +22,8 @@ _PLURAL = re.compile(r"(?<=[^aeiosu])s$")
 
 def reasons(view: PlayerView, action: str, words: Sequence[str]) -> Iterator[tuple[str, str]]:
     """For each value of an offered action's next parameter that leads to no legal move, one reason."""
+    if view.look_alikes:
+        return
     ask = cast(flow.Ask, view.position.stack[-1].node)
     parameters = next(each for each in ask.actions if each.name == action).parameters
     ranges: list[list[str]] = []
@@ -46,10 +48,10 @@ def why_not_start(view: PlayerView, text: str) -> str | None:
         else None
     )
     offered = {each.name: each for each in ask.actions} if isinstance(ask, flow.Ask) else {}
-    if action not in offered or len(words) >= len(offered[action].parameters):
-        return view.why_not(text)
-    if any(move.startswith(f"{text} ") for move in view.game.machine.steps(view.position)):
+    if offered and any(move.startswith(f"{text} ") for move in view.game.machine.steps(view.position)):
         return None
+    if view.look_alikes or action not in offered or len(words) >= len(offered[action].parameters):
+        return view.why_not(text)
     found = [(reason.replace(word, ""), reason) for word, reason in reasons(view, action, words)]
     times = Counter(pattern for pattern, _ in found)
     return min(found, key=lambda pair: times[pair[0]])[1] if found else None
@@ -57,6 +59,8 @@ def why_not_start(view: PlayerView, text: str) -> str | None:
 
 def cost(view: PlayerView, text: str) -> str:
     """What the `pay` lines of a legal move take, such as `2 talents`, as far as the viewer can work that out."""
+    if view.look_alikes:
+        return ""
     top, move = view.position.stack[-1], cast(Move, view.game.machine.steps(view.position)[text])
     ask, frame, paid = cast(flow.Ask, top.node), top.variables.copy(), []
     action = ask.actions[move.action]

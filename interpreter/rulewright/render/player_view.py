@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rulewright.diagnostics import Error, PlayError, Problem, printable
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow
-from rulewright.graph.taint import taint_of
+from rulewright.graph.taint import Decision, places_of, taint_of
 from rulewright.graph.traits import has_secrets
 from rulewright.graph.types import Value
 from rulewright.graph.values import show
@@ -24,6 +24,7 @@ from rulewright.interpreter import (
 from rulewright.interpreter.queries import answer
 from rulewright.render.model import ALL, DisplayValue, Viewer
 from rulewright.render.styles import styles_of
+from rulewright.runtime.observation import possible_decisions
 from rulewright.session.game import Game
 
 _NO_REASON = "it is not one of your legal moves"
@@ -58,6 +59,14 @@ class PlayerView:
             return self.sees_all or views.sees(self.game.machine, self.position, self.seat, field, key)
         except EvalError:
             return False
+
+    @cached_property
+    def look_alikes(self) -> list[Decision]:
+        """The decisions among which a secret has chosen the viewer's; none if they may know which it is."""
+        if self.sees_all or not self.seat or self.seat != self.position.seat:
+            return []
+        possible = possible_decisions(self.game.machine, self.position)
+        return possible if len(possible) > 1 else []
 
     def entries(self, field: ex.Field) -> Iterator[FieldEntry]:
         sees = cache(partial(self.sees, field))
@@ -107,6 +116,8 @@ class PlayerView:
         try:
             if move in self.game.machine.steps(position):
                 return None
+            if self.look_alikes:
+                return _NO_REASON
             refusal = refusals.why_not(self._explainer, position, move)
         except EvalError:
             return _NO_REASON
@@ -140,6 +151,11 @@ class PlayerView:
                 raise _Unseen(Problem("hidden", message, node.span))
 
         return self.game.machine if self.sees_all else Machine(self.game.graph, Tracer(on_read=guard))
+
+
+def failure_in_brief(game: Game, error: PlayError) -> str:
+    """An error as those may be told it who do not see all: its place at most, as the rest could hold a secret."""
+    return "the rules fail" if places_of(game.graph).are_secret else f"the rules fail at {error.problem.span}"
 
 
 class _Unseen(EvalError):

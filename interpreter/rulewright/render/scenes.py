@@ -14,6 +14,7 @@ from rulewright.render.player_view import PlayerView
 from rulewright.render.sheets import facts, sheets
 from rulewright.render.sources import with_sources
 from rulewright.render.styles import prose
+from rulewright.runtime.observation import common, phase_name
 from rulewright.session.match import Match
 
 
@@ -36,14 +37,19 @@ def scene(match: Match, viewer: Viewer) -> Scene:
 
 
 def phases(view: PlayerView) -> tuple[Phase, ...]:
+    """The phases in progress. With secrets, only the player who is asked learns one: the innermost."""
     position = view.position
+    if alike := view.look_alikes:
+        name = phase_name(alike)
+        return (Phase(name, common((prose(each.routine.doc) for each in alike), "")),) if name else ()
     routines = [each.routine for each in position.stack if each.routine.role == "phase" and not position.over]
     # A variant's phase that calls the one it replaces is still one phase.
     docs: dict[str, str] = {}
     for routine in routines:
         docs[routine.name] = docs.get(routine.name) or prose(routine.doc)
-    every = tuple(Phase(*each) for each in docs.items())
-    return every if view.sees_all else every[-1:] if view.seat and view.seat == position.seat else ()
+    if view.sees_all:
+        return tuple(Phase(*each) for each in docs.items())
+    return (Phase(routines[-1].name, docs[routines[-1].name]),) if view.seat and view.seat == position.seat else ()
 
 
 def offers(view: PlayerView) -> tuple[Offer, ...]:
@@ -53,6 +59,9 @@ def offers(view: PlayerView) -> tuple[Offer, ...]:
     moves = defaultdict(list)
     for text, move in view.game.machine.steps(position).items():
         moves[cast(Move, move).action].append(tuple(text.split(" ")[1:]))
+    actions = cast(flow.Ask, position.stack[-1].node).actions
+    if view.look_alikes:
+        return tuple(_common_offer(view, actions[at].name, tuple(words)) for at, words in moves.items())
     return tuple(
         Offer(
             action.name,
@@ -61,8 +70,23 @@ def offers(view: PlayerView) -> tuple[Offer, ...]:
             with_sources(view, action, parameters(action)),
             tuple(moves[at]),
         )
-        for at, action in enumerate(cast(flow.Ask, position.stack[-1].node).actions)
+        for at, action in enumerate(actions)
     )
+
+
+def _common_offer(view: PlayerView, name: str, moves: tuple[tuple[str, ...], ...]) -> Offer:
+    """An action with only what it has in each of the decisions that the viewer must not be able to tell apart."""
+    versions = [action for each in view.look_alikes for action in each.ask.actions if action.name == name]
+    shared = tuple(
+        OfferParameter(
+            common((each.name for each in alike), "choice"),
+            common((each.kind for each in alike), None),
+            all(each.pick for each in alike),
+        )
+        for alike in zip(*map(parameters, versions), strict=True)
+    )
+    doc = common((prose(each.doc) for each in versions), "")
+    return Offer(name, doc, all(each.secret for each in versions), shared, moves)
 
 
 def parameters(action: flow.Action) -> tuple[OfferParameter, ...]:

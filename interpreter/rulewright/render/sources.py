@@ -7,6 +7,7 @@ from attrs import evolve
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow
 from rulewright.graph.expressions import Expression, Op, Variable
+from rulewright.graph.taint import taint_of
 from rulewright.graph.types import CollectionType, IntType, Kind, MemberType, Shape, item_of, kind_named, required
 from rulewright.graph.values import show
 from rulewright.graph.walk import children, descendants, expressions_of, free_variables, map_children
@@ -42,6 +43,8 @@ def with_sources(
         top = view.position.stack[-1]
         known = set(getattr(top.node, "scope", ())).issuperset(free_variables(key))
         if not known or any(isinstance(part, ex.Read | ex.Apply) for part in descendants(key)):
+            return None
+        if not view.sees_all and taint_of(view.game.graph).unknown(top.routine, top.at, key):
             return None
         try:
             return show(view.game.machine.evaluator.expression(key)(view.position.state, top.variables.copy()), axis)

@@ -1,11 +1,18 @@
 """What one player observes of a step. Bots, information states and the log are all made from this."""
 
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar, cast
 
+from rulewright.graph.expressions import Field
+from rulewright.graph.taint import Decision, places_of
+from rulewright.graph.traits import hides_state
+from rulewright.graph.types import Value
 from rulewright.graph.values import Json
-from rulewright.interpreter import Event
+from rulewright.interpreter import EvalError, Event, Machine, Position, views
+from rulewright.interpreter.position import Move
 from rulewright.runtime.history import History
+
+T = TypeVar("T")
 
 
 class SeenEvent(NamedTuple):
@@ -41,3 +48,32 @@ def observe(history: History, seat: int) -> Observation:
     position = history.position
     moves = history.moves() if position.seat == seat else []
     return Observation(events_seen(position.events, seat), history.view(seat), position.seat, position.over, moves)
+
+
+def possible_decisions(machine: Machine, position: Position) -> list[Decision]:
+    """Where the asked player may be, for all that they know. They may be told only what holds of each of these."""
+    real, seat = Decision(*position.stack[-1][:2]), position.seat
+    assert seat
+    if not hides_state(machine.graph):
+        return [real]
+
+    def sees(field: Field, key: Value) -> bool:
+        try:
+            return views.sees(machine, position, seat, field, key)
+        except EvalError:
+            return False
+
+    legal = {cast(Move, move).action for move in machine.steps(position).values()}
+    return places_of(machine.graph).look_alikes(real, (real.ask.actions[at] for at in legal), seat, sees)
+
+
+def common(values: Iterable[T], otherwise: T) -> T:
+    """The value, if they are all the same."""
+    first, *others = values
+    return first if all(other == first for other in others) else otherwise
+
+
+def phase_name(decisions: list[Decision]) -> str:
+    """What some decisions' phases are all called, if anything: `bomb.sprung` and `dud.sprung` are `sprung`."""
+    phases = [each.routine for each in decisions]
+    return common((each.name for each in phases), common((each.short_name for each in phases), ""))

@@ -8,6 +8,7 @@ from attrs import evolve
 from rulewright.diagnostics import Error, PlayError
 from rulewright.render.differences import ReplayReport
 from rulewright.render.pictures import locate_pictures
+from rulewright.render.player_view import failure_in_brief
 from rulewright.session import files
 from rulewright.session.game import Game
 from rulewright.session.match import Entry, Match
@@ -104,8 +105,8 @@ class HostedTable(Session):
         self.warn(str(error))
         if not self.has_secrets:
             return str(error)
-        where = f"The rules fail at {error.problem.span}" if isinstance(error, PlayError) else "Something failed"
-        return f"{where}. The rest could give away a secret, so it is in the server's terminal."
+        brief = failure_in_brief(self.match.game, error) if isinstance(error, PlayError) else "something failed"
+        return f"{brief[0].upper()}{brief[1:]}. The rest could give away a secret, so it is in the server's terminal."
 
     def give_seat(self, player: str, sitter: str, away: bool) -> None:
         self.links.away = [*(each for each in self.links.away if each != player), *[player] * away]
