@@ -110,7 +110,7 @@ def test_a_space_too_large_to_number_is_an_error(action):
     [
         (2, "p2", [-1, 1]),
         (2, "nobody", [0, 0]),
-        (2, "Player", [0, 0]),
+        (2, "Player", [1, 1]),
         (3, "p1", [1, -0.5, -0.5]),
         (3, "{p1, p3}", [0.25, -0.5, 0.25]),
         (1, "p1", [1]),
@@ -240,3 +240,40 @@ def test_another_process_loads_a_pickle_after_the_file_has_gone(tmp_path):
     )
     done = subprocess.run([sys.executable, "-c", script], input=pickle.dumps((game, state)), capture_output=True)
     assert (done.returncode, done.stderr, done.stdout.strip()) == (0, b"", b"3, bid 2|3, bid 2|[0, 1, 2, 3]|3")
+
+
+ENDINGS = """\
+game "Endings" for 4 players
+each Player has
+    points: count = self.index
+    loyal: bool = true
+{declarations}
+phase main:
+    ask p1:
+        action good: {good}
+        action bad: {bad}
+"""
+
+
+@pytest.mark.parametrize(
+    ("declarations", "good", "bad", "paid", "zero_sum"),
+    [
+        ("", "win Player", "win nobody", ([1] * 4, [0] * 4), False),
+        ("rank p by p1.points", "win Player", "win nobody", ([1] * 4, [0] * 4), False),
+        ("rank p by p1.points", "p1.points = 7", "end", ([7] * 4, [1] * 4), False),
+        ("team p by true", "win p2", "end", ([1] * 4, [0] * 4), False),
+        ("team p by p", "win Player", "win nobody", ([1] * 4, [0] * 4), False),
+        ("team p by p.loyal", "win p1", "p1.loyal = false", ([1] * 4, [0] * 4), False),
+        ("team p by p.index % 2", "win p1", "win Player", ([1 / 3, -1 / 3] * 2, [0] * 4), True),
+        ("", "win p1", "win Player", ([1, -1 / 3, -1 / 3, -1 / 3], [0] * 4), True),
+    ],
+)
+def test_partners_are_paid_together_by_default(declarations, good, bad, paid, zero_sum):
+    game = game_of(ENDINGS.format(declarations=declarations, good=good, bad=bad))
+    env, spiel = pettingzoo_env(game), openspiel_game(game)
+    assert (spiel.get_type().utility == pyspiel.GameType.Utility.ZERO_SUM) == zero_sum
+    for move, rewards in zip(("good", "bad"), paid, strict=True):
+        env.reset(seed=0)
+        env.step(env.action_names.index(move))
+        assert list(env.rewards.values()) == pytest.approx(rewards)
+        assert spiel.new_initial_state().child(env.action_names.index(move)).returns() == pytest.approx(rewards)

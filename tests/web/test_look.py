@@ -5,7 +5,10 @@ import json
 import pytest
 
 from rulewright.session import save_format, saves
-from web.test_browser import PHONE, expect, lit, logged
+
+expect = pytest.importorskip("playwright.sync_api").expect
+
+from web.test_browser import PHONE, lit, logged  # noqa: E402
 
 STALL = """\
 game "Spice stall" for 2 players

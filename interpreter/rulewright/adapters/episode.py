@@ -48,7 +48,8 @@ class Episode:
         """Each seat's reward. Nothing is paid before the end, as a running score can tell what a view hides."""
         if not self.ended:
             return [0.0] * self.setup.game.players
-        return self.setup.rewards(self.history.standings())
+        with self.history.playing():
+            return self.setup.rewards(self.history.standings(), self.setup.game.machine.teams(self.position))
 
     def after(self, step: str) -> Episode:
         return Episode(self.setup, self.history.play(step, branching=True))

@@ -7,6 +7,7 @@ import json
 import zlib
 from collections.abc import Callable
 from functools import cached_property, lru_cache
+from statistics import fmean
 from typing import Literal
 
 from attrs import asdict, frozen
@@ -14,6 +15,7 @@ from attrs import asdict, frozen
 from rulewright.adapters.numbering import Numbering
 from rulewright.adapters.tensors import Encoder
 from rulewright.diagnostics import wrong_call
+from rulewright.graph.traits import cooperative, names_winners, tells_all_from_nobody
 from rulewright.graph.types import INT, IntType
 from rulewright.interpreter import Standings
 from rulewright.session.game import Game
@@ -63,10 +65,11 @@ class Setup:
             raise wrong_call(f"{game!r} is not a loaded game", "pass what rulewright.load(...) returns")
         self.game = game
         self.settings = settings
-        # Whoever plays alone is always first by `rank`, so winning would teach nothing.
-        self.by_score = settings.reward == "score" or (
-            not settings.reward and game.players == 1 and bool(game.graph.rank)
-        )
+        graph = game.graph
+        # Whoever has no rival is always first by `rank`, so winning would teach nothing.
+        plays_for_score = bool(graph.rank) and cooperative(graph) and (game.players == 1 or not names_winners(graph))
+        self.by_score = settings.reward == "score" if settings.reward else plays_for_score
+        self.all_can_win = cooperative(graph) or tells_all_from_nobody(graph)
         if not self.by_score and (settings.score_range, settings.score_sum) != (None, None):
             raise wrong_call('score_range and score_sum need reward="score"')
         self.moves = Numbering(game.graph, settings.max_number, settings.max_pick)
@@ -92,7 +95,7 @@ class Setup:
     def reward_range(self) -> tuple[float, float]:
         players, rank = self.game.players, self.game.graph.rank
         if not self.by_score:
-            return (-1 / (players - 1) if players > 1 else 0, 1)
+            return (0 if cooperative(self.game.graph) else -1 / (players - 1), 1)
         if self.settings.score_range or not rank:
             return self.settings.score_range or (0, 1)
         type = rank[0].result if isinstance(rank[0].result, IntType) else INT
@@ -100,18 +103,22 @@ class Setup:
 
     @property
     def reward_sum(self) -> int | None:
-        return self.settings.score_sum if self.by_score or self.game.players == 1 else 0
+        if self.by_score:
+            return self.settings.score_sum
+        return None if self.all_can_win or self.game.graph.teams is None else 0
 
-    def rewards(self, standings: Standings) -> list[float]:
-        """Each seat's reward, at the end of a game or where it was cut short."""
-        seats, winners = self.game.machine.seats, standings.winners
+    def rewards(self, standings: Standings, teams: tuple[int, ...]) -> list[float]:
+        """Each seat's reward, at the end of a game or where it was cut short. Partners get the same."""
         if self.by_score:
             self._check_claims(standings.scores)
-            return list(map(float, standings.scores))
-        if len(seats) == 1 or not winners:
-            return [float(seat in winners) for seat in seats]
+            scores = list(zip(teams, standings.scores, strict=True))
+            return [fmean(score for team, score in scores if team == own) for own in teams]
+        winning = {teams[seat - 1] for seat in standings.winners}
+        won = [team in winning for team in teams]
+        if not any(won) or (all(won) and (self.all_can_win or len(winning) == 1)):
+            return list(map(float, won))
         # A share of the win, less an even share, scaled so that a sole winner gets 1.
-        return [((seat in winners) * len(seats) / len(winners) - 1) / (len(seats) - 1) for seat in seats]
+        return [(each * len(won) / sum(won) - 1) / (len(won) - 1) for each in won]
 
     def _check_claims(self, scores: tuple[int, ...]) -> None:
         bounds, total = self.settings.score_range, self.settings.score_sum

@@ -195,11 +195,8 @@ class Head:
         whole = self._after_earlier_payments(root)
         held = target.within(whole)
         reason = ("it costs ", amount, f" from {line.place.span.brief}, which has ", held)
-        self._lines.append(
-            flow.Require(
-                _can_pay(held, amount, span), context.message(line.reason) if line.reason else reason, span=span
-            )
-        )
+        why = context.message(line.reason) if line.reason else reason
+        self._lines.append(flow.Require(_can_pay(held, amount, span), why, payment=True, span=span))
         self._paid.append(_Payment(root, target.holding(places.updated(held, "-=", amount, span), span, whole)))
         rest = target.holding(places.updated(target.value, "-=", amount, span), span)
         self.payments.append(Payment(root, rest, span, _can_pay(target.value, amount, span)))

@@ -6,9 +6,9 @@ from functools import partial
 
 from attrs import evolve, frozen
 
-from rulewright.analysis import expressions, fields, routines, versions
+from rulewright.analysis import expressions, fields, routines, teams, versions
 from rulewright.analysis.context import Context
-from rulewright.analysis.conversions import describe, ordinal
+from rulewright.analysis.conversions import describe, mismatch, ordinal, reshape, singleton
 from rulewright.analysis.display import make_display
 from rulewright.analysis.errors import CompileError, MisusedText, Report, error, too_large
 from rulewright.analysis.index import Reference, SpanIndex
@@ -21,11 +21,11 @@ from rulewright.analysis.variants import is_change, make_outline
 from rulewright.diagnostics import Label, Problem, Span
 from rulewright.graph import flow
 from rulewright.graph.display import Display
-from rulewright.graph.expressions import Field, Message
+from rulewright.graph.expressions import Constant, Field, Message
 from rulewright.graph.game import Graph, Invariant
 from rulewright.graph.taint import Places
 from rulewright.graph.traits import hides_state
-from rulewright.graph.types import BoolType, IntType, MemberType, required
+from rulewright.graph.types import BoolType, CollectionType, IntType, MemberType, Shape, item_of, required
 from rulewright.syntax import tree
 
 # Each level of calls and expressions takes several of Python's frames, here and in the executors.
@@ -148,14 +148,17 @@ def _assemble(program: Program, rules: Rules) -> Graph | None:
     all_of(program.routine, outline.definitions.values())
     invariants = all_of(lambda always: _invariant(program, always), outline.invariants)
     rankings = sorted(outline.rankings.values(), key=lambda ranking: ranking.role != "rank")
-    keys = {each.title: all_of(partial(_ranking_key, program, each), each.keys) for each in rankings}
+    team = all_of(partial(teams.team_key, program), (each for each in rankings if each.role == "team"))
+    ordered = (each for each in rankings if each.role != "team")
+    keys = {each.title: all_of(partial(_ranking_key, program, each), each.keys) for each in ordered}
+    box = all_of(partial(_box_line, program), outline.box)
     measures = all_of(lambda measure: _measure(program, measure), outline.measures.values())
     main = all_of(lambda header: _main(program, header), [rules.layers[0].header])
     if not main:
         return None
     headers = [layer.header for layer in rules.layers if layer.header.role != "tests"]
     title = headers[0].title + (f" ({', '.join(each.title for each in headers[1:])})" if headers[1:] else "")
-    return Graph(
+    graph = Graph(
         title=title,
         doc="\n\n".join(header.doc for header in headers if header.doc),
         seats=program.seats,
@@ -171,9 +174,11 @@ def _assemble(program: Program, rules: Rules) -> Graph | None:
         rank=keys.get("rank", ()),
         guide=keys.get("guide", ()),
         measures=measures,
+        box=box,
         member_docs={kind: docs for kind, docs in member_docs.items() if docs},
         named_guides={each.name.name: keys[each.title] for each in rankings if each.name},
     )
+    return graph if program.report.problems else teams.with_teams(program, graph, next(iter(team), None))
 
 
 def _check_size(states: list[tree.State], made: tuple[Field, ...]) -> None:
@@ -199,6 +204,15 @@ def _invariant(program: Program, always: tree.Always) -> Invariant:
 def _ranking_key(program: Program, ranking: tree.Ranking, key: tree.Expression) -> flow.Routine:
     context, _ = Context(program).declare(ranking.variable, MemberType(program.seats))
     return routines.formula(context, ranking.role, 1, ordinal(context.settled(key)))
+
+
+def _box_line(program: Program, line: tree.Box) -> Constant:
+    context = Context(program)
+    contents = context.settled(line.contents)
+    if not isinstance(item_of(contents.type), IntType | MemberType) or isinstance(contents.type, IntType):
+        raise mismatch(contents, "a collection of members or numbers", "as in `box {hut: 5, tower: 2}`")
+    bag = (reshape if isinstance(contents.type, CollectionType) else singleton)(contents, Shape.BAG)
+    return Constant(context.evaluate(bag), type=bag.type, span=line.span)
 
 
 def _measure(program: Program, definition: Definition) -> flow.Routine:

@@ -57,11 +57,13 @@ def make_field(program: Program, declared: tree.State) -> Field:
         axes.append(owner_type)
     if declared.index:
         axes.append(type_names.axis(context, declared.index))
-    type = _storable(type_names.resolve(context, declared.type), declared.type)
+    stated = type_names.resolve(context, declared.type)
+    type, sized = _storable(stated, declared.type), isinstance(stated, CollectionType) and stated.capacity is not None
     if state_size(tuple(axes), type) > MAX_STATE:
         raise too_large(f"`{name.name}` holds too many values", MAX_STATE, name.span)
     program.refer(name.span, name.span, type, declared.doc)
-    return Field(name.name, owner, tuple(axes), type, _initial(context, declared, axes, type), declared.doc, name.span)
+    initial = _initial(context, declared, axes, type)
+    return Field(name.name, owner, tuple(axes), type, initial, declared.doc, name.span, sized)
 
 
 def _storable(type: Type, node: tree.Type) -> Type:

@@ -147,6 +147,7 @@ class Outline:
     fields: dict[tuple[str, str], tree.State] = Factory(dict)
     measures: dict[str, Definition] = Factory(dict)
     rankings: dict[str, tree.Ranking] = Factory(dict)
+    box: list[tree.Box] = Factory(list)
     invariants: list[tree.Always] = Factory(list)
     extensions: dict[str, list[tree.Members | tree.Table]] = Factory(dict)
     cells: dict[str, list[CellChange]] = Factory(dict)
@@ -186,6 +187,14 @@ class Outline:
                 for at, column in enumerate(listing.columns):
                     if column.name.name == "name":
                         yield from (name for row in listing.rows if isinstance(name := row[at].value, tree.Name))
+
+    def may_make(self, kind: tree.Kind, name: str) -> bool:
+        """Whether a name is a row's, or one that a row may give a copy. How many it makes is not yet known."""
+        rows, (stem, _, number) = [row.name for row in self.row_names(kind)], name.rpartition("_")
+        if name in rows or stem not in rows or not number.isdecimal():
+            return name in rows
+        is_counted = any(change.column.name == "copies" for change in self.cells.get(kind.name.name, ()))
+        return is_counted or self.has_copies(kind.name.name) or rows.count(stem) > 1
 
     def definition(self, name: str, within: Definition | None) -> Definition:
         """The definition that a name means: the newest, or in a replacement, the one that it replaces."""

@@ -235,7 +235,9 @@ class Lowering:
         routine = calls.ability_routine(context, definition, name) if member else calls.routine_for(context, name)
         arguments = calls.arguments_for(context, routine, call.arguments, call.span, *member)
         scope = tuple(self.builder.scope)
-        self.builder.emit(lambda following: flow.Call(routine, arguments, following, scope, span=call.span))
+        self.builder.emit(
+            lambda following: flow.Call(routine, arguments, following, scope, self.action, span=call.span)
+        )
 
     def branch(self, context: Context, node: tree.Expression, otherwise: int) -> None:
         """Emits a branch that goes on if the condition holds."""

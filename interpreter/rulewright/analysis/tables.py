@@ -15,6 +15,7 @@ from rulewright.graph.types import (
     Kind,
 )
 from rulewright.syntax import line_for, name_from_text, tree
+from rulewright.syntax.cell_text import member_name
 
 
 def make_listed(program: Program, declared: tree.Kind) -> ResolvedKind:
@@ -22,13 +23,27 @@ def make_listed(program: Program, declared: tree.Kind) -> ResolvedKind:
     listings = try_each(lambda listing: _rows(listing, headers), program.outline.listings(declared))
     changes = program.outline.cells.get(declared.name.name, [])
     members = _members(program, declared, [row for rows in listings for row in rows], changes)
-    kind = Kind(declared.name.name, tuple(members), None, declared.doc, declared.name.span)
+    rows = tuple(row.name.name for row in members.values())
+    spellings = tuple(_spelling(row.name, declared) for row in members.values())
+    kind = Kind(
+        declared.name.name,
+        tuple(members),
+        doc=declared.doc,
+        span=declared.name.span,
+        rows=rows if rows != tuple(members) else (),
+        spellings=spellings if any(spellings) else (),
+    )
     columns, member_rows = {}, list(members.values())
     for name, header in headers.items():
         if name not in ("name", "copies") and not _gives_way(program, declared, header):
             reader = ColumnReader(program, kind, header, member_rows)
             columns[name] = LazyColumn(f"{kind.name}.{name}", reader.table, header.name.span, reader.one_cell)
     return kind, columns, {member: row.name.span for member, row in members.items()}
+
+
+def _spelling(name: tree.Name, declared: tree.Kind) -> str:
+    text = " ".join(name.span.text.split()).strip('"')
+    return text if text != name.name == member_name(text, declared.name.name) else ""
 
 
 def _gives_way(program: Program, declared: tree.Kind, column: tree.Column) -> bool:

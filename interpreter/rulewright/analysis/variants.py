@@ -1,6 +1,5 @@
 """Builds the outline: applies each layer's declarations and changes. Changing what does not exist is an error."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import TypeVar, assert_never
@@ -75,6 +74,7 @@ class _LayerPass:
     def apply(self, declarations: Sequence[tree.Declaration]) -> None:
         outline, attempt = self.outline, self.report.recover_each
         attempt(self.declare, declarations)
+        self.fill_box(_only(tree.Box, declarations))
         attempt(partial(_extend, outline), _only(tree.Extend, declarations))
         attempt(self.add_block, _only(tree.MemberBlock, declarations))
         attempt(partial(_set, outline, self.layer), _only(tree.Set, declarations))
@@ -82,7 +82,7 @@ class _LayerPass:
         attempt(partial(_add_hook, outline), _only(tree.Hook, declarations))
 
     def declare(self, declaration: tree.Declaration) -> None:
-        if isinstance(declaration, _CHANGES | tree.MemberBlock):
+        if isinstance(declaration, _CHANGES | tree.MemberBlock | tree.Box):
             return  # `apply` makes the changes afterwards.
         outline = self.outline
         match declaration:
@@ -93,7 +93,9 @@ class _LayerPass:
             case tree.Ranking(title=title):
                 earlier, span = outline.rankings.get(title), (declaration.name or declaration).span
                 guides = (each.name.name for each in outline.rankings.values() if each.name)
-                self.claim(f"`{title}`", declaration, span, earlier.span if earlier else None, guides)
+                # Teams that the `win` lines imply may be replaced too.
+                implied = span if title == "team" and declaration.replaces else None
+                self.claim(f"`{title}`", declaration, span, earlier.span if earlier else implied, guides)
                 outline.rankings[title] = declaration
             case tree.Routine("measure", name):
                 measure = outline.measures.get(name.name)
@@ -141,6 +143,12 @@ class _LayerPass:
         ability = outline.abilities.setdefault(name, Ability(kind.name, declaration.name.name))
         ability.declare(declaration, self.layer)
         outline.definitions[name] = ability.dispatcher
+
+    def fill_box(self, lines: list[tree.Box]) -> None:
+        """A layer's lines add to those of its bases, unless one of them says `replace`."""
+        if any(line.replaces for line in lines):
+            self.outline.box.clear()
+        self.outline.box += lines
 
     def add_block(self, block: tree.MemberBlock) -> None:
         if block.kind.name not in ("Player", "Direction"):
@@ -208,12 +216,11 @@ def _set(outline: Outline, layer: int, change: tree.Set) -> None:
 
 def _set_cell(outline: Outline, layer: int, kinds: list[tree.Kind], change: CellChange) -> None:
     member, column = change.member.name, change.column.name
-    rows = {kind.name.name: {row.name for row in outline.row_names(kind)} for kind in kinds}
-    having = [kind for kind in kinds if rows[kind.name.name] & {member, re.sub(r"_\d+$", "", member)}]
+    having = [kind for kind in kinds if outline.may_make(kind, member)]
     if not having:
         if outline.broken:
             raise CompileError
-        hint = did_you_mean(member, (name for names in rows.values() for name in sorted(names)))
+        hint = did_you_mean(member, (row.name for kind in kinds for row in outline.row_names(kind)))
         raise error("unknown-name", f"no table has a row `{member}`", change.member.span, hint)
     columns = {
         kind.name.name: [*_column_names(outline, kind), "copies", *outline.abilities_of(kind.name.name)]

@@ -34,7 +34,8 @@ class Variable:
 class Field:
     """Part of the state: one value for each combination of keys, as tuples nested in the order of `axes`.
 
-    The first axis of a field from `each Owner has` is its `owner`. `type` is the type of one value.
+    The first axis of a field from `each Owner has` is its `owner`. `type` is the type of one value. A list is
+    `sized` if it states its `max`.
     """
 
     name: str
@@ -44,6 +45,7 @@ class Field:
     initial: Value = field(repr=False)
     doc: str = field(repr=False)
     span: Span = field(repr=False)
+    sized: bool = field(default=False, repr=False, metadata=RARE)
 
     @property
     def full_name(self) -> str:

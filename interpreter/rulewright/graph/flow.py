@@ -7,8 +7,8 @@ from typing import Literal
 from attrs import field, frozen
 
 from rulewright.diagnostics import Span
-from rulewright.graph.expressions import Expression, Message, Place, Read, Variable
-from rulewright.graph.types import RARE, Type
+from rulewright.graph.expressions import Constant, Expression, Message, Op, Operation, Place, Read, Variable
+from rulewright.graph.types import RARE, IntType, Type
 
 Role = Literal["rule", "effect", "phase"]
 
@@ -80,12 +80,16 @@ class Advance(Placed):
 
 @frozen
 class Call(Placed):
-    """Runs an effect or phase. `scope` holds the variables that have values here, as in `Chance` and `Ask`."""
+    """Runs an effect or phase. `scope` holds the variables that have values here, as in `Chance` and `Ask`.
+
+    `action` is as for `Assign`.
+    """
 
     routine: Routine
     arguments: tuple[Expression, ...]
     next: int
     scope: tuple[Variable, ...] = field(repr=False)
+    action: str | None = field(default=None, metadata=RARE)
 
 
 @frozen
@@ -106,6 +110,16 @@ class Chance(Placed):
     source: Expression
     next: int
     scope: tuple[Variable, ...] = field(repr=False)
+
+    @property
+    def is_die(self) -> bool:
+        """Whether it picks a number from 1 up to a given one. A draw does not, as its source is a place."""
+        match self.source:
+            case Operation(Op.RANGE, (Constant(1), highest)):
+                return not isinstance(highest, Operation)
+            case Constant(faces) if isinstance(self.variable.type, IntType):
+                return sorted(faces) == list(range(1, len(faces) + 1))
+        return False
 
 
 @frozen
@@ -153,10 +167,11 @@ class Bind(Placed):
 
 @frozen
 class Require(Placed):
-    """A condition on a move. `reason` is evaluated only to explain a refusal."""
+    """A condition on a move. `reason` is evaluated only to explain a refusal. That of a `pay` is a `payment`."""
 
     condition: Expression
     reason: Message
+    payment: bool = field(default=False, kw_only=True, metadata=RARE)
 
 
 HeadLine = Choose | Bind | Require

@@ -6,7 +6,7 @@ from functools import cached_property
 from attrs import field, frozen
 
 from rulewright.diagnostics import Span
-from rulewright.graph.expressions import Field, Table
+from rulewright.graph.expressions import Constant, Field, Table
 from rulewright.graph.flow import Require, Routine
 from rulewright.graph.types import Kind, MemberType, Type, Value
 
@@ -44,6 +44,9 @@ class Graph:
     `columns` are the tables that the author wrote, named `Kind.column`. A key of `rank` or `guide` is a rule that
     takes a player and gives a number. A measure takes a player or nothing, and gives a number, bool or member, which
     may be optional.
+
+    `team` is a rule that takes a player and gives a number, equal for partners; with none, each plays alone. `teams`
+    numbers each seat's team from 0, unless that depends on the state. `box` has the value of each `box` line, as a bag.
     """
 
     title: str
@@ -61,6 +64,9 @@ class Graph:
     rank: tuple[Routine, ...] = field(repr=False)
     guide: tuple[Routine, ...] = field(repr=False)
     measures: tuple[Routine, ...] = field(repr=False)
+    team: Routine | None = field(repr=False, default=None)
+    teams: tuple[int, ...] | None = field(repr=False, default=None)
+    box: tuple[Constant, ...] = field(repr=False, default=())
     named_guides: Mapping[str, tuple[Routine, ...]] = field(repr=False, factory=dict)
     member_docs: Mapping[Kind, Mapping[str, str]] = field(repr=False, factory=dict)
 
@@ -79,8 +85,9 @@ class Graph:
 
     @property
     def guide_keys(self) -> tuple[Routine, ...]:
-        """The keys of every guide, named or not."""
-        return (*self.guide, *(key for keys in self.named_guides.values() for key in keys))
+        """The keys that only bots evaluate in play: those of every guide, named or not, and of the `team`."""
+        named = (key for keys in self.named_guides.values() for key in keys)
+        return (*self.guide, *named, *filter(None, [self.team]))
 
     @cached_property
     def hidden_fields(self) -> frozenset[Field]:

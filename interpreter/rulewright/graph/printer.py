@@ -57,9 +57,12 @@ class _Printer:
         for invariant in graph.invariants:
             yield f"always: {self.expression(invariant.check.condition)}"
         guides = {f"guide {name}": keys for name, keys in graph.named_guides.items()}
-        for role, rules in {"rank": graph.rank, "guide": graph.guide, **guides, "measures": graph.measures}.items():
+        roles = {"rank": graph.rank, "guide": graph.guide, **guides, "measures": graph.measures}
+        for role, rules in (roles | {"team": (graph.team,) if graph.team else ()}).items():
             if rules:
                 yield f"{role}: {', '.join(self._routines[rule] for rule in rules)}"
+        for contents in graph.box:
+            yield f"box: {self.expression(contents)}"
         yield f"start: {self._routines[graph.main]}"
 
     def routine(self, routine: flow.Routine) -> Iterator[str]:

@@ -3,9 +3,10 @@
 from functools import lru_cache
 
 from rulewright.graph import flow
-from rulewright.graph.call_graph import nodes_in_play, parts_of, reachable_nodes
-from rulewright.graph.expressions import Constant, Expression, Local, Op, Operation
+from rulewright.graph.call_graph import nodes_in_play
+from rulewright.graph.expressions import Constant
 from rulewright.graph.game import Graph
+from rulewright.graph.walk import arms
 
 
 @lru_cache(maxsize=8)
@@ -37,34 +38,17 @@ def has_luck(graph: Graph) -> bool:
     return hides_steps(graph) or any(isinstance(node, flow.Chance) for node in nodes_in_play(graph))
 
 
-@lru_cache(maxsize=8)
 def cooperative(graph: Graph) -> bool:
     """Whether the players win or lose together, as a lone player does."""
-    if graph.players == 1:
-        return True
-    named = [part for node in nodes_in_play(graph) if isinstance(node, flow.End) for part in _branches(node.winners)]
-    sizes = {len(part.value) if isinstance(part, Constant) else None for part in named}
-    shared_rank = bool(graph.rank) and not any(map(_reads_its_player, graph.rank))
-    return sizes <= {0, graph.players} and (shared_rank or (graph.players in sizes and not _ends_by_rank(graph)))
+    return graph.teams == (0,) * graph.players
+
+
+def tells_all_from_nobody(graph: Graph) -> bool:
+    """Whether one `win` names all the players and another nobody, so that a win which all share is no draw."""
+    named = (node.winners for node in nodes_in_play(graph) if isinstance(node, flow.End) and node.winners)
+    return {0, graph.players} <= {len(arm.value) for each in named for arm in arms(each) if isinstance(arm, Constant)}
 
 
 def names_winners(graph: Graph) -> bool:
     """Whether a `win` can end the game."""
     return any(isinstance(node, flow.End) and node.winners is not None for node in nodes_in_play(graph))
-
-
-def _ends_by_rank(graph: Graph) -> bool:
-    """Whether `rank` can pick the winners, at an `end` or when `main` returns."""
-    returns = any(isinstance(graph.main.nodes[at], flow.Return) for at in reachable_nodes(graph.main))
-    ends = any(isinstance(node, flow.End) and node.winners is None for node in nodes_in_play(graph))
-    return bool(graph.rank) and (returns or ends)
-
-
-def _branches(expression: Expression | None) -> list[Expression]:
-    if isinstance(expression, Operation) and expression.op is Op.IF:
-        return [part for branch in expression.operands[1:] for part in _branches(branch)]
-    return [] if expression is None else [expression]
-
-
-def _reads_its_player(key: flow.Routine) -> bool:
-    return any(isinstance(part, Local) and part.variable in key.parameters for part in parts_of([key]))

@@ -68,13 +68,24 @@ class Corners:
 
 @frozen(eq=False)
 class Kind:
-    """A named, ordered set of members: an enumeration, a table's rows, a board's cells or the seats."""
+    """A named, ordered set of members: an enumeration, a table's rows, a board's cells or the seats.
+
+    `rows` has the name of each member's row, if any row makes numbered copies. `spellings` has each member's row as a
+    spreadsheet writes it, with its capitals and punctuation, or else an empty text.
+    """
 
     name: str
     members: tuple[str, ...] = field(repr=False)
     layout: Grid | Borders | Corners | None = field(default=None, repr=False)
     doc: str = field(default="", repr=False)
     span: Span | None = field(default=None, repr=False)
+    rows: tuple[str, ...] = field(default=(), repr=False, metadata=RARE)
+    spellings: tuple[str, ...] = field(default=(), repr=False, metadata=RARE)
+
+    @property
+    def row_names(self) -> tuple[str, ...]:
+        """Each member's row. One that is no copy is its own."""
+        return self.rows or self.members
 
     @cached_property
     def indexes(self) -> dict[str, int]:

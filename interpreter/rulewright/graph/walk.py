@@ -69,6 +69,13 @@ def descendants(expression: Expression) -> Iterator[Expression]:
         pending += reversed(children(current))
 
 
+def arms(expression: Expression) -> list[Expression]:
+    """The expressions among which a conditional one chooses; any other is its own."""
+    if isinstance(expression, ex.Operation) and expression.op is ex.Op.IF:
+        return [arm for branch in expression.operands[1:] for arm in arms(branch)]
+    return [expression]
+
+
 def expressions_of(node: flow.Node | flow.HeadLine) -> tuple[Expression, ...]:
     """The outermost expressions of a node: its places, its messages and the heads of its actions too."""
     parts: tuple[Expression | str | None, ...]

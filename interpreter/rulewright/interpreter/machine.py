@@ -136,6 +136,12 @@ class Machine:
         self.evaluator.meter.reset()
         return position.result or evolve(self._rank(position.state, ()), winners=())
 
+    def teams(self, position: Position) -> tuple[int, ...]:
+        """A number for each seat, equal for partners."""
+        if self.graph.teams or not (rule := self.graph.team):
+            return self.graph.teams or self.seats
+        return tuple(self.evaluator.call(rule, position.state, seat) for seat in self.seats)
+
     def viewers(self, state: State, field: Field, key: Value = None) -> tuple[int, ...] | None:
         """Who sees a field, given its first key; None if it is public."""
         rule = self._viewers.get(field)

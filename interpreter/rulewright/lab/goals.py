@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 from attrs import evolve, frozen
@@ -62,10 +63,10 @@ def _present_value(name: str, graph: Graph) -> str:
     known = {option.name: show(option.value, option.type) for option in graph.options}
     for table in graph.columns:
         kind, column = kind_of(table.axes[0]), table.name.rpartition(".")[2]
-        for member, value in zip(kind.members, table.values, strict=True) if kind else ():
-            for row in (member, re.sub(r"_\d+$", "", member)):  # A row's name stands for its copies.
-                for prefix in ("", f"{table.name.rpartition('.')[0]}."):
-                    known.setdefault(f"{prefix}{row}.{column}", show(value, table.type))
+        assert kind
+        for names, prefix in product((kind.members, kind.row_names), ("", f"{kind.name}.")):
+            for row, value in zip(names, table.values, strict=True):
+                known.setdefault(f"{prefix}{row}.{column}", show(value, table.type))
     if name not in known:
         raise wrong_call(
             f"there is no option or table cell `{name}`", did_you_mean(name, known) or "a cell is written ROW.COLUMN"

@@ -12,6 +12,7 @@ from attrs import frozen
 
 from rulewright.bots.trials import BANNED, FORCED
 from rulewright.graph.flow import Routine
+from rulewright.graph.traits import cooperative
 from rulewright.graph.types import BoolType, OptionalType, kind_of, required
 from rulewright.lab import intervals
 from rulewright.lab.accumulators import Moments
@@ -25,8 +26,6 @@ Group = Literal["wins", "sides", "course", "measures", "points", "actions", "mem
 
 _OF_ALL_GAMES = ("unfinished", "errors")
 _DEVIATIONS = 4
-_SHARED_BY_SIDES, _SHARED_BY_RANKED_SIDES = 0.1, 0.4
-"""The share of wins that are shared, from which players are taken to form sides. A `rank` has ties besides."""
 
 
 @frozen
@@ -126,9 +125,8 @@ class Results:
 
     @property
     def has_sides(self) -> bool:
-        """Whether wins are so often shared that splitting them would make a large side look weak."""
-        least = _SHARED_BY_RANKED_SIDES if self.scored else _SHARED_BY_SIDES
-        return len(self.seats) > 2 and self.tally["shared_wins",].x >= least * max(self.tally.decided, 1)
+        """Whether there are teams, so that splitting a win would make a large one look weak."""
+        return len(self.seats) > 2 and self.plan.version.game.graph.teams != tuple(range(len(self.seats)))
 
     @property
     def seats(self) -> Sequence[str]:
@@ -140,9 +138,8 @@ class Results:
 
     @property
     def won_together(self) -> bool:
-        """Whether some games were won, and each of those by all the players, as in a solo or cooperative game."""
-        decided, part = self.tally.decided, whole_win(len(self.seats)) // len(self.seats)
-        return decided > 0 and all(self.tally["seat", at].xx == decided * part**2 for at in range(len(self.seats)))
+        """Whether it is a solo or cooperative game."""
+        return cooperative(self.plan.version.game.graph)
 
     def seats_held(self, bot: str) -> int:
         return sum(str(each) == bot for each in self.plan.bots)

@@ -17,7 +17,7 @@ from attrs import evolve, frozen
 from rulewright.bots.profile import profile_of
 from rulewright.bots.trials import TrialDesign
 from rulewright.diagnostics import counted
-from rulewright.graph.flow import Ask
+from rulewright.graph.flow import Ask, Require
 from rulewright.interpreter import EvalError, refusals
 from rulewright.lab.budget import clamped
 from rulewright.lab.experiment import Experiment, Lineup
@@ -290,6 +290,6 @@ def _unaffordable(pilot: Results, trials: Tally) -> Iterator[Topic]:
                     return
                 with suppress(EvalError):
                     refusal = refusals.why_not(point.machine, point.position, f"{topic.action} {topic.member}")
-                    if refusal and refusal.line and refusal.line.span.text.startswith("pay"):
+                    if refusal and isinstance(refusal.line, Require) and refusal.line.payment:
                         unmet.remove(topic)
                         yield topic

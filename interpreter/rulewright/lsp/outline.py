@@ -53,6 +53,8 @@ def outline(text: Text, file: tree.File) -> Iterator[DocumentSymbol]:
                 yield entry(each.title, SymbolKind.Operator, each, each.name)
             case tree.Broken(names):
                 yield from (entry(name, SymbolKind.Null, each) for name in names[:1] if name != "*")
+            case tree.Box():
+                yield entry("box", SymbolKind.Operator, each)
             case tree.Always() | tree.Show() | tree.Include() | tree.Set() | tree.Extend() | tree.RemoveAction():
                 yield entry(each.span.first_line.brief.removesuffix(":"), SymbolKind.Property, each)
             case _:

@@ -14,7 +14,7 @@ from rulewright.graph.game import Graph
 
 _SIZES = struct.Struct("<QQ")
 _MAX_ENTRIES = 256
-_IGNORED_ATTRIBUTES = {"doc", "origin", "title"}
+_IGNORED_ATTRIBUTES = {"box", "doc", "origin", "spellings", "title"}
 
 
 @frozen

@@ -132,7 +132,7 @@ def _members(subject: Subject, declared: tree.Kind, kind: Kind, board: Element |
         for hint in ("colour", "color", "image"):
             if hint in columns and required(columns[hint].type) == TEXT:
                 del columns[hint]  # It is for drawing with.
-        yield _listing(subject, declared, kind, columns)
+        yield _listing(kind, columns)
 
 
 def _values(column: expressions.Table) -> str:
@@ -145,18 +145,9 @@ def _briefly(names: list[str]) -> str:
     return ", ".join(names if len(names) <= _MAX_LISTED else [*names[:3], "\N{HORIZONTAL ELLIPSIS}", names[-1]])
 
 
-def _listing(subject: Subject, declared: tree.Kind, kind: Kind, columns: dict[str, expressions.Table]) -> Block:
+def _listing(kind: Kind, columns: dict[str, expressions.Table]) -> Block:
     """A kind's members, as a sentence or a table. Copies that are alike share a row."""
-    written = {
-        span.text
-        for listing in subject.outline.listings(declared)
-        for span in (
-            [name.span for name in listing.names]
-            if isinstance(listing, tree.Members)
-            else [cell.span for row in listing.rows for cell in row]
-        )
-    }
-    stems = [name if name in written else re.sub(r"_\d+$", "", name) for name in kind.members]
+    stems = kind.row_names
     cells = [[_cell(each.values[at], each.type) for each in columns.values()] for at in range(len(stems))]
     unlike = {
         stem

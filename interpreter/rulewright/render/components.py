@@ -3,7 +3,6 @@
 Nothing here depends on a position, so nothing changes its look during a game, and nothing can tell a secret.
 """
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, cached_property, lru_cache
@@ -153,14 +152,7 @@ class Components:
         if limit and member:
             return int(max(0, min(limit.values[member - 1], 2 * _MAX_EMPTY_PLACES)))
         room = type.capacity or 0 if isinstance(type, CollectionType) and type.shape is Shape.LIST else 0
-        # With no `max`, a list has room for every member, which says nothing.
-        kind = kind_named(type)
-        stated = not kind or room != len(kind.members) or re.search(r"\bmax\b", self._declaration(field))
-        return room if stated and room <= _MAX_EMPTY_PLACES else 0
-
-    def _declaration(self, field: Field) -> str:
-        outline = self.game.outline
-        return (outline.fields[field.owner.name, field.name] if field.owner else outline.names[field.name]).span.text
+        return room if field.sized and room <= _MAX_EMPTY_PLACES else 0
 
     def _is_card(self, kind: Kind) -> bool:
         """Whether members are cards: they have something to show, or are called so, or are held in secret."""

@@ -28,6 +28,7 @@ from rulewright.session.match import Entry, Match
 _ROLL_LIES_FOR = 30
 """Entries of the history."""
 _MAX_DICE = 8
+_MAX_SIDES = 100
 
 
 def event_log(match: Match, viewer: Viewer, first: int = 0) -> list[LogEntry]:
@@ -65,7 +66,7 @@ def log_of(game: Game, entry: Entry, viewer: Viewer) -> list[LogEntry]:
 
 
 def last_roll(match: Match) -> list[str]:
-    """The dice that were last rolled in the open, which no field holds: the outcomes of a `random(1..6)`."""
+    """The dice that were last rolled in the open, which no field holds, such as those of a `random(1..6)`."""
     for entry in reversed(match.entries[-_ROLL_LIES_FOR:]):
         points = [*([entry.before.history] if entry.before else []), *entry.points]
         if dice := [after.step for before, after in pairwise(points) if after.step and _rolls(before.position)]:
@@ -78,8 +79,12 @@ def _rolls(position: Position) -> bool:
         return False
     nodes = position.stack[-1].routine.nodes
     reveal = nodes[after_assignments(nodes, node.next)]
-    is_die = "".join(node.source.span.text.split()) == "1..6"
-    return is_die and isinstance(reveal, flow.Reveal) and reveal.place is None
+    return (
+        node.is_die
+        and 2 <= len(position.steps or ()) <= _MAX_SIDES
+        and isinstance(reveal, flow.Reveal)
+        and reveal.place is None
+    )
 
 
 def preview(match: Match, move: str, players_only: bool = False) -> str | None:

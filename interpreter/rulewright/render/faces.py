@@ -6,6 +6,7 @@ from math import sqrt
 
 from attrs import evolve
 
+from rulewright.diagnostics import printable
 from rulewright.graph.types import IntType, Kind, TextType, kind_of, required
 from rulewright.render.colours import TINTS, paint
 from rulewright.render.components import Components
@@ -13,8 +14,6 @@ from rulewright.render.markup import Attributes, Content, Element, element
 from rulewright.render.model import DisplayValue, Face, Fact, Token
 from rulewright.render.pictures import find_picture
 from rulewright.render.styles import TIMES, column_name, prose
-from rulewright.syntax import tree
-from rulewright.syntax.cell_text import member_name
 
 _SUITS = "♣♦♥♠"
 _COURTS = {"1": "A", "11": "J", "12": "Q", "13": "K", "14": "A", "jack": "J", "queen": "Q", "king": "K", "ace": "A"}
@@ -68,25 +67,16 @@ def _colours(components: Components, kind: Kind) -> list[str | None]:
     return [tints[stem] for stem in styles.stems(kind)]
 
 
-@lru_cache(maxsize=256)
-def _spellings(components: Components, kind: Kind) -> dict[str, str]:
-    """The names of a spreadsheet's rows as they are written there, with their capitals and punctuation."""
-    outline = components.game.outline
-    declared = outline.names.get(kind.name)
-    names = outline.row_names(declared) if isinstance(declared, tree.Kind) else ()
-    written = ((name.name, prose(name.span.text).strip('"')) for name in names)
-    return {name: text for name, text in written if text != name == member_name(text, kind.name)}
-
-
 def _face(components: Components, kind: Kind, at: int, colour: str | None) -> Face:
     styles = components.styles
     token, parts = styles.tokens(kind)[at], styles.parts(kind)
     declared = components.display[f"{kind.name}.{token.name}"].label
     picture, stem = styles.hint(kind, at, "image"), token.name if parts else styles.stems(kind)[at]
+    spelling = printable(kind.spellings[at]) if kind.spellings and stem == kind.row_names[at] else ""
     face = Face(
         kind.name,
         (),
-        declared or _spellings(components, kind).get(stem) or spaced(stem),
+        declared or spelling or spaced(stem),
         colour,
         picture=picture if picture and find_picture(components.game, picture) else None,
     )

@@ -23,7 +23,6 @@ _SEAT_SYMBOLS = "●○▲□◆☆"
 _SEAT_COLOURS = ("dodgerblue", "tomato", "mediumseagreen", "goldenrod", "orchid", "darkturquoise", "peru", "slateblue")
 _HINTS = ("symbol", "colour", "color", "image")
 _COLOUR = re.compile(r"[a-z]{3,20}|#[0-9a-f]{3}|#[0-9a-f]{6}")
-_COPY = re.compile(r"(.+)_[0-9]+")
 
 
 def items_of(value: Value, type: Type) -> tuple[Value, ...]:
@@ -150,14 +149,11 @@ def _is_hint(table: Table) -> bool:
 
 
 def _without_copy_numbers(kind: Kind, columns: list[Table]) -> tuple[str, ...]:
-    """The members' names, with `hut` for `hut_1` and `hut_2` if their rows are alike."""
-    stems = [copy[1] if (copy := _COPY.fullmatch(name)) else name for name in kind.members]
-    rows: dict[str, set[str]] = {}
-    for at, stem in enumerate(stems):
-        rows.setdefault(stem, set()).add(repr([table.values[at] for table in columns]))
-    return tuple(
-        stem if columns and len(rows[stem]) == 1 else name for stem, name in zip(stems, kind.members, strict=True)
-    )
+    """The members' names, with `hut` for `hut_1` and `hut_2` if they are copies, and alike."""
+    cells: dict[str, set[str]] = {}
+    for at, row in enumerate(kind.row_names):
+        cells.setdefault(row, set()).add(repr([table.values[at] for table in columns]))
+    return tuple(row if len(cells[row]) == 1 else name for row, name in zip(kind.row_names, kind.members, strict=True))
 
 
 styles_of = lru_cache(maxsize=8)(Styles)

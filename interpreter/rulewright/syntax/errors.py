@@ -309,7 +309,9 @@ def _wrong_declaration(f: ParseFailure) -> Problem | None:
     if f.line.lists_members and found.kind == "NUMBER" and "NAME" in f.expected and not f.wants_value:
         return f.problem("syntax", "a member's name starts with a letter", "for numbers, use a range such as `1..6`")
     if f.last.text == "replace" and f.at == 1 and f.context == "declaration":
-        hint = "it goes before a rule, effect, phase, action, kind, board, state, each, measure, rank or guide"
+        hint = (
+            "it goes before a rule, effect, phase, action, kind, board, state, each, measure, rank, guide, team or box"
+        )
         return f.problem("syntax", "`replace` cannot change this", hint)
     if first == "option" and found.kind == "END" and "=" in f.expected:
         return f.problem("syntax", "an option needs a default", f.example)

@@ -52,6 +52,8 @@ _TABLE = (
     KeywordSpec("always", "declaration", 'always pot <= 9 else "why"'),
     KeywordSpec("rank", "declaration", "rank p by p.points then p.coins", Trait.NAMES),
     KeywordSpec("guide", "declaration", "guide p by p.points", Trait.NAMES),
+    KeywordSpec("team", "declaration", "team p by p.index % 2", Trait.NAMES),
+    KeywordSpec("box", "declaration", "box {c: c.stock for c in Card}"),
     KeywordSpec("show", "declaration", 'show pot as "The pot" in the north'),
     KeywordSpec("include", "declaration", 'include "cards.rules"'),
     KeywordSpec("set", "declaration", "set hand_size = 4"),

@@ -231,8 +231,10 @@ class FileBuilder(ExpressionBuilder):
     def ranking(
         self, span: Span, role: Any, first: tree.Name, second: tree.Name | None, keys: tuple[tree.Expression, ...]
     ) -> tree.Ranking:
-        if second and role == "rank":
-            refuse("syntax", "a game has one `rank`, which has no name", first.span, "only a `guide` may have one")
+        if second and role != "guide":
+            refuse("syntax", f"a game has one `{role}`, which has no name", first.span, "only a `guide` may have one")
+        if keys[1:] and role == "team":
+            refuse("syntax", "`team` has one key", keys[1].span, "players with equal keys are partners")
         return tree.Ranking(role, second or first, keys, first if second else None, span=span, doc=self.doc(span))
 
     def show(self, span: Span, subjects: tuple[tuple[tree.Name, ...], ...], *clauses: tree.ShowClause) -> tree.Show:

@@ -472,9 +472,9 @@ class Always(Declared):
 
 @frozen
 class Ranking(Declared):
-    """A `rank` or a `guide`. Only a guide may have a `name`."""
+    """A `rank`, a `guide` or a `team`. Only a guide may have a `name`, and a team has one key."""
 
-    role: Literal["rank", "guide"]
+    role: Literal["rank", "guide", "team"]
     variable: Name
     keys: tuple[Expression, ...]
     name: Name | None = None
@@ -482,6 +482,11 @@ class Ranking(Declared):
     @property
     def title(self) -> str:
         return f"{self.role} {self.name.name}" if self.name else self.role
+
+
+@frozen
+class Box(Declared):
+    contents: Expression
 
 
 @frozen
@@ -593,7 +598,9 @@ class Scenario(Declared):
     steps: tuple[Step, ...]
 
 
-Bodiless = Option | Kind | State | Always | Ranking | Show | Include | Set | Extend | RemoveAction | Scenario | Broken
+Bodiless = (
+    Option | Kind | State | Always | Ranking | Box | Show | Include | Set | Extend | RemoveAction | Scenario | Broken
+)
 Declaration = Routine | MemberBlock | Hook | AddAction | ReplaceAction | Bodiless
 
 

@@ -23,7 +23,7 @@ _MAX_INTERVAL_WIDTH = 0.5
 def findings_of(results: Results) -> list[str]:
     if not results.tally.finished:
         return ["No game finished, so there is nothing to measure."]
-    wins = _together(results) if results.won_together else [*_balance(results), *_bots(results), *_ties(results)]
+    wins = _together(results) if results.won_together else _against(results)
     return [*wins, *side_findings(results), *_course(results), *_unused(results), caveat([[results]])]
 
 
@@ -66,6 +66,19 @@ def _together(results: Results) -> Iterator[str]:
     if lost and (lost.value or not (alone and results.scored)):
         won = with_bounds(Estimate(1 - lost.value, 1 - lost.high, 1 - lost.low), True)
         yield f"The player wins {won} of games." if alone else f"The players all win together in {won} of games."
+
+
+def _against(results: Results) -> Iterator[str]:
+    for findings in (_partners, _balance, _bots, _ties):
+        yield from findings(results)
+
+
+def _partners(results: Results) -> Iterator[str]:
+    teams: dict[int, list[str]] = {}
+    for seat, team in zip(results.seats, results.plan.version.game.graph.teams or (), strict=False):
+        teams.setdefault(team, []).append(seat)
+    if partners := [series(seats) for seats in teams.values() if len(seats) > 1]:
+        yield f"The partners are {'; and '.join(partners)}."
 
 
 def _balance(results: Results) -> Iterator[str]:
