@@ -250,4 +250,8 @@ def test_only_a_card_that_is_taken_from_no_zone_is_drawn_apart():
 
 def test_only_dice_that_are_rolled_in_the_open_lie_on_the_table():
     assert last_roll(played(rulewright.load("pig"), "roll", "4", "stop")) == ["4"]
+    sided = game_of(
+        "option sides: 2..20 = 12\nphase main:\n    let r = random(1..sides)\n    ask p1:\n        action go"
+    )
+    assert last_roll(played(sided, "11")) == ["11"]
     assert last_roll(rulewright.load("liars_dice").start()) == []

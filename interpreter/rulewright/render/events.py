@@ -69,19 +69,20 @@ def last_roll(match: Match) -> list[str]:
     """The dice that were last rolled in the open, which no field holds, such as those of a `random(1..6)`."""
     for entry in reversed(match.entries[-_ROLL_LIES_FOR:]):
         points = [*([entry.before.history] if entry.before else []), *entry.points]
-        if dice := [after.step for before, after in pairwise(points) if after.step and _rolls(before.position)]:
+        if dice := [after.step for before, after in pairwise(points) if after.step and _rolls(before)]:
             return dice[-_MAX_DICE:]
     return []
 
 
-def _rolls(position: Position) -> bool:
+def _rolls(point: History) -> bool:
+    position = point.position
     if not position.at_chance or not isinstance(node := position.stack[-1].node, flow.Chance):
         return False
     nodes = position.stack[-1].routine.nodes
     reveal = nodes[after_assignments(nodes, node.next)]
     return (
         node.is_die
-        and 2 <= len(position.steps or ()) <= _MAX_SIDES
+        and 2 <= len(point.moves()) <= _MAX_SIDES
         and isinstance(reveal, flow.Reveal)
         and reveal.place is None
     )
