@@ -22,7 +22,8 @@ def test_wins_by_faction():
 
 def test_sides_of_different_sizes_that_win_equally_often_are_even():
     summary = report("simulate", GAMES / "one_against_three.rules", "--games", 4000, *RANDOM)["summary"]
-    assert summary[0].startswith("No seat is surely ahead or behind: each is among the winners in ")
+    assert summary[0] == "The partners are p2, p3 and p4."
+    assert summary[1].startswith("No seat is surely ahead or behind: each is among the winners in ")
 
 
 def test_unfinished_games_could_overturn_a_verdict():
