@@ -188,8 +188,11 @@ def test_a_file_s_name_cannot_start_a_line(desk):
 def test_the_hook_and_the_workflow_run(desk):
     yaml = pytest.importorskip("yaml")
     hooks = {hook["id"]: hook for hook in yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())}
-    page = (ROOT / "docs" / "check.md").read_text(encoding="utf-8")
+    page, tutorial = ((ROOT / "docs" / name).read_text(encoding="utf-8") for name in ("check.md", "tutorial.md"))
     workflow, config = map(yaml.safe_load, re.findall(r"```yaml.*\n([^`]*)```", page))
+    assert [workflow] == list(map(yaml.safe_load, re.findall(r"```yaml.*\n([^`]*)```", tutorial)))
+    for step in workflow["jobs"]["check"]["steps"][-2:]:
+        assert f"$ {step['run'].removesuffix(' --format github')}\n" in tutorial
     used = {hook["id"]: hook for hook in config["repos"][0]["hooks"]}
     assert used.keys() == hooks.keys() and re.search(hooks["rulewright-check"]["files"], "cards/Deck.CSV")
     hook = [*shlex.split(hooks["rulewright-check"]["entry"]), *used["rulewright-check"]["args"]]

@@ -47,6 +47,17 @@ phase main:
 """
 
 
+SLOW = """
+game "Slow" for 2 players
+state n: int
+phase main:
+    repeat 10:
+        ask p1:
+            action go: n = sum((a + n) % 7 for a in 1..900)
+    {last}
+"""
+
+
 def errors(problems):
     return [each for each in problems if each["severity"] == "error"]
 
@@ -162,7 +173,7 @@ def test_what_only_native_games_reach_is_not_reported(desk, native_games):
     action = "action claim: require lucky\n        action never: require n == 5"
     rule = "rule lucky:\n    if n == 0: return true\n    return false"
     desk.write_game(RARE.format(declaration=rule, action=action))
-    assert len(desk.found("game.rules", "--playouts", "100")) == 4
+    assert desk.found("game.rules", "--playouts", "100") == [("never-legal", "game.rules")]
     report = desk.report("game.rules")
     assert [each["message"].split()[0] for each in report["problems"]] == ["`never`"]
     assert report["playouts"] > 30_000 and report == desk.report("game.rules")
@@ -181,9 +192,26 @@ def test_a_rare_game_is_unfinished_only_if_it_is_more_than_long(desk, native_gam
         assert [code for code, _ in desk.found("game.rules")] == codes
 
 
-def test_games_past_the_first_hundred_are_native_and_counted(desk, native_games):
+def test_games_past_the_sample_are_native_and_counted(desk, native_games):
     desk.write_game('game "G" for 2 players')
     assert desk.report("game.rules", "--playouts", "500000")["playouts"] == 500_000
+
+
+def test_a_hundred_playouts_take_no_more_work_than_the_default(desk, native_games, monkeypatch):
+    monkeypatch.setattr("rulewright.check.playouts.DEFAULT_WORK", 200_000)
+    counters = []
+    monkeypatch.setattr(
+        "rulewright.check.checker.WorkCounter", lambda n: counters.append(WorkCounter(n)) or counters[-1]
+    )
+    desk.write_game(SLOW.format(last="end"))
+    default, hundred = (desk.report("game.rules", *more)["playouts"] for more in ([], ["--playouts", "100"]))
+    assert default > hundred == 100 and counters[1].spent <= counters[0].spent
+
+
+@pytest.mark.parametrize(("last", "codes"), [("end", []), ("n = 1 // (n - n)", ["division-by-zero"])])
+def test_a_game_too_dear_for_the_interpreter_is_played_in_native_code(desk, native_games, monkeypatch, last, codes):
+    monkeypatch.setattr("rulewright.check.playouts.MAX_WORK_IN_A_GAME", 20_000)
+    assert desk.codes(SLOW.format(last=last)) == codes
 
 
 def test_without_native_code_the_interpreter_plays_what_is_asked(desk, native_games, monkeypatch):

@@ -90,7 +90,7 @@ def assert_view_ignores_what_is_hidden(machine, position, other, seat):
 @every_game
 def test_simplifying_changes_nothing_in_play(name):
     game = loaded(name)[0]
-    plain = Machine(analyse(game.rules, game.players, simplify=False).graph, Tracer(on_node=lambda routine, at: None))
+    plain = Machine(analyse(game.rules, game.players, simplify=False).graph, Tracer(on_node=lambda *_: None))
     recorded = play_at_random(game.start(chance="manual"), 200)
     position = plain.start()
     for moment, step in zip(recorded.entries, recorded.steps, strict=False):

@@ -1,12 +1,12 @@
 """A game, analysed for each player count and set of options that is asked for."""
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 
 from attrs import evolve, field, frozen
 
 from rulewright.analysis import Analysis, Rules, analyse
-from rulewright.check.coverage import CoverageTracer
+from rulewright.check.coverage import CoverageTracer, Listeners
 from rulewright.graph.game import Option
 from rulewright.graph.types import HIGHEST, LOWEST, BoolType, IntType, MemberType, OptionalType, Type, Value
 from rulewright.graph.values import show
@@ -38,12 +38,13 @@ class Build:
         self.analysis = analysis
         # Constants may take a word of memory for each operation; all else takes far less.
         self.size = analysis.scope.work + analysis.work // 4
+        self.listeners: Listeners = {}
         self._tracer, self._budget = tracer, budget
 
     @cached_property
     def machine(self) -> MeteredMachine:
         assert self.analysis.graph is not None
-        tracer = Tracer(self._tracer.watch, on_recursion=self._tracer.watch_recursion)
+        tracer = Tracer(partial(self._tracer.watch, self.listeners), on_recursion=self._tracer.watch_recursion)
         return MeteredMachine(self.analysis.graph, tracer, self._budget)
 
 
@@ -82,7 +83,7 @@ class BuildCache:
             room = max(_MAX_SIZE_KEPT - build.size, 0)
             while len(self._kept) >= _MAX_KEPT or sum(each.size for each in self._kept.values()) > room:
                 del self._kept[next(iter(self._kept))]
-                self.tracer.marks()  # Until they are marks, its paths hold on to the graph.
+                self.tracer.forget_paths()
         self._kept[setup] = build
         return build
 

@@ -85,13 +85,14 @@ class Sweep:
     def __init__(self, simulator: Simulator, name: str, decisions: int) -> None:
         self.simulator = simulator
         self.decisions = decisions
-        self.played = 0
+        self.played = self.finished = 0
         self._first_seed = int.from_bytes(hashlib.blake2b(name.encode(), digest_size=7).digest())
 
-    def stopped(self, games: int, work: float, endless: bool) -> Iterator[list[str]]:
+    def stopped(self, games: int, work: float, endless: bool) -> Iterator[tuple[list[str], bool]]:
         """Plays so many games, or for about so much work, and gives the steps of each that fails.
 
-        With `endless`, it also gives the first that does not end. Raises `OutOfWork` past the simulator's own limit.
+        With `endless`, it also gives the first that does not end, marked false. Raises `OutOfWork` past the
+        simulator's own limit.
         """
         simulator, batch, spent = self.simulator, _FIRST_BATCH, 0.0
         largest, allowance = _MAX_BATCH, simulator.work.limit - simulator.work.spent
@@ -109,15 +110,16 @@ class Sweep:
                 simulator.work.allow(allowance)
                 continue
             self.played += len(seeds)
+            self.finished += int((results.status == Status.FINISHED).sum())
             spent += results.work
             for seed in seeds[results.status == Status.ERROR]:
-                yield self._steps(int(seed))
+                yield self._steps(int(seed)), True
             for seed in seeds[results.status == Status.UNFINISHED][:tries_to_end]:
                 tries_to_end -= 1
                 longer = simulator.games([int(seed)], _PATIENCE * self.decisions, _PATIENCE * MAX_CHANCE_STEPS)
                 if longer.status[0] == Status.UNFINISHED:
                     tries_to_end = 0
-                    yield self._steps(int(seed))
+                    yield self._steps(int(seed)), False
                     break
             batch = max(1, int(min(8 * batch, largest, self.played * (work - spent) / max(spent, 1))))
 

@@ -149,7 +149,7 @@ class _FileChecker:
 
     def finish(self) -> FileResult:
         result, files = self.result, {source.name for source in self.subject.sources}
-        marks = self.marks | self.uses.marks | self.written.tracer.marks()
+        marks = self.marks | self.uses.marks | self.written.tracer.marks
         result.marks = {(file, start, fact) for file, start, fact in marks if file in files or fact == "used"}
         unrun = self.scenarios[len(result.outcomes) :]
         result.outcomes += [ScenarioResult(each.title, each.span.file, "skipped") for each in unrun]
@@ -246,7 +246,7 @@ class _FileChecker:
             for compiled in map(runner.compile, self.scenarios):
                 if compiled.build:
                     runner.run(compiled, inspecting=False)
-            self.result.lines = reached_lines(self.subject, analysis, runner.builds.tracer.marks())
+            self.result.lines = reached_lines(self.subject, analysis, runner.builds.tracer.marks)
 
     def _play(self, setups: list[GameSetup], whole: bool) -> None:
         """Plays random games. A branch that is not reached counts only if the `whole` game is played, to the end."""
@@ -260,13 +260,13 @@ class _FileChecker:
         suppressions = Suppressions(self.own)
 
         def lints() -> list[Lint]:
-            self.marks |= self.asked.tracer.marks()
+            self.marks |= self.asked.tracer.marks
             return [lint for lint in unreached(self.own, self.marks) if not suppressions.allow(lint.problem)]
 
-        result.cut_short = playouts.skipped or bool(playouts.endings["cut"])
-        if whole and not result.errors and not result.cut_short:
-            playouts.search(lambda: {lint.unless for lint in lints() if lint.unless})
-            self.lints += [] if playouts.errors else lints()
+        if whole and not result.errors and not playouts.cut_short:
+            dead = playouts.search(lambda: {lint.unless for lint in lints() if lint.unless})
+            self.lints += [lint for lint in lints() if lint.unless in dead]
+        result.cut_short = playouts.cut_short
         result.games = playouts.played
         result.errors += playouts.errors.problems()
         # A leak that comes with its proof takes the place of the same one without.

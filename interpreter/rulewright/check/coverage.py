@@ -1,7 +1,7 @@
 """Coverage: marks of what was used and reached, at any player count and option, and the lines that they cover."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Literal, assert_never, cast
 
 from attrs import Factory, define
@@ -11,7 +11,7 @@ from rulewright.diagnostics import Source, Span
 from rulewright.graph import flow
 from rulewright.graph.call_graph import invariant_rules, reachable
 from rulewright.graph.game import Graph
-from rulewright.interpreter import Position
+from rulewright.interpreter import Frame, Position, State
 from rulewright.interpreter.position import Move
 from rulewright.syntax import tree, walk
 
@@ -20,6 +20,10 @@ Fact = Literal["used", "ran", "entered", "true", "false", "legal", "played", "sw
 
 Mark = tuple[str, int, Fact]
 """A fact about the code that starts at an offset in a file."""
+
+Spot = tuple[flow.Routine, int]
+"""A node, by its routine and its position there."""
+Listeners = dict[Spot, list[Callable[[State, Frame], None]]]
 
 Lines = dict[Source, dict[int, bool]]
 """For each line on which a statement or an action begins, whether all that begin there were reached."""
@@ -47,13 +51,21 @@ class CoverageTracer:
     """Records which nodes, branches and actions some games have reached."""
 
     def __init__(self) -> None:
-        self._marks: set[Mark] = set()
+        self.marks: set[Mark] = set()
         self._paths: defaultdict[flow.Routine, _Path] = defaultdict(_Path)
 
-    def watch(self, routine: flow.Routine, at: int) -> None:
+    def watch(self, listeners: Listeners, routine: flow.Routine, at: int, state: State, frame: Frame) -> None:
+        """Notes that a node is about to run, and tells its listeners."""
         path = self._paths[routine]
-        path.edges.add((path.last, at))
+        if (path.last, at) not in path.edges:
+            path.edges.add((path.last, at))
+            self.marks.update([mark(routine.span, "entered"), mark(routine.nodes[at].span, "ran")])
+            if path.last >= 0:
+                self._left(routine.nodes[path.last], at)
         path.last = at
+        if listeners:
+            for listener in listeners.get((routine, at), ()):
+                listener(state, frame)
 
     def watch_recursion(self, rule: flow.Routine, begins: bool) -> None:
         """Keeps a rule's place while it calls itself. Others call only from nodes that have one way on."""
@@ -67,29 +79,19 @@ class CoverageTracer:
         if position.seat:
             actions, moves = decision_at(position)
             legal = {move.action for move in moves.values()}
-            self._marks.update(mark(actions[at].span, "legal") for at in legal)
+            self.marks.update(mark(actions[at].span, "legal") for at in legal)
 
     def choose(self, position: Position, text: str) -> None:
         """Notes the action of a move that is played."""
         actions, moves = decision_at(position)
         action = actions[moves[text].action]
-        if mark(action.span, "played") not in self._marks:
-            self._marks.add(mark(action.span, "played"))
-            self._marks.update(mark(line.span, "ran") for line in action.head)
+        if mark(action.span, "played") not in self.marks:
+            self.marks.add(mark(action.span, "played"))
+            self.marks.update(mark(line.span, "ran") for line in action.head)
 
-    def has(self, span: Span, fact: Fact) -> bool:
-        """Whether a mark is made: as of the last call of `marks`, but at once for what is legal and played."""
-        return mark(span, fact) in self._marks
-
-    def marks(self) -> set[Mark]:
-        for routine, path in self._paths.items():
-            self._marks.add(mark(routine.span, "entered"))
-            for before, at in path.edges:
-                self._marks.add(mark(routine.nodes[at].span, "ran"))
-                if before >= 0:
-                    self._left(routine.nodes[before], at)
+    def forget_paths(self) -> None:
+        """Lets go of the graphs that it has watched. The marks stay."""
         self._paths.clear()
-        return self._marks
 
     def _left(self, node: flow.Node, to: int) -> None:
         ways: dict[Fact, int | None] = {}
@@ -98,7 +100,7 @@ class CoverageTracer:
                 ways = {"true": then, "false": otherwise}
             case flow.Ask():
                 ways = {"false": node.otherwise}
-        self._marks.update(mark(node.span, fact) for fact, target in ways.items() if target == to)
+        self.marks.update(mark(node.span, fact) for fact, target in ways.items() if target == to)
 
 
 def reached_lines(layer: Layer, analysis: Analysis, marks: set[Mark]) -> Lines:

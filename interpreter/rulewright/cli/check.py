@@ -24,7 +24,7 @@ _HEADING = re.compile(r"^(error|warning)\[[a-z-]+\]", re.MULTILINE)
     "--playouts",
     type=click.IntRange(min=0),
     metavar="N",
-    help="Random games at each player count; by default, as many as are quick to play.",
+    help="Random games at each player count. By default, and up to 100, only as many as are quick to play.",
 )
 @click.option("--coverage", is_flag=True, help="Lists the lines that no scenario reaches.")
 @seed_option

@@ -52,7 +52,7 @@ def defined_by(node: flow.Node) -> list[Variable]:
             assert_never(node)
 
 
-def _edges(node: flow.Node) -> list[tuple[int, list[Variable]]]:
+def edges(node: flow.Node) -> list[tuple[int, list[Variable]]]:
     """Where a node leads, and the variables that it gives values on the way."""
     match node:
         case flow.Advance(_, variable, body, done):
@@ -88,7 +88,7 @@ def definitely_assigned(routine: flow.Routine) -> dict[int, frozenset[Variable]]
     assigned, pending = {0: frozenset(routine.parameters)}, [0]
     while pending:
         at = pending.pop()
-        for to, given in _edges(routine.nodes[at]):
+        for to, given in edges(routine.nodes[at]):
             arriving = assigned[at].union(given)
             if to not in assigned or not assigned[to] <= arriving:
                 assigned[to] = assigned.get(to, arriving) & arriving
@@ -137,7 +137,7 @@ class ControlFlow:
         while changed:
             changed = False
             for at in reversed(self.order):
-                beyond = (live[to] - {each.slot for each in given} for to, given in _edges(self.nodes[at]))
+                beyond = (live[to] - {each.slot for each in given} for to, given in edges(self.nodes[at]))
                 needed = used[at].union(*beyond)
                 changed |= needed != live[at]
                 live[at] = needed

@@ -27,7 +27,7 @@ MAX_WORK = 50_000_000
 class Tracer:
     """Callbacks that watch the interpreter. One that is None costs nothing."""
 
-    on_node: Callable[[Routine, int], None] | None = None
+    on_node: Callable[[Routine, int, State, Frame], None] | None = None
     """Before each node runs, those of rules too."""
     on_write: Callable[[Assign, State], None] | None = None
     """After each assignment to a field."""

@@ -166,7 +166,7 @@ class Evaluator:
             at = 0
             while True:
                 if on_node:
-                    on_node(rule, at)
+                    on_node(rule, at, s, v)
                 meter.work -= costs[at]
                 if meter.work < 0:
                     raise meter.exhausted(rule.nodes[at].span)

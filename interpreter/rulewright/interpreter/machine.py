@@ -60,7 +60,11 @@ class Machine:
         position, routine = position or self.blank(), routine or self.graph.main
         if position.over:
             return position
-        return self._run(self._resuming(position, [], []), Activation(routine, 0, frame_for(routine, ())))
+        return self.resume(position, Activation(routine, 0, frame_for(routine, ())))
+
+    def resume(self, position: Position, place: Activation) -> Position:
+        """Runs a routine from one of its nodes, with a position's fields and no caller, up to the next step."""
+        return self._run(self._resuming(position, [], []), place)
 
     def steps(self, position: Position) -> dict[str, Move] | dict[str, Outcome]:
         """The legal moves or the chance outcomes, in order, by their text."""
@@ -170,7 +174,7 @@ class Machine:
                     if meter.work < 0:
                         raise meter.exhausted(routine.nodes[at].span)
                     if on_node:
-                        on_node(routine, at)
+                        on_node(routine, at, state, frame)
                     if step:
                         at = step(state, frame)
                     elif isinstance(following := handler(run, frame), int):  # type: ignore[misc]

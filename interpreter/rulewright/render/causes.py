@@ -40,7 +40,7 @@ class _StageTracer:
         self._machine.play(position, step)
         return self._stages
 
-    def _on_node(self, routine: flow.Routine, at: int) -> None:
+    def _on_node(self, routine: flow.Routine, at: int, *_: object) -> None:
         if routine.role != "phase":
             return
         self._phase, node = routine.name, routine.nodes[at]

@@ -1,6 +1,5 @@
 """The `never-legal` and `never-reached` lints: actions and branches that no scenario or random game reaches."""
 
-import re
 from collections.abc import Iterator
 
 from rulewright.analysis import Analysis, Layer
@@ -18,11 +17,13 @@ _ADVICE = "if it can happen, show how in a scenario"
 def switches(analysis: Analysis) -> Iterator[Mark]:
     """Marks what an option or a constant rule turns off, as another setting or a variant may turn it on."""
     assert analysis.graph is not None
-    names = analysis.outline.names
-    constants = {name for name, named in names.items() if isinstance(named, tree.Option | tree.Routine)}
+    constants = {each.name.span for each in analysis.outline.names.values() if isinstance(each, tree.Option)}
+    constants |= {routine.span for routine in analysis.graph.routines}
+    uses = [each.span for each in analysis.references if each.definition in constants]
 
-    def is_switch(expression: Expression, text: Span) -> bool:
-        return isinstance(expression, Constant) and not constants.isdisjoint(re.findall(r"\w+", text.text))
+    def is_switch(expression: Expression, place: Span) -> bool:
+        within = (use.source == place.source and place.start <= use.start < place.end for use in uses)
+        return isinstance(expression, Constant) and any(within)
 
     def turns_off(line: flow.HeadLine) -> bool:
         match line:

@@ -387,7 +387,7 @@ class _Function:
             case ast.Attribute(source, name):
                 owner = self.value(source)
                 if is_record(owner.type) and name in owner.type._fields:
-                    return code.split(owner)[owner.type._fields.index(name)]
+                    return code.split(owner)[list(owner.type._fields).index(name)]
                 if inspect.isclass(owner.type) and method_of(owner.type, name):
                     getter = self.record_call if is_record(owner.type) else self.method_call
                     return getter(ast.Call(node, [], []), owner, name)
