@@ -49,6 +49,12 @@ VARIANT = 'variant "Rich" of "harvest"\n\nafter turn.sell: me.coins += worth(vin
     scope="module", config=pytest_lsp.ClientServerConfig(server_command=[sys.executable, "-m", "rulewright", "lsp"])
 )
 async def client(lsp_client: pytest_lsp.LanguageClient):
+    lsp_client.registered = []
+
+    @lsp_client.feature(types.CLIENT_REGISTER_CAPABILITY)
+    def register(params):
+        lsp_client.registered += params.registrations
+
     await lsp_client.initialize_session(types.InitializeParams(pytest_lsp.client_capabilities("visual-studio-code")))
     yield
     await lsp_client.shutdown_session()
@@ -236,3 +242,17 @@ async def test_formatting_replaces_the_whole_text_and_keeps_its_line_ends(editor
     assert edit.range == types.Range(types.Position(0, 0), types.Position(GAME.count("\n"), 0))
     editor.type("harvest.rules", tidy)
     assert await editor.formatting("harvest.rules") == []
+
+
+async def test_a_sheet_that_another_program_changes_is_read_again(editor):
+    (sheet := editor.folder / "crops.csv").write_text("name,price\nwheat,1\n")
+    rules = 'game "Farm" for 2 players\nkind Crop from "crops.csv"\nphase main:\n    say "{wheat.price}"\n'
+    editor.type("farm.rules", rules)
+    assert "unknown-name" not in [each.code for each in await editor.problems("farm.rules")]
+    (watching,) = editor.client.registered
+    assert {"globPattern": "**/*.csv"} in watching.register_options["watchers"]
+    sheet.write_text("name,price\nrye,1\n")
+    editor.client.diagnostics.clear()
+    change = types.FileEvent(sheet.as_uri(), types.FileChangeType.Changed)
+    editor.client.workspace_did_change_watched_files(types.DidChangeWatchedFilesParams([change]))
+    assert "unknown-name" in [each.code for each in await editor.problems("farm.rules")]

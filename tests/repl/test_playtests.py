@@ -6,6 +6,7 @@ import pytest
 
 import rulewright
 from rulewright.session import saves
+from rulewright.session.record import Record
 
 PEEK = """\
 game "Peek" for 2 players
@@ -68,3 +69,65 @@ def test_a_record_that_does_not_fit_its_game_is_refused(piped, folder, damage):
     saves.write(rulewright.resume("a.json"), "a.json", {"record": notes["record"] | damage})
     result = piped("replay a.json")
     assert result.exit_code == 1 and "damaged" in result.stderr
+
+
+def test_a_replay_keeps_the_notes_of_an_unfinished_game_with_secrets_private(typed, piped):
+    typed("play peek --bots human", "", ":note I hold 71", ":save a.json")
+    views = ["", "--view p2", "--view p1", "--view all"]
+    assert ["I hold 71" in piped(f"replay a.json {view}").output for view in views] == [False, False, True, True]
+
+
+def test_every_finished_game_is_kept_with_its_notes(piped, folder):
+    for text in ("first", "second"):
+        piped("play market", *["save"] * 6, f":note {text}")
+    kept = [saves.read(path) for path in sorted((folder / "state" / "saves").iterdir())]
+    assert [each.match.over for each in kept] == [True, True]
+    assert [each.notes["record"]["notes"][0]["text"] for each in kept] == ["first", "second"]
+
+
+def test_a_result_is_kept_when_its_last_move_is_undone(typed, folder):
+    typed("play market --bots human", *["save"] * 6, ":note over", ":undo")
+    kept = [saves.read(path) for path in sorted((folder / "state" / "saves").iterdir())]
+    assert [(each.match.over, len(each.notes["record"]["notes"])) for each in kept] == [(True, 1), (False, 1)]
+
+
+def test_undo_takes_back_the_choice_that_a_save_has_waiting(piped, folder):
+    match = rulewright.load("banquet").start(1)
+    for _ in range(2):
+        match.play(match.moves()[0])
+    record = Record(early={"p2": match.history.moves(2)[0]})
+    saves.write(match, "a.json", {"record": record.to_json(match)})
+    assert "Took back the choice of p2" in piped("play --resume a.json", ":undo", ":save b.json").output
+    assert rulewright.resume("b.json").steps == match.steps
+
+
+SEALED = """\
+game "Sealed" for 2 players
+state trap: bool seen by nobody
+each Player has bid: 0..9 seen by self
+phase main:
+    trap = random([false, true])
+    repeat 2:
+        for me in Player:
+            ask me:
+                secret action bid(n: 1..9): me.bid = n
+            # more
+"""
+
+
+@pytest.mark.parametrize(
+    ("more", "waits"),
+    [
+        ("me.bid = 0", False),
+        ("me.bid = me.bid // 2", False),
+        ('say "{me.next.bid}"; me.bid = 3', False),
+        ('if trap: say "a trap" to me', True),
+        ("if trap: me.bid = 1", True),
+        ("me.bid = me.next.bid", True),
+    ],
+)
+def test_whether_the_keyboard_waits_for_a_reader_tells_no_secret(typed, folder, more, waits):
+    (folder / "sealed.rules").write_text(SEALED.replace("# more", more.replace("; ", "\n" + " " * 12)))
+    seeds = {rulewright.load("sealed").start(seed).value("trap"): seed for seed in range(8)}
+    waited = ["p1 alone" in typed(f"play sealed --bots human --seed {seed}", "", "bid 5") for seed in seeds.values()]
+    assert waited == [waits, waits]

@@ -7,6 +7,7 @@ from rich.text import Text
 
 from rulewright import render
 from rulewright.diagnostics import counted
+from rulewright.graph.traits import has_secrets
 from rulewright.render.events import log_of
 from rulewright.repl import screen
 from rulewright.repl.layout import wrapped
@@ -39,10 +40,14 @@ def command(save: Path, view: str | None, last: int | None, line: int) -> None:
     seats = ["" if seat == HUMAN else seat for seat in saved_seats(opened)]
     players = [player.token for player in scene.players]
     notes = record.notes_on(match)
+    is_open = opened.match.over or view == render.ALL or not has_secrets(match.game.graph)
     for entry in match.entries:
         terminal.show(screen.log_lines(log_of(match.game, entry, view), players, width, whole=True))
         for note in (note for note in notes if note.entry is entry):
-            terminal.show(wrapped(Text(note.text, "yellow"), width, f"    note by {note.author}: "))
+            text = (
+                note.text if is_open or note.author == view else "private until the game is over; --view all shows it"
+            )
+            terminal.show(wrapped(Text(text, "yellow"), width, f"    note by {note.author}: "))
     terminal.show([Text()])
     terminal.show(screen.position(scene, seats, width))
     terminal.show(screen.result(match, view, seats, width) if match.over else [Text(f"{match.asked} is to move.")])

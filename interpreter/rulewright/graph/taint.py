@@ -369,6 +369,8 @@ class Places(Taint):
                     self._decisions.append(Decision(routine, at))
                 elif isinstance(node, flow.Call):
                     self._returns[node.routine].append((routine, node.next))
+        self._secret_forks: dict[tuple[flow.Routine, int], list[int]] = {}
+        self.may_tell_in_private = cache(self._guards_a_telling)
         self._ways_look_alike = cache(self._compare_ways)
         self._offering = cache(self._find_offering)
 
@@ -400,6 +402,41 @@ class Places(Taint):
         for each in alike:
             actions = tuple(sorted(each.ask.actions, key=lambda action: names.index(action.name)))
             each.routine.replace(each.at, evolve(each.ask, actions=actions))
+
+    def news(self, routine: flow.Routine, at: int) -> list[Origin]:
+        """The secrets that a node may put in a hidden field, and that those who see the field may not have known."""
+        node = routine.nodes[at]
+        if not (isinstance(node, flow.Assign) and isinstance(place := node.place, ex.Read)):
+            return []
+        if place.field not in self.hidden:
+            return []
+        origins = self.secrets(routine, node.value, *place.keys, known=[place]) | self.deciding(routine, at)
+        viewers = self._viewers[place.field]
+        if isinstance(viewers, ex.Constant) and not viewers.value:
+            return []
+        own = [each for each in origins if place.field.owner is self.graph.seats and self.sees(place.keys[0], each)]
+        found = [each for each in origins if each not in own]
+        if own and not _is_self(viewers, place.field, self.graph):
+            found.append(Origin(None, place.keys[0]))  # To the other viewers, it is like its owner's secret move.
+        return found
+
+    def _guards_a_telling(self, routine: flow.Routine, at: int) -> bool:
+        """Whether a node is a fork at which a secret decides if someone is told something before the next decision."""
+        _ = self._solved  # It finds the forks.
+        dependents = set(self._secret_forks.get((routine, at), ()))
+        pending, seen = [(routine, to) for to in successors(routine.nodes[at])], set()
+        while pending:
+            holder, each = place = pending.pop()
+            node = holder.nodes[each]
+            if place in seen or isinstance(node, flow.Ask) or (holder is routine and each not in dependents):
+                continue
+            if (isinstance(node, flow.Say) and node.audience) or any(origin.field for origin in self.news(*place)):
+                return True
+            seen.add(place)
+            pending += [(holder, to) for to in successors(node)]
+            if isinstance(node, flow.Call):
+                pending.append((node.routine, 0))
+        return False
 
     def _alike(self, least: int) -> list[Decision]:
         """The decisions that share so many actions with another, where a secret may lead to one of the two."""
@@ -443,6 +480,7 @@ class Places(Taint):
             return {}
         if not self._ways_look_alike(routine, at):
             return {}
+        self._secret_forks[routine, at] = dependents
         found: Origins = {}
         for (field, key), span in origins.items():
             is_lost = key is not None and any(_changes(routine.nodes[each], _Telling(key, None)) for each in dependents)

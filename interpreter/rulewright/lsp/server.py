@@ -123,6 +123,17 @@ class Server(LanguageServer):
 server = Server()
 
 
+@server.feature(types.INITIALIZED)
+def _started(params: types.InitializedParams) -> None:
+    """Asks the editor to tell of files that other programs change, such as a spreadsheet."""
+    abilities = server.client_capabilities.workspace
+    if abilities and abilities.did_change_watched_files and abilities.did_change_watched_files.dynamic_registration:
+        watchers = [types.FileSystemWatcher(f"**/*{suffix}") for suffix in (files.SUFFIX, *syntax.SPREADSHEET_SUFFIXES)]
+        options = types.DidChangeWatchedFilesRegistrationOptions(watchers)
+        watching = types.Registration("files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
+        server.client_register_capability(types.RegistrationParams([watching]))
+
+
 @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
 def _opened(params: types.DidOpenTextDocumentParams) -> None:
     server.changed(params.text_document.uri, params.text_document.text)

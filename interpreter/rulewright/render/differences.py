@@ -6,7 +6,7 @@ from functools import cache
 
 from attrs import evolve
 
-from rulewright.diagnostics import Error, IllegalMove, PlayError, RulesError, counted
+from rulewright.diagnostics import Error, IllegalMove, PlayError, RulesError, counted, printable
 from rulewright.graph.types import kind_named
 from rulewright.interpreter import Position
 from rulewright.interpreter.views import entry_name
@@ -40,29 +40,35 @@ class ReplayReport:
 
 
 def _changed_cells(old: Game, new: Game) -> str | None:
-    """A sentence on the members, table cells and options that differ. They are rules, so anyone may know them."""
+    """A sentence on the members, cells, abilities and options that differ. They are rules, so anyone may know them."""
     names = renamed(old, new)
     found = [f"{was} is now called {now}" for was, now in names.items()]
     kinds = {kind.name: [names.get(member, member) for member in kind.members] for kind in old.graph.kinds}
     for kind in (kind for kind in new.graph.kinds if kind.name in kinds and not kind.layout):
         found += [f"{member} is new" for member in kind.members if member not in kinds[kind.name]]
         found += [f"{member} is gone" for member in kinds[kind.name] if member not in kind.indexes]
-    was = {(kind, names.get(member, member), column): value for (kind, member, column), value in _cells(old)}
-    for key, value in _cells(new):
-        if key in was and was[key].text != value.text:
-            found.append(f"{' '.join(filter(None, key[1:]))} is {value.text}, not {was[key].text}")
+    was = {(kind, names.get(member, member), column): text for (kind, member, column), text in _cells(old)}
+    for key, text in _cells(new):
+        if was.get(key, text) != text:
+            found.append(f"{' '.join(filter(None, key[1:]))} is {text}, not {was[key]}")
     return f"In the rules, {_listed(found, _MAX_CELLS)}." if found else None
 
 
-def _cells(game: Game) -> Iterator[tuple[tuple[str, str, str], DisplayValue]]:
-    """Each constant that the author wrote, by its kind, member and column. An option has only the last."""
+def _cells(game: Game) -> Iterator[tuple[tuple[str, str, str], str]]:
+    """Each constant and ability that the author wrote, by its kind, member and column. An option has only the last."""
     styles = PlayerView(game, game.machine.blank(), None).styles
     for option in game.graph.options:
-        yield ("", "", option.name), styles.shown(option.value, option.type)
+        yield ("", "", option.name), styles.shown(option.value, option.type).text
     for table in game.graph.columns:
         if kind := kind_named(table.axes[0]):
             for member, value in zip(kind.members, table.values, strict=True):
-                yield (kind.name, member, column_name(table)), styles.shown(value, table.type)
+                yield (kind.name, member, column_name(table)), styles.shown(value, table.type).text
+    for kind in game.graph.kinds:
+        for ability in game.outline.abilities_of(kind.name).values():
+            bodies = {member: each.routine.body for each, members in ability.versions.items() for member in members}
+            for number, member in enumerate(kind.members, 1):
+                code = " ".join("; ".join(line.span.text for line in bodies.get(number, ())).split())
+                yield (kind.name, member, ability.name), f"`{printable(code)}`" if code else "empty"
 
 
 def _listed(differences: list[str], most: int) -> str:

@@ -189,12 +189,15 @@ def _hint(session: TerminalSession, name: str) -> None:
 def _undo(session: TerminalSession, times: str) -> None:
     """Take back your last choice, and the bots' moves since."""
     for done in range(_count(times, 1)):
-        if not (entry := session.undo()):
+        if not (choice := session.undo()):
             if done:
                 break
             raise Mistyped("there is nothing to undo")
-        taken = log_of(session.match.game, entry, session.viewer)[0]
-        session.remark(f"Took back {taken.player or taken.kind} {taken.steps[0] or '(in secret)'}.")
+        if choice.entry:
+            taken = log_of(session.match.game, choice.entry, session.viewer)[0]
+            session.remark(f"Took back {taken.player or taken.kind} {taken.steps[0] or '(in secret)'}.")
+        else:
+            session.remark(f"Took back the choice of {choice.mover}.")
 
 
 @_command("redo [N]")
@@ -324,7 +327,7 @@ def _reload(session: TerminalSession, name: str) -> None:
     old, origin = session.match, Origin(str(_path(name))) if name else session.origin
     replay = replay_under(old, origin.reload(old.game))
     kept = None
-    if replay.error or len(session.record.lines(old)) > 1:
+    if replay.error or old.over or len(session.record.lines(old)) > 1:
         kept, session.storage = _set_aside(session), Autosave()
     session.adopt(replay)
     session.origin = origin

@@ -17,7 +17,7 @@ from rulewright.session.autosave import Autosave
 from rulewright.session.match import Entry, Match
 from rulewright.session.record import Record
 from rulewright.session.reloading import Origin, Replay
-from rulewright.session.session import HUMAN, Session
+from rulewright.session.session import HUMAN, Choice, Session
 
 
 class TerminalSession(Session):
@@ -111,9 +111,9 @@ class TerminalSession(Session):
         lines = [*wrapped(first, self.terminal.width), *rest]
         self.remarks.extend(lines) if self.terminal.interactive else self.terminal.show(lines)
 
-    def undo(self) -> Entry | None:
-        if entry := super().undo():
+    def undo(self, choice: Choice | None = None) -> Choice | None:
+        if choice := super().undo(choice):
             self.told = {viewer: min(told, self.length) for viewer, told in self.told.items()}
             self.first_news = min(self.first_news, self.length)
             self.drawn, self.paused = None, not self.humans
-        return entry
+        return choice

@@ -1,4 +1,4 @@
-"""Autosaves in the user's state folder: each game in progress, and the last finished one of each title."""
+"""Autosaves in the user's state folder: a file for each game, whose name says whether it is finished."""
 
 import contextlib
 import re
@@ -10,7 +10,7 @@ from pathlib import Path
 from rulewright.diagnostics import SaveError, command_line
 from rulewright.graph.values import Json
 from rulewright.session import files, saves
-from rulewright.session.match import Match
+from rulewright.session.match import Entry, Match
 from rulewright.storage import slug, state_folder
 
 
@@ -30,11 +30,11 @@ def resume_command(path: Path) -> str:
 
 def unfinished(title: str | None = None) -> Path | None:
     """The game that was played last, of one title or of any, unless it was finished."""
-    name = re.compile(rf"{re.escape(file_stem(title)) if title else '.*'}\.([0-9]+|finished)\.json")
+    name = re.compile(rf"{re.escape(file_stem(title)) if title else '.*'}\.([0-9]+|[0-9]+\.finished|finished)\.json")
     with contextlib.suppress(OSError):
         kept = [path for path in folder().iterdir() if name.fullmatch(path.name) and path.stat().st_size]
         latest = max(kept, key=lambda path: path.stat().st_mtime_ns, default=None)
-        return None if latest is None or latest.name.endswith(".finished.json") else latest
+        return None if latest is None or _is_finished(latest) else latest
     return None
 
 
@@ -43,8 +43,9 @@ class Autosave:
 
     def __init__(self, resumed: Path | None = None) -> None:
         ours = resumed is not None and resumed.absolute().parent == folder()
-        self.path = resumed.absolute() if resumed and ours and not resumed.name.endswith(".finished.json") else None
+        self.path = resumed.absolute() if resumed and ours and not _is_finished(resumed) else None
         self._stamp = self.path and files.stamp(self.path)
+        self._result: Entry | None = None
 
     @property
     def folder(self) -> Path:
@@ -56,11 +57,16 @@ class Autosave:
             return
         try:
             folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-            if self.path is None or self._stamp != files.stamp(self.path) or self.path.name.endswith(".finished.json"):
+            # A result stays in its file, whatever is undone afterwards.
+            if (
+                not self.path
+                or self._stamp != files.stamp(self.path)
+                or (_is_finished(self.path) and self._result is not match.latest)
+            ):
                 self.path = _claim(file_stem(match.game.title))
             saves.write(match, self.path, notes)
-            if match.over:
-                self._retire(self.path, match, notes)
+            if match.over and not _is_finished(self.path):
+                self.path, self._result = self.path.rename(_as_finished(self.path)), match.latest
         except (OSError, SaveError) as error:
             with contextlib.suppress(OSError):
                 if self.path and not self.path.stat().st_size:  # The name was claimed, and nothing written.
@@ -71,17 +77,19 @@ class Autosave:
             raise SaveError(f"cannot write in {folder()}: {error.strerror}") from None
         self._stamp = self.path and files.stamp(self.path)
 
-    def _retire(self, path: Path, match: Match, notes: Mapping[str, Json]) -> None:
-        finished = folder() / f"{file_stem(match.game.title)}.finished.json"
-        with contextlib.suppress(SaveError):
-            saves.write(match, finished, notes)
-            path.unlink()
-            self.path = finished
+
+def _is_finished(path: Path) -> bool:
+    return path.name.endswith(".finished.json")
+
+
+def _as_finished(path: Path) -> Path:
+    return path.with_suffix(".finished.json")
 
 
 def _claim(name: str) -> Path:
     for number in count(1):
-        with contextlib.suppress(FileExistsError):
-            (path := folder() / f"{name}.{number}.json").touch(exist_ok=False)
-            break
+        if not _as_finished(path := folder() / f"{name}.{number}.json").exists():
+            with contextlib.suppress(FileExistsError):
+                path.touch(exist_ok=False)
+                break
     return path

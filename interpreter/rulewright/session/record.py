@@ -6,9 +6,10 @@ import hashlib
 import json
 import secrets
 from collections.abc import Iterable, Sequence
+from copy import copy
 from datetime import UTC, datetime
 
-from attrs import Factory, define, evolve, frozen
+from attrs import Factory, astuple, define, evolve, frozen
 
 from rulewright.diagnostics import Error, SaveError, printable
 from rulewright.graph.values import Json
@@ -36,7 +37,8 @@ class Record:
     """A game's record. Its `id` stays the same through saving, loading and replaying under other rules.
 
     `redo` has the entry that each undo left, the latest last. `early` has the choices that were made at the pending
-    `ask each` before their players' turn.
+    `ask each` before their players' turn. `order` has, for each `ask each` with such a choice, the step at which it
+    began and its players in the order in which they chose.
     """
 
     id: str = Factory(lambda: secrets.token_hex(8))
@@ -44,17 +46,11 @@ class Record:
     notes: list[Note] = Factory(list)
     redo: list[Entry] = Factory(list)
     early: dict[str, str] = Factory(dict)
+    order: dict[int, list[str]] = Factory(dict)
     _taken_back: dict[_Key, Entry] = Factory(dict)
 
-    @property
-    def is_empty(self) -> bool:
-        """Whether it holds nothing that the match does not."""
-        return not (self.notes or self.early or self._taken_back)
-
     def copy(self) -> Record:
-        return Record(
-            self.id, self.started, list(self.notes), list(self.redo), dict(self.early), dict(self._taken_back)
-        )
+        return Record(*map(copy, astuple(self, recurse=False)))
 
     def take_back(self, match: Match, kept: int) -> None:
         """Remembers all but so many of a match's entries."""
@@ -88,7 +84,8 @@ class Record:
         """The record of a match that was replayed under other rules, given the new entry for each of its own."""
         notes = (note for note in self.notes_on(old) if note.entry.number < len(entries))
         moved = [evolve(note, entry=entries[note.entry.number]) for note in notes]
-        return Record(self.id, self.started, moved, early=dict(self.early) if len(entries) > old.latest.number else {})
+        early = dict(self.early) if len(entries) > old.latest.number else {}
+        return Record(self.id, self.started, moved, early=early, order=dict(self.order))
 
     def merge(self, match: Match, other: Save) -> None:
         """Takes in the lines and notes of another save of this game, under the same rules."""
@@ -113,6 +110,7 @@ class Record:
             "lines": [{"from": at, "history": list(map(entry_json, line.entries[at:]))} for at, line in branches],
             "redo": [places[entry] for entry in self.redo],
             "early": dict(self.early),
+            "order": [{"step": step, "players": players} for step, players in self.order.items()],
             "notes": [{"at": places[note.entry], "by": note.author, "text": note.text} for note in self.notes],
         }
 
@@ -123,6 +121,7 @@ class Record:
         if data is None:
             return cls(implied_id(match.seed, list(map(entry_json, match.entries[:2]))), None)
         record = cls(data["id"], data["started"], early=dict(data.get("early", {})))
+        record.order = {each["step"]: each["players"] for each in data.get("order", ())}
         try:
             lines = [match.entries, *(record._graft(match, each["from"], each["history"]) for each in data["lines"])]
 

@@ -1,13 +1,18 @@
 """Who may see a screen that several seats are played at, in a game with secrets."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from functools import lru_cache
 
 from attrs import Factory, define, evolve
 
+from rulewright.graph.call_graph import summary
+from rulewright.graph.expressions import Field
+from rulewright.graph.flow import Ask, Routine
+from rulewright.graph.taint import Origin, places_of
 from rulewright.graph.traits import has_secrets
 from rulewright.graph.types import CollectionType
 from rulewright.graph.values import each_copy, show
-from rulewright.interpreter import EvalError, Position, views
+from rulewright.interpreter import EvalError, Machine, Position, Tracer, views
 from rulewright.session.game import Game
 from rulewright.session.match import Entry, Match
 
@@ -78,28 +83,76 @@ class Screen:
 
 
 def _tells_a_secret(game: Game, entry: Entry, player: str) -> bool:
-    """Whether an entry shows a player something that an onlooker does not see, other than their own choice."""
+    """Whether an entry shows a player something that an onlooker does not know, other than their own choice.
+
+    It counts too if a secret decided that it did not, or else the others would learn that secret from the wait.
+    """
     seat = game.seat_of(player)
     if any(event.kind != "move" and event.seen_by(seat) and not event.seen_by(None) for event in entry.events):
         return True
     assert entry.before
-    chosen = entry.steps[0].replace("+", " ").split() if entry.mover == player else []
+    places, ran = places_of(game.graph), _nodes_run(game, entry)
+    if any(places.may_tell_in_private(*each) for each in ran):
+        return True
+    informed: dict[Field, list[Origin]] = defaultdict(list)
+    for routine, at in ran:
+        if news := places.news(routine, at):
+            (field,) = summary(routine.nodes[at]).writes
+            informed[field] += news
+    if entry.mover == player and not entry.before.position.at_ask_each:
+        # To peek at a value is to learn it, even if it is the one that stood there before.
+        peeked = (field for field, news in informed.items() if any(origin.field for origin in news))
+        if not all(isinstance(field.type, CollectionType) for field in peeked):
+            return True
     try:
-        gained = _secrets(game, entry.position, seat) - _secrets(game, entry.before.position, seat)
+        before, after = (_in_sight(game, each.position, seat) for each in (entry.before, entry))
+        public = _in_sight(game, entry.position, None)
     except EvalError:
         return True
-    return any(word not in chosen for _, _, word in gained)
+    chosen = _own_words(entry, player)
+    for (field, keys), items in after.items():
+        is_news = entry.edit is not None or field in informed or (field, keys) not in before
+        if is_news and (field, keys) not in public and set(items - before.get((field, keys), Counter())) - chosen:
+            return True
+    return False
 
 
-def _secrets(game: Game, position: Position, seat: int) -> Counter[tuple[object, object, str]]:
-    """The items that a seat sees and an onlooker does not, each with its field and keys."""
-    machine, found = game.machine, Counter[tuple[object, object, str]]()
+def _own_words(entry: Entry, player: str) -> set[str]:
+    """The words of the player's move that an entry carries out: its own, or an earlier one at an `ask each`."""
+    while entry.mover != player and entry.before and entry.before.position.at_ask_each:
+        entry = entry.before
+    return set(entry.steps[0].replace("+", " ").split()) if entry.mover == player else set()
+
+
+def _nodes_run(game: Game, entry: Entry) -> set[tuple[Routine, int]]:
+    """The nodes that an entry's steps ran. An ask counts only for a secret move, as all know an open one."""
+    machine, ran = _tracer_of(game)
+    ran.clear()
+    for point in entry.points:
+        if point.before and point.step is not None:
+            machine.play(point.before.position, point.step)
+    found = {(routine, at) for routine, at in ran if not isinstance(routine.nodes[at], Ask)}
+    if entry.before and entry.mover and not entry.events[0].seen_by(None) and not entry.before.position.at_ask_each:
+        found.add(entry.before.position.stack[-1][:2])
+    return found
+
+
+@lru_cache(maxsize=8)
+def _tracer_of(game: Game) -> tuple[Machine, set[tuple[Routine, int]]]:
+    """A machine, and the set to which it adds each node that it runs."""
+    ran: set[tuple[Routine, int]] = set()
+    return Machine(game.graph, Tracer(on_node=lambda routine, at: ran.add((routine, at)))), ran
+
+
+def _in_sight(game: Game, position: Position, seat: int | None) -> dict[tuple[Field, object], Counter[str]]:
+    """The items in each entry of a hidden field that a seat sees, or an onlooker."""
+    machine, found = game.machine, dict[tuple[Field, object], Counter[str]]()
     for field in game.graph.hidden_fields:
-        type = field.type
         for keys, value in views.entries(machine, position, field):
-            sees, public = (views.sees(machine, position, who, field, *keys[:1]) for who in (seat, None))
-            if sees and not public and isinstance(type, CollectionType):
-                found.update((field, keys, show(item, type.item)) for item in each_copy(value))
-            elif sees and not public and value is not None:
-                found[field, keys, show(value, type)] += 1
+            if not views.sees(machine, position, seat, field, *keys[:1]):
+                continue
+            if isinstance(field.type, CollectionType):
+                found[field, keys] = Counter(show(item, field.type.item) for item in each_copy(value))
+            else:
+                found[field, keys] = Counter([] if value is None else [show(value, field.type)])
     return found

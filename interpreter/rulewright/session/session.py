@@ -6,7 +6,7 @@ The terminal and the browser each extend `Session` with what is theirs alone.
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from rulewright.bots.registry import DEFAULT_BOT, EXAMPLE_NAMES, built_in_bot, parse_bot
 from rulewright.bots.seats import Seat
@@ -63,6 +63,17 @@ class Storage(Protocol):
     def write(self, match: Match, notes: Mapping[str, Json]) -> None: ...
 
 
+class Choice(NamedTuple):
+    """What an undo takes back: an entry, or with None a choice that is waiting for its turn at an `ask each`."""
+
+    mover: str | None
+    entry: Entry | None
+
+    @property
+    def edit(self) -> str | None:
+        return self.entry.edit if self.entry else None
+
+
 class Session:
     """A match, its seats, its `record` and its `screen`. `warn` gets what whoever runs the session should know."""
 
@@ -93,7 +104,6 @@ class Session:
 
     def adopt(self, replay: Replay) -> None:
         """Goes on with this game as it was replayed under other rules."""
-        self.screen.unread = False
         self._start(replay.match, list(self.seats.values()), self.record.moved_to(self.match, replay.entries))
 
     def _start(self, match: Match, seats: Sequence[str], record: Record) -> None:
@@ -101,9 +111,7 @@ class Session:
         self.seats = dict(zip(match.game.graph.seats.members, seats, strict=True))
         self._bots: dict[tuple[str, str], Seat] = {}
         self._kept: object = None
-        record.early = {player: move for player, move in record.early.items() if move in self._moves_of(player)}
-        self._play_early_choices()
-        self.changed()
+        self._go_to(match.latest)
 
     def changed(self) -> None:
         """Called after each change of position, for a front end to extend."""
@@ -151,6 +159,8 @@ class Session:
     # Playing
 
     def play(self, move: str) -> None:
+        if self.match.asked and self.match.position.at_ask_each:
+            self._note_order(self.match.asked)
         self.match.play(move)
         self._branched()
 
@@ -201,23 +211,20 @@ class Session:
             return
         if move not in self._moves_of(player):
             raise IllegalMove(move, f"it is not one of the moves of {player}")
+        self._note_order(player)
         self.record.early[player] = move
         self.record.redo.clear()
         self.screen.unread = self.screen.unread and player != self.screen.holder
         self._follow()
 
-    def withdraw(self, player: str) -> None:
-        """Takes back a choice that is waiting for its turn."""
-        del self.record.early[player]
-        self._follow()
+    def continues_ask(self, other: Entry) -> bool:
+        """Whether the pending `ask each` was pending after another entry too."""
+        return self.match.position.at_ask_each and _opening(other) is _opening(self.match.latest)
 
-    def continues_ask(self, earlier: Entry) -> bool:
-        """Whether the pending `ask each` was pending already after an entry."""
-        entries = self.match.entries[earlier.number :]
-        if not (entries and entries[0] is earlier and earlier.position.at_ask_each and self.match.position.at_ask_each):
-            return False
-        asked = [entry.position.seat for entry in entries[:-1]]
-        return list(earlier.history.decisions()) == [*asked, *self.match.history.decisions()]
+    def _note_order(self, player: str) -> None:
+        step = _opening(self.match.latest).number
+        if player != self.match.asked or self.record.early or step in self.record.order:
+            self.record.order[step] = [*(each for each in self.record.order.get(step, ()) if each != player), player]
 
     def _moves_of(self, player: str) -> list[str]:
         return self.match.history.moves(self.match.game.seat_of(player)) if player in self.seats else []
@@ -231,36 +238,55 @@ class Session:
 
     # Undo
 
-    def last_choice(self) -> Entry | None:
-        """The latest entry that a person chose. A bot's move, or one that plays itself, would only come back."""
-        entry = self.match.latest
-        while entry.before:
-            if entry.edit is not None or not self.humans:
-                return entry
-            if entry.mover is None and self.match.manual:
-                return entry
-            if entry.mover in self.humans and not (self.skips_forced and len(entry.before.history.moves()) == 1):
-                return entry
-            entry = entry.before
-        return None
+    def latest_choices(self) -> list[Choice]:
+        """The latest choice, if any, after those that were made before it at the same `ask each`."""
+        entries, early = self.match.entries, self.record.early
+        last = next(filter(self._is_chosen, reversed(entries[1:])), None)
+        if early:
+            opening = _opening(entries[-1])
+        elif last and last.before:
+            opening = _opening(last.before) if last.mover else last.before
+        else:
+            return []
+        played = filter(self._is_chosen, entries[opening.number + 1 :])
+        choices = [*(Choice(each.mover, each) for each in played), *(Choice(player, None) for player in early)]
+        order = self.record.order.get(opening.number, [])
+        return sorted(choices, key=lambda each: order.index(each.mover) if each.mover in order else -1)
 
-    def undo_is_harmless(self) -> bool:
-        """Whether undoing leaves nobody knowing more than they did: an outcome of chance, or another's secret."""
-        if not (entry := self.last_choice()) or not entry.before:
+    def _is_chosen(self, entry: Entry) -> bool:
+        """Whether a person chose an entry. A bot's move, or one that plays itself, would only come back."""
+        if entry.edit is not None or not self.humans or (entry.mover is None and self.match.manual):
             return True
-        if self.continues_ask(entry.before):
-            return True
-        rolled = self.match.history.rolled > entry.before.history.rolled
-        return not rolled and (not self.has_secrets or len(self.humans) == 1)
+        assert entry.before
+        return entry.mover in self.humans and not (self.skips_forced and len(entry.before.history.moves()) == 1)
 
-    def undo(self) -> Entry | None:
-        """Takes back the last choice, if there is one, with all that has played itself since. Gives its entry."""
-        if (entry := self.last_choice()) and entry.before:
-            if not self.continues_ask(entry.before):
-                self.record.early.clear()
+    def harmless_undo(self, player: str) -> Choice | None:
+        """A player's choice that can be taken back with nobody left knowing more: an outcome, or another's secret."""
+        choices = self.latest_choices()
+        own = next((each for each in choices if each.mover == player), None)
+        if not (own and own.entry and own.entry.before) or self.continues_ask(own.entry.before):
+            return own
+        rolled = self.match.history.rolled > own.entry.before.history.rolled
+        return own if not rolled and (not self.has_secrets or len(self.humans) == 1) else None
+
+    def undo(self, choice: Choice | None = None) -> Choice | None:
+        """Takes back one of the `latest_choices`, by default the last, with all that has played itself since.
+
+        What others chose at the same `ask each` stands, and waits for its turn again.
+        """
+        if not (choices := self.latest_choices()):
+            return None
+        mover, entry = choice = choice or choices[-1]
+        if entry and entry.before:
+            for player, later in choices:
+                if player and later and later.number > entry.number:
+                    self.record.early[player] = later.steps[0]
             self.record.take_back(self.match, entry.number)
             self._go_to(entry.before)
-        return entry
+        elif mover:
+            del self.record.early[mover]
+            self.changed()
+        return choice
 
     @property
     def redoable(self) -> Sequence[Entry]:
@@ -271,11 +297,16 @@ class Session:
         """Plays again what the last `undo` took back. Says whether there was anything."""
         if not self.record.redo:
             return False
-        self._go_to(self.record.redo.pop())
+        if not self.continues_ask(entry := self.record.redo.pop()):
+            self.record.early.clear()
+        self._go_to(entry)
         return True
 
     def _go_to(self, entry: Entry) -> None:
         self.match, self.screen.unread = self.match.at(entry), False
+        early = self.record.early
+        self.record.early = {player: move for player, move in early.items() if move in self._moves_of(player)}
+        self._play_early_choices()
         self.changed()
 
     # Saving
@@ -305,3 +336,12 @@ class Session:
     @property
     def _snapshot(self) -> object:
         return self.match.latest, self.match.manual, list(self.seats.values()), self.record.to_json(self.match)
+
+
+def _opening(entry: Entry) -> Entry:
+    """The entry after which an entry's pending `ask each` began; with none pending, the entry itself."""
+    while (before := entry.before) and entry.mover and before.position.at_ask_each and entry.position.at_ask_each:
+        if list(before.history.decisions())[1:] != list(entry.history.decisions()):
+            break
+        entry = before
+    return entry

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from collections import defaultdict
 from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 from attrs import frozen
 
 from rulewright.diagnostics import SaveError
+from rulewright.graph.values import Json
 from rulewright.session import files, save_format, saves
 from rulewright.session.match import Match
 from rulewright.session.recipe import Recipe
@@ -18,7 +18,10 @@ from rulewright.session.record import Record, implied_id
 
 @frozen
 class Summary:
-    """What a list of games says of one save. `rules` is a digest, and `winners` is None until the game is over."""
+    """What a list of games says of one save. `rules` is a digest, and `winners` is None until the game is over.
+
+    Each of the `notes` is its step, its author and its text.
+    """
 
     id: str
     rules: str
@@ -26,14 +29,14 @@ class Summary:
     settings: list[str]
     started: str
     seats: list[str]
-    steps: int
+    history: list[Json]
     winners: list[str] | None
-    notes: int
+    notes: set[tuple[int, str, str]]
     undone_lines: int
-    path: Path | None = None
+    path: Path
 
     @classmethod
-    def of_match(cls, match: Match, record: Record, seats: list[str], path: Path | None = None) -> "Summary":
+    def of_match(cls, match: Match, record: Record, seats: list[str], path: Path) -> "Summary":
         return cls(
             record.id,
             rules_digest(match.game.recipe),
@@ -41,9 +44,9 @@ class Summary:
             [f"{name}={value}" for name, value in match.game.recipe.settings],
             record.started or _modified(path),
             seats,
-            match.latest.number,
+            list(map(saves.entry_json, match.entries)),
             match.winners if match.over else None,
-            len(record.notes),
+            {(note.entry.number, note.author, note.text) for note in record.notes},
             len(record.lines(match)) - 1,
             path,
         )
@@ -56,22 +59,22 @@ def rules_digest(recipe: Recipe) -> str:
 
 
 class Archive:
-    """The saves in which anything happened, the latest first. One that cannot be read is named in `damaged`."""
+    """Some `saves`, the latest first; those in which anything was `played`; and the names of the `damaged`."""
 
     def __init__(self, paths: list[Path]) -> None:
         found = {path: _summary(path, files.stamp(path)) for path in paths}
-        self.saves = [each for each in found.values() if each and (each.steps or each.notes or each.undone_lines)]
+        self.saves = list(filter(None, found.values()))
+        self.played = [each for each in self.saves if each.history[1:] or each.notes or each.undone_lines]
         self.damaged = [path.name for path, summary in found.items() if not summary]
 
-    def games(self, current: Summary) -> list[list[Summary]]:
-        """For each game, its latest save under each set of rules that it was played under."""
-        games: dict[str, dict[str, Summary]] = defaultdict(dict)
-        for summary in (current, *self.saves):
-            games[summary.id].setdefault(summary.rules, summary)
-        return [list(versions.values()) for versions in games.values()]
+    def versions(self, id: str, rules: str) -> list[Summary]:
+        """The saves of one game under one set of rules, led by the one that stands for it.
 
-    def paths(self, id: str, rules: str) -> list[Path]:
-        return [each.path for each in self.saves if each.path and (each.id, each.rules) == (id, rules)]
+        That is the latest, unless it only stops short on the way to another's result.
+        """
+        found = [each for each in self.saves if (each.id, each.rules) == (id, rules)]
+        way = found[0].history if found else []
+        return sorted(found, key=lambda each: each.winners is None or each.history[: len(way)] != way)
 
 
 def merged(match: Match, record: Record, paths: list[Path]) -> Record:
@@ -105,14 +108,14 @@ def _summary(path: Path, stamp: object) -> Summary | None:
         [f"{name}={value}" for name, value in recipe.settings],
         (record and record["started"]) or _modified(path),
         list(map(str, seats)) if isinstance(seats, list) else [],
-        len(data["history"]) - 1,
+        data["history"],
         winners,
-        len(record["notes"]) if record else 0,
+        {(note["at"]["step"], note["by"], note["text"]) for note in record["notes"]} if record else set(),
         len(record["lines"]) if record else 0,
         path,
     )
 
 
-def _modified(path: Path | None) -> str:
-    stamp = path and files.stamp(path)
+def _modified(path: Path) -> str:
+    stamp = files.stamp(path)
     return (datetime.fromtimestamp(stamp[1] / 1e9, UTC) if stamp else datetime.now(UTC)).isoformat(timespec="seconds")

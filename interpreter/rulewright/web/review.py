@@ -1,5 +1,7 @@
 """Looking back: the list of a table's games, and any moment of one, as far as a visitor may see it."""
 
+import json
+from collections import defaultdict
 from collections.abc import Mapping
 
 from rulewright import render
@@ -18,16 +20,31 @@ def games(visitor: Visitor) -> Json:
     """Each game, the one in play first. Sets of rules are numbered in the order in which they were first played."""
     table, archive = visitor.table, visitor.table.storage.archive()
     current = table.summary
-    numbers = list(dict.fromkeys(each.rules for each in [*reversed(archive.saves), current]))
+    numbers = list(dict.fromkeys(each.rules for each in [*reversed(archive.played), current]))
+    by_game: dict[str, list[Summary]] = defaultdict(list)
+    for summary in (current, *archive.played):
+        by_game[summary.id].append(summary)
 
-    def row(summary: Summary) -> Json:
-        shown = ("id", "rules", "title", "settings", "started", "seats", "steps", "winners", "notes", "undone_lines")
-        more = {"edition": numbers.index(summary.rules) + 1, "in_play": summary is current}
-        return {name: getattr(summary, name) for name in shown} | more
+    def row(saves: list[Summary], rules: str) -> Json:
+        is_current = saves[0] is current and rules == current.rules
+        summary = current if is_current else archive.versions(saves[0].id, rules)[0]
+        shown = ("id", "rules", "title", "settings", "started", "seats", "winners", "undone_lines")
+        ended = (each for each in saves if each.winners is not None)
+        others = {json.dumps([each.history, each.winners]): each.winners for each in ended}
+        others.pop(json.dumps([summary.history, summary.winners]), None)
+        return {name: getattr(summary, name) for name in shown} | {
+            "steps": len(summary.history) - 1,
+            "notes": len({note for each in saves for note in each.notes}),
+            "other_results": list(others.values()),
+            "edition": numbers.index(rules) + 1,
+            "in_play": is_current,
+        }
 
     is_host = visitor.role == HOST
     return {
-        "games": [list(map(row, versions)) for versions in archive.games(current)],
+        "games": [
+            [row(saves, rules) for rules in dict.fromkeys(each.rules for each in saves)] for saves in by_game.values()
+        ],
         "damaged": archive.damaged if is_host else [],
         "folder": str(table.storage.folder) if is_host else None,
     }
@@ -47,15 +64,17 @@ def moment(visitor: Visitor, words: Mapping[str, str], log_length: int | None) -
     seated = visitor.viewer if visitor.viewer in match.game.graph.seats.members else None
     # Whoever has a shared screen may have had another seat in another game.
     seated = None if visitor.role == HOST and len(table.screen.users) > 1 and summary.id != table.record.id else seated
-    reads_all = is_open or (visitor.role == HOST and not (is_live and visitor.seats))
+    reads_all = is_open or (visitor.role == HOST and not visitor.seats)
 
     def noted(note: Note) -> Json:
         text = note.text if reads_all or note.author == (seated or visitor.role) else None
         return {"step": note.entry.number, "by": note.author, "text": text}
 
     sitters = filled_seats(summary.seats or [HUMAN], match.game.players)
-    return picture(line.at(line.entries[step]), render.ALL if is_open else seated, log_length) | {
+    shown = line.at(line.entries[step])
+    return picture(shown, render.ALL if is_open else seated, log_length) | {
         "position": f"{summary.id}.{summary.rules}.{number}.{step}.{is_open}",
+        "moment": table.moment(summary.id, shown),
         "viewer": None if is_open else seated,
         "seats": {
             player: {"sitter": AWAY if sitter == HUMAN else sitter, "choices": []}

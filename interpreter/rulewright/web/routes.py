@@ -115,8 +115,8 @@ class _Routes:
                 visitor.take_screen(player)
             case "leave", _:
                 visitor.leave_screen()
-            case "note", {"text": text, "step": step}:
-                visitor.note(text, step)
+            case "note", {"text": text}:
+                return _json({"at": visitor.note(text, words.get("moment"), words.get("by"))})
             case "games", _:
                 return _json(review.games(visitor))
             case "review", _:

@@ -1,5 +1,8 @@
 """A session in the browser, with a link for each role. `visitors` decides who may ask for what."""
 
+import hmac
+import json
+import re
 import secrets
 from collections.abc import Callable, Sequence
 
@@ -9,7 +12,7 @@ from rulewright.diagnostics import Error, PlayError
 from rulewright.render.differences import ReplayReport
 from rulewright.render.pictures import locate_pictures
 from rulewright.render.player_view import failure_in_brief
-from rulewright.session import files
+from rulewright.session import files, saves
 from rulewright.session.game import Game
 from rulewright.session.match import Entry, Match
 from rulewright.session.record import Record
@@ -19,6 +22,7 @@ from rulewright.web import archive
 from rulewright.web.store import Store
 
 HOST, ONLOOKER = "host", "onlooker"
+_MOMENT = re.compile(r"(\w+)\.(\w+)\.([0-9]{1,9})\.(\w+)\.\w+", re.ASCII)
 
 
 class Refused(Error):
@@ -96,10 +100,6 @@ class HostedTable(Session):
         super().choose(player, move)
         self._publish()
 
-    def withdraw(self, player: str) -> None:
-        super().withdraw(player)
-        self._publish()
-
     def failure(self, error: Error) -> str:
         """An error as the pages may be told it. The terminal gets all of it."""
         self.warn(str(error))
@@ -144,8 +144,7 @@ class HostedTable(Session):
         try:
             if self.unsaved:
                 self.storage.write(self.match, self.notes())
-            if self.match.latest.number or not self.record.is_empty:
-                self.storage.put_aside()
+            self.storage.put_aside()  # Even with no move made, someone may be writing a note on it.
         except (Error, OSError) as error:
             self.warn(f"warning: the game that was in progress could not be kept: {error}")
 
@@ -155,16 +154,46 @@ class HostedTable(Session):
 
     def recall(self, id: str, rules: str) -> tuple[archive.Summary, Match, Record]:
         """One of the table's games under one set of rules, with every line and note that any save of it has."""
-        summary, stored = self.summary, self.storage.archive()
-        paths = stored.paths(id, rules)
+        summary, stored = self.summary, self.storage.archive().versions(id, rules)
+        paths = [each.path for each in stored]
         if (id, rules) == (summary.id, summary.rules):
             return summary, self.match, archive.merged(self.match, self.record, paths)
         if not paths:
             raise Refused(404, "This table has no such game.")
         save = archive.opened(paths[0], files.stamp(paths[0]))
         locate_pictures(save.match.game, self.origin)
-        summary = next(each for each in stored.saves if each.path == paths[0])
-        return summary, save.match, archive.merged(save.match, Record.of_save(save), paths[1:])
+        return stored[0], save.match, archive.merged(save.match, Record.of_save(save), paths[1:])
+
+    # Notes
+
+    def moment(self, id: str, line: Match, salt: str | None = None) -> str:
+        """A name for the latest moment of a line of a game, which holds whatever becomes of that game.
+
+        The steps are in it as a keyed and salted digest, so that it tells nothing of those that are secret.
+        """
+        salt = salt or secrets.token_hex(8)
+        steps = json.dumps([salt, *map(saves.entry_json, line.entries)])
+        digest = hmac.new(self.links.path(HOST).encode(), steps.encode(), "sha256").hexdigest()[:16]
+        return f"{id}.{archive.rules_digest(line.game.recipe)}.{line.latest.number}.{salt}.{digest}"
+
+    def add_note(self, moment: str, author: str, text: str) -> str:
+        """Files a note at a `moment` of any of the table's games, and says where that is."""
+        if not (parts := _MOMENT.fullmatch(moment)):
+            raise Refused(400, "There is no such moment.")
+        id, rules, step, salt = parts.groups()
+        summary, match, record = self.recall(id, rules)
+        entries = (line.entries[int(step)] for line in record.lines(match) if line.latest.number >= int(step))
+        if not (entry := next((each for each in entries if self.moment(id, match.at(each), salt) == moment), None)):
+            raise Refused(404, "This table no longer has that moment.")
+        record.add_note(entry, author, text)
+        if match is not self.match:
+            notes = archive.opened(summary.path, files.stamp(summary.path)).notes
+            saves.write(match, summary.path, notes | {"record": record.to_json(match)})
+            return f"step {step} of the game that was put aside"
+        self.record = record
+        self.keep()
+        self.on_change()
+        return f"step {step}" if entry in match.entries else f"step {step} of the play that was taken back"
 
     def announce(self, text: str) -> None:
         self.notice = (secrets.token_hex(4), text)

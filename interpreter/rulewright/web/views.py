@@ -53,7 +53,8 @@ def view(visitor: Visitor, log_length: int | None, revision: Revision | None) ->
         "choosing": [player for player in choosing if player in (*table.humans, table.match.asked)],
         "chosen": table.record.early.get(visitor.viewer or ""),
         "position": table.stamp,
-        "game": {"id": table.record.id, "step": table.match.latest.number, "notes": len(table.record.notes)},
+        "game": table.record.id,
+        "moment": table.moment(table.record.id, table.match),
         "role": visitor.role,
         "viewer": visitor.viewer,
         "plays": visitor.seats,
@@ -65,7 +66,7 @@ def view(visitor: Visitor, log_length: int | None, revision: Revision | None) ->
         "may": {
             "move": mover is not None,
             "hint": visitor.may_hint,
-            "undo": visitor.may_undo,
+            "undo": visitor.undoable is not None,
             "redo": visitor.may_redo,
             "note": visitor.may_note,
             "save": visitor.may_save,

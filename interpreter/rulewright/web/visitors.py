@@ -8,7 +8,7 @@ from rulewright.session import saves
 from rulewright.session.game import Game
 from rulewright.session.record import Record
 from rulewright.session.screen import Screen
-from rulewright.session.session import HUMAN, saved_seats
+from rulewright.session.session import HUMAN, Choice, saved_seats
 from rulewright.web.table import HOST, HostedTable, Refused
 
 HERE, AWAY = "here", "away"
@@ -62,16 +62,11 @@ class Visitor:
         return self.mover is not None and self.mover == self.table.match.asked
 
     @property
-    def withdrawable(self) -> str | None:
-        """Its seat that chose last before its turn, if any has."""
-        return next((player for player in reversed(self.table.record.early) if player in self.seats), None)
-
-    @property
-    def may_undo(self) -> bool:
-        """Whether it may undo. Taking back a move that showed a secret or a roll needs the host."""
-        if self.withdrawable or not (self.table.humans and (last := self.table.last_choice())):
-            return self.withdrawable is not None
-        return self.role == HOST or (last.mover == self.role and self.table.undo_is_harmless())
+    def undoable(self) -> Choice | None:
+        """The choice that it may take back. One that showed a secret or a roll needs the host."""
+        if self.role == HOST and self.table.humans:
+            return next(reversed(self.table.latest_choices()), None)
+        return self.table.harmless_undo(self.role) if self.seats else None
 
     @property
     def may_redo(self) -> bool:
@@ -132,16 +127,13 @@ class Visitor:
         self.table.on_change()
 
     def undo(self) -> None:
-        if player := self.withdrawable:
-            self.table.withdraw(player)
-            self._announce(f"took back the choice of {player}")
-            return
-        last = self.table.last_choice() if self.table.humans else None
-        if not last or not self.may_undo:
-            raise Refused(403, "Only the host can take that move back." if last else "There is no move to take back.")
-        self.table.undo()
+        if not (choice := self.undoable):
+            is_any = self.table.humans and self.table.latest_choices()
+            raise Refused(403, "Only the host can take that move back." if is_any else "There is no move to take back.")
+        self.table.undo(choice)
         self._move_on()
-        self._announce(f"took back the last move of {last.mover}" if last.mover else "took back the last edit")
+        what = "last move" if choice.entry else "choice"
+        self._announce(f"took back the {what} of {choice.mover}" if choice.mover else "took back the last edit")
 
     def redo(self) -> None:
         if not self.may_redo:
@@ -150,15 +142,14 @@ class Visitor:
         self._move_on()
         self._announce("played again what was taken back")
 
-    def note(self, text: str, step: str) -> None:
-        """Attaches a note to a step of the game in play, or to the latest if that one has been taken back."""
+    def note(self, text: str, moment: str | None = None, author: str | None = None) -> str:
+        """Leaves a note, by default on the present, and says where. The host's screen may have left its `author`."""
         table = self.table
         if not self.may_note:
             raise Refused(403, "Only a player can leave a note.")
-        entry = next((each for each in table.match.entries if str(each.number) == step), table.match.latest)
-        table.record.add_note(entry, self.viewer or self.role, text)
-        table.keep()
-        table.on_change()
+        if self.role != HOST or author not in (HOST, *table.screen.users):
+            author = self.viewer
+        return table.add_note(moment or table.moment(table.record.id, table.match), author or self.role, text)
 
     def seat(self, player: str, sitter: str) -> None:
         if player not in self.table.seats or sitter not in (HERE, AWAY, *BOTS):

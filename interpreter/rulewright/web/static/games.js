@@ -36,7 +36,10 @@ function when({ started }) {
   return !Number.isNaN(date.getTime()) && WHEN.format(date);
 }
 
-function result({ winners, in_play: isInPlay }) {
-  if (!winners) return isInPlay ? "In play" : "Unfinished";
-  return `${new Intl.ListFormat("en").format(winners) || "Nobody"} won`;
+const won = (winners) => `${new Intl.ListFormat("en").format(winners) || "Nobody"} won`;
+
+/** A game that was taken up again from an earlier save keeps the results that it has had. */
+function result({ winners, in_play: isInPlay, other_results: others }) {
+  const latest = winners ? won(winners) : isInPlay ? "In play" : "Unfinished";
+  return [latest, ...others.map(won)].join("; before that, ");
 }

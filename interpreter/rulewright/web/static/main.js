@@ -10,7 +10,7 @@ import { ask, listen, send } from "./line.js";
 import { drawLog, drawRecent, markRecent } from "./log.js";
 import { drawMenu, openMenu } from "./menu.js";
 import { banner, forget, report, toast } from "./messages.js";
-import { closeNote, openNote } from "./notes.js";
+import { openNote } from "./notes.js";
 import { browse, drawReview, followLive, leaveReview, showThrough } from "./review.js";
 import { drawChoosing, drawHandOver, screenStatus } from "./screen.js";
 import { cube, drawMiddle, drawPlayers } from "./table.js";
@@ -22,7 +22,6 @@ let live, view, catalogue, choice, advice, declinedRevision, readReport, clicked
 function receive(next) {
   const before = live;
   live = next;
-  if (live.viewer !== before?.viewer) closeNote();
   if (live.viewer !== before?.viewer || live.position !== before.position) forget();
   if (before && live.notice && live.notice.id !== before.notice?.id) toast(live.notice.text);
   drawBanners();
@@ -154,7 +153,7 @@ for (const command of ["undo", "redo"]) {
   byId(command).onclick = ({ detail }) => detail < 2 && report(send(command, { position: view.position }));
 }
 byId("hint").onclick = hint;
-byId("open-note").onclick = () => openNote(view.review?.step ?? live.game.step);
+byId("open-note").onclick = () => openNote(view.moment, live.viewer ?? live.role);
 listenToKeys({
   escape: () => (view?.review ? leaveReview() : choice?.before && go(choice.before)),
   u: () => byId("undo").click(),

@@ -16,7 +16,7 @@ export function showThrough(draw) {
 
 export function followLive(next) {
   // What was in review may have been for the eyes of whoever had the screen.
-  if (live && (next.viewer !== live.viewer || next.game.id !== live.game.id)) wanted = null;
+  if (live && (next.viewer !== live.viewer || next.game !== live.game)) wanted = null;
   live = next;
   if (wanted) review({ ...wanted });
   else show(live);
@@ -39,7 +39,7 @@ export async function review(moment) {
   if (!answer) return leaveReview();
   shown = answer.review;
   wanted = { game: shown.game, rules: shown.rules, line: shown.line, step: shown.step };
-  const may = { note: live.may.note && shown.in_play && shown.line === 0, host: live.may.host };
+  const may = { note: live.may.note, host: live.may.host };
   const idle = { plays: [], awaited: null, lingers: false, choosing: [], chosen: null };
   show({ ...live, ...idle, may, turn: answer.position, ...answer });
 }

@@ -28,6 +28,6 @@ export function drawHandOver({ awaited, takers, lingers, position, log, viewer }
   const since = Math.max(0, log.findLastIndex((each) => each.player === viewer));
   return html("div.lingering", {},
     log.slice(since).flatMap((each) => each.said).map((sentence) => html("q", {}, sentence)),
-    html("p", {}, "You have learnt something that the others have not."),
+    html("p", {}, "You may have learnt something that the others have not."),
     button("Hide it and pass on", "leave", {}));
 }
