@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 import rulewright
+from rulewright.graph.points import ScoreSource
 from rulewright.native import Unavailable, jit, machine
-from rulewright.native.codes import ScoreSource, Topic
+from rulewright.native.codes import Topic
 from rulewright.runtime.simulator import CHANCE, OVER, Status, simulator
 from support import game_of
 

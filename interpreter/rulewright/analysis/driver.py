@@ -6,7 +6,7 @@ from functools import partial
 
 from attrs import evolve, frozen
 
-from rulewright.analysis import expressions, fields, routines, teams, versions
+from rulewright.analysis import expressions, fields, routines, scores, teams, versions
 from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import describe, mismatch, ordinal, reshape, singleton
 from rulewright.analysis.display import make_display
@@ -178,7 +178,12 @@ def _assemble(program: Program, rules: Rules) -> Graph | None:
         member_docs={kind: docs for kind, docs in member_docs.items() if docs},
         named_guides={each.name.name: keys[each.title] for each in rankings if each.name},
     )
-    return graph if program.report.problems else teams.with_teams(program, graph, next(iter(team), None))
+    if program.report.problems:
+        return graph
+    if graph.rank:
+        headings = tuple(scores.heading(program, key) for key in graph.rank)
+        graph = evolve(graph, headings=headings, terms=scores.terms(program, graph.rank[0]))
+    return teams.with_teams(program, graph, next(iter(team), None))
 
 
 def _check_size(states: list[tree.State], made: tuple[Field, ...]) -> None:

@@ -108,6 +108,8 @@ class Program:
         self.routines: list[Routine] = []
         self.declared: dict[Hashable, Routine] = {}
         """Routines that may be called while their bodies are lowered, and so have no nodes yet."""
+        self.formulas: WeakKeyDictionary[Routine, Expression] = WeakKeyDictionary()
+        """The formula of each rule that is nothing more, with no rule inlined."""
         self.depths: WeakKeyDictionary[Routine, int] = WeakKeyDictionary()
         self._columns = dict(built_in)
         self._member_spans: dict[Kind, dict[str, Span]] = {}

@@ -246,6 +246,8 @@ def _defined(context: Context, routine: flow.Routine, nodes: Sequence[flow.Node]
     """The routine, given its nodes. A call that closes a circle adds nothing to how deeply it is nested."""
     simplified = tuple(context.program.simplifier.node(node, context.variables) for node in nodes)
     routine.define(tuple(context.variables.all), simplified)
+    if isinstance(first := nodes[0], flow.Return) and first.value:
+        context.program.formulas[routine] = first.value
     depths = context.program.depths
 
     def depth(part: Expression) -> int:

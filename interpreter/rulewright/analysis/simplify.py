@@ -107,7 +107,7 @@ class Simplifier:
         keys = body.keys if isinstance(body, ex.Lookup | Read) else ()
         each_used_once = [key.variable if isinstance(key, Local) else None for key in keys] == list(passed)
         if (each_used_once or all(map(_is_cheap, passed.values()))) and _worth_inlining(body):
-            inlined = _substituted(body, passed, variables)
+            inlined = substituted(body, passed, variables)
             # Whatever surrounds the call speaks of it as it was written, but an error within it keeps its own place.
             return (
                 evolve(inlined, span=expression.span)
@@ -213,7 +213,7 @@ def _is_cheap(argument: Expression) -> bool:
     return isinstance(argument, Constant | Local)
 
 
-def _substituted(body: Expression, passed: dict[Variable, Expression], variables: Variables) -> Expression:
+def substituted(body: Expression, passed: dict[Variable, Expression], variables: Variables) -> Expression:
     renamed: dict[Variable, Variable] = {}
 
     def substitute(part: Expression) -> Expression:

@@ -201,7 +201,8 @@ def invariant_rules(graph: Graph) -> list[flow.Routine]:
 def in_use(graph: Graph) -> list[flow.Routine]:
     """Every routine that playing or judging a game can run, in the order of `reachable`."""
     viewers = [secret.viewers for secret in graph.secrets]
-    return reachable([*invariant_rules(graph), *viewers, *graph.rank, *graph.guide_keys, *graph.measures, graph.main])
+    judges = (*graph.rank, *graph.terms, *graph.guide_keys, *graph.measures)
+    return reachable([*invariant_rules(graph), *viewers, *judges, graph.main])
 
 
 def all_routines(graph: Graph) -> list[flow.Routine]:

@@ -46,6 +46,8 @@ class _Exporter:
             "main": self.routine(graph.main),
             "invariants": [self.attributes(invariant) for invariant in graph.invariants],
             "rank": self.any(graph.rank),
+            "headings": self.any(graph.headings),
+            "terms": self.any(graph.terms),
             "guide": self.any(graph.guide),
             **({"named_guides": guides} if (guides := self.named_guides(graph)) else {}),
             "team": self.any(graph.team),

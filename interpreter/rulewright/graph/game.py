@@ -45,6 +45,9 @@ class Graph:
     takes a player and gives a number. A measure takes a player or nothing, and gives a number, bool or member, which
     may be optional.
 
+    `headings` has the full name of the field, column or rule that each key of `rank` shows, or an empty text. A score
+    that is a sum has `terms`: rules that take a player, each named in that way, which add up to it but for a constant.
+
     `team` is a rule that takes a player and gives a number, equal for partners; with none, each plays alone. `teams`
     numbers each seat's team from 0, unless that depends on the state. `box` has the value of each `box` line, as a bag.
     """
@@ -64,6 +67,8 @@ class Graph:
     rank: tuple[Routine, ...] = field(repr=False)
     guide: tuple[Routine, ...] = field(repr=False)
     measures: tuple[Routine, ...] = field(repr=False)
+    headings: tuple[str, ...] = field(repr=False, default=())
+    terms: tuple[Routine, ...] = field(repr=False, default=())
     team: Routine | None = field(repr=False, default=None)
     teams: tuple[int, ...] | None = field(repr=False, default=None)
     box: tuple[Constant, ...] = field(repr=False, default=())

@@ -57,7 +57,7 @@ class _Printer:
         for invariant in graph.invariants:
             yield f"always: {self.expression(invariant.check.condition)}"
         guides = {f"guide {name}": keys for name, keys in graph.named_guides.items()}
-        roles = {"rank": graph.rank, "guide": graph.guide, **guides, "measures": graph.measures}
+        roles = {"rank": graph.rank, "terms": graph.terms, "guide": graph.guide, **guides, "measures": graph.measures}
         for role, rules in (roles | {"team": (graph.team,) if graph.team else ()}).items():
             if rules:
                 yield f"{role}: {', '.join(self._routines[rule] for rule in rules)}"

@@ -87,7 +87,7 @@ class _Verifier:
         for secret in graph.secrets:
             self._declared(secret.field)
             self._rule_for("seen by", secret.viewers, [secret.field.axes[:1]], _within(self._players))
-        for key in (*graph.rank, *graph.guide_keys):
+        for key in (*graph.rank, *graph.terms, *graph.guide_keys):
             self._rule_for("rank or guide", key, [[self._player]], _NUMBER)
         for measure in graph.measures:
             self._rule_for("measure", measure, [[], [self._player]], _SINGLE)

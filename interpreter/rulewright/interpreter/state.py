@@ -36,6 +36,10 @@ class StateLayout:
         """All of a field's values, as tuples nested by its axes."""
         return getattr(state, self.attribute[field])
 
+    def replacing(self, state: State, field: Field, values: Value) -> State:
+        """A copy of a state, with other values in one field."""
+        return attrs.evolve(state, **{self.attribute[field]: values})
+
     def reader(self, node: Read, compile: Compile) -> Closure:
         get = attrgetter(self.attribute[node.field])
         if not node.keys:

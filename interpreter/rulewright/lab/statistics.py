@@ -12,6 +12,7 @@ from attrs import frozen
 
 from rulewright.bots.trials import BANNED, FORCED
 from rulewright.graph.flow import Routine
+from rulewright.graph.points import ScoreSource
 from rulewright.graph.traits import cooperative
 from rulewright.graph.types import BoolType, OptionalType, kind_of, required
 from rulewright.lab import intervals
@@ -19,7 +20,7 @@ from rulewright.lab.accumulators import Moments
 from rulewright.lab.intervals import RISK, Estimate
 from rulewright.lab.plan import Plan
 from rulewright.lab.tally import TRIAL_WIN, Tally, values_of_measure, whole_win
-from rulewright.runtime.simulator import ScoreSource, Topic
+from rulewright.runtime.simulator import Topic
 
 Group = Literal["wins", "sides", "course", "measures", "points", "actions", "members"]
 
@@ -233,7 +234,7 @@ class Results:
             return
         sources: dict[int | str, ScoreSource] = dict(enumerate(self.plan.version.simulator.codebook.sources))
         if self.tally["points", "start"].xx or not self.tally.games:
-            sources["start"] = ScoreSource("(start)", None)
+            sources["start"] = ScoreSource("(start)")
         for key, source in sources.items():
             name = dotted(source)
             phrase = "a player's starting score" if key == "start" else f"what a player scores in `{name}`"

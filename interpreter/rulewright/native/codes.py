@@ -10,8 +10,9 @@ from typing import NamedTuple
 from attrs import frozen
 
 from rulewright.graph import call_graph, flow
-from rulewright.graph.expressions import Read, Variable
+from rulewright.graph.expressions import Variable
 from rulewright.graph.game import Graph
+from rulewright.graph.points import ScoreSource, score_sources, scoring_nodes
 from rulewright.graph.texts import holds_text, texts_of
 from rulewright.graph.types import Kind, Type, Value, kind_named
 from rulewright.graph.values import speller
@@ -53,13 +54,6 @@ class Topic(NamedTuple):
     action: str
     kind: str | None
     member: str | None
-
-
-class ScoreSource(NamedTuple):
-    """Where a score can change: a phase or effect, and the action within it, if any."""
-
-    phase: str
-    action: str | None
 
 
 class Codebook:
@@ -174,15 +168,8 @@ class Codebook:
 
     @cached_property
     def scoring(self) -> dict[tuple[flow.Routine, int], ScoreSource]:
-        """The assignments that can change a score."""
-        scored = call_graph.summary(self.graph.rank[0]).reads if self.graph.rank else set()
-        return {
-            (routine, at): ScoreSource(routine.name, node.action)
-            for routine in self.routines
-            for at, node in enumerate(routine.nodes)
-            if isinstance(node, flow.Assign) and isinstance(node.place, Read) and node.place.field in scored
-        }
+        return scoring_nodes(self.graph)
 
     @cached_property
     def sources(self) -> list[ScoreSource]:
-        return list(dict.fromkeys(self.scoring.values()))
+        return score_sources(self.graph)

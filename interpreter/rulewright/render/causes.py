@@ -4,30 +4,41 @@ from copy import copy
 from functools import lru_cache
 from typing import NamedTuple, cast
 
-from rulewright.diagnostics import Span
 from rulewright.graph import flow
+from rulewright.graph.game import Graph
+from rulewright.graph.points import ScoreSource, scoring_nodes
+from rulewright.graph.taint import taint_of
 from rulewright.interpreter import Machine, Position, State, Tracer
 from rulewright.interpreter.position import Move
-from rulewright.session.game import Game
-from rulewright.syntax import walk
 
 
 class Stage(NamedTuple):
-    """The state after all that one cause changed. The `phase` is None for a move's own action."""
+    """The state after a run of changes. The `phase` is None for a move's own action; one to a score has a `source`."""
 
     phase: str | None
+    source: ScoreSource | None
     state: State
 
 
-def stages(game: Game, position: Position, step: str) -> list[Stage]:
+def stages(graph: Graph, position: Position, step: str) -> list[Stage]:
     """The stages of a legal step, in order. Those that change nothing are left out."""
-    return _tracer_of(game).trace(position, step)
+    return _tracer_of(graph).trace(position, step)
+
+
+@lru_cache(maxsize=8)
+def secret_sources(graph: Graph) -> frozenset[ScoreSource]:
+    """The sources of points whose names could give a secret away, as it may decide among several of them."""
+    decided: dict[object, set[ScoreSource]] = {}
+    for node, source in scoring_nodes(graph).items():
+        for origin in taint_of(graph).deciding(*node):
+            decided.setdefault(origin.field, set()).add(source)
+    return frozenset(source for sources in decided.values() if len(sources) > 1 for source in sources)
 
 
 class _StageTracer:
-    def __init__(self, game: Game) -> None:
-        self._machine = Machine(game.graph, Tracer(self._on_node, self._on_write))
-        self._written = [action.span for each in game.rules.declarations for action in walk.actions(walk.body_of(each))]
+    def __init__(self, graph: Graph) -> None:
+        self._machine = Machine(graph, Tracer(self._on_node, self._on_write))
+        self._sources = {id(routine.nodes[at]): source for (routine, at), source in scoring_nodes(graph).items()}
 
     def trace(self, position: Position, step: str) -> list[Stage]:
         top = position.stack[-1]
@@ -45,22 +56,15 @@ class _StageTracer:
             return
         self._phase, node = routine.name, routine.nodes[at]
         self._is_own = routine is self._asking
-        if self._action and self._is_own:
-            # Only an assignment knows its action, so a call is placed by where it is written.
-            bodies = (span for span in self._written if self._action and _is_within(self._action.span, span))
-            called = isinstance(node, flow.Call) and not all(_is_within(node.span, body) for body in bodies)
-            if called or isinstance(node, flow.Return) or (isinstance(node, flow.Assign) and not node.action):
-                self._action = None
+        is_outside = isinstance(node, flow.Return) or (isinstance(node, flow.Assign | flow.Call) and not node.action)
+        if self._is_own and is_outside:
+            self._action = None
 
     def _on_write(self, node: flow.Assign, state: State) -> None:
-        stage = Stage(None if self._action and self._is_own else self._phase, copy(state))
-        if self._stages and self._stages[-1].phase == stage.phase:
+        stage = Stage(None if self._action and self._is_own else self._phase, self._sources.get(id(node)), copy(state))
+        if self._stages and self._stages[-1][:2] == stage[:2]:
             self._stages.pop()
         self._stages.append(stage)
-
-
-def _is_within(inner: Span, outer: Span) -> bool:
-    return outer.start <= inner.start < outer.end and inner.file == outer.file
 
 
 _tracer_of = lru_cache(maxsize=8)(_StageTracer)

@@ -3,22 +3,23 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
+from operator import add
 from typing import Literal
 
 from attrs import evolve
 
 from rulewright.diagnostics import printable
-from rulewright.graph import flow
+from rulewright.graph import call_graph, flow
 from rulewright.graph.control_flow import after_assignments
 from rulewright.graph.expressions import Field
 from rulewright.graph.traits import has_secrets
-from rulewright.graph.types import CollectionType, Shape
+from rulewright.graph.types import CollectionType, IntType, MemberType, Shape
 from rulewright.graph.values import each_copy
-from rulewright.interpreter import EvalError, Position
+from rulewright.interpreter import EvalError, Position, State
 from rulewright.interpreter.views import entry_name
-from rulewright.render.causes import stages
+from rulewright.render.causes import Stage, secret_sources, stages
 from rulewright.render.components import components_of
-from rulewright.render.model import ALL, Change, Consequence, DisplayValue, LogEntry, Viewer
+from rulewright.render.model import Change, Consequence, DisplayValue, LogEntry, Viewer
 from rulewright.render.player_view import FieldEntry, PlayerView
 from rulewright.runtime import History
 from rulewright.runtime.observation import events_seen
@@ -29,6 +30,9 @@ _ROLL_LIES_FOR = 30
 """Entries of the history."""
 _MAX_DICE = 8
 _MAX_SIDES = 100
+
+_End = tuple[str | None, State]
+"""The name of a part of a step, and the state after it."""
 
 
 def event_log(match: Match, viewer: Viewer, first: int = 0) -> list[LogEntry]:
@@ -47,8 +51,10 @@ def log_of(game: Game, entry: Entry, viewer: Viewer) -> list[LogEntry]:
             steps = [printable(entry.edit) if view.sees_all else None, *steps]
         said = tuple(printable(event.text or "") for event in events if event.kind == "say")
         player = entry.mover if kind == "move" else None
-        traced = view.sees_all and kind in ("move", "chance")
-        parts = _by_cause(game, old, points) if traced else [(None, list(changes(PlayerView(game, old, viewer), view)))]
+        if kind in ("move", "chance"):
+            parts = _by_cause(view, old, points)
+        else:
+            parts = [(None, list(changes(PlayerView(game, old, viewer), view)))]
         own = summary(each for phase, changed in parts if phase is None for each in changed)
         later = tuple(Consequence(phase, summary(changed)) for phase, changed in parts if phase and changed)
         every = tuple(each for _, changed in parts for each in changed)
@@ -104,20 +110,67 @@ def changes_by(match: Match, move: str) -> Iterator[Change] | None:
     return changes(PlayerView(match.game, match.position, None), PlayerView(match.game, after, None))
 
 
-def _by_cause(game: Game, old: Position, points: Sequence[History]) -> list[tuple[str | None, list[Change]]]:
-    """The changes of some steps, under the phase that made them, or under None if the steps did so themselves."""
-    positions = [old, *(point.position for point in points)]
-    found = [each for at, point in enumerate(points) for each in stages(game, positions[at], point.step or "")]
+def _by_cause(view: PlayerView, old: Position, points: Sequence[History]) -> list[tuple[str | None, list[Change]]]:
+    """The changes of some steps, under the phase that made them, or under None if the steps did so themselves.
+
+    Points stand under their source. Where there are secrets, a phase could give one away, so only those are named.
+    """
+    game, layout, tally = view.game, view.game.machine.evaluator.layout, _tally(view)
+    is_scored = tally and layout.get(old.state, tally) != layout.get(view.position.state, tally)
+    found: list[Stage] = []
+    if view.sees_all or is_scored:
+        found = [
+            each
+            for point in points
+            if point.before
+            for each in stages(game.graph, point.before.position, point.step or "")
+        ]
     # What chance changes in the phase that draws it is its own doing.
     drawing = next((each.routine.name for each in old.stack[::-1] if each.routine.role == "phase"), None)
-    parts: list[tuple[str | None, list[Change]]] = []
-    before = PlayerView(game, old, ALL)
-    for phase, run in groupby(found, key=lambda stage: stage.phase):
-        after = PlayerView(game, evolve(old, state=list(run)[-1].state), ALL)
-        is_own = old.at_chance and not parts and phase == drawing
-        parts.append((None if is_own else phase, list(changes(before, after))))
-        before = after
-    return parts
+    ends = [(phase, list(run)[-1].state) for phase, run in groupby(found, key=lambda stage: stage.phase)]
+    own = drawing if old.at_chance and ends and ends[0][0] == drawing else None
+    if own:
+        ends[0] = (None, ends[0][1])
+    if not view.sees_all:
+        ends = [(None, view.position.state)]
+    if tally and is_scored:
+        ends = _with_points(view, tally, old.state, found, ends, own)
+    views = [PlayerView(game, evolve(old, state=state), view.viewer) for _, state in [(None, old.state), *ends]]
+    return [(phase, list(changes(*pair))) for (phase, _), pair in zip(ends, pairwise(views), strict=True)]
+
+
+def _tally(view: PlayerView) -> Field | None:
+    """The number in which each player's score is kept, if there is just one and the viewer always sees it."""
+    graph = view.game.graph
+    fields = call_graph.summary(graph.rank[0]).reads if graph.rank and not graph.terms else ()
+    match list(fields):
+        case [Field(axes=(MemberType(graph.seats),), type=IntType()) as field]:
+            return field if view.sees_all or field not in graph.hidden_fields else None
+    return None
+
+
+def _with_points(
+    view: PlayerView, tally: Field, start: State, found: list[Stage], ends: list[_End], own: str | None
+) -> list[_End]:
+    """The ends of a step's parts, with each change of the tally moved to the part that is named after its source."""
+    graph, layout = view.game.graph, view.game.machine.evaluator.layout
+    secret = frozenset() if view.sees_all else secret_sources(graph)
+    gains: dict[str | None, list[int]] = {}
+    held = layout.get(start, tally)
+    for phase, source, state in found:
+        before, held = held, layout.get(state, tally)
+        if source and held != before:
+            is_own = source in secret or source.name == own or (phase is None and source.action is not None)
+            name = None if is_own else source.name
+            gains[name] = [
+                gain + b - a for gain, a, b in zip(gains.get(name, [0] * len(held)), before, held, strict=True)
+            ]
+    named = dict(ends)
+    held, moved = layout.get(start, tally), []
+    for name, state in [*ends, *((name, ends[-1][1]) for name in gains if name not in named)]:
+        held = tuple(map(add, held, gains.pop(name, [0] * len(held))))
+        moved.append((name, layout.replacing(state, tally, held)))
+    return moved
 
 
 def changes(old: PlayerView, new: PlayerView) -> Iterator[Change]:

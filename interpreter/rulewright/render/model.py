@@ -263,7 +263,7 @@ class Change:
 
 @frozen
 class Consequence:
-    """What a `phase` changed after a step, in few words."""
+    """What a `phase`, or an effect that gave points, changed after a step, in few words."""
 
     phase: str
     summary: str
@@ -274,7 +274,7 @@ class LogEntry:
     """A move, an edit, or a run of chance steps, from that `entry` of the match's history; 0 is the start.
 
     `steps` has None for each that the viewer does not learn. `summary` is what the steps themselves changed, in few
-    words, and `later` is the rest of the `changes`. With secrets, a phase could give one away, so none is named.
+    words, and `later` is the rest of the `changes`. With secrets, only the sources of points are named.
     """
 
     entry: int

@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING, cast
 
 from attrs import evolve
 
-from rulewright import interpreter
 from rulewright.diagnostics import IllegalMove, PlayError
 from rulewright.graph import flow
 from rulewright.graph.game import Graph
 from rulewright.graph.types import Value
-from rulewright.interpreter import EvalError, Tracer
-from rulewright.interpreter.evaluator import Evaluator
+from rulewright.interpreter import Tracer
 from rulewright.interpreter.position import Move
+from rulewright.runtime.account import Account
 from rulewright.runtime.history import History
 from rulewright.runtime.interpreter_model import InterpreterModel
 from rulewright.runtime.simulator import (
@@ -254,8 +253,8 @@ class InterpreterSimulator:
     def review(self, steps: Sequence[Code]) -> Review:
         import numpy as np
 
-        scores = _ScoreTracer(self.graph, self.codebook)
-        watched = InterpreterSimulator(self.graph, self.codebook, self.work, Tracer(on_write=scores.on_write))
+        account = Account(self.graph)
+        watched = InterpreterSimulator(self.graph, self.codebook, self.work, account.tracer)
         offered, taken = np.zeros((2, self.graph.players, len(self.codebook.topics)), np.int64)
         midway = state = watched.start()
         half = halfway_step(self.codebook, steps)
@@ -265,31 +264,7 @@ class InterpreterSimulator:
                 offered[state.asked, list(set().union(*map(self.codebook.topics_of, watched.moves(state))))] += 1
                 taken[state.asked, list(self.codebook.topics_of(step))] += 1
             state = following
-        gains = np.array(scores.gains, np.int64).reshape(self.graph.players, len(self.codebook.sources))
+        if state.asked == OVER:
+            account.close(watched.history(state).position.state)
+        gains = np.array(account.gains, np.int64).reshape(self.graph.players, len(self.codebook.sources))
         return Review(offered, taken, gains, places_at(watched, midway))
-
-
-class _ScoreTracer:
-    """Puts each change in a score down to the assignment that made it."""
-
-    def __init__(self, graph: Graph, codebook: Codebook) -> None:
-        self._evaluator, self._rank = Evaluator(graph.fields), graph.rank
-        self._sources = {
-            id(routine.nodes[at]): codebook.sources.index(source) for (routine, at), source in codebook.scoring.items()
-        }
-        self.gains = [[0] * len(codebook.sources) for _ in range(graph.players)]
-        self._scores = [0] * graph.players
-        if graph.rank:
-            self._rescore(self._evaluator.layout.initial())
-
-    def on_write(self, node: flow.Assign, state: interpreter.State) -> None:
-        if (source := self._sources.get(id(node))) is not None:
-            before = self._scores.copy()
-            self._rescore(state)
-            for gains, old, new in zip(self.gains, before, self._scores, strict=True):
-                gains[source] += new - old
-
-    def _rescore(self, state: interpreter.State) -> None:
-        for seat in range(len(self._scores)):
-            with suppress(EvalError):
-                self._scores[seat] = self._evaluator.call(self._rank[0], state, seat + 1)

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, ParamSpec, Prot
 from attrs import frozen
 
 from rulewright.diagnostics import PlayError
-from rulewright.native.codes import Codebook, ScoreSource, Topic
+from rulewright.native.codes import Codebook, Topic
 from rulewright.native.formats import NO_NUMBER
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from rulewright.runtime.model import ForwardModel, GameState
     from rulewright.runtime.work import WorkCounter
 
-__all__ = ["Codebook", "ScoreSource", "Topic"]  # Steps are coded as native code has them, on either executor.
+__all__ = ["Codebook", "Topic"]  # Steps are coded as native code has them, on either executor.
 
 P = ParamSpec("P")
 T = TypeVar("T")

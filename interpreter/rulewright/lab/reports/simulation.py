@@ -133,6 +133,8 @@ def _points(results: Results) -> Iterator[ReportSection]:
     bars = [(each.label, [each.estimate(), winners.estimate()]) for each, winners in pairs[:_MAX_BARS]]
     plot = BarChart("Points in a game", ["A player", "A winner"], bars, False)
     note = "Each change in a score is put down to the phase or effect, and the action, in which it happened."
+    if results.plan.version.game.graph.terms:
+        note = "The score is a sum, and these are its terms at the end of the game."
     yield Section("Where the points come from", [TextTable(["Source", "A player", "A winner"], rows), plot], note)
 
 

@@ -108,6 +108,7 @@ class StepExports:
         self.driver.proceed(code)
         with code.when(stopped_by(code, Stop.OVER)):
             code.call(self.driver.result, code.work.at(self.layout.row))  # An error in `rank` is the last step's.
+            review.at_end(self.program, code)
 
     def begin_review(self, code: FunctionBuilder) -> None:
         """Clears the tallies, and runs a new game up to its first step."""

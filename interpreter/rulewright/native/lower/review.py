@@ -26,6 +26,23 @@ def after_assignment(program: Program, code: FunctionBuilder, node: tuple[flow.R
             account(program, code, program.codebook.sources.index(source))
 
 
+def at_end(program: Program, code: FunctionBuilder) -> None:
+    """Notes the terms of each score, in a game that is being reviewed."""
+    if program.graph.terms and not program.layout.games_only:
+        with code.when(code.control(Control.REVIEWING).number(), rarely=True):
+            code.call(program.helper("terms", _write_terms))
+
+
+def _write_terms(program: Program) -> Function:
+    code, terms = FunctionBuilder(program.module), program.graph.terms
+    for seat in code.count(0, program.graph.players):
+        for number, term in enumerate(terms):
+            code.control(Control.FUEL).set_number(FULL_FUEL)
+            gain = code.work.at(program.layout.gains).at(seat * len(terms) + number, NUMBER.size)
+            gain.set_number(as_number(Scope(program, code).apply(term, [seat])))
+    return evolve(code.finish(attributes="noinline cold"), cost=0)
+
+
 def account(program: Program, code: FunctionBuilder, source: int) -> None:
     """Puts the changes in the scores down to a source, or to none if it is negative."""
     argument = code.scratch(NUMBER.size)
