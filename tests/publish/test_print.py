@@ -1,5 +1,6 @@
 import base64
 import re
+import textwrap
 
 import pytest
 from click.testing import CliRunner
@@ -46,18 +47,98 @@ def run(*arguments):
     return CliRunner().invoke(command_line, ["print", *map(str, arguments)])
 
 
-def test_copies_come_from_supplies_and_set_up_and_a_guess_is_told():
+def test_copies_come_from_supplies_and_set_up():
     game = game_of(MARKET, players=3)
     assert {name: n for (_, name), n in counts(game).items()} == {
         "copper": 21,
         "smith": 4,
         "mill": 2,
-        "curse": 9,
+        "curse": 1,
         "cut": 0,
     }
-    assert prototype(game, A4, POKER).notes == ("The rules set no limit on these cards, so there are 9 \u00d7 curse.",)
+    assert not prototype(game, A4, POKER).notes
     chosen = prototype(game, A4, POKER, copies={"Card": 0, "curse": 2, "Card.mill": 1})
     assert titles(chosen) == ["mill", "curse", "curse"] and not chosen.notes
+
+
+AGES = """\
+game "Ages" for 2 players
+kind Card:
+    | name   | age | stock |
+    | hut    | 1   | 5     |
+    | tower  | 2   | 9     |
+    | wonder | 3   | 1     |
+state era: count
+state deck: bag of Card
+each Player has hand: bag of Card
+rule cards_of(age: int) = {c: c.stock for c in Card if c.age == age}
+effect stock(age: int): deck += cards_of(age)
+effect gain(p: Player, card: Card): p.hand += card
+phase play:
+    repeat 300:
+        for me in Player:
+            ask me:
+                action take(card in deck):
+                    deck -= card
+                    gain(me, card)
+                action dig: me.hand += draw(deck)
+                action swap(card in me.hand):
+                    pay card from me.hand
+                    deck += card
+phase main:
+"""
+
+
+def ages(main, *more):
+    return game_of(AGES + textwrap.indent(main, "    ") + "\n" + "\n".join(more))
+
+
+@pytest.mark.parametrize(
+    ("main", "copies"),
+    [
+        ("for age in 1..2:\n    deck = cards_of(age)\n    play()", (5, 9, 0)),
+        ("deck = {hut: 4}\nplay()\ndeck += {tower: 12}", (4, 12, 0)),
+        ("for age in 1..3:\n    stock(age)\n    play()", (5, 9, 1)),
+        ("for age in 1..3:\n    if age != 2: stock(age)\n    play()", (5, 0, 1)),
+        ("while era < 9:\n    deck = {hut: 3}\n    play()", (3, 0, 0)),
+        ("while era < 9:\n    deck = {c: c.stock for c in Card if c.age == era}\n    play()", (5, 9, 1)),
+        ("repeat 3: deck += {hut: 2}\nplay()", (6, 0, 0)),
+        ("for p in Player: p.hand = {hut: 7, wonder: p.index}\nplay()", (14, 0, 3)),
+        ("for c in Card: deck[c] = c.stock\nplay()", (5, 9, 1)),
+        ("for c in Card: deck[c] += players\nplay()", (2, 2, 2)),
+        ("let pile = {tower: 3}\nfor p in Player: p.hand += draw(pile)", (0, 3, 0)),
+        ("deck = {hut: 4}\nplay()\ndeck = p1.hand + p2.hand\nfor p in Player: p.hand = {}", (4, 0, 0)),
+        ("if era > 0: deck += {wonder: 2}\nplay()", (0, 0, 2)),
+    ],
+)
+def test_copies_are_counted_from_the_rules(main, copies):
+    game = ages(main)
+    assert tuple(counts(game).values()) == copies
+    assert not prototype(game, A4, POKER).notes
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        "while era < 9: deck += {tower: 12}",
+        "repeat 9:\n    if era > 0: deck += {tower: 12}",
+        "repeat 9:\n    ask p1:\n        action build: deck[tower] += 12\n        action rest",
+    ],
+)
+def test_copies_that_the_rules_do_not_settle_are_named_with_the_line_to_add(more):
+    main = f"deck = {{hut: 4}}\nplay()\n{more}"
+    (note,) = prototype(ages(main), A4, POKER).notes
+    words, line = note.split("\n")
+    assert "there are 12 \u00d7 tower." in words and line == "box {hut: 4, tower: 12}"
+    settled = ages(main, line, "box {tower: 8}")
+    assert tuple(counts(settled).values()) == (4, 20, 0)
+    assert not prototype(settled, A4, POKER).notes
+
+
+def test_the_box_decides_and_what_it_lacks_is_told():
+    game = ages("deck = {hut: 4, tower: 1}\nplay()", "box {hut: 2, wonder: 3}")
+    assert tuple(counts(game).values()) == (2, 0, 3)
+    assert prototype(game, A4, POKER).notes == ("The `box` has no tower, which the rules bring into play.",)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """The log, the end screen and `simulate` put points down to the same sources."""
 
-
 import pytest
 
 import rulewright

@@ -1,44 +1,37 @@
 """What would be in a game's box: its cards, tiles and tokens in their numbers of copies, and its empty boards."""
 
-import random
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
-from itertools import islice
 from math import ceil
 from typing import Literal
 
 from attrs import evolve, frozen
 
-from rulewright.diagnostics import Error
 from rulewright.graph import expressions as ex
-from rulewright.graph import flow
-from rulewright.graph.types import CollectionType, Grid, IntType, Kind, Shape, item_of, kind_named, kind_of
-from rulewright.graph.walk import descendants, expressions_of
-from rulewright.interpreter import Position, views
+from rulewright.graph.types import CollectionType, Grid, IntType, Kind, Type, item_of, kind_named, kind_of
+from rulewright.publish.census import Census, Counting
 from rulewright.render.boards import boards, placing_field
 from rulewright.render.components import Components
 from rulewright.render.faces import faces
 from rulewright.render.model import Board, Face, Fact, Spot
 from rulewright.render.player_view import PlayerView
-from rulewright.render.styles import items_of
 
 Form = Literal["card", "tile", "token", "mat"]
 
 SPARES_PER_PLAYER = 3
 """How many copies stand for a supply that the rules never let run out."""
 
-_MAX_STEPS = 400
-_MAX_NUMBERS = 200
-
 
 @frozen
 class Item:
-    """One face and its `copies`, which are a guess if it is `unlimited`. A mat has rooms, each of so many `places`."""
+    """One face and its `copies`, which may be a guess, as 0 is where the `box` lacks what the rules use.
+
+    A mat has rooms, each of so many `places`.
+    """
 
     face: Face
     copies: int
-    unlimited: bool = False
+    is_guess: bool = False
     places: tuple[tuple[str, int], ...] = ()
 
 
@@ -57,10 +50,14 @@ class Stock:
 
 
 def stocks(components: Components) -> list[Stock]:
-    forms = {kind: form for kind in components.graph.kinds if (form := _form(components, kind))}
-    census = _Census(components, list(forms))
-    found = [_stock(components, kind, form, census) for kind, form in forms.items()]
-    return [*found, *_numbered_cards(components, census)]
+    forms = {
+        kind: form
+        for kind in components.graph.kinds
+        if (form := _form(components, kind) or _boxed_form(components, kind))
+    }
+    counting = Counting(components.game)
+    found = [_stock(components, kind, form, _copies(components, kind, counting)) for kind, form in forms.items()]
+    return [*found, *_numbered_cards(_copies(components, None, counting))]
 
 
 def empty_boards(components: Components) -> Iterator[Board]:
@@ -106,7 +103,20 @@ def _form(components: Components, kind: Kind) -> Form | None:
         return "card"
     is_role = any(field.owner is graph.seats for field in holders)
     has_face = components.columns(kind) or kind in graph.member_docs
-    return "mat" if (is_role and has_face) or any(isinstance(each.type, CollectionType) for each in own) else None
+    if (is_role and has_face) or any(isinstance(each.type, CollectionType) for each in own):
+        return "mat"
+    return None
+
+
+def _boxed_form(components: Components, kind: Kind) -> Form | None:
+    """What a `box` line names is printed, although no field holds it as a thing."""
+    if not _is_boxed(components, kind):
+        return None
+    return "card" if components.columns(kind) else "token"
+
+
+def _is_boxed(components: Components, kind: Kind) -> bool:
+    return any(kind_named(line.type) is kind for line in components.graph.box)
 
 
 def _are_players_pieces(components: Components, kind: Kind, spots: Kind) -> bool:
@@ -116,7 +126,7 @@ def _are_players_pieces(components: Components, kind: Kind, spots: Kind) -> bool
     return is_owned and not is_collected and not isinstance(spots.layout, Grid)
 
 
-def _stock(components: Components, kind: Kind, form: Form, census: "_Census") -> Stock:
+def _stock(components: Components, kind: Kind, form: Form, counts: dict[int, tuple[int, bool]]) -> Stock:
     items: dict[Face, Item] = {}
     rooms = [each for each in components.graph.fields if each.owner is kind and each.axes[1:] == ()]
     shown = {rule.name for rule in components.shown_rules(kind)}
@@ -125,10 +135,12 @@ def _stock(components: Components, kind: Kind, form: Form, census: "_Census") ->
         # The table adds a shown rule's value as the game goes on, so one that never changes is printed.
         values = ((rule.name, components.styles.shown(rule.values[member - 1], rule.type)) for rule in fixed)
         face = evolve(face, facts=(*face.facts, *(Fact(name, "", v, components.label(name)) for name, v in values)))
-        copies, unlimited = (census.counted[kind][member] or 1, False) if form == "mat" else census.copies(kind, member)
+        copies, is_guess = counts.get(member, (0, False))
+        if form == "mat" and not _is_boxed(components, kind) and (is_guess or not copies):
+            copies, is_guess = 1, False
         places = ((components.label(room.full_name), components.places(room, member)) for room in rooms)
         item = items.get(face) or Item(face, 0, places=tuple(each for each in places if each[1] and form == "mat"))
-        items[face] = evolve(item, copies=item.copies + copies, unlimited=item.unlimited or unlimited)
+        items[face] = evolve(item, copies=item.copies + copies, is_guess=item.is_guess or is_guess)
     return Stock(kind.name, form, tuple(items.values()), _lies_on(components, kind) if form == "tile" else None)
 
 
@@ -139,101 +151,44 @@ def _number_fields(components: Components) -> list[ex.Field]:
     return [each for each in fields if isinstance(item_of(each.type), IntType) and item_of(each.type) in types]
 
 
-def _numbered_cards(components: Components, census: "_Census") -> list[Stock]:
-    counts = sorted(census.counted[None].items())[:_MAX_NUMBERS]
-    items = tuple(Item(Face("", (str(n),), str(n), None, rank=str(n)), copies) for n, copies in counts)
+def _numbered_cards(counts: dict[int, tuple[int, bool]]) -> list[Stock]:
+    items = tuple(Item(Face("", (str(n),), str(n), None, rank=str(n)), *counts[n]) for n in sorted(counts))
     return [Stock("Number", "card", items)] if items else []
 
 
-class _Census:
-    """Counts copies by watching a game with fixed, random moves, since a deck may be made anywhere in the rules.
+def _copies(components: Components, kind: Kind | None, counting: Counting) -> dict[int, tuple[int, bool]]:
+    """How many to make of each member, or of each number that is a card, and whether that is a guess."""
+    graph = components.graph
 
-    A member has as many as all collections hold together before the first move, or as a deck has when it is first
-    drawn from. Numbers that are cards are counted under None.
-    """
+    def is_item(type: Type) -> bool:
+        return kind_of(type) is kind if kind else isinstance(type, IntType)
 
-    def __init__(self, components: Components, kinds: list[Kind]) -> None:
-        self.components = components
-        self.holders: dict[Kind | None, list[ex.Field]] = {
-            kind: [each for each in components.holders(kind) if isinstance(each.type, CollectionType)] for kind in kinds
-        }
-        self.holders[None] = _number_fields(components)
-        self.counted: dict[Kind | None, Counter[int]] = defaultdict(Counter)
-        self.most: dict[Kind | None, Counter[int]] = defaultdict(Counter)
-        self.supplied: set[Kind | None] = set()
-        self.named = self._named()
-        self._count(components.game.machine.blank(), is_setup=True)
-        # A game that fails can still be printed.
-        with suppress(Error):
-            is_setup = True
-            for position in islice(self._positions(), _MAX_STEPS) if kinds or self.holders[None] else ():
-                self._count(position, is_setup)
-                self._count_deck(position)
-                is_setup &= position.seat is None
-                if not is_setup and all(len(self.counted[k]) == len(k.members) and k in self.supplied for k in kinds):
-                    break
+    fields = components.holders(kind) if kind else _number_fields(components)
+    census = counting.census(fields, is_item) if kind or fields else Census()
+    # A numbered copy, or a member with fields of its own, is one thing.
+    are_single = kind is not None and (bool(kind.rows) or any(field.owner is kind for field in graph.fields))
+    counts = {item: (copies, False) for item, copies in census.sure.items()}
+    if kind:
+        for member in census.placed if census.sure or census.unsettled else kind.indexes.values():
+            counts.setdefault(
+                member, (1, not are_single) if are_single or census.sure else _without_supply(components, kind)
+            )
+    for item, copies in census.unsettled.items():
+        sure, spares = census.sure[item], max(copies, SPARES_PER_PLAYER * graph.players)
+        # A number may stand for other things than its card.
+        counts[item] = (sure or 1, False) if are_single or (sure and not kind) else (sure + spares, True)
+    if lines := [Counter[int](line.value) for line in graph.box if is_item(item_of(line.type))]:
+        forgotten = {item: (0, True) for item, (copies, _) in counts.items() if copies}
+        return forgotten | {item: (copies, False) for item, copies in sum(lines, Counter[int]()).items()}
+    return counts
 
-    def copies(self, kind: Kind, member: int) -> tuple[int, bool]:
-        """How many to make, and whether the rules would allow more."""
-        counted, most = self.counted[kind][member], self.most[kind][member]
-        spares = SPARES_PER_PLAYER * self.components.graph.players
-        if counted:
-            grows = most > counted and kind not in self.supplied
-            return (counted + spares, True) if grows else (counted, False)
-        if not any(getattr(each.type, "shape", None) is Shape.BAG for each in self.holders[kind]):
-            return (1, False) if kind in self.supplied else self._without_supply(kind, most, spares)
-        # What a supply has none of is out of the game, unless a rule brings it in.
-        is_used = most or kind not in self.supplied or (kind, member) in self.named
-        return (spares, True) if is_used else (0, False)
 
-    def _without_supply(self, kind: Kind, most: int, spares: int) -> tuple[int, bool]:
-        """Members are single things, unless a few of them must cover a board, or several hold the same one."""
-        components, spots = self.components, _lies_on(self.components, kind)
-        if components.game.scope.rows(kind) or any(field.owner is kind for field in components.graph.fields):
-            return 1, False
-        if spots and 2 * len(kind.members) <= len(spots.members):
-            return ceil(len(spots.members) / len(kind.members)), True
-        holders = self.holders[kind] or components.holders(kind)
-        has_lists = any(getattr(each.type, "shape", None) is Shape.LIST for each in holders)
-        if holders and not has_lists and all(each.owner is components.graph.seats for each in holders):
-            return (1 if components.is_card(kind) and most <= 1 else components.graph.players), False
-        return (spares, True) if most > 1 else (1, False)
-
-    def _positions(self) -> Iterator[Position]:
-        match, choose = self.components.game.start(chance="manual"), random.Random(0).choice
-        while not match.over:
-            yield match.position
-            match.play(choose(match.moves()))
-
-    def _count(self, position: Position, is_setup: bool) -> None:
-        machine = self.components.game.machine
-        for kind, fields in self.holders.items():
-            total: Counter[int] = Counter()
-            for field in fields:
-                for _, value in views.entries(machine, position, field):
-                    total.update(value)
-                    if is_setup and value and not field.owner:
-                        self.supplied.add(kind)
-            del total[None]
-            (self.counted if is_setup else self.most)[kind] |= total
-
-    def _count_deck(self, position: Position) -> None:
-        node = position.stack[-1].node
-        if (
-            not isinstance(node, flow.Chance)
-            or not (kind := kind_named(node.variable.type))
-            or kind not in self.holders
-        ):
-            return
-        if isinstance(node.source, ex.Local) or (isinstance(node.source, ex.Read) and not node.source.field.owner):
-            self.supplied.add(kind)
-            for value, copies in self.components.game.machine.outcomes(position).values():
-                self.counted[kind][value] = self.counted[kind][value] or copies
-
-    def _named(self) -> set[tuple[Kind | None, int]]:
-        """The members that the rules mention by name."""
-        nodes = (node for routine in self.components.graph.routines for node in routine.nodes)
-        parts = (part for node in nodes for root in expressions_of(node) for part in descendants(root))
-        constants = (part for part in parts if isinstance(part, ex.Constant))
-        values = ((kind, items_of(each.value, each.type)) for each in constants if (kind := kind_named(each.type)))
-        return {(kind, items[0]) for kind, items in values if len(items) == 1}
+def _without_supply(components: Components, kind: Kind) -> tuple[int, bool]:
+    """Members are single things, unless a few of them must cover a board, or each player may hold the same one."""
+    spots, holders = _lies_on(components, kind), components.holders(kind)
+    if spots and 2 * len(kind.members) <= len(spots.members):
+        return ceil(len(spots.members) / len(kind.members)), True
+    holders = [each for each in holders if isinstance(each.type, CollectionType)] or holders
+    if holders and all(each.owner is components.graph.seats for each in holders):
+        return (1, True) if components.is_card(kind) else (components.graph.players, False)
+    return 1, False

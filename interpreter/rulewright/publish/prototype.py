@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from attrs import evolve, frozen
 
-from rulewright.diagnostics import PlayError, series, wrong_call
+from rulewright.diagnostics import series, wrong_call
 from rulewright.graph.types import Borders, Kind
 from rulewright.publish.fitting import fitted
 from rulewright.publish.inventory import Item, Stock, empty_boards, stocks
@@ -91,7 +91,8 @@ def prototype(
 ) -> Prototype:
     """All of a game's pieces, or with `changes` those that its base game lacks. `copies` overrides the rules' own."""
     components, copies = components_of(game), copies or {}
-    wanted, notes = _recounted(components, stocks(components), copies), list(_doubts(game))
+    wanted = _recounted(components, stocks(components), copies)
+    whole, notes = wanted, list[str]()
     cells = _cell_sizes(components, wanted, paper, cell)
     old_boards = []
     if changes:
@@ -103,21 +104,27 @@ def prototype(
         gone = (stock for stock in _beyond(base, had, components, wanted) if stock.size)
         notes += [f"Take out of the base game's {_title(each).lower()}: {_listed(each.items)}." for each in gone]
         wanted = list(_beyond(components, wanted, base, had))
+    for stock, printed in zip(whole, wanted, strict=True):
+        notes += _doubts(components, stock, printed)
     boards = [board for board in _boards(components, cells) if board not in old_boards]
-    for stock in wanted:
-        if guessed := [item for item in stock.items if item.unlimited and item.copies]:
-            notes.append(f"The rules set no limit on these {_title(stock).lower()}, so there are {_listed(guessed)}.")
     if (size := sum(stock.size for stock in wanted)) > MAX_PIECES:
         raise wrong_call(f"that would be {size:,} pieces, and the most is {MAX_PIECES:,}", "print fewer with --copies")
     decks = (_deck(components, stock, card, cells) for stock in wanted if stock.size)
     return Prototype(game, tuple(decks), tuple(boards), tuple(notes))
 
 
-def _doubts(game: Game) -> Iterator[str]:
-    try:
-        game.start(seed=0)
-    except PlayError:
-        yield "The set-up ends in an error, so the numbers of copies may be wrong; `rulewright check` tells more."
+def _doubts(components: Components, stock: Stock, printed: Stock) -> Iterator[str]:
+    """The notes on what the `box` lacks, and on the copies that are guessed, with the line that settles them."""
+    if lacking := [item.face.title for item in stock.items if item.is_guess and not item.copies]:
+        yield f"The `box` has no {series(lacking, 'or', 10)}, which the rules bring into play."
+    if guessed := [item for item in printed.items if item.is_guess and item.copies]:
+        counts = {name: item.copies // len(item.face.members) for item in stock.items for name in item.face.members}
+        shared = {name for kind in components.graph.kinds if kind.name != stock.name for name in kind.members}
+        pairs = (f"{f'{stock.name}.' * (name in shared)}{name}: {n}" for name, n in counts.items() if n)
+        yield (
+            f"The rules do not settle how many of these {_title(stock).lower()} there are, so there are "
+            f"{_listed(guessed)}. To say, correct this line and add it to the rules:\nbox {{{', '.join(pairs)}}}"
+        )
 
 
 def _title(stock: Stock) -> str:
@@ -136,12 +143,11 @@ def _recounted(
 
     def recount(stock: Stock, item: Item) -> Item:
         kind = components.kinds.get(item.face.kind)
-        rows = components.game.scope.rows(kind).items() if kind else ()
-        own = [row for row, members in rows if kind and kind.members[members[0] - 1] in item.face.members]
+        own = [kind.row_names[kind.indexes[member] - 1] for member in item.face.members] if kind else []
         names = [each for name in (*own, *item.face.members) for each in (f"{stock.name}.{name}", name)]
         given = [name for name in (*names, stock.name) if name in copies]
         used.update(given)
-        return evolve(item, copies=copies[given[0]], unlimited=False) if given else item
+        return evolve(item, copies=copies[given[0]], is_guess=False) if given else item
 
     found = (
         [evolve(each, items=tuple(recount(each, item) for item in each.items)) for each in found] if copies else found

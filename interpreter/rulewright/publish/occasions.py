@@ -1,0 +1,178 @@
+"""The occasions on which a node can run, as far as the constants of the rules tell.
+
+    phase main:
+        for age in 1..3:
+            if age > 1: deal(age)        # `deal` runs on two occasions: with 2, and with 3
+
+It knows a variable that is a parameter, goes through a constant collection, or is given one constant value. It knows
+nothing of the state, of choices or of chance.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import islice, product
+from typing import Final, NamedTuple
+
+from rulewright.graph import flow
+from rulewright.graph.call_graph import is_recursive, reachable, summary
+from rulewright.graph.control_flow import ControlFlow
+from rulewright.graph.dependence import control_dependence
+from rulewright.graph.expressions import Expression, Local, Variable
+from rulewright.graph.game import Graph
+from rulewright.graph.types import Value, values_of
+from rulewright.graph.values import each_copy
+from rulewright.graph.walk import free_variables, successors
+from rulewright.interpreter import EvalError, Machine
+
+UNKNOWN: Final = object()
+_MAX_OCCASIONS = 2_000
+
+Known = dict[Variable, Value]
+
+
+class Occasion(NamedTuple):
+    """The variables that are known. It is `optional` if it may not come about, and `endless` if it may recur."""
+
+    known: Known
+    optional: bool = False
+    endless: bool = False
+
+
+class Definition(NamedTuple):
+    """What gives a variable a value: an expression, or one of its items."""
+
+    value: Expression
+    is_item: bool
+
+
+class Occasions:
+    """Those of one game's effects and phases."""
+
+    def __init__(self, graph: Graph, machine: Machine) -> None:
+        self._main, self._evaluator = graph.main, machine.evaluator
+        self.routines = [each for each in reachable([graph.main]) if each.role != "rule"]
+        self.callers: dict[flow.Routine, list[tuple[flow.Routine, int, flow.Call]]] = defaultdict(list)
+        for routine in self.routines:
+            for at, node in enumerate(routine.nodes):
+                if isinstance(node, flow.Call):
+                    self.callers[node.routine].append((routine, at, node))
+        self.definitions = cache(_definitions)
+        self._flow, self._forks = cache(ControlFlow), cache(control_dependence)
+        self._closure, self._entries = cache(self._evaluator.expression), cache(self._find_entries)
+
+    def of(self, routine: flow.Routine, at: int) -> list[Occasion]:
+        """Too many to list are one, on which nothing is known."""
+        loops = sorted((top for top, body in self._flow(routine).loops.items() if at in body))
+        passes = (each for entry in self._entries(routine) for each in self._passes(routine, loops, entry))
+        found = list(islice(passes, _MAX_OCCASIONS + 1))
+        if len(found) > _MAX_OCCASIONS:
+            return [Occasion({}, True, True)]
+        forks = [routine.nodes[fork] for fork, dependents in self._forks(routine).items() if at in dependents]
+        return [
+            each._replace(optional=each.optional or any(self._is_open(routine, fork, each.known) for fork in forks))
+            for each in found
+            if self._reaches(routine, at, each.known)
+        ]
+
+    def value(self, routine: flow.Routine, expression: Expression, known: Known) -> Value:
+        """An expression's value, or `UNKNOWN`."""
+        frame: list[Value] = [None] * len(routine.variables)
+        for variable in free_variables(expression):
+            frame[variable.slot] = known.get(variable, UNKNOWN)
+            if variable not in known and (given := self.only_value(routine, variable)):
+                frame[variable.slot] = self.value(routine, given, known)
+        if summary(expression).reads or any(each is UNKNOWN for each in frame):
+            return UNKNOWN
+        self._evaluator.meter.reset()
+        try:
+            return self._closure(expression)(None, frame)
+        except EvalError:
+            return UNKNOWN
+
+    def only_value(self, routine: flow.Routine, variable: Variable) -> Expression | None:
+        """The expression of a variable that never has another."""
+        match self.definitions(routine).get(variable):
+            case [Definition(value, False)]:
+                return value
+        return None
+
+    def possibilities(self, routine: flow.Routine, roots: Sequence[Expression], known: Known) -> Iterator[Known]:
+        """What is known, with each value that the other variables of some expressions can take; none if too many."""
+        unknown: dict[Variable, Sequence[Value]] = {}
+        pending = [variable for root in roots for variable in free_variables(root)]
+        while pending:
+            if (variable := pending.pop()) in known or variable in unknown:
+                continue
+            given = self.only_value(routine, variable)
+            if given and not summary(given).reads:
+                pending += free_variables(given)
+            else:
+                unknown[variable] = self._range(routine, variable, known)
+        combinations = list(islice(product(*unknown.values()), _MAX_OCCASIONS + 1))
+        if len(combinations) <= _MAX_OCCASIONS:
+            yield from (known | dict(zip(unknown, values, strict=True)) for values in combinations)
+
+    def _range(self, routine: flow.Routine, variable: Variable, known: Known) -> Sequence[Value]:
+        match self.definitions(routine).get(variable):
+            case [Definition(source, True)] if (items := self.value(routine, source, known)) is not UNKNOWN:
+                return list(items)
+        return values_of(variable.type) or ()
+
+    def _find_entries(self, routine: flow.Routine) -> list[Occasion]:
+        if is_recursive(routine):
+            return [Occasion({}, True, True)]
+        found = [Occasion({})] if routine is self._main else []
+        for caller, at, call in self.callers[routine]:
+            for each in self.of(caller, at):
+                values = (self.value(caller, argument, each.known) for argument in call.arguments)
+                passed = zip(routine.parameters, values, strict=True)
+                found.append(each._replace(known={name: value for name, value in passed if value is not UNKNOWN}))
+        return found
+
+    def _passes(self, routine: flow.Routine, loops: list[int], outer: Occasion) -> Iterator[Occasion]:
+        """An occasion for each pass of some nested loops."""
+        if not loops:
+            yield outer
+            return
+        top, items = routine.nodes[loops[0]], UNKNOWN
+        if isinstance(top, flow.Advance):
+            items = self.value(routine, self.definitions(routine)[top.variable][0].value, outer.known)
+        if isinstance(top, flow.Advance) and items is not UNKNOWN:
+            for item in each_copy(items):
+                yield from self._passes(routine, loops[1:], outer._replace(known=outer.known | {top.variable: item}))
+        else:
+            yield from self._passes(routine, loops[1:], outer._replace(endless=True))
+
+    def _is_open(self, routine: flow.Routine, fork: flow.Node, known: Known) -> bool:
+        if isinstance(fork, flow.Branch):
+            return self.value(routine, fork.condition, known) is UNKNOWN
+        return isinstance(fork, flow.Ask)
+
+    def _reaches(self, routine: flow.Routine, goal: int, known: Known) -> bool:
+        seen, pending = set(), [0]
+        while pending and goal not in seen:
+            if (at := pending.pop()) not in seen:
+                seen.add(at)
+                node = routine.nodes[at]
+                holds = self.value(routine, node.condition, known) if isinstance(node, flow.Branch) else UNKNOWN
+                pending += successors(node) if holds is UNKNOWN else [successors(node)[not holds]]
+        return goal in seen
+
+
+def _definitions(routine: flow.Routine) -> dict[Variable, list[Definition]]:
+    """Those of each variable but the parameters."""
+    found: dict[Variable, list[Definition]] = {}
+    sources = {node.cursor: node.source for node in routine.nodes if isinstance(node, flow.Iterate)}
+    heads = (
+        line for node in routine.nodes if isinstance(node, flow.Ask) for each in node.actions for line in each.head
+    )
+    for node in (*routine.nodes, *heads):
+        match node:
+            case flow.Assign(Local(variable), value) | flow.Bind(variable, value):
+                found.setdefault(variable, []).append(Definition(value, False))
+            case flow.Chance(variable, source) | flow.Choose(variable, source):
+                found.setdefault(variable, []).append(Definition(source, True))
+            case flow.Advance(cursor, variable):
+                found.setdefault(variable, []).append(Definition(sources[cursor], True))
+    return found
