@@ -141,7 +141,7 @@ def _nodes_run(game: Game, entry: Entry) -> set[tuple[Routine, int]]:
 def _tracer_of(game: Game) -> tuple[Machine, set[tuple[Routine, int]]]:
     """A machine, and the set to which it adds each node that it runs."""
     ran: set[tuple[Routine, int]] = set()
-    return Machine(game.graph, Tracer(on_node=lambda routine, at: ran.add((routine, at)))), ran
+    return Machine(game.graph, Tracer(on_node=lambda routine, at, *_: ran.add((routine, at)))), ran
 
 
 def _in_sight(game: Game, position: Position, seat: int | None) -> dict[tuple[Field, object], Counter[str]]:
