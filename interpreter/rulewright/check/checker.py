@@ -7,7 +7,7 @@ from typing import Literal
 
 from attrs import Factory, define, frozen
 
-from rulewright.analysis import SETTING, Layer, Read, Rules, Unreadable, read_rules
+from rulewright.analysis import SETTING, Analysis, Layer, Read, Rules, Unreadable, read_rules
 from rulewright.check.builds import BuildCache, GameSetup, option_setups
 from rulewright.check.coverage import Lines, Mark, reached_lines
 from rulewright.check.findings import Findings, key, merged
@@ -20,6 +20,7 @@ from rulewright.check.scenarios import ScenarioRunner, is_within
 from rulewright.check.warnings import Lint, Suppressions
 from rulewright.diagnostics import Problem, RulesError, SettingsError, Source, player_counts, wrong_call
 from rulewright.runtime.work import OutOfWork, WorkCounter
+from rulewright.session.files import is_bundled
 from rulewright.syntax import tree
 
 MAX_WORK = 150_000_000
@@ -67,6 +68,8 @@ class FileResult:
     games: int = 0
     cut_short: bool = False
     layers: Sequence[Layer] = ()
+    analysis: Analysis | None = None
+    """Its first, kept only if a problem lies in a bundled game."""
 
 
 def problems_of(results: Sequence[FileResult]) -> list[Problem]:
@@ -117,6 +120,7 @@ class _FileChecker:
         self.budget = WorkCounter(MAX_WORK)
         self.marks: set[Mark] = set()
         self.lints: list[Lint] = []
+        self.first_analysis: Analysis | None = None
         self.written = self.asked = BuildCache(_without_tests(rules), self.budget)
         self.subject = self.written.rules.layers[-1]
         if config.variants:
@@ -157,6 +161,9 @@ class _FileChecker:
         suppressions = [Suppressions(layer) for layer in result.layers]
         result.lints = [lint for lint in self.lints if not any(each.allow(lint.problem) for each in suppressions)]
         result.lints += [Lint(problem) for layer in self.layers for problem in Suppressions(layer).problems]
+        problems = (*result.errors, *(lint.problem for lint in result.lints))
+        if any(is_bundled(problem.span.source) for problem in problems):
+            result.analysis = self.first_analysis
         return result
 
     def _tests_beside(self, read: Read) -> Iterator[Layer]:
@@ -198,6 +205,7 @@ class _FileChecker:
                 for problem in analysis.problems:
                     findings.add(problem, setup)
                 self.uses.add(analysis)
+                self.first_analysis = self.first_analysis or analysis
                 if analysis.graph:
                     playable.append(setup)
                     self.marks.update(switches(analysis))

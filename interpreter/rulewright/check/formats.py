@@ -24,8 +24,8 @@ _SARIF_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/sche
 # Text, for a terminal or a log
 
 
-def as_text(report: CheckReport) -> str:
-    text = "\n\n".join([*map(str, report.problems), *_coverage_text(report), _summary(report)])
+def as_text(report: CheckReport, word: Callable[[Problem], str] = str) -> str:
+    text = "\n\n".join([*map(word, report.problems), *_coverage_text(report), _summary(report)])
     # A CI service obeys lines that start in certain ways.
     for name in (name for name in report.files if "\n" in name):
         text = text.replace(printable(name), _one_line(name))

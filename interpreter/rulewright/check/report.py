@@ -90,7 +90,7 @@ def _blamed(results: Sequence[FileResult]) -> dict[Key, list[Problem]]:
     for result in results:
         for problem in (*result.errors, *(lint.problem for lint in result.lints)):
             if files.is_bundled(problem.span.source):
-                moved = blamed(problem, result.layers)
+                moved = blamed(problem, result.layers, result.analysis)
                 found.setdefault(key(problem), {}).setdefault(moved.span, moved)
     return {problem: list(places.values()) for problem, places in found.items()}
 

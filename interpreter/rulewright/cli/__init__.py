@@ -10,7 +10,7 @@ import sys
 
 import click
 
-from rulewright.diagnostics import Error, SettingsError, printable
+from rulewright.diagnostics import Error, PlayError, RulesError, SettingsError, printable
 from rulewright.diagnostics.shell import STOP_PARSING
 
 WRONG_CALL = 2
@@ -60,7 +60,7 @@ class _LazyGroup(click.Group):
         try:
             return super().invoke(ctx)
         except Error as error:
-            click.echo(str(error) if str(error).startswith("error") else f"error: {error}", err=True)
+            click.echo(error if isinstance(error, RulesError | PlayError) else f"error: {error}", err=True)
             ctx.exit(WRONG_CALL if isinstance(error, SettingsError) else 1)
         except KeyboardInterrupt:
             ctx.exit(INTERRUPTED)

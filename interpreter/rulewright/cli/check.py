@@ -1,19 +1,16 @@
 """The command `rulewright check`."""
 
 import os
-import re
 
 import click
 
 from rulewright.check.checker import CheckConfig
-from rulewright.check.formats import FORMATS
+from rulewright.check.formats import FORMATS, as_text
 from rulewright.check.report import CheckReport, check_paths
 from rulewright.cli.common import Setup, seed_option, setup_options
 from rulewright.diagnostics import RulesError
 from rulewright.session.files import open_game
 from rulewright.session.recipe import parse_setting
-
-_HEADING = re.compile(r"^(error|warning)\[[a-z-]+\]", re.MULTILINE)
 
 
 @click.command("check")
@@ -54,10 +51,10 @@ def command(
         if format != "text":
             click.echo(FORMATS[format](CheckReport.of_wrong_call(paths, error.problems)))
         raise
-    text = FORMATS[format](report)
     if format == "text" and not os.environ.get("NO_COLOR"):
         # Click takes the colours out again unless it writes to a terminal.
-        text = _HEADING.sub(lambda found: click.style(found[0], "red" if found[1] == "error" else "yellow"), text)
-    click.echo(text)
+        click.echo(as_text(report, lambda problem: problem.worded(click.style)))
+    else:
+        click.echo(FORMATS[format](report))
     if report.failed:
         raise SystemExit(1)

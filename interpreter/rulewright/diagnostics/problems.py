@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from itertools import islice
 from typing import Literal
@@ -77,10 +77,15 @@ class Problem:
         return self.span.column
 
     def __str__(self) -> str:
-        lines = [f"{self.severity}[{self.code}]: {self.message}", *_excerpt(self.span, self.hint)]
+        return self.worded()
+
+    def worded(self, paint: Callable[[str, str], str] = lambda text, colour: text) -> str:
+        """The problem as a terminal shows it, with its heading painted red or yellow."""
+        lines = [self.message, *_excerpt(self.span, self.hint)]
         for label in self.related:
             lines += _excerpt(label.span, label.text)
-        return printable("\n".join([*lines, *self.notes]))
+        heading = paint(f"{self.severity}[{self.code}]", "red" if self.severity == "error" else "yellow")
+        return f"{heading}: " + printable("\n".join([*lines, *self.notes]))
 
 
 def _excerpt(span: Span, remark: str | None) -> list[str]:

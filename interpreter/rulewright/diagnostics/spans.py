@@ -57,6 +57,9 @@ class Span:
         end = self.source.text.find("\n", self.start, self.end)
         return self if end < 0 else Span(self.source, self.start, end, self.cell)
 
+    def contains(self, other: "Span") -> bool:
+        return self.start <= other.start and other.end <= self.end and self.source == other.source
+
     @property
     def file(self) -> str:
         return self.source.name

@@ -1,4 +1,4 @@
-"""What sort of game a graph is: whether it has secrets or luck, and whether it is cooperative."""
+"""What sort of game a graph is: whether it has secrets, and whether it is cooperative."""
 
 from functools import lru_cache
 
@@ -30,12 +30,6 @@ def hides_steps(graph: Graph) -> bool:
         or (isinstance(node, flow.Reveal) and node.place is not None and node.place.field in hidden)
         for node in nodes_in_play(graph)
     )
-
-
-@lru_cache(maxsize=8)
-def has_luck(graph: Graph) -> bool:
-    """Whether there is a chance step, or a step that someone must guess."""
-    return hides_steps(graph) or any(isinstance(node, flow.Chance) for node in nodes_in_play(graph))
 
 
 def cooperative(graph: Graph) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from operator import itemgetter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, assert_never
 
 from rulewright.graph.expressions import Clause, Comprehension, Expression, Fold, Op, Operation, Region
 from rulewright.graph.types import HIGHEST, LOWEST, CollectionType, Shape, Value
@@ -126,32 +126,40 @@ def _nested(evaluator: Evaluator, clause: Clause, cost: int, may_stop: bool, inn
 
 
 def _fold(node: Comprehension) -> Callable[[Iterable[Value]], Value]:
-    if node.fold is Fold.LEADERS:
-        return _leaders
-    if node.fold is Fold.LEADER:
-        return lambda scored: leaders[0] if len(leaders := _leaders(scored)) == 1 else None
-    fold = _fold_in_order(node)
-    if not node.keys:
+    fold = _fold_of(node)
+    if not node.keys or node.fold in (Fold.LEADERS, Fold.LEADER):
         return fold
     return lambda scored: fold(map(itemgetter(0), sorted(scored, key=itemgetter(1), reverse=True)))
 
 
-def _fold_in_order(node: Comprehension) -> Callable[[Iterable[Value]], Value]:
-    collection = node.type if isinstance(node.type, CollectionType) else None
-    if node.fold is Fold.COLLECT and collection:
-        return c.bag_of_counts if node.copies is not None else MAKERS[collection.shape]
-    missing = collection and MAKERS[collection.shape](())
-    folds: dict[Fold, Callable[[Iterable[Value]], Value]] = {
-        Fold.COUNT: lambda elements: len(list(elements)),
-        Fold.SUM: _total,
-        Fold.ANY: any,
-        Fold.ALL: all,
-        Fold.MIN: lambda elements: min(elements, default=None),
-        Fold.MAX: lambda elements: max(elements, default=None),
-        Fold.FIRST: lambda elements: next(iter(elements), missing),
-        Fold.LAST: lambda elements: next(reversed(list(elements)), missing),
-    }
-    return folds[node.fold]
+def _fold_of(node: Comprehension) -> Callable[[Iterable[Value]], Value]:
+    missing = MAKERS[node.type.shape](()) if isinstance(node.type, CollectionType) else None
+    match node.fold:
+        case Fold.COLLECT:
+            assert isinstance(node.type, CollectionType)
+            return c.bag_of_counts if node.copies is not None else MAKERS[node.type.shape]
+        case Fold.COUNT:
+            return lambda elements: len(list(elements))
+        case Fold.SUM:
+            return _total
+        case Fold.ANY:
+            return any
+        case Fold.ALL:
+            return all
+        case Fold.MIN:
+            return lambda elements: min(elements, default=None)
+        case Fold.MAX:
+            return lambda elements: max(elements, default=None)
+        case Fold.FIRST:
+            return lambda elements: next(iter(elements), missing)
+        case Fold.LAST:
+            return lambda elements: next(reversed(list(elements)), missing)
+        case Fold.LEADERS:
+            return _leaders
+        case Fold.LEADER:
+            return lambda scored: leaders[0] if len(leaders := _leaders(scored)) == 1 else None
+        case _:
+            assert_never(node.fold)
 
 
 def _total(numbers: Iterable[int]) -> int:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, assert_never
 
 from rulewright.graph.expressions import Constant, Local, Op, Operation
 from rulewright.graph.types import (
@@ -34,55 +35,122 @@ _WORK_FOR_AN_ITEM = {Op.PICKS: 25, Op.RANGE: 8, Op.CONTAINS: 1 / 8}  # New objec
 
 MAKERS: dict[Shape, Function] = {Shape.SET: c.make_set, Shape.BAG: c.make_bag, Shape.LIST: c.make_list}
 
-_ARITHMETIC: dict[Op, tuple[Function, str]] = {
-    Op.ADD: (operator.add, "+"),
-    Op.SUBTRACT: (operator.sub, "-"),
-    Op.MULTIPLY: (operator.mul, "*"),
-    Op.DIVIDE: (operator.floordiv, "//"),
-    Op.REMAINDER: (operator.mod, "%"),
-}
-_ALWAYS_POSSIBLE: dict[Op, Function] = {
-    Op.MIN: min,
-    Op.MAX: max,
-    Op.EQUAL: operator.eq,
-    Op.LESS: operator.lt,
-    Op.AT_MOST: operator.le,
-}
-_BY_SHAPE: dict[Op, dict[Shape, Function]] = {
-    Op.JOIN: {Shape.SET: c.join_sets, Shape.BAG: c.join_bags, Shape.LIST: c.join_lists},
-    Op.REMOVE: {Shape.SET: c.remove_items, Shape.BAG: c.remove_bags, Shape.LIST: c.remove_items},
-    Op.INTERSECT: {Shape.SET: c.intersect_items, Shape.BAG: c.intersect_bags, Shape.LIST: c.intersect_items},
-    Op.INCLUDES: {Shape.SET: c.includes_items, Shape.BAG: c.includes_bags, Shape.LIST: c.includes_items},
-}
-_ANY_SHAPE: dict[Op, Function] = {
-    Op.COUNTS: lambda *flat: c.bag_of_counts(zip(flat[::2], flat[1::2], strict=True)),
-    Op.RANGE: c.make_range,
-    Op.PICKS: c.picks,
-    Op.SCALE: c.scale,
-    Op.WITH_COPIES: c.with_copies,
-    Op.WITH_ITEM: c.with_item,
-    Op.SLICE: c.part_of,
-    Op.REVERSED: lambda items: items[::-1],
-    Op.ITEM: c.item_at,
-    Op.CONTAINS: operator.contains,
-    Op.EQUAL: operator.eq,
-}
+_JOINERS: dict[Shape, Function] = {Shape.SET: c.join_sets, Shape.BAG: c.join_bags, Shape.LIST: c.join_lists}
+_REMOVERS: dict[Shape, Function] = {Shape.SET: c.remove_items, Shape.BAG: c.remove_bags, Shape.LIST: c.remove_items}
 
 
 def operation(evaluator: Evaluator, node: Operation) -> Closure:
     operands = [evaluator.expression(operand) for operand in node.operands]
-    if node.op in _ARITHMETIC:
-        return _arithmetic(node, *operands)
-    return (
-        _logic(node, operands)
-        or _single_value(node, operands)
-        or _quick_collection(evaluator, node, operands)
-        or _metered(evaluator, node, _collection_function(node), operands)
-    )
+    if quick := _quick_collection(evaluator, node, operands):
+        return quick
+    first = node.operands[0].type if node.operands else node.type
+    is_bag = isinstance(first, CollectionType) and first.shape is Shape.BAG
+    function: Function
+    match node.op:
+        # Single values
+        case Op.ADD:
+            return _arithmetic(node, operator.add, "+", *operands)
+        case Op.SUBTRACT:
+            return _arithmetic(node, operator.sub, "-", *operands)
+        case Op.MULTIPLY:
+            return _arithmetic(node, operator.mul, "*", *operands)
+        case Op.DIVIDE:
+            return _arithmetic(node, operator.floordiv, "//", *operands)
+        case Op.REMAINDER:
+            return _arithmetic(node, operator.mod, "%", *operands)
+        case Op.ABS:
+            return _absolute(node, *operands)
+        case Op.MIN | Op.MAX:
+            return _of_two_values(node, min if node.op is Op.MIN else max, *operands)
+        case Op.LESS | Op.AT_MOST:
+            return _of_two_values(node, operator.lt if node.op is Op.LESS else operator.le, *operands)
+        case Op.EQUAL if not isinstance(first, CollectionType):
+            return _of_two_values(node, operator.eq, *operands)
+        case Op.NOT:
+            (a,) = operands
+            return lambda s, v: not a(s, v)
+        case Op.AND:
+            a, b = operands
+            return lambda s, v: a(s, v) and b(s, v)
+        case Op.OR:
+            a, b = operands
+            return lambda s, v: a(s, v) or b(s, v)
+        case Op.IF:
+            condition, a, b = operands
+            return lambda s, v: a(s, v) if condition(s, v) else b(s, v)
+        case Op.OR_ELSE:
+            a, b = operands
+            return lambda s, v: b(s, v) if (value := a(s, v)) is None else value
+        case Op.PRESENT:
+            (a,) = operands
+            if isinstance(first, CollectionType):
+                return lambda s, v: bool(a(s, v))
+            return lambda s, v: a(s, v) is not None
+        case Op.UNWRAP:
+            return _unwrap(node, *operands)
+        case Op.INDEX:
+            (a,) = operands
+            return a if isinstance(first, MemberType) else lambda s, v: int(a(s, v))
+        case Op.MEMBER:
+            (a,), members = operands, len(values_of(required(node.type)) or ())
+            return lambda s, v: index if 1 <= (index := a(s, v)) <= members else None
+        case Op.FIT if isinstance(bounds := required(node.type), IntType):
+            return _fit_number(node, operands[0], bounds)
+        case Op.COPIES:
+            a, b = operands
+            return lambda s, v: a(s, v).get(b(s, v), 0)
+        # Collections, whose work is metered
+        case Op.EQUAL:
+            function = operator.eq
+        case Op.FIT:
+            function = _fit_collection(_collection(first), _collection(node.type))
+        case Op.ITEMS:
+            function = partial(_of_items, MAKERS[_shape(node.type)])
+        case Op.COUNTS:
+            function = _of_counts
+        case Op.RANGE:
+            function = c.make_range
+        case Op.CONVERT if is_bag:
+            function = c.bag_to_list if _shape(node.type) is Shape.LIST else tuple
+        case Op.CONVERT:
+            function = MAKERS[_shape(node.type)]
+        case Op.PICKS:
+            function = c.picks
+        case Op.JOIN:
+            function = _JOINERS[_shape(first)]
+        case Op.REMOVE:
+            function = _REMOVERS[_shape(first)]
+        case Op.TAKE:
+            function = _take(node, _collection(first))
+        case Op.INTERSECT:
+            function = c.intersect_bags if is_bag else c.intersect_items
+        case Op.SCALE:
+            function = c.scale
+        case Op.WITH_COPIES:
+            function = c.with_copies
+        case Op.WITH_ITEM:
+            function = c.with_item
+        case Op.SLICE:
+            function = c.part_of
+        case Op.REVERSED:
+            function = operator.itemgetter(slice(None, None, -1))
+        case Op.COUNT:
+            function = size
+        case Op.CONTAINS:
+            function = operator.contains
+        case Op.INCLUDES:
+            function = c.includes_bags if is_bag else c.includes_items
+        case Op.ITEM:
+            function = c.item_at
+        case Op.LONGEST_LINE:
+            assert isinstance(first, MemberType)
+            function = first.kind.topology.longest_line
+        case _:
+            assert_never(node.op)
+    return _metered(evaluator, node, function, operands)
 
 
-def _arithmetic(node: Operation, left: Closure, right: Closure) -> Closure:
-    function, sign = _ARITHMETIC[node.op]
+def _arithmetic(node: Operation, function: Function, sign: str, left: Closure, right: Closure) -> Closure:
     bounds, divisor = node.type, node.operands[1].type
     assert isinstance(bounds, IntType) and isinstance(divisor, IntType)
     may_divide_by_zero = node.op in (Op.DIVIDE, Op.REMAINDER) and divisor.low <= 0 <= divisor.high
@@ -115,45 +183,6 @@ def _of_two_values(node: Operation, function: Function, a: Closure, b: Closure) 
         case [Constant(left), _]:
             return lambda s, v: function(left, b(s, v))
     return lambda s, v: function(a(s, v), b(s, v))
-
-
-def _logic(node: Operation, operands: list[Closure]) -> Closure | None:
-    match node.op, operands:
-        case Op.NOT, [a]:
-            return lambda s, v: not a(s, v)
-        case Op.AND, [a, b]:
-            return lambda s, v: a(s, v) and b(s, v)
-        case Op.OR, [a, b]:
-            return lambda s, v: a(s, v) or b(s, v)
-        case Op.IF, [condition, a, b]:
-            return lambda s, v: a(s, v) if condition(s, v) else b(s, v)
-        case Op.OR_ELSE, [a, b]:
-            return lambda s, v: b(s, v) if (value := a(s, v)) is None else value
-        case Op.PRESENT, [a] if isinstance(node.operands[0].type, CollectionType):
-            return lambda s, v: bool(a(s, v))
-        case Op.PRESENT, [a]:
-            return lambda s, v: a(s, v) is not None
-    return None
-
-
-def _single_value(node: Operation, operands: list[Closure]) -> Closure | None:
-    match node.op, operands:
-        case op, [a, b] if op in _ALWAYS_POSSIBLE and not isinstance(node.operands[0].type, CollectionType):
-            return _of_two_values(node, _ALWAYS_POSSIBLE[op], a, b)
-        case Op.INDEX, [a]:
-            return a if isinstance(node.operands[0].type, MemberType) else lambda s, v: int(a(s, v))
-        case Op.MEMBER, [a]:
-            member = required(node.type)
-            assert isinstance(member, MemberType)
-            members = len(member.kind.members)
-            return lambda s, v: index if 1 <= (index := a(s, v)) <= members else None
-        case Op.UNWRAP, [a]:
-            return _unwrap(node, a)
-        case Op.ABS, [a]:
-            return _absolute(node, a)
-        case Op.FIT, [a] if isinstance(bounds := required(node.type), IntType):
-            return _fit_number(node, a, bounds)
-    return None
 
 
 def _unwrap(node: Operation, operand: Closure) -> Closure:
@@ -199,8 +228,6 @@ def _quick_collection(evaluator: Evaluator, node: Operation, operands: list[Clos
             return lambda s, v: len(a(s, v))
         case Op.COPIES, [a, _], [_, Constant(item)]:
             return lambda s, v: a(s, v).get(item, 0)
-        case Op.COPIES, [a, b], _:
-            return lambda s, v: a(s, v).get(b(s, v), 0)
         case Op.CONTAINS, [_, item], [Operation(Op.RANGE, ends), _]:
             low, high = map(evaluator.expression, ends)
             return lambda s, v: _between(low(s, v), high(s, v), item(s, v))
@@ -229,36 +256,25 @@ def _between(low: int, high: int, item: int | None) -> bool:
     return item is not None and low <= item <= high
 
 
-def _shape(type: Type) -> Shape:
+def _collection(type: Type) -> CollectionType:
     assert isinstance(type, CollectionType)
-    return type.shape
+    return type
 
 
-def _collection_function(node: Operation) -> Function:
-    if node.op in _ANY_SHAPE:
-        return _ANY_SHAPE[node.op]
-    if node.op is Op.ITEMS:
-        make = MAKERS[_shape(node.type)]
-        return lambda *items: make(items)
-    first = node.operands[0].type
-    match node.op, first, node.type:
-        case Op.LONGEST_LINE, MemberType(kind), _:
-            return kind.topology.longest_line
-        case Op.COUNT, _, _:
-            return size
-        case Op.CONVERT, CollectionType(Shape.BAG), CollectionType(shape):
-            return c.bag_to_list if shape is Shape.LIST else tuple
-        case Op.CONVERT, _, CollectionType(shape):
-            return MAKERS[shape]
-        case Op.TAKE, CollectionType(), _:
-            return _take(node, first)
-        case Op.FIT, CollectionType(), CollectionType() as wanted:
-            return _fit_collection(first, wanted)
-    return _BY_SHAPE[node.op][_shape(first)]
+def _shape(type: Type) -> Shape:
+    return _collection(type).shape
+
+
+def _of_items(make: Function, *items: Value) -> Value:
+    return make(items)
+
+
+def _of_counts(*flat: Value) -> Value:
+    return c.bag_of_counts(zip(flat[::2], flat[1::2], strict=True))
 
 
 def _take(node: Operation, type: CollectionType) -> Function:
-    remove = _BY_SHAPE[Op.REMOVE][type.shape]
+    remove = _REMOVERS[type.shape]
 
     def take(whole: Value, part: Value) -> Value:
         rest = remove(whole, part)

@@ -1,4 +1,4 @@
-"""Confidence intervals. Only this module uses scipy, and only its special functions, which are quick to import."""
+"""Confidence intervals. They use only SciPy's special functions, which are quick to import."""
 
 from __future__ import annotations
 

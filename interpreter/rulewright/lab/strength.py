@@ -194,13 +194,16 @@ def trial_plan(
     stage: str,
 ) -> Plan:
     """A plan that puts topics on trial in proportion to their weights, a few times for each seat of a game."""
-    reach, low, high = reach_in(pilot), 0.0, 1 / min(filter(None, weights.values()), default=1)
-    offered = [(weight, reach.get(topic, 0)) for topic, weight in weights.items()]
-    for _ in range(50):
-        scale = (low + high) / 2
-        expected = sum(min(1, scale * weight) * share for weight, share in offered)
-        low, high = (scale, high) if expected < _TRIALS_A_SEAT else (low, scale)
-    rates = [min(1.0, high * weights.get(topic, 0)) for topic in version.simulator.codebook.topics]
+    from scipy.optimize import brentq
+
+    reach, most = reach_in(pilot), 1 / min(filter(None, weights.values()), default=1)
+
+    def surplus(scale: float) -> float:
+        return sum(min(1, scale * weight) * reach.get(topic, 0) for topic, weight in weights.items()) - _TRIALS_A_SEAT
+
+    # Rounded, so that the trials do not depend on the version of SciPy.
+    scale = float(f"{brentq(surplus, 0, most, xtol=1e-300):.9g}") if surplus(most) > 0 else most
+    rates = [min(1.0, scale * weights.get(topic, 0)) for topic in version.simulator.codebook.topics]
     longest = pilot.tally.histograms.get("decisions")
     design = TrialDesign(rates, 2 * longest.highest + 10 if longest else pilot.plan.limit // 2)
     return experiment.plan(version, lineup, games, stage, sample=0, design=design, outcome=_outcome(pilot))

@@ -151,7 +151,7 @@ def _marked_block(block: Block, known: set[str], old_rows: Mapping[str, _Record]
         case BulletList(_, lines):
             return evolve(block, lines=_marked_lines(lines, known))
         case TextTable(headings, rows):
-            return evolve(block, rows=[_marked_row(headings, row, _same_row(row[0].text, old_rows)) for row in rows])
+            return evolve(block, rows=[_marked_row(headings, row, _same_row(row[0], old_rows)) for row in rows])
     return block
 
 
@@ -163,13 +163,12 @@ def _records(table: TextTable) -> dict[str, _Record]:
     return {row[0].text: dict(zip(table.headings, (cell.text for cell in row), strict=True)) for row in table.rows}
 
 
-def _same_row(name: str, old: Mapping[str, _Record]) -> _Record | None:
+def _same_row(name: TableCell, old: Mapping[str, _Record]) -> _Record | None:
     """The base's row for a thing, which it may have shared with its copies."""
-    stem, _, number = name.rpartition(" ")
-    shared = old.get(stem) if number.isdigit() else None
-    if name in old or not shared or int(number) > int(shared.get("Copies", "0")):
-        return old.get(name)
-    return {**shared, next(iter(shared)): name, "Copies": "1"}
+    row, number = name.copy_of or ("", 0)
+    if name.text in old or row not in old or number > int(old[row].get("Copies", "0")):
+        return old.get(name.text)
+    return {**old[row], next(iter(old[row])): name.text, "Copies": "1"}
 
 
 def _marked_row(headings: Sequence[str], row: Sequence[TableCell], old: _Record | None) -> list[TableCell]:

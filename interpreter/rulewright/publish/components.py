@@ -1,9 +1,6 @@
 """A rulebook's entries for what is on the table: kinds, boards, options and state."""
 
-import re
-from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby
 
 from rulewright.diagnostics import series
 from rulewright.graph import expressions
@@ -37,13 +34,14 @@ from rulewright.render.document import (
     Figure,
     Gallery,
     Paragraph,
+    TableCell,
     TextTable,
     prose,
 )
 from rulewright.render.english import NO_NOUNS, capital, is_verb, noun, one_line, plural, title, words
 from rulewright.render.markup import Element
 from rulewright.render.styles import TIMES, column_name
-from rulewright.syntax import tree
+from rulewright.syntax import tree, walk
 
 _MAX_LISTED = 16
 _SIDES = {4: "", 6: ", each with six sides,"}
@@ -147,23 +145,23 @@ def _briefly(names: list[str]) -> str:
 
 def _listing(kind: Kind, columns: dict[str, expressions.Table]) -> Block:
     """A kind's members, as a sentence or a table. Copies that are alike share a row."""
-    stems = kind.row_names
-    cells = [[_cell(each.values[at], each.type) for each in columns.values()] for at in range(len(stems))]
-    unlike = {
-        stem
-        for stem, count in Counter(stem for (stem, _), _ in groupby(zip(stems, cells, strict=True))).items()
-        if count > 1
-    }
-    copies = Counter(stems)
-    names = [
-        name if stem in unlike or copies[stem] == 1 else stem for name, stem in zip(kind.members, stems, strict=True)
-    ]
-    rows = [(words(name), row, len(list(same))) for (name, row), same in groupby(zip(names, cells, strict=True))]
+    cells = [tuple(_cell(each.values[at], each.type) for each in columns.values()) for at in range(len(kind.members))]
+    copies: dict[str, list[int]] = {}
+    for at, row in enumerate(kind.row_names):
+        copies.setdefault(row, []).append(at)
+    rows: list[tuple[TableCell, tuple[str, ...], int]] = []
+    for row, alike in copies.items():
+        if len(alike) > 1 and len({cells[at] for at in alike}) == 1:
+            rows.append((TableCell(words(row)), cells[alike[0]], len(alike)))
+            continue
+        for number, at in enumerate(alike, 1):
+            copy_of = None if row == kind.members[at] else (words(row), number)
+            rows.append((TableCell(words(kind.members[at]), copy_of=copy_of), cells[at], 1))
     counted = any(count > 1 for _, _, count in rows)
     if not columns and not counted:
-        return Paragraph(f"The {plural(noun(kind.name))} are {series(name for name, _, _ in rows)}.")
+        return Paragraph(f"The {plural(noun(kind.name))} are {series(name.text for name, _, _ in rows)}.")
     headings = [capital(noun(kind.name)), *map(title, columns), *["Copies"] * counted]
-    return TextTable.of_texts(headings, ([name, *row, *[str(count)] * counted] for name, row, count in rows))
+    return TextTable(headings, [[name, *map(TableCell, (*row, *[str(n)] * counted))] for name, row, n in rows])
 
 
 def _cell(value: Value, type: Type) -> str:
@@ -190,7 +188,7 @@ def options(subject: Subject) -> Iterator[Article]:
             if isinstance(each, tree.Set) and each.value is declared.default
         )
         value = shown(option.value, option.type)
-        if any(each == "players" for each in re.findall(r"\w+", declared.default.span.text)):
+        if any(isinstance(each, tree.Name) and each.name == "players" for each in walk.nodes(declared.default)):
             value = f"{Wording(subject).value(declared.default)} (here {value})"
         text = f"It is {value}."
         if isinstance(option.type, IntType) and ".." in str(option.type):

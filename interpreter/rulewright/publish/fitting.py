@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from unicodedata import east_asian_width
 
 from rulewright.render.components import Components
-from rulewright.render.faces import draw_face, face_of, is_blank
+from rulewright.render.faces import draw_face, face_of
 from rulewright.render.markup import Content, Element, element
 from rulewright.render.model import Face, Fact
 
@@ -49,7 +49,7 @@ def _body_height(components: Components, face: Face, room: float, scale: float) 
         0.5 + 1.2 * sum(_lines(_widths(line.split()), room / small - 1.1, 0.33) for line in text.split("\n"))
         for text in face.text
     )
-    facts = [fact for fact in face.facts if not is_blank(fact.value)]
+    facts = [fact for fact in face.facts if not fact.value.is_blank]
     rows = [list(_parts(components, fact)) for fact in facts]
     line = room / large - 1
     if any(width > line for row in rows for width in row):

@@ -11,7 +11,7 @@ from attrs import evolve
 from rulewright.graph.topology import Point, centre
 from rulewright.render.colours import paint
 from rulewright.render.components import Components
-from rulewright.render.faces import describe, draw_face, face_of, is_blank, spaced
+from rulewright.render.faces import describe, draw_face, face_of, spaced
 from rulewright.render.figures import (
     draw_thing,
     draw_within,
@@ -83,7 +83,7 @@ class _Painter:
         if owner:
             seats = self.components.graph.seats
             mark = self.components.styles.tokens(seats)[seats.indexes[owner] - 1]
-            things = [evolve(each, role="marker", token=mark) if each.token.name == "true" else each for each in things]
+            things = [evolve(each, role="marker", token=mark) if each.token.sort == "true" else each for each in things]
         return evolve(cell, things=tuple(things))
 
     def _room_for_plaques(self) -> float:
@@ -220,7 +220,7 @@ class _Painter:
             return None
         text = spaced(cell.ground.label if len(cell.ground.label) <= 13 else cell.ground.symbol)[:13]
         face = face_of(self.components, cell.ground)
-        if face and len(face.facts) == 1 and face.facts[0].value.text.isdigit():
+        if face and len(face.facts) == 1 and face.facts[0].value.sort == "number":
             text += f" {face.facts[0].value.text}"
         width, y = (88, -39) if self.board.shape == "square" else (62, -30)
         name = label("text.ground-name", text, width * inset, 13 * inset, y * inset)
@@ -243,10 +243,10 @@ class _Painter:
         said = [
             fact
             for fact in spot.facts
-            if not is_blank(fact.value) and not is_plain(self.components, fact.value.tokens[0])
+            if not fact.value.is_blank and not is_plain(self.components, fact.value.tokens[0])
         ]
         for row, fact in enumerate(said):
-            holds = fact.value.text == "yes"
+            holds = fact.value.holds
             text = "!" if holds else fact.value.tokens[0].symbol
             parts = element("circle", {"r": 8}), label("text", text, 14, 11)
             yield element("g.badge" + ".warns" * holds, moved((at[0], at[1] + 17 * row)), parts)
@@ -326,7 +326,7 @@ class _Painter:
     def _are_bars(self, border: Spot) -> bool:
         """Whether things can lie end to end, as their colours tell them apart."""
         return all(
-            thing.amount is None and (thing.token.colour or thing.token.name in ("none", "true"))
+            thing.amount is None and (thing.token.colour or thing.token.sort in ("none", "true"))
             for thing in border.things
         )
 
@@ -376,11 +376,11 @@ class _Painter:
                 sample = evolve(thing, token=Token("", "", ""))
                 keys[components.label(thing.field)] = _icon(draw_thing(components, sample, (0, 0), 9))
             for fact in thing.facts:
-                if fact.value.text == "yes":
+                if fact.value.holds:
                     keys[fact.label] = element("span.star", {}, "★")
-                elif not is_blank(fact.value) and fact.source not in components.fields:
+                elif not fact.value.is_blank and fact.source not in components.fields:
                     keys[fact.label] = element("span", {}, "●")
-        for fact in (fact for spot in self.board.spots for fact in spot.facts if fact.value.text == "yes"):
+        for fact in (fact for spot in self.board.spots for fact in spot.facts if fact.value.holds):
             keys[fact.label] = element("span.warning", {}, "!")
         written = [thing.token for thing in things if thing.role != "marker" and not is_plain(components, thing.token)]
         written += [

@@ -297,8 +297,8 @@ class _BoardBuilder:
 
     def _starred(self, facts: tuple[Fact, ...]) -> str:
         """A sign for each shown rule that holds of a piece."""
-        signs = dict(zip(_SIGNS, (fact for fact in facts if fact.value.text in ("yes", "no")), strict=False))
-        held = {sign: fact for sign, fact in signs.items() if fact.value.text == "yes"}
+        signs = dict(zip(_SIGNS, (fact for fact in facts if fact.value.sort in ("true", "false")), strict=False))
+        held = {sign: fact for sign, fact in signs.items() if fact.value.holds}
         self.legend |= dict.fromkeys(Token(fact.label, fact.label, sign) for sign, fact in held.items())
         return "".join(held)
 

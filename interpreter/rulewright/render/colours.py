@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from functools import cache
 
+import webcolors
+
 TINTS = ("#e3c878", "#9cc98a", "#8fbbdc", "#e59d8e", "#c0a3d9", "#7fc7bd", "#e3a8c4", "#c9b79c", "#b9c46a", "#a7aee6")
 
 _SUGGESTED = {
@@ -41,14 +43,10 @@ def suggested(names: Sequence[str]) -> list[str | None]:
 @cache
 def rgb_of(colour: str) -> tuple[int, int, int] | None:
     """The parts of a CSS name, `#rgb` or `#rrggbb`; None for an unknown name."""
-    digits = colour.removeprefix("#")
-    if digits == colour:
-        from prompt_toolkit.styles.named_colors import NAMED_COLORS
-
-        digits = next((code[1:] for name, code in NAMED_COLORS.items() if name.lower() == colour), "")
-    if len(digits) == 3:
-        digits = "".join(digit * 2 for digit in digits)
-    return (int(digits[:2], 16), int(digits[2:4], 16), int(digits[4:], 16)) if digits else None
+    try:
+        return webcolors.hex_to_rgb(colour) if colour.startswith("#") else webcolors.name_to_rgb(colour)
+    except ValueError:
+        return None
 
 
 def brightness(parts: tuple[int, int, int]) -> int:

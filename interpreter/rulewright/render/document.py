@@ -46,11 +46,15 @@ class BulletList:
 
 @frozen
 class TableCell:
-    """A table's text, `marked` if it has changed. The `aside` is quieter: an interval, or what a name means."""
+    """A table's text, `marked` if it has changed. The `aside` is quieter: an interval, or what a name means.
+
+    One that names a single copy of a thing has in `copy_of` that thing's name, and which copy it is.
+    """
 
     text: str
     aside: str = ""
     marked: bool = False
+    copy_of: tuple[str, int] | None = None
 
 
 @frozen

@@ -70,6 +70,7 @@ def noun(kind: str) -> str:
 
 
 def plural(singular: str) -> str:
+    # inflect knows more words, but takes a second to import, which is longer than a rulebook takes to write.
     if re.search(r"(ss|us|x|ch|sh)$", singular):
         return singular + "es"
     if re.search(r"[^aeiou]y$", singular):

@@ -1,7 +1,6 @@
 """The face of a card or tile, and its drawing, for the page and for paper alike."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 from math import sqrt
 
 from attrs import evolve
@@ -11,7 +10,7 @@ from rulewright.graph.types import IntType, Kind, TextType, kind_of, required
 from rulewright.render.colours import TINTS, paint
 from rulewright.render.components import Components
 from rulewright.render.markup import Attributes, Content, Element, element
-from rulewright.render.model import DisplayValue, Face, Fact, Token
+from rulewright.render.model import Face, Fact, Token
 from rulewright.render.pictures import find_picture
 from rulewright.render.styles import TIMES, column_name, prose
 
@@ -26,11 +25,6 @@ def spaced(name: str) -> str:
     return name.replace("_", " ")
 
 
-def is_blank(value: DisplayValue) -> bool:
-    return not value.hidden and (not value.tokens or value.text in ("0", "no", ""))
-
-
-@lru_cache(maxsize=256)
 def faces(components: Components, kind: Kind) -> tuple[Face, ...]:
     """Each member's face, in order. Copies share one, which names them all."""
     styles = components.styles
@@ -98,14 +92,14 @@ def _face(components: Components, kind: Kind, at: int, colour: str | None) -> Fa
             cost = table.values[at]
         elif isinstance(required(table.type), TextType):
             texts += ["\n".join(map(prose, table.values[at].strip().splitlines()))] if table.values[at] else []
-        elif not is_blank(value):
+        elif not value.is_blank:
             facts.append(Fact(name, "", value, components.label(table.name)))
     return evolve(face, cost=cost, facts=tuple(facts), text=(*docs, *(text for text in texts if text not in docs)))
 
 
 def describe(face: Face, more: Iterable[Fact] = ()) -> str:
     """A face in one line."""
-    facts = [f"{fact.label} {spaced(fact.value.text)}" for fact in (*face.facts, *more) if not is_blank(fact.value)]
+    facts = [f"{fact.label} {spaced(fact.value.text)}" for fact in (*face.facts, *more) if not fact.value.is_blank]
     said = ", ".join([f"cost {face.cost}"] * (face.cost is not None) + facts)
     return " ".join([face.title + (f": {said}." if said else "." * bool(face.text)), *face.text])
 
@@ -121,7 +115,7 @@ def draw_face(
     """Draws a face as a `card`, a `tile` or a `plaque`. `facts` are what holds of it now, and `more` lies on it."""
     attributes = {**paint(face.colour), "title": describe(face), **(attributes or {})}
     picture = element("img", {"data-picture": face.picture, "alt": ""}) if face.picture else None
-    shown = [fact for fact in (*face.facts, *facts) if not is_blank(fact.value)]
+    shown = [fact for fact in (*face.facts, *facts) if not fact.value.is_blank]
     listed = element("dl", {}, (_fact(components, fact) for fact in shown)) if shown else None
     if face.rank and form == "card":
         pip = len(face.suit) == 1
@@ -155,7 +149,7 @@ def _cost(cost: int | None) -> Element | None:
 
 def _fact(components: Components, fact: Fact) -> Element:
     value = fact.value
-    tokens = [] if value.text == "yes" else [draw_chip(components, token) for token in value.tokens]
+    tokens = [] if value.holds else [draw_chip(components, token) for token in value.tokens]
     return element("div", {}, element("dt", {}, fact.label), element("dd", {}, "?" if value.hidden else tokens))
 
 
@@ -163,13 +157,13 @@ def draw_chip(components: Components, token: Token, attributes: Attributes | Non
     """Draws one value in a line of text: a number, a player's cube, or a member's name on its colour."""
     times = element("small", {}, f"{TIMES}{token.copies}") if token.copies > 1 else None
     face = face_of(components, token)
-    if token.kind == components.graph.seats.name or (token.name == "none" and not face):
+    if token.kind == components.graph.seats.name or token.sort == "none":
         named = {"title": token.name if face else "nobody's", "role": "img", "aria-label": token.name}
         cube = element(
             "span.cube", {**paint(token.colour), **named, **(attributes or {})}, token.name[1:] if face else None
         )
         return element("span", {}, cube, times) if times else cube
     if not face:
-        return element("b.number" if token.name.lstrip("-").isdigit() else "b", attributes, token.label, times)
+        return element("b.number" if token.sort == "number" else "b", attributes, token.label, times)
     title = face.rank + face.suit if len(face.suit) == 1 else face.title
     return element("span.chip", {**paint(face.colour), "title": describe(face), **(attributes or {})}, title, times)

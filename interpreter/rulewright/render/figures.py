@@ -6,7 +6,7 @@ from string import digits
 
 from rulewright.render.colours import paint
 from rulewright.render.components import Components
-from rulewright.render.faces import describe, draw_face, face_of, is_blank, spaced
+from rulewright.render.faces import describe, draw_face, face_of, spaced
 from rulewright.render.maps import Position
 from rulewright.render.markup import Content, Element, element
 from rulewright.render.model import Face, Fact, Occupant, Spot, Token
@@ -48,7 +48,7 @@ def figure_of(components: Components, thing: Occupant) -> str | None:
 
 def is_plain(components: Components, token: Token) -> bool:
     """Whether a token is a player's or nobody's, and so says nothing but its colour."""
-    return token.kind == components.graph.seats.name or (not token.kind and token.name == "none")
+    return token.kind == components.graph.seats.name or token.sort == "none"
 
 
 def draw_within(components: Components, spot: Spot, size: float, top: float = 0.06) -> list[Content]:
@@ -113,7 +113,7 @@ def _is_tag(components: Components, thing: Occupant, size: float) -> bool:
     """Whether a thing is only a word: a flag that is set, or a name with no room for a tile."""
     if thing.role == "marker":
         return not figure_of(components, thing) and not components.is_single(thing.field)
-    return (thing.token.name == "true" and len(thing.text) > 1) or (size <= _LARGE and _is_tile(components, thing))
+    return (thing.token.sort == "true" and len(thing.text) > 1) or (size <= _LARGE and _is_tile(components, thing))
 
 
 def _tag_text(components: Components, thing: Occupant) -> str:
@@ -199,8 +199,8 @@ def _short_name(thing: Occupant, face: Face | None) -> str:
 def _badges(components: Components, facts: Sequence[Fact], radius: float) -> Iterator[Element]:
     """What a piece carries, and what rules say of it, round its rim. Each fact keeps its own place."""
     for fact, (x, y) in zip(facts, ((0.8, -0.8), (-0.8, -0.8), (-0.8, 0.8), (0.8, 0.8)), strict=False):
-        if not is_blank(fact.value):
-            token, holds = next(iter(fact.value.tokens), None), fact.value.text == "yes"
+        if not fact.value.is_blank:
+            token, holds = next(iter(fact.value.tokens), None), fact.value.holds
             colour = token and face_colour(components, token)
             is_field = fact.source in components.fields
             text = "★" if holds else "?" if not token else token.symbol if is_field or not colour else ""

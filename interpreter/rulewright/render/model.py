@@ -16,7 +16,7 @@ Viewer = str | None
 class Token:
     """One value: `name` is its word in a move, `label` stands in a list, and `symbol` is for a small space.
 
-    `colour` is a CSS name or `#rrggbb`. `kind` is None for a number, a bool, a text or none.
+    `colour` is a CSS name or `#rrggbb`. `kind` is that of a member, and `sort` tells what any other is.
     """
 
     name: str
@@ -25,6 +25,7 @@ class Token:
     kind: str | None = None
     colour: str | None = None
     copies: int = 1
+    sort: Literal["member", "number", "true", "false", "text", "none"] = "member"
 
 
 @frozen
@@ -39,6 +40,27 @@ class DisplayValue:
     hidden: bool = False
     count: int | None = None
     places: int = 0
+
+    @property
+    def sort(self) -> str | None:
+        """That of a single value which is in sight."""
+        return self.tokens[0].sort if self.tokens and self.count is None else None
+
+    @property
+    def holds(self) -> bool:
+        return self.sort == "true"
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether it is none, or a collection of nothing."""
+        return self.count == 0 or not (self.tokens or self.hidden)
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether it is in sight, and is empty, 0, false or no text."""
+        if self.sort in ("number", "text"):
+            return self.text == ("0" if self.sort == "number" else "")
+        return not self.hidden and (not self.tokens or self.sort == "false")
 
 
 @frozen

@@ -17,7 +17,7 @@ from rulewright.render.model import DisplayValue, Token
 NOTHING = "\N{EN DASH}"
 TIMES = "\N{MULTIPLICATION SIGN}"
 UNKNOWN = Token("?", "?", "?")
-NOBODY = Token("none", "none", "▪")
+NOBODY = Token("none", "none", "▪", sort="none")
 
 _SEAT_SYMBOLS = "●○▲□◆☆"
 _SEAT_COLOURS = ("dodgerblue", "tomato", "mediumseagreen", "goldenrod", "orchid", "darkturquoise", "peru", "slateblue")
@@ -76,7 +76,9 @@ class Styles:
         if isinstance(member := required(type), MemberType):
             return self.tokens(member.kind)[int(value) - 1]
         word = printable(show(value, type))
-        return Token(word, {"true": "yes", "false": "no"}[word] if isinstance(value, bool) else word, word)
+        if isinstance(value, bool):
+            return Token(word, "yes" if value else "no", word, sort="true" if value else "false")
+        return Token(word, word, word, sort="number" if isinstance(value, int) else "text")
 
     def tokens(self, kind: Kind) -> list[Token]:
         if kind not in self._tokens:

@@ -11,11 +11,11 @@ from rulewright.graph.expressions import Field
 from rulewright.graph.types import CollectionType, Shape
 from rulewright.render.board_drawing import draw_board
 from rulewright.render.components import Components
-from rulewright.render.faces import draw_chip, draw_face, face_of, is_blank, spaced
+from rulewright.render.faces import draw_chip, draw_face, face_of, spaced
 from rulewright.render.figures import is_plain, stands_for
 from rulewright.render.markup import Content, Element, element
 from rulewright.render.model import Face, Fact, PlayerStatus, Scene, Sheet, SheetRow, Token
-from rulewright.render.styles import NOTHING, TIMES, column_name
+from rulewright.render.styles import TIMES, column_name
 
 _MAX_BACKS = 13
 _MAX_SPREAD = 6
@@ -88,7 +88,7 @@ class TableDrawing:
     def _is_in_hand(self, player: PlayerStatus, fact: Fact) -> bool:
         field = self._field(fact)
         private = field is not None and (field in self.components.graph.hidden_fields or field.name == "hand")
-        held = bool(fact.value.tokens) and not is_blank(fact.value) and self._figure(fact) in ("cards", "dice")
+        held = bool(fact.value.tokens) and not fact.value.is_blank and self._figure(fact) in ("cards", "dice")
         return player.token.name == self.scene.viewer and private and held
 
     def _is_a_mark(self, fact: Fact) -> bool:
@@ -154,7 +154,7 @@ class TableDrawing:
                 spread -= 0 if piled else cards
                 zones.append(self._zone(fact, piled, fact.keys[-1] if indexed else None))
             rows = indexed and first.value.count is not None
-            name = "div.fact" + ".empty" * all(is_blank(fact.value) for fact in entries) + ".rows" * rows
+            name = "div.fact" + ".empty" * all(fact.value.is_blank for fact in entries) + ".rows" * rows
             title = element("dt", {"title": first.doc or None}, first.label)
             drawn.append(
                 element(name, {"data-fact": field.name if field else first.name}, title, element("dd", {}, zones))
@@ -168,9 +168,9 @@ class TableDrawing:
         things: list[Content]
         if value.hidden and value.count != 0 and field:
             things, places = [_backs(value.count, figure, value.text)], 0
-        elif figure == "cards" and (value.count is not None or not is_blank(value)):
+        elif figure == "cards" and (value.count is not None or not value.is_blank):
             things = list(self._cards(value.tokens, stacked=not is_list))
-        elif figure == "dice" and not is_blank(value):
+        elif figure == "dice" and not value.is_blank:
             things = [_die(token) for token in value.tokens for _ in range(min(token.copies, _MAX_FACES))]
         elif figure == "cards":
             things, places = [], 1
@@ -183,7 +183,7 @@ class TableDrawing:
                 element("span.place" + ".vacant" * (not thing), {}, thing, [name for _, name in names[at : at + 1]])
                 for at, thing in enumerate(things + empty)
             ]
-        things = things or [element("span.nothing" if value.text == NOTHING else "span", {}, spaced(value.text))]
+        things = things or [element("span.nothing" if value.is_empty else "span", {}, spaced(value.text))]
         name = f"div.zone.of-{figure or 'chips'}" + ".several" * (value.count is not None)
         name += ".piled" * piled
         return element(

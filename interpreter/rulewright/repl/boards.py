@@ -91,7 +91,7 @@ def _abbreviated(board: Board) -> tuple[Board, list[Text]]:
     def short(spot: Spot, cramped: bool = False) -> Spot:
         alone = board.shape == "hex" and numbers[spot.kind] == 1
         things = [evolve(t, text=str(t.amount)) if alone and t.amount and not t.token.kind else t for t in spot.things]
-        for fact in (fact for fact in spot.facts if fact.value.text == "yes"):
+        for fact in (fact for fact in spot.facts if fact.value.holds):
             things.append(Occupant("marker", "", UNKNOWN, letters.setdefault(fact.label, "!" * (1 + len(letters)))))
         if cramped and sum(cell_len(thing.text) for thing in things) > _COMPACT:
             widths = [cell_len(thing.text) if cell_len(thing.text) <= 2 else 1 for thing in things]

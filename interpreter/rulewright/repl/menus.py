@@ -8,7 +8,6 @@ from rich.text import Text
 from rulewright import render
 from rulewright.render.explanations import cost
 from rulewright.render.model import Offer, Scene
-from rulewright.render.styles import NOTHING
 from rulewright.repl import styles
 from rulewright.repl.entry import next_words, placeholder, takes_numbers, usage
 from rulewright.repl.layout import Block, clipped, flowed, in_columns, indented, padded, width_of, wrapped
@@ -111,7 +110,7 @@ def _row(scene: Scene, kind: str | None, member: str) -> str:
     """A member's row in a line, such as `price salt palm, plant 2`."""
     rows = ((sheet, row) for sheet in scene.sheets if sheet.kind == kind for row in sheet.rows if member in row.members)
     cells = (cell for sheet, row in rows for cell in zip(sheet.columns, row.values, strict=True))
-    return ", ".join(f"{name}: {value.text}" for name, value in cells if value.text not in (NOTHING, "0", "no"))
+    return ", ".join(f"{name}: {value.text}" for name, value in cells if not (value.is_blank or value.is_empty))
 
 
 def _items(

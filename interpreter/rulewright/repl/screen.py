@@ -8,7 +8,6 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from rulewright.render.model import Board, LogEntry, Scene, Sheet, Token, Viewer
-from rulewright.render.styles import NOTHING
 from rulewright.render.verdict import verdict_of
 from rulewright.repl import boards, styles
 from rulewright.repl.layout import GUTTER, Block, clipped, shelved, table, width_of, wrapped
@@ -110,7 +109,7 @@ def sheet(sheet: Sheet, width: int, most: int | None = None) -> Block:
     used = [
         at
         for at in range(len(sheet.columns))
-        if at >= len(sheet.columns) - sheet.changing or any(row.values[at].text != NOTHING for row in rows)
+        if at >= len(sheet.columns) - sheet.changing or any(not row.values[at].is_empty for row in rows)
     ]
     marked = any(row.marks for row in rows)
     lines = [[styles.strong(sheet.kind), *(styles.faint(sheet.columns[at]) for at in used), *[Text()] * marked]]

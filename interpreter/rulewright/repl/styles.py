@@ -54,7 +54,7 @@ def shown(value: DisplayValue) -> Text:
     if not value.tokens:
         return faint(value.text) if value.hidden or len(value.text) == 1 else Text(value.text)
     return Text(" ").join(
-        faint(token.label) if token.name == "none" else inked(worded(token), token) for token in value.tokens
+        faint(token.label) if token.sort == "none" else inked(worded(token), token) for token in value.tokens
     )
 
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from typing import Generic, TypeVar, assert_never
 
-from attrs import evolve
+from attrs import astuple, evolve
 
 from rulewright.syntax import tree
 
@@ -99,6 +99,16 @@ def statements(block: tree.Block) -> Iterator[tree.Statement]:
         yield statement
         for inner in inner_blocks(statement):
             yield from statements(inner)
+
+
+def nodes(part: object) -> Iterator[tree.Node]:
+    """Every node in a node or in a tuple of them, however deep."""
+    if isinstance(part, tree.Node):
+        yield part
+        part = astuple(part, recurse=False)
+    if isinstance(part, tuple):
+        for each in part:
+            yield from nodes(each)
 
 
 def actions(block: tree.Block) -> Iterator[tree.Action]:

@@ -22,8 +22,7 @@ def switches(analysis: Analysis) -> Iterator[Mark]:
     uses = [each.span for each in analysis.references if each.definition in constants]
 
     def is_switch(expression: Expression, place: Span) -> bool:
-        within = (use.source == place.source and place.start <= use.start < place.end for use in uses)
-        return isinstance(expression, Constant) and any(within)
+        return isinstance(expression, Constant) and any(map(place.contains, uses))
 
     def turns_off(line: flow.HeadLine) -> bool:
         match line:

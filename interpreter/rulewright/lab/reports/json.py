@@ -13,6 +13,8 @@ from rulewright.lab.reports.study import Study
 from rulewright.lab.statistics import Results
 from rulewright.lab.tournament import Entrant
 
+_DECIMALS = 6
+
 
 def report_json(study: Study) -> Json:
     first, *others = study.versions
@@ -71,8 +73,14 @@ def _entrant(entrant: Entrant) -> Json:
 
 
 def estimate_json(estimate: Estimate | None, name: str = "value") -> dict[str, float | None]:
-    numbers = [each if math.isfinite(each) else None for each in estimate] if estimate else [None] * 3
-    return dict(zip((name, "low", "high"), numbers, strict=True))
+    if estimate is None:
+        return dict.fromkeys((name, "low", "high"))
+    # The last digits of a bound differ between versions of SciPy. Rounding must not move one past its value.
+    value, low, high = estimate
+    numbers = (value, min(round(low, _DECIMALS), value), max(round(high, _DECIMALS), value))
+    return {
+        key: each if math.isfinite(each) else None for key, each in zip((name, "low", "high"), numbers, strict=True)
+    }
 
 
 def version_json(results: Results) -> dict[str, Json]:
