@@ -72,9 +72,10 @@ class Numbering:
 
     def _actions(self) -> Iterator[_Template]:
         for ask in call_graph.nodes_in_play(self._graph):
-            for action in ask.actions if isinstance(ask, flow.Ask) else ():
-                parameters = [self._words(line) for line in action.head if isinstance(line, flow.Choose)]
-                yield _Template([_Words(1, [action.name]), *parameters], action.span)
+            if isinstance(ask, flow.Ask):
+                for action in ask.actions:
+                    parameters = [self._words(line) for line in action.head if isinstance(line, flow.Choose)]
+                    yield _Template([_Words(1, [action.name]), *parameters], action.span)
 
     def _chance_steps(self) -> Iterator[_Template]:
         for node in call_graph.nodes_in_play(self._graph):

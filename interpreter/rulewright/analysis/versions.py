@@ -81,11 +81,12 @@ class _Assigner:
     def document(self, layered: LayeredBlock, members: set[int]) -> None:
         block, docs = layered.block, self.result.docs
         text = "\n".join(filter(None, (block.doc, *(version.doc for version in block.versions))))
-        for member in members if text else ():
-            if block.replaces and self.rewritten_in.get(member) != layered.layer:
-                self.rewritten_in[member] = layered.layer
-                docs.pop(member, None)
-            docs[member] = f"{docs[member]}\n{text}" if member in docs else text
+        if text:
+            for member in members:
+                if block.replaces and self.rewritten_in.get(member) != layered.layer:
+                    self.rewritten_in[member] = layered.layer
+                    docs.pop(member, None)
+                docs[member] = f"{docs[member]}\n{text}" if member in docs else text
 
     def give(
         self, layered: LayeredBlock, version: tree.Version, named: tuple[tuple[tree.Name, tuple[int, ...]], ...]

@@ -73,10 +73,11 @@ class _Printer:
             yield f"{_INDENT}var {_declared(variable)}"
         for at, node in enumerate(routine.nodes):
             yield f"{_INDENT}{at}: {self._node(node)}"
-            for action in node.actions if isinstance(node, flow.Ask) else ():
-                secrecy = "announced " if action.announced else "secret " if action.secret else ""
-                yield f"{_INDENT * 2}{secrecy}action {action.name} -> {action.body}"
-                yield from (_INDENT * 3 + self._head_line(line) for line in action.head)
+            if isinstance(node, flow.Ask):
+                for action in node.actions:
+                    secrecy = "announced " if action.announced else "secret " if action.secret else ""
+                    yield f"{_INDENT * 2}{secrecy}action {action.name} -> {action.body}"
+                    yield from (_INDENT * 3 + self._head_line(line) for line in action.head)
 
     def _node(self, node: flow.Node) -> str:
         write = self.expression

@@ -88,15 +88,16 @@ def _activation(activation: Activation) -> Json:
     routine, node = activation.routine, activation.node
     cursors = {each.cursor for each in routine.nodes if isinstance(each, flow.Iterate)}
     variables = {}
-    for variable in node.scope if isinstance(node, flow.Call | flow.Chance | flow.Ask) else ():
-        value, type = activation.variables[variable.slot], variable.type
-        if variable in cursors and isinstance(type, CollectionType):
-            to_come = value[0][value[1] :]
-            if isinstance(to_come, range):
-                written: Json = {"from": to_come.start, "before": to_come.stop}
+    if isinstance(node, flow.Call | flow.Chance | flow.Ask):
+        for variable in node.scope:
+            value, type = activation.variables[variable.slot], variable.type
+            if variable in cursors and isinstance(type, CollectionType):
+                to_come = value[0][value[1] :]
+                if isinstance(to_come, range):
+                    written: Json = {"from": to_come.start, "before": to_come.stop}
+                else:
+                    written = [to_json(item, type.item) for item in to_come]
             else:
-                written = [to_json(item, type.item) for item in to_come]
-        else:
-            written = to_json(value, type)
-        variables[f"{variable.name}#{variable.slot}"] = written
+                written = to_json(value, type)
+            variables[f"{variable.name}#{variable.slot}"] = written
     return {"routine": routine.name, "node": activation.at, "locals": variables}

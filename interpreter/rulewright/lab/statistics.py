@@ -168,10 +168,11 @@ class Results:
             yield Statistic(f"seat.{seat}", tally["seat", at], True, "wins", f"{seat} wins", f"{seat}'s share of wins")
             yield Statistic(f"winning_side.{seat}", tally["winning_side", at], True)
             yield Statistic(f"score.{seat}", tally["score", at], False)
-        for bot in bots if len(bots) > 1 else ():
-            yield Statistic(f"bot.{bot}", tally["bot", bot], True, "wins", f"{bot} wins", f"{bot}'s share of wins")
-            yield Statistic(f"bot_score.{bot}", tally["bot_score", bot], False)
-        if len(bots) == 1:
+        if len(bots) > 1:
+            for bot in bots:
+                yield Statistic(f"bot.{bot}", tally["bot", bot], True, "wins", f"{bot} wins", f"{bot}'s share of wins")
+                yield Statistic(f"bot_score.{bot}", tally["bot_score", bot], False)
+        else:
             yield Statistic(f"bot.{bots[0]}", _of_games(tally.decided, tally.finished), True)
             yield Statistic(f"bot_score.{bots[0]}", tally["score",], False)
         yield Statistic("draws", tally["draws",], True, "wins", "Nobody wins", "the share of games that nobody wins")
@@ -216,8 +217,9 @@ class Results:
             is_share = measure.result is not None and isinstance(required(measure.result), BoolType)
             phrase = f"`{measure.name}`" + " for a player" * bool(measure.parameters)
             yield Statistic(name, self.tally[key], is_share, "measures", measure.name, phrase, measure.doc)
-            for part, who in (*enumerate(self.seats), ("winners", "winners")) if measure.parameters else ():
-                yield Statistic(f"{name}.{who}", self.tally[(*key, part)], is_share)
+            if measure.parameters:
+                for part, who in (*enumerate(self.seats), ("winners", "winners")):
+                    yield Statistic(f"{name}.{who}", self.tally[(*key, part)], is_share)
 
     def _measured_members(self, measure: Routine) -> Iterator[Statistic]:
         kind, width = kind_of(measure.result), len(self.seats) if measure.parameters else 1

@@ -151,10 +151,13 @@ def measure_balance(experiment: Experiment, seconds: float) -> Balance:
     # The most striking of each verdict take turns, so that many strong cards cannot crowd out a dud.
     places = [sum(earlier.verdict == each.verdict for earlier in findings[:at]) for at, each in enumerate(findings)]
     suspects = [findings[at] for at in sorted(range(len(findings)), key=places.__getitem__)[:_MAX_SUSPECTS]]
-    for other in others if findings else ():
-        fair = games * cost.seconds(lineup) / cost.seconds(other) * _CONFIRMING_SHARE / share / len(others)
-        most = max(games // 2, _GAMES_RANGE[0])
-        panel.append(_confirm(experiment, other, pilot, suspects, clamped(fair, (min(most, _MIN_CONFIRMING), most))))
+    if findings:
+        for other in others:
+            fair = games * cost.seconds(lineup) / cost.seconds(other) * _CONFIRMING_SHARE / share / len(others)
+            most = max(games // 2, _GAMES_RANGE[0])
+            panel.append(
+                _confirm(experiment, other, pilot, suspects, clamped(fair, (min(most, _MIN_CONFIRMING), most)))
+            )
     findings = [evolve(each, others=[each.replicated_in(other) for other in panel[1:]]) for each in findings]
     trials = Results(evolve(plan, games=games), results.trials or Tally())
     return Balance(panel, trials, findings, set(_unaffordable(pilot, trials.tally)), uses)

@@ -119,8 +119,9 @@ def functions() -> Iterator[Symbol]:
 def actions(unit: CompilationUnit, phase: str | None = None) -> Iterator[Symbol]:
     outline = unit.analysis.outline
     yield from (action(each) for name in outline.definitions if phase in (name, None) for each in outline.actions(name))
-    for ability in outline.abilities.values() if phase is None else ():
-        yield from (action(each) for one in ability.definitions() for each in walk.actions(one.routine.body))
+    if phase is None:
+        for ability in outline.abilities.values():
+            yield from (action(each) for one in ability.definitions() for each in walk.actions(one.routine.body))
 
 
 def members(kind: Kind) -> Iterator[Symbol]:

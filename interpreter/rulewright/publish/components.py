@@ -86,9 +86,10 @@ def kinds(subject: Subject) -> Iterator[Article]:
 def _faces(components: Components, stock: Stock) -> list[Figure]:
     """Each face once, with its number of copies where the rules fix it."""
     size, figures = size_of(components, stock), []
-    for item in stock.items if len(stock.items) <= _MAX_FACES else ():
-        copies = "" if item.copies == 1 or item.is_guess else f"{TIMES}{item.copies}"
-        figures.append(Figure(draw_item(components, stock, item, size), copies))
+    if len(stock.items) <= _MAX_FACES:
+        for item in stock.items:
+            copies = "" if item.copies == 1 or item.is_guess else f"{TIMES}{item.copies}"
+            figures.append(Figure(draw_item(components, stock, item, size), copies))
     return figures
 
 

@@ -66,9 +66,12 @@ def empty_boards(components: Components) -> Iterator[Board]:
     for board in boards(PlayerView(game, game.machine.blank(), None)):
         kind, cells = components.kinds[board.kind], _cleared(board.cells)
         # On the table, tiles hide a map's words. Here the words say where the tiles go.
-        for table in components.styles.columns(kind)[:1] if kind.layout else ():
-            grounds = (None if value is None else components.styles.token(value, table.type) for value in table.values)
-            cells = tuple(evolve(cell, ground=ground) for cell, ground in zip(cells, grounds, strict=True))
+        if kind.layout:
+            for table in components.styles.columns(kind)[:1]:
+                grounds = (
+                    None if value is None else components.styles.token(value, table.type) for value in table.values
+                )
+                cells = tuple(evolve(cell, ground=ground) for cell, ground in zip(cells, grounds, strict=True))
         borders, corners, routes = map(_cleared, (board.borders, board.corners, board.routes))
         yield evolve(board, cells=cells, borders=borders, corners=corners, routes=routes)
 

@@ -39,7 +39,7 @@ class Occasion(NamedTuple):
     endless: bool = False
 
 
-class Definition(NamedTuple):
+class Binding(NamedTuple):
     """What gives a variable a value: an expression, or one of its items."""
 
     value: Expression
@@ -93,7 +93,7 @@ class Occasions:
     def only_value(self, routine: flow.Routine, variable: Variable) -> Expression | None:
         """The expression of a variable that never has another."""
         match self.definitions(routine).get(variable):
-            case [Definition(value, False)]:
+            case [Binding(value, False)]:
                 return value
         return None
 
@@ -115,7 +115,7 @@ class Occasions:
 
     def _range(self, routine: flow.Routine, variable: Variable, known: Known) -> Sequence[Value]:
         match self.definitions(routine).get(variable):
-            case [Definition(source, True)] if (items := self.value(routine, source, known)) is not UNKNOWN:
+            case [Binding(source, True)] if (items := self.value(routine, source, known)) is not UNKNOWN:
                 return list(items)
         return values_of(variable.type) or ()
 
@@ -160,9 +160,9 @@ class Occasions:
         return goal in seen
 
 
-def _definitions(routine: flow.Routine) -> dict[Variable, list[Definition]]:
+def _definitions(routine: flow.Routine) -> dict[Variable, list[Binding]]:
     """Those of each variable but the parameters."""
-    found: dict[Variable, list[Definition]] = {}
+    found: dict[Variable, list[Binding]] = {}
     sources = {node.cursor: node.source for node in routine.nodes if isinstance(node, flow.Iterate)}
     heads = (
         line for node in routine.nodes if isinstance(node, flow.Ask) for each in node.actions for line in each.head
@@ -170,9 +170,9 @@ def _definitions(routine: flow.Routine) -> dict[Variable, list[Definition]]:
     for node in (*routine.nodes, *heads):
         match node:
             case flow.Assign(Local(variable), value) | flow.Bind(variable, value):
-                found.setdefault(variable, []).append(Definition(value, False))
+                found.setdefault(variable, []).append(Binding(value, False))
             case flow.Chance(variable, source) | flow.Choose(variable, source):
-                found.setdefault(variable, []).append(Definition(source, True))
+                found.setdefault(variable, []).append(Binding(source, True))
             case flow.Advance(cursor, variable):
-                found.setdefault(variable, []).append(Definition(sources[cursor], True))
+                found.setdefault(variable, []).append(Binding(sources[cursor], True))
     return found

@@ -186,11 +186,12 @@ def _cell_sizes(components: Components, found: list[Stock], paper: Size, given: 
     """How far apart each board's cells are: further on a map or under tiles, and a little less if that saves paper."""
     large = {*components.maps, *(stock.board for stock in found)}
     sizes = {kind.name: given or (_LARGE_CELL if kind in large else _CELL) for kind in components.graph.kinds}
-    for board in _boards(components, dict.fromkeys(sizes, 1)) if not given else ():
-        usual = _LARGE_CELL if components.kinds[board.kind] in large else _CELL
-        tried = range(usual, int(usual * _LEAST_SHARE) - 1, -1)
-        sheets = {cell: prod(board.size.scaled(cell).lying_on(paper).pages(paper)) for cell in tried}
-        sizes[board.kind] = min(sheets, key=sheets.__getitem__)
+    if not given:
+        for board in _boards(components, dict.fromkeys(sizes, 1)):
+            usual = _LARGE_CELL if components.kinds[board.kind] in large else _CELL
+            tried = range(usual, int(usual * _LEAST_SHARE) - 1, -1)
+            sheets = {cell: prod(board.size.scaled(cell).lying_on(paper).pages(paper)) for cell in tried}
+            sizes[board.kind] = min(sheets, key=sheets.__getitem__)
     return sizes
 
 

@@ -139,7 +139,8 @@ class _Builder(Visitor[_Place, Items]):
             self.stages[definition] = Stage(name, is_phase, (), asks=False, ends=False)
             body = self.subject.outline.routine_body(definition)
             blocks = [(definition, block) for block in (sum(body.main, ()), *(hook.body for hook in body.after))]
-            blocks += [(each, each.routine.body) for each in (ability.definitions() if ability else ())]
+            if ability:
+                blocks += [(each, each.routine.body) for each in ability.definitions()]
             made = (self.block(_Place(steps.wording_for(self.subject, each), {}), block) for each, block in blocks)
             parts = tuple(part for part in made if _matters(part, "return"))
             items = sum(parts, ())

@@ -77,8 +77,9 @@ def boards(view: PlayerView) -> Iterator[Board]:
             own = [field for field in fields if components.is_own_board(field)]
             if len(own) < len(fields) or not own:
                 yield _BoardBuilder(view, family, [field for field in fields if field not in own], None).board()
-            for seat in view.game.machine.seats if own else ():
-                yield _BoardBuilder(view, family, own, seat).board()
+            if own:
+                for seat in view.game.machine.seats:
+                    yield _BoardBuilder(view, family, own, seat).board()
 
 
 def _spots_of(field: Field, family: Collection[Kind]) -> Kind | None:
@@ -226,15 +227,17 @@ class _BoardBuilder:
 
     def _grounds(self, kind: Kind, cover: Field | None) -> list[Token | None]:
         grounds: list[Token | None] = [None] * len(kind.members)
-        for table in self.styles.columns(kind)[:1] if kind.layout else ():
-            tokens = [self.styles.token(value, table.type) for value in table.values]
-            # Under tiles, a map's words may only say where they start, so they show only if they have a look.
-            words = kind_of(table.type)
-            if not cover or (words and self.styles.hint(words, 0, "symbol", "colour", "color")):
-                grounds = list(tokens)
-        for (at,), value, visible in self.view.entries(cover) if cover else ():
-            if cover and (value is not None or not visible):
-                grounds[at - 1] = self.styles.token(value, cover.type) if visible else UNKNOWN
+        if kind.layout:
+            for table in self.styles.columns(kind)[:1]:
+                tokens = [self.styles.token(value, table.type) for value in table.values]
+                # Under tiles, a map's words may only say where they start, so they show only if they have a look.
+                words = kind_of(table.type)
+                if not cover or (words and self.styles.hint(words, 0, "symbol", "colour", "color")):
+                    grounds = list(tokens)
+        if cover:
+            for (at,), value, visible in self.view.entries(cover):
+                if value is not None or not visible:
+                    grounds[at - 1] = self.styles.token(value, cover.type) if visible else UNKNOWN
         return [ground and self._explained(ground) for ground in grounds]
 
     def _contents(self, field: Field, beside: list[Field]) -> Iterator[tuple[int, Occupant]]:
@@ -278,22 +281,23 @@ class _BoardBuilder:
             is_piece = False
         carried = [(each, list(self.view.entries(each))) for each in self._riding_on(field)]
         for keys, value, visible in self.view.entries(field):
-            for at in items_of(value, field.type) if visible and (not self.owner or keys[0] == self.owner) else ():
-                holders = [self._explained(self.styles.token(*each)) for each in zip(keys, field.axes, strict=True)]
-                token = holders[0] if holders else Token(field.name, field.name, field.name)
-                text = "".join(holder.symbol for holder in holders)
-                facts: tuple[Fact, ...] = ()
-                if is_piece:
-                    loads = [(each, entries[keys[0] - 1]) for each, entries in carried]
-                    shown = derived(self.view, kind, keys[0]) if kind is not self.graph.seats else ()
-                    said = tuple(fact for fact in shown if not fact.value.hidden)
-                    facts = (*(self._load(*each) for each in loads), *said)
-                    text += self._starred(said) + "".join(self._carried(*each) for each in loads)
-                else:
-                    text = f"{text}:{field.name}" if text else field.name
-                thing = Occupant("piece" if is_piece else "marker", field.full_name, token, text, None, facts)
-                copies = value[at] if isinstance(value, dict) else 1
-                yield at, thing if copies == 1 else evolve(thing, text=f"{text}{TIMES}{copies}")
+            if visible and (not self.owner or keys[0] == self.owner):
+                for at in items_of(value, field.type):
+                    holders = [self._explained(self.styles.token(*each)) for each in zip(keys, field.axes, strict=True)]
+                    token = holders[0] if holders else Token(field.name, field.name, field.name)
+                    text = "".join(holder.symbol for holder in holders)
+                    facts: tuple[Fact, ...] = ()
+                    if is_piece:
+                        loads = [(each, entries[keys[0] - 1]) for each, entries in carried]
+                        shown = derived(self.view, kind, keys[0]) if kind is not self.graph.seats else ()
+                        said = tuple(fact for fact in shown if not fact.value.hidden)
+                        facts = (*(self._load(*each) for each in loads), *said)
+                        text += self._starred(said) + "".join(self._carried(*each) for each in loads)
+                    else:
+                        text = f"{text}:{field.name}" if text else field.name
+                    thing = Occupant("piece" if is_piece else "marker", field.full_name, token, text, None, facts)
+                    copies = value[at] if isinstance(value, dict) else 1
+                    yield at, thing if copies == 1 else evolve(thing, text=f"{text}{TIMES}{copies}")
 
     def _starred(self, facts: tuple[Fact, ...]) -> str:
         """A sign for each shown rule that holds of a piece."""

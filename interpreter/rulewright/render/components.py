@@ -195,14 +195,15 @@ class Components:
     def _constant_rules(self, kind: Kind) -> list[Table]:
         """The values of the rules that take one member and read no state."""
         machine, found = self.game.machine, []
-        for rule in self.graph.rules_about(kind).values() if len(kind.members) <= _MAX_CELLS else ():
-            if not rule.result or not kind_named(rule.result):
-                continue
-            if not any(_reads(e) for node in rule.nodes for e in expressions_of(node)):
-                with suppress(EvalError):
-                    state, members = machine.blank().state, kind.indexes.values()
-                    values = tuple(machine.evaluator.call(rule, state, member) for member in members)
-                    found.append(Table(rule.name, (MemberType(kind),), rule.result, values))
+        if len(kind.members) <= _MAX_CELLS:
+            for rule in self.graph.rules_about(kind).values():
+                if not rule.result or not kind_named(rule.result):
+                    continue
+                if not any(_reads(e) for node in rule.nodes for e in expressions_of(node)):
+                    with suppress(EvalError):
+                        state, members = machine.blank().state, kind.indexes.values()
+                        values = tuple(machine.evaluator.call(rule, state, member) for member in members)
+                        found.append(Table(rule.name, (MemberType(kind),), rule.result, values))
         return found
 
     def _links(self, kind: Kind) -> Table | None:

@@ -79,10 +79,11 @@ def _building(components: Components, spot: Spot) -> tuple[Occupant | None, str 
     """What a spot's one owner has there, such as a city, with the figure that is drawn for both."""
     contents = [thing for thing in spot.things if thing.role == "content" and thing.token.kind]
     named = [thing for thing in contents if not is_plain(components, thing.token)]
-    for thing in named if len(contents) - len(named) == 1 else ():
-        figure = components.piece_figure(components.kinds[thing.token.kind or ""], thing.token.name)
-        if figure in _OUTLINES and components.is_single(thing.field):
-            return thing, figure
+    if len(contents) - len(named) == 1:
+        for thing in named:
+            figure = components.piece_figure(components.kinds[thing.token.kind or ""], thing.token.name)
+            if figure in _OUTLINES and components.is_single(thing.field):
+                return thing, figure
     return None, None
 
 

@@ -28,8 +28,9 @@ def facts(view: PlayerView, owner: Kind | None) -> dict[Value, list[Fact]]:
         if field.owner is owner and spot_axis(field) is None:
             for member, fact in _facts_of(view, field):
                 found[member].append(fact)
-    for member in owner.indexes.values() if owner else ():
-        found[member] += derived(view, owner, member)
+    if owner:
+        for member in owner.indexes.values():
+            found[member] += derived(view, owner, member)
     if owner is None:
         found[None] += derived(view, None)
     return found
@@ -41,8 +42,9 @@ def _facts_of(view: PlayerView, field: Field) -> Iterator[tuple[Value, Fact]]:
     components, source = components_of(view.game), field.full_name
     label = components.label(source)
     by_member: dict[Value, list[FieldEntry]] = defaultdict(list)
-    for entry in view.entries(field) if components.is_shown(source) else ():
-        by_member[entry.keys[0] if skip else None].append(entry)
+    if components.is_shown(source):
+        for entry in view.entries(field):
+            by_member[entry.keys[0] if skip else None].append(entry)
     for member, entries in by_member.items():
         keys = [list(map(show, entry.keys[skip:], field.axes[skip:])) for entry in entries]
         places = components.places(field, member)
@@ -163,8 +165,9 @@ def _marks(view: PlayerView, kind: Kind) -> dict[int, list[str]]:
     ]
     theirs = [field for field in single if field.owner is graph.seats and len(field.axes) == 1]
     for field in single:
-        for keys, value, visible in view.entries(field) if not field.axes or field in theirs else ():
-            if visible and value is not None:
-                name = [] if theirs == [field] else [field.name]
-                marks[value].append(" ".join([*(f"p{seat}" for seat in keys), *name]))
+        if not field.axes or field in theirs:
+            for keys, value, visible in view.entries(field):
+                if visible and value is not None:
+                    name = [] if theirs == [field] else [field.name]
+                    marks[value].append(" ".join([*(f"p{seat}" for seat in keys), *name]))
     return marks

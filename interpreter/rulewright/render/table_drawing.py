@@ -201,10 +201,11 @@ class TableDrawing:
         if not field or not field.owner:
             return []
         member, places = field.owner.indexes[fact.keys[0]], fact.value.places
-        for table in self.components.columns(field.owner) if places else ():
-            if getattr(table.type, "shape", None) is Shape.LIST and len(table.values[member - 1]) == places:
-                tokens = self.components.styles.shown(table.values[member - 1], table.type).tokens
-                return [(column_name(table), draw_chip(self.components, token)) for token in tokens]
+        if places:
+            for table in self.components.columns(field.owner):
+                if getattr(table.type, "shape", None) is Shape.LIST and len(table.values[member - 1]) == places:
+                    tokens = self.components.styles.shown(table.values[member - 1], table.type).tokens
+                    return [(column_name(table), draw_chip(self.components, token)) for token in tokens]
         return []
 
     def _cards(self, tokens: Sequence[Token], stacked: bool) -> Iterator[Element]:

@@ -16,16 +16,17 @@ from rulewright.graph.walk import children, descendants
 def certain_leaks(graph: Graph) -> Iterator[Problem]:
     """What is announced to all and then kept as a secret, and legal moves that depend on what nothing else tells."""
     taint = taint_of(graph)
-    for routine in graph.routines if graph.secrets else ():
-        for at, node in enumerate(routine.nodes):
-            if isinstance(node, flow.Chance):
-                yield from _public_outcome(taint, routine, node)
-            elif isinstance(node, flow.Ask):
-                for action in node.actions:
-                    if is_open(action):
-                        yield from _public_move(taint, routine, node, action)
-                    for origin, span in list(surely_unknown(taint, routine, at, action).items())[:1]:
-                        yield telling_moves(f"whether `{action.name}` is legal", origin, span)
+    if graph.secrets:
+        for routine in graph.routines:
+            for at, node in enumerate(routine.nodes):
+                if isinstance(node, flow.Chance):
+                    yield from _public_outcome(taint, routine, node)
+                elif isinstance(node, flow.Ask):
+                    for action in node.actions:
+                        if is_open(action):
+                            yield from _public_move(taint, routine, node, action)
+                        for origin, span in list(surely_unknown(taint, routine, at, action).items())[:1]:
+                            yield telling_moves(f"whether `{action.name}` is legal", origin, span)
 
 
 def telling_moves(subject: str, origin: Origin, span: Span) -> Problem:

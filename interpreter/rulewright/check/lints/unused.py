@@ -34,7 +34,8 @@ class Uses:
         if analysis.graph:
             recursive = filter(is_recursive, analysis.graph.routines)
             self._circles |= {routine.span: {each.span for each in circle(routine)} for routine in recursive}
-            self.marks.update(mark(span, "used") for span in (_used_by(analysis.graph) if whole else ()))
+            if whole:
+                self.marks.update(mark(span, "used") for span in _used_by(analysis.graph))
         self.refer(analysis.references)
 
     def refer(self, references: Iterable[Reference]) -> None:

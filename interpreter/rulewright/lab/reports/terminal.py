@@ -41,11 +41,12 @@ def print_page(page: Page, everything: bool, footer: str) -> None:
         drawn = False
         for each in (part for part in section.parts if isinstance(part, TextTable)):
             rows = all_rows(each) if everything else each.brief_rows
-            for part in _fitted(each.headings, rows, console.width) if rows else ():
-                if drawn:
-                    say()
-                console.print(part)
-                drawn = True
+            if rows:
+                for part in _fitted(each.headings, rows, console.width):
+                    if drawn:
+                        say()
+                    console.print(part)
+                    drawn = True
             if len(rows) < len(each.rows):
                 say(f"--all shows {counted(len(each.rows) - len(rows), 'more row')}.", "dim")
     for failure in (*filter(None, [page.listing]), *page.failures):
