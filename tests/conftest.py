@@ -55,5 +55,5 @@ def _own_folders(tmp_path_factory):
 def _brief_training():
     """The bot `learned` gets a moment for each game, which is enough for the tiny ones that it is tested on."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("rulewright.bots.training.SECONDS", 0.3)
+        patch.setattr("rulewright.bots.learning.training.SECONDS", 0.3)
         yield

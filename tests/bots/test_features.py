@@ -5,7 +5,8 @@ from collections import Counter
 import pytest
 
 import rulewright
-from rulewright.runtime.features import Features, FeatureTable
+from native.stepping import Stepper
+from rulewright.runtime.features import FeatureTable
 from rulewright.runtime.simulator import simulator
 
 EVERY_TYPE = """
@@ -42,20 +43,16 @@ phase main:
 """
 
 
-class Reader:
+class Reader(Stepper):
     def __init__(self, game, engine):
-        self.simulator = simulator(game.graph, engine)
-        self.table, self.kernels = FeatureTable(self.simulator.codebook), self.simulator.kernels()
-        self.features = self.kernels.new(Features, self.table.cells, self.table.words, self.table.rows, game.players)
-        self.state = self.kernels.model.start()
+        super().__init__(simulator(game.graph, engine))
+        self.features, self.state = FeatureTable.of(self.simulator.codebook).reader(self.kernels), self.after()
 
     def snapshot(self):
         return self.features.snapshot_of(self.state)
 
     def amounts(self):
-        features = self.features
-        found = zip(features.rows, features.owners, features.amounts, strict=True)
-        return Counter({(row, owner): amount for row, owner, amount in found if amount})
+        return Counter({(row, owner): amount for row, owner, amount in self.features.found if amount})
 
     def read(self):
         self.features.read(self.snapshot())
@@ -87,11 +84,8 @@ def test_the_executors_agree_and_changes_add_up(every_type, name):
 def test_seats_share_their_rows(every_type):
     def gains(*moves):
         reader = Reader(every_type, "native")
-        state = reader.simulator.start()
         for move in moves:
-            code, before = reader.simulator.code(state, move), reader.read()
-            state = reader.simulator.after(state, [code])
-            reader.state.play(reader.kernels.step(code))
+            before, reader.state = reader.read(), reader.after([move], reader.state)
         return reader.read() - before
 
     first, second = gains("envy p2"), gains("roll 1", "envy p3")

@@ -13,9 +13,9 @@ from scipy.stats import chisquare
 
 import rulewright
 from lab.helpers import call, report
+from native.stepping import Stepper
 from rulewright import bots
 from rulewright.bots import arena, seats
-from rulewright.bots.numbers import Rng
 from rulewright.bots.referee import Referee
 from rulewright.bots.registry import parse_bot
 from rulewright.graph.traits import hides_steps
@@ -72,11 +72,11 @@ def observations(game, steps, player):
 class Seat:
     """A seat's belief, as the referee makes it."""
 
-    def __init__(self, native, seat, codes=(), kernels=None):
-        self.native, self.kernels = native, kernels or native.kernels()
+    def __init__(self, game, seat, codes=()):
+        self.game, self.kernels = game, game.kernels
         self.kernels.clear()
-        agents = [None] * native.graph.players
-        agents[seat] = parse_bot("greedy").agent(native, self.kernels)
+        agents = [None] * game.simulator.graph.players
+        agents[seat] = parse_bot("greedy").agent(game.simulator, self.kernels)
         self.referee = self.kernels.new(Referee, self.kernels.model, agents, 0)
         self.belief = self.referee._beliefs[seat]
         for code in codes:
@@ -88,21 +88,19 @@ class Seat:
     def worlds(self, count, seed):
         """The fields of some worlds."""
         assert self.belief.update(count, seed)
-        random = self.kernels.new(Rng, seed)
-        return [self.native.fields(self.kernels.state(self.belief.sample(random), [])) for _ in range(count)]
+        return [self.game.fields(self.belief.sample().state) for _ in range(count)]
 
     def history(self, seed):
-        """The steps that lead to a world."""
+        """The steps that lead to a new world."""
         assert self.belief.update(self.belief._alive + 1, seed)
-        return list(map(self.native.codebook.text, self.kernels.codes(self.belief._history.steps)))
+        return list(map(self.game.text, self.kernels.codes(self.belief._particles[self.belief._alive - 1].steps)))
 
 
-def sample(game, steps, count, describe, engine="native"):
+def sample(game, steps, count, describe):
     """The first world of each of many beliefs: it is the one that has had least time to mix."""
-    native = simulator(game.graph, engine)
-    state, kernels = native.replay(steps), native.kernels()
-    seats = (Seat(native, state.asked, native.steps(state), kernels) for _ in range(count))
-    return Counter(describe(seat.worlds(1, seed)[0]) for seed, seat in enumerate(seats))
+    game = Stepper(simulator(game.graph))
+    codes, asked = game.codes(steps), game.after(steps).asked
+    return Counter(describe(Seat(game, asked, codes).worlds(1, seed)[0]) for seed in range(count))
 
 
 def assert_drawn_by(found, odds):
@@ -120,15 +118,15 @@ GAMES = {name: rulewright.load(name) for name in BUNDLED} | {
 @pytest.mark.parametrize("name", [name for name, game in GAMES.items() if hides_steps(game.graph)])
 def test_histories_that_look_the_same_give_the_same_move(name):
     game = GAMES[name]
-    native, pairs = simulator(game.graph), 0
+    native, pairs = Stepper(simulator(game.graph)), 0
     for seed in range(12):
-        codes, state, decisions = native.record(seed).steps[: 90 * (1 + seed)], native.start(), []
+        codes, state, decisions = native.simulator.record(seed).steps[: 90 * (1 + seed)], native.after(), []
         for at, code in enumerate(codes):
             if state.asked >= 0 and len(native.moves(state)) > 1:
                 decisions.append((at, state.asked))
-            state = native.after(state, [code])
+            state.play(native.kernels.step(code))
         length, seat = decisions[-1 - 5 * seed % len(decisions)]
-        real, other = list(map(native.codebook.text, codes[:length])), Seat(native, seat, codes[:length]).history(seed)
+        real, other = list(map(native.text, codes[:length])), Seat(native, seat, codes[:length]).history(seed)
         if other != real:
             assert observations(game, other, f"p{seat + 1}") == observations(game, real, f"p{seat + 1}")
             matches = [played(game, *steps) for steps in (real, other)]
@@ -143,35 +141,43 @@ def test_histories_that_look_the_same_give_the_same_move(name):
 @pytest.mark.parametrize("engine", ["native", "interpreter"])
 def test_worlds_carried_from_turn_to_turn_agree_with_the_player(engine):
     game = game_of(TRICKS)
-    native = simulator(game.graph, engine)
+    native = Stepper(simulator(game.graph, engine))
     for seed in range(3 if engine == "native" else 1):
         seat, real, others = Seat(native, seed), [], 0
-        for code in native.record(seed).steps:
+        for code in native.simulator.record(seed).steps:
             if seat.referee.state.asked == seed:
                 sampled = seat.history(len(real))
                 assert observations(game, sampled, f"p{seed + 1}") == observations(game, real, f"p{seed + 1}")
                 others += sampled != real
+                for world in (seat.belief.sample() for _ in range(4)):  # Its steps are what an error is told by.
+                    assert native.fields(native.after(native.kernels.codes(world.steps))) == native.fields(world.state)
             seat.play(code)
-            real.append(native.codebook.text(code))
+            real.append(native.text(code))
         assert others >= 4
 
 
-@pytest.mark.parametrize("left", [44, 12])
-def test_worlds_of_hearts_are_no_more_like_the_truth_than_like_each_other(left):
-    native = simulator(rulewright.load("hearts").graph)
-    record = next(steps for seed in range(9) if len(steps := native.record(seed).steps) == 117)  # Cards are passed.
-    state = native.after(native.start(), record[:-left])
+@pytest.mark.parametrize(("left", "different"), [(44, 36), (12, 4)])
+def test_worlds_of_hearts_are_no_more_like_the_truth_than_like_each_other(left, different):
+    native = Stepper(simulator(rulewright.load("hearts").graph))
+    record = next(
+        steps for seed in range(9) if len(steps := native.simulator.record(seed).steps) == 117
+    )  # Cards are passed.
+    state = native.after(record[:-left])
+    asked, truth = state.asked, native.fields(state)
 
     def holders(fields):
-        return {(at, card) for at, hand in enumerate(fields["Player.hand"]) if at != state.asked for card in hand}
+        return {(at, card) for at, hand in enumerate(fields["Player.hand"]) if at != asked for card in hand}
 
     def likeness(ones, others):
         return fmean(len(one & other) / len(one) for one, other in product(ones, others))
 
-    # The worlds of one decision may be much alike, so each comes from a seed of its own.
-    worlds = [holders(Seat(native, state.asked, record[:-left]).worlds(1, seed)[0]) for seed in range(40)]
+    worlds = [holders(Seat(native, asked, record[:-left]).worlds(1, seed)[0]) for seed in range(40)]
     runs = worlds[:20], worlds[20:]
-    assert likeness(runs[0], [holders(native.fields(state))]) < likeness(*runs) + 0.12 < 0.75
+    assert likeness(runs[0], [holders(truth)]) < likeness(*runs) + 0.12 < 0.75
+    # The worlds of one decision come from one chain, which must get about. One that stood still would give 1.
+    chains = [list(map(holders, Seat(native, asked, record[:-left]).worlds(40, seed))) for seed in range(6)]
+    assert all(len(set(map(frozenset, chain))) >= different for chain in chains)
+    assert fmean(likeness(chain[:20], chain[20:]) for chain in chains) < likeness(*runs) + 0.2
 
 
 def test_the_posterior_of_kuhn_poker():
@@ -242,7 +248,7 @@ def test_one_draw_in_thousands_is_found_without_a_peek():
     native = simulator(game_of(HIGHER_OR_LOWER).graph)
     records = [arena.play(native, [parse_bot("greedy")], seed) for seed in range(300)]
     assert not any(record.blind_moves for record in records)
-    assert_drawn_by(Counter(record.row[1] for record in records), {0: 3, 1: 1})
+    assert_drawn_by(Counter(record.results[0].won for record in records), {0: 3, 1: 1})
 
 
 CHECKSUM = """
@@ -400,9 +406,9 @@ def test_moves_that_an_ask_each_announces_are_known_from_then_on(engine):
                     action bid(n: 0..99): me.bid = n
                     secret action hide(n: 0..99): me.bid = n
     """)
-    native = simulator(game.graph, engine)
+    native = Stepper(simulator(game.graph, engine))
     moves = ["bid 17", "bid 85", "hide 1", "bid 3", "bid 40", "bid 41", "bid 42", "bid 43"]
-    codes, seat = native.steps(native.replay(moves)), Seat(native, 0)
+    codes, seat = native.codes(moves), Seat(native, 0)
     for code in codes[:3]:
         seat.play(code)
     assert seat.history(0)[:2] != moves[:2]

@@ -8,11 +8,12 @@ import pytest
 
 import rulewright
 from rulewright import bots
-from rulewright.bots import numbers, training
+from rulewright.bots import numbers
 from rulewright.bots.arena import play
+from rulewright.bots.learning import training
+from rulewright.bots.learning.selfplay import SelfPlay
 from rulewright.bots.registry import parse_bot
 from rulewright.bots.seats import Seat
-from rulewright.bots.selfplay import SelfPlay
 from rulewright.lab.budget import Cost
 from rulewright.lab.plan import Plan, Version
 from rulewright.lab.tournament import tournament
@@ -74,7 +75,7 @@ def test_it_learns_what_pays_later(tmp_path, players):
     for engine in ("native", "interpreter"):
         for bot in ("learned", "learned:20"):
             lineup = [parse_bot(bot), *[parse_bot("greedy")] * (players - 1)]
-            scores = play(simulator(graph, engine), lineup, 1).row[2 * players :]
+            scores = [result.score for result in play(simulator(graph, engine), lineup, 1).results]
             # At best six mills make 54 coins, and begging 6 more. `greedy` begs for 24.
             assert scores[0] >= 57 and set(scores[1:]) <= {24}
 

@@ -28,31 +28,26 @@ def lineup(*names):
     return [parse_bot(name) for name in names]
 
 
-def result(game, names, seed):
-    return game.result(game.after(game.start(), play(game, lineup(*names), seed).steps))
+def wins(game, names, seat, games):
+    return sum(play(game, lineup(*names), seed).results[seat].won for seed in range(games))
 
 
 def test_mcts_loses_tic_tac_toe_to_no_line_of_play(noughts):
-    game, seen, endings = simulator(noughts.graph), set(), Counter()
+    seen, endings = set(), Counter()
 
-    def explore(state, seat):
-        if (key := (seat, repr(game.fields(state)))) in seen:
+    def explore(match, player):
+        if (key := (player, repr(match.view(player)))) in seen:
             return
         seen.add(key)
-        if state.asked < 0:
-            won = game.result(state).won
-            endings["won" if won[seat] else "lost" if any(won) else "drawn"] += 1
+        if match.over:
+            endings["won" if player in match.winners else "lost" if match.winners else "drawn"] += 1
             return
-        if state.asked == seat:
-            match = played(noughts, *map(game.codebook.text, game.steps(state)))
-            moves = [game.code(state, bots.choose(match, "mcts:3000", len(seen)))]
-        else:
-            moves = game.moves(state)
-        for move in moves:
-            explore(game.after(state, [move]), seat)
+        for move in [bots.choose(match, "mcts:3000", len(seen))] if match.asked == player else match.moves():
+            (following := match.copy()).play(move)
+            explore(following, player)
 
-    explore(game.start(), 0)
-    explore(game.start(), 1)
+    explore(noughts.start(), "p1")
+    explore(noughts.start(), "p2")
     assert endings.keys() == {"won", "drawn"}
 
 
@@ -63,12 +58,13 @@ def test_a_win_is_taken(noughts, bot):
     assert {bots.choose(match, bot, seed) for seed in range(5)} == {f"{action} a3"}
 
 
-@pytest.mark.parametrize(("name", "players"), [("amyitis", 2), ("pangea", 2), ("mancala", 2)])
-def test_greedy_and_mcts_beat_random(name, players):
-    game = simulator(rulewright.load(name, players).graph)
-    others = ["random"] * (game.graph.players - 1)
-    assert result(game, ["mcts:60", *others], 1).won[0]
-    assert sum(result(game, [*others, "greedy"], seed).won[-1] for seed in range(9)) >= 5
+@pytest.mark.parametrize("name", ["amyitis", "pangea", "mancala"])
+def test_greedy_and_mcts_beat_random(name):
+    """A bot that wins half its games gets 10 of 10 once in 1,024 times, and 32 of 40 once in 10,000."""
+    game = simulator(rulewright.load(name, 2).graph)
+    assert wins(game, ["mcts:60", "random"], 0, 10) == 10
+    assert wins(game, ["random", "greedy"], 1, 40) >= 32
+    assert wins(game, ["random", "random"], 1, 40) < 32
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -165,23 +161,6 @@ def test_rivals_are_not_taken_for_partners(noughts):
     assert not cooperative(game_of(truce + "each Player has n: count\nrank p by p.n").graph)
 
 
-FRAGILE = """
-    state n: 0..1 = 1
-    phase main:
-        ask p1:
-            action snap: n += 1
-            action lose: win p2
-            action draw: win nobody
-        ask p2:
-            action only: n -= 5
-"""
-
-
-@pytest.mark.parametrize("bot", ["greedy", "mcts:50"])
-def test_a_line_in_which_the_rules_fail_does_not_stop_the_search(bot):
-    assert bots.choose(game_of(FRAGILE).start(1), bot) == "draw"
-
-
 @pytest.mark.parametrize("engine", ENGINES)
 def test_failed_and_endless_games_are_recorded(engine):
     failing = game_of("state n: count\nphase main:\n    ask p1:\n        action go\n    n = random({1})\n    n -= 2")
@@ -195,7 +174,7 @@ def test_failed_and_endless_games_are_recorded(engine):
 
 def test_a_hint_ranks_the_moves():
     advice = Seat("mcts:50000").advise(game_of(GAMBLE, "set odds = 8").start().history, 1)
-    assert [(each.move, each.prospects) for each in advice] == [("gamble", 0.8), ("toss", 0.5)]
+    assert [(each.move, each.value) for each in advice] == [("gamble", 0.8), ("toss", 0.5)]
     assert sum(each.effort for each in advice) == pytest.approx(1)
 
 
@@ -283,10 +262,10 @@ PARTNERS = """
 @pytest.mark.parametrize(
     ("ranking", "ending"),
     [
-        ("rank p by p.points + partner(p).points", "end"),
+        ("rank p by p.points + partner(p).points\n    team p by p.index % 2", "end"),
         ("rank p by p.points", "win {p1, p3} if p1.points + p3.points > p2.points + p4.points else {p2, p4}"),
     ],
-    ids=["a shared score", "a shared win"],
+    ids=["a team line", "a shared win"],
 )
 def test_a_partner_is_no_rival(bot, ranking, ending):
     game = game_of(PARTNERS.format(ranking=ranking, ending=ending))
@@ -305,7 +284,7 @@ def test_a_game_that_native_code_gives_up_is_played_by_the_interpreter():
     game = simulator(game_of(rules).graph)
     with pytest.raises(GaveUp):
         Contest(game, lineup("greedy", "greedy"), 1).play(10)
-    assert play(game, lineup("greedy", "greedy"), 1).row[4] == 70_000
+    assert play(game, lineup("greedy", "greedy"), 1).results[0].score == 70_000
     assert bots.choose(game_of(rules).start(1), "greedy") == "large"
 
 

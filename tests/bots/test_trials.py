@@ -4,6 +4,7 @@ from collections import Counter
 
 import pytest
 
+from native.stepping import Stepper
 from rulewright import RulesError, bots
 from rulewright.bots.arena import play
 from rulewright.bots.registry import parse_bot
@@ -38,7 +39,7 @@ def test_a_forced_move_is_made_at_once_and_a_banned_one_never(engine, bot):
     for seed in range(15):
         record = play(game, [parse_bot(bot)] * 2, seed, design=TrialDesign([1.0] * len(topics), 100))
         moves = [text for text in map(game.codebook.text, record.steps) if text.startswith("take")]
-        log = [record.trials[at : at + 3] for at in range(0, len(record.trials), 3)]
+        log = record.trials
         assert len(log) == 8  # Each seat is offered each card; neither action is ever a choice.
         for seat, topic, status in log:
             arms[status] += 1
@@ -73,7 +74,7 @@ def test_a_wrong_guide_is_explained(bot, says):
 
 def test_an_added_draw_leaves_the_other_draws_as_they_were():
     def luck(*variants):
-        game = simulator(game_of(SHOP, *variants).graph)
-        return game.fields(game.after(game.start(), play(game, [parse_bot("greedy")] * 2, 3).steps))["Player.luck"]
+        game = Stepper(simulator(game_of(SHOP, *variants).graph))
+        return game.fields(game.after(play(game.simulator, [parse_bot("greedy")] * 2, 3).steps))["Player.luck"]
 
     assert luck() == luck("state die: 0..6\neffect roll: die = random(1..6)\nafter main.take: roll()")

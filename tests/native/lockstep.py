@@ -2,18 +2,14 @@
 
 from random import Random
 
+import numpy as np
+
 import rulewright
+from native.stepping import Stepper
 from rulewright.runtime.compiled import NativeSimulator
 from rulewright.runtime.interpreted import InterpreterSimulator
-from rulewright.runtime.simulator import CHANCE, OVER, Status
-
-
-class SerialExecutor(NativeSimulator):
-    """Native code that may hand over to the interpreter only to have an error worded."""
-
-    def _interpreted(self, state):
-        self.handed_over = True
-        return super()._interpreted(state)
+from rulewright.runtime.model import CHANCE, FAILED, OVER, GaveUp
+from rulewright.runtime.simulator import Games
 
 
 def outcome(function, *arguments):
@@ -24,58 +20,56 @@ def outcome(function, *arguments):
 
 
 class Pair:
-    def __init__(self, graph):
-        self.native, self.reference = SerialExecutor(graph), InterpreterSimulator(graph)
+    """Native code must fail exactly where the interpreter does, and may give up nowhere else."""
 
-    def both(self, name, ours=(), theirs=()):
-        """The two results of a method, or None if both raise the same error."""
-        self.native.handed_over = False
-        found = outcome(getattr(self.native, name), *ours)
-        expected = outcome(getattr(self.reference, name), *theirs)
-        if isinstance(expected, Exception) or isinstance(found, Exception):
-            assert str(found) == str(expected)
+    def __init__(self, graph):
+        self.graph, self.native, self.reference = graph, NativeSimulator(graph), InterpreterSimulator(graph)
+        self.ours, self.theirs = Stepper(self.native), Stepper(self.reference)
+
+    def after(self, steps=(), states=(None, None)):
+        """The two states after some steps, or None if the rules fail on both."""
+        theirs = self.theirs.after(steps, states[1])
+        try:
+            ours = self.ours.after(steps, states[0])
+        except GaveUp:
+            assert theirs.asked == FAILED, "native code gave up"
             return None
-        assert not self.native.handed_over, f"native code gave up in {name}"
-        return found, expected
+        assert ours.asked == theirs.asked, theirs.error
+        return None if ours.asked == FAILED else (ours, theirs)
 
     def compare(self, ours, theirs):
-        assert ours.asked == theirs.asked
-        for name in ("moves", "weights", "fields", "result", "guide", "measures"):
-            if results := self.both(name, [ours], [theirs]):
-                found, expected = (list(each) if name in ("moves", "weights") else each for each in results)
-                assert found == expected, (
-                    f"{name} after {list(map(self.native.codebook.text, self.native.steps(ours)))}"
-                )
+        steps = theirs.history.steps
+        assert self.ours.moves(ours) == self.theirs.moves(theirs), f"moves after {steps}"
+        assert list(map(self.ours.text, self.ours.moves(ours))) == theirs.history.moves(), f"texts after {steps}"
+        assert self.ours.fields(ours) == self.theirs.fields(theirs), f"fields after {steps}"
+        questions = [("results",), ("measures",), *(("guide", number) for number in range(len(self.graph.guides)))]
+        questions += [("weights",)] * (ours.asked == CHANCE) + [("teams",)] * bool(self.graph.team)
+        for name, *arguments in questions:
+            asked = theirs.clone()
+            expected = getattr(asked, name)(*arguments)
+            try:
+                assert getattr(ours, name)(*arguments) == expected, f"{name} after {steps}"
+            except GaveUp:
+                assert asked.error, f"native code gave up in {name}"
 
     def play(self, seed, most_steps=10_000, retries=0):
         """A game chosen here, step by step. After an error it tries another step, up to so many times."""
-        random, steps = Random(seed), []
-        states = self.both("start")
+        random, steps, states = Random(seed), [], self.after()
         while states and len(steps) < most_steps:
-            ours, theirs = states
-            assert type(ours) is not type(theirs), "native code gave up"
-            self.compare(ours, theirs)
-            if ours.asked == OVER:
+            before, theirs = states, states[1]
+            self.compare(*states)
+            if theirs.asked == OVER:
                 break
-            weights = self.reference.weights(theirs) if ours.asked == CHANCE else None
-            step = random.choices(self.reference.moves(theirs), weights)
-            while not (states := self.both("after", [ours, step], [theirs, step])) and retries:
-                step, retries = [random.choice(self.reference.moves(theirs))], retries - 1
+            step = random.choices(theirs.moves(), theirs.weights() if theirs.asked == CHANCE else None)
+            while not (states := self.after(step, before)) and retries:
+                step, retries = [random.choice(theirs.moves())], retries - 1
             steps += step
         return steps
 
     def replay(self, seed, limit=10_000):
         """A game chosen by native code, which samples its moves, must be a game on the interpreter too."""
         record, games = self.native.record(seed, limit), self.native.games([seed], limit)
-        assert games.status[0] == record.status
-        expected, row = self.reference.finish(record.steps, seed, limit)
-        assert (record.status, list(record.steps), str(record.error)) == (
-            expected.status,
-            expected.steps,
-            str(expected.error),
-        )
-        assert games.decisions[0] == row[1]
-        if record.status == Status.FINISHED:
-            measures = [games.NONE if value != value else value for value in games.measures[0]]
-            assert [*games.places[0], *games.won[0], *games.scores[0], *measures] == row[2:]
+        expected = self.reference.finish(record.steps, seed, limit)
+        assert record._replace(error=str(record.error)) == expected._replace(error=str(expected.error))
+        assert np.array_equal(games.columns, Games.of(self.reference.codebook, [expected]).columns)
         return record

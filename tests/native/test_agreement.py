@@ -8,8 +8,7 @@ from native.lockstep import Pair
 from rulewright.native import jit
 from rulewright.native.ir import builder
 from rulewright.runtime.compiled import NativeSimulator
-from rulewright.runtime.model import Trace
-from rulewright.runtime.simulator import OVER
+from rulewright.runtime.model import OVER
 from support import BUNDLED, EXAMPLES
 
 GAMES = [*BUNDLED, *sorted(EXAMPLES.glob("*.rules"))]
@@ -60,13 +59,14 @@ def test_both_tell_the_same_histories_apart(name):
     for simulator, hashes in zip((pair.native, pair.reference), found, strict=True):
         kernels = simulator.kernels()
         for seed in range(40):
-            state, trace, seat = kernels.model.start(), kernels.new(Trace, simulator.graph.players), seed % 2
+            state, seat = kernels.model.start(), seed % 2
             for step in map(kernels.step, pair.native.record(seed).steps[:8]):
                 text, names, odds = kernels.model.text(step), kernels.model.names(step), state.odds(step)
                 assert state.find(text, 0, 0) == step
-                state.play_watched(step, trace)
+                noticed = state.play_watched(step)
+                seen = [each.seen for each in noticed]
                 options = state.options() if state.asked != OVER else None
-                hashes.append(((names, odds, trace.seen[:]), (text, trace.heard[seat], state.view(seat), options)))
+                hashes.append(((names, odds, seen), (text, noticed[seat].heard, state.view(seat), options)))
     (native_facts, native), (facts, reference) = (zip(*each, strict=True) for each in found)
     assert native_facts == facts
     for ours, theirs in zip(zip(*native, strict=True), zip(*reference, strict=True), strict=True):

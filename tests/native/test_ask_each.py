@@ -4,11 +4,10 @@ import jsonschema
 import pytest
 
 import rulewright
-from native.lockstep import Pair, outcome
+from native.lockstep import Pair
 from rulewright.graph import traits
 from rulewright.graph.schemas import state_schema
 from rulewright.graph.verify import verify
-from rulewright.runtime.model import Trace
 from rulewright.runtime.observation import observe
 from support import game_of, played, problems_of
 
@@ -56,11 +55,10 @@ def told(match, seat):
 
 def noticed(executor, moves):
     """What a bot in the first seat gets of each move."""
-    kernels, found = executor.kernels(), []
-    state, trace = kernels.model.start(), kernels.new(Trace, 3)
-    for code in executor.steps(executor.replay(moves)):
-        state.play_watched(kernels.step(code), trace)
-        found.append((trace.seen[0], list(trace.announced), (trace.heard[0], state.view(0))))
+    state, found = executor.after(), []
+    for move in moves:
+        first, *_ = seats = state.play_watched(executor.kernels.step(executor.code(state, move)))
+        found.append((first.seen, [each.announced for each in seats], (first.heard, state.view(0))))
     return found
 
 
@@ -109,7 +107,7 @@ def test_both_executors_agree_and_hide_the_same(market):
     for seed in range(8):
         pair.play(seed, retries=5)
         pair.replay(seed)
-    for executor in (pair.native, pair.reference):
+    for executor in (pair.ours, pair.theirs):
         one, other = (noticed(executor, [move, "bid 1"]) for move in ("sell clay none", "sell wood none"))
         assert one[0] == other[0] and one[1] != other[1]
         assert [(seen, announced) for seen, announced, _ in one] == [
@@ -133,9 +131,8 @@ def test_errors_while_playing(players, code):
             ask each me in {players}:
                 action borrow: pay 2 from bank
     """)
-    pair = Pair(game.graph)
-    found, expected = (outcome(each.replay, ["begin", "borrow", "borrow"]) for each in (pair.native, pair.reference))
-    assert (str(found), expected.problem.code) == (str(expected), code)
+    pair, moves = Pair(game.graph), ["begin", "borrow", "borrow"]
+    assert (pair.after(moves), pair.theirs.after(moves).error.problem.code) == (None, code)
 
 
 @pytest.mark.parametrize("players", ["nobody", "[]", "Player if false", "Player"])

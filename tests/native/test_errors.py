@@ -1,14 +1,16 @@
 """An error while playing is the same on both executors, and nothing that native code lacks room for is lost."""
 
+from contextlib import suppress
+
 import numpy as np
 import pytest
 
-import rulewright
-from native.lockstep import Pair, outcome
+from native.lockstep import Pair
+from native.stepping import Stepper
 from rulewright.graph.verify import verify
 from rulewright.runtime.compiled import NativeSimulator
-from rulewright.runtime.interpreted import InterpreterSimulator
-from rulewright.runtime.simulator import OVER, Status
+from rulewright.runtime.model import CHANCE, FAILED, OVER, GaveUp
+from rulewright.runtime.simulator import Status
 from support import game_of
 
 STATE = """
@@ -60,15 +62,14 @@ def faulty():
 
 
 @pytest.mark.parametrize(("code", "statement"), [(code, each) for code, group in MISTAKES.items() for each in group])
-def test_an_error_has_the_same_words(faulty, code, statement):
+def test_both_fail_at_the_same_step_and_the_interpreter_words_it(faulty, code, statement):
     pair, statements = faulty
-    errors = []
-    for game in (pair.native, pair.reference):
-        move = game.code(game.start(), f"a{statements.index(statement)}")
-        errors.append(outcome(game.after, game.start(), [move], 1))
-    assert errors[0].problem == errors[1].problem
-    assert errors[0].problem.code == code
-    assert errors[0].moves[0] == errors[1].moves[0]
+    steps = [f"a{statements.index(statement)}"]
+    if (state := pair.theirs.after(steps)).asked == CHANCE:
+        steps += state.history.moves()[:1]
+    assert pair.after(steps) is None
+    error = pair.native.interpreter.error_after(pair.theirs.codes(steps))
+    assert (error.problem.code, error.moves) == (code, steps)
 
 
 @pytest.mark.parametrize(
@@ -84,7 +85,10 @@ def test_an_error_has_the_same_words(faulty, code, statement):
 def test_sampling_does_not_hide_an_error_in_one_candidate(action):
     text = f"{STATE}phase main:\n    let die = random(1..2)\n    ask p1:\n        {action}\n"
     game = NativeSimulator(game_of(text).graph)
-    assert game.playouts(game.start(), 1, seed=1).errors == 1
+    state = Stepper(game).after()
+    with suppress(GaveUp):  # It has no room for so many moves.
+        state.play_on(1, 10)
+        assert state.asked == FAILED
     assert game.record(seed=3).error.problem.code in ("division-by-zero", "none-used", "overflow", "too-many-moves")
 
 
@@ -110,8 +114,8 @@ def test_bulk_games_count_errors_and_keep_their_steps():
 
 def test_an_error_before_the_first_step():
     game = NativeSimulator(game_of("state zero: count\nphase main: zero = 1 // zero").graph)
-    with pytest.raises(rulewright.PlayError, match="divides by zero"):
-        game.start()
+    assert Stepper(game).after().asked == FAILED
+    assert "divides by zero" in str(game.record(1).error)
     assert list(game.games([1, 2]).status) == [Status.ERROR] * 2
 
 
@@ -125,26 +129,13 @@ def test_the_interpreter_carries_on_a_game_that_needs_more_room():
                 ask me:
                     action grow(n in [1, 7000]): me.points = [x % 11 for x in 1..length * n][9 * n]
     """
-    graph = game_of(text).graph
-    game, reference = NativeSimulator(graph), InterpreterSimulator(graph)
-    steps = ["grow 7000", "grow 1"]
-    assert game.replay(steps).asked == OVER
-    assert game.result(game.replay(steps)) == reference.result(reference.replay(steps))
+    game = NativeSimulator(game_of(text).graph)
+    with pytest.raises(GaveUp):
+        Stepper(game).after(["grow 7000"])
     games = game.games(np.arange(6))
     assert (games.status == Status.FINISHED).all()
     assert set(games.scores.flat) == {9, 63_000 % 11}
-    assert sum(game.playouts(game.start(), 4, seed=1).wins) == 4
-
-
-@pytest.mark.parametrize("executor", [NativeSimulator, InterpreterSimulator])
-def test_a_step_that_is_not_on_offer_is_refused(executor):
-    game = executor(rulewright.load("tic_tac_toe").graph)
-    state = game.replay(["mark b2"])
-    with pytest.raises(rulewright.IllegalMove, match="b2 is taken"):
-        game.code(state, "mark b2")
-    for code in (game.steps(state)[0], -1, 255, 1 << 15, 1 << 200):
-        with pytest.raises(rulewright.IllegalMove):
-            game.after(state, [code])
+    assert [[each.score for each in game.record(seed).results] for seed in range(6)] == games.scores.tolist()
 
 
 LARGE_PICKS = """
@@ -169,10 +160,11 @@ def test_a_large_pick_gets_the_room_that_it_needs_or_is_an_error():
     graph = game_of(LARGE_PICKS).graph
     assert verify(graph) == []
     pair, move = Pair(graph), "known " + "+".join(map(str, range(1, 301)))
-    pair.compare(*pair.both("start"))
-    ours, theirs = pair.both("replay", [[move, "wait"]], [[move, "wait"]])
-    assert pair.native.fields(ours)["total"] == pair.reference.fields(theirs)["total"] == 45_150
-    for executor in (pair.native, pair.reference):
-        assert executor.replay(["none_at_all"]).asked == OVER
-        for move in ("unknown", "listed"):
-            assert outcome(executor.replay, [move]).problem.code == "too-many-items"
+    pair.compare(*pair.after())
+    ours, theirs = pair.after([move, "wait"])
+    assert pair.ours.fields(ours)["total"] == pair.theirs.fields(theirs)["total"] == 45_150
+    assert pair.theirs.after(["none_at_all"]).asked == OVER
+    with suppress(GaveUp):
+        assert pair.ours.after(["none_at_all"]).asked == OVER
+    for move in ("unknown", "listed"):
+        assert (pair.after([move]), pair.theirs.after([move]).error.problem.code) == (None, "too-many-items")

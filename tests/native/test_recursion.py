@@ -4,13 +4,12 @@ import threading
 
 import pytest
 
-import rulewright
 from native.lockstep import Pair, outcome
 from rulewright.graph import call_graph
 from rulewright.graph.verify import Check, verify
 from rulewright.interpreter.closures import Meter
-from rulewright.native.control import Stop
 from rulewright.native.lower import recursion
+from rulewright.runtime.model import GaveUp
 from support import game_of, played
 
 NESTED = """
@@ -99,13 +98,10 @@ def limits():
 
 def after(pair, *moves):
     """The total after some moves, or the problem, on which the executors agree."""
-    found, expected = (outcome(each.replay, moves) for each in (pair.native, pair.reference))
-    if isinstance(expected, rulewright.PlayError):
-        assert str(found) == str(expected)
-        return expected.problem
-    assert type(found) is not type(expected), "native code gave up"
-    assert pair.native.fields(found) == pair.reference.fields(expected)
-    return pair.native.fields(found)["total"]
+    if not (states := pair.after(moves)):
+        return pair.theirs.after(moves).error.problem
+    pair.compare(*states)
+    return pair.ours.fields(states[0])["total"]
 
 
 def test_recursion_gives_the_values_that_it_should():
@@ -143,8 +139,8 @@ def test_one_call_more_is_an_error_that_leaves_no_trace(limits, moves):
 
 @pytest.mark.parametrize("name", ["doubling", "fan"])
 def test_calls_that_multiply_run_out_of_work(limits, name, monkeypatch):
-    start = limits.native.start()
-    assert limits.native._machine.step(start.data, limits.native.code(start, name))[0] == Stop.GAVE_UP
+    with pytest.raises(GaveUp):
+        limits.ours.after([name])
     monkeypatch.setattr(Meter.__init__, "__defaults__", (100_000, "in one step"))
     error = outcome(played, game_of(LIMITS), name)
     assert error.problem.code == "too-much-work"
@@ -166,8 +162,9 @@ def test_native_code_hands_over_before_the_stack_runs_out(monkeypatch, tmp_path)
     monkeypatch.setenv("RULEWRIGHT_CACHE_DIR", str(tmp_path))
     monkeypatch.setattr(recursion, "_MAX_MACHINE_STACK", 1024)
     pair = Pair(game_of(LIMITS).graph)
-    state = pair.native.replay(["ping 100"])
-    assert (pair.native.handed_over, pair.native.fields(state)["total"]) == (True, 99)
+    with pytest.raises(GaveUp):
+        pair.ours.after(["ping 100"])
+    assert pair.theirs.fields(pair.theirs.after(["ping 100"]))["total"] == 99
 
 
 def test_calls_of_a_routine_that_is_not_counted_are_free():

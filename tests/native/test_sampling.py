@@ -54,8 +54,7 @@ def first_steps(game, count):
 @pytest.mark.parametrize("actions", HEADS.values(), ids=HEADS)
 def test_every_legal_move_is_equally_likely(actions):
     graph = game_of(BOARD + "".join(f"            {action}\n" for action in actions)).graph
-    reference = InterpreterSimulator(graph)
-    legal = reference.moves(reference.start())
+    legal = InterpreterSimulator(graph).model.start().moves()
     drawn = first_steps(NativeSimulator(graph), 200 * len(legal))
     assert set(drawn) == set(legal)
     assert chisquare(list(drawn.values())).pvalue > 0.001
@@ -65,7 +64,8 @@ def test_every_legal_move_is_equally_likely(actions):
 def test_each_copy_is_equally_likely(source):
     text = BOARD.replace("ask p1:", f"let drawn = random({source})")
     game = NativeSimulator(game_of(text).graph)
-    weights = dict(zip(game.moves(game.start()), game.weights(game.start()), strict=True))
+    start = game.interpreter.model.start()
+    weights = dict(zip(start.moves(), start.weights(), strict=True))
     drawn = first_steps(game, 4000)
     expected = np.array([weights[outcome] for outcome in drawn]) * 4000 / sum(weights.values())
     assert set(drawn) == set(weights)
@@ -79,5 +79,9 @@ def test_random_tic_tac_toe_has_its_known_odds(executor):
     expected = np.array([737, 363, 160]) * count / 1260
     won = game.games(np.arange(count)).won.sum(axis=0)
     assert chisquare([*won, count - won.sum()], expected).pvalue > 0.001
-    playouts = game.playouts(game.start(), count, seed=5)
-    assert chisquare([*playouts.wins, playouts.draws], expected).pvalue > 0.001
+    model, endings = game.kernels().model, Counter()
+    for seed in range(1_000):
+        (state := model.start()).play_on(seed, 9)
+        endings[tuple(result.won for result in state.results())] += 1
+    found = [endings[True, False], endings[False, True], endings[False, False]]
+    assert chisquare(found, expected * 1_000 / count).pvalue > 0.001

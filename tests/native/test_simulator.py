@@ -1,4 +1,4 @@
-"""What the `Simulator` protocol promises, on both executors."""
+"""What a simulator and its states promise, on both executors."""
 
 import signal
 
@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 
 import rulewright
+from native.stepping import Stepper
 from rulewright.graph.points import ScoreSource
-from rulewright.native import Unavailable, jit, machine
+from rulewright.native import Unavailable, executable, jit
 from rulewright.native.codes import Topic
-from rulewright.runtime.simulator import CHANCE, OVER, Status, simulator
+from rulewright.runtime.model import CHANCE, OVER, Result
+from rulewright.runtime.simulator import Games, Status, simulator
 from support import game_of
 
 MARKET = """
@@ -39,43 +41,39 @@ def market(engine):
     return simulator(game_of(MARKET).graph, engine)
 
 
-def test_moves_are_those_of_a_match(market, engine):
-    start = market.start()
-    assert (market.engine, start.asked) == (engine, 0)
-    assert list(map(market.codebook.text, market.moves(start))) == game_of(MARKET).start().moves()
+@pytest.fixture
+def game(market):
+    return Stepper(market)
 
 
-def test_a_state_never_changes_and_a_code_means_the_same_in_every_state(market):
-    start = market.start()
-    gamble = market.code(start, "gamble")
-    drawing = market.after(start, [gamble])
-    assert (drawing.asked, list(market.weights(drawing))) == (CHANCE, [3, 1])
-    settled = market.after(drawing, (), seed=1)
-    assert settled.asked == 1 and gamble in market.moves(settled)
-    assert (start.asked, market.steps(start), market.steps(drawing)) == (0, [], [gamble])
-    assert market.steps(settled) == market.steps(market.after(start, [gamble], seed=1))
+def test_moves_are_those_of_a_match(game, engine):
+    start = game.after()
+    assert (game.simulator.engine, start.asked) == (engine, 0)
+    assert list(map(game.text, game.moves(start))) == game_of(MARKET).start().moves()
 
 
-def test_judging(market):
-    midway = market.replay(["sell wood+wood"])
-    assert market.result(midway) == ((1, 2), (False, False), (2, 0))
-    assert market.guide(midway) == [(-2,), (0,)]
-    end = market.replay(["sell clay"], midway)
-    assert (end.asked, list(market.moves(end))) == (OVER, [])
-    assert market.result(end) == ((1, 1), (True, True), (2, 2))
-    assert market.measures(end) == [None, True, True]
-    assert market.fields(end) == {"Player.points": (2, 2)}
+def test_a_clone_goes_its_own_way_and_a_code_means_the_same_in_every_state(game):
+    start = game.after()
+    gamble = game.code(start, "gamble")
+    drawing = game.after([gamble], start)
+    (settled := drawing.clone()).play_on(1, 0)
+    assert (start.asked, drawing.asked, drawing.weights()) == (0, CHANCE, [3, 1])
+    assert settled.asked == 1 and gamble in game.moves(settled)
 
 
-def test_playouts_that_are_cut_short_are_scored_by_the_guide(market):
-    cut = market.playouts(market.replay(["sell wood+wood"]), 5, seed=1, decisions=0)
-    assert (list(cut.wins), list(cut.values), cut.unfinished, list(cut.scores)) == ([0, 5], [-10, 0], 5, [0, 0])
-    over = market.playouts(market.replay(["sell wood+wood", "sell clay"]), 4, seed=1)
-    assert (list(over.wins), over.unfinished, list(over.scores)) == ([2, 2], 0, [8, 8])
+def test_judging(game):
+    midway = game.after(["sell wood+wood"])
+    assert midway.results() == [Result(place=1, won=False, score=2), Result(place=2, won=False, score=0)]
+    assert midway.guide(0) == [-2, 0]
+    end = game.after(["sell clay"], midway)
+    assert (end.asked, end.moves()) == (OVER, [])
+    assert end.results() == [Result(place=1, won=True, score=2)] * 2
+    assert end.measures() == [Games.NONE, True, True]
+    assert game.fields(end) == {"Player.points": (2, 2)}
 
 
-def test_a_review_counts_offers_and_says_where_points_came_from(market):
-    review = market.review(market.steps(market.replay(["sell wood+wood", "gamble", "5"])))
+def test_a_review_counts_offers_and_says_where_points_came_from(market, game):
+    review = market.review(game.codes(["sell wood+wood", "gamble", "5"]))
     topics, sources = market.codebook.topics, market.codebook.sources
     assert (review.offered == 1).all()
     assert [{topics[at] for at in np.flatnonzero(row)} for row in review.taken] == [
@@ -90,13 +88,15 @@ def test_a_review_counts_offers_and_says_where_points_came_from(market):
     assert review.halfway == (1, 2)
 
 
-def test_a_game_depends_on_its_seed_alone(market):
+def test_a_game_depends_on_its_seed_alone(market, game):
     seeds = [2**64 - 1, 0, *range(7, 40)]
     games = market.games(np.array(seeds, np.uint64))
     for index, seed in enumerate(seeds):
-        state = market.after(market.start(), market.record(seed).steps)
-        assert tuple(games.scores[index]) == market.result(state).scores
-        assert np.isnan(games.measures[index, 0]) == (market.measures(state)[0] is None)
+        record = market.record(seed)
+        state = game.after(record.steps)
+        assert (state.results(), state.measures()) == (record.results, record.measures)
+        assert games.scores[index].tolist() == [result.score for result in record.results]
+        assert np.isnan(games.measures[index, 0]) == (record.measures[0] == Games.NONE)
     assert len(set(map(tuple, games.scores))) > 3
 
 
@@ -110,7 +110,7 @@ def test_an_endless_game_is_unfinished(engine, step):
 def test_yielding_between_calls_changes_no_game(monkeypatch):
     graph, seeds = rulewright.load("pig").graph, np.arange(300)
     expected, record = simulator(graph).games(seeds).columns, simulator(graph).record(5)
-    monkeypatch.setattr(machine, "EFFORT_PER_CALL", 7)
+    monkeypatch.setattr(executable, "EFFORT_PER_CALL", 7)
     game = simulator(graph)
     assert np.array_equal(game.games(seeds).columns, expected)
     assert game.record(5) == record
@@ -128,9 +128,8 @@ def test_an_interrupt_reaches_python_in_the_middle_of_a_game():
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, handler)
-    assert 0 < game._machine.effort < 10**10
-    assert game.fields(game.start()) == {"turns": 0}
-    assert game.fields(game.replay(["wait"])) == {"turns": 1}
+    assert 0 < game._executable.effort < 10**10
+    assert len(game.record(1, limit=5).steps) == 5
 
 
 def test_moves_wider_than_a_word(engine):
@@ -142,9 +141,9 @@ def test_moves_wider_than_a_word(engine):
             ask p1:
                 action play(a in base..base + 1, b in -base..-base, cards in picks(hand, 2)): hand -= cards
     """
-    game = simulator(game_of(text).graph, engine)
-    assert list(map(game.codebook.text, game.moves(game.start()))) == game_of(text).start().moves()
-    assert game.fields(game.replay(["play 2000000001 -2000000000 card_2+card_1500"]))["hand"] == (700,)
+    game = Stepper(simulator(game_of(text).graph, engine))
+    assert list(map(game.text, game.moves(game.after()))) == game_of(text).start().moves()
+    assert game.fields(game.after(["play 2000000001 -2000000000 card_2+card_1500"]))["hand"] == (700,)
 
 
 def test_the_interpreter_serves_and_says_so_where_llvm_cannot_run(monkeypatch):
@@ -161,4 +160,4 @@ def test_a_simulator_for_games_only_plays_the_same_games_and_leaves_the_cache_fi
     graph = game_of(MARKET + "    each Player has bid: count seen by self\n").graph
     small, whole = simulator(graph, games_only=True), simulator(graph)
     assert [small.record(seed).steps for seed in range(20)] == [whole.record(seed).steps for seed in range(20)]
-    assert whole.moves(whole.start())
+    assert Stepper(whole).after().moves()

@@ -152,6 +152,15 @@ def test_rules_that_fail_tell_a_seat_no_secret(serve, duel):
     assert trouble.startswith("The bot in seat p1 cannot move.") and not cards_in(trouble)
 
 
+def test_an_error_that_a_bot_only_thinks_of_is_told_without_its_secret_and_the_game_goes_on(serve, duel):
+    slip = "action slip: me.tricks -= 1\n        action play("
+    duel.write_text(duel.read_text().replace("action play(", slip))
+    served = serve(duel, ["greedy", "human"])
+    told = served.p2.view(lambda view: view["trouble"] and served.table.match.asked == "p2")["trouble"]
+    assert "a line of play that a bot tried out" in told and not cards_in(told) and "duel.rules" not in told
+    assert "me.tricks -= 1" in str(served.warnings) and served.table.match.steps[-1].startswith("play")
+
+
 def test_edited_rules_are_offered_and_a_replay_that_stops_loses_nothing(serve, duel):
     served, rules = serve(duel), duel.read_text()
     served.p1.act("move", move=f"play {hand(served, 'p1')[0]}")

@@ -1,30 +1,27 @@
 """What every bot is given, and what it gives back.
 
 A built-in bot is an `Agent`, a kernel that is compiled with the game. It never gets the true state: it draws worlds
-from a `Belief`, which is made from its seat's observations alone. A user's bot is a `PythonAgent`.
+from a `Belief`, which is made from its seat's observations alone. A user's bot is in `plugins`.
 """
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from random import Random
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from typing import NamedTuple
 
+from rulewright.bots.lines import Line, World
 from rulewright.bots.numbers import Rng
-from rulewright.runtime.model import GameState, kernel
-from rulewright.runtime.simulator import Code, State
-
-Move = TypeVar("Move", Code, str)
+from rulewright.runtime.model import kernel
 
 FEW_WORLDS = 4
 
 
-class ScoredMove(NamedTuple, Generic[Move]):
-    """A move with its share of the search, `effort`, and how good it looks, `prospects`: from 0 to 1, if known."""
+class ScoredMove(NamedTuple):
+    """A move with its share of the search's visits, `effort`, and its `value`: from 0 to 1, if known."""
 
-    move: Move
+    move: str
     effort: float | None = None
-    prospects: float | None = None
+    value: float | None = None
 
 
 @kernel
@@ -38,48 +35,51 @@ class Belief(ABC):
         return True
 
     @abstractmethod
-    def sample(self, random: Rng) -> GameState:
-        """A new state that fits all that the seat has observed. Its moves are the seat's own, in the same order."""
+    def sample(self) -> World:
+        """A world that fits all that the seat has observed, not to be changed. Its moves are the seat's, in order."""
 
 
 @kernel
 class PublicBelief(Belief):
     """The belief in a game whose every step is seen by all, so that anyone can work out the whole state."""
 
-    _state: GameState
+    _world: World
 
-    def __init__(self, state: GameState) -> None:
-        self._state, self.exact = state, True
+    def __init__(self, world: World) -> None:
+        self._world, self.exact = world, True
 
-    def sample(self, random: Rng) -> GameState:
-        return self._state.clone()
+    def sample(self) -> World:
+        return self._world
 
 
 @kernel
 class Ranking:
-    """Room for an agent to tell what it made of each move. A greater `merit` is better, and 0 `visits` unsearched.
+    """Room for an agent to tell what it made of each move. It likes best the move of the greatest preference.
 
     The agent must not choose a move that is `banned`. Some move never is.
     """
 
     visits: list[int]
-    prospects: list[float]
-    merit: list[float]
+    values: list[float]
+    preferences: list[float]
     banned: list[bool]
 
     def __init__(self, moves: int) -> None:
-        self.visits, self.prospects, self.merit = [0] * moves, [0.0] * moves, [0.0] * moves
+        self.visits, self.values, self.preferences = [0] * moves, [0.0] * moves, [0.0] * moves
         self.banned = [False] * moves
+
+    def allowed(self) -> list[int]:
+        return [move for move, banned in enumerate(self.banned) if not banned]
 
     def best(self) -> int:
         best = -1
-        for move, merit in enumerate(self.merit):
-            if not self.banned[move] and (best < 0 or merit > self.merit[best]):
+        for move, preference in enumerate(self.preferences):
+            if not self.banned[move] and (best < 0 or preference > self.preferences[best]):
                 best = move
         return best
 
     def any(self, random: Rng) -> int:
-        allowed = [move for move, banned in enumerate(self.banned) if not banned]
+        allowed = self.allowed()
         return allowed[random.below(len(allowed))]
 
 
@@ -92,8 +92,11 @@ class Agent(ABC):
         return FEW_WORLDS
 
     @abstractmethod
-    def choose(self, belief: Belief, ranking: Ranking, random: Rng) -> int:
-        """The index of its move among the legal ones, of which there are two or more. What it makes is then freed."""
+    def choose(self, belief: Belief, line: Line, ranking: Ranking, random: Rng) -> int:
+        """The index of its move among the legal ones, of which there are two or more. What it makes is then freed.
+
+        It looks ahead only by the line, so that an error which it meets is reported.
+        """
 
 
 @kernel
@@ -103,15 +106,8 @@ class RandomAgent(Agent):
     def worlds(self) -> int:
         return 0
 
-    def choose(self, belief: Belief, ranking: Ranking, random: Rng) -> int:
+    def choose(self, belief: Belief, line: Line, ranking: Ranking, random: Rng) -> int:
         return ranking.any(random)
-
-
-class PythonAgent(Protocol):
-    """A bot that is not compiled, in one seat of one game. Each state that it is given follows on from the last."""
-
-    def rank_moves(self, state: State, random: Random) -> Sequence[ScoredMove[Code]]:
-        """Some legal moves at the seat's decision, the one to play first."""
 
 
 def generator(*parts: object) -> Random:

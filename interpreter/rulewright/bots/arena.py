@@ -6,22 +6,14 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from rulewright.bots.agent import generator
-from rulewright.bots.referee import Referee, ViewFailed, view_error
+from rulewright.bots.lines import RulesFailed, confirmed_error
+from rulewright.bots.referee import Referee, error_of
 from rulewright.bots.registry import BotSpec
 from rulewright.bots.trials import TrialDesign, Trials
 from rulewright.diagnostics import PlayError
-from rulewright.runtime.model import FAILED, GaveUp
-from rulewright.runtime.simulator import (
-    OVER,
-    STEP_LIMIT,
-    Codebook,
-    KernelRuntime,
-    Record,
-    Simulator,
-    Status,
-    failed_game,
-    final_row,
-)
+from rulewright.runtime.history import History
+from rulewright.runtime.model import OVER, STEP_LIMIT, GaveUp
+from rulewright.runtime.simulator import Codebook, GameRecord, Kernels, Simulator, Status
 
 MAX_DECISIONS = 10_000
 """Bots that think can shuffle to and fro for ever, and each of their decisions is dear."""
@@ -38,7 +30,7 @@ def play(
     seed: int,
     limit: int | None = None,
     design: TrialDesign | None = None,
-) -> Record:
+) -> GameRecord:
     """The game of this seed, with a bot for each seat and at most `limit` decisions. It may raise `BotError`."""
     if all_random(lineup) and design is None:
         return simulator.record(seed, STEP_LIMIT if limit is None else limit)
@@ -47,10 +39,12 @@ def play(
         return Contest(simulator, lineup, int(seed), design).play(limit)
     except GaveUp:
         return Contest(simulator.interpreter, lineup, int(seed), design).play(limit)
+    except PlayError as error:  # A bot has met it in training.
+        return simulator.interpreter.failed_game(error)
 
 
 @lru_cache(maxsize=4)
-def _kernels_of(simulator: Simulator) -> KernelRuntime:
+def _kernels_of(simulator: Simulator) -> Kernels:
     return simulator.kernels()
 
 
@@ -71,12 +65,13 @@ class Contest:
     def __init__(
         self, simulator: Simulator, lineup: Sequence[BotSpec], seed: int, design: TrialDesign | None = None
     ) -> None:
-        self._simulator, self._kernels = simulator, _kernels_of(simulator)
+        self._simulator, self._kernels, self._lineup = simulator, _kernels_of(simulator), lineup
+        self._history: History | None = None
         self._kernels.clear()
         self._outsiders = {
             seat: (agent, generator("bot", seed, seat))
             for seat, bot in enumerate(lineup)
-            if (agent := bot.python_agent(simulator))
+            if (agent := bot.user_agent())
         }
         agents = [
             None if seat in self._outsiders else bot.agent(simulator, self._kernels) for seat, bot in enumerate(lineup)
@@ -87,31 +82,42 @@ class Contest:
             rates = list(design.rates)
             self.referee.trials = self._kernels.new(Trials, self._kernels.model, rates, design.patience, ~seed % 2**63)
 
-    def play(self, limit: int) -> Record:
+    def play(self, limit: int) -> GameRecord:
         """Plays to the end, or for so many decisions. Raises `GaveUp` where native code cannot."""
         record, trials = self._play(limit), self.referee.trials
         record = record._replace(blind_moves=self.referee.blind_moves)
         return record._replace(trials=trials.log) if trials else record
 
-    def _play(self, limit: int) -> Record:
+    def _play(self, limit: int) -> GameRecord:
         simulator, kernels, referee = self._simulator, self._kernels, self.referee
         try:
-            while True:
-                referee.run(limit)
-                seat, steps = referee.state.asked, kernels.codes(referee.steps)
-                if seat == FAILED:
-                    simulator.interpreter.after(simulator.interpreter.start(), steps)
-                    raise AssertionError("the executors disagree on whether the rules fail")
-                state = kernels.state(referee.state, steps)
-                if seat == OVER:
-                    return Record(Status.FINISHED, steps, None, final_row(simulator, state))
-                if seat not in self._outsiders or referee.decisions >= limit:
-                    return Record(Status.UNFINISHED, steps, None)
-                agent, random = self._outsiders[seat]
-                referee.play(kernels.step(agent.rank_moves(state, random)[0].move))
-        except ViewFailed:
-            return failed_game(simulator, view_error(simulator, kernels.codes(referee.steps)))
+            self._run(limit)
+            state, steps = referee.state, kernels.codes(referee.steps)
+            if state.asked != OVER:
+                return GameRecord(Status.UNFINISHED, steps)
+            if (measures := state.measures()) is None:
+                raise confirmed_error(simulator, kernels, referee.steps)
+            return GameRecord(Status.FINISHED, steps, None, state.results(), measures)
         except PlayError as error:
-            return failed_game(simulator, error)
+            return simulator.interpreter.failed_game(error)
         finally:
             kernels.count_work()
+
+    def _run(self, limit: int) -> None:
+        referee = self.referee
+        try:
+            referee.run(limit)
+            while referee.state.asked in self._outsiders and referee.decisions < limit:
+                self._ask_outsider()
+                referee.run(limit)
+        except RulesFailed:
+            bot = self._lineup[max(referee.state.asked, 0)]
+            raise error_of(referee, self._simulator, self._kernels, str(bot)) from None
+
+    def _ask_outsider(self) -> None:
+        """Plays the move of a user's bot, which is shown the game as the interpreter has it."""
+        interpreter, (agent, random) = self._simulator.interpreter, self._outsiders[self.referee.state.asked]
+        history = self._history or interpreter.origin()
+        codes = self._kernels.codes(self.referee.steps[history.depth :])
+        self._history = history = history.replay(map(interpreter.codebook.text, codes))
+        self.referee.play(self._kernels.step(interpreter.code(history, agent.choose(history, random))))

@@ -6,7 +6,7 @@ import importlib
 import importlib.util
 import sys
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from importlib.machinery import SourceFileLoader
@@ -17,10 +17,9 @@ from typing import Protocol
 
 from attrs import frozen
 
-from rulewright.bots.agent import ScoredMove
 from rulewright.diagnostics import Error, did_you_mean, printable, wrong_call
 from rulewright.graph.values import Json
-from rulewright.runtime.simulator import Code, Simulator, State
+from rulewright.runtime.history import History
 
 _MOVES_SHOWN = 6
 
@@ -75,20 +74,19 @@ def checked_bot(bot: Bot) -> Bot:
 
 @frozen
 class UserAgent:
-    """A user's bot as an `Agent`."""
+    """A user's bot in one seat of one game."""
 
     bot: Bot
     name: str
-    simulator: Simulator
 
-    def rank_moves(self, state: State, random: Random) -> Sequence[ScoredMove[Code]]:
-        history, player = self.simulator.history(state), self.simulator.graph.seats.members[state.asked]
-        moves = history.moves()
-        turn = Turn(player=player, view=history.view(state.asked + 1), moves=moves.copy(), random=random)
+    def choose(self, history: History, random: Random) -> str:
+        """Its move for the player who is asked."""
+        seat, moves = history.position.seat, history.moves()
+        turn = Turn(player=(player := f"p{seat}"), view=history.view(seat), moves=moves.copy(), random=random)
         with _blaming(self.name, f"choosing for {player}"):
             move = self.bot.choose(turn)
         if isinstance(move, str) and move in moves:
-            return [ScoredMove(self.simulator.moves(state)[moves.index(move)])]
+            return move
         legal = ", ".join(moves[:_MOVES_SHOWN]) + " ..." * (len(moves) > _MOVES_SHOWN)
         message = f"the bot `{self.name}` chose {move!r:.200} for {player}, but the legal moves are: {legal}"
         raise BotError(printable(message))

@@ -1,60 +1,47 @@
 """The one loop that plays a game between bots. Only it has the true state."""
 
-from collections.abc import Sequence
-
 from rulewright.bots.agent import Agent, Belief, PublicBelief, Ranking
+from rulewright.bots.belief.particles import ParticleBelief
+from rulewright.bots.belief.recall import Recall
+from rulewright.bots.lines import Line, RulesFailed, World, confirmed_error, lookahead_error
 from rulewright.bots.numbers import Rng, mix
-from rulewright.bots.particles import ParticleBelief
-from rulewright.bots.recall import Recall
 from rulewright.bots.trials import Trials
 from rulewright.diagnostics import PlayError
-from rulewright.runtime.model import FAILED, ForwardModel, GameState, Trace, kernel, scratch
-from rulewright.runtime.simulator import CHANCE, STEP_LIMIT, Code, Simulator
-
-
-class ViewFailed(Exception):
-    """A `seen by` has failed after the last step. `view_error` words it."""
-
-
-def view_error(simulator: Simulator, steps: Sequence[Code]) -> PlayError:
-    history = simulator.history(simulator.after(simulator.start(), steps))
-    try:
-        history.view(None)
-    except PlayError as error:
-        return error
-    raise AssertionError("the executors disagree on what a player observes")
+from rulewright.runtime.model import CHANCE, FAILED, STEP_LIMIT, ForwardModel, kernel, scratch
+from rulewright.runtime.simulator import Kernels, Simulator
 
 
 @kernel
-class Referee:
+class Referee(World):
     """A game in progress, with an agent for each seat, or None where the moves come from outside.
 
     Where steps go unseen, it tells each agent's `Recall` what that seat observes, and the belief has nothing else.
+    It raises `RulesFailed`, which `error_of` words.
     """
 
-    state: GameState
-    steps: list[int]
     decisions: int
     blind_moves: int
     """The moves that were made at random, as no world was found that fits what the seat had observed."""
+    line: Line
+    looking_ahead: bool
+    """Whether an agent is choosing, or was when the rules failed."""
     _model: ForwardModel
     _agents: list[Agent | None]
     _beliefs: list[Belief | None]
     _recalls: list[Recall]
-    _trace: Trace
     _last_moves: list[int]  # the place of each seat's latest move
     _seed: int
     _streams: list[int]
     trials: Trials | None
 
     def __init__(self, model: ForwardModel, agents: list[Agent | None], seed: int) -> None:
-        self.state, self.steps, self.decisions, self.blind_moves = model.start(), [], 0, 0
+        super().__init__(model.start())
+        self.decisions, self.blind_moves, self.line, self.looking_ahead = 0, 0, Line(self), False
         self._model, self._agents, self._seed, self._streams, self.trials = model, agents, seed, [], None
-        self._beliefs, self._recalls, self._trace = [None] * len(agents), [], Trace(model.players)
-        self._last_moves = [0] * model.players
+        self._beliefs, self._recalls, self._last_moves = [None] * len(agents), [], [0] * model.players
         for seat, agent in enumerate(agents):
             if not model.hides_steps:
-                self._beliefs[seat] = PublicBelief(self.state)
+                self._beliefs[seat] = PublicBelief(self)
             elif agent and agent.worlds():
                 self._recalls.append(Recall(model, seat))
                 self._beliefs[seat] = ParticleBelief(model, self._recalls[-1])
@@ -65,7 +52,7 @@ class Referee:
             self._streams.append(mix(self._seed, name))
 
     def run(self, limit: int) -> None:
-        """Plays until the game ends or fails, a seat with no agent is asked, or there have been so many decisions."""
+        """Plays until the game ends, a seat with no agent is asked, or there have been so many decisions."""
         while True:
             for _ in range(STEP_LIMIT):
                 if self.state.asked != CHANCE:
@@ -75,6 +62,8 @@ class Referee:
                     self.play(self.state.draw(seed))
                 else:
                     self.steps.append(self.state.play_random(seed))
+            if self.state.asked == FAILED:
+                raise RulesFailed
             if self.state.asked < 0 or self._agents[self.state.asked] is None or self.decisions >= limit:
                 return
             seed = mix(self._seed, self.decisions)
@@ -97,12 +86,12 @@ class Referee:
         text, names = self._model.text(step), self._model.names(step)
         if self.state.asked >= 0:
             self._last_moves[self.state.asked] = len(self.steps) - 1
-        self.state.play_watched(step, self._trace)
+        noticed = self.state.play_watched(step)
         for recall in self._recalls:
-            if self.state.asked != FAILED and not recall.observe(text, names, self._trace, self.state):
-                raise ViewFailed
+            if self.state.asked == FAILED or not recall.observe(text, names, noticed[recall.seat], self.state):
+                raise RulesFailed
         for seat, at in enumerate(self._last_moves):
-            if self._trace.announced[seat] and self.state.asked != FAILED:
+            if noticed[seat].announced:
                 text, names = self._model.text(self.steps[at]), self._model.names(self.steps[at])
                 for recall in self._recalls:
                     recall.reveal(at, text, names)
@@ -129,7 +118,9 @@ class Referee:
     def _choose(self, belief: Belief | None, ranking: Ranking, seed: int) -> int:
         agent = self._agents[self.state.asked]
         if agent and belief and sum(not banned for banned in ranking.banned) > 1:
-            choice = agent.choose(belief, ranking, Rng(seed))
+            self.looking_ahead = True
+            choice = agent.choose(belief, self.line, ranking, Rng(seed))
+            self.looking_ahead = False
             return ranking.best() if ranking.banned[choice] else choice
         return ranking.any(Rng(seed))
 
@@ -137,3 +128,11 @@ class Referee:
         site = self.state.site()
         self._streams[site] = mix(self._streams[site], 1)
         return self._streams[site]
+
+
+def error_of(referee: Referee, simulator: Simulator, kernels: Kernels, bot: str) -> PlayError:
+    """The error for which a referee has raised `RulesFailed`, given the name of the bot that was to move."""
+    if not referee.looking_ahead:
+        return confirmed_error(simulator, kernels, referee.steps)
+    occasion = f"`{bot}` met this while it looked ahead for {simulator.graph.seats.members[referee.state.asked]}"
+    return lookahead_error(simulator, kernels, referee.line, occasion)

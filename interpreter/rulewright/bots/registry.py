@@ -2,72 +2,71 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 
 from attrs import frozen
 
-from rulewright.bots import plugins, training
-from rulewright.bots.agent import Agent, PythonAgent, RandomAgent
-from rulewright.bots.greedy import GreedyAgent
-from rulewright.bots.mcts import TREE_BYTES, MctsAgent
-from rulewright.bots.network import ImpatientAgent, LookaheadAgent
+from rulewright.bots import plugins
+from rulewright.bots.agent import Agent, RandomAgent
+from rulewright.bots.learning import training
+from rulewright.bots.learning.agents import ImpatientAgent, NetworkAgent
+from rulewright.bots.lines import Guide
 from rulewright.bots.profile import TRUNCATED_DECISIONS, profile_of
-from rulewright.bots.rollouts import RolloutEvaluator
-from rulewright.diagnostics import did_you_mean, series, wrong_call
+from rulewright.bots.search.evaluator import Backup
+from rulewright.bots.search.greedy import GreedyAgent
+from rulewright.bots.search.mcts import TREE_BYTES, MctsAgent
+from rulewright.bots.search.rollouts import RolloutEvaluator
+from rulewright.bots.sides import Sides, side_settings
+from rulewright.diagnostics import PlayError, did_you_mean, series, wrong_call
 from rulewright.graph.game import Graph
 from rulewright.graph.traits import hides_steps
-from rulewright.runtime.model import Guide
-from rulewright.runtime.simulator import KernelRuntime, Simulator
+from rulewright.runtime.simulator import Kernels, Simulator
+from rulewright.runtime.work import Nanoseconds
 
 MAX_ITERATIONS = 1_000_000
 
-
 _DEFAULT_NANOSECONDS = 2e8
 _MIN_ITERATIONS = 100
-_TREE_NANOSECONDS, _HIDDEN_TREE_NANOSECONDS = 300, 2_500
-"""An iteration's work besides its rollout. Where steps go unseen, it also plays its way down from the root."""
 
 
 def default_iterations(simulator: Simulator) -> int:
     """About a fifth of a second's worth of search on a nominal core, in round figures."""
-    tree = _HIDDEN_TREE_NANOSECONDS if hides_steps(simulator.graph) else _TREE_NANOSECONDS
+    tree = Nanoseconds.HIDDEN_ITERATION if hides_steps(simulator.graph) else Nanoseconds.ITERATION
     iterations = _DEFAULT_NANOSECONDS / (profile_of(simulator).rollout_nanoseconds + tree)
     return max(_MIN_ITERATIONS, int(float(f"{iterations:.2g}")))
 
 
-def _guide(simulator: Simulator, kernels: KernelRuntime, bot: "BotSpec") -> Guide:
-    graph = simulator.graph
+def _guide(graph: Graph, bot: "BotSpec") -> Guide:
     bot.check(graph)
-    if bot.guide is None:
-        return kernels.new(Guide, 0, len(graph.guide or graph.rank))
-    return kernels.new(Guide, 1 + list(graph.named_guides).index(bot.guide), len(graph.named_guides[bot.guide]))
+    number = [None, *graph.named_guides].index(bot.guide)
+    return Guide(number, len(graph.guides[number]))
 
 
-def _random(simulator: Simulator, kernels: KernelRuntime, bot: "BotSpec") -> Agent:
+def _random(simulator: Simulator, kernels: Kernels, bot: "BotSpec") -> Agent:
     return kernels.new(RandomAgent)
 
 
-def _greedy(simulator: Simulator, kernels: KernelRuntime, bot: "BotSpec") -> Agent:
-    sides, simultaneous = profile_of(simulator).sides(kernels), [site.simultaneous for site in simulator.codebook.sites]
-    return kernels.new(GreedyAgent, kernels.model, sides, _guide(simulator, kernels, bot), simultaneous)
+def _greedy(simulator: Simulator, kernels: Kernels, bot: "BotSpec") -> Agent:
+    sides = kernels.new(Sides, *side_settings(simulator.graph))
+    return kernels.new(GreedyAgent, kernels.model, sides, _guide(simulator.graph, bot))
 
 
-def _mcts(simulator: Simulator, kernels: KernelRuntime, bot: "BotSpec") -> Agent:
-    model, profile = kernels.model, profile_of(simulator)
-    sides = profile.sides(kernels)
-    horizon = TRUNCATED_DECISIONS if bot.guide else profile.horizon  # Else the guide would have no say.
-    evaluator = kernels.new(
-        RolloutEvaluator, model, sides, _guide(simulator, kernels, bot), horizon, horizon == TRUNCATED_DECISIONS
-    )
-    return kernels.new(MctsAgent, model, sides, evaluator, bot.iterations or default_iterations(simulator), TREE_BYTES)
+def _mcts(simulator: Simulator, kernels: Kernels, bot: "BotSpec") -> Agent:
+    model, sides = kernels.model, kernels.new(Sides, *side_settings(simulator.graph))
+    horizon = TRUNCATED_DECISIONS if bot.guide else profile_of(simulator).horizon  # Else the guide would have no say.
+    guide, iterations = _guide(simulator.graph, bot), bot.iterations or default_iterations(simulator)
+    evaluator = kernels.new(RolloutEvaluator, model, sides, guide, horizon, horizon == TRUNCATED_DECISIONS)
+    return kernels.new(MctsAgent, model, sides, evaluator, Backup.MEAN, iterations, TREE_BYTES)
 
 
-def _learned(simulator: Simulator, kernels: KernelRuntime, bot: "BotSpec") -> Agent:
-    model, sides, trained = kernels.model, profile_of(simulator).sides(kernels), training.model_of(simulator.graph)
+def _learned(simulator: Simulator, kernels: Kernels, bot: "BotSpec") -> Agent:
+    model, sides = kernels.model, kernels.new(Sides, *side_settings(simulator.graph))
+    trained = training.model_of(simulator.graph)
     network = trained.network(kernels, sides)
     agent = (
-        kernels.new(MctsAgent, model, sides, network, bot.iterations, TREE_BYTES)
+        kernels.new(MctsAgent, model, sides, network, Backup.BEST, bot.iterations, TREE_BYTES)
         if bot.iterations
-        else kernels.new(LookaheadAgent, model, sides, network)
+        else kernels.new(NetworkAgent, model, sides, network)
     )
     return kernels.new(ImpatientAgent, agent, trained.patience)
 
@@ -76,7 +75,7 @@ def _learned(simulator: Simulator, kernels: KernelRuntime, bot: "BotSpec") -> Ag
 class BuiltInBot:
     """A bot that comes with rulewright."""
 
-    make: Callable[[Simulator, KernelRuntime, "BotSpec"], Agent]
+    make: Callable[[Simulator, Kernels, "BotSpec"], Agent]
     looks_ahead: bool = True
     takes_budget: bool = False
     takes_guide: bool = False
@@ -125,19 +124,21 @@ class BotSpec:
         return self.name in BOTS and BOTS[self.name].learns
 
     def prepare(self, graph: Graph, notify: Callable[[str], None] | None = None) -> None:
-        """Trains a bot that learns, unless that has been done. Without this, its first game would do it silently."""
-        if self.learns:
-            training.model_of(graph, notify)
+        """Trains a bot that learns, unless that has been done. Without this, its first game would do it silently.
 
-    def agent(self, simulator: Simulator, kernels: KernelRuntime) -> Agent:
+        If the rules fail in training, that error is raised for each of the bot's games instead.
+        """
+        if self.learns:
+            with suppress(PlayError):
+                training.model_of(graph, notify)
+
+    def agent(self, simulator: Simulator, kernels: Kernels) -> Agent:
         """A new built-in bot, for one seat of one game."""
         return BOTS[self.name].make(simulator, kernels, self)
 
-    def python_agent(self, simulator: Simulator) -> PythonAgent | None:
+    def user_agent(self) -> plugins.UserAgent | None:
         """A new bot of a user's, for one seat of one game; None for one that is built in."""
-        if self.name not in BOTS:
-            return plugins.UserAgent(plugins.new_bot(self.name), self.name, simulator)
-        return None
+        return None if self.name in BOTS else plugins.UserAgent(plugins.new_bot(self.name), self.name)
 
 
 def built_in_bot(text: str) -> BotSpec | None:

@@ -6,17 +6,19 @@ import threading
 from collections.abc import Callable
 from functools import lru_cache
 from random import Random
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from rulewright.bots import plugins
-from rulewright.bots.agent import PythonAgent, Ranking, ScoredMove, generator
+from rulewright.bots.agent import Ranking, ScoredMove, generator
+from rulewright.bots.lines import RulesFailed
 from rulewright.bots.plugins import Bot
-from rulewright.bots.referee import Referee, ViewFailed, view_error
+from rulewright.bots.referee import Referee, error_of
 from rulewright.bots.registry import DEFAULT_BOT, BotSpec, parse_bot
-from rulewright.diagnostics import wrong_call
+from rulewright.diagnostics import LookaheadError, wrong_call
 from rulewright.graph.game import Graph
 from rulewright.graph.traits import hides_steps
+from rulewright.interpreter import Machine
 from rulewright.runtime.history import History, checked_seed
 from rulewright.runtime.interpreted import InterpreterSimulator
 from rulewright.runtime.model import GaveUp
@@ -37,14 +39,18 @@ class Seat:
 
     def __init__(self, bot: str | Bot, notify: Callable[[str], None] | None = None) -> None:
         self._spec = parse_bot(bot) if isinstance(bot, str) else None
-        self._own = None if isinstance(bot, str) else plugins.checked_bot(bot)
         self.name = str(self._spec) if self._spec else type(bot).__name__
         self._notify, self._warned = notify, False
-        self._user: PythonAgent | None = None
+        self._user = None if isinstance(bot, str) else plugins.UserAgent(plugins.checked_bot(bot), self.name)
         self._follower: _Follower | None = None
+        self._has_reported = False
 
-    def advise(self, history: History, seed: int) -> list[ScoredMove[str]]:
-        """One move or more for the player who is asked, the best first."""
+    def advise(self, history: History, seed: int) -> list[ScoredMove]:
+        """One move or more for the player who is asked, the best first.
+
+        The first time that the rules fail in a line that the bot tries out, it raises `LookaheadError`. From then on it
+        shuns such lines, so that the match can go on.
+        """
         if history.position.seat is None:
             pending = "a chance step is pending, and no bot plays those"
             raise wrong_call("the game is over" if history.position.over else pending)
@@ -52,41 +58,46 @@ class Seat:
         with _LOCKS.setdefault(graph, threading.RLock()):
             if self._spec and self._spec.looks_ahead:
                 return self._look_ahead(self._spec, history, random)
-            interpreter = _interpreter(graph)
-            state = interpreter.state_at(history)
-            if self._user is None:
-                own = None if self._own is None else plugins.UserAgent(self._own, self.name, interpreter)
-                self._user = self._spec.python_agent(interpreter) if self._spec else own
-            move = (
-                self._user.rank_moves(state, random)[0].move if self._user else random.choice(interpreter.moves(state))
-            )
-            return [ScoredMove(interpreter.codebook.text(move))]
+            if self._spec and not self._user:
+                self._user = self._spec.user_agent()
+            own = history.on(_machine(graph))
+            return [ScoredMove(self._user.choose(own, random) if self._user else random.choice(own.moves()))]
 
-    def _look_ahead(self, spec: BotSpec, history: History, random: Random) -> list[ScoredMove[str]]:
+    def _look_ahead(self, spec: BotSpec, history: History, random: Random) -> list[ScoredMove]:
         """Asks a built-in bot, which starts afresh after an undo or an edit."""
         follower, self._follower = self._follower, None  # An interrupt may leave it in the middle of a step.
         points, seat, seed = history.since(), (history.position.seat or 0) - 1, random.getrandbits(63)
         edit = next((each for each in reversed(points) if each.edit is not None), None)
-        if not (follower and follower.seat == seat and follower.last in points[edit.depth if edit else 0 :]):
-            game = self._with_edits(history) if edit else self._fastest(history.machine.graph)
-            follower = _Follower(spec, game, points[0], seat)
         spec.prepare(history.machine.graph, self._notify)
+        if follower and not (follower.seat == seat and follower.last in points[edit.depth if edit else 0 :]):
+            follower = None
+        game = follower.simulator if follower else self._simulator(history, edit is not None)
         try:
-            advice = follower.advise(history, seed)
+            follower = follower or _Follower(spec, game, points[0], seat)
+            advice = self._advice(follower, history, seed, edit is not None)
         except GaveUp:
-            follower = _Follower(spec, follower.simulator.interpreter, points[0], seat)
-            advice = follower.advise(history, seed)
+            follower = _Follower(spec, game.interpreter, points[0], seat)
+            advice = self._advice(follower, history, seed, edit is not None)
         self._follower = follower
         return advice
 
-    def _fastest(self, graph: Graph) -> Simulator:
-        if not (kept := _kept(graph)):
-            kept.append(simulator(graph, notify=self._notify))
-        return kept[0]
+    def _advice(self, follower: _Follower, history: History, seed: int, is_edited: bool) -> list[ScoredMove]:
+        try:
+            return follower.advise(history, seed, self._has_reported)
+        except LookaheadError as error:
+            # An edit may break another world, though it leaves the real one sound.
+            if is_edited and error.moves[: len(history.steps)] != history.steps:
+                return follower.advise(history, seed, tolerant=True)
+            self._has_reported = True
+            raise
 
-    def _with_edits(self, history: History) -> Simulator:
-        """A simulator that makes a history's edits in every world, so that a bot learns no more than they say."""
+    def _simulator(self, history: History, is_edited: bool) -> Simulator:
+        """The fastest there is. After edits, one that makes them in every world: a bot learns only what they say."""
         graph = history.machine.graph
+        if not is_edited:
+            if not (kept := _kept(graph)):
+                kept.append(simulator(graph, notify=self._notify))
+            return kept[0]
         if self._notify and not self._warned:
             known = ", and know what the edit says" if hides_steps(graph) else ""
             self._notify(f"After an edit, bots search with the interpreter, which makes them weaker{known}.")
@@ -99,38 +110,31 @@ class _Follower:
 
     def __init__(self, spec: BotSpec, simulator: Simulator, last: History, seat: int) -> None:
         self.simulator, self.last, self.seat, self._spec = simulator, last, seat, spec
-        self._state, self._referee = simulator.start(), cast(Referee | None, None)
+        self._kernels = kernels = simulator.kernels()
+        agents = [spec.agent(simulator, kernels) if each == seat else None for each in range(simulator.graph.players)]
+        self._referee = kernels.new(Referee, kernels.model, agents, 0)
 
-    def advise(self, history: History, seed: int) -> list[ScoredMove[str]]:
-        simulator, text = self.simulator, self.simulator.codebook.text
-        codes = []
-        for point in history.since(self.last):
-            if point.step is not None:
-                codes.append(simulator.code(self._state, point.step))
-                self._state = simulator.after(self._state, codes[-1:])
-        self.last, moves = history, simulator.moves(self._state)
-        if self._referee is None:
-            self._kernels = kernels = simulator.kernels()
-            agents = [
-                self._spec.agent(simulator, kernels) if each == self.seat else None
-                for each in range(simulator.graph.players)
-            ]
-            self._referee = kernels.new(Referee, kernels.model, agents, 0)
+    def advise(self, history: History, seed: int, tolerant: bool) -> list[ScoredMove]:
+        interpreter, kernels, referee = self.simulator.interpreter, self._kernels, self._referee
+        moves = history.on(_machine(interpreter.graph)).moves()
+        ranking, referee.line.tolerant = kernels.new(Ranking, len(moves)), tolerant
         try:
-            for code in codes:
-                self._referee.play(self._kernels.step(code))
-        except ViewFailed:
-            raise view_error(simulator, self._kernels.codes(self._referee.steps)) from None
-        ranking = self._kernels.new(Ranking, len(moves))
-        best = self._referee.advise(ranking, seed)
-        visits, prospects, merit = ranking.visits, ranking.prospects, ranking.merit
+            for point in history.since(self.last):
+                if point.before and point.step is not None:
+                    referee.play(kernels.step(interpreter.code(point.before, point.step)))
+            self.last = history
+            best = referee.advise(ranking, seed)
+        except RulesFailed:
+            raise error_of(referee, self.simulator, kernels, str(self._spec)) from None
+        visits, values, preferences = ranking.visits, ranking.values, ranking.preferences
         if not (searched := sum(visits)):
-            return [ScoredMove(text(moves[best]))]
-        order = sorted((at for at in range(len(moves)) if visits[at]), key=lambda at: (at != best, -merit[at]))
-        return [ScoredMove(text(moves[at]), visits[at] / searched, prospects[at]) for at in order]
+            return [ScoredMove(moves[best])]
+        order = sorted((at for at in range(len(moves)) if visits[at]), key=lambda at: (at != best, -preferences[at]))
+        return [ScoredMove(moves[at], visits[at] / searched, values[at]) for at in order]
 
 
-_interpreter = lru_cache(maxsize=4)(InterpreterSimulator)
+_machine = lru_cache(maxsize=4)(Machine)
+"""An interpreter of the bots' own, as the match's may be serving another thread."""
 
 
 @lru_cache(maxsize=4)
@@ -143,6 +147,7 @@ def choose(match: Match, bot: str | Bot = DEFAULT_BOT, seed: int | None = None) 
     """The move that a bot would play for the player who is asked. The match is not changed.
 
     `bot` is "random", "greedy", "mcts", "mcts:500", "learned", "my_bot.py:Bot", "package.module:Bot", or a `Bot`
-    itself. The same position and seed give the same move; the seed is the match's unless one is given.
+    itself. The same position and seed give the same move; the seed is the match's unless one is given. Raises
+    `PlayError` if the rules fail in a line that the bot tries out, with the steps of that line.
     """
     return Seat(bot).advise(match.history, match.seed if seed is None else seed)[0].move

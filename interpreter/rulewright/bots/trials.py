@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from rulewright.bots.numbers import Rng
 from rulewright.runtime.model import ForwardModel, kernel
+from rulewright.runtime.work import Nanoseconds
 
 UNSEEN, OFFERED, FORCED, BANNED = range(4)
-_MOVE_NANOSECONDS = 30
 
 
 class TrialDesign(NamedTuple):
@@ -26,7 +26,7 @@ class TrialDesign(NamedTuple):
 class Trials:
     """The trials of one game. `log` has, for each first offer, the seat, the topic and what became of it."""
 
-    log: list[int]
+    log: list[tuple[int, int, int]]
     _model: ForwardModel
     _rates: list[float]
     _patience: int
@@ -42,7 +42,7 @@ class Trials:
         """Marks the moves that a seat may not make at this decision. It leaves at least one."""
         if len(moves) < 2 or decisions > self._patience:
             return
-        self._model.spend(_MOVE_NANOSECONDS * len(moves))
+        self._model.spend(Nanoseconds.TRIAL_MOVE * len(moves))
         topics, first = [self._model.topics(move) for move in moves], seat * len(self._rates)
         for at, own in enumerate(topics):
             banned[at] = any(self._status[first + topic] == BANNED for topic in own)
@@ -62,9 +62,7 @@ class Trials:
             for at, own in enumerate(topics):
                 banned[at] |= any(topic == chosen for topic in own) != forced
         for topic in fresh:
-            self.log.append(seat)
-            self.log.append(topic)
-            self.log.append(self._status[first + topic])
+            self.log.append((seat, topic, self._status[first + topic]))
 
     def _first_offers(self, first: int, allowed: list[list[int]]) -> list[int]:
         """The topics that some of the allowed moves have and others lack, for the first time. They are now offered."""

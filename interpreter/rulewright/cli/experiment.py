@@ -6,8 +6,9 @@ import math
 import os
 import secrets
 import sys
+import zlib
 from collections.abc import Callable, Collection, Sequence
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from functools import cache, partial, wraps
 from itertools import chain, product
 from pathlib import Path
@@ -16,13 +17,13 @@ from typing import Any, NoReturn
 import click
 from attrs import evolve, frozen
 
-from rulewright import Game
+from rulewright import Game, Match, storage
 from rulewright.bots import arena
 from rulewright.bots.registry import BOTS, EXAMPLE_NAMES, parse_bot
 from rulewright.cli import INTERRUPTED
 from rulewright.cli.common import Command, Setup, notify, print_json, require_extra, seed_option, split_list
 from rulewright.cli.experiment_output import check_target, csv_writer, output_file, progress_on_stderr
-from rulewright.diagnostics import command_line, counted, printable, series, wrong_call
+from rulewright.diagnostics import Error, command_line, counted, printable, series, wrong_call
 from rulewright.graph.values import Json
 from rulewright.lab import budget, spreadsheet
 from rulewright.lab.executors import local_executor
@@ -38,7 +39,8 @@ from rulewright.lab.statistics import Results
 from rulewright.lab.tally import Tally
 from rulewright.lab.thresholds import Threshold, check_threshold, read_threshold
 from rulewright.lab.tournament import tournament
-from rulewright.runtime.simulator import STEP_LIMIT, Engine
+from rulewright.runtime.simulator import STEP_LIMIT, Engine, GameRecord
+from rulewright.session import autosave
 
 AUTO = "auto"
 _SECOND_BOT_COST = 3
@@ -287,15 +289,40 @@ def study_of(
     if run.stopped and not any(tally.games for tally in run.tallies):
         raise run.stopped
 
-    def save_command(plan: Plan, number: int) -> str | None:
-        if plan.design or plan.version not in experiment.versions:
-            return None
+    def advice(plan: Plan, number: int) -> str:
+        if plan.design or plan.version not in experiment.versions:  # No `simulate` plays those games.
+            return _kept(plan.version, plan.record(number))
         spec = specs[experiment.versions.index(plan.version)]
         named = ["simulate", spec.name, *setup_arguments(spec.setup), "--save", str(number), f"game-{number}.json"]
-        return _command(named, [plan.bots], plan.seed, plan.version, options)
+        return f"\nTo save it: {_command(named, [plan.bots], plan.seed, plan.version, options)}"
 
     again = _command(command, experiment.panel, experiment.seed, experiment.versions[0], options)
-    return evolve(Study.of(panel, run, thresholds, again, save_command), lone=experiment.lone)
+    study = evolve(Study.of(panel, run, thresholds, again, advice), lone=experiment.lone)
+    if not (failure := experiment.standings and experiment.standings.failure):
+        return study
+    version, record = experiment.versions[failure.version], failure.record
+    where = f" of {version.label}" * (len(experiment.versions) > 1)
+    return evolve(study, tournament_failure=f"A game{where} in the tournament: {record.error}{_kept(version, record)}")
+
+
+def _kept(version: Version, record: GameRecord) -> str:
+    """Keeps a game that has failed in the user's state folder, and tells how to see it."""
+    if record.error:
+        digest = zlib.crc32(ascii((version.label, record.steps)).encode())
+        path = storage.state_folder() / "failures" / f"{autosave.file_stem(version.game.title)}.{digest:08x}.json"
+        with suppress(Error, OSError):  # The error itself is still reported.
+            path.parent.mkdir(parents=True, exist_ok=True)
+            (match := version.match(record, 0)).save(path)
+            return f"\nTo see it{place_of_failure(match, record)}: {autosave.resume_command(path)}"
+    return ""
+
+
+def place_of_failure(match: Match, record: GameRecord) -> str:
+    """Where the match that was made of a record stands, if the rules fail in it."""
+    if not record.error:
+        return ""
+    failing = record.error.moves[len(match.steps) :]
+    return f", just before `{failing[0]}` makes the rules fail" if failing else ", at the point where the rules fail"
 
 
 def _play(options: RunOptions, plans: Sequence[Plan], task: str) -> RunResult:

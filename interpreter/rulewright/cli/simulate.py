@@ -78,7 +78,9 @@ def _round_robin(spec: VersionSpec, options: RunOptions, named: Sequence[str]) -
 
 def _save(plan: Plan, number: int, path: Path) -> None:
     with redirect_stdout(sys.stderr):
-        match, failing = plan.match(number)
+        record = plan.record(number)
+    match = plan.version.match(record, plan.seed)
     match.save(path)
-    before = f", just before `{failing}` makes the rules fail" if failing else ""
-    notify(f"Saved game {number} of seed {plan.seed} as {path}{before}.")
+    notify(f"Saved game {number} of seed {plan.seed} as {path}{experiment.place_of_failure(match, record)}.")
+    if record.error:
+        notify(str(record.error))

@@ -10,10 +10,13 @@ from rulewright.cli import experiment
 from rulewright.cli.common import Setup, notify, setup_options, split_list
 from rulewright.cli.experiment import RunOptions, VersionSpec
 from rulewright.cli.experiment_output import check_target, output_file
-from rulewright.diagnostics import RulesError, wrong_call
+from rulewright.diagnostics import Error, RulesError, wrong_call
+from rulewright.lab import RunError
+from rulewright.lab.experiment import Experiment
 from rulewright.lab.goals import Knob, read_goal, read_knob
 from rulewright.lab.plan import Version
 from rulewright.lab.reports.tuning import tuning_json, tuning_page, variant_text
+from rulewright.lab.statistics import Results
 from rulewright.lab.tuning import Tuner
 from rulewright.session import files
 
@@ -72,7 +75,13 @@ def command(
         label = ", ".join(f"{name}={value}" for name, value in changes.items())
         return Version.of(label, _changed(setup, changes).load(game), planned.versions[0].simulator.engine)
 
-    tuning = Tuner(planned, knobs, aims, load).tune(_SECONDS + _SECONDS_A_KNOB * min(len(knobs), 6))
+    try:
+        tuning = Tuner(planned, knobs, aims, load).tune(_SECONDS + _SECONDS_A_KNOB * min(len(knobs), 6))
+    except Error:
+        if failed := _failed_as_it_is(planned):  # That is the likely cause.
+            failures = experiment.study_of([spec], planned, [failed], [], [], options).failures()
+            raise RunError("\n".join(["the rules fail as they stand, so they cannot be tuned", *failures])) from None
+        raise
     variant = variant_text(tuning, base, setup.settings)
     written = output is not None and not planned.stopped
     if output and written:
@@ -86,8 +95,16 @@ def command(
         *["--games", str(options.games)] * bool(options.games),
     ]
     study = experiment.study_of([spec], planned, [each[1:] for each in tuning.panel], [], named, options)
+    if not any(each.tally.errors for each in study.versions):
+        study = evolve(study, extra=[(each, " as it is") for each in _failed_as_it_is(planned)])
     page = partial(tuning_page, study, tuning, None if written else variant)
     experiment.report(study, options, page, partial(tuning_json, study, tuning, variant))
+
+
+def _failed_as_it_is(planned: Experiment) -> list[Results]:
+    """The first lot of games in which the rules failed with nothing changed, if there is one."""
+    played = map(Results, planned.run.plans, planned.run.tallies)
+    return [each for each in played if each.plan.version is planned.versions[0] and each.tally.errors][:1]
 
 
 def _changed(setup: Setup, changes: dict[str, str]) -> Setup:

@@ -3,6 +3,7 @@
 from rulewright.diagnostics.errors import (
     Error,
     IllegalMove,
+    LookaheadError,
     PlayError,
     RulesError,
     SaveError,
@@ -26,6 +27,7 @@ __all__ = [
     "Error",
     "IllegalMove",
     "Label",
+    "LookaheadError",
     "PlayError",
     "Problem",
     "RulesError",

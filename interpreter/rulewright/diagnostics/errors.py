@@ -55,6 +55,10 @@ class PlayError(Error):
         return f"{self.problem}\nafter: {printable(', '.join(moves))}"
 
 
+class LookaheadError(PlayError):
+    """The rules fail in a line of play that a bot has tried out. It may give away what that bot's player knows."""
+
+
 class SaveError(Error):
     """A saved game cannot be written or opened."""
 

@@ -89,6 +89,11 @@ class Graph:
         return len(self.seats.members)
 
     @property
+    def guides(self) -> tuple[tuple[Routine, ...], ...]:
+        """The keys of each way to judge an unfinished game: `guide` or else `rank`, and then the named guides."""
+        return (self.guide or self.rank, *self.named_guides.values())
+
+    @property
     def guide_keys(self) -> tuple[Routine, ...]:
         """The keys that only bots evaluate in play: those of every guide, named or not, and of the `team`."""
         named = (key for keys in self.named_guides.values() for key in keys)

@@ -13,7 +13,7 @@ from rulewright.bots import BotError
 from rulewright.lab.plan import Plan
 from rulewright.lab.spreadsheet import rows_of
 from rulewright.lab.tally import Tally, tally_games, tally_reviews, tally_trials
-from rulewright.runtime.simulator import STEP_LIMIT, Games, Record, Status
+from rulewright.runtime.simulator import STEP_LIMIT, GameRecord, Games, Status
 
 _RANDOM_RESULTS_AT_ONCE = 600_000  # In numbers: enough to hide Python's part, yet only a few megabytes.
 _BOT_GAMES_AT_ONCE = 200
@@ -64,26 +64,21 @@ def _pieces(whole: range, size: int) -> Iterator[range]:
     return (whole[start : start + size] for start in range(0, len(whole), size))
 
 
-def _random_games(plan: Plan, numbers: range) -> tuple[Games, dict[int, Record]]:
+def _random_games(plan: Plan, numbers: range) -> tuple[Games, dict[int, GameRecord]]:
     return plan.version.simulator.games(plan.seeds(numbers), plan.limit, STEP_LIMIT), {}
 
 
-def _bot_games(plan: Plan, numbers: range) -> tuple[Games, dict[int, Record]]:
-    simulator = plan.version.simulator
-    columns = np.zeros_like(Games.blank_columns(simulator.graph, len(numbers)))
-    records: dict[int, Record] = {}
-    for row, number in zip(columns.T, numbers, strict=True):
+def _bot_games(plan: Plan, numbers: range) -> tuple[Games, dict[int, GameRecord]]:
+    records: dict[int, GameRecord] = {}
+    for number in numbers:
         try:
-            record = plan.record(number)
+            records[number] = plan.record(number)
         except BotError as error:
             raise BotError(f"in game {number}, {error}") from None
-        row[2 : 2 + len(record.row)] = record.row
-        row[:2] = record.status, sum(map(simulator.codebook.is_move, record.steps))
-        records[number] = record
-    return Games(columns, simulator.graph.players), records
+    return Games.of(plan.version.simulator.codebook, list(records.values())), records
 
 
-def _review(plan: Plan, numbers: range, games: Games, records: Mapping[int, Record]) -> Tally:
+def _review(plan: Plan, numbers: range, games: Games, records: Mapping[int, GameRecord]) -> Tally:
     simulator, tally = plan.version.simulator, Tally()
     finished = np.flatnonzero(games.status[: plan.sample + 1 - numbers.start] == Status.FINISHED)
     counts = simulator.graph.players * (len(simulator.codebook.topics) + 1)

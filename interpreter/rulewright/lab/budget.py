@@ -14,9 +14,10 @@ from typing import NamedTuple
 
 from rulewright.bots import arena
 from rulewright.bots.registry import BOTS, BotSpec, default_iterations
+from rulewright.diagnostics import PlayError
 from rulewright.runtime.model import GaveUp
 from rulewright.runtime.simulator import STEP_LIMIT, Games, Simulator, Status
-from rulewright.runtime.work import SECOND, OutOfWork
+from rulewright.runtime.work import SECOND, Nanoseconds, OutOfWork
 
 RANDOM, GREEDY = BotSpec("random"), BotSpec("greedy")
 
@@ -28,12 +29,6 @@ _RANDOM_TRIALS, _BOT_TRIALS = 16, 4
 _TRIAL_DECISIONS = 2_000
 _TRIAL_SECONDS = 0.25
 _TRIAL_ITERATIONS = (10, 50)
-_USER_BOT_SECONDS = 500e-6
-"""For a decision. Their code is not run to find out."""
-_REPLAY_SECONDS = 4e-6
-"""For a decision, besides two playings of it."""
-_GAME_SECONDS = 300e-6
-"""To seat the bots for a game, and to tally it."""
 _SAMPLE_SECONDS = 2.0
 _SAMPLE_RANGE = (20, 2_000)
 
@@ -68,8 +63,8 @@ class Cost:
     @property
     def sample(self) -> int:
         """How many random games can be replayed in a moment."""
-        affordable = _SAMPLE_SECONDS / (self._random_decisions * _REPLAY_SECONDS + 2 * self._random_seconds)
-        return clamped(affordable, _SAMPLE_RANGE, digits=1)
+        reviewing = self._random_decisions * Nanoseconds.REVIEWED_DECISION / 1e9
+        return clamped(_SAMPLE_SECONDS / (reviewing + 2 * self._random_seconds), _SAMPLE_RANGE, digits=1)
 
     def seconds(self, lineup: Sequence[BotSpec]) -> float:
         if arena.all_random(lineup):
@@ -80,7 +75,7 @@ class Cost:
 
     def _in_every_seat(self, bot: BotSpec) -> float:
         if bot.name not in BOTS:
-            return self._trial(GREEDY).decisions * _USER_BOT_SECONDS
+            return self._trial(GREEDY).decisions * Nanoseconds.USER_DECISION / 1e9
         bot.prepare(self.simulator.graph, self._notify)
         if not BOTS[bot.name].takes_budget or (bot.learns and not bot.iterations):
             return self._trial(bot).seconds
@@ -95,20 +90,21 @@ class Cost:
         simulator, work = self.simulator, self.simulator.work
         before, decided, lengths = work.spent, 0, list[int]()
         work.allow(_TRIAL_SECONDS * SECOND)
-        with suppress(OutOfWork, GaveUp):
+        with suppress(OutOfWork, GaveUp, PlayError):
             for seed in range(_BOT_TRIALS):
                 contest = arena.Contest(simulator, [bot] * simulator.graph.players, seed)
                 try:
-                    stalled = contest.play(_TRIAL_DECISIONS).status == Status.UNFINISHED
+                    status = contest.play(_TRIAL_DECISIONS).status
                 finally:
                     decided += contest.referee.decisions
-                lengths.append(self.limit if stalled else contest.referee.decisions)
+                if status != Status.ERROR:  # Others may well last longer.
+                    lengths.append(self.limit if status == Status.UNFINISHED else contest.referee.decisions)
         work.limit = math.inf
         # Games that bots try to win may be much shorter than random ones.
         usual = self._random_decisions if bot.iterations is None else self._trial(GREEDY).decisions
         decisions = min(self.limit, fmean(lengths or [max(usual, decided)]))
         seconds = (work.spent - before) / SECOND * decisions / max(1, decided)
-        return _Trial(seconds + _GAME_SECONDS + decisions * _REPLAY_SECONDS, decisions)
+        return _Trial(seconds + (Nanoseconds.GAME + decisions * Nanoseconds.REVIEWED_DECISION) / 1e9, decisions)
 
 
 def clamped(number: float, bounds: tuple[int, int], digits: int = 2) -> int:

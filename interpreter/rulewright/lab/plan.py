@@ -8,15 +8,16 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
-from rulewright.bots import arena, training
+from rulewright.bots import arena
 from rulewright.bots.agent import generator
-from rulewright.bots.network import TrainedModel
+from rulewright.bots.learning import training
+from rulewright.bots.learning.network import TrainedModel
 from rulewright.bots.registry import BotSpec
 from rulewright.bots.trials import TrialDesign
 from rulewright.diagnostics import PlayError
 from rulewright.lab import RunError
 from rulewright.lab.tournament import Standings
-from rulewright.runtime.simulator import STEP_LIMIT, Engine, Record, Simulator, simulator
+from rulewright.runtime.simulator import STEP_LIMIT, Engine, GameRecord, Simulator, simulator
 from rulewright.session.game import Game
 from rulewright.session.match import Match
 from rulewright.session.recipe import Recipe
@@ -41,11 +42,21 @@ class Version:
     def of(label: str, game: Game, engine: Engine, notify: Callable[[str], None] | None = None) -> Version:
         return Version(label, game, simulator(game.graph, engine, notify), notify)
 
+    def match(self, record: GameRecord, seed: int) -> Match:
+        """A game as a match. If a step made the rules fail, the match stops before it."""
+        try:
+            return Match.from_steps(self.game, map(self.simulator.codebook.text, record.steps), seed)
+        except PlayError as error:
+            if not error.moves:
+                message = f"the game cannot be saved, as the rules fail before its first step:\n{error}"
+                raise RunError(message) from None
+            return Match.from_steps(self.game, error.moves[:-1], seed)
+
     def __reduce__(self) -> tuple[Callable[..., Version], tuple[object, ...]]:
         return _remade, (self.label, self.game.recipe, self.simulator.engine, training.models.get(self.game.graph))
 
 
-def _remade(label: str, recipe: Recipe, engine: Engine, trained: TrainedModel | None) -> Version:
+def _remade(label: str, recipe: Recipe, engine: Engine, trained: TrainedModel | PlayError | None) -> Version:
     version = Version.of(label, Game(recipe), engine)
     if trained:
         training.models[version.game.graph] = trained
@@ -121,19 +132,11 @@ class Plan:
         seeds += origin
         return seeds
 
-    def record(self, number: int) -> Record:
+    def record(self, number: int) -> GameRecord:
         seed = int(self.seeds(range(number, number + 1))[0])
         if self.all_random:
             return self.version.simulator.record(seed, self.limit, STEP_LIMIT)
         return arena.play(self.version.simulator, self.lineup(number), seed, self.limit, self.design)
 
-    def match(self, number: int) -> tuple[Match, str | None]:
-        """A game as a match. If a step made the rules fail, the match stops before it, and that step is given too."""
-        steps = map(self.version.simulator.codebook.text, self.record(number).steps)
-        try:
-            return Match.from_steps(self.version.game, steps, self.seed), None
-        except PlayError as error:
-            if not error.moves:
-                message = f"game {number} cannot be saved, as the rules fail before its first step:\n{error}"
-                raise RunError(message) from None
-            return Match.from_steps(self.version.game, error.moves[:-1], self.seed), error.moves[-1]
+    def match(self, number: int) -> Match:
+        return self.version.match(self.record(number), self.seed)

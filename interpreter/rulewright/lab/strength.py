@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 
 from attrs import evolve, frozen
 
-from rulewright.bots.profile import profile_of
+from rulewright.bots.sides import can_lose
 from rulewright.bots.trials import TrialDesign
 from rulewright.diagnostics import counted
 from rulewright.graph.flow import Ask, Require
@@ -213,8 +213,8 @@ def trial_plan(
 
 
 def _outcome(pilot: Results) -> TrialOutcome:
-    profile, seats = profile_of(pilot.plan.version.simulator), pilot.seats
-    if not profile.can_lose:
+    seats = pilot.seats
+    if not can_lose(pilot.plan.version.game.graph):
         return TrialOutcome((0.5,) * len(seats), True, score.value if (score := pilot["score"]) else 0)
     family = "winning_side" if pilot.has_sides else "seat"
     usual = tuple(share.value if (share := pilot[f"{family}.{seat}"]) else 0 for seat in seats)
@@ -285,7 +285,7 @@ def _unaffordable(pilot: Results, trials: Tally) -> Iterator[Topic]:
         if topic.member and not (pilot.tally["taken", at].y or trials["first_offers", at].x)
     ]
     for number in range(1, 1 + min(_GAMES_FOR_REFUSALS, pilot.tally.games) * bool(unmet and not pilot.tally.errors)):
-        for point in plan.match(number)[0].history.since():
+        for point in plan.match(number).history.since():
             if not point.position.seat:
                 continue
             top = point.position.stack[-1]

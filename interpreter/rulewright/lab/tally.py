@@ -16,7 +16,7 @@ from rulewright.graph.game import Graph
 from rulewright.graph.types import BoolType, kind_of, required
 from rulewright.lab.accumulators import Histogram, Moments, Numbers, moments
 from rulewright.lab.plan import Plan, TrialOutcome
-from rulewright.runtime.simulator import Games, Record, Review, Status
+from rulewright.runtime.simulator import GameRecord, Games, Review, Status
 
 MAX_EXAMPLES = 5
 """How many of the first unfinished games are remembered, and how many of those with an error."""
@@ -41,7 +41,7 @@ class Tally:
     """The totals of some games. `sums` and `histograms` are of finished ones; `reviewed` of those were replayed.
 
     `hit_chance_limit` counts the unfinished games that had too many chance steps, not too many decisions.
-    `blind_moves` are those of `Record`, and `blind_games` the games that had any.
+    `blind_moves` are those of `GameRecord`, and `blind_games` the games that had any.
     """
 
     games: int = 0
@@ -273,7 +273,7 @@ def tally_reviews(reviews: Sequence[Review], won: Numbers, scores: Numbers) -> T
     return Tally(reviewed=len(reviews), sums=sums)
 
 
-def tally_trials(outcome: TrialOutcome, games: Games, records: Sequence[Record]) -> _Sums:
+def tally_trials(outcome: TrialOutcome, games: Games, records: Sequence[GameRecord]) -> _Sums:
     """Tallies some games' trials. A game that did not finish is one that nobody won.
 
     For each topic, `effect` has the wins where it was forced less those where it was banned, over the trials;
@@ -284,8 +284,8 @@ def tally_trials(outcome: TrialOutcome, games: Games, records: Sequence[Record])
     )
     shares = won if outcome.whole_wins else won / np.maximum(won.sum(axis=1), 1)[:, None]
     gains = np.rint(TRIAL_WIN * (shares - np.array(outcome.usual))).astype(np.int64)
-    game = np.repeat(np.arange(len(records)), [len(each.trials) // 3 for each in records])
-    seat, topic, status = np.array([number for each in records for number in each.trials], np.int64).reshape(-1, 3).T
+    game = np.repeat(np.arange(len(records)), [len(each.trials) for each in records])
+    seat, topic, status = np.array([entry for each in records for entry in each.trials], np.int64).reshape(-1, 3).T
     topics, row = np.unique(topic, return_inverse=True)
     sign = (status == FORCED).astype(np.int64) - (status == BANNED)
 

@@ -10,15 +10,18 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import combinations
 from statistics import fmean
+from typing import NamedTuple
 
 from attrs import frozen
 
 from rulewright.bots import arena
-from rulewright.bots.profile import profile_of
 from rulewright.bots.registry import BOTS, BotSpec
+from rulewright.bots.sides import fixed_teams
 from rulewright.diagnostics import counted, series
+from rulewright.graph.traits import cooperative
 from rulewright.lab.budget import GREEDY, RANDOM, Cost
-from rulewright.runtime.simulator import Record, Simulator
+from rulewright.runtime.model import Result
+from rulewright.runtime.simulator import GameRecord
 from rulewright.runtime.work import SECOND, OutOfWork
 
 SECONDS = 10.0
@@ -75,11 +78,19 @@ class Entrant:
         return self.against(RANDOM).lead >= _SURE
 
 
+class Failure(NamedTuple):
+    """A game of a tournament in which the rules failed, with the position of its version."""
+
+    version: int
+    record: GameRecord
+
+
 @frozen
 class Standings:
-    """The entrants of a tournament, the best first."""
+    """The entrants of a tournament, the best first, and the first of its games that failed."""
 
     entrants: tuple[Entrant, ...]
+    failure: Failure | None = None
 
     @property
     def winner(self) -> BotSpec:
@@ -120,14 +131,14 @@ def tournament(costs: Sequence[Cost], game_seconds: float, seconds: float = SECO
     pairings: dict[BotSpec, list[Pairing]] = {bot: [] for bot in prices}
     # The cheapest first, as they leave most of their time to the rest.
     schedule = sorted(combinations(prices, 2), key=lambda pair: prices[pair[0]] + prices[pair[1]])
-    left = seconds * SECOND
+    left, rounds = seconds * SECOND, _Rounds(costs)
     for at, (bot, opponent) in enumerate(schedule):
-        points, work = _play_rounds(costs, bot, opponent, left * 2 / (len(schedule) - at + 1))
+        points, work = rounds.play(bot, opponent, left * 2 / (len(schedule) - at + 1))
         left -= work
         pairings[bot].append(Pairing(opponent, tuple(points)))
         pairings[opponent].append(Pairing(bot, tuple(1 - each for each in points)))
     entrants = [Entrant(bot, price, tuple(pairings[bot])) for bot, price in prices.items()]
-    return Standings(tuple(sorted(entrants, key=_merit, reverse=True)))
+    return Standings(tuple(sorted(entrants, key=_standing, reverse=True)), rounds.failure)
 
 
 def _seconds(costs: Sequence[Cost], bot: BotSpec) -> float:
@@ -148,7 +159,7 @@ def _affordable(costs: Sequence[Cost], seconds: float, learns: bool) -> list[Bot
     return bots
 
 
-def _merit(entrant: Entrant) -> tuple[int, int, float]:
+def _standing(entrant: Entrant) -> tuple[int, int, float]:
     """First come those that beat `greedy` itself, so that no chain of lucky results can put a weaker bot above it."""
     lead = entrant.against(GREEDY).lead
     if entrant.bot == RANDOM:
@@ -166,38 +177,48 @@ def _has_won(bot: BotSpec, pairing: Pairing) -> bool:
     return pairing.lead > -_SURE if bot.iterations else pairing.lead >= _SURE
 
 
-def _play_rounds(costs: Sequence[Cost], bot: BotSpec, opponent: BotSpec, allowed: float) -> tuple[list[float], float]:
-    """A bot's points in each round, until one is surely ahead or the work is used up; and the work done."""
-    points, done = list[float](), 0.0
-    while len(points) < _MAX_ROUNDS and done < allowed and abs(Pairing(opponent, tuple(points)).lead) < _SURE:
-        cost = costs[len(points) % len(costs)]
-        work = cost.simulator.work
-        before = work.spent
-        work.allow(allowed - done)
-        try:
-            with suppress(OutOfWork):
-                points.append(_play_round(cost.simulator, bot, opponent, len(points), cost.limit))
-        finally:
-            work.limit = math.inf
-        done += work.spent - before
-    return points, done
+class _Rounds:
+    """Plays rounds of each version in turn, and keeps the first `failure`."""
+
+    def __init__(self, costs: Sequence[Cost]) -> None:
+        self._costs = costs
+        self.failure: Failure | None = None
+
+    def play(self, bot: BotSpec, opponent: BotSpec, allowed: float) -> tuple[list[float], float]:
+        """A bot's points in each round, until one is surely ahead or the work is used up; and the work done."""
+        points, done = list[float](), 0.0
+        while len(points) < _MAX_ROUNDS and done < allowed and abs(Pairing(opponent, tuple(points)).lead) < _SURE:
+            version = len(points) % len(self._costs)
+            work = self._costs[version].simulator.work
+            before = work.spent
+            work.allow(allowed - done)
+            try:
+                with suppress(OutOfWork):
+                    points.append(self._round(version, bot, opponent, len(points)))
+            finally:
+                work.limit = math.inf
+            done += work.spent - before
+        return points, done
+
+    def _round(self, version: int, bot: BotSpec, opponent: BotSpec, seed: int) -> float:
+        graph = self._costs[version].simulator.graph
+        if cooperative(graph):
+            own, other = (_outcome(self._results(version, [each] * graph.players, seed)) for each in (bot, opponent))
+            return 0.5 if own == other else float(own > other)
+        points = 0.0
+        for parity in (0, 1):
+            held = [team % 2 == parity for team in fixed_teams(graph)]
+            results = self._results(version, [bot if each else opponent for each in held], seed)
+            points += fmean([held[seat] for seat, result in enumerate(results) if result.won] or [0.5])
+        return points / 2
+
+    def _results(self, version: int, lineup: Sequence[BotSpec], seed: int) -> Sequence[Result]:
+        record = arena.play(self._costs[version].simulator, lineup, seed, self._costs[version].limit)
+        if record.error and not self.failure:
+            self.failure = Failure(version, record)
+        return record.results
 
 
-def _play_round(simulator: Simulator, bot: BotSpec, opponent: BotSpec, seed: int, limit: int) -> float:
-    teams, players = profile_of(simulator).teams, simulator.graph.players
-    if max(teams) == 0:
-        records = [arena.play(simulator, [each] * players, seed, limit) for each in (bot, opponent)]
-        own, other = (_outcome(record, players) for record in records)
-        return 0.5 if own == other else float(own > other)
-    points = 0.0
-    for parity in (0, 1):
-        seats = [team % 2 == parity for team in teams]
-        row = arena.play(simulator, [bot if held else opponent for held in seats], seed, limit).row
-        won = row[players : 2 * players]
-        points += sum(each for each, held in zip(won, seats, strict=True) if held) / sum(won) if any(won) else 0.5
-    return points / 2
-
-
-def _outcome(record: Record, players: int) -> tuple[int, ...]:
+def _outcome(results: Sequence[Result]) -> tuple[int, ...]:
     """How well one side did: whether it won, and its score. A game that did not finish is worst."""
-    return (sum(record.row[players : 2 * players]), sum(record.row[2 * players : 3 * players])) if record.row else ()
+    return (sum(each.won for each in results), sum(each.score for each in results)) if results else ()

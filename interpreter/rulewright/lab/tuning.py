@@ -170,9 +170,15 @@ class Tuner:
             tally.errors or tally.missing > _MAX_MISSING + self._played[self._present].tally.missing
         ):
             self._played.pop(setting, None)
-            self._refuse(setting, "the rules fail in play" if tally.errors else "too many games do not finish")
+            self._refuse(setting, self._fault(results) or "too many games do not finish")
         else:
             self._played[setting] = results
+
+    def _fault(self, results: Results) -> str | None:
+        for failed in results.tally.first_failures:
+            if error := results.plan.record(failed.number).error:
+                return f"the rules fail in play, at {error.problem.span}: {error.problem.message}"
+        return "the rules fail in play" if results.tally.errors else None
 
     def _refuse(self, setting: Setting, reason: str) -> None:
         changes = ", ".join(f"{name} = {value}" for name, value in self._changes(setting).items())

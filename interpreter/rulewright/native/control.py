@@ -58,9 +58,6 @@ class Control(IntEnum):
     MIDWAY = auto()  # whether the last call yielded within one
     MAX_DECISIONS = auto()
     MAX_CHANCES = auto()
-    DRAWS = auto()
-    ERRORS = auto()
-    UNFINISHED = auto()
 
     @property
     def offset(self) -> int:

@@ -19,7 +19,6 @@ from rulewright.native.formats import (
     Scalar,
     flatten,
     format_of,
-    from_plain,
     round_up,
     scalar_of,
     to_plain,
@@ -36,7 +35,6 @@ MIN_LANES = 6
 """Fewer values than this are quicker one by one than as a vector."""
 
 MAX_SAID = 4096
-GAMES_ONLY_EXPORTS = ("step", "games")
 
 _MAX_PLANES = 7
 _MIN_IN_PLANE = 6
@@ -87,16 +85,13 @@ class Layout:
 
         seats, topics, record = graph.players, len(codebook.topics), codebook.size
         self.hides_steps, self.vocabulary = traits.hides_steps(graph) and not games_only, Vocabulary(codebook)
-        self.keys = graph.guide or graph.rank
         self.measure_columns = sum(seats if measure.parameters else 1 for measure in graph.measures)
         self.row_length = 2 + 3 * seats + self.measure_columns
         self.max_offers = min(MAX_MOVES, _OFFER_BYTES // record)
 
         self.work = BumpAllocator(NUMBER.size * len(Control))
-        self.totals = self._numbers(3 * seats)  # of playouts, as doubles: the wins, the values, the scores
-        self.reset_end = self.work.size
         self.chosen = self.work.reserve(record)
-        self.row = self._numbers(max(self.row_length, seats * len(self.keys), seats * len(graph.guide_keys)))
+        self.row = self._numbers(max(self.row_length, seats * max(map(len, graph.guides))))
         self.scores = self._numbers(seats)
         self.gains = self._numbers(seats * len(codebook.sources))
         self.offered = self._numbers(seats * topics)
@@ -154,11 +149,3 @@ class Layout:
                 )
                 state[place.planes : place.planes + len(data)] = data
         return bytes(state)
-
-    def read(self, state: bytes, field: Field) -> Value:
-        place, spans, texts = self.fields[field], spans_of(field.axes), self.codebook.texts(field.type)
-        offsets = (place.offset + index * place.format.size for index in range(prod(spans)))
-        values = [from_plain(place.format.unpack(state, offset), field.type, texts) for offset in offsets]
-        for depth, span in reversed(list(enumerate(spans))):
-            values = [tuple(values[row * span : (row + 1) * span]) for row in range(prod(spans[:depth]))]
-        return values[0]

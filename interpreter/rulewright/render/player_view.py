@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cache, cached_property, partial
 from typing import NamedTuple
 
-from rulewright.diagnostics import Error, PlayError, Problem, printable
+from rulewright.diagnostics import Error, LookaheadError, PlayError, Problem, printable
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow
 from rulewright.graph.taint import Decision, places_of, taint_of
@@ -155,6 +155,8 @@ class PlayerView:
 
 def failure_in_brief(game: Game, error: PlayError) -> str:
     """An error as those may be told it who do not see all: its place at most, as the rest could hold a secret."""
+    if isinstance(error, LookaheadError):  # Even its place could tell what the bot holds.
+        return "the rules fail in a line of play that a bot tried out"
     return "the rules fail" if places_of(game.graph).are_secret else f"the rules fail at {error.problem.span}"
 
 

@@ -231,6 +231,8 @@ def _view(session: TerminalSession, seat: str) -> None:
     """Look behind the screen; alone, stop looking."""
     session.peeking = _one_of(seat, [*session.seats, render.ALL]) if seat else None
     session.told[session.viewer] = session.length
+    if session.peeking == render.ALL:
+        session.renew_bots()
     if session.peeking:
         seen = "everything" if session.peeking == render.ALL else f"what {session.peeking} sees"
         session.remark(f"You see {seen}, until you type :view alone.")

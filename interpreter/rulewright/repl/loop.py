@@ -10,7 +10,7 @@ from types import FrameType
 from rich.text import Text
 
 from rulewright import render
-from rulewright.diagnostics import Error, IllegalMove, PlayError, command_line, printable
+from rulewright.diagnostics import Error, IllegalMove, LookaheadError, PlayError, command_line, printable
 from rulewright.render.model import Offer
 from rulewright.render.styles import prose
 from rulewright.repl import commands, menus, output, screen, styles
@@ -97,6 +97,8 @@ class Repl:
                 session.remark(message, "" if "\n" in message else "yellow")
                 if isinstance(error, PlayError):
                     session.remark("The game is as it was. You can mend the file and :reload, or :undo.")
+                if isinstance(error, LookaheadError):
+                    session.remark("If you go on, that bot shuns the lines that fail.")
 
     def _run_on(self) -> None:
         """Plays whatever needs no person. If that fails, it is paused, so that it does not fail for ever."""

@@ -3,7 +3,7 @@
 from rich.text import Text
 
 from rulewright import render
-from rulewright.diagnostics import Error, PlayError, RulesError
+from rulewright.diagnostics import Error, LookaheadError, PlayError, RulesError
 from rulewright.render.player_view import failure_in_brief
 from rulewright.repl import menus, screen, styles
 from rulewright.repl.entry import Reader
@@ -98,7 +98,8 @@ def worded(session: TerminalSession, error: Error) -> str:
     """An error's message, without the values and moves that the viewer may not know."""
     if isinstance(error, PlayError) and not session.view.sees_all:
         advice = "The details could tell a secret. After :view all, try again to see them."
-        return f"error[{error.problem.code}]: {failure_in_brief(session.match.game, error)}\n{advice}"
+        code = "" if isinstance(error, LookaheadError) else f"[{error.problem.code}]"
+        return f"error{code}: {failure_in_brief(session.match.game, error)}\n{advice}"
     if isinstance(error, RulesError) and all(not problem.span.source.text for problem in error.problems):
         return "; ".join(filter(None, (part for problem in error.problems for part in (problem.message, problem.hint))))
     return str(error)

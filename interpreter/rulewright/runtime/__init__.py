@@ -1,4 +1,4 @@
-"""Running a game, on either executor: histories, observations, simulators and the count of their work.
+"""Running a game, on either executor: histories, observations, the forward model, simulators and the count of work.
 
 This is the only package that imports `native`.
 """

@@ -1,257 +1,594 @@
-"""A `Simulator` on native code. Wherever that stops short, the interpreter replays the steps and has the last word."""
+"""A game on native code: kernels that call its exports, and the simulator that makes them.
+
+Native code words no error. Wherever it stops short, the interpreter replays the steps and has the last word.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import struct
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple, ParamSpec, TypeVar, cast
 
 from rulewright.diagnostics import Error
 from rulewright.graph.game import Graph
-from rulewright.graph.types import BoolType, Value, required
 from rulewright.native import Unavailable, jit
 from rulewright.native.codes import Codebook
-from rulewright.native.control import Stop
-from rulewright.native.layout import Layout
-from rulewright.native.machine import Judgement, Machine, generate
-from rulewright.runtime.history import History
+from rulewright.native.control import EFFORT_PER_CALL, FULL_FUEL, Control, Stop
+from rulewright.native.executable import Executable, MappedMemory, generate
+from rulewright.native.kernels import allocate, call_export, copy_bytes, kernel, load, poll, store, unchecked
+from rulewright.native.kernels.heap import Heap
+from rulewright.native.layout import INDEX, Layout
 from rulewright.runtime.interpreted import InterpreterSimulator
-from rulewright.runtime.native_model import NativeRuntime
-from rulewright.runtime.simulator import (
+from rulewright.runtime.model import (
     CHANCE,
+    FAILED,
+    NO_STEP,
     STEP_LIMIT,
+    ForwardModel,
+    GameState,
+    GaveUp,
+    Noticed,
+    Result,
+)
+from rulewright.runtime.simulator import (
     Code,
     Engine,
+    GameRecord,
     Games,
-    KernelRuntime,
-    Playouts,
-    Record,
-    Result,
+    Kernels,
     Review,
-    State,
     Status,
+    halfway_places,
     halfway_step,
-    places_at,
 )
-from rulewright.runtime.work import NANOSECOND, PASSES_IN_A_NANOSECOND, SECOND, WorkCounter
+from rulewright.runtime.work import (
+    BYTES_IN_A_NANOSECOND,
+    NANOSECOND,
+    PASSES_IN_A_NANOSECOND,
+    Nanoseconds,
+    OutOfWork,
+    WorkCounter,
+)
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-Trail = tuple["Trail", bytes] | None
-"""The records of the steps so far, the last outermost."""
+P = ParamSpec("P")
+T = TypeVar("T")
 
-_AT_REST = (Stop.PAUSED, Stop.OVER)
-_CALL_WORK = 4_000 * NANOSECOND
-_DECISION_WORK = 25 * NANOSECOND
-_HANDOVER_WORK = 2 * SECOND
+_NANOSECONDS_BETWEEN_POLLS = 5_000_000
+_MAX_FIELD_BYTES = 4096  # A larger state is mostly empty room in lists.
+_NO_LIMIT = 2**62
+_HASH_FACTOR = 0x2545F4914F6CDD1D
 
 
-class _NativeState:
-    __slots__ = ("asked", "data", "trail")
+class Exports(NamedTuple):
+    """The addresses of a game's exports, by their names. Those from `watch` on are only for one that hides steps."""
 
-    def __init__(self, data: bytes, asked: int, trail: Trail) -> None:
-        self.data = data
-        self.asked = asked
-        self.trail = trail
+    advance: int
+    offers: int
+    result: int
+    topics: int
+    watch: int = 0
+    view: int = 0
+    sketch: int = 0
+    options: int = 0
+    text: int = 0
+    find: int = 0
+    names: int = 0
+
+
+class Parts(NamedTuple):
+    """The addresses of parts of the workspace, by their names in `Layout`."""
+
+    chosen: int
+    log: int
+    offers: int
+    weights: int
+    row: int
+    topics: int
+    heard: int
+    unseen: int
+    announced: int
+    sketch: int
+
+
+class Judgement(NamedTuple):
+    """An export that leaves some numbers in the workspace's row, and the list that they are given in."""
+
+    export: int
+    numbers: list[int]
+
+
+@kernel
+class StepTable:
+    """Numbers the records of steps, in the order in which they are met. A record of one word is its own number."""
+
+    words: int
+    records: list[int]
+    _slots: list[int]  # An open hash table of each record's number, plus one.
+
+    def __init__(self, words: int) -> None:
+        self.words = words
+        self.records = []
+        self._slots = [0] * 64
+
+    def number(self, address: int) -> int:
+        """The number of the record at an address."""
+        if self.words == 1:
+            return load(address)
+        slot = self._find(address)
+        if not self._slots[slot]:
+            for word in range(self.words):
+                self.records.append(load(address + 8 * word))
+            self._slots[slot] = count = len(self.records) // self.words
+            if 2 * count > len(self._slots):
+                self._grow(count, address)
+            return count - 1
+        return self._slots[slot] - 1
+
+    def write(self, number: int, address: int) -> None:
+        """Puts the record of a number at an address."""
+        for word in range(self.words):
+            store(address + 8 * word, number if self.words == 1 else self.records[number * self.words + word])
+
+    def holds(self, number: int, address: int) -> bool:
+        """Whether the record at an address is that of a number."""
+        if self.words == 1:
+            return load(address) == number
+        return all(self.records[number * self.words + word] == load(address + 8 * word) for word in range(self.words))
+
+    def _find(self, address: int) -> int:
+        digest, mask = 0, len(self._slots) - 1
+        for word in range(self.words):
+            digest = (digest ^ digest >> 29 ^ load(address + 8 * word)) * _HASH_FACTOR
+        slot = digest >> 36 & mask
+        while (found := self._slots[slot]) and not self.holds(found - 1, address):
+            slot = slot + 1 & mask
+        return slot
+
+    def _grow(self, count: int, spare: int) -> None:
+        """Doubles the table. The last record is written last, so `spare` ends as it began."""
+        size = 2 * len(self._slots)
+        self._slots.clear()
+        for _ in range(size):
+            self._slots.append(0)
+        for number in range(count):
+            self.write(number, spare)
+            self._slots[self._find(spare)] = number + 1
+
+
+@kernel
+class NativeModel(ForwardModel):
+    """A compiled game. `NativeKernels` sets its fields."""
+
+    steps: StepTable
+    work: int
+    limit: int
+    next_poll: int
+    initial: int
+    asked_offset: int
+    point_offset: int
+    workspace: int
+    parts: Parts
+    exports: Exports
+    guides: list[Judgement]
+    teams: Judgement
+    measures: Judgement
+    results: list[Result]
+    noticed: list[Noticed]
+    log: list[int]
+    listed: int
+    """The address of the state whose steps are in `offers`, if it has not changed since."""
+    field_bytes: int
+
+    def start(self) -> GameState:
+        state = NativeState(self, self.initial)
+        state.proceed(0, 0, False)
+        return state
+
+    def topics(self, move: int) -> list[int]:
+        self.steps.write(move, self.parts.chosen)
+        call_export(self.exports.topics, self.initial, self.workspace)
+        return [load(self.parts.topics + 8 + 8 * at) for at in range(load(self.parts.topics))]
+
+    def spend(self, nanoseconds: int) -> None:
+        self.work += nanoseconds
+        if self.work >= self.next_poll:
+            self.next_poll = min(self.work + _NANOSECONDS_BETWEEN_POLLS, self.limit)
+            poll()
+            if self.work > self.limit:
+                raise OutOfWork
+
+    def loop_work(self) -> int:
+        """The work of the loops in the last call of an export."""
+        return (FULL_FUEL - self.get(Control.FUEL)) // PASSES_IN_A_NANOSECOND
+
+    def text(self, step: int) -> int:
+        self.steps.write(step, self.parts.chosen)
+        self.exchange(0, 0)
+        return self.answer(self.exports.text, self.initial, 0)
+
+    def names(self, step: int) -> list[int]:
+        self.steps.write(step, self.parts.chosen)
+        return [load(self.parts.sketch + 8 * at) for at in range(self.answer(self.exports.names, self.initial, 0))]
+
+    def exchange(self, one: int, other: int) -> None:
+        self.set(Control.ONE_NAME, one)
+        self.set(Control.OTHER_NAME, other)
+
+    def answer(self, export: int, state: int, work: int) -> int:
+        """Calls an export of `lower/observation.py`. Gives `FAILED` if the rules fail."""
+        self.spend(Nanoseconds.QUERY + work)
+        if not call_export(export, state, self.workspace):
+            return self.get(Control.ANSWER)
+        if self.get(Control.STOP) == Stop.GAVE_UP:
+            raise GaveUp
+        return FAILED
+
+    def offer(self, index: int) -> int:
+        """The step at an index among those that have been listed."""
+        return self.steps.number(self.parts.offers + 8 * self.steps.words * index)
+
+    def get(self, register: int) -> int:
+        return load(self.workspace + 8 * register)
+
+    def set(self, register: int, value: int) -> None:
+        store(self.workspace + 8 * register, value)
+
+
+@kernel
+class NativeState(GameState):
+    """A state of a compiled game, which lies at the address `data`."""
+
+    model: NativeModel
+    data: int
+
+    def __init__(self, model: NativeModel, source: int) -> None:
+        self.model, self.data = model, allocate(model.state_bytes)
+        self._fill(source)
+
+    def clone(self) -> GameState:
+        twin = NativeState(self.model, self.data)
+        twin.asked = self.asked
+        return twin
+
+    def copy_from(self, other: GameState) -> None:
+        self._fill(cast(NativeState, other).data)
+        self.asked = other.asked
+
+    def moves(self) -> list[int]:
+        return [self.model.offer(at) for at in range(self._list())]
+
+    def weights(self) -> list[int]:
+        return [load(self.model.parts.weights + 8 * at) for at in range(self._list())]
+
+    def play(self, step: int) -> None:
+        self.model.steps.write(step, self.model.parts.chosen)
+        self.proceed(self.asked != CHANCE, self.asked == CHANCE, True)
+
+    def play_random(self, seed: int) -> int:
+        log = self.model.log
+        log.clear()
+        self._seed(seed)
+        self.proceed(self.asked != CHANCE, self.asked == CHANCE, False, log)
+        return log[0]
+
+    def play_on(self, seed: int, decisions: int, log: list[int] | None = None) -> None:
+        if self.asked == CHANCE or (self.asked >= 0 and decisions):
+            self._seed(seed)
+            self.proceed(decisions, STEP_LIMIT, False, log)
+
+    def site(self) -> int:
+        return load(self.data + self.model.point_offset, INDEX.size) - 1
+
+    def results(self) -> list[Result]:
+        model, players = self.model, self.model.players
+        if not self._call_judge(model.exports.result):
+            return [Result(0, False, 0)] * 0
+        for seat in range(players):
+            at, stride = model.parts.row + 8 * seat, 8 * players
+            model.results[seat] = Result(load(at), load(at + stride) != 0, load(at + 2 * stride))
+        return model.results
+
+    def guide(self, number: int) -> list[int] | None:
+        return self._judge(self.model.guides[number])
+
+    def teams(self) -> list[int] | None:
+        return self._judge(self.model.teams)
+
+    def measures(self) -> list[int] | None:
+        return self._judge(self.model.measures)
+
+    @unchecked
+    def snapshot(self, words: list[int]) -> None:
+        data, first_score, results = self.data, len(words) - self.model.players, self.results()
+        for at in range(first_score):
+            words[at] = load(data + 8 * at)
+        for seat in range(self.model.players):
+            words[first_score + seat] = results[seat].score if results else 0
+
+    def same_as(self, other: GameState) -> bool:
+        data = cast(NativeState, other).data
+        return all(load(self.data + at) == load(data + at) for at in range(0, self.model.state_bytes, 8))
+
+    def find(self, text: int, one: int, other: int) -> int:
+        model, offered = self.model, self._list()
+        model.exchange(one, other)
+        model.set(Control.WANTED, text)
+        index = model.answer(model.exports.find, self.data, offered)
+        return NO_STEP if index < 0 else model.offer(index)
+
+    def draw(self, seed: int) -> int:
+        if self.asked != CHANCE:
+            return self.model.offer(seed % self._list())
+        point, index = seed % self._total_weight(), 0
+        while (point := point - load(self.model.parts.weights + 8 * index)) >= 0:
+            index += 1
+        return self.model.offer(index)
+
+    def odds(self, step: int) -> float:
+        if self.asked != CHANCE:
+            return 1 / self._list()
+        model, total, index = self.model, self._total_weight(), 0
+        while not model.steps.holds(step, model.parts.offers + 8 * model.steps.words * index):
+            index += 1
+        return load(model.parts.weights + 8 * index) / total
+
+    def play_watched(self, step: int) -> list[Noticed]:
+        model = self.model
+        model.steps.write(step, model.parts.chosen)
+        model.answer(model.exports.watch, self.data, 0)
+        model.set(Control.WATCHING, 1)
+        self.proceed(self.asked != CHANCE, self.asked == CHANCE, True)
+        model.set(Control.WATCHING, 0)
+        for seat in range(model.players):
+            seen, announced = not load(model.parts.unseen + 8 * seat), load(model.parts.announced + 8 * seat) != 0
+            model.noticed[seat] = Noticed(seen, load(model.parts.heard + 8 * seat), announced)
+        return model.noticed
+
+    def view(self, seat: int) -> int:
+        self.model.set(Control.OBSERVER, seat)
+        return self.model.answer(self.model.exports.view, self.data, self.model.field_bytes // BYTES_IN_A_NANOSECOND)
+
+    def sketch(self, seat: int, buckets: list[int]) -> None:
+        model = self.model
+        model.set(Control.OBSERVER, seat)
+        model.answer(model.exports.sketch, self.data, model.field_bytes // BYTES_IN_A_NANOSECOND + len(buckets))
+        for at in range(len(buckets)):
+            buckets[at] = load(model.parts.sketch + 8 * at)
+
+    def options(self) -> int:
+        offered = self._list()
+        self.model.exchange(0, 0)
+        return self.model.answer(self.model.exports.options, self.data, 2 * offered)
+
+    def proceed(self, decisions: int, chances: int, given: bool, log: list[int] | None = None) -> None:
+        """Plays at most so many steps of each sort, the first of which may be the chosen one."""
+        model = self.model
+        model.listed = 0
+        model.set(Control.GIVEN, given)
+        model.set(Control.DECISIONS, decisions)
+        model.set(Control.CHANCES, chances)
+        model.set(Control.FUEL, FULL_FUEL)
+        stop = int(Stop.YIELDED)
+        while stop == Stop.YIELDED:
+            model.set(Control.EFFORT, EFFORT_PER_CALL)
+            if log is None:
+                call_export(model.exports.advance, self.data, model.workspace)
+            else:
+                self._advance_with(log)
+            stop, left = model.get(Control.STOP), model.get(Control.DECISIONS)
+            effort = EFFORT_PER_CALL - model.get(Control.EFFORT)
+            model.spend(Nanoseconds.CALL + effort // PASSES_IN_A_NANOSECOND + Nanoseconds.DECISION * (decisions - left))
+            decisions = left
+        if stop == Stop.GAVE_UP:
+            raise GaveUp
+        self.asked = FAILED if stop == Stop.FAILED else load(self.data + model.asked_offset, INDEX.size)
+
+    def _advance_with(self, log: list[int]) -> None:
+        model = self.model
+        model.set(Control.RECORDING, 1)
+        model.set(Control.LOGGED, 0)
+        call_export(model.exports.advance, self.data, model.workspace)
+        model.set(Control.RECORDING, 0)
+        for at in range(model.get(Control.LOGGED)):
+            log.append(model.steps.number(model.parts.log + 8 * model.steps.words * at))
+
+    def _fill(self, source: int) -> None:
+        copy_bytes(self.data, source, self.model.state_bytes)
+        if self.model.listed == self.data:
+            self.model.listed = 0
+
+    def _total_weight(self) -> int:
+        return sum(load(self.model.parts.weights + 8 * at) for at in range(self._list()))
+
+    def _seed(self, seed: int) -> None:
+        self.model.set(Control.GENERATOR, seed)
+        self.model.set(Control.SEEDED, 0)
+
+    def _list(self) -> int:
+        """Lists what is on offer in the workspace, and gives the number. Only the interpreter can say why not."""
+        model = self.model
+        if model.listed == self.data:
+            return model.get(Control.OFFERED)
+        if call_export(model.exports.offers, self.data, model.workspace):
+            raise GaveUp
+        offered, model.listed = model.get(Control.OFFERED), self.data
+        model.spend(Nanoseconds.CALL + Nanoseconds.OFFER * offered + model.loop_work())
+        return offered
+
+    def _judge(self, judgement: Judgement) -> list[int] | None:
+        export, numbers = judgement
+        if not self._call_judge(export):
+            return None
+        for at in range(len(numbers)):
+            numbers[at] = load(self.model.parts.row + 8 * at)
+        return numbers
+
+    def _call_judge(self, export: int) -> bool:
+        """Leaves a judgement in the workspace's row. Says whether it had values."""
+        model = self.model
+        stopped = call_export(export, self.data, model.workspace)
+        if stopped and model.get(Control.STOP) == Stop.GAVE_UP:
+            raise GaveUp
+        model.spend(Nanoseconds.CALL + model.loop_work())
+        return not stopped
+
+
+class _GameHeap(Heap):
+    """A heap with the code and the workspace that its model points to, so that those last as long as any proxy."""
+
+    def __init__(self, executable: Executable) -> None:
+        super().__init__()
+        self.executable, self.workspace = executable, MappedMemory(executable.compiled.work_size)
+
+
+class NativeKernels(Kernels):
+    """Compiled kernels, with a heap and a workspace of their own."""
+
+    model: NativeModel
+
+    def __init__(self, executable: Executable, work: WorkCounter) -> None:
+        self._heap, self._work, self._codebook = _GameHeap(executable), work, executable.layout.codebook
+        self._fields = _model_fields(executable, self._heap.workspace.address)
+        self.clear()
+
+    def clear(self) -> None:
+        self._heap.clear()
+        self._heap.workspace.bytes[: 8 * len(Control)] = bytes(8 * len(Control))
+        self.model = model = self.new(NativeModel)
+        for name, value in self._fields.items():
+            setattr(model, name, value)
+        model.steps = self.new(StepTable, self._codebook.size // 8)
+        model.initial = self._heap.copy_in(self._heap.executable.initial)
+        model.limit = int(min((self._work.limit - self._work.spent) / NANOSECOND, _NO_LIMIT))
+        self._spare, self._counted = self._heap.copy_in(bytes(self._codebook.size)), 0
+
+    def new(self, cls: Callable[P, T], /, *arguments: P.args, **named: P.kwargs) -> T:
+        return self._heap.new(cls, *arguments, **named)
+
+    def step(self, code: Code) -> int:
+        self._heap.write(self._spare, self._codebook.records([code]))
+        return self.model.steps.number(self._spare)
+
+    def codes(self, steps: Sequence[int]) -> list[Code]:
+        words = steps if self._codebook.size == 8 else self.model.steps.records
+        codes = self._codebook.codes(struct.pack(f"{len(words)}q", *words))
+        return codes if self._codebook.size == 8 else [codes[step] for step in steps]
+
+    def count_work(self) -> None:
+        before, self._counted = self._counted, self.model.work
+        self._work.spent += (self._counted - before) * NANOSECOND
+
+
+def _model_fields(executable: Executable, workspace: int) -> dict[str, object]:
+    """The fields of a `NativeModel` that are the same each time that it is made."""
+    layout, address, graph = executable.layout, executable.library.address, executable.layout.codebook.graph
+    exports = (name for name in Exports._fields if layout.hides_steps or name not in Exports._field_defaults)
+
+    def judgement(name: str, count: int) -> Judgement:
+        return Judgement(address(name), [0] * count)
+
+    return {
+        "players": graph.players,
+        "state_bytes": executable.compiled.state_size,
+        "field_bytes": min(executable.compiled.state_size, _MAX_FIELD_BYTES),
+        "compiled": True,
+        "simultaneous": [site.simultaneous for site in layout.codebook.sites],
+        "hides_steps": layout.hides_steps,
+        "buckets": layout.vocabulary.buckets,
+        "named": layout.vocabulary.named,
+        "asked_offset": layout.asked,
+        "point_offset": layout.point,
+        "workspace": workspace,
+        "parts": Parts(*(workspace + getattr(layout, name) for name in Parts._fields)),
+        "exports": Exports(*map(address, exports)),
+        "guides": [judgement(f"guide_{at}", graph.players * len(keys)) for at, keys in enumerate(graph.guides)],
+        "teams": judgement("team", graph.players if graph.team else 0),
+        "measures": judgement("measures", layout.measure_columns),
+        "results": [Result(0, False, 0)] * graph.players,
+        "log": [NO_STEP],
+        "noticed": [Noticed(False, 0, False)] * graph.players,
+    }
 
 
 class NativeSimulator:
-    """A `Simulator` on native code. A state that the interpreter has had to make stays with it, as do all after it."""
+    """A `Simulator` on native code."""
 
     engine: Engine = "native"
 
     def __init__(self, graph: Graph, notify: Callable[[str], None] | None = None, games_only: bool = False) -> None:
-        self.graph = graph
-        self.codebook = Codebook(graph)
-        self._machine = Machine(self.codebook, notify, games_only)
-        self._layout = self._machine.layout
-        self.work = WorkCounter()
-        self._followed: tuple[list[Code], State] | None = None
-        stop, data, _ = self._machine.step(self._machine.initial, None)
-        self._start = _NativeState(data, self._machine.asked(data), None) if stop in _AT_REST else None
+        self.graph, self.codebook, self.work = graph, Codebook(graph), WorkCounter()
+        self._executable = Executable(self.codebook, notify, games_only)
 
     @cached_property
     def interpreter(self) -> InterpreterSimulator:
         return InterpreterSimulator(self.graph, self.codebook, self.work)
 
-    def kernels(self) -> KernelRuntime:
-        return NativeRuntime(self._machine, self.work, self._state)
+    def kernels(self) -> Kernels:
+        return NativeKernels(self._executable, self.work)
 
-    def _state(self, data: bytes, steps: Sequence[Code]) -> State:
-        return _NativeState(data, self._machine.asked(data), (None, self.codebook.records(steps)))
-
-    def _interpreted(self, state: State) -> State:
-        """The interpreter's state for one of ours, played on from the last where it can be."""
-        if not isinstance(state, _NativeState):
-            return state
-        steps = self.steps(state)
-        if not self._followed or steps[: len(self._followed[0])] != self._followed[0]:
-            self._followed = [], self.interpreter.start()
-        known, last = self._followed
-        self._followed = steps, self.interpreter.after(last, steps[len(known) :])
-        return self._followed[1]
-
-    def _charge(self, decisions: int = 0, calls: int = 1) -> None:
-        """Counts the work of native code since the last time."""
-        effort, self._machine.effort = self._machine.effort, 0
-        self.work.spend(calls * _CALL_WORK + decisions * _DECISION_WORK + effort * NANOSECOND / PASSES_IN_A_NANOSECOND)
-
-    # Steps
-
-    def start(self) -> State:
-        return self._start or self.interpreter.start()
-
-    def replay(self, steps: Iterable[str], state: State | None = None) -> State:
-        state = state or self.start()
-        for text in steps:
-            state = self.after(state, (self.code(state, text),))
-        return state
-
-    def history(self, state: State) -> History:
-        return self.interpreter.history(self._interpreted(state))
-
-    def code(self, state: State, text: str) -> Code:
-        if isinstance(state, _NativeState):
-            for code in self.moves(state):
-                if self.codebook.text(code) == text:
-                    return code
-        return self.interpreter.code(self._interpreted(state), text)
-
-    def steps(self, state: State) -> list[Code]:
-        if not isinstance(state, _NativeState):
-            return self.interpreter.steps(state)
-        trail, records = state.trail, []
-        while trail:
-            trail, last = trail
-            records.append(last)
-        return self.codebook.codes(b"".join(reversed(records)))
-
-    def moves(self, state: State) -> Sequence[Code]:
-        self._charge()
-        records = self._machine.offers(state.data) if isinstance(state, _NativeState) else None
-        return self.interpreter.moves(self._interpreted(state)) if records is None else self.codebook.codes(records)
-
-    def weights(self, state: State) -> Sequence[int]:
-        if state.asked != CHANCE:
-            return []
-        weights = self._machine.weights(state.data) if isinstance(state, _NativeState) else None
-        return self.interpreter.weights(self._interpreted(state)) if weights is None else weights
-
-    def after(self, state: State, steps: Sequence[Code], seed: int | None = None) -> State:
-        for step in steps[:-1]:
-            state = self._step(state, step, None)
-        if steps or (seed is not None and state.asked == CHANCE):
-            return self._step(state, steps[-1] if steps else None, seed)
-        return state
-
-    def _step(self, state: State, step: Code | None, seed: int | None) -> State:
-        steps = [] if step is None else [step]
-        if isinstance(state, _NativeState):
-            stop, data, log = self._machine.step(state.data, step, seed or 0, 0 if seed is None else STEP_LIMIT)
-            self._charge()
-            if stop in _AT_REST:
-                return _NativeState(data, self._machine.asked(data), (state.trail, log))
-            steps = self.codebook.codes(log) or steps
-        return self.interpreter.after(self._interpreted(state), steps, seed)
-
-    # Judging
-
-    def _judge(self, what: Judgement, state: State, count: int) -> tuple[int, ...] | None:
-        self._charge()
-        return self._machine.judge(what, state.data, count) if isinstance(state, _NativeState) else None
-
-    def result(self, state: State) -> Result:
-        seats = self.graph.players
-        if (row := self._judge("result", state, 3 * seats)) is None:
-            return self.interpreter.result(self._interpreted(state))
-        return Result(row[:seats], tuple(map(bool, row[seats : 2 * seats])), row[2 * seats :])
-
-    def guide(self, state: State) -> Sequence[tuple[int, ...]]:
-        seats, width = self.graph.players, len(self._layout.keys)
-        if (row := self._judge("guide", state, seats * width)) is None:
-            return self.interpreter.guide(self._interpreted(state))
-        return [row[seat * width : (seat + 1) * width] for seat in range(seats)]
-
-    def measures(self, state: State) -> Sequence[Value]:
-        if (row := self._judge("measures", state, self._layout.measure_columns)) is None:
-            return self.interpreter.measures(self._interpreted(state))
-        rules = [rule for rule in self.graph.measures for _ in range(self.graph.players if rule.parameters else 1)]
-        kinds = [bool if rule.result and isinstance(required(rule.result), BoolType) else int for rule in rules]
-        return [None if value == Games.NONE else kind(value) for kind, value in zip(kinds, row, strict=True)]
-
-    def fields(self, state: State) -> Mapping[str, Value]:
-        if not isinstance(state, _NativeState):
-            return self.interpreter.fields(state)
-        return {field.full_name: self._layout.read(state.data, field) for field in self.graph.fields}
-
-    # Many games
-
-    def playouts(self, state: State, count: int, seed: int, decisions: int = STEP_LIMIT) -> Playouts:
-        done = (
-            self._machine.playouts(state.data, count, seed, decisions, STEP_LIMIT)
-            if isinstance(state, _NativeState)
-            else None
-        )
-        self._charge()
-        if done is None:
-            return self.interpreter.playouts(self._interpreted(state), count, seed, decisions)
-        (totals, draws, errors, unfinished), seats = done, self.graph.players
-        return Playouts(totals[:seats], totals[seats : 2 * seats], draws, errors, unfinished, totals[2 * seats :])
+    def _charge(self, nanoseconds: float = 0) -> None:
+        """Counts some work, and that of the game's loops since the last time."""
+        effort, self._executable.effort = self._executable.effort, 0
+        self.work.spend((nanoseconds + effort / PASSES_IN_A_NANOSECOND) * NANOSECOND)
 
     def _games(
         self, seeds: NDArray[np.uint64], limit: int, chances: int, recording: bool
     ) -> tuple[NDArray[np.int64], bytes]:
         """The columns and the log. A game's status may also be `Stop.GAVE_UP`."""
         columns = Games.blank_columns(self.graph, len(seeds))
-        if self._start is None:
+        if not self._executable.starts:
             columns[0] = Stop.GAVE_UP
             return columns, b""
         addresses, limits = (seeds.ctypes.data, columns.ctypes.data), (limit, max(limit, chances))
-        return columns, self._machine.games(self._start.data, *addresses, len(seeds), limits, recording)
+        return columns, self._executable.games(*addresses, len(seeds), limits, recording)
 
     def games(self, seeds: Sequence[int] | NDArray[np.uint64], limit: int = STEP_LIMIT, chances: int = 0) -> Games:
         import numpy as np
 
         array = np.ascontiguousarray(seeds, np.uint64)
-        self._charge(calls=0)
+        self._charge()
         before = self.work.spent
         columns = self._games(array, limit, chances, recording=False)[0]
         given_up = np.flatnonzero(columns[0] == Stop.GAVE_UP)
         for index in given_up:
-            steps = self.codebook.codes(self._games(array[index : index + 1], limit, chances, recording=True)[1])
-            columns[:, index] = self.interpreter.finish(steps, int(array[index]), limit, chances)[1]
-        self._charge(int(columns[1].sum()), calls=0)
-        self.work.spend(len(given_up) * _HANDOVER_WORK)
+            columns[:, [index]] = Games.of(self.codebook, [self.record(array[index], limit, chances)]).columns
+        self._charge(int(columns[1].sum()) * Nanoseconds.DECISION + len(given_up) * Nanoseconds.SLOW_GAME)
         return Games(columns, self.graph.players, self.work.spent - before, len(given_up))
 
-    def record(self, seed: int, limit: int = STEP_LIMIT, chances: int = 0) -> Record:
+    def record(self, seed: int, limit: int = STEP_LIMIT, chances: int = 0) -> GameRecord:
         import numpy as np
 
         columns, log = self._games(np.array([seed], np.uint64), limit, chances, recording=True)
-        stop, steps = int(columns[0, 0]), self.codebook.codes(log)
-        if stop in _AT_REST:
-            return Record(Status(stop), steps, None)
-        return self.interpreter.finish(steps, int(seed), limit, chances)[0]
+        game, steps = Games(columns, self.graph.players), self.codebook.codes(log)
+        if game.status[0] == Stop.PAUSED:
+            return GameRecord(Status.UNFINISHED, steps)
+        if game.status[0] == Stop.OVER:
+            results = map(Result, *(part[0].tolist() for part in (game.places, game.won, game.scores)))
+            return GameRecord(Status.FINISHED, steps, None, list(results), game.raw_measures[0].tolist())
+        return self.interpreter.finish(steps, int(seed), limit, chances)
 
     def review(self, steps: Sequence[Code]) -> Review:
         import numpy as np
 
-        machine, layout, seats = self._machine, self._layout, self.graph.players
+        executable, layout, seats = self._executable, self._executable.layout, self.graph.players
         half = halfway_step(self.codebook, steps)
-        first, second = self.codebook.records(steps[:half]), self.codebook.records(steps[half:])
-        midway = machine.review(machine.begin_review(), first) if self._start else None
-        if midway is None or machine.review(midway, second) is None:
+        if not (executable.begin_review() and executable.review(self.codebook.records(steps[:half]))):
+            return self.interpreter.review(steps)
+        judgement = ("result", seats) if self.graph.rank else ("guide_0", seats * len(self.graph.guide))
+        asked, keys = executable.asked, executable.judge(*judgement)
+        if keys is None or not executable.review(self.codebook.records(steps[half:])):
             return self.interpreter.review(steps)
         topics, sources = len(self.codebook.topics), len(self.codebook.sources)
         offered, taken, gains = (
-            np.frombuffer(machine.bytes_at(offset, 8 * seats * width), np.int64).reshape(seats, width).copy()
+            np.frombuffer(executable.bytes_at(offset, 8 * seats * width), np.int64).reshape(seats, width).copy()
             for offset, width in ((layout.offered, topics), (layout.taken, topics), (layout.gains, sources))
         )
-        return Review(
-            offered, taken, gains, places_at(self, _NativeState(midway, machine.asked(midway), (None, first)))
-        )
+        return Review(offered, taken, gains, halfway_places(self.graph, asked, keys))
 
 
 def generated_code(graph: Graph) -> str:

@@ -19,9 +19,9 @@ from __future__ import annotations
 from array import array
 from collections.abc import Iterator, Sequence
 from enum import IntEnum, auto
-from itertools import product
+from itertools import chain, product
 from math import prod, sqrt
-from typing import NamedTuple, assert_never
+from typing import NamedTuple, assert_never, cast
 
 from rulewright.graph.expressions import Field
 from rulewright.graph.types import Type, item_of, kind_of
@@ -40,7 +40,7 @@ from rulewright.native.formats import (
 )
 from rulewright.native.layout import INDEX, Layout, spans_of
 from rulewright.runtime.model import GameState, kernel
-from rulewright.runtime.simulator import Codebook
+from rulewright.runtime.simulator import Codebook, Kernels
 
 __all__ = ["digest_of"]
 
@@ -74,7 +74,7 @@ class Coding(IntEnum):
     PLACE = auto()  # in the flow, owned by the seat that is asked: the two halves of one word
 
 
-class CellSpec(NamedTuple):
+class Cell(NamedTuple):
     """A part of a snapshot: a value of `size` bytes, or a length of that size and then items of `item_size`.
 
     Its features lie from `row` on, and again from `summed_row`; either may be -1. An item takes `width` rows.
@@ -93,11 +93,34 @@ class CellSpec(NamedTuple):
     item_size: int = 0
 
 
-_SPEC_WORDS = len(CellSpec._fields)
+class Feature(NamedTuple):
+    """An amount, which may be 0, for one row and owner. The owner `players` is nobody."""
+
+    row: int
+    owner: int
+    amount: float
 
 
-class FeatureTable:
-    """Where a game's features lie in a `GameState.snapshot` of so many `words`: its `cells`, one after another."""
+class FeatureTable(NamedTuple):
+    """Where a game's features lie in a `GameState.snapshot` of so many `words`."""
+
+    cells: list[Cell]
+    packed_cells: array[int]  # the same, as native code copies them in fastest
+    words: int
+    rows: int
+
+    @staticmethod
+    def of(codebook: Codebook) -> FeatureTable:
+        plan = _Plan(codebook)
+        return FeatureTable(plan.cells, array("q", chain(*plan.cells)), plan.words, plan.rows)
+
+    def reader(self, kernels: Kernels) -> Features:
+        cells = cast(list[Cell], self.packed_cells) if kernels.model.compiled else self.cells
+        return kernels.new(Features, cells, self.words, self.rows, kernels.model.players)
+
+
+class _Plan:
+    """Gives each of a game's features its cell and its rows."""
 
     def __init__(self, codebook: Codebook) -> None:
         self._layout = layout = Layout(codebook)
@@ -108,18 +131,18 @@ class FeatureTable:
         for field in sorted(self._graph.fields, key=self._cell_count):
             if len(cells) + self._cell_count(field) <= _MAX_CELLS:
                 cells += self._field(field)
-        self.cells = array("q", [word for cell in sorted(cells) for word in cell])
+        self.cells = sorted(cells)
 
     def _reserve(self, rows: int) -> int:
         self.rows += rows
         return self.rows - rows
 
-    def _flow(self, points: int, scores: int) -> Iterator[CellSpec]:
+    def _flow(self, points: int, scores: int) -> Iterator[Cell]:
         """The cells that are in no field."""
         layout, nobody = self._layout, self._graph.players
 
-        def single(offset: int, size: int, coding: Coding, width: int, owner: int, row: int) -> CellSpec:
-            return CellSpec(offset, size, offset + size, Storage.SINGLE, coding, width, owner, row)
+        def single(offset: int, size: int, coding: Coding, width: int, owner: int, row: int) -> Cell:
+            return Cell(offset, size, offset + size, Storage.SINGLE, coding, width, owner, row)
 
         yield single(layout.point, INDEX.size, Coding.MEMBER, points, nobody, self._reserve(points))
         assert layout.point == layout.asked + INDEX.size
@@ -134,7 +157,7 @@ class FeatureTable:
     def _cell_count(self, field: Field) -> int:
         return prod(spans_of(field.axes)) * len(_parts(self._layout.fields[field].format))
 
-    def _field(self, field: Field) -> Iterator[CellSpec]:
+    def _field(self, field: Field) -> Iterator[Cell]:
         place, spans, players = self._layout.fields[field], spans_of(field.axes), self._graph.players
         owning = next((at for at, axis in enumerate(field.axes) if kind_of(axis) is self._graph.seats), None)
         coding, width = self._coding(field.type, owned=owning is not None)
@@ -148,7 +171,7 @@ class FeatureTable:
             row = _NONE if first is None else first + block * self._block_of(field, keys, owning)
             for part in parts:
                 where = (start + part.offset, part.size, start + part.end)
-                yield CellSpec(*where, part.storage, coding, width, owner, row, summed, part.low, part.item_size)
+                yield Cell(*where, part.storage, coding, width, owner, row, summed, part.low, part.item_size)
 
     def _coding(self, type: Type, owned: bool) -> tuple[Coding, int]:
         """How a field's items become features, and the rows that takes."""
@@ -199,50 +222,23 @@ def _parts(format: Format) -> list[_Part]:
 
 
 @kernel
-class Cell:
-    """A `CellSpec`, read from a table."""
-
-    offset: int
-    size: int
-    end: int
-    storage: int
-    coding: int
-    width: int
-    owner: int
-    row: int
-    summed_row: int
-    low: int
-    item_size: int
-
-    def __init__(self, table: list[int], at: int) -> None:
-        self.offset, self.size, self.end, self.storage = table[at], table[at + 1], table[at + 2], table[at + 3]
-        self.coding, self.width, self.owner, self.row = table[at + 4], table[at + 5], table[at + 6], table[at + 7]
-        self.summed_row, self.low, self.item_size = table[at + 8], table[at + 9], table[at + 10]
-
-
-@kernel
 class Features:
-    """The features of a snapshot, or how they differ from another's: an amount for each of some rows and owners.
-
-    The owner `players` is nobody. An amount may be 0.
-    """
+    """Reads the features of a snapshot, or how they differ from another's, into `found`."""
 
     words: int
     row_count: int
-    rows: list[int]
-    owners: list[int]
-    amounts: list[float]
+    found: list[Feature]
     _players: int
     _cells: list[Cell]
     _first_cell: list[int]
     """For each word, the first cell that ends after its start."""
     _places: list[int]
-    """For each row and owner, its place in the lists; or -1."""
+    """For each row and owner, its place in `found`; or -1."""
 
-    def __init__(self, table: list[int], words: int, rows: int, players: int) -> None:
+    def __init__(self, cells: list[Cell], words: int, rows: int, players: int) -> None:
         self.words, self.row_count, self._players = words, rows, players
-        self.rows, self.owners, self.amounts, self._places = [], [], [], [-1] * (rows * (players + 1))
-        self._cells = [Cell(table, at) for at in range(0, len(table), _SPEC_WORDS)]
+        self.found, self._places = [], [-1] * (rows * (players + 1))
+        self._cells = cells
         self._first_cell, cell = [0] * words, 0
         for word in range(words):
             while cell < len(self._cells) and self._cells[cell].end <= 8 * word:
@@ -275,11 +271,9 @@ class Features:
                     at += 1
 
     def _clear(self) -> None:
-        for at, row in enumerate(self.rows):
-            self._places[row * (self._players + 1) + self.owners[at]] = -1
-        self.rows.clear()
-        self.owners.clear()
-        self.amounts.clear()
+        for feature in self.found:
+            self._places[feature.row * (self._players + 1) + feature.owner] = -1
+        self.found.clear()
 
     def _add_cell(self, cell: Cell, snapshot: list[int], sign: float) -> None:
         value = _number(snapshot, cell.offset, cell.size)
@@ -327,14 +321,12 @@ class Features:
             self._add(cell.summed_row + column, owner, amount)
 
     def _add(self, row: int, owner: int, amount: float) -> None:
-        feature = row * (self._players + 1) + owner
-        if self._places[feature] >= 0:
-            self.amounts[self._places[feature]] += amount
-            return
-        self._places[feature] = len(self.rows)
-        self.rows.append(row)
-        self.owners.append(owner)
-        self.amounts.append(amount)
+        index = row * (self._players + 1) + owner
+        if (place := self._places[index]) >= 0:
+            self.found[place] = Feature(row, owner, self.found[place].amount + amount)
+        else:
+            self._places[index] = len(self.found)
+            self.found.append(Feature(row, owner, amount))
 
 
 def _number(snapshot: list[int], offset: int, size: int) -> int:

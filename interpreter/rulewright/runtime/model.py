@@ -1,45 +1,56 @@
-"""The forward model: a game as a search sees it, in kernels that run on either executor.
+"""The one interface to a game in play: `GameState` and `ForwardModel`, which each executor implements.
 
-Algorithms are written against `ForwardModel` and `GameState`, in the subset of Python that docs/backend.md lists. On
-native code they are compiled, and on the interpreter the same source runs as it is.
+Algorithms on it are kernels, in the subset of Python that docs/backend.md lists. On native code they are compiled, and
+on the interpreter the same source runs as it is. Seats count from 0 here. For text, worded errors or undo, use
+`History`.
 """
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from typing import NamedTuple
 
 from rulewright.native.kernels import kernel, scratch, unchecked
 from rulewright.native.vocabulary import COPIES
 
 __all__ = ["COPIES", "kernel", "scratch", "unchecked"]
 
-FAILED = -3
-"""Who is asked once the rules have failed, beside `CHANCE` and `OVER`."""
+CHANCE, OVER, FAILED = -1, -2, -3
+"""Who is asked when no seat is: at a chance step, at the end, and once the rules have failed."""
 NO_STEP = -1
+STEP_LIMIT = 100_000
+"""A random game is unfinished once it would pass this many decisions, or this many chance steps."""
 
 
 class GaveUp(Exception):
     """A step that native code has no room or fuel for. The interpreter must do that work again."""
 
 
-@kernel
-class Trace:
-    """Room for what each seat notices of one step: whether it has `seen` it, and a hash of what it has `heard`.
+class Result(NamedTuple):
+    """One seat's result. Until the game is over, its place and score are as `rank` stands, and it has not won."""
 
-    `announced` tells of each seat whether its last move, which it made at an `ask each`, has now been told to all.
+    place: int
+    won: bool
+    score: int
+
+
+class Noticed(NamedTuple):
+    """What one seat notices of a step: whether it has `seen` the step, and a hash of what it has `heard`.
+
+    `announced` is whether its own last move, which it made at an `ask each`, has now been told to all.
     """
 
-    seen: list[bool]
-    heard: list[int]
-    announced: list[bool]
-
-    def __init__(self, players: int) -> None:
-        self.seen, self.heard, self.announced = [True] * players, [0] * players, [False] * players
+    seen: bool
+    heard: int
+    announced: bool
 
 
 @kernel
 class GameState(ABC):
-    """A position, which changes as it is played. A step is a number that means the same throughout one model."""
+    """A position, which changes as it is played. A step is a number that means the same throughout one model.
+
+    What is given for each seat is in a list of the model's, which the same call on any state may overwrite.
+    """
 
     asked: int
     """The seat to decide, counted from 0; or `CHANCE`, `OVER` or `FAILED`."""
@@ -67,23 +78,28 @@ class GameState(ABC):
         """Takes one step at random, and gives it."""
 
     @abstractmethod
-    def play_on(self, seed: int, decisions: int) -> None:
-        """Plays at random, and stops at the decision after so many. With 0, it only settles chance."""
+    def play_on(self, seed: int, decisions: int, log: list[int] | None = None) -> None:
+        """Plays at random up to the decision after so many, and adds the steps to a log. With 0, it settles chance."""
 
     @abstractmethod
     def site(self) -> int:
         """The number of the pending step's first site, as the codebook has it."""
 
     @abstractmethod
-    def guide(self, keys: list[int], named: int = 0) -> bool:
-        """Fills in each seat's keys, seat after seat, and says whether they had values.
-
-        They are those of a named guide, counted from 1; or else of `guide`, or else of `rank`.
-        """
+    def results(self) -> list[Result]:
+        """Each seat's result. It is empty where `rank` has no value, which cannot be once the game is over."""
 
     @abstractmethod
-    def result(self, row: list[int]) -> None:
-        """Fills in each seat's place, then whether each won, then their scores. The game must be over."""
+    def guide(self, number: int) -> list[int] | None:
+        """Each seat's keys in turn, by one of `Graph.guides`; None if the rules fail."""
+
+    @abstractmethod
+    def teams(self) -> list[int] | None:
+        """Each seat's key by `Graph.team`, which the game must have; None if the rules fail."""
+
+    @abstractmethod
+    def measures(self) -> list[int] | None:
+        """The measures, as `Games.columns` has them; None if the rules fail."""
 
     @abstractmethod
     def snapshot(self, words: list[int]) -> None:
@@ -111,8 +127,8 @@ class GameState(ABC):
         """The probability that `draw` gives a step that is on offer."""
 
     @abstractmethod
-    def play_watched(self, step: int, trace: Trace) -> None:
-        """As `play`, and fills in what each seat notices."""
+    def play_watched(self, step: int) -> list[Noticed]:
+        """As `play`, and gives what each seat notices. That means nothing if the rules fail."""
 
     @abstractmethod
     def view(self, seat: int) -> int:
@@ -131,24 +147,14 @@ class GameState(ABC):
 
 
 @kernel
-class Guide:
-    """What judges unfinished games: its `number` for `GameState.guide`, and how many `keys` it gives each seat."""
-
-    number: int
-    keys: int
-
-    def __init__(self, number: int, keys: int) -> None:
-        self.number, self.keys = number, keys
-
-
-@kernel
 class ForwardModel(ABC):
-    """One game. A seat has so many `keys`, and a state takes about `state_bytes`."""
+    """One game, of which a state takes about `state_bytes`."""
 
     players: int
-    keys: int
     state_bytes: int
     compiled: bool
+    simultaneous: list[bool]
+    """Whether each site is in an `ask each`."""
     hides_steps: bool
     buckets: int
     named: int

@@ -1,12 +1,12 @@
-"""The `Simulator` protocol over both executors: what bots search with, and what plays games in bulk.
+"""What is about a whole game and not a position: its codes, its count of work, games in bulk, and making kernels.
 
 Seats count from 0 here. A seed is a whole number from 0 to 2**64 - 1. The executors agree on codes, moves and results,
-but each makes its own random choices from a seed. A simulator serves one thread at a time.
+but each makes its own random choices from a seed.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from enum import IntEnum
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, ParamSpec, Protocol, TypeVar
@@ -16,18 +16,17 @@ from attrs import frozen
 from rulewright.diagnostics import PlayError
 from rulewright.native.codes import Codebook, Topic
 from rulewright.native.formats import NO_NUMBER
+from rulewright.runtime.model import STEP_LIMIT, ForwardModel, Result
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
     from rulewright.graph.game import Graph
-    from rulewright.graph.types import Value
-    from rulewright.runtime.history import History
-    from rulewright.runtime.model import ForwardModel, GameState
+    from rulewright.runtime.interpreted import InterpreterSimulator
     from rulewright.runtime.work import WorkCounter
 
-__all__ = ["Codebook", "Topic"]  # Steps are coded as native code has them, on either executor.
+__all__ = ["STEP_LIMIT", "Codebook", "Topic"]  # Either executor codes steps as native code has them.
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -36,45 +35,6 @@ Engine = Literal["native", "interpreter"]
 Code = int
 """A move or chance outcome. It means the same step in every state, process and executor; it may exceed 64 bits."""
 
-CHANCE = -1
-OVER = -2
-
-STEP_LIMIT = 100_000
-"""A random game is unfinished once it would pass this many decisions, or this many chance steps."""
-
-
-class State(Protocol):
-    """A position and the steps that led to it. It never changes, so there is no need to copy one."""
-
-    @property
-    def asked(self) -> int:
-        """The seat to decide, `CHANCE` or `OVER`."""
-
-
-class Result(NamedTuple):
-    """Each seat's result. Until the game is over, places and scores are as `rank` stands, and nobody has won."""
-
-    places: tuple[int, ...]
-    won: tuple[bool, ...]
-    scores: tuple[int, ...]
-
-
-class Playouts(NamedTuple):
-    """Totals over some playouts. One that is cut short is won by those who lead by `guide`, and drawn without keys."""
-
-    wins: Sequence[float]
-    """For each seat, a shared win being split."""
-    values: Sequence[float]
-    """For each seat, its first key of `guide` where the playout stopped; 0 without keys."""
-    draws: int
-    """Playouts that nobody won."""
-    errors: int
-    """Playouts in which the rules failed. They add to nothing else."""
-    unfinished: int
-    """Playouts that were cut short."""
-    scores: Sequence[float]
-    """For each seat, its score in the playouts that finished."""
-
 
 class Status(IntEnum):
     FINISHED = 0
@@ -82,12 +42,29 @@ class Status(IntEnum):
     ERROR = 2
 
 
+class GameRecord(NamedTuple):
+    """One game. After an error, the last of the `steps` is the one that failed, if a step did.
+
+    If a bot met the error while it looked ahead, the steps are those of the line that it had in mind.
+    """
+
+    status: Status
+    steps: Sequence[Code]
+    error: PlayError | None = None
+    results: Sequence[Result] = ()
+    measures: Sequence[int] = ()
+    trials: Sequence[tuple[int, int, int]] = ()
+    """For a game with randomised trials, their log."""
+    blind_moves: int = 0
+    """The moves that bots made at random, as they found no world that fits what they had observed."""
+
+
 @frozen(eq=False)
 class Games:
     """The results of many games, a row for each. Results and measures are 0 unless the game is finished."""
 
     columns: NDArray[np.int64]
-    """All of the below, a column after another, with `NONE` for a measure that is none."""
+    """All of the below, a column after another. A measure that is none is `NONE`."""
     players: int
     work: float = 0
     slow: int = 0
@@ -101,6 +78,16 @@ class Games:
 
         measures = sum(graph.players if measure.parameters else 1 for measure in graph.measures)
         return np.empty((2 + 3 * graph.players + measures, count), np.int64)
+
+    @staticmethod
+    def of(codebook: Codebook, records: Sequence[GameRecord]) -> Games:
+        columns = Games.blank_columns(codebook.graph, len(records))
+        columns.fill(0)
+        for row, record in zip(columns.T, records, strict=True):
+            by_seat = (value for part in zip(*record.results, strict=True) for value in part)
+            numbers = [record.status, sum(map(codebook.is_move, record.steps)), *by_seat, *record.measures]
+            row[: len(numbers)] = numbers
+        return Games(columns, codebook.graph.players)
 
     @property
     def status(self) -> NDArray[np.int64]:
@@ -125,27 +112,16 @@ class Games:
     def scores(self) -> NDArray[np.int64]:
         return self._by_seat(2)
 
+    @property
+    def raw_measures(self) -> NDArray[np.int64]:
+        return self.columns[2 + 3 * self.players :].T
+
     @cached_property
     def measures(self) -> NDArray[np.float64]:
-        """The measures, as `Simulator.measures` orders them. A bool is 0 or 1, a member its index, and none NaN."""
+        """Each measure in turn, for each seat if it takes one. A bool is 0 or 1, a member its index, none NaN."""
         import numpy as np
 
-        measures = self.columns[2 + 3 * self.players :].T
-        return np.where(measures == Games.NONE, np.nan, measures)
-
-
-class Record(NamedTuple):
-    """One game. After an error, the last of the `steps` is the one that failed, if a step did."""
-
-    status: Status
-    steps: Sequence[Code]
-    error: PlayError | None
-    row: Sequence[int] = ()
-    """For a finished game between bots, its `final_row`."""
-    trials: Sequence[int] = ()
-    """For a game with randomised trials, their log."""
-    blind_moves: int = 0
-    """The moves that bots made at random, as they found no world that fits what they had observed."""
+        return np.where(self.raw_measures == Games.NONE, np.nan, self.raw_measures)
 
 
 @frozen(eq=False)
@@ -162,33 +138,33 @@ class Review:
     """The places by `rank`, or else by `guide`, after half of the decisions; None without keys, or if they fail."""
 
 
-class KernelRuntime(Protocol):
-    """Where kernels are made, for one forward model. It serves one thread at a time."""
+class Kernels:
+    """Where kernels are made, for one forward model. Here they are plain Python objects, and a step is its code."""
 
-    @property
-    def model(self) -> ForwardModel: ...
+    def __init__(self, model: ForwardModel) -> None:
+        self.model = model
 
     def new(self, cls: Callable[P, T], /, *arguments: P.args, **named: P.kwargs) -> T:
         """An object of a kernel class. In native code it is a proxy, and lists are copied on their way."""
+        return cls(*arguments, **named)
 
     def step(self, code: Code) -> int:
-        """The model's step for a simulator's code."""
+        """The model's step for a code."""
+        return code
 
     def codes(self, steps: Sequence[int]) -> list[Code]:
-        """The simulator's codes for some of the model's steps."""
-
-    def state(self, state: GameState, codes: Sequence[Code]) -> State:
-        """The simulator's state for one of the model's that has not failed, given the steps that led to it."""
+        """The codes for some of the model's steps."""
+        return list(steps)
 
     def count_work(self) -> None:
-        """Adds the work since the last time to the simulator's counter."""
+        """Adds to the simulator's counter whatever work it has not yet been told of."""
 
     def clear(self) -> None:
-        """Frees every object, and makes a new model."""
+        """Frees every object that is not Python's to free, after which `model` may be a new one."""
 
 
 class Simulator(Hashable, Protocol):
-    """A fast way to run one game. A step that is not on offer raises `IllegalMove`, and failing rules `PlayError`."""
+    """One game on one executor. It serves one thread at a time, as do its kernels."""
 
     @property
     def graph(self) -> Graph: ...
@@ -206,52 +182,11 @@ class Simulator(Hashable, Protocol):
         """The work that it has done. Past the counter's limit, whatever works raises `OutOfWork`."""
 
     @property
-    def interpreter(self) -> Simulator:
+    def interpreter(self) -> InterpreterSimulator:
         """The same game on the interpreter, with the same codes and the same counter of work."""
 
-    def kernels(self) -> KernelRuntime:
+    def kernels(self) -> Kernels:
         """A new place to run kernels on this game, of the classes that have been imported so far."""
-
-    def start(self) -> State:
-        """The first step of the game, which may be chance."""
-
-    def replay(self, steps: Iterable[str], state: State | None = None) -> State:
-        """The state after moves and chance outcomes given as text, from `state` or else from the start."""
-
-    def history(self, state: State) -> History:
-        """The same point as the interpreter has it."""
-
-    def code(self, state: State, text: str) -> Code:
-        """The step on offer that is written so."""
-
-    def steps(self, state: State) -> list[Code]:
-        """All the moves and chance outcomes since the start."""
-
-    def moves(self, state: State) -> Sequence[Code]:
-        """The legal moves or the distinct chance outcomes, in the order of `Match.moves`."""
-
-    def weights(self, state: State) -> Sequence[int]:
-        """At a chance step, how many copies of each of `moves` there are to draw."""
-
-    def after(self, state: State, steps: Sequence[Code], seed: int | None = None) -> State:
-        """The state after some steps. With a seed, chance is then settled at random, up to the next decision.
-
-        So `after(state, (), seed)` only settles. Past `STEP_LIMIT` chance steps in a row, chance is still asked.
-        """
-
-    def result(self, state: State) -> Result: ...
-
-    def guide(self, state: State) -> Sequence[tuple[int, ...]]:
-        """For each seat, the keys of `guide`, or else of `rank`; empty tuples if the game has neither."""
-
-    def measures(self, state: State) -> Sequence[Value]:
-        """The value of each of `graph.measures` in turn; for one that takes a player, a value for each seat."""
-
-    def fields(self, state: State) -> Mapping[str, Value]:
-        """Every field by its full name, hidden or not, as the graph holds values."""
-
-    def playouts(self, state: State, count: int, seed: int, decisions: int = STEP_LIMIT) -> Playouts:
-        """Plays on from a state `count` times, uniformly at random, each time for at most so many decisions."""
 
     def games(self, seeds: Sequence[int] | NDArray[np.uint64], limit: int = STEP_LIMIT, chances: int = 0) -> Games:
         """Plays a uniformly random game for each seed, which alone decides it. Seeds may be consecutive numbers.
@@ -259,32 +194,11 @@ class Simulator(Hashable, Protocol):
         A game may take `limit` decisions, and as many chance steps, or `chances` if that is more.
         """
 
-    def record(self, seed: int, limit: int = STEP_LIMIT, chances: int = 0) -> Record:
+    def record(self, seed: int, limit: int = STEP_LIMIT, chances: int = 0) -> GameRecord:
         """The game that `games` plays for this seed, step by step."""
 
     def review(self, steps: Sequence[Code]) -> Review:
         """Replays a game from the start, listing every legal move: several times slower than playing it."""
-
-
-def places_by(keys: Sequence[tuple[int, ...]]) -> tuple[int, ...]:
-    return tuple(1 + sum(other > own for other in keys) for own in keys)
-
-
-def failed_game(simulator: Simulator, error: PlayError) -> Record:
-    """The record of the game that an error ended."""
-    codes: list[Code] = []
-    if error.moves:
-        state = simulator.start()
-        for text in error.moves:
-            state = simulator.after(state, codes[-1:])
-            codes.append(simulator.code(state, text))
-    return Record(Status.ERROR, codes, error)
-
-
-def final_row(simulator: Simulator, state: State) -> list[int]:
-    """A finished game's results and measures, as `Games.columns` has them."""
-    measures = [Games.NONE if value is None else value for value in simulator.measures(state)]
-    return [*(value for column in simulator.result(state) for value in column), *measures]
 
 
 def halfway_step(codebook: Codebook, steps: Sequence[Code]) -> int:
@@ -293,15 +207,14 @@ def halfway_step(codebook: Codebook, steps: Sequence[Code]) -> int:
     return decisions[len(decisions) // 2] if decisions else 0
 
 
-def places_at(simulator: Simulator, state: State) -> tuple[int, ...] | None:
-    """`Review.halfway`, from the state after `halfway_step` steps."""
-    graph = simulator.graph
-    if state.asked < 0 or not (graph.rank or graph.guide):
+def halfway_places(graph: Graph, asked: int, keys: Sequence[int] | None) -> tuple[int, ...] | None:
+    """`Review.halfway`, from each seat's keys in turn after `halfway_step` steps: its place, or else its `guide`."""
+    if asked < 0 or not keys:
         return None
-    try:
-        return simulator.result(state).places if graph.rank else places_by(simulator.guide(state))
-    except PlayError:
-        return None
+    if graph.rank:
+        return tuple(keys)
+    rows = [keys[at : at + len(graph.guide)] for at in range(0, len(keys), len(graph.guide))]
+    return tuple(1 + sum(list(other) > list(own) for other in rows) for own in rows)
 
 
 def simulator(

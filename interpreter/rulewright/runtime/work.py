@@ -15,8 +15,40 @@ SECOND = 1e9 * NANOSECOND
 """The work that a nominal core does in that time."""
 PASSES_IN_A_NANOSECOND = 2
 """Of a game's loops, in native code. Games were measured at from 1 to 7."""
+BYTES_IN_A_NANOSECOND = 8
+"""Of a state, as a view of it is hashed."""
+PYTHON_SLOWDOWN = 100
+"""How many times as long as compiled code a kernel takes in Python."""
 
-# What a step costs besides its rules, and each move or outcome that it lists.
+
+class Nanoseconds:
+    """What each piece of work takes on a nominal core."""
+
+    # Native code, besides the passes of its loops
+    CALL = 30  # of an export, by a kernel
+    QUERY = 5  # of an export that only hashes or looks up
+    DECISION = 25
+    OFFER = 10  # listing one step
+    SLOW_GAME = 2_000_000_000  # one that native code gives up, or that runs into a limit on work
+
+    # Bots
+    GREEDY_MOVE = 40
+    TRIAL_MOVE = 30
+    TREE_NODE = 25  # on an iteration's path
+    INFORMATION_SET = 50  # the same
+    ITERATION = 300  # a usual one, besides its rollout
+    HIDDEN_ITERATION = 2_500  # which also plays its way down from the root
+    NETWORK_SEAT = 60
+    NETWORK_FEATURE = 22
+    TRAINING_GAME = 20_000
+
+    # Python, in a run of games between bots
+    GAME = 300_000  # to seat the bots, and to tally the result
+    REVIEWED_DECISION = 4_000  # besides two playings of it
+    USER_DECISION = 500_000  # a guess, as a user's bot is not run to find out
+
+
+# The work of a step on the interpreter besides its rules, and of each move or outcome that it lists.
 _STEP_WORK = 400
 _MOVE_WORK = 25
 _OUTCOME_WORK = 8

@@ -109,7 +109,7 @@ class Session:
     def _start(self, match: Match, seats: Sequence[str], record: Record) -> None:
         self.match, self.record = match, record
         self.seats = dict(zip(match.game.graph.seats.members, seats, strict=True))
-        self._bots: dict[tuple[str, str], Seat] = {}
+        self.renew_bots()
         self._kept: object = None
         self._go_to(match.latest)
 
@@ -144,6 +144,10 @@ class Session:
     def skips_forced(self) -> bool:
         """Whether a person's lone legal move plays itself."""
         return False
+
+    def renew_bots(self) -> None:
+        """Makes the bots start afresh, so that they also report again what errors they meet."""
+        self._bots: dict[tuple[str, str], Seat] = {}
 
     def bot(self, player: str, name: str) -> Seat:
         """The bot of that name in a player's seat, which stays the same for the whole match."""

@@ -13,7 +13,7 @@ from typing import TypeVar
 from rulewright.bots.agent import ScoredMove
 from rulewright.bots.registry import DEFAULT_BOT
 from rulewright.bots.seats import Seat
-from rulewright.diagnostics import Error
+from rulewright.diagnostics import Error, LookaheadError
 from rulewright.graph.values import Json
 from rulewright.session.game import Game
 from rulewright.session.reloading import RulesWatcher
@@ -38,7 +38,7 @@ class Room:
         self._pace = pace
         self._changed = asyncio.Event()
         self._thinking = asyncio.Lock()
-        self._hint: tuple[str, list[ScoredMove[str]]] | None = None
+        self._hint: tuple[str, list[ScoredMove]] | None = None
         self._closed = False
         table.on_change = self._wake
 
@@ -68,7 +68,7 @@ class Room:
             self._wake()
         return self.revisions.latest.game if self.revisions.latest else None
 
-    async def hint(self) -> list[ScoredMove[str]]:
+    async def hint(self) -> list[ScoredMove]:
         stamp = self.table.stamp
         async with self._thinking:
             if stamp == self.table.stamp and not (self._hint and self._hint[0] == stamp):
@@ -97,6 +97,9 @@ class Room:
                 advice, _ = await asyncio.gather(self._advice(bot), asyncio.sleep(self._pace))
                 if turn == self._turn():
                     table.play(advice[0].move)
+            except LookaheadError as error:
+                table.caution = f"A bot met an error, and shuns the lines that fail.\n{table.failure(error)}"
+                self._wake()
             except Error as error:
                 if turn == self._turn():
                     reason = str(error) if isinstance(error, Refused) else table.failure(error)
@@ -107,7 +110,7 @@ class Room:
         """What must stay the same while a bot thinks, for its move to be played."""
         return self.table.stamp, self.table.seats.get(self.table.match.asked or "")
 
-    def _advice(self, bot: Seat) -> Awaitable[list[ScoredMove[str]]]:
+    def _advice(self, bot: Seat) -> Awaitable[list[ScoredMove]]:
         return _in_thread(partial(bot.advise, self.table.match.history, self.table.match.seed))
 
 

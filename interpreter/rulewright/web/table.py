@@ -64,6 +64,8 @@ class HostedTable(Session):
         self.notice: tuple[str, str] | None = None
         self.report: ReplayReport | None = None
         self.trouble: str | None = None
+        self.caution: str | None = None
+        """An error that has not stopped the game. It is shown until a person next moves."""
         self.stamps: list[str] = []
         self._stamped: Entry | None = None
         super().__init__(match, seats, origin, store, warn, record)
@@ -98,6 +100,7 @@ class HostedTable(Session):
 
     def choose(self, player: str, move: str) -> None:
         super().choose(player, move)
+        self.caution = None
         self._publish()
 
     def failure(self, error: Error) -> str:

@@ -74,7 +74,7 @@ def view(visitor: Visitor, log_length: int | None, revision: Revision | None) ->
         },
         "notice": table.notice and {"id": table.notice[0], "text": table.notice[1]},
         "report": _report(table.report, visitor.viewer) if table.report and is_host else None,
-        "trouble": table.trouble,
+        "trouble": table.trouble or table.caution,
         "unsaved": table.unsaved and is_host,
         # A broken edit is the host's business alone.
         "revision": {"id": revision.id, "mistakes": revision.mistakes}

@@ -21,7 +21,7 @@ from rulewright.runtime.simulator import STEP_LIMIT
 class Study:
     """A finished run, analysed. `panel` has the versions as each bot played them, of which the first is reported.
 
-    `command` repeats it, and `save_command` gives the one that saves a game of it.
+    `command` repeats it, and `advice` tells how to see a game of it, in a line that may be empty.
     """
 
     panel: Sequence[Sequence[Results]]
@@ -29,10 +29,11 @@ class Study:
     verdicts: Sequence[ThresholdResult]
     run: RunResult
     command: str
-    save_command: Callable[[Plan, int], str | None]
+    advice: Callable[[Plan, int], str]
     extra: Sequence[tuple[Results, str]] = ()
     """Further games that are accounted for, with the words that tell them from the others."""
     lone: bool = False
+    tournament_failure: str | None = None
 
     @staticmethod
     def of(
@@ -40,10 +41,10 @@ class Study:
         run: RunResult,
         thresholds: Sequence[Threshold],
         command: str,
-        save_command: Callable[[Plan, int], str | None],
+        advice: Callable[[Plan, int], str],
     ) -> Study:
         found = differences(*panel)
-        return Study(panel, found, [judge(each, panel, found) for each in thresholds], run, command, save_command)
+        return Study(panel, found, [judge(each, panel, found) for each in thresholds], run, command, advice)
 
     @property
     def versions(self) -> Sequence[Results]:
@@ -53,7 +54,7 @@ class Study:
     def failed(self) -> bool:
         """Whether the rules failed in a game that is accounted for, or a threshold did."""
         errors = any(version.tally.errors for version, _ in self._each_played())
-        return errors or any(each.outcome != "passed" for each in self.verdicts)
+        return errors or bool(self.tournament_failure) or any(each.outcome != "passed" for each in self.verdicts)
 
     @property
     def bots(self) -> list[str]:
@@ -78,6 +79,8 @@ class Study:
         if self.run.stopped:
             played, planned = sum(each.games for each in self.run.tallies), sum(each.games for each in self.run.plans)
             yield f"The run was stopped after {played:,} of its {counted(planned, 'game')}."
+        if self.tournament_failure:
+            yield "The rules failed in the tournament that chose the bots; the error is below."
         if self.lone:
             yield f"This rests on {self.bots[0]}: no unlike bot was competent and quick enough (see --confirm-with)."
         for version, where in self._each_played():
@@ -126,13 +129,11 @@ class Study:
                 place = re.search(r"-->.*", message or "")
                 if (key := place[0] if place else message) not in seen:
                     seen.add(key)
-                    yield f"Game {number}{where}: {message}{self._advice(version, number)}"
+                    yield f"Game {number}{where}: {message}{self.advice(version.plan, number)}"
             for number in version.tally.first_unfinished[:1]:
-                yield f"Game {number}{where} did not finish.{self._advice(version, number)}"
-
-    def _advice(self, version: Results, number: int) -> str:
-        command = self.save_command(version.plan, number)
-        return f"\nTo save it: {command}" if command else ""
+                yield f"Game {number}{where} did not finish.{self.advice(version.plan, number)}"
+        if self.tournament_failure:
+            yield self.tournament_failure
 
     def method(self) -> Iterator[str]:
         yield "Figures in brackets are 95% intervals. A shared win is split among the winners."

@@ -138,11 +138,6 @@ class Num:
             return self
         return self._arithmetic("and", self.code.num(mask), (0, mask))
 
-    def over(self, divisor: Num) -> str:
-        """The quotient, as a floating-point operand with its type."""
-        above, below = (self.code.pure(f"sitofp i64 {number.ref} to double") for number in (self, divisor))
-        return "double " + self.code.pure(f"fdiv double {above}, {below}")
-
     def min(self, operand: Num | int) -> Num:
         other = self.code.num(operand)
         return (self <= other).select(self, other).known(ANY[0], min(self.high, other.high))

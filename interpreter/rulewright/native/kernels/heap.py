@@ -17,6 +17,7 @@ from typing import Any, ParamSpec, TypeVar, cast
 
 from rulewright.native import cache as disk
 from rulewright.native import jit
+from rulewright.native.executable import MappedMemory
 from rulewright.native.kernels import KERNELS
 from rulewright.native.kernels.layout import (
     CAPACITY,
@@ -38,7 +39,6 @@ from rulewright.native.kernels.layout import (
     symbol_of,
     words_of,
 )
-from rulewright.native.machine import MappedMemory
 
 P = ParamSpec("P")
 T = TypeVar("T")

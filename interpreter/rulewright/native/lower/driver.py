@@ -37,10 +37,8 @@ class Driver:
         self._proceed = unmetered(self._write_proceed())
         self.list_offers = unmetered(self._write_list())
         self.result = unmetered(results.write_result(program))
-        self.guide = unmetered(results.write_guide(program, self.layout.keys))
-        self.named_guides = [
-            unmetered(results.write_guide(program, keys)) for keys in program.graph.named_guides.values()
-        ]
+        self.guides = [unmetered(results.write_guide(program, keys)) for keys in program.graph.guides]
+        self.team = unmetered(results.write_guide(program, [program.graph.team] if program.graph.team else []))
         self.measures = unmetered(results.write_measures(program))
 
     def asked(self, code: FunctionBuilder) -> Num:

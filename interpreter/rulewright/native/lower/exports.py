@@ -11,9 +11,9 @@ from rulewright.graph import call_graph
 from rulewright.native.control import Control, Stop
 from rulewright.native.formats import NUMBER
 from rulewright.native.ir.builder import FunctionBuilder
-from rulewright.native.layout import GAMES_ONLY_EXPORTS, Layout
+from rulewright.native.layout import Layout
 from rulewright.native.lower import observation, randomness, review
-from rulewright.native.lower.batches import BatchExports
+from rulewright.native.lower.batches import write_games
 from rulewright.native.lower.driver import Driver, refuel, stopped_by
 from rulewright.native.lower.program import Program
 from rulewright.native.lower.records import Records
@@ -38,26 +38,23 @@ def write_program(layout: Layout, has_bmi2: bool) -> GeneratedCode:
         elif not program.inlined(routine):
             program.rule(routine)
     driver = Driver(program)
-    stepping, batches = StepExports(driver), BatchExports(driver)
+    stepping = StepExports(driver)
     writers: dict[str, Callable[[FunctionBuilder], None]] = {
-        "offers": lambda code: code.call(driver.list_offers),
-        "result": lambda code: driver.judge(code, driver.result),
-        "guide": lambda code: driver.judge(code, driver.guide),
-        "measures": lambda code: driver.judge(code, driver.measures),
-        "step": stepping.step,
         "advance": stepping.advance,
-        "begin_review": stepping.begin_review,
-        "review": stepping.review,
-        "games": batches.games,
-        "playouts": batches.playouts,
-        "topics": lambda code: review.list_topics(program, code),
+        "games": partial(write_games, driver),
     }
-    for number, function in enumerate(driver.named_guides, 1):
-        writers[f"guide_{number}"] = partial(driver.judge, function=function)
+    if not layout.games_only:
+        judges = {"result": driver.result, "measures": driver.measures, "team": driver.team}
+        judges |= {f"guide_{number}": function for number, function in enumerate(driver.guides)}
+        writers |= {name: partial(driver.judge, function=function) for name, function in judges.items()}
+        writers |= {
+            "offers": lambda code: code.call(driver.list_offers),
+            "topics": partial(review.list_topics, program),
+            "begin_review": stepping.begin_review,
+            "review": stepping.review,
+        }
     if layout.hides_steps:
         writers |= observation.ObservationExports(program).writers()
-    if layout.games_only:
-        writers = {name: writers[name] for name in GAMES_ONLY_EXPORTS}
     for name, write in writers.items():
         code = FunctionBuilder(program.module)
         write(code)
@@ -66,25 +63,15 @@ def write_program(layout: Layout, has_bmi2: bool) -> GeneratedCode:
 
 
 class StepExports:
-    """Writes the exports that take the steps that Python gives them."""
+    """Writes the exports that take the steps that they are given."""
 
     def __init__(self, driver: Driver) -> None:
         self.driver = driver
         self.program = driver.program
         self.layout = driver.layout
 
-    def step(self, code: FunctionBuilder) -> None:
-        """Takes the given step if there is one, and plays on as far as it may."""
-        randomness.seed_once(code)
-        with code.when(code.control(Control.GIVEN).number()):
-            code.call(self.driver.list_offers)
-            self._admit_chosen(code)
-            refuel(code)
-        self._proceed(code)
-        code.jump(code.stopped)
-
     def advance(self, code: FunctionBuilder) -> None:
-        """As `step`, for a search: the given step is known to be on offer, and is counted in the allowances."""
+        """Takes the given step if there is one, which must be on offer, and plays on as far as it may."""
         randomness.seed_once(code)
         self._proceed(code)
         code.jump(code.stopped)

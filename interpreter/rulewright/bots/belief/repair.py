@@ -1,15 +1,21 @@
-"""Following new observations with a sampled history, and mending it wherever it stops fitting.
+"""Following new observations with a sampled history, and repairing it wherever it stops fitting.
 
-Mending is a local search. It changes unseen steps, keeps every change that still fits the past and does no worse at
-the next step, and takes its hints from the names in that step, in the moves that were on offer instead, and in the
-parts of the view that came out wrong. Where that leads nowhere, it goes back some way and follows the game afresh.
+Repair is a local search, which minimises
+
+    misfit = how far the names that the seat would meet in the next step are from those that it did meet
+
+It changes unseen steps, and keeps every change that still fits the past and does not raise the misfit, and by lot a few
+that do. It takes its hints from the names in that step, in the moves that were on offer instead, and in the parts of
+the view that came out wrong. Where that leads nowhere, it goes back some way and follows the game afresh.
+
+The idea is that of Minton, Johnston, Philips and Laird, "Minimizing conflicts: a heuristic repair method for constraint
+satisfaction and scheduling problems" (1992).
 """
 
+from rulewright.bots.belief.recall import UNSEEN, Recall
+from rulewright.bots.belief.sampled_history import REDRAW, RENAME, Proposal, SampledHistory
 from rulewright.bots.numbers import Rng
-from rulewright.bots.recall import UNSEEN, Recall
-from rulewright.bots.sampled_history import REDRAW, RENAME, Proposal, SampledHistory
-from rulewright.runtime.model import COPIES, FAILED, NO_STEP, ForwardModel, GameState, kernel, scratch
-from rulewright.runtime.simulator import CHANCE
+from rulewright.runtime.model import CHANCE, COPIES, FAILED, NO_STEP, ForwardModel, GameState, kernel, scratch
 
 _ILLEGAL = 1 << 30
 _MAX_DIFFERENCE = 16
@@ -38,7 +44,7 @@ class Attempt:
 
 
 @kernel
-class Mender:
+class HistoryRepair:
     """Extends a history to the end of its recall. `tries` counts the proposals that this has taken."""
 
     tries: int
@@ -62,12 +68,12 @@ class Mender:
     def catch_up(self, effort: int) -> bool:
         """Says whether it has reached the end. It gives up once it has replayed so many steps without getting on."""
         history, patience = self._history, _PATIENCE
-        furthest, limit = len(history.steps), history.replayed + effort
-        while (at := len(history.steps)) < len(self._recall.texts):
+        furthest, limit = len(history.taken), history.replayed + effort
+        while (at := len(history.taken)) < len(self._recall.texts):
             if at > furthest:
                 furthest, limit, patience = at, history.replayed + effort, _PATIENCE
             self._try(self._best, history.state, history.step_for(history.state, at))
-            if not self._best.misfit or self._mend(patience, limit):
+            if not self._best.misfit or self._repair(patience, limit):
                 history.append(self._best.step, self._best.state)
             elif history.replayed < limit and self._open:
                 history.truncate(min(self._recent(), self._recent()))
@@ -77,7 +83,7 @@ class Mender:
         return True
 
     def _try(self, attempt: Attempt, state: GameState, step: int) -> None:
-        at, seat = len(self._history.steps), self._recall.seat
+        at, seat = len(self._history.taken), self._recall.seat
         attempt.step, attempt.misfit = step, _ILLEGAL
         attempt.missing.clear()
         attempt.surplus.clear()
@@ -101,14 +107,16 @@ class Mender:
         if name < self._model.named and copies >= 0:
             attempt.surplus.append(name)
 
-    def _mend(self, patience: int, limit: int) -> bool:
-        history, at = self._history, len(self._history.steps)
+    def _repair(self, patience: int, limit: int) -> bool:
+        history, at = self._history, len(self._history.taken)
         self._open = len(self._recall.unseen)
         while self._open and self._recall.unseen[self._open - 1] > at:
             self._open -= 1
+        if not self._open:
+            return False
         fresh = _FRESH_STARTS if at <= _FEW_STEPS and self._open > 1 and self._open <= _FEW_UNSEEN else 0
         sweep = _TRIES_BEFORE_SWEEP
-        for tries in range(-fresh, patience if self._open else 0):
+        for tries in range(-fresh, patience):
             self.tries, history.replayed = self.tries + 1, history.replayed + 1
             self._proposal.begin(at + 1)
             with scratch():
@@ -125,7 +133,7 @@ class Mender:
         return not self._best.misfit
 
     def _weigh_proposal(self) -> None:
-        history, proposal, at = self._history, self._proposal, len(self._history.steps)
+        history, proposal, at = self._history, self._proposal, len(self._history.taken)
         changes_past = proposal.first < at
         if proposal.last < 0 or (changes_past and (not history.replay(proposal, lenient=True) or history.rejoined)):
             return
@@ -148,12 +156,12 @@ class Mender:
         return self._recall.unseen[self._open - 1 - self._random.below(min(span, self._open))]
 
     def _names_at(self, place: int) -> list[int]:
-        step = self._history.steps[place] if place < len(self._history.steps) else self._best.step
+        step = self._history.taken[place].step if place < len(self._history.taken) else self._best.step
         return [0] * 0 if step == NO_STEP else self._model.names(step)
 
     def _propose(self) -> None:
         best, random, kind = self._best, self._random, self._random.below(16)
-        wanted = best.missing if best.missing else self._recall.names(len(self._history.steps))
+        wanted = best.missing if best.missing else self._recall.names(len(self._history.taken))
         if kind < 2:
             self._redraw()
         elif kind < 4:
@@ -191,7 +199,7 @@ class Mender:
             state.copy_from(history.trial)
             at, step = place, first
             while step != NO_STEP and history.take(state, step, at):
-                if (at := at + 1) > len(history.steps):
+                if (at := at + 1) > len(history.taken):
                     self._proposal.force(place, first)
                     return
                 step = history.step_again(state, at)
@@ -229,8 +237,9 @@ class Mender:
         if (kind > 3 or first == self._open) and (second := self._naming(proposal.one)) < self._open:
             proposal.add(self._recall.unseen[second], RENAME)
             first = min(first, second)
-        for at in range(first, self._open if kind % 4 == 0 else 0):
-            proposal.add(self._recall.unseen[at], RENAME)
+        if kind % 4 == 0:
+            for at in range(first, self._open):
+                proposal.add(self._recall.unseen[at], RENAME)
 
     def _naming(self, name: int) -> int:
         """The index of one of the latest unseen steps that have a name in them; `_open` if none has."""

@@ -1,4 +1,11 @@
-"""UCB1: the choice among the moves of one decision, as a search comes back to it again and again."""
+"""UCB1: the choice among the moves of one decision, as a search comes back to it again and again.
+
+It tries each move once, and from then on the one with the highest upper confidence bound:
+
+    UCB score = mean value + c * sqrt(ln(visits to the decision) / visits to the move)
+
+See Auer, Cesa-Bianchi and Fischer, "Finite-time Analysis of the Multiarmed Bandit Problem" (2002).
+"""
 
 from math import sqrt
 
@@ -10,19 +17,19 @@ _GROWTH = 1.25
 
 @kernel
 class Bandit:
-    """The statistics of some moves. The bonus grows in steps, so that most visits change only one move's promise."""
+    """The statistics of some moves. The bonus grows in steps, so that most visits change only one move's UCB score."""
 
     visits: list[int]
     totals: list[float]
     visited: int
-    _promise: list[float]
+    _scores: list[float]
     _exploration: float
     _bonus: float
     _due: int
 
     def __init__(self, moves: int, exploration: float, random: Rng) -> None:
         self.visits, self.totals, self.visited = [0] * moves, [0.0] * moves, 0
-        self._promise = [100 + random.uniform() for _ in range(moves)]  # Each is tried once, in a random order.
+        self._scores = [100 + random.uniform() for _ in range(moves)]  # Each is tried once, in a random order.
         self._bonus = self._exploration = exploration
         self._due = moves + 2
 
@@ -30,27 +37,27 @@ class Bandit:
         """Leaves some moves out. None of them may have been tried."""
         for move, is_banned in enumerate(banned):
             if is_banned:
-                self._promise[move] = -2
+                self._scores[move] = -2
 
     def pick(self) -> int:
         best, most = 0, -1.0
-        for move, promise in enumerate(self._promise):
-            if promise > most:
-                best, most = move, promise
+        for move, score in enumerate(self._scores):
+            if score > most:
+                best, most = move, score
         return best
 
-    def learn(self, move: int, worth: float, certain: bool = False) -> None:
-        """Counts a visit. A worth that is `certain` takes the place of all that came before."""
+    def update(self, move: int, value: float, replaces: bool = False) -> None:
+        """Counts a visit. Its value goes into the move's mean, or else `replaces` that."""
         visits = self.visits[move] = self.visits[move] + 1
-        self.totals[move] = worth * visits if certain else self.totals[move] + worth
-        self._update(move)
+        self.totals[move] = value * visits if replaces else self.totals[move] + value
+        self._rescore(move)
         self.visited += 1
         if self.visited >= self._due:
             self._due = int(self.visited * _GROWTH) + 1
             self._bonus = self._exploration * sqrt(log(self.visited))
             for other, seen in enumerate(self.visits):
                 if seen:
-                    self._update(other)
+                    self._rescore(other)
 
     def mean(self, move: int) -> float:
         return self.totals[move] / max(self.visits[move], 1)
@@ -62,5 +69,5 @@ class Bandit:
             best = move if self.mean(move) > self.mean(best) else best
         return best if self.visited >= len(self.visits) else -1
 
-    def _update(self, move: int) -> None:
-        self._promise[move] = self.mean(move) + self._bonus / sqrt(self.visits[move])
+    def _rescore(self, move: int) -> None:
+        self._scores[move] = self.mean(move) + self._bonus / sqrt(self.visits[move])

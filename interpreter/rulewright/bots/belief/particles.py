@@ -1,32 +1,46 @@
-"""The belief of a seat that has missed some steps: worlds sampled from its observations alone.
+"""The belief of a seat that has missed some steps: a particle filter over the worlds that fit its observations.
 
-A world is the end of a history that looks, to the seat, just as the game has. One such history is kept, and mended as
-observations come. A Metropolis chain then alters its unseen steps, so that each history is as likely as chance makes
-it, and the particles are copies of where it leads. They are kept from turn to turn for as long as they fit.
+A world is the end of a history that looks, to the seat, just as the game has. Its posterior probability is
+
+    P(history | observations) ∝ the product of the odds of its chance outcomes and of its unseen moves
+
+Particles are played on from turn to turn, and each is kept by lot, in proportion to the odds of the steps that were
+seen. New ones come from one history, which `repair` keeps fitting. A Metropolis chain alters its unseen steps, and
+accepts each change that fits with probability min(1, new odds / old odds). See Hastings, "Monte Carlo Sampling Methods
+Using Markov Chains and Their Applications" (1970), and for such moves within a filter, Gilks and Berzuini, "Following a
+moving target: Monte Carlo inference for dynamic Bayesian models" (2001).
 
 In Kuhn poker, p1 holds the king after `king, ?`. The history is `king, jack`, say. A redraw proposes `king, queen`,
 which looks the same to p1 and is as likely, so it is kept. Had it been p1's own card that changed, it would not be.
 """
 
 from rulewright.bots.agent import Belief
-from rulewright.bots.mending import Mender
+from rulewright.bots.belief.recall import UNSEEN, Recall
+from rulewright.bots.belief.repair import HistoryRepair
+from rulewright.bots.belief.sampled_history import REDRAW, RENAME, Proposal, SampledHistory
+from rulewright.bots.lines import World
 from rulewright.bots.numbers import Rng
-from rulewright.bots.recall import UNSEEN, Recall
-from rulewright.bots.sampled_history import REDRAW, RENAME, Proposal, SampledHistory
-from rulewright.runtime.model import NO_STEP, ForwardModel, GameState, kernel, scratch
+from rulewright.runtime.model import NO_STEP, ForwardModel, kernel, scratch
 
-_MENDING_EFFORT = 300_000
+_REPAIR_EFFORT = 300_000
 """The steps that may be replayed to fit one observation. After each failure it is halved, down to the least."""
-_INTERPRETED_MENDING_EFFORT = 20_000
-_LEAST_MENDING_EFFORT = 2_000
-_HOT = 1024
-"""The heat of a step whose last change made another world. It is its share of the proposals."""
+_INTERPRETED_REPAIR_EFFORT = 20_000
+_LEAST_REPAIR_EFFORT = 2_000
+_FULL_RATE = 1024
+"""The proposal rate of a step whose last change made another world. Each change that does not lowers it."""
 _BURN_IN = 8
 _MAX_EXTRA_STEPS = 2_000
 
 
 def _full_effort(model: ForwardModel) -> int:
-    return _MENDING_EFFORT if model.compiled else _INTERPRETED_MENDING_EFFORT
+    return _REPAIR_EFFORT if model.compiled else _INTERPRETED_REPAIR_EFFORT
+
+
+@kernel
+class Particle(World):
+    """A world, with the odds of the steps that were seen since the last decision."""
+
+    weight: float
 
 
 @kernel
@@ -37,13 +51,12 @@ class ParticleBelief(Belief):
     _recall: Recall
     _random: Rng
     _history: SampledHistory
-    _mender: Mender
+    _repair: HistoryRepair
     _effort: int
     _proposal: Proposal
-    _heat: list[int]
+    _proposal_rates: list[int]
     _totals: list[int]
-    _particles: list[GameState]
-    _weights: list[float]
+    _particles: list[Particle]
     _alive: int  # the first so many particles fit the first `_followed` observations
     _followed: int
     _next: int
@@ -52,8 +65,8 @@ class ParticleBelief(Belief):
     def __init__(self, model: ForwardModel, recall: Recall) -> None:
         self._model, self._recall, self._random, self._proposal = model, recall, Rng(0), Proposal()
         self._history = SampledHistory(model, recall, self._random)
-        self._mender, self._effort = Mender(model, recall, self._history, self._random), _full_effort(model)
-        self._heat, self._totals, self._particles, self._weights = [], [], [], []
+        self._repair, self._effort = HistoryRepair(model, recall, self._history, self._random), _full_effort(model)
+        self._proposal_rates, self._totals, self._particles = [], [], []
         self._alive = self._followed = self._next = self._heeded = 0
 
     def update(self, worlds: int, seed: int) -> bool:
@@ -66,33 +79,32 @@ class ParticleBelief(Belief):
             self._replenish(wanted)
         return self._alive > 0
 
-    def sample(self, random: Rng) -> GameState:
+    def sample(self) -> World:
         """Gives each particle in its turn."""
         self._next = (self._next + 1) % self._alive
-        return self._particles[self._next].clone()
+        return self._particles[self._next]
 
     def _drop_guesses(self) -> None:
         """Takes back the history's guesses at moves that have since been announced, which are its last few steps."""
         for at in range(self._heeded, len(self._recall.revealed)):
             self._history.truncate(self._recall.revealed[at])
         self._heeded = len(self._recall.revealed)
-        del self._heat[min(len(self._heat), len(self._recall.unseen)) :]
+        del self._proposal_rates[min(len(self._proposal_rates), len(self._recall.unseen)) :]
 
     def _filter(self) -> None:
         """Plays the new steps in each particle, and drops it if it stops fitting, or by lot if it made them rarer."""
-        likeliest = 0.0
+        particles, likeliest, alive = self._particles, 0.0, 0
         for at in range(self._alive):
-            self._weights[at] = self._follow(self._particles[at])
-            likeliest = max(likeliest, self._weights[at])
-        particles, alive = self._particles, 0
+            particles[at].weight = self._follow(particles[at])
+            likeliest = max(likeliest, particles[at].weight)
         for at in range(self._alive):
-            if self._random.uniform() * likeliest < self._weights[at]:
+            if self._random.uniform() * likeliest < particles[at].weight:
                 particles[alive], particles[at], alive = particles[at], particles[alive], alive + 1
         self._alive, self._followed = alive, len(self._recall.texts)
 
-    def _follow(self, state: GameState) -> float:
-        """Plays the new steps in a state. Gives the odds of those that were seen, or 0 if they do not fit."""
-        history, weight = self._history, 1.0
+    def _follow(self, world: World) -> float:
+        """Plays the new steps in a world. Gives the odds of those that were seen, or 0 if they do not fit."""
+        history, state, weight = self._history, world.state, 1.0
         for at in range(self._followed, len(self._recall.texts)):
             if (step := history.step_for(state, at)) == NO_STEP:
                 return 0.0
@@ -100,51 +112,61 @@ class ParticleBelief(Belief):
                 weight *= history.likelihood(state, step, at)
             if not history.take(state, step, at):
                 return 0.0
+            world.steps.append(step)
         return weight
 
     def _replenish(self, wanted: int) -> None:
-        self._mender.tries, before = 0, self._history.replayed
-        if not self._mender.catch_up(self._effort):
-            self._effort = max(_LEAST_MENDING_EFFORT, self._effort // 2)
+        self._repair.tries, before = 0, self._history.replayed
+        if not self._repair.catch_up(self._effort):
+            self._effort = max(_LEAST_REPAIR_EFFORT, self._effort // 2)
             return
         self._effort = _full_effort(self._model)
         spacing = self._share_out_proposals()
         # What was hard to find is slow to mix.
-        tries, replayed = self._mender.tries, self._history.replayed - before
+        tries, replayed = self._repair.tries, self._history.replayed - before
         extra = min(tries, tries * _MAX_EXTRA_STEPS // (replayed + 1))
         self._mix(_BURN_IN + spacing + extra)
         while self._alive < wanted:
             self._mix(spacing + extra // (2 * wanted))
-            if self._alive == len(self._particles):
-                self._particles.append(self._history.state.clone())
-                self._weights.append(0.0)
-            self._particles[self._alive].copy_from(self._history.state)
-            self._alive += 1
+            self._add_particle()
+
+    def _add_particle(self) -> None:
+        """Makes a copy of the history one more particle."""
+        if self._alive == len(self._particles):
+            self._particles.append(Particle(self._history.state.clone()))
+        particle = self._particles[self._alive]
+        particle.state.copy_from(self._history.state)
+        particle.steps.clear()
+        for taken in self._history.taken:
+            particle.steps.append(taken.step)
+        self._alive += 1
 
     def _share_out_proposals(self) -> int:
         """Fixes each unseen step's share for this decision. Gives the proposals between one particle and the next."""
-        while len(self._heat) < len(self._recall.unseen):
-            self._heat.append(_HOT)
+        while len(self._proposal_rates) < len(self._recall.unseen):
+            self._proposal_rates.append(_FULL_RATE)
         self._totals.clear()
         total = 0
-        for heat in self._heat:
-            total += heat
+        for rate in self._proposal_rates:
+            total += rate
             self._totals.append(total)
-        return 2 + total // (2 * _HOT)
+        return 2 + total // (2 * _FULL_RATE)
 
     def _mix(self, proposals: int) -> None:
         history = self._history
-        for _ in range(proposals if self._heat else 0):
+        if not self._proposal_rates:
+            return
+        for _ in range(proposals):
             chosen, moved = self._propose(), False
             if history.replay(self._proposal, lenient=False) and self._random.uniform() < history.ratio:
                 history.adopt()
                 moved = not history.rejoined
-            self._heat[chosen] = _HOT if moved else max(1, self._heat[chosen] * 3 // 4)
+            self._proposal_rates[chosen] = _FULL_RATE if moved else max(1, self._proposal_rates[chosen] * 3 // 4)
 
     def _propose(self) -> int:
         """Makes a proposal that is as likely as its reverse, but for what it draws. Gives its first unseen step."""
         proposal, random, unseen = self._proposal, self._random, self._recall.unseen
-        proposal.begin(len(self._history.steps))
+        proposal.begin(len(self._history.taken))
         first, second, kind = random.weighted(self._totals), random.weighted(self._totals), random.below(16)
         if kind < 4:
             proposal.add(unseen[first], REDRAW)
@@ -168,9 +190,10 @@ class ParticleBelief(Belief):
 
     def _exchange(self, first: int, second: int, throughout: bool) -> None:
         """Two cards change places, in two steps or from the first on."""
-        proposal, unseen, steps = self._proposal, self._recall.unseen, self._history.steps
+        proposal, unseen, taken = self._proposal, self._recall.unseen, self._history.taken
         with scratch():
-            ones, others = self._model.names(steps[unseen[first]]), self._model.names(steps[unseen[second]])
+            ones = self._model.names(taken[unseen[first]].step)
+            others = self._model.names(taken[unseen[second]].step)
             if not (ones and others):
                 return
             proposal.one, proposal.other = ones[self._random.below(len(ones))], others[self._random.below(len(others))]

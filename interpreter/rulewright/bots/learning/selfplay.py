@@ -1,4 +1,13 @@
-"""Temporal-difference learning by self-play: TD(λ) targets, replayed in a random order.
+"""Temporal-difference learning by self-play.
+
+The network plays itself by one-ply search, with a few random moves. Each state's target is then its λ-return, worked
+out backwards from the result:
+
+    target(s[t]) = (1 - λ) * value(s[t + 1]) + λ * target(s[t + 1])
+
+Recent states are kept, and replayed in a random order. See Sutton, "Learning to Predict by the Methods of Temporal
+Differences" (1988), and for replay, Lin, "Self-Improving Reactive Agents Based on Reinforcement Learning, Planning and
+Teaching" (1992).
 
 Training sees the true state of its own games, as a player may who plays every hand. A bot in a real game values only
 the worlds that it samples.
@@ -8,13 +17,14 @@ from __future__ import annotations
 
 from math import sqrt
 
-from rulewright.bots.agent import Ranking
-from rulewright.bots.network import HIDDEN, ROW, LookaheadAgent, ValueNetwork, Weights
+from rulewright.bots.learning.agents import NetworkAgent
+from rulewright.bots.learning.network import HIDDEN, ROW, ValueNetwork, Weights
+from rulewright.bots.lines import Line, World
 from rulewright.bots.numbers import Rng
-from rulewright.bots.profile import Sides
+from rulewright.bots.sides import Sides
 from rulewright.runtime.features import Features
-from rulewright.runtime.model import FAILED, ForwardModel, GameState, kernel, scratch
-from rulewright.runtime.simulator import OVER
+from rulewright.runtime.model import FAILED, OVER, ForwardModel, Result, kernel, scratch
+from rulewright.runtime.work import Nanoseconds
 
 _MAX_DECISIONS = 2_000
 _MEMORY = 50_000
@@ -26,27 +36,32 @@ _LOOKAHEADS = 10
 _EXPLORE_RATE = 0.05
 _INITIAL_WEIGHT = 0.005
 _RECENT_GAMES = 200
-_GAME_NANOSECONDS = 20_000
 
 
 @kernel
 class Example:
-    """A state that was met, and what it should be worth to each seat."""
+    """A state that was met, the sides in it, and the value that it should have to each seat."""
 
     snapshot: list[int]
+    sides: list[int]
     target: list[float]
 
     def __init__(self, words: int, players: int) -> None:
-        self.snapshot, self.target = [0] * words, [0.0] * players
+        self.snapshot, self.sides, self.target = [0] * words, [0] * players, [0.0] * players
 
 
 @kernel
 class SelfPlay:
-    """A `learner` that plays itself, and the `champion`: the last copy of it that beat the one before."""
+    """A `learner` that plays itself, and the `champion`: the last copy of it that beat the one before.
+
+    If the rules fail, its `line` raises `RulesFailed`.
+    """
 
     learner: ValueNetwork
     champion: ValueNetwork
     usual_length: float
+    line: Line
+    _game: World
     _model: ForwardModel
     _sides: Sides
     _random: Rng
@@ -56,8 +71,7 @@ class SelfPlay:
     _recorded: int
     _games: int
     _variance: float
-    _worth: list[float]
-    _result: list[int]
+    _values: list[float]
 
     def __init__(self, model: ForwardModel, sides: Sides, features: Features, seed: int) -> None:
         self._model, self._sides, self._random = model, sides, Rng(seed)
@@ -65,17 +79,18 @@ class SelfPlay:
         self.champion = ValueNetwork(model, sides, features, _random_weights(features.row_count, Rng(seed)))
         self._examples, self._room = [], max(2, min(_MEMORY, _MEMORY_WORDS // features.words))
         self._recorded, self._games, self._variance, self.usual_length = 0, 0, 0.0, 0.0
-        self._worth, self._result = [0.0] * model.players, [0] * (3 * model.players)
+        self._values, self._game = [0.0] * model.players, World(model.start())
+        self.line = Line(self._game)
 
     def practise(self, at_random: bool, rate: float) -> None:
         """Plays a game against itself, and then learns from as many recent states as it met."""
         first, network = self._recorded, self.learner
         while len(self._examples) < min(self._room, first + _MAX_DECISIONS):
             self._examples.append(Example(network.features.words, self._model.players))
-        self._model.spend(_GAME_NANOSECONDS)
+        self._model.spend(Nanoseconds.TRAINING_GAME)
         with scratch():
-            state, agent = self._model.start(), LookaheadAgent(self._model, self._sides, network)
-            state.play_on(self._random.bits(), 0)
+            state, agent = self._game.state, NetworkAgent(self._model, self._sides, network)
+            self._start(self._random.bits())
             if state.asked >= 0:
                 network.focus(state)
             for _ in range(_MAX_DECISIONS):
@@ -83,18 +98,23 @@ class SelfPlay:
                     break
                 explores = bool(at_random or self._random.uniform() < _EXPLORE_RATE)
                 # A bot only ever values the states that follow a choice.
-                if self._move(state, None if explores else agent, self._random) and state.asked >= 0:
+                if self._move(None if explores else agent, self._random) and state.asked >= 0:
                     example = self._examples[self._recorded % self._room]
                     self._recorded += 1
+                    self._read_sides()
+                    _copy_words(example.sides, self._sides.side)
                     network.follow(state)
                     network.evaluate_focus(example.target)
                     _copy_words(example.snapshot, network.snapshot)
-            if state.asked != FAILED:
-                self._set_targets(state, first)
-        for _ in range(self._recorded - first if rate else 0):
+            self._set_targets(first)
+        if not rate:
+            return
+        for _ in range(self._recorded - first):
             example = self._examples[self._random.below(min(self._recorded, self._room))]
             _copy_words(network.snapshot, example.snapshot)
-            network.learn(example.target, rate, self._worth)
+            if not self._sides.fixed:
+                self._sides.set(example.sides)
+            network.learn(example.target, rate, self._values)
 
     def measure_features(self) -> None:
         """Scales each row by the root mean square of its amounts in the states met so far."""
@@ -103,8 +123,8 @@ class SelfPlay:
             squares, counts = [1.0] * len(scales), [1] * len(scales)
             for index in range(min(self._recorded, self._room)):
                 features.read(self._examples[index].snapshot)
-                for at, row in enumerate(features.rows):
-                    squares[row] += features.amounts[at] * features.amounts[at]
+                for row, _, amount in features.found:
+                    squares[row] += amount * amount
                     counts[row] += 1
             for row in range(len(scales)):
                 scales[row] = sqrt(counts[row] / squares[row])
@@ -114,24 +134,22 @@ class SelfPlay:
         points = 0.0
         for parity in range(2):
             with scratch():
-                state, random = self._model.start(), Rng(seed)
-                learner = LookaheadAgent(self._model, self._sides, self.learner)
-                champion = LookaheadAgent(self._model, self._sides, self.champion)
-                state.play_on(random.bits(), 0)
+                state, random = self._game.state, Rng(seed)
+                learner = NetworkAgent(self._model, self._sides, self.learner)
+                champion = NetworkAgent(self._model, self._sides, self.champion)
+                self._start(random.bits())
                 for _ in range(_MAX_DECISIONS):
                     if state.asked < 0:
                         break
-                    learns = self._sides.team[state.asked] % 2 == parity
+                    learns = self._seat_parity(state.asked) == parity
                     (self.learner if learns else self.champion).focus(state)
                     # A few random moves keep the games from being all the same.
                     explores = random.uniform() < _EXPLORE_RATE / 2
-                    self._move(state, None if explores else learner if learns else champion, random)
-                if state.asked != FAILED:
-                    self._judge(state)
-                    self.learner.result_worth(self._result, self._worth)
-                    # Where one side plays, the first game is the learner's and the second the champion's.
-                    for seat, team in enumerate(self._sides.team):
-                        points += self._worth[seat] if team % 2 == parity else -self._worth[seat]
+                    self._move(None if explores else learner if learns else champion, random)
+                self.learner.value_results(self._results(), self._values)
+                # Where one side plays, the first game is the learner's and the second the champion's.
+                for seat, value in enumerate(self._values):
+                    points += value if self._seat_parity(seat) == parity else -value
         return points
 
     def promote(self) -> None:
@@ -145,56 +163,72 @@ class SelfPlay:
             old.scales[at] = scale
         old.usual_score, old.score_spread = new.usual_score, new.score_spread
 
-    def _move(self, state: GameState, agent: LookaheadAgent | None, random: Rng) -> bool:
+    def _seat_parity(self, seat: int) -> int:
+        """Which of two networks plays a seat. Partners who are known from the start share one."""
+        return (self._sides.side[seat] if self._sides.fixed else seat) % 2
+
+    def _start(self, luck: int) -> None:
+        self._game.state.copy_from(self._model.start())
+        self._game.steps.clear()
+        self._settle(luck)
+
+    def _move(self, agent: NetworkAgent | None, random: Rng) -> bool:
         """Plays an agent's move, or else any, and settles chance. Says whether there was a choice."""
-        luck = random.bits()
+        game, luck = self._game, random.bits()
         with scratch():
-            moves, own = state.moves(), Rng(random.bits())
+            moves, own = game.state.moves(), Rng(random.bits())
             chosen = own.below(len(moves))
             if agent and len(moves) > 1:
-                ranking = Ranking(len(moves))
-                agent.try_moves(state, ranking, 1, own)
-                chosen = ranking.best()
-            state.play(moves[chosen])
-            state.play_on(luck, 0)
+                chosen = agent.best_move(game, self.line, len(moves), own)
+            game.steps.append(moves[chosen])
+            game.state.play(moves[chosen])
+            self._settle(luck)
             return len(moves) > 1
 
-    def _judge(self, state: GameState) -> None:
-        """Leaves a game's result in `_result`. One that is cut short is won by nobody."""
-        players = self._model.players
-        if state.asked == OVER:
-            state.result(self._result)
-        else:
-            state.snapshot(self.learner.snapshot)
-            for seat in range(players):
-                self._result[seat], self._result[players + seat] = 1, 0
-                self._result[2 * players + seat] = self.learner.snapshot[len(self.learner.snapshot) - players + seat]
+    def _settle(self, luck: int) -> None:
+        self._game.state.play_on(luck, 0, self._game.steps)
+        if self._game.state.asked == FAILED:
+            self.line.begin(self._game)
+            self.line.fail()
 
-    def _set_targets(self, end: GameState, first: int) -> None:
-        """Turns the values of a game's states into λ-returns: each a blend of the values and the result after it."""
-        self._judge(end)
-        self._follow_averages(self._recorded - first)
-        self.learner.result_worth(self._result, self._worth)
+    def _read_sides(self) -> None:
+        if not self._sides.fixed:
+            self.line.begin(self._game)
+            self._sides.read(self.line)
+
+    def _results(self) -> list[Result]:
+        """The game's results. One that is cut short is won by nobody, and all share its first place."""
+        self._read_sides()
+        results = self._game.state.results()
+        if self._game.state.asked == OVER:
+            return results
+        return [Result(1, False, results[seat].score if results else 0) for seat in range(self._model.players)]
+
+    def _set_targets(self, first: int) -> None:
+        """Turns the values of a game's states into λ-returns."""
+        results = self._results()
+        self._follow_averages(self._recorded - first, results)
+        self.learner.value_results(results, self._values)
         decay = max(_MIN_LAMBDA, 1 - _LOOKAHEADS / (1 + self._recorded - first))
         for index in range(self._recorded - 1, max(first, self._recorded - self._room) - 1, -1):
             example = self._examples[index % self._room]
             for seat, value in enumerate(example.target):
-                example.target[seat] = self._worth[seat]
-                self._worth[seat] = value + decay * (self._worth[seat] - value)
+                example.target[seat] = self._values[seat]
+                self._values[seat] = value + decay * (self._values[seat] - value)
 
-    def _follow_averages(self, length: int) -> None:
+    def _follow_averages(self, length: int, results: list[Result]) -> None:
         """Keeps up with the length and the scores of recent games, against which a margin is measured."""
         weights, players = self.learner.weights, self._model.players
         self._games += 1
         rate = 1 / min(self._games, _RECENT_GAMES)
         self.usual_length += rate * (length - self.usual_length)
         mean = 0.0
-        for seat in range(players):
-            mean += self._result[2 * players + seat] / players
+        for result in results:
+            mean += result.score / players
         weights.usual_score += rate * (mean - weights.usual_score)
         variance = 0.0
-        for seat in range(players):
-            deviation = self._result[2 * players + seat] - (mean if self._sides.count > 1 else weights.usual_score)
+        for result in results:
+            deviation = result.score - (weights.usual_score if self._sides.together else mean)
             variance += deviation * deviation / players
         self._variance += rate * (variance - self._variance)
         weights.score_spread = max(0.5, sqrt(self._variance))

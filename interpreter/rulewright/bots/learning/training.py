@@ -11,11 +11,13 @@ from typing import cast
 from weakref import WeakKeyDictionary
 
 from rulewright import resources, storage
-from rulewright.bots.network import TrainedModel
-from rulewright.bots.profile import profile_of
-from rulewright.bots.selfplay import SelfPlay
+from rulewright.bots.learning.network import TrainedModel
+from rulewright.bots.learning.selfplay import SelfPlay
+from rulewright.bots.lines import RulesFailed, lookahead_error
+from rulewright.bots.sides import Sides, side_settings
+from rulewright.diagnostics import PlayError
 from rulewright.graph.game import Graph
-from rulewright.runtime.features import Features, FeatureTable, digest_of
+from rulewright.runtime.features import FeatureTable, digest_of
 from rulewright.runtime.model import GaveUp
 from rulewright.runtime.simulator import Simulator, simulator
 from rulewright.runtime.work import SECOND, OutOfWork
@@ -35,27 +37,40 @@ _QUIET_SECONDS = 1.0
 """A run that is on course to take less says nothing."""
 _CACHE = storage.Cache("learned", ".weights", 64)
 
-models: WeakKeyDictionary[Graph, TrainedModel] = WeakKeyDictionary()
-"""The models that this process has trained, read or been sent."""
+models: WeakKeyDictionary[Graph, TrainedModel | PlayError] = WeakKeyDictionary()
+"""The models that this process has trained, read or been sent; or the errors that stopped their training."""
 
 
 def model_of(graph: Graph, notify: Callable[[str], None] | None = None) -> TrainedModel:
-    """A game's model, which is trained if none is kept. That is on native code if it can be, whatever is to play."""
+    """A game's model, which is trained if none is kept. That is on native code if it can be, whatever is to play.
+
+    Raises `PlayError` if the rules fail in training.
+    """
     if graph not in models:
-        own = simulator(graph)
-        key = digest_of(graph, own.engine, SECONDS, resources.source_digest("bots/*.py", "runtime/*.py"))
-        if (kept := _CACHE.read(key)) is None:
+        try:
+            models[graph] = _kept_or_trained(simulator(graph), notify)
+        except PlayError as error:
+            models[graph] = PlayError(error.problem, error.moves)  # No `LookaheadError`, as the bot cannot play on.
+    if isinstance(found := models[graph], PlayError):
+        raise PlayError(found.problem, found.moves)
+    return found
+
+
+def _kept_or_trained(own: Simulator, notify: Callable[[str], None] | None) -> TrainedModel:
+    key = digest_of(own.graph, own.engine, SECONDS, resources.source_digest("bots/**/*.py", "runtime/*.py"))
+    if (kept := _CACHE.read(key)) is None:
+        try:
             kept = pickle.dumps(train(own, SECONDS, notify=notify))
-            _CACHE.write(key, kept)
-        models[graph] = pickle.loads(kept)
-    return models[graph]
+        except GaveUp:  # It cannot even start a game.
+            kept = pickle.dumps(train(own.interpreter, SECONDS, notify=notify))
+        _CACHE.write(key, kept)
+    return cast(TrainedModel, pickle.loads(kept))
 
 
 def train(
     simulator: Simulator, seconds: float, seed: int = 0, notify: Callable[[str], None] | None = None
 ) -> TrainedModel:
     """The best model that self-play finds in so many nominal seconds. `notify` is told of a long run's progress."""
-    profile_of(simulator)
     limit = simulator.work.limit
     simulator.work.allow(1.1 * seconds * SECOND)  # For a game that is too long to end in time.
     try:
@@ -73,12 +88,19 @@ class _Training:
     def __init__(self, simulator: Simulator, seconds: float, seed: int) -> None:
         self._simulator, self._seconds, self._start = simulator, seconds, simulator.work.spent
         self._kernels = kernels = simulator.kernels()
-        self._table = table = FeatureTable(simulator.codebook)
-        features = kernels.new(Features, cast(list[int], table.cells), table.words, table.rows, simulator.graph.players)
-        self._play = kernels.new(SelfPlay, kernels.model, profile_of(simulator).sides(kernels), features, seed)
+        self._table = FeatureTable.of(simulator.codebook)
+        sides = kernels.new(Sides, *side_settings(simulator.graph))
+        self._play = kernels.new(SelfPlay, kernels.model, sides, self._table.reader(kernels), seed)
         self._games, self._max_games, self._seeds = 0, _MEASURED_GAMES / _MEASURING, count()
 
     def run(self, notify: Callable[[str], None]) -> None:
+        try:
+            self._run(notify)
+        except RulesFailed:
+            occasion = "`learned` met this while it practised"
+            raise lookahead_error(self._simulator, self._kernels, self._play.line, occasion) from None
+
+    def _run(self, notify: Callable[[str], None]) -> None:
         play = self._play
         for _ in self._games_until(_MEASURING):
             with suppress(GaveUp):

@@ -1,9 +1,10 @@
 """One history that fits a seat's observations, and trial changes to the steps in it that the seat has not seen."""
 
+from typing import NamedTuple
+
+from rulewright.bots.belief.recall import UNSEEN, Recall
 from rulewright.bots.numbers import Rng
-from rulewright.bots.recall import UNSEEN, Recall
-from rulewright.runtime.model import NO_STEP, ForwardModel, GameState, Trace, kernel, scratch
-from rulewright.runtime.simulator import CHANCE
+from rulewright.runtime.model import CHANCE, NO_STEP, ForwardModel, GameState, kernel, scratch
 
 KEEP, RENAME, REDRAW, FORCE = range(4)
 """What a proposal does to one unseen step."""
@@ -67,6 +68,14 @@ class Proposal:
         return self._forced if self._edits[at] == FORCE else NO_STEP
 
 
+class Taken(NamedTuple):
+    """A step of a history, with its text and its `SampledHistory.likelihood`."""
+
+    step: int
+    text: int
+    odds: float
+
+
 @kernel
 class SampledHistory:
     """Steps that agree with the start of a `Recall`, and the `state` that they lead to.
@@ -74,7 +83,7 @@ class SampledHistory:
     `replay` tries a proposal from the checkpoint before its first change, and leaves the outcome in `trial`.
     """
 
-    steps: list[int]
+    taken: list[Taken]
     state: GameState
     trial: GameState
     ratio: float
@@ -86,11 +95,7 @@ class SampledHistory:
     _model: ForwardModel
     _recall: Recall
     _random: Rng
-    _trace: Trace
-    _texts: list[int]
-    _odds: list[float]
-    _trial_steps: list[int]
-    _trial_odds: list[float]
+    _tried: list[tuple[int, float]]  # each step of the trial, and its odds
     _trial_start: int
     _trial_stop: int
     _stride: int
@@ -98,8 +103,8 @@ class SampledHistory:
     _trial_checkpoints: list[GameState]
 
     def __init__(self, model: ForwardModel, recall: Recall, random: Rng) -> None:
-        self._model, self._recall, self._random, self._trace = model, recall, random, Trace(model.players)
-        self.steps, self._texts, self._odds, self._trial_steps, self._trial_odds = [], [], [], [], []
+        self._model, self._recall, self._random = model, recall, random
+        self.taken, self._tried = [], []
         self.state, self.replayed = model.start(), 0
         self.trial, self._stride = self.state.clone(), max(_MIN_STRIDE, model.state_bytes // _BYTES_A_STEP)
         self._checkpoints, self._trial_checkpoints = [self.state.clone()], [self.state.clone()]
@@ -113,48 +118,42 @@ class SampledHistory:
 
     def step_again(self, state: GameState, at: int) -> int:
         """As `step_for`, but an unseen step is the history's own, if it has come so far and a state allows it."""
-        step = state.find(self._texts[at], 0, 0) if at < len(self.steps) else NO_STEP
+        step = state.find(self.taken[at].text, 0, 0) if at < len(self.taken) else NO_STEP
         return self.step_for(state, at) if step == NO_STEP else step
 
     def rewind(self, state: GameState, place: int) -> None:
         """Makes a state the one before the step at a place."""
         state.copy_from(self._checkpoints[place // self._stride])
         for at in range(place - place % self._stride, place):
-            state.play(self.steps[at])
+            state.play(self.taken[at].step)
 
     def likelihood(self, state: GameState, step: int, at: int) -> float:
         """The odds of a step. A secret move is taken to be random, and an open one to tell only that it was legal."""
         return state.odds(step) if state.asked == CHANCE or self._recall.texts[at] == UNSEEN else 1.0
 
     def take(self, state: GameState, step: int, at: int) -> bool:
-        """Plays a step in some state. Says whether it looked as the one at a place did."""
+        """Plays a step in some state. Says whether it looked as the one at a place did: not if the rules fail."""
         self.replayed += 1
-        state.play_watched(step, self._trace)
-        return self._recall.agrees(at, self._trace, state)
+        noticed = state.play_watched(step)[self._recall.seat]
+        return self._recall.agrees(at, noticed, state)
 
     def append(self, step: int, following: GameState) -> None:
         """Adds a step that fits, with the state that it leads to."""
-        odds = self.likelihood(self.state, step, len(self.steps))
-        self._odds.append(odds)
-        self._trial_odds.append(odds)
-        self.steps.append(step)
-        self._trial_steps.append(step)
-        self._texts.append(self._model.text(step))
+        odds = self.likelihood(self.state, step, len(self.taken))
+        self.taken.append(Taken(step, self._model.text(step), odds))
+        self._tried.append((step, odds))
         self.state.copy_from(following)
-        if len(self.steps) == self._stride * len(self._checkpoints):
+        if len(self.taken) == self._stride * len(self._checkpoints):
             self._add_checkpoint()
-        elif len(self.steps) % self._stride == 0:
-            self._checkpoints[len(self.steps) // self._stride].copy_from(following)
+        elif len(self.taken) % self._stride == 0:
+            self._checkpoints[len(self.taken) // self._stride].copy_from(following)
 
     def truncate(self, place: int) -> None:
         """Drops the steps from a place on, if it has come so far."""
-        if place < len(self.steps):
+        if place < len(self.taken):
             self.rewind(self.state, place)
-            del self.steps[place:]
-            del self._texts[place:]
-            del self._odds[place:]
-            del self._trial_steps[place:]
-            del self._trial_odds[place:]
+            del self.taken[place:]
+            del self._tried[place:]
 
     def replay(self, proposal: Proposal, lenient: bool) -> bool:
         """Whether a proposal fits. If `lenient`, an unseen step that it makes illegal is renamed or redrawn."""
@@ -163,41 +162,41 @@ class SampledHistory:
         state, stride, changed = self.trial, self._stride, False
         self.rewind(state, proposal.first)
         self.ratio, self.rejoined, self._trial_start = 1.0, False, proposal.first
-        for at in range(proposal.first, len(self.steps)):
+        for at in range(proposal.first, len(self.taken)):
             if at % stride == 0 and at > proposal.first:
                 if at > proposal.last and state.same_as(self._checkpoints[at // stride]):
                     self.rejoined, self._trial_stop = True, at
                     return True
                 self._trial_checkpoints[at // stride].copy_from(state)
             edit, yields = proposal.edit(at), bool(lenient and self._recall.texts[at] == UNSEEN)
-            step = proposal.step(state, at, self._texts[at], yields)
+            step = proposal.step(state, at, self.taken[at].text, yields)
             if step == NO_STEP:
                 if edit != REDRAW and not yields:
                     return False
                 step = state.draw(self._random.bits())
             if proposal.substitutes and at == proposal.first and not self._name_substitute(proposal, step):
                 return False
-            changed = changed or step != self.steps[at]
+            changed = changed or step != self.taken[at].step
             if not changed and at >= proposal.last:
                 return False
-            self._trial_steps[at], self._trial_odds[at] = step, self.likelihood(state, step, at)
+            odds = self.likelihood(state, step, at)
+            self._tried[at] = step, odds
             if edit != REDRAW:
-                self.ratio *= self._trial_odds[at] / self._odds[at]
+                self.ratio *= odds / self.taken[at].odds
             if not self.take(state, step, at):
                 return False
-        self._trial_stop = len(self.steps)
-        if len(self.steps) % stride == 0:
-            self._trial_checkpoints[len(self.steps) // stride].copy_from(state)
+        self._trial_stop = len(self.taken)
+        if len(self.taken) % stride == 0:
+            self._trial_checkpoints[len(self.taken) // stride].copy_from(state)
         self.rejoined = state.same_as(self.state)
         return True
 
     def adopt(self) -> None:
         """Makes the last trial, which has fitted, the history."""
         for at in range(self._trial_start, self._trial_stop):
-            if self.steps[at] != self._trial_steps[at]:
-                self.steps[at], self._texts[at] = self._trial_steps[at], self._model.text(self._trial_steps[at])
-            self._odds[at] = self._trial_odds[at]
-        whole = self._trial_stop == len(self.steps)
+            (step, odds), old = self._tried[at], self.taken[at]
+            self.taken[at] = Taken(step, old.text if step == old.step else self._model.text(step), odds)
+        whole = self._trial_stop == len(self.taken)
         kept, tried = self._checkpoints, self._trial_checkpoints
         for at in range(self._trial_start // self._stride + 1, self._trial_stop // self._stride + whole):
             kept[at], tried[at] = tried[at], kept[at]
@@ -206,10 +205,10 @@ class SampledHistory:
 
     def _name_substitute(self, proposal: Proposal, step: int) -> bool:
         with scratch():
-            old, new = self._model.names(self.steps[proposal.first]), self._model.names(step)
+            old, new = self._model.names(self.taken[proposal.first].step), self._model.names(step)
             if len(old) == 1 and len(new) == 1:
                 proposal.one, proposal.other = old[0], new[0]
-        return step != self.steps[proposal.first]
+        return step != self.taken[proposal.first].step
 
     def _add_checkpoint(self) -> None:
         self._checkpoints.append(self.state.clone())

@@ -1,0 +1,1 @@
+"""The bot `learned`: a value network, and its training by self-play."""

@@ -1,0 +1,148 @@
+"""A game's machine code: building it, and calling it from Python to play or review whole games."""
+
+from __future__ import annotations
+
+import ctypes
+import mmap
+import struct
+from array import array
+from collections.abc import Callable
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from rulewright.native import Unavailable, cache, jit
+from rulewright.native.codes import Codebook
+from rulewright.native.control import EFFORT_PER_CALL, FULL_FUEL, Control, Stop
+from rulewright.native.formats import NUMBER
+from rulewright.native.layout import INDEX, MAX_VECTOR_BYTES, Layout
+
+if TYPE_CHECKING:
+    from rulewright.native.lower.exports import GeneratedCode
+
+_MAX_STATE = 1 << 28
+
+
+def generate(layout: Layout, host: jit.Host) -> GeneratedCode:
+    """A game's program in LLVM's language."""
+    from rulewright.native.lower.exports import write_program  # A game in the cache needs none of `lower`.
+
+    try:
+        return write_program(layout, host.has_bmi2)
+    except RecursionError:
+        raise Unavailable("this game's rules are nested too deeply to compile") from None
+
+
+def build(layout: Layout, notify: Callable[[str], None] | None) -> cache.Compiled:
+    """A game's machine code, from the cache if it is there."""
+    graph, host = layout.codebook.graph, jit.host()
+    if layout.state.size > _MAX_STATE:
+        raise Unavailable("this game's state is too large for native code")
+    key = cache.key_of(graph, host, layout.games_only)
+    compiled = cache.read(key)
+    if compiled is None:
+        if notify:
+            notify(f"Compiling {graph.title} to native code.")
+        source = generate(layout, host)
+        try:
+            compiled = cache.Compiled(jit.compile_object(source.text, host), source.state_size, source.work_size)
+        except RuntimeError as error:
+            raise Unavailable(f"LLVM refused the code for this game ({error})") from error
+        cache.write(key, compiled)
+    return compiled
+
+
+@lru_cache(maxsize=16)
+def _library(object_file: bytes) -> jit.Library:
+    return jit.Library(object_file)
+
+
+class MappedMemory:
+    """Zeroed memory that is this process's own even after a fork. Only the pages that are used cost anything."""
+
+    def __init__(self, size: int) -> None:
+        try:
+            self.bytes = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+        except OSError as error:
+            raise Unavailable(f"there is no memory for native code ({error})") from error
+        self.address = ctypes.addressof(ctypes.c_char.from_buffer(self.bytes))
+
+
+class Executable:
+    """A game's machine code, with a state and a workspace to run it in. It `starts` if it can reach the first step."""
+
+    def __init__(
+        self, codebook: Codebook, notify: Callable[[str], None] | None = None, games_only: bool = False
+    ) -> None:
+        self.layout = layout = Layout(codebook, games_only)
+        self.compiled = compiled = build(layout, notify)
+        self.library = _library(compiled.object_file)
+        self._export = lru_cache(self.library.export)
+        self._state = MappedMemory(compiled.state_size + MAX_VECTOR_BYTES)
+        self._origin, self._work = MappedMemory(compiled.state_size), MappedMemory(compiled.work_size)
+        self._control = memoryview(self._work.bytes)[: NUMBER.size * len(Control)].cast("q")
+        self.initial = layout.initial_state(compiled.state_size)
+        self.effort = 0
+        """The steps and passes of loops so far."""
+        self.starts = self._start("advance")
+        self._origin.bytes[:] = self._state.bytes[: compiled.state_size]
+
+    @property
+    def asked(self) -> int:
+        return INDEX.unpack(self._state.bytes[: self.layout.point], self.layout.asked)
+
+    def bytes_at(self, offset: int, size: int) -> bytes:
+        """A copy of part of the workspace."""
+        return self._work.bytes[offset : offset + size]
+
+    def _call(self, name: str) -> bool:
+        """Calls an export once, and gives whether play stopped."""
+        return bool(self._export(name)(self._state.address, self._work.address) & 1)
+
+    def _run(self, name: str, registers: dict[Control, int]) -> tuple[int | None, bytes]:
+        """Calls until it no longer yields. Gives why it stopped, if it did, and the records that it logged."""
+        control, log = self._control, []
+        self._work.bytes[: control.nbytes] = bytes(control.nbytes)
+        for register, value in {Control.FUEL: FULL_FUEL, **registers}.items():
+            control[register] = value
+        while True:
+            control[Control.EFFORT], control[Control.LOGGED] = EFFORT_PER_CALL, 0
+            stop = control[Control.STOP] if self._call(name) else None
+            if logged := control[Control.LOGGED]:
+                log.append(self.bytes_at(self.layout.log, logged * self.layout.codebook.size))
+            self.effort += EFFORT_PER_CALL - control[Control.EFFORT]
+            if stop != Stop.YIELDED:
+                return stop, b"".join(log)
+
+    def _start(self, name: str) -> bool:
+        self._state.bytes[: len(self.initial)] = self.initial
+        return self._run(name, {})[0] in (Stop.PAUSED, Stop.OVER)
+
+    def games(self, seeds: int, output: int, count: int, limits: tuple[int, int], recording: bool) -> bytes:
+        """Plays a game for each seed, given the addresses of the seeds and the output. Gives the log.
+
+        The `limits` are on a game's decisions and its chance steps.
+        """
+        decisions, chances = (min(max(limit, 0), NUMBER.high) for limit in limits)
+        registers = {
+            Control.ORIGIN: self._origin.address,
+            Control.INPUT: seeds,
+            Control.OUTPUT: output,
+            Control.WANTED: count,
+            Control.MAX_DECISIONS: decisions,
+            Control.MAX_CHANCES: chances,
+            Control.RECORDING: recording,
+        }
+        return self._run("games", registers)[1]
+
+    def begin_review(self) -> bool:
+        """Clears the tallies, and goes to the first step of a game. Says whether it could."""
+        return self._start("begin_review")
+
+    def review(self, records: bytes) -> bool:
+        """Takes some more steps, and adds them to the tallies. Says whether it could take them all."""
+        given, count = array("q", records), len(records) // self.layout.codebook.size
+        return self._run("review", {Control.INPUT: given.buffer_info()[0], Control.WANTED: count})[0] is None
+
+    def judge(self, name: str, count: int) -> tuple[int, ...] | None:
+        """The first numbers that an export gives of the game under review; None if native code cannot tell."""
+        return None if self._call(name) else struct.unpack_from(f"{count}q", self._work.bytes, self.layout.row)
