@@ -27,8 +27,9 @@ _SARIF_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/sche
 def as_text(report: CheckReport, word: Callable[[Problem], str] = str) -> str:
     text = "\n\n".join([*map(word, report.problems), *_coverage_text(report), _summary(report)])
     # A CI service obeys lines that start in certain ways.
-    for name in (name for name in report.files if "\n" in name):
-        text = text.replace(printable(name), _one_line(name))
+    for name in report.files:
+        if "\n" in name:
+            text = text.replace(printable(name), _one_line(name))
     return text
 
 

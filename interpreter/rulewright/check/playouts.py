@@ -99,7 +99,9 @@ class RandomGames:
         sample = min(games, _SAMPLE_GAMES)
         begun = {setup: self._play_setup(setup, range(_share(setup, sample)), 1) for setup in self.setups}
         native = dict(self._affordable()) if any(_share(each, games) > begun[each] for each in begun) else {}
-        for setup in (setup for setup in self.setups if setup not in self._stopped):
+        for setup in self.setups:
+            if setup in self._stopped:
+                continue
             count = _share(setup, games) - begun[setup] if self.games else _share(setup, NATIVE_GAMES)
             if count and not (setup in native and self._sweep(setup, count, native[setup])):
                 self._play_setup(setup, range(begun[setup], _share(setup, games)), 2 if self._quick else inf)

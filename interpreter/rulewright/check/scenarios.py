@@ -1,6 +1,7 @@
 """Compiles and runs scenarios."""
 
 from collections.abc import Sequence
+from itertools import product
 
 from attrs import Factory, define, evolve
 
@@ -150,11 +151,13 @@ def inspect_position(machine: MeteredMachine, position: Position) -> None:
         return
     graph = machine.graph
     for field in (secret.field for secret in graph.secrets):
-        for key in axis_keys(field.axes[0]) if field.axes else [None]:
+        keys = axis_keys(field.axes[0]) if field.axes else [None]
+        for key in keys:
             machine.budget.spent += 20
             machine.viewers(position.state, field, key)
-    for rule in graph.measures if position.over else graph.guide_keys:
-        for arguments in [(seat,) for seat in machine.seats] if rule.parameters else [()]:
+    rules = graph.measures if position.over else graph.guide_keys
+    for rule in rules:
+        for arguments in product(machine.seats, repeat=len(rule.parameters)):
             machine.charge()
             machine.evaluator.call(rule, position.state, *arguments)
     machine.charge()

@@ -115,7 +115,9 @@ class _Shrinker:
     def _swap(self) -> bool:
         """Tries another move or outcome in each place, as a higher roll may get there sooner."""
         history = History.start(self.machine)
-        for at, (word, text) in enumerate(self.steps if len(self.steps) <= _SHORT else ()):
+        if len(self.steps) > _SHORT:
+            return False
+        for at, (word, text) in enumerate(self.steps):
             others = [each for each in history.moves() if each != text]
             for other in dict.fromkeys([*reversed(others[-_TRIED_AT_EACH_END:]), *others[:_TRIED_AT_EACH_END]]):
                 if self._try(history, [Step(word, other), *self.steps[at + 1 :]]):

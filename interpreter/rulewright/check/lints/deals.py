@@ -91,8 +91,9 @@ class LeakProver:
             prying = prying and any(suspicion.by_action.values()) and self._heads_pry(position)
             asked = [position.seat] if prying or (weak and suspicion.by_moves) else []
             others = [seat for seat in history.machine.seats if seat != position.seat and weak and suspicion.by_asking]
-            points = history.since() if asked or others else []
-            for attempt in range(_TRIES_PER_VISIT if points else 0):
+            if not (asked or others) or not (points := history.since()):
+                return None
+            for attempt in range(_TRIES_PER_VISIT):
                 seat = self.generator.choice((asked or others) if attempt % 2 else (others or asked))
                 with suppress(PlayError):  # Random games find and report what fails.
                     twin = self._redealt(points, seat)

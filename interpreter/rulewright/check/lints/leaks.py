@@ -15,18 +15,19 @@ from rulewright.graph.walk import children, descendants
 
 def certain_leaks(graph: Graph) -> Iterator[Problem]:
     """What is announced to all and then kept as a secret, and legal moves that depend on what nothing else tells."""
+    if not graph.secrets:
+        return
     taint = taint_of(graph)
-    if graph.secrets:
-        for routine in graph.routines:
-            for at, node in enumerate(routine.nodes):
-                if isinstance(node, flow.Chance):
-                    yield from _public_outcome(taint, routine, node)
-                elif isinstance(node, flow.Ask):
-                    for action in node.actions:
-                        if is_open(action):
-                            yield from _public_move(taint, routine, node, action)
-                        for origin, span in list(surely_unknown(taint, routine, at, action).items())[:1]:
-                            yield telling_moves(f"whether `{action.name}` is legal", origin, span)
+    for routine in graph.routines:
+        for at, node in enumerate(routine.nodes):
+            if isinstance(node, flow.Chance):
+                yield from _public_outcome(taint, routine, node)
+            elif isinstance(node, flow.Ask):
+                for action in node.actions:
+                    if is_open(action):
+                        yield from _public_move(taint, routine, node, action)
+                    for origin, span in list(surely_unknown(taint, routine, at, action).items())[:1]:
+                        yield telling_moves(f"whether `{action.name}` is legal", origin, span)
 
 
 def telling_moves(subject: str, origin: Origin, span: Span) -> Problem:
@@ -91,7 +92,9 @@ def _public_outcome(taint: Taint, routine: flow.Routine, chance: flow.Chance) ->
 
 
 def _public_move(taint: Taint, routine: flow.Routine, ask: flow.Ask, action: flow.Action) -> Iterator[Problem]:
-    for line in (line for line in action.head if isinstance(line, flow.Choose)):
+    for line in action.head:
+        if not isinstance(line, flow.Choose):
+            continue
         sinks = [sink for sink in taint.sinks(routine, line.variable) if not _is_announcement(sink.node)]
         # What is taken in plain sight may go into a hidden hand; a sealed choice, or a card out of a hand, may not.
         if any(sink.kind != "hidden" for sink in sinks) or _fields_named(line.source) - taint.hidden:

@@ -46,7 +46,8 @@ def _combinations(plain: Sequence[GameSetup], options: Sequence[Option]) -> Iter
     ranges = [values_of(option.type) or [option.value + step for step in range(4)] for option in options]
     generator, axes = Random(0), [[setup.players for setup in plain], *ranges]
     sample = ([generator.choice(each) for each in axes] for _ in range(_MAX_COMBINATIONS))
-    for players, *values in product(*axes) if prod(map(len, axes)) <= _MAX_COMBINATIONS else sample:
+    combinations = product(*axes) if prod(map(len, axes)) <= _MAX_COMBINATIONS else sample
+    for players, *values in combinations:
         pairs = zip(options, values, strict=True)
         yield GameSetup(players, tuple(parse_setting(option.name, show(value, option.type)) for option, value in pairs))
 

@@ -26,8 +26,10 @@ class Uses:
         self.marks: set[Mark] = set()
         self._circles: dict[Span, set[Span]] = {}
         self._routines: dict[str, list[tree.Routine]] = defaultdict(list)
-        for each in (each for layer in layers for each in layer.declarations if isinstance(each, tree.Routine)):
-            self._routines[each.span.file].append(each)
+        for layer in layers:
+            for each in layer.declarations:
+                if isinstance(each, tree.Routine):
+                    self._routines[each.span.file].append(each)
 
     def add(self, analysis: Analysis, whole: bool = False) -> None:
         """Marks what an analysis refers to, and if asked for the `whole`, all that its graph uses."""

@@ -50,9 +50,11 @@ class ActionHead:
         for line in self.action.head:
             if isinstance(line, flow.Choose):
                 self.stages.append(HeadStage(line, []))
-            else:
-                for part in conjuncts(line.condition) if isinstance(line, flow.Require) else (line,):
+            elif isinstance(line, flow.Require):
+                for part in conjuncts(line.condition):
                     self._earliest_place(program, part).append(part)
+            else:
+                self._earliest_place(program, line).append(line)
 
     def _earliest_place(self, program: Program, line: Line) -> list[Line]:
         """The lines that a line should join. A condition is hoisted past unnamed parameters that have values to try."""

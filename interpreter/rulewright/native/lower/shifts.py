@@ -10,7 +10,7 @@ grouped by that distance, and a set is mapped with one mask and one shift for ea
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise, product
 from math import prod
 
@@ -69,16 +69,12 @@ class LaneTable:
 
     def places(self, targets: Scalar) -> list[list[tuple[int, int]]]:
         """For each row, each lane with the place among the targets of its value, or of each item of its value."""
-        return [
-            [
-                (lane, item - targets.low)
-                for lane, value in enumerate(row)
-                if value is not None
-                for item in ((value,) if isinstance(value, int) else value)
-                if targets.low <= item <= targets.high
-            ]
-            for row in self.rows
-        ]
+
+        def among_targets(value: int | Iterable[int] | None) -> list[int]:
+            items = [value] if isinstance(value, int) else value or []
+            return [item - targets.low for item in items if targets.low <= item <= targets.high]
+
+        return [[(lane, at) for lane, value in enumerate(row) for at in among_targets(value)] for row in self.rows]
 
     def shifts(self, targets: Scalar) -> dict[int, list[int]]:
         """For each distance from a lane to a place that it leads to, those lanes in each row."""
