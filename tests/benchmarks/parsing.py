@@ -2,7 +2,12 @@
 
 import time
 
-from rulewright.syntax import format_source, normalise, parse, parse_csv
+from rulewright.sheets.tables import read_table
+from rulewright.syntax import format_source, normalise, parse, tree
+
+
+def parse_csv(source):
+    return read_table(source, tree.Spreadsheet("a.csv", span=source.whole), "Card", (), ())
 
 
 def table(rows):

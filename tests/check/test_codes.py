@@ -42,8 +42,8 @@ def test_an_example_gives_its_code(desk, short_games, code):
 
 def test_the_examples_that_are_told_in_words(desk):
     # test_playouts.py has `bad-state`.
-    # test_spreadsheets.py has the warnings about spreadsheets.
-    sheets = {"unread-copies", "repeated-name", "doubtful-column", "doubtful-row", "doubtful-encoding"}
+    # tests/sheets has the warning about spreadsheets.
+    sheets = {"repeated-name"}
     assert SECTIONS.keys() - EXAMPLES.keys() - sheets == {"bad-encoding", "too-deep", "bad-setting", "bad-state"}
     (desk.folder / "cards.csv").write_bytes(b"PK\x03\x04\x14\x00\x00\x00")
     assert desk.codes('kind Card from "cards.csv"') == ["bad-encoding"]

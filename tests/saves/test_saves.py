@@ -129,7 +129,7 @@ SPOILT = {
     "other seed": (lambda text: text.replace('"seed": 1', '"seed": 2'), "has been edited"),
     "other rules": (lambda text: text.replace("repeat 30", "repeat 31"), "has been edited"),
     "no checksum": (lambda text: text.replace('"checksum"', '"sum"'), "has been edited"),
-    "newer": (lambda text: text.replace('"version": 1', '"version": 2'), "newer rulewright"),
+    "newer": (lambda text: text.replace('"version": 2', '"version": 3'), "newer rulewright"),
     "other JSON": (lambda text: '{"name": "mine"}', "not a saved game"),
     "a list": (lambda text: "[]", "not a saved game"),
     "nested for ever": (lambda text: "[" * 100_000, "not a saved game"),

@@ -6,7 +6,9 @@ import unicodedata
 import pytest
 
 from rulewright.diagnostics import RulesError
-from rulewright.syntax import MAX_BYTES, decode, name_from_text, parse, parse_csv, tree
+from rulewright.sheets.cell_text import name_from_text
+from rulewright.sheets.tables import read_table
+from rulewright.syntax import MAX_BYTES, decode, parse, tree
 from syntax.helpers import meaning, parsed, source, walk
 
 CLEAN = """\
@@ -67,10 +69,10 @@ def test_curly_quotes_inside_straight_ones_are_text():
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (b"PK\x03\x04rest", "workbook"),
-        (b"{\\rtf1 game}", "rich text"),
-        (b"game \0\0\0 for 2 players, or so", "zero bytes"),
-        (b"# \x81\x8d", "not in UTF-8"),
+        (b"PK\x03\x04\x14\0rest", "workbook"),
+        (b"{\\rtf1 game}", "not plain text"),
+        (b"game \0\0\0 for 2 players, or so", "not plain text"),
+        (b"# \x81\x8d", "in another encoding"),
         ("# é\n# ".encode() + b"\xe9", "a.rules:2:3"),
         ("game".encode("utf-16")[:-1], "damaged"),
         (b"#" * (MAX_BYTES + 1), "larger than"),
@@ -100,9 +102,7 @@ SHEETS = {
 
 
 def table(text):
-    read, problems = parse_csv(source(text))
-    assert not problems, problems[0]
-    return read
+    return read_table(source(text), tree.Spreadsheet("a.csv", span=source(text).whole), "Row", (), ())
 
 
 def values(text):
@@ -145,14 +145,15 @@ def test_a_cell_that_is_no_expression_has_only_its_text(text):
     [
         ("", "bad-table", "is empty"),
         ("name,cost\nhut,{a, b}", "bad-table", "row 2, column C"),
-        ("name,cost\n,1", "bad-table", "row 2, column `name`"),
+        ("name,cost\nhut,2\n,1", "bad-table", "has no name"),
         ("name,cost: in coins\nhut,1", "bad-table", "not a type"),
         ('name,text\nhut,"oops\nmill,fine', "unclosed", "2:5"),
     ],
 )
 def test_a_bad_sheet_is_refused_with_its_cause(text, code, cause):
-    read, [problem] = parse_csv(source(text))
-    assert read is None
+    with pytest.raises(RulesError) as refusal:
+        table(text)
+    [problem] = refusal.value.problems
     assert problem.code == code
     assert cause in str(problem)
 

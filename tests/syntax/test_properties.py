@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rulewright.diagnostics import RulesError
-from rulewright.syntax import decode, format_source, parse, parse_csv, parse_expression, parse_statements, tree
+from rulewright.sheets.tables import read_table
+from rulewright.syntax import decode, format_source, parse, parse_expression, parse_statements, tree
 from rulewright.syntax.keywords import RESERVED
 from rulewright.syntax.tokens import scan
 from syntax.helpers import SOUND_FILES, meaning, source, walk
@@ -94,9 +95,13 @@ def test_a_mutated_example_gives_a_tree_or_a_problem(text):
 @quick
 @given(st.lists(st.one_of(pieces, st.sampled_from([",", ";", "\n", '"', "name"])), max_size=20))
 def test_any_sheet_gives_a_full_table_or_a_problem(cells):
-    table, problems = parse_csv(source("name," + "".join(cells)))
-    assert (table is None) == bool(problems)
-    assert problems or all(len(row) == len(table.columns) for row in table.rows)
+    sheet = source("name," + "".join(cells))
+    try:
+        table = read_table(sheet, tree.Spreadsheet("a.csv", span=sheet.whole), "Row", (), ())
+    except RulesError as error:
+        assert error.problems
+    else:
+        assert all(len(row) == len(table.columns) for row in table.rows)
 
 
 @quick

@@ -21,7 +21,8 @@ from rulewright.graph.types import (
     Shape,
     Type,
 )
-from rulewright.syntax import column_letters, tree
+from rulewright.sheets.sheet import column_letters
+from rulewright.syntax import tree
 
 MAX_SIDE = 256
 MAX_CELLS = 10_000

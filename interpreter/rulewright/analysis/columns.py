@@ -1,17 +1,17 @@
 """A table's columns: the type of each, and the values of its cells, which a spreadsheet may write loosely."""
 
 from collections import Counter
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterable, Iterator
+from functools import cached_property, partial
 
 from attrs import define, evolve
 
 from rulewright.analysis import type_names
 from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import common_type, describe, optional, unsized
-from rulewright.analysis.errors import Ambiguous, CompileError, MisusedText, error, try_each
+from rulewright.analysis.errors import Ambiguous, CompileError, error, try_each
 from rulewright.analysis.program import Program, tabulate
-from rulewright.diagnostics import Label, Span, did_you_mean
+from rulewright.diagnostics import Problem, Span, did_you_mean
 from rulewright.graph.expressions import Constant, Expression, Table
 from rulewright.graph.types import (
     BOOL,
@@ -31,10 +31,13 @@ from rulewright.graph.types import (
     item_of,
     required,
 )
-from rulewright.syntax import cell_text, line_for, name_from_text, tree
+from rulewright.sheets import cell_text
+from rulewright.sheets.lines import line_for
+from rulewright.syntax import tree
 from rulewright.syntax.walk import is_untyped
 
 _MAX_LISTED = 1_000
+_SAMPLE = 20
 
 
 @define(eq=False)
@@ -71,8 +74,6 @@ class ColumnReader:
         cells = self.cells
         has_gaps = any(cell is None for cell in cells)
         type = self.stated_type() or self.inferred_type(has_gaps)
-        if isinstance(type, TextType) and type.origin in self.program.misused_texts:
-            type = self.type_in_use(self.program.misused_texts[type.origin], has_gaps) or type
         values = self.reader.values(type)
         if has_gaps:
             gap = self.rows[cells.index(None)].name
@@ -105,13 +106,13 @@ class ColumnReader:
                 ambiguities.append((cell, ambiguity))
             except CompileError as failure:
                 if cell.span.cell and failure.problems:
-                    return TextType(cell.span)
+                    return self.written_type(cell.span, has_gaps)
                 failures.append(failure)
         if failures:
             raise CompileError(*(problem for failure in failures for problem in failure.problems))
         if not found and ambiguities:
             if ambiguities[0][0].span.cell:
-                return TextType(ambiguities[0][0].span)
+                return self.written_type(ambiguities[0][0].span, has_gaps)
             hint = f"state the column's type: `{self.name}: ...`"
             raise CompileError(*(evolve(each, hint=hint) for each in ambiguities[0][1].problems))
         try:
@@ -119,58 +120,53 @@ class ColumnReader:
         except CompileError as failure:
             if not failure.problems[0].span.cell:
                 raise
-            return TextType(failure.problems[0].span)
+            return self.written_type(failure.problems[0].span, has_gaps)
         has_none = any(is_untyped(cell.value) for cell, _ in ambiguities if cell.value)
         if has_none and not isinstance(type, CollectionType):
             type = optional(type)
         return _with_gaps(type) if has_gaps else unsized(type)
 
-    def type_in_use(self, use: MisusedText, has_gaps: bool) -> Type | None:
-        """The type that a column of text has, given how the rules use it. It is None if no cell could have it."""
-        failures: list[CompileError] = []
-        for type in self._types_for(use.wanted):
-            try:
-                values = self.reader.values(type, use).values()
-            except CompileError as failure:
-                failures.append(failure)
-                continue
-            if isinstance(type, IntType):
-                type = IntType(min(values), max(values))
-            elif isinstance(type, OptionalType) and None not in values:
-                type = type.item
-            return _with_gaps(type) if has_gaps else type
-        if failures:
-            raise failures[0]
-        return None
+    def written_type(self, odd: Span, has_gaps: bool) -> Type:
+        """The type of a spreadsheet's column in which the cell `odd` is no expression like the others.
 
-    def _types_for(self, wanted: str) -> Iterator[Type]:
-        """The types that may be what a message says is wanted, the likeliest first."""
-        words = set(wanted.replace(",", " ").split())
-        named = [kind for kind in self.program.known_kinds() if kind.name in words]
-        bags = (CollectionType(Shape.BAG, MemberType(kind)) for kind in named or self._kinds_mentioned())
-        if words & {"bag", "set", "list", "collection"} and "numbers" not in words:
-            yield from (evolve(bag, shape=Shape.SET) if "set" in words and named else bag for bag in bags)
-        elif words & {"number", "numbers"}:
-            yield INT
-            yield from [BOOL] if "bool" in words else bags
-        elif words & {"condition", "true"}:
-            yield BOOL
-            yield from bags
-        else:
-            yield from (optional(MemberType(kind)) for kind in named)
+        If the rules compute with the column, that is the type that all its cells have as people write it; else text.
+        """
+        message = f"`{odd.brief}` in {odd.cell} is no value that the game knows, so the whole column is text"
+        hint = f"write it like `3`, `yes` or `2 wood, 1 clay`, or state a type in a line like {self.reader.line('int')}"
+        likeliest = self._likeliest_types() if self.name in self.program.mentions.computed else []
+        fitting = [type for type in likeliest if not any(self.reader.failures(type))]
+        if not fitting:
+            wrong = _as_one(self.reader.failures(likeliest[0])) if likeliest else []
+            return TextType(wrong[0] if wrong else Problem("bad-cell", message, odd, hint))
+        kind, *others = dict.fromkeys(required(item_of(type)) for type in fitting)
+        if isinstance(kind, MemberType) and others:
+            message = f"the column `{self.name}` could hold members of {kind} or of {others[0]}"
+            return TextType(Problem("ambiguous", message, odd, f"say which, as in {self.reader.line(fitting[0])}"))
+        type, values = fitting[0], self.reader.values(fitting[0]).values()
+        if isinstance(type, IntType):
+            type = IntType(min(values), max(values))
+        elif isinstance(type, OptionalType) and None not in values:
+            type = type.item
+        return _with_gaps(type) if has_gaps else type
 
-    def _kinds_mentioned(self) -> list[Kind]:
-        """The kinds whose members the most cells list."""
-        texts = list(dict.fromkeys(cell.text for cell in self.reader.cells))[:20]
-        kinds = [kind for kind in self.program.known_kinds() if kind.span]
-        scores = [sum(bool(cell_text.read_items(text, kind.indexes, kind.name)) for text in texts) for kind in kinds]
-        best = [kind for kind, score in zip(kinds, scores, strict=True) if score == max(scores)]
-        others = [kind for kind in best if kind is not self.kind] or best
-        if len(others) > 1 and max(scores):
-            message = f"the column `{self.name}` could hold a bag of {others[0].name} or of {others[1].name}"
-            hint = f"say which with the line {self.reader.line(f'bag of {others[0].name}')}"
-            raise error("ambiguous", message, self.header.span, hint)
-        return others[:1]
+    def _likeliest_types(self) -> list[Type]:
+        """The types as which the most of the first cells can be read. The column's own kind is the last resort."""
+        cells = list(
+            {each.text: each for each in self.reader.cells if not cell_text.is_placeholder(each.text)}.values()
+        )
+        others = [MemberType(kind) for kind in self.program.known_kinds() if kind.span and kind is not self.kind]
+
+        def scored(members: list[MemberType]) -> dict[Type, int]:
+            types: list[Type] = [CollectionType(Shape.BAG, each) for each in members]
+            if self.name not in self.program.mentions.bags or not types:
+                types = [INT, BOOL, *map(optional, members), *types]
+            return {type: sum(bool(self.reader.loosely(cell, type)) for cell in cells[:_SAMPLE]) for type in types}
+
+        scores = max(scored(others), scored([MemberType(self.kind)]), key=lambda each: max(each.values()))
+        best = max(scores.values())
+        if scores.get(INT) == best:
+            return [INT] if best or not cells else []
+        return [type for type in scores if scores[type] == best]
 
 
 def _with_gaps(type: Type) -> Type:
@@ -178,6 +174,13 @@ def _with_gaps(type: Type) -> Type:
     if isinstance(type, IntType):
         return IntType(min(type.low, 0), max(type.high, 0))
     return optional(type) if isinstance(type, MemberType) else unsized(type)
+
+
+def _as_one(problems: Iterable[Problem]) -> list[Problem]:
+    """A spreadsheet's column has one message, however many cells are wrong."""
+    found = list(problems)
+    others = f"; nor {'is 1 more cell' if len(found) == 2 else f'are {len(found) - 1:,} more cells'} of the column"
+    return [evolve(first, message=first.message + others * bool(found[1:])) for first in found[:1]]
 
 
 class _CellReader:
@@ -188,35 +191,25 @@ class _CellReader:
         self.name = name
         self.heading = heading
         self.cells = cells
-        self._amounts: dict[str, cell_text.Amount | None] = {}
 
     def line(self, type: object) -> str:
         return line_for(self.name, self.heading or self.name, type)
 
-    def values(self, type: Type, use: MisusedText | None = None) -> dict[int, Value]:
-        """The value of each cell, by its `id`. A spreadsheet's column has one message, however many cells are wrong."""
-        wrong: list[tree.Cell] = []
-        reasons: list[CompileError] = []
+    def values(self, type: Type) -> dict[int, Value]:
+        """The value of each cell, by its `id`."""
+        try:
+            return dict(try_each(lambda cell: (id(cell), self.read(cell, type).value), self.cells))
+        except CompileError as failure:
+            in_sheet = _as_one(each for each in failure.problems if each.span.cell)
+            raise CompileError(*in_sheet, *(each for each in failure.problems if not each.span.cell)) from None
 
-        def value(cell: tree.Cell) -> Value:
+    def failures(self, type: Type) -> Iterator[Problem]:
+        """Why cells are not plainly of a type that is not stated."""
+        for cell in self.cells:
             try:
-                return self.read(cell, type, is_stated=use is None).value
+                self.read(cell, type, is_stated=False)
             except CompileError as failure:
-                if not cell.span.cell or not failure.problems:
-                    raise
-                wrong.append(cell)
-                reasons.append(failure)
-                return None
-
-        values = try_each(value, self.cells)
-        if wrong:
-            first, more = reasons[0].problems[0], len(wrong) - 1
-            others = f"; nor {'is 1 more cell' if more == 1 else f'are {more:,} more cells'} of the column"
-            labels: tuple[Label, ...] = use.related if use else ()
-            raise CompileError(
-                evolve(first, message=first.message + others * bool(more), related=labels or first.related)
-            )
-        return dict(zip(map(id, self.cells), values, strict=True))
+                yield from failure.problems[:1]
 
     def read(self, cell: tree.Cell, type: Type | None, is_stated: bool = True) -> Constant:
         if cell.span.cell and type and required(type) == TEXT:
@@ -228,7 +221,7 @@ class _CellReader:
         except CompileError as failure:
             if not (type and cell.span.cell and failure.problems):
                 raise
-            if node := self._loose_expression(cell, type, is_stated):
+            if node := self.loosely(cell, type, is_stated):
                 return self._evaluate(node, cell, type)
             if isinstance(cell.value, tree.Items | tree.Counts | tree.Call | tree.Attribute) and is_stated:
                 raise
@@ -249,11 +242,11 @@ class _CellReader:
             return None
         if cell.text in self.program.outline.names or self.program.kinds_with(cell.text):
             return None
-        name = name_from_text(cell.text)
+        name = cell_text.name_from_text(cell.text)
         known = self.program.kinds_with(name) or name in self.program.seats.indexes
         return tree.Name(name, span=cell.span) if known else None
 
-    def _loose_expression(self, cell: tree.Cell, type: Type, is_stated: bool) -> tree.Expression | None:
+    def loosely(self, cell: tree.Cell, type: Type, is_stated: bool = True) -> tree.Expression | None:
         """The expression that a cell of a known type stands for, such as `3` for `$3`."""
         text, span = cell.text, cell.span
 
@@ -265,29 +258,38 @@ class _CellReader:
             case BoolType() if (truth := cell_text.read_bool(text)) is not None:
                 return tree.Keyword("true" if truth else "false", span=span)
             case IntType() if cell_text.is_placeholder(text):
-                return tree.Number(0, span=span)
-            case IntType() if (amount := self._amount(text)) and abs(amount.value) <= INT.high:
+                # Beside a 0, a dash may well mean something else.
+                is_zero = is_stated or text.lower() == "free" or not self._has_zero
+                return tree.Number(0, span=span) if is_zero else None
+            case IntType() if (amount := self._amounts.get(text)) and abs(amount.value) <= INT.high:
                 return tree.Number(amount.value, span=span) if is_stated or not amount.is_ambiguous else None
             case CollectionType(shape, MemberType(kind)):
                 items = cell_text.read_items(text, kind.indexes, kind.name)
                 return None if items is None else _collection(shape, kind, items, span)
         return None
 
-    def _amount(self, text: str) -> cell_text.Amount | None:
-        if not self._amounts:
-            texts = [cell.text for cell in self.cells if cell.span.cell]
-            self._amounts = dict(zip(texts, cell_text.read_amounts(texts), strict=True))
-            # These are more likely shown to three decimal places than all whole thousands.
-            if all(each.endswith(".000") for each in texts):
-                self._amounts = dict.fromkeys(texts)
-        return self._amounts.get(text)
+    @cached_property
+    def _amounts(self) -> dict[str, cell_text.Amount | None]:
+        texts = [cell.text for cell in self.cells if cell.span.cell]
+        # These are more likely shown to three decimal places than all whole thousands.
+        if all(each.endswith(".000") for each in texts):
+            return {}
+        return dict(zip(texts, cell_text.read_amounts(texts, self.name == "copies"), strict=True))
+
+    @cached_property
+    def _has_zero(self) -> bool:
+        return any(each and not each.value for each in self._amounts.values())
 
     def _unreadable(self, cell: tree.Cell, type: Type) -> CompileError:
         """The error for a cell that is nothing of its column's type, with a form that is read."""
         item = required(item_of(type))
         members = item.kind.members if isinstance(item, MemberType) else ()
         match required(type):
-            case IntType() if self._amount(cell.text):
+            case _ if cell_text.is_error(cell.text):
+                hint = "this formula has no value; mend it in a spreadsheet program, which calculates it, and save"
+            case IntType() if cell_text.is_placeholder(cell.text):
+                hint = f"others are 0; if this is 0 too, add the line {self.line('int')}; if not, {self.line('int?')}"
+            case IntType() if self._amounts.get(cell.text):
                 hint = f"if its mark parts thousands, say that it is whole with the line {self.line('int')}"
             case IntType() if cell_text.read_amount(cell.text):
                 hint = "its unit is not that of the rest of the column; write it as a whole number, such as `3`"
@@ -299,7 +301,8 @@ class _CellReader:
                 hint = f"write members of {item} in full, such as `2 {members[0]}, 1 {members[-1]}`, or `-` for none"
             case _:
                 hint = (
-                    did_you_mean(name_from_text(cell.text), members) or f"to keep it as text, write {self.line('text')}"
+                    did_you_mean(cell_text.name_from_text(cell.text), members)
+                    or f"to keep it as text, write {self.line('text')}"
                 )
         message = f"`{cell.span.brief}` in {cell.span.cell} is not {describe(required(type))}"
         return error("bad-cell", message, cell.span, hint)

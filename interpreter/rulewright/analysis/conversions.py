@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from attrs import evolve
 
-from rulewright.analysis.errors import CompileError, MisusedText, error
-from rulewright.diagnostics import Label, Span
+from rulewright.analysis.errors import CompileError, error
+from rulewright.diagnostics import Label, Problem, Span
 from rulewright.graph.expressions import Expression, Op, Operation
 from rulewright.graph.types import (
     BOOL,
@@ -215,18 +215,15 @@ def describe(type: Type) -> str:
     return f"{'an' if str(type)[0] in 'AEIOU' else 'a'} {type}"
 
 
-def text_origin(type: Type) -> Span | None:
-    """The cell that made a spreadsheet's column text, if this is the type of that column or a collection of it."""
+def text_origin(type: Type) -> Problem | None:
+    """Why a spreadsheet's column is text, if this is the type of that column or a collection of it."""
     item = required(item_of(type))
     return item.origin if isinstance(item, TextType) else None
 
 
 def mismatch(found: Expression, wanted: str, hint: str | None = None) -> CompileError:
-    if cell := text_origin(found.type):
-        message = f"`{cell.brief}` in {cell.cell} is no value that the game knows, so the whole column is text"
-        hint = 'correct it, or state the column\'s type under `from`, in a line such as `points: int = "Points"`'
-        use = Label(found.span, f"but {wanted} is needed here")
-        return CompileError(MisusedText("bad-cell", message, cell, hint, (use,), wanted=wanted))
+    if problem := text_origin(found.type):
+        return CompileError(evolve(problem, related=(Label(found.span, f"but {wanted} is needed here"),)))
     message = f"{wanted} is needed here, but `{found.span.brief}` is {describe(found.type)}"
     return error("wrong-type", message, found.span, hint)
 

@@ -10,15 +10,16 @@ from rulewright.analysis import expressions, fields, routines, scores, teams, ve
 from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import describe, mismatch, ordinal, reshape, singleton
 from rulewright.analysis.display import make_display
-from rulewright.analysis.errors import CompileError, MisusedText, Report, error, too_large
+from rulewright.analysis.errors import CompileError, Report, error, too_large
 from rulewright.analysis.index import Reference, SpanIndex
 from rulewright.analysis.kinds import built_in_kinds, make_kind
 from rulewright.analysis.loader import Rules
 from rulewright.analysis.outline import Definition, Outline
 from rulewright.analysis.program import Passes, Program, state_size
 from rulewright.analysis.scope import Scope
+from rulewright.analysis.tables import unread_doubts
 from rulewright.analysis.variants import is_change, make_outline
-from rulewright.diagnostics import Label, Problem, Span
+from rulewright.diagnostics import Label, Problem
 from rulewright.graph import flow
 from rulewright.graph.display import Display
 from rulewright.graph.expressions import Constant, Field, Message
@@ -32,7 +33,6 @@ from rulewright.syntax import tree
 _RECURSION_LIMIT = 5_000
 _MAX_SUSPECTS = 30
 _MAX_WORK_ON_CAUSES = 20_000_000
-_MAX_WORK_ON_COLUMNS = 200_000_000
 _PASSES = Passes(make_kind, fields.make_option, fields.make_field, routines.make_routine, expressions.check)
 
 
@@ -62,37 +62,19 @@ def analyse(rules: Rules, players: int, settings: Sequence[tree.Set] = (), simpl
 def _analyse(
     rules: Rules, players: int, settings: Sequence[tree.Set], simplify: bool, without: tree.Declaration | None = None
 ) -> Analysis:
-    """Analyses until every column of text that the rules use as something else has been read in that way."""
-    misused: dict[Span, MisusedText] = {}
-    work = 0
-    while True:
-        analysis = _analyse_once(rules, players, settings, simplify, without, misused)
-        work += analysis.work
-        new = {each.span: each for each in analysis.problems if isinstance(each, MisusedText)}
-        if new.keys() <= misused.keys() or work > _MAX_WORK_ON_COLUMNS:
-            return evolve(analysis, work=work)
-        misused = new | misused
-
-
-def _analyse_once(
-    rules: Rules,
-    players: int,
-    settings: Sequence[tree.Set],
-    simplify: bool,
-    without: tree.Declaration | None,
-    misused: dict[Span, MisusedText],
-) -> Analysis:
     report = Report()
     report.add(*rules.problems)
     layers = ([each for each in layer.declarations if each is not without] for layer in rules.layers)
     outline = make_outline(layers, [each for each in settings if each is not without], report)
     program, graph = Program(outline, built_in_kinds(outline, players), _PASSES, report, simplify), None
-    program.misused_texts = misused
+    program.mentions = rules.mentions
     program.changed_names |= routines.changed_names(outline)
     display = Display()
     try:
         graph = _assemble(program, rules)
         display = make_display(program, rules)
+        if not report.problems:
+            report.add(*unread_doubts(program))
     except RecursionError:
         message = "rules and expressions are nested too deeply in one another"
         report.add(Problem("too-large", message, rules.layers[-1].header.span))

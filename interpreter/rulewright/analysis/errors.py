@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
-from attrs import frozen
-
 from rulewright.diagnostics import Label, Problem, Span
 
 T = TypeVar("T")
@@ -24,16 +22,6 @@ class CompileError(Exception):
 
 class Ambiguous(CompileError):
     """An expression whose type only its surroundings can tell: `none`, `{}`, or a member of several kinds."""
-
-
-@frozen
-class MisusedText(Problem):
-    """A use of a spreadsheet's column of text as something else, which is `wanted`, as a message words it.
-
-    Its span is the column's first cell that is no value. Analysis starts again, and reads the column as it is used.
-    """
-
-    wanted: str = ""
 
 
 def error(code: str, message: str, span: Span, hint: str | None = None, *related: Label) -> CompileError:

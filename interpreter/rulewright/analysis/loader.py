@@ -5,12 +5,15 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import PurePath
 from typing import Literal
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from rulewright import syntax
 from rulewright.analysis.ability_columns import lift_versions
 from rulewright.analysis.errors import CompileError, Report, error, too_large
+from rulewright.analysis.mentions import Mentions, mentions_in
 from rulewright.diagnostics import Label, Problem, RulesError, SettingsError, Source, Span
+from rulewright.sheets.sheet import select_sheet
+from rulewright.sheets.tables import read_table
 from rulewright.syntax import tree
 
 Role = Literal["base", "include", "table"]
@@ -42,13 +45,29 @@ class Layer:
     declarations: tuple[tree.Declaration, ...]
     sources: tuple[Source, ...]
 
+    @property
+    def sheets(self) -> Iterator[tuple[tree.Kind | tree.Extend, tree.Table]]:
+        """The declarations that read a spreadsheet, with their tables."""
+        for each in self.declarations:
+            match each:
+                case tree.Kind(_, tree.Table() as table) | tree.Extend(_, tree.Table() as table) if table.origin:
+                    yield each, table
+
 
 @frozen(eq=False)
 class Rules:
-    """All of a game's text, for any player count. With no layers, `problems` says why there is nothing to analyse."""
+    """All of a game's text, for any player count. With no layers, `problems` says why there is nothing to analyse.
+
+    If there is a spreadsheet, `mentions` says what the rules do with their fields.
+    """
 
     layers: tuple[Layer, ...]
     problems: tuple[Problem, ...]
+    mentions: Mentions = field()
+
+    @mentions.default
+    def _find_mentions(self) -> Mentions:
+        return mentions_in(self.declarations if any(any(each.sheets) for each in self.layers) else ())
 
     @property
     def player_range(self) -> tuple[int, int]:
@@ -65,8 +84,8 @@ class Rules:
         return [each for each in self.layers[-1].declarations if isinstance(each, tree.Scenario)]
 
 
-def read_rules(source: Source, read: Read, variants: Sequence[Source] = (), legacy_sheets: bool = False) -> Rules:
-    reader = _Loader(read, legacy_sheets)
+def read_rules(source: Source, read: Read, variants: Sequence[Source] = ()) -> Rules:
+    reader = _Loader(read)
     layers: list[Layer] = []
     with reader.report.recovering():
         chains = [reader.chain(each, ()) for each in (source, *variants)]
@@ -91,15 +110,14 @@ def _check_fits(chain: list[Layer], game: Layer) -> None:
 
 
 class _Loader:
-    def __init__(self, read: Read, legacy_sheets: bool) -> None:
+    def __init__(self, read: Read) -> None:
         self.read = read
-        self.legacy_sheets = legacy_sheets
         self.report = Report()
         self.chains: dict[str, list[Layer]] = {}
         self.files_read = 0
         self.words_read = 0
 
-    def fetch(self, reference: str, role: Role, span: Span, part: tree.Spreadsheet | None = None) -> Source:
+    def fetch(self, reference: str, role: Role, span: Span) -> Source:
         self.files_read += 1
         if self.words_read > MAX_WORDS:
             raise CompileError
@@ -107,11 +125,13 @@ class _Loader:
             raise too_large("the game is made of too many files", MAX_FILES, span)
         try:
             source = self.read(reference, role, span.source)
-            source = syntax.select_sheet(source, part) if part else source
         except Unreadable as failure:
             raise error("unreadable-file", failure.message, span, failure.hint) from None
         except RulesError as failure:
             raise CompileError(*failure.problems) from None
+        return source if role == "table" else self.counted(source, span)
+
+    def counted(self, source: Source, span: Span) -> Source:
         self.words_read += sum(1 for _ in _WORD.finditer(source.text))
         if self.words_read > MAX_WORDS:
             raise too_large("the files that this game names have too many words and signs", MAX_WORDS, span)
@@ -137,6 +157,10 @@ class _Loader:
         below = [] if header.base is None else self.bases(header, header.base, (*above, source.name))
         sources = [source]
         declarations = tuple(self.spliced(file, sources, (source.name,)))
+        if any(map(_spreadsheet_of, declarations)):
+            # A variant has no say in how its base's sheets are read.
+            mentions = mentions_in([*(each for layer in below for each in layer.declarations), *declarations])
+            declarations = tuple(self.with_table(each, mentions, sources) for each in declarations)
         if header.role == "tests":
             for each in declarations:
                 if not isinstance(each, tree.Scenario | tree.Broken):
@@ -158,18 +182,18 @@ class _Loader:
     def spliced(self, file: tree.File, sources: list[Source], within: tuple[str, ...]) -> Iterator[tree.Declaration]:
         for declaration in file.declarations:
             try:
-                match declaration:
-                    case tree.Include():
-                        yield from self.included(declaration, sources, within)
-                    case tree.Kind(name, tree.Spreadsheet() as csv) | tree.Extend(name, tree.Spreadsheet() as csv):
-                        yield evolve(declaration, content=self.table(name.name, csv, sources))
-                    case _:
-                        yield declaration
+                if isinstance(declaration, tree.Include):
+                    yield from self.included(declaration, sources, within)
+                else:
+                    yield declaration
             except CompileError as failure:
-                self.report.fail(failure)
-                # Nobody knows what the missing file declares, so no name can be called unknown.
-                names = ("*", declaration.name.name) if isinstance(declaration, tree.Kind) else ("*",)
-                yield tree.Broken(names, span=declaration.span)
+                yield self.broken(declaration, failure.problems)
+
+    def broken(self, declaration: tree.Declaration, problems: Sequence[Problem]) -> tree.Broken:
+        self.report.add(*problems)
+        # Nobody knows what the missing file declares, so no name can be called unknown.
+        names = ("*", declaration.name.name) if isinstance(declaration, tree.Kind) else ("*",)
+        return tree.Broken(names, span=declaration.span)
 
     def included(
         self, include: tree.Include, sources: list[Source], within: tuple[str, ...]
@@ -186,14 +210,24 @@ class _Loader:
             raise error("bad-header", message, include.span, None, Label(file.header.span, "this one has a header"))
         yield from self.spliced(file, sources, (*within, source.name))
 
-    def table(self, kind: str, csv: tree.Spreadsheet, sources: list[Source]) -> tree.Table:
-        source = self.fetch(csv.path, "table", csv.span.first_line, csv)
-        sources.append(source)
-        table, problems = syntax.parse_csv(source, kind, csv.headings, self.legacy_sheets)
-        self.report.add(*problems)
-        if table is None:
-            raise CompileError
-        return table
+    def with_table(self, declaration: tree.Declaration, mentions: Mentions, sources: list[Source]) -> tree.Declaration:
+        """A declaration, with its spreadsheet read."""
+        if not (file := _spreadsheet_of(declaration)):
+            return declaration
+        assert isinstance(declaration, tree.Kind | tree.Extend)
+        kind, span = declaration.name.name, file.span.first_line
+        try:
+            title, source = select_sheet(self.fetch(file.path, "table", span), file, kind)
+            sources.append(self.counted(source, span))
+            table = read_table(source, evolve(file, sheet=title), kind, mentions.read, mentions.set_rows)
+        except (CompileError, RulesError) as failure:
+            return self.broken(declaration, failure.problems)
+        return evolve(declaration, content=table)
+
+
+def _spreadsheet_of(declaration: tree.Declaration) -> tree.Spreadsheet | None:
+    content = declaration.content if isinstance(declaration, tree.Kind | tree.Extend) else None
+    return content if isinstance(content, tree.Spreadsheet) else None
 
 
 def _check_header(header: tree.Header) -> None:

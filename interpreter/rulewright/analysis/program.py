@@ -13,8 +13,9 @@ from weakref import WeakKeyDictionary
 
 from attrs import frozen
 
-from rulewright.analysis.errors import CompileError, MisusedText, Report, error, too_large
+from rulewright.analysis.errors import CompileError, Report, error, too_large
 from rulewright.analysis.index import Reference, SpanIndex
+from rulewright.analysis.mentions import Mentions
 from rulewright.analysis.outline import Definition, Outline
 from rulewright.analysis.simplify import Constants, Simplifier
 from rulewright.diagnostics import Span
@@ -103,7 +104,7 @@ class Program:
         self.constants = Constants()
         self.simplifier = Simplifier(enabled=simplify)
         self.changed_names: set[str] = set()
-        self.misused_texts: dict[Span, MisusedText] = {}
+        self.mentions = Mentions()
         self.seats, self.directions = built_in
         self.routines: list[Routine] = []
         self.declared: dict[Hashable, Routine] = {}

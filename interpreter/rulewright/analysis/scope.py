@@ -64,6 +64,12 @@ class Scope:
         """The copies of each row whose name is no member's."""
         return {name: row.members for name, row in self._program.rows(kind).items()}
 
+    def members_from(self, kind: str, table: tree.Table) -> int:
+        """How many members the rows of a spreadsheet's table make."""
+        names = {row[0].span for row in table.rows}
+        copies = self._program.copies(next(each for each in self.kinds() if each.name == kind))
+        return sum(len(members) for name, members in copies if name.span in names)
+
     def member_docs(self, kind: Kind) -> dict[str, str]:
         return versions.member_docs(self._program, kind)
 

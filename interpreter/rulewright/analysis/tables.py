@@ -9,13 +9,15 @@ from rulewright.analysis.columns import ColumnReader, Row, copies_of
 from rulewright.analysis.errors import duplicate, error, too_large, try_each
 from rulewright.analysis.outline import CellChange
 from rulewright.analysis.program import LazyColumn, Program, ResolvedKind
-from rulewright.diagnostics import Source, series
+from rulewright.diagnostics import Problem, Source, series
 from rulewright.graph.types import (
     MAX_MEMBERS,
     Kind,
 )
-from rulewright.syntax import line_for, name_from_text, tree
-from rulewright.syntax.cell_text import member_name
+from rulewright.sheets.cell_text import member_name
+from rulewright.sheets.headers import column_name
+from rulewright.sheets.lines import line_for
+from rulewright.syntax import tree
 
 
 def make_listed(program: Program, declared: tree.Kind) -> ResolvedKind:
@@ -50,8 +52,7 @@ def _gives_way(program: Program, declared: tree.Kind, column: tree.Column) -> bo
     """Whether a field has the name of a column that a spreadsheet's lines do not mention."""
     if not column.span.cell or (declared.name.name, column.name.name) not in program.outline.fields:
         return False
-    tables = (each for each in program.outline.listings(declared) if isinstance(each, tree.Table))
-    return any(each.heading and not each.span.cell for table in tables for each in table.columns)
+    return any(not each.span.cell for table in _sheets(program, declared.name.name) for each in table.columns)
 
 
 def _rows(listing: tree.Members | tree.Table, headers: dict[str, tree.Column]) -> list[Row]:
@@ -131,10 +132,26 @@ def _numbering(rows: list[Row], counts: list[int]) -> dict[Row, Iterator[str]]:
 
 
 def skipped_column_hint(program: Program, kind: Kind, name: str) -> str | None:
-    """The line to add for a field that would be a spreadsheet's column, if several headings did not give its name."""
-    declared = program.outline.names.get(kind.name)
-    for listing in program.outline.listings(declared) if isinstance(declared, tree.Kind) else ():
-        skipped = listing.skipped if isinstance(listing, tree.Table) else ()
-        if lines := [line_for(name, each) for each in skipped if name_from_text(each.partition(":")[0]) == name]:
-            return f"its column is skipped; to read it, add the line {series(dict.fromkeys(lines), 'or', 4)}"
+    """The line to add for a field that is a spreadsheet's column, but one that is skipped or gives the copies."""
+    for table in _sheets(program, kind.name):
+        assert table.origin
+        headings = [*table.origin.skipped, *(each.heading for each in table.columns if each.name.name == "copies")]
+        if lines := [line_for(name, each) for each in headings if each and column_name(each) == name != "copies"]:
+            return f"its column is no field; to make it one, add the line {series(dict.fromkeys(lines), 'or', 4)}"
     return None
+
+
+def unread_doubts(program: Program) -> Iterator[Problem]:
+    """The doubts about columns that were kept as fields, although the rules read only another field of that name."""
+    for kind in program.known_kinds():
+        for column in (column for table in _sheets(program, kind.name) for column in table.columns):
+            if column.doubt and (field := program.columns(kind).get(column.name.name)):
+                uses = (each for each in program.index.references.values() if each.definition == field.span)
+                if all(each.span == field.span for each in uses):
+                    yield column.doubt
+
+
+def _sheets(program: Program, kind: str) -> list[tree.Table]:
+    declared = program.outline.names.get(kind)
+    listings = program.outline.listings(declared) if isinstance(declared, tree.Kind) else []
+    return [each for each in listings if isinstance(each, tree.Table) and each.origin]

@@ -14,13 +14,14 @@ from rulewright.check.findings import Findings, key, merged
 from rulewright.check.lints.leaks import certain_leaks
 from rulewright.check.lints.no_change import no_change
 from rulewright.check.lints.reach import switches, unreached
-from rulewright.check.lints.sheets import sheet_doubts
+from rulewright.check.lints.sheets import repeated_names
 from rulewright.check.lints.unused import Uses, unused
 from rulewright.check.scenarios import ScenarioRunner, is_within
 from rulewright.check.warnings import Lint, Suppressions
 from rulewright.diagnostics import Problem, RulesError, SettingsError, Source, player_counts, wrong_call
 from rulewright.runtime.work import OutOfWork, WorkCounter
 from rulewright.session.files import is_bundled
+from rulewright.sheets.summary import summary
 from rulewright.syntax import tree
 
 MAX_WORK = 150_000_000
@@ -70,6 +71,7 @@ class FileResult:
     layers: Sequence[Layer] = ()
     analysis: Analysis | None = None
     """Its first, kept only if a problem lies in a bundled game."""
+    sheets: list[str] = Factory(list)
 
 
 def problems_of(results: Sequence[FileResult]) -> list[Problem]:
@@ -145,7 +147,10 @@ class _FileChecker:
         whole = self.asked is self.written and not self.config.settings
         if whole and not unread:
             self._find_unused(setups[0])
-        self.lints += sheet_doubts(self.own)
+        self.lints += repeated_names(self.own)
+        for declaration, table in self.own.sheets:
+            kind, scope = declaration.name.name, self.asked[setups[0]].analysis.scope
+            self.result.sheets.append(summary(table, kind, scope.members_from(kind, table)))
         if whole and (problem := no_change(self.asked, setups)):
             self.lints.append(Lint(problem))
         if self.config.playouts != 0:

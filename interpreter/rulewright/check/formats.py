@@ -25,7 +25,8 @@ _SARIF_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/sche
 
 
 def as_text(report: CheckReport, word: Callable[[Problem], str] = str) -> str:
-    text = "\n\n".join([*map(word, report.problems), *_coverage_text(report), _summary(report)])
+    summary = "\n".join([*report.sheets, _summary(report)])
+    text = "\n\n".join([*map(word, report.problems), *_coverage_text(report), summary])
     # A CI service obeys lines that start in certain ways.
     for name in report.files:
         if "\n" in name:

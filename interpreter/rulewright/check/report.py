@@ -16,6 +16,7 @@ from rulewright.check.findings import Key, key
 from rulewright.check.warnings import warning
 from rulewright.diagnostics import Problem, RulesError, SettingsError, Source, Span
 from rulewright.session import files
+from rulewright.sheets.workbooks import is_spreadsheet
 from rulewright.syntax import tree
 
 _MAX_SEARCHES = 50  # Outside the folders that were named, for what includes a file found in them.
@@ -26,6 +27,7 @@ class CheckReport:
     """All that a check found. `games` counts the random games; `lines` is None unless coverage was asked for.
 
     `blamed` has the problems in bundled games as their variants place them; one with no place goes in `subject`.
+    `sheets` says in a line what was read from each spreadsheet.
     """
 
     files: tuple[str, ...]
@@ -36,6 +38,7 @@ class CheckReport:
     lines: Lines | None
     subject: str
     blamed: Mapping[Key, Sequence[Problem]] = Factory(dict)
+    sheets: tuple[str, ...] = ()
 
     @classmethod
     def of_wrong_call(cls, names: Sequence[str], problems: Sequence[Problem]) -> Self:
@@ -82,6 +85,7 @@ def check_paths(names: Sequence[str], config: CheckConfig, strict: bool = False)
         lines if config.coverage else None,
         min(checker.checked, default=names[0]),
         _blamed(checker.results),
+        tuple(dict.fromkeys(line for result in checker.results for line in result.sheets)),
     )
 
 
@@ -115,7 +119,7 @@ class _PathChecker:
             return
         if source.name in self.checked:
             return
-        if syntax.is_spreadsheet(source.name):
+        if is_spreadsheet(source.name):
             problem = Problem("unreadable-file", "no rules file nearby reads this table", Span(source, 0, 0))
             self._parts[source.name] = (target, [problem])
             return

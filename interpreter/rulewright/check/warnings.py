@@ -8,10 +8,10 @@ from attrs import frozen
 from rulewright.analysis import Layer
 from rulewright.check.coverage import Mark
 from rulewright.diagnostics import Label, Problem, Source, Span, did_you_mean
-from rulewright.syntax import is_spreadsheet
+from rulewright.sheets.workbooks import is_spreadsheet
 
 WARNINGS: tuple[str, ...] = ("unused", "never-legal", "never-reached", "unfinished", "no-change", "leak")
-WARNINGS += ("unread-copies", "repeated-name", "doubtful-column", "doubtful-row", "doubtful-encoding")
+WARNINGS += ("repeated-name",)
 
 _MAX_PROBLEMS = 50
 _TEXT_OR_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*"?|[“„](?:[^“”\\\n]|\\.)*[“”]?|#.*')

@@ -12,7 +12,7 @@ from rulewright.publish.starters import starter_game, starter_variant
 from rulewright.render.english import title
 from rulewright.session import files
 from rulewright.session.files import SUFFIX
-from rulewright.syntax import SPREADSHEET_SUFFIXES, is_spreadsheet
+from rulewright.sheets.workbooks import SPREADSHEET_SUFFIXES, is_spreadsheet
 
 
 @click.command()
@@ -35,9 +35,10 @@ def command(name: str, base: str | None, sheet: Path | None) -> None:
     heading = title(path.stem.replace("-", " "))
     if base is not None and sheet:
         raise click.UsageError("--from and --sheet cannot be used together")
+    read = None
     if sheet:
         source = _read_sheet(sheet)
-        text = starter_from_sheet(heading, path.name, source, files.reference(source, path.parent))
+        text, read = starter_from_sheet(heading, path.name, source, files.reference(source, path.parent))
     elif base is None:
         text = starter_game(heading, path.name)
     else:
@@ -52,6 +53,8 @@ def command(name: str, base: str | None, sheet: Path | None) -> None:
     except FileExistsError:
         raise click.UsageError(f"{path} already exists, and was left as it is; choose another name") from None
     advice = command_line("check" if base else "play", path.as_posix())
+    if read:
+        click.echo(read)
     click.echo(f"wrote {path}\nnext: {'edit it, then ' * bool(base)}{advice}")
 
 

@@ -7,7 +7,7 @@ import click
 from rulewright.cli.common import Setup, seed_option, setup_options
 from rulewright.publish.markdown import to_markdown
 from rulewright.publish.rulebook import rulebook, rulebook_of_changes
-from rulewright.syntax import SPREADSHEET_SUFFIXES
+from rulewright.sheets.workbooks import SPREADSHEET_SUFFIXES
 
 _FORMATS = {".md": "markdown", ".markdown": "markdown", ".html": "html", ".htm": "html"}
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from attrs import field, frozen
 
-from rulewright.diagnostics import Span
+from rulewright.diagnostics import Problem, Span
 from rulewright.graph.topology import HEXAGONAL, SQUARE, Outline, Topology
 
 Value = Any
@@ -119,8 +119,8 @@ class IntType:
 class TextType:
     """Constant text, as in a table. It can be shown, and compared for equality."""
 
-    # The cell that made a spreadsheet's column text, to blame if the column is used as something else.
-    origin: Span | None = field(default=None, eq=False, repr=False)
+    # Why a spreadsheet's column is text: the error to report if it is used as something else.
+    origin: Problem | None = field(default=None, eq=False, repr=False)
 
     def __str__(self) -> str:
         return "text"

@@ -22,7 +22,7 @@ from rulewright.lsp.symbols import Symbol
 from rulewright.lsp.workspace import CompilationUnit, Workspace
 from rulewright.session import files
 from rulewright.syntax import tree
-from rulewright.syntax.keywords import Trait, accepted_in, having, starting
+from rulewright.syntax.keywords import ROW_VERBS, Trait, accepted_in, having, starting
 
 MAX_SUGGESTIONS = 1_000
 
@@ -32,6 +32,7 @@ _TARGET = re.compile(r"(?:^(?:before|after)|^(?:replace|remove)(?: secret)? acti
 _SETTING = re.compile(r"(?:^set|^\s+with(?:.*,)?) +(?:\w+\.)??(?:(\w+)\.)?$")
 _REPLACED = re.compile(r"^(?:replace (?:(rule)|(phase|effect)|(kind|board)|(state))|(?:replace )?(each|extend)) +$")
 
+_UNDER_FROM = re.compile(rf"(?:replace +)?(?:kind|extend) +\w+ +from .*\n(?:.*\n)*\s+(?:(?:{'|'.join(ROW_VERBS)}) .*)?")
 _SHOW_WORDS = {"as": FIGURES, "in": ("the",), "the": REGIONS, "linked": ("by",), "up": ("to",), "edged": EDGES}
 _REPLACED_ABILITY = re.compile(r"^replace (?:rule|phase|effect) +(\w+)\.$")
 # Up to a member in a block's heading or, with the colon, up to the name of a version.
@@ -66,6 +67,8 @@ def _candidates(workspace: Workspace, cursor: Cursor) -> Iterable[Symbol]:
         unit = workspace.unit(source.name)
         is_first = before.endswith('"') and not before.lstrip().startswith("chance")
         return symbols.actions(unit) if is_first else _all_members(unit)
+    if _UNDER_FROM.fullmatch(source.text, cursor.declaration.start, cursor.word.start):
+        return _words(ROW_VERBS if before.isspace() else ("rows", "from"))
     if before.startswith("show "):
         return _in_show(workspace.unit(source.name), cursor)
     if found := _TARGET.search(before):

@@ -20,7 +20,7 @@ from rulewright.lsp.workspace import Workspace
 from rulewright.publish.markdown import escaped
 from rulewright.render.english import paragraphs
 from rulewright.session import files
-from rulewright.syntax import is_spreadsheet
+from rulewright.sheets.workbooks import SPREADSHEET_SUFFIXES, is_spreadsheet
 
 _PAUSE = 0.15  # Seconds without typing before a file is checked.
 
@@ -128,7 +128,7 @@ def _started(params: types.InitializedParams) -> None:
     """Asks the editor to tell of files that other programs change, such as a spreadsheet."""
     abilities = server.client_capabilities.workspace
     if abilities and abilities.did_change_watched_files and abilities.did_change_watched_files.dynamic_registration:
-        watchers = [types.FileSystemWatcher(f"**/*{suffix}") for suffix in (files.SUFFIX, *syntax.SPREADSHEET_SUFFIXES)]
+        watchers = [types.FileSystemWatcher(f"**/*{suffix}") for suffix in (files.SUFFIX, *SPREADSHEET_SUFFIXES)]
         options = types.DidChangeWatchedFilesRegistrationOptions(watchers)
         watching = types.Registration("files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
         server.client_register_capability(types.RegistrationParams([watching]))

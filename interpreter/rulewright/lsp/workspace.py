@@ -13,6 +13,7 @@ from rulewright.check import static_problems
 from rulewright.check.targets import possible_includers
 from rulewright.diagnostics import Problem, RulesError, Source, Span
 from rulewright.session import files
+from rulewright.sheets.workbooks import is_spreadsheet
 from rulewright.syntax import tree
 
 
@@ -77,7 +78,7 @@ class Workspace:
     def problems(self, name: str) -> list[Problem]:
         """What `check` finds without playing."""
         root = self._root(name)
-        return syntax.parse_csv(root)[1] if syntax.is_spreadsheet(root.name) else static_problems(root, self.read)
+        return [] if is_spreadsheet(root.name) else static_problems(root, self.read)
 
     def unit(self, name: str) -> CompilationUnit:
         if name not in self._units:
@@ -96,11 +97,11 @@ class Workspace:
     def _root(self, name: str) -> Source:
         """The file itself or, if it has no header, one that includes it."""
         source = self.buffers[name]
-        if not syntax.is_spreadsheet(name) and syntax.parse(source)[0].header:
+        if not is_spreadsheet(name) and syntax.parse(source)[0].header:
             return source
         on_disk = (each for each in possible_includers(source) if each.name not in self.buffers)
         for candidates in (self.buffers.values(), on_disk):
-            for other in (each for each in candidates if each.name != name and not syntax.is_spreadsheet(each.name)):
+            for other in (each for each in candidates if each.name != name and not is_spreadsheet(each.name)):
                 layers = read_rules(other, self.read).layers
                 if layers and any(each.name == name for each in layers[-1].sources):
                     self.used.add(other.name)

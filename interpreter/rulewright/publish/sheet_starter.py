@@ -1,6 +1,7 @@
-"""A small card game round a designer's spreadsheet, with a guess at what each column holds."""
+"""A small card game round a designer's spreadsheet, with its guesses about the rows and columns written as lines."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -13,12 +14,19 @@ from rulewright.publish.starters import comment, rendered
 from rulewright.render.english import one_line
 from rulewright.session.game import Game
 from rulewright.session.recipe import Recipe
-from rulewright.syntax import cell_text, headers, name_from_text, quoted_text, sheets_of, tree, vocabulary
+from rulewright.sheets import cell_text, headers, vocabulary
+from rulewright.sheets.cell_text import name_from_text
+from rulewright.sheets.lines import column_line, declarable, row_line
+from rulewright.sheets.rows import Doubt, Rows
+from rulewright.sheets.sheet import Row, Sheet
+from rulewright.sheets.summary import summary
+from rulewright.sheets.workbooks import sheets_of
+from rulewright.syntax import quoted_text, tree
 from rulewright.syntax.limits import LimitExceeded
-from rulewright.syntax.reader import Reader
-from rulewright.syntax.spreadsheets import Sheet, declarable, quoted_heading
 
 _KIND = "Card"
+_LONGEST_NAME = 40
+_MOST_GUESSED_COPIES = 30
 _MOST_CATEGORIES = 24
 _LONGEST_CATEGORY = 30
 _HIGHEST_WORTH = 1_000_000
@@ -42,83 +50,133 @@ class _Column:
 
     @property
     def line(self) -> str:
-        line = f"{self.name}{f': {self.type}' if self.type else ''} = {quoted_heading(self.heading)}"
+        line = column_line(self.name, self.heading, self.type)
         return f"{line}  # {one_line(self.note)}" if self.note else line
 
 
-def starter_from_sheet(title: str, file: str, source: Source, reference: str) -> str:
-    """The text of a new game, which names the spreadsheet as `reference`. Raises `RulesError` if it cannot be read."""
+def starter_from_sheet(title: str, file: str, source: Source, reference: str) -> tuple[str, str]:
+    """The text of a new game, which names the spreadsheet as `reference`, and a line that says what it reads.
+
+    Raises `RulesError` if the spreadsheet cannot be read.
+    """
     sheets = sheets_of(source)
-    chosen = _likeliest_sheet(sheets)
-    sheet = _opened(sheets.get(chosen or "", source))
-    columns = _columns(sheet)
-    values: dict[str, object] = {
-        "title": quoted_text(one_line(title)),
-        "file": file,
-        "place": quoted_text(reference) + (f" sheet {quoted_text(chosen)}" if chosen else ""),
-        "columns": columns,
-        "kinds": [(each, comment(", ".join(each.members), "    ", "    ")) for each in columns if each.members],
-        "worth": _worth(columns),
-        "category": next((each for each in columns if each.members and " of " not in each.type), None),
-    }
-
-    def loaded(text: str) -> Game:
-        return Game(Recipe(file, (), {file: text, source.name: source.text}, ((file, reference, source.name),)))
-
-    draft = loaded(rendered("sheet", **values, notes=[], allowed="", left_out=[]))
-    [table] = (each.content for each in draft.outline.kinds() if isinstance(each.content, tree.Table))
-    if not next(kind for kind in draft.graph.kinds if kind.name == _KIND).members:
-        raise RulesError(
-            [Problem("bad-table", f"{source.name} has no cards", table.span, "put a row under its header")]
-        )
-    left_out = list(_dividers(table))
-    notes = [*_notes(sheet, columns, [name for name in sheets if name != chosen])]
-    notes += [f"Note: {each.message}." for each in table.warnings]
-    allowed = ", ".join(dict.fromkeys(each.code for each in table.warnings))
-    return rendered("sheet", **values, notes=list(map(comment, notes)), allowed=allowed, left_out=left_out)
+    chosen = _likeliest_sheet(sheets_of(source, hidden=False) or sheets)
+    try:
+        sheet = _with_names(sheets.get(chosen or "", source))
+    except LimitExceeded as stop:
+        raise RulesError([stop.problem]) from None
+    members, row_lines = _members(sheet)
+    columns = _columns(sheet, members)
+    text = rendered(
+        "sheet",
+        title=quoted_text(one_line(title)),
+        file=file,
+        place=quoted_text(reference) + (f" sheet {quoted_text(chosen)}" if chosen else ""),
+        lines=[*(each.line for each in columns), *row_lines],
+        kinds=[(each, comment(", ".join(each.members), "    ", "    ")) for each in columns if each.members],
+        worth=_worth(columns),
+        category=next((each for each in columns if each.members and " of " not in each.type), None),
+        notes=list(map(comment, _notes(sheet, columns, [name for name in sheets if name != chosen]))),
+        has_repeats=_has_repeats(members),
+    )
+    game = Game(Recipe(file, (), {file: text, source.name: source.text}, ((file, reference, source.name),)))
+    [(_, table)] = game.rules.layers[0].sheets
+    if not (cards := game.scope.members_from(_KIND, table)):
+        problem = Problem("bad-table", f"{source.name} has no cards", table.span, "put a row under its header")
+        raise RulesError([problem])
+    return text, summary(table, _KIND, cards)
 
 
 def _likeliest_sheet(sheets: dict[str, Source]) -> str | None:
-    """The first sheet that holds a table, or better, one with names, or that is called after cards."""
+    """The first sheet that holds a table, or better, one that is called after cards, or has copies or names."""
 
-    def promise(title: str) -> tuple[bool, bool, bool]:
-        with suppress(RulesError):
-            sheet = _opened(sheets[title])
-            if sheet.rows and sum(map(bool, sheet.headings)) > 1:
-                return True, bool(headers.name_columns(sheet.headings, _KIND)), "card" in title.lower()
-        return False, False, False
+    def promise(title: str) -> tuple[bool, ...]:
+        with suppress(RulesError, LimitExceeded):
+            sheet = Sheet(sheets[title], _KIND, ())
+            if sheet.rows and len(sheet.header.filled) > 1:
+                is_titled = not vocabulary.CARDS.isdisjoint(name_from_text(title).split("_"))
+                has_names = bool(headers.name_columns(sheet.headings, _KIND))
+                return is_titled, has_names, headers.copies_columns(sheet.headings, sheet.columns())[1]
+        return ()
 
     return max(sheets, key=promise, default=None)
 
 
-def _opened(source: Source) -> Sheet:
-    reader = Reader(source)
-    try:
-        sheet = Sheet(reader, _KIND, ())
-    except LimitExceeded as stop:
-        raise RulesError([*reader.problems, stop.problem]) from None
-    if reader.problems:
-        raise RulesError(reader.problems)
-    return sheet
+def _with_names(source: Source) -> Sheet:
+    """The sheet as it is read once every column has a line. Rows that are no cards may have hidden the names."""
+    sheet = Sheet(source, _KIND, ())
+    named, span = sheet.named, source.whole
+    if named is None:
+        rows = [row.texts for row in _members(sheet)[0]]
+        named = headers.unlabelled_names(sheet.headings, list(zip(*rows, strict=True)) or sheet.columns())
+    names = (tree.Name("name" if at == named else "other", span=span) for at in range(len(sheet.headings)))
+    columns = zip((tree.Column(name, None, span=span) for name in names), sheet.headings, strict=True)
+    return Sheet(source, _KIND, tuple(tree.Heading(column, text, span=span) for column, text in columns if text))
 
 
-def _columns(sheet: Sheet) -> list[_Column]:
-    every = [[row.fields[at].text for row in sheet.rows] for at in range(len(sheet.headings))]
-    labelled = headers.labelled_names(sheet.headings, every, _KIND)
-    named = labelled[0] if labelled else headers.unlabelled_names(sheet.headings, every)
-    rows = sheet.member_rows(named, drops_nameless=True)
+def _members(sheet: Sheet) -> tuple[list[Row], list[str]]:
+    """The rows that are guessed to be cards, and the lines that settle those in doubt."""
+    span, by_number = sheet.reader.source.whole, {row.number: row for row in sheet.rows}
+    lines: list[tree.RowLine] = []
+    written: list[str] = []
+    # Settling some rows changes what their neighbours look like, so the guesses are made in rounds.
+    for _ in range(3 * len(Doubt)):
+        rows = Rows(sheet, lines, _copies_column(sheet, sheet.rows))
+        if not rows.doubts:
+            break
+        doubt = max(rows.doubts, key=lambda each: each is Doubt.BROKEN)
+        guesses: dict[tuple[tree.RowVerb, bool], list[Row]] = {}
+        for row in rows.doubts[doubt]:
+            is_other_table = doubt is Doubt.SECOND_TABLE and 2 * len({*row.filled} & {*sheet.headings}) < len(
+                row.filled
+            )
+            if verb := _verb(rows, row, doubt):
+                guesses.setdefault((verb, is_other_table), []).append(by_number[row.number])
+        for (verb, onward), picked in guesses.items():
+            ranges = tuple(tree.RowRange(row.number, None, onward, span=span) for row in picked)
+            lines.append(tree.RowLine(verb, ranges, span=span))
+            reason = f"{'each' if picked[1:] else 'it'} {doubt.value}"
+            reason = (
+                f"guessed to be {'cards' if picked[1:] else 'a card'}, although {reason}" if verb == "keep" else reason
+            )
+            written.append(f"{row_line(sheet, verb, picked, onward)}  # {reason}")
+    return rows.members, written
+
+
+def _verb(rows: Rows, row: Row, doubt: Doubt) -> tree.RowVerb | None:
+    """What to do with a row in doubt; nothing if its cells are out of place, as only its author can mend that."""
+    match doubt:
+        case Doubt.BROKEN:
+            return "join"
+        case Doubt.OVERFLOW:
+            numeric = [set(each.figures) for each in rows.members] or [set(row.figures)]
+            if not set.intersection(*numeric) <= set(row.figures) <= set.union(*numeric):
+                return None
+            return "keep" if len(row.texts) - 1 in row.figures or not rows.sheet.headings[-1] else "join"
+        case Doubt.HEADING if row.name and len(row.filled) == 1:
+            is_plural = row.name.endswith("s") and not row.name.endswith(("ss", "us"))
+            is_first = row.number == rows.sheet.rows[0].number
+            is_heading = rows.is_set_off(row) or rows.has_sections or is_plural or is_first
+            return "skip" if is_heading or len(row.name) > _LONGEST_NAME else "keep"
+        case Doubt.NAMELESS if len(row.filled) > max(1, len(row.figures)) and not rows.is_aside(row):
+            return "keep"
+    return "skip"
+
+
+def _columns(sheet: Sheet, rows: list[Row]) -> list[_Column]:
     columns: list[_Column] = []
     names, kinds = {"name", "copies", "index", "next", "previous"}, {_KIND, "Player", "Direction"}
-    copies = _copies_column(sheet.headings, [[row.fields[at].text for row in rows] for at in range(len(every))], named)
+    copies = _copies_column(sheet, rows)
     for at, heading in enumerate(sheet.headings):
-        column = _Column(heading, [row.fields[at].text for row in rows], "")
-        if at == named:
+        column = _Column(heading, [row.texts[at] for row in rows], "")
+        if at == sheet.named:
             column.name, column.note = "name", "" if heading.lower() == "name" else "guessed to hold the names"
         elif at == copies:
             column.name, column.note = "copies", "guessed to be how many of each there are"
             column.note += "; an empty cell is 1" * ("" in column.texts)
         elif heading:
             plain = headers.column_name(re.sub("(?<=[a-z])(?=[A-Z][a-z])|·", " ", heading))
+            plain = plain or name_from_text(unicodedata.name(heading[0], ""))
             plain = plain if sheet.has_header else f"column_{plain}"
             column.name = _unused(declarable(plain, "column"), names, "_")
             _guess_type(column, kinds)
@@ -126,14 +184,19 @@ def _columns(sheet: Sheet) -> list[_Column]:
     return columns
 
 
-def _copies_column(headings: list[str], columns: list[list[str]], named: int | None) -> int | None:
-    found = [
-        at
-        for at, (heading, texts) in enumerate(zip(headings, columns, strict=True))
-        if at != named and headers.looks_like_copies(heading, texts) and _numbers(texts) is not None
-    ]
-    # `Amount` and `Number` may as well be printed on the card.
-    return min(found, key=lambda at: not re.search("cop|qty|quant", headings[at].lower()), default=None)
+def _copies_column(sheet: Sheet, rows: list[Row]) -> int | None:
+    headings = ["" if at == sheet.named else heading for at, heading in enumerate(sheet.headings)]
+    columns = [[row.texts[at] for row in rows] for at in range(len(headings))]
+
+    def is_likely(at: int) -> bool:
+        """`Amount` and `Cards` may as well be printed on the card, and then are often large, 0 or empty."""
+        name, numbers = headers.column_name(headings[at]), _numbers(columns[at]) or [0]
+        if vocabulary.COPIES.fullmatch(name) or re.search("copies|qty|quant", name):
+            return True
+        return min(numbers) > 0 and max(numbers) <= _MOST_GUESSED_COPIES and 2 * len(numbers) > len(rows)
+
+    likely = filter(is_likely, headers.copies_columns(headings, columns)[0])
+    return min(likely, key=lambda at: not re.search("cop|qty|quant", headings[at].lower()), default=None)
 
 
 def _unused(name: str, taken: set[str], joint: str) -> str:
@@ -158,6 +221,9 @@ def _guess_type(column: _Column, kinds: set[str]) -> None:
         column.type = "int"
         marked = next((text for text in column.texts if text and not text.lstrip("+-").isdecimal()), None)
         column.note = f"{marked} is read as {(_numbers([marked]) or [0])[0]}" if marked else ""
+        dash = next((text for text in column.texts if text not in texts and text.lower() not in ("", "free")), None)
+        if dash and 0 in (_numbers(texts) or ()):
+            column.type, column.note = "int?", f"{dash} is read as none, as other cells are 0"
     elif _is_yes_or_no(texts):
         column.type, column.note = "bool", "guessed from " + series(sorted(set(texts)), most=3)
     elif texts and (column.words & vocabulary.CATEGORIES or not column.words & {*vocabulary.FREE_TEXTS, "symbol"}):
@@ -231,17 +297,9 @@ def _worth(columns: list[_Column]) -> _Column | None:
     return min(numeric, key=lambda each: [each.words.isdisjoint(words) for words in tiers], default=None)
 
 
-def _dividers(table: tree.Table) -> Iterator[str]:
-    """The names of the rows that seem to be totals, or headings over the rows below them."""
-    at = [column.name.name for column in table.columns].index("name")
-    names = [value.name for row in table.rows if isinstance(value := row[at].value, tree.Name)]
-    is_numbered = table.columns[at].heading is None
-    fills = [sum(bool(cell.text) for cell in row) - is_numbered for row in table.rows]
-    usual, uses = sorted(fills)[len(fills) // 2], Counter(names)
-    for name, filled, below in zip(names, fills, [*fills[1:], 0], strict=True):
-        is_heading = filled == 1 and below > 2 and usual > 2
-        if uses[name] == 1 and (is_heading or (name in vocabulary.TOTALS and filled < usual)):
-            yield name
+def _has_repeats(rows: list[Row]) -> bool:
+    names = [cell_text.member_name(row.name or "", _KIND) or f"card_{order}" for order, row in enumerate(rows, 1)]
+    return len(set(names)) < len(names)
 
 
 def _notes(sheet: Sheet, columns: list[_Column], other_sheets: list[str]) -> Iterator[str]:

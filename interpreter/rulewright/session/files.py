@@ -9,6 +9,7 @@ from pathlib import Path
 from rulewright import resources, syntax
 from rulewright.analysis import Role, Unreadable
 from rulewright.diagnostics import Source, did_you_mean, printable, series, wrong_call
+from rulewright.sheets.workbooks import SPREADSHEET_SUFFIXES, decode_spreadsheet, is_spreadsheet, is_workbook
 
 SUFFIX = ".rules"
 
@@ -40,14 +41,14 @@ def read(reference: str, role: Role, beside: Source) -> Source:
 
 def file_name(reference: str, role: Role) -> str:
     """The path that a reference stands for: with its role's usual suffix, unless it has one that is allowed."""
-    suffixes = syntax.SPREADSHEET_SUFFIXES if role == "table" else (SUFFIX,)
+    suffixes = SPREADSHEET_SUFFIXES if role == "table" else (SUFFIX,)
     return reference if reference.lower().endswith(suffixes) else reference + suffixes[0]
 
 
 def _locate(
     reference: str, folder: Path, role: Role, referrer: Path | None = None, named_by_caller: bool = False
 ) -> Path:
-    suffixes = syntax.SPREADSHEET_SUFFIXES if role == "table" else (SUFFIX,)
+    suffixes = SPREADSHEET_SUFFIXES if role == "table" else (SUFFIX,)
     written = reference if named_by_caller else reference.replace("\\", "/")
     path = folder / file_name(written, role)
     suffix = next(each for each in suffixes if path.name.lower().endswith(each))
@@ -81,13 +82,12 @@ def _locate(
 
 def read_file(path: Path) -> Source:
     """A file's text. Raises `Unreadable`, or `RulesError` if it is neither text nor a workbook."""
-    is_workbook = syntax.is_workbook(path.name)
     try:
         with path.open("rb") as file:
-            data = file.read((syntax.MAX_WORKBOOK_BYTES if is_workbook else syntax.MAX_BYTES) + 1)
+            data = file.read((syntax.MAX_WORKBOOK_BYTES if is_workbook(path.name) else syntax.MAX_BYTES) + 1)
     except OSError as error:
         raise Unreadable(f"cannot read {path}: {error.strerror}") from None
-    return (syntax.decode_workbook if is_workbook else syntax.decode)(data, shown_path(path))
+    return (decode_spreadsheet if is_spreadsheet(path.name) else syntax.decode)(data, shown_path(path))
 
 
 def stamp(path: Path) -> tuple[int, int, int] | None:

@@ -8,6 +8,7 @@ from rulewright import syntax
 from rulewright.analysis import SETTING, Role, Rules, Unreadable, read_rules
 from rulewright.diagnostics import RulesError, SettingsError, Source, wrong_call
 from rulewright.session import files
+from rulewright.sheets.workbooks import is_workbook, rewritten
 from rulewright.syntax import tree
 
 
@@ -17,8 +18,7 @@ class Recipe:
 
     `game` and `variants` are names in `texts`. A link is a file's name, what it wrote, and the name that led to.
     `settings` are options and table cells, with their values as a rules file would write them.
-    A workbook's text has only the sheets that are read. With `legacy_sheets`, spreadsheets mean what they did in
-    the first release, as its saves need.
+    A workbook's text has only the sheets that are read.
     """
 
     game: str
@@ -27,11 +27,6 @@ class Recipe:
     links: tuple[tuple[str, str, str], ...]
     players: int | None = None
     settings: tuple[tuple[str, str], ...] = ()
-    legacy_sheets: bool = False
-
-    @property
-    def has_sheets(self) -> bool:
-        return any(map(syntax.is_spreadsheet, self.texts))
 
     def rules(self) -> Rules:
         targets = {(name, reference): target for name, reference, target in self.links}
@@ -41,8 +36,7 @@ class Recipe:
                 raise Unreadable(f'"{reference}" is missing')
             return self._source(targets[beside.name, reference])
 
-        variants = [self._source(name) for name in self.variants]
-        return read_rules(self._source(self.game), read, variants, self.legacy_sheets)
+        return read_rules(self._source(self.game), read, [self._source(name) for name in self.variants])
 
     def _source(self, name: str) -> Source:
         return Source(name, self.texts[name])
@@ -62,7 +56,8 @@ def read_recipe(game: files.Location, variants: Sequence[files.Location] = ()) -
     rules = read_rules(source, read, added)
     if not rules.problems:  # A save is passed round, and the designer's other sheets may be private.
         used = {each for layer in rules.layers for each in layer.sources}
-        texts = {name: syntax.without_other_sheets(Source(name, text), used) for name, text in texts.items()}
+        for name in filter(is_workbook, texts):
+            texts[name] = rewritten(Source(name, texts[name]), lambda sheet: sheet.text if sheet in used else "")
     return Recipe(source.name, tuple(each.name for each in added), texts, tuple(links)), rules
 
 

@@ -13,7 +13,7 @@ from rulewright.diagnostics import SaveError, printable
 from rulewright.graph.values import Json
 
 FORMAT = "rulewright save"
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 256 * 2**20
 
 

@@ -4,8 +4,6 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from attrs import evolve
-
 from rulewright import resources
 from rulewright.diagnostics import Error, SaveError
 from rulewright.graph.values import Json
@@ -14,12 +12,11 @@ from rulewright.session import save_format
 from rulewright.session.files import Location
 from rulewright.session.game import Game
 from rulewright.session.match import Entry, Match
+from rulewright.session.migration import migrated
 from rulewright.session.recipe import Recipe
 
 BUNDLED = "<bundled>/"
 """Starts the name that a bundled file has in a save."""
-
-_SHEETS_VERSION = 2
 
 
 class Save(NamedTuple):
@@ -59,7 +56,6 @@ def dumps(match: Match, notes: Mapping[str, Json] | None = None) -> str:
             "variants": [names[name] for name in recipe.variants],
             "links": [{"from": names[name], "says": says, "to": names[to]} for name, says, to in recipe.links],
             "files": {names[name]: text for name, text in recipe.texts.items()},
-            **({"spreadsheets": _SHEETS_VERSION} if recipe.has_sheets and not recipe.legacy_sheets else {}),
             "notes": dict(notes or {}),
         }
     )
@@ -93,7 +89,7 @@ def recipe_of(save: Mapping[str, Json]) -> Recipe:
         save["players"],
         tuple((setting["name"], setting["value"]) for setting in save["settings"]),
     )
-    return evolve(recipe, legacy_sheets=recipe.has_sheets and "spreadsheets" not in save)
+    return migrated(recipe, is_earliest="spreadsheets" not in save) if save["version"] == 1 else recipe
 
 
 def _portable_names(names: Iterable[str]) -> dict[str, str]:

@@ -17,6 +17,7 @@ from rulewright.syntax.keywords import (
     CONSTANTS,
     KEYWORDS,
     RESERVED,
+    ROW_VERBS,
     LineKind,
     Trait,
     accepted_in,
@@ -85,6 +86,8 @@ class ParseFailure:
             return hints.MEMBER_BLOCK
         if self.context == "member" and any(token.text == "=" for token in self.line.tokens):
             return 'a spreadsheet\'s column is named like `points = "Victory points"`'
+        if self.context == "member" and first in ROW_VERBS:
+            return f'a spreadsheet\'s rows are picked like `{first} rows "Total", 7, 12..15`, or `{first} rows from 20`'
         if self.context == "member":
             return "members look like `clubs, hearts`, or are rows of a table"
         if first == "action" and self.context == "declaration":
@@ -355,6 +358,8 @@ def _wrong_statement(f: ParseFailure) -> Problem | None:
 
 
 def _missing_colon(f: ParseFailure) -> Problem | None:
+    if "rows" in f.expected:
+        return None
     if ":" not in f.expected or f.found.kind in ("=", ",", *OPENERS) or (f.bracket == "{" and "}" in f.expected):
         return None
     if f.context == "fragment" and f.at == 1 and f.found.kind != "END":

@@ -16,7 +16,7 @@ from rulewright.syntax.tokens import is_name
 _WORDS = frozenset(
     {
         *("valued", "acting", "ordering", "moment", "secret", "hex", "parts", "shape", "assigner", "jumper", "mover"),
-        *("comparer", "none_test", "adder", "multiplier"),
+        *("comparer", "none_test", "adder", "multiplier", "row_verb"),
     }
 )
 # Rules that are built as a tuple of their parts.

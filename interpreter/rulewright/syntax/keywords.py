@@ -36,6 +36,9 @@ def _inner(words: str, traits: Trait = Trait.NONE) -> list[KeywordSpec]:
     return [KeywordSpec(word, traits=traits) for word in words.split()]
 
 
+ROW_VERBS = ("skip", "keep", "join")
+"""Before `rows`, these start a line under `from`."""
+
 _TABLE = (
     KeywordSpec("game", "declaration", 'game "Title" for 2..4 players'),
     KeywordSpec("variant", "declaration", 'variant "Title" of "base"'),
@@ -93,6 +96,7 @@ _TABLE = (
     *_inner("none nobody true false", Trait.RESERVED | Trait.CONSTANT),
     *_inner("self", Trait.RESERVED | Trait.SUGGESTED),
     *_inner("from list of seen", Trait.SUGGESTED),
+    *_inner(" ".join((*ROW_VERBS, "rows"))),
     *_inner("as at edged linked linking nowhere the up"),
     *_inner("bag because beside borders corners every grid has hex map max player players sheet sides to"),
 )

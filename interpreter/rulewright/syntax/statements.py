@@ -145,13 +145,31 @@ class FileBuilder(ExpressionBuilder):
         return tables.read_table(self, self._row_spans(rows))
 
     def csv_file(
-        self, span: Span, path: Quoted, sheet: Quoted | None, lines: tuple[tree.Heading | tree.Broken, ...]
+        self, span: Span, path: Quoted, sheet: Quoted | None, lines: tuple[tree.Node, ...]
     ) -> tree.Spreadsheet:
         headings = tuple(line for line in lines if isinstance(line, tree.Heading))
-        if len(headings) < len(lines):
+        rows = tuple(line for line in lines if isinstance(line, tree.RowLine))
+        if len(headings) + len(rows) < len(lines):
             raise RulesError([])
-        span = self.span(path.span.start, (headings[-1] if headings else sheet or path).span.end)
-        return tree.Spreadsheet(path.text, sheet.text if sheet else None, headings, span=span)
+        span = self.span(path.span.start, (lines[-1] if lines else sheet or path).span.end)
+        return tree.Spreadsheet(path.text, sheet.text if sheet else None, headings, rows, span=span)
+
+    def verb_column(self, span: Span, verb: str, type: tree.Type | None) -> tree.Column:
+        """A column may be called `skip`, which the parser has taken for a keyword."""
+        return tree.Column(tree.Name(verb, span=self.span(span.start, span.start + len(verb))), type, span=span)
+
+    def row_line(self, span: Span, verb: tree.RowVerb, *ranges: tree.RowRange) -> tree.RowLine:
+        return tree.RowLine(verb, ranges, span=self.span(span.start, ranges[-1].span.end))
+
+    def row_range(
+        self, span: Span, first: tree.Number | Quoted, last: tree.Number | Quoted | None, onward: bool = False
+    ) -> tree.RowRange:
+        if isinstance(first, tree.Number) and isinstance(last, tree.Number) and last.value < first.value:
+            refuse("bad-table", "this range has no rows", span, f"write `{last.value}..{first.value}`")
+        return tree.RowRange(_mark(first), _mark(last) if last else None, onward, span=span)
+
+    def rows_onward(self, span: Span, first: tree.Number | Quoted) -> tree.RowRange:
+        return self.row_range(span, first, None, onward=True)
 
     def heading(self, span: Span, column: tree.Column, text: Quoted) -> tree.Heading:
         if not text.text.strip():
@@ -297,3 +315,7 @@ class FileBuilder(ExpressionBuilder):
     ) -> tree.ReplaceAction:
         action = self.action(span, secret, name, parameters, body)
         return tree.ReplaceAction(phase, action, span=span, doc=action.doc, replaces=True)
+
+
+def _mark(written: tree.Number | Quoted) -> int | str:
+    return written.value if isinstance(written, tree.Number) else written.text

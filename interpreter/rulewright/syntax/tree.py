@@ -316,24 +316,31 @@ class Cell(Node):
 
 @frozen
 class Column(Node):
-    """A table's column. `heading` is what a spreadsheet calls it."""
+    """A table's column. `heading` is what a spreadsheet calls it; `doubt` is an error unless the rules read it."""
 
     name: Name
     type: Type | None
     heading: str | None = field(default=None, eq=False)
+    doubt: Problem | None = field(default=None, eq=False)
+
+
+@frozen
+class Extent:
+    """Where in a spreadsheet a table is: the sheet, the rows that are read and left out, and the unread headings."""
+
+    sheet: str | None
+    rows: tuple[int, ...]
+    left_out: tuple[int, ...]
+    skipped: tuple[str, ...]
 
 
 @frozen
 class Table(Node):
-    """A table with a cell for each row and column. From a spreadsheet, a `name` cell is already a `Name`.
-
-    `skipped` has the headings of a spreadsheet's columns that are left out, and `warnings` the doubts about it.
-    """
+    """A table with a cell for each row and column. From a spreadsheet, it has an `origin`, and `name` is first."""
 
     columns: tuple[Column, ...]
     rows: tuple[tuple[Cell, ...], ...]
-    skipped: tuple[str, ...] = ()
-    warnings: tuple[Problem, ...] = ()
+    origin: Extent | None = None
 
 
 # What a kind or board is made of
@@ -357,6 +364,26 @@ class Heading(Node):
     text: str
 
 
+RowVerb = Literal["skip", "keep", "join"]
+
+
+@frozen
+class RowRange(Node):
+    """Rows of a spreadsheet, by number or by name: `7`, `"Total"`, `2..9`, or all `onward`, as in `from 12`."""
+
+    first: int | str
+    last: int | str | None
+    onward: bool
+
+
+@frozen
+class RowLine(Node):
+    """A line such as `skip rows "Weapons", 7`."""
+
+    verb: RowVerb
+    ranges: tuple[RowRange, ...]
+
+
 @frozen
 class Spreadsheet(Node):
     """A spreadsheet of any format, with the lines that say how to read it."""
@@ -364,6 +391,7 @@ class Spreadsheet(Node):
     path: str
     sheet: str | None = None
     headings: tuple[Heading, ...] = ()
+    rows: tuple[RowLine, ...] = ()
 
 
 @frozen

@@ -101,14 +101,14 @@ def statements(block: tree.Block) -> Iterator[tree.Statement]:
             yield from statements(inner)
 
 
-def nodes(part: object) -> Iterator[tree.Node]:
-    """Every node in a node or in a tuple of them, however deep."""
-    if isinstance(part, tree.Node):
+def nodes(part: object, is_skipped: Callable[[tree.Node], bool] = lambda _: False) -> Iterator[tree.Node]:
+    """Every node in a node or in a tuple of them, however deep, but for those that are skipped and their parts."""
+    if isinstance(part, tree.Node) and not is_skipped(part):
         yield part
         part = astuple(part, recurse=False)
     if isinstance(part, tuple):
         for each in part:
-            yield from nodes(each)
+            yield from nodes(each, is_skipped)
 
 
 def actions(block: tree.Block) -> Iterator[tree.Action]:

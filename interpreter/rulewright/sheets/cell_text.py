@@ -3,14 +3,16 @@
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Sequence
+from decimal import Decimal
 from typing import NamedTuple
 
-from rulewright.syntax import vocabulary
+from rulewright.sheets import vocabulary
 from rulewright.syntax.keywords import CONSTANTS
 from rulewright.syntax.limits import MAX_NAME_LENGTH
 from rulewright.syntax.tokens import DASHES, is_name
 
-_APOSTROPHES = "'\u2019"
+# Apostrophes, and the marks that only say how to draw an emoji.
+_DROPPED = "'\u2019\ufe0e\ufe0f\u200d"
 _DASH = f"[-{DASHES}\u2014]"
 _PLACEHOLDER = re.compile(rf"(?:\$ *)?{_DASH}*|[_./\u00f8\u2205]|n[/.]?a\.?|none|nil|null|free|nothing", re.IGNORECASE)
 _NUMBER = re.compile(
@@ -18,6 +20,8 @@ _NUMBER = re.compile(
     r"(?P<digits>\d{1,12}|[1-9]\d{0,2}(?P<mark>[,. '\u2019])\d{3}(?:(?P=mark)\d{3}){0,3})"
     r"(?:(?!(?P=mark))[.,](?:0{1,2}|0{4,}|-))? ?(?P<after>[^\W\d_]{1,20}\.?|[^\w\s]{1,2})?"
 )
+_EXPONENT = re.compile(r"[-+]?[0-9]{1,12}(?:[.,][0-9]{1,15})?[eE][-+]?[0-9]{1,2}")
+_ERROR = re.compile(r"#(?:N/A|NV|[^\W\da-z][^\sa-z]{1,14}[!?])|Err:\d+|=[-+($\w].*")
 _TIMES = "x\u00d7"
 _JOINT = re.compile(r"[,;+&\n]|\s(?:and|und|et|y|e|en)\s", re.IGNORECASE)
 _TERM_WORD = re.compile(
@@ -36,13 +40,13 @@ class Amount(NamedTuple):
 
 def name_from_text(text: str) -> str:
     """A name for free text: `King's Road` is `kings_road`. It may be empty or start with a digit."""
-    letters = (letter if f"_{letter}".isidentifier() else " " for letter in text.lower() if letter not in _APOSTROPHES)
+    letters = (letter if f"_{letter}".isidentifier() else " " for letter in text.lower() if letter not in _DROPPED)
     return "_".join("".join(letters).split())
 
 
 def member_name(text: str, kind: str) -> str:
     """The name of the member that a text stands for. The kind's goes in front if it needs one; it may be empty."""
-    name = name_from_text(text)
+    name = text if is_name(text) and text.islower() else name_from_text(text)
     if not name or len(name) > MAX_NAME_LENGTH or (is_name(name) and name not in CONSTANTS):
         return name
     return f"{kind.lower()}_{'minus' if re.match(rf'{_DASH}[0-9]', text) else ''}{name}"
@@ -59,13 +63,21 @@ def is_placeholder(text: str) -> bool:
     return bool(_PLACEHOLDER.fullmatch(text))
 
 
+def is_error(text: str) -> bool:
+    """Whether a cell is a formula's error, such as `#DIV/0!`, or a formula that has no value."""
+    return bool(_ERROR.fullmatch(text))
+
+
 def read_bool(text: str) -> bool | None:
     word = text.lower().removesuffix("\ufe0f")
     return True if word in vocabulary.YES else False if word in vocabulary.NO or is_placeholder(text) else None
 
 
 def read_amount(text: str) -> Amount | None:
-    """A number with its marks: `$3`, `3 VP`, `x2`, `1 200`."""
+    """A number with its marks: `$3`, `3 VP`, `x2`, `1 200`, `1.2E+03`."""
+    if _EXPONENT.fullmatch(text):
+        exact = Decimal(text.replace(",", "."))
+        return Amount(int(exact), "", False) if exact == int(exact) else None
     found = _NUMBER.fullmatch(text.removesuffix("\ufe0f"))
     if not found or (found["sign"] and found["inner"]) or (found["before"] and found["after"]):
         return None
@@ -82,12 +94,12 @@ def read_amount(text: str) -> Amount | None:
     return Amount(-value if is_negative else value, unit, is_ambiguous)
 
 
-def read_amounts(texts: Sequence[str]) -> list[Amount | None]:
+def read_amounts(texts: Sequence[str], are_copies: bool = False) -> list[Amount | None]:
     """The numbers of one column. A cell has none if its unit is not the column's, since `2 wood` is not `2 clay`."""
     amounts = [read_amount(text) for text in texts]
     unit = next((each.unit for each in amounts if each and each.unit), "")
-    # One letter beside plain numbers is more likely a code, as in `2W` or `5M`.
-    is_code = len(unit) == 1 and (unit.isalpha() or unit == "%") and unit != "x"
+    # One letter beside plain numbers is more likely a code, as in `2W`, or a multiplier, as in `x2`.
+    is_code = len(unit) == 1 and (unit.isalpha() or unit == "%") and not (are_copies and unit == "x")
     if is_code and any(each and each.value and not each.unit for each in amounts):
         unit = ""
     forms = set(singulars(unit))

@@ -1,5 +1,7 @@
 """The words that designers use in spreadsheets, in the commoner languages. All are in lower case."""
 
+import re
+
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -13,7 +15,10 @@ NO = _words("""
     false f no n 0 off falsch nein faux non falso não nao onwaar nee falskt falsk usann nej nei epätosi ei
     fałsz nie nepravda ne hamis nem yanl\u0131ş hay\u0131r ложь нет ні 否 いいえ 아니요 ✗ ✘ ❌ ☐
 """)
-TOTALS = _words("total totals grand_total total_cards subtotal sum summe gesamt totale totaal итого 合計")
+TOTALS = _words("""
+    total totals subtotal sum average summe gesamt insgesamt totale totaal totalt somme suma razem итого всего 合計 合计
+""")
+TOTAL_LABELS = TOTALS | _words("grand sub deck size card cards count number no of in the all copies qty karten cartes")
 # After a number these change it, so they are no unit.
 QUALIFIERS = _words("k thousand million mio mil bn billion dozen hundred each max min plus more less")
 
@@ -23,6 +28,7 @@ NAMES = _words("""
     カード名 이름 kartenname bezeichnung
 """)
 TITLES = _words("title titel titre título titulo titolo card karte carte carta kaart карта")
+CARDS = _words("card cards cardlist deck karten cartes cartas carte kaarten karty карты カード")
 CATEGORIES = _words("type kind suit colour color class category faction rarity element typ farbe couleur tipo")
 FREE_TEXTS = _words("file image img art artist icon picture text description effect ability flavor flavour notes")
 NOT_NAMES = CATEGORIES | FREE_TEXTS | _words("set deck from to start end")
@@ -30,3 +36,14 @@ SERIALS = _words("id no nr number num index")
 SCORES = _words("points point vp vps pv victory score prestige punkte puntos")
 STRENGTHS = _words("value worth power strength attack atk damage")
 HEADINGS = _words("id type cost price qty quantity copies count points vp rarity description effect text")
+_AROUND_COPIES = "(?:card|cards|deck|total|print|num|no|nr|nb|number|n|of|in|per|the|to|game|box|de|d)"
+COPIES = re.compile(
+    rf"(?:{_AROUND_COPIES}_?)*(?:copies|qty|qnt|qt|quantity|count|duplications?|duplicates|dupes|multiplicity|how_many"
+    r"|in_deck|(?:num|no|nr|nb|number|amount)_?(?:of_)?cards|anzahl|kopien|stückzahl|quantité|quantite|qté|exemplaires"
+    rf"|cantidad|copias|cópias|quantità|copie|quantidade|qtd|aantal|antal|ilość|количество|кол_во|枚数|数量|張數|张数|수량)"
+    rf"(?:_{_AROUND_COPIES})*"
+)
+MAYBE_COPIES = re.compile(
+    rf"(?:(?:{_AROUND_COPIES}|initial|starting)_)*(?:amount|amt|number|num|cards|copy|count|frequency|freq|occurrences"
+    rf"|repeats?|menge|nombre)(?:_{_AROUND_COPIES})*|(?:initial_|starting_)?(?:qty|quantity)(?:_.*)?|(?:.*_)?copies(?:_.*)?"
+)

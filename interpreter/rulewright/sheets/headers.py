@@ -3,26 +3,23 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from rulewright.diagnostics import RulesError, Source, Span, did_you_mean, series
-from rulewright.syntax import tree, vocabulary
-from rulewright.syntax.cell_text import is_placeholder, name_from_text, read_amount, read_bool
-from rulewright.syntax.decoding import is_workbook
+from rulewright.sheets import vocabulary
+from rulewright.sheets.cell_text import is_placeholder, name_from_text, read_amount, read_bool
+from rulewright.sheets.workbooks import is_workbook
+from rulewright.syntax import tree
 from rulewright.syntax.expressions import refuse
 from rulewright.syntax.reader import Reader
 from rulewright.syntax.tokens import is_name
 
 _DELIMITERS = ",;\t|"
 _ROWS_ABOVE_HEADER = 50
+_ROWS_ABOVE_QUOTED = 1_000
 _LONGEST_GUESSED_NAME = 40
-_COPIES = re.compile(
-    r"(?:(?:card|deck|total|print|initial|starting|num|no|nr|nb|number|n|of|in|per|the|how)_)*"
-    r"(?:copies|copy|qty|qt|quantity|count|amount|number|num|cards|many|frequency|freq|anzahl|menge|quantité|quantite|"
-    r"qté|nombre|exemplaires|cantidad|copias|quantità|quantidade|qtd|aantal|antal|ilość|количество|枚数|数量|in_deck)"
-    r"(?:_(?:in|per|of|the|deck|game|box|cards|copies))*"
-)
+_MOST_COPIES = 100
 
 
 class Field(NamedTuple):
@@ -77,7 +74,9 @@ def find_header(source: Source, kind: str, lines: Sequence[tree.Heading]) -> tup
     for delimiter in "," if is_workbook(source.name) else _DELIMITERS:
         rows = readings[delimiter] = []
         with suppress(RulesError):
-            for fields in islice(records(Reader(source), delimiter), _ROWS_ABOVE_HEADER):
+            for fields in islice(
+                records(Reader(source), delimiter), _ROWS_ABOVE_QUOTED if lines else _ROWS_ABOVE_HEADER
+            ):
                 rows.append([field.text for field in fields])
     found = _with_headings(readings, kind, lines) if lines else _with_name(readings) or _likeliest(readings, kind)
     if found is None:
@@ -89,26 +88,28 @@ def find_header(source: Source, kind: str, lines: Sequence[tree.Heading]) -> tup
 
 
 def _with_headings(readings: dict[str, list[list[str]]], kind: str, lines: Sequence[tree.Heading]) -> tuple[str, int]:
-    if all(re.fullmatch("[A-Z]{1,2}", line.text) for line in lines):
-        guess = _with_name(readings) or _likeliest(readings, kind)
-        if guess and not guess[1]:
-            return guess
+    top = {delimiter: rows[:_ROWS_ABOVE_HEADER] for delimiter, rows in readings.items()}
+    guess = _with_name(top) or _likeliest(top, kind)
+    are_letters = all(re.fullmatch("[A-Z]{1,2}", line.text) for line in lines)
+    if guess and are_letters and not guess[1]:
+        return guess
     rows = [(delimiter, number, row) for delimiter, rows in readings.items() for number, row in enumerate(rows, 1)]
-
-    def rank(candidate: tuple[str, int, list[str]]) -> tuple[int, int, int]:
-        _, number, row = candidate
-        return sum(bool(columns_under(line.text, row)) for line in lines), -number, len(row)
-
-    delimiter, number, row = max(rows, key=rank, default=(",", 1, []))
-    missing = [line for line in lines if not columns_under(line.text, row)]
-    if missing:
-        if len(missing) == len(lines) and (guess := _with_name(readings) or _likeliest(readings, kind)):
-            row = readings[guess[0]][max(guess[1], 1) - 1]
-        known = [" ".join(text.split()) for text in row if text]
-        hint = did_you_mean(missing[0].text, known) or "it has " + series((f'"{text}"' for text in known), most=12)
-        quoted = series((f'"{line.text}"' for line in missing), "or", most=5)
-        refuse("bad-table", f"the spreadsheet has no column {quoted}", missing[0].span, hint)
-    return delimiter, number
+    row: list[str] = []
+    missing = list(lines)
+    for delimiter, number, each in sorted(rows, key=lambda each: (each[1], -len(each[2]))):
+        lacking = [line for line in lines if not columns_under(line.text, each)]
+        if not lacking:
+            return delimiter, number
+        if len(lacking) < len(missing):
+            row, missing = each, lacking
+    if len(missing) == len(lines) and guess:
+        row = readings[guess[0]][max(guess[1], 1) - 1]
+        if are_letters and not name_columns(row, kind):
+            return guess[0], 0
+    known = [" ".join(text.split()) for text in row if text]
+    hint = did_you_mean(missing[0].text, known) or "it has " + series((f'"{text}"' for text in known), most=12)
+    quoted = series((f'"{line.text}"' for line in missing), "or", most=5)
+    refuse("bad-table", f"the spreadsheet has no column {quoted}", missing[0].span, hint)
 
 
 def _with_name(readings: dict[str, list[list[str]]]) -> tuple[str, int] | None:
@@ -159,11 +160,12 @@ def _has_known_word(row: Sequence[str]) -> bool:
     return any(column_name(text) in vocabulary.HEADINGS for text in row)
 
 
-def may_be_data(headings: Sequence[str], rows: Sequence[Record], kind: str) -> bool:
-    """Whether nothing sets a header apart from the rows: no usual word in it, and no numbers under it."""
-    words = {word for text in headings for word in column_name(text).split("_")}
-    has_numbers = any(read_amount(field.text) for row in rows[:_ROWS_ABOVE_HEADER] for field in row)
-    return not (has_numbers or name_columns(headings, kind) or words & (vocabulary.HEADINGS | vocabulary.NOT_NAMES))
+def may_be_data(first: Sequence[str], columns: Sequence[Sequence[str]], kind: str) -> bool:
+    """Whether nothing tells if the first row is a header: it has no usual heading, and no column has numbers."""
+    words = {word for text in first for word in column_name(text).split("_")}
+    has_numbers = any(read_amount(text) for texts in columns for text in texts[:_ROWS_ABOVE_HEADER])
+    is_known = name_columns(first, kind) or words & (vocabulary.HEADINGS | vocabulary.NOT_NAMES)
+    return not has_numbers and not is_known
 
 
 def name_columns(headings: Sequence[str], kind: str) -> list[int]:
@@ -208,12 +210,21 @@ def unlabelled_names(headings: Sequence[str], columns: Sequence[Sequence[str]]) 
     return None
 
 
-def looks_like_copies(heading: str, texts: Sequence[str]) -> bool:
-    """Whether a column seems to say how many there are of each row, and not to number the rows."""
-    if heading != "#" and not _COPIES.fullmatch(column_name(heading)):
-        return False
-    amounts = [read_amount(text) for text in texts if not is_placeholder(text)]
-    numbers = [each.value for each in amounts if each]
-    may_be_serial = heading == "#" or column_name(heading).rpartition("_")[2] in ("number", "num")
-    is_serial = may_be_serial and len(set(numbers)) == len(numbers) and (len(numbers) > 5 or numbers == sorted(numbers))
-    return 2 * len(numbers) > len(amounts) and min(numbers) >= 0 and not is_serial
+def copies_columns(headings: Sequence[str], columns: Sequence[Sequence[str]]) -> tuple[list[int], bool]:
+    """The columns that may say how many there are of each row, and whether there is one that plainly does."""
+    plain: list[int] = []
+    possible: list[int] = []
+    for at, (heading, texts) in enumerate(zip(headings, columns, strict=True)):
+        name = "number" if heading == "#" else column_name(heading)
+        is_plain, is_possible = vocabulary.COPIES.fullmatch(name), vocabulary.MAYBE_COPIES.fullmatch(name)
+        if not is_plain and (not is_possible or set(texts) <= {"", "1"}):
+            continue
+        amounts = [read_amount(text) for text in texts if not is_placeholder(text)]
+        numbers = [each.value for each in amounts if each]
+        rises = sum(below == above + 1 for above, below in pairwise(numbers))
+        is_serial = 2 * rises >= len(numbers) > 0 or len(set(numbers)) == len(numbers) > 5 or numbers == sorted(numbers)
+        if is_plain:
+            (possible if rises + 1 == len(numbers) > 5 else plain).append(at)
+        elif 2 * len(numbers) > len(amounts) and all(0 <= number <= _MOST_COPIES for number in numbers):
+            possible += [] if is_serial and name.rpartition("_")[2] in vocabulary.SERIALS else [at]
+    return plain or possible, len(plain) == 1
