@@ -31,8 +31,10 @@ def measure(game, bot, rival, games):
     began = time.process_time()
     for seed in range(games):
         seat = seed % players
-        row = play(game, [bot if at == seat else rival for at in range(players)], seed, DECISIONS).row
-        won = row[players : 2 * players]
+        record = play(game, [bot if at == seat else rival for at in range(players)], seed, DECISIONS)
+        if record.error:
+            raise record.error
+        won = [result.won for result in record.results]
         wins += won[seat] / sum(won) if any(won) else 1 / players
     seconds = (time.process_time() - began) / games
     low, high = binomtest(round(wins), games).proportion_ci()

@@ -20,9 +20,9 @@ from rulewright.bots.profile import profile_of
 from rulewright.bots.registry import parse_bot
 from rulewright.runtime.simulator import Status, simulator
 
-SEARCHED = {"tic_tac_toe": 3, "connect_four": 8, "breakthrough": 15}
-AMYITIS = {"greedy": (30, 100), "mcts:100": (4_000, 2)}
-"""For each bot, the most random games that one of its games should cost, and the N at which memory is measured."""
+SEARCHED = ["tic_tac_toe", "connect_four", "breakthrough"]
+AMYITIS = {"greedy": 100, "mcts:100": 2}
+"""For each bot, the N at which memory is measured."""
 ITERATIONS = 10_000
 THEIR_ITERATIONS_A_MOVE = 500
 EXPLORATION = 2.0
@@ -98,10 +98,10 @@ def iteration_rates(name, seconds):
 
 
 def against_open_spiel(seconds):
-    print("| Game | `mcts`, iterations/s | OpenSpiel, iterations/s | Ratio | Target |\n|---|--:|--:|--:|--:|")
-    for name, target in SEARCHED.items():
+    print("| Game | `mcts`, iterations/s | OpenSpiel, iterations/s | Ratio |\n|---|--:|--:|--:|")
+    for name in SEARCHED:
         ours, theirs = iteration_rates(name, seconds)
-        print(f"| `{name}` | {ours:,.0f} | {theirs:,.0f} | {ours / theirs:.1f} | {target} |", flush=True)
+        print(f"| `{name}` | {ours:,.0f} | {theirs:,.0f} | {ours / theirs:.1f} |", flush=True)
 
 
 def match(ours, theirs, iterations, seeds):
@@ -153,13 +153,13 @@ def cost_of_games(bot, count, seconds):
 
 
 def whole_games(seconds):
-    print("\n| Bot | A game takes | In random games | At most | N | Peak memory at N games | At 10 N |")
-    print("|---|--:|--:|--:|--:|--:|--:|")
+    print("\n| Bot | A game takes | In random games | N | Peak memory at N games | At 10 N |")
+    print("|---|--:|--:|--:|--:|--:|")
     simulator(rulewright.load("amyitis", 4).graph).kernels()  # Compiling would hide the peak of playing.
-    for bot, (target, count) in AMYITIS.items():
+    for bot, count in AMYITIS.items():
         with ProcessPoolExecutor(1, get_context("forkserver")) as process:
             rate, random, early, late = process.submit(cost_of_games, bot, count, seconds).result()
-        cost = f"{1000 / rate:,.1f} ms | {random / rate:,.0f} | {target:,}"
+        cost = f"{1000 / rate:,.1f} ms | {random / rate:,.0f}"
         print(f"| `{bot}` | {cost} | {count} | {early:.1f} MB | {late:.1f} MB |", flush=True)
 
 

@@ -1,7 +1,5 @@
 """Who plays with whom, and what a result is worth to a seat. Every bot plays for its side."""
 
-from collections.abc import Sequence
-
 from rulewright.bots.lines import Line
 from rulewright.graph.game import Graph
 from rulewright.graph.traits import cooperative, names_winners
@@ -66,6 +64,10 @@ class Sides:
                 self._totals[self.side[other]], winning = 1, winning + 1
         return self._totals[self.side[seat]] / winning if winning else self.even_share
 
+    def portion(self, seat: int, results: list[Result]) -> float:
+        """A seat's equal part of its side's `share`. Where there are several sides, those of all seats add up to 1."""
+        return self.share(seat, results) / self.sizes[self.side[seat]]
+
     def lead(self, seat: int, keys: list[int], key: int, width: int) -> float:
         """The mean of one key over a seat's side, less that of the best other side. Each seat has `width` keys."""
         for side in range(self.count):
@@ -84,11 +86,7 @@ def can_lose(graph: Graph) -> bool:
     return not cooperative(graph) or not graph.rank or names_winners(graph)
 
 
-def fixed_teams(graph: Graph) -> Sequence[int]:
-    """Each seat's team, as far as that is known before play."""
-    return graph.teams or range(graph.players)
-
-
 def side_settings(graph: Graph) -> tuple[list[int], bool, bool, bool]:
-    """The arguments of a game's `Sides`."""
-    return list(fixed_teams(graph)), not graph.team or graph.teams is not None, bool(graph.rank), can_lose(graph)
+    """The arguments of a game's `Sides`. Teams that depend on the state begin with each seat alone."""
+    fixed = not graph.team or graph.teams is not None
+    return list(graph.teams or range(graph.players)), fixed, bool(graph.rank), can_lose(graph)

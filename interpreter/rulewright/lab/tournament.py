@@ -16,7 +16,7 @@ from attrs import frozen
 
 from rulewright.bots import arena
 from rulewright.bots.registry import BOTS, BotSpec
-from rulewright.bots.sides import fixed_teams
+from rulewright.bots.sides import Sides, side_settings
 from rulewright.diagnostics import counted, series
 from rulewright.graph.traits import cooperative
 from rulewright.lab.budget import GREEDY, RANDOM, Cost
@@ -205,11 +205,12 @@ class _Rounds:
         if cooperative(graph):
             own, other = (_outcome(self._results(version, [each] * graph.players, seed)) for each in (bot, opponent))
             return 0.5 if own == other else float(own > other)
-        points = 0.0
+        points, sides = 0.0, Sides(*side_settings(graph))
         for parity in (0, 1):
-            held = [team % 2 == parity for team in fixed_teams(graph)]
+            held = [side % 2 == parity for side in sides.side]
             results = self._results(version, [bot if each else opponent for each in held], seed)
-            points += fmean([held[seat] for seat, result in enumerate(results) if result.won] or [0.5])
+            portions = (sides.portion(seat, list(results)) for seat, each in enumerate(held) if each)
+            points += math.fsum(portions) if results else 0.5
         return points / 2
 
     def _results(self, version: int, lineup: Sequence[BotSpec], seed: int) -> Sequence[Result]:

@@ -144,5 +144,10 @@ class Executable:
         return self._run("review", {Control.INPUT: given.buffer_info()[0], Control.WANTED: count})[0] is None
 
     def judge(self, name: str, count: int) -> tuple[int, ...] | None:
-        """The first numbers that an export gives of the game under review; None if native code cannot tell."""
-        return None if self._call(name) else struct.unpack_from(f"{count}q", self._work.bytes, self.layout.row)
+        """The first numbers that an export gives of the game under review: none if the rules fail.
+
+        It is None if native code gives up.
+        """
+        if self._call(name):
+            return None if self._control[Control.STOP] == Stop.GAVE_UP else ()
+        return struct.unpack_from(f"{count}q", self._work.bytes, self.layout.row)

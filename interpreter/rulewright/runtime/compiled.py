@@ -453,19 +453,22 @@ class NativeKernels(Kernels):
 
     def __init__(self, executable: Executable, work: WorkCounter) -> None:
         self._heap, self._work, self._codebook = _GameHeap(executable), work, executable.layout.codebook
-        self._fields = _model_fields(executable, self._heap.workspace.address)
+        heap = self._heap
+        self._spare = heap.copy_in(bytes(self._codebook.size))
+        self.model = heap.new(NativeModel)
+        for name, value in _model_fields(executable, heap.workspace.address).items():
+            setattr(self.model, name, value)
+        self.model.steps = heap.new(StepTable, self._codebook.size // 8)
+        self.model.initial = heap.copy_in(executable.initial)
+        self._image = heap.read(self._spare, heap.copy_in(b"") - self._spare)
         self.clear()
 
     def clear(self) -> None:
         self._heap.clear()
+        self._heap.copy_in(self._image)  # This puts the model back as it was made, at the same address.
         self._heap.workspace.bytes[: 8 * len(Control)] = bytes(8 * len(Control))
-        self.model = model = self.new(NativeModel)
-        for name, value in self._fields.items():
-            setattr(model, name, value)
-        model.steps = self.new(StepTable, self._codebook.size // 8)
-        model.initial = self._heap.copy_in(self._heap.executable.initial)
-        model.limit = int(min((self._work.limit - self._work.spent) / NANOSECOND, _NO_LIMIT))
-        self._spare, self._counted = self._heap.copy_in(bytes(self._codebook.size)), 0
+        self.model.limit = int(min((self._work.limit - self._work.spent) / NANOSECOND, _NO_LIMIT))
+        self._counted = 0
 
     def new(self, cls: Callable[P, T], /, *arguments: P.args, **named: P.kwargs) -> T:
         return self._heap.new(cls, *arguments, **named)
@@ -485,7 +488,7 @@ class NativeKernels(Kernels):
 
 
 def _model_fields(executable: Executable, workspace: int) -> dict[str, object]:
-    """The fields of a `NativeModel` that are the same each time that it is made."""
+    """The fields of a `NativeModel` that are plain data."""
     layout, address, graph = executable.layout, executable.library.address, executable.layout.codebook.graph
     exports = (name for name in Exports._fields if layout.hides_steps or name not in Exports._field_defaults)
 

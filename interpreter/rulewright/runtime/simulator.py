@@ -160,7 +160,7 @@ class Kernels:
         """Adds to the simulator's counter whatever work it has not yet been told of."""
 
     def clear(self) -> None:
-        """Frees every object that is not Python's to free, after which `model` may be a new one."""
+        """Frees every object that is not Python's to free, and makes the model as it was at first."""
 
 
 class Simulator(Hashable, Protocol):

@@ -124,9 +124,7 @@ class ValueNetwork(Evaluator):
         self._squash(values)
         score_weight = (SCORE_WEIGHT if sides.can_lose else 1.0) if sides.ranked else 0.0
         for seat in range(len(results)):
-            share = sides.share(seat, results)
-            if not sides.together:  # Partners split it, as the values of all the seats add up to 1.
-                share /= sides.sizes[sides.side[seat]]
+            share = sides.share(seat, results) if sides.together else sides.portion(seat, results)
             values[seat] = share + score_weight * (values[seat] - share)
 
     def learn(self, target: list[float], rate: float, values: list[float]) -> None:
