@@ -75,18 +75,17 @@ def test_a_file_on_another_drive_is_named_in_full(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("killed", [True, False])
-def test_a_write_removes_a_killed_writer_s_draft_and_spares_a_live_one_s(tmp_path, killed):
+def test_a_write_is_whole_beside_another_writer_live_or_killed(tmp_path, killed):
     target, command = tmp_path / "game.json", [sys.executable, "-c", WRITER]
-    (tmp_path / ".other.tmp").touch()
     with subprocess.Popen([*command, target], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as writer:
         writer.stdout.readline()
-        assert len(list(tmp_path.glob(".rulewright-*.tmp"))) == 1
+        assert not target.exists()
         if killed:
             writer.kill()
             writer.wait()
         storage.replace_file(target, b"ours")
     assert target.read_bytes() == (b"ours" if killed else b"theirs")
-    assert sorted(path.name for path in tmp_path.iterdir()) == [".other.tmp", "game.json"]
+    assert len(list(tmp_path.iterdir())) == 1 + killed
 
 
 def test_a_workbook_says_what_it_needs(tmp_path, monkeypatch):

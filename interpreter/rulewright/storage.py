@@ -8,14 +8,12 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import BinaryIO, NamedTuple
 
 import platformdirs
 
-if sys.platform != "win32":
-    import fcntl
-
-_LOCK_NAME = re.compile(r"\.rulewright-[0-9a-f]{16}\.lock")
+DRAFT_PREFIX = ".rulewright-"
 
 
 def cache_folder() -> Path:
@@ -40,52 +38,17 @@ def replace_file(target: Path, data: bytes, mode: int = 0o666) -> None:
 @contextmanager
 def replacing(target: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
     """A file to write, which takes the target's place only if the block ends without an exception."""
-    with draft_in(target.parent) as draft:
-        with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, mode)) as file:
+    # A file made by `mkstemp` would be its owner's alone, whatever the umask allows.
+    with TemporaryDirectory(prefix=DRAFT_PREFIX, dir=target.parent, ignore_cleanup_errors=True) as folder:
+        draft = Path(folder, "draft")
+        draft.touch(mode)
+        with draft.open("wb") as file:
             with suppress(FileNotFoundError):
                 shutil.copymode(target, draft)
             yield file
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
-
-
-@contextmanager
-def draft_in(folder: Path) -> Iterator[Path]:
-    """A name for a temporary file, which is gone after the block. It first removes what killed processes left there.
-
-    A writer holds a lock file beside its draft, and the system lets go of that however the writer ends. The draft
-    cannot be its own lock, as Windows renames no open file.
-    """
-    with suppress(OSError):
-        for name in filter(_LOCK_NAME.fullmatch, os.listdir(folder)):  # noqa: PTH208
-            with suppress(OSError):
-                _remove_if_abandoned(folder / name)
-    lock = folder / f".rulewright-{os.urandom(8).hex()}.lock"
-    held = lock.open("xb")
-    try:
-        if sys.platform != "win32":
-            with suppress(OSError):  # Where there are no locks, nothing is taken for abandoned either.
-                fcntl.flock(held, fcntl.LOCK_EX)
-        yield lock.with_suffix(".tmp")
-    finally:
-        with suppress(OSError):
-            lock.with_suffix(".tmp").unlink()
-        held.close()
-        with suppress(OSError):
-            lock.unlink()
-
-
-def _remove_if_abandoned(lock: Path) -> None:
-    """Removes a lock file and its draft. Raises `OSError` if their writer is alive."""
-    if sys.platform == "win32":
-        lock.unlink()  # Windows deletes no open file.
-        lock.with_suffix(".tmp").unlink()
-    else:
-        with open(lock, "r+b", opener=lambda path, flags: os.open(path, flags | os.O_NOFOLLOW)) as file:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            lock.with_suffix(".tmp").unlink(missing_ok=True)
-            lock.unlink()
 
 
 class Cache(NamedTuple):

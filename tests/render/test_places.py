@@ -8,7 +8,7 @@ from click.testing import CliRunner
 import rulewright
 from rulewright import render
 from rulewright.cli import rulewright as cli
-from rulewright.graph.taint import places_of
+from rulewright.graph.places import places_of
 from rulewright.render.explanations import cost, why_not_start
 from rulewright.render.player_view import failure_in_brief
 from rulewright.session import files

@@ -24,7 +24,7 @@ from rulewright.graph import flow
 from rulewright.graph.display import Display
 from rulewright.graph.expressions import Constant, Field, Message
 from rulewright.graph.game import Graph, Invariant
-from rulewright.graph.taint import Places
+from rulewright.graph.places import Places
 from rulewright.graph.traits import hides_state
 from rulewright.graph.types import BoolType, CollectionType, IntType, MemberType, Shape, item_of, required
 from rulewright.syntax import tree

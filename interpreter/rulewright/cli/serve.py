@@ -42,7 +42,7 @@ def command(
 
     The same command goes on with the same game, under the same links.
     """
-    require_extra("web", ["filelock", "starlette", "uvicorn"])
+    require_extra("web", ["filelock", "sse_starlette", "starlette", "uvicorn", "watchfiles"])
     from rulewright.web.room import Room
     from rulewright.web.server import Server, listen, site_of
     from rulewright.web.store import Links, Seating, Store

@@ -13,28 +13,21 @@ The order of the nodes is ignored, and all calls of a routine share its paramete
 "may". What a player has been told is a "must": it was said on every path of the routine, and has not changed since.
 The size of a collection is no secret, nor is a public field, a chance outcome in a local, or a parameter of an open
 move: to put a secret there is to reveal it.
-
-The place in the flow can be a secret too. After `if trap == bomb: a(p1) else: b(p1)`, with the same moves in both
-phases, all that tells `a` from `b` tells `trap`. `Places` says which decisions a player must not be able to tell apart.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache, cached_property, lru_cache
-from itertools import combinations
 from typing import Literal, NamedTuple, assert_never
-
-from attrs import evolve
 
 from rulewright.diagnostics import Span
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow
 from rulewright.graph.call_graph import all_routines, reachable, summary
 from rulewright.graph.control_flow import ControlFlow, defined_by
-from rulewright.graph.dependence import control_dependence, next_asks
+from rulewright.graph.dependence import control_dependence
 from rulewright.graph.game import Graph
-from rulewright.graph.types import CollectionType, MemberType, Shape, Value
-from rulewright.graph.values import axis_keys
+from rulewright.graph.types import CollectionType, MemberType
 from rulewright.graph.walk import children, descendants, expressions_of, free_variables, successors
 
 _COPYING = (ex.Op.FIT, ex.Op.UNWRAP, ex.Op.ITEMS, ex.Op.CONVERT, ex.Op.JOIN, ex.Op.OR_ELSE)
@@ -63,18 +56,7 @@ class Sink(NamedTuple):
     node: flow.Node
 
 
-class Decision(NamedTuple):
-    """An ask, by its place in a phase."""
-
-    routine: flow.Routine
-    at: int
-
-    @property
-    def ask(self) -> flow.Ask:
-        return _ask(self.routine, self.at)
-
-
-class _Telling(NamedTuple):
+class Telling(NamedTuple):
     """A value that was said to a player, or with None to all."""
 
     value: ex.Expression
@@ -107,7 +89,7 @@ class Taint:
         """The values that the player who is asked at a node is sure to know: who is asked, and what was said."""
         player = _ask(routine, at).player
         said = self._tellings(routine).get(at, ())
-        return [player, _bare(player), *(each.value for each in said if each.player in (None, _bare(player)))]
+        return [player, bare(player), *(each.value for each in said if each.player in (None, bare(player)))]
 
     def unknown(self, routine: flow.Routine, at: int, *roots: ex.Expression) -> Origins:
         """The secrets in expressions of an ask's heads that its player may neither see nor have been told."""
@@ -116,12 +98,14 @@ class Taint:
 
     def sees(self, player: ex.Expression, origin: Origin) -> bool | None:
         """Whether a player sees a secret; None if only playing can tell."""
-        player, viewers = _bare(player), self._viewers[origin.field] if origin.field else None
+        player, viewers = bare(player), self._viewers[origin.field] if origin.field else None
         if isinstance(viewers, ex.Constant):
             if isinstance(player, ex.Constant):
                 return player.value in viewers.value
             return None if viewers.value else False
-        if origin.key is None or (origin.field and not _is_self(viewers, origin.field, self.graph)):
+        if origin.key == player and origin.field and origin.field.owner is self.graph.seats and _has_self(viewers):
+            return True
+        if origin.key is None or (origin.field and not is_self(viewers, origin.field, self.graph)):
             return None
         if origin.key == player:
             return True
@@ -186,13 +170,13 @@ class Taint:
             if isinstance(part, ex.Local):
                 origins = held.get((routine, part.variable), ())
             elif isinstance(part, ex.Apply):
-                passed = dict(zip(part.rule.parameters, map(_bare, part.arguments), strict=True))
+                passed = dict(zip(part.rule.parameters, map(bare, part.arguments), strict=True))
                 origins = [
                     Origin(field, passed[key.variable] if isinstance(key, ex.Local) else key)
                     for field, key in (self._rules if rules is None else rules).get(part.rule, ())
                 ]
             elif part.field in self.hidden:
-                origins = [Origin(part.field, _bare(part.keys[0]) if part.keys else None)]
+                origins = [Origin(part.field, bare(part.keys[0]) if part.keys else None)]
             for origin in origins:
                 found.setdefault(origin, part.span)
         return found
@@ -207,7 +191,7 @@ class Taint:
             growing = False
             for rule in rules:
                 assigned = {variable for node in rule.nodes for variable in defined_by(node)}
-                fixed = {_local(each, rule.span): each for each in rule.parameters if each not in assigned}
+                fixed = {local(each, rule.span): each for each in rule.parameters if each not in assigned}
                 read = self._origins(
                     rule, (root for node in rule.nodes for root in expressions_of(node)), {}, (), found
                 )
@@ -240,7 +224,7 @@ class Taint:
                     choice = self._read(routine, at, condition, held)
                 case flow.Call(callee, arguments):
                     definitions = self._control_flow(callee).definitions
-                    pairs = list(zip(map(_bare, arguments), callee.parameters, strict=True))
+                    pairs = list(zip(map(bare, arguments), callee.parameters, strict=True))
                     fixed = {argument: each for argument, each in pairs if definitions[each.slot] == 1}
                     reached = _rekeyed(control[routine, None] | control[routine, at], fixed, callee)
                     yield _add(control[callee, None], reached)
@@ -249,7 +233,7 @@ class Taint:
                         yield _add(held[callee, parameter], origins | (reached if calls[callee] > 1 else {}))
                 case flow.Ask(player, actions):
                     for action in actions:
-                        move = {Origin(None, _bare(player)): action.span} if not is_open(action) else {}
+                        move = {Origin(None, bare(player)): action.span} if not is_open(action) else {}
                         choice |= move if sum(not is_open(each) for each in actions) > 1 else {}
                         for line in action.head:
                             read = self._read(routine, at, tested(line), held)
@@ -286,18 +270,18 @@ class Taint:
 
     def is_put_to_others(self, routine: flow.Routine, variable: ex.Variable, owner: ex.Expression | None) -> bool:
         """Whether anyone but `owner` may be asked while a value waits to be used, as an offer or a lot does."""
-        owners = {routine: [_bare(owner)] if owner else []}
+        owners = {routine: [bare(owner)] if owner else []}
         for holder, copy in self._copies(routine, variable):
             control_flow, own = self._control_flow(holder), owners.get(holder, [])
             for at in control_flow.order:
                 node = holder.nodes[at]
                 if isinstance(node, flow.Call):
                     pairs = zip(node.arguments, node.routine.parameters, strict=True)
-                    passed = [_local(each, node.span) for argument, each in pairs if _bare(argument) in own]
+                    passed = [local(each, node.span) for argument, each in pairs if bare(argument) in own]
                     owners.setdefault(node.routine, []).extend(passed)
                     asks = any(isinstance(each, flow.Ask) for each in node.routine.nodes)
                 else:
-                    asks = isinstance(node, flow.Ask) and _bare(node.player) not in own
+                    asks = isinstance(node, flow.Ask) and bare(node.player) not in own
                 if asks and copy.slot in control_flow.live_at_pause(at):
                     return True
         return False
@@ -353,200 +337,9 @@ class Taint:
                 assert_never(node)
 
 
-class Places(Taint):
-    """The flows by which a decision's place could tell its player something new.
-
-    So a value that was said is no secret here, and nor is the way taken at a fork if the next decision shows it.
-    """
-
-    def __init__(self, graph: Graph) -> None:
-        super().__init__(graph)
-        self._decisions: list[Decision] = []
-        self._returns: dict[flow.Routine, list[tuple[flow.Routine, int]]] = defaultdict(list)
-        for routine in reachable([graph.main]):
-            for at, node in enumerate(routine.nodes):
-                if isinstance(node, flow.Ask):
-                    self._decisions.append(Decision(routine, at))
-                elif isinstance(node, flow.Call):
-                    self._returns[node.routine].append((routine, node.next))
-        self._secret_forks: dict[tuple[flow.Routine, int], list[int]] = {}
-        self.may_tell_in_private = cache(self._guards_a_telling)
-        self._ways_look_alike = cache(self._compare_ways)
-        self._offering = cache(self._find_offering)
-
-    def look_alikes(
-        self, real: Decision, legal: Iterable[flow.Action], seat: int, sees: Callable[[ex.Field, Value], bool]
-    ) -> list[Decision]:
-        """The decisions that the asked seat must not be able to tell apart: the real one alone, unless a secret that
-        it does not know may have led to one with these `legal` actions. `sees` takes a field and its first key.
-
-        If there are several, they follow from what the seat observes, and so are the same whichever is real.
-        """
-        fitting = self._offering(frozenset(map(_usage, legal)))
-        if len(fitting) > 1:
-            for each in fitting:
-                if not all(_is_known(origin, each.ask, seat, sees) for origin in self._doubts(each)):
-                    return fitting
-        return [real]
-
-    @cached_property
-    def are_secret(self) -> bool:
-        """Whether any decision may have look-alikes."""
-        return bool(self._alike(1))
-
-    def align(self) -> None:
-        """Puts the actions of look-alikes in one order, as the order of the moves would tell them apart."""
-        if not _orders_conflict(self._decisions) or not _orders_conflict(alike := self._alike(2)):
-            return
-        names = list(dict.fromkeys(action.name for each in alike for action in each.ask.actions))
-        for each in alike:
-            actions = tuple(sorted(each.ask.actions, key=lambda action: names.index(action.name)))
-            each.routine.replace(each.at, evolve(each.ask, actions=actions))
-
-    def news(self, routine: flow.Routine, at: int) -> list[Origin]:
-        """The secrets that a node may put in a hidden field, and that those who see the field may not have known."""
-        node = routine.nodes[at]
-        if not (isinstance(node, flow.Assign) and isinstance(place := node.place, ex.Read)):
-            return []
-        if place.field not in self.hidden:
-            return []
-        origins = self.secrets(routine, node.value, *place.keys, known=[place]) | self.deciding(routine, at)
-        viewers = self._viewers[place.field]
-        if isinstance(viewers, ex.Constant) and not viewers.value:
-            return []
-        own = [each for each in origins if place.field.owner is self.graph.seats and self.sees(place.keys[0], each)]
-        found = [each for each in origins if each not in own]
-        if own and not _is_self(viewers, place.field, self.graph):
-            found.append(Origin(None, place.keys[0]))  # To the other viewers, it is like its owner's secret move.
-        return found
-
-    def _guards_a_telling(self, routine: flow.Routine, at: int) -> bool:
-        """Whether a node is a fork at which a secret decides if someone is told something before the next decision."""
-        _ = self._solved  # It finds the forks.
-        dependents = set(self._secret_forks.get((routine, at), ()))
-        pending, seen = [(routine, to) for to in successors(routine.nodes[at])], set()
-        while pending:
-            holder, each = place = pending.pop()
-            node = holder.nodes[each]
-            if place in seen or isinstance(node, flow.Ask) or (holder is routine and each not in dependents):
-                continue
-            if (isinstance(node, flow.Say) and node.audience) or any(origin.field for origin in self.news(*place)):
-                return True
-            seen.add(place)
-            pending += [(holder, to) for to in successors(node)]
-            if isinstance(node, flow.Call):
-                pending.append((node.routine, 0))
-        return False
-
-    def _alike(self, least: int) -> list[Decision]:
-        """The decisions that share so many actions with another, where a secret may lead to one of the two."""
-        usages = {each: set(map(_usage, each.ask.actions)) for each in self._decisions}
-        found: set[Decision] = set()
-        for one in filter(self._doubts, self._decisions):
-            if alike := [other for other in usages if other != one and len(usages[one] & usages[other]) >= least]:
-                found.update([one, *alike])
-        return [each for each in self._decisions if each in found]
-
-    def _doubts(self, decision: Decision) -> list[Origin]:
-        """The secrets that may lead to a decision, and that its player is not sure to see."""
-        return [origin for origin in self.deciding(*decision) if not self.sees(decision.ask.player, origin)]
-
-    def _find_offering(self, legal: frozenset[tuple[str, int]]) -> list[Decision]:
-        """The decisions at which just these actions can be legal."""
-
-        def can_offer(actions: tuple[flow.Action, ...]) -> bool:
-            return {_usage(each) for each in actions if not each.head} <= legal <= set(map(_usage, actions))
-
-        return [each for each in self._decisions if can_offer(each.ask.actions)]
-
-    def _read(
-        self, routine: flow.Routine, at: int, root: ex.Expression, held: dict[RoutineVariable, Origins]
-    ) -> Origins:
-        said = self._tellings(routine).get(at, frozenset())
-
-        def unknown_to(player: ex.Expression | None) -> Origins:
-            known = [each.value for each in said if each.player in (None, player)]
-            return self._origins(routine, [root], held, [*known, *map(_bare, known)])
-
-        if found := unknown_to(None):
-            # What one player was told is theirs, as their secret move is.
-            told = {Origin(None, each.player): root.span for each in said if not unknown_to(each.player)}
-            return told if len(told) == 1 else found
-        return found
-
-    def _deciding_at(self, routine: flow.Routine, at: int, origins: Origins, dependents: list[int]) -> Origins:
-        node = routine.nodes[at]
-        if isinstance(node, flow.Advance) and self._has_one_size(routine, _local(node.cursor, node.span)):
-            return {}
-        if not self._ways_look_alike(routine, at):
-            return {}
-        self._secret_forks[routine, at] = dependents
-        found: Origins = {}
-        for (field, key), span in origins.items():
-            is_lost = key is not None and any(_changes(routine.nodes[each], _Telling(key, None)) for each in dependents)
-            found.setdefault(Origin(field, None if is_lost else key), span)
-        return found
-
-    def _has_one_size(self, routine: flow.Routine, collection: ex.Expression) -> bool:
-        """Whether a collection's size is always the same, as that of `starting(me)[2..4]` is whoever `me` may be."""
-        match collection:
-            case ex.Lookup(table, type=CollectionType(Shape.LIST)):
-                return len(set(map(len, table.values))) == 1
-            case ex.Operation(ex.Op.SLICE, (whole, ex.Constant(), ex.Constant())) | ex.Operation(
-                ex.Op.REVERSED, (whole,)
-            ):
-                return self._has_one_size(routine, whole)
-            case ex.Local(variable) if self._control_flow(routine).definitions[variable.slot] == 1:
-                for node in routine.nodes:
-                    if isinstance(node, flow.Assign | flow.Iterate) and variable in defined_by(node):
-                        return self._has_one_size(routine, expressions_of(node)[0])
-        return False
-
-    def _compare_ways(self, routine: flow.Routine, at: int) -> bool:
-        """Whether the first decisions on two ways out of a fork have an action in common, or each a secret one."""
-        node, looks = routine.nodes[at], Counter[object]()
-        for way in dict.fromkeys(successors(node)):
-            looks.update(_looks(next_asks(routine, way, self._returns)))
-        if isinstance(node, flow.Ask):
-            looks.update(_looks([node]))
-        return any(ways > 1 for ways in looks.values())
-
-
 @lru_cache(maxsize=8)
 def taint_of(graph: Graph) -> Taint:
     return Taint(graph)
-
-
-@lru_cache(maxsize=8)
-def places_of(graph: Graph) -> Places:
-    return Places(graph)
-
-
-def _usage(action: flow.Action) -> tuple[str, int]:
-    return action.name, len(action.parameters)
-
-
-def _looks(asks: Iterable[flow.Ask]) -> set[object]:
-    """How moves look: to their player by their action, and to others as None if they are secret."""
-    actions = [action for ask in asks for action in ask.actions]
-    return {*map(_usage, actions), *(None for action in actions if not is_open(action))}
-
-
-def _orders_conflict(decisions: Iterable[Decision]) -> bool:
-    pairs = {(one.name, other.name) for each in decisions for one, other in combinations(each.ask.actions, 2)}
-    return any((other, one) in pairs for one, other in pairs)
-
-
-def _is_known(origin: Origin, ask: flow.Ask, seat: int, sees: Callable[[ex.Field, Value], bool]) -> bool:
-    """Whether the seat that is asked sees a secret now. Where its key is not known, it must see them all."""
-    field, key = origin
-    if field is None:
-        return isinstance(key, ex.Constant) and key.value == seat
-    if isinstance(key, ex.Constant):
-        return sees(field, key.value)
-    if not field.axes or key == _bare(ask.player):
-        return sees(field, seat if field.axes else None)
-    return all(sees(field, each) for each in axis_keys(field.axes[0]))
 
 
 def is_open(action: flow.Action) -> bool:
@@ -579,15 +372,15 @@ def _inputs(
             pending += reversed(children(size_of_field(part) or part))
 
 
-def _tellings(routine: flow.Routine) -> dict[int, frozenset[_Telling]]:
+def _tellings(routine: flow.Routine) -> dict[int, frozenset[Telling]]:
     """For each node, what was said on every path to it and still holds."""
-    holding, pending = {0: frozenset[_Telling]()}, [0]
+    holding, pending = {0: frozenset[Telling]()}, [0]
     while pending:
         node = routine.nodes[at := pending.pop()]
-        after = frozenset(each for each in holding[at] if not _changes(node, each))
+        after = frozenset(each for each in holding[at] if not changes(node, each))
         if isinstance(node, flow.Say):
             values = [part for part in node.message if not isinstance(part, str)]
-            after |= {_Telling(value, player) for value in values for player in _listeners(node.audience)}
+            after |= {Telling(value, player) for value in values for player in _listeners(node.audience)}
         for to in successors(node):
             if to not in holding or not holding[to] <= after:
                 holding[to] = holding.get(to, after) & after
@@ -595,7 +388,7 @@ def _tellings(routine: flow.Routine) -> dict[int, frozenset[_Telling]]:
     return holding
 
 
-def _changes(node: flow.Node, telling: _Telling) -> bool:
+def changes(node: flow.Node, telling: Telling) -> bool:
     return any(
         summary(part).reads & summary(node).writes or not free_variables(part).isdisjoint(defined_by(node))
         for part in telling
@@ -611,7 +404,7 @@ def _listeners(audience: ex.Expression | None) -> list[ex.Expression | None]:
         case ex.Constant(seats, type=CollectionType(item=item)):
             return [ex.Constant(seat, type=item, span=audience.span) for seat in seats]
         case ex.Operation(ex.Op.ITEMS, players):
-            return [*map(_bare, players)]
+            return [*map(bare, players)]
     return []
 
 
@@ -621,7 +414,7 @@ def _ask(routine: flow.Routine, at: int) -> flow.Ask:
     return ask
 
 
-def _is_self(viewers: ex.Expression | None, field: ex.Field, graph: Graph) -> bool:
+def is_self(viewers: ex.Expression | None, field: ex.Field, graph: Graph) -> bool:
     """Whether a `seen by` is `self`, for a field that each player has."""
     match viewers:
         case ex.Operation(ex.Op.ITEMS, (ex.Local(),)):
@@ -629,9 +422,21 @@ def _is_self(viewers: ex.Expression | None, field: ex.Field, graph: Graph) -> bo
     return False
 
 
+def _has_self(viewers: ex.Expression | None) -> bool:
+    """Whether a `seen by` always takes in the player who has the field, as `Player if shown else {self}` does."""
+    match viewers:
+        case ex.Operation(ex.Op.ITEMS, players):
+            return any(isinstance(each, ex.Local) for each in players)
+        case ex.Operation(ex.Op.IF, (_, then, otherwise)):
+            return _has_self(then) and _has_self(otherwise)
+        case ex.Constant(seats, type=CollectionType(item=MemberType(kind))):
+            return len(seats) == len(kind.members)
+    return False
+
+
 def _is_neighbour(key: ex.Expression, player: ex.Expression) -> bool:
     """Whether a key is a column of the player, such as `next`, that never gives that player."""
-    if not isinstance(key, ex.Lookup) or tuple(map(_bare, key.keys)) != (player,):
+    if not isinstance(key, ex.Lookup) or tuple(map(bare, key.keys)) != (player,):
         return False
     return all(other != seat for seat, other in enumerate(key.table.values, 1))
 
@@ -642,20 +447,22 @@ def _is_drawn(routine: flow.Routine, store: flow.Assign) -> bool:
     return drawn.issuperset(_copied(store.value))
 
 
-def _bare(expression: ex.Expression) -> ex.Expression:
+def bare(expression: ex.Expression) -> ex.Expression:
     """An expression without the checks that leave its value as it is."""
     while isinstance(expression, ex.Operation) and expression.op in (ex.Op.UNWRAP, ex.Op.FIT):
         expression = expression.operands[0]
     return expression
 
 
-def _local(variable: ex.Variable, span: Span) -> ex.Expression:
+def local(variable: ex.Variable, span: Span) -> ex.Expression:
     return ex.Local(variable, type=variable.type, span=span)
 
 
 def _steady(origin: Origin, definitions: Counter[int]) -> Origin:
     """The origin, without its key if that reads state or a variable that is assigned again."""
-    for part in descendants(origin.key) if origin.key else ():
+    if origin.key is None:
+        return origin
+    for part in descendants(origin.key):
         if isinstance(part, ex.Read | ex.Apply) or (
             isinstance(part, ex.Local) and definitions[part.variable.slot] != 1
         ):
@@ -674,7 +481,7 @@ def _rekeyed(
     for (field, key), span in origins.items():
         if key is not None and not isinstance(key, ex.Constant):
             if key in variables:
-                key = _local(variables[key], span)
+                key = local(variables[key], span)
             elif not callee or free_variables(key) or summary(key).reads & summary(callee).writes:
                 key = None
         found.setdefault(Origin(field, key), span)

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from rulewright.diagnostics import Error, LookaheadError, PlayError, Problem, printable
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow
-from rulewright.graph.taint import Decision, places_of, taint_of
+from rulewright.graph.places import Decision, places_of
+from rulewright.graph.taint import taint_of
 from rulewright.graph.traits import has_secrets
 from rulewright.graph.types import Value
 from rulewright.graph.values import show

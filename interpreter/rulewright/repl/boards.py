@@ -14,7 +14,7 @@ from rulewright.graph.topology import Point
 from rulewright.render.model import Board, Occupant, Spot, Token
 from rulewright.render.styles import NOBODY, UNKNOWN
 from rulewright.repl import styles
-from rulewright.repl.layout import Block, flowed, width_of, wrapped
+from rulewright.repl.layout import MEASURER, Block, flowed, width_of, wrapped
 
 _EMPTY = styles.EMPTY
 _COMPACT = 3
@@ -30,8 +30,7 @@ class _Canvas:
 
     def put(self, row: int, column: int, text: Text) -> None:
         for at, letter in enumerate(text.plain):
-            covering = (span.style for span in text.spans if span.start <= at < span.end)
-            style = sum((Style.parse(each) if isinstance(each, str) else each for each in covering), Style())
+            style = text.get_style_at_offset(MEASURER, at)
             if not (size := cell_len(letter)) and column - 1 in self.rows[row]:
                 self.rows[row][column - 1] = (self.rows[row][column - 1][0] + letter, style)
             for part in range(size):
@@ -297,8 +296,8 @@ def _boxes(board: Board, width: int) -> Block:
         canvas.put(top + 1, place((min(xs) - 1, max(ys)))[1] - 1 - len(_number(cell)), styles.faint(_number(cell)))
     for corner, joined in joints.items():
         canvas.put(*place(corner), styles.faint(_JOINTS["".join(sorted(joined))]))
-    for cell in board.cells if headed else ():
-        if cell.ground:
+    for cell in board.cells:
+        if headed and cell.ground:
             name = Text.assemble((f" {cell.ground.symbol} "[: pitch - 1], styles.fill(cell.ground)))
             canvas.centre(place(cell.outline[2])[0], place(cell.centre)[1], name)
     for spot in board.borders + board.corners:
@@ -326,8 +325,9 @@ def _hexagons(board: Board, width: int) -> Block:
         for a, b in pairwise((*cell.outline, cell.outline[0])):
             if a[0] != b[0]:
                 canvas.put(*between(a, b), styles.faint("/" if (b[0] - a[0]) * (b[1] - a[1]) > 0 else "\\"))
-            for row in range(place(max(a, b))[0], place(min(a, b))[0]) if a[0] == b[0] else ():
-                canvas.put(row, place(a)[1], styles.faint("│"))
+            else:
+                for row in range(place(max(a, b))[0], place(min(a, b))[0]):
+                    canvas.put(row, place(a)[1], styles.faint("│"))
         for corner in cell.outline:
             canvas.put(*place(corner), styles.faint(_EMPTY))
         x, y = cell.centre

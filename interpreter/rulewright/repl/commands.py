@@ -13,6 +13,7 @@ from rulewright.bots.registry import BOTS, DEFAULT_BOT
 from rulewright.diagnostics import IllegalMove, command_line, did_you_mean
 from rulewright.render.differences import ReplayReport
 from rulewright.render.events import log_of
+from rulewright.render.explanations import reasons
 from rulewright.render.player_view import Hidden
 from rulewright.repl import help, menus, output, scenarios, styles
 from rulewright.repl.entry import Mistyped, Reader, either, named, next_words
@@ -161,7 +162,7 @@ def _why(session: TerminalSession, text: str) -> None:
         return
     move = " ".join([offer.action, *words])
     if len(words) < len(offer.parameters):
-        rows = [(Text(f"{move} {word}"), Text(reason)) for word, reason in reader.reasons(offer, words)]
+        rows = [(Text(f"{move} {word}"), Text(reason)) for word, reason in reasons(reader.view, offer.action, words)]
         terminal.show(clipped(table(rows, terminal.width), _MAX_REASONS, terminal.width) if rows else [])
         if legal := next_words(offer, words):
             terminal.say(f"`{move}` can go on with {either(legal)}.")

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from rulewright.diagnostics import Error, IllegalMove, series
 from rulewright.graph import flow
@@ -153,16 +153,13 @@ class Reader:
             return self.view.why_not(" ".join([offer.action, *words]))
         if next_words(offer, words):
             return None
-        found = list(dict.fromkeys(reason for _, reason in self.reasons(offer, words)))
+        found = list(dict.fromkeys(reason for _, reason in reasons(self.view, offer.action, words)))
         if len(found) == 1:
             return found[0]
         example = (
             f" (for one, {found[-1]}); `:why {' '.join([offer.action, *words])}` goes through them" if found else ""
         )
         return f"no {placeholder(offer.parameters[len(words)])} will do now{example}"
-
-    def reasons(self, offer: Offer, words: Sequence[str]) -> Iterator[tuple[str, str]]:
-        return reasons(self.view, offer.action, words)
 
     def completions(self, typed: Sequence[str]) -> list[str]:
         """The words that can come next."""

@@ -1,24 +1,20 @@
-"""Lines of text, fitted to the width of a terminal."""
+"""Lines of text, fitted to the width of a terminal, so that a turn's height is known before it is shown."""
 
 from collections.abc import Iterable, Sequence
-from itertools import zip_longest
 
-from rich.console import Console
+from rich.columns import Columns
+from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
 Block = list[Text]
 
 GUTTER = 3
-_MEASURER = Console(width=10_000, color_system=None)
+MEASURER = Console(width=10_000, color_system=None)
 
 
 def width_of(block: Iterable[Text]) -> int:
     return max((line.cell_len for line in block), default=0)
-
-
-def padded(text: Text, width: int) -> Text:
-    return text + " " * (width - text.cell_len)
 
 
 def wrapped(text: Text, width: int, lead: Text | str = "") -> Block:
@@ -26,7 +22,7 @@ def wrapped(text: Text, width: int, lead: Text | str = "") -> Block:
     lead = Text(lead) if isinstance(lead, str) else lead
     if lead.cell_len > width * 2 // 3:
         return [*wrapped(lead, width), *(wrapped(text, width, "  ") if text and width > 4 else [])]
-    lines = text.wrap(_MEASURER, max(1, width - lead.cell_len), overflow="fold")
+    lines = text.wrap(MEASURER, max(1, width - lead.cell_len), overflow="fold")
     return _trimmed([(Text(" " * lead.cell_len) if at else lead) + line for at, line in enumerate(lines)])
 
 
@@ -50,8 +46,7 @@ def flowed(items: Iterable[Text], width: int, gap: int = 1) -> Block:
 
 
 def in_columns(items: Sequence[Text], width: int) -> Block:
-    widest = min(width_of(items), width)
-    return _trimmed(flowed((padded(item, widest) for item in items), width, GUTTER))
+    return _lines(Columns(items, padding=(0, GUTTER), equal=True), width)
 
 
 def indented(block: Block, spaces: int = 2) -> Block:
@@ -64,8 +59,7 @@ def table(rows: Sequence[Sequence[Text]], width: int) -> Block:
         grid.add_column(overflow="fold", no_wrap=not column and width_of(row[0] for row in rows) <= width // 3)
     for row in rows:
         grid.add_row(*row)
-    lines = _MEASURER.render_lines(grid, _MEASURER.options.update_width(width), pad=False)
-    return _trimmed([Text.assemble(*((part.text, part.style or "") for part in line)) for line in lines])
+    return _lines(grid, width)
 
 
 def shelved(blocks: Iterable[Block], width: int) -> list[Block]:
@@ -90,9 +84,14 @@ def _fit(block: Block, shelf: list[Block], width: int) -> bool:
 
 
 def _joined(shelf: list[Block]) -> Block:
-    widths = [width_of(column) + GUTTER for column in shelf]
-    rows = zip_longest(*shelf, fillvalue=Text())
-    return _trimmed([Text().join(map(padded, row, widths)) for row in rows])
+    grid = Table.grid(padding=(0, GUTTER))
+    grid.add_row(*(Text("\n").join(column) for column in shelf))
+    return _lines(grid, MEASURER.width)
+
+
+def _lines(laid_out: RenderableType, width: int) -> Block:
+    lines = MEASURER.render_lines(laid_out, MEASURER.options.update_width(width), pad=False)
+    return _trimmed([Text.assemble(*((part.text, part.style or "") for part in line)) for line in lines])
 
 
 def _trimmed(block: Block) -> Block:

@@ -10,7 +10,7 @@ from rulewright.render.explanations import cost
 from rulewright.render.model import Offer, Scene
 from rulewright.repl import styles
 from rulewright.repl.entry import next_words, placeholder, takes_numbers, usage
-from rulewright.repl.layout import Block, clipped, flowed, in_columns, indented, padded, width_of, wrapped
+from rulewright.repl.layout import Block, clipped, flowed, in_columns, indented, width_of, wrapped
 from rulewright.session.match import Match
 
 _MAX_NUMBERED = 16
@@ -142,5 +142,6 @@ def _costs(match: Match, moves: Sequence[str]) -> list[str]:
 
 def _annotated(items: Block, notes: Iterable[str], width: int, most_lines: int) -> Block:
     widest = width_of(items) + 2
-    blocks = (wrapped(styles.faint(note), width, padded(item, widest)) for item, note in zip(items, notes, strict=True))
+    leads = (item + " " * (widest - item.cell_len) for item in items)
+    blocks = (wrapped(styles.faint(note), width, lead) for lead, note in zip(leads, notes, strict=True))
     return [line for block in blocks for line in clipped(block, most_lines, width)]

@@ -1,6 +1,7 @@
 """Writes a match as a scenario, and runs it to be sure that it passes."""
 
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 from attrs import evolve
 
@@ -38,9 +39,12 @@ def write(match: Match, path: Path, origin: Origin) -> None:
     start = _header(origin, path.absolute().parent) if earlier is None else earlier
     try:
         # A draft beside it finds its base as the file itself will.
-        with storage.draft_in(path.parent) as draft:
-            draft.write_text(start + addition, encoding="utf-8")
-            _verify(read_recipe(draft)[0], path)
+        with NamedTemporaryFile(prefix=storage.DRAFT_PREFIX, dir=path.parent, delete=False) as draft:
+            draft.write((start + addition).encode())
+        try:
+            _verify(read_recipe(draft.name)[0], path)
+        finally:
+            Path(draft.name).unlink()
         if earlier is not None and b"\0" in path.read_bytes():
             raise Mistyped(f"{path} is not in UTF-8, so nothing can be added to it; name a new file")
         with path.open("a", encoding="utf-8") as file:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple, TypeVar, cast
 
 from rulewright.graph.expressions import Field
-from rulewright.graph.taint import Decision, places_of
+from rulewright.graph.places import Decision, places_of
 from rulewright.graph.traits import hides_state
 from rulewright.graph.types import Value
 from rulewright.graph.values import Json

@@ -119,7 +119,9 @@ class Record:
         """The record in a save, which may have none."""
         match, data = save.match, save.notes.get("record")
         if data is None:
-            return cls(implied_id(match.seed, list(map(entry_json, match.entries[:2]))), None)
+            # Saves with the same seed and first move are of one game.
+            start = json.dumps([match.seed, list(map(entry_json, match.entries[:2]))], sort_keys=True)
+            return cls(hashlib.sha256(start.encode()).hexdigest()[:16], None)
         record = cls(data["id"], data["started"], early=dict(data.get("early", {})))
         record.order = {each["step"]: each["players"] for each in data.get("order", ())}
         try:
@@ -152,11 +154,6 @@ class Record:
 def shared_length(match: Match, line: Match) -> int:
     """How many entries two lines of one game have in common."""
     return len(set(match.entries) & set(line.entries))
-
-
-def implied_id(seed: int, history: Sequence[Json]) -> str:
-    """The id of a game whose save has no record: saves with the same seed and first move are of one game."""
-    return hashlib.sha256(json.dumps([seed, history[:2]], sort_keys=True).encode()).hexdigest()[:16]
 
 
 def _key(entry: Entry) -> _Key:

@@ -101,6 +101,12 @@ class RulesWatcher:
         self._watched = {Path(name) for name in (origin.game, *origin.variants)}
         self._seen: object = None
 
+    @property
+    def folders(self) -> set[Path]:
+        """Where a change would show. An editor may save a file by putting another in its place."""
+        paths = {each for path in self._watched for each in (path, Path(os.path.realpath(path)))}
+        return {folder for path in paths for folder in (path, path.parent) if folder.is_dir()}
+
     def look(self, played: Game) -> bool:
         """Whether `latest` has changed. It reads the files only if they, or the game being played, have."""
         now = (played, {path: files.stamp(path) for path in self._watched})

@@ -8,7 +8,8 @@ from attrs import Factory, define, evolve
 from rulewright.graph.call_graph import summary
 from rulewright.graph.expressions import Field
 from rulewright.graph.flow import Ask, Routine
-from rulewright.graph.taint import Origin, places_of
+from rulewright.graph.places import places_of
+from rulewright.graph.taint import Origin
 from rulewright.graph.traits import has_secrets
 from rulewright.graph.types import CollectionType
 from rulewright.graph.values import each_copy, show

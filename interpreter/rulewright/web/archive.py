@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import time
 from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
@@ -13,7 +14,7 @@ from rulewright.graph.values import Json
 from rulewright.session import files, save_format, saves
 from rulewright.session.match import Match
 from rulewright.session.recipe import Recipe
-from rulewright.session.record import Record, implied_id
+from rulewright.session.record import Record
 
 
 @frozen
@@ -36,18 +37,21 @@ class Summary:
     path: Path
 
     @classmethod
-    def of_match(cls, match: Match, record: Record, seats: list[str], path: Path) -> "Summary":
+    def of(cls, title: str, recipe: Recipe, history: list[Json], notes: Json, is_over: bool, path: Path) -> "Summary":
+        """From the parts of a save. Its `notes` have a record."""
+        record, seats, stamp = notes["record"], notes.get("seats"), files.stamp(path)
+        modified = datetime.fromtimestamp(stamp[1] / 1e9 if stamp else time.time(), UTC)
         return cls(
-            record.id,
-            rules_digest(match.game.recipe),
-            match.game.title,
-            [f"{name}={value}" for name, value in match.game.recipe.settings],
-            record.started or _modified(path),
-            seats,
-            list(map(saves.entry_json, match.entries)),
-            match.winners if match.over else None,
-            {(note.entry.number, note.author, note.text) for note in record.notes},
-            len(record.lines(match)) - 1,
+            record["id"],
+            rules_digest(recipe),
+            title,
+            [f"{name}={value}" for name, value in recipe.settings],
+            record["started"] or modified.isoformat(timespec="seconds"),
+            list(map(str, seats)) if isinstance(seats, list) else [],
+            history,
+            record["winners"] if is_over else None,
+            {(note["at"]["step"], note["by"], note["text"]) for note in record["notes"]},
+            len(record["lines"]),
             path,
         )
 
@@ -96,26 +100,10 @@ def _summary(path: Path, stamp: object) -> Summary | None:
     try:
         data = save_format.unseal(save_format.read(path), path.name)
         save_format.validate(data, path.name)
-        record, seats = data["notes"].get("record"), data["notes"].get("seats")
-        winners = None if data["asked"] else record["winners"] if record else opened(path, stamp).match.winners
+        notes = data["notes"]
+        if "record" not in notes:
+            save = opened(path, stamp)
+            notes = notes | {"record": Record.of_save(save).to_json(save.match)}
     except SaveError:
         return None
-    recipe = saves.recipe_of(data)
-    return Summary(
-        record["id"] if record else implied_id(data["seed"], data["history"]),
-        rules_digest(recipe),
-        data["title"],
-        [f"{name}={value}" for name, value in recipe.settings],
-        (record and record["started"]) or _modified(path),
-        list(map(str, seats)) if isinstance(seats, list) else [],
-        data["history"],
-        winners,
-        {(note["at"]["step"], note["by"], note["text"]) for note in record["notes"]} if record else set(),
-        len(record["lines"]) if record else 0,
-        path,
-    )
-
-
-def _modified(path: Path) -> str:
-    stamp = files.stamp(path)
-    return (datetime.fromtimestamp(stamp[1] / 1e9, UTC) if stamp else datetime.now(UTC)).isoformat(timespec="seconds")
+    return Summary.of(data["title"], saves.recipe_of(data), data["history"], notes, not data["asked"], path)

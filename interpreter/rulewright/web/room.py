@@ -7,8 +7,11 @@ import asyncio
 import threading
 from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import Future
+from contextlib import aclosing
 from functools import partial
 from typing import TypeVar
+
+from watchfiles import awatch
 
 from rulewright.bots.agent import ScoredMove
 from rulewright.bots.registry import DEFAULT_BOT
@@ -24,8 +27,8 @@ from rulewright.web.visitors import Visitor
 PACE = 0.6
 """The fewest seconds that a bot's move takes, so that people can follow it."""
 
-_LOOK_EVERY = 0.4
-_PING_EVERY = 20
+_LOOK_ANYWAY_MS = 3000
+"""A folder on another machine sends no events."""
 
 Result = TypeVar("Result")
 
@@ -50,15 +53,12 @@ class Room:
         self._wake()
 
     async def views(self, visitor: Visitor, log_length: int | None) -> AsyncIterator[Json]:
-        """The visitor's view now and after each change, and None now and then to keep the line open."""
+        """The visitor's view now and after each change."""
         while not self._closed and visitor.role in self.table.paths():
+            self.revised_game()  # The game in play may now be one under other rules.
             changed = self._changed
             yield view(visitor, log_length, self.revisions.latest)
-            while not changed.is_set():
-                try:
-                    await asyncio.wait_for(changed.wait(), _PING_EVERY)
-                except TimeoutError:
-                    yield None
+            await changed.wait()
 
     def revised_game(self) -> Game | None:
         """The game of the rules on disk, if they are sound and differ from those in play."""
@@ -82,9 +82,27 @@ class Room:
         changed.set()
 
     async def _watch_rules(self) -> None:
+        polls = None
         while True:
             self.revised_game()
-            await asyncio.sleep(_LOOK_EVERY)
+            folders = self.revisions.folders
+            changes = awatch(
+                *folders,
+                watch_filter=None,
+                recursive=False,
+                rust_timeout=_LOOK_ANYWAY_MS,
+                yield_on_timeout=True,
+                force_polling=polls,
+            )
+            try:
+                async with aclosing(changes):
+                    async for _ in changes:
+                        self.revised_game()
+                        if self.revisions.folders != folders:
+                            break
+            except OSError:  # The system has no watch left, or a folder has just gone.
+                polls = True
+                await asyncio.sleep(1)
 
     async def _play_bots(self) -> None:
         table = self.table

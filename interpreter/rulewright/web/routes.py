@@ -1,13 +1,13 @@
 """The HTTP routes. Only the page that is served with them uses them, so they may change in any release."""
 
 import json
-from collections.abc import AsyncIterator
 from functools import lru_cache
 from pathlib import Path
 
+from sse_starlette import EventSourceResponse
 from starlette.applications import Starlette
 from starlette.requests import Request
-from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, Response, StreamingResponse
+from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from rulewright.diagnostics import Error, PlayError, printable
@@ -83,12 +83,8 @@ class _Routes:
         # A forgotten page that reconnects must not claim a seat which the host has taken back.
         if "again" not in request.query_params:
             visitor.arrive()
-
-        async def lines() -> AsyncIterator[str]:
-            async for view in self.room.views(visitor, _log_length(request)):
-                yield f"data: {json.dumps(view, separators=(',', ':'))}\n\n" if view else ":\n\n"
-
-        return StreamingResponse(lines(), media_type="text/event-stream", headers={"x-accel-buffering": "no"})
+        views = self.room.views(visitor, _log_length(request))
+        return EventSourceResponse(json.dumps(view, separators=(",", ":")) async for view in views)
 
     async def load(self, request: Request) -> Response:
         visitor = self._visitor(request)

@@ -153,7 +153,8 @@ class HostedTable(Session):
 
     @property
     def summary(self) -> archive.Summary:
-        return archive.Summary.of_match(self.match, self.record, list(self.seats.values()), self.storage.game)
+        game, history = self.match.game, list(map(saves.entry_json, self.match.entries))
+        return archive.Summary.of(game.title, game.recipe, history, self.notes(), self.match.over, self.storage.game)
 
     def recall(self, id: str, rules: str) -> tuple[archive.Summary, Match, Record]:
         """One of the table's games under one set of rules, with every line and note that any save of it has."""
