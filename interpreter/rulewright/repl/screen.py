@@ -160,7 +160,8 @@ def result(match: Match, viewer: Viewer, seats: Sequence[str], width: int) -> Bl
     outcome = f"{' and '.join(winners)} {'wins' if len(winners) == 1 else 'win'}" if winners else "nobody wins"
     why = styles.faint(f" {verdict.doc}" if verdict.doc and not verdict.named else "")
     lines = wrapped(styles.strong(f"The game is over: {outcome}.") + why, width)
-    for each in verdict.standings if verdict.keys else ():
+    ranked = verdict.standings if verdict.keys else ()
+    for each in ranked:
         seat = seats[match.game.seat_of(each.player.name) - 1]
         lead = f"{each.place}. {each.player.name}{f' ({seat})' if seat else ''}, score {each.values[0]}"
         parts = ", ".join(f"{name} {amount}" for name, amount in each.sources)

@@ -42,19 +42,19 @@ class Room:
         self._changed = asyncio.Event()
         self._thinking = asyncio.Lock()
         self._hint: tuple[str, list[ScoredMove]] | None = None
-        self._closed = False
+        self._closed = asyncio.Event()
         table.on_change = self._wake
 
     async def run(self) -> None:
         await asyncio.gather(self._play_bots(), self._watch_rules())
 
     def close(self) -> None:
-        self._closed = True
+        self._closed.set()
         self._wake()
 
     async def views(self, visitor: Visitor, log_length: int | None) -> AsyncIterator[Json]:
         """The visitor's view now and after each change."""
-        while not self._closed and visitor.role in self.table.paths():
+        while not self._closed.is_set() and visitor.role in self.table.paths():
             self.revised_game()  # The game in play may now be one under other rules.
             changed = self._changed
             yield view(visitor, log_length, self.revisions.latest)
@@ -83,7 +83,7 @@ class Room:
 
     async def _watch_rules(self) -> None:
         polls = None
-        while True:
+        while not self._closed.is_set():
             self.revised_game()
             folders = self.revisions.folders
             changes = awatch(
@@ -93,6 +93,7 @@ class Room:
                 rust_timeout=_LOOK_ANYWAY_MS,
                 yield_on_timeout=True,
                 force_polling=polls,
+                stop_event=self._closed,
             )
             try:
                 async with aclosing(changes):

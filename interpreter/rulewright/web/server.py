@@ -6,6 +6,7 @@ import ipaddress
 import socket
 
 import uvicorn
+from sse_starlette.sse import AppStatus
 
 from rulewright.diagnostics import Error, printable
 from rulewright.web.guards import AllowedSite, Guard
@@ -54,6 +55,7 @@ class Server(uvicorn.Server):
             timeout_graceful_shutdown=2,
         )
         super().__init__(config)
+        AppStatus.disable_automatic_graceful_drain()  # Closing the room ends the streams.
         self._room = room
         room.table.url = site.origin
 
@@ -61,6 +63,6 @@ class Server(uvicorn.Server):
         async with asyncio.TaskGroup() as tasks:
             running = tasks.create_task(self._room.run())
             await super().main_loop()
+            # Uvicorn waits for each response to end, which a stream of events never would.
+            self._room.close()
             running.cancel()
-        # Uvicorn waits for each response to end, which a stream of events never would.
-        self._room.close()

@@ -36,4 +36,6 @@ export function redraw(element, data, draw) {
   drawnFrom.set(element, text);
 }
 
+export const listed = (names) => new Intl.ListFormat("en").format(names);
+
 export const spaced = (name) => name.replaceAll("_", " ");

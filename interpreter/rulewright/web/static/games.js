@@ -1,6 +1,6 @@
 // The list of a table's games, in its menu.
 
-import { byId, fill, html } from "./dom.js";
+import { byId, fill, html, listed } from "./dom.js";
 import { send } from "./line.js";
 import { report } from "./messages.js";
 import { review } from "./review.js";
@@ -36,7 +36,7 @@ function when({ started }) {
   return !Number.isNaN(date.getTime()) && WHEN.format(date);
 }
 
-const won = (winners) => `${new Intl.ListFormat("en").format(winners) || "Nobody"} won`;
+const won = (winners) => `${listed(winners) || "Nobody"} won`;
 
 /** A game that was taken up again from an earlier save keeps the results that it has had. */
 function result({ winners, in_play: isInPlay, other_results: others }) {

@@ -1,10 +1,8 @@
 // Whom the table waits for: a screen that changes hands, and players who choose at the same time.
 
-import { html, spaced } from "./dom.js";
+import { html, listed, spaced } from "./dom.js";
 import { send } from "./line.js";
 import { report } from "./messages.js";
-
-const listed = (names) => new Intl.ListFormat("en").format(names);
 
 /** Whose cube heads the turn's panel, and its words, where the screen or a review decides them. */
 export function screenStatus({ review, awaited, takers, lingers, viewer, scene, choosing, may }) {

@@ -3,7 +3,7 @@
 import { html, svg } from "./dom.js";
 
 /** Builds an element from its name, attributes and children. */
-export function mount(node, inSvg = false) {
+function mount(node, inSvg = false) {
   if (typeof node === "string") return node;
   const [name, { "data-picture": picture, ...attributes }, children] = node;
   const tag = name.split(".")[0];

@@ -1,13 +1,11 @@
 // Draws the turn's panel: who is asked, the phase with its docs, and each action with what may be chosen for it.
 
 import { keyOf } from "./catalogue.js";
-import { html, spaced } from "./dom.js";
+import { html, listed, spaced } from "./dom.js";
 import { isAtHand, leading } from "./lighting.js";
 import { cube, paint } from "./table.js";
 
 const MAX_LISTED = 6;
-
-const listed = (names) => new Intl.ListFormat("en").format(names);
 
 export function status(view) {
   const { asked, players } = view.scene;
