@@ -1,6 +1,7 @@
 """The session that the terminal and the browser share."""
 
 from concurrent.futures import ThreadPoolExecutor
+from random import Random
 from threading import Barrier
 
 import pytest
@@ -144,3 +145,26 @@ def test_a_bot_that_waits_does_not_hold_up_another_game():
     with ThreadPoolExecutor(2) as threads:
         moves = threads.map(choose, [load("pig").start(1), load("pig").start(1)], [Waiting(), Waiting()])
         assert list(moves) == ["roll", "roll"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_undo_takes_back_choices_in_the_reverse_order_of_their_making(seed):
+    dice, seats = Random(seed), ["human", "random", "human", "human"]
+    dice.shuffle(seats)
+    session = Session(load("banquet", players=4).start(1), seats, Origin("banquet"), Shelf(), print)
+
+    def standing():
+        while session.bot_to_move:
+            session.play(session.match.moves()[0])
+        return session.match.steps, dict(session.record.early)
+
+    made = []
+    for _ in range(30):
+        now = standing()
+        if made and dice.random() < 0.4:
+            player, before = made.pop()
+            assert (session.undo().mover, standing()) == (player, before)
+        else:
+            player = dice.choice([each for each in session.choosing if each in session.humans])
+            session.choose(player, dice.choice(session.turned_to(player).moves()))
+            made.append((player, now))

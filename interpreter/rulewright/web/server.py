@@ -55,7 +55,7 @@ class Server(uvicorn.Server):
             timeout_graceful_shutdown=2,
         )
         super().__init__(config)
-        AppStatus.disable_automatic_graceful_drain()  # Closing the room ends the streams.
+        AppStatus.enable_automatic_graceful_drain = False  # Closing the room ends the streams.
         self._room = room
         room.table.url = site.origin
 
