@@ -52,6 +52,14 @@ def _own_folders(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True, scope="session")
+def _poisoned_memory():
+    """A kernel that used memory after it was freed would otherwise find what it expects there."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("rulewright.native.kernels.heap.Heap.poisons", True)
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
 def _brief_training():
     """The bot `learned` gets a moment for each game, which is enough for the tiny ones that it is tested on."""
     with pytest.MonkeyPatch.context() as patch:

@@ -30,7 +30,7 @@ class Shape(ABC):
 class Polygon(Shape):
     count: int
 
-    def __init__(self, count: int, scale: float = 1) -> None:
+    def __init__(self, count: int, scale: float = 1.0) -> None:
         self.count, self.scale = count, scale
 
     def sides(self) -> int:
@@ -48,14 +48,16 @@ class Sums:
     def __init__(self) -> None:
         self.kept = []
 
-    def numbers(self, a: int, b: int) -> list[float]:
-        return [
-            float(a // b),
+    def numbers(
+        self, a: int, b: int
+    ) -> tuple[int, int, float, int, int, float, int, int, bool, float, int, int, float]:
+        return (
+            a // b,
             a % b,
             a / b,
             abs(a) >> 2,
             min(a, b, 3),
-            max(a, 0.5),
+            max(float(a), 0.5),
             -a & 255 ^ b,
             int(a / 7),
             0 < a < b,
@@ -63,7 +65,7 @@ class Sums:
             mix(a, b) % 1000,
             Rng(a).below(abs(b)),
             Rng(b).uniform(),
-        ]
+        )
 
     def lists(self, items: list[int]) -> list[int]:
         at = -1

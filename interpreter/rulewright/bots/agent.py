@@ -28,7 +28,7 @@ class ScoredMove(NamedTuple):
 class Belief(ABC):
     """What one seat can know of the position at its decision. It is `exact` if only one world fits."""
 
-    exact: bool
+    exact: bool = False
 
     def update(self, worlds: int, seed: int) -> bool:
         """Gets so many worlds ready for a decision, and says whether any was found. What it makes must last."""

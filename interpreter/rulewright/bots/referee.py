@@ -36,7 +36,7 @@ class Referee(World):
 
     def __init__(self, model: ForwardModel, agents: list[Agent | None], seed: int) -> None:
         super().__init__(model.start())
-        self.decisions, self.blind_moves, self.line, self.looking_ahead = 0, 0, Line(self), False
+        self.decisions, self.blind_moves, self.line, self.looking_ahead = 0, 0, Line(World(self.state)), False
         self._model, self._agents, self._seed, self._streams, self.trials = model, agents, seed, [], None
         self._beliefs, self._recalls, self._last_moves = [None] * len(agents), [], [0] * model.players
         for seat, agent in enumerate(agents):

@@ -61,7 +61,7 @@ T = TypeVar("T")
 _NANOSECONDS_BETWEEN_POLLS = 5_000_000
 _MAX_FIELD_BYTES = 4096  # A larger state is mostly empty room in lists.
 _NO_LIMIT = 2**62
-_HASH_FACTOR = 0x2545F4914F6CDD1D
+_HASH_FACTOR, _HASH_MASK = 0x2545F4914F6CDD1D, 2**63 - 1
 
 
 class Exports(NamedTuple):
@@ -143,7 +143,7 @@ class StepTable:
     def _find(self, address: int) -> int:
         digest, mask = 0, len(self._slots) - 1
         for word in range(self.words):
-            digest = (digest ^ digest >> 29 ^ load(address + 8 * word)) * _HASH_FACTOR
+            digest = (digest ^ digest >> 29 ^ load(address + 8 * word)) * _HASH_FACTOR & _HASH_MASK
         slot = digest >> 36 & mask
         while (found := self._slots[slot]) and not self.holds(found - 1, address):
             slot = slot + 1 & mask
@@ -165,9 +165,9 @@ class NativeModel(ForwardModel):
     """A compiled game. `NativeKernels` sets its fields."""
 
     steps: StepTable
-    work: int
-    limit: int
-    next_poll: int
+    work: int = 0
+    limit: int = 0
+    next_poll: int = 0
     initial: int
     asked_offset: int
     point_offset: int
@@ -180,7 +180,7 @@ class NativeModel(ForwardModel):
     results: list[Result]
     noticed: list[Noticed]
     log: list[int]
-    listed: int
+    listed: int = 0
     """The address of the state whose steps are in `offers`, if it has not changed since."""
     field_bytes: int
 
@@ -453,19 +453,16 @@ class NativeKernels(Kernels):
 
     def __init__(self, executable: Executable, work: WorkCounter) -> None:
         self._heap, self._work, self._codebook = _GameHeap(executable), work, executable.layout.codebook
-        heap = self._heap
-        self._spare = heap.copy_in(bytes(self._codebook.size))
-        self.model = heap.new(NativeModel)
-        for name, value in _model_fields(executable, heap.workspace.address).items():
-            setattr(self.model, name, value)
-        self.model.steps = heap.new(StepTable, self._codebook.size // 8)
-        self.model.initial = heap.copy_in(executable.initial)
-        self._image = heap.read(self._spare, heap.copy_in(b"") - self._spare)
+        fields = _model_fields(executable, self._heap.workspace.address)
+        fields["steps"] = self.new(StepTable, self._codebook.size // 8)
+        fields["initial"] = self._heap.copy_in(executable.initial)
+        self.model = self._heap.filled(NativeModel, fields)
+        self._spare = self._heap.copy_in(bytes(self._codebook.size))
+        self._heap.keep()
         self.clear()
 
     def clear(self) -> None:
         self._heap.clear()
-        self._heap.copy_in(self._image)  # This puts the model back as it was made, at the same address.
         self._heap.workspace.bytes[: 8 * len(Control)] = bytes(8 * len(Control))
         self.model.limit = int(min((self._work.limit - self._work.spent) / NANOSECOND, _NO_LIMIT))
         self._counted = 0

@@ -253,7 +253,7 @@ class Features:
     def read(self, snapshot: list[int]) -> None:
         self._clear()
         for cell in self._cells:
-            self._add_cell(cell, snapshot, 1)
+            self._add_cell(cell, snapshot, 1.0)
 
     def read_change(self, before: list[int], after: list[int]) -> None:
         """Finds what must be added to one snapshot's features to give another's. Few words differ, as a rule."""
@@ -266,8 +266,8 @@ class Features:
                     if cell.item_size or _number(before, cell.offset, cell.size) != _number(
                         after, cell.offset, cell.size
                     ):
-                        self._add_cell(cell, before, -1)
-                        self._add_cell(cell, after, 1)
+                        self._add_cell(cell, before, -1.0)
+                        self._add_cell(cell, after, 1.0)
                     at += 1
 
     def _clear(self) -> None:
@@ -343,6 +343,6 @@ def _entry(cell: Cell, snapshot: list[int], at: int) -> int:
 
 def _tempered(number: int) -> float:
     if abs(number) <= _LINEAR_UP_TO:
-        return number
+        return float(number)
     size = _LINEAR_UP_TO * (4 * sqrt(sqrt(abs(number) / _LINEAR_UP_TO)) - 3)
     return size if number > 0 else -size

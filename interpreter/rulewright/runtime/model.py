@@ -10,20 +10,16 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
-from rulewright.native.kernels import kernel, scratch, unchecked
+from rulewright.native.kernels import GaveUp, kernel, scratch, unchecked
 from rulewright.native.vocabulary import COPIES
 
-__all__ = ["COPIES", "kernel", "scratch", "unchecked"]
+__all__ = ["COPIES", "GaveUp", "kernel", "scratch", "unchecked"]
 
 CHANCE, OVER, FAILED = -1, -2, -3
 """Who is asked when no seat is: at a chance step, at the end, and once the rules have failed."""
 NO_STEP = -1
 STEP_LIMIT = 100_000
 """A random game is unfinished once it would pass this many decisions, or this many chance steps."""
-
-
-class GaveUp(Exception):
-    """A step that native code has no room or fuel for. The interpreter must do that work again."""
 
 
 class Result(NamedTuple):
@@ -52,7 +48,7 @@ class GameState(ABC):
     What is given for each seat is in a list of the model's, which the same call on any state may overwrite.
     """
 
-    asked: int
+    asked: int = CHANCE
     """The seat to decide, counted from 0; or `CHANCE`, `OVER` or `FAILED`."""
 
     @abstractmethod

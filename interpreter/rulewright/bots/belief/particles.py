@@ -40,7 +40,7 @@ def _full_effort(model: ForwardModel) -> int:
 class Particle(World):
     """A world, with the odds of the steps that were seen since the last decision."""
 
-    weight: float
+    weight: float = 0.0
 
 
 @kernel

@@ -32,9 +32,9 @@ _FEW_STEPS, _FEW_UNSEEN = 24, 6
 class Attempt:
     """The next step, tried after some state. With a `misfit` of 0 it fits."""
 
-    step: int
+    step: int = 0
     state: GameState
-    misfit: int
+    misfit: int = 0
     missing: list[int]
     surplus: list[int]
     """The names that the seat would have met too seldom, and too often. One in the wrong place is in both."""
@@ -55,7 +55,7 @@ class HistoryRepair:
     _proposal: Proposal
     _best: Attempt  # after the history
     _other: Attempt  # after its trial
-    _open: int  # the unseen steps up to the next one, that included
+    _open: int = 0  # the unseen steps up to the next one, that included
     _observed: list[int]  # the seat's sketch after `_sketched` steps
     _sketched: int
     _sketch: list[int]

@@ -22,12 +22,12 @@ class Proposal:
     If it `substitutes`, the two names are those of the first step as it was, and as it is drawn again.
     """
 
-    first: int
-    last: int
-    one: int
-    other: int
-    substitutes: bool
-    _forced: int
+    first: int = 0
+    last: int = 0
+    one: int = 0
+    other: int = 0
+    substitutes: bool = False
+    _forced: int = 0
     _edits: list[int]
     _places: list[int]
 
@@ -86,9 +86,9 @@ class SampledHistory:
     taken: list[Taken]
     state: GameState
     trial: GameState
-    ratio: float
+    ratio: float = 0.0
     """The Metropolis ratio of the trial: new odds over old, but for the steps that were drawn by their odds."""
-    rejoined: bool
+    rejoined: bool = False
     """Whether the trial came to a state that the history has too, so that it changes nothing from there on."""
     replayed: int
     """The steps tried so far. Effort is measured by these, as the model's count of work is shared with the truth."""
@@ -96,8 +96,8 @@ class SampledHistory:
     _recall: Recall
     _random: Rng
     _tried: list[tuple[int, float]]  # each step of the trial, and its odds
-    _trial_start: int
-    _trial_stop: int
+    _trial_start: int = 0
+    _trial_stop: int = 0
     _stride: int
     _checkpoints: list[GameState]  # before every `_stride`th step
     _trial_checkpoints: list[GameState]

@@ -221,7 +221,7 @@ def _copy(target: list[float], source: list[float]) -> None:
 @unchecked
 def _clear(numbers: list[float]) -> None:
     for at in range(len(numbers)):
-        numbers[at] = 0
+        numbers[at] = 0.0
 
 
 @unchecked

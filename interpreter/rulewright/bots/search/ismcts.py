@@ -84,6 +84,7 @@ class InformationSetTree:
         self.root = Bandit(len(worlds[0].state.moves()), evaluator.exploration, random)
         self._keys, self._path = [0] * model.players, [Choice(self.root, 0, 0)] * _MAX_DEPTH
         self._on_policy, self._on_policy_values = 0, [0.0] * model.players
+        self._table = []
 
     def search(self, iterations: int) -> None:
         self._table = [None] * iterations

@@ -54,7 +54,7 @@ class SearchNode:
     """For `Backup.BEST`, the node's values as now judged; and at a chance step, how often it was passed."""
 
     def __init__(self, state: GameState) -> None:
-        self.values, self.samples = None, 0
+        self.values, self.samples, self.children, self.totals = None, 0, [], []
         self.state, self.moves, self.bandit, self.proven, self.winners = state, None, None, None, None
 
     def is_won_by(self, seat: int) -> bool:

@@ -98,7 +98,7 @@ class RolloutEvaluator(Evaluator):
             self._unfinished(keys, values)
         else:
             for seat in range(len(values)):
-                values[seat] = 0
+                values[seat] = 0.0
 
     def _read_results(self, line: Line) -> list[Result]:
         self._sides.read(line)

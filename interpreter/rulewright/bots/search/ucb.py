@@ -37,7 +37,7 @@ class Bandit:
         """Leaves some moves out. None of them may have been tried."""
         for move, is_banned in enumerate(banned):
             if is_banned:
-                self._scores[move] = -2
+                self._scores[move] = -2.0
 
     def pick(self) -> int:
         best, most = 0, -1.0
@@ -54,7 +54,7 @@ class Bandit:
         self.visited += 1
         if self.visited >= self._due:
             self._due = int(self.visited * _GROWTH) + 1
-            self._bonus = self._exploration * sqrt(log(self.visited))
+            self._bonus = self._exploration * sqrt(log(float(self.visited)))
             for other, seen in enumerate(self.visits):
                 if seen:
                     self._rescore(other)

@@ -10,7 +10,7 @@
     Heap().new(Counter, 3)    # behaves as Counter(3) does, but lives and runs in native code
 
 docs/backend.md lists the subset. `translate` writes the code, `layout` lays objects out and `heap` calls into them.
-This module is what a kernel's own source needs.
+This module and `floats` are what a kernel's own source needs.
 """
 
 from collections.abc import Callable
@@ -23,6 +23,10 @@ Function = TypeVar("Function", bound=Callable[..., object])
 KERNELS: list[type] = []
 
 
+class GaveUp(Exception):
+    """Work that native code has no room for, such as a number of over 64 bits. Python must do that work again."""
+
+
 def kernel(cls: Class) -> Class:
     """Marks a class for compiling, with every function that its methods call. Its fields are its annotations."""
     KERNELS.append(cls)
@@ -30,13 +34,13 @@ def kernel(cls: Class) -> Class:
 
 
 def unchecked(function: Function) -> Function:
-    """Marks a function whose indexes are not checked in native code, so that its loops can be vectorised."""
+    """Promises that no index in a function is negative or too large, so that its loops can be vectorised."""
     vars(function)["unchecked"] = True
     return function
 
 
 def scratch() -> AbstractContextManager[None]:
-    """A block whose new objects are freed at its end, in native code. Nothing older may be left holding one."""
+    """A block whose new objects native code frees at its end. It raises `ReferenceError` if one would outlive it."""
     return nullcontext()
 
 

@@ -1,0 +1,92 @@
+"""Arrays of 32-bit floats for kernels, as plain Python runs them. `arrays` writes the same operations as vector code.
+
+Each product and sum is rounded by itself, in a fixed order, so the two give the same bits on every processor.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, overload
+
+LANES = 16
+
+
+class Floats:
+    """So many zeros at first. A slice, such as a matrix's row, is a view: it shares its numbers and costs nothing.
+
+    The arrays in one operation must be equally long, and a number that is given is first rounded to 32 bits.
+    """
+
+    def __init__(self, length: int) -> None:
+        import numpy as np  # It is slow to import.
+
+        self.numbers: Any = np.zeros(length, np.float32)
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    @overload
+    def __getitem__(self, at: int) -> float: ...
+    @overload
+    def __getitem__(self, at: slice) -> Floats: ...
+    def __getitem__(self, at: int | slice) -> float | Floats:
+        if not isinstance(at, slice):
+            return float(self.numbers[int(at)])
+        if not 0 <= (at.start or 0) <= (len(self) if at.stop is None else at.stop) <= len(self):
+            raise IndexError("a slice must lie within its array")
+        view = Floats(0)
+        view.numbers = self.numbers[at]
+        return view
+
+    def __setitem__(self, at: int, number: float) -> None:
+        with self._with(number) as (_, a, x):
+            a[int(at)] = x
+
+    def fill(self, number: float) -> None:
+        with self._with(number) as (_, a, x):
+            a[:] = x
+
+    def copy_from(self, other: Floats) -> None:
+        with self._with(other) as (_, a, b):
+            a[:] = b
+
+    def scale(self, factor: float) -> None:
+        with self._with(factor) as (_, a, x):
+            a[:] = a * x
+
+    def add_scaled(self, other: Floats, factor: float) -> None:
+        with self._with(other, factor) as (_, a, b, x):
+            a[:] = a + b * x
+
+    def add_product(self, one: Floats, other: Floats, factor: float) -> None:
+        with self._with(one, other, factor) as (_, a, b, c, x):
+            a[:] = a + b * c * x
+
+    def add_normalised(self, slopes: Floats, squares: Floats, rate: float, epsilon: float) -> None:
+        """The step of Adam and RMSProp: adds `slopes * rate / (sqrt(squares) + epsilon)`."""
+        with self._with(slopes, squares, rate, epsilon) as (np, a, b, c, x, y):
+            a[:] = a + b * x / (np.sqrt(c) + y)
+
+    def keep_where_positive(self, gate: Floats) -> None:
+        """Makes the others 0. With itself as the gate this is a rectifier, and with a rectifier's output, its slope."""
+        with self._with(gate) as (np, a, b):
+            a[:] = np.where(b > 0, a, 0)
+
+    def dot(self, other: Floats) -> float:
+        """The sum of products. Each of `LANES` sums takes every `LANES`th in turn; then halves are added together."""
+        with self._with(other) as (np, a, b):
+            sums = np.add.accumulate(np.pad(a * b, (LANES, -len(a) % LANES)).reshape(-1, LANES))[-1]
+            while len(sums) > 1:
+                sums = sums[: len(sums) // 2] + sums[len(sums) // 2 :]
+        return float(sums[0])
+
+    @contextmanager
+    def _with(self, *operands: Floats | float) -> Iterator[list[Any]]:
+        """Gives NumPy, and this array and the operands in its types. Overflow is no error, as in Python's floats."""
+        import numpy as np
+
+        if any(isinstance(each, Floats) and len(each) != len(self) for each in operands):
+            raise ValueError("the arrays differ in length")
+        with np.errstate(all="ignore"):
+            yield [np, *(each.numbers if isinstance(each, Floats) else np.float32(each) for each in (self, *operands))]
