@@ -33,6 +33,7 @@ ALONE, PAIRS, TOGETHER = (0, 1, 2, 3), (0, 1, 0, 1), (0, 0, 0, 0)
         ("", "if me.n > 0: win {me, me.next.next}", PAIRS),
         ("", "if me.n > 0: win p1 if p1.n > 0 else Player - p1", (0, 1, 1, 1)),
         ("", "if me.n > 0: win {me, me.next}", ALONE),
+        ("", "if me.n > 0: win {p for p in Player if p.wing == me.wing}", (0, 0, 1, 1)),
         ("", "if me.n > 0: win me", ALONE),
         ("", "if me.n > 0: win p1", ALONE),
         ("", "if me.n > 0: win {p for p in Player if p.n > 0}", ALONE),

@@ -36,7 +36,7 @@ def team_key(program: Program, line: tree.Ranking) -> flow.Routine:
 def with_teams(program: Program, graph: Graph, stated: flow.Routine | None) -> Graph:
     """The graph, with its `team` and `teams`."""
     seats = graph.seats.indexes.values()
-    if stated and summary(stated).reads & summary(graph.main).writes:
+    if stated and _changes(graph, stated):
         return evolve(graph, team=stated)
     keys = [_constant_key(program, graph, stated, seat) for seat in seats] if stated else _implied_keys(graph)
     teams = tuple(map(list(dict.fromkeys(keys)).index, keys))
@@ -47,6 +47,10 @@ def with_teams(program: Program, graph: Graph, stated: flow.Routine | None) -> G
     table = tabulate(graph.seats, "team", type, lambda seat: teams[seat - 1])
     lookup = Lookup(table, (Local(player, type=player.type, span=span),), type=type, span=span)
     return evolve(graph, team=routines.formula(context, "team", 1, lookup), teams=teams)
+
+
+def _changes(graph: Graph, code: flow.Routine | Expression) -> bool:
+    return bool(summary(code).reads & summary(graph.main).writes)
 
 
 def _constant_key(program: Program, graph: Graph, rule: flow.Routine, seat: int) -> object:
@@ -64,7 +68,7 @@ def _implied_keys(graph: Graph) -> list[object]:
     ends = [(each, node) for each in reachable([graph.main]) for node in each.nodes if isinstance(node, flow.End)]
     sides: set[tuple[int, ...]] = set()
     for routine, winners in ((routine, arm) for routine, end in ends if end.winners for arm in arms(end.winners)):
-        if (found := _sides(winners, [None] * len(routine.variables))) is None:
+        if (found := _sides(graph, winners, [None] * len(routine.variables))) is None:
             return list(seats)
         sides |= found
     sides.discard(())
@@ -77,16 +81,17 @@ def _implied_keys(graph: Graph) -> list[object]:
     return [frozenset(side for side in sides if seat in side) or seat for seat in seats]
 
 
-def _sides(winners: Expression, frame: Frame) -> set[tuple[int, ...]] | None:
+def _sides(graph: Graph, winners: Expression, frame: Frame) -> set[tuple[int, ...]] | None:
     """Every set that a `win` can name, whichever players its variables are; None if the state decides."""
     variables = list(free_variables(winners))
     kinds = [kind for each in variables if (kind := kind_of(each.type)) and len(kind.members) <= _MAX_VALUES]
-    if summary(winners).reads or len(kinds) < len(variables) or len(variables) > 2:
+    if _changes(graph, winners) or len(kinds) < len(variables) or len(variables) > 2:
         return None
-    found, closure = set(), Evaluator().expression(winners)
+    found, evaluator = set(), Evaluator(graph.fields)
+    closure, state = evaluator.expression(winners), evaluator.layout.initial()
     for values in product(*(kind.indexes.values() for kind in kinds)):
         for variable, value in zip(variables, values, strict=True):
             frame[variable.slot] = value
         with suppress(EvalError):  # It may name a seat that this match lacks.
-            found.add(closure(None, frame))
+            found.add(closure(state, frame))
     return found
