@@ -137,7 +137,7 @@ def test_a_state_called_control_keeps_its_value():
     game = game_of("kind Ländle: süd\nstate control: Ländle = süd")
     state = game.start().state()
     Draft202012Validator(game.state_schema()).validate(state)
-    assert state["state control"] == "süd"
+    assert state["control"] == "süd" and state["@control"]["stack"]
 
 
 def run(*arguments):

@@ -59,3 +59,7 @@ def test_an_old_save_with_a_damaged_spreadsheet_is_a_save_error():
     content["files"]["<bundled>/routes.csv"] = ""
     with pytest.raises(rulewright.SaveError, match="is empty"):
         saves.loads(save_format.seal(content))
+
+
+def test_a_state_called_control_opens_under_its_own_name():
+    assert rulewright.resume(Path(__file__).with_name("v1_state_control.json")).state()["control"] == 3

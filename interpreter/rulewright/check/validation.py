@@ -6,7 +6,7 @@ import jsonschema
 
 from rulewright.diagnostics import Problem
 from rulewright.graph.expressions import Field
-from rulewright.graph.schemas import json_key, state_schema
+from rulewright.graph.schemas import state_schema
 from rulewright.graph.types import CollectionType, Shape, Value, kind_named
 from rulewright.graph.values import Json, axis_keys, show, to_json
 from rulewright.interpreter import EvalError, Position, State
@@ -70,7 +70,7 @@ class StateValidator:
         self.machine.budget.spent += _WORK_PER_VALUE
         self.machine.budget.check()
         path = [show(key, axis) for key, axis in zip(keys, field.axes, strict=True)]
-        path = [field.owner.name, path[0], field.name, *path[1:]] if field.owner else [json_key(field), *path]
+        path = [field.owner.name, path[0], field.name, *path[1:]] if field.owner else [field.name, *path]
         document = to_json(value, field.type)
         for name in reversed(path):
             document = {name: document}

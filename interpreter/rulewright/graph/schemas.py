@@ -15,12 +15,10 @@ from rulewright.graph.types import (
 )
 from rulewright.graph.values import Json, axis_keys, show
 
-CONTROL = "control"
 
-
-def json_key(field: Field) -> str:
-    """Where a field stands in the JSON. A state that the author called `control` makes way, under a key no name has."""
-    return f"state {CONTROL}" if field.full_name == CONTROL else field.name
+def control_key(graph: Graph) -> str:
+    """Where the phases in progress stand in a state's JSON, beside fields that always have their own names."""
+    return "@control" if any(field.full_name == "control" for field in graph.fields) else "control"
 
 
 def state_schema(graph: Graph) -> Json:
@@ -33,7 +31,9 @@ def state_schema(graph: Graph) -> Json:
     )
     winners = {"type": ["array", "null"], "items": {"enum": list(graph.seats.members)}, "uniqueItems": True}
     control = _record({"stack": {"type": "array", "items": frame}, "winners": winners})
-    return _SchemaBuilder(graph, hidden=frozenset()).document(f"A position of {graph.title}", {CONTROL: control})
+    return _SchemaBuilder(graph, hidden=frozenset()).document(
+        f"A position of {graph.title}", {control_key(graph): control}
+    )
 
 
 def view_schema(graph: Graph) -> Json:
@@ -53,7 +53,7 @@ class _SchemaBuilder:
         self.definitions: dict[str, Json] = {}
 
     def document(self, title: str, extra: dict[str, Json]) -> Json:
-        properties = {json_key(field): self.field(field, field.axes) for field in self.graph.fields if not field.owner}
+        properties = {field.name: self.field(field, field.axes) for field in self.graph.fields if not field.owner}
         for owner in dict.fromkeys(field.owner for field in self.graph.fields if field.owner):
             owned = {
                 field.name: self.field(field, field.axes[1:]) for field in self.graph.fields if field.owner is owner

@@ -6,7 +6,7 @@ from itertools import chain, product
 
 from rulewright.graph import flow
 from rulewright.graph.expressions import Field
-from rulewright.graph.schemas import CONTROL, json_key
+from rulewright.graph.schemas import control_key
 from rulewright.graph.types import CollectionType, Type, Value
 from rulewright.graph.values import Json, axis_keys, entries_to_json, show, size, to_json
 from rulewright.interpreter.machine import Machine
@@ -17,7 +17,7 @@ def state_json(machine: Machine, position: Position) -> Json:
     named = position.named_winners
     winners = None if named is None else [machine.graph.seats.members[seat - 1] for seat in named]
     control = {"stack": [_activation(each) for each in position.stack], "winners": winners}
-    return fields_json(machine, position) | {CONTROL: control}
+    return fields_json(machine, position) | {control_key(machine.graph): control}
 
 
 def fields_json(machine: Machine, position: Position) -> Json:
@@ -65,14 +65,14 @@ def _fields(machine: Machine, position: Position, visible: Callable[[Field, Valu
     for field in machine.graph.fields:
         values = machine.evaluator.layout.get(position.state, field)
         if not field.axes:
-            result[json_key(field)] = written(field, None, values)
+            result[field.name] = written(field, None, values)
             continue
         by_key = {
             show(key, field.axes[0]): written(field, key, part)
             for key, part in zip(axis_keys(field.axes[0]), values, strict=True)
         }
         if field.owner is None:
-            result[json_key(field)] = by_key
+            result[field.name] = by_key
             continue
         members = result.setdefault(field.owner.name, {})
         for member, value in by_key.items():

@@ -14,6 +14,7 @@ from rulewright import syntax
 from rulewright.analysis import Analysis, analyse
 from rulewright.diagnostics import Error, Source, Span
 from rulewright.graph.types import TEXT
+from rulewright.graph.values import Json
 from rulewright.session.recipe import Recipe, parse_setting
 from rulewright.sheets import headers
 from rulewright.sheets.cell_text import is_error, is_placeholder, member_name, name_from_text, read_amount
@@ -43,6 +44,11 @@ def migrated(recipe: Recipe, is_earliest: bool) -> Recipe:
         recipe = _edited(recipe, rows if _keeps_copies(_edited(recipe, rows)) else rows + copies)
         return _Columns(recipe).migrated(is_earliest)
     return recipe
+
+
+def migrated_fields(fields: dict[str, Json]) -> dict[str, Json]:
+    """A state called `control` stood under another key."""
+    return {"control" if name == "state control" else name: value for name, value in fields.items()}
 
 
 # Sheets, rows and copies

@@ -12,7 +12,7 @@ from rulewright.session import save_format
 from rulewright.session.files import Location
 from rulewright.session.game import Game
 from rulewright.session.match import Entry, Match
-from rulewright.session.migration import migrated
+from rulewright.session.migration import migrated, migrated_fields
 from rulewright.session.recipe import Recipe
 
 BUNDLED = "<bundled>/"
@@ -71,11 +71,12 @@ def loads(data: str | bytes, name: str = "this file") -> Save:
     if not {save["game"], *save["variants"]} <= save["files"].keys():
         raise save_format.refusal(f"{name} is damaged: some of its rules are missing")
     entries = [(entry.get("edit"), entry["steps"]) for entry in save["history"]]
+    fields = migrated_fields(save["fields"]) if save["version"] == 1 else save["fields"]
     try:
         match = Match.from_entries(Game(recipe_of(save)), save["seed"], save["chance"] == "manual", entries)
     except Error as error:
         raise SaveError(f"the game in {name} cannot be played again:\n{error}") from None
-    if (match.asked, views.fields_json(match.game.machine, match.position)) != (save["asked"], save["fields"]):
+    if (match.asked, views.fields_json(match.game.machine, match.position)) != (save["asked"], fields):
         raise save_format.refusal(f"{name} is damaged: its moves do not lead to the position that it holds")
     return Save(match, save["notes"])
 
