@@ -73,4 +73,5 @@ def test_partners_are_known_from_a_win_that_random_games_seldom_reach(bot):
 )
 def test_the_sides_that_win_share_one_win(keys, winners, shares):
     results = [Result(1, seat in winners, 0) for seat in range(3)]
-    assert [Sides(keys, True, False, True).share(seat, results) for seat in range(3)] == shares
+    sides = Sides(keys, True, False, True)
+    assert [sides.shares(results)[side] for side in sides.side] == shares

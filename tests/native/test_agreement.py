@@ -63,7 +63,8 @@ def test_both_tell_the_same_histories_apart(name):
             for step in map(kernels.step, pair.native.record(seed).steps[:8]):
                 text, names, odds = kernels.model.text(step), kernels.model.names(step), state.odds(step)
                 assert state.find(text, 0, 0) == step
-                noticed = state.play_watched(step)
+                state.play_watched(step)
+                noticed = list(map(state.noticed, range(simulator.graph.players)))
                 seen = [each.seen for each in noticed]
                 options = state.options() if state.asked != OVER else None
                 hashes.append(((names, odds, seen), (text, noticed[seat].heard, state.view(seat), options)))

@@ -57,7 +57,8 @@ def noticed(executor, moves):
     """What a bot in the first seat gets of each move."""
     state, found = executor.after(), []
     for move in moves:
-        first, *_ = seats = state.play_watched(executor.kernels.step(executor.code(state, move)))
+        state.play_watched(executor.kernels.step(executor.code(state, move)))
+        first, *_ = seats = list(map(state.noticed, range(3)))
         found.append((first.seen, [each.announced for each in seats], (first.heard, state.view(0))))
     return found
 

@@ -86,12 +86,12 @@ class Referee(World):
         text, names = self._model.text(step), self._model.names(step)
         if self.state.asked >= 0:
             self._last_moves[self.state.asked] = len(self.steps) - 1
-        noticed = self.state.play_watched(step)
+        self.state.play_watched(step)
         for recall in self._recalls:
-            if self.state.asked == FAILED or not recall.observe(text, names, noticed[recall.seat], self.state):
+            if self.state.asked == FAILED or not recall.observe(text, names, self.state):
                 raise RulesFailed
         for seat, at in enumerate(self._last_moves):
-            if noticed[seat].announced:
+            if self.state.noticed(seat).announced:
                 text, names = self._model.text(self.steps[at]), self._model.names(self.steps[at])
                 for recall in self._recalls:
                     recall.reveal(at, text, names)

@@ -3,14 +3,17 @@
 from rulewright.bots.lines import Line
 from rulewright.graph.game import Graph
 from rulewright.graph.traits import cooperative, names_winners
-from rulewright.runtime.model import Result, kernel
+from rulewright.runtime.model import Result, kernel, unchecked
 
 _LOWEST = float(-(2**62))
 
 
 @kernel
 class Sides:
-    """The `side` of each seat, numbered from 0, and each side's size. Unless `fixed`, they depend on the state."""
+    """The `side` of each seat, numbered from 0, and each side's size. Unless `fixed`, they depend on the state.
+
+    `shares` and `leads` each give a number for every side, in a list that the next call overwrites.
+    """
 
     side: list[int]
     sizes: list[int]
@@ -21,10 +24,13 @@ class Sides:
     ranked: bool
     """Whether the game has a `rank`."""
     can_lose: bool
+    _shares: list[float]
     _totals: list[int]
+    _leads: list[float]
 
     def __init__(self, keys: list[int], fixed: bool, ranked: bool, can_lose: bool) -> None:
         self.side, self.sizes, self._totals = [0] * len(keys), [0] * len(keys), [0] * len(keys)
+        self._shares, self._leads = [0.0] * len(keys), [0.0] * len(keys)
         self.set(keys)
         self.fixed, self.together, self.ranked, self.can_lose = fixed, bool(fixed and self.count == 1), ranked, can_lose
 
@@ -51,34 +57,39 @@ class Sides:
 
     @property
     def even_share(self) -> float:
-        """The `share` of a draw. One side alone cannot draw: it wins or it loses."""
+        """A side's share of a draw. One side alone cannot draw: it wins or it loses."""
         return 1 / self.count if self.count > 1 else 0.0
 
-    def share(self, seat: int, results: list[Result]) -> float:
-        """What a finished game is worth to a seat, from 0 to 1: the sides that have a winner share one win equally."""
-        winning = 0
+    @unchecked
+    def shares(self, results: list[Result]) -> list[float]:
+        """What a finished game is worth, from 0 to 1: the sides that have a winner share one win equally."""
+        shares, winning = self._shares, 0
         for side in range(self.count):
-            self._totals[side] = 0
-        for other, result in enumerate(results):
-            if result.won and not self._totals[self.side[other]]:
-                self._totals[self.side[other]], winning = 1, winning + 1
-        return self._totals[self.side[seat]] / winning if winning else self.even_share
+            shares[side] = 0.0
+        for seat, side in enumerate(self.side):
+            if results[seat].won and not shares[side]:
+                shares[side], winning = 1.0, winning + 1
+        if winning != 1:
+            for side in range(self.count):
+                shares[side] = shares[side] / winning if winning else self.even_share
+        return shares
 
-    def portion(self, seat: int, results: list[Result]) -> float:
-        """A seat's equal part of its side's `share`. Where there are several sides, those of all seats add up to 1."""
-        return self.share(seat, results) / self.sizes[self.side[seat]]
-
-    def lead(self, seat: int, keys: list[int], key: int, width: int) -> float:
-        """The mean of one key over a seat's side, less that of the best other side. Each seat has `width` keys."""
+    @unchecked
+    def leads(self, keys: list[int], key: int, width: int) -> list[float]:
+        """The mean of one key over a side, less that of the best other side. Each seat has `width` keys."""
+        totals, leads = self._totals, self._leads
         for side in range(self.count):
-            self._totals[side] = 0
-        for other, side in enumerate(self.side):
-            self._totals[side] += keys[other * width + key]
-        own, best = self.side[seat], _LOWEST if self.count > 1 else 0.0
+            totals[side] = 0
+        for seat, side in enumerate(self.side):
+            totals[side] += keys[seat * width + key]
+        best, second = _LOWEST, _LOWEST
         for side in range(self.count):
-            if side != own:
-                best = max(best, self._totals[side] / self.sizes[side])
-        return self._totals[own] / self.sizes[own] - best
+            leads[side] = mean = totals[side] / self.sizes[side]
+            best, second = max(best, mean), max(second, min(best, mean))
+        if self.count > 1:
+            for side in range(self.count):
+                leads[side] -= second if leads[side] == best else best
+        return leads
 
 
 def can_lose(graph: Graph) -> bool:

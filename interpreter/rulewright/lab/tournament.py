@@ -207,10 +207,8 @@ class _Rounds:
             return 0.5 if own == other else float(own > other)
         points, sides = 0.0, Sides(*side_settings(graph))
         for parity in (0, 1):
-            held = [side % 2 == parity for side in sides.side]
-            results = self._results(version, [bot if each else opponent for each in held], seed)
-            portions = (sides.portion(seat, list(results)) for seat, each in enumerate(held) if each)
-            points += math.fsum(portions) if results else 0.5
+            results = self._results(version, [bot if side % 2 == parity else opponent for side in sides.side], seed)
+            points += math.fsum(sides.shares(list(results))[parity : sides.count : 2]) if results else 0.5
         return points / 2
 
     def _results(self, version: int, lineup: Sequence[BotSpec], seed: int) -> Sequence[Result]:

@@ -178,10 +178,15 @@ class NativeModel(ForwardModel):
     teams: Judgement
     measures: Judgement
     results: list[Result]
-    noticed: list[Noticed]
     log: list[int]
     listed: int = 0
     """The address of the state whose steps are in `offers`, if it has not changed since."""
+    total_weight: int = 0
+    """Of those steps, if they are chance outcomes; or 0 until it is needed."""
+    last_offer: int = 0
+    """The index of the last of them that was asked for."""
+    finished: int = 0
+    """The address of the state whose game has just ended, while its results are still in the workspace's row."""
     field_bytes: int
 
     def start(self) -> GameState:
@@ -230,6 +235,7 @@ class NativeModel(ForwardModel):
 
     def offer(self, index: int) -> int:
         """The step at an index among those that have been listed."""
+        self.last_offer = index
         return self.steps.number(self.parts.offers + 8 * self.steps.words * index)
 
     def get(self, register: int) -> int:
@@ -260,7 +266,8 @@ class NativeState(GameState):
         self.asked = other.asked
 
     def moves(self) -> list[int]:
-        return [self.model.offer(at) for at in range(self._list())]
+        steps, offers = self.model.steps, self.model.parts.offers
+        return [steps.number(offers + 8 * steps.words * at) for at in range(self._list())]
 
     def weights(self) -> list[int]:
         return [load(self.model.parts.weights + 8 * at) for at in range(self._list())]
@@ -284,9 +291,12 @@ class NativeState(GameState):
     def site(self) -> int:
         return load(self.data + self.model.point_offset, INDEX.size) - 1
 
+    @unchecked
     def results(self) -> list[Result]:
         model, players = self.model, self.model.players
-        if not self._call_judge(model.exports.result):
+        if model.finished == self.data:
+            model.spend(Nanoseconds.CALL)
+        elif not self._call_judge(model.exports.result):
             return [Result(0, False, 0)] * 0
         for seat in range(players):
             at, stride = model.parts.row + 8 * seat, 8 * players
@@ -312,7 +322,7 @@ class NativeState(GameState):
 
     def same_as(self, other: GameState) -> bool:
         data = cast(NativeState, other).data
-        return all(load(self.data + at) == load(data + at) for at in range(0, self.model.state_bytes, 8))
+        return all(load(self.data + 8 * at) == load(data + 8 * at) for at in range(self.model.state_bytes >> 3))
 
     def find(self, text: int, one: int, other: int) -> int:
         model, offered = self.model, self._list()
@@ -332,22 +342,24 @@ class NativeState(GameState):
     def odds(self, step: int) -> float:
         if self.asked != CHANCE:
             return 1 / self._list()
-        model, total, index = self.model, self._total_weight(), 0
-        while not model.steps.holds(step, model.parts.offers + 8 * model.steps.words * index):
-            index += 1
+        model, total, index = self.model, self._total_weight(), self.model.last_offer
+        if model.offer(index) != step:
+            index = 0
+            while model.offer(index) != step:
+                index += 1
         return load(model.parts.weights + 8 * index) / total
 
-    def play_watched(self, step: int) -> list[Noticed]:
+    def play_watched(self, step: int) -> None:
         model = self.model
         model.steps.write(step, model.parts.chosen)
         model.answer(model.exports.watch, self.data, 0)
         model.set(Control.WATCHING, 1)
         self.proceed(self.asked != CHANCE, self.asked == CHANCE, True)
         model.set(Control.WATCHING, 0)
-        for seat in range(model.players):
-            seen, announced = not load(model.parts.unseen + 8 * seat), load(model.parts.announced + 8 * seat) != 0
-            model.noticed[seat] = Noticed(seen, load(model.parts.heard + 8 * seat), announced)
-        return model.noticed
+
+    def noticed(self, seat: int) -> Noticed:
+        parts, at = self.model.parts, 8 * seat
+        return Noticed(not load(parts.unseen + at), load(parts.heard + at), load(parts.announced + at) != 0)
 
     def view(self, seat: int) -> int:
         self.model.set(Control.OBSERVER, seat)
@@ -368,7 +380,7 @@ class NativeState(GameState):
     def proceed(self, decisions: int, chances: int, given: bool, log: list[int] | None = None) -> None:
         """Plays at most so many steps of each sort, the first of which may be the chosen one."""
         model = self.model
-        model.listed = 0
+        model.listed = model.finished = 0
         model.set(Control.GIVEN, given)
         model.set(Control.DECISIONS, decisions)
         model.set(Control.CHANCES, chances)
@@ -386,6 +398,8 @@ class NativeState(GameState):
             decisions = left
         if stop == Stop.GAVE_UP:
             raise GaveUp
+        if stop == Stop.OVER:
+            model.finished = self.data
         self.asked = FAILED if stop == Stop.FAILED else load(self.data + model.asked_offset, INDEX.size)
 
     def _advance_with(self, log: list[int]) -> None:
@@ -401,9 +415,14 @@ class NativeState(GameState):
         copy_bytes(self.data, source, self.model.state_bytes)
         if self.model.listed == self.data:
             self.model.listed = 0
+        if self.model.finished == self.data:
+            self.model.finished = 0
 
     def _total_weight(self) -> int:
-        return sum(load(self.model.parts.weights + 8 * at) for at in range(self._list()))
+        model, offered = self.model, self._list()
+        if not model.total_weight:
+            model.total_weight = sum(load(model.parts.weights + 8 * at) for at in range(offered))
+        return model.total_weight
 
     def _seed(self, seed: int) -> None:
         self.model.set(Control.GENERATOR, seed)
@@ -417,9 +436,11 @@ class NativeState(GameState):
         if call_export(model.exports.offers, self.data, model.workspace):
             raise GaveUp
         offered, model.listed = model.get(Control.OFFERED), self.data
+        model.total_weight = model.last_offer = 0
         model.spend(Nanoseconds.CALL + Nanoseconds.OFFER * offered + model.loop_work())
         return offered
 
+    @unchecked
     def _judge(self, judgement: Judgement) -> list[int] | None:
         export, numbers = judgement
         if not self._call_judge(export):
@@ -431,6 +452,7 @@ class NativeState(GameState):
     def _call_judge(self, export: int) -> bool:
         """Leaves a judgement in the workspace's row. Says whether it had values."""
         model = self.model
+        model.finished = 0
         stopped = call_export(export, self.data, model.workspace)
         if stopped and model.get(Control.STOP) == Stop.GAVE_UP:
             raise GaveUp
@@ -511,7 +533,6 @@ def _model_fields(executable: Executable, workspace: int) -> dict[str, object]:
         "measures": judgement("measures", layout.measure_columns),
         "results": [Result(0, False, 0)] * graph.players,
         "log": [NO_STEP],
-        "noticed": [Noticed(False, 0, False)] * graph.players,
     }
 
 

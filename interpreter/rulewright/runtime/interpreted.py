@@ -182,15 +182,12 @@ class InterpreterState(GameState):
             return 1 / len(self.moves())
         return self.weights()[self.moves().index(step)] / sum(self.weights())
 
-    def play_watched(self, step: int) -> list[Noticed]:
+    def play_watched(self, step: int) -> None:
         self.play(step)
-        if self.asked == FAILED:
-            return [Noticed(False, 0, False)] * self.graph.players
-        return list(map(self._noticed, self.history.machine.seats))
 
-    def _noticed(self, player: int) -> Noticed:
-        own, *said = events_seen(self.history.position.events, player)
-        return Noticed(own.text is not None, _digest(said), any(event.seat == player for event in said))
+    def noticed(self, seat: int) -> Noticed:
+        own, *said = events_seen(self.history.position.events, seat + 1)
+        return Noticed(own.text is not None, _digest(said), any(event.seat == seat + 1 for event in said))
 
     def view(self, seat: int) -> int:
         view = self._attempt(lambda: self.history.view(seat + 1))

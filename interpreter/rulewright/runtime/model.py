@@ -11,9 +11,10 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 from rulewright.native.kernels import GaveUp, kernel, scratch, unchecked
+from rulewright.native.kernels.floats import Floats
 from rulewright.native.vocabulary import COPIES
 
-__all__ = ["COPIES", "GaveUp", "kernel", "scratch", "unchecked"]
+__all__ = ["COPIES", "Floats", "GaveUp", "kernel", "scratch", "unchecked"]
 
 CHANCE, OVER, FAILED = -1, -2, -3
 """Who is asked when no seat is: at a chance step, at the end, and once the rules have failed."""
@@ -123,8 +124,12 @@ class GameState(ABC):
         """The probability that `draw` gives a step that is on offer."""
 
     @abstractmethod
-    def play_watched(self, step: int) -> list[Noticed]:
-        """As `play`, and gives what each seat notices. That means nothing if the rules fail."""
+    def play_watched(self, step: int) -> None:
+        """As `play`, and keeps what each seat notices, until the next step is watched in any state."""
+
+    @abstractmethod
+    def noticed(self, seat: int) -> Noticed:
+        """What a seat has noticed of the step just watched, in which the rules must not have failed."""
 
     @abstractmethod
     def view(self, seat: int) -> int:

@@ -44,10 +44,11 @@ class Recall:
         self._sketch, self._last_sketch = [0] * model.buckets, [0] * model.buckets
         self._changes, self._starts = [], [0]
 
-    def observe(self, text: int, names: list[int], noticed: Noticed, state: GameState) -> bool:
+    def observe(self, text: int, names: list[int], state: GameState) -> bool:
         """Notes the seat's part of a step that has led to a state. Says whether its view could be worked out."""
         if (view := state.view(self.seat)) == FAILED:
             return False
+        noticed = state.noticed(self.seat)
         if not noticed.seen:
             self.unseen.append(len(self.texts))
         self.texts.append(text if noticed.seen else UNSEEN)
@@ -69,11 +70,14 @@ class Recall:
                 index -= 1
                 self.unseen[index], later = later, self.unseen[index]
 
-    def agrees(self, at: int, noticed: Noticed, state: GameState) -> bool:
+    def agrees(self, at: int, state: GameState) -> bool:
         """Whether a step in some world, which has led to a state, looked as the one at a place did."""
-        if state.asked == FAILED or _mark(noticed, state.view(self.seat)) != self._observations[at].mark:
+        if state.asked == FAILED:
             return False
-        return state.asked != self.seat or state.options() == self._observations[at].options
+        observed = self._observations[at]
+        if _mark(state.noticed(self.seat), state.view(self.seat)) != observed.mark:
+            return False
+        return state.asked != self.seat or state.options() == observed.options
 
     def names(self, at: int) -> list[int]:
         """The names in the step at a place; none if it was unseen."""

@@ -134,8 +134,8 @@ class SampledHistory:
     def take(self, state: GameState, step: int, at: int) -> bool:
         """Plays a step in some state. Says whether it looked as the one at a place did: not if the rules fail."""
         self.replayed += 1
-        noticed = state.play_watched(step)[self._recall.seat]
-        return self._recall.agrees(at, noticed, state)
+        state.play_watched(step)
+        return self._recall.agrees(at, state)
 
     def append(self, step: int, following: GameState) -> None:
         """Adds a step that fits, with the state that it leads to."""
@@ -162,27 +162,30 @@ class SampledHistory:
         state, stride, changed = self.trial, self._stride, False
         self.rewind(state, proposal.first)
         self.ratio, self.rejoined, self._trial_start = 1.0, False, proposal.first
+        checkpoint = proposal.first - proposal.first % stride + stride
         for at in range(proposal.first, len(self.taken)):
-            if at % stride == 0 and at > proposal.first:
+            if at == checkpoint:
+                checkpoint += stride
                 if at > proposal.last and state.same_as(self._checkpoints[at // stride]):
                     self.rejoined, self._trial_stop = True, at
                     return True
                 self._trial_checkpoints[at // stride].copy_from(state)
             edit, yields = proposal.edit(at), bool(lenient and self._recall.texts[at] == UNSEEN)
-            step = proposal.step(state, at, self.taken[at].text, yields)
+            old = self.taken[at]
+            step = proposal.step(state, at, old.text, yields)
             if step == NO_STEP:
                 if edit != REDRAW and not yields:
                     return False
                 step = state.draw(self._random.bits())
             if proposal.substitutes and at == proposal.first and not self._name_substitute(proposal, step):
                 return False
-            changed = changed or step != self.taken[at].step
+            changed = changed or step != old.step
             if not changed and at >= proposal.last:
                 return False
             odds = self.likelihood(state, step, at)
             self._tried[at] = step, odds
             if edit != REDRAW:
-                self.ratio *= odds / self.taken[at].odds
+                self.ratio *= odds / old.odds
             if not self.take(state, step, at):
                 return False
         self._trial_stop = len(self.taken)

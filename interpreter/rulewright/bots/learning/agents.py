@@ -42,7 +42,9 @@ class NetworkAgent(OnePlyAgent):
     def _judge(self, line: Line, seat: int, value: list[float], weight: int, random: Rng) -> None:
         self._network.evaluate(line, self._estimates, random)
         value[0] += weight * self._estimates[seat] + random.uniform() / 2**30  # Ties fall at random.
-        if line.state.asked == OVER and self._sides.can_lose and self._sides.share(seat, line.state.results()) == 1:
+        if line.state.asked != OVER or not self._sides.can_lose:
+            return
+        if self._sides.shares(line.state.results())[self._sides.side[seat]] == 1:
             value[0] += weight * SCORE_WEIGHT
 
 

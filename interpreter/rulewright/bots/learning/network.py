@@ -13,7 +13,7 @@ adding only what has changed. The network is of the kind in Tesauro, "Temporal D
 from __future__ import annotations
 
 from array import array
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from rulewright.bots.agent import Belief
 from rulewright.bots.lines import Line
@@ -21,7 +21,7 @@ from rulewright.bots.numbers import Rng, exp
 from rulewright.bots.search.evaluator import Evaluator
 from rulewright.bots.sides import Sides
 from rulewright.runtime.features import Features, FeatureTable
-from rulewright.runtime.model import CHANCE, FAILED, OVER, ForwardModel, GameState, Result, kernel, unchecked
+from rulewright.runtime.model import CHANCE, FAILED, OVER, Floats, ForwardModel, GameState, Result, kernel
 from rulewright.runtime.simulator import Kernels
 from rulewright.runtime.work import Nanoseconds
 
@@ -43,16 +43,16 @@ _EXPLORATION = 0.1
 class Weights:
     """All that has been learned of a game."""
 
-    inputs: list[float]
+    inputs: Floats
     """A `ROW` for each row of features."""
-    outputs: list[float]
-    scales: list[float]
+    outputs: Floats
+    scales: Floats
     """For each row of features, a factor that makes its amounts about 1."""
     usual_score: float
     score_spread: float
 
     def __init__(
-        self, inputs: list[float], outputs: list[float], scales: list[float], usual_score: float, score_spread: float
+        self, inputs: Floats, outputs: Floats, scales: Floats, usual_score: float, score_spread: float
     ) -> None:
         self.inputs, self.outputs, self.scales = inputs, outputs, scales
         self.usual_score, self.score_spread = usual_score, score_spread
@@ -69,17 +69,21 @@ class ValueNetwork(Evaluator):
     _model: ForwardModel
     _sides: Sides
     _nearby: list[int]
-    _focused: list[float]
-    _sums: list[float]
+    _focused: Floats
+    _sums: Floats
     """A `ROW` for each owner of features."""
-    _hidden: list[float]
+    _hidden: Floats
+    _active: Floats
+    """Each seat's hidden layer, before and after the rectifier."""
+    _errors: Floats
 
     def __init__(self, model: ForwardModel, sides: Sides, features: Features, weights: Weights) -> None:
         self._model, self._sides, self.features, self.weights = model, sides, features, weights
         self.exploration = _EXPLORATION
         self.snapshot, self._nearby = [0] * features.words, [0] * features.words
-        self._focused, self._sums = [0.0] * (ROW * (model.players + 1)), [0.0] * (ROW * (model.players + 1))
-        self._hidden = [0.0] * (HIDDEN * model.players)
+        self._focused, self._sums = Floats(ROW * (model.players + 1)), Floats(ROW * (model.players + 1))
+        self._hidden, self._active = Floats(HIDDEN * model.players), Floats(HIDDEN * model.players)
+        self._errors = Floats(HIDDEN)
 
     def prepare(self, belief: Belief, line: Line, random: Rng) -> None:
         self.focus(belief.sample().state)
@@ -100,7 +104,8 @@ class ValueNetwork(Evaluator):
         if state.asked == CHANCE:
             line.play_on(random.bits(), 0)
         if state.asked == FAILED:
-            _clear(values)
+            for seat in range(len(values)):
+                values[seat] = 0.0
             return
         self._sides.read(line)
         if state.asked == OVER:
@@ -108,7 +113,7 @@ class ValueNetwork(Evaluator):
         else:
             state.snapshot(self._nearby)
             self.features.read_change(self.snapshot, self._nearby)
-            _copy(self._sums, self._focused)
+            self._sums.copy_from(self._focused)
             self._add_features(self._sums)
             self._forward(self._sums, values)
 
@@ -123,8 +128,10 @@ class ValueNetwork(Evaluator):
             values[seat] = (score - weights.usual_score) / weights.score_spread
         self._squash(values)
         score_weight = (SCORE_WEIGHT if sides.can_lose else 1.0) if sides.ranked else 0.0
-        for seat in range(len(results)):
-            share = sides.share(seat, results) if sides.together else sides.portion(seat, results)
+        shares = sides.shares(results)
+        for seat, side in enumerate(sides.side):
+            # Partners split their share where the values of all the seats add up to 1.
+            share = shares[side] if sides.together else shares[side] / sides.sizes[side]
             values[seat] = share + score_weight * (values[seat] - share)
 
     def learn(self, target: list[float], rate: float, values: list[float]) -> None:
@@ -132,14 +139,11 @@ class ValueNetwork(Evaluator):
         self._read_snapshot()
         self.evaluate_focus(values)
         features, weights, players, slopes = self.features, self.weights, self._model.players, self._sums
+        slopes.fill(0.0)
         for seat in range(players):
-            _backward(self._hidden, seat * HIDDEN, weights.outputs, target[seat] - values[seat], rate)
-        _clear(slopes)
-        for seat in range(players):
+            self._backward(seat, target[seat] - values[seat], rate)
             for owner in range(players + 1):
-                _add_scaled(
-                    slopes, self._half(seat, owner), self._hidden, seat * HIDDEN, HIDDEN, self._part(seat, owner)
-                )
+                _layer(slopes, self._half(seat, owner)).add_scaled(self._errors, self._part(seat, owner))
         # Normalised, so that one rate suits games with few features and with many.
         energy = 0.0
         for row, _, amount in features.found:
@@ -148,41 +152,49 @@ class ValueNetwork(Evaluator):
         step = rate * _INPUT_RATE * players / energy
         for row, owner, amount in features.found:
             scaled = amount * weights.scales[row]
-            _add_scaled(weights.inputs, row * ROW, slopes, owner * ROW, self._width(owner), step * scaled)
+            self._row(weights.inputs, row, owner).add_scaled(self._row(slopes, owner, owner), step * scaled)
         self._model.spend(Nanoseconds.NETWORK_FEATURE * len(features.found) + Nanoseconds.NETWORK_SEAT * players)
 
     def _read_snapshot(self) -> None:
         self.features.read(self.snapshot)
-        _clear(self._focused)
+        self._focused.fill(0.0)
         self._add_features(self._focused)
 
-    def _add_features(self, sums: list[float]) -> None:
+    def _add_features(self, sums: Floats) -> None:
         features, weights = self.features, self.weights
         for row, owner, amount in features.found:
             if scaled := amount * weights.scales[row]:
-                _add_scaled(sums, owner * ROW, weights.inputs, row * ROW, self._width(owner), scaled)
+                self._row(sums, owner, owner).add_scaled(self._row(weights.inputs, row, owner), scaled)
         self._model.spend(features.words + Nanoseconds.NETWORK_FEATURE * len(features.found))
 
-    def _forward(self, sums: list[float], values: list[float]) -> None:
-        players = self._model.players
-        _clear(self._hidden)
+    def _forward(self, sums: Floats, values: list[float]) -> None:
+        players, hidden, active = self._model.players, self._hidden, self._active
+        hidden.fill(0.0)
         for seat in range(players):
             for owner in range(players + 1):
-                _add_scaled(self._hidden, seat * HIDDEN, sums, self._half(seat, owner), HIDDEN, self._part(seat, owner))
-            values[seat] = _output(self._hidden, seat * HIDDEN, self.weights.outputs)
+                _layer(hidden, seat).add_scaled(_layer(sums, self._half(seat, owner)), self._part(seat, owner))
+        _rectify(active, hidden, hidden, 1.0)
+        for seat in range(players):
+            values[seat] = _layer(active, seat).dot(self.weights.outputs)
         self._squash(values)
         self._model.spend(Nanoseconds.NETWORK_SEAT * players)
 
-    def _width(self, owner: int) -> int:
-        """How much of a row is in use. Nobody has no rivals."""
-        return HIDDEN if owner == self._model.players else ROW
+    def _backward(self, seat: int, error: float, rate: float) -> None:
+        """Leaves in `_errors` each hidden unit's part of a seat's error, and corrects the weights of the output."""
+        outputs = self.weights.outputs
+        _rectify(self._errors, outputs, _layer(self._hidden, seat), error)
+        outputs.add_scaled(_layer(self._active, seat), rate * error)
+
+    def _row(self, rows: Floats, row: int, owner: int) -> Floats:
+        """As much of a row as an owner uses. Nobody has no rivals."""
+        return rows[row * ROW : row * ROW + (HIDDEN if owner == self._model.players else ROW)]
 
     def _is_rival(self, seat: int, owner: int) -> bool:
         return owner < self._model.players and self._sides.side[owner] != self._sides.side[seat]
 
     def _half(self, seat: int, owner: int) -> int:
-        """Where the sums lie that an owner's features add to a seat's hidden layer."""
-        return owner * ROW + HIDDEN * self._is_rival(seat, owner)
+        """Which half row of the sums an owner's features add to a seat's hidden layer."""
+        return 2 * owner + self._is_rival(seat, owner)
 
     def _part(self, seat: int, owner: int) -> float:
         """The factor with which they are added."""
@@ -206,44 +218,20 @@ class ValueNetwork(Evaluator):
             values[seat] /= total
 
 
-@unchecked
-def _add_scaled(target: list[float], start: int, source: list[float], first: int, count: int, factor: float) -> None:
-    for at in range(count):
-        target[start + at] += factor * source[first + at]
+def _layer(numbers: Floats, index: int) -> Floats:
+    return numbers[index * HIDDEN : (index + 1) * HIDDEN]
 
 
-@unchecked
-def _copy(target: list[float], source: list[float]) -> None:
-    for at, value in enumerate(source):
-        target[at] = value
-
-
-@unchecked
-def _clear(numbers: list[float]) -> None:
-    for at in range(len(numbers)):
-        numbers[at] = 0.0
-
-
-@unchecked
-def _output(hidden: list[float], first: int, outputs: list[float]) -> float:
-    """The output of one seat's hidden layer of leaky rectifiers."""
-    total = 0.0
-    for at, weight in enumerate(outputs):
-        total += weight * max(hidden[first + at], _LEAK * hidden[first + at])
-    return total
-
-
-@unchecked
-def _backward(hidden: list[float], first: int, outputs: list[float], error: float, rate: float) -> None:
-    """Corrects the weights of the output, and leaves in each hidden unit its part of the error."""
-    for at, weight in enumerate(outputs):
-        slope = error if hidden[first + at] > 0 else _LEAK * error
-        outputs[at] += rate * slope * hidden[first + at]
-        hidden[first + at] = slope * weight
+def _rectify(target: Floats, source: Floats, gate: Floats, factor: float) -> None:
+    """Makes `target` the source, times a factor, times the slope of a leaky rectifier at `gate`."""
+    target.copy_from(source)
+    target.keep_where_positive(gate)
+    target.scale((1 - _LEAK) * factor)
+    target.add_scaled(source, _LEAK * factor)
 
 
 class TrainedModel(NamedTuple):
-    """`Weights` as plain data, with the features that they are for. A seat's `patience` is a few games' values."""
+    """`Weights` as plain data, with the features that they are for. A seat's `patience` is a few games long."""
 
     table: FeatureTable
     inputs: array[float]
@@ -255,11 +243,19 @@ class TrainedModel(NamedTuple):
 
     @staticmethod
     def of(table: FeatureTable, weights: Weights, patience: int) -> TrainedModel:
-        inputs, outputs, scales = (array("d", each) for each in (weights.inputs, weights.outputs, weights.scales))
+        inputs, outputs, scales = (
+            array("f", each.numbers.tobytes()) for each in (weights.inputs, weights.outputs, weights.scales)
+        )
         usual, spread = weights.usual_score, weights.score_spread
         return TrainedModel(table, inputs, outputs, scales, usual, spread, patience)
 
     def network(self, kernels: Kernels, sides: Sides) -> ValueNetwork:
-        inputs, outputs, scales = (cast(list[float], each) for each in (self.inputs, self.outputs, self.scales))
+        inputs, outputs, scales = map(_floats, (self.inputs, self.outputs, self.scales))
         weights = kernels.new(Weights, inputs, outputs, scales, self.usual_score, self.score_spread)
         return kernels.new(ValueNetwork, kernels.model, sides, self.table.reader(kernels), weights)
+
+
+def _floats(numbers: array[float]) -> Floats:
+    floats = Floats(len(numbers))
+    floats.numbers[:] = memoryview(numbers)
+    return floats

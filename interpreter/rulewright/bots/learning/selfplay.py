@@ -23,7 +23,7 @@ from rulewright.bots.lines import Line, World
 from rulewright.bots.numbers import Rng
 from rulewright.bots.sides import Sides
 from rulewright.runtime.features import Features
-from rulewright.runtime.model import FAILED, OVER, ForwardModel, Result, kernel, scratch
+from rulewright.runtime.model import FAILED, OVER, Floats, ForwardModel, Result, kernel, scratch
 from rulewright.runtime.work import Nanoseconds
 
 _MAX_DECISIONS = 2_000
@@ -155,12 +155,9 @@ class SelfPlay:
     def promote(self) -> None:
         """Makes a copy of the learner the champion."""
         old, new = self.champion.weights, self.learner.weights
-        for at, weight in enumerate(new.inputs):
-            old.inputs[at] = weight
-        for at, weight in enumerate(new.outputs):
-            old.outputs[at] = weight
-        for at, scale in enumerate(new.scales):
-            old.scales[at] = scale
+        old.inputs.copy_from(new.inputs)
+        old.outputs.copy_from(new.outputs)
+        old.scales.copy_from(new.scales)
         old.usual_score, old.score_spread = new.usual_score, new.score_spread
 
     def _seat_parity(self, seat: int) -> int:
@@ -240,6 +237,10 @@ def _copy_words(target: list[int], source: list[int]) -> None:
 
 
 def _random_weights(rows: int, random: Rng) -> Weights:
-    inputs = [_INITIAL_WEIGHT * (2 * random.uniform() - 1) for _ in range(rows * ROW)]
-    outputs = [(1 - unit % 2 * 2) / sqrt(HIDDEN) for unit in range(HIDDEN)]
-    return Weights(inputs, outputs, [1.0] * rows, 0.0, 1.0)
+    inputs, outputs, scales = Floats(rows * ROW), Floats(HIDDEN), Floats(rows)
+    for at in range(len(inputs)):
+        inputs[at] = _INITIAL_WEIGHT * (2 * random.uniform() - 1)
+    for unit in range(HIDDEN):
+        outputs[unit] = (1 - unit % 2 * 2) / sqrt(HIDDEN)
+    scales.fill(1.0)
+    return Weights(inputs, outputs, scales, 0.0, 1.0)

@@ -59,9 +59,9 @@ class GreedyAgent(OnePlyAgent):
         sides.read(line)
         if line.state.asked == OVER and sides.can_lose:
             even = sides.even_share if sides.count > 1 else 0.5
-            value[0] += weight * (sides.share(seat, line.state.results()) - even)
+            value[0] += weight * (sides.shares(line.state.results())[sides.side[seat]] - even)
         for key in range(self._guide.keys):
-            value[1 + key] += weight * sides.lead(seat, keys, key, self._guide.keys)
+            value[1 + key] += weight * sides.leads(keys, key, self._guide.keys)[sides.side[seat]]
 
     def _is_stuck(self, value: list[float]) -> bool:
         digest = 0

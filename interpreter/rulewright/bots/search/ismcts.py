@@ -20,7 +20,7 @@ from rulewright.bots.lines import Line, World
 from rulewright.bots.numbers import Rng, mix
 from rulewright.bots.search.evaluator import Backup, Evaluator
 from rulewright.bots.search.ucb import Bandit
-from rulewright.runtime.model import CHANCE, FAILED, ForwardModel, kernel, scratch
+from rulewright.runtime.model import CHANCE, FAILED, ForwardModel, kernel, scratch, unchecked
 from rulewright.runtime.work import Nanoseconds
 
 _MAX_CHANCE_STEPS = 8
@@ -86,6 +86,7 @@ class InformationSetTree:
         self._on_policy, self._on_policy_values = 0, [0.0] * model.players
         self._table = []
 
+    @unchecked
     def search(self, iterations: int) -> None:
         self._table = [None] * iterations
         values, luck, seed = [0.0] * self._model.players, Rng(0), self._random.bits()
@@ -109,6 +110,7 @@ class InformationSetTree:
             ranking.visits[move], ranking.values[move] = visits, root.mean(move)
             ranking.preferences[move] = visits + root.mean(move) / 2
 
+    @unchecked
     def _select(self, first: int, luck: Rng) -> None:
         """Plays the line on from a move of the root, until it has taken one that is new."""
         state, chances, self._on_policy = self._line.state, 0, 0
@@ -137,11 +139,15 @@ class InformationSetTree:
         self._play(step)
         return bandit.visits[move] > 0
 
+    @unchecked
     def _play(self, step: int) -> None:
-        text = self._model.text(step)
-        for seat, noticed in enumerate(self._line.state.play_watched(step)):
-            self._keys[seat] = mix(self._keys[seat], (text if noticed.seen else 0) + noticed.heard & _MASK)
+        state, text = self._line.state, self._model.text(step)
+        state.play_watched(step)
         self._line.played(step)
+        if state.asked >= CHANCE:
+            for seat, key in enumerate(self._keys):
+                seen, heard, _ = state.noticed(seat)
+                self._keys[seat] = mix(key, (text if seen else 0) + heard & _MASK)
 
     def _bandit(self) -> Bandit | None:
         """The statistics of the asked seat's information set; None if that is new and there is no room."""

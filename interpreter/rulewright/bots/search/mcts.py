@@ -25,7 +25,7 @@ from rulewright.bots.search.evaluator import Backup, Evaluator
 from rulewright.bots.search.ismcts import InformationSetTree
 from rulewright.bots.search.ucb import Bandit
 from rulewright.bots.sides import Sides
-from rulewright.runtime.model import CHANCE, FAILED, OVER, ForwardModel, GameState, kernel
+from rulewright.runtime.model import CHANCE, FAILED, OVER, ForwardModel, GameState, kernel, unchecked
 from rulewright.runtime.work import Nanoseconds
 
 TREE_BYTES = 200_000_000
@@ -122,6 +122,7 @@ class SearchTree:
                 preference -= 1
             ranking.preferences[move] = preference
 
+    @unchecked
     def _select(self) -> SearchNode | None:
         """Takes the line down to a proven node or a new state. Gives the last node, if the tree has it."""
         node, line = self.root, self._line
@@ -167,14 +168,14 @@ class SearchTree:
             self._evaluator.evaluate(self._line, node.proven, self._random)
         # Where one side plays for a score, a win may be bettered.
         if state.asked == OVER and (sides.count > 1 or not sides.ranked):
-            results = state.results()
-            winners = [sides.share(seat, results) == 1 for seat in range(players)]
-            if any(wins for wins in winners):
-                node.winners = winners
+            shares = sides.shares(state.results())
+            if any(shares[side] == 1 for side in range(sides.count)):
+                node.winners = [shares[side] == 1 for side in sides.side]
         return node
 
     # Backing up
 
+    @unchecked
     def _back_up_mean(self, values: list[float], is_proven: bool) -> None:
         for at in range(len(self._path) - 1, -1, -1):
             node, move = self._path[at]
@@ -184,6 +185,7 @@ class SearchTree:
             if is_proven and node.proven:
                 values = node.proven
 
+    @unchecked
     def _back_up_best(self, leaf: SearchNode | None, values: list[float], is_proven: bool) -> None:
         if leaf:
             leaf.values = [each for each in values]  # noqa: C416 (kernels have no `list`)

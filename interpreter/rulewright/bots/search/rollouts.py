@@ -73,26 +73,27 @@ class RolloutEvaluator(Evaluator):
 
     def prepare(self, belief: Belief, line: Line, random: Rng) -> None:
         """Finds the usual leads, by a few rollouts."""
-        sides, players = self._sides, len(self._scores)
-        for seat in range(players):
+        sides = self._sides
+        for seat in range(len(self._scores)):
             self._final[seat].reset()
             self._midway[seat].reset()
-        for _ in range(_PROBES if self._guide.keys else 0):
+        if not self._guide.keys:
+            return
+        for _ in range(_PROBES):
             line.begin(belief.sample())
             line.play_on(random.bits(), self._horizon)
             if line.state.asked == OVER:
-                self._read_results(line)
-                for seat in range(players):
-                    self._final[seat].add(sides.lead(seat, self._scores, 0, 1))
+                sides.read(line)
+                self._add_leads(self._final, self._score_leads(line.state.results()))
             elif keys := line.keys(self._guide):
                 sides.read(line)
-                for seat in range(players):
-                    self._midway[seat].add(sides.lead(seat, keys, 0, self._guide.keys))
+                self._add_leads(self._midway, sides.leads(keys, 0, self._guide.keys))
 
     def evaluate(self, line: Line, values: list[float], random: Rng) -> None:
         line.play_on(random.bits(), self._horizon)
         if line.state.asked == OVER:
-            self._finished(self._read_results(line), values)
+            self._sides.read(line)
+            self._finished(line.state.results(), values)
         elif (keys := line.keys(self._guide)) is not None:
             self._sides.read(line)
             self._unfinished(keys, values)
@@ -100,27 +101,33 @@ class RolloutEvaluator(Evaluator):
             for seat in range(len(values)):
                 values[seat] = 0.0
 
-    def _read_results(self, line: Line) -> list[Result]:
-        self._sides.read(line)
-        results = line.state.results()
+    def _add_leads(self, scales: list[MarginScale], leads: list[float]) -> None:
+        for seat, side in enumerate(self._sides.side):
+            scales[seat].add(leads[side])
+
+    def _score_leads(self, results: list[Result]) -> list[float]:
         for seat, result in enumerate(results):
             self._scores[seat] = result.score
-        return results
+        return self._sides.leads(self._scores, 0, 1)
 
     def _finished(self, results: list[Result], values: list[float]) -> None:
-        sides = self._sides
-        for seat in range(len(values)):
-            values[seat] = sides.share(seat, results)
-            if sides.ranked:
-                margin = self._final[seat].margin(sides.lead(seat, self._scores, 0, 1))
-                values[seat] += _MARGIN_AT_THE_END * (margin - values[seat])
+        shares = self._sides.shares(results)
+        for seat, side in enumerate(self._sides.side):
+            values[seat] = shares[side]
+        if self._sides.ranked:
+            self._blend_margins(values, self._final, self._score_leads(results), _MARGIN_AT_THE_END)
 
     def _unfinished(self, keys: list[int], values: list[float]) -> None:
         sides = self._sides
         for seat in range(len(values)):
             values[seat] = 1 / max(sides.count, 2)
-            if keys:
-                lead = sides.lead(seat, keys, 0, self._guide.keys)
-                if sides.count > 1:  # Partners alone always lead, which says only that they have not lost yet.
-                    values[seat] = 1.0 if lead > 0 else 0.0 if lead < 0 else 0.5
-                values[seat] += _MARGIN_MIDWAY * (self._midway[seat].margin(lead) - values[seat])
+        if keys:
+            leads = sides.leads(keys, 0, self._guide.keys)
+            if sides.count > 1:  # Partners alone always lead, which says only that they have not lost yet.
+                for seat, side in enumerate(sides.side):
+                    values[seat] = 1.0 if leads[side] > 0 else 0.0 if leads[side] < 0 else 0.5
+            self._blend_margins(values, self._midway, leads, _MARGIN_MIDWAY)
+
+    def _blend_margins(self, values: list[float], scales: list[MarginScale], leads: list[float], weight: float) -> None:
+        for seat, side in enumerate(self._sides.side):
+            values[seat] += weight * (scales[seat].margin(leads[side]) - values[seat])

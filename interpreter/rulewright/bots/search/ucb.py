@@ -10,7 +10,7 @@ See Auer, Cesa-Bianchi and Fischer, "Finite-time Analysis of the Multiarmed Band
 from math import sqrt
 
 from rulewright.bots.numbers import Rng, log
-from rulewright.runtime.model import kernel
+from rulewright.runtime.model import kernel, unchecked
 
 _GROWTH = 1.25
 
@@ -46,6 +46,7 @@ class Bandit:
                 best, most = move, score
         return best
 
+    @unchecked
     def update(self, move: int, value: float, replaces: bool = False) -> None:
         """Counts a visit. Its value goes into the move's mean, or else `replaces` that."""
         visits = self.visits[move] = self.visits[move] + 1
@@ -59,15 +60,20 @@ class Bandit:
                 if seen:
                     self._rescore(other)
 
+    @unchecked
     def mean(self, move: int) -> float:
         return self.totals[move] / max(self.visits[move], 1)
 
     def leader(self) -> int:
         """The move with the best mean, or -1 until all have been tried."""
-        best = 0
-        for move in range(len(self.visits)):
-            best = move if self.mean(move) > self.mean(best) else best
-        return best if self.visited >= len(self.visits) else -1
+        if self.visited < len(self.visits):
+            return -1
+        best, most = 0, self.mean(0)
+        for move in range(1, len(self.visits)):
+            if (mean := self.mean(move)) > most:
+                best, most = move, mean
+        return best
 
+    @unchecked
     def _rescore(self, move: int) -> None:
         self._scores[move] = self.mean(move) + self._bonus / sqrt(self.visits[move])
