@@ -233,6 +233,7 @@ class NativeModel(ForwardModel):
             raise GaveUp
         return FAILED
 
+    @unchecked
     def offer(self, index: int) -> int:
         """The step at an index among those that have been listed."""
         self.last_offer = index
@@ -331,6 +332,7 @@ class NativeState(GameState):
         index = model.answer(model.exports.find, self.data, offered)
         return NO_STEP if index < 0 else model.offer(index)
 
+    @unchecked
     def draw(self, seed: int) -> int:
         if self.asked != CHANCE:
             return self.model.offer(seed % self._list())
@@ -339,6 +341,7 @@ class NativeState(GameState):
             index += 1
         return self.model.offer(index)
 
+    @unchecked
     def odds(self, step: int) -> float:
         if self.asked != CHANCE:
             return 1 / self._list()
@@ -418,6 +421,7 @@ class NativeState(GameState):
         if self.model.finished == self.data:
             self.model.finished = 0
 
+    @unchecked
     def _total_weight(self) -> int:
         model, offered = self.model, self._list()
         if not model.total_weight:

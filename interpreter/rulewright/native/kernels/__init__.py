@@ -34,7 +34,7 @@ def kernel(cls: Class) -> Class:
 
 
 def unchecked(function: Function) -> Function:
-    """Promises that no index in a function is negative or too large, so that its loops can be vectorised."""
+    """Promises that a function's indexes are in range and its ints fit, so that its loops can be vectorised."""
     vars(function)["unchecked"] = True
     return function
 

@@ -164,7 +164,8 @@ class Calls(Expressions):
         result = code.variable(number(0) if how is sum else self.constant(how is all))
         with self.generating(clause) as done:
             if how is sum:
-                code.store(result, arithmetic.binary(code, ast.Add(), code.load(result), self.integer(element)))
+                term = self.integer(element)
+                code.store(result, arithmetic.binary(code, ast.Add(), code.load(result), term, self.unchecked))
             else:
                 code.store(result, holds := self.truth(element))
                 code.jump_if(holds if how is any else code.negated(holds), done)
@@ -198,20 +199,20 @@ class Calls(Expressions):
         return self._raw(callee, [self.converted(self.value(each, wraps=True), int) for each in arguments])
 
     def _raw(self, callee: object, words: Sequence[Value]) -> Value:
-        """The functions on raw memory, which only native code has."""
-        code = self.code
+        """The functions on raw memory, which only native code has. It is one region, apart from all objects."""
+        code, raw = self.code, self.code.module.alias_tag("raw")
         match callee, words:
             case kernels.allocate, [size]:
                 return code.allocate(code.op("and", code.op("add", size, WORD - 1), -WORD))
             case kernels.load, [address, *sizes]:
                 bits = 8 * int(sizes[0].ref if sizes else WORD)
-                loaded = code.emit(f"load i{bits}, {code.pointer(address)}, align 1", int)
+                loaded = code.emit(f"load i{bits}, {code.pointer(address)}, align 1, {raw}", int)
                 return loaded if bits == 64 else code.emit(f"sext i{bits} {loaded.ref} to i64", int)
             case kernels.call_export, [function, state, workspace]:
                 operands = f"{code.pointer(state)}, {code.pointer(workspace)}"
-                return code.emit(f"call i1 {code.pointer(function).ref}({operands})", bool)
+                return code.emit(f"call i1 {code.pointer(function).ref}({operands}), {raw}", bool)
             case kernels.store, [address, value]:
-                code.run(f"store {value}, {code.pointer(address)}, align 1")
+                code.run(f"store {value}, {code.pointer(address)}, align 1, {raw}")
             case kernels.copy_bytes, [target, source, size]:
                 code.copy_bytes(code.pointer(target), code.pointer(source), size)
             case kernels.poll, []:

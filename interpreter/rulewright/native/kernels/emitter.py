@@ -7,6 +7,7 @@ from types import NoneType
 from typing import NamedTuple
 
 from rulewright.native.ir.module import UNLIKELY, Module
+from rulewright.native.kernels import GaveUp
 from rulewright.native.kernels.layout import (
     CAPACITY,
     ITEMS,
@@ -26,6 +27,7 @@ from rulewright.native.kernels.layout import (
 
 _MAX_LENGTH = 2**40  # More than any heap holds, and too few for a size to overflow.
 _POISON = 0xA5
+_INLINING = '"function-inline-threshold"="1000"'  # Checks make a function look larger to LLVM than it is.
 
 
 class Value(NamedTuple):
@@ -74,7 +76,7 @@ class Emitter:
     """Writes one function of a module."""
 
     def __init__(self, result: Type, module: Module) -> None:
-        self.result, self._module = result, module
+        self.result, self.module = result, module
         self._names = count()
         self._prologue: list[str] = []
         self._lines: list[str] = []
@@ -86,8 +88,8 @@ class Emitter:
             self.throw_number(number(number_of(exception)))
         type, listed = result_type(self.result), ", ".join(["ptr %heap", *parameters])
         raising = f"raised:\nret {type} {{{llvm_type(self.result)} poison, i1 true}}"
-        head = f'define {linkage} {type} @"{name}"({listed}) nounwind inlinehint {{'
-        self._module.definitions.append("\n".join([head, *self._prologue, *self._lines, "unreachable", raising, "}"]))
+        head = f'define {linkage} {type} @"{name}"({listed}) nounwind {_INLINING} {{'
+        self.module.definitions.append("\n".join([head, *self._prologue, *self._lines, "unreachable", raising, "}"]))
 
     def run(self, instruction: str) -> None:
         self._lines.append(instruction)
@@ -107,7 +109,7 @@ class Emitter:
     def intrinsic(self, name: str, result: Type, *operands: Value) -> Value:
         """Calls one of LLVM's own functions."""
         head = f"{llvm_type(result)} @llvm.{name}"
-        self._module.declarations[name] = f"declare {head}({', '.join(llvm_type(each.type) for each in operands)})"
+        self.module.declarations[name] = f"declare {head}({', '.join(llvm_type(each.type) for each in operands)})"
         if result != "void":
             return self.emit(f"call {head}({', '.join(map(str, operands))})", result)
         self.run(f"call {head}({', '.join(map(str, operands))})")
@@ -230,7 +232,7 @@ class Emitter:
         return self.emit(f"ptrtoint {pointer} to i64", int)
 
     def _access(self, place: Place) -> str:
-        return f"ptr {place.address}, align 4, {self._module.alias_tag(place.region)}"
+        return f"ptr {place.address}, align 4, {self.module.alias_tag(place.region)}"
 
     def _parts(self, place: Place) -> list[Place]:
         parts = laid_out(parts_of(place.type))
@@ -324,12 +326,14 @@ class Emitter:
         return items
 
     def within(self, index: Value, length: Value) -> Value:
-        """An index that is checked, and counted from the end if it is negative."""
-        at = self.variable(index)
-        with self.when(self.op("icmp uge", index, length), rarely=not index.ref.startswith("-")):
-            self.store(at, from_end := self.op("add", index, length))
-            self.throw_if(self.op("icmp uge", from_end, length), IndexError)
-        return self.load(at)
+        """An index that is checked. Only a constant counts from the end, as allowing any slows a search by 5%."""
+        from_end = self.op("add", index, length)
+        if index.ref.startswith("-"):
+            index = from_end
+        with self.when(self.op("icmp uge", index, length), rarely=True):
+            errors = (number(number_of(each)) for each in (GaveUp, IndexError))
+            self.throw_number(self.select(self.op("icmp ult", from_end, length), *errors))
+        return index
 
     def item(self, items: Value, index: Value, is_new: bool = False) -> Place:
         """An item's place. A list that `is_new` is no older than anything that is put in it."""

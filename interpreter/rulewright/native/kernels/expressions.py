@@ -52,9 +52,8 @@ class Expressions(ABC):
     def __init__(self, function: Function, code: Emitter, classes: Sequence[type]) -> None:
         self.function, self.code, self.classes = function, code, classes
         self.locals: dict[str, Local] = {}
-        tree = body_of(function)
-        self._bound = {each.arg for each in ast.walk(tree.args) if isinstance(each, ast.arg)}
-        self._bound |= {
+        self.unchecked, tree = hasattr(function, "unchecked"), body_of(function)
+        self._assigned = {
             each.id for each in ast.walk(tree) if isinstance(each, ast.Name) and type(each.ctx) is ast.Store
         }
 
@@ -82,7 +81,7 @@ class Expressions(ABC):
             if isinstance(each, ast.Call | ast.List | ast.ListComp):
                 return UNKNOWN
             known = isinstance(each, ast.Name) and (each.id in self.function.__globals__ or each.id in vars(builtins))
-            if isinstance(each, ast.Name) and (each.id in self._bound or not known):
+            if isinstance(each, ast.Name) and (each.id in self._assigned or each.id in self.locals or not known):
                 return UNKNOWN
         return eval(compile(ast.Expression(node), "kernel", "eval"), self.function.__globals__)
 
@@ -171,15 +170,16 @@ class Expressions(ABC):
         """Evaluates the parts of a target once. Its place is then found at each use, as a list may have moved."""
         match node:
             case ast.Name(name) if name in self.locals:
-                fault = self.code.load(self.locals[name].fault)
-                with self.code.when(self.code.op("icmp ne", fault, 0), rarely=True):
-                    self.code.throw_number(fault)
+                if name in self._assigned:  # Any other is a parameter, which keeps its value.
+                    fault = self.code.load(self.locals[name].fault)
+                    with self.code.when(self.code.op("icmp ne", fault, 0), rarely=True):
+                        self.code.throw_number(fault)
                 return lambda: self.locals[name].place
             case ast.Attribute(source, name):
                 owner = self.value(source)
                 return lambda: self.field(owner, name)
             case ast.Subscript(source, index):
-                items, at = self.value(source), self._index(index)
+                items, at = self.value(source), self.integer(index)
                 return lambda: self._item(items, at)
         raise TypeError("is not assigned before this, and is no constant")
 
@@ -189,12 +189,9 @@ class Expressions(ABC):
         word, type = fields_of(required(owner.type))[name]
         return self.code.word(self.code.present(owner, AttributeError).ref, word, type, f"field {name} {word}", owner)
 
-    def _index(self, node: ast.expr) -> Value:
-        return self.converted(self.value(node, wraps=hasattr(self.function, "unchecked")), int)
-
     def _item(self, items: Value, at: Value) -> Place:
         length = self.length(items)
-        if not hasattr(self.function, "unchecked") or at.ref.startswith("-"):
+        if not self.unchecked or at.ref.startswith("-"):
             at = self.code.within(at, length)
         return arrays.item(self.code, items, at) if items.type is Floats else self.code.item(items, at)
 
@@ -217,15 +214,14 @@ class Expressions(ABC):
         value = self.value(node)
         if parts_of(value.type):
             raise TypeError("tests a tuple or an array")
-        holds = code.variable(
-            code.op("fcmp une" if value.type is float else "icmp ne", value, Value("zeroinitializer", None))
-        )
-        if item_of(value.type) and value.type == required(value.type):
-            return code.op("icmp ne", code.length(value), 0)
         if item_of(value.type):
-            with code.when(code.load(holds)):
-                code.store(holds, code.op("icmp ne", code.length(value), 0))
-        return code.load(holds)
+            return self._short_circuit(self._has_items(value), until=False)
+        return code.op("fcmp une" if value.type is float else "icmp ne", value, Value("zeroinitializer", None))
+
+    def _has_items(self, items: Value) -> Iterator[Value]:
+        if items.type != required(items.type):
+            yield self.code.op("icmp ne", items, NONE)
+        yield self.code.op("icmp ne", self.code.length(items), 0)
 
     def _short_circuit(self, operands: Iterator[Value], until: bool) -> Value:
         result, end = self.code.slot(bool), self.code.label()
@@ -290,13 +286,15 @@ class Expressions(ABC):
                     wraps or any(isinstance(each, int) and each >= 0 for each in masks)
                 )
                 operands = self.value(left, wraps=wraps), self.value(right, wraps=wraps and type(op) is not ast.LShift)
-                return arithmetic.binary(code, op, *operands, wraps)
+                return arithmetic.binary(code, op, *operands, wraps or self.unchecked)
             case ast.UnaryOp(ast.Not(), operand):
                 return code.negated(self.truth(operand))
             case ast.UnaryOp(ast.USub(), operand):
                 return arithmetic.negative(code, self.value(operand))
             case ast.BoolOp(op, sources):
                 return self._short_circuit(map(self.value, sources), isinstance(op, ast.Or))
+            case ast.Compare(_, [_]):
+                return next(self._comparisons(node))
             case ast.Compare():
                 return self._short_circuit(self._comparisons(node), until=False)
             case ast.IfExp():
@@ -315,7 +313,7 @@ class Expressions(ABC):
             if not isinstance(at := self.static(index), int):
                 raise TypeError("needs a constant index")
             return parts[at]
-        return self.code.load(self._item(whole, self._index(index)))
+        return self.code.load(self._item(whole, self.integer(index)))
 
     def _conditional(self, node: ast.IfExp, hint: Type) -> Value:
         code, after_first, end = self.code, self.code.label(), self.code.label()

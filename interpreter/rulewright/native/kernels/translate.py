@@ -125,7 +125,10 @@ class _Statements(Calls):
                 self.assign(target, result)
             case ast.AugAssign(target, op, value):
                 find = self.locate(target)
-                result, place = arithmetic.binary(code, op, code.load(find()), self.value(value)), find()
+                result, place = (
+                    arithmetic.binary(code, op, code.load(find()), self.value(value), self.unchecked),
+                    find(),
+                )
                 code.store(place, self.converted(result, place.type))
             case ast.Delete([ast.Subscript(source, ast.Slice(ast.expr() as start, None, None))]):
                 self._truncate(self.value(source), self.integer(start))
