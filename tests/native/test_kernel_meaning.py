@@ -194,6 +194,7 @@ def test_freed_memory_is_poisoned(compile_kernels):
         ("n += LIMIT\nLIMIT = 3\nreturn n", "not assigned before"),
         ("return int(cast(float, n))", "is needed"),
         ("return len(cast(list[int], Box(1)))", "is needed"),
+        ("Box(1).__init__(2)\nreturn 0", "special method"),
         ("return Box(1).get", "no annotated field"),
         ("return min(n, 2, key=abs)", "not in the subset"),
         ("return sum((i for i in range(n)), 5)", "not in the subset"),

@@ -53,6 +53,8 @@ class Calls(Expressions):
                     return self._list_call(self.code.present(owner, AttributeError), name, node.args)
                 if is_record(owner.type) and name == "_replace" and not node.args:
                     return self._replaced(owner, node.keywords)
+                if name.startswith("__"):
+                    raise TypeError("calls a special method, whose signature a subclass may change")
                 self._method(required(owner.type), name, called=True)
                 return self.method_call(node, owner, name)
         if is_record(callee):
