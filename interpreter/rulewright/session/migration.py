@@ -67,6 +67,12 @@ def _settled(recipe: Recipe, is_earliest: bool) -> tuple[_Edits, _Edits]:
                 file = evolve(file, sheet=titles[0])
                 rows.append((_at(file.span, file.span.start + path.end()), f" sheet {quoted_heading(titles[0])}"))
             sheet = Sheet(select_sheet(book, file, kind)[1], kind, file.headings)
+            guessed = "" if sheet.named is None else sheet.free_headings[sheet.named]
+            if guessed and any(re.match(rf"\W*[{_MARKS}]", row.label) for row in sheet.rows):
+                # Such texts were no names, so their column was not taken for the names. A line for it has that effect.
+                rows += _added(file, *_lines(headers.column_name(guessed), guessed))
+                other = tree.Column(tree.Name("other", span=file.span), None, span=file.span)
+                sheet = Sheet(sheet.reader.source, kind, (*file.headings, tree.Heading(other, guessed, span=file.span)))
             rows += _same_rows(sheet, file, is_earliest)
             copies += _no_copies(sheet, file)
     return rows, copies
@@ -145,7 +151,7 @@ class _Columns:
                 key = declaration.name.name, column.name.name
                 self.cells.setdefault(key, []).extend(row[at] for row in table.rows if row[at].text)
                 if key not in self.places or column.type:
-                    self.places[key] = file, column, column.span == table.columns[0].span
+                    self.places[key] = file, column, column.heading == table.columns[0].heading
 
     def migrated(self, is_earliest: bool) -> Recipe:
         if is_earliest:

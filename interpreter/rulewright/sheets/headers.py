@@ -215,7 +215,7 @@ def copies_columns(headings: Sequence[str], columns: Sequence[Sequence[str]]) ->
     plain: list[int] = []
     possible: list[int] = []
     for at, (heading, texts) in enumerate(zip(headings, columns, strict=True)):
-        name = "number" if heading == "#" else column_name(heading)
+        name = "number" if heading == "#" else column_name(heading[:_LONGEST_GUESSED_NAME])
         is_plain, is_possible = vocabulary.COPIES.fullmatch(name), vocabulary.MAYBE_COPIES.fullmatch(name)
         if not is_plain and (not is_possible or set(texts) <= {"", "1"}):
             continue

@@ -36,14 +36,14 @@ SERIALS = _words("id no nr number num index")
 SCORES = _words("points point vp vps pv victory score prestige punkte puntos")
 STRENGTHS = _words("value worth power strength attack atk damage")
 HEADINGS = _words("id type cost price qty quantity copies count points vp rarity description effect text")
-_AROUND_COPIES = "(?:card|cards|deck|total|print|num|no|nr|nb|number|n|of|in|per|the|to|game|box|de|d)"
+_FILLER = "(?:card|cards|item|deck|total|print|num|no|nr|nb|number|n|of|in|per|the|to|game|box|de|d)"
 COPIES = re.compile(
-    rf"(?:{_AROUND_COPIES}_?)*(?:copies|qty|qnt|qt|quantity|count|duplications?|duplicates|dupes|multiplicity|how_many"
-    r"|in_deck|(?:num|no|nr|nb|number|amount)_?(?:of_)?cards|anzahl|kopien|stückzahl|quantité|quantite|qté|exemplaires"
-    rf"|cantidad|copias|cópias|quantità|copie|quantidade|qtd|aantal|antal|ilość|количество|кол_во|枚数|数量|張數|张数|수량)"
-    rf"(?:_{_AROUND_COPIES})*"
+    rf"(?:{_FILLER}_?)*(?:copies|qty|qnt|qt|quantity|count|duplications?|duplicates|dupes|multiplicity|multiples"
+    r"|repetitions?|how_many|in_deck|(?:num|no|nr|nb|number|amount)_?(?:of_)?cards|anzahl|kopien|stückzahl|quantité"
+    r"|quantite|qté|exemplaires|cantidad|copias|cópias|quantità|copie|quantidade|qtd|aantal|antal|ilość|количество"
+    rf"|кол_во|枚数|数量|張數|张数|수량)(?:_{_FILLER})*"
 )
 MAYBE_COPIES = re.compile(
-    rf"(?:(?:{_AROUND_COPIES}|initial|starting)_)*(?:amount|amt|number|num|cards|copy|count|frequency|freq|occurrences"
-    rf"|repeats?|menge|nombre)(?:_{_AROUND_COPIES})*|(?:initial_|starting_)?(?:qty|quantity)(?:_.*)?|(?:.*_)?copies(?:_.*)?"
+    rf"(?:(?:{_FILLER}|initial|starting)_)*(?:amount|amt|number|num|cards|copy|count|frequency|freq|occurrences"
+    rf"|repeats?|times|pcs|menge|nombre|qty|quantity)(?:_{_FILLER})*|(?:qty|quantity|(?:.*_)?copies)(?:_.*)?"
 )
