@@ -95,6 +95,12 @@ def test_nothing_is_offered_where_no_name_can_stand(text):
     assert completions(*editing(text)) == []
 
 
+def test_the_words_that_pick_rows_are_offered_under_from():
+    above = 'kind Bird from "birds.csv":\n    name = "Bird"\n    '
+    assert [each.name for each in completions(*editing(above + "sk@"))] == ["skip", "keep", "join"]
+    assert [each.name for each in completions(*editing(above + "skip @"))] == ["rows", "from"]
+
+
 def test_a_header_offers_the_bundled_games():
     assert "pig" in [each.name for each in completions(*editing('variant "V" of "@', header=""))]
 

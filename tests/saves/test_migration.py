@@ -5,6 +5,7 @@ the game ended when the last move was always played. Never write these again: ad
 """
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -34,6 +35,14 @@ def test_an_old_save_has_its_deck_and_cells_and_plays_on_after_it_is_saved_again
         while not match.over:
             match.play(match.moves()[-1])
         assert (list(match.steps), match.scores) == (MEANT[name]["steps"], MEANT[name]["scores"])
+
+
+def test_a_stored_table_lists_an_old_save_under_the_rules_that_it_opens_with(tmp_path):
+    from rulewright.web.archive import Archive, rules_digest
+
+    path = Path(shutil.copy(HERE / "v1_sheet_rows.json", tmp_path))
+    [listed] = Archive([path]).saves
+    assert listed.rules == rules_digest(rulewright.resume(path).game.recipe)
 
 
 def test_the_earliest_save_keeps_its_subtractions_when_saved_again():

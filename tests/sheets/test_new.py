@@ -32,6 +32,7 @@ def checked(path="mine.rules"):
         ("Name,Amount\nFine,50\nPrize,200", "fine prize"),
         ("Name,Cards\nSmithy,3\nCopper,0", "smithy copper"),
         ("Name,Amount,Skip\nAxe,2,x\nBow,1,", "axe_1 axe_2 bow"),
+        ("Name,Cost,Text\nAxe,1,Chop\nBow,2,Shoot\nGun,3,", "axe bow gun"),
         ("The Fool\nThe Sun", "the_fool the_sun"),
         ("Name,Cost\ntext,number\nAxe,1\nAxe,2", "axe_1 axe_2"),
     ],
@@ -47,6 +48,12 @@ def test_the_guesses_outlast_an_edit_of_the_sheet():
     new("Name,Qty,Cost\nWEAPONS,,\nAxe,1,1\nBow,1,3")
     Path("cards.csv").write_text("Name,Qty,Cost\nClub,2,0\nWEAPONS,,\nAxe,1,1\nBow,1,3\nSaw,1,2")
     assert rulewright.load("mine.rules").start().value("[c for c in Card]") == ["club_1", "club_2", "axe", "bow", "saw"]
+
+
+def test_a_joined_row_is_not_said_to_be_left_out_and_a_broken_formula_is_named():
+    result = new("Name,Text,Cost,Toll\nAxe,Chop,1,#REF!\nBow,Shoot\nfar,2,#REF!\nSaw,Cut,3,#REF!")
+    assert result.output.startswith("read cards.csv, rows 2..5: 3 members of Card\n")
+    assert "#REF! is a formula with no value" in Path("mine.rules").read_text()
 
 
 def test_names_from_emoji_can_be_typed():

@@ -34,6 +34,8 @@ def column(cells):
         *((f"Name,{each}\nA,2\nB,3", "a b") for each in ("Coin count", "Card number", "#", "Discount")),
         ("Name,Amount\nFine,50\nPrize,200", "fine prize"),
         ("Type,Name,P\nA,Wolf,1\nB,,2\n,,0", "wolf card_2"),
+        ("Name,P\nWolf,2\n,3", "wolf card_2"),
+        ("P,Q\n,3\n,1\n2,2\n1,2", "card_1 card_2 card_3 card_4"),
         # Plainly no members
         ("Name,P\nA,$1\nB,$2\nTotal,$3", "a b"),
         ("Name,Qty,P\nA,1,1\nB,1,2\nDeck size,2,", "a b"),
@@ -173,6 +175,8 @@ def test_a_code_page_is_known_by_a_few_names_among_english_text(encoding, names)
         ("Wood|-", "c.x == wood", [True, False]),
         ("2 wood|3 wood", "c.x + 1", [3, 4]),
         ("Wood|-", "c.x[wood]", [1, 0]),
+        ("1|-|0", "not c.x", [False, True, True]),
+        ("Wood|-", "wood in c.x", [True, False]),
         ("x2|x3|0", "c.x + 0", [2, 3, 0]),
         ("free|0|$2", "c.x + 0", [0, 0, 2]),
         ("1E+03|5", "c.x", [1000, 5]),

@@ -145,7 +145,7 @@ def test_a_cell_that_is_no_expression_has_only_its_text(text):
     [
         ("", "bad-table", "is empty"),
         ("name,cost\nhut,{a, b}", "bad-table", "row 2, column C"),
-        ("name,cost\nhut,2\n,1", "bad-table", "has no name"),
+        ("name,cost\nhut,2\n,see below", "bad-table", "has no name"),
         ("name,cost: in coins\nhut,1", "bad-table", "not a type"),
         ('name,text\nhut,"oops\nmill,fine', "unclosed", "2:5"),
     ],

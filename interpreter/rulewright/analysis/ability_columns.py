@@ -51,7 +51,9 @@ def _without(table: tree.Table, names: Collection[str]) -> tree.Table:
 
 def _blocks(table: tree.Table, kind: tree.Name, roles: Mapping[str, str], report: Report) -> Iterator[tree.MemberBlock]:
     names = [column.name.name for column in table.columns]
-    for row in table.rows if "name" in names and roles else ():
+    if "name" not in names or not roles:
+        return
+    for row in table.rows:
         member = row[names.index("name")].value
         for name, cell in zip(names, row, strict=True):
             if name in roles and cell.text and isinstance(member, tree.Name):

@@ -164,6 +164,8 @@ class ColumnReader:
 
         scores = max(scored(others), scored([MemberType(self.kind)]), key=lambda each: max(each.values()))
         best = max(scores.values())
+        if scores.get(BOOL) == best and self.name in self.program.mentions.conditions:
+            return [BOOL]
         if scores.get(INT) == best:
             return [INT] if best or not cells else []
         return [type for type in scores if scores[type] == best]

@@ -15,6 +15,7 @@ from rulewright.diagnostics import Label, Problem, RulesError, SettingsError, So
 from rulewright.sheets.sheet import select_sheet
 from rulewright.sheets.tables import read_table
 from rulewright.syntax import tree
+from rulewright.syntax.limits import LimitExceeded
 
 Role = Literal["base", "include", "table"]
 
@@ -222,6 +223,8 @@ class _Loader:
             table = read_table(source, evolve(file, sheet=title), kind, mentions.read, mentions.set_rows)
         except (CompileError, RulesError) as failure:
             return self.broken(declaration, failure.problems)
+        except LimitExceeded as stop:
+            return self.broken(declaration, [stop.problem])
         return evolve(declaration, content=table)
 
 

@@ -13,7 +13,8 @@ class Mentions:
 
     read: set[str] = Factory(set)
     computed: set[str] = Factory(set)  # They are not just shown, nor compared with a text.
-    bags: set[str] = Factory(set)  # They are indexed, counted, or stand beside braces.
+    bags: set[str] = Factory(set)  # They are indexed, counted, searched, or stand beside braces.
+    conditions: set[str] = Factory(set)
     set_rows: set[str] = Factory(set)  # These are rows, whose copies are set.
 
 
@@ -22,6 +23,7 @@ def mentions_in(declarations: Iterable[tree.Declaration]) -> Mentions:
     compared: set[str] = set()
     shown: set[int] = set()
     for node in walk.nodes(tuple(declarations), _is_foreign):
+        found.conditions.update(each.name.name for each in _conditions(node) if isinstance(each, tree.Attribute))
         match node:
             case tree.Set(tree.Attribute(tree.Name() as row, field) | tree.Attribute(tree.Attribute(_, row), field)):
                 shown.add(id(node.target))
@@ -33,6 +35,7 @@ def mentions_in(declarations: Iterable[tree.Declaration]) -> Mentions:
             case (
                 tree.Index(tree.Attribute(_, name))
                 | tree.Call(tree.Name("count"), [tree.Attribute(_, name)])
+                | tree.Binary("in" | "not in", _, tree.Attribute(_, name))
                 | tree.Binary(_, tree.Attribute(_, name), tree.Counts())
                 | tree.Binary(_, tree.Counts(), tree.Attribute(_, name))
             ):
@@ -45,6 +48,15 @@ def mentions_in(declarations: Iterable[tree.Declaration]) -> Mentions:
             case tree.Routine() if node.owner:
                 found.read.add(node.name.name)
     return evolve(found, read=found.read | found.computed, computed=found.computed - compared)
+
+
+def _conditions(node: tree.Node) -> list[object]:
+    match node:
+        case tree.Unary("not", operand):
+            return [operand]
+        case tree.Binary("and", left, right):
+            return [left, right]
+    return [getattr(node, "condition", None)]
 
 
 def _is_foreign(node: tree.Node) -> bool:

@@ -26,6 +26,7 @@ from rulewright.syntax.limits import LimitExceeded
 
 _KIND = "Card"
 _LONGEST_NAME = 40
+_FEWEST_SUMMED = 4
 _MOST_GUESSED_COPIES = 30
 _MOST_CATEGORIES = 24
 _LONGEST_CATEGORY = 30
@@ -158,6 +159,9 @@ def _verb(rows: Rows, row: Row, doubt: Doubt) -> tree.RowVerb | None:
             is_first = row.number == rows.sheet.rows[0].number
             is_heading = rows.is_set_off(row) or rows.has_sections or is_plural or is_first
             return "skip" if is_heading or len(row.name) > _LONGEST_NAME else "keep"
+        case Doubt.TOTAL if row.name and len(rows.members) < _FEWEST_SUMMED and not rows.is_set_off(row):
+            # One of a few small numbers is often the sum of the others.
+            return "keep" if vocabulary.TOTAL_LABELS.isdisjoint(name_from_text(row.name).split("_")) else "skip"
         case Doubt.NAMELESS if len(row.filled) > max(1, len(row.figures)) and not rows.is_aside(row):
             return "keep"
     return "skip"
@@ -224,6 +228,8 @@ def _guess_type(column: _Column, kinds: set[str]) -> None:
         dash = next((text for text in column.texts if text not in texts and text.lower() not in ("", "free")), None)
         if dash and 0 in (_numbers(texts) or ()):
             column.type, column.note = "int?", f"{dash} is read as none, as other cells are 0"
+    elif broken := next(filter(cell_text.is_error, texts), None):
+        column.note = f"text, since {broken[:30]} is a formula with no value"
     elif _is_yes_or_no(texts):
         column.type, column.note = "bool", "guessed from " + series(sorted(set(texts)), most=3)
     elif texts and (column.words & vocabulary.CATEGORIES or not column.words & {*vocabulary.FREE_TEXTS, "symbol"}):

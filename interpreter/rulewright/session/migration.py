@@ -24,6 +24,7 @@ from rulewright.sheets.sheet import Row, Sheet, select_sheet
 from rulewright.sheets.tables import has_exponent, is_range_or_date
 from rulewright.sheets.workbooks import is_spreadsheet, rewritten, sheets_of
 from rulewright.syntax import tokens, tree
+from rulewright.syntax.limits import LimitExceeded
 
 # Some text, and what stands in its place.
 _Edits = list[tuple[Span, str]]
@@ -39,7 +40,7 @@ def migrated(recipe: Recipe, is_earliest: bool) -> Recipe:
     """In the earliest saves, `1-3` is a subtraction and no row is a total. Damaged rules are left for loading."""
     if not any(map(is_spreadsheet, recipe.texts)):
         return recipe
-    with suppress(Error, LookupError):
+    with suppress(Error, LimitExceeded, LookupError):
         rows, copies = _settled(recipe, is_earliest)
         recipe = _edited(recipe, rows if _keeps_copies(_edited(recipe, rows)) else rows + copies)
         return _Columns(recipe).migrated(is_earliest)
@@ -60,7 +61,7 @@ def _settled(recipe: Recipe, is_earliest: bool) -> tuple[_Edits, _Edits]:
     copies: _Edits = []
     for name in sorted({name for name, _, target in recipe.links if is_spreadsheet(target)}):
         for kind, file in _files(Source(name, recipe.texts[name])):
-            target = next(to for each, says, to in recipe.links if (each, says) == (name, file.path))
+            target = {(each, says): to for each, says, to in recipe.links}[name, file.path]
             book = Source(target, recipe.texts[target])
             titles = [title for title, each in sheets_of(book).items() if each.text]
             if file.sheet is None and titles[1:] and (path := re.match(tokens.TEXT, file.span.text)):

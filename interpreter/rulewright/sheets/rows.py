@@ -51,7 +51,7 @@ class Rows:
         self._numeric = {at for row in self._whole for at in row.figures}
         full = [row.texts for row in rows if len(row.filled) >= self._usual]
         self._always = [at for at, texts in enumerate(zip(*full, strict=True)) if all(texts)]
-        alone = [row for row in rows if len(row.filled) == 1]
+        alone = [row for row in rows if len(row.filled) == 1 and not row.figures]
         self.has_sections = len(alone) > 1 and alone[0] is rows[0] and alone[-1] is not rows[-1]
         # A mark that most rows have sets none apart.
         self._has_gaps = 2 * sum(row.is_apart for row in rows) >= len(rows)
@@ -102,7 +102,8 @@ class Rows:
         if self._is_total(row, follows_total):
             return Doubt.TOTAL
         if row.name == "":
-            return Doubt.NAMELESS if self._is_sparse(row) or self.is_aside(row) else None
+            is_sparse = 2 * len(row.filled) < self._usual if row.figures else self._is_sparse(row)
+            return Doubt.NAMELESS if is_sparse or self.is_aside(row) else None
         if self._is_heading(at):
             return Doubt.HEADING
         copies = "" if self._copies is None else row.texts[self._copies]
@@ -150,7 +151,7 @@ class Rows:
         row = self._rows[at]
         if self._usual > 1 and self.is_set_off(row) and set(row.filled[1:]) <= {"FALSE"}:
             return True
-        if len(row.filled) == 1:
+        if len(row.filled) == 1 and not row.figures:
             # A name alone may be a member with empty cells. It is, if it heads nothing or lacks only one cell.
             is_last_name = row is self._rows[-1] and 0 < len((row.name or "").split()) <= _MOST_WORDS
             if (self.has_sections and self._usual > 1) or (self._usual > 2 and not is_last_name):

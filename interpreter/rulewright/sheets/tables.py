@@ -33,14 +33,11 @@ _TEXT = re.compile(TEXT)
 def read_table(
     source: Source, file: tree.Spreadsheet, kind: str, read: Container[str], counted: Container[str]
 ) -> tree.Table:
-    """The table of a kind's members in one sheet. Raises `RulesError`.
+    """The table of a kind's members in one sheet. Raises `RulesError` or `LimitExceeded`.
 
     `read` has the names of the fields that the rules read, and `counted` those of the rows whose copies they set.
     """
-    try:
-        return _Builder(Sheet(source, kind, file.headings), file).table(read, counted)
-    except LimitExceeded as stop:
-        raise RulesError([stop.problem]) from None
+    return _Builder(Sheet(source, kind, file.headings), file).table(read, counted)
 
 
 class _Builder:
@@ -64,7 +61,7 @@ class _Builder:
             for order, row in enumerate(rows.members, 1)
         )
         places = {sheet.named, *(at for at, _ in self.columns)}
-        members = tuple(row.number for row in rows.members)
+        members = tuple(sorted({row.number for row in rows.members} | sheet.picked(self.file.rows, "join")))
         origin = tree.Extent(
             self.file.sheet,
             members,
