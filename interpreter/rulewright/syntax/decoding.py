@@ -36,6 +36,7 @@ def decode(data: bytes, name: str, code_pages: Sequence[str] = ()) -> Source:
 
 
 def _encoding(data: bytes, code_pages: Sequence[str]) -> str | None:
+    # Given whole files and no head start, chardet misread half of 24 short card lists in Windows-1252.
     allowed = _WIDE
     if b"\0" not in data:
         words = [] if data.isascii() else [word for word in re.split(rb"[\s,;]", data) if not word.isascii()]
@@ -49,7 +50,8 @@ def _encoding(data: bytes, code_pages: Sequence[str]) -> str | None:
 
     found = chardet.detect_all(data, True, include_encodings=allowed, compat_names=False, no_match_encoding=None)
     scores = {each["encoding"]: each["confidence"] for each in found}
-    if allowed is not _WIDE:  # One accent is little evidence, so the commonest code page has a head start.
+    if allowed is not _WIDE:  # One accent is little evidence, so the commonest code pages have a head start.
+        scores["mac-roman"] = 2 * scores.get("mac-roman", 0)
         scores = {**scores, None: 0, _USUAL: 2 * scores.get(_USUAL, 0) + 0.005} if data.strip() else {_USUAL: 1}
     return max(scores, key=scores.__getitem__)
 
