@@ -255,3 +255,8 @@ def test_only_dice_that_are_rolled_in_the_open_lie_on_the_table():
     )
     assert last_roll(played(sided, "11")) == ["11"]
     assert last_roll(rulewright.load("liars_dice").start()) == []
+
+
+def test_the_faces_of_a_kind_are_made_once_however_many_are_drawn():
+    components = components_of(game_of(MARKET))
+    assert faces(components, components.kinds["Card"]) is faces(components, components.kinds["Card"])

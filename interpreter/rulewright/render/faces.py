@@ -1,6 +1,7 @@
 """The face of a card or tile, and its drawing, for the page and for paper alike."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from math import sqrt
 
 from attrs import evolve
@@ -25,6 +26,7 @@ def spaced(name: str) -> str:
     return name.replace("_", " ")
 
 
+@lru_cache(maxsize=256)
 def faces(components: Components, kind: Kind) -> tuple[Face, ...]:
     """Each member's face, in order. Copies share one, which names them all."""
     styles = components.styles
