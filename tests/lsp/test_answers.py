@@ -22,7 +22,6 @@ from rulewright.lsp.symbols import Symbol, functions
 from rulewright.lsp.texts import Text
 from rulewright.lsp.workspace import Workspace
 from rulewright.publish.phrases import Wording
-from rulewright.publish.subject import subject_of
 
 BASE = """\
 game "Base" for 2 players
@@ -146,9 +145,9 @@ def test_a_built_in_function_needs_only_its_declaration(tmp_path):
         builtin("same(number)", "The number itself.", "{} as it is")(
             lambda context, call, hint: context.number(call.arguments[0])
         )
-        subject = subject_of(rulewright.load(path))
-        [assignment] = subject.outline.definitions["main"].routine.body
-        assert Wording(subject).value(assignment.value) == "the pot as it is"
+        game = rulewright.load(path)
+        [assignment] = game.outline.definitions["main"].routine.body
+        assert Wording(game).value(assignment.value) == "the pot as it is"
         assert Symbol("same", "function", "same(number)", "The number itself.") in functions()
 
 

@@ -7,6 +7,7 @@ from attrs import Factory, frozen
 
 from rulewright.diagnostics import Span
 from rulewright.graph.types import Type
+from rulewright.syntax import tree
 
 
 @frozen
@@ -34,6 +35,14 @@ class SpanIndex:
     references: dict[Span, Reference] = Factory(dict)
     types: dict[Span, Type] = Factory(dict)
     holes: dict[Span, Hole] = Factory(dict)
+
+    def type_of(self, node: tree.Node) -> Type | None:
+        """The type of an expression, or of a name where it is declared."""
+        if node.span in self.types:
+            return self.types[node.span]
+        if (reference := self.references.get(node.span)) and reference.type:
+            return reference.type
+        return self.type_of(node.name) if isinstance(node, tree.Attribute) else None
 
     def update(self, other: Self) -> None:
         self.references.update(other.references)

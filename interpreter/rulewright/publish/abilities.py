@@ -6,23 +6,21 @@ from rulewright.analysis import Definition
 from rulewright.graph.types import Kind
 from rulewright.publish import routines, steps
 from rulewright.publish.labels import member_name
-from rulewright.publish.subject import Subject
 from rulewright.render.document import Article, Block, BulletList, Line, prose
 from rulewright.render.english import capital
+from rulewright.session.game import Game
 
 
-def members(subject: Subject) -> Iterator[Article]:
+def members(game: Game) -> Iterator[Article]:
     """An entry for each such member, and then one for each action that it is the first to offer."""
     told: set[Definition] = set()
-    for kind in subject.graph.kinds:
-        for name, doc, versions in _rows(subject, kind):
+    for kind in game.graph.kinds:
+        for name, doc, versions in _rows(game, kind):
             key, lines, actions = f"member:{kind.name}.{name}", [], list[Article]()
             for version in versions:
                 assert version.ability
                 writer = steps.Steps(version.name)
-                lines.append(
-                    _version(subject, writer, version, steps.routine_link(subject, version.ability.dispatcher.name))
-                )
+                lines.append(_version(game, writer, version, steps.routine_link(game, version.ability.dispatcher.name)))
                 actions += routines.action_entries(writer, key) if version not in told else ()
                 told.add(version)
             blocks: list[Block] = [*prose(*doc.splitlines())]
@@ -31,26 +29,26 @@ def members(subject: Subject) -> Iterator[Article]:
             yield from actions
 
 
-def _rows(subject: Subject, kind: Kind) -> Iterator[tuple[str, str, tuple[Definition, ...]]]:
+def _rows(game: Game, kind: Kind) -> Iterator[tuple[str, str, tuple[Definition, ...]]]:
     """The name, text and versions of each member that has any. Copies that are all alike go by their row's name."""
     own: dict[int, tuple[Definition, ...]] = {}
-    for ability in subject.outline.abilities_of(kind.name).values():
+    for ability in game.outline.abilities_of(kind.name).values():
         for version, holders in ability.versions.items():
             own.update({member: (*own.get(member, ()), version) for member in holders})
     names = dict(enumerate(kind.members, 1))
-    traits = {member: (subject.graph.member_doc(kind, name), own.get(member, ())) for member, name in names.items()}
-    for row, copies in subject.analysis.scope.rows(kind).items():
+    traits = {member: (game.graph.member_doc(kind, name), own.get(member, ())) for member, name in names.items()}
+    for row, copies in game.scope.rows(kind).items():
         if len({traits[member] for member in copies}) == 1:
             names.update(dict.fromkeys(copies, row))
     by_name = {name: traits[member] for member, name in names.items()}
     return ((name, doc, versions) for name, (doc, versions) in by_name.items() if doc or versions)
 
 
-def _version(subject: Subject, writer: steps.Steps, version: Definition, caption: str) -> Line:
+def _version(game: Game, writer: steps.Steps, version: Definition, caption: str) -> Line:
     """A version's steps, with those of any earlier version that it builds on. The default has an entry of its own."""
-    lines = writer.block(steps.wording_for(subject, version), version.routine.body)
+    lines = writer.block(steps.wording_for(game, version), version.routine.body)
     if version.previous and not version.previous.is_default and routines.calls_earlier(version, lines):
-        lines.append(_version(subject, writer, version.previous, "The earlier version"))
+        lines.append(_version(game, writer, version.previous, "The earlier version"))
     if len(lines) == 1 and not lines[0].inner:
         return Line(f"{caption}: {lines[0].text[0].lower()}{lines[0].text[1:]}")
     return Line(f"{caption}:", lines)

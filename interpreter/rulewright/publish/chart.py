@@ -11,7 +11,6 @@ from attrs import Factory, define
 
 from rulewright.publish.skeleton import Branch, Choice, Item, Items, Jump, Loop, Stage, has_jump, own_items, skeleton
 from rulewright.publish.steps import GAME_ENDS
-from rulewright.publish.subject import subject_of
 from rulewright.render.english import capital, one_line, plain, title, words
 from rulewright.session.game import Game
 
@@ -72,7 +71,7 @@ _Exits = list[_Exit]
 
 def flow_chart(game: Game) -> Chart:
     """A game's chart, with phases opened as deeply as fits on a screen; any deeper one is a single box."""
-    main = skeleton(subject_of(game))
+    main = skeleton(game)
     for depth in range(_MAX_DEPTH, 0, -1):
         chart = _ChartBuilder(one_line(game.title), depth).whole(main)
         if len(list(chart.top.nodes())) <= _MAX_BOXES:

@@ -39,10 +39,10 @@ def is_claim(wording: Wording, node: tree.Expression) -> bool:
 
 
 def claim(wording: Wording, node: tree.Expression, holds: bool) -> str:
-    is_bool = wording.subject.type_of(node) == BOOL
+    is_bool = wording.type_of(node) == BOOL
     match node:
         case tree.Unary("not" | "is none" | "is not none" as operator, operand):
-            if operator == "not" or wording.subject.type_of(operand) != OptionalType(BOOL):
+            if operator == "not" or wording.type_of(operand) != OptionalType(BOOL):
                 return claim(wording, operand, holds == (operator == "is not none"))
             return _is(wording.enclosed(operand), "none", holds == (operator == "is none"))
         case tree.Binary("and" | "or" as operator):
@@ -148,7 +148,7 @@ def _comparison(wording: Wording, node: tree.Binary, holds: bool) -> str:
         whole, part = (left, right) if node.operator.startswith(">") else (right, left)
         return f"{acts(whole, 'holds', holds)} all of {part}"
     operator = node.operator if holds else _OPPOSITES[node.operator]
-    in_order = isinstance(wording.subject.type_of(node.left), MemberType)
+    in_order = isinstance(wording.type_of(node.left), MemberType)
     return _is(left, f"{(_ORDERS if in_order else _RELATIONS)[operator]} {right}", True)
 
 
@@ -184,7 +184,7 @@ def _quantified(wording: Wording, name: str, items: tree.Expression, holds: bool
 
 
 def _about_field(wording: Wording, node: tree.Attribute, owner: str, name: str, holds: bool) -> str:
-    type, thing = wording.subject.type_of(node), words(name)
+    type, thing = wording.type_of(node), words(name)
     if type == BOOL:
         verb, _, rest = thing.partition(" ")
         if verb in ("is", *_MODALS) or is_verb(verb):

@@ -23,7 +23,6 @@ from rulewright.publish.inventory import Stock, empty_boards, stocks
 from rulewright.publish.labels import as_noun, member_name
 from rulewright.publish.phrases import Wording
 from rulewright.publish.prototype import draw_item, size_of
-from rulewright.publish.subject import Subject
 from rulewright.render.board_drawing import draw_board
 from rulewright.render.components import Components, components_of
 from rulewright.render.document import (
@@ -41,6 +40,7 @@ from rulewright.render.document import (
 from rulewright.render.english import NO_NOUNS, capital, is_verb, noun, one_line, plural, title, words
 from rulewright.render.markup import Element
 from rulewright.render.styles import TIMES, column_name
+from rulewright.session.game import Game
 from rulewright.syntax import tree, walk
 
 _MAX_LISTED = 16
@@ -67,19 +67,19 @@ def shown(value: Value, type: Type) -> str:
     return ("yes" if value else "no") if value is not None and required(type) == BOOL else one_line(show(value, type))
 
 
-def kinds(subject: Subject) -> Iterator[Article]:
-    made = {kind.name: kind for kind in reversed(subject.graph.kinds)}
-    components = components_of(subject.game)
+def kinds(game: Game) -> Iterator[Article]:
+    made = {kind.name: kind for kind in reversed(game.graph.kinds)}
+    components = components_of(game)
     boxed = {stock.name: stock for stock in stocks(components)}
     drawn = {board.kind: draw_board(components, board) for board in reversed(list(empty_boards(components)))}
-    for declared in subject.outline.kinds():
+    for declared in game.outline.kinds():
         kind = made[declared.name.name]
-        blocks = prose(declared.doc, *_notes(subject, declared))
+        blocks = prose(declared.doc, *_notes(game, declared))
         figures = _faces(components, boxed[kind.name]) if kind.name in boxed else []
         figures += [Figure(drawn[kind.name])] if kind.name in drawn and not kind.layout else []
         is_complete = all(components.is_shown(column.name) for column in components.styles.columns(kind))
         blocks += [Gallery(figures, is_complete)] * bool(figures)
-        blocks += _members(subject, declared, kind, drawn.get(kind.name))
+        blocks += _members(game, declared, kind, drawn.get(kind.name))
         yield Article(f"kind:{kind.name}", capital(plural(noun(kind.name))), blocks)
 
 
@@ -93,25 +93,25 @@ def _faces(components: Components, stock: Stock) -> list[Figure]:
     return figures
 
 
-def _notes(subject: Subject, kind: tree.Kind) -> Iterator[str]:
+def _notes(game: Game, kind: tree.Kind) -> Iterator[str]:
     """The docs of the `extend` and `set` lines that are in force on a kind."""
-    outline, name = subject.outline, kind.name.name
+    outline, name = game.outline, kind.name.name
     parts = [*outline.extensions.get(name, ()), *(change.value for change in outline.cells.get(name, ()))]
     spans = {part.span for part in parts}
-    for each in subject.rules.declarations:
+    for each in game.rules.declarations:
         if isinstance(each, tree.Extend | tree.Set):
             yield each.doc * ((each.content if isinstance(each, tree.Extend) else each.value).span in spans)
 
 
-def _columns(subject: Subject, kind: Kind) -> dict[str, expressions.Table]:
-    columns = (each for each in subject.graph.columns if kind_of(each.axes[0]) is kind)
+def _columns(game: Game, kind: Kind) -> dict[str, expressions.Table]:
+    columns = (each for each in game.graph.columns if kind_of(each.axes[0]) is kind)
     return {column_name(column): column for column in columns}
 
 
-def _members(subject: Subject, declared: tree.Kind, kind: Kind, board: Element | None) -> Iterator[Block]:
-    columns, size, things = _columns(subject, kind), len(kind.members), plural(noun(kind.name))
+def _members(game: Game, declared: tree.Kind, kind: Kind, board: Element | None) -> Iterator[Block]:
+    columns, size, things = _columns(game, kind), len(kind.members), plural(noun(kind.name))
     if isinstance(kind.layout, Grid):
-        yield from _board(subject, kind, kind.layout, board)
+        yield from _board(game, kind, kind.layout, board)
     elif kind.layout:
         cells = plural(noun(kind.layout.board.name))
         if isinstance(kind.layout, Borders):
@@ -169,8 +169,8 @@ def _cell(value: Value, type: Type) -> str:
     return "\N{EN DASH}" if value in (None, (), {}, "") else shown(value, type)
 
 
-def _board(subject: Subject, kind: Kind, grid: Grid, drawing: Element | None) -> Iterator[Block]:
-    ground = next(iter(_columns(subject, kind).values()), None)
+def _board(game: Game, kind: Kind, grid: Grid, drawing: Element | None) -> Iterator[Block]:
+    ground = next(iter(_columns(game, kind).values()), None)
     cells = [
         BoardCell(name, shown(ground.values[at], ground.type) if ground else "") for at, name in enumerate(kind.members)
     ]
@@ -179,18 +179,18 @@ def _board(subject: Subject, kind: Kind, grid: Grid, drawing: Element | None) ->
     yield BoardDiagram(grid, cells, drawing)
 
 
-def options(subject: Subject) -> Iterator[Article]:
-    for option in subject.graph.options:
-        declared = subject.outline.names[option.name]
+def options(game: Game) -> Iterator[Article]:
+    for option in game.graph.options:
+        declared = game.outline.names[option.name]
         assert isinstance(declared, tree.Option)
         notes = (
             each.doc
-            for each in subject.rules.declarations
+            for each in game.rules.declarations
             if isinstance(each, tree.Set) and each.value is declared.default
         )
         value = shown(option.value, option.type)
         if any(isinstance(each, tree.Name) and each.name == "players" for each in walk.nodes(declared.default)):
-            value = f"{Wording(subject).value(declared.default)} (here {value})"
+            value = f"{Wording(game).value(declared.default)} (here {value})"
         text = f"It is {value}."
         if isinstance(option.type, IntType) and ".." in str(option.type):
             text += f" You may agree on any number from {option.type.low} to {option.type.high}."
@@ -201,8 +201,8 @@ def options(subject: Subject) -> Iterator[Article]:
         yield Article(f"option:{option.name}", title(option.name), [*prose(declared.doc, *notes), Paragraph(text)])
 
 
-def state(subject: Subject) -> Iterator[Article]:
-    rows = [_field_row(subject, field) for field in subject.graph.fields]
+def state(game: Game) -> Iterator[Article]:
+    rows = [_field_row(game, field) for field in game.graph.fields]
     headings = ["What", "Meaning", "At first", "Seen by"]
     kept = [at for at in range(len(headings)) if any(row[at] not in ("", "everyone") for row in rows)]
     if rows:
@@ -210,8 +210,8 @@ def state(subject: Subject) -> Iterator[Article]:
         yield Article("state", "What to keep track of", [table])
 
 
-def _field_row(subject: Subject, field: expressions.Field) -> list[str]:
-    outline = subject.outline
+def _field_row(game: Game, field: expressions.Field) -> list[str]:
+    outline = game.outline
     declared = outline.fields[field.owner.name, field.name] if field.owner else outline.names[field.name]
     assert isinstance(declared, tree.State)
     name = _field_name(field)
@@ -219,7 +219,7 @@ def _field_row(subject: Subject, field: expressions.Field) -> list[str]:
         kind = kind_of(field.axes[-1])
         name += f", for each {noun(kind.name) if kind else 'of ' + str(field.axes[-1]).replace('..', ' to ')}"
     owner = f"that {noun(field.owner.name)}" if field.owner else "the one that it is for"
-    seen_by = Wording(subject).labelled("self", owner).value(declared.seen_by) if declared.seen_by else "everyone"
+    seen_by = Wording(game).labelled("self", owner).value(declared.seen_by) if declared.seen_by else "everyone"
     return [name, one_line(field.doc), _initial(field), seen_by]
 
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Container
 
 from rulewright.graph.types import CollectionType, IntType, Kind, Type, kind_of, required
-from rulewright.publish.subject import Subject
 from rulewright.render.english import NO_NOUNS, YOU, is_adjective, is_verb, may_be_adjective, noun, plural, words
+from rulewright.session.game import Game
 from rulewright.syntax import tree
 
 _NO_AGENTS = ("other", "another", "higher", "lower", "upper", "inner", "outer", "former", "latter", "better")
@@ -29,11 +29,11 @@ def as_noun(name: str, type: Type | None) -> str:
     return own
 
 
-def local_label(subject: Subject, name: tree.Name, is_addressed: bool, taken: Container[str]) -> str:
+def local_label(game: Game, name: tree.Name, is_addressed: bool, taken: Container[str]) -> str:
     """What a local is called: `c: Card` is "the card", unless something else in sight is called that."""
-    type, own = subject.type_of(name), words(name.name)
+    type, own = game.index.type_of(name), words(name.name)
     kind, is_no_noun = kind_of(type), len(own) <= 2 or own in NO_NOUNS
-    if is_addressed and kind is subject.graph.seats:
+    if is_addressed and kind is game.graph.seats:
         return YOU
     if kind and name.name == "self":
         return f"this {noun(kind.name)}"
@@ -53,7 +53,7 @@ def local_label(subject: Subject, name: tree.Name, is_addressed: bool, taken: Co
         is_agent = own.endswith(("er", "or")) and own not in _NO_AGENTS
         wanted = [f"the {own}" if not kind or thing in own or is_agent else f"the {own} {thing}"]
     for label in wanted:
-        declared = label != f"the {own}" and subject.outline.names.get(label.removeprefix("the ").replace(" ", "_"))
+        declared = label != f"the {own}" and game.outline.names.get(label.removeprefix("the ").replace(" ", "_"))
         has_parameters = isinstance(declared, tree.Routine) and (declared.parameters or declared.role != "rule")
         if label not in taken and (not declared or has_parameters):
             return label

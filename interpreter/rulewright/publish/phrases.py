@@ -9,11 +9,10 @@ from attrs import Factory, evolve, field, frozen
 
 from rulewright.analysis import BUILTINS, Ability, Definition
 from rulewright.diagnostics import Span, series
-from rulewright.graph.types import BOOL, CollectionType, Shape, Type, kind_of
+from rulewright.graph.types import BOOL, CollectionType, Kind, Shape, Type, kind_of
 from rulewright.graph.values import show
 from rulewright.publish import claims
 from rulewright.publish.labels import as_noun, local_label, member_name
-from rulewright.publish.subject import Subject
 from rulewright.render.english import (
     NO_NOUNS,
     YOU,
@@ -27,6 +26,7 @@ from rulewright.render.english import (
     plural,
     words,
 )
+from rulewright.session.game import Game
 from rulewright.syntax import tree
 
 _SIGNS = {"+": "+", "-": "\N{MINUS SIGN}", "*": "\N{MULTIPLICATION SIGN}", "//": "\N{DIVISION SIGN}"}
@@ -42,7 +42,7 @@ class Wording:
     definition in which its own name means the one that it replaces.
     """
 
-    subject: Subject
+    game: Game
     player: str | None = None
     within: Definition | None = None
     labels: Mapping[str, str] = Factory(dict)
@@ -53,27 +53,33 @@ class Wording:
         return evolve(self, labels={**self.labels, name: label})
 
     def bind(self, name: tree.Name) -> Wording:
-        return self.labelled(name.name, self._new_label(name))
+        return self.labelled(name.name, self.new_label(name))
 
-    def _new_label(self, name: tree.Name) -> str:
+    def new_label(self, name: tree.Name) -> str:
         taken = {label for other, label in self.labels.items() if other != name.name}
-        return local_label(self.subject, name, name.name == self.player, taken)
+        return local_label(self.game, name, name.name == self.player, taken)
+
+    def type_of(self, node: tree.Node) -> Type | None:
+        return self.game.index.type_of(node)
+
+    def kind_of(self, node: tree.Node) -> Kind | None:
+        return kind_of(self.type_of(node))
 
     def collection(self, node: tree.Node) -> CollectionType | None:
-        type = self.subject.type_of(node)
+        type = self.type_of(node)
         return type if isinstance(type, CollectionType) else None
 
     def named_kind(self, node: tree.Type) -> str | None:
         """What one member is called, if the expression is a whole kind."""
         if isinstance(node, tree.Name) and node.name not in self.labels:
-            declared = self.subject.outline.names.get(node.name)
+            declared = self.game.outline.names.get(node.name)
             if isinstance(declared, tree.Kind) or (not declared and node.name in ("Player", "Direction")):
                 return noun(node.name)
         return None
 
     def rule(self, name: tree.Name, with_parameters: bool, gives: Type | None = None) -> str | None:
         """A link to the rule of this name, if it is one. With the type that it `gives`, the link reads as a noun."""
-        definition = self.subject.outline.definitions.get(name.name)
+        definition = self.game.outline.definitions.get(name.name)
         earlier = self.within and self.within.bare_name == name.name and self.within.previous
         definition = earlier or definition
         if not definition or definition.routine.role != "rule":
@@ -88,8 +94,8 @@ class Wording:
         return link(label, f"term:{name.name}")
 
     def ability(self, target: tree.Expression, name: tree.Name) -> Ability | None:
-        kind = None if self.named_kind(target) else kind_of(self.subject.type_of(target))
-        return self.subject.outline.abilities.get(f"{kind.name}.{name.name}") if kind else None
+        kind = None if self.named_kind(target) else self.kind_of(target)
+        return self.game.outline.abilities.get(f"{kind.name}.{name.name}") if kind else None
 
     def called(self, call: tree.Call | tree.AbilityCall) -> Definition:
         if isinstance(call, tree.AbilityCall):
@@ -98,17 +104,17 @@ class Wording:
             return ability.dispatcher
         if self.within and self.within.previous and self.within.bare_name == call.function.name:
             return self.within.previous
-        return self.subject.outline.definitions[call.function.name]
+        return self.game.outline.definitions[call.function.name]
 
     def applied(self, call: tree.Call) -> tuple[tree.Expression | None, str, str] | None:
         """A rule's use in three parts, as in "(your) (price) ( for the card)". It may be nobody's."""
-        rule = self.rule(call.function, bool(call.arguments), self.subject.type_of(call))
+        rule = self.rule(call.function, bool(call.arguments), self.type_of(call))
         if not rule or not call.arguments:
             return (None, rule, "") if rule else None
         first, joint = call.arguments[0], last_preposition(plain(rule))
         texts, is_alone = self.arguments(call), len(call.arguments) == 1
         is_owned = (not is_alone and joint != "between") if joint else (is_alone or texts[0] == YOU)
-        owner = first if is_owned and kind_of(self.subject.type_of(first)) else None
+        owner = first if is_owned and self.kind_of(first) else None
         rest = texts[1:] if owner else texts
         return owner, rule, f" {'' if joint else 'for '}{series(rest)}" if rest else ""
 
@@ -171,7 +177,7 @@ class Wording:
                 return self._attribute(node, target, name.name)
             case tree.Conditional(condition, then, otherwise):
                 return f"{self.enclosed(then)} if {self.claim(condition)}, otherwise {self.value(otherwise)}"
-            case _ if self.subject.type_of(node) == BOOL and claims.is_claim(self, node):
+            case _ if self.type_of(node) == BOOL and claims.is_claim(self, node):
                 return f"whether {self.claim(node)}"
             case tree.Unary("-", operand):
                 return _SIGNS["-"] + self.enclosed(operand)
@@ -184,9 +190,7 @@ class Wording:
                 return (self.owned(owner, rule) if owner else f"the {rule}") + rest
             case tree.Call(function, arguments):
                 return self._call(function, arguments)
-            case tree.Items(_, []) if (type := self.collection(node)) and kind_of(
-                type.item
-            ) is self.subject.graph.seats:
+            case tree.Items(_, []) if (type := self.collection(node)) and kind_of(type.item) is self.game.graph.seats:
                 return "nobody"
             case tree.Items(_, items):
                 return series(map(self.enclosed, items))
@@ -205,7 +209,7 @@ class Wording:
         return "\N{HORIZONTAL ELLIPSIS}"
 
     def _name(self, node: tree.Name) -> str:
-        name, kind = node.name, kind_of(self.subject.type_of(node))
+        name, kind = node.name, self.kind_of(node)
         if name in self.labels:
             return self.labels[name]
         if self.within and self.within.ability and self.within.bare_name == name and (rule := self.rule(node, False)):
@@ -214,23 +218,23 @@ class Wording:
             return "the number of players"
         if thing := self.named_kind(node):
             return f"all the {plural(thing)}"
-        match self.subject.outline.names.get(name):
+        match self.game.outline.names.get(name):
             case tree.Option(default=default):
-                option = next(each for each in self.subject.graph.options if each.name == name)
+                option = next(each for each in self.game.graph.options if each.name == name)
                 figure = f" ({show(option.value, option.type)})" if isinstance(default, tree.Number) else ""
                 return f"the {link(words(name) + figure, f'option:{name}')}"
             case tree.State():
-                return f"the {as_noun(name, self.subject.type_of(node))}"
-        if rule := self.rule(node, False, self.subject.type_of(node)):
+                return f"the {as_noun(name, self.type_of(node))}"
+        if rule := self.rule(node, False, self.type_of(node)):
             return f"the {rule}"
-        if kind is self.subject.graph.seats and name[1:].isdigit():
+        if kind is self.game.graph.seats and name[1:].isdigit():
             return f"player {name[1:]}"
         if kind and name in kind.indexes:
             return member_name(kind, name)
         items = self.collection(node)
-        if items and (owner := kind_of(items.item)) and name in self.subject.analysis.scope.rows(owner):
+        if items and (owner := kind_of(items.item)) and name in self.game.scope.rows(owner):
             return f"the copies of {words(name)}"
-        return rule if (rule := self.rule(node, with_parameters=True)) else self._new_label(node)
+        return rule if (rule := self.rule(node, with_parameters=True)) else self.new_label(node)
 
     def owned(self, owner: tree.Expression, thing: str) -> str:
         text = self.enclosed(owner)
@@ -242,7 +246,7 @@ class Wording:
         return f"{text}\u2019s {thing}" if simple and not text.endswith(")") else f"the {thing} of {text}"
 
     def _attribute(self, node: tree.Attribute, target: tree.Expression, name: str) -> str:
-        kind, owner = kind_of(self.subject.type_of(node)), kind_of(self.subject.type_of(target))
+        kind, owner = self.kind_of(node), self.kind_of(target)
         if self.named_kind(target):
             return member_name(kind, name) if kind else name
         if kind and kind is owner and name in ("next", "previous"):
@@ -251,9 +255,9 @@ class Wording:
             return f"the {noun(kind.name)} that {claims.acts(self.enclosed(target), name, True)}"
         if kind and name in NO_NOUNS:
             return self.owned(target, noun(kind.name))
-        if self.subject.type_of(node) == BOOL:
+        if self.type_of(node) == BOOL:
             return self.owned(target, f"\u201c{words(name)}\u201d")
-        return self.owned(target, "number" if name == "index" else as_noun(name, self.subject.type_of(node)))
+        return self.owned(target, "number" if name == "index" else as_noun(name, self.type_of(node)))
 
     def _binary(self, node: tree.Binary) -> str:
         operator, left, right = node.operator, self.enclosed(node.left), self.enclosed(node.right)
@@ -277,7 +281,7 @@ class Wording:
     def _index(self, target: tree.Expression, keys: Sequence[tree.Expression]) -> str:
         key, *more = map(self.enclosed, keys)
         if thing := self.named_kind(target):
-            if more and not any(kind.layout for kind in self.subject.graph.kinds if noun(kind.name) == thing):
+            if more and not any(kind.layout for kind in self.game.graph.kinds if noun(kind.name) == thing):
                 return f"the {thing} of {series([key, *more])}"
             return f"the {thing} in column {key} of row {more[0]}" if more else f"the {thing} numbered {key}"
         type, whole = self.collection(target), self.enclosed(target)
@@ -290,10 +294,10 @@ class Wording:
         )
 
     def _is_indexed(self, node: tree.Expression) -> bool:
-        outline, declared = self.subject.outline, None
+        outline, declared = self.game.outline, None
         if isinstance(node, tree.Name) and node.name not in self.labels:
             declared = outline.names.get(node.name)
-        elif isinstance(node, tree.Attribute) and (owner := kind_of(self.subject.type_of(node.target))):
+        elif isinstance(node, tree.Attribute) and (owner := self.kind_of(node.target)):
             declared = outline.fields.get((owner.name, node.name.name))
         return isinstance(declared, tree.State) and declared.index is not None
 
@@ -319,7 +323,7 @@ class Wording:
                 element = "" if is_selection(items) else f"{inner.enclosed(items.element)}, for "
                 return f"{element}{which} of {ranges}, ranked highest by {inner._keys(items.keys)}"
             case "starting", [first]:
-                kind = kind_of(self.subject.type_of(first))
+                kind = self.kind_of(first)
                 return f"the {plural(noun(kind.name)) if kind else 'members'} in order from {self.enclosed(first)}"
             case "min" | "max", [_, _, *more]:
                 degree = ("low" if name == "min" else "high") + ("est" if more else "er")
@@ -386,7 +390,7 @@ class Wording:
 
     def choice(self, parameter: tree.Parameter) -> str:
         """What is chosen for a parameter of an action."""
-        label = self.bind(parameter.name).labels[parameter.name.name]
+        label = self.new_label(parameter.name)
         thing = "player" if label == YOU else label.removeprefix("the ").removeprefix("chosen ")
         if thing.startswith("other "):  # "Another" would rule the first one out.
             thing = f"{thing.removeprefix('other ')} (\u201c{label}\u201d)"

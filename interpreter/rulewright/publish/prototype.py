@@ -11,14 +11,13 @@ from rulewright.diagnostics import series, wrong_call
 from rulewright.graph.types import Borders, Kind
 from rulewright.publish.fitting import fitted
 from rulewright.publish.inventory import Item, Stock, empty_boards, stocks
-from rulewright.publish.subject import base_of
 from rulewright.render.board_drawing import CELL, draw_board
 from rulewright.render.colours import paint
 from rulewright.render.components import Components, components_of
 from rulewright.render.english import capital, noun, plural
 from rulewright.render.markup import Element, element
 from rulewright.render.pictures import find_picture
-from rulewright.session.game import Game
+from rulewright.session.game import Game, base_of
 
 MAX_PIECES = 5000
 MARGIN = 7.5

@@ -6,27 +6,27 @@ from rulewright.analysis import Ability, Body, Definition
 from rulewright.diagnostics import series
 from rulewright.publish import steps
 from rulewright.publish.phrases import Wording
-from rulewright.publish.subject import Subject
 from rulewright.render.document import EARLIER, Article, Block, BulletList, Line, Paragraph, prose, texts
 from rulewright.render.english import YOU, noun, plain, title, words
+from rulewright.session.game import Game
 from rulewright.syntax import tree, walk
 
 
-def entries(subject: Subject, name: str) -> Iterator[Article]:
+def entries(game: Game, name: str) -> Iterator[Article]:
     """The routine's own entry, and then one for each of its actions."""
-    definition, writer = subject.outline.definitions[name], steps.Steps(name)
+    definition, writer = game.outline.definitions[name], steps.Steps(name)
     is_phase = definition.routine.role == "phase"
     key = f"{'phase' if is_phase else 'term'}:{name}"
-    code, ability = subject.outline.routine_body(definition), definition.ability
+    code, ability = game.outline.routine_body(definition), definition.ability
     definition = ability.default if ability else definition
-    wording = steps.wording_for(subject, definition)
+    wording = steps.wording_for(game, definition)
     before = [line for hook in code.before for line in writer.block(wording, hook.body)]
     own = writer.block(wording, definition.routine.body)
     lines = [*before, *(_by_default(ability, own) if ability else own), *_afterwards(writer, wording, code)]
     body = [*_docs(definition.routine.doc, code), *_exactly(wording, definition, lines, code.hooks)]
     while definition.previous and calls_earlier(definition, lines):
         definition = definition.previous
-        wording = steps.wording_for(subject, definition)
+        wording = steps.wording_for(game, definition)
         lines = writer.block(wording, definition.routine.body)
         body += prose(f"{EARLIER} {definition.routine.doc}")
         body += _exactly(wording, definition, lines, [])
@@ -88,7 +88,7 @@ def _exactly(wording: Wording, definition: Definition, lines: list[Line], hooks:
 
 
 def _action(writer: steps.Steps, wording: Wording, action: tree.Action) -> list[Block]:
-    code = wording.subject.outline.action_body(writer.name, action)
+    code = wording.game.outline.action_body(writer.name, action)
     choices = []
     for parameter in action.parameters:
         choices.append(wording.choice(parameter))

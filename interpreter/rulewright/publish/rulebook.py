@@ -8,20 +8,18 @@ from rulewright.publish import abilities, changes, components, routines
 from rulewright.publish.phrases import Wording
 from rulewright.publish.skeleton import Items, Jump, Loop, Stage, asks, overview, own_items, skeleton
 from rulewright.publish.steps import GAME_ENDS, routine_link
-from rulewright.publish.subject import Subject, base_of, subject_of
 from rulewright.render.document import Article, Block, BulletList, Document, Line, Paragraph, Section, links, prose
 from rulewright.render.english import capital, one_line
-from rulewright.session.game import Game
+from rulewright.session.game import Game, base_of
 from rulewright.syntax import tree
 
 
 def rulebook(game: Game) -> Document:
     """A game's rulebook, in which whatever variants or settings make different from the base game is marked."""
-    subject = subject_of(game)
     if game.recipe.settings or any(layer.header.role == "variant" for layer in game.rules.layers):
         with suppress(RulesError):
-            return _marked(subject, subject_of(base_of(game)))
-    return _document(subject)
+            return _marked(game)
+    return _document(game)
 
 
 def rulebook_of_changes(game: Game) -> Document:
@@ -29,53 +27,49 @@ def rulebook_of_changes(game: Game) -> Document:
     opening = [*prose(*(each.doc for each in headers if each.role == "variant"))]
     if game.rules.player_range != headers[0].players:
         opening.append(Paragraph(f"It is for {player_counts(*game.rules.player_range)}."))
-    return changes.only_marked(
-        _marked(subject_of(game), subject_of(base_of(game))), one_line(headers[0].title), opening
-    )
+    return changes.only_marked(_marked(game), one_line(headers[0].title), opening)
 
 
-def _marked(subject: Subject, base: Subject) -> Document:
-    removals = (each for each in subject.rules.declarations if isinstance(each, tree.RemoveAction))
+def _marked(game: Game) -> Document:
+    removals = (each for each in game.rules.declarations if isinstance(each, tree.RemoveAction))
     reasons = {f"action:{each.phase.name}.{each.name.name}": each.doc for each in removals}
-    return changes.marked(_document(subject), _document(base), reasons)
+    return changes.marked(_document(game), _document(base_of(game)), reasons)
 
 
-def _document(subject: Subject) -> Document:
-    main = skeleton(subject)
+def _document(game: Game) -> Document:
+    main = skeleton(game)
     before, during, after = _split_at_main_loop(main)
     told = {"main"}
     # A phase that is part of the game's main loop belongs there, although set-up may use it too.
-    course = _phases(subject, during, told)
-    set_up = _phases(subject, before, told)
+    course = _phases(game, during, told)
+    set_up = _phases(game, before, told)
     sections = [
-        Section("Components", list(components.kinds(subject))),
-        Section("Options", list(components.options(subject))),
-        Section("Set-up", [*components.state(subject), *set_up]),
-        Section("The course of play", [*_whole_game(subject, main, outlined=len(told) > 2), *course]),
-        Section("Abilities", list(abilities.members(subject))),
-        Section("The end of the game", [*_phases(subject, after, told), _winning(subject, main)]),
+        Section("Components", list(components.kinds(game))),
+        Section("Options", list(components.options(game))),
+        Section("Set-up", [*components.state(game), *set_up]),
+        Section("The course of play", [*_whole_game(game, main, outlined=len(told) > 2), *course]),
+        Section("Abilities", list(abilities.members(game))),
+        Section("The end of the game", [*_phases(game, after, told), _winning(game, main)]),
     ]
-    sections.append(Section("Terms", _terms(subject, (entry for each in sections for entry in each.parts))))
-    return Document(
-        one_line(subject.graph.title), _opening(subject), (each for each in sections if each.parts), subject.game
-    )
+    sections.append(Section("Terms", _terms(game, (entry for each in sections for entry in each.parts))))
+    return Document(one_line(game.graph.title), _opening(game), (each for each in sections if each.parts), game)
 
 
-def _whole_game(subject: Subject, main: Stage, outlined: bool) -> list[Article]:
+def _whole_game(game: Game, main: Stage, outlined: bool) -> list[Article]:
     """The entries of `main`. Its outline comes first, unless the author has told the game in words."""
-    whole = list(routines.entries(subject, "main"))
+    whole = list(routines.entries(game, "main"))
     if not outlined:
         return whole
-    if subject.outline.definitions["main"].routine.doc:
+    if game.outline.definitions["main"].routine.doc:
         return [*whole, Article("glance", "Outline", [BulletList("Every phase, in order", overview(main), True)])]
     return [Article("glance", "At a glance", [BulletList("", overview(main))]), *whole]
 
 
-def _opening(subject: Subject) -> Iterator[Block]:
-    fewest, most = subject.graph.player_range
-    figures = f" Tables and starting values are those for {subject.graph.players}." * (fewest < most)
+def _opening(game: Game) -> Iterator[Block]:
+    fewest, most = game.graph.player_range
+    figures = f" Tables and starting values are those for {game.graph.players}." * (fewest < most)
     yield Paragraph(f"For {player_counts(fewest, most)}.{figures}")
-    for header in (layer.header for layer in subject.rules.layers):
+    for header in (layer.header for layer in game.rules.layers):
         if header.role == "game":
             yield from prose(header.doc)
         elif header.role == "variant":
@@ -91,12 +85,12 @@ def _split_at_main_loop(main: Stage) -> tuple[Items, Items, Items]:
     return items[:first], items[first : last + 1], items[last + 1 :]
 
 
-def _phases(subject: Subject, items: Items, told: set[str]) -> list[Article]:
+def _phases(game: Game, items: Items, told: set[str]) -> list[Article]:
     entries: list[Article] = []
     for stage in _stages(items, set()):
         if stage.is_phase and stage.name not in told:
             told.add(stage.name)
-            entries += routines.entries(subject, stage.name)
+            entries += routines.entries(game, stage.name)
     return entries
 
 
@@ -109,13 +103,13 @@ def _stages(items: Items, seen: set[Stage]) -> Iterator[Stage]:
             yield from _stages(item.items, seen)
 
 
-def _winning(subject: Subject, main: Stage) -> Article:
+def _winning(game: Game, main: Stage) -> Article:
     winning = [stage for stage in _stages((main,), set()) if _names_winners(stage)]
-    rank, blocks = subject.outline.rankings.get("rank"), []
+    rank, blocks = game.outline.rankings.get("rank"), []
     if rank:
         blocks += prose(rank.doc)
     if winning:
-        places = series(dict.fromkeys(routine_link(subject, stage.name) for stage in winning))
+        places = series(dict.fromkeys(routine_link(game, stage.name) for stage in winning))
         rest = (
             "The others are ranked as follows, and so is everyone if it ends in another way"
             if rank
@@ -123,7 +117,7 @@ def _winning(subject: Subject, main: Stage) -> Article:
         )
         blocks.append(Paragraph(f"The game can be won outright: see {places}. {rest}."))
     if rank:
-        wording = Wording(subject).bind(rank.variable)
+        wording = Wording(game).bind(rank.variable)
         first, *others = map(wording.value, rank.keys)
         lines = [Line(f"The highest wins: {first}."), *(Line(f"In a tie: {key}.") for key in others)]
         lines.append(Line(capital(f"players who are {'still ' * bool(others)}tied share their place.")))
@@ -136,12 +130,12 @@ def _names_winners(stage: Stage) -> bool:
     return any(jump.outcome and not jump.outcome.endswith((GAME_ENDS, "nobody wins")) for jump in jumps)
 
 
-def _terms(subject: Subject, entries: Iterable[Article]) -> list[Article]:
+def _terms(game: Game, entries: Iterable[Article]) -> list[Article]:
     """The rules and effects that the other entries lead to, which leaves out those for bots and reports."""
     found: dict[str, Article] = {}
     keys = links(*(block for entry in entries for block in entry.blocks))
     for key in keys:
         if key.startswith("term:") and key not in found:
-            (found[key],) = routines.entries(subject, key.removeprefix("term:"))
+            (found[key],) = routines.entries(game, key.removeprefix("term:"))
             keys += links(*found[key].blocks)
     return sorted(found.values(), key=lambda entry: entry.title.casefold())

@@ -11,9 +11,9 @@ from rulewright.analysis import Definition
 from rulewright.diagnostics import series
 from rulewright.publish import steps
 from rulewright.publish.phrases import Wording
-from rulewright.publish.subject import Subject
 from rulewright.render.document import Line
 from rulewright.render.english import capital, link, title, words
+from rulewright.session.game import Game
 from rulewright.syntax import tree
 from rulewright.syntax.walk import Visitor
 
@@ -109,8 +109,8 @@ def has_jump(items: Items, *words: str) -> bool:
     )
 
 
-def skeleton(subject: Subject) -> Stage:
-    return _Builder(subject).stage(subject.outline.definitions["main"])
+def skeleton(game: Game) -> Stage:
+    return _Builder(game).stage(game.outline.definitions["main"])
 
 
 def _matters(items: Items, *contained: str) -> bool:
@@ -128,8 +128,8 @@ class _Place:
 
 
 class _Builder(Visitor[_Place, Items]):
-    def __init__(self, subject: Subject) -> None:
-        self.subject = subject
+    def __init__(self, game: Game) -> None:
+        self.game = game
         self.stages: dict[Definition, Stage] = {}
 
     def stage(self, definition: Definition) -> Stage:
@@ -137,11 +137,11 @@ class _Builder(Visitor[_Place, Items]):
             name, is_phase, ability = definition.name, definition.routine.role == "phase", definition.ability
             # A call that closes a circle only names its stage.
             self.stages[definition] = Stage(name, is_phase, (), asks=False, ends=False)
-            body = self.subject.outline.routine_body(definition)
+            body = self.game.outline.routine_body(definition)
             blocks = [(definition, block) for block in (sum(body.main, ()), *(hook.body for hook in body.after))]
             if ability:
                 blocks += [(each, each.routine.body) for each in ability.definitions()]
-            made = (self.block(_Place(steps.wording_for(self.subject, each), {}), block) for each, block in blocks)
+            made = (self.block(_Place(steps.wording_for(self.game, each), {}), block) for each, block in blocks)
             parts = tuple(part for part in made if _matters(part, "return"))
             items = sum(parts, ())
             self.stages[definition] = Stage(name, is_phase, parts, asks(items), has_jump(items, "end"), bool(ability))
@@ -192,7 +192,7 @@ class _Builder(Visitor[_Place, Items]):
         return (Choice(phase, choices, self.block(at, node.otherwise.body) if node.otherwise else None, everyone),)
 
     def action(self, at: _Place, phase: str, action: tree.Action) -> Items:
-        body = self.subject.outline.action_body(phase, action)
+        body = self.game.outline.action_body(phase, action)
         wording = steps.with_parameters(at.wording, action.parameters)
         after = tuple(item for hook in body.after for item in self.block(_Place(wording, at.leaving), hook.body))
         through = _Place(

@@ -5,11 +5,11 @@ from typing import assert_never
 
 from rulewright.analysis import Definition
 from rulewright.diagnostics import series
-from rulewright.graph.types import BOOL, Shape, kind_of
+from rulewright.graph.types import BOOL, Shape
 from rulewright.publish.phrases import Wording
-from rulewright.publish.subject import Subject
 from rulewright.render.document import Line
 from rulewright.render.english import YOU, capital, link, title, words
+from rulewright.session.game import Game
 from rulewright.syntax import tree, walk
 
 JUMPS = {"break": "stop repeating", "continue": "go on to the next repeat", "return": "this phase is over"}
@@ -17,11 +17,11 @@ GAME_ENDS = "the game ends"
 _JOINED_LENGTH = 160
 
 
-def wording_for(subject: Subject, definition: Definition) -> Wording:
+def wording_for(game: Game, definition: Definition) -> Wording:
     """The wording at the top of a routine. The one player whom it asks is addressed, or else the one called `me`."""
     asked = {each.player for each in walk.statements(definition.routine.body) if isinstance(each, tree.Ask)}
     names = [each.name for each in asked if isinstance(each, tree.Name)]
-    wording = Wording(subject, names[0] if len(names) == len(asked) == 1 else "me", definition)
+    wording = Wording(game, names[0] if len(names) == len(asked) == 1 else "me", definition)
     return with_parameters(wording, definition.routine.parameters)
 
 
@@ -47,8 +47,8 @@ def heading(name: str) -> str:
     return "From start to finish" if name == "main" else title(name)
 
 
-def routine_link(subject: Subject, name: str) -> str:
-    definition = subject.outline.definitions[name]
+def routine_link(game: Game, name: str) -> str:
+    definition = game.outline.definitions[name]
     is_phase = definition.routine.role == "phase"
     if definition.ability:
         return link(title(definition.bare_name), f"{'phase' if is_phase else 'term'}:{name}")
@@ -145,7 +145,7 @@ class Steps(walk.Visitor[Wording, Iterator[Line]]):
     def visit_simple(self, wording: Wording, node: tree.Simple) -> Iterator[Line]:
         match node:
             case tree.Let(name, _, value):
-                label = wording.bind(name).labels[name.name]
+                label = wording.new_label(name)
                 start = "from here on, \u201cyou\u201d means" if label == YOU else f"let {label} be"
                 yield _sentence(f"{start} {wording.value(value)}")
             case tree.Assign():
@@ -165,7 +165,7 @@ def _sentence(text: str) -> Line:
 
 
 def _answer(wording: Wording, value: tree.Expression) -> str:
-    if wording.subject.type_of(value) == BOOL and not isinstance(value, tree.Keyword):
+    if wording.type_of(value) == BOOL and not isinstance(value, tree.Keyword):
         return f"it holds when {wording.claim(value)}"
     return f"it is {wording.value(value)}"
 
@@ -173,7 +173,7 @@ def _answer(wording: Wording, value: tree.Expression) -> str:
 def _assignment(wording: Wording, statement: tree.Assign) -> str:
     place, value = wording.value(statement.place), wording.value(statement.value)
     type = wording.collection(statement.place)
-    is_flag = wording.subject.type_of(statement.place) == BOOL and not isinstance(statement.place, tree.Index)
+    is_flag = wording.type_of(statement.place) == BOOL and not isinstance(statement.place, tree.Index)
     match statement.operator, statement.value:
         case "+=", _:
             where = "the end of " if type and type.shape is Shape.LIST else ""
@@ -192,16 +192,16 @@ def _assignment(wording: Wording, statement: tree.Assign) -> str:
 def _performance(wording: Wording, call: tree.Call | tree.AbilityCall) -> str:
     name, within, called = call.function.name, wording.within, wording.called(call)
     if isinstance(call, tree.AbilityCall):
-        what = wording.owned(call.target, routine_link(wording.subject, called.name))
+        what = wording.owned(call.target, routine_link(wording.game, called.name))
     elif called.is_default and within and not within.is_default:
-        what = f"the usual {routine_link(wording.subject, called.name)}"
+        what = f"the usual {routine_link(wording.game, called.name)}"
     elif within and called is within.previous:
         what = f"the earlier version of {title(name)}"
     else:
-        what = routine_link(wording.subject, name)
+        what = routine_link(wording.game, name)
     verb = "play" if called.routine.role == "phase" and not called.ability else "carry out"
     arguments = wording.arguments(call)
-    if arguments and kind_of(wording.subject.type_of(call.arguments[0])) is wording.subject.graph.seats:
+    if arguments and wording.kind_of(call.arguments[0]) is wording.game.graph.seats:
         player = arguments.pop(0)
         what += "" if player == YOU else f" for {player}"
     return f"{verb} {what}" + (f" with {series(arguments)}" if arguments else "")

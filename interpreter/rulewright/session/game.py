@@ -51,6 +51,7 @@ class Game:
         self.graph = analysis.graph
         self.outline = analysis.outline
         self.scope = analysis.scope
+        self.index = analysis.index
         self.display = analysis.display
         self.query = lru_cache(maxsize=1024)(self._query)
 
@@ -99,6 +100,16 @@ class Game:
 
     def _query(self, expression: str) -> Query:
         return self.scope.query(syntax.parse_expression(syntax.normalise(expression, "expression")))
+
+
+def base_of(game: Game) -> Game:
+    """The game without its variants and settings, for the nearest number of players that it allows.
+
+    Raises `RulesError` if it has a mistake that only a variant mends.
+    """
+    rules = Rules(game.rules.layers[:1], ())
+    fewest, most = rules.player_range
+    return Game(evolve(game.recipe, players=min(max(game.players, fewest), most), settings=()), rules)
 
 
 def _checked_players(players: int | None, rules: Rules) -> int:
