@@ -331,3 +331,10 @@ def test_the_page_draws_faces_and_boards_and_of_changes_only_the_changed_face():
     assert re.findall(r'<div title="(\w+)[^>]*class="face', page) == ["wheat", "vine"] and 'data-spot="b1"' in page
     changed = to_html(rulebook_of_changes(game_of(FARM, "set vine.price = 4")))
     assert re.findall(r'<div title="([^"]*)[^>]*class="face', changed) == ["vine: cost 4."]
+
+
+@pytest.mark.parametrize(("look", "is_folded"), [("", True), ("show Card.cost nowhere", False)])
+def test_a_table_is_folded_only_if_the_faces_show_all_of_it(look, is_folded):
+    cards = "kind Card:\n    | name | cost |\n    | hut  | 1    |\nstate deck: set of Card = {hut}\n"
+    game = game_of(f"{cards}{look}\nphase main: deck -= hut\n")
+    assert ("As a table" in to_html(rulebook(game))) == is_folded

@@ -61,6 +61,11 @@ class Table:
     type: Type
     values: Value = field(repr=False)
 
+    @property
+    def short_name(self) -> str:
+        """A column's name without its kind's."""
+        return self.name.rpartition(".")[2]
+
 
 class Op(StrEnum):
     """Operations, with their operands. `c` and `d` are collections of the same shape, unless it says otherwise."""

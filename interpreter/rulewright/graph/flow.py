@@ -253,6 +253,10 @@ class Routine:
         return self.name.rpartition(".")[2]
 
     @property
+    def actions(self) -> list[Action]:
+        return [action for node in self.nodes if isinstance(node, Ask) for action in node.actions]
+
+    @property
     def formula(self) -> Expression | None:
         """The expression of a rule that is nothing more."""
         first = self.nodes[0]

@@ -75,6 +75,9 @@ class Graph:
     named_guides: Mapping[str, tuple[Routine, ...]] = field(repr=False, factory=dict)
     member_docs: Mapping[Kind, Mapping[str, str]] = field(repr=False, factory=dict)
 
+    def columns_of(self, kind: Kind) -> dict[str, Table]:
+        return {each.short_name: each for each in self.columns if each.axes[0] == MemberType(kind)}
+
     def rules_about(self, kind: Kind) -> dict[str, Routine]:
         """The newest of each rule that takes only a member of a kind, its abilities among them, by its short name."""
         rules = (each for each in self.routines if each.role == "rule" and each.counted)

@@ -6,6 +6,7 @@ a sorted tuple, a list is a tuple, and a bag is a dict of positive counts with i
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
@@ -86,6 +87,12 @@ class Kind:
     def row_names(self) -> tuple[str, ...]:
         """Each member's row. One that is no copy is its own."""
         return self.rows or self.members
+
+    def shared_names(self, traits: Sequence[object]) -> tuple[str, ...]:
+        """Each member's name, or its row's where all of the row's copies have the same one of the `traits`."""
+        last = dict(zip(self.row_names, traits, strict=True))
+        unlike = {row for row, trait in zip(self.row_names, traits, strict=True) if trait != last[row]}
+        return tuple(name if row in unlike else row for row, name in zip(self.row_names, self.members, strict=True))
 
     @cached_property
     def indexes(self) -> dict[str, int]:

@@ -11,6 +11,10 @@ from rulewright.graph.expressions import Expression
 
 N = TypeVar("N", bound=flow.Placed)
 
+CONVERSIONS = (ex.Op.FIT, ex.Op.UNWRAP, ex.Op.CONVERT)
+SELECTIONS = (*CONVERSIONS, ex.Op.REVERSED, ex.Op.SLICE, ex.Op.ITEM, ex.Op.PICKS, ex.Op.REMOVE, ex.Op.TAKE)
+"""The operations whose items all come from their first operand."""
+
 
 def children(expression: Expression) -> tuple[Expression, ...]:
     """The expressions directly inside one."""
@@ -74,6 +78,16 @@ def arms(expression: Expression) -> list[Expression]:
     if isinstance(expression, ex.Operation) and expression.op is ex.Op.IF:
         return [arm for branch in expression.operands[1:] for arm in arms(branch)]
     return [expression]
+
+
+def unconverted(expression: Expression) -> Expression:
+    while isinstance(expression, ex.Operation) and expression.op in CONVERSIONS:
+        expression = expression.operands[0]
+    return expression
+
+
+def is_variable(expression: Expression, variable: ex.Variable) -> bool:
+    return isinstance(bare := unconverted(expression), ex.Local) and bare.variable == variable
 
 
 def expressions_of(node: flow.Node | flow.HeadLine) -> tuple[Expression, ...]:

@@ -1,5 +1,6 @@
 """A rulebook's entries for the members that have text, or versions of abilities, of their own."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from rulewright.analysis import Definition
@@ -21,7 +22,8 @@ def members(game: Game) -> Iterator[Article]:
                 assert version.ability
                 writer = steps.Steps(version.name)
                 lines.append(_version(game, writer, version, steps.routine_link(game, version.ability.dispatcher.name)))
-                actions += routines.action_entries(writer, key) if version not in told else ()
+                if version not in told:
+                    actions += routines.action_entries(writer, key)
                 told.add(version)
             blocks: list[Block] = [*prose(*doc.splitlines())]
             blocks += [BulletList("Exactly" if doc else "", lines, folded=bool(doc))] * bool(lines)
@@ -29,18 +31,15 @@ def members(game: Game) -> Iterator[Article]:
             yield from actions
 
 
-def _rows(game: Game, kind: Kind) -> Iterator[tuple[str, str, tuple[Definition, ...]]]:
+def _rows(game: Game, kind: Kind) -> Iterator[tuple[str, str, list[Definition]]]:
     """The name, text and versions of each member that has any. Copies that are all alike go by their row's name."""
-    own: dict[int, tuple[Definition, ...]] = {}
+    own: dict[int, list[Definition]] = defaultdict(list)
     for ability in game.outline.abilities_of(kind.name).values():
         for version, holders in ability.versions.items():
-            own.update({member: (*own.get(member, ()), version) for member in holders})
-    names = dict(enumerate(kind.members, 1))
-    traits = {member: (game.graph.member_doc(kind, name), own.get(member, ())) for member, name in names.items()}
-    for row, copies in game.scope.rows(kind).items():
-        if len({traits[member] for member in copies}) == 1:
-            names.update(dict.fromkeys(copies, row))
-    by_name = {name: traits[member] for member, name in names.items()}
+            for member in holders:
+                own[member].append(version)
+    traits = [(game.graph.member_doc(kind, name), own[member]) for name, member in kind.indexes.items()]
+    by_name = dict(zip(kind.shared_names(traits), traits, strict=True))
     return ((name, doc, versions) for name, (doc, versions) in by_name.items() if doc or versions)
 
 

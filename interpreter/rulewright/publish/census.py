@@ -15,24 +15,16 @@ from rulewright.graph import flow
 from rulewright.graph.call_graph import summary
 from rulewright.graph.expressions import Expression, Op
 from rulewright.graph.types import CollectionType, Shape, Type, Value, item_of, kind_named, required, values_of
-from rulewright.graph.values import each_copy
-from rulewright.graph.walk import children, descendants
+from rulewright.graph.walk import SELECTIONS, children, descendants, is_variable, unconverted
 from rulewright.interpreter import views
 from rulewright.publish.occasions import UNKNOWN, Occasions
 from rulewright.session.game import Game
 
-_FIRST_ONLY = (
-    Op.FIT,
-    Op.UNWRAP,
-    Op.CONVERT,
-    Op.REVERSED,
-    Op.SLICE,
-    Op.ITEM,
-    Op.PICKS,
-    Op.REMOVE,
-    Op.TAKE,
-    Op.INTERSECT,
-)
+_FIRST_ONLY = (*SELECTIONS, Op.INTERSECT)
+
+
+_Refills = defaultdict[Hashable, list[Counter[int]]]
+"""For each place, the copies in each value that it is set to."""
 
 
 @define
@@ -65,8 +57,7 @@ class Counting:
 
     def census(self, fields: list[ex.Field], is_item: Callable[[Type], bool]) -> Census:
         """That of the items which some fields hold, and which the locals that are drawn from do."""
-        census, blank = Census(), self._machine.blank()
-        refills: dict[Hashable, list[Counter[int]]] = defaultdict(list)
+        census, blank, refills = Census(), self._machine.blank(), _Refills(list)
         for field in fields:
             for keys, value in views.entries(self._machine, blank, field):
                 if isinstance(field.type, CollectionType):
@@ -90,14 +81,7 @@ class Counting:
             census.unsettled |= Counter({item: 1 for item in self._named(is_item) if not census.sure[item]})
         return census
 
-    def _count(
-        self,
-        routine: flow.Routine,
-        at: int,
-        node: flow.Assign,
-        census: Census,
-        refills: dict[Hashable, list[Counter[int]]],
-    ) -> None:
+    def _count(self, routine: flow.Routine, at: int, node: flow.Assign, census: Census, refills: _Refills) -> None:
         operator, operand = _change(node)
         new = list(self._new(routine, operand)) if operator != "-=" else []
         place, occasions = node.place, self._occasions
@@ -129,24 +113,20 @@ class Counting:
                 else:
                     census.sure.update({item: each * count for item, each in items})
 
-    def _new(
-        self, routine: flow.Routine, value: Expression, seen: frozenset[object] = frozenset()
-    ) -> Iterator[Expression]:
+    def _new(self, routine: flow.Routine, value: Expression) -> Iterator[Expression]:
         """The parts of a value whose items come from nowhere, and not from another place."""
         if self._aliases(routine, value) & self._taken(routine):
             return
         match value:
             case ex.Operation(op, (first, *_)) if op in _FIRST_ONLY and summary(value).reads:
-                yield from self._new(routine, first, seen)
-            case ex.Operation(Op.JOIN | Op.OR_ELSE | Op.IF | Op.ITEMS as op, operands) if self._moves(
-                routine, value, seen
-            ):
-                for each in operands[op is Op.IF :]:
-                    yield from self._new(routine, each, seen)
-            case _ if not self._moves(routine, value, seen):
+                yield from self._new(routine, first)
+            case _ if not self._moves(routine, value):
                 yield value
+            case ex.Operation(Op.JOIN | Op.OR_ELSE | Op.IF | Op.ITEMS as op, operands):
+                for each in operands[op is Op.IF :]:
+                    yield from self._new(routine, each)
 
-    def _moves(self, routine: flow.Routine, value: Expression, seen: frozenset[object]) -> bool:
+    def _moves(self, routine: flow.Routine, value: Expression, seen: frozenset[object] = frozenset()) -> bool:
         """Whether some of a value's items come out of a place."""
         if self._aliases(routine, value) & self._taken(routine):
             return True
@@ -171,12 +151,7 @@ class Counting:
                 seen |= {(routine, variable)}
                 parts = tuple(each.value for each in self._occasions.definitions(routine).get(variable, ()))
             case ex.Comprehension(_, clauses, element):
-                picked = (
-                    each.source
-                    for each in clauses
-                    if _bare(element) == ex.Local(each.variable, type=each.variable.type, span=value.span)
-                )
-                parts = (element, *picked)
+                parts = (element, *(each.source for each in clauses if is_variable(_bare(element), each.variable)))
             case ex.Operation(Op.COUNTS, (item, ex.Operation(Op.COPIES, (bag, same)))) if _bare(item) == _bare(same):
                 parts = (bag,)
             case ex.Operation(op) if op in _FIRST_ONLY:
@@ -245,8 +220,8 @@ def _change(node: flow.Assign) -> tuple[str, Expression]:
 
 def _bare(value: Expression) -> Expression:
     """A value without its conversions; for a collection of one item, that item."""
-    match value:
-        case ex.Operation(Op.FIT | Op.UNWRAP | Op.CONVERT | Op.ITEMS, (inner,)) | ex.Operation(Op.COUNTS, (inner, _)):
+    match value := unconverted(value):
+        case ex.Operation(Op.ITEMS, (inner,)) | ex.Operation(Op.COUNTS, (inner, _)):
             return _bare(inner)
         case ex.Constant(items, type=CollectionType(_, item)) if len(items) == 1:
             return _bare(ex.Constant(next(iter(items)), type=item, span=value.span))
@@ -280,8 +255,7 @@ def _is_drawn_from(routine: flow.Routine, local: ex.Local) -> bool:
 
 
 def _counted(value: Value) -> Counter[int]:
-    items = value if isinstance(value, dict) else each_copy(value) if isinstance(value, tuple | range) else [value]
-    counts = Counter(items)
+    counts = Counter(value if isinstance(value, dict | tuple | range) else [value])
     del counts[None]
     return +counts
 

@@ -38,10 +38,10 @@ def marked(document: Document, base: Document, reasons: Mapping[str, str]) -> Do
         each.title: [_compared(entry, old.get(entry.key)) for entry in each.parts] for each in document.sections
     }
     for section in base.sections:
-        # A term that is no longer used was not removed by anyone.
-        for entry in (
-            each for each in section.parts if each.key not in new and not each.key.startswith(("term:", _DERIVED))
-        ):
+        for entry in section.parts:
+            # A term that is no longer used was not removed by anyone.
+            if entry.key in new or entry.key.startswith(("term:", _DERIVED)):
+                continue
             entries = next((each for each in sections.values() if any(e.key == entry.within for e in each)), None)
             entries = sections.setdefault(section.title, []) if entries is None else entries
             siblings = [
@@ -52,12 +52,8 @@ def marked(document: Document, base: Document, reasons: Mapping[str, str]) -> Do
     changed = {entry.key: entry.title for entries in sections.values() for entry in entries if entry.mark == "Changed"}
     differs = changed or old.keys() != new.keys()
     legend = Paragraph(f"What differs from {base.title} is marked." if differs else _SAME.format(base.title))
-    return Document(
-        document.title,
-        [*document.opening, legend],
-        (Section(title, [_affected(entry, changed, new) for entry in entries]) for title, entries in sections.items()),
-        document.game,
-    )
+    parts = [Section(title, [_affected(each, changed, new) for each in entries]) for title, entries in sections.items()]
+    return Document(document.title, [*document.opening, legend], parts, document.game)
 
 
 def only_marked(document: Document, base_title: str, opening: Sequence[Block]) -> Document:
@@ -116,10 +112,7 @@ def _compared(entry: Article, old: Article | None) -> Article:
     if old is None:
         return evolve(entry, mark="New")
     known, kept = (set(map(without_figures, texts(*each.blocks))) for each in (old, entry))
-    table = next((block for block in old.blocks if isinstance(block, TextTable)), None)
-    old_rows = _records(table) if table else {}
-    blocks = [_marked_block(block, known, old_rows) for block in entry.blocks]
-    blocks = [_marked_gallery(block, old) if isinstance(block, Gallery) else block for block in blocks]
+    blocks = [_marked_block(block, old, known) for block in entry.blocks]
     former = list(_former(old, entry, kept))
     # Steps stay folded only if new words tell of the change.
     if not any(isinstance(block, Paragraph) and block.changed for block in blocks):
@@ -131,11 +124,6 @@ def _unfolded(blocks: Sequence[Block]) -> list[Block]:
     return [evolve(block, folded=False) if isinstance(block, BulletList) else block for block in blocks]
 
 
-def _marked_gallery(gallery: Gallery, old: Article) -> Gallery:
-    known = [figure for block in old.blocks if isinstance(block, Gallery) for figure in block.figures]
-    return evolve(gallery, figures=[evolve(figure, changed=figure not in known) for figure in gallery.figures])
-
-
 def _content(entry: Article) -> list[object]:
     return [_said(block.lines) if isinstance(block, BulletList) else block for block in entry.blocks]
 
@@ -144,14 +132,18 @@ def _said(lines: Sequence[Line]) -> list[object]:
     return [(without_figures(line.text), line.remark, _said(line.inner)) for line in lines]
 
 
-def _marked_block(block: Block, known: set[str], old_rows: Mapping[str, _Record]) -> Block:
+def _marked_block(block: Block, old: Article, known: set[str]) -> Block:
     match block:
         case Paragraph(text):
             return Paragraph(text, without_figures(text).removeprefix(EARLIER).strip() not in {*known, ""})
         case BulletList(_, lines):
             return evolve(block, lines=_marked_lines(lines, known))
         case TextTable(headings, rows):
+            old_rows = next((_records(each) for each in old.blocks if isinstance(each, TextTable)), {})
             return evolve(block, rows=[_marked_row(headings, row, _same_row(row[0], old_rows)) for row in rows])
+        case Gallery(figures):
+            drawn = [figure for each in old.blocks if isinstance(each, Gallery) for figure in each.figures]
+            return evolve(block, figures=[evolve(figure, changed=figure not in drawn) for figure in figures])
     return block
 
 

@@ -23,12 +23,12 @@ from rulewright.publish.inventory import Stock, empty_boards, stocks
 from rulewright.publish.labels import as_noun, member_name
 from rulewright.publish.phrases import Wording
 from rulewright.publish.prototype import draw_item, size_of
+from rulewright.render import guesses
 from rulewright.render.board_drawing import draw_board
 from rulewright.render.components import Components, components_of
 from rulewright.render.document import (
     Article,
     Block,
-    BoardCell,
     BoardDiagram,
     Figure,
     Gallery,
@@ -39,7 +39,7 @@ from rulewright.render.document import (
 )
 from rulewright.render.english import NO_NOUNS, capital, is_verb, noun, one_line, plural, title, words
 from rulewright.render.markup import Element
-from rulewright.render.styles import TIMES, column_name
+from rulewright.render.styles import TIMES
 from rulewright.session.game import Game
 from rulewright.syntax import tree, walk
 
@@ -68,12 +68,11 @@ def shown(value: Value, type: Type) -> str:
 
 
 def kinds(game: Game) -> Iterator[Article]:
-    made = {kind.name: kind for kind in reversed(game.graph.kinds)}
     components = components_of(game)
     boxed = {stock.name: stock for stock in stocks(components)}
     drawn = {board.kind: draw_board(components, board) for board in reversed(list(empty_boards(components)))}
     for declared in game.outline.kinds():
-        kind = made[declared.name.name]
+        kind = components.kinds[declared.name.name]
         blocks = prose(declared.doc, *_notes(game, declared))
         figures = _faces(components, boxed[kind.name]) if kind.name in boxed else []
         figures += [Figure(drawn[kind.name])] if kind.name in drawn and not kind.layout else []
@@ -103,15 +102,16 @@ def _notes(game: Game, kind: tree.Kind) -> Iterator[str]:
             yield each.doc * ((each.content if isinstance(each, tree.Extend) else each.value).span in spans)
 
 
-def _columns(game: Game, kind: Kind) -> dict[str, expressions.Table]:
-    columns = (each for each in game.graph.columns if kind_of(each.axes[0]) is kind)
-    return {column_name(column): column for column in columns}
-
-
 def _members(game: Game, declared: tree.Kind, kind: Kind, board: Element | None) -> Iterator[Block]:
-    columns, size, things = _columns(game, kind), len(kind.members), plural(noun(kind.name))
+    columns, size, things = game.graph.columns_of(kind), len(kind.members), plural(noun(kind.name))
     if isinstance(kind.layout, Grid):
-        yield from _board(game, kind, kind.layout, board)
+        grid, ground = kind.layout, next(iter(columns.values()), None)
+        grounds = [shown(value, ground.type) for value in ground.values] if ground else [""] * size
+        sides = _SIDES[len(grid.topology.tiling.sides)]
+        yield Paragraph(f"There are {size} {things}{sides} in {grid.columns} columns and {grid.rows} rows.")
+        yield BoardDiagram(
+            grid, [f"{name} {ground}" for name, ground in zip(kind.members, grounds, strict=True)], board
+        )
     elif kind.layout:
         cells = plural(noun(kind.layout.board.name))
         if isinstance(kind.layout, Borders):
@@ -128,7 +128,7 @@ def _members(game: Game, declared: tree.Kind, kind: Kind, board: Element | None)
             f"There are {size} {things}, one for each {'combination of ' * (len(columns) > 1)}{series(parts)}."
         )
     else:
-        for hint in ("colour", "color", "image"):
+        for hint in (*guesses.COLOUR_COLUMNS, "image"):
             if hint in columns and required(columns[hint].type) == TEXT:
                 del columns[hint]  # It is for drawing with.
         yield _listing(kind, columns)
@@ -169,25 +169,12 @@ def _cell(value: Value, type: Type) -> str:
     return "\N{EN DASH}" if value in (None, (), {}, "") else shown(value, type)
 
 
-def _board(game: Game, kind: Kind, grid: Grid, drawing: Element | None) -> Iterator[Block]:
-    ground = next(iter(_columns(game, kind).values()), None)
-    cells = [
-        BoardCell(name, shown(ground.values[at], ground.type) if ground else "") for at, name in enumerate(kind.members)
-    ]
-    shape = f"{len(cells)} {plural(noun(kind.name))}{_SIDES[len(grid.topology.tiling.sides)]}"
-    yield Paragraph(f"There are {shape} in {grid.columns} columns and {grid.rows} rows.")
-    yield BoardDiagram(grid, cells, drawing)
-
-
 def options(game: Game) -> Iterator[Article]:
     for option in game.graph.options:
         declared = game.outline.names[option.name]
         assert isinstance(declared, tree.Option)
-        notes = (
-            each.doc
-            for each in game.rules.declarations
-            if isinstance(each, tree.Set) and each.value is declared.default
-        )
+        settings = (each for each in game.rules.declarations if isinstance(each, tree.Set))
+        notes = (each.doc for each in settings if each.value is declared.default)
         value = shown(option.value, option.type)
         if any(isinstance(each, tree.Name) and each.name == "players" for each in walk.nodes(declared.default)):
             value = f"{Wording(game).value(declared.default)} (here {value})"
@@ -240,9 +227,8 @@ def _initial(field: expressions.Field) -> str:
     for key, value in zip(axis_keys(field.axes[0]), field.initial, strict=True):
         for _ in field.axes[1:]:
             value = value[0] if value else None
-        holders.setdefault(shown(value, field.type) if value is not None else "none", []).append(
-            shown(key, field.axes[0])
-        )
+        text = "none" if value is None else shown(value, field.type)
+        holders.setdefault(text, []).append(shown(key, field.axes[0]))
     usual = max(holders, key=lambda value: len(holders[value]), default="none")
     if len(holders) <= 1:
         return usual

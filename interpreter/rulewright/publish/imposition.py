@@ -17,13 +17,6 @@ MAX_BOARD_SHEETS = 36
 
 
 @frozen
-class Placed:
-    x: float
-    y: float
-    drawing: Element
-
-
-@frozen
 class Window:
     """The part of a board that one page shows, from its corner at `x` and `y`, once it is `turned` on its side."""
 
@@ -35,12 +28,12 @@ class Window:
 
 @frozen
 class Page:
-    """One side of a sheet, to be cut at `xs` and `ys`. A blank one only keeps the fronts and backs in step."""
+    """One side of a sheet: pieces at their corners, to be cut at `xs` and `ys`. A blank one keeps the backs in step."""
 
     caption: str = ""
     xs: Sequence[float] = ()
     ys: Sequence[float] = ()
-    pieces: Sequence[Placed] = ()
+    pieces: Sequence[tuple[float, float, Element]] = ()
     window: Window | None = None
     is_back: bool = False
 
@@ -79,8 +72,8 @@ def _deck_sheets(decks: Sequence[Deck], paper: Size) -> Iterator[tuple[Page, Pag
         fronts, backs, titles = [], [], []
         for at, (deck, front) in enumerate(pieces[start : start + each]):
             row, column = divmod(at, columns)
-            fronts.append(Placed(xs[column], ys[row], front))
-            backs.append(Placed(xs[columns - 1 - column], ys[row], deck.back))
+            fronts.append((xs[column], ys[row], front))
+            backs.append((xs[columns - 1 - column], ys[row], deck.back))
             titles.append(deck.title)
         page = Page(series(dict.fromkeys(titles)), xs, ys[: row + 2], fronts)
         yield page, evolve(page, caption=f"{page.caption}: backs", pieces=backs, is_back=True)

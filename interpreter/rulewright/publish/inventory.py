@@ -10,6 +10,7 @@ from attrs import evolve, frozen
 from rulewright.graph import expressions as ex
 from rulewright.graph.types import CollectionType, Grid, IntType, Kind, Type, item_of, kind_named, kind_of
 from rulewright.publish.census import Census, Counting
+from rulewright.render import guesses
 from rulewright.render.boards import boards, placing_field
 from rulewright.render.components import Components
 from rulewright.render.faces import faces
@@ -50,13 +51,11 @@ class Stock:
 
 
 def stocks(components: Components) -> list[Stock]:
-    forms = {
-        kind: form
-        for kind in components.graph.kinds
-        if (form := _form(components, kind) or _boxed_form(components, kind))
-    }
+    forms = {kind: _form(components, kind) or _boxed_form(components, kind) for kind in components.graph.kinds}
     counting = Counting(components.game)
-    found = [_stock(components, kind, form, _copies(components, kind, counting)) for kind, form in forms.items()]
+    found = [
+        _stock(components, kind, form, _copies(components, kind, counting)) for kind, form in forms.items() if form
+    ]
     return [*found, *_numbered_cards(_copies(components, None, counting))]
 
 
@@ -66,12 +65,9 @@ def empty_boards(components: Components) -> Iterator[Board]:
     for board in boards(PlayerView(game, game.machine.blank(), None)):
         kind, cells = components.kinds[board.kind], _cleared(board.cells)
         # On the table, tiles hide a map's words. Here the words say where the tiles go.
-        if kind.layout:
-            for table in components.styles.columns(kind)[:1]:
-                grounds = (
-                    None if value is None else components.styles.token(value, table.type) for value in table.values
-                )
-                cells = tuple(evolve(cell, ground=ground) for cell, ground in zip(cells, grounds, strict=True))
+        if table := components.styles.ground(kind):
+            grounds = (None if value is None else components.styles.token(value, table.type) for value in table.values)
+            cells = tuple(evolve(cell, ground=ground) for cell, ground in zip(cells, grounds, strict=True))
         borders, corners, routes = map(_cleared, (board.borders, board.corners, board.routes))
         yield evolve(board, cells=cells, borders=borders, corners=corners, routes=routes)
 
@@ -89,10 +85,10 @@ def _lies_on(components: Components, kind: Kind) -> Kind | None:
 def _form(components: Components, kind: Kind) -> Form | None:
     """What a kind's members are made as. None is for places, and for names that only the rules use."""
     graph, holders = components.graph, components.holders(kind)
-    if kind.layout or kind is graph.seats or kind in components.maps or components.is_route(kind):
+    if kind is graph.seats or components.is_spot(kind):
         return None
     spots = _lies_on(components, kind)
-    called_cards = components.display[kind.name].figure == "cards" or kind.name.lower().endswith("card")
+    called_cards = components.display[kind.name].figure == "cards" or guesses.is_card(kind)
     if spots and _are_players_pieces(components, kind, spots):
         return "mat" if components.columns(kind) else None
     if spots and not called_cards:
@@ -172,10 +168,9 @@ def _copies(components: Components, kind: Kind | None, counting: Counting) -> di
     are_single = kind is not None and (bool(kind.rows) or any(field.owner is kind for field in graph.fields))
     counts = {item: (copies, False) for item, copies in census.sure.items()}
     if kind:
-        for member in census.placed if census.sure or census.unsettled else kind.indexes.values():
-            counts.setdefault(
-                member, (1, not are_single) if are_single or census.sure else _without_supply(components, kind)
-            )
+        placed = census.placed if census.sure or census.unsettled else kind.indexes.values()
+        for member in set(placed).difference(counts):
+            counts[member] = (1, not are_single) if are_single or census.sure else _without_supply(components, kind)
     for item, copies in census.unsettled.items():
         sure, spares = census.sure[item], max(copies, SPARES_PER_PLAYER * graph.players)
         # A number may stand for other things than its card.

@@ -110,7 +110,7 @@ def _table(rows: Sequence[Sequence[str]]) -> str:
 def _picture(board: BoardDiagram) -> str:
     """The cells' names and grounds, with each row shifted as its tiling has it."""
     grid, (lean, _) = board.grid, board.grid.topology.tiling.row_step
-    texts = (f"{cell.name} {cell.ground}".strip().replace("`", "'") for cell in board.cells)
+    texts = (cell.strip().replace("`", "'") for cell in board.cells)
     labels = dict(zip(grid.cells, texts, strict=True))
     width = (max(map(len, labels.values()), default=0) + 3) // 2 * 2
     lines = [

@@ -164,10 +164,7 @@ def _definitions(routine: flow.Routine) -> dict[Variable, list[Binding]]:
     """Those of each variable but the parameters."""
     found: dict[Variable, list[Binding]] = {}
     sources = {node.cursor: node.source for node in routine.nodes if isinstance(node, flow.Iterate)}
-    heads = (
-        line for node in routine.nodes if isinstance(node, flow.Ask) for each in node.actions for line in each.head
-    )
-    for node in (*routine.nodes, *heads):
+    for node in (*routine.nodes, *(line for action in routine.actions for line in action.head)):
         match node:
             case flow.Assign(Local(variable), value) | flow.Bind(variable, value):
                 found.setdefault(variable, []).append(Binding(value, False))

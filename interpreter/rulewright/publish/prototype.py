@@ -148,9 +148,7 @@ def _recounted(
         used.update(given)
         return evolve(item, copies=copies[given[0]], is_guess=False) if given else item
 
-    found = (
-        [evolve(each, items=tuple(recount(each, item) for item in each.items)) for each in found] if copies else found
-    )
+    found = [evolve(each, items=tuple(recount(each, item) for item in each.items)) for each in found]
     if strict and (unknown := [name for name in copies if name not in used]):
         hint = f"name one of {series((each.name for each in found), 'or')}, or a member of it" if found else None
         raise wrong_call(f"there is no card, tile or token called `{unknown[0]}`", hint)

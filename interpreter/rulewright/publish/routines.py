@@ -1,5 +1,6 @@
 """A rulebook's entries for phases with their actions, and for the rules and effects that they use."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from rulewright.analysis import Ability, Body, Definition
@@ -36,14 +37,12 @@ def entries(game: Game, name: str) -> Iterator[Article]:
 
 def action_entries(writer: steps.Steps, key: str) -> Iterator[Article]:
     """An entry, within that of the key, for each action that the writer has met."""
-    seen: dict[str, int] = {}
+    seen: Counter[str] = Counter()
     # An action's own steps may offer more actions, so this list grows.
     for wording, action in writer.offered:
-        action_key = steps.action_key(writer.name, action)
-        seen[action_key] = seen.get(action_key, -1) + 1
-        yield Article(
-            action_key + "'" * seen[action_key], title(action.name.name), _action(writer, wording, action), key
-        )
+        own = steps.action_key(writer.name, action)
+        yield Article(own + "'" * seen[own], title(action.name.name), _action(writer, wording, action), key)
+        seen[own] += 1
 
 
 def _by_default(ability: Ability, lines: list[Line]) -> list[Line]:
@@ -76,13 +75,10 @@ def _exactly(wording: Wording, definition: Definition, lines: list[Line], hooks:
     is_told = bool(routine.doc) and all(hook.doc for hook in hooks)
     is_one_step = routine.role == "phase" and len(routine.body) == len(lines) == 1 and not definition.ability
     if is_one_step and isinstance(routine.body[0], tree.Ask):
+        has_choice = len(routine.body[0].actions) > 1
         if is_told:
-            return [BulletList("Step by step", lines, folded=True)] * (len(routine.body[0].actions) > 1)
-        return (
-            [Paragraph(lines[0].text)]
-            if len(routine.body[0].actions) > 1 or not lines[0].text.startswith("You ")
-            else []
-        )
+            return [BulletList("Step by step", lines, folded=True)] if has_choice else []
+        return [Paragraph(lines[0].text)] if has_choice or not lines[0].text.startswith("You ") else []
     caption = "Exactly" if routine.role == "rule" else "Step by step"
     return [BulletList(caption + (f", given {series(given)}" if given else ""), lines, folded=is_told)]
 
@@ -121,9 +117,8 @@ class _Head:
         for statement in body[:length]:
             match statement:
                 case tree.Let(name, _, value):
-                    inner = wording.bind(name)
-                    self.conditions.append(Line(f"Let {inner.labels[name.name]} be {wording.value(value)}."))
-                    wording = inner
+                    self.conditions.append(Line(f"Let {wording.new_label(name)} be {wording.value(value)}."))
+                    wording = wording.bind(name)
                 case tree.Require(condition, reason):
                     remark = f"Else: {wording.value(reason)}" if reason else ""
                     self.conditions.append(Line(f"Only if {wording.claim(condition)}.", (), remark))

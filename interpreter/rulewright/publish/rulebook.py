@@ -52,7 +52,7 @@ def _document(game: Game) -> Document:
         Section("The end of the game", [*_phases(game, after, told), _winning(game, main)]),
     ]
     sections.append(Section("Terms", _terms(game, (entry for each in sections for entry in each.parts))))
-    return Document(one_line(game.graph.title), _opening(game), (each for each in sections if each.parts), game)
+    return Document(one_line(game.title), list(_opening(game)), [each for each in sections if each.parts], game)
 
 
 def _whole_game(game: Game, main: Stage, outlined: bool) -> list[Article]:

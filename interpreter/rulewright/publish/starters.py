@@ -6,10 +6,9 @@ from collections.abc import Iterator, Sequence
 from attrs import evolve
 
 from rulewright.diagnostics import Source, command_line, printable
-from rulewright.graph.types import TEXT, IntType, Type, Value, kind_of, required
+from rulewright.graph.types import TEXT, IntType, Type, Value, required
 from rulewright.graph.values import show
 from rulewright.render.english import one_line
-from rulewright.render.styles import column_name
 from rulewright.render.templates import environment
 from rulewright.session.game import Game
 from rulewright.syntax import format_source, quoted_text, tree, walk
@@ -82,15 +81,14 @@ def _hookable(routine: tree.Routine) -> str:
 
 def _cells(base: Game) -> Iterator[tuple[str, str, str]]:
     """One cell of each table, a number if there is one, with its value and a comment that lists the columns."""
-    for declared in base.outline.kinds():
-        name = declared.name.name
-        columns = [each for each in base.graph.columns if each.name.partition(".")[0] == name]
-        figures = [each for each in columns if required(each.type) != TEXT]
-        kind = figures and kind_of(figures[0].axes[0])
-        if kind and kind.members and base.outline.listings(declared):
+    listed = {each.name.name for each in base.outline.kinds() if base.outline.listings(each)}
+    for kind in base.graph.kinds:
+        name, columns = kind.name, base.graph.columns_of(kind)
+        figures = [each for each in columns.values() if required(each.type) != TEXT]
+        if figures and kind.members and name in listed:
             column = next((each for each in figures if isinstance(each.type, IntType)), figures[0])
             at = next((at for at, value in enumerate(column.values) if value), 0)
             is_shared = sum(kind.members[at] in other.indexes for other in base.graph.kinds) > 1
-            target = f"{name}." * is_shared + f"{kind.members[at]}.{column_name(column)}"
-            about = f"{name} has {', '.join(map(column_name, columns))}."
+            target = f"{name}." * is_shared + f"{kind.members[at]}.{column.short_name}"
+            about = f"{name} has {', '.join(columns)}."
             yield target, _written(column.values[at], column.type), comment(about)

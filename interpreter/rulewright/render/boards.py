@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from functools import lru_cache
+from itertools import chain
 
 from attrs import evolve
 
@@ -22,10 +23,11 @@ from rulewright.graph.types import (
     kind_of,
     required,
 )
-from rulewright.render.components import Components, components_of
-from rulewright.render.model import Board, DisplayValue, Edge, Fact, Occupant, Spot, Token
+from rulewright.render import guesses
+from rulewright.render.components import Components
+from rulewright.render.model import Board, Edge, Fact, Occupant, Spot, Token
 from rulewright.render.player_view import FieldEntry, PlayerView
-from rulewright.render.styles import NOBODY, TIMES, UNKNOWN, items_of, prose
+from rulewright.render.styles import HIDDEN, NOBODY, UNKNOWN, items_of, prose, with_copies
 
 _MAX_REPEATED = 3
 _SIGNS = "*!^~"
@@ -58,15 +60,16 @@ def carried_fields(graph: Graph, kind: Kind, mapped: Collection[Kind] = ()) -> l
 
 def derived(view: PlayerView, kind: Kind | None, *member: int) -> tuple[Fact, ...]:
     """The values of the rules that are shown on a member, or on the table; hidden if the viewer cannot tell."""
-    components, unknown = components_of(view.game), DisplayValue("?", hidden=True)
     return tuple(
-        Fact(rule.name, prose(rule.doc), view.rule(rule, *member) or unknown, components.label(rule.name), rule.name)
-        for rule in components.shown_rules(kind)
+        Fact(
+            rule.name, prose(rule.doc), view.rule(rule, *member) or HIDDEN, view.components.label(rule.name), rule.name
+        )
+        for rule in view.components.shown_rules(kind)
     )
 
 
 def boards(view: PlayerView) -> Iterator[Board]:
-    graph, components = view.game.graph, components_of(view.game)
+    graph, components = view.game.graph, view.components
     for kind in filter(lambda kind: components.is_shown(kind.name), graph.kinds):
         if isinstance(kind.layout, Grid) or kind in components.maps:
             parts = [each for each in graph.kinds if getattr(each.layout, "board", None) is kind]
@@ -153,7 +156,7 @@ class _BoardBuilder:
         self.view = view
         self.styles = view.styles
         self.graph = view.game.graph
-        self.components = components_of(view.game)
+        self.components = view.components
         self.family = family
         self.fields = fields
         self.owner = owner
@@ -168,10 +171,10 @@ class _BoardBuilder:
         borders, routes = (tuple(spot for part in some for spot in self.spots(part)) for some in (walls, ways))
         links = self.components.pairs(self.components.links(kind))
         corners = tuple(spot for part in parts if isinstance(part.layout, Corners) for spot in self.spots(part))
-        order = {token: at for at, token in enumerate(self._all_tokens({token.kind for token in self.legend}))}
+        explained = [each for each in self.graph.kinds if any(token.kind == each.name for token in self.legend)]
+        order = {token: at for at, token in enumerate(chain.from_iterable(map(self.styles.tokens, explained)))}
         return Board(
             kind.name,
-            prose(kind.doc),
             self.graph.seats.members[self.owner - 1] if self.owner else None,
             tiling.name,
             tiling.row_step,
@@ -191,10 +194,6 @@ class _BoardBuilder:
 
     def _names_spots(self, field: Field) -> bool:
         return names_spots(field, self.family)
-
-    def _all_tokens(self, names: set[str | None]) -> Iterator[Token]:
-        kinds = dict.fromkeys((self.graph.seats, *self.graph.kinds))
-        return (token for kind in kinds if kind.name in names for token in self.styles.tokens(kind))
 
     def spots(self, kind: Kind) -> tuple[Spot, ...]:
         fields = [field for field in self.fields if _spots_of(field, self.family) is kind]
@@ -227,13 +226,11 @@ class _BoardBuilder:
 
     def _grounds(self, kind: Kind, cover: Field | None) -> list[Token | None]:
         grounds: list[Token | None] = [None] * len(kind.members)
-        if kind.layout:
-            for table in self.styles.columns(kind)[:1]:
-                tokens = [self.styles.token(value, table.type) for value in table.values]
-                # Under tiles, a map's words may only say where they start, so they show only if they have a look.
-                words = kind_of(table.type)
-                if not cover or (words and self.styles.hint(words, 0, "symbol", "colour", "color")):
-                    grounds = list(tokens)
+        if table := self.styles.ground(kind):
+            # Under tiles, a map's words may only say where they start, so they show only if they have a look.
+            words = kind_of(table.type)
+            if not cover or (words and self.styles.hint(words, 0, "symbol", *guesses.COLOUR_COLUMNS)):
+                grounds = [self.styles.token(value, table.type) for value in table.values]
         if cover:
             for (at,), value, visible in self.view.entries(cover):
                 if value is not None or not visible:
@@ -263,7 +260,7 @@ class _BoardBuilder:
     def _items(self, field: Field, entry: FieldEntry, plain: bool) -> Iterator[tuple[Token, str]]:
         shown = self.view.shown(field, entry)
         if shown.hidden and shown.count != 0:
-            yield UNKNOWN, "?" if shown.count in (None, 1) else f"?{TIMES}{shown.count}"
+            yield UNKNOWN, with_copies("?", shown.count or 1)
         if entry.value is False or (entry.value == 0 and not plain):
             return
         for token in shown.tokens:
@@ -271,7 +268,7 @@ class _BoardBuilder:
             if token.copies <= _MAX_REPEATED and len(symbol) == 1:
                 yield from [(evolve(token, copies=1), symbol)] * token.copies
             else:
-                yield token, symbol + (f"{TIMES}{token.copies}" if token.copies > 1 else "")
+                yield token, with_copies(symbol, token.copies)
 
     def _placed(self, field: Field, beside: list[Field]) -> Iterator[tuple[int, Occupant]]:
         """The pieces and markers of a field that names spots, each with the spot that it is on."""
@@ -295,9 +292,8 @@ class _BoardBuilder:
                         text += self._starred(said) + "".join(self._carried(*each) for each in loads)
                     else:
                         text = f"{text}:{field.name}" if text else field.name
-                    thing = Occupant("piece" if is_piece else "marker", field.full_name, token, text, None, facts)
-                    copies = value[at] if isinstance(value, dict) else 1
-                    yield at, thing if copies == 1 else evolve(thing, text=f"{text}{TIMES}{copies}")
+                    text = with_copies(text, value[at] if isinstance(value, dict) else 1)
+                    yield at, Occupant("piece" if is_piece else "marker", field.full_name, token, text, None, facts)
 
     def _starred(self, facts: tuple[Fact, ...]) -> str:
         """A sign for each shown rule that holds of a piece."""
@@ -320,7 +316,7 @@ class _BoardBuilder:
 
     def _explained(self, token: Token) -> Token:
         """Adds a token to the legend, or its parts, unless its symbol speaks for itself."""
-        kind = next((kind for kind in (self.graph.seats, *self.graph.kinds) if kind.name == token.kind), None)
+        kind = self.components.kinds.get(token.kind or "")
         if token == NOBODY:
             self.legend[token] = None
         elif kind and not token.name.startswith(token.symbol):

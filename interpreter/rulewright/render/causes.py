@@ -25,6 +25,10 @@ def stages(graph: Graph, position: Position, step: str) -> list[Stage]:
     return _tracer_of(graph).trace(position, step)
 
 
+def innermost_phase(position: Position) -> str:
+    return next((each.routine.name for each in position.stack[::-1] if each.routine.role == "phase"), "main")
+
+
 @lru_cache(maxsize=8)
 def secret_sources(graph: Graph) -> frozenset[ScoreSource]:
     """The sources of points whose names could give a secret away, as it may decide among several of them."""
@@ -42,7 +46,7 @@ class _StageTracer:
 
     def trace(self, position: Position, step: str) -> list[Stage]:
         top = position.stack[-1]
-        self._phase = next((each.routine.name for each in position.stack[::-1] if each.routine.role == "phase"), "main")
+        self._phase = innermost_phase(position)
         self._asking, self._stages = top.routine, list[Stage]()
         self._is_own = True
         self._action: flow.Action | None = None

@@ -3,7 +3,6 @@
 Nothing here depends on a position, so nothing changes its look during a game, and nothing can tell a secret.
 """
 
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, cached_property, lru_cache
 from itertools import combinations
@@ -13,6 +12,7 @@ from attrs import frozen
 
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow
+from rulewright.graph.call_graph import parts_of, reachable, summary
 from rulewright.graph.display import NOWHERE
 from rulewright.graph.expressions import Expression, Field, Table
 from rulewright.graph.topology import Point
@@ -30,50 +30,31 @@ from rulewright.graph.types import (
 )
 from rulewright.graph.walk import descendants, expressions_of
 from rulewright.interpreter import EvalError
+from rulewright.render import guesses
 from rulewright.render.maps import Position, lay_out
-from rulewright.render.styles import column_name, items_of, styles_of
+from rulewright.render.styles import Styles, items_of
 from rulewright.session.game import Game
 
 _MAX_PLACES = 150
 """On a map that is laid out, or whose links are looked for among the rules."""
 _MAX_CELLS = 1000
 _MAX_EMPTY_PLACES = 10
-_FIGURE_NOUNS = {
-    "cards": "card cards hand deck",
-    "dice": "die dice",
-    "seeds": "seeds",
-    "cubes": "cube cubes",
-    "pawns": "pawn pawns meeple meeples worker workers",
-    "houses": "house houses depot settlement town hut village building",
-    "towers": "tower towers castle city",
-}
 _MARKS = ("discs", "crosses", "rings", "cubes")
 """What tells apart the fields of a player's own board."""
-_FIGURES = {noun: figure for figure, nouns in _FIGURE_NOUNS.items() for noun in nouns.split()}
 
 
 @frozen
 class Map:
-    """A kind whose members are places. They are joined by plain `links`, or by the members of `routes`."""
+    """A kind whose members are places. They are joined by plain links, or by the members of `routes`."""
 
     positions: tuple[Point, ...]
-    links: tuple[tuple[int, int], ...]
     routes: Kind | None
 
 
-def reached(expression: Expression, seen: set[flow.Routine] | None = None) -> Iterator[Expression]:
+def _reached(expression: Expression) -> list[Expression]:
     """All that is in an expression, and in the rules that it calls."""
-    seen = set() if seen is None else seen
-    for part in descendants(expression):
-        yield part
-        if isinstance(part, ex.Apply) and part.rule not in seen:
-            seen.add(part.rule)
-            for root in (root for node in part.rule.nodes for root in expressions_of(node)):
-                yield from reached(root, seen)
-
-
-def _reads(expression: Expression) -> set[Field]:
-    return {part.field for part in reached(expression) if isinstance(part, ex.Read)}
+    own = list(descendants(expression))
+    return [*own, *parts_of(reachable(part.rule for part in own if isinstance(part, ex.Apply)))]
 
 
 class Components:
@@ -81,7 +62,7 @@ class Components:
 
     def __init__(self, game: Game) -> None:
         self.game, self.graph, self.display = game, game.graph, game.display
-        self.styles = styles_of(game.graph, game.display)
+        self.styles = Styles(game.graph, game.display)
         self.kinds = {kind.name: kind for kind in self.graph.kinds}
         self.fields = {field.full_name: field for field in self.graph.fields}
         self.columns = cache(self._columns)
@@ -110,7 +91,10 @@ class Components:
         return [field for field in self.graph.fields if kind_named(field.type) is kind]
 
     def column(self, kind: Kind, *names: str) -> Table | None:
-        return next((table for table in self.styles.columns(kind) if column_name(table).lower() in names), None)
+        return next((table for table in self.styles.columns(kind) if table.short_name.lower() in names), None)
+
+    def numbers(self, kind: Kind, *names: str) -> Table | None:
+        return column if (column := self.column(kind, *names)) and isinstance(column.type, IntType) else None
 
     def _columns(self, kind: Kind) -> list[Table]:
         """The columns that a face shows: not those that a map draws, nor one that only counts a supply."""
@@ -127,7 +111,7 @@ class Components:
 
     def figure(self, field: Field) -> str | None:
         """What a field's values are drawn as, where that is declared or can be told."""
-        kind, noun = kind_named(field.type), _FIGURES.get(field.name.rpartition("_")[2].lower())
+        kind, noun = kind_named(field.type), guesses.FIGURES.get(field.name.rpartition("_")[2].lower())
         declared = self.display[field.full_name].figure or (kind and self.display[kind.name].figure)
         if declared and declared not in ("boards", "pits"):
             return declared
@@ -138,12 +122,14 @@ class Components:
             return "cards"
         if isinstance(item_of(field.type), IntType):
             several = isinstance(field.type, CollectionType)
-            return noun if noun == "seeds" or several or field.name == "die" else None
+            return noun if noun == "seeds" or several or guesses.is_die(field) else None
         return noun if noun != "cards" else None
 
     def piece_figure(self, kind: Kind, member: str) -> str | None:
         """The figure that alone tells a member from the rest of its kind, as declared or from its name."""
-        figures = {name: self.display[f"{kind.name}.{name}"].figure or _FIGURES.get(name) for name in kind.members}
+        figures = {
+            name: self.display[f"{kind.name}.{name}"].figure or guesses.FIGURES.get(name) for name in kind.members
+        }
         return figures[member] if list(figures.values()).count(figures[member]) == 1 else None
 
     def places(self, field: Field, member: int | None = None) -> int:
@@ -158,11 +144,11 @@ class Components:
         """Whether members are cards: they have something to show, or are called so, or are held in secret."""
         if figure := self.display[kind.name].figure:
             return figure == "cards"
-        if kind.layout or kind is self.graph.seats or kind in self.maps or self.is_route(kind):
+        if kind is self.graph.seats or self.is_spot(kind):
             return False
         holders = self.holders(kind)
         hidden = [field for field in holders if field in self.graph.hidden_fields]
-        if kind.name.lower().endswith("card") or any(_FIGURES.get(field.name) == "cards" for field in hidden):
+        if guesses.is_card(kind) or any(guesses.FIGURES.get(field.name) == "cards" for field in hidden):
             return True
         loose = any(isinstance(field.type, CollectionType) or (field.owner is None and field.axes) for field in holders)
         return bool(self.columns(kind) or kind in self.graph.member_docs) and (loose or bool(hidden))
@@ -179,16 +165,16 @@ class Components:
         if not (kind and isinstance(kind.layout, Grid) and isinstance(field.type, CollectionType)):
             return False
         others = [each for each in self.graph.fields if kind_named(each.type) is kind or MemberType(kind) in each.axes]
-        if not all(
-            each.owner is self.graph.seats and (each.axes[1:] or not self.is_single(each.full_name)) for each in others
-        ):
+        if any(each.owner is not self.graph.seats for each in others):
+            return False
+        if any(not each.axes[1:] and self.is_single(each.full_name) for each in others):
             return False
         asks = (node for each in self.graph.routines for node in each.nodes if isinstance(node, flow.Ask))
-        for part in (part for ask in asks for root in expressions_of(ask) for part in reached(root)):
+        for part in (part for ask in asks for root in expressions_of(ask) for part in _reached(root)):
             if isinstance(part, ex.Read) and part.field is field and not isinstance(part.keys[0], ex.Local):
                 return False
             over_players = isinstance(part, ex.Comprehension) and any(c.variable.type == player for c in part.clauses)
-            if over_players and field in _reads(part):
+            if over_players and field in summary(part).reads:
                 return False
         return True
 
@@ -197,9 +183,7 @@ class Components:
         machine, found = self.game.machine, []
         if len(kind.members) <= _MAX_CELLS:
             for rule in self.graph.rules_about(kind).values():
-                if not rule.result or not kind_named(rule.result):
-                    continue
-                if not any(_reads(e) for node in rule.nodes for e in expressions_of(node)):
+                if rule.result and kind_named(rule.result) and not summary(rule).reads:
                     with suppress(EvalError):
                         state, members = machine.blank().state, kind.indexes.values()
                         values = tuple(machine.evaluator.call(rule, state, member) for member in members)
@@ -216,7 +200,7 @@ class Components:
                 return None
         elif kind.layout or kind is self.graph.seats or not 3 <= len(kind.members) <= _MAX_PLACES:
             return None
-        if (column := self.column(kind, "neighbours", "neighbors")) and kind_named(column.type) is kind:
+        if (column := self.column(kind, *guesses.NEIGHBOUR_COLUMNS)) and kind_named(column.type) is kind:
             return column
         for table in (*self.styles.columns(kind), *self.constant_rules(kind)):
             if table.type == CollectionType(Shape.SET, MemberType(kind)) and all(table.values):
@@ -251,8 +235,9 @@ class Components:
                 return None
         return places, ends
 
-    def is_route(self, kind: Kind) -> bool:
-        return any(each.routes is kind for each in self.maps.values())
+    def is_spot(self, kind: Kind) -> bool:
+        """Whether members are parts of a board: its cells, borders or corners, or a map's places or routes."""
+        return bool(kind.layout) or kind in self.maps or any(each.routes is kind for each in self.maps.values())
 
     def runs_across(self, kind: Kind) -> bool:
         """Whether borders are ways from cell to cell, and not walls: so they are if players own a network of them."""
@@ -262,30 +247,29 @@ class Components:
 
     @cached_property
     def _networks(self) -> set[Kind | None]:
-        roots = (
-            root for each in (*self.graph.routines, *self.graph.rank) for n in each.nodes for root in expressions_of(n)
-        )
-        regions = (part for root in roots for part in descendants(root) if isinstance(part, ex.Region))
-        over_cells = (
-            each for each in regions if isinstance(getattr(kind_of(each.variable.type), "layout", None), Grid)
-        )
-        tests = (part for each in over_cells for part in reached(each.neighbours) if isinstance(part, ex.Operation))
-        owners = (
-            test
-            for test in tests
-            if test.op is ex.Op.EQUAL and kind_of(test.operands[0].type) is self.graph.seats
-            if not any(isinstance(each, ex.Constant) and each.value is None for each in test.operands)
-        )
-        return {field.owner for test in owners for field in _reads(test)}
+        """The kinds that have a field whose player is compared with another, in a search from cell to cell."""
+        found: set[Kind | None] = set()
+        for region in parts_of([*self.graph.routines, *self.graph.rank]):
+            cells = kind_of(region.variable.type) if isinstance(region, ex.Region) else None
+            if isinstance(region, ex.Region) and cells and isinstance(cells.layout, Grid):
+                tests = filter(self._compares_players, _reached(region.neighbours))
+                found.update(field.owner for test in tests for field in summary(test).reads)
+        return found
+
+    def _compares_players(self, test: Expression) -> bool:
+        if not isinstance(test, ex.Operation) or test.op is not ex.Op.EQUAL:
+            return False
+        with_none = any(isinstance(each, ex.Constant) and each.value is None for each in test.operands)
+        return kind_of(test.operands[0].type) is self.graph.seats and not with_none
 
     def lengths(self, routes: Kind) -> tuple[int, ...]:
         """How many spaces each route has; 0 if it has none to count."""
-        column = self.column(routes, "length", "distance", "spaces", "cost")
-        return column.values if column and isinstance(column.type, IntType) else (0,) * len(routes.members)
+        column = self.numbers(routes, *guesses.LENGTH_COLUMNS)
+        return column.values if column else (0,) * len(routes.members)
 
     def _coordinates(self, kind: Kind) -> tuple[Table, ...]:
-        found = [table for name in "xy" if (table := self.column(kind, name)) and isinstance(table.type, IntType)]
-        return self.display[kind.name].coordinates or (tuple(found) if len(found) == 2 else ())
+        found = tuple(filter(None, (self.numbers(kind, name) for name in guesses.COORDINATE_COLUMNS)))
+        return self.display[kind.name].coordinates or (found if len(found) == 2 else ())
 
     @cached_property
     def maps(self) -> dict[Kind, Map]:
@@ -305,7 +289,7 @@ class Components:
                 positions = lay_out(len(kind.members), lengths)
             else:
                 continue
-            found[kind] = Map(_spread(positions), tuple(links), routes)
+            found[kind] = Map(_spread(positions), routes)
         return found
 
 

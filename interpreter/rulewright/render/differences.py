@@ -1,18 +1,17 @@
 """Tells a viewer which cells of the rules have changed, and where a replay under them first differs or stops."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
-
-from attrs import evolve
+from itertools import starmap
 
 from rulewright.diagnostics import Error, IllegalMove, PlayError, RulesError, counted, printable
-from rulewright.graph.types import kind_named
 from rulewright.interpreter import Position
 from rulewright.interpreter.views import entry_name
+from rulewright.render.components import components_of
 from rulewright.render.model import DisplayValue, Viewer
 from rulewright.render.player_view import PlayerView, failure_in_brief
-from rulewright.render.styles import column_name, worded
+from rulewright.render.styles import with_copies
 from rulewright.runtime.observation import events_seen
 from rulewright.session.game import Game
 from rulewright.session.match import Entry, Match
@@ -56,14 +55,13 @@ def _changed_cells(old: Game, new: Game) -> str | None:
 
 def _cells(game: Game) -> Iterator[tuple[tuple[str, str, str], str]]:
     """Each constant and ability that the author wrote, by its kind, member and column. An option has only the last."""
-    styles = PlayerView(game, game.machine.blank(), None).styles
+    styles = components_of(game).styles
     for option in game.graph.options:
         yield ("", "", option.name), styles.shown(option.value, option.type).text
-    for table in game.graph.columns:
-        if kind := kind_named(table.axes[0]):
-            for member, value in zip(kind.members, table.values, strict=True):
-                yield (kind.name, member, column_name(table)), styles.shown(value, table.type).text
     for kind in game.graph.kinds:
+        for column, table in game.graph.columns_of(kind).items():
+            for member, value in zip(kind.members, table.values, strict=True):
+                yield (kind.name, member, column), styles.shown(value, table.type).text
         for ability in game.outline.abilities_of(kind.name).values():
             bodies = {member: each.routine.body for each, members in ability.versions.items() for member in members}
             for number, member in enumerate(kind.members, 1):
@@ -136,7 +134,7 @@ def _change(was: DisplayValue, now: DisplayValue) -> str:
     had, has = _items(was), _items(now)
     if not had & has:
         return f"is {now.text}, not {was.text}"
-    gained, lost = (" ".join(_worded(value, part)) for value, part in ((now, has - had), (was, had - has)))
+    gained, lost = (" ".join(starmap(with_copies, part.items())) for part in (has - had, had - has))
     if gained and lost:
         return f"has {gained} in place of {lost}"
     return f"also has {gained}" if gained else f"lacks {lost}" if lost else "is in another order"
@@ -144,11 +142,6 @@ def _change(was: DisplayValue, now: DisplayValue) -> str:
 
 def _items(value: DisplayValue) -> Counter[str]:
     return Counter(token.label for token in value.tokens for _ in range(token.copies))
-
-
-def _worded(value: DisplayValue, items: Counter[str]) -> Iterable[str]:
-    tokens = {token.label: token for token in value.tokens}
-    return (worded(evolve(tokens[label], copies=copies)) for label, copies in items.items())
 
 
 def _asked(position: Position) -> str:

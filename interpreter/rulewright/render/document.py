@@ -1,7 +1,7 @@
 """Rulebooks and reports as data, apart from how they are drawn. `changed` is true of what a variant made different."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Generic, Literal, TypeVar
+from typing import Generic, Literal, TypeVar
 
 from attrs import field, frozen
 
@@ -15,10 +15,6 @@ EARLIER = "The earlier version:"
 Part = TypeVar("Part", covariant=True)
 
 
-def _gathered(items: Iterable[Any]) -> tuple[Any, ...]:
-    return tuple(items)
-
-
 @frozen
 class Paragraph:
     text: str
@@ -30,7 +26,7 @@ class Line:
     """An item of a list. The `remark` is set apart, in smaller voice."""
 
     text: str
-    inner: tuple["Line", ...] = field(default=(), converter=_gathered)
+    inner: Sequence["Line"] = ()
     remark: str = ""
     changed: bool = False
 
@@ -40,7 +36,7 @@ class BulletList:
     """A bulleted list. A `folded` one says exactly what the paragraphs above it say in short."""
 
     caption: str
-    lines: tuple[Line, ...] = field(converter=_gathered)
+    lines: Sequence[Line]
     folded: bool = False
 
 
@@ -90,22 +86,16 @@ class Gallery:
     If it `is_complete`, it shows every column of the entry's table.
     """
 
-    figures: tuple[Figure, ...] = field(converter=_gathered, eq=False)
+    figures: Sequence[Figure] = field(eq=False)
     is_complete: bool = field(default=True, eq=False)
 
 
 @frozen
-class BoardCell:
-    name: str
-    ground: str
-
-
-@frozen
 class BoardDiagram:
-    """An empty board, with a cell for each of the grid's for plain text, and its `drawing` for a page."""
+    """An empty board, with each cell's name and ground for plain text, and its `drawing` for a page."""
 
     grid: Grid
-    cells: tuple[BoardCell, ...] = field(converter=_gathered)
+    cells: Sequence[str]
     drawing: Element | None = field(default=None, eq=False)
 
 
@@ -121,7 +111,7 @@ class Article:
 
     key: str
     title: str
-    blocks: tuple[Block, ...] = field(converter=_gathered)
+    blocks: Sequence[Block]
     within: str | None = None
     mark: Literal["New", "Changed", "Removed"] | None = None
     former: tuple[Block, ...] = ()
@@ -142,8 +132,8 @@ class Document:
     """`game` is where the pictures of its drawings are found."""
 
     title: str
-    opening: tuple[Block, ...] = field(converter=_gathered)
-    sections: tuple[Section[Article], ...] = field(converter=_gathered)
+    opening: Sequence[Block]
+    sections: Sequence[Section[Article]]
     game: Game | None = field(default=None, eq=False)
 
     @property

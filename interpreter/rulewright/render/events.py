@@ -1,6 +1,6 @@
 """The log: what happened at each step, as far as a viewer may know."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
 from operator import add
@@ -14,11 +14,9 @@ from rulewright.graph.control_flow import after_assignments
 from rulewright.graph.expressions import Field
 from rulewright.graph.traits import has_secrets
 from rulewright.graph.types import CollectionType, IntType, MemberType, Shape
-from rulewright.graph.values import each_copy
 from rulewright.interpreter import EvalError, Position, State
 from rulewright.interpreter.views import entry_name
-from rulewright.render.causes import Stage, secret_sources, stages
-from rulewright.render.components import components_of
+from rulewright.render.causes import Stage, innermost_phase, secret_sources, stages
 from rulewright.render.model import Change, Consequence, DisplayValue, LogEntry, Viewer
 from rulewright.render.player_view import FieldEntry, PlayerView
 from rulewright.runtime import History
@@ -119,14 +117,11 @@ def _by_cause(view: PlayerView, old: Position, points: Sequence[History]) -> lis
     is_scored = tally and layout.get(old.state, tally) != layout.get(view.position.state, tally)
     found: list[Stage] = []
     if view.sees_all or is_scored:
-        found = [
-            each
-            for point in points
-            if point.before
-            for each in stages(game.graph, point.before.position, point.step or "")
-        ]
+        for point in points:
+            if point.before:
+                found += stages(game.graph, point.before.position, point.step or "")
     # What chance changes in the phase that draws it is its own doing.
-    drawing = next((each.routine.name for each in old.stack[::-1] if each.routine.role == "phase"), None)
+    drawing = innermost_phase(old)
     ends = [(phase, list(run)[-1].state) for phase, run in groupby(found, key=lambda stage: stage.phase)]
     own = drawing if old.at_chance and ends and ends[0][0] == drawing else None
     if own:
@@ -155,16 +150,14 @@ def _with_points(
     """The ends of a step's parts, with each change of the tally moved to the part that is named after its source."""
     graph, layout = view.game.graph, view.game.machine.evaluator.layout
     secret = frozenset() if view.sees_all else secret_sources(graph)
-    gains: dict[str | None, list[int]] = {}
     held = layout.get(start, tally)
+    gains: dict[str | None, list[int]] = defaultdict(lambda: [0] * graph.players)
     for phase, source, state in found:
         before, held = held, layout.get(state, tally)
         if source and held != before:
             is_own = source in secret or source.name == own or (phase is None and source.action is not None)
             name = None if is_own else source.name
-            gains[name] = [
-                gain + b - a for gain, a, b in zip(gains.get(name, [0] * len(held)), before, held, strict=True)
-            ]
+            gains[name] = [gain + b - a for gain, a, b in zip(gains[name], before, held, strict=True)]
     named = dict(ends)
     held, moved = layout.get(start, tally), []
     for name, state in [*ends, *((name, ends[-1][1]) for name in gains if name not in named)]:
@@ -177,7 +170,7 @@ def changes(old: PlayerView, new: PlayerView) -> Iterator[Change]:
     graph, layout = new.game.graph, new.game.machine.evaluator.layout
     secret = graph.hidden_fields
     for field in sorted(graph.fields, key=lambda field: field.owner is not graph.seats):
-        if not components_of(new.game).is_shown(field.full_name):
+        if not new.components.is_shown(field.full_name):
             continue
         if field in secret or layout.get(old.position.state, field) != layout.get(new.position.state, field):
             for before, after in zip(old.entries(field), new.entries(field), strict=True):
@@ -193,23 +186,15 @@ def _difference(view: PlayerView, field: Field, before: FieldEntry, after: Field
         return f"{old.count} → {new.count} hidden"
     type = field.type
     if isinstance(type, CollectionType) and not old.hidden and not new.hidden:
-        had, has = _counted(before.value), _counted(after.value)
+        had, has = before.value, after.value
         if type.shape is not Shape.LIST:
-            gained, lost = (view.styles.shown(dict(part), _bag(type)) for part in (has - had, had - has))
+            gained, lost = view.styles.surplus(has, had, type), view.styles.surplus(had, has, type)
             return " ".join([*_signed("+", gained), *_signed("-", lost)])
-        if after.value[: len(before.value)] == before.value:
-            return " ".join(_signed("+", view.styles.shown(after.value[len(before.value) :], type)))
+        if has[: len(had)] == had:
+            return " ".join(_signed("+", view.styles.shown(has[len(had) :], type)))
     plain = not old.tokens or isinstance(before.value, bool) or isinstance(type, CollectionType)
     emptied = "none" if new.count is None else "empty"
     return f"{'' if plain else old.text + ' '}→ {new.text if new.tokens or new.hidden else emptied}"
-
-
-def _counted(collection: dict[int, int] | tuple[int, ...]) -> Counter[int]:
-    return Counter(collection if isinstance(collection, dict) else each_copy(collection))
-
-
-def _bag(type: CollectionType) -> CollectionType:
-    return CollectionType(Shape.BAG, type.item)
 
 
 def _signed(sign: str, shown: DisplayValue) -> list[str]:

@@ -9,11 +9,10 @@ from typing import cast
 from rulewright.graph import flow
 from rulewright.graph.expressions import Read
 from rulewright.graph.taint import taint_of
-from rulewright.graph.types import CollectionType, IntType, Shape, required, values_of
-from rulewright.graph.values import EMPTY_PICK, each_copy, speller
+from rulewright.graph.types import CollectionType, IntType, required, values_of
+from rulewright.graph.values import EMPTY_PICK, speller
 from rulewright.interpreter import EvalError
 from rulewright.interpreter.position import Move
-from rulewright.render.components import components_of
 from rulewright.render.player_view import PlayerView
 
 _MAX_TRIED = 200
@@ -42,11 +41,7 @@ def reasons(view: PlayerView, action: str, words: Sequence[str]) -> Iterator[tup
 def why_not_start(view: PlayerView, text: str) -> str | None:
     """Why a move cannot be played, or why none starts so. Of several reasons, the rarest is the most telling."""
     action, *words = text.split(" ")
-    ask = (
-        view.position.stack[-1].node
-        if view.position.seat in (view.seat, view.sees_all and view.position.seat)
-        else None
-    )
+    ask = view.position.stack[-1].node if view.may_move else None
     offered = {each.name: each for each in ask.actions} if isinstance(ask, flow.Ask) else {}
     if offered and any(move.startswith(f"{text} ") for move in view.game.machine.steps(view.position)):
         return None
@@ -66,7 +61,7 @@ def cost(view: PlayerView, text: str) -> str:
     action = ask.actions[move.action]
     for parameter, value in zip(action.parameters, move.values, strict=True):
         frame[parameter.slot] = value
-    checks = {line.span: line for line in action.head if isinstance(line, flow.Require)}
+    checks = {line.span: line for line in action.head if isinstance(line, flow.Require) and line.payment}
     # A payment has its check's span. In an `ask each` it comes only once all have chosen.
     payments = [node for node in top.routine.nodes if isinstance(node, flow.Assign) and node.span in checks]
     try:
@@ -79,11 +74,10 @@ def cost(view: PlayerView, text: str) -> str:
                 return ""
             before, after = view.evaluate(node.place, frame), view.evaluate(node.value, frame)
             if isinstance(type := node.place.type, CollectionType) and before != after:
-                taken = Counter(each_copy(before)) - Counter(each_copy(after))
-                paid.append(view.styles.shown(dict(taken), CollectionType(Shape.BAG, type.item)).text)
+                paid.append(view.styles.surplus(before, after, type).text)
             elif before != after:
                 name = node.place.field.full_name if isinstance(node.place, Read) else node.place.variable.name
-                unit = components_of(view.game).label(name)
+                unit = view.components.label(name)
                 paid.append(f"1 {_PLURAL.sub('', unit)}" if before - after == 1 else f"{before - after} {unit}")
     except EvalError:
         return ""

@@ -8,17 +8,14 @@ from attrs import evolve
 
 from rulewright.diagnostics import printable
 from rulewright.graph.types import IntType, Kind, TextType, kind_of, required
+from rulewright.render import guesses
 from rulewright.render.colours import TINTS, paint
 from rulewright.render.components import Components
 from rulewright.render.markup import Attributes, Content, Element, element
 from rulewright.render.model import Face, Fact, Token
 from rulewright.render.pictures import find_picture
-from rulewright.render.styles import TIMES, column_name, prose
+from rulewright.render.styles import TIMES, prose
 
-_SUITS = "♣♦♥♠"
-_COURTS = {"1": "A", "11": "J", "12": "Q", "13": "K", "14": "A", "jack": "J", "queen": "Q", "king": "K", "ace": "A"}
-_COSTS = ("cost", "price")
-_GROUPS = ("level", "tier", "floor", "age", "era")
 _LINES_ON_A_CARD, _LETTERS_IN_A_LINE = 9, 16
 
 
@@ -53,7 +50,7 @@ def _colours(components: Components, kind: Kind) -> list[str | None]:
     for table in sorted(suits, key=lambda table: not any(styles.token(v, table.type).colour for v in table.values)):
         if len(set(table.values)) <= len(TINTS):
             return [v and (styles.token(v, table.type).colour or TINTS[(v - 1) % len(TINTS)]) for v in table.values]
-    if (level := components.column(kind, *_GROUPS)) and isinstance(level.type, IntType):
+    if level := components.numbers(kind, *guesses.LEVEL_COLUMNS):
         return [TINTS[(value - 1) % len(TINTS)] for value in level.values]
     handled = components.is_card(kind) or not columns
     rows = dict.fromkeys(styles.stems(kind))
@@ -69,28 +66,22 @@ def _face(components: Components, kind: Kind, at: int, colour: str | None) -> Fa
     declared = components.display[f"{kind.name}.{token.name}"].label
     picture, stem = styles.hint(kind, at, "image"), token.name if parts else styles.stems(kind)[at]
     spelling = printable(kind.spellings[at]) if kind.spellings and stem == kind.row_names[at] else ""
-    face = Face(
-        kind.name,
-        (),
-        declared or spelling or spaced(stem),
-        colour,
-        picture=picture if picture and find_picture(components.game, picture) else None,
-    )
-    docs = [prose(doc) for doc in [components.graph.member_doc(kind, token.name)] if doc]
-    face = evolve(face, text=tuple(docs))
+    picture = picture if picture and find_picture(components.game, picture) else None
+    docs = (prose(doc),) if (doc := components.graph.member_doc(kind, token.name)) else ()
+    face = Face(kind.name, (), declared or spelling or spaced(stem), colour, text=docs, picture=picture)
     if pieces := [styles.token(table.values[at], table.type) for table in parts]:
-        suit = next((piece for piece in pieces if piece.symbol in _SUITS), None)
+        suit = next((piece for piece in pieces if piece.symbol in guesses.SUITS), None)
         rank = next((piece for piece in pieces if piece is not suit and (suit or not piece.kind)), None)
         if rank and len(pieces) == 2 and not (declared or docs):
             other = pieces[pieces[0] is rank]
             tall = any(str(value) == "13" for table in parts for value in table.values)
-            index = _COURTS.get(rank.name, rank.name) if suit and (tall or rank.kind) else rank.name
+            index = guesses.COURTS.get(rank.name, rank.name) if suit and (tall or rank.kind) else rank.name
             return evolve(face, rank=spaced(index), suit=other.symbol if suit else spaced(other.name))
         return face
     facts, texts, cost = [], [], None
     for table in components.columns(kind):
-        name, value = column_name(table), styles.shown(table.values[at], table.type)
-        if name.lower() in _COSTS and isinstance(table.type, IntType) and cost is None:
+        name, value = table.short_name, styles.shown(table.values[at], table.type)
+        if name.lower() in guesses.COST_COLUMNS and isinstance(table.type, IntType) and cost is None:
             cost = table.values[at]
         elif isinstance(required(table.type), TextType):
             texts += ["\n".join(map(prose, table.values[at].strip().splitlines()))] if table.values[at] else []

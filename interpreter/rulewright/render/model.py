@@ -151,7 +151,6 @@ class Board:
     """
 
     kind: str
-    doc: str
     owner: str | None
     shape: str
     row_step: Point

@@ -23,8 +23,8 @@ from rulewright.interpreter import (
     views,
 )
 from rulewright.interpreter.queries import answer
+from rulewright.render.components import components_of
 from rulewright.render.model import ALL, DisplayValue, Viewer
-from rulewright.render.styles import styles_of
 from rulewright.runtime.observation import possible_decisions
 from rulewright.session.game import Game
 
@@ -52,7 +52,8 @@ class PlayerView:
         self.viewer = viewer
         self.seat = None if viewer in (None, ALL) else game.seat_of(viewer)
         self.sees_all = viewer == ALL or not has_secrets(game.graph)
-        self.styles = styles_of(game.graph, game.display)
+        self.components = components_of(game)
+        self.styles = self.components.styles
 
     def sees(self, field: ex.Field, key: Value = None) -> bool:
         """Whether the viewer sees a field, given its first key. Where its `seen by` fails, nobody does."""
@@ -73,6 +74,11 @@ class PlayerView:
         sees = cache(partial(self.sees, field))
         for keys, value in views.entries(self.game.machine, self.position, field):
             yield FieldEntry(keys, value, sees(*keys[:1]))
+
+    @property
+    def may_move(self) -> bool:
+        """Whether a player is asked, and the viewer may know their moves."""
+        return self.position.seat is not None and (self.sees_all or self.seat == self.position.seat)
 
     def shown(self, field: ex.Field, entry: FieldEntry) -> DisplayValue:
         return self.styles.shown(entry.value, field.type, entry.visible)

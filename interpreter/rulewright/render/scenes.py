@@ -54,7 +54,7 @@ def phases(view: PlayerView) -> tuple[Phase, ...]:
 
 def offers(view: PlayerView) -> tuple[Offer, ...]:
     position = view.position
-    if position.seat is None or not (view.sees_all or view.seat == position.seat):
+    if not view.may_move:
         return ()
     moves = defaultdict(list)
     for text, move in view.game.machine.steps(position).items():
@@ -62,16 +62,11 @@ def offers(view: PlayerView) -> tuple[Offer, ...]:
     actions = cast(flow.Ask, position.stack[-1].node).actions
     if view.look_alikes:
         return tuple(_common_offer(view, actions[at].name, tuple(words)) for at, words in moves.items())
-    return tuple(
-        Offer(
-            action.name,
-            prose(action.doc),
-            action.secret,
-            with_sources(view, action, parameters(action)),
-            tuple(moves[at]),
-        )
-        for at, action in enumerate(actions)
-    )
+    return tuple(_offer(view, action, tuple(moves[at])) for at, action in enumerate(actions))
+
+
+def _offer(view: PlayerView, action: flow.Action, moves: tuple[tuple[str, ...], ...]) -> Offer:
+    return Offer(action.name, prose(action.doc), action.secret, with_sources(view, action, parameters(action)), moves)
 
 
 def _common_offer(view: PlayerView, name: str, moves: tuple[tuple[str, ...], ...]) -> Offer:
@@ -90,11 +85,10 @@ def _common_offer(view: PlayerView, name: str, moves: tuple[tuple[str, ...], ...
 
 
 def parameters(action: flow.Action) -> tuple[OfferParameter, ...]:
+    kinds = ((each, kind_named(each.type)) for each in action.parameters)
     return tuple(
-        OfferParameter(
-            each.name, kind.name if (kind := kind_named(each.type)) else None, isinstance(each.type, CollectionType)
-        )
-        for each in action.parameters
+        OfferParameter(each.name, kind.name if kind else None, isinstance(each.type, CollectionType))
+        for each, kind in kinds
     )
 
 

@@ -6,13 +6,12 @@ from collections.abc import Collection, Iterable, Iterator
 from attrs import evolve
 
 from rulewright.graph.expressions import Field, Table
-from rulewright.graph.types import TEXT, CollectionType, Kind, MemberType, OptionalType, Value, kind_named
+from rulewright.graph.types import TEXT, CollectionType, Kind, MemberType, OptionalType, Value, kind_named, kind_of
 from rulewright.graph.values import show
 from rulewright.render.boards import carried_fields, derived, names_spots, placing_field, spot_axis
-from rulewright.render.components import components_of
 from rulewright.render.model import DisplayValue, Fact, Offer, Sheet, SheetRow
 from rulewright.render.player_view import FieldEntry, PlayerView
-from rulewright.render.styles import NOTHING, column_name, items_of, prose
+from rulewright.render.styles import NOTHING, items_of, prose
 
 _MAX_FACTS = 8
 _MAX_ZONES = 24
@@ -31,7 +30,7 @@ def facts(view: PlayerView, owner: Kind | None) -> dict[Value, list[Fact]]:
     if owner:
         for member in owner.indexes.values():
             found[member] += derived(view, owner, member)
-    if owner is None:
+    else:
         found[None] += derived(view, None)
     return found
 
@@ -39,7 +38,7 @@ def facts(view: PlayerView, owner: Kind | None) -> dict[Value, list[Fact]]:
 def _facts_of(view: PlayerView, field: Field) -> Iterator[tuple[Value, Fact]]:
     """A field's facts: one for each of its keys if they are few, and else one that lists what is not empty."""
     skip, doc = int(field.owner is not None), prose(field.doc)
-    components, source = components_of(view.game), field.full_name
+    components, source = view.components, field.full_name
     label = components.label(source)
     by_member: dict[Value, list[FieldEntry]] = defaultdict(list)
     if components.is_shown(source):
@@ -80,11 +79,11 @@ def sheets(view: PlayerView, offers: Iterable[Offer]) -> Iterator[Sheet]:
         for at, parameter in enumerate(offer.parameters):
             words[parameter.kind].update(item for move in offer.moves for item in move[at].split("+"))
     for kind in graph.kinds:
-        if kind is not graph.seats and not kind.layout and components_of(view.game).is_shown(kind.name):
+        if kind is not graph.seats and not kind.layout and view.components.is_shown(kind.name):
             chosen = {kind.indexes[word] for word in words[kind.name] if word in kind.indexes}
             found = sheet(view, kind, visible_members[kind] | chosen)
-            if not found.columns and placing_field(graph, kind):
-                found = _pieces(view, kind, chosen)
+            if not found.columns and (placing := placing_field(graph, kind)):
+                found = _pieces(view, kind, placing, chosen)
             if found.columns and found.rows:
                 yield found
 
@@ -93,8 +92,7 @@ def sheet(view: PlayerView, kind: Kind, wanted: Collection[int] | None = None) -
     """A kind's table: all of it, or else the rows that are `wanted` or have changed, without what a board shows."""
     graph, styles = view.game.graph, view.styles
     columns = [] if styles.parts(kind) and wanted is not None else styles.columns(kind)
-    components = components_of(view.game)
-    columns = [table for table in columns if wanted is None or components.is_shown(table.name)]
+    columns = [table for table in columns if wanted is None or view.components.is_shown(table.name)]
     if wanted is not None and kind in graph.member_docs:
         texts = tuple(prose(graph.member_doc(kind, name)) or None for name in kind.members)
         columns.append(Table(f"{kind.name}.text", (MemberType(kind),), OptionalType(TEXT), texts))
@@ -112,7 +110,8 @@ def sheet(view: PlayerView, kind: Kind, wanted: Collection[int] | None = None) -
     rows: list[SheetRow] = []
     for member, token in enumerate(styles.tokens(kind), 1):
         if whole or member in changed or member in (wanted or ()):
-            held[member] += derived(view, kind, member) if wanted is not None and not placing_field(graph, kind) else ()
+            if wanted is not None and not placing_field(graph, kind):
+                held[member] += derived(view, kind, member)
             constant = [styles.shown(table.values[member - 1], table.type) for table in columns]
             values = (*constant, *(fact.value for fact in held[member]))
             row = SheetRow(token, (token.name,), values, tuple(marks.get(member, ())), tuple(held[member]))
@@ -123,46 +122,33 @@ def sheet(view: PlayerView, kind: Kind, wanted: Collection[int] | None = None) -
                     row = evolve(last, members=(*last.members, token.name), marks=last.marks + row.marks)
             rows.append(row)
     changing = [fact.name for fact in rows[0].facts] if rows else []
-    names, fixed = (*map(column_name, columns), *changing), not (changing or _is_dealt(view, kind))
+    names, fixed = (*(each.short_name for each in columns), *changing), not (changing or _is_dealt(view, kind))
     return Sheet(kind.name, prose(kind.doc), names, len(changing), tuple(rows), fixed)
 
 
 def _is_dealt(view: PlayerView, kind: Kind) -> bool:
     """Whether a kind is of cards, and the viewer sees some off the board."""
-    components = components_of(view.game)
-    zones = (field for field in components.holders(kind) if spot_axis(field) is None)
-    return components.is_card(kind) and any(
-        each.visible and each.value for zone in zones for each in view.entries(zone)
-    )
+    zones = (field for field in view.components.holders(kind) if spot_axis(field) is None)
+    in_sight = (each.value for zone in zones for each in view.entries(zone) if each.visible)
+    return view.components.is_card(kind) and any(in_sight)
 
 
-def _pieces(view: PlayerView, kind: Kind, chosen: Collection[int]) -> Sheet:
+def _pieces(view: PlayerView, kind: Kind, placing: Field, chosen: Collection[int]) -> Sheet:
     """A table for pieces, which have none of their own, from the documented rules that say one thing of a piece."""
-    graph, type = view.game.graph, MemberType(kind)
-    rules = {
-        name: rule
-        for name, rule in graph.rules_about(kind).items()
-        if rule.doc and not isinstance(rule.result, CollectionType)
-    }
-    placing = placing_field(graph, kind)
-    assert placing is not None
+    about = view.game.graph.rules_about(kind).items()
+    rules = {name: rule for name, rule in about if rule.doc and not isinstance(rule.result, CollectionType)}
     rows = []
-    for entry in (entry for entry in view.entries(placing) if entry.keys[0] in chosen and rules):
-        token, said = (
-            view.styles.token(entry.keys[0], type),
-            (view.rule(rule, *entry.keys) for rule in rules.values()),
-        )
-        values = (view.shown(placing, entry), *(value or DisplayValue("?") for value in said))
-        rows.append(SheetRow(token, (token.name,), values, ()))
+    for token, entry in zip(view.styles.tokens(kind), view.entries(placing), strict=True):
+        if rules and entry.keys[0] in chosen:
+            said = (view.rule(rule, *entry.keys) or DisplayValue("?") for rule in rules.values())
+            rows.append(SheetRow(token, (token.name,), (view.shown(placing, entry), *said), ()))
     return Sheet(kind.name, prose(kind.doc), (placing.name, *rules), len(rules) + 1, tuple(rows))
 
 
 def _marks(view: PlayerView, kind: Kind) -> dict[int, list[str]]:
     """For each member, the game's fields and the players that name it and nothing else."""
     graph, marks = view.game.graph, defaultdict(list)
-    single = [
-        each for each in graph.fields if kind_named(each.type) is kind and not isinstance(each.type, CollectionType)
-    ]
+    single = [each for each in graph.fields if kind_of(each.type) is kind]
     theirs = [field for field in single if field.owner is graph.seats and len(field.axes) == 1]
     for field in single:
         if not field.axes or field in theirs:

@@ -8,19 +8,25 @@ from rulewright.graph import expressions as ex
 from rulewright.graph import flow
 from rulewright.graph.expressions import Expression, Op, Variable
 from rulewright.graph.taint import taint_of
-from rulewright.graph.types import CollectionType, IntType, Kind, MemberType, Shape, item_of, kind_named, required
+from rulewright.graph.types import CollectionType, IntType, Kind, Shape, item_of, kind_named
 from rulewright.graph.values import show
-from rulewright.graph.walk import children, descendants, expressions_of, free_variables, map_children
+from rulewright.graph.walk import (
+    SELECTIONS,
+    descendants,
+    expressions_of,
+    free_variables,
+    is_variable,
+    map_children,
+    unconverted,
+)
 from rulewright.interpreter import EvalError
 from rulewright.render.boards import placing_field, spot_axis
-from rulewright.render.components import Components, components_of
+from rulewright.render.components import Components
 from rulewright.render.model import OfferParameter, Source
 from rulewright.render.player_view import PlayerView
 
 _MAX_DEPTH = 4
 """Of rules that are looked into, as they may recurse."""
-_TRANSPARENT = (Op.FIT, Op.UNWRAP, Op.CONVERT)
-_FIRST_ONLY = (Op.REMOVE, Op.TAKE, Op.PICKS, Op.SLICE, Op.ITEM)
 
 
 def with_sources(
@@ -38,7 +44,7 @@ def with_sources(
             conditions.append(_expanded(line.condition, bound))
 
     def key_of(key: Expression, axis: ex.Axis) -> str | int | None:
-        if isinstance(key := _bare(key), ex.Local) and key.variable in ranges:
+        if isinstance(key := unconverted(key), ex.Local) and key.variable in ranges:
             return action.parameters.index(key.variable)
         top = view.position.stack[-1]
         known = set(getattr(top.node, "scope", ())).issuperset(free_variables(key))
@@ -57,19 +63,20 @@ def with_sources(
 
     roots = (*ranges.values(), *bound.values(), *conditions)
     every_read = [read for root in roots for read in _reads(root)]
-    components, result = components_of(view.game), []
+    components, result = view.components, []
+    on_own_boards = [read for read in every_read if components.is_own_board(read.field)]
     for parameter, variable in zip(parameters, action.parameters, strict=True):
         origins = list(_origins(ranges[variable]))
         origins = origins or [read for condition in conditions for read in _required_in(condition, variable)]
-        slots = [read for read in every_read if read.keys and _is(read.keys[-1], variable) and not parameter.kind]
+        slots = [
+            read for read in every_read if read.keys and is_variable(read.keys[-1], variable) and not parameter.kind
+        ]
         origins = [read for read in origins if _holds(read.field, variable)]
         found = evolve(parameter, sources=sources(origins), slots=sources(slots))
         if kind := kind_named(variable.type):
             # Of the players' own boards, a cell is chosen on the one that the head looks at.
-            owners = [
-                each.keys[0] for each in sources([read for read in every_read if components.is_own_board(read.field)])
-            ]
-            board = owners[0] if len(set(owners)) == 1 and isinstance(owners[0], str) else None
+            owners = {key_of(read.keys[0], read.field.axes[0]) for read in on_own_boards}
+            board = owner if len(owners) == 1 and isinstance(owner := owners.pop(), str) else None
             from_boards = not origins or _is_on_boards(components, kind, origins)
             found = evolve(found, anywhere=_is_unique(components, kind), from_boards=from_boards, board=board)
         result.append(found)
@@ -84,7 +91,7 @@ def _is_unique(components: Components, kind: Kind) -> bool:
 
 def _is_on_boards(components: Components, kind: Kind, origins: Sequence[ex.Read]) -> bool:
     """Whether members are spots or pieces, or are taken from a field of spots."""
-    if kind.layout or kind in components.maps or components.is_route(kind):
+    if components.is_spot(kind):
         return True
     on_spots = any(spot_axis(read.field, components.maps) is not None for read in origins)
     return on_spots or placing_field(components.graph, kind, components.maps) is not None
@@ -112,19 +119,9 @@ def _reads(expression: Expression, depth: int = 0) -> Iterator[ex.Read]:
                     yield from _reads(_expanded(root, arguments), depth + 1)
 
 
-def _bare(expression: Expression) -> Expression:
-    while isinstance(expression, ex.Operation) and expression.op in _TRANSPARENT:
-        expression = expression.operands[0]
-    return expression
-
-
-def _is(expression: Expression, variable: Variable) -> bool:
-    return isinstance(bare := _bare(expression), ex.Local) and bare.variable == variable
-
-
 def _holds(field: ex.Field, variable: Variable) -> bool:
-    if isinstance(required(item_of(variable.type)), MemberType):
-        return kind_named(field.type) is kind_named(variable.type)
+    if kind := kind_named(variable.type):
+        return kind_named(field.type) is kind
     return isinstance(item_of(field.type), IntType) and field.type != item_of(field.type)
 
 
@@ -135,23 +132,22 @@ def _origins(collection: Expression) -> Iterator[ex.Read]:
         case ex.Read():
             yield collection
         case ex.Comprehension(_, clauses, element):
-            picked = [clause.source for clause in clauses if _is(element, clause.variable)]
+            picked = [clause.source for clause in clauses if is_variable(element, clause.variable)]
             parts = picked or [element]
         case ex.Operation(op, operands) if op is not Op.RANGE:
-            parts = operands[:1] if op in _FIRST_ONLY else operands[1:] if op is Op.IF else operands
+            parts = operands[:1] if op in SELECTIONS else operands[1:] if op is Op.IF else operands
     for part in parts:
         yield from _origins(part)
 
 
 def _required_in(condition: Expression, variable: Variable) -> Iterator[ex.Read]:
     """The fields that a condition needs a parameter to be in, as `card in me.hand` and a `pay` of it do."""
-    if not isinstance(condition, ex.Operation) or condition.op is Op.NOT:
-        return
-    if condition.op in (Op.CONTAINS, Op.INCLUDES):
-        holder, held = condition.operands[0], _bare(condition.operands[1])
-        items = held.operands if isinstance(held, ex.Operation) and held.op in (Op.ITEMS, Op.COUNTS) else (held,)
-        if any(_is(item, variable) for item in items):
-            yield from _origins(holder)
-    elif condition.op in (Op.AND, Op.OR):
-        for part in children(condition):
-            yield from _required_in(part, variable)
+    match condition:
+        case ex.Operation(Op.CONTAINS | Op.INCLUDES, (holder, held)):
+            held = unconverted(held)
+            items = held.operands if isinstance(held, ex.Operation) and held.op in (Op.ITEMS, Op.COUNTS) else (held,)
+            if any(is_variable(item, variable) for item in items):
+                yield from _origins(holder)
+        case ex.Operation(Op.AND | Op.OR, parts):
+            for part in parts:
+                yield from _required_in(part, variable)

@@ -1,7 +1,8 @@
 """How each value looks: its label, symbol and colour, from the `symbol` and `colour` columns where a kind has them."""
 
 import re
-from functools import cache, lru_cache
+from collections import Counter
+from functools import cache
 
 from attrs import evolve
 
@@ -9,19 +10,20 @@ from rulewright.diagnostics import printable
 from rulewright.graph.display import Display
 from rulewright.graph.expressions import Table
 from rulewright.graph.game import Graph
-from rulewright.graph.types import CollectionType, Kind, MemberType, Shape, TextType, Type, Value, kind_named, required
+from rulewright.graph.types import CollectionType, Kind, MemberType, Shape, TextType, Type, Value, required
 from rulewright.graph.values import show, size
-from rulewright.render.colours import suggested
+from rulewright.render import guesses
 from rulewright.render.model import DisplayValue, Token
 
 NOTHING = "\N{EN DASH}"
 TIMES = "\N{MULTIPLICATION SIGN}"
 UNKNOWN = Token("?", "?", "?")
+HIDDEN = DisplayValue("?", hidden=True)
 NOBODY = Token("none", "none", "▪", sort="none")
 
 _SEAT_SYMBOLS = "●○▲□◆☆"
 _SEAT_COLOURS = ("dodgerblue", "tomato", "mediumseagreen", "goldenrod", "orchid", "darkturquoise", "peru", "slateblue")
-_HINTS = ("symbol", "colour", "color", "image")
+_HINTS = ("symbol", *guesses.COLOUR_COLUMNS, "image")
 _COLOUR = re.compile(r"[a-z]{3,20}|#[0-9a-f]{3}|#[0-9a-f]{6}")
 
 
@@ -31,17 +33,13 @@ def items_of(value: Value, type: Type) -> tuple[Value, ...]:
     return tuple(dict.fromkeys(item for item in items if item is not None))
 
 
-def column_name(table: Table) -> str:
-    return table.name.rpartition(".")[2]
-
-
 def prose(text: str) -> str:
     """Docs with each paragraph on one line."""
     return printable("\n\n".join(" ".join(part.split()) for part in re.split(r"\n\s*\n", text.strip())))
 
 
-def worded(token: Token) -> str:
-    return token.label if token.copies == 1 else f"{token.label}{TIMES}{token.copies}"
+def with_copies(text: str, copies: int) -> str:
+    return text if copies == 1 else f"{text}{TIMES}{copies}"
 
 
 class Styles:
@@ -50,21 +48,23 @@ class Styles:
     def __init__(self, graph: Graph, display: Display) -> None:
         self.graph = graph
         self.display = display
-        self._columns: dict[Kind | None, list[Table]] = {}
-        for table in graph.columns:
-            self._columns.setdefault(kind_named(table.axes[0]), []).append(table)
+        self._columns = cache(graph.columns_of)
         self._tokens: dict[Kind, list[Token]] = {}
         self.parts = cache(self._parts)
         self.stems = cache(self._stems)
 
     def columns(self, kind: Kind) -> list[Table]:
         """The columns that the author wrote, without the hints for drawing."""
-        return [table for table in self._columns.get(kind, ()) if not _is_hint(table)]
+        return [table for table in self._columns(kind).values() if not _is_hint(table)]
+
+    def ground(self, kind: Kind) -> Table | None:
+        """The words of a board's map."""
+        return next(iter(self.columns(kind)), None) if kind.layout else None
 
     def _parts(self, kind: Kind) -> list[Table]:
         """The columns that make up the members' names, as those of an `every` do."""
         columns = self.columns(kind)
-        for at, name in enumerate(kind.members if columns else ()):
+        for at, name in enumerate(kind.members):
             joined = "_".join(show(table.values[at], table.type) for table in columns)
             if name not in (joined, f"{kind.name.lower()}_{joined}"):
                 return []
@@ -89,36 +89,40 @@ class Styles:
 
     def shown(self, value: Value, type: Type, visible: bool = True) -> DisplayValue:
         if not isinstance(type, CollectionType):
-            if not visible:
-                return DisplayValue("?", hidden=True)
-            return (
-                DisplayValue(NOTHING)
-                if value is None
-                else DisplayValue((token := self.token(value, type)).label, (token,))
-            )
+            if not visible or value is None:
+                return DisplayValue(NOTHING) if visible else HIDDEN
+            token = self.token(value, type)
+            return DisplayValue(token.label, (token,))
         count = size(value)
         if not visible:
             return DisplayValue(f"{count} hidden" if count else NOTHING, hidden=True, count=count)
         counted = value.items() if type.shape is Shape.BAG else ((item, 1) for item in value)
         tokens = tuple(evolve(self.token(item, type.item), copies=copies) for item, copies in counted)
-        return DisplayValue(" ".join(map(worded, tokens)) or NOTHING, tokens, count=count)
+        text = " ".join(with_copies(token.label, token.copies) for token in tokens)
+        return DisplayValue(text or NOTHING, tokens, count=count)
+
+    def surplus(self, more: Value, fewer: Value, type: CollectionType) -> DisplayValue:
+        """The items that one collection has beyond another's, as a bag."""
+        return self.shown(Counter(more) - Counter(fewer), CollectionType(Shape.BAG, type.item))
 
     def hint(self, kind: Kind, at: int, *names: str) -> str | None:
-        hints = (each for each in self._columns.get(kind, ()) if _is_hint(each) and column_name(each) in names)
+        hints = (each for name, each in self._columns(kind).items() if name in names and _is_hint(each))
         return next((printable(" ".join((table.values[at] or "").split())) for table in hints), None) or None
 
     def _stems(self, kind: Kind) -> tuple[str, ...]:
         """The members' names without the numbers of copies. Copies that have fields of their own are not alike."""
-        individual = self.parts(kind) or kind.layout or any(field.owner is kind for field in self.graph.fields)
-        return kind.members if individual else _without_copy_numbers(kind, self.columns(kind))
+        if self.parts(kind) or kind.layout or any(field.owner is kind for field in self.graph.fields):
+            return kind.members
+        columns = self.columns(kind)
+        return kind.shared_names([[table.values[at] for table in columns] for at in range(len(kind.members))])
 
     def _members(self, kind: Kind) -> list[Token]:
         parts, short_names = self.parts(kind), self.stems(kind)
-        named = suggested(short_names)
+        named = guesses.colours(short_names)
         tokens = []
         for at, name in enumerate(kind.members):
             label, symbol = name, self.hint(kind, at, "symbol")
-            colour = (self.hint(kind, at, "colour", "color") or "").lower().replace(" ", "")
+            colour = (self.hint(kind, at, *guesses.COLOUR_COLUMNS) or "").lower().replace(" ", "")
             pieces = [self.token(table.values[at], table.type) for table in parts]
             if not symbol and any(piece.symbol != piece.name for piece in pieces):
                 symbol = "".join(piece.symbol for piece in pieces)
@@ -147,15 +151,4 @@ class Styles:
 
 
 def _is_hint(table: Table) -> bool:
-    return column_name(table) in _HINTS and isinstance(required(table.type), TextType)
-
-
-def _without_copy_numbers(kind: Kind, columns: list[Table]) -> tuple[str, ...]:
-    """The members' names, with `hut` for `hut_1` and `hut_2` if they are copies, and alike."""
-    cells: dict[str, set[str]] = {}
-    for at, row in enumerate(kind.row_names):
-        cells.setdefault(row, set()).add(repr([table.values[at] for table in columns]))
-    return tuple(row if len(cells[row]) == 1 else name for row, name in zip(kind.row_names, kind.members, strict=True))
-
-
-styles_of = lru_cache(maxsize=8)(Styles)
+    return table.short_name in _HINTS and isinstance(required(table.type), TextType)

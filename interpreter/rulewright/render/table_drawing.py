@@ -9,13 +9,14 @@ from attrs import evolve
 from rulewright.graph.display import REGIONS
 from rulewright.graph.expressions import Field
 from rulewright.graph.types import CollectionType, Shape
+from rulewright.render import guesses
 from rulewright.render.board_drawing import draw_board
 from rulewright.render.components import Components
 from rulewright.render.faces import draw_chip, draw_face, face_of, spaced
 from rulewright.render.figures import is_plain, stands_for
 from rulewright.render.markup import Content, Element, element
 from rulewright.render.model import Face, Fact, PlayerStatus, Scene, Sheet, SheetRow, Token
-from rulewright.render.styles import TIMES, column_name
+from rulewright.render.styles import TIMES
 
 _MAX_BACKS = 13
 _MAX_SPREAD = 6
@@ -87,7 +88,7 @@ class TableDrawing:
 
     def _is_in_hand(self, player: PlayerStatus, fact: Fact) -> bool:
         field = self._field(fact)
-        private = field is not None and (field in self.components.graph.hidden_fields or field.name == "hand")
+        private = field is not None and (field in self.components.graph.hidden_fields or guesses.is_hand(field))
         held = bool(fact.value.tokens) and not fact.value.is_blank and self._figure(fact) in ("cards", "dice")
         return player.token.name == self.scene.viewer and private and held
 
@@ -150,7 +151,7 @@ class TableDrawing:
             for fact in entries:
                 cards = len({face_of(self.components, each) for each in fact.value.tokens if each.kind})
                 cards *= self._figure(fact) == "cards"
-                piled = cards > spread or (cards > 1 and "discard" in fact.name)
+                piled = cards > spread or (cards > 1 and guesses.is_discard_pile(fact.name))
                 spread -= 0 if piled else cards
                 zones.append(self._zone(fact, piled, fact.keys[-1] if indexed else None))
             rows = indexed and first.value.count is not None
@@ -198,14 +199,13 @@ class TableDrawing:
     def _place_names(self, fact: Fact) -> list[tuple[str, Element]]:
         """What is printed on each place of a member's list: a column that has as many items. Each is with its name."""
         field = self._field(fact)
-        if not field or not field.owner:
+        if not (field and field.owner and fact.value.places):
             return []
-        member, places = field.owner.indexes[fact.keys[0]], fact.value.places
-        if places:
-            for table in self.components.columns(field.owner):
-                if getattr(table.type, "shape", None) is Shape.LIST and len(table.values[member - 1]) == places:
-                    tokens = self.components.styles.shown(table.values[member - 1], table.type).tokens
-                    return [(column_name(table), draw_chip(self.components, token)) for token in tokens]
+        for table in self.components.columns(field.owner):
+            items = table.values[field.owner.indexes[fact.keys[0]] - 1]
+            if getattr(table.type, "shape", None) is Shape.LIST and len(items) == fact.value.places:
+                tokens = self.components.styles.shown(items, table.type).tokens
+                return [(table.short_name, draw_chip(self.components, token)) for token in tokens]
         return []
 
     def _cards(self, tokens: Sequence[Token], stacked: bool) -> Iterator[Element]:

@@ -5,7 +5,6 @@ from functools import lru_cache
 
 from rulewright.graph.call_graph import summary
 from rulewright.render.causes import secret_sources
-from rulewright.render.components import components_of
 from rulewright.render.model import Standing, Verdict, Viewer
 from rulewright.render.player_view import PlayerView
 from rulewright.render.styles import prose
@@ -28,7 +27,7 @@ def verdict_of(match: Match, viewer: Viewer) -> Verdict | None:
         values[:1] = [str(result.scores[seat - 1])] * bool(keys)
         standings.append(Standing(player, result.places[seat - 1], seat in result.winners, tuple(values), sources))
     headings = (
-        components_of(game).label(name) if name else "tie-break" if at else "score"
+        view.components.label(name) if name else "tie-break" if at else "score"
         for at, name in enumerate(game.graph.headings)
     )
     return Verdict(
@@ -41,7 +40,7 @@ def verdict_of(match: Match, viewer: Viewer) -> Verdict | None:
 
 def _sources(match: Match, view: PlayerView, seat: int, score: int) -> tuple[tuple[str, int], ...]:
     """The parts of a score that the viewer sees, the largest first."""
-    graph, label = match.game.graph, components_of(match.game).label
+    graph, label = match.game.graph, view.components.label
     # What a hidden field holds at the end does not tell how it came about.
     if not (graph.terms or view.sees_all) and summary(graph.rank[0]).reads & graph.hidden_fields:
         return ()

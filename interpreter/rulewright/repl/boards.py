@@ -16,7 +16,6 @@ from rulewright.render.styles import NOBODY, UNKNOWN
 from rulewright.repl import styles
 from rulewright.repl.layout import MEASURER, Block, flowed, width_of, wrapped
 
-_EMPTY = styles.EMPTY
 _COMPACT = 3
 _LEAST_HEXAGON = 5
 _JOINTS = {"es": "┌", "sw": "┐", "en": "└", "nw": "┘", "ens": "├", "nsw": "┤", "esw": "┬", "enw": "┴", "ensw": "┼"}
@@ -134,7 +133,7 @@ def _words(spot: Spot) -> list[Text]:
     """The text of each thing on a spot. Markers come last, as they are the longest."""
     things = sorted(spot.things, key=lambda thing: thing.role == "marker")
     empty = spot.places - len(things) if len(spot.outline) == 2 else 0
-    return [*(styles.inked(thing.text, thing.token) for thing in things), *[styles.faint(_EMPTY)] * empty]
+    return [*(styles.inked(thing.text, thing.token) for thing in things), *[styles.faint(styles.EMPTY)] * empty]
 
 
 def _initials(board: Board) -> dict[Token, str]:
@@ -143,7 +142,7 @@ def _initials(board: Board) -> dict[Token, str]:
         dict.fromkeys(cell.ground for cell in board.cells if cell.ground and cell.ground.symbol == cell.ground.name)
     )
     if len(plain) < 2:
-        return dict.fromkeys(plain, _EMPTY)
+        return dict.fromkeys(plain, styles.EMPTY)
     size = next(size for size in range(1, 1000) if len({each.name[:size] for each in plain}) == len(plain))
     return {each: each.name[:size] for each in plain}
 
@@ -158,7 +157,7 @@ def _legend(board: Board, lit: Collection[str]) -> Iterator[Text]:
         yield from (
             styles.faint(f"{each} {ground.name}")
             for ground, each in initials.items()
-            if ground in bare and each != _EMPTY
+            if ground in bare and each != styles.EMPTY
         )
     if lit:
         yield Text(_light(board)) + styles.faint(" legal")
@@ -185,7 +184,7 @@ def _compact(board: Board, lit: Collection[str]) -> Block:
             return _things(cell) or Text(light)
         if cell.ground and cell.ground.colour:
             return styles.inked(initials.get(cell.ground, cell.ground.symbol), cell.ground)
-        return styles.faint(initials.get(cell.ground, cell.ground.symbol) if cell.ground else _EMPTY)
+        return styles.faint(initials.get(cell.ground, cell.ground.symbol) if cell.ground else styles.EMPTY)
 
     canvas, words = _Canvas(), [word(cell) for cell in board.cells]
     widest = max(width_of(words), *(len(_letters(cell)) for cell in board.cells))
@@ -329,7 +328,7 @@ def _hexagons(board: Board, width: int) -> Block:
                 for row in range(place(max(a, b))[0], place(min(a, b))[0]):
                     canvas.put(row, place(a)[1], styles.faint("│"))
         for corner in cell.outline:
-            canvas.put(*place(corner), styles.faint(_EMPTY))
+            canvas.put(*place(corner), styles.faint(styles.EMPTY))
         x, y = cell.centre
         for row, line in enumerate(lines, place((x, y + 1))[0]):
             canvas.centre(row, x * half, line)

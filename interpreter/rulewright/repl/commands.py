@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 
 from attrs import frozen
@@ -36,23 +36,24 @@ class Quit(Exception):
     pass
 
 
+_Run = Callable[[TerminalSession, str], None]
+
+
 @frozen
 class Command:
     arguments: str
     purpose: str
-    run: Callable[[TerminalSession, str], None]
+    run: _Run
     words: Callable[[TerminalSession], list[str]] | None
 
 
 NAMES: dict[str, Command] = {}
 
 
-def _command(
-    usage: str, words: Callable[[TerminalSession], list[str]] | None = None
-) -> Callable[[Callable[[TerminalSession, str], None]], Callable[[TerminalSession, str], None]]:
+def _command(usage: str, words: Callable[[TerminalSession], list[str]] | None = None) -> Callable[[_Run], _Run]:
     """Registers a command. Its docstring is what `:help` says of it, and `words` are its completions."""
 
-    def register(run: Callable[[TerminalSession, str], None]) -> Callable[[TerminalSession, str], None]:
+    def register(run: _Run) -> _Run:
         name, _, arguments = usage.partition(" ")
         NAMES[name] = Command(arguments, run.__doc__ or "", run, words)
         return run
@@ -189,11 +190,10 @@ def _hint(session: TerminalSession, name: str) -> None:
 @_command("undo [N]")
 def _undo(session: TerminalSession, times: str) -> None:
     """Take back your last choice, and the bots' moves since."""
-    for done in range(_count(times, 1)):
-        if not (choice := session.undo()):
-            if done:
-                break
-            raise Mistyped("there is nothing to undo")
+    choices = islice(iter(session.undo, None), _count(times, 1))
+    if not session.latest_choices():
+        raise Mistyped("there is nothing to undo")
+    for choice in choices:
         if choice.entry:
             taken = log_of(session.match.game, choice.entry, session.viewer)[0]
             session.remark(f"Took back {taken.player or taken.kind} {taken.steps[0] or '(in secret)'}.")
@@ -204,11 +204,11 @@ def _undo(session: TerminalSession, times: str) -> None:
 @_command("redo [N]")
 def _redo(session: TerminalSession, times: str) -> None:
     """Play again what was taken back."""
-    for done in range(_count(times, 1)):
-        if not session.redo():
-            if done:
-                break
-            raise Mistyped("there is nothing to redo")
+    most = _count(times, 1)
+    if not session.record.redo:
+        raise Mistyped("there is nothing to redo")
+    while most and session.redo():
+        most -= 1
 
 
 @_command("log [N|all]", lambda _: ["all"])

@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 
 from rulewright.diagnostics import Error, IllegalMove, series
-from rulewright.graph import flow
 from rulewright.graph.types import Kind
 from rulewright.render import PlayerView
 from rulewright.render.boards import spot_named
@@ -19,10 +18,6 @@ _MAX_NAMED = 8
 
 class Mistyped(Error):
     """What was typed cannot be carried out. The message says why, and nothing has changed."""
-
-
-def actions_of(*routines: flow.Routine) -> list[flow.Action]:
-    return [action for each in routines for node in each.nodes if isinstance(node, flow.Ask) for action in node.actions]
 
 
 def placeholder(parameter: OfferParameter) -> str:
@@ -77,25 +72,22 @@ class Reader:
     def __init__(self, view: PlayerView, scripted: bool = False) -> None:
         self.view = view
         self.offers = offers(view)
-        self._kinds = {kind.name: kind for kind in (view.game.graph.seats, *view.game.graph.kinds)}
+        self._kinds = view.components.kinds
         self._open = [offer for offer in self.offers if offer.moves]
-        first_words = next_words(self._open[0], ()) if len(self._open) == 1 else []
-        self.numbers_moves = scripted or not (takes_numbers(first_words) and len(self._open[0].parameters) == 1)
+        self._first_words = next_words(self._open[0], ()) if len(self._open) == 1 else []
+        self.numbers_moves = scripted or not (takes_numbers(self._first_words) and len(self._open[0].parameters) == 1)
 
     def read(self, text: str) -> tuple[Offer, list[str]]:
         """An action and the words for its parameters, which may be too few, and need not be legal."""
         first, *rest = re.sub(r"\s*\+\s*", "+", unicodedata.normalize("NFC", text)).replace(",", " ").split() or [text]
         if not self.offers:
             raise IllegalMove(text, self.view.why_not(text) or "no move can be played now")
-        if (
-            self.numbers_moves
-            and not rest
-            and (move := numbered(first, list(self.view.game.machine.steps(self.view.position))))
-        ):
+        legal = list(self.view.game.machine.steps(self.view.position))
+        if self.numbers_moves and not rest and (move := numbered(first, legal)):
             first, *rest = move.split(" ")
         by_name = {offer.action: offer for offer in self.offers}
         # An action of another phase is not taken for the start of one that is on offer.
-        whole = {each.name for each in actions_of(*self.view.game.graph.routines)} & {first}
+        whole = {each.name for routine in self.view.game.graph.routines for each in routine.actions} & {first}
         action = named(first, [offer.action for offer in self._open], [*by_name, *whole])
         if action in by_name:
             return by_name[action], self.words(by_name[action], rest)
@@ -149,24 +141,21 @@ class Reader:
 
     def refusal(self, offer: Offer, words: Sequence[str]) -> str | None:
         """Why a move cannot be played, or why no legal move starts so; None if one does."""
+        move = " ".join([offer.action, *words])
         if len(words) >= len(offer.parameters):
-            return self.view.why_not(" ".join([offer.action, *words]))
+            return self.view.why_not(move)
         if next_words(offer, words):
             return None
         found = list(dict.fromkeys(reason for _, reason in reasons(self.view, offer.action, words)))
         if len(found) == 1:
             return found[0]
-        example = (
-            f" (for one, {found[-1]}); `:why {' '.join([offer.action, *words])}` goes through them" if found else ""
-        )
+        example = f" (for one, {found[-1]}); `:why {move}` goes through them" if found else ""
         return f"no {placeholder(offer.parameters[len(words)])} will do now{example}"
 
     def completions(self, typed: Sequence[str]) -> list[str]:
         """The words that can come next."""
         if not typed:
-            return [offer.action for offer in self._open] + (
-                next_words(self._open[0], ()) if len(self._open) == 1 else []
-            )
+            return [offer.action for offer in self._open] + self._first_words
         try:
             return next_words(*self.read(" ".join(typed)))
         except Error:

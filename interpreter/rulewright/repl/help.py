@@ -14,21 +14,21 @@ from rulewright.render import PlayerView
 from rulewright.render.boards import spot_axis
 from rulewright.render.scenes import parameters, phases
 from rulewright.render.sheets import sheet
-from rulewright.render.styles import column_name, prose
+from rulewright.render.styles import prose
 from rulewright.repl import screen, styles
-from rulewright.repl.entry import Mistyped, actions_of, named, usage
+from rulewright.repl.entry import Mistyped, named, usage
 from rulewright.repl.layout import Block, indented, table, wrapped
 
 _MAX_MEMBERS = 60
 
 
 def _kinds(graph: Graph) -> list[Kind]:
-    return [kind for kind in dict.fromkeys((graph.seats, *graph.kinds)) if kind.span or kind is graph.seats]
+    return [kind for kind in graph.kinds if kind.span or kind is graph.seats]
 
 
 def topics(graph: Graph) -> list[str]:
     names = [
-        *(action.name for action in actions_of(*graph.routines)),
+        *(action.name for routine in graph.routines for action in routine.actions),
         *(routine.short_name for routine in graph.routines),
         *(each.name for group in (graph.fields, graph.options, _kinds(graph)) for each in group),
         *(member for kind in _kinds(graph) for member in kind.members),
@@ -43,7 +43,7 @@ def overview(view: PlayerView, width: int) -> Block:
         lines += wrapped(Text(phase.doc), width, styles.strong(phase.name) + "  ") if phase.doc else []
     listed = {
         "Phases": [routine.name for routine in graph.routines if routine.role == "phase" and routine.counted],
-        "Actions": [action.name for action in actions_of(*graph.routines)],
+        "Actions": [action.name for routine in graph.routines for action in routine.actions],
         "Kinds": [kind.name for kind in _kinds(graph)],
     }
     rows = [(styles.faint(title), Text(", ".join(sorted(set(names))))) for title, names in listed.items() if names]
@@ -80,14 +80,14 @@ def _usage(action: flow.Action) -> str:
 def _sections(view: PlayerView, name: str, width: int) -> Iterator[Block]:
     graph = view.game.graph
     for routine in graph.routines:
-        for action in actions_of(routine):
+        for action in routine.actions:
             if action.name == name:
                 types = "".join(f"; {each.name}: {each.type}" for each in action.parameters)
                 remark = f"{'a secret' if action.secret else 'an'} action in {routine.name}{types}"
                 yield _titled(_usage(action), remark, action.doc, width)
     for routine in (routine for routine in reversed(graph.routines) if routine.short_name == name and routine.counted):
         lines = _titled(routine.name, f"{routine.role} at {routine.span.file}:{routine.span.line}", routine.doc, width)
-        for action in actions_of(routine):
+        for action in routine.actions:
             lines += wrapped(Text(prose(action.doc)), width, styles.strong(f"  {_usage(action)}  "))
         yield lines
     for field in graph.fields:
@@ -115,7 +115,7 @@ def _members(view: PlayerView, kind: Kind, width: int) -> Block:
 def _member(view: PlayerView, kind: Kind, member: int, width: int) -> Block:
     """Draws a member's row, its fields, and what each rule that takes only such a member says of it now."""
     graph, columns = view.game.graph, view.styles.columns(kind)
-    rows = [(column_name(each), view.styles.shown(each.values[member - 1], each.type), "") for each in columns]
+    rows = [(each.short_name, view.styles.shown(each.values[member - 1], each.type), "") for each in columns]
     for field in graph.fields:
         if field.owner is kind and spot_axis(field) in (None, 0):
             entries = (entry for entry in view.entries(field) if entry.keys[0] == member)

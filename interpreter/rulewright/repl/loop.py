@@ -136,7 +136,10 @@ class Repl:
 
     def _take_line(self) -> None:
         session, match, terminal = self.session, self.session.match, self.terminal
-        self._keep_if_due() if terminal.more_is_waiting() else session.keep()
+        if terminal.more_is_waiting():
+            self._keep_if_due()
+        else:
+            session.keep()
         if terminal.interactive:
             self._hand_over()
             if session.paused and not match.over:
@@ -176,7 +179,7 @@ class Repl:
             if self._shown_to or session.drawn or session.told:
                 terminal.clear()
             session.drawn = None
-        for following in screen.awaited[:1]:
+        if following := next(iter(screen.awaited), None):
             terminal.wait_for_enter(f"Pass the keyboard to {following}, then press Enter. ")
             screen.take(following)
         if session.remarked_to not in (None, screen.holder):

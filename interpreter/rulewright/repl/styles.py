@@ -9,7 +9,7 @@ from rich.text import Text
 
 from rulewright.render.colours import brightness, rgb_of
 from rulewright.render.model import DisplayValue, Token
-from rulewright.render.styles import worded
+from rulewright.render.styles import with_copies
 
 EMPTY = "·"
 FAINT = "dim"
@@ -54,7 +54,8 @@ def shown(value: DisplayValue) -> Text:
     if not value.tokens:
         return faint(value.text) if value.hidden or len(value.text) == 1 else Text(value.text)
     return Text(" ").join(
-        faint(token.label) if token.sort == "none" else inked(worded(token), token) for token in value.tokens
+        faint(token.label) if token.sort == "none" else inked(with_copies(token.label, token.copies), token)
+        for token in value.tokens
     )
 
 

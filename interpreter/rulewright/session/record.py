@@ -126,15 +126,10 @@ class Record:
         record.order = {each["step"]: each["players"] for each in data.get("order", ())}
         try:
             lines = [match.entries, *(record._graft(match, each["from"], each["history"]) for each in data["lines"])]
-
-            def entry_at(place: Json) -> Entry:
-                entry: Entry = lines[place["line"]][place["step"]]
-                return entry
-
-            record.redo = list(map(entry_at, data["redo"]))
-            record.notes = [
-                Note(entry_at(each["at"]), printable(each["by"]), printable(each["text"])) for each in data["notes"]
-            ]
+            record.redo = [lines[at["line"]][at["step"]] for at in data["redo"]]
+            for each in data["notes"]:
+                entry = lines[each["at"]["line"]][each["at"]["step"]]
+                record.notes.append(Note(entry, printable(each["by"]), printable(each["text"])))
         except (Error, LookupError, TypeError):
             raise SaveError("this save is damaged: its notes or undone moves do not fit its game") from None
         return record

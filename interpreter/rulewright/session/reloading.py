@@ -38,11 +38,7 @@ class Origin:
 
     def relative_to(self, folder: Path) -> list[str]:
         """Bundled games by name, and other files as seen from a save's folder."""
-        found = (
-            Path(name).absolute() if Path(name).is_file() or Path(f"{name}.rules").is_file() else name
-            for name in (self.game, *self.variants)
-        )
-        return [name if isinstance(name, str) else _relative(name, folder) for name in found]
+        return [_relative(name, folder) for name in (self.game, *self.variants)]
 
     def folders(self) -> list[Path]:
         """The folders of the game and of each variant: as far as they are named, if the files cannot be read."""
@@ -76,7 +72,9 @@ def _same_texts(recipe: Recipe, played: Game) -> bool:
     return sorted(recipe.texts.values()) == sorted(played.recipe.texts.values())
 
 
-def _relative(path: Path, folder: Path) -> str:
+def _relative(name: str, folder: Path) -> str:
+    if not ((path := Path(name).absolute()).is_file() or Path(f"{name}.rules").is_file()):
+        return name
     try:
         return "./" + Path(os.path.relpath(path, folder)).as_posix()
     except ValueError:
