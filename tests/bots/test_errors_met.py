@@ -9,7 +9,7 @@ from click.testing import CliRunner
 import rulewright
 from lab.helpers import call, report
 from rulewright import bots
-from rulewright.bots.arena import play
+from rulewright.bots.arena import Contest, play
 from rulewright.bots.registry import parse_bot
 from rulewright.bots.seats import Seat
 from rulewright.cli import rulewright as command_line
@@ -90,6 +90,23 @@ def test_an_error_in_a_rollout_comes_with_its_whole_line(viewers, engine):
     assert met
     for error in met:
         assert_reaches(game, error)
+
+
+@pytest.mark.parametrize("bot", ["mcts:200", "learned"])
+def test_an_error_on_which_native_code_gives_up_is_found_in_the_same_line(bot):
+    """It has no room to list so many outcomes, and only the interpreter knows that the rules have none either."""
+    game = game_of("""
+        state depth: count
+        phase main:
+            repeat 4:
+                ask p1:
+                    action dig: depth += 1
+                    action rest
+            depth = random(1..(500000 if depth == 4 else 2))
+    """)
+    with pytest.raises(rulewright.PlayError, match="met this while") as raised:
+        raise Contest(simulator(game.graph), [parse_bot(bot)] * 2, 1).play(10).error
+    assert (raised.value.problem.code, raised.value.moves) == ("too-many-moves", ["dig"] * 4)
 
 
 @pytest.mark.parametrize("engine", ENGINES)

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from rulewright.bots.agent import generator
-from rulewright.bots.lines import RulesFailed, confirmed_error
-from rulewright.bots.referee import Referee, error_of
+from rulewright.bots.lines import RulesFailed
+from rulewright.bots.referee import Referee, wording_errors
 from rulewright.bots.registry import BotSpec
 from rulewright.bots.trials import TrialDesign, Trials
 from rulewright.diagnostics import PlayError
@@ -89,30 +89,26 @@ class Contest:
         return record._replace(trials=trials.log) if trials else record
 
     def _play(self, limit: int) -> GameRecord:
-        simulator, kernels, referee = self._simulator, self._kernels, self.referee
         try:
-            self._run(limit)
-            state, steps = referee.state, kernels.codes(referee.steps)
-            if state.asked != OVER:
-                return GameRecord(Status.UNFINISHED, steps)
-            if (measures := state.measures()) is None:
-                raise confirmed_error(simulator, kernels, referee.steps)
-            return GameRecord(Status.FINISHED, steps, None, state.results(), measures)
+            with wording_errors(self.referee, self._simulator, self._kernels, self._lineup):
+                return self._run(limit)
         except PlayError as error:
-            return simulator.interpreter.failed_game(error)
+            return self._simulator.interpreter.failed_game(error)
         finally:
-            kernels.count_work()
+            self._kernels.count_work()
 
-    def _run(self, limit: int) -> None:
-        referee = self.referee
-        try:
+    def _run(self, limit: int) -> GameRecord:
+        referee, state = self.referee, self.referee.state
+        referee.run(limit)
+        while state.asked in self._outsiders and referee.decisions < limit:
+            self._ask_outsider()
             referee.run(limit)
-            while referee.state.asked in self._outsiders and referee.decisions < limit:
-                self._ask_outsider()
-                referee.run(limit)
-        except RulesFailed:
-            bot = self._lineup[max(referee.state.asked, 0)]
-            raise error_of(referee, self._simulator, self._kernels, str(bot)) from None
+        steps = self._kernels.codes(referee.steps)
+        if state.asked != OVER:
+            return GameRecord(Status.UNFINISHED, steps)
+        if (measures := state.measures()) is None:
+            raise RulesFailed
+        return GameRecord(Status.FINISHED, steps, None, state.results(), measures)
 
     def _ask_outsider(self) -> None:
         """Plays the move of a user's bot, which is shown the game as the interpreter has it."""

@@ -5,20 +5,21 @@ comes with a legal history from the start of the game. The interpreter replays t
 it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from attrs import evolve
 
-from rulewright.diagnostics import LookaheadError, PlayError
-from rulewright.runtime.model import FAILED, GameState, kernel
+from rulewright.diagnostics import LookaheadError
+from rulewright.runtime.model import FAILED, GameState, GaveUp, kernel
 from rulewright.runtime.simulator import Kernels, Simulator
 
 _NONE = -1
 
 
 class RulesFailed(Exception):
-    """The rules have failed in a kernel, which cannot word the error. `confirmed_error` does."""
+    """The rules have failed in a kernel, which cannot word the error."""
 
 
 class Guide(NamedTuple):
@@ -50,7 +51,7 @@ class Line:
     steps: list[int]
     tolerant: bool
     failure: list[int]
-    """After `RulesFailed`, every step from the start of the game."""
+    """Once it has been retraced, every step from the start of the game."""
     failed_guide: int
     _world: World
     _playout: tuple[int, int]  # its seed and its decisions
@@ -69,13 +70,17 @@ class Line:
         self.state.copy_from(state)
         self._playout = 0, _NONE
 
-    def play(self, step: int) -> None:
-        self.state.play(step)
-        self.played(step)
+    def forget(self) -> None:
+        """Drops its steps, as its world is about to change."""
+        self.steps.clear()
+        self._playout = 0, _NONE
 
-    def played(self, step: int) -> None:
-        """Notes a step that has been taken in `state` itself."""
+    def play(self, step: int, watched: bool = False) -> None:
         self.steps.append(step)
+        if watched:
+            self.state.play_watched(step)
+        else:
+            self.state.play(step)
         if self.state.asked == FAILED:
             self.fail()
 
@@ -86,6 +91,11 @@ class Line:
             self.state.play_on(seed, decisions)
             if self.state.asked == FAILED:
                 self.fail()
+
+    def play_random(self, seed: int) -> None:
+        self.steps.append(self.state.play_random(seed))
+        if self.state.asked == FAILED:
+            self.fail()
 
     def keys(self, guide: Guide) -> list[int] | None:
         """Each seat's keys in turn; None if the rules fail."""
@@ -98,8 +108,12 @@ class Line:
 
     def fail(self, guide: int = _NONE) -> None:
         """Tells that the rules have failed in the last step, or in judging `state`."""
-        if self.tolerant:
-            return
+        if not self.tolerant:
+            self.retrace(guide)
+            raise RulesFailed
+
+    def retrace(self, guide: int) -> None:
+        """Plays the line again, to fill in `failure`."""
         self.failed_guide = guide
         self.failure.clear()
         for step in self._world.steps:
@@ -111,20 +125,30 @@ class Line:
         seed, decisions = self._playout
         if decisions != _NONE:
             self.state.play_on(seed, decisions, self.failure)
-        raise RulesFailed
 
 
-def confirmed_error(simulator: Simulator, kernels: Kernels, steps: Sequence[int], guide: int = _NONE) -> PlayError:
-    """The error that the interpreter meets in some steps of a model's, or after them."""
-    error = simulator.interpreter.error_after(kernels.codes(steps), None if guide == _NONE else guide)
-    assert error, "the executors disagree on whether the rules fail"
-    return error
+@contextmanager
+def reporting(
+    simulator: Simulator, kernels: Kernels, line: Line, occasion: Callable[[], str | None], giving_up: bool = True
+) -> Iterator[None]:
+    """Raises `LookaheadError` if the rules fail in a line, as the interpreter confirms.
 
-
-def lookahead_error(simulator: Simulator, kernels: Kernels, line: Line, occasion: str) -> LookaheadError:
-    """The error of a line that has raised `RulesFailed`. The `occasion` says who met it, and when."""
-    error = confirmed_error(simulator, kernels, line.failure, line.failed_guide)
-    notes = [f"The bot {occasion}."]
-    if line.failed_guide == 0 and not simulator.graph.guide:
-        notes.append("Bots judge an unfinished game by `rank`, unless it has a `guide`.")
-    return LookaheadError(evolve(error.problem, notes=(*error.problem.notes, *notes)), error.moves)
+    It also looks whether that is the cause of native code's `giving_up`, as in an endless loop. The `occasion` is asked
+    who met the error, and when; it gives None if no bot was looking ahead.
+    """
+    try:
+        yield
+    except (RulesFailed, GaveUp) as stop:
+        if line.tolerant or not (met := occasion()) or (isinstance(stop, GaveUp) and not giving_up):
+            raise
+        if isinstance(stop, GaveUp):
+            with suppress(GaveUp):
+                line.retrace(_NONE)
+        guide = None if line.failed_guide == _NONE else line.failed_guide
+        if not (error := simulator.interpreter.error_after(kernels.codes(line.failure), guide)):
+            assert isinstance(stop, GaveUp), "the executors disagree on whether the rules fail"
+            raise
+        notes = [*error.problem.notes, f"The bot {met}."]
+        if guide == 0 and not simulator.graph.guide:
+            notes.append("Bots judge an unfinished game by `rank`, unless it has a `guide`.")
+        raise LookaheadError(evolve(error.problem, notes=tuple(notes)), error.moves) from None

@@ -1,12 +1,14 @@
 """The one loop that plays a game between bots. Only it has the true state."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
 from rulewright.bots.agent import Agent, Belief, PublicBelief, Ranking
 from rulewright.bots.belief.particles import ParticleBelief
 from rulewright.bots.belief.recall import Recall
-from rulewright.bots.lines import Line, RulesFailed, World, confirmed_error, lookahead_error
+from rulewright.bots.lines import Line, RulesFailed, World, reporting
 from rulewright.bots.numbers import Rng, mix
 from rulewright.bots.trials import Trials
-from rulewright.diagnostics import PlayError
 from rulewright.runtime.model import CHANCE, FAILED, STEP_LIMIT, ForwardModel, kernel, scratch
 from rulewright.runtime.simulator import Kernels, Simulator
 
@@ -16,7 +18,7 @@ class Referee(World):
     """A game in progress, with an agent for each seat, or None where the moves come from outside.
 
     Where steps go unseen, it tells each agent's `Recall` what that seat observes, and the belief has nothing else.
-    It raises `RulesFailed`, which `error_of` words.
+    It raises `RulesFailed`, which `wording_errors` turns into a `PlayError`.
     """
 
     decisions: int
@@ -118,6 +120,7 @@ class Referee(World):
     def _choose(self, belief: Belief | None, ranking: Ranking, seed: int) -> int:
         agent = self._agents[self.state.asked]
         if agent and belief and sum(not banned for banned in ranking.banned) > 1:
+            self.line.forget()
             self.looking_ahead = True
             choice = agent.choose(belief, self.line, ranking, Rng(seed))
             self.looking_ahead = False
@@ -130,9 +133,20 @@ class Referee(World):
         return self._streams[site]
 
 
-def error_of(referee: Referee, simulator: Simulator, kernels: Kernels, bot: str) -> PlayError:
-    """The error for which a referee has raised `RulesFailed`, given the name of the bot that was to move."""
-    if not referee.looking_ahead:
-        return confirmed_error(simulator, kernels, referee.steps)
-    occasion = f"`{bot}` met this while it looked ahead for {simulator.graph.seats.members[referee.state.asked]}"
-    return lookahead_error(simulator, kernels, referee.line, occasion)
+@contextmanager
+def wording_errors(referee: Referee, simulator: Simulator, kernels: Kernels, bots: Sequence[object]) -> Iterator[None]:
+    """Raises `PlayError` if the rules fail in a referee's game, or in a line of one of the seats' `bots`."""
+
+    def occasion() -> str | None:
+        if not referee.looking_ahead:
+            return None
+        seat = referee.state.asked
+        return f"`{bots[seat]}` met this while it looked ahead for {simulator.graph.seats.members[seat]}"
+
+    try:
+        with reporting(simulator, kernels, referee.line, occasion):
+            yield
+    except RulesFailed:
+        error = simulator.interpreter.error_after(kernels.codes(referee.steps))
+        assert error, "the executors disagree on whether the rules fail"
+        raise error from None

@@ -11,9 +11,8 @@ from weakref import WeakKeyDictionary
 
 from rulewright.bots import plugins
 from rulewright.bots.agent import Ranking, ScoredMove, generator
-from rulewright.bots.lines import RulesFailed
 from rulewright.bots.plugins import Bot
-from rulewright.bots.referee import Referee, error_of
+from rulewright.bots.referee import Referee, wording_errors
 from rulewright.bots.registry import DEFAULT_BOT, BotSpec, parse_bot
 from rulewright.diagnostics import LookaheadError, wrong_call
 from rulewright.graph.game import Graph
@@ -118,14 +117,12 @@ class _Follower:
         interpreter, kernels, referee = self.simulator.interpreter, self._kernels, self._referee
         moves = history.on(_machine(interpreter.graph)).moves()
         ranking, referee.line.tolerant = kernels.new(Ranking, len(moves)), tolerant
-        try:
+        with wording_errors(referee, self.simulator, kernels, [self._spec] * interpreter.graph.players):
             for point in history.since(self.last):
                 if point.before and point.step is not None:
                     referee.play(kernels.step(interpreter.code(point.before, point.step)))
             self.last = history
             best = referee.advise(ranking, seed)
-        except RulesFailed:
-            raise error_of(referee, self.simulator, kernels, str(self._spec)) from None
         visits, values, preferences = ranking.visits, ranking.values, ranking.preferences
         if not (searched := sum(visits)):
             return [ScoredMove(moves[best])]

@@ -361,10 +361,11 @@ class InterpreterSimulator:
 
     def failed_game(self, error: PlayError) -> GameRecord:
         """The record of the game that an error ended."""
-        state, codes = InterpreterState(self), []
+        state, codes = InterpreterState(self), list[Code]()
         for text in error.moves:
+            if codes:  # The last is never played, as failing can take long.
+                state.play(codes[-1])
             codes.append(self.code(state.history, text))
-            state.play(codes[-1])
         return GameRecord(Status.ERROR, codes, error)
 
     # Whole games

@@ -165,6 +165,7 @@ class SelfPlay:
         return (self._sides.side[seat] if self._sides.fixed else seat) % 2
 
     def _start(self, luck: int) -> None:
+        self.line.forget()
         self._game.state.copy_from(self._model.start())
         self._game.steps.clear()
         self._settle(luck)
@@ -177,6 +178,7 @@ class SelfPlay:
             chosen = own.below(len(moves))
             if agent and len(moves) > 1:
                 chosen = agent.best_move(game, self.line, len(moves), own)
+            self.line.forget()
             game.steps.append(moves[chosen])
             game.state.play(moves[chosen])
             self._settle(luck)
@@ -185,7 +187,6 @@ class SelfPlay:
     def _settle(self, luck: int) -> None:
         self._game.state.play_on(luck, 0, self._game.steps)
         if self._game.state.asked == FAILED:
-            self.line.begin(self._game)
             self.line.fail()
 
     def _read_sides(self) -> None:

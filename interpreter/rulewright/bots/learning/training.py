@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import pickle
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import count
 from typing import cast
 from weakref import WeakKeyDictionary
@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 from rulewright import resources, storage
 from rulewright.bots.learning.network import TrainedModel
 from rulewright.bots.learning.selfplay import SelfPlay
-from rulewright.bots.lines import RulesFailed, lookahead_error
+from rulewright.bots.lines import reporting
 from rulewright.bots.sides import Sides, side_settings
 from rulewright.diagnostics import PlayError
 from rulewright.graph.game import Graph
@@ -91,24 +91,18 @@ class _Training:
         self._table = FeatureTable.of(simulator.codebook)
         sides = kernels.new(Sides, *side_settings(simulator.graph))
         self._play = kernels.new(SelfPlay, kernels.model, sides, self._table.reader(kernels), seed)
+        self._line, self._has_given_up = self._play.line, False
         self._games, self._max_games, self._seeds = 0, _MEASURED_GAMES / _MEASURING, count()
 
     def run(self, notify: Callable[[str], None]) -> None:
-        try:
-            self._run(notify)
-        except RulesFailed:
-            occasion = "`learned` met this while it practised"
-            raise lookahead_error(self._simulator, self._kernels, self._play.line, occasion) from None
-
-    def _run(self, notify: Callable[[str], None]) -> None:
         play = self._play
         for _ in self._games_until(_MEASURING):
-            with suppress(GaveUp):
+            with self._one_game():
                 play.practise(True, 0.0)
         play.measure_features()
         self._max_games = max(self._max_games, _GAMES_PER_ROW_AND_CHOICE * self._table.rows * play.usual_length)
         for _ in self._games_until(_AT_RANDOM):
-            with suppress(GaveUp):
+            with self._one_game():
                 play.practise(True, _FIRST_RATE)
         play.promote()
         for stage in range(_STAGES):
@@ -117,7 +111,7 @@ class _Training:
                 notify(f"The bot `learned` is practising {self._simulator.graph.title}: {stage / _STAGES:.0%}.{once}")
             end = (stage + 1) / _STAGES
             for done in self._games_until(end - _CHALLENGE):
-                with suppress(GaveUp):
+                with self._one_game():
                     play.practise(False, _FIRST_RATE + done * (_LAST_RATE - _FIRST_RATE))
             if self._learner_wins(end):
                 play.promote()
@@ -129,9 +123,22 @@ class _Training:
     def _learner_wins(self, end: float) -> bool:
         leads = []
         for _ in self._games_until(end):
-            with suppress(GaveUp):
+            with self._one_game():
                 leads.append(self._play.challenge(next(self._seeds)))
         return math.fsum(leads) > 0
+
+    @contextmanager
+    def _one_game(self) -> Iterator[None]:
+        """Reports an error in the rules, and leaves out a game that is too much for native code."""
+
+        def occasion() -> str:
+            return "`learned` met this while it practised"
+
+        try:
+            with reporting(self._simulator, self._kernels, self._line, occasion, not self._has_given_up):
+                yield
+        except GaveUp:
+            self._has_given_up = True  # To look into every such game would leave no time to learn.
 
     def _games_until(self, end: float) -> Iterator[float]:
         """The share of training that is done, before each game until it reaches `end`; at least once."""

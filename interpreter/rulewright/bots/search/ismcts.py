@@ -142,8 +142,7 @@ class InformationSetTree:
     @unchecked
     def _play(self, step: int) -> None:
         state, text = self._line.state, self._model.text(step)
-        state.play_watched(step)
-        self._line.played(step)
+        self._line.play(step, watched=True)
         if state.asked >= CHANCE:
             for seat, key in enumerate(self._keys):
                 seen, heard, _ = state.noticed(seat)

@@ -175,30 +175,31 @@ class SearchTree:
 
     # Backing up
 
-    @unchecked
     def _back_up_mean(self, values: list[float], is_proven: bool) -> None:
         for at in range(len(self._path) - 1, -1, -1):
-            node, move = self._path[at]
-            if node.bandit:
-                node.bandit.update(move, values[node.state.asked], replaces=is_proven)
-            is_proven = is_proven and self._prove(node, move)
-            if is_proven and node.proven:
-                values = node.proven
+            is_proven = self._update(at, values, is_proven, replaces=is_proven)
+            if is_proven and (proven := self._path[at].node.proven):
+                values = proven
 
-    @unchecked
     def _back_up_best(self, leaf: SearchNode | None, values: list[float], is_proven: bool) -> None:
         if leaf:
             leaf.values = [each for each in values]  # noqa: C416 (kernels have no `list`)
         for at in range(len(self._path) - 1, -1, -1):
-            node, move = self._path[at]
-            if node.bandit:
-                node.bandit.update(move, values[node.state.asked], replaces=True)
-            is_proven = is_proven and self._prove(node, move)
+            is_proven = self._update(at, values, is_proven, replaces=True)
+            node = self._path[at].node
             if is_proven and node.proven:
                 values = node.proven
             elif node.values:
                 self._revalue(node, node.values, values)
                 values = node.values
+
+    @unchecked
+    def _update(self, at: int, values: list[float], is_proven: bool, replaces: bool) -> bool:
+        """Gives a move on the path its values. Says whether those of its node are now proven too."""
+        node, move = self._path[at]
+        if node.bandit:
+            node.bandit.update(move, values[node.state.asked], replaces)
+        return bool(is_proven and self._prove(node, move))
 
     def _revalue(self, node: SearchNode, values: list[float], latest: list[float]) -> None:
         """Gives a node the values of its mover's best move once all have been tried, or at a chance step the mean."""

@@ -62,4 +62,4 @@ class OnePlyAgent(Agent):
         chosen[before.asked] = True
         while state.asked >= 0 and not chosen[state.asked] and state.site() == before.site():
             chosen[state.asked] = True
-            line.played(state.play_random(mix(seed, -1 - state.asked)))
+            line.play_random(mix(seed, -1 - state.asked))
