@@ -12,7 +12,7 @@ from rulewright.render.events import last_roll
 from rulewright.render.explanations import cost, why_not_start
 from rulewright.render.faces import draw_face, faces
 from rulewright.render.markup import to_html
-from rulewright.render.model import DisplayValue, Source
+from rulewright.render.model import DisplayValue, ZonePattern
 from rulewright.render.table_drawing import TableDrawing
 from rulewright.render.verdict import verdict_of
 from support import BUNDLED, ROOT, game_of, play_at_random, played, problems_of
@@ -66,8 +66,8 @@ def test_a_face_has_its_copies_its_colour_and_text_that_stays_text():
 def test_a_parameter_knows_its_zone_and_a_cost_tells_no_secret():
     match = game_of(MARKET).start()
     buy, sell, _ = render.scene(match, "p1").offers
-    assert buy.parameters[0].slots == buy.parameters[1].sources == (Source("rows", (0,)),)
-    assert sell.parameters[0].sources == (Source("Player.gems", ("p1",)),)
+    assert buy.parameters[0].slots == buy.parameters[1].zones == (ZonePattern("rows", (0,)),)
+    assert sell.parameters[0].zones == (ZonePattern("Player.gems", ("p1",)),)
     view = render.PlayerView(match.game, match.position, "p1")
     assert [cost(view, move) for move in ("buy 1 hut_1", "sell ruby", "rob")] == ["1 coin", "ruby", ""]
     assert [why_not_start(view, text) for text in ("buy 1", "buy 1 keep")] == [None, "too dear"]

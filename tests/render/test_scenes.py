@@ -74,11 +74,11 @@ def test_hints_reach_the_members_that_are_made_of_them_and_only_a_colour_is_take
 
 def test_only_the_rows_in_sight_are_at_hand_and_copies_share_one():
     match = game_of(TILES).start()
-    (cards,) = render.scene(match, "p1").sheets
+    (cards,) = render.scene(match, "p1").tables
     assert [(row.token.label, row.members, row.values[0].text) for row in cards.rows] == [
         ("hut", ("hut_1", "hut_2"), "1")
     ]
-    assert [row.token.label for row in render.scene(match, render.ALL).sheets[0].rows] == ["hut", "keep"]
+    assert [row.token.label for row in render.scene(match, render.ALL).tables[0].rows] == ["hut", "keep"]
 
 
 STEPS = """

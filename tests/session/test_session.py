@@ -92,7 +92,7 @@ def test_undo_goes_back_to_a_persons_choice_and_redo_returns(made):
     let_bot_move(session)
     session.edit("die = 0")
     steps = session.match.steps
-    assert (session.undo().edit, session.undo().mover, session.undo()) == ("die = 0", "p1", None)
+    assert (session.undo().entry.edit, session.undo().mover, session.undo()) == ("die = 0", "p1", None)
     assert session.match.steps == []
     assert (session.redo(), session.redo(), session.redo()) == (True, True, False)
     assert (session.match.steps, session.match.value("die")) == (steps, 0)

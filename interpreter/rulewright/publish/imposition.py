@@ -27,7 +27,7 @@ class Window:
 
 
 @frozen
-class Page:
+class Side:
     """One side of a sheet: pieces at their corners, to be cut at `xs` and `ys`. A blank one keeps the backs in step."""
 
     caption: str = ""
@@ -38,18 +38,18 @@ class Page:
     is_back: bool = False
 
 
-def impose(prototype: Prototype, paper: Size, backs: bool) -> list[Page]:
+def impose(prototype: Prototype, paper: Size, backs: bool) -> list[Side]:
     """The pages in order. With `backs`, each is followed by its other side, for turning over on the long edge."""
     by_size = {deck.size: [each for each in prototype.decks if each.size == deck.size] for deck in prototype.decks}
     sheets = [sheet for decks in by_size.values() for sheet in _deck_sheets(decks, paper)]
-    sheets += [(page, Page()) for board in prototype.boards for page in _board_pages(board, paper)]
+    sheets += [(page, Side()) for board in prototype.boards for page in _board_pages(board, paper)]
     if len(sheets) > MAX_SHEETS:
         message = f"that would take {len(sheets):,} sheets, and the most is {MAX_SHEETS}"
         raise wrong_call(message, "print fewer with --copies, or smaller ones with --card")
     return [page for sheet in sheets for page in sheet[: 1 + backs]]
 
 
-def to_html(prototype: Prototype, pages: Sequence[Page], paper: Size, embedder: Embedder) -> str:
+def to_html(prototype: Prototype, pages: Sequence[Side], paper: Size, embedder: Embedder) -> str:
     template = environment(__package__).get_template("prototype.html.jinja")
     return template.render(prototype=prototype, pages=pages, paper=paper, embedder=embedder)
 
@@ -59,7 +59,7 @@ def _cuts(length: float, count: int, paper: float) -> list[float]:
     return [round((paper - count * length) / 2 + at * length, 3) for at in range(count + 1)]
 
 
-def _deck_sheets(decks: Sequence[Deck], paper: Size) -> Iterator[tuple[Page, Page]]:
+def _deck_sheets(decks: Sequence[Deck], paper: Size) -> Iterator[tuple[Side, Side]]:
     """The fronts and backs of decks of one size, which share sheets."""
     width, height = size = decks[0].size
     columns, rows = int((paper.width - 2 * MARGIN) // width), int((paper.height - 2 * MARGIN) // height)
@@ -75,11 +75,11 @@ def _deck_sheets(decks: Sequence[Deck], paper: Size) -> Iterator[tuple[Page, Pag
             fronts.append((xs[column], ys[row], front))
             backs.append((xs[columns - 1 - column], ys[row], deck.back))
             titles.append(deck.title)
-        page = Page(series(dict.fromkeys(titles)), xs, ys[: row + 2], fronts)
+        page = Side(series(dict.fromkeys(titles)), xs, ys[: row + 2], fronts)
         yield page, evolve(page, caption=f"{page.caption}: backs", pieces=backs, is_back=True)
 
 
-def _board_pages(board: PrintedBoard, paper: Size) -> Iterator[Page]:
+def _board_pages(board: PrintedBoard, paper: Size) -> Iterator[Side]:
     """A board in equal parts."""
     size = board.size.lying_on(paper)
     columns, rows = size.pages(paper)
@@ -90,4 +90,4 @@ def _board_pages(board: PrintedBoard, paper: Size) -> Iterator[Page]:
     for row, column in product(range(rows), range(columns)):
         place = f": row {row + 1} of {rows}, column {column + 1} of {columns}" * (columns * rows > 1)
         window = Window(board, round(column * width, 3), round(row * height, 3), size != board.size)
-        yield Page(board.title + place, _cuts(width, 1, paper.width), _cuts(height, 1, paper.height), window=window)
+        yield Side(board.title + place, _cuts(width, 1, paper.width), _cuts(height, 1, paper.height), window=window)

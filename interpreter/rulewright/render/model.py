@@ -181,7 +181,7 @@ class PlayerStatus:
 
 
 @frozen
-class SheetRow:
+class KindRow:
     """A row of a kind's table, for all its `members`, which are copies. `marks` are whatever names it now.
 
     `facts` are those of its values that can change.
@@ -195,7 +195,7 @@ class SheetRow:
 
 
 @frozen
-class Sheet:
+class KindTable:
     """The rows of a kind's table that matter now. Its last `changing` columns are fields, and the rest are constant.
 
     It is `fixed` if it is only for reference: nothing in it changes, and its members are no cards that come and go.
@@ -205,7 +205,7 @@ class Sheet:
     doc: str
     columns: tuple[str, ...]
     changing: int
-    rows: tuple[SheetRow, ...]
+    rows: tuple[KindRow, ...]
     fixed: bool = False
 
 
@@ -216,7 +216,7 @@ class Phase:
 
 
 @frozen
-class Source:
+class ZonePattern:
     """Entries of a field. Each key is a word, the position of the parameter that gives it, or None for any."""
 
     field: str
@@ -227,16 +227,16 @@ class Source:
 class OfferParameter:
     """An action's parameter. The word of a `pick` is several items joined by `+`, or `nothing`.
 
-    It is taken from its `sources`. If it is a number, it may instead stand for a whole zone, one of its `slots`.
-    With no sources it is lit `anywhere` if there is only one of each member. What lies on a board is lit
+    It is taken from its `zones`. If it is a number, it may instead stand for a whole zone, one of its `slots`.
+    With no zones it is lit `anywhere` if there is only one of each member. What lies on a board is lit
     only if it is taken `from_boards`, and of the players' own boards only that of `board`.
     """
 
     name: str
     kind: str | None
     pick: bool
-    sources: tuple[Source, ...] = ()
-    slots: tuple[Source, ...] = ()
+    zones: tuple[ZonePattern, ...] = ()
+    slots: tuple[ZonePattern, ...] = ()
     anywhere: bool = False
     from_boards: bool = True
     board: str | None = None
@@ -268,7 +268,7 @@ class Scene:
     boards: tuple[Board, ...]
     players: tuple[PlayerStatus, ...]
     facts: tuple[Fact, ...]
-    sheets: tuple[Sheet, ...]
+    tables: tuple[KindTable, ...]
     offers: tuple[Offer, ...]
     score_is_a_fact: bool
 

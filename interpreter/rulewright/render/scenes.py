@@ -11,8 +11,8 @@ from rulewright.interpreter.position import Move
 from rulewright.render.boards import boards
 from rulewright.render.model import Offer, OfferParameter, Phase, PlayerStatus, Scene, Viewer
 from rulewright.render.player_view import PlayerView
-from rulewright.render.sheets import facts, sheets
-from rulewright.render.sources import with_sources
+from rulewright.render.sheets import facts, kind_tables
+from rulewright.render.sources import with_zones
 from rulewright.render.styles import prose
 from rulewright.runtime.observation import common, phase_name
 from rulewright.session.match import Match
@@ -30,7 +30,7 @@ def scene(match: Match, viewer: Viewer) -> Scene:
         tuple(boards(view)),
         _players(view),
         tuple(facts(view, None)[None]),
-        tuple(sheets(view, offered)),
+        tuple(kind_tables(view, offered)),
         offered,
         bool(graph.rank) and isinstance(key := graph.rank[0].formula, Read) and key.field.owner is graph.seats,
     )
@@ -66,7 +66,7 @@ def offers(view: PlayerView) -> tuple[Offer, ...]:
 
 
 def _offer(view: PlayerView, action: flow.Action, moves: tuple[tuple[str, ...], ...]) -> Offer:
-    return Offer(action.name, prose(action.doc), action.secret, with_sources(view, action, parameters(action)), moves)
+    return Offer(action.name, prose(action.doc), action.secret, with_zones(view, action, parameters(action)), moves)
 
 
 def _common_offer(view: PlayerView, name: str, moves: tuple[tuple[str, ...], ...]) -> Offer:

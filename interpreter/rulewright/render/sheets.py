@@ -9,7 +9,7 @@ from rulewright.graph.expressions import Field, Table
 from rulewright.graph.types import TEXT, CollectionType, Kind, MemberType, OptionalType, Value, kind_named, kind_of
 from rulewright.graph.values import show
 from rulewright.render.boards import carried_fields, derived, names_spots, placing_field, spot_axis
-from rulewright.render.model import DisplayValue, Fact, Offer, Sheet, SheetRow
+from rulewright.render.model import DisplayValue, Fact, KindRow, KindTable, Offer
 from rulewright.render.player_view import FieldEntry, PlayerView
 from rulewright.render.styles import NOTHING, items_of, prose
 
@@ -65,7 +65,7 @@ def _facts_of(view: PlayerView, field: Field) -> Iterator[tuple[Value, Fact]]:
             yield member, Fact(field.name, doc, DisplayValue(", ".join(parts) or NOTHING), label, source, owner)
 
 
-def sheets(view: PlayerView, offers: Iterable[Offer]) -> Iterator[Sheet]:
+def kind_tables(view: PlayerView, offers: Iterable[Offer]) -> Iterator[KindTable]:
     graph, styles = view.game.graph, view.styles
     visible_members: dict[Kind | None, set[int]] = defaultdict(set)
     for field in graph.fields:
@@ -81,14 +81,14 @@ def sheets(view: PlayerView, offers: Iterable[Offer]) -> Iterator[Sheet]:
     for kind in graph.kinds:
         if kind is not graph.seats and not kind.layout and view.components.is_shown(kind.name):
             chosen = {kind.indexes[word] for word in words[kind.name] if word in kind.indexes}
-            found = sheet(view, kind, visible_members[kind] | chosen)
+            found = kind_table(view, kind, visible_members[kind] | chosen)
             if not found.columns and (placing := placing_field(graph, kind)):
                 found = _pieces(view, kind, placing, chosen)
             if found.columns and found.rows:
                 yield found
 
 
-def sheet(view: PlayerView, kind: Kind, wanted: Collection[int] | None = None) -> Sheet:
+def kind_table(view: PlayerView, kind: Kind, wanted: Collection[int] | None = None) -> KindTable:
     """A kind's table: all of it, or else the rows that are `wanted` or have changed, without what a board shows."""
     graph, styles = view.game.graph, view.styles
     columns = [] if styles.parts(kind) and wanted is not None else styles.columns(kind)
@@ -107,14 +107,14 @@ def sheet(view: PlayerView, kind: Kind, wanted: Collection[int] | None = None) -
         changed |= {keys[0] for keys, value, visible in view.entries(field) if visible and value}
     marks = _marks(view, kind)
     whole = wanted is None or len(kind.members) <= (_MAX_ROWS if fields or marks else _FEW_ROWS if wanted else 0)
-    rows: list[SheetRow] = []
+    rows: list[KindRow] = []
     for member, token in enumerate(styles.tokens(kind), 1):
         if whole or member in changed or member in (wanted or ()):
             if wanted is not None and not placing_field(graph, kind):
                 held[member] += derived(view, kind, member)
             constant = [styles.shown(table.values[member - 1], table.type) for table in columns]
             values = (*constant, *(fact.value for fact in held[member]))
-            row = SheetRow(token, (token.name,), values, tuple(marks.get(member, ())), tuple(held[member]))
+            row = KindRow(token, (token.name,), values, tuple(marks.get(member, ())), tuple(held[member]))
             if not fields and token.name.startswith(f"{token.symbol}_") and not styles.parts(kind):
                 row = evolve(row, token=evolve(token, label=token.symbol))
                 if rows and (rows[-1].token.label, rows[-1].values) == (token.symbol, values):
@@ -123,7 +123,7 @@ def sheet(view: PlayerView, kind: Kind, wanted: Collection[int] | None = None) -
             rows.append(row)
     changing = [fact.name for fact in rows[0].facts] if rows else []
     names, fixed = (*(each.short_name for each in columns), *changing), not (changing or _is_dealt(view, kind))
-    return Sheet(kind.name, prose(kind.doc), names, len(changing), tuple(rows), fixed)
+    return KindTable(kind.name, prose(kind.doc), names, len(changing), tuple(rows), fixed)
 
 
 def _is_dealt(view: PlayerView, kind: Kind) -> bool:
@@ -133,7 +133,7 @@ def _is_dealt(view: PlayerView, kind: Kind) -> bool:
     return view.components.is_card(kind) and any(in_sight)
 
 
-def _pieces(view: PlayerView, kind: Kind, placing: Field, chosen: Collection[int]) -> Sheet:
+def _pieces(view: PlayerView, kind: Kind, placing: Field, chosen: Collection[int]) -> KindTable:
     """A table for pieces, which have none of their own, from the documented rules that say one thing of a piece."""
     about = view.game.graph.rules_about(kind).items()
     rules = {name: rule for name, rule in about if rule.doc and not isinstance(rule.result, CollectionType)}
@@ -141,8 +141,8 @@ def _pieces(view: PlayerView, kind: Kind, placing: Field, chosen: Collection[int
     for token, entry in zip(view.styles.tokens(kind), view.entries(placing), strict=True):
         if rules and entry.keys[0] in chosen:
             said = (view.rule(rule, *entry.keys) or DisplayValue("?") for rule in rules.values())
-            rows.append(SheetRow(token, (token.name,), (view.shown(placing, entry), *said), ()))
-    return Sheet(kind.name, prose(kind.doc), (placing.name, *rules), len(rules) + 1, tuple(rows))
+            rows.append(KindRow(token, (token.name,), (view.shown(placing, entry), *said), ()))
+    return KindTable(kind.name, prose(kind.doc), (placing.name, *rules), len(rules) + 1, tuple(rows))
 
 
 def _marks(view: PlayerView, kind: Kind) -> dict[int, list[str]]:

@@ -22,14 +22,14 @@ from rulewright.graph.walk import (
 from rulewright.interpreter import EvalError
 from rulewright.render.boards import placing_field, spot_axis
 from rulewright.render.components import Components
-from rulewright.render.model import OfferParameter, Source
+from rulewright.render.model import OfferParameter, ZonePattern
 from rulewright.render.player_view import PlayerView
 
 _MAX_DEPTH = 4
 """Of rules that are looked into, as they may recurse."""
 
 
-def with_sources(
+def with_zones(
     view: PlayerView, action: flow.Action, parameters: Sequence[OfferParameter]
 ) -> tuple[OfferParameter, ...]:
     """The parameters of an action that is on offer, each with where it comes from."""
@@ -57,8 +57,8 @@ def with_sources(
         except (EvalError, IndexError):
             return None
 
-    def sources(reads: list[ex.Read]) -> tuple[Source, ...]:
-        found = (Source(each.field.full_name, tuple(map(key_of, each.keys, each.field.axes))) for each in reads)
+    def zones(reads: list[ex.Read]) -> tuple[ZonePattern, ...]:
+        found = (ZonePattern(each.field.full_name, tuple(map(key_of, each.keys, each.field.axes))) for each in reads)
         return tuple(dict.fromkeys(found))
 
     roots = (*ranges.values(), *bound.values(), *conditions)
@@ -72,7 +72,7 @@ def with_sources(
             read for read in every_read if read.keys and is_variable(read.keys[-1], variable) and not parameter.kind
         ]
         origins = [read for read in origins if _holds(read.field, variable)]
-        found = evolve(parameter, sources=sources(origins), slots=sources(slots))
+        found = evolve(parameter, zones=zones(origins), slots=zones(slots))
         if kind := kind_named(variable.type):
             # Of the players' own boards, a cell is chosen on the one that the head looks at.
             owners = {key_of(read.keys[0], read.field.axes[0]) for read in on_own_boards}

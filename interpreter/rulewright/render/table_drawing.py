@@ -15,7 +15,7 @@ from rulewright.render.components import Components
 from rulewright.render.faces import draw_chip, draw_face, face_of, spaced
 from rulewright.render.figures import is_plain, stands_for
 from rulewright.render.markup import Content, Element, element
-from rulewright.render.model import Face, Fact, PlayerStatus, Scene, Sheet, SheetRow, Token
+from rulewright.render.model import Face, Fact, KindRow, KindTable, PlayerStatus, Scene, Token
 from rulewright.render.styles import TIMES
 
 _MAX_BACKS = 13
@@ -32,15 +32,15 @@ class TableDrawing:
         self.components, self.scene = components, scene
         self.on_boards = {name for board in scene.boards for name in board.fields}
         self.boards = [board for board in scene.boards if not board.owner]
-        self.rows = {(sheet.kind, name): row for sheet in scene.sheets for row in sheet.rows for name in row.members}
+        self.rows = {(table.kind, name): row for table in scene.tables for row in table.rows for name in row.members}
         spots = [spot for board in scene.boards for spot in board.spots]
         tokens = [thing.token for spot in spots for thing in spot.things if thing.role != "marker"]
         tokens += [spot.ground for spot in spots if spot.ground]
         self.facts = [*scene.facts, *(fact for player in scene.players for fact in player.facts)]
-        self.facts += [fact for sheet in scene.sheets for row in sheet.rows for fact in row.facts]
+        self.facts += [fact for table in scene.tables for row in table.rows for fact in row.facts]
         tokens += [token for fact in self.facts if self._figure(fact) == "cards" for token in fact.value.tokens]
         self.in_sight = {(token.kind, token.name) for token in tokens} | {(spot.kind, spot.name) for spot in spots}
-        self.sheets = [each for sheet in scene.sheets if (each := self._unseen(sheet)).rows]
+        self.tables = [each for table in scene.tables if (each := self._unseen(table)).rows]
 
     def middle(self, rolled: Sequence[str] = ()) -> list[Element]:
         """The shared part of the table by its regions, with any dice that were `rolled`, and the viewer's hand."""
@@ -57,8 +57,8 @@ class TableDrawing:
             dice = element("dd", {}, (_die(Token(each, each, each)) for each in rolled))
             roll = element("div.fact", {}, element("dt", {}, "last roll"), dice)
             regions[beside].insert(0, element("dl.facts", {}, roll))
-        for sheet in sorted(self.sheets, key=lambda sheet: not sheet.changing):
-            regions[components.display[sheet.kind].region or beside].append(self._sheet(sheet))
+        for table in sorted(self.tables, key=lambda table: not table.changing):
+            regions[components.display[table.kind].region or beside].append(self._table(table))
         hands = [fact for player in self.scene.players for fact in player.facts if self._is_in_hand(player, fact)]
         hand = [element("section", {"id": "hand", "aria-label": "Your cards"}, self._zones(hands))] if hands else []
         # Beside a grid there is room for the hand, and the board can be the taller for it.
@@ -94,33 +94,33 @@ class TableDrawing:
 
     def _is_a_mark(self, fact: Fact) -> bool:
         """Whether a fact is drawn as a mark on the member that it names."""
-        rows = (row for sheet in self.sheets for row in sheet.rows)
+        rows = (row for table in self.tables for row in table.rows)
         return self._figure(fact) != "cards" and any(fact.name in row.marks for row in rows)
 
-    def _unseen(self, sheet: Sheet) -> Sheet:
+    def _unseen(self, table: KindTable) -> KindTable:
         """A table without the members that are drawn elsewhere. Cards are drawn only to be taken from no zone."""
-        kind = self.components.kinds[sheet.kind]
-        seen = {name for each, name in self.in_sight if each == sheet.kind}
-        if self.components.is_card(kind) or (seen and not sheet.changing):
-            wanted = set(self._on_offer(sheet.kind, seen))
-            return evolve(sheet, rows=tuple(row for row in sheet.rows if wanted.intersection(row.members)))
-        return evolve(sheet, rows=tuple(row for row in sheet.rows if seen.isdisjoint(row.members)))
+        kind = self.components.kinds[table.kind]
+        seen = {name for each, name in self.in_sight if each == table.kind}
+        if self.components.is_card(kind) or (seen and not table.changing):
+            wanted = set(self._on_offer(table.kind, seen))
+            return evolve(table, rows=tuple(row for row in table.rows if wanted.intersection(row.members)))
+        return evolve(table, rows=tuple(row for row in table.rows if seen.isdisjoint(row.members)))
 
     def _on_offer(self, kind: str, seen: set[str]) -> Iterator[str]:
         """The members that can be chosen but do not lie where they would be taken from, as in an endless supply."""
         for offer in self.scene.offers:
             for at, parameter in enumerate(offer.parameters):
                 if parameter.kind == kind:
-                    fields = {source.field for source in parameter.sources}
+                    fields = {zone.field for zone in parameter.zones}
                     there = {token.name for fact in self.facts if fact.source in fields for token in fact.value.tokens}
                     offered = {item for move in offer.moves for item in move[at].split("+")}
                     yield from offered - (seen if parameter.from_boards else there)
 
-    def _sheet(self, sheet: Sheet) -> Element:
-        heading = element("h3", {"title": sheet.doc or None}, self.components.label(sheet.kind))
-        return element("div.sheet", {}, heading, element("div.plaques", {}, map(self._plaque, sheet.rows[:60])))
+    def _table(self, table: KindTable) -> Element:
+        heading = element("h3", {"title": table.doc or None}, self.components.label(table.kind))
+        return element("div.kind-table", {}, heading, element("div.plaques", {}, map(self._plaque, table.rows[:60])))
 
-    def _plaque(self, row: SheetRow) -> Element:
+    def _plaque(self, row: KindRow) -> Element:
         components, face = self.components, face_of(self.components, row.token)
         assert face is not None
         chosen = stands_for(*(evolve(row.token, name=name) for name in row.members))

@@ -13,7 +13,7 @@ from rulewright.interpreter.views import entry_name
 from rulewright.render import PlayerView
 from rulewright.render.boards import spot_axis
 from rulewright.render.scenes import parameters, phases
-from rulewright.render.sheets import sheet
+from rulewright.render.sheets import kind_table
 from rulewright.render.styles import prose
 from rulewright.repl import screen, styles
 from rulewright.repl.entry import Mistyped, named, usage
@@ -105,9 +105,9 @@ def _sections(view: PlayerView, name: str, width: int) -> Iterator[Block]:
 
 
 def _members(view: PlayerView, kind: Kind, width: int) -> Block:
-    whole = sheet(view, kind)
+    whole = kind_table(view, kind)
     if whole.columns and not kind.layout:
-        return indented(screen.sheet(whole, width - 2))
+        return indented(screen.draw_table(whole, width - 2))
     more = f" and {len(kind.members) - _MAX_MEMBERS} more" * (len(kind.members) > _MAX_MEMBERS)
     return indented(wrapped(Text(" ".join(kind.members[:_MAX_MEMBERS]) + more), width - 2))
 

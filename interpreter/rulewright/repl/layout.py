@@ -49,8 +49,8 @@ def in_columns(items: Sequence[Text], width: int) -> Block:
     return _lines(Columns(items, padding=(0, GUTTER), equal=True), width)
 
 
-def indented(block: Block, spaces: int = 2) -> Block:
-    return [Text(" " * spaces) + line for line in block]
+def indented(block: Block) -> Block:
+    return [Text("  ") + line for line in block]
 
 
 def table(rows: Sequence[Sequence[Text]], width: int) -> Block:

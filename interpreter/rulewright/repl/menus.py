@@ -108,8 +108,8 @@ def _item(number: int | None, text: str, style: str = "") -> Text:
 
 def _row(scene: Scene, kind: str | None, member: str) -> str:
     """A member's row in a line, such as `price salt palm, plant 2`."""
-    rows = ((sheet, row) for sheet in scene.sheets if sheet.kind == kind for row in sheet.rows if member in row.members)
-    cells = (cell for sheet, row in rows for cell in zip(sheet.columns, row.values, strict=True))
+    rows = ((table, row) for table in scene.tables if table.kind == kind for row in table.rows if member in row.members)
+    cells = (cell for table, row in rows for cell in zip(table.columns, row.values, strict=True))
     return ", ".join(f"{name}: {value.text}" for name, value in cells if not (value.is_blank or value.is_empty))
 
 

@@ -7,7 +7,7 @@ from enum import IntEnum, auto
 from rich.cells import cell_len
 from rich.text import Text
 
-from rulewright.render.model import Board, LogEntry, Scene, Sheet, Token, Viewer
+from rulewright.render.model import Board, KindTable, LogEntry, Scene, Token, Viewer
 from rulewright.render.verdict import verdict_of
 from rulewright.repl import boards, styles
 from rulewright.repl.layout import GUTTER, Block, clipped, shelved, table, width_of, wrapped
@@ -28,13 +28,13 @@ class Detail(IntEnum):
 def position(scene: Scene, seats: Sequence[str], width: int, detail: Detail = Detail.WHOLE) -> Block:
     """Draws a scene. What matters most comes last, where it stays in sight above the prompt."""
     pieces = {thing.token.kind for board in _grids(scene) for spot in board.spots for thing in spot.things}
-    sheets = [each for each in scene.sheets if detail is Detail.WHOLE or not each.fixed]
-    sheets = [each for each in sheets if detail > Detail.LEAST or each.kind not in pieces]
-    sheets.sort(key=lambda each: (not each.changing, not any(row.marks for row in each.rows)))
+    tables = [each for each in scene.tables if detail is Detail.WHOLE or not each.fixed]
+    tables = [each for each in tables if detail > Detail.LEAST or each.kind not in pieces]
+    tables.sort(key=lambda each: (not each.changing, not any(row.marks for row in each.rows)))
     drawn = [_board(scene, board, width, detail is Detail.LEAST) for board in _grids(scene)]
     beside = width - width_of(drawn[0]) - GUTTER if len(drawn) == 1 else 0
     players = _players(scene, seats, width, beside, detail is Detail.LEAST)
-    blocks = [*drawn, players, _facts(scene, width), *(sheet(each, width, _MAX_ROWS) for each in sheets)]
+    blocks = [*drawn, players, _facts(scene, width), *(draw_table(each, width, _MAX_ROWS) for each in tables)]
     return [heading(scene, width), *_bottom_up(blocks, width)]
 
 
@@ -47,7 +47,7 @@ def in_question(scene: Scene, width: int) -> Block:
     }
     # The list of moves gives the row of an action's only parameter.
     kinds -= {offer.parameters[0].kind for offer in scene.offers if len(offer.parameters) == 1}
-    blocks = [sheet(each, width, _MAX_ROWS) for each in scene.sheets if each.kind in kinds]
+    blocks = [draw_table(each, width, _MAX_ROWS) for each in scene.tables if each.kind in kinds]
     return _bottom_up([*(_board(scene, board, width) for board in drawn), *blocks], width)
 
 
@@ -103,23 +103,19 @@ def _facts(scene: Scene, width: int) -> Block:
     return table(rows, width) if rows else []
 
 
-def sheet(sheet: Sheet, width: int, most: int | None = None) -> Block:
-    shown = sorted(sheet.rows, key=lambda row: not row.marks)[:most]
-    rows = [row for row in sheet.rows if row in shown] if len(shown) < len(sheet.rows) else sheet.rows
-    used = [
-        at
-        for at in range(len(sheet.columns))
-        if at >= len(sheet.columns) - sheet.changing or any(not row.values[at].is_empty for row in rows)
-    ]
+def draw_table(whole: KindTable, width: int, most: int | None = None) -> Block:
+    shown = sorted(whole.rows, key=lambda row: not row.marks)[:most]
+    rows = [row for row in whole.rows if row in shown] if len(shown) < len(whole.rows) else whole.rows
+    fixed = len(whole.columns) - whole.changing
+    used = [at for at in range(len(whole.columns)) if at >= fixed or not all(row.values[at].is_empty for row in rows)]
     marked = any(row.marks for row in rows)
-    lines = [[styles.strong(sheet.kind), *(styles.faint(sheet.columns[at]) for at in used), *[Text()] * marked]]
+    lines = [[styles.strong(whole.kind), *(styles.faint(whole.columns[at]) for at in used), *[Text()] * marked]]
     for row in rows:
         marks = [styles.strong("◂ " + ", ".join(row.marks) if row.marks else "")] * marked
         lines.append([styles.inked(row.token.label, row.token), *(styles.shown(row.values[at]) for at in used), *marks])
-    more = len(sheet.rows) - len(rows)
-    return table(lines, width) + (
-        wrapped(styles.faint(f"and {more} more: see :help {sheet.kind}"), width) if more else []
-    )
+    if more := len(whole.rows) - len(rows):
+        return table(lines, width) + wrapped(styles.faint(f"and {more} more: see :help {whole.kind}"), width)
+    return table(lines, width)
 
 
 def log_lines(event_log: Iterable[LogEntry], players: Sequence[Token], width: int, whole: bool = False) -> Block:

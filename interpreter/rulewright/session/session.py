@@ -49,9 +49,9 @@ def saved_seats(save: Save, otherwise: Iterable[str] = (HUMAN,)) -> list[str]:
 def trusted_seat(name: object) -> str:
     """A saved seat, if it is safe to fill so. Naming a user's own bot would run its code."""
     bot = built_in_bot(name) if isinstance(name, str) else None
-    return (
-        HUMAN if name == HUMAN else str(bot) if bot and (bot.iterations or 0) <= _MAX_SAVED_ITERATIONS else DEFAULT_BOT
-    )
+    if bot and (bot.iterations or 0) <= _MAX_SAVED_ITERATIONS:
+        return str(bot)
+    return HUMAN if name == HUMAN else DEFAULT_BOT
 
 
 class Storage(Protocol):
@@ -68,10 +68,6 @@ class Choice(NamedTuple):
 
     mover: str | None
     entry: Entry | None
-
-    @property
-    def edit(self) -> str | None:
-        return self.entry.edit if self.entry else None
 
 
 class Session:

@@ -3,9 +3,9 @@
 export const keyOf = (kind, name) => `${kind ?? ""}:${name}`;
 
 export class Catalogue {
-  constructor({ players, facts, sheets }) {
+  constructor({ players, facts, tables }) {
     this.players = new Map(players.map(({ token }) => [token.name, token]));
-    const rows = sheets.flatMap((sheet) => sheet.rows);
+    const rows = tables.flatMap((table) => table.rows);
     const owned = [...players, ...rows].flatMap((each) => each.facts);
     const held = [...facts, ...owned].flatMap(({ value }) => value.tokens);
     const tokens = [...rows.map((row) => row.token), ...held, ...this.players.values()];

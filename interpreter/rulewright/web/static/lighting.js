@@ -28,7 +28,7 @@ export function bringIntoSight() {
 /** The field and keys of the zone, or of a player's own board, that an element is or lies in. */
 const zoneOf = (element) => element.closest("[data-zone]")?.dataset.zone.split(" ");
 
-/** Whether a zone is one of a source's. A key that is a number is a parameter's, whose word may not be known yet. */
+/** Whether a zone fits a pattern. A key that is a number is a parameter's, whose word may not be known yet. */
 const fits = ({ field, keys }, [name, ...entry], words) => field === name && keys.every((key, at) =>
   key === null || at >= entry.length || (typeof key === "number" ? (words[key] ?? entry[at]) : key) === entry[at]);
 
@@ -40,7 +40,7 @@ function wordsAt(element, parameter, words) {
   const owner = board?.closest(".player")?.dataset.player;
   if ((board && !parameter.from_boards) || (owner && parameter.board && owner !== parameter.board)) return [];
   const isThere = zone
-    ? parameter.sources.some((source) => fits(source, zone, words)) || (parameter.anywhere && !parameter.sources.length)
+    ? parameter.zones.some((each) => fits(each, zone, words)) || (parameter.anywhere && !parameter.zones.length)
     : parameter.kind !== null;
   const prefix = keyOf(parameter.kind, "");
   const keys = isThere ? element.dataset.standsFor.split(" ") : [];
@@ -58,8 +58,8 @@ function wayAt(element, choice, offer, open, landings) {
   // A thing in one of several zones chooses its zone too, as a card in a row does.
   const [at, zone] = [choice.words.length, !element.dataset.zone && zoneOf(element)];
   const following = offer.parameters[at + 1];
-  const source = zone && following?.sources.find((each) => each.keys.includes(at) && fits(each, zone, choice.words));
-  const first = source && zone[1 + source.keys.indexOf(at)];
+  const pattern = zone && following?.zones.find((each) => each.keys.includes(at) && fits(each, zone, choice.words));
+  const first = pattern && zone[1 + pattern.keys.indexOf(at)];
   if (!open.has(first)) return null;
   const within = choice.withWord(offer, first);
   const way = wayAt(element, within, within.offers[0], new Set(within.options(within.offers[0])), {});
