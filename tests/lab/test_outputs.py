@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -9,8 +10,9 @@ from lab.helpers import PRIZES, call
 from rulewright.lab.accumulators import Histogram
 from rulewright.lab.intervals import Estimate
 from rulewright.lab.reports.formatting import change_of, figure
-from rulewright.lab.reports.html import draw_bars, draw_histogram
-from rulewright.lab.reports.page import BarChart, HistogramChart
+from rulewright.lab.reports.html import draw_histogram, report_html
+from rulewright.lab.reports.report import BarChart, HistogramChart, Report
+from rulewright.render.document import Section
 
 QUICK = ("--games", 30, "--bots", "random", "--engine", "interpreter", "--seed", 1)
 
@@ -86,12 +88,12 @@ def test_rounding_hides_neither_a_rare_event_nor_a_sure_change():
 
 def test_plots_are_to_scale():
     rows = [("a", [Estimate(0.25, 0.2, 0.3)]), ("b", [Estimate(0.45, 0.4, 0.5)])]
-    drawing = draw_bars(BarChart("", [""], rows, True, 0.35))
-    assert [(bar.start, bar.width, bar.low, bar.high) for _, [bar] in drawing.rows] == [
-        (0, 50, 40, 60),
-        (0, 90, 80, 100),
-    ]
-    assert (drawing.even, drawing.ticks[-1]) == (70, (100, "50%"))
-    spread = draw_histogram(HistogramChart("", [""], [Histogram(1, 2, {1: 1, 2: 4})]))
-    assert spread.outlines == [(0, "25.0,100 25.0,75.0 50.0,75.0 50.0,0.0 75.0,0.0 75.0,100")]
-    assert (37.5, "1") in spread.ticks
+    section = Section("", [BarChart("", [""], rows, True, 0.35)])
+    html = report_html(Report("", "", [], [], [section], [], [], ""), "")
+    bars = re.findall(r'<rect x="(.*?)%" width="(.*?)%".*\n *<line class="whisker" x1="(.*?)%" x2="(.*?)%"', html)
+    assert [tuple(map(float, bar)) for bar in bars] == [(0, 50, 40, 60), (0, 90, 80, 100)]
+    assert '<line class="even" x1="70.0%"' in html
+    assert '<text x="100%" y="14" text-anchor="middle">50%<' in html
+    outlines, across, _ = draw_histogram(HistogramChart("", [""], [Histogram(1, 2, {1: 1, 2: 4})]))
+    assert outlines == [(0, "25.0,100 25.0,75.0 50.0,75.0 50.0,0 75.0,0 75.0,100")]
+    assert (37.5, "1") in across.ticks

@@ -8,7 +8,7 @@ from attrs import evolve
 from rulewright.cli import experiment
 from rulewright.cli.common import Setup, setup_options
 from rulewright.cli.experiment import RunOptions
-from rulewright.lab.reports.balance import balance_json, balance_page
+from rulewright.lab.reports.balance import balance_json, balance_report
 from rulewright.lab.round_robin import play_round_robin, strategies
 from rulewright.lab.statistics import Results
 from rulewright.lab.strength import measure_balance
@@ -38,14 +38,9 @@ def command(game: str, setup: Setup, options: RunOptions) -> None:
     balance, robin = measure_balance(planned, experiment.AUTO_SECONDS), None
     if (bots := strategies(spec.game.graph)) and spec.game.players > 1 and not planned.stopped:
         robin = play_round_robin(planned, bots, _ROUND_ROBIN_SECONDS, options.games and max(1, options.games // 10))
-    named = [
-        "balance",
-        game,
-        *experiment.setup_arguments(setup),
-        *["--games", str(options.games)] * bool(options.games),
-    ]
-    study = experiment.study_of([spec], planned, [[each] for each in balance.panel], thresholds, named, options)
+    panel, named = [[each] for each in balance.panel], ["balance", game, *setup.arguments]
+    study = experiment.study_of([spec], planned, panel, options, named, thresholds)
     study = evolve(study, extra=[(balance.trials, " with trials"), *(robin.labelled if robin else ())])
     experiment.report(
-        study, options, partial(balance_page, study, balance, robin), partial(balance_json, study, balance, robin)
+        study, options, partial(balance_report, study, balance, robin), partial(balance_json, study, balance, robin)
     )

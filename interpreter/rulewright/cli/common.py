@@ -28,6 +28,16 @@ class Setup:
     def load(self, game: str) -> Game:
         return load(game, self.players, self.settings, self.variants)
 
+    @property
+    def arguments(self) -> list[str]:
+        settings = option_words("--set", *map("=".join, self.settings.items()))
+        return [*option_words("--players", self.players), *settings, *option_words("--with", *self.variants)]
+
+
+def option_words(option: str, *values: object) -> list[str]:
+    """The words of a command line that give an option each of some values, but for None."""
+    return [word for value in values if value is not None for word in (option, str(value))]
+
 
 def setup_options(command: Command) -> Command:
     """Adds --players, --set and --with, and passes them on as `setup`."""

@@ -38,9 +38,7 @@ def command(names: tuple[str, ...], setup: Setup, options: RunOptions) -> None:
     planned = experiment.experiment_of(
         specs, options, _DEAREST_SHARE * seconds / len(specs) / (options.games or ENOUGH_GAMES), bots=2
     )
-    experiment.run_side_by_side(
-        specs, planned, seconds, options, ["compare", *names, *experiment.setup_arguments(setup)]
-    )
+    experiment.run_side_by_side(specs, planned, seconds, options, ["compare", *names, *setup.arguments])
 
 
 def _specs(names: Sequence[str], setup: Setup) -> list[VersionSpec]:

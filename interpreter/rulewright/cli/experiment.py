@@ -6,9 +6,8 @@ import math
 import os
 import secrets
 import sys
-import zlib
 from collections.abc import Callable, Collection, Sequence
-from contextlib import redirect_stdout, suppress
+from contextlib import redirect_stdout
 from functools import cache, partial, wraps
 from itertools import chain, product
 from pathlib import Path
@@ -17,30 +16,38 @@ from typing import Any, NoReturn
 import click
 from attrs import evolve, frozen
 
-from rulewright import Game, Match, storage
+from rulewright import Game
 from rulewright.bots import arena
 from rulewright.bots.registry import BOTS, EXAMPLE_NAMES, parse_bot
 from rulewright.cli import INTERRUPTED
-from rulewright.cli.common import Command, Setup, notify, print_json, require_extra, seed_option, split_list
+from rulewright.cli.common import (
+    Command,
+    Setup,
+    notify,
+    option_words,
+    print_json,
+    require_extra,
+    seed_option,
+    split_list,
+)
 from rulewright.cli.experiment_output import check_target, csv_writer, output_file, progress_on_stderr
-from rulewright.diagnostics import Error, command_line, counted, printable, series, wrong_call
+from rulewright.diagnostics import command_line, counted, printable, series, wrong_call
 from rulewright.graph.values import Json
 from rulewright.lab import budget, spreadsheet
 from rulewright.lab.executors import local_executor
 from rulewright.lab.experiment import Experiment, Lineup
 from rulewright.lab.plan import MAX_GAMES, Plan, Version
-from rulewright.lab.reports.comparison import comparison_page
+from rulewright.lab.reports.comparison import comparison_report
 from rulewright.lab.reports.json import report_json
-from rulewright.lab.reports.page import Page
-from rulewright.lab.reports.simulation import simulation_page
+from rulewright.lab.reports.report import Report
+from rulewright.lab.reports.simulation import simulation_report
 from rulewright.lab.reports.study import Study, players_of
 from rulewright.lab.running import RunResult, run
 from rulewright.lab.statistics import Results
 from rulewright.lab.tally import Tally
 from rulewright.lab.thresholds import Threshold, check_threshold, read_threshold
 from rulewright.lab.tournament import tournament
-from rulewright.runtime.simulator import STEP_LIMIT, Engine, GameRecord
-from rulewright.session import autosave
+from rulewright.runtime.simulator import STEP_LIMIT, Engine
 
 AUTO = "auto"
 _SECOND_BOT_COST = 3
@@ -269,60 +276,32 @@ def run_side_by_side(
     bots = series(players_of(plans[0]) for plans in (first, *others))
     played = experiment.play([*first, *chain(*others)], f"Playing {counted(first[0].games, 'game')}{each} with {bots}.")
     panel = [played[at : at + len(specs)] for at in range(0, len(played), len(specs))]
-    sample = [] if options.sample is None else ["--sample", str(options.sample)]
-    games = ["--games", str(max(each.tally.games for each in played)), *sample]
-    study = study_of(specs, experiment, panel, thresholds, [*command, *games], options)
-    page_of = simulation_page if len(specs) == 1 else comparison_page
-    report(study, options, partial(page_of, study), partial(report_json, study))
+    games = max(each.tally.games for each in played)
+    study = study_of(specs, experiment, panel, evolve(options, games=games), command, thresholds)
+    report_of = simulation_report if len(specs) == 1 else comparison_report
+    report(study, options, partial(report_of, study), partial(report_json, study))
 
 
 def study_of(
     specs: Sequence[VersionSpec],
     experiment: Experiment,
     panel: Sequence[Sequence[Results]],
-    thresholds: Sequence[Threshold],
-    command: Sequence[str],
     options: RunOptions,
+    command: Sequence[str],
+    thresholds: Sequence[Threshold] = (),
 ) -> Study:
     """An experiment that has been played, with the commands that repeat it and save its games."""
-    run = experiment.run
-    if run.stopped and not any(tally.games for tally in run.tallies):
-        raise run.stopped
+    if experiment.stopped and not any(tally.games for tally in experiment.run.tallies):
+        raise experiment.stopped
 
-    def advice(plan: Plan, number: int) -> str:
-        if plan.design or plan.version not in experiment.versions:  # No `simulate` plays those games.
-            return _kept(plan.version, plan.record(number))
+    def save_command(plan: Plan, number: int) -> str:
         spec = specs[experiment.versions.index(plan.version)]
-        named = ["simulate", spec.name, *setup_arguments(spec.setup), "--save", str(number), f"game-{number}.json"]
-        return f"\nTo save it: {_command(named, [plan.bots], plan.seed, plan.version, options)}"
+        named = ["simulate", spec.name, *spec.setup.arguments, "--save", str(number), f"game-{number}.json"]
+        return _command(named, [plan.bots], plan.seed, plan.version, options)
 
-    again = _command(command, experiment.panel, experiment.seed, experiment.versions[0], options)
-    study = evolve(Study.of(panel, run, thresholds, again, advice), lone=experiment.lone)
-    if not (failure := experiment.standings and experiment.standings.failure):
-        return study
-    version, record = experiment.versions[failure.version], failure.record
-    where = f" of {version.label}" * (len(experiment.versions) > 1)
-    return evolve(study, tournament_failure=f"A game{where} in the tournament: {record.error}{_kept(version, record)}")
-
-
-def _kept(version: Version, record: GameRecord) -> str:
-    """Keeps a game that has failed in the user's state folder, and tells how to see it."""
-    if record.error:
-        digest = zlib.crc32(ascii((version.label, record.steps)).encode())
-        path = storage.state_folder() / "failures" / f"{autosave.file_stem(version.game.title)}.{digest:08x}.json"
-        with suppress(Error, OSError):  # The error itself is still reported.
-            path.parent.mkdir(parents=True, exist_ok=True)
-            (match := version.match(record, 0)).save(path)
-            return f"\nTo see it{place_of_failure(match, record)}: {autosave.resume_command(path)}"
-    return ""
-
-
-def place_of_failure(match: Match, record: GameRecord) -> str:
-    """Where the match that was made of a record stands, if the rules fail in it."""
-    if not record.error:
-        return ""
-    failing = record.error.moves[len(match.steps) :]
-    return f", just before `{failing[0]}` makes the rules fail" if failing else ", at the point where the rules fail"
+    words = [*command, *option_words("--games", options.games), *option_words("--sample", options.sample)]
+    again = _command(words, experiment.panel, experiment.seed, experiment.versions[0], options)
+    return Study(experiment, panel, thresholds, again, save_command)
 
 
 def _play(options: RunOptions, plans: Sequence[Plan], task: str) -> RunResult:
@@ -349,28 +328,28 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def report(study: Study, options: RunOptions, page_of: Callable[[], Page], json_of: Callable[[], Json]) -> NoReturn:
+def report(study: Study, options: RunOptions, report_of: Callable[[], Report], json_of: Callable[[], Json]) -> NoReturn:
     """Writes the report in each form that was asked for, and exits."""
-    printed = not options.as_json and options.csv != "-"
-    page = page_of() if printed or options.html else None
-    native = all(plan.version.simulator.engine == "native" for plan in study.run.plans)
+    run, printed = study.experiment.run, not options.as_json and options.csv != "-"
+    made = report_of() if printed or options.html else None
+    native = all(plan.version.simulator.engine == "native" for plan in run.plans)
     engine = "native code" if native else "the interpreter"
-    failure: BaseException | None = study.run.stopped
-    if options.html and page:
-        from rulewright.lab.reports.html import page_html
+    failure: BaseException | None = run.stopped
+    if options.html and made:
+        from rulewright.lab.reports.html import report_html
 
         try:  # First, as a pipe that closes early would end the command.
             with output_file(options.html) as file:
-                file.write(page_html(page, f"Made by rulewright, on {engine}.").encode())
+                file.write(report_html(made, f"Made by rulewright, on {engine}.").encode())
         except OSError as error:
             failure = error
-    if printed and page:
-        from rulewright.lab.reports.terminal import print_page
+    if printed and made:
+        from rulewright.lab.reports.terminal import print_report
 
-        times = f"Played in {study.run.seconds:.2f} s and replayed in {study.run.replay_seconds:.2f} s"
+        times = f"Played in {run.seconds:.2f} s and replayed in {run.replay_seconds:.2f} s"
         untried = series((f"--bots {name}" for name in ("greedy", AUTO) if name != options.bots.strip()), "or")
-        advice = f" For bots that try to win, add {untried}." * all(each.all_random for each in study.run.plans)
-        print_page(page, options.everything, f"{times}, on {engine}.{advice}")
+        advice = f" For bots that try to win, add {untried}." * all(each.all_random for each in run.plans)
+        print_report(made, options.everything, f"{times}, on {engine}.{advice}")
     else:
         for remark in (*study.warnings(), *study.failures()):
             notify(remark)
@@ -383,19 +362,10 @@ def report(study: Study, options: RunOptions, page_of: Callable[[], Page], json_
     raise click.exceptions.Exit(INTERRUPTED if failure else int(study.failed))
 
 
-def setup_arguments(setup: Setup) -> list[str]:
-    return [
-        *([] if setup.players is None else ["--players", str(setup.players)]),
-        *(word for name, value in setup.settings.items() for word in ("--set", f"{name}={value}")),
-        *(word for variant in setup.variants for word in ("--with", variant)),
-    ]
-
-
 def _command(words: Sequence[str], panel: Sequence[Lineup], seed: int, version: Version, options: RunOptions) -> str:
     """A command line, with all that was left to chance or to a default written out."""
     first, *others = (",".join(map(str, each if len(set(each)) > 1 else each[:1])) for each in panel)
     engine = version.simulator.engine
-    more = ["--bots", first, *(word for each in others for word in ("--confirm-with", each)), "--seed", str(seed)]
-    more += ["--engine", engine] * (engine != "native")
-    more += ["--max-decisions", str(options.max_decisions)] * bool(options.max_decisions)
+    more = ["--bots", first, *option_words("--confirm-with", *others), "--seed", str(seed)]
+    more += ["--engine", engine] * (engine != "native") + option_words("--max-decisions", options.max_decisions)
     return printable(command_line(*words, *more))

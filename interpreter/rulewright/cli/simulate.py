@@ -16,7 +16,8 @@ from rulewright.cli.experiment import RunOptions, VersionSpec
 from rulewright.diagnostics import wrong_call
 from rulewright.lab.budget import ENOUGH_GAMES
 from rulewright.lab.plan import Plan
-from rulewright.lab.reports.strategies import round_robin_json, strategies_page
+from rulewright.lab.reports.strategies import round_robin_json, strategies_report
+from rulewright.lab.reports.study import place_of_failure
 from rulewright.lab.round_robin import play_round_robin, strategies
 
 _SECONDS = 20
@@ -48,7 +49,7 @@ def command(
         if options.games and number > options.games:
             raise click.UsageError(f"there is no game {number} to save in a run of {options.games}")
     experiment.check_outputs([spec], options, [path for _, path in saves])
-    named = ["simulate", game, *experiment.setup_arguments(setup)]
+    named = ["simulate", game, *setup.arguments]
     if round_robin:
         if saves or options.csv or options.fail_if:
             raise click.UsageError("--round-robin gives only its table, so it takes no --save, --csv or --fail-if")
@@ -70,10 +71,8 @@ def _round_robin(spec: VersionSpec, options: RunOptions, named: Sequence[str]) -
     planned = evolve(experiment.experiment_of([spec], evolve(options, bots="random"), 0), panel=[bots])
     robin = play_round_robin(planned, bots, _SECONDS, options.games)
     (first, _), *others = robin.labelled
-    games = ["--games", str(options.games)] * bool(options.games)
-    study = experiment.study_of([spec], planned, [[first]], [], [*named, *games], options)
-    study = evolve(study, extra=others)
-    experiment.report(study, options, partial(strategies_page, study, robin), partial(round_robin_json, study, robin))
+    study = evolve(experiment.study_of([spec], planned, [[first]], options, named), extra=others)
+    experiment.report(study, options, partial(strategies_report, study, robin), partial(round_robin_json, study, robin))
 
 
 def _save(plan: Plan, number: int, path: Path) -> None:
@@ -81,6 +80,6 @@ def _save(plan: Plan, number: int, path: Path) -> None:
         record = plan.record(number)
     match = plan.version.match(record, plan.seed)
     match.save(path)
-    notify(f"Saved game {number} of seed {plan.seed} as {path}{experiment.place_of_failure(match, record)}.")
+    notify(f"Saved game {number} of seed {plan.seed} as {path}{place_of_failure(match, record)}.")
     if record.error:
         notify(str(record.error))

@@ -7,7 +7,7 @@ import click
 from attrs import evolve
 
 from rulewright.cli import experiment
-from rulewright.cli.common import Setup, notify, setup_options, split_list
+from rulewright.cli.common import Setup, notify, option_words, setup_options, split_list
 from rulewright.cli.experiment import RunOptions, VersionSpec
 from rulewright.cli.experiment_output import check_target, output_file
 from rulewright.diagnostics import Error, RulesError, wrong_call
@@ -15,7 +15,7 @@ from rulewright.lab import RunError
 from rulewright.lab.experiment import Experiment
 from rulewright.lab.goals import Knob, read_goal, read_knob
 from rulewright.lab.plan import Version
-from rulewright.lab.reports.tuning import tuning_json, tuning_page, variant_text
+from rulewright.lab.reports.tuning import tuning_json, tuning_report, variant_text
 from rulewright.lab.statistics import Results
 from rulewright.lab.tuning import Tuner
 from rulewright.session import files
@@ -79,7 +79,7 @@ def command(
         tuning = Tuner(planned, knobs, aims, load).tune(_SECONDS + _SECONDS_A_KNOB * min(len(knobs), 6))
     except Error:
         if failed := _failed_as_it_is(planned):  # That is the likely cause.
-            failures = experiment.study_of([spec], planned, [failed], [], [], options).failures()
+            failures = experiment.study_of([spec], planned, [failed], options, []).failures()
             raise RunError("\n".join(["the rules fail as they stand, so they cannot be tuned", *failures])) from None
         raise
     variant = variant_text(tuning, base, setup.settings)
@@ -89,16 +89,12 @@ def command(
         with output_file(output) as file:
             file.write(variant.encode())
         notify(f"Wrote {output}.")
-    named = ["tune", game, *experiment.setup_arguments(setup), *(word for each in vary for word in ("--vary", each))]
-    named += [
-        *(word for each in goals for word in ("--goal", each)),
-        *["--games", str(options.games)] * bool(options.games),
-    ]
-    study = experiment.study_of([spec], planned, [each[1:] for each in tuning.panel], [], named, options)
+    named = ["tune", game, *setup.arguments, *option_words("--vary", *vary), *option_words("--goal", *goals)]
+    study = experiment.study_of([spec], planned, [each[1:] for each in tuning.panel], options, named)
     if not any(each.tally.errors for each in study.versions):
         study = evolve(study, extra=[(each, " as it is") for each in _failed_as_it_is(planned)])
-    page = partial(tuning_page, study, tuning, None if written else variant)
-    experiment.report(study, options, page, partial(tuning_json, study, tuning, variant))
+    report = partial(tuning_report, study, tuning, None if written else variant)
+    experiment.report(study, options, report, partial(tuning_json, study, tuning, variant))
 
 
 def _failed_as_it_is(planned: Experiment) -> list[Results]:

@@ -44,8 +44,7 @@ def play_batch(plans: Sequence[Plan], batch: Batch) -> BatchResult:
     size = at_once if plan.all_random else _BOT_GAMES_AT_ONCE
     for block, numbers in ((at, piece) for at, part in plan.blocks(batch.numbers) for piece in _pieces(part, size)):
         games, records = (_random_games if plan.all_random else _bot_games)(plan, numbers)
-        messages = {number: str(record.error) for number, record in records.items() if record.error}
-        part = tally_games(plan, numbers, games, messages)
+        part = tally_games(plan, numbers, games, records)
         if plan.outcome:
             part = evolve(part, sums=dict(tally_trials(plan.outcome, games, list(records.values()))), histograms={})
         if blind := [record.blind_moves for record in records.values() if record.blind_moves]:

@@ -22,7 +22,7 @@ _MIN_ACQUIRED = 0.5
 
 def uses_of_holdings(pilot: Results) -> set[Topic]:
     """The members of the actions that take from a player's own zones, for the kinds that are mostly acquired."""
-    codebook, seats = pilot.plan.version.simulator.codebook, pilot.plan.version.game.graph.seats
+    codebook, seats = pilot.plan.version.simulator.codebook, pilot.graph.seats
     own = {
         (site.routine.name, site.action.name, kind)
         for site in codebook.sites

@@ -95,12 +95,10 @@ def run(
     except (KeyboardInterrupt, Error) as reason:
         stopped = reason
     wall, replaying = time.perf_counter() - started, reviewing / busy if busy else 0
-    tallies = [_with_messages(queue.plan, queue.tally) for queue in queues]
+    tallies = [_with_errors(queue.plan, queue.tally) for queue in queues]
     return RunResult(plans, tallies, wall * (1 - replaying), wall * replaying, stopped)
 
 
-def _with_messages(plan: Plan, tally: Tally) -> Tally:
-    failures = (
-        FailedGame(number, message or str(plan.record(number).error)) for number, message in tally.first_failures
-    )
+def _with_errors(plan: Plan, tally: Tally) -> Tally:
+    failures = (FailedGame(each.number, each.error or plan.record(each.number).error) for each in tally.first_failures)
     return evolve(tally, first_failures=tuple(failures))

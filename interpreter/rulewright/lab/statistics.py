@@ -8,13 +8,14 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from rulewright.bots.trials import BANNED, FORCED
 from rulewright.graph.flow import Routine
+from rulewright.graph.game import Graph
 from rulewright.graph.points import ScoreSource
 from rulewright.graph.traits import cooperative
-from rulewright.graph.types import BoolType, OptionalType, kind_of, required
+from rulewright.graph.types import OptionalType, kind_of
 from rulewright.lab import intervals
 from rulewright.lab.accumulators import Moments
 from rulewright.lab.intervals import RISK, Estimate
@@ -82,19 +83,22 @@ class Results:
     tally: Tally
     trials: Tally | None = None
 
+    @property
+    def graph(self) -> Graph:
+        return self.plan.version.game.graph
+
+    @property
+    def topics(self) -> Sequence[Topic]:
+        return self.plan.version.simulator.codebook.topics
+
     @cached_property
     def statistics(self) -> dict[str, Statistic]:
         """Each statistic by name. Before any game is played, these are all that the game could have."""
-        parts = (
-            self._wins(),
-            self._sides(),
-            self._course(),
-            self._measures(),
-            self._points(),
-            self._topics(),
-            self._effects(),
-        )
-        return {statistic.name: statistic for part in parts for statistic in part}
+        parts = (self._wins, self._sides, self._course, self._measures, self._points, self._topics, self._effects)
+        return {statistic.name: statistic for part in parts for statistic in part()}
+
+    def in_group(self, group: Group) -> list[Statistic]:
+        return [statistic for statistic in self.statistics.values() if statistic.group == group]
 
     def __getitem__(self, name: str) -> Estimate | None:
         return self.statistics[name].estimate() if name in self.statistics else None
@@ -127,20 +131,20 @@ class Results:
     @property
     def has_sides(self) -> bool:
         """Whether there are teams, so that splitting a win would make a large one look weak."""
-        return len(self.seats) > 2 and self.plan.version.game.graph.teams != tuple(range(len(self.seats)))
+        return len(self.seats) > 2 and self.graph.teams != tuple(range(len(self.seats)))
 
     @property
     def seats(self) -> Sequence[str]:
-        return self.plan.version.game.graph.seats.members
+        return self.graph.seats.members
 
     @property
     def scored(self) -> bool:
-        return bool(self.plan.version.game.graph.rank)
+        return bool(self.graph.rank)
 
     @property
     def won_together(self) -> bool:
         """Whether it is a solo or cooperative game."""
-        return cooperative(self.plan.version.game.graph)
+        return cooperative(self.graph)
 
     def seats_held(self, bot: str) -> int:
         return sum(str(each) == bot for each in self.plan.bots)
@@ -186,7 +190,7 @@ class Results:
             yield Statistic(name, _of_games(count, tally.games), True, "wins", label, phrase)
 
     def _sides(self) -> Iterator[Statistic]:
-        for measure in self.plan.version.game.graph.measures:
+        for measure in self.graph.measures:
             for index, value in enumerate(values_of_measure(measure) if measure.parameters else ()):
                 if index or isinstance(measure.result, OptionalType):
                     sums, label = self.tally["wins", measure.name, index], f"{measure.name} is {value}"
@@ -204,17 +208,17 @@ class Results:
             yield Statistic("score.winners", tally["score", "winners"], False, "course", "Winner's score", phrase)
             phrase = "the best score's lead over the next"
             yield Statistic("margin", tally["margin",], False, "course", "Best score's lead", phrase)
-        if several and (self.scored or self.plan.version.game.graph.guide):
+        if several and (self.scored or self.graph.guide):
             phrase = "the half-time leader's chance to win"
             yield Statistic("halftime", tally["halftime",], True, "course", "Half-time leader wins", phrase)
 
     def _measures(self) -> Iterator[Statistic]:
-        for measure in self.plan.version.game.graph.measures:
+        for measure in self.graph.measures:
             key, name = ("measure", measure.name), f"measure.{measure.name}"
             if kind_of(measure.result):
                 yield from self._measured_members(measure)
                 continue
-            is_share = measure.result is not None and isinstance(required(measure.result), BoolType)
+            is_share = bool(values_of_measure(measure))
             phrase = f"`{measure.name}`" + " for a player" * bool(measure.parameters)
             yield Statistic(name, self.tally[key], is_share, "measures", measure.name, phrase, measure.doc)
             if measure.parameters:
@@ -222,9 +226,8 @@ class Results:
                     yield Statistic(f"{name}.{who}", self.tally[(*key, part)], is_share)
 
     def _measured_members(self, measure: Routine) -> Iterator[Statistic]:
-        kind, width = kind_of(measure.result), len(self.seats) if measure.parameters else 1
-        assert kind
-        for index, member in enumerate(("none", *kind.members)):
+        width = len(self.seats) if measure.parameters else 1
+        for index, member in enumerate(values_of_measure(measure)):
             if index or isinstance(measure.result, OptionalType):
                 seen = self.tally["measure", measure.name, index]
                 sums = Moments.out_of(width, self.tally.finished, seen.x, seen.xx)
@@ -245,7 +248,7 @@ class Results:
 
     def _topics(self) -> Iterator[Statistic]:
         reviewed = self.tally.reviewed
-        for at, topic in enumerate(self.plan.version.simulator.codebook.topics):
+        for at, topic in enumerate(self.topics):
             sums, name = self.tally["taken", at], dotted(topic)
             if topic.member and reviewed and not sums.y:
                 continue
@@ -260,23 +263,15 @@ class Results:
     def _effects(self) -> Iterator[Statistic]:
         if (trials := self.trials) is None:
             return
-        for at, topic in enumerate(self.plan.version.simulator.codebook.topics):
+        for at, topic in enumerate(self.topics):
             sums, offers, name, label = trials["effect", at], trials["first_offers", at], dotted(topic), label_of(topic)
             if offers.x or not trials.games:
                 reach = Moments.out_of(len(self.seats), trials.games, offers.x, offers.xx)
                 down, up = (2 * trials["lost", arm, at].x / max(sums.y, 1) for arm in (BANNED, FORCED))
                 share = reach.x / max(reach.y, 1)
-                yield Effect(
-                    f"strength.{name}",
-                    sums,
-                    True,
-                    None,
-                    label,
-                    topic=topic,
-                    reach=reach,
-                    lost=(down * share, up * share),
-                )
-                yield Effect(f"offer_strength.{name}", sums, True, None, label, topic=topic, lost=(down, up))
+                offer = Effect(f"offer_strength.{name}", sums, True, None, label, topic=topic, lost=(down, up))
+                yield evolve(offer, name=f"strength.{name}", reach=reach, lost=(down * share, up * share))
+                yield offer
                 yield Statistic(f"reach.{name}", reach, True, None, label)
 
 

@@ -103,18 +103,12 @@ class Balance:
     @property
     def never_offered(self) -> list[Topic]:
         """The topics that no game offered. A member that another action offers counts only if it was too dear."""
-        results = self.panel[0]
-        topics = results.plan.version.simulator.codebook.topics
-        met = {
-            topic
-            for at, topic in enumerate(topics)
-            if results.tally["taken", at].y or self.trials.tally["first_offers", at].x
-        }
+        met = _offered(self.panel[0], self.trials.tally)
         members = {(topic.kind, topic.member) for topic in met if topic.member}
         actions = {topic[:2] for topic in met}
         return [
             topic
-            for topic in topics
+            for topic in self.panel[0].topics
             if topic not in met
             and (not topic.member or topic[:2] in actions)
             and (topic in self.unaffordable or (topic.kind, topic.member) not in members)
@@ -123,11 +117,7 @@ class Balance:
     @property
     def never_chosen(self) -> list[Topic]:
         """The topics that the first bot never took in the pilot, though they were often on offer."""
-        results = self.panel[0]
-        sums = (
-            (topic, results.tally["taken", at])
-            for at, topic in enumerate(results.plan.version.simulator.codebook.topics)
-        )
+        sums = ((topic, self.panel[0].tally["taken", at]) for at, topic in enumerate(self.panel[0].topics))
         return [topic for topic, taken in sums if taken.y >= _MIN_OFFERS and not taken.x and topic not in self.uses]
 
 
@@ -183,8 +173,7 @@ def play_pilot(experiment: Experiment, lineup: Lineup, games: int) -> Results:
 def reach_in(pilot: Results) -> dict[Topic, float]:
     """The share of seats' games in which each topic was on offer. One that never was counts as rare."""
     seat_games = max(1, pilot.tally.reviewed * len(pilot.seats))
-    topics = pilot.plan.version.simulator.codebook.topics
-    return {topic: max(pilot.tally["reached", at].x, 0.5) / seat_games for at, topic in enumerate(topics)}
+    return {topic: max(pilot.tally["reached", at].x, 0.5) / seat_games for at, topic in enumerate(pilot.topics)}
 
 
 def trial_plan(
@@ -214,7 +203,7 @@ def trial_plan(
 
 def _outcome(pilot: Results) -> TrialOutcome:
     seats = pilot.seats
-    if not can_lose(pilot.plan.version.game.graph):
+    if not can_lose(pilot.graph):
         return TrialOutcome((0.5,) * len(seats), True, score.value if (score := pilot["score"]) else 0)
     family = "winning_side" if pilot.has_sides else "seat"
     usual = tuple(share.value if (share := pilot[f"{family}.{seat}"]) else 0 for seat in seats)
@@ -275,17 +264,20 @@ def _firm(results: Results, name: str) -> Estimate | None:
     return results.sure_bounds(results.statistics[name]) if name in results.statistics else None
 
 
+def _offered(pilot: Results, trials: Tally) -> set[Topic]:
+    return {
+        topic for at, topic in enumerate(pilot.topics) if pilot.tally["taken", at].y or trials["first_offers", at].x
+    }
+
+
 def _unaffordable(pilot: Results, trials: Tally) -> Iterator[Topic]:
     """The members that were never on offer, and that were refused in some game for want of the means to `pay`."""
-    plan, tries = pilot.plan, _MAX_REFUSALS
-    topics = plan.version.simulator.codebook.topics
-    unmet = [
-        topic
-        for at, topic in enumerate(topics)
-        if topic.member and not (pilot.tally["taken", at].y or trials["first_offers", at].x)
-    ]
-    for number in range(1, 1 + min(_GAMES_FOR_REFUSALS, pilot.tally.games) * bool(unmet and not pilot.tally.errors)):
-        for point in plan.match(number).history.since():
+    met, tries = _offered(pilot, trials), _MAX_REFUSALS
+    unmet = [topic for topic in pilot.topics if topic.member and topic not in met]
+    if not unmet or pilot.tally.errors:
+        return
+    for number in range(1, 1 + min(_GAMES_FOR_REFUSALS, pilot.tally.games)):
+        for point in pilot.plan.match(number).history.since():
             if not point.position.seat:
                 continue
             top = point.position.stack[-1]

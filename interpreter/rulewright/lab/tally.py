@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from attrs import field, frozen
 
 from rulewright.bots.trials import BANNED, FORCED
+from rulewright.diagnostics import PlayError
 from rulewright.graph.flow import Routine
 from rulewright.graph.game import Graph
 from rulewright.graph.types import BoolType, kind_of, required
@@ -29,11 +30,12 @@ Key = tuple[Hashable, ...]
 _Sums = Iterator[tuple[Key, Moments]]
 
 
-class FailedGame(NamedTuple):
-    """A game in which the rules failed. Random games are worded later, as that takes a replay on the interpreter."""
+@frozen
+class FailedGame:
+    """A game in which the rules failed. A random game's error is found later, as that takes a replay."""
 
     number: int
-    message: str | None = None
+    error: PlayError | None = field(eq=str)
 
 
 @frozen
@@ -115,7 +117,7 @@ def measure_columns(graph: Graph) -> Iterator[tuple[Routine, slice]]:
         start += width
 
 
-def tally_games(plan: Plan, numbers: range, games: Games, messages: Mapping[int, str]) -> Tally:
+def tally_games(plan: Plan, numbers: range, games: Games, records: Mapping[int, GameRecord]) -> Tally:
     """Tallies some games' results. Below, an array has a row for each seat and a column for each game."""
     finished: slice | Numbers = slice(None)
     unfinished: list[int] = []
@@ -145,7 +147,7 @@ def tally_games(plan: Plan, numbers: range, games: Games, messages: Mapping[int,
         histograms = {name: Histogram.of(values) for name, values in spreads.items()}
         for name in spreads.keys() - {"score"}:
             sums[name,] = histograms[name].exact_moments() or moments(spreads[name])[0]
-    failures = tuple(FailedGame(number, messages.get(number)) for number in failed[:MAX_EXAMPLES])
+    failures = tuple(FailedGame(each, records[each].error if records else None) for each in failed[:MAX_EXAMPLES])
     examples = tuple(unfinished[:MAX_EXAMPLES])
     return Tally(len(numbers), len(unfinished), len(failed), 0, examples, failures, sums, histograms, hit_chance_limit)
 
@@ -296,6 +298,7 @@ def tally_trials(outcome: TrialOutcome, games: Games, records: Sequence[GameReco
 
     yield from _keyed(("effect",), topics.tolist(), moments(by_game(sign * gains[game, seat]), by_game(abs(sign))))
     yield from _keyed(("first_offers",), topics.tolist(), moments(by_game(1), games.players))
-    for arm in (FORCED, BANNED) if games.status.any() else ():
-        lost = by_game((status == arm) & (games.status[game] != Status.FINISHED))
-        yield from _keyed(("lost", arm), topics.tolist(), moments(lost))
+    if games.status.any():
+        for arm in (FORCED, BANNED):
+            lost = by_game((status == arm) & (games.status[game] != Status.FINISHED))
+            yield from _keyed(("lost", arm), topics.tolist(), moments(lost))

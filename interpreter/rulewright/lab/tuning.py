@@ -170,15 +170,9 @@ class Tuner:
             tally.errors or tally.missing > _MAX_MISSING + self._played[self._present].tally.missing
         ):
             self._played.pop(setting, None)
-            self._refuse(setting, self._fault(results) or "too many games do not finish")
+            self._refuse(setting, _fault(tally))
         else:
             self._played[setting] = results
-
-    def _fault(self, results: Results) -> str | None:
-        for failed in results.tally.first_failures:
-            if error := results.plan.record(failed.number).error:
-                return f"the rules fail in play, at {error.problem.span}: {error.problem.message}"
-        return "the rules fail in play" if results.tally.errors else None
 
     def _refuse(self, setting: Setting, reason: str) -> None:
         changes = ", ".join(f"{name} = {value}" for name, value in self._changes(setting).items())
@@ -273,6 +267,13 @@ class Tuner:
         (before, after), *others = panel
         outcomes = {other.plan.bot_names[0]: _outcome(goal, other)[0] for _, other in others}
         return GoalResult(goal, _estimates(goal, before), _estimates(goal, after), *_outcome(goal, after), outcomes)
+
+
+def _fault(tally: Tally) -> str:
+    """Why a setting's games make it unfit."""
+    if error := next((each.error for each in tally.first_failures if each.error), None):
+        return f"the rules fail in play, at {error.problem.span}: {error.problem.message}"
+    return "the rules fail in play" if tally.errors else "too many games do not finish"
 
 
 def _estimates(goal: Goal, results: Results) -> dict[str, Estimate]:

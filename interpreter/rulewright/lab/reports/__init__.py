@@ -1,1 +1,1 @@
-"""A run, written down. `simulation` and `comparison` lay out a `Page`, which `terminal` and `html` both draw."""
+"""A run, written down. `simulation` and `comparison` lay out a `Report`, which `terminal` and `html` both draw."""

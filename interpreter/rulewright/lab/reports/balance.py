@@ -11,14 +11,13 @@ from rulewright.graph.game import Graph
 from rulewright.graph.types import CollectionType, IntType, kind_of, required
 from rulewright.graph.values import Json, size
 from rulewright.lab.intervals import Estimate
-from rulewright.lab.reports.changes import agreed
 from rulewright.lab.reports.findings import side_findings
-from rulewright.lab.reports.formatting import NO_FIGURE, change_of, figure
+from rulewright.lab.reports.formatting import NO_FIGURE, change_of, change_with_bounds, figure
 from rulewright.lab.reports.json import estimate_json, run_json, version_json
-from rulewright.lab.reports.page import BarChart, Page, ReportSection, ScatterChart
+from rulewright.lab.reports.report import BarChart, Report, ReportSection, ScatterChart
 from rulewright.lab.reports.simulation import sides_section
 from rulewright.lab.reports.strategies import strategies_json, strategy_findings, strategy_section
-from rulewright.lab.reports.study import Study, caveat, players_of
+from rulewright.lab.reports.study import Study, agreement, caveat, played_by
 from rulewright.lab.round_robin import RoundRobin
 from rulewright.lab.statistics import Effect, Results, dotted, label_of
 from rulewright.lab.strength import MARGIN, Balance, Finding, strengths
@@ -29,10 +28,11 @@ _MAX_HEADLINES = 3
 _BRIEF_ROWS = 6
 """At each end of the table."""
 _MAX_PLOTS = 4
+_VERDICTS = {"too strong": "too strong", "dud": "a dud"}
 _COST_COLUMNS = ("cost", "price")
 
 
-def balance_page(study: Study, balance: Balance, robin: RoundRobin | None) -> Page:
+def balance_report(study: Study, balance: Balance, robin: RoundRobin | None) -> Report:
     results = balance.panel[0]
     effects = sorted(strengths(results), key=lambda each: -_estimate(each).value)
     note = (
@@ -55,16 +55,8 @@ def balance_page(study: Study, balance: Balance, robin: RoundRobin | None) -> Pa
         f"A move is named only if it is {100 * MARGIN:g} points or more from the median of its like, and surely so "
         f"among all that were tried. How often one is taken is from {counted(results.tally.games, 'plain game')}."
     )
-    return Page(
-        results.plan.version.label,
-        f"{games} for {counted(len(results.seats), 'player')}, played by {players_of(results.plan)}",
-        list(study.warnings()),
-        list(balance_findings(balance, robin)),
-        sections,
-        list(study.failures()),
-        [method, *study.method()],
-        study.command,
-    )
+    subtitle = played_by(balance.trials.tally.games, results)
+    return study.report(subtitle, balance_findings(balance, robin), sections, method)
 
 
 def balance_json(study: Study, balance: Balance, robin: RoundRobin | None) -> Json:
@@ -79,17 +71,15 @@ def balance_json(study: Study, balance: Balance, robin: RoundRobin | None) -> Js
         }
         for each in balance.findings
     ]
-    return (
-        version_json(balance.panel[0])
-        | run_json(study, list(balance_findings(balance, robin)))
-        | {
-            "trial_games": balance.trials.tally.games,
-            "findings": findings,
-            "never_affordable": sorted(map(dotted, balance.unaffordable)),
-            "never_chosen": list(map(dotted, balance.never_chosen)),
-            "strategies": robin and strategies_json(robin),
-        }
-    )
+    return {
+        **version_json(balance.panel[0]),
+        **run_json(study, balance_findings(balance, robin)),
+        "trial_games": balance.trials.tally.games,
+        "findings": findings,
+        "never_affordable": sorted(map(dotted, balance.unaffordable)),
+        "never_chosen": list(map(dotted, balance.never_chosen)),
+        "strategies": robin and strategies_json(robin),
+    }
 
 
 def balance_findings(balance: Balance, robin: RoundRobin | None) -> Iterator[str]:
@@ -104,7 +94,7 @@ def balance_findings(balance: Balance, robin: RoundRobin | None) -> Iterator[str
     bots = [each.plan.bot_names[0] for each in balance.panel]
     if (outcome := balance.trials.plan.outcome) and outcome.par is not None:
         yield f"Nobody can lose this game, so a win here is a score above the average, {figure(outcome.par, False)}."
-    for verdict in ("too strong", "dud"):
+    for verdict in _VERDICTS:
         found = [each for each in balance.findings if each.verdict == verdict]
         found.sort(key=lambda each: not each.sure)
         yield from (_headline(each, bots) for each in found[:_MAX_HEADLINES])
@@ -112,11 +102,8 @@ def balance_findings(balance: Balance, robin: RoundRobin | None) -> Iterator[str
             yield f"Also {'too strong' if verdict != 'dud' else 'duds'}: {series(more, most=5)}."
     judged = [each for each in effects if each.topic.member and each.topic not in balance.uses] or effects
     typical = median(_estimate(each).high - _estimate(each).value for each in judged)
-    if lacking := [
-        name
-        for name, verdict in (("too strong", "too strong"), ("a dud", "dud"))
-        if all(each.verdict != verdict for each in balance.findings)
-    ]:
+    verdicts = {each.verdict for each in balance.findings}
+    if lacking := [name for verdict, name in _VERDICTS.items() if verdict not in verdicts]:
         noise = f" A typical strength is known to within {100 * typical:.1f} points." if math.isfinite(typical) else ""
         yield f"Nothing is surely {' or '.join(lacking)}.{noise}"
     unmet = balance.never_offered
@@ -128,28 +115,24 @@ def balance_findings(balance: Balance, robin: RoundRobin | None) -> Iterator[str
         if topics:
             yield f"{fate}: {series((f'`{label_of(each)}`' for each in topics), most=5)}."
     yield from side_findings(results)
-    yield from strategy_findings(robin) if robin else ()
+    if robin:
+        yield from strategy_findings(robin)
     yield caveat([[each] for each in balance.panel])
 
 
 def _headline(finding: Finding, bots: Sequence[str]) -> str:
-    figures = [_points(each) if each else "nothing" for each in _strengths_by_bot(finding)]
+    figures = [change_with_bounds(each, True, " points") if each else "nothing" for each in _strengths_by_bot(finding)]
     by_bot = series(f"{text} with {bot}" for text, bot in zip(figures, bots, strict=True))
     usual = f"the median of its like is {100 * finding.usual:+.1f}{f' with {bots[0]}' * (len(bots) > 1)}"
-    name, verdict = f"`{finding.effect.label}`", "too strong" if finding.verdict == "too strong" else "a dud"
+    name, verdict = f"`{finding.effect.label}`", _VERDICTS[finding.verdict]
     if not finding.sure:
         doubt = "The bots do not agree" if finding.disputed else f"Only {bots[0]} had games enough to show"
         return f"{doubt} that {name} is {verdict}, so that is not sure: its strength is {by_bot}; {usual}."
-    agreement = f" {agreed(bots)}" * (len(bots) > 1)
-    return f"{name} is surely {verdict}: it changes the chance of winning by {by_bot}; {usual}.{agreement}"
+    return f"{name} is surely {verdict}: it changes the chance of winning by {by_bot}; {usual}.{agreement(bots)}"
 
 
 def _strengths_by_bot(finding: Finding) -> list[Estimate | None]:
     return [finding.strength, *(each.strength if each else None for each in finding.others)]
-
-
-def _points(estimate: Estimate) -> str:
-    return "{} points ({})".format(*change_of(estimate, True))
 
 
 def _estimate(effect: Effect) -> Estimate:
@@ -185,7 +168,7 @@ def _against_cost(effects: Sequence[Effect], results: Results) -> list[ScatterCh
     points: dict[str, list[tuple[str, float, Estimate]]] = {}
     for effect in effects:
         topic, estimate = effect.topic, _estimate(effect)
-        if math.isfinite(estimate.low) and (cost := _cost(results.plan.version.game.graph, topic)) is not None:
+        if math.isfinite(estimate.low) and (cost := _cost(results.graph, topic)) is not None:
             points.setdefault(f"{topic.phase}.{topic.action}", []).append((topic.member or "", cost, estimate))
     spread = sorted(points, key=lambda action: points[action][-1][2].value - points[action][0][2].value)
     return [ScatterChart(f"{action}: strength against cost", "cost", points[action]) for action in spread[:_MAX_PLOTS]]

@@ -11,8 +11,8 @@ from rulewright.diagnostics import counted, series
 from rulewright.lab.comparison import Difference
 from rulewright.lab.intervals import RISK, Estimate
 from rulewright.lab.reports.findings import same_seats_uneven, uneven_seats
-from rulewright.lab.reports.formatting import change_of, figure
-from rulewright.lab.reports.study import Study, caveat
+from rulewright.lab.reports.formatting import change_of, change_with_bounds, figure
+from rulewright.lab.reports.study import Study, agreement, caveat
 
 ByVersion = dict[int, Difference]
 """One statistic's differences, by version."""
@@ -38,8 +38,9 @@ _ONLY_IF_SEEN = {"errors", "unfinished", "shared_wins", "draws"}
 def comparison_findings(study: Study) -> list[str]:
     rows = by_statistic(study.differences).values()
     changed = [row for row in rows if any(each.sure for each in row.values())]
-    agreement = f" {agreed(study.bots)}" * (len(study.panel) > 1)
-    changes = [f"{_capital(_change(row, study.labels))}.{agreement}" for row in _worth_telling(study, changed)]
+    changes = [
+        f"{_capital(_change(row, study.labels))}.{agreement(study.bots)}" for row in _worth_telling(study, changed)
+    ]
     changes += _disputes(study, [row for row in rows if not any(each.sure for each in row.values())])
     alike = _alike([row for row in rows if not any(each.witness for each in row.values())], study.differences)
     limits = [f"No change could be told in {series(alike, 'or', 6)}."] if changes and alike else []
@@ -67,13 +68,12 @@ def _balance(study: Study) -> Iterator[str]:
                 f"with {bot}, {text or 'none surely stands out'}" for bot, text in zip(study.bots, texts, strict=True)
             )
             disputed.append(f"The bots do not agree on the seats in {label}: {'; '.join(found)}.")
-    agreement = f" {agreed(study.bots)}" * (len(study.panel) > 1)
     if len(study.versions) == 2:
-        yield from (f"In {label}, {text}.{agreement}" for label, text in uneven)
+        yield from (f"In {label}, {text}.{agreement(study.bots)}" for label, text in uneven)
     elif uneven:
         rest = "; with the rest, that cannot be told" * (len(uneven) < len(judged))
         labels = series((label for label, _ in uneven), most=4)
-        yield f"The seats do not have equal chances with {labels}{rest}.{agreement}"
+        yield f"The seats do not have equal chances with {labels}{rest}.{agreement(study.bots)}"
     yield from disputed[:_MAX_DISPUTES]
     if judged and not uneven and not disputed:
         where = (
@@ -84,10 +84,6 @@ def _balance(study: Study) -> Iterator[str]:
         yield f"No seat is surely ahead or behind in {where}."
 
 
-def agreed(bots: Sequence[str]) -> str:
-    return "Both bots agree." if len(bots) == 2 else f"All {len(bots)} bots agree."
-
-
 def _disputes(study: Study, rows: Sequence[ByVersion]) -> Iterator[str]:
     """The most important changes that one bot shows and another does not."""
     disputed = [each for row in rows for each in islice((each for each in row.values() if each.disputed), 1)]
@@ -95,7 +91,7 @@ def _disputes(study: Study, rows: Sequence[ByVersion]) -> Iterator[str]:
     for each in sorted(firsts.values(), key=_importance)[:_MAX_DISPUTES]:
         is_share = each.statistic.is_share
         found = (
-            f"{'{} ({})'.format(*change_of(own.alone, is_share)) if own else 'nothing'} with {bot}"
+            f"{change_with_bounds(own.alone, is_share) if own else 'nothing'} with {bot}"
             for own, bot in zip((each, *each.others), study.bots, strict=True)
         )
         where = f" with {study.labels[each.version]}" * (len(study.labels) > 2)

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from heapq import nlargest
+
+from attrs import evolve
 
 from rulewright.diagnostics import counted, series
 from rulewright.lab.comparison import NOTHING, ZERO_IF_MISSING
@@ -16,7 +19,7 @@ from rulewright.lab.reports.changes import (
     worth_a_row,
 )
 from rulewright.lab.reports.formatting import NO_FIGURE, change_of, figure
-from rulewright.lab.reports.page import BarChart, HistogramChart, Page, ReportSection
+from rulewright.lab.reports.report import BarChart, HistogramChart, Report, ReportSection
 from rulewright.lab.reports.simulation import HISTOGRAM_TITLES, even_share
 from rulewright.lab.reports.study import Study, players_of
 from rulewright.lab.statistics import Group, Statistic
@@ -35,7 +38,7 @@ _BRIEF_ROWS = 8
 _MAX_BARS = 10
 
 
-def comparison_page(study: Study) -> Page:
+def comparison_report(study: Study) -> Report:
     labels = study.labels
     games = series((f"{count:,}" for count in dict.fromkeys(each.tally.games for each in study.versions)), "or", 3)
     players = series(map(str, sorted({len(each.seats) for each in study.versions})), "or")
@@ -48,16 +51,14 @@ def comparison_page(study: Study) -> Page:
         method += f" The tables are of {study.bots[0]}. A ? marks a change on which the bots do not agree."
     titles = [version.plan.version.game.title for version in study.versions]
     title, heading = titles[0], f"{labels[0]} against {series(labels[1:], most=3)}"
-    return Page(
-        heading if labels[0].startswith(title) or len(set(titles)) > 1 else f"{title}, {heading}",
+    subtitle = (
         f"{games} game{'s' * (games != '1')} of each, for {players} player{'s' * (players != '1')}, "
-        f"played by {series(players_of(versions[0].plan) for versions in study.panel)}",
-        list(study.warnings()),
-        comparison_findings(study),
-        [section for group in _SECTIONS for section in _section(study, group)],
-        list(study.failures()),
-        [method, *study.method()],
-        study.command,
+        f"played by {series(players_of(versions[0].plan) for versions in study.panel)}"
+    )
+    sections = (section for group in _SECTIONS for section in _section(study, group))
+    report = study.report(subtitle, comparison_findings(study), sections, method)
+    return evolve(
+        report, title=heading if labels[0].startswith(title) or len(set(titles)) > 1 else f"{title}, {heading}"
     )
 
 
@@ -66,14 +67,10 @@ def _section(study: Study, group: Group) -> Iterator[ReportSection]:
     shown = list(filter(worth_a_row, rows.values()))
     if not shown:
         return
-    brief = None
+    (title, note), brief = _SECTIONS[group], None
     if group in ("actions", "members") or len(shown) > 3 * _BRIEF_ROWS:
         significances = [max(significance(each.change) if each.sure else 0 for each in row.values()) for row in shown]
-        brief = sorted(filter(significances.__getitem__, range(len(shown))), key=lambda at: -significances[at])[
-            :_BRIEF_ROWS
-        ]
-    title, note = _SECTIONS[group]
-    if brief is not None:
+        brief = nlargest(_BRIEF_ROWS, filter(significances.__getitem__, range(len(shown))), significances.__getitem__)
         note = f"{note} {'The surest changes come first' if brief else 'None surely changed'}.".strip()
     others = range(1, len(study.versions))
     headers = ["", study.labels[0], *(text for at in others for text in (study.labels[at], "Change"))]

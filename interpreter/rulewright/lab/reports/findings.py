@@ -23,8 +23,9 @@ _MAX_INTERVAL_WIDTH = 0.5
 def findings_of(results: Results) -> list[str]:
     if not results.tally.finished:
         return ["No game finished, so there is nothing to measure."]
-    wins = _together(results) if results.won_together else _against(results)
-    return [*wins, *side_findings(results), *_course(results), *_unused(results), caveat([[results]])]
+    wins = (_together,) if results.won_together else (_partners, _balance, _bots, _ties)
+    findings = [each for find in (*wins, side_findings, _course, _unused) for each in find(results)]
+    return [*findings, caveat([[results]])]
 
 
 def uneven_seats(results: Results, risk: float = RISK) -> str:
@@ -45,8 +46,8 @@ def same_seats_uneven(results: Results, other: Results) -> bool:
 def side_findings(results: Results) -> Iterator[str]:
     """For each measure that sorts the players, such as a faction, whether some sort surely wins more often."""
     by_measure: dict[str, list[Statistic]] = {}
-    for each in results.statistics.values():
-        if each.group == "sides" and each.sums.y:
+    for each in results.in_group("sides"):
+        if each.sums.y:
             by_measure.setdefault(each.name.split(".")[1], []).append(each)
     for measure, sorts in by_measure.items():
         if len(sorts) < 2:
@@ -68,14 +69,9 @@ def _together(results: Results) -> Iterator[str]:
         yield f"The player wins {won} of games." if alone else f"The players all win together in {won} of games."
 
 
-def _against(results: Results) -> Iterator[str]:
-    for findings in (_partners, _balance, _bots, _ties):
-        yield from findings(results)
-
-
 def _partners(results: Results) -> Iterator[str]:
     teams: dict[int, list[str]] = {}
-    for seat, team in zip(results.seats, results.plan.version.game.graph.teams or (), strict=False):
+    for seat, team in zip(results.seats, results.graph.teams or (), strict=False):
         teams.setdefault(team, []).append(seat)
     if partners := [series(seats) for seats in teams.values() if len(seats) > 1]:
         yield f"The partners are {'; and '.join(partners)}."
@@ -161,7 +157,7 @@ def _course(results: Results) -> Iterator[str]:
 def _unused(results: Results) -> Iterator[str]:
     if not results.tally.reviewed:
         return
-    actions = [each for each in results.statistics.values() if each.group == "actions" and not each.sums.x]
+    actions = [each for each in results.in_group("actions") if not each.sums.x]
     games = counted(results.tally.reviewed, _game(results))
     for offered, fate in ((False, "never on offer"), (True, "on offer but never taken")):
         names = [f"`{each.label}`" for each in actions if bool(results[f"take_rate.{each.label}"]) == offered]

@@ -49,7 +49,16 @@ def change_of(change: Estimate, is_share: bool) -> tuple[str, str]:
     return value, f"{low} to {high}"
 
 
+def change_with_bounds(change: Estimate, is_share: bool, unit: str = "") -> str:
+    value, interval = change_of(change, is_share)
+    return f"{value}{unit} ({interval})"
+
+
+def estimate_cell(estimate: Estimate | None, is_share: bool, marked: bool = False) -> TableCell:
+    if estimate is None:
+        return TableCell(NO_FIGURE)
+    return TableCell(figure(estimate.value, is_share), bounds(estimate, is_share), marked)
+
+
 def cell_of(statistic: Statistic) -> TableCell:
-    if estimate := statistic.estimate():
-        return TableCell(figure(estimate.value, statistic.is_share), bounds(estimate, statistic.is_share))
-    return TableCell(NO_FIGURE)
+    return estimate_cell(statistic.estimate(), statistic.is_share)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 
 from rulewright.graph.values import Json
 from rulewright.lab.accumulators import Histogram
@@ -45,7 +46,7 @@ def report_json(study: Study) -> Json:
     }
 
 
-def run_json(study: Study, findings: list[str]) -> dict[str, Json]:
+def run_json(study: Study, findings: Iterable[str]) -> dict[str, Json]:
     thresholds = [
         {
             "threshold": verdict.threshold.text,
@@ -57,10 +58,10 @@ def run_json(study: Study, findings: list[str]) -> dict[str, Json]:
         }
         for verdict in study.verdicts
     ]
-    summary, standings = [*study.warnings(), *findings], study.versions[0].plan.standings
+    summary, standings = [*study.warnings(), *findings], study.experiment.standings
     return {
-        "seconds": study.run.seconds,
-        "interrupted": study.run.stopped is not None,
+        "seconds": study.experiment.run.seconds,
+        "interrupted": study.experiment.stopped is not None,
         "summary": summary,
         "thresholds": thresholds,
         "tournament": [_entrant(each) for each in standings.entrants] if standings else [],
@@ -85,7 +86,6 @@ def estimate_json(estimate: Estimate | None, name: str = "value") -> dict[str, f
 
 def version_json(results: Results) -> dict[str, Json]:
     plan, tally, named = results.plan, results.tally, results.statistics
-    topics = plan.version.simulator.codebook.topics
 
     def mean(name: str) -> float | None:
         return estimate_json(results[name])["value"]
@@ -112,9 +112,9 @@ def version_json(results: Results) -> dict[str, Json]:
             for bot in plan.bot_names
         ],
         "first_unfinished": list(tally.first_unfinished),
-        "first_errors": [{"game": number, "message": message} for number, message in tally.first_failures],
+        "first_errors": [{"game": each.number, "message": str(each.error)} for each in tally.first_failures],
         "never_offered": [
-            topic._asdict() for at, topic in enumerate(topics) if tally.reviewed and not tally["taken", at].y
+            topic._asdict() for at, topic in enumerate(results.topics) if tally.reviewed and not tally["taken", at].y
         ],
         "statistics": {name: estimate_json(statistic.estimate()) for name, statistic in named.items()},
         "histograms": {name: _histogram(histogram) for name, histogram in tally.histograms.items()},

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from rulewright.diagnostics import counted, series
+from rulewright.diagnostics import series
 from rulewright.lab.intervals import Estimate
 from rulewright.lab.reports.findings import findings_of
 from rulewright.lab.reports.formatting import NO_FIGURE, cell_of, figure
-from rulewright.lab.reports.page import BarChart, HistogramChart, Page, ReportSection
-from rulewright.lab.reports.study import Study, players_of
-from rulewright.lab.statistics import Group, Results, Statistic
+from rulewright.lab.reports.report import BarChart, HistogramChart, Report, ReportSection
+from rulewright.lab.reports.study import Study, played_by
+from rulewright.lab.statistics import Results
 from rulewright.render.document import Section, TableCell, TextTable
 
 HISTOGRAM_TITLES = {"decisions": "Decisions in a game", "score": "Final scores", "margin": "The best score's lead"}
@@ -19,24 +19,11 @@ _BRIEF_ROWS = 8
 _MAX_BARS = 12
 
 
-def simulation_page(study: Study) -> Page:
+def simulation_report(study: Study) -> Report:
     [results] = study.versions
-    plan, sections = results.plan, (_wins, sides_section, _course, _measures, _points, _actions, _members)
-    games, players = counted(results.tally.games, "game"), counted(len(results.seats), "player")
-    return Page(
-        plan.version.label,
-        f"{games} for {players}, played by {players_of(plan)}",
-        list(study.warnings()),
-        findings_of(results),
-        [section for make in sections for section in make(results)] if results.tally.finished else [],
-        list(study.failures()),
-        list(study.method()),
-        study.command,
-    )
-
-
-def in_group(results: Results, group: Group) -> list[Statistic]:
-    return [statistic for statistic in results.statistics.values() if statistic.group == group]
+    makers = (_wins, sides_section, _course, _measures, _points, _actions, _members)
+    sections = [section for make in makers for section in make(results)] if results.tally.finished else []
+    return study.report(played_by(results.tally.games, results), findings_of(results), sections)
 
 
 def even_share(results: Results) -> float:
@@ -69,7 +56,7 @@ def _wins(results: Results) -> Iterator[ReportSection]:
 
 
 def sides_section(results: Results) -> Iterator[ReportSection]:
-    if sorts := [each for each in in_group(results, "sides") if each.sums.y]:
+    if sorts := [each for each in results.in_group("sides") if each.sums.y]:
         table = TextTable(
             ["A player whose", "Is among the winners"], [[TableCell(each.label), cell_of(each)] for each in sorts]
         )
@@ -85,7 +72,7 @@ def sides_section(results: Results) -> Iterator[ReportSection]:
 def _course(results: Results) -> Iterator[ReportSection]:
     histograms, rows = results.tally.histograms, []
     shared = [each for name, each in results.statistics.items() if name == "shared_wins" and each.sums.x]
-    for statistic in (*in_group(results, "course"), *shared):
+    for statistic in (*results.in_group("course"), *shared):
         spread = histograms.get(statistic.name)
         seen = f"{spread.lowest:,} to {spread.highest:,}" if spread else ""
         rows.append([TableCell(statistic.label), cell_of(statistic), TableCell(seen)])
@@ -101,7 +88,7 @@ def _course(results: Results) -> Iterator[ReportSection]:
 
 def _measures(results: Results) -> Iterator[ReportSection]:
     named = results.statistics
-    measures = [each for each in in_group(results, "measures") if each.sums.x or each.name.count(".") == 1]
+    measures = [each for each in results.in_group("measures") if each.sums.x or each.name.count(".") == 1]
     if not measures:
         return
     personal = [each for each in measures if f"{each.name}.winners" in named]
@@ -125,7 +112,7 @@ def _measures(results: Results) -> Iterator[ReportSection]:
 
 
 def _points(results: Results) -> Iterator[ReportSection]:
-    sources = sorted((each for each in in_group(results, "points") if each.sums.y), key=lambda each: -abs(each.sums.x))
+    sources = sorted((each for each in results.in_group("points") if each.sums.y), key=lambda each: -abs(each.sums.x))
     if not sources:
         return
     pairs = [(each, results.statistics[f"winners_{each.name}"]) for each in sources]
@@ -133,7 +120,7 @@ def _points(results: Results) -> Iterator[ReportSection]:
     bars = [(each.label, [each.estimate(), winners.estimate()]) for each, winners in pairs[:_MAX_BARS]]
     plot = BarChart("Points in a game", ["A player", "A winner"], bars, False)
     note = "Each change in a score is put down to the phase or effect, and the action, in which it happened."
-    if results.plan.version.game.graph.terms:
+    if results.graph.terms:
         note = "The score is a sum, and these are its terms at the end of the game."
     yield Section("Where the points come from", [TextTable(["Source", "A player", "A winner"], rows), plot], note)
 
@@ -153,7 +140,7 @@ def _usage(results: Results, names: Sequence[str], heading: str, brief: Sequence
 
 
 def _actions(results: Results) -> Iterator[ReportSection]:
-    names = [each.name.removeprefix("taken.") for each in in_group(results, "actions")]
+    names = [each.name.removeprefix("taken.") for each in results.in_group("actions")]
     if not (names and results.tally.reviewed):
         return
     note = (
@@ -167,7 +154,7 @@ def _actions(results: Results) -> Iterator[ReportSection]:
 
 
 def _members(results: Results) -> Iterator[ReportSection]:
-    names = [each.name.removeprefix("take_rate.") for each in in_group(results, "members")]
+    names = [each.name.removeprefix("take_rate.") for each in results.in_group("members")]
     if not (names and results.tally.reviewed):
         return
     even, wins = even_share(results), [results[f"takers_win.{name}"] for name in names]
@@ -179,7 +166,7 @@ def _members(results: Results) -> Iterator[ReportSection]:
         note += f" Of {len(names):,} rows, the most striking come first; among so many, some stand out by luck."
     missing = [
         f"`{topic.phase}.{topic.action} {topic.member}`"
-        for at, topic in enumerate(results.plan.version.simulator.codebook.topics)
+        for at, topic in enumerate(results.topics)
         if topic.member and not results.tally["taken", at].y
     ]
     if missing:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import permutations
 
+from rulewright.bots.registry import BotSpec
 from rulewright.diagnostics import counted, series
 from rulewright.graph.values import Json
-from rulewright.lab.reports.formatting import NO_FIGURE, bounds, figure
+from rulewright.lab.reports.formatting import NO_FIGURE, estimate_cell, figure
 from rulewright.lab.reports.json import estimate_json, run_json
-from rulewright.lab.reports.page import Page, ReportSection
+from rulewright.lab.reports.report import Report, ReportSection
 from rulewright.lab.reports.study import Study
 from rulewright.lab.round_robin import RoundRobin
 from rulewright.render.document import Section, TableCell, TextTable
@@ -30,13 +31,12 @@ def strategy_findings(robin: RoundRobin) -> Iterator[str]:
 
 
 def strategy_section(robin: RoundRobin) -> ReportSection:
-    rows = []
-    for bot in robin.bots:
-        rows.append([TableCell(str(bot))])
-        for rival in robin.bots:
-            share = None if rival == bot else robin.share(bot, rival)
-            cell = share and TableCell(figure(share.value, True), bounds(share, True), robin.beats(bot, rival))
-            rows[-1].append(cell or TableCell(NO_FIGURE))
+    def cell(bot: BotSpec, rival: BotSpec) -> TableCell:
+        if rival == bot:
+            return TableCell(NO_FIGURE)
+        return estimate_cell(robin.share(bot, rival), True, robin.beats(bot, rival))
+
+    rows = [[TableCell(str(bot)), *(cell(bot, rival) for rival in robin.bots)] for bot in robin.bots]
     note = "Each row's share of the games against each column that somebody won. A * marks a sure lead."
     return Section("Head to head", [TextTable(["", *map(str, robin.bots)], rows)], note)
 
@@ -56,20 +56,15 @@ def strategies_json(robin: RoundRobin) -> Json:
     }
 
 
-def strategies_page(study: Study, robin: RoundRobin) -> Page:
+def strategies_report(study: Study, robin: RoundRobin) -> Report:
     first = study.versions[0]
     games = sum(each.tally.games for each in next(iter(robin.played.values())))
-    return Page(
-        first.plan.version.label,
+    return study.report(
         f"{counted(games, 'game')} of each pair of {len(robin.bots)} bots, for {counted(len(first.seats), 'player')}",
-        list(study.warnings()),
         [*strategy_findings(robin), "This is how these bots play each strategy; people may play it better."],
         [strategy_section(robin)],
-        list(study.failures()),
-        list(study.method()),
-        study.command,
     )
 
 
 def round_robin_json(study: Study, robin: RoundRobin) -> Json:
-    return strategies_json(robin) | run_json(study, list(strategy_findings(robin)))
+    return strategies_json(robin) | run_json(study, strategy_findings(robin))

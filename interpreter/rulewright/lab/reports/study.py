@@ -2,49 +2,59 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterator, Sequence
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
 
 from attrs import frozen
 
-from rulewright.diagnostics import counted, series
+from rulewright import storage
+from rulewright.diagnostics import Error, counted, series
 from rulewright.lab.comparison import Difference, differences
-from rulewright.lab.plan import Plan
-from rulewright.lab.reports.formatting import change_of, with_bounds
-from rulewright.lab.running import RunResult
+from rulewright.lab.experiment import Experiment
+from rulewright.lab.plan import Plan, Version
+from rulewright.lab.reports.formatting import change_with_bounds, with_bounds
+from rulewright.lab.reports.report import Report, ReportSection
 from rulewright.lab.statistics import Results
 from rulewright.lab.thresholds import Threshold, ThresholdResult, judge
-from rulewright.runtime.simulator import STEP_LIMIT
+from rulewright.lab.tournament import Failure
+from rulewright.runtime.simulator import STEP_LIMIT, GameRecord
+from rulewright.session import autosave
+from rulewright.session.match import Match
 
 
-@frozen
+@frozen(slots=False)
 class Study:
-    """A finished run, analysed. `panel` has the versions as each bot played them, of which the first is reported.
+    """A finished experiment, analysed. `panel` has the versions as each bot played them; the first is reported.
 
-    `command` repeats it, and `advice` tells how to see a game of it, in a line that may be empty.
+    `command` repeats it, and `save_command` gives the one that saves a game of one of the experiment's own versions.
     """
 
+    experiment: Experiment
     panel: Sequence[Sequence[Results]]
-    differences: Sequence[Difference]
-    verdicts: Sequence[ThresholdResult]
-    run: RunResult
+    thresholds: Sequence[Threshold]
     command: str
-    advice: Callable[[Plan, int], str]
+    save_command: Callable[[Plan, int], str]
     extra: Sequence[tuple[Results, str]] = ()
     """Further games that are accounted for, with the words that tell them from the others."""
-    lone: bool = False
-    tournament_failure: str | None = None
 
-    @staticmethod
-    def of(
-        panel: Sequence[Sequence[Results]],
-        run: RunResult,
-        thresholds: Sequence[Threshold],
-        command: str,
-        advice: Callable[[Plan, int], str],
-    ) -> Study:
-        found = differences(*panel)
-        return Study(panel, found, [judge(each, panel, found) for each in thresholds], run, command, advice)
+    @cached_property
+    def differences(self) -> list[Difference]:
+        return differences(*self.panel)
+
+    @cached_property
+    def verdicts(self) -> list[ThresholdResult]:
+        return [judge(each, self.panel, self.differences) for each in self.thresholds]
+
+    @property
+    def tournament_failure(self) -> Failure | None:
+        return self.experiment.standings.failure if self.experiment.standings else None
+
+    def report(self, subtitle: str, findings: Iterable[str], sections: Iterable[ReportSection], *method: str) -> Report:
+        """A report under the first version's name, with the remarks that every report makes."""
+        warnings, failures, remarks = [*self.warnings()], [*self.failures()], [*method, *self._method()]
+        return Report(self.labels[0], subtitle, warnings, [*findings], [*sections], failures, remarks, self.command)
 
     @property
     def versions(self) -> Sequence[Results]:
@@ -76,12 +86,12 @@ class Study:
         return f" of {self.labels[at]}" if len(self.versions) > 1 else ""
 
     def warnings(self) -> Iterator[str]:
-        if self.run.stopped:
-            played, planned = sum(each.games for each in self.run.tallies), sum(each.games for each in self.run.plans)
+        if (run := self.experiment.run).stopped:
+            played, planned = sum(each.games for each in run.tallies), sum(each.games for each in run.plans)
             yield f"The run was stopped after {played:,} of its {counted(planned, 'game')}."
         if self.tournament_failure:
             yield "The rules failed in the tournament that chose the bots; the error is below."
-        if self.lone:
+        if self.experiment.lone:
             yield f"This rests on {self.bots[0]}: no unlike bot was competent and quick enough (see --confirm-with)."
         for version, where in self._each_played():
             tally, games = version.tally, counted(version.tally.games, "game") + where
@@ -113,7 +123,7 @@ class Study:
         shown = [
             f"{statistic.name}{self._where(at)} "
             + (
-                "changes by {} ({})".format(*change_of(estimate, statistic.is_share))
+                f"changes by {change_with_bounds(estimate, statistic.is_share)}"
                 if verdict.threshold.of_change
                 else f"is {with_bounds(estimate, statistic.is_share)}"
             )
@@ -122,20 +132,26 @@ class Study:
         return f"The threshold `{text}` is met: {series(shown, most=4)}."
 
     def failures(self) -> Iterator[str]:
-        """Each different error among the first few, and the first unfinished game."""
+        """The first error at each place among the first few, and the first unfinished game."""
         for version, where in self._each_played():
             seen = set()
-            for number, message in version.tally.first_failures:
-                place = re.search(r"-->.*", message or "")
-                if (key := place[0] if place else message) not in seen:
-                    seen.add(key)
-                    yield f"Game {number}{where}: {message}{self.advice(version.plan, number)}"
+            for failed in version.tally.first_failures:
+                if (place := failed.error and failed.error.problem.span) not in seen:
+                    seen.add(place)
+                    yield f"Game {failed.number}{where}: {failed.error}{self._advice(version.plan, failed.number)}"
             for number in version.tally.first_unfinished[:1]:
-                yield f"Game {number}{where} did not finish.{self.advice(version.plan, number)}"
-        if self.tournament_failure:
-            yield self.tournament_failure
+                yield f"Game {number}{where} did not finish.{self._advice(version.plan, number)}"
+        if failure := self.tournament_failure:
+            kept = _kept(self.experiment.versions[failure.version], failure.record)
+            yield f"A game{self._where(failure.version)} in the tournament: {failure.record.error}{kept}"
 
-    def method(self) -> Iterator[str]:
+    def _advice(self, plan: Plan, number: int) -> str:
+        """How to see a game, in a line that may be empty."""
+        if plan.design or plan.version not in self.experiment.versions:  # No `simulate` plays those games.
+            return _kept(plan.version, plan.record(number))
+        return f"\nTo save it: {self.save_command(plan, number)}"
+
+    def _method(self) -> Iterator[str]:
         yield "Figures in brackets are 95% intervals. A shared win is split among the winners."
         if standings := self.versions[0].plan.standings:
             yield str(standings)
@@ -146,12 +162,42 @@ class Study:
         yield from (self.verdict(verdict) for verdict in self.verdicts if verdict.outcome == "passed")
 
 
+def _kept(version: Version, record: GameRecord) -> str:
+    """Keeps a game that has failed in the user's state folder, and tells how to see it."""
+    if record.error:
+        digest = zlib.crc32(ascii((version.label, record.steps)).encode())
+        path = storage.state_folder() / "failures" / f"{autosave.file_stem(version.game.title)}.{digest:08x}.json"
+        with suppress(Error, OSError):  # The error itself is still reported.
+            path.parent.mkdir(parents=True, exist_ok=True)
+            (match := version.match(record, 0)).save(path)
+            return f"\nTo see it{place_of_failure(match, record)}: {autosave.resume_command(path)}"
+    return ""
+
+
+def place_of_failure(match: Match, record: GameRecord) -> str:
+    """Where the match that was made of a record stands, if the rules fail in it."""
+    if not record.error:
+        return ""
+    failing = record.error.moves[len(match.steps) :]
+    return f", just before `{failing[0]}` makes the rules fail" if failing else ", at the point where the rules fail"
+
+
 def players_of(plan: Plan) -> str:
     """Who played, such as "greedy bots"."""
     names = plan.bot_names
     if len(names) > 1:
         return f"the bots {series(names)}, taking turns in each seat"
     return f"{names[0]} bots" if len(plan.bots) > 1 else f"the {names[0]} bot"
+
+
+def played_by(games: int, results: Results) -> str:
+    """A report's subtitle."""
+    return f"{counted(games, 'game')} for {counted(len(results.seats), 'player')}, played by {players_of(results.plan)}"
+
+
+def agreement(bots: Sequence[str]) -> str:
+    """The sentence that follows a sure finding, if several bots played."""
+    return {1: "", 2: " Both bots agree."}.get(len(bots), f" All {len(bots)} bots agree.")
 
 
 def caveat(panel: Sequence[Sequence[Results]]) -> str:

@@ -1,4 +1,4 @@
-"""Draws a page in a terminal."""
+"""Draws a report in a terminal."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from rulewright.diagnostics import counted, printable
-from rulewright.lab.reports.page import Page, all_rows
+from rulewright.lab.reports.report import Report, all_rows
 from rulewright.render.document import TableCell, TextTable
 
 _MAX_WIDTH = 110
@@ -19,7 +19,7 @@ _MAX_HEADER_WIDTH = 20
 _GAP = 3
 
 
-def print_page(page: Page, everything: bool, footer: str) -> None:
+def print_report(report: Report, everything: bool, footer: str) -> None:
     """Prints a report. In a file or a pipe a sentence stays on one line, so that it can be searched for."""
     console = Console(highlight=False, markup=False, emoji=False)
     console.width = min(console.width, _MAX_WIDTH) if console.is_terminal else _MAX_WIDTH
@@ -27,13 +27,13 @@ def print_page(page: Page, everything: bool, footer: str) -> None:
     def say(text: str = "", style: str = "") -> None:
         console.print(Text(printable(text), style), soft_wrap=not console.is_terminal)
 
-    say(f"{page.title}: {page.subtitle}", "bold")
+    say(f"{report.title}: {report.subtitle}", "bold")
     say()
-    for warning in page.warnings:
+    for warning in report.warnings:
         say(warning, "red")
-    for finding in page.findings:
+    for finding in report.findings:
         say(finding)
-    for section in page.sections:
+    for section in report.sections:
         say()
         say(section.title, "bold")
         if section.note:
@@ -49,13 +49,13 @@ def print_page(page: Page, everything: bool, footer: str) -> None:
                     drawn = True
             if len(rows) < len(each.rows):
                 say(f"--all shows {counted(len(each.rows) - len(rows), 'more row')}.", "dim")
-    for failure in (*filter(None, [page.listing]), *page.failures):
+    for failure in (*filter(None, [report.listing]), *report.failures):
         say()
         console.print(Text(printable(failure.rstrip())), soft_wrap=True)
     say()
-    for remark in (*page.method, footer):
+    for remark in (*report.method, footer):
         say(remark, "dim")
-    console.print(Text(printable(f"To repeat it: {page.command}"), "dim"), soft_wrap=True)
+    console.print(Text(printable(f"To repeat it: {report.command}"), "dim"), soft_wrap=True)
 
 
 def _fitted(headers: Sequence[str], rows: Sequence[Sequence[TableCell]], width: int) -> Iterator[Table]:

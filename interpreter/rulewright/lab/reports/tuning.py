@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
+from attrs import evolve
+
 from rulewright import syntax
 from rulewright.diagnostics import counted, printable, series
 from rulewright.graph.values import Json
 from rulewright.lab.goals import AVERAGE_TOLERANCE, SHARE_TOLERANCE, STRENGTH_TOLERANCE
-from rulewright.lab.intervals import Estimate
-from rulewright.lab.reports.formatting import NO_FIGURE, bounds, figure, with_bounds
+from rulewright.lab.reports.formatting import estimate_cell, figure, with_bounds
 from rulewright.lab.reports.json import estimate_json, run_json
-from rulewright.lab.reports.page import BarChart, Page, ReportSection
+from rulewright.lab.reports.report import BarChart, Report, ReportSection
 from rulewright.lab.reports.study import Study, caveat, players_of
 from rulewright.lab.tuning import GoalResult, Tuning
 from rulewright.render.document import Section, TableCell, TextTable
@@ -74,7 +75,7 @@ def _verdict(result: GoalResult, tuning: Tuning) -> str:
     return f"`{goal.text}` {opening}: on fresh seeds {figures}.{''.join(others)}"
 
 
-def tuning_page(study: Study, tuning: Tuning, variant: str | None) -> Page:
+def tuning_report(study: Study, tuning: Tuning, variant: str | None) -> Report:
     """The report. `variant` is the text to show, if it goes to no file."""
     before, tried = tuning.panel[0][0], counted(tuning.tried, "setting")
     rows = [[knob.name, knob.now, tuning.changes.get(knob.name, knob.now)] for knob in tuning.knobs]
@@ -87,36 +88,19 @@ def tuning_page(study: Study, tuning: Tuning, variant: str | None) -> Page:
         f"a strength, and {AVERAGE_TOLERANCE:.0%} for an average. "
         f"The figures are from {counted(before.tally.games, 'game')} of each, on seeds that the search never played."
     )
-    return Page(
-        before.plan.version.label,
-        f"{tried} tried for {counted(len(before.seats), 'player')}, by {players_of(before.plan)}",
-        list(study.warnings()),
-        list(tuning_findings(tuning)),
-        sections,
-        list(study.failures()),
-        [method, *study.method()],
-        study.command,
-        variant,
-    )
+    subtitle = f"{tried} tried for {counted(len(before.seats), 'player')}, by {players_of(before.plan)}"
+    return evolve(study.report(subtitle, tuning_findings(tuning), sections, method), listing=variant)
 
 
 def _section(result: GoalResult) -> ReportSection:
     is_share = result.goal.is_share
-
-    def cell(estimate: Estimate | None) -> TableCell:
-        return (
-            TableCell(figure(estimate.value, is_share), bounds(estimate, is_share))
-            if estimate
-            else TableCell(NO_FIGURE)
-        )
-
-    pairs = [(name, [result.before.get(name), result.after.get(name)]) for name in {**result.before, **result.after}]
-    pairs.sort(
-        key=lambda pair: (
-            -abs(pair[1][0].value - pair[1][1].value) if pair[1][0] and pair[1][1] and len(pairs) > _BRIEF_ROWS else 0
-        )
-    )
-    rows = [[TableCell(name), *map(cell, estimates)] for name, estimates in pairs]
+    before, after = result.before, result.after
+    names = list({**before, **after})
+    if len(names) > _BRIEF_ROWS:
+        moved = {name: abs(before[name].value - after[name].value) for name in before if name in after}
+        names.sort(key=lambda name: -moved.get(name, 0))
+    pairs = [(name, [before.get(name), after.get(name)]) for name in names]
+    rows = [[TableCell(name), *(estimate_cell(each, is_share) for each in estimates)] for name, estimates in pairs]
     table = TextTable(["", "Before", "After"], rows, range(min(len(rows), _BRIEF_ROWS)))
     bars = [BarChart(result.goal.pattern, ["Before", "After"], pairs[:_BRIEF_ROWS], is_share)] if pairs else []
     return Section(result.goal.text, [table, *bars])
@@ -133,10 +117,11 @@ def tuning_json(study: Study, tuning: Tuning, variant: str) -> Json:
         }
         for each in tuning.goals
     ]
-    found = {
+    return {
         "changes": dict(tuning.changes),
         "variant": variant,
         "tried": tuning.tried,
         "refused": list(tuning.refused),
+        "goals": goals,
+        **run_json(study, tuning_findings(tuning)),
     }
-    return {**found, "goals": goals, **run_json(study, list(tuning_findings(tuning)))}

@@ -52,7 +52,7 @@ ReportSection = Section[TextTable | BarChart | HistogramChart | ScatterChart]
 
 
 @frozen
-class Page:
+class Report:
     """A report. `warnings` say what is missing from the games, `findings` what they show; `failures` are errors."""
 
     title: str
