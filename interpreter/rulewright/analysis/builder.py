@@ -8,6 +8,7 @@ from attrs import Factory, define, evolve
 
 from rulewright.graph import flow
 from rulewright.graph.expressions import Variable
+from rulewright.graph.search import reached
 from rulewright.graph.types import Type
 from rulewright.graph.walk import successors
 
@@ -66,12 +67,8 @@ class Builder:
 
     def finish(self) -> tuple[flow.Node, ...]:
         """The nodes that can be reached, in the order of the text."""
-        reached, pending = set(), [self._target(self._entry)]
-        while pending:
-            if (at := pending.pop()) not in reached:
-                reached.add(at)
-                pending += map(self._target, successors(self.nodes[at]))
-        position = {at: number for number, at in enumerate(sorted(reached))}
+        kept = reached([self._target(self._entry)], lambda at: map(self._target, successors(self.nodes[at])))
+        position = {at: number for number, at in enumerate(sorted(kept))}
         return tuple(_relinked(self.nodes[at], lambda label: position[self._target(label)]) for at in position)
 
     def _target(self, label: int) -> int:

@@ -3,11 +3,10 @@
 Nothing here recurses in Python, so routines may call one another to any depth, and in a circle.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from functools import reduce
+from collections.abc import Iterable, Iterator
+from functools import cache, reduce
 from operator import or_
-from typing import TypeVar, assert_never
+from typing import assert_never
 from weakref import WeakKeyDictionary
 
 from attrs import frozen
@@ -15,9 +14,8 @@ from attrs import frozen
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow
 from rulewright.graph.game import Graph
+from rulewright.graph.search import postorder, predecessors, reached
 from rulewright.graph.walk import descendants, expressions_of, successors
-
-T = TypeVar("T")
 
 
 @frozen
@@ -56,50 +54,32 @@ def summary(code: flow.Routine | flow.Node | ex.Expression) -> Summary:
         if code not in _summaries:
             _summarize(code)
         return _summaries[code]
-    return reduce(
-        or_, (summary(each) if isinstance(each, flow.Routine) else each for each in _own_effects(code)), _NOTHING
-    )
+    return _joined(_own_effects(code))
+
+
+def _joined(effects: Iterable[Summary | flow.Routine]) -> Summary:
+    return reduce(or_, (summary(each) if isinstance(each, flow.Routine) else each for each in effects), _NOTHING)
 
 
 def _summarize(root: flow.Routine) -> None:
-    """Spreads summaries from callees to callers until none grows. Without recursion, the first round does it."""
-    order = _postorder([root], lambda routine: [each for each in callees(routine) if each not in _summaries])
-    found: dict[flow.Routine, Summary] = {}
-    calls: list[tuple[flow.Routine, flow.Routine]] = []
-    for routine in order:
-        own = _NOTHING
-        for effect in dict.fromkeys(effect for node in routine.nodes for effect in _own_effects(node)):
-            if isinstance(effect, Summary):
-                own |= effect
-            elif effect in _summaries:
-                own |= _summaries[effect]
-            else:
-                calls.append((routine, effect))
-                if effect not in found:  # In postorder, only a call that closes a circle points ahead.
-                    own |= _UNBOUNDED
-        found[routine] = own
-    growing = True
-    while growing:
-        growing = False
-        for caller, callee in calls:
-            if (wider := found[caller] | found[callee]) != found[caller]:
-                found[caller], growing = wider, True
-    _find_circles(order, calls)
-    _summaries.update(found)
-
-
-def _find_circles(postorder: list[flow.Routine], calls: list[tuple[flow.Routine, flow.Routine]]) -> None:
-    """Finds the strongly connected components of some calls, by Kosaraju's algorithm."""
-    callers = defaultdict(list)
-    for caller, callee in calls:
-        callers[callee].append(caller)
+    """Summarizes a routine and its callees. All in a circle, a strongly connected component, have one summary."""
+    order = postorder([root], calls := cache(_new_callees))
+    callers, components = predecessors({routine: calls(routine) for routine in order}), []
     placed: set[flow.Routine] = set()
-    for root in reversed(postorder):
-        if root not in placed:
-            component = _postorder([root], lambda routine: [each for each in callers[routine] if each not in placed])
-            placed.update(component)
-            if len(component) > 1 or root in callers[root]:
-                _circles.update(dict.fromkeys(component, object()))
+    for first in reversed(order):  # Kosaraju's algorithm, which finds the callers first.
+        if first not in placed:
+            components.append(list(reached([first], lambda routine: callers[routine] - placed)))
+            placed.update(components[-1])
+    for component in reversed(components):
+        effects = {effect for routine in component for node in routine.nodes for effect in _own_effects(node)}
+        if not effects.isdisjoint(component):
+            effects.add(_UNBOUNDED)
+            _circles.update(dict.fromkeys(component, object()))
+        _summaries.update(dict.fromkeys(component, _joined(effects.difference(component))))
+
+
+def _new_callees(routine: flow.Routine) -> list[flow.Routine]:
+    return [each for each in callees(routine) if each not in _summaries]
 
 
 def is_recursive(routine: flow.Routine) -> bool:
@@ -111,15 +91,12 @@ def circle(routine: flow.Routine) -> list[flow.Routine]:
     """The routines that one may call and that may call it, itself among them; none unless it is recursive."""
     if not is_recursive(routine):
         return []
-    return _postorder([routine], lambda at: [each for each in callees(at) if _circles.get(each) is _circles[routine]])
+    return postorder([routine], lambda at: [each for each in callees(at) if _circles.get(each) is _circles[routine]])
 
 
 def is_defined(routine: flow.Routine) -> bool:
     """Whether a routine and all that it calls have their nodes. Until then, nothing else may be asked about it."""
-    if routine in _summaries:
-        return True
-    unknown = _postorder([routine], lambda at: [each for each in callees(at) if each not in _summaries])
-    return all(each.nodes for each in unknown)
+    return routine in _summaries or all(each.nodes for each in reached([routine], _new_callees))
 
 
 def _own_effects(code: flow.Node | ex.Expression) -> Iterator[Summary | flow.Routine]:
@@ -144,23 +121,10 @@ def _own_effects(code: flow.Node | ex.Expression) -> Iterator[Summary | flow.Rou
             case _:
                 assert_never(code)
     for part in (part for root in roots for part in descendants(root)):
-        match part:
-            case ex.Read(field):
-                yield Summary(reads=frozenset([field]))
-            case ex.Apply(rule):
-                yield rule
-            case (
-                ex.Constant()
-                | ex.Local()
-                | ex.Lookup()
-                | ex.Operation()
-                | ex.Comprehension()
-                | ex.Region()
-                | ex.Failure()
-            ):
-                pass
-            case _:
-                assert_never(part)
+        if isinstance(part, ex.Read):
+            yield Summary(reads=frozenset([part.field]))
+        elif isinstance(part, ex.Apply):
+            yield part.rule
 
 
 def callees(routine: flow.Routine) -> list[flow.Routine]:
@@ -171,26 +135,12 @@ def callees(routine: flow.Routine) -> list[flow.Routine]:
 
 def reachable(roots: Iterable[flow.Routine]) -> list[flow.Routine]:
     """The roots and all that they call, each after those that it calls, unless they call it too."""
-    return _postorder(roots, callees)
+    return postorder(roots, callees)
 
 
 def reachable_nodes(routine: flow.Routine) -> list[int]:
     """The positions of the nodes that control can reach, in reverse postorder: each before those that it leads to."""
-    return _postorder([0], lambda at: reversed(successors(routine.nodes[at])))[::-1]
-
-
-def _postorder(roots: Iterable[T], following: Callable[[T], Iterable[T]]) -> list[T]:
-    order: list[T] = []
-    seen: set[T] = set()
-    pending = [(root, False) for root in reversed(list(roots))]
-    while pending:
-        item, expanded = pending.pop()
-        if expanded:
-            order.append(item)
-        elif item not in seen:
-            seen.add(item)
-            pending += [(item, True), *((each, False) for each in reversed(list(following(item))))]
-    return order
+    return postorder([0], lambda at: reversed(successors(routine.nodes[at])))[::-1]
 
 
 def invariant_rules(graph: Graph) -> list[flow.Routine]:

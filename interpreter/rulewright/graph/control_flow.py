@@ -15,19 +15,17 @@ Only `tax` is live across a step, so `bid` and `n` can stay in registers.
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
-from typing import assert_never
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar, assert_never
 
 from rulewright.graph import call_graph, flow
 from rulewright.graph.expressions import Local, Variable
+from rulewright.graph.search import predecessors, reached
 from rulewright.graph.walk import expressions_of, free_variables, successors
 
+T = TypeVar("T")
 Slots = frozenset[int]
-
-
-def head_variables(action: flow.Action) -> list[Variable]:
-    return [line.variable for line in action.head if not isinstance(line, flow.Require)]
 
 
 def defined_by(node: flow.Node) -> list[Variable]:
@@ -36,7 +34,7 @@ def defined_by(node: flow.Node) -> list[Variable]:
         case flow.Assign(Local(variable)) | flow.Advance(_, variable) | flow.Chance(variable) | flow.Iterate(variable):
             return [variable]
         case flow.Ask():
-            return [variable for action in node.actions for variable in head_variables(action)]
+            return [variable for action in node.actions for variable in action.variables]
         case (
             flow.Assign()
             | flow.Branch()
@@ -58,7 +56,7 @@ def edges(node: flow.Node) -> list[tuple[int, list[Variable]]]:
         case flow.Advance(_, variable, body, done):
             return [(body, [variable]), (done, [])]
         case flow.Ask(_, actions, otherwise):
-            edges = [(action.body, head_variables(action)) for action in actions]
+            edges = [(action.body, action.variables) for action in actions]
             return edges if otherwise is None else [*edges, (otherwise, [])]
     return [(following, defined_by(node)) for following in successors(node)]
 
@@ -83,17 +81,29 @@ def after_assignments(nodes: Sequence[flow.Node], at: int) -> int:
     return at
 
 
-def definitely_assigned(routine: flow.Routine) -> dict[int, frozenset[Variable]]:
-    """For each node that can be reached, the variables that have values on every path to it."""
-    assigned, pending = {0: frozenset(routine.parameters)}, [0]
+def on_every_path(
+    routine: flow.Routine,
+    first: frozenset[T],
+    beyond: Callable[[flow.Node, frozenset[T]], Iterable[tuple[int, frozenset[T]]]],
+) -> dict[int, frozenset[T]]:
+    """For each node that can be reached, the facts that hold on every path to it: a forward "must" analysis.
+
+    `first` holds at the entry. From what holds before a node, `beyond` gives each successor and what holds there.
+    """
+    holding, pending = {0: first}, [0]
     while pending:
         at = pending.pop()
-        for to, given in edges(routine.nodes[at]):
-            arriving = assigned[at].union(given)
-            if to not in assigned or not assigned[to] <= arriving:
-                assigned[to] = assigned.get(to, arriving) & arriving
+        for to, arriving in beyond(routine.nodes[at], holding[at]):
+            if to not in holding or not holding[to] <= arriving:
+                holding[to] = holding.get(to, arriving) & arriving
                 pending.append(to)
-    return assigned
+    return holding
+
+
+def definitely_assigned(routine: flow.Routine) -> dict[int, frozenset[Variable]]:
+    """For each node that can be reached, the variables that have values on every path to it."""
+    given = frozenset(routine.parameters)
+    return on_every_path(routine, given, lambda node, before: ((to, before.union(new)) for to, new in edges(node)))
 
 
 class ControlFlow:
@@ -116,19 +126,11 @@ class ControlFlow:
 
     def _find_loops(self) -> dict[int, set[int]]:
         """The nodes of each natural loop, by its header."""
-        rank, sources = {at: rank for rank, at in enumerate(self.order)}, defaultdict(list)
-        for at in self.order:
-            for following in successors(self.nodes[at]):
-                sources[following].append(at)
-        loops = {}
+        rank, loops = {at: rank for rank, at in enumerate(self.order)}, {}
+        sources = predecessors({at: successors(self.nodes[at]) for at in self.order})
         for top in self.order:
-            pending, body = [at for at in sources[top] if rank[at] >= rank[top]], {top}
-            if pending:
-                loops[top] = body
-            while pending:
-                if (at := pending.pop()) not in body:
-                    body.add(at)
-                    pending += sources[at]
+            if latches := [at for at in sources[top] if rank[at] >= rank[top]]:
+                loops[top] = {top, *reached(latches, sources.__getitem__, avoiding=[top])}
         return loops
 
     def _find_live(self) -> dict[int, Slots]:

@@ -6,10 +6,13 @@ post-dominator. A way that leads straight to the end of the game is left out, or
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from operator import and_
 
 from rulewright.graph import flow
 from rulewright.graph.call_graph import reachable_nodes, summary
+from rulewright.graph.search import predecessors, reached
 from rulewright.graph.walk import successors
 
 
@@ -20,8 +23,10 @@ def control_dependence(routine: flow.Routine) -> dict[int, list[int]]:
     after = _post_dominators(routine, order, ways)
 
     def between(fork: int) -> list[int]:
-        joins = after[fork] & ~(1 << fork)
-        return sorted(_spread(ways[fork], lambda at: ways[at], lambda at: not joins >> at & 1))
+        def onward(at: int) -> list[int]:
+            return [to for to in ways[at] if to == fork or not after[fork] >> to & 1]
+
+        return sorted(reached(onward(fork), onward))
 
     return {at: between(at) for at in order if len(ways[at]) > 1}
 
@@ -77,36 +82,18 @@ def _ends_at_once(routine: flow.Routine, at: int) -> bool:
 
 def _post_dominators(routine: flow.Routine, order: list[int], ways: dict[int, list[int]]) -> dict[int, int]:
     """For each node, a bit for each that all paths from it pass. The top of an endless loop counts as an exit."""
-    sources = defaultdict(list)
-    for at in order:
-        for to in ways[at]:
-            sources[to].append(at)
-    exits = {at for at in order if not ways[at]}
-    leaving = _spread(exits, sources.__getitem__)
+    sources, exits = predecessors(ways), {at for at in order if not ways[at]}
+    leaving = set(reached(exits, sources.__getitem__))
     for at in order:
         if at not in leaving and isinstance(routine.nodes[at], flow.Pass | flow.Advance):
             exits.add(at)
-            leaving |= _spread([at], sources.__getitem__)
+            leaving.update(reached([at], sources.__getitem__))
     after = {at: 1 << at if at in exits else -1 for at in order}
     shrinking = True
     while shrinking:
         shrinking = False
         for at in (at for at in reversed(order) if at not in exits):
-            common = -1
-            for to in ways[at]:
-                common &= after[to]
-            shrinking |= after[at] != common | 1 << at
-            after[at] = common | 1 << at
+            common = reduce(and_, (after[to] for to in ways[at])) | 1 << at
+            shrinking |= after[at] != common
+            after[at] = common
     return after
-
-
-def _spread(
-    starts: Iterable[int], following: Callable[[int], list[int]], admits: Callable[[int], bool] = lambda at: True
-) -> set[int]:
-    found: set[int] = set()
-    pending = list(starts)
-    while pending:
-        if (at := pending.pop()) not in found and admits(at):
-            found.add(at)
-            pending += following(at)
-    return found

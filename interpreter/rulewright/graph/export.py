@@ -1,7 +1,6 @@
 """The graph as JSON, which schemas/graph.schema.json describes."""
 
 from collections import Counter
-from typing import assert_never, cast
 
 import attrs
 
@@ -12,8 +11,6 @@ from rulewright.graph.game import Graph
 from rulewright.graph.values import Json, entries_to_json, to_json
 
 FORMAT = 1
-
-_Code = ex.Expression | flow.Node | flow.Action | flow.HeadLine
 
 
 def graph_to_json(graph: Graph) -> Json:
@@ -49,7 +46,7 @@ class _Exporter:
             "headings": self.any(graph.headings),
             "terms": self.any(graph.terms),
             "guide": self.any(graph.guide),
-            **({"named_guides": guides} if (guides := self.named_guides(graph)) else {}),
+            **({"named_guides": self.any(graph.named_guides)} if graph.named_guides else {}),
             "team": self.any(graph.team),
             "teams": self.any(graph.teams),
             "box": self.any(graph.box),
@@ -57,9 +54,6 @@ class _Exporter:
             "routines": self.routines,
             "tables": self.tables,
         }
-
-    def named_guides(self, graph: Graph) -> Json:
-        return {name: self.any(keys) for name, keys in graph.named_guides.items()}
 
     def kind(self, kind: types.Kind, graph: Graph) -> Json:
         docs = graph.member_docs.get(kind)
@@ -99,6 +93,8 @@ class _Exporter:
         match item:
             case tuple():
                 return [self.any(each) for each in item]
+            case dict():
+                return {name: self.any(each) for name, each in item.items()}
             case Span():
                 return {"file": item.file, "line": item.line, "column": item.column}
             case types.Kind():
@@ -117,27 +113,7 @@ class _Exporter:
                 return {"is": "constant", **self.attributes(item, value=to_json(item.value, item.type))}
             case str():
                 return str(item)
-            case ex.Typed() | flow.Placed():
-                return {"is": _tag(cast(_Code, item)), **self.attributes(item)}
         if attrs.has(type(item)):
             name = type(item).__name__.removesuffix("Type").lower()
             return {"is": name, **self.attributes(item)}  # type: ignore[arg-type]
         return item
-
-
-def _tag(item: _Code) -> str:
-    """The `is` of an expression or node. A class is listed here once the schema describes it."""
-    name = type(item).__name__.lower()
-    match item:
-        case ex.Constant() | ex.Local() | ex.Read() | ex.Lookup() | ex.Apply() | ex.Operation():
-            return name
-        case ex.Comprehension() | ex.Region() | ex.Failure():
-            return name
-        case flow.Assign() | flow.Branch() | flow.Pass() | flow.Iterate() | flow.Advance() | flow.Call():
-            return name
-        case flow.Return() | flow.Chance() | flow.Reveal() | flow.Say() | flow.End():
-            return name
-        case flow.Ask() | flow.Action() | flow.Choose() | flow.Bind() | flow.Require():
-            return name
-        case _:
-            assert_never(item)

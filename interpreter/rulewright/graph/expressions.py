@@ -29,6 +29,10 @@ class Variable:
     name: str
     type: Type
 
+    def at(self, span: Span) -> Local:
+        """The variable as an expression or a place."""
+        return Local(self, type=self.type, span=span)
+
 
 @frozen(eq=False)
 class Field:

@@ -197,6 +197,11 @@ class Action(Placed):
     def parameters(self) -> tuple[Variable, ...]:
         return tuple(line.variable for line in self.head if isinstance(line, Choose))
 
+    @property
+    def variables(self) -> list[Variable]:
+        """All that the head gives values: the parameters, and its other locals."""
+        return [line.variable for line in self.head if not isinstance(line, Require)]
+
 
 @frozen
 class Ask(Placed):

@@ -18,18 +18,7 @@ from rulewright.graph.call_graph import reachable
 from rulewright.graph.control_flow import defined_by
 from rulewright.graph.dependence import next_asks
 from rulewright.graph.game import Graph
-from rulewright.graph.taint import (
-    Origin,
-    Origins,
-    RoutineVariable,
-    Taint,
-    Telling,
-    bare,
-    changes,
-    is_open,
-    is_self,
-    local,
-)
+from rulewright.graph.taint import Origin, Origins, RoutineVariable, Taint, Telling, bare, changes, is_open, is_self
 from rulewright.graph.types import CollectionType, Shape, Value
 from rulewright.graph.values import axis_keys
 from rulewright.graph.walk import expressions_of, successors
@@ -169,7 +158,7 @@ class Places(Taint):
 
     def _deciding_at(self, routine: flow.Routine, at: int, origins: Origins, dependents: list[int]) -> Origins:
         node = routine.nodes[at]
-        if isinstance(node, flow.Advance) and self._has_one_size(routine, local(node.cursor, node.span)):
+        if isinstance(node, flow.Advance) and self._has_one_size(routine, node.cursor.at(node.span)):
             return {}
         if not self._ways_look_alike(routine, at):
             return {}

@@ -24,9 +24,10 @@ from rulewright.diagnostics import Span
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow
 from rulewright.graph.call_graph import all_routines, reachable, summary
-from rulewright.graph.control_flow import ControlFlow, defined_by
+from rulewright.graph.control_flow import ControlFlow, defined_by, on_every_path
 from rulewright.graph.dependence import control_dependence
 from rulewright.graph.game import Graph
+from rulewright.graph.search import reached
 from rulewright.graph.types import CollectionType, MemberType
 from rulewright.graph.walk import children, descendants, expressions_of, free_variables, successors
 
@@ -191,7 +192,8 @@ class Taint:
             growing = False
             for rule in rules:
                 assigned = {variable for node in rule.nodes for variable in defined_by(node)}
-                fixed = {local(each, rule.span): each for each in rule.parameters if each not in assigned}
+                fixed: dict[ex.Expression, ex.Variable]
+                fixed = {each.at(rule.span): each for each in rule.parameters if each not in assigned}
                 read = self._origins(
                     rule, (root for node in rule.nodes for root in expressions_of(node)), {}, (), found
                 )
@@ -277,7 +279,7 @@ class Taint:
                 node = holder.nodes[at]
                 if isinstance(node, flow.Call):
                     pairs = zip(node.arguments, node.routine.parameters, strict=True)
-                    passed = [local(each, node.span) for argument, each in pairs if bare(argument) in own]
+                    passed = [each.at(node.span) for argument, each in pairs if bare(argument) in own]
                     owners.setdefault(node.routine, []).extend(passed)
                     asks = any(isinstance(each, flow.Ask) for each in node.routine.nodes)
                 else:
@@ -286,13 +288,11 @@ class Taint:
                     return True
         return False
 
-    def _copies(self, routine: flow.Routine, variable: ex.Variable) -> list[RoutineVariable]:
-        holders = [(routine, variable)]
-        for holder in holders:  # It grows on the way.
-            for target in self._targets.get(holder, ()):
-                if not isinstance(target, Sink) and target not in holders:
-                    holders.append(target)
-        return holders
+    def _copies(self, routine: flow.Routine, variable: ex.Variable) -> Iterator[RoutineVariable]:
+        def copies(holder: RoutineVariable) -> list[RoutineVariable]:
+            return [target for target in self._targets.get(holder, ()) if not isinstance(target, Sink)]
+
+        return reached([(routine, variable)], copies)
 
     @cached_property
     def _targets(self) -> dict[RoutineVariable, list[RoutineVariable | Sink]]:
@@ -322,7 +322,7 @@ class Taint:
             case flow.Iterate(cursor, source):
                 yield from ((source, (routine, cursor)), (source, acted_on))
             case flow.Advance(cursor, variable):
-                yield ex.Local(cursor, type=cursor.type, span=node.span), (routine, variable)
+                yield cursor.at(node.span), (routine, variable)
             case flow.Call(callee, arguments):
                 for parameter, argument in zip(callee.parameters, arguments, strict=True):
                     yield argument, (callee, parameter)
@@ -374,18 +374,15 @@ def _inputs(
 
 def _tellings(routine: flow.Routine) -> dict[int, frozenset[Telling]]:
     """For each node, what was said on every path to it and still holds."""
-    holding, pending = {0: frozenset[Telling]()}, [0]
-    while pending:
-        node = routine.nodes[at := pending.pop()]
-        after = frozenset(each for each in holding[at] if not changes(node, each))
+
+    def beyond(node: flow.Node, before: frozenset[Telling]) -> list[tuple[int, frozenset[Telling]]]:
+        after = frozenset(each for each in before if not changes(node, each))
         if isinstance(node, flow.Say):
             values = [part for part in node.message if not isinstance(part, str)]
             after |= {Telling(value, player) for value in values for player in _listeners(node.audience)}
-        for to in successors(node):
-            if to not in holding or not holding[to] <= after:
-                holding[to] = holding.get(to, after) & after
-                pending.append(to)
-    return holding
+        return [(to, after) for to in successors(node)]
+
+    return on_every_path(routine, frozenset(), beyond)
 
 
 def changes(node: flow.Node, telling: Telling) -> bool:
@@ -454,10 +451,6 @@ def bare(expression: ex.Expression) -> ex.Expression:
     return expression
 
 
-def local(variable: ex.Variable, span: Span) -> ex.Expression:
-    return ex.Local(variable, type=variable.type, span=span)
-
-
 def _steady(origin: Origin, definitions: Counter[int]) -> Origin:
     """The origin, without its key if that reads state or a variable that is assigned again."""
     if origin.key is None:
@@ -481,7 +474,7 @@ def _rekeyed(
     for (field, key), span in origins.items():
         if key is not None and not isinstance(key, ex.Constant):
             if key in variables:
-                key = local(variables[key], span)
+                key = variables[key].at(span)
             elif not callee or free_variables(key) or summary(key).reads & summary(callee).writes:
                 key = None
         found.setdefault(Origin(field, key), span)

@@ -16,6 +16,7 @@ from rulewright.graph import types as ty
 from rulewright.graph.control_flow import after_assignments, definitely_assigned
 from rulewright.graph.expressions import Axis, Expression, Fold, Op, Variable
 from rulewright.graph.game import Graph
+from rulewright.graph.search import reached
 from rulewright.graph.types import BOOL, INT, CollectionType, IntType, MemberType, OptionalType, Shape, Type, Value
 from rulewright.graph.values import axis_keys, size
 from rulewright.graph.walk import successors
@@ -294,13 +295,10 @@ class _Verifier:
 
 
 def _calls_itself_uncounted(routine: flow.Routine) -> bool:
-    reached = [] if routine.counted else [routine]
-    for caller in reached:  # It grows on the way.
-        called = [callee for callee in call_graph.callees(caller) if not callee.counted]
-        if routine in called:
-            return True
-        reached += (callee for callee in called if callee not in reached)
-    return False
+    def uncounted(caller: flow.Routine) -> list[flow.Routine]:
+        return [callee for callee in call_graph.callees(caller) if not callee.counted]
+
+    return not routine.counted and routine in reached(uncounted(routine), uncounted)
 
 
 def _roles_of(node: flow.Node) -> tuple[flow.Role, ...]:

@@ -8,7 +8,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from rulewright.graph import flow
-from rulewright.graph.control_flow import head_variables
 from rulewright.graph.types import Shape
 from rulewright.native.control import ASKED_CHANCE, FULL_FUEL, Control, Stop
 from rulewright.native.ir.builder import FunctionBuilder
@@ -217,7 +216,7 @@ class AskWriter(_StepWriter):
 
     def _accept(self, head: ActionHead, scope: Scope) -> None:
         """Hands the head's variables to the action's body."""
-        for variable in head_variables(head.action):
+        for variable in head.action.variables:
             if variable in head.action.parameters or variable.slot in self.writer.cfg.live[head.action.body]:
                 self.writer.variables.slot(variable).store(scope.variable(variable))
         self.code.jump(self._legal[head])
