@@ -54,7 +54,8 @@ class Study:
     def report(self, subtitle: str, findings: Iterable[str], sections: Iterable[ReportSection], *method: str) -> Report:
         """A report under the first version's name, with the remarks that every report makes."""
         warnings, failures, remarks = [*self.warnings()], [*self.failures()], [*method, *self._method()]
-        return Report(self.labels[0], subtitle, warnings, [*findings], [*sections], failures, remarks, self.command)
+        title = self.experiment.versions[0].label
+        return Report(title, subtitle, warnings, [*findings], [*sections], failures, remarks, self.command)
 
     @property
     def versions(self) -> Sequence[Results]:
