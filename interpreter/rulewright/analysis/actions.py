@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from typing import TYPE_CHECKING, NamedTuple
 
-from attrs import define, evolve
+from attrs import evolve
 
 from rulewright.analysis import literals, places, type_names
 from rulewright.analysis.arithmetic import bounds, calculate, integer
@@ -44,13 +44,6 @@ class Payment(NamedTuple):
     possible: Expression
 
 
-@define
-class _Payment:
-    root: Place
-    rest: Expression
-    """What the root holds once this and the payments above it are made."""
-
-
 class Head:
     """An action's head. `context` sees what the ask does, and the `parameters`, which are None if in error."""
 
@@ -61,7 +54,8 @@ class Head:
         self.payments: list[Payment] = []
         self._lines: list[flow.HeadLine] = []
         self._unchosen: list[flow.Choose] = []
-        self._paid: list[_Payment] = []
+        self._paid: list[tuple[Place, Expression]] = []
+        """Each place that is paid from, and what it holds once that payment and those above it are made."""
         if len(parameters) > MAX_HEAD_LINES:
             raise too_large("this action has too many parameters", MAX_HEAD_LINES, parameters[0].span)
         for at, parameter in enumerate(parameters):
@@ -176,7 +170,7 @@ class Head:
             return value
         variable = variables.new("", self.lowering.held(value.type, stated=isinstance(value, Read | Local)))
         self._lines.append(flow.Bind(variable, convert(value, variable.type), span=value.span))
-        return Local(variable, type=variable.type, span=value.span)
+        return variable.at(value.span)
 
     def _pay(self, context: Context, line: tree.Pay) -> None:
         target = places.target(context, line.place)
@@ -197,21 +191,22 @@ class Head:
         reason = ("it costs ", amount, f" from {line.place.span.brief}, which has ", held)
         why = context.message(line.reason) if line.reason else reason
         self._lines.append(flow.Require(_can_pay(held, amount, span), why, payment=True, span=span))
-        self._paid.append(_Payment(root, target.holding(places.updated(held, "-=", amount, span), span, whole)))
+        self._paid.append((root, target.holding(places.updated(held, "-=", amount, span), span, whole)))
         rest = target.holding(places.updated(target.value, "-=", amount, span), span)
         self.payments.append(Payment(root, rest, span, _can_pay(target.value, amount, span)))
 
     def _after_earlier_payments(self, root: Place) -> Expression:
         whole: Expression = root
-        for earlier in self._paid:
-            match earlier.root, root:
+        for at, (earlier, rest) in enumerate(self._paid):
+            match earlier, root:
                 case Local(one), Local(other) if one == other:
                     keys = []
                 case Read(one, these), Read(other, those) if one is other:
                     keys = [(a, b) for a, b in zip(these, those, strict=True) if a != b]
                 case _:
                     continue
-            rest = earlier.rest = self._pinned(earlier.rest)
+            rest = self._pinned(rest)
+            self._paid[at] = (earlier, rest)
             if keys:
                 same = reduce(
                     lambda a, b: boolean(Op.AND, a, b, span=root.span),
@@ -272,12 +267,12 @@ def head_of(lowering: Lowering, context: Context, action: tree.Action) -> tuple[
     first = lowering.action_names.setdefault(name.name, name.span)
     if first != name.span:
         lowering.fail(duplicate(f"`{lowering.name}` has two actions called `{name.name}`", name.span, first))
-    lowering.program.refer(name.span, name.span, None, action.doc)
+    lowering.program.refer(name.span, name.span, None)
     head = Head(lowering, context, action.parameters)
     own = head.take(head.context, action.body)
     body = lowering.program.outline.action_body(lowering.name, action)
     for hook in body.hooks:
-        lowering.program.refer((hook.action or hook).span, name.span, None, action.doc)
+        lowering.program.refer((hook.action or hook).span, name.span, None)
     hooked = [head.take(as_hook_sees(head.context, hook, head.parameters), hook.body) for hook in body.before]
     return head, [*hooked, own]
 
@@ -302,7 +297,7 @@ def body_of(lowering: Lowering, action: tree.Action, head: Head, parts: _Parts, 
 
     # The `after` hooks run however the action is left, so the way out is noted, and taken once they have run.
     ways = list(exits)
-    way_out = Local(lowering.temporary(IntType(0, len(ways))), type=IntType(0, len(ways)), span=span)
+    way_out = lowering.temporary(IntType(0, len(ways))).at(span)
     used: dict[str, Span] = {}
 
     def leave(word: str, label: int, at: Span) -> None:
@@ -322,10 +317,8 @@ def body_of(lowering: Lowering, action: tree.Action, head: Head, parts: _Parts, 
     for hook in afters:
         then_on([(as_hook_sees(head.context, hook, head.parameters), hook.body)])
     for word in sorted(used):
-        taken, onward = boolean(Op.EQUAL, way_out, integer(ways.index(word) + 1, span), span=span), builder.label()
-        builder.emit(partial(flow.Branch, taken, otherwise=onward, span=span))
-        exits[word](used[word])
-        builder.place(onward)
+        with builder.only_if(boolean(Op.EQUAL, way_out, integer(ways.index(word) + 1, span), span=span), span):
+            exits[word](used[word])
 
 
 def _may_be_mistaken_for_empty(picks: Expression, pick: CollectionType) -> bool:

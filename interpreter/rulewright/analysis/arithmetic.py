@@ -38,6 +38,10 @@ def calculate(op: Op, left: Expression, right: Expression, span: Span) -> Expres
     return operation(op, left, right, type=_spanning(extremes), span=span)
 
 
+def clamped(number: Expression, to: IntType, span: Span) -> Expression:
+    return calculate(Op.MIN, calculate(Op.MAX, number, integer(to.low, span), span), integer(to.high, span), span)
+
+
 def absolute(number: Expression, span: Span) -> Expression:
     a = bounds(number)
     return operation(Op.ABS, number, type=_spanning([0, abs(a.low), abs(a.high)]), span=span)

@@ -16,7 +16,7 @@ from rulewright.analysis.arithmetic import integer
 from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import convert, mismatch, operation, optional, ordinal, reshape, shared
 from rulewright.analysis.errors import CompileError, error
-from rulewright.analysis.operators import boolean
+from rulewright.analysis.operators import boolean, checked
 from rulewright.diagnostics import Span
 from rulewright.graph import flow
 from rulewright.graph.expressions import Clause, Comprehension, Constant, Expression, Failure, Fold, Local, Op, Variable
@@ -45,7 +45,7 @@ class _AskEach:
         self.seats = range(1, len(self.player.kind.members) + 1)
         self.order = self._players(context, clause)
         self.context, me = context.declare(clause.variable, self.player)
-        self.me = self._local(me)
+        self.me = me.at(self.span)
         self.context.check(node.player)  # Editors and the rulebook look up its type.
         self.heads = [actions.head_of(lowering, self.context, action) for action in node.actions]
         numbers = IntType(_NOT_ASKED, len(self.heads))
@@ -79,7 +79,7 @@ class _AskEach:
         except CompileError as failure:
             self.lowering.fail(failure)
         type = self.lowering.held(players.type) if may_repeat else type
-        order = self._local(self.lowering.temporary(type))
+        order = self.lowering.temporary(type).at(self.span)
         self.lowering.assign(order, convert(players, type), self.node.span.first_line)
         if may_repeat:
             counts = (
@@ -87,7 +87,7 @@ class _AskEach:
             )
             message = f"`{clause.source.span.brief}` has a player twice, but each chooses only one move"
             twice = Failure("asked-twice", message, type=type, span=clause.source.span)
-            self.lowering.assign(order, _checked(boolean(Op.EQUAL, *counts, span=self.span), order, twice), self.span)
+            self.lowering.assign(order, checked(boolean(Op.EQUAL, *counts, span=self.span), order, twice), self.span)
         return order
 
     def _listed(self, context: Context, clause: tree.Clause) -> tuple[Expression, bool]:
@@ -98,7 +98,7 @@ class _AskEach:
             raise mismatch(found, "a collection of players", hint)
         context, variable = context.declare(clause.variable, found.type.item)
         clauses = (Clause(variable, found, context.condition(clause.condition) if clause.condition else None),)
-        element = convert(Local(variable, type=variable.type, span=clause.variable.span), self.player)
+        element = convert(variable.at(clause.variable.span), self.player)
         listed = Comprehension(
             Fold.COLLECT, clauses, element, type=CollectionType(Shape.LIST, self.player), span=self.span
         )
@@ -148,7 +148,7 @@ class _AskEach:
     def _reveal(self, at: int) -> None:
         with self._resumed(at) as (action, head):
             if not action.secret:
-                values = (part for each in head.parameters if each for part in (" ", self._local(each)))
+                values = (part for each in head.parameters if each for part in (" ", each.at(self.span)))
                 message = (self.me, f" chose: {action.name.name}", *values)
                 self.builder.emit(
                     lambda following: flow.Say(message, None, following, announcement=True, span=self.span)
@@ -156,7 +156,7 @@ class _AskEach:
             for place, value, span, possible in head.payments:
                 shortfall = "the payments that the players have chosen are together more than this place holds"
                 short = Failure("cannot-pay", shortfall, type=place.type, span=span)
-                self.lowering.assign(place, _checked(possible, value, short), span)
+                self.lowering.assign(place, checked(possible, value, short), span)
                 if isinstance(place, Local) and place.variable in head.variables:
                     self._note(place.variable)
 
@@ -192,14 +192,14 @@ class _AskEach:
         return [self._started(CollectionType(Shape.LIST, optional(type), len(self.seats)), (None,) * len(self.seats))]
 
     def _note(self, variable: Variable) -> None:
-        notes, value = self.notes[variable], self._local(variable)
+        notes, value = self.notes[variable], variable.at(self.span)
         if isinstance(variable.type, CollectionType):
             self._by_seat([(note, value) for note in notes])
         else:
             self._set_own(notes[0], value)
 
     def _recall(self, variable: Variable) -> None:
-        notes, place = self.notes[variable], self._local(variable)
+        notes, place = self.notes[variable], variable.at(self.span)
         if isinstance(variable.type, CollectionType):
             self._by_seat([(place, note) for note in notes])
         else:
@@ -219,12 +219,9 @@ class _AskEach:
 
     # Nodes
 
-    def _local(self, variable: Variable) -> Local:
-        return Local(variable, type=variable.type, span=self.span)
-
     def _started(self, type: CollectionType, value: Value) -> Local:
         """A new variable, with its first value."""
-        local = self._local(self.lowering.temporary(type))
+        local = self.lowering.temporary(type).at(self.span)
         self.lowering.assign(local, Constant(value, type=type, span=self.span), self.span)
         return local
 
@@ -233,14 +230,8 @@ class _AskEach:
     ) -> None:
         builder, end = self.builder, self.builder.label()
         for key, emit in cases.items():
-            matches, onward = boolean(Op.EQUAL, number, integer(key, self.span), span=self.span), builder.label()
-            builder.emit(partial(flow.Branch, matches, otherwise=onward, span=self.span))
-            emit()
-            builder.jump(end)
-            builder.place(onward)
+            with builder.only_if(boolean(Op.EQUAL, number, integer(key, self.span), span=self.span), self.span):
+                emit()
+                builder.jump(end)
         default()
         builder.place(end)
-
-
-def _checked(condition: Expression, value: Expression, failure: Failure) -> Expression:
-    return operation(Op.IF, condition, value, failure, type=failure.type, span=failure.span)

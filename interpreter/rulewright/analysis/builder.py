@@ -6,8 +6,9 @@ from typing import assert_never
 
 from attrs import Factory, define, evolve
 
+from rulewright.diagnostics import Span
 from rulewright.graph import flow
-from rulewright.graph.expressions import Variable
+from rulewright.graph.expressions import Expression, Variable
 from rulewright.graph.search import reached
 from rulewright.graph.types import Type
 from rulewright.graph.walk import successors
@@ -64,6 +65,14 @@ class Builder:
             yield
         finally:
             del self.scope[size:]
+
+    @contextmanager
+    def only_if(self, condition: Expression, span: Span) -> Iterator[None]:
+        """Emits a branch round what is emitted within it."""
+        onward = self.label()
+        self.emit(lambda then: flow.Branch(condition, then, onward, span=span))
+        yield
+        self.place(onward)
 
     def finish(self) -> tuple[flow.Node, ...]:
         """The nodes that can be reached, in the order of the text."""

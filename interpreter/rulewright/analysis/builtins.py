@@ -11,7 +11,7 @@ from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import mismatch, misused_picks, operation, optional, ordinal, reshape, unwrap
 from rulewright.analysis.errors import CompileError, error, try_each
 from rulewright.diagnostics import counted
-from rulewright.graph.expressions import Clause, Comprehension, Constant, Expression, Fold, Local, Lookup, Op, Region
+from rulewright.graph.expressions import Clause, Comprehension, Constant, Expression, Fold, Lookup, Op, Region
 from rulewright.graph.types import (
     BOOL,
     COUNT,
@@ -107,7 +107,7 @@ def _folded(
     source, type = context.collection(argument, hint)
     variable = context.variables.new("", type.item)
     try:
-        item = element(Local(variable, type=type.item, span=argument.span))
+        item = element(variable.at(argument.span))
     except CompileError:
         name, advice = call.function.name, f"write `{call.function.name}(... for x in {argument.span.brief})`"
         raise error("wrong-type", f"`{name}` cannot take {conversions.describe(type)}", argument.span, advice) from None

@@ -31,23 +31,33 @@ _FOREIGN = {
 def call(context: Context, node: tree.Call, hint: Type | None) -> Expression:
     name, declared = node.function.name, context.program.outline.names.get(node.function.name)
     if earlier := context.earlier_version(name):
-        return apply_ability(context, own_member(context, node.span), earlier, node.function, node.arguments, node.span)
+        return apply(context, earlier, node.function, node.arguments, node.span, own_member(context, node.span))
     is_rule = isinstance(declared, tree.Routine) and declared.role == "rule"
     if is_rule and (context.definition(name).routine.parameters or not node.arguments):
         return apply_rule(context, node.function, node.arguments, hint, node.span)
     if name in BUILTINS and not is_chance(node):
         return compile_call(context, node, hint)
     if (standing := context.locals.get(f"{name}()")) and standing.variable:
-        return _standing(context, node, Local(standing.variable, type=standing.variable.type, span=node.span))
+        return _standing(context, node, standing.variable.at(node.span))
     if is_rule:
         return apply_rule(context, node.function, node.arguments, hint, node.span)
     if is_chance(node):
         message = f"`{name}` must be the whole right side of a `let`, `=` or `+=`"
         raise error("misplaced", message, node.span, f"write `let x = {node.span.brief}` first")
     if isinstance(declared, tree.Routine):
-        message = f"`{name}` is {noun(declared)}, which has no value"
-        raise error("wrong-type", message, node.span, "call it on a line of its own")
+        raise _has_no_value(name, declared, node.span)
     raise unknown_function(context, node.function, "rule or function")
+
+
+def _has_no_value(name: str, declared: tree.Routine, span: Span) -> CompileError:
+    return error(
+        "wrong-type", f"`{name}` is {noun(declared)}, which has no value", span, "call it on a line of its own"
+    )
+
+
+def not_called(name: str, written: str, declared: tree.Routine, span: Span) -> CompileError:
+    hint = f"write `{written}(...)`" + ("" if declared.role == "rule" else " on a line of its own")
+    return error("wrong-type", f"`{name}` is {noun(declared)} to call, not a value", span, hint)
 
 
 def chance_call(context: Context, value: tree.Expression) -> tree.Call | None:
@@ -65,7 +75,7 @@ def unknown_function(context: Context, name: tree.Name, what: str) -> CompileErr
     if name.name in context.locals or name.name in outline.names:
         return error("wrong-type", f"`{name.name}` is no {what}, so it cannot be called", name.span)
     hint = did_you_mean(name.name, [*outline.definitions, *BUILTINS])
-    if ability := next((each for each in outline.abilities.values() if each.name == name.name), None):
+    if ability := outline.ability_named(name.name):
         member = "self" if "self" in context.locals else "x"
         hint = f"it is an ability of {ability.kind}: write `{member}.{name.name}(...)`"
     elif name.name in _FOREIGN:
@@ -84,19 +94,17 @@ def _standing(context: Context, node: tree.Call, by_seat: Local) -> Expression:
 def apply_rule(
     context: Context, name: tree.Name, arguments: Sequence[tree.Expression], hint: Type | None, span: Span
 ) -> Expression:
-    if value := walk.placeholder(context.definition(name.name).routine):
+    definition = context.definition(name.name)
+    applied = apply(context, definition, name, arguments, span)
+    if value := walk.placeholder(definition.routine):
         # It takes its type from where it is used.
-        arguments_for(context, routine_for(context, name), arguments, span)
         return evolve(context.check(evolve(value, span=span), hint), span=span)
-    rule = routine_for(context, name)
-    assert rule.result is not None
-    return Apply(rule, arguments_for(context, rule, arguments, span), type=rule.result, span=span)
+    return applied
 
 
 def own_member(context: Context, span: Span) -> Expression:
     """The `self` of an ability's default or version."""
-    variable = context.variables.all[0]
-    return Local(variable, type=variable.type, span=span)
+    return context.variables.all[0].at(span)
 
 
 def read_ability(
@@ -105,47 +113,36 @@ def read_ability(
     """The value of an ability that is written with no brackets, as a field is."""
     declared = definition.routine
     if declared.role != "rule" or declared.parameters[1:]:
-        hint = f"write `{span.brief}(...)`" + ("" if declared.role == "rule" else " on a line of its own")
-        raise error("wrong-type", f"`{name.name}` is {noun(declared)} to call, not a value", span, hint)
-    return apply_ability(context, member, definition, name, (), span)
+        raise not_called(name.name, span.brief, declared, span)
+    return apply(context, definition, name, (), span, member)
 
 
-def apply_ability(
+def apply(
     context: Context,
-    member: Expression,
     definition: Definition,
     name: tree.Name,
     arguments: Sequence[tree.Expression],
     span: Span,
+    *member: Expression,
 ) -> Expression:
+    """A call of a rule, which is the `member`'s if it is an ability."""
     if definition.routine.role != "rule":
-        message = f"`{name.name}` is {noun(definition.routine)}, which has no value"
-        raise error("wrong-type", message, span, "call it on a line of its own")
-    rule = ability_routine(context, definition, name)
+        raise _has_no_value(name.name, definition.routine, span)
+    rule = routine_for(context, definition, name)
     assert rule.result is not None
-    return Apply(rule, arguments_for(context, rule, arguments, span, member), type=rule.result, span=span)
+    return Apply(rule, arguments_for(context, rule, arguments, span, *member), type=rule.result, span=span)
 
 
-def ability_routine(context: Context, definition: Definition, name: tree.Name) -> Routine:
-    """The routine of an ability's dispatcher, or of what its bare name means."""
-    assert definition.ability
-    program, declared = context.program, definition.ability.declared
-    place = declared.name.span if definition.dispatches else definition.routine.name.span
-    program.refer(name.span, place, None, declared.doc)
-    if definition.dispatches and declared.owner:
+def routine_for(context: Context, definition: Definition, name: tree.Name) -> Routine:
+    """The routine that is called by a name. The reference is noted first, so that it stands if the routine fails."""
+    program, ability = context.program, definition.dispatches
+    declared = ability.declared if ability else definition.routine
+    program.refer(name.span, declared.name.span, None)
+    if ability and declared.owner:
         # Versions refer to the ability's name too, so only a reference to its owner tells that it is called.
         program.refer(evolve(name.span, end=name.span.start), declared.owner.span, None)
     routine = program.routine(definition, name.span)
-    program.refer(name.span, place, routine.result, declared.doc)
-    return routine
-
-
-def routine_for(context: Context, name: tree.Name) -> Routine:
-    definition = context.definition(name.name)
-    declared = definition.routine
-    context.program.refer(name.span, declared.name.span, None, declared.doc)
-    routine = context.program.routine(definition, name.span)
-    context.program.refer(name.span, declared.name.span, routine.result, declared.doc)
+    program.refer(name.span, declared.name.span, routine.result)
     return routine
 
 

@@ -14,7 +14,7 @@ from rulewright.analysis.program import Program, tabulate
 from rulewright.analysis.statements import Lowering
 from rulewright.diagnostics import Span
 from rulewright.graph import flow
-from rulewright.graph.expressions import Apply, Constant, Expression, Local, Lookup, Op
+from rulewright.graph.expressions import Apply, Constant, Expression, Lookup, Op
 from rulewright.graph.types import CollectionType, IntType, Kind, MemberType, Shape, Type
 
 _MAX_IN_FORMULA = 8
@@ -30,7 +30,7 @@ class Dispatcher:
         self.ability = ability
         self.span: Span = ability.dispatcher.routine.name.span
         parameters = context.variables.all[: len(ability.dispatcher.routine.parameters)]
-        self.arguments = tuple(Local(each, type=each.type, span=self.span) for each in parameters)
+        self.arguments = tuple(each.at(self.span) for each in parameters)
         self.member = self.arguments[0]
         assert isinstance(self.member.type, MemberType)
         self.kind = self.member.type.kind
@@ -81,15 +81,12 @@ class Dispatcher:
 
     def _select(self, lowering: Lowering, run: Callable[[Definition], None]) -> None:
         """Emits the branches to each version, whose code `run` emits and leaves."""
-        builder = lowering.builder
         if len(self.versions) > _MAX_CHAIN or any(len(members) > 1 for members in self.versions.values()):
             self._select_by_number(lowering, run)
             return
         for definition, members in self.versions.items():
-            others = builder.label()
-            builder.emit(partial(flow.Branch, self._is_among(members), otherwise=others, span=self.span))
-            run(definition)
-            builder.place(others)
+            with lowering.builder.only_if(self._is_among(members), self.span):
+                run(definition)
         run(self.ability.default)
 
     def _select_by_number(self, lowering: Lowering, run: Callable[[Definition], None]) -> None:
@@ -99,17 +96,14 @@ class Dispatcher:
         type = IntType(0, len(self.versions))
         make = partial(tabulate, self.kind, f"{self.ability.name} version", type, lambda each: numbers.get(each, 0))
         table = self.program.cached_table((self.ability, "numbers"), self.ability.name, span, make)
-        which = Local(lowering.variables.new("", type), type=type, span=span)
+        which = lowering.variables.new("", type).at(span)
         lowering.assign(which, Lookup(table, (self.member,), type=type, span=span), span)
 
         def search(low: int, high: int) -> None:
             while low < high:
-                in_turn = high - low < _MAX_CHAIN
-                middle, others = low if in_turn else (low + high) // 2, builder.label()
-                test = boolean(Op.EQUAL if in_turn else Op.AT_MOST, which, integer(middle, span), span=span)
-                builder.emit(partial(flow.Branch, test, otherwise=others, span=span))
-                search(low, middle)
-                builder.place(others)
+                middle, test = (low, Op.EQUAL) if high - low < _MAX_CHAIN else ((low + high) // 2, Op.AT_MOST)
+                with builder.only_if(boolean(test, which, integer(middle, span), span=span), span):
+                    search(low, middle)
                 low = middle + 1
             run(numbered[low])
 

@@ -1,7 +1,7 @@
 """Checks the `show` lines against the finished game, and gathers what they say."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from contextlib import suppress
 
 from attrs import evolve, frozen
@@ -59,7 +59,8 @@ def _subject(program: Program, path: tuple[tree.Name, ...]) -> _Subject | None:
     if len(path) == 2:
         kind = program.kind_named(path[0])
         if kind is None:
-            raise _unknown(program, path[0], "kind", [each.name for each in program.known_kinds()])
+            known = (each.name for each in program.known_kinds())
+            raise program.unknown(path[0], f"there is no kind `{path[0].name}` to show", known)
         kinds = [kind]
     else:
         declared = outline.names.get(name.name)
@@ -78,13 +79,8 @@ def _subject(program: Program, path: tuple[tree.Name, ...]) -> _Subject | None:
         return found[0][1] if found else None
     names = [field for owner, field in outline.fields if any(kind.name == owner for kind in kinds)]
     names += [each for kind in kinds for each in (*program.columns(kind), *kind.members[:1000])]
-    raise _unknown(program, name, "kind, member, column, field or rule", [*names, *outline.names])
-
-
-def _unknown(program: Program, name: tree.Name, what: str, names: Collection[str]) -> CompileError:
-    if program.may_be_broken(name.name):
-        return CompileError()
-    return error("unknown-name", f"there is no {what} `{name.name}` to show", name.span, did_you_mean(name.name, names))
+    message = f"there is no kind, member, column, field or rule `{name.name}` to show"
+    raise program.unknown(name, message, [*names, *outline.names])
 
 
 def _part(program: Program, kind: Kind, name: tree.Name) -> _Subject | None:
@@ -104,13 +100,13 @@ def _part(program: Program, kind: Kind, name: tree.Name) -> _Subject | None:
 
 def _field(program: Program, declared: tree.State, name: tree.Name) -> _Subject:
     field = program.field(declared)
-    program.refer(name.span, declared.name.span, field.type, declared.doc)
+    program.refer(name.span, declared.name.span, field.type)
     return _Subject(field.full_name, field, name.span, field.owner)
 
 
 def _rule(program: Program, name: tree.Name) -> _Subject:
     rule = program.routine(program.outline.definitions[name.name], name.span)
-    program.refer(name.span, rule.span, rule.result, rule.doc)
+    program.refer(name.span, rule.span, rule.result)
     if len(rule.parameters) > 1 or not all(isinstance(each.type, MemberType) for each in rule.parameters):
         message = f"`{name.name}` cannot be shown on one thing"
         raise error("bad-show", message, name.span, "a rule that is shown takes one member, or nothing")

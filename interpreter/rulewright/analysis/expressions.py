@@ -32,7 +32,7 @@ def check(context: Context, node: tree.Expression, hint: Type | None) -> Express
             return calls.call(context, node, hint)
         case tree.AbilityCall(_, name, arguments):
             member, ability = names.ability_call(context, node)
-            return calls.apply_ability(context, member, ability.dispatcher, name, arguments, node.span)
+            return calls.apply(context, ability.dispatcher, name, arguments, node.span, member)
         case tree.Unary():
             return operators.unary(context, node)
         case tree.Binary():

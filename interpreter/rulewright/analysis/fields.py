@@ -39,7 +39,7 @@ def make_option(program: Program, declared: tree.Option) -> Option:
         value = context.evaluate(convert(given, type))
     else:
         value = context.constant(declared.default, type)
-    program.refer(declared.name.span, declared.name.span, type, declared.doc)
+    program.refer(declared.name.span, declared.name.span, type)
     return Option(declared.name.name, type, value, declared.doc, declared.name.span)
 
 
@@ -61,7 +61,7 @@ def make_field(program: Program, declared: tree.State) -> Field:
     type, sized = _storable(stated, declared.type), isinstance(stated, CollectionType) and stated.capacity is not None
     if state_size(tuple(axes), type) > MAX_STATE:
         raise too_large(f"`{name.name}` holds too many values", MAX_STATE, name.span)
-    program.refer(name.span, name.span, type, declared.doc)
+    program.refer(name.span, name.span, type)
     initial = _initial(context, declared, axes, type)
     return Field(name.name, owner, tuple(axes), type, initial, declared.doc, name.span, sized)
 

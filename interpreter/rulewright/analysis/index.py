@@ -17,7 +17,6 @@ class Reference:
     span: Span
     definition: Span | None
     type: Type | None
-    doc: str
 
 
 @frozen

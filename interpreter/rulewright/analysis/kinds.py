@@ -37,7 +37,7 @@ def _from_content(program: Program, declared: tree.Kind) -> ResolvedKind:
     if name.name[0].islower() or name.name[0] == "_":
         hint = f"write `{name.name.strip('_').capitalize()}`"
         program.report.fail(error("bad-name", "a kind's name starts with a capital letter", name.span, hint))
-    program.refer(name.span, name.span, None, declared.doc)
+    program.refer(name.span, name.span, None)
     match declared.content:
         case tree.Every(parts):
             return _every(program, declared, parts)

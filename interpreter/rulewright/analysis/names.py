@@ -6,7 +6,7 @@ from math import prod
 from attrs import evolve, frozen
 
 from rulewright.analysis import calls
-from rulewright.analysis.arithmetic import bounds, calculate, integer
+from rulewright.analysis.arithmetic import bounds, calculate, clamped, integer
 from rulewright.analysis.boards import geometry
 from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import (
@@ -23,11 +23,10 @@ from rulewright.analysis.conversions import (
 from rulewright.analysis.errors import Ambiguous, CompileError, error, try_each
 from rulewright.analysis.index import Hole
 from rulewright.analysis.outline import Ability
-from rulewright.analysis.program import SEAT
+from rulewright.analysis.program import SEAT, Program
 from rulewright.analysis.tables import skipped_column_hint
-from rulewright.analysis.variants import noun
-from rulewright.diagnostics import Problem, Span, counted, did_you_mean
-from rulewright.graph.expressions import Constant, Expression, Failure, Field, Local, Lookup, Op, Read, Table
+from rulewright.diagnostics import Problem, Span, counted
+from rulewright.graph.expressions import Constant, Expression, Failure, Field, Lookup, Op, Read, Table
 from rulewright.graph.types import (
     BOOL,
     COUNT,
@@ -78,49 +77,48 @@ def _reference(context: Context, node: tree.Expression, hint: Type | None) -> Ex
     if kind := named_kind(context, node.target):
         found = _member_of(context, kind, node.name.name, node.span) or _copies(context, [kind], node.name, node.span)
         if found is None:
-            raise _unknown(context, node.name, f"{kind.name} has no member `{node.name.name}`", kind.members)
+            raise context.program.unknown(node.name, f"{kind.name} has no member `{node.name.name}`", kind.members)
         return found
-    return _attribute(
-        context, context.settled(node.target, _owner_hint(context, node.target, node.name.name)), node.name, node.span
-    )
+    return _attribute(context, _owner(context, node.target, node.name.name), node.name, node.span)
 
 
 def ability_call(context: Context, node: tree.AbilityCall) -> tuple[Expression, Ability]:
     """The member whose ability is called, and that ability."""
     program, name = context.program, node.function
-    owner = context.settled(node.target, _owner_hint(context, node.target, name.name))
+    owner = _owner(context, node.target, name.name)
     kind = kind_of(owner.type)
     if kind is None:
         hint = f"write it as a function, like `{name.name}(x)`; to add to a collection, use `+=`"
-        if any(each.name == name.name for each in program.outline.abilities.values()):
+        if program.outline.ability_named(name.name):
             hint = "range over it with `for`"
         raise mismatch(owner, f"a member with the ability `{name.name}`", hint)
     abilities = program.outline.abilities_of(kind.name)
     if name.name in abilities:
         return unwrap(owner), abilities[name.name]
-    if (kind.name, name.name) in program.outline.fields or name.name in program.columns(kind):
+    if _has_field(program, kind, name.name):
         raise error("wrong-type", f"`{name.name}` is a field, so it cannot be called", name.span, "remove the brackets")
     advice = f"write `{name.name}({node.target.span.brief})`" if name.name in program.outline.definitions else None
-    raise _unknown(context, name, f"{kind.name} has no ability `{name.name}`", abilities, advice)
+    raise program.unknown(name, f"{kind.name} has no ability `{name.name}`", abilities, advice)
 
 
-def _owner_hint(context: Context, target: tree.Expression, field: str) -> Type | None:
-    """The type that a field or an ability implies for a name that several kinds share: `p1.coins`, `p1.row`."""
+def _owner(context: Context, target: tree.Expression, field: str) -> Expression:
+    """What stands before a dot. A field or an ability may settle a name that kinds share: `p1.coins`, `p1.row`."""
     program = context.program
-    if isinstance(target, tree.Name) and any(each.name == field for each in program.outline.abilities.values()):
+    if isinstance(target, tree.Name) and program.outline.ability_named(field):
         kinds = [] if target.name in context.locals else program.kinds_with(target.name)
         having = [kind for kind in kinds if f"{kind.name}.{field}" in program.outline.abilities]
         if len(having) == 1 and (len(kinds) > 1 or program.is_built_in_member(target.name)):
-            return MemberType(having[0])
+            return context.settled(target, MemberType(having[0]))
     if isinstance(target, tree.Name) and program.is_built_in_member(name := target.name):
         built_in = program.directions if name in program.directions.indexes else program.seats
-        kinds = [*program.kinds_with(name), built_in]
-        having = [
-            kind for kind in kinds if (kind.name, field) in program.outline.fields or field in program.columns(kind)
-        ]
+        having = [kind for kind in (*program.kinds_with(name), built_in) if _has_field(program, kind, field)]
         if len(having) == 1:
-            return MemberType(having[0])
-    return None
+            return context.settled(target, MemberType(having[0]))
+    return context.settled(target)
+
+
+def _has_field(program: Program, kind: Kind, name: str) -> bool:
+    return (kind.name, name) in program.outline.fields or name in program.columns(kind)
 
 
 def named_kind(context: Context, node: tree.Type) -> Kind | None:
@@ -140,7 +138,7 @@ def _name(context: Context, node: tree.Name, hint: Type | None) -> Expression | 
             raise CompileError
         if span != binding.span:  # A local that analysis makes up stands at the name of the rule that it is passed to.
             program.refer(span, binding.span, binding.variable.type)
-        return Local(binding.variable, type=binding.variable.type, span=span)
+        return binding.variable.at(span)
     if earlier := context.earlier_version(name):
         return calls.read_ability(context, calls.own_member(context, span), earlier, node, span)
     if name == "players":
@@ -151,21 +149,20 @@ def _name(context: Context, node: tree.Name, hint: Type | None) -> Expression | 
     match declared:
         case tree.Option():
             option = program.option(declared)
-            program.refer(span, declared.name.span, option.type, declared.doc)
+            program.refer(span, declared.name.span, option.type)
             if isinstance(option.type, IntType):
                 return integer(option.value, span)
             return Constant(option.value, type=option.type, span=span)
         case tree.State():
             field = program.field(declared)
-            program.refer(span, declared.name.span, field.type, declared.doc)
+            program.refer(span, declared.name.span, field.type)
             return _field(field, (), span)
         case tree.Routine("rule") if not context.definition(name).routine.parameters:
             return calls.apply_rule(context, node, (), hint, span)
     if member := _member(context, node, hint):
         return member
     if isinstance(declared, tree.Routine):
-        hint_text = f"write `{name}(...)`" + ("" if declared.role == "rule" else " on a line of its own")
-        raise error("wrong-type", f"`{name}` is {noun(declared)} to call, not a value", span, hint_text)
+        raise calls.not_called(name, name, declared, span)
     # In a spreadsheet's column with no stated type, such a word is text.
     if (hint or context.within or not span.cell) and (copies := _row(context, node, hint)):
         return copies
@@ -175,8 +172,8 @@ def _name(context: Context, node: tree.Name, hint: Type | None) -> Expression | 
         raise error(
             "misplaced", "`self` means something only in an ability, a field's starting value or `seen by`", span
         )
-    raise _unknown(
-        context, node, f"nothing is called `{name}`", _visible_names(context, hint), _field_hint(context, name)
+    raise program.unknown(
+        node, f"nothing is called `{name}`", _visible_names(context, hint), _field_hint(context, name)
     )
 
 
@@ -240,25 +237,14 @@ def _field_hint(context: Context, name: str) -> str | None:
     """Advice for a field written without its owner, or for a word of another language."""
     if name in _FOREIGN:
         return f"write `{_FOREIGN[name]}`"
+    outline = context.program.outline
     for local, binding in context.locals.items():
-        kind = binding.variable and kind_of(binding.variable.type)
-        if kind and (name in context.program.outline.abilities_of(kind.name) or _has_field(context, kind, local, name)):
-            return f"did you mean `{local}.{name}`?"
+        if kind := binding.variable and kind_of(binding.variable.type):
+            # A column counts only for `self`, whose own it is easily taken for.
+            columns = context.program.columns(kind) if local == "self" else ()
+            if name in (*outline.abilities_of(kind.name), *outline.fields_of(kind.name), *columns):
+                return f"did you mean `{local}.{name}`?"
     return None
-
-
-def _has_field(context: Context, kind: Kind, local: str, name: str) -> bool:
-    """Whether a local has a field of this name; a column counts only for `self`, whose own it is easily taken for."""
-    is_column = local == "self" and name in context.program.columns(kind)
-    return is_column or (kind.name, name) in context.program.outline.fields
-
-
-def _unknown(
-    context: Context, name: tree.Name, message: str, known: Iterable[str], hint: str | None = None
-) -> CompileError:
-    if context.program.may_be_broken(name.name):
-        return CompileError()
-    return error("unknown-name", message, name.span, hint or did_you_mean(name.name, known))
 
 
 def _attribute(context: Context, owner: Expression, name: tree.Name, span: Span) -> Expression | _Unindexed:
@@ -271,7 +257,7 @@ def _attribute(context: Context, owner: Expression, name: tree.Name, span: Span)
     kind, member = type.kind, unwrap(owner)
     if declared := program.outline.fields.get((kind.name, name.name)):
         field = program.field(declared)
-        program.refer(name.span, declared.name.span, field.type, declared.doc)
+        program.refer(name.span, declared.name.span, field.type)
         return _field(field, (member,), span)
     columns = program.columns(kind)
     if column := columns.get(name.name):
@@ -285,14 +271,9 @@ def _attribute(context: Context, owner: Expression, name: tree.Name, span: Span)
     abilities = program.outline.abilities_of(kind.name)
     if name.name in abilities:
         return calls.read_ability(context, member, abilities[name.name].dispatcher, name, span)
-    known = [
-        *abilities,
-        *(field for each_owner, field in program.outline.fields if each_owner == kind.name),
-        *columns,
-        "index",
-    ]
+    known = [*abilities, *program.outline.fields_of(kind.name), *columns, "index"]
     hint = skipped_column_hint(program, kind, name.name)
-    raise _unknown(context, name, f"{describe(type)} has no field `{name.name}`", known, hint)
+    raise program.unknown(name, f"{describe(type)} has no field `{name.name}`", known, hint)
 
 
 def index(context: Context, node: tree.Index, hint: Type | None) -> Expression:
@@ -333,11 +314,8 @@ def _member_at(context: Context, kind: Kind, node: tree.Index) -> Expression:
         hint = "a board takes a column and a row, an `every` kind its parts, and any kind one number"
         raise error("wrong-arguments", f"`{kind.name}` cannot take {len(numbers)} indexes", node.span, hint)
     # The table has a rim of none, which stands for everything beyond the board.
-    span = node.span
-    keys = tuple(
-        calculate(Op.MIN, calculate(Op.MAX, number, integer(0, span), span), integer(most + 1, span), span)
-        for number, most in zip(numbers, (kind.layout.columns, kind.layout.rows), strict=True)
-    )
+    span, sides = node.span, (kind.layout.columns, kind.layout.rows)
+    keys = tuple(clamped(number, IntType(0, most + 1), span) for number, most in zip(numbers, sides, strict=True))
     return Lookup(geometry(context.program, kind, "at", span), keys, type=type, span=span)
 
 
@@ -371,6 +349,5 @@ def _offset(part: Expression, type: Type, first: int, stride: int, members: int)
     low, high = (type.low, type.high) if isinstance(type, IntType) else (bounds(position).low, bounds(position).high)
     axis = IntType(max(low - 1, LOWEST), min(high + 1, HIGHEST))
     offsets = tuple(first + (key - low) * stride if low <= key <= high else -members for key in axis_keys(axis))
-    key = calculate(Op.MIN, calculate(Op.MAX, position, integer(axis.low, span), span), integer(axis.high, span), span)
-    result = IntType(min(offsets), max(offsets))
+    key, result = clamped(position, axis, span), IntType(min(offsets), max(offsets))
     return Lookup(Table(f"offset of {span.brief}", (axis,), result, offsets), (key,), type=result, span=span)

@@ -20,7 +20,7 @@ from rulewright.analysis.conversions import (
 )
 from rulewright.analysis.errors import Ambiguous, CompileError, error, try_each
 from rulewright.diagnostics import Span
-from rulewright.graph.expressions import Constant, Expression, Op
+from rulewright.graph.expressions import Constant, Expression, Failure, Op
 from rulewright.graph.types import (
     BOOL,
     INT,
@@ -43,6 +43,10 @@ _ON_COLLECTIONS = {"+": Op.JOIN, "-": Op.REMOVE, "&": Op.INTERSECT}
 
 def boolean(op: Op, *operands: Expression, span: Span) -> Expression:
     return operation(op, *operands, type=BOOL, span=span)
+
+
+def checked(condition: Expression, value: Expression, failure: Failure) -> Expression:
+    return operation(Op.IF, condition, value, failure, type=failure.type, span=failure.span)
 
 
 def unary(context: Context, node: tree.Unary) -> Expression:

@@ -1,9 +1,11 @@
 """The declarations that are in force once every variant is applied. A span tells which file each came from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from attrs import Factory, define, evolve, frozen
 
+from rulewright.analysis.errors import CompileError, error
+from rulewright.diagnostics import did_you_mean
 from rulewright.syntax import tree, walk
 
 Named = tree.Option | tree.Kind | tree.State | tree.Routine
@@ -161,6 +163,12 @@ class Outline:
     def may_be_broken(self, name: str) -> bool:
         return name in self.broken or "*" in self.broken
 
+    def unknown(self, name: tree.Name, message: str, known: Iterable[str], hint: str | None = None) -> CompileError:
+        """The error for an unknown name, which is silent if it may follow from one that is already reported."""
+        if self.may_be_broken(name.name):
+            return CompileError()
+        return error("unknown-name", message, name.span, hint or did_you_mean(name.name, known))
+
     def kinds(self) -> list[tree.Kind]:
         return [each for each in self.names.values() if isinstance(each, tree.Kind)]
 
@@ -169,6 +177,13 @@ class Outline:
         if not isinstance(kind.content, tree.Members | tree.Table):
             return []
         return [kind.content, *self.extensions.get(kind.name.name, ())]
+
+    def fields_of(self, kind: str) -> dict[str, tree.State]:
+        return {name: each for (owner, name), each in self.fields.items() if owner == kind}
+
+    def ability_named(self, name: str) -> Ability | None:
+        """The first ability of this name, of whichever kind."""
+        return next((each for each in self.abilities.values() if each.name == name), None)
 
     def abilities_of(self, kind: str) -> dict[str, Ability]:
         return {each.name: each for each in self.abilities.values() if each.kind == kind}

@@ -6,8 +6,8 @@ from rulewright.analysis import type_names
 from rulewright.analysis.arithmetic import bounds, calculate, integer
 from rulewright.analysis.builder import Variables
 from rulewright.analysis.conversions import convert, most_items, operation
-from rulewright.analysis.operators import boolean
-from rulewright.graph.expressions import Clause, Comprehension, Expression, Failure, Fold, Local, Op, Operation
+from rulewright.analysis.operators import boolean, checked
+from rulewright.graph.expressions import Clause, Comprehension, Expression, Failure, Fold, Op, Operation
 from rulewright.graph.types import COUNT, MAX_MEMBERS, CollectionType, Type
 
 
@@ -23,7 +23,7 @@ def with_held_items(source: Expression, variables: Variables, capacity: int) -> 
         return source, held
     if not isinstance(source, Operation) or source.op is not Op.PICKS:
         each = variables.new("", pick)
-        element = convert(Local(each, type=pick, span=span), held)
+        element = convert(each.at(span), held)
         type = evolve(source.type, item=held)
         return Comprehension(Fold.COLLECT, (Clause(each, source, None),), element, type=type, span=span), held
     whole, fewest, largest = source.operands
@@ -33,14 +33,10 @@ def with_held_items(source: Expression, variables: Variables, capacity: int) -> 
         capacity = max(capacity, most)
     else:
         size = calculate(Op.MIN, largest, operation(Op.COUNT, whole, type=COUNT, span=span), span)
-        small, none = (
-            boolean(Op.AT_MOST, size, integer(capacity, span), span=span),
-            boolean(Op.LESS, size, fewest, span=span),
-        )
+        small = boolean(Op.AT_MOST, size, integer(capacity, span), span=span)
+        fits = boolean(Op.OR, small, boolean(Op.LESS, size, fewest, span=span), span=span)
         message = f"`{span.brief}` has a pick of more than the {capacity} items that there is room for"
         failure = Failure("too-many-items", message, type=largest.type, span=span)
-        largest = operation(
-            Op.IF, boolean(Op.OR, small, none, span=span), largest, failure, type=largest.type, span=span
-        )
+        largest = checked(fits, largest, failure)
     type = evolve(source.type, item=evolve(pick, capacity=capacity))
     return evolve(source, operands=(whole, fewest, largest), type=type), evolve(held, capacity=capacity)

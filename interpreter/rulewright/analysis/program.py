@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 from functools import cached_property
 from itertools import groupby
@@ -183,8 +183,8 @@ class Program:
         self.index = SpanIndex()
         self.constants.evaluator.meter.reset()
 
-    def refer(self, span: Span, definition: Span | None, type: Type | None, doc: str = "") -> None:
-        self.index.references[span] = Reference(span, definition, type, doc)
+    def refer(self, span: Span, definition: Span | None, type: Type | None) -> None:
+        self.index.references[span] = Reference(span, definition, type)
 
     def member_span(self, kind: Kind, name: str) -> Span | None:
         return self._member_spans.get(kind, {}).get(name, kind.span)
@@ -211,9 +211,11 @@ class Program:
     def is_built_in_member(self, name: str) -> bool:
         return bool(SEAT.fullmatch(name)) or name in self.directions.indexes
 
-    def may_be_broken(self, name: str) -> bool:
-        """Whether an unknown name may be due to an error that is already reported."""
-        return self._a_kind_failed or self.report.is_full or self.outline.may_be_broken(name)
+    def unknown(self, name: tree.Name, message: str, known: Iterable[str], hint: str | None = None) -> CompileError:
+        """As the outline's, for a name that may also be a member of a kind that has failed."""
+        if self._a_kind_failed or self.report.is_full:
+            return CompileError()
+        return self.outline.unknown(name, message, known, hint)
 
     def kind(self, declared: tree.Kind, span: Span | None = None) -> Kind:
         name = declared.name.name
@@ -239,7 +241,7 @@ class Program:
     def kind_named(self, name: tree.Name) -> Kind | None:
         declared = self.outline.names.get(name.name)
         if isinstance(declared, tree.Kind):
-            self.refer(name.span, declared.name.span, None, declared.doc)
+            self.refer(name.span, declared.name.span, None)
             return self.kind(declared, name.span)
         return None if declared else {"Player": self.seats, "Direction": self.directions}.get(name.name)
 

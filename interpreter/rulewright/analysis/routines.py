@@ -68,9 +68,9 @@ def _refer(program: Program, definition: Definition, result: Type | None) -> Non
     """Notes the name in a definition's heading. A version's stands for its ability."""
     name, ability = definition.routine.name, definition.ability
     if not ability or definition.is_default:
-        program.refer(name.span, name.span, result, definition.routine.doc)
+        program.refer(name.span, name.span, result)
     elif name.span.text == ability.name:
-        program.refer(name.span, ability.declared.name.span, result, ability.declared.doc)
+        program.refer(name.span, ability.declared.name.span, result)
 
 
 def _with_parameters(program: Program, definition: Definition) -> Context:
@@ -197,7 +197,7 @@ def _effect_or_phase(program: Program, definition: Definition) -> flow.Routine:
 
     def seen_by(hook: BoundHook) -> tuple[Context, tree.Block]:
         hooked = definition.ability.declared if definition.ability else declared
-        program.refer(hook.routine.span, hooked.name.span, None, declared.doc)
+        program.refer(hook.routine.span, hooked.name.span, None)
         return as_hook_sees(evolve(context, within=None), hook, parameters), hook.body
 
     body = program.outline.routine_body(definition)

@@ -9,7 +9,7 @@ from attrs import frozen
 from rulewright.analysis import routines, versions
 from rulewright.analysis.context import Context
 from rulewright.analysis.errors import CompileError
-from rulewright.analysis.index import Reference, SpanIndex
+from rulewright.analysis.index import SpanIndex
 from rulewright.analysis.program import Program
 from rulewright.diagnostics import RulesError, Span
 from rulewright.graph.expressions import Table
@@ -36,11 +36,6 @@ class Scope:
     def __init__(self, program: Program) -> None:
         self._program = program
         self._lock = RLock()
-
-    @property
-    def references(self) -> list[Reference]:
-        """The references in the text that was compiled last."""
-        return list(self._program.index.references.values())
 
     @property
     def index(self) -> SpanIndex:

@@ -38,7 +38,7 @@ def terms(program: Program, score: Routine) -> tuple[Routine, ...]:
     """A rule for each term of a score, named after its subject. Constants are left out, and one term alone is none."""
     context = Context(program)
     player = context.variables.new("p", MemberType(program.seats))
-    whole = ex.Apply(score, (ex.Local(player, type=player.type, span=score.span),), type=IntType(), span=score.span)
+    whole = ex.Apply(score, (player.at(score.span),), type=IntType(), span=score.span)
     addends = _addends(context, whole)
     named = [(_subject(term) or "other", _signed(sign, term)) for sign, term in addends]
     if len(addends) == 1:
@@ -98,7 +98,7 @@ def _by_row(context: Context, sum_: Expression) -> Iterator[tuple[str, Expressio
         copies.setdefault(row, []).append(index)
     for row, indexes in copies.items():
         among = ex.Constant(tuple(indexes), type=CollectionType(Shape.SET, member.type), span=span)
-        test = operation(Op.CONTAINS, among, ex.Local(member, type=member.type, span=span), type=BOOL, span=span)
+        test = operation(Op.CONTAINS, among, member.at(span), type=BOOL, span=span)
         if clause.condition:
             test = operation(Op.AND, test, clause.condition, type=BOOL, span=span)
         yield f"{kind.name}.{row}", evolve(sum_, clauses=(evolve(clause, condition=test),))

@@ -166,7 +166,7 @@ class Simplifier:
                 if isinstance(values, tuple | dict) and len(values) > MAX_MEMBERS
                 else Constant(values, type=type, span=span)
             )
-        keys = tuple(Local(variable, type=variable.type, span=span) for variable in inputs)
+        keys = tuple(variable.at(span) for variable in inputs)
         return ex.Lookup(ex.Table(span.brief, axes, type, values), keys, type=type, span=span)
 
 

@@ -152,7 +152,7 @@ class Lowering:
             value = convert(outcome, variable.type, node.span)
         else:
             context, variable, value = self.plain_let(context, node)
-        self.assign(Local(variable, type=variable.type, span=node.name.span), value, node.span)
+        self.assign(variable.at(node.name.span), value, node.span)
         self.builder.scope.append(variable)
         if call:
             self.builder.emit(lambda following: flow.Reveal(None, following, span=node.span))
@@ -193,7 +193,7 @@ class Lowering:
     def pinned(self, value: Expression) -> Expression:
         if isinstance(value, Constant | Local):
             return value
-        pin = Local(self.temporary(value.type), type=value.type, span=value.span)
+        pin = self.temporary(value.type).at(value.span)
         self.assign(pin, value, value.span)
         return pin
 
@@ -208,7 +208,7 @@ class Lowering:
         pile = places.target(context, argument) if call.function.name == "draw" else None
         scope, variable = tuple(self.builder.scope), self.temporary(type.item)
         self.builder.emit(lambda following: flow.Chance(variable, source, following, scope, span=call.span))
-        outcome = Local(variable, type=variable.type, span=call.span)
+        outcome = variable.at(call.span)
         if pile:
             self.assign(pile.root, places.updated(pile.value, "-=", outcome, call.span), call.span)
         return outcome
@@ -232,7 +232,7 @@ class Lowering:
         if self.role == "effect" and definition.routine.role == "phase":
             message = f"an effect cannot call the phase `{name.name}`, which may ask a player"
             raise error("misplaced", message, call.span, f"make `{self.declared_name}` a phase")
-        routine = calls.ability_routine(context, definition, name) if member else calls.routine_for(context, name)
+        routine = calls.routine_for(context, definition, name)
         arguments = calls.arguments_for(context, routine, call.arguments, call.span, *member)
         scope = tuple(self.builder.scope)
         self.builder.emit(

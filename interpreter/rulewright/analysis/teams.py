@@ -12,7 +12,7 @@ from rulewright.analysis.conversions import operation, ordinal
 from rulewright.analysis.program import Program, tabulate
 from rulewright.graph import flow
 from rulewright.graph.call_graph import reachable, reachable_nodes, summary
-from rulewright.graph.expressions import Expression, Local, Lookup, Op
+from rulewright.graph.expressions import Expression, Lookup, Op
 from rulewright.graph.game import Graph
 from rulewright.graph.types import BOOL, INT, LOWEST, IntType, MemberType, OptionalType, kind_of
 from rulewright.graph.walk import arms, free_variables
@@ -45,7 +45,7 @@ def with_teams(program: Program, graph: Graph, stated: flow.Routine | None) -> G
     context, type, span = Context(program), IntType(0, max(teams)), graph.main.span
     player = context.variables.new("p", MemberType(graph.seats))
     table = tabulate(graph.seats, "team", type, lambda seat: teams[seat - 1])
-    lookup = Lookup(table, (Local(player, type=player.type, span=span),), type=type, span=span)
+    lookup = Lookup(table, (player.at(span),), type=type, span=span)
     return evolve(graph, team=routines.formula(context, "team", 1, lookup), teams=teams)
 
 

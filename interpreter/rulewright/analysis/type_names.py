@@ -4,8 +4,8 @@ from attrs import evolve
 
 from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import countable, most_items, optional
-from rulewright.analysis.errors import CompileError, error, too_large, try_each
-from rulewright.diagnostics import Span, did_you_mean
+from rulewright.analysis.errors import error, too_large, try_each
+from rulewright.diagnostics import Span
 from rulewright.graph.expressions import Axis
 from rulewright.graph.types import (
     BOOL,
@@ -41,9 +41,7 @@ def resolve(context: Context, node: tree.Type, may_be_empty: bool = False) -> Ty
         case tree.CollectionOf("list", item, capacity):
             type = _single(context, item, "a list holds single values, not other collections")
             return CollectionType(Shape.LIST, type, _capacity(context, capacity) if capacity else None)
-        case tree.CollectionOf(shape, item, capacity):
-            if capacity:
-                raise error("bad-type", f"only a list has a `max`, not a {shape}", capacity.span)
+        case tree.CollectionOf(shape, item):
             type = resolve(context, item)
             if countable(type, item.span) != type:
                 raise error("bad-type", f"a {shape} never holds none", item.span, "leave out the `?`")
@@ -62,12 +60,10 @@ def _named(context: Context, name: tree.Name) -> Type:
     if name.name in _PLAIN:
         return _PLAIN[name.name]
     outline = context.program.outline
-    if outline.may_be_broken(name.name):
-        raise CompileError
-    if name.name in outline.names or name.name == "players":
+    if (name.name in outline.names or name.name == "players") and not outline.may_be_broken(name.name):
         raise error("bad-type", f"`{name.name}` is not a type", name.span, f"did you mean `1..{name.name}`?")
     known = [*(kind.name.name for kind in outline.kinds()), "Player", "Direction", *_PLAIN]
-    raise error("unknown-name", f"there is no kind or type `{name.name}`", name.span, did_you_mean(name.name, known))
+    raise outline.unknown(name, f"there is no kind or type `{name.name}`", known)
 
 
 def _single(context: Context, node: tree.Type, complaint: str) -> Type:

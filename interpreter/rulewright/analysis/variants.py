@@ -176,12 +176,10 @@ def _kind(outline: Outline, name: tree.Name) -> tree.Kind:
     kind = outline.names.get(name.name)
     if isinstance(kind, tree.Kind):
         return kind
-    if outline.may_be_broken(name.name):
-        raise CompileError
     hint = did_you_mean(name.name, (each.name.name for each in outline.kinds()))
     if not hint and name.name.lower() in starting("declaration"):
         hint = f"did you mean `{name.name.lower()}`?"
-    raise error("unknown-name", f"this game declares no kind `{name.name}`", name.span, hint)
+    raise outline.unknown(name, f"this game declares no kind `{name.name}`", (), hint)
 
 
 def _extend(outline: Outline, extend: tree.Extend) -> None:
@@ -290,11 +288,7 @@ def _hooked_ability(outline: Outline, kind: tree.Name, name: tree.Name) -> tree.
     abilities = outline.abilities_of(kind.name)
     if name.name in abilities:
         return evolve(name, name=f"{kind.name}.{name.name}")
-    if outline.may_be_broken(name.name):
-        raise CompileError
-    raise error(
-        "unknown-name", f"{kind.name} has no ability `{name.name}`", name.span, did_you_mean(name.name, abilities)
-    )
+    raise outline.unknown(name, f"{kind.name} has no ability `{name.name}`", abilities)
 
 
 def _add(outline: Outline, change: tree.AddAction) -> None:
@@ -336,9 +330,7 @@ def _routine(outline: Outline, name: tree.Name) -> Definition:
             message = "a variant cannot name a version, or an action inside one"
             raise error("bad-change", message, name.span, f"replace the version, as in `replace {kind} x:`")
     others = (other for other, each in outline.definitions.items() if each.routine.role != "rule")
-    raise error(
-        "unknown-name", f"there is no phase or effect `{name.name}`", name.span, did_you_mean(name.name, others)
-    )
+    raise outline.unknown(name, f"there is no phase or effect `{name.name}`", others)
 
 
 def _has_action(outline: Outline, phase: str, name: str) -> bool:
@@ -352,8 +344,8 @@ def _action(outline: Outline, phase: tree.Name, name: tree.Name) -> tree.Action:
     if name.name in actions:
         return actions[name.name]
     statements = (statement for body in bodies for statement in walk.statements(body))
-    if outline.may_be_broken(name.name) or any(isinstance(each, tree.Broken) for each in statements):
+    if any(isinstance(each, tree.Broken) for each in statements):
         raise CompileError
     elsewhere = [other for other in outline.definitions if _has_action(outline, other, name.name)]
-    hint = f"did you mean `{elsewhere[0]}.{name.name}`?" if elsewhere else did_you_mean(name.name, actions)
-    raise error("unknown-name", f"`{phase.name}` has no action `{name.name}`", name.span, hint)
+    hint = f"did you mean `{elsewhere[0]}.{name.name}`?" if elsewhere else None
+    raise outline.unknown(name, f"`{phase.name}` has no action `{name.name}`", actions, hint)

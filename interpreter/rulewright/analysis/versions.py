@@ -1,10 +1,10 @@
 """Works out which member has which version of each ability, and what text, from the members' blocks of every layer."""
 
-from collections.abc import Iterator
+from itertools import chain
 
 from attrs import Factory, define, evolve
 
-from rulewright.analysis.errors import CompileError, duplicate, error
+from rulewright.analysis.errors import duplicate, error
 from rulewright.analysis.outline import Ability, Definition, LayeredBlock
 from rulewright.analysis.program import SEAT, Program
 from rulewright.analysis.variants import noun
@@ -73,10 +73,7 @@ class _Assigner:
             return row.members
         if kind is program.seats and SEAT.fullmatch(name.name):
             return ()
-        if program.may_be_broken(name.name):
-            raise CompileError
-        hint = did_you_mean(name.name, [*program.rows(kind), *kind.members])
-        raise error("unknown-name", f"{kind.name} has no member `{name.name}`", name.span, hint)
+        raise program.unknown(name, f"{kind.name} has no member `{name.name}`", chain(program.rows(kind), kind.members))
 
     def document(self, layered: LayeredBlock, members: set[int]) -> None:
         block, docs = layered.block, self.result.docs
@@ -120,9 +117,8 @@ class _Assigner:
         name, span = version.name.name, version.name.span
         ability = self.abilities.get(name)
         if ability is None:
-            if self.program.outline.may_be_broken(name):
-                raise CompileError
-            raise error("unknown-name", f"{self.kind.name} has no ability `{name}`", span, next(self.advice(version)))
+            message = f"{self.kind.name} has no ability `{name}`"
+            raise self.program.outline.unknown(version.name, message, (), self.advice(version))
         declared = ability.default.routine
         if version.is_formula and declared.role != "rule":
             message = f"`{name}` is {noun(declared)}, which has no value"
@@ -130,15 +126,14 @@ class _Assigner:
             raise error("wrong-type", message, span, hint, Label(declared.name.span, "declared here"))
         return ability
 
-    def advice(self, version: tree.Version) -> Iterator[str]:
+    def advice(self, version: tree.Version) -> str:
         name, kind = version.name.name, self.kind
         if name in self.program.columns(kind):
-            yield f"it is a column: change its cell, or write `set x.{name} = ...`"
+            return f"it is a column: change its cell, or write `set x.{name} = ...`"
         if (kind.name, name) in self.program.outline.fields:
-            yield "it is a field, whose starting value stands where it is declared"
-        yield from filter(None, [did_you_mean(name, self.abilities)])
+            return "it is a field, whose starting value stands where it is declared"
         example = f"rule {kind.name}.{name} = 0" if version.is_formula else f"effect {kind.name}.{name}(me: Player)"
-        yield f"declare it, as in `{example}`"
+        return did_you_mean(name, self.abilities) or f"declare it, as in `{example}`"
 
     def check_free(self, layered: LayeredBlock, version: tree.Version, name: tree.Name, old: Definition | None) -> None:
         if old is None:

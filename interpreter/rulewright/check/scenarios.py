@@ -64,7 +64,7 @@ class ScenarioRunner:
                 if len(compiled.steps) == number and step.span not in misplaced:
                     compiled.steps.append((step, code))
             if isinstance(step, tree.Given | tree.Start | tree.Expect):
-                compiled.references += build.analysis.scope.references
+                compiled.references += build.analysis.scope.index.references.values()
         return compiled
 
     def run(self, compiled: CompiledScenario, inspecting: bool = True) -> Problem | None:

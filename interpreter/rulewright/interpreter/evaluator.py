@@ -16,7 +16,7 @@ from rulewright.graph.walk import expressions_of, weight
 from rulewright.interpreter import collections, recursion
 from rulewright.interpreter.closures import Closure, EvalError, Frame, Meter, OperationError, State, Tracer, fault
 from rulewright.interpreter.comprehensions import comprehension, region, unlisted
-from rulewright.interpreter.memoize import Memoizer
+from rulewright.interpreter.memoize import remembering
 from rulewright.interpreter.operations import operation
 from rulewright.interpreter.state import StateLayout, lookup
 
@@ -35,7 +35,6 @@ class Evaluator:
         self.layout = StateLayout(fields)
         self.meter = meter or Meter()
         self.tracer = tracer or Tracer()
-        self._memory = Memoizer(self.layout, self.meter)
         self._rules: dict[flow.Routine, Closure] = {}
         self._in_progress: Counter[flow.Routine] = Counter()
 
@@ -59,9 +58,8 @@ class Evaluator:
                 return self._apply(node)
             case ex.Comprehension() | ex.Region():
                 closure = region(self, node) if isinstance(node, ex.Region) else comprehension(self, node)
-                return (
-                    closure if self.tracer.on_node or self.tracer.on_read else self._memory.remembering(node, closure)
-                )
+                is_traced = self.tracer.on_node or self.tracer.on_read
+                return closure if is_traced else remembering(node, closure, self.layout, self.meter)
             case ex.Failure(code, message):
 
                 def fail(s: State, v: Frame) -> Value:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Final, assert_never, cast
 
-from attrs import evolve
+from attrs import define, evolve
 
 from rulewright.diagnostics import Problem
 from rulewright.graph import flow
@@ -18,18 +18,14 @@ from rulewright.interpreter.evaluator import Evaluator, Step, frame_for, node_co
 from rulewright.interpreter.position import Activation, Event, Move, Outcome, Position, Standings, new_tuple
 
 
+@define(eq=False)
 class _Run:
     """The work between two steps. The stack holds only the callers of the routine that is running."""
 
-    __slots__ = ("events", "stack", "state", "waived")
-
-    def __init__(
-        self, state: State, stack: list[Activation], events: list[Event], waived: frozenset[Invariant]
-    ) -> None:
-        self.state = state
-        self.stack = stack
-        self.events = events
-        self.waived = waived
+    state: State
+    stack: list[Activation]
+    events: list[Event]
+    waived: frozenset[Invariant]
 
 
 _Place = tuple[flow.Routine, int, Frame]
@@ -64,7 +60,7 @@ class Machine:
 
     def resume(self, position: Position, place: Activation) -> Position:
         """Runs a routine from one of its nodes, with a position's fields and no caller, up to the next step."""
-        return self._run(self._resuming(position, [], []), place)
+        return self._run(self._resuming(position, []), place)
 
     def steps(self, position: Position) -> dict[str, Move] | dict[str, Outcome]:
         """The legal moves or the chance outcomes, in order, by their text."""
@@ -105,7 +101,7 @@ class Machine:
         step = self.steps(position)[text]
         *callers, (routine, at, variables) = position.stack
         stop, frame = self.stop(routine, at), variables.copy()
-        run = self._resuming(position, callers, [])
+        run = self._resuming(position, callers)
         if isinstance(stop, AskNode):
             action = stop.enter(cast(Move, step), run.state, frame)
             run.events.append(Event("move", text, position.seat, (position.seat or 0,) if action.secret else None))
@@ -158,9 +154,9 @@ class Machine:
             self._compiled(routine)
         return self._stops[routine, at]
 
-    def _resuming(self, position: Position, callers: list[Activation], events: list[Event]) -> _Run:
+    def _resuming(self, position: Position, callers: list[Activation]) -> _Run:
         self.evaluator.meter.reset()
-        return _Run(self.evaluator.layout.copy(position.state), callers, events, position.waived)
+        return _Run(self.evaluator.layout.copy(position.state), callers, [], position.waived)
 
     def _run(self, run: _Run, current: _Place) -> Position:
         state, meter, on_node = run.state, self.evaluator.meter, self.evaluator.tracer.on_node

@@ -9,8 +9,6 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-import attrs
-
 from rulewright import syntax
 from rulewright.diagnostics import Source, Span
 from rulewright.graph.display import EDGES, FIGURES, REGIONS
@@ -21,7 +19,7 @@ from rulewright.lsp.navigation import local_above
 from rulewright.lsp.symbols import Symbol
 from rulewright.lsp.workspace import CompilationUnit, Workspace
 from rulewright.session import files
-from rulewright.syntax import tree
+from rulewright.syntax import tree, walk
 from rulewright.syntax.keywords import ROW_VERBS, Trait, accepted_in, having, starting
 
 MAX_SUGGESTIONS = 1_000
@@ -127,7 +125,7 @@ def _settable(unit: CompilationUnit, row: str | None) -> Iterator[Symbol]:
     for kind in (kind for kind, columns in tables.items() if columns and kind.name in listed):
         if row in (None, kind.name):
             yield from symbols.members(kind)
-        elif row in kind.indexes or f"{row}_1" in kind.indexes:
+        elif row in kind.indexes or row in scope.rows(kind):
             yield from (each for each in symbols.fields(unit, kind) if each.name in tables[kind])
             yield Symbol("copies", "field", "copies: count")
 
@@ -145,19 +143,14 @@ def _repaired(cursor: Cursor) -> Source:
     return word.source
 
 
-def _enclosing_node(node: object, blank: Span) -> tree.Node | None:
-    if isinstance(node, tree.Attribute) and node.name.span == blank:
-        return node
-    if isinstance(node, tree.AbilityCall) and node.function.span == blank:
-        return tree.Attribute(node.target, node.function, span=node.span)
-    if isinstance(node, tree.Binary) and node.right.span == blank and node.operator in ("==", "!=", "+", "-"):
-        return node
-    if isinstance(node, tree.Name):
-        return node if node.span == blank else None
-    parts = (
-        attrs.astuple(node, recurse=False) if isinstance(node, tree.Node) else node if isinstance(node, tuple) else ()
-    )
-    return next(filter(None, (_enclosing_node(part, blank) for part in parts)), None)
+def _enclosing_node(declarations: tuple[tree.Declaration, ...], blank: Span) -> tree.Node | None:
+    for node in walk.nodes(declarations):
+        match node:
+            case tree.AbilityCall(target, last) | tree.Attribute(target, last) if last.span == blank:
+                return tree.Attribute(target, last, span=node.span)
+            case tree.Binary("==" | "!=" | "+" | "-", _, part) | (tree.Name() as part) if part.span == blank:
+                return node
+    return None
 
 
 def _in_show(unit: CompilationUnit, cursor: Cursor) -> Iterable[Symbol]:

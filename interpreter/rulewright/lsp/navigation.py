@@ -8,7 +8,7 @@ from attrs import evolve
 from rulewright import syntax
 from rulewright.analysis import Reference, Role, Unreadable, widest
 from rulewright.diagnostics import RulesError, Source, Span
-from rulewright.graph.types import MemberType
+from rulewright.graph.types import MemberType, kind_of
 from rulewright.lsp import symbols
 from rulewright.lsp.cursor import Cursor
 from rulewright.lsp.symbols import Symbol
@@ -55,26 +55,16 @@ def _reference_at(unit: CompilationUnit, word: Span) -> Reference | None:
 
 
 def _referred(unit: CompilationUnit, reference: Reference, cursor: Cursor) -> Symbol:
-    name, type = cursor.word.text, reference.type
-    if known := next(
-        (each for each in _declared(unit) if each.definition == reference.definition and each.name == name), None
-    ):
-        found = reference.definition and unit.index.references.get(reference.definition)
-        if known.sort == "rule" and found and found.type:
-            return evolve(known, signature=f"{known.signature}: {widest(found.type)}")
+    name, type, definition = cursor.word.text, reference.type, reference.definition
+    if known := next((each for each in _declared(unit) if (each.definition, each.name) == (definition, name)), None):
+        if known.sort == "rule" and (result := unit.type_at(definition)):
+            return evolve(known, signature=f"{known.signature}: {widest(result)}")
         # A `set` may have changed an option since it was declared.
-        return next((each for each in symbols.globals_of(unit) if each.definition == known.definition), known)
-    if isinstance(type, MemberType) and name in type.kind.indexes:
-        member = symbols.member(unit, type.kind, name)
-        if member.definition == reference.definition:
-            return member
-    if isinstance(type, MemberType) and (copies := unit.analysis.scope.rows(type.kind).get(name)):
-        member = symbols.member(unit, type.kind, type.kind.members[copies[0] - 1])
-        if member.definition == reference.definition:
-            return evolve(
-                member, name=name, signature=member.signature.replace(f"{member.name}:", f"{name}: set of", 1)
-            )
-    return symbols.local(name, type, reference.definition)
+        return next((each for each in symbols.globals_of(unit) if each.definition == definition), known)
+    member = symbols.member(unit, type.kind, name) if isinstance(type, MemberType) else None
+    if member and member.definition == definition:
+        return member
+    return symbols.local(name, type, definition)
 
 
 def _declared(unit: CompilationUnit) -> Iterator[Symbol]:
@@ -99,11 +89,7 @@ def _by_name(unit: CompilationUnit, cursor: Cursor) -> Iterator[Symbol]:
                 if isinstance(declared, tree.Routine) and declared.name.name == cursor.owner:
                     yield from map(symbols.action, walk.actions(declared.body))
         owner = local_above(unit, cursor, cursor.owner)
-        likely = [
-            kind
-            for kind in kinds
-            if cursor.owner in kind.indexes or (owner and kind.name == str(owner.type).rstrip("?"))
-        ]
+        likely = [kind for kind in kinds if cursor.owner in kind.indexes or (owner and kind is kind_of(owner.type))]
         yield from (each for kind in likely or kinds for each in symbols.fields(unit, kind))
     else:
         if local := local_above(unit, cursor, name):
@@ -111,11 +97,7 @@ def _by_name(unit: CompilationUnit, cursor: Cursor) -> Iterator[Symbol]:
         yield from symbols.globals_of(unit)
         if unit.source.text.startswith("(", cursor.word.end):
             yield from symbols.functions()
-    for kind in kinds:
-        # The name of a row with copies stands for them all.
-        for each in (name, f"{name}_1"):
-            if each in kind.indexes:
-                yield evolve(symbols.member(unit, kind, each), name=name)
+    yield from filter(None, (symbols.member(unit, kind, name) for kind in kinds))
 
 
 def local_above(unit: CompilationUnit, cursor: Cursor, name: str) -> Reference | None:

@@ -48,12 +48,8 @@ class Symbol:
     owner: str = ""
 
 
-def _text(node: tree.Node) -> str:
-    return node.span.brief
-
-
 def _parameters(parameters: Sequence[tree.Parameter]) -> str:
-    texts = (f"{each.name.name} in {_text(each.source)}" if each.source else _text(each) for each in parameters)
+    texts = (f"{each.name.name} in {each.source.span.brief}" if each.source else each.span.brief for each in parameters)
     return f"({', '.join(texts)})" if parameters else ""
 
 
@@ -62,14 +58,16 @@ def declared(declaration: tree.Option | tree.Kind | tree.State | tree.Routine, r
     sort: Sort
     match declaration:
         case tree.Option(_, type, default):
-            sort, signature = "option", f"option {name}: {_text(type)} = {_text(default)}"
+            sort, signature = "option", f"option {name}: {type.span.brief} = {default.span.brief}"
         case tree.Kind(_, content):
             is_board = isinstance(content, tree.Grid | tree.Map | tree.PartsOf)
             sort, signature = "kind", f"{'board' if is_board else 'kind'} {name}"
         case tree.State(owner, _, index, type, initial, seen_by):
             sort, signature = ("field", f"each {owner.name} has") if owner else ("state", "state")
-            signature += f" {name}{f'[{_text(index)}]' if index else ''}: {_text(type)}"
-            signature += (f" = {_text(initial)}" if initial else "") + (f" seen by {_text(seen_by)}" if seen_by else "")
+            signature += f" {name}{f'[{index.span.brief}]' if index else ''}: {type.span.brief}"
+            signature += (f" = {initial.span.brief}" if initial else "") + (
+                f" seen by {seen_by.span.brief}" if seen_by else ""
+            )
         case tree.Routine(role, _, parameters):
             sort = "rule" if role in ("rule", "measure") else "phase"
             signature = f"{role} {declaration.full_name}{_parameters(parameters)}" + (
@@ -91,9 +89,11 @@ def version(block: tree.MemberBlock, own: tree.Version) -> Symbol:
 
 
 def abilities(unit: CompilationUnit, kind: str) -> Iterator[Symbol]:
-    for ability in unit.analysis.outline.abilities_of(kind).values():
-        reference = unit.index.references.get(ability.declared.name.span)
-        yield declared(ability.declared, reference.type if reference else None)
+    return (_typed(unit, each.declared) for each in unit.analysis.outline.abilities_of(kind).values())
+
+
+def _typed(unit: CompilationUnit, declaration: tree.Option | tree.Kind | tree.State | tree.Routine) -> Symbol:
+    return declared(declaration, unit.type_at(declaration.name.span))
 
 
 def local(name: str, type: Type | None, definition: Span | None = None) -> Symbol:
@@ -103,9 +103,7 @@ def local(name: str, type: Type | None, definition: Span | None = None) -> Symbo
 
 
 def globals_of(unit: CompilationUnit) -> Iterator[Symbol]:
-    for each in unit.analysis.outline.names.values():
-        reference = unit.index.references.get(each.name.span)
-        yield declared(each, reference.type if reference else None)
+    yield from (_typed(unit, each) for each in unit.analysis.outline.names.values())
     for name, (signature, doc) in _BUILT_IN_NAMES.items():
         yield Symbol(name, "kind" if name[0].isupper() else "option", signature, doc)
 
@@ -128,22 +126,24 @@ def members(kind: Kind) -> Iterator[Symbol]:
     return (Symbol(name, "member", f"{name}: {kind.name}") for name in kind.members)
 
 
-def member(unit: CompilationUnit, kind: Kind, name: str) -> Symbol:
-    """A member's symbol, with its row of the kind's table."""
-    scope, at = unit.analysis.scope, kind.indexes[name] - 1
-    cells = (
-        f"\n    {label} = {show_briefly(each.values[at], each.type)}" for label, each in scope.tables(kind).items()
-    )
-    doc = scope.member_docs(kind).get(name, kind.doc)
-    return Symbol(name, "member", f"{name}: {kind.name}{''.join(cells)}", doc, scope.member_span(kind, name))
+def member(unit: CompilationUnit, kind: Kind, name: str) -> Symbol | None:
+    """The symbol of a member, or of a row that stands for its copies, with its cells of the kind's table."""
+    scope = unit.analysis.scope
+    if not (indexes := (kind.indexes[name],) if name in kind.indexes else scope.rows(kind).get(name)):
+        return None
+    at = indexes[0] - 1
+    signature = f"{name}: {kind.name}" if name in kind.indexes else f"{name}: set of {kind.name}"
+    for label, table in scope.tables(kind).items():
+        signature += f"\n    {label} = {show_briefly(table.values[at], table.type)}"
+    doc = scope.member_docs(kind).get(kind.members[at], kind.doc)
+    return Symbol(name, "member", signature, doc, scope.member_span(kind, kind.members[at]))
 
 
 def fields(unit: CompilationUnit, kind: Kind) -> Iterator[Symbol]:
     """A kind's fields: those that the author declared and its abilities, the columns, and those built in."""
-    yield from (declared(each) for (owner, _), each in unit.analysis.outline.fields.items() if owner == kind.name)
+    yield from map(declared, unit.analysis.outline.fields_of(kind.name).values())
     yield from abilities(unit, kind.name)
     for name, span in sorted(unit.analysis.scope.columns(kind).items(), key=lambda pair: pair[1] is None):
-        reference = span and unit.index.references.get(span)
-        type = f": {widest(reference.type)}" if reference and reference.type else ""
+        type = f": {widest(found)}" if (found := unit.type_at(span)) else ""
         yield Symbol(name, "field", f"{kind.name}.{name}{type}", "", span)
     yield Symbol("index", "field", f"{kind.name}.index: int", "Its place in its kind, from 1.")

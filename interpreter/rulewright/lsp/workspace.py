@@ -12,6 +12,7 @@ from rulewright.analysis import Analysis, Layer, Role, Rules, SpanIndex, analyse
 from rulewright.check import static_problems
 from rulewright.check.targets import possible_includers
 from rulewright.diagnostics import Problem, RulesError, Source, Span
+from rulewright.graph.types import Type
 from rulewright.session import files
 from rulewright.sheets.workbooks import is_spreadsheet
 from rulewright.syntax import tree
@@ -49,6 +50,11 @@ class CompilationUnit:
                         continue
             whole.update(scope.index)
         return whole
+
+    def type_at(self, span: Span | None) -> Type | None:
+        """The type of what is declared or named there."""
+        reference = self.index.references.get(span) if span else None
+        return reference.type if reference else None
 
 
 class Workspace:
