@@ -26,13 +26,6 @@ class _Words(NamedTuple):
     words: Iterable[str]
 
 
-class _Template(NamedTuple):
-    """An action with its parameters, or a chance step with its one."""
-
-    parts: list[_Words]
-    span: Span
-
-
 class Numbering:
     """The `texts` of steps, by phase, action and parameters. Each has one number, however many decisions offer it."""
 
@@ -42,7 +35,7 @@ class Numbering:
         self._max_pick = max_pick
         self._noun = "chance outcome" if chance else "move"
         texts: dict[str, None] = {}
-        for parts, span in self._chance_steps() if chance else self._actions():
+        for parts, span in self._steps(chance):
             too_many = prod(part.size for part in parts) > MAX_NUMBERS
             if not too_many and all(part.size for part in parts):
                 texts |= dict.fromkeys(map(" ".join, product(*(part.words for part in parts))))
@@ -70,17 +63,15 @@ class Numbering:
             message = f"the {self._noun} `{missing.args[0]}` is possible here, but lies outside the action space"
             raise SettingsError([Problem("bad-setting", message, span, f"raise {self._limits}")]) from None
 
-    def _actions(self) -> Iterator[_Template]:
-        for ask in call_graph.nodes_in_play(self._graph):
-            if isinstance(ask, flow.Ask):
-                for action in ask.actions:
-                    parameters = [self._words(line) for line in action.head if isinstance(line, flow.Choose)]
-                    yield _Template([_Words(1, [action.name]), *parameters], action.span)
-
-    def _chance_steps(self) -> Iterator[_Template]:
+    def _steps(self, chance: bool) -> Iterator[tuple[list[_Words], Span]]:
+        """The parts of each action's moves, or the one part of each chance step's outcomes."""
         for node in call_graph.nodes_in_play(self._graph):
-            if isinstance(node, flow.Chance):
-                yield _Template([self._words(node)], node.span)
+            if isinstance(node, flow.Chance) and chance:
+                yield [self._words(node)], node.span
+            elif isinstance(node, flow.Ask) and not chance:
+                for action in node.actions:
+                    parameters = [self._words(line) for line in action.head if isinstance(line, flow.Choose)]
+                    yield [_Words(1, [action.name]), *parameters], action.span
 
     def _words(self, choice: flow.Choose | flow.Chance) -> _Words:
         type, source = choice.variable.type, _unfiltered(choice.source)

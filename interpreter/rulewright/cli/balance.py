@@ -13,6 +13,7 @@ from rulewright.lab.round_robin import play_round_robin, strategies
 from rulewright.lab.statistics import Results
 from rulewright.lab.strength import measure_balance
 from rulewright.lab.tally import Tally
+from rulewright.lab.thresholds import read_threshold
 
 _GAME_SECONDS, _QUICK_SECONDS = 0.03, 0.004
 """The most that one game of a bot that `auto` picks may take on a nominal core, and of the one that plays most."""
@@ -34,7 +35,7 @@ def command(game: str, setup: Setup, options: RunOptions) -> None:
     experiment.check_outputs([spec], options)
     planned = experiment.experiment_of([spec], options, _GAME_SECONDS, bots=2, quick=_QUICK_SECONDS)
     unplayed = Results(planned.plan(planned.versions[0], planned.panel[0], 1), Tally(), Tally())
-    thresholds = experiment.read_thresholds(options, [unplayed])
+    thresholds = [read_threshold(text, [unplayed]) for text in options.fail_if]
     balance, robin = measure_balance(planned, experiment.AUTO_SECONDS), None
     if (bots := strategies(spec.game.graph)) and spec.game.players > 1 and not planned.stopped:
         robin = play_round_robin(planned, bots, _ROUND_ROBIN_SECONDS, options.games and max(1, options.games // 10))

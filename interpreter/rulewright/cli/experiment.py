@@ -45,7 +45,7 @@ from rulewright.lab.reports.study import Study, players_of
 from rulewright.lab.running import RunResult, run
 from rulewright.lab.statistics import Results
 from rulewright.lab.tally import Tally
-from rulewright.lab.thresholds import Threshold, check_threshold, read_threshold
+from rulewright.lab.thresholds import Threshold, read_threshold
 from rulewright.lab.tournament import tournament
 from rulewright.runtime.simulator import STEP_LIMIT, Engine
 
@@ -256,13 +256,6 @@ def check_outputs(specs: Sequence[VersionSpec], options: RunOptions, others: Seq
         require_extra("cluster", ["distributed"])
 
 
-def read_thresholds(options: RunOptions, unplayed: Sequence[Results]) -> list[Threshold]:
-    thresholds = list(map(read_threshold, options.fail_if))
-    for threshold in thresholds:
-        check_threshold(threshold, unplayed)
-    return thresholds
-
-
 def run_side_by_side(
     specs: Sequence[VersionSpec], experiment: Experiment, seconds: float, options: RunOptions, command: Sequence[str]
 ) -> None:
@@ -271,7 +264,7 @@ def run_side_by_side(
     if options.csv:
         columns = spreadsheet.columns_of([each.game.graph for each in specs])
         first = [evolve(plan, columns=columns) for plan in first]
-    thresholds = read_thresholds(options, [Results(plan, Tally()) for plan in first])
+    thresholds = [read_threshold(text, [Results(plan, Tally()) for plan in first]) for text in options.fail_if]
     each = f" of each of {len(specs)} versions" * (len(specs) > 1)
     bots = series(players_of(plans[0]) for plans in (first, *others))
     played = experiment.play([*first, *chain(*others)], f"Playing {counted(first[0].games, 'game')}{each} with {bots}.")

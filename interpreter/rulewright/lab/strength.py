@@ -220,12 +220,12 @@ def strengths(results: Results) -> list[Effect]:
     return [each for each in results.statistics.values() if isinstance(each, Effect) and each.reach and each.sums.y]
 
 
-def _by_group(results: Results) -> Iterator[list[tuple[Effect, Estimate]]]:
+def _by_group(results: Results) -> list[list[tuple[Effect, Estimate]]]:
     groups: dict[tuple[str | None, ...], list[tuple[Effect, Estimate]]] = {}
     for each in strengths(results):
         if (estimate := each.estimate()) and math.isfinite(estimate.low):
             groups.setdefault(_group(each.topic), []).append((each, estimate))
-    return iter(groups.values())
+    return list(groups.values())
 
 
 def _doubts(results: Results) -> dict[Topic, float]:

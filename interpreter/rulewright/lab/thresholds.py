@@ -30,9 +30,6 @@ class Threshold:
     percent: bool
     of_change: bool
 
-    def names(self, known: Collection[str]) -> list[str]:
-        return matching(self.name, known)
-
     def is_met(self, estimate: Estimate) -> bool:
         if self.of_change:
             return estimate.low > self.bound or estimate.high < -self.bound
@@ -74,17 +71,19 @@ def unknown_statistic(name: str, known: Collection[str], what: str, examples: st
     return wrong_call(f"there is no {what} `{name}`", near or f"name one {examples}")
 
 
-def read_threshold(text: str) -> Threshold:
+def read_threshold(text: str, unplayed: Sequence[Results]) -> Threshold:
     if not (match := _FORM.fullmatch(text)):
         raise wrong_call(f"`{text}` is not a threshold", f"write a statistic, > or <, and a number, {_EXAMPLES}")
     change, name, sign, number, percent = match.groups()
     bound = float(f"{number}e-2" if percent else number)
     if change and (sign == "<" or bound < 0):
         raise wrong_call(f"`{text}` must bound a change's size from above", "write it as in 'change in seat > 3%'")
-    return Threshold(" ".join(text.split()), name, sign == ">", bound, bool(percent), bool(change))
+    threshold = Threshold(" ".join(text.split()), name, sign == ">", bound, bool(percent), bool(change))
+    _check(threshold, unplayed)
+    return threshold
 
 
-def check_threshold(threshold: Threshold, unplayed: Sequence[Results]) -> None:
+def _check(threshold: Threshold, unplayed: Sequence[Results]) -> None:
     """Refuses, before any game is played, a threshold that could never be met and so would pass for ever."""
     if threshold.of_change and len(unplayed) < 2:
         raise wrong_call(f"`{threshold.text}` needs something to compare with", "use it with `rulewright compare`")
@@ -94,7 +93,7 @@ def check_threshold(threshold: Threshold, unplayed: Sequence[Results]) -> None:
         for name, statistic in version.statistics.items()
         if statistic.group or not threshold.of_change
     }
-    if not (names := threshold.names(known)):
+    if not (names := matching(threshold.name, known)):
         what = "compared statistic" if threshold.of_change else "statistic"
         raise unknown_statistic(threshold.name, known, what, _EXAMPLES)
     for name in names:
@@ -117,7 +116,7 @@ def judge(
     """
     versions, *others = panel
     if threshold.of_change:
-        names = set(threshold.names({each.statistic.name for each in differences}))
+        names = set(matching(threshold.name, {each.statistic.name for each in differences}))
         found = [each for each in differences if each.statistic.name in names]
         breaches = [
             Breach(d.version, d.statistic, d.change)
@@ -127,7 +126,9 @@ def judge(
         doubtful, known = False, bool(found)
     else:
         named = [
-            (at, own.statistics[name]) for at, own in enumerate(versions) for name in threshold.names(own.statistics)
+            (at, own.statistics[name])
+            for at, own in enumerate(versions)
+            for name in matching(threshold.name, own.statistics)
         ]
         estimates = [Breach(at, each, bounds) for at, each in named if (bounds := each.estimate(RISK / len(named)))]
         seeming = [each for each in estimates if threshold.is_met(each.estimate)]

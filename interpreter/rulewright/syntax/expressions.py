@@ -21,6 +21,8 @@ _WORDS = frozenset(
 )
 # Rules that are built as a tuple of their parts.
 _GROUPS = frozenset({"pair", "keys", "names", "rows", "parameters", "no_block", "subjects", "subject"})
+# Rules whose node has, as its last field, all the parts that are left.
+_OPEN_ENDED = frozenset({"index", "call", "ability_call", "counts", "show"})
 _ESCAPE = re.compile(r"\\(.)")
 _ESCAPE_OR_BRACE = re.compile(r"\\.|[{}]")
 _PLAIN_ITEM = re.compile(r"\s*+(\w++)\s*+(?::\s*+(\w++)\s*+)?(?:,|$)")
@@ -84,9 +86,12 @@ class ExpressionBuilder:
         if method := getattr(self, parsed.data, None):
             return method(span, *parts)
         node = getattr(tree, parsed.data.title().replace("_", ""))
-        return (
-            node(*parts, span=span, doc=self.doc(span)) if issubclass(node, tree.Declared) else node(*parts, span=span)
-        )
+        if parsed.data in _OPEN_ENDED:
+            last = len(node.__match_args__) - 1
+            parts[last:] = [tuple(parts[last:])]
+        if issubclass(node, tree.Declared):
+            return node(*parts, span=span, doc=self.doc(span))
+        return node(*parts, span=span)
 
     def doc(self, span: Span) -> str:
         line = self.reader.lines.get(span.start)
@@ -130,7 +135,7 @@ class ExpressionBuilder:
         if not counts:
             return self.set_items(span, *items) if text[start] == "{" else self.list_items(span, *items)
         is_bag = text[start] == "{" and len(counts) == len(items)
-        return self.counts(span, *zip(items, counts, strict=True)) if is_bag else None
+        return tree.Counts(tuple(zip(items, counts, strict=True)), span=span) if is_bag else None
 
     # Single tokens
 
@@ -194,17 +199,6 @@ class ExpressionBuilder:
     def suffix(self, span: Span, operand: tree.Expression, test: Literal["is none", "is not none"]) -> tree.Unary:
         return tree.Unary(test, operand, span=span)
 
-    def index(self, span: Span, target: tree.Expression, *indexes: tree.Expression) -> tree.Index:
-        return tree.Index(target, indexes, span=span)
-
-    def call(self, span: Span, function: tree.Name, *arguments: tree.Expression) -> tree.Call:
-        return tree.Call(function, arguments, span=span)
-
-    def ability_call(
-        self, span: Span, target: tree.Expression, function: tree.Name, *arguments: tree.Expression
-    ) -> tree.AbilityCall:
-        return tree.AbilityCall(target, function, arguments, span=span)
-
     # Collections
 
     def list_items(self, span: Span, *items: tree.Expression) -> tree.Items:
@@ -212,9 +206,6 @@ class ExpressionBuilder:
 
     def set_items(self, span: Span, *items: tree.Expression) -> tree.Items:
         return tree.Items("{", items, span=span)
-
-    def counts(self, span: Span, *pairs: tuple[tree.Expression, tree.Expression]) -> tree.Counts:
-        return tree.Counts(pairs, span=span)
 
     def list_comprehension(self, span: Span, element: tree.Expression, loops: Loops) -> tree.Comprehension:
         return tree.Comprehension("[", element, None, *loops, span=span)

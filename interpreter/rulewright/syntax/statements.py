@@ -100,9 +100,6 @@ class FileBuilder(ExpressionBuilder):
 
     # Scenarios
 
-    def setting(self, span: Span, target: tree.Expression, value: tree.Expression) -> tree.Set:
-        return tree.Set(target, value, span=span)
-
     def settings(self, span: Span, *settings: tree.Set) -> list[tree.Set]:
         return list(settings)
 
@@ -200,8 +197,9 @@ class FileBuilder(ExpressionBuilder):
     ) -> tree.State:
         return tree.State(None, name, index, type, initial, seen_by, span=span, doc=self.doc(span))
 
-    def state(self, span: Span, field: tree.State) -> tree.State:
-        return evolve(field, span=span, doc=self.doc(span))
+    def introduced(self, span: Span, declared: tree.State | tree.Set) -> tree.State | tree.Set:
+        """A field or a setting, after the keyword that makes it a declaration."""
+        return evolve(declared, span=span, doc=self.doc(span))
 
     def each(
         self, span: Span, owner: tree.Name, fields: tuple[tree.State | tree.Broken, ...]
@@ -255,9 +253,6 @@ class FileBuilder(ExpressionBuilder):
             refuse("syntax", "`team` has one key", keys[1].span, "players with equal keys are partners")
         return tree.Ranking(role, second or first, keys, first if second else None, span=span, doc=self.doc(span))
 
-    def show(self, span: Span, subjects: tuple[tuple[tree.Name, ...], ...], *clauses: tree.ShowClause) -> tree.Show:
-        return tree.Show(subjects, clauses, span=span, doc=self.doc(span))
-
     def show_clause(self, span: Span, word: str, *parts: object) -> tree.ShowClause:
         text = next((part.text for part in parts if isinstance(part, Quoted)), None)
         return tree.ShowClause(str(word), tuple(part for part in parts if isinstance(part, tree.Name)), text, span=span)
@@ -287,9 +282,6 @@ class FileBuilder(ExpressionBuilder):
             evolve(field, replaces=True, doc=field.doc or shared_doc) if isinstance(field, tree.State) else field
             for field in declared
         ]
-
-    def set(self, span: Span, setting: tree.Set) -> tree.Set:
-        return evolve(setting, span=span, doc=self.doc(span))
 
     def add_action(
         self,
