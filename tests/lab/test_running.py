@@ -111,7 +111,9 @@ def test_ctrl_c_reports_the_games_so_far(jobs, tmp_path):
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         try:
-            while process.poll() is None and not any(draft.stat().st_size > 10_000 for draft in tmp_path.iterdir()):
+            deadline = time.monotonic() + 60
+            while process.poll() is None and not any(each.stat().st_size > 10_000 for each in tmp_path.rglob("*")):
+                assert time.monotonic() < deadline, "no rows are being written"
                 time.sleep(0.02)
             os.killpg(process.pid, signal.SIGINT)
             output, errors = process.communicate(timeout=60)
