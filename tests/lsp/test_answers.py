@@ -119,7 +119,7 @@ def test_a_file_with_a_broken_header_still_knows_its_own_names():
         (IN_PHASE + "me.boat = flag@ship", "rule flagship: Boat?", "rule flagship = moored[1]"),
         ("replace rule flag@ship = skiff_1", "rule flagship: Boat", "rule flagship = moored[1]"),
         ("set go@al = 4", "option goal: 1..9 = 4", "option goal: 1..9 = 3"),
-        ("set ski@ff.cargo = salt", "skiff_1: Boat\n    cargo = salt", "    | skiff | fish  | 2      |"),
+        ("set ski@ff.cargo = salt", "skiff: set of Boat\n    cargo = salt", "    | skiff | fish  | 2      |"),
         ("remove action main.sa@il", "action sail(b: Boat)", "        action sail(b: Boat): p1.boat = b"),
         (
             'scenario "S":\n    play "sa@il skiff_1"',
