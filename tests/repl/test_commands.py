@@ -232,3 +232,20 @@ def test_a_game_is_kept_where_no_file_s_name_can_hold_its_title(folder):
 def test_an_impossible_name_for_a_file_is_refused(piped, command):
     result = piped("play market", f":{command} a\0b")
     assert result.exit_code == 1 and "no file's name can have" in result.stderr
+
+
+def test_an_error_that_a_bot_meets_is_shown_only_to_who_sees_all_and_the_game_goes_on(typed, folder):
+    (folder / "held.rules").write_text(
+        'game "Held" for 2 players\n'
+        "state shelf: count seen by p1\n"
+        "phase main:\n"
+        "    ask p1:\n"
+        "        action sell: shelf -= 1\n"
+        "        action keep\n"
+        "    ask p2:\n"
+        "        action wait(n: 1..2)\n"
+    )
+    output = typed("play held.rules --bots greedy,human", ":view all", "", "", "wait 1")
+    withheld, _, shown = output.partition("You see everything")
+    assert "a line of play that a bot tried out" in withheld and "held.rules:5" not in withheld
+    assert shown.count("held.rules:5") == 1 and "keep" in shown.partition("held.rules:5")[2]

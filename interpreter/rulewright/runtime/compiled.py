@@ -589,12 +589,13 @@ class NativeSimulator:
         import numpy as np
 
         columns, log = self._games(np.array([seed], np.uint64), limit, chances, recording=True)
-        game, steps = Games(columns, self.graph.players), self.codebook.codes(log)
-        if game.status[0] == Stop.PAUSED:
+        (stop, _, *numbers), steps, seats = columns[:, 0].tolist(), self.codebook.codes(log), self.graph.players
+        if stop == Stop.PAUSED:
             return GameRecord(Status.UNFINISHED, steps)
-        if game.status[0] == Stop.OVER:
-            results = map(Result, *(part[0].tolist() for part in (game.places, game.won, game.scores)))
-            return GameRecord(Status.FINISHED, steps, None, list(results), game.raw_measures[0].tolist())
+        if stop == Stop.OVER:
+            places, won, scores = (numbers[at : at + seats] for at in range(0, 3 * seats, seats))
+            results = list(map(Result, places, map(bool, won), scores))
+            return GameRecord(Status.FINISHED, steps, None, results, numbers[3 * seats :])
         return self.interpreter.finish(steps, int(seed), limit, chances)
 
     def review(self, steps: Sequence[Code]) -> Review:

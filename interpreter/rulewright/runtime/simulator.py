@@ -112,16 +112,13 @@ class Games:
     def scores(self) -> NDArray[np.int64]:
         return self._by_seat(2)
 
-    @property
-    def raw_measures(self) -> NDArray[np.int64]:
-        return self.columns[2 + 3 * self.players :].T
-
     @cached_property
     def measures(self) -> NDArray[np.float64]:
         """Each measure in turn, for each seat if it takes one. A bool is 0 or 1, a member its index, none NaN."""
         import numpy as np
 
-        return np.where(self.raw_measures == Games.NONE, np.nan, self.raw_measures)
+        measures = self.columns[2 + 3 * self.players :].T
+        return np.where(measures == Games.NONE, np.nan, measures)
 
 
 @frozen(eq=False)
