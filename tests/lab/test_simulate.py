@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 import shlex
 from collections import Counter
 from pathlib import Path
@@ -75,6 +76,22 @@ def test_errors_and_unfinished_games_are_counted_and_shown(more):
     assert all(row["score.p1"] == "" for row in rows if row["status"] != "finished")
     assert "faulty.rules:10" in data["first_errors"][0]["message"]
     assert data["summary"][0] == f"The rules failed in {data['errors']} of 200 games; the errors are below."
+
+
+@pytest.mark.parametrize("bots", ["random", "greedy"])
+def test_errors_are_told_once_for_each_place_whatever_their_words(tmp_path, bots):
+    (tmp_path / "twice.rules").write_text(
+        'game "Twice" for 2 players\n'
+        "state purse: 0..1\n"
+        "phase main:\n"
+        "    let fate = random(2..999)\n"
+        "    ask p1: action begin\n"
+        "    if fate % 2 == 0: purse = fate\n"
+        "    purse = -fate\n"
+    )
+    run = ("simulate", tmp_path / "twice.rules", "--games", 5, "--seed", 1, "--bots", bots, "--engine", "interpreter")
+    assert len({each["message"] for each in report(*run, status=1)["first_errors"]}) == 5
+    assert sorted(re.findall(r"--> .*twice.rules:(\d+)", call(*run, status=1).stdout)) == ["6", "7"]
 
 
 def test_a_failed_or_unfinished_game_is_saved_by_the_command_that_the_report_gives(tmp_path, monkeypatch):

@@ -116,9 +116,7 @@ class Head:
         if isinstance(type, IntType):
             source = number_range(integer(type.low, node.span), integer(type.high, node.span), node.span)
         elif isinstance(type, MemberType):
-            source = Constant(
-                self.context.program.every_member(type.kind), type=CollectionType(Shape.SET, type), span=node.span
-            )
+            source = self.context.program.every_member(type.kind, node.span)
         else:
             source = Constant(tuple(values), type=CollectionType(Shape.LIST, type, len(values)), span=node.span)
         assert isinstance(source.type, CollectionType)

@@ -69,8 +69,9 @@ def make_parts(program: Program, declared: tree.Kind, content: tree.PartsOf) -> 
     board, topology = type.kind, type.kind.topology
     cell_names = ("", *board.members)
     layout: Borders | Corners
-    if content.parts != "corners":
+    if content.parts == "sides":
         _check_one_sort(program, content)
+    if content.parts != "corners":
         sides = tuple((a, b) for a in topology.cells for b in topology.neighbours(a) if a < b)
         rim = topology.rim() if content.parts == "sides" else ()
         layout, cells = Borders(board, sides, rim), [*sides, *((cell,) for cell, _ in rim)]
@@ -93,12 +94,11 @@ def make_parts(program: Program, declared: tree.Kind, content: tree.PartsOf) -> 
 
 
 def _check_one_sort(program: Program, content: tree.PartsOf) -> None:
-    for other in (kind.content for kind in program.outline.kinds() if content.parts == "sides"):
+    for other in (kind.content for kind in program.outline.kinds()):
         if isinstance(other, tree.PartsOf) and (other.parts, other.board) == ("borders", content.board):
             message = f"{content.board.name} has both `borders of` and `sides of`"
-            raise duplicate(
-                message, content.span.first_line, other.span.first_line, "its sides include its borders, so keep one"
-            )
+            hint = "its sides include its borders, so keep one"
+            raise duplicate(message, content.span.first_line, other.span.first_line, hint)
 
 
 def _parts_columns(program: Program, kind: Kind, board: Kind, names: Iterable[str]) -> dict[str, LazyColumn]:

@@ -233,7 +233,9 @@ def _starting(context: Context, call: tree.Call, hint: Type | None) -> Expressio
     type = CollectionType(Shape.LIST, member.type, size)
     if size <= _MAX_ROTATIONS:
         return Lookup(geometry(context.program, kind, "starting", span), (member,), type=type, span=span)
-    twice = Constant(context.program.every_member(kind) * 2, type=evolve(type, capacity=2 * size), span=span)
+    twice = Constant(
+        context.program.every_member(kind, span).value * 2, type=evolve(type, capacity=2 * size), span=span
+    )
     last = calculate(Op.ADD, ordinal(member), integer(size - 1, span), span)
     return conversions.convert(operation(Op.SLICE, twice, ordinal(member), last, type=twice.type, span=span), type)
 

@@ -144,7 +144,7 @@ def _name(context: Context, node: tree.Name, hint: Type | None) -> Expression | 
     if name == "players":
         return integer(len(program.seats.members), span)
     if kind := program.kind_named(node):
-        return Constant(program.every_member(kind), type=CollectionType(Shape.SET, MemberType(kind)), span=span)
+        return program.every_member(kind, span)
     declared = program.outline.names.get(name)
     match declared:
         case tree.Option():

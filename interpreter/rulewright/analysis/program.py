@@ -19,7 +19,7 @@ from rulewright.analysis.mentions import Mentions
 from rulewright.analysis.outline import Definition, Outline
 from rulewright.analysis.simplify import Constants, Simplifier
 from rulewright.diagnostics import Span
-from rulewright.graph.expressions import Axis, Expression, Field, Table
+from rulewright.graph.expressions import Axis, Constant, Expression, Field, Table
 from rulewright.graph.flow import Routine
 from rulewright.graph.game import Option
 from rulewright.graph.types import CollectionType, Kind, MemberType, Shape, Type, Value, values_of
@@ -261,10 +261,11 @@ class Program:
             self._speculating = False
         return self._kinds_by_member.get(member, [])
 
-    def every_member(self, kind: Kind) -> tuple[int, ...]:
+    def every_member(self, kind: Kind, span: Span) -> Constant:
+        """The set of a kind's members. All its uses share one value."""
         if ("members", kind) not in self._done:
-            self._done["members", kind] = tuple(range(1, len(kind.members) + 1))
-        return self._done["members", kind]  # type: ignore[no-any-return]
+            self._done["members", kind] = tuple(kind.indexes.values())
+        return Constant(self._done["members", kind], type=CollectionType(Shape.SET, MemberType(kind)), span=span)
 
     def columns(self, kind: Kind) -> dict[str, LazyColumn]:
         return self._columns[kind]

@@ -190,8 +190,8 @@ class Results:
             yield Statistic(name, _of_games(count, tally.games), True, "wins", label, phrase)
 
     def _sides(self) -> Iterator[Statistic]:
-        for measure in self.graph.measures:
-            for index, value in enumerate(values_of_measure(measure) if measure.parameters else ()):
+        for measure in (each for each in self.graph.measures if each.parameters):
+            for index, value in enumerate(values_of_measure(measure)):
                 if index or isinstance(measure.result, OptionalType):
                     sums, label = self.tally["wins", measure.name, index], f"{measure.name} is {value}"
                     phrase = f"the chance to win of a player whose `{measure.name}` is {value}"

@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
-from attrs import field, frozen
+from attrs import astuple, field, frozen
 
 from rulewright.bots.trials import BANNED, FORCED
 from rulewright.diagnostics import PlayError
@@ -77,30 +77,16 @@ class Tally:
         return self.sums.get(key, Moments())
 
     def __add__(self, later: Tally) -> Tally:
-        return Tally(
-            self.games + later.games,
-            self.unfinished + later.unfinished,
-            self.errors + later.errors,
-            self.reviewed + later.reviewed,
-            (self.first_unfinished + later.first_unfinished)[:MAX_EXAMPLES],
-            (self.first_failures + later.first_failures)[:MAX_EXAMPLES],
-            _merged(self.sums, later.sums),
-            _merged(self.histograms, later.histograms),
-            self.hit_chance_limit + later.hit_chance_limit,
-            self.blind_moves + later.blind_moves,
-            self.blind_games + later.blind_games,
-            _merged(self.blocks, later.blocks),
-        )
+        return Tally(*map(_added, astuple(self, recurse=False), astuple(later, recurse=False)))
 
     plus = __add__
 
 
-Name = TypeVar("Name")
-Addable = TypeVar("Addable", Moments, Histogram, Tally)
-
-
-def _merged(ours: Mapping[Name, Addable], theirs: Mapping[Name, Addable]) -> dict[Name, Addable]:
-    return {**ours, **{key: ours[key].plus(value) if key in ours else value for key, value in theirs.items()}}
+def _added(ours: Any, theirs: Any) -> Any:
+    """A part of two tallies. Counts add up, the first examples are kept, and sums are added by their keys."""
+    if isinstance(ours, dict):
+        return ours | {key: ours[key].plus(value) if key in ours else value for key, value in theirs.items()}
+    return (ours + theirs)[:MAX_EXAMPLES] if isinstance(ours, tuple) else ours + theirs
 
 
 def whole_win(players: int) -> int:

@@ -131,17 +131,12 @@ def judge(
             for name in matching(threshold.name, own.statistics)
         ]
         estimates = [Breach(at, each, bounds) for at, each in named if (bounds := each.estimate(RISK / len(named)))]
-        seeming = [each for each in estimates if threshold.is_met(each.estimate)]
-        firm = [
-            each
-            for each in seeming
-            if threshold.is_met(each.estimate.widened(*versions[each.version].leeway(each.statistic)))
-        ]
-        breaches = [
-            each
-            for each in firm
-            if not any(threshold.is_refuted(other[each.version][each.statistic.name]) for other in others)
-        ]
-        doubtful, known = len(firm) < len(seeming), bool(estimates)
+        breaches, doubtful, known = [], False, bool(estimates)
+        for each in estimates:
+            at, statistic, estimate = each
+            if not threshold.is_met(estimate.widened(*versions[at].leeway(statistic))):
+                doubtful |= threshold.is_met(estimate)
+            elif not any(threshold.is_refuted(other[at][statistic.name]) for other in others):
+                breaches.append(each)
     judged = known and not doubtful and all(version.tally.finished for version in versions)
     return ThresholdResult(threshold, "failed" if breaches else "passed" if judged else "unjudged", breaches)

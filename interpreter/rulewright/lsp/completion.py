@@ -196,7 +196,8 @@ def _names(unit: CompilationUnit, cursor: Cursor, node: tree.Node | None) -> Ite
             )
     if cursor.before.isspace():
         above = [each for each in unit.declarations if each.span.start <= cursor.offset]
-        yield from _words(starting("step") if above and isinstance(above[-1], tree.Scenario) else ())
+        if above and isinstance(above[-1], tree.Scenario):
+            yield from _words(starting("step"))
         yield from _words(starting("statement", "choice"))
     yield from symbols.globals_of(unit)
     yield from symbols.functions()
