@@ -175,48 +175,32 @@ def _leaders(scored: Iterable[tuple[Value, list[int]]]) -> tuple[Value, ...]:
 
 
 def region(evaluator: Evaluator, node: Region) -> Closure:
+    """A breadth-first search, a layer at a time: for all that it reaches, or for the steps to a goal."""
     start, within, neighbours = map(evaluator.expression, (node.start, node.within, node.neighbours))
+    goal = evaluator.expression(node.goal) if node.goal else None
     slot, cost, meter = node.variable.slot, weight(node.neighbours), evaluator.meter
 
-    def reach(s: State, v: Frame) -> Value:
-        origin = start(s, v)
-        unreached = set(within(s, v))
+    def search(s: State, v: Frame) -> Value:
+        origin, target, unreached = start(s, v), goal and goal(s, v), set(within(s, v))
         meter.spend(len(unreached), node.span)
-        if origin not in unreached:
-            return ()
+        if origin not in unreached or (goal and target not in unreached):
+            return None if goal else ()
         unreached.remove(origin)
-        reached = [origin]
-        for v[slot] in reached:
-            adjacent = neighbours(s, v)
-            meter.spend(cost + len(adjacent), node.span)
-            for member in adjacent:
-                if member in unreached:
-                    unreached.remove(member)
-                    reached.append(member)
+        reached, layer, steps = [], [origin], 0
+        while layer and target not in layer:
+            reached += layer
+            nearer, layer, steps = sorted(layer) if goal else layer, [], steps + 1
+            for v[slot] in nearer:
+                adjacent = neighbours(s, v)
+                meter.work -= cost + len(adjacent)
+                if meter.work < 0:
+                    raise meter.exhausted(node.span)
+                for member in adjacent:
+                    if member in unreached:
+                        unreached.remove(member)
+                        layer.append(member)
+        if goal:
+            return steps if layer else None
         return tuple(sorted(reached))
 
-    return (
-        _distance(evaluator, node, evaluator.expression(node.goal), start, within, neighbours) if node.goal else reach
-    )
-
-
-def _distance(
-    evaluator: Evaluator, node: Region, goal: Closure, start: Closure, within: Closure, neighbours: Closure
-) -> Closure:
-    slot, cost, meter = node.variable.slot, weight(node.neighbours), evaluator.meter
-
-    def fewest_steps(s: State, v: Frame) -> Value:
-        origin, target, unreached = start(s, v), goal(s, v), set(within(s, v))
-        meter.spend(len(unreached), node.span)
-        frontier, steps = {origin} & unreached if target in unreached else set(), 0
-        while frontier and target not in frontier:
-            unreached -= frontier
-            following: set[Value] = set()
-            for v[slot] in sorted(frontier):
-                adjacent = neighbours(s, v)
-                meter.spend(cost + len(adjacent), node.span)
-                following.update(adjacent)
-            frontier, steps = following & unreached, steps + 1
-        return steps if frontier else None
-
-    return fewest_steps
+    return search
