@@ -49,7 +49,8 @@ class Reader(Stepper):
         self.features, self.state = FeatureTable.of(self.simulator.codebook).reader(self.kernels), self.after()
 
     def snapshot(self):
-        return self.features.snapshot_of(self.state)
+        self.state.snapshot(words := [0] * self.features.words)
+        return words
 
     def amounts(self):
         return Counter({(row, owner): amount for row, owner, amount in self.features.found if amount})

@@ -64,6 +64,11 @@ def trainings(monkeypatch):
     return runs
 
 
+def numbers_of(trained):
+    inputs, outputs, scales, *scores = trained.weights
+    return [*inputs, *outputs, *scales, *scores]
+
+
 def mills(folder, players):
     (path := folder / "mills.rules").write_text(MILLS)
     return rulewright.load(path, players=players)
@@ -92,14 +97,15 @@ def test_it_cannot_see_what_its_seat_cannot():
 
 def test_training_is_seeded_and_keeps_to_its_work(tmp_path):
     game = simulator(mills(tmp_path, 2).graph)
-    first, again, other = (training.train(game, 0.02, seed) for seed in (1, 1, 2))
-    assert first == again and first.inputs != other.inputs
+    first, again, other = (numbers_of(training.train(game, 0.02, seed)) for seed in (1, 1, 2))
+    assert first == again and first != other
     assert 0.06 <= game.work.spent / SECOND < 0.07
 
 
 def test_the_interpreter_trains_too(tmp_path):
     trained = training.train(simulator(mills(tmp_path, 1).graph, "interpreter"), 0.2)
-    assert 24 <= trained.usual_score <= 60 and all(map(math.isfinite, trained.inputs))
+    *weights, usual_score, _ = numbers_of(trained)
+    assert 24 <= usual_score <= 60 and all(map(math.isfinite, weights))
 
 
 def test_a_learner_that_loses_is_not_promoted(tmp_path, monkeypatch):
@@ -111,15 +117,15 @@ def test_a_learner_that_loses_is_not_promoted(tmp_path, monkeypatch):
 
 
 def test_weights_are_kept_and_a_bad_cache_only_costs_time(tmp_path, cache, trainings):
-    first = training.model_of(mills(tmp_path, 1).graph)
-    assert (training.model_of(mills(tmp_path, 1).graph), len(trainings)) == (first, 1)
+    first = numbers_of(training.model_of(mills(tmp_path, 1).graph))
+    assert (numbers_of(training.model_of(mills(tmp_path, 1).graph)), len(trainings)) == (first, 1)
     (entry,) = cache.iterdir()
     entry.write_bytes(entry.read_bytes()[:-9])
-    assert (training.model_of(mills(tmp_path, 1).graph), len(trainings)) == (first, 2)
+    assert (numbers_of(training.model_of(mills(tmp_path, 1).graph)), len(trainings)) == (first, 2)
     entry.unlink()
     cache.rmdir()
     cache.write_text("a file where the folder should be")
-    assert (training.model_of(mills(tmp_path, 1).graph), len(trainings)) == (first, 3)
+    assert (numbers_of(training.model_of(mills(tmp_path, 1).graph)), len(trainings)) == (first, 3)
 
 
 def test_weights_travel_with_a_plan(tmp_path, cache, trainings):

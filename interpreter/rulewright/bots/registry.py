@@ -12,7 +12,7 @@ from rulewright.bots.learning import training
 from rulewright.bots.learning.agents import ImpatientAgent, NetworkAgent
 from rulewright.bots.lines import Guide
 from rulewright.bots.profile import TRUNCATED_DECISIONS, profile_of
-from rulewright.bots.search.evaluator import Backup
+from rulewright.bots.search.evaluator import Backup, SearchSettings
 from rulewright.bots.search.greedy import GreedyAgent
 from rulewright.bots.search.mcts import TREE_BYTES, MctsAgent
 from rulewright.bots.search.rollouts import RolloutEvaluator
@@ -56,7 +56,7 @@ def _mcts(simulator: Simulator, kernels: Kernels, bot: "BotSpec") -> Agent:
     horizon = TRUNCATED_DECISIONS if bot.guide else profile_of(simulator).horizon  # Else the guide would have no say.
     guide, iterations = _guide(simulator.graph, bot), bot.iterations or default_iterations(simulator)
     evaluator = kernels.new(RolloutEvaluator, model, sides, guide, horizon, horizon == TRUNCATED_DECISIONS)
-    return kernels.new(MctsAgent, model, sides, evaluator, Backup.MEAN, iterations, TREE_BYTES)
+    return kernels.new(MctsAgent, SearchSettings(model, evaluator, Backup.MEAN, iterations, TREE_BYTES), sides)
 
 
 def _learned(simulator: Simulator, kernels: Kernels, bot: "BotSpec") -> Agent:
@@ -64,7 +64,7 @@ def _learned(simulator: Simulator, kernels: Kernels, bot: "BotSpec") -> Agent:
     trained = training.model_of(simulator.graph)
     network = trained.network(kernels, sides)
     agent = (
-        kernels.new(MctsAgent, model, sides, network, Backup.BEST, bot.iterations, TREE_BYTES)
+        kernels.new(MctsAgent, SearchSettings(model, network, Backup.BEST, bot.iterations, TREE_BYTES), sides)
         if bot.iterations
         else kernels.new(NetworkAgent, model, sides, network)
     )

@@ -39,7 +39,7 @@ from rulewright.native.formats import (
     SortedFormat,
 )
 from rulewright.native.layout import INDEX, Layout, spans_of
-from rulewright.runtime.model import GameState, kernel
+from rulewright.runtime.model import kernel
 from rulewright.runtime.simulator import Codebook, Kernels
 
 __all__ = ["digest_of"]
@@ -244,11 +244,6 @@ class Features:
             while cell < len(self._cells) and self._cells[cell].end <= 8 * word:
                 cell += 1
             self._first_cell[word] = cell
-
-    def snapshot_of(self, state: GameState) -> list[int]:
-        snapshot = [0] * self.words
-        state.snapshot(snapshot)
-        return snapshot
 
     def read(self, snapshot: list[int]) -> None:
         self._clear()

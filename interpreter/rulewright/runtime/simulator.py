@@ -163,20 +163,13 @@ class Kernels:
 class Simulator(Hashable, Protocol):
     """One game on one executor. It serves one thread at a time, as do its kernels."""
 
-    @property
-    def graph(self) -> Graph: ...
-
-    @property
-    def engine(self) -> Engine:
-        """The executor that really serves."""
-
-    @property
-    def codebook(self) -> Codebook:
-        """The codes of steps: `codebook.text(code)` writes one as `Match.play` takes it."""
-
-    @property
-    def work(self) -> WorkCounter:
-        """The work that it has done. Past the counter's limit, whatever works raises `OutOfWork`."""
+    graph: Graph
+    engine: Engine
+    """The executor that really serves."""
+    codebook: Codebook
+    """The codes of steps: `codebook.text(code)` writes one as `Match.play` takes it."""
+    work: WorkCounter
+    """The work that it has done. Past the counter's limit, whatever works raises `OutOfWork`."""
 
     @property
     def interpreter(self) -> InterpreterSimulator:

@@ -12,7 +12,6 @@ adding only what has changed. The network is of the kind in Tesauro, "Temporal D
 
 from __future__ import annotations
 
-from array import array
 from typing import NamedTuple
 
 from rulewright.bots.agent import Belief
@@ -234,28 +233,13 @@ class TrainedModel(NamedTuple):
     """`Weights` as plain data, with the features that they are for. A seat's `patience` is a few games long."""
 
     table: FeatureTable
-    inputs: array[float]
-    outputs: array[float]
-    scales: array[float]
-    usual_score: float
-    score_spread: float
+    weights: tuple[Floats, Floats, Floats, float, float]
     patience: int
 
     @staticmethod
-    def of(table: FeatureTable, weights: Weights, patience: int) -> TrainedModel:
-        inputs, outputs, scales = (
-            array("f", each.numbers.tobytes()) for each in (weights.inputs, weights.outputs, weights.scales)
-        )
-        usual, spread = weights.usual_score, weights.score_spread
-        return TrainedModel(table, inputs, outputs, scales, usual, spread, patience)
+    def of(table: FeatureTable, own: Weights, patience: int) -> TrainedModel:
+        return TrainedModel(table, (own.inputs, own.outputs, own.scales, own.usual_score, own.score_spread), patience)
 
     def network(self, kernels: Kernels, sides: Sides) -> ValueNetwork:
-        inputs, outputs, scales = map(_floats, (self.inputs, self.outputs, self.scales))
-        weights = kernels.new(Weights, inputs, outputs, scales, self.usual_score, self.score_spread)
+        weights = kernels.new(Weights, *self.weights)
         return kernels.new(ValueNetwork, kernels.model, sides, self.table.reader(kernels), weights)
-
-
-def _floats(numbers: array[float]) -> Floats:
-    floats = Floats(len(numbers))
-    floats.numbers[:] = memoryview(numbers)
-    return floats

@@ -1,12 +1,13 @@
-"""What a search asks of whatever values its leaves, and the rules by which it backs those values up."""
+"""What a tree search is made of: an evaluator for its leaves, a rule to back their values up, and a budget."""
 
 from abc import ABC, abstractmethod
 from enum import IntEnum, auto
+from typing import NamedTuple
 
 from rulewright.bots.agent import Belief
 from rulewright.bots.lines import Line
 from rulewright.bots.numbers import Rng
-from rulewright.runtime.model import kernel
+from rulewright.runtime.model import ForwardModel, kernel
 
 
 class Backup(IntEnum):
@@ -38,3 +39,13 @@ class Evaluator(ABC):
     @abstractmethod
     def evaluate(self, line: Line, values: list[float], random: Rng) -> None:
         """Fills in each seat's value of a line's state, or 0 where the rules fail. It may play the line on."""
+
+
+class SearchSettings(NamedTuple):
+    """How to search for each move. Once a tree has used its `room`, in bytes, the search goes on without growing it."""
+
+    model: ForwardModel
+    evaluator: Evaluator
+    backup: int
+    iterations: int
+    room: int

@@ -18,9 +18,9 @@ from typing import NamedTuple
 from rulewright.bots.agent import Ranking
 from rulewright.bots.lines import Line, World
 from rulewright.bots.numbers import Rng, mix
-from rulewright.bots.search.evaluator import Backup, Evaluator
+from rulewright.bots.search.evaluator import Backup, SearchSettings
 from rulewright.bots.search.ucb import Bandit
-from rulewright.runtime.model import CHANCE, FAILED, ForwardModel, kernel, scratch, unchecked
+from rulewright.runtime.model import CHANCE, FAILED, kernel, scratch, unchecked
 from rulewright.runtime.work import Nanoseconds
 
 _MAX_CHANCE_STEPS = 8
@@ -53,12 +53,10 @@ class Choice(NamedTuple):
 
 @kernel
 class InformationSetTree:
-    """The search for one move. Once it has used its `room`, in bytes, it goes on without growing."""
+    """The search for one move."""
 
     root: Bandit
-    _model: ForwardModel
-    _evaluator: Evaluator
-    _backup: int
+    _settings: SearchSettings
     _worlds: list[World]
     _line: Line
     _random: Rng
@@ -69,39 +67,28 @@ class InformationSetTree:
     _on_policy: int  # for `Backup.BEST`, the choices before the first that was not the best; 0 if there was none such
     _on_policy_values: list[float]  # of the state after those
 
-    def __init__(
-        self,
-        model: ForwardModel,
-        evaluator: Evaluator,
-        backup: int,
-        worlds: list[World],
-        line: Line,
-        room: int,
-        random: Rng,
-    ) -> None:
-        self._model, self._evaluator, self._backup, self._worlds = model, evaluator, backup, worlds
-        self._line, self._room, self._random = line, room, random
-        self.root = Bandit(len(worlds[0].state.moves()), evaluator.exploration, random)
-        self._keys, self._path = [0] * model.players, [Choice(self.root, 0, 0)] * _MAX_DEPTH
-        self._on_policy, self._on_policy_values = 0, [0.0] * model.players
-        self._table = []
+    def __init__(self, settings: SearchSettings, worlds: list[World], line: Line, random: Rng) -> None:
+        self._settings, self._worlds, self._line, self._random = settings, worlds, line, random
+        self.root = Bandit(len(worlds[0].state.moves()), settings.evaluator.exploration, random)
+        self._table, self._room = [None] * settings.iterations, settings.room
+        self._keys, self._path = [0] * settings.model.players, [Choice(self.root, 0, 0)] * _MAX_DEPTH
+        self._on_policy, self._on_policy_values = 0, [0.0] * settings.model.players
 
     @unchecked
-    def search(self, iterations: int) -> None:
-        self._table = [None] * iterations
-        values, luck, seed = [0.0] * self._model.players, Rng(0), self._random.bits()
-        for _ in range(iterations):
+    def search(self) -> None:
+        values, luck, seed = [0.0] * self._settings.model.players, Rng(0), self._random.bits()
+        for _ in range(self._settings.iterations):
             # Each move meets the same worlds and the same luck in the same order, so they differ by little else.
             move = self.root.pick()
             visit = self.root.visits[move]
             self._line.begin(self._worlds[visit % len(self._worlds)])
             luck.seed(mix(seed, visit))
             self._select(move, luck)
-            self._evaluator.evaluate(self._line, values, luck)
+            self._settings.evaluator.evaluate(self._line, values, luck)
             for at, choice in enumerate(self._path):
                 backed_up = self._on_policy_values if at < self._on_policy else values
                 choice.bandit.update(choice.move, backed_up[choice.seat])
-            self._model.spend(Nanoseconds.INFORMATION_SET * len(self._path))
+            self._settings.model.spend(Nanoseconds.INFORMATION_SET * len(self._path))
 
     def rank(self, ranking: Ranking) -> None:
         """Puts the moves in the order of their visits."""
@@ -124,8 +111,8 @@ class InformationSetTree:
                 chances += 1
             elif state.asked >= 0 and (bandit := self._bandit()):
                 move = bandit.pick()
-                if self._backup == Backup.BEST and not self._on_policy and move != bandit.leader():
-                    self._evaluator.evaluate(self._line, self._on_policy_values, luck)
+                if self._settings.backup == Backup.BEST and not self._on_policy and move != bandit.leader():
+                    self._settings.evaluator.evaluate(self._line, self._on_policy_values, luck)
                     self._on_policy = len(self._path)
                 known = self._take(bandit, move)
             else:
@@ -141,7 +128,7 @@ class InformationSetTree:
 
     @unchecked
     def _play(self, step: int) -> None:
-        state, text = self._line.state, self._model.text(step)
+        state, text = self._line.state, self._settings.model.text(step)
         self._line.play(step, watched=True)
         if state.asked >= CHANCE:
             for seat, key in enumerate(self._keys):
@@ -162,6 +149,6 @@ class InformationSetTree:
             with scratch():
                 moves = len(state.moves())
             self._room -= _NODE_BYTES + _MOVE_BYTES * moves
-            bandit = Bandit(moves, self._evaluator.exploration, self._random)
+            bandit = Bandit(moves, self._settings.evaluator.exploration, self._random)
             found = self._table[slot] = InformationSet(key, bandit, self._table[slot])
         return found.bandit if found else None

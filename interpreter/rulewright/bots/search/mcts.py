@@ -21,11 +21,11 @@ from typing import NamedTuple
 from rulewright.bots.agent import Agent, Belief, Ranking
 from rulewright.bots.lines import Line
 from rulewright.bots.numbers import Rng
-from rulewright.bots.search.evaluator import Backup, Evaluator
+from rulewright.bots.search.evaluator import Backup, SearchSettings
 from rulewright.bots.search.ismcts import InformationSetTree
 from rulewright.bots.search.ucb import Bandit
 from rulewright.bots.sides import Sides
-from rulewright.runtime.model import CHANCE, FAILED, OVER, ForwardModel, GameState, kernel, unchecked
+from rulewright.runtime.model import CHANCE, FAILED, OVER, GameState, kernel, unchecked
 from rulewright.runtime.work import Nanoseconds
 
 TREE_BYTES = 200_000_000
@@ -70,36 +70,32 @@ class Edge(NamedTuple):
 
 @kernel
 class SearchTree:
-    """The search for one move, from a line's state. Once it has used its `room`, in bytes, it stops growing."""
+    """The search for one move, from a line's state."""
 
     root: SearchNode
-    _model: ForwardModel
+    _settings: SearchSettings
     _sides: Sides
-    _evaluator: Evaluator
-    _backup: int
     _line: Line
     _random: Rng
     _room: int
     _path: list[Edge]
 
-    def __init__(
-        self, model: ForwardModel, sides: Sides, evaluator: Evaluator, backup: int, line: Line, room: int, random: Rng
-    ) -> None:
-        self._model, self._sides, self._evaluator, self._backup = model, sides, evaluator, backup
-        self.root, self._line, self._random, self._room = SearchNode(line.state.clone()), line, random, room
+    def __init__(self, settings: SearchSettings, sides: Sides, line: Line, random: Rng) -> None:
+        self._settings, self._sides, self._line, self._random = settings, sides, line, random
+        self.root, self._room = SearchNode(line.state.clone()), settings.room
         self._path = [Edge(self.root, 0)] * _USUAL_DEPTH
         self._expand(self.root)
 
-    def search(self, iterations: int) -> None:
-        estimates = [0.0] * self._model.players
-        for _ in range(iterations):
+    def search(self) -> None:
+        estimates = [0.0] * self._settings.model.players
+        for _ in range(self._settings.iterations):
             values, is_proven = estimates, False
             if (leaf := self._select()) and leaf.proven:
                 values, is_proven = leaf.proven, True
             else:
-                self._evaluator.evaluate(self._line, values, self._random)
-            self._model.spend(Nanoseconds.TREE_NODE * len(self._path))
-            if self._backup == Backup.MEAN:
+                self._settings.evaluator.evaluate(self._line, values, self._random)
+            self._settings.model.spend(Nanoseconds.TREE_NODE * len(self._path))
+            if self._settings.backup == Backup.MEAN:
                 self._back_up_mean(values, is_proven)
             else:
                 self._back_up_best(leaf, values, is_proven)
@@ -114,7 +110,7 @@ class SearchTree:
             visits = ranking.visits[move] = root.bandit.visits[move]
             value = ranking.values[move] = child.proven[seat] if child and child.proven else root.bandit.mean(move)
             preference = (visits + value) / (root.bandit.visited + 2)
-            if self._backup == Backup.BEST and visits:
+            if self._settings.backup == Backup.BEST and visits:
                 preference = (value + preference / 2**10) / 2
             if root.proven and child and child.proven:
                 preference = 2 + 2 * child.is_won_by(seat) + value + preference / 2**20
@@ -156,16 +152,16 @@ class SearchTree:
             for at in range(1, len(moves)):
                 node.totals[at] += node.totals[at - 1]
         else:
-            node.bandit = Bandit(len(moves), self._evaluator.exploration, self._random)
+            node.bandit = Bandit(len(moves), self._settings.evaluator.exploration, self._random)
 
     def _new_node(self) -> SearchNode:
         """A node for the line's state."""
-        state, sides, players = self._line.state, self._sides, self._model.players
+        state, sides, players = self._line.state, self._sides, self._settings.model.players
         node = SearchNode(state.clone())
-        self._room -= _NODE_BYTES + self._model.state_bytes + 8 * players
+        self._room -= _NODE_BYTES + self._settings.model.state_bytes + 8 * players
         if state.asked == OVER or state.asked == FAILED:
             node.proven = [0.0] * players
-            self._evaluator.evaluate(self._line, node.proven, self._random)
+            self._settings.evaluator.evaluate(self._line, node.proven, self._random)
         # Where one side plays for a score, a win may be bettered.
         if state.asked == OVER and (sides.count > 1 or not sides.ranked):
             shares = sides.shares(state.results())
@@ -234,7 +230,7 @@ class SearchTree:
         return True
 
     def _average(self, node: SearchNode) -> None:
-        values = node.proven = [0.0] * self._model.players
+        values = node.proven = [0.0] * self._settings.model.players
         for at, child in enumerate(node.children):
             assert child and child.proven
             weight = node.totals[at] - (node.totals[at - 1] if at else 0)
@@ -250,35 +246,28 @@ class SearchTree:
 class MctsAgent(Agent):
     """Searches so many iterations for each move."""
 
-    _model: ForwardModel
+    _settings: SearchSettings
     _sides: Sides
-    _evaluator: Evaluator
-    _backup: int
-    _iterations: int
-    _room: int
 
-    def __init__(
-        self, model: ForwardModel, sides: Sides, evaluator: Evaluator, backup: int, iterations: int, room: int
-    ) -> None:
-        self._model, self._sides, self._evaluator, self._backup = model, sides, evaluator, backup
-        self._iterations, self._room = iterations, room
+    def __init__(self, settings: SearchSettings, sides: Sides) -> None:
+        self._settings, self._sides = settings, sides
 
     def worlds(self) -> int:
-        return max(_MIN_WORLDS, min(_MAX_WORLDS, self._iterations // _ITERATIONS_A_WORLD))
+        return max(_MIN_WORLDS, min(_MAX_WORLDS, self._settings.iterations // _ITERATIONS_A_WORLD))
 
     def choose(self, belief: Belief, line: Line, ranking: Ranking, random: Rng) -> int:
-        self._evaluator.prepare(belief, line, random)
-        if self._model.hides_steps:  # Even where all is known so far, later steps may go unseen.
+        self._settings.evaluator.prepare(belief, line, random)
+        if self._settings.model.hides_steps:  # Even where all is known so far, later steps may go unseen.
             worlds = [belief.sample() for _ in range(1 if belief.exact else self.worlds())]
-            search = InformationSetTree(self._model, self._evaluator, self._backup, worlds, line, self._room, random)
+            search = InformationSetTree(self._settings, worlds, line, random)
             search.root.ban(ranking.banned)
-            search.search(self._iterations)
+            search.search()
             search.rank(ranking)
             return ranking.best()
         line.begin(belief.sample())
-        tree = SearchTree(self._model, self._sides, self._evaluator, self._backup, line, self._room, random)
+        tree = SearchTree(self._settings, self._sides, line, random)
         if tree.root.bandit:
             tree.root.bandit.ban(ranking.banned)
-        tree.search(self._iterations)
+        tree.search()
         tree.rank(ranking)
         return ranking.best()
