@@ -155,3 +155,13 @@ def test_a_purchase_is_judged_and_not_the_playing_of_what_one_holds(tmp_path):
     data = report("balance", write(tmp_path, rules), "--games", 900, *GREEDY)
     assert data["statistics"]["strength.main.play.Card.pearl"]["low"] > 0.1
     assert all(each["statistic"].startswith("strength.main.buy") for each in data["findings"])
+
+
+def test_rules_that_always_fail_get_no_strengths(tmp_path):
+    (path := tmp_path / "shelf.rules").write_text(
+        'game "Shelf" for 2 players\nstate shelf: 0..5\nphase main:\n    ask p1:\n'
+        "        action buy(n: 1..9): shelf = n\n"
+    )
+    data = report("balance", path, "--bots", "greedy", "--games", 100, "--seed", 1, status=1)
+    assert data["summary"][1:] == ["No game finished, so there is nothing to measure."]
+    assert not any(name.startswith("strength.") for name in data["statistics"] if data["statistics"][name]["value"])

@@ -127,6 +127,8 @@ def measure_balance(experiment: Experiment, seconds: float) -> Balance:
     share = 1 - _CONFIRMING_SHARE * bool(others)
     games = experiment.games or clamped(share * seconds / cost.seconds(lineup), _GAMES_RANGE)
     pilot = play_pilot(experiment, lineup, clamped(_PILOT_SHARE * games, _PILOT_RANGE))
+    if pilot.tally.errors and not pilot.tally.finished:
+        return Balance([evolve(pilot, trials=Tally())], Results(evolve(pilot.plan, games=0), Tally()), [], set(), set())
     reach, uses = reach_in(pilot), uses_of_holdings(pilot)
     weights = {topic: 1 if topic.member and topic not in uses else _MINOR_WEIGHT for topic in reach}
     results, left = evolve(pilot, trials=Tally()), games

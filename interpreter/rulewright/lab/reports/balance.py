@@ -85,11 +85,8 @@ def balance_json(study: Study, balance: Balance, robin: RoundRobin | None) -> Js
 def balance_findings(balance: Balance, robin: RoundRobin | None) -> Iterator[str]:
     results = balance.panel[0]
     if not (effects := strengths(results)):
-        yield (
-            "No player ever had a choice, so there is nothing to measure."
-            if results.tally.games
-            else "No game was played."
-        )
+        cause = "No player ever had a choice" if results.tally.finished else "No game finished"
+        yield f"{cause}, so there is nothing to measure." if results.tally.games else "No game was played."
         return
     bots = [each.plan.bot_names[0] for each in balance.panel]
     if (outcome := balance.trials.plan.outcome) and outcome.par is not None:
