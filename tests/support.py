@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 import rulewright
-from rulewright.render.differences import first_difference, why_stopped
+from rulewright.render.view.differences import first_difference, why_stopped
 from rulewright.session import files
 from rulewright.session.recipe import Recipe
 from rulewright.session.reloading import replay_under

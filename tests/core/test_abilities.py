@@ -11,9 +11,9 @@ from rulewright.diagnostics import Source
 from rulewright.graph.export import graph_to_json
 from rulewright.graph.verify import verify
 from rulewright.publish.chart import flow_chart
-from rulewright.publish.rulebook import rulebook
-from rulewright.render.document import texts
-from rulewright.render.english import plain
+from rulewright.publish.rulebook.book import rulebook
+from rulewright.render.text.document import texts
+from rulewright.render.text.english import plain
 from rulewright.resources import SCHEMAS
 from rulewright.syntax import format_source
 from support import game_of, played, problems_of

@@ -12,7 +12,7 @@ from rulewright.lab.intervals import Estimate
 from rulewright.lab.reports.formatting import change_of, figure
 from rulewright.lab.reports.html import draw_histogram, report_html
 from rulewright.lab.reports.report import BarChart, HistogramChart, Report
-from rulewright.render.document import Section
+from rulewright.render.text.document import Section
 
 QUICK = ("--games", 30, "--bots", "random", "--engine", "interpreter", "--seed", 1)
 

@@ -7,12 +7,12 @@ from click.testing import CliRunner
 
 import rulewright
 from rulewright.cli import rulewright as command_line
-from rulewright.publish.html import to_html
-from rulewright.publish.imposition import PAPERS, impose
-from rulewright.publish.inventory import stocks
-from rulewright.publish.prototype import CARD_SIZES, prototype
-from rulewright.publish.rulebook import rulebook
-from rulewright.render.components import components_of
+from rulewright.publish.print.imposition import PAPERS, impose
+from rulewright.publish.print.inventory import stocks
+from rulewright.publish.print.prototype import CARD_SIZES, prototype
+from rulewright.publish.rulebook.book import rulebook
+from rulewright.publish.rulebook.html import to_html
+from rulewright.render.look.components import components_of
 from support import game_of
 
 A4, POKER = PAPERS["a4"], CARD_SIZES["poker"]

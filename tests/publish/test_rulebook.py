@@ -9,11 +9,21 @@ from markdown_it import MarkdownIt
 
 import rulewright
 from rulewright.cli import rulewright as command_line
-from rulewright.publish.html import to_html
-from rulewright.publish.markdown import to_markdown
-from rulewright.publish.rulebook import rulebook, rulebook_of_changes
-from rulewright.render.document import Article, BulletList, Document, Line, Paragraph, Section, TextTable, links, texts
-from rulewright.render.english import one_line, plain
+from rulewright.publish.rulebook.book import rulebook, rulebook_of_changes
+from rulewright.publish.rulebook.html import to_html
+from rulewright.publish.rulebook.markdown import to_markdown
+from rulewright.render.text.document import (
+    Article,
+    BulletList,
+    Document,
+    Line,
+    Paragraph,
+    Section,
+    TextTable,
+    links,
+    texts,
+)
+from rulewright.render.text.english import one_line, plain
 from support import BUNDLED, EXAMPLES, game_of
 
 FARM = """

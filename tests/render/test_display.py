@@ -7,14 +7,14 @@ import pytest
 import rulewright
 from rulewright import render
 from rulewright.native.cache import key_of
-from rulewright.render.components import components_of
-from rulewright.render.events import last_roll
-from rulewright.render.explanations import cost, why_not_start
-from rulewright.render.faces import draw_face, faces
-from rulewright.render.markup import to_html
+from rulewright.render.drawing.faces import draw_face, faces
+from rulewright.render.drawing.markup import to_html
+from rulewright.render.drawing.table import TableDrawing
+from rulewright.render.look.components import components_of
 from rulewright.render.model import DisplayValue, ZonePattern
-from rulewright.render.table_drawing import TableDrawing
-from rulewright.render.verdict import verdict_of
+from rulewright.render.view.events import last_roll
+from rulewright.render.view.explanations import cost, why_not_start
+from rulewright.render.view.verdict import verdict_of
 from support import BUNDLED, ROOT, game_of, play_at_random, played, problems_of
 
 MARKET = """

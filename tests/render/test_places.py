@@ -9,8 +9,8 @@ import rulewright
 from rulewright import render
 from rulewright.cli import rulewright as cli
 from rulewright.graph.places import places_of
-from rulewright.render.explanations import cost, why_not_start
-from rulewright.render.player_view import failure_in_brief
+from rulewright.render.view.explanations import cost, why_not_start
+from rulewright.render.view.player_view import failure_in_brief
 from rulewright.session import files
 
 # The two versions offer the same moves, and differ in all else.

@@ -4,8 +4,8 @@ import pytest
 
 import rulewright
 from lab.helpers import report
-from rulewright.render.events import event_log
-from rulewright.render.verdict import verdict_of
+from rulewright.render.view.events import event_log
+from rulewright.render.view.verdict import verdict_of
 from support import game_of, play_at_random, played
 
 FARM = """\

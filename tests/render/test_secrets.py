@@ -5,7 +5,7 @@ from itertools import product
 import pytest
 
 from rulewright import render
-from rulewright.render.player_view import Hidden
+from rulewright.render.view.player_view import Hidden
 from support import game_of, played, replayed_under
 
 SPIES = """

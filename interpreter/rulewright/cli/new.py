@@ -7,9 +7,9 @@ import click
 from rulewright import Game, load
 from rulewright.analysis import Unreadable
 from rulewright.diagnostics import Source, command_line, printable, series
-from rulewright.publish.sheet_starter import starter_from_sheet
-from rulewright.publish.starters import starter_game, starter_variant
-from rulewright.render.english import title
+from rulewright.publish.starters.from_sheet import starter_from_sheet
+from rulewright.publish.starters.rules import starter_game, starter_variant
+from rulewright.render.text.english import title
 from rulewright.session import files
 from rulewright.session.files import SUFFIX
 from rulewright.sheets.workbooks import SPREADSHEET_SUFFIXES, is_spreadsheet

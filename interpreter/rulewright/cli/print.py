@@ -10,10 +10,10 @@ from rulewright.cli.common import Setup, notify, setup_options
 from rulewright.cli.experiment_output import check_target, output_file
 from rulewright.diagnostics import counted, series
 from rulewright.publish.embedding import MAX_PICTURE_BYTES, Embedder
-from rulewright.publish.imposition import PAPERS, impose, to_html
-from rulewright.publish.prototype import CARD_SIZES, Size, prototype
-from rulewright.render.components import components_of
-from rulewright.render.pictures import find_picture
+from rulewright.publish.print.imposition import PAPERS, impose, to_html
+from rulewright.publish.print.prototype import CARD_SIZES, Size, prototype
+from rulewright.render.look.components import components_of
+from rulewright.render.look.pictures import find_picture
 from rulewright.session.game import Game
 
 _SMALLEST_CARD = 20

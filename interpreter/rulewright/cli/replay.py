@@ -8,7 +8,7 @@ from rich.text import Text
 from rulewright import render
 from rulewright.diagnostics import counted
 from rulewright.graph.traits import has_secrets
-from rulewright.render.events import log_of
+from rulewright.render.view.events import log_of
 from rulewright.repl import screen
 from rulewright.repl.layout import wrapped
 from rulewright.repl.terminal import Terminal

@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from rulewright.cli.common import Setup, seed_option, setup_options
-from rulewright.publish.markdown import to_markdown
-from rulewright.publish.rulebook import rulebook, rulebook_of_changes
+from rulewright.publish.rulebook.book import rulebook, rulebook_of_changes
+from rulewright.publish.rulebook.markdown import to_markdown
 from rulewright.sheets.workbooks import SPREADSHEET_SUFFIXES
 
 _FORMATS = {".md": "markdown", ".markdown": "markdown", ".html": "html", ".htm": "html"}
@@ -33,7 +33,7 @@ def command(game: str, format_: str | None, changes: bool, output: Path | None, 
         raise click.BadParameter("that would overwrite rules; name a .md or .html file", param_hint="--output")
     document = (rulebook_of_changes if changes else rulebook)(setup.load(game))
     if (format_ or _FORMATS.get(output.suffix.lower() if output else "")) == "html":
-        from rulewright.publish.html import to_html
+        from rulewright.publish.rulebook.html import to_html
 
         text = to_html(document)
     else:

@@ -11,7 +11,7 @@ from rulewright.graph.game import Graph
 from rulewright.graph.types import kind_of
 from rulewright.lab.plan import Plan
 from rulewright.lab.tally import measure_columns, values_of_measure
-from rulewright.render.english import one_line
+from rulewright.render.text.english import one_line
 from rulewright.runtime.simulator import Games, Status
 
 _STATUSES = [status.name.lower() for status in Status]

@@ -17,8 +17,8 @@ from rulewright.lsp.outline import outline
 from rulewright.lsp.symbols import KIND_NAMES, Symbol
 from rulewright.lsp.texts import Text
 from rulewright.lsp.workspace import Workspace
-from rulewright.publish.markdown import escaped
-from rulewright.render.english import paragraphs
+from rulewright.publish.rulebook.markdown import escaped
+from rulewright.render.text.english import paragraphs
 from rulewright.session import files
 from rulewright.sheets.workbooks import SPREADSHEET_SUFFIXES, is_spreadsheet
 

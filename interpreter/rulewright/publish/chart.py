@@ -9,9 +9,20 @@ from typing import Literal, NamedTuple
 
 from attrs import Factory, define
 
-from rulewright.publish.skeleton import Branch, Choice, Item, Items, Jump, Loop, Stage, has_jump, own_items, skeleton
-from rulewright.publish.steps import GAME_ENDS
-from rulewright.render.english import capital, one_line, plain, title, words
+from rulewright.publish.rulebook.skeleton import (
+    Branch,
+    Choice,
+    Item,
+    Items,
+    Jump,
+    Loop,
+    Stage,
+    has_jump,
+    own_items,
+    skeleton,
+)
+from rulewright.publish.rulebook.steps import GAME_ENDS
+from rulewright.render.text.english import capital, one_line, plain, title, words
 from rulewright.session.game import Game
 
 _MAX_BOXES = 32

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from rulewright.render.markup import STYLESHEET, Element, to_html
-from rulewright.render.pictures import MEDIA_TYPES, find_picture
+from rulewright.render.drawing.markup import STYLESHEET, Element, to_html
+from rulewright.render.look.pictures import MEDIA_TYPES, find_picture
 from rulewright.session.game import Game
 
 MAX_PICTURE_BYTES = 10 * 2**20
 
-_PIECES = Path(__file__).with_name("templates") / "pieces.css"
+_PIECES = Path(__file__).with_name("pieces.css")
 _BLANK = "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg'/%3E"
 
 

@@ -4,10 +4,10 @@ A viewer is a player such as "p2", None for an onlooker, or `ALL` for someone wh
 is made for a viewer tells more than that viewer may know. `as_json` turns any of it into JSON data.
 """
 
-from rulewright.render.events import event_log, preview
 from rulewright.render.model import ALL, LogEntry, Scene, Viewer, as_json
-from rulewright.render.player_view import PlayerView
-from rulewright.render.scenes import scene
+from rulewright.render.view.events import event_log, preview
+from rulewright.render.view.player_view import PlayerView
+from rulewright.render.view.scenes import scene
 
 __all__ = [
     "ALL",

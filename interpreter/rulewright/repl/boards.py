@@ -11,8 +11,8 @@ from rich.style import Style
 from rich.text import Text
 
 from rulewright.graph.topology import Point
+from rulewright.render.look.styles import NOBODY, UNKNOWN
 from rulewright.render.model import Board, Occupant, Spot, Token
-from rulewright.render.styles import NOBODY, UNKNOWN
 from rulewright.repl import styles
 from rulewright.repl.layout import MEASURER, Block, flowed, width_of, wrapped
 

@@ -11,10 +11,10 @@ from rich.text import Text
 from rulewright import render
 from rulewright.bots.registry import BOTS, DEFAULT_BOT
 from rulewright.diagnostics import IllegalMove, command_line, did_you_mean
-from rulewright.render.differences import ReplayReport
-from rulewright.render.events import log_of
-from rulewright.render.explanations import reasons
-from rulewright.render.player_view import Hidden
+from rulewright.render.view.differences import ReplayReport
+from rulewright.render.view.events import log_of
+from rulewright.render.view.explanations import reasons
+from rulewright.render.view.player_view import Hidden
 from rulewright.repl import help, menus, output, scenarios, styles
 from rulewright.repl.entry import Mistyped, Reader, either, named, next_words
 from rulewright.repl.layout import clipped, table, wrapped

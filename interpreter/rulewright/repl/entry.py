@@ -7,10 +7,10 @@ from collections.abc import Collection, Iterable, Sequence
 from rulewright.diagnostics import Error, IllegalMove, series
 from rulewright.graph.types import Kind
 from rulewright.render import PlayerView
-from rulewright.render.boards import spot_named
-from rulewright.render.explanations import reasons
 from rulewright.render.model import Offer, OfferParameter
-from rulewright.render.scenes import offers
+from rulewright.render.view.boards import spot_named
+from rulewright.render.view.explanations import reasons
+from rulewright.render.view.scenes import offers
 
 _NUMBER = re.compile(r"-?[0-9]{1,10}")
 _MAX_NAMED = 8

@@ -11,10 +11,10 @@ from rulewright.graph.types import Kind
 from rulewright.graph.values import show
 from rulewright.interpreter.views import entry_name
 from rulewright.render import PlayerView
-from rulewright.render.boards import spot_axis
-from rulewright.render.scenes import parameters, phases
-from rulewright.render.sheets import kind_table
-from rulewright.render.styles import prose
+from rulewright.render.look.styles import prose
+from rulewright.render.view.boards import spot_axis
+from rulewright.render.view.kind_tables import kind_table
+from rulewright.render.view.scenes import parameters, phases
 from rulewright.repl import screen, styles
 from rulewright.repl.entry import Mistyped, named, usage
 from rulewright.repl.layout import Block, indented, table, wrapped

@@ -11,8 +11,8 @@ from rich.text import Text
 
 from rulewright import render
 from rulewright.diagnostics import Error, IllegalMove, LookaheadError, PlayError, command_line, printable
+from rulewright.render.look.styles import prose
 from rulewright.render.model import Offer
-from rulewright.render.styles import prose
 from rulewright.repl import commands, menus, output, screen, styles
 from rulewright.repl.entry import Mistyped, Reader, named, next_words, numbered, placeholder, takes_numbers, usage
 from rulewright.repl.layout import wrapped

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Sequence
 from rich.text import Text
 
 from rulewright import render
-from rulewright.render.explanations import cost
 from rulewright.render.model import Offer, Scene
+from rulewright.render.view.explanations import cost
 from rulewright.repl import styles
 from rulewright.repl.entry import next_words, placeholder, takes_numbers, usage
 from rulewright.repl.layout import Block, clipped, flowed, in_columns, indented, width_of, wrapped

@@ -4,7 +4,7 @@ from rich.text import Text
 
 from rulewright import render
 from rulewright.diagnostics import Error, LookaheadError, PlayError, RulesError
-from rulewright.render.player_view import failure_in_brief
+from rulewright.render.view.player_view import failure_in_brief
 from rulewright.repl import menus, screen, styles
 from rulewright.repl.entry import Reader
 from rulewright.repl.layout import Block, wrapped

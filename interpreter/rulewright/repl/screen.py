@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from rulewright.render.model import Board, KindTable, LogEntry, Scene, Token, Viewer
-from rulewright.render.verdict import verdict_of
+from rulewright.render.view.verdict import verdict_of
 from rulewright.repl import boards, styles
 from rulewright.repl.layout import GUTTER, Block, clipped, shelved, table, width_of, wrapped
 from rulewright.session.match import Match

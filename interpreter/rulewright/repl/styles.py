@@ -7,9 +7,9 @@ from rich.color import Color
 from rich.style import Style
 from rich.text import Text
 
-from rulewright.render.colours import brightness, rgb_of
+from rulewright.render.look.colours import brightness, rgb_of
+from rulewright.render.look.styles import with_copies
 from rulewright.render.model import DisplayValue, Token
-from rulewright.render.styles import with_copies
 
 EMPTY = "·"
 FAINT = "dim"

@@ -4,13 +4,13 @@ from starlette.responses import FileResponse, Response
 
 from rulewright import render
 from rulewright.graph.values import Json
-from rulewright.render.components import components_of
-from rulewright.render.events import last_roll
-from rulewright.render.explanations import cost, why_not_start
-from rulewright.render.faces import faces
-from rulewright.render.pictures import MEDIA_TYPES, find_picture
-from rulewright.render.table_drawing import TableDrawing
-from rulewright.render.verdict import verdict_of
+from rulewright.render.drawing.faces import faces
+from rulewright.render.drawing.table import TableDrawing
+from rulewright.render.look.components import components_of
+from rulewright.render.look.pictures import MEDIA_TYPES, find_picture
+from rulewright.render.view.events import last_roll
+from rulewright.render.view.explanations import cost, why_not_start
+from rulewright.render.view.verdict import verdict_of
 from rulewright.session.game import Game
 from rulewright.session.match import Match
 from rulewright.web.table import Refused

@@ -12,9 +12,9 @@ from starlette.routing import Route
 
 from rulewright.diagnostics import Error, PlayError, printable
 from rulewright.graph.values import Json
-from rulewright.publish.html import to_html
-from rulewright.publish.rulebook import rulebook
-from rulewright.render.markup import STYLESHEET
+from rulewright.publish.rulebook.book import rulebook
+from rulewright.publish.rulebook.html import to_html
+from rulewright.render.drawing.markup import STYLESHEET
 from rulewright.session.game import Game
 from rulewright.web import drawings, review
 from rulewright.web.guards import read_body

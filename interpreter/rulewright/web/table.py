@@ -9,9 +9,9 @@ from collections.abc import Callable, Sequence
 from attrs import evolve
 
 from rulewright.diagnostics import Error, PlayError
-from rulewright.render.differences import ReplayReport
-from rulewright.render.pictures import locate_pictures
-from rulewright.render.player_view import failure_in_brief
+from rulewright.render.look.pictures import locate_pictures
+from rulewright.render.view.differences import ReplayReport
+from rulewright.render.view.player_view import failure_in_brief
 from rulewright.session import files, saves
 from rulewright.session.game import Game
 from rulewright.session.match import Entry, Match

@@ -8,8 +8,8 @@ from attrs import evolve
 from rulewright import render
 from rulewright.graph.traits import has_secrets
 from rulewright.graph.values import Json
-from rulewright.render.differences import ReplayReport
-from rulewright.render.events import changes_by, log_of
+from rulewright.render.view.differences import ReplayReport
+from rulewright.render.view.events import changes_by, log_of
 from rulewright.session.game import Game
 from rulewright.session.match import Entry, Match
 from rulewright.session.reloading import Revision

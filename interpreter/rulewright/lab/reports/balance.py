@@ -21,7 +21,7 @@ from rulewright.lab.reports.study import Study, agreement, caveat, played_by
 from rulewright.lab.round_robin import RoundRobin
 from rulewright.lab.statistics import Effect, Results, dotted, label_of
 from rulewright.lab.strength import MARGIN, Balance, Finding, strengths
-from rulewright.render.document import Section, TableCell, TextTable
+from rulewright.render.text.document import Section, TableCell, TextTable
 from rulewright.runtime.simulator import Topic
 
 _MAX_HEADLINES = 3

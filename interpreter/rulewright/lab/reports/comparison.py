@@ -23,7 +23,7 @@ from rulewright.lab.reports.report import BarChart, HistogramChart, Report, Repo
 from rulewright.lab.reports.simulation import HISTOGRAM_TITLES, even_share
 from rulewright.lab.reports.study import Study, players_of
 from rulewright.lab.statistics import Group, Statistic
-from rulewright.render.document import Section, TableCell, TextTable
+from rulewright.render.text.document import Section, TableCell, TextTable
 
 _SECTIONS: dict[Group, tuple[str, str]] = {
     "wins": ("Who wins", ""),

@@ -4,7 +4,7 @@ import math
 
 from rulewright.lab.intervals import Estimate
 from rulewright.lab.statistics import Statistic
-from rulewright.render.document import TableCell
+from rulewright.render.text.document import TableCell
 
 NO_FIGURE = "-"
 

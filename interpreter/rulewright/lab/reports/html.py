@@ -12,7 +12,7 @@ from rulewright.diagnostics import printable
 from rulewright.lab.intervals import Estimate
 from rulewright.lab.reports.formatting import figure, with_bounds
 from rulewright.lab.reports.report import BarChart, HistogramChart, Report, ScatterChart, all_rows
-from rulewright.render.templates import environment
+from rulewright.render.text.templates import environment
 
 _MAX_COLUMNS = 32
 

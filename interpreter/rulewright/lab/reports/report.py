@@ -8,7 +8,7 @@ from attrs import frozen
 
 from rulewright.lab.accumulators import Histogram
 from rulewright.lab.intervals import Estimate
-from rulewright.render.document import Section, TableCell, TextTable
+from rulewright.render.text.document import Section, TableCell, TextTable
 
 
 @frozen

@@ -11,7 +11,7 @@ from rulewright.lab.reports.formatting import NO_FIGURE, cell_of, figure
 from rulewright.lab.reports.report import BarChart, HistogramChart, Report, ReportSection
 from rulewright.lab.reports.study import Study, played_by
 from rulewright.lab.statistics import Results
-from rulewright.render.document import Section, TableCell, TextTable
+from rulewright.render.text.document import Section, TableCell, TextTable
 
 HISTOGRAM_TITLES = {"decisions": "Decisions in a game", "score": "Final scores", "margin": "The best score's lead"}
 

@@ -13,7 +13,7 @@ from rulewright.lab.reports.json import estimate_json, run_json
 from rulewright.lab.reports.report import Report, ReportSection
 from rulewright.lab.reports.study import Study
 from rulewright.lab.round_robin import RoundRobin
-from rulewright.render.document import Section, TableCell, TextTable
+from rulewright.render.text.document import Section, TableCell, TextTable
 
 
 def strategy_findings(robin: RoundRobin) -> Iterator[str]:

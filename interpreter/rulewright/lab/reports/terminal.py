@@ -12,7 +12,7 @@ from rich.text import Text
 
 from rulewright.diagnostics import counted, printable
 from rulewright.lab.reports.report import Report, all_rows
-from rulewright.render.document import TableCell, TextTable
+from rulewright.render.text.document import TableCell, TextTable
 
 _MAX_WIDTH = 110
 _MAX_HEADER_WIDTH = 20

@@ -15,7 +15,7 @@ from rulewright.lab.reports.json import estimate_json, run_json
 from rulewright.lab.reports.report import BarChart, Report, ReportSection
 from rulewright.lab.reports.study import Study, caveat, players_of
 from rulewright.lab.tuning import GoalResult, Tuning
-from rulewright.render.document import Section, TableCell, TextTable
+from rulewright.render.text.document import Section, TableCell, TextTable
 
 _BRIEF_ROWS = 12
 

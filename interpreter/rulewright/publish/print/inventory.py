@@ -1,0 +1,192 @@
+"""What would be in a game's box: its cards, tiles and tokens in their numbers of copies, and its empty boards."""
+
+from collections import Counter
+from collections.abc import Iterator
+from math import ceil
+from typing import Literal
+
+from attrs import evolve, frozen
+
+from rulewright.graph import expressions as ex
+from rulewright.graph.types import CollectionType, Grid, IntType, Kind, Type, item_of, kind_named, kind_of
+from rulewright.publish.print.census import Census, Counting
+from rulewright.render.drawing.faces import faces
+from rulewright.render.look import guesses
+from rulewright.render.look.components import Components
+from rulewright.render.model import Board, Face, Fact, Spot
+from rulewright.render.view.boards import boards, placing_field
+from rulewright.render.view.player_view import PlayerView
+
+Form = Literal["card", "tile", "token", "mat"]
+
+SPARES_PER_PLAYER = 3
+"""How many copies stand for a supply that the rules never let run out."""
+
+
+@frozen
+class Item:
+    """One face and its `copies`, which may be a guess, as 0 is where the `box` lacks what the rules use.
+
+    A mat has rooms, each of so many `places`.
+    """
+
+    face: Face
+    copies: int
+    is_guess: bool = False
+    places: tuple[tuple[str, int], ...] = ()
+
+
+@frozen
+class Stock:
+    """All the things of one kind. Tiles are cut to the cells of their `board`."""
+
+    name: str
+    form: Form
+    items: tuple[Item, ...]
+    board: Kind | None = None
+
+    @property
+    def size(self) -> int:
+        return sum(item.copies for item in self.items)
+
+
+def stocks(components: Components) -> list[Stock]:
+    forms = {kind: _form(components, kind) or _boxed_form(components, kind) for kind in components.graph.kinds}
+    counting = Counting(components.game)
+    found = [
+        _stock(components, kind, form, _copies(components, kind, counting)) for kind, form in forms.items() if form
+    ]
+    return [*found, *_numbered_cards(_copies(components, None, counting))]
+
+
+def empty_boards(components: Components) -> Iterator[Board]:
+    """Each board with only what is printed on it, and one for each player where they have their own."""
+    game = components.game
+    for board in boards(PlayerView(game, game.machine.blank(), None)):
+        kind, cells = components.kinds[board.kind], _cleared(board.cells)
+        # On the table, tiles hide a map's words. Here the words say where the tiles go.
+        if table := components.styles.ground(kind):
+            grounds = (None if value is None else components.styles.token(value, table.type) for value in table.values)
+            cells = tuple(evolve(cell, ground=ground) for cell, ground in zip(cells, grounds, strict=True))
+        borders, corners, routes = map(_cleared, (board.borders, board.corners, board.routes))
+        yield evolve(board, cells=cells, borders=borders, corners=corners, routes=routes)
+
+
+def _cleared(spots: tuple[Spot, ...]) -> tuple[Spot, ...]:
+    return tuple(evolve(spot, things=(), facts=()) for spot in spots)
+
+
+def _lies_on(components: Components, kind: Kind) -> Kind | None:
+    """The board, or its borders or corners, on which a kind's members are laid."""
+    keys = (kind_of(axis) for field in components.holders(kind) for axis in field.axes)
+    return next((key for key in keys if key and key.layout), None)
+
+
+def _form(components: Components, kind: Kind) -> Form | None:
+    """What a kind's members are made as. None is for places, and for names that only the rules use."""
+    graph, holders = components.graph, components.holders(kind)
+    if kind is graph.seats or components.is_spot(kind):
+        return None
+    spots = _lies_on(components, kind)
+    called_cards = components.display[kind.name].figure == "cards" or guesses.is_card(kind)
+    if spots and _are_players_pieces(components, kind, spots):
+        return "mat" if components.columns(kind) else None
+    if spots and not called_cards:
+        return "tile" if isinstance(spots.layout, Grid) and components.columns(kind) else "token"
+    if components.is_card(kind) or any(components.figure(field) == "cards" for field in holders):
+        return "card"
+    own = [field for field in graph.fields if field.owner is kind]
+    if placing_field(graph, kind, components.maps) or any(isinstance(each.type, CollectionType) for each in holders):
+        return "token"
+    if any(field.owner is graph.seats and field in graph.hidden_fields for field in holders):
+        return "card"
+    is_role = any(field.owner is graph.seats for field in holders)
+    has_face = components.columns(kind) or kind in graph.member_docs
+    if (is_role and has_face) or any(isinstance(each.type, CollectionType) for each in own):
+        return "mat"
+    return None
+
+
+def _boxed_form(components: Components, kind: Kind) -> Form | None:
+    """What a `box` line names is printed, although no field holds it as a thing."""
+    if not _is_boxed(components, kind):
+        return None
+    return "card" if components.columns(kind) else "token"
+
+
+def _is_boxed(components: Components, kind: Kind) -> bool:
+    return any(kind_named(line.type) is kind for line in components.graph.box)
+
+
+def _are_players_pieces(components: Components, kind: Kind, spots: Kind) -> bool:
+    """Whether members are what players build between cells. Those come in each one's colour, so paper will not do."""
+    is_owned = any(field.owner is spots for field in components.holders(components.graph.seats))
+    is_collected = any(isinstance(field.type, CollectionType) for field in components.holders(kind))
+    return is_owned and not is_collected and not isinstance(spots.layout, Grid)
+
+
+def _stock(components: Components, kind: Kind, form: Form, counts: dict[int, tuple[int, bool]]) -> Stock:
+    items: dict[Face, Item] = {}
+    rooms = [each for each in components.graph.fields if each.owner is kind and each.axes[1:] == ()]
+    shown = {rule.name for rule in components.shown_rules(kind)}
+    fixed = [rule for rule in components.constant_rules(kind) if rule.name in shown] if shown else []
+    for member, face in enumerate(faces(components, kind), 1):
+        # The table adds a shown rule's value as the game goes on, so one that never changes is printed.
+        values = ((rule.name, components.styles.shown(rule.values[member - 1], rule.type)) for rule in fixed)
+        face = evolve(face, facts=(*face.facts, *(Fact(name, "", v, components.label(name)) for name, v in values)))
+        copies, is_guess = counts.get(member, (0, False))
+        if form == "mat" and not _is_boxed(components, kind) and (is_guess or not copies):
+            copies, is_guess = 1, False
+        places = ((components.label(room.full_name), components.places(room, member)) for room in rooms)
+        item = items.get(face) or Item(face, 0, places=tuple(each for each in places if each[1] and form == "mat"))
+        items[face] = evolve(item, copies=item.copies + copies, is_guess=item.is_guess or is_guess)
+    return Stock(kind.name, form, tuple(items.values()), _lies_on(components, kind) if form == "tile" else None)
+
+
+def _number_fields(components: Components) -> list[ex.Field]:
+    """The collections of numbers that are cards, such as a `hand: set of 1..13`, and those of the same numbers."""
+    fields = [each for each in components.graph.fields if isinstance(each.type, CollectionType)]
+    types = {item_of(each.type) for each in fields if components.figure(each) == "cards"}
+    return [each for each in fields if isinstance(item_of(each.type), IntType) and item_of(each.type) in types]
+
+
+def _numbered_cards(counts: dict[int, tuple[int, bool]]) -> list[Stock]:
+    items = tuple(Item(Face("", (str(n),), str(n), None, rank=str(n)), *counts[n]) for n in sorted(counts))
+    return [Stock("Number", "card", items)] if items else []
+
+
+def _copies(components: Components, kind: Kind | None, counting: Counting) -> dict[int, tuple[int, bool]]:
+    """How many to make of each member, or of each number that is a card, and whether that is a guess."""
+    graph = components.graph
+
+    def is_item(type: Type) -> bool:
+        return kind_of(type) is kind if kind else isinstance(type, IntType)
+
+    fields = components.holders(kind) if kind else _number_fields(components)
+    census = counting.census(fields, is_item) if kind or fields else Census()
+    # A numbered copy, or a member with fields of its own, is one thing.
+    are_single = kind is not None and (bool(kind.rows) or any(field.owner is kind for field in graph.fields))
+    counts = {item: (copies, False) for item, copies in census.sure.items()}
+    if kind:
+        placed = census.placed if census.sure or census.unsettled else kind.indexes.values()
+        for member in set(placed).difference(counts):
+            counts[member] = (1, not are_single) if are_single or census.sure else _without_supply(components, kind)
+    for item, copies in census.unsettled.items():
+        sure, spares = census.sure[item], max(copies, SPARES_PER_PLAYER * graph.players)
+        # A number may stand for other things than its card.
+        counts[item] = (sure or 1, False) if are_single or (sure and not kind) else (sure + spares, True)
+    if lines := [Counter[int](line.value) for line in graph.box if is_item(item_of(line.type))]:
+        forgotten = {item: (0, True) for item, (copies, _) in counts.items() if copies}
+        return forgotten | {item: (copies, False) for item, copies in sum(lines, Counter[int]()).items()}
+    return counts
+
+
+def _without_supply(components: Components, kind: Kind) -> tuple[int, bool]:
+    """Members are single things, unless a few of them must cover a board, or each player may hold the same one."""
+    spots, holders = _lies_on(components, kind), components.holders(kind)
+    if spots and 2 * len(kind.members) <= len(spots.members):
+        return ceil(len(spots.members) / len(kind.members)), True
+    holders = [each for each in holders if isinstance(each.type, CollectionType)] or holders
+    if holders and all(each.owner is components.graph.seats for each in holders):
+        return (1, True) if components.is_card(kind) else (components.graph.players, False)
+    return 1, False

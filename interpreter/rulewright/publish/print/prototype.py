@@ -1,0 +1,240 @@
+"""A paper prototype: what there is to cut out, each piece drawn at its true size in millimetres."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from math import ceil, prod
+from typing import NamedTuple
+
+from attrs import evolve, frozen
+
+from rulewright.diagnostics import series, wrong_call
+from rulewright.graph.types import Borders, Kind
+from rulewright.publish.print.fitting import fitted
+from rulewright.publish.print.inventory import Item, Stock, empty_boards, stocks
+from rulewright.render.drawing.board import CELL, draw_board
+from rulewright.render.drawing.markup import Element, element
+from rulewright.render.look.colours import paint
+from rulewright.render.look.components import Components, components_of
+from rulewright.render.look.pictures import find_picture
+from rulewright.render.text.english import capital, noun, plural
+from rulewright.session.game import Game, base_of
+
+MAX_PIECES = 5000
+MARGIN = 7.5
+"""What printers leave blank, with room for a cut mark. Three rows of poker cards just fit on Letter."""
+
+_TOKEN = 20.0
+_CELL, _LARGE_CELL = 25, 42
+_LEAST_SHARE = 0.8
+_BORDER = 2.0
+"""The white edge of a card, which forgives a crooked cut."""
+
+
+class Size(NamedTuple):
+    width: float
+    height: float
+
+    def __str__(self) -> str:
+        return f"{round(self.width, 1):g} \N{MULTIPLICATION SIGN} {round(self.height, 1):g} mm"
+
+    def scaled(self, factor: float) -> "Size":
+        return Size(self.width * factor, self.height * factor)
+
+    def pages(self, paper: "Size") -> tuple[int, int]:
+        """How many pages it takes across, and down."""
+        return ceil(self.width / (paper.width - 2 * MARGIN)), ceil(self.height / (paper.height - 2 * MARGIN))
+
+    def lying_on(self, paper: "Size") -> "Size":
+        """Upright or on its side, whichever takes fewer pages."""
+        return min(self, Size(self.height, self.width), key=lambda size: prod(size.pages(paper)))
+
+
+CARD_SIZES = {"poker": Size(63, 88), "bridge": Size(57, 88), "mini": Size(44, 63), "tarot": Size(70, 120)}
+
+
+@frozen
+class Deck:
+    """Pieces of one size with one back."""
+
+    title: str
+    size: Size
+    fronts: tuple[Element, ...]
+    back: Element
+
+
+@frozen
+class PrintedBoard:
+    kind: str
+    title: str
+    size: Size
+    drawing: Element
+
+
+@frozen
+class Prototype:
+    """`notes` say where a number of copies is a guess, and what to take out of the base game."""
+
+    game: Game
+    decks: tuple[Deck, ...]
+    boards: tuple[PrintedBoard, ...]
+    notes: tuple[str, ...]
+
+
+def prototype(
+    game: Game,
+    paper: Size,
+    card: Size,
+    cell: float | None = None,
+    copies: Mapping[str, int] | None = None,
+    changes: bool = False,
+) -> Prototype:
+    """All of a game's pieces, or with `changes` those that its base game lacks. `copies` overrides the rules' own."""
+    components, copies = components_of(game), copies or {}
+    wanted = _recounted(components, stocks(components), copies)
+    whole, notes = wanted, list[str]()
+    cells = _cell_sizes(components, wanted, paper, cell)
+    old_boards = []
+    if changes:
+        base = components_of(base_of(game))
+        had = _recounted(base, stocks(base), copies, strict=False)
+        # New tiles must match those that are already cut out.
+        cells |= _cell_sizes(base, had, paper, cell)
+        old_boards = list(_boards(base, cells))
+        gone = (stock for stock in _beyond(base, had, components, wanted) if stock.size)
+        notes += [f"Take out of the base game's {_title(each).lower()}: {_listed(each.items)}." for each in gone]
+        wanted = list(_beyond(components, wanted, base, had))
+    for stock, printed in zip(whole, wanted, strict=True):
+        notes += _doubts(components, stock, printed)
+    boards = [board for board in _boards(components, cells) if board not in old_boards]
+    if (size := sum(stock.size for stock in wanted)) > MAX_PIECES:
+        raise wrong_call(f"that would be {size:,} pieces, and the most is {MAX_PIECES:,}", "print fewer with --copies")
+    decks = (_deck(components, stock, card, cells) for stock in wanted if stock.size)
+    return Prototype(game, tuple(decks), tuple(boards), tuple(notes))
+
+
+def _doubts(components: Components, stock: Stock, printed: Stock) -> Iterator[str]:
+    """The notes on what the `box` lacks, and on the copies that are guessed, with the line that settles them."""
+    if lacking := [item.face.title for item in stock.items if item.is_guess and not item.copies]:
+        yield f"The `box` has no {series(lacking, 'or', 10)}, which the rules bring into play."
+    if guessed := [item for item in printed.items if item.is_guess and item.copies]:
+        counts = {name: item.copies // len(item.face.members) for item in stock.items for name in item.face.members}
+        shared = {name for kind in components.graph.kinds if kind.name != stock.name for name in kind.members}
+        pairs = (f"{f'{stock.name}.' * (name in shared)}{name}: {n}" for name, n in counts.items() if n)
+        yield (
+            f"The rules do not settle how many of these {_title(stock).lower()} there are, so there are "
+            f"{_listed(guessed)}. To say, correct this line and add it to the rules:\nbox {{{', '.join(pairs)}}}"
+        )
+
+
+def _title(stock: Stock) -> str:
+    return capital(plural(noun(stock.name)))
+
+
+def _listed(items: Sequence[Item]) -> str:
+    return series(f"{item.copies} \N{MULTIPLICATION SIGN} {item.face.title}" for item in items if item.copies)
+
+
+def _recounted(
+    components: Components, found: list[Stock], copies: Mapping[str, int], strict: bool = True
+) -> list[Stock]:
+    """Sets the copies of each face that is named by its row, by a member or by its kind. A row wins over a kind."""
+    used = set()
+
+    def recount(stock: Stock, item: Item) -> Item:
+        kind = components.kinds.get(item.face.kind)
+        own = [kind.row_names[kind.indexes[member] - 1] for member in item.face.members] if kind else []
+        names = [each for name in (*own, *item.face.members) for each in (f"{stock.name}.{name}", name)]
+        given = [name for name in (*names, stock.name) if name in copies]
+        used.update(given)
+        return evolve(item, copies=copies[given[0]], is_guess=False) if given else item
+
+    found = [evolve(each, items=tuple(recount(each, item) for item in each.items)) for each in found]
+    if strict and (unknown := [name for name in copies if name not in used]):
+        hint = f"name one of {series((each.name for each in found), 'or')}, or a member of it" if found else None
+        raise wrong_call(f"there is no card, tile or token called `{unknown[0]}`", hint)
+    return found
+
+
+def _beyond(components: Components, these: list[Stock], other: Components, those: list[Stock]) -> Iterator[Stock]:
+    """The copies in one game that another has no equal of."""
+    spare: Counter[object] = Counter()
+    for item in (item for stock in those for item in stock.items):
+        spare[_printed(other, item)] += item.copies
+    for stock in these:
+        items = []
+        for item in stock.items:
+            key = _printed(components, item)
+            shared = min(spare[key], item.copies)
+            spare[key] -= shared
+            items.append(evolve(item, copies=item.copies - shared))
+        yield evolve(stock, items=tuple(items))
+
+
+def _printed(components: Components, item: Item) -> object:
+    """What a piece says. A tint that was chosen for it is left out, as a new member can shift those of the others."""
+    face, kind = item.face, components.kinds.get(item.face.kind)
+    colour = components.styles.tokens(kind)[kind.indexes[face.members[0]] - 1].colour if kind else None
+    facts = tuple((fact.label, fact.value.text) for fact in face.facts)
+    picture = face.picture and find_picture(components.game, face.picture)
+    return evolve(face, members=(), colour=colour, facts=()), facts, picture, item.places
+
+
+def _cell_sizes(components: Components, found: list[Stock], paper: Size, given: float | None) -> dict[str, float]:
+    """How far apart each board's cells are: further on a map or under tiles, and a little less if that saves paper."""
+    large = {*components.maps, *(stock.board for stock in found)}
+    sizes = {kind.name: given or (_LARGE_CELL if kind in large else _CELL) for kind in components.graph.kinds}
+    if not given:
+        for board in _boards(components, dict.fromkeys(sizes, 1)):
+            usual = _LARGE_CELL if components.kinds[board.kind] in large else _CELL
+            tried = range(usual, int(usual * _LEAST_SHARE) - 1, -1)
+            sheets = {cell: prod(board.size.scaled(cell).lying_on(paper).pages(paper)) for cell in tried}
+            sizes[board.kind] = min(sheets, key=sheets.__getitem__)
+    return sizes
+
+
+def _boards(components: Components, cells: Mapping[str, float]) -> Iterator[PrintedBoard]:
+    for board in empty_boards(components):
+        figure = draw_board(components, board)
+        picture = next(each for each in figure.children if isinstance(each, Element) and each.name == "svg")
+        size = Size(*map(float, str(picture.attributes["viewBox"]).split()[2:])).scaled(cells[board.kind] / CELL)
+        title = capital(components.label(board.kind)) + (f" of {board.owner}" if board.owner else "")
+        yield PrintedBoard(board.kind, title, size, figure._replace(children=(picture,)))
+
+
+def _deck(components: Components, stock: Stock, card: Size, cells: Mapping[str, float]) -> Deck:
+    size = size_of(components, stock, card, cells[stock.board.name] if stock.board else _LARGE_CELL)
+    fronts = [[draw_item(components, stock, item, size)] * item.copies for item in stock.items if item.copies]
+    names = [element("b", {}, capital(noun(stock.name))), element("span", {}, components.graph.title)]
+    back = element("div.back", {"--type": min(size) / 11}, names[: 1 if stock.form == "token" else 2])
+    return Deck(_title(stock), size, tuple(front for copies in fronts for front in copies), back)
+
+
+def size_of(components: Components, stock: Stock, card: Size = CARD_SIZES["poker"], cell: float = _LARGE_CELL) -> Size:
+    """A tile has the size of a cell as it is drawn, which leaves room for what lies on its borders."""
+    if not (board := stock.board):
+        return Size(_TOKEN, _TOKEN) if stock.form == "token" else card
+    has_borders = any(
+        isinstance(each.layout, Borders) and each.layout.board is board for each in components.graph.kinds
+    )
+    width = round(cell * (0.84 if has_borders else 0.96), 1)
+    return Size(width, width * 2 / 3**0.5 if _is_hexagonal(board) else width)
+
+
+def _is_hexagonal(board: Kind | None) -> bool:
+    return board is not None and len(board.topology.tiling.sides) == 6
+
+
+def draw_item(components: Components, stock: Stock, item: Item, size: Size) -> Element:
+    """Draws a piece so that it fills its size."""
+    face, (width, height) = item.face, size
+    if _is_hexagonal(stock.board):
+        corners = element("polygon", {"points": "1,0 2,1 2,3 1,4 0,3 0,1"})
+        outline = element("svg", {"viewBox": "0 0 2 4", "preserveAspectRatio": "none"}, corners)
+        inner = fitted(components, face, "tile", width * 0.84, height * 0.54)
+        return element(
+            "div.piece.hexagon", {**paint(face.colour), "--width": width, "--height": height}, outline, inner
+        )
+    rooms = [element("div.rooms", {}, element("span", {}, name), [element("i", {})] * n) for name, n in item.places]
+    form, border = ("card", _BORDER) if stock.form in ("card", "mat") else ("tile", _BORDER / 3)
+    inner = fitted(components, face, form, width - 2 * border, height - 2 * border, *rooms)
+    return element("div.piece", {"--width": width, "--height": height}, inner)

@@ -1,0 +1,1 @@
+"""A game's rules in English, as Markdown or HTML."""

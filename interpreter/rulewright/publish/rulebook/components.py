@@ -1,0 +1,236 @@
+"""A rulebook's entries for what is on the table: kinds, boards, options and state."""
+
+from collections.abc import Iterator
+
+from rulewright.diagnostics import series
+from rulewright.graph import expressions
+from rulewright.graph.types import (
+    BOOL,
+    TEXT,
+    Borders,
+    CollectionType,
+    Grid,
+    IntType,
+    Kind,
+    Shape,
+    Type,
+    Value,
+    kind_of,
+    required,
+)
+from rulewright.graph.values import axis_keys, show
+from rulewright.publish.print.inventory import Stock, empty_boards, stocks
+from rulewright.publish.print.prototype import draw_item, size_of
+from rulewright.publish.rulebook.labels import as_noun, member_name
+from rulewright.publish.rulebook.phrases import Wording
+from rulewright.render.drawing.board import draw_board
+from rulewright.render.drawing.markup import Element
+from rulewright.render.look import guesses
+from rulewright.render.look.components import Components, components_of
+from rulewright.render.look.styles import TIMES
+from rulewright.render.text.document import (
+    Article,
+    Block,
+    BoardDiagram,
+    Figure,
+    Gallery,
+    Paragraph,
+    TableCell,
+    TextTable,
+    prose,
+)
+from rulewright.render.text.english import NO_NOUNS, capital, is_verb, noun, one_line, plural, title, words
+from rulewright.session.game import Game
+from rulewright.syntax import tree, walk
+
+_MAX_LISTED = 16
+_SIDES = {4: "", 6: ", each with six sides,"}
+_MAX_FACES = 400
+
+
+def shown(value: Value, type: Type) -> str:
+    if isinstance(type, CollectionType):
+        if type.shape is Shape.BAG:
+            items = [f"{copies} {shown(item, type.item)}" for item, copies in value.items()]
+        elif (kind := kind_of(type.item)) and type.shape is Shape.SET and len(value) == len(kind.members) > 2:
+            return f"all {len(value)} {plural(noun(kind.name))}"
+        elif (
+            isinstance(type.item, IntType) and len(value) > 3 and value == tuple(range(value[0], value[0] + len(value)))
+        ):
+            return f"{value[0]} to {value[-1]}"
+        else:
+            items = [shown(item, type.item) for item in value]
+        return ", ".join(items) or "none"
+    if value is not None and (kind := kind_of(type)):
+        name = kind.members[value - 1]
+        return f"player {value}" if kind.name == "Player" else member_name(kind, name)
+    return ("yes" if value else "no") if value is not None and required(type) == BOOL else one_line(show(value, type))
+
+
+def kinds(game: Game) -> Iterator[Article]:
+    components = components_of(game)
+    boxed = {stock.name: stock for stock in stocks(components)}
+    drawn = {board.kind: draw_board(components, board) for board in reversed(list(empty_boards(components)))}
+    for declared in game.outline.kinds():
+        kind = components.kinds[declared.name.name]
+        blocks = prose(declared.doc, *_notes(game, declared))
+        figures = _faces(components, boxed[kind.name]) if kind.name in boxed else []
+        figures += [Figure(drawn[kind.name])] if kind.name in drawn and not kind.layout else []
+        is_complete = all(components.is_shown(column.name) for column in components.styles.columns(kind))
+        blocks += [Gallery(figures, is_complete)] * bool(figures)
+        blocks += _members(game, declared, kind, drawn.get(kind.name))
+        yield Article(f"kind:{kind.name}", capital(plural(noun(kind.name))), blocks)
+
+
+def _faces(components: Components, stock: Stock) -> list[Figure]:
+    """Each face once, with its number of copies where the rules fix it."""
+    size, figures = size_of(components, stock), []
+    if len(stock.items) <= _MAX_FACES:
+        for item in stock.items:
+            copies = "" if item.copies == 1 or item.is_guess else f"{TIMES}{item.copies}"
+            figures.append(Figure(draw_item(components, stock, item, size), copies))
+    return figures
+
+
+def _notes(game: Game, kind: tree.Kind) -> Iterator[str]:
+    """The docs of the `extend` and `set` lines that are in force on a kind."""
+    outline, name = game.outline, kind.name.name
+    parts = [*outline.extensions.get(name, ()), *(change.value for change in outline.cells.get(name, ()))]
+    spans = {part.span for part in parts}
+    for each in game.rules.declarations:
+        if isinstance(each, tree.Extend | tree.Set):
+            yield each.doc * ((each.content if isinstance(each, tree.Extend) else each.value).span in spans)
+
+
+def _members(game: Game, declared: tree.Kind, kind: Kind, board: Element | None) -> Iterator[Block]:
+    columns, size, things = game.graph.columns_of(kind), len(kind.members), plural(noun(kind.name))
+    if isinstance(kind.layout, Grid):
+        grid, ground = kind.layout, next(iter(columns.values()), None)
+        grounds = [shown(value, ground.type) for value in ground.values] if ground else [""] * size
+        sides = _SIDES[len(grid.topology.tiling.sides)]
+        yield Paragraph(f"There are {size} {things}{sides} in {grid.columns} columns and {grid.rows} rows.")
+        yield BoardDiagram(
+            grid, [f"{name} {ground}" for name, ground in zip(kind.members, grounds, strict=True)], board
+        )
+    elif kind.layout:
+        cells = plural(noun(kind.layout.board.name))
+        if isinstance(kind.layout, Borders):
+            where, name = f"one between each two neighbouring {cells}", f"its two {cells}"
+            if kind.layout.rim:
+                where, name = f"{where} and one on each side of the rim", f"{name}, or by its one and a direction"
+        else:
+            where, name = f"at the corners of the {cells}", f"one of its {cells} and a compass point"
+        example = f", such as {kind.members[0]}" if size else ""
+        yield Paragraph(f"There are {size} {things}, {where}. Each is named by {name}{example}.")
+    elif isinstance(declared.content, tree.Every):
+        parts = (f"{words(name)} ({_values(column)})" for name, column in columns.items())
+        yield Paragraph(
+            f"There are {size} {things}, one for each {'combination of ' * (len(columns) > 1)}{series(parts)}."
+        )
+    else:
+        for hint in (*guesses.COLOUR_COLUMNS, "image"):
+            if hint in columns and required(columns[hint].type) == TEXT:
+                del columns[hint]  # It is for drawing with.
+        yield _listing(kind, columns)
+
+
+def _values(column: expressions.Table) -> str:
+    if isinstance(column.type, IntType):
+        return f"{column.type.low} to {column.type.high}"
+    return _briefly([shown(value, column.type) for value in dict.fromkeys(column.values)])
+
+
+def _briefly(names: list[str]) -> str:
+    return ", ".join(names if len(names) <= _MAX_LISTED else [*names[:3], "\N{HORIZONTAL ELLIPSIS}", names[-1]])
+
+
+def _listing(kind: Kind, columns: dict[str, expressions.Table]) -> Block:
+    """A kind's members, as a sentence or a table. Copies that are alike share a row."""
+    cells = [tuple(_cell(each.values[at], each.type) for each in columns.values()) for at in range(len(kind.members))]
+    copies: dict[str, list[int]] = {}
+    for at, row in enumerate(kind.row_names):
+        copies.setdefault(row, []).append(at)
+    rows: list[tuple[TableCell, tuple[str, ...], int]] = []
+    for row, alike in copies.items():
+        if len(alike) > 1 and len({cells[at] for at in alike}) == 1:
+            rows.append((TableCell(words(row)), cells[alike[0]], len(alike)))
+            continue
+        for number, at in enumerate(alike, 1):
+            copy_of = None if row == kind.members[at] else (words(row), number)
+            rows.append((TableCell(words(kind.members[at]), copy_of=copy_of), cells[at], 1))
+    counted = any(count > 1 for _, _, count in rows)
+    if not columns and not counted:
+        return Paragraph(f"The {plural(noun(kind.name))} are {series(name.text for name, _, _ in rows)}.")
+    headings = [capital(noun(kind.name)), *map(title, columns), *["Copies"] * counted]
+    return TextTable(headings, [[name, *map(TableCell, (*row, *[str(n)] * counted))] for name, row, n in rows])
+
+
+def _cell(value: Value, type: Type) -> str:
+    return "\N{EN DASH}" if value in (None, (), {}, "") else shown(value, type)
+
+
+def options(game: Game) -> Iterator[Article]:
+    for option in game.graph.options:
+        declared = game.outline.names[option.name]
+        assert isinstance(declared, tree.Option)
+        settings = (each for each in game.rules.declarations if isinstance(each, tree.Set))
+        notes = (each.doc for each in settings if each.value is declared.default)
+        value = shown(option.value, option.type)
+        if any(isinstance(each, tree.Name) and each.name == "players" for each in walk.nodes(declared.default)):
+            value = f"{Wording(game).value(declared.default)} (here {value})"
+        text = f"It is {value}."
+        if isinstance(option.type, IntType) and ".." in str(option.type):
+            text += f" You may agree on any number from {option.type.low} to {option.type.high}."
+        elif option.type == BOOL:
+            text += " You may agree on yes or no."
+        elif kind := kind_of(option.type):
+            text += f" You may agree on any of: {_briefly([member_name(kind, name) for name in kind.members])}."
+        yield Article(f"option:{option.name}", title(option.name), [*prose(declared.doc, *notes), Paragraph(text)])
+
+
+def state(game: Game) -> Iterator[Article]:
+    rows = [_field_row(game, field) for field in game.graph.fields]
+    headings = ["What", "Meaning", "At first", "Seen by"]
+    kept = [at for at in range(len(headings)) if any(row[at] not in ("", "everyone") for row in rows)]
+    if rows:
+        table = TextTable.of_texts((headings[at] for at in kept), ([row[at] for at in kept] for row in rows))
+        yield Article("state", "What to keep track of", [table])
+
+
+def _field_row(game: Game, field: expressions.Field) -> list[str]:
+    outline = game.outline
+    declared = outline.fields[field.owner.name, field.name] if field.owner else outline.names[field.name]
+    assert isinstance(declared, tree.State)
+    name = _field_name(field)
+    if declared.index:
+        kind = kind_of(field.axes[-1])
+        name += f", for each {noun(kind.name) if kind else 'of ' + str(field.axes[-1]).replace('..', ' to ')}"
+    owner = f"that {noun(field.owner.name)}" if field.owner else "the one that it is for"
+    seen_by = Wording(game).labelled("self", owner).value(declared.seen_by) if declared.seen_by else "everyone"
+    return [name, one_line(field.doc), _initial(field), seen_by]
+
+
+def _field_name(field: expressions.Field) -> str:
+    """A field's name, as the steps call it."""
+    name, kind = as_noun(field.name, field.type), kind_of(field.type)
+    if not field.owner:
+        return name
+    if kind and is_verb(field.name):
+        return f"the {noun(kind.name)} that each {noun(field.owner.name)} {words(field.name)}"
+    return f"each {noun(field.owner.name)}\u2019s {noun(kind.name) if kind and field.name in NO_NOUNS else name}"
+
+
+def _initial(field: expressions.Field) -> str:
+    if not field.axes:
+        return shown(field.initial, field.type)
+    holders: dict[str, list[str]] = {}
+    for key, value in zip(axis_keys(field.axes[0]), field.initial, strict=True):
+        for _ in field.axes[1:]:
+            value = value[0] if value else None
+        text = "none" if value is None else shown(value, field.type)
+        holders.setdefault(text, []).append(shown(key, field.axes[0]))
+    usual = max(holders, key=lambda value: len(holders[value]), default="none")
+    if len(holders) <= 1:
+        return usual
+    rest = [f"otherwise {usual}"] if len(holders[usual]) > 1 and holders.pop(usual) else []
+    return "; ".join([*(f"{value} for {series(keys)}" for value, keys in holders.items()), *rest])

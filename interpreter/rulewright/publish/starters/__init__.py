@@ -1,0 +1,1 @@
+"""The rules files that `new` writes to start from."""

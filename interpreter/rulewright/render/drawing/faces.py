@@ -1,0 +1,162 @@
+"""The face of a card or tile, and its drawing, for the page and for paper alike."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from math import sqrt
+
+from attrs import evolve
+
+from rulewright.diagnostics import printable
+from rulewright.graph.types import IntType, Kind, TextType, kind_of, required
+from rulewright.render.drawing.markup import Attributes, Content, Element, element
+from rulewright.render.look import guesses
+from rulewright.render.look.colours import TINTS, paint
+from rulewright.render.look.components import Components
+from rulewright.render.look.pictures import find_picture
+from rulewright.render.look.styles import TIMES, prose
+from rulewright.render.model import Face, Fact, Token
+
+_LINES_ON_A_CARD, _LETTERS_IN_A_LINE = 9, 16
+
+
+def spaced(name: str) -> str:
+    return name.replace("_", " ")
+
+
+@lru_cache(maxsize=256)
+def faces(components: Components, kind: Kind) -> tuple[Face, ...]:
+    """Each member's face, in order. Copies share one, which names them all."""
+    styles = components.styles
+    made = [_face(components, kind, at, colour) for at, colour in enumerate(_colours(components, kind))]
+    copies: dict[Face, list[str]] = {}
+    for face, token in zip(made, styles.tokens(kind), strict=True):
+        copies.setdefault(face, []).append(token.name)
+    shared = {face: evolve(face, members=tuple(names)) for face, names in copies.items()}
+    return tuple(shared[face] for face in made)
+
+
+def face_of(components: Components, token: Token) -> Face | None:
+    kind = components.kinds.get(token.kind or "")
+    return faces(components, kind)[kind.indexes[token.name] - 1] if kind else None
+
+
+def _colours(components: Components, kind: Kind) -> list[str | None]:
+    """Each member's own colour, else that of its suit, faction or level, else a tint of its own if they are few."""
+    styles, own = components.styles, [token.colour for token in components.styles.tokens(kind)]
+    if any(own):
+        return own
+    columns = styles.columns(kind)
+    suits = [table for table in columns if (suit := kind_of(table.type)) and suit is not kind and not suit.layout]
+    for table in sorted(suits, key=lambda table: not any(styles.token(v, table.type).colour for v in table.values)):
+        if len(set(table.values)) <= len(TINTS):
+            return [v and (styles.token(v, table.type).colour or TINTS[(v - 1) % len(TINTS)]) for v in table.values]
+    if level := components.numbers(kind, *guesses.LEVEL_COLUMNS):
+        return [TINTS[(value - 1) % len(TINTS)] for value in level.values]
+    handled = components.is_card(kind) or not columns
+    rows = dict.fromkeys(styles.stems(kind))
+    if not handled or len(rows) > len(TINTS) or kind in components.maps:
+        return own
+    tints = dict(zip(rows, TINTS, strict=False))
+    return [tints[stem] for stem in styles.stems(kind)]
+
+
+def _face(components: Components, kind: Kind, at: int, colour: str | None) -> Face:
+    styles = components.styles
+    token, parts = styles.tokens(kind)[at], styles.parts(kind)
+    declared = components.display[f"{kind.name}.{token.name}"].label
+    picture, stem = styles.hint(kind, at, "image"), token.name if parts else styles.stems(kind)[at]
+    spelling = printable(kind.spellings[at]) if kind.spellings and stem == kind.row_names[at] else ""
+    picture = picture if picture and find_picture(components.game, picture) else None
+    docs = (prose(doc),) if (doc := components.graph.member_doc(kind, token.name)) else ()
+    face = Face(kind.name, (), declared or spelling or spaced(stem), colour, text=docs, picture=picture)
+    if pieces := [styles.token(table.values[at], table.type) for table in parts]:
+        suit = next((piece for piece in pieces if piece.symbol in guesses.SUITS), None)
+        rank = next((piece for piece in pieces if piece is not suit and (suit or not piece.kind)), None)
+        if rank and len(pieces) == 2 and not (declared or docs):
+            other = pieces[pieces[0] is rank]
+            tall = any(str(value) == "13" for table in parts for value in table.values)
+            index = guesses.COURTS.get(rank.name, rank.name) if suit and (tall or rank.kind) else rank.name
+            return evolve(face, rank=spaced(index), suit=other.symbol if suit else spaced(other.name))
+        return face
+    facts, texts, cost = [], [], None
+    for table in components.columns(kind):
+        name, value = table.short_name, styles.shown(table.values[at], table.type)
+        if name.lower() in guesses.COST_COLUMNS and isinstance(table.type, IntType) and cost is None:
+            cost = table.values[at]
+        elif isinstance(required(table.type), TextType):
+            texts += ["\n".join(map(prose, table.values[at].strip().splitlines()))] if table.values[at] else []
+        elif not value.is_blank:
+            facts.append(Fact(name, "", value, components.label(table.name)))
+    return evolve(face, cost=cost, facts=tuple(facts), text=(*docs, *(text for text in texts if text not in docs)))
+
+
+def describe(face: Face, more: Iterable[Fact] = ()) -> str:
+    """A face in one line."""
+    facts = [f"{fact.label} {spaced(fact.value.text)}" for fact in (*face.facts, *more) if not fact.value.is_blank]
+    said = ", ".join([f"cost {face.cost}"] * (face.cost is not None) + facts)
+    return " ".join([face.title + (f": {said}." if said else "." * bool(face.text)), *face.text])
+
+
+def draw_face(
+    components: Components,
+    face: Face,
+    form: str = "card",
+    attributes: Attributes | None = None,
+    facts: Iterable[Fact] = (),
+    *more: Content,
+) -> Element:
+    """Draws a face as a `card`, a `tile` or a `plaque`. `facts` are what holds of it now, and `more` lies on it."""
+    attributes = {**paint(face.colour), "title": describe(face), **(attributes or {})}
+    picture = element("img", {"data-picture": face.picture, "alt": ""}) if face.picture else None
+    shown = [fact for fact in (*face.facts, *facts) if not fact.value.is_blank]
+    listed = element("dl", {}, (_fact(components, fact) for fact in shown)) if shown else None
+    if face.rank and form == "card":
+        pip = len(face.suit) == 1
+        corner = element("b.index", {}, face.rank, element("span", {}, face.suit) if pip else None)
+        middle = picture or element("i.suit" if len(face.suit) > 1 else "i.pip", {}, face.suit or face.rank)
+        style = "numbered" if not face.suit else "playing" if pip else "ranked"
+        return element(f"div.face.card.{style}", attributes, corner if face.suit else None, middle, listed, more)
+    lines = (
+        sum(max(1, 0.5 + sum(min(1, len(each.label) / 8) for each in fact.value.tokens)) for fact in shown)
+        + sum(len(text) / _LETTERS_IN_A_LINE + 0.5 for text in face.text)
+        + 4 * bool(picture)
+    )
+    room = _LINES_ON_A_CARD if form == "card" else _LINES_ON_A_CARD / 3
+    bare = not (shown or face.text or picture or face.cost is not None)
+    longest = max(map(len, face.title.split()), default=1) + 3 * (face.cost is not None)
+    fit = {"--fit": min(1.0, sqrt(room / max(lines, 1))), "--title": min(1.0, (7 if bare else 11) / longest)}
+    return element(
+        f"div.face.{form}" + ".bare" * bare,
+        {**attributes, **fit, "data-initial": face.title[:1] if bare else None},
+        element("h4", {}, element("span", {}, face.title), _cost(face.cost)),
+        picture,
+        listed,
+        (element("p", {}, text) for text in face.text),
+        more,
+    )
+
+
+def _cost(cost: int | None) -> Element | None:
+    return None if cost is None else element("b.cost", {"title": "cost"}, str(cost))
+
+
+def _fact(components: Components, fact: Fact) -> Element:
+    value = fact.value
+    tokens = [] if value.holds else [draw_chip(components, token) for token in value.tokens]
+    return element("div", {}, element("dt", {}, fact.label), element("dd", {}, "?" if value.hidden else tokens))
+
+
+def draw_chip(components: Components, token: Token, attributes: Attributes | None = None) -> Element:
+    """Draws one value in a line of text: a number, a player's cube, or a member's name on its colour."""
+    times = element("small", {}, f"{TIMES}{token.copies}") if token.copies > 1 else None
+    face = face_of(components, token)
+    if token.kind == components.graph.seats.name or token.sort == "none":
+        named = {"title": token.name if face else "nobody's", "role": "img", "aria-label": token.name}
+        cube = element(
+            "span.cube", {**paint(token.colour), **named, **(attributes or {})}, token.name[1:] if face else None
+        )
+        return element("span", {}, cube, times) if times else cube
+    if not face:
+        return element("b.number" if token.sort == "number" else "b", attributes, token.label, times)
+    title = face.rank + face.suit if len(face.suit) == 1 else face.title
+    return element("span.chip", {**paint(face.colour), "title": describe(face), **(attributes or {})}, title, times)

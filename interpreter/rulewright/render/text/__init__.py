@@ -1,0 +1,1 @@
+"""What rulebooks and reports are written with: English words, documents and templates."""

@@ -1,0 +1,1 @@
+"""What one viewer knows of a match, as the data of `render.model`: its position, log and result."""

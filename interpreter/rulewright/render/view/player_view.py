@@ -1,0 +1,171 @@
+"""What one viewer may know of a position: its fields, the values of expressions, and why a move is refused."""
+
+from collections.abc import Iterator
+from functools import cache, cached_property, partial
+from typing import NamedTuple
+
+from rulewright.diagnostics import Error, LookaheadError, PlayError, Problem, printable
+from rulewright.graph import expressions as ex
+from rulewright.graph import flow
+from rulewright.graph.places import Decision, places_of
+from rulewright.graph.taint import taint_of
+from rulewright.graph.traits import has_secrets
+from rulewright.graph.types import Value
+from rulewright.graph.values import show
+from rulewright.graph.walk import descendants, expressions_of
+from rulewright.interpreter import (
+    EvalError,
+    Machine,
+    Position,
+    Standings,
+    Tracer,
+    refusals,
+    views,
+)
+from rulewright.interpreter.queries import answer
+from rulewright.render.look.components import components_of
+from rulewright.render.model import ALL, DisplayValue, Viewer
+from rulewright.runtime.observation import possible_decisions
+from rulewright.session.game import Game
+
+_NO_REASON = "it is not one of your legal moves"
+
+
+class Hidden(Error):
+    """An expression depends on something that the viewer cannot see."""
+
+
+class FieldEntry(NamedTuple):
+    """One value of a field."""
+
+    keys: tuple[Value, ...]
+    value: Value
+    visible: bool
+
+
+class PlayerView:
+    """A position as one viewer may know it."""
+
+    def __init__(self, game: Game, position: Position, viewer: Viewer) -> None:
+        self.game = game
+        self.position = position
+        self.viewer = viewer
+        self.seat = None if viewer in (None, ALL) else game.seat_of(viewer)
+        self.sees_all = viewer == ALL or not has_secrets(game.graph)
+        self.components = components_of(game)
+        self.styles = self.components.styles
+
+    def sees(self, field: ex.Field, key: Value = None) -> bool:
+        """Whether the viewer sees a field, given its first key. Where its `seen by` fails, nobody does."""
+        try:
+            return self.sees_all or views.sees(self.game.machine, self.position, self.seat, field, key)
+        except EvalError:
+            return False
+
+    @cached_property
+    def look_alikes(self) -> list[Decision]:
+        """The decisions among which a secret has chosen the viewer's; none if they may know which it is."""
+        if self.sees_all or not self.seat or self.seat != self.position.seat:
+            return []
+        possible = possible_decisions(self.game.machine, self.position)
+        return possible if len(possible) > 1 else []
+
+    def entries(self, field: ex.Field) -> Iterator[FieldEntry]:
+        sees = cache(partial(self.sees, field))
+        for keys, value in views.entries(self.game.machine, self.position, field):
+            yield FieldEntry(keys, value, sees(*keys[:1]))
+
+    @property
+    def may_move(self) -> bool:
+        """Whether a player is asked, and the viewer may know their moves."""
+        return self.position.seat is not None and (self.sees_all or self.seat == self.position.seat)
+
+    def shown(self, field: ex.Field, entry: FieldEntry) -> DisplayValue:
+        return self.styles.shown(entry.value, field.type, entry.visible)
+
+    def standings(self) -> Standings | None:
+        """The places and scores; None if they depend on what is hidden, or cannot be worked out yet."""
+        if self.position.result is None and not self.game.graph.rank:
+            return None
+        try:
+            return self._machine.standings(self.position)
+        except EvalError:
+            return None
+
+    def rule(self, rule: flow.Routine, *arguments: Value) -> DisplayValue | None:
+        """A rule's value; None if it depends on what is hidden, or fails."""
+        assert rule.result is not None
+        try:
+            return self.styles.shown(self._machine.evaluator.call(rule, self.position.state, *arguments), rule.result)
+        except EvalError:
+            return None
+
+    def evaluate(self, expression: ex.Expression, frame: list[Value]) -> Value:
+        """The value of a part of the rules. Raises `EvalError` if it reads what is hidden, or fails."""
+        return self._machine.evaluator.expression(expression)(self.position.state, frame)
+
+    def value(self, expression: str) -> str:
+        """An expression's value, as a rules file would write it. Raises `Hidden`, `RulesError` or `PlayError`."""
+        query = self.game.query(expression)
+        assert query.rule.result is not None
+        try:
+            return printable(show(answer(self._machine, self.position, query.rule, query.needs), query.rule.result))
+        except _Unseen as unseen:
+            raise Hidden(unseen.problem.message) from None
+        except EvalError as fault:
+            raise PlayError(fault.problem) from None
+
+    def why_not(self, move: str) -> str | None:
+        """The rule's own reason, unless that would tell something hidden. None if the viewer may play the move."""
+        position = self.position
+        if not (self.sees_all or position.over or (self.seat and self.seat == position.seat)):
+            return "it is not your turn"
+        try:
+            if move in self.game.machine.steps(position):
+                return None
+            if self.look_alikes:
+                return _NO_REASON
+            refusal = refusals.why_not(self._explainer, position, move)
+        except EvalError:
+            return _NO_REASON
+        assert refusal is not None
+        if refusal.line and self.seat and not self.sees_all:
+            top = position.stack[-1]
+            if taint_of(self.game.graph).taints_refusal(top.routine, top.at, self.seat, refusal.line):
+                return _NO_REASON
+        return printable(refusal.reason)
+
+    @cached_property
+    def _explainer(self) -> Machine:
+        """A machine that may also make the reads in the pending heads whose values the asked player has been told."""
+        if self.sees_all or not self.position.seat:
+            return self._machine
+        top = self.position.stack[-1]
+        told = taint_of(self.game.graph).told(top.routine, top.at)
+        parts = (part for root in expressions_of(top.node) for part in descendants(root))
+        return self._guarded({id(part) for part in parts if part in told})
+
+    @cached_property
+    def _machine(self) -> Machine:
+        return self._guarded(set())
+
+    def _guarded(self, told: set[int]) -> Machine:
+        """A machine that fails at the first hidden value that it reads, so any result depends only on what is known."""
+
+        def guard(node: ex.Read, key: Value) -> None:
+            if id(node) not in told and not self.sees(node.field, key):
+                message = f"it depends on `{node.field.name}`, which {self.viewer or 'an onlooker'} cannot see"
+                raise _Unseen(Problem("hidden", message, node.span))
+
+        return self.game.machine if self.sees_all else Machine(self.game.graph, Tracer(on_read=guard))
+
+
+def failure_in_brief(game: Game, error: PlayError) -> str:
+    """An error as those may be told it who do not see all: its place at most, as the rest could hold a secret."""
+    if isinstance(error, LookaheadError):  # Even its place could tell what the bot holds.
+        return "the rules fail in a line of play that a bot tried out"
+    return "the rules fail" if places_of(game.graph).are_secret else f"the rules fail at {error.problem.span}"
+
+
+class _Unseen(EvalError):
+    pass

@@ -1,0 +1,107 @@
+"""A position as one viewer sees it."""
+
+from collections import defaultdict
+from typing import cast
+
+from rulewright.diagnostics import printable
+from rulewright.graph import flow
+from rulewright.graph.expressions import Read
+from rulewright.graph.types import CollectionType, kind_named
+from rulewright.interpreter.position import Move
+from rulewright.render.look.styles import prose
+from rulewright.render.model import Offer, OfferParameter, Phase, PlayerStatus, Scene, Viewer
+from rulewright.render.view.boards import boards
+from rulewright.render.view.kind_tables import facts, kind_tables
+from rulewright.render.view.player_view import PlayerView
+from rulewright.render.view.zones import with_zones
+from rulewright.runtime.observation import common, phase_name
+from rulewright.session.match import Match
+
+
+def scene(match: Match, viewer: Viewer) -> Scene:
+    graph, view = match.game.graph, PlayerView(match.game, match.position, viewer)
+    offered = offers(view)
+    return Scene(
+        printable(graph.title),
+        prose(graph.doc),
+        viewer,
+        match.asked,
+        phases(view),
+        tuple(boards(view)),
+        _players(view),
+        tuple(facts(view, None)[None]),
+        tuple(kind_tables(view, offered)),
+        offered,
+        bool(graph.rank) and isinstance(key := graph.rank[0].formula, Read) and key.field.owner is graph.seats,
+    )
+
+
+def phases(view: PlayerView) -> tuple[Phase, ...]:
+    """The phases in progress. With secrets, only the player who is asked learns one: the innermost."""
+    position = view.position
+    if alike := view.look_alikes:
+        name = phase_name(alike)
+        return (Phase(name, common((prose(each.routine.doc) for each in alike), "")),) if name else ()
+    routines = [each.routine for each in position.stack if each.routine.role == "phase" and not position.over]
+    # A variant's phase that calls the one it replaces is still one phase.
+    docs: dict[str, str] = {}
+    for routine in routines:
+        docs[routine.name] = docs.get(routine.name) or prose(routine.doc)
+    if view.sees_all:
+        return tuple(Phase(*each) for each in docs.items())
+    return (Phase(routines[-1].name, docs[routines[-1].name]),) if view.seat and view.seat == position.seat else ()
+
+
+def offers(view: PlayerView) -> tuple[Offer, ...]:
+    position = view.position
+    if not view.may_move:
+        return ()
+    moves = defaultdict(list)
+    for text, move in view.game.machine.steps(position).items():
+        moves[cast(Move, move).action].append(tuple(text.split(" ")[1:]))
+    actions = cast(flow.Ask, position.stack[-1].node).actions
+    if view.look_alikes:
+        return tuple(_common_offer(view, actions[at].name, tuple(words)) for at, words in moves.items())
+    return tuple(_offer(view, action, tuple(moves[at])) for at, action in enumerate(actions))
+
+
+def _offer(view: PlayerView, action: flow.Action, moves: tuple[tuple[str, ...], ...]) -> Offer:
+    return Offer(action.name, prose(action.doc), action.secret, with_zones(view, action, parameters(action)), moves)
+
+
+def _common_offer(view: PlayerView, name: str, moves: tuple[tuple[str, ...], ...]) -> Offer:
+    """An action with only what it has in each of the decisions that the viewer must not be able to tell apart."""
+    versions = [action for each in view.look_alikes for action in each.ask.actions if action.name == name]
+    shared = tuple(
+        OfferParameter(
+            common((each.name for each in alike), "choice"),
+            common((each.kind for each in alike), None),
+            all(each.pick for each in alike),
+        )
+        for alike in zip(*map(parameters, versions), strict=True)
+    )
+    doc = common((prose(each.doc) for each in versions), "")
+    return Offer(name, doc, all(each.secret for each in versions), shared, moves)
+
+
+def parameters(action: flow.Action) -> tuple[OfferParameter, ...]:
+    kinds = ((each, kind_named(each.type)) for each in action.parameters)
+    return tuple(
+        OfferParameter(each.name, kind.name if kind else None, isinstance(each.type, CollectionType))
+        for each, kind in kinds
+    )
+
+
+def _players(view: PlayerView) -> tuple[PlayerStatus, ...]:
+    graph, standings = view.game.graph, view.standings()
+    held = facts(view, graph.seats)
+    return tuple(
+        PlayerStatus(
+            token,
+            tuple(held[at + 1]),
+            standings.scores[at] if standings and graph.rank else None,
+            standings.places[at] if standings else None,
+            standings is not None and at + 1 in standings.winners,
+        )
+        for at, token in enumerate(view.styles.tokens(graph.seats))
+    )
