@@ -11,6 +11,7 @@ PACKAGE = Path(rulewright.__file__).parent
 READERS = ("analysis/", "diagnostics/", "sheets/", "syntax/")
 # An editor's text is often half typed, comments are in no tree, and a file that cannot name a part need not be parsed.
 READERS += ("lsp/", "check/warnings.py", "check/targets.py")
+READERS += ("session/migration.py",)  # It edits the text of an old save.
 TEXTS = {"text", "brief"}
 HOLDERS = {"span", "source", "first_line", "whole"}
 SEARCHES = {"startswith", "endswith", "split", "rsplit", "partition", "rpartition", "find", "index", "count"}

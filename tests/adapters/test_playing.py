@@ -277,3 +277,18 @@ def test_partners_are_paid_together_by_default(declarations, good, bad, paid, ze
         env.step(env.action_names.index(move))
         assert list(env.rewards.values()) == pytest.approx(rewards)
         assert spiel.new_initial_state().child(env.action_names.index(move)).returns() == pytest.approx(rewards)
+
+
+def test_a_lone_player_is_paid_for_a_win_although_there_is_a_rank():
+    rules = ENDINGS.format(declarations="rank p by p.points", good="win p1", bad="win nobody")
+    start = openspiel_game(game_of(rules.replace("4 players", "1 player"))).new_initial_state()
+    assert [start.child(move).returns() for move in (0, 1)] == [[1], [0]]
+
+
+def test_a_player_whose_team_is_none_plays_alone():
+    env = pettingzoo_env(
+        game_of(ENDINGS.format(declarations="team p by 1 if p < p3 else none", good="win p3", bad="end"))
+    )
+    env.reset(seed=0)
+    env.step(0)
+    assert [reward > 0 for reward in env.rewards.values()] == [False, False, True, False]

@@ -264,7 +264,7 @@ CHECKSUM = """
 
 def test_where_no_world_is_found_the_move_is_random_and_the_report_says_so(tmp_path):
     (path := tmp_path / "checksum.rules").write_text(dedent(CHECKSUM).lstrip())
-    arguments = [path, "--bots", "greedy", "--games", 3]
+    arguments = [path, "--bots", "greedy", "--games", 3, "--seed", 1]
     found = report("simulate", *arguments)
     assert (found["blind_moves"], found["blind_games"], found["seats"][0]["win_share"]) == (3, 3, 0)
     assert "made 3 moves in all at random" in " ".join(call("simulate", *arguments).output.split())

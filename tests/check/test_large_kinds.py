@@ -85,3 +85,11 @@ def test_every_ability_is_played_in_search_of_mistakes(check, desk, monkeypatch)
     effect = "effect Card.played(me: Player)"
     (message,) = check("c.played(me)", effect, lambda card: f"me.coins += 2 // (me.coins * 0 + {card} - {DEAD}) * 0")
     assert "divides by zero" in message
+
+
+def test_cards_that_work_only_beside_another(check):
+    def cell(card):
+        return f"if card_{(card + 3) % CARDS} in me.hand{' & deck' * (card == DEAD)}: me.coins += 1"
+
+    (message,) = check("c.played(me)", "effect Card.played(me: Player)", cell)
+    assert message.startswith("`card_80 in me.hand & deck` never holds")

@@ -108,6 +108,11 @@ def ages(main, *more):
         ("for c in Card: deck[c] += players\nplay()", (2, 2, 2)),
         ("let pile = {tower: 3}\nfor p in Player: p.hand += draw(pile)", (0, 3, 0)),
         ("deck = {hut: 4}\nplay()\ndeck = p1.hand + p2.hand\nfor p in Player: p.hand = {}", (4, 0, 0)),
+        ("deck += {hut: 3}\nplay()\nif hut in deck: deck -= hut", (3, 0, 0)),
+        ("for p in Player:\n    p.hand += {hut: 3}\n    ask p:\n        action drop: pay hut from p.hand", (6, 0, 0)),
+        ("deck = {hut: 2}\nwhile hut in deck:\n    deck -= hut\n    p1.hand += hut", (2, 0, 0)),
+        ("repeat 3:\n    deck = {}\n    repeat 2: deck += {hut: 2}\n    play()", (4, 0, 0)),
+        ("while era < 9:\n    deck = {}\n    deck += {hut: 2}\n    play()", (2, 0, 0)),
         ("if era > 0: deck += {wonder: 2}\nplay()", (0, 0, 2)),
     ],
 )
@@ -133,6 +138,25 @@ def test_copies_that_the_rules_do_not_settle_are_named_with_the_line_to_add(more
     settled = ages(main, line, "box {tower: 8}")
     assert tuple(counts(settled).values()) == (4, 20, 0)
     assert not prototype(settled, A4, POKER).notes
+
+
+@pytest.mark.parametrize(
+    ("rules", "line"),
+    [
+        ("repeat 3:\n    for p in Player: p.hand = {ant: 2}\n    for p in Player: p.kept += draw(p.hand)", "ant: 12"),
+        (
+            "ask p1:\n    action buy(c: Card):\n        pay 1 from c.left\n        p1.hand += c",
+            "ant: 6, Card.market: 6",
+        ),
+    ],
+)
+def test_cards_that_are_kept_or_counted_in_a_field_are_not_settled(rules, line):
+    text = "kind Card: ant, market\nstate market: count\neach Card has left: count = 9\n"
+    text += "each Player has\n    hand: bag of Card seen by self\n    kept: bag of Card\n"
+    text += "phase main:\n" + textwrap.indent(rules, "    ")
+    (note,) = prototype(game_of(text), A4, POKER).notes
+    assert note.endswith(f"\nbox {{{line}}}")
+    assert not prototype(game_of(f"{text}\nbox {{{line}}}\n"), A4, POKER).notes
 
 
 def test_the_box_decides_and_what_it_lacks_is_told():

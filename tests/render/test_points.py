@@ -53,6 +53,13 @@ rank p by {score}
             {"points": 7, "cards": 6, "coins": 2, "(start)": -1},
         ),
         ("p.points - estate(p) // 2", "score", {"points": 7, "estate": -3}, {"points": 7, "estate": -3}),
+        ("estate(p) - 1", "score", {"mill": 5, "hut": 2, "start": -1}, {"mill": 5, "hut": 2, "(start)": -1}),
+        (
+            "p.coins + (3 if p.coins > 6 else 0)",
+            "score",
+            {"coins": 7, "coins bonus": 3},
+            {"coins": 7, "coins_bonus": 3},
+        ),
         ("estate(p)", "estate", {"mill": 5, "hut": 2}, {"mill": 5, "hut": 2}),
     ],
 )

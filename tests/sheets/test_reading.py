@@ -247,3 +247,19 @@ def test_a_save_keeps_its_ranges():
     write(column("1-3"))
     rulewright.load("game.rules").start().save("save.json")
     assert rulewright.resume("save.json").value("r0.x") == "1-3"
+
+
+@pytest.mark.parametrize(
+    ("rows", "line", "cards"),
+    [
+        ("Axe,1,3 Bow,2,2 Arms,,5 Cap,3,4 Mail,1,2 Armour,,6", 'skip rows "Arms", "Armour"', 11),
+        ("Arms,,5 Axe,1,3 Bow,2,2 Armour,,6 Cap,3,4 Mail,1,2", 'skip rows "Arms", "Armour"', 11),
+        ("Axe,1,3 Bow,2,2 Arms_total,,5 Cap,3,4 Mail,3,1", 'skip rows "Arms_total"', 10),
+        ("Axe,1,3 Bow,2,2 Cap,3,4 Updated,2024-11-15,", 'skip rows "Updated"', 9),
+    ],
+)
+def test_subtotals_and_footnotes_are_refused_with_a_line_that_keeps_every_card(rows, line, cards):
+    sheet = "Name,Cost,Stück\n" + rows.replace(" ", "\n")
+    (problem,) = problems(sheet)
+    assert f"`{line}`" in problem.hint
+    assert len(members(sheet, line)) == cards

@@ -67,7 +67,7 @@ class Setup:
         self.settings = settings
         graph = game.graph
         # Whoever has no rival is always first by `rank`, so winning would teach nothing.
-        plays_for_score = bool(graph.rank) and cooperative(graph) and (game.players == 1 or not names_winners(graph))
+        plays_for_score = bool(graph.rank) and cooperative(graph) and not names_winners(graph)
         self.by_score = settings.reward == "score" if settings.reward else plays_for_score
         self.all_can_win = cooperative(graph) or tells_all_from_nobody(graph)
         if not self.by_score and (settings.score_range, settings.score_sum) != (None, None):

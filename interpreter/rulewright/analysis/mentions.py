@@ -9,7 +9,7 @@ from rulewright.syntax import tree, walk
 
 @define
 class Mentions:
-    """What the rules do with fields, by name alone. A scenario tests the rules, so it has no say."""
+    """What the rules do with fields, by name alone. A scenario or a `box` is no part of play, so it has no say."""
 
     read: set[str] = Factory(set)
     computed: set[str] = Factory(set)  # They are not just shown, nor compared with a text.
@@ -60,7 +60,7 @@ def _conditions(node: tree.Node) -> list[object]:
 
 
 def _is_foreign(node: tree.Node) -> bool:
-    return isinstance(node, tree.Scenario) or (isinstance(node, tree.Table) and node.origin is not None)
+    return isinstance(node, tree.Scenario | tree.Box) or (isinstance(node, tree.Table) and node.origin is not None)
 
 
 def _is_text(node: tree.Expression) -> bool:

@@ -22,6 +22,7 @@ _MAX_TERMS = 40
 _MAX_DEPTH = 4
 """Of rules within rules that are looked into."""
 _MAX_WEIGHT = 40
+_THRESHOLDS = (Op.LESS, Op.AT_MOST)
 
 
 def heading(program: Program, key: Routine) -> str:
@@ -42,7 +43,12 @@ def terms(program: Program, score: Routine) -> tuple[Routine, ...]:
     addends = _addends(context, whole)
     named = [(_subject(term) or "other", _signed(sign, term)) for sign, term in addends]
     if len(addends) == 1:
-        named = list(_by_row(context, whole))
+        sign, only = addends[0]
+        while isinstance(only, ex.Apply) and (formula := _formula(context, only)):
+            (sign, only), *others = _addends(context, formula, sign) or [(sign, formula)]
+            if others:
+                return ()
+        named = [(name, _signed(sign, term)) for name, term in _by_row(only)]
     # Reports know a term by its short name, so those that share one are added up.
     alike: dict[str, tuple[str, list[Expression]]] = {}
     for name, term in named:
@@ -82,10 +88,8 @@ def _signed(sign: int, term: Expression) -> Expression:
     return term if sign > 0 else calculate(Op.SUBTRACT, integer(0, term.span), term, term.span)
 
 
-def _by_row(context: Context, sum_: Expression) -> Iterator[tuple[str, Expression]]:
+def _by_row(sum_: Expression) -> Iterator[tuple[str, Expression]]:
     """A term for each row of a table, if a `sum` adds up constants of its members, such as cards' points."""
-    while isinstance(sum_, ex.Apply) and (formula := _formula(context, sum_)):
-        sum_ = formula
     if not isinstance(sum_, ex.Comprehension) or sum_.fold is not Fold.SUM or summary(sum_.element).reads:
         return
     clause, *inner = sum_.clauses
@@ -117,6 +121,8 @@ def _subject(value: Expression) -> str:
         case ex.Operation(Op.COPIES, (_, ex.Constant(member, type=MemberType(kind)))):
             return f"{kind.name}.{kind.members[member - 1]}"
         case ex.Operation(Op.IF, (condition, *arms)):
+            if not any(map(_subject, arms)) and isinstance(condition, ex.Operation) and condition.op in _THRESHOLDS:
+                return (subject := _subject(condition)) and f"{subject}_bonus"
             parts = (*arms, condition)
         case ex.Comprehension(_, clauses, element):
             parts = (*(clause.source for clause in clauses), element, *parts)

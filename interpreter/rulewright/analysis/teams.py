@@ -6,13 +6,13 @@ from itertools import product
 from attrs import evolve
 
 from rulewright.analysis import routines
-from rulewright.analysis.arithmetic import integer
+from rulewright.analysis.arithmetic import calculate, integer
 from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import operation, ordinal
 from rulewright.analysis.program import Program, tabulate
 from rulewright.graph import flow
 from rulewright.graph.call_graph import reachable, reachable_nodes, summary
-from rulewright.graph.expressions import Expression, Lookup, Op
+from rulewright.graph.expressions import Expression, Local, Lookup, Op
 from rulewright.graph.game import Graph
 from rulewright.graph.types import BOOL, INT, LOWEST, IntType, MemberType, OptionalType, kind_of
 from rulewright.graph.walk import arms, free_variables
@@ -24,12 +24,14 @@ _MAX_VALUES = 16
 
 
 def team_key(program: Program, line: tree.Ranking) -> flow.Routine:
-    context, _ = Context(program).declare(line.variable, MemberType(program.seats))
+    context, player = Context(program).declare(line.variable, MemberType(program.seats))
     key = context.settled(line.keys[0])
     number = ordinal(key)
     if isinstance(key.type, OptionalType):
         present = operation(Op.PRESENT, key, type=BOOL, span=key.span)
-        number = operation(Op.IF, present, number, integer(LOWEST, key.span), type=INT, span=key.span)
+        seat = ordinal(Local(player, type=player.type, span=key.span))
+        alone = calculate(Op.ADD, integer(LOWEST, key.span), seat, key.span)
+        number = operation(Op.IF, present, number, alone, type=INT, span=key.span)
     return routines.formula(context, "team", 1, number)
 
 

@@ -3,6 +3,7 @@
 Random games come to such code too seldom to say that a branch in it is dead. But they often come to the place where a
 variable takes some other member, by which the code is then chosen. A *trial* takes the state of such a moment,
 exchanges the two members throughout, and runs on from there. So each of 500 cards is tried wherever any was played.
+Any other member that a branch names, as a combination does, is exchanged for one that lies somewhere on the table.
 """
 
 from collections import Counter, defaultdict, deque
@@ -20,7 +21,7 @@ from rulewright.graph.call_graph import in_use
 from rulewright.graph.control_flow import after_assignments, edges
 from rulewright.graph.types import CollectionType, Kind, Shape, Type, Value, kind_named, kind_of
 from rulewright.graph.walk import descendants, expressions_of
-from rulewright.interpreter import EvalError, Frame, Position, State
+from rulewright.interpreter import EvalError, Frame, Position, State, views
 from rulewright.interpreter.position import Activation
 
 ENOUGH_TRIALS = 100
@@ -172,7 +173,7 @@ class Exchanges:
         self._listeners.setdefault(spot, []).append(lambda state, frame: visits.append(None))
         try:
             with suppress(EvalError):  # No game may lead to such a state, so what fails in it is no mistake.
-                self._play(sample, member)
+                self._play(sample, member, spot)
         finally:
             self._listeners[spot].pop()
         self.trials[target] += bool(visits)
@@ -180,13 +181,18 @@ class Exchanges:
         if made and not any(each is sample for each in self._fruitful):
             self._fruitful.append(sample)
 
-    def _play(self, sample: _Sample, member: int) -> None:
+    def _play(self, sample: _Sample, member: int, target: Spot) -> None:
         machine, layout, ((routine, at), variable) = self._machine, self._machine.evaluator.layout, sample.origin
         kind, frame, state = kind_of(variable.type), sample.frame.copy(), layout.copy(sample.state)
         assert kind
         other, frame[variable.slot] = frame[variable.slot], member
+        swap = {member: other, other: member}
+        for partner in self._partners(target, kind):
+            stand_in = self._on_the_table(state, kind)
+            if stand_in and not swap.keys() & {partner, stand_in}:
+                swap |= {partner: stand_in, stand_in: partner}
         for field in machine.graph.fields:
-            value = _exchanged(layout.get(state, field), field.axes, field.type, kind, {member: other, other: member})
+            value = _exchanged(layout.get(state, field), field.axes, field.type, kind, swap)
             setattr(state, layout.attribute[field], value)
         machine.budget.spend(_TRIAL_WORK + len(kind.members) // 2)
         machine.charge()
@@ -199,6 +205,21 @@ class Exchanges:
                 return
             self._tracer.offer(position)
             position = machine.play(position, self._random.choice(list(machine.steps(position))))
+
+    def _partners(self, target: Spot, kind: Kind) -> Iterator[int]:
+        """A member for each constant of a kind that a node names."""
+        for root in expressions_of(target[0].nodes[target[1]]):
+            for named in filter(None, map(_members_in, descendants(root))):
+                if named[0] is kind and named[1]:
+                    yield self._random.choice(named[1])
+
+    def _on_the_table(self, state: State, kind: Kind) -> int | None:
+        """A member from one of the places that hold any, each place being as likely."""
+        fields = (field for field in self._machine.graph.fields if kind_named(field.type) is kind)
+        position = Position(state, ())
+        held = [value for field in fields for _, value in views.entries(self._machine, position, field) if value]
+        value = self._random.choice(held) if held else None
+        return value if value is None or isinstance(value, int) else self._random.choice(list(value))
 
 
 def _large_kind(type: Type) -> Kind | None:

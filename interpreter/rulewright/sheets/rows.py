@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Container, Sequence
 from enum import Enum
+from itertools import takewhile
 from statistics import median_high
 
 from rulewright.sheets import headers, vocabulary
@@ -142,10 +143,21 @@ class Rows:
         if not row.figures or len(row.filled) - len(row.figures) > 1:
             return False
         lacks = not all(row.texts[at] for at in self._always)
-        if follows_total or not vocabulary.TOTALS.isdisjoint(name_from_text(row.label).split("_")):
+        if not vocabulary.TOTALS.isdisjoint(name_from_text(row.label).split("_")):
             return lacks or bool(self._sums(row))
+        if follows_total and (lacks or self._sums(row) == len(row.figures) > 1):
+            return True
+        if lacks and row.figures.keys() == {self._copies} and (self._sums(row) or self._heads_its_sum(row)):
+            return True
         is_odd = lacks or self._is_apart(row) or (self._sums(row) > 1 and len(self.members) > 2)
         return row is self._rows[-1] and bool(self._sums(row)) and is_odd
+
+    def _heads_its_sum(self, row: Row) -> bool:
+        """Whether a row's one figure adds up those of two or more fuller rows below it."""
+        ((at, value),) = row.figures.items()
+        below = takewhile(lambda each: len(each.filled) > len(row.filled), self._rows[self._rows.index(row) + 1 :])
+        figures = [each.figures.get(at, 0) for each in below]
+        return len(figures) > 1 and sum(figures) == value
 
     def _is_heading(self, at: int) -> bool:
         row = self._rows[at]
@@ -155,6 +167,11 @@ class Rows:
             # A name alone may be a member with empty cells. It is, if it heads nothing or lacks only one cell.
             is_last_name = row is self._rows[-1] and 0 < len((row.name or "").split()) <= _MOST_WORDS
             if (self.has_sections and self._usual > 1) or (self._usual > 2 and not is_last_name):
+                return True
+        if row is self._rows[-1] and not row.figures and len(self.members) > 1:
+            # Words where all the rest have a figure, and a gap where they have another, make a footnote.
+            counted = [row.texts[at] for at in set.intersection(*(set(each.figures) for each in self.members))]
+            if "" in counted and any(len(text) > 3 and not is_placeholder(text) for text in counted):
                 return True
         starts_notes = self._is_apart(row) or (at and self._rows[at - 1] not in self.members[-1:])
         return bool(starts_notes) and all(map(self._is_sparse, self._rows[at : at + 50]))

@@ -39,8 +39,8 @@ HEADINGS = _words("id type cost price qty quantity copies count points vp rarity
 _FILLER = "(?:card|cards|item|deck|total|print|num|no|nr|nb|number|n|of|in|per|the|to|game|box|de|d)"
 COPIES = re.compile(
     rf"(?:{_FILLER}_?)*(?:copies|qty|qnt|qt|quantity|count|duplications?|duplicates|dupes|multiplicity|multiples"
-    r"|repetitions?|how_many|in_deck|(?:num|no|nr|nb|number|amount)_?(?:of_)?cards|anzahl|kopien|stückzahl|quantité"
-    r"|quantite|qté|exemplaires|cantidad|copias|cópias|quantità|copie|quantidade|qtd|aantal|antal|ilość|количество"
+    r"|repetitions?|how_many|in_deck|(?:num|no|nr|nb|number|amount)_?(?:of_)?cards|anzahl|kopien|stück(?:zahl)?|stk"
+    r"|quantité|quantite|qté|exemplaires|cantidad|copias|cópias|quantità|copie|quantidade|qtd|aantal|antal|ilość|количество"
     rf"|кол_во|枚数|数量|張數|张数|수량)(?:_{_FILLER})*"
 )
 MAYBE_COPIES = re.compile(

@@ -45,7 +45,7 @@ class Counting:
 
     def __init__(self, game: Game) -> None:
         self._machine, self._occasions = game.machine, Occasions(game.graph, game.machine)
-        self._taken = cache(self._find_taken)
+        self._takings, self._taken = cache(_takings), cache(self._find_taken)
         self._assignments = [
             (routine, at, node)
             for routine in self._occasions.routines
@@ -64,11 +64,13 @@ class Counting:
                     refills[field, keys].append(_counted(value))
                 else:
                     census.placed.update(_counted(value))
+        added = {node.place.field for _, _, node in self._assignments if isinstance(node.place, ex.Read)}
+        are_kept = any(field in added and field not in self._emptied for field in fields)
         for routine, at, node in self._assignments:
             place = node.place
             is_deck = isinstance(place, ex.Local) and is_item(item_of(place.type)) and _is_drawn_from(routine, place)
             if is_deck or (isinstance(place, ex.Read) and place.field in fields):
-                self._count(routine, at, node, census, refills)
+                self._count(routine, at, node, census, refills, are_kept)
         for fills in refills.values():
             distinct = [each for at, each in enumerate(fills) if each not in fills[:at]]
             for item in set().union(*distinct):
@@ -81,9 +83,14 @@ class Counting:
             census.unsettled |= Counter({item: 1 for item in self._named(is_item) if not census.sure[item]})
         return census
 
-    def _count(self, routine: flow.Routine, at: int, node: flow.Assign, census: Census, refills: _Refills) -> None:
+    def _count(
+        self, routine: flow.Routine, at: int, node: flow.Assign, census: Census, refills: _Refills, are_kept: bool
+    ) -> None:
+        """Counts what one assignment brings. Where items `are_kept` for good, a refill cannot use them again."""
         operator, operand = _change(node)
-        new = list(self._new(routine, operand)) if operator != "-=" else []
+        if operator == "-=":
+            return
+        new = [part for part in self._new(routine, operand) if not self._is_taken_beside(routine, at, node, part)]
         place, occasions = node.place, self._occasions
         keys, holder = (place.keys, place.field) if isinstance(place, ex.Read) else ((), (routine, place.variable))
         is_single = not isinstance(place.type, CollectionType)
@@ -101,17 +108,45 @@ class Counting:
                     where = tuple(occasions.value(routine, key, known) for key in keys)
                     found.add(((holder, where), _frozen(occasions.value(routine, relaxed, known), place.type)))
                 times.update(found or [(holder, _frozen(UNKNOWN, place.type))])
-            recurs = is_endless or (is_optional and max(times.values(), default=0) > 1)
             for (spot, items), count in times.items():
                 copies = Counter(dict(items))
-                if is_single or (not can_grow and (is_chosen or (recurs and operator == "+="))):
+                each_time = 1 if operator == "=" else self._between_resets(routine, at, node)
+                if is_single or (not can_grow and (is_chosen or (operator == "+=" and (is_endless or is_optional)))):
                     census.placed.update(copies)
-                elif is_chosen or (recurs and operator == "+="):
+                elif is_chosen:
                     census.unsettled |= copies
+                elif (is_endless and not each_time) or (is_optional and (each_time or times.total()) > 1):
+                    census.unsettled += copies
                 elif operator == "=" or not can_grow:
                     refills[spot].append(copies)
                 else:
-                    census.sure.update({item: each * count for item, each in items})
+                    census.sure.update({item: each * min(count, each_time or count) for item, each in items})
+                if can_grow and each_time and are_kept and not is_chosen and (is_endless or count > each_time):
+                    census.unsettled.update({item: each * max(1, count - each_time) for item, each in items})
+
+    def _between_resets(self, routine: flow.Routine, at: int, node: flow.Assign) -> int | None:
+        """How often an addition is made each time that a line above sets its place; None if none does, or no limit."""
+        earlier = (
+            before
+            for before, each in enumerate(routine.nodes[:at])
+            if isinstance(each, flow.Assign) and each.place == node.place and isinstance(_bare(each.value), ex.Constant)
+        )
+        if (reset := max(earlier, default=None)) is None:
+            return None
+        resets, additions = self._occasions.of(routine, reset), self._occasions.of(routine, at)
+        if not resets or not self._occasions.recur_together(routine, reset, at):
+            return None
+        return max(1, len(additions) // len(resets))
+
+    def _is_taken_beside(self, routine: flow.Routine, at: int, node: flow.Assign, part: Expression) -> bool:
+        """Whether the same action, or a neighbouring line, takes those very items out of a place."""
+        for where, taking, taken in self._takings(routine):
+            is_beside = (node.action and taking.action == node.action) or abs(where - at) == 1
+            if is_beside and self._aliases(routine, taken) & self._aliases(routine, part):
+                values = [self._occasions.value(routine, each, {}) for each in (taken, part)]
+                if any(each is UNKNOWN for each in values) or _counted(values[0]) == _counted(values[1]):
+                    return True
+        return False
 
     def _new(self, routine: flow.Routine, value: Expression) -> Iterator[Expression]:
         """The parts of a value whose items come from nowhere, and not from another place."""
@@ -161,17 +196,9 @@ class Counting:
         return any(self._moves(routine, part, seen) for part in parts if _are_alike(part.type, value.type))
 
     def _find_taken(self, routine: flow.Routine) -> set[Expression]:
-        """What a routine takes out of places."""
-        taken = []
-        for node in routine.nodes:
-            if isinstance(node, flow.Assign):
-                operator, operand = _change(node)
-                taken += [operand] * (operator == "-=")
-                removals = (
-                    each for each in descendants(operand) if isinstance(each, ex.Operation) and each.op is Op.REMOVE
-                )
-                taken += [each.operands[1] for each in removals if node.place in descendants(each.operands[0])]
-        return {each for value in taken for each in self._aliases(routine, value)}
+        """What a routine takes out of places, but for constants, which may as well stand for other copies."""
+        aliases = (each for _, _, value in self._takings(routine) for each in self._aliases(routine, value))
+        return {each for each in aliases if not isinstance(each, ex.Constant)}
 
     def _named(self, is_item: Callable[[Type], bool]) -> Iterator[int]:
         """The items that the rules pass on or offer by name, as in `buy(card in row + prospector)`."""
@@ -191,6 +218,24 @@ class Counting:
         bare = _bare(value)
         given = self._occasions.only_value(routine, bare.variable) if isinstance(bare, ex.Local) else None
         return {bare, *(self._aliases(routine, given) if given else ())}
+
+
+def _takings(routine: flow.Routine) -> list[tuple[int, flow.Assign, Expression]]:
+    """Each assignment that takes something out of its place, with its position and what it takes."""
+    found = []
+    for at, node in enumerate(routine.nodes):
+        if isinstance(node, flow.Assign):
+            operator, operand = _change(node)
+            if operator == "-=":
+                found.append((at, node, operand))
+            for part in descendants(operand):
+                if (
+                    isinstance(part, ex.Operation)
+                    and part.op is Op.REMOVE
+                    and node.place in descendants(part.operands[0])
+                ):
+                    found.append((at, node, part.operands[1]))
+    return found
 
 
 def _change(node: flow.Assign) -> tuple[str, Expression]:

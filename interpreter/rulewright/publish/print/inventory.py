@@ -8,7 +8,7 @@ from typing import Literal
 from attrs import evolve, frozen
 
 from rulewright.graph import expressions as ex
-from rulewright.graph.types import CollectionType, Grid, IntType, Kind, Type, item_of, kind_named, kind_of
+from rulewright.graph.types import CollectionType, Grid, IntType, Kind, Shape, Type, item_of, kind_named, kind_of
 from rulewright.publish.print.census import Census, Counting
 from rulewright.render.drawing.faces import faces
 from rulewright.render.look import guesses
@@ -164,8 +164,10 @@ def _copies(components: Components, kind: Kind | None, counting: Counting) -> di
 
     fields = components.holders(kind) if kind else _number_fields(components)
     census = counting.census(fields, is_item) if kind or fields else Census()
-    # A numbered copy, or a member with fields of its own, is one thing.
-    are_single = kind is not None and (bool(kind.rows) or any(field.owner is kind for field in graph.fields))
+    # A numbered copy is one thing, and so is a member with fields of its own, unless a bag can hold several.
+    in_bags = any(getattr(field.type, "shape", None) is Shape.BAG for field in fields)
+    has_fields = any(field.owner is kind for field in graph.fields)
+    are_single = kind is not None and (bool(kind.rows) or (has_fields and not in_bags))
     counts = {item: (copies, False) for item, copies in census.sure.items()}
     if kind:
         placed = census.placed if census.sure or census.unsettled else kind.indexes.values()

@@ -75,6 +75,11 @@ class Occasions:
             if self._reaches(routine, at, each.known)
         ]
 
+    def recur_together(self, routine: flow.Routine, one: int, other: int) -> bool:
+        """Whether two nodes are in the same loops, or the other only in further ones over constants."""
+        further = [top for top, body in self._flow(routine).loops.items() if other in body and one not in body]
+        return not any(each.endless for each in islice(self._passes(routine, sorted(further), Occasion({})), 1))
+
     def value(self, routine: flow.Routine, expression: Expression, known: Known) -> Value:
         """An expression's value, or `UNKNOWN`."""
         frame: list[Value] = [None] * len(routine.variables)

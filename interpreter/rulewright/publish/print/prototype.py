@@ -119,6 +119,7 @@ def _doubts(components: Components, stock: Stock, printed: Stock) -> Iterator[st
     if guessed := [item for item in printed.items if item.is_guess and item.copies]:
         counts = {name: item.copies // len(item.face.members) for item in stock.items for name in item.face.members}
         shared = {name for kind in components.graph.kinds if kind.name != stock.name for name in kind.members}
+        shared.update(components.game.outline.names)
         pairs = (f"{f'{stock.name}.' * (name in shared)}{name}: {n}" for name, n in counts.items() if n)
         yield (
             f"The rules do not settle how many of these {_title(stock).lower()} there are, so there are "

@@ -122,6 +122,14 @@ def _winning(game: Game, main: Stage) -> Article:
         lines = [Line(f"The highest wins: {first}."), *(Line(f"In a tie: {key}.") for key in others)]
         lines.append(Line(capital(f"players who are {'still ' * bool(others)}tied share their place.")))
         blocks.append(BulletList("Exactly" if rank.doc else "", lines, folded=bool(rank.doc)))
+    if team := game.outline.rankings.get("team"):
+        key = Wording(game).bind(team.variable).value(team.keys[0])
+        teams = game.graph.teams or ()
+        seats = [[str(seat) for seat, own in enumerate(teams, 1) if own == each] for each in dict.fromkeys(teams)]
+        said = [f"Players {series(each)} are partners." for each in seats if len(each) > 1]
+        blocks += prose(
+            team.doc, " ".join(said) if teams else f"Players for whom this is the same are partners: {key}."
+        )
     return Article("winning", "Who wins", blocks or [Paragraph("Nobody: the game ends in a draw.")])
 
 

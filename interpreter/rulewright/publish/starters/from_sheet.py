@@ -128,9 +128,10 @@ def _members(sheet: Sheet) -> tuple[list[Row], list[str]]:
         doubt = max(rows.doubts, key=lambda each: each is Doubt.BROKEN)
         guesses: dict[tuple[tree.RowVerb, bool], list[Row]] = {}
         for row in rows.doubts[doubt]:
-            is_other_table = doubt is Doubt.SECOND_TABLE and 2 * len({*row.filled} & {*sheet.headings}) < len(
-                row.filled
+            differ = (
+                a and a.casefold() != b.casefold() for a, b in zip(row.texts[1:], sheet.headings[1:], strict=True)
             )
+            is_other_table = doubt is Doubt.SECOND_TABLE and any(differ)
             if verb := _verb(rows, row, doubt):
                 guesses.setdefault((verb, is_other_table), []).append(by_number[row.number])
         for (verb, onward), picked in guesses.items():
