@@ -6,7 +6,7 @@ import textwrap
 from native.generated import checks, functions_for, loops
 from rulewright.native.codes import Codebook
 from rulewright.native.layout import Layout
-from rulewright.native.lower.exports import write_program
+from rulewright.native.lower.exports.writer import write_program
 from support import ROOT, game_of
 
 STATE = """

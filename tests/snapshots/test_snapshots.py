@@ -13,7 +13,7 @@ from rulewright.graph.printer import graph_to_text
 from rulewright.native import Unavailable, jit
 from rulewright.native.codes import Codebook
 from rulewright.native.layout import Layout
-from rulewright.native.lower.exports import write_program
+from rulewright.native.lower.exports.writer import write_program
 from support import ROOT, game_of
 
 COMMANDS = {

@@ -17,14 +17,14 @@ from rulewright.native.formats import NUMBER
 from rulewright.native.layout import INDEX, MAX_VECTOR_BYTES, Layout
 
 if TYPE_CHECKING:
-    from rulewright.native.lower.exports import GeneratedCode
+    from rulewright.native.lower.exports.writer import GeneratedCode
 
 _MAX_STATE = 1 << 28
 
 
 def generate(layout: Layout, host: jit.Host) -> GeneratedCode:
     """A game's program in LLVM's language."""
-    from rulewright.native.lower.exports import write_program  # A game in the cache needs none of `lower`.
+    from rulewright.native.lower.exports.writer import write_program  # A game in the cache needs none of `lower`.
 
     try:
         return write_program(layout, host.has_bmi2)

@@ -225,7 +225,7 @@ class NativeModel(ForwardModel):
         self.set(Control.OTHER_NAME, other)
 
     def answer(self, export: int, state: int, work: int) -> int:
-        """Calls an export of `lower/observation.py`. Gives `FAILED` if the rules fail."""
+        """Calls an export of `lower/exports/observation.py`. Gives `FAILED` if the rules fail."""
         self.spend(Nanoseconds.QUERY + work)
         if not call_export(export, state, self.workspace):
             return self.get(Control.ANSWER)

@@ -1,1 +1,1 @@
-"""From a graph to a program in LLVM's language. `exports.write_program` is the way in."""
+"""From a graph to a program in LLVM's language. `exports.writer.write_program` is the way in."""

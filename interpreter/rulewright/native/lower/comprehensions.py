@@ -12,11 +12,11 @@ from rulewright.native.ir.builder import FunctionBuilder
 from rulewright.native.ir.memory import Accumulator, MutableNum
 from rulewright.native.ir.numbers import ANY, Num
 from rulewright.native.layout import MIN_LANES
-from rulewright.native.lower.narrowing import Narrowed, both, conjuncts, narrow, negated, try_vectorized
 from rulewright.native.lower.operations import in_32_bits, item_format
-from rulewright.native.lower.shifts import image
+from rulewright.native.lower.optimisations.narrowing import Narrowed, both, conjuncts, narrow, negated, try_vectorized
+from rulewright.native.lower.optimisations.shifts import image
+from rulewright.native.lower.optimisations.vectorize import Vectorizer
 from rulewright.native.lower.tables import nothing
-from rulewright.native.lower.vectorize import Vectorizer
 from rulewright.native.values.building import Buffer, Slot, collector, store
 from rulewright.native.values.collection import Datum, as_number, covers
 from rulewright.native.values.dense import MAX_LIST_LANES, Bits, ListVector

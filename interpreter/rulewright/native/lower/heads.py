@@ -15,7 +15,7 @@ from rulewright.native.ir.builder import Label
 from rulewright.native.ir.module import Function
 from rulewright.native.lower.comprehensions import row_read_by
 from rulewright.native.lower.expressions import Scope
-from rulewright.native.lower.narrowing import Narrowed, conjuncts, narrow
+from rulewright.native.lower.optimisations.narrowing import Narrowed, conjuncts, narrow
 from rulewright.native.lower.program import Program
 from rulewright.native.lower.records import Records
 from rulewright.native.values.algebra import distinct

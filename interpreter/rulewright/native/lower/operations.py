@@ -21,7 +21,7 @@ from rulewright.graph.types import (
 from rulewright.native.formats import NESTED_CAPACITY, Format, Scalar, format_of, none_of, scalar_of
 from rulewright.native.ir.builder import FunctionBuilder
 from rulewright.native.ir.numbers import Num
-from rulewright.native.lower import lines
+from rulewright.native.lower.optimisations import lines
 from rulewright.native.lower.tables import can_be
 from rulewright.native.values import algebra
 from rulewright.native.values.building import as_list, collector, convert

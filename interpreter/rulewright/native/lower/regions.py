@@ -12,9 +12,9 @@ from rulewright.native.formats import MAX_BITS, Scalar, scalar_of
 from rulewright.native.ir.memory import Address, MutableNum, MutableWord
 from rulewright.native.ir.numbers import Num
 from rulewright.native.ir.words import Word
-from rulewright.native.lower.narrowing import try_vectorized
-from rulewright.native.lower.shifts import image
-from rulewright.native.lower.vectorize import Vectorizer
+from rulewright.native.lower.optimisations.narrowing import try_vectorized
+from rulewright.native.lower.optimisations.shifts import image
+from rulewright.native.lower.optimisations.vectorize import Vectorizer
 from rulewright.native.values.building import as_bits, collector
 from rulewright.native.values.collection import Collection, as_number
 from rulewright.native.values.dense import Bits

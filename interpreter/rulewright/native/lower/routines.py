@@ -19,16 +19,17 @@ from rulewright.native.formats import FLAG, format_of, round_up
 from rulewright.native.ir.builder import FunctionBuilder, Label
 from rulewright.native.ir.module import Function
 from rulewright.native.layout import INDEX
-from rulewright.native.lower import observation, review, steps
+from rulewright.native.lower import steps
 from rulewright.native.lower.assignments import assign
 from rulewright.native.lower.cursors import Cursor, open_cursor
+from rulewright.native.lower.exports import observation, review
 from rulewright.native.lower.expressions import Scope
 from rulewright.native.lower.fields import region_of
-from rulewright.native.lower.idle_passes import skip_idle_passes
+from rulewright.native.lower.optimisations.idle_passes import skip_idle_passes
+from rulewright.native.lower.optimisations.slides import slide
+from rulewright.native.lower.optimisations.tabulated_loops import tabulated_loops
 from rulewright.native.lower.program import Program, RuleFunction, pass_arguments
 from rulewright.native.lower.recursion import Body
-from rulewright.native.lower.slides import slide
-from rulewright.native.lower.tabulated_loops import tabulated_loops
 from rulewright.native.lower.variables import Locals
 from rulewright.native.values.building import Slot, store, widened
 from rulewright.native.values.dense import Interval

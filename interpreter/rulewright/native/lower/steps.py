@@ -18,8 +18,8 @@ from rulewright.native.layout import INDEX
 from rulewright.native.lower import randomness, results
 from rulewright.native.lower.expressions import Scope
 from rulewright.native.lower.heads import ActionHead, run_lines, write_listing
+from rulewright.native.lower.optimisations.sampling import MISSES_PER_VALUE, CandidateSpace
 from rulewright.native.lower.records import Records
-from rulewright.native.lower.sampling import MISSES_PER_VALUE, CandidateSpace
 from rulewright.native.values.algebra import distinct
 
 if TYPE_CHECKING:

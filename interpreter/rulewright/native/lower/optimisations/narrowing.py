@@ -22,8 +22,8 @@ from rulewright.graph.expressions import Expression, Op
 from rulewright.graph.types import BOOL
 from rulewright.native.ir.builder import FunctionBuilder, Label
 from rulewright.native.ir.numbers import Num
-from rulewright.native.lower.shifts import NotVectorizable
-from rulewright.native.lower.vectorize import Vectorizer, mask
+from rulewright.native.lower.optimisations.shifts import NotVectorizable
+from rulewright.native.lower.optimisations.vectorize import Vectorizer, mask
 from rulewright.native.values.algebra import in_registers
 from rulewright.native.values.collection import Collection, Datum
 from rulewright.native.values.dense import Bits

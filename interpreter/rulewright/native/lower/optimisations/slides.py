@@ -21,7 +21,7 @@ from rulewright.graph.expressions import Expression, Local, Lookup, Op, Operatio
 from rulewright.graph.types import BOOL, CollectionType, MemberType, Shape
 from rulewright.native.formats import MAX_BITS, scalar_of
 from rulewright.native.lower.fields import position
-from rulewright.native.lower.narrowing import conjuncts, narrow, negated
+from rulewright.native.lower.optimisations.narrowing import conjuncts, narrow, negated
 from rulewright.native.lower.tables import ConstantTable
 from rulewright.native.lower.variables import Locals
 from rulewright.native.values.building import as_bits, as_list

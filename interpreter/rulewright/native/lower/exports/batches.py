@@ -7,7 +7,7 @@ from rulewright.native.formats import NUMBER
 from rulewright.native.ir.builder import FunctionBuilder
 from rulewright.native.ir.numbers import Num
 from rulewright.native.lower import randomness
-from rulewright.native.lower.driver import Driver, refuel
+from rulewright.native.lower.exports.driver import Driver, refuel
 
 _BYTES_FOR_EFFORT = 1024
 

@@ -32,9 +32,9 @@ from rulewright.native.ir.memory import MutableWord
 from rulewright.native.ir.numbers import Num
 from rulewright.native.ir.vectors import Vector
 from rulewright.native.ir.words import Word, ones
-from rulewright.native.lower import lines
 from rulewright.native.lower.operations import grid_of
-from rulewright.native.lower.shifts import LaneTable, NotVectorizable, combine, preimage
+from rulewright.native.lower.optimisations import lines
+from rulewright.native.lower.optimisations.shifts import LaneTable, NotVectorizable, combine, preimage
 from rulewright.native.values.building import as_bits
 from rulewright.native.values.collection import Collection
 from rulewright.native.values.dense import Bits, width_of

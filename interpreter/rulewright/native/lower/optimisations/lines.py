@@ -7,7 +7,7 @@ from rulewright.native.formats import MAX_BITS, NUMBER, Scalar
 from rulewright.native.ir.memory import MutableNum
 from rulewright.native.ir.numbers import Num
 from rulewright.native.ir.words import Word
-from rulewright.native.lower.shifts import LaneTable, preimage
+from rulewright.native.lower.optimisations.shifts import LaneTable, preimage
 from rulewright.native.values.building import as_bits
 from rulewright.native.values.collection import Collection
 from rulewright.native.values.dense import Bits

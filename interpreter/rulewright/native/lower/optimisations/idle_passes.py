@@ -7,7 +7,7 @@ from rulewright.graph.control_flow import ControlFlow, defined_by
 from rulewright.graph.expressions import Apply, Expression, Local, Read, Variable
 from rulewright.graph.walk import descendants
 from rulewright.native.lower.expressions import Scope
-from rulewright.native.lower.narrowing import conjuncts, narrow, negated
+from rulewright.native.lower.optimisations.narrowing import conjuncts, narrow, negated
 from rulewright.native.values.collection import Collection
 
 

@@ -12,9 +12,10 @@ from rulewright.native.control import Control, Stop
 from rulewright.native.formats import NUMBER
 from rulewright.native.ir.builder import FunctionBuilder
 from rulewright.native.layout import Layout
-from rulewright.native.lower import observation, randomness, review
-from rulewright.native.lower.batches import write_games
-from rulewright.native.lower.driver import Driver, refuel, stopped_by
+from rulewright.native.lower import randomness
+from rulewright.native.lower.exports import observation, review
+from rulewright.native.lower.exports.batches import write_games
+from rulewright.native.lower.exports.driver import Driver, refuel, stopped_by
 from rulewright.native.lower.program import Program
 from rulewright.native.lower.records import Records
 from rulewright.native.lower.routines import RoutineWriter, write_rule

@@ -20,7 +20,7 @@ from rulewright.native.ir.module import Function
 from rulewright.native.ir.numbers import Num
 from rulewright.native.ir.words import Word, ones
 from rulewright.native.layout import INDEX, MAX_SAID, spans_of
-from rulewright.native.lower.driver import refuel, unmetered
+from rulewright.native.lower.exports.driver import refuel, unmetered
 from rulewright.native.lower.expressions import Scope
 from rulewright.native.lower.program import Program
 from rulewright.native.lower.records import Records
