@@ -262,4 +262,4 @@ def test_subtotals_and_footnotes_are_refused_with_a_line_that_keeps_every_card(r
     sheet = "Name,Cost,Stück\n" + rows.replace(" ", "\n")
     (problem,) = problems(sheet)
     assert f"`{line}`" in problem.hint
-    assert len(members(sheet, line)) == cards
+    assert len(members(sheet, line).split()) == cards
