@@ -12,6 +12,7 @@ from rulewright.graph.places import places_of
 from rulewright.render.view.explanations import cost, why_not_start
 from rulewright.render.view.player_view import failure_in_brief
 from rulewright.session import files
+from support import played
 
 # The two versions offer the same moves, and differ in all else.
 TRAP = """\
@@ -96,6 +97,22 @@ def test_two_games_that_differ_only_in_the_secret_look_the_same(worlds, main):
     assert bomb.position.stack[-1].routine is not dud.position.stack[-1].routine
     assert told(bomb) == told(dud)
     assert {each.action: each.doc for each in told(bomb)[0].offers} == {"open": "", "leave": "Walk away."}
+
+
+@pytest.mark.parametrize(
+    "main",
+    [
+        "let old = trap; trap = dud; shown = true; old.sprung(p1)",
+        "if trap == bomb:;     trap = dud;     shown = true;     ticking(p1); else:;     shown = true;     silent(p1)",
+    ],
+)
+def test_a_field_that_is_changed_and_then_shown_does_not_tell_what_it_held(tmp_path, main):
+    text = rules(main, TRAP.replace("seen by nobody", "seen by p1 if shown else nobody"))
+    (path := tmp_path / "trap.rules").write_text(text)
+    game = rulewright.load(path)
+    bomb, dud = (played(game, trap) for trap in ("bomb", "dud"))
+    assert bomb.position.stack[-1].routine is not dud.position.stack[-1].routine
+    assert told(bomb) == told(dud)
 
 
 def test_a_secret_move_picks_the_place_as_a_field_does(worlds):

@@ -5,7 +5,7 @@ After `if trap == bomb: a(p1) else: b(p1)`, with the same moves in both phases, 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property, lru_cache
 from itertools import combinations
 from typing import NamedTuple, cast
@@ -14,7 +14,7 @@ from attrs import evolve
 
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow
-from rulewright.graph.call_graph import reachable
+from rulewright.graph.call_graph import reachable, summary
 from rulewright.graph.control_flow import defined_by
 from rulewright.graph.dependence import next_asks
 from rulewright.graph.game import Graph
@@ -150,7 +150,10 @@ class Places(Taint):
             known = [each.value for each in said if each.player in (None, player)]
             return self._origins(routine, [root], held, [*known, *map(bare, known)])
 
-        if found := unknown_to(None):
+        found = unknown_to(None)
+        if not isinstance(routine.nodes[at], flow.Branch | flow.Ask):
+            found = self._outdated(found, routine.nodes[at:])
+        if found:
             # What one player was told is theirs, as their secret move is.
             told = {Origin(None, each.player): root.span for each in said if not unknown_to(each.player)}
             return told if len(told) == 1 else found
@@ -164,10 +167,18 @@ class Places(Taint):
             return {}
         self._secret_forks[routine, at] = dependents
         found: Origins = {}
-        for (field, key), span in origins.items():
+        for (field, key), span in self._outdated(origins, [routine.nodes[each] for each in dependents]).items():
             is_lost = key is not None and any(changes(routine.nodes[each], Telling(key, None)) for each in dependents)
             found.setdefault(Origin(field, None if is_lost else key), span)
         return found
+
+    def _outdated(self, origins: Origins, later: Sequence[flow.Node]) -> Origins:
+        """Some secrets, as nobody's if their field may change before it is shown, since that shows another value."""
+        fields = {
+            each.field for each in origins if each.field and (rule := self._viewers[each.field]) and summary(rule).reads
+        }
+        stale = {field for field in fields if any(field in summary(node).writes for node in later)}
+        return {Origin(None, None) if origin.field in stale else origin: span for origin, span in origins.items()}
 
     def _has_one_size(self, routine: flow.Routine, collection: ex.Expression) -> bool:
         """Whether a collection's size is always the same, as that of `starting(me)[2..4]` is whoever `me` may be."""
