@@ -100,7 +100,8 @@ class RandomGames:
         begun = {setup: self._play_setup(setup, range(_share(setup, sample)), 1) for setup in self.setups}
         native = dict(self._affordable()) if any(_share(each, games) > begun[each] for each in begun) else {}
         for setup in self.setups:
-            if setup in self._stopped:
+            # Where native code has ended no game either, each further setup would only cost seconds more.
+            if setup in self._stopped or (setup in self._too_dear and self._swept and not self.endings["over"]):
                 continue
             count = _share(setup, games) - begun[setup] if self.games else _share(setup, NATIVE_GAMES)
             if count and not (setup in native and self._sweep(setup, count, native[setup])):
