@@ -97,10 +97,7 @@ def _by_row(sum_: Expression) -> Iterator[tuple[str, Expression]]:
     if inner or not isinstance(member.type, MemberType) or member.type.kind.layout:
         return
     kind = member.type.kind
-    copies: dict[str, list[int]] = {}
-    for index, row in enumerate(kind.row_names, 1):
-        copies.setdefault(row, []).append(index)
-    for row, indexes in copies.items():
+    for row, indexes in kind.members_by_row().items():
         among = ex.Constant(tuple(indexes), type=CollectionType(Shape.SET, member.type), span=span)
         test = operation(Op.CONTAINS, among, member.at(span), type=BOOL, span=span)
         if clause.condition:

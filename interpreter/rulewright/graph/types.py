@@ -88,6 +88,13 @@ class Kind:
         """Each member's row. One that is no copy is its own."""
         return self.rows or self.members
 
+    def members_by_row(self) -> dict[str, list[int]]:
+        """The indexes of each row's members."""
+        found: dict[str, list[int]] = {}
+        for index, row in enumerate(self.row_names, 1):
+            found.setdefault(row, []).append(index)
+        return found
+
     def shared_names(self, traits: Sequence[object]) -> tuple[str, ...]:
         """Each member's name, or its row's where all of the row's copies have the same one of the `traits`."""
         last = dict(zip(self.row_names, traits, strict=True))

@@ -62,7 +62,7 @@ def read_knob(name: str, parts: Sequence[str], graph: Graph) -> Knob:
 def _present_value(name: str, graph: Graph) -> str:
     known = {option.name: show(option.value, option.type) for option in graph.options}
     for table in graph.columns:
-        kind, column = kind_of(table.axes[0]), table.name.rpartition(".")[2]
+        kind, column = kind_of(table.axes[0]), table.short_name
         assert kind
         for names, prefix in product((kind.members, kind.row_names), ("", f"{kind.name}.")):
             for row, value in zip(names, table.values, strict=True):

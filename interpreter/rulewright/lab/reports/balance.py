@@ -21,6 +21,7 @@ from rulewright.lab.reports.study import Study, agreement, caveat, played_by
 from rulewright.lab.round_robin import RoundRobin
 from rulewright.lab.statistics import Effect, Results, dotted, label_of
 from rulewright.lab.strength import MARGIN, Balance, Finding, strengths
+from rulewright.render.look.guesses import COST_COLUMNS
 from rulewright.render.text.document import Section, TableCell, TextTable
 from rulewright.runtime.simulator import Topic
 
@@ -29,7 +30,6 @@ _BRIEF_ROWS = 6
 """At each end of the table."""
 _MAX_PLOTS = 4
 _VERDICTS = {"too strong": "too strong", "dud": "a dud"}
-_COST_COLUMNS = ("cost", "price")
 
 
 def balance_report(study: Study, balance: Balance, robin: RoundRobin | None) -> Report:
@@ -173,9 +173,9 @@ def _against_cost(effects: Sequence[Effect], results: Results) -> list[ScatterCh
 
 def _cost(graph: Graph, topic: Topic) -> int | None:
     """A member's cost or price: a number, or the size of a bag. A column of that very name comes first."""
-    for table in sorted(graph.columns, key=lambda table: table.name.rpartition(".")[2] not in _COST_COLUMNS):
-        kind, column = kind_of(table.axes[0]), table.name.rpartition(".")[2]
-        if kind and kind.name == topic.kind and topic.member and any(word in column for word in _COST_COLUMNS):
+    for table in sorted(graph.columns, key=lambda table: table.short_name not in COST_COLUMNS):
+        kind, column = kind_of(table.axes[0]), table.short_name
+        if kind and kind.name == topic.kind and topic.member and any(word in column for word in COST_COLUMNS):
             value = table.values[kind.indexes[topic.member] - 1]
             if value is not None and isinstance(required(table.type), IntType | CollectionType):
                 return size(value) if isinstance(table.type, CollectionType) else int(value)

@@ -20,6 +20,7 @@ from rulewright.graph.control_flow import ControlFlow
 from rulewright.graph.dependence import control_dependence
 from rulewright.graph.expressions import Expression, Local, Variable
 from rulewright.graph.game import Graph
+from rulewright.graph.search import reached
 from rulewright.graph.types import Value, values_of
 from rulewright.graph.values import each_copy
 from rulewright.graph.walk import free_variables, successors
@@ -155,14 +156,12 @@ class Occasions:
         return isinstance(fork, flow.Ask)
 
     def _reaches(self, routine: flow.Routine, goal: int, known: Known) -> bool:
-        seen, pending = set(), [0]
-        while pending and goal not in seen:
-            if (at := pending.pop()) not in seen:
-                seen.add(at)
-                node = routine.nodes[at]
-                holds = self.value(routine, node.condition, known) if isinstance(node, flow.Branch) else UNKNOWN
-                pending += successors(node) if holds is UNKNOWN else [successors(node)[not holds]]
-        return goal in seen
+        def onward(at: int) -> Sequence[int]:
+            node = routine.nodes[at]
+            holds = self.value(routine, node.condition, known) if isinstance(node, flow.Branch) else UNKNOWN
+            return successors(node) if holds is UNKNOWN else [successors(node)[not holds]]
+
+        return goal in reached([0], onward)
 
 
 def _definitions(routine: flow.Routine) -> dict[Variable, list[Binding]]:

@@ -147,11 +147,9 @@ def _briefly(names: list[str]) -> str:
 def _listing(kind: Kind, columns: dict[str, expressions.Table]) -> Block:
     """A kind's members, as a sentence or a table. Copies that are alike share a row."""
     cells = [tuple(_cell(each.values[at], each.type) for each in columns.values()) for at in range(len(kind.members))]
-    copies: dict[str, list[int]] = {}
-    for at, row in enumerate(kind.row_names):
-        copies.setdefault(row, []).append(at)
     rows: list[tuple[TableCell, tuple[str, ...], int]] = []
-    for row, alike in copies.items():
+    for row, indexes in kind.members_by_row().items():
+        alike = [index - 1 for index in indexes]
         if len(alike) > 1 and len({cells[at] for at in alike}) == 1:
             rows.append((TableCell(words(row)), cells[alike[0]], len(alike)))
             continue
