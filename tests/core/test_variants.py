@@ -172,3 +172,32 @@ def test_a_circle_of_files_is_refused(tmp_path, a, b):
     with pytest.raises(rulewright.RulesError) as raised:
         rulewright.load(tmp_path / "a.rules")
     assert [problem.code for problem in raised.value.problems] == ["circular"]
+
+
+LEVELS = """
+    kind Card:
+        | name  | cost | copies |
+        | level | 1    | 1      |
+    kind Tile:
+        | name    | cost |
+        | level_2 | 6    |
+    rule Card.fame = 0
+    rule Tile.fame = 0
+"""
+
+
+@pytest.mark.parametrize("column", ["cost", "fame"])
+def test_a_set_means_the_kind_that_has_the_member(column):
+    match = game_of(LEVELS, f"set level_2.{column} = 9").start()
+    assert match.value(f"[Tile.level_2.{column}, level.{column}]") == [9, int(column == "cost")]
+    (problem,) = problems_of(LEVELS, f"set level_2.{column} = 9", "set level.copies = 2")
+    assert problem.message == "`level_2` is a row of Card and of Tile"
+    (problem,) = problems_of(LEVELS, f"set level_3.{column} = 9")
+    assert problem.message == "no table has a row `level_3`"
+
+
+def test_only_a_row_has_a_number_of_copies():
+    assert game_of(BASE, "set hut.copies = 3").start().value("count(Hut)") == 3
+    (problem,) = problems_of(BASE, "set hut_1.copies = 3")
+    assert problem.message == "no table has a row `hut_1`"
+    assert game_of(LEVELS, "set level.copies = 1").start().value("count(Card)") == 1

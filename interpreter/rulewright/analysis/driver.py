@@ -17,7 +17,7 @@ from rulewright.analysis.loader import Rules
 from rulewright.analysis.outline import Definition, Outline
 from rulewright.analysis.program import Passes, Program, state_size
 from rulewright.analysis.scope import Scope
-from rulewright.analysis.tables import unread_doubts
+from rulewright.analysis.tables import settle, unread_doubts
 from rulewright.analysis.variants import is_change, make_outline
 from rulewright.diagnostics import Label, Problem
 from rulewright.graph import flow
@@ -117,6 +117,7 @@ def _assemble(program: Program, rules: Rules) -> Graph | None:
     named = list(outline.names.values())
     all_of(program.kind, sorted(outline.kinds(), key=lambda kind: not outline.listings(kind)))
     kinds = all_of(program.kind, outline.kinds())
+    all_of(partial(settle, program), outline.cells)
     options = all_of(program.option, (each for each in named if isinstance(each, tree.Option)))
     declared = ((column, column.span) for kind in kinds for column in program.columns(kind).values() if column.span)
     columns = all_of(lambda pair: program.table(*pair), declared)

@@ -100,10 +100,11 @@ class Ability:
 
 @frozen
 class LayeredBlock:
-    """A member's block, with the number of the layer that it stands in."""
+    """A member's block, with the number of the layer that it stands in. It may be written for a `set`."""
 
     layer: int
     block: tree.MemberBlock
+    change: "CellChange | None" = None
 
 
 @frozen
@@ -133,11 +134,15 @@ class Body:
 
 @define(eq=False)
 class CellChange:
-    """A variant's `set member.column = value`."""
+    """A variant's `set member.column = value`.
+
+    Copies have no names until their kind is resolved. So each of the `kinds` that it may mean applies it if it fits.
+    """
 
     member: tree.Name
     column: tree.Name
     value: tree.Expression
+    kinds: list[tree.Kind] = Factory(list)
 
 
 @define(eq=False)
@@ -152,7 +157,7 @@ class Outline:
     box: list[tree.Box] = Factory(list)
     invariants: list[tree.Always] = Factory(list)
     extensions: dict[str, list[tree.Members | tree.Table]] = Factory(dict)
-    cells: dict[str, list[CellChange]] = Factory(dict)
+    cells: list[CellChange] = Factory(list)
     hooks: dict[str, list[BoundHook]] = Factory(dict)
     # By names such as `Card.played`, under which `definitions` has their dispatchers.
     abilities: dict[str, Ability] = Factory(dict)
@@ -203,13 +208,10 @@ class Outline:
                     if column.name.name == "name":
                         yield from (name for row in listing.rows if isinstance(name := row[at].value, tree.Name))
 
-    def may_make(self, kind: tree.Kind, name: str) -> bool:
-        """Whether a name is a row's, or one that a row may give a copy. How many it makes is not yet known."""
-        rows, (stem, _, number) = [row.name for row in self.row_names(kind)], name.rpartition("_")
-        if name in rows or stem not in rows or not number.isdecimal():
-            return name in rows
-        is_counted = any(change.column.name == "copies" for change in self.cells.get(kind.name.name, ()))
-        return is_counted or self.has_copies(kind.name.name) or rows.count(stem) > 1
+    def cells_of(self, kind: tree.Kind) -> list[CellChange]:
+        """The changes that may be to a kind's columns. Replacing the kind drops them."""
+        mine = (change for change in self.cells if any(each is kind for each in change.kinds))
+        return [change for change in mine if f"{kind.name.name}.{change.column.name}" not in self.abilities]
 
     def definition(self, name: str, within: Definition | None) -> Definition:
         """The definition that a name means: the newest, or in a replacement, the one that it replaces."""

@@ -9,7 +9,7 @@ from rulewright.analysis.columns import ColumnReader, Row, copies_of
 from rulewright.analysis.errors import duplicate, error, too_large, try_each
 from rulewright.analysis.outline import CellChange
 from rulewright.analysis.program import LazyColumn, Program, ResolvedKind
-from rulewright.diagnostics import Problem, Source, series
+from rulewright.diagnostics import Problem, Source, did_you_mean, series
 from rulewright.graph.types import (
     MAX_MEMBERS,
     Kind,
@@ -23,7 +23,7 @@ from rulewright.syntax import tree
 def make_listed(program: Program, declared: tree.Kind) -> ResolvedKind:
     headers: dict[str, tree.Column] = {}
     listings = try_each(lambda listing: _rows(listing, headers), program.outline.listings(declared))
-    changes = program.outline.cells.get(declared.name.name, [])
+    changes = program.outline.cells_of(declared)
     members = _members(program, declared, [row for rows in listings for row in rows], changes)
     rows = tuple(row.name.name for row in members.values())
     spellings = tuple(_spelling(row.name, declared) for row in members.values())
@@ -103,13 +103,30 @@ def _members(program: Program, declared: tree.Kind, rows: list[Row], changes: li
                 message = f"{declared.name.name} has two members called `{name}`"
                 program.report.fail(duplicate(message, row.name.span, members[name].name.span))
             members.setdefault(name, changed(row, base, name))
-    bases = {row.name.name for row in rows}
-    for change in changes:
-        name = change.member.name
-        if name not in bases and (name not in members or change.column.name == "copies"):
-            hint = f"did you mean `{name.rpartition('_')[0]}`?"
-            program.report.fail(error("unknown-name", f"no table has a row `{name}`", change.member.span, hint))
     return members
+
+
+def fits(program: Program, kind: Kind, change: CellChange) -> bool:
+    """Whether a `set` names a row of the kind, or a copy. Only a row has a number of copies."""
+    name = change.member.name
+    if name in program.rows(kind):
+        return True
+    return name in (kind.row_names if change.column.name == "copies" else kind.indexes)
+
+
+def settle(program: Program, change: CellChange) -> None:
+    """Leaves a `set` with the one kind that it fits, now that the kinds are resolved."""
+    member, column = change.member, change.column.name
+    in_force = [each for each in change.kinds if program.outline.names[each.name.name] is each]
+    is_dropped = len(in_force) < len(change.kinds)
+    change.kinds = [each for each in in_force if fits(program, program.kind(each), change)]
+    names = [each.name.name for each in change.kinds]
+    if len(names) > 1:
+        message = f"`{member.name}` is a row of {' and of '.join(names)}"
+        raise error("ambiguous", message, member.span, f"write `{names[0]}.{member.name}.{column}`")
+    if not names and not is_dropped:
+        hint = did_you_mean(member.name, (row.name for each in in_force for row in program.outline.row_names(each)))
+        raise error("unknown-name", f"no table has a row `{member.name}`", member.span, hint)
 
 
 def _numbered(base: str, taken: Container[str]) -> Iterator[str]:

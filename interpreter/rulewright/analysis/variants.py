@@ -126,7 +126,6 @@ class _LayerPass:
         _check_family(name, earlier, declaration)
         outline.names[name] = declaration
         outline.extensions.pop(name, None)
-        outline.cells.pop(name, None)
         outline.member_blocks.pop(name, None)
         previous = outline.definitions.pop(name, None)
         if isinstance(declaration, tree.Routine):
@@ -214,7 +213,7 @@ def _set(outline: Outline, layer: int, change: tree.Set) -> None:
 
 def _set_cell(outline: Outline, layer: int, kinds: list[tree.Kind], change: CellChange) -> None:
     member, column = change.member.name, change.column.name
-    having = [kind for kind in kinds if outline.may_make(kind, member)]
+    having = [kind for kind in kinds if any(f"{member}_".startswith(f"{row.name}_") for row in outline.row_names(kind))]
     if not having:
         if outline.broken:
             raise CompileError
@@ -224,19 +223,16 @@ def _set_cell(outline: Outline, layer: int, kinds: list[tree.Kind], change: Cell
         kind.name.name: [*_column_names(outline, kind), "copies", *outline.abilities_of(kind.name.name)]
         for kind in having
     }
-    found = [name for name in columns if column in columns[name]]
-    if not found:
+    change.kinds = [kind for kind in having if column in columns[kind.name.name]]
+    if not change.kinds:
         hint = did_you_mean(column, (name for names in columns.values() for name in names))
         raise error(
             "unknown-name", f"the table of `{member}` has no column `{column}` to set", change.column.span, hint
         )
-    if len(found) > 1:
-        message = f"`{member}` is a row of {' and of '.join(found)}"
-        raise error("ambiguous", message, change.member.span, f"write `{found[0]}.{member}.{column}`")
-    if ability := outline.abilities_of(found[0]).get(column):
-        _set_version(outline, layer, ability, change)
-    else:
-        outline.cells.setdefault(found[0], []).append(change)
+    for kind in change.kinds:
+        if ability := outline.abilities_of(kind.name.name).get(column):
+            _set_version(outline, layer, ability, change)
+    outline.cells.append(change)
 
 
 def _set_version(outline: Outline, layer: int, ability: Ability, change: CellChange) -> None:
@@ -248,7 +244,7 @@ def _set_version(outline: Outline, layer: int, ability: Ability, change: CellCha
     version = tree.Version(change.column, (tree.Return(change.value, span=span),), True, span=span)
     kind = tree.Name(ability.kind, span=evolve(span, end=span.start))
     block = tree.MemberBlock(kind, (change.member,), (version,), span=span, replaces=True)
-    outline.member_blocks.setdefault(ability.kind, []).append(LayeredBlock(layer, block))
+    outline.member_blocks.setdefault(ability.kind, []).append(LayeredBlock(layer, block, change))
 
 
 def _column_names(outline: Outline, kind: tree.Kind) -> Iterator[str]:

@@ -7,6 +7,7 @@ from attrs import Factory, define, evolve
 from rulewright.analysis.errors import duplicate, error
 from rulewright.analysis.outline import Ability, Definition, LayeredBlock
 from rulewright.analysis.program import SEAT, Program
+from rulewright.analysis.tables import fits
 from rulewright.analysis.variants import noun
 from rulewright.diagnostics import Label, Span, did_you_mean
 from rulewright.graph.types import Kind, MemberType
@@ -49,6 +50,8 @@ class _Assigner:
         program = self.program
         for layered in program.outline.member_blocks.get(self.kind.name, ()):
             block = layered.block
+            if layered.change and not fits(program, self.kind, layered.change):
+                continue
             program.kind_named(block.kind)
             named = program.report.recover_each(lambda name: (name, self.members(name)), block.members)
             self.document(layered, {member for _, members in named for member in members})

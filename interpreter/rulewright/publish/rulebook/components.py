@@ -95,7 +95,7 @@ def _faces(components: Components, stock: Stock) -> list[Figure]:
 def _notes(game: Game, kind: tree.Kind) -> Iterator[str]:
     """The docs of the `extend` and `set` lines that are in force on a kind."""
     outline, name = game.outline, kind.name.name
-    parts = [*outline.extensions.get(name, ()), *(change.value for change in outline.cells.get(name, ()))]
+    parts = [*outline.extensions.get(name, ()), *(change.value for change in outline.cells_of(kind))]
     spans = {part.span for part in parts}
     for each in game.rules.declarations:
         if isinstance(each, tree.Extend | tree.Set):
