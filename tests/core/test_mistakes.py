@@ -73,7 +73,7 @@ MISTAKES = [
     ("effect e: let g = draw(»Good)", "not-a-place", "cannot change"),
     ("effect e: n = 1 + »random(1..6)", "misplaced", "whole right side"),
     ("effect e: »break", "misplaced", "no loop"),
-    ("effect e: return »1", "misplaced", "only a rule"),
+    ("effect e: return »1", "misplaced", "states no type"),
     ("effect e:\n    »ask p1:\n        action a", "misplaced", "make `e` a phase"),
     ("effect e: »main()", "misplaced", "cannot call the phase"),
     ("rule r:\n    »n = 1\n    return 1", "misplaced", "cannot change the state"),

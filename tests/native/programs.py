@@ -73,7 +73,8 @@ class Writer:
         self.names = 0
         self.locals = []  # Of (name, type, whether it may change)
         self.rules = []  # Of (the start of a call, the types of the other parameters, result type)
-        self.effects = []  # Of (the start of a call, the type of its last parameter, role)
+        self.effects = []  # Of (the start of a call, the type of its last parameter, role, result type or None)
+        self.result = None  # The type that the effect or phase being written gives.
 
     def pick(self, *choices):
         """One of the choices, calling it if it is a function."""
@@ -294,6 +295,7 @@ class Writer:
                 lambda: f"{{{of(single)}: {of(INT)} % 3, {of(single)}: 2}}",
                 lambda: f"{{{self.comprehension(lambda first: f'{first}: {of(INT)} % 3', depth, 0, type.item)}}}",
                 lambda: f"bag({of(many)})",
+                lambda: f"sum({self.comprehension(lambda _: of(Type(type.item, self.pick('set', 'bag'))), depth)})",
                 lambda: f"{of(type)} * ({of(INT)} % 4 - 1)",
             ]
         else:
@@ -323,6 +325,8 @@ class Writer:
         ways = [self.let, *[lambda: self.assignment(role)] * 4]
         if in_loop:
             ways.append(lambda: [f"if {self.expression(BOOL, 1)}: {self.pick('break', 'continue')}"])
+        if self.result:
+            ways.append(lambda: [f"if {self.expression(BOOL, 1)}: return {self.expression(self.result, 1)}"])
         if role != "rule":
             ways += [self.chance, lambda: [f'say "{{{self.leaf(INT)} // small}}" to {self.expression(PLAYER, 1)}']]
             if callees := [each for each in self.effects if each[2] in ("effect", role)]:
@@ -332,8 +336,26 @@ class Writer:
             ways += [lambda: self.ask(depth - 1, 2, in_loop)] * (role == "phase")
         return self.pick(*ways)
 
-    def call(self, start, type, _):
-        return [f"{start}{self.expression(type, 2)})"]
+    def call(self, start, type, _, result):
+        return self.taking(f"{start}{self.expression(type, 2)})", result)
+
+    def taking(self, call, result):
+        """The lines that make a call of an effect or phase, and that mostly keep its value."""
+        if not result or self.random.random() < 0.15:
+            return [call]
+        place = "flag" if result == BOOL else state_of(result)
+        if self.random.random() < 0.4:
+            return [f"{place} {self.pick('=', '+=') if result == INT or result.shape in SHAPES else '='} {call}"]
+        self.locals.append((name := self.name(), result, False))
+        return [f"let {name} = {call}", f"{place} = {name}"]
+
+    def giving(self):
+        """Settles whether the routine that is begun gives a value. Gives the end of its heading."""
+        self.result = self.pick(None, self.any_type, self.any_type)
+        return f" -> {self.result}" if self.result else ""
+
+    def last_return(self):
+        return [f"    return {self.expression(self.result, 1)}"] if self.result else []
 
     def let(self, depth=2):
         type, name = self.any_type(), self.name()
@@ -427,8 +449,10 @@ class Writer:
         me, players = self.name(), self.pick("Player", "starting(one_player)", lambda: self.source("Player", 1))
         self.locals.append((me, PLAYER, False))
         only = self.pick("", "", lambda: f" if {self.test(me, PLAYER, 1)}")
+        result, self.result = self.result, None  # No `return` may leave it.
         lines = [line for _ in range(actions) for line in self.action(depth, in_loop=False)]
         lines += self.pick([], lambda: ["otherwise:", *self.block("phase", 0)])
+        self.result = result
         self.locals.pop()
         return [f"ask each {me} in {players}{only}:", *("    " + line for line in lines)]
 
@@ -461,15 +485,22 @@ class Writer:
 
     def effect(self):
         name, parameter, type = self.name(), self.name(), self.any_type()
-        lines = self.within([(parameter, type, False)], lambda: self.block("effect", 1))
-        self.effects.append((f"{name}(", type, "effect"))
-        return [f"effect {name}({parameter}: {type}):", *lines]
+        role = self.pick("effect", "effect", "phase")
+        lines = [f"{role} {name}({parameter}: {type}){self.giving()}:"]
+        self.locals = [(parameter, type, False)]
+        lines += self.block(role, 1) + self.last_return()
+        if self.random.random() < 0.3:
+            lines += [f"{self.pick('before', 'after', 'after')} {name}:", *self.block(role, 1)]
+        self.effects += [(f"{name}(", type, role, self.result)] * 2
+        self.locals, self.result = [], None
+        return lines
 
     def circle(self):
         """One or two rules, effects or phases that call one another. The first argument counts the calls down."""
         role, type, result = self.pick("rule", "effect", "phase", "phase"), self.any_type(), self.any_type()
         names, lines = [self.name() for _ in range(self.pick(1, 2))], []
-        known, rest = (self.rules, ([type], result)) if role == "rule" else (self.effects, (type, role))
+        gives = self.giving() if role != "rule" else ""
+        known, rest = (self.rules, ([type], result)) if role == "rule" else (self.effects, (type, role, self.result))
         for name, callee in zip(names, reversed(names), strict=True):
             self.locals = [(parameter := self.name(), type, False)]
             call = f"{callee}(left - 1, {self.expression(type, 1)})"
@@ -480,11 +511,15 @@ class Writer:
                 self.locals.append((inner, result, True))
                 lines += [*self.block("rule", 1), f"    return {self.expression(result, 1)}"]
             else:
-                lines += [f"{role} {name}(left: int, {parameter}: {type}):", "    if left <= 0: return"]
-                lines += ["    " + self.let()[0], *self.block(role, 1), f"    repeat left % 2 + 1: {call}"]
+                lines += [f"{role} {name}(left: int, {parameter}: {type}){gives}:"]
+                lines += [f"    if left <= 0: return {self.leaf(self.result) if gives else ''}"]
+                lines += ["    " + self.let()[0], *self.block(role, 1), "    repeat left % 2 + 1:"]
+                lines += [
+                    "        " + line for line in self.within([], lambda call=call: self.taking(call, self.result))
+                ]
                 lines += ["    " + line for line in self.ask(0, 1, False)] if role == "phase" else self.block(role, 0)
-                lines += [f"    {state_of(type) if type != BOOL else 'flag'} = {parameter}"]
-        self.locals = []
+                lines += [f"    {state_of(type) if type != BOOL else 'flag'} = {parameter}", *self.last_return()]
+        self.locals, self.result = [], None
         known += [(f"{names[0]}(small % 4, ", *rest)] * 3
         return lines
 
@@ -502,13 +537,16 @@ class Writer:
                 value = f"{self.expression(result, 1)} if {self.expression(BOOL, 0)} else {name}({parameter})"
                 lines += [f"{kind} {member}: {name} = {value}"]
         else:
-            lines = self.pick([heading], lambda: [heading + ":", *self.block(role, 0)])
+            heading += self.giving()
+            lines = self.pick([heading], *[lambda: [heading + ":", *self.block(role, 0), *self.last_return()]] * 3)
             for member in members:
-                body = [*self.block(role, int(len(members) < 3)), *self.pick([], [f"    {name}({parameter})"])]
+                earlier = self.within([], lambda: self.pick([], self.taking(f"{name}({parameter})", self.result)))
+                body = [*self.block(role, int(len(members) < 3)), *("    " + line for line in earlier)]
+                body += self.last_return()
                 lines += [f"{kind} {member}:", f"    {name}:", *("    " + line for line in body)]
-        self.locals = []
+        self.locals, self.result, given = [], None, self.result
         for owner in (state_of(Type(kind)), members[0]):
-            known, rest = (self.rules, ([type], result)) if role == "rule" else (self.effects, (type, role))
+            known, rest = (self.rules, ([type], result)) if role == "rule" else (self.effects, (type, role, given))
             known.append((f"{owner}.{name}(", *rest))
         return lines
 

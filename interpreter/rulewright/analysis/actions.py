@@ -18,6 +18,7 @@ from rulewright.analysis.calls import chance_call
 from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import convert, mismatch, number, operation
 from rulewright.analysis.errors import CompileError, duplicate, error, too_large
+from rulewright.analysis.names import performed_call
 from rulewright.analysis.operators import boolean, includes, number_range
 from rulewright.analysis.outline import BoundHook
 from rulewright.analysis.places import Target
@@ -134,7 +135,7 @@ class Head:
                         self._require(context, line)
                     case tree.Pay():
                         self._pay(context, line)
-                    case tree.Let() if not chance_call(context, line.value):
+                    case tree.Let(_, _, it) if not (chance_call(context, it) or performed_call(context, it)):
                         context, variable, value = self.lowering.plain_let(context, line)
                         self._choose_for(value)
                         self._lines.append(flow.Bind(variable, value, span=line.span))

@@ -126,9 +126,26 @@ def _count(context: Context, call: tree.Call, hint: Type | None) -> Expression:
     return operation(Op.COUNT, collection, type=IntType(0, HIGHEST if most is None else most), span=call.span)
 
 
-@builtin("sum(numbers)", "The total of some numbers.", "the total of {}")
+def _addend(value: Expression) -> Expression:
+    if not isinstance(value.type, CollectionType):
+        return conversions.number(value)
+    if value.type.shape is Shape.LIST:
+        raise mismatch(value, "a number or a bag", "write `bag(...)`; to join lists, add another `for`")
+    return reshape(value, Shape.BAG)
+
+
+@builtin(
+    "sum(numbers or bags)", "The total of some numbers, or one bag with all that some bags hold.", "the total of {}"
+)
 def _sum(context: Context, call: tree.Call, hint: Type | None) -> Expression:
-    total = _folded(context, call, Fold.SUM, conversions.number, INT)
+    (argument,) = call.arguments
+    expected: Type = INT
+    if isinstance(argument, tree.Comprehension) and not argument.bracket:
+        # Braces are then a bag, which keeps their repeats.
+        expected = CollectionType(Shape.BAG, hint.item if isinstance(hint, CollectionType) else INT)
+    total = _folded(context, call, Fold.SUM, _addend, expected)
+    if isinstance(total.type, CollectionType):
+        return evolve(total, type=conversions.unsized(total.type))
     return evolve(total, type=COUNT if conversions.within(total.type, COUNT) else INT)
 
 

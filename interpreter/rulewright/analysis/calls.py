@@ -35,6 +35,8 @@ def call(context: Context, node: tree.Call, hint: Type | None) -> Expression:
     is_rule = isinstance(declared, tree.Routine) and declared.role == "rule"
     if is_rule and (context.definition(name).routine.parameters or not node.arguments):
         return apply_rule(context, node.function, node.arguments, hint, node.span)
+    if gives_value(context, node):
+        raise _not_a_rule(name, context.definition(name).routine, node.span)
     if name in BUILTINS and not is_chance(node):
         return compile_call(context, node, hint)
     if (standing := context.locals.get(f"{name}()")) and standing.variable:
@@ -42,27 +44,48 @@ def call(context: Context, node: tree.Call, hint: Type | None) -> Expression:
     if is_rule:
         return apply_rule(context, node.function, node.arguments, hint, node.span)
     if is_chance(node):
-        message = f"`{name}` must be the whole right side of a `let`, `=` or `+=`"
-        raise error("misplaced", message, node.span, f"write `let x = {node.span.brief}` first")
+        raise _not_whole(f"`{name}`", node.span)
     if isinstance(declared, tree.Routine):
-        raise _has_no_value(name, declared, node.span)
+        raise _not_a_rule(name, declared, node.span)
     raise unknown_function(context, node.function, "rule or function")
 
 
-def _has_no_value(name: str, declared: tree.Routine, span: Span) -> CompileError:
-    return error(
-        "wrong-type", f"`{name}` is {noun(declared)}, which has no value", span, "call it on a line of its own"
-    )
+def _not_whole(what: str, span: Span) -> CompileError:
+    message = f"{what} must be the whole right side of a `let`, `=` or `+=`"
+    return error("misplaced", message, span, f"write `let x = {span.brief}` first")
+
+
+def _not_a_rule(name: str, declared: tree.Routine, span: Span) -> CompileError:
+    """The error for a call of an effect or phase within an expression."""
+    if declared.result:
+        return _not_whole(f"`{name}` is {noun(declared)}, so its call", span)
+    hint = f"call it on a line of its own, or {how_to_give_value(declared.name.name, declared.role)}"
+    return error("wrong-type", f"`{name}` is {noun(declared)}, which has no value", span, hint)
+
+
+def how_to_give_value(name: str, role: str, type: str = "bool") -> str:
+    return f"state what it gives, as in `{role} {name}(...) -> {type}`"
+
+
+def gives_value(context: Context, call: tree.Call) -> bool:
+    """Whether it calls an effect or phase that gives a value. That hides a built-in function, as a rule does."""
+    name = call.function.name
+    definition = context.earlier_version(name)
+    if not definition and name in context.program.outline.definitions:
+        definition = context.definition(name)
+        if name in BUILTINS and call.arguments and not definition.routine.parameters:
+            return False
+    return definition is not None and definition.gives_value
 
 
 def not_called(name: str, written: str, declared: tree.Routine, span: Span) -> CompileError:
-    hint = f"write `{written}(...)`" + ("" if declared.role == "rule" else " on a line of its own")
+    hint = f"write `{written}(...)`" + ("" if declared.role == "rule" or declared.result else " on a line of its own")
     return error("wrong-type", f"`{name}` is {noun(declared)} to call, not a value", span, hint)
 
 
 def chance_call(context: Context, value: tree.Expression) -> tree.Call | None:
     """The value if it calls a function of chance that no rule with parameters hides."""
-    if not isinstance(value, tree.Call) or not is_chance(value):
+    if not isinstance(value, tree.Call) or not is_chance(value) or gives_value(context, value):
         return None
     declared = context.program.outline.names.get(value.function.name)
     return None if isinstance(declared, tree.Routine) and declared.role == "rule" and declared.parameters else value
@@ -127,7 +150,7 @@ def apply(
 ) -> Expression:
     """A call of a rule, which is the `member`'s if it is an ability."""
     if definition.routine.role != "rule":
-        raise _has_no_value(name.name, definition.routine, span)
+        raise _not_a_rule(name.name, definition.routine, span)
     rule = routine_for(context, definition, name)
     assert rule.result is not None
     return Apply(rule, arguments_for(context, rule, arguments, span, *member), type=rule.result, span=span)
@@ -157,4 +180,11 @@ def arguments_for(
         declared = Label(routine.span, "declared here")
         raise error("wrong-arguments", f"{message} {counted(len(arguments), 'value')}", span, None, declared)
     pairs = zip(arguments, parameters, strict=True)
-    return (*member, *try_each(lambda pair: context.value(pair[0], pair[1].type), pairs))
+    try:
+        return (*member, *try_each(lambda pair: context.value(pair[0], pair[1].type), pairs))
+    except CompileError as failure:
+        if routine.name not in BUILTINS or routine.result is None:
+            raise
+        hint = f"the game's own `{routine.name}` hides the built-in function; give it another name to use both"
+        hinted = (evolve(each, hint=hint) if each.code == "wrong-type" else each for each in failure.problems)
+        raise CompileError(*hinted) from None

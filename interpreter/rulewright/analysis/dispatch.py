@@ -41,18 +41,25 @@ class Dispatcher:
         called = [*[ability.default] * bool(ability.default.routine.body), *self.versions]
         self.routines = dict(zip(called, try_each(program.routine, called), strict=True))
 
-    def call(self, lowering: Lowering) -> None:
-        """Emits the call of an effect's or phase's version."""
-        builder, end = lowering.builder, lowering.builder.label()
-        scope = tuple(builder.scope)
+    def call(self, lowering: Lowering, end: int) -> None:
+        """Emits the call of an effect's or phase's version, which leads to `end`. With none, control goes on."""
+        builder, pending, span = lowering.builder, lowering.pending, self.span
+        scope, called, onward = tuple(builder.scope), builder.label(), builder.label()
+        result = lowering.variables.new("", pending.type) if pending else None
 
         def run(definition: Definition) -> None:
             if routine := self.routines.get(definition):
-                builder.emit(lambda following: flow.Call(routine, self.arguments, following, scope, span=self.span))
-            builder.jump(end)
+                builder.emit(
+                    lambda following: flow.Call(routine, self.arguments, following, scope, None, result, span=span)
+                )
+            builder.jump(called if routine else onward)
 
         self._select(lowering, run)
-        builder.place(end)
+        builder.place(called)
+        if pending and result:
+            pending.note(result.at(span), span)
+        builder.jump(end)
+        builder.place(onward)
 
     def give(self, lowering: Lowering, type: Type) -> None:
         """Emits the return of a rule's value. With few versions that is one formula, which may be inlined."""

@@ -221,4 +221,6 @@ def _main(program: Program, header: tree.Header) -> flow.Routine:
         raise error("no-main", "the game has no `phase main`, where play starts", header.span)
     if definition.routine.role != "phase" or definition.routine.parameters:
         raise error("no-main", "`main` must be a phase with no parameters", definition.routine.name.span)
+    if result := definition.routine.result:
+        raise error("no-main", "`main` gives no value, as nothing calls it", result.span, "`win` says who has won")
     return program.routine(definition)

@@ -34,6 +34,8 @@ class SpanIndex:
     references: dict[Span, Reference] = Factory(dict)
     types: dict[Span, Type] = Factory(dict)
     holes: dict[Span, Hole] = Factory(dict)
+    results: set[Span] = Factory(set)
+    """The calls of effects and phases that give a value."""
 
     def type_of(self, node: tree.Node) -> Type | None:
         """The type of an expression, or of a name where it is declared."""
@@ -47,3 +49,4 @@ class SpanIndex:
         self.references.update(other.references)
         self.types.update(other.types)
         self.holes.update(other.holes)
+        self.results.update(other.results)

@@ -101,6 +101,17 @@ def ability_call(context: Context, node: tree.AbilityCall) -> tuple[Expression, 
     raise program.unknown(name, f"{kind.name} has no ability `{name.name}`", abilities, advice)
 
 
+def performed_call(context: Context, value: tree.Expression) -> tree.Call | tree.AbilityCall | None:
+    """The value if it calls an effect or phase that gives one."""
+    if isinstance(value, tree.Call):
+        return value if calls.gives_value(context, value) else None
+    if not isinstance(value, tree.AbilityCall):
+        return None
+    namesakes = (each for each in context.program.outline.abilities.values() if each.name == value.function.name)
+    may_give = any(each.dispatcher.gives_value for each in namesakes)
+    return value if may_give and ability_call(context, value)[1].dispatcher.gives_value else None
+
+
 def _owner(context: Context, target: tree.Expression, field: str) -> Expression:
     """What stands before a dot. A field or an ability may settle a name that kinds share: `p1.coins`, `p1.row`."""
     program = context.program

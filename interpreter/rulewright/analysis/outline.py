@@ -40,10 +40,15 @@ class Definition:
         """Whether it is an ability's default, or one that a variant has replaced."""
         return bool(self.ability) and self.routine.owner is not None and not self.dispatches
 
+    @property
+    def gives_value(self) -> bool:
+        """Whether it is an effect or phase that states a type."""
+        return self.routine.role != "rule" and self.routine.result is not None
+
     def in_force(self) -> list["Definition"]:
         """This definition of an effect or phase, and those before it that are still called."""
         called = [self]
-        while called[-1].previous and walk.calls(called[-1].routine.body, self.bare_name):
+        while called[-1].previous and walk.calls(called[-1].routine.body, called[-1].previous.routine, self.bare_name):
             called.append(called[-1].previous)
         return called
 

@@ -12,6 +12,7 @@ from rulewright.analysis.dispatch import Dispatcher
 from rulewright.analysis.errors import CompileError, duplicate, error, too_large, try_each
 from rulewright.analysis.outline import Ability, BoundHook, Definition, Outline
 from rulewright.analysis.program import Program, how_to_state_type
+from rulewright.analysis.results import PendingResult
 from rulewright.analysis.statements import Lowering
 from rulewright.diagnostics import Span
 from rulewright.graph import flow
@@ -192,8 +193,12 @@ def _effect_or_phase(program: Program, definition: Definition) -> flow.Routine:
     declared, name = definition.routine, definition.name
     context = _with_parameters(program, definition)
     role: flow.Role = "effect" if declared.role == "effect" else "phase"
-    routine, lowering = declare(context, definition, role, None), Lowering(context, name, role)
-    parameters, builder = list(context.variables.all), lowering.builder
+    stated = type_names.resolve(Context(program), declared.result) if declared.result else None
+    result = type_names.held(stated, program.capacity, stated=True) if stated else None
+    routine, lowering = declare(context, definition, role, result), Lowering(context, name, role)
+    parameters, builder, span = list(context.variables.all), lowering.builder, declared.name.span
+    pending = lowering.pending = PendingResult(lowering, result, span) if result else None
+    _refer(program, definition, result)
 
     def seen_by(hook: BoundHook) -> tuple[Context, tree.Block]:
         hooked = definition.ability.declared if definition.ability else declared
@@ -205,8 +210,7 @@ def _effect_or_phase(program: Program, definition: Definition) -> flow.Routine:
     _run_to_return(lowering, [*map(seen_by, body.before), (context, body.own)], dispatcher)
     for hook in body.after:
         _run_to_return(lowering, [seen_by(hook)])
-    span = declared.name.span
-    builder.emit(lambda _: flow.Return(None, span=span))
+    builder.emit(lambda _: flow.Return(pending.value if pending else None, span=span))
     return _defined(context, routine, builder.finish())
 
 
@@ -219,7 +223,10 @@ def _run_to_return(
         lowering.action_names = {}
         lowering.block(context, block, {"return": lambda _: lowering.builder.jump(end)})
     if then:
-        then.call(lowering)
+        then.call(lowering, end)
+    if lowering.pending and not lowering.pending.is_given:
+        lowering.pending.fail()
+        lowering.pending.settle()
     lowering.builder.place(end)
 
 

@@ -6,7 +6,7 @@ from typing import Literal, assert_never
 
 from attrs import evolve
 
-from rulewright.analysis import actions, ask_each, calls, literals, names, picks, places, type_names
+from rulewright.analysis import actions, ask_each, calls, literals, names, picks, places, results, type_names
 from rulewright.analysis.arithmetic import integer
 from rulewright.analysis.builder import Builder
 from rulewright.analysis.builtins import BUILTINS
@@ -42,6 +42,7 @@ class Lowering:
         self.builder = Builder()
         self.builder.scope += context.variables.all
         self.result = result
+        self.pending: results.PendingResult | None = None
         self.returned: list[Expression] = []
         self.ambiguities: list[Ambiguous] = []
         self.failed = False
@@ -144,10 +145,12 @@ class Lowering:
         return context
 
     def let(self, context: Context, node: tree.Let) -> Context:
-        if call := chance_call(context, node.value):
+        call, performed = chance_call(context, node.value), names.performed_call(context, node.value)
+        if call or performed:
             stated = type_names.resolve(context, node.type) if node.type else None
             with self.builder.block():
-                outcome = self.chance(context, call, stated)
+                outcome = self.chance(context, call, stated) if call else performed and self.perform(context, performed)
+            assert outcome
             context, variable = self.new_local(context, node, outcome.type, stated)
             value = convert(outcome, variable.type, node.span)
         else:
@@ -168,7 +171,9 @@ class Lowering:
             self.forbid_in_rule("change the state", node.place.span)
         call = chance_call(context, node.value) if node.operator != "-=" else None
         if call is None:
-            self.store(target, node, context.settled(node.value, target.value.type))
+            performed = names.performed_call(context, node.value) if node.operator != "-=" else None
+            given = performed and self.perform(context, performed)
+            self.store(target, node, given or context.settled(node.value, target.value.type))
             return
         with self.builder.block():
             outcome = self.chance(context, call, target.value.type)
@@ -183,7 +188,7 @@ class Lowering:
     def check_alone(self, context: Context, node: tree.Expression) -> None:
         """Reports an expression's own errors, although what surrounds it is broken."""
         with self.recovering(), suppress(Ambiguous):
-            if not chance_call(context, node):
+            if not chance_call(context, node) and not names.performed_call(context, node):
                 context.check(node)
 
     def store(self, target: Target, node: tree.Assign, operand: Expression) -> None:
@@ -213,7 +218,8 @@ class Lowering:
             self.assign(pile.root, places.updated(pile.value, "-=", outcome, call.span), call.span)
         return outcome
 
-    def perform(self, context: Context, call: tree.Call | tree.AbilityCall) -> None:
+    def perform(self, context: Context, call: tree.Call | tree.AbilityCall) -> Local | None:
+        """Emits the call of an effect or phase. Gives the variable that takes its value, if it has one."""
         name, member = call.function, []
         if isinstance(call, tree.AbilityCall):
             owner, ability = names.ability_call(context, call)
@@ -234,10 +240,14 @@ class Lowering:
             raise error("misplaced", message, call.span, f"make `{self.declared_name}` a phase")
         routine = calls.routine_for(context, definition, name)
         arguments = calls.arguments_for(context, routine, call.arguments, call.span, *member)
-        scope = tuple(self.builder.scope)
+        scope, result = tuple(self.builder.scope), self.variables.new("", routine.result) if routine.result else None
         self.builder.emit(
-            lambda following: flow.Call(routine, arguments, following, scope, self.action, span=call.span)
+            lambda following: flow.Call(routine, arguments, following, scope, self.action, result, span=call.span)
         )
+        if result:
+            self.program.index.types[call.span] = result.type
+            self.program.index.results.add(call.span)
+        return result.at(call.span) if result else None
 
     def branch(self, context: Context, node: tree.Expression, otherwise: int) -> None:
         """Emits a branch that goes on if the condition holds."""
@@ -303,9 +313,7 @@ class Lowering:
 
     def leave(self, context: Context, node: tree.Return, exits: Exits) -> None:
         if self.role != "rule":
-            if node.value:
-                message = "only a rule returns a value"
-                raise error("misplaced", message, node.value.span, "put the result in a state or a field")
+            results.note_return(self, context, node)
             exits["return"](node.span)
             return
         if node.value is None:

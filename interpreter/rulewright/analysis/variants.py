@@ -62,6 +62,12 @@ def _check_family(name: str, earlier: Named | None, declaration: Named) -> None:
         raise error("bad-change", message, declaration.name.span, None, Label(earlier.name.span, "declared here"))
 
 
+def _with_inherited_type(routine: tree.Routine, earlier: tree.Routine) -> tree.Routine:
+    """A replacement. An effect or phase that returns a value need not state the type of the one that it replaces."""
+    inherits = routine.role != "rule" and not routine.result and walk.returns_value(routine.body)
+    return evolve(routine, result=earlier.result) if inherits else routine
+
+
 class _LayerPass:
     """Applies one layer. Declarations come in any order, so its names are entered before it changes anything."""
 
@@ -124,6 +130,8 @@ class _LayerPass:
         earlier = outline.names.get(name)
         self.claim(f"`{name}`", declaration, span, earlier.name.span if earlier else None, outline.names)
         _check_family(name, earlier, declaration)
+        if isinstance(declaration, tree.Routine) and isinstance(earlier, tree.Routine):
+            declaration = _with_inherited_type(declaration, earlier)
         outline.names[name] = declaration
         outline.extensions.pop(name, None)
         outline.member_blocks.pop(name, None)
@@ -239,7 +247,7 @@ def _set_version(outline: Outline, layer: int, ability: Ability, change: CellCha
     """Sets a cell that holds a rule's version, as a `replace` of the member's block would."""
     span = change.value.span
     if ability.declared.role != "rule":
-        message = f"`{ability.name}` is {noun(ability.declared)}, which has no value to set"
+        message = f"`{ability.name}` is {noun(ability.declared)}, so it has statements, and no value to set"
         raise error("bad-change", message, change.column.span, f"write `replace {ability.kind} {change.member.name}:`")
     version = tree.Version(change.column, (tree.Return(change.value, span=span),), True, span=span)
     kind = tree.Name(ability.kind, span=evolve(span, end=span.start))

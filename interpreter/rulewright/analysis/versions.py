@@ -124,8 +124,9 @@ class _Assigner:
             raise self.program.outline.unknown(version.name, message, (), self.advice(version))
         declared = ability.default.routine
         if version.is_formula and declared.role != "rule":
-            message = f"`{name}` is {noun(declared)}, which has no value"
-            hint = f"write `{name}:` and its statements"
+            lack = "whose versions are statements" if declared.result else "which has no value"
+            message = f"`{name}` is {noun(declared)}, {lack}"
+            hint = f"write `{name}: return ...`" if declared.result else f"write `{name}:` and its statements"
             raise error("wrong-type", message, span, hint, Label(declared.name.span, "declared here"))
         return ability
 

@@ -33,18 +33,11 @@ def defined_by(node: flow.Node) -> list[Variable]:
     match node:
         case flow.Assign(Local(variable)) | flow.Advance(_, variable) | flow.Chance(variable) | flow.Iterate(variable):
             return [variable]
+        case flow.Call():
+            return [node.result] if node.result else []
         case flow.Ask():
             return [variable for action in node.actions for variable in action.variables]
-        case (
-            flow.Assign()
-            | flow.Branch()
-            | flow.Pass()
-            | flow.Call()
-            | flow.Return()
-            | flow.Reveal()
-            | flow.Say()
-            | flow.End()
-        ):
+        case flow.Assign() | flow.Branch() | flow.Pass() | flow.Return() | flow.Reveal() | flow.Say() | flow.End():
             return []
         case _:
             assert_never(node)
@@ -122,7 +115,9 @@ class ControlFlow:
     def live_at_pause(self, at: int) -> Slots:
         """The variables that play needs in order to go on from a pause in this node."""
         node = self.nodes[at]
-        return self.live[node.next] if isinstance(node, flow.Call) else self.live[at]
+        if isinstance(node, flow.Call):
+            return self.live[node.next] - {each.slot for each in defined_by(node)}
+        return self.live[at]
 
     def _find_loops(self) -> dict[int, set[int]]:
         """The nodes of each natural loop, by its header."""

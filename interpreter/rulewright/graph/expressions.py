@@ -135,7 +135,7 @@ class Fold(StrEnum):
 
     COLLECT = auto()  # in the result's shape; a set or bag leaves out none
     COUNT = auto()
-    SUM = auto()  # only the total must fit in 32 bits
+    SUM = auto()  # of numbers or of bags; only the total must fit in 32 bits
     ANY = auto()
     ALL = auto()
     MIN = auto()  # none if there are none, as for MAX, FIRST and LAST

@@ -82,7 +82,7 @@ class Advance(Placed):
 class Call(Placed):
     """Runs an effect or phase. `scope` holds the variables that have values here, as in `Chance` and `Ask`.
 
-    `action` is as for `Assign`.
+    `action` is as for `Assign`. If the routine gives a value, that goes in `result`, which nothing but a call sets.
     """
 
     routine: Routine
@@ -90,11 +90,12 @@ class Call(Placed):
     next: int
     scope: tuple[Variable, ...] = field(repr=False)
     action: str | None = field(default=None, metadata=RARE)
+    result: Variable | None = field(default=None, metadata=RARE)
 
 
 @frozen
 class Return(Placed):
-    """Leaves the routine, with a value if it is a rule. The game is over when the first phase returns."""
+    """Leaves the routine, with a value if it has a `result`. The game is over when the first phase returns."""
 
     value: Expression | None
 

@@ -175,7 +175,9 @@ class Places(Taint):
     def _outdated(self, origins: Origins, later: Sequence[flow.Node]) -> Origins:
         """Some secrets, as nobody's if their field may change before it is shown, since that shows another value."""
         fields = {
-            each.field for each in origins if each.field and (rule := self._viewers[each.field]) and summary(rule).reads
+            each.field
+            for each in origins
+            if each.field and (rule := self._viewers.get(each.field)) and summary(rule).reads
         }
         stale = {field for field in fields if any(field in summary(node).writes for node in later)}
         return {Origin(None, None) if origin.field in stale else origin: span for origin, span in origins.items()}

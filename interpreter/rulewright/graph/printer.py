@@ -93,7 +93,8 @@ class _Printer:
             case flow.Advance(cursor, variable, body, done):
                 return f"{_variable(variable)} = advance {_variable(cursor)} -> {body}, done -> {done}"
             case flow.Call(routine, arguments, next):
-                return f"call {self._routines[routine]}({self._list(arguments)}) -> {next}"
+                taker = f"{_variable(node.result)} = " if node.result else ""
+                return f"{taker}call {self._routines[routine]}({self._list(arguments)}) -> {next}"
             case flow.Return(value):
                 return "return" + self._optional(" ", value)
             case flow.Chance(variable, source, next):

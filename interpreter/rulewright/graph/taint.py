@@ -10,7 +10,8 @@ they tell which sinks its value may end in. With `deck` and `hand` hidden:
     me.hand += card         card -> a hidden sink which is where the value of `top` ends
 
 The order of the nodes is ignored, and all calls of a routine share its parameters, so what a value depends on is a
-"may". What a player has been told is a "must": it was said on every path of the routine, and has not changed since.
+"may". Only the value that a call gives depends on that call's own arguments, and on no other's.
+What a player has been told is a "must": it was said on every path of the routine, and has not changed since.
 The size of a collection is no secret, nor is a public field, a chance outcome in a local, or a parameter of an open
 move: to put a secret there is to reveal it.
 """
@@ -18,7 +19,7 @@ move: to put a secret there is to reveal it.
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache, cached_property, lru_cache
-from typing import Literal, NamedTuple, assert_never
+from typing import Literal, NamedTuple, assert_never, cast
 
 from rulewright.diagnostics import Span
 from rulewright.graph import expressions as ex
@@ -28,10 +29,13 @@ from rulewright.graph.control_flow import ControlFlow, defined_by, on_every_path
 from rulewright.graph.dependence import control_dependence
 from rulewright.graph.game import Graph
 from rulewright.graph.search import reached
-from rulewright.graph.types import CollectionType, MemberType
-from rulewright.graph.walk import children, descendants, expressions_of, free_variables, successors
+from rulewright.graph.types import COUNT, CollectionType, MemberType
+from rulewright.graph.walk import children, descendants, expressions_of, free_variables, returned, successors
 
 _COPYING = (ex.Op.FIT, ex.Op.UNWRAP, ex.Op.ITEMS, ex.Op.CONVERT, ex.Op.JOIN, ex.Op.OR_ELSE)
+
+_ARGUMENT = cast(ex.Field, object())
+"""Stands for the secrets that a caller may pass, as the field of an origin whose key is the parameter's slot."""
 
 RoutineVariable = tuple[flow.Routine, ex.Variable]
 
@@ -48,6 +52,9 @@ class Origin(NamedTuple):
 
 Origins = dict[Origin, Span]
 """Secrets, each with the first place at which it comes in."""
+
+_Solution = tuple[dict[RoutineVariable, Origins], dict[tuple[flow.Routine, int | None], Origins]]
+"""The secrets in each variable, and those that decide whether a node runs, or with None a whole routine."""
 
 
 class Sink(NamedTuple):
@@ -201,30 +208,57 @@ class Taint:
         return found
 
     @cached_property
-    def _solved(self) -> tuple[dict[RoutineVariable, Origins], dict[tuple[flow.Routine, int | None], Origins]]:
-        """The secrets in each variable, and those that decide whether a node runs, or with None a whole routine."""
+    def _solved(self) -> _Solution:
+        given: dict[flow.Routine, Origins] = {routine: {} for routine in self._routines if routine.result}
+        if given:
+            type(self)(self.graph)._solve(given, summarizing=True)
+        return self._solve(given, summarizing=False)
+
+    def _solve(self, given: dict[flow.Routine, Origins], summarizing: bool) -> _Solution:
+        """Follows the flows. `given` has the secrets in each routine's value, whoever calls it.
+
+        `summarizing` fills it in: nothing then flows into a call, and each parameter is a secret of its own.
+        """
         held: dict[RoutineVariable, Origins] = defaultdict(dict)
         control: dict[tuple[flow.Routine, int | None], Origins] = defaultdict(dict)
-        forks = {routine: control_dependence(routine) for routine in self._routines}
+        routines = list(given) if summarizing else self._routines
+        for giver in given if summarizing else ():
+            for each in giver.parameters:
+                held[giver, each][Origin(_ARGUMENT, ex.Constant(each.slot, type=COUNT, span=giver.span))] = giver.span
+        forks = {routine: control_dependence(routine) for routine in routines}
         calls = Counter(node.routine for each in self._routines for node in each.nodes if isinstance(node, flow.Call))
 
         def assign(routine: flow.Routine, at: int, variable: ex.Variable, origins: Origins) -> bool:
             definitions = self._control_flow(routine).definitions
             if definitions[variable.slot] > 1:
-                return _add(held[routine, variable], _rekeyed(origins | control[routine, at], {}))
+                return _add(held[routine, variable], _rekeyed(origins | control[routine, at], _fixed(routine)))
             # A key means the same for as long as the variable lasts only if nothing in it can change.
             return _add(held[routine, variable], {_steady(each, definitions): span for each, span in origins.items()})
 
+        def taken(routine: flow.Routine, at: int, call: flow.Call) -> Origins:
+            found = Origins()
+            for field, key in given[call.routine]:
+                if field is _ARGUMENT and isinstance(key, ex.Constant):
+                    _add(found, self._read(routine, at, call.arguments[key.value], held))
+                else:
+                    outer = bare(call.arguments[key.variable.slot]) if isinstance(key, ex.Local) else key
+                    found.setdefault(Origin(field, outer), call.span)
+            return found
+
         def spread(routine: flow.Routine, at: int) -> Iterator[bool]:
             node, choice = routine.nodes[at], Origins()
+            if isinstance(node, flow.Call) and node.result:
+                yield assign(routine, at, node.result, taken(routine, at, node))
             match node:
+                case flow.Return(value) if value and summarizing:
+                    yield _add(given[routine], _rekeyed(self._read(routine, at, value, held), _fixed(routine)))
                 case flow.Assign(ex.Local(variable), value) | flow.Iterate(variable, value):
                     yield assign(routine, at, variable, self._read(routine, at, value, held))
                 case flow.Advance(cursor, variable):
                     yield assign(routine, at, variable, choice := dict(held[routine, cursor]))
                 case flow.Branch(condition):
                     choice = self._read(routine, at, condition, held)
-                case flow.Call(callee, arguments):
+                case flow.Call(callee, arguments) if not summarizing:
                     definitions = self._control_flow(callee).definitions
                     pairs = list(zip(map(bare, arguments), callee.parameters, strict=True))
                     fixed = {argument: each for argument, each in pairs if definitions[each.slot] == 1}
@@ -248,7 +282,7 @@ class Taint:
                 choice = self._deciding_at(routine, at, choice, dependents)
                 yield from (_add(control[routine, dependent], choice) for dependent in dependents)
 
-        places = [(routine, at) for routine in self._routines[::-1] for at in self._control_flow(routine).order]
+        places = [(routine, at) for routine in routines[::-1] for at in self._control_flow(routine).order]
         while sum(grew for place in places for grew in spread(*place)):
             pass
         return held, control
@@ -303,6 +337,9 @@ class Taint:
                 named = isinstance(target, Sink) and (target.kind == "acted on" or isinstance(target.node, flow.Say))
                 for variable in free_variables(source) if named else _copied(source):
                     targets[routine, variable].append(target)
+            for call in (node for node in routine.nodes if isinstance(node, flow.Call)):
+                for variable in (each for value in returned(call.routine) for each in _copied(value)):
+                    targets[call.routine, variable] += [(routine, call.result)] if call.result else []
         return targets
 
     def _flows_of(
@@ -449,6 +486,11 @@ def bare(expression: ex.Expression) -> ex.Expression:
     while isinstance(expression, ex.Operation) and expression.op in (ex.Op.UNWRAP, ex.Op.FIT):
         expression = expression.operands[0]
     return expression
+
+
+def _fixed(routine: flow.Routine) -> dict[ex.Expression, ex.Variable]:
+    """The parameters of an effect or phase, which never change, as the keys that `_rekeyed` keeps."""
+    return {each.at(routine.span): each for each in routine.parameters}
 
 
 def _steady(origin: Origin, definitions: Counter[int]) -> Origin:

@@ -127,7 +127,7 @@ class _Verifier:
         self._where, self._is_in_slot = name, lambda each: variables[each.slot : each.slot + 1] == (each,)
         self._require(all(map(self._is_in_slot, variables)), Check.SLOTS, "the variables are not in slot order")
         self._require(variables[: len(routine.parameters)] == routine.parameters, Check.SLOTS, "misplaced parameters")
-        self._require((routine.result is not None) == (routine.role == "rule"), Check.ROLES, "only rules have results")
+        self._require(routine.result is not None or routine.role != "rule", Check.ROLES, "a rule has no result")
         astray = [to for to in (0, *(to for node in nodes for to in successors(node))) if not 0 <= to < len(nodes)]
         if not self._require(not astray, Check.EDGES, f"there is no node at {astray}"):
             return
@@ -165,8 +165,12 @@ class _Verifier:
             case flow.Call(callee, arguments):
                 self._require(callee.role != "rule", Check.ROLES, f"the rule `{callee.name}` is called as a statement")
                 self._arguments(callee, arguments, scope)
+                self._require(bool(node.result) == bool(callee.result), Check.ROLES, "a result is lost or invented")
+                if node.result and callee.result:
+                    self._bind(node.result, callee.result, scope)
+                    self._require(_has_fixed_size(callee.result), Check.SIZES, f"{callee.result} has no capacity")
             case flow.Return(value):
-                self._require((value is None) == (routine.result is None), Check.ROLES, "only rules return values")
+                self._require((value is None) == (routine.result is None), Check.ROLES, "a value is lost or invented")
                 self._value(value, _within(routine.result) if routine.result else _ANY, scope)
             case flow.Chance(variable, source):
                 self._range_over(variable, source, scope)
@@ -439,7 +443,7 @@ def _fold_signature(node: ex.Comprehension) -> tuple[_Sort, _Sort]:
         case Fold.COUNT:
             return _ANY, _NUMBER
         case Fold.SUM:
-            return _NUMBER, _NUMBER
+            return (_BAG, _like(element)) if isinstance(element, CollectionType) else (_NUMBER, _NUMBER)
         case Fold.ANY | Fold.ALL:
             return _BOOL, _BOOL
         case Fold.MIN | Fold.MAX:

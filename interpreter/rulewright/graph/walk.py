@@ -157,6 +157,12 @@ def successors(node: flow.Node) -> tuple[int, ...]:
             assert_never(node)
 
 
+def returned(routine: flow.Routine) -> list[Expression]:
+    """The values that a routine may give."""
+    values = (node.value for node in routine.nodes if isinstance(node, flow.Return))
+    return [value for value in values if value and not isinstance(value, ex.Failure)]
+
+
 def bound_variables(expression: Expression) -> tuple[ex.Variable, ...]:
     """The variables that this very node introduces."""
     if isinstance(expression, ex.Comprehension):

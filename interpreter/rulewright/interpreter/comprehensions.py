@@ -141,7 +141,11 @@ def _fold_of(node: Comprehension) -> Callable[[Iterable[Value]], Value]:
         case Fold.COUNT:
             return lambda elements: len(list(elements))
         case Fold.SUM:
-            return _total
+            return (
+                _total
+                if missing is None
+                else lambda bags: c.bag_of_counts(pair for bag in bags for pair in bag.items())
+            )
         case Fold.ANY:
             return any
         case Fold.ALL:

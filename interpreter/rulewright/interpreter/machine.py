@@ -211,8 +211,8 @@ class Machine:
             case flow.End(winners):
                 named = self.evaluator.expression(winners) if winners else lambda s, v: None
                 return lambda run, v: self._finish(run, named(run.state, v), (*run.stack, Activation(routine, at, v)))
-            case flow.Return():
-                return self._return
+            case flow.Return(value):
+                return self._giving(self.evaluator.expression(value)) if value else self._return
             case flow.Assign() | flow.Branch() | flow.Pass() | flow.Iterate() | flow.Advance():
                 raise AssertionError("the evaluator runs these")
             case _:
@@ -244,6 +244,16 @@ class Machine:
         routine, at, variables = run.stack.pop()
         # Earlier positions share the caller's variables.
         return routine, routine.nodes[at].next, variables.copy()  # type: ignore[union-attr]
+
+    def _giving(self, value: Closure) -> _Handler:
+        def give(run: _Run, v: Frame) -> _Next:
+            given, call = value(run.state, v), run.stack[-1].node if run.stack else None
+            following = self._return(run, v)
+            if isinstance(call, flow.Call) and call.result:
+                cast(_Place, following)[2][call.result.slot] = given
+            return following
+
+        return give
 
     def _ask(self, routine: flow.Routine, at: int, node: flow.Ask) -> _Handler:
         decision = self._stops[routine, at] = AskNode(self.evaluator, node)

@@ -71,7 +71,7 @@ def declared(declaration: tree.Option | tree.Kind | tree.State | tree.Routine, r
         case tree.Routine(role, _, parameters):
             sort = "rule" if role in ("rule", "measure") else "phase"
             signature = f"{role} {declaration.full_name}{_parameters(parameters)}" + (
-                f": {widest(result)}" if result else ""
+                f"{':' if sort == 'rule' else ' ->'} {widest(result)}" if result else ""
             )
     kind = declaration.owner if isinstance(declaration, tree.State | tree.Routine) else None
     return Symbol(name, sort, signature, declaration.doc, declaration.name.span, kind.name if kind else "")

@@ -320,7 +320,8 @@ def _wrong_declaration(f: ParseFailure) -> Problem | None:
         return f.problem("syntax", "an option needs a default", f.example)
     if first in ("phase", "effect") and found.kind == "=" and ":" in f.expected:
         what = "a phase" if first == "phase" else "an effect"
-        return f.problem("syntax", f"only a rule has a value, and this is {what}", "write `rule`, or use a colon")
+        hint = "write `rule`, or use a colon; to give a value, state its type with `->`, and `return` it"
+        return f.problem("syntax", f"only a rule is written with `=`, and this is {what}", hint)
     return None
 
 

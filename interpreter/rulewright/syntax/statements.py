@@ -217,8 +217,6 @@ class FileBuilder(ExpressionBuilder):
     def routine(
         self, span: Span, role: Any, name: tree.Name, parameters: Parameters, result: tree.Type | None, body: tree.Block
     ) -> tree.Routine:
-        if result and role in ("effect", "phase"):
-            refuse("misplaced", "only a rule has a type", result.span, "put the result in a state or a field")
         return tree.Routine(role, name, parameters or (), body, result=result, span=span, doc=self.doc(span))
 
     def ability(self, span: Span, role: str, owner: tree.Name, name: tree.Name, *rest: Any) -> tree.Routine:

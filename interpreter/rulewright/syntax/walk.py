@@ -115,10 +115,25 @@ def actions(block: tree.Block) -> Iterator[tree.Action]:
     return (action for each in statements(block) if isinstance(each, tree.Ask) for action in each.actions)
 
 
-def calls(block: tree.Block, name: str) -> bool:
-    """Whether a block calls an effect or phase by this bare name."""
-    performed = (each.call for each in statements(block) if isinstance(each, tree.Perform))
-    return any(isinstance(call, tree.Call) and call.function.name == name for call in performed)
+def whole_call(node: tree.Statement) -> tree.Call | tree.AbilityCall | None:
+    """The call that is a whole statement, or the whole right side of one. Only there can an effect or phase run."""
+    match node:
+        case tree.Perform(call):
+            return call
+        case tree.Let(_, _, value) | tree.Assign(_, "=" | "+=", value):
+            return value if isinstance(value, tree.Call | tree.AbilityCall) else None
+    return None
+
+
+def calls(block: tree.Block, routine: tree.Routine, name: str) -> bool:
+    """Whether a block calls an effect or phase by its bare name."""
+    may_be_assigned = routine.role != "rule" and routine.result
+    made = (whole_call(each) for each in statements(block) if may_be_assigned or isinstance(each, tree.Perform))
+    return any(isinstance(call, tree.Call) and call.function.name == name for call in made)
+
+
+def returns_value(block: tree.Block) -> bool:
+    return any(isinstance(each, tree.Return) and each.value for each in statements(block))
 
 
 def is_untyped(node: tree.Expression) -> bool:

@@ -18,7 +18,7 @@ from rulewright.native.lower.optimisations.shifts import image
 from rulewright.native.lower.optimisations.vectorize import Vectorizer
 from rulewright.native.lower.tables import nothing
 from rulewright.native.values.building import Buffer, Slot, collector, store
-from rulewright.native.values.collection import Datum, as_number, covers
+from rulewright.native.values.collection import Datum, as_collection, as_number, covers
 from rulewright.native.values.dense import MAX_LIST_LANES, Bits, ListVector
 from rulewright.native.values.sorting import precedes, sort_rows
 from rulewright.native.values.stored import load
@@ -183,6 +183,11 @@ def _fold(scope: Scope, node: Comprehension, passes: Iterator[None]) -> Datum:
             made = collector(code, node.type.shape, item_format(node.type))
             for element, copies in elements:
                 made.add(element, copies)
+            return made.finish()
+        case Fold.SUM if isinstance(node.type, CollectionType):
+            made = collector(code, Shape.BAG, item_format(node.type))
+            for element, _ in elements:
+                made.add_all(as_collection(element))
             return made.finish()
         case Fold.COUNT | Fold.SUM:
             total = Accumulator(code)

@@ -1,7 +1,7 @@
 """Code for a rule, effect or phase, node by node.
 
 An effect's or phase's function takes a pointer to a flag, and then one to each argument. If the flag is set, it goes on
-from the node where it last stopped.
+from the node where it last stopped. If it gives a value, it writes that over the flag.
 """
 
 from __future__ import annotations
@@ -37,10 +37,9 @@ from rulewright.native.values.stored import load
 
 
 def write_rule(program: Program, rule: flow.Routine) -> RuleFunction:
-    assert rule.result is not None
     writer = RoutineWriter(program, rule)
-    result = writer.result = Slot(writer.code.pointers[0], widened(format_of(rule.result)))
-    return RuleFunction(rule, writer.write(), result)
+    assert writer.result is not None
+    return RuleFunction(rule, writer.write(), writer.result)
 
 
 class RoutineWriter:
@@ -56,7 +55,7 @@ class RoutineWriter:
         self.cfg = ControlFlow(routine)
         self.variables = Locals(self.scope, routine, self.cfg)
         self.labels = {at: self.code.label() for at in self.cfg.order}
-        self.result: Slot | None = None
+        self.result = Slot(self.code.pointers[0], widened(format_of(routine.result))) if routine.result else None
         self._cursors: dict[int, Cursor] = {}
         self._tabulated = tabulated_loops(self.variables)
         program.written_whole.update(loop.field for loop in self._tabulated.values())
@@ -182,20 +181,23 @@ class RoutineWriter:
     def _call(self, at: int, node: flow.Call) -> None:
         code, function = self.code, self.program.functions[node.routine]
         arguments = pass_arguments(code, node.routine, self.scope.values(node.arguments))
-        resumes = code.scratch(FLAG.size)
+        format = widened(format_of(node.routine.result)) if node.routine.result else FLAG
+        resumes = code.scratch(max(FLAG.size, format.size))
         resumes.set_number(0)
         if not summary(node).takes_steps or not code.live:
             code.call(function, resumes, *arguments)
             code.forget(*map(region_of, summary(node).writes))
-            return
-        with self.resuming(at):
-            resumes.set_number(1)
-        stopped, onward = code.label(), code.label()
-        code.call(function, resumes, *arguments, stopped=stopped)
-        code.jump(onward)
-        code.place(stopped)
-        self.suspend(at)
-        code.place(onward)
+        else:
+            with self.resuming(at):
+                resumes.set_number(1)
+            stopped, onward = code.label(), code.label()
+            code.call(function, resumes, *arguments, stopped=stopped)
+            code.jump(onward)
+            code.place(stopped)
+            self.suspend(at)
+            code.place(onward)
+        if node.result:
+            self.variables.define(node.result, load(resumes, format))
 
     def _end(self, winners: Expression | None) -> None:
         code, layout = self.code, self.program.layout

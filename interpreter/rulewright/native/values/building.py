@@ -81,6 +81,14 @@ class _CountsCollector(Collector):
         self._counts.store((Vector.load(self._counts, self._format.lanes) + more).ref)
         self.size.add(number.within(universe.low, universe.high).select(copies, 0))
 
+    def add_all(self, collection: Collection) -> None:
+        if not isinstance(collection, CountVector):
+            super().add_all(collection)
+            return
+        more = collection.among(self._format.item)
+        self._counts.store((Vector.load(self._counts, self._format.lanes) + more.counts).ref)
+        self.size.add(more.count())
+
     def finish(self) -> CountVector:
         self.code.check(self.size.get() <= HIGHEST)
         return CountVector(Vector.load(self._counts, self._format.lanes), self._format.item, self.size.high)

@@ -15,7 +15,7 @@ from rulewright.graph import flow
 from rulewright.graph.call_graph import summary
 from rulewright.graph.expressions import Expression, Op
 from rulewright.graph.types import CollectionType, Shape, Type, Value, item_of, kind_named, required, values_of
-from rulewright.graph.walk import SELECTIONS, children, descendants, is_variable, unconverted
+from rulewright.graph.walk import SELECTIONS, children, descendants, is_variable, returned, unconverted
 from rulewright.interpreter import views
 from rulewright.publish.print.occasions import UNKNOWN, Occasions
 from rulewright.session.game import Game
@@ -182,6 +182,9 @@ class Counting:
                 # An argument that is a constant is among those that the rules name.
                 rest = (each for (_, each), is_moved in zip(passed, moved, strict=True) if not is_moved)
                 return any(moved) and all(isinstance(each, ex.Constant) for each in rest)
+            case ex.Local(variable) if callees := self._occasions.givers[routine, variable]:
+                given = ((callee, each) for callee in callees for each in returned(callee))
+                return any(self._moves(*each, seen | {(routine, variable)}) for each in given)
             case ex.Local(variable):
                 seen |= {(routine, variable)}
                 parts = tuple(each.value for each in self._occasions.definitions(routine).get(variable, ()))

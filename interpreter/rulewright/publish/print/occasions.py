@@ -54,10 +54,13 @@ class Occasions:
         self._main, self._evaluator = graph.main, machine.evaluator
         self.routines = [each for each in reachable([graph.main]) if each.role != "rule"]
         self.callers: dict[flow.Routine, list[tuple[flow.Routine, int, flow.Call]]] = defaultdict(list)
+        self.givers: dict[tuple[flow.Routine, Variable | None], list[flow.Routine]] = defaultdict(list)
+        """The routines whose values a variable takes."""
         for routine in self.routines:
             for at, node in enumerate(routine.nodes):
                 if isinstance(node, flow.Call):
                     self.callers[node.routine].append((routine, at, node))
+                    self.givers[routine, node.result].append(node.routine)
         self.definitions = cache(_definitions)
         self._flow, self._forks = cache(ControlFlow), cache(control_dependence)
         self._closure, self._entries = cache(self._evaluator.expression), cache(self._find_entries)

@@ -27,7 +27,7 @@ from rulewright.render.text.english import (
     words,
 )
 from rulewright.session.game import Game
-from rulewright.syntax import tree
+from rulewright.syntax import tree, walk
 
 _SIGNS = {"+": "+", "-": "\N{MINUS SIGN}", "*": "\N{MULTIPLICATION SIGN}", "//": "\N{DIVISION SIGN}"}
 _TIGHTNESS = {"+": 1, "-": 1, "*": 2, "//": 2}
@@ -106,6 +106,11 @@ class Wording:
             return self.within.previous
         return self.game.outline.definitions[call.function.name]
 
+    def performed(self, node: tree.Statement) -> tree.Call | tree.AbilityCall | None:
+        """The call of an effect or phase that a statement makes."""
+        call = walk.whole_call(node)
+        return call if call and (isinstance(node, tree.Perform) or call.span in self.game.index.results) else None
+
     def applied(self, call: tree.Call) -> tuple[tree.Expression | None, str, str] | None:
         """A rule's use in three parts, as in "(your) (price) ( for the card)". It may be nobody's."""
         rule = self.rule(call.function, bool(call.arguments), self.type_of(call))
@@ -167,6 +172,8 @@ class Wording:
                 return f"\u201c{one_line(text)}\u201d"
             case tree.Name():
                 return self._name(node)
+            case tree.Call() | tree.AbilityCall() if node.span in self.game.index.results:
+                return "its result"
             case tree.Attribute(target, name) | tree.AbilityCall(target, name) if ability := self.ability(target, name):
                 given = self.arguments(node) if isinstance(node, tree.AbilityCall) else []
                 rule = link(words(name.name), f"term:{ability.dispatcher.name}")

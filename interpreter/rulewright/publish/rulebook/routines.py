@@ -10,7 +10,7 @@ from rulewright.publish.rulebook.phrases import Wording
 from rulewright.render.text.document import EARLIER, Article, Block, BulletList, Line, Paragraph, prose, texts
 from rulewright.render.text.english import YOU, noun, plain, title, words
 from rulewright.session.game import Game
-from rulewright.syntax import tree, walk
+from rulewright.syntax import tree
 
 
 def entries(game: Game, name: str) -> Iterator[Article]:
@@ -54,7 +54,7 @@ def _by_default(ability: Ability, lines: list[Line]) -> list[Line]:
 
 def calls_earlier(definition: Definition, lines: list[Line]) -> bool:
     if definition.routine.role != "rule":
-        return walk.calls(definition.routine.body, definition.bare_name)
+        return definition.previous in definition.in_force()
     return any(f"earlier {words(definition.bare_name)}" in plain(text) for text in texts(BulletList("", lines)))
 
 

@@ -152,9 +152,9 @@ class _Builder(Visitor[_Place, Items]):
         return tuple(item for wording, node in placed for item in self.visit(_Place(wording, at.leaving), node))
 
     def visit_simple(self, at: _Place, node: tree.Simple) -> Items:
-        if not isinstance(node, tree.Perform):
+        if not (call := at.wording.performed(node)):
             return ()
-        called = at.wording.called(node.call)
+        called = at.wording.called(call)
         if called.ability and not called.dispatches:
             return ()
         stage = self.stage(called)

@@ -137,12 +137,16 @@ class Steps(walk.Visitor[Wording, Iterator[Line]]):
             yield _sentence(GAME_ENDS if node.word == "end" else JUMPS[node.word])
         elif isinstance(node, tree.Win):
             yield _sentence(victory(wording, node.winners))
+        elif node.value and wording.within and wording.within.gives_value:
+            yield _sentence(f"{title(self.name)} ends, and its result is {wording.value(node.value)}")
         elif node.value:
             yield _sentence(_answer(wording, node.value))
         else:
             yield _sentence(GAME_ENDS if self.name == "main" else f"skip the rest of {title(self.name)}")
 
     def visit_simple(self, wording: Wording, node: tree.Simple) -> Iterator[Line]:
+        if not isinstance(node, tree.Perform) and (call := wording.performed(node)):
+            yield _sentence(_performance(wording, call))
         match node:
             case tree.Let(name, _, value):
                 label = wording.new_label(name)

@@ -76,7 +76,8 @@ def _call(rule: tree.Routine) -> str:
 def _hookable(routine: tree.Routine) -> str:
     actions = [_signature(each.name, each.parameters, ranges=False) for each in walk.actions(routine.body)]
     offers = f" offers {', '.join(actions)}" if actions else ""
-    return comment(_signature(routine.name, routine.parameters) + offers, "#   ", "#       ")
+    gives = f" -> {one_line(routine.result.span.text)}" if routine.result else ""
+    return comment(_signature(routine.name, routine.parameters) + gives + offers, "#   ", "#       ")
 
 
 def _cells(base: Game) -> Iterator[tuple[str, str, str]]:
