@@ -54,3 +54,16 @@ def test_a_card_that_is_put_to_another_player_is_shown_on_purpose(desk, asked, l
                 action offer(card in p1.hand): answer(p1, {asked}, card)
     """
     assert len(leaks(desk, text)) == leaking
+
+
+def test_a_card_that_is_returned_into_a_hand_was_announced_when_it_was_drawn(desk):
+    text = """
+        state deck: set of 1..9 = 1..9 seen by nobody
+        each Player has hand: set of 1..9 seen by self
+        effect top -> 1..9:
+            let card = draw(deck)
+            return card
+        phase main:
+            for p in Player: p.hand += top()
+    """
+    assert [each["line"] for each in leaks(desk, text, playouts=0)] == [5]

@@ -96,3 +96,22 @@ def test_a_refusal_is_tainted_from_the_first_line_that_names_a_secret(taint):
     ((at, ask),) = ((at, node) for at, node in enumerate(main.nodes) if isinstance(node, flow.Ask))
     tainted = [[taint.taints_refusal(main, at, 1, line) for line in action.head] for action in ask.actions]
     assert tainted == [[False], [False, True, True]]
+
+
+def test_a_calls_value_depends_on_its_own_arguments_and_on_what_the_routine_reads():
+    graph = game_of("""
+        each Player has card: 1..3 = 1 seen by self
+        effect second(a: int, b: int) -> int: return b
+        effect peek(p: Player, depth: int) -> int:
+            if depth == 0: return p.card
+            let deeper = peek(p, depth - 1)
+            return deeper
+        phase main:
+            let dropped = second(p1.card, 1)
+            let passed = second(1, p2.card)
+            let read = peek(p1, 2)
+    """).graph
+    taint, main = Taint(graph), graph.main
+    found = {each.name: taint.secrets(main, each.at(main.span)) for each in main.variables if each.name}
+    seats = {name: [origin.key.value for origin in origins] for name, origins in found.items()}
+    assert seats == {"dropped": [], "passed": [2], "read": [1]}

@@ -7,6 +7,7 @@ import pytest
 
 import rulewright
 from rulewright.session import save_format, saves
+from rulewright.session.recipe import Recipe
 from support import ROOT, game_of, play_at_random
 
 HERE = Path(__file__).parent
@@ -196,3 +197,9 @@ def test_a_refused_edit_changes_nothing(dice, edit):
     with pytest.raises(rulewright.Error):
         match.edit(edit)
     assert len(match.entries) == 1
+
+
+def test_a_save_keeps_rules_that_write_none_into_a_set(tmp_path):
+    text = 'game "Old" for 2 players\nphase main:\n    ask p1:\n        action aim(at in {p2, none})\n'
+    rulewright.Game(Recipe("old", (), {"old": text}, (), is_saved=True)).start().save(tmp_path / "old.json")
+    assert rulewright.resume(tmp_path / "old.json").moves() == ["aim p2"]

@@ -220,6 +220,7 @@ def _set_or_bag(context: Context, call: tree.Call, hint: Type | None) -> Express
     (argument,), shape = call.arguments, Shape(call.function.name)
     if isinstance(argument, tree.Comprehension) and not argument.bracket:
         return context.check(argument, CollectionType(shape, item_of(hint) if hint else INT))
+    literals.refuse_added_none(context, CollectionType(shape, INT), argument, call.span)
     return reshape(_single_values(context, argument, hint and item_of(hint)), shape)
 
 

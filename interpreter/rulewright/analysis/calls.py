@@ -97,6 +97,8 @@ def unknown_function(context: Context, name: tree.Name, what: str) -> CompileErr
         return CompileError()
     if name.name in context.locals or name.name in outline.names:
         return error("wrong-type", f"`{name.name}` is no {what}, so it cannot be called", name.span)
+    if name.name not in _FOREIGN and not outline.ability_named(name.name):
+        outline.refuse_action(name, name.span)
     hint = did_you_mean(name.name, [*outline.definitions, *BUILTINS])
     if ability := outline.ability_named(name.name):
         member = "self" if "self" in context.locals else "x"

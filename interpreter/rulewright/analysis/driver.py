@@ -67,7 +67,7 @@ def _analyse(
     layers = ([each for each in layer.declarations if each is not without] for layer in rules.layers)
     outline = make_outline(layers, [each for each in settings if each is not without], report)
     program, graph = Program(outline, built_in_kinds(outline, players), _PASSES, report, simplify), None
-    program.mentions = rules.mentions
+    program.mentions, program.is_saved = rules.mentions, rules.is_saved
     program.changed_names |= routines.changed_names(outline)
     display = Display()
     try:

@@ -1,6 +1,6 @@
 """Literals and comprehensions."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from math import prod
 
 from rulewright.analysis.context import Context
@@ -51,6 +51,20 @@ def _shape(bracket: str, hint: Type | None) -> Shape:
     return Shape.LIST if bracket == "[" else expected or Shape.LIST
 
 
+def refuse_none(context: Context, items: Iterable[tree.Expression], whole: Span) -> None:
+    """Refuses `none` as an item of a set or bag, which would leave it out. Rules in a save keep that meaning."""
+    if not context.program.is_saved and any(isinstance(each, tree.Keyword) and each.word == "none" for each in items):
+        message = f"a set or bag never holds none, so `{whole.brief}` leaves it out"
+        hint = "to offer none as a choice, use a list, such as `[none]`; otherwise take it out"
+        raise error("wrong-type", message, whole, hint)
+
+
+def refuse_added_none(context: Context, collection: Type, added: tree.Expression, whole: Span) -> None:
+    """The same, for what is added to a collection or made into one: `none`, or a list that is written with it."""
+    if shape_of(collection) in (Shape.SET, Shape.BAG):
+        refuse_none(context, added.items if isinstance(added, tree.Items) else [added], whole)
+
+
 def items(context: Context, node: tree.Items, hint: Type | None) -> Expression:
     shape = _shape(node.bracket, hint)
     if not node.items:
@@ -59,6 +73,7 @@ def items(context: Context, node: tree.Items, hint: Type | None) -> Expression:
         if isinstance(hint, CollectionType):
             return empty(hint, node.span)
         return empty(CollectionType(shape, hint if shape is Shape.LIST else countable(hint, node.span)), node.span)
+    refuse_none(context, node.items if shape is not Shape.LIST else (), node.span)
     values = context.unify(node.items, hint and item_of(hint))
     item = common_type(values)
     if isinstance(item, CollectionType):
@@ -70,6 +85,7 @@ def items(context: Context, node: tree.Items, hint: Type | None) -> Expression:
 
 
 def counts(context: Context, node: tree.Counts, hint: Type | None) -> Expression:
+    refuse_none(context, (key for key, _ in node.pairs), node.span)
     keys = context.unify([key for key, _ in node.pairs], hint and item_of(hint))
     copies = try_each(context.number, (count for _, count in node.pairs))
     type = CollectionType(Shape.BAG, countable(common_type(keys), node.span))
@@ -105,6 +121,7 @@ def most_passes(clauses: Sequence[Clause]) -> int | None:
 
 
 def comprehension(context: Context, node: tree.Comprehension, hint: Type | None) -> Expression:
+    refuse_none(context, [node.element] if _shape(node.bracket, hint) is not Shape.LIST else (), node.span)
     inner, clauses, element, keys = ranging(
         context, node, lambda inner: inner.check(node.element, hint and item_of(hint))
     )

@@ -59,12 +59,14 @@ class Layer:
 class Rules:
     """All of a game's text, for any player count. With no layers, `problems` says why there is nothing to analyse.
 
-    If there is a spreadsheet, `mentions` says what the rules do with their fields.
+    If there is a spreadsheet, `mentions` says what the rules do with their fields. Rules from a save are
+    `is_saved`, and are not refused for a line that is only pointless.
     """
 
     layers: tuple[Layer, ...]
     problems: tuple[Problem, ...]
     mentions: Mentions = field()
+    is_saved: bool = False
 
     @mentions.default
     def _find_mentions(self) -> Mentions:

@@ -79,12 +79,14 @@ def _reference(context: Context, node: tree.Expression, hint: Type | None) -> Ex
         if found is None:
             raise context.program.unknown(node.name, f"{kind.name} has no member `{node.name.name}`", kind.members)
         return found
+    _refuse_part_of_phase(context, node.target, node.name, node.span)
     return _attribute(context, _owner(context, node.target, node.name.name), node.name, node.span)
 
 
 def ability_call(context: Context, node: tree.AbilityCall) -> tuple[Expression, Ability]:
     """The member whose ability is called, and that ability."""
     program, name = context.program, node.function
+    _refuse_part_of_phase(context, node.target, name, node.span)
     owner = _owner(context, node.target, name.name)
     kind = kind_of(owner.type)
     if kind is None:
@@ -97,8 +99,25 @@ def ability_call(context: Context, node: tree.AbilityCall) -> tuple[Expression, 
         return unwrap(owner), abilities[name.name]
     if _has_field(program, kind, name.name):
         raise error("wrong-type", f"`{name.name}` is a field, so it cannot be called", name.span, "remove the brackets")
+    if name.name not in program.outline.definitions:
+        program.outline.refuse_action(name, node.span)
     advice = f"write `{name.name}({node.target.span.brief})`" if name.name in program.outline.definitions else None
     raise program.unknown(name, f"{kind.name} has no ability `{name.name}`", abilities, advice)
+
+
+def _refuse_part_of_phase(context: Context, target: tree.Expression, name: tree.Name, span: Span) -> None:
+    """Refuses `phase.action`, which only a variant's headings may write."""
+    program = context.program
+    if not isinstance(target, tree.Name) or target.name in context.locals:
+        return
+    declared = program.outline.names.get(target.name)
+    if not isinstance(declared, tree.Routine) or declared.role != "phase":
+        return
+    if not program.kinds_with(target.name) and not program.is_built_in_member(target.name):
+        program.outline.refuse_action(name, span, target.name)
+        hint = "an action cannot be called either: move its body to an effect"
+        hint = f"write `let x = {target.name}(...)` first" if declared.result else hint
+        raise error("wrong-type", f"`{target.name}` is a phase, which has no `{name.name}`", span, hint)
 
 
 def performed_call(context: Context, value: tree.Expression) -> tree.Call | tree.AbilityCall | None:

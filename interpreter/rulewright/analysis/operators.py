@@ -19,6 +19,7 @@ from rulewright.analysis.conversions import (
     unwrap,
 )
 from rulewright.analysis.errors import Ambiguous, CompileError, error, try_each
+from rulewright.analysis.literals import refuse_added_none
 from rulewright.diagnostics import Span
 from rulewright.graph.expressions import Constant, Expression, Failure, Op
 from rulewright.graph.types import (
@@ -88,6 +89,8 @@ def binary(context: Context, node: tree.Binary, hint: Type | None) -> Expression
             return _times(context, node, hint)
         case "+" | "-" | "&":
             left, right = context.unify(sides, hint)
+            if node.operator == "+":
+                refuse_added_none(context, left.type, node.right, node.span)
             if isinstance(left.type, CollectionType):
                 return combine(_ON_COLLECTIONS[node.operator], left, right, node.span)
             if node.operator == "&":

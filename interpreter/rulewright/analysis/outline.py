@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from attrs import Factory, define, evolve, frozen
 
 from rulewright.analysis.errors import CompileError, error
-from rulewright.diagnostics import did_you_mean
+from rulewright.diagnostics import Label, Span, did_you_mean
 from rulewright.syntax import tree, walk
 
 Named = tree.Option | tree.Kind | tree.State | tree.Routine
@@ -237,6 +237,20 @@ class Outline:
 
     def actions(self, routine: str) -> list[tree.Action]:
         return [action for block in self.blocks(routine) for action in walk.actions(block)]
+
+    def refuse_action(self, name: tree.Name, span: Span, phase: str | None = None) -> None:
+        """Raises the error for a call of an action, if the name is that of one: of this phase, or else of any."""
+        blocks = [block for each in ([phase] if phase else self.definitions) for block in self.blocks(each)]
+        if not phase:
+            blocks += [each.default.routine.body for each in self.abilities.values()]
+            blocks += [walk.body_of(each.block) for layered in self.member_blocks.values() for each in layered]
+        if action := next((each for block in blocks for each in walk.actions(block) if each.name == name), None):
+            hint = "move its body to an effect (a phase, if it asks), and call that from the action and from here"
+            match [each for each in action.body if not isinstance(each, tree.Require | tree.Pay | tree.Let)]:
+                case [tree.Perform(call)]:
+                    hint = f"its work is `{call.span.brief}`, so call that; or {hint}"
+            message = f"`{name.name}` is an action, and an action cannot be called: only a player can choose it"
+            raise error("wrong-type", message, span, hint, Label(action.name.span, "offered here"))
 
 
 def _hooked(own: tree.Block, hooks: list[BoundHook]) -> Body:

@@ -105,6 +105,7 @@ class Program:
         self.simplifier = Simplifier(enabled=simplify)
         self.changed_names: set[str] = set()
         self.mentions = Mentions()
+        self.is_saved = False
         self.seats, self.directions = built_in
         self.routines: list[Routine] = []
         self.declared: dict[Hashable, Routine] = {}

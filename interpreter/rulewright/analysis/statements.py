@@ -132,7 +132,7 @@ class Lowering:
                 self.builder.emit(lambda following: flow.Say(message, audience, following, span=node.span))
             case tree.Require() | tree.Pay():
                 line = "require" if isinstance(node, tree.Require) else "pay"
-                hint = "move it above the action's other lines, or use `if`"
+                hint = "move it above the action's other lines, and above any chance or call of an effect; or use `if`"
                 raise error("misplaced", f"`{line}` belongs in the head of an action", node.span, hint)
             case tree.Ask(each=tree.Clause() as clause):
                 ask_each.lower(self, context, node, clause)
@@ -172,6 +172,8 @@ class Lowering:
         call = chance_call(context, node.value) if node.operator != "-=" else None
         if call is None:
             performed = names.performed_call(context, node.value) if node.operator != "-=" else None
+            if node.operator == "+=":
+                literals.refuse_added_none(context, target.value.type, node.value, node.span)
             given = performed and self.perform(context, performed)
             self.store(target, node, given or context.settled(node.value, target.value.type))
             return

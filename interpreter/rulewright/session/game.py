@@ -107,7 +107,7 @@ def base_of(game: Game) -> Game:
 
     Raises `RulesError` if it has a mistake that only a variant mends.
     """
-    rules = Rules(game.rules.layers[:1], ())
+    rules = Rules(game.rules.layers[:1], (), is_saved=game.rules.is_saved)
     fewest, most = rules.player_range
     return Game(evolve(game.recipe, players=min(max(game.players, fewest), most), settings=()), rules)
 

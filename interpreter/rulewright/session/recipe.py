@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from rulewright import syntax
 from rulewright.analysis import SETTING, Role, Rules, Unreadable, read_rules
@@ -27,6 +27,7 @@ class Recipe:
     links: tuple[tuple[str, str, str], ...]
     players: int | None = None
     settings: tuple[tuple[str, str], ...] = ()
+    is_saved: bool = field(default=False, eq=False)
 
     def rules(self) -> Rules:
         targets = {(name, reference): target for name, reference, target in self.links}
@@ -36,7 +37,8 @@ class Recipe:
                 raise Unreadable(f'"{reference}" is missing')
             return self._source(targets[beside.name, reference])
 
-        return read_rules(self._source(self.game), read, [self._source(name) for name in self.variants])
+        rules = read_rules(self._source(self.game), read, [self._source(name) for name in self.variants])
+        return evolve(rules, is_saved=self.is_saved)
 
     def _source(self, name: str) -> Source:
         return Source(name, self.texts[name])

@@ -89,6 +89,7 @@ def recipe_of(save: Mapping[str, Json]) -> Recipe:
         tuple((link["from"], link["says"], link["to"]) for link in save["links"]),
         save["players"],
         tuple((setting["name"], setting["value"]) for setting in save["settings"]),
+        is_saved=True,
     )
     return migrated(recipe, is_earliest="spreadsheets" not in save) if save["version"] == 1 else recipe
 
