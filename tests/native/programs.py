@@ -123,6 +123,8 @@ class Writer:
             return self.pick(
                 "small", "one_int", "grid[2]", *MEMBERS["int"], lambda: f"{self.expression(CELL, 0)}.height"
             )
+        if type.shape == "bag" and self.random.random() < 0.3:
+            return f"pile_{type.item.lower()}"
         return state_of(type) if type.shape else self.pick(state_of(type), state_of(type), *MEMBERS[type.item][:1])
 
     def source(self, item, depth):
@@ -328,7 +330,11 @@ class Writer:
         if self.result:
             ways.append(lambda: [f"if {self.expression(BOOL, 1)}: return {self.expression(self.result, 1)}"])
         if role != "rule":
-            ways += [self.chance, lambda: [f'say "{{{self.leaf(INT)} // small}}" to {self.expression(PLAYER, 1)}']]
+            ways += [
+                self.pile,
+                self.chance,
+                lambda: [f'say "{{{self.leaf(INT)} // small}}" to {self.expression(PLAYER, 1)}'],
+            ]
             if callees := [each for each in self.effects if each[2] in ("effect", role)]:
                 ways += [lambda: self.call(*self.random.choice(callees))] * len(callees)
         if depth > 0:
@@ -390,6 +396,23 @@ class Writer:
         line = f"let {name} = {self.pick(f'draw({state_of(many)})', lambda: f'random({self.source(single.item, 1)})')}"
         self.locals.append((name, single, False))
         return [line, f"{state_of(single)} = {name}"]
+
+    def pile(self):
+        item = self.single().item
+        deck, other = (self.pick(f"pile_{item.lower()}", f"piles_{item.lower()}[small % 2 + 1]") for _ in range(2))
+        end, other_end = (self.pick("top", "bottom") for _ in range(2))
+        some = self.expression(Type(item, self.pick("", "?", *SHAPES)), 1)
+        lines = [
+            f"{deck}.{end} += {some}",
+            f"{deck}.{end} += {other}",
+            f"{deck}.{end} += draw({other}.{other_end})",
+            f"{deck} = {self.pick(some, other)}",
+            f"{deck} -= {deck} & {some}",
+            f"{deck} -= {some}",
+            f"shuffle({deck})",
+            f"if {deck}: {state_of(Type(item))} = {self.pick('draw', 'random')}({deck})",
+        ]
+        return self.random.sample(lines, 2)
 
     def branch(self, role, depth, in_loop):
         lines = [f"if {self.expression(BOOL, 2)}:", *self.block(role, depth, in_loop)]
@@ -467,6 +490,8 @@ class Writer:
             yield f"state set_{item.lower()}: set of {stored} = {{{', '.join(members)}}}"
             yield f"state bag_{item.lower()}: bag of {stored} = {{{first}: 2, {last}: 1}}"
             yield f"state list_{item.lower()}: list of {item} max 40 = [{last}, {first}, {last}]"
+            yield f"state pile_{item.lower()}: pile of {stored} max 20 = [{last}, {first}, {last}]"
+            yield f"state piles_{item.lower()}[1..2]: pile of {stored} = {{{first}: 3, {members[1]}: 1, {last}: 2}}"
 
     def rule(self):
         name, result = self.name(), self.any_type()

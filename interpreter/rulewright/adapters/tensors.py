@@ -133,6 +133,8 @@ class Encoder:
                 return _flagged(self._form(item))
             case OptionalType(item):
                 return self._form(item)
+            case CollectionType(_, item, capacity, layered=True):
+                return _layers(values_of(item) or (), capacity or 0)
             case CollectionType(Shape.SET | Shape.BAG as shape, item) if (values := values_of(item)) is not None:
                 return _counts(values, 1 if shape is Shape.SET else HIGHEST)
             case CollectionType(_, item, capacity):
@@ -175,6 +177,18 @@ def _counts(values: Sequence[Value], most: int) -> _Form:
             row[at + cells[item]] = collection[item] if isinstance(collection, dict) else 1
 
     return _Form(len(cells), 0, most, write)
+
+
+def _layers(values: Sequence[Value], capacity: int) -> _Form:
+    """A pile: each item's copies, and then the number from the top of the uppermost layer that has it."""
+    counts, cells = _counts(values, capacity), {value: cell for cell, value in enumerate(values, len(values))}
+
+    def write(pile: Value, row: Tensor, at: int) -> None:
+        counts.write(pile, row, at)
+        for depth, layer in reversed(list(enumerate(pile.layers, 1))):
+            row[[at + cells[item] for item in layer]] = depth
+
+    return _Form(2 * len(cells), 0, capacity, write)
 
 
 def _slots(form: _Form, capacity: int) -> _Form:

@@ -21,7 +21,6 @@ from rulewright.analysis.errors import CompileError, duplicate, error, too_large
 from rulewright.analysis.names import performed_call
 from rulewright.analysis.operators import boolean, includes, number_range
 from rulewright.analysis.outline import BoundHook
-from rulewright.analysis.places import Target
 from rulewright.diagnostics import Span
 from rulewright.graph import flow
 from rulewright.graph.expressions import Constant, Expression, Local, Message, Op, Operation, Place, Read, Variable
@@ -183,7 +182,7 @@ class Head:
         amount, root = self._pinned(amount), target.root
         if isinstance(root, Read):
             root = evolve(root, keys=tuple(map(self._pinned, root.keys)))
-        target = Target(root, target.index and self._pinned(target.index), target.span)
+        target = evolve(target, root=root, index=target.index and self._pinned(target.index))
 
         whole = self._after_earlier_payments(root)
         held = target.within(whole)
@@ -191,8 +190,7 @@ class Head:
         why = context.message(line.reason) if line.reason else reason
         self._lines.append(flow.Require(_can_pay(held, amount, span), why, payment=True, span=span))
         self._paid.append((root, target.holding(places.updated(held, "-=", amount, span), span, whole)))
-        rest = target.holding(places.updated(target.value, "-=", amount, span), span)
-        self.payments.append(Payment(root, rest, span, _can_pay(target.value, amount, span)))
+        self.payments.append(Payment(*target.assigned("-=", amount, span), span, _can_pay(target.value, amount, span)))
 
     def _after_earlier_payments(self, root: Place) -> Expression:
         whole: Expression = root

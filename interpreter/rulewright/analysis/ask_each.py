@@ -20,7 +20,7 @@ from rulewright.analysis.operators import boolean, checked
 from rulewright.diagnostics import Span
 from rulewright.graph import flow
 from rulewright.graph.expressions import Clause, Comprehension, Constant, Expression, Failure, Fold, Local, Op, Variable
-from rulewright.graph.types import COUNT, CollectionType, IntType, MemberType, Shape, Type, Value, item_of
+from rulewright.graph.types import BOOL, COUNT, CollectionType, IntType, MemberType, Shape, Type, Value, item_of
 from rulewright.syntax import tree
 
 if TYPE_CHECKING:
@@ -155,8 +155,10 @@ class _AskEach:
                 )
             for place, value, span, possible in head.payments:
                 shortfall = "the payments that the players have chosen are together more than this place holds"
-                short = Failure("cannot-pay", shortfall, type=place.type, span=span)
-                self.lowering.assign(place, checked(possible, value, short), span)
+                short = Failure("cannot-pay", shortfall, type=BOOL, span=span)
+                is_paid = self.lowering.variables.new("", BOOL).at(span)
+                self.lowering.assign(is_paid, checked(possible, Constant(True, type=BOOL, span=span), short), span)
+                self.lowering.assign(place, value, span)
                 if isinstance(place, Local) and place.variable in head.variables:
                     self._note(place.variable)
 

@@ -114,6 +114,12 @@ def _folded(
     return Comprehension(fold, (Clause(variable, source, None),), item, type=item.type, span=call.span)
 
 
+@builtin("shuffle(pile)", "Makes a pile one layer, whose order is not decided. It stands on a line of its own.")
+def _shuffle(context: Context, call: tree.Call, hint: Type | None) -> Expression:
+    advice = "it changes a pile, on a line of its own; a set or bag needs no shuffling before a `draw`"
+    raise error("wrong-type", "`shuffle` has no value", call.span, advice)
+
+
 @builtin("count(collection)", "How many items there are.")
 def _count(context: Context, call: tree.Call, hint: Type | None) -> Expression:
     (argument,) = call.arguments

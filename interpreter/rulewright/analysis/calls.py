@@ -23,7 +23,6 @@ _FOREIGN = {
     "sorted": "[x for x in ... by ...]",
     "range": "a..b",
     "print": 'say "..."',
-    "shuffle": "draw(deck)",
     "randint": "random(1..6)",
 }
 
@@ -44,21 +43,21 @@ def call(context: Context, node: tree.Call, hint: Type | None) -> Expression:
     if is_rule:
         return apply_rule(context, node.function, node.arguments, hint, node.span)
     if is_chance(node):
-        raise _not_whole(f"`{name}`", node.span)
+        raise not_whole(f"`{name}`", node.span)
     if isinstance(declared, tree.Routine):
         raise _not_a_rule(name, declared, node.span)
     raise unknown_function(context, node.function, "rule or function")
 
 
-def _not_whole(what: str, span: Span) -> CompileError:
+def not_whole(what: str, span: Span, hint: str | None = None) -> CompileError:
     message = f"{what} must be the whole right side of a `let`, `=` or `+=`"
-    return error("misplaced", message, span, f"write `let x = {span.brief}` first")
+    return error("misplaced", message, span, hint or f"write `let x = {span.brief}` first")
 
 
 def _not_a_rule(name: str, declared: tree.Routine, span: Span) -> CompileError:
     """The error for a call of an effect or phase within an expression."""
     if declared.result:
-        return _not_whole(f"`{name}` is {noun(declared)}, so its call", span)
+        return not_whole(f"`{name}` is {noun(declared)}, so its call", span)
     hint = f"call it on a line of its own, or {how_to_give_value(declared.name.name, declared.role)}"
     return error("wrong-type", f"`{name}` is {noun(declared)}, which has no value", span, hint)
 

@@ -12,7 +12,7 @@ from rulewright.analysis.errors import Ambiguous, CompileError, too_large, try_e
 from rulewright.analysis.outline import Definition
 from rulewright.analysis.program import Program
 from rulewright.diagnostics import Span
-from rulewright.graph.expressions import Constant, Expression, Message, Op, Variable
+from rulewright.graph.expressions import Constant, Expression, Message, Op, Read, Variable
 from rulewright.graph.types import INT, TEXT, CollectionType, MemberType, Shape, Type, Value, item_of
 from rulewright.syntax import tree
 from rulewright.syntax.walk import is_set_or_bag, is_untyped
@@ -67,7 +67,7 @@ class Context:
         """Types an expression. The hint only settles what `none`, `{}` or a shared member's name means."""
         self.program.count_expression(node.span)
         found = self.program.passes.expression(self, node, hint)
-        self.program.index.types[node.span] = found.type
+        self.program.index.types[node.span] = found.field.type if isinstance(found, Read) else found.type
         return found
 
     def value(self, node: tree.Expression, type: Type, span: Span | None = None) -> Expression:

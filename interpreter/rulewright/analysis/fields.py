@@ -2,11 +2,11 @@
 
 from attrs import evolve
 
-from rulewright.analysis import routines, type_names
+from rulewright.analysis import piles, routines, type_names
 from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import convert, reshape
 from rulewright.analysis.errors import duplicate, error, too_large
-from rulewright.analysis.program import Program, state_size
+from rulewright.analysis.program import MIN_CAPACITY, Program, state_size
 from rulewright.graph.expressions import Axis, Field
 from rulewright.graph.game import Option, Secret
 from rulewright.graph.types import (
@@ -17,11 +17,13 @@ from rulewright.graph.types import (
     Shape,
     Type,
     Value,
+    is_pile,
     item_of,
     required,
+    unlayered,
     values_of,
 )
-from rulewright.graph.values import axis_keys
+from rulewright.graph.values import axis_keys, size
 from rulewright.syntax import tree
 
 MAX_FIELDS = 1_000
@@ -57,8 +59,10 @@ def make_field(program: Program, declared: tree.State) -> Field:
         axes.append(owner_type)
     if declared.index:
         axes.append(type_names.axis(context, declared.index))
-    stated = type_names.resolve(context, declared.type)
+    stated = type_names.of_field(context, declared.type)
     type, sized = _storable(stated, declared.type), isinstance(stated, CollectionType) and stated.capacity is not None
+    if isinstance(type, CollectionType) and type.layered and not sized:
+        type = _with_room(context, declared, axes, type)
     if state_size(tuple(axes), type) > MAX_STATE:
         raise too_large(f"`{name.name}` holds too many values", MAX_STATE, name.span)
     program.refer(name.span, name.span, type)
@@ -69,27 +73,39 @@ def make_field(program: Program, declared: tree.State) -> Field:
 def _storable(type: Type, node: tree.Type) -> Type:
     if required(item_of(type)) == TEXT:
         raise error("bad-type", "a field cannot hold text", node.span, "use a kind, with a column of text")
-    if not isinstance(type, CollectionType) or type.capacity is not None:
+    if not isinstance(type, CollectionType) or (type.capacity is not None and not type.layered):
         return type
     values = values_of(type.item)
     if values is not None:
         return evolve(type, capacity=len(values)) if type.shape is Shape.LIST else type
     if type.shape is Shape.LIST:
         raise error("bad-type", f"a list of {type.item} needs a size", node.span, "add `max 10`, say")
-    message = f"a field's {type.shape} holds members of a kind, or of a range of at most {MAX_MEMBERS:,} numbers"
-    raise error("bad-type", message, node.span, f"write `{type.shape} of 0..99`, say")
+    shape = "pile" if type.layered else type.shape
+    message = f"a field's {shape} holds members of a kind, or of a range of at most {MAX_MEMBERS:,} numbers"
+    raise error("bad-type", message, node.span, f"write `{shape} of 0..99`, say")
+
+
+def _with_room(context: Context, declared: tree.State, axes: list[Axis], pile: CollectionType) -> CollectionType:
+    """A pile's type with the `max` that it does not state."""
+    roomy = evolve(pile, capacity=MAX_MEMBERS)
+    starts = _initial(context, declared, axes[:1], roomy)
+    sizes = map(size, starts if axes else [starts])
+    return evolve(pile, capacity=max(MIN_CAPACITY, len(values_of(pile.item) or ()), *sizes))
 
 
 def _initial(context: Context, declared: tree.State, axes: list[Axis], type: Type) -> Value:
     if declared.initial is None:
         default = type_names.default_value(type, f"`{declared.name.name}`", declared.name.span)
         return _repeated(default, axes)
-    if not axes:
-        return context.constant(declared.initial, type)
-    me = context.variables.new("self", axes[0])
-    context = context.bind("self", me, declared.name.span)
-    value_for = context.program.constants.function(context.variables, context.value(declared.initial, type), me)
-    return tuple(_repeated(value_for(key), axes[1:]) for key in axis_keys(axes[0]))
+    me = context.variables.new("self", axes[0]) if axes else None
+    context = context.bind("self", me, declared.name.span) if me else context
+    if is_pile(type):
+        contents, span = context.settled(declared.initial, unlayered(type)), declared.initial.span
+        value = piles.stacked(piles.empty(type, span), contents, "top", span)
+    else:
+        value = context.value(declared.initial, type)
+    value_for = context.program.constants.function(context.variables, value, me)
+    return tuple(_repeated(value_for(key), axes[1:]) for key in axis_keys(axes[0])) if axes else value_for(None)
 
 
 def _repeated(value: Value, axes: list[Axis]) -> Value:

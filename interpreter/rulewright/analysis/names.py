@@ -5,7 +5,7 @@ from math import prod
 
 from attrs import evolve, frozen
 
-from rulewright.analysis import calls
+from rulewright.analysis import calls, piles
 from rulewright.analysis.arithmetic import bounds, calculate, clamped, integer
 from rulewright.analysis.boards import geometry
 from rulewright.analysis.context import Context
@@ -20,7 +20,7 @@ from rulewright.analysis.conversions import (
     unwrap,
     widest,
 )
-from rulewright.analysis.errors import Ambiguous, CompileError, error, try_each
+from rulewright.analysis.errors import Ambiguous, CompileError, error, try_each, unambiguous
 from rulewright.analysis.index import Hole
 from rulewright.analysis.outline import Ability
 from rulewright.analysis.program import SEAT, Program
@@ -44,6 +44,7 @@ from rulewright.graph.types import (
     item_of,
     kind_of,
     required,
+    unlayered,
     values_of,
 )
 from rulewright.graph.values import axis_keys
@@ -60,6 +61,22 @@ class _Unindexed:
     keys: tuple[Expression, ...]
 
 
+@frozen
+class PileEnd:
+    """`deck.top` or `deck.bottom`, which is a place but has no value."""
+
+    pile: Read
+    end: piles.End
+
+
+def pile_end(context: Context, node: tree.Expression) -> PileEnd | None:
+    if isinstance(node, tree.Attribute) and node.name.name in ("top", "bottom"):
+        with unambiguous():
+            found = _part(context, node, None)
+        return found if isinstance(found, PileEnd) else None
+    return None
+
+
 def value(context: Context, node: tree.Name | tree.Attribute, hint: Type | None) -> Expression:
     found = _reference(context, node, hint)
     if isinstance(found, _Unindexed):
@@ -70,6 +87,13 @@ def value(context: Context, node: tree.Name | tree.Attribute, hint: Type | None)
 
 
 def _reference(context: Context, node: tree.Expression, hint: Type | None) -> Expression | _Unindexed:
+    found = _part(context, node, hint)
+    if isinstance(found, PileEnd):
+        raise piles.misused_end(found.pile, found.end, node.span)
+    return found
+
+
+def _part(context: Context, node: tree.Expression, hint: Type | None) -> Expression | _Unindexed | PileEnd:
     if isinstance(node, tree.Name):
         return _name(context, node, hint)
     if not isinstance(node, tree.Attribute):
@@ -80,7 +104,11 @@ def _reference(context: Context, node: tree.Expression, hint: Type | None) -> Ex
             raise context.program.unknown(node.name, f"{kind.name} has no member `{node.name.name}`", kind.members)
         return found
     _refuse_part_of_phase(context, node.target, node.name, node.span)
-    return _attribute(context, _owner(context, node.target, node.name.name), node.name, node.span)
+    owner = _owner(context, node.target, node.name.name)
+    match piles.with_layers(owner), node.name.name:
+        case Read() as pile, "top" | "bottom" as end:
+            return PileEnd(pile, end)
+    return _attribute(context, owner, node.name, node.span)
 
 
 def ability_call(context: Context, node: tree.AbilityCall) -> tuple[Expression, Ability]:
@@ -158,7 +186,9 @@ def named_kind(context: Context, node: tree.Type) -> Kind | None:
 
 
 def _field(field: Field, keys: tuple[Expression, ...], span: Span) -> Expression | _Unindexed:
-    return Read(field, keys, type=field.type, span=span) if len(keys) == len(field.axes) else _Unindexed(field, keys)
+    if len(keys) < len(field.axes):
+        return _Unindexed(field, keys)
+    return Read(field, keys, type=unlayered(field.type), span=span)
 
 
 def _name(context: Context, node: tree.Name, hint: Type | None) -> Expression | _Unindexed:
@@ -283,6 +313,8 @@ def _attribute(context: Context, owner: Expression, name: tree.Name, span: Span)
         hint = None
         if isinstance(type, CollectionType):
             hint = f"write `{owner.span.brief}[{name.name}]`" if type.shape is Shape.BAG else "range over it with `for`"
+            if name.name in ("top", "bottom"):
+                hint = piles.advice(owner, f"write `draw({span.brief})` or `{span.brief} += x`")
         raise mismatch(owner, f"a member with the field `{name.name}`", hint)
     kind, member = type.kind, unwrap(owner)
     if declared := program.outline.fields.get((kind.name, name.name)):
@@ -315,10 +347,13 @@ def index(context: Context, node: tree.Index, hint: Type | None) -> Expression:
     target = _reference(context, node.target, hint and item_of(hint))
     if isinstance(target, _Unindexed):
         keys = (*target.keys, context.value(key, target.field.axes[-1]))
-        return Read(target.field, keys, type=target.field.type, span=node.span)
+        return Read(target.field, keys, type=unlayered(target.field.type), span=node.span)
     match target.type, key:
         case CollectionType(Shape.BAG, item), _:
             found = context.settled(key, item)
+            if piles.with_layers(target) and kind_of(item) and isinstance(required(found.type), IntType):
+                message = f"`{target.span.brief}` is a pile, whose order is not decided until a card is drawn"
+                raise error("wrong-type", message, node.span, f"write `let x = draw({target.span.brief})`")
             copies_of = convert(found, item if isinstance(item, MemberType) else INT)
             return operation(Op.COPIES, target, copies_of, type=COUNT, span=node.span)
         case CollectionType(Shape.LIST), _ if is_nested(target.type):

@@ -2,6 +2,7 @@
 
 from attrs import evolve, frozen
 
+from rulewright.analysis import names, piles
 from rulewright.analysis.arithmetic import calculate
 from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import convert, mismatch, number, operation, shared, unsized
@@ -9,17 +10,18 @@ from rulewright.analysis.errors import error
 from rulewright.analysis.operators import as_collection, combine
 from rulewright.diagnostics import Span
 from rulewright.graph.expressions import Expression, Local, Lookup, Op, Operation, Place, Read
-from rulewright.graph.types import CollectionType, IntType, Shape, required
+from rulewright.graph.types import CollectionType, IntType, Shape, required, unlayered
 from rulewright.syntax import tree
 
 
 @frozen
 class Target:
-    """A whole place or, with an `index`, one entry of the bag or list in it."""
+    """A whole place or, with an `index`, one entry of the bag or list in it. Of a pile it may name an `end`."""
 
     root: Place
     index: Expression | None
     span: Span
+    end: piles.End | None = None
 
     def within(self, whole: Expression) -> Expression:
         """The target's value, were this the value of its root."""
@@ -49,8 +51,27 @@ class Target:
             operation(Op.WITH_COPIES, whole or self.root, item, value, type=unsized(type), span=span), type, span
         )
 
+    def assigned(self, operator: str, operand: Expression, span: Span) -> tuple[Place, Expression]:
+        """The place and the value of the assignment that `=`, `+=` or `-=` makes."""
+        pile = piles.with_layers(self.root)
+        if pile is None:
+            return self.root, self.holding(updated(self.value, operator, operand, span), span)
+        if self.end and operator == "+=":
+            return pile, piles.stacked(pile, operand, self.end, span)
+        if self.end:
+            raise piles.misused_end(pile, self.end, self.span)
+        if operator == "-=":
+            if self.index:
+                operand = operation(Op.COUNTS, self.index, number(operand), type=self.root.type, span=span)
+            return pile, piles.unstacked(pile, operand, "top", span)
+        if self.index or operator == "+=":
+            raise piles.needs_an_end(pile, (self.index or operand).span.brief, self.span)
+        return pile, piles.stacked(piles.empty(pile.type, span), operand, "top", span)
+
 
 def target(context: Context, node: tree.Expression) -> Target:
+    if named := names.pile_end(context, node):
+        return Target(evolve(named.pile, type=unlayered(named.pile.type)), None, node.span, named.end)
     found = context.settled(node)
     root, index = found, None
     whole = node

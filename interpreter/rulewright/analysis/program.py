@@ -334,4 +334,6 @@ def state_size(axes: tuple[Axis, ...], type: Type) -> int:
     if isinstance(type, CollectionType):
         values = len(values_of(type.item) or ())
         each_takes += {Shape.SET: values // 32, Shape.BAG: values, Shape.LIST: type.capacity or 0}[type.shape]
+        if type.layered:
+            each_takes = 2 + 2 * (type.capacity or 0)
     return prod(len(axis_keys(axis)) for axis in axes) * each_takes

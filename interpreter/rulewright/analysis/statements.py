@@ -6,13 +6,13 @@ from typing import Literal, assert_never
 
 from attrs import evolve
 
-from rulewright.analysis import actions, ask_each, calls, literals, names, picks, places, results, type_names
+from rulewright.analysis import actions, ask_each, calls, literals, names, picks, piles, places, results, type_names
 from rulewright.analysis.arithmetic import integer
 from rulewright.analysis.builder import Builder
 from rulewright.analysis.builtins import BUILTINS
 from rulewright.analysis.calls import chance_call
 from rulewright.analysis.context import Context
-from rulewright.analysis.conversions import convert, is_nested, misused_picks, widest
+from rulewright.analysis.conversions import convert, is_nested, misused_picks, shape_of, widest
 from rulewright.analysis.errors import Ambiguous, CompileError, error, unambiguous
 from rulewright.analysis.operators import number_range
 from rulewright.analysis.outline import Definition
@@ -20,8 +20,8 @@ from rulewright.analysis.places import Target
 from rulewright.diagnostics import Span
 from rulewright.graph import flow
 from rulewright.graph.expressions import Constant, Expression, Local, Op, Operation, Read, Variable
-from rulewright.graph.types import BOOL, Type, item_of
-from rulewright.syntax import tree
+from rulewright.graph.types import BOOL, Shape, Type, item_of
+from rulewright.syntax import tree, walk
 
 Exits = Mapping[str, Callable[[Span], None]]
 """What `break`, `continue` and `return` emit where they stand."""
@@ -171,6 +171,7 @@ class Lowering:
             self.forbid_in_rule("change the state", node.place.span)
         call = chance_call(context, node.value) if node.operator != "-=" else None
         if call is None:
+            _refuse_drawing_onto_list(context, target, node.value)
             performed = names.performed_call(context, node.value) if node.operator != "-=" else None
             if node.operator == "+=":
                 literals.refuse_added_none(context, target.value.type, node.value, node.span)
@@ -194,8 +195,10 @@ class Lowering:
                 context.check(node)
 
     def store(self, target: Target, node: tree.Assign, operand: Expression) -> None:
-        value = places.updated(target.value, node.operator, operand, node.span)
-        self.assign(target.root, target.holding(value, node.span), node.span)
+        is_named = isinstance(node.value, tree.Name | tree.Attribute | tree.Index)
+        if is_named and node.operator != "-=" and piles.with_layers(target.root):
+            operand = piles.with_layers(operand) or operand
+        self.assign(*target.assigned(node.operator, operand, node.span), node.span)
 
     def pinned(self, value: Expression) -> Expression:
         if isinstance(value, Constant | Local):
@@ -209,16 +212,33 @@ class Lowering:
         if len(call.arguments) != 1:
             raise error("wrong-arguments", f"`{call.function.name}` takes one collection", call.span)
         (argument,) = call.arguments
-        source, type = context.collection(argument, hint and item_of(hint))
-        if is_nested(type):
+        is_draw = call.function.name == "draw"
+        if is_draw and (named := names.pile_end(context, argument)):
+            source: Expression = named.pile
+        else:
+            source = context.collection(argument, hint and item_of(hint))[0]
+        if is_nested(source.type):
             raise misused_picks(argument.span)
-        pile = places.target(context, argument) if call.function.name == "draw" else None
-        scope, variable = tuple(self.builder.scope), self.temporary(type.item)
+        taken_from = places.target(context, argument) if is_draw else None
+        pile, end = piles.with_layers(source), (taken_from and taken_from.end) or "top"
+        if is_draw and pile:
+            source = piles.layer(pile, end)
+        scope, variable = tuple(self.builder.scope), self.temporary(item_of(source.type))
         self.builder.emit(lambda following: flow.Chance(variable, source, following, scope, span=call.span))
         outcome = variable.at(call.span)
-        if pile:
-            self.assign(pile.root, places.updated(pile.value, "-=", outcome, call.span), call.span)
+        if is_draw and pile:
+            self.assign(pile, piles.unstacked(pile, outcome, end, call.span), call.span)
+        elif taken_from:
+            self.assign(taken_from.root, places.updated(taken_from.value, "-=", outcome, call.span), call.span)
         return outcome
+
+    def shuffle(self, context: Context, call: tree.Call) -> None:
+        self.forbid_in_rule("change the state", call.span)
+        if len(call.arguments) != 1:
+            raise error("wrong-arguments", "`shuffle` takes one pile", call.span)
+        items = context.settled(call.arguments[0])
+        pile = piles.to_shuffle(items)
+        self.assign(pile, piles.stacked(piles.empty(pile.type, call.span), items, "top", call.span), call.span)
 
     def perform(self, context: Context, call: tree.Call | tree.AbilityCall) -> Local | None:
         """Emits the call of an effect or phase. Gives the variable that takes its value, if it has one."""
@@ -231,6 +251,9 @@ class Lowering:
             member = [calls.own_member(context, call.span)]
         elif name.name in self.program.outline.definitions:
             definition = context.definition(name.name)
+        if name.name == "shuffle" and isinstance(call, tree.Call) and definition is None:
+            self.shuffle(context, call)
+            return None
         if definition is None or definition.routine.role == "rule":
             if definition or name.name in BUILTINS:
                 message = f"`{name.name}` gives a value, which this line does not use"
@@ -327,3 +350,12 @@ class Lowering:
             return
         self.returned.append(value)
         self.builder.emit(lambda _: flow.Return(value, span=node.span))
+
+
+def _refuse_drawing_onto_list(context: Context, target: Target, value: tree.Expression) -> None:
+    """Chance within a larger expression is always an error. Beside a list, the usual hint would show all the card."""
+    if isinstance(target.root, Read) and shape_of(target.value.type) is Shape.LIST:
+        for part in walk.nodes(value):
+            if isinstance(part, tree.Call) and chance_call(context, part):
+                then = f"write `{target.span.brief}.top += {part.span.brief}`"
+                raise calls.not_whole(f"`{part.function.name}`", part.span, piles.advice(target.root, then))

@@ -21,6 +21,7 @@ from rulewright.graph.types import (
     Value,
     values_of,
 )
+from rulewright.graph.values import Pile
 from rulewright.syntax import tree
 
 _PLAIN: dict[str, Type] = {"bool": BOOL, "int": INT, "count": COUNT, "text": TEXT}
@@ -40,18 +41,34 @@ def resolve(context: Context, node: tree.Type, may_be_empty: bool = False) -> Ty
             return optional(_single(context, item, "only a single value can be none; a collection is just empty"))
         case tree.CollectionOf("list", item, capacity):
             type = _single(context, item, "a list holds single values, not other collections")
-            return CollectionType(Shape.LIST, type, _capacity(context, capacity) if capacity else None)
+            return CollectionType(Shape.LIST, type, _capacity(context, "list", capacity) if capacity else None)
+        case tree.CollectionOf("pile", item):
+            hint = f"anywhere else a pile is a bag: write `bag of {item.span.brief}`"
+            raise error("bad-type", "only a state or a field can be a pile", node.span, hint)
         case tree.CollectionOf(shape, item):
-            type = resolve(context, item)
-            if countable(type, item.span) != type:
-                raise error("bad-type", f"a {shape} never holds none", item.span, "leave out the `?`")
-            return CollectionType(Shape(shape), type)
+            return CollectionType(Shape(shape), _counted(context, shape, item))
     hint = (
         f"write `1..{node.span.brief}`"
         if isinstance(node, tree.Number)
         else "write a kind, `count`, `bool` or `1..6`, say"
     )
     raise error("bad-type", f"`{node.span.brief}` is not a type", node.span, hint)
+
+
+def of_field(context: Context, node: tree.Type) -> Type:
+    """The type that a state or a field states, which may be a pile."""
+    if not isinstance(node, tree.CollectionOf) or node.shape != "pile":
+        return resolve(context, node)
+    item = _counted(context, node.shape, node.item)
+    capacity = _capacity(context, node.shape, node.capacity) if node.capacity else None
+    return CollectionType(Shape.BAG, item, capacity, layered=True)
+
+
+def _counted(context: Context, shape: str, item: tree.Type) -> Type:
+    type = resolve(context, item)
+    if countable(type, item.span) != type:
+        raise error("bad-type", f"a {shape} never holds none", item.span, "leave out the `?`")
+    return type
 
 
 def _named(context: Context, name: tree.Name) -> Type:
@@ -73,12 +90,12 @@ def _single(context: Context, node: tree.Type, complaint: str) -> Type:
     return type
 
 
-def _capacity(context: Context, node: tree.Expression) -> int:
+def _capacity(context: Context, shape: str, node: tree.Expression) -> int:
     capacity: int = context.constant(node)
     if capacity < 0:
-        raise error("bad-type", f"a list cannot hold {capacity} items", node.span)
+        raise error("bad-type", f"a {shape} cannot hold {capacity} items", node.span)
     if capacity > MAX_MEMBERS:
-        raise too_large(f"a list of {capacity:,} items is too long", MAX_MEMBERS, node.span)
+        raise too_large(f"a {shape} of {capacity:,} items is too long", MAX_MEMBERS, node.span)
     return capacity
 
 
@@ -98,6 +115,8 @@ def default_value(type: Type, what: str, span: Span) -> Value:
             raise error("no-default", f"{what} needs a value, as a {kind.name} has no default", span, hint)
         case IntType(low, high):
             return 0 if low <= 0 <= high else low
+        case CollectionType(layered=True):
+            return Pile.of(())
         case CollectionType(shape):
             return {} if shape is Shape.BAG else ()
     return {BOOL: False, TEXT: ""}.get(type)

@@ -13,6 +13,7 @@ from rulewright.check.coverage import Lines, Mark, reached_lines
 from rulewright.check.findings import Findings, key, merged
 from rulewright.check.lints.leaks import certain_leaks
 from rulewright.check.lints.no_change import no_change
+from rulewright.check.lints.order import random_draws
 from rulewright.check.lints.reach import switches, unreached
 from rulewright.check.lints.sheets import repeated_names
 from rulewright.check.lints.unused import Uses, unused
@@ -215,7 +216,7 @@ class _FileChecker:
                     playable.append(setup)
                     self.marks.update(switches(analysis))
                     if not self.is_tests:
-                        self.lints += map(Lint, certain_leaks(analysis.graph))
+                        self.lints += map(Lint, [*certain_leaks(analysis.graph), *random_draws(analysis.graph)])
                         if not setup.option and setup.players in (counts[0], counts[-1]):
                             queue.append(option_setups(setup, analysis.graph.options))
         finally:

@@ -19,7 +19,8 @@ from rulewright.graph import expressions as ex
 from rulewright.graph import flow
 from rulewright.graph.call_graph import in_use
 from rulewright.graph.control_flow import after_assignments, edges
-from rulewright.graph.types import CollectionType, Kind, Shape, Type, Value, kind_named, kind_of
+from rulewright.graph.types import CollectionType, Kind, Shape, Type, Value, kind_named, kind_of, unlayered
+from rulewright.graph.values import Pile
 from rulewright.graph.walk import descendants, expressions_of
 from rulewright.interpreter import EvalError, Frame, Position, State, views
 from rulewright.interpreter.position import Activation
@@ -259,6 +260,8 @@ def _exchanged(value: Value, axes: Sequence[ex.Axis], type: Type, kind: Kind, sw
         return tuple(rows)
     if not isinstance(type, CollectionType):
         return swap.get(value, value)
+    if type.layered:
+        return Pile.of(_exchanged(layer, (), unlayered(type), kind, swap) for layer in value.layers)
     items = [swap.get(each, each) for each in value]
     if type.shape is Shape.BAG:
         return dict(sorted(zip(items, value.values(), strict=True)))

@@ -8,7 +8,7 @@ from rulewright.diagnostics import Problem
 from rulewright.graph.expressions import Field
 from rulewright.graph.schemas import state_schema
 from rulewright.graph.types import CollectionType, Shape, Value, kind_named
-from rulewright.graph.values import Json, axis_keys, show, to_json
+from rulewright.graph.values import Json, Pile, axis_keys, show, to_json
 from rulewright.interpreter import EvalError, Position, State
 from rulewright.runtime.work import MeteredMachine
 
@@ -59,11 +59,13 @@ class StateValidator:
         items = set(value.items() if isinstance(value, dict) else value)
         self.machine.budget.spent += len(value)
         repeats = type.shape is Shape.SET and len(items) < len(value)
-        if repeats or (type.shape is Shape.LIST and len(value) > (type.capacity or 0)):
+        has_gaps = type.layered and not all(value.layers)
+        if repeats or has_gaps or (type.shape is Shape.LIST and len(value) > (type.capacity or 0)):
             self._validate(field, keys, value)
         elif new := items - valid:
             self.machine.budget.spent += _WORK_PER_VALUE * len(new) // 4
-            self._validate(field, keys, dict(new) if isinstance(value, dict) else tuple(new))
+            part: Value = dict(new) if isinstance(value, dict) else tuple(new)
+            self._validate(field, keys, Pile.of([part]) if type.layered else part)
             valid |= new
 
     def _validate(self, field: Field, keys: tuple[int, ...], value: Value) -> None:

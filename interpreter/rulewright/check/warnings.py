@@ -11,7 +11,7 @@ from rulewright.diagnostics import Label, Problem, Source, Span, did_you_mean
 from rulewright.sheets.workbooks import is_spreadsheet
 
 WARNINGS: tuple[str, ...] = ("unused", "never-legal", "never-reached", "unfinished", "no-change", "leak")
-WARNINGS += ("repeated-name",)
+WARNINGS += ("random-draw", "repeated-name")
 
 _MAX_PROBLEMS = 50
 _TEXT_OR_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*"?|[“„](?:[^“”\\\n]|\\.)*[“”]?|#.*')

@@ -1,8 +1,8 @@
 """Typed expressions. They change nothing, so only their errors show the order of evaluation: left to right.
 
-A value may flow into a wider type with no node to say so: a `T` into a `T?`, a number into wider bounds, and a
-collection into one of the same shape with such items or more capacity. The two sides of a comparison or of a collection
-operation may differ in the same ways. Narrowing is always explicit, by `UNWRAP` or `FIT`.
+A value may flow into a wider type with no node to say so: a `T` into a `T?`, a number into wider bounds, a
+collection into one of the same shape with such items or more capacity, and a pile into a bag. The two sides of a
+comparison or of a collection operation may differ in the same ways. Narrowing is always explicit, by `UNWRAP` or `FIT`.
 """
 
 from __future__ import annotations
@@ -128,6 +128,12 @@ class Op(StrEnum):
     COPIES = auto()  # bag, x
     ITEM = auto()  # list, i: counted from 1; an index outside the list is an error
     LONGEST_LINE = auto()  # cell, set: along the `Tiling.lines` of the cell's kind
+
+    # Piles. `top` is a constant: true for the top, false for the bottom. An operation that changes a pile is the whole
+    # value of an assignment, and its first operand is the place, or else for `STACK` the empty pile.
+    LAYER = auto()  # pile, top: the layer at that end, as a bag
+    STACK = auto()  # pile, c, top: adds a set or bag as a layer, a list as one an item, or a pile's; all must fit
+    UNSTACK = auto()  # pile, bag, top: takes each item from the nearest layer that has it; none having it is an error
 
 
 class Fold(StrEnum):

@@ -11,6 +11,7 @@ from rulewright.graph.types import (
     OptionalType,
     Shape,
     Type,
+    unlayered,
     values_of,
 )
 from rulewright.graph.values import Json, axis_keys, show
@@ -100,6 +101,9 @@ class _SchemaBuilder:
                 return self.names(type)
             case OptionalType(item):
                 return {"anyOf": [{"type": "null"}, self.value(item)]}
+            case CollectionType(capacity=capacity, layered=True):
+                layer = self.value(unlayered(type)) | {"minProperties": 1}
+                return {"type": "array", "items": layer, "maxItems": capacity}
             case CollectionType(Shape.BAG, MemberType() | IntType() as item):
                 return self.entries(item, self.value(IntType(1)))
             case CollectionType(Shape.SET, item):

@@ -32,7 +32,7 @@ from rulewright.graph.search import reached
 from rulewright.graph.types import COUNT, CollectionType, MemberType
 from rulewright.graph.walk import children, descendants, expressions_of, free_variables, returned, successors
 
-_COPYING = (ex.Op.FIT, ex.Op.UNWRAP, ex.Op.ITEMS, ex.Op.CONVERT, ex.Op.JOIN, ex.Op.OR_ELSE)
+_COPYING = (ex.Op.FIT, ex.Op.UNWRAP, ex.Op.ITEMS, ex.Op.CONVERT, ex.Op.JOIN, ex.Op.STACK, ex.Op.OR_ELSE)
 
 _ARGUMENT = cast(ex.Field, object())
 """Stands for the secrets that a caller may pass, as the field of an origin whose key is the parameter's slot."""

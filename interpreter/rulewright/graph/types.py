@@ -1,7 +1,8 @@
 """Kinds and types, and how the graph holds a value of each type.
 
 A bool or a number is itself, none is None, a text is a `str`, and a member is its `.index`, counted from 1. A set is
-a sorted tuple, a list is a tuple, and a bag is a dict of positive counts with its keys in order. None is ever mutated.
+a sorted tuple, a list is a tuple, and a bag is a dict of positive counts with its keys in order. A pile is a
+`values.Pile`. None is ever mutated.
 """
 
 from __future__ import annotations
@@ -170,14 +171,18 @@ class CollectionType:
 
     Whatever outlasts a step has a fixed size: in a field, or in a variable of a phase or effect, a list has a
     `capacity`, and so has a set or bag whose item type has more than `MAX_MEMBERS` values.
+
+    A pile is a bag that is `layered`, and has a capacity. Only a field is one, and where it is read as a bag, the
+    expression has the type that `unlayered` gives.
     """
 
     shape: Shape
     item: Type
     capacity: int | None = None
+    layered: bool = field(default=False, metadata=RARE)
 
     def __str__(self) -> str:
-        return f"{self.shape} of {self.item}"
+        return f"{'pile' if self.layered else self.shape} of {self.item}"
 
 
 Type = BoolType | IntType | TextType | MemberType | OptionalType | CollectionType
@@ -205,6 +210,15 @@ def values_of(type: Type) -> range | tuple[Value, ...] | None:
 def required(type: Type) -> Type:
     """The type without its `?`."""
     return type.item if isinstance(type, OptionalType) else type
+
+
+def is_pile(type: Type | None) -> bool:
+    return isinstance(type, CollectionType) and type.layered
+
+
+def unlayered(type: Type) -> Type:
+    """The bag that a pile is read as; any other type itself."""
+    return CollectionType(Shape.BAG, item_of(type)) if is_pile(type) else type
 
 
 def item_of(type: Type) -> Type:

@@ -1,15 +1,55 @@
 """Values written out: as JSON, for people, and as the words of a move."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from itertools import chain, repeat
 from typing import Any
 
 from rulewright.graph.expressions import Axis
-from rulewright.graph.types import BoolType, CollectionType, MemberType, OptionalType, Shape, Type, Value, required
+from rulewright.graph.types import (
+    BoolType,
+    CollectionType,
+    MemberType,
+    OptionalType,
+    Shape,
+    Type,
+    Value,
+    required,
+    unlayered,
+)
 
 Json = Any
 
 EMPTY_PICK = "nothing"
+
+
+class Pile(dict[int, int]):
+    """The bag of a pile's items, with its `layers` from the top. Each of those is a bag, and none is empty."""
+
+    def __init__(self, items: dict[int, int], layers: tuple[dict[int, int], ...]) -> None:
+        super().__init__(items)
+        self.layers = layers
+
+    @staticmethod
+    def of(layers: Iterable[Iterable[int]]) -> "Pile":
+        """The pile whose layers hold some items or bags, in any order."""
+        bags = [Counter(layer) for layer in layers if layer]
+        whole = Counter(chain.from_iterable(bag.elements() for bag in bags))
+        return Pile(dict(sorted(whole.items())), tuple(dict(sorted(bag.items())) for bag in bags))
+
+    @cached_property
+    def bag(self) -> dict[int, int]:
+        return dict(self)
+
+    def __eq__(self, other: object) -> bool:
+        return self.layers == other.layers if isinstance(other, Pile) else super().__eq__(other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __repr__(self) -> str:
+        return f"Pile.of({self.layers})"
 
 
 def axis_keys(axis: Axis) -> range:
@@ -31,6 +71,8 @@ def to_json(value: Value, type: Type) -> Json:
     match required(type):
         case MemberType(kind) if value is not None:
             return kind.members[value - 1]
+        case CollectionType(layered=True):
+            return [to_json(layer, unlayered(type)) for layer in value.layers]
         case CollectionType(Shape.BAG, item):
             return {show(key, item): copies for key, copies in value.items()}
         case CollectionType(_, item):
@@ -47,7 +89,7 @@ def entries_to_json(values: Value, axes: tuple[Axis, ...], entry: Callable[[Valu
 
 
 def show(value: Value, type: Type) -> str:
-    """A value as a rules file would write it, but for a text, which has no quotes."""
+    """A value as a rules file would write it, but for a text, which has no quotes, and a pile, as a list of bags."""
     if value is None:
         return "none"
     match required(type):
@@ -55,6 +97,8 @@ def show(value: Value, type: Type) -> str:
             return kind.members[value - 1]  # type: ignore[no-any-return]
         case BoolType():
             return "true" if value else "false"
+        case CollectionType(layered=True):
+            return f"[{', '.join(show(layer, unlayered(type)) for layer in value.layers)}]"
         case CollectionType(Shape.BAG, item):
             return "{" + ", ".join(f"{show(key, item)}: {copies}" for key, copies in value.items()) + "}"
         case CollectionType(shape, item):

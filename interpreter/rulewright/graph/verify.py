@@ -18,7 +18,7 @@ from rulewright.graph.expressions import Axis, Expression, Fold, Op, Variable
 from rulewright.graph.game import Graph
 from rulewright.graph.search import reached
 from rulewright.graph.types import BOOL, INT, CollectionType, IntType, MemberType, OptionalType, Shape, Type, Value
-from rulewright.graph.values import axis_keys, size
+from rulewright.graph.values import Pile, axis_keys, size
 from rulewright.graph.walk import successors
 
 Scope = frozenset[Variable]
@@ -354,6 +354,7 @@ def _plain(other: Type) -> _Sort:
 _ANY = _Sort("anything", lambda type: True)
 _BOOL, _NUMBER = _plain(BOOL), _plain(INT)
 _COLLECTION, _BAG, _LIST = _shaped(*Shape), _shaped(Shape.BAG), _shaped(Shape.LIST)
+_PILE = _Sort("a pile", ty.is_pile)
 _SINGLE = _Sort("a single value", lambda type: not isinstance(type, CollectionType))
 _OPTIONAL = _Sort("optional", lambda type: isinstance(type, OptionalType))
 _OPTIONAL_MEMBER = _Sort("an optional member", lambda type: bool(ty.kind_of(type)) and _OPTIONAL.accepts(type))
@@ -429,6 +430,10 @@ def _signature(node: ex.Operation) -> tuple[Sequence[_Sort], _Sort]:
             return [_LIST, _NUMBER], _holding(ty.item_of(first))
         case Op.LONGEST_LINE:
             return [_CELL, _like(CollectionType(Shape.SET, first))], _NUMBER
+        case Op.LAYER:
+            return [_PILE, _BOOL], _holding(ty.unlayered(first))
+        case Op.STACK | Op.UNSTACK:
+            return [_PILE, _collection_of(ty.item_of(first)) if op is Op.STACK else same, _BOOL], _holding(first)
         case _:
             assert_never(op)
 
@@ -482,7 +487,8 @@ def _widens(narrow: Type, wide: Type) -> bool:
         case CollectionType(), CollectionType():
             most = _max_items(narrow)
             has_room = wide.capacity is None or (most is not None and most <= wide.capacity)
-            return narrow.shape is wide.shape and _widens(narrow.item, wide.item) and has_room
+            is_alike = narrow.shape is wide.shape and (narrow.layered or not wide.layered)
+            return is_alike and _widens(narrow.item, wide.item) and has_room
     return narrow == wide
 
 
@@ -509,7 +515,7 @@ def _is_value(value: Value, type: Type) -> bool:
         case OptionalType(item):
             return value is None or _is_value(value, item)
         case CollectionType(shape, item, capacity):
-            if not isinstance(value, dict if shape is Shape.BAG else tuple):
+            if not isinstance(value, Pile if type.layered else dict if shape is Shape.BAG else tuple):
                 return False
             if not all(_is_value(each, item) for each in value) or (capacity is not None and size(value) > capacity):
                 return False

@@ -12,7 +12,8 @@ from rulewright.graph.expressions import Expression
 N = TypeVar("N", bound=flow.Placed)
 
 CONVERSIONS = (ex.Op.FIT, ex.Op.UNWRAP, ex.Op.CONVERT)
-SELECTIONS = (*CONVERSIONS, ex.Op.REVERSED, ex.Op.SLICE, ex.Op.ITEM, ex.Op.PICKS, ex.Op.REMOVE, ex.Op.TAKE)
+_REMOVALS = (ex.Op.REMOVE, ex.Op.TAKE, ex.Op.UNSTACK)
+SELECTIONS = (*CONVERSIONS, *_REMOVALS, ex.Op.REVERSED, ex.Op.SLICE, ex.Op.ITEM, ex.Op.PICKS, ex.Op.LAYER)
 """The operations whose items all come from their first operand."""
 
 

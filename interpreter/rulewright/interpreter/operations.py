@@ -23,6 +23,7 @@ from rulewright.graph.types import (
 )
 from rulewright.graph.values import show_briefly, size
 from rulewright.interpreter import collections as c
+from rulewright.interpreter import piles
 from rulewright.interpreter.closures import Closure, Frame, OperationError, State, fault
 
 if TYPE_CHECKING:
@@ -145,6 +146,12 @@ def operation(evaluator: Evaluator, node: Operation) -> Closure:
         case Op.LONGEST_LINE:
             assert isinstance(first, MemberType)
             function = first.kind.topology.longest_line
+        case Op.LAYER:
+            function = piles.layer
+        case Op.STACK:
+            function = partial(piles.stack, _collection(first), _collection(node.operands[1].type))
+        case Op.UNSTACK:
+            function = partial(piles.unstack, _collection(first))
         case _:
             assert_never(node.op)
     return _metered(evaluator, node, function, operands)

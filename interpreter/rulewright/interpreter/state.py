@@ -6,7 +6,7 @@ from operator import attrgetter
 import attrs
 
 from rulewright.graph.expressions import Axis, Expression, Field, Local, Lookup, Read
-from rulewright.graph.types import Value
+from rulewright.graph.types import Value, is_pile
 from rulewright.graph.values import axis_keys
 from rulewright.interpreter.closures import Closure, Frame, State
 
@@ -41,6 +41,9 @@ class StateLayout:
         return attrs.evolve(state, **{self.attribute[field]: values})
 
     def reader(self, node: Read, compile: Compile) -> Closure:
+        if is_pile(node.field.type) and not is_pile(node.type):
+            pile = self.reader(attrs.evolve(node, type=node.field.type), compile)
+            return lambda s, v: pile(s, v).bag
         get = attrgetter(self.attribute[node.field])
         if not node.keys:
             return lambda s, v: get(s)

@@ -12,7 +12,7 @@ from pathlib import Path
 from rulewright import syntax
 from rulewright.diagnostics import Source, Span
 from rulewright.graph.display import EDGES, FIGURES, REGIONS
-from rulewright.graph.types import item_of, kind_of
+from rulewright.graph.types import is_pile, item_of, kind_of
 from rulewright.lsp import symbols
 from rulewright.lsp.cursor import Cursor
 from rulewright.lsp.navigation import local_above
@@ -173,6 +173,8 @@ def _after_dot(unit: CompilationUnit, cursor: Cursor, node: tree.Node | None) ->
     type = unit.index.types.get(node.target.span) if isinstance(node, tree.Attribute) else None
     if type is None and (local := local_above(unit, cursor, owner)):
         type = local.type
+    if is_pile(type):
+        return _words(("top", "bottom"))
     if type is not None:
         kind = kind_of(type)
         return symbols.fields(unit, kind) if kind else ()

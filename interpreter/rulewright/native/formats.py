@@ -1,18 +1,20 @@
 """How values lie in memory, and how Python packs and unpacks them.
 
 A single value is a signed number: a member, a bool or a text counts from 0, and none comes before all else. A *plain*
-value is a graph's value with every single value made such a number.
+value is a graph's value with every single value made such a number, and a pile as its layers' items from the top.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import chain, islice
 from typing import Any
 
 from attrs import frozen
 
 from rulewright.graph import types as ty
 from rulewright.graph.types import HIGHEST, LOWEST, Shape, Type, Value
+from rulewright.graph.values import Pile, each_copy
 
 Plain = Any
 
@@ -151,6 +153,31 @@ class ListFormat:
         return tuple(self.item.unpack(data, at + self.length.size + place * self.item.size) for place in places)
 
 
+@frozen(cache_hash=True)
+class PileFormat(ListFormat):
+    """A pile: the list of its items from the bottom, each layer in order, and then the list of its layers' sizes."""
+
+    @property
+    def items(self) -> ListFormat:
+        return ListFormat(self.item, self.capacity)
+
+    @property
+    def sizes(self) -> ListFormat:
+        return ListFormat(Scalar.compact(0, self.capacity), self.capacity)
+
+    @property
+    def size(self) -> int:
+        return self.items.size + self.sizes.size
+
+    def pack(self, value: Plain) -> bytes:
+        layers = value[::-1]
+        return self.items.pack([*chain(*layers)]) + self.sizes.pack([*map(len, layers)])
+
+    def unpack(self, data: bytes, at: int = 0) -> Plain:
+        items = iter(self.items.unpack(data, at))
+        return tuple(tuple(islice(items, size)) for size in self.sizes.unpack(data, at + self.items.size))[::-1]
+
+
 Format = Scalar | BitsFormat | CountsFormat | SortedFormat | ListFormat
 
 
@@ -187,7 +214,8 @@ def format_of(type: Type, room: int = DEFAULT_CAPACITY) -> Format:
     if not isinstance(type, ty.CollectionType):
         return scalar_of(type)
     item = format_of(type.item, NESTED_CAPACITY)
-    return collection_format(type.shape, item, room if type.capacity is None else type.capacity)
+    capacity = room if type.capacity is None else type.capacity
+    return PileFormat(item, capacity) if type.layered else collection_format(type.shape, item, capacity)
 
 
 def to_plain(value: Value, type: Type, texts: Sequence[str]) -> Plain:
@@ -198,6 +226,8 @@ def to_plain(value: Value, type: Type, texts: Sequence[str]) -> Plain:
             return value - 1
         case ty.TextType():
             return texts.index(value)
+        case ty.CollectionType(_, item, layered=True):
+            return tuple(tuple(to_plain(each, item, texts) for each in each_copy(layer)) for layer in value.layers)
         case ty.CollectionType(Shape.BAG, item):
             return {to_plain(key, item, texts): copies for key, copies in value.items()}
         case ty.CollectionType(_, item):
@@ -215,6 +245,8 @@ def from_plain(plain: Plain, type: Type, texts: Sequence[str]) -> Value:
             return plain + 1
         case ty.TextType():
             return texts[plain]
+        case ty.CollectionType(_, item, layered=True):
+            return Pile.of([from_plain(each, item, texts) for each in layer] for layer in plain)
         case ty.CollectionType(Shape.BAG, item):
             return {from_plain(key, item, texts): copies for key, copies in plain.items()}
         case ty.CollectionType(_, item):

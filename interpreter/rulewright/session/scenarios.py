@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from rulewright import syntax
 from rulewright.diagnostics import RulesError, Source, printable
 from rulewright.graph.expressions import Field
-from rulewright.graph.types import BoolType, Value
+from rulewright.graph.types import BoolType, Value, unlayered
 from rulewright.graph.values import show
 from rulewright.interpreter import EvalError, views
 from rulewright.interpreter.queries import answer
@@ -99,7 +99,7 @@ def _stated(match: Match, field: Field, keys: tuple[Value, ...], value: Value) -
     """The condition that an entry has its value; None if the game's own names hide those that it takes to say so."""
     member, place = views.entry_name(field, keys)
     for holder in (f"{member}.", f"{field.owner.name}.{member}.") if field.owner else ("",):
-        text = f"{holder}{place} == {show(value, field.type)}"
+        text = f"{holder}{place} == {show(value, unlayered(field.type))}"
         if value is None:
             text = f"{holder}{place} is none"
         elif isinstance(field.type, BoolType) or value in ((), {}):

@@ -412,7 +412,7 @@ def _unexpected(f: ParseFailure) -> Problem:
         wanted.append("a statement" if "return" in expected else "a type" if is_type else "a value")
         expected &= set(OPENERS)
     elif "NAME" in expected:
-        expected -= {"set", "bag", "list", "every"}
+        expected -= {"set", "bag", "list", "pile", "every"}
     if "+" in expected:
         expected -= {*_OPERATORS, "if", ".", "[", "(", "?", "for", "max"} - {"="}
     elif "." in expected and "[" in expected:

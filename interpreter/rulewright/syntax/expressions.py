@@ -227,10 +227,14 @@ class ExpressionBuilder:
     # Types
 
     def collection_of(
-        self, span: Span, shape: Literal["set", "bag", "list"], item: tree.Type, capacity: tree.Expression | None
+        self,
+        span: Span,
+        shape: tree.CollectionWord,
+        item: tree.Type,
+        capacity: tree.Expression | None,
     ) -> tree.CollectionOf:
-        if capacity and shape != "list":
-            refuse("syntax", f"only a list has a `max`, and this is a {shape}", capacity.span, "remove the `max`")
+        if capacity and shape not in ("list", "pile"):
+            refuse("syntax", f"only a list or a pile has a `max`, not a {shape}", capacity.span, "remove the `max`")
         return tree.CollectionOf(shape, item, capacity, span=span)
 
     def ranging_parameter(

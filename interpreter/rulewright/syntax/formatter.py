@@ -135,7 +135,7 @@ class _Formatter:
         if last.start not in self.reader.keywords:
             return True
         # The parser takes these as keywords even where they turn out to be names.
-        return last.text in ("set", "bag", "list") or (last.text == "every" and not self._in_kind(last))
+        return last.text in ("set", "bag", "list", "pile") or (last.text == "every" and not self._in_kind(last))
 
     def _in_kind(self, token: Token) -> bool:
         text = self.reader.source.text

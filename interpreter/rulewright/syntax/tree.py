@@ -151,11 +151,14 @@ class OptionalOf(Node):
     item: Type
 
 
+CollectionWord = Literal["set", "bag", "list", "pile"]
+
+
 @frozen
 class CollectionOf(Node):
     """A collection's type: `list of Player? max 2` has the item `Player?`."""
 
-    shape: Literal["set", "bag", "list"]
+    shape: CollectionWord
     item: Type
     capacity: Expression | None
 

@@ -13,7 +13,7 @@ from rulewright.diagnostics import Problem, Span
 from rulewright.graph.expressions import Table
 from rulewright.graph.game import Graph, Option
 from rulewright.graph.types import values_of
-from rulewright.graph.values import show
+from rulewright.graph.values import Pile, show
 from rulewright.session.recipe import parse_setting
 from rulewright.syntax import tree
 
@@ -78,7 +78,7 @@ def _same(base: object, variant: object) -> bool:
                 pending += ((getattr(one, name), getattr(other, name)) for name in names)
         elif one == other:
             continue
-        elif isinstance(one, Mapping) and isinstance(other, Mapping):
+        elif isinstance(one, Mapping) and isinstance(other, Mapping) and not isinstance(one, Pile):
             pending.append((tuple(one.items()), tuple(other.items())))
         elif isinstance(one, tuple) and isinstance(other, tuple) and len(one) == len(other):
             pending += zip(one, other, strict=True)

@@ -1,19 +1,22 @@
-"""Code for assignments. A list grows, and has an item changed, in place."""
+"""Code for assignments. A pile is changed in place, and a list grows and has an item changed so."""
 
 from functools import partial
 
 from rulewright.graph import flow
-from rulewright.graph.expressions import Expression, Local, Op, Operation, Place
-from rulewright.graph.types import CollectionType, Shape
-from rulewright.native.formats import ListFormat
+from rulewright.graph.expressions import Constant, Expression, Local, Op, Operation, Place, Read
+from rulewright.graph.types import CollectionType, Shape, is_pile, item_of
+from rulewright.native.formats import ListFormat, none_of
 from rulewright.native.ir.memory import Accumulator, Address
 from rulewright.native.ir.numbers import Num
+from rulewright.native.lower.expressions import Scope
+from rulewright.native.lower.fields import region_of
 from rulewright.native.lower.operations import allows
 from rulewright.native.lower.variables import Locals, unfitted
 from rulewright.native.values.algebra import fit
-from rulewright.native.values.building import store
-from rulewright.native.values.collection import Datum
+from rulewright.native.values.building import as_list, store
+from rulewright.native.values.collection import Collection, Datum, as_number
 from rulewright.native.values.dense import ListVector
+from rulewright.native.values.piles import StoredPile
 
 
 def assign(variables: Locals, node: flow.Assign) -> None:
@@ -23,10 +26,39 @@ def assign(variables: Locals, node: flow.Assign) -> None:
             _InPlace(variables, place, type).append(more)
         case Operation(Op.WITH_ITEM, (same, index, item)), CollectionType() as type if same == place:
             _InPlace(variables, place, type).replace(index, item)
+        case Operation(Op.STACK | Op.UNSTACK) as change, _ if isinstance(place, Read):
+            _change_pile(scope, place, change)
         case _ if isinstance(place, Local):
             variables.define(place.variable, scope.value(node.value))
         case _ if not isinstance(place, Local):
             scope.field(place.field).write(scope.numbers(place.keys), scope.value(node.value))
+
+
+def _change_pile(scope: Scope, place: Read, change: Operation) -> None:
+    (old, operand, top), pile = change.operands, scope.pile(place)
+    assert isinstance(top, Constant)
+    given: StoredPile | Collection
+    if isinstance(operand, Read) and is_pile(operand.type):
+        given = scope.pile(operand).copied()  # It may be this very pile.
+    else:
+        given = scope.collection(operand)
+    if isinstance(old, Constant):
+        pile.clear()
+    if isinstance(given, StoredPile):
+        for layer in given.layers(not top.value):
+            pile.add(layer, top.value)
+    elif change.op is Op.UNSTACK:
+        for item in given.items():
+            pile.take(as_number(item), top.value)
+    elif given.shape is Shape.LIST:
+        row = as_list(given)
+        for number in scope.code.count(0, row.length):
+            index = row.length - number - 1 if top.value else number
+            with scope.code.when(as_number(row.nth(index)).ne(none_of(item_of(operand.type)))):
+                pile.add(row.part(index, index + 1), top.value)
+    else:
+        pile.add(given, top.value)
+    scope.code.forget(region_of(place.field))
 
 
 class _InPlace:

@@ -8,17 +8,18 @@ from typing import TYPE_CHECKING, assert_never
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow
 from rulewright.graph.expressions import Expression, Op
-from rulewright.graph.types import CollectionType, Type
-from rulewright.native.formats import format_of, none_of, to_plain
+from rulewright.graph.types import CollectionType, Shape, Type, is_pile
+from rulewright.native.formats import PileFormat, format_of, none_of, to_plain
 from rulewright.native.ir.builder import FunctionBuilder, Label
 from rulewright.native.ir.memory import MutableNum
 from rulewright.native.ir.numbers import Num
 from rulewright.native.lower import comprehensions, operations, regions
 from rulewright.native.lower.fields import FieldAccess
 from rulewright.native.lower.tables import constant, look_up, nothing
-from rulewright.native.values.building import Slot
+from rulewright.native.values.building import Slot, convert
 from rulewright.native.values.collection import Collection, Datum, as_collection, as_number
 from rulewright.native.values.dense import Interval
+from rulewright.native.values.piles import StoredPile
 
 if TYPE_CHECKING:
     from rulewright.native.lower.program import Program
@@ -42,6 +43,15 @@ class Scope:
 
     def field(self, field: ex.Field) -> FieldAccess:
         return FieldAccess(self.code, self.program.layout, field, field in self.program.written_whole)
+
+    def _held(self, node: ex.Read) -> Datum:
+        """A field's value as it lies. A pile is the list of its items, which serves where order does not matter."""
+        return self.field(node.field).read(self.numbers(node.keys))
+
+    def pile(self, node: ex.Read) -> StoredPile:
+        access = self.field(node.field)
+        assert isinstance(access.format, PileFormat)
+        return StoredPile(access.address(self.numbers(node.keys)), access.format)
 
     def variable(self, variable: ex.Variable) -> Datum:
         held = self.variables[variable.slot]
@@ -72,8 +82,11 @@ class Scope:
                 return constant(code, to_plain(value, node.type, self.program.codebook.texts(node.type)), node.type)
             case ex.Local(variable):
                 return self.variable(variable)
-            case ex.Read(field, keys):
-                return self.field(field).read(self.numbers(keys))
+            case ex.Read(field) if is_pile(field.type):
+                items = as_collection(self._held(node))
+                return convert(items, Shape.BAG, items.item)
+            case ex.Read():
+                return self._held(node)
             case ex.Lookup(table, keys):
                 return look_up(code, self.program.table(table), table, self.numbers(keys))
             case ex.Apply(rule, arguments):
@@ -84,6 +97,10 @@ class Scope:
                 return self._conditional(node.type, condition, then, otherwise)
             case ex.Operation(Op.OR_ELSE, (optional, fallback)):
                 return self._or_else(node.type, optional, fallback)
+            case ex.Operation(Op.LAYER, (ex.Read() as pile, ex.Constant(top))):
+                return self.pile(pile).layer(top)
+            case ex.Operation(Op.COUNT | Op.PRESENT | Op.CONTAINS | Op.COPIES, (ex.Read() as items, *others)):
+                return operations.operation(code, node, [self._held(items), *self.values(others)])
             case ex.Operation(Op.CONTAINS, (items, item)):
                 return operations.operation(code, node, [self.source(items), self.value(item)])
             case ex.Operation(_, operands):

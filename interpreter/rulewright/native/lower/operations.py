@@ -64,6 +64,8 @@ def operation(code: FunctionBuilder, node: Operation, operands: Sequence[Datum])
     match op := node.op:
         case Op.AND | Op.OR | Op.IF | Op.OR_ELSE:
             raise AssertionError(f"`{op}` short-circuits, so `Scope.value` writes it")
+        case Op.LAYER | Op.STACK | Op.UNSTACK:
+            raise AssertionError(f"`{op}` works on a pile where it lies")
         # Numbers
         case Op.ADD:
             return in_32_bits(number(0) + number(1))

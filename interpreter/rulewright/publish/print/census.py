@@ -14,6 +14,7 @@ from rulewright.graph import expressions as ex
 from rulewright.graph import flow
 from rulewright.graph.call_graph import summary
 from rulewright.graph.expressions import Expression, Op
+from rulewright.graph.taint import bare
 from rulewright.graph.types import CollectionType, Shape, Type, Value, item_of, kind_named, required, values_of
 from rulewright.graph.walk import SELECTIONS, children, descendants, is_variable, returned, unconverted
 from rulewright.interpreter import views
@@ -218,9 +219,9 @@ class Counting:
 
     def _aliases(self, routine: flow.Routine, value: Expression) -> set[Expression]:
         """An expression without its conversions, and if that is a variable with one value, that too."""
-        bare = _bare(value)
-        given = self._occasions.only_value(routine, bare.variable) if isinstance(bare, ex.Local) else None
-        return {bare, *(self._aliases(routine, given) if given else ())}
+        plain = _bare(value)
+        given = self._occasions.only_value(routine, plain.variable) if isinstance(plain, ex.Local) else None
+        return {plain, *(self._aliases(routine, given) if given else ())}
 
 
 def _takings(routine: flow.Routine) -> list[tuple[int, flow.Assign, Expression]]:
@@ -243,15 +244,13 @@ def _takings(routine: flow.Routine) -> list[tuple[int, flow.Assign, Expression]]
 
 def _change(node: flow.Assign) -> tuple[str, Expression]:
     """An assignment's operator and operand. One to an entry of a bag or list has a collection of that item."""
-    value = node.value
-    while isinstance(value, ex.Operation) and value.op in (Op.FIT, Op.IF) and node.place in descendants(value):
-        if value.op is Op.IF and not isinstance(value.operands[2], ex.Failure):
-            break
-        value = value.operands[value.op is Op.IF]
+    value = bare(node.value)
     match value:
-        case ex.Operation(Op.JOIN, (old, added)) if old == node.place:
+        case ex.Operation(Op.JOIN | Op.STACK, (old, added, *_)) if old == node.place:
             return "+=", added
-        case ex.Operation(Op.TAKE | Op.REMOVE, (old, taken)) if old == node.place:
+        case ex.Operation(Op.STACK, (_, contents, _)):
+            return "=", contents
+        case ex.Operation(Op.TAKE | Op.REMOVE | Op.UNSTACK, (old, taken, *_)) if old == node.place:
             return "-=", taken
         case ex.Operation(Op.WITH_ITEM, (old, _, item)) if old == node.place:
             return "=", item

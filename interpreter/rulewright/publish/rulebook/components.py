@@ -18,7 +18,7 @@ from rulewright.graph.types import (
     kind_of,
     required,
 )
-from rulewright.graph.values import axis_keys, show
+from rulewright.graph.values import Pile, axis_keys, show
 from rulewright.publish.print.inventory import Stock, empty_boards, stocks
 from rulewright.publish.print.prototype import draw_item, size_of
 from rulewright.publish.rulebook.labels import as_noun, member_name
@@ -48,8 +48,19 @@ _SIDES = {4: "", 6: ", each with six sides,"}
 _MAX_FACES = 400
 
 
+def _layers(pile: Pile, type: CollectionType) -> str:
+    def layer(bag: dict[int, int]) -> str:
+        is_set = max(bag.values()) == 1
+        text = shown(tuple(bag) if is_set else bag, CollectionType(Shape.SET if is_set else Shape.BAG, type.item))
+        return text + ", shuffled" * (len(bag) > 1)
+
+    return "from the top: " * (len(pile.layers) > 1) + ("; ".join(map(layer, pile.layers)) or "none")
+
+
 def shown(value: Value, type: Type) -> str:
     if isinstance(type, CollectionType):
+        if type.layered:
+            return _layers(value, type)
         if type.shape is Shape.BAG:
             items = [f"{copies} {shown(item, type.item)}" for item, copies in value.items()]
         elif (kind := kind_of(type.item)) and type.shape is Shape.SET and len(value) == len(kind.members) > 2:

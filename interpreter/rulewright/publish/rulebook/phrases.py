@@ -9,7 +9,7 @@ from attrs import Factory, evolve, field, frozen
 
 from rulewright.analysis import BUILTINS, Ability, Definition
 from rulewright.diagnostics import Span, series
-from rulewright.graph.types import BOOL, CollectionType, Kind, Shape, Type, kind_of
+from rulewright.graph.types import BOOL, CollectionType, Kind, Shape, Type, is_pile, kind_of
 from rulewright.graph.values import show
 from rulewright.publish.rulebook import claims
 from rulewright.publish.rulebook.labels import as_noun, local_label, member_name
@@ -96,6 +96,11 @@ class Wording:
     def ability(self, target: tree.Expression, name: tree.Name) -> Ability | None:
         kind = None if self.named_kind(target) else self.kind_of(target)
         return self.game.outline.abilities.get(f"{kind.name}.{name.name}") if kind else None
+
+    def is_built_in(self, call: tree.Call | tree.AbilityCall) -> bool:
+        name, within = call.function.name, self.within
+        is_earlier = within and within.previous and within.bare_name == name
+        return isinstance(call, tree.Call) and name not in self.game.outline.definitions and not is_earlier
 
     def called(self, call: tree.Call | tree.AbilityCall) -> Definition:
         if isinstance(call, tree.AbilityCall):
@@ -256,6 +261,8 @@ class Wording:
         kind, owner = self.kind_of(node), self.kind_of(target)
         if self.named_kind(target):
             return member_name(kind, name) if kind else name
+        if is_pile(self.type_of(target)):
+            return f"the {name} of {self.enclosed(target)}"
         if kind and kind is owner and name in ("next", "previous"):
             return f"the {noun(kind.name)} {'after' if name == 'next' else 'before'} {self.enclosed(target)}"
         if kind and is_verb(name):
@@ -329,6 +336,10 @@ class Wording:
                 which = "the only one" if name == "leader" else "those"
                 element = "" if is_selection(items) else f"{inner.enclosed(items.element)}, for "
                 return f"{element}{which} of {ranges}, ranked highest by {inner._keys(items.keys)}"
+            case "draw", [tree.Attribute(pile, end)] if is_pile(self.type_of(pile)):
+                return f"the {end.name} one of {self.enclosed(pile)}"
+            case "draw", [pile] if is_pile(self.type_of(pile)):
+                return f"the top one of {self.enclosed(pile)}"
             case "starting", [first]:
                 kind = self.kind_of(first)
                 return f"the {plural(noun(kind.name)) if kind else 'members'} in order from {self.enclosed(first)}"

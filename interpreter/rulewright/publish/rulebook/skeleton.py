@@ -152,7 +152,7 @@ class _Builder(Visitor[_Place, Items]):
         return tuple(item for wording, node in placed for item in self.visit(_Place(wording, at.leaving), node))
 
     def visit_simple(self, at: _Place, node: tree.Simple) -> Items:
-        if not (call := at.wording.performed(node)):
+        if not (call := at.wording.performed(node)) or at.wording.is_built_in(call):
             return ()
         called = at.wording.called(call)
         if called.ability and not called.dispatches:

@@ -5,7 +5,7 @@ from typing import assert_never
 
 from rulewright.analysis import Definition
 from rulewright.diagnostics import series
-from rulewright.graph.types import BOOL, Shape
+from rulewright.graph.types import BOOL, Shape, is_pile
 from rulewright.publish.rulebook.phrases import Wording
 from rulewright.render.text.document import Line
 from rulewright.render.text.english import YOU, capital, link, title, words
@@ -179,6 +179,9 @@ def _assignment(wording: Wording, statement: tree.Assign) -> str:
     type = wording.collection(statement.place)
     is_flag = wording.type_of(statement.place) == BOOL and not isinstance(statement.place, tree.Index)
     match statement.operator, statement.value:
+        case "+=", _ if isinstance(end := statement.place, tree.Attribute) and is_pile(wording.type_of(end.target)):
+            where = "on top of" if end.name.name == "top" else "under"
+            return f"put {_as_stacked(wording, statement.value)} {where} {wording.value(end.target)}"
         case "+=", _:
             where = "the end of " if type and type.shape is Shape.LIST else ""
             return f"add {wording.enclosed(statement.value)} to {where}{place}"
@@ -188,12 +191,23 @@ def _assignment(wording: Wording, statement: tree.Assign) -> str:
             return f"{'empty' if type else 'clear'} {place}"
         case _, tree.Keyword(word) if is_flag:
             return f"from now on, {wording.claim(statement.place, word == 'true')}"
+        case _ if is_pile(type):
+            return f"make {place} of {_as_stacked(wording, statement.value).removesuffix(',')}"
     if place == YOU:
         return f"play passes to {value}"
     return f"set {place} to {value}"
 
 
+def _as_stacked(wording: Wording, items: tree.Expression) -> str:
+    """What goes into a pile, with the order that it has there."""
+    type = wording.collection(items)
+    order = type and ("in order" if type.layered or type.shape is Shape.LIST else "shuffled")
+    return wording.enclosed(items) + (f", {order}," if order else "")
+
+
 def _performance(wording: Wording, call: tree.Call | tree.AbilityCall) -> str:
+    if wording.is_built_in(call):
+        return f"{call.function.name} {wording.value(call.arguments[0])}"
     name, within, called = call.function.name, wording.within, wording.called(call)
     if isinstance(call, tree.AbilityCall):
         what = wording.owned(call.target, routine_link(wording.game, called.name))

@@ -13,7 +13,7 @@ from rulewright.graph import flow
 from rulewright.graph import types as ty
 from rulewright.graph.expressions import Field, Read
 from rulewright.native.control import Control
-from rulewright.native.formats import NUMBER, ListFormat, Scalar, SortedFormat, none_of, scalar_of
+from rulewright.native.formats import NUMBER, ListFormat, PileFormat, Scalar, SortedFormat, none_of, scalar_of
 from rulewright.native.ir.builder import FunctionBuilder
 from rulewright.native.ir.memory import Address, MutableWord
 from rulewright.native.ir.module import Function
@@ -220,6 +220,8 @@ class ObservationExports:
                     if isinstance(format, ListFormat | SortedFormat):
                         for index in code.count(0, width):
                             digest.add(load(start.at(index, format.size), format))
+                            if isinstance(format, PileFormat):
+                                digest.add(load(start.at(index, format.size).at(format.items.size), format.sizes))
                     else:
                         digest.add_bytes(start, width * format.size)
                 with code.when(~visible):
