@@ -10,15 +10,16 @@ TOKENS = (5, 70, 1100)  # As a vector of counts, as bits, and in memory.
 PRELUDE = """\
 game "Generated" for {players} players
 kind Colour:
-    | name  | worth | likes        | after | mix               | label   |
-    | red   | 3     | {{blue}}       | green | [red, blue, red]  | "warm"  |
-    | green | -2    | {{}}           |       | []                | "fresh" |
-    | blue  | 0     | {{red, green}} | red   | [green]           | "warm"  |
+    | name  | worth | likes        | after | mix               | label   | form: shape | spare: shape? |
+    | red   | 3     | {{blue}}       | green | [red, blue, red]  | "warm"  | "XX/X."     | "X"           |
+    | green | -2    | {{}}           |       | []                | "fresh" | "X.X/..X"   |               |
+    | blue  | 0     | {{red, green}} | red   | [green]           | "warm"  | "XXXX"      | "X/X"         |
 kind Token: every (number: 1..{tokens})
 board Cell: {board}
 kind Pair: every (colour: Colour, size: 1..3)
 rule lit_around(lit: bool, cell: Cell) = {{near for near in cell.touching if near.lit == lit}}
 rule doubles(token: Token) = {{token.previous, Token[2 * token.index]}}
+rule either(flip: bool, form: shape) = flipped(form) if flip else form
 state small: 0..9 = 3
 state flag: bool
 state maybe: 0..9?
@@ -70,6 +71,7 @@ class Writer:
         self.random = random
         self.small = small
         self.has_secrets = random.random() < (0.1 if small else 0.5)
+        self.board = random.choice(BOARDS)
         self.names = 0
         self.locals = []  # Of (name, type, whether it may change)
         self.rules = []  # Of (the start of a call, the types of the other parameters, result type)
@@ -212,7 +214,26 @@ class Writer:
             lambda: f"any(lot == {of(lots)} for lot in [each for each in {self.picks(lots, depth)}])",
         )
 
+    def polyomino(self, depth):
+        def inner():
+            return self.polyomino(depth - 1)
+
+        colour = self.expression(COLOUR, 0)
+        plain = ('"XX"', '"X../XXX"', f"{colour}.form", f"{colour}.form", f'({colour}.spare or "X")', f"{colour}.spare")
+        if depth <= 0:
+            return self.pick(*plain)
+        return self.pick(
+            inner,
+            lambda: f"{self.pick('turned', 'flipped')}({inner()})",
+            lambda: f"either({self.leaf(BOOL)}, {inner()})",
+            lambda: f"({inner()} if {self.leaf(BOOL)} else {inner()})",
+        )
+
     def picks(self, type, depth):
+        """Picks, or placements where they are of the same type."""
+        if type == Type("Cell", "set") and "hex" not in self.board and self.random.random() < 0.8:
+            cells = self.pick("Cell", "Cell - set_cell", lambda: self.expression(type, depth))
+            return f"placements({self.polyomino(2)}, {cells})"
         return f"picks({self.leaf(type)}, {self.pick('1', '2', '0..2', lambda: f'{self.expression(INT, depth)} % 3')})"
 
     def value(self, type, depth):
@@ -240,6 +261,7 @@ class Writer:
             lambda: f"{of(Type(single.item, 'bag'))}[{of(single)}]",
             lambda: f"longest_line({of(CELL)}, {of(Type('Cell', 'set'))})",
             lambda: f"sum(count(lot) for lot in {self.picks(Type(single.item, self.pick('set', 'bag')), depth)})",
+            lambda: f"count({self.pick(lambda: self.polyomino(2), lambda: self.picks(Type('Cell', 'set'), depth))})",
         )
 
     def optional(self, type, depth):
@@ -451,7 +473,7 @@ class Writer:
         for _ in range(self.pick(0, 1, 1, 2)):
             name, type = self.name(), self.single()
             if self.random.random() < 0.15:
-                type = Type(type.item, self.pick("set", "bag"))
+                type = Type(type.item, self.pick("set", "set", "bag"))
             parameters.append(f"{name} in {self.picks(type, 1) if type.shape else self.source(type.item, 1)}")
             self.locals.append((name, type, False))
             head += [f"require {self.test(name, type, 1)}" for _ in range(self.pick(0, 1, 1, 2) * (not type.shape))]
@@ -576,7 +598,7 @@ class Writer:
         return lines
 
     def game(self):
-        sizes = {"players": self.pick(2, 3), "tokens": self.pick(*TOKENS), "board": self.pick(*BOARDS)}
+        sizes = {"players": self.pick(2, 3), "tokens": self.pick(*TOKENS), "board": self.board}
         lines = [PRELUDE.format(**sizes, seen_by=" seen by self" * self.has_secrets), JUDGING * (not self.small)]
         lines += [*self.states(), *self.rule(), *self.rule(), *self.effect()]
         lines += self.circle() if self.random.random() < 0.3 else []

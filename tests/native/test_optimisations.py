@@ -157,6 +157,10 @@ def test_in_place_append():
     assert "memmove" not in effect("trail += at")
 
 
+def test_single_removal():
+    assert loops(effect("trail = trail - at")) < loops(effect("trail = trail - [at, at.next]")) - 1
+
+
 def test_in_place_replace():
     assert "memmove" not in effect("trail[digit] = at")
 

@@ -1,18 +1,34 @@
 """A fixed number for every move, or every chance outcome, that a game might offer."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import combinations, combinations_with_replacement, product
 from math import comb, prod
 from typing import NamedTuple
+
+from attrs import evolve
 
 from rulewright.diagnostics import Problem, SettingsError, Span
 from rulewright.graph import call_graph, flow
 from rulewright.graph import expressions as ex
 from rulewright.graph.call_graph import is_recursive
 from rulewright.graph.game import Graph
-from rulewright.graph.texts import texts_of
-from rulewright.graph.types import CollectionType, IntType, OptionalType, Shape, Type, Value, values_of
+from rulewright.graph.parts import origins, placing, substituted, worked_out
+from rulewright.graph.polyominoes import placements
+from rulewright.graph.texts import texts_given, texts_of
+from rulewright.graph.types import (
+    CollectionType,
+    IntType,
+    MemberType,
+    OptionalType,
+    Shape,
+    Type,
+    Value,
+    kind_named,
+    values_of,
+)
 from rulewright.graph.values import speller
+from rulewright.graph.walk import children, free_variables
 
 MAX_NUMBERS = 1_000_000
 _MAX_PICKED = 20 * MAX_NUMBERS
@@ -65,15 +81,19 @@ class Numbering:
 
     def _steps(self, chance: bool) -> Iterator[tuple[list[_Words], Span]]:
         """The parts of each action's moves, or the one part of each chance step's outcomes."""
-        for node in call_graph.nodes_in_play(self._graph):
+        for routine, node in ((each, node) for each in call_graph.reachable([self._graph.main]) for node in each.nodes):
             if isinstance(node, flow.Chance) and chance:
-                yield [self._words(node)], node.span
+                yield [self._words(node, routine)], node.span
             elif isinstance(node, flow.Ask) and not chance:
                 for action in node.actions:
-                    parameters = [self._words(line) for line in action.head if isinstance(line, flow.Choose)]
-                    yield [_Words(1, [action.name]), *parameters], action.span
+                    choices = [line for line in action.head if isinstance(line, flow.Choose)]
+                    for case in _cases(choices):
+                        yield (
+                            [_Words(1, [action.name]), *(self._words(each, routine) for each in case)],
+                            action.span,
+                        )
 
-    def _words(self, choice: flow.Choose | flow.Chance) -> _Words:
+    def _words(self, choice: flow.Choose | flow.Chance, routine: flow.Routine) -> _Words:
         type, source = choice.variable.type, _unfiltered(choice.source)
         values: Sequence[Value]
         match source:
@@ -81,6 +101,11 @@ class Numbering:
                 values = [each for each in value if each is not None or isinstance(type, OptionalType)]
             case ex.Operation(ex.Op.RANGE, (ex.Constant(low), ex.Constant(high))):
                 values = range(low, high + 1)
+            case _ if (
+                isinstance(type, CollectionType)
+                and (found := self._placements(type, choice.source, routine)) is not None
+            ):
+                values = sorted(found)
             case _ if isinstance(type, CollectionType):
                 return self._picks(type, source)
             case _:
@@ -95,6 +120,27 @@ class Numbering:
                 return range(max(low, -self._max_number), min(high, self._max_number) + 1)
             case OptionalType(item):
                 return [None, *self._values(item)[:MAX_NUMBERS]]
+        return self._texts
+
+    def _placements(self, type: CollectionType, source: ex.Expression, routine: flow.Routine) -> set[Value] | None:
+        """The placements that a range may have, or None if it may have other parts."""
+        board, found = kind_named(type), set[Value]()
+        if not board or not board.layout or type.shape is not Shape.SET:
+            return None
+        for origin in origins(source, routine):
+            match origin:
+                case ex.Operation(ex.Op.PLACEMENTS, (cells, shape)):
+                    within = set(cells.value if isinstance(cells, ex.Constant) else board.indexes.values())
+                    for each in texts_given(shape, self._texts):
+                        found.update(filter(within.issuperset, placements(board.topology, each)))
+                case _ if (lists := worked_out(origin)) is not None:
+                    found.update(*lists)
+                case _:
+                    return None
+        return found
+
+    @cached_property
+    def _texts(self) -> list[str]:
         return texts_of(self._graph)
 
     def _picks(self, type: CollectionType, source: ex.Expression) -> _Words:
@@ -127,3 +173,20 @@ def _unfiltered(source: ex.Expression) -> ex.Expression:
         case ex.Comprehension(ex.Fold.COLLECT, (clause,), ex.Local(variable)) if variable == clause.variable:
             return _unfiltered(clause.source)
     return source
+
+
+def _cases(choices: list[flow.Choose]) -> Iterator[list[flow.Choose]]:
+    """An action's parameters. If a member gives a later one's shape, they come for each member in turn."""
+    placings = {at: found for at, choice in enumerate(choices) if (found := placing(choice.source))}
+    named = {variable for each in placings.values() for variable in free_variables(children(each)[1])}
+    piece = next(
+        (each for each in choices if each.variable in named and isinstance(each.variable.type, MemberType)), None
+    )
+    if not piece:
+        yield choices
+        return
+    for member in values_of(type := piece.variable.type) or ():
+        known = {piece.variable: ex.Constant(member, type=type, span=piece.span)}
+        sources = {at: substituted(each, known) for at, each in placings.items()}
+        sources[choices.index(piece)] = ex.Constant((member,), type=piece.source.type, span=piece.span)
+        yield [evolve(choice, source=sources.get(at, choice.source)) for at, choice in enumerate(choices)]

@@ -16,7 +16,7 @@ from rulewright.analysis import literals, places, type_names
 from rulewright.analysis.arithmetic import bounds, calculate, integer
 from rulewright.analysis.calls import chance_call
 from rulewright.analysis.context import Context
-from rulewright.analysis.conversions import convert, mismatch, number, operation
+from rulewright.analysis.conversions import convert, describe, mismatch, number, operation
 from rulewright.analysis.errors import CompileError, duplicate, error, too_large
 from rulewright.analysis.names import performed_call
 from rulewright.analysis.operators import boolean, includes, number_range
@@ -89,7 +89,11 @@ class Head:
         else:
             source, type = self._every_value(parameter.type or parameter.name)
         if isinstance(required(type.item), TextType):
-            raise mismatch(source, "a collection of members, numbers or picks", "a move cannot hold text")
+            raise mismatch(
+                source,
+                "a collection of members, numbers or picks",
+                f"a move cannot hold {describe(required(type.item))}",
+            )
         if isinstance(type.item, CollectionType) and _may_be_mistaken_for_empty(source, type.item):
             message = f"an empty pick is written `{EMPTY_PICK}`, and so is a member of {type.item.item}"
             raise error("ambiguous", message, source.span, "rename the member")

@@ -9,14 +9,17 @@ from rulewright.analysis.arithmetic import absolute, calculate, integer
 from rulewright.analysis.boards import geometry
 from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import mismatch, misused_picks, operation, optional, ordinal, reshape, unwrap
-from rulewright.analysis.errors import CompileError, error, try_each
+from rulewright.analysis.errors import CompileError, error, try_each, unambiguous
+from rulewright.analysis.polyominoes import looks_like_shape
 from rulewright.diagnostics import counted
 from rulewright.graph.expressions import Clause, Comprehension, Constant, Expression, Fold, Lookup, Op, Region
+from rulewright.graph.polyominoes import MAX_WAYS
 from rulewright.graph.types import (
     BOOL,
     COUNT,
     HIGHEST,
     INT,
+    POLYOMINO,
     CollectionType,
     Grid,
     IntType,
@@ -26,6 +29,7 @@ from rulewright.graph.types import (
     Shape,
     Type,
     item_of,
+    kind_of,
     required,
 )
 from rulewright.syntax import tree
@@ -120,14 +124,18 @@ def _shuffle(context: Context, call: tree.Call, hint: Type | None) -> Expression
     raise error("wrong-type", "`shuffle` has no value", call.span, advice)
 
 
-@builtin("count(collection)", "How many items there are.")
+@builtin("count(collection)", "How many items there are, or how many cells a shape has.")
 def _count(context: Context, call: tree.Call, hint: Type | None) -> Expression:
     (argument,) = call.arguments
     if isinstance(argument, tree.Comprehension) and not argument.bracket:
         folded = _folded(context, call, Fold.COUNT, lambda item: item)
         most = literals.most_passes(folded.clauses)
         return evolve(folded, type=IntType(0, HIGHEST if most is None else most))
-    collection, type = literals.loop_source(context, argument)
+    with unambiguous():
+        found = context.settled(argument) if is_untyped(argument) else context.check(argument)
+    if looks_like_shape(found):
+        return operation(Op.AREA, conversions.convert(found, POLYOMINO), type=IntType(1), span=call.span)
+    collection, type = context.as_collection(argument, found)
     most = conversions.most_items(type)
     return operation(Op.COUNT, collection, type=IntType(0, HIGHEST if most is None else most), span=call.span)
 
@@ -210,7 +218,7 @@ def _first_or_last(context: Context, call: tree.Call, hint: Type | None) -> Expr
 def _single_values(context: Context, node: tree.Expression, hint: Type | None) -> Expression:
     collection, type = context.collection(node, hint)
     if conversions.is_nested(type):
-        raise misused_picks(node.span)
+        raise misused_picks(type, node.span)
     return collection
 
 
@@ -277,6 +285,35 @@ def _picks(context: Context, call: tree.Call, hint: Type | None) -> Expression:
     ends = (size.left, size.right) if isinstance(size, tree.Binary) and size.operator == ".." else (size, size)
     parts = CollectionType(Shape.LIST, conversions.unsized(type))
     return operation(Op.PICKS, collection, *try_each(context.number, ends), type=parts, span=call.span)
+
+
+@builtin("turned(shape)", "The shape, which may lie in any of its four turns.", "{} (turned any way)")
+@builtin("flipped(shape)", "The shape, which may lie in any turn of either face.", "{} (turned or flipped any way)")
+def _turned_or_flipped(context: Context, call: tree.Call, hint: Type | None) -> Expression:
+    return operation(
+        Op(call.function.name), context.value(call.arguments[0], POLYOMINO), type=POLYOMINO, span=call.span
+    )
+
+
+@builtin(
+    "placements(shape, cells)",
+    "Every distinct set of these cells of a square grid that the shape can cover.",
+    "the ways to lay {} within {}",
+)
+def _placements(context: Context, call: tree.Call, hint: Type | None) -> Expression:
+    first, second = call.arguments
+    shape = context.value(first, POLYOMINO)
+    with unambiguous():
+        cells, type = context.collection(second, hint and item_of(item_of(hint)))
+    board = kind_of(type.item)
+    if not board or not isinstance(board.layout, Grid):
+        raise mismatch(cells, "a set of a board's cells")
+    if board.layout.hex:
+        message = f"a shape is made of squares, but the cells of {board.name} are hexagons"
+        raise error("wrong-type", message, second.span, "make the board a `grid` or a `map`, with no `hex`")
+    placement = CollectionType(Shape.SET, MemberType(board))
+    every = CollectionType(Shape.LIST, placement, MAX_WAYS * len(board.members))
+    return operation(Op.PLACEMENTS, reshape(cells, Shape.SET), shape, type=every, span=call.span)
 
 
 def _cell(value: Expression) -> tuple[Expression, Kind, Grid]:

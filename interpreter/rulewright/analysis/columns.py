@@ -10,13 +10,16 @@ from rulewright.analysis import type_names
 from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import common_type, describe, optional, unsized
 from rulewright.analysis.errors import Ambiguous, CompileError, error, try_each
+from rulewright.analysis.polyominoes import HOW_TO_DRAW
 from rulewright.analysis.program import Program, tabulate
 from rulewright.diagnostics import Problem, Span, did_you_mean
+from rulewright.graph import polyominoes
 from rulewright.graph.expressions import Constant, Expression, Table
 from rulewright.graph.types import (
     BOOL,
     COUNT,
     INT,
+    POLYOMINO,
     TEXT,
     BoolType,
     CollectionType,
@@ -24,6 +27,7 @@ from rulewright.graph.types import (
     Kind,
     MemberType,
     OptionalType,
+    PolyominoType,
     Shape,
     TextType,
     Type,
@@ -34,6 +38,7 @@ from rulewright.graph.types import (
 from rulewright.sheets import cell_text
 from rulewright.sheets.lines import line_for
 from rulewright.syntax import tree
+from rulewright.syntax.tokens import QUOTES
 from rulewright.syntax.walk import is_untyped
 
 _MAX_LISTED = 1_000
@@ -96,6 +101,9 @@ class ColumnReader:
         return type_names.resolve(Context(self.program), self.header.type) if self.header.type else None
 
     def inferred_type(self, has_gaps: bool) -> Type:
+        if self.name in self.program.mentions.shapes and any(map(_is_drawn, self.reader.cells)):
+            has_none = any(cell_text.is_placeholder(cell.text) for cell in self.reader.cells)
+            return optional(POLYOMINO) if has_gaps or has_none else POLYOMINO
         ambiguities: list[tuple[tree.Cell, Ambiguous]] = []
         found: list[Expression] = []
         failures: list[CompileError] = []
@@ -175,7 +183,12 @@ def _with_gaps(type: Type) -> Type:
     """The type of a column that has empty cells too."""
     if isinstance(type, IntType):
         return IntType(min(type.low, 0), max(type.high, 0))
-    return optional(type) if isinstance(type, MemberType) else unsized(type)
+    return optional(type) if isinstance(type, MemberType | PolyominoType) else unsized(type)
+
+
+def _is_drawn(cell: tree.Cell) -> bool:
+    """Whether a cell draws a shape, with or without quotes."""
+    return polyominoes.is_drawing(cell.text.strip(QUOTES))
 
 
 def _as_one(problems: Iterable[Problem]) -> list[Problem]:
@@ -218,6 +231,8 @@ class _CellReader:
             quoted = cell.value.parts if isinstance(cell.value, tree.Text) else ()
             text = quoted[0] if len(quoted) == 1 and isinstance(quoted[0], str) else cell.text
             return Constant(text, type=type, span=cell.span)
+        if cell.span.cell and type and required(type) == POLYOMINO and polyominoes.is_drawing(cell.text):
+            return Constant(polyominoes.read(cell.text), type=type, span=cell.span)
         try:
             return self._evaluate(self._member_named(cell) or cell.value, cell, type)
         except CompileError as failure:
@@ -225,7 +240,9 @@ class _CellReader:
                 raise
             if node := self.loosely(cell, type, is_stated):
                 return self._evaluate(node, cell, type)
-            if isinstance(cell.value, tree.Items | tree.Counts | tree.Call | tree.Attribute) and is_stated:
+            # `X.O` is a slip in a shape, and no field.
+            is_field = isinstance(cell.value, tree.Attribute) and required(type) != POLYOMINO
+            if (is_field or isinstance(cell.value, tree.Items | tree.Counts | tree.Call)) and is_stated:
                 raise
             raise self._unreadable(cell, type) from None
 
@@ -297,6 +314,8 @@ class _CellReader:
                 hint = "its unit is not that of the rest of the column; write it as a whole number, such as `3`"
             case IntType():
                 hint = "write one whole number, such as `3`, `$3` or `3 VP`, or `-` for 0"
+            case PolyominoType():
+                hint = f"{polyominoes.why_not(cell.text.strip(QUOTES))}; {HOW_TO_DRAW}"
             case BoolType():
                 hint = "write `yes` or `no`, `TRUE` or `FALSE`, or `x` or nothing"
             case CollectionType() if members:

@@ -13,7 +13,18 @@ from rulewright.analysis.outline import Definition
 from rulewright.analysis.program import Program
 from rulewright.diagnostics import Span
 from rulewright.graph.expressions import Constant, Expression, Message, Op, Read, Variable
-from rulewright.graph.types import INT, TEXT, CollectionType, MemberType, Shape, Type, Value, item_of
+from rulewright.graph.types import (
+    INT,
+    POLYOMINO,
+    TEXT,
+    CollectionType,
+    MemberType,
+    Shape,
+    Type,
+    Value,
+    item_of,
+    required,
+)
 from rulewright.syntax import tree
 from rulewright.syntax.walk import is_set_or_bag, is_untyped
 
@@ -96,10 +107,15 @@ class Context:
         return conversions.number(self.settled(node, INT))
 
     def collection(self, node: tree.Expression, hint: Type | None = None) -> tuple[Expression, CollectionType]:
-        found = self.as_copies(node, self.settled(node, hint) if is_untyped(node) else self.check(node, hint))
+        return self.as_collection(node, self.settled(node, hint) if is_untyped(node) else self.check(node, hint))
+
+    def as_collection(self, node: tree.Expression, found: Expression) -> tuple[Expression, CollectionType]:
+        found = self.as_copies(node, found)
         if not isinstance(found.type, CollectionType):
             instead = "Player" if node.span.text == "players" else f"1..{node.span.brief}"
             advice = f"write `{instead}`" if conversions.widest(found.type) == INT else None
+            if required(found.type) == POLYOMINO:
+                advice = f"`placements({node.span.brief}, cells)` gives the sets of cells that it can cover"
             raise conversions.mismatch(found, "a collection", advice)
         return found, found.type
 
@@ -152,7 +168,7 @@ class Context:
             raise next(iter(ambiguities.values()))
         settled = try_each(lambda at: self.settled(nodes[at], _better(hint, neighbour)), ambiguities)
         found.update(zip(ambiguities, settled, strict=True))
-        return [found[at] for at in range(len(nodes))]
+        return conversions.shapes_for_texts([found[at] for at in range(len(nodes))], hint)
 
     def _flexibility(self, node: tree.Expression) -> int:
         """How much an expression's meaning bends to its neighbours': braces are a bag beside one, and `p1` a cell."""

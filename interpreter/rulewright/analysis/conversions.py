@@ -5,20 +5,26 @@ from collections.abc import Sequence
 from attrs import evolve
 
 from rulewright.analysis.errors import CompileError, error
+from rulewright.analysis.polyominoes import as_shape
 from rulewright.diagnostics import Label, Problem, Span
 from rulewright.graph.expressions import Expression, Op, Operation
 from rulewright.graph.types import (
     BOOL,
     INT,
+    POLYOMINO,
+    TEXT,
     BoolType,
     CollectionType,
+    Grid,
     IntType,
     MemberType,
     OptionalType,
+    PolyominoType,
     Shape,
     TextType,
     Type,
     item_of,
+    kind_named,
     required,
     values_of,
 )
@@ -78,6 +84,7 @@ def shared(a: Type, b: Type) -> Type | None:
 
 def common_type(values: Sequence[Expression], where: str = "") -> Type:
     """The narrowest type that all the values convert to. `where` ends the hint of an error."""
+    values = shapes_for_texts(values)
     type = values[0].type
     for value in values[1:]:
         wider = shared(type, value.type)
@@ -87,6 +94,13 @@ def common_type(values: Sequence[Expression], where: str = "") -> Type:
             raise mismatch(value, describe(type), f"as `{values[0].span.brief}` is{where}")
         type = wider
     return type
+
+
+def shapes_for_texts(values: Sequence[Expression], hint: Type | None = None) -> list[Expression]:
+    """The values, with each text as the shape that it draws if one of them, or the hint, is a shape."""
+    if POLYOMINO not in (required(item_of(type)) for type in (hint or TEXT, *(each.type for each in values))):
+        return list(values)
+    return [convert(each, POLYOMINO) if each.type == TEXT else each for each in values]
 
 
 def within(found: Type, wanted: Type) -> bool:
@@ -129,6 +143,8 @@ def countable(item: Type, span: Span) -> Type:
 
 def convert(value: Expression, wanted: Type, span: Span | None = None) -> Expression:
     """The value as a `wanted`. What only playing can tell is checked then, at `span`."""
+    if required(wanted) == POLYOMINO and required(value.type) == TEXT:
+        value = as_shape(unwrap(value))
     common = shared(value.type, wanted)
     if common is None or (isinstance(wanted, CollectionType) and shape_of(common) is not wanted.shape):
         raise mismatch(value, describe(wanted), _conversion_hint(value.type, wanted))
@@ -156,7 +172,7 @@ def _conversion_hint(found: Type, wanted: Type) -> str | None:
 
 def number(value: Expression) -> Expression:
     if not isinstance(required(value.type), IntType):
-        hint = "`count(...)` tells how many" if isinstance(value.type, CollectionType) else None
+        hint = "`count(...)` tells how many" if isinstance(value.type, CollectionType | PolyominoType) else None
         raise mismatch(value, "a number", hint)
     return unwrap(value)
 
@@ -205,13 +221,15 @@ def describe(type: Type) -> str:
             return "a number"
         case BoolType():
             return "true or false"
+        case PolyominoType():
+            return "a shape"
         case TextType():
             return "text"
         case OptionalType(item):
             return f"{describe(item)} or none"
         case CollectionType(shape, item):
             plural = {"int": "numbers", "int?": "numbers or none"}.get(str(widest(item)), str(item))
-            return f"a {shape} of {'picks' if is_nested(type) else plural}"
+            return f"a {shape} of {_parts(type) if is_nested(type) else plural}"
     return f"{'an' if str(type)[0] in 'AEIOU' else 'a'} {type}"
 
 
@@ -228,5 +246,11 @@ def mismatch(found: Expression, wanted: str, hint: str | None = None) -> Compile
     return error("wrong-type", message, found.span, hint)
 
 
-def misused_picks(span: Span) -> CompileError:
-    return error("wrong-type", "picks can only be ranged over or counted", span)
+def _parts(type: Type) -> str:
+    """What a list of collections is called."""
+    kind = kind_named(item_of(type))
+    return "picks or placements" if kind and isinstance(kind.layout, Grid) else "picks"
+
+
+def misused_picks(type: Type, span: Span) -> CompileError:
+    return error("wrong-type", f"{_parts(type)} can only be ranged over or counted", span)

@@ -15,6 +15,7 @@ from rulewright.analysis.index import Reference, SpanIndex
 from rulewright.analysis.kinds import built_in_kinds, make_kind
 from rulewright.analysis.loader import Rules
 from rulewright.analysis.outline import Definition, Outline
+from rulewright.analysis.polyominoes import check_placements
 from rulewright.analysis.program import Passes, Program, state_size
 from rulewright.analysis.scope import Scope
 from rulewright.analysis.tables import settle, unread_doubts
@@ -163,6 +164,8 @@ def _assemble(program: Program, rules: Rules) -> Graph | None:
     )
     if program.report.problems:
         return graph
+    with program.report.recovering():
+        check_placements(graph)
     if graph.rank:
         headings = tuple(scores.heading(program, key) for key in graph.rank)
         graph = evolve(graph, headings=headings, terms=scores.terms(program, graph.rank[0]))

@@ -11,6 +11,7 @@ from rulewright.graph.expressions import Axis, Field
 from rulewright.graph.game import Option, Secret
 from rulewright.graph.types import (
     MAX_MEMBERS,
+    POLYOMINO,
     TEXT,
     CollectionType,
     MemberType,
@@ -73,6 +74,9 @@ def make_field(program: Program, declared: tree.State) -> Field:
 def _storable(type: Type, node: tree.Type) -> Type:
     if required(item_of(type)) == TEXT:
         raise error("bad-type", "a field cannot hold text", node.span, "use a kind, with a column of text")
+    if required(item_of(type)) == POLYOMINO:
+        hint = "hold a member of a kind that has a column of shapes, or the set of cells that one covers"
+        raise error("bad-type", "a field cannot hold a shape, which is a constant", node.span, hint)
     if not isinstance(type, CollectionType) or (type.capacity is not None and not type.layered):
         return type
     values = values_of(type.item)

@@ -15,6 +15,7 @@ class Mentions:
     computed: set[str] = Factory(set)  # They are not just shown, nor compared with a text.
     bags: set[str] = Factory(set)  # They are indexed, counted, searched, or stand beside braces.
     conditions: set[str] = Factory(set)
+    shapes: set[str] = Factory(set)  # They are given to a function that takes a shape.
     set_rows: set[str] = Factory(set)  # These are rows, whose copies are set.
 
 
@@ -22,12 +23,16 @@ def mentions_in(declarations: Iterable[tree.Declaration]) -> Mentions:
     found = Mentions()
     compared: set[str] = set()
     shown: set[int] = set()
-    for node in walk.nodes(tuple(declarations), _is_foreign):
+    nodes = list(walk.nodes(tuple(declarations), _is_foreign))
+    rules = {node.name.name for node in nodes if isinstance(node, tree.Routine) and node.parameters}
+    for node in nodes:
         found.conditions.update(each.name.name for each in _conditions(node) if isinstance(each, tree.Attribute))
         match node:
             case tree.Set(tree.Attribute(tree.Name() as row, field) | tree.Attribute(tree.Attribute(_, row), field)):
                 shown.add(id(node.target))
                 found.set_rows.update([row.name] if field.name == "copies" else [])
+            case tree.Call(tree.Name("placements" | "turned" | "flipped" as name), [tree.Attribute(_, field), *_]):
+                found.shapes.update([] if name in rules else [field.name])
             case tree.Text(parts):
                 shown.update(map(id, parts))
             case tree.Binary("==" | "!=" | "in" | "not in", left, right) if _is_text(left) or _is_text(right):

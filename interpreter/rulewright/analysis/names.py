@@ -357,7 +357,7 @@ def index(context: Context, node: tree.Index, hint: Type | None) -> Expression:
             copies_of = convert(found, item if isinstance(item, MemberType) else INT)
             return operation(Op.COPIES, target, copies_of, type=COUNT, span=node.span)
         case CollectionType(Shape.LIST), _ if is_nested(target.type):
-            raise misused_picks(node.span)
+            raise misused_picks(target.type, node.span)
         case CollectionType(Shape.LIST), tree.Binary("..", first, last):
             return operation(
                 Op.SLICE, target, *try_each(context.number, (first, last)), type=target.type, span=node.span

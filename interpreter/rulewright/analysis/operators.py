@@ -132,7 +132,7 @@ def _times(context: Context, node: tree.Binary, hint: Type | None) -> Expression
 def as_collection(operand: Expression, beside: CollectionType, shape: Shape) -> Expression:
     """The right side of a collection operation, which may be one item, in a given shape."""
     if is_nested(beside) or is_nested(operand.type):
-        raise misused_picks(operand.span)
+        raise misused_picks(beside if is_nested(beside) else operand.type, operand.span)
     if not shared(item_of(operand.type), beside.item):
         raise mismatch(operand, f"{describe(required(beside.item))} or a collection of them")
     return reshape(operand, shape) if isinstance(operand.type, CollectionType) else singleton(operand, shape)
@@ -222,6 +222,8 @@ def _equal(left: Expression, right: Expression, span: Span) -> Expression:
 def _contains(collection: Expression, item: Expression, span: Span) -> Expression:
     if not isinstance(collection.type, CollectionType):
         raise mismatch(collection, "a collection", "write `==` to compare with one value")
+    if is_nested(collection.type):
+        raise misused_picks(collection.type, collection.span)
     if isinstance(item.type, CollectionType) or not shared(item.type, collection.type.item):
         hint = "`<=` tests whether one collection is within another" if isinstance(item.type, CollectionType) else None
         raise mismatch(item, describe(required(collection.type.item)), hint)

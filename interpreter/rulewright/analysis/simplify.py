@@ -18,6 +18,7 @@ from rulewright.graph.flow import MAX_PASSES
 from rulewright.graph.types import MAX_MEMBERS, IntType, MemberType, Type, Value, is_pile, values_of
 from rulewright.graph.values import axis_keys
 from rulewright.graph.walk import (
+    PARTS,
     N,
     bound_variables,
     children,
@@ -131,8 +132,8 @@ class Simplifier:
     def folded(self, expression: Expression, variables: Variables) -> Expression:
         if isinstance(expression, Constant | Local):
             return expression
-        # Executors go through a range or picks without listing them, and change a pile where it lies.
-        unlisted = isinstance(expression, Operation) and expression.op in (Op.RANGE, Op.PICKS)
+        # Executors go through a range, picks or placements without listing them, and change a pile where it lies.
+        unlisted = isinstance(expression, Operation) and expression.op in (Op.RANGE, *PARTS)
         inputs = None if unlisted or is_pile(expression.type) else self.inputs(expression)
         if inputs is not None and (
             known := self.tabulated(expression, sorted(inputs, key=lambda v: v.slot), variables)

@@ -218,7 +218,7 @@ class Lowering:
         else:
             source = context.collection(argument, hint and item_of(hint))[0]
         if is_nested(source.type):
-            raise misused_picks(argument.span)
+            raise misused_picks(source.type, argument.span)
         taken_from = places.target(context, argument) if is_draw else None
         pile, end = piles.with_layers(source), (taken_from and taken_from.end) or "top"
         if is_draw and pile:

@@ -3,7 +3,7 @@
 from attrs import evolve
 
 from rulewright.analysis.context import Context
-from rulewright.analysis.conversions import countable, most_items, optional
+from rulewright.analysis.conversions import countable, is_nested, most_items, optional
 from rulewright.analysis.errors import error, too_large, try_each
 from rulewright.diagnostics import Span
 from rulewright.graph.expressions import Axis
@@ -12,10 +12,12 @@ from rulewright.graph.types import (
     COUNT,
     INT,
     MAX_MEMBERS,
+    POLYOMINO,
     TEXT,
     CollectionType,
     IntType,
     MemberType,
+    PolyominoType,
     Shape,
     Type,
     Value,
@@ -24,7 +26,7 @@ from rulewright.graph.types import (
 from rulewright.graph.values import Pile
 from rulewright.syntax import tree
 
-_PLAIN: dict[str, Type] = {"bool": BOOL, "int": INT, "count": COUNT, "text": TEXT}
+_PLAIN: dict[str, Type] = {"bool": BOOL, "int": INT, "count": COUNT, "text": TEXT, "shape": POLYOMINO}
 _MAX_COUNTED = 1024  # A set or bag of numbers with no stated range is held item by item, if it spans more than this.
 
 
@@ -110,9 +112,9 @@ def axis(context: Context, node: tree.Type) -> Axis:
 
 def default_value(type: Type, what: str, span: Span) -> Value:
     match type:
-        case MemberType(kind):
-            hint = f"give it one, or make its type `{kind.name}?`"
-            raise error("no-default", f"{what} needs a value, as a {kind.name} has no default", span, hint)
+        case MemberType() | PolyominoType():
+            hint = f"give it one, or make its type `{type}?`"
+            raise error("no-default", f"{what} needs a value, as a {type} has no default", span, hint)
         case IntType(low, high):
             return 0 if low <= 0 <= high else low
         case CollectionType(layered=True):
@@ -128,7 +130,9 @@ def held(type: Type, capacity: int, stated: bool = False) -> Type:
         return type
     if type.shape is Shape.LIST:
         most = most_items(type)
-        return CollectionType(Shape.LIST, held(type.item, capacity), capacity if most is None else min(most, capacity))
+        # Placements have room for all that there can be.
+        room = capacity if most is None else most if is_nested(type) else min(most, capacity)
+        return CollectionType(Shape.LIST, held(type.item, capacity), room)
     values = values_of(type.item)
     if isinstance(type.item, MemberType) or (values is not None and (stated or len(values) <= _MAX_COUNTED)):
         return type

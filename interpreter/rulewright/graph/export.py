@@ -108,7 +108,7 @@ class _Exporter:
             case ex.Variable():
                 return item.slot
             case types.TextType():
-                return {"is": "text"}
+                return {"is": str(item)}
             case ex.Constant():
                 return {"is": "constant", **self.attributes(item, value=to_json(item.value, item.type))}
             case str():

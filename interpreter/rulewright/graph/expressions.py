@@ -135,6 +135,13 @@ class Op(StrEnum):
     STACK = auto()  # pile, c, top: adds a set or bag as a layer, a list as one an item, or a pile's; all must fit
     UNSTACK = auto()  # pile, bag, top: takes each item from the nearest layer that has it; none having it is an error
 
+    # Shapes
+    SHAPE = auto()  # text: the shape that it draws; an error if it draws none
+    TURNED = auto()  # shape: with each of its turns
+    FLIPPED = auto()  # shape: with each turn of both its faces
+    AREA = auto()  # shape: how many cells it has
+    PLACEMENTS = auto()  # set, shape: the list of the sets of those cells that the shape can cover, in member order
+
 
 class Fold(StrEnum):
     """What a comprehension makes of its elements. `ANY`, `ALL` and `FIRST` stop at the deciding one, unless sorted."""

@@ -1,21 +1,62 @@
-"""The texts of a game. All are constants, so they can be listed and numbered."""
+"""The texts and shapes of a game. All are constants, or follow from constants, so they can be listed and numbered."""
+
+from collections.abc import Collection
 
 from rulewright.graph import expressions as ex
-from rulewright.graph.call_graph import in_use, invariant_parts, parts_of
+from rulewright.graph import polyominoes
+from rulewright.graph.call_graph import in_use, invariant_parts, is_defined, is_recursive, parts_of
+from rulewright.graph.expressions import Expression, Op
 from rulewright.graph.game import Graph
 from rulewright.graph.search import reached
-from rulewright.graph.types import CollectionType, TextType, Type, required
+from rulewright.graph.types import CollectionType, PolyominoType, TextType, Type, Value, item_of, required
+from rulewright.graph.values import axis_keys
 
 
 def holds_text(type: Type) -> bool:
+    """Whether its values are texts or shapes, or collections of them."""
     return holds_text(type.item) if isinstance(type, CollectionType) else isinstance(required(type), TextType)
 
 
 def texts_of(graph: Graph) -> list[str]:
-    """Every text that an expression can give, in order."""
-    values = [field.initial for field in graph.fields if holds_text(field.type)]
-    for part in (*invariant_parts(graph), *parts_of(in_use(graph))):
-        if isinstance(part, ex.Constant | ex.Lookup) and holds_text(part.type):
-            values.append(part.value if isinstance(part, ex.Constant) else part.table.values)
+    """Every text and shape that an expression can give, in order."""
+    parts = [part for part in (*invariant_parts(graph), *parts_of(in_use(graph))) if holds_text(part.type)]
+    constants = [part for part in parts if isinstance(part, ex.Constant | ex.Lookup)]
+    changes = [part for part in parts if isinstance(part, ex.Operation) and part.op in polyominoes.FUNCTIONS]
+    texts = _texts_in(*(field.initial for field in graph.fields if holds_text(field.type)))
+    texts.update(*(texts_given(part, ()) for part in constants))
+    while more := {text for part in changes for text in texts_given(part, texts)} - texts:
+        texts |= more
+    return sorted(texts)
+
+
+def texts_given(expression: Expression, texts: Collection[str]) -> set[str]:
+    """The texts or shapes that an expression may give. Where it does not show which, they are any of the `texts`."""
+    match expression:
+        case ex.Constant(value):
+            return _texts_in(value)
+        case ex.Lookup(table, (ex.Constant(key),)):
+            return _texts_in(table.values[axis_keys(table.axes[0]).index(key)])
+        case ex.Lookup(table):
+            return _texts_in(table.values)
+        case ex.Apply(rule) if is_defined(rule) and rule.formula and not is_recursive(rule):
+            return texts_given(rule.formula, texts)
+        case ex.Operation(op, (operand,)) if op in polyominoes.FUNCTIONS:
+            given = texts_given(operand, texts)
+            return set(
+                map(polyominoes.FUNCTIONS[op], filter(polyominoes.is_drawing, given) if op is Op.SHAPE else given)
+            )
+        case ex.Operation(_, operands):
+            return set().union(*(texts_given(each, texts) for each in operands if holds_text(each.type)))
+    is_shape = isinstance(required(item_of(expression.type)), PolyominoType)
+    return {text for text in texts if not is_shape or polyominoes.is_shape(text)}
+
+
+def placings(graph: Graph) -> list[ex.Operation]:
+    """Every `PLACEMENTS` operation that play may evaluate."""
+    parts = (*invariant_parts(graph), *parts_of(in_use(graph)))
+    return [part for part in parts if isinstance(part, ex.Operation) and part.op is Op.PLACEMENTS]
+
+
+def _texts_in(*values: Value) -> set[str]:
     parts = reached(values, lambda value: value if isinstance(value, tuple) else ())
-    return sorted(each for each in parts if isinstance(each, str))
+    return {each for each in parts if isinstance(each, str)}

@@ -142,6 +142,14 @@ class TextType:
 
 
 @frozen
+class PolyominoType(TextType):
+    """What the language calls a `shape`. It is held and numbered as a text; `polyominoes.py` gives the form."""
+
+    def __str__(self) -> str:
+        return "shape"
+
+
+@frozen
 class MemberType:
     kind: Kind
 
@@ -167,7 +175,7 @@ class Shape(StrEnum):
 
 @frozen
 class CollectionType:
-    """A set or bag of members or numbers, or a list of any single values or, coming from `picks`, of sets or bags.
+    """A set or bag of members or numbers, or a list of single values or of picks or placements.
 
     Whatever outlasts a step has a fixed size: in a field, or in a variable of a phase or effect, a list has a
     `capacity`, and so has a set or bag whose item type has more than `MAX_MEMBERS` values.
@@ -191,6 +199,7 @@ BOOL = BoolType()
 INT = IntType()
 COUNT = IntType(0)
 TEXT = TextType()
+POLYOMINO = PolyominoType()
 
 
 def values_of(type: Type) -> range | tuple[Value, ...] | None:

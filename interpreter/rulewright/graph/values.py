@@ -56,6 +56,14 @@ def axis_keys(axis: Axis) -> range:
     return range(1, len(axis.kind.members) + 1) if isinstance(axis, MemberType) else range(axis.low, axis.high + 1)
 
 
+def flatten(values: Value, depth: int) -> list[Value]:
+    """The values of a field or table that has so many axes, the last axis varying fastest."""
+    flat = [values]
+    for _ in range(depth):
+        flat = [value for row in flat for value in row]
+    return flat
+
+
 def each_copy(collection: Value) -> Iterable[Value]:
     """A collection's items in order, a bag giving each copy."""
     if isinstance(collection, dict):

@@ -16,6 +16,7 @@ from rulewright.graph import types as ty
 from rulewright.graph.control_flow import after_assignments, definitely_assigned
 from rulewright.graph.expressions import Axis, Expression, Fold, Op, Variable
 from rulewright.graph.game import Graph
+from rulewright.graph.polyominoes import is_shape
 from rulewright.graph.search import reached
 from rulewright.graph.types import BOOL, INT, CollectionType, IntType, MemberType, OptionalType, Shape, Type, Value
 from rulewright.graph.values import Pile, axis_keys, size
@@ -352,7 +353,7 @@ def _plain(other: Type) -> _Sort:
 
 
 _ANY = _Sort("anything", lambda type: True)
-_BOOL, _NUMBER = _plain(BOOL), _plain(INT)
+_BOOL, _NUMBER, _POLYOMINO = _plain(BOOL), _plain(INT), _plain(ty.POLYOMINO)
 _COLLECTION, _BAG, _LIST = _shaped(*Shape), _shaped(Shape.BAG), _shaped(Shape.LIST)
 _PILE = _Sort("a pile", ty.is_pile)
 _SINGLE = _Sort("a single value", lambda type: not isinstance(type, CollectionType))
@@ -360,6 +361,7 @@ _OPTIONAL = _Sort("optional", lambda type: isinstance(type, OptionalType))
 _OPTIONAL_MEMBER = _Sort("an optional member", lambda type: bool(ty.kind_of(type)) and _OPTIONAL.accepts(type))
 _ORDERED = _Sort("ordered", lambda type: isinstance(type, IntType | MemberType | ty.BoolType))
 _CELL = _Sort("a cell", lambda type: isinstance(type, MemberType) and isinstance(type.kind.layout, ty.Grid))
+_CELLS = _Sort("a set of cells", lambda type: _shaped(Shape.SET).accepts(type) and _CELL.accepts(ty.item_of(type)))
 
 
 def _signature(node: ex.Operation) -> tuple[Sequence[_Sort], _Sort]:
@@ -434,6 +436,14 @@ def _signature(node: ex.Operation) -> tuple[Sequence[_Sort], _Sort]:
             return [_PILE, _BOOL], _holding(ty.unlayered(first))
         case Op.STACK | Op.UNSTACK:
             return [_PILE, _collection_of(ty.item_of(first)) if op is Op.STACK else same, _BOOL], _holding(first)
+        case Op.SHAPE:
+            return [_plain(ty.TEXT)], _POLYOMINO
+        case Op.TURNED | Op.FLIPPED:
+            return [_POLYOMINO], _POLYOMINO
+        case Op.AREA:
+            return [_POLYOMINO], _NUMBER
+        case Op.PLACEMENTS:
+            return [_CELLS, _POLYOMINO], _like(CollectionType(Shape.LIST, first))
         case _:
             assert_never(op)
 
@@ -510,6 +520,8 @@ def _is_value(value: Value, type: Type) -> bool:
             return isinstance(value, bool)
         case IntType() | MemberType():
             return isinstance(value, int) and not isinstance(value, bool) and value in axis_keys(type)
+        case ty.PolyominoType():
+            return isinstance(value, str) and is_shape(value)
         case ty.TextType():
             return isinstance(value, str)
         case OptionalType(item):

@@ -12,8 +12,10 @@ from rulewright.graph.expressions import Expression
 N = TypeVar("N", bound=flow.Placed)
 
 CONVERSIONS = (ex.Op.FIT, ex.Op.UNWRAP, ex.Op.CONVERT)
+PARTS = (ex.Op.PICKS, ex.Op.PLACEMENTS)
+"""The operations that list distinct parts of a collection."""
 _REMOVALS = (ex.Op.REMOVE, ex.Op.TAKE, ex.Op.UNSTACK)
-SELECTIONS = (*CONVERSIONS, *_REMOVALS, ex.Op.REVERSED, ex.Op.SLICE, ex.Op.ITEM, ex.Op.PICKS, ex.Op.LAYER)
+SELECTIONS = (*CONVERSIONS, *_REMOVALS, ex.Op.REVERSED, ex.Op.SLICE, ex.Op.ITEM, *PARTS, ex.Op.LAYER)
 """The operations whose items all come from their first operand."""
 
 

@@ -6,11 +6,11 @@ from operator import itemgetter
 
 from rulewright.diagnostics import Problem
 from rulewright.graph import flow
-from rulewright.graph.expressions import Expression, Op, Operation
+from rulewright.graph.expressions import Expression, Operation
 from rulewright.graph.flow import MAX_MOVES
 from rulewright.graph.types import CollectionType, Shape, Value
 from rulewright.graph.values import speller
-from rulewright.graph.walk import expressions_of, weight
+from rulewright.graph.walk import PARTS, expressions_of, weight
 from rulewright.interpreter import Closure, EvalError, Frame, State
 from rulewright.interpreter.closures import fault
 from rulewright.interpreter.comprehensions import unlisted
@@ -26,7 +26,7 @@ def candidates(evaluator: Evaluator, source: Expression) -> Callable[[State, Fra
     """The distinct items of a parameter's range, in the order of moves."""
     items, type = unlisted(evaluator, source), source.type
     assert isinstance(type, CollectionType)
-    if type.shape is not Shape.LIST or (isinstance(source, Operation) and source.op is Op.PICKS):
+    if type.shape is not Shape.LIST or (isinstance(source, Operation) and source.op in PARTS):
         return items
     if isinstance(type.item, CollectionType):
         spell = speller(type.item)

@@ -7,21 +7,24 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, assert_never
 
+from rulewright.graph import polyominoes
 from rulewright.graph.expressions import Constant, Local, Op, Operation
 from rulewright.graph.types import (
     HIGHEST,
     LOWEST,
     CollectionType,
     IntType,
+    Kind,
     MemberType,
     OptionalType,
     Shape,
     Type,
     Value,
+    kind_named,
     required,
     values_of,
 )
-from rulewright.graph.values import show_briefly, size
+from rulewright.graph.values import clipped, show_briefly, size
 from rulewright.interpreter import collections as c
 from rulewright.interpreter import piles
 from rulewright.interpreter.closures import Closure, Frame, OperationError, State, fault
@@ -32,7 +35,8 @@ if TYPE_CHECKING:
 Function = Callable[..., Value]
 
 _LARGE = 32  # Work on a collection with more items than this is metered.
-_WORK_FOR_AN_ITEM = {Op.PICKS: 25, Op.RANGE: 8, Op.CONTAINS: 1 / 8}  # New objects cost memory as well as time.
+# New objects cost memory as well as time.
+_WORK_FOR_AN_ITEM = {Op.PICKS: 25, Op.PLACEMENTS: 4, Op.RANGE: 8, Op.CONTAINS: 1 / 8}
 
 MAKERS: dict[Shape, Function] = {Shape.SET: c.make_set, Shape.BAG: c.make_bag, Shape.LIST: c.make_list}
 
@@ -100,6 +104,11 @@ def operation(evaluator: Evaluator, node: Operation) -> Closure:
         case Op.COPIES:
             a, b = operands
             return lambda s, v: a(s, v).get(b(s, v), 0)
+        case Op.TURNED | Op.FLIPPED | Op.AREA:
+            (a,), of_shape = operands, polyominoes.FUNCTIONS[node.op]
+            return lambda s, v: of_shape(a(s, v))
+        case Op.SHAPE:
+            function = _drawn_shape
         # Collections, whose work is metered
         case Op.EQUAL:
             function = operator.eq
@@ -152,6 +161,10 @@ def operation(evaluator: Evaluator, node: Operation) -> Closure:
             function = partial(piles.stack, _collection(first), _collection(node.operands[1].type))
         case Op.UNSTACK:
             function = partial(piles.unstack, _collection(first))
+        case Op.PLACEMENTS:
+            board = kind_named(first)
+            assert board
+            function = partial(_placements, board)
         case _:
             assert_never(node.op)
     return _metered(evaluator, node, function, operands)
@@ -278,6 +291,19 @@ def _of_items(make: Function, *items: Value) -> Value:
 
 def _of_counts(*flat: Value) -> Value:
     return c.bag_of_counts(zip(flat[::2], flat[1::2], strict=True))
+
+
+def _drawn_shape(text: str) -> str:
+    try:
+        return polyominoes.read(text)
+    except polyominoes.NotAShape as why:
+        raise OperationError("bad-shape", f'"{clipped(text, 40)}" is not a shape: {why}') from None
+
+
+def _placements(board: Kind, cells: Value, shape: str) -> Value:
+    if polyominoes.too_many_placements(board.topology, shape):
+        raise OperationError("too-many-items", "there are too many placements to list")
+    return tuple(filter(frozenset(cells).issuperset, polyominoes.placements(board.topology, shape)))
 
 
 def _take(node: Operation, type: CollectionType) -> Function:

@@ -7,9 +7,11 @@ from typing import assert_never
 
 from attrs import frozen
 
-from rulewright.diagnostics import did_you_mean
-from rulewright.graph import flow
-from rulewright.graph.expressions import Message
+from rulewright.diagnostics import counted, did_you_mean, series
+from rulewright.graph import flow, polyominoes
+from rulewright.graph.call_graph import is_recursive
+from rulewright.graph.expressions import Apply, Clause, Comprehension, Expression, Fold, Local, Message, Op, Operation
+from rulewright.graph.parts import placing
 from rulewright.graph.types import (
     BoolType,
     CollectionType,
@@ -19,12 +21,14 @@ from rulewright.graph.types import (
     Shape,
     Type,
     Value,
+    kind_named,
     required,
 )
 from rulewright.graph.values import EMPTY_PICK, speller
-from rulewright.interpreter import EvalError, Frame
+from rulewright.interpreter import EvalError, Frame, State
 from rulewright.interpreter.choices import candidates
 from rulewright.interpreter.collections import make_bag
+from rulewright.interpreter.evaluator import Evaluator, frame_for
 from rulewright.interpreter.machine import Machine
 from rulewright.interpreter.position import Position
 
@@ -96,9 +100,39 @@ def _run_head(machine: Machine, position: Position, action: flow.Action, frame: 
             case flow.Choose(variable, source, reason):
                 allowed = candidates(evaluator, source)(state, frame)
                 if frame[variable.slot] not in allowed:
-                    return Refusal(worded(reason, _not_among(line, frame[variable.slot], allowed)), line)
+                    misfit = _misfit(evaluator, state, frame, source, frame[variable.slot])
+                    return Refusal(worded(reason, misfit or _not_among(line, frame[variable.slot], allowed)), line)
             case _:
                 assert_never(line)
+    return None
+
+
+def _misfit(evaluator: Evaluator, state: State, frame: Frame, source: Expression, cells: Value) -> str | None:
+    """Why some cells are not among a range of placements; None if that is no such range, or if they are."""
+    match source:
+        case Apply(rule, arguments) if rule.formula and not is_recursive(rule):
+            values = [evaluator.expression(each)(state, frame) for each in arguments]
+            return _misfit(evaluator, state, frame_for(rule, values), rule.formula, cells)
+        case Operation(Op.IF, (condition, then, otherwise)):
+            return _misfit(
+                evaluator, state, frame, then if evaluator.expression(condition)(state, frame) else otherwise, cells
+            )
+        case Comprehension(Fold.COLLECT, (Clause(variable, whole, condition),), Local(item)) if item == variable:
+            if (misfit := _misfit(evaluator, state, frame, whole, cells)) or not condition:
+                return misfit
+            return f"it requires `{condition.span.brief}`" if placing(whole) else None
+        case Operation(Op.PLACEMENTS, (room, piece)) if board := kind_named(room.type):
+            free, shape = (evaluator.expression(each)(state, frame) for each in (room, piece))
+            if len(cells) != (area := polyominoes.area(shape)):
+                return f"the shape {polyominoes.ways(shape)[0]} has {counted(area, 'cell')}, not {len(cells)}"
+            drawn = polyominoes.drawing(board.topology.positions[cell - 1] for cell in cells)
+            if drawn not in (ways := polyominoes.ways(shape)):
+                if drawn not in polyominoes.ways(polyominoes.flipped(shape)):
+                    return f"those cells make the shape {drawn}, not {ways[0]}"
+                change = "turned" if drawn in polyominoes.ways(polyominoes.turned(shape)) else "flipped"
+                return f"the shape {ways[0]} may not be {change}"
+            if outside := [board.members[cell - 1] for cell in cells if cell not in free]:
+                return f"{series(outside)} {'are' if outside[1:] else 'is'} not in `{room.span.brief}`"
     return None
 
 

@@ -252,11 +252,3 @@ def from_plain(plain: Plain, type: Type, texts: Sequence[str]) -> Value:
         case ty.CollectionType(_, item):
             return tuple(from_plain(part, item, texts) for part in plain)
     return plain
-
-
-def flatten(values: Value, depth: int) -> list[Value]:
-    """The values of a field or table that has so many axes, the last axis varying fastest."""
-    flat = [values]
-    for _ in range(depth):
-        flat = [value for row in flat for value in row]
-    return flat

@@ -9,6 +9,7 @@ from rulewright.graph import traits
 from rulewright.graph.expressions import Axis, Field
 from rulewright.graph.flow import MAX_MOVES
 from rulewright.graph.types import CollectionType, IntType, MemberType, Shape, Value
+from rulewright.graph.values import flatten
 from rulewright.native.codes import Codebook
 from rulewright.native.control import EFFORT_PER_CALL, Control
 from rulewright.native.formats import (
@@ -17,7 +18,6 @@ from rulewright.native.formats import (
     BitsFormat,
     Format,
     Scalar,
-    flatten,
     format_of,
     round_up,
     scalar_of,

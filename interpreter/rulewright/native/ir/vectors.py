@@ -68,6 +68,12 @@ class Vector:
     def __mul__(self, other: Vector) -> Vector:
         return evolve(self, name=self.code.pure(f"mul {self.ref}, {other.name}"))
 
+    def __and__(self, other: Vector) -> Vector:
+        return evolve(self, name=self.code.pure(f"and {self.ref}, {other.name}"))
+
+    def __or__(self, other: Vector) -> Vector:
+        return evolve(self, name=self.code.pure(f"or {self.ref}, {other.name}"))
+
     def resized(self, bits: int) -> Vector:
         """The same signed numbers in lanes of another width. Those that do not fit are cut short."""
         if bits == self.bits:

@@ -15,6 +15,7 @@ from rulewright.native.values.building import as_list
 from rulewright.native.values.collection import Collection, Datum, as_collection, as_number
 from rulewright.native.values.dense import Bits, Interval
 from rulewright.native.values.picks import Picks
+from rulewright.native.values.placements import Placements
 
 Cursor = Callable[[Label], Datum]
 """Writes the code that gives the next item, or jumps to a label if there is none."""
@@ -33,7 +34,9 @@ def open_cursor(variables: Locals, cursor: Variable, source: Collection) -> Curs
         return _counting(variables, cursor, first, stop.high, stop_now)
     if source.shape is Shape.BAG:
         source.code.need(source.count() <= MAX_ITEMS)
-    if isinstance(source, Picks) and cursor.slot not in variables.cfg.live_across_steps:
+    if isinstance(source, Placements) or (
+        isinstance(source, Picks) and cursor.slot not in variables.cfg.live_across_steps
+    ):
         source = as_list(source)
     items, count = _hold(variables, cursor, source), source.count()
     index = _counting(variables, cursor, source.code.num(0), count.high, _hold_number(variables, cursor, count))

@@ -13,7 +13,7 @@ from rulewright.native.formats import PileFormat, format_of, none_of, to_plain
 from rulewright.native.ir.builder import FunctionBuilder, Label
 from rulewright.native.ir.memory import MutableNum
 from rulewright.native.ir.numbers import Num
-from rulewright.native.lower import comprehensions, operations, regions
+from rulewright.native.lower import comprehensions, operations, polyominoes, regions
 from rulewright.native.lower.fields import FieldAccess
 from rulewright.native.lower.tables import constant, look_up, nothing
 from rulewright.native.values.building import Slot, convert
@@ -103,6 +103,10 @@ class Scope:
                 return operations.operation(code, node, [self._held(items), *self.values(others)])
             case ex.Operation(Op.CONTAINS, (items, item)):
                 return operations.operation(code, node, [self.source(items), self.value(item)])
+            case ex.Operation(Op.SHAPE | Op.TURNED | Op.FLIPPED | Op.AREA, (shape,)):
+                return polyominoes.function_of_shape(self.program, node, self.number(shape))
+            case ex.Operation(Op.PLACEMENTS, (cells, shape)):
+                return polyominoes.placements(self.program, node, self.collection(cells), self.number(shape))
             case ex.Operation(_, operands):
                 return operations.operation(code, node, self.values(operands))
             case ex.Comprehension():

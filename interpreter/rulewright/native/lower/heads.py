@@ -9,6 +9,8 @@ from attrs import frozen
 
 from rulewright.graph import flow
 from rulewright.graph.expressions import Apply, Comprehension, Constant, Expression, Fold, Local
+from rulewright.graph.parts import has_no_repeats
+from rulewright.graph.types import CollectionType
 from rulewright.graph.walk import descendants
 from rulewright.native.codes import Site
 from rulewright.native.ir.builder import Label
@@ -21,6 +23,7 @@ from rulewright.native.lower.records import Records
 from rulewright.native.values.algebra import distinct
 from rulewright.native.values.collection import Collection, Datum
 from rulewright.native.values.picks import Picks
+from rulewright.native.values.placements import Placements
 
 Line = flow.Bind | Expression
 """A value to bind, or a condition that must hold."""
@@ -36,6 +39,7 @@ class HeadStage:
 
     choose: flow.Choose
     lines: list[Line]
+    may_repeat: bool
 
 
 class ActionHead:
@@ -49,7 +53,10 @@ class ActionHead:
         self.stages: list[HeadStage] = []
         for line in self.action.head:
             if isinstance(line, flow.Choose):
-                self.stages.append(HeadStage(line, []))
+                is_distinct = isinstance(line.variable.type, CollectionType) and has_no_repeats(
+                    line.source, site.routine
+                )
+                self.stages.append(HeadStage(line, [], not is_distinct))
             elif isinstance(line, flow.Require):
                 for part in conjuncts(line.condition):
                     self._earliest_place(program, part).append(part)
@@ -108,7 +115,9 @@ class Candidates:
             if isinstance(line, flow.Bind):
                 break
             tests.append(line)
-        items = distinct(scope.source(stage.choose.source))
+        items = scope.source(stage.choose.source)
+        if stage.may_repeat:
+            items = distinct(items)
         narrowed = narrow(scope, stage.choose.variable, items, tests)
         return Candidates(stage, narrowed, stage.lines[len(tests) :])
 
@@ -119,6 +128,11 @@ class Candidates:
     @property
     def all_pass(self) -> bool:
         return not self.narrowed.remaining and all(isinstance(line, flow.Bind) for line in self.later)
+
+    @property
+    def is_better_listed(self) -> bool:
+        """Whether each try would take about as long as going through them all, and many may be needed."""
+        return isinstance(self.items, Picks) or (isinstance(self.items, Placements) and not self.all_pass)
 
     def test(self, scope: Scope, item: Datum, refused: Label) -> None:
         _learn_from_source(scope, self.stage.choose.source, item)
@@ -165,14 +179,14 @@ def write_listing(scope: Scope, head: ActionHead) -> MoveListing:
     head.guard_sums(scope)
     run_lines(scope, head.opening, refused)
     opening_cost, opening_is_safe = code.cost, not code.risks
-    found: list[tuple[Collection, int]] = []
+    found: list[tuple[Candidates, int]] = []
 
     def each_move(stages: Sequence[HeadStage]) -> Iterator[None]:
         if not stages:
             yield
             return
         candidates = Candidates.of(scope, stages[0])
-        found.append((candidates.items, code.risks))
+        found.append((candidates, code.risks))
         for item in candidates.items.items():
             skip = code.label()
             candidates.test(scope, item, skip)
@@ -182,5 +196,5 @@ def write_listing(scope: Scope, head: ActionHead) -> MoveListing:
     for _ in each_move(head.stages):
         Records(code, scope.program.layout).offer(head.site, head.values(scope))
     code.place(refused)
-    safe = not found or (code.risks == found[0][1] and not any(isinstance(items, Picks) for items, _ in found))
-    return MoveListing(code.finish(), [items.max_items for items, _ in found], opening_cost, opening_is_safe, safe)
+    safe = not found or (code.risks == found[0][1] and not any(each.is_better_listed for each, _ in found))
+    return MoveListing(code.finish(), [each.items.max_items for each, _ in found], opening_cost, opening_is_safe, safe)

@@ -66,6 +66,8 @@ def operation(code: FunctionBuilder, node: Operation, operands: Sequence[Datum])
             raise AssertionError(f"`{op}` short-circuits, so `Scope.value` writes it")
         case Op.LAYER | Op.STACK | Op.UNSTACK:
             raise AssertionError(f"`{op}` works on a pile where it lies")
+        case Op.SHAPE | Op.TURNED | Op.FLIPPED | Op.AREA | Op.PLACEMENTS:
+            raise AssertionError(f"`{op}` needs the game's shapes, so `Scope.value` writes it")
         # Numbers
         case Op.ADD:
             return in_32_bits(number(0) + number(1))

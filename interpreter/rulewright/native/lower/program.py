@@ -10,7 +10,7 @@ from attrs import frozen
 from rulewright.graph import call_graph, flow
 from rulewright.graph import expressions as ex
 from rulewright.graph.expressions import Expression, Op
-from rulewright.graph.types import CollectionType
+from rulewright.graph.types import CollectionType, Kind
 from rulewright.graph.walk import bound_variables, children
 from rulewright.native.formats import NUMBER, Format, ListFormat, SortedFormat, format_of
 from rulewright.native.ir.builder import FunctionBuilder
@@ -86,6 +86,8 @@ class Program:
         """Conditions for which there is no mask, by id."""
         self.written_whole: set[ex.Field] = set()
         """The fields that tabulated loops add vectors to."""
+        self.placements: dict[tuple[Kind, frozenset[str]], tuple[ConstantTable, list[bytes]]] = {}
+        """The table of masks for some shapes on a board, and its planes."""
         self._write_rule = write_rule
         self._rules: dict[flow.Routine, RuleFunction] = {}
         self._circles: dict[flow.Routine, Circle] = {}

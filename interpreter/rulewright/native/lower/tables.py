@@ -11,19 +11,19 @@ from attrs import frozen
 
 from rulewright.graph.expressions import Table
 from rulewright.graph.types import CollectionType, MemberType, Shape, Type, required
-from rulewright.graph.values import size
+from rulewright.graph.values import flatten, size
 from rulewright.native.formats import (
     BitsFormat,
     Format,
     Plain,
     Scalar,
     collection_format,
-    flatten,
     none_of,
     scalar_of,
     to_plain,
 )
 from rulewright.native.ir.builder import FunctionBuilder
+from rulewright.native.ir.memory import Address
 from rulewright.native.ir.numbers import Num
 from rulewright.native.lower.fields import position
 from rulewright.native.values.collection import Datum
@@ -58,7 +58,7 @@ class ConstantTable:
         return _tightest(self.values, self.type)
 
     @cached_property
-    def _data(self) -> bytes:
+    def data(self) -> bytes:
         return b"".join(map(self.format.pack, self.values))
 
     @cached_property
@@ -74,8 +74,11 @@ class ConstantTable:
             return constant(code, self.values[index.constant], self.type)
         return self.load(code, index)
 
+    def address(self, code: FunctionBuilder, index: Num) -> Address:
+        return code.table(self.data).at(index, self.format.size)
+
     def load(self, code: FunctionBuilder, index: Num) -> Datum:
-        value = load(code.table(self._data).at(index, self.format.size), self.format)
+        value = load(self.address(code, index), self.format)
         if isinstance(value, Bits):
             value = Bits(value.word.known(Bits.of(code, self._every_item, value.universe).word.sure), value.universe)
         if isinstance(value, StoredList) and all(len(each) == self._most for each in self.values):

@@ -24,6 +24,7 @@ from rulewright.native.lower.expressions import Scope
 from rulewright.native.values.building import Slot, widened
 from rulewright.native.values.collection import Datum
 from rulewright.native.values.picks import Picks
+from rulewright.native.values.placements import Placements
 from rulewright.native.values.stored import Stored
 
 _MAX_OFFSET = 1 << 40
@@ -49,7 +50,7 @@ class Locals:
     def is_invariant(self, value: Datum) -> bool:
         """Whether a value stays as it is while the routine runs on, as a view of a field or variable may not."""
         if not isinstance(value, Stored):
-            return not isinstance(value, Picks)
+            return not isinstance(value, Picks | Placements)
         region = value.start.region or "tables"
         return region == "tables" or (self.routine.role == "rule" and region.startswith("field"))
 

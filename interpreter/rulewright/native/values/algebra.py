@@ -6,13 +6,12 @@ from collections.abc import Callable
 
 from rulewright.graph.types import HIGHEST, LOWEST, Shape
 from rulewright.native.formats import MAX_BITS, MAX_LANES, Format, Scalar
-from rulewright.native.ir.memory import Accumulator
+from rulewright.native.ir.memory import Accumulator, MutableNum
 from rulewright.native.ir.numbers import Num
 from rulewright.native.ir.vectors import Vector
 from rulewright.native.values.building import as_bits, as_counts, as_list, collector, convert
 from rulewright.native.values.collection import Collection, Datum, as_number, cover
 from rulewright.native.values.dense import MAX_LIST_LANES, Bits, CountVector, Interval, ListVector
-from rulewright.native.values.picks import Picks
 from rulewright.native.values.stored import StoredList
 
 
@@ -55,7 +54,25 @@ def remove(left: Collection, right: Collection) -> Collection:
         case CountVector() as vector:
             counts = vector.counts.combine("usub.sat", as_counts(right, vector.universe).counts)
             return CountVector(counts, vector.universe, left.max_items)
+        case StoredList() as row if isinstance(right, StoredList) and right.max_items == 1:
+            return _without_first(row, right)
     return _pair_off(left, right, lambda copies, paired: copies - paired)
+
+
+def _without_first(row: StoredList, single: StoredList) -> StoredList:
+    """A list without the first occurrence of another's only item, as copies of the parts before and after it."""
+    code, stride = row.code, row.item.size
+    place, found = MutableNum(row.length, 0, row.max_items), code.label()
+    for index in code.count(0, row.length):
+        with code.when(single.contains(row.nth(index))):
+            place.set(index)
+            code.jump(found)
+    code.place(found)
+    start, before = code.scratch(max(row.max_items, 1) * stride), place.get()
+    after = row.part(before + 1, row.length)
+    start.copy_from(row.start, before * stride)
+    start.at(before, stride).copy_from(after.start, after.length * stride)
+    return StoredList(row.item, start, (before + after.length).known(0, row.max_items))
 
 
 def intersect(left: Collection, right: Collection) -> Collection:
@@ -147,8 +164,6 @@ def distinct(collection: Collection) -> Collection:
     """Each item once, in order, none too. Collections of collections keep the order that they have."""
     if isinstance(collection.item, Scalar):
         return collection if collection.shape is Shape.SET else convert(collection, Shape.SET, collection.item)
-    if isinstance(collection, Picks):
-        return collection
     code, row = collection.code, as_list(collection)
     firsts = collector(code, Shape.LIST, row.item)
     for index in code.count(0, row.length):

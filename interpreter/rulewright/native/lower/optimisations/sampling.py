@@ -23,6 +23,7 @@ from rulewright.native.lower.heads import ActionHead, Candidates, MoveListing, r
 from rulewright.native.values.algebra import in_registers
 from rulewright.native.values.collection import Collection, Datum, as_number
 from rulewright.native.values.dense import Bits
+from rulewright.native.values.placements import Placements
 
 MISSES_PER_VALUE = 4
 """The misses to put up with for each value of a first parameter, before it is cheaper to list the moves.
@@ -84,7 +85,7 @@ class CandidateSpace:
                 self._drop(item)
             else:
                 cost, candidates = code.cost, Candidates.of(scope, stage)
-                if code.cost - cost > _MAX_SOURCE_COST:
+                if code.cost - cost > _MAX_SOURCE_COST or isinstance(candidates.items, Placements):
                     misses_left.set(misses_left.get() - MISSES_PER_VALUE)
                 count = candidates.items.count()
                 code.need(count <= spans[number])

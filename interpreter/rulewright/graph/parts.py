@@ -1,0 +1,71 @@
+"""Where a list of picks or placements comes from. No parameter or field can hold one, so that is always known."""
+
+from collections.abc import Iterator, Mapping
+
+from rulewright.graph import expressions as ex
+from rulewright.graph import flow
+from rulewright.graph.call_graph import is_recursive
+from rulewright.graph.expressions import Expression, Op
+from rulewright.graph.types import Value
+from rulewright.graph.values import flatten
+from rulewright.graph.walk import PARTS, is_variable, map_children
+
+
+def origins(source: Expression, routine: flow.Routine, seen: tuple[ex.Variable, ...] = ()) -> Iterator[Expression]:
+    """The lists that one may be, or may be a selection of, through locals, rules, conditionals and filters."""
+    inner: list[Expression | None] = []
+    match source:
+        case ex.Local(variable):
+            lines = [*routine.nodes, *(line for action in routine.actions for line in action.head)]
+            inner = [] if variable in seen else [_value_given(line, variable) for line in lines]
+            seen = (*seen, variable)
+        case ex.Apply(rule):
+            inner, routine, seen = [node.value for node in rule.nodes if isinstance(node, flow.Return)], rule, ()
+        case ex.Comprehension(ex.Fold.COLLECT, (clause,), element) if is_variable(element, clause.variable):
+            inner = [clause.source]
+        case ex.Operation(Op.IF, (_, *arms)) | ex.Operation(Op.FIT, [*arms]):
+            inner = [*arms]
+        case _ if not isinstance(source, ex.Failure):
+            yield source
+    for each in filter(None, inner):
+        yield from origins(each, routine, seen)
+
+
+def _value_given(line: flow.Node | flow.HeadLine, variable: ex.Variable) -> Expression | None:
+    match line:
+        case flow.Assign(ex.Local(given), value) | flow.Bind(given, value) if given == variable:
+            return value
+    return None
+
+
+def worked_out(origin: Expression) -> list[Value] | None:
+    """Each value of a list that analysis has made a constant or a table; None for any other."""
+    if isinstance(origin, ex.Lookup):
+        return flatten(origin.table.values, len(origin.keys))
+    return [origin.value] if isinstance(origin, ex.Constant) else None
+
+
+def has_no_repeats(source: Expression, routine: flow.Routine) -> bool:
+    def is_distinct(origin: Expression) -> bool:
+        if (lists := worked_out(origin)) is not None:
+            return all(len(set(map(repr, each))) == len(each) for each in lists)
+        return isinstance(origin, ex.Operation) and origin.op in PARTS
+
+    return all(map(is_distinct, origins(source, routine)))
+
+
+def placing(source: Expression) -> Expression | None:
+    """The placements that a collection has some of, in terms of the variables where it stands."""
+    match source:
+        case ex.Apply(rule, arguments) if rule.formula and not is_recursive(rule):
+            inner = placing(rule.formula)
+            return inner and substituted(inner, dict(zip(rule.parameters, arguments, strict=True)))
+        case ex.Comprehension(ex.Fold.COLLECT, (clause,), ex.Local(variable)) if variable == clause.variable:
+            return placing(clause.source)
+    return source if isinstance(source, ex.Operation) and source.op is Op.PLACEMENTS else None
+
+
+def substituted(expression: Expression, values: Mapping[ex.Variable, Expression]) -> Expression:
+    if isinstance(expression, ex.Local):
+        return values.get(expression.variable, expression)
+    return map_children(expression, lambda child: substituted(child, values))
