@@ -119,6 +119,11 @@ def _matters(items: Items, *contained: str) -> bool:
     return any(not isinstance(item, Jump) or item.word not in contained for item in found)
 
 
+def _without_last_return(items: Items) -> Items:
+    """A `return` at the very end, as one that gives a value, skips nothing."""
+    return items[:-1] if isinstance(items[-1], Jump) and items[-1].word == "return" else items
+
+
 @frozen
 class _Place:
     """Where a statement stands: its wording, and the `after` hooks that each sort of jump passes through from there."""
@@ -142,7 +147,7 @@ class _Builder(Visitor[_Place, Items]):
             if ability:
                 blocks += [(each, each.routine.body) for each in ability.definitions()]
             made = (self.block(_Place(steps.wording_for(self.game, each), {}), block) for each, block in blocks)
-            parts = tuple(part for part in made if _matters(part, "return"))
+            parts = tuple(_without_last_return(part) for part in made if _matters(part, "return"))
             items = sum(parts, ())
             self.stages[definition] = Stage(name, is_phase, parts, asks(items), has_jump(items, "end"), bool(ability))
         return self.stages[definition]

@@ -138,7 +138,7 @@ class Steps(walk.Visitor[Wording, Iterator[Line]]):
         elif isinstance(node, tree.Win):
             yield _sentence(victory(wording, node.winners))
         elif node.value and wording.within and wording.within.gives_value:
-            yield _sentence(f"{title(self.name)} ends, and its result is {wording.value(node.value)}")
+            yield _sentence(f"stop here; the result is {wording.value(node.value)}")
         elif node.value:
             yield _sentence(_answer(wording, node.value))
         else:
