@@ -260,3 +260,11 @@ def test_only_dice_that_are_rolled_in_the_open_lie_on_the_table():
 def test_the_faces_of_a_kind_are_made_once_however_many_are_drawn():
     components = components_of(game_of(MARKET))
     assert faces(components, components.kinds["Card"]) is faces(components, components.kinds["Card"])
+
+
+def test_a_field_that_is_shown_nowhere_marks_no_row():
+    def marks(*lines):
+        game = game_of("kind City:\n    | name | toll |\n    | ur | 1 |\nstate caravan: City = ur", *lines)
+        return [row.marks for table in render.scene(game.start(), "p1").tables for row in table.rows]
+
+    assert marks() == [("caravan",)] and not any(marks("show caravan nowhere"))

@@ -148,7 +148,7 @@ def _pieces(view: PlayerView, kind: Kind, placing: Field, chosen: Collection[int
 def _marks(view: PlayerView, kind: Kind) -> dict[int, list[str]]:
     """For each member, the game's fields and the players that name it and nothing else."""
     graph, marks = view.game.graph, defaultdict(list)
-    single = [each for each in graph.fields if kind_of(each.type) is kind]
+    single = [each for each in graph.fields if kind_of(each.type) is kind and view.components.is_shown(each.full_name)]
     theirs = [field for field in single if field.owner is graph.seats and len(field.axes) == 1]
     for field in single:
         if not field.axes or field in theirs:
