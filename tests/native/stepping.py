@@ -37,7 +37,7 @@ class Stepper:
 
     def fields(self, state):
         """Every field by its full name, hidden or not, as the graph holds values."""
-        fields = self.simulator.graph.fields
+        fields = self.simulator.graph.stored_fields
         if self.simulator.engine == "interpreter":
             layout = state.history.machine.evaluator.layout
             return {field.full_name: layout.get(state.history.position.state, field) for field in fields}

@@ -10,6 +10,7 @@ import pytest
 
 import rulewright
 from native.lockstep import Pair
+from native.piece_programs import game_with_pieces
 from native.programs import random_game
 from rulewright.graph.printer import graph_to_text
 from rulewright.graph.verify import verify
@@ -50,22 +51,24 @@ def check(text, playable_only):
     assert "phase main():" in graph_to_text(game.graph)
     pair = Pair(game.graph)
     for seed in range(2):
-        pair.play(seed, most_steps=30, retries=10)
+        steps = pair.play(seed, most_steps=30, retries=10)
+        if game.graph.pools and (states := pair.after(steps)):
+            assert not pair.theirs.fields(states[1])["wrong"], "a name came to mean another piece, or outlasted it"
         pair.replay(seed, limit=30)
     return True
 
 
-def run_batch(batch, small):
+def run_batch(batch, small, write=random_game, programs=PROGRAMS_PER_BATCH):
     """About half of all programs fail or end before their first step. Only the first few of a batch may be such."""
     checked = 0
     for seed in range(batch * SEEDS_PER_BATCH, (batch + 1) * SEEDS_PER_BATCH):
-        text = random_game(seed, small)
+        text = write(seed, small)
         try:
             checked += check(text, playable_only=checked >= UNSCREENED_PER_BATCH)
         except Exception as error:
-            error.add_note(f"The program is random_game({seed}, small={small}):\n\n{text}")
+            error.add_note(f"The program is {write.__name__}({seed}, small={small}):\n\n{text}")
             raise
-        if checked == PROGRAMS_PER_BATCH:
+        if checked == programs:
             return
     pytest.fail(f"only {checked} of {SEEDS_PER_BATCH} programs can be played")
 
@@ -80,3 +83,9 @@ def test_large_programs_without_optimisation(batch, monkeypatch):
     monkeypatch.setattr(builder, "_MAX_INLINED", 0)
     monkeypatch.setattr(builder, "_MAX_OPTIMISED", 0)
     run_batch(batch, small=False)
+
+
+def test_programs_with_pieces(monkeypatch):
+    monkeypatch.setattr(builder, "_MAX_INLINED", 0)
+    monkeypatch.setattr(builder, "_MAX_OPTIMISED", 0)
+    run_batch(200, small=True, write=game_with_pieces, programs=10)

@@ -64,7 +64,7 @@ class Encoder:
         self._add("@player", (graph.players,))
         self._add("@asked", (graph.players,))
         self._add("@phase", (max(len(self._phases), 1),))
-        self._forms = {field: self._form(field.type) for field in graph.fields}
+        self._forms = {field: self._form(field.type) for field in graph.observed_fields}
         for field, form in self._forms.items():
             axes = tuple(len(axis_keys(axis)) for axis in field.axes)
             self._add(field.full_name, (*axes, form.width), min(form.low, 0), max(form.high, 1))
@@ -97,19 +97,21 @@ class Encoder:
     def _write(self, field: Field, position: Position, seat: int, row: Tensor) -> None:
         name, (width, _, _, write) = field.full_name, self._forms[field]
         values, start = self._machine.evaluator.layout.get(position.state, field), self._start(name)
-        if field not in self._secret:
+        is_secret, is_of_pieces = field in self._secret, field.axes and self._machine.graph.pool_of(field.axes[0])
+        if not is_secret and not is_of_pieces:
             for at, value in enumerate(views.flattened(values, len(field.axes))):
                 write(value, row, start + at * width)
             return
-        keyed = zip(axis_keys(field.axes[0]), values, strict=True) if field.axes else [(None, values)]
-        for number, (key, part) in enumerate(keyed):
-            entries = views.flattened(part, len(field.axes[1:]))
-            seen = views.sees(self._machine, position, seat, field, key)
-            row[self._start(f"{name}@hidden") + number] = not seen
+        first = axis_keys(field.axes[0]).start if field.axes else 0
+        for key in views.in_play(self._machine, position, field.axes[0]) if field.axes else [0]:
+            number = key - first
+            entries = views.flattened(values[number] if field.axes else values, len(field.axes[1:]))
+            if not (seen := views.sees(self._machine, position, seat, field, key)):
+                row[self._start(f"{name}@hidden") + number] = 1
             for at, value in enumerate(entries, number * len(entries)):
                 if seen:
                     write(value, row, start + at * width)
-                if isinstance(field.type, CollectionType):
+                if is_secret and isinstance(field.type, CollectionType):
                     row[self._start(f"{name}@count") + at] = size(value)
 
     def _start(self, name: str) -> int:

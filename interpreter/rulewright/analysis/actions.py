@@ -12,19 +12,29 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from attrs import evolve
 
-from rulewright.analysis import literals, places, type_names
+from rulewright.analysis import literals, piece_kinds, places, type_names
 from rulewright.analysis.arithmetic import bounds, calculate, integer
 from rulewright.analysis.calls import chance_call
 from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import convert, describe, mismatch, number, operation
 from rulewright.analysis.errors import CompileError, duplicate, error, too_large
 from rulewright.analysis.names import performed_call
-from rulewright.analysis.operators import boolean, includes, number_range
+from rulewright.analysis.operators import boolean, combine, includes, number_range
 from rulewright.analysis.outline import BoundHook
 from rulewright.diagnostics import Span
 from rulewright.graph import flow
 from rulewright.graph.expressions import Constant, Expression, Local, Message, Op, Operation, Place, Read, Variable
-from rulewright.graph.types import COUNT, CollectionType, IntType, MemberType, Shape, TextType, required, values_of
+from rulewright.graph.types import (
+    COUNT,
+    CollectionType,
+    IntType,
+    MemberType,
+    Shape,
+    TextType,
+    kind_of,
+    required,
+    values_of,
+)
 from rulewright.graph.values import EMPTY_PICK
 from rulewright.graph.walk import free_variables
 from rulewright.syntax import tree
@@ -120,7 +130,10 @@ class Head:
         if isinstance(type, IntType):
             source = number_range(integer(type.low, node.span), integer(type.high, node.span), node.span)
         elif isinstance(type, MemberType):
-            source = self.context.program.every_member(type.kind, node.span)
+            source = piece_kinds.as_collection(self.context.program, type.kind, node.span)
+        elif (kind := kind_of(type)) and kind.cards:
+            none = Constant((None,), type=CollectionType(Shape.LIST, type, 1), span=node.span)
+            source = combine(Op.JOIN, none, piece_kinds.as_collection(self.context.program, kind, node.span), node.span)
         else:
             source = Constant(tuple(values), type=CollectionType(Shape.LIST, type, len(values)), span=node.span)
         assert isinstance(source.type, CollectionType)

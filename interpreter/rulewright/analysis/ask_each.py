@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING
 
-from rulewright.analysis import actions, type_names
+from rulewright.analysis import actions, literals, type_names
 from rulewright.analysis.arithmetic import integer
 from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import convert, mismatch, operation, optional, ordinal, reshape, shared
@@ -20,7 +20,18 @@ from rulewright.analysis.operators import boolean, checked
 from rulewright.diagnostics import Span
 from rulewright.graph import flow
 from rulewright.graph.expressions import Clause, Comprehension, Constant, Expression, Failure, Fold, Local, Op, Variable
-from rulewright.graph.types import BOOL, COUNT, CollectionType, IntType, MemberType, Shape, Type, Value, item_of
+from rulewright.graph.types import (
+    BOOL,
+    COUNT,
+    CollectionType,
+    IntType,
+    MemberType,
+    Shape,
+    Type,
+    Value,
+    item_of,
+    kind_named,
+)
 from rulewright.syntax import tree
 
 if TYPE_CHECKING:
@@ -164,6 +175,9 @@ class _AskEach:
 
     def _run(self, at: int) -> None:
         with self._resumed(at) as (action, head):
+            for variable in head.variables:
+                if (kind := kind_named(variable.type)) and kind.cards:
+                    self._drop_note(variable)  # Or `make` would pass over the piece until every body has run.
             actions.body_of(self.lowering, action, head, self.heads[at][1], self._exits())
 
     @contextmanager
@@ -200,6 +214,13 @@ class _AskEach:
         else:
             self._set_own(notes[0], value)
 
+    def _drop_note(self, variable: Variable) -> None:
+        notes, type = self.notes[variable], variable.type
+        if isinstance(type, CollectionType):
+            self._by_seat([(note, literals.empty(type, self.span)) for note in notes])
+        else:
+            self._set_own(notes[0], Constant(None, type=optional(type), span=self.span))
+
     def _recall(self, variable: Variable) -> None:
         notes, place = self.notes[variable], variable.at(self.span)
         if isinstance(variable.type, CollectionType):
@@ -214,7 +235,7 @@ class _AskEach:
         changed = operation(Op.WITH_ITEM, by_seat, ordinal(self.me), value, type=by_seat.type, span=self.span)
         self.lowering.assign(by_seat, changed, self.span)
 
-    def _by_seat(self, assignments: Sequence[tuple[Local, Local]]) -> None:
+    def _by_seat(self, assignments: Sequence[tuple[Local, Expression]]) -> None:
         """Emits one assignment for each seat, of which only the player's own is made."""
         *others, last = (partial(self.lowering.assign, place, value, self.span) for place, value in assignments)
         self._switch(ordinal(self.me), dict(enumerate(others, 1)), last)

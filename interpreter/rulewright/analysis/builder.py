@@ -78,7 +78,7 @@ class Builder:
         """The nodes that can be reached, in the order of the text."""
         kept = reached([self._target(self._entry)], lambda at: map(self._target, successors(self.nodes[at])))
         position = {at: number for number, at in enumerate(sorted(kept))}
-        return tuple(_relinked(self.nodes[at], lambda label: position[self._target(label)]) for at in position)
+        return tuple(relinked(self.nodes[at], lambda label: position[self._target(label)]) for at in position)
 
     def _target(self, label: int) -> int:
         passed = []
@@ -89,7 +89,7 @@ class Builder:
         return self._node_at[label]
 
 
-def _relinked(node: flow.Node, edge: Callable[[int], int]) -> flow.Node:
+def relinked(node: flow.Node, edge: Callable[[int], int]) -> flow.Node:
     match node:
         case flow.Branch():
             return evolve(node, then=edge(node.then), otherwise=edge(node.otherwise))

@@ -124,6 +124,19 @@ def _shuffle(context: Context, call: tree.Call, hint: Type | None) -> Expression
     raise error("wrong-type", "`shuffle` has no value", call.span, advice)
 
 
+@builtin(
+    "make(Kind, card)",
+    "A new piece of that card, with its fields at their starting values. It is the whole right side of a let, = or +=.",
+)
+@builtin("destroy(piece)", "Takes a piece out of play, and out of every field.")
+def _make_or_destroy(context: Context, call: tree.Call, hint: Type | None) -> Expression:
+    """Their statements lower them, so within an expression each is a mistake."""
+    if call.function.name == "destroy":
+        raise error("wrong-type", "`destroy` has no value", call.span, "call it on a line of its own")
+    message = "`make` must be the whole right side of a `let`, `=` or `+=`"
+    raise error("misplaced", message, call.span, f"write `let x = {call.span.brief}` first")
+
+
 @builtin("count(collection)", "How many items there are, or how many cells a shape has.")
 def _count(context: Context, call: tree.Call, hint: Type | None) -> Expression:
     (argument,) = call.arguments

@@ -16,6 +16,7 @@ from rulewright.graph.flow import Routine
 from rulewright.graph.types import INT, MemberType, Type
 from rulewright.syntax import tree, walk
 
+_ON_PIECES = ("make", "destroy")
 _FOREIGN = {
     "len": "count",
     "size": "count",
@@ -34,7 +35,7 @@ def call(context: Context, node: tree.Call, hint: Type | None) -> Expression:
     is_rule = isinstance(declared, tree.Routine) and declared.role == "rule"
     if is_rule and (context.definition(name).routine.parameters or not node.arguments):
         return apply_rule(context, node.function, node.arguments, hint, node.span)
-    if gives_value(context, node):
+    if gives_value(context, node) or (name in _ON_PIECES and not is_rule and isinstance(declared, tree.Routine)):
         raise _not_a_rule(name, context.definition(name).routine, node.span)
     if name in BUILTINS and not is_chance(node):
         return compile_call(context, node, hint)
@@ -75,6 +76,15 @@ def gives_value(context: Context, call: tree.Call) -> bool:
         if name in BUILTINS and call.arguments and not definition.routine.parameters:
             return False
     return definition is not None and definition.gives_value
+
+
+def on_pieces(context: Context, call: tree.Expression) -> str | None:
+    """`make` or `destroy`, if it calls that built-in and no routine of the game's hides it."""
+    if not isinstance(call, tree.Call) or (name := call.function.name) not in _ON_PIECES:
+        return None
+    own = context.program.outline.definitions.get(name)
+    is_hidden = own and (own.routine.parameters or not call.arguments)
+    return None if is_hidden or context.earlier_version(name) else name
 
 
 def not_called(name: str, written: str, declared: tree.Routine, span: Span) -> CompileError:

@@ -1,6 +1,7 @@
 """How types relate, and the nodes that make a value of one type into another."""
 
 from collections.abc import Sequence
+from itertools import permutations
 
 from attrs import evolve
 
@@ -159,9 +160,19 @@ def shape_of(type: Type | None) -> Shape | None:
     return type.shape if isinstance(type, CollectionType) else None
 
 
+def piece_hint(one: Type, other: Type) -> str | None:
+    """Advice where a piece is taken for its card, or a card for a piece."""
+    for piece, card in permutations((kind_named(one), kind_named(other))):
+        if piece and piece.cards and piece.cards.kind is card:
+            return f"a piece's `.{piece.cards.column}` is its {card.name}, and `make({piece.name}, ...)` makes a piece"
+    return None
+
+
 def _conversion_hint(found: Type, wanted: Type) -> str | None:
     shape = shape_of(wanted)
     if not shared(item_of(found), item_of(wanted)):
+        if hint := piece_hint(found, wanted):
+            return hint
         return "write `1 if ... else 0`" if found == BOOL and isinstance(wanted, IntType) else None
     if shape is None:
         return "write `none` for no one; `first(...)` gives one item of a collection"

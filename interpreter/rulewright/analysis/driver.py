@@ -6,7 +6,7 @@ from functools import partial
 
 from attrs import evolve, frozen
 
-from rulewright.analysis import expressions, fields, routines, scores, teams, versions
+from rulewright.analysis import expressions, fields, holding, piece_kinds, routines, scores, teams, versions
 from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import describe, mismatch, ordinal, reshape, singleton
 from rulewright.analysis.display import make_display
@@ -23,11 +23,21 @@ from rulewright.analysis.variants import is_change, make_outline
 from rulewright.diagnostics import Label, Problem
 from rulewright.graph import flow
 from rulewright.graph.display import Display
-from rulewright.graph.expressions import Constant, Field, Message
+from rulewright.graph.expressions import Apply, Clause, Comprehension, Constant, Field, Fold, Message
 from rulewright.graph.game import Graph, Invariant
 from rulewright.graph.places import Places
 from rulewright.graph.traits import hides_state
-from rulewright.graph.types import BoolType, CollectionType, IntType, MemberType, Shape, item_of, required
+from rulewright.graph.types import (
+    BoolType,
+    CollectionType,
+    IntType,
+    MemberType,
+    OptionalType,
+    Shape,
+    item_of,
+    kind_of,
+    required,
+)
 from rulewright.syntax import tree
 
 # Each level of calls and expressions takes several of Python's frames, here and in the executors.
@@ -122,10 +132,11 @@ def _assemble(program: Program, rules: Rules) -> Graph | None:
     options = all_of(program.option, (each for each in named if isinstance(each, tree.Option)))
     declared = ((column, column.span) for kind in kinds for column in program.columns(kind).values() if column.span)
     columns = all_of(lambda pair: program.table(*pair), declared)
-    states = [*(each for each in named if isinstance(each, tree.State)), *outline.fields.values()]
+    states = outline.states()
     made_fields = all_of(program.field, states[: fields.MAX_FIELDS])
+    pools = tuple(piece_kinds.pool(program, kind) for kind in kinds if kind.cards)
     with program.report.recovering():
-        _check_size(states, made_fields)
+        _check_size(states, (*made_fields, *(field for pool in pools for field in pool.fields)))
     secrets = all_of(lambda state: fields.make_secret(program, state), states[: fields.MAX_FIELDS])
     all_kinds = (program.seats, *kinds, program.directions)
     member_docs = dict(all_of(lambda kind: (kind, versions.member_docs(program, kind)), all_kinds))
@@ -161,11 +172,13 @@ def _assemble(program: Program, rules: Rules) -> Graph | None:
         box=box,
         member_docs={kind: docs for kind, docs in member_docs.items() if docs},
         named_guides={each.name.name: keys[each.title] for each in rankings if each.name},
+        pools=pools,
     )
     if program.report.problems:
         return graph
     with program.report.recovering():
         check_placements(graph)
+    holding.hold_pieces(graph)
     if graph.rank:
         headings = tuple(scores.heading(program, key) for key in graph.rank)
         graph = evolve(graph, headings=headings, terms=scores.terms(program, graph.rank[0]))
@@ -213,7 +226,17 @@ def _measure(program: Program, definition: Definition) -> flow.Routine:
     if measure.result and not isinstance(required(measure.result), IntType | BoolType | MemberType):
         message = f"a measure is a number, a bool or a member, but `{measure.name}` is {describe(measure.result)}"
         raise error("wrong-type", message, measure.span, "`count(...)` tells how many")
-    return measure
+    if not (kind := kind_of(measure.result)) or not kind.cards:
+        return measure
+    # Reports count a piece as its card.
+    assert measure.result
+    context, span = Context(program), measure.span
+    arguments = tuple(context.variables.new(each.name, each.type).at(span) for each in measure.parameters)
+    pieces = singleton(Apply(measure, arguments, type=measure.result, span=span), Shape.SET)
+    piece = context.variables.new("", MemberType(kind))
+    card = piece_kinds.card_of(program, piece.at(span))
+    value = Comprehension(Fold.FIRST, (Clause(piece, pieces, None),), card, type=OptionalType(card.type), span=span)
+    return evolve(routines.formula(context, measure.name, len(arguments), value), doc=measure.doc)
 
 
 def _main(program: Program, header: tree.Header) -> flow.Routine:

@@ -2,7 +2,7 @@
 
 from attrs import evolve
 
-from rulewright.analysis import piles, routines, type_names
+from rulewright.analysis import piece_kinds, piles, routines, type_names
 from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import convert, reshape
 from rulewright.analysis.errors import duplicate, error, too_large
@@ -67,8 +67,11 @@ def make_field(program: Program, declared: tree.State) -> Field:
     if state_size(tuple(axes), type) > MAX_STATE:
         raise too_large(f"`{name.name}` holds too many values", MAX_STATE, name.span)
     program.refer(name.span, name.span, type)
+    piece_kinds.check_field(declared, type)
     initial = _initial(context, declared, axes, type)
-    return Field(name.name, owner, tuple(axes), type, initial, declared.doc, name.span, sized)
+    field = Field(name.name, owner, tuple(axes), type, initial, declared.doc, name.span, sized)
+    piece_kinds.check_initial(declared, field)
+    return field
 
 
 def _storable(type: Type, node: tree.Type) -> Type:
@@ -125,4 +128,5 @@ def make_secret(program: Program, declared: tree.State) -> Secret | None:
     if field.axes:
         context = context.bind("self", context.variables.new("self", field.axes[0]), field.span)
     name = f"{field.full_name} seen by"
-    return Secret(field, routines.formula(context, name, len(field.axes[:1]), context.players(declared.seen_by)))
+    viewers = piece_kinds.guarded_viewers(context, field, context.players(declared.seen_by))
+    return Secret(field, routines.formula(context, name, len(field.axes[:1]), viewers))

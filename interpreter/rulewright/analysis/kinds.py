@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import product
 from math import prod
 
-from rulewright.analysis import boards, tables, type_names
+from rulewright.analysis import boards, piece_kinds, tables, type_names
 from rulewright.analysis.context import Context
 from rulewright.analysis.errors import duplicate, error, too_large, try_each
 from rulewright.analysis.outline import Outline
@@ -41,6 +41,8 @@ def _from_content(program: Program, declared: tree.Kind) -> ResolvedKind:
     match declared.content:
         case tree.Every(parts):
             return _every(program, declared, parts)
+        case tree.Pieces():
+            return piece_kinds.make_kind(program, declared, declared.content)
         case tree.Grid(hex, across, up):
             columns, rows = try_each(lambda side: Context(program).constant(side), (across, up))
             boards.check_size(columns, rows, declared.content.span)

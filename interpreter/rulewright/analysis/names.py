@@ -5,7 +5,7 @@ from math import prod
 
 from attrs import evolve, frozen
 
-from rulewright.analysis import calls, piles
+from rulewright.analysis import calls, piece_kinds, piles
 from rulewright.analysis.arithmetic import bounds, calculate, clamped, integer
 from rulewright.analysis.boards import geometry
 from rulewright.analysis.context import Context
@@ -122,15 +122,18 @@ def ability_call(context: Context, node: tree.AbilityCall) -> tuple[Expression, 
         if program.outline.ability_named(name.name):
             hint = "range over it with `for`"
         raise mismatch(owner, f"a member with the ability `{name.name}`", hint)
+    if kind.cards and piece_kinds.is_cards(program, kind, name.name):
+        owner, kind = piece_kinds.card_of(program, unwrap(owner)), kind.cards.kind
     abilities = program.outline.abilities_of(kind.name)
     if name.name in abilities:
         return unwrap(owner), abilities[name.name]
-    if _has_field(program, kind, name.name):
+    if _has_field(program, kind, name.name) or (kind.cards and name.name == "exists"):
         raise error("wrong-type", f"`{name.name}` is a field, so it cannot be called", name.span, "remove the brackets")
     if name.name not in program.outline.definitions:
         program.outline.refuse_action(name, node.span)
+    known = [*abilities, *(program.outline.abilities_of(kind.cards.kind.name) if kind.cards else ())]
     advice = f"write `{name.name}({node.target.span.brief})`" if name.name in program.outline.definitions else None
-    raise program.unknown(name, f"{kind.name} has no ability `{name.name}`", abilities, advice)
+    raise program.unknown(name, f"{kind.name} has no ability `{name.name}`", known, advice)
 
 
 def _refuse_part_of_phase(context: Context, target: tree.Expression, name: tree.Name, span: Span) -> None:
@@ -149,9 +152,9 @@ def _refuse_part_of_phase(context: Context, target: tree.Expression, name: tree.
 
 
 def performed_call(context: Context, value: tree.Expression) -> tree.Call | tree.AbilityCall | None:
-    """The value if it calls an effect or phase that gives one."""
+    """The value if it calls `make`, or an effect or phase that gives one."""
     if isinstance(value, tree.Call):
-        return value if calls.gives_value(context, value) else None
+        return value if calls.gives_value(context, value) or calls.on_pieces(context, value) == "make" else None
     if not isinstance(value, tree.AbilityCall):
         return None
     namesakes = (each for each in context.program.outline.abilities.values() if each.name == value.function.name)
@@ -204,7 +207,7 @@ def _name(context: Context, node: tree.Name, hint: Type | None) -> Expression | 
     if name == "players":
         return integer(len(program.seats.members), span)
     if kind := program.kind_named(node):
-        return program.every_member(kind, span)
+        return piece_kinds.as_collection(program, kind, span)
     declared = program.outline.names.get(name)
     match declared:
         case tree.Option():
@@ -317,6 +320,8 @@ def _attribute(context: Context, owner: Expression, name: tree.Name, span: Span)
                 hint = piles.advice(owner, f"write `draw({span.brief})` or `{span.brief} += x`")
         raise mismatch(owner, f"a member with the field `{name.name}`", hint)
     kind, member = type.kind, unwrap(owner)
+    if piece_kinds.is_cards(program, kind, name.name):
+        return _attribute(context, piece_kinds.card_of(program, member), name, span)
     if declared := program.outline.fields.get((kind.name, name.name)):
         field = program.field(declared)
         program.refer(name.span, declared.name.span, field.type)
@@ -335,6 +340,15 @@ def _attribute(context: Context, owner: Expression, name: tree.Name, span: Span)
         return calls.read_ability(context, member, abilities[name.name].dispatcher, name, span)
     known = [*abilities, *program.outline.fields_of(kind.name), *columns, "index"]
     hint = skipped_column_hint(program, kind, name.name)
+    if cards := kind.cards:
+        if name.name == "exists":
+            return piece_kinds.exists(program, member, span)
+        known += ["exists", *program.columns(cards.kind), *program.outline.abilities_of(cards.kind.name)]
+        hint = skipped_column_hint(program, cards.kind, name.name)
+        if (cards.kind.name, name.name) in program.outline.fields:
+            hint = f"it is a field of its card, which all copies share: `{owner.span.brief}.{cards.column}.{name.name}`"
+    elif piece := piece_kinds.having(program, kind, name.name):
+        hint = f"only a {piece.name} that is made of it has that; in an ability of {kind.name}, `self` is the card"
     raise program.unknown(name, f"{describe(type)} has no field `{name.name}`", known, hint)
 
 

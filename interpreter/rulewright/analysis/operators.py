@@ -12,6 +12,7 @@ from rulewright.analysis.conversions import (
     number,
     operation,
     optional,
+    piece_hint,
     reshape,
     shared,
     singleton,
@@ -134,7 +135,8 @@ def as_collection(operand: Expression, beside: CollectionType, shape: Shape) -> 
     if is_nested(beside) or is_nested(operand.type):
         raise misused_picks(beside if is_nested(beside) else operand.type, operand.span)
     if not shared(item_of(operand.type), beside.item):
-        raise mismatch(operand, f"{describe(required(beside.item))} or a collection of them")
+        wanted = f"{describe(required(beside.item))} or a collection of them"
+        raise mismatch(operand, wanted, piece_hint(operand.type, beside))
     return reshape(operand, shape) if isinstance(operand.type, CollectionType) else singleton(operand, shape)
 
 
@@ -213,7 +215,7 @@ def _equal(left: Expression, right: Expression, span: Span) -> Expression:
             left, right = right, left
         is_among = isinstance(right.type, CollectionType) and left.type == right.type.item
         hint = "`in` tells whether it is one of them" if is_among else f"to compare with `{left.span.brief}`"
-        raise mismatch(right, describe(left.type), hint)
+        raise mismatch(right, describe(left.type), piece_hint(left.type, right.type) or hint)
     if isinstance(type, CollectionType):
         left, right = reshape(left, type.shape), reshape(right, type.shape)
     return boolean(Op.EQUAL, left, right, span=span)
@@ -226,5 +228,5 @@ def _contains(collection: Expression, item: Expression, span: Span) -> Expressio
         raise misused_picks(collection.type, collection.span)
     if isinstance(item.type, CollectionType) or not shared(item.type, collection.type.item):
         hint = "`<=` tests whether one collection is within another" if isinstance(item.type, CollectionType) else None
-        raise mismatch(item, describe(required(collection.type.item)), hint)
+        raise mismatch(item, describe(required(collection.type.item)), piece_hint(item.type, collection.type) or hint)
     return boolean(Op.CONTAINS, collection, item, span=span)

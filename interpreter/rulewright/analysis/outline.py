@@ -188,6 +188,10 @@ class Outline:
             return []
         return [kind.content, *self.extensions.get(kind.name.name, ())]
 
+    def states(self) -> list[tree.State]:
+        """The declarations of every field, the game's own first."""
+        return [*(each for each in self.names.values() if isinstance(each, tree.State)), *self.fields.values()]
+
     def fields_of(self, kind: str) -> dict[str, tree.State]:
         return {name: each for (owner, name), each in self.fields.items() if owner == kind}
 

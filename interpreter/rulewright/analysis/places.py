@@ -2,7 +2,7 @@
 
 from attrs import evolve, frozen
 
-from rulewright.analysis import names, piles
+from rulewright.analysis import names, piece_kinds, piles
 from rulewright.analysis.arithmetic import calculate
 from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import convert, mismatch, number, operation, shared, unsized
@@ -10,7 +10,7 @@ from rulewright.analysis.errors import error
 from rulewright.analysis.operators import as_collection, combine
 from rulewright.diagnostics import Span
 from rulewright.graph.expressions import Expression, Local, Lookup, Op, Operation, Place, Read
-from rulewright.graph.types import CollectionType, IntType, Shape, required, unlayered
+from rulewright.graph.types import CollectionType, IntType, Kind, Shape, kind_named, required, unlayered
 from rulewright.syntax import tree
 
 
@@ -79,14 +79,27 @@ def target(context: Context, node: tree.Expression) -> Target:
         (root, index), whole = found.operands, node.target
     is_named = isinstance(whole, tree.Name | tree.Attribute | tree.Index)
     changeable = context.variables.changeable
-    if is_named and (isinstance(root, Read) or (isinstance(root, Local) and root.variable in changeable)):
+    pool = _tracked(context, root)
+    if is_named and not pool and (isinstance(root, Read) or (isinstance(root, Local) and root.variable in changeable)):
         return Target(root, index, node.span)
     why, hint = "it is not a state, a field or a `let` local", None
     if isinstance(root, Local) and isinstance(whole, tree.Name):
         why, hint = "it is a parameter or a loop's variable", f"copy it first: `let {whole.name} = {whole.name}`"
+    elif pool:
+        piece = whole.target.span.brief if isinstance(whole, tree.Attribute) else "x"
+        why, hint = "it tells which pieces exist", f"use `make({pool.name}, ...)` and `destroy({piece})`"
     elif isinstance(root, Lookup):
         why, hint = "it is a constant of its kind", "a field that changes is declared with `each ... has`"
     raise error("not-a-place", f"`{node.span.brief}` cannot change: {why}", node.span, hint)
+
+
+def _tracked(context: Context, value: Expression) -> Kind | None:
+    """The kind of pieces, if the value is that kind itself or a piece's `.exists`."""
+    whole = value.operands[0] if isinstance(value, Operation) and value.op is Op.CONTAINS else value
+    kind = kind_named(whole.type)
+    return (
+        kind if kind and kind.cards and whole == piece_kinds.as_collection(context.program, kind, whole.span) else None
+    )
 
 
 def updated(current: Expression, operator: str, operand: Expression, span: Span) -> Expression:

@@ -6,7 +6,7 @@ from threading import RLock
 
 from attrs import frozen
 
-from rulewright.analysis import routines, versions
+from rulewright.analysis import holding, piece_kinds, routines, versions
 from rulewright.analysis.context import Context
 from rulewright.analysis.errors import CompileError
 from rulewright.analysis.index import SpanIndex
@@ -121,7 +121,10 @@ class Scope:
     def statements(self, body: tree.Block, span: Span) -> Routine:
         """Compiles a `given`, which the interpreter runs with `Machine.edit`."""
         with self._compiling():
-            return routines.given(self._program, body, span)
+            given = routines.given(self._program, body, span)
+            pools = [piece_kinds.pool(self._program, kind) for kind in self._program.known_kinds() if kind.cards]
+            holding.hold_in([given], pools)
+            return given
 
     def start(self, call: tree.Call | tree.AbilityCall) -> Routine:
         """A routine that runs one phase, to start a game with instead of `main`."""

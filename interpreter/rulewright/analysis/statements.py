@@ -6,7 +6,19 @@ from typing import Literal, assert_never
 
 from attrs import evolve
 
-from rulewright.analysis import actions, ask_each, calls, literals, names, picks, piles, places, results, type_names
+from rulewright.analysis import (
+    actions,
+    ask_each,
+    calls,
+    literals,
+    names,
+    picks,
+    pieces,
+    piles,
+    places,
+    results,
+    type_names,
+)
 from rulewright.analysis.arithmetic import integer
 from rulewright.analysis.builder import Builder
 from rulewright.analysis.builtins import BUILTINS
@@ -110,6 +122,9 @@ class Lowering:
                 return self.let(context, node)
             case tree.Assign():
                 self.assignment(context, node)
+            case tree.Perform(call) if calls.on_pieces(context, call) == "make":
+                hint = f"write `let x = {call.span.brief}`, or add it to a collection with `+=`"
+                raise error("misplaced", "`make` gives a piece, which this line does not use", call.span, hint)
             case tree.Perform(call):
                 self.perform(context, call)
             case tree.If():
@@ -243,6 +258,9 @@ class Lowering:
     def perform(self, context: Context, call: tree.Call | tree.AbilityCall) -> Local | None:
         """Emits the call of an effect or phase. Gives the variable that takes its value, if it has one."""
         name, member = call.function, []
+        if isinstance(call, tree.Call) and calls.on_pieces(context, call):
+            self.forbid_in_rule(f"{name.name} a piece", call.span)
+            return pieces.PieceLowering(context, self.builder, self.action, call).lower()
         if isinstance(call, tree.AbilityCall):
             owner, ability = names.ability_call(context, call)
             definition: Definition | None = ability.dispatcher

@@ -56,7 +56,7 @@ def _changes(graph: Graph, code: flow.Routine | Expression) -> bool:
 
 
 def _constant_key(program: Program, graph: Graph, rule: flow.Routine, seat: int) -> object:
-    evaluator = Evaluator(graph.fields)
+    evaluator = Evaluator(graph)
     try:
         return evaluator.call(rule, evaluator.layout.initial(), seat)
     except EvalError as failure:
@@ -89,7 +89,7 @@ def _sides(graph: Graph, winners: Expression, frame: Frame) -> set[tuple[int, ..
     kinds = [kind for each in variables if (kind := kind_of(each.type)) and len(kind.members) <= _MAX_VALUES]
     if _changes(graph, winners) or len(kinds) < len(variables) or len(variables) > 2:
         return None
-    found, evaluator = set(), Evaluator(graph.fields)
+    found, evaluator = set(), Evaluator(graph)
     closure, state = evaluator.expression(winners), evaluator.layout.initial()
     for values in product(*(kind.indexes.values() for kind in kinds)):
         for variable, value in zip(variables, values, strict=True):

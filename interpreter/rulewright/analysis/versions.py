@@ -74,6 +74,9 @@ class _Assigner:
         if row := program.rows(kind).get(name.name):
             program.refer(name.span, row.span, MemberType(kind))
             return row.members
+        if cards := kind.cards:  # A card's name stands for its pieces.
+            pieces = cards.pieces_by_card()
+            return tuple(piece for card in _Assigner(program, cards.kind).members(name) for piece in pieces[card - 1])
         if kind is program.seats and SEAT.fullmatch(name.name):
             return ()
         raise program.unknown(name, f"{kind.name} has no member `{name.name}`", chain(program.rows(kind), kind.members))

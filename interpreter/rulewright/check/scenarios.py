@@ -243,7 +243,7 @@ class _StepRunner:
         self._reach(self.history.play(outcome))
 
     def _play(self, step: tree.Play) -> None:
-        move, seat = _tidied(step.move), self.position.seat
+        move, seat = self.history.in_full(_tidied(step.move)), self.position.seat
         if reason := self._why_not(move):
             raise _Failed(step.span, f"{f'p{seat} ' if seat else ''}cannot play `{move}`: {reason}")
         self.tracer.choose(self.position, move)

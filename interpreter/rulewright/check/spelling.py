@@ -8,6 +8,7 @@ from rulewright.check.builds import BuildCache, GameSetup
 from rulewright.diagnostics import Problem, did_you_mean
 from rulewright.graph.game import Graph
 from rulewright.graph.values import EMPTY_PICK
+from rulewright.interpreter.pieces import called
 from rulewright.syntax import tree, walk
 
 _PLAIN_VALUE = re.compile(rf"-?[0-9]+|true|false|none|{EMPTY_PICK}")
@@ -44,7 +45,7 @@ class SpellChecker:
         return None
 
     def _is_value(self, word: str, graph: Graph) -> bool:
-        if _PLAIN_VALUE.fullmatch(word) or any(word in kind.indexes for kind in graph.kinds):
+        if _PLAIN_VALUE.fullmatch(word) or any(word in kind.indexes or called(kind, word) for kind in graph.kinds):
             return True
         while word not in self._members and (other := next(self._unread, None)):
             self._members.update((member, None) for kind in other.kinds for member in kind.members)

@@ -57,6 +57,12 @@ def summary(code: flow.Routine | flow.Node | ex.Expression) -> Summary:
     return _joined(_own_effects(code))
 
 
+def forget(routines: Iterable[flow.Routine]) -> None:
+    """Drops the summaries of routines that have been rewritten. Their callers must be among them."""
+    for routine in routines:
+        _summaries.pop(routine, None)
+
+
 def _joined(effects: Iterable[Summary | flow.Routine]) -> Summary:
     return reduce(or_, (summary(each) if isinstance(each, flow.Routine) else each for each in effects), _NOTHING)
 

@@ -245,10 +245,14 @@ class Region(Typed):
 
 @frozen
 class Failure(Typed):
-    """An error if it is ever evaluated, as a seat that the match lacks is."""
+    """An error if it is ever evaluated, as a seat that the match lacks is.
+
+    The value of its `subject`, which is given since the last step, stands for `{}` in the message.
+    """
 
     code: str
     message: str
+    subject: Variable | None = field(default=None, metadata=RARE)
 
 
 Expression = Constant | Local | Read | Lookup | Apply | Operation | Comprehension | Region | Failure

@@ -246,6 +246,10 @@ class Routine:
     def define(self, variables: tuple[Variable, ...], nodes: tuple[Node, ...]) -> None:
         """Gives a body to a routine that was made with no nodes, so that calls in a circle could refer to it."""
         assert not self.nodes
+        self.rewrite(variables, nodes)
+
+    def rewrite(self, variables: tuple[Variable, ...], nodes: tuple[Node, ...]) -> None:
+        """Gives it another body, before the graph is handed out."""
         object.__setattr__(self, "variables", variables)
         object.__setattr__(self, "nodes", nodes)
 

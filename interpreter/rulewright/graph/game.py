@@ -29,6 +29,27 @@ class Secret:
 
 
 @frozen(eq=False)
+class Pool:
+    """The fields that keep track of a kind's pieces. Players observe only `existing`, the set of those in play.
+
+    `spare` lists each card's other pieces, the one that has been out of play longest first. `held` is the set that
+    calls in progress may still use. Where that is a secret they are `concealed` instead, and all know only that they
+    are likely to be among the `suspected`.
+    """
+
+    kind: Kind
+    existing: Field
+    spare: Field
+    held: Field
+    concealed: Field
+    suspected: Field
+
+    @property
+    def fields(self) -> tuple[Field, ...]:
+        return (self.existing, self.spare, self.held, self.concealed, self.suspected)
+
+
+@frozen(eq=False)
 class Invariant:
     """An `always`, whose comprehensions use `slots` variables."""
 
@@ -40,6 +61,8 @@ class Invariant:
 class Graph:
     """A compiled game. `routines` holds all that are declared and still in force, each after those that it calls,
     unless they call it too.
+
+    `fields` are those that the author declared, and each kind of pieces has more in one of the `pools`.
 
     `columns` are the tables that the author wrote, named `Kind.column`. A key of `rank` or `guide` is a rule that
     takes a player and gives a number. A measure takes a player or nothing, and gives a number, bool or member, which
@@ -74,6 +97,21 @@ class Graph:
     box: tuple[Constant, ...] = field(repr=False, default=())
     named_guides: Mapping[str, tuple[Routine, ...]] = field(repr=False, factory=dict)
     member_docs: Mapping[Kind, Mapping[str, str]] = field(repr=False, factory=dict)
+    pools: tuple[Pool, ...] = field(repr=False, default=())
+
+    @cached_property
+    def stored_fields(self) -> tuple[Field, ...]:
+        """Every field that a position holds."""
+        return (*self.fields, *(each for pool in self.pools for each in pool.fields))
+
+    @cached_property
+    def observed_fields(self) -> tuple[Field, ...]:
+        """The fields of which a player may observe something."""
+        return (*self.fields, *(pool.existing for pool in self.pools))
+
+    def pool_of(self, type: Type) -> Pool | None:
+        """The pool of a type's members, if they are pieces."""
+        return next((pool for pool in self.pools if type == MemberType(pool.kind)), None)
 
     def columns_of(self, kind: Kind) -> dict[str, Table]:
         return {each.short_name: each for each in self.columns if each.axes[0] == MemberType(kind)}
@@ -84,8 +122,13 @@ class Graph:
         return {each.short_name: each for each in rules if [one.type for one in each.parameters] == [MemberType(kind)]}
 
     def member_doc(self, kind: Kind, member: str) -> str:
-        """A member's text: the `##` lines of its blocks."""
-        return self.member_docs.get(kind, {}).get(member, "")
+        """A member's text: the `##` lines of its blocks, and for a piece those of its card."""
+        own = self.member_docs.get(kind, {}).get(member, "")
+        if not kind.cards:
+            return own
+        return "\n".join(
+            filter(None, (self.member_doc(kind.cards.kind, kind.counted_as[kind.indexes[member] - 1]), own))
+        )
 
     @property
     def players(self) -> int:

@@ -44,11 +44,12 @@ class _Printer:
         for option in graph.options:
             yield f"option {option.name}: {_type(option.type)} = {_value(option.value, option.type)}"
         for kind in graph.kinds:
-            yield f"kind {kind.name}: {clipped(', '.join(kind.members), _MAX_SHOWN)}"
+            of = f", pieces of {kind.cards.kind.name}" if kind.cards else ""
+            yield f"kind {kind.name}{of}: {clipped(', '.join(kind.members), _MAX_SHOWN)}"
         for table, name in self._tables.items():
             yield f"table {name}{_array(table.axes, table.type, table.values)}"
-        for field in graph.fields:
-            yield f"field @{field.full_name}{_array(field.axes, field.type, field.initial)}"
+        for field in graph.stored_fields:
+            yield f"field @{_quoted(field.full_name)}{_array(field.axes, field.type, field.initial)}"
 
     def roles(self, graph: Graph) -> Iterator[str]:
         """What the game uses its routines for."""
@@ -131,7 +132,7 @@ class _Printer:
             case ex.Local(variable):
                 return _variable(variable)
             case ex.Read(field, keys):
-                return f"@{field.full_name}" + (f"[{self._list(keys)}]" if keys else "")
+                return f"@{_quoted(field.full_name)}" + (f"[{self._list(keys)}]" if keys else "")
             case ex.Lookup(table, keys):
                 return self._tables[table] + (f"[{self._list(keys)}]" if keys else "")
             case ex.Apply(rule, arguments):

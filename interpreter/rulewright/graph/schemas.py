@@ -55,7 +55,8 @@ class _SchemaBuilder:
 
     def document(self, title: str, extra: dict[str, Json]) -> Json:
         properties = {field.name: self.field(field, field.axes) for field in self.graph.fields if not field.owner}
-        for owner in dict.fromkeys(field.owner for field in self.graph.fields if field.owner):
+        pieces = (pool.kind for pool in self.graph.pools)
+        for owner in dict.fromkeys([*(field.owner for field in self.graph.fields if field.owner), *pieces]):
             owned = {
                 field.name: self.field(field, field.axes[1:]) for field in self.graph.fields if field.owner is owner
             }
@@ -76,6 +77,8 @@ class _SchemaBuilder:
         return schema | ({"description": field.doc} if field.doc else {})
 
     def keyed(self, axis: Axis, entry: Json) -> Json:
+        if self.graph.pool_of(axis):  # Only the pieces that exist are listed.
+            return self.entries(axis, entry)
         # Every key is allowed and there are as many as the axis has, so none is missing.
         return self.entries(axis, entry) | {"minProperties": len(axis_keys(axis))}
 

@@ -7,7 +7,7 @@ a sorted tuple, a list is a tuple, and a bag is a dict of positive counts with i
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
@@ -68,12 +68,29 @@ class Corners:
         return [(self.board.topology.corners(cell)[compass],) for cell, compass in self.points]
 
 
+@frozen
+class Cards:
+    """What pieces are made of: for each, a member of `kind`. The pieces' `column` of that name has the same."""
+
+    kind: Kind
+    column: str
+    members: tuple[int, ...]
+
+    def pieces_by_card(self) -> tuple[tuple[int, ...], ...]:
+        """The pieces of each member of `kind`, in order."""
+        pieces: list[list[int]] = [[] for _ in self.kind.members]
+        for piece, card in enumerate(self.members, 1):
+            pieces[card - 1].append(piece)
+        return tuple(map(tuple, pieces))
+
+
 @frozen(eq=False)
 class Kind:
     """A named, ordered set of members: an enumeration, a table's rows, a board's cells or the seats.
 
     `rows` has the name of each member's row, if any row makes numbered copies. `spellings` has each member's row as a
-    spreadsheet writes it, with its capitals and punctuation, or else an empty text.
+    spreadsheet writes it, with its capitals and punctuation, or else an empty text. A kind of pieces has `cards`,
+    and their rows are those of their cards.
     """
 
     name: str
@@ -83,6 +100,7 @@ class Kind:
     span: Span | None = field(default=None, repr=False)
     rows: tuple[str, ...] = field(default=(), repr=False, metadata=RARE)
     spellings: tuple[str, ...] = field(default=(), repr=False, metadata=RARE)
+    cards: Cards | None = field(default=None, repr=False, metadata=RARE)
 
     @property
     def row_names(self) -> tuple[str, ...]:
@@ -101,6 +119,18 @@ class Kind:
         last = dict(zip(self.row_names, traits, strict=True))
         unlike = {row for row, trait in zip(self.row_names, traits, strict=True) if trait != last[row]}
         return tuple(name if row in unlike else row for row, name in zip(self.row_names, self.members, strict=True))
+
+    @cached_property
+    def counted_as(self) -> tuple[str, ...]:
+        """The name under which reports count each member. That of a piece is its card's."""
+        return tuple(self.cards.kind.members[card - 1] for card in self.cards.members) if self.cards else self.members
+
+    def piece_name(self, piece: int, existing: Iterable[int]) -> str:
+        """What people call a piece: by its card's name, with its number only if another of that card exists."""
+        assert self.cards
+        cards = self.cards.members
+        is_alone = all(other == piece or cards[other - 1] != cards[piece - 1] for other in existing)
+        return (self.counted_as if is_alone else self.members)[piece - 1]
 
     @cached_property
     def indexes(self) -> dict[str, int]:

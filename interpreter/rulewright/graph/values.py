@@ -96,21 +96,24 @@ def entries_to_json(values: Value, axes: tuple[Axis, ...], entry: Callable[[Valu
     return {show(key, axes[0]): entries_to_json(part, axes[1:], entry) for key, part in zip(keys, values, strict=True)}
 
 
-def show(value: Value, type: Type) -> str:
-    """A value as a rules file would write it, but for a text, which has no quotes, and a pile, as a list of bags."""
+def show(value: Value, type: Type, name: Callable[[int], str] | None = None) -> str:
+    """A value as a rules file would write it, but for a text, which has no quotes, and a pile, as a list of bags.
+
+    A `name` words its members otherwise.
+    """
     if value is None:
         return "none"
     match required(type):
         case MemberType(kind):
-            return kind.members[value - 1]  # type: ignore[no-any-return]
+            return name(value) if name else kind.members[value - 1]
         case BoolType():
             return "true" if value else "false"
         case CollectionType(layered=True):
-            return f"[{', '.join(show(layer, unlayered(type)) for layer in value.layers)}]"
+            return f"[{', '.join(show(layer, unlayered(type), name) for layer in value.layers)}]"
         case CollectionType(Shape.BAG, item):
-            return "{" + ", ".join(f"{show(key, item)}: {copies}" for key, copies in value.items()) + "}"
+            return "{" + ", ".join(f"{show(key, item, name)}: {copies}" for key, copies in value.items()) + "}"
         case CollectionType(shape, item):
-            items = ", ".join(show(each, item) for each in value)
+            items = ", ".join(show(each, item, name) for each in value)
             return f"[{items}]" if shape is Shape.LIST else f"{{{items}}}"
     return str(value)
 

@@ -80,12 +80,14 @@ class _Verifier:
 
     def declarations(self) -> None:
         graph = self.graph
-        for field in graph.fields:
+        for field in graph.stored_fields:
             self._where = f"field {field.full_name}"
             self._require(_has_fixed_size(field.type), Check.SIZES, f"{field.type} has no capacity")
             self._require(_is_array(field.initial, field.axes, field.type), Check.VALUES, "a wrong initial value")
         for table in graph.columns:
             self._table(table)
+        pieces = [kind for kind in graph.kinds if kind.cards and len(kind.cards.members) == len(kind.members)]
+        self._require([pool.kind for pool in graph.pools] == pieces, Check.DECLARED, "the pools are not the pieces'")
         for secret in graph.secrets:
             self._declared(secret.field)
             self._rule_for("seen by", secret.viewers, [secret.field.axes[:1]], _within(self._players))
@@ -114,7 +116,9 @@ class _Verifier:
         self._require(gives and takes in map(list, signatures), Check.ROLES, "it is not a rule of the right signature")
 
     def _declared(self, field: ex.Field) -> None:
-        self._require(field in self.graph.fields, Check.DECLARED, f"`{field.full_name}` is not a field of the graph")
+        self._require(
+            field in self.graph.stored_fields, Check.DECLARED, f"`{field.full_name}` is not a field of the graph"
+        )
 
     def _table(self, table: ex.Table) -> None:
         if table not in self._tables_seen:
@@ -293,7 +297,9 @@ class _Verifier:
                 if goal:
                     self._value(goal, _within(variable.type), scope)
                 return _like(OptionalType(IntType()) if goal else members)
-            case ex.Failure():
+            case ex.Failure(subject=subject):
+                if subject:
+                    self._read(subject, scope)
                 return _ANY
             case _:
                 assert_never(node)

@@ -9,8 +9,9 @@ from rulewright.diagnostics import Problem, Span
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow
 from rulewright.graph.call_graph import is_recursive
+from rulewright.graph.game import Graph
 from rulewright.graph.taint import size_of_field
-from rulewright.graph.types import Value
+from rulewright.graph.types import Value, kind_named
 from rulewright.graph.values import axis_keys, show, size, speller
 from rulewright.graph.walk import expressions_of, weight
 from rulewright.interpreter import collections, recursion
@@ -29,10 +30,9 @@ _MAX_TEXT = 10_000
 class Evaluator:
     """Compiles each expression, rule and plain node to a closure, once."""
 
-    def __init__(
-        self, fields: Sequence[ex.Field] = (), tracer: Tracer | None = None, meter: Meter | None = None
-    ) -> None:
-        self.layout = StateLayout(fields)
+    def __init__(self, graph: Graph | None = None, tracer: Tracer | None = None, meter: Meter | None = None) -> None:
+        self.layout = StateLayout(graph.stored_fields if graph else ())
+        self._pools = {pool.kind: pool for pool in graph.pools} if graph else {}
         self.meter = meter or Meter()
         self.tracer = tracer or Tracer()
         self._rules: dict[flow.Routine, Closure] = {}
@@ -60,10 +60,11 @@ class Evaluator:
                 closure = region(self, node) if isinstance(node, ex.Region) else comprehension(self, node)
                 is_traced = self.tracer.on_node or self.tracer.on_read
                 return closure if is_traced else remembering(node, closure, self.layout, self.meter)
-            case ex.Failure(code, message):
+            case ex.Failure(code, message, subject):
 
                 def fail(s: State, v: Frame) -> Value:
-                    raise EvalError(Problem(code, message, node.span))
+                    text = message.replace("{}", show(v[subject.slot], subject.type)) if subject else message
+                    raise EvalError(Problem(code, text, node.span))
 
                 return fail
             case _:
@@ -86,6 +87,14 @@ class Evaluator:
             if isinstance(part, str):
                 return lambda s, v: part
             value = self.expression(part)
+            if not as_move and (kind := kind_named(part.type)) and kind.cards:
+                existing = self._pools[kind].existing
+
+                def with_pieces(s: State, v: Frame) -> str:
+                    name = partial(kind.piece_name, existing=self.layout.get(s, existing))
+                    return show(value(s, v), part.type, name)
+
+                return with_pieces
             write = speller(part.type) if as_move else partial(show, type=part.type)
             return lambda s, v: write(value(s, v))
 

@@ -11,7 +11,7 @@ from rulewright.graph.call_graph import is_recursive
 from rulewright.graph.expressions import Field, Local
 from rulewright.graph.game import Graph, Invariant
 from rulewright.graph.types import Value
-from rulewright.interpreter import Closure, EvalError, Frame, State, recursion
+from rulewright.interpreter import Closure, EvalError, Frame, State, pieces, recursion
 from rulewright.interpreter.choices import AskNode, ChanceNode
 from rulewright.interpreter.closures import Tracer
 from rulewright.interpreter.evaluator import Evaluator, Step, frame_for, node_cost
@@ -40,11 +40,12 @@ class Machine:
 
     def __init__(self, graph: Graph, tracer: Tracer | None = None) -> None:
         self.graph = graph
-        self.evaluator: Final = Evaluator(graph.fields, tracer)
+        self.evaluator: Final = Evaluator(graph, tracer)
         self.seats = tuple(range(1, graph.players + 1))
         self._viewers = {secret.field: secret.viewers for secret in graph.secrets}
         self._invariants = [(each, self.evaluator.expression(each.check.condition)) for each in graph.invariants]
         self._code: dict[flow.Routine, list[tuple[int, Step | None, _Handler | None]]] = {}
+        self._edits: set[flow.Routine] = set()
         self._stops: dict[tuple[flow.Routine, int], AskNode | ChanceNode] = {}
 
     def blank(self) -> Position:
@@ -112,7 +113,14 @@ class Machine:
 
     def begin_edit(self, position: Position, statements: flow.Routine) -> Position:
         """Runs statements from outside the rules, up to their first chance step or their end."""
-        return self.start(evolve(position, result=None, waived=frozenset(self.graph.invariants)), statements)
+        layout, state = self.evaluator.layout, position.state
+        self._edits.add(statements)
+        for pool in self.graph.pools if position.stack else ():
+            held = pieces.in_use(pool, position.stack[-1]).union(layout.get(state, pool.held))
+            state = layout.replacing(state, pool.held, tuple(sorted(held)))
+        return self.start(
+            evolve(position, state=state, result=None, waived=frozenset(self.graph.invariants)), statements
+        )
 
     def end_edit(self, position: Position, edited: Position) -> Position:
         """The game that stood at `position`, going on with the fields that an edit has left."""
@@ -123,7 +131,10 @@ class Machine:
             )
         self.evaluator.meter.reset()
         broken = frozenset(each for each, holds in self._invariants if not _holds(each, holds, edited.state))
-        run = _Run(edited.state, [], list(edited.events), position.waived | broken)
+        layout, state = self.evaluator.layout, edited.state
+        for pool in self.graph.pools:
+            state = layout.replacing(state, pool.held, layout.get(position.state, pool.held))
+        run = _Run(state, [], list(edited.events), position.waived | broken)
         if edited.stack or position.over:
             return self._finish(run, edited.named_winners if edited.stack else position.named_winners, edited.stack)
         if not position.stack:
@@ -211,6 +222,9 @@ class Machine:
             case flow.End(winners):
                 named = self.evaluator.expression(winners) if winners else lambda s, v: None
                 return lambda run, v: self._finish(run, named(run.state, v), (*run.stack, Activation(routine, at, v)))
+            case flow.Return() if routine in self._edits:
+                # Nobody is ranked, as `rank` may need what the game has yet to set up.
+                return lambda run, v: Position(run.state, (), result=Standings((), (), ()), events=tuple(run.events))
             case flow.Return(value):
                 return self._giving(self.evaluator.expression(value)) if value else self._return
             case flow.Assign() | flow.Branch() | flow.Pass() | flow.Iterate() | flow.Advance():

@@ -25,7 +25,7 @@ from rulewright.graph.types import (
     required,
 )
 from rulewright.graph.values import EMPTY_PICK, speller
-from rulewright.interpreter import EvalError, Frame, State
+from rulewright.interpreter import EvalError, Frame, State, pieces, views
 from rulewright.interpreter.choices import candidates
 from rulewright.interpreter.collections import make_bag
 from rulewright.interpreter.evaluator import Evaluator, frame_for
@@ -50,8 +50,9 @@ class _Malformed(Exception):
 
 def why_not(machine: Machine, position: Position, text: str) -> Refusal | None:
     steps = machine.steps(position)
-    if text in steps:
-        return None
+    meant = [text] if text in steps else pieces.meant_by(machine.graph, text, steps)
+    if meant:
+        return Refusal(f"it could be {series([f'`{each}`' for each in meant], 'or', _LISTED)}") if meant[1:] else None
     if position.over:
         return Refusal("the game is over")
     routine, at, variables = position.stack[-1]
@@ -68,7 +69,7 @@ def why_not(machine: Machine, position: Position, text: str) -> Refusal | None:
         return Refusal(f"it is written `{usage(action)}`")
     try:
         for parameter, word in zip(action.parameters, words, strict=True):
-            frame[parameter.slot] = _read(word, parameter.type)
+            frame[parameter.slot] = _read(_numbered(machine, position, word, parameter.type), parameter.type)
     except _Malformed as error:
         return Refusal(str(error))
     machine.evaluator.meter.reset()
@@ -140,6 +141,22 @@ def _not_among(line: flow.Choose, value: Value, allowed: Collection[Value]) -> s
     spell = speller(line.variable.type)
     others = f"it can be {_some(map(spell, allowed))}" if allowed else "there is nothing to choose from"
     return f"{spell(value)} is not a choice for `{line.variable.name}`; {others}"
+
+
+def _numbered(machine: Machine, position: Position, word: str, type: Type) -> str:
+    """A word in which a card's name stands for a piece, with the first such piece that exists."""
+    kind = kind_named(type)
+    if not kind or not kind.cards:
+        return word
+    existing = views.in_play(machine, position, MemberType(kind))
+    items = word.split("+")
+    for at, item in enumerate(items):
+        if item not in kind.indexes and (named := pieces.called(kind, item)):
+            found = [each for each in named if kind.indexes[each] in existing and each not in items]
+            if not found:
+                raise _Malformed(f"no {'other ' * any(each in items for each in named)}{kind.name} of {item} exists")
+            items[at] = found[0]
+    return "+".join(items)
 
 
 def _read(word: str, type: Type) -> Value:

@@ -1,13 +1,13 @@
 """Reading a position from outside the rules: as JSON, as one player may see it, or entry by entry."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain, product
 
 from rulewright.graph import flow
-from rulewright.graph.expressions import Field
+from rulewright.graph.expressions import Axis, Field
 from rulewright.graph.schemas import control_key
-from rulewright.graph.types import CollectionType, Type, Value
+from rulewright.graph.types import CollectionType, MemberType, Type, Value
 from rulewright.graph.values import Json, axis_keys, entries_to_json, show, size, to_json
 from rulewright.interpreter.machine import Machine
 from rulewright.interpreter.position import Activation, Position
@@ -42,6 +42,22 @@ def entries(machine: Machine, position: Position, field: Field) -> Iterator[tupl
     return zip(product(*map(axis_keys, field.axes)), values, strict=True)
 
 
+def in_play(machine: Machine, position: Position, axis: Axis) -> Sequence[int]:
+    """An axis's keys, without the pieces that do not exist. Nobody observes what has such a piece for its first key."""
+    pool = machine.graph.pool_of(axis)
+    return machine.evaluator.layout.get(position.state, pool.existing) if pool else axis_keys(axis)
+
+
+def observed(machine: Machine, position: Position, field: Field) -> Iterator[tuple[tuple[Value, ...], Value]]:
+    """The `entries` of a field, but for those of pieces that do not exist."""
+    found = entries(machine, position, field)
+    for at, axis in enumerate(field.axes):
+        if machine.graph.pool_of(axis):
+            existing = set(in_play(machine, position, axis))
+            found = iter([entry for entry in found if entry[0][at] in existing])
+    return found
+
+
 def flattened(nested: Value, depth: int) -> list[Value]:
     """The values in tuples that are nested so deep, in order."""
     values = [nested]
@@ -61,16 +77,19 @@ def _fields(machine: Machine, position: Position, visible: Callable[[Field, Valu
         entry = partial(to_json if visible(field, key) else _hidden, type=field.type)
         return entries_to_json(values, field.axes[1:], entry)
 
-    result: dict[str, Json] = {}
+    result: dict[str, Json] = {
+        pool.kind.name: {
+            pool.kind.members[piece - 1]: {} for piece in in_play(machine, position, MemberType(pool.kind))
+        }
+        for pool in machine.graph.pools
+    }
     for field in machine.graph.fields:
         values = machine.evaluator.layout.get(position.state, field)
         if not field.axes:
             result[field.name] = written(field, None, values)
             continue
-        by_key = {
-            show(key, field.axes[0]): written(field, key, part)
-            for key, part in zip(axis_keys(field.axes[0]), values, strict=True)
-        }
+        axis, first = field.axes[0], axis_keys(field.axes[0]).start
+        by_key = {show(key, axis): written(field, key, values[key - first]) for key in in_play(machine, position, axis)}
         if field.owner is None:
             result[field.name] = by_key
             continue

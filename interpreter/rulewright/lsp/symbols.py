@@ -139,7 +139,7 @@ def member(unit: CompilationUnit, kind: Kind, name: str) -> Symbol | None:
     return Symbol(name, "member", signature, doc, scope.member_span(kind, kind.members[at]))
 
 
-def fields(unit: CompilationUnit, kind: Kind) -> Iterator[Symbol]:
+def _own_fields(unit: CompilationUnit, kind: Kind) -> Iterator[Symbol]:
     """A kind's fields: those that the author declared and its abilities, the columns, and those built in."""
     yield from map(declared, unit.analysis.outline.fields_of(kind.name).values())
     yield from abilities(unit, kind.name)
@@ -147,3 +147,12 @@ def fields(unit: CompilationUnit, kind: Kind) -> Iterator[Symbol]:
         type = f": {widest(found)}" if (found := unit.type_at(span)) else ""
         yield Symbol(name, "field", f"{kind.name}.{name}{type}", "", span)
     yield Symbol("index", "field", f"{kind.name}.index: int", "Its place in its kind, from 1.")
+
+
+def fields(unit: CompilationUnit, kind: Kind) -> Iterator[Symbol]:
+    """All that can follow a member's dot. A piece has its card's columns and abilities too."""
+    yield from (own := list(_own_fields(unit, kind)))
+    if kind.cards:
+        yield Symbol("exists", "field", f"{kind.name}.exists: bool", "Whether it is in play.")
+        taken = {"exists", *(each.name for each in own), *unit.analysis.outline.fields_of(kind.cards.kind.name)}
+        yield from (each for each in _own_fields(unit, kind.cards.kind) if each.name not in taken)

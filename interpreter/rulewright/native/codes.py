@@ -48,7 +48,7 @@ class Site:
 
 
 class Topic(NamedTuple):
-    """An action, or a member that its moves can name."""
+    """An action, or a member that its moves can name. The pieces of one card are one topic, under its name."""
 
     phase: str
     action: str
@@ -144,26 +144,26 @@ class Codebook:
                 phase, action = site.routine.name, site.action.name
                 kinds = filter(None, (kind_named(each.variable.type) for each in site.parameters))
                 topics.append(Topic(phase, action, None, None))
-                topics += (Topic(phase, action, kind.name, member) for kind in kinds for member in kind.members)
+                topics += (Topic(phase, action, kind.name, member) for kind in kinds for member in kind.counted_as)
         return {topic: number for number, topic in enumerate(dict.fromkeys(topics))}
 
     @cached_property
     def topics(self) -> list[Topic]:
         return list(self.topic_numbers)
 
-    def first_topic(self, site: Site, kind: Kind | None) -> int:
-        """The number of an action's own topic, or of that of a kind's first member."""
+    def topic_of(self, site: Site, kind: Kind | None = None, member: int = 1) -> int:
+        """The number of an action's own topic, or of that of a kind's member."""
         assert site.action
-        named = (kind.name, kind.members[0]) if kind else (None, None)
+        named = (kind.name, kind.counted_as[member - 1]) if kind else (None, None)
         return self.topic_numbers[Topic(site.routine.name, site.action.name, *named)]
 
     def _topics_of(self, code: int) -> frozenset[int]:
         site, values = self.step(code)
-        topics = {self.first_topic(site, None)}
+        topics = {self.topic_of(site)}
         for parameter, value in zip(site.parameters, values, strict=True):
             if (kind := kind_named(parameter.variable.type)) and value:
                 members = [value] if isinstance(value, int) else value
-                topics.update(self.first_topic(site, kind) + member - 1 for member in members)
+                topics.update(self.topic_of(site, kind, member) for member in members)
         return frozenset(topics)
 
     @cached_property

@@ -81,7 +81,7 @@ class Layout:
         self.winners_format = format_of(CollectionType(Shape.SET, MemberType(graph.seats)))
         self.winners = self.state.reserve(self.winners_format.size)
         self.declared = self.state.reserve(NUMBER.size)  # whether the rules named the winners
-        self.fields = {field: self._place(field) for field in graph.fields}
+        self.fields = {field: self._place(field) for field in graph.stored_fields}
 
         seats, topics, record = graph.players, len(codebook.topics), codebook.size
         self.hides_steps, self.vocabulary = traits.hides_steps(graph) and not games_only, Vocabulary(codebook)

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from rulewright.diagnostics import Error, IllegalMove, series
 from rulewright.graph.types import Kind
+from rulewright.interpreter.pieces import called
 from rulewright.render import PlayerView
 from rulewright.render.model import Offer, OfferParameter
 from rulewright.render.view.boards import spot_named
@@ -132,7 +133,13 @@ class Reader:
         return named(word, legal, members) or {"yes": "true", "no": "false"}.get(word.casefold(), word)
 
     def _alias(self, word: str, kind: Kind, legal: list[str]) -> str | None:
-        """A member by another name that it has on the board."""
+        """A member by another name that it has on the board, or a piece by its card's."""
+        if pieces := [each for name in {word, word.casefold()} for each in called(kind, name)]:
+            existing = [each for each in pieces if kind.indexes[each] in self.view.members(kind)]
+            meant = [each for each in pieces if each in legal] or existing[:1] or pieces[:1]
+            if meant[1:]:
+                raise Mistyped(f"`{word}` could be {either(meant)}")
+            return meant[0]
         if spot := spot_named(kind, word.casefold()):
             return spot
         drawn = [token for token in self.view.styles.tokens(kind) if token.symbol.casefold() == word.casefold()]

@@ -124,7 +124,8 @@ def _items(
 ) -> Block:
     """Lists moves, with what each would cost or bring the players at once, and the row of what it names."""
     texts = _texts(offer, moves)
-    items = [_item(first and first + at, label) for at, label in enumerate(labels or texts)]
+    worded = render.PlayerView(match.game, match.position, match.asked).worded
+    items = [_item(first and first + at, worded(label)) for at, label in enumerate(labels or texts)]
     effects = [render.preview(match, text, players_only=True) or "" for text in texts]
     effects = [effect or (paid and f"costs {paid}") for effect, paid in zip(effects, _costs(match, texts), strict=True)]
     if len(offer.parameters) == 1:

@@ -14,7 +14,7 @@ class Account:
     """Watches one game from its start. `gains` has, for each seat, the points from each of the graph's sources."""
 
     def __init__(self, graph: Graph) -> None:
-        self._graph, self._evaluator = graph, Evaluator(graph.fields)
+        self._graph, self._evaluator = graph, Evaluator(graph)
         self.sources = score_sources(graph)
         numbers = {source: number for number, source in enumerate(self.sources)}
         self._numbers = {id(routine.nodes[at]): numbers[each] for (routine, at), each in scoring_nodes(graph).items()}

@@ -13,7 +13,7 @@ from attrs import evolve
 from rulewright.diagnostics import IllegalMove, PlayError, Problem, wrong_call
 from rulewright.graph.flow import Routine
 from rulewright.graph.values import Json
-from rulewright.interpreter import EvalError, Machine, Position, Standings, refusals, rng, views
+from rulewright.interpreter import EvalError, Machine, Position, Standings, pieces, refusals, rng, views
 
 MAX_CHANCE_STEPS = 100_000
 """In a row, where chance settles itself."""
@@ -94,7 +94,7 @@ class History:
 
         The moves of every past position would take most of the memory, so they are dropped unless `branching`.
         """
-        if step not in self.machine.steps(self.position):
+        if (step := self.in_full(step)) not in self.machine.steps(self.position):
             raise IllegalMove(step, self.why_not(step) or "it is not on offer")
         try:
             position = self.machine.play(self.position, step)
@@ -151,6 +151,12 @@ class History:
         """The legal moves, or a chance step's distinct outcomes. Given a seat, its own, if it has yet to choose."""
         position = self.position if seat is None else self.decisions().get(seat)
         return list(self.machine.steps(position)) if position else []
+
+    def in_full(self, step: str) -> str:
+        """A step with its pieces' own names, if it has their cards' names and only one such step is on offer."""
+        steps = self.machine.steps(self.position)
+        meant = [] if step in steps else pieces.meant_by(self.machine.graph, step, steps)
+        return meant[0] if len(meant) == 1 else step
 
     def weights(self) -> list[int]:
         """At a chance step, how many copies of each of `moves` there are to draw."""

@@ -159,7 +159,7 @@ class InterpreterState(GameState):
     def snapshot(self, words: list[int]) -> None:
         layout, first_score = _layout_of(self.simulator.codebook), len(words) - self.graph.players
         read, state = self.history.machine.evaluator.layout.get, self.history.position.state
-        fields = {field.full_name: read(state, field) for field in self.graph.fields}
+        fields = {field.full_name: read(state, field) for field in self.graph.stored_fields}
         data = bytearray(layout.packed_fields(fields, 8 * first_score))
         for offset, number in ((layout.asked, self.asked), (layout.point, self.site() + 1)):
             data[offset : offset + INDEX.size] = INDEX.pack(number)
@@ -197,8 +197,8 @@ class InterpreterState(GameState):
         history, model = self.history, self.simulator.model
         vocabulary = model.vocabulary
         buckets[:] = [0] * len(buckets)
-        for number, field in enumerate(self.graph.fields):
-            for keys, value in views.entries(history.machine, history.position, field):
+        for number, field in enumerate(self.graph.observed_fields):
+            for keys, value in views.observed(history.machine, history.position, field):
                 if views.sees(history.machine, history.position, seat + 1, field, *keys[:1]):
                     for name in model.names_in(value, field.type):
                         buckets[vocabulary.bucket(name)] += 1 + COPIES * hash((number, keys))

@@ -149,7 +149,7 @@ def _in_sight(game: Game, position: Position, seat: int | None) -> dict[tuple[Fi
     """The items in each entry of a hidden field that a seat sees, or an onlooker."""
     machine, found = game.machine, dict[tuple[Field, object], Counter[str]]()
     for field in game.graph.hidden_fields:
-        for keys, value in views.entries(machine, position, field):
+        for keys, value in views.observed(machine, position, field):
             if not views.sees(machine, position, seat, field, *keys[:1]):
                 continue
             if isinstance(field.type, CollectionType):

@@ -92,6 +92,8 @@ class ParseFailure:
             return "members look like `clubs, hearts`, or are rows of a table"
         if first == "action" and self.context == "declaration":
             example = hints.REPLACED_ACTION if self.line.tokens[0].text == "replace" else hints.ADDED_ACTION
+        elif first == "kind" and "up" in self.line.words[3:4]:
+            example = hints.PIECES
         elif first in starting(self.context) and KEYWORDS[first].example:
             example = KEYWORDS[first].example
         else:

@@ -5,6 +5,7 @@ from rulewright.syntax.keywords import LineKind
 BREAK_IN_BRACKETS = "a line may break only inside brackets: put ( ) round the whole expression"
 
 # For the line of an action that a variant adds or replaces.
+PIECES = "kind Creature: up to 6 of each card in Card"
 ADDED_ACTION = "action rest beside turn.build:"
 REPLACED_ACTION = "replace action turn.bid(n: 0..3):"
 

@@ -170,7 +170,7 @@ class Reader:
         fed = 0
         for kind, text, start, end in tokens:
             keyword = terminals.get(text, "") if kind == "NAME" and text not in RESERVED else ""
-            if text == "each" and _is_asked_local(parser, tokens[fed + 1 : fed + 2]):
+            if text in ("each", "up") and _is_plain_name(parser, text, tokens[fed + 1 : fed + 2]):
                 keyword = ""
             if keyword in _next_terminals(parser) and _feed(parser, keyword, text, start, end):
                 self.keywords.add(start)
@@ -213,11 +213,12 @@ def _feed(parser: InteractiveParser, terminal: str, text: str, start: int, end: 
     return True
 
 
-def _is_asked_local(parser: InteractiveParser, following: Sequence[Token]) -> bool:
-    """Whether an `each` here is the name of a player to ask, as in `ask each:` and `ask each.next:`."""
-    last = parser.parser_state.value_stack[-1:]
-    after_ask = any(isinstance(token, lark.Token) and token == "ask" for token in last)
-    return after_ask and not any(token.kind == "NAME" for token in following)
+def _is_plain_name(parser: InteractiveParser, word: str, following: Sequence[Token]) -> bool:
+    """Whether a word that could be a keyword here is a name, as in `ask each:` and `kind Way: up, down`."""
+    last = [token for token in parser.parser_state.value_stack[-1:] if isinstance(token, lark.Token)]
+    if word == "up":
+        return ":" in last and not any(token.text == "to" for token in following)
+    return "ask" in last and not any(token.kind == "NAME" for token in following)
 
 
 def _fall_back(parser: InteractiveParser, height: int) -> None:

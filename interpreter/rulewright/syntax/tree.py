@@ -360,6 +360,14 @@ class Every(Node):
 
 
 @frozen
+class Pieces(Node):
+    """`up to 6 of each card in Card if card.health > 0`."""
+
+    limit: Expression
+    clause: Clause
+
+
+@frozen
 class Heading(Node):
     """A line such as `points: count = "Victory points"`, which names the column under a spreadsheet's heading."""
 
@@ -442,7 +450,7 @@ class Kind(Declared):
     """A `kind` or a `board`."""
 
     name: Name
-    content: Members | Every | Table | Spreadsheet | Grid | Map | PartsOf
+    content: Members | Every | Pieces | Table | Spreadsheet | Grid | Map | PartsOf
 
 
 @frozen

@@ -249,7 +249,7 @@ class LeakProver:
 
         def is_unseen(action: flow.Action, after: History) -> bool:
             said = (event.seen_by(seat) for event in after.position.events[1:])
-            acted = any(_differs(field, real, after) for field in self.graph.fields) or not all(said)
+            acted = any(_differs(field, real, after) for field in self.graph.observed_fields) or not all(said)
             return not is_open(action) or (acted and after.view(seat) == view)
 
         return bool(answers) and view == twin.view(seat) and all(starmap(is_unseen, answers))

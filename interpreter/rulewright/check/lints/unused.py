@@ -59,12 +59,18 @@ def _used_by(graph: Graph) -> Iterator[Span]:
     """The declarations of the routines that a game can run, and of the fields and kinds that any code names."""
     yield from (routine.span for routine in in_use(graph))
     parts = [*parts_of(all_routines(graph)), *invariant_parts(graph)]
-    yield from (part.field.span for part in parts if isinstance(part, ex.Read))
+    # `make` and `destroy` touch every field that has to do with a piece, so there only the text tells what is used.
+    read = (part.field for part in parts if isinstance(part, ex.Read))
+    yield from (field.span for field in read if not any(map(_is_of_pieces, (field.type, *field.axes))))
     yield from _kinds(part.type for part in parts)
     yield from _kinds(type for field in graph.fields for type in (field.type, *field.axes))
     yield from _kinds(column.type for column in graph.columns if kind_named(column.type) != kind_named(column.axes[0]))
     layouts = (kind.layout for kind in graph.kinds)
     yield from (each.board.span for each in layouts if isinstance(each, Borders | Corners) and each.board.span)
+
+
+def _is_of_pieces(type: Type) -> bool:
+    return bool((kind := kind_named(type)) and kind.cards)
 
 
 def _kinds(types: Iterable[Type | None]) -> Iterator[Span]:
@@ -88,9 +94,13 @@ def unused(layer: Layer) -> Iterator[Lint]:
             case tree.State(owner, name):
                 yield _unused("field" if owner else "state", name)
         for statement in walk.statements(walk.body_of(declaration)):
-            # A card that is drawn and not used is burnt.
-            if isinstance(statement, tree.Let) and not is_chance(statement.value):
+            # A card that is drawn and not used is burnt, and a piece that is made and not used is in play.
+            if isinstance(statement, tree.Let) and not is_chance(statement.value) and not _makes(statement.value):
                 yield _unused("local", statement.name)
+
+
+def _makes(value: tree.Expression) -> bool:
+    return isinstance(value, tree.Call) and value.function.name == "make"
 
 
 def _uncalled(ability: tree.Routine, owner: tree.Name) -> Lint:

@@ -51,7 +51,8 @@ class Stock:
 
 
 def stocks(components: Components) -> list[Stock]:
-    forms = {kind: _form(components, kind) or _boxed_form(components, kind) for kind in components.graph.kinds}
+    kinds = (kind for kind in components.graph.kinds if not kind.cards)  # A piece is its card, in play.
+    forms = {kind: _form(components, kind) or _boxed_form(components, kind) for kind in kinds}
     counting = Counting(components.game)
     found = [
         _stock(components, kind, form, _copies(components, kind, counting)) for kind, form in forms.items() if form

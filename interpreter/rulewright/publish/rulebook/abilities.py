@@ -38,7 +38,8 @@ def _rows(game: Game, kind: Kind) -> Iterator[tuple[str, str, list[Definition]]]
         for version, holders in ability.versions.items():
             for member in holders:
                 own[member].append(version)
-    traits = [(game.graph.member_doc(kind, name), own[member]) for name, member in kind.indexes.items()]
+    docs = game.graph.member_docs.get(kind, {})
+    traits = [(docs.get(name, ""), own[member]) for name, member in kind.indexes.items()]
     by_name = dict(zip(kind.shared_names(traits), traits, strict=True))
     return ((name, doc, versions) for name, (doc, versions) in by_name.items() if doc or versions)
 

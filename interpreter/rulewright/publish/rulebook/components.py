@@ -1,5 +1,6 @@
 """A rulebook's entries for what is on the table: kinds, boards, options and state."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from rulewright.diagnostics import series
@@ -39,7 +40,7 @@ from rulewright.render.text.document import (
     TextTable,
     prose,
 )
-from rulewright.render.text.english import NO_NOUNS, capital, is_verb, noun, one_line, plural, title, words
+from rulewright.render.text.english import NO_NOUNS, article, capital, is_verb, noun, one_line, plural, title, words
 from rulewright.session.game import Game
 from rulewright.syntax import tree, walk
 
@@ -133,6 +134,8 @@ def _members(game: Game, declared: tree.Kind, kind: Kind, board: Element | None)
             where, name = f"at the corners of the {cells}", f"one of its {cells} and a compass point"
         example = f", such as {kind.members[0]}" if size else ""
         yield Paragraph(f"There are {size} {things}, {where}. Each is named by {name}{example}.")
+    elif isinstance(declared.content, tree.Pieces):
+        yield Paragraph(_pieces(kind))
     elif isinstance(declared.content, tree.Every):
         parts = (f"{words(name)} ({_values(column)})" for name, column in columns.items())
         yield Paragraph(
@@ -143,6 +146,22 @@ def _members(game: Game, declared: tree.Kind, kind: Kind, board: Element | None)
             if hint in columns and required(columns[hint].type) == TEXT:
                 del columns[hint]  # It is for drawing with.
         yield _listing(kind, columns)
+
+
+def _pieces(kind: Kind) -> str:
+    assert kind.cards
+    cards, thing = kind.cards.kind, noun(kind.name)
+    by_limit: dict[int, list[str]] = {}
+    for name, limit in Counter(kind.counted_as).items():
+        by_limit.setdefault(limit, []).append(member_name(cards, name))
+    limits = (
+        f"{limit} of each {noun(cards.name)}"
+        if len(names) == len(cards.members)
+        else f"{limit} of {'each of ' * (len(names) > 1)}{_briefly(names)}"
+        for limit, names in by_limit.items()
+    )
+    most = f"There may be up to {'; and '.join(limits)}." if by_limit else "There are none in this game."
+    return f"{capital(article(thing))} is {article(noun(cards.name))} in play, with a state of its own. {most}"
 
 
 def _values(column: expressions.Table) -> str:
@@ -232,12 +251,16 @@ def _field_name(field: expressions.Field) -> str:
 def _initial(field: expressions.Field) -> str:
     if not field.axes:
         return shown(field.initial, field.type)
-    holders: dict[str, list[str]] = {}
+    holders: dict[str, dict[str, None]] = {}
     for key, value in zip(axis_keys(field.axes[0]), field.initial, strict=True):
         for _ in field.axes[1:]:
             value = value[0] if value else None
         text = "none" if value is None else shown(value, field.type)
-        holders.setdefault(text, []).append(shown(key, field.axes[0]))
+        kind = kind_of(field.axes[0])
+        holder = (
+            member_name(kind.cards.kind, kind.counted_as[key - 1]) if kind and kind.cards else shown(key, field.axes[0])
+        )
+        holders.setdefault(text, {})[holder] = None
     usual = max(holders, key=lambda value: len(holders[value]), default="none")
     if len(holders) <= 1:
         return usual

@@ -95,12 +95,19 @@ class Wording:
 
     def ability(self, target: tree.Expression, name: tree.Name) -> Ability | None:
         kind = None if self.named_kind(target) else self.kind_of(target)
-        return self.game.outline.abilities.get(f"{kind.name}.{name.name}") if kind else None
+        if not kind or (kind.name, name.name) in self.game.outline.fields:
+            return None
+        owners = (kind, kind.cards.kind) if kind.cards else (kind,)
+        return next(
+            filter(None, (self.game.outline.abilities.get(f"{each.name}.{name.name}") for each in owners)), None
+        )
 
     def is_built_in(self, call: tree.Call | tree.AbilityCall) -> bool:
         name, within = call.function.name, self.within
         is_earlier = within and within.previous and within.bare_name == name
-        return isinstance(call, tree.Call) and name not in self.game.outline.definitions and not is_earlier
+        own = self.game.outline.definitions.get(name)
+        is_own = own and (own.routine.parameters or not call.arguments)
+        return isinstance(call, tree.Call) and not is_own and not is_earlier
 
     def called(self, call: tree.Call | tree.AbilityCall) -> Definition:
         if isinstance(call, tree.AbilityCall):
@@ -340,6 +347,8 @@ class Wording:
                 return f"the {end.name} one of {self.enclosed(pile)}"
             case "draw", [pile] if is_pile(self.type_of(pile)):
                 return f"the top one of {self.enclosed(pile)}"
+            case "make", [kind_name, card] if thing := self.named_kind(kind_name):
+                return f"a new {thing} of {self.enclosed(card)}"
             case "starting", [first]:
                 kind = self.kind_of(first)
                 return f"the {plural(noun(kind.name)) if kind else 'members'} in order from {self.enclosed(first)}"

@@ -25,8 +25,14 @@ def spaced(name: str) -> str:
 
 @lru_cache(maxsize=256)
 def faces(components: Components, kind: Kind) -> tuple[Face, ...]:
-    """Each member's face, in order. Copies share one, which names them all."""
+    """Each member's face, in order. Copies share one, which names them all. A piece has its card's."""
     styles = components.styles
+    if kind.cards:
+        cards = (faces(components, kind.cards.kind)[card - 1] for card in kind.cards.members)
+        return tuple(
+            evolve(face, kind=kind.name, members=(token.name,), colour=token.colour or face.colour)
+            for face, token in zip(cards, styles.tokens(kind), strict=True)
+        )
     made = [_face(components, kind, at, colour) for at, colour in enumerate(_colours(components, kind))]
     copies: dict[Face, list[str]] = {}
     for face, token in zip(made, styles.tokens(kind), strict=True):
@@ -37,7 +43,12 @@ def faces(components: Components, kind: Kind) -> tuple[Face, ...]:
 
 def face_of(components: Components, token: Token) -> Face | None:
     kind = components.kinds.get(token.kind or "")
-    return faces(components, kind)[kind.indexes[token.name] - 1] if kind else None
+    if not kind:
+        return None
+    face = faces(components, kind)[kind.indexes[token.name] - 1]
+    if kind.cards and token.label == token.name:
+        return evolve(face, title=f"{face.title} {token.name.rpartition('_')[2]}")
+    return face
 
 
 def _colours(components: Components, kind: Kind) -> list[str | None]:

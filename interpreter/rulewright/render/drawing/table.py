@@ -8,7 +8,7 @@ from attrs import evolve
 
 from rulewright.graph.display import REGIONS
 from rulewright.graph.expressions import Field
-from rulewright.graph.types import CollectionType, Shape
+from rulewright.graph.types import CollectionType, Shape, item_of, required
 from rulewright.render.drawing.board import draw_board
 from rulewright.render.drawing.faces import draw_chip, draw_face, face_of, spaced
 from rulewright.render.drawing.figures import is_plain, stands_for
@@ -37,6 +37,9 @@ class TableDrawing:
         tokens = [thing.token for spot in spots for thing in spot.things if thing.role != "marker"]
         tokens += [spot.ground for spot in spots if spot.ground]
         self.facts = [*scene.facts, *(fact for player in scene.players for fact in player.facts)]
+        # A piece shows its fields only where it is drawn as a card.
+        as_cards = [fact for fact in self.facts if self._figure(fact) == "cards" and self._is_loose(fact)]
+        self.laid_out = {(token.kind, token.name) for fact in as_cards for token in fact.value.tokens}
         self.facts += [fact for table in scene.tables for row in table.rows for fact in row.facts]
         tokens += [token for fact in self.facts if self._figure(fact) == "cards" for token in fact.value.tokens]
         self.in_sight = {(token.kind, token.name) for token in tokens} | {(spot.kind, spot.name) for spot in spots}
@@ -101,6 +104,9 @@ class TableDrawing:
         """A table without the members that are drawn elsewhere. Cards are drawn only to be taken from no zone."""
         kind = self.components.kinds[table.kind]
         seen = {name for each, name in self.in_sight if each == table.kind}
+        if kind.cards:
+            elsewhere = seen if not table.changing else {name for each, name in self.laid_out if each == table.kind}
+            return evolve(table, rows=tuple(row for row in table.rows if elsewhere.isdisjoint(row.members)))
         if self.components.is_card(kind) or (seen and not table.changing):
             wanted = set(self._on_offer(table.kind, seen))
             return evolve(table, rows=tuple(row for row in table.rows if wanted.intersection(row.members)))
@@ -152,6 +158,7 @@ class TableDrawing:
                 cards = len({face_of(self.components, each) for each in fact.value.tokens if each.kind})
                 cards *= self._figure(fact) == "cards"
                 piled = cards > spread or (cards > 1 and guesses.is_discard_pile(fact.name))
+                piled &= not (field and self.components.graph.pool_of(required(item_of(field.type))))
                 spread -= 0 if piled else cards
                 zones.append(self._zone(fact, piled, fact.keys[-1] if indexed else None))
             rows = indexed and first.value.count is not None

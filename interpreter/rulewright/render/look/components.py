@@ -144,8 +144,8 @@ class Components:
         """Whether members are cards: they have something to show, or are called so, or are held in secret."""
         if figure := self.display[kind.name].figure:
             return figure == "cards"
-        if kind is self.graph.seats or self.is_spot(kind):
-            return False
+        if kind.cards or kind is self.graph.seats or self.is_spot(kind):
+            return kind.cards is not None
         holders = self.holders(kind)
         hidden = [field for field in holders if field in self.graph.hidden_fields]
         if guesses.is_card(kind) or any(guesses.FIGURES.get(field.name) == "cards" for field in hidden):
@@ -198,7 +198,7 @@ class Components:
             # Where cells lie side by side, lines would only hide them.
             if 2 * len(grid.cells) > grid.columns * grid.rows:
                 return None
-        elif kind.layout or kind is self.graph.seats or not 3 <= len(kind.members) <= _MAX_PLACES:
+        elif kind.layout or kind.cards or kind is self.graph.seats or not 3 <= len(kind.members) <= _MAX_PLACES:
             return None
         if (column := self.column(kind, *guesses.NEIGHBOUR_COLUMNS)) and kind_named(column.type) is kind:
             return column
@@ -216,7 +216,7 @@ class Components:
     def _ends(self, kind: Kind) -> tuple[Kind, list[tuple[int, ...]]] | None:
         """The kind whose members this one's join, and the two for each. What is held in secret joins nothing."""
         tables = list(self.display[kind.name].ends)
-        if not tables and not kind.layout and not self.styles.parts(kind):
+        if not tables and not kind.layout and not kind.cards and not self.styles.parts(kind):
             columns = [table for table in self.styles.columns(kind) if kind_named(table.type) not in (None, kind)]
             twins = [[a, b] for a, b in combinations(columns, 2) if a.type == b.type and kind_of(a.type)]
             sets = [[table] for table in columns if isinstance(table.type, CollectionType)]
@@ -278,7 +278,7 @@ class Components:
         for kind in self.graph.kinds:
             routes, links, given = joined.get(kind), self.pairs(self.links(kind)), self._coordinates(kind)
             placed = self.display[kind.name].coordinates or (given and not self.styles.parts(kind))
-            if kind.layout or not (routes or links or placed) or not self.is_shown(kind.name):
+            if kind.layout or kind.cards or not (routes or links or placed) or not self.is_shown(kind.name):
                 continue
             if given:
                 positions = list(zip(given[0].values, given[1].values, strict=True))

@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from collections.abc import Mapping, Sequence
+from copy import copy
 from functools import cache
 
 from attrs import evolve
@@ -48,7 +50,8 @@ class Styles:
     def __init__(self, graph: Graph, display: Display) -> None:
         self.graph = graph
         self.display = display
-        self._columns = cache(graph.columns_of)
+        self._columns = cache(self._written_columns)
+        self._existing: Mapping[Kind, Sequence[int]] = {}
         self._tokens: dict[Kind, list[Token]] = {}
         self.parts = cache(self._parts)
         self.stems = cache(self._stems)
@@ -56,6 +59,21 @@ class Styles:
     def columns(self, kind: Kind) -> list[Table]:
         """The columns that the author wrote, without the hints for drawing."""
         return [table for table in self._columns(kind).values() if not _is_hint(table)]
+
+    def _written_columns(self, kind: Kind) -> dict[str, Table]:
+        """A kind's columns by name. Those of pieces are their cards'."""
+        if not (cards := kind.cards):
+            return self.graph.columns_of(kind)
+        return {
+            name: evolve(table, axes=(MemberType(kind),), values=tuple(table.values[at - 1] for at in cards.members))
+            for name, table in self.graph.columns_of(cards.kind).items()
+        }
+
+    def among(self, existing: Mapping[Kind, Sequence[int]]) -> "Styles":
+        """These styles in a position where some pieces exist. A piece's label has its number only if it needs it."""
+        styles = copy(self)
+        styles._existing = existing
+        return styles
 
     def ground(self, kind: Kind) -> Table | None:
         """The words of a board's map."""
@@ -74,7 +92,8 @@ class Styles:
         if value is None:
             return NOBODY
         if isinstance(member := required(type), MemberType):
-            return self.tokens(member.kind)[int(value) - 1]
+            token, existing = self.tokens(member.kind)[int(value) - 1], self._existing.get(member.kind)
+            return token if existing is None else evolve(token, label=member.kind.piece_name(value, existing))
         word = printable(show(value, type))
         if isinstance(value, bool):
             return Token(word, "yes" if value else "no", word, sort="true" if value else "false")
@@ -111,12 +130,23 @@ class Styles:
 
     def _stems(self, kind: Kind) -> tuple[str, ...]:
         """The members' names without the numbers of copies. Copies that have fields of their own are not alike."""
+        if kind.cards:
+            return tuple(self.stems(kind.cards.kind)[card - 1] for card in kind.cards.members)
         if self.parts(kind) or kind.layout or any(field.owner is kind for field in self.graph.fields):
             return kind.members
         columns = self.columns(kind)
         return kind.shared_names([[table.values[at] for table in columns] for at in range(len(kind.members))])
 
     def _members(self, kind: Kind) -> list[Token]:
+        if kind.cards:
+            cards = (self.tokens(kind.cards.kind)[card - 1] for card in kind.cards.members)
+            declared = (
+                self.display[f"{kind.name}.{name}"].colour or self.display[kind.name].colour for name in kind.members
+            )
+            return [
+                Token(name, name, card.symbol, kind.name, colour or card.colour)
+                for name, card, colour in zip(kind.members, cards, declared, strict=True)
+            ]
         parts, short_names = self.parts(kind), self.stems(kind)
         named = guesses.colours(short_names)
         tokens = []

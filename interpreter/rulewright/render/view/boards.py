@@ -276,7 +276,7 @@ class _BoardBuilder:
         is_piece = kind is not None and placing_field(self.graph, kind, self.family) is field
         if kind is self.graph.seats and (self.owner or any(kind_named(each.type) is kind for each in beside)):
             is_piece = False
-        carried = [(each, list(self.view.entries(each))) for each in self._riding_on(field)]
+        carried = [(each, {entry.keys: entry for entry in self.view.entries(each)}) for each in self._riding_on(field)]
         for keys, value, visible in self.view.entries(field):
             if visible and (not self.owner or keys[0] == self.owner):
                 for at in items_of(value, field.type):
@@ -285,7 +285,7 @@ class _BoardBuilder:
                     text = "".join(holder.symbol for holder in holders)
                     facts: tuple[Fact, ...] = ()
                     if is_piece:
-                        loads = [(each, entries[keys[0] - 1]) for each, entries in carried]
+                        loads = [(each, entries[keys]) for each, entries in carried]
                         shown = derived(self.view, kind, keys[0]) if kind is not self.graph.seats else ()
                         said = tuple(fact for fact in shown if not fact.value.hidden)
                         facts = (*(self._load(*each) for each in loads), *said)

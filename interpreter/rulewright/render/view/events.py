@@ -13,9 +13,11 @@ from rulewright.graph import call_graph, flow
 from rulewright.graph.control_flow import after_assignments
 from rulewright.graph.expressions import Field
 from rulewright.graph.traits import has_secrets
-from rulewright.graph.types import CollectionType, IntType, MemberType, Shape
+from rulewright.graph.types import CollectionType, IntType, Kind, MemberType, Shape, Value
+from rulewright.graph.values import axis_keys
 from rulewright.interpreter import EvalError, Position, State
 from rulewright.interpreter.views import entry_name
+from rulewright.render.look.styles import items_of
 from rulewright.render.model import Change, Consequence, DisplayValue, LogEntry, Viewer
 from rulewright.render.view.causes import Stage, innermost_phase, secret_sources, stages
 from rulewright.render.view.player_view import FieldEntry, PlayerView
@@ -44,15 +46,13 @@ def log_of(game: Game, entry: Entry, viewer: Viewer) -> list[LogEntry]:
     def told(kind: Literal["start", "move", "chance", "edit"], old: Position, points: Sequence[History]) -> LogEntry:
         view = PlayerView(game, points[-1].position, viewer)
         events = events_seen((each for point in points for each in point.position.events), view.seat, view.sees_all)
-        steps = [event.text for event in events if event.kind != "say"]
+        before = PlayerView(game, old, viewer)
+        steps = [event.text and before.worded(event.text) for event in events if event.kind != "say"]
         if entry.edit is not None:
             steps = [printable(entry.edit) if view.sees_all else None, *steps]
         said = tuple(printable(event.text or "") for event in events if event.kind == "say")
         player = entry.mover if kind == "move" else None
-        if kind in ("move", "chance"):
-            parts = _by_cause(view, old, points)
-        else:
-            parts = [(None, list(changes(PlayerView(game, old, viewer), view)))]
+        parts = _by_cause(view, old, points) if kind in ("move", "chance") else [(None, list(changes(before, view)))]
         own = summary(each for phase, changed in parts if phase is None for each in changed)
         later = tuple(Consequence(phase, summary(changed)) for phase, changed in parts if phase and changed)
         every = tuple(each for _, changed in parts for each in changed)
@@ -172,10 +172,38 @@ def changes(old: PlayerView, new: PlayerView) -> Iterator[Change]:
     for field in sorted(graph.fields, key=lambda field: field.owner is not graph.seats):
         if not new.components.is_shown(field.full_name):
             continue
-        if field in secret or layout.get(old.position.state, field) != layout.get(new.position.state, field):
-            for before, after in zip(old.entries(field), new.entries(field), strict=True):
+        is_of_pieces = any(map(graph.pool_of, field.axes))
+        was, now = (layout.get(view.position.state, field) for view in (old, new))
+        if field in secret or is_of_pieces or was != now:
+            earlier = {entry.keys: entry for entry in old.entries(field)}
+            for after in new.entries(field):
+                # A new piece has come with its starting values.
+                before = earlier.get(after.keys) or after._replace(value=_starting_value(field, after.keys))
                 if before != after and (text := _difference(new, field, before, after)):
-                    yield Change(*entry_name(field, after.keys), text)
+                    member, name = entry_name(field, after.keys)
+                    yield Change(member and new.worded(member), name, text)
+    for kind in (pool.kind for pool in graph.pools if new.components.is_shown(pool.kind.name)):
+        # A piece that comes to a place, or leaves one, is told of there.
+        had, has = set(old.members(kind)), set(new.members(kind))
+        made, gone = has - had - _placed(new, kind), had - has - _placed(old, kind)
+        signed = [*(("+", each) for each in sorted(made)), *(("-", each) for each in sorted(gone))]
+        if signed:
+            text = " ".join(sign + new.styles.token(each, MemberType(kind)).label for sign, each in signed)
+            yield Change(None, kind.name, text)
+
+
+def _starting_value(field: Field, keys: tuple[Value, ...]) -> Value:
+    value = field.initial
+    for key, axis in zip(keys, field.axes, strict=True):
+        value = value[key - axis_keys(axis).start]
+    return value
+
+
+def _placed(view: PlayerView, kind: Kind) -> set[int]:
+    """The pieces that the viewer sees in some field."""
+    fields = (field for field in view.components.holders(kind) if view.components.is_shown(field.full_name))
+    entries = ((field, entry) for field in fields for entry in view.entries(field) if entry.visible)
+    return {piece for field, entry in entries for piece in items_of(entry.value, field.type)}
 
 
 def _difference(view: PlayerView, field: Field, before: FieldEntry, after: FieldEntry) -> str | None:
@@ -190,6 +218,8 @@ def _difference(view: PlayerView, field: Field, before: FieldEntry, after: Field
         if type.shape is not Shape.LIST:
             gained, lost = view.styles.surplus(has, had, type), view.styles.surplus(had, has, type)
             return " ".join([*_signed("+", gained), *_signed("-", lost)])
+        if view.game.graph.pool_of(type.item) and tuple(each for each in had if each in has) == has:
+            return " ".join(_signed("-", view.styles.surplus(had, has, type)))
         if has[: len(had)] == had:
             return " ".join(_signed("+", view.styles.shown(has[len(had) :], type)))
     plain = not old.tokens or isinstance(before.value, bool) or isinstance(type, CollectionType)

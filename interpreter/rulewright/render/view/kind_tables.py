@@ -28,7 +28,7 @@ def facts(view: PlayerView, owner: Kind | None) -> dict[Value, list[Fact]]:
             for member, fact in _facts_of(view, field):
                 found[member].append(fact)
     if owner:
-        for member in owner.indexes.values():
+        for member in view.members(owner):
             found[member] += derived(view, owner, member)
     else:
         found[None] += derived(view, None)
@@ -82,9 +82,9 @@ def kind_tables(view: PlayerView, offers: Iterable[Offer]) -> Iterator[KindTable
         if kind is not graph.seats and not kind.layout and view.components.is_shown(kind.name):
             chosen = {kind.indexes[word] for word in words[kind.name] if word in kind.indexes}
             found = kind_table(view, kind, visible_members[kind] | chosen)
-            if not found.columns and (placing := placing_field(graph, kind)):
+            if not found.columns and not kind.cards and (placing := placing_field(graph, kind)):
                 found = _pieces(view, kind, placing, chosen)
-            if found.columns and found.rows:
+            if (found.columns or kind.cards) and found.rows:
                 yield found
 
 
@@ -93,12 +93,11 @@ def kind_table(view: PlayerView, kind: Kind, wanted: Collection[int] | None = No
     graph, styles = view.game.graph, view.styles
     columns = [] if styles.parts(kind) and wanted is not None else styles.columns(kind)
     columns = [table for table in columns if wanted is None or view.components.is_shown(table.name)]
-    if wanted is not None and kind in graph.member_docs:
-        texts = tuple(prose(graph.member_doc(kind, name)) or None for name in kind.members)
+    if wanted is not None and any(texts := tuple(prose(graph.member_doc(kind, name)) or None for name in kind.members)):
         columns.append(Table(f"{kind.name}.text", (MemberType(kind),), OptionalType(TEXT), texts))
     drawn = carried_fields(graph, kind)
     fields = [field for field in graph.fields if field.owner is kind and spot_axis(field) is None]
-    fields = [field for field in fields if wanted is None or not (names_spots(field) or field in drawn)]
+    fields = [field for field in fields if wanted is None or kind.cards or not (names_spots(field) or field in drawn)]
     held: dict[Value, list[Fact]] = defaultdict(list)
     changed = set()
     for field in fields:
@@ -106,23 +105,31 @@ def kind_table(view: PlayerView, kind: Kind, wanted: Collection[int] | None = No
             held[member].append(fact)
         changed |= {keys[0] for keys, value, visible in view.entries(field) if visible and value}
     marks = _marks(view, kind)
-    whole = wanted is None or len(kind.members) <= (_MAX_ROWS if fields or marks else _FEW_ROWS if wanted else 0)
+    whole = (
+        wanted is None
+        or kind.cards
+        or len(kind.members) <= (_MAX_ROWS if fields or marks else _FEW_ROWS if wanted else 0)
+    )
     rows: list[KindRow] = []
-    for member, token in enumerate(styles.tokens(kind), 1):
+    for member in view.members(kind):
         if whole or member in changed or member in (wanted or ()):
-            if wanted is not None and not placing_field(graph, kind):
+            token = styles.token(member, MemberType(kind))
+            if wanted is not None and (kind.cards or not placing_field(graph, kind)):
                 held[member] += derived(view, kind, member)
             constant = [styles.shown(table.values[member - 1], table.type) for table in columns]
             values = (*constant, *(fact.value for fact in held[member]))
             row = KindRow(token, (token.name,), values, tuple(marks.get(member, ())), tuple(held[member]))
-            if not fields and token.name.startswith(f"{token.symbol}_") and not styles.parts(kind):
+            if not (fields or kind.cards or styles.parts(kind)) and token.name.startswith(f"{token.symbol}_"):
                 row = evolve(row, token=evolve(token, label=token.symbol))
                 if rows and (rows[-1].token.label, rows[-1].values) == (token.symbol, values):
                     last = rows.pop()
                     row = evolve(last, members=(*last.members, token.name), marks=last.marks + row.marks)
             rows.append(row)
     changing = [fact.name for fact in rows[0].facts] if rows else []
-    names, fixed = (*(each.short_name for each in columns), *changing), not (changing or _is_dealt(view, kind))
+    names, fixed = (
+        (*(each.short_name for each in columns), *changing),
+        not (changing or kind.cards or _is_dealt(view, kind)),
+    )
     return KindTable(kind.name, prose(kind.doc), names, len(changing), tuple(rows), fixed)
 
 

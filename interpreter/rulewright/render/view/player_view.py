@@ -1,6 +1,7 @@
 """What one viewer may know of a position: its fields, the values of expressions, and why a move is refused."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, partial
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from rulewright.graph import flow
 from rulewright.graph.places import Decision, places_of
 from rulewright.graph.taint import taint_of
 from rulewright.graph.traits import has_secrets
-from rulewright.graph.types import Value
+from rulewright.graph.types import Kind, MemberType, Value
 from rulewright.graph.values import show
 from rulewright.graph.walk import descendants, expressions_of
 from rulewright.interpreter import (
@@ -54,6 +55,19 @@ class PlayerView:
         self.sees_all = viewer == ALL or not has_secrets(game.graph)
         self.components = components_of(game)
         self.styles = self.components.styles
+        if pools := game.graph.pools:
+            self.styles = self.styles.among({pool.kind: self.members(pool.kind) for pool in pools})
+
+    def members(self, kind: Kind) -> Sequence[int]:
+        """A kind's members; of pieces, those that exist."""
+        return views.in_play(self.game.machine, self.position, MemberType(kind))
+
+    def worded(self, step: str) -> str:
+        """A move or an outcome, with each piece by the name that it has here."""
+        for kind in (pool.kind for pool in self.game.graph.pools):
+            names = {kind.members[each - 1]: kind.piece_name(each, self.members(kind)) for each in self.members(kind)}
+            step = "".join(names.get(word, word) for word in re.split(r"([ +])", step))
+        return step
 
     def sees(self, field: ex.Field, key: Value = None) -> bool:
         """Whether the viewer sees a field, given its first key. Where its `seen by` fails, nobody does."""
@@ -72,7 +86,7 @@ class PlayerView:
 
     def entries(self, field: ex.Field) -> Iterator[FieldEntry]:
         sees = cache(partial(self.sees, field))
-        for keys, value in views.entries(self.game.machine, self.position, field):
+        for keys, value in views.observed(self.game.machine, self.position, field):
             yield FieldEntry(keys, value, sees(*keys[:1]))
 
     @property
@@ -128,7 +142,8 @@ class PlayerView:
             refusal = refusals.why_not(self._explainer, position, move)
         except EvalError:
             return _NO_REASON
-        assert refusal is not None
+        if refusal is None:
+            return None
         if refusal.line and self.seat and not self.sees_all:
             top = position.stack[-1]
             if taint_of(self.game.graph).taints_refusal(top.routine, top.at, self.seat, refusal.line):

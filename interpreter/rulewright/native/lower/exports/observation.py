@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from math import prod
 
 from rulewright.graph import flow
@@ -22,6 +23,7 @@ from rulewright.native.ir.words import Word, ones
 from rulewright.native.layout import INDEX, MAX_SAID, spans_of
 from rulewright.native.lower.exports.driver import refuel, unmetered
 from rulewright.native.lower.expressions import Scope
+from rulewright.native.lower.fields import FieldAccess
 from rulewright.native.lower.program import Program
 from rulewright.native.lower.records import Records
 from rulewright.native.values.collection import Collection, Datum, as_collection
@@ -202,19 +204,23 @@ class ObservationExports:
     def _rows(self, code: FunctionBuilder, field: Field) -> Iterator[tuple[Num, Address, int, Num]]:
         """A loop over the parts of a field that are seen whole or not at all: its number, start, length and which."""
         place, spans = self.layout.fields[field], spans_of(field.axes)
-        by_key = field in self.program.graph.hidden_fields and spans
+        pool = self.program.graph.pool_of(field.axes[0]) if spans else None
+        by_key = pool or (field in self.program.graph.hidden_fields and spans)
         rows, width = (spans[0], prod(spans[1:])) if by_key else (1, prod(spans))
         for row in code.count(0, rows):
-            viewers = _viewers(Scope(self.program, code), field, [row + scalar_of(axis).low for axis in field.axes[:1]])
-            visible = viewers.contains(code.control(Control.OBSERVER).number()) if viewers else code.num(1)
-            yield row, code.state.at(place.offset).at(row, width * place.format.size), width, visible
+            keys = [row + scalar_of(axis).low for axis in field.axes[:1]]
+            existing = as_collection(FieldAccess(code, self.layout, pool.existing).read([])) if pool else None
+            with code.when(existing.contains(keys[0])) if existing else nullcontext():
+                viewers = _viewers(Scope(self.program, code), field, keys)
+                visible = viewers.contains(code.control(Control.OBSERVER).number()) if viewers else code.num(1)
+                yield row, code.state.at(place.offset).at(row, width * place.format.size), width, visible
 
     def view(self, code: FunctionBuilder) -> None:
         refuel(code)
         digest = Digest.new(code)
         digest.add(code.state.at(self.layout.asked).number(INDEX))
-        for field, place in self.layout.fields.items():
-            format = place.format
+        for field in self.program.graph.observed_fields:
+            format = self.layout.fields[field].format
             for _, start, width, visible in self._rows(code, field):
                 with code.when(visible):
                     if isinstance(format, ListFormat | SortedFormat):
@@ -238,7 +244,8 @@ class ObservationExports:
             entry = code.work.at(self.layout.said).at(index, 3 * NUMBER.size)
             with code.when(entry.number().eq(code.control(Control.OBSERVER).number())):
                 self._add_to_bucket(entry.at(1, NUMBER.size).number(), entry.at(2, NUMBER.size).word())
-        for field, place in self.layout.fields.items():
+        for field in self.program.graph.observed_fields:
+            place = self.layout.fields[field]
             for row, start, width, visible in self._rows(code, field):
                 with code.when(visible):
                     for index in code.count(0, width):

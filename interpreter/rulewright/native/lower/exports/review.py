@@ -7,9 +7,9 @@ from collections.abc import Callable
 from attrs import evolve
 
 from rulewright.graph import flow
-from rulewright.graph.types import kind_named
+from rulewright.graph.types import Kind, kind_named
 from rulewright.native.control import FULL_FUEL, Control
-from rulewright.native.formats import NUMBER
+from rulewright.native.formats import NUMBER, Scalar
 from rulewright.native.ir.builder import FunctionBuilder
 from rulewright.native.ir.memory import Address
 from rulewright.native.ir.module import Function
@@ -18,6 +18,16 @@ from rulewright.native.lower.expressions import Scope
 from rulewright.native.lower.program import Program
 from rulewright.native.lower.records import Records
 from rulewright.native.values.collection import as_number
+
+
+def _among_topics(code: FunctionBuilder, kind: Kind, member: Num) -> Num:
+    """How far a member's topic comes after its kind's first. The pieces of a card share one."""
+    if not kind.cards:
+        return member
+    order = {card: at for at, card in enumerate(dict.fromkeys(kind.cards.members))}
+    format = Scalar.compact(0, len(order))
+    table = code.table(b"".join(format.pack(order[card]) for card in kind.cards.members))
+    return table.at(member, format.size).number(format)
 
 
 def after_assignment(program: Program, code: FunctionBuilder, node: tuple[flow.Routine, int]) -> None:
@@ -121,9 +131,9 @@ def _each_topic(program: Program, record: Address, use: Callable[[Num, Num], obj
 
     for number in code.cases(records.site_number(record), [site.number for site in codebook.sites if site.action]):
         site = codebook.sites[number]
-        mention(code.num(codebook.first_topic(site, None)))
+        mention(code.num(codebook.topic_of(site)))
         for parameter, value in zip(site.parameters, records.values(record, site), strict=True):
             if (kind := kind_named(parameter.variable.type)) and kind.members:
                 for member, _ in [(value, 1)] if isinstance(value, Num) else value.entries():
                     with code.when(as_number(member) >= 0):
-                        mention(as_number(member) + codebook.first_topic(site, kind))
+                        mention(_among_topics(code, kind, as_number(member)) + codebook.topic_of(site, kind))
