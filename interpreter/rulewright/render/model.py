@@ -32,7 +32,7 @@ class Token:
 class DisplayValue:
     """A value as text, and item by item. A hidden one has no tokens, but a `count` if it is a collection.
 
-    `places` is how many items a list has room for, if they are few.
+    `places` is how many items a list has room for, if they are few. A pile has the tokens of its `layers`, from the top.
     """
 
     text: str
@@ -40,6 +40,7 @@ class DisplayValue:
     hidden: bool = False
     count: int | None = None
     places: int = 0
+    layers: tuple["DisplayValue", ...] = ()
 
     @property
     def sort(self) -> str | None:

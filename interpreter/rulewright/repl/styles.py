@@ -8,7 +8,7 @@ from rich.style import Style
 from rich.text import Text
 
 from rulewright.render.look.colours import brightness, rgb_of
-from rulewright.render.look.styles import with_copies
+from rulewright.render.look.styles import BENEATH, with_copies
 from rulewright.render.model import DisplayValue, Token
 
 EMPTY = "·"
@@ -51,6 +51,8 @@ def shown(value: DisplayValue) -> Text:
     if not value.hidden and (empty := value.places - len(value.tokens)) > 0:
         filled = [shown(evolve(value, places=0))] * bool(value.tokens)
         return Text(" ").join([*filled, *[faint(EMPTY)] * empty])
+    if value.layers:
+        return faint(BENEATH).join(map(shown, value.layers))
     if not value.tokens:
         return faint(value.text) if value.hidden or len(value.text) == 1 else Text(value.text)
     return Text(" ").join(

@@ -8,7 +8,18 @@ from typing import Literal
 from attrs import evolve, frozen
 
 from rulewright.graph import expressions as ex
-from rulewright.graph.types import CollectionType, Grid, IntType, Kind, Shape, Type, item_of, kind_named, kind_of
+from rulewright.graph.types import (
+    CollectionType,
+    Grid,
+    IntType,
+    Kind,
+    Shape,
+    Type,
+    is_pile,
+    item_of,
+    kind_named,
+    kind_of,
+)
 from rulewright.publish.print.census import Census, Counting
 from rulewright.render.drawing.faces import faces
 from rulewright.render.look import guesses
@@ -87,7 +98,7 @@ def _form(components: Components, kind: Kind) -> Form | None:
     """What a kind's members are made as. None is for places, and for names that only the rules use."""
     graph, holders = components.graph, components.holders(kind)
     if kind is graph.seats or components.is_spot(kind):
-        return None
+        return "card" if any(is_pile(field.type) for field in holders) else None
     spots = _lies_on(components, kind)
     called_cards = components.display[kind.name].figure == "cards" or guesses.is_card(kind)
     if spots and _are_players_pieces(components, kind, spots):

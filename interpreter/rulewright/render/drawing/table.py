@@ -176,6 +176,8 @@ class TableDrawing:
         things: list[Content]
         if value.hidden and value.count != 0 and field:
             things, places = [_backs(value.count, figure, value.text)], 0
+        elif figure == "cards" and len(value.layers) > 1:
+            things = [element("span.layer", {}, [*self._cards(each.tokens, stacked=True)]) for each in value.layers]
         elif figure == "cards" and (value.count is not None or not value.is_blank):
             things = list(self._cards(value.tokens, stacked=not is_list))
         elif figure == "dice" and not value.is_blank:

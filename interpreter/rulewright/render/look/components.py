@@ -24,6 +24,7 @@ from rulewright.graph.types import (
     Kind,
     MemberType,
     Shape,
+    is_pile,
     item_of,
     kind_named,
     kind_of,
@@ -118,7 +119,7 @@ class Components:
         if self.is_own_board(field) and not noun:
             own = [each for each in self.graph.fields if self.is_own_board(each)]
             return _MARKS[own.index(field) % len(_MARKS)]
-        if kind and self.is_card(kind):
+        if (kind and self.is_card(kind)) or (is_pile(field.type) and noun in (None, "cards")):
             return "cards"
         if isinstance(item_of(field.type), IntType):
             several = isinstance(field.type, CollectionType)
@@ -149,6 +150,9 @@ class Components:
         holders = self.holders(kind)
         hidden = [field for field in holders if field in self.graph.hidden_fields]
         if guesses.is_card(kind) or any(guesses.FIGURES.get(field.name) == "cards" for field in hidden):
+            return True
+        is_laid = any((key := kind_of(axis)) and self.is_spot(key) for field in holders for axis in field.axes)
+        if any(is_pile(field.type) for field in holders) and not is_laid:
             return True
         loose = any(isinstance(field.type, CollectionType) or (field.owner is None and field.axes) for field in holders)
         return bool(self.columns(kind) or kind in self.graph.member_docs) and (loose or bool(hidden))

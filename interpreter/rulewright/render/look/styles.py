@@ -12,13 +12,15 @@ from rulewright.diagnostics import printable
 from rulewright.graph.display import Display
 from rulewright.graph.expressions import Table
 from rulewright.graph.game import Graph
-from rulewright.graph.types import CollectionType, Kind, MemberType, Shape, TextType, Type, Value, required
+from rulewright.graph.types import CollectionType, Kind, MemberType, Shape, TextType, Type, Value, required, unlayered
 from rulewright.graph.values import show, size
 from rulewright.render.look import guesses
 from rulewright.render.model import DisplayValue, Token
 
 NOTHING = "\N{EN DASH}"
 TIMES = "\N{MULTIPLICATION SIGN}"
+BENEATH = " / "
+"""What parts the layers of a pile."""
 UNKNOWN = Token("?", "?", "?")
 HIDDEN = DisplayValue("?", hidden=True)
 NOBODY = Token("none", "none", "▪", sort="none")
@@ -115,6 +117,11 @@ class Styles:
         count = size(value)
         if not visible:
             return DisplayValue(f"{count} hidden" if count else NOTHING, hidden=True, count=count)
+        if type.layered:
+            layers = tuple(self.shown(layer, unlayered(type)) for layer in value.layers)
+            text = BENEATH.join(layer.text for layer in layers)
+            tokens = tuple(token for layer in layers for token in layer.tokens)
+            return DisplayValue(text or NOTHING, tokens, count=count, layers=layers)
         counted = value.items() if type.shape is Shape.BAG else ((item, 1) for item in value)
         tokens = tuple(evolve(self.token(item, type.item), copies=copies) for item, copies in counted)
         text = " ".join(with_copies(token.label, token.copies) for token in tokens)

@@ -77,6 +77,8 @@ def boards(view: PlayerView) -> Iterator[Board]:
             family = [kind, *parts]
             fields = [each for each in graph.fields if _spots_of(each, family) in family]
             fields = [each for each in fields if components.is_shown(each.full_name)]
+            # Cards that name places lie beside the board.
+            fields = [each for each in fields if not names_spots(each, family) or components.figure(each) != "cards"]
             own = [field for field in fields if components.is_own_board(field)]
             if len(own) < len(fields) or not own:
                 yield _BoardBuilder(view, family, [field for field in fields if field not in own], None).board()
