@@ -4,10 +4,11 @@ from functools import partial
 
 from rulewright.graph import flow
 from rulewright.graph.expressions import Constant, Expression, Local, Op, Operation, Place, Read
-from rulewright.graph.types import CollectionType, Shape, is_pile, item_of
-from rulewright.native.formats import ListFormat, none_of
+from rulewright.graph.types import CollectionType, OptionalType, Shape, is_pile, item_of
+from rulewright.native.formats import ListFormat, none_of, scalar_of
 from rulewright.native.ir.memory import Accumulator, Address
 from rulewright.native.ir.numbers import Num
+from rulewright.native.ir.vectors import Vector
 from rulewright.native.lower.expressions import Scope
 from rulewright.native.lower.fields import region_of
 from rulewright.native.lower.operations import allows
@@ -38,10 +39,14 @@ def _change_pile(scope: Scope, place: Read, change: Operation) -> None:
     (old, operand, top), pile = change.operands, scope.pile(place)
     assert isinstance(top, Constant)
     given: StoredPile | Collection
-    if isinstance(operand, Read) and is_pile(operand.type):
-        given = scope.pile(operand).copied()  # It may be this very pile.
-    else:
-        given = scope.collection(operand)
+    match operand:
+        case Read() if is_pile(operand.type):
+            given = scope.pile(operand).copied()  # It may be this very pile.
+        case Operation(Op.ITEMS, (single,)) if not isinstance(single.type, OptionalType):
+            number = scope.number(single)
+            given = ListVector(Vector.splat(number, 1), scalar_of(single.type))
+        case _:
+            given = scope.collection(operand)
     if isinstance(old, Constant):
         pile.clear()
     if isinstance(given, StoredPile):

@@ -21,6 +21,7 @@ from rulewright.native.lower.heads import ActionHead, run_lines, write_listing
 from rulewright.native.lower.optimisations.sampling import MISSES_PER_VALUE, CandidateSpace
 from rulewright.native.lower.records import Records
 from rulewright.native.values.algebra import distinct
+from rulewright.native.values.piles import Layer
 
 if TYPE_CHECKING:
     from rulewright.native.lower.routines import RoutineWriter
@@ -99,7 +100,8 @@ class ChanceWriter(_StepWriter):
         if source.shape is not Shape.BAG:
             code.need(count <= flow.MAX_MOVES)
         self.pause_unless_allowed(Control.CHANCES, code.num(ASKED_CHANCE))
-        outcome.store(source.nth(randomness.below(count)))
+        index = randomness.below(count)
+        outcome.store(source.raise_item(index) if isinstance(source, Layer) else source.nth(index))
         code.jump(drawn)
         code.place(self.given)
         outcome.store(self.records.values(self.records.chosen, site)[0])
@@ -112,9 +114,9 @@ class ChanceWriter(_StepWriter):
     def _write_listing(self) -> Function:
         scope = self.spilled_scope()
         source = scope.source(self.node.source)
-        outcomes = distinct(source)
-        for item in outcomes.items():
-            weight = scope.code.num(1) if outcomes is source else source.copies(item)
+        outcomes = distinct(source) if source.shape is Shape.LIST else source
+        for item, copies in outcomes.entries():
+            weight = copies if outcomes is source else source.copies(item)
             Records(scope.code, self.program.layout).offer(self.sites[0], [item], weight)
         return scope.code.finish(attributes="noinline")
 

@@ -27,6 +27,7 @@ from rulewright.native.lower.fields import FieldAccess
 from rulewright.native.lower.program import Program
 from rulewright.native.lower.records import Records
 from rulewright.native.values.collection import Collection, Datum, as_collection
+from rulewright.native.values.piles import StoredPile
 from rulewright.native.values.stored import load
 from rulewright.native.vocabulary import COPIES
 
@@ -223,11 +224,14 @@ class ObservationExports:
             format = self.layout.fields[field].format
             for _, start, width, visible in self._rows(code, field):
                 with code.when(visible):
-                    if isinstance(format, ListFormat | SortedFormat):
+                    if isinstance(format, PileFormat):
+                        for index in code.count(0, width):
+                            for layer in StoredPile(start.at(index, format.size), format).layers(top=True):
+                                digest.add(layer)
+                            digest.add(_END)
+                    elif isinstance(format, ListFormat | SortedFormat):
                         for index in code.count(0, width):
                             digest.add(load(start.at(index, format.size), format))
-                            if isinstance(format, PileFormat):
-                                digest.add(load(start.at(index, format.size).at(format.items.size), format.sizes))
                     else:
                         digest.add_bytes(start, width * format.size)
                 with code.when(~visible):
