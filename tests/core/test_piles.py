@@ -5,8 +5,22 @@ from hypothesis import strategies as st
 
 import rulewright
 from native.lockstep import Pair
+from rulewright.adapters.tensors import Encoder
+from rulewright.bots.arena import play
+from rulewright.bots.registry import parse_bot
+from rulewright.check.lints.order import random_draws
+from rulewright.diagnostics import Source
 from rulewright.graph.schemas import state_schema, view_schema
 from rulewright.graph.verify import verify
+from rulewright.lsp.completion import completions
+from rulewright.lsp.cursor import cursor_at
+from rulewright.lsp.workspace import Workspace
+from rulewright.publish.print.inventory import stocks
+from rulewright.publish.rulebook.book import rulebook
+from rulewright.publish.rulebook.markdown import to_markdown
+from rulewright.render.look.components import components_of
+from rulewright.render.view.scenes import scene
+from rulewright.runtime.simulator import simulator
 from support import game_of, played, problems_of
 
 CARDS = """
@@ -222,3 +236,91 @@ def test_native_code_agrees_on_long_games(workshop):
     for seed in range(3):
         assert len(pair.play(seed, most_steps=200)) == 200
         pair.replay(seed, limit=200)
+
+
+def test_the_table_shows_an_open_pile_from_its_top():
+    facts = {fact.name: fact.value.text for fact in scene(after("deck.top += {d, c}"), "p1").facts}
+    assert facts["deck"] == "c d / a / b"
+
+
+def test_an_observation_has_each_cards_copies_and_depth():
+    match = after("deck.top += {b, d}")
+    encoder = Encoder(match.game.machine)
+    row = encoder.encode(match.position, 1, None)
+    assert row[encoder.parts["deck"].cells].tolist() == [1, 2, 0, 1, 2, 1, 0, 1]
+    assert row[encoder.parts["Player.own"].cells].tolist() == [1, 0, 0, 0] * 2 + [0] * 8
+
+
+def test_the_rulebook_says_where_cards_go():
+    lines = "deck.top += Card; deck.bottom += row; got = draw(deck.bottom); shuffle(deck); deck = other"
+    text = to_markdown(rulebook(after(lines).game))
+    for words in (
+        "Put all the cards, shuffled, on top of the deck.",
+        "Put the row, in order, under the deck.",
+        "the bottom one of the deck",
+        "Shuffle the deck.",
+        "Make the deck of the other, in order.",
+        "from the top: a; b",
+    ):
+        assert words in text
+
+
+def test_print_counts_what_is_stacked_and_not_what_is_moved():
+    game = game_of("""
+        kind Omen: calm, storm
+        state omens: pile of Omen seen by nobody
+        state seen: bag of Omen
+        phase main:
+            repeat 3: omens.bottom += {calm: 4, storm: 1}
+            repeat:
+                seen += draw(omens)
+                if not omens:
+                    omens = seen
+                    seen = {}
+                    shuffle(omens)
+    """)
+    (stock,) = stocks(components_of(game))
+    assert (stock.form, [(item.copies, item.is_guess) for item in stock.items]) == ("card", [(12, False), (3, False)])
+
+
+def test_an_editor_offers_the_two_ends():
+    source = Source("game.rules", f'game "G" for 2 players{CARDS}phase main: deck.')
+    found = completions(Workspace({source.name: source}), cursor_at(source, len(source.text)))
+    assert [symbol.name for symbol in found] == ["top", "bottom"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "warnings"),
+    [
+        ("row = [a] + row; got = draw(row)", 1),
+        ("row += a; got = draw(row)", 0),
+        ("row = [a] + row; got = random(row)", 0),
+    ],
+)
+def test_a_draw_that_ignores_what_was_put_first_is_warned_of(lines, warnings):
+    assert len(list(random_draws(after(lines).game.graph))) == warnings
+
+
+@pytest.mark.parametrize("engine", ["native", "interpreter"])
+def test_bots_follow_secret_looks_at_a_pile(engine):
+    game = game_of("""
+        kind Card: every (n: 1..12)
+        state deck: pile of Card = Card seen by nobody
+        each Player has
+            peek: list of Card max 2 seen by self
+            points: count
+        phase main:
+            repeat 3:
+                for me in Player:
+                    repeat 2: me.peek += draw(deck)
+                    ask me:
+                        secret action bury(card in me.peek):
+                            deck.bottom += card
+                            deck.top += me.peek - card
+                            me.peek = []
+                    let won = draw(deck)
+                    me.points += won.n
+        rank p by p.points
+    """)
+    record = play(simulator(game.graph, engine), [parse_bot("greedy")] * 2, 0, 100)
+    assert (record.error, record.blind_moves, len(record.steps)) == (None, 0, 24)

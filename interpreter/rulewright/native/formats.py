@@ -155,7 +155,7 @@ class ListFormat:
 
 @frozen(cache_hash=True)
 class PileFormat(ListFormat):
-    """A pile: the list of its items from the bottom, in any order within a layer, and then the list of its layers' sizes."""
+    """A pile: the list of its items from the bottom, in any order within a layer, then that of its layers' sizes."""
 
     @property
     def items(self) -> ListFormat:

@@ -32,7 +32,7 @@ class Token:
 class DisplayValue:
     """A value as text, and item by item. A hidden one has no tokens, but a `count` if it is a collection.
 
-    `places` is how many items a list has room for, if they are few. A pile has the tokens of its `layers`, from the top.
+    `places` is how many items a list has room for, if they are few. A pile has its `layers`, from the top.
     """
 
     text: str
