@@ -140,7 +140,8 @@ def _assemble(program: Program, rules: Rules) -> Graph | None:
     secrets = all_of(lambda state: fields.make_secret(program, state), states[: fields.MAX_FIELDS])
     all_kinds = (program.seats, *kinds, program.directions)
     member_docs = dict(all_of(lambda kind: (kind, versions.member_docs(program, kind)), all_kinds))
-    all_of(program.routine, outline.definitions.values())
+    # By name, so that the graph is the same wherever they stand.
+    all_of(program.routine, (outline.definitions[name] for name in sorted(outline.definitions)))
     invariants = all_of(lambda always: _invariant(program, always), outline.invariants)
     rankings = sorted(outline.rankings.values(), key=lambda ranking: ranking.role != "rank")
     team = all_of(partial(teams.team_key, program), (each for each in rankings if each.role == "team"))

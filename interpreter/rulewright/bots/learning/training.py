@@ -16,6 +16,7 @@ from rulewright.bots.learning.selfplay import SelfPlay
 from rulewright.bots.lines import reporting
 from rulewright.bots.sides import Sides, side_settings
 from rulewright.diagnostics import PlayError
+from rulewright.graph.digest import play_digest
 from rulewright.graph.game import Graph
 from rulewright.runtime.features import FeatureTable, digest_of
 from rulewright.runtime.model import GaveUp
@@ -57,7 +58,9 @@ def model_of(graph: Graph, notify: Callable[[str], None] | None = None) -> Train
 
 
 def _kept_or_trained(own: Simulator, notify: Callable[[str], None] | None) -> TrainedModel:
-    key = digest_of(own.graph, own.engine, SECONDS, resources.source_digest("bots/**/*.py", "runtime/*.py"))
+    key = digest_of(
+        None, play_digest(own.graph), own.engine, SECONDS, resources.source_digest("bots/**/*.py", "runtime/*.py")
+    )
     if (kept := _CACHE.read(key)) is None:
         try:
             kept = pickle.dumps(train(own, SECONDS, notify=notify))
