@@ -9,10 +9,12 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 import rulewright
+from rulewright.analysis import analyse
 from rulewright.graph import polyominoes
 from rulewright.graph.export import graph_to_json
 from rulewright.graph.printer import graph_to_text
 from rulewright.graph.verify import verify
+from rulewright.interpreter import Machine, Tracer
 from support import ROOT, game_of, played, problems_of
 
 PARTS = """
@@ -177,6 +179,12 @@ def test_a_game_keeps_its_own_words():
 ASK = "phase main:\n    ask p1:\n        "
 MISTAKES = [
     ('rule r = placements("XO", Square)', "bad-shape", '`"XO"` is not a shape: `O` is neither a cell nor a gap'),
+    (
+        "kind K:\n    | name | s: shape |\n    | k | .X/XX |",
+        "wrong-symbol",
+        "only a spreadsheet has shapes with no quotes",
+    ),
+    ("rule r = turned(XX./.XX)", "wrong-symbol", "only a spreadsheet has shapes with no quotes"),
     ('rule r = turned("")', "bad-shape", "it has no cell"),
     ('rule word = "tee"\nrule r = flipped(word)', "bad-shape", '`word` may be "tee", which is not a shape'),
     ("rule r = placements(tee, Square)", "wrong-type", "a shape is needed here, but `tee` is a Patch"),
@@ -222,6 +230,33 @@ def test_a_mistake(text, code, message):
 )
 def test_a_refusal_says_why(match, move, reason):
     assert reason in match.why_not(move)
+
+
+@pytest.mark.parametrize("simplify", [True, False])
+def test_what_is_the_same_for_every_placement_is_worked_out_once(simplify):
+    text = """
+        board Cell: grid 12 by 12
+        each Cell has lit: bool = self.index == 1
+        rule lights = {c for c in Cell if c.lit}
+        rule touches(cells: set of Cell):
+            let shared = cells & lights
+            return count(shared) > 0
+        phase main:
+            repeat:
+                ask p1:
+                    action lay(cells in placements(turned("XX"), Cell)):
+                        require touches(cells)
+                        for c in cells: c.lit = not c.lit
+                    action skip(n in 1..count(c for c in placements("XX", Cell) if touches(c)))
+    """
+    game = game_of(text)
+    tracer = None if simplify else Tracer(on_node=lambda *_: None)
+    machine = Machine(analyse(game.rules, 2, simplify=simplify).graph, tracer)
+    position, meter = machine.start(), machine.evaluator.meter
+    assert list(machine.steps(position)) == ["lay a1+b1", "lay a1+a2", "skip 1"]
+    assert meter.allowance - meter.work < 264 * 144  # That is the placements times the cells.
+    after = machine.steps(machine.play(position, "lay a1+b1"))
+    assert list(after) == ["lay a1+b1", "lay b1+c1", "lay b1+b2", "skip 1", "skip 2"]
 
 
 def test_errors_while_playing(match):

@@ -13,7 +13,7 @@ from rulewright.graph import call_graph, flow
 from rulewright.graph import expressions as ex
 from rulewright.graph.call_graph import is_recursive
 from rulewright.graph.game import Graph
-from rulewright.graph.parts import origins, placing, substituted, worked_out
+from rulewright.graph.parts import are_placements, origins, placing, substituted
 from rulewright.graph.polyominoes import placements
 from rulewright.graph.texts import texts_given, texts_of
 from rulewright.graph.types import (
@@ -101,11 +101,10 @@ class Numbering:
                 values = [each for each in value if each is not None or isinstance(type, OptionalType)]
             case ex.Operation(ex.Op.RANGE, (ex.Constant(low), ex.Constant(high))):
                 values = range(low, high + 1)
-            case _ if (
-                isinstance(type, CollectionType)
-                and (found := self._placements(type, choice.source, routine)) is not None
-            ):
-                values = sorted(found)
+            case _ if are_placements(choice, routine):
+                values = sorted(
+                    {each for one in origins(choice.source, routine) for each in self._placements(*children(one))}
+                )
             case _ if isinstance(type, CollectionType):
                 return self._picks(type, source)
             case _:
@@ -122,22 +121,12 @@ class Numbering:
                 return [None, *self._values(item)[:MAX_NUMBERS]]
         return self._texts
 
-    def _placements(self, type: CollectionType, source: ex.Expression, routine: flow.Routine) -> set[Value] | None:
-        """The placements that a range may have, or None if it may have other parts."""
-        board, found = kind_named(type), set[Value]()
-        if not board or not board.layout or type.shape is not Shape.SET:
-            return None
-        for origin in origins(source, routine):
-            match origin:
-                case ex.Operation(ex.Op.PLACEMENTS, (cells, shape)):
-                    within = set(cells.value if isinstance(cells, ex.Constant) else board.indexes.values())
-                    for each in texts_given(shape, self._texts):
-                        found.update(filter(within.issuperset, placements(board.topology, each)))
-                case _ if (lists := worked_out(origin)) is not None:
-                    found.update(*lists)
-                case _:
-                    return None
-        return found
+    def _placements(self, cells: ex.Expression, shape: ex.Expression) -> Iterator[Value]:
+        board = kind_named(cells.type)
+        assert board
+        within = set(cells.value if isinstance(cells, ex.Constant) else board.indexes.values())
+        for each in texts_given(shape, self._texts):
+            yield from filter(within.issuperset, placements(board.topology, each))
 
     @cached_property
     def _texts(self) -> list[str]:

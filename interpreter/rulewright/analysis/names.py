@@ -27,12 +27,14 @@ from rulewright.analysis.program import SEAT, Program
 from rulewright.analysis.tables import skipped_column_hint
 from rulewright.diagnostics import Problem, Span, counted
 from rulewright.graph.expressions import Constant, Expression, Failure, Field, Lookup, Op, Read, Table
+from rulewright.graph.polyominoes import is_drawing
 from rulewright.graph.types import (
     BOOL,
     COUNT,
     HIGHEST,
     INT,
     LOWEST,
+    POLYOMINO,
     CollectionType,
     Grid,
     IntType,
@@ -235,6 +237,8 @@ def _name(context: Context, node: tree.Name, hint: Type | None) -> Expression | 
         raise error(
             "misplaced", "`self` means something only in an ability, a field's starting value or `seen by`", span
         )
+    if hint and required(hint) == POLYOMINO and is_drawing(name):
+        raise error("unknown-name", f"nothing is called `{name}`", span, "a shape stands in double quotes")
     raise program.unknown(
         node, f"nothing is called `{name}`", _visible_names(context, hint), _field_hint(context, name)
     )

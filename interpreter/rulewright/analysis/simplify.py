@@ -15,10 +15,10 @@ from rulewright.graph import expressions as ex
 from rulewright.graph.call_graph import is_defined, is_recursive, summary
 from rulewright.graph.expressions import Apply, Axis, Constant, Expression, Local, Op, Operation, Read, Variable
 from rulewright.graph.flow import MAX_PASSES
+from rulewright.graph.parts import may_be_placements
 from rulewright.graph.types import MAX_MEMBERS, IntType, MemberType, Type, Value, is_pile, values_of
 from rulewright.graph.values import axis_keys
 from rulewright.graph.walk import (
-    PARTS,
     N,
     bound_variables,
     children,
@@ -133,7 +133,8 @@ class Simplifier:
         if isinstance(expression, Constant | Local):
             return expression
         # Executors go through a range, picks or placements without listing them, and change a pile where it lies.
-        unlisted = isinstance(expression, Operation) and expression.op in (Op.RANGE, *PARTS)
+        unlisted = isinstance(expression, Operation) and expression.op in (Op.RANGE, Op.PICKS)
+        unlisted = unlisted or may_be_placements(expression.type)
         inputs = None if unlisted or is_pile(expression.type) else self.inputs(expression)
         if inputs is not None and (
             known := self.tabulated(expression, sorted(inputs, key=lambda v: v.slot), variables)

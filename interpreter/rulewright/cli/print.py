@@ -85,9 +85,9 @@ def command(
     else:
         with output_file(output) as file:
             file.write(text)
-    parts = [f"{deck.title} ({len(deck.fronts):,})" for deck in made.decks] + [
-        counted(len(made.boards), "board")
-    ] * bool(made.boards)
+    parts = [f"{deck.title} ({len(deck.fronts):,})" for deck in made.decks]
+    parts += [f"{each.title} ({len(each.pieces):,})" for each in made.cutouts]
+    parts += [counted(len(made.boards), "board")] * bool(made.boards)
     if parts:
         notify(f"{series(parts)} on {counted(len(pages) // (1 + backs), 'sheet')}, and a list of parts.")
     else:

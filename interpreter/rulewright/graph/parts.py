@@ -6,8 +6,7 @@ from rulewright.graph import expressions as ex
 from rulewright.graph import flow
 from rulewright.graph.call_graph import is_recursive
 from rulewright.graph.expressions import Expression, Op
-from rulewright.graph.types import Value
-from rulewright.graph.values import flatten
+from rulewright.graph.types import CollectionType, Type
 from rulewright.graph.walk import PARTS, is_variable, map_children
 
 
@@ -38,20 +37,14 @@ def _value_given(line: flow.Node | flow.HeadLine, variable: ex.Variable) -> Expr
     return None
 
 
-def worked_out(origin: Expression) -> list[Value] | None:
-    """Each value of a list that analysis has made a constant or a table; None for any other."""
-    if isinstance(origin, ex.Lookup):
-        return flatten(origin.table.values, len(origin.keys))
-    return [origin.value] if isinstance(origin, ex.Constant) else None
-
-
 def has_no_repeats(source: Expression, routine: flow.Routine) -> bool:
-    def is_distinct(origin: Expression) -> bool:
-        if (lists := worked_out(origin)) is not None:
-            return all(len(set(map(repr, each))) == len(each) for each in lists)
-        return isinstance(origin, ex.Operation) and origin.op in PARTS
+    return all(isinstance(each, ex.Operation) and each.op in PARTS for each in origins(source, routine))
 
-    return all(map(is_distinct, origins(source, routine)))
+
+def are_placements(choice: flow.Choose | flow.Chance, routine: flow.Routine) -> bool:
+    """Whether all that a parameter can be are placements of shapes."""
+    found = list(origins(choice.source, routine)) if isinstance(choice.variable.type, CollectionType) else []
+    return bool(found) and all(isinstance(each, ex.Operation) and each.op is Op.PLACEMENTS for each in found)
 
 
 def placing(source: Expression) -> Expression | None:
@@ -69,3 +62,8 @@ def substituted(expression: Expression, values: Mapping[ex.Variable, Expression]
     if isinstance(expression, ex.Local):
         return values.get(expression.variable, expression)
     return map_children(expression, lambda child: substituted(child, values))
+
+
+def may_be_placements(type: Type) -> bool:
+    """Whether a type is that of placements. Until a phase holds it, no other list of collections has a size."""
+    return isinstance(type, CollectionType) and isinstance(type.item, CollectionType) and type.capacity is not None

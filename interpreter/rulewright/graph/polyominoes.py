@@ -84,6 +84,17 @@ def drawing(cells: Iterable[Point]) -> str:
     return "/".join("".join("X" if (x, y) in filled else "." for x in columns) for y in reversed(rows))
 
 
+def in_order(drawings: Iterable[str]) -> list[str]:
+    """Ways to lie, the flattest first."""
+    return sorted(drawings, key=lambda way: (way.count("/"), way.replace("X", " ")))
+
+
+def extent(shape: str) -> tuple[int, int]:
+    """The columns and rows of a shape's first way."""
+    rows = ways(shape)[0].split("/")
+    return len(rows[0]), len(rows)
+
+
 def area(shape: str) -> int:
     return ways(shape)[0].count("X")
 
@@ -94,12 +105,17 @@ def turned(shape: str) -> str:
     for cells in map(cells_of, ways(shape)):
         for _ in range(4):
             found.add(drawing(cells := [(y, -x) for x, y in cells]))
-    return _OR.join(sorted(found, key=lambda way: (way.count("/"), way.replace("X", " "))))
+    return _OR.join(in_order(found))
 
 
 @lru_cache(maxsize=4096)
 def flipped(shape: str) -> str:
-    return turned(shape + _OR + drawing((-x, y) for x, y in cells_of(shape)))
+    return turned(shape + _OR + mirrored(shape))
+
+
+def mirrored(shape: str) -> str:
+    """A shape's first way, as it is seen from behind."""
+    return drawing((-x, y) for x, y in cells_of(shape))
 
 
 FUNCTIONS: dict[Op, Callable[[str], Value]] = {Op.SHAPE: read, Op.TURNED: turned, Op.FLIPPED: flipped, Op.AREA: area}

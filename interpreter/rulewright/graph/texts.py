@@ -1,6 +1,7 @@
 """The texts and shapes of a game. All are constants, or follow from constants, so they can be listed and numbered."""
 
 from collections.abc import Collection
+from functools import lru_cache
 
 from rulewright.graph import expressions as ex
 from rulewright.graph import polyominoes
@@ -53,6 +54,7 @@ def texts_given(expression: Expression, texts: Collection[str]) -> set[str]:
     return {text for text in texts if not is_shape or polyominoes.is_shape(text)}
 
 
+@lru_cache(maxsize=8)
 def placings(graph: Graph) -> list[ex.Operation]:
     """Every `PLACEMENTS` operation that play may evaluate."""
     parts = (*invariant_parts(graph), *parts_of(in_use(graph)))

@@ -10,14 +10,16 @@ from rulewright.graph import expressions as ex
 from rulewright.graph import flow
 from rulewright.graph.call_graph import is_recursive
 from rulewright.graph.game import Graph
+from rulewright.graph.parts import may_be_placements
 from rulewright.graph.taint import size_of_field
+from rulewright.graph.texts import placings
 from rulewright.graph.types import Value, kind_named
 from rulewright.graph.values import axis_keys, show, size, speller
-from rulewright.graph.walk import expressions_of, weight
+from rulewright.graph.walk import children, expressions_of, weight
 from rulewright.interpreter import collections, recursion
 from rulewright.interpreter.closures import Closure, EvalError, Frame, Meter, OperationError, State, Tracer, fault
 from rulewright.interpreter.comprehensions import comprehension, region, unlisted
-from rulewright.interpreter.memoize import remembering
+from rulewright.interpreter.memoize import Invariants, remembering
 from rulewright.interpreter.operations import operation
 from rulewright.interpreter.state import StateLayout, lookup
 
@@ -35,10 +37,15 @@ class Evaluator:
         self._pools = {pool.kind: pool for pool in graph.pools} if graph else {}
         self.meter = meter or Meter()
         self.tracer = tracer or Tracer()
+        self.invariants = Invariants() if graph and placings(graph) else None
         self._rules: dict[flow.Routine, Closure] = {}
         self._in_progress: Counter[flow.Routine] = Counter()
 
     def expression(self, node: ex.Expression) -> Closure:
+        closure = self._expression(node)
+        return self.invariants.once(node, closure) if self.invariants else closure
+
+    def _expression(self, node: ex.Expression) -> Closure:
         match node:
             case ex.Constant(value):
                 return lambda s, v: value
@@ -58,6 +65,8 @@ class Evaluator:
                 return self._apply(node)
             case ex.Comprehension() | ex.Region():
                 closure = region(self, node) if isinstance(node, ex.Region) else comprehension(self, node)
+                if self.invariants and any(may_be_placements(child.type) for child in children(node)):
+                    closure = self.invariants.loop(closure)
                 is_traced = self.tracer.on_node or self.tracer.on_read
                 return closure if is_traced else remembering(node, closure, self.layout, self.meter)
             case ex.Failure(code, message, subject):

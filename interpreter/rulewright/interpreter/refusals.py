@@ -10,8 +10,19 @@ from attrs import frozen
 from rulewright.diagnostics import counted, did_you_mean, series
 from rulewright.graph import flow, polyominoes
 from rulewright.graph.call_graph import is_recursive
-from rulewright.graph.expressions import Apply, Clause, Comprehension, Expression, Fold, Local, Message, Op, Operation
-from rulewright.graph.parts import placing
+from rulewright.graph.expressions import (
+    Apply,
+    Clause,
+    Comprehension,
+    Expression,
+    Fold,
+    Local,
+    Message,
+    Op,
+    Operation,
+    Variable,
+)
+from rulewright.graph.parts import are_placements, placing
 from rulewright.graph.types import (
     BoolType,
     CollectionType,
@@ -102,10 +113,19 @@ def _run_head(machine: Machine, position: Position, action: flow.Action, frame: 
                 allowed = candidates(evaluator, source)(state, frame)
                 if frame[variable.slot] not in allowed:
                     misfit = _misfit(evaluator, state, frame, source, frame[variable.slot])
+                    if not frame[variable.slot] and are_placements(line, position.stack[-1].routine):
+                        misfit = None if _is_begun(machine, position, action, frame, variable) else "it fits nowhere"
                     return Refusal(worded(reason, misfit or _not_among(line, frame[variable.slot], allowed)), line)
             case _:
                 assert_never(line)
     return None
+
+
+def _is_begun(machine: Machine, position: Position, action: flow.Action, frame: Frame, until: Variable) -> bool:
+    """Whether a legal move has the values that the frame has for the parameters before one."""
+    earlier = action.parameters[: action.parameters.index(until)]
+    start = " ".join([action.name, *(speller(each.type)(frame[each.slot]) for each in earlier), ""])
+    return any(move.startswith(start) for move in machine.steps(position))
 
 
 def _misfit(evaluator: Evaluator, state: State, frame: Frame, source: Expression, cells: Value) -> str | None:

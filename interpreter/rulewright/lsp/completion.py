@@ -203,5 +203,5 @@ def _names(unit: CompilationUnit, cursor: Cursor, node: tree.Node | None) -> Ite
         yield from _words(starting("statement", "choice"))
     yield from symbols.globals_of(unit)
     yield from symbols.functions()
-    yield from _words((*having(Trait.INFIX | Trait.CONSTANT | Trait.SUGGESTED), "bool", "int"))
+    yield from _words((*having(Trait.INFIX | Trait.CONSTANT | Trait.SUGGESTED), "bool", "int", "shape"))
     yield from _all_members(unit)

@@ -25,7 +25,7 @@ class Token:
     kind: str | None = None
     colour: str | None = None
     copies: int = 1
-    sort: Literal["member", "number", "true", "false", "text", "none"] = "member"
+    sort: Literal["member", "number", "true", "false", "text", "shape", "none"] = "member"
 
 
 @frozen
@@ -93,6 +93,7 @@ class Face:
     cost: int | None = None
     facts: tuple[Fact, ...] = ()
     text: tuple[str, ...] = ()
+    shapes: tuple[str, ...] = ()
     rank: str = ""
     suit: str = ""
     picture: str | None = None
@@ -241,6 +242,8 @@ class OfferParameter:
     anywhere: bool = False
     from_boards: bool = True
     board: str | None = None
+    placed: bool = False
+    """Whether its picks are placements of a shape."""
 
 
 @frozen

@@ -12,6 +12,7 @@ from rulewright.render.model import Offer, OfferParameter
 from rulewright.render.view.boards import spot_named
 from rulewright.render.view.explanations import reasons
 from rulewright.render.view.scenes import offers
+from rulewright.repl.polyominoes import covering
 
 _NUMBER = re.compile(r"-?[0-9]{1,10}")
 _MAX_NAMED = 8
@@ -55,6 +56,11 @@ def named(word: str, preferred: Collection[str], others: Collection[str] = ()) -
     return found[0] if found else None
 
 
+def split(text: str) -> list[str]:
+    """The words of what was typed."""
+    return re.sub(r"\s*\+\s*", "+", unicodedata.normalize("NFC", text)).replace(",", " ").split()
+
+
 def either(names: Sequence[str]) -> str:
     return series(names, "or", _MAX_NAMED)
 
@@ -80,7 +86,7 @@ class Reader:
 
     def read(self, text: str) -> tuple[Offer, list[str]]:
         """An action and the words for its parameters, which may be too few, and need not be legal."""
-        first, *rest = re.sub(r"\s*\+\s*", "+", unicodedata.normalize("NFC", text)).replace(",", " ").split() or [text]
+        first, *rest = split(text) or [text]
         if not self.offers:
             raise IllegalMove(text, self.view.why_not(text) or "no move can be played now")
         legal = list(self.view.game.machine.steps(self.view.position))
@@ -99,8 +105,12 @@ class Reader:
     def _implied(self, typed: list[str]) -> tuple[Offer, list[str]] | None:
         """The action that was left out, where the parameters fit only one."""
         tries = [(offer, self.words(offer, typed)) for offer in self._open if offer.parameters]
-        fitting = [(offer, words) for offer, words in tries if words[0] in next_words(offer, ())]
-        known = [(offer, words) for offer, words in tries if words[0] in self._members(offer.parameters[0])]
+        fitting = [
+            (offer, words)
+            for offer, words in tries
+            if words[0] in next_words(offer, ()) or self.begun(offer, words[:1])
+        ]
+        known = [(offer, words) for offer, words in tries if self._names_members(offer.parameters[0], words[0])]
         if len(fitting) > 1:
             raise Mistyped(f"`{' '.join(typed)}` could be for {either([offer.action for offer, _ in fitting])}")
         if len(tries) == 1 and _NUMBER.fullmatch(typed[0]):
@@ -117,14 +127,32 @@ class Reader:
                 words.append(self._item(typed.pop(0), parameter, legal))
                 continue
             taken = len(typed) if parameter is offer.parameters[-1] else 1
+            # The cells of a placement may stand apart, as their number is known.
+            while parameter.placed and legal and typed[taken:] and self._names_members(parameter, typed[taken]):
+                if len(set("+".join(typed[:taken]).casefold().split("+"))) > legal[0].count("+"):
+                    break
+                taken += 1
             items, typed = "+".join(typed[:taken]).split("+"), typed[taken:]
             possible = list(dict.fromkeys(item for pick in legal for item in pick.split("+")))
             picked = [self._item(item, parameter, possible) for item in items]
+            picked = list(dict.fromkeys(picked)) if parameter.placed else picked
             words.append(next((pick for pick in legal if sorted(pick.split("+")) == sorted(picked)), "+".join(picked)))
         return words + typed
 
+    def begun(self, offer: Offer, words: Sequence[str]) -> Sequence[str]:
+        """If the last word is only some of a placement's cells, the placements that have them."""
+        if not 0 < len(words) <= len(offer.parameters) or not offer.parameters[len(words) - 1].placed:
+            return ()
+        legal = next_words(offer, words[:-1])
+        return () if words[-1] in legal else covering(legal, words[-1].split("+"))
+
     def _members(self, parameter: OfferParameter) -> Collection[str]:
         return self._kinds[parameter.kind].indexes if parameter.kind else ()
+
+    def _names_members(self, parameter: OfferParameter, word: str) -> bool:
+        return all(
+            each in self._members(parameter) for each in (word.casefold().split("+") if parameter.placed else [word])
+        )
 
     def _item(self, word: str, parameter: OfferParameter, legal: list[str]) -> str:
         members = self._members(parameter)
@@ -162,8 +190,17 @@ class Reader:
     def completions(self, typed: Sequence[str]) -> list[str]:
         """The words that can come next."""
         if not typed:
-            return [offer.action for offer in self._open] + self._first_words
+            firsts = self._following(self._open[0], []) if len(self._open) == 1 else []
+            return [offer.action for offer in self._open] + firsts
         try:
-            return next_words(*self.read(" ".join(typed)))
+            return self._following(*self.read(" ".join(typed)))
         except Error:
             return []
+
+    def _following(self, offer: Offer, words: Sequence[str]) -> list[str]:
+        """The next words, but a placement goes cell by cell."""
+        begun, choices = self.begun(offer, words), next_words(offer, words)
+        if not begun and not (choices and offer.parameters[len(words)].placed):
+            return choices
+        given = words[-1].split("+") if begun else []
+        return list(dict.fromkeys(cell for each in begun or choices for cell in each.split("+") if cell not in given))

@@ -73,8 +73,8 @@ def _titled(title: str, remark: str, doc: str, width: int) -> Block:
     return [*wrapped(styles.strong(title) + styles.faint(f"  {remark}"), width), *indented(_prose(doc, width - 2))]
 
 
-def _usage(action: flow.Action) -> str:
-    return usage(action.name, parameters(action))
+def _usage(action: flow.Action, routine: flow.Routine) -> str:
+    return usage(action.name, parameters(action, routine))
 
 
 def _sections(view: PlayerView, name: str, width: int) -> Iterator[Block]:
@@ -84,11 +84,11 @@ def _sections(view: PlayerView, name: str, width: int) -> Iterator[Block]:
             if action.name == name:
                 types = "".join(f"; {each.name}: {each.type}" for each in action.parameters)
                 remark = f"{'a secret' if action.secret else 'an'} action in {routine.name}{types}"
-                yield _titled(_usage(action), remark, action.doc, width)
+                yield _titled(_usage(action, routine), remark, action.doc, width)
     for routine in (routine for routine in reversed(graph.routines) if routine.short_name == name and routine.counted):
         lines = _titled(routine.name, f"{routine.role} at {routine.span.file}:{routine.span.line}", routine.doc, width)
         for action in routine.actions:
-            lines += wrapped(Text(prose(action.doc)), width, styles.strong(f"  {_usage(action)}  "))
+            lines += wrapped(Text(prose(action.doc)), width, styles.strong(f"  {_usage(action, routine)}  "))
         yield lines
     for field in graph.fields:
         if field.name == name:

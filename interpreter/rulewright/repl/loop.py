@@ -14,7 +14,17 @@ from rulewright.diagnostics import Error, IllegalMove, LookaheadError, PlayError
 from rulewright.render.look.styles import prose
 from rulewright.render.model import Offer
 from rulewright.repl import commands, menus, output, screen, styles
-from rulewright.repl.entry import Mistyped, Reader, named, next_words, numbered, placeholder, takes_numbers, usage
+from rulewright.repl.entry import (
+    Mistyped,
+    Reader,
+    named,
+    next_words,
+    numbered,
+    placeholder,
+    split,
+    takes_numbers,
+    usage,
+)
 from rulewright.repl.layout import wrapped
 from rulewright.repl.session import TerminalSession
 from rulewright.session import autosave
@@ -201,10 +211,10 @@ class Repl:
                 raise Mistyped(f"{refusal}. Commands start with a colon: `:{line}`") from None
             raise
         while True:
-            move = " ".join([offer.action, *words])
-            if reason := reader.refusal(offer, words):
+            move, begun = " ".join([offer.action, *words]), self.terminal.interactive and reader.begun(offer, words)
+            if not begun and (reason := reader.refusal(offer, words)):
                 raise IllegalMove(move, reason)
-            if len(words) == len(offer.parameters):
+            if not begun and len(words) == len(offer.parameters):
                 return move
             if not self.terminal.interactive:
                 raise IllegalMove(move, f"it is written `{usage(offer.action, offer.parameters)}`")
@@ -214,13 +224,15 @@ class Repl:
 
     def _parameter(self, reader: Reader, offer: Offer, words: list[str]) -> list[str] | None:
         """Asks until it has a word that leads on. Enter, Ctrl-C or a command gives the move up."""
-        session, terminal, options = self.session, self.terminal, next_words(offer, words)
-        scene = render.scene(session.match, reader.view.viewer)
-        terminal.show(menus.parameter(session.match, scene, offer, words, terminal.width))
+        session, terminal, start = self.session, self.terminal, [offer.action, *words]
+        begun = reader.begun(offer, words)
+        words, cells = (words[:-1], words[-1:]) if begun else (words, [])
+        options, scene = begun or next_words(offer, words), render.scene(session.match, reader.view.viewer)
+        terminal.show(menus.parameter(session.match, scene, offer, words, options, terminal.width))
         while True:
-            prompt = " ".join([offer.action, *words, f"{placeholder(offer.parameters[len(words)])}? "])
+            prompt = " ".join([*start, f"{placeholder(offer.parameters[len(words)])}? "])
             try:
-                answer = terminal.ask(prompt, lambda typed: [] if typed else options)
+                answer = terminal.ask(prompt, lambda typed: reader.completions([*start, *typed]))
             except KeyboardInterrupt:
                 return None
             if answer.startswith(commands.SIGNS):
@@ -229,8 +241,8 @@ class Repl:
                 return None
             try:
                 chosen = None if takes_numbers(options) else numbered(answer, options)
-                more = reader.words(offer, [chosen] if chosen else answer.split(), words)
-                if reason := reader.refusal(offer, more):
+                more = reader.words(offer, [chosen] if chosen else [*cells, *split(answer)], words)
+                if not reader.begun(offer, more) and (reason := reader.refusal(offer, more)):
                     raise Mistyped(reason)
             except Mistyped as error:
                 terminal.say(f"{error}. Enter goes back.".replace("?.", "?"), "yellow")

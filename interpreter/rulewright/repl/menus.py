@@ -6,11 +6,13 @@ from collections.abc import Collection, Iterable, Sequence
 from rich.text import Text
 
 from rulewright import render
-from rulewright.render.model import Offer, Scene
+from rulewright.render.look.components import components_of
+from rulewright.render.model import Offer, OfferParameter, Scene
 from rulewright.render.view.explanations import cost
 from rulewright.repl import styles
 from rulewright.repl.entry import next_words, placeholder, takes_numbers, usage
 from rulewright.repl.layout import Block, clipped, flowed, in_columns, indented, width_of, wrapped
+from rulewright.repl.polyominoes import side_by_side, ways_among
 from rulewright.session.match import Match
 
 _MAX_NUMBERED = 16
@@ -35,9 +37,13 @@ def decision(
             lines += docs(offer.doc, _item(first if numbered else None, offer.action, styles.STRONG) + "  ")
             continue
         lines += docs(offer.doc, styles.strong(usage(offer.action, offer.parameters)) + "  ")
+        if offer.parameters[0].placed:
+            lines += indented(_ways(match, offer.parameters[0], next_words(offer, ()), width - 2))
+        else:
+            lines += indented(_shapes(scene, offer, width - 2))
         if len(offer.moves) <= (_MAX_NUMBERED if len(offer.parameters) == 1 else 4 if briefly else _MAX_NUMBERED_PAIRS):
             lines += indented(_items(match, scene, offer, offer.moves, first if numbered else None, width - 2))
-        else:
+        elif not offer.parameters[0].placed:
             lines += indented(_grouped(offer, width - 2))
     if closed := [offer.action for offer in scene.offers if not offer.moves]:
         lines += wrapped(styles.faint(f"Not now: {', '.join(closed)} (:why {closed[0]})"), width)
@@ -55,6 +61,27 @@ def _grouped(offer: Offer, width: int) -> Block:
     return clipped(flowed([lead, *map(Text, firsts[: width * _MAX_LINES])], width), _MAX_LINES, width)
 
 
+def _shapes(scene: Scene, offer: Offer, width: int) -> Block:
+    """The shapes of the members that an action's first parameter can be."""
+    members = next_words(offer, ())
+    rows = [row for table in scene.tables if table.kind == offer.parameters[0].kind for row in table.rows]
+    named = (
+        (row.token.label, value) for row in rows if any(each in members for each in row.members) for value in row.values
+    )
+    return side_by_side([(name, value.tokens[0].name) for name, value in named if value.sort == "shape"], width)
+
+
+def _ways(match: Match, parameter: OfferParameter, choices: Sequence[str], width: int) -> Block:
+    """The ways that a shape can lie, and how to type a placement if there are too many to list."""
+    board = components_of(match.game).kinds[parameter.kind or ""]
+    drawn = side_by_side([("", way) for way in ways_among(choices, board)], width)
+    example = choices[0].replace("+", " ")
+    advice = (
+        f"{len(choices):,} placements. Type the cells in any order, as in `{example}`; one or two narrow the choice."
+    )
+    return drawn + wrapped(styles.faint(advice), width) * (len(choices) > _MAX_NUMBERED)
+
+
 def every_move(offers: Sequence[Offer], width: int, numbered: bool) -> Block:
     lines: Block = []
     for offer, first in _numbered(offers):
@@ -64,16 +91,19 @@ def every_move(offers: Sequence[Offer], width: int, numbered: bool) -> Block:
     return lines
 
 
-def parameter(match: Match, scene: Scene, offer: Offer, words: Sequence[str], width: int) -> Block:
-    """The choices for an action's next parameter."""
-    choices = next_words(offer, words)
-    first = None if takes_numbers(choices) else 1
+def parameter(
+    match: Match, scene: Scene, offer: Offer, words: Sequence[str], choices: Sequence[str], width: int
+) -> Block:
+    """Lists the choices for an action's next parameter."""
+    first, wanted = None if takes_numbers(choices) else 1, offer.parameters[len(words)]
+    if wanted.placed and len(choices) > _MAX_NUMBERED:
+        return indented(_ways(match, wanted, choices, width - 2))
     if len(words) + 1 == len(offer.parameters) and len(choices) <= _MAX_NUMBERED:
         return indented(
             _items(match, scene, offer, [(*words, choice) for choice in choices], first, width - 2, choices)
         )
     items = [_item(first and at, choice) for at, choice in enumerate(choices, 1)]
-    if len(choices) > _MAX_NUMBERED:
+    if len(choices) > _MAX_NUMBERED or any(each.placed for each in offer.parameters[len(words) + 1 :]):
         return indented(in_columns(items, width - 2))
     then = ("then " + " ".join(next_words(offer, [*words, choice])) for choice in choices)
     return indented(_annotated(items, then, width - 2, 1))
@@ -110,7 +140,8 @@ def _row(scene: Scene, kind: str | None, member: str) -> str:
     """A member's row in a line, such as `price salt palm, plant 2`."""
     rows = ((table, row) for table in scene.tables if table.kind == kind for row in table.rows if member in row.members)
     cells = (cell for table, row in rows for cell in zip(table.columns, row.values, strict=True))
-    return ", ".join(f"{name}: {value.text}" for name, value in cells if not (value.is_blank or value.is_empty))
+    told = ((name, value) for name, value in cells if not (value.is_blank or value.is_empty or value.sort == "shape"))
+    return ", ".join(f"{name}: {value.text}" for name, value in told)
 
 
 def _items(

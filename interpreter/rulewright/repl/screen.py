@@ -1,7 +1,7 @@
 """The parts of the screen: the position, what has happened, and the result."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from enum import IntEnum, auto
 
 from rich.cells import cell_len
@@ -34,7 +34,7 @@ def position(scene: Scene, seats: Sequence[str], width: int, detail: Detail = De
     drawn = [_board(scene, board, width, detail is Detail.LEAST) for board in _grids(scene)]
     beside = width - width_of(drawn[0]) - GUTTER if len(drawn) == 1 else 0
     players = _players(scene, seats, width, beside, detail is Detail.LEAST)
-    blocks = [*drawn, players, _facts(scene, width), *(draw_table(each, width, _MAX_ROWS) for each in tables)]
+    blocks = [*drawn, players, _facts(scene, width), *(_short_table(scene, each, width) for each in tables)]
     return [heading(scene, width), *_bottom_up(blocks, width)]
 
 
@@ -47,7 +47,7 @@ def in_question(scene: Scene, width: int) -> Block:
     }
     # The list of moves gives the row of an action's only parameter.
     kinds -= {offer.parameters[0].kind for offer in scene.offers if len(offer.parameters) == 1}
-    blocks = [draw_table(each, width, _MAX_ROWS) for each in scene.tables if each.kind in kinds]
+    blocks = [_short_table(scene, each, width) for each in scene.tables if each.kind in kinds]
     return _bottom_up([*(_board(scene, board, width) for board in drawn), *blocks], width)
 
 
@@ -103,8 +103,15 @@ def _facts(scene: Scene, width: int) -> Block:
     return table(rows, width) if rows else []
 
 
-def draw_table(whole: KindTable, width: int, most: int | None = None) -> Block:
-    shown = sorted(whole.rows, key=lambda row: not row.marks)[:most]
+def _short_table(scene: Scene, whole: KindTable, width: int) -> Block:
+    """A table's first rows. Shapes make them twice as tall, so then they are fewer, and those on offer come first."""
+    if not any(value.sort == "shape" for row in whole.rows for value in row.values):
+        return draw_table(whole, width, _MAX_ROWS)
+    return draw_table(whole, width, _MAX_ROWS // 2, {move[0] for offer in scene.offers for move in offer.moves if move})
+
+
+def draw_table(whole: KindTable, width: int, most: int | None = None, wanted: Collection[str] = ()) -> Block:
+    shown = sorted(whole.rows, key=lambda row: not (row.marks or row.token.name in wanted))[:most]
     rows = [row for row in whole.rows if row in shown] if len(shown) < len(whole.rows) else whole.rows
     fixed = len(whole.columns) - whole.changing
     used = [at for at in range(len(whole.columns)) if at >= fixed or not all(row.values[at].is_empty for row in rows)]

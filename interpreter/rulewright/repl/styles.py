@@ -10,6 +10,7 @@ from rich.text import Text
 from rulewright.render.look.colours import brightness, rgb_of
 from rulewright.render.look.styles import BENEATH, with_copies
 from rulewright.render.model import DisplayValue, Token
+from rulewright.repl.polyominoes import small
 
 EMPTY = "·"
 FAINT = "dim"
@@ -53,6 +54,8 @@ def shown(value: DisplayValue) -> Text:
         return Text(" ").join([*filled, *[faint(EMPTY)] * empty])
     if value.layers:
         return faint(BENEATH).join(map(shown, value.layers))
+    if value.sort == "shape":
+        return Text(small(value.tokens[0].name))
     if not value.tokens:
         return faint(value.text) if value.hidden or len(value.text) == 1 else Text(value.text)
     return Text(" ").join(

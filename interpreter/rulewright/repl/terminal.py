@@ -24,6 +24,7 @@ _KEY_REPEAT_DELAY = 0.7
 """Seconds, a little more than a keyboard usually waits before a held key repeats."""
 _CLEAR_SCREEN_AND_SCROLLBACK = "\x1b[H\x1b[2J\x1b[3J"
 _STAND_INS = dict(zip("─│┌┐└┘├┤┬┴┼·●○▲□◆☆▪■◂›“”–×", '-|+++++++++.XOAB%*=#<>""-x', strict=True)) | {"→": ">", "…": "~"}  # noqa: RUF001
+_STAND_INS |= {"█": "#", "▀": '"', "▄": "o"}
 
 
 def _stand_in(error: UnicodeError) -> tuple[str, int]:

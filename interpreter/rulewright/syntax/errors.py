@@ -5,6 +5,7 @@ the tokens around, for the errors that people make. In `if coins = 3:` the parse
 so `_wrong_operator` answers "write `==`". If none fits, `_unexpected` lists what was expected.
 """
 
+import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable
@@ -31,6 +32,7 @@ from rulewright.syntax.tokens import CLOSERS, OPENERS, QUOTES, Token
 
 _MAX_LISTED = 7
 _COMPARERS = ("==", "!=", "<", "<=", ">", ">=", "in", "is")
+_BARE_SHAPE = re.compile(r'(?<![\w"./])[X.]++(?:/[X.]++)++(?![\w"/])')
 _VALUES = ("NAME", "NUMBER", "TEXT", "self", *CONSTANTS)
 _OPERATORS = ("and", "or", "not", "+", "-", "*", "//", "%", "&", "..", "=", "+=", "-=", *_COMPARERS)
 _COMPOUND = [word for word in starting("statement") if block_under(word) and word not in having(Trait.CONTINUES)]
@@ -112,6 +114,7 @@ def explain(failure: ParseFailure) -> Problem:
     explainers: tuple[Callable[[ParseFailure], Problem | None], ...] = (
         _left_behind,
         _broken_quote,
+        _bare_shape,
         _not_a_token,
         lambda failure: failure.line.error,
         _reserved_word,
@@ -143,6 +146,17 @@ def _broken_quote(f: ParseFailure) -> Problem | None:
     for token in f.line.tokens:
         if token.kind == "BAD" and token.text[0] in QUOTES:
             return f.problem("unclosed", "this text is never closed", 'end it with `"` on the same line', token)
+    return None
+
+
+def _bare_shape(f: ParseFailure) -> Problem | None:
+    start = f.line.tokens[0].start
+    for found in _BARE_SHAPE.finditer(f.source.text, start, f.line.tokens[-1].end):
+        if found.start() <= f.found.start <= found.end() and "X" in found[0]:
+            whole = Token("BAD", found[0], *found.span())
+            return f.problem(
+                "wrong-symbol", "only a spreadsheet has shapes with no quotes", f'write `"{found[0]}"`', whole
+            )
     return None
 
 

@@ -30,10 +30,11 @@ def fitted(components: Components, face: Face, form: str, width: float, height: 
         return large * (0.4 + max(1.35, 1.2 * _lines(_widths(words, _BOLD * scale), line, 0.4 * scale)))
 
     longest = max(_widths(words, _BOLD), default=0)
-    has_body = face.facts or face.text or face.picture
+    has_body = face.facts or face.text or face.picture or face.shapes
     limit = max(depth * (0.3 if has_body else 0.6 if form == "card" else 1), title_height(_SMALLEST))
     heading = _largest(lambda scale: longest * scale <= line and title_height(scale) <= limit)
     depth -= title_height(heading) + (max(3, 0.35 * depth) if face.picture else 0)
+    depth -= max(3, 0.45 * depth) if face.shapes else 0
     body = _largest(lambda scale: _body_height(components, face, room, scale) <= depth)
     sizes = {"--width": width, "--height": height, "--type": type_size, "--heading": heading, "--body": body}
     return element("div.fitted", sizes, draw_face(components, face, form, None, (), *more))

@@ -7,13 +7,14 @@ from attrs import evolve, frozen
 
 from rulewright.diagnostics import series, wrong_call
 from rulewright.publish.embedding import Embedder
-from rulewright.publish.print.prototype import MARGIN, Deck, PrintedBoard, Prototype, Size
+from rulewright.publish.print.prototype import MARGIN, Cutouts, Deck, PrintedBoard, Prototype, Size
 from rulewright.render.drawing.markup import Element
 from rulewright.render.text.templates import environment
 
 PAPERS = {"a4": Size(210, 297), "letter": Size(215.9, 279.4)}
 MAX_SHEETS = 300
 MAX_BOARD_SHEETS = 36
+_GAP = 2
 
 
 @frozen
@@ -42,6 +43,7 @@ def impose(prototype: Prototype, paper: Size, backs: bool) -> list[Side]:
     """The pages in order. With `backs`, each is followed by its other side, for turning over on the long edge."""
     by_size = {deck.size: [each for each in prototype.decks if each.size == deck.size] for deck in prototype.decks}
     sheets = [sheet for decks in by_size.values() for sheet in _deck_sheets(decks, paper)]
+    sheets += [sheet for cutouts in prototype.cutouts for sheet in _cutout_sheets(cutouts, paper)]
     sheets += [(page, Side()) for board in prototype.boards for page in _board_pages(board, paper)]
     if len(sheets) > MAX_SHEETS:
         message = f"that would take {len(sheets):,} sheets, and the most is {MAX_SHEETS}"
@@ -76,6 +78,26 @@ def _deck_sheets(decks: Sequence[Deck], paper: Size) -> Iterator[tuple[Side, Sid
             backs.append((xs[columns - 1 - column], ys[row], deck.back))
             titles.append(deck.title)
         page = Side(series(dict.fromkeys(titles)), xs, ys[: row + 2], fronts)
+        yield page, evolve(page, caption=f"{page.caption}: backs", pieces=backs, is_back=True)
+
+
+def _cutout_sheets(cutouts: Cutouts, paper: Size) -> Iterator[tuple[Side, Side]]:
+    """Shapes in rows, the tallest first, each row taking those that still fit. They are cut along their outlines."""
+    left, right, bottom = MARGIN, paper.width - MARGIN, paper.height - MARGIN
+    waiting = sorted(cutouts.pieces, key=lambda piece: (-piece.height, -piece.width))
+    while waiting:
+        fronts, backs, y = [], [], MARGIN
+        while tallest := next((piece for piece in waiting if y + piece.height <= bottom), None):
+            x, passed = left, []
+            for piece in waiting:
+                if piece.height <= tallest.height and x + piece.width <= right:
+                    fronts.append((x, y, piece.front))
+                    backs.append((round(paper.width - x - piece.width, 3), y, piece.back))
+                    x += piece.width + _GAP
+                else:
+                    passed.append(piece)
+            waiting, y = passed, y + tallest.height + _GAP
+        page = Side(cutouts.title, (left, right), (MARGIN, y - _GAP), fronts)
         yield page, evolve(page, caption=f"{page.caption}: backs", pieces=backs, is_back=True)
 
 

@@ -89,9 +89,9 @@ def _cleared(spots: tuple[Spot, ...]) -> tuple[Spot, ...]:
 
 
 def _lies_on(components: Components, kind: Kind) -> Kind | None:
-    """The board, or its borders or corners, on which a kind's members are laid."""
+    """The board, or its borders or corners, on one of which each of a kind's members is laid."""
     keys = (kind_of(axis) for field in components.holders(kind) for axis in field.axes)
-    return next((key for key in keys if key and key.layout), None)
+    return None if components.shape_columns(kind) else next((key for key in keys if key and key.layout), None)
 
 
 def _form(components: Components, kind: Kind) -> Form | None:
@@ -105,7 +105,11 @@ def _form(components: Components, kind: Kind) -> Form | None:
         return "mat" if components.columns(kind) else None
     if spots and not called_cards:
         return "tile" if isinstance(spots.layout, Grid) and components.columns(kind) else "token"
-    if components.is_card(kind) or any(components.figure(field) == "cards" for field in holders):
+    if (
+        components.is_card(kind)
+        or components.shape_columns(kind)
+        or any(components.figure(field) == "cards" for field in holders)
+    ):
         return "card"
     own = [field for field in graph.fields if field.owner is kind]
     if placing_field(graph, kind, components.maps) or any(isinstance(each.type, CollectionType) for each in holders):

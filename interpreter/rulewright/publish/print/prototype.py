@@ -11,6 +11,7 @@ from rulewright.diagnostics import series, wrong_call
 from rulewright.graph.types import Borders, Kind
 from rulewright.publish.print.fitting import fitted
 from rulewright.publish.print.inventory import Item, Stock, empty_boards, stocks
+from rulewright.publish.print.polyominoes import Cutout, board_for, cutout
 from rulewright.render.drawing.board import CELL, draw_board
 from rulewright.render.drawing.markup import Element, element
 from rulewright.render.look.colours import paint
@@ -63,6 +64,15 @@ class Deck:
 
 
 @frozen
+class Cutouts:
+    """The shapes of one kind, on squares of so many millimetres."""
+
+    title: str
+    cell: float
+    pieces: tuple[Cutout, ...]
+
+
+@frozen
 class PrintedBoard:
     kind: str
     title: str
@@ -78,6 +88,7 @@ class Prototype:
     decks: tuple[Deck, ...]
     boards: tuple[PrintedBoard, ...]
     notes: tuple[str, ...]
+    cutouts: tuple[Cutouts, ...] = ()
 
 
 def prototype(
@@ -108,8 +119,44 @@ def prototype(
     boards = [board for board in _boards(components, cells) if board not in old_boards]
     if (size := sum(stock.size for stock in wanted)) > MAX_PIECES:
         raise wrong_call(f"that would be {size:,} pieces, and the most is {MAX_PIECES:,}", "print fewer with --copies")
-    decks = (_deck(components, stock, card, cells) for stock in wanted if stock.size)
-    return Prototype(game, tuple(decks), tuple(boards), tuple(notes))
+    decks, cutouts = [], []
+    for stock in (stock for stock in wanted if stock.size):
+        shaped, too_large = _cutouts(components, stock, paper, cells)
+        cutouts += shaped
+        if too_large:
+            notes.append(
+                f"These shapes are larger than a page, so give a smaller --cell: {series(too_large, most=10)}."
+            )
+        if too_large or not shaped or _needs_cards(components, stock):
+            decks.append(_deck(components, stock, card, cells))
+    return Prototype(game, tuple(decks), tuple(boards), tuple(notes), tuple(cutouts))
+
+
+def _cutouts(
+    components: Components, stock: Stock, paper: Size, cells: Mapping[str, float]
+) -> tuple[list[Cutouts], list[str]]:
+    """A kind's shapes as pieces for each size of cell, and the names of those that fit on no page."""
+    pieces: dict[float, list[Cutout]] = {}
+    too_large = []
+    for item in (item for item in stock.items if item.copies):
+        for shape in item.face.shapes:
+            if board := board_for(components, shape):
+                cell = cells[board.name]
+                if piece := cutout(item.face, shape, cell, (paper.width - 2 * MARGIN, paper.height - 2 * MARGIN)):
+                    pieces.setdefault(cell, []).extend([piece] * item.copies)
+                else:
+                    too_large.append(item.face.title)
+    title = f"{capital(noun(stock.name))} shapes"
+    return [Cutouts(title, cell, tuple(found)) for cell, found in pieces.items()], too_large
+
+
+def _needs_cards(components: Components, stock: Stock) -> bool:
+    """Whether members have more to say than their shapes, or are held in secret, which a shape cannot be."""
+    faces, kind = [item.face for item in stock.items], components.kinds[stock.name]
+    says_more = any(
+        face.facts or face.text or face.picture or face.cost is not None or not face.shapes for face in faces
+    )
+    return says_more or not components.graph.hidden_fields.isdisjoint(components.holders(kind))
 
 
 def _doubts(components: Components, stock: Stock, printed: Stock) -> Iterator[str]:

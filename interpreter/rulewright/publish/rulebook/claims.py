@@ -63,6 +63,8 @@ def claim(wording: Wording, node: tree.Expression, holds: bool) -> str:
             return _predicate(called, subject, others, holds)
         case tree.Call() if not is_bool and (use := wording.applied(node)):
             return _there_is(wording, node, *use, holds)
+        case tree.Call(tree.Name("placements") as function, [shape, cells]) if not wording.rule(function, True):
+            return f"{wording.value(shape)} {'fits' if holds else 'does not fit'} within {wording.enclosed(cells)}"
         case tree.Call(tree.Name("any" | "all" as quantifier), [items]):
             return _quantified(wording, quantifier, items, holds)
         case tree.Attribute(target, name) | tree.AbilityCall(target, name) if ability := wording.ability(target, name):

@@ -7,6 +7,7 @@ from rulewright.diagnostics import series
 from rulewright.graph import expressions
 from rulewright.graph.types import (
     BOOL,
+    POLYOMINO,
     TEXT,
     Borders,
     CollectionType,
@@ -146,6 +147,8 @@ def _members(game: Game, declared: tree.Kind, kind: Kind, board: Element | None)
             if hint in columns and required(columns[hint].type) == TEXT:
                 del columns[hint]  # It is for drawing with.
         yield _listing(kind, columns)
+        if any(required(column.type) == POLYOMINO for column in columns.values()):
+            yield Paragraph("A shape is written as its rows from the top, with X for a square and a dot for a gap.")
 
 
 def _pieces(kind: Kind) -> str:

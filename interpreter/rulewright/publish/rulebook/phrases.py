@@ -9,7 +9,7 @@ from attrs import Factory, evolve, field, frozen
 
 from rulewright.analysis import BUILTINS, Ability, Definition
 from rulewright.diagnostics import Span, series
-from rulewright.graph.types import BOOL, CollectionType, Kind, Shape, Type, is_pile, kind_of
+from rulewright.graph.types import BOOL, POLYOMINO, TEXT, CollectionType, Kind, Shape, Type, is_pile, kind_of
 from rulewright.graph.values import show
 from rulewright.publish.rulebook import claims
 from rulewright.publish.rulebook.labels import as_noun, local_label, member_name
@@ -329,6 +329,8 @@ class Wording:
         match name, arguments:
             case "count", [tree.Comprehension() | tree.Name() as items] if self._names_its_items(items):
                 return f"the number of {self.value(items).removeprefix('all ').removeprefix('the ')}"
+            case "count", [shape] if self.type_of(shape) in (POLYOMINO, TEXT):
+                return f"the number of squares in {self.enclosed(shape)}"
             case "count", [items]:
                 text = self.enclosed(items)
                 return f"the number {'of' if self.is_plural(items) else 'in'} {text}"
@@ -426,6 +428,8 @@ class Wording:
                 is_plain = isinstance(size, tree.Number) or _is_range(size)
                 amount = self.value(size) if is_plain else f"as many as {self.enclosed(size)}"
                 return f"{amount} from {self.enclosed(items)} (\u201c{label}\u201d)"
+            case tree.Call(tree.Name("placements") as function, [shape, cells]) if not self.rule(function, True):
+                return f"where to lay {self.value(shape)} within {self.enclosed(cells)} (\u201c{label}\u201d)"
             case tree.Binary("..") as numbers:
                 return f"{article(thing)} from {self.value(numbers)}"
             case tree.Name("bool"):

@@ -9,6 +9,7 @@ from contextlib import suppress
 from attrs import define
 
 from rulewright.diagnostics import Problem, RulesError, Source, series
+from rulewright.graph.polyominoes import area, is_drawing, read
 from rulewright.graph.types import HIGHEST
 from rulewright.publish.starters.rules import comment, rendered
 from rulewright.render.text.english import one_line
@@ -231,6 +232,8 @@ def _guess_type(column: _Column, kinds: set[str]) -> None:
             column.type, column.note = "int?", f"{dash} is read as none, as other cells are 0"
     elif broken := next(filter(cell_text.is_error, texts), None):
         column.note = f"text, since {broken[:30]} is a formula with no value"
+    elif all(map(is_drawing, texts)) and any(area(read(text)) > 1 for text in texts):
+        column.type, column.note = "shape" + "?" * (len(texts) < len(column.texts)), "guessed to be polyominoes"
     elif _is_yes_or_no(texts):
         column.type, column.note = "bool", "guessed from " + series(sorted(set(texts)), most=3)
     elif texts and (column.words & vocabulary.CATEGORIES or not column.words & {*vocabulary.FREE_TEXTS, "symbol"}):

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from attrs import evolve
 
 from rulewright.diagnostics import Source, command_line, printable
-from rulewright.graph.types import TEXT, IntType, Type, Value, required
+from rulewright.graph.polyominoes import turned, ways
+from rulewright.graph.types import POLYOMINO, TEXT, IntType, Type, Value, required
 from rulewright.graph.values import show
 from rulewright.render.text.english import one_line
 from rulewright.render.text.templates import environment
@@ -55,6 +56,8 @@ def rendered(template: str, **values: object) -> str:
 
 
 def _written(value: Value, type: Type) -> str:
+    if value and required(type) == POLYOMINO and len(found := ways(value)) > 1:
+        return f"{'turned' if turned(found[0]) == value else 'flipped'}({quoted_text(found[0])})"
     return quoted_text(printable(value)) if isinstance(value, str) else show(value, type)
 
 

@@ -74,6 +74,8 @@ class _Painter:
         seeds = any(components.figure(components.fields[name]) == "seeds" for name in board.fields)
         self.style = "map" if self.faces else "lattice" if board.links else "grid"
         self.style = "pits" if self.style == "grid" and (seeds or self.look.figure == "pits") else self.style
+        has_shapes = components.kinds[board.kind] in components.shapes_laid
+        self.is_chequered = board.shape == "square" and not self.look.colour and not has_shapes
         self.grounds_differ = len({cell.ground for cell in board.cells}) > 1
         self.has_land = any(cell.ground and cell.ground.colour for cell in board.cells)
 
@@ -179,7 +181,7 @@ class _Painter:
         if self.style == "grid":
             tag, whole, edge = "polygon", _points(cell.outline, inset), _points(cell.outline, inset - 0.05)
             x, y = cell.centre
-            odd = self.board.shape == "square" and not self.look.colour and (x + y) / CELL % 2
+            odd = self.is_chequered and (x + y) / CELL % 2
             shade = "land" if cell.ground else "bare" if self.has_land else "odd" if odd else "even"
             ground = element(f"polygon.ground.{shade}", {**whole, **paint(cell.ground.colour if cell.ground else None)})
         else:

@@ -9,6 +9,7 @@ from attrs import evolve
 from rulewright.diagnostics import printable
 from rulewright.graph.types import IntType, Kind, TextType, kind_of, required
 from rulewright.render.drawing.markup import Attributes, Content, Element, element
+from rulewright.render.drawing.polyominoes import draw_polyomino
 from rulewright.render.look import guesses
 from rulewright.render.look.colours import TINTS, paint
 from rulewright.render.look.components import Components
@@ -89,16 +90,19 @@ def _face(components: Components, kind: Kind, at: int, colour: str | None) -> Fa
             index = guesses.COURTS.get(rank.name, rank.name) if suit and (tall or rank.kind) else rank.name
             return evolve(face, rank=spaced(index), suit=other.symbol if suit else spaced(other.name))
         return face
-    facts, texts, cost = [], [], None
+    facts, texts, shapes, cost = [], [], [], None
     for table in components.columns(kind):
         name, value = table.short_name, styles.shown(table.values[at], table.type)
         if name.lower() in guesses.COST_COLUMNS and isinstance(table.type, IntType) and cost is None:
             cost = table.values[at]
+        elif value.sort == "shape":
+            shapes.append(table.values[at])
         elif isinstance(required(table.type), TextType):
             texts += ["\n".join(map(prose, table.values[at].strip().splitlines()))] if table.values[at] else []
         elif not value.is_blank:
             facts.append(Fact(name, "", value, components.label(table.name)))
-    return evolve(face, cost=cost, facts=tuple(facts), text=(*docs, *(text for text in texts if text not in docs)))
+    texts = [*docs, *(text for text in texts if text not in docs)]
+    return evolve(face, cost=cost, facts=tuple(facts), text=tuple(texts), shapes=tuple(shapes))
 
 
 def describe(face: Face, more: Iterable[Fact] = ()) -> str:
@@ -131,9 +135,10 @@ def draw_face(
         sum(max(1, 0.5 + sum(min(1, len(each.label) / 8) for each in fact.value.tokens)) for fact in shown)
         + sum(len(text) / _LETTERS_IN_A_LINE + 0.5 for text in face.text)
         + 4 * bool(picture)
+        + 3 * bool(face.shapes)
     )
     room = _LINES_ON_A_CARD if form == "card" else _LINES_ON_A_CARD / 3
-    bare = not (shown or face.text or picture or face.cost is not None)
+    bare = not (shown or face.text or picture or face.shapes or face.cost is not None)
     longest = max(map(len, face.title.split()), default=1) + 3 * (face.cost is not None)
     fit = {"--fit": min(1.0, sqrt(room / max(lines, 1))), "--title": min(1.0, (7 if bare else 11) / longest)}
     return element(
@@ -141,6 +146,7 @@ def draw_face(
         {**attributes, **fit, "data-initial": face.title[:1] if bare else None},
         element("h4", {}, element("span", {}, face.title), _cost(face.cost)),
         picture,
+        element("div.shapes", {}, map(draw_polyomino, face.shapes)) if face.shapes else None,
         listed,
         (element("p", {}, text) for text in face.text),
         more,
@@ -167,6 +173,8 @@ def draw_chip(components: Components, token: Token, attributes: Attributes | Non
             "span.cube", {**paint(token.colour), **named, **(attributes or {})}, token.name[1:] if face else None
         )
         return element("span", {}, cube, times) if times else cube
+    if token.sort == "shape":
+        return element("span.shapes", {}, draw_polyomino(token.name))
     if not face:
         return element("b.number" if token.sort == "number" else "b", attributes, token.label, times)
     title = face.rank + face.suit if len(face.suit) == 1 else face.title

@@ -13,6 +13,7 @@ from rulewright.render.model import Face, Fact, Occupant, Spot, Token
 
 _OUTLINES = {
     "cubes": "M-.75 -.75h1.5v1.5h-1.5z",
+    "squares": "M-1.22 -1.22h2.44v2.44h-2.44z",
     "pawns": "M-.7 .95v-.25q.45 -.25 .5 -.75h-.22v-.16h.2a.42 .42 0 1 1 .44 0h.2v.16h-.22q.05 .5 .5 .75v.25z",
     "houses": "M-.8 .8v-.9l.8 -.8l.8 .8v.9z",
     "towers": "M-.7 1l.15 -1.3l-.15 -.15v-.55h.32v.25h.22v-.25h.32v.25h.22v-.25h.32v.55l-.15 .15l.15 1.3z",
@@ -107,6 +108,7 @@ def _in_grid(
 
 def _is_tile(components: Components, thing: Occupant) -> bool:
     named = thing.role == "content" and thing.token.kind and not is_plain(components, thing.token)
+    named = named and figure_of(components, thing) != "squares"
     return bool(named) and len(thing.token.symbol) > 2 and thing.token.copies == 1 and thing.amount is None
 
 
@@ -160,7 +162,7 @@ def draw_thing(
     figure = figure if figure in _OUTLINES else "discs"
     if text is None and thing.amount is not None:
         text = str(thing.amount)
-    if text is None and not plain and figure in ("discs", "cubes"):
+    if text is None and not plain and figure in ("discs", "cubes", "squares"):
         text = _short_name(thing, face)
     said = describe(face, thing.facts) if face and not plain else token.name * bool(face)
     shape = {"d": _OUTLINES[figure], "transform": f"scale({radius:.1f})"}
@@ -180,7 +182,7 @@ def draw_thing(
         else None,
         # Colour alone must not tell the players apart.
         label("text.sign", token.symbol, radius, radius * 0.6)
-        if plain and face and not text and figure == "discs"
+        if plain and face and not text and figure in ("discs", "squares")
         else None,
         None if plain else (element("circle.halo", ring), element("circle.glow", ring)),
         _badges(components, thing.facts, radius),

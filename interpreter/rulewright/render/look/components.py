@@ -15,8 +15,12 @@ from rulewright.graph import flow
 from rulewright.graph.call_graph import parts_of, reachable, summary
 from rulewright.graph.display import NOWHERE
 from rulewright.graph.expressions import Expression, Field, Table
+from rulewright.graph.polyominoes import ways
+from rulewright.graph.texts import placings, texts_given, texts_of
 from rulewright.graph.topology import Point
 from rulewright.graph.types import (
+    BOOL,
+    POLYOMINO,
     Borders,
     CollectionType,
     Grid,
@@ -28,7 +32,9 @@ from rulewright.graph.types import (
     item_of,
     kind_named,
     kind_of,
+    required,
 )
+from rulewright.graph.values import flatten
 from rulewright.graph.walk import descendants, expressions_of
 from rulewright.interpreter import EvalError
 from rulewright.render.look import guesses
@@ -116,6 +122,8 @@ class Components:
         declared = self.display[field.full_name].figure or (kind and self.display[kind.name].figure)
         if declared and declared not in ("boards", "pits"):
             return declared
+        if not noun and field in self._covers:
+            return "squares"
         if self.is_own_board(field) and not noun:
             own = [each for each in self.graph.fields if self.is_own_board(each)]
             return _MARKS[own.index(field) % len(_MARKS)]
@@ -125,6 +133,34 @@ class Components:
             several = isinstance(field.type, CollectionType)
             return noun if noun == "seeds" or several or guesses.is_die(field) else None
         return noun if noun != "cards" else None
+
+    def shape_columns(self, kind: Kind) -> list[Table]:
+        return [table for table in self.styles.columns(kind) if required(table.type) == POLYOMINO]
+
+    @cached_property
+    def shapes_laid(self) -> dict[Kind, set[str]]:
+        """Each board that shapes are placed on, and every way that one may lie there."""
+        found: dict[Kind, set[str]] = {}
+        for cells, shape in (each.operands for each in placings(self.graph)):
+            if board := kind_named(cells.type):
+                found.setdefault(board, set()).update(*map(ways, texts_given(shape, self._texts)))
+        return found
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        return texts_of(self.graph)
+
+    @cached_property
+    def _covers(self) -> set[Field]:
+        """For each board of shapes, the first field that starts empty and can say which cells they cover."""
+        found: dict[Kind | None, Field] = {}
+        for field in reversed(self.graph.fields if self.shapes_laid else ()):
+            kind, is_set = kind_named(field.type), isinstance(field.type, CollectionType)
+            is_mark = field.type == BOOL or kind is self.graph.seats or (kind and self.shape_columns(kind))
+            board = kind if is_set else kind_of(field.axes[-1]) if field.axes and is_mark else None
+            if board in self.shapes_laid and not any(flatten(field.initial, len(field.axes))):
+                found[board] = field
+        return set(found.values())
 
     def piece_figure(self, kind: Kind, member: str) -> str | None:
         """The figure that alone tells a member from the rest of its kind, as declared or from its name."""

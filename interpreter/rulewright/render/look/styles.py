@@ -12,7 +12,19 @@ from rulewright.diagnostics import printable
 from rulewright.graph.display import Display
 from rulewright.graph.expressions import Table
 from rulewright.graph.game import Graph
-from rulewright.graph.types import CollectionType, Kind, MemberType, Shape, TextType, Type, Value, required, unlayered
+from rulewright.graph.polyominoes import ways
+from rulewright.graph.types import (
+    POLYOMINO,
+    TEXT,
+    CollectionType,
+    Kind,
+    MemberType,
+    Shape,
+    Type,
+    Value,
+    required,
+    unlayered,
+)
 from rulewright.graph.values import show, size
 from rulewright.render.look import guesses
 from rulewright.render.model import DisplayValue, Token
@@ -99,6 +111,8 @@ class Styles:
         word = printable(show(value, type))
         if isinstance(value, bool):
             return Token(word, "yes" if value else "no", word, sort="true" if value else "false")
+        if required(type) == POLYOMINO:
+            return Token(word, ways(word)[0], word, sort="shape")
         return Token(word, word, word, sort="number" if isinstance(value, int) else "text")
 
     def tokens(self, kind: Kind) -> list[Token]:
@@ -188,4 +202,4 @@ class Styles:
 
 
 def _is_hint(table: Table) -> bool:
-    return table.short_name in _HINTS and isinstance(required(table.type), TextType)
+    return table.short_name in _HINTS and required(table.type) == TEXT

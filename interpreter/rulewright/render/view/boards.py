@@ -292,6 +292,8 @@ class _BoardBuilder:
                         said = tuple(fact for fact in shown if not fact.value.hidden)
                         facts = (*(self._load(*each) for each in loads), *said)
                         text += self._starred(said) + "".join(self._carried(*each) for each in loads)
+                    elif self.view.components.figure(field) == "squares":
+                        text = text or "■"
                     else:
                         text = f"{text}:{field.name}" if text else field.name
                     text = with_copies(text, value[at] if isinstance(value, dict) else 1)

@@ -24,7 +24,8 @@ def facts(view: PlayerView, owner: Kind | None) -> dict[Value, list[Fact]]:
     """For each member of a kind, or under None for the game's own, the fields that no board holds."""
     found: dict[Value, list[Fact]] = defaultdict(list)
     for field in view.game.graph.fields:
-        if field.owner is owner and spot_axis(field) is None:
+        is_drawn = view.components.figure(field) == "squares" and field not in view.game.graph.hidden_fields
+        if field.owner is owner and spot_axis(field) is None and not is_drawn:
             for member, fact in _facts_of(view, field):
                 found[member].append(fact)
     if owner:

@@ -1,11 +1,13 @@
 """A position as one viewer sees it."""
 
 from collections import defaultdict
+from itertools import starmap
 from typing import cast
 
 from rulewright.diagnostics import printable
 from rulewright.graph import flow
 from rulewright.graph.expressions import Read
+from rulewright.graph.parts import are_placements
 from rulewright.graph.types import CollectionType, kind_named
 from rulewright.interpreter.position import Move
 from rulewright.render.look.styles import prose
@@ -66,30 +68,35 @@ def offers(view: PlayerView) -> tuple[Offer, ...]:
 
 
 def _offer(view: PlayerView, action: flow.Action, moves: tuple[tuple[str, ...], ...]) -> Offer:
-    return Offer(action.name, prose(action.doc), action.secret, with_zones(view, action, parameters(action)), moves)
+    plain = parameters(action, view.position.stack[-1].routine)
+    return Offer(action.name, prose(action.doc), action.secret, with_zones(view, action, plain), moves)
 
 
 def _common_offer(view: PlayerView, name: str, moves: tuple[tuple[str, ...], ...]) -> Offer:
     """An action with only what it has in each of the decisions that the viewer must not be able to tell apart."""
-    versions = [action for each in view.look_alikes for action in each.ask.actions if action.name == name]
+    found = [(action, each.routine) for each in view.look_alikes for action in each.ask.actions if action.name == name]
+    versions = [action for action, _ in found]
     shared = tuple(
         OfferParameter(
             common((each.name for each in alike), "choice"),
             common((each.kind for each in alike), None),
             all(each.pick for each in alike),
+            placed=all(each.placed for each in alike),
         )
-        for alike in zip(*map(parameters, versions), strict=True)
+        for alike in zip(*starmap(parameters, found), strict=True)
     )
     doc = common((prose(each.doc) for each in versions), "")
     return Offer(name, doc, all(each.secret for each in versions), shared, moves)
 
 
-def parameters(action: flow.Action) -> tuple[OfferParameter, ...]:
-    kinds = ((each, kind_named(each.type)) for each in action.parameters)
-    return tuple(
-        OfferParameter(each.name, kind.name if kind else None, isinstance(each.type, CollectionType))
-        for each, kind in kinds
-    )
+def parameters(action: flow.Action, routine: flow.Routine) -> tuple[OfferParameter, ...]:
+    def parameter(choice: flow.Choose) -> OfferParameter:
+        kind, is_pick = kind_named(choice.variable.type), isinstance(choice.variable.type, CollectionType)
+        return OfferParameter(
+            choice.variable.name, kind.name if kind else None, is_pick, placed=are_placements(choice, routine)
+        )
+
+    return tuple(parameter(line) for line in action.head if isinstance(line, flow.Choose))
 
 
 def _players(view: PlayerView) -> tuple[PlayerStatus, ...]:

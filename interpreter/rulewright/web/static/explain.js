@@ -37,7 +37,7 @@ export function explain(target, view, choice) {
 }
 
 async function linesFor(target, view, choice) {
-  const next = choiceAt(target);
+  const next = choiceAt(target)?.settled;
   if (next?.forks.length) return line(next.forks.map(({ offers }) => offers[0].action).join(" or "));
   if (next?.move) {
     const { cost, effect } = await explained(view, next.move);
@@ -45,7 +45,7 @@ async function linesFor(target, view, choice) {
   }
   if (next) {
     const [offer, other] = next.offers;
-    const rest = offer && !next.picked.length && `then ${next.options(offer).join(", ")}`;
+    const rest = offer && !next.picked.length && !next.placing && `then ${next.options(offer).join(", ")}`;
     return offer && !other && line([offer.action, ...next.words, ...next.picked].join(" "), rest);
   }
   const closed = target.closest("[data-closed]")?.dataset.closed;

@@ -1,6 +1,7 @@
 // Lights whatever on the table can be chosen next, and makes it a button.
 
 import { keyOf } from "./catalogue.js";
+import { beneath, cellsOf } from "./placing.js";
 
 const THINGS = "[data-stands-for], [data-zone]";
 
@@ -66,13 +67,39 @@ function wayAt(element, choice, offer, open, landings) {
   return way && { ...way, word: first, next: () => Object.assign(way.next(), { before: choice }) };
 }
 
+/** The cells under a shape that is held over one, and whether it may lie there. It slides to a place where it may. */
+function covered(cell, choice, offer) {
+  if (!cell) return { names: [], isLegal: false };
+  const [way, name] = [choice.wayOf(offer), cell.dataset.spot];
+  const legal = choice.placements(offer).at(way, name);
+  const board = [...cell.closest(".board").querySelectorAll(".cell")].map((each) => each.dataset.spot);
+  return { names: legal.length ? legal : beneath(way, name, board), isLegal: legal.length > 0 };
+}
+
+/** Shows the shape that is being placed over the cell that is pointed at. */
+export function hover(target, choice) {
+  const [cell, offer] = [target?.closest(".cell"), choice?.placing];
+  const isThere = cell && offer && wordsAt(cell, choice.parameter(offer), choice.words).length > 0;
+  const { names, isLegal } = covered(isThere ? cell : null, choice, offer);
+  for (const each of document.querySelectorAll(".ghost")) each.classList.remove("ghost", "misfit");
+  for (const name of names) {
+    const { classList } = cell.closest(".board").querySelector(`.cell[data-spot="${name}"]`);
+    classList.add("ghost", ...(isLegal ? [] : ["misfit"]));
+  }
+}
+
 /** The starts of moves that an element which is not lit might have been meant for. */
 export function attemptsAt(target, choice) {
   const element = target?.closest(THINGS);
   if (!element) return [];
   const attempts = [...choice.offers, ...(choice.before ? [] : choice.closed)].flatMap((offer) => {
     const [word] = choice.parameter(offer) ? wordsAt(element, choice.parameter(offer), choice.words) : [];
-    return word ? [[offer.action, ...choice.words, [...choice.picked, word].join("+")].join(" ")] : [];
+    if (!word) return [];
+    const isPlaced = choice.parameter(offer).placed && offer.moves.length > 0;
+    const items = isPlaced ? covered(element.closest(".cell"), choice, offer).names : [...choice.picked, word];
+    // What hangs over the edge of the board cannot be written as a move.
+    if (isPlaced && items.length < cellsOf(choice.wayOf(offer)).length) return [];
+    return [[offer.action, ...choice.words, items.join("+")].join(" ")];
   });
   return attempts.length ? attempts : attemptsAt(element.parentElement, choice);
 }
@@ -96,6 +123,7 @@ function markChosen(elements, choice) {
   });
   for (const element of elements) {
     element.classList.toggle("chosen", counts.has(element));
+    element.classList.toggle("laid", counts.has(element) && offer.parameters.some((parameter) => parameter.placed));
     if (isPick && counts.has(element) && element.dataset.copies > 1) element.dataset.taken = counts.get(element);
     else delete element.dataset.taken;
   }

@@ -5,7 +5,7 @@ import { Choice } from "./choice.js";
 import { byId, fill, html, redraw } from "./dom.js";
 import { explain, explained, forgetExplanation, needsConfirming } from "./explain.js";
 import { keepFocus, listenToKeys } from "./keys.js";
-import { bringIntoSight, choiceAt, light } from "./lighting.js";
+import { bringIntoSight, choiceAt, hover, light } from "./lighting.js";
 import { ask, listen, send } from "./line.js";
 import { drawLog, drawRecent, markRecent } from "./log.js";
 import { drawMenu, openMenu } from "./menu.js";
@@ -17,7 +17,7 @@ import { cube, drawMiddle, drawPlayers } from "./table.js";
 import { drawAdvice, drawChoice, drawPhase, drawResult, status } from "./turn.js";
 
 // `live` is the game in play. `view` is what is drawn: that, or a moment in review.
-let live, view, catalogue, choice, advice, declinedRevision, readReport, clickedAt;
+let live, view, catalogue, choice, advice, declinedRevision, readReport, clickedAt, pointedAt;
 
 function receive(next) {
   const before = live;
@@ -61,6 +61,7 @@ function drawTable() {
 
 function drawTurn(focused = document.activeElement) {
   light(choice, advice?.[0]?.move.split(" ") ?? [], view.landings);
+  hover(pointedAt?.isConnected && !choice.at ? pointedAt : null, choice);
   fill(byId("choices"),
     view.verdict && drawResult(view.verdict),
     drawChoosing(view),
@@ -102,6 +103,7 @@ function dismissReport() {
 }
 
 async function go(next) {
+  if (!needsConfirming()) next = next.settled;
   if (next.move && needsConfirming()) {
     const before = choice;
     next.cost = (await explained(view, next.move)).cost;
@@ -131,7 +133,19 @@ async function hint() {
   drawTurn();
 }
 
+function reorient(change) {
+  const next = choice?.after(change);
+  if (!next) return;
+  // Drawing may move the focus, but the shape stays under a pointer that holds it.
+  const held = pointedAt?.matches(":hover") && pointedAt;
+  choice = next;
+  drawTurn();
+  if ((held || pointedAt)?.isConnected) preview({ target: held || pointedAt });
+}
+
 function preview({ target }) {
+  pointedAt = target;
+  hover(matchMedia("(hover: none)").matches && !target.matches(":focus-visible") ? null : target, choice);
   explain(target, view, choice);
 }
 
@@ -158,6 +172,8 @@ listenToKeys({
   escape: () => (view?.review ? leaveReview() : choice?.before && go(choice.before)),
   u: () => byId("undo").click(),
   r: () => byId("redo").click(),
+  t: () => reorient("turn"),
+  f: () => reorient("flip"),
   h: () => byId("hint").click(),
   n: () => view?.may.note && byId("open-note").click(),
 }, browse);

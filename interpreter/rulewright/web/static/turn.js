@@ -1,8 +1,9 @@
 // Draws the turn's panel: who is asked, the phase with its docs, and each action with what may be chosen for it.
 
 import { keyOf } from "./catalogue.js";
-import { html, listed, spaced } from "./dom.js";
+import { html, listed, spaced, svg } from "./dom.js";
 import { isAtHand, leading } from "./lighting.js";
+import { cellsOf } from "./placing.js";
 import { cube, paint } from "./table.js";
 
 const MAX_LISTED = 6;
@@ -96,6 +97,21 @@ function needed(sizes) {
   return new Intl.ListFormat("en", { type: "disjunction" }).format(sizes.map(String));
 }
 
+/** The shape as it lies now, with buttons to turn it and to flip it. */
+function drawHeld(choice, offer) {
+  const way = choice.wayOf(offer);
+  const [rows, columns] = [way.split("/").length, way.split("/")[0].length];
+  const size = { "viewBox": `0 0 ${columns} ${rows}`, "--columns": columns, "--rows": rows };
+  const squares = cellsOf(way).map(([x, y]) => `M${x} ${-y}h1v1h-1z`).join("");
+  const change = (name, label, key) => button("",
+    { "id": `${name}-${offer.action}`, "disabled": !choice.after(name, offer), "aria-keyshortcuts": key },
+    () => choice.after(name, offer), label, " ", html("kbd", {}, key));
+  return html("div.row.held", {},
+    html("span.shapes", {}, svg("svg.shape", { ...size, "role": "img", "aria-label": `the shape ${way}` },
+      svg("path.squares", { d: squares }))),
+    change("turn", "↻ Turn", "T"), change("flip", "⇋ Flip", "F"));
+}
+
 function drawOffer(choice, offer, catalogue) {
   const parameter = choice.parameter(offer);
   const title = spaced([offer.action, ...choice.words].join(" "));
@@ -108,17 +124,19 @@ function drawOffer(choice, offer, catalogue) {
     const properties = { ...paint(token.colour), "data-word": word };
     return button(".word", properties, () => choice.choose(offer, word), labelOf(token));
   };
-  const elsewhere = options.length > MAX_LISTED ? options.filter((word) => isAtHand(offer, word)) : [];
-  const isPicking = parameter?.pick && choice.offers.length === 1;
+  const elsewhere = options.length > MAX_LISTED || parameter?.placed ? options.filter((word) => isAtHand(offer, word)) : [];
+  const isPicking = parameter?.placed ? choice.picked.length > 0 : parameter?.pick && choice.offers.length === 1;
   const whole = isPicking ? choice.pickedWord(offer) : undefined;
   const labels = choice.picked.map((item) => labelOf(catalogue.token(parameter.kind, item)));
   const soFar = labels.length ? `, ${labels.length} so far` : "";
-  const count = parameter?.pick && `pick ${needed(choice.sizes(offer))}${soFar}`;
+  const count = parameter?.pick && !parameter.placed && `pick ${needed(choice.sizes(offer))}${soFar}`;
+  const unlisted = parameter?.placed ? "put it on the cells that are lit" : `choose from the ${elsewhere.length} that are lit`;
   return html("div.offer", { "data-offer": offer.action },
     html("div.row", {}, head,
       count ? html("i.needed", {}, count) : parameter?.name.length > 1 && html("i", {}, spaced(parameter.name)),
-      elsewhere.length > 0 && html("span.unlisted", {}, `choose from the ${elsewhere.length} that are lit`),
+      elsewhere.length > 0 && html("span.unlisted", {}, unlisted),
       options.filter((word) => !elsewhere.includes(word)).map(drawOption)),
+    parameter?.placed && drawHeld(choice, offer),
     isPicking && html("div.row", {},
       button(".final", { disabled: whole === undefined }, () => choice.withWord(offer, whole),
         `Confirm ${labels.join(", ") || (whole ? "nothing" : "")}`)),
