@@ -162,6 +162,21 @@ def test_a_variant_sets_a_shape_and_adds_one():
     assert match.value("count(placements(tee.plain, Square))") == 8
 
 
+def test_a_piece_has_the_shape_of_its_card():
+    text = (
+        PARTS
+        + """
+kind Tile: up to 2 of each patch in Patch
+state held: Tile?
+phase main:
+    held = make(Tile, tee)
+    ask p1:
+        action lay(cells in placements(held.outline, Square))
+"""
+    )
+    assert game_of(text).start().moves() == ["lay b1+a2+b2+c2", "lay c1+b2+c2+d2", "lay b2+a3+b3+c3", "lay c2+b3+c3+d3"]
+
+
 def test_a_game_keeps_its_own_words():
     text = """
         kind Patch:
@@ -185,6 +200,7 @@ MISTAKES = [
         "only a spreadsheet has shapes with no quotes",
     ),
     ("rule r = turned(XX./.XX)", "wrong-symbol", "only a spreadsheet has shapes with no quotes"),
+    ("rule r = turned(X.X)", "unknown-name", "nothing is called `X.X`"),
     ('rule r = turned("")', "bad-shape", "it has no cell"),
     ('rule word = "tee"\nrule r = flipped(word)', "bad-shape", '`word` may be "tee", which is not a shape'),
     ("rule r = placements(tee, Square)", "wrong-type", "a shape is needed here, but `tee` is a Patch"),

@@ -80,7 +80,14 @@ def pile_end(context: Context, node: tree.Expression) -> PileEnd | None:
 
 
 def value(context: Context, node: tree.Name | tree.Attribute, hint: Type | None) -> Expression:
-    found = _reference(context, node, hint)
+    try:
+        found = _reference(context, node, hint)
+    except CompileError as failure:
+        if failure.problems and hint and required(hint) == POLYOMINO and is_drawing(text := node.span.text):
+            raise error(
+                "unknown-name", f"nothing is called `{text}`", node.span, f'write the shape as `"{text}"`'
+            ) from None
+        raise
     if isinstance(found, _Unindexed):
         axis, text = found.field.axes[-1], node.span.brief
         message = f"`{text}` has one value for each of {axis}, so it needs an index"
@@ -237,8 +244,6 @@ def _name(context: Context, node: tree.Name, hint: Type | None) -> Expression | 
         raise error(
             "misplaced", "`self` means something only in an ability, a field's starting value or `seen by`", span
         )
-    if hint and required(hint) == POLYOMINO and is_drawing(name):
-        raise error("unknown-name", f"nothing is called `{name}`", span, "a shape stands in double quotes")
     raise program.unknown(
         node, f"nothing is called `{name}`", _visible_names(context, hint), _field_hint(context, name)
     )
