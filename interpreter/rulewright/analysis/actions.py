@@ -254,8 +254,8 @@ def ask(lowering: Lowering, context: Context, node: tree.Ask, exits: Exits) -> N
         for action, (head, _), body in zip(node.actions, heads, bodies, strict=True)
     )
     otherwise, end, scope = builder.label(), builder.label(), tuple(builder.scope)
-    builder.emit(lambda _: flow.Ask(player, actions, otherwise if node.otherwise else None, scope, span=span))
-    around = lowering.action
+    around, fallback = lowering.action, otherwise if node.otherwise else None
+    builder.emit(lambda _: flow.Ask(player, actions, fallback, scope, action=around, span=span))
     for action, (head, parts), body in zip(node.actions, heads, bodies, strict=True):
         lowering.action = action.name.name
         builder.place(body)

@@ -147,7 +147,9 @@ class _AskEach:
             for each, (head, _) in zip(self.node.actions, self.heads, strict=True)
         )
         end, scope = builder.label(), tuple(builder.scope)
-        builder.emit(lambda _: flow.Ask(self.me, offered, end, scope, waiting=waiting, span=span))
+        builder.emit(
+            lambda _: flow.Ask(self.me, offered, end, scope, waiting=waiting, action=self.lowering.action, span=span)
+        )
         for number, (action, (head, _)) in enumerate(zip(offered, self.heads, strict=True), 1):
             builder.place(action.body)
             self._set_own(self.chosen, integer(number, self.span))

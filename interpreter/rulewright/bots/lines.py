@@ -92,6 +92,16 @@ class Line:
             if self.state.asked == FAILED:
                 self.fail()
 
+    def spell_out(self) -> None:
+        """Works out the steps of its playout, if it has had one, so that it can go on."""
+        seed, decisions = self._playout
+        if decisions != _NONE:
+            self.state.copy_from(self._world.state)
+            for step in self.steps:
+                self.state.play(step)
+            self.state.play_on(seed, decisions, self.steps)
+            self._playout = 0, _NONE
+
     def play_random(self, seed: int) -> None:
         self.steps.append(self.state.play_random(seed))
         if self.state.asked == FAILED:

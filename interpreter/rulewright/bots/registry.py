@@ -13,7 +13,7 @@ from rulewright.bots.learning.agents import ImpatientAgent, NetworkAgent
 from rulewright.bots.lines import Guide
 from rulewright.bots.profile import TRUNCATED_DECISIONS, profile_of
 from rulewright.bots.search.evaluator import Backup, SearchSettings
-from rulewright.bots.search.greedy import GreedyAgent
+from rulewright.bots.search.greedy import GreedyAgent, sequels_of
 from rulewright.bots.search.mcts import TREE_BYTES, MctsAgent
 from rulewright.bots.search.rollouts import RolloutEvaluator
 from rulewright.bots.sides import Sides, side_settings
@@ -48,7 +48,7 @@ def _random(simulator: Simulator, kernels: Kernels, bot: "BotSpec") -> Agent:
 
 def _greedy(simulator: Simulator, kernels: Kernels, bot: "BotSpec") -> Agent:
     sides = kernels.new(Sides, *side_settings(simulator.graph))
-    return kernels.new(GreedyAgent, kernels.model, sides, _guide(simulator.graph, bot))
+    return kernels.new(GreedyAgent, kernels.model, sides, _guide(simulator.graph, bot), sequels_of(simulator.codebook))
 
 
 def _mcts(simulator: Simulator, kernels: Kernels, bot: "BotSpec") -> Agent:

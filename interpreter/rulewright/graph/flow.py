@@ -210,6 +210,8 @@ class Ask(Placed):
 
     That of an `ask each` stands in a loop over the players, whose cursor is `waiting` and whose variable is `player`.
     Its bodies only note the move in variables, so every player of the loop is asked in the same position.
+
+    `action` is as for `Assign`.
     """
 
     player: Expression
@@ -217,6 +219,7 @@ class Ask(Placed):
     otherwise: int | None
     scope: tuple[Variable, ...] = field(repr=False)
     waiting: Variable | None = field(default=None, kw_only=True, metadata=RARE)
+    action: str | None = field(default=None, kw_only=True, metadata=RARE)
 
 
 Node = Assign | Branch | Pass | Iterate | Advance | Call | Return | Chance | Reveal | Say | End | Ask

@@ -22,13 +22,13 @@ def texts_of(graph: Graph) -> list[str]:
     """Every text and shape that an expression can give, in the order met, which rewording one does not change."""
     parts = [part for part in (*invariant_parts(graph), *parts_of(in_use(graph))) if holds_text(part.type)]
     constants = [part for part in parts if isinstance(part, ex.Constant | ex.Lookup)]
-    written = tuple(part.value if isinstance(part, ex.Constant) else part.table.values for part in constants)
+    written = [part.value if isinstance(part, ex.Constant) else part.table.values for part in constants]
     changes = [part for part in parts if isinstance(part, ex.Operation) and part.op in polyominoes.FUNCTIONS]
     texts = _texts_in(*(field.initial for field in graph.fields if holds_text(field.type)))
     texts.update(*(texts_given(part, ()) for part in constants))
     while more := {text for part in changes for text in texts_given(part, texts)} - texts:
         texts |= more
-    met = (each for each in reached([written], _items) if isinstance(each, str) and each in texts)
+    met: list[str] = [each for each in reached(written, _items) if isinstance(each, str) and each in texts]
     return list(dict.fromkeys([*met, *sorted(texts)]))
 
 
