@@ -30,15 +30,19 @@ def play(
     seed: int,
     limit: int | None = None,
     design: TrialDesign | None = None,
+    opening: int = 0,
 ) -> GameRecord:
-    """The game of this seed, with a bot for each seat and at most `limit` decisions. It may raise `BotError`."""
+    """The game of this seed, with a bot for each seat and at most `limit` decisions. It may raise `BotError`.
+
+    Each built-in bot makes its first `opening` choices at random.
+    """
     if all_random(lineup) and design is None:
         return simulator.record(seed, STEP_LIMIT if limit is None else limit)
     limit = MAX_DECISIONS if limit is None else limit
     try:
-        return Contest(simulator, lineup, int(seed), design).play(limit)
+        return Contest(simulator, lineup, int(seed), design, opening).play(limit)
     except GaveUp:
-        return Contest(simulator.interpreter, lineup, int(seed), design).play(limit)
+        return Contest(simulator.interpreter, lineup, int(seed), design, opening).play(limit)
     except PlayError as error:  # A bot has met it in training.
         return simulator.interpreter.failed_game(error)
 
@@ -63,7 +67,12 @@ class Contest:
     """One game between bots. It lasts until the simulator's next, which takes over its memory."""
 
     def __init__(
-        self, simulator: Simulator, lineup: Sequence[BotSpec], seed: int, design: TrialDesign | None = None
+        self,
+        simulator: Simulator,
+        lineup: Sequence[BotSpec],
+        seed: int,
+        design: TrialDesign | None = None,
+        opening: int = 0,
     ) -> None:
         self._simulator, self._kernels, self._lineup = simulator, _kernels_of(simulator), lineup
         self._history: History | None = None
@@ -78,6 +87,7 @@ class Contest:
         ]
         self.referee = self._kernels.new(Referee, self._kernels.model, agents, seed % 2**63)
         self.referee.name_streams(_stream_names(simulator.codebook))
+        self.referee.opening = opening
         if design:
             rates = list(design.rates)
             self.referee.trials = self._kernels.new(Trials, self._kernels.model, rates, design.patience, ~seed % 2**63)

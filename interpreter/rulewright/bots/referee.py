@@ -9,7 +9,7 @@ from rulewright.bots.belief.recall import Recall
 from rulewright.bots.lines import Line, RulesFailed, World, reporting
 from rulewright.bots.numbers import Rng, mix
 from rulewright.bots.trials import Trials
-from rulewright.runtime.model import CHANCE, FAILED, STEP_LIMIT, ForwardModel, kernel, scratch
+from rulewright.runtime.model import CHANCE, FAILED, OVER, STEP_LIMIT, ForwardModel, kernel, scratch
 from rulewright.runtime.simulator import Kernels, Simulator
 
 
@@ -35,12 +35,16 @@ class Referee(World):
     _seed: int
     _streams: list[int]
     trials: Trials | None
+    opening: int = 0
+    """How many of each seat's first choices are made at random. One at which a move ends the game is the agent's."""
+    _choices: list[int]
 
     def __init__(self, model: ForwardModel, agents: list[Agent | None], seed: int) -> None:
         super().__init__(model.start())
         self.decisions, self.blind_moves, self.line, self.looking_ahead = 0, 0, Line(World(self.state)), False
         self._model, self._agents, self._seed, self._streams, self.trials = model, agents, seed, [], None
         self._beliefs, self._recalls, self._last_moves = [None] * len(agents), [], [0] * model.players
+        self._choices = [0] * model.players
         for seat, agent in enumerate(agents):
             if not model.hides_steps:
                 self._beliefs[seat] = PublicBelief(self)
@@ -75,7 +79,7 @@ class Referee(World):
                 ranking = Ranking(len(moves))
                 if self.trials:
                     self.trials.restrict(self.state.asked, moves, ranking.banned, self.decisions)
-                move = moves[self._choose(belief, ranking, seed)]
+                move = moves[self._choose(None if self._opens_at_random(moves) else belief, ranking, seed)]
             self.play(move)
 
     def play(self, step: int) -> None:
@@ -103,6 +107,19 @@ class Referee(World):
         belief = self._updated_belief(seed)
         with scratch():
             return self._choose(belief, ranking, seed)
+
+    def _opens_at_random(self, moves: list[int]) -> bool:
+        seat = self.state.asked
+        if len(moves) < 2 or self._choices[seat] >= self.opening:
+            return False
+        self._choices[seat] += 1
+        after = self.state.clone()
+        for move in moves:
+            after.copy_from(self.state)
+            after.play(move)
+            if after.asked == OVER:
+                return False
+        return True
 
     def _updated_belief(self, seed: int) -> Belief | None:
         """The asked seat's belief; None if its agent has no use for one, or no world fits."""

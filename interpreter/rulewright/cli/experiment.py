@@ -32,6 +32,7 @@ from rulewright.cli.common import (
 )
 from rulewright.cli.experiment_output import check_target, csv_writer, output_file, progress_on_stderr
 from rulewright.diagnostics import command_line, counted, printable, series, wrong_call
+from rulewright.graph.traits import has_luck
 from rulewright.graph.values import Json
 from rulewright.lab import budget, spreadsheet
 from rulewright.lab.executors import local_executor
@@ -81,6 +82,7 @@ class RunOptions:
     seed: int | None
     engine: Engine
     max_decisions: int | None
+    opening: int | None
     jobs: int | None
     cluster: str | None
     as_json: bool
@@ -135,6 +137,12 @@ def experiment_options(default_bots: str, without: Collection[str] = ()) -> Call
             type=_BoundedInt(1, 10**9),
             metavar="N",
             help=f"Gives up on a longer game; by default {STEP_LIMIT:,} at random, else {arena.MAX_DECISIONS:,}.",
+        ),
+        "opening": click.option(
+            "--opening",
+            type=_BoundedInt(0, 10**9),
+            metavar="N",
+            help="Makes each bot's first N choices at random; by default up to 2 in a game without luck, else 0.",
         ),
         "sample": click.option(
             "--sample",
@@ -211,7 +219,17 @@ def experiment_of(
     seed = secrets.randbits(32) if options.seed is None else options.seed
     execute = partial(_play, options)
     return Experiment(
-        versions, costs, panel, seed, execute, options.games, options.sample, options.max_decisions, standings, lone
+        versions,
+        costs,
+        panel,
+        seed,
+        execute,
+        options.games,
+        options.sample,
+        options.max_decisions,
+        standings,
+        lone,
+        options.opening,
     )
 
 
@@ -290,7 +308,10 @@ def study_of(
     def save_command(plan: Plan, number: int) -> str:
         spec = specs[experiment.versions.index(plan.version)]
         named = ["simulate", spec.name, *spec.setup.arguments, "--save", str(number), f"game-{number}.json"]
-        return _command(named, [plan.bots], plan.seed, plan.version, options)
+        # By itself, a version might get another opening than it does beside others.
+        may_differ = len(specs) > 1 and not all(has_luck(each.game.graph) for each in specs) and not plan.all_random
+        opening = plan.opening if may_differ else options.opening
+        return _command(named, [plan.bots], plan.seed, plan.version, evolve(options, opening=opening))
 
     words = [*command, *option_words("--games", options.games), *option_words("--sample", options.sample)]
     again = _command(words, experiment.panel, experiment.seed, experiment.versions[0], options)
@@ -361,4 +382,5 @@ def _command(words: Sequence[str], panel: Sequence[Lineup], seed: int, version: 
     engine = version.simulator.engine
     more = ["--bots", first, *option_words("--confirm-with", *others), "--seed", str(seed)]
     more += ["--engine", engine] * (engine != "native") + option_words("--max-decisions", options.max_decisions)
+    more += option_words("--opening", options.opening)
     return printable(command_line(*words, *more))

@@ -1,4 +1,4 @@
-"""What sort of game a graph is: whether it has secrets, and whether it is cooperative."""
+"""What sort of game a graph is: whether it has secrets or luck, and whether it is cooperative."""
 
 from functools import lru_cache
 
@@ -6,7 +6,8 @@ from rulewright.graph import flow
 from rulewright.graph.call_graph import nodes_in_play
 from rulewright.graph.expressions import Constant
 from rulewright.graph.game import Graph
-from rulewright.graph.walk import arms
+from rulewright.graph.search import reached
+from rulewright.graph.walk import arms, successors
 
 
 @lru_cache(maxsize=8)
@@ -30,6 +31,19 @@ def hides_steps(graph: Graph) -> bool:
         or (isinstance(node, flow.Reveal) and node.place is not None and node.place.field in hidden)
         for node in nodes_in_play(graph)
     )
+
+
+def has_luck(graph: Graph) -> bool:
+    """Whether a chance step can come. One that an option turns off cannot."""
+
+    def onward(place: tuple[flow.Routine, int]) -> list[tuple[flow.Routine, int]]:
+        routine, node = place[0], place[0].nodes[place[1]]
+        if isinstance(node, flow.Branch) and isinstance(node.condition, Constant):
+            return [(routine, node.then if node.condition.value else node.otherwise)]
+        called = [(node.routine, 0)] if isinstance(node, flow.Call) else []
+        return called + [(routine, to) for to in successors(node)]
+
+    return any(isinstance(routine.nodes[at], flow.Chance) for routine, at in reached([(graph.main, 0)], onward))
 
 
 def cooperative(graph: Graph) -> bool:

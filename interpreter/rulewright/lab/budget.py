@@ -61,6 +61,11 @@ class Cost:
         self._random_decisions = max(1, fmean(each.decisions[0] for each in games))
 
     @property
+    def decisions_per_seat(self) -> float:
+        """In a random game."""
+        return self._random_decisions / self.simulator.graph.players
+
+    @property
     def sample(self) -> int:
         """How many random games can be replayed in a moment."""
         reviewing = self._random_decisions * Nanoseconds.REVIEWED_DECISION / 1e9

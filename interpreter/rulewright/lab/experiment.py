@@ -10,6 +10,7 @@ from attrs import Factory, define, evolve
 from rulewright.bots import arena
 from rulewright.bots.agent import generator
 from rulewright.bots.registry import BotSpec
+from rulewright.graph.traits import has_luck
 from rulewright.lab import budget
 from rulewright.lab.budget import Cost
 from rulewright.lab.plan import Plan, Version
@@ -23,12 +24,16 @@ Lineup = tuple[BotSpec, ...]
 """One bot for all the seats, or one for each."""
 
 
+_LENGTHS_FOR_OPENINGS = (3, 8)
+"""The decisions that a seat must have in a random game, for one of them to be left to chance, and for two."""
+
+
 @define
 class Experiment:
     """Some games to be planned and played, in one stage or several.
 
-    The first lineup of the `panel` is reported, and the others confirm it. `games`, `sample` and `max_decisions` are
-    the user's, if given. `execute` plays some plans, under a description for the progress display.
+    The first lineup of the `panel` is reported, and the others confirm it. `games`, `sample`, `max_decisions` and
+    `opening` are the user's, if given. `execute` plays some plans, under a description for the progress display.
     """
 
     versions: Sequence[Version]
@@ -42,6 +47,7 @@ class Experiment:
     standings: Standings | None = None
     lone: bool = False
     """Whether a second bot was wanted, and none was both competent and quick enough."""
+    opening: int | None = None
     _stages: list[RunResult] = Factory(list)
 
     def plan(self, version: Version, lineup: Lineup, games: int, stage: str = "", **others: Any) -> Plan:
@@ -50,7 +56,20 @@ class Experiment:
         at_random = arena.all_random(seated) and not others.get("design")
         limit = self.max_decisions or (STEP_LIMIT if at_random else arena.MAX_DECISIONS)
         seed = generator(stage, self.seed).getrandbits(48) if stage else self.seed
-        return evolve(Plan(version, seated, seed, games, games, limit, standings=self.standings), **others)
+        opening = self.random_choices if (any if self.opening else all)(bot.looks_ahead for bot in seated) else 0
+        plan = Plan(version, seated, seed, games, games, limit, standings=self.standings, opening=opening)
+        return evolve(plan, **others)
+
+    @property
+    def random_choices(self) -> int:
+        """How many of its first choices a bot makes at random, in every version alike.
+
+        Without luck, bots that look ahead play much the same game each time, which would tell only of their habits.
+        """
+        if self.opening is not None:
+            return self.opening
+        lengths = [cost.decisions_per_seat for cost in self.costs if not has_luck(cost.simulator.graph)]
+        return sum(min(lengths, default=0) >= least for least in _LENGTHS_FOR_OPENINGS)
 
     def side_by_side(self, seconds: float) -> list[list[Plan]]:
         """For each lineup, a plan for each version: the same games of each, as many as fit in so many seconds."""

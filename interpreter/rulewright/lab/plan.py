@@ -87,6 +87,7 @@ class Plan:
     With `columns`, each game also gives a row of CSV. `standings` tell how `auto` chose the bots. A plan that is
     `paired` with others on the same seeds is also tallied in blocks of consecutive games, which stand for the games in
     their comparison. With a `design`, its games have randomised trials, and only those are tallied, by `outcome`.
+    Each bot makes its first `opening` choices at random.
     """
 
     version: Version
@@ -100,6 +101,7 @@ class Plan:
     paired: bool = False
     design: TrialDesign | None = None
     outcome: TrialOutcome | None = None
+    opening: int = 0
 
     def __attrs_post_init__(self) -> None:
         for bot in self.bots:  # Now, and not in each worker.
@@ -136,7 +138,7 @@ class Plan:
         seed = int(self.seeds(range(number, number + 1))[0])
         if self.all_random:
             return self.version.simulator.record(seed, self.limit, STEP_LIMIT)
-        return arena.play(self.version.simulator, self.lineup(number), seed, self.limit, self.design)
+        return arena.play(self.version.simulator, self.lineup(number), seed, self.limit, self.design, self.opening)
 
     def match(self, number: int) -> Match:
         return self.version.match(self.record(number), self.seed)

@@ -58,10 +58,11 @@ def run_json(study: Study, findings: Iterable[str]) -> dict[str, Json]:
         }
         for verdict in study.verdicts
     ]
-    summary, standings = [*study.warnings(), *findings], study.experiment.standings
+    summary, standings = [*study.warnings(), *findings, *study.openings()], study.experiment.standings
     return {
         "seconds": study.experiment.run.seconds,
         "interrupted": study.experiment.stopped is not None,
+        "opening": study.opening,
         "summary": summary,
         "thresholds": thresholds,
         "tournament": [_entrant(each) for each in standings.entrants] if standings else [],

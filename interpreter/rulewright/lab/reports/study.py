@@ -152,8 +152,20 @@ class Study:
             return _kept(plan.version, plan.record(number))
         return f"\nTo save it: {self.save_command(plan, number)}"
 
+    @property
+    def opening(self) -> int:
+        """How many of its first choices a bot made at random."""
+        return max((plan.opening for plan in self.experiment.run.plans), default=0)
+
+    def openings(self) -> Iterator[str]:
+        if self.opening:
+            why = "As the game has no luck, the" if self.experiment.opening is None else "The"
+            choices = "choice" if self.opening == 1 else f"{self.opening} choices"
+            yield f"{why} openings are varied: each bot made its first {choices} at random (see --opening)."
+
     def _method(self) -> Iterator[str]:
         yield "Figures in brackets are 95% intervals. A shared win is split among the winners."
+        yield from self.openings()
         if standings := self.versions[0].plan.standings:
             yield str(standings)
         samples = {version.tally.reviewed for version in self.versions}
