@@ -8,7 +8,6 @@ from rulewright.diagnostics import Problem
 from rulewright.graph import flow
 from rulewright.graph.expressions import Expression, Operation
 from rulewright.graph.flow import MAX_MOVES
-from rulewright.graph.parts import may_be_placements
 from rulewright.graph.types import CollectionType, Shape, Value
 from rulewright.graph.values import speller
 from rulewright.graph.walk import PARTS, expressions_of, weight
@@ -145,7 +144,7 @@ def _choosing(evaluator: Evaluator, line: flow.Choose, cost: int, tests: list[Cl
             else:
                 rest(s, v, f"{text} {spell(value)}", moves)
 
-    return evaluator.invariants.loop(choose) if evaluator.invariants and may_be_placements(line.source.type) else choose
+    return evaluator.over([line.source], choose)
 
 
 class ChanceNode:

@@ -19,7 +19,7 @@ from rulewright.graph.walk import children, expressions_of, weight
 from rulewright.interpreter import collections, recursion
 from rulewright.interpreter.closures import Closure, EvalError, Frame, Meter, OperationError, State, Tracer, fault
 from rulewright.interpreter.comprehensions import comprehension, region, unlisted
-from rulewright.interpreter.memoize import Invariants, remembering
+from rulewright.interpreter.memoize import Invariants, P, T, remembering
 from rulewright.interpreter.operations import operation
 from rulewright.interpreter.state import StateLayout, lookup
 
@@ -45,6 +45,12 @@ class Evaluator:
         closure = self._expression(node)
         return self.invariants.once(node, closure) if self.invariants else closure
 
+    def over(self, sources: Sequence[ex.Expression], run: Callable[P, T]) -> Callable[P, T]:
+        """A function that ranges over some collections. If they are placements, its invariants are cached."""
+        if self.invariants and any(may_be_placements(source.type) for source in sources):
+            return self.invariants.loop(run)
+        return run
+
     def _expression(self, node: ex.Expression) -> Closure:
         match node:
             case ex.Constant(value):
@@ -65,8 +71,7 @@ class Evaluator:
                 return self._apply(node)
             case ex.Comprehension() | ex.Region():
                 closure = region(self, node) if isinstance(node, ex.Region) else comprehension(self, node)
-                if self.invariants and any(may_be_placements(child.type) for child in children(node)):
-                    closure = self.invariants.loop(closure)
+                closure = self.over(children(node), closure)
                 is_traced = self.tracer.on_node or self.tracer.on_read
                 return closure if is_traced else remembering(node, closure, self.layout, self.meter)
             case ex.Failure(code, message, subject):
@@ -190,7 +195,7 @@ class Evaluator:
                     return results[at](s, v)
                 at = step(s, v)
 
-        return run
+        return self.over([node.source for node in rule.nodes if isinstance(node, flow.Iterate)], run)
 
     def step(self, node: flow.Node) -> Step | None:
         """A node's closure; None for one that leaves its routine or shows in the game's record."""
