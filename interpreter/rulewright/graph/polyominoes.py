@@ -29,7 +29,7 @@ class NotAShape(ValueError):
 def read(text: str) -> str:
     """The shape that a text draws, as people type it. Raises `NotAShape`."""
     # A spreadsheet program makes an ellipsis of three dots.
-    plain = unicodedata.normalize("NFKC", text).replace("\t", " ").strip()
+    plain = re.sub(" {3,}", "  ", unicodedata.normalize("NFKC", text).replace("\t", " ")).strip()
     lines = _END_OF_ROW.split(re.sub("[x\u00d7]", "X", plain).strip("/"))
     rows = [line.replace(" ", "") for line in lines]
     if odd := re.search("[^X.]", "".join(rows)):
