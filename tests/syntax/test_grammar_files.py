@@ -81,7 +81,7 @@ def test_the_table_knows_which_keywords_start_each_kind_of_line(kind, start, ope
     following = parser.accepts()
     accepted = {word for word, terminal in terminals.items() if word.isalpha() and terminal in following}
     # An assignment may start with any of these, and a variant may add a secret action.
-    values = {*keywords.CONSTANTS, "self", "set", "bag", "list", "every"}
+    values = {*keywords.CONSTANTS, "self", "set", "bag", "list", "pile", "every"}
     others = {"statement": values, "declaration": {"secret"}}.get(kind, set())
     assert accepted == {*keywords.accepted_in(kind), *others}
 

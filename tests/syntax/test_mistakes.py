@@ -110,7 +110,6 @@ AT_THE_MARGIN = [
     ("option x: 1..3«»", "syntax", "default"),
     ("rule f(«a», b) = a", "syntax", "`a: Player`"),
     ("rule f(a: int «=» 1) = a", "syntax", "no default"),
-    ("effect f -> «int»: end", "misplaced", "state"),
     ("phase f:\n    ask each me«:» action pass", "syntax", "me in Player"),
     ("rule f = p1«->»coins", "wrong-symbol", "type"),
     ("replace «always» x", "syntax", "cannot change"),

@@ -9,7 +9,7 @@ from typing import cast
 from rulewright.graph import flow
 from rulewright.graph.expressions import Read
 from rulewright.graph.taint import taint_of
-from rulewright.graph.types import CollectionType, IntType, required, values_of
+from rulewright.graph.types import BOOL, CollectionType, IntType, required, values_of
 from rulewright.graph.values import EMPTY_PICK, speller
 from rulewright.interpreter import EvalError
 from rulewright.interpreter.position import Move
@@ -64,6 +64,7 @@ def cost(view: PlayerView, text: str) -> str:
     checks = {line.span: line for line in action.head if isinstance(line, flow.Require) and line.payment}
     # A payment has its check's span. In an `ask each` it comes only once all have chosen.
     payments = [node for node in top.routine.nodes if isinstance(node, flow.Assign) and node.span in checks]
+    payments = [node for node in payments if node.place.type != BOOL]  # There it follows a check that it can be made.
     try:
         for line in action.head:
             if isinstance(line, flow.Bind):
