@@ -199,3 +199,11 @@ def test_a_game_that_cannot_be_written_goes_on_and_says_so(serve):
         assert served.host.act("move", move=move)[0] == 200
     assert served.host.view()["unsaved"] and len(served.warnings) == 1
     assert served.table.storage.game.read_text() == "a shopping list"
+
+
+def test_a_hint_names_its_bot_and_a_seat_can_be_given_to_the_strongest(serve, duel):
+    served = serve(duel)
+    status, hint = served.p1.act("hint")
+    assert status == 200 and '"mcts"' in hint and "For a stronger bot, name learned" in hint
+    assert served.host.act("seat", player="p2", sitter="strongest")[0] == 200
+    assert served.table.seats["p2"] == "mcts"

@@ -25,14 +25,15 @@ from rulewright.runtime.work import Nanoseconds
 
 MAX_ITERATIONS = 1_000_000
 
-_DEFAULT_NANOSECONDS = 2e8
+MOVE_SECONDS = 0.2
+"""How long a bot searches, on a nominal core, if it is given no budget."""
 _MIN_ITERATIONS = 100
 
 
 def default_iterations(simulator: Simulator) -> int:
     """About a fifth of a second's worth of search on a nominal core, in round figures."""
     tree = Nanoseconds.HIDDEN_ITERATION if hides_steps(simulator.graph) else Nanoseconds.ITERATION
-    iterations = _DEFAULT_NANOSECONDS / (profile_of(simulator).rollout_nanoseconds + tree)
+    iterations = MOVE_SECONDS * 1e9 / (profile_of(simulator).rollout_nanoseconds + tree)
     return max(_MIN_ITERATIONS, int(float(f"{iterations:.2g}")))
 
 

@@ -14,6 +14,7 @@ from rulewright.bots.agent import Ranking, ScoredMove, generator
 from rulewright.bots.plugins import Bot
 from rulewright.bots.referee import Referee, wording_errors
 from rulewright.bots.registry import DEFAULT_BOT, BotSpec, parse_bot
+from rulewright.bots.strongest import LEARNED, strongest
 from rulewright.diagnostics import LookaheadError, wrong_call
 from rulewright.graph.game import Graph
 from rulewright.graph.traits import hides_steps
@@ -110,6 +111,8 @@ class _Follower:
     def __init__(self, spec: BotSpec, simulator: Simulator, last: History, seat: int) -> None:
         self.simulator, self.last, self.seat, self._spec = simulator, last, seat, spec
         self._kernels = kernels = simulator.kernels()
+        if simulator.engine != "native" and spec.learns and spec == strongest(simulator.graph):
+            spec = LEARNED  # Its budget was fitted to native code.
         agents = [spec.agent(simulator, kernels) if each == seat else None for each in range(simulator.graph.players)]
         self._referee = kernels.new(Referee, kernels.model, agents, 0)
 

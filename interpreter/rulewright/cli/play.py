@@ -5,12 +5,13 @@ from typing import Literal
 
 import click
 
-from rulewright.bots.registry import DEFAULT_BOT
+from rulewright.bots.strongest import strongest
 from rulewright.cli.common import Setup, seed_option, setup_options, split_list
 from rulewright.repl.loop import Repl
 from rulewright.repl.session import TerminalSession
 from rulewright.repl.terminal import Terminal
 from rulewright.session import autosave, saves
+from rulewright.session.game import Game
 from rulewright.session.record import Record
 from rulewright.session.reloading import Origin
 from rulewright.session.session import HUMAN, SEATS_HELP, checked_seats, filled_seats, saved_seats
@@ -41,16 +42,20 @@ def command(
 ) -> None:
     """Play GAME at the terminal, or from a pipe with a move or a command on each line.
 
-    At a terminal you play p1 against bots, unless --bots says otherwise; --bots human seats only people. A pipe gives
-    every player's moves. Type :help in a game for the commands.
+    At a terminal you play p1 against the strongest bot that is ready, unless --bots says otherwise; --bots human seats
+    only people. A pipe gives every player's moves. Type :help in a game for the commands.
     """
     terminal = Terminal()
-    seats = [HUMAN, DEFAULT_BOT if terminal.interactive else HUMAN]
     record = None
+
+    def usual_seats(played: Game) -> list[str]:
+        return [HUMAN, str(strongest(played.graph)) if terminal.interactive and bots is None else HUMAN]
+
     if save:
         opened = saves.read(save)
         record = Record.of_save(opened)
-        match, seats, origin = opened.match, saved_seats(opened, seats), Origin.of_save(opened, save)
+        match, origin = opened.match, Origin.of_save(opened, save)
+        seats = saved_seats(opened, usual_seats(match.game))
         settings, counts = dict(match.game.recipe.settings), (None, match.game.players)
         if (
             not setup.settings.items() <= settings.items()
@@ -66,7 +71,7 @@ def command(
             match.manual = chance == "manual"
     elif game:
         match, origin = setup.load(game).start(seed, chance or "auto"), Origin(game, setup.variants)
-        seats = filled_seats(seats, match.game.players)
+        seats = filled_seats(usual_seats(match.game), match.game.players)
     else:
         waiting = autosave.unfinished()
         advice = f"\nYou have an unfinished game. To resume it: {autosave.resume_command(waiting)}" if waiting else ""

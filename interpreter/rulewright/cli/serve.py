@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from rulewright import Game, storage
+from rulewright.bots.strongest import how_to_get_stronger, strongest
 from rulewright.cli.common import Setup, notify, require_extra, seed_option, setup_options, split_list
 from rulewright.session import files
 from rulewright.session.record import Record
@@ -94,7 +95,8 @@ def _greet(game: Game, paths: dict[str, str], start: str, resumed: bool) -> None
     from rulewright.web.table import HOST, ONLOOKER
 
     state = "goes on where it stood; --new starts again" if resumed else "is ready"
-    notify(f"{game.title} for {game.players} {state}. Ctrl-C stops the server.")
+    hints = f"Hints are from {strongest(game.graph)}. {how_to_get_stronger(game.graph, 'name {} in --bots')}"
+    notify(f"{game.title} for {game.players} {state}. Ctrl-C stops the server. {hints}")
     uses = {HOST: "open this one: it runs the table, and plays at one screen", ONLOOKER: "only watches"}
     for role, path in paths.items():
         click.echo(f"{role:<8}  {start}{path}  {uses.get(role, '')}".rstrip())

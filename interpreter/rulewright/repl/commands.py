@@ -9,7 +9,8 @@ from attrs import frozen
 from rich.text import Text
 
 from rulewright import render
-from rulewright.bots.registry import BOTS, DEFAULT_BOT
+from rulewright.bots.registry import BOTS
+from rulewright.bots.strongest import how_to_get_stronger
 from rulewright.diagnostics import IllegalMove, command_line, did_you_mean
 from rulewright.render.view.differences import ReplayReport
 from rulewright.render.view.events import log_of
@@ -181,10 +182,13 @@ def _hint(session: TerminalSession, name: str) -> None:
     if match.asked not in session.humans or match.asked is None:
         raise Mistyped("no person is to move, so there is nothing to advise on")
     with terminal.busy("thinking"):
-        advice = session.bot(match.asked, name or DEFAULT_BOT).advise(match.history, match.seed)
+        bot = session.bot(match.asked, name or session.strongest_bot)
+        advice = bot.advise(match.history, match.seed)
     for at, (move, effort, _) in enumerate(advice[:_MAX_ADVICE]):
         share = styles.faint("" if effort is None else f"  {effort:.0%} of the search")
         terminal.show(wrapped(styles.strong(move) + share, terminal.width, " or " if at else "Try "))
+    if not name:
+        session.remark(f"That is from {bot.name}. {how_to_get_stronger(match.game.graph, 'type :hint {}')}")
 
 
 @_command("undo [N]")
@@ -276,7 +280,8 @@ def _roll(session: TerminalSession, _: str) -> None:
 @_command("bot SEAT [BOT|human]", lambda session: [*session.seats, HUMAN, *BOTS])
 def _bot(session: TerminalSession, text: str) -> None:
     """Hand a seat to a bot, or take it back."""
-    seat, name = [*text.split(maxsplit=1), DEFAULT_BOT][:2]
+    seat, name = [*text.split(maxsplit=1), ""][:2]
+    name = name or session.strongest_bot
     player = _one_of(seat, list(session.seats))
     session.seat(player, *checked_seats([name], 1))
     session.paused = False

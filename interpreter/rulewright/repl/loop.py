@@ -10,6 +10,7 @@ from types import FrameType
 from rich.text import Text
 
 from rulewright import render
+from rulewright.bots.strongest import how_to_get_stronger
 from rulewright.diagnostics import Error, IllegalMove, LookaheadError, PlayError, command_line, printable
 from rulewright.render.look.styles import prose
 from rulewright.render.model import Offer
@@ -81,6 +82,8 @@ class Repl:
         advice = "Type a move, the start of one, or its number; Tab completes. "
         advice += "For the rules type :help game, for the commands :help, and for advice :hint."
         session.remark(who + advice)
+        if rival := next((player for player, seat in session.seats.items() if seat == session.strongest_bot), None):
+            session.remark(how_to_get_stronger(game.graph, f"type :bot {rival} {{}}"))
 
     def _farewell(self) -> None:
         if path := self.session.storage.path:

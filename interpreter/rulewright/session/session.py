@@ -10,6 +10,7 @@ from typing import NamedTuple, Protocol
 
 from rulewright.bots.registry import DEFAULT_BOT, EXAMPLE_NAMES, built_in_bot, parse_bot
 from rulewright.bots.seats import Seat
+from rulewright.bots.strongest import strongest
 from rulewright.diagnostics import Error, IllegalMove, PlayError, counted, series, wrong_call
 from rulewright.graph.traits import has_secrets
 from rulewright.graph.values import Json
@@ -100,7 +101,11 @@ class Session:
 
     def adopt(self, replay: Replay) -> None:
         """Goes on with this game as it was replayed under other rules."""
-        self._start(replay.match, list(self.seats.values()), self.record.moved_to(self.match, replay.entries))
+        self._start(
+            replay.match,
+            self.seats_for(replay.match, list(self.seats.values())),
+            self.record.moved_to(self.match, replay.entries),
+        )
 
     def _start(self, match: Match, seats: Sequence[str], record: Record) -> None:
         self.match, self.record = match, record
@@ -126,6 +131,16 @@ class Session:
     def at_screen(self) -> list[str]:
         """The seats that are played at the session's own screen."""
         return self.humans
+
+    @property
+    def strongest_bot(self) -> str:
+        """The strongest bot that is ready for the rules in play."""
+        return str(strongest(self.match.game.graph))
+
+    def seats_for(self, match: Match, seats: Sequence[str]) -> list[str]:
+        """Some seats as they go on under other rules. The strongest bot gives way if it would have to train first."""
+        old = strongest(self.match.game.graph)
+        return [str(strongest(match.game.graph)) if old.iterations and seat == str(old) else seat for seat in seats]
 
     def seat(self, player: str, name: str) -> None:
         """Hands a seat to a bot or a person."""

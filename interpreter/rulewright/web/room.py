@@ -14,7 +14,6 @@ from typing import TypeVar
 from watchfiles import awatch
 
 from rulewright.bots.agent import ScoredMove
-from rulewright.bots.registry import DEFAULT_BOT
 from rulewright.bots.seats import Seat
 from rulewright.diagnostics import Error, LookaheadError
 from rulewright.graph.values import Json
@@ -41,7 +40,7 @@ class Room:
         self._pace = pace
         self._changed = asyncio.Event()
         self._thinking = asyncio.Lock()
-        self._hint: tuple[str, list[ScoredMove]] | None = None
+        self._hint: tuple[tuple[str, str], list[ScoredMove]] | None = None
         self._closed = asyncio.Event()
         table.on_change = self._wake
 
@@ -68,11 +67,11 @@ class Room:
             self._wake()
         return self.revisions.latest.game if self.revisions.latest else None
 
-    async def hint(self) -> list[ScoredMove]:
+    async def hint(self, bot: str) -> list[ScoredMove]:
         stamp = self.table.stamp
         async with self._thinking:
-            if stamp == self.table.stamp and not (self._hint and self._hint[0] == stamp):
-                self._hint = stamp, await self._advice(self.table.bot(self.table.match.asked or "", DEFAULT_BOT))
+            if stamp == self.table.stamp and not (self._hint and self._hint[0] == (stamp, bot)):
+                self._hint = (stamp, bot), await self._advice(self.table.bot(self.table.match.asked or "", bot))
         if stamp != self.table.stamp or not self._hint:
             raise Refused(409, "The game has moved on.")
         return self._hint[1]

@@ -10,6 +10,7 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
+from rulewright.bots.strongest import how_to_get_stronger
 from rulewright.diagnostics import Error, PlayError, printable
 from rulewright.graph.values import Json
 from rulewright.publish.rulebook.book import rulebook
@@ -123,7 +124,10 @@ class _Routes:
                 visitor.require_turn()
                 if not visitor.may_hint:
                     raise Refused(409, "A hint must wait until the players before you have chosen.")
-                return _json({"advice": [each._asdict() for each in (await self.room.hint())[:_HINTS]]})
+                bot, graph = self.table.strongest_bot, self.table.match.game.graph
+                advice = [each._asdict() for each in (await self.room.hint(bot))[:_HINTS]]
+                stronger = how_to_get_stronger(graph, "name {} in the --bots of serve")
+                return _json({"advice": advice, "bot": bot, "stronger": stronger})
             case "explain", {"move": move}:
                 mover, is_current = visitor.require_turn(), words.get("position") in self.table.stamps
                 return _json(drawings.explanation(self.table.turned_to(mover), mover, move) if is_current else {})

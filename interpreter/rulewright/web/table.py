@@ -124,7 +124,7 @@ class HostedTable(Session):
         match.manual = False
         match.settle()
         self._put_aside()
-        seats, players = self.seating.seats, match.game.players
+        seats, players = self.seats_for(match, self.seating.seats), match.game.players
         self.begin(match, [*seats, *others[len(seats) :], *[HUMAN] * players][:players], record)
 
     def restart(self) -> None:

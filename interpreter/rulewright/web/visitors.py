@@ -13,6 +13,8 @@ from rulewright.web.table import HOST, HostedTable, Refused
 
 HERE, AWAY = "here", "away"
 """A person plays at the host's screen, or by the seat's own link."""
+_STRONGEST = "strongest"
+_BOTS = (_STRONGEST, *BOTS)
 
 
 @frozen
@@ -89,7 +91,7 @@ class Visitor:
 
     def sitters(self, player: str) -> list[str]:
         """Who it may put in a seat."""
-        return [HERE, AWAY, *BOTS] if self.role == HOST else [AWAY, *BOTS] if self.role == player else []
+        return [HERE, AWAY, *_BOTS] if self.role == HOST else [AWAY, *_BOTS] if self.role == player else []
 
     def arrive(self) -> None:
         """Claims a seat by its link, after which the host's screen neither shows nor plays it."""
@@ -152,11 +154,12 @@ class Visitor:
         return table.add_note(moment or table.moment(table.record.id, table.match), author or self.role, text)
 
     def seat(self, player: str, sitter: str) -> None:
-        if player not in self.table.seats or sitter not in (HERE, AWAY, *BOTS):
+        if player not in self.table.seats or sitter not in (HERE, AWAY, *_BOTS):
             raise Refused(400, "There is no such seat, or no such bot.")
         if sitter not in self.sitters(player):
             raise Refused(403, "Only the host can do that.")
-        self.table.give_seat(player, sitter if sitter in BOTS else HUMAN, away=sitter == AWAY)
+        sitter = self.table.strongest_bot if sitter == _STRONGEST else sitter
+        self.table.give_seat(player, HUMAN if sitter in (HERE, AWAY) else sitter, away=sitter == AWAY)
         whom = {HERE: "the host's screen", AWAY: "its own link"}.get(sitter, f"the {sitter} bot")
         self._announce(f"gave seat {player} to {whom}")
 

@@ -57,10 +57,17 @@ def model_of(graph: Graph, notify: Callable[[str], None] | None = None) -> Train
     return found
 
 
+def is_ready(graph: Graph) -> bool:
+    """Whether `learned` can play a game with no training, as its weights from native code are kept."""
+    return not isinstance(models.get(graph), PlayError) and _CACHE.read(_key(graph, "native")) is not None
+
+
+def _key(graph: Graph, engine: str) -> str:
+    return digest_of(None, play_digest(graph), engine, SECONDS, resources.source_digest("bots/**/*.py", "runtime/*.py"))
+
+
 def _kept_or_trained(own: Simulator, notify: Callable[[str], None] | None) -> TrainedModel:
-    key = digest_of(
-        None, play_digest(own.graph), own.engine, SECONDS, resources.source_digest("bots/**/*.py", "runtime/*.py")
-    )
+    key = _key(own.graph, own.engine)
     if (kept := _CACHE.read(key)) is None:
         try:
             kept = pickle.dumps(train(own, SECONDS, notify=notify))

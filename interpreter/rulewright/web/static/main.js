@@ -60,13 +60,13 @@ function drawTable() {
 }
 
 function drawTurn(focused = document.activeElement) {
-  light(choice, advice?.[0]?.move.split(" ") ?? [], view.landings);
+  light(choice, advice?.advice?.[0]?.move.split(" ") ?? [], view.landings);
   hover(pointedAt?.isConnected && !choice.at ? pointedAt : null, choice);
   fill(byId("choices"),
     view.verdict && drawResult(view.verdict),
     drawChoosing(view),
     drawHandOver(view),
-    advice && (advice.length ? drawAdvice(advice, play) : html("p.advice", {}, "Thinking…")),
+    advice && (advice.advice ? drawAdvice(advice, play) : html("p.advice", {}, "Thinking…")),
     drawChoice(choice, catalogue, play));
   forgetExplanation();
   byId("undo").disabled = !view.may.undo;
@@ -125,11 +125,11 @@ async function play(move) {
 
 async function hint() {
   const { position } = view;
-  advice = [];
+  advice = {};
   drawTurn();
   const answer = await report(send("hint", { position }));
   if (view.position !== position || !advice) return;
-  advice = answer?.advice;
+  advice = answer;
   drawTurn();
 }
 

@@ -6,7 +6,7 @@ import { send } from "./line.js";
 import { report } from "./messages.js";
 import { cube } from "./table.js";
 
-const SITTERS = { here: "at the host's screen", away: "by its own link" };
+const SITTERS = { here: "at the host's screen", away: "by its own link", strongest: "strongest bot that is ready" };
 
 const menu = byId("menu");
 

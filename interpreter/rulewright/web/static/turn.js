@@ -47,10 +47,11 @@ export function drawResult({ doc, keys, named, standings }) {
       standings.map(row)));
 }
 
-export function drawAdvice(advice, play) {
-  return html("div.advice", {}, html("p", {}, "The mcts bot would play"), advice.map(({ move, effort }) =>
+export function drawAdvice({ advice, bot, stronger }, play) {
+  return html("div.advice", {}, html("p", {}, `The ${bot} bot would play`), advice.map(({ move, effort }) =>
     html("button", { onclick: () => play(move) }, spaced(move),
-      effort !== null && html("small", {}, ` ${Math.round(effort * 100)}% of its search`))));
+      effort !== null && html("small", {}, ` ${Math.round(effort * 100)}% of its search`))),
+  html("small", {}, stronger));
 }
 
 const button = (name, properties, next, ...children) =>
