@@ -9,6 +9,9 @@ from rulewright.native.ir.numbers import ANY, Num
 if TYPE_CHECKING:
     from rulewright.native.ir.builder import FunctionBuilder
 
+_BY_WORDS = range(129, 513)
+"""The widths at which one bit is found word by word. LLVM would shift through memory, and wait for its own stores."""
+
 
 def ones(count: int) -> int:
     return (1 << max(count, 0)) - 1
@@ -33,7 +36,13 @@ class Word:
     @staticmethod
     def single(place: Num, width: int) -> Word:
         """One bit, at a place within the width."""
-        return (Word.of(place.code, 1, width) << place).known(ones(min(place.high + 1, width)) & ~ones(place.low))
+        maybe = ones(min(place.high + 1, width)) & ~ones(place.low)
+        if width not in _BY_WORDS or place.constant is not None:
+            return (Word.of(place.code, 1, width) << place).known(maybe)
+        bit, whole = Word.single(place.low_bits(6), 64), Word.of(place.code, 0, width)
+        for offset in range(0, width, 64):
+            whole |= bit.unless((place >> 6).ne(offset // 64)).resized(width) << offset
+        return whole.known(maybe)
 
     @staticmethod
     def filled(condition: Num, width: int) -> Word:
@@ -142,7 +151,12 @@ class Word:
         places = ones(min(place.high + 1, self.width)) & ~ones(min(place.low, self.width))
         if not places & self.maybe or not places & ~self.sure:
             return self.code.num(int(bool(places & self.maybe)))
-        return ((self >> place).resized(64) & 1).any()
+        if self.width not in _BY_WORDS or place.constant is not None:
+            return ((self >> place).resized(64) & 1).any()
+        word = self.resized(64)
+        for offset in range(64, self.maybe.bit_length(), 64):
+            word = word.unless(place >= offset, (self >> offset).resized(64))
+        return (word >> place.low_bits(6) & 1).any()
 
     def _intrinsic(self, name: str, *flags: str) -> Word:
         type = f"i{self.width}"

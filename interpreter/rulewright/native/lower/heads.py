@@ -10,7 +10,7 @@ from attrs import frozen
 from rulewright.graph import flow
 from rulewright.graph.expressions import Apply, Comprehension, Constant, Expression, Fold, Local
 from rulewright.graph.parts import has_no_repeats
-from rulewright.graph.types import CollectionType
+from rulewright.graph.types import CollectionType, kind_named
 from rulewright.graph.walk import descendants
 from rulewright.native.codes import Site
 from rulewright.native.ir.builder import Label
@@ -196,5 +196,8 @@ def write_listing(scope: Scope, head: ActionHead) -> MoveListing:
     for _ in each_move(head.stages):
         Records(code, scope.program.layout).offer(head.site, head.values(scope))
     code.place(refused)
-    safe = not found or (code.risks == found[0][1] and not any(each.is_better_listed for each, _ in found))
+    # Few of a kind's pieces exist, so most points of a later parameter over them would miss.
+    is_sparse = any((kind := kind_named(stage.choose.variable.type)) and kind.cards for stage in head.stages[1:])
+    is_listed = is_sparse or any(each.is_better_listed for each, _ in found)
+    safe = not found or (code.risks == found[0][1] and not is_listed)
     return MoveListing(code.finish(), [each.items.max_items for each, _ in found], opening_cost, opening_is_safe, safe)
