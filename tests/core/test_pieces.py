@@ -381,3 +381,26 @@ def test_errors_while_playing(main, message):
 def test_mistakes(text, code, words):
     (problem,) = problems_of(CARDS + text)
     assert problem.code == code and words in f"{problem.message} {problem.hint}"
+
+
+def test_bots_observe_which_pieces_exist_and_nothing_of_the_others():
+    main = """
+        ask p1:
+            secret action plan(n: 1..2, keep: bool):
+                let u = make(Unit, imp)
+                u.left = n
+                if not keep: destroy(u)
+    """
+    pair = Pair(game_with(main).graph)
+    for side in (0, 1):
+        views = [pair.after([move])[side].view(1) for move in pair.after()[1].moves()]
+        assert views[0] == views[2] and len(set(views)) == 3
+
+
+def test_a_cards_name_stands_for_a_piece_only_where_one_is_chosen():
+    more = "kind Size: small_1, large\nkind Word: small\nkind Tag: up to 1 of each word in Word"
+    match = game_with(
+        "let tag = make(Tag, small)\nask p1:\n    action pick(size: Size)\n    action use(tag: Tag)", more
+    ).start()
+    assert "there is no Size `small`" in match.why_not("pick small") and match.why_not("use small") is None
+    assert match.why_not("use large") == "there is no Tag `large`; it can be small_1"

@@ -50,6 +50,7 @@ def editing(text):
         ("Card hut:\n    fame = self.@", ["played", "fame", "cost"]),
         ("Card hut:\n    played:\n        @", ["me", "self"]),
         ("phase p(c: Card): c.pl@(p1)", ["played"]),
+        ("kind Unit: up to 2 of each c in Card\nrule r(u: Unit) = u.@", ["c", "exists", "played", "fame", "cost"]),
         ("before Card.@", ["played"]),
         ("replace rule Card.@", ["played", "fame"]),
         ('scenario "S":\n    play "@', ["pass"]),

@@ -192,7 +192,7 @@ class Exchanges:
             stand_in = self._on_the_table(state, kind)
             if stand_in and not swap.keys() & {partner, stand_in}:
                 swap |= {partner: stand_in, stand_in: partner}
-        for field in machine.graph.fields:
+        for field in machine.graph.observed_fields:
             value = _exchanged(layout.get(state, field), field.axes, field.type, kind, swap)
             setattr(state, layout.attribute[field], value)
         machine.budget.spend(_TRIAL_WORK + len(kind.members) // 2)

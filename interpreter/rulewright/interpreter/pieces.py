@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from rulewright.graph.control_flow import ControlFlow
-from rulewright.graph.flow import Iterate
+from rulewright.graph.flow import Ask, Chance, Iterate
 from rulewright.graph.game import Graph, Pool
 from rulewright.graph.types import Kind, Value, item_of, kind_named
-from rulewright.interpreter.position import Activation
+from rulewright.interpreter.position import Activation, Position
 
 
 def called(kind: Kind, word: str) -> list[str]:
@@ -17,14 +17,22 @@ def called(kind: Kind, word: str) -> list[str]:
     return [piece for piece, card, row in names if word in (row, cards.kind.members[card - 1])]
 
 
-def meant_by(graph: Graph, text: str, steps: Iterable[str]) -> list[str]:
-    """The steps that a text may stand for, if it calls pieces by the names of their cards."""
-    if not graph.pools:
+def meant_by(graph: Graph, position: Position, text: str, steps: Iterable[str]) -> list[str]:
+    """The steps on offer that a text may stand for, if it calls pieces by the names of their cards."""
+    if not graph.pools or position.over:
         return []
-    words = text.replace("+", " + ").split()
-    meanings = [{word, *(piece for pool in graph.pools for piece in called(pool.kind, word))} for word in words]
+    node, words = position.stack[-1].node, text.split()
+    if isinstance(node, Ask):
+        parameters = (each for action in node.actions if [action.name] == words[:1] for each in action.parameters)
+        kinds = [None, *(kind_named(each.type) for each in parameters)]
+    else:
+        kinds = [kind_named(node.variable.type)] if isinstance(node, Chance) else []
+    typed = (
+        (item, kind) for word, kind in zip(words, kinds, strict=False) for item in word.replace("+", " + ").split()
+    )
+    meanings = [{item, *(called(kind, item) if kind else ())} for item, kind in typed] * (len(words) == len(kinds))
     spelt = ((step, step.replace("+", " + ").split()) for step in steps)
-    return [step for step, own in spelt if len(own) == len(words) and all(map(set.__contains__, meanings, own))]
+    return [step for step, own in spelt if len(own) == len(meanings) and all(map(set.__contains__, meanings, own))]
 
 
 def in_use(pool: Pool, paused: Activation) -> set[int]:

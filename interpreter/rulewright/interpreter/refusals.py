@@ -61,7 +61,7 @@ class _Malformed(Exception):
 
 def why_not(machine: Machine, position: Position, text: str) -> Refusal | None:
     steps = machine.steps(position)
-    meant = [text] if text in steps else pieces.meant_by(machine.graph, text, steps)
+    meant = [text] if text in steps else pieces.meant_by(machine.graph, position, text, steps)
     if meant:
         return Refusal(f"it could be {series([f'`{each}`' for each in meant], 'or', _LISTED)}") if meant[1:] else None
     if position.over:
@@ -176,6 +176,10 @@ def _numbered(machine: Machine, position: Position, word: str, type: Type) -> st
             if not found:
                 raise _Malformed(f"no {'other ' * any(each in items for each in named)}{kind.name} of {item} exists")
             items[at] = found[0]
+        elif item not in (*kind.indexes, "none", EMPTY_PICK):
+            known = [kind.members[each - 1] for each in existing]
+            hint = did_you_mean(item, known) or (f"it can be {_some(known)}" if known else "none exists")
+            raise _Malformed(f"there is no {kind.name} `{item}`; {hint}")
     return "+".join(items)
 
 

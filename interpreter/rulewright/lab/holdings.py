@@ -35,10 +35,13 @@ def uses_of_holdings(pilot: Results) -> set[Topic]:
     acquired = Counter[str | None]()
     for action, count in takers.items():
         acquired[action[2]] += count * (action not in own)
+    # A piece has come into play already, so where its card is chosen, that is the choice to judge.
+    chosen = {kind for (*_, kind), count in takers.items() if count}
+    pieces = {kind.name for kind in pilot.graph.kinds if kind.cards and kind.cards.kind.name in chosen}
     return {
         topic
         for topic in codebook.topics
-        if topic[:3] in own and acquired[topic.kind] > _MIN_ACQUIRED * takers[topic[:3]]
+        if topic.kind in pieces or (topic[:3] in own and acquired[topic.kind] > _MIN_ACQUIRED * takers[topic[:3]])
     }
 
 

@@ -91,6 +91,14 @@ class Results:
     def topics(self) -> Sequence[Topic]:
         return self.plan.version.simulator.codebook.topics
 
+    def label_of(self, topic: Topic) -> str:
+        """A topic as a move. A piece's kind is added where the action also names its card in another way."""
+        known, pieces = self.plan.version.simulator.codebook.topic_numbers, [pool.kind for pool in self.graph.pools]
+        kinds = {each.name for kind in pieces if kind.cards for each in (kind, kind.cards.kind)} - {topic.kind}
+        is_piece = any(kind.name == topic.kind for kind in pieces)
+        suffix = f" ({topic.kind})" * (is_piece and any(topic._replace(kind=each) in known for each in kinds))
+        return f"{topic.phase}.{topic.action}" + (f" {topic.member}{suffix}" if topic.member else "")
+
     @cached_property
     def statistics(self) -> dict[str, Statistic]:
         """Each statistic by name. Before any game is played, these are all that the game could have."""
@@ -252,7 +260,7 @@ class Results:
             sums, name = self.tally["taken", at], dotted(topic)
             if topic.member and reviewed and not sums.y:
                 continue
-            label = label_of(topic)
+            label = self.label_of(topic)
             yield Statistic(f"offered.{name}", Moments.out_of(1, reviewed, sums.y, sums.yy), False, None, label)
             taken, phrase = Moments.out_of(1, reviewed, sums.x, sums.xx), f"the number of `{label}` moves in a game"
             yield Statistic(f"taken.{name}", taken, False, None if topic.member else "actions", label, phrase)
@@ -264,7 +272,12 @@ class Results:
         if (trials := self.trials) is None:
             return
         for at, topic in enumerate(self.topics):
-            sums, offers, name, label = trials["effect", at], trials["first_offers", at], dotted(topic), label_of(topic)
+            sums, offers, name, label = (
+                trials["effect", at],
+                trials["first_offers", at],
+                dotted(topic),
+                self.label_of(topic),
+            )
             if offers.x or not trials.games:
                 reach = Moments.out_of(len(self.seats), trials.games, offers.x, offers.xx)
                 down, up = (2 * trials["lost", arm, at].x / max(sums.y, 1) for arm in (BANNED, FORCED))
@@ -273,10 +286,6 @@ class Results:
                 yield evolve(offer, name=f"strength.{name}", reach=reach, lost=(down * share, up * share))
                 yield offer
                 yield Statistic(f"reach.{name}", reach, True, None, label)
-
-
-def label_of(topic: Topic) -> str:
-    return f"{topic.phase}.{topic.action}" + (f" {topic.member}" if topic.member else "")
 
 
 def dotted(parts: ScoreSource | Topic) -> str:

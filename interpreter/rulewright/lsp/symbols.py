@@ -151,8 +151,13 @@ def _own_fields(unit: CompilationUnit, kind: Kind) -> Iterator[Symbol]:
 
 def fields(unit: CompilationUnit, kind: Kind) -> Iterator[Symbol]:
     """All that can follow a member's dot. A piece has its card's columns and abilities too."""
-    yield from (own := list(_own_fields(unit, kind)))
-    if kind.cards:
-        yield Symbol("exists", "field", f"{kind.name}.exists: bool", "Whether it is in play.")
-        taken = {"exists", *(each.name for each in own), *unit.analysis.outline.fields_of(kind.cards.kind.name)}
-        yield from (each for each in _own_fields(unit, kind.cards.kind) if each.name not in taken)
+    own = list(_own_fields(unit, kind))
+    if not kind.cards:
+        return iter(own)
+    exists = Symbol("exists", "field", f"{kind.name}.exists: bool", "Whether it is in play.", kind.span)
+    changing = unit.analysis.outline.fields_of(kind.cards.kind.name)
+    cards = [each for each in _own_fields(unit, kind.cards.kind) if each.name not in changing]
+    first: dict[str, Symbol] = {}
+    for each in sorted([*own, exists, *cards], key=lambda each: not each.definition):
+        first.setdefault(each.name, each)
+    return iter(first.values())

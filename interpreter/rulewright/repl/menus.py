@@ -44,21 +44,22 @@ def decision(
         if len(offer.moves) <= (_MAX_NUMBERED if len(offer.parameters) == 1 else 4 if briefly else _MAX_NUMBERED_PAIRS):
             lines += indented(_items(match, scene, offer, offer.moves, first if numbered else None, width - 2))
         elif not offer.parameters[0].placed:
-            lines += indented(_grouped(offer, width - 2))
+            lines += indented(_grouped(_view(match), offer, width - 2))
     if closed := [offer.action for offer in scene.offers if not offer.moves]:
         lines += wrapped(styles.faint(f"Not now: {', '.join(closed)} (:why {closed[0]})"), width)
     return lines
 
 
-def _grouped(offer: Offer, width: int) -> Block:
+def _grouped(view: render.PlayerView, offer: Offer, width: int) -> Block:
     """The values of the first parameter, each with those of the second if there is room."""
     count, firsts = styles.faint(f"{len(offer.moves)} moves:"), next_words(offer, ())
     if len(offer.parameters) == 2 and len(offer.moves) <= width * _MAX_LINES:
-        pairs = (Text(f"{word} {'|'.join(next_words(offer, [word]))}") for word in firsts)
+        pairs = (Text(view.worded(f"{word} {'|'.join(next_words(offer, [word]))}")) for word in firsts)
         if len(lines := flowed([count, *pairs], width, 2)) <= _MAX_LINES:
             return lines
     lead = count + styles.faint(f" {placeholder(offer.parameters[0])} can be")
-    return clipped(flowed([lead, *map(Text, firsts[: width * _MAX_LINES])], width), _MAX_LINES, width)
+    words = (Text(view.worded(word)) for word in firsts[: width * _MAX_LINES])
+    return clipped(flowed([lead, *words], width), _MAX_LINES, width)
 
 
 def _shapes(scene: Scene, offer: Offer, width: int) -> Block:
@@ -102,10 +103,11 @@ def parameter(
         return indented(
             _items(match, scene, offer, [(*words, choice) for choice in choices], first, width - 2, choices)
         )
-    items = [_item(first and at, choice) for at, choice in enumerate(choices, 1)]
+    worded = _view(match).worded
+    items = [_item(first and at, worded(choice)) for at, choice in enumerate(choices, 1)]
     if len(choices) > _MAX_NUMBERED or any(each.placed for each in offer.parameters[len(words) + 1 :]):
         return indented(in_columns(items, width - 2))
-    then = ("then " + " ".join(next_words(offer, [*words, choice])) for choice in choices)
+    then = ("then " + worded(" ".join(next_words(offer, [*words, choice]))) for choice in choices)
     return indented(_annotated(items, then, width - 2, 1))
 
 
@@ -155,7 +157,7 @@ def _items(
 ) -> Block:
     """Lists moves, with what each would cost or bring the players at once, and the row of what it names."""
     texts = _texts(offer, moves)
-    worded = render.PlayerView(match.game, match.position, match.asked).worded
+    worded = _view(match).worded
     items = [_item(first and first + at, worded(label)) for at, label in enumerate(labels or texts)]
     effects = [render.preview(match, text, players_only=True) or "" for text in texts]
     effects = [effect or (paid and f"costs {paid}") for effect, paid in zip(effects, _costs(match, texts), strict=True)]
@@ -167,8 +169,12 @@ def _items(
     return _annotated(items, effects, width, 2)
 
 
+def _view(match: Match) -> render.PlayerView:
+    return render.PlayerView(match.game, match.position, match.asked)
+
+
 def _costs(match: Match, moves: Sequence[str]) -> list[str]:
-    view = render.PlayerView(match.game, match.position, match.asked)
+    view = _view(match)
     return [cost(view, move) for move in moves]
 
 

@@ -155,7 +155,7 @@ class History:
     def in_full(self, step: str) -> str:
         """A step with its pieces' own names, if it has their cards' names and only one such step is on offer."""
         steps = self.machine.steps(self.position)
-        meant = [] if step in steps else pieces.meant_by(self.machine.graph, step, steps)
+        meant = [] if step in steps else pieces.meant_by(self.machine.graph, self.position, step, steps)
         return meant[0] if len(meant) == 1 else step
 
     def weights(self) -> list[int]:

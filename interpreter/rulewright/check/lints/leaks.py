@@ -10,7 +10,7 @@ from rulewright.graph.control_flow import after_assignments
 from rulewright.graph.game import Graph
 from rulewright.graph.taint import Origin, Origins, Sink, Taint, is_open, taint_of, tested
 from rulewright.graph.types import CollectionType, OptionalType
-from rulewright.graph.walk import children, descendants
+from rulewright.graph.walk import children, descendants, free_variables
 
 
 def certain_leaks(graph: Graph) -> Iterator[Problem]:
@@ -22,6 +22,8 @@ def certain_leaks(graph: Graph) -> Iterator[Problem]:
         for at, node in enumerate(routine.nodes):
             if isinstance(node, flow.Chance):
                 yield from _public_outcome(taint, routine, node)
+            elif isinstance(node, flow.Assign):
+                yield from _public_piece(taint, routine, node)
             elif isinstance(node, flow.Ask):
                 for action in node.actions:
                     if is_open(action):
@@ -107,6 +109,20 @@ def _public_move(taint: Taint, routine: flow.Routine, ask: flow.Ask, action: flo
                 hint = f"write `secret action {action.name}`, or `say` it if all are meant to know"
                 yield warning("leak", message, action.span, hint, _hidden_label(place))
                 return
+
+
+def _public_piece(taint: Taint, routine: flow.Routine, node: flow.Assign) -> Iterator[Problem]:
+    """The warning for a piece that is made of a secret card, and then put only where it is hidden."""
+    existing = {pool.existing for pool in taint.graph.pools}
+    match node:
+        case flow.Assign(ex.Read(field), ex.Operation(ex.Op.JOIN, (_, made))) if field in existing:
+            sinks = [sink for piece in free_variables(made) for sink in taint.sinks(routine, piece)]
+            stores = [place for place, _ in _stores(sinks)]
+            is_shown = any(sink.kind == "public" and sink.node.span != node.span for sink in sinks)
+            if stores and not is_shown and taint.secrets(routine, made):
+                message = "everyone sees which pieces exist, so this gives its card away"
+                hint = "make it of a blank card, and keep the real one in a hidden field of the piece"
+                yield warning("leak", message, node.span, hint, _hidden_label(stores[0]))
 
 
 def _is_announcement(node: flow.Node) -> bool:

@@ -19,7 +19,7 @@ from rulewright.lab.reports.simulation import sides_section
 from rulewright.lab.reports.strategies import strategies_json, strategy_findings, strategy_section
 from rulewright.lab.reports.study import Study, agreement, caveat, played_by
 from rulewright.lab.round_robin import RoundRobin
-from rulewright.lab.statistics import Effect, Results, dotted, label_of
+from rulewright.lab.statistics import Effect, Results, dotted
 from rulewright.lab.strength import MARGIN, Balance, Finding, strengths
 from rulewright.render.look.guesses import COST_COLUMNS
 from rulewright.render.text.document import Section, TableCell, TextTable
@@ -110,7 +110,7 @@ def balance_findings(balance: Balance, robin: RoundRobin | None) -> Iterator[str
         (balance.never_chosen, f"Often on offer but never chosen by {bots[0]}"),
     ):
         if topics:
-            yield f"{fate}: {series((f'`{label_of(each)}`' for each in topics), most=5)}."
+            yield f"{fate}: {series((f'`{results.label_of(each)}`' for each in topics), most=5)}."
     yield from side_findings(results)
     if robin:
         yield from strategy_findings(robin)
@@ -175,7 +175,12 @@ def _cost(graph: Graph, topic: Topic) -> int | None:
     """A member's cost or price: a number, or the size of a bag. A column of that very name comes first."""
     for table in sorted(graph.columns, key=lambda table: table.short_name not in COST_COLUMNS):
         kind, column = kind_of(table.axes[0]), table.short_name
-        if kind and kind.name == topic.kind and topic.member and any(word in column for word in COST_COLUMNS):
+        if (
+            kind
+            and kind.name == topic.kind
+            and topic.member in kind.indexes
+            and any(word in column for word in COST_COLUMNS)
+        ):
             value = table.values[kind.indexes[topic.member] - 1]
             if value is not None and isinstance(required(table.type), IntType | CollectionType):
                 return size(value) if isinstance(table.type, CollectionType) else int(value)

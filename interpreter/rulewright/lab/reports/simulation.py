@@ -165,7 +165,7 @@ def _members(results: Results) -> Iterator[ReportSection]:
     if len(names) > _BRIEF_ROWS:
         note += f" Of {len(names):,} rows, the most striking come first; among so many, some stand out by luck."
     missing = [
-        f"`{topic.phase}.{topic.action} {topic.member}`"
+        f"`{results.label_of(topic)}`"
         for at, topic in enumerate(results.topics)
         if topic.member and not results.tally["taken", at].y
     ]

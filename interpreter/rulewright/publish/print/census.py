@@ -60,7 +60,7 @@ class Counting:
         """That of the items which some fields hold, and which the locals that are drawn from do."""
         census, blank, refills = Census(), self._machine.blank(), _Refills(list)
         for field in fields:
-            for keys, value in views.entries(self._machine, blank, field):
+            for keys, value in views.observed(self._machine, blank, field):
                 if isinstance(field.type, CollectionType):
                     refills[field, keys].append(_counted(value))
                 else:

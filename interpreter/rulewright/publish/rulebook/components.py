@@ -164,7 +164,7 @@ def _pieces(kind: Kind) -> str:
         for limit, names in by_limit.items()
     )
     most = f"There may be up to {'; and '.join(limits)}." if by_limit else "There are none in this game."
-    return f"{capital(article(thing))} is {article(noun(cards.name))} in play, with a state of its own. {most}"
+    return f"{capital(article(thing))} is made for {article(noun(cards.name))}, and lasts until it is destroyed. {most}"
 
 
 def _values(column: expressions.Table) -> str:

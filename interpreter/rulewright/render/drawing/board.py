@@ -377,7 +377,7 @@ class _Painter:
             if thing.role == "marker" and is_figure:
                 sample = evolve(thing, token=Token("", "", ""))
                 keys[components.label(thing.field)] = _icon(draw_thing(components, sample, (0, 0), 9))
-            for fact in thing.facts:
+            for fact in thing.facts if thing.role == "piece" else ():
                 if fact.value.holds:
                     keys[fact.label] = element("span.star", {}, "★")
                 elif not fact.value.is_blank and fact.source not in components.fields:

@@ -47,9 +47,10 @@ def face_of(components: Components, token: Token) -> Face | None:
     if not kind:
         return None
     face = faces(components, kind)[kind.indexes[token.name] - 1]
-    if kind.cards and token.label == token.name:
-        return evolve(face, title=f"{face.title} {token.name.rpartition('_')[2]}")
-    return face
+    if not kind.cards:
+        return face
+    numbers = token.label.removeprefix(kind.row_names[kind.indexes[token.name] - 1])
+    return evolve(face, title=face.title + spaced(numbers))
 
 
 def _colours(components: Components, kind: Kind) -> list[str | None]:
@@ -124,7 +125,14 @@ def draw_face(
     attributes = {**paint(face.colour), "title": describe(face), **(attributes or {})}
     picture = element("img", {"data-picture": face.picture, "alt": ""}) if face.picture else None
     shown = [fact for fact in (*face.facts, *facts) if not fact.value.is_blank]
-    listed = element("dl", {}, (_fact(components, fact) for fact in shown)) if shown else None
+    # A piece's own state stands apart from what is printed on its card.
+    is_piece = (kind := components.kinds.get(face.kind)) is not None and kind.cards is not None
+    own = [fact for fact in shown if is_piece and fact not in face.facts]
+    listed, state = (
+        element(name, {}, (_fact(components, fact) for fact in some)) if some else None
+        for name, some in (("dl", [fact for fact in shown if fact not in own]), ("dl.state", own))
+    )
+    more = (state, *more)
     if face.rank and form == "card":
         pip = len(face.suit) == 1
         corner = element("b.index", {}, face.rank, element("span", {}, face.suit) if pip else None)

@@ -137,7 +137,7 @@ def _tags(names: Sequence[tuple[str, str | None, Token]], size: float, y: float)
 def _tile(components: Components, thing: Occupant, size: float) -> Element:
     face, box = face_of(components, thing.token), {"x": -size / 2, "y": -size / 2, "width": size, "height": size}
     assert face is not None
-    inside = element("foreignObject", box, draw_face(components, face, "tile"))
+    inside = element("foreignObject", box, draw_face(components, face, "tile", None, thing.facts))
     return element("g.thing.tile", stands_for(thing.token), inside, element("rect.glow", box))
 
 

@@ -107,7 +107,12 @@ class Styles:
             return NOBODY
         if isinstance(member := required(type), MemberType):
             token, existing = self.tokens(member.kind)[int(value) - 1], self._existing.get(member.kind)
-            return token if existing is None else evolve(token, label=member.kind.piece_name(value, existing))
+            if existing is None:
+                return token
+            label, number = member.kind.piece_name(value, existing), token.name.rpartition("_")[2]
+            if label != token.name:
+                return evolve(token, label=label)
+            return evolve(token, symbol=label if label.startswith(token.symbol) else token.symbol + number)
         word = printable(show(value, type))
         if isinstance(value, bool):
             return Token(word, "yes" if value else "no", word, sort="true" if value else "false")

@@ -257,7 +257,22 @@ class _BoardBuilder:
                 holder = others[0] if others and not token.colour else token
                 text = "".join(other.symbol for other in others) + text
                 amount = entry.value if entry.visible and isinstance(required(field.type), IntType) else None
-                yield entry.keys[axis], Occupant("content", field.full_name, holder, text, amount)
+                yield (
+                    entry.keys[axis],
+                    Occupant("content", field.full_name, holder, text, amount, self._state_of(holder)),
+                )
+
+    def _state_of(self, token: Token) -> tuple[Fact, ...]:
+        """The plain fields of a piece that `make` has made, and the rules that are shown on it."""
+        kind = self.components.kinds.get(token.kind or "")
+        if not kind or not kind.cards:
+            return ()
+        piece = kind.indexes[token.name]
+        fields = (each for each in self.graph.fields if each.owner is kind and self.components.is_shown(each.full_name))
+        own = (
+            self._load(each, entry) for each in fields for entry in self.view.entries(each) if entry.keys == (piece,)
+        )
+        return (*own, *derived(self.view, kind, piece))
 
     def _items(self, field: Field, entry: FieldEntry, plain: bool) -> Iterator[tuple[Token, str]]:
         shown = self.view.shown(field, entry)

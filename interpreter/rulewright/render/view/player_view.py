@@ -63,11 +63,18 @@ class PlayerView:
         return views.in_play(self.game.machine, self.position, MemberType(kind))
 
     def worded(self, step: str) -> str:
-        """A move or an outcome, with each piece by the name that it has here."""
-        for kind in (pool.kind for pool in self.game.graph.pools):
-            names = {kind.members[each - 1]: kind.piece_name(each, self.members(kind)) for each in self.members(kind)}
-            step = "".join(names.get(word, word) for word in re.split(r"([ +])", step))
-        return step
+        """A move, an outcome or some of their words, with each piece by the name that it has here."""
+        return "".join(self._piece_names.get(word, word) for word in re.split(r"([ +|])", step))
+
+    @cached_property
+    def _piece_names(self) -> dict[str, str]:
+        """The shorter names of pieces, but for those whose own names another kind's members need."""
+        graph = self.game.graph
+        types = (MemberType(pool.kind) for pool in graph.pools)
+        tokens = [self.styles.token(piece, type) for type in types for piece in self.members(type.kind)]
+        needed = {token.name for token in tokens if token.label == token.name}
+        others = [kind.indexes for kind in graph.kinds if not kind.cards]
+        return {each.name: each.label for each in tokens if not any(each.name in names for names in (needed, *others))}
 
     def sees(self, field: ex.Field, key: Value = None) -> bool:
         """Whether the viewer sees a field, given its first key. Where its `seen by` fails, nobody does."""

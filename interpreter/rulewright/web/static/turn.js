@@ -63,14 +63,21 @@ function labelOf(token) {
   return card?.querySelector(".index").textContent ?? spaced(token.label);
 }
 
-const begun = ({ offers: [offer], words, picked }) => spaced([offer.action, ...words, ...picked].join(" "));
+/** A move so far, without the numbers that the table leaves off its pieces and copies. */
+function begun({ offers: [offer], words, picked }, catalogue) {
+  const shorter = (word, at) => {
+    const { label } = catalogue.token(offer.parameters[Math.min(at, words.length)].kind, word);
+    return word.startsWith(label) ? label : word;
+  };
+  return spaced([offer.action, ...[...words, ...picked].map(shorter)].join(" "));
+}
 
 export function drawChoice(choice, catalogue, play) {
   const back = choice.before && button(".quiet.go-back", {}, () => choice.before, "‹ Back");
-  if (choice.forks.length) return [back, drawForks(choice)];
+  if (choice.forks.length) return [back, drawForks(choice, catalogue)];
   if (choice.cost) {
     return html("div.offer.confirming", {},
-      html("p", {}, html("b", {}, begun(choice)), ` costs ${spaced(choice.cost)}`),
+      html("p", {}, html("b", {}, begun(choice, catalogue)), ` costs ${spaced(choice.cost)}`),
       html("div.row", {}, html("button.final", { onclick: () => play(choice.move) }, "Confirm"), back));
   }
   const closed = choice.closed.map(({ action }) =>
@@ -83,13 +90,14 @@ export function drawChoice(choice, catalogue, play) {
 }
 
 /** Asks which of several moves a click was meant to start, beside what was clicked. */
-function drawForks({ forks, place }) {
+function drawForks({ forks, place }, catalogue) {
   const isLow = place.top > innerHeight / 2;
   const where = { "--x": `${place.left}px`, "--y": `${isLow ? innerHeight - place.top + 6 : place.bottom + 6}px` };
   return html(isLow ? "div.forks.above" : "div.forks", { ...where, role: "group", "aria-label": "Which move?" },
     html("p", {}, `${forks.map(({ offers }) => spaced(offers[0].action)).join(" or ")}?`),
     forks.map((fork) => button(fork.move ? ".final" : "", { "data-action": fork.offers[0].action }, () => fork,
-      begun(fork) + (fork.move ? "" : " …"), fork.offers[0].doc && html("small", {}, fork.offers[0].doc))));
+      begun(fork, catalogue) + (fork.move ? "" : " …"),
+      fork.offers[0].doc && html("small", {}, fork.offers[0].doc))));
 }
 
 function needed(sizes) {
@@ -115,7 +123,7 @@ function drawHeld(choice, offer) {
 
 function drawOffer(choice, offer, catalogue) {
   const parameter = choice.parameter(offer);
-  const title = spaced([offer.action, ...choice.words].join(" "));
+  const title = begun({ offers: [offer], words: choice.words, picked: [] }, catalogue);
   const head = parameter && choice.offers.length === 1
     ? html("b.action", {}, title)
     : button(parameter ? ".action" : ".action.final", { "data-action": offer.action }, () => choice.only(offer), title);
