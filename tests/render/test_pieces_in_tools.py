@@ -93,6 +93,11 @@ def test_a_piece_is_drawn_as_its_card_with_its_fields_wherever_it_is(zoo):
     assert "Stray:ox_1" in html and "Beast:ox_2" not in html
 
 
+def test_a_piece_can_be_chosen_wherever_it_is_drawn(zoo):
+    (at,) = next(each for each in render.scene(played(zoo, "buy ox"), "p1").offers if each.action == "hurt").parameters
+    assert at.anywhere and at.from_boards and not at.zones
+
+
 def test_a_typed_move_takes_a_cards_name(zoo):
     def read(match, text):
         return Reader(render.PlayerView(zoo, match.position, "p1")).read(text)[1]

@@ -79,6 +79,8 @@ def with_zones(
             board = owner if len(owners) == 1 and isinstance(owner := owners.pop(), str) else None
             from_boards = not origins or _is_on_boards(components, kind, origins)
             found = evolve(found, anywhere=_is_unique(components, kind), from_boards=from_boards, board=board)
+            if kind.cards:  # There is one of each piece, so it can be chosen wherever it is drawn.
+                found = evolve(found, zones=(), anywhere=True, from_boards=True)
         result.append(found)
     return tuple(result)
 
