@@ -64,6 +64,7 @@ def test_completion(text, first):
     ("text", "signature", "doc", "line"),
     [
         ("phase p(c: Card): c.pl@ayed(p1)", "phase Card.played(me: Player)", "When it is played.", 7),
+        ("effect e -> bool: return true\nafter main: let x = @e()", "effect e -> bool", "", 2),
         ("rule r = keep.fa@me", "rule Card.fame: int", "", 8),
         ("Card hut: pla@yed: end", "phase Card.played(me: Player)", "When it is played.", 7),
         ("replace Card keep: played: pla@yed(me)", "Card keep: played", "A stronghold.", 11),

@@ -271,3 +271,19 @@ def test_a_wrong_call_is_explained_and_leaves_the_file_alone(arguments, message,
     (tmp_path / "x.html").write_text("earlier")
     result = run(*arguments.split())
     assert result.exit_code == 2 and message in result.stderr and (tmp_path / "x.html").read_text() == "earlier"
+
+
+def test_what_an_effect_gives_is_counted_if_it_is_new_and_not_if_it_is_moved():
+    game = game_of("""
+        kind Card: hut, tower
+        state deck: bag of Card seen by nobody
+        each Player has hand: bag of Card seen by self
+        effect cards_of(age: 1..2) -> bag of Card: return {hut: 4, tower: age}
+        effect top -> Card:
+            let card = draw(deck)
+            return card
+        phase main:
+            for age in 1..2: deck += cards_of(age)
+            repeat: p1.hand += top()
+    """)
+    assert tuple(counts(game).values()) == (8, 3) and not prototype(game, A4, POKER).notes

@@ -348,3 +348,9 @@ def test_a_table_is_folded_only_if_the_faces_show_all_of_it(look, is_folded):
     cards = "kind Card:\n    | name | cost |\n    | hut  | 1    |\nstate deck: set of Card = {hut}\n"
     game = game_of(f"{cards}{look}\nphase main: deck -= hut\n")
     assert ("As a table" in to_html(rulebook(game))) == is_folded
+
+
+def test_a_phase_that_gives_a_value_is_played_and_then_its_result_is_used():
+    lines = map(plain, to_markdown(rulebook(rulewright.load("pangea_haggling"))).splitlines())
+    text = re.sub(r"\[(.*?)\]\(.*?\)", r"\1", "\n".join(lines))
+    assert re.search(r"Play Haggling .*\n.*to its result\.", text) and "Stop here; the result is no." in text

@@ -183,8 +183,8 @@ class Counting:
                 # An argument that is a constant is among those that the rules name.
                 rest = (each for (_, each), is_moved in zip(passed, moved, strict=True) if not is_moved)
                 return any(moved) and all(isinstance(each, ex.Constant) for each in rest)
-            case ex.Local(variable) if callees := self._occasions.givers[routine, variable]:
-                given = ((callee, each) for callee in callees for each in returned(callee))
+            case ex.Local(variable) if givers := self._occasions.givers[routine, variable]:
+                given = ((call.routine, each) for call in givers for each in returned(call.routine))
                 return any(self._moves(*each, seen | {(routine, variable)}) for each in given)
             case ex.Local(variable):
                 seen |= {(routine, variable)}

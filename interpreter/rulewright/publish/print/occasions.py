@@ -23,7 +23,7 @@ from rulewright.graph.game import Graph
 from rulewright.graph.search import reached
 from rulewright.graph.types import Value, values_of
 from rulewright.graph.values import each_copy
-from rulewright.graph.walk import free_variables, successors
+from rulewright.graph.walk import free_variables, returned, successors
 from rulewright.interpreter import EvalError, Machine
 
 UNKNOWN: Final = object()
@@ -54,13 +54,13 @@ class Occasions:
         self._main, self._evaluator = graph.main, machine.evaluator
         self.routines = [each for each in reachable([graph.main]) if each.role != "rule"]
         self.callers: dict[flow.Routine, list[tuple[flow.Routine, int, flow.Call]]] = defaultdict(list)
-        self.givers: dict[tuple[flow.Routine, Variable | None], list[flow.Routine]] = defaultdict(list)
-        """The routines whose values a variable takes."""
+        self.givers: dict[tuple[flow.Routine, Variable | None], list[flow.Call]] = defaultdict(list)
+        """The calls whose values a variable takes."""
         for routine in self.routines:
             for at, node in enumerate(routine.nodes):
                 if isinstance(node, flow.Call):
                     self.callers[node.routine].append((routine, at, node))
-                    self.givers[routine, node.result].append(node.routine)
+                    self.givers[routine, node.result].append(node)
         self.definitions = cache(_definitions)
         self._flow, self._forks = cache(ControlFlow), cache(control_dependence)
         self._closure, self._entries = cache(self._evaluator.expression), cache(self._find_entries)
@@ -91,6 +91,10 @@ class Occasions:
             frame[variable.slot] = known.get(variable, UNKNOWN)
             if variable not in known and (given := self.only_value(routine, variable)):
                 frame[variable.slot] = self.value(routine, given, known)
+            elif variable not in known and (call := self._only_call(routine, variable)):
+                frame[variable.slot] = self.value(
+                    call.routine, returned(call.routine)[0], self._passed(routine, call, known)
+                )
         if summary(expression).reads or any(each is UNKNOWN for each in frame):
             return UNKNOWN
         self._evaluator.meter.reset()
@@ -106,6 +110,18 @@ class Occasions:
                 return value
         return None
 
+    def _only_call(self, routine: flow.Routine, variable: Variable) -> flow.Call | None:
+        """The call whose value a variable takes, if that comes from a single `return`."""
+        match self.givers[routine, variable]:
+            case [call] if not is_recursive(call.routine) and len(returned(call.routine)) == 1:
+                return call
+        return None
+
+    def _passed(self, caller: flow.Routine, call: flow.Call, known: Known) -> Known:
+        values = (self.value(caller, argument, known) for argument in call.arguments)
+        passed = zip(call.routine.parameters, values, strict=True)
+        return {name: value for name, value in passed if value is not UNKNOWN}
+
     def possibilities(self, routine: flow.Routine, roots: Sequence[Expression], known: Known) -> Iterator[Known]:
         """What is known, with each value that the other variables of some expressions can take; none if too many."""
         unknown: dict[Variable, Sequence[Value]] = {}
@@ -116,7 +132,10 @@ class Occasions:
             given = self.only_value(routine, variable)
             if given and not summary(given).reads:
                 pending += free_variables(given)
-            else:
+            elif (
+                not self._only_call(routine, variable)
+                or self.value(routine, variable.at(routine.span), known) is UNKNOWN
+            ):
                 unknown[variable] = self._range(routine, variable, known)
         combinations = list(islice(product(*unknown.values()), _MAX_OCCASIONS + 1))
         if len(combinations) <= _MAX_OCCASIONS:
@@ -133,10 +152,7 @@ class Occasions:
             return [Occasion({}, True, True)]
         found = [Occasion({})] if routine is self._main else []
         for caller, at, call in self.callers[routine]:
-            for each in self.of(caller, at):
-                values = (self.value(caller, argument, each.known) for argument in call.arguments)
-                passed = zip(routine.parameters, values, strict=True)
-                found.append(each._replace(known={name: value for name, value in passed if value is not UNKNOWN}))
+            found += (each._replace(known=self._passed(caller, call, each.known)) for each in self.of(caller, at))
         return found
 
     def _passes(self, routine: flow.Routine, loops: list[int], outer: Occasion) -> Iterator[Occasion]:
