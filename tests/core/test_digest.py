@@ -25,6 +25,8 @@ each Player has
     coins: count = 4
     hand: bag of Card seen by self
 {RICH}{POOR}{SOLVENT}always all(count(p.hand) < 9 for p in Player)
+effect Card.bought
+Card hut: bought: sizes += 1
 phase main:
     for me in Player:
         me.hand += draw(deck)
@@ -44,7 +46,7 @@ IDLE = {
     "an option that is not read": ("1..3 = 1", "1..3 = 2"),
     "the title": ("Shop", "Store"),
     "comments": ("phase main:", "# One\n\n## Two\nphase main:  # Three"),
-    "a member's text": ("phase main:", "effect Card.nothing\n## Cosy.\nCard hut: nothing: return\nphase main:"),
+    "a member's text": ("Card hut:", "## Cosy.\nCard hut:"),
     "a reason": ("not for you", "sorry"),
     "spacing": ("c.cost * 2", "c.cost*2"),
     "spacing in a payment": ("from me.coins", "from me . coins"),

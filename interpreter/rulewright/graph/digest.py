@@ -30,12 +30,13 @@ _LEFT_OUT: dict[type, set[str]] = {
 def play_digest(graph: Graph, *others: flow.Routine) -> str:
     """The digest of all that a game's play and its bots can depend on, and of some routines, such as its measures.
 
-    Beside what play runs, a bot may judge by any rule that reads state, and by a column that links members.
+    Beside what play runs, a bot may judge by any rule that reads state, and by a column that links members; and where
+    secrets may flow is worked out from every effect and phase.
     """
-    rules = tuple(each for each in graph.routines if each.role == "rule" and summary(each).reads)
+    routines = tuple(each for each in graph.routines if each.role != "rule" or summary(each).reads)
     links = tuple(each for each in graph.columns if kind_named(each.type))
     hasher = _Hasher(graph)
-    parts = [hasher.of(attrs.evolve(graph, routines=rules, columns=links), [each.name for each in links], others)]
+    parts = [hasher.of(attrs.evolve(graph, routines=routines, columns=links), [each.name for each in links], others)]
     # Which `always` is broken first matters only to the interpreter, which words the error.
     parts += sorted(hasher.branch().of(each) for each in graph.invariants)
     return hashlib.sha256(b"".join(parts)).hexdigest()
