@@ -41,7 +41,7 @@ def problems_of(text, *variants, **others):
 
 
 def played(game, *moves):
-    match = game.start(chance="manual")
+    match = game.start(seed=0, chance="manual")
     for move in moves:
         match.play(move)
     return match

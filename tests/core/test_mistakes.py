@@ -35,7 +35,7 @@ MISTAKES = [
     ("state s: set of Good = »[fish]", "wrong-type", "write `set(...)`"),
     ("state s: set of Good = »{fish: 1}", "wrong-type", "write `set(...)`"),
     ("effect e:\n    for p in »players: end", "wrong-type", "write `Player`"),
-    ("effect e: »shuffle(goods)", "unknown-name", "write `draw(deck)`"),
+    ("effect e: shuffle(»goods)", "wrong-type", "`draw` takes any of its items"),
     ("rule r = all(»Player)", "wrong-type", "cannot take a set of Player"),
     ("kind K: nothing, gold\n" + ASK + "action a(k in »picks(K, 0..1))", "ambiguous", "an empty pick"),
     ("effect e: win »3", "wrong-type", "a player"),

@@ -130,7 +130,7 @@ class Numbering:
 
     @cached_property
     def _texts(self) -> list[str]:
-        return texts_of(self._graph)
+        return sorted(texts_of(self._graph))
 
     def _picks(self, type: CollectionType, source: ex.Expression) -> _Words:
         items, fewest, most = self._values(type.item), 0, self._max_pick

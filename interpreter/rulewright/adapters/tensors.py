@@ -23,7 +23,7 @@ from rulewright.graph.types import (
     Value,
     values_of,
 )
-from rulewright.graph.values import axis_keys, each_copy, size
+from rulewright.graph.values import axis_keys, each_copy, flatten, size
 from rulewright.interpreter import Machine, Position, views
 from rulewright.runtime.observation import possible_decisions
 
@@ -99,13 +99,13 @@ class Encoder:
         values, start = self._machine.evaluator.layout.get(position.state, field), self._start(name)
         is_secret, is_of_pieces = field in self._secret, field.axes and self._machine.graph.pool_of(field.axes[0])
         if not is_secret and not is_of_pieces:
-            for at, value in enumerate(views.flattened(values, len(field.axes))):
+            for at, value in enumerate(flatten(values, len(field.axes))):
                 write(value, row, start + at * width)
             return
         first = axis_keys(field.axes[0]).start if field.axes else 0
         for key in views.in_play(self._machine, position, field.axes[0]) if field.axes else [0]:
             number = key - first
-            entries = views.flattened(values[number] if field.axes else values, len(field.axes[1:]))
+            entries = flatten(values[number] if field.axes else values, len(field.axes[1:]))
             if not (seen := views.sees(self._machine, position, seat, field, key)):
                 row[self._start(f"{name}@hidden") + number] = 1
             for at, value in enumerate(entries, number * len(entries)):
@@ -123,7 +123,7 @@ class Encoder:
 
     @cached_property
     def _texts(self) -> list[str]:
-        return texts_of(self._machine.graph)
+        return sorted(texts_of(self._machine.graph))
 
     def _form(self, type: Type) -> _Form:
         match type:

@@ -46,8 +46,7 @@ from rulewright.graph.types import (
     kind_named,
     kind_of,
 )
-from rulewright.graph.values import axis_keys
-from rulewright.interpreter.views import flattened
+from rulewright.graph.values import axis_keys, flatten
 from rulewright.syntax import tree
 from rulewright.syntax.hints import PIECES
 
@@ -203,7 +202,7 @@ class PieceLowering:
 
 def _starting_value(entry: Read) -> Expression:
     field, type = entry.field, entry.type
-    values = flattened(field.initial, len(field.axes))
+    values = flatten(field.initial, len(field.axes))
     if isinstance(type, CollectionType) and is_pile(field.type):
         # Only a field is a pile, so this is the bag or the list that it started as.
         is_listed = any(pile.layers[1:] for pile in values)

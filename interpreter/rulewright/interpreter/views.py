@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import chain, product
+from itertools import product
 
 from rulewright.graph import flow
 from rulewright.graph.expressions import Axis, Field
 from rulewright.graph.schemas import control_key
 from rulewright.graph.types import CollectionType, MemberType, Type, Value
-from rulewright.graph.values import Json, axis_keys, entries_to_json, show, size, to_json
+from rulewright.graph.values import Json, axis_keys, entries_to_json, flatten, show, size, to_json
 from rulewright.interpreter.machine import Machine
 from rulewright.interpreter.position import Activation, Position
 
@@ -38,7 +38,7 @@ def sees(machine: Machine, position: Position, seat: int | None, field: Field, k
 
 def entries(machine: Machine, position: Position, field: Field) -> Iterator[tuple[tuple[Value, ...], Value]]:
     """Each value of a field, with its keys."""
-    values = flattened(machine.evaluator.layout.get(position.state, field), len(field.axes))
+    values = flatten(machine.evaluator.layout.get(position.state, field), len(field.axes))
     return zip(product(*map(axis_keys, field.axes)), values, strict=True)
 
 
@@ -56,14 +56,6 @@ def observed(machine: Machine, position: Position, field: Field) -> Iterator[tup
             existing = set(in_play(machine, position, axis))
             found = iter([entry for entry in found if entry[0][at] in existing])
     return found
-
-
-def flattened(nested: Value, depth: int) -> list[Value]:
-    """The values in tuples that are nested so deep, in order."""
-    values = [nested]
-    for _ in range(depth):
-        values = list(chain.from_iterable(values))
-    return values
 
 
 def entry_name(field: Field, keys: tuple[Value, ...]) -> tuple[str | None, str]:
