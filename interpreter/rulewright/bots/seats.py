@@ -54,7 +54,8 @@ class Seat:
         if history.position.seat is None:
             pending = "a chance step is pending, and no bot plays those"
             raise wrong_call("the game is over" if history.position.over else pending)
-        random, graph = generator("bot", checked_seed(seed), len(history.steps)), history.machine.graph
+        steps = history.depth - len(history.edit_depths)
+        random, graph = generator("bot", checked_seed(seed), steps), history.machine.graph
         with _LOCKS.setdefault(graph, threading.RLock()):
             if self._spec and self._spec.looks_ahead:
                 return self._look_ahead(self._spec, history, random)
@@ -66,18 +67,17 @@ class Seat:
     def _look_ahead(self, spec: BotSpec, history: History, random: Random) -> list[ScoredMove]:
         """Asks a built-in bot, which starts afresh after an undo or an edit."""
         follower, self._follower = self._follower, None  # An interrupt may leave it in the middle of a step.
-        points, seat, seed = history.since(), (history.position.seat or 0) - 1, random.getrandbits(63)
-        edit = next((each for each in reversed(points) if each.edit is not None), None)
+        seat, seed, is_edited = (history.position.seat or 0) - 1, random.getrandbits(63), bool(history.edit_depths)
         spec.prepare(history.machine.graph, self._notify)
-        if follower and not (follower.seat == seat and follower.last in points[edit.depth if edit else 0 :]):
+        if follower and not (follower.seat == seat and follower.leads_to(history)):
             follower = None
-        game = follower.simulator if follower else self._simulator(history, edit is not None)
+        game = follower.simulator if follower else self._simulator(history, is_edited)
         try:
-            follower = follower or _Follower(spec, game, points[0], seat)
-            advice = self._advice(follower, history, seed, edit is not None)
+            follower = follower or _Follower(spec, game, history.since()[0], seat)
+            advice = self._advice(follower, history, seed, is_edited)
         except GaveUp:
-            follower = _Follower(spec, game.interpreter, points[0], seat)
-            advice = self._advice(follower, history, seed, edit is not None)
+            follower = _Follower(spec, game.interpreter, history.since()[0], seat)
+            advice = self._advice(follower, history, seed, is_edited)
         self._follower = follower
         return advice
 
@@ -115,6 +115,11 @@ class _Follower:
             spec = LEARNED  # Its budget was fitted to native code.
         agents = [spec.agent(simulator, kernels) if each == seat else None for each in range(simulator.graph.players)]
         self._referee = kernels.new(Referee, kernels.model, agents, 0)
+
+    def leads_to(self, history: History) -> bool:
+        """Whether a point comes from `last` by steps alone."""
+        later = history.since(self.last)
+        return (later[0].before if later else history) is self.last and all(each.edit is None for each in later)
 
     def advise(self, history: History, seed: int, tolerant: bool) -> list[ScoredMove]:
         interpreter, kernels, referee = self.simulator.interpreter, self._kernels, self._referee

@@ -31,6 +31,7 @@ class History:
         "before",
         "depth",
         "edit",
+        "edit_depths",
         "machine",
         "position",
         "redo",
@@ -51,6 +52,10 @@ class History:
         self.redo: Callable[[History], History] | None = None
         """After an edit, what makes the same edit at another point."""
         self.depth: int = before.depth + 1 if before else 0
+        self.edit_depths: tuple[int, ...] = before.edit_depths if before else ()
+        """The depth of each edit so far."""
+        if edit is not None:
+            self.edit_depths += (self.depth,)
         self.rolled: int = before.rolled if before else 0
         self.rolled_in_a_row = 0
         if before and step is not None and before.position.seat is None:

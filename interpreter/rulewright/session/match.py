@@ -23,11 +23,20 @@ if TYPE_CHECKING:
 class Entry:
     """What one `undo` takes back: a move or an edit, and the chance outcomes that followed. Entry 0 is the start."""
 
-    __slots__ = ("before", "history", "number")
+    __slots__ = ("__weakref__", "before", "history", "number")
 
     def __init__(self, before: Entry | None, history: History) -> None:
         self.before, self.history = before, history
         self.number: int = before.number + 1 if before else 0
+
+    def back_to(self, first: int) -> tuple[Entry, ...]:
+        """The entries from number `first` up to this one, in order."""
+        entries: list[Entry] = []
+        entry: Entry | None = self
+        while entry and entry.number >= first:
+            entries.append(entry)
+            entry = entry.before
+        return tuple(reversed(entries))
 
     @property
     def points(self) -> list[History]:
@@ -101,10 +110,7 @@ class Match:
     @property
     def entries(self) -> tuple[Entry, ...]:
         """Every entry, from the start."""
-        entries = [self._latest]
-        while before := entries[-1].before:
-            entries.append(before)
-        return tuple(reversed(entries))
+        return self._latest.back_to(0)
 
     @property
     def history(self) -> History:
