@@ -45,6 +45,9 @@ class Shelf:
             raise SaveError("the disk is full")
         self.written.append((match.steps, notes["seats"]))
 
+    def append(self, match, record):
+        return False
+
 
 def session_of(*seats, warn=print):
     return Session(game_of(TUG).start(seed=1), seats, Origin("tug"), Shelf(), warn)

@@ -87,6 +87,7 @@ def command(
                 notify("warning: plain HTTP can be read on its way, links and all, so use a network that you trust")
             with contextlib.suppress(KeyboardInterrupt):
                 Server(Room(table), site).run([listener])
+            table.keep(whole=True)
     if not table.unsaved:
         notify("The game is kept. The same command goes on with it.")
 

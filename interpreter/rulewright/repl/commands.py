@@ -324,7 +324,7 @@ def _load(session: TerminalSession, name: str) -> None:
 
 def _set_aside(session: TerminalSession) -> str | None:
     """Keeps the game, and gives a sentence on where."""
-    session.keep()
+    session.keep(whole=True)
     path = session.storage.path
     return f"The game as it was is kept; to return to it:\n:load {path}" if path else None
 

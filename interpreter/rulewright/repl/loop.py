@@ -57,7 +57,7 @@ class Repl:
                 self.terminal.show(output.position(self.session))
                 self.terminal.say(f"The game is not over: {self.session.match.asked} is to move.")
         finally:
-            self.session.keep()
+            self.session.keep(whole=True)
             with contextlib.suppress(OSError):
                 self._farewell()
         return status

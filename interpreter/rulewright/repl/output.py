@@ -45,7 +45,7 @@ def situation(session: TerminalSession, whole: bool = False) -> None:
         terminal.show(remarks)
         return
     scene = render.scene(match, session.viewer)
-    since = match.entries[session.told.get(session.viewer, 0) :]
+    since = match.latest.back_to(session.told.get(session.viewer, session.first_news))
     movers = {event.seat for entry in since for event in entry.events if event.kind == "move"}
     # Chance that follows a move has often dealt a new round.
     dealt = sum(event.kind == "chance" for entry in since for event in entry.events) > 1

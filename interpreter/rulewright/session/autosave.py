@@ -9,8 +9,9 @@ from pathlib import Path
 
 from rulewright.diagnostics import SaveError, command_line
 from rulewright.graph.values import Json
-from rulewright.session import files, saves
+from rulewright.session import files
 from rulewright.session.match import Entry, Match
+from rulewright.session.save_file import SaveFile
 from rulewright.storage import slug, state_folder
 
 
@@ -46,6 +47,7 @@ class Autosave:
         self.path = resumed.absolute() if resumed and ours and not _is_finished(resumed) else None
         self._stamp = self.path and files.stamp(self.path)
         self._result: Entry | None = None
+        self._file = SaveFile()
 
     @property
     def folder(self) -> Path:
@@ -64,7 +66,7 @@ class Autosave:
                 or (_is_finished(self.path) and self._result is not match.latest)
             ):
                 self.path = _claim(file_stem(match.game.title))
-            saves.write(match, self.path, notes)
+            self._file.write(match, self.path, notes)
             if match.over and not _is_finished(self.path):
                 self.path, self._result = self.path.rename(_as_finished(self.path)), match.latest
         except (OSError, SaveError) as error:
@@ -76,6 +78,12 @@ class Autosave:
                 raise
             raise SaveError(f"cannot write in {folder()}: {error.strerror}") from None
         self._stamp = self.path and files.stamp(self.path)
+
+    def append(self, match: Match, record: Mapping[str, Json]) -> bool:
+        if not (self.path and self._file.append(match, record)):
+            return False
+        self._stamp = files.stamp(self.path)
+        return True
 
 
 def _is_finished(path: Path) -> bool:

@@ -54,7 +54,7 @@ class Record:
 
     def take_back(self, match: Match, kept: int) -> None:
         """Remembers all but so many of a match's entries."""
-        self._taken_back.update((_key(entry), entry) for entry in match.entries[kept:])
+        self._taken_back.update((_key(entry), entry) for entry in match.latest.back_to(kept))
         self.redo.append(match.latest)
 
     def known(self, entry: Entry) -> Entry | None:
@@ -97,21 +97,38 @@ class Record:
 
     # In a save
 
+    @property
+    def outline(self) -> object:
+        """A value that differs once a note or a line has been added. No move changes it."""
+        return self.id, tuple(self.notes), len(self._taken_back)
+
+    def changes_json(self, steps: range) -> dict[str, Json]:
+        """All that moves can have changed, if each `ask each` that they were made at began at one of some steps."""
+        order = [{"step": step, "players": self.order[step]} for step in steps if step in self.order]
+        return {"redo": len(self.redo), "early": dict(self.early), "order": order}
+
     def to_json(self, match: Match) -> dict[str, Json]:
-        lines = self.lines(match)
-        places: dict[Entry, Json] = {}
-        for number, line in enumerate(lines):
-            places = {entry: {"line": number, "step": entry.number} for entry in line.entries} | places
-        branches = ((shared_length(match, line), line) for line in lines[1:])
+        lines, in_play = self.lines(match), set(match.entries)
+        places: dict[Entry, int] = {}
+        branches: list[Json] = []
+        for number, line in enumerate(lines[1:], 1):
+            own = _own_entries(line, in_play)
+            branches.append({"from": own[0].number, "history": list(map(entry_json, own))})
+            for entry in own:
+                places.setdefault(entry, number)
+
+        def place(entry: Entry) -> Json:
+            return {"line": places.get(entry, 0), "step": entry.number}
+
         return {
             "id": self.id,
             "started": self.started,
             "winners": match.winners,
-            "lines": [{"from": at, "history": list(map(entry_json, line.entries[at:]))} for at, line in branches],
-            "redo": [places[entry] for entry in self.redo],
+            "lines": branches,
+            "redo": list(map(place, self.redo)),
             "early": dict(self.early),
             "order": [{"step": step, "players": players} for step, players in self.order.items()],
-            "notes": [{"at": places[note.entry], "by": note.author, "text": note.text} for note in self.notes],
+            "notes": [{"at": place(note.entry), "by": note.author, "text": note.text} for note in self.notes],
         }
 
     @classmethod
@@ -149,6 +166,14 @@ class Record:
 def shared_length(match: Match, line: Match) -> int:
     """How many entries two lines of one game have in common."""
     return len(set(match.entries) & set(line.entries))
+
+
+def _own_entries(line: Match, in_play: set[Entry]) -> tuple[Entry, ...]:
+    """The entries of a line since it left the one in play."""
+    first = line.latest
+    while first.before and first.before not in in_play:
+        first = first.before
+    return line.latest.back_to(first.number)
 
 
 def _key(entry: Entry) -> _Key:

@@ -1,9 +1,10 @@
-"""A save as a file: its version and checksum, and writing it so that nothing is ever lost."""
+"""A save as a file: its version, checksum and journal, and writing it so that nothing is ever lost."""
 
 import errno
 import hashlib
 import json
 import os
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,15 +16,20 @@ from rulewright.graph.values import Json
 FORMAT = "rulewright save"
 VERSION = 2
 MAX_BYTES = 256 * 2**20
+_LINE_START = '{"after": "'
 
 
 def refusal(message: str) -> SaveError:
     return SaveError(printable(message))
 
 
+def versioned(content: dict[str, Json]) -> dict[str, Json]:
+    return {"format": FORMAT, "version": VERSION, **content}
+
+
 def seal(content: dict[str, Json]) -> str:
     """The text of a save, with a line for each member, and for each entry of its history."""
-    save = {"format": FORMAT, "version": VERSION, **content}
+    save = versioned(content)
     save["checksum"] = checksum(save)
     texts = {key: json.dumps(value) for key, value in save.items() if key != "history"}
     texts["history"] = "[\n" + ",\n".join(f"  {json.dumps(entry)}" for entry in save["history"]) + "\n ]"
@@ -37,9 +43,11 @@ def checksum(save: dict[str, Json]) -> str:
 
 
 def unseal(data: str | bytes, name: str) -> dict[str, Json]:
-    """The data of a save that this version can read, and that is as it was written."""
+    """The data of a save that this version can read, and that is as it was written. Any journal is taken into it."""
     try:
-        save = json.loads(data.removeprefix("\ufeff") if isinstance(data, str) else data)
+        text = data if isinstance(data, str) else data.decode(json.detect_encoding(data), "surrogatepass")
+        text = text.removeprefix("\ufeff")
+        save, end = json.JSONDecoder().raw_decode(text, len(text) - len(text.lstrip()))
         expected = checksum(save) if isinstance(save, dict) else None
     except (ValueError, RecursionError) as error:
         start = data[:200] if isinstance(data, str) else data[:200].decode(errors="replace")
@@ -57,7 +65,30 @@ def unseal(data: str | bytes, name: str) -> dict[str, Json]:
         )
     if save.get("checksum") != expected:
         raise refusal(f"{name} has been edited or damaged since it was saved: its checksum does not match")
+    lines = [line for line in text[end:].split("\n") if line.strip()]
+    for number, line in enumerate(lines, 1):
+        try:
+            _take_in(save, json.loads(line))
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+            # A crash can leave the last line cut short, or with a hole. Its move was never reported as kept.
+            is_cut = _LINE_START.startswith(line[: len(_LINE_START)]) and text.endswith(line)
+            if not (number == len(lines) and isinstance(error, json.JSONDecodeError) and (is_cut or "\0" in line)):
+                raise refusal(
+                    f"{name} has been edited or damaged since it was saved: at line {number} of its journal"
+                ) from None
     return save
+
+
+def _take_in(save: dict[str, Json], line: Json) -> None:
+    """Brings a save up to date with the next line of its journal."""
+    if line["after"] != save["checksum"] or line["checksum"] != checksum(line):
+        raise ValueError
+    record, changed = save["notes"]["record"], line["record"]
+    save["history"] += line["history"]
+    save["fields"] |= line["fields"]
+    save["asked"], save["checksum"], record["early"] = line["asked"], line["checksum"], changed["early"]
+    record["order"] += changed["order"]
+    del record["redo"][changed["redo"] :]
 
 
 def validate(save: Json, name: str) -> None:
@@ -94,6 +125,20 @@ def write(path: Path, text: str) -> None:
         storage.replace_file(target, text.encode())
     except (OSError, ValueError, RuntimeError) as error:
         raise refusal(f"cannot write {path}: {_cause(error)}") from None
+
+
+def append(path: Path, after: str, addition: dict[str, Json]) -> str | None:
+    """Adds a line to the journal of a save whose last checksum is given. Gives the line's, or None if that fails."""
+    line: dict[str, Json] = {"after": after, **addition}
+    line["checksum"] = sealed = checksum(line)
+    data = f"{json.dumps(line)}\n".encode()
+    with suppress(OSError), path.open("r+b") as file:
+        if file.seek(0, os.SEEK_END) + len(data) <= MAX_BYTES:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+            return sealed
+    return None
 
 
 def _check_replaceable(path: Path) -> None:

@@ -40,25 +40,27 @@ def write(match: Match, path: Location, notes: Mapping[str, Json] | None = None)
 
 
 def dumps(match: Match, notes: Mapping[str, Json] | None = None) -> str:
+    return save_format.seal(content(match, notes))
+
+
+def content(match: Match, notes: Mapping[str, Json] | None = None) -> dict[str, Json]:
     recipe = match.game.recipe
     names = _portable_names(recipe.texts)
-    return save_format.seal(
-        {
-            "title": match.game.title,
-            "players": match.game.players,
-            "settings": [{"name": name, "value": value} for name, value in recipe.settings],
-            "seed": match.seed,
-            "chance": "manual" if match.manual else "auto",
-            "history": list(map(entry_json, match.entries)),
-            "asked": match.asked,
-            "fields": views.fields_json(match.game.machine, match.position),
-            "game": names[recipe.game],
-            "variants": [names[name] for name in recipe.variants],
-            "links": [{"from": names[name], "says": says, "to": names[to]} for name, says, to in recipe.links],
-            "files": {names[name]: text for name, text in recipe.texts.items()},
-            "notes": dict(notes or {}),
-        }
-    )
+    return {
+        "title": match.game.title,
+        "players": match.game.players,
+        "settings": [{"name": name, "value": value} for name, value in recipe.settings],
+        "seed": match.seed,
+        "chance": "manual" if match.manual else "auto",
+        "history": list(map(entry_json, match.entries)),
+        "asked": match.asked,
+        "fields": views.fields_json(match.game.machine, match.position),
+        "game": names[recipe.game],
+        "variants": [names[name] for name in recipe.variants],
+        "links": [{"from": names[name], "says": says, "to": names[to]} for name, says, to in recipe.links],
+        "files": {names[name]: text for name, text in recipe.texts.items()},
+        "notes": dict(notes or {}),
+    }
 
 
 def entry_json(entry: Entry) -> dict[str, Json]:

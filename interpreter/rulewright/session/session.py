@@ -63,6 +63,18 @@ class Storage(Protocol):
 
     def write(self, match: Match, notes: Mapping[str, Json]) -> None: ...
 
+    def append(self, match: Match, record: Mapping[str, Json]) -> bool:
+        """Keeps only the moves since it last wrote, and the changes of the record. Says whether it did."""
+
+
+class _Snapshot(NamedTuple):
+    """What tells whether a session has changed. `outline` is the part that no move changes."""
+
+    latest: Entry
+    redo: list[Entry]
+    choices: Json
+    outline: object
+
 
 class Choice(NamedTuple):
     """What an undo takes back: an entry, or with None a choice that is waiting for its turn at an `ask each`."""
@@ -111,7 +123,9 @@ class Session:
         self.match, self.record = match, record
         self.seats = dict(zip(match.game.graph.seats.members, seats, strict=True))
         self.renew_bots()
-        self._kept: object = None
+        self._kept: _Snapshot | None = None
+        self._has_appended = False
+        self._searched: tuple[object, Entry, Entry | None] | None = None
         self._go_to(match.latest)
 
     def changed(self) -> None:
@@ -255,18 +269,28 @@ class Session:
 
     def latest_choices(self) -> list[Choice]:
         """The latest choice, if any, after those that were made before it at the same `ask each`."""
-        entries, early = self.match.entries, self.record.early
-        last = next(filter(self._is_chosen, reversed(entries[1:])), None)
+        last, early = self._last_chosen(), self.record.early
         if early:
-            opening = _opening(entries[-1])
+            opening = _opening(self.match.latest)
         elif last and last.before:
             opening = _opening(last.before) if last.mover else last.before
         else:
             return []
-        played = filter(self._is_chosen, entries[opening.number + 1 :])
+        played = filter(self._is_chosen, last.back_to(opening.number + 1) if last else ())
         choices = [*(Choice(each.mover, each) for each in played), *(Choice(player, None) for player in early)]
         order = self.record.order.get(opening.number, [])
         return sorted(choices, key=lambda each: order.index(each.mover) if each.mover in order else -1)
+
+    def _last_chosen(self) -> Entry | None:
+        """The latest entry that a person chose. The search ends where the last began, as bots may play on for long."""
+        terms, entry = (self.humans, self.skips_forced, self.match.manual), self.match.latest
+        start, found = self._searched[1:] if self._searched and self._searched[0] == terms else (None, None)
+        while entry is not start and entry.before and not self._is_chosen(entry):
+            entry = entry.before
+        if entry is not start:
+            found = entry if entry.before else None
+        self._searched = terms, self.match.latest, found
+        return found
 
     def _is_chosen(self, entry: Entry) -> bool:
         """Whether a person chose an entry. A bot's move, or one that plays itself, would only come back."""
@@ -306,7 +330,7 @@ class Session:
     @property
     def redoable(self) -> Sequence[Entry]:
         """The entries that `redo` would play."""
-        return self.match.at(self.record.redo[-1]).entries[self.match.latest.number + 1 :] if self.record.redo else ()
+        return self.record.redo[-1].back_to(self.match.latest.number + 1) if self.record.redo else ()
 
     def redo(self) -> bool:
         """Plays again what the last `undo` took back. Says whether there was anything."""
@@ -331,12 +355,16 @@ class Session:
         notes = {"seats": list(self.seats.values()), "record": self.record.to_json(self.match)}
         return notes | ({"rules": self.origin.relative_to(folder)} if folder else {})
 
-    def keep(self) -> None:
-        """Autosaves, if anything has changed. A failure is told once, and the game goes on."""
-        if self._kept == self._snapshot and not self.unsaved:
+    def keep(self, whole: bool = False) -> None:
+        """Autosaves, if anything has changed; if `whole`, with no journal. A failure is told once, and play goes on."""
+        if self._kept == self._snapshot and not self.unsaved and not (whole and self._has_appended):
             return
         try:
-            self.storage.write(self.match, self.notes(self.storage.folder))
+            if not whole and self._append():
+                self._has_appended = True
+            else:
+                self.storage.write(self.match, self.notes(self.storage.folder))
+                self._has_appended = False
         except (Error, OSError) as error:
             if not self.unsaved:
                 self.warn(self.unsaved_warning.format(error))
@@ -344,13 +372,25 @@ class Session:
         else:
             self.mark_kept()
 
+    def _append(self) -> bool:
+        """Keeps only what is new, if nothing but moves has happened since the match was last kept."""
+        kept, now = self._kept, self._snapshot
+        if not kept or self.unsaved or kept.outline != now.outline or kept.redo[: len(now.redo)] != now.redo:
+            return False
+        return self.storage.append(self.match, self._changes_since(kept.latest))
+
+    def _changes_since(self, entry: Entry) -> Json:
+        return self.record.changes_json(range(_opening(entry).number, self.match.latest.number + 1))
+
     def mark_kept(self) -> None:
         """Notes that the match is on disk as it stands."""
         self._kept, self.unsaved = self._snapshot, False
 
     @property
-    def _snapshot(self) -> object:
-        return self.match.latest, self.match.manual, list(self.seats.values()), self.record.to_json(self.match)
+    def _snapshot(self) -> _Snapshot:
+        match, record = self.match, self.record
+        outline = match.seed, match.manual, list(self.seats.values()), record.outline
+        return _Snapshot(match.latest, list(record.redo), self._changes_since(match.latest), outline)
 
 
 def _opening(entry: Entry) -> Entry:

@@ -17,7 +17,9 @@ from rulewright.bots.agent import ScoredMove
 from rulewright.bots.seats import Seat
 from rulewright.diagnostics import Error, LookaheadError
 from rulewright.graph.values import Json
+from rulewright.render import Viewer
 from rulewright.session.game import Game
+from rulewright.session.match import Entry
 from rulewright.session.reloading import RulesWatcher
 from rulewright.web.table import HostedTable, Refused
 from rulewright.web.views import view
@@ -52,11 +54,15 @@ class Room:
         self._wake()
 
     async def views(self, visitor: Visitor, log_length: int | None) -> AsyncIterator[Json]:
-        """The visitor's view now and after each change."""
+        """The visitor's view now and after each change. A whole log is sent once, and then what it goes on with."""
+        sent: tuple[Entry, Viewer] | None = None
         while not self._closed.is_set() and visitor.role in self.table.paths():
             self.revised_game()  # The game in play may now be one under other rules.
-            changed = self._changed
-            yield view(visitor, log_length, self.revisions.latest)
+            changed, latest = self._changed, self.table.match.latest
+            news = latest.back_to(sent[0].number) if sent and log_length is None else ()
+            goes_on, sent = bool(news) and (news[0], visitor.viewer) == sent, (latest, visitor.viewer)
+            shown = view(visitor, len(news) - 1 if goes_on else log_length, self.revisions.latest)
+            yield shown | {"log_goes_on": goes_on}
             await changed.wait()
 
     def revised_game(self) -> Game | None:

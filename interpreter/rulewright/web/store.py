@@ -16,6 +16,7 @@ from rulewright.diagnostics import Error, SaveError
 from rulewright.graph.values import Json
 from rulewright.session import saves
 from rulewright.session.match import Match
+from rulewright.session.save_file import SaveFile
 from rulewright.session.session import HUMAN, trusted_seat
 from rulewright.web.archive import Archive
 
@@ -75,6 +76,7 @@ class Store:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.folder.chmod(0o700)
         self.links, self.seating = self._read_links(), self._read_seating()
+        self._file = SaveFile()
         self._on_disk: dict[Path, bytes] = {}
         self._lock = FileLock(self.folder / "lock", thread_local=False)  # It ends with the process, however that ends.
         try:
@@ -93,11 +95,14 @@ class Store:
 
     def write(self, match: Match, notes: Mapping[str, Json]) -> None:
         """Keeps the game, and the links and seats if they have changed."""
-        saves.write(match, self.game, notes)
+        self._file.write(match, self.game, notes)
         for path, content in ((self._links, asdict(self.links)), (self._seating, asdict(self.seating))):
             if (data := json.dumps(content).encode()) != self._on_disk.get(path):
                 storage.replace_file(path, data, 0o600)
                 self._on_disk[path] = data
+
+    def append(self, match: Match, record: Mapping[str, Json]) -> bool:
+        return self._file.append(match, record)
 
     def put_aside(self) -> Path | None:
         if not self.game.exists():

@@ -1,10 +1,12 @@
 """A session in the browser, with a link for each role. `visitors` decides who may ask for what."""
 
+import hashlib
 import hmac
 import json
 import re
 import secrets
 from collections.abc import Callable, Sequence
+from weakref import WeakKeyDictionary
 
 from attrs import evolve
 
@@ -23,6 +25,7 @@ from rulewright.web.store import Store
 
 HOST, ONLOOKER = "host", "onlooker"
 _MOMENT = re.compile(r"(\w+)\.(\w+)\.([0-9]{1,9})\.(\w+)\.\w+", re.ASCII)
+_DIGESTS: WeakKeyDictionary[Entry, bytes] = WeakKeyDictionary()
 
 
 class Refused(Error):
@@ -145,7 +148,7 @@ class HostedTable(Session):
     def _put_aside(self) -> None:
         self.report = None
         try:
-            if self.unsaved:
+            if self.unsaved or self._has_appended:
                 self.storage.write(self.match, self.notes())
             self.storage.put_aside()  # Even with no move made, someone may be writing a note on it.
         except (Error, OSError) as error:
@@ -176,8 +179,8 @@ class HostedTable(Session):
         The steps are in it as a keyed and salted digest, so that it tells nothing of those that are secret.
         """
         salt = salt or secrets.token_hex(8)
-        steps = json.dumps([salt, *map(saves.entry_json, line.entries)])
-        digest = hmac.new(self.links.path(HOST).encode(), steps.encode(), "sha256").hexdigest()[:16]
+        steps = salt.encode() + _digest(line.latest)
+        digest = hmac.new(self.links.path(HOST).encode(), steps, "sha256").hexdigest()[:16]
         return f"{id}.{archive.rules_digest(line.game.recipe)}.{line.latest.number}.{salt}.{digest}"
 
     def add_note(self, moment: str, author: str, text: str) -> str:
@@ -209,3 +212,16 @@ class HostedTable(Session):
         self.paths()
         self.keep()
         self.on_change()
+
+
+def _digest(entry: Entry) -> bytes:
+    """A digest of all the steps up to an entry. Each is made from the one before, which is remembered."""
+    new: list[Entry] = []
+    known: Entry | None = entry
+    while known and known not in _DIGESTS:
+        new.append(known)
+        known = known.before
+    digest = _DIGESTS[known] if known else b""
+    for each in reversed(new):
+        digest = _DIGESTS[each] = hashlib.sha256(digest + json.dumps(saves.entry_json(each)).encode()).digest()
+    return digest

@@ -34,12 +34,12 @@ def picture(match: Match, viewer: render.Viewer, log_length: int | None, turn: M
     if not turn:
         scene = evolve(scene, offers=())
     moves = turn.moves() if turn else []
-    first = max(0, match.latest.number + 1 - log_length) if log_length else 0
+    first = 0 if log_length is None else max(0, match.latest.number + 1 - log_length)
     return {
         "scene": render.as_json(scene),
         "landings": {} if is_secret or len(moves) > _MAX_PREVIEWED else dict(_landings(match, scene)),
         **drawings(match, scene),
-        "log": [each for entry in match.entries[first:] for each in _log(match.game, entry, viewer)],
+        "log": [each for entry in match.latest.back_to(first) for each in _log(match.game, entry, viewer)],
         "log_is_whole": not first,
     }
 

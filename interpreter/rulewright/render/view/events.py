@@ -37,7 +37,7 @@ _End = tuple[str | None, State]
 
 def event_log(match: Match, viewer: Viewer, first: int = 0) -> list[LogEntry]:
     """What happened in each entry of a match, from `first` on."""
-    return [each for entry in match.entries[first:] for each in log_of(match.game, entry, viewer)]
+    return [each for entry in match.latest.back_to(first) for each in log_of(match.game, entry, viewer)]
 
 
 def log_of(game: Game, entry: Entry, viewer: Viewer) -> list[LogEntry]:
@@ -71,7 +71,7 @@ def log_of(game: Game, entry: Entry, viewer: Viewer) -> list[LogEntry]:
 
 def last_roll(match: Match) -> list[str]:
     """The dice that were last rolled in the open, which no field holds, such as those of a `random(1..6)`."""
-    for entry in reversed(match.entries[-_ROLL_LIES_FOR:]):
+    for entry in reversed(match.latest.back_to(match.latest.number + 1 - _ROLL_LIES_FOR)):
         points = [*([entry.before.history] if entry.before else []), *entry.points]
         if dice := [after.step for before, after in pairwise(points) if after.step and _rolls(before)]:
             return dice[-_MAX_DICE:]

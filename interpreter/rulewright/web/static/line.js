@@ -27,11 +27,14 @@ export function ask(name, value) {
 function connect() {
   hangUp();
   stream = new EventSource(`${BASE}/events?${query}`);
+  let log;
   stream.onmessage = ({ data }) => {
     query.set("again", "yes");
     // A browser allows six connections to a server, so a tab that is out of sight only glances now and then.
     if (document.hidden) hangUp(GLANCE_MS);
-    listener.onView(JSON.parse(data));
+    const view = JSON.parse(data);
+    log = view.log_goes_on ? log.concat(view.log) : view.log;
+    listener.onView({ ...view, log, log_is_whole: view.log_is_whole || view.log_goes_on });
   };
   stream.onerror = async () => {
     const [failed, wasAnswered] = [stream, stream.readyState === EventSource.CLOSED];
