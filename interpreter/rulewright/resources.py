@@ -1,6 +1,7 @@
 """Where the bundled games, grammar, schemas and page of codes are: inside the wheel, or at the top of a checkout."""
 
 import hashlib
+import os
 from functools import cache
 from pathlib import Path
 
@@ -11,6 +12,11 @@ GAMES = _ROOT / "games"
 GRAMMAR = _ROOT / "grammar"
 SCHEMAS = _ROOT / "schemas"
 CODES = _ROOT / "docs" / "codes.md"
+
+
+def cores() -> int:
+    """How many this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @cache

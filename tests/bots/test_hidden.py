@@ -12,6 +12,7 @@ import pytest
 from scipy.stats import chisquare
 
 import rulewright
+from bots.eyes import Eyes
 from lab.helpers import call, report
 from native.stepping import Stepper
 from rulewright import bots
@@ -118,7 +119,7 @@ GAMES = {name: rulewright.load(name) for name in BUNDLED} | {
 @pytest.mark.parametrize("name", [name for name, game in GAMES.items() if hides_steps(game.graph)])
 def test_histories_that_look_the_same_give_the_same_move(name):
     game = GAMES[name]
-    native, pairs = Stepper(simulator(game.graph)), 0
+    native, pairs, eyes = Stepper(simulator(game.graph)), 0, None
     for seed in range(12):
         codes, state, decisions = native.simulator.record(seed).steps[: 90 * (1 + seed)], native.after(), []
         for at, code in enumerate(codes):
@@ -131,6 +132,8 @@ def test_histories_that_look_the_same_give_the_same_move(name):
             assert observations(game, other, f"p{seat + 1}") == observations(game, real, f"p{seat + 1}")
             matches = [played(game, *steps) for steps in (real, other)]
             assert len({bots.choose(match, "greedy", seed) for match in matches}) == 1
+            eyes = eyes or Eyes(game)
+            assert eyes.restart(*real).read() == eyes.restart(*other).read()  # All that `learned` has to go on.
             # The hint has every move's visits and mean, so any peek at all would show.
             assert len({tuple(seats.Seat("mcts:30").advise(match.history, seed)) for match in matches}) == 1
             if (pairs := pairs + 1) == 2:

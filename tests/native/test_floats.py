@@ -56,6 +56,17 @@ class Layer:
     def shift(self, numbers: Floats, target: int, source: int, count: int) -> None:
         numbers[target : target + count].add_scaled(numbers[source : source + count], 2.0)
 
+    def gather(self, sums: Floats, matrix: Floats, pairs: Floats) -> None:
+        sums.add_rows(matrix, pairs)
+
+    def scatter(self, row: Floats, matrix: Floats, pairs: Floats) -> None:
+        row.add_to_rows(matrix, pairs)
+
+    def hold(self, numbers: Floats) -> None:
+        with scratch():
+            self.weights = numbers
+        self.weights.scale(2.0)
+
     def item(self, at: int) -> float:
         return self.weights[at]
 
@@ -95,6 +106,34 @@ def test_a_dot_is_rounded_alike_at_every_size_of_number(heap):
         one, other = (generator.normal(size=length) * 10.0 ** generator.integers(-24, 20) for _ in range(2))
         assert layer.dot(floats(one), floats(other)).hex() == floats(one).dot(floats(other)).hex()
     assert floats(range(100)).dot(floats([2] * 100)) == 9900
+
+
+@pytest.mark.parametrize("width", [16, 32, 48, 64, 112, 144])
+def test_rows_are_added_alike(heap, width):
+    def added(layer):
+        generator = np.random.default_rng(width)
+        sums, matrix = floats(generator.normal(size=width)), floats(generator.normal(size=7 * width))
+        pairs = floats([each for row in (6, 0, 3, 3) for each in (row, generator.normal())])
+        expected = sums.numbers + pairs.numbers[1::2] @ matrix.numbers.reshape(7, width)[[6, 0, 3, 3]]
+        layer.gather(sums, matrix, pairs)
+        assert sums.numbers == pytest.approx(expected, abs=1e-5)
+        layer.scatter(sums, matrix, pairs)
+        for wrong in (7, -1):
+            with pytest.raises(IndexError):
+                layer.gather(Floats(width), matrix, floats([wrong, 1]))
+        with pytest.raises(ValueError):
+            layer.gather(Floats(width - 1), matrix, pairs)
+        return sums.numbers.tobytes(), matrix.numbers.tobytes()
+
+    assert added(heap.new(Layer, Floats(0), 0)) == added(Layer(Floats(0), 0))
+
+
+def test_an_array_that_is_lent_is_used_where_it_lies(heap):
+    numbers, layer = floats([1, 2]), heap.new(Layer, Floats(0), 0)
+    heap.lend(numbers)
+    layer.hold(numbers)
+    numbers[0] = 7
+    assert (layer.item(0), numbers[1], list(layer.weights)) == (7, 4, [7, 4])
 
 
 def test_errors_are_the_same(heap):

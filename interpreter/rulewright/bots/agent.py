@@ -1,7 +1,8 @@
 """What every bot is given, and what it gives back.
 
 A built-in bot is an `Agent`, a kernel that is compiled with the game. It never gets the true state: it draws worlds
-from a `Belief`, which is made from its seat's observations alone. A user's bot is in `plugins`.
+from a `Belief`, which is made from its seat's observations alone, or reads an `Observer`, which masks all else. A
+user's bot is in `plugins`.
 """
 
 import hashlib
@@ -11,6 +12,7 @@ from typing import NamedTuple
 
 from rulewright.bots.lines import Line, World
 from rulewright.bots.numbers import Rng
+from rulewright.runtime.features import Observer
 from rulewright.runtime.model import kernel
 
 FEW_WORLDS = 4
@@ -85,7 +87,9 @@ class Ranking:
 
 @kernel
 class Agent(ABC):
-    """A built-in bot in one seat of one game."""
+    """A built-in bot in one seat of one game. The referee shows its `observer`, if any, each step and decision."""
+
+    observer: Observer | None = None
 
     def worlds(self) -> int:
         """How many different worlds it can make use of at a decision. With 0 it never samples one."""
@@ -97,6 +101,10 @@ class Agent(ABC):
 
         It looks ahead only by the line, so that an error which it meets is reported.
         """
+
+    def choose_unaided(self, ranking: Ranking, random: Rng) -> int:
+        """The same, where it has no world: it wanted none, or none was found."""
+        return ranking.any(random)
 
 
 @kernel

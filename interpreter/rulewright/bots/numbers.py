@@ -40,6 +40,16 @@ class Rng:
         """A number from 0 up to 1."""
         return (self.bits() >> 10) / 2**53
 
+    def by_odds(self, odds: list[float]) -> int:
+        """An index, by probabilities that add up to 1."""
+        point, last = self.uniform(), 0
+        for at, share in enumerate(odds):
+            if share > 0:
+                point, last = point - share, at
+                if point < 0:
+                    break
+        return last
+
     def weighted(self, totals: list[int]) -> int:
         """An index, by the running totals of the weights."""
         point, low, high = self.below(totals[-1]), 0, len(totals) - 1

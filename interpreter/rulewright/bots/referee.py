@@ -9,6 +9,7 @@ from rulewright.bots.belief.recall import Recall
 from rulewright.bots.lines import Line, RulesFailed, World, reporting
 from rulewright.bots.numbers import Rng, mix
 from rulewright.bots.trials import Trials
+from rulewright.runtime.memory import Memory
 from rulewright.runtime.model import CHANCE, FAILED, OVER, STEP_LIMIT, ForwardModel, kernel, scratch
 from rulewright.runtime.simulator import Kernels, Simulator
 
@@ -31,6 +32,7 @@ class Referee(World):
     _agents: list[Agent | None]
     _beliefs: list[Belief | None]
     _recalls: list[Recall]
+    _memories: list[Memory]
     _last_moves: list[int]  # the place of each seat's latest move
     _seed: int
     _streams: list[int]
@@ -44,8 +46,11 @@ class Referee(World):
         self.decisions, self.blind_moves, self.line, self.looking_ahead = 0, 0, Line(World(self.state)), False
         self._model, self._agents, self._seed, self._streams, self.trials = model, agents, seed, [], None
         self._beliefs, self._recalls, self._last_moves = [None] * len(agents), [], [0] * model.players
-        self._choices = [0] * model.players
+        self._choices, self._memories = [0] * model.players, []
         for seat, agent in enumerate(agents):
+            if model.hides_steps and agent and agent.observer:
+                self._memories.append(agent.observer.new_memory(seat))
+                agent.observer.memory = self._memories[-1]
             if not model.hides_steps:
                 self._beliefs[seat] = PublicBelief(self)
             elif agent and agent.worlds():
@@ -79,22 +84,31 @@ class Referee(World):
                 ranking = Ranking(len(moves))
                 if self.trials:
                     self.trials.restrict(self.state.asked, moves, ranking.banned, self.decisions)
-                move = moves[self._choose(None if self._opens_at_random(moves) else belief, ranking, seed)]
+                is_random = self._opens_at_random(moves)
+                move = moves[ranking.any(Rng(seed)) if is_random else self._choose(belief, ranking, seed)]
             self.play(move)
 
     def play(self, step: int) -> None:
         """Takes a step that is on offer."""
         self.decisions += self.state.asked != CHANCE
         self.steps.append(step)
-        if not self._recalls:
+        if not (self._recalls or self._memories):
             self.state.play(step)
             return
-        text, names = self._model.text(step), self._model.names(step)
-        if self.state.asked >= 0:
-            self._last_moves[self.state.asked] = len(self.steps) - 1
+        if (mover := self.state.asked) >= 0:
+            self._last_moves[mover] = len(self.steps) - 1
         self.state.play_watched(step)
+        if self.state.asked == FAILED:
+            raise RulesFailed
+        for memory in self._memories:
+            memory.notice(step, mover, self.state)
+        if self._recalls:
+            self._recall(step)
+
+    def _recall(self, step: int) -> None:
+        text, names = self._model.text(step), self._model.names(step)
         for recall in self._recalls:
-            if self.state.asked == FAILED or not recall.observe(text, names, self.state):
+            if not recall.observe(text, names, self.state):
                 raise RulesFailed
         for seat, at in enumerate(self._last_moves):
             if self.state.noticed(seat).announced:
@@ -131,18 +145,22 @@ class Referee(World):
                 return None
         if belief.update(agent.worlds(), mix(seed, 1)):
             return belief
-        self.blind_moves += 1
+        self.blind_moves += agent.observer is None
         return None
 
     def _choose(self, belief: Belief | None, ranking: Ranking, seed: int) -> int:
         agent = self._agents[self.state.asked]
-        if agent and belief and sum(not banned for banned in ranking.banned) > 1:
-            self.line.forget()
-            self.looking_ahead = True
-            choice = agent.choose(belief, self.line, ranking, Rng(seed))
-            self.looking_ahead = False
-            return ranking.best() if ranking.banned[choice] else choice
-        return ranking.any(Rng(seed))
+        if agent is None or sum(not banned for banned in ranking.banned) == 1:
+            return ranking.any(Rng(seed))
+        if agent.observer and not agent.observer.look(self.state, False):
+            raise RulesFailed
+        if belief is None:
+            return agent.choose_unaided(ranking, Rng(seed))
+        self.line.forget()
+        self.looking_ahead = True
+        choice = agent.choose(belief, self.line, ranking, Rng(seed))
+        self.looking_ahead = False
+        return ranking.best() if ranking.banned[choice] else choice
 
     def _next_draw(self) -> int:
         site = self.state.site()

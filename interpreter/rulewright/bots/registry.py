@@ -9,10 +9,9 @@ from attrs import frozen
 from rulewright.bots import plugins
 from rulewright.bots.agent import Agent, RandomAgent
 from rulewright.bots.learning import training
-from rulewright.bots.learning.agents import ImpatientAgent, NetworkAgent
 from rulewright.bots.lines import Guide
 from rulewright.bots.profile import TRUNCATED_DECISIONS, profile_of
-from rulewright.bots.search.evaluator import Backup, SearchSettings
+from rulewright.bots.search.evaluator import SearchSettings
 from rulewright.bots.search.greedy import GreedyAgent, sequels_of
 from rulewright.bots.search.mcts import TREE_BYTES, MctsAgent
 from rulewright.bots.search.rollouts import RolloutEvaluator
@@ -57,19 +56,17 @@ def _mcts(simulator: Simulator, kernels: Kernels, bot: "BotSpec") -> Agent:
     horizon = TRUNCATED_DECISIONS if bot.guide else profile_of(simulator).horizon  # Else the guide would have no say.
     guide, iterations = _guide(simulator.graph, bot), bot.iterations or default_iterations(simulator)
     evaluator = kernels.new(RolloutEvaluator, model, sides, guide, horizon, horizon == TRUNCATED_DECISIONS)
-    return kernels.new(MctsAgent, SearchSettings(model, evaluator, Backup.MEAN, iterations, TREE_BYTES), sides)
+    return kernels.new(MctsAgent, SearchSettings(model, evaluator, iterations, TREE_BYTES), sides)
 
 
 def _learned(simulator: Simulator, kernels: Kernels, bot: "BotSpec") -> Agent:
-    model, sides = kernels.model, kernels.new(Sides, *side_settings(simulator.graph))
     trained = training.model_of(simulator.graph)
-    network = trained.network(kernels, sides)
-    agent = (
-        kernels.new(MctsAgent, SearchSettings(model, network, Backup.BEST, bot.iterations, TREE_BYTES), sides)
-        if bot.iterations
-        else kernels.new(NetworkAgent, model, sides, network)
-    )
-    return kernels.new(ImpatientAgent, agent, trained.patience)
+    agent = trained.agent(kernels)
+    if bot.iterations:
+        evaluator = trained.evaluator(kernels, simulator.graph, agent)
+        settings = SearchSettings(kernels.model, evaluator, bot.iterations, TREE_BYTES)
+        agent.search = kernels.new(MctsAgent, settings, kernels.new(Sides, *side_settings(simulator.graph)))
+    return agent
 
 
 @frozen

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 import secrets
 import sys
 from collections.abc import Callable, Collection, Sequence
@@ -16,8 +15,9 @@ from typing import Any, NoReturn
 import click
 from attrs import evolve, frozen
 
-from rulewright import Game
+from rulewright import Game, resources
 from rulewright.bots import arena
+from rulewright.bots.learning import training
 from rulewright.bots.registry import BOTS, EXAMPLE_NAMES, parse_bot
 from rulewright.cli import INTERRUPTED
 from rulewright.cli.common import (
@@ -175,6 +175,7 @@ def experiment_options(default_bots: str, without: Collection[str] = ()) -> Call
                 raise click.UsageError("--json and --csv cannot both be printed; give --csv a file")
             if options.cluster is not None and (options.jobs or not options.cluster.strip()):
                 raise click.UsageError("--cluster takes a scheduler's address, and no --jobs: it uses every worker")
+            training.threads = options.jobs
             return command(options=options, **given)
 
         for name in reversed(decorators):
@@ -324,7 +325,7 @@ def _play(options: RunOptions, plans: Sequence[Plan], task: str) -> RunResult:
 
         workers = cluster_executor(options.cluster, plans, notify)
     else:
-        workers = local_executor(plans, options.jobs or _cores())
+        workers = local_executor(plans, options.jobs or resources.cores())
     stdout = sys.stdout
     with (
         redirect_stdout(sys.stderr),  # What a user's bot prints is no part of the report.
@@ -336,10 +337,6 @@ def _play(options: RunOptions, plans: Sequence[Plan], task: str) -> RunResult:
         if done.stopped and not any(tally.games for tally in done.tallies):
             raise done.stopped  # An earlier CSV then stays as it is.
         return done
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def report(study: Study, options: RunOptions, report_of: Callable[[], Report], json_of: Callable[[], Json]) -> NoReturn:

@@ -1,7 +1,8 @@
 """The graph of a whole game, for one player count and one set of options."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 from attrs import field, frozen
 
@@ -149,3 +150,7 @@ class Graph:
     def hidden_fields(self) -> frozenset[Field]:
         """The fields that have a `seen by`."""
         return frozenset(secret.field for secret in self.secrets)
+
+
+bases: WeakKeyDictionary[Graph, Callable[[], Graph]] = WeakKeyDictionary()
+"""For a game with variants or settings, what makes the graph of the same game without them."""

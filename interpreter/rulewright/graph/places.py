@@ -76,6 +76,10 @@ class Places(Taint):
         """Whether any decision may have look-alikes."""
         return bool(self._alike(1))
 
+    def doubtful(self) -> set[Decision]:
+        """The decisions to which a secret may have led, and their look-alikes."""
+        return {*filter(self._doubts, self._decisions), *self._alike(1)}
+
     def align(self) -> None:
         """Puts the actions of look-alikes in one order, as the order of the moves would tell them apart."""
         if not _orders_conflict(self._decisions) or not _orders_conflict(alike := self._alike(2)):

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rulewright.bots import arena
 from rulewright.bots.agent import generator
 from rulewright.bots.learning import training
-from rulewright.bots.learning.network import TrainedModel
+from rulewright.bots.learning.model import TrainedModel
 from rulewright.bots.registry import BotSpec
 from rulewright.bots.trials import TrialDesign
 from rulewright.diagnostics import PlayError

@@ -48,6 +48,7 @@ class Control(IntEnum):
     ONE_NAME = auto()  # two names that change places in the texts of steps
     OTHER_NAME = auto()
     ANSWER = auto()
+    TRYING = auto()  # in a trial, the `Layout.point` at which it began; else 0
 
     # Games or steps in bulk
     ORIGIN = auto()  # the address of the state that games start from

@@ -35,6 +35,8 @@ MIN_LANES = 6
 """Fewer values than this are quicker one by one than as a vector."""
 
 MAX_SAID = 4096
+EXTRA_BYTES = 1 << 14
+"""The room for the locals and facts of `extras`."""
 
 _MAX_PLANES = 7
 _MIN_IN_PLANE = 6
@@ -82,6 +84,7 @@ class Layout:
         self.winners = self.state.reserve(self.winners_format.size)
         self.declared = self.state.reserve(NUMBER.size)  # whether the rules named the winners
         self.fields = {field: self._place(field) for field in graph.stored_fields}
+        self.field_words = -(-self.state.size // NUMBER.size)
 
         seats, topics, record = graph.players, len(codebook.topics), codebook.size
         self.hides_steps, self.vocabulary = traits.hides_steps(graph) and not games_only, Vocabulary(codebook)
@@ -103,7 +106,9 @@ class Layout:
         self.unseen = self._numbers(seats)  # whether that step is hidden from it
         self.announced = self._numbers(seats)
         self.says = self._numbers(seats)  # how many messages it was told
-        self.said = self._numbers(3 * MAX_SAID)  # for each name in those: the seat, the name and a hash of its place
+        self.said = self._numbers(4 * MAX_SAID)  # for each name in those: the seat, the name, its place's hash, its tag
+        flags = sum(prod(spans_of(field.axes[:1])) for field in graph.fields)
+        self.extras = self.work.reserve(EXTRA_BYTES + round_up(flags, _REGISTER_BYTES) + _REGISTER_BYTES)
         self.sketch = self._numbers(self.vocabulary.buckets)
         self.log = self.work.reserve(record * (EFFORT_PER_CALL + 2))
         self.offers = self.work.reserve(record * self.max_offers)

@@ -1,5 +1,8 @@
 """Numbers for the words that steps and views are written in, so that a bot can exchange one card for another."""
 
+import zlib
+
+from rulewright.graph.flow import Say
 from rulewright.graph.texts import texts_of
 from rulewright.graph.types import IntType, item_of, required
 from rulewright.native.codes import Codebook
@@ -8,6 +11,11 @@ COPIES = 1 << 20
 """A bucket of a sketch is a count of copies, plus this times a hash of their places."""
 _MAX_NUMBERS = 128
 _SHARED_BUCKETS = 8
+
+
+def tag_of(node: Say) -> int:
+    """A hash of a message's fixed words. The tag of each of its values is this plus the value's place, from 1."""
+    return zlib.crc32(repr([part for part in node.message if isinstance(part, str)]).encode())
 
 
 class Vocabulary:

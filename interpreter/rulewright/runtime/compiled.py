@@ -17,7 +17,7 @@ from rulewright.native.codes import Codebook
 from rulewright.native.control import EFFORT_PER_CALL, FULL_FUEL, Control, Stop
 from rulewright.native.executable import Executable, MappedMemory, generate
 from rulewright.native.kernels import allocate, call_export, copy_bytes, kernel, load, poll, store, unchecked
-from rulewright.native.kernels.heap import Heap
+from rulewright.native.kernels.heap import HEAP_BYTES, Heap
 from rulewright.native.layout import INDEX, Layout
 from rulewright.runtime.interpreted import InterpreterSimulator
 from rulewright.runtime.model import (
@@ -25,11 +25,13 @@ from rulewright.runtime.model import (
     FAILED,
     NO_STEP,
     STEP_LIMIT,
+    Floats,
     ForwardModel,
     GameState,
     GaveUp,
     Noticed,
     Result,
+    Told,
 )
 from rulewright.runtime.simulator import (
     Code,
@@ -52,6 +54,8 @@ from rulewright.runtime.work import (
 )
 
 if TYPE_CHECKING:
+    from array import array
+
     import numpy as np
     from numpy.typing import NDArray
 
@@ -61,6 +65,7 @@ T = TypeVar("T")
 _NANOSECONDS_BETWEEN_POLLS = 5_000_000
 _MAX_FIELD_BYTES = 4096  # A larger state is mostly empty room in lists.
 _NO_LIMIT = 2**62
+_SMALL_HEAP_BYTES = 1 << 27
 _HASH_FACTOR, _HASH_MASK = 0x2545F4914F6CDD1D, 2**63 - 1
 
 
@@ -71,6 +76,8 @@ class Exports(NamedTuple):
     offers: int
     result: int
     topics: int
+    look: int
+    derive: int
     watch: int = 0
     view: int = 0
     sketch: int = 0
@@ -92,6 +99,8 @@ class Parts(NamedTuple):
     heard: int
     unseen: int
     announced: int
+    said: int
+    extras: int
     sketch: int
 
 
@@ -198,6 +207,10 @@ class NativeModel(ForwardModel):
         self.steps.write(move, self.parts.chosen)
         call_export(self.exports.topics, self.initial, self.workspace)
         return [load(self.parts.topics + 8 + 8 * at) for at in range(load(self.parts.topics))]
+
+    def record(self, step: int, words: list[int]) -> None:
+        self.steps.write(step, self.parts.chosen)
+        _read_words(words, 0, self.steps.words, self.parts.chosen)
 
     def spend(self, nanoseconds: int) -> None:
         self.work += nanoseconds
@@ -314,12 +327,48 @@ class NativeState(GameState):
         return self._judge(self.model.measures)
 
     @unchecked
-    def snapshot(self, words: list[int]) -> None:
-        data, first_score, results = self.data, len(words) - self.model.players, self.results()
-        for at in range(first_score):
-            words[at] = load(data + 8 * at)
-        for seat in range(self.model.players):
-            words[first_score + seat] = results[seat].score if results else 0
+    def look(self, seat: int, snapshot: list[int]) -> bool:
+        model = self.model
+        model.listed = model.finished = 0
+        model.set(Control.OBSERVER, seat)
+        model.set(Control.ANSWER, 0)
+        if model.answer(model.exports.look, self.data, model.field_bytes // BYTES_IN_A_NANOSECOND) == FAILED:
+            return False
+        _read_words(snapshot, 0, model.field_words, self.data)
+        _read_words(snapshot, model.field_words, len(snapshot), model.parts.extras)
+        return True
+
+    def try_move(self, step: int, snapshot: list[int]) -> None:
+        model = self.model
+        model.listed = model.finished = 0
+        model.steps.write(step, model.parts.chosen)
+        if model.hides_steps:
+            model.answer(model.exports.watch, self.data, 0)
+        model.set(Control.WATCHING, model.hides_steps)
+        model.set(Control.TRYING, self.site() + 1)
+        model.set(Control.GIVEN, 1)
+        model.set(Control.DECISIONS, 1)
+        model.set(Control.FUEL, FULL_FUEL)
+        model.set(Control.EFFORT, 1)  # So that it yields at the next step, before any work on that.
+        call_export(model.exports.advance, self.data, model.workspace)
+        model.set(Control.TRYING, 0)
+        model.set(Control.WATCHING, 0)
+        stop, work = model.get(Control.STOP), model.field_bytes // (2 * BYTES_IN_A_NANOSECOND) + model.loop_work()
+        self.asked = FAILED if stop >= Stop.FAILED and stop != Stop.YIELDED else self._asked()
+        _read_words(snapshot, 0, model.field_words, self.data)
+        model.spend(Nanoseconds.CALL + Nanoseconds.DECISION + work)
+
+    @unchecked
+    def derive(self, seat: int, wanted: int, snapshot: list[int]) -> None:
+        model, first = self.model, self.model.field_words
+        extras = model.parts.extras
+        for at in range(len(snapshot) - first):
+            store(extras + 8 * at, snapshot[first + at])
+        model.set(Control.OBSERVER, seat)
+        model.set(Control.WANTED, wanted)
+        call_export(model.exports.derive, self.data, model.workspace)
+        _read_words(snapshot, first, len(snapshot), extras)
+        model.spend(Nanoseconds.CALL + model.loop_work() // 32)  # The caller counts a fact's usual work.
 
     def same_as(self, other: GameState) -> bool:
         data = cast(NativeState, other).data
@@ -364,6 +413,14 @@ class NativeState(GameState):
         parts, at = self.model.parts, 8 * seat
         return Noticed(not load(parts.unseen + at), load(parts.heard + at), load(parts.announced + at) != 0)
 
+    def told(self, seat: int) -> list[Told]:
+        found, said = [Told(0, 0)] * self.model.get(Control.SAID), self.model.parts.said
+        found.clear()
+        for at in range(said, said + 32 * self.model.get(Control.SAID), 32):
+            if load(at) == seat:
+                found.append(Told(load(at + 24), load(at + 8) if load(at + 24) >= 0 else 0))
+        return found
+
     def view(self, seat: int) -> int:
         self.model.set(Control.OBSERVER, seat)
         return self.model.answer(self.model.exports.view, self.data, self.model.field_bytes // BYTES_IN_A_NANOSECOND)
@@ -403,7 +460,10 @@ class NativeState(GameState):
             raise GaveUp
         if stop == Stop.OVER:
             model.finished = self.data
-        self.asked = FAILED if stop == Stop.FAILED else load(self.data + model.asked_offset, INDEX.size)
+        self.asked = FAILED if stop == Stop.FAILED else self._asked()
+
+    def _asked(self) -> int:
+        return load(self.data + self.model.asked_offset, INDEX.size)
 
     def _advance_with(self, log: list[int]) -> None:
         model = self.model
@@ -464,11 +524,19 @@ class NativeState(GameState):
         return not stopped
 
 
+@unchecked
+def _read_words(words: list[int], start: int, stop: int, address: int) -> None:
+    assert stop <= len(words)
+    for at in range(stop - start):
+        words[start + at] = load(address + 8 * at)
+
+
 class _GameHeap(Heap):
     """A heap with the code and the workspace that its model points to, so that those last as long as any proxy."""
 
-    def __init__(self, executable: Executable) -> None:
-        super().__init__()
+    def __init__(self, executable: Executable, states: int | None) -> None:
+        size = HEAP_BYTES if states is None else _SMALL_HEAP_BYTES + states * executable.compiled.state_size
+        super().__init__(size=min(size, HEAP_BYTES))
         self.executable, self.workspace = executable, MappedMemory(executable.compiled.work_size)
 
 
@@ -477,8 +545,8 @@ class NativeKernels(Kernels):
 
     model: NativeModel
 
-    def __init__(self, executable: Executable, work: WorkCounter) -> None:
-        self._heap, self._work, self._codebook = _GameHeap(executable), work, executable.layout.codebook
+    def __init__(self, executable: Executable, work: WorkCounter, states: int | None) -> None:
+        self._heap, self._work, self._codebook = _GameHeap(executable, states), work, executable.layout.codebook
         fields = _model_fields(executable, self._heap.workspace.address)
         fields["steps"] = self.new(StepTable, self._codebook.size // 8)
         fields["initial"] = self._heap.copy_in(executable.initial)
@@ -495,6 +563,9 @@ class NativeKernels(Kernels):
 
     def new(self, cls: Callable[P, T], /, *arguments: P.args, **named: P.kwargs) -> T:
         return self._heap.new(cls, *arguments, **named)
+
+    def lend(self, *values: Floats | array[int]) -> None:
+        self._heap.lend(*values)
 
     def step(self, code: Code) -> int:
         self._heap.write(self._spare, self._codebook.records([code]))
@@ -522,6 +593,7 @@ def _model_fields(executable: Executable, workspace: int) -> dict[str, object]:
         "players": graph.players,
         "state_bytes": executable.compiled.state_size,
         "field_bytes": min(executable.compiled.state_size, _MAX_FIELD_BYTES),
+        "field_words": layout.field_words,
         "compiled": True,
         "simultaneous": [site.simultaneous for site in layout.codebook.sites],
         "hides_steps": layout.hides_steps,
@@ -553,8 +625,8 @@ class NativeSimulator:
     def interpreter(self) -> InterpreterSimulator:
         return InterpreterSimulator(self.graph, self.codebook, self.work)
 
-    def kernels(self) -> Kernels:
-        return NativeKernels(self._executable, self.work)
+    def kernels(self, states: int | None = None) -> Kernels:
+        return NativeKernels(self._executable, self.work, states)
 
     def _charge(self, nanoseconds: float = 0) -> None:
         """Counts some work, and that of the game's loops since the last time."""

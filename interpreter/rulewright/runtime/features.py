@@ -1,337 +1,411 @@
-"""A state as the sparse input of a learner, worked out from the fields' types alone.
+"""A state as numbers: what one seat can tell of it, and of what each move would change.
 
-A *feature* is an amount of something, which one seat or nobody owns. All seats' features share their rows, so what is
-learned about one player's camels holds for every player's.
+An `Observer` copies the state and puts fillers in what its seat cannot see. All else is read from that copy: the
+fields, the locals that the seat knows, the facts of `graph/facts.py`, and the trials of `graph/sight.py`. Its `Memory`
+adds what the seat saw and heard before. `feature_table` says which rows there are, and `patterns` adds those of boards.
 
-    a number or a bool     its value
-    a member               one of a row for each member
-    a player               one, owned by that player; in another player's field, by how many seats away it is
-    a set or a bag         the same for each item, times its copies
-    a list                 as a bag, and besides its length, its first item and its last
-
-A field has such rows for each of its keys but a player, who owns them, and again for the sum over those keys. Each
-seat's score, its number, how far it sits from the one who is asked, and the place in the flow are features too.
-The last counts again as the asked seat's own, since to be in the middle of a turn is worth something to that seat.
+Features are sparse, so they are written to a `Tape` as pairs of a row and an amount.
 """
 
 from __future__ import annotations
 
 from array import array
-from collections.abc import Iterator, Sequence
-from enum import IntEnum, auto
-from itertools import chain, product
-from math import prod, sqrt
-from typing import NamedTuple, assert_never, cast
+from itertools import chain
+from math import sqrt
+from typing import Any, NamedTuple, cast
 
-from rulewright.graph.expressions import Field
-from rulewright.graph.types import Type, item_of, kind_of
-from rulewright.native.cache import key_of as digest_of
-from rulewright.native.formats import (
-    COPIES,
-    COPY_BITS,
-    NO_NUMBER,
-    NUMBER,
-    BitsFormat,
-    CountsFormat,
-    Format,
-    ListFormat,
-    Scalar,
-    SortedFormat,
-)
-from rulewright.native.layout import INDEX, Layout, spans_of
-from rulewright.runtime.model import kernel
-from rulewright.runtime.simulator import Codebook, Kernels
+from rulewright.native.formats import COPY_BITS, NO_NUMBER
+from rulewright.runtime.feature_table import LIST_PLACES, RANGES, Cell, FeatureTable, Reading, Storage
+from rulewright.runtime.memory import ABOUT, Memory, row_of
+from rulewright.runtime.model import EVERYONE, FAILED, OVER, Floats, ForwardModel, GameState, kernel, scratch, unchecked
+from rulewright.runtime.patterns import PatternReading
+from rulewright.runtime.simulator import Kernels
+from rulewright.runtime.work import Nanoseconds
 
-__all__ = ["digest_of"]
-
-_MAX_MEMBERS = 512
-"""The members of a larger kind share rows."""
-_MAX_FIELD_ROWS = 4_096
-"""A field that would need more is only summed over its keys."""
-_MAX_CELLS = 20_000
-"""The fields that would pass this are left out, the largest first."""
-_LINEAR_UP_TO = 64
+_LINEAR_UP_TO = 1_024
 """A larger number counts by a root, so that no one feature can swamp the rest."""
-_NONE = -1
+_RANGE_COUNT, _LOWEST, _HIGHEST = len(RANGES), RANGES[0], RANGES[-1]
 
 
-class Storage(IntEnum):
-    """How a cell holds its items."""
+class Tables(NamedTuple):
+    """All that an `Observer` needs of a `FeatureTable`."""
 
-    SINGLE = auto()
-    BITS = auto()  # a byte of a set, with a bit for each item from `low` on
-    COUNT = auto()  # the copies of the item `low`
-    SORTED = auto()
-    LIST = auto()
-
-
-class Coding(IntEnum):
-    """How an item becomes a feature."""
-
-    NUMBER = auto()
-    MEMBER = auto()
-    SEAT = auto()
-    PLACE = auto()  # in the flow, owned by the seat that is asked: the two halves of one word
+    reading: Reading
+    patterns: PatternReading
+    ranges: list[int]
+    codes: list[int]
+    actions: list[int]
+    first_memory: int
 
 
-class Cell(NamedTuple):
-    """A part of a snapshot: a value of `size` bytes, or a length of that size and then items of `item_size`.
+class FeatureReader:
+    """Hands a game's table to kernels. Native code shares one copy of it."""
 
-    Its features lie from `row` on, and again from `summed_row`; either may be -1. An item takes `width` rows.
-    """
+    def __init__(self, table: FeatureTable) -> None:
+        ranges = [sum(start <= number for start in RANGES) - 1 for number in range(_LOWEST, _HIGHEST + 1)]
+        self.names, self.state_rows = table.names, table.state_rows
+        self._arrays: list[array[int]] = []
+        self._plain = Tables(
+            table.reading, table.patterns.reading, ranges, table.codes, table.actions, table.first_memory
+        )
+        self._packed = self._pack(self._plain)
 
-    offset: int
-    size: int
-    end: int
-    storage: int
-    coding: int
-    width: int
-    owner: int
-    row: int
-    summed_row: int = _NONE
-    low: int = 0
-    item_size: int = 0
+    def tables(self, kernels: Kernels) -> Tables:
+        kernels.lend(*self._arrays)
+        return cast(Tables, self._packed) if kernels.model.compiled else self._plain
 
-
-class Feature(NamedTuple):
-    """An amount, which may be 0, for one row and owner. The owner `players` is nobody."""
-
-    row: int
-    owner: int
-    amount: float
-
-
-class FeatureTable(NamedTuple):
-    """Where a game's features lie in a `GameState.snapshot` of so many `words`."""
-
-    cells: list[Cell]
-    packed_cells: array[int]  # the same, as native code copies them in fastest
-    words: int
-    rows: int
-
-    @staticmethod
-    def of(codebook: Codebook) -> FeatureTable:
-        plan = _Plan(codebook)
-        return FeatureTable(plan.cells, array("q", chain(*plan.cells)), plan.words, plan.rows)
-
-    def reader(self, kernels: Kernels) -> Features:
-        cells = cast(list[Cell], self.packed_cells) if kernels.model.compiled else self.cells
-        return kernels.new(Features, cells, self.words, self.rows, kernels.model.players)
-
-
-class _Plan:
-    """Gives each of a game's features its cell and its rows."""
-
-    def __init__(self, codebook: Codebook) -> None:
-        self._layout = layout = Layout(codebook)
-        self._graph, self.rows = codebook.graph, 0
-        players, scores = self._graph.players, -(-layout.state.size // NUMBER.size)
-        self.words = scores + players
-        cells = list(self._flow(len(codebook.sites) + 1, scores))
-        for field in sorted(self._graph.fields, key=self._cell_count):
-            if len(cells) + self._cell_count(field) <= _MAX_CELLS:
-                cells += self._field(field)
-        self.cells = sorted(cells)
-
-    def _reserve(self, rows: int) -> int:
-        self.rows += rows
-        return self.rows - rows
-
-    def _flow(self, points: int, scores: int) -> Iterator[Cell]:
-        """The cells that are in no field."""
-        layout, nobody = self._layout, self._graph.players
-
-        def single(offset: int, size: int, coding: Coding, width: int, owner: int, row: int) -> Cell:
-            return Cell(offset, size, offset + size, Storage.SINGLE, coding, width, owner, row)
-
-        yield single(layout.point, INDEX.size, Coding.MEMBER, points, nobody, self._reserve(points))
-        assert layout.point == layout.asked + INDEX.size
-        yield single(layout.asked, 2 * INDEX.size, Coding.PLACE, points, nobody, self._reserve(points))
-        turn, score = self._reserve(nobody), self._reserve(1)
-        for seat in range(nobody):
-            yield single(layout.asked, INDEX.size, Coding.SEAT, nobody, seat, turn)
-            yield single(NUMBER.size * (scores + seat), NUMBER.size, Coding.NUMBER, 1, seat, score)
-            # A member of a kind that has only one is always there.
-            yield single(layout.point, INDEX.size, Coding.MEMBER, 1, seat, self._reserve(1))
-
-    def _cell_count(self, field: Field) -> int:
-        return prod(spans_of(field.axes)) * len(_parts(self._layout.fields[field].format))
-
-    def _field(self, field: Field) -> Iterator[Cell]:
-        place, spans, players = self._layout.fields[field], spans_of(field.axes), self._graph.players
-        owning = next((at for at, axis in enumerate(field.axes) if kind_of(axis) is self._graph.seats), None)
-        coding, width = self._coding(field.type, owned=owning is not None)
-        block = 3 * width + 1 if isinstance(place.format, ListFormat) else width
-        blocks = prod(span for at, span in enumerate(spans) if at != owning)
-        first = self._reserve(blocks * block) if blocks * block <= _MAX_FIELD_ROWS or blocks == 1 else None
-        summed = self._reserve(block) if blocks > 1 else _NONE
-        parts = _parts(place.format)
-        for index, keys in enumerate(product(*map(range, spans))):
-            owner, start = players if owning is None else keys[owning], place.offset + index * place.format.size
-            row = _NONE if first is None else first + block * self._block_of(field, keys, owning)
-            for part in parts:
-                where = (start + part.offset, part.size, start + part.end)
-                yield Cell(*where, part.storage, coding, width, owner, row, summed, part.low, part.item_size)
-
-    def _coding(self, type: Type, owned: bool) -> tuple[Coding, int]:
-        """How a field's items become features, and the rows that takes."""
-        kind = kind_of(item_of(type))
-        if kind is None:
-            return Coding.NUMBER, 1
-        if kind is self._graph.seats:
-            return Coding.SEAT, self._graph.players if owned else 1
-        return Coding.MEMBER, max(1, min(len(kind.members), _MAX_MEMBERS))
-
-    def _block_of(self, field: Field, keys: Sequence[int], owning: int | None) -> int:
-        """The number of some keys among all, without the owner. A second player counts from the first."""
-        block = 0
-        for at, (axis, span, key) in enumerate(zip(field.axes, spans_of(field.axes), keys, strict=True)):
-            if at != owning:
-                relative = owning is not None and kind_of(axis) is self._graph.seats
-                block = block * span + ((key - keys[owning or 0]) % span if relative else key)
-        return block
-
-
-class _Part(NamedTuple):
-    """A cell within one value."""
-
-    storage: Storage
-    offset: int
-    size: int
-    end: int
-    low: int = 0
-    item_size: int = 0
-
-
-def _parts(format: Format) -> list[_Part]:
-    match format:
-        case Scalar():
-            return [_Part(Storage.SINGLE, 0, format.size, format.size)]
-        case BitsFormat(item):
-            return [_Part(Storage.BITS, at, 1, at + 1, item.low + 8 * at) for at in range(-(-item.span // 8))]
-        case CountsFormat(item):
-            size = COPIES.size
-            return [_Part(Storage.COUNT, size * at, size, size * (at + 1), item.low + at) for at in range(item.span)]
-        case SortedFormat():
-            return [_Part(Storage.SORTED, 0, NUMBER.size, format.size, item_size=NUMBER.size)]
-        case ListFormat(item):
-            item_size = item.size if isinstance(item, Scalar) else 0  # Of a list of sets, only the length counts.
-            return [_Part(Storage.LIST, 0, format.length.size, format.size, item_size=item_size)]
-        case _:
-            assert_never(format)
+    def _pack(self, value: Any) -> Any:
+        if isinstance(value, tuple):
+            return tuple(map(self._pack, value))
+        if isinstance(value, list):
+            self._arrays.append(array("q", chain(*value) if value and isinstance(value[0], tuple) else value))
+            return self._arrays[-1]
+        return value
 
 
 @kernel
-class Features:
-    """Reads the features of a snapshot, or how they differ from another's, into `found`."""
+class Tape:
+    """Room for numbers, of which the first `length` are in use. Features that do not fit are left out."""
 
-    words: int
-    row_count: int
-    found: list[Feature]
-    _players: int
-    _cells: list[Cell]
-    _first_cell: list[int]
-    """For each word, the first cell that ends after its start."""
-    _places: list[int]
-    """For each row and owner, its place in `found`; or -1."""
+    numbers: Floats
+    length: int
 
-    def __init__(self, cells: list[Cell], words: int, rows: int, players: int) -> None:
-        self.words, self.row_count, self._players = words, rows, players
-        self.found, self._places = [], [-1] * (rows * (players + 1))
-        self._cells = cells
-        self._first_cell, cell = [0] * words, 0
-        for word in range(words):
-            while cell < len(self._cells) and self._cells[cell].end <= 8 * word:
-                cell += 1
-            self._first_cell[word] = cell
+    def __init__(self, numbers: Floats) -> None:
+        self.numbers, self.length = numbers, 0
 
-    def read(self, snapshot: list[int]) -> None:
-        self._clear()
-        for cell in self._cells:
-            self._add_cell(cell, snapshot, 1.0)
+    def since(self, start: int) -> Floats:
+        return self.numbers[start : self.length]
 
-    def read_change(self, before: list[int], after: list[int]) -> None:
-        """Finds what must be added to one snapshot's features to give another's. Few words differ, as a rule."""
-        self._clear()
-        at = 0
-        for word in range(self.words):
+
+@kernel
+class Observer:
+    """One seat's eyes, which are shown the true state and pass on only what that seat can tell.
+
+    Without a `memory`, it can be turned to any seat. After a `look`, `moves` are those that are legal.
+    """
+
+    memory: Memory | None
+    moves: list[int]
+    seat: int
+    room: int
+    """The most that the features of a state or a move take on a tape."""
+    _model: ForwardModel
+    _tables: Tables
+    _reading: Reading
+    _viewer: int
+    _masked: GameState
+    _trial: GameState
+    _before: list[int]
+    _after: list[int]
+    _record: list[int]
+    _first_source: int
+    _amounts: list[float]
+    _touched: list[int]
+    _digits: list[int]  # of each slot of the boards
+    _indexes: list[int]  # of each pattern
+    _shifts: list[int]
+    _known: list[tuple[int, int]]  # a key of a hidden field, and the gist of something that is known of it
+
+    def __init__(self, model: ForwardModel, tables: Tables) -> None:
+        self._model, self._tables, self._reading, self.memory = model, tables, tables.reading, None
+        self.moves, self.seat, self._viewer, self._first_source = [], 0, 0, 0
+        self.room, self._masked = 2 * tables.reading.row_count, model.start()
+        self._trial = self._masked.clone()
+        self._before, self._after = [0] * tables.reading.words, [0] * tables.reading.words
+        self._record, self._amounts = [0] * tables.reading.record_words, [0.0] * tables.reading.row_count
+        self._known, self._touched, self._digits = [], [], [0] * len(tables.patterns.highest)
+        self._indexes, self._shifts = [0] * len(tables.patterns.rows), [0] * len(tables.patterns.rows)
+
+    def new_memory(self, seat: int) -> Memory:
+        return Memory(self._model, self._tables.codes, self._tables.actions, seat)
+
+    def look(self, state: GameState, sees_all: bool) -> bool:
+        """Looks at a decision as the seat that is asked. Says whether it could: a `seen by` may fail."""
+        self.moves.clear()
+        if not sees_all:
+            with scratch():
+                for move in state.moves():
+                    self.moves.append(move)
+        self.seat, self._viewer = state.asked, EVERYONE if sees_all else state.asked
+        self._first_source = self.seat * (len(self._reading.rows) // self._model.players)
+        self._masked.copy_from(state)
+        if not self._masked.look(self._viewer, self._before):
+            return False
+        self._derive(self._masked, (1 << len(self._reading.fact_costs)) - 1, self._before)
+        return True
+
+    @unchecked
+    def write_state(self, tape: Tape) -> None:
+        """Writes the features of what it looked at. It must do so before it writes any move."""
+        self._add_row(self._reading.first_seat + self.seat, 1.0)
+        for cell in self._reading.cells:
+            if cell.storage == Storage.SINGLE or self._before[cell.offset >> 3]:  # Most collections are mostly empty.
+                self._add_cell(cell, self._before, 1.0)
+        self._model.spend(Nanoseconds.CELL * len(self._reading.cells))
+        if (memory := self.memory) and self._viewer != EVERYONE:
+            self._add_memory(memory)
+        if self._indexes:
+            self._add_patterns()
+        self._flush(tape)
+
+    def indexes(self) -> list[int]:
+        """Those of all the legal moves."""
+        return [at for at in range(len(self.moves))]  # noqa: C416 (kernels have no `list`)
+
+    def site_of(self, move: int) -> int:
+        self._model.record(move, self._record)
+        return _number(self._record, 0, self._reading.site_size)
+
+    @unchecked
+    def write_move(self, move: int, tape: Tape) -> bool:
+        """Writes what a legal move is, and what a trial of it changes. Says whether the trial ends in a lone win."""
+        site, wins = self._reading.sites[self.site_of(move)], False
+        if site.has_trials:
+            wins = self._add_trial(move)
+        self._add(site.source, 1.0)
+        if self._known and (memory := self.memory):
+            with scratch():
+                for name in self._model.names(move):
+                    self._add_known(memory.key(name), site.code)
+        for at in range(site.start, site.stop):
+            self._add_cell(self._reading.move_cells[at], self._record, 1.0)
+        self._flush(tape)
+        return wins
+
+    # Memory
+
+    def _add_memory(self, memory: Memory) -> None:
+        about = self._reading.about
+        self._known.clear()
+        for row in self._touched:
+            if 2 * row < len(about) and about[2 * row] and self._amounts[row]:
+                self._known.append((about[2 * row], about[2 * row + 1]))
+        for item in memory.items:
+            self._add_row(self._tables.first_memory + item.row, 1.0)
+            if item.key:
+                self._known.append((item.key, item.gist))
+
+    def _add_known(self, key: int, role: int) -> None:
+        """Adds all that is known of a key that a move or its trial names, in rows that all keys share."""
+        if key:
+            for other, gist in self._known:
+                if other == key:
+                    self._add_row(self._tables.first_memory + row_of(ABOUT, role, gist), 1.0)
+
+    # Trials
+
+    @unchecked
+    def _add_trial(self, move: int) -> bool:
+        before, after, trial, reading = self._before, self._after, self._trial, self._reading
+        trial.copy_from(self._masked)
+        trial.try_move(move, after)
+        if trial.asked == FAILED:
+            self._add_row(reading.first_outcome, 1.0)
+            return False
+        wins = False
+        if trial.asked == OVER:
+            results, after[0] = trial.results(), before[0]
+            self._add_row(reading.first_outcome + 1 + results[self.seat].won, 1.0)
+            wins = results[self.seat].won and sum(result.won for result in results) == 1
+        if memory := self.memory:
+            with scratch():
+                for told in trial.told(self.seat):
+                    self._add_row(self._tables.first_memory + memory.row_in_trial(told), 1.0)
+                    self._add_known(memory.key(told.name), told.tag)
+        first = self._model.field_words
+        if wanted := self._add_changes(0, first):
+            for word in range(first, reading.words):
+                after[word] = before[word]
+            self._derive(trial, wanted, after)
+            self._add_changes(first, reading.words)
+        if self._indexes:
+            self._add_pattern_changes()
+        return wins
+
+    @unchecked
+    def _add_changes(self, start: int, stop: int) -> int:
+        """Adds how some words of the trial's snapshot differ. Gives a bit for each fact that reads one that does."""
+        before, after, cells, readers = self._before, self._after, self._reading.cells, self._reading.readers
+        at, wanted = 0, 0
+        for word in range(start, stop):
             if before[word] != after[word]:
-                at = max(at, self._first_cell[word])
-                while at < len(self._cells) and (cell := self._cells[at]).offset < 8 * word + 8:
-                    if cell.item_size or _number(before, cell.offset, cell.size) != _number(
-                        after, cell.offset, cell.size
-                    ):
+                wanted |= readers[word] if word < len(readers) else 0
+                at = max(at, self._reading.first_cells[word])
+                while at < len(cells) and (cell := cells[at]).offset < 8 * word + 8:
+                    old, new = _number(before, cell.offset, cell.size), _number(after, cell.offset, cell.size)
+                    if cell.item_size or old != new:
                         self._add_cell(cell, before, -1.0)
                         self._add_cell(cell, after, 1.0)
                     at += 1
+        self._model.spend(Nanoseconds.CELL * (stop - start) // 2)
+        return wanted
 
-    def _clear(self) -> None:
-        for feature in self.found:
-            self._places[feature.row * (self._players + 1) + feature.owner] = -1
-        self.found.clear()
+    @unchecked
+    def _derive(self, state: GameState, wanted: int, snapshot: list[int]) -> None:
+        if wanted:
+            state.derive(self._viewer, wanted, snapshot)
+            self._model.spend(sum(cost * (wanted >> bit & 1) for bit, cost in enumerate(self._reading.fact_costs)))
 
+    # Cells
+
+    @unchecked
     def _add_cell(self, cell: Cell, snapshot: list[int], sign: float) -> None:
         value = _number(snapshot, cell.offset, cell.size)
-        if cell.storage == Storage.SINGLE:
-            self._add_item(cell, value, 0, sign)
-        elif value == 0:
+        if value == (cell.first if cell.storage == Storage.SINGLE else 0):
             return
-        elif cell.storage == Storage.COUNT:
-            self._add_item(cell, cell.low, 0, sign * _tempered(value))
+        shown, size = bool(cell.flag < 0 or not _number(self._before, cell.flag, 1)), 0.0
+        if cell.storage == Storage.SINGLE:
+            if shown:
+                self._add_item(cell, value, 0, sign)
+            return
+        if cell.storage == Storage.COUNT:
+            size = _tempered(value)
+            if shown:
+                self._add_item(cell, cell.first, 0, sign * size)
         elif cell.storage == Storage.BITS:
             for bit in range(8):
-                if value >> bit & 1:
-                    self._add_item(cell, cell.low + bit, 0, sign)
+                size += value >> bit & 1
+                if shown and value >> bit & 1:
+                    self._add_item(cell, cell.first + bit, 0, sign)
         elif cell.storage == Storage.SORTED:
             for at in range(value):
                 entry = _entry(cell, snapshot, at)
-                self._add_item(cell, entry >> COPY_BITS, 0, sign * _tempered(entry & (1 << COPY_BITS) - 1))
+                size += (copies := _tempered(entry & (1 << COPY_BITS) - 1))
+                if shown:
+                    self._add_item(cell, entry >> COPY_BITS, 0, sign * copies)
         else:
-            self._add_to_rows(cell, 3 * cell.width, cell.owner, sign * _tempered(value))
-            if cell.item_size:
-                for at in range(value):
-                    self._add_item(cell, _entry(cell, snapshot, at), 0, sign)
-                self._add_item(cell, _entry(cell, snapshot, 0), cell.width, sign)
-                self._add_item(cell, _entry(cell, snapshot, value - 1), 2 * cell.width, sign)
+            size = _tempered(value)
+            if shown and cell.item_size:
+                self._add_list(cell, snapshot, value, sign)
+        self._add(cell.source, sign * size)
 
-    def _add_item(self, cell: Cell, item: int, column: int, amount: float) -> None:
-        if cell.coding == Coding.NUMBER:
-            if item and item != NO_NUMBER:
-                self._add_to_rows(cell, column, cell.owner, amount * _tempered(item))
-        elif item < 0:
+    @unchecked
+    def _add_list(self, cell: Cell, snapshot: list[int], length: int, sign: float) -> None:
+        for at in range(length):
+            self._add_item(cell, _entry(cell, snapshot, at), 0, sign)
+            if cell.places and at < LIST_PLACES:
+                self._add_item(cell, _entry(cell, snapshot, at), 1 + at, sign)
+        if cell.places > LIST_PLACES:
+            self._add_item(cell, _entry(cell, snapshot, length - 1), cell.places, sign)
+
+    @unchecked
+    def _add_item(self, cell: Cell, item: int, place: int, amount: float) -> None:
+        if item == NO_NUMBER:
             return
-        elif cell.coding == Coding.PLACE:
-            self._add_to_rows(cell, item >> 32, min(item & 2**32 - 1, self._players), amount)
-        elif cell.coding == Coding.MEMBER:
-            self._add_to_rows(cell, column + (item if item < cell.width else item % cell.width), cell.owner, amount)
-        elif cell.owner == self._players:
-            self._add_to_rows(cell, column, item, amount)
-        else:
-            self._add_to_rows(cell, column + (item - cell.owner) % self._players, cell.owner, amount)
+        if not cell.width:
+            first = cell.source + 1 + place * (1 + _RANGE_COUNT)
+            self._add(first, amount * _tempered(item - cell.low))
+            self._add(first + 1 + self._tables.ranges[max(_LOWEST, min(_HIGHEST, item)) - _LOWEST], amount)
+        elif (index := item - cell.low) >= 0:
+            self._add(
+                cell.source + 1 + place * cell.width + (index if index < cell.width else index % cell.width), amount
+            )
 
-    def _add_to_rows(self, cell: Cell, column: int, owner: int, amount: float) -> None:
-        if cell.row >= 0:
-            self._add(cell.row + column, owner, amount)
-        if cell.summed_row >= 0:
-            self._add(cell.summed_row + column, owner, amount)
+    @unchecked
+    def _add(self, source: int, amount: float) -> None:
+        rows, at = self._reading.rows, self._first_source + 2 * source
+        if rows[at] >= 0:
+            self._add_row(rows[at], amount)
+        if rows[at + 1] >= 0:
+            self._add_row(rows[at + 1], amount)
 
-    def _add(self, row: int, owner: int, amount: float) -> None:
-        index = row * (self._players + 1) + owner
-        if (place := self._places[index]) >= 0:
-            self.found[place] = Feature(row, owner, self.found[place].amount + amount)
-        else:
-            self._places[index] = len(self.found)
-            self.found.append(Feature(row, owner, amount))
+    @unchecked
+    def _add_row(self, row: int, amount: float) -> None:
+        if not self._amounts[row]:
+            self._touched.append(row)
+        self._amounts[row] += amount
+
+    @unchecked
+    def _flush(self, tape: Tape) -> None:
+        numbers, length, amounts = tape.numbers, tape.length, self._amounts
+        for row in self._touched:
+            if amounts[row] and length + 2 <= len(numbers):
+                numbers[length], numbers[length + 1] = float(row), amounts[row]
+                length += 2
+            amounts[row] = 0.0
+        self._model.spend(Nanoseconds.FEATURE * len(self._touched))
+        self._touched.clear()
+        tape.length = length
+
+    # Boards
+
+    @unchecked
+    def _add_patterns(self) -> None:
+        patterns, digits, indexes = self._tables.patterns, self._digits, self._indexes
+        for slot in range(len(digits)):
+            digits[slot] = 0
+        for pattern in range(len(indexes)):
+            indexes[pattern] = 0
+        with scratch():
+            for slot, change in self._changed_slots():
+                self._shift(slot, digits[slot], change, indexes)
+                digits[slot] += change
+        for pattern, index in enumerate(indexes):
+            if index:
+                self._add_row(patterns.rows[pattern] + index, 1.0)
+
+    @unchecked
+    def _add_pattern_changes(self) -> None:
+        patterns, digits, shifts = self._tables.patterns, self._digits, self._shifts
+        with scratch():
+            changes = self._changed_slots()
+            for slot, change in changes:
+                self._shift(slot, digits[slot], change, shifts)
+                digits[slot] += change
+            for slot, change in changes:
+                digits[slot] -= change
+                for use in range(patterns.starts[slot], patterns.starts[slot + 1], 2):
+                    if shift := shifts[pattern := patterns.uses[use]]:
+                        old, shifts[pattern] = self._indexes[pattern], 0
+                        self._move_pattern(patterns.rows[pattern], old, shift)
+                        if patterns.placed_rows:
+                            self._move_pattern(patterns.placed_rows[self.seat * len(shifts) + pattern], old, shift)
+
+    @unchecked
+    def _move_pattern(self, first: int, old: int, shift: int) -> None:
+        self._add_row(first + old, -1.0)
+        self._add_row(first + old + shift, 1.0)
+
+    @unchecked
+    def _changed_slots(self) -> list[tuple[int, int]]:
+        """The slots that the features so far tell of, each with what they add to its digit."""
+        squares, found = self._tables.patterns.squares, [(0, 0)] * len(self._touched)
+        found.clear()
+        for row in self._touched:
+            if row < len(squares) and squares[row] >= 0 and (amount := self._amounts[row]):
+                found.append((squares[row] >> 2, (squares[row] & 3) * int(amount)))
+        return found
+
+    @unchecked
+    def _shift(self, slot: int, digit: int, change: int, indexes: list[int]) -> None:
+        """Adds to the index of each pattern that has a slot. Several pieces on a cell count as the highest digit."""
+        patterns = self._tables.patterns
+        step = max(0, min(digit + change, patterns.highest[slot])) - max(0, min(digit, patterns.highest[slot]))
+        for use in range(patterns.starts[slot], patterns.starts[slot + 1], 2):
+            indexes[patterns.uses[use]] += step * patterns.uses[use + 1]
+        self._model.spend(Nanoseconds.CELL * (patterns.starts[slot + 1] - patterns.starts[slot]))
 
 
+@unchecked
 def _number(snapshot: list[int], offset: int, size: int) -> int:
-    """The signed number of so many bytes at an offset. None lies across two words."""
-    if size == 8:
+    """The signed number of so many bytes at an offset. In a move's record, it may lie across two words."""
+    if size == 8 and not offset & 7:
         return snapshot[offset >> 3]
+    if (offset & 7) + size > 8:
+        return _straddling(snapshot, offset, size)
     half = 1 << 8 * size - 1
     return ((snapshot[offset >> 3] >> 8 * (offset & 7) & 2 * half - 1) ^ half) - half
 
 
+def _straddling(words: list[int], offset: int, size: int) -> int:
+    number = 0
+    for at in range(offset + size - 1, offset - 1, -1):
+        byte = words[at >> 3] >> 8 * (at & 7) & 255
+        number = 256 * number + (byte if at < offset + size - 1 else (byte ^ 128) - 128)
+    return number
+
+
+@unchecked
 def _entry(cell: Cell, snapshot: list[int], at: int) -> int:
     return _number(snapshot, cell.offset + cell.size + at * cell.item_size, cell.item_size)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
-import struct
+from array import array
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
@@ -19,13 +19,25 @@ from rulewright.graph import flow, traits
 from rulewright.graph import types as ty
 from rulewright.graph.game import Graph
 from rulewright.graph.values import each_copy, speller
-from rulewright.interpreter import Tracer, views
+from rulewright.interpreter import Position, Tracer, views
 from rulewright.interpreter.position import Move
 from rulewright.native.layout import INDEX, Layout
 from rulewright.native.vocabulary import COPIES, Vocabulary
 from rulewright.runtime.account import Account
 from rulewright.runtime.history import History
-from rulewright.runtime.model import CHANCE, FAILED, NO_STEP, OVER, STEP_LIMIT, ForwardModel, GameState, Noticed, Result
+from rulewright.runtime.looking import Looker
+from rulewright.runtime.model import (
+    CHANCE,
+    FAILED,
+    NO_STEP,
+    OVER,
+    STEP_LIMIT,
+    ForwardModel,
+    GameState,
+    Noticed,
+    Result,
+    Told,
+)
 from rulewright.runtime.observation import events_seen
 from rulewright.runtime.simulator import (
     Code,
@@ -156,15 +168,38 @@ class InterpreterState(GameState):
 
         return self._attempt(lambda: [value(*call) for call in calls])
 
-    def snapshot(self, words: list[int]) -> None:
-        layout, first_score = _layout_of(self.simulator.codebook), len(words) - self.graph.players
-        read, state = self.history.machine.evaluator.layout.get, self.history.position.state
-        fields = {field.full_name: read(state, field) for field in self.graph.stored_fields}
-        data = bytearray(layout.packed_fields(fields, 8 * first_score))
-        for offset, number in ((layout.asked, self.asked), (layout.point, self.site() + 1)):
+    def look(self, seat: int, snapshot: list[int]) -> bool:
+        def masked() -> tuple[Position, bytearray]:
+            with self.history.playing():
+                return self.simulator.looker.look(self.history.position, seat)
+
+        if not (found := self._attempt(masked)):
+            return False
+        self._stand_at(found[0], snapshot)
+        snapshot[self.simulator.model.field_words :] = array("q", found[1])
+        return True
+
+    def try_move(self, step: int, snapshot: list[int]) -> None:
+        if position := self.simulator.looker.try_move(self.history.position, self.simulator.codebook.text(step)):
+            self._stand_at(position, snapshot)
+        else:
+            self.asked = FAILED
+
+    def derive(self, seat: int, wanted: int, snapshot: list[int]) -> None:
+        first = self.simulator.model.field_words
+        extras = bytearray(array("q", snapshot[first:]))
+        self.simulator.looker.derive(self.history.position, seat, wanted, extras)
+        snapshot[first:] = array("q", extras)
+
+    def _stand_at(self, position: Position, snapshot: list[int]) -> None:
+        """Takes up a position that no history leads to, and fills in its place and fields."""
+        self._reach(lambda: History(self.history.machine, position))
+        layout, read = _layout_of(self.simulator.codebook), self.history.machine.evaluator.layout.get
+        fields = {field.full_name: read(position.state, field) for field in self.graph.stored_fields}
+        data = bytearray(layout.packed_fields(fields, 8 * layout.field_words))
+        for offset, number in ((layout.asked, self.asked), (layout.point, 0 if position.over else self.site() + 1)):
             data[offset : offset + INDEX.size] = INDEX.pack(number)
-        scores = [result.score for result in self.results()] or [0] * self.graph.players
-        words[:] = [*struct.unpack(f"<{first_score}q", data), *scores]
+        snapshot[: layout.field_words] = array("q", data)
 
     def same_as(self, other: GameState) -> bool:
         own, others = self.history.position, cast(InterpreterState, other).history.position
@@ -188,6 +223,16 @@ class InterpreterState(GameState):
     def noticed(self, seat: int) -> Noticed:
         own, *said = events_seen(self.history.position.events, seat + 1)
         return Noticed(own.text is not None, _digest(said), any(event.seat == seat + 1 for event in said))
+
+    def told(self, seat: int) -> list[Told]:
+        history, looker, found = self.history, self.simulator.looker, list[Told]()
+        if history.before and history.step is not None:  # Else it was a trial, or an edit.
+            looker.hear(history.before.position, history.step)
+        for audience, tag, value, type in looker.said if history.edit is None else ():
+            if seat + 1 in audience:
+                names = self.simulator.model.names_in(value, type) if type else [0]
+                found += dict.fromkeys(Told(tag if type else -1 - tag, name) for name in names)
+        return found
 
     def view(self, seat: int) -> int:
         view = self._attempt(lambda: self.history.view(seat + 1))
@@ -222,6 +267,7 @@ class InterpreterModel(ForwardModel):
         self.simultaneous = [site.simultaneous for site in simulator.codebook.sites]
         self.hides_steps = traits.hides_steps(simulator.graph)
         self.buckets, self.named = self.vocabulary.buckets, self.vocabulary.named
+        self.field_words = _layout_of(simulator.codebook).field_words
         self._written = lru_cache(_REMEMBERED_STEPS)(self._write)
         self._hashed = lru_cache(_REMEMBERED_STEPS)(self._hash)
 
@@ -261,6 +307,9 @@ class InterpreterModel(ForwardModel):
     def topics(self, move: int) -> list[int]:
         return sorted(self.simulator.codebook.topics_of(move))
 
+    def record(self, step: int, words: list[int]) -> None:
+        words[:] = array("q", self.simulator.codebook.records([step]))
+
     def spend(self, nanoseconds: int) -> None:
         self.simulator.work.spend(PYTHON_SLOWDOWN * nanoseconds * NANOSECOND)
 
@@ -298,7 +347,11 @@ class InterpreterSimulator:
     def model(self) -> InterpreterModel:
         return InterpreterModel(self)
 
-    def kernels(self) -> Kernels:
+    @cached_property
+    def looker(self) -> Looker:
+        return Looker(self.codebook, self.work)
+
+    def kernels(self, states: int | None = None) -> Kernels:
         return Kernels(self.model)
 
     # Histories and codes

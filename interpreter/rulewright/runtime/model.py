@@ -11,14 +11,16 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 from rulewright.native.kernels import GaveUp, kernel, scratch, unchecked
-from rulewright.native.kernels.floats import Floats
+from rulewright.native.kernels.floats import LANES, Floats
 from rulewright.native.vocabulary import COPIES
 
-__all__ = ["COPIES", "Floats", "GaveUp", "kernel", "scratch", "unchecked"]
+__all__ = ["COPIES", "LANES", "Floats", "GaveUp", "kernel", "scratch", "unchecked"]
 
 CHANCE, OVER, FAILED = -1, -2, -3
 """Who is asked when no seat is: at a chance step, at the end, and once the rules have failed."""
 NO_STEP = -1
+EVERYONE = -1
+"""In place of a seat, for a look at all that there is."""
 STEP_LIMIT = 100_000
 """A random game is unfinished once it would pass this many decisions, or this many chance steps."""
 
@@ -40,6 +42,13 @@ class Noticed(NamedTuple):
     seen: bool
     heard: int
     announced: bool
+
+
+class Told(NamedTuple):
+    """A name in a message, with the `tag_of` its place there. Each message begins with a tag that is negative."""
+
+    tag: int
+    name: int
 
 
 @kernel
@@ -98,12 +107,26 @@ class GameState(ABC):
     def measures(self) -> list[int] | None:
         """The measures, as `Games.columns` has them; None if the rules fail."""
 
-    @abstractmethod
-    def snapshot(self, words: list[int]) -> None:
-        """Fills in the place in the flow and the fields as native code lays them out, and last each seat's score.
+    # For `runtime/features.py`. A snapshot has the place in the flow and the fields, in `field_words` as native code
+    # lays them out, and then the extras of `native/extras.py`.
 
-        `runtime/features.py` reads it. The scores are 0 where `rank` has no value yet.
+    @abstractmethod
+    def look(self, seat: int, snapshot: list[int]) -> bool:
+        """Puts fillers in what a seat, or `EVERYONE`, cannot see, and fills in a snapshot but for its facts.
+
+        Says whether it could, which it cannot if a `seen by` fails. Only a trial may then be played.
         """
+
+    @abstractmethod
+    def try_move(self, step: int, snapshot: list[int]) -> None:
+        """Plays a trial, as `graph/sight.py` has it, and fills in the place and the fields unless the rules fail.
+
+        Nothing can then be played. The trial counts as watched.
+        """
+
+    @abstractmethod
+    def derive(self, seat: int, wanted: int, snapshot: list[int]) -> None:
+        """Fills in the facts that have a bit in `wanted`, of a state as it was masked for a seat."""
 
     # Only for a game that `hides_steps`. A hash is from 0 to 2**63 - 1.
 
@@ -132,6 +155,10 @@ class GameState(ABC):
         """What a seat has noticed of the step just watched, in which the rules must not have failed."""
 
     @abstractmethod
+    def told(self, seat: int) -> list[Told]:
+        """What was said to a seat in the step just watched."""
+
+    @abstractmethod
     def view(self, seat: int) -> int:
         """A hash of the fields as a seat sees them, and of who is asked. It is `FAILED` if a `seen by` fails."""
 
@@ -153,6 +180,7 @@ class ForwardModel(ABC):
 
     players: int
     state_bytes: int
+    field_words: int
     compiled: bool
     simultaneous: list[bool]
     """Whether each site is in an `ask each`."""
@@ -167,6 +195,10 @@ class ForwardModel(ABC):
     @abstractmethod
     def topics(self, move: int) -> list[int]:
         """The numbers of a move's action and of the members that it names, as the codebook has them."""
+
+    @abstractmethod
+    def record(self, step: int, words: list[int]) -> None:
+        """Fills in a step's record, as the codebook has it."""
 
     @abstractmethod
     def spend(self, nanoseconds: int) -> None:

@@ -16,9 +16,11 @@ from attrs import frozen
 from rulewright.diagnostics import PlayError
 from rulewright.native.codes import Codebook, Topic
 from rulewright.native.formats import NO_NUMBER
-from rulewright.runtime.model import STEP_LIMIT, ForwardModel, Result
+from rulewright.runtime.model import STEP_LIMIT, Floats, ForwardModel, Result
 
 if TYPE_CHECKING:
+    from array import array
+
     import numpy as np
     from numpy.typing import NDArray
 
@@ -145,6 +147,9 @@ class Kernels:
         """An object of a kernel class. In native code it is a proxy, and lists are copied on their way."""
         return cls(*arguments, **named)
 
+    def lend(self, *values: Floats | array[int]) -> None:
+        """Has kernels use some arrays where they lie, and not copies, until `clear`."""
+
     def step(self, code: Code) -> int:
         """The model's step for a code."""
         return code
@@ -175,8 +180,11 @@ class Simulator(Hashable, Protocol):
     def interpreter(self) -> InterpreterSimulator:
         """The same game on the interpreter, with the same codes and the same counter of work."""
 
-    def kernels(self) -> Kernels:
-        """A new place to run kernels on this game, of the classes that have been imported so far."""
+    def kernels(self, states: int | None = None) -> Kernels:
+        """A new place to run kernels on this game, of the classes that have been imported so far.
+
+        One that will hold only a few `states` reserves less memory. In native code, each may have a thread of its own.
+        """
 
     def games(self, seeds: Sequence[int] | NDArray[np.uint64], limit: int = STEP_LIMIT, chances: int = 0) -> Games:
         """Plays a uniformly random game for each seed, which alone decides it. Seeds may be consecutive numbers.

@@ -38,9 +38,15 @@ class Nanoseconds:
     INFORMATION_SET = 50  # the same
     ITERATION = 300  # a usual one, besides its rollout
     HIDDEN_ITERATION = 2_500  # which also plays its way down from the root
-    NETWORK_SEAT = 60
-    NETWORK_FEATURE = 22
-    TRAINING_GAME = 20_000
+    FEATURE = 8  # reading one
+    CELL = 1  # or a word of a snapshot that is compared
+    NOTICE = 60  # a step, by a seat's memory
+    NETWORK = 150  # a pass through one, besides its inputs
+    NETWORK_INPUT = 3
+    NETWORK_MOVE = 30
+    LEARNED_ROW = 20  # a step of its weights
+    GAME_GIVEN_UP = 2_000_000  # in training, by native code
+    TRAINING_ROUND = 1_000_000  # in Python
 
     # Python, in a run of games between bots
     GAME = 300_000  # to seat the bots, and to tally the result

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Literal
 
 from attrs import evolve
@@ -11,6 +11,7 @@ from rulewright import syntax
 from rulewright.analysis import SETTING, Query, Rules, analyse
 from rulewright.diagnostics import RulesError, SettingsError, player_counts, wrong_call
 from rulewright.graph import schemas
+from rulewright.graph.game import Graph, bases
 from rulewright.graph.values import Json, to_json
 from rulewright.interpreter import Machine
 from rulewright.session.files import Location
@@ -53,6 +54,8 @@ class Game:
         self.scope = analysis.scope
         self.index = analysis.index
         self.display = analysis.display
+        if len(self.rules.layers) > 1 or recipe.settings:
+            bases[self.graph] = partial(_base_graph, self.recipe, self.rules)
         self.query = lru_cache(maxsize=1024)(self._query)
 
     def __repr__(self) -> str:
@@ -107,9 +110,17 @@ def base_of(game: Game) -> Game:
 
     Raises `RulesError` if it has a mistake that only a variant mends.
     """
-    rules = Rules(game.rules.layers[:1], (), is_saved=game.rules.is_saved)
+    return _base(game.recipe, game.rules)
+
+
+def _base(recipe: Recipe, rules: Rules) -> Game:
+    rules = Rules(rules.layers[:1], (), is_saved=rules.is_saved)
     fewest, most = rules.player_range
-    return Game(evolve(game.recipe, players=min(max(game.players, fewest), most), settings=()), rules)
+    return Game(evolve(recipe, players=min(max(recipe.players or fewest, fewest), most), settings=()), rules)
+
+
+def _base_graph(recipe: Recipe, rules: Rules) -> Graph:
+    return _base(recipe, rules).graph
 
 
 def _checked_players(players: int | None, rules: Rules) -> int:

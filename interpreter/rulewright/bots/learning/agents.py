@@ -1,68 +1,135 @@
-"""The bots that play by a value network."""
+"""`learned` at the table: the policy as a bot, and the policy and the critic as a search's evaluator."""
+
+from __future__ import annotations
+
+from math import sqrt
+from typing import NamedTuple
 
 from rulewright.bots.agent import Agent, Belief, Ranking
-from rulewright.bots.learning.network import SCORE_WEIGHT, ValueNetwork
-from rulewright.bots.lines import Line, World
+from rulewright.bots.learning.network import Critic, Policy
+from rulewright.bots.learning.rewards import Rewards
+from rulewright.bots.lines import Line
 from rulewright.bots.numbers import Rng
-from rulewright.bots.search.one_ply import OnePlyAgent
-from rulewright.bots.sides import Sides
-from rulewright.runtime.model import OVER, ForwardModel, kernel
+from rulewright.bots.search.evaluator import Evaluator
+from rulewright.runtime.features import Observer, Tape
+from rulewright.runtime.model import CHANCE, FAILED, Floats, ForwardModel, GameState, kernel, scratch
 
+_MOST_MOVES = 20_000
+"""At a decision with more, it weighs a sample."""
 _IMPATIENCE = 0.3
+_MOST_FORCED = 64
+_EXPLORATION, _HIDDEN_EXPLORATION = 0.03, 0.25
+"""The greater it is, the closer a search keeps to the prior. Sampled worlds deserve less trust than the true one."""
+
+
+class Manner(NamedTuple):
+    """How sharply a seat follows its policy, and the decisions after which it mixes in random moves."""
+
+    temperature: float
+    patience: int
+
+    @staticmethod
+    def of(length: float, players: int) -> Manner:
+        """For games of so many decisions. In a long one, the small slips of exploring would add up."""
+        return Manner(max(0.3, min(1.0, sqrt(5 / length))), int(3 * length / players) + 30)
 
 
 @kernel
-class NetworkAgent(OnePlyAgent):
-    """One-ply search that plays the move after which a network values the state most, and takes any sure win."""
+class PolicyAgent(Agent):
+    """Samples its move from the policy, but takes a win that it can see.
 
-    _sides: Sides
-    _network: ValueNetwork
-    _estimates: list[float]
+    It may leave the choice to a `search`. Two bots could undo each other's moves for ever, so its patience can end.
+    """
 
-    def __init__(self, model: ForwardModel, sides: Sides, network: ValueNetwork) -> None:
-        self._model, self._sides, self._network, self._estimates = model, sides, network, [0.0] * model.players
-
-    def choose(self, belief: Belief, line: Line, ranking: Ranking, random: Rng) -> int:
-        for move, value in enumerate(self._values(belief, line, len(ranking.banned), 1, random)):
-            ranking.preferences[move] = value[0]
-        return ranking.best()
-
-    def best_move(self, world: World, line: Line, moves: int, random: Rng) -> int:
-        """The index of the best move by one sample, in a world that the network is in focus near."""
-        values, best = [[0.0] for _ in range(moves)], 0
-        self._try_moves(world, line, values, 1, random)
-        for move, value in enumerate(values):
-            if value[0] > values[best][0]:
-                best = move
-        return best
-
-    def _enter(self, world: World) -> None:
-        self._network.focus(world.state)
-
-    def _judge(self, line: Line, seat: int, value: list[float], weight: int, random: Rng) -> None:
-        self._network.evaluate(line, self._estimates, random)
-        value[0] += weight * self._estimates[seat] + random.uniform() / 2**30  # Ties fall at random.
-        if line.state.asked != OVER or not self._sides.can_lose:
-            return
-        if self._sides.shares(line.state.results())[self._sides.side[seat]] == 1:
-            value[0] += weight * SCORE_WEIGHT
-
-
-@kernel
-class ImpatientAgent(Agent):
-    """Another agent, which mixes in random moves after so many decisions. Else two could undo each other's for ever."""
-
-    _agent: Agent
+    search: Agent | None
+    _model: ForwardModel
+    _policy: Policy
+    _tape: Tape
+    temperature: float
     _patience: int
 
-    def __init__(self, agent: Agent, patience: int) -> None:
-        self._agent, self._patience = agent, patience
+    def __init__(self, model: ForwardModel, observer: Observer, policy: Policy, manner: Manner) -> None:
+        self._model, self.observer, self._policy, self.search = model, observer, policy, None
+        self._tape, self.temperature, self._patience = Tape(Floats(observer.room)), manner.temperature, manner.patience
 
     def worlds(self) -> int:
-        return self._agent.worlds()
+        return self.search.worlds() if self.search else 0
 
     def choose(self, belief: Belief, line: Line, ranking: Ranking, random: Rng) -> int:
+        if self.search is None or self._patience < 0:
+            return self.choose_unaided(ranking, random)
         self._patience -= 1
-        if self._patience < 0 and random.uniform() < _IMPATIENCE:
-            return ranking.any(random)
-        return self._agent.choose(belief, line, ranking, random)
+        return self.search.choose(belief, line, ranking, random)
+
+    def choose_unaided(self, ranking: Ranking, random: Rng) -> int:
+        self._patience -= 1
+        assert self.observer
+        odds = self.odds(self.observer, ranking.allowed(), self.temperature, random)
+        for each in self._policy.candidates:
+            if each.wins and not self._model.hides_steps:
+                return each.move
+        return ranking.any(random) if self._patience < 0 and random.uniform() < _IMPATIENCE else random.by_odds(odds)
+
+    def odds(self, observer: Observer, allowed: list[int], temperature: float, random: Rng) -> list[float]:
+        """The probability of each move that an observer has just seen, of which only some are allowed."""
+        policy, tape, odds = self._policy, self._tape, [0.0] * len(observer.moves)
+        tape.length = 0
+        observer.write_state(tape)
+        policy.read(tape.since(0))
+        tape.length = 0
+        policy.weigh(observer, allowed, _MOST_MOVES, tape, False, random)
+        policy.set_odds(temperature)
+        for at, each in enumerate(policy.candidates):
+            odds[each.move] = policy.odds[at]
+        return odds
+
+
+@kernel
+class NetworkEvaluator(Evaluator):
+    """The policy as a prior, and the critic as a value. Only at the root does the policy have its seat's memory."""
+
+    _agent: PolicyAgent
+    _observer: Observer
+    _critic: Critic
+    _rewards: Rewards
+    _tape: Tape
+
+    def __init__(
+        self, model: ForwardModel, agent: PolicyAgent, observer: Observer, critic: Critic, rewards: Rewards
+    ) -> None:
+        self._agent, self._observer, self._critic, self._rewards = agent, observer, critic, rewards
+        self._tape = Tape(Floats(observer.room))
+        self.exploration = _HIDDEN_EXPLORATION if model.hides_steps else _EXPLORATION
+
+    def prepare(self, belief: Belief, line: Line, random: Rng) -> None:
+        pass
+
+    def prior(self, state: GameState, at_root: bool, random: Rng) -> list[float] | None:
+        observer = self._agent.observer if at_root else self._observer
+        assert observer
+        if not (at_root or observer.look(state, False)):
+            return None
+        if len(observer.moves) == 1:
+            return [1.0]
+        return self._agent.odds(observer, observer.indexes(), 1.0, random)
+
+    def evaluate(self, line: Line, values: list[float], random: Rng) -> None:
+        state, tape = line.state, self._tape
+        with scratch():
+            for _ in range(_MOST_FORCED):  # The critic knows only the states in which there is a choice.
+                if state.asked < CHANCE or (state.asked >= 0 and len(state.moves()) > 1):
+                    break
+                line.play_random(random.bits())
+            if state.asked == CHANCE:
+                line.play_on(random.bits(), 0)
+            if state.asked == FAILED:
+                for seat in range(len(values)):
+                    values[seat] = 0.0
+                return
+            self._rewards.judge(line, values)
+            if state.asked >= 0 and self._observer.look(state, True):
+                tape.length = 0
+                self._observer.write_state(tape)
+                self._critic.add_values(tape.since(0), state.asked, values)
+        for seat, value in enumerate(values):
+            values[seat] = max(0.0, min(1.0, 0.5 + 0.5 * value / self._rewards.reach))

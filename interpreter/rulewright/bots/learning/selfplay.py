@@ -1,247 +1,259 @@
-"""Temporal-difference learning by self-play.
+"""Self-play: an actor keeps a few games going, plays each on by the policy, and notes every decision for `ppo`.
 
-The network plays itself by one-ply search, with a few random moves. Each state's target is then its λ-return, worked
-out backwards from the result:
+Each state's target is its λ-return, and a move's advantage is how far that lies above the critic's value to the mover:
 
     target(s[t]) = (1 - λ) * value(s[t + 1]) + λ * target(s[t + 1])
 
-Recent states are kept, and replayed in a random order. See Sutton, "Learning to Predict by the Methods of Temporal
-Differences" (1988), and for replay, Lin, "Self-Improving Reactive Agents Based on Reinforcement Learning, Planning and
-Teaching" (1992).
-
-Training sees the true state of its own games, as a player may who plays every hand. A bot in a real game values only
-the worlds that it samples.
+This is Schulman et al., "High-Dimensional Continuous Control Using Generalized Advantage Estimation" (2016), with no
+discount. A forced move is no decision. A game that goes on too long is cut short, and pays its potential.
 """
 
 from __future__ import annotations
 
-from math import sqrt
+from typing import NamedTuple
 
-from rulewright.bots.learning.agents import NetworkAgent
-from rulewright.bots.learning.network import HIDDEN, ROW, ValueNetwork, Weights
+from rulewright.bots.learning.network import Critic, Policy
+from rulewright.bots.learning.rewards import MEASURES, Rewards
 from rulewright.bots.lines import Line, World
 from rulewright.bots.numbers import Rng
-from rulewright.bots.sides import Sides
-from rulewright.runtime.features import Features
-from rulewright.runtime.model import FAILED, OVER, Floats, ForwardModel, Result, kernel, scratch
-from rulewright.runtime.work import Nanoseconds
+from rulewright.runtime.features import Observer, Tape
+from rulewright.runtime.memory import Memory
+from rulewright.runtime.model import CHANCE, FAILED, Floats, ForwardModel, kernel, scratch
 
-_MAX_DECISIONS = 2_000
-_MEMORY = 50_000
-_MEMORY_WORDS = 8_000_000
-"""The most examples that are kept to be replayed, and the most words that they may take."""
-_MIN_LAMBDA = 0.7
-_LOOKAHEADS = 10
-"""A target looks about a game's length over this far ahead, which sets λ."""
-_EXPLORE_RATE = 0.05
-_INITIAL_WEIGHT = 0.005
-_RECENT_GAMES = 200
+GAMES, DECISIONS = 8, 32
+"""An actor's games, and the decisions that it makes in each in a round."""
+MOST_MOVES = 48
+"""At a decision with more, it weighs a sample."""
+VIEW, STATE, MOVES, MOVE_COUNT, CHOSEN, ODDS, SEAT, ADVANTAGE, TARGETS = 0, 2, 4, 5, 6, 7, 8, 9, 10
+"""The numbers of an example. `VIEW` and `STATE` are the two ends of the policy's and the critic's features on the tape.
+
+From `MOVES` on, the tape has the two ends of each move's features and its offset. `TARGETS` has one for each seat.
+"""
+TALLY = 2 + 2 * MEASURES
+"""The games that have ended, their decisions, and the sums of each measure's leads and of their squares."""
+_LAMBDA = 0.88
+_MOST_OPENING = 8
+_MOST_FORCED = 10_000
+"""Of forced moves and chance steps in a row."""
+
+
+class Experience(NamedTuple):
+    """One actor's round: how many examples there are and then each, and the tape that has their features."""
+
+    examples: Floats
+    tape: Floats
+
+    def example(self, number: int, players: int) -> Floats:
+        return self.examples[1 + number * (TARGETS + players) : 1 + (number + 1) * (TARGETS + players)]
+
+    def features(self, ends: Floats, at: int) -> Floats:
+        return self.tape[int(ends[at]) : int(ends[at + 1])]
 
 
 @kernel
-class Example:
-    """A state that was met, the sides in it, and the value that it should have to each seat."""
+class Practice:
+    """One of an actor's games."""
 
-    snapshot: list[int]
-    sides: list[int]
-    target: list[float]
-
-    def __init__(self, words: int, players: int) -> None:
-        self.snapshot, self.sides, self.target = [0] * words, [0] * players, [0.0] * players
-
-
-@kernel
-class SelfPlay:
-    """A `learner` that plays itself, and the `champion`: the last copy of it that beat the one before.
-
-    If the rules fail, its `line` raises `RulesFailed`.
-    """
-
-    learner: ValueNetwork
-    champion: ValueNetwork
-    usual_length: float
     line: Line
-    _game: World
+    memories: list[Memory]
+    decisions: int
+    stretch: float
+    """A factor on its length, lest all games be cut at once; or 0 if it must begin anew."""
+
+    def __init__(self, start: World, memories: list[Memory]) -> None:
+        self.line, self.memories, self.decisions, self.stretch = Line(start), memories, 0, 0.0
+
+
+@kernel
+class Actor:
+    """Plays games against itself. If the rules fail, its `line` raises `RulesFailed`."""
+
+    line: Line
     _model: ForwardModel
-    _sides: Sides
+    _observer: Observer
+    _policy: Policy
+    _critic: Critic
+    _rewards: Rewards
+    _tally: Floats
     _random: Rng
-    _examples: list[Example]
-    """A ring, in which the newest takes the place of the oldest."""
-    _room: int
-    _recorded: int
-    _games: int
-    _variance: float
-    _values: list[float]
+    _varies_openings: bool
+    _start: World
+    _games: list[Practice]
+    _turn: int
 
-    def __init__(self, model: ForwardModel, sides: Sides, features: Features, seed: int) -> None:
-        self._model, self._sides, self._random = model, sides, Rng(seed)
-        self.learner = ValueNetwork(model, sides, features, _random_weights(features.row_count, Rng(seed)))
-        self.champion = ValueNetwork(model, sides, features, _random_weights(features.row_count, Rng(seed)))
-        self._examples, self._room = [], max(2, min(_MEMORY, _MEMORY_WORDS // features.words))
-        self._recorded, self._games, self._variance, self.usual_length = 0, 0, 0.0, 0.0
-        self._values, self._game = [0.0] * model.players, World(model.start())
-        self.line = Line(self._game)
+    def __init__(
+        self,
+        model: ForwardModel,
+        observer: Observer,
+        networks: tuple[Policy, Critic],
+        rewards: Rewards,
+        tally: Floats,
+        varies_openings: bool,
+        seed: int,
+    ) -> None:
+        self._model, self._observer, self._rewards, self._tally = model, observer, rewards, tally
+        self._policy, self._critic = networks
+        self._random, self._varies_openings, self._start = Rng(seed), varies_openings, World(model.start())
+        seats = model.players if model.hides_steps else 0
+        self._games = [
+            Practice(self._start, [observer.new_memory(seat) for seat in range(seats)]) for _ in range(GAMES)
+        ]
+        self.line, self._turn = self._games[0].line, 0
 
-    def practise(self, at_random: bool, rate: float) -> None:
-        """Plays a game against itself, and then learns from as many recent states as it met."""
-        first, network = self._recorded, self.learner
-        while len(self._examples) < min(self._room, first + _MAX_DECISIONS):
-            self._examples.append(Example(network.features.words, self._model.players))
-        self._model.spend(Nanoseconds.TRAINING_GAME)
+    def play_at_random(self, longest: int) -> None:
+        """Plays and tallies a whole game. It leaves another partway, so that its games are not all at one stage."""
+        game = self._next_game()
+        self._begin(game)
+        self._play_randomly(game, longest)
         with scratch():
-            state, agent = self._game.state, NetworkAgent(self._model, self._sides, network)
-            self._start(self._random.bits())
-            if state.asked >= 0:
-                network.focus(state)
-            for _ in range(_MAX_DECISIONS):
-                if state.asked < 0:
-                    break
-                explores = bool(at_random or self._random.uniform() < _EXPLORE_RATE)
-                # A bot only ever values the states that follow a choice.
-                if self._move(None if explores else agent, self._random) and state.asked >= 0:
-                    example = self._examples[self._recorded % self._room]
-                    self._recorded += 1
-                    self._read_sides()
-                    _copy_words(example.sides, self._sides.side)
-                    network.follow(state)
-                    network.evaluate_focus(example.target)
-                    _copy_words(example.snapshot, network.snapshot)
-            self._set_targets(first)
-        if not rate:
-            return
-        for _ in range(self._recorded - first):
-            example = self._examples[self._random.below(min(self._recorded, self._room))]
-            _copy_words(network.snapshot, example.snapshot)
-            if not self._sides.fixed:
-                self._sides.set(example.sides)
-            network.learn(example.target, rate, self._values)
+            self._finish(game, [0.0] * self._model.players)
+        length = game.decisions
+        self._begin(game)
+        self._play_randomly(game, self._random.below(length + 1))
 
-    def measure_features(self) -> None:
-        """Scales each row by the root mean square of its amounts in the states met so far."""
-        features, scales = self.learner.features, self.learner.weights.scales
+    def play(self, experience: Experience, longest: int, decisions: int) -> None:
+        """Fills an experience with so many decisions of each game, which is cut after about `longest`."""
+        experience.examples[0] = 0.0
         with scratch():
-            squares, counts = [1.0] * len(scales), [1] * len(scales)
-            for index in range(min(self._recorded, self._room)):
-                features.read(self._examples[index].snapshot)
-                for row, _, amount in features.found:
-                    squares[row] += amount * amount
-                    counts[row] += 1
-            for row in range(len(scales)):
-                scales[row] = sqrt(counts[row] / squares[row])
+            tape = Tape(experience.tape)
+            for number in range(1, GAMES + 1):
+                room = number * len(tape.numbers) // (GAMES + 1)  # The last part is for a decision that runs over.
+                self._play_on(self._next_game(), experience, tape, room, longest, decisions)
 
-    def challenge(self, seed: int) -> float:
-        """By how much the learner beats the champion, in two games on one seed with the seats exchanged."""
-        points = 0.0
-        for parity in range(2):
+    def abandon(self) -> None:
+        """Leaves the game that native code has given up."""
+        self._games[self._turn].stretch = 0.0
+
+    def _next_game(self) -> Practice:
+        self._turn = (self._turn + 1) % GAMES
+        self.line = self._games[self._turn].line
+        return self._games[self._turn]
+
+    def _play_on(self, game: Practice, experience: Experience, tape: Tape, room: int, longest: int, left: int) -> None:
+        players, state = self._model.players, game.line.state
+        values, returns = [0.0] * (players * left), [0.0] * players
+        first = count = int(experience.examples[0])
+        for _ in range(left):
+            if not game.stretch or state.asked < 0:
+                self._begin(game)
+                if self._varies_openings and self._random.below(2):
+                    self._play_randomly(game, 1 + self._random.below(_MOST_OPENING))
+            if state.asked < 0 or tape.length > room:
+                continue
+            example = experience.example(count, players)
             with scratch():
-                state, random = self._game.state, Rng(seed)
-                learner = NetworkAgent(self._model, self._sides, self.learner)
-                champion = NetworkAgent(self._model, self._sides, self.champion)
-                self._start(random.bits())
-                for _ in range(_MAX_DECISIONS):
-                    if state.asked < 0:
-                        break
-                    learns = self._seat_parity(state.asked) == parity
-                    (self.learner if learns else self.champion).focus(state)
-                    # A few random moves keep the games from being all the same.
-                    explores = random.uniform() < _EXPLORE_RATE / 2
-                    self._move(None if explores else learner if learns else champion, random)
-                self.learner.value_results(self._results(), self._values)
-                # Where one side plays, the first game is the learner's and the second the champion's.
-                for seat, value in enumerate(self._values):
-                    points += value if self._seat_parity(seat) == parity else -value
-        return points
+                self._value(game, example, tape, returns, False)
+                for seat in range(players):
+                    values[(count - first) * players + seat] = returns[seat]
+                self._decide(game, example, tape)
+            count += 1
+            if state.asked < 0 or game.decisions >= game.stretch * longest:
+                self._finish(game, returns)
+                first = self._set_targets(experience, first, count, values, returns)
+        if first < count:
+            self._value(game, Floats(TARGETS + players), tape, returns, True)
+            self._set_targets(experience, first, count, values, returns)
 
-    def promote(self) -> None:
-        """Makes a copy of the learner the champion."""
-        old, new = self.champion.weights, self.learner.weights
-        old.inputs.copy_from(new.inputs)
-        old.outputs.copy_from(new.outputs)
-        old.scales.copy_from(new.scales)
-        old.usual_score, old.score_spread = new.usual_score, new.score_spread
+    def _value(self, game: Practice, example: Floats, tape: Tape, values: list[float], is_last: bool) -> None:
+        """Fills in the critic's values, and notes what it read and the potentials."""
+        state, start = game.line.state, tape.length
+        self._rewards.judge(game.line, values)
+        for seat, potential in enumerate(values):
+            example[TARGETS + (seat - state.asked) % len(values)] = -potential
+        self._look(game, bool(is_last or self._model.hides_steps), tape)
+        example[VIEW], example[VIEW + 1] = example[STATE], example[STATE + 1] = float(start), float(tape.length)
+        self._critic.add_values(tape.since(start), state.asked, values)
 
-    def _seat_parity(self, seat: int) -> int:
-        """Which of two networks plays a seat. Partners who are known from the start share one."""
-        return (self._sides.side[seat] if self._sides.fixed else seat) % 2
+    def _look(self, game: Practice, sees_all: bool, tape: Tape) -> None:
+        if not self._observer.look(game.line.state, sees_all):
+            game.line.fail()
+        self._observer.write_state(tape)
 
-    def _start(self, luck: int) -> None:
-        self.line.forget()
-        self._game.state.copy_from(self._model.start())
-        self._game.steps.clear()
-        self._settle(luck)
+    def _decide(self, game: Practice, example: Floats, tape: Tape) -> None:
+        observer, policy, seat = self._observer, self._policy, game.line.state.asked
+        if game.memories:
+            observer.memory, example[VIEW] = game.memories[seat], float(tape.length)
+            self._look(game, False, tape)
+            example[VIEW + 1] = float(tape.length)
+        policy.read(tape.since(int(example[VIEW])))
+        example[MOVES], room = float(tape.length), 3 * (MOST_MOVES + len(self._model.simultaneous))
+        index = tape.numbers[tape.length : tape.length + min(room, 3 * len(observer.moves))]
+        tape.length += len(index)
+        policy.weigh(observer, observer.indexes(), MOST_MOVES, tape, True, self._random)
+        policy.set_odds(1.0)
+        for at, each in enumerate(policy.candidates):
+            index[3 * at], index[3 * at + 1], index[3 * at + 2] = float(each.start), float(each.stop), each.offset
+        chosen = self._random.by_odds(policy.odds)
+        example[MOVE_COUNT], example[CHOSEN] = float(len(policy.odds)), float(chosen)
+        example[ODDS], example[SEAT] = policy.odds[chosen], float(seat)
+        self._choose(game, observer.moves[policy.candidates[chosen].move])
 
-    def _move(self, agent: NetworkAgent | None, random: Rng) -> bool:
-        """Plays an agent's move, or else any, and settles chance. Says whether there was a choice."""
-        game, luck = self._game, random.bits()
-        with scratch():
-            moves, own = game.state.moves(), Rng(random.bits())
-            chosen = own.below(len(moves))
-            if agent and len(moves) > 1:
-                chosen = agent.best_move(game, self.line, len(moves), own)
-            self.line.forget()
-            game.steps.append(moves[chosen])
-            game.state.play(moves[chosen])
-            self._settle(luck)
-            return len(moves) > 1
+    def _set_targets(
+        self, experience: Experience, first: int, stop: int, values: list[float], returns: list[float]
+    ) -> int:
+        """Works back from the `returns` after some examples, and counts those in."""
+        players = len(returns)
+        for number in range(stop - 1, first - 1, -1):
+            example, row = experience.example(number, players), (number - first) * players
+            mover = int(example[SEAT])
+            example[ADVANTAGE] = returns[mover] - values[row + mover]
+            for seat in range(players):
+                example[TARGETS + (seat - mover) % players] += returns[seat]
+                returns[seat] += (1 - _LAMBDA) * (values[row + seat] - returns[seat])
+        experience.examples[0] = float(stop)
+        return stop
 
-    def _settle(self, luck: int) -> None:
-        self._game.state.play_on(luck, 0, self._game.steps)
-        if self._game.state.asked == FAILED:
-            self.line.fail()
+    # Steps
 
-    def _read_sides(self) -> None:
-        if not self._sides.fixed:
-            self.line.begin(self._game)
-            self._sides.read(self.line)
+    def _begin(self, game: Practice) -> None:
+        game.line.begin(self._start)
+        game.decisions, game.stretch = 0, 0.75 + self._random.uniform() / 2
+        for memory in game.memories:
+            memory.items.clear()
+        if game.line.state.asked == FAILED:
+            game.line.fail()
+        self._settle(game)
 
-    def _results(self) -> list[Result]:
-        """The game's results. One that is cut short is won by nobody, and all share its first place."""
-        self._read_sides()
-        results = self._game.state.results()
-        if self._game.state.asked == OVER:
-            return results
-        return [Result(1, False, results[seat].score if results else 0) for seat in range(self._model.players)]
+    def _finish(self, game: Practice, rewards: list[float]) -> None:
+        self._rewards.judge(game.line, rewards)
+        game.stretch = 0.0
+        tally, players = self._tally, len(rewards)
+        tally[0] += 1.0
+        tally[1] += game.decisions
+        for at, lead in enumerate(self._rewards.leads):
+            tally[2 + 2 * (at // players)] += lead / players
+            tally[3 + 2 * (at // players)] += lead * lead / players
 
-    def _set_targets(self, first: int) -> None:
-        """Turns the values of a game's states into λ-returns."""
-        results = self._results()
-        self._follow_averages(self._recorded - first, results)
-        self.learner.value_results(results, self._values)
-        decay = max(_MIN_LAMBDA, 1 - _LOOKAHEADS / (1 + self._recorded - first))
-        for index in range(self._recorded - 1, max(first, self._recorded - self._room) - 1, -1):
-            example = self._examples[index % self._room]
-            for seat, value in enumerate(example.target):
-                example.target[seat] = self._values[seat]
-                self._values[seat] = value + decay * (self._values[seat] - value)
+    def _play_randomly(self, game: Practice, decisions: int) -> None:
+        while game.line.state.asked >= 0 and game.decisions < decisions:
+            with scratch():
+                moves = game.line.state.moves()
+                self._choose(game, moves[self._random.below(len(moves))])
 
-    def _follow_averages(self, length: int, results: list[Result]) -> None:
-        """Keeps up with the length and the scores of recent games, against which a margin is measured."""
-        weights, players = self.learner.weights, self._model.players
-        self._games += 1
-        rate = 1 / min(self._games, _RECENT_GAMES)
-        self.usual_length += rate * (length - self.usual_length)
-        mean = 0.0
-        for result in results:
-            mean += result.score / players
-        weights.usual_score += rate * (mean - weights.usual_score)
-        variance = 0.0
-        for result in results:
-            deviation = result.score - (weights.usual_score if self._sides.together else mean)
-            variance += deviation * deviation / players
-        self._variance += rate * (variance - self._variance)
-        weights.score_spread = max(0.5, sqrt(self._variance))
+    def _choose(self, game: Practice, move: int) -> None:
+        game.decisions += 1
+        self._take(game, move)
+        self._settle(game)
 
+    def _settle(self, game: Practice) -> None:
+        """Plays on to a decision that is not forced, or to the end. It gives up a game that has neither."""
+        state = game.line.state
+        for _ in range(_MOST_FORCED):
+            if state.asked == CHANCE and not game.memories:
+                game.line.play_random(self._random.bits())
+            elif state.asked == CHANCE:
+                self._take(game, state.draw(self._random.bits()))
+            elif state.asked < 0:
+                return
+            else:
+                with scratch():
+                    if len(moves := state.moves()) > 1:
+                        return
+                    self._take(game, moves[0])
+        game.stretch = 0.0
 
-def _copy_words(target: list[int], source: list[int]) -> None:
-    for at, word in enumerate(source):
-        target[at] = word
-
-
-def _random_weights(rows: int, random: Rng) -> Weights:
-    inputs, outputs, scales = Floats(rows * ROW), Floats(HIDDEN), Floats(rows)
-    for at in range(len(inputs)):
-        inputs[at] = _INITIAL_WEIGHT * (2 * random.uniform() - 1)
-    for unit in range(HIDDEN):
-        outputs[unit] = (1 - unit % 2 * 2) / sqrt(HIDDEN)
-    scales.fill(1.0)
-    return Weights(inputs, outputs, scales, 0.0, 1.0)
+    def _take(self, game: Practice, step: int) -> None:
+        mover = game.line.state.asked
+        game.line.play(step, bool(game.memories))
+        for memory in game.memories:
+            memory.notice(step, mover, game.line.state)

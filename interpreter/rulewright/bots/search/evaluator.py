@@ -1,40 +1,29 @@
-"""What a tree search is made of: an evaluator for its leaves, a rule to back their values up, and a budget."""
+"""What a tree search is made of: an evaluator for its leaves and its moves, and a budget."""
 
 from abc import ABC, abstractmethod
-from enum import IntEnum, auto
 from typing import NamedTuple
 
 from rulewright.bots.agent import Belief
 from rulewright.bots.lines import Line
 from rulewright.bots.numbers import Rng
-from rulewright.runtime.model import ForwardModel, kernel
-
-
-class Backup(IntEnum):
-    """How the values of leaves become those of the moves that lead to them.
-
-    See Coulom, "Efficient Selectivity and Backup Operators in Monte-Carlo Tree Search" (2006).
-    """
-
-    MEAN = auto()
-    """A move's value is the mean of all that were found below it. That suits noisy samples, such as rollouts."""
-    BEST = auto()
-    """A decision has the value of its mover's best move. That suits estimates that are the same each time.
-
-    A mean of those would count the bad moves, which are tried only once, and so favour passing the turn.
-    """
+from rulewright.bots.search.ucb import Bandit, PriorBandit
+from rulewright.runtime.model import ForwardModel, GameState, kernel
 
 
 @kernel
 class Evaluator(ABC):
-    """Estimates a state's value to each seat, from 0 to 1. The noisier it is, the greater its `exploration`."""
+    """Estimates a state's value to each seat, from 0 to 1, and may have a prior over its moves."""
 
     exploration: float
-    """The constant c of the UCB score."""
+    """The constant c of a move's score in a `Bandit`. The noisier the values, the greater it is."""
 
     @abstractmethod
     def prepare(self, belief: Belief, line: Line, random: Rng) -> None:
         """Gets ready for the states of one search. It may use the line."""
+
+    def prior(self, state: GameState, at_root: bool, random: Rng) -> list[float] | None:
+        """How likely each move of a decision is to be the best; None if it has no idea."""
+        return None
 
     @abstractmethod
     def evaluate(self, line: Line, values: list[float], random: Rng) -> None:
@@ -46,6 +35,11 @@ class SearchSettings(NamedTuple):
 
     model: ForwardModel
     evaluator: Evaluator
-    backup: int
     iterations: int
     room: int
+
+    def bandit(self, state: GameState, moves: int, at_root: bool, random: Rng) -> Bandit:
+        """New statistics for a decision's moves."""
+        if prior := self.evaluator.prior(state, at_root, random):
+            return PriorBandit(prior, self.evaluator.exploration, random)
+        return Bandit(moves, self.evaluator.exploration, random)

@@ -3,12 +3,9 @@
 Each iteration plays down from one sampled world. A decision's statistics belong to its *information set*, which is all
 that its seat has observed since the root, and are shared by every world in which the seat would have observed the same.
 So the bot cannot plan on what it will not know, and nobody in its search answers a secret move as if it were open.
-Moves are selected by their UCB scores, as in `mcts`.
+Moves are selected by a `Bandit`, as in `mcts`.
 
 This is multiple-observer ISMCTS: Cowling, Powley and Whitehouse, "Information Set Monte Carlo Tree Search" (2012).
-
-An information set has no one state to keep a value for. So `Backup.BEST` here gives the moves above the first that was
-only being tried out the value of the state before that move, and not the leaf's.
 """
 
 from __future__ import annotations
@@ -18,7 +15,7 @@ from typing import NamedTuple
 from rulewright.bots.agent import Ranking
 from rulewright.bots.lines import Line, World
 from rulewright.bots.numbers import Rng, mix
-from rulewright.bots.search.evaluator import Backup, SearchSettings
+from rulewright.bots.search.evaluator import SearchSettings
 from rulewright.bots.search.ucb import Bandit
 from rulewright.runtime.model import CHANCE, FAILED, kernel, scratch, unchecked
 from rulewright.runtime.work import Nanoseconds
@@ -64,15 +61,12 @@ class InformationSetTree:
     _table: list[InformationSet | None]
     _keys: list[int]
     _path: list[Choice]
-    _on_policy: int  # for `Backup.BEST`, the choices before the first that was not the best; 0 if there was none such
-    _on_policy_values: list[float]  # of the state after those
 
     def __init__(self, settings: SearchSettings, worlds: list[World], line: Line, random: Rng) -> None:
         self._settings, self._worlds, self._line, self._random = settings, worlds, line, random
-        self.root = Bandit(len(worlds[0].state.moves()), settings.evaluator.exploration, random)
+        self.root = settings.bandit(worlds[0].state, len(worlds[0].state.moves()), True, random)
         self._table, self._room = [None] * settings.iterations, settings.room
         self._keys, self._path = [0] * settings.model.players, [Choice(self.root, 0, 0)] * _MAX_DEPTH
-        self._on_policy, self._on_policy_values = 0, [0.0] * settings.model.players
 
     @unchecked
     def search(self) -> None:
@@ -85,9 +79,8 @@ class InformationSetTree:
             luck.seed(mix(seed, visit))
             self._select(move, luck)
             self._settings.evaluator.evaluate(self._line, values, luck)
-            for at, choice in enumerate(self._path):
-                backed_up = self._on_policy_values if at < self._on_policy else values
-                choice.bandit.update(choice.move, backed_up[choice.seat])
+            for choice in self._path:
+                choice.bandit.update(choice.move, values[choice.seat])
             self._settings.model.spend(Nanoseconds.INFORMATION_SET * len(self._path))
 
     def rank(self, ranking: Ranking) -> None:
@@ -95,12 +88,12 @@ class InformationSetTree:
         root = self.root
         for move, visits in enumerate(root.visits):
             ranking.visits[move], ranking.values[move] = visits, root.mean(move)
-            ranking.preferences[move] = visits + root.mean(move) / 2
+            ranking.preferences[move] = root.preference(move)
 
     @unchecked
     def _select(self, first: int, luck: Rng) -> None:
         """Plays the line on from a move of the root, until it has taken one that is new."""
-        state, chances, self._on_policy = self._line.state, 0, 0
+        state, chances = self._line.state, 0
         self._path.clear()
         for seat in range(len(self._keys)):
             self._keys[seat] = seat
@@ -110,11 +103,7 @@ class InformationSetTree:
                 self._play(state.draw(luck.bits()))
                 chances += 1
             elif state.asked >= 0 and (bandit := self._bandit()):
-                move = bandit.pick()
-                if self._settings.backup == Backup.BEST and not self._on_policy and move != bandit.leader():
-                    self._settings.evaluator.evaluate(self._line, self._on_policy_values, luck)
-                    self._on_policy = len(self._path)
-                known = self._take(bandit, move)
+                known = self._take(bandit, bandit.pick())
             else:
                 return
 
@@ -149,6 +138,6 @@ class InformationSetTree:
             with scratch():
                 moves = len(state.moves())
             self._room -= _NODE_BYTES + _MOVE_BYTES * moves
-            bandit = Bandit(moves, self._settings.evaluator.exploration, self._random)
+            bandit = self._settings.bandit(state, moves, False, self._random)
             found = self._table[slot] = InformationSet(key, bandit, self._table[slot])
         return found.bandit if found else None

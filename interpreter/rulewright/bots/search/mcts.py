@@ -2,10 +2,10 @@
 
 Each iteration has four parts:
 
-    select      descend from the root, by the highest UCB score at a decision and by the odds at a chance step
+    select      descend from the root, by a `Bandit` at a decision and by the odds at a chance step
     expand      add the first state that the tree lacks
     evaluate    ask an `Evaluator` for that leaf's value to each seat
-    back up     give each move on the path the value to its mover, by a `Backup` rule
+    back up     give each move on the path the value to its mover
 
 This is UCT: Kocsis and Szepesvári, "Bandit Based Monte-Carlo Planning" (2006).
 
@@ -21,7 +21,7 @@ from typing import NamedTuple
 from rulewright.bots.agent import Agent, Belief, Ranking
 from rulewright.bots.lines import Line
 from rulewright.bots.numbers import Rng
-from rulewright.bots.search.evaluator import Backup, SearchSettings
+from rulewright.bots.search.evaluator import SearchSettings
 from rulewright.bots.search.ismcts import InformationSetTree
 from rulewright.bots.search.ucb import Bandit
 from rulewright.bots.sides import Sides
@@ -49,12 +49,9 @@ class SearchNode:
     proven: list[float] | None
     winners: list[bool] | None
     """If one side is sure to win outright from a proven node, whether each seat is on it."""
-    values: list[float] | None
-    samples: int
-    """For `Backup.BEST`, the node's values as now judged; and at a chance step, how often it was passed."""
 
     def __init__(self, state: GameState) -> None:
-        self.values, self.samples, self.children, self.totals = None, 0, [], []
+        self.children, self.totals = [], []
         self.state, self.moves, self.bandit, self.proven, self.winners = state, None, None, None, None
 
     def is_won_by(self, seat: int) -> bool:
@@ -95,23 +92,18 @@ class SearchTree:
             else:
                 self._settings.evaluator.evaluate(self._line, values, self._random)
             self._settings.model.spend(Nanoseconds.TREE_NODE * len(self._path))
-            if self._settings.backup == Backup.MEAN:
-                self._back_up_mean(values, is_proven)
-            else:
-                self._back_up_best(leaf, values, is_proven)
+            self._back_up(values, is_proven)
             if self.root.proven:
                 return
 
     def rank(self, ranking: Ranking) -> None:
-        """Puts proven wins first and proven losses last; the rest by their visits, or for `Backup.BEST` by value."""
+        """Puts proven wins first and proven losses last; the rest by their visits."""
         root, seat = self.root, self.root.state.asked
         assert root.bandit
         for move, child in enumerate(root.children):
-            visits = ranking.visits[move] = root.bandit.visits[move]
+            ranking.visits[move] = root.bandit.visits[move]
             value = ranking.values[move] = child.proven[seat] if child and child.proven else root.bandit.mean(move)
-            preference = (visits + value) / (root.bandit.visited + 2)
-            if self._settings.backup == Backup.BEST and visits:
-                preference = (value + preference / 2**10) / 2
+            preference = root.bandit.preference(move)
             if root.proven and child and child.proven:
                 preference = 2 + 2 * child.is_won_by(seat) + value + preference / 2**20
             elif child and child.winners:
@@ -152,7 +144,7 @@ class SearchTree:
             for at in range(1, len(moves)):
                 node.totals[at] += node.totals[at - 1]
         else:
-            node.bandit = Bandit(len(moves), self._settings.evaluator.exploration, self._random)
+            node.bandit = self._settings.bandit(node.state, len(moves), node is self.root, self._random)
 
     def _new_node(self) -> SearchNode:
         """A node for the line's state."""
@@ -171,47 +163,15 @@ class SearchTree:
 
     # Backing up
 
-    def _back_up_mean(self, values: list[float], is_proven: bool) -> None:
+    @unchecked
+    def _back_up(self, values: list[float], is_proven: bool) -> None:
         for at in range(len(self._path) - 1, -1, -1):
-            is_proven = self._update(at, values, is_proven, replaces=is_proven)
-            if is_proven and (proven := self._path[at].node.proven):
-                values = proven
-
-    def _back_up_best(self, leaf: SearchNode | None, values: list[float], is_proven: bool) -> None:
-        if leaf:
-            leaf.values = [each for each in values]  # noqa: C416 (kernels have no `list`)
-        for at in range(len(self._path) - 1, -1, -1):
-            is_proven = self._update(at, values, is_proven, replaces=True)
-            node = self._path[at].node
+            node, move = self._path[at]
+            if node.bandit:
+                node.bandit.update(move, values[node.state.asked], is_proven)
+            is_proven = bool(is_proven and self._prove(node, move))
             if is_proven and node.proven:
                 values = node.proven
-            elif node.values:
-                self._revalue(node, node.values, values)
-                values = node.values
-
-    @unchecked
-    def _update(self, at: int, values: list[float], is_proven: bool, replaces: bool) -> bool:
-        """Gives a move on the path its values. Says whether those of its node are now proven too."""
-        node, move = self._path[at]
-        if node.bandit:
-            node.bandit.update(move, values[node.state.asked], replaces)
-        return bool(is_proven and self._prove(node, move))
-
-    def _revalue(self, node: SearchNode, values: list[float], latest: list[float]) -> None:
-        """Gives a node the values of its mover's best move once all have been tried, or at a chance step the mean."""
-        share, bandit = 1.0, node.bandit
-        if bandit is None:
-            node.samples += 1
-            share = 1 / (node.samples + 1)
-        elif (best := bandit.leader()) < 0:
-            return
-        else:
-            if (child := node.children[best]) and child.values:
-                latest = child.values
-            if child and child.proven:
-                latest = child.proven
-        for seat in range(len(values)):
-            values[seat] += share * (latest[seat] - values[seat])
 
     def _prove(self, node: SearchNode, move: int) -> bool:
         """Whether a node's values are certain, now that a move's are."""

@@ -5,6 +5,12 @@ It tries each move once, and from then on the one with the highest upper confide
     UCB score = mean value + c * sqrt(ln(visits to the decision) / visits to the move)
 
 See Auer, Cesa-Bianchi and Fischer, "Finite-time Analysis of the Multiarmed Bandit Problem" (2002).
+
+Given a prior, it tries the likeliest moves first, and an unlikely one perhaps never:
+
+    PUCT score = mean value + c * prior * sqrt(visits to the decision) / (1 + visits to the move)
+
+That is the rule of Silver et al., "Mastering the game of Go without human knowledge" (2017).
 """
 
 from math import sqrt
@@ -39,6 +45,10 @@ class Bandit:
             if is_banned:
                 self._scores[move] = -2.0
 
+    def preference(self, move: int) -> float:
+        """How much a move is to be played, from 0 to 1: by its visits, and then by its value."""
+        return (self.visits[move] + self.mean(move)) / (self.visited + 2)
+
     def pick(self) -> int:
         best, most = 0, -1.0
         for move, score in enumerate(self._scores):
@@ -48,7 +58,7 @@ class Bandit:
 
     @unchecked
     def update(self, move: int, value: float, replaces: bool = False) -> None:
-        """Counts a visit. Its value goes into the move's mean, or else `replaces` that."""
+        """Counts a visit. Its value goes into the move's mean, or `replaces` that once it is proven."""
         visits = self.visits[move] = self.visits[move] + 1
         self.totals[move] = value * visits if replaces else self.totals[move] + value
         self._rescore(move)
@@ -64,16 +74,32 @@ class Bandit:
     def mean(self, move: int) -> float:
         return self.totals[move] / max(self.visits[move], 1)
 
-    def leader(self) -> int:
-        """The move with the best mean, or -1 until all have been tried."""
-        if self.visited < len(self.visits):
-            return -1
-        best, most = 0, self.mean(0)
-        for move in range(1, len(self.visits)):
-            if (mean := self.mean(move)) > most:
-                best, most = move, mean
-        return best
-
     @unchecked
     def _rescore(self, move: int) -> None:
         self._scores[move] = self.mean(move) + self._bonus / sqrt(self.visits[move])
+
+
+@kernel
+class PriorBandit(Bandit):
+    """The same with a prior. A move that has not been tried is taken to be worth the mean of those that have."""
+
+    _prior: list[float]
+
+    def __init__(self, prior: list[float], exploration: float, random: Rng) -> None:
+        super().__init__(len(prior), exploration, random)
+        self._prior = prior
+
+    def preference(self, move: int) -> float:
+        return (self.visits[move] + (self.mean(move) + self._prior[move]) / 2) / (self.visited + 2)
+
+    @unchecked
+    def pick(self) -> int:
+        usual, best, most = 0.0, 0, -1.0
+        for total in self.totals:
+            usual += total / max(self.visited, 1)
+        bonus = self._exploration * sqrt(self.visited + 1)
+        for move, visits in enumerate(self.visits):
+            score = (self.totals[move] / visits if visits else usual) + bonus * self._prior[move] / (1 + visits)
+            if score > most and self._scores[move] > -1:
+                best, most = move, score
+        return best

@@ -1,6 +1,8 @@
 """The operations of `Floats` as vector code. LLVM splits a vector of `LANES` into those that the processor has."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import combinations
 
 from rulewright.native.kernels import GaveUp
 from rulewright.native.kernels.emitter import NONE, Emitter, Place, Single, Value, number
@@ -13,8 +15,11 @@ _ZEROS, _ALIGNMENT = Value("zeroinitializer", _VECTOR), Value(str(_SIZE), "i32")
 
 def new(code: Emitter, length: Value) -> Value:
     code.throw_if(code.op("icmp slt", length, 0), ValueError)
-    words = code.op("add", code.op("lshr", code.clamped(length), 1), 1)  # Even an empty view lies within them.
-    code.set_bytes(start := code.new_words(words), 0, code.op("mul", length, _SIZE))
+    # There is room to begin at a multiple of a vector's size, and even an empty view lies within it.
+    first = code.new_words(code.op("add", code.op("lshr", code.clamped(length), 1), LANES // 2))
+    gap = code.op("and", code.op("sub", number(0), code.address(first)), _SIZE * LANES - 1)
+    start = code.emit(f"getelementptr inbounds i8, {first}, {gap}", object)
+    code.set_bytes(start, 0, code.op("mul", length, _SIZE))
     return code.join(Floats, [start, length])
 
 
@@ -38,6 +43,9 @@ def view(code: Emitter, array: Value, start: Value, stop: Value) -> Value:
 
 def operation(code: Emitter, name: str, operands: Sequence[Value]) -> Value:
     """A method of `Floats`, whose first operand is the array itself."""
+    if name in ("add_rows", "add_to_rows"):
+        _with_rows(code, *operands, gathers=name == "add_rows")
+        return NONE
     target, *sources = (each for each in operands if each.type is Floats)
     for source in sources:
         code.throw_if(code.op("icmp ne", length(code, source), length(code, target)), ValueError)
@@ -83,6 +91,46 @@ def _dot(code: Emitter, operands: Sequence[Value]) -> Value:
         upper = _indexes([half + lane % half for lane in range(LANES)])
         sums = code.op("fadd", sums, code.emit(f"shufflevector {sums}, {sums}, {upper}", _VECTOR))
     return code.emit(f"fpext {code.emit(f'extractelement {sums}, i32 0', Single)} to double", float)
+
+
+def _with_rows(code: Emitter, array: Value, matrix: Value, pairs: Value, *, gathers: bool) -> None:
+    """Goes through the pairs for each stretch of the array, which meanwhile stays in registers."""
+    width, count = length(code, array), length(code, pairs)
+    ragged = code.op("or", code.op("and", width, LANES - 1), code.op("and", count, 1))
+    code.throw_if(code.op("or", code.op("icmp ne", ragged, 0), code.op("icmp eq", width, 0)), ValueError)
+    for one, other in combinations((array, matrix, pairs), 2):
+        code.throw_if(
+            code.op("and", _begins_before_end(code, one, other), _begins_before_end(code, other, one)), GaveUp
+        )
+    start = number(0)
+    for vectors in (4, 2, 1):
+        stop = code.op("and", width, -vectors * LANES)
+        with code.counting(start, partial(Value, *stop), vectors * LANES) as (column, _, _):
+            own = _vectors_at(code, array, column, vectors)
+            held = [code.variable(code.load(place)) for place in own]
+            with code.counting(number(0), lambda: count, 2) as (at, _, _):
+                index = code.emit(f"load float, {_from(code, pairs, at)}", Single)
+                row = code.emit(f"freeze {code.emit(f'fptosi {index} to i32', 'i32')}", "i32")
+                first = code.op("mul", code.emit(f"zext {row} to i64", int), width)
+                code.throw_if(code.op("icmp ugt", code.op("add", first, width), length(code, matrix)), IndexError)
+                factor = code.emit(f"load float, {_from(code, pairs, code.op('add', at, 1))}", Single)
+                factors = _splat(code, factor, _VECTOR)
+                for kept, part in zip(
+                    held, _vectors_at(code, matrix, code.op("add", first, column), vectors), strict=True
+                ):
+                    target, source = (kept, part) if gathers else (part, kept)
+                    code.store(target, _formula(code, "add_scaled", [code.load(target), code.load(source), factors]))
+            for place, kept in zip(own if gathers else [], held, strict=False):
+                code.store(place, code.load(kept))
+        start = stop
+
+
+def _vectors_at(code: Emitter, array: Value, index: Value, count: int) -> list[Place]:
+    return [Place(_from(code, array, code.op("add", index, at * LANES)).ref, _VECTOR, "floats") for at in range(count)]
+
+
+def _begins_before_end(code: Emitter, one: Value, other: Value) -> Value:
+    return code.op("icmp ult", code.split(one)[0], _from(code, other, length(code, other)))
 
 
 def _blocks(code: Emitter, operands: Sequence[Value]) -> Iterator[tuple[list[Value], Callable[[Value], object]]]:

@@ -294,13 +294,18 @@ class Emitter:
         self.store(top, self.address(mark))
         self.run('fence syncscope("singlethread") seq_cst')  # The memory may next hold another region.
 
+    def is_newer(self, pointer: Value, mark: Value) -> Value:
+        """Whether something was made since a mark. What Python has lent lies outside the heap."""
+        within = self.op("icmp ult", pointer, self.load(self.register(Register.END, object)))
+        return self.op("and", self.op("icmp uge", pointer, mark), within)
+
     def _check_ages(self, holder: Value, held: Value) -> None:
         """Raises if some block will free what is held, but not its holder."""
         newest = self.load(self.register(Register.MARK, object))
         with self.when(self.op("icmp ult", holder, newest), rarely=True):
             mark, again = self.variable(newest), self.label()
             self.place(again)
-            self.throw_if(self.op("icmp uge", held, self.load(mark)), ReferenceError)
+            self.throw_if(self.is_newer(held, self.load(mark)), ReferenceError)
             self.store(mark, self.load(self._older_mark(self.load(mark))))
             self.jump_if(self.op("icmp ult", holder, self.load(mark)), again)
 

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from typing import Any, overload
 
 LANES = 16
+_LARGE = 1e38
 
 
 class Floats:
@@ -21,7 +22,8 @@ class Floats:
     def __init__(self, length: int) -> None:
         import numpy as np  # It is slow to import.
 
-        self.numbers: Any = np.zeros(length, np.float32)
+        room = np.zeros(length + LANES, np.float32)  # Vectors load fastest from a multiple of their size.
+        self.numbers: Any = room[-(room.ctypes.data // room.itemsize) % LANES :][:length]
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -35,11 +37,14 @@ class Floats:
             return float(self.numbers[int(at)])
         if not 0 <= (at.start or 0) <= (len(self) if at.stop is None else at.stop) <= len(self):
             raise IndexError("a slice must lie within its array")
-        view = Floats(0)
+        view = Floats.__new__(Floats)
         view.numbers = self.numbers[at]
         return view
 
     def __setitem__(self, at: int, number: float) -> None:
+        if abs(number) < _LARGE:  # Much quicker.
+            self.numbers[int(at)] = number
+            return
         with self._with(number) as (_, a, x):
             a[int(at)] = x
 
@@ -80,6 +85,28 @@ class Floats:
             while len(sums) > 1:
                 sums = sums[: len(sums) // 2] + sums[len(sums) // 2 :]
         return float(sums[0])
+
+    def add_rows(self, matrix: Floats, pairs: Floats) -> None:
+        """Adds a sparse vector times a matrix, whose rows are as long as this array: a multiple of `LANES`.
+
+        The `pairs` are a row's number and its factor in turn.
+        """
+        with self._with() as (np, a):
+            whole, rows, factors = self._rows(matrix, pairs)
+            a[:] = np.add.accumulate(np.vstack([a, whole[rows] * factors]))[-1]
+
+    def add_to_rows(self, matrix: Floats, pairs: Floats) -> None:
+        """Adds this array to some rows of a matrix, times their factors: the slope of `add_rows`."""
+        with self._with() as (np, a):
+            whole, rows, factors = self._rows(matrix, pairs)
+            np.add.at(whole, rows, a * factors)
+
+    def _rows(self, matrix: Floats, pairs: Floats) -> tuple[Any, Any, Any]:
+        if not (width := len(self)) or width % LANES or len(pairs) % 2:
+            raise ValueError("the rows or the pairs are not whole")
+        if ((rows := pairs.numbers[::2].astype(int)) < 0).any():
+            raise IndexError("a row's number is negative")
+        return matrix.numbers[: len(matrix) - len(matrix) % width].reshape(-1, width), rows, pairs.numbers[1::2, None]
 
     @contextmanager
     def _with(self, *operands: Floats | float) -> Iterator[list[Any]]:

@@ -48,7 +48,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 HEAP_BYTES = 1 << 30
-_ROOM = HEAP_BYTES - 4096  # Vector loads may pass a state's end.
+_OVERHANG = 4096  # Vector loads may pass a state's end.
 _ARGUMENT_WORDS = 512
 # This kind of call keeps Python's lock, which a kernel then releases, and raises what a signal handler has set.
 _ENTRY = ctypes.PYFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
@@ -105,12 +105,14 @@ class Heap:
     poisons = False
     """Whether freed memory is overwritten, so that the tests would notice if it were used."""
 
-    def __init__(self, classes: Sequence[type] = KERNELS, host: jit.Host | None = None) -> None:
+    def __init__(self, classes: Sequence[type] = KERNELS, host: jit.Host | None = None, size: int = HEAP_BYTES) -> None:
         self._program = _program(tuple(sorted(classes, key=symbol_of)), host or jit.host())
-        self._memory = MappedMemory(HEAP_BYTES)
+        self._memory = MappedMemory(size)
         self._start = self._memory.address
         self._registers = memoryview(self._memory.bytes)[: WORD * len(Register)].cast("q")
         self._words = self._start + WORD * len(Register)
+        self._registers[Register.END] = self._start + size - _OVERHANG
+        self._lent: dict[int, object] = {}
         self.era = self._kept_era = object()
         self._first, self._image = self._words + WORD * _ARGUMENT_WORDS, b""
         self.clear()
@@ -148,7 +150,7 @@ class Heap:
 
     def keep(self) -> None:
         """Has `clear` put back the objects that there are now, as they are now."""
-        assert self._registers[Register.CEILING] == self._start + _ROOM, "an older list has grown in a scratch block"
+        assert self._registers[Register.CEILING] == self._registers[Register.END], "an older list has grown"
         self._image = self.read(self._first, self._registers[Register.TOP] - self._first)
         self._kept_era, self.era = self.era, object()
 
@@ -157,7 +159,12 @@ class Heap:
         self.era = object()
         self.write(self._first, self._image)
         self._registers[Register.TOP] = self._first + len(self._image)
-        self._registers[Register.CEILING] = self._start + _ROOM
+        self._registers[Register.CEILING] = self._registers[Register.END]
+        self._lent.clear()
+
+    def lend(self, *values: Floats | array[int]) -> None:
+        """Has kernels use some arrays where they lie, until `clear`. Other heaps may use them at the same time."""
+        self._lent.update((id(each), each) for each in values)
 
     def address_of(self, proxy: _Proxy) -> int:
         if proxy._era is not self.era and proxy._era is not self._kept_era:
@@ -184,6 +191,8 @@ class Heap:
     # Memory
 
     def read(self, address: int, size: int) -> bytes:
+        if not 0 <= address - self._start <= len(self._memory.bytes):
+            return ctypes.string_at(address, size)  # It has been lent.
         return self._memory.bytes[address - self._start : address - self._start + size]
 
     def write(self, address: int, data: bytes) -> None:
@@ -210,6 +219,11 @@ class Heap:
             return bytes(WORD)
         if (known := given.get(id(value))) and known.type == required(type):
             return known.words
+        if id(value) in self._lent:
+            if type is Floats:
+                return struct.pack("2q", value.numbers.ctypes.data, len(value))
+            length = len(value) // words_of(item_of(type))
+            return struct.pack("q", self.copy_in(struct.pack("3q", length, length, value.buffer_info()[0])))
         if type is Floats and isinstance(value, Floats):
             if any(each.type is Floats and _overlap(value, each.value) for each in given.values()):
                 raise TypeError("two views of one array cannot be copied into a kernel")

@@ -32,6 +32,7 @@ class Register(IntEnum):
 
     TOP = 0
     CEILING = auto()
+    END = auto()
     MARK = auto()  # where the innermost `scratch` block's memory begins, with a word that holds the mark before it
     POISON = auto()  # whether memory is overwritten when it is freed
     DEPTH = auto()  # of recursion

@@ -190,7 +190,7 @@ class _Statements(Calls):
     def _return(self, result: Value) -> None:
         if self._marks:
             for address in self.code.addresses_in(result):
-                self.code.throw_if(self.code.op("icmp uge", address, self._marks[0]), ReferenceError)
+                self.code.throw_if(self.code.is_newer(address, self._marks[0]), ReferenceError)
         self._free_scratch(0)
         self.code.leave(result)
 
@@ -201,6 +201,6 @@ class _Statements(Calls):
             for place, fault in self.locals.values():
                 with code.when(code.op("icmp eq", code.load(fault), 0)):
                     for address in code.addresses_in(code.load(place)):
-                        with code.when(code.op("icmp uge", address, mark)):
+                        with code.when(code.is_newer(address, mark)):
                             code.store(fault, number(number_of(ReferenceError)))
             code.end_scratch(mark)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from rulewright.graph import flow
 from rulewright.graph.types import MemberType, required
-from rulewright.native.control import ASKED_NOBODY
+from rulewright.native.control import ASKED_NOBODY, Control
 from rulewright.native.formats import NO_NUMBER, NUMBER, none_of
 from rulewright.native.ir.builder import FunctionBuilder
 from rulewright.native.ir.memory import Accumulator, Address
@@ -22,7 +22,8 @@ from rulewright.native.values.stored import load
 
 def check_invariants(program: Program, code: FunctionBuilder) -> None:
     if program.graph.invariants:
-        code.call(program.helper("invariants", _write_invariants))
+        with code.when(code.control(Control.TRYING).number().eq(0)):  # Fillers would break them.
+            code.call(program.helper("invariants", _write_invariants))
 
 
 def _write_invariants(program: Program) -> Function:

@@ -22,7 +22,7 @@ from rulewright.native.layout import INDEX
 from rulewright.native.lower import steps
 from rulewright.native.lower.assignments import assign
 from rulewright.native.lower.cursors import Cursor, open_cursor
-from rulewright.native.lower.exports import observation, review
+from rulewright.native.lower.exports import looking, observation, review
 from rulewright.native.lower.expressions import Scope
 from rulewright.native.lower.fields import region_of
 from rulewright.native.lower.optimisations.idle_passes import skip_idle_passes
@@ -71,6 +71,7 @@ class RoutineWriter:
         code.jump(self.labels[0])
         for at in self.cfg.order:
             code.place(self.labels[at])
+            looking.fence(self.program, code, self.routine, at)
             if (loop := self._tabulated.get(at)) and isinstance(self.routine.nodes[at], flow.Branch):
                 loop.write(self.labels[loop.exit])
                 self.labels[at] = code.label()  # Later passes come back to here.

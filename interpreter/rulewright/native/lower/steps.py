@@ -8,6 +8,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from rulewright.graph import flow
+from rulewright.graph.expressions import Expression
 from rulewright.graph.types import Shape
 from rulewright.native.control import ASKED_CHANCE, FULL_FUEL, Control, Stop
 from rulewright.native.ir.builder import FunctionBuilder
@@ -42,16 +43,16 @@ class _StepWriter:
         self.given, self._paused, self._yielded = self.code.label(), self.code.label(), self.code.label()
         self._asked = MutableNum(self.code.num(ASKED_CHANCE))
 
-    def begin(self) -> None:
+    def begin(self, player: Expression | None = None) -> None:
         """Writes the way in, from the node before or after a pause. A given step goes straight to `given`."""
         code = self.code
         with self.writer.resuming(self.at), code.when(code.control(Control.GIVEN).number()):
             code.control(Control.GIVEN).set_number(0)
             code.jump(self.given)
+        self._asked.set(self.scope.number(player) if player else ASKED_CHANCE)
         code.jump_if(code.control(Control.EFFORT).number() <= 0, self._yielded, rarely=True)
 
-    def pause_unless_allowed(self, allowance: Control, asked: Num) -> None:
-        self._asked.set(asked)
+    def pause_unless_allowed(self, allowance: Control) -> None:
         self.code.jump_if(self.code.control(allowance).number().eq(0), self._paused, rarely=True)
 
     def count(self, allowance: Control) -> None:
@@ -70,8 +71,8 @@ class _StepWriter:
         code.jump(suspended)
         code.place(self._paused)
         code.control(Control.STOP).set_number(int(Stop.PAUSED))
-        code.state.at(layout.asked).set_number(self._asked.get(), INDEX)
         code.place(suspended)
+        code.state.at(layout.asked).set_number(self._asked.get(), INDEX)
         code.state.at(layout.point).set_number(point, INDEX)
         self.writer.variables.mark_top_frame()
         self.writer.suspend(self.at)
@@ -99,7 +100,7 @@ class ChanceWriter(_StepWriter):
         code.check(count > 0)
         if source.shape is not Shape.BAG:
             code.need(count <= flow.MAX_MOVES)
-        self.pause_unless_allowed(Control.CHANCES, code.num(ASKED_CHANCE))
+        self.pause_unless_allowed(Control.CHANCES)
         index = randomness.below(count)
         outcome.store(source.raise_item(index) if isinstance(source, Layer) else source.nth(index))
         code.jump(drawn)
@@ -134,8 +135,7 @@ class AskWriter(_StepWriter):
 
     def write(self) -> None:
         code = self.code
-        self.begin()
-        self._asked.set(self.scope.number(self.node.player))
+        self.begin(self.node.player)
         self._sample()
         code.place(self.given)
         code.place(self._chosen)
@@ -227,7 +227,7 @@ class AskWriter(_StepWriter):
         if not self.code.live:
             return
         results.check_invariants(self.program, self.code)
-        self.pause_unless_allowed(Control.DECISIONS, self._asked.get())
+        self.pause_unless_allowed(Control.DECISIONS)
         self.count(Control.DECISIONS)
         self.records.log(head.site, head.values(self.scope))
         self.code.jump(self.writer.labels[head.action.body])

@@ -29,7 +29,7 @@ from rulewright.native.lower.records import Records
 from rulewright.native.values.collection import Collection, Datum, as_collection
 from rulewright.native.values.piles import StoredPile
 from rulewright.native.values.stored import load
-from rulewright.native.vocabulary import COPIES
+from rulewright.native.vocabulary import COPIES, tag_of
 
 _HIDDEN = -(2**40)
 _END = -(2**41)
@@ -89,7 +89,7 @@ class Digest:
             self.add_word(start.at(whole, NUMBER.size).word() & ones(8 * rest))
 
 
-def _viewers(scope: Scope, field: Field, keys: Sequence[Num]) -> Collection | None:
+def viewers_of(scope: Scope, field: Field, keys: Sequence[Num]) -> Collection | None:
     for secret in scope.program.graph.secrets:
         if secret.field is field:
             return as_collection(scope.apply(secret.viewers, keys[: len(secret.viewers.parameters)]))
@@ -135,7 +135,7 @@ def _watched_seats(scope: Scope) -> Iterator[Num]:
 
 def say(scope: Scope, node: flow.Say) -> None:
     """Writes a `say`. Its parts may fail, so they are worked out even if nobody listens; LLVM keeps only the checks."""
-    code, layout, fixed = scope.code, scope.program.layout, [part for part in node.message if isinstance(part, str)]
+    code, layout, tag = scope.code, scope.program.layout, tag_of(node)
     parts = [zlib.crc32(part.encode()) if isinstance(part, str) else scope.value(part) for part in node.message]
     audience = scope.collection(node.audience) if node.audience else None
     for seat in _watched_seats(scope):
@@ -144,31 +144,32 @@ def say(scope: Scope, node: flow.Say) -> None:
             heard = Digest(code.work.at(layout.heard).at(seat, NUMBER.size))
             for part in (*parts, _END):
                 heard.add(part)
-            _note_said(scope, seat, -number, Word.of(code, zlib.crc32(repr(fixed).encode())), code.num(1))
+            _note_said(scope, seat, -number, Word.of(code, tag), code.num(1), -1 - tag)
             for at, (source, part) in enumerate(zip(node.message, parts, strict=True)):
                 if not isinstance(source, str) and not isinstance(part, int):
                     for name, copies in _names_in(scope.program, code, part, source.type):
-                        _note_said(scope, seat, name, _scrambled(number * -len(parts) + at), copies)
+                        _note_said(scope, seat, name, _scrambled(number * -len(parts) + at), copies, tag + at + 1)
         if node.announcement:
             mover = parts[0]
             assert isinstance(mover, Num)
             code.work.at(layout.announced).at(mover, NUMBER.size).set_number(1)
 
 
-def _note_said(scope: Scope, seat: Num, name: Num, place: Word, copies: Num) -> None:
-    """Keeps a name for the seat's next sketch, if there is room."""
+def _note_said(scope: Scope, seat: Num, name: Num, place: Word, copies: Num, tag: int) -> None:
+    """Keeps a name for the seat's next sketch and for `GameState.told`, if there is room."""
     code, count = scope.code, scope.code.control(Control.SAID)
     with code.when(count.number() < MAX_SAID):
-        entry = code.work.at(scope.program.layout.said).at(count.add(1) - 1, 3 * NUMBER.size)
+        entry = code.work.at(scope.program.layout.said).at(count.add(1) - 1, 4 * NUMBER.size)
         entry.set_number(seat)
         entry.at(1, NUMBER.size).set_number(name)
         entry.at(2, NUMBER.size).set_word(_sketched(place, copies))
+        entry.at(3, NUMBER.size).set_number(tag)
 
 
 def reveal(scope: Scope, place: Read | None) -> None:
     code = scope.code
     if place and place.field in scope.program.graph.hidden_fields:
-        viewers = _viewers(scope, place.field, scope.numbers(place.keys[:1]))
+        viewers = viewers_of(scope, place.field, scope.numbers(place.keys[:1]))
         assert viewers
         for seat in _watched_seats(scope):
             code.work.at(scope.program.layout.unseen).at(seat, NUMBER.size).set_number(~viewers.contains(seat))
@@ -212,7 +213,7 @@ class ObservationExports:
             keys = [row + scalar_of(axis).low for axis in field.axes[:1]]
             existing = as_collection(FieldAccess(code, self.layout, pool.existing).read([])) if pool else None
             with code.when(existing.contains(keys[0])) if existing else nullcontext():
-                viewers = _viewers(Scope(self.program, code), field, keys)
+                viewers = viewers_of(Scope(self.program, code), field, keys)
                 visible = viewers.contains(code.control(Control.OBSERVER).number()) if viewers else code.num(1)
                 yield row, code.state.at(place.offset).at(row, width * place.format.size), width, visible
 
@@ -245,7 +246,7 @@ class ObservationExports:
         refuel(code)
         code.work.at(self.layout.sketch).clear(NUMBER.size * self.vocabulary.buckets)
         for index in code.count(0, code.control(Control.SAID).number(), trips=0):
-            entry = code.work.at(self.layout.said).at(index, 3 * NUMBER.size)
+            entry = code.work.at(self.layout.said).at(index, 4 * NUMBER.size)
             with code.when(entry.number().eq(code.control(Control.OBSERVER).number())):
                 self._add_to_bucket(entry.at(1, NUMBER.size).number(), entry.at(2, NUMBER.size).word())
         for field in self.program.graph.observed_fields:

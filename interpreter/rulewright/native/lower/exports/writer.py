@@ -13,7 +13,7 @@ from rulewright.native.formats import NUMBER
 from rulewright.native.ir.builder import FunctionBuilder
 from rulewright.native.layout import Layout
 from rulewright.native.lower import randomness
-from rulewright.native.lower.exports import observation, review
+from rulewright.native.lower.exports import looking, observation, review
 from rulewright.native.lower.exports.batches import write_games
 from rulewright.native.lower.exports.driver import Driver, refuel, stopped_by
 from rulewright.native.lower.program import Program
@@ -32,10 +32,11 @@ class GeneratedCode:
 
 def write_program(layout: Layout, has_bmi2: bool) -> GeneratedCode:
     """Lowers a whole game. `has_bmi2` allows the instructions `pext` and `pdep`."""
-    program = Program(layout, has_bmi2, write_rule)
+    program, variables = Program(layout, has_bmi2, write_rule), {}
     for routine in call_graph.in_use(program.graph):
         if routine.role != "rule":
-            program.functions[routine] = RoutineWriter(program, routine).write()
+            writer = RoutineWriter(program, routine)
+            program.functions[routine], variables[routine] = writer.write(), writer.variables
         elif not program.inlined(routine):
             program.rule(routine)
     driver = Driver(program)
@@ -54,6 +55,7 @@ def write_program(layout: Layout, has_bmi2: bool) -> GeneratedCode:
             "begin_review": stepping.begin_review,
             "review": stepping.review,
         }
+        writers |= looking.LookingExports(program, variables).writers()
     if layout.hides_steps:
         writers |= observation.ObservationExports(program).writers()
     for name, write in writers.items():
