@@ -1,7 +1,10 @@
 """The digest of what affects play: what it passes over leaves the generated code alone, and all else changes it."""
 
+import pickle
+
 import pytest
 
+from rulewright.bots.learning import training
 from rulewright.graph.digest import play_digest
 from rulewright.native import cache, jit
 from rulewright.native.codes import Codebook
@@ -35,7 +38,8 @@ phase main:
                 require rich(me) or poor(me) > 0 else "not for you"
                 pay card.cost from me.coins
                 sizes += count(card.plan) // (me.coins - 1)
-                say "{{card.text}}" to me
+                say "It is {{card.text}}" to me
+                say "Sold"
             action wait
 rank p by p.coins
 """
@@ -47,6 +51,7 @@ IDLE = {
     "the title": ("Shop", "Store"),
     "comments": ("phase main:", "# One\n\n## Two\nphase main:  # Three"),
     "a member's text": ("Card hut:", "## Cosy.\nCard hut:"),
+    "the words of a say": ("It is", "You have"),
     "a reason": ("not for you", "sorry"),
     "spacing": ("c.cost * 2", "c.cost*2"),
     "spacing in a payment": ("from me.coins", "from me . coins"),
@@ -59,6 +64,7 @@ TELLING = {
     "a cost": ("| 3    |", "| 2    |"),
     "two texts made one": ('"Big one"', '"A home"'),
     "a text that is a name": ('"Big one"', '"hut"'),
+    "two says made alike": ('"Sold"', '"It is "'),
     "a shape": ('"XX"  ', '"XXXX"'),
     "the order of a pile": ("[hut, keep, hut]", "[keep, hut, hut]"),
     "who sees": ("seen by self", "seen by nobody"),
@@ -100,6 +106,13 @@ def test_any_other_edit_changes_it(graph, name):
 def test_a_measure_is_compiled_but_is_no_part_of_play(graph):
     other = edited("rank p", "measure total = sizes\nrank p")
     assert play_digest(other) == play_digest(graph) and cache.key_of(other) != cache.key_of(graph)
+
+
+def test_rewording_gives_the_weights_that_training_afresh_would():
+    text = GAME.replace("// (me.coins - 1)", "")
+    graphs = (game_of(each).graph for each in (text, text.replace("It is", "See").replace("A home", "Zero")))
+    one, other = (pickle.dumps(training.train(simulator(each), 0.05)) for each in graphs)
+    assert one == other
 
 
 def test_an_error_in_kept_code_names_the_place_as_it_now_stands(graph):

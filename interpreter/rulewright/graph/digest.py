@@ -15,7 +15,7 @@ from rulewright.graph import expressions as ex
 from rulewright.graph import flow, polyominoes
 from rulewright.graph.call_graph import summary
 from rulewright.graph.game import Graph
-from rulewright.graph.texts import holds_text, texts_of
+from rulewright.graph.texts import holds_text, texts_of, wordings_of
 from rulewright.graph.types import Kind, Value, is_pile, kind_named
 from rulewright.graph.values import Pile
 
@@ -48,6 +48,7 @@ class _Hasher:
     def __init__(self, graph: Graph) -> None:
         self._objects: dict[int, int] = {}
         self._texts = {text: number for number, text in enumerate(texts_of(graph))}
+        self._wordings = wordings_of(graph)
         self._words = {"none", "false", "true", *(member for kind in graph.kinds for member in kind.members)}
 
     def branch(self) -> "_Hasher":
@@ -85,6 +86,8 @@ class _Hasher:
                 continue
             if name == "reason":
                 yield tuple(each for each in part if not isinstance(each, str))
+            elif isinstance(item, flow.Say) and name == "message":
+                yield tuple(self._wordings[each] if isinstance(each, str) else each for each in part)
             elif isinstance(item, ex.Constant | ex.Table | ex.Field) and name in ("value", "values", "initial"):
                 yield repr(self._value(part) if holds_text(item.type) or is_pile(item.type) else part)
             else:

@@ -1,10 +1,11 @@
 """The texts and shapes of a game. All are constants, or follow from constants, so they can be listed and numbered."""
 
+from collections import Counter
 from collections.abc import Collection
 from functools import lru_cache
 
 from rulewright.graph import expressions as ex
-from rulewright.graph import polyominoes
+from rulewright.graph import flow, polyominoes
 from rulewright.graph.call_graph import in_use, invariant_parts, is_defined, is_recursive, parts_of
 from rulewright.graph.expressions import Expression, Op
 from rulewright.graph.game import Graph
@@ -55,6 +56,19 @@ def texts_given(expression: Expression, texts: Collection[str]) -> set[str]:
 
 
 @lru_cache(maxsize=8)
+@lru_cache(maxsize=8)
+def wordings_of(graph: Graph) -> dict[str, str]:
+    """For each run of fixed words in a `say`, a name that rewording keeps: the first place where those words stand."""
+    names: dict[str, str] = {}
+    counts = Counter[str]()
+    for routine in sorted(graph.routines, key=lambda each: each.name):
+        parts = (part for node in routine.nodes if isinstance(node, flow.Say) for part in node.message)
+        for words in (part for part in parts if isinstance(part, str) and part not in names):
+            counts[routine.name] += 1
+            names[words] = f"{routine.name} {counts[routine.name]}"
+    return names
+
+
 def placings(graph: Graph) -> list[ex.Operation]:
     """Every `PLACEMENTS` operation that play may evaluate."""
     parts = (*invariant_parts(graph), *parts_of(in_use(graph)))

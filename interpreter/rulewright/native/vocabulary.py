@@ -3,7 +3,8 @@
 import zlib
 
 from rulewright.graph.flow import Say
-from rulewright.graph.texts import texts_of
+from rulewright.graph.game import Graph
+from rulewright.graph.texts import texts_of, wordings_of
 from rulewright.graph.types import IntType, item_of, required
 from rulewright.native.codes import Codebook
 
@@ -13,9 +14,11 @@ _MAX_NUMBERS = 128
 _SHARED_BUCKETS = 8
 
 
-def tag_of(node: Say) -> int:
-    """A hash of a message's fixed words. The tag of each of its values is this plus the value's place, from 1."""
-    return zlib.crc32(repr([part for part in node.message if isinstance(part, str)]).encode())
+def tag_of(graph: Graph, node: Say) -> int:
+    """A hash of a message's fixed words, by their names. Each of its values has this plus its place, from 1."""
+    return zlib.crc32(
+        repr([wordings_of(graph).get(part, part) for part in node.message if isinstance(part, str)]).encode()
+    )
 
 
 class Vocabulary:

@@ -33,6 +33,7 @@ from rulewright.graph.expressions import Field
 from rulewright.graph.facts import Fact
 from rulewright.graph.places import Decision
 from rulewright.graph.sight import sights_of
+from rulewright.graph.texts import texts_of
 from rulewright.graph.types import Kind, Type, item_of, kind_of
 from rulewright.graph.values import axis_keys, flatten
 from rulewright.native.extras import extras_of
@@ -214,10 +215,12 @@ class FeatureTable:
     def _word_codes(self, layout: Layout) -> list[int]:
         """For each observer and word, a hash of its name, which is odd if the word can be the key of a hidden field."""
         graph, found = self._graph, []
+        # Rewording a text must leave the weights as they are.
+        texts = {text: f"text {number}" for number, text in enumerate(texts_of(graph))}
         members = {word: (kind, at) for kind in (*graph.kinds, graph.seats) for at, word in enumerate(kind.members)}
         for seat, word in product(self._seats, layout.vocabulary.words if layout.hides_steps else ()):
             kind, at = members.get(word, (None, 0))
-            found.append(self._member_code(kind, at, seat) if kind else 4 * _code(word))
+            found.append(self._member_code(kind, at, seat) if kind else 4 * _code(texts.get(word, word)))
         return found
 
     def _member_code(self, kind: Kind, member: int, seat: int) -> int:

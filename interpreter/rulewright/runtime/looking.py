@@ -113,10 +113,10 @@ class Looker:
             raise _Stopped(Position(state, (Activation(routine, at, frame),), seat))
         if isinstance(node, flow.Say):
             audience = self._closure(node.audience)(state, frame) if node.audience else self._machine.seats
-            self.said.append(Said(audience, tag_of(node), None, None))
+            self.said.append(Said(audience, tag := tag_of(self._machine.graph, node), None, None))
             for place, part in enumerate(node.message, 1):
                 if not isinstance(part, str):
-                    self.said.append(Said(audience, tag_of(node) + place, self._closure(part)(state, frame), part.type))
+                    self.said.append(Said(audience, tag + place, self._closure(part)(state, frame), part.type))
 
     def _in_play(self, position: Position, field: Field, keys: Sequence[Value]) -> bool:
         return all(

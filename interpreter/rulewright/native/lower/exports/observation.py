@@ -13,6 +13,7 @@ from math import prod
 from rulewright.graph import flow
 from rulewright.graph import types as ty
 from rulewright.graph.expressions import Field, Read
+from rulewright.graph.texts import wordings_of
 from rulewright.native.control import Control
 from rulewright.native.formats import NUMBER, ListFormat, PileFormat, Scalar, SortedFormat, none_of, scalar_of
 from rulewright.native.ir.builder import FunctionBuilder
@@ -135,8 +136,9 @@ def _watched_seats(scope: Scope) -> Iterator[Num]:
 
 def say(scope: Scope, node: flow.Say) -> None:
     """Writes a `say`. Its parts may fail, so they are worked out even if nobody listens; LLVM keeps only the checks."""
-    code, layout, tag = scope.code, scope.program.layout, tag_of(node)
-    parts = [zlib.crc32(part.encode()) if isinstance(part, str) else scope.value(part) for part in node.message]
+    code, layout, tag = scope.code, scope.program.layout, tag_of(scope.program.graph, node)
+    names = wordings_of(scope.program.graph)
+    parts = [zlib.crc32(names[part].encode()) if isinstance(part, str) else scope.value(part) for part in node.message]
     audience = scope.collection(node.audience) if node.audience else None
     for seat in _watched_seats(scope):
         with code.when(audience.contains(seat) if audience else code.num(1)):
