@@ -255,6 +255,19 @@ def test_slides():
     assert loops(effect(body)) == 0
 
 
+def test_masked_rules():
+    rule = """
+        rule sees(from: Cell, toward: Direction):
+            for c in ray(from, toward):
+                if c.owner: return false
+                if {}: return true
+            return false
+    """
+    body = "found = {c for c in Cell if any(sees(c, d) for d in Direction)}"
+    assert loops(effect(body, rule.format("c.lit"))) == 0
+    assert loops(effect(body, rule.format("12 // c.height > 1"))) > 0
+
+
 def test_tabulated_loops():
     assert "add <16 x i32>" in effect(SOW)
     assert "add <16 x i32>" not in effect(SOW + "    if pit.seeds > 3: break")

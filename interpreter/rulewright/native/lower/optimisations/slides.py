@@ -17,11 +17,12 @@ If the loop does more on its way out than `break`, the pass for the obstacle its
 from itertools import pairwise
 
 from rulewright.graph import flow
-from rulewright.graph.expressions import Expression, Local, Lookup, Op, Operation, Variable
+from rulewright.graph.expressions import Expression, Lookup, Variable
 from rulewright.graph.types import BOOL, CollectionType, MemberType, Shape
 from rulewright.native.formats import MAX_BITS, scalar_of
 from rulewright.native.lower.fields import position
 from rulewright.native.lower.optimisations.narrowing import conjuncts, narrow, negated
+from rulewright.native.lower.optimisations.vectorize import gatherer
 from rulewright.native.lower.tables import ConstantTable
 from rulewright.native.lower.variables import Locals
 from rulewright.native.values.building import as_bits, as_list
@@ -42,18 +43,10 @@ class _Slide:
             self.tests += conjuncts(node.condition if stays else negated(node.condition))
             self.exits.add(node.otherwise if stays else node.then)
             node = nodes[node.then if stays else node.otherwise]
-        while isinstance(node, flow.Assign) and (gatherer := _gatherer(node, advance.variable)):
-            self.gathering.append(gatherer)
+        while isinstance(node, flow.Assign) and (gathered := gatherer(node, advance.variable)):
+            self.gathering.append(gathered)
             node = nodes[node.next]
         self.is_whole_body = node is advance
-
-
-def _gatherer(node: flow.Assign, item: Variable) -> Variable | None:
-    match node.place, node.value:
-        case Local(place), Operation(Op.JOIN, (Local(same), Operation(Op.ITEMS, (Local(added),)))):
-            is_set = isinstance(place.type, CollectionType) and place.type.shape is Shape.SET
-            return place if is_set and (same, added) == (place, item) else None
-    return None
 
 
 def slide(variables: Locals, start: flow.Iterate, source: Collection) -> Collection:
@@ -81,8 +74,8 @@ def slide(variables: Locals, start: flow.Iterate, source: Collection) -> Collect
     gaps = ray.word & ~as_bits(passing.items, universe).word
     rises = as_number(ConstantTable(rising, BOOL).get(code, index))
     run = ray & Bits(gaps.above_highest().unless(rises, gaps.below_lowest()), universe)
-    for gatherer in body.gathering:
-        variables.define(gatherer, as_bits(as_collection(scope.variable(gatherer)), universe) | run)
+    for gathered in body.gathering:
+        variables.define(gathered, as_bits(as_collection(scope.variable(gathered)), universe) | run)
     if body.exits <= {advance.done}:
         code.burn(run.count() + gaps.any())
         return Interval(code.num(1), code.num(0))

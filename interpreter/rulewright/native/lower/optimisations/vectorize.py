@@ -18,14 +18,16 @@ and for whatever has no such form, `NotVectorizable` is raised, and the caller w
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from attrs import evolve, frozen
 
 from rulewright.graph import expressions as ex
+from rulewright.graph import flow
+from rulewright.graph.call_graph import is_recursive
 from rulewright.graph.expressions import Expression, Fold, Op
-from rulewright.graph.types import BoolType, CollectionType, IntType, MemberType, required
+from rulewright.graph.types import BOOL, BoolType, CollectionType, IntType, MemberType, Shape, item_of, required
 from rulewright.graph.walk import descendants, map_children
 from rulewright.native.formats import MAX_BITS, Plain, Scalar, none_of, scalar_of
 from rulewright.native.ir.memory import MutableWord
@@ -36,7 +38,7 @@ from rulewright.native.lower.operations import grid_of
 from rulewright.native.lower.optimisations import lines
 from rulewright.native.lower.optimisations.shifts import LaneTable, NotVectorizable, combine, preimage
 from rulewright.native.values.building import as_bits
-from rulewright.native.values.collection import Collection
+from rulewright.native.values.collection import Collection, Datum
 from rulewright.native.values.dense import Bits, width_of
 
 if TYPE_CHECKING:
@@ -50,6 +52,7 @@ _COMPARISONS: dict[Op, tuple[Callable[[Plain, Plain], bool], str, str]] = {
 """Each in Python, and as LLVM's predicate with the operands in order and swapped."""
 
 _MAX_LINE = 8
+_MAX_NODES = 64
 _VALUE_SLOT = -1
 
 
@@ -141,6 +144,10 @@ def mask(lanes: Vectorizer, node: Expression, wanted: int) -> Bits:
             return (first & yes) | (~first & no)
         case ex.Apply(rule) if formula := lanes.scope.program.inlined(rule):
             return mask(lanes.inside(node, wanted), formula, wanted)
+        case (ex.Apply(rule) as call) | ex.Operation(Op.PRESENT, (ex.Apply(rule, type=CollectionType()) as call,)) if (
+            rule.formula is None and not is_recursive(rule)
+        ):
+            return _MaskedRule(rule).truth(lanes.inside(call, wanted), wanted, 0, {}, {})
         case ex.Comprehension(Fold.ANY | Fold.ALL as fold, (clause,), element, _, ()):
             found = _exists(lanes, clause, element, fold is Fold.ANY, wanted)
             return found if fold is Fold.ANY else ~found
@@ -258,6 +265,13 @@ def _on_line(lanes: Vectorizer, cell: Expression, cells: Expression, length: int
     return _reaching(lanes, cell, lines.cells_on_lines(grid, within, length), wanted)
 
 
+def _is_worth_unrolling(source: ex.Constant, element: Expression) -> bool:
+    """Whether a few members go to a rule with statements, whose shifts are far fewer for one that is known."""
+    calls = (part for part in descendants(element) if isinstance(part, ex.Apply))
+    are_few = isinstance(item_of(source.type), MemberType) and len(source.value) <= _MAX_LINE
+    return are_few and any(call.rule.formula is None for call in calls)
+
+
 def _exists(lanes: Vectorizer, clause: ex.Clause, element: Expression, outcome: bool, wanted: int) -> Bits:
     """The lanes in which some element of a comprehension is true, or in which one is false."""
 
@@ -269,7 +283,10 @@ def _exists(lanes: Vectorizer, clause: ex.Clause, element: Expression, outcome: 
 
     if not lanes.varies(clause.source):
         scope, found = lanes.scope.inner(), MutableWord(Bits.of(lanes.scope.code, (), lanes.universe).word)
-        for item in scope.source(clause.source).items():
+        items: Iterable[Datum] = scope.source(clause.source).items()
+        if isinstance(few := clause.source, ex.Constant) and _is_worth_unrolling(few, element):
+            items = (scope.code.num(member - 1) for member in few.value)
+        for item in items:
             scope.variables[clause.variable.slot] = item
             found.set(found.get() | passing(evolve(lanes, scope=scope), wanted).word)
         return Bits(found.get(), lanes.universe)
@@ -282,3 +299,64 @@ def _exists(lanes: Vectorizer, clause: ex.Clause, element: Expression, outcome: 
         raise NotVectorizable
     targets = passing(Vectorizer.over(lanes.scope, clause.variable, universe), ones(universe.span))
     return preimage(targets, sources, lanes.universe)
+
+
+def gatherer(node: flow.Assign, item: ex.Variable | None = None) -> ex.Variable | None:
+    """The set that a node adds a variable's member to, if that is all it does."""
+    match node.place, node.value:
+        case ex.Local(place), ex.Operation(Op.JOIN, (ex.Local(same), ex.Operation(Op.ITEMS, (ex.Local(added),)))):
+            is_set = isinstance(place.type, CollectionType) and place.type.shape is Shape.SET
+            fits = same == place and item in (None, added) and isinstance(added.type, MemberType)
+            return place if is_set and fits else None
+    return None
+
+
+class _MaskedRule:
+    """One call of a small rule that has statements, which is run in all lanes to learn where its value is true.
+
+    Each way through it is followed, with its loops unrolled, under the mask of the lanes that take that way. In one
+    pass of a loop, its variable is a lane table. Of a set that only gathers items, each way knows whether it is empty.
+    """
+
+    def __init__(self, rule: flow.Routine) -> None:
+        self._rule, self._nodes_left = rule, _MAX_NODES
+
+    def truth(
+        self, lanes: Vectorizer, wanted: int, at: int, filled: Mapping[int, bool], rest: Mapping[int, LaneTable]
+    ) -> Bits:
+        """Goes on from a node. `filled` is by the slots of sets, and `rest` has the items that each cursor has left."""
+        nothing, node = Bits.of(lanes.scope.code, (), lanes.universe), self._rule.nodes[at]
+        if not wanted:
+            return nothing
+        if (left := self._nodes_left) == 0:
+            raise NotVectorizable
+        self._nodes_left = left - 1
+
+        def is_plain(expression: Expression) -> bool:
+            return lanes.scope.program.free_slots(expression).isdisjoint(filled)
+
+        def fork(taken: Bits, inner: Vectorizer, then: int, otherwise: int, rest: Mapping[int, LaneTable]) -> Bits:
+            yes = self.truth(inner, wanted & taken.word.maybe, then, filled, rest)
+            return (taken & yes) | (~taken & self.truth(lanes, wanted & ~taken.word.sure, otherwise, filled, rest))
+
+        match node:
+            case flow.Return(ex.Local(variable)) if variable.slot in filled:
+                return ~nothing if filled[variable.slot] else nothing
+            case flow.Return(ex.Constant(value, type=type)) if type == BOOL or isinstance(type, CollectionType):
+                return ~nothing if value else nothing
+            case flow.Return(value) if value and value.type == BOOL and is_plain(value):
+                return mask(lanes, value, wanted)
+            case flow.Branch(condition, then, otherwise) if is_plain(condition):
+                return fork(mask(lanes, condition, wanted), lanes, then, otherwise, rest)
+            case flow.Assign(ex.Local(variable), ex.Constant(value, type=CollectionType(Shape.SET))):
+                return self.truth(lanes, wanted, node.next, {**filled, variable.slot: bool(value)}, rest)
+            case flow.Assign() if (gathered := gatherer(node)) and gathered.slot in filled:
+                return self.truth(lanes, wanted, node.next, {**filled, gathered.slot: True}, rest)
+            case flow.Iterate(cursor, ex.Lookup(type=CollectionType(Shape.LIST, MemberType())) as ray) if is_plain(ray):
+                return self.truth(lanes, wanted, node.next, filled, {**rest, cursor.slot: lanes.table(ray, wanted)})
+            case flow.Advance(cursor, variable, body, done):
+                items = rest[cursor.slot].only(wanted)
+                first, others = combine(lambda row: [*row, None][0], [items]), combine(lambda row: row[1:], [items])
+                inner = evolve(lanes, tables={**lanes.tables, variable.slot: first})
+                return fork(items.where(lanes.universe), inner, body, done, {**rest, cursor.slot: others})
+        raise NotVectorizable
