@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 
 import rulewright
 from native.lockstep import Pair
-from rulewright.adapters.tensors import Encoder
 from rulewright.bots.arena import play
 from rulewright.bots.registry import parse_bot
 from rulewright.check.lints.order import random_draws
@@ -21,6 +20,7 @@ from rulewright.publish.rulebook.markdown import to_markdown
 from rulewright.render.look.components import components_of
 from rulewright.render.view.scenes import scene
 from rulewright.runtime.simulator import simulator
+from rulewright.runtime.tensors import Encoder
 from support import game_of, played, problems_of
 
 CARDS = """

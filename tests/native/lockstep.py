@@ -1,11 +1,13 @@
 """Plays a game on both executors at once, and compares all that they show."""
 
+from contextlib import suppress
 from random import Random
 
 import numpy as np
 
 import rulewright
 from native.stepping import Stepper
+from rulewright.graph.tensors import tensor_plan
 from rulewright.runtime.compiled import NativeSimulator
 from rulewright.runtime.interpreted import InterpreterSimulator
 from rulewright.runtime.model import CHANCE, FAILED, OVER, GaveUp
@@ -22,8 +24,9 @@ def outcome(function, *arguments):
 class Pair:
     """Native code must fail exactly where the interpreter does, and may give up nowhere else."""
 
-    def __init__(self, graph):
-        self.graph, self.native, self.reference = graph, NativeSimulator(graph), InterpreterSimulator(graph)
+    def __init__(self, graph, encodes=False):
+        self.graph, self.encodes = graph, encodes
+        self.native, self.reference = NativeSimulator(graph, encodes=encodes), InterpreterSimulator(graph)
         self.ours, self.theirs = Stepper(self.native), Stepper(self.reference)
 
     def after(self, steps=(), states=(None, None)):
@@ -51,6 +54,20 @@ class Pair:
                 assert getattr(ours, name)(*arguments) == expected, f"{name} after {steps}"
             except GaveUp:
                 assert asked.error, f"native code gave up in {name}"
+        if self.encodes:
+            self.compare_rows(ours, theirs)
+
+    def compare_rows(self, ours, theirs):
+        plan = tensor_plan(self.graph)
+        for seat in range(self.graph.players):
+            found, expected = np.full((2, plan.size + 1), 7, np.float32)
+            if not theirs.clone().encode(seat, expected.ctypes.data):
+                with suppress(GaveUp):
+                    assert not ours.encode(seat, found.ctypes.data)
+                return
+            assert ours.encode(seat, found.ctypes.data) and found[-1] == 7
+            wrong = [name for name, part in plan.parts.items() if (found[part.cells] != expected[part.cells]).any()]
+            assert not wrong, f"the row of seat {seat} after {theirs.history.steps}"
 
     def play(self, seed, most_steps=10_000, retries=0):
         """A game chosen here, step by step. After an error it tries another step, up to so many times."""

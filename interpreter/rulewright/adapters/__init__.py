@@ -1,7 +1,8 @@
-"""Any game as a PettingZoo environment or an OpenSpiel game. The two functions here are the public interface."""
+"""Any game as a vector environment, a PettingZoo environment or an OpenSpiel game. These three are the interface."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,30 @@ if TYPE_CHECKING:
     import pettingzoo
     import pyspiel
 
-__all__ = ["openspiel_game", "pettingzoo_env"]
+    from rulewright.adapters.vector import VectorEnv
+
+__all__ = ["openspiel_game", "pettingzoo_env", "vector_env"]
+
+
+def vector_env(
+    game: Game,
+    n: int,
+    *,
+    bots: Mapping[str, str] | None = None,
+    threads: int = 1,
+    reward: Reward | None = None,
+    max_steps: int = MAX_STEPS,
+    max_number: int = MAX_NUMBER,
+    max_pick: int = MAX_PICK,
+) -> VectorEnv:
+    """`n` games that take a step together, each of which starts again when it ends. It needs only NumPy.
+
+    `bots` seats built-in bots, as in `{"p2": "greedy"}`. The results are the same for any number of `threads`. The
+    arguments that `pettingzoo_env` shares mean the same.
+    """
+    from rulewright.adapters.vector import VectorEnv
+
+    return VectorEnv(Setup(game, Settings(reward, max_steps, max_number, max_pick)), n, bots, threads)
 
 
 def pettingzoo_env(
@@ -27,8 +51,9 @@ def pettingzoo_env(
 ) -> pettingzoo.AECEnv:
     """An AEC environment whose agents are "p1", "p2" ..., each observing only its own view.
 
-    `reward` is "win" or "score", paid at the end. A game is cut short after `max_steps` moves and chance outcomes.
-    Where the rules set no bound, actions cover numbers up to `max_number` and picks of up to `max_pick` items.
+    `reward` is "win" or "score", paid at the end, or "score_change". A game is cut short after `max_steps` moves and
+    chance outcomes. Where the rules set no bound, actions cover numbers up to `max_number` and picks of up to
+    `max_pick` items.
     """
     _require("pettingzoo")
     from rulewright.adapters.zoo import environment

@@ -5,13 +5,15 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import SupportsIndex
+from typing import TYPE_CHECKING, SupportsIndex
 
 from rulewright.adapters.numbering import Numbering
 from rulewright.adapters.setup import Setup
-from rulewright.adapters.tensors import Tensor
 from rulewright.diagnostics import IllegalMove
 from rulewright.runtime import History
+
+if TYPE_CHECKING:
+    from rulewright.runtime.tensors import Tensor
 
 
 class Episode:

@@ -1,4 +1,4 @@
-"""A game with the settings that both libraries need, and all that follows from them before play."""
+"""A game with the settings that every adapter needs, and all that follows from them before play."""
 
 from __future__ import annotations
 
@@ -7,21 +7,21 @@ import json
 import zlib
 from collections.abc import Callable
 from functools import cached_property, lru_cache
-from statistics import fmean
-from typing import Literal
+from typing import Literal, NamedTuple, get_args
 
 from attrs import asdict, frozen
 
 from rulewright.adapters.numbering import Numbering
-from rulewright.adapters.tensors import Encoder
 from rulewright.diagnostics import wrong_call
 from rulewright.graph.traits import cooperative, names_winners, tells_all_from_nobody
 from rulewright.graph.types import INT, IntType
 from rulewright.interpreter import Standings
+from rulewright.runtime.model import Result
+from rulewright.runtime.tensors import Encoder
 from rulewright.session.game import Game
 from rulewright.session.recipe import Recipe
 
-Reward = Literal["win", "score"]
+Reward = Literal["win", "score", "score_change"]
 
 MAX_STEPS = 10_000
 MAX_NUMBER = 100
@@ -41,8 +41,8 @@ class Settings:
     score_sum: int | None = None
 
     def __attrs_post_init__(self) -> None:
-        if self.reward not in (None, "win", "score"):
-            raise wrong_call(f'reward is "win" or "score", not {self.reward!r}')
+        if self.reward not in (None, *get_args(Reward)):
+            raise wrong_call(f'reward is "win", "score" or "score_change", not {self.reward!r}')
         for name in ("max_steps", "max_number", "max_pick"):
             if type(value := getattr(self, name)) is not int or not 1 <= value <= _MAX:
                 raise wrong_call(f"{name} is a whole number from 1 to {_MAX:,}, not {value!r}")
@@ -57,6 +57,27 @@ class Settings:
                 raise wrong_call(f"score_range is two whole numbers, the lower first, not {other!r}")
 
 
+class Payment(NamedTuple):
+    """How results become rewards. Kernels run this too."""
+
+    by_score: bool
+    all_can_win: bool
+
+    def pay(self, results: list[Result], teams: list[int], paid: list[float], first: int) -> None:
+        """Puts each seat's reward in `paid`, from the index `first` on. Partners get the same."""
+        seats, winners, one_team = len(teams), 0, True
+        for seat in range(seats):
+            partners, score, won = 0, 0, False
+            for other in range(seats):
+                if teams[other] == teams[seat]:
+                    partners, score, won = partners + 1, score + results[other].score, won or results[other].won
+            paid[first + seat] = score / partners if self.by_score else 1.0 if won else 0.0
+            winners, one_team = winners + won, one_team and partners == seats
+        if not (self.by_score or winners == 0 or (winners == seats and (self.all_can_win or one_team))):
+            for at in range(first, first + seats):  # A share of the win, less an even share: 1 for a sole winner.
+                paid[at] = (paid[at] * seats / winners - 1) / (seats - 1)
+
+
 class Setup:
     """A game with its numbering, encoder and rewards. It never changes, so copies share it."""
 
@@ -68,8 +89,9 @@ class Setup:
         graph = game.graph
         # Whoever has no rival is always first by `rank`, so winning would teach nothing.
         plays_for_score = bool(graph.rank) and cooperative(graph) and not names_winners(graph)
-        self.by_score = settings.reward == "score" if settings.reward else plays_for_score
+        self.by_score = settings.reward != "win" if settings.reward else plays_for_score
         self.all_can_win = cooperative(graph) or tells_all_from_nobody(graph)
+        self.pays_changes, self.payment = settings.reward == "score_change", Payment(self.by_score, self.all_can_win)
         if not self.by_score and (settings.score_range, settings.score_sum) != (None, None):
             raise wrong_call('score_range and score_sum need reward="score"')
         self.moves = Numbering(game.graph, settings.max_number, settings.max_pick)
@@ -107,18 +129,13 @@ class Setup:
             return self.settings.score_sum
         return None if self.all_can_win or self.game.graph.teams is None else 0
 
-    def rewards(self, standings: Standings, teams: tuple[int, ...]) -> list[float]:
-        """Each seat's reward, at the end of a game or where it was cut short. Partners get the same."""
-        if self.by_score:
+    def rewards(self, standings: Standings, teams: tuple[int, ...], is_final: bool = True) -> list[float]:
+        """All that each seat has been paid: at the end of a game, where it was cut short, or else so far."""
+        if self.by_score and is_final:
             self._check_claims(standings.scores)
-            scores = list(zip(teams, standings.scores, strict=True))
-            return [fmean(score for team, score in scores if team == own) for own in teams]
-        winning = {teams[seat - 1] for seat in standings.winners}
-        won = [team in winning for team in teams]
-        if not any(won) or (all(won) and (self.all_can_win or len(winning) == 1)):
-            return list(map(float, won))
-        # A share of the win, less an even share, scaled so that a sole winner gets 1.
-        return [(each * len(won) / sum(won) - 1) / (len(won) - 1) for each in won]
+        won, paid = (seat in standings.winners for seat in self.game.machine.seats), [0.0] * len(teams)
+        self.payment.pay(list(map(Result, standings.places, won, standings.scores)), list(teams), paid, 0)
+        return paid
 
     def _check_claims(self, scores: tuple[int, ...]) -> None:
         bounds, total = self.settings.score_range, self.settings.score_sum

@@ -87,13 +87,17 @@ class Ranking:
 
 @kernel
 class Agent(ABC):
-    """A built-in bot in one seat of one game. The referee shows its `observer`, if any, each step and decision."""
+    """A built-in bot in one seat of one game at a time. The referee shows any `observer` each step and decision."""
 
     observer: Observer | None = None
 
     def worlds(self) -> int:
         """How many different worlds it can make use of at a decision. With 0 it never samples one."""
         return FEW_WORLDS
+
+    def forget(self) -> None:
+        """Gets ready for another game."""
+        return
 
     @abstractmethod
     def choose(self, belief: Belief, line: Line, ranking: Ranking, random: Rng) -> int:

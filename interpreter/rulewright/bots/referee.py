@@ -1,5 +1,7 @@
 """The one loop that plays a game between bots. Only it has the true state."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -10,7 +12,7 @@ from rulewright.bots.lines import Line, RulesFailed, World, reporting
 from rulewright.bots.numbers import Rng, mix
 from rulewright.bots.trials import Trials
 from rulewright.runtime.memory import Memory
-from rulewright.runtime.model import CHANCE, FAILED, OVER, STEP_LIMIT, ForwardModel, kernel, scratch
+from rulewright.runtime.model import CHANCE, FAILED, OVER, STEP_LIMIT, ForwardModel, GameState, kernel, scratch
 from rulewright.runtime.simulator import Kernels, Simulator
 
 
@@ -61,6 +63,18 @@ class Referee(World):
         """Gives the chance at each site a stream of its own, so that two versions of a game meet the same luck."""
         for name in names:
             self._streams.append(mix(self._seed, name))
+
+    def next_game(self, origin: GameState, seed: int) -> Referee:
+        """A referee for the same agents, at the start. To spare memory it is this one, unless they keep a past."""
+        for agent in self._agents:
+            if agent:
+                agent.forget()
+        if self._recalls or self._memories:
+            return Referee(self._model, self._agents, seed)
+        self.state.copy_from(origin)
+        self.steps.clear()
+        self.decisions, self._seed = 0, seed
+        return self
 
     def run(self, limit: int) -> None:
         """Plays until the game ends, a seat with no agent is asked, or there have been so many decisions."""
@@ -163,6 +177,8 @@ class Referee(World):
         return ranking.best() if ranking.banned[choice] else choice
 
     def _next_draw(self) -> int:
+        if not self._streams:
+            return mix(self._seed, -1 - len(self.steps))
         site = self.state.site()
         self._streams[site] = mix(self._streams[site], 1)
         return self._streams[site]

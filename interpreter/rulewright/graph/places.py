@@ -64,25 +64,25 @@ class Places(Taint):
 
         If there are several, they follow from what the seat observes, and so are the same whichever is real.
         """
-        fitting = self._offering(frozenset(map(_usage, legal)))
+        fitting = self._offering(frozenset(map(usage, legal)))
         if len(fitting) > 1:
             for each in fitting:
-                if not all(_is_known(origin, each.ask, seat, sees) for origin in self._doubts(each)):
+                if not all(_is_known(origin, each.ask, seat, sees) for origin in self.doubts(each)):
                     return fitting
         return [real]
 
     @cached_property
     def are_secret(self) -> bool:
         """Whether any decision may have look-alikes."""
-        return bool(self._alike(1))
+        return bool(self.alike())
 
     def doubtful(self) -> set[Decision]:
         """The decisions to which a secret may have led, and their look-alikes."""
-        return {*filter(self._doubts, self._decisions), *self._alike(1)}
+        return {*filter(self.doubts, self._decisions), *self.alike()}
 
     def align(self) -> None:
         """Puts the actions of look-alikes in one order, as the order of the moves would tell them apart."""
-        if not _orders_conflict(self._decisions) or not _orders_conflict(alike := self._alike(2)):
+        if not _orders_conflict(self._decisions) or not _orders_conflict(alike := self.alike(2)):
             return
         names = list(dict.fromkeys(action.name for each in alike for action in each.ask.actions))
         for each in alike:
@@ -124,16 +124,16 @@ class Places(Taint):
                 pending.append((node.routine, 0))
         return False
 
-    def _alike(self, least: int) -> list[Decision]:
+    def alike(self, least: int = 1) -> list[Decision]:
         """The decisions that share so many actions with another, where a secret may lead to one of the two."""
-        usages = {each: set(map(_usage, each.ask.actions)) for each in self._decisions}
+        usages = {each: set(map(usage, each.ask.actions)) for each in self._decisions}
         found: set[Decision] = set()
-        for one in filter(self._doubts, self._decisions):
+        for one in filter(self.doubts, self._decisions):
             if alike := [other for other in usages if other != one and len(usages[one] & usages[other]) >= least]:
                 found.update([one, *alike])
         return [each for each in self._decisions if each in found]
 
-    def _doubts(self, decision: Decision) -> list[Origin]:
+    def doubts(self, decision: Decision) -> list[Origin]:
         """The secrets that may lead to a decision, and that its player is not sure to see."""
         return [origin for origin in self.deciding(*decision) if not self.sees(decision.ask.player, origin)]
 
@@ -141,7 +141,7 @@ class Places(Taint):
         """The decisions at which just these actions can be legal."""
 
         def can_offer(actions: tuple[flow.Action, ...]) -> bool:
-            return {_usage(each) for each in actions if not each.head} <= legal <= set(map(_usage, actions))
+            return {usage(each) for each in actions if not each.head} <= legal <= set(map(usage, actions))
 
         return [each for each in self._decisions if can_offer(each.ask.actions)]
 
@@ -216,14 +216,14 @@ def places_of(graph: Graph) -> Places:
     return Places(graph)
 
 
-def _usage(action: flow.Action) -> tuple[str, int]:
+def usage(action: flow.Action) -> tuple[str, int]:
     return action.name, len(action.parameters)
 
 
 def _looks(asks: Iterable[flow.Ask]) -> set[object]:
     """How moves look: to their player by their action, and to others as None if they are secret."""
     actions = [action for ask in asks for action in ask.actions]
-    return {*map(_usage, actions), *(None for action in actions if not is_open(action))}
+    return {*map(usage, actions), *(None for action in actions if not is_open(action))}
 
 
 def _orders_conflict(decisions: Iterable[Decision]) -> bool:

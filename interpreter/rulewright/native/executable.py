@@ -37,7 +37,7 @@ def build(layout: Layout, notify: Callable[[str], None] | None) -> cache.Compile
     graph, host = layout.codebook.graph, jit.host()
     if layout.state.size > _MAX_STATE:
         raise Unavailable("this game's state is too large for native code")
-    key = cache.key_of(graph, host, layout.games_only)
+    key = cache.key_of(graph, host, layout.games_only, layout.encodes)
     compiled = cache.read(key)
     if compiled is None:
         if notify:
@@ -71,9 +71,13 @@ class Executable:
     """A game's machine code, with a state and a workspace to run it in. It `starts` if it can reach the first step."""
 
     def __init__(
-        self, codebook: Codebook, notify: Callable[[str], None] | None = None, games_only: bool = False
+        self,
+        codebook: Codebook,
+        notify: Callable[[str], None] | None = None,
+        games_only: bool = False,
+        encodes: bool = False,
     ) -> None:
-        self.layout = layout = Layout(codebook, games_only)
+        self.layout = layout = Layout(codebook, games_only, encodes)
         self.compiled = compiled = build(layout, notify)
         self.library = _library(compiled.object_file)
         self._export = lru_cache(self.library.export)

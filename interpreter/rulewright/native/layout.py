@@ -71,10 +71,11 @@ class Layout:
     """The offsets of the fixed parts of a game's state and workspace.
 
     A program for `games_only` can start a game and play random ones, and compiles sooner for doing nothing else.
+    One that `encodes` can also write observations as rows of numbers.
     """
 
-    def __init__(self, codebook: Codebook, games_only: bool = False) -> None:
-        self.codebook, self.games_only = codebook, games_only
+    def __init__(self, codebook: Codebook, games_only: bool = False, encodes: bool = False) -> None:
+        self.codebook, self.games_only, self.encodes = codebook, games_only, encodes
         graph = codebook.graph
 
         self.state = BumpAllocator()

@@ -70,7 +70,7 @@ _HASH_FACTOR, _HASH_MASK = 0x2545F4914F6CDD1D, 2**63 - 1
 
 
 class Exports(NamedTuple):
-    """The addresses of a game's exports, by their names. Those from `watch` on are only for one that hides steps."""
+    """The addresses of a game's exports, by their names. Those from `watch` on are 0 unless it needs them."""
 
     advance: int
     offers: int
@@ -85,6 +85,7 @@ class Exports(NamedTuple):
     text: int = 0
     find: int = 0
     names: int = 0
+    encode: int = 0
 
 
 class Parts(NamedTuple):
@@ -279,8 +280,13 @@ class NativeState(GameState):
         self._fill(cast(NativeState, other).data)
         self.asked = other.asked
 
+    @unchecked
     def moves(self) -> list[int]:
         steps, offers = self.model.steps, self.model.parts.offers
+        if steps.words == 1:  # The same, as one copy.
+            moves = [0] * self._list()
+            _read_words(moves, 0, len(moves), offers)
+            return moves
         return [steps.number(offers + 8 * steps.words * at) for at in range(self._list())]
 
     def weights(self) -> list[int]:
@@ -369,6 +375,14 @@ class NativeState(GameState):
         call_export(model.exports.derive, self.data, model.workspace)
         _read_words(snapshot, first, len(snapshot), extras)
         model.spend(Nanoseconds.CALL + model.loop_work() // 32)  # The caller counts a fact's usual work.
+
+    def encode(self, seat: int, row: int) -> bool:
+        model = self.model
+        model.listed = 0
+        model.set(Control.OBSERVER, seat)
+        model.set(Control.OUTPUT, row)
+        model.set(Control.ANSWER, 0)
+        return model.answer(model.exports.encode, self.data, 0) != FAILED
 
     def same_as(self, other: GameState) -> bool:
         data = cast(NativeState, other).data
@@ -576,6 +590,9 @@ class NativeKernels(Kernels):
         codes = self._codebook.codes(struct.pack(f"{len(words)}q", *words))
         return codes if self._codebook.size == 8 else [codes[step] for step in steps]
 
+    def bytes_in_use(self) -> int:
+        return self._heap.bytes_in_use()
+
     def count_work(self) -> None:
         before, self._counted = self._counted, self.model.work
         self._work.spent += (self._counted - before) * NANOSECOND
@@ -584,7 +601,6 @@ class NativeKernels(Kernels):
 def _model_fields(executable: Executable, workspace: int) -> dict[str, object]:
     """The fields of a `NativeModel` that are plain data."""
     layout, address, graph = executable.layout, executable.library.address, executable.layout.codebook.graph
-    exports = (name for name in Exports._fields if layout.hides_steps or name not in Exports._field_defaults)
 
     def judgement(name: str, count: int) -> Judgement:
         return Judgement(address(name), [0] * count)
@@ -603,7 +619,7 @@ def _model_fields(executable: Executable, workspace: int) -> dict[str, object]:
         "point_offset": layout.point,
         "workspace": workspace,
         "parts": Parts(*(workspace + getattr(layout, name) for name in Parts._fields)),
-        "exports": Exports(*map(address, exports)),
+        "exports": Exports(*map(address, Exports._fields)),
         "guides": [judgement(f"guide_{at}", graph.players * len(keys)) for at, keys in enumerate(graph.guides)],
         "teams": judgement("team", graph.players if graph.team else 0),
         "measures": judgement("measures", layout.measure_columns),
@@ -617,9 +633,11 @@ class NativeSimulator:
 
     engine: Engine = "native"
 
-    def __init__(self, graph: Graph, notify: Callable[[str], None] | None = None, games_only: bool = False) -> None:
+    def __init__(
+        self, graph: Graph, notify: Callable[[str], None] | None = None, games_only: bool = False, encodes: bool = False
+    ) -> None:
         self.graph, self.codebook, self.work = graph, Codebook(graph), WorkCounter()
-        self._executable = Executable(self.codebook, notify, games_only)
+        self._executable = Executable(self.codebook, notify, games_only, encodes)
 
     @cached_property
     def interpreter(self) -> InterpreterSimulator:

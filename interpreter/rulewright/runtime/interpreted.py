@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import hashlib
 import re
 from array import array
@@ -51,6 +52,7 @@ from rulewright.runtime.simulator import (
     halfway_places,
     halfway_step,
 )
+from rulewright.runtime.tensors import Encoder
 from rulewright.runtime.work import NANOSECOND, PYTHON_SLOWDOWN, MeteredMachine, Nanoseconds, WorkCounter
 
 if TYPE_CHECKING:
@@ -167,6 +169,16 @@ class InterpreterState(GameState):
             return Games.NONE if found is None else int(found)
 
         return self._attempt(lambda: [value(*call) for call in calls])
+
+    def encode(self, seat: int, row: int) -> bool:
+        def encoded() -> bytes:
+            with self.history.playing():
+                position = self.history.position
+                return Encoder(self.history.machine).encode(position, seat + 1, position.seat).tobytes()
+
+        if data := self._attempt(encoded):
+            ctypes.memmove(row, data, len(data))
+        return data is not None
 
     def look(self, seat: int, snapshot: list[int]) -> bool:
         def masked() -> tuple[Position, bytearray]:

@@ -23,6 +23,7 @@ from rulewright.native.codes import Codebook
 from rulewright.native.extras import Extra, extras_of, filler
 from rulewright.native.formats import from_plain, scalar_of
 from rulewright.native.vocabulary import tag_of
+from rulewright.runtime.observation import known_locals
 from rulewright.runtime.work import MeteredMachine, WorkCounter
 
 
@@ -56,11 +57,9 @@ class Looker:
     def look(self, position: Position, seat: int) -> tuple[Position, bytearray]:
         """The position as a seat sees it, and its extras but for the facts. Raises `EvalError`."""
         extras, state, layout = bytearray(self._extras.blank), position.state, self._evaluator.layout
-        if position.seat:
-            frames = {each.routine: each.variables for each in position.stack}
-            for routine, variable in self._sights[Decision(*position.stack[-1][:2])].known:
-                if extra := self._extras.locals.get((routine, variable)):
-                    _put(extras, extra, 0, frames[routine][variable.slot])
+        for local, value in known_locals(self._machine.graph, position).items() if position.seat else ():
+            if extra := self._extras.locals.get(local):
+                _put(extras, extra, 0, value)
         for field, offset in self._extras.hidden.items():
             keys: Sequence[Value] = axis_keys(field.axes[0]) if field.axes else [None]
             unseen = [not self._sees(position, seat, field, key) for key in keys]

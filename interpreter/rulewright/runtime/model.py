@@ -10,11 +10,11 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
-from rulewright.native.kernels import GaveUp, kernel, scratch, unchecked
+from rulewright.native.kernels import GaveUp, kernel, scratch, store, unchecked
 from rulewright.native.kernels.floats import LANES, Floats
 from rulewright.native.vocabulary import COPIES
 
-__all__ = ["COPIES", "LANES", "Floats", "GaveUp", "kernel", "scratch", "unchecked"]
+__all__ = ["COPIES", "LANES", "Floats", "GaveUp", "kernel", "scratch", "store", "unchecked"]
 
 CHANCE, OVER, FAILED = -1, -2, -3
 """Who is asked when no seat is: at a chance step, at the end, and once the rules have failed."""
@@ -106,6 +106,10 @@ class GameState(ABC):
     @abstractmethod
     def measures(self) -> list[int] | None:
         """The measures, as `Games.columns` has them; None if the rules fail."""
+
+    @abstractmethod
+    def encode(self, seat: int, row: int) -> bool:
+        """Writes a seat's observation, as `graph/tensors.py` plans it, at an address. False if a `seen by` fails."""
 
     # For `runtime/features.py`. A snapshot has the place in the flow and the fields, in `field_words` as native code
     # lays them out, and then the extras of `native/extras.py`.

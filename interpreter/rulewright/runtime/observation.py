@@ -4,7 +4,10 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple, TypeVar, cast
 
 from rulewright.graph.expressions import Field
+from rulewright.graph.game import Graph
 from rulewright.graph.places import Decision, places_of
+from rulewright.graph.sight import sights_of
+from rulewright.graph.taint import RoutineVariable
 from rulewright.graph.traits import hides_state
 from rulewright.graph.types import Value
 from rulewright.graph.values import Json
@@ -65,6 +68,13 @@ def possible_decisions(machine: Machine, position: Position) -> list[Decision]:
 
     legal = {cast(Move, move).action for move in machine.steps(position).values()}
     return places_of(machine.graph).look_alikes(real, (real.ask.actions[at] for at in legal), seat, sees)
+
+
+def known_locals(graph: Graph, position: Position) -> dict[RoutineVariable, Value]:
+    """The locals of the calls in progress that the asked player knows, with their values."""
+    frames = {each.routine: each.variables for each in position.stack}
+    known = sights_of(graph)[Decision(*position.stack[-1][:2])].known
+    return {(routine, variable): frames[routine][variable.slot] for routine, variable in known}
 
 
 def common(values: Iterable[T], otherwise: T) -> T:

@@ -158,6 +158,10 @@ class Kernels:
         """The codes for some of the model's steps."""
         return list(steps)
 
+    def bytes_in_use(self) -> int:
+        """The memory that only `clear` frees."""
+        return 0
+
     def count_work(self) -> None:
         """Adds to the simulator's counter whatever work it has not yet been told of."""
 
@@ -216,11 +220,16 @@ def halfway_places(graph: Graph, asked: int, keys: Sequence[int] | None) -> tupl
 
 
 def simulator(
-    graph: Graph, engine: Engine = "native", notify: Callable[[str], None] | None = None, games_only: bool = False
+    graph: Graph,
+    engine: Engine = "native",
+    notify: Callable[[str], None] | None = None,
+    games_only: bool = False,
+    encodes: bool = False,
 ) -> Simulator:
     """A simulator for a game. `notify` gets a sentence before compiling, or if the interpreter has to stand in.
 
-    One for `games_only` compiles sooner, and must be asked for nothing but `games` and `record`.
+    One for `games_only` compiles sooner, and must be asked for nothing but `games` and `record`. Only the states
+    of one that `encodes` can be asked to `encode`.
     """
     from rulewright.runtime.interpreted import InterpreterSimulator
 
@@ -229,7 +238,7 @@ def simulator(
         from rulewright.runtime.compiled import NativeSimulator
 
         try:
-            return NativeSimulator(graph, notify, games_only)
+            return NativeSimulator(graph, notify, games_only, encodes)
         except Unavailable as reason:
             if notify:
                 notify(f"Using the interpreter, which is much slower: {reason}.")

@@ -94,6 +94,11 @@ class GreedyAgent(OnePlyAgent):
         good = [move for move in allowed if _order(values[move], best, compared) == 0]
         return good[random.below(len(good))]
 
+    def forget(self) -> None:
+        self._stuck = 0
+        for slot in range(_VALUES_REMEMBERED):
+            self._past_values[slot] = 0
+
     def _enter(self, world: World) -> None:
         self._site = world.state.site()
         self._worlds_entered += 1

@@ -13,6 +13,8 @@ docs/backend.md lists the subset. `translate` writes the code, `layout` lays obj
 This module and `floats` are what a kernel's own source needs.
 """
 
+import ctypes
+import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import TypeVar
@@ -48,6 +50,11 @@ def poll() -> None:
     """Lets Python handle a signal, so that Ctrl-C raises `KeyboardInterrupt` in native code too."""
 
 
+def store(address: int, number: int, size: int = 8) -> None:
+    """Writes a signed number at an address. Its size in bytes must be a constant."""
+    ctypes.memmove(address, number.to_bytes(size, sys.byteorder, signed=True), size)
+
+
 # Raw memory, which only native code has.
 
 
@@ -58,11 +65,6 @@ def allocate(size: int) -> int:
 
 def load(address: int, size: int = 8) -> int:
     """The signed number at an address. Its size in bytes must be a constant."""
-    raise NotImplementedError
-
-
-def store(address: int, number: int) -> None:
-    """Writes a number of eight bytes."""
     raise NotImplementedError
 
 

@@ -213,8 +213,10 @@ class Calls(Expressions):
             case kernels.call_export, [function, state, workspace]:
                 operands = f"{code.pointer(state)}, {code.pointer(workspace)}"
                 return code.emit(f"call i1 {code.pointer(function).ref}({operands}), {raw}", bool)
-            case kernels.store, [address, value]:
-                code.run(f"store {value}, {code.pointer(address)}, align 1, {raw}")
+            case kernels.store, [address, value, *sizes]:
+                bits = 8 * int(sizes[0].ref if sizes else WORD)
+                stored = value if bits == 64 else code.emit(f"trunc {value} to i{bits}", int)
+                code.run(f"store i{bits} {stored.ref}, {code.pointer(address)}, align 1, {raw}")
             case kernels.copy_bytes, [target, source, size]:
                 code.copy_bytes(code.pointer(target), code.pointer(source), size)
             case kernels.poll, []:

@@ -162,6 +162,10 @@ class Heap:
         self._registers[Register.CEILING] = self._registers[Register.END]
         self._lent.clear()
 
+    def bytes_in_use(self) -> int:
+        registers = self._registers
+        return registers[Register.TOP] - self._start + registers[Register.END] - registers[Register.CEILING]
+
     def lend(self, *values: Floats | array[int]) -> None:
         """Has kernels use some arrays where they lie, until `clear`. Other heaps may use them at the same time."""
         self._lent.update((id(each), each) for each in values)

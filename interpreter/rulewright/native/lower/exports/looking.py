@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from math import prod
 
 from rulewright.graph import flow
@@ -10,6 +10,7 @@ from rulewright.graph import types as ty
 from rulewright.graph.expressions import Axis, Field
 from rulewright.graph.facts import Fact
 from rulewright.graph.sight import sights_of
+from rulewright.graph.taint import RoutineVariable
 from rulewright.native.control import Control, Stop
 from rulewright.native.extras import Extra, extras_of, filler
 from rulewright.native.formats import NUMBER, PileFormat, Scalar, scalar_of
@@ -45,9 +46,9 @@ def fence(program: Program, code: FunctionBuilder, routine: flow.Routine, at: in
             code.stop(Stop.YIELDED)
 
 
-def _each_key(code: FunctionBuilder, axes: Sequence[Axis]) -> Iterator[tuple[Num, list[Num]]]:
+def each_key(code: FunctionBuilder, axes: Sequence[Axis]) -> Iterator[tuple[Num, list[Num]]]:
     """A loop over the entries of a field, with the keys of each."""
-    for index in code.count(0, prod(spans_of(tuple(axes)))):
+    for index in code.count(0, prod(spans_of(tuple(axes))), trips=0):
         yield index, _keys_at(index, axes)
 
 
@@ -56,13 +57,32 @@ def _keys_at(index: Num, axes: Sequence[Axis]) -> list[Num]:
     return [index // prod(spans[at + 1 :]) % spans[at] + scalar_of(axis).low for at, axis in enumerate(axes)]
 
 
-def _in_play(scope: Scope, axes: Sequence[Axis], keys: Sequence[Num]) -> Num:
+def in_play(scope: Scope, axes: Sequence[Axis], keys: Sequence[Num]) -> Num:
     """Whether all the pieces among some keys exist."""
     found = scope.code.num(1)
     for axis, key in zip(axes, keys, strict=True):
         if pool := scope.program.graph.pool_of(axis):
             found &= as_collection(scope.field(pool.existing).read([])).contains(key)
     return found
+
+
+def known_locals(
+    program: Program,
+    variables: Mapping[flow.Routine, Locals],
+    code: FunctionBuilder,
+    wanted: Container[RoutineVariable],
+) -> Iterator[tuple[RoutineVariable, Datum]]:
+    """Writes a switch on the pending decision, and gives there each wanted local that its player knows."""
+    sites, sights = program.codebook.at, sights_of(program.graph)
+    known = {
+        sites[each][0].number + 1: [local for local in sight.known if local in wanted]
+        for each, sight in sights.items()
+        if each in sites
+    }
+    for point in code.cases(code.state.at(program.layout.point).number(INDEX), [*filter(known.get, known)]):
+        for routine, variable in known[point]:
+            if variable.slot in (scope := variables[routine].spilled_scope(code, [variable.slot])).variables:
+                yield (routine, variable), scope.variable(variable)
 
 
 def _filler(code: FunctionBuilder, value: Datum, type: ty.Type) -> Datum:
@@ -94,11 +114,12 @@ class LookingExports:
         start, observer = code.work.at(self.layout.extras), code.control(Control.OBSERVER).number()
         if self.extras.blank:
             start.copy_from(code.table(self.extras.blank), len(self.extras.blank))
-        self._note_locals(code)
+        for local, value in known_locals(self.program, self._variables, code, self.extras.locals):
+            store(start.at(self.extras.locals[local].offset), self.extras.locals[local].format, value)
         for field, offset in self.extras.hidden.items():  # All first, as a `seen by` may read a hidden field.
-            for row, keys in _each_key(code, field.axes[:1]):
+            for row, keys in each_key(code, field.axes[:1]):
                 scope, flag = Scope(self.program, code), start.at(offset).at(row)
-                flag.set_number(~(exists := _in_play(scope, field.axes[:1], keys)), _BYTE)
+                flag.set_number(~(exists := in_play(scope, field.axes[:1], keys)), _BYTE)
                 if field in self.extras.secret:
                     with code.when(exists & (observer >= 0)):
                         viewers = viewers_of(scope, field, keys)
@@ -111,7 +132,7 @@ class LookingExports:
         code = FunctionBuilder(self.program.module)
         access = Scope(self.program, code).field(field)
         flags, width = code.work.at(self.layout.extras + offset), prod(spans_of(field.axes[1:]))
-        for index, keys in _each_key(code, field.axes):
+        for index, keys in each_key(code, field.axes):
             with code.when(flags.at(index // width).number(_BYTE)):
                 value = _filler(code, access.read(keys), field.type)
                 if isinstance(access.format, PileFormat):
@@ -120,15 +141,6 @@ class LookingExports:
                 else:
                     access.write(keys, value)
         return unmetered(code.finish())
-
-    def _note_locals(self, code: FunctionBuilder) -> None:
-        sites, sights = self.program.codebook.at, sights_of(self.program.graph)
-        known = {sites[each][0].number + 1: sight.known for each, sight in sights.items() if each in sites}
-        for point in code.cases(code.state.at(self.layout.point).number(INDEX), [*filter(known.get, known)]):
-            for routine, variable in known[point]:
-                scope = self._variables[routine].spilled_scope(code, [variable.slot])
-                if (extra := self.extras.locals.get((routine, variable))) and variable.slot in scope.variables:
-                    store(code.work.at(self.layout.extras + extra.offset), extra.format, scope.variable(variable))
 
     def derive(self, code: FunctionBuilder) -> None:
         """Works out the facts that have a bit in `WANTED`. An entry for which the rules fail is left blank."""
@@ -148,7 +160,7 @@ class LookingExports:
         index = code.pointers[0].number().known(0, fact.entries - 1)
         keys, observer = _keys_at(index, extra.field.axes), code.control(Control.OBSERVER).number()
         scope = Scope(self.program, code, {each.slot: key for each, key in zip(fact.variables, keys, strict=True)})
-        axis, wanted = self.extras.private_axis(fact), _in_play(scope, extra.field.axes, keys)
+        axis, wanted = self.extras.private_axis(fact), in_play(scope, extra.field.axes, keys)
         with code.when(wanted if axis is None else wanted & ((observer < 0) | observer.eq(keys[axis]))):
             place = code.work.at(self.layout.extras + extra.offset).at(index, extra.format.size)
             store(place, extra.format, scope.value(fact.expression))

@@ -16,6 +16,7 @@ from rulewright.native.lower import randomness
 from rulewright.native.lower.exports import looking, observation, review
 from rulewright.native.lower.exports.batches import write_games
 from rulewright.native.lower.exports.driver import Driver, refuel, stopped_by
+from rulewright.native.lower.exports.tensors import TensorExport
 from rulewright.native.lower.program import Program
 from rulewright.native.lower.records import Records
 from rulewright.native.lower.routines import RoutineWriter, write_rule
@@ -58,6 +59,8 @@ def write_program(layout: Layout, has_bmi2: bool) -> GeneratedCode:
         writers |= looking.LookingExports(program, variables).writers()
     if layout.hides_steps:
         writers |= observation.ObservationExports(program).writers()
+    if layout.encodes:
+        writers["encode"] = TensorExport(driver, variables).encode
     for name, write in writers.items():
         code = FunctionBuilder(program.module)
         write(code)
