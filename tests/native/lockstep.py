@@ -1,5 +1,6 @@
 """Plays a game on both executors at once, and compares all that they show."""
 
+import json
 from contextlib import suppress
 from random import Random
 
@@ -8,9 +9,12 @@ import numpy as np
 import rulewright
 from native.stepping import Stepper
 from rulewright.graph.tensors import tensor_plan
+from rulewright.interpreter import Machine
 from rulewright.runtime.compiled import NativeSimulator
+from rulewright.runtime.history import History
 from rulewright.runtime.interpreted import InterpreterSimulator
 from rulewright.runtime.model import CHANCE, FAILED, OVER, GaveUp
+from rulewright.runtime.native_points import NativePoint, native_game
 from rulewright.runtime.simulator import Games
 
 
@@ -19,6 +23,37 @@ def outcome(function, *arguments):
         return function(*arguments)
     except rulewright.PlayError as error:
         return error
+
+
+def shown_at(point, players):
+    """All that a point tells without its history, as text, so that order and types count."""
+    views = [outcome(point.view, seat) for seat in (None, *range(1, players + 1))]
+    told = [point.seat, point.over, point.depth, point.moves(), point.weights(), outcome(point.standings), views]
+    return json.dumps(told, default=lambda each: repr((each, getattr(each, "moves", None))))
+
+
+def follow_points(graph, seed, most_steps=10_000, every=1):
+    """Plays a game as matches do, with chance by the seed or by hand. Gives how many steps native code took."""
+    random, game, taken = Random(seed), native_game(Machine(graph)), 0
+    if not isinstance(theirs := outcome(History.start, Machine(graph)), History):
+        assert game.origin is None
+        return 0
+    ours = game.origin
+    for number in range(most_steps):
+        if number % every == 0 or theirs.over:
+            assert shown_at(ours, graph.players) == shown_at(theirs, graph.players), theirs.steps
+        if theirs.over:
+            break
+        step, chance = random.choice(theirs.moves()), random.choice([None, seed, seed - 2**70])
+        arguments = step, chance, theirs.depth + random.choice([2, 100])
+        if isinstance(expected := outcome(theirs.after, *arguments), History):
+            ours, theirs, taken = ours.after(*arguments), expected, taken + 1
+            assert isinstance(ours, NativePoint), f"native code gave up after {theirs.steps}"
+        else:
+            error = outcome(ours.after, *arguments)
+            assert (str(error), error.moves) == (str(expected), expected.moves)
+    assert ours.history.steps == theirs.steps
+    return taken
 
 
 class Pair:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import rulewright
-from native.lockstep import Pair
+from native.lockstep import Pair, follow_points
 from rulewright.native import jit
 from rulewright.native.ir import builder
 from rulewright.runtime.compiled import NativeSimulator
@@ -18,6 +18,7 @@ GAMES = [*BUNDLED, *sorted(EXAMPLES.glob("*.rules"))]
 def test_a_game_goes_the_same_on_both(name):
     pair = Pair(rulewright.load(name).graph)
     assert pair.play(seed=1, most_steps=700)
+    assert follow_points(pair.graph, seed=3, most_steps=100, every=11)
     for seed in range(3):
         record = pair.replay(seed, limit=700)
         assert record.error is None

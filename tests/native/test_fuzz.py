@@ -9,7 +9,7 @@ from contextlib import suppress
 import pytest
 
 import rulewright
-from native.lockstep import Pair
+from native.lockstep import Pair, follow_points
 from native.piece_programs import game_with_pieces
 from native.programs import random_game
 from rulewright.graph.printer import graph_to_text
@@ -55,6 +55,7 @@ def check(text, playable_only):
         if game.graph.pools and (states := pair.after(steps)):
             assert not pair.theirs.fields(states[1])["wrong"], "a name came to mean another piece, or outlasted it"
         pair.replay(seed, limit=30)
+    follow_points(game.graph, seed=5, most_steps=15)
     return True
 
 

@@ -11,7 +11,6 @@ from rulewright.bots.referee import Referee, wording_errors
 from rulewright.bots.registry import BotSpec
 from rulewright.bots.trials import TrialDesign, Trials
 from rulewright.diagnostics import PlayError
-from rulewright.runtime.history import History
 from rulewright.runtime.model import OVER, STEP_LIMIT, GaveUp
 from rulewright.runtime.simulator import Codebook, GameRecord, Kernels, Simulator, Status
 
@@ -75,7 +74,6 @@ class Contest:
         opening: int = 0,
     ) -> None:
         self._simulator, self._kernels, self._lineup = simulator, _kernels_of(simulator), lineup
-        self._history: History | None = None
         self._kernels.clear()
         self._outsiders = {
             seat: (agent, generator("bot", seed, seat))
@@ -109,10 +107,8 @@ class Contest:
 
     def _run(self, limit: int) -> GameRecord:
         referee, state = self.referee, self.referee.state
-        referee.run(limit)
-        while state.asked in self._outsiders and referee.decisions < limit:
-            self._ask_outsider()
-            referee.run(limit)
+        if referee.run(limit):
+            self._ask_outsiders(limit)
         steps = self._kernels.codes(referee.steps)
         if state.asked != OVER:
             return GameRecord(Status.UNFINISHED, steps)
@@ -120,10 +116,11 @@ class Contest:
             raise RulesFailed
         return GameRecord(Status.FINISHED, steps, None, state.results(), measures)
 
-    def _ask_outsider(self) -> None:
-        """Plays the move of a user's bot, which is shown the game as the interpreter has it."""
-        interpreter, (agent, random) = self._simulator.interpreter, self._outsiders[self.referee.state.asked]
-        history = self._history or interpreter.origin()
-        codes = self._kernels.codes(self.referee.steps[history.depth :])
-        self._history = history = history.replay(map(interpreter.codebook.text, codes))
-        self.referee.play(self._kernels.step(interpreter.code(history, agent.choose(history, random))))
+    def _ask_outsiders(self, limit: int) -> None:
+        """Plays on from a decision of a user's bot, with one call of the referee for each such decision."""
+        referee, is_asked = self.referee, True
+        latest, answer = self._kernels.points_of(referee.state, lambda: referee.steps), referee.answer
+        while is_asked:
+            point = latest()
+            agent, random = self._outsiders[(point.seat or 0) - 1]
+            is_asked = answer(point.moves().index(agent.choose(point, random)), limit)

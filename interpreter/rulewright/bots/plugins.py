@@ -6,20 +6,18 @@ import importlib
 import importlib.util
 import sys
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache, partial
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from random import Random
 from types import ModuleType
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from attrs import frozen
 
 from rulewright.diagnostics import Error, did_you_mean, printable, wrong_call
 from rulewright.graph.values import Json
-from rulewright.runtime.history import History
+from rulewright.runtime.history import Point
 
 _MOVES_SHOWN = 6
 
@@ -28,8 +26,21 @@ class BotError(Error):
     """A user's bot raised an exception, or chose a move that is not legal."""
 
 
+class _Deferring:
+    """What lets a turn make its `view` only once it is read, as that takes longer than all the rest of a move."""
+
+    __slots__ = ("_look",)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            if name == "view":
+                object.__setattr__(self, name, self._look())
+            return object.__getattribute__(self, name)
+
+
 @frozen(kw_only=True)
-class Turn:
+class Turn(_Deferring):
     """All that a bot is given: who it is, `match.view(player)`, `match.moves()`, and a seeded generator."""
 
     player: str
@@ -61,8 +72,10 @@ def bot_class(name: str) -> type[Bot]:
 
 def new_bot(name: str) -> Bot:
     made = bot_class(name)
-    with _blaming(name, "as it was made"):
+    try:
         return made()
+    except (Exception, SystemExit) as error:
+        raise _blamed(name, "as it was made", error) from error
 
 
 def checked_bot(bot: Bot) -> Bot:
@@ -79,12 +92,19 @@ class UserAgent:
     bot: Bot
     name: str
 
-    def choose(self, history: History, random: Random) -> str:
+    def choose(self, point: Point, random: Random) -> str:
         """Its move for the player who is asked."""
-        seat, moves = history.position.seat, history.moves()
-        turn = Turn(player=(player := f"p{seat}"), view=history.view(seat), moves=moves.copy(), random=random)
-        with _blaming(self.name, f"choosing for {player}"):
+        seat, moves, has_secrets = point.seat, point.moves(), point.machine.graph.secrets
+        # A `seen by` may fail, which is no fault of the bot's; and a turn must hold nothing that is hidden.
+        view = point.view(seat) if has_secrets else None
+        turn = Turn(player=(player := f"p{seat}"), view=view, moves=moves.copy(), random=random)
+        if not has_secrets:
+            object.__delattr__(turn, "view")
+            object.__setattr__(turn, "_look", partial(point.view, seat))
+        try:
             move = self.bot.choose(turn)
+        except (Exception, SystemExit) as error:
+            raise _blamed(self.name, f"choosing for {player}", error) from error
         if isinstance(move, str) and move in moves:
             return move
         legal = ", ".join(moves[:_MOVES_SHOWN]) + " ..." * (len(moves) > _MOVES_SHOWN)
@@ -99,7 +119,7 @@ def _chooses(bot: object) -> bool:
 def _module(place: str) -> ModuleType:
     if is_file := place.lower().endswith(".py"):
         try:
-            path = Path(place).expanduser().resolve()
+            path = _resolved(Path(place).expanduser().absolute())
             found = path.is_file()
         except (OSError, RuntimeError, ValueError):
             found = False
@@ -117,6 +137,9 @@ def _module(place: str) -> ModuleType:
         raise wrong_call(f"`{place}` cannot be imported: {_described(error)}") from error
 
 
+_resolved = lru_cache(maxsize=64)(Path.resolve)  # A bot is looked up for each seat of each game.
+
+
 @cache
 def _file(path: Path) -> ModuleType:
     # Under a name of its own, so that a file called random.py hides nothing.
@@ -130,12 +153,8 @@ def _file(path: Path) -> ModuleType:
     return module
 
 
-@contextmanager
-def _blaming(name: str, when: str) -> Iterator[None]:
-    try:
-        yield
-    except (Exception, SystemExit) as error:
-        raise BotError(printable(f"the bot `{name}` failed {when}: {_described(error)}")) from error
+def _blamed(name: str, when: str, error: BaseException) -> BotError:
+    return BotError(printable(f"the bot `{name}` failed {when}: {_described(error)}"))
 
 
 def _described(error: BaseException) -> str:
@@ -143,9 +162,7 @@ def _described(error: BaseException) -> str:
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)
-        if frame.filename not in (__file__, importlib.__file__)
-        and not frame.filename.startswith("<frozen")
-        and frame.name != "_blaming"
+        if frame.filename not in (__file__, importlib.__file__) and not frame.filename.startswith("<frozen")
     ]
     own = [frame for frame in frames if frame.filename == frames[0].filename]
     where = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""

@@ -76,8 +76,8 @@ class Referee(World):
         self.decisions, self._seed = 0, seed
         return self
 
-    def run(self, limit: int) -> None:
-        """Plays until the game ends, a seat with no agent is asked, or there have been so many decisions."""
+    def run(self, limit: int) -> bool:
+        """Plays until the game ends, there have been so many decisions, or a seat with no agent is asked: then True."""
         while True:
             for _ in range(STEP_LIMIT):
                 if self.state.asked != CHANCE:
@@ -90,7 +90,7 @@ class Referee(World):
             if self.state.asked == FAILED:
                 raise RulesFailed
             if self.state.asked < 0 or self._agents[self.state.asked] is None or self.decisions >= limit:
-                return
+                return self.state.asked >= 0 and self.decisions < limit
             seed = mix(self._seed, self.decisions)
             belief = self._updated_belief(seed)
             with scratch():
@@ -101,6 +101,13 @@ class Referee(World):
                 is_random = self._opens_at_random(moves)
                 move = moves[ranking.any(Rng(seed)) if is_random else self._choose(belief, ranking, seed)]
             self.play(move)
+
+    def answer(self, index: int, limit: int) -> bool:
+        """Plays the legal move at an index, and then runs on. Says whether another move from outside is wanted."""
+        with scratch():
+            move = self.state.moves()[index]
+        self.play(move)
+        return self.run(limit)
 
     def play(self, step: int) -> None:
         """Takes a step that is on offer."""

@@ -19,7 +19,7 @@ from rulewright.diagnostics import LookaheadError, wrong_call
 from rulewright.graph.game import Graph
 from rulewright.graph.traits import hides_steps
 from rulewright.interpreter import Machine
-from rulewright.runtime.history import History, checked_seed
+from rulewright.runtime.history import History, Point, checked_seed
 from rulewright.runtime.interpreted import InterpreterSimulator
 from rulewright.runtime.model import GaveUp
 from rulewright.runtime.simulator import Simulator, simulator
@@ -51,18 +51,22 @@ class Seat:
         The first time that the rules fail in a line that the bot tries out, it raises `LookaheadError`. From then on it
         shuns such lines, so that the match can go on.
         """
-        if history.position.seat is None:
-            pending = "a chance step is pending, and no bot plays those"
-            raise wrong_call("the game is over" if history.position.over else pending)
-        steps = history.depth - len(history.edit_depths)
-        random, graph = generator("bot", checked_seed(seed), steps), history.machine.graph
+        random, graph = _generator(history, seed), history.machine.graph
         with _LOCKS.setdefault(graph, threading.RLock()):
             if self._spec and self._spec.looks_ahead:
                 return self._look_ahead(self._spec, history, random)
-            if self._spec and not self._user:
-                self._user = self._spec.user_agent()
-            own = history.on(_machine(graph))
-            return [ScoredMove(self._user.choose(own, random) if self._user else random.choice(own.moves()))]
+            return [ScoredMove(self._pick(history.on(_machine(graph)), random))]
+
+    def move_in(self, match: Match, seed: int) -> str:
+        """The best of `advise`, for the thread that plays the match. Unless it searches, a bot needs no history."""
+        if self._spec and self._spec.looks_ahead:
+            return self.advise(match.history, seed)[0].move
+        return self._pick(match.point, _generator(match.point, seed))
+
+    def _pick(self, point: Point, random: Random) -> str:
+        if self._spec and not self._user:
+            self._user = self._spec.user_agent()
+        return self._user.choose(point, random) if self._user else random.choice(point.moves())
 
     def _look_ahead(self, spec: BotSpec, history: History, random: Random) -> list[ScoredMove]:
         """Asks a built-in bot, which starts afresh after an undo or an edit."""
@@ -138,6 +142,14 @@ class _Follower:
         return [ScoredMove(moves[at], visits[at] / searched, values[at]) for at in order]
 
 
+def _generator(point: Point, seed: int) -> Random:
+    """The generator for the decision that is pending."""
+    if point.seat is None:
+        raise wrong_call("the game is over" if point.over else "a chance step is pending, and no bot plays those")
+    edits = len(point.edit_depths) if isinstance(point, History) else 0
+    return generator("bot", checked_seed(seed), point.depth - edits)
+
+
 _machine = lru_cache(maxsize=4)(Machine)
 """An interpreter of the bots' own, as the match's may be serving another thread."""
 
@@ -155,4 +167,4 @@ def choose(match: Match, bot: str | Bot = DEFAULT_BOT, seed: int | None = None) 
     itself. The same position and seed give the same move; the seed is the match's unless one is given. Raises
     `PlayError` if the rules fail in a line that the bot tries out, with the steps of that line.
     """
-    return Seat(bot).advise(match.history, match.seed if seed is None else seed)[0].move
+    return Seat(bot).move_in(match, match.seed if seed is None else seed)

@@ -8,7 +8,7 @@ from rulewright.diagnostics import Span
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow, types
 from rulewright.graph.game import Graph
-from rulewright.graph.values import Json, entries_to_json, to_json
+from rulewright.graph.values import Json, entries_writer, json_writer, to_json
 
 FORMAT = 1
 
@@ -61,7 +61,7 @@ class _Exporter:
         return self.attributes(kind) | ({"member_docs": dict(docs)} if docs else {})
 
     def field(self, field: ex.Field) -> Json:
-        initial = entries_to_json(field.initial, field.axes, lambda value: to_json(value, field.type))
+        initial = entries_writer(field.axes, json_writer(field.type))(field.initial)
         return {"id": field.full_name, **self.attributes(field, initial=initial)}
 
     def identify(self, named: ex.Table | flow.Routine) -> str:
@@ -72,7 +72,7 @@ class _Exporter:
 
     def table(self, table: ex.Table) -> str:
         if table not in self.ids:
-            values = entries_to_json(table.values, table.axes, lambda value: to_json(value, table.type))
+            values = entries_writer(table.axes, json_writer(table.type))(table.values)
             self.tables.append({"id": self.identify(table), **self.attributes(table, values=values)})
         return self.ids[table]
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow, polyominoes
-from rulewright.graph.call_graph import in_use, invariant_parts, is_defined, is_recursive, parts_of
+from rulewright.graph.call_graph import in_use, invariant_parts, is_defined, is_recursive, nodes_in_play, parts_of
 from rulewright.graph.expressions import Expression, Op
 from rulewright.graph.game import Graph
 from rulewright.graph.search import reached
@@ -20,7 +20,10 @@ def holds_text(type: Type) -> bool:
 
 
 def texts_of(graph: Graph) -> list[str]:
-    """Every text and shape that an expression can give, in the order met, which rewording one does not change."""
+    """Every text and shape that an expression can give, in the order met, which rewording one does not change.
+
+    If chance draws one, they are in alphabetical order, as its outcomes must be.
+    """
     parts = [part for part in (*invariant_parts(graph), *parts_of(in_use(graph))) if holds_text(part.type)]
     constants = [part for part in parts if isinstance(part, ex.Constant | ex.Lookup)]
     written = [part.value if isinstance(part, ex.Constant) else part.table.values for part in constants]
@@ -29,6 +32,8 @@ def texts_of(graph: Graph) -> list[str]:
     texts.update(*(texts_given(part, ()) for part in constants))
     while more := {text for part in changes for text in texts_given(part, texts)} - texts:
         texts |= more
+    if any(isinstance(node, flow.Chance) and holds_text(node.variable.type) for node in nodes_in_play(graph)):
+        return sorted(texts)
     met: list[str] = [each for each in reached(written, _items) if isinstance(each, str) and each in texts]
     return list(dict.fromkeys([*met, *sorted(texts)]))
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain, repeat
 from typing import Any
 
@@ -76,24 +76,38 @@ def size(collection: Value) -> int:
 
 
 def to_json(value: Value, type: Type) -> Json:
-    match required(type):
-        case MemberType(kind) if value is not None:
-            return kind.members[value - 1]
-        case CollectionType(layered=True):
-            return [to_json(layer, unlayered(type)) for layer in value.layers]
-        case CollectionType(Shape.BAG, item):
-            return {show(key, item): copies for key, copies in value.items()}
-        case CollectionType(_, item):
-            return [to_json(each, item) for each in value]
+    return json_writer(type)(value)
+
+
+def as_it_is(value: Value) -> Json:
     return value
 
 
-def entries_to_json(values: Value, axes: tuple[Axis, ...], entry: Callable[[Value], Json]) -> Json:
-    """A field's or table's nested tuples, as objects nested in the same way."""
+@lru_cache(maxsize=256)
+def json_writer(type: Type) -> Callable[[Value], Json]:
+    """How values of a type become JSON data."""
+    match required(type):
+        case MemberType(kind):
+            names: dict[int | None, Json] = dict(enumerate(kind.members, 1))
+            return names.get
+        case CollectionType(layered=True):
+            write = json_writer(unlayered(type))
+            return lambda pile: [*map(write, pile.layers)]
+        case CollectionType(Shape.BAG, item):
+            spell = speller(item)
+            return lambda bag: {spell(key): copies for key, copies in bag.items()}
+        case CollectionType(_, item):
+            write = json_writer(item)
+            return list if write is as_it_is else lambda items: [*map(write, items)]
+    return as_it_is
+
+
+def entries_writer(axes: tuple[Axis, ...], entry: Callable[[Value], Json]) -> Callable[[Value], Json]:
+    """How a field's or table's nested tuples become objects that are nested in the same way."""
     if not axes:
-        return entry(values)
-    keys = axis_keys(axes[0])
-    return {show(key, axes[0]): entries_to_json(part, axes[1:], entry) for key, part in zip(keys, values, strict=True)}
+        return entry
+    names, write = [show(key, axes[0]) for key in axis_keys(axes[0])], entries_writer(axes[1:], entry)
+    return lambda values: dict(zip(names, values if write is as_it_is else map(write, values), strict=True))
 
 
 def show(value: Value, type: Type, name: Callable[[int], str] | None = None) -> str:

@@ -29,6 +29,10 @@ class StateLayout:
     def initial(self) -> State:
         return self._class(*self._initial)
 
+    def holding(self, values: Sequence[Value]) -> State:
+        """The state that has these values, a field after another."""
+        return self._class(*values)
+
     def copy(self, state: State) -> State:
         return self._class(*self._values(state))
 

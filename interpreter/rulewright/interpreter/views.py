@@ -1,14 +1,18 @@
 """Reading a position from outside the rules: as JSON, as one player may see it, or entry by entry."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product
+from operator import attrgetter, call
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from rulewright.graph import flow
+from rulewright.graph.call_graph import summary
 from rulewright.graph.expressions import Axis, Field
 from rulewright.graph.schemas import control_key
 from rulewright.graph.types import CollectionType, MemberType, Type, Value
-from rulewright.graph.values import Json, axis_keys, entries_to_json, flatten, show, size, to_json
+from rulewright.graph.values import Json, as_it_is, axis_keys, entries_writer, flatten, json_writer, show, size, to_json
+from rulewright.interpreter.closures import State
 from rulewright.interpreter.machine import Machine
 from rulewright.interpreter.position import Activation, Position
 
@@ -21,12 +25,12 @@ def state_json(machine: Machine, position: Position) -> Json:
 
 
 def fields_json(machine: Machine, position: Position) -> Json:
-    return _fields(machine, position, lambda field, key: True)
+    return _fields(machine, position, None, sees_all=True)
 
 
 def view_json(machine: Machine, position: Position, seat: int | None) -> Json:
     """The fields that a seat sees. None is an onlooker, who sees only what every player does."""
-    return _fields(machine, position, lambda field, key: sees(machine, position, seat, field, key))
+    return _fields(machine, position, seat, sees_all=False)
 
 
 def sees(machine: Machine, position: Position, seat: int | None, field: Field, key: Value = None) -> bool:
@@ -64,35 +68,83 @@ def entry_name(field: Field, keys: tuple[Value, ...]) -> tuple[str | None, str]:
     return names.pop(0) if field.owner else None, field.name + "".join(f"[{name}]" for name in names)
 
 
-def _fields(machine: Machine, position: Position, visible: Callable[[Field, Value], bool]) -> Json:
-    def written(field: Field, key: Value, values: Value) -> Json:
-        entry = partial(to_json if visible(field, key) else _hidden, type=field.type)
-        return entries_to_json(values, field.axes[1:], entry)
-
+def _fields(machine: Machine, position: Position, seat: int | None, sees_all: bool) -> Json:
+    graph, state = machine.graph, position.state
     result: dict[str, Json] = {
         pool.kind.name: {
             pool.kind.members[piece - 1]: {} for piece in in_play(machine, position, MemberType(pool.kind))
         }
-        for pool in machine.graph.pools
+        for pool in graph.pools
     }
-    for field in machine.graph.fields:
-        values = machine.evaluator.layout.get(position.state, field)
+    for field, get, keys, names, write, hide, fixed in _writers(machine):
+        values = get(state)
+        if keys is None:
+            keys = in_play(machine, position, field.axes[0])
+            names, values = [names[piece - 1] for piece in keys], [values[piece - 1] for piece in keys]
+        chosen = None
+        if hide and not sees_all and not (chosen := fixed and fixed.get(seat)):
+            chosen = [write if sees(machine, position, seat, field, key) else hide for key in keys]
+            if fixed is not None:
+                fixed[seat] = chosen
         if not field.axes:
-            result[field.name] = written(field, None, values)
+            result[field.name] = (chosen[0] if chosen else write)(values)
             continue
-        axis, first = field.axes[0], axis_keys(field.axes[0]).start
-        by_key = {show(key, axis): written(field, key, values[key - first]) for key in in_play(machine, position, axis)}
+        if chosen:
+            values = map(call, chosen, values)
+        elif write is not as_it_is:
+            values = map(write, values)
+        name = field.name
         if field.owner is None:
-            result[field.name] = by_key
-            continue
-        members = result.setdefault(field.owner.name, {})
-        for member, value in by_key.items():
-            members.setdefault(member, {})[field.name] = value
+            result[name] = dict(zip(names, values, strict=True))
+        elif (members := result.get(field.owner.name)) is None:
+            result[field.owner.name] = _one_column(names, name, values)
+        else:
+            for member, value in zip(members.values(), values, strict=True):
+                member[name] = value
     return result
 
 
-def _hidden(value: Value, type: Type) -> Json:
-    return {"hidden": True, "count": size(value)} if isinstance(type, CollectionType) else {"hidden": True}
+def _one_column(members: Sequence[str], name: str, values: Iterable[Json]) -> Json:
+    return {member: {name: value} for member, value in zip(members, values, strict=True)}
+
+
+class _Writer(NamedTuple):
+    """How a field becomes JSON: its first keys unless they are pieces, their names, and what is under one of them."""
+
+    field: Field
+    get: Callable[[State], Value]
+    keys: Sequence[Value] | None
+    names: Sequence[str]
+    write: Callable[[Value], Json]
+    hide: Callable[[Value], Json] | None
+    fixed: dict[int | None, list[Callable[[Value], Json]]] | None
+    """Which of those two each seat gets for each key, if that never changes."""
+
+
+_WRITERS: WeakKeyDictionary[Machine, list[_Writer]] = WeakKeyDictionary()
+
+
+def _writers(machine: Machine) -> list[_Writer]:
+    if (writers := _WRITERS.get(machine)) is None:
+        writers = _WRITERS[machine] = [_writer(machine, field) for field in machine.graph.fields]
+    return writers
+
+
+def _writer(machine: Machine, field: Field) -> _Writer:
+    graph, get = machine.graph, attrgetter(machine.evaluator.layout.attribute[field])
+    keys = axis_keys(field.axes[0]) if field.axes else [None]
+    names = [show(key, axis) for axis in field.axes[:1] for key in keys]
+    write, hide = (entries_writer(field.axes[1:], each) for each in (json_writer(field.type), _hider(field.type)))
+    rule = next((secret.viewers for secret in graph.secrets if secret.field is field), None)
+    if field.axes and graph.pool_of(field.axes[0]):
+        return _Writer(field, get, None, names, write, hide if rule else None, None)
+    return _Writer(field, get, keys, names, write, hide if rule else None, None if rule and summary(rule).reads else {})
+
+
+def _hider(type: Type) -> Callable[[Value], Json]:
+    if isinstance(type, CollectionType):
+        return lambda value: {"hidden": True, "count": size(value)}
+    return lambda value: {"hidden": True}
 
 
 def _activation(activation: Activation) -> Json:

@@ -32,12 +32,20 @@ def generate(layout: Layout, host: jit.Host) -> GeneratedCode:
         raise Unavailable("this game's rules are nested too deeply to compile") from None
 
 
+def _key(layout: Layout) -> str:
+    return cache.key_of(layout.codebook.graph, jit.host(), layout.games_only, layout.encodes)
+
+
+def is_cached(layout: Layout) -> bool:
+    return cache.read(_key(layout)) is not None
+
+
 def build(layout: Layout, notify: Callable[[str], None] | None) -> cache.Compiled:
     """A game's machine code, from the cache if it is there."""
     graph, host = layout.codebook.graph, jit.host()
     if layout.state.size > _MAX_STATE:
         raise Unavailable("this game's state is too large for native code")
-    key = cache.key_of(graph, host, layout.games_only, layout.encodes)
+    key = _key(layout)
     compiled = cache.read(key)
     if compiled is None:
         if notify:

@@ -6,8 +6,10 @@ value is a graph's value with every single value made such a number, and a pile 
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Sequence
-from itertools import chain, islice
+from functools import cached_property
+from itertools import chain, compress, count, islice
 from typing import Any
 
 from attrs import frozen
@@ -58,6 +60,9 @@ class Scalar:
     def unpack(self, data: bytes, at: int = 0) -> int:
         return int.from_bytes(data[at : at + self.size], "little", signed=True)
 
+    def unpack_many(self, data: bytes, at: int, count: int) -> tuple[int, ...]:
+        return struct.unpack_from(f"<{count}{'bhiq'[self.size.bit_length() - 1]}", data, at)
+
 
 NUMBER = Scalar(-(2**63), 2**63 - 1)
 FLAG = Scalar(0, 1)
@@ -78,8 +83,8 @@ class BitsFormat:
         return sum(1 << item - self.item.low for item in value).to_bytes(self.size, "little")
 
     def unpack(self, data: bytes, at: int = 0) -> Plain:
-        bits = int.from_bytes(data[at : at + self.size], "little")
-        return tuple(self.item.low + bit for bit in range(bits.bit_length()) if bits >> bit & 1)
+        digits = f"{int.from_bytes(data[at : at + self.size], 'little'):b}"
+        return tuple(compress(count(self.item.low), map("1".__eq__, reversed(digits))))
 
 
 @frozen(cache_hash=True)
@@ -100,7 +105,7 @@ class CountsFormat:
         return b"".join(COPIES.pack(value.get(self.item.low + lane, 0)) for lane in range(self.lanes))
 
     def unpack(self, data: bytes, at: int = 0) -> Plain:
-        counts = (COPIES.unpack(data, at + lane * COPIES.size) for lane in range(self.lanes))
+        counts = COPIES.unpack_many(data, at, self.lanes)
         return {item: copies for item, copies in enumerate(counts, self.item.low) if copies}
 
 
@@ -137,7 +142,7 @@ class ListFormat:
     item: Format
     capacity: int
 
-    @property
+    @cached_property
     def length(self) -> Scalar:
         return Scalar(0, self.capacity, max(Scalar.compact(0, self.capacity).size, min(self.item.size, 8)))
 
@@ -149,8 +154,10 @@ class ListFormat:
         return (self.length.pack(len(value)) + b"".join(map(self.item.pack, value))).ljust(self.size, b"\0")
 
     def unpack(self, data: bytes, at: int = 0) -> Plain:
-        places = range(min(self.length.unpack(data, at), self.capacity))
-        return tuple(self.item.unpack(data, at + self.length.size + place * self.item.size) for place in places)
+        length, first = min(self.length.unpack(data, at), self.capacity), at + self.length.size
+        if isinstance(self.item, Scalar):
+            return self.item.unpack_many(data, first, length)
+        return tuple(self.item.unpack(data, first + place * self.item.size) for place in range(length))
 
 
 @frozen(cache_hash=True)
@@ -249,6 +256,8 @@ def from_plain(plain: Plain, type: Type, texts: Sequence[str]) -> Value:
             return Pile.of([from_plain(each, item, texts) for each in layer] for layer in plain)
         case ty.CollectionType(Shape.BAG, item):
             return {from_plain(key, item, texts): copies for key, copies in plain.items()}
+        case ty.CollectionType(_, ty.MemberType()):
+            return tuple([part + 1 for part in plain])
         case ty.CollectionType(_, item):
             return tuple(from_plain(part, item, texts) for part in plain)
     return plain

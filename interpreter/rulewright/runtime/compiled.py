@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple, ParamSpec, TypeVar, cast
 
 from rulewright.diagnostics import Error
 from rulewright.graph.game import Graph
+from rulewright.interpreter import Machine
 from rulewright.native import Unavailable, jit
 from rulewright.native.codes import Codebook
 from rulewright.native.control import EFFORT_PER_CALL, FULL_FUEL, Control, Stop
@@ -19,6 +20,7 @@ from rulewright.native.executable import Executable, MappedMemory, generate
 from rulewright.native.kernels import allocate, call_export, copy_bytes, kernel, load, poll, store, unchecked
 from rulewright.native.kernels.heap import HEAP_BYTES, Heap
 from rulewright.native.layout import INDEX, Layout
+from rulewright.runtime.history import History, Point
 from rulewright.runtime.interpreted import InterpreterSimulator
 from rulewright.runtime.model import (
     CHANCE,
@@ -33,6 +35,7 @@ from rulewright.runtime.model import (
     Result,
     Told,
 )
+from rulewright.runtime.native_points import NativeGame, Source
 from rulewright.runtime.simulator import (
     Code,
     Engine,
@@ -592,6 +595,18 @@ class NativeKernels(Kernels):
 
     def bytes_in_use(self) -> int:
         return self._heap.bytes_in_use()
+
+    def points_of(self, state: GameState, steps: Callable[[], Sequence[int]]) -> Callable[[], Point]:
+        game, address, size = self._game, cast(NativeState, state).data, self._heap.executable.compiled.state_size
+
+        def history() -> History:
+            return History.start(game.machine).replay(map(self._codebook.text, self.codes(steps())))
+
+        return lambda: Source(game, self._heap.read(address, size), history).after(None)
+
+    @cached_property
+    def _game(self) -> NativeGame:
+        return NativeGame(self._heap.executable, Machine(self._codebook.graph))
 
     def count_work(self) -> None:
         before, self._counted = self._counted, self.model.work

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import operator
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from copy import copy
 from functools import partial
+from typing import Protocol, TypeVar
 
 from attrs import evolve
 
@@ -15,8 +17,47 @@ from rulewright.graph.flow import Routine
 from rulewright.graph.values import Json
 from rulewright.interpreter import EvalError, Machine, Position, Standings, pieces, refusals, rng, views
 
+T = TypeVar("T")
+
+NO_LIMIT = 10**9 + 1  # Deeper than any game goes, or may be told to.
 MAX_CHANCE_STEPS = 100_000
 """In a row, where chance settles itself."""
+
+
+class Point(Protocol):
+    """One point of a game, on either executor: a `History`, or a `NativePoint`. It never changes."""
+
+    @property
+    def machine(self) -> Machine: ...
+
+    @property
+    def seat(self) -> int | None:
+        """Who is asked, counted from 1; None at chance and at the end."""
+
+    @property
+    def over(self) -> bool: ...
+
+    @property
+    def depth(self) -> int:
+        """How many steps and edits have led here."""
+
+    @property
+    def history(self) -> History:
+        """The same point on the interpreter, which may have to replay the steps."""
+
+    def after(self, step: str | None, seed: int | None = None, limit: int = NO_LIMIT, branching: bool = False) -> Point:
+        """The point after a step, if any, and given a seed, after chance too, up to a depth. See `History.play`."""
+
+    def moves(self) -> list[str]: ...
+
+    def weights(self) -> list[int]: ...
+
+    def standings(self) -> Standings: ...
+
+    def view(self, seat: int | None) -> Json: ...
+
+    def read(self, reader: Callable[..., T], *arguments: object) -> T:
+        """What a function gives for a machine, the position and some arguments. It may read no stack or event."""
 
 
 class History:
@@ -33,6 +74,7 @@ class History:
         "edit",
         "edit_depths",
         "machine",
+        "portable",
         "position",
         "redo",
         "rolled",
@@ -51,6 +93,8 @@ class History:
         self.machine, self.position, self.before, self.step, self.edit = machine, position, before, step, edit
         self.redo: Callable[[History], History] | None = None
         """After an edit, what makes the same edit at another point."""
+        self.portable: bool = edit is None and (before is None or before.portable)
+        """Whether native code may be able to reach it, as it cannot after an edit."""
         self.depth: int = before.depth + 1 if before else 0
         self.edit_depths: tuple[int, ...] = before.edit_depths if before else ()
         """The depth of each edit so far."""
@@ -75,6 +119,18 @@ class History:
         twin = copy(self)
         twin.machine = machine
         return twin
+
+    @property
+    def seat(self) -> int | None:
+        return self.position.seat
+
+    @property
+    def over(self) -> bool:
+        return self.position.result is not None
+
+    @property
+    def history(self) -> History:
+        return self
 
     # The past
 
@@ -108,6 +164,15 @@ class History:
         if not branching:
             self.position.steps = None
         return History(self.machine, position, self, step)
+
+    def after(
+        self, step: str | None, seed: int | None = None, limit: int = NO_LIMIT, branching: bool = False
+    ) -> History:
+        if step is not None:
+            self = self.play(step if step in self.machine.steps(self.position) else tidied(step), branching)
+        while seed is not None and self.position.at_chance and self.depth < limit:
+            self = self.play(self.outcome(seed))
+        return self
 
     def replay(self, steps: Iterable[str]) -> History:
         """The point after several steps."""
@@ -178,8 +243,11 @@ class History:
 
     def view(self, seat: int | None) -> Json:
         """The fields that a seat sees, or an onlooker."""
+        return self.read(views.view_json, seat)
+
+    def read(self, reader: Callable[..., T], *arguments: object) -> T:
         with self.playing():
-            return views.view_json(self.machine, self.position, seat)
+            return reader(self.machine, self.position, *arguments)
 
     def standings(self) -> Standings:
         with self.playing():
@@ -192,6 +260,11 @@ class History:
             yield
         except (EvalError, PlayError) as error:
             raise PlayError(error.problem, self.steps) from None
+
+
+def tidied(step: object) -> str:
+    """A step as the rules would write it, whatever its spaces and its form of Unicode."""
+    return " ".join(unicodedata.normalize("NFC", str(step)).split())
 
 
 def checked_seed(seed: int) -> int:

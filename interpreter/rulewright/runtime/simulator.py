@@ -9,14 +9,14 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Sequence
 from enum import IntEnum
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, ParamSpec, Protocol, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, ParamSpec, Protocol, TypeVar, cast
 
 from attrs import frozen
 
 from rulewright.diagnostics import PlayError
 from rulewright.native.codes import Codebook, Topic
 from rulewright.native.formats import NO_NUMBER
-from rulewright.runtime.model import STEP_LIMIT, Floats, ForwardModel, Result
+from rulewright.runtime.model import STEP_LIMIT, Floats, ForwardModel, GameState, Result
 
 if TYPE_CHECKING:
     from array import array
@@ -25,7 +25,8 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from rulewright.graph.game import Graph
-    from rulewright.runtime.interpreted import InterpreterSimulator
+    from rulewright.runtime.history import Point
+    from rulewright.runtime.interpreted import InterpreterSimulator, InterpreterState
     from rulewright.runtime.work import WorkCounter
 
 __all__ = ["STEP_LIMIT", "Codebook", "Topic"]  # Either executor codes steps as native code has them.
@@ -161,6 +162,10 @@ class Kernels:
     def bytes_in_use(self) -> int:
         """The memory that only `clear` frees."""
         return 0
+
+    def points_of(self, state: GameState, steps: Callable[[], Sequence[int]]) -> Callable[[], Point]:
+        """A function that gives the point at which a state then stands, to be read. `steps` gives those so far."""
+        return lambda: cast("InterpreterState", state).history
 
     def count_work(self) -> None:
         """Adds to the simulator's counter whatever work it has not yet been told of."""

@@ -60,6 +60,13 @@ _MOVE_WORK = 25
 _OUTCOME_WORK = 8
 
 
+def step_work(machine: Machine, position: Position) -> int:
+    """The work of the step by which an interpreter has just reached a position."""
+    meter = machine.evaluator.meter
+    listing = (_MOVE_WORK if position.seat else _OUTCOME_WORK) * len(position.steps or ())
+    return meter.allowance - meter.work + _STEP_WORK + len(machine.graph.fields) + listing
+
+
 class OutOfWork(Exception):
     """The end of the work that a counter allows."""
 
@@ -107,9 +114,6 @@ class MeteredMachine(Machine):
         self.budget.check()
 
     def _listed(self, position: Position) -> Position:
-        meter = self.evaluator.meter
-        self.budget.spent += meter.allowance - meter.work
-        listing = (_MOVE_WORK if position.seat else _OUTCOME_WORK) * len(position.steps or ())
-        self.budget.spent += _STEP_WORK + len(self.graph.fields) + listing
-        meter.reset()
+        self.budget.spent += step_work(self, position)
+        self.evaluator.meter.reset()
         return position

@@ -14,6 +14,7 @@ from rulewright.graph import schemas
 from rulewright.graph.game import Graph, bases
 from rulewright.graph.values import Json, to_json
 from rulewright.interpreter import Machine
+from rulewright.runtime.tiers import Tiers
 from rulewright.session.files import Location
 from rulewright.session.match import Match
 from rulewright.session.recipe import Recipe, parse_setting, read_recipe, written
@@ -79,6 +80,10 @@ class Game:
     @cached_property
     def machine(self) -> Machine:
         return Machine(self.graph)
+
+    @cached_property
+    def tiers(self) -> Tiers:
+        return Tiers(self.machine)
 
     def seat_of(self, player: str) -> int:
         """A player's number, counted from 1."""

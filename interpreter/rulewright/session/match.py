@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections.abc import Iterable, Sequence
-from copy import copy
 from fractions import Fraction
+from functools import lru_cache
+from itertools import repeat
 from typing import TYPE_CHECKING
 
 from rulewright import syntax
@@ -13,7 +13,7 @@ from rulewright.diagnostics import IllegalMove, wrong_call
 from rulewright.graph.values import Json, to_json
 from rulewright.interpreter import Event, Position, views
 from rulewright.interpreter.queries import answer
-from rulewright.runtime.history import History, checked_seed
+from rulewright.runtime.history import History, Point, checked_seed, tidied
 
 if TYPE_CHECKING:
     from rulewright.session.files import Location
@@ -23,11 +23,15 @@ if TYPE_CHECKING:
 class Entry:
     """What one `undo` takes back: a move or an edit, and the chance outcomes that followed. Entry 0 is the start."""
 
-    __slots__ = ("__weakref__", "before", "history", "number")
+    __slots__ = ("__weakref__", "before", "number", "point")
 
-    def __init__(self, before: Entry | None, history: History) -> None:
-        self.before, self.history = before, history
+    def __init__(self, before: Entry | None, point: Point) -> None:
+        self.before, self.point = before, point
         self.number: int = before.number + 1 if before else 0
+
+    @property
+    def history(self) -> History:
+        return self.point.history
 
     def back_to(self, first: int) -> tuple[Entry, ...]:
         """The entries from number `first` up to this one, in order."""
@@ -62,18 +66,22 @@ class Entry:
     @property
     def mover(self) -> str | None:
         """The player whose move begins it; None for the start, an edit or chance."""
-        seat = self.before.position.seat if self.before and self.edit is None else None
+        seat = self.before.point.seat if self.before and self.edit is None else None
         return f"p{seat}" if seat else None
 
 
 class Match:
-    """One playing of a game. Make one with `game.start`."""
+    """One playing of a game. Make one with `game.start`.
+
+    The public members use only its `point`, which may be on native code. `latest`, and all that is reached through it,
+    is for the front ends, and needs the interpreter.
+    """
 
     def __init__(self, game: Game, seed: int, manual: bool) -> None:
         self.game = game
         self.seed = checked_seed(seed)
         self.manual = manual
-        self._latest = Entry(None, self._settled(History.start(game.machine)))
+        self._latest = Entry(None, game.tiers.start(None if manual else self.seed))
 
     @classmethod
     def from_entries(
@@ -105,20 +113,25 @@ class Match:
 
     @property
     def latest(self) -> Entry:
+        self.game.tiers.watched = True
         return self._latest
 
     @property
     def entries(self) -> tuple[Entry, ...]:
         """Every entry, from the start."""
-        return self._latest.back_to(0)
+        return self.latest.back_to(0)
+
+    @property
+    def point(self) -> Point:
+        return self._latest.point
 
     @property
     def history(self) -> History:
-        return self._latest.history
+        return self.latest.history
 
     @property
     def position(self) -> Position:
-        return self._latest.history.position
+        return self.history.position
 
     @property
     def steps(self) -> list[str]:
@@ -128,53 +141,56 @@ class Match:
     @property
     def asked(self) -> str | None:
         """Who is to play: a player, "chance", or None once the game is over."""
-        position = self.position
-        return f"p{position.seat}" if position.seat else None if position.over else "chance"
+        point = self._latest.point
+        return f"p{point.seat}" if point.seat else None if point.over else "chance"
 
     @property
     def over(self) -> bool:
         """Whether the game has ended."""
-        return self._latest.history.position.result is not None
+        return self._latest.point.over
 
     @property
     def winners(self) -> list[str]:
         """The players who have won; nobody until the game is over."""
-        result = self.position.result
-        return [f"p{seat}" for seat in result.winners] if result else []
+        return [f"p{seat}" for seat in self.point.standings().winners] if self.over else []
 
     @property
     def places(self) -> dict[str, int]:
         """Each player's place; until the game is over, as `rank` stands now."""
-        return dict(zip(self.game.graph.seats.members, self.history.standings().places, strict=True))
+        return dict(zip(self.game.graph.seats.members, self.point.standings().places, strict=True))
 
     @property
     def scores(self) -> dict[str, int]:
         """Each player's score; until the game is over, as `rank` stands now."""
-        return dict(zip(self.game.graph.seats.members, self.history.standings().scores, strict=True))
+        return dict(zip(self.game.graph.seats.members, self.point.standings().scores, strict=True))
 
     def moves(self) -> list[str]:
         """The legal moves, or a chance step's distinct outcomes."""
-        return self._latest.history.moves()
+        return self._latest.point.moves()
 
     def chances(self) -> dict[str, Fraction]:
         """How likely each outcome of the pending chance step is; empty if there is none."""
-        outcomes = self.game.machine.outcomes(self.position)
-        total = sum(outcome.copies for outcome in outcomes.values())
-        return {text: Fraction(outcome.copies, total) for text, outcome in outcomes.items()}
+        if not (weights := self.point.weights()):
+            return {}
+        return dict(zip(self.moves(), map(_fraction, weights, repeat(sum(weights))), strict=False))
 
     def play(self, move: str) -> None:
         """Plays a move or a chance outcome, and then any chance that follows, unless chance is manual.
 
         Raises `IllegalMove` or `PlayError`, and then the match is as it was.
         """
-        history = self._latest.history
-        if not isinstance(move, str) or move not in history.machine.steps(history.position):
-            move = _tidied(move)
-        self._latest = Entry(self._latest, self._settled(history.play(move)))
+        latest, seed = self._latest, None if self.manual else self.seed
+        point, move = latest.point, move if isinstance(move, str) else str(move)
+        if isinstance(point, History):
+            point = latest.point = self.game.tiers.fastest(point)  # In the entry, so that copies need not follow again.
+        if isinstance(point, History):
+            self._latest = Entry(latest, self.game.tiers.after(point, move, seed))
+        else:
+            self._latest = Entry(latest, point.after(move, seed))
 
     def why_not(self, move: str) -> str | None:
         """The reason that a move cannot be played, or None if it can."""
-        return self.history.why_not(_tidied(move))
+        return None if tidied(move) in self.moves() else self.point.history.why_not(tidied(move))
 
     def edit(self, statements: str) -> None:
         """Changes fields, as a scenario's `given` does. If that raises an error, the match is as it was."""
@@ -183,7 +199,7 @@ class Match:
         history = self.history.edited(routine, source.text)
         if any(event.kind == "chance" for event in history.position.events):
             raise wrong_call("an edit cannot use chance", "name the value that you want")
-        self._latest = Entry(self._latest, self._settled(history))
+        self._latest = Entry(self._latest, history.after(None, None if self.manual else self.seed))
 
     def extend(self, outcome: str) -> None:
         """Plays a chance outcome as part of the last entry."""
@@ -208,13 +224,14 @@ class Match:
 
     def at(self, entry: Entry) -> Match:
         """A copy of the match as it stood after an entry, which may have been undone since."""
-        twin = copy(self)
+        twin = self.copy()
         twin._latest = entry
         return twin
 
     def copy(self, seed: int | None = None) -> Match:
         """An independent match in the same position, with the same future draws unless it is given a seed."""
-        twin = copy(self)
+        twin = object.__new__(type(self))
+        twin.game, twin.manual, twin._latest = self.game, self.manual, self._latest
         twin.seed = self.seed if seed is None else checked_seed(seed)
         return twin
 
@@ -225,8 +242,7 @@ class Match:
         """An expression's value as JSON data. It sees everything."""
         query = self.game.query(expression)
         assert query.rule.result is not None
-        with self.history.playing():
-            return to_json(answer(self.game.machine, self.position, query.rule, query.needs), query.rule.result)
+        return to_json(self.point.read(answer, query.rule, query.needs), query.rule.result)
 
     def state(self) -> Json:
         """The whole position as JSON data."""
@@ -234,11 +250,7 @@ class Match:
 
     def view(self, player: str) -> Json:
         """What a player may see of the position, as JSON data."""
-        return self.history.view(self.game.seat_of(player))
-
-    def _settled(self, history: History) -> History:
-        return history if self.manual or not history.position.at_chance else history.settle(self.seed)
+        return self.point.view(self.game.seat_of(player))
 
 
-def _tidied(move: object) -> str:
-    return " ".join(unicodedata.normalize("NFC", str(move)).split())
+_fraction = lru_cache(maxsize=1024)(Fraction)

@@ -215,6 +215,8 @@ class Heap:
 
     def packed(self, value: Any, type: Type, given: dict[int, _Given]) -> bytes:
         """A value's words. What has been `given` before is not copied again, so it is still one list."""
+        if type is int and value.__class__ is int and -(2**63) <= value < 2**63:
+            return struct.pack("q", value)
         if isinstance(value, _Proxy) and required(type) in value._class.__mro__:
             return struct.pack("q", self.address_of(value))
         if type in _FORMATS or (type is bool and value in (False, True)):

@@ -5,13 +5,27 @@ from rulewright.native.ir.builder import FunctionBuilder
 from rulewright.native.ir.numbers import Num
 from rulewright.native.ir.words import Word
 
+_GAMMA = 0x9E3779B97F4A7C15
+
+
+def _mixed(word: Word) -> Word:
+    word = (word ^ word >> 30) * 0xBF58476D1CE4E5B9
+    word = (word ^ word >> 27) * 0x94D049BB133111EB
+    return word ^ word >> 31
+
+
+def _scaled(bits: Word, limit: Num) -> Num:
+    return (bits.resized(128) * Word.bits_of(limit).resized(128) >> 64).number(0, limit.high - 1)
+
+
+def roll(seed: Word, step: Num, sides: Num) -> Num:
+    """What `roll` in `interpreter/rng.py` gives, so that a match's seed means the same on both executors."""
+    return _scaled(_mixed(_mixed(seed) + (Word.bits_of(step) + 1) * _GAMMA), sides)
+
 
 def seed(code: FunctionBuilder, word: Word) -> None:
     """Seeds the generator. It mixes the seed first, so that consecutive seeds start far apart."""
-    word += 0x9E3779B97F4A7C15
-    word = (word ^ word >> 30) * 0xBF58476D1CE4E5B9
-    word = (word ^ word >> 27) * 0x94D049BB133111EB
-    _advance(code, word ^ word >> 31)
+    _advance(code, _mixed(word + _GAMMA))
 
 
 def _advance(code: FunctionBuilder, state: Word) -> None:
@@ -28,7 +42,7 @@ def below(limit: Num) -> Num:
         return code.num(0)
     bits = code.control(Control.RANDOM).word()
     _advance(code, code.control(Control.GENERATOR).word())
-    return (bits.resized(128) * Word.bits_of(limit).resized(128) >> 64).number(0, limit.high - 1)
+    return _scaled(bits, limit)
 
 
 def seed_once(code: FunctionBuilder) -> None:

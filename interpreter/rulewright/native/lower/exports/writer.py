@@ -16,6 +16,7 @@ from rulewright.native.lower import randomness
 from rulewright.native.lower.exports import looking, observation, review
 from rulewright.native.lower.exports.batches import write_games
 from rulewright.native.lower.exports.driver import Driver, refuel, stopped_by
+from rulewright.native.lower.exports.stepping import write_step
 from rulewright.native.lower.exports.tensors import TensorExport
 from rulewright.native.lower.program import Program
 from rulewright.native.lower.records import Records
@@ -52,6 +53,7 @@ def write_program(layout: Layout, has_bmi2: bool) -> GeneratedCode:
         writers |= {name: partial(driver.judge, function=function) for name, function in judges.items()}
         writers |= {
             "offers": lambda code: code.call(driver.list_offers),
+            "step": partial(write_step, driver, stepping.proceed),
             "topics": partial(review.list_topics, program),
             "begin_review": stepping.begin_review,
             "review": stepping.review,
@@ -79,7 +81,7 @@ class StepExports:
     def advance(self, code: FunctionBuilder) -> None:
         """Takes the given step if there is one, which must be on offer, and plays on as far as it may."""
         randomness.seed_once(code)
-        self._proceed(code)
+        self.proceed(code)
         code.jump(code.stopped)
 
     def _admit_chosen(self, code: FunctionBuilder) -> None:
@@ -97,7 +99,7 @@ class StepExports:
         code.control(Control.DECISIONS).add(self.driver.asked(code) >= 0)
         code.control(Control.CHANCES).add(self.driver.asked(code) < 0)
 
-    def _proceed(self, code: FunctionBuilder) -> None:
+    def proceed(self, code: FunctionBuilder) -> None:
         self.driver.proceed(code)
         with code.when(stopped_by(code, Stop.OVER)):
             code.call(self.driver.result, code.work.at(self.layout.row))  # An error in `rank` is the last step's.
@@ -109,7 +111,7 @@ class StepExports:
         if self.program.graph.rank:
             review.account(self.program, code, -1)
         code.control(Control.REVIEWING).set_number(1)
-        self._proceed(code)
+        self.proceed(code)
         code.jump(code.stopped)
 
     def review(self, code: FunctionBuilder) -> None:
@@ -127,7 +129,7 @@ class StepExports:
                     review.tally_topics(self.program, code, asked)
                 control(Control.GIVEN).set_number(1)
                 refuel(code)
-            self._proceed(code)
+            self.proceed(code)
             control(Control.MIDWAY).set_number(stopped_by(code, Stop.YIELDED))
             code.jump_if(control(Control.STOP).number() >= int(Stop.FAILED), code.stopped)
             code.call(self.driver.list_offers)
