@@ -19,7 +19,7 @@ from rulewright.graph.walk import children, expressions_of, free_variables
 
 MAX_FACTS = 60
 _MAX_TERMS = 8
-_MAX_ENTRIES = 256
+_MAX_ENTRIES, _MAX_CONDITION_ENTRIES = 256, 32
 _MAX_ITEMS = 128
 _BUDGET = 1_000
 """In nanoseconds, for all that are no keys."""
@@ -30,7 +30,7 @@ _PASSES = 8
 
 
 class Fact(NamedTuple):
-    """An expression, for each value of its `variables`, in a frame of so many `slots`. A term has its `key`'s name."""
+    """An expression, for each value of its `variables`, in a frame of so many `slots`. A term names its `key`."""
 
     name: str
     variables: tuple[ex.Variable, ...]
@@ -71,8 +71,8 @@ def _whole(name: str, rule: flow.Routine) -> Fact:
 
 def _key(name: str, rule: flow.Routine) -> list[Fact]:
     whole = _whole(name, rule)
-    if not 1 < len(terms := _terms(whole.expression)) <= _MAX_TERMS:
-        return [whole]
+    if len(terms := _terms(whole.expression)) > _MAX_TERMS:
+        terms = [whole.expression]
     return [whole._replace(name=f"{name}.{at}", expression=term, key=name) for at, term in enumerate(terms)]
 
 
@@ -100,7 +100,9 @@ def _others(graph: Graph) -> Iterator[Fact]:
         conditions = [node.condition for node in routine.nodes if isinstance(node, flow.Branch)]
         for at, condition in enumerate(conditions if routine.role != "rule" else []):
             variables = tuple(sorted(free_variables(condition), key=lambda each: each.slot))
-            yield Fact(f"{routine.name} if {at}", variables, condition, len(routine.variables))
+            fact = Fact(f"{routine.name} if {at}", variables, condition, len(routine.variables))
+            if fact.entries <= _MAX_CONDITION_ENTRIES:
+                yield fact
 
 
 def _is_small(fact: Fact, graph: Graph) -> bool:

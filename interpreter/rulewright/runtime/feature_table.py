@@ -33,8 +33,8 @@ from rulewright.graph.expressions import Field
 from rulewright.graph.facts import Fact
 from rulewright.graph.places import Decision
 from rulewright.graph.sight import sights_of
-from rulewright.graph.texts import texts_of
-from rulewright.graph.types import Kind, Type, item_of, kind_of
+from rulewright.graph.texts import holds_text, texts_of
+from rulewright.graph.types import Kind, Type, Value, item_of, kind_of
 from rulewright.graph.values import axis_keys, flatten
 from rulewright.native.extras import extras_of
 from rulewright.native.formats import (
@@ -50,9 +50,11 @@ from rulewright.native.formats import (
     scalar_of,
 )
 from rulewright.native.layout import INDEX, Layout, spans_of
+from rulewright.runtime.looking import Looker
 from rulewright.runtime.memory import MEMORY_ROWS
 from rulewright.runtime.patterns import Patterns, Square
 from rulewright.runtime.simulator import Codebook
+from rulewright.runtime.work import WorkCounter
 
 NONE = -1
 RANGES = (-9, -3, -1, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 16, 21, 28, 37, 49, 65, 86)
@@ -110,9 +112,10 @@ class Site(NamedTuple):
 class Reading(NamedTuple):
     """A `FeatureTable` as kernels take it, with records in the place of arrays of their words."""
 
-    words: int
     row_count: int
     cells: list[Cell]
+    quiet: list[int]
+    """A snapshot that has no features."""
     first_cells: list[int]
     """For each word, the first cell that ends after its start."""
     rows: list[int]
@@ -122,16 +125,20 @@ class Reading(NamedTuple):
     readers: list[int]
     """For each word of the fields, a bit for each fact that reads it."""
     fact_costs: list[int]
+    terms: list[tuple[int, int]]
+    """For each term of the keys that judge an unfinished game, its key and the word of its first seat's value."""
     move_cells: list[Cell]
     sites: list[Site]
     site_size: int
     record_words: int
-    first_seat: int
     first_outcome: int
 
 
 class FeatureTable:
-    """A game's features. Those of a state are the first `state_rows`, and the rest only tell of moves."""
+    """A game's features. Those of a state are the first `state_rows`, and the rest only tell of moves.
+
+    The first rows of all are one for each seat that may be the observer.
+    """
 
     def __init__(self, codebook: Codebook) -> None:
         layout, graph = Layout(codebook), codebook.graph
@@ -142,34 +149,36 @@ class FeatureTable:
         self._keys = {kind_of(each.axes[0]) for each in extras_of(graph).secret if each.axes} | {graph.seats}
         self._about: dict[int, tuple[int, int]] = {}
         self._squares: dict[int, Square] = {}
-        cells = sorted(self._state_cells(layout))
+        extras, cells = extras_of(graph), sorted(self._state_cells(layout))
         self.first_memory = self._reserve(f"memory {at}" for at in range(MEMORY_ROWS * layout.hides_steps))
-        self.patterns = Patterns.of(graph, self._squares, self._reserve)
+        patterns = Patterns.of(graph, self._squares, self._reserve)
         self.state_rows = len(self._numbers)
-        self.patterns = self.patterns.with_places(self._reserve)
-        sites, move_cells = self._sites(codebook)
-        first_outcome, extras = self._reserve(OUTCOMES), extras_of(graph)
-        self.names = list(self._numbers)
-        about = [part for row in range(max(self._about, default=NONE) + 1) for part in self._about.get(row, (0, 0))]
-        words = layout.field_words + len(extras.blank) // NUMBER.size
+        self.patterns = patterns.with_places(self._reserve).reading
+        (sites, move_cells), first_outcome = self._sites(codebook), self._reserve(OUTCOMES)
+        self.names, words = list(self._numbers), layout.field_words + len(extras.blank) // NUMBER.size
+        keys = [f"{'guide' if graph.guide else 'rank'} {at}" for at in range(len(graph.guides[0]))]
         self.reading = Reading(
-            *(
-                words,
-                len(self.names),
-                cells,
-                _first_cells(cells, words),
-                [*chain(*self._rows)],
-                about,
-                _readers(layout),
-            ),
-            [fact.nanoseconds for fact, _ in extras.facts],
-            *(move_cells, sites, codebook.site_format.size, codebook.size // NUMBER.size, 0, first_outcome),
+            row_count=len(self.names),
+            cells=cells,
+            quiet=_quiet_snapshot(cells, words),
+            first_cells=_first_cells(cells, words),
+            rows=[*chain(*self._rows)],
+            about=[part for row in range(max(self._about, default=NONE) + 1) for part in self._about.get(row, (0, 0))],
+            readers=_readers(layout),
+            fact_costs=[fact.nanoseconds for fact, _ in extras.facts],
+            terms=[
+                (keys.index(fact.key), layout.field_words + extra.offset // NUMBER.size)
+                for fact, extra in extras.facts
+                if fact.key in keys
+            ],
+            move_cells=move_cells,
+            sites=sites,
+            site_size=codebook.site_format.size,
+            record_words=codebook.size // NUMBER.size,
+            first_outcome=first_outcome,
         )
         self.actions = [_code(topic.action) for topic in codebook.topics]
         self.codes = self._word_codes(layout)
-
-    def __getstate__(self) -> dict[str, object]:
-        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
 
     def _reserve(self, names: Iterable[str]) -> int:
         """The first of some new rows."""
@@ -239,18 +248,20 @@ class FeatureTable:
             name = "somewhere" if sight and not sight.knows_place else f"at {site.routine.name} {number}"
             self._add_source([name] * len(self._seats))
         point = (layout.point, INDEX.size, layout.point + INDEX.size, Storage.SINGLE)
-        cells.append(Cell(*point, source=first, width=max(1, len(layout.codebook.sites)), low=1))
+        cells.append(Cell(*point, NONE, source=first, width=max(1, len(layout.codebook.sites)), low=1))
+        at_first = Looker(layout.codebook, WorkCounter()).first_facts()
         for fact, extra in extras.facts:
-            cells += self._field(extra.field, tail + extra.offset, extra.format, fact=fact)
+            usual = [extra.format.unpack(at_first, extra.offset + at * extra.format.size) for at in range(fact.entries)]
+            cells += self._field(extra.field, tail + extra.offset, extra.format, usual, fact=fact)
         for extra in extras.locals.values():
             cells += self._field(extra.field, tail + extra.offset, extra.format)
         counts = {
             each: prod(spans_of(each.axes)) * len(_parts(layout.fields[each].format)) for each in graph.observed_fields
         }
         for field in sorted(counts, key=counts.__getitem__):
-            if len(cells) + counts[field] <= _MAX_CELLS:
-                place, flags = layout.fields[field], extras.hidden.get(field)
-                cells += self._field(field, place.offset, place.format, NONE if flags is None else tail + flags)
+            if len(cells) + counts[field] <= _MAX_CELLS and not holds_text(field.type):
+                place, flags = layout.fields[field], tail + extras.hidden[field] if field in extras.hidden else NONE
+                cells += self._field(field, place.offset, place.format, flatten(field.initial, len(field.axes)), flags)
         return cells
 
     def _sites(self, codebook: Codebook) -> tuple[list[Site], list[Cell]]:
@@ -266,14 +277,19 @@ class FeatureTable:
         return sites, cells
 
     def _field(
-        self, field: Field, offset: int, format: Format, flags: int = NONE, fact: Fact | None = None
+        self,
+        field: Field,
+        offset: int,
+        format: Format,
+        usual: Sequence[Value] = (None,),
+        flags: int = NONE,
+        fact: Fact | None = None,
     ) -> list[Cell]:
-        """The cells of a field, or of what is laid out as one. A number that has its first value gives no feature."""
+        """The cells of a field, or of what is laid out as one. A number or bool that is `usual` gives no feature."""
         entries, (low, width) = [*product(*map(_plain_keys, field.axes))], _members(field.type)
-        places = _places(field.type)
+        places, none = _places(field.type), NONE if width else NO_NUMBER
         is_keyed = len(entries) == 1 or len(entries) * (width or len(RANGES)) * (1 + places) <= _MAX_FIELD_ROWS
         is_stored = field in self._graph.fields
-        initial = flatten(field.initial, len(field.axes)) if is_stored else [0 if fact else None] * len(entries)
         sources, cells = dict[tuple[str, ...], int](), []
         for index, keys in enumerate(entries):
             group = tuple(self._word(axis, key, 0, not is_keyed) for axis, key in zip(field.axes, keys, strict=True))
@@ -281,11 +297,12 @@ class FeatureTable:
                 sources[group] = self._entry(field, keys, is_keyed, fact)
                 for value in range(width if is_keyed and is_stored else 0):
                     self._note_square(field, keys, low + value, sources[group] + 1 + value)
-            first = initial[index] if isinstance(ty.required(field.type), ty.IntType) else None
+            first = usual[index] if isinstance(ty.required(field.type), ty.IntType) or field.type == ty.BOOL else None
+            first = 0 if first == NO_NUMBER else first
             flag = NONE if flags == NONE else flags + index // prod(spans_of(field.axes[1:]))
             start, coding = offset + index * format.size, (sources[group], width, low if width else first or 0)
             for part in _parts(format):
-                quiet = part.first if part.storage != Storage.SINGLE else NO_NUMBER if first is None else first
+                quiet = part.first if part.storage != Storage.SINGLE else none if first is None else int(first)
                 where = (start + part.offset, part.size, start + part.end, part.storage, quiet, part.item_size)
                 cells.append(Cell(*where, *coding, flag, places))
         return cells
@@ -339,6 +356,8 @@ class FeatureTable:
                     self._squares[row] = Square(field.full_name, board, value, 1 + rival)
                 elif item is not field.type:  # Each may have a board of their own.
                     self._squares[row] = Square(field.full_name + " of rivals" * rival, board, value, 1)
+            elif last and item == ty.BOOL:  # Only a value other than the first is a feature.
+                self._squares[row] = Square(field.full_name, last, keys[0], 1)
             elif last and item is field.type and scalar_of(item).span <= 3:
                 self._squares[row] = Square(field.full_name, last, keys[0], value - scalar_of(item).low)
             elif not field.axes and item is not field.type and (board := kind_of(item)):
@@ -367,11 +386,11 @@ def _places(type: Type) -> int:
 def _members(type: Type) -> tuple[int, int]:
     """The lowest item that has a row, and how many have one; none where they count as numbers."""
     item = item_of(type)
-    match single := ty.required(item):
+    match ty.required(item):
         case ty.MemberType(kind):
             return 0, max(1, min(len(kind.members), _MAX_MEMBERS))
         case ty.BoolType():
-            return (1, 1) if single is item else (0, 2)
+            return 0, 2
         case ty.IntType(low, high) if item is not type and high - low < _MAX_MEMBERS // 8:
             return low, high - low + 1
     return 0, 0
@@ -394,6 +413,14 @@ def _parts(format: Format) -> list[Cell]:
             return [Cell(0, format.length.size, format.size, Storage.LIST, item_size=item_size)]
         case _:
             assert_never(format)
+
+
+def _quiet_snapshot(cells: Sequence[Cell], words: int) -> list[int]:
+    data = bytearray(NUMBER.size * words)
+    for cell in cells:
+        if cell.storage == Storage.SINGLE:
+            data[cell.offset : cell.end] = cell.first.to_bytes(cell.size, "little", signed=True)
+    return array("q", data).tolist()
 
 
 def _first_cells(cells: Sequence[Cell], words: int) -> list[int]:

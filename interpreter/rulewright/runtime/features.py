@@ -24,6 +24,7 @@ from rulewright.runtime.work import Nanoseconds
 
 _LINEAR_UP_TO = 1_024
 """A larger number counts by a root, so that no one feature can swamp the rest."""
+_BLOCK = 56
 _RANGE_COUNT, _LOWEST, _HIGHEST = len(RANGES), RANGES[0], RANGES[-1]
 
 
@@ -33,6 +34,7 @@ class Tables(NamedTuple):
     reading: Reading
     patterns: PatternReading
     ranges: list[int]
+    bits: list[int]
     codes: list[int]
     actions: list[int]
     first_memory: int
@@ -43,10 +45,11 @@ class FeatureReader:
 
     def __init__(self, table: FeatureTable) -> None:
         ranges = [sum(start <= number for start in RANGES) - 1 for number in range(_LOWEST, _HIGHEST + 1)]
+        bits = [1 << at for at in range(_BLOCK)]
         self.names, self.state_rows = table.names, table.state_rows
         self._arrays: list[array[int]] = []
         self._plain = Tables(
-            table.reading, table.patterns.reading, ranges, table.codes, table.actions, table.first_memory
+            table.reading, table.patterns, ranges, bits, table.codes, table.actions, table.first_memory
         )
         self._packed = self._pack(self._plain)
 
@@ -111,7 +114,7 @@ class Observer:
         self.moves, self.seat, self._viewer, self._first_source = [], 0, 0, 0
         self.room, self._masked = 2 * tables.reading.row_count, model.start()
         self._trial = self._masked.clone()
-        self._before, self._after = [0] * tables.reading.words, [0] * tables.reading.words
+        self._before, self._after = [0] * len(tables.reading.quiet), [0] * len(tables.reading.quiet)
         self._record, self._amounts = [0] * tables.reading.record_words, [0.0] * tables.reading.row_count
         self._known, self._touched, self._digits = [], [], [0] * len(tables.patterns.highest)
         self._indexes, self._shifts = [0] * len(tables.patterns.rows), [0] * len(tables.patterns.rows)
@@ -120,7 +123,10 @@ class Observer:
         return Memory(self._model, self._tables.codes, self._tables.actions, seat)
 
     def look(self, state: GameState, sees_all: bool) -> bool:
-        """Looks at a decision as the seat that is asked. Says whether it could: a `seen by` may fail."""
+        """Looks at a decision as the seat that is asked. Says whether it could: a `seen by` may fail.
+
+        If it `sees_all`, nothing is masked and no move is listed, and the state need be no decision.
+        """
         self.moves.clear()
         if not sees_all:
             with scratch():
@@ -137,16 +143,24 @@ class Observer:
     @unchecked
     def write_state(self, tape: Tape) -> None:
         """Writes the features of what it looked at. It must do so before it writes any move."""
-        self._add_row(self._reading.first_seat + self.seat, 1.0)
-        for cell in self._reading.cells:
-            if cell.storage == Storage.SINGLE or self._before[cell.offset >> 3]:  # Most collections are mostly empty.
-                self._add_cell(cell, self._before, 1.0)
-        self._model.spend(Nanoseconds.CELL * len(self._reading.cells))
+        self._add_row(self.seat, 1.0)
+        self._add_changes(self._reading.quiet, self._before, 0, len(self._before))
         if (memory := self.memory) and self._viewer != EVERYONE:
             self._add_memory(memory)
         if self._indexes:
             self._add_patterns()
         self._flush(tape)
+
+    def add_keys(self, keys: list[int]) -> bool:
+        """Adds each seat's keys in turn, as `GameState.guide` has them. Says whether all their terms had values."""
+        players, is_whole = self._model.players, True
+        for key, word in self._reading.terms:
+            for seat in range(players):
+                if (term := self._before[word + seat]) == NO_NUMBER:
+                    is_whole = False
+                else:
+                    keys[seat * (len(keys) // players) + key] += term
+        return is_whole
 
     def indexes(self) -> list[int]:
         """Those of all the legal moves."""
@@ -168,7 +182,8 @@ class Observer:
                 for name in self._model.names(move):
                     self._add_known(memory.key(name), site.code)
         for at in range(site.start, site.stop):
-            self._add_cell(self._reading.move_cells[at], self._record, 1.0)
+            cell = self._reading.move_cells[at]
+            self._add_cell(cell, self._record, _number(self._record, cell.offset, cell.size), 1.0)
         self._flush(tape)
         return wins
 
@@ -213,30 +228,35 @@ class Observer:
                     self._add_row(self._tables.first_memory + memory.row_in_trial(told), 1.0)
                     self._add_known(memory.key(told.name), told.tag)
         first = self._model.field_words
-        if wanted := self._add_changes(0, first):
-            for word in range(first, reading.words):
+        if wanted := self._add_changes(before, after, 0, first):
+            for word in range(first, len(before)):
                 after[word] = before[word]
             self._derive(trial, wanted, after)
-            self._add_changes(first, reading.words)
+            self._add_changes(before, after, first, len(before))
         if self._indexes:
             self._add_pattern_changes()
         return wins
 
     @unchecked
-    def _add_changes(self, start: int, stop: int) -> int:
-        """Adds how some words of the trial's snapshot differ. Gives a bit for each fact that reads one that does."""
-        before, after, cells, readers = self._before, self._after, self._reading.cells, self._reading.readers
-        at, wanted = 0, 0
-        for word in range(start, stop):
-            if before[word] != after[word]:
-                wanted |= readers[word] if word < len(readers) else 0
-                at = max(at, self._reading.first_cells[word])
-                while at < len(cells) and (cell := cells[at]).offset < 8 * word + 8:
-                    old, new = _number(before, cell.offset, cell.size), _number(after, cell.offset, cell.size)
-                    if cell.item_size or old != new:
-                        self._add_cell(cell, before, -1.0)
-                        self._add_cell(cell, after, 1.0)
-                    at += 1
+    def _add_changes(self, before: list[int], after: list[int], start: int, stop: int) -> int:
+        """Adds how some words of two snapshots differ. Gives a bit for each fact that reads one that does."""
+        cells, readers, at, wanted = self._reading.cells, self._reading.readers, 0, 0
+        for block in range(start, stop, _BLOCK):
+            differing, word = _differing(before, after, block, min(_BLOCK, stop - block), self._tables.bits), block
+            while differing:
+                if not differing & 15:
+                    differing, word = differing >> 4, word + 4
+                    continue
+                if differing & 1:
+                    wanted |= readers[word] if word < len(readers) else 0
+                    at = max(at, self._reading.first_cells[word])
+                    while at < len(cells) and (cell := cells[at]).offset < 8 * word + 8:
+                        old, new = _number(before, cell.offset, cell.size), _number(after, cell.offset, cell.size)
+                        if cell.item_size or old != new:
+                            self._add_cell(cell, before, old, -1.0)
+                            self._add_cell(cell, after, new, 1.0)
+                        at += 1
+                differing, word = differing >> 1, word + 1
         self._model.spend(Nanoseconds.CELL * (stop - start) // 2)
         return wanted
 
@@ -249,10 +269,12 @@ class Observer:
     # Cells
 
     @unchecked
-    def _add_cell(self, cell: Cell, snapshot: list[int], sign: float) -> None:
-        value = _number(snapshot, cell.offset, cell.size)
-        if value == (cell.first if cell.storage == Storage.SINGLE else 0):
-            return
+    def _add_cell(self, cell: Cell, snapshot: list[int], value: int, sign: float) -> None:
+        if value != (cell.first if cell.storage == Storage.SINGLE else 0):
+            self._add_value(cell, snapshot, value, sign)
+
+    @unchecked
+    def _add_value(self, cell: Cell, snapshot: list[int], value: int, sign: float) -> None:
         shown, size = bool(cell.flag < 0 or not _number(self._before, cell.flag, 1)), 0.0
         if cell.storage == Storage.SINGLE:
             if shown:
@@ -384,6 +406,15 @@ class Observer:
         for use in range(patterns.starts[slot], patterns.starts[slot + 1], 2):
             indexes[patterns.uses[use]] += step * patterns.uses[use + 1]
         self._model.spend(Nanoseconds.CELL * (patterns.starts[slot + 1] - patterns.starts[slot]))
+
+
+@unchecked
+def _differing(one: list[int], other: list[int], start: int, count: int, bits: list[int]) -> int:
+    """A bit for each of some words that differ. With no branch and no shift, this becomes vector code."""
+    found = 0
+    for at in range(count):
+        found |= bits[at] * (one[start + at] != other[start + at])
+    return found
 
 
 @unchecked

@@ -23,6 +23,7 @@ from rulewright.native.codes import Codebook
 from rulewright.native.extras import Extra, extras_of, filler
 from rulewright.native.formats import from_plain, scalar_of
 from rulewright.native.vocabulary import tag_of
+from rulewright.runtime.model import EVERYONE
 from rulewright.runtime.observation import known_locals
 from rulewright.runtime.work import MeteredMachine, WorkCounter
 
@@ -83,6 +84,11 @@ class Looker:
                         self._machine.charge()
                         with suppress(EvalError):
                             _put(extras, extra, index, self._closure(fact.expression)(position.state, frame))
+
+    def first_facts(self) -> bytes:
+        """The extras with the facts of the fields' first values."""
+        self.derive(self._machine.blank(), EVERYONE, -1, extras := bytearray(self._extras.blank))
+        return bytes(extras)
 
     def try_move(self, position: Position, text: str) -> Position | None:
         """Where a trial stops; None if the rules fail."""

@@ -126,8 +126,9 @@ class NetworkEvaluator(Evaluator):
                 for seat in range(len(values)):
                     values[seat] = 0.0
                 return
-            self._rewards.judge(line, values)
-            if state.asked >= 0 and self._observer.look(state, True):
+            self._observer.look(state, True)
+            self._rewards.judge(line, self._observer, values)
+            if state.asked >= 0:
                 tape.length = 0
                 self._observer.write_state(tape)
                 self._critic.add_values(tape.since(0), state.asked, values)

@@ -15,9 +15,9 @@ from typing import NamedTuple
 
 from rulewright.bots.lines import Guide, Line
 from rulewright.bots.sides import Sides, can_lose
-from rulewright.graph.facts import facts_of
 from rulewright.graph.game import Graph
 from rulewright.graph.traits import names_winners
+from rulewright.runtime.features import Observer
 from rulewright.runtime.model import OVER, Floats, ForwardModel, kernel
 
 MEASURES = 4
@@ -33,15 +33,12 @@ class Aim(NamedTuple):
     score_weight: float
     guide: Guide
     has_guide: bool
-    guide_cost: int
     scales: Floats
 
     @staticmethod
     def of(graph: Graph, scales: Floats) -> Aim:
         weight = 1.0 if not can_lose(graph) else _SCORE_WEIGHT_IN_A_RACE if names_winners(graph) else _SCORE_WEIGHT
-        keys = [fact for fact in facts_of(graph) if fact.name.startswith("guide " if graph.guide else "rank ")]
-        cost = sum(fact.nanoseconds for fact in keys)
-        return Aim(weight * bool(graph.rank), Guide(0, len(graph.guides[0])), bool(graph.guide), cost, scales)
+        return Aim(weight * bool(graph.rank), Guide(0, len(graph.guides[0])), bool(graph.guide), scales)
 
 
 @kernel
@@ -56,10 +53,10 @@ class Rewards:
     def __init__(self, model: ForwardModel, sides: Sides, aim: Aim) -> None:
         self._model, self._sides, self._aim, self.leads = model, sides, aim, [0.0] * (MEASURES * model.players)
 
-    def judge(self, line: Line, values: list[float]) -> None:
-        """Fills in each seat's reward if the game is over, and else its potential."""
+    def judge(self, line: Line, observer: Observer, values: list[float]) -> None:
+        """Fills in each seat's reward at the end, or else its potential. The observer has just seen the whole state."""
         self._sides.read(line)
-        self._potentials(line, values)
+        self._potentials(line, observer, values)
         if line.state.asked != OVER:
             return
         sides, results, weight = self._sides, line.state.results(), self._aim.score_weight
@@ -75,18 +72,17 @@ class Rewards:
         weight = self._aim.score_weight
         return 2.5 * weight + (1 - weight) * sqrt(max(self._sides.count - 1, 1))
 
-    def _potentials(self, line: Line, values: list[float]) -> None:
-        guide = self._aim.guide
+    def _potentials(self, line: Line, observer: Observer, values: list[float]) -> None:
+        guide, count = self._aim.guide, min(self._aim.guide.keys, MEASURES - 1)
+        keys = [0] * (guide.keys * len(values))
+        if not observer.add_keys(keys) and self._aim.has_guide:  # A `rank` may have no value until the end.
+            line.keys(guide)  # This reports the error.
         for seat in range(len(values)):
             values[seat] = 0.0
-        self._model.spend(self._aim.guide_cost)
-        # A `rank` may have no value until the end.
-        if keys := line.keys(guide) if self._aim.has_guide else line.state.guide(guide.number):
-            count = min(guide.keys, MEASURES - 1)
-            for key in range(count):
-                self._set_leads(1 + key, keys, key, guide.keys)
-                for seat in range(len(values)):
-                    values[seat] += self._scaled(1 + key, seat) * (1 << count - key - 1) / ((1 << count) - 1)
+        for key in range(count):
+            self._set_leads(1 + key, keys, key, guide.keys)
+            for seat in range(len(values)):
+                values[seat] += self._scaled(1 + key, seat) * (1 << count - key - 1) / ((1 << count) - 1)
 
     def _set_leads(self, measure: int, keys: list[int], key: int, width: int) -> None:
         sides, players = self._sides, self._model.players

@@ -157,10 +157,10 @@ class Actor:
     def _value(self, game: Practice, example: Floats, tape: Tape, values: list[float], is_last: bool) -> None:
         """Fills in the critic's values, and notes what it read and the potentials."""
         state, start = game.line.state, tape.length
-        self._rewards.judge(game.line, values)
+        self._look(game, bool(is_last or self._model.hides_steps), tape)
+        self._rewards.judge(game.line, self._observer, values)
         for seat, potential in enumerate(values):
             example[TARGETS + (seat - state.asked) % len(values)] = -potential
-        self._look(game, bool(is_last or self._model.hides_steps), tape)
         example[VIEW], example[VIEW + 1] = example[STATE], example[STATE + 1] = float(start), float(tape.length)
         self._critic.add_values(tape.since(start), state.asked, values)
 
@@ -215,7 +215,8 @@ class Actor:
         self._settle(game)
 
     def _finish(self, game: Practice, rewards: list[float]) -> None:
-        self._rewards.judge(game.line, rewards)
+        self._observer.look(game.line.state, True)
+        self._rewards.judge(game.line, self._observer, rewards)
         game.stretch = 0.0
         tally, players = self._tally, len(rewards)
         tally[0] += 1.0
