@@ -46,11 +46,15 @@ class PolicyAgent(Agent):
     _policy: Policy
     _tape: Tape
     temperature: float
+    _manner: Manner
     _patience: int
 
     def __init__(self, model: ForwardModel, observer: Observer, policy: Policy, manner: Manner) -> None:
-        self._model, self.observer, self._policy, self.search = model, observer, policy, None
+        self._model, self.observer, self._policy, self.search, self._manner = model, observer, policy, None, manner
         self._tape, self.temperature, self._patience = Tape(Floats(observer.room)), manner.temperature, manner.patience
+
+    def forget(self) -> None:
+        self._patience = self._manner.patience
 
     def worlds(self) -> int:
         return self.search.worlds() if self.search else 0
