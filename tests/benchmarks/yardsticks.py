@@ -92,7 +92,7 @@ def exploitability(game, runner):
         for code in codes:
             referee.play(kernels.step(code))
         agent.observer.look(referee.state, False)
-        return agent.odds(agent.observer, list(range(count)), agent.temperature, kernels.new(Rng, 0))
+        return agent.odds(agent.observer, list(range(count)), agent.manner.temperature, kernels.new(Rng, 0))
 
     def grow(history, codes, seen, reach):
         """A node: its scores, or its seat, key, odds and children. A seat's `reach` is by chance and the other."""
@@ -149,6 +149,7 @@ def main():
     parser.add_argument("names", nargs="*", default=list(YARDSTICKS), metavar="GAME")
     parser.add_argument("--seeds", type=int, default=3, help="of training")
     given = parser.parse_args()
+    training.threads = 1
     for name in given.names:
         game = rulewright.load(FIREWORKS if name == "fireworks" else name)
         runner, found = simulator(game.graph), []

@@ -139,6 +139,23 @@ def test_it_learns_at_an_ask_each_of_many_players():
     assert sum(result.score for result in record.results) >= 17  # At best 34, and 0 at random.
 
 
+@pytest.mark.parametrize("players", [1, 2])
+def test_an_end_that_counts_as_a_win_does_not_make_it_careless_of_its_score(players):
+    rules = """
+        game "Harvest" for 1..2 players
+        each Player has points: count
+        rank p by p.points
+        phase main:
+            repeat 3:
+                ask p1:
+                    action quit:
+                        if players == 1: end
+                    action reap: p1.points += 2
+    """
+    runner = simulator(game_of(rules, players=players).graph)
+    assert sum(play(runner, [parse_bot("learned")] * players, seed).results[0].score for seed in range(10)) >= 54
+
+
 def test_it_finds_a_win_among_thousands_of_moves():
     game = game_of("""
         game "Safe" for 2 players

@@ -61,7 +61,7 @@ def _mcts(simulator: Simulator, kernels: Kernels, bot: "BotSpec") -> Agent:
 
 def _learned(simulator: Simulator, kernels: Kernels, bot: "BotSpec") -> Agent:
     trained = training.model_of(simulator.graph)
-    agent = trained.agent(kernels)
+    agent = trained.agent(kernels, simulator.graph)
     if bot.iterations:
         evaluator = trained.evaluator(kernels, simulator.graph, agent)
         settings = SearchSettings(kernels.model, evaluator, bot.iterations, TREE_BYTES)

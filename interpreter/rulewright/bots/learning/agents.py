@@ -11,6 +11,8 @@ from rulewright.bots.learning.rewards import Rewards
 from rulewright.bots.lines import Line
 from rulewright.bots.numbers import Rng
 from rulewright.bots.search.evaluator import Evaluator
+from rulewright.graph.game import Graph
+from rulewright.graph.traits import cooperative, hides_steps
 from rulewright.runtime.features import Observer, Tape
 from rulewright.runtime.model import CHANCE, FAILED, Floats, ForwardModel, GameState, kernel, scratch
 
@@ -23,15 +25,20 @@ _EXPLORATION, _HIDDEN_EXPLORATION = 0.03, 0.25
 
 
 class Manner(NamedTuple):
-    """How sharply a seat follows its policy, and the decisions after which it mixes in random moves."""
+    """How sharply a seat follows its policy, and the decisions after which it mixes in random moves.
+
+    It `takes_wins` that a trial shows, unless the trial had fillers to go on, or one side plays for a score.
+    """
 
     temperature: float
     patience: int
+    takes_wins: bool
 
     @staticmethod
-    def of(length: float, players: int) -> Manner:
+    def of(graph: Graph, length: float) -> Manner:
         """For games of so many decisions. In a long one, the small slips of exploring would add up."""
-        return Manner(max(0.3, min(1.0, sqrt(5 / length))), int(3 * length / players) + 30)
+        takes_wins = not (hides_steps(graph) or (cooperative(graph) and graph.rank))
+        return Manner(max(0.3, min(1.0, sqrt(5 / length))), int(3 * length / graph.players) + 30, takes_wins)
 
 
 @kernel
@@ -42,37 +49,40 @@ class PolicyAgent(Agent):
     """
 
     search: Agent | None
-    _model: ForwardModel
+    manner: Manner
     _policy: Policy
     _tape: Tape
-    temperature: float
-    _manner: Manner
-    _patience: int
+    _decisions: int
 
-    def __init__(self, model: ForwardModel, observer: Observer, policy: Policy, manner: Manner) -> None:
-        self._model, self.observer, self._policy, self.search, self._manner = model, observer, policy, None, manner
-        self._tape, self.temperature, self._patience = Tape(Floats(observer.room)), manner.temperature, manner.patience
+    def __init__(self, observer: Observer, policy: Policy, manner: Manner) -> None:
+        self.observer, self.search, self.manner, self._policy = observer, None, manner, policy
+        self._tape, self._decisions = Tape(Floats(observer.room)), 0
 
     def forget(self) -> None:
-        self._patience = self._manner.patience
+        self._decisions = 0
 
     def worlds(self) -> int:
         return self.search.worlds() if self.search else 0
 
     def choose(self, belief: Belief, line: Line, ranking: Ranking, random: Rng) -> int:
-        if self.search is None or self._patience < 0:
+        if self.search is None or self._decisions > self.manner.patience:
             return self.choose_unaided(ranking, random)
-        self._patience -= 1
+        self._decisions += 1
         return self.search.choose(belief, line, ranking, random)
 
     def choose_unaided(self, ranking: Ranking, random: Rng) -> int:
-        self._patience -= 1
         assert self.observer
-        odds = self.odds(self.observer, ranking.allowed(), self.temperature, random)
+        self._decisions += 1
+        odds = self.odds(self.observer, ranking.allowed(), self.manner.temperature, random)
+        wins = [0] * 0
         for each in self._policy.candidates:
-            if each.wins and not self._model.hides_steps:
-                return each.move
-        return ranking.any(random) if self._patience < 0 and random.uniform() < _IMPATIENCE else random.by_odds(odds)
+            if each.wins and self.manner.takes_wins:
+                wins.append(each.move)
+        if wins:
+            odds = self.odds(self.observer, wins, self.manner.temperature, random)
+        elif self._decisions > self.manner.patience and random.uniform() < _IMPATIENCE:
+            return ranking.any(random)
+        return random.by_odds(odds)
 
     def odds(self, observer: Observer, allowed: list[int], temperature: float, random: Rng) -> list[float]:
         """The probability of each move that an observer has just seen, of which only some are allowed."""

@@ -62,10 +62,9 @@ class TrainedModel(NamedTuple):
         kernels.lend(self.aim.scales)
         return kernels.new(Rewards, kernels.model, kernels.new(Sides, *side_settings(graph)), self.aim)
 
-    def agent(self, kernels: Kernels) -> PolicyAgent:
+    def agent(self, kernels: Kernels, graph: Graph) -> PolicyAgent:
         policy = kernels.new(Policy, kernels.model, lent(kernels, self.policy))
-        manner = Manner.of(self.length, kernels.model.players)
-        return kernels.new(PolicyAgent, kernels.model, self.observer(kernels), policy, manner)
+        return kernels.new(PolicyAgent, self.observer(kernels), policy, Manner.of(graph, self.length))
 
     def evaluator(self, kernels: Kernels, graph: Graph, agent: PolicyAgent) -> NetworkEvaluator:
         critic, rewards = kernels.new(Critic, kernels.model, lent(kernels, self.critic)), self.rewards(kernels, graph)
