@@ -16,9 +16,8 @@ _SHARED_BUCKETS = 8
 
 def tag_of(graph: Graph, node: Say) -> int:
     """A hash of a message's fixed words, by their names. Each of its values has this plus its place, from 1."""
-    return zlib.crc32(
-        repr([wordings_of(graph).get(part, part) for part in node.message if isinstance(part, str)]).encode()
-    )
+    names = wordings_of(graph)
+    return zlib.crc32(repr([names.get(part, part) for part in node.message if isinstance(part, str)]).encode())
 
 
 class Vocabulary:
