@@ -195,7 +195,20 @@ def test_the_interpreter_takes_over_where_native_code_gives_up():
     past = env.steps(0)
     shown = env.step([0, env.action_names.index("huge")])
     assert shown.observation[1, env.observation_parts["wide"]][1] > 69_000
-    assert env.steps(0)[:2] == [*past, "fine"] and env._games.engine == "interpreter"
+    assert env.steps(0)[:2] == [*past, "fine"] and env._groups[0].games.engine == "interpreter"
+    env.reset(seed=0)
+    assert env.steps(0) == past and env._groups[0].games.engine == "native"
+
+
+def test_an_endless_loop_leaves_the_games_in_native_code():
+    game = game_of(
+        "phase main:\n    ask p1:\n        action fine\n        action spin:\n            while true: continue\n"
+    )
+    env = vector_env(game, 2)
+    env.reset()
+    with pytest.raises(rulewright.PlayError, match=r"(?s)a million passes.*game 1 of"):
+        env.step([0, 1])
+    assert env.step([0, 0]).terminated.all() and env._groups[0].games.engine == "native"
 
 
 def test_an_error_that_a_bot_meets_is_worded():

@@ -68,7 +68,7 @@ class _Group:
     """Some lanes with a heap of their own. Given each game's steps, they go on from there."""
 
     def __init__(self, run: _Run, games: Simulator, numbers: range, steps: Sequence[Sequence[Code]] = ()) -> None:
-        self.numbers, self._run, self._games, self._kernels = numbers, run, games, (kernels := games.kernels())
+        self.numbers, self._run, self.games, self._kernels = numbers, run, games, (kernels := games.kernels())
         kernels.lend(*run.lent)
         lineups = [run.bots] * (len(numbers) if run.thinks else 1)  # Games can share bots that keep nothing.
         sets = [[bot.agent(games, kernels) if bot else None for bot in lineup] for lineup in lineups]
@@ -85,7 +85,11 @@ class _Group:
         """Whether it should be made anew, as what bots believed in finished games is never freed."""
         return self._run.thinks and self._kernels.bytes_in_use() > self._room
 
-    def steps(self, earlier: bool) -> list[list[Code]]:
+    def renewed(self, earlier: bool = False, games: Simulator | None = None) -> _Group:
+        """The same games in a new heap, perhaps on another executor."""
+        return _Group(self._run, games or self.games, self.numbers, self.steps(earlier))
+
+    def steps(self, earlier: bool = False) -> list[list[Code]]:
         """Each game's steps, now or before the actions that were last chosen."""
         lists = [lane.earlier_steps() if earlier else lane.referee.steps for lane in self._lanes.lanes]
         codes = iter(self._kernels.codes([step for steps in lists for step in steps]))
@@ -101,7 +105,7 @@ class _Group:
         """Raises `IllegalMove` for the action that `choose` stopped at."""
         lane, texts = self._lanes.current, self._run.setup.moves.texts
         if 0 <= (action := self._run.actions[lane.number]) < len(texts):
-            history = self._games.interpreter.after(self._kernels.codes(lane.referee.steps)).history
+            history = self.games.interpreter.after(self._kernels.codes(lane.referee.steps)).history
             move, reason = texts[action], history.why_not(texts[action]) or "it is not on offer"
         else:
             move, reason = str(action), f"an action is a whole number from 0 to {len(texts) - 1}"
@@ -116,7 +120,7 @@ class _Group:
         except (RulesFailed, GaveUp):
             lane = self._lanes.current
             try:
-                with wording_errors(lane.referee, self._games, self._kernels, self._run.bots):
+                with wording_errors(lane.referee, self.games, self._kernels, self._run.bots):
                     raise
             except PlayError as error:
                 raise type(error)(_in_game(error.problem, lane.number), error.moves) from None
@@ -126,7 +130,7 @@ class _Group:
 
     def _learn(self, steps: list[int]) -> None:
         """Tells the lanes the actions of some steps. A move that has none is an error."""
-        codebook, numbering, actions, keys = self._games.codebook, self._run.setup.moves, [], []
+        codebook, numbering, actions, keys = self.games.codebook, self._run.setup.moves, [], []
         for step, code in zip(steps, self._kernels.codes(steps), strict=True):
             site = codebook.step(code)[0]
             try:
@@ -164,47 +168,53 @@ class VectorEnv:
         if seed is not None:
             self._seeds.seed(checked_seed(seed))
         run = _Run(self._setup, self.num_envs, self._seeds.getrandbits(63), self._bots)
-        while True:
-            try:
-                groups = [_Group(run, self._games, numbers) for numbers in self._partition(run)]
-                shown = self._each(_Group.reset, groups, run)
-            except GaveUp:
-                self._games, run.games[:] = self._games.interpreter, 0
-            else:
-                self._run, self._groups = run, groups
-                return shown
+        try:
+            return self._begin(run, self._games)
+        except GaveUp:
+            return self._begin(run, self._games.interpreter)
 
     def step(self, actions: ArrayLike) -> TimeStep:
         """Plays an action in each game. Whatever this raises, the games stay as they were."""
         if (run := self._run) is None:
             raise wrong_call("no game has started", "call reset() first")
         run.actions[:] = self._checked(actions)
-        for at, group in enumerate(self._groups):
-            if group.is_full:
-                self._groups[at] = group = _Group(run, self._games, group.numbers, group.steps(earlier=False))
-            if not group.choose():
-                group.refuse()
-        games, paid = run.games.copy(), run.paid.copy()
         try:
-            shown = self._each(_Group.step, self._groups, run)
-        except BaseException as error:
-            run.games[:], run.paid[:] = games, paid
-            if isinstance(error, GaveUp):
-                self._games = self._games.interpreter
-            self._groups = [_Group(run, self._games, each.numbers, each.steps(earlier=True)) for each in self._groups]
-            if not isinstance(error, GaveUp):
-                raise
-            return self.step(actions)
-        np.subtract(run.paid, paid, out=shown.rewards)
-        run.paid[(shown.terminated | shown.truncated) if self._setup.pays_changes else ...] = 0
-        return shown
+            return self._step(run, self._groups)
+        except GaveUp:
+            groups = [each.renewed(games=self._games.interpreter) for each in self._groups]
+            shown, self._groups = self._step(run, groups), groups
+            return shown
 
     def steps(self, game: int) -> list[str]:
         """The moves and chance outcomes so far in one game, as a `Match` with manual chance would play them."""
         for group in self._groups:
             if game in group.numbers:
-                return list(map(self._games.codebook.text, group.steps(earlier=False)[group.numbers.index(game)]))
+                return list(map(self._games.codebook.text, group.steps()[group.numbers.index(game)]))
         raise wrong_call(f"there is no game {game!r}", f"after reset(), they count from 0 to {self.num_envs - 1}")
+
+    def _begin(self, run: _Run, games: Simulator) -> TimeStep:
+        run.games[:] = 0
+        groups = [_Group(run, games, numbers) for numbers in self._partition(run)]
+        shown = self._each(_Group.reset, groups, run)
+        self._run, self._groups = run, groups
+        return shown
+
+    def _step(self, run: _Run, groups: list[_Group]) -> TimeStep:
+        for at, group in enumerate(groups):
+            if group.is_full:
+                groups[at] = group = group.renewed()
+            if not group.choose():
+                group.refuse()
+        games, paid = run.games.copy(), run.paid.copy()
+        try:
+            shown = self._each(_Group.step, groups, run)
+        except BaseException:
+            run.games[:], run.paid[:] = games, paid
+            groups[:] = [each.renewed(earlier=True) for each in groups]
+            raise
+        np.subtract(run.paid, paid, out=shown.rewards)
+        run.paid[(shown.terminated | shown.truncated) if self._setup.pays_changes else ...] = 0
+        return shown
 
     def _checked(self, actions: ArrayLike) -> NDArray[Any]:
         try:
@@ -226,7 +236,7 @@ class VectorEnv:
 
     def _each(self, play: Callable[[_Group, Outputs], None], groups: list[_Group], run: _Run) -> TimeStep:
         shown, outputs = run.blank()
-        if self._threads == 1 or self._games.engine != "native":
+        if self._threads == 1 or groups[0].games.engine != "native":
             for group in groups:
                 play(group, outputs)
             return shown
