@@ -156,7 +156,8 @@ class StepTable:
     def _find(self, address: int) -> int:
         digest, mask = 0, len(self._slots) - 1
         for word in range(self.words):
-            digest = (digest ^ digest >> 29 ^ load(address + 8 * word)) * _HASH_FACTOR & _HASH_MASK
+            if part := load(address + 8 * word):  # Most of a long record is empty.
+                digest = (digest ^ digest >> 29 ^ part ^ word << 40) * _HASH_FACTOR & _HASH_MASK
         slot = digest >> 36 & mask
         while (found := self._slots[slot]) and not self.holds(found - 1, address):
             slot = slot + 1 & mask

@@ -61,6 +61,7 @@ RANGES = (-9, -3, -1, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 16, 21, 28, 37, 49, 65, 
 """Where the ranges of a number begin. The first also takes all that is lower."""
 LIST_PLACES = 4
 OUTCOMES = ("trial fails", "trial loses", "trial wins")
+_MANY_ENTRIES = 48
 _MAX_MEMBERS = 1_024
 """The members of a larger kind share rows."""
 _MAX_FIELD_ROWS = 6_000
@@ -314,20 +315,14 @@ class FeatureTable:
             [" ".join(self._word(axis, key, seat, summed) for axis, key in pairs) for seat in self._seats]
             for summed in (not is_keyed, True)
         )
-        is_one_of_many = own != sums
+        is_one_of_many, kind = own != sums, kind_of(field.axes[0]) if is_keyed and len(keys) == 1 else None
         total = fact.key if fact else field.full_name * is_one_of_many  # A key's terms add up to it.
 
         def add(ends: Sequence[str], total: str = "") -> int:
             names = [f"{field.full_name} [{each}] {end}" for each, end in zip(own, cycle(ends))]
-            source = self._add_source(
-                names, [f"{total} [{each}] {end}" for each, end in zip(sums, cycle(ends)) if total]
-            )
-            if (
-                is_keyed
-                and len(keys) == 1
-                and (kind := kind_of(field.axes[0])) in self._keys - {self._graph.seats}
-                and kind
-            ):
+            summed = [f"{total} [{each}] {end}" for each, end in zip(sums, cycle(ends)) if total]
+            source = self._add_source(names, summed)
+            if kind and kind in self._keys and kind is not self._graph.seats:
                 for seat, end in zip(self._seats, cycle(ends)):
                     gist = _code(f"{field.full_name} {end}")
                     self._about[self._rows[seat][2 * source]] = self._member_code(kind, keys[0], seat), gist
@@ -340,7 +335,10 @@ class FeatureTable:
             if not width:
                 add([f"{place} amount"], total * (not place))
                 for start in RANGES:
-                    self._add_source() if fact and is_one_of_many else add([f"{place} from {start}"])
+                    if fact and is_one_of_many:
+                        self._add_source()
+                    else:
+                        add([f"{place} from {start}"])
         return first
 
     def _note_square(self, field: Field, keys: Sequence[int], value: int, source: int) -> None:
@@ -429,10 +427,14 @@ def _first_cells(cells: Sequence[Cell], words: int) -> list[int]:
 
 
 def _readers(layout: Layout) -> list[int]:
-    found = [0] * layout.field_words
-    for bit, (fact, _) in enumerate(extras_of(layout.codebook.graph).facts):
-        pools = filter(None, (layout.codebook.graph.pool_of(each.type) for each in fact.variables))
-        for field in (*summary(fact.expression).reads, *(pool.existing for pool in pools)):
+    """A fact for each of many cards that have no state is not worked out again after a trial: that seldom pays."""
+    graph, found = layout.codebook.graph, [0] * layout.field_words
+    stateful = {field.axes[0] for field in graph.fields if field.axes} | {ty.MemberType(graph.seats)}
+    for bit, (fact, _) in enumerate(extras_of(graph).facts):
+        types = [each.type for each in fact.variables]
+        if fact.entries > _MANY_ENTRIES and not stateful.issuperset(types) and not any(map(graph.pool_of, types)):
+            continue
+        for field in (*summary(fact.expression).reads, *(pool.existing for pool in map(graph.pool_of, types) if pool)):
             place = layout.fields[field]
             end = place.offset + place.format.size * prod(spans_of(field.axes))
             for word in range(place.offset // NUMBER.size, -(-end // NUMBER.size)):

@@ -24,7 +24,8 @@ from rulewright.runtime.work import Nanoseconds
 
 _LINEAR_UP_TO = 1_024
 """A larger number counts by a root, so that no one feature can swamp the rest."""
-_BLOCK = 56
+_BLOCK, _MODULUS = 56, 67
+"""The words that are compared at once, and a number by which their bits all leave different remainders."""
 _RANGE_COUNT, _LOWEST, _HIGHEST = len(RANGES), RANGES[0], RANGES[-1]
 
 
@@ -33,11 +34,14 @@ class Tables(NamedTuple):
 
     reading: Reading
     patterns: PatternReading
-    ranges: list[int]
-    bits: list[int]
     codes: list[int]
     actions: list[int]
     first_memory: int
+    ranges: list[int]
+    """The range of each number from the lowest that has its own."""
+    bits: list[int]
+    exponents: list[int]
+    """The powers of 2, and the exponent of each by its remainder."""
 
 
 class FeatureReader:
@@ -46,11 +50,11 @@ class FeatureReader:
     def __init__(self, table: FeatureTable) -> None:
         ranges = [sum(start <= number for start in RANGES) - 1 for number in range(_LOWEST, _HIGHEST + 1)]
         bits = [1 << at for at in range(_BLOCK)]
+        exponents = {bit % _MODULUS: at for at, bit in enumerate(bits)}
+        numbers = (ranges, bits, [exponents.get(rest, 0) for rest in range(_MODULUS)])
         self.names, self.state_rows = table.names, table.state_rows
         self._arrays: list[array[int]] = []
-        self._plain = Tables(
-            table.reading, table.patterns, ranges, bits, table.codes, table.actions, table.first_memory
-        )
+        self._plain = Tables(table.reading, table.patterns, table.codes, table.actions, table.first_memory, *numbers)
         self._packed = self._pack(self._plain)
 
     def tables(self, kernels: Kernels) -> Tables:
@@ -242,23 +246,35 @@ class Observer:
         """Adds how some words of two snapshots differ. Gives a bit for each fact that reads one that does."""
         cells, readers, at, wanted = self._reading.cells, self._reading.readers, 0, 0
         for block in range(start, stop, _BLOCK):
-            differing, word = _differing(before, after, block, min(_BLOCK, stop - block), self._tables.bits), block
+            differing = _differing(before, after, block, min(_BLOCK, stop - block), self._tables.bits)
             while differing:
-                if not differing & 15:
-                    differing, word = differing >> 4, word + 4
-                    continue
-                if differing & 1:
-                    wanted |= readers[word] if word < len(readers) else 0
-                    at = max(at, self._reading.first_cells[word])
-                    while at < len(cells) and (cell := cells[at]).offset < 8 * word + 8:
-                        old, new = _number(before, cell.offset, cell.size), _number(after, cell.offset, cell.size)
-                        if cell.item_size or old != new:
-                            self._add_cell(cell, before, old, -1.0)
-                            self._add_cell(cell, after, new, 1.0)
-                        at += 1
-                differing, word = differing >> 1, word + 1
+                word = block + self._tables.exponents[(differing & -differing) % _MODULUS]
+                differing &= differing - 1
+                wanted |= readers[word] if word < len(readers) else 0
+                at = max(at, self._reading.first_cells[word])
+                while at < len(cells) and cells[at].offset < 8 * word + 8:
+                    self._add_change(cells[at], before, after)
+                    at += 1
         self._model.spend(Nanoseconds.CELL * (stop - start) // 2)
         return wanted
+
+    @unchecked
+    def _add_change(self, cell: Cell, before: list[int], after: list[int]) -> None:
+        old, new = _number(before, cell.offset, cell.size), _number(after, cell.offset, cell.size)
+        if old == new and not cell.item_size:
+            return
+        if cell.storage == Storage.COUNT:  # The commonest change in a card game.
+            self._add(cell.source, more := _tempered(new) - _tempered(old))
+            if self._is_shown(cell):
+                self._add_item(cell, cell.first, 0, more)
+            return
+        kept = old & new if cell.storage == Storage.BITS else 0
+        self._add_cell(cell, before, old ^ kept, -1.0)
+        self._add_cell(cell, after, new ^ kept, 1.0)
+
+    @unchecked
+    def _is_shown(self, cell: Cell) -> bool:
+        return bool(cell.flag < 0 or not _number(self._before, cell.flag, 1))
 
     @unchecked
     def _derive(self, state: GameState, wanted: int, snapshot: list[int]) -> None:
@@ -275,7 +291,7 @@ class Observer:
 
     @unchecked
     def _add_value(self, cell: Cell, snapshot: list[int], value: int, sign: float) -> None:
-        shown, size = bool(cell.flag < 0 or not _number(self._before, cell.flag, 1)), 0.0
+        shown, size = self._is_shown(cell), 0.0
         if cell.storage == Storage.SINGLE:
             if shown:
                 self._add_item(cell, value, 0, sign)

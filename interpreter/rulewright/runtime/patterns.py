@@ -145,13 +145,8 @@ def _on_grid(grid: Grid) -> Iterator[tuple[str, tuple[int, ...]]]:
 
 def _from_tables(graph: Graph, board: Kind) -> Iterator[tuple[str, tuple[int, ...]]]:
     cell = MemberType(board)
-    for number, table in enumerate(
-        dict.fromkeys(
-            each.table
-            for each in parts_of(reachable([graph.main]))
-            if isinstance(each, Lookup) and each.table.axes[-1] == cell
-        )
-    ):
+    lookups = (each for each in parts_of(reachable([graph.main])) if isinstance(each, Lookup))
+    for number, table in enumerate(dict.fromkeys(each.table for each in lookups if each.table.axes[-1] == cell)):
         if isinstance(table.type, CollectionType) and table.type.item == cell:
             for at, others in enumerate(flatten(table.values, len(table.axes))):
                 cells = tuple(dict.fromkeys((at % len(board.members), *(other - 1 for other in others))))

@@ -215,6 +215,11 @@ class Heap:
 
     def packed(self, value: Any, type: Type, given: dict[int, _Given]) -> bytes:
         """A value's words. What has been `given` before is not copied again, so it is still one list."""
+        if id(value) in self._lent:
+            if type is Floats:
+                return struct.pack("2q", value.numbers.ctypes.data, len(value))
+            length = len(value) // words_of(item_of(type))
+            return struct.pack("q", self.copy_in(struct.pack("3q", length, length, value.buffer_info()[0])))
         if type is int and value.__class__ is int and -(2**63) <= value < 2**63:
             return struct.pack("q", value)
         if isinstance(value, _Proxy) and required(type) in value._class.__mro__:
@@ -225,11 +230,6 @@ class Heap:
             return bytes(WORD)
         if (known := given.get(id(value))) and known.type == required(type):
             return known.words
-        if id(value) in self._lent:
-            if type is Floats:
-                return struct.pack("2q", value.numbers.ctypes.data, len(value))
-            length = len(value) // words_of(item_of(type))
-            return struct.pack("q", self.copy_in(struct.pack("3q", length, length, value.buffer_info()[0])))
         if type is Floats and isinstance(value, Floats):
             if any(each.type is Floats and _overlap(value, each.value) for each in given.values()):
                 raise TypeError("two views of one array cannot be copied into a kernel")
