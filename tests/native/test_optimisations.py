@@ -112,6 +112,15 @@ def test_conditional_moves():
     assert "br i1" not in effect("let n = 1\nif flag: n = digit\nnumber = n")
 
 
+def test_merged_tests():
+    code = effect("if flag and at.north.lit: number = 1")
+    assert (code.count("br i1"), code.count("!unpredictable"), checks(code)) == (2, 1, 1)
+
+
+def test_undivided_branches():
+    assert "!unpredictable" in effect("if flag and digit > 3: number = 1")
+
+
 def test_single_assignment():
     assert "alloca" not in effect("let twice = digit * 2\nnumber = twice\nat.height = twice")
 
@@ -228,6 +237,10 @@ def test_ray_masks():
     assert loops(effect("number = longest_line(at, stones)")) == 0
 
 
+def test_line_vectors():
+    assert "icmp eq <16 x i64>" in effect("flag = longest_line(at, stones) >= 4")
+
+
 def test_lines_by_shifts():
     assert loops(effect("flag = any(longest_line(c, stones) >= 4 for c in stones)")) == 0
 
@@ -238,6 +251,26 @@ def test_lines_by_shifts():
 def test_narrowing():
     code = effect("number = sum(c.height % 5 for c in Cell if c.height % 7 == 1 and c.lit)")
     assert loops(code) == 1 and NEXT_BIT in code  # It loops over the lit cells, though that test comes second.
+
+
+def test_round_robin():
+    turns = "for me in Player:\n    ask me:\n        action go\n"
+    rounds = (f"phase main:\n    {loop}:\n{indented(turns, 2)}" for loop in ("repeat", "while flag"))
+    endless, ending = (functions_for(game_of(STATE + each).graph, "main")[-1] for each in rounds)
+    assert (loops(endless), loops(ending)) == (2, 3)
+
+
+def test_two_way_draws():
+    def multiplications(second):
+        return decision(f"action a\naction b{second}:\n    require flag")[-1].count("mul i128")
+
+    assert multiplications("") < multiplications("(n: 1..2)")
+
+
+def test_flattening():
+    program = write_program(Layout(Codebook(game_of("phase main:\n    ask p1:\n        action go").graph)), False)
+    heads = re.findall("^define .*", program.flat_text, re.M)
+    assert [head for head in heads if "alwaysinline" not in head] == heads[-1:] != heads
 
 
 def test_idle_passes():

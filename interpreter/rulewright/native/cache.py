@@ -11,7 +11,7 @@ from rulewright import resources, storage
 from rulewright.graph.digest import play_digest
 from rulewright.graph.game import Graph
 
-_SIZES = struct.Struct("<QQ")
+_SIZES = struct.Struct("<QQQ")
 _MAX_ENTRIES = 256
 
 
@@ -22,6 +22,8 @@ class Compiled:
     object_file: bytes
     state_size: int
     work_size: int
+    flat_text: bytes = b""
+    """The text of the flattened program, if there is one. It is compiled only once many games are played."""
 
 
 def key_of(graph: Graph | None, *others: object) -> str:
@@ -37,9 +39,13 @@ def _entries() -> storage.Cache:
 
 
 def read(key: str) -> Compiled | None:
-    body = _entries().read(key)
-    return None if body is None else Compiled(body[_SIZES.size :], *_SIZES.unpack_from(body))
+    if (body := _entries().read(key)) is None:
+        return None
+    length, state_size, work_size = _SIZES.unpack_from(body)
+    end = _SIZES.size + length
+    return Compiled(body[_SIZES.size : end], state_size, work_size, body[end:])
 
 
 def write(key: str, compiled: Compiled) -> None:
-    _entries().write(key, _SIZES.pack(compiled.state_size, compiled.work_size) + compiled.object_file)
+    sizes = _SIZES.pack(len(compiled.object_file), compiled.state_size, compiled.work_size)
+    _entries().write(key, sizes + compiled.object_file + compiled.flat_text)

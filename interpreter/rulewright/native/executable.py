@@ -7,7 +7,7 @@ import mmap
 import struct
 from array import array
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from rulewright.native import Unavailable, cache, jit
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from rulewright.native.lower.exports.writer import GeneratedCode
 
 _MAX_STATE = 1 << 28
+_EFFORT_TO_FLATTEN = 4_000_000  # A short run is not worth a second program.
+_EFFORT_PER_FLAT_CALL = 8 * EFFORT_PER_CALL  # Its steps are short, and it has no log to fill.
 
 
 def generate(layout: Layout, host: jit.Host) -> GeneratedCode:
@@ -52,11 +54,20 @@ def build(layout: Layout, notify: Callable[[str], None] | None) -> cache.Compile
             notify(f"Compiling {graph.title} to native code.")
         source = generate(layout, host)
         try:
-            compiled = cache.Compiled(jit.compile_object(source.text, host), source.state_size, source.work_size)
+            object_file = jit.compile_object(source.text, host)
         except RuntimeError as error:
             raise Unavailable(f"LLVM refused the code for this game ({error})") from error
+        compiled = cache.Compiled(object_file, source.state_size, source.work_size, source.flat_text.encode())
         cache.write(key, compiled)
     return compiled
+
+
+def _build_flat(text: bytes) -> bytes:
+    """The object file of a flattened program."""
+    key = cache.key_of(None, jit.host(), text)
+    if (compiled := cache.read(key)) is None:
+        cache.write(key, compiled := cache.Compiled(jit.compile_object(text.decode(), jit.host()), 0, 0))
+    return compiled.object_file
 
 
 @lru_cache(maxsize=16)
@@ -93,6 +104,7 @@ class Executable:
         self._origin, self._work = MappedMemory(compiled.state_size), MappedMemory(compiled.work_size)
         self._control = memoryview(self._work.bytes)[: NUMBER.size * len(Control)].cast("q")
         self.initial = layout.initial_state(compiled.state_size)
+        self._bulk_effort = 0
         self.effort = 0
         """The steps and passes of loops so far."""
         self.starts = self._start("advance")
@@ -106,9 +118,9 @@ class Executable:
         """A copy of part of the workspace."""
         return self._work.bytes[offset : offset + size]
 
-    def _call(self, name: str) -> bool:
+    def _call(self, export: jit.Export) -> bool:
         """Calls an export once, and gives whether play stopped."""
-        return bool(self._export(name)(self._state.address, self._work.address) & 1)
+        return bool(export(self._state.address, self._work.address) & 1)
 
     def _run(self, name: str, registers: dict[Control, int]) -> tuple[int | None, bytes]:
         """Calls until it no longer yields. Gives why it stopped, if it did, and the records that it logged."""
@@ -116,14 +128,25 @@ class Executable:
         self._work.bytes[: control.nbytes] = bytes(control.nbytes)
         for register, value in {Control.FUEL: FULL_FUEL, **registers}.items():
             control[register] = value
+        export, allowed = self._export(name), EFFORT_PER_CALL
+        may_flatten = name == "games" and self.compiled.flat_text and not control[Control.RECORDING]
         while True:
-            control[Control.EFFORT], control[Control.LOGGED] = EFFORT_PER_CALL, 0
-            stop = control[Control.STOP] if self._call(name) else None
+            if may_flatten and self._bulk_effort >= _EFFORT_TO_FLATTEN:  # It can take over in the middle of a game.
+                export, allowed, may_flatten = self._flat[1], _EFFORT_PER_FLAT_CALL, False
+            control[Control.EFFORT], control[Control.LOGGED] = allowed, 0
+            stop = control[Control.STOP] if self._call(export) else None
             if logged := control[Control.LOGGED]:
                 log.append(self.bytes_at(self.layout.log, logged * self.layout.codebook.size))
-            self.effort += EFFORT_PER_CALL - control[Control.EFFORT]
+            self.effort += (spent := allowed - control[Control.EFFORT])
+            self._bulk_effort += spent if may_flatten else 0
             if stop != Stop.YIELDED:
                 return stop, b"".join(log)
+
+    @cached_property
+    def _flat(self) -> tuple[jit.Library, jit.Export]:
+        """The flattened program, and its export for games in bulk."""
+        library = _library(_build_flat(self.compiled.flat_text))
+        return library, library.export("games")
 
     def _start(self, name: str) -> bool:
         self._state.bytes[: len(self.initial)] = self.initial
@@ -160,6 +183,6 @@ class Executable:
 
         It is None if native code gives up.
         """
-        if self._call(name):
+        if self._call(self._export(name)):
             return None if self._control[Control.STOP] == Stop.GAVE_UP else ()
         return struct.unpack_from(f"{count}q", self._work.bytes, self.layout.row)

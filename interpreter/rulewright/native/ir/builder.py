@@ -17,6 +17,9 @@ T = TypeVar("T")
 FREE_COST = 16_384
 """Work that may take more instructions than this uses fuel, so that no step runs for long."""
 
+CONTROL = "%control = getelementptr i8, ptr %work, i64 0"
+"""Begins each function. The registers have a pointer of their own, so that a copy can keep them elsewhere."""
+
 _COST_OF_FUEL = 64
 _COST_OF_FREE_FUEL = 1024
 _MAX_INLINED = 350
@@ -83,7 +86,7 @@ class FunctionBuilder:
         pointers = [pointer.ref for pointer in self.pointers] + (["ptr %frame"] if self.frame else [])
         parameters = ", ".join(["ptr noalias %state", "ptr noalias %work", *pointers])
         head = f"define {'' if export else 'internal '}i1 @{name}({parameters}) nounwind {attributes} {{"
-        self.module.definitions.append("\n".join([head, *self._entry, *self._lines, "}"]))
+        self.module.definitions.append("\n".join([head, CONTROL, *self._entry, *self._lines, "}"]))
         return Function(name, stops, self.risks > 0, self.cost)
 
     # Instructions
@@ -123,7 +126,7 @@ class FunctionBuilder:
     # Memory
 
     def control(self, register: Control) -> Address:
-        return Address(self, "%work", register.offset, register.name)
+        return Address(self, "%control", register.offset, register.name)
 
     def table(self, data: bytes) -> Address:
         return Address(self, self.module.constant(data), 0, "tables", tracked=True)
@@ -187,7 +190,8 @@ class FunctionBuilder:
         self.place(label)
         return label
 
-    def jump_if(self, condition: Num, label: Label, rarely: bool = False) -> None:
+    def jump_if(self, condition: Num, label: Label, rarely: bool = False, undivided: bool = False) -> None:
+        """Jumps if a condition holds. LLVM makes several branches of an `and` or `or`, unless it is `undivided`."""
         condition = condition.truth
         if condition.constant is not None or not self.live:
             if condition.constant:
@@ -200,7 +204,8 @@ class FunctionBuilder:
         label.arrive(self.known, self.ranges)
         self.ranges = ranges
         condition.learn(False)
-        self.run(f"br i1 {flag}, label %{label.name}, label %{onward}{f', {UNLIKELY}' if rarely else ''}\n{onward}:")
+        hint = f", {UNLIKELY}" if rarely else ", !unpredictable !{}" if undivided else ""
+        self.run(f"br i1 {flag}, label %{label.name}, label %{onward}{hint}\n{onward}:")
 
     def switch(self, number: Num, labels: dict[int, Label]) -> None:
         """Jumps to the label for a number, or goes on if there is none."""

@@ -61,6 +61,30 @@ def _counting(variables: Locals, cursor: Variable, first: Num, highest: int, sto
     return advance
 
 
+def round_robin(variables: Locals, cursor: Variable, source: Collection) -> Cursor | None:
+    """A cursor that never ends, for a loop over a fixed range that starts again at once, as players' turns do.
+
+    Amid random branches, the processor would often mispredict the end of a round. This needs no branch there.
+    """
+    items = source.as_interval() if isinstance(source, Bits) else source
+    if not isinstance(items, Interval):
+        return None
+    first, last = items.first.constant, items.last.constant
+    if first is None or last is None or first > last:
+        return None
+    counter = variables.reserve(cursor, Scalar(first, last + 1), loose=True)
+    counter.store(items.first)
+
+    def advance(done: Label) -> Num:
+        is_new_round = (current := as_number(counter.load())) > last
+        items.code.burn(is_new_round)  # For the pass of the outer loop.
+        current = is_new_round.select(first, current).known(first, last)
+        counter.store(current + 1)
+        return current
+
+    return advance
+
+
 def _over_bits(variables: Locals, cursor: Variable, source: Bits) -> Cursor:
     rest = variables.reserve(cursor, BitsFormat(source.universe), loose=True)
     rest.store(source)

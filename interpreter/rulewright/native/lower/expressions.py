@@ -15,6 +15,7 @@ from rulewright.native.ir.memory import MutableNum
 from rulewright.native.ir.numbers import Num
 from rulewright.native.lower import comprehensions, operations, polyominoes, regions
 from rulewright.native.lower.fields import FieldAccess
+from rulewright.native.lower.optimisations.lines import has_line
 from rulewright.native.lower.tables import constant, look_up, nothing
 from rulewright.native.values.building import Slot, convert
 from rulewright.native.values.collection import Collection, Datum, as_collection, as_number
@@ -107,6 +108,9 @@ class Scope:
                 return polyominoes.function_of_shape(self.program, node, self.number(shape))
             case ex.Operation(Op.PLACEMENTS, (cells, shape)):
                 return polyominoes.placements(self.program, node, self.collection(cells), self.number(shape))
+            case ex.Operation(Op.LESS | Op.AT_MOST as op, (ex.Constant(least), ex.Operation(Op.LONGEST_LINE, line))):
+                cell, held = self.number(line[0]), self.collection(line[1])
+                return has_line(operations.grid_of(line[0].type), cell, held, least + (op is Op.LESS))
             case ex.Operation(_, operands):
                 return operations.operation(code, node, self.values(operands))
             case ex.Comprehension():
@@ -138,7 +142,7 @@ class Scope:
                 self.branch(inner, no, yes)
             case ex.Operation(Op.AND | Op.OR as op, (left, right)):
                 if (both := self._eager(node)) is not None:
-                    code.jump_if(both, yes)
+                    code.jump_if(both, yes, undivided=True)
                     code.jump(no)
                     return
                 second = code.label()

@@ -2,6 +2,7 @@
 
 from rulewright.native.control import Control
 from rulewright.native.ir.builder import FunctionBuilder
+from rulewright.native.ir.memory import MutableNum
 from rulewright.native.ir.numbers import Num
 from rulewright.native.ir.words import Word
 
@@ -42,6 +43,11 @@ def below(limit: Num) -> Num:
         return code.num(0)
     bits = code.control(Control.RANDOM).word()
     _advance(code, code.control(Control.GENERATOR).word())
+    if limit.high == 2 and limit.constant is None:  # The same number, but a branch on it need not wait for the limit.
+        number = MutableNum(code.num(0), 0, 1)
+        with code.when(limit.eq(2)):
+            number.set((bits >> 63).number(0, 1))
+        return number.get()
     return _scaled(bits, limit)
 
 

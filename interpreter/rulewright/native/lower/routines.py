@@ -13,7 +13,7 @@ from typing import assert_never
 from rulewright.graph import flow
 from rulewright.graph.call_graph import summary
 from rulewright.graph.control_flow import ControlFlow, defined_by
-from rulewright.graph.expressions import Expression, Local
+from rulewright.graph.expressions import Constant, Expression, Local
 from rulewright.native.control import Stop
 from rulewright.native.formats import FLAG, format_of, round_up
 from rulewright.native.ir.builder import FunctionBuilder, Label
@@ -21,10 +21,11 @@ from rulewright.native.ir.module import Function
 from rulewright.native.layout import INDEX
 from rulewright.native.lower import steps
 from rulewright.native.lower.assignments import assign
-from rulewright.native.lower.cursors import Cursor, open_cursor
+from rulewright.native.lower.cursors import Cursor, open_cursor, round_robin
 from rulewright.native.lower.exports import looking, observation, review
 from rulewright.native.lower.expressions import Scope
 from rulewright.native.lower.fields import region_of
+from rulewright.native.lower.optimisations.conjunctions import merge_tests
 from rulewright.native.lower.optimisations.idle_passes import skip_idle_passes
 from rulewright.native.lower.optimisations.slides import slide
 from rulewright.native.lower.optimisations.tabulated_loops import tabulated_loops
@@ -125,8 +126,12 @@ class RoutineWriter:
         code, scope, labels = self.code, self.scope, self.labels
         match node:
             case flow.Branch(condition, then, otherwise):
-                if not self._select(condition, then, otherwise):
-                    scope.branch(condition, labels[then], labels[otherwise])
+                arms, may_merge = (labels[then], labels[otherwise]), self.routine.role != "rule"
+                is_done = self._select(condition, then, otherwise) or (
+                    may_merge and merge_tests(scope, condition, *arms)
+                )
+                if not is_done:
+                    scope.branch(condition, *arms)
             case flow.Advance(cursor, variable, body, done):
                 self.variables.define(variable, self._cursors[cursor.slot](labels[done]))
                 code.burn(1)
@@ -154,7 +159,8 @@ class RoutineWriter:
                     loop.write(labels[loop.exit], items.count())
                 items = slide(self.variables, node, items)
                 items = skip_idle_passes(scope, self.cfg, node, items)
-                self._cursors[cursor.slot] = open_cursor(self.variables, cursor, items)
+                endless = round_robin(self.variables, cursor, items) if self._starts_again(at, node) else None
+                self._cursors[cursor.slot] = endless or open_cursor(self.variables, cursor, items)
                 code.jump(labels[node.next])
             case flow.Call():
                 self._call(at, node)
@@ -167,6 +173,14 @@ class RoutineWriter:
                 code.jump(labels[node.next])
             case _:
                 assert_never(node)
+
+    def _starts_again(self, at: int, start: flow.Iterate) -> bool:
+        """Whether a loop that takes steps is all there is to an endless one. Trials may need to stop between them."""
+        match self.routine.nodes[start.next]:
+            case flow.Advance(done=done) if isinstance(outer := self.routine.nodes[done], flow.Pass):
+                is_plain = isinstance(start.source, Constant) and not self.program.layout.hides_steps
+                return is_plain and outer.next == at and start.cursor.slot in self.cfg.live_across_steps
+        return False
 
     def _select(self, condition: Expression, then: int, onward: int) -> bool:
         """Writes `if condition: variable = value` without a branch, if both are small and safe."""

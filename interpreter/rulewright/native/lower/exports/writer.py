@@ -18,6 +18,7 @@ from rulewright.native.lower.exports.batches import write_games
 from rulewright.native.lower.exports.driver import Driver, refuel, stopped_by
 from rulewright.native.lower.exports.stepping import write_step
 from rulewright.native.lower.exports.tensors import TensorExport
+from rulewright.native.lower.optimisations.flattening import flattened
 from rulewright.native.lower.program import Program
 from rulewright.native.lower.records import Records
 from rulewright.native.lower.routines import RoutineWriter, write_rule
@@ -25,11 +26,12 @@ from rulewright.native.lower.routines import RoutineWriter, write_rule
 
 @frozen
 class GeneratedCode:
-    """A program's text, and the bytes that it needs for a state and for its workspace."""
+    """A program's text, the bytes that it needs for a state and for its workspace, and any flattened program."""
 
     text: str
     state_size: int
     work_size: int
+    flat_text: str
 
 
 def write_program(layout: Layout, has_bmi2: bool) -> GeneratedCode:
@@ -63,11 +65,13 @@ def write_program(layout: Layout, has_bmi2: bool) -> GeneratedCode:
         writers |= observation.ObservationExports(program).writers()
     if layout.encodes:
         writers["encode"] = TensorExport(driver, variables).encode
+    exports = {}
     for name, write in writers.items():
         code = FunctionBuilder(program.module)
         write(code)
-        code.finish(export=f"rulewright_{name}")
-    return GeneratedCode(str(program.module), driver.state_size, program.module.workspace.size)
+        exports[name] = code.finish(export=f"rulewright_{name}")
+    flat_text = "" if layout.games_only else flattened(program.module, exports["games"])
+    return GeneratedCode(str(program.module), driver.state_size, program.module.workspace.size, flat_text)
 
 
 class StepExports:
