@@ -17,15 +17,17 @@ _described: WeakKeyDictionary[History, dict[int, str]] = WeakKeyDictionary()
 
 def observation(episode: Episode, seat: int) -> str:
     """The facts of the observation tensor, as text. Only the asked player learns the phase."""
-    asked, view = episode.asked, episode.history.view(seat)
-    phase = phase_name(possible_decisions(episode.history.machine, episode.position)) if asked == seat else ""
+    asked, view = episode.asked, episode.point.view(seat)
+    phase = (
+        phase_name(possible_decisions(episode.point.machine, episode.point.history.position)) if asked == seat else ""
+    )
     return _text({"player": f"p{seat}", "asked": asked and f"p{asked}", "phase": phase or None, "view": view})
 
 
 def information_state(episode: Episode, seat: int) -> str:
     """A line for each thing that the player has observed, in order."""
     parts, earlier = [f"you are p{seat}"], None
-    for point in episode.history.since():
+    for point in episode.point.history.since():
         if seat not in (known := _described.setdefault(point, {})):
             if earlier is None:
                 earlier = point.before.view(seat) if point.before else {}

@@ -60,7 +60,7 @@ class Numbering:
                 hint = f"lower {self._limits}, or split it into smaller steps"
                 raise SettingsError([Problem("bad-setting", message, span, hint)])
         self.texts = tuple(texts)
-        self._numbers = {text: number for number, text in enumerate(texts)}
+        self.number_of = {text: number for number, text in enumerate(texts)}.__getitem__
 
     @property
     def size(self) -> int:
@@ -74,7 +74,7 @@ class Numbering:
     def numbers(self, texts: Iterable[str], span: Span) -> list[int]:
         """Leaving out a legal move would change the game, so one with no number is an error."""
         try:
-            return [self._numbers[text] for text in texts]
+            return [*map(self.number_of, texts)]
         except KeyError as missing:
             message = f"the {self._noun} `{missing.args[0]}` is possible here, but lies outside the action space"
             raise SettingsError([Problem("bad-setting", message, span, f"raise {self._limits}")]) from None

@@ -16,7 +16,9 @@ from rulewright.diagnostics import wrong_call
 from rulewright.graph.traits import cooperative, names_winners, tells_all_from_nobody
 from rulewright.graph.types import INT, IntType
 from rulewright.interpreter import Standings
+from rulewright.runtime.history import History, Point
 from rulewright.runtime.model import Result
+from rulewright.runtime.native_points import Labels, NativeGame, native_game
 from rulewright.runtime.tensors import Encoder
 from rulewright.session.game import Game
 from rulewright.session.recipe import Recipe
@@ -106,6 +108,22 @@ class Setup:
     @cached_property
     def outcomes(self) -> Numbering:
         return Numbering(self.game.graph, self.settings.max_number, self.settings.max_pick, chance=True)
+
+    @cached_property
+    def origin(self) -> Point:
+        """The first point of every game, on native code if that can serve. Raises `PlayError`."""
+        return (self._native and self._native.origin) or History.start(self.game.machine)
+
+    @cached_property
+    def _native(self) -> NativeGame | None:
+        return native_game(self.game.machine, encodes=True, branching=True)
+
+    @cached_property
+    def actions(self) -> tuple[Labels[int], Labels[int]]:
+        """The numbers of native code's moves, and those of its chance outcomes."""
+        assert self._native
+        codebook = self._native.codebook
+        return Labels(codebook, self.moves.number_of), Labels(codebook, lambda text: self.outcomes.number_of(text))
 
     @cached_property
     def token(self) -> str:

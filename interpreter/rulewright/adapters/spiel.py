@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,8 @@ from rulewright.diagnostics import wrong_call
 from rulewright.graph import call_graph, flow, traits
 
 _Type = pyspiel.GameType
+_listed: Callable[[Any], list[Any]] = memoryview.tolist
+_TERMINAL, _CHANCE = int(pyspiel.PlayerId.TERMINAL), int(pyspiel.PlayerId.CHANCE)
 
 
 class SpielGame(pyspiel.Game):  # type: ignore[misc]
@@ -31,9 +33,10 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
             utility_sum=total,
             max_game_length=setup.settings.max_steps,
         )
-        type = _game_type(graph.title, (graph.players, graph.players), chance, traits.has_secrets(graph), total)
+        players, hidden = (graph.players, graph.players), traits.has_secrets(graph)
+        type = _game_type(graph.title, players, chance, hidden, total, setup.pays_changes)
         super().__init__(type, info, {"rules": setup.token})
-        self._start = Episode(setup)
+        self._start = Episode.start(setup)
 
     def __repr__(self) -> str:
         return f"<OpenSpiel game of {self._start.setup.game!r}>"
@@ -52,43 +55,66 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
 
 
 class SpielState(pyspiel.State):  # type: ignore[misc]
-    """OpenSpiel clones and serialises a state through its `__dict__`."""
+    """OpenSpiel clones and serialises a state through its `__dict__`.
+
+    `legal_actions`, `observation_tensor` and `is_chance_node` answer Python at once, where OpenSpiel's own would go to
+    C++ and back. `apply_action` must go there, as C++ keeps the history.
+    """
 
     def __init__(self, game: SpielGame, episode: Episode) -> None:
         super().__init__(game)
         self._episode = episode
 
     def __str__(self) -> str:
-        return ", ".join(self._episode.history.steps)
+        return ", ".join(self._episode.point.steps)
 
     def current_player(self) -> int:
-        if self._episode.asked:
-            return self._episode.asked - 1
-        return int(pyspiel.PlayerId.TERMINAL if self._episode.ended else pyspiel.PlayerId.CHANCE)
+        if asked := self._episode.asked:
+            return asked - 1
+        return _TERMINAL if self._episode.ended else _CHANCE
+
+    def is_chance_node(self) -> bool:
+        return self._episode.at_chance
 
     def is_terminal(self) -> bool:
         return self._episode.ended
 
     def returns(self) -> list[float]:
-        return self._episode.rewards.copy()
+        return self._episode.returns().copy()
+
+    def rewards(self) -> list[float]:
+        return self._episode.rewards()
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
         episode = self._episode
         if not episode.at_chance:
             return []
-        copies = episode.history.weights()
+        copies = episode.point.weights()
         total = sum(copies)
-        return sorted(zip(episode.actions, (each / total for each in copies), strict=True))
+        return sorted(zip(episode.actions(), (each / total for each in copies), strict=True))
+
+    def legal_actions(self, player: int | None = None) -> list[int]:
+        if player is None or (type(player) is int and player == self.current_player()):
+            return sorted(self._episode.actions())
+        return super().legal_actions(player)  # type: ignore[no-any-return]
 
     def _legal_actions(self, player: int) -> list[int]:
-        return sorted(self._episode.actions)
+        return sorted(self._episode.actions())
+
+    def observation_tensor(self, player: int | None = None) -> list[float]:
+        episode = self._episode
+        if player is None and episode.asked:
+            return episode.row(episode.asked, _listed)
+        if type(player) is int and 0 <= player < episode.setup.game.players:
+            return episode.row(player + 1, _listed)
+        return super().observation_tensor(*[player] * (player is not None))  # type: ignore[no-any-return]
 
     def _apply_action(self, action: int) -> None:
         self._episode = self._episode.after_action(action)
 
     def _action_to_string(self, player: int, action: int) -> str:
         setup = self._episode.setup
-        texts = (setup.outcomes if player == int(pyspiel.PlayerId.CHANCE) else setup.moves).texts
+        texts = (setup.outcomes if player == _CHANCE else setup.moves).texts
         if not 0 <= action < len(texts):
             raise wrong_call(f"there is no action {action}")
         return texts[action]
@@ -109,7 +135,7 @@ class Observer:
 
     def set_from(self, state: SpielState, player: int) -> None:
         if self.tensor is not None:
-            self.tensor[:] = state._episode.tensor(self._seat(player))
+            self.tensor[:] = state._episode.row(self._seat(player), np.array)
 
     def string_from(self, state: SpielState, player: int) -> str:
         return self._describe(state._episode, self._seat(player))
@@ -120,7 +146,9 @@ class Observer:
         return player + 1
 
 
-def _game_type(title: str, players: tuple[int, int], chance: bool, hidden: bool, total: int | None) -> pyspiel.GameType:
+def _game_type(
+    title: str, players: tuple[int, int], chance: bool, hidden: bool, total: int | None, pays_changes: bool
+) -> pyspiel.GameType:
     utilities = {None: _Type.Utility.GENERAL_SUM, 0: _Type.Utility.ZERO_SUM}
     return _Type(
         short_name="rulewright",
@@ -129,7 +157,7 @@ def _game_type(title: str, players: tuple[int, int], chance: bool, hidden: bool,
         chance_mode=_Type.ChanceMode.EXPLICIT_STOCHASTIC if chance else _Type.ChanceMode.DETERMINISTIC,
         information=_Type.Information.IMPERFECT_INFORMATION if hidden else _Type.Information.PERFECT_INFORMATION,
         utility=utilities.get(total, _Type.Utility.CONSTANT_SUM),
-        reward_model=_Type.RewardModel.TERMINAL,
+        reward_model=_Type.RewardModel.REWARDS if pays_changes else _Type.RewardModel.TERMINAL,
         min_num_players=players[0],
         max_num_players=players[1],
         provides_information_state_string=True,
@@ -149,4 +177,4 @@ class _Loader:
 
 
 # OpenSpiel reads a serialised game back by its name and parameters.
-pyspiel.register_game(_game_type("A rulewright game", (1, 100), True, True, None), _Loader)
+pyspiel.register_game(_game_type("A rulewright game", (1, 100), True, True, None, False), _Loader)

@@ -1,5 +1,7 @@
 """The PettingZoo environment."""
 
+from __future__ import annotations
+
 import json
 import random
 from typing import Any, ClassVar, SupportsIndex
@@ -16,10 +18,32 @@ from rulewright.runtime.history import checked_seed
 
 
 def environment(setup: Setup, render_mode: str | None) -> AECEnv:
-    return OrderEnforcingWrapper(Environment(setup, render_mode))
+    return _Ordered(Environment(setup, render_mode))
+
+
+class _Forwarded:
+    """An attribute that a wrapper reads from its environment, unless it is given its own."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, wrapper: _Ordered, owner: type) -> Any:
+        return getattr(wrapper.env, self._name)
+
+
+class _Ordered(OrderEnforcingWrapper):  # type: ignore[misc]
+    """PettingZoo's check of the order of calls. Its own way to an attribute would take longer than a move does."""
+
+    agents, agent_selection, rewards, _cumulative_rewards = (_Forwarded() for _ in range(4))
+    terminations, truncations, infos = (_Forwarded() for _ in range(3))
+
+    def __str__(self) -> str:
+        return str(self.env)
 
 
 class Environment(AECEnv):  # type: ignore[misc]
+    _cumulative_rewards: dict[str, float]
+    agent_selection: str
     metadata: ClassVar = {"name": "rulewright", "render_modes": ["ansi"], "is_parallelizable": False}
 
     def __init__(self, setup: Setup, render_mode: str | None) -> None:
@@ -50,41 +74,42 @@ class Environment(AECEnv):  # type: ignore[misc]
             self._seeds.seed(self._seed)
         self.agents = self.possible_agents.copy()
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
-        self._enter(Episode(self._setup))
+        self._enter(Episode.start(self._setup, self._seed), {})
 
     def step(self, action: SupportsIndex) -> None:
         """Plays an action. Whatever this raises, the environment stays as it was."""
         if self._episode.ended:
             self._was_dead_step(action)
         else:
-            self._enter(self._episode.after_action(action))
+            owed = self._cumulative_rewards | {self.agent_selection: 0.0}
+            self._enter(self._episode.after_action(action, self._seed), owed)
 
     def observe(self, agent: str) -> dict[str, Any]:
         if agent not in self.possible_agents:
             raise wrong_call(f"there is no agent {agent!r}", f"the agents are {', '.join(self.possible_agents)}")
         seat, mask = self.possible_agents.index(agent) + 1, np.zeros(self._setup.moves.size, np.int8)
         if seat == self._episode.asked:
-            mask[self._episode.actions] = 1
-        return {"observation": self._episode.tensor(seat), "action_mask": mask}
+            mask.put(self._actions, 1)
+        return {"observation": self._episode.row(seat, np.array), "action_mask": mask}
 
     def render(self) -> str | None:
         """The view of the asked player, or at the end that of an onlooker."""
         if self.render_mode is None:
             return None
-        return json.dumps(self._episode.history.view(self._episode.asked), indent=2, ensure_ascii=False)
+        return json.dumps(self._episode.point.view(self._episode.asked), indent=2, ensure_ascii=False)
 
     def close(self) -> None:
         """There is nothing to release."""
 
-    def _enter(self, episode: Episode) -> None:
-        while episode.at_chance:
-            episode = episode.after(episode.history.outcome(self._seed))
-        _, rewards = episode.actions, episode.rewards  # Either may raise, so both come before any change.
+    def _enter(self, episode: Episode, owed: dict[str, float]) -> None:
+        """Goes on to an episode. What each agent is `owed` is all that it has been paid since it last acted."""
+        actions, rewards = episode.actions(), episode.rewards()  # Either may raise, so both come before any change.
         self._episode: Episode = episode
+        self._actions = actions
         self.rewards = dict(zip(self.agents, rewards, strict=True))
-        self._cumulative_rewards = self.rewards.copy()
-        self.terminations = dict.fromkeys(self.agents, episode.position.over)
-        self.truncations = dict.fromkeys(self.agents, episode.truncated)
+        self._cumulative_rewards = {agent: owed.get(agent, 0.0) + paid for agent, paid in self.rewards.items()}
+        self.terminations = dict.fromkeys(self.agents, episode.point.over)
+        self.truncations = dict.fromkeys(self.agents, episode.ended and not episode.point.over)
         self.agent_selection = self.agents[(episode.asked or 1) - 1]
 
 

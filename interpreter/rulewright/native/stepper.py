@@ -8,14 +8,20 @@ import threading
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from math import prod
+from typing import Any, TypeVar
 
 from rulewright.graph.expressions import Field
+from rulewright.graph.tensors import tensor_plan
 from rulewright.graph.types import Value
-from rulewright.native.control import ASKED_CHANCE
+from rulewright.native.control import ASKED_CHANCE, ASKED_NOBODY, Control, Stop
 from rulewright.native.executable import Executable, MappedMemory
 from rulewright.native.formats import NUMBER, Scalar, from_plain
-from rulewright.native.layout import MAX_VECTOR_BYTES, Layout, spans_of
+from rulewright.native.layout import INDEX, MAX_VECTOR_BYTES, Layout, spans_of
 
+T = TypeVar("T")
+
+_FLOAT_BYTES = 4
+_OBSERVER = int(Control.OBSERVER)
 _MAX_TABLE = 1 << 12
 _BYTES_REMEMBERED = 1 << 15
 
@@ -26,14 +32,20 @@ class Stepper:
     def __init__(self, executable: Executable) -> None:
         self.layout, self.initial, self._library = executable.layout, executable.initial, executable.library
         self._size, self._record = executable.compiled.state_size, executable.layout.codebook.size
+        self._offers = self.layout.offers
         self._request = struct.Struct(f"{self._size}sQ3q{self._record}s").pack_into
         self._reply = struct.Struct(f"{self._size}s3q").unpack_from
         state = MappedMemory(self._size + 4 * NUMBER.size + self._record + MAX_VECTOR_BYTES)
         work = MappedMemory(executable.compiled.work_size)
         self._state, self._work, self._lock = state.bytes, work.bytes, threading.Lock()
         self._addresses = ctypes.c_void_p(state.address), ctypes.c_void_p(work.address)
+        self._control = memoryview(work.bytes)[: NUMBER.size * len(Control)].cast("q")
         self._export = lru_cache(self._bound)
         self._step = self._export("step")
+        if self.layout.encodes:
+            row = MappedMemory(_FLOAT_BYTES * tensor_plan(self.layout.codebook.graph).size)
+            self._encode, self._floats = self._export("encode"), memoryview(row.bytes).cast("f")
+            self._control[Control.OUTPUT] = row.address
 
     def _bound(self, name: str) -> Callable[[], int]:
         # Without types for its arguments, a call converts nothing.
@@ -51,17 +63,27 @@ class Stepper:
             if self._step() & 1:
                 return b"", 0, b"", 0
             state, asked, offered, made = self._reply(self._state)
-            start = self.layout.offers
-            offers = self._work[start : start + offered * self._record]
+            offers = self._work[self._offers : self._offers + offered * self._record]
             if asked == ASKED_CHANCE:
                 offers += self._work[self.layout.weights : self.layout.weights + offered * NUMBER.size]
         return state, asked, offers, made
 
     def judge(self, state: bytes, name: str, count: int) -> tuple[int, ...] | None:
-        """The first numbers that an export gives of a state; None if it fails or gives up."""
+        """The first numbers that an export gives of a state: none if the rules fail, and None if it gives up."""
         with self._lock:
             self._state[: self._size] = state
-            return None if self._export(name)() & 1 else struct.unpack_from(f"{count}q", self._work, self.layout.row)
+            if self._export(name)() & 1:
+                return None if self._control[Control.STOP] == Stop.GAVE_UP else ()
+            return struct.unpack_from(f"{count}q", self._work, self.layout.row)
+
+    def encode(self, state: bytes, seat: int, asks_nobody: bool, copy: Callable[[Any], T]) -> T | None:
+        """A copy of the floats that a game which `encodes` writes for a seat from 0; None if it fails or gives up."""
+        with self._lock:
+            self._state[: self._size] = state
+            if asks_nobody:
+                self._state[self.layout.asked : self.layout.asked + INDEX.size] = INDEX.pack(ASKED_NOBODY)
+            self._control[_OBSERVER] = seat
+            return None if self._encode() & 1 else copy(self._floats)
 
 
 def field_reader(layout: Layout) -> Callable[[bytes], list[Value]]:

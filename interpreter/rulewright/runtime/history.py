@@ -42,6 +42,9 @@ class Point(Protocol):
         """How many steps and edits have led here."""
 
     @property
+    def steps(self) -> list[str]: ...
+
+    @property
     def history(self) -> History:
         """The same point on the interpreter, which may have to replay the steps."""
 
@@ -53,6 +56,9 @@ class Point(Protocol):
     def weights(self) -> list[int]: ...
 
     def standings(self) -> Standings: ...
+
+    def try_standings(self) -> Standings | None:
+        """The same, or None where `rank` has no value."""
 
     def view(self, seat: int | None) -> Json: ...
 
@@ -252,6 +258,12 @@ class History:
     def standings(self) -> Standings:
         with self.playing():
             return self.machine.standings(self.position)
+
+    def try_standings(self) -> Standings | None:
+        try:
+            return self.machine.standings(self.position)
+        except EvalError:
+            return None
 
     @contextmanager
     def playing(self) -> Iterator[None]:

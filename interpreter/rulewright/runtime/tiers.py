@@ -16,8 +16,8 @@ from rulewright.runtime.work import SECOND, step_work
 if TYPE_CHECKING:
     from rulewright.runtime.native_points import NativeGame
 
-LOADING_SECONDS = 0.1
-_COMPILING_SECONDS, _SECONDS_PER_NODE = 0.15, 0.002
+LOADING_SECONDS = 0.2  # Of counted work, which overrates the interpreter about twofold.
+_COMPILING_SECONDS, _SECONDS_PER_NODE = 0.2, 0.003
 
 
 class Tiers:

@@ -136,7 +136,7 @@ class Match:
     @property
     def steps(self) -> list[str]:
         """Every move and chance outcome so far, as a manual match would play them."""
-        return self.history.steps
+        return self.point.steps
 
     @property
     def asked(self) -> str | None:
@@ -181,12 +181,12 @@ class Match:
         """
         latest, seed = self._latest, None if self.manual else self.seed
         point, move = latest.point, move if isinstance(move, str) else str(move)
-        if isinstance(point, History):
-            point = latest.point = self.game.tiers.fastest(point)  # In the entry, so that copies need not follow again.
-        if isinstance(point, History):
-            self._latest = Entry(latest, self.game.tiers.after(point, move, seed))
-        else:
-            self._latest = Entry(latest, point.after(move, seed))
+        if type(point) is History:
+            latest.point = self.game.tiers.fastest(point)  # In the entry, so that copies need not move it again.
+            if latest.point is point:
+                self._latest = Entry(latest, self.game.tiers.after(point, move, seed))
+                return
+        self._latest = Entry(latest, latest.point.after(move, seed))
 
     def why_not(self, move: str) -> str | None:
         """The reason that a move cannot be played, or None if it can."""
