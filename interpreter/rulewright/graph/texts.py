@@ -61,7 +61,6 @@ def texts_given(expression: Expression, texts: Collection[str]) -> set[str]:
 
 
 @lru_cache(maxsize=8)
-@lru_cache(maxsize=8)
 def wordings_of(graph: Graph) -> dict[str, str]:
     """For each run of fixed words in a `say`, a name that rewording keeps: the first place where those words stand."""
     names: dict[str, str] = {}
@@ -74,6 +73,7 @@ def wordings_of(graph: Graph) -> dict[str, str]:
     return names
 
 
+@lru_cache(maxsize=8)
 def placings(graph: Graph) -> list[ex.Operation]:
     """Every `PLACEMENTS` operation that play may evaluate."""
     parts = (*invariant_parts(graph), *parts_of(in_use(graph)))
