@@ -41,6 +41,7 @@ def main(names):
         fewest, most = rulewright.load(name).graph.player_range
         for players in sorted({fewest, most}):
             game, choose = rulewright.load(name, players=players), random.Random(1).choice
+            game.tiers.load = lambda compiles: None  # Else its matches would move to native code.
             steps = max(steps_a_second(game, choose) for _ in range(ROUNDS))
             cost = max(plain_calls_a_second() for _ in range(ROUNDS)) / steps
             print(f"{name}, {players} players: {steps:,.0f} steps a second; each costs {cost:,.0f} Python calls")
