@@ -21,13 +21,12 @@ class Layer:
 
     weights: Floats
     _means: Floats
-    _squares: Floats
     _width: int
 
     def __init__(self, weights: Floats, width: int) -> None:
         self.weights, self._width = Floats(len(weights)), width
         self.weights.copy_from(weights)
-        self._means, self._squares = Floats(len(weights)), Floats(len(weights))
+        self._means = Floats(len(weights))
 
     def train(self, inputs: Floats, outputs: Floats, target: float) -> float:
         width = self._width
@@ -44,9 +43,7 @@ class Layer:
             outputs.add_scaled(hidden, error / 1000)
             self._means.scale(0.9)
             self._means.add_scaled(slopes, 0.1)
-            self._squares.scale(0.99)
-            self._squares.add_product(slopes, slopes, 0.01)
-        self.weights.add_normalised(self._means, self._squares, 0.001, 1e-8)
+        self.weights.add_scaled(self._means, 0.001)
         inputs[-1] += error / 1000
         return error
 

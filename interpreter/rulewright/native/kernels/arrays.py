@@ -71,11 +71,6 @@ def _formula(code: Emitter, name: str, vectors: Sequence[Value]) -> Value:
             return code.op("fmul", a, x)
         case "add_scaled", [a, b, x]:
             return code.op("fadd", a, code.op("fmul", b, x))
-        case "add_product", [a, b, c, x]:
-            return code.op("fadd", a, code.op("fmul", code.op("fmul", b, c), x))
-        case "add_normalised", [a, b, c, x, y]:
-            root = code.intrinsic(f"sqrt.v{LANES}f32", _VECTOR, c)
-            return code.op("fadd", a, code.op("fdiv", code.op("fmul", b, x), code.op("fadd", root, y)))
         case "keep_where_positive", [a, b]:
             return code.select(Value(code.op("fcmp ogt", b, _ZEROS).ref, _MASK), a, _ZEROS)
     raise TypeError("is not in the subset")

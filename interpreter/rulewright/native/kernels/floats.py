@@ -64,15 +64,6 @@ class Floats:
         with self._with(other, factor) as (_, a, b, x):
             a[:] = a + b * x
 
-    def add_product(self, one: Floats, other: Floats, factor: float) -> None:
-        with self._with(one, other, factor) as (_, a, b, c, x):
-            a[:] = a + b * c * x
-
-    def add_normalised(self, slopes: Floats, squares: Floats, rate: float, epsilon: float) -> None:
-        """The step of Adam and RMSProp: adds `slopes * rate / (sqrt(squares) + epsilon)`."""
-        with self._with(slopes, squares, rate, epsilon) as (np, a, b, c, x, y):
-            a[:] = a + b * x / (np.sqrt(c) + y)
-
     def keep_where_positive(self, gate: Floats) -> None:
         """Makes the others 0. With itself as the gate this is a rectifier, and with a rectifier's output, its slope."""
         with self._with(gate) as (np, a, b):
