@@ -143,6 +143,14 @@ def test_the_asked_player_learns_the_phase(secrets):
     assert [json.loads(state.observation_string(player))["phase"] for player in (0, 1)] == ["tails", None]
 
 
+def test_the_asked_player_learns_the_locals_that_are_no_secret():
+    state = after(openspiel_game(rulewright.load("leduc_poker")))
+    while state.is_chance_node():
+        state.apply_action(state.legal_actions()[0])
+    state.apply_action(state.string_to_action("raise"))
+    assert [json.loads(state.observation_string(player)).get("@betting.raises") for player in (0, 1)] == [None, 1]
+
+
 def test_an_information_state_is_the_same_whenever_it_is_first_asked_for(secrets):
     steps = ["1", "flash", "1"]
     state = secrets.new_initial_state()

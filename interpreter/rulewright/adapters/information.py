@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
 from rulewright.adapters.episode import Episode
-from rulewright.graph.values import Json
+from rulewright.graph.tensors import tensor_plan
+from rulewright.graph.values import Json, to_json
 from rulewright.runtime import History
-from rulewright.runtime.observation import Observation, observe, phase_name, possible_decisions
+from rulewright.runtime.observation import Observation, known_locals, observe, phase_name, possible_decisions
 
 _MOVES_SPELT = 8
 _described: WeakKeyDictionary[History, dict[int, str]] = WeakKeyDictionary()
@@ -16,12 +17,16 @@ _described: WeakKeyDictionary[History, dict[int, str]] = WeakKeyDictionary()
 
 
 def observation(episode: Episode, seat: int) -> str:
-    """The facts of the observation tensor, as text. Only the asked player learns the phase."""
-    asked, view = episode.asked, episode.point.view(seat)
-    phase = (
-        phase_name(possible_decisions(episode.point.machine, episode.point.history.position)) if asked == seat else ""
-    )
-    return _text({"player": f"p{seat}", "asked": asked and f"p{asked}", "phase": phase or None, "view": view})
+    """The facts of the observation tensor, as text. Only the asked player learns the phase and its locals."""
+    asked, machine = episode.asked, episode.point.machine
+    facts = {"player": f"p{seat}", "asked": asked and f"p{asked}", "phase": None, "view": episode.point.view(seat)}
+    if asked == seat:
+        position, names = episode.point.history.position, tensor_plan(machine.graph).locals
+        facts["phase"] = phase_name(possible_decisions(machine, position)) or None
+        for local, value in known_locals(machine.graph, position).items():
+            if local in names:
+                facts[names[local]] = to_json(value, local[1].type)
+    return _text(facts)
 
 
 def information_state(episode: Episode, seat: int) -> str:

@@ -80,13 +80,12 @@ class TensorPlan:
                 raise SettingsError([Problem("bad-setting", message, field.span, "give it a smaller type")])
         self.locals = self._add_locals()
 
-    def _add(self, name: str, shape: tuple[int, ...], form: Form = _FLAG) -> Part:
+    def _add(self, name: str, shape: tuple[int, ...], form: Form = _FLAG) -> None:
         self.parts[name] = Part(slice(self.size, self.size + prod(shape)), shape, form)
         self.size += prod(shape)
-        return self.parts[name]
 
-    def _add_locals(self) -> dict[RoutineVariable, Part]:
-        """A part for each local that an asked player may know, unless it only says who that is."""
+    def _add_locals(self) -> dict[RoutineVariable, str]:
+        """Adds and names a part for each local that an asked player may know, unless it only says who that is."""
         found, names = {}, Counter[str]()
         for routine, variable in dict.fromkeys(
             each for sight in sights_of(self.graph).values() for each in sight.known
@@ -94,7 +93,8 @@ class TensorPlan:
             form = self._form(variable.type)
             if 0 < form.width <= MAX_LOCAL_CELLS and not _is_the_asked(routine, variable):
                 names[name := f"@{routine.name}.{variable.name}"] += 1
-                found[routine, variable] = self._add(name + f"#{names[name]}" * (names[name] > 1), (form.width,), form)
+                found[routine, variable] = name = name + f"#{names[name]}" * (names[name] > 1)
+                self._add(name, (form.width,), form)
         return found
 
     def _form(self, type: Type) -> Form:

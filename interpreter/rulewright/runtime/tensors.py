@@ -40,8 +40,8 @@ class Encoder:
             for each in possible_decisions(self._machine, position):
                 row[parts["@phase"].start + self._plan.phases[each.routine.name]] = 1
             for local, value in known_locals(self._machine.graph, position).items():
-                if part := self._plan.locals.get(local):
-                    _write(part.form, value, row, part.start)
+                if name := self._plan.locals.get(local):
+                    _write(parts[name].form, value, row, parts[name].start)
         for field in self._machine.graph.observed_fields:
             self._write_field(field, position, seat, row)
         return row

@@ -120,8 +120,8 @@ class TensorExport:
             refuel(code)
             self._write_phase(code)
             for local, value in known_locals(self.program, self._variables, code, self.plan.locals):
-                part = self.plan.locals[local]
-                _write(part.form, value, local[1].type, code.control(Control.OUTPUT).pointer().at(part.start, _FLOAT))
+                name = self.plan.locals[local]
+                _write(self.plan.parts[name].form, value, local[1].type, self._part(code, name))
         for field in self.program.graph.observed_fields:
             code.call(self._write_field(field))
 
