@@ -94,11 +94,10 @@ class UserAgent:
 
     def choose(self, point: Point, random: Random) -> str:
         """Its move for the player who is asked."""
-        seat, moves, has_secrets = point.seat, point.moves(), point.machine.graph.secrets
-        # A `seen by` may fail, which is no fault of the bot's; and a turn must hold nothing that is hidden.
-        view = point.view(seat) if has_secrets else None
+        seat, moves, may_fail = point.seat, point.moves(), point.machine.graph.secrets
+        view = point.view(seat) if may_fail else None  # A `seen by` that fails is no fault of the bot's.
         turn = Turn(player=(player := f"p{seat}"), view=view, moves=moves.copy(), random=random)
-        if not has_secrets:
+        if not may_fail:
             object.__delattr__(turn, "view")
             object.__setattr__(turn, "_look", partial(point.view, seat))
         try:
