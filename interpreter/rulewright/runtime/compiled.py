@@ -378,7 +378,7 @@ class NativeState(GameState):
         model.set(Control.WANTED, wanted)
         call_export(model.exports.derive, self.data, model.workspace)
         _read_words(snapshot, first, len(snapshot), extras)
-        model.spend(Nanoseconds.CALL + model.loop_work() // 64)  # The caller counts a fact's usual work.
+        model.spend(Nanoseconds.CALL + model.loop_work() // 10)  # The caller counts all but long loops.
 
     def encode(self, seat: int, row: int) -> bool:
         model = self.model

@@ -54,7 +54,7 @@ from rulewright.runtime.looking import Looker
 from rulewright.runtime.memory import MEMORY_ROWS
 from rulewright.runtime.patterns import Patterns, Square
 from rulewright.runtime.simulator import Codebook
-from rulewright.runtime.work import WorkCounter
+from rulewright.runtime.work import Nanoseconds, WorkCounter
 
 NONE = -1
 RANGES = (-9, -3, -1, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 16, 21, 28, 37, 49, 65, 86)
@@ -166,7 +166,7 @@ class FeatureTable:
             rows=[*chain(*self._rows)],
             about=[part for row in range(max(self._about, default=NONE) + 1) for part in self._about.get(row, (0, 0))],
             readers=_readers(layout),
-            fact_costs=[fact.nanoseconds for fact, _ in extras.facts],
+            fact_costs=[min(fact.nanoseconds, Nanoseconds.LONG_FACT) for fact, _ in extras.facts],
             terms=[
                 (keys.index(fact.key), layout.field_words + extra.offset // NUMBER.size)
                 for fact, extra in extras.facts

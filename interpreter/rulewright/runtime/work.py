@@ -40,6 +40,7 @@ class Nanoseconds:
     HIDDEN_ITERATION = 2_500  # which also plays its way down from the root
     FEATURE = 8  # reading one
     CELL = 1  # or a word of a snapshot that is compared
+    LONG_FACT = 400  # beyond this, its loops are counted as they run
     NOTICE = 60  # a step, by a seat's memory
     NETWORK = 150  # a pass through one, besides its inputs
     NETWORK_INPUT = 3
