@@ -140,6 +140,14 @@ def test_an_open_bid_in_a_local_is_seen_from_a_phase_that_is_called(engine):
     assert [eyes.restart("2", f"bid {n}").read()[0]["main: high [] 0 amount"] for n in (1, 5)] == [1, 5]
 
 
+def test_the_shape_that_is_being_laid_is_seen():
+    eyes = Eyes(rulewright.load("quilt"))
+    eyes.restart(*map(eyes.text, eyes.simulator.record(1).steps[:33]))
+    while not eyes.text(eyes.moves(eyes.state)[0]).startswith("sew"):
+        eyes.play(eyes.moves(eyes.state)[0])
+    assert sum(row.startswith("sewing: piece") for row in eyes.read()[0]) == 1
+
+
 def test_a_hint_is_remembered_until_its_card_is_played():
     eyes = Eyes(rulewright.load(FIREWORKS))
     cards = [f"{colour}_{rank}" for rank in (1, 2, 3) for colour in ("red", "green", "blue", "white")]

@@ -3,6 +3,7 @@
 The workspace has them for one state at a time. Each local and fact is laid out as a field of its own.
 """
 
+from collections.abc import Sequence
 from functools import lru_cache
 from math import prod
 from typing import NamedTuple, cast
@@ -14,7 +15,7 @@ from rulewright.graph.facts import Fact, facts_of
 from rulewright.graph.game import Graph
 from rulewright.graph.sight import sights_of
 from rulewright.graph.taint import RoutineVariable
-from rulewright.graph.texts import holds_text
+from rulewright.graph.texts import holds_text, texts_of
 from rulewright.graph.traits import hides_steps
 from rulewright.graph.types import Type, Value
 from rulewright.native.formats import NUMBER, Format, format_of, none_of, round_up, scalar_of, to_plain
@@ -36,9 +37,10 @@ class Extra(NamedTuple):
     field: Field
     offset: int
     format: Format
+    texts: Sequence[str]
 
     def packed(self, value: Value) -> bytes:
-        return self.format.pack(to_plain(value, self.field.type, ()))
+        return self.format.pack(to_plain(value, self.field.type, self.texts))
 
     @property
     def blank(self) -> bytes:
@@ -86,11 +88,10 @@ class Extras:
             type = ty.OptionalType(ty.required(type))
         format = format_of(type)
         size = format.size * prod(spans_of(axes))
-        if holds_text(type) or size > min(room, EXTRA_BYTES - self._memory.size):
+        if size > min(room, EXTRA_BYTES - self._memory.size):
             return None
-        return Extra(
-            Field(name, None, axes, type, blank, "", self._graph.main.span), self._memory.reserve(size), format
-        )
+        field = Field(name, None, axes, type, blank, "", self._graph.main.span)
+        return Extra(field, self._memory.reserve(size), format, texts_of(self._graph) if holds_text(type) else ())
 
 
 extras_of = lru_cache(maxsize=8)(Extras)

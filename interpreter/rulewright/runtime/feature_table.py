@@ -1,7 +1,7 @@
 """Which features a game has, and where they lie in a snapshot. It is worked out from the types alone.
 
     a number            its distance from its first value, and one of some ranges
-    a member or a bool  one of a row for each
+    a member or a bool  one of a row for each; a text or a shape too
     a set or a bag      the same for each item, times its copies; and its size
     a list              as a bag, and besides its first few items and its last
 
@@ -33,7 +33,7 @@ from rulewright.graph.expressions import Field
 from rulewright.graph.facts import Fact
 from rulewright.graph.places import Decision
 from rulewright.graph.sight import sights_of
-from rulewright.graph.texts import holds_text, texts_of
+from rulewright.graph.texts import texts_of
 from rulewright.graph.types import Kind, Type, Value, item_of, kind_of
 from rulewright.graph.values import axis_keys, flatten
 from rulewright.native.extras import extras_of
@@ -62,8 +62,8 @@ RANGES = (-9, -3, -1, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 16, 21, 28, 37, 49, 65, 
 LIST_PLACES = 4
 OUTCOMES = ("trial fails", "trial loses", "trial wins")
 _MANY_ENTRIES = 48
-_MAX_MEMBERS = 1_024
-"""The members of a larger kind share rows."""
+_MAX_MEMBERS, _MAX_TEXTS = 1_024, 256
+"""The members of a larger kind share rows, and so do more texts or shapes."""
 _MAX_FIELD_ROWS = 6_000
 """A field that would need more is only summed over its keys."""
 _MAX_CELLS = 20_000
@@ -260,7 +260,7 @@ class FeatureTable:
             each: prod(spans_of(each.axes)) * len(_parts(layout.fields[each].format)) for each in graph.observed_fields
         }
         for field in sorted(counts, key=counts.__getitem__):
-            if len(cells) + counts[field] <= _MAX_CELLS and not holds_text(field.type):
+            if len(cells) + counts[field] <= _MAX_CELLS:
                 place, flags = layout.fields[field], tail + extras.hidden[field] if field in extras.hidden else NONE
                 cells += self._field(field, place.offset, place.format, flatten(field.initial, len(field.axes)), flags)
         return cells
@@ -387,6 +387,8 @@ def _members(type: Type) -> tuple[int, int]:
     match ty.required(item):
         case ty.MemberType(kind):
             return 0, max(1, min(len(kind.members), _MAX_MEMBERS))
+        case ty.TextType():
+            return 0, _MAX_TEXTS
         case ty.BoolType():
             return 0, 2
         case ty.IntType(low, high) if item is not type and high - low < _MAX_MEMBERS // 8:
