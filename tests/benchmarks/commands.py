@@ -2,18 +2,21 @@
 
     python tests/benchmarks/commands.py [starts] [calls] [moves] [--only WORD]
 
-Times are CPU time. A start is a whole process, with an empty cache and then with a full one. A call keeps its best of
-three rounds. `--only` keeps the rows that have a word.
+Times are CPU time. A start is a whole process, with an empty cache and then with a full one. A command with bots
+finds their kernels compiled, as those serve every game. A call keeps its best of three rounds. `--only` keeps the rows
+that have a word.
 """
 
 import argparse
 import asyncio
+import compileall
 import contextlib
 import io
 import json
 import os
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -124,8 +127,10 @@ def start(arguments, cache, file=None):
     return usage.ru_utime + usage.ru_stime
 
 
-def cold_and_warm(arguments, file=None):
+def cold_and_warm(arguments, file=None, cached=None):
     with tempfile.TemporaryDirectory() as cache:
+        if cached:
+            shutil.copytree(cached, cache, dirs_exist_ok=True)
         return [f"{start(arguments, cache, file):.2f}" for _ in range(2)]
 
 
@@ -133,6 +138,9 @@ def starts(folder, wanted):
     table("Command", *(f"`{game}`, {cache}" for game in BY_GAME for cache in ("empty cache", "full")))
     for name, code in PEERS.items():
         row(name, *cold_and_warm(["-c", code]), "", "")
+    compileall.compile_dir(Path(rulewright.__file__).parent, quiet=1)  # As installing does.
+    kernels, first_bot = str(folder / "kernels"), ["-m", "rulewright", "play", "tic_tac_toe", "--bots", "greedy"]
+    row("The first bot of any game", *(f"{start(first_bot, kernels):.2f}" for _ in range(2)), "", "")
     for game in BY_GAME:
         played(rulewright.load(game)).save(folder / f"{game}.json")
     for name in filter(wanted, COMMANDS):
@@ -140,7 +148,9 @@ def starts(folder, wanted):
         for game, words in BY_GAME.items():
             paths = {"file": shlex.quote(str(file_of(game))), "save": shlex.quote(str(folder / f"{game}.json"))}
             line = COMMANDS[name].format(game=game, **paths, **words)
-            cells += cold_and_warm(["-m", "rulewright", *shlex.split(line)], file_of(game))
+            cells += cold_and_warm(
+                ["-m", "rulewright", *shlex.split(line)], file_of(game), "--bots" in line and kernels
+            )
         row(f"`{name}`", *cells)
 
 

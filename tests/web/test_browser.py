@@ -182,3 +182,15 @@ def test_picks_borders_and_corners_in_a_game_whose_texts_are_markup_and_whose_ru
     expect(page.locator(".banner.revised")).to_have_count(0)
     page.locator(".corner.lit").first.click()
     expect(page.locator(".border .thing, .corner .thing")).to_have_count(2)
+
+
+def test_the_whole_log_stays_whole_as_play_goes_on_and_back(serve, visit):
+    served = serve("pig", moves=["stop"] * 40)
+    page = visit(served.host)
+    lines = page.locator("#log ol > li")
+    page.get_by_role("button", name="Show all").click()
+    expect(lines).to_have_count(40)
+    for command, words, count in (("move", {"move": "stop"}, 41), ("move", {"move": "stop"}, 42), ("undo", {}, 41)):
+        assert served.host.act(command, **words)[0] == 200
+        expect(lines).to_have_count(count)
+        expect(page.get_by_role("button", name="Show all")).to_have_count(0)

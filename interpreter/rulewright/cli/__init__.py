@@ -1,6 +1,7 @@
 """The command line. Each command is the `command` of the module of its name, imported only when it is called."""
 
 import contextlib
+import gc
 import glob
 import importlib
 import io
@@ -100,6 +101,9 @@ def rulewright() -> None:
 
 
 def main() -> None:
+    # Most of what a command makes lives until it ends, so searching it for garbage only slows the start and the exit.
+    gc.freeze()
+    gc.set_threshold(20_000)
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # Python would give a pipe or a file the locale's encoding, which on Windows lacks most letters.

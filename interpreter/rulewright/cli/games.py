@@ -10,7 +10,7 @@ from rulewright.session import files
 @click.command()
 def command() -> None:
     """List the bundled games and variants."""
-    headers = {name: syntax.parse(files.read_file(path))[0].header for name, path in files.bundled().items()}
+    headers = {name: syntax.parse_header(files.read_file(path)) for name, path in files.bundled().items()}
     playable = {name: header for name, header in headers.items() if header and header.role != "tests"}
     width = max(map(len, playable))
     for name, header in playable.items():

@@ -9,6 +9,7 @@ from rulewright.syntax.parsing import (
     parse_cell_expression,
     parse_cell_statements,
     parse_expression,
+    parse_header,
     parse_statements,
 )
 
@@ -22,6 +23,7 @@ __all__ = [
     "parse_cell_expression",
     "parse_cell_statements",
     "parse_expression",
+    "parse_header",
     "parse_statements",
     "quoted_text",
     "tree",

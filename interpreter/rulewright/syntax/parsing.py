@@ -1,6 +1,7 @@
 """The parser's entry points."""
 
 import gc
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -8,6 +9,7 @@ from functools import partial
 from rulewright.diagnostics import Problem, RulesError, Source
 from rulewright.syntax import tree
 from rulewright.syntax.cells import parse_cell, unfolded
+from rulewright.syntax.decoding import normalise
 from rulewright.syntax.expressions import ExpressionBuilder
 from rulewright.syntax.limits import LimitExceeded
 from rulewright.syntax.reader import Reader
@@ -17,6 +19,12 @@ from rulewright.syntax.statements import FileBuilder
 def parse(source: Source) -> tuple[tree.File, list[Problem]]:
     """A file's tree and all its syntax errors, in order. A `tree.Broken` stands for what could not be read."""
     return parse_with(Reader(source))
+
+
+def parse_header(source: Source) -> tree.Header | None:
+    """A sound file's header, from its first line of code alone. It has no doc, and its spans are not the file's."""
+    first = re.search(r"^\w.*", source.text, re.MULTILINE)
+    return parse(normalise(first[0] if first else "", source.name))[0].header
 
 
 def parse_with(reader: Reader) -> tuple[tree.File, list[Problem]]:
