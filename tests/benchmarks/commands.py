@@ -18,6 +18,7 @@ import re
 import shlex
 import shutil
 import signal
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -272,12 +273,13 @@ def a_move(front_end, name, earlier, folder):
 
     with contextlib.ExitStack() as stack:
         session, show = front_end(played(rulewright.load(name), earlier), Origin(name), folder, stack)
-        for count in (1, 10):
+        times = []
+        for _ in range(21):
             begun = time.process_time()
-            for _ in range(count):
-                session.play(session.match.moves()[0])
-                show()
-        return f"{(time.process_time() - begun) * 100:.1f}"
+            session.play(session.match.moves()[0])
+            show()
+            times.append(time.process_time() - begun)
+        return f"{1000 * statistics.median(times):.1f}"
 
 
 def moves(folder, wanted):
