@@ -28,6 +28,8 @@ from rulewright.native.kernels.layout import (
 _MAX_LENGTH = 2**40  # More than any heap holds, and too few for a size to overflow.
 _POISON = 0xA5
 _INLINING = '"function-inline-threshold"="1000"'  # Checks make a function look larger to LLVM than it is.
+_MAX_INLINED = 170
+"""Lines of a function. To inline longer ones would take half as long again to compile, for no gain in speed."""
 
 
 class Value(NamedTuple):
@@ -88,7 +90,8 @@ class Emitter:
             self.throw_number(number(number_of(exception)))
         type, listed = result_type(self.result), ", ".join(["ptr %heap", *parameters])
         raising = f"raised:\nret {type} {{{llvm_type(self.result)} poison, i1 true}}"
-        head = f'define {linkage} {type} @"{name}"({listed}) nounwind {_INLINING} {{'
+        inlining = "noinline" if len(self._lines) > _MAX_INLINED else _INLINING
+        head = f'define {linkage} {type} @"{name}"({listed}) nounwind {inlining} {{'
         self.module.definitions.append("\n".join([head, *self._prologue, *self._lines, "unreachable", raising, "}"]))
 
     def run(self, instruction: str) -> None:
