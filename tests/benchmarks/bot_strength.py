@@ -3,7 +3,7 @@
     python tests/benchmarks/bot_strength.py [--seeds N] [--games N] [--duel BOT,RIVAL,SHARE]... [GAME[:PLAYERS]]...
 
 A GAME is a bundled game's name or a path. The bot takes each seat in turn, and the rival all the others. For each seed,
-`learned` is trained afresh and each duel plays its SHARE of the N games. The whole takes some 45 minutes on one core.
+`learned` is trained afresh and each duel plays its SHARE of the N games. The whole takes some 50 minutes on one core.
 """
 
 import argparse
