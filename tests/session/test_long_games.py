@@ -18,10 +18,6 @@ from rulewright.session.autosave import Autosave
 from rulewright.session.record import Record
 from rulewright.session.reloading import Origin
 from rulewright.session.session import Session
-from rulewright.web.room import Room
-from rulewright.web.store import Store
-from rulewright.web.table import HostedTable
-from rulewright.web.visitors import Visitor
 from support import game_of, play_at_random
 
 ENDLESS = """
@@ -75,6 +71,12 @@ def play_one(session):
 
 @pytest.fixture
 def served(tmp_path):
+    pytest.importorskip("watchfiles")
+    from rulewright.web.room import Room
+    from rulewright.web.store import Store
+    from rulewright.web.table import HostedTable
+    from rulewright.web.visitors import Visitor
+
     """Starts a table. Gives it, and a function that has the next view of each of three pages."""
     loop, stores = asyncio.new_event_loop(), []
 

@@ -6,7 +6,10 @@ import pytest
 from click.testing import CliRunner
 
 from rulewright.cli import rulewright as command_line
-from web.test_browser import PHONE, click, expect, logged
+
+expect = pytest.importorskip("playwright.sync_api").expect
+
+from web.test_browser import PHONE, click, logged  # noqa: E402
 
 PAVING = """\
 game "Paving" for 1 player
