@@ -46,6 +46,13 @@ BOAT = ["cargo", "next", "previous", "index"]
 IN_PHASE = "phase extra(me: Player):\n    let wage = 2\n    "
 
 
+@pytest.fixture(autouse=True)
+def _no_neighbours(tmp_path, monkeypatch):
+    """A file with no header is looked for in the games near it."""
+    (folder := tmp_path / "far" / "away").mkdir(parents=True)
+    monkeypatch.chdir(folder)
+
+
 def editing(text, header='variant "V" of "base"\n'):
     before, after = (header + text).split("@")
     source = Source("v.rules", before + after + "\n")

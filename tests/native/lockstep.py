@@ -10,6 +10,7 @@ import rulewright
 from native.stepping import Stepper
 from rulewright.graph.tensors import tensor_plan
 from rulewright.interpreter import Machine
+from rulewright.runtime import native_points
 from rulewright.runtime.compiled import NativeSimulator
 from rulewright.runtime.history import History
 from rulewright.runtime.interpreted import InterpreterSimulator
@@ -35,6 +36,9 @@ def shown_at(point, players):
 def follow_points(graph, seed, most_steps=10_000, every=1):
     """Plays a game as matches do, with chance by the seed or by hand. Gives how many steps native code took."""
     random, game, taken = Random(seed), native_game(Machine(graph)), 0
+    if game is None:
+        assert len(NativeSimulator(graph)._executable.initial) > native_points._MAX_STATE_BYTES
+        return 0
     if not isinstance(theirs := outcome(History.start, Machine(graph)), History):
         assert game.origin is None
         return 0
