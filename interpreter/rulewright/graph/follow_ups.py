@@ -14,7 +14,7 @@ from rulewright.graph.call_graph import reachable
 from rulewright.graph.control_flow import ControlFlow
 from rulewright.graph.dependence import control_dependence
 from rulewright.graph.game import Graph
-from rulewright.graph.places import Decision
+from rulewright.graph.places import Decision, decisions_in
 from rulewright.graph.search import reached
 from rulewright.graph.walk import successors
 
@@ -29,7 +29,7 @@ class FollowUps(NamedTuple):
 def follow_ups(graph: Graph) -> dict[Decision, FollowUps]:
     phases = [each for each in reachable([graph.main]) if each.role == "phase"]
     loops, forks = cache(lambda routine: ControlFlow(routine).loops), cache(control_dependence)
-    asks_under = cache(lambda routine: [each for callee in reachable([routine]) for each in _asks(callee)])
+    asks_under = cache(lambda routine: [each for callee in reachable([routine]) for each in decisions_in(callee)])
 
     def loop_round(routine: flow.Routine, at: int) -> tuple[int | None, set[int]]:
         around = [(top, body) for top, body in loops(routine).items() if at in body]
@@ -52,7 +52,7 @@ def follow_ups(graph: Graph) -> dict[Decision, FollowUps]:
             yield from (each for each in decisions_at(routine, at) if at in optional or len(each.ask.actions) == 1)
 
     found = {}
-    for decision in (each for routine in phases for each in _asks(routine)):
+    for decision in (each for routine in phases for each in decisions_in(routine)):
         routine, (_, body) = decision.routine, loop_round(*decision)
         may_stop = len({action.body in body for action in decision.ask.actions}) > 1
         later = {each for at in _within(decision) for each in decisions_at(routine, at)}.union(sequels(*decision))
@@ -60,10 +60,6 @@ def follow_ups(graph: Graph) -> dict[Decision, FollowUps]:
             later.update(each for call in _calls_of(routine, phases) for each in sequels(*call))
         found[decision] = FollowUps(later - {decision}, may_stop)
     return found
-
-
-def _asks(routine: flow.Routine) -> list[Decision]:
-    return [Decision(routine, at) for at, node in enumerate(routine.nodes) if isinstance(node, flow.Ask)]
 
 
 def _within(decision: Decision) -> Iterator[int]:

@@ -7,7 +7,7 @@ from rulewright.graph import flow
 from rulewright.graph.call_graph import is_recursive
 from rulewright.graph.expressions import Expression, Op
 from rulewright.graph.types import CollectionType, Type
-from rulewright.graph.walk import PARTS, is_variable, map_children
+from rulewright.graph.walk import PARTS, is_variable, map_children, returned
 
 
 def origins(source: Expression, routine: flow.Routine, seen: tuple[ex.Variable, ...] = ()) -> Iterator[Expression]:
@@ -19,7 +19,7 @@ def origins(source: Expression, routine: flow.Routine, seen: tuple[ex.Variable, 
             inner = [] if variable in seen else [_value_given(line, variable) for line in lines]
             seen = (*seen, variable)
         case ex.Apply(rule):
-            inner, routine, seen = [node.value for node in rule.nodes if isinstance(node, flow.Return)], rule, ()
+            inner, routine, seen = [*returned(rule)], rule, ()
         case ex.Comprehension(ex.Fold.COLLECT, (clause,), element) if is_variable(element, clause.variable):
             inner = [clause.source]
         case ex.Operation(Op.IF, (_, *arms)) | ex.Operation(Op.FIT, [*arms]):

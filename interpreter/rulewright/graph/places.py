@@ -35,6 +35,10 @@ class Decision(NamedTuple):
         return cast(flow.Ask, self.routine.nodes[self.at])
 
 
+def decisions_in(routine: flow.Routine) -> list[Decision]:
+    return [Decision(routine, at) for at, node in enumerate(routine.nodes) if isinstance(node, flow.Ask)]
+
+
 class Places(Taint):
     """The flows by which a decision's place could tell its player something new.
 

@@ -13,6 +13,7 @@ from rulewright.graph.call_graph import is_recursive, reachable
 from rulewright.graph.control_flow import ControlFlow
 from rulewright.graph.expressions import Expression, Local, Variable
 from rulewright.graph.game import Graph
+from rulewright.graph.places import decisions_in
 from rulewright.graph.sight import sights_of
 from rulewright.graph.taint import RoutineVariable, bare
 from rulewright.graph.texts import texts_of
@@ -63,7 +64,7 @@ class TensorPlan:
     def __init__(self, graph: Graph) -> None:
         self.graph, self.size = graph, 0
         self.parts: dict[str, Part] = {}
-        asking = filter(_asks, reachable([graph.main]))
+        asking = filter(decisions_in, reachable([graph.main]))
         self.phases = {name: at for at, name in enumerate(dict.fromkeys(routine.name for routine in asking))}
         self._add("@player", (graph.players,))
         self._add("@asked", (graph.players,))
@@ -133,7 +134,7 @@ def _is_the_asked(routine: flow.Routine, variable: Variable, throughout: bool = 
         node = routine.nodes[at]
         if isinstance(node, flow.Ask):
             fits = is_it(node.player)
-        elif isinstance(node, flow.Call) and any(map(_asks, reachable([callee := node.routine]))):
+        elif isinstance(node, flow.Call) and any(map(decisions_in, reachable([callee := node.routine]))):
             passed = (to for to, each in zip(callee.parameters, node.arguments, strict=True) if is_it(each))
             fits = not is_recursive(callee) and any(_is_the_asked(callee, to, throughout=True) for to in passed)
         else:
@@ -141,10 +142,6 @@ def _is_the_asked(routine: flow.Routine, variable: Variable, throughout: bool = 
         if not fits and (throughout or variable.slot in control_flow.live_at_pause(at)):
             return False
     return True
-
-
-def _asks(routine: flow.Routine) -> bool:
-    return any(isinstance(node, flow.Ask) for node in routine.nodes)
 
 
 def _cells(values: Sequence[Value]) -> dict[Value, int]:
