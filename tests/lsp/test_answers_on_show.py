@@ -18,6 +18,11 @@ GAME = 'game "G" for 2 players\nstate pot: count\neach Player has purse: count\n
         ("show pot ", "nowhere"),
         ("show pot as ", "dice"),
         ("show pot in the ", "north"),
+        ("show pot as ", "tracks"),
+        ("show pot ", "turned"),
+        ("show pot turned ", "by"),
+        ("show pot turned by ", "purse"),
+        ("show pot edged ", "by"),
     ],
 )
 def test_each_part_is_completed(line, word):

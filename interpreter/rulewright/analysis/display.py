@@ -10,12 +10,24 @@ from rulewright.analysis.context import Context
 from rulewright.analysis.conversions import describe
 from rulewright.analysis.errors import CompileError, error
 from rulewright.analysis.loader import Rules
-from rulewright.analysis.program import SEAT, Program, tabulate
-from rulewright.diagnostics import Span, did_you_mean, series
-from rulewright.graph.display import EDGES, FIGURES, NOWHERE, REGIONS, Display, Look
-from rulewright.graph.expressions import Field, Table
+from rulewright.analysis.program import SEAT, Program
+from rulewright.diagnostics import Span, counted, did_you_mean, series
+from rulewright.graph.display import EDGES, FIGURES, MAX_TRACKS, NOWHERE, REGIONS, Display, Look, track_keys
+from rulewright.graph.expressions import Axis, Field, Table
 from rulewright.graph.flow import Routine
-from rulewright.graph.types import Grid, IntType, Kind, MemberType, Type, kind_named
+from rulewright.graph.types import (
+    CollectionType,
+    Grid,
+    IntType,
+    Kind,
+    MemberType,
+    Shape,
+    Type,
+    kind_named,
+    kind_of,
+    required,
+)
+from rulewright.graph.values import axis_keys
 from rulewright.syntax import tree
 
 _COLOUR = re.compile(r"[a-z]{3,20}|#[0-9a-f]{3}|#[0-9a-f]{6}")
@@ -39,7 +51,7 @@ def make_display(program: Program, rules: Rules) -> Display:
     def apply(show: tree.Show) -> None:
         for subject in filter(None, [_subject(program, path) for path in show.subjects]):
             look = looks.get(subject.name, Look(rule=subject.thing if isinstance(subject.thing, Routine) else None))
-            for clause in show.clauses:
+            for clause in sorted(show.clauses, key=lambda clause: clause.word == "up"):  # It depends on the figure.
                 look = _with_clause(program, look, subject, clause)
             if not show.clauses and not look.rule:
                 message = f"this does not say how to show `{subject.span.text}`"
@@ -107,9 +119,12 @@ def _field(program: Program, declared: tree.State, name: tree.Name) -> _Subject:
 def _rule(program: Program, name: tree.Name) -> _Subject:
     rule = program.routine(program.outline.definitions[name.name], name.span)
     program.refer(name.span, rule.span, rule.result)
-    if len(rule.parameters) > 1 or not all(isinstance(each.type, MemberType) for each in rule.parameters):
+    takes = [each.type for each in rule.parameters]
+    if len(takes) > 1 + (MemberType(program.seats) in takes) or not all(isinstance(each, MemberType) for each in takes):
         message = f"`{name.name}` cannot be shown on one thing"
-        raise error("bad-show", message, name.span, "a rule that is shown takes one member, or nothing")
+        raise error(
+            "bad-show", message, name.span, "a rule that is shown takes a member, a player and a member, or nothing"
+        )
     return _Subject(rule.name, rule, name.span)
 
 
@@ -121,16 +136,19 @@ def _with_clause(program: Program, look: Look, subject: _Subject, clause: tree.S
         return subject.kind or program.seats
 
     def tables(kind: Kind, fits: Callable[[Type], bool], wanted: str) -> tuple[Table, ...]:
-        return tuple(_table(program, kind, name, fits, wanted) for name in clause.names)
+        return tuple(_table(program, (MemberType(kind),), name, fits, wanted) for name in clause.names)
 
     def is_number(type: Type) -> bool:
         return isinstance(type, IntType)
 
     thing = subject.thing
+    keys = track_keys(thing, program.seats) if isinstance(thing, Field) else None
     match clause.word, clause.text:
         case "as", str(label):
             return evolve(look, label=label)
         case "as", _:
+            if clause.names[0].name == "tracks":
+                need(keys is not None, f"a field with a number, or one for each of up to {MAX_TRACKS} keys")
             return evolve(look, figure=_one_of(clause.names[0], FIGURES, "figure"))
         case "in", str(text):
             need(isinstance(thing, Kind | int), "a kind or a member")
@@ -157,8 +175,19 @@ def _with_clause(program: Program, look: Look, subject: _Subject, clause: tree.S
             kind = need(isinstance(thing, Kind) and not thing.layout, "a kind that is no board")
             return evolve(look, coordinates=tables(kind, is_number, "a number"))
         case "up", _:
-            kind = need(isinstance(thing, Field) and bool(thing.owner), "a field of a kind")
-            return evolve(look, limit=tables(kind, is_number, "a number")[0])
+            if look.figure != "tracks" or keys is None:
+                is_owned = isinstance(thing, Field) and len(thing.axes) == 1 and bool(thing.owner)
+                keys = (
+                    MemberType(need(is_owned, "a list that each member has, or a field that is shown `as tracks`")),
+                )
+            return evolve(look, limit=_table(program, keys, clause.number or clause.names[0], is_number, "a number"))
+        case "turned", _:
+            need(isinstance(thing, Field) and bool(kind_of(thing.type)), "a field that holds one member")
+            assert isinstance(thing, Field)
+            return evolve(look, turn=_turn(program, thing, clause.names[0]))
+        case "edged", _ if len(clause.names) == 1:
+            kind = need(isinstance(thing, Kind) and not thing.layout, "a kind of tiles")
+            return evolve(look, sides=_sides(program, kind, clause.names[0]))
     need(isinstance(thing, Kind) and isinstance(thing.layout, Grid), "a board of cells")
     *sides, name = clause.names
     if not (owner := _subject(program, (name,))):
@@ -177,13 +206,57 @@ def _one_of(name: tree.Name, words: tuple[str, ...], what: str) -> str:
     return name.name
 
 
-def _table(program: Program, kind: Kind, name: tree.Name, fits: Callable[[Type], bool], wanted: str) -> Table:
-    """For each member, the value of a column, or of a rule that takes the member and reads no state."""
-    context, member = Context(program), tree.Name("self", span=name.span)
-    variable = context.variables.new("self", MemberType(kind))
-    is_rule = name.name in program.outline.definitions and name.name not in program.columns(kind)
-    node = tree.Call(name, (member,), span=name.span) if is_rule else tree.Attribute(member, name, span=name.span)
-    value = context.bind("self", variable, name.span).settled(node)
+def _turn(program: Program, field: Field, name: tree.Name) -> Field:
+    """The number that turns what a field holds: a field with the same keys, or one of the member itself."""
+    held, outline = kind_of(field.type), program.outline
+    assert held is not None
+    declared = [outline.fields.get((kind.name, name.name)) for kind in (field.owner, held) if kind]
+    state = next((each for each in (*declared, outline.names.get(name.name)) if isinstance(each, tree.State)), None)
+    if not state:
+        _subject(program, (name,))  # A name that nothing has gets its own message.
+    turn = _field(program, state, name).thing if state else None
+    if not isinstance(turn, Field) or turn.axes not in (field.axes, (MemberType(held),)):
+        hint = f"name a field with the same keys as `{field.name}`, or one that each {held.name} has"
+        raise error("bad-show", f"`{name.name}` does not say how each `{field.name}` is turned", name.span, hint)
+    if not isinstance(required(turn.type), IntType):
+        raise error(
+            "wrong-type", f"`{name.name}` should be a number of turns, but it is {describe(turn.type)}", name.span
+        )
+    return turn
+
+
+def _sides(program: Program, kind: Kind, name: tree.Name) -> Table:
+    def is_list(type: Type) -> bool:
+        return isinstance(type, CollectionType) and type.shape is Shape.LIST and bool(kind_named(type))
+
+    table = _table(program, (MemberType(kind),), name, is_list, "a list of members")
+    usual = next((len(sides) for sides in table.values if len(sides) in (4, 6)), 4)
+    for member, sides in zip(kind.members, table.values, strict=True):
+        if len(sides) not in (0, usual):
+            message = f"`{name.name}` of `{member}` lists {counted(len(sides), 'side')}, and not {usual}"
+            raise error(
+                "bad-show", message, name.span, "list 4 for a square or 6 for a hexagon, clockwise from the north"
+            )
+    return table
+
+
+def _table(
+    program: Program, axes: tuple[Axis, ...], name: tree.Name | tree.Number, fits: Callable[[Type], bool], wanted: str
+) -> Table:
+    """For each key of the one axis, if any: the value of a column, of a constant rule of the key, or of a constant."""
+    context, key, word = Context(program), tree.Name("self", span=name.span), name.span.text
+    variable = context.variables.new("self", axes[0]) if axes else None
+    kind, declared = kind_of(axes[0]) if axes else None, program.outline.names.get(word)
+    node: tree.Expression = name
+    if variable and isinstance(name, tree.Name):
+        context = context.bind("self", variable, name.span)
+        if kind and (word in program.columns(kind) or not isinstance(declared, tree.Routine | tree.Option)):
+            node = tree.Attribute(key, name, span=name.span)
+        elif isinstance(declared, tree.Routine) and declared.parameters:
+            node = tree.Call(name, (key,), span=name.span)
+    value = context.settled(node)
     if not fits(value.type):
-        raise error("wrong-type", f"`{name.name}` should give {wanted}, but it is {describe(value.type)}", name.span)
-    return tabulate(kind, name.name, value.type, program.constants.function(context.variables, value, variable))
+        raise error("wrong-type", f"`{word}` should give {wanted}, but it is {describe(value.type)}", name.span)
+    value_of = program.constants.function(context.variables, value, variable)
+    values = tuple(map(value_of, axis_keys(axes[0]))) if axes else value_of(None)
+    return Table(f"{kind.name}.{word}" if kind else word, axes, value.type, values)

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from attrs import Factory, frozen
 
-from rulewright.graph.expressions import Table
+from rulewright.graph.expressions import Axis, Field, Table
 from rulewright.graph.flow import Routine
-from rulewright.graph.types import Kind
+from rulewright.graph.types import CollectionType, IntType, Kind, MemberType, Shape, required, values_of
 
 REGIONS = ("north", "west", "middle", "east", "south")
 EDGES = ("north", "east", "south", "west")
@@ -14,8 +14,9 @@ NOWHERE = "nowhere"
 FIGURES = (
     *("cards", "chips", "dice", "seeds"),
     *("discs", "cubes", "pawns", "houses", "towers", "crosses", "rings"),
-    *("boards", "pits"),
+    *("boards", "pits", "tracks"),
 )
+MAX_TRACKS = 60
 
 
 @frozen(eq=False)
@@ -31,6 +32,10 @@ class Look:
     ends: tuple[Table, ...] = ()
     coordinates: tuple[Table, ...] = ()
     limit: Table | None = None
+    """The places of each member's list, or the height of each key's track. With no axis, it is one number."""
+    turn: Field | None = None
+    sides: Table | None = None
+    """A member for each side of a tile, clockwise from the north."""
     edges: tuple[tuple[str, Kind, int], ...] = ()
     """A direction, and the member whose edge of the board that is."""
 
@@ -46,3 +51,21 @@ class Display:
 
 
 _PLAIN = Look()
+
+
+def number_axes(field: Field) -> tuple[Axis, ...] | None:
+    """What a field has a number for, if it is of numbers. A bag has one for each item."""
+    if isinstance(type := required(field.type), IntType):
+        return field.axes
+    if isinstance(type, CollectionType) and type.shape is Shape.BAG and not type.layered:
+        return (*field.axes, type.item) if isinstance(type.item, Axis) else None
+    return None
+
+
+def track_keys(field: Field, seats: Kind) -> tuple[Axis, ...] | None:
+    """What a field has one track each for, on which each player may have a marker; None if it cannot be on tracks."""
+    if (axes := number_axes(field)) is None:
+        return None
+    keys = tuple(axis for axis in axes if axis != MemberType(seats))
+    are_few = all(0 < len(values_of(axis) or ()) <= MAX_TRACKS for axis in keys)
+    return keys if are_few and len(keys) <= 1 and len(axes) - len(keys) <= 1 else None

@@ -31,7 +31,8 @@ _SETTING = re.compile(r"(?:^set|^\s+with(?:.*,)?) +(?:\w+\.)??(?:(\w+)\.)?$")
 _REPLACED = re.compile(r"^(?:replace (?:(rule)|(phase|effect)|(kind|board)|(state))|(?:replace )?(each|extend)) +$")
 
 _UNDER_FROM = re.compile(rf"(?:replace +)?(?:kind|extend) +\w+ +from .*\n(?:.*\n)*\s+(?:(?:{'|'.join(ROW_VERBS)}) .*)?")
-_SHOW_WORDS = {"as": FIGURES, "in": ("the",), "the": REGIONS, "linked": ("by",), "up": ("to",), "edged": EDGES}
+_SHOW_WORDS = {"as": FIGURES, "in": ("the",), "the": REGIONS, "up": ("to",), "edged": ("by", *EDGES)}
+_SHOW_WORDS |= dict.fromkeys(("linked", "turned"), ("by",))
 _REPLACED_ABILITY = re.compile(r"^replace (?:rule|phase|effect) +(\w+)\.$")
 # Up to a member in a block's heading or, with the colon, up to the name of a version.
 _MEMBER_BLOCK = re.compile(r"(?:replace +)?(\w+) +(?:\w+ *, *)*(?:\w+ *(:) *)?")
@@ -163,7 +164,7 @@ def _in_show(unit: CompilationUnit, cursor: Cursor) -> Iterable[Symbol]:
     if last in ("show", "by", "linking", "and", "at", "to") or last.endswith(","):
         fields = (each for kind in kinds for each in symbols.fields(unit, kind))
         return (*symbols.globals_of(unit), *fields, *_all_members(unit))
-    return _words(("as", "in", "nowhere", "linked", "linking", "at", "edged", "up"))
+    return _words(("as", "in", "nowhere", "linked", "linking", "at", "edged", "turned", "up"))
 
 
 def _after_dot(unit: CompilationUnit, cursor: Cursor, node: tree.Node | None) -> Iterable[Symbol]:

@@ -97,7 +97,7 @@ _TABLE = (
     *_inner("self", Trait.RESERVED | Trait.SUGGESTED),
     *_inner("from list of seen", Trait.SUGGESTED),
     *_inner(" ".join((*ROW_VERBS, "rows"))),
-    *_inner("as at edged linked linking nowhere the up"),
+    *_inner("as at edged linked linking nowhere the turned up"),
     *_inner("bag because beside borders corners every grid has hex map max pile player players sheet sides to"),
 )
 KEYWORDS = {keyword.word: keyword for keyword in _TABLE}

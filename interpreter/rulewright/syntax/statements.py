@@ -253,7 +253,9 @@ class FileBuilder(ExpressionBuilder):
 
     def show_clause(self, span: Span, word: str, *parts: object) -> tree.ShowClause:
         text = next((part.text for part in parts if isinstance(part, Quoted)), None)
-        return tree.ShowClause(str(word), tuple(part for part in parts if isinstance(part, tree.Name)), text, span=span)
+        names = tuple(part for part in parts if isinstance(part, tree.Name))
+        number = next((part for part in parts if isinstance(part, tree.Number)), None)
+        return tree.ShowClause(str(word), names, text, number, span=span)
 
     def include(self, span: Span, path: Quoted) -> tree.Include:
         return tree.Include(path.text, span=span, doc=self.doc(span))

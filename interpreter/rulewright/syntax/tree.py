@@ -535,6 +535,7 @@ class ShowClause(Node):
     word: str
     names: tuple[Name, ...]
     text: str | None
+    number: Number | None = None
 
 
 @frozen
