@@ -56,6 +56,13 @@ def axis_keys(axis: Axis) -> range:
     return range(1, len(axis.kind.members) + 1) if isinstance(axis, MemberType) else range(axis.low, axis.high + 1)
 
 
+def value_at(values: Value, axes: Iterable[Axis], keys: Iterable[Value]) -> Value:
+    """One of the values of a field or table."""
+    for axis, key in zip(axes, keys, strict=True):
+        values = values[key - axis_keys(axis).start]
+    return values
+
+
 def flatten(values: Value, depth: int) -> list[Value]:
     """The values of a field or table that has so many axes, the last axis varying fastest."""
     flat = [values]

@@ -17,6 +17,7 @@ class Token:
     """One value: `name` is its word in a move, `label` stands in a list, and `symbol` is for a small space.
 
     `colour` is a CSS name or `#rrggbb`. `kind` is that of a member, and `sort` tells what any other is.
+    `turn` is in degrees clockwise, if the member lies where it may be turned.
     """
 
     name: str
@@ -26,6 +27,7 @@ class Token:
     colour: str | None = None
     copies: int = 1
     sort: Literal["member", "number", "true", "false", "text", "shape", "none"] = "member"
+    turn: int | None = None
 
 
 @frozen
@@ -69,6 +71,7 @@ class Fact:
     """A value with a name: an entry of a field, a cell of a table, or what a shown rule gives.
 
     `source` is the full name of the field or rule, and `keys` are the words for the entry's keys, its owner's first.
+    It is `personal` if it is one player's value of a member, such as a price after discounts.
     """
 
     name: str
@@ -77,6 +80,12 @@ class Fact:
     label: str = ""
     source: str = ""
     keys: tuple[str, ...] = ()
+    personal: bool = False
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether a face leaves it out. A price of 0 is worth telling."""
+        return self.value.is_blank and not (self.personal and self.value.sort == "number")
 
 
 @frozen
@@ -84,6 +93,7 @@ class Face:
     """What is printed on a card or tile, and on each of its copies, the `members`.
 
     A card of a pack has only a `rank` and a `suit`. `picture` is a file that `find_picture` finds.
+    A tile may have `sides`, clockwise from the north, and a `symbol` that turns with it.
     """
 
     kind: str
@@ -97,6 +107,8 @@ class Face:
     rank: str = ""
     suit: str = ""
     picture: str | None = None
+    sides: tuple[Token, ...] = ()
+    symbol: str = ""
 
 
 @frozen
@@ -106,6 +118,7 @@ class Occupant:
     `content` is a value of the spot's own field, a `piece` is a member that names its spot, and a `marker` is any
     other field that names the spot; its token is that of the field's holder. A hidden value has the token `?`.
     `amount` is the value, if it is a number. `facts` are a piece's other fields, and the rules that are shown on it.
+    It is drawn in the colour of its `owner`. A tile's `sides` are as they lie, clockwise from the north.
     """
 
     role: Literal["content", "piece", "marker"]
@@ -114,6 +127,8 @@ class Occupant:
     text: str
     amount: int | None = None
     facts: tuple[Fact, ...] = ()
+    owner: Token | None = None
+    sides: tuple[Token, ...] = ()
 
 
 @frozen
@@ -149,7 +164,8 @@ class Board:
 
     `shape`, `row_step` and `y_scale` are those of its `Tiling`. `fields` are the full names of those drawn on it.
     A "map" has places for cells, about 100 apart. `links` are plain lines from one cell to another, and
-    `routes` are members that lead from one to another.
+    `routes` are members that lead from one to another. A large board may be only the `part` that is in use.
+    On a `printed` one nothing can be pointed at, so it says all in words.
     """
 
     kind: str
@@ -165,6 +181,8 @@ class Board:
     routes: tuple[Spot, ...] = ()
     links: tuple[tuple[Point, Point], ...] = ()
     edges: tuple[Edge, ...] = ()
+    part: bool = False
+    printed: bool = False
 
     @property
     def spots(self) -> tuple[Spot, ...]:

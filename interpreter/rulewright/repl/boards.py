@@ -18,6 +18,24 @@ from rulewright.repl.layout import MEASURER, Block, flowed, width_of, wrapped
 
 _COMPACT = 3
 _LEAST_HEXAGON = 5
+_QUARTERS = (
+    "│─│─",
+    "└┌┐┘",
+    "├┬┤┴",
+    "╰╭╮╯",
+    "╵╶╷╴",
+    "┃━┃━",
+    "┗┏┓┛",
+    "┣┳┫┻",
+    "║═║═",
+    "╚╔╗╝",
+    "╠╦╣╩",
+    "┼┼┼┼",
+    "↑→↓←",
+    "↗↘↙↖",
+)
+_QUARTERS += ("▲▶▼◀", "◣◤◥◢", "|-|-", "/\\/\\", "^>v<", "++++")
+"""Characters that become one another in quarter turns, clockwise."""
 _JOINTS = {"es": "┌", "sw": "┐", "en": "└", "nw": "┘", "ens": "├", "nsw": "┤", "esw": "┬", "enw": "┴", "ensw": "┼"}
 
 
@@ -50,11 +68,13 @@ class _Canvas:
 
 def draw(board: Board, width: int, lit: Collection[str] = (), bare: bool = False) -> Block:
     """Draws a board, with its title and legend unless `bare`. `lit` are the cells that can be chosen now."""
-    board, notes = _abbreviated(board)
+    board, notes = _abbreviated(_turned(board))
     compact = _is_compact(board)
     empty = {cell.name for cell in board.cells if not cell.things}
-    lit = lit if compact and set(lit) < empty else ()
-    if (board.links or board.routes) and board.shape == "square" and not (board.borders or board.corners):
+    lit = lit if (compact or _sides_of(board)) and set(lit) < empty else ()
+    if board.shape == "square" and board.cells == board.spots and _sides_of(board):
+        picture = _edged(board, lit)
+    elif (board.links or board.routes) and board.shape == "square" and not (board.borders or board.corners):
         picture = _network(board, lit)
     else:
         outlined = evolve(board, borders=board.borders + board.routes)
@@ -65,11 +85,58 @@ def draw(board: Board, width: int, lit: Collection[str] = (), bare: bool = False
         return [*picture, *flowed(notes, width, 2)]
     room = min(width, max(width_of(picture), 36))
     title = styles.strong(f"{board.owner}'s {board.kind}" if board.owner else board.kind)
+    title += styles.faint(", the part in use" * board.part)
     return [
         *wrapped(styles.faint(_drawn(board)), room, title + styles.faint(" · " if board.fields else "")),
         *picture,
         *flowed([*_legend(board, lit), *notes], room, 2),
     ]
+
+
+def _turned(board: Board) -> Board:
+    """A board on which each text says how its thing is turned: by another character, its sides, or an arrow."""
+    letters, step = _sides_of(board), 60 if board.shape == "hex" else 90
+
+    def worded(thing: Occupant) -> Occupant:
+        turn, symbol = thing.token.turn, thing.token.symbol
+        if thing.sides:
+            return evolve(thing, text="".join(letters[side] for side in thing.sides))
+        if turn is None:
+            return thing
+        if step == 90 and len(symbol) == 1 and (ring := next((each for each in _QUARTERS if symbol in each), None)):
+            return evolve(thing, text=thing.text.replace(symbol, ring[(ring.index(symbol) + turn // 90) % 4]))
+        return evolve(thing, text=thing.text + ("↑→↓←" if step == 90 else "↖↗→↘↙←")[turn // step])
+
+    return evolve(board, cells=tuple(evolve(cell, things=tuple(map(worded, cell.things))) for cell in board.cells))
+
+
+def _sides_of(board: Board) -> dict[Token, str]:
+    """A letter for each member that is on the side of some tile."""
+    found: dict[Token, str] = {}
+    sides = {side for cell in board.cells for thing in cell.things for side in thing.sides}
+    for side in sorted(sides, key=lambda side: side.name):
+        found[side] = next(
+            (each for each in side.symbol + side.name + ascii_uppercase if each not in found.values()), "?"
+        )
+    return found
+
+
+def _edged(board: Board, lit: Collection[str]) -> Block:
+    """Draws each tile as a cross of its sides, with whatever stands on it in the middle."""
+    canvas, letters = _Canvas(), _sides_of(board)
+    middles = [_things(evolve(cell, things=tuple(t for t in cell.things if not t.sides))) for cell in board.cells]
+    half = max(1, width_of(middles)) // 2 + 2
+    left, bottom = (min(cell.centre[axis] for cell in board.cells) for axis in (0, 1))
+    for cell, middle in zip(board.cells, middles, strict=True):
+        row, column = -3 * cell.centre[1] // 2, cell.centre[0] * half
+        sides = next((thing.sides for thing in cell.things if thing.sides), ())
+        for side, (down, across) in zip(sides, ((-1, 0), (0, half - 1), (1, 0), (0, 1 - half)), strict=False):
+            canvas.put(row + down, column + across, styles.inked(letters[side], side))
+        bare = Text(_light(board)) if cell.name in lit else styles.faint("□" if sides else styles.EMPTY)
+        canvas.centre(row, column, middle or bare)
+        canvas.put(row, (left - 1) * half - 1 - len(_number(cell)), styles.faint(_number(cell)))
+        canvas.centre(-3 * bottom // 2 + 2, column, styles.faint(_letters(cell)))
+    return canvas.lines()
 
 
 def _abbreviated(board: Board) -> tuple[Board, list[Text]]:
@@ -81,6 +148,7 @@ def _abbreviated(board: Board) -> tuple[Board, list[Text]]:
         kind for kind, _ in {(spot.kind, t.field) for spot in board.spots for t in spot.things if t.amount}
     )
     letters: dict[str, str] = {}
+    signs: dict[str, str] = {}
 
     def lettered(thing: Occupant, text: str) -> Occupant:
         first, again = divmod(len(letters), len(ascii_uppercase))
@@ -89,6 +157,9 @@ def _abbreviated(board: Board) -> tuple[Board, list[Text]]:
     def short(spot: Spot, cramped: bool = False) -> Spot:
         alone = board.shape == "hex" and numbers[spot.kind] == 1
         things = [evolve(t, text=str(t.amount)) if alone and t.amount and not t.token.kind else t for t in spot.things]
+        for fact in (fact for fact in spot.facts if fact.value.sort == "number" and not fact.is_blank):
+            sign = signs.setdefault(fact.label, fact.label[:1] + "'" * len(signs) + ":")
+            things.append(Occupant("marker", "", UNKNOWN, sign + fact.value.text))
         for fact in (fact for fact in spot.facts if fact.value.holds):
             things.append(Occupant("marker", "", UNKNOWN, letters.setdefault(fact.label, "!" * (1 + len(letters)))))
         if cramped and sum(cell_len(thing.text) for thing in things) > _COMPACT:
@@ -104,7 +175,7 @@ def _abbreviated(board: Board) -> tuple[Board, list[Text]]:
     )
     borders, corners, routes = on_lines
     shortened = evolve(board, cells=tuple(map(short, board.cells)), borders=borders, corners=corners, routes=routes)
-    return shortened, [Text(letter) + styles.faint(f" {text}") for text, letter in letters.items()]
+    return shortened, [Text(letter) + styles.faint(f" {text}") for text, letter in (signs | letters).items()]
 
 
 def _drawn(board: Board) -> str:
@@ -152,6 +223,7 @@ def _legend(board: Board, lit: Collection[str]) -> Iterator[Text]:
     for token in board.legend:
         if uses[token.symbol] == 1:
             yield styles.inked(token.symbol, token) + styles.faint(f" {'nobody' if token == NOBODY else token.name}")
+    yield from (styles.inked(letter, side) + styles.faint(f" {side.name}") for side, letter in _sides_of(board).items())
     if _is_compact(board):
         initials, bare = _initials(board), {cell.ground for cell in board.cells if not cell.things}
         yield from (

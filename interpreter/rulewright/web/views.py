@@ -29,8 +29,9 @@ def _log(game: Game, entry: Entry, viewer: render.Viewer) -> list[Json]:
 def picture(match: Match, viewer: render.Viewer, log_length: int | None, turn: Match | None = None) -> dict[str, Json]:
     """The part of a view that draws a position, in play or in review. `turn` has the viewer's moves, if any."""
     is_secret = has_secrets(match.game.graph)
-    viewer = viewer if is_secret else None
     scene = render.scene(turn or match, viewer)
+    viewer = viewer if is_secret else None
+    scene = evolve(scene, viewer=viewer)
     if not turn:
         scene = evolve(scene, offers=())
     moves = turn.moves() if turn else []

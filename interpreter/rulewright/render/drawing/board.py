@@ -11,10 +11,12 @@ from attrs import evolve
 from rulewright.graph.topology import Point, centre
 from rulewright.render.drawing.faces import describe, draw_face, face_of, spaced
 from rulewright.render.drawing.figures import (
+    badge_keys,
     draw_thing,
     draw_within,
     face_colour,
     figure_of,
+    has_badges,
     is_plain,
     label,
     moved,
@@ -25,7 +27,7 @@ from rulewright.render.look.colours import paint
 from rulewright.render.look.components import Components
 from rulewright.render.look.maps import Position
 from rulewright.render.look.styles import UNKNOWN
-from rulewright.render.model import Board, Face, Spot, Token
+from rulewright.render.model import Board, Face, Fact, Spot, Token
 
 CELL = 100
 """How far apart two neighbouring cells are drawn."""
@@ -75,7 +77,8 @@ class _Painter:
         self.style = "map" if self.faces else "lattice" if board.links else "grid"
         self.style = "pits" if self.style == "grid" and (seeds or self.look.figure == "pits") else self.style
         has_shapes = components.kinds[board.kind] in components.shapes_laid
-        self.is_chequered = board.shape == "square" and not self.look.colour and not has_shapes
+        laid = (components.display[name].turn for name in board.fields)
+        self.is_chequered = board.shape == "square" and not (self.look.colour or has_shapes or board.part or any(laid))
         self.grounds_differ = len({cell.ground for cell in board.cells}) > 1
         self.has_land = any(cell.ground and cell.ground.colour for cell in board.cells)
 
@@ -169,7 +172,9 @@ class _Painter:
     def _spot(self, name: str, spot: Spot, *children: Content) -> Element:
         faces = [face_of(self.components, spot.ground)] if spot.ground else []
         said = [describe(self._face(spot), spot.facts), *(describe(face) for face in faces if face)]
-        said += [f"{self.components.label(each.field)} {spaced(each.token.label)}" for each in spot.things]
+        for thing in spot.things:
+            whose = f"{thing.owner.name}'s " if thing.owner else ""
+            said.append(f"{whose}{self.components.label(thing.field)} {spaced(thing.token.label)}")
         attributes = {**stands_for(spot, spot.ground), **moved(spot.centre), "data-spot": spot.name}
         return element(f"g.spot.{name}", attributes, element("title", {}, "; ".join(said)), children)
 
@@ -240,18 +245,23 @@ class _Painter:
             self._remarks(cell, (size / 2 - 8, -size / 2 + 9)),
         ]
 
-    def _remarks(self, spot: Spot, at: Position) -> Iterator[Element]:
-        """The shown rules' values, as small badges. A player's is the spot's outline instead."""
-        said = [
-            fact
-            for fact in spot.facts
-            if not fact.value.is_blank and not is_plain(self.components, fact.value.tokens[0])
+    def _said(self, spot: Spot) -> list[Fact]:
+        """The shown rules' values that are written on a spot. A player's is its outline instead."""
+        return [
+            fact for fact in spot.facts if not fact.is_blank and not is_plain(self.components, fact.value.tokens[0])
         ]
-        for row, fact in enumerate(said):
+
+    def _remarks(self, spot: Spot, at: Position) -> Iterator[Element]:
+        """What is said of a spot, as small badges; on a printed cell, in words."""
+        for row, fact in enumerate(said := self._said(spot)):
             holds = fact.value.holds
             text = "!" if holds else fact.value.tokens[0].symbol
-            parts = element("circle", {"r": 8}), label("text", text, 14, 11)
-            yield element("g.badge" + ".warns" * holds, moved((at[0], at[1] + 17 * row)), parts)
+            if self.board.printed and len(spot.outline) > 2:
+                text = fact.label if holds else f"{fact.label} {spaced(fact.value.text)}"
+                yield label("text.ground-name", text, 76, 14, 17 * (row - (len(said) - 1) / 2))
+            else:
+                parts = element("circle", {"r": 8}), label("text", text, 14, 11)
+                yield element("g.badge" + ".warns" * holds, moved((at[0], at[1] + 17 * row)), parts)
 
     def _place(self, place: Spot) -> Element:
         face = self.faces[place.name]
@@ -377,23 +387,33 @@ class _Painter:
             if thing.role == "marker" and is_figure:
                 sample = evolve(thing, token=Token("", "", ""))
                 keys[components.label(thing.field)] = _icon(draw_thing(components, sample, (0, 0), 9))
-            for fact in thing.facts if thing.role == "piece" else ():
-                if fact.value.holds:
-                    keys[fact.label] = element("span.star", {}, "★")
-                elif not fact.value.is_blank and fact.source not in components.fields:
-                    keys[fact.label] = element("span", {}, "●")
-        for fact in (fact for spot in self.board.spots for fact in spot.facts if fact.value.holds):
-            keys[fact.label] = element("span.warning", {}, "!")
-        written = [thing.token for thing in things if thing.role != "marker" and not is_plain(components, thing.token)]
+        figures = [thing for spot in self.board.spots for thing in spot.things if has_badges(components, spot, thing)]
+        keys |= {name: _icon(drawn) for thing in figures for name, drawn in badge_keys(thing)}
+        if len({thing.field for thing in things}) > 1:
+            numbers = (thing.field for thing in things if thing.amount is not None and not thing.token.kind)
+            keys |= {components.label(field): element("span.numeral", {}, "1") for field in numbers}
+        for fact in (fact for spot in self.board.spots for fact in self._said(spot)):
+            keys[fact.label] = (
+                element("span.warning", {}, "!") if fact.value.holds else element("span.numeral", {}, "1")
+            )
+        lettered = (thing.token for thing in things if thing.role != "marker" and not components.chessman(thing.token))
+        written = [token for token in lettered if not is_plain(components, token) and token.turn is None]
         written += [
             token
-            for thing in things
+            for thing in figures
             for fact in thing.facts
-            if fact.source in components.fields
+            if fact.source in components.fields and fact.value.tokens != (thing.owner,)
             for token in fact.value.tokens
         ]
         for token in self._explained(written):
             keys[spaced(token.name)] = element("span.chip", paint(token.colour), token.symbol)
+        sides = (face.sides for thing in things if thing.sides and (face := face_of(components, thing.token)))
+        keys |= {
+            spaced(side.name): element("span.chip", paint(side.colour), "\N{EN SPACE}")
+            for each in sides
+            for side in each
+        }
+        keys |= {"the part in use": None} if self.board.part else {}
         keys |= {f"{components.label(field)} hidden": None for field in self.unseen}
         title = self.look.label and element("b", {}, self.look.label)
         entries = [element("span", {}, sign, name) for name, sign in keys.items()]
@@ -407,5 +427,5 @@ class _Painter:
         ]
 
 
-def _icon(drawn: Element) -> Element:
+def _icon(drawn: Content) -> Element:
     return element("svg.icon", {"viewBox": "-11 -11 22 22", "aria-hidden": "true"}, drawn)

@@ -7,9 +7,11 @@ from math import sqrt
 from attrs import evolve
 
 from rulewright.diagnostics import printable
-from rulewright.graph.types import IntType, Kind, TextType, kind_of, required
+from rulewright.graph.expressions import Table
+from rulewright.graph.types import IntType, Kind, TextType, kind_named, kind_of, required
 from rulewright.render.drawing.markup import Attributes, Content, Element, element
 from rulewright.render.drawing.polyominoes import draw_polyomino
+from rulewright.render.drawing.tiles import draw_tile
 from rulewright.render.look import guesses
 from rulewright.render.look.colours import TINTS, paint
 from rulewright.render.look.components import Components
@@ -82,6 +84,13 @@ def _face(components: Components, kind: Kind, at: int, colour: str | None) -> Fa
     picture = picture if picture and find_picture(components.game, picture) else None
     docs = (prose(doc),) if (doc := components.graph.member_doc(kind, token.name)) else ()
     face = Face(kind.name, (), declared or spelling or spaced(stem), colour, text=docs, picture=picture)
+    if table := components.sides(kind):
+        sides = styles.shown(table.values[at], table.type).tokens
+        face = evolve(
+            face, colour=_ground(components, table), sides=tuple(_painted(components, side) for side in sides)
+        )
+    if face.sides or components.is_turned(kind):
+        face = evolve(face, symbol=styles.hint(kind, at, "symbol") or "")
     if pieces := [styles.token(table.values[at], table.type) for table in parts]:
         suit = next((piece for piece in pieces if piece.symbol in guesses.SUITS), None)
         rank = next((piece for piece in pieces if piece is not suit and (suit or not piece.kind)), None)
@@ -106,9 +115,24 @@ def _face(components: Components, kind: Kind, at: int, colour: str | None) -> Fa
     return evolve(face, cost=cost, facts=tuple(facts), text=tuple(texts), shapes=tuple(shapes))
 
 
+def _painted(components: Components, token: Token) -> Token:
+    """A member with a colour in any case."""
+    if token.colour or not token.kind:
+        return token
+    return evolve(token, colour=TINTS[(components.kinds[token.kind].indexes[token.name] - 1) % len(TINTS)])
+
+
+def _ground(components: Components, sides: Table) -> str | None:
+    """The colour that ways run across: that of the first member which is no way."""
+    kind = kind_named(sides.type)
+    tokens = components.styles.tokens(kind) if kind else ()
+    return next((_painted(components, each).colour for each in tokens if not guesses.is_way(each.name)), None)
+
+
 def describe(face: Face, more: Iterable[Fact] = ()) -> str:
     """A face in one line."""
-    facts = [f"{fact.label} {spaced(fact.value.text)}" for fact in (*face.facts, *more) if not fact.value.is_blank]
+    facts = [f"{fact.label} {spaced(fact.value.text)}" for fact in (*face.facts, *more) if not fact.is_blank]
+    facts += [f"sides {spaced(' '.join(side.label for side in face.sides))}"] * bool(face.sides)
     said = ", ".join([f"cost {face.cost}"] * (face.cost is not None) + facts)
     return " ".join([face.title + (f": {said}." if said else "." * bool(face.text)), *face.text])
 
@@ -124,10 +148,17 @@ def draw_face(
     """Draws a face as a `card`, a `tile` or a `plaque`. `facts` are what holds of it now, and `more` lies on it."""
     attributes = {**paint(face.colour), "title": describe(face), **(attributes or {})}
     picture = element("img", {"data-picture": face.picture, "alt": ""}) if face.picture else None
-    shown = [fact for fact in (*face.facts, *facts) if not fact.value.is_blank]
-    # A piece's own state stands apart from what is printed on its card.
+    shown = [fact for fact in (*face.facts, *facts) if not fact.is_blank]
+    art = None
+    if face.sides or face.symbol:
+        said = (fact.label if fact.value.holds else f"{fact.label} {spaced(fact.value.text)}" for fact in shown)
+        art = draw_tile(face, [face.title, *said][:4] if form == "tile" else ())
+        if form == "tile":
+            return element("div.face.tile.whole", attributes, picture, art, more)
+        art, picture = element("div.whole", {}, picture, art), None
+    # A piece's own state stands apart from what is printed on its card, and so does one player's value.
     is_piece = (kind := components.kinds.get(face.kind)) is not None and kind.cards is not None
-    own = [fact for fact in shown if is_piece and fact not in face.facts]
+    own = [fact for fact in shown if fact.personal or (is_piece and fact not in face.facts)]
     listed, state = (
         element(name, {}, (_fact(components, fact) for fact in some)) if some else None
         for name, some in (("dl", [fact for fact in shown if fact not in own]), ("dl.state", own))
@@ -142,11 +173,11 @@ def draw_face(
     lines = (
         sum(max(1, 0.5 + sum(min(1, len(each.label) / 8) for each in fact.value.tokens)) for fact in shown)
         + sum(len(text) / _LETTERS_IN_A_LINE + 0.5 for text in face.text)
-        + 4 * bool(picture)
+        + 4 * bool(picture or art)
         + 3 * bool(face.shapes)
     )
     room = _LINES_ON_A_CARD if form == "card" else _LINES_ON_A_CARD / 3
-    bare = not (shown or face.text or picture or face.shapes or face.cost is not None)
+    bare = not (shown or face.text or picture or art or face.shapes or face.cost is not None)
     longest = max(map(len, face.title.split()), default=1) + 3 * (face.cost is not None)
     fit = {"--fit": min(1.0, sqrt(room / max(lines, 1))), "--title": min(1.0, (7 if bare else 11) / longest)}
     return element(
@@ -154,6 +185,7 @@ def draw_face(
         {**attributes, **fit, "data-initial": face.title[:1] if bare else None},
         element("h4", {}, element("span", {}, face.title), _cost(face.cost)),
         picture,
+        art,
         element("div.shapes", {}, map(draw_polyomino, face.shapes)) if face.shapes else None,
         listed,
         (element("p", {}, text) for text in face.text),

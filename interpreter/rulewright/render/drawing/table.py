@@ -11,7 +11,7 @@ from rulewright.graph.expressions import Field
 from rulewright.graph.types import CollectionType, Shape, item_of, required
 from rulewright.render.drawing.board import draw_board
 from rulewright.render.drawing.faces import draw_chip, draw_face, face_of, spaced
-from rulewright.render.drawing.figures import is_plain, stands_for
+from rulewright.render.drawing.figures import is_card_on, is_plain, stands_for
 from rulewright.render.drawing.markup import Content, Element, element
 from rulewright.render.look import guesses
 from rulewright.render.look.components import Components
@@ -40,6 +40,9 @@ class TableDrawing:
         # A piece shows its fields only where it is drawn as a card.
         as_cards = [fact for fact in self.facts if self._figure(fact) == "cards" and self._is_loose(fact)]
         self.laid_out = {(token.kind, token.name) for fact in as_cards for token in fact.value.tokens}
+        on_cells = (thing.token for spot in spots for thing in spot.things if is_card_on(components, spot, thing))
+        with_keys = {field.owner.name for field in components.graph.fields if field.owner and field.axes[1:]}
+        self.laid_out |= {(token.kind, token.name) for token in on_cells if token.kind not in with_keys}
         self.facts += [fact for table in scene.tables for row in table.rows for fact in row.facts]
         tokens += [token for fact in self.facts if self._figure(fact) == "cards" for token in fact.value.tokens]
         self.in_sight = {(token.kind, token.name) for token in tokens} | {(spot.kind, spot.name) for spot in spots}
@@ -137,7 +140,7 @@ class TableDrawing:
             draw_chip(components, seats[mark]) if mark in seats else element("span.mark", {}, spaced(mark))
             for mark in row.marks
         ]
-        facts = [fact for fact in row.facts if self._is_loose(fact)]
+        facts = [fact for fact in row.facts if self._is_loose(fact) and (self._field(fact) or not fact.value.is_empty)]
         # A column that names the places of a zone is drawn on them.
         on_places = {name for fact in facts for name, _ in self._place_names(fact)[:1]}
         face = evolve(face, facts=tuple(fact for fact in face.facts if fact.name not in on_places))
@@ -225,7 +228,7 @@ class TableDrawing:
         for stack in stacks.values():
             first, copies = stack[0], sum(token.copies for token in stack)
             face = face_of(self.components, first) or Face("", (), first.label, None, rank=first.label)
-            chosen: dict[str, str | int] = {"data-copies": copies}
+            chosen: dict[str, str | int | None] = {"data-copies": copies, "--turn": first.turn}
             chosen["data-stands-for"] = " ".join(f"{token.kind or ''}:{token.name}" for token in stack)
             row = self.rows.get((face.kind, first.name))
             count = element("small.copies", {}, f"{TIMES}{copies}") if copies > 1 else None

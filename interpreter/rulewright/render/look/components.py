@@ -3,12 +3,13 @@
 Nothing here depends on a position, so nothing changes its look during a game, and nothing can tell a secret.
 """
 
+from collections import Counter
 from contextlib import suppress
 from functools import cache, cached_property, lru_cache
 from itertools import combinations
 from math import dist
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow
@@ -40,6 +41,7 @@ from rulewright.interpreter import EvalError
 from rulewright.render.look import guesses
 from rulewright.render.look.maps import Position, lay_out
 from rulewright.render.look.styles import Styles, items_of
+from rulewright.render.model import Token
 from rulewright.session.game import Game
 
 _MAX_PLACES = 150
@@ -78,12 +80,18 @@ class Components:
         self.is_card = cache(self._is_card)
         self.is_own_board = cache(self._is_own_board)
         self.constant_rules = cache(self._constant_rules)
+        self._figures = cache(self._own_figures)
+        self._chessmen = cache(lambda kind: guesses.chessmen(kind.members))
 
     def label(self, full_name: str) -> str:
         return self.display[full_name].label or full_name.rpartition(".")[2].replace("_", " ")
 
     def is_shown(self, full_name: str) -> bool:
         return self.display[full_name].region != NOWHERE
+
+    def is_drawn(self, field: Field) -> bool:
+        """Whether a field has a place of its own on the table."""
+        return self.is_shown(field.full_name) and field not in self.turns
 
     def is_single(self, field: str) -> bool:
         return not isinstance(self.fields[field].type, CollectionType)
@@ -92,7 +100,30 @@ class Components:
         """The rules whose values are shown on a kind's members, or for None on the table."""
         takes = [MemberType(kind)] if kind else []
         rules = (look.rule for look in self.display.looks.values() if look.rule and look.region != NOWHERE)
-        return [rule for rule in rules if [each.type for each in rule.parameters] == takes]
+        player = MemberType(self.graph.seats)
+        forms = [takes, [player, *takes], [*takes, player]] if kind else [takes]
+        return [rule for rule in rules if [each.type for each in rule.parameters] in forms]
+
+    def is_turned(self, kind: Kind) -> bool:
+        return any(self.display[field.full_name].turn for field in self.holders(kind))
+
+    def sides(self, kind: Kind) -> Table | None:
+        """What is on each side of a tile. A piece has its card's."""
+        table = self.display[kind.name].sides
+        if not table and kind.cards and (table := self.sides(kind.cards.kind)):
+            return evolve(table, values=tuple(table.values[card - 1] for card in kind.cards.members))
+        return table
+
+    def turn_of(self, field: Field) -> int:
+        """The degrees of one turn of what a field holds."""
+        kinds = [kind for type in (field.type, *field.axes) if (kind := kind_of(type))]
+        on_hexes = any(isinstance(kind.layout, Grid) and kind.layout.hex for kind in kinds)
+        return 60 if on_hexes or any(len(row) == 6 for t in map(self.sides, kinds) if t for row in t.values) else 90
+
+    @cached_property
+    def turns(self) -> set[Field]:
+        """The fields that need no place of their own, as all can see how their tiles are turned."""
+        return {look.turn for look in self.display.looks.values() if look.turn} - self.graph.hidden_fields
 
     def holders(self, kind: Kind) -> list[Field]:
         return [field for field in self.graph.fields if kind_named(field.type) is kind]
@@ -104,9 +135,9 @@ class Components:
         return column if (column := self.column(kind, *names)) and isinstance(column.type, IntType) else None
 
     def _columns(self, kind: Kind) -> list[Table]:
-        """The columns that a face shows: not those that a map draws, nor one that only counts a supply."""
+        """The columns that a face shows: not those that a map or a tile draws, nor one that only counts a supply."""
         mapped = (self.links(kind), *self._coordinates(kind)) if kind in self.maps else ()
-        drawn = {table.name for table in mapped if table}
+        drawn = {table.name for table in (*mapped, self.sides(kind)) if table}
         bags = [field.initial for field in self.holders(kind) if isinstance(field.initial, dict) and field.initial]
         stocks = [tuple(bag.get(at, 0) for at in range(1, len(kind.members) + 1)) for bag in bags]
         return [
@@ -120,19 +151,25 @@ class Components:
         """What a field's values are drawn as, where that is declared or can be told."""
         kind, noun = kind_named(field.type), guesses.FIGURES.get(field.name.rpartition("_")[2].lower())
         declared = self.display[field.full_name].figure or (kind and self.display[kind.name].figure)
-        if declared and declared not in ("boards", "pits"):
+        if declared and declared not in ("boards", "pits", "tracks"):
             return declared
         if not noun and field in self._covers:
             return "squares"
         if self.is_own_board(field) and not noun:
             own = [each for each in self.graph.fields if self.is_own_board(each)]
             return _MARKS[own.index(field) % len(_MARKS)]
-        if (kind and self.is_card(kind)) or (is_pile(field.type) and noun in (None, "cards")):
+        if (kind and (self.is_card(kind) or self._is_loose_tile(field, kind))) or (
+            is_pile(field.type) and noun in (None, "cards")
+        ):
             return "cards"
         if isinstance(item_of(field.type), IntType):
             several = isinstance(field.type, CollectionType)
             return noun if noun == "seeds" or several or guesses.is_die(field) else None
         return noun if noun != "cards" else None
+
+    def _is_loose_tile(self, field: Field, kind: Kind) -> bool:
+        is_laid = self.is_spot(kind) or any(key and self.is_spot(key) for key in map(kind_of, field.axes))
+        return not is_laid and bool(self.sides(kind) or self.is_turned(kind))
 
     def shape_columns(self, kind: Kind) -> list[Table]:
         return [table for table in self.styles.columns(kind) if required(table.type) == POLYOMINO]
@@ -162,12 +199,26 @@ class Components:
                 found[board] = field
         return set(found.values())
 
-    def piece_figure(self, kind: Kind, member: str) -> str | None:
+    def piece_figure(self, token: Token) -> str | None:
         """The figure that alone tells a member from the rest of its kind, as declared or from its name."""
-        figures = {
-            name: self.display[f"{kind.name}.{name}"].figure or guesses.FIGURES.get(name) for name in kind.members
-        }
-        return figures[member] if list(figures.values()).count(figures[member]) == 1 else None
+        kind = self.kinds.get(token.kind or "")
+        return self._figures(kind).get(token.name) if kind and not self.chessman(token) else None
+
+    def _own_figures(self, kind: Kind) -> dict[str, str]:
+        found = {name: self.display[f"{kind.name}.{name}"].figure or guesses.FIGURES.get(name) for name in kind.members}
+        uses = Counter(found.values())
+        return {name: figure for name, figure in found.items() if figure and uses[figure] == 1}
+
+    def chessman(self, token: Token) -> str | None:
+        """The character that draws a member as a chessman: its symbol, or one guessed from its name."""
+        if len(token.symbol) == 1 and "♔" <= token.symbol <= "♟":
+            return token.symbol
+        kind = self.kinds.get(token.kind or "")
+        if not kind or self.display[f"{kind.name}.{token.name}"].figure or self.is_card(kind):
+            return None
+        return (
+            None if self.styles.hint(kind, 0, "symbol", "image") else self._chessmen(kind)[kind.indexes[token.name] - 1]
+        )
 
     def places(self, field: Field, member: int | None = None) -> int:
         """How many places a list has, for the member that has it; 0 if they are too many to draw."""

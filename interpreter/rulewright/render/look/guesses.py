@@ -20,7 +20,7 @@ _FIGURE_NOUNS = {
     "dice": "die dice",
     "seeds": "seeds",
     "cubes": "cube cubes",
-    "pawns": "pawn pawns meeple meeples worker workers",
+    "pawns": "pawn pawns meeple meeples worker workers follower followers",
     "houses": "house houses depot settlement town hut village building",
     "towers": "tower towers castle city",
 }
@@ -50,6 +50,14 @@ _COLOUR_WORDS = {
     "#7d8491": "ore iron mountain mountains",
 }
 _COLOURS = {word: colour for colour, words in _COLOUR_WORDS.items() for word in words.split()}
+_CHESSMEN = {"king": "♚", "queen": "♛", "rook": "♜", "bishop": "♝", "knight": "♞", "pawn": "♟"}
+_WAYS = ("road", "path", "street", "track", "rail", "railway", "river", "stream", "canal", "tunnel", "corridor", "pipe")
+
+
+def chessmen(names: Sequence[str]) -> list[str | None]:
+    """The figure of each of a kind's members, if most are named for chessmen."""
+    found = [next(filter(None, map(_CHESSMEN.get, name.lower().split("_"))), None) for name in names]
+    return found if len(set(found) - {None}) >= 3 and 2 * found.count(None) < len(names) else [None] * len(names)
 
 
 def colours(names: Sequence[str]) -> list[str | None]:
@@ -65,6 +73,14 @@ def is_card(kind: Kind) -> bool:
 
 def is_die(field: Field) -> bool:
     return field.name == "die"
+
+
+def is_way(name: str) -> bool:
+    return name.lower() in _WAYS
+
+
+def is_owner(name: str) -> bool:
+    return name in ("owner", "player", "side", "controller")
 
 
 def is_hand(field: Field) -> bool:

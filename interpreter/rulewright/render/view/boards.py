@@ -25,12 +25,13 @@ from rulewright.graph.types import (
 )
 from rulewright.render.look import guesses
 from rulewright.render.look.components import Components
-from rulewright.render.look.styles import HIDDEN, NOBODY, UNKNOWN, items_of, prose, with_copies
+from rulewright.render.look.styles import NOBODY, UNKNOWN, items_of, prose, with_copies
 from rulewright.render.model import Board, Edge, Fact, Occupant, Spot, Token
 from rulewright.render.view.player_view import FieldEntry, PlayerView
 
 _MAX_REPEATED = 3
 _SIGNS = "*!^~"
+_OWN_SIGNS = "■xo#%&"
 
 
 def spot_axis(field: Field, mapped: Collection[Kind] = ()) -> int | None:
@@ -59,13 +60,21 @@ def carried_fields(graph: Graph, kind: Kind, mapped: Collection[Kind] = ()) -> l
 
 
 def derived(view: PlayerView, kind: Kind | None, *member: int) -> tuple[Fact, ...]:
-    """The values of the rules that are shown on a member, or on the table; hidden if the viewer cannot tell."""
-    return tuple(
-        Fact(
-            rule.name, prose(rule.doc), view.rule(rule, *member) or HIDDEN, view.components.label(rule.name), rule.name
-        )
-        for rule in view.components.shown_rules(kind)
-    )
+    """The values of the rules that are shown on a member, or on the table; hidden if the viewer cannot tell.
+
+    A rule of a player as well gives the viewer's value. Whoever has no seat gets that of the player to move.
+    """
+    found, seats, seat = [], view.game.graph.seats, view.seat or view.position.seat
+    for rule in view.components.shown_rules(kind):
+        label, arguments = view.components.label(rule.name), member
+        if personal := len(rule.parameters) == 2:
+            if not seat:
+                continue
+            arguments = (seat, *member) if kind_of(rule.parameters[0].type) is seats else (*member, seat)
+            label += "" if view.seat else f" for {seats.members[seat - 1]}"
+        value = view.shown_rule(rule, *arguments)
+        found.append(Fact(rule.name, prose(rule.doc), value, label, rule.name, personal=personal))
+    return tuple(found)
 
 
 def boards(view: PlayerView) -> Iterator[Board]:
@@ -76,7 +85,7 @@ def boards(view: PlayerView) -> Iterator[Board]:
             parts += [each for each in graph.kinds if not each.layout and (components.ends(each) or [0])[0] is kind]
             family = [kind, *parts]
             fields = [each for each in graph.fields if _spots_of(each, family) in family]
-            fields = [each for each in fields if components.is_shown(each.full_name)]
+            fields = list(filter(components.is_drawn, fields))
             # Cards that name places lie beside the board.
             fields = [each for each in fields if not names_spots(each, family) or components.figure(each) != "cards"]
             own = [field for field in fields if components.is_own_board(field)]
@@ -192,7 +201,10 @@ class _BoardBuilder:
         )
 
     def _riding_on(self, field: Field) -> list[Field]:
-        return carried_fields(self.graph, field.owner, self.family) if field.owner and self._names_spots(field) else []
+        fields = (
+            carried_fields(self.graph, field.owner, self.family) if field.owner and self._names_spots(field) else []
+        )
+        return list(filter(self.components.is_drawn, fields))
 
     def _names_spots(self, field: Field) -> bool:
         return names_spots(field, self.family)
@@ -210,17 +222,36 @@ class _BoardBuilder:
             evolve(
                 spot,
                 ground=grounds[at - 1] or spot.ground,
-                things=tuple(things[at]),
+                things=self._joined(things[at]),
                 places=spot.places or sum(self.components.places(each, at) for each in fields if each.owner is kind),
                 facts=tuple(fact for fact in derived(self.view, kind, at) if not fact.value.hidden),
             )
             for at, spot in enumerate(_printed_spots(self.components, kind), 1)
         )
 
+    def _joined(self, things: list[Occupant]) -> tuple[Occupant, ...]:
+        """A spot's things, with its one owner and its one piece as one."""
+        if len(things) < 2:
+            return tuple(things)
+        components, seats = self.components, self.graph.seats
+        held = [(thing, kind_of(components.fields[thing.field].type)) for thing in things if thing.role == "content"]
+        owners = [thing for thing, kind in held if kind is seats and thing.token.kind]
+        pieces = [thing for thing, kind in held if kind not in (None, seats) and not thing.sides and not thing.owner]
+        built = [thing for thing in pieces if components.piece_figure(thing.token)]
+        if len(owners) != 1 or len(built or pieces) != 1:
+            return tuple(things)
+        (owner,), (piece,) = owners, built or pieces
+        if not built and components.figure(components.fields[owner.field]):  # It stands on a tile, as a pawn does.
+            return tuple(things)
+        joined = evolve(piece, text=owner.text + piece.text, owner=owner.token)
+        return tuple(joined if thing is piece else thing for thing in things if thing is not owner)
+
     def _is_ground(self, field: Field, kind: Kind) -> bool:
         """Whether a field holds coloured tiles, which lie under all else on a cell and hide what the map has there."""
         tiles = kind_named(field.type)
         if field.axes != (MemberType(kind),) or isinstance(field.type, CollectionType) or tiles is None:
+            return False
+        if self.components.sides(tiles) or self.components.is_turned(tiles):
             return False
         stood_on = any(each is not field and _spots_of(each, self.family) is kind for each in self.fields)
         coloured = tiles is not self.graph.seats and all(token.colour for token in self.styles.tokens(tiles))
@@ -257,22 +288,34 @@ class _BoardBuilder:
                 holder = others[0] if others and not token.colour else token
                 text = "".join(other.symbol for other in others) + text
                 amount = entry.value if entry.visible and isinstance(required(field.type), IntType) else None
-                yield (
-                    entry.keys[axis],
-                    Occupant("content", field.full_name, holder, text, amount, self._state_of(holder)),
-                )
+                thing = Occupant("content", field.full_name, holder, text, amount)
+                yield entry.keys[axis], self._dressed(thing, self._state_of(holder, field))
 
-    def _state_of(self, token: Token) -> tuple[Fact, ...]:
-        """The plain fields of a piece that `make` has made, and the rules that are shown on it."""
+    def _dressed(self, thing: Occupant, facts: tuple[Fact, ...]) -> Occupant:
+        """A thing with its facts, the owner that they name, and its sides."""
+        kind, token = self.components.kinds.get(thing.token.kind or ""), thing.token
+        if not kind or kind is self.graph.seats:
+            return thing
+        named = (each for fact in facts if guesses.is_owner(fact.name) for each in fact.value.tokens)
+        owner = next((each for each in named if each.kind == self.graph.seats.name), None)
+        sides: tuple[Token, ...] = ()
+        if table := self.components.sides(kind):
+            sides = self.styles.shown(table.values[kind.indexes[token.name] - 1], table.type).tokens
+            steps = (token.turn or 0) * len(sides) // 360
+            sides = (*sides[-steps:], *sides[:-steps])
+        return evolve(thing, facts=facts, owner=owner, sides=sides)
+
+    def _state_of(self, token: Token, place: Field) -> tuple[Fact, ...]:
+        """The rules that are shown on a member, after the plain fields of a piece that `make` has made."""
         kind = self.components.kinds.get(token.kind or "")
-        if not kind or not kind.cards:
+        if not kind or kind is self.graph.seats:
             return ()
         piece = kind.indexes[token.name]
-        fields = (each for each in self.graph.fields if each.owner is kind and self.components.is_shown(each.full_name))
-        own = (
-            self._load(each, entry) for each in fields for entry in self.view.entries(each) if entry.keys == (piece,)
+        fields = (each for each in self.graph.fields if kind.cards and each.owner is kind and each is not place)
+        entries = (
+            (each, entry) for each in filter(self.components.is_drawn, fields) for entry in self.view.entries(each)
         )
-        return (*own, *derived(self.view, kind, piece))
+        return (*(self._load(*each) for each in entries if each[1].keys == (piece,)), *derived(self.view, kind, piece))
 
     def _items(self, field: Field, entry: FieldEntry, plain: bool) -> Iterator[tuple[Token, str]]:
         shown = self.view.shown(field, entry)
@@ -282,6 +325,9 @@ class _BoardBuilder:
             return
         for token in shown.tokens:
             symbol = self._explained(token).symbol
+            if man := self.components.chessman(token):
+                symbol = man
+                self.legend[evolve(token, symbol=man, copies=1, turn=None)] = None
             if token.copies <= _MAX_REPEATED and len(symbol) == 1:
                 yield from [(evolve(token, copies=1), symbol)] * token.copies
             else:
@@ -294,7 +340,8 @@ class _BoardBuilder:
         if kind is self.graph.seats and (self.owner or any(kind_named(each.type) is kind for each in beside)):
             is_piece = False
         carried = [(each, {entry.keys: entry for entry in self.view.entries(each)}) for each in self._riding_on(field)]
-        for keys, value, visible in self.view.entries(field):
+        for entry in self.view.entries(field):
+            keys, value, visible = entry
             if visible and (not self.owner or keys[0] == self.owner):
                 for at in items_of(value, field.type):
                     holders = [self._explained(self.styles.token(*each)) for each in zip(keys, field.axes, strict=True)]
@@ -306,13 +353,19 @@ class _BoardBuilder:
                         shown = derived(self.view, kind, keys[0]) if kind is not self.graph.seats else ()
                         said = tuple(fact for fact in shown if not fact.value.hidden)
                         facts = (*(self._load(*each) for each in loads), *said)
+                        facts = self._state_of(token, field) if kind and kind.cards else facts
                         text += self._starred(said) + "".join(self._carried(*each) for each in loads)
-                    elif self.view.components.figure(field) == "squares":
+                    elif self.view.components.figure(field) == "squares" or (self.owner and len(beside) == 1):
                         text = text or "■"
+                    elif self.owner and len(holders) == 1 and beside.index(field) < len(_OWN_SIGNS):
+                        text, label = _OWN_SIGNS[beside.index(field)], self.components.label(field.full_name)
+                        self.legend[Token(label, label, text)] = None
                     else:
                         text = f"{text}:{field.name}" if text else field.name
                     text = with_copies(text, value[at] if isinstance(value, dict) else 1)
-                    yield at, Occupant("piece" if is_piece else "marker", field.full_name, token, text, None, facts)
+                    token = self.view.turned(token, field, entry)
+                    thing = Occupant("piece" if is_piece else "marker", field.full_name, token, text)
+                    yield at, self._dressed(thing, facts)
 
     def _starred(self, facts: tuple[Fact, ...]) -> str:
         """A sign for each shown rule that holds of a piece."""

@@ -13,8 +13,8 @@ from rulewright.graph import call_graph, flow
 from rulewright.graph.control_flow import after_assignments
 from rulewright.graph.expressions import Field
 from rulewright.graph.traits import has_secrets
-from rulewright.graph.types import CollectionType, IntType, Kind, MemberType, Shape, Value
-from rulewright.graph.values import axis_keys
+from rulewright.graph.types import CollectionType, IntType, Kind, MemberType, Shape
+from rulewright.graph.values import value_at
 from rulewright.interpreter import EvalError, Position, State
 from rulewright.interpreter.views import entry_name
 from rulewright.render.look.styles import items_of
@@ -178,7 +178,9 @@ def changes(old: PlayerView, new: PlayerView) -> Iterator[Change]:
             earlier = {entry.keys: entry for entry in old.entries(field)}
             for after in new.entries(field):
                 # A new piece has come with its starting values.
-                before = earlier.get(after.keys) or after._replace(value=_starting_value(field, after.keys))
+                before = earlier.get(after.keys) or after._replace(
+                    value=value_at(field.initial, field.axes, after.keys)
+                )
                 if before != after and (text := _difference(new, field, before, after)):
                     member, name = entry_name(field, after.keys)
                     yield Change(member and new.worded(member), name, text)
@@ -190,13 +192,6 @@ def changes(old: PlayerView, new: PlayerView) -> Iterator[Change]:
         if signed:
             text = " ".join(sign + new.styles.token(each, MemberType(kind)).label for sign, each in signed)
             yield Change(None, kind.name, text)
-
-
-def _starting_value(field: Field, keys: tuple[Value, ...]) -> Value:
-    value = field.initial
-    for key, axis in zip(keys, field.axes, strict=True):
-        value = value[key - axis_keys(axis).start]
-    return value
 
 
 def _placed(view: PlayerView, kind: Kind) -> set[int]:

@@ -24,7 +24,8 @@ def facts(view: PlayerView, owner: Kind | None) -> dict[Value, list[Fact]]:
     """For each member of a kind, or under None for the game's own, the fields that no board holds."""
     found: dict[Value, list[Fact]] = defaultdict(list)
     for field in view.game.graph.fields:
-        is_drawn = view.components.figure(field) == "squares" and field not in view.game.graph.hidden_fields
+        is_drawn = view.components.figure(field) == "squares" or view.components.is_own_board(field)
+        is_drawn &= field not in view.game.graph.hidden_fields
         if field.owner is owner and spot_axis(field) is None and not is_drawn:
             for member, fact in _facts_of(view, field):
                 found[member].append(fact)
@@ -42,7 +43,7 @@ def _facts_of(view: PlayerView, field: Field) -> Iterator[tuple[Value, Fact]]:
     components, source = view.components, field.full_name
     label = components.label(source)
     by_member: dict[Value, list[FieldEntry]] = defaultdict(list)
-    if components.is_shown(source):
+    if components.is_drawn(field):
         for entry in view.entries(field):
             by_member[entry.keys[0] if skip else None].append(entry)
     for member, entries in by_member.items():
@@ -106,10 +107,11 @@ def kind_table(view: PlayerView, kind: Kind, wanted: Collection[int] | None = No
             held[member].append(fact)
         changed |= {keys[0] for keys, value, visible in view.entries(field) if visible and value}
     marks = _marks(view, kind)
+    is_told = not view.components.is_card(kind) and view.components.shown_rules(kind)
     whole = (
         wanted is None
         or kind.cards
-        or len(kind.members) <= (_MAX_ROWS if fields or marks else _FEW_ROWS if wanted else 0)
+        or len(kind.members) <= (_MAX_ROWS if fields or marks or is_told else _FEW_ROWS if wanted else 0)
     )
     rows: list[KindRow] = []
     for member in view.members(kind):

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, partial
 from typing import NamedTuple
 
+from attrs import evolve
+
 from rulewright.diagnostics import Error, LookaheadError, PlayError, Problem, printable
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow
@@ -12,7 +14,7 @@ from rulewright.graph.places import Decision, places_of
 from rulewright.graph.taint import taint_of
 from rulewright.graph.traits import has_secrets
 from rulewright.graph.types import Kind, MemberType, Value
-from rulewright.graph.values import show
+from rulewright.graph.values import show, value_at
 from rulewright.graph.walk import descendants, expressions_of
 from rulewright.interpreter import (
     EvalError,
@@ -25,11 +27,13 @@ from rulewright.interpreter import (
 )
 from rulewright.interpreter.queries import answer
 from rulewright.render.look.components import components_of
-from rulewright.render.model import ALL, DisplayValue, Viewer
+from rulewright.render.look.styles import HIDDEN, NOTHING
+from rulewright.render.model import ALL, DisplayValue, Token, Viewer
 from rulewright.runtime.observation import possible_decisions
 from rulewright.session.game import Game
 
 _NO_REASON = "it is not one of your legal moves"
+_FAILED = DisplayValue(NOTHING)
 
 
 class Hidden(Error):
@@ -102,7 +106,20 @@ class PlayerView:
         return self.position.seat is not None and (self.sees_all or self.seat == self.position.seat)
 
     def shown(self, field: ex.Field, entry: FieldEntry) -> DisplayValue:
-        return self.styles.shown(entry.value, field.type, entry.visible)
+        shown = self.styles.shown(entry.value, field.type, entry.visible)
+        if shown.tokens and self.game.display[field.full_name].turn:
+            return evolve(shown, tokens=(self.turned(shown.tokens[0], field, entry),))
+        return shown
+
+    def turned(self, token: Token, field: ex.Field, entry: FieldEntry) -> Token:
+        """A token, turned as an entry of a field is, if the viewer sees that."""
+        if not (turn := self.game.display[field.full_name].turn):
+            return token
+        keys = entry.keys if turn.axes == field.axes else (entry.value,)
+        steps = value_at(self.game.machine.evaluator.layout.get(self.position.state, turn), turn.axes, keys)
+        if not self.sees(turn, *keys[:1]):
+            return token
+        return evolve(token, turn=(steps or 0) * self.components.turn_of(field) % 360)
 
     def standings(self) -> Standings | None:
         """The places and scores; None if they depend on what is hidden, or cannot be worked out yet."""
@@ -115,11 +132,16 @@ class PlayerView:
 
     def rule(self, rule: flow.Routine, *arguments: Value) -> DisplayValue | None:
         """A rule's value; None if it depends on what is hidden, or fails."""
+        value = self.shown_rule(rule, *arguments)
+        return None if value is HIDDEN or value is _FAILED else value
+
+    def shown_rule(self, rule: flow.Routine, *arguments: Value) -> DisplayValue:
+        """A rule's value, which is hidden if it depends on what is, and empty if it fails."""
         assert rule.result is not None
         try:
             return self.styles.shown(self._machine.evaluator.call(rule, self.position.state, *arguments), rule.result)
-        except EvalError:
-            return None
+        except EvalError as error:
+            return HIDDEN if isinstance(error, _Unseen) else _FAILED
 
     def evaluate(self, expression: ex.Expression, frame: list[Value]) -> Value:
         """The value of a part of the rules. Raises `EvalError` if it reads what is hidden, or fails."""
