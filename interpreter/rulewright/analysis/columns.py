@@ -234,7 +234,7 @@ class _CellReader:
         if cell.span.cell and type and required(type) == POLYOMINO and polyominoes.is_drawing(cell.text):
             return Constant(polyominoes.read(cell.text), type=type, span=cell.span)
         try:
-            return self._evaluate(self._member_named(cell) or cell.value, cell, type)
+            return self._evaluate(self._member_named(cell) or self._with_icons(cell) or cell.value, cell, type)
         except CompileError as failure:
             if not (type and cell.span.cell and failure.problems):
                 raise
@@ -264,6 +264,27 @@ class _CellReader:
         name = cell_text.name_from_text(cell.text)
         known = self.program.kinds_with(name) or name in self.program.seats.indexes
         return tree.Name(name, span=cell.span) if known else None
+
+    def _with_icons(self, cell: tree.Cell) -> tree.Text | None:
+        """A text in which members such as `{wood}` stay as they are written, for a face to draw."""
+        if cell.span.cell or not isinstance(cell.value, tree.Text):
+            return None
+        parts = []
+        for part in cell.value.parts:
+            match part:
+                case str():
+                    parts.append(part)
+                case tree.Name(name) if name not in self.program.outline.names:
+                    if not self.program.kinds_with(name):
+                        Context(self.program).check(part)  # A name that nothing has gets its own message.
+                    parts.append(f"{{{name}}}")
+                case tree.Attribute(tree.Name(kind), tree.Name(name)) if kind in (
+                    each.name for each in self.program.kinds_with(name)
+                ):
+                    parts.append(f"{{{kind}.{name}}}")
+                case _:
+                    return None
+        return evolve(cell.value, parts=("".join(parts),))
 
     def loosely(self, cell: tree.Cell, type: Type, is_stated: bool = True) -> tree.Expression | None:
         """The expression that a cell of a known type stands for, such as `3` for `$3`."""

@@ -163,6 +163,10 @@ def _with_clause(program: Program, look: Look, subject: _Subject, clause: tree.S
         case "nowhere", _:
             need(not isinstance(thing, int), "a kind, a column, a field or a rule")
             return evolve(look, region=NOWHERE)
+        case "by", str(file):
+            kind = need(isinstance(thing, Kind | int), "a kind or a member")
+            need(not kind.layout and kind is not program.seats, "cards, tiles or tokens")
+            return evolve(look, template=(file, clause.span))
         case "linked", _:
             kind = need(isinstance(thing, Kind), "a kind")
             return evolve(look, links=tables(kind, lambda type: kind_named(type) is kind, f"{kind.name}s")[0])

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from attrs import Factory, frozen
 
+from rulewright.diagnostics import Span
 from rulewright.graph.expressions import Axis, Field, Table
 from rulewright.graph.flow import Routine
 from rulewright.graph.types import CollectionType, IntType, Kind, MemberType, Shape, required, values_of
@@ -27,6 +28,8 @@ class Look:
     colour: str | None = None
     figure: str | None = None
     region: str | None = None
+    template: tuple[str, Span] | None = None
+    """The file that draws its face, and where that is said."""
     rule: Routine | None = None
     links: Table | None = None
     ends: tuple[Table, ...] = ()
