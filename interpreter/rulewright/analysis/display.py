@@ -142,13 +142,13 @@ def _with_clause(program: Program, look: Look, subject: _Subject, clause: tree.S
         return isinstance(type, IntType)
 
     thing = subject.thing
-    keys = track_keys(thing, program.seats) if isinstance(thing, Field) else None
+    keys = track_keys(thing, program.seats) if isinstance(thing, Field | Routine) else None
     match clause.word, clause.text:
         case "as", str(label):
             return evolve(look, label=label)
         case "as", _:
             if clause.names[0].name == "tracks":
-                need(keys is not None, f"a field with a number, or one for each of up to {MAX_TRACKS} keys")
+                need(keys is not None, f"a field or rule with a number, or one for each of up to {MAX_TRACKS} keys")
             return evolve(look, figure=_one_of(clause.names[0], FIGURES, "figure"))
         case "in", str(text):
             need(isinstance(thing, Kind | int), "a kind or a member")
@@ -181,9 +181,7 @@ def _with_clause(program: Program, look: Look, subject: _Subject, clause: tree.S
         case "up", _:
             if look.figure != "tracks" or keys is None:
                 is_owned = isinstance(thing, Field) and len(thing.axes) == 1 and bool(thing.owner)
-                keys = (
-                    MemberType(need(is_owned, "a list that each member has, or a field that is shown `as tracks`")),
-                )
+                keys = (MemberType(need(is_owned, "a list that each member has, or what is shown `as tracks`")),)
             return evolve(look, limit=_table(program, keys, clause.number or clause.names[0], is_number, "a number"))
         case "turned", _:
             need(isinstance(thing, Field) and bool(kind_of(thing.type)), "a field that holds one member")

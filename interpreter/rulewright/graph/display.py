@@ -7,7 +7,7 @@ from attrs import Factory, frozen
 from rulewright.diagnostics import Span
 from rulewright.graph.expressions import Axis, Field, Table
 from rulewright.graph.flow import Routine
-from rulewright.graph.types import CollectionType, IntType, Kind, MemberType, Shape, required, values_of
+from rulewright.graph.types import CollectionType, IntType, Kind, MemberType, Shape, Type, item_of, required, values_of
 
 REGIONS = ("north", "west", "middle", "east", "south")
 EDGES = ("north", "east", "south", "west")
@@ -56,18 +56,28 @@ class Display:
 _PLAIN = Look()
 
 
-def number_axes(field: Field) -> tuple[Axis, ...] | None:
-    """What a field has a number for, if it is of numbers. A bag has one for each item."""
-    if isinstance(type := required(field.type), IntType):
-        return field.axes
-    if isinstance(type, CollectionType) and type.shape is Shape.BAG and not type.layered:
-        return (*field.axes, type.item) if isinstance(type.item, Axis) else None
-    return None
+def source_name(source: Field | Routine) -> str:
+    """The name under which a field or rule has its look."""
+    return source.full_name if isinstance(source, Field) else source.name
 
 
-def track_keys(field: Field, seats: Kind) -> tuple[Axis, ...] | None:
-    """What a field has one track each for, on which each player may have a marker; None if it cannot be on tracks."""
-    if (axes := number_axes(field)) is None:
+def shape_of(source: Field | Routine) -> tuple[tuple[Axis, ...], Type]:
+    """The keys of a field or of a shown rule, and the type of its values."""
+    if isinstance(source, Field):
+        return source.axes, source.type
+    assert source.result is not None
+    return tuple(each.type for each in source.parameters if isinstance(each.type, Axis)), source.result
+
+
+def track_keys(source: Field | Routine, seats: Kind) -> tuple[Axis, ...] | None:
+    """What there is one track each for, on which each player may have markers; None if it cannot be on tracks.
+
+    A collection of numbers has a marker on each. A bag of members has a track for each, and counts its copies.
+    """
+    axes, type = shape_of(source)
+    if isinstance(type, CollectionType) and type.shape is Shape.BAG and isinstance(type.item, MemberType):
+        axes += (type.item,)
+    elif not isinstance(required(item_of(type)), IntType):
         return None
     keys = tuple(axis for axis in axes if axis != MemberType(seats))
     are_few = all(0 < len(values_of(axis) or ()) <= MAX_TRACKS for axis in keys)

@@ -190,6 +190,35 @@ class Board:
 
 
 @frozen
+class Marker:
+    """A number on a track, from the field or rule `source`. `entry` names its value as a zone's name does."""
+
+    source: str
+    label: str
+    holder: Token | None
+    at: int
+    entry: str
+
+
+@frozen
+class Track:
+    key: Token | None
+    low: int
+    high: int
+    markers: tuple[Marker, ...]
+
+
+@frozen
+class Tracks:
+    """A track for each key, or a single one. `name` is the first of its `sources`, and `hidden` what has no marker."""
+
+    name: str
+    sources: tuple[str, ...]
+    tracks: tuple[Track, ...]
+    hidden: tuple[str, ...]
+
+
+@frozen
 class PlayerStatus:
     """A player's holdings and standing. `score` and `place` are None if they are hidden, or there is no `rank`."""
 
@@ -262,6 +291,8 @@ class OfferParameter:
     board: str | None = None
     placed: bool = False
     """Whether its picks are placements of a shape."""
+    turns: int = 0
+    """The degrees of one step, if it says how a tile is turned."""
 
 
 @frozen
@@ -293,15 +324,22 @@ class Scene:
     tables: tuple[KindTable, ...]
     offers: tuple[Offer, ...]
     score_is_a_fact: bool
+    tracks: tuple[Tracks, ...] = ()
+    subjects: tuple[Fact, ...] = ()
+    """What the decision is about, such as a tile that was just drawn."""
 
 
 @frozen
 class Change:
-    """A change to a field, of the member `subject` if it has one. `text` is like `7 → 12` or `+salt -wine`."""
+    """A change to a field, of the member `subject` if it has one. `text` is like `7 → 12` or `+salt -wine`.
+
+    `marks` name the zones and spots that show it.
+    """
 
     subject: str | None
     field: str
     text: str
+    marks: tuple[str, ...] = ()
 
 
 @frozen

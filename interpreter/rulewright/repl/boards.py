@@ -19,22 +19,9 @@ from rulewright.repl.layout import MEASURER, Block, flowed, width_of, wrapped
 _COMPACT = 3
 _LEAST_HEXAGON = 5
 _QUARTERS = (
-    "│─│─",
-    "└┌┐┘",
-    "├┬┤┴",
-    "╰╭╮╯",
-    "╵╶╷╴",
-    "┃━┃━",
-    "┗┏┓┛",
-    "┣┳┫┻",
-    "║═║═",
-    "╚╔╗╝",
-    "╠╦╣╩",
-    "┼┼┼┼",
-    "↑→↓←",
-    "↗↘↙↖",
+    *("│─│─", "└┌┐┘", "├┬┤┴", "╰╭╮╯", "╵╶╷╴", "┃━┃━", "┗┏┓┛", "┣┳┫┻", "║═║═", "╚╔╗╝", "╠╦╣╩", "┼┼┼┼"),
+    *("↑→↓←", "↗↘↙↖", "▲▶▼◀", "◣◤◥◢", "|-|-", "/\\/\\", "^>v<", "++++"),
 )
-_QUARTERS += ("▲▶▼◀", "◣◤◥◢", "|-|-", "/\\/\\", "^>v<", "++++")
 """Characters that become one another in quarter turns, clockwise."""
 _JOINTS = {"es": "┌", "sw": "┐", "en": "└", "nw": "┘", "ens": "├", "nsw": "┤", "esw": "┬", "enw": "┴", "ensw": "┼"}
 

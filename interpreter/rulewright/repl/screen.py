@@ -7,9 +7,9 @@ from enum import IntEnum, auto
 from rich.cells import cell_len
 from rich.text import Text
 
-from rulewright.render.model import Board, KindTable, LogEntry, Scene, Token, Viewer
+from rulewright.render.model import Board, Fact, KindTable, LogEntry, Scene, Token, Viewer
 from rulewright.render.view.verdict import verdict_of
-from rulewright.repl import boards, styles
+from rulewright.repl import boards, numbers, styles
 from rulewright.repl.layout import GUTTER, Block, clipped, shelved, table, width_of, wrapped
 from rulewright.session.match import Match
 
@@ -34,6 +34,7 @@ def position(scene: Scene, seats: Sequence[str], width: int, detail: Detail = De
     drawn = [_board(scene, board, width, detail is Detail.LEAST) for board in _grids(scene)]
     beside = width - width_of(drawn[0]) - GUTTER if len(drawn) == 1 else 0
     players = _players(scene, seats, width, beside, detail is Detail.LEAST)
+    drawn += [*(numbers.draw_tracks(each, width) for each in scene.tracks), *numbers.grids(scene, width)]
     blocks = [*drawn, players, _facts(scene, width), *(_short_table(scene, each, width) for each in tables)]
     return [heading(scene, width), *_bottom_up(blocks, width)]
 
@@ -47,7 +48,11 @@ def in_question(scene: Scene, width: int) -> Block:
     }
     # The list of moves gives the row of an action's only parameter.
     kinds -= {offer.parameters[0].kind for offer in scene.offers if len(offer.parameters) == 1}
+    kinds |= {token.kind for fact in scene.subjects for token in fact.value.tokens}
     blocks = [_short_table(scene, each, width) for each in scene.tables if each.kind in kinds]
+    slots = {slot.field for offer in scene.offers for each in offer.parameters for slot in each.slots}
+    blocks += [numbers.draw_tracks(each, width) for each in scene.tracks if f"{each.name}:" in slots]
+    blocks.append(_listed(scene.subjects, width))
     return _bottom_up([*(_board(scene, board, width) for board in drawn), *blocks], width)
 
 
@@ -78,14 +83,18 @@ def _players(scene: Scene, seats: Sequence[str], width: int, beside: int, low: b
 
     If they must be `low`, each has a row instead, where that takes fewer lines.
     """
-    columns = []
+    columns, gridded = [], numbers.gridded(scene)
     scored = not scene.score_is_a_fact and any(player.score is not None for player in scene.players)
     for player, seat in zip(scene.players, seats, strict=True):
         name = styles.inked(player.token.name, player.token) + styles.faint(f" {seat}" if seat else "")
         name.stylize(styles.STRONG, 0, len(player.token.name))
-        values = [styles.shown(fact.value) for fact in player.facts]
+        values = [styles.shown(fact.value) for fact in player.facts if fact.source not in gridded]
         columns.append([name, *[Text(str(player.score))] * scored, *values])
-    names = [Text(), *[Text("score")] * scored, *(Text(fact.name) for fact in scene.players[0].facts)]
+    names = [
+        Text(),
+        *[Text("score")] * scored,
+        *(Text(f.name) for f in scene.players[0].facts if f.source not in gridded),
+    ]
     if len(names) == 1:
         return []
     least = 2 + max(cell_len(word) for column in columns for text in column for word in text.plain.split(" "))
@@ -99,14 +108,20 @@ def _players(scene: Scene, seats: Sequence[str], width: int, beside: int, low: b
 
 
 def _facts(scene: Scene, width: int) -> Block:
-    rows = [(Text(fact.name), styles.shown(fact.value)) for fact in scene.facts]
+    gridded = numbers.gridded(scene)
+    facts = (fact for fact in scene.facts if fact.source not in gridded)
+    return _listed([*facts, *(fact for fact in scene.subjects if not fact.source)], width)
+
+
+def _listed(facts: Iterable[Fact], width: int) -> Block:
+    rows = [(Text(fact.name), styles.shown(fact.value)) for fact in facts]
     return table(rows, width) if rows else []
 
 
 def _short_table(scene: Scene, whole: KindTable, width: int) -> Block:
     """A table's first rows. Shapes make them twice as tall, so then they are fewer, and those on offer come first."""
     if not any(value.sort == "shape" for row in whole.rows for value in row.values):
-        return draw_table(whole, width, _MAX_ROWS)
+        return draw_table(whole, width, _MAX_ROWS, {each.name for fact in scene.subjects for each in fact.value.tokens})
     return draw_table(whole, width, _MAX_ROWS // 2, {move[0] for offer in scene.offers for move in offer.moves if move})
 
 

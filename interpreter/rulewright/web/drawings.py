@@ -26,7 +26,7 @@ def drawings(match: Match, scene: render.Scene) -> dict[str, Json]:
     drawing, ending = TableDrawing(components_of(match.game), scene), verdict_of(match, scene.viewer)
     mats = {player.token.name: drawing.mat(player) for player in scene.players}
     return {
-        "drawing": {"middle": drawing.middle(last_roll(match)), "mats": mats},
+        "drawing": {"middle": drawing.middle(last_roll(match)), "mats": mats, "subjects": drawing.subjects()},
         "verdict": ending and render.as_json(ending),
     }
 

@@ -17,6 +17,7 @@ from rulewright.render.drawing.figures import (
     face_colour,
     figure_of,
     has_badges,
+    icon,
     is_plain,
     label,
     moved,
@@ -176,6 +177,7 @@ class _Painter:
             whose = f"{thing.owner.name}'s " if thing.owner else ""
             said.append(f"{whose}{self.components.label(thing.field)} {spaced(thing.token.label)}")
         attributes = {**stands_for(spot, spot.ground), **moved(spot.centre), "data-spot": spot.name}
+        attributes["data-mark"] = " ".join(filter(None, [f"{spot.kind}:{spot.name}", self.board.owner]))
         return element(f"g.spot.{name}", attributes, element("title", {}, "; ".join(said)), children)
 
     def _cell(self, cell: Spot, contents: Content) -> Element:
@@ -386,9 +388,9 @@ class _Painter:
             is_figure = figure_of(components, thing) or components.is_single(thing.field)
             if thing.role == "marker" and is_figure:
                 sample = evolve(thing, token=Token("", "", ""))
-                keys[components.label(thing.field)] = _icon(draw_thing(components, sample, (0, 0), 9))
+                keys[components.label(thing.field)] = icon(draw_thing(components, sample, (0, 0), 9))
         figures = [thing for spot in self.board.spots for thing in spot.things if has_badges(components, spot, thing)]
-        keys |= {name: _icon(drawn) for thing in figures for name, drawn in badge_keys(thing)}
+        keys |= {name: icon(drawn) for thing in figures for name, drawn in badge_keys(thing)}
         if len({thing.field for thing in things}) > 1:
             numbers = (thing.field for thing in things if thing.amount is not None and not thing.token.kind)
             keys |= {components.label(field): element("span.numeral", {}, "1") for field in numbers}
@@ -425,7 +427,3 @@ class _Painter:
             for token in self.board.legend
             if token.kind and any(token.symbol in each.symbol and token.name in each.name for each in written)
         ]
-
-
-def _icon(drawn: Content) -> Element:
-    return element("svg.icon", {"viewBox": "-11 -11 22 22", "aria-hidden": "true"}, drawn)

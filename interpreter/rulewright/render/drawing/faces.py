@@ -151,8 +151,9 @@ def draw_face(
     shown = [fact for fact in (*face.facts, *facts) if not fact.is_blank]
     art = None
     if face.sides or face.symbol:
-        said = (fact.label if fact.value.holds else f"{fact.label} {spaced(fact.value.text)}" for fact in shown)
-        art = draw_tile(face, [face.title, *said][:4] if form == "tile" else ())
+        short = (fact for fact in shown if fact.value.count is None)
+        said = [fact.label if fact.value.holds else f"{fact.label} {spaced(fact.value.text)}" for fact in short]
+        art = draw_tile(face, [*[face.title] * (not face.symbol), *said][:4] if form == "tile" else ())
         if form == "tile":
             return element("div.face.tile.whole", attributes, picture, art, more)
         art, picture = element("div.whole", {}, picture, art), None

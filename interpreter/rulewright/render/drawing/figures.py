@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from math import ceil, cos, sin, sqrt
 from string import digits
+from typing import TypeVar
 
 from attrs import evolve
 
@@ -14,6 +15,8 @@ from rulewright.render.look.colours import paint
 from rulewright.render.look.components import Components
 from rulewright.render.look.maps import Position
 from rulewright.render.model import DisplayValue, Face, Fact, Occupant, Spot, Token
+
+T = TypeVar("T")
 
 _OUTLINES = {
     "cubes": "M-.75 -.75h1.5v1.5h-1.5z",
@@ -93,7 +96,7 @@ def draw_within(components: Components, spot: Spot, size: float, top: float = 0.
     widest = size * (0.5 if any(thing.role != "content" for thing in things) and size > _LARGE and top > 0.1 else 0.88)
     widest = size * 0.55 if tile else widest
     drawn: list[Content] = [_tile(components, tile, size) if tile else None]
-    for thing, (x, y), step in _in_grid(things, size * 0.92, height, widest):
+    for thing, (x, y), step in in_grid(things, size * 0.92, height, widest):
         at = x, y + (top - 0.5) * size + height / 2
         if is_card_on(components, spot, thing):
             scaled = (
@@ -111,9 +114,9 @@ def face_colour(components: Components, token: Token) -> str | None:
     return token.colour or (face.colour if face else None)
 
 
-def _in_grid(
-    things: Sequence[Occupant], width: float, height: float, widest: float
-) -> Iterator[tuple[Occupant, Position, float]]:
+def in_grid(things: Sequence[T], width: float, height: float, widest: float) -> Iterator[tuple[T, Position, float]]:
+    """Each thing with its place round the origin, and the side of its square."""
+
     def side(columns: int) -> float:
         return min(width / columns, height / ceil(len(things) / columns))
 
@@ -163,7 +166,7 @@ def _tags(names: Sequence[tuple[str, str | None, Token]], size: float, y: float)
 
 
 def _tile(components: Components, thing: Occupant, size: float) -> Element:
-    face, owner = face_of(components, thing.token), thing.owner
+    face, owner, turn = face_of(components, thing.token), thing.owner, thing.token.turn
     assert face is not None
     # Sides must meet those of the next tile.
     width = size / (0.88 if len(face.sides) == 6 else 1) / 0.96 if face.sides else size
@@ -171,13 +174,9 @@ def _tile(components: Components, thing: Occupant, size: float) -> Element:
     box = {"x": -width / 2, "y": -height / 2, "width": width, "height": height}
     face = evolve(face, colour=owner.colour) if owner and not face.sides else face
     cube = element("div.owner", {}, draw_chip(components, owner)) if owner else None
-    drawn = draw_face(components, face, "tile", None, _beside_owner(thing), cube)
-    inside = element("foreignObject", {**box, **_rotated(thing.token)}, drawn)
+    drawn = draw_face(components, face, "tile", {"--turn": turn}, _beside_owner(thing), cube)
+    inside = element("foreignObject", {**box, "transform": f"rotate({turn})" if turn else None}, drawn)
     return element("g.thing.tile", stands_for(thing.token), inside, element("rect.glow", box))
-
-
-def _rotated(token: Token) -> dict[str, str]:
-    return {"transform": f"rotate({token.turn})"} if token.turn else {}
 
 
 def _beside_owner(thing: Occupant) -> list[Fact]:
@@ -214,8 +213,7 @@ def draw_thing(
     said = said if thing.role == "piece" and not plain else f"{name} {said}".strip()
     badges = list(_badges(components, facts, radius))
     radius *= 0.88 if facts or token.turn is not None else 1
-    shape = {"d": _OUTLINES[figure], "transform": f"scale({radius:.1f})"}
-    shadow = element("path.shadow", {**shape, "transform": f"translate(0,{radius * 0.1:.1f}) {shape['transform']}"})
+    pointer = {"d": _POINTER, "transform": f"rotate({token.turn}) scale({radius:.1f})"}
     # Colour alone must not tell the players apart.
     sign = thing.owner or (token if plain and face and not text and figure in ("discs", "squares") else None)
     largest = 0.9 if plain else 0.5 if thing.owner and face and text == face.title else 1.05
@@ -230,8 +228,8 @@ def draw_thing(
             **({} if plain or thing.role == "marker" else stands_for(token)),
         },
         element("title", {}, f"{thing.owner.name}'s {said}" if thing.owner else said),
-        None if token.turn is None else element("g", _rotated(token), element("path.body", {**shape, "d": _POINTER})),
-        _chessman(man, radius) if man else (shadow, element("path.body", shape)),
+        None if token.turn is None else element("path.body", pointer),
+        _chessman(man, radius) if man else draw_figure(figure, radius),
         label("text", text, radius * 1.6, radius * largest, radius * 0.2 * (figure == "houses")) if text else None,
         label(
             "text.sign", sign.symbol, radius, radius * (0.35 if thing.owner else 0.6), radius * 0.62 * bool(thing.owner)
@@ -241,6 +239,17 @@ def draw_thing(
         None if plain else (element("circle.halo", ring), element("circle.glow", ring)),
         badges,
     )
+
+
+def draw_figure(figure: str, radius: float) -> Content:
+    shape = {"d": _OUTLINES[figure], "transform": f"scale({radius:.1f})"}
+    shadow = element("path.shadow", {**shape, "transform": f"translate(0,{radius * 0.1:.1f}) {shape['transform']}"})
+    return shadow, element("path.body", shape)
+
+
+def icon(drawn: Content) -> Element:
+    """A drawing of radius 10, for a legend."""
+    return element("svg.icon", {"viewBox": "-11 -11 22 22", "aria-hidden": "true"}, drawn)
 
 
 def _chessman(character: str, radius: float) -> Element:

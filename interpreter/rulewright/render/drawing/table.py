@@ -13,6 +13,7 @@ from rulewright.render.drawing.board import draw_board
 from rulewright.render.drawing.faces import draw_chip, draw_face, face_of, spaced
 from rulewright.render.drawing.figures import is_card_on, is_plain, stands_for
 from rulewright.render.drawing.markup import Content, Element, element
+from rulewright.render.drawing.tracks import draw_tracks
 from rulewright.render.look import guesses
 from rulewright.render.look.components import Components
 from rulewright.render.look.styles import TIMES
@@ -46,14 +47,24 @@ class TableDrawing:
         self.facts += [fact for table in scene.tables for row in table.rows for fact in row.facts]
         tokens += [token for fact in self.facts if self._figure(fact) == "cards" for token in fact.value.tokens]
         self.in_sight = {(token.kind, token.name) for token in tokens} | {(spot.kind, spot.name) for spot in spots}
+        # What a decision is about lies with the choices, and a track stands for its key.
+        self.in_sight |= {(token.kind, token.name) for fact in scene.subjects for token in fact.value.tokens}
+        self.in_sight |= {
+            (t.key.kind, t.key.name) for each in scene.tracks for t in each.tracks if t.key and self._is_named(t.key)
+        }
+        self.has_boards = bool(self.boards or any(len(each.tracks) > 1 for each in scene.tracks))
         self.tables = [each for table in scene.tables if (each := self._unseen(table)).rows]
 
     def middle(self, rolled: Sequence[str] = ()) -> list[Element]:
         """The shared part of the table by its regions, with any dice that were `rolled`, and the viewer's hand."""
-        components, beside = self.components, "east" if self.boards else "middle"
+        components, beside = self.components, "east" if self.has_boards else "middle"
         regions: dict[str, list[Content]] = defaultdict(list)
         for board in self.boards:
             regions[components.display[board.kind].region or "middle"].append(draw_board(components, board))
+        for tracks in self.scene.tracks:
+            declared = next(filter(None, (components.display[source].region for source in tracks.sources)), None)
+            usual = "middle" if len(tracks.tracks) > 1 else "north"
+            regions[declared or usual].append(draw_tracks(components, tracks))
         shared = [fact for fact in self.scene.facts if self._is_loose(fact) and not self._is_a_mark(fact)]
         shared.sort(key=lambda fact: self._figure(fact) == "cards" and not fact.value.hidden)
         for region in REGIONS:
@@ -71,7 +82,22 @@ class TableDrawing:
         if hand and self.boards and all(board.shape != "map" for board in self.boards):
             regions["east"].insert(0, hand.pop())
         drawn = [element(f"div.region.{region}", {}, regions[region]) for region in REGIONS if regions[region]]
-        return [element("section.regions" + ".boardless" * (not self.boards), {"id": "facts"}, drawn), *hand]
+        return [element("section.regions" + ".boardless" * (not self.has_boards), {"id": "facts"}, drawn), *hand]
+
+    def subjects(self) -> list[Element]:
+        """What the decision is about. That which is in a field lies on the table too."""
+        drawn = []
+        for fact in self.scene.subjects:
+            things = list(self._cards(fact.value.tokens, stacked=False))
+            drawn.append(
+                element("figure" + ".again" * bool(fact.source), {}, things, element("figcaption", {}, fact.label))
+            )
+        return drawn
+
+    def _is_named(self, token: Token) -> bool:
+        """Whether a member's name and a number are all that there is to show of it."""
+        face = face_of(self.components, token)
+        return face is not None and not (face.text or face.picture or face.facts[1:])
 
     def mat(self, player: PlayerStatus) -> list[Element]:
         """What lies before a player, with any board of their own."""
@@ -166,6 +192,7 @@ class TableDrawing:
                 zones.append(self._zone(fact, piled, fact.keys[-1] if indexed else None))
             rows = indexed and first.value.count is not None
             name = "div.fact" + ".empty" * all(fact.value.is_blank for fact in entries) + ".rows" * rows
+            name += ".keyed" * (indexed and not rows and self._figure(first) != "cards")
             title = element("dt", {"title": first.doc or None}, first.label)
             drawn.append(
                 element(name, {"data-fact": field.name if field else first.name}, title, element("dd", {}, zones))
@@ -198,7 +225,7 @@ class TableDrawing:
             ]
         things = things or [element("span.nothing" if value.is_empty else "span", {}, spaced(value.text))]
         name = f"div.zone.of-{figure or 'chips'}" + ".several" * (value.count is not None)
-        name += ".piled" * piled
+        name += ".piled" * piled + ".blank" * value.is_blank
         return element(
             name, {"data-zone": " ".join([fact.source, *fact.keys])}, key and element("i.key", {}, spaced(key)), things
         )

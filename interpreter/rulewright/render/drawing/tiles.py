@@ -21,7 +21,10 @@ def draw_tile(face: Face, words: Sequence[str]) -> Element:
         for at, word in enumerate(words)
     )
     size = min(100, 130 / max(1, len(face.symbol))) * (0.5 if face.sides else 1)
-    symbol = element("text.symbol", {"font-size": size}, face.symbol) if face.symbol else None
+    # A line that is drawn with a character must reach both sides.
+    is_line = len(face.symbol) == 1 and "─" <= face.symbol <= "╿" and not face.sides
+    stretched = {"textLength": 100, "lengthAdjust": "spacingAndGlyphs"} if is_line else {}
+    symbol = element("text.symbol", {"font-size": size, **stretched}, face.symbol) if face.symbol else None
     box = {"viewBox": f"-50 {-height / 2:.1f} 100 {height:.1f}", "aria-hidden": "true"}
     return element("svg.art", box, _sides(face.sides, bool(face.picture)), symbol, None if face.picture else lines)
 

@@ -14,7 +14,7 @@ from attrs import evolve, frozen
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow
 from rulewright.graph.call_graph import parts_of, reachable, summary
-from rulewright.graph.display import NOWHERE
+from rulewright.graph.display import NOWHERE, shape_of, track_keys
 from rulewright.graph.expressions import Expression, Field, Table
 from rulewright.graph.polyominoes import ways
 from rulewright.graph.texts import placings, texts_given, texts_of
@@ -91,7 +91,29 @@ class Components:
 
     def is_drawn(self, field: Field) -> bool:
         """Whether a field has a place of its own on the table."""
-        return self.is_shown(field.full_name) and field not in self.turns
+        return self.is_shown(field.full_name) and field not in self.turns and field not in self.tracked
+
+    @cached_property
+    def tracks(self) -> list[list[Field | flow.Routine]]:
+        """The fields and rules that are shown as tracks, together if their keys and their heights are the same."""
+        found: dict[object, list[Field | flow.Routine]] = {}
+        for name, look in self.display.looks.items():
+            source = look.rule or self.fields.get(name)
+            if source and look.figure == "tracks" and self.is_shown(name):
+                found.setdefault((track_keys(source, self.graph.seats), look.limit and look.limit.values), []).append(
+                    source
+                )
+        return list(found.values())
+
+    @cached_property
+    def tracked(self) -> set[Field | flow.Routine]:
+        """Those of which the tracks say all. A single number is easier to read where it is written too."""
+        sources = (source for each in self.tracks for source in each)
+        return {
+            each
+            for each in sources
+            if track_keys(each, self.graph.seats) or isinstance(shape_of(each)[1], CollectionType)
+        }
 
     def is_single(self, field: str) -> bool:
         return not isinstance(self.fields[field].type, CollectionType)
@@ -102,7 +124,7 @@ class Components:
         rules = (look.rule for look in self.display.looks.values() if look.rule and look.region != NOWHERE)
         player = MemberType(self.graph.seats)
         forms = [takes, [player, *takes], [*takes, player]] if kind else [takes]
-        return [rule for rule in rules if [each.type for each in rule.parameters] in forms]
+        return [rule for rule in rules if [each.type for each in rule.parameters] in forms and rule not in self.tracked]
 
     def is_turned(self, kind: Kind) -> bool:
         return any(self.display[field.full_name].turn for field in self.holders(kind))
@@ -223,7 +245,7 @@ class Components:
     def places(self, field: Field, member: int | None = None) -> int:
         """How many places a list has, for the member that has it; 0 if they are too many to draw."""
         limit, type = self.display[field.full_name].limit, field.type
-        if limit and member:
+        if limit and member and self.display[field.full_name].figure != "tracks":
             return int(max(0, min(limit.values[member - 1], 2 * _MAX_EMPTY_PLACES)))
         room = type.capacity or 0 if isinstance(type, CollectionType) and type.shape is Shape.LIST else 0
         return room if field.sized and room <= _MAX_EMPTY_PLACES else 0

@@ -23,6 +23,7 @@ from rulewright.graph.types import (
     kind_of,
     required,
 )
+from rulewright.graph.values import show
 from rulewright.render.look import guesses
 from rulewright.render.look.components import Components
 from rulewright.render.look.styles import NOBODY, UNKNOWN, items_of, prose, with_copies
@@ -75,6 +76,19 @@ def derived(view: PlayerView, kind: Kind | None, *member: int) -> tuple[Fact, ..
         value = view.shown_rule(rule, *arguments)
         found.append(Fact(rule.name, prose(rule.doc), value, label, rule.name, personal=personal))
     return tuple(found)
+
+
+def marks(view: PlayerView, field: Field, before: FieldEntry, after: FieldEntry) -> tuple[str, ...]:
+    """Where a change of an entry shows: its zone, the spots among its keys, and those that it has come to name."""
+    components, words = view.components, list(map(show, after.keys, field.axes))
+    spots = [(kind_of(axis), key) for key, axis in zip(after.keys, field.axes, strict=True)]
+    if not any(kind and components.is_spot(kind) for kind, _ in spots) and after.visible:
+        had = items_of(before.value, field.type) if before.visible else ()
+        spots = [(kind_named(field.type), item) for item in items_of(after.value, field.type) if item not in had]
+    owner = f" {words[0]}" if components.is_own_board(field) else ""
+    named = (f"{kind.name}:{kind.members[at - 1]}{owner}" for kind, at in spots if kind and components.is_spot(kind))
+    zones = (" ".join([field.full_name, *keys]) for keys in (words, words[: bool(field.owner)]))
+    return (*dict.fromkeys(zones), *named)
 
 
 def boards(view: PlayerView) -> Iterator[Board]:

@@ -19,6 +19,7 @@ from rulewright.interpreter import EvalError, Position, State
 from rulewright.interpreter.views import entry_name
 from rulewright.render.look.styles import items_of
 from rulewright.render.model import Change, Consequence, DisplayValue, LogEntry, Viewer
+from rulewright.render.view.boards import marks
 from rulewright.render.view.causes import Stage, innermost_phase, secret_sources, stages
 from rulewright.render.view.player_view import FieldEntry, PlayerView
 from rulewright.runtime import History
@@ -183,7 +184,7 @@ def changes(old: PlayerView, new: PlayerView) -> Iterator[Change]:
                 )
                 if before != after and (text := _difference(new, field, before, after)):
                     member, name = entry_name(field, after.keys)
-                    yield Change(member and new.worded(member), name, text)
+                    yield Change(member and new.worded(member), name, text, marks(new, field, before, after))
     for kind in (pool.kind for pool in graph.pools if new.components.is_shown(pool.kind.name)):
         # A piece that comes to a place, or leaves one, is told of there.
         had, has = set(old.members(kind)), set(new.members(kind))

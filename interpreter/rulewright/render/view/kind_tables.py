@@ -15,6 +15,7 @@ from rulewright.render.view.player_view import FieldEntry, PlayerView
 
 _MAX_FACTS = 8
 _MAX_ZONES = 24
+_MAX_GRID = 120
 _FEW_ROWS = 4
 _MAX_ROWS = 12
 """The longest table that is shown whole if anything about it changes."""
@@ -51,12 +52,13 @@ def _facts_of(view: PlayerView, field: Field) -> Iterator[tuple[Value, Fact]]:
         places = components.places(field, member)
         values = [evolve(view.shown(field, entry), places=places) for entry in entries]
         owner = (show(member, field.axes[0]),) if skip else ()
-        kind = kind_named(field.type)
-        if len(entries) <= (_MAX_ZONES if kind and components.is_card(kind) else _MAX_FACTS):
+        kind, is_single = kind_named(field.type), not isinstance(field.type, CollectionType)
+        most = _MAX_ZONES if kind and components.is_card(kind) else _MAX_FACTS
+        if len(entries) <= (_MAX_GRID if is_single and any(entry.visible for entry in entries) else most):
             for key, value in zip(keys, values, strict=True):
                 name = field.name + "".join(f"[{each}]" for each in key)
                 yield member, Fact(name, doc, value, label, source, (*owner, *key))
-        elif not any(entry.visible for entry in entries) and not isinstance(field.type, CollectionType):
+        elif not any(entry.visible for entry in entries) and is_single:
             yield member, Fact(field.name, doc, values[0], label, source, owner)
         else:
             parts = [
@@ -67,7 +69,7 @@ def _facts_of(view: PlayerView, field: Field) -> Iterator[tuple[Value, Fact]]:
             yield member, Fact(field.name, doc, DisplayValue(", ".join(parts) or NOTHING), label, source, owner)
 
 
-def kind_tables(view: PlayerView, offers: Iterable[Offer]) -> Iterator[KindTable]:
+def kind_tables(view: PlayerView, offers: Iterable[Offer], subjects: Iterable[Fact]) -> Iterator[KindTable]:
     graph, styles = view.game.graph, view.styles
     visible_members: dict[Kind | None, set[int]] = defaultdict(set)
     for field in graph.fields:
@@ -77,6 +79,8 @@ def kind_tables(view: PlayerView, offers: Iterable[Offer]) -> Iterator[KindTable
     for table in (table for kind in graph.kinds if kind.layout for table in styles.columns(kind)):
         visible_members[kind_named(table.type)].update(table.values)
     words: dict[str | None, set[str]] = defaultdict(set)
+    for token in (token for fact in subjects for token in fact.value.tokens):
+        words[token.kind].add(token.name)
     for offer in offers:
         for at, parameter in enumerate(offer.parameters):
             words[parameter.kind].update(item for move in offer.moves for item in move[at].split("+"))
@@ -99,6 +103,7 @@ def kind_table(view: PlayerView, kind: Kind, wanted: Collection[int] | None = No
         columns.append(Table(f"{kind.name}.text", (MemberType(kind),), OptionalType(TEXT), texts))
     drawn = carried_fields(graph, kind)
     fields = [field for field in graph.fields if field.owner is kind and spot_axis(field) is None]
+    fields = [field for field in fields if field not in view.components.tracked]
     fields = [field for field in fields if wanted is None or kind.cards or not (names_spots(field) or field in drawn)]
     held: dict[Value, list[Fact]] = defaultdict(list)
     changed = set()

@@ -15,6 +15,9 @@ from rulewright.render.model import Offer, OfferParameter, Phase, PlayerStatus, 
 from rulewright.render.view.boards import boards
 from rulewright.render.view.kind_tables import facts, kind_tables
 from rulewright.render.view.player_view import PlayerView
+from rulewright.render.view.subjects import subjects
+from rulewright.render.view.tracks import tracks
+from rulewright.render.view.windows import in_use
 from rulewright.render.view.zones import with_zones
 from rulewright.runtime.observation import common, phase_name
 from rulewright.session.match import Match
@@ -22,19 +25,21 @@ from rulewright.session.match import Match
 
 def scene(match: Match, viewer: Viewer) -> Scene:
     graph, view = match.game.graph, PlayerView(match.game, match.position, viewer)
-    offered = offers(view)
+    offered, about = offers(view), subjects(view)
     return Scene(
         printable(graph.title),
         prose(graph.doc),
         viewer,
         match.asked,
         phases(view),
-        tuple(boards(view)),
+        tuple(in_use(view, board) for board in boards(view)),
         _players(view),
         tuple(facts(view, None)[None]),
-        tuple(kind_tables(view, offered)),
+        tuple(kind_tables(view, offered, about)),
         offered,
         bool(graph.rank) and isinstance(key := graph.rank[0].formula, Read) and key.field.owner is graph.seats,
+        tuple(tracks(view)),
+        about,
     )
 
 

@@ -6,7 +6,9 @@ from attrs import evolve
 
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow
+from rulewright.graph.display import source_name, track_keys
 from rulewright.graph.expressions import Expression, Op, Variable
+from rulewright.graph.search import reached
 from rulewright.graph.taint import taint_of
 from rulewright.graph.types import CollectionType, IntType, Kind, Shape, item_of, kind_named
 from rulewright.graph.values import show
@@ -25,6 +27,8 @@ from rulewright.render.model import OfferParameter, ZonePattern
 from rulewright.render.view.boards import placing_field, spot_axis
 from rulewright.render.view.player_view import PlayerView
 
+_ARITHMETIC = (Op.RANGE, Op.ADD, Op.SUBTRACT, Op.MULTIPLY, Op.DIVIDE, Op.REMAINDER)
+"""What gives other numbers than those that it reads."""
 _MAX_DEPTH = 4
 """Of rules that are looked into, as they may recurse."""
 
@@ -73,6 +77,9 @@ def with_zones(
         ]
         origins = [read for read in origins if _holds(read.field, variable)]
         found = evolve(parameter, zones=zones(origins), slots=zones(slots))
+        if isinstance(variable.type, IntType):
+            on_tracks = _tracks(components, variable, slots, action.parameters.index(variable))
+            found = evolve(found, slots=(*found.slots, *on_tracks), turns=_turns(view, variable))
         if kind := kind_named(variable.type):
             # Of the players' own boards, a cell is chosen on the one that the head looks at.
             owners = {key_of(read.keys[0], read.field.axes[0]) for read in on_own_boards}
@@ -83,6 +90,36 @@ def with_zones(
                 found = evolve(found, zones=(), anywhere=True, from_boards=True)
         result.append(found)
     return tuple(result)
+
+
+def _tracks(components: Components, number: Variable, slots: Sequence[ex.Read], at: int) -> Iterator[ZonePattern]:
+    """The sets of tracks whose keys a parameter stands for: it has their range, or is used as one."""
+    for sources in components.tracks:
+        if track_keys(sources[0], components.graph.seats) == (number.type,) or any(
+            read.field in sources for read in slots
+        ):
+            yield ZonePattern(f"{source_name(sources[0])}:", (at,))
+
+
+def _turns(view: PlayerView, number: Variable) -> int:
+    """The degrees of one step, if a parameter is put as it is in a field that turns tiles."""
+    turning = {look.turn: view.components.fields[name] for name, look in view.game.display.looks.items() if look.turn}
+
+    def uses(holder: tuple[flow.Routine, Variable]) -> Iterator[flow.Assign | tuple[flow.Routine, Variable]]:
+        for node in holder[0].nodes:
+            if isinstance(node, flow.Assign) and is_variable(node.value, holder[1]):
+                yield node
+            elif isinstance(node, flow.Call):
+                passed = zip(node.routine.parameters, node.arguments, strict=True)
+                yield from ((node.routine, each) for each, value in passed if is_variable(value, holder[1]))
+
+    if not turning:
+        return 0
+    start = [(view.position.stack[-1].routine, number)]
+    holders = reached(start, lambda holder: [each for each in uses(holder) if isinstance(each, tuple)])
+    places = (each.place for holder in holders for each in uses(holder) if isinstance(each, flow.Assign))
+    turned = (turning[place.field] for place in places if isinstance(place, ex.Read) and place.field in turning)
+    return next(map(view.components.turn_of, turned), 0)
 
 
 def _is_unique(components: Components, kind: Kind) -> bool:
@@ -136,7 +173,7 @@ def _origins(collection: Expression) -> Iterator[ex.Read]:
         case ex.Comprehension(_, clauses, element):
             picked = [clause.source for clause in clauses if is_variable(element, clause.variable)]
             parts = picked or [element]
-        case ex.Operation(op, operands) if op is not Op.RANGE:
+        case ex.Operation(op, operands) if op not in _ARITHMETIC:
             parts = operands[:1] if op in SELECTIONS else operands[1:] if op is Op.IF else operands
     for part in parts:
         yield from _origins(part)

@@ -36,10 +36,11 @@ const fits = ({ field, keys }, [name, ...entry], words) => field === name && key
 /** The words for a parameter that an element stands for where it lies. */
 function wordsAt(element, parameter, words) {
   const zone = zoneOf(element);
+  if (element.closest("#subjects") && parameter.zones.length > 0) return [];
   if (element.dataset.zone) return parameter.slots.some((slot) => fits(slot, zone, words)) ? [zone.at(-1)] : [];
   const board = element.closest(".board");
   const owner = board?.closest(".player")?.dataset.player;
-  if ((board && !parameter.from_boards) || (owner && parameter.board && owner !== parameter.board)) return [];
+  if ((board?.matches(":not(.tracks)") && !parameter.from_boards) || (owner && parameter.board && owner !== parameter.board)) return [];
   const isThere = zone
     ? parameter.zones.some((each) => fits(each, zone, words)) || (parameter.anywhere && !parameter.zones.length)
     : parameter.kind !== null;

@@ -57,21 +57,8 @@ export function drawRecent(view, catalogue) {
 }
 
 export function markRecent(view) {
-  const [members, zones] = [new Set(), new Set()];
-  for (const { steps, kind, changes } of sinceLastTurn(view)) {
-    if (kind === "move") for (const word of (steps[0] ?? "").split(/[ +]/).slice(1)) members.add(word);
-    for (const { subject, field, text } of changes) {
-      const [name, ...keys] = field.split(/[[\]]+/).filter(Boolean);
-      zones.add([name, subject, ...keys].filter(Boolean).join(" "));
-      // What stands on a spot is named by a key, or by the field's new value.
-      const values = [...text.matchAll(/(?:→ |\+)(\S+)/g)].map(([, value]) => value);
-      for (const word of [subject, ...keys, ...values]) members.add(word);
-    }
-  }
-  for (const spot of document.querySelectorAll("[data-spot]")) {
-    spot.classList.toggle("recent", members.has(spot.dataset.spot));
-  }
-  for (const zone of document.querySelectorAll("[data-zone]")) {
-    zone.classList.toggle("recent", zones.has(zone.dataset.zone.replace(/^[^ ]*\./, "")));
+  const marks = new Set(sinceLastTurn(view).flatMap(({ changes }) => changes.flatMap((change) => change.marks)));
+  for (const element of document.querySelectorAll("[data-mark], [data-zone]")) {
+    element.classList.toggle("recent", marks.has(element.dataset.mark ?? element.dataset.zone));
   }
 }

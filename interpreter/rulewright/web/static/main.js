@@ -13,7 +13,7 @@ import { banner, forget, report, toast } from "./messages.js";
 import { openNote } from "./notes.js";
 import { browse, drawReview, followLive, leaveReview, showThrough } from "./review.js";
 import { drawChoosing, drawHandOver, screenStatus } from "./screen.js";
-import { cube, drawMiddle, drawPlayers } from "./table.js";
+import { cube, drawMiddle, drawPlayers, drawSubjects } from "./table.js";
 import { drawAdvice, drawChoice, drawPhase, drawResult, status } from "./turn.js";
 
 // `live` is the game in play. `view` is what is drawn: that, or a moment in review.
@@ -51,6 +51,7 @@ function drawTable() {
   byId("role").textContent = view.role in view.seats ? `seat ${view.role}` : view.role;
   redraw(byId("players"), [seen, view.seats], () => drawPlayers(view, catalogue, openMenu));
   redraw(byId("middle"), seen, () => drawMiddle(view));
+  redraw(byId("subjects"), seen, () => drawSubjects(view));
   redraw(byId("recent"), seen, () => drawRecent(view, catalogue));
   markRecent(view);
   redraw(byId("log"), [seen, view.log_is_whole], () => drawLog(view, catalogue, () => ask("whole_log", "yes")));

@@ -15,6 +15,16 @@ function mount(node, inSvg = false) {
 
 export const drawMiddle = ({ drawing }) => drawing.middle.map((node) => mount(node));
 
+export const drawSubjects = ({ drawing }) => drawing.subjects.map((node) => mount(node));
+
+/** The tile that a move lays, turned by so many degrees: one that the move has named, or else the one in question. */
+export function turnedTile(keys, degrees) {
+  const named = keys.map((key) => `[data-stands-for~="${CSS.escape(key)}"]`);
+  const tile = [...named, "#subjects"].map((where) => document.querySelector(`${where} .whole`)).find(Boolean);
+  return tile && html("span.turned", { "--fill": getComputedStyle(tile).getPropertyValue("--fill"), "--turn": degrees },
+    [...tile.querySelectorAll("img, .art")].map((part) => part.cloneNode(true)));
+}
+
 export function drawPlayers(view, catalogue, openSeats) {
   const { scene } = view;
   return scene.players.map(({ token, score, won }) => {

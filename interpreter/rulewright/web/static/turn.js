@@ -4,7 +4,7 @@ import { keyOf } from "./catalogue.js";
 import { html, listed, spaced, svg } from "./dom.js";
 import { isAtHand, leading } from "./lighting.js";
 import { cellsOf } from "./placing.js";
-import { cube, paint } from "./table.js";
+import { cube, paint, turnedTile } from "./table.js";
 
 const MAX_LISTED = 6;
 
@@ -131,7 +131,9 @@ function drawOffer(choice, offer, catalogue) {
   const drawOption = (word) => {
     const token = catalogue.token(parameter.kind, word);
     const properties = { ...paint(token.colour), "data-word": word };
-    return button(".word", properties, () => choice.choose(offer, word), labelOf(token));
+    const named = choice.words.map((each, at) => keyOf(offer.parameters[at].kind, each));
+    const tile = parameter.turns > 0 && turnedTile(named, word * parameter.turns);
+    return button(".word", properties, () => choice.choose(offer, word), tile, labelOf(token));
   };
   const elsewhere = options.length > MAX_LISTED || parameter?.placed ? options.filter((word) => isAtHand(offer, word)) : [];
   const isPicking = parameter?.placed ? choice.picked.length > 0 : parameter?.pick && choice.offers.length === 1;

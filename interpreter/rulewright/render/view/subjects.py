@@ -1,0 +1,113 @@
+"""What a decision is about, such as the tile that was just drawn: it may lie in a local, which no zone shows."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from rulewright.graph import expressions as ex
+from rulewright.graph import flow
+from rulewright.graph.call_graph import summary
+from rulewright.graph.control_flow import after_assignments
+from rulewright.graph.places import Decision, places_of
+from rulewright.graph.sight import sights_of
+from rulewright.graph.taint import RoutineVariable, taint_of
+from rulewright.graph.traits import hides_steps
+from rulewright.graph.types import CollectionType, IntType, Kind, MemberType, OptionalType, item_of, kind_named, kind_of
+from rulewright.graph.values import show
+from rulewright.graph.walk import expressions_of, free_variables, unconverted
+from rulewright.render.look.components import Components
+from rulewright.render.look.styles import prose
+from rulewright.render.model import Fact
+from rulewright.render.view.player_view import PlayerView
+
+_MOST = 3
+_MOST_ITEMS = 6
+
+
+def subjects(view: PlayerView) -> tuple[Fact, ...]:
+    """The locals that the viewer knows and, for the player to move, the fields. Only a field has a `source`."""
+    position = view.position
+    if not position.seat:
+        return ()
+    top = position.stack[-1]
+    variables, fields = _about(view.components, Decision(top.routine, top.at))
+    found: dict[str, Fact] = {}
+    for routine, variable in variables:
+        if view.may_move or _is_public(view, routine, variable):
+            frame = next(each for each in reversed(position.stack) if each.routine is routine)
+            value = view.styles.shown(frame.variables[variable.slot], variable.type)
+            if value.tokens and (value.count or 1) <= _MOST_ITEMS:
+                kind, name = kind_named(variable.type), variable.name
+                name = name if len(name) > 2 else view.components.label(kind.name).lower() if kind else "drawn"
+                found.setdefault(value.text, Fact(name, "", value, name.replace("_", " ")))
+    for field in fields if view.may_move else ():
+        entry = next(each for each in view.entries(field) if each.keys in ((), (position.seat,)))
+        if (value := view.shown(field, entry)).tokens:
+            label, keys = view.components.label(field.full_name), tuple(map(show, entry.keys, field.axes))
+            found[value.text] = Fact(field.name, prose(field.doc), value, label, field.full_name, keys)
+    return tuple(found.values())[:_MOST]
+
+
+def _is_public(view: PlayerView, routine: flow.Routine, variable: ex.Variable) -> bool:
+    graph = view.game.graph
+    if not hides_steps(graph):
+        return True
+    return not places_of(graph).are_secret and not taint_of(graph).secrets(routine, variable.at(routine.span))
+
+
+@lru_cache(maxsize=256)
+def _about(components: Components, decision: Decision) -> tuple[list[RoutineVariable], list[ex.Field]]:
+    graph, ask = components.graph, decision.ask
+    sight = sights_of(graph).get(decision)
+    if not sight or not sight.knows_place:
+        return [], []
+    heads = (line for action in ask.actions for line in action.head)
+    offered = {each for line in heads if isinstance(line, flow.Choose) for each in free_variables(line.source)}
+    variables = [
+        (routine, variable)
+        for routine, variable in sight.known
+        if _is_a_thing(components, routine, variable)
+        if not isinstance(variable.type, CollectionType)
+        or (routine is decision.routine and variable not in offered and _is_dealt(routine, variable))
+    ]
+    bodies = (node for node in decision.routine.nodes if getattr(node, "action", None) in {a.name for a in ask.actions})
+    reads = {field for node in (ask, *bodies) for root in expressions_of(node) for field in summary(root).reads}
+    fields = [
+        field
+        for field in graph.fields
+        if field in reads and field.axes in ((), (MemberType(graph.seats),)) and components.is_drawn(field)
+        if (kind := kind_of(field.type)) and _is_handled(components, kind) and field in summary(graph.main).writes
+        if not field.axes or isinstance(field.type, OptionalType)  # What a player always has is their role.
+    ]
+    return variables, fields
+
+
+def _is_a_thing(components: Components, routine: flow.Routine, variable: ex.Variable) -> bool:
+    """Whether a variable holds cards or tiles, or anything else that was drawn. Dice lie on the table already."""
+    if kind := kind_named(variable.type):
+        is_plain = kind is not components.graph.seats and not components.is_spot(kind)
+        return (
+            is_plain
+            and components.is_shown(kind.name)
+            and (_is_handled(components, kind) or _is_dealt(routine, variable))
+        )
+    return isinstance(item_of(variable.type), IntType) and _is_dealt(routine, variable)
+
+
+def _is_handled(components: Components, kind: Kind) -> bool:
+    """Whether a kind is of cards, or of tiles that are laid on a board."""
+    is_laid = any((key := kind_of(axis)) and key.layout for field in components.holders(kind) for axis in field.axes)
+    return kind is not components.graph.seats and not components.is_spot(kind) and (components.is_card(kind) or is_laid)
+
+
+def _is_dealt(routine: flow.Routine, variable: ex.Variable) -> bool:
+    return any(isinstance(place, ex.Local) and place.variable is variable for place in _dealt_to(routine))
+
+
+def _dealt_to(routine: flow.Routine) -> Iterator[ex.Expression]:
+    """The places that get the outcomes of chance, other than those of dice."""
+    for node in routine.nodes:
+        if isinstance(node, flow.Chance) and not node.is_die:
+            yield node.variable.at(node.span)
+            for each in routine.nodes[node.next : after_assignments(routine.nodes, node.next)]:
+                if isinstance(each, flow.Assign) and unconverted(node.source) != each.place:
+                    yield each.place
