@@ -77,13 +77,13 @@ def test_the_table_has_the_pieces_that_exist_with_a_number_only_where_two_do(zoo
 
 def test_the_log_calls_a_piece_by_its_card_and_has_no_bookkeeping(zoo):
     match = played(zoo, "buy ox", "hurt ox_1", "buy ox", "hurt ox_1", "sell ox_1", "find ox")
-    assert [(*each.steps, each.summary, *each.said) for each in render.event_log(match, "p2")[1:]] == [
-        ("buy ox", "p1 herd +ox"),
-        ("hurt ox", "ox wounds 0 → 1", "ox is hurt"),
-        ("buy ox", "p1 herd +ox_2"),
-        ("hurt ox_1", "ox_1 wounds 1 → 2", "ox_1 is hurt"),
-        ("sell ox_1", "p1 herd -ox_1"),
-        ("find ox", "Stray +ox"),
+    assert [(each.text, each.summary, *each.said) for each in render.event_log(match, "p2")[1:]] == [
+        ("p1 buys ox.", "p1\u2019s herd gains ox."),
+        ("p1 hurts ox.", "Ox gains 1 wound (now 1).", "ox is hurt"),
+        ("p1 buys ox.", "p1\u2019s herd gains ox 2."),
+        ("p1 hurts ox 1.", "Ox 1 gains 1 wound (now 2).", "ox 1 is hurt"),
+        ("p1 sells ox 1.", "p1\u2019s herd loses ox 1."),
+        ("p1 finds ox.", "Ox enters play."),
     ]
 
 

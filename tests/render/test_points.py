@@ -75,8 +75,8 @@ def test_the_end_screen_and_reports_agree(tmp_path, engine, score, heading, at_t
 
 def test_the_log_names_the_source_of_points_in_a_game_with_secrets():
     first, last = event_log(played(game_of(FARM.replace("{score}", "p.points")), "work", "work"), "p1")[1:]
-    assert (first.summary, first.later) == ("p1 points 1 → 3, cards +hut_1 +hut_2 +mill", ())
-    assert [(each.phase, each.summary) for each in last.later] == [("harvest", "p1, p2 points 3 → 7")]
+    assert (first.summary, first.later) == ("p1 gains hut \u00d72 and mill, and 2 points (now 3).", ())
+    assert [(each.phase, each.summary) for each in last.later] == [("harvest", "p1 and p2 each gain 4 points (now 7).")]
 
 
 def test_an_edit_has_its_own_line():
@@ -103,8 +103,8 @@ def test_a_source_that_would_give_a_secret_away_is_not_named():
 @pytest.mark.parametrize(
     ("name", "heading", "sources"),
     [
-        ("tickets", "points", {"claim", "final scoring"}),
-        ("banquet", "points", {"score course", "score cakes"}),
+        ("tickets", "points", {"claim", "tickets and longest trail"}),
+        ("banquet", "points", {"dishes", "cakes"}),
         ("mancala", "seeds", {"start", "sow"}),
     ],
 )

@@ -105,14 +105,14 @@ phase payday:
 
 def test_a_move_and_the_chance_after_it_are_told_apart():
     match = game_of(STEPS).start(seed=1)
-    assert render.preview(match, "trade", players_only=True).endswith("; p2 coins 7 → 12")
+    assert render.preview(match, "trade", players_only=True).endswith("; p2 gains 5 coins (now 12)")
     match.play("trade")
     move, chance = render.event_log(match, "p2", 1)
     assert (move.player, move.steps) == ("p1", ("trade",))
-    assert move.summary == "p1 goods +salt×2 -wine; queue +wine"  # noqa: RUF001
-    assert move.later == (Consequence("payday", "p1, p2 coins 7 → 12"),)
+    assert move.summary == "Wine goes from p1\u2019s goods to the queue. p1 gains 2 salt."
+    assert move.later == (Consequence("payday", "p1 and p2 each gain 5 coins (now 12)."),)
     die = match.value("die")
-    assert (chance.steps, chance.summary, chance.said) == ((str(die),), f"die 0 → {die}", (f"a {die}",))
+    assert (chance.steps, chance.summary, chance.said) == ((str(die),), f"The die is now {die}.", (f"a {die}",))
 
 
 @pytest.mark.parametrize(

@@ -34,9 +34,9 @@ def said(output):
         (":moves", "11) waste"),
         (":why buy wine 1", "wine is sold out"),
         (":why buy", "buy wine wine is sold out `buy` can go on with salt or silk."),
-        (":why save", "`save` is legal: p1 coins 5 → 6"),
+        (":why save", "`save` is legal: p1 gains 1 coin (now 6)"),
         (":eval [p.coins * price for p in Player]", "[10, 10]"),
-        (":set p2.coins += 4", "p2.coins += 4 · p2 coins 5 → 9"),
+        (":set p2.coins += 4", "edited (p2.coins += 4). p2 gains 4 coins (now 9)."),
         (":hint random", "Try "),
     ],
 )
@@ -107,7 +107,7 @@ def test_mistakes_in_the_rules_leave_the_game_to_go_on(typed, folder):
     mending = [rewrite(rules, "coins -= 99", "cions -= 1"), ":reload", rewrite(rules, "cions", "coins"), ":reload"]
     output = typed(HUMANS, "save", "waste", *mending, "waste")
     assert "The game is as it was." in output and "did you mean `coins`?" in output
-    assert "p2     waste · p2 coins 5 → 4" in output
+    assert "p2 chooses “waste”. p2 loses 1 coin (now 4)." in output
 
 
 def test_an_error_in_the_rules_fails_a_pipe_and_the_game_is_kept(piped):
@@ -208,7 +208,7 @@ def test_replay_shows_what_the_chosen_viewer_saw(piped):
     public, own, early = (piped(f"replay game.json {more}").stdout for more in ("", "--view p2", "--view all --to 1"))
     assert "p1 wins" in public and "jack" not in public and "king" not in public
     assert "king" in own and "jack" not in own
-    assert "jack, king" in early and "p2 is to move" in early
+    assert "jack and king" in early and "p2 is to move" in early
 
 
 def test_the_manual_lists_every_command():

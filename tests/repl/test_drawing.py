@@ -126,11 +126,14 @@ def test_both_dice_of_a_roll_are_told():
             ask p1:
                 action roll:
                     let a = random({1})
-                    let b = random({2})
+                    let b = random({1})
                     coins += 1
     """).start()
     match.play("roll")
-    assert screen.log_lines(render.event_log(match, None, 1), [], 80)[-1].plain == "chance 1, 2 · coins 1 → 2"
+    assert (
+        screen.log_lines(render.event_log(match, None, 1), [], 80)[-1].plain
+        == "The dice show 1 and 1. The coins are now 2 (was 1)."
+    )
 
 
 class Screen(Terminal):

@@ -56,7 +56,7 @@ def test_notes_and_undone_moves_outlive_the_session_and_a_reload(piped, folder):
     piped("play --resume a.json", ":redo", ":save b.json", ":undo", "save", ":reload", ":save c.json")
     assert rulewright.resume("b.json").steps == ["buy silk 1"]
     assert "note by p2: a dull start" in piped("replay c.json").output
-    assert "buy salt 1" in piped("replay b.json --line 1").output
+    assert "p2 buys 1 salt." in piped("replay b.json --line 1").output
 
 
 @pytest.mark.parametrize(

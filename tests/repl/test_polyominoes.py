@@ -47,7 +47,7 @@ def test_shapes_are_drawn_and_thousands_of_placements_are_not_listed(typed):
 )
 def test_the_cells_come_in_any_order_or_a_few_at_a_time(typed, lines):
     output = typed("play tiling.rules", *lines)
-    assert "p1     lay ell a1+a2+b2+c2 true" in output and " 2  ■ ■ ■ ·" in output
+    assert "a1, a2, b2 and c2" in output and ": yes)." in output and " 2  ■ ■ ■ ·" in output
 
 
 def test_a_refusal_says_why(typed, piped):

@@ -25,10 +25,10 @@ def test_a_game_is_played_to_its_end_with_completion_numbers_and_questions(progr
     game.child.send("sa\t")
     game.wait("p1> buy salt")
     game.enter("", "buy salt MANY?")
-    game.enter("2", "p2>", "p1 coins 5 → 1")
+    game.enter("2", "p2>", "loses 4 coins (now 1)")
     game.enter("buy wine 1", "p2>", "wine is sold out")
     game.child.send("half a thought\x03")
-    game.enter("1", "p1>", "p2     buy salt 1")
+    game.enter("1", "p1>", "p2 buys 1 salt.")
     game.child.send("\x1b[200~save\nsave\nsave\nsave\x1b[201~")
     game.enter("", "over>", "The game is over: p2 wins.")
     game.child.send("\r")
@@ -68,9 +68,9 @@ def test_two_people_at_one_keyboard_never_see_each_others_cards(program, folder)
     game.enter("", "p1>")
     assert game.enter("bid 7", "to p2, then press Enter.") == "Pass the keyboard to p2, then press Enter."
     assert b"\x1b[3J" in game.raw.getvalue()
-    assert re.search(r"bid +\? +0", game.enter("", "p2>", "(in secret)"))
+    assert re.search(r"bid +\? +0", game.enter("", "p2>", "p1 chooses in secret."))
     game.child.send("\x1b[A")
-    assert "bid 7" not in game.enter(":log", "p2>", "  1 p1     (in secret)").split("p2> :log")[1]
+    assert "bids 7" not in game.enter(":log", "p2>", "  1 p1 chooses in secret.").split("p2> :log")[1]
     assert not COLOUR.search(game.raw.getvalue())
 
 

@@ -19,7 +19,7 @@ def click(page, word, within=""):
 
 
 def logged(page, move):
-    expect(page.locator("#log .move b").first).to_have_text(move.replace("_", " "))
+    expect(page.locator("#log .move").first).to_have_attribute("data-step", move)
 
 
 def test_a_whole_game_with_undo_a_hint_a_reload_save_and_load(serve, visit, tmp_path):
@@ -126,7 +126,9 @@ def test_a_column_is_chosen_where_the_disc_would_land(serve, visit):
     page.locator('.lit[data-stands-for$=":d2"]').click()
     logged(page, "drop 4")
     page.locator('.lit[data-stands-for$=":a1"]').click()
-    expect(page.locator("#log .move b")).to_have_text(["drop 1", "drop 4", "drop 4"])
+    expect(page.locator("#log .move b")).to_have_text(
+        [f"p{seat} drops a disc in column {at}." for seat, at in ("11", "24", "14")]
+    )
 
 
 MARKUP = "<img src=x onerror=alert(1)><script>alert(1)</script>"

@@ -125,7 +125,7 @@ def test_undo_loses_nothing_and_past_games_are_reviewed_with_their_notes(serve, 
         return " ".join(CliRunner().invoke(cli, ["replay", str(earlier), *words]).output.split())
 
     assert "Taken back from step 2 on: 3 steps with 1 note. To see that line, add --line 1." in replayed()
-    assert "p1 coins 6 → 7 note by host: this felt unfair 4 p2" in replayed("--line", "1")
+    assert "p1 gains 1 coin (now 7). note by host: this felt unfair 4 p2" in replayed("--line", "1")
     assert "has 1 line taken back" in replayed("--line", "2")
 
 

@@ -247,6 +247,7 @@ def ask(lowering: Lowering, context: Context, node: tree.Ask, exits: Exits) -> N
     player: Expression = integer(1, span)
     with lowering.recovering():
         player = context.value(node.player, MemberType(lowering.program.seats))
+    lowering.note_site(span, None, context)
     heads = [head_of(lowering, context, action) for action in node.actions]
     bodies = [builder.label() for _ in heads]
     actions = tuple(
@@ -284,6 +285,7 @@ def head_of(lowering: Lowering, context: Context, action: tree.Action) -> tuple[
     lowering.program.refer(name.span, name.span, None)
     head = Head(lowering, context, action.parameters)
     own = head.take(head.context, action.body)
+    lowering.note_site(name.span, name.name, own[0])
     body = lowering.program.outline.action_body(lowering.name, action)
     for hook in body.hooks:
         lowering.program.refer((hook.action or hook).span, name.span, None)

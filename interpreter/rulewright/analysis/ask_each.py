@@ -58,6 +58,7 @@ class _AskEach:
         self.context, me = context.declare(clause.variable, self.player)
         self.me = me.at(self.span)
         self.context.check(node.player)  # Editors and the rulebook look up its type.
+        lowering.note_site(node.span.first_line, None, self.context)
         self.heads = [actions.head_of(lowering, self.context, action) for action in node.actions]
         numbers = IntType(_NOT_ASKED, len(self.heads))
         self.chosen = self._started(

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 from attrs import evolve, frozen
 
@@ -11,6 +11,7 @@ from rulewright.analysis.conversions import describe
 from rulewright.analysis.errors import CompileError, error
 from rulewright.analysis.loader import Rules
 from rulewright.analysis.program import SEAT, Program
+from rulewright.analysis.sentences import Sentences, action_hint, names_routine, show_routine
 from rulewright.diagnostics import Span, counted, did_you_mean, series
 from rulewright.graph.display import EDGES, FIGURES, MAX_TRACKS, NOWHERE, REGIONS, Display, Look, track_keys
 from rulewright.graph.expressions import Axis, Field, Table
@@ -46,11 +47,26 @@ class _Subject:
 def make_display(program: Program, rules: Rules) -> Display:
     """A line that a later variant has left without meaning is dropped, as how a game looks must never break one."""
     looks: dict[str, Look] = {}
+    sentences = Sentences()
     layers = [layer for layer in rules.layers if layer.header.role != "tests"]
 
+    def thing(show: tree.Show, path: tuple[tree.Name, ...]) -> _Subject | None:
+        """A phase may share its name with a member or a field. Then the line is said of each that it suits."""
+        if not names_routine(program, path, show):
+            return _subject(program, path)
+        subject = None
+        with suppress(CompileError):
+            subject = _subject(program, path)
+        with suppress(CompileError) if subject else nullcontext():
+            if show_routine(program, path, show, looks, sentences):
+                return None
+        return subject
+
     def apply(show: tree.Show) -> None:
-        for subject in filter(None, [_subject(program, path) for path in show.subjects]):
-            look = looks.get(subject.name, Look(rule=subject.thing if isinstance(subject.thing, Routine) else None))
+        for subject in filter(None, [thing(show, path) for path in show.subjects]):
+            look = evolve(
+                looks.get(subject.name, Look()), rule=subject.thing if isinstance(subject.thing, Routine) else None
+            )
             for clause in sorted(show.clauses, key=lambda clause: clause.word == "up"):  # It depends on the figure.
                 look = _with_clause(program, look, subject, clause)
             if not show.clauses and not look.rule:
@@ -62,7 +78,7 @@ def make_display(program: Program, rules: Rules) -> Display:
         for show in (each for each in layer.declarations if isinstance(each, tree.Show)):
             with program.report.recovering() if layer is layers[-1] else suppress(CompileError):
                 apply(show)
-    return Display(looks)
+    return Display(looks, sentences)
 
 
 def _subject(program: Program, path: tuple[tree.Name, ...]) -> _Subject | None:
@@ -71,8 +87,8 @@ def _subject(program: Program, path: tuple[tree.Name, ...]) -> _Subject | None:
     if len(path) == 2:
         kind = program.kind_named(path[0])
         if kind is None:
-            known = (each.name for each in program.known_kinds())
-            raise program.unknown(path[0], f"there is no kind `{path[0].name}` to show", known)
+            known = [*(each.name for each in program.known_kinds()), *outline.definitions]
+            raise program.unknown(path[0], f"there is no kind or phase `{path[0].name}` to show", known)
         kinds = [kind]
     else:
         declared = outline.names.get(name.name)
@@ -91,7 +107,9 @@ def _subject(program: Program, path: tuple[tree.Name, ...]) -> _Subject | None:
         return found[0][1] if found else None
     names = [field for owner, field in outline.fields if any(kind.name == owner for kind in kinds)]
     names += [each for kind in kinds for each in (*program.columns(kind), *kind.members[:1000])]
-    message = f"there is no kind, member, column, field or rule `{name.name}` to show"
+    if hint := action_hint(program, name):
+        raise error("unknown-name", f"`{name.name}` is an action, which is named with its phase", name.span, hint)
+    message = f"there is no kind, member, column, field, rule or phase `{name.name}` to show"
     raise program.unknown(name, message, [*names, *outline.names])
 
 

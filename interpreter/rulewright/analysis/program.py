@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import groupby
 from math import prod
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 from attrs import frozen
@@ -25,6 +25,9 @@ from rulewright.graph.game import Option
 from rulewright.graph.types import CollectionType, Kind, MemberType, Shape, Type, Value, values_of
 from rulewright.graph.values import axis_keys
 from rulewright.syntax import tree
+
+if TYPE_CHECKING:
+    from rulewright.analysis.context import Context
 
 T = TypeVar("T")
 
@@ -86,6 +89,15 @@ class Passes:
     expression: Callable[[Any, tree.Expression, Type | None], Expression]
 
 
+class Site(NamedTuple):
+    """An ask, or the end of the head of an `action`, with what a `show` line's text sees there."""
+
+    definition: Definition
+    span: Span
+    action: str | None
+    context: Context
+
+
 class Program:
     """Resolves declarations on demand, each once, and detects those that depend on themselves."""
 
@@ -110,6 +122,7 @@ class Program:
         self.routines: list[Routine] = []
         self.declared: dict[Hashable, Routine] = {}
         """Routines that may be called while their bodies are lowered, and so have no nodes yet."""
+        self.sites: dict[tuple[Definition, Span], Site] = {}
         self.formulas: WeakKeyDictionary[Routine, Expression] = WeakKeyDictionary()
         """The formula of each rule that is nothing more, with no rule inlined."""
         self.depths: WeakKeyDictionary[Routine, int] = WeakKeyDictionary()

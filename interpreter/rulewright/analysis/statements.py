@@ -29,6 +29,7 @@ from rulewright.analysis.errors import Ambiguous, CompileError, error, unambiguo
 from rulewright.analysis.operators import number_range
 from rulewright.analysis.outline import Definition
 from rulewright.analysis.places import Target
+from rulewright.analysis.program import Site
 from rulewright.diagnostics import Span
 from rulewright.graph import flow
 from rulewright.graph.expressions import Constant, Expression, Local, Op, Operation, Read, Variable
@@ -48,6 +49,7 @@ class Lowering:
         self.program = context.program
         self.variables = context.variables
         self.name = name
+        self._definition = context.within
         ability = context.within and context.within.ability
         self.declared_name = ability.dispatcher.name if ability else name
         self.role = role
@@ -71,6 +73,10 @@ class Lowering:
             yield
         except CompileError as failure:
             self.fail(failure)
+
+    def note_site(self, span: Span, action: str | None, context: Context) -> None:
+        if self._definition:
+            self.program.sites[self._definition, span] = Site(self._definition, span, action, context)
 
     def forbid_in_rule(self, what: str, span: Span) -> None:
         if self.role == "rule":

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from attrs import Factory, frozen
 
 from rulewright.diagnostics import Span
-from rulewright.graph.expressions import Axis, Field, Table
+from rulewright.graph.expressions import Axis, Field, Message, Table
 from rulewright.graph.flow import Routine
 from rulewright.graph.types import CollectionType, IntType, Kind, MemberType, Shape, Type, item_of, required, values_of
 
@@ -43,11 +43,24 @@ class Look:
     """A direction, and the member whose edge of the board that is."""
 
 
+@frozen
+class Sentence:
+    """A question or a move's words. It has the variables of its routine, and others up to `slots`."""
+
+    message: Message
+    slots: int
+    span: Span
+
+
 @frozen(eq=False)
 class Display:
-    """Each look, under the full name of a kind, member, column, field or rule, such as `Player.hand`."""
+    """Each look, under the full name of a kind, member, column, field or routine, such as `Player.hand`.
+
+    Each sentence is under its routine and the span of its ask or action.
+    """
 
     looks: Mapping[str, Look] = Factory(dict)
+    sentences: Mapping[tuple[Routine, Span], Sentence] = Factory(dict)
 
     def __getitem__(self, name: str) -> Look:
         return self.looks.get(name, _PLAIN)

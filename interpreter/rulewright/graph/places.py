@@ -47,12 +47,12 @@ class Places(Taint):
 
     def __init__(self, graph: Graph) -> None:
         super().__init__(graph)
-        self._decisions: list[Decision] = []
+        self.decisions: list[Decision] = []
         self._returns: dict[flow.Routine, list[tuple[flow.Routine, int]]] = defaultdict(list)
         for routine in reachable([graph.main]):
             for at, node in enumerate(routine.nodes):
                 if isinstance(node, flow.Ask):
-                    self._decisions.append(Decision(routine, at))
+                    self.decisions.append(Decision(routine, at))
                 elif isinstance(node, flow.Call):
                     self._returns[node.routine].append((routine, node.next))
         self._secret_forks: dict[tuple[flow.Routine, int], list[int]] = {}
@@ -82,11 +82,11 @@ class Places(Taint):
 
     def doubtful(self) -> set[Decision]:
         """The decisions to which a secret may have led, and their look-alikes."""
-        return {*filter(self.doubts, self._decisions), *self.alike()}
+        return {*filter(self.doubts, self.decisions), *self.alike()}
 
     def align(self) -> None:
         """Puts the actions of look-alikes in one order, as the order of the moves would tell them apart."""
-        if not _orders_conflict(self._decisions) or not _orders_conflict(alike := self.alike(2)):
+        if not _orders_conflict(self.decisions) or not _orders_conflict(alike := self.alike(2)):
             return
         names = list(dict.fromkeys(action.name for each in alike for action in each.ask.actions))
         for each in alike:
@@ -130,12 +130,12 @@ class Places(Taint):
 
     def alike(self, least: int = 1) -> list[Decision]:
         """The decisions that share so many actions with another, where a secret may lead to one of the two."""
-        usages = {each: set(map(usage, each.ask.actions)) for each in self._decisions}
+        usages = {each: set(map(usage, each.ask.actions)) for each in self.decisions}
         found: set[Decision] = set()
-        for one in filter(self.doubts, self._decisions):
+        for one in filter(self.doubts, self.decisions):
             if alike := [other for other in usages if other != one and len(usages[one] & usages[other]) >= least]:
                 found.update([one, *alike])
-        return [each for each in self._decisions if each in found]
+        return [each for each in self.decisions if each in found]
 
     def doubts(self, decision: Decision) -> list[Origin]:
         """The secrets that may lead to a decision, and that its player is not sure to see."""
@@ -147,7 +147,7 @@ class Places(Taint):
         def can_offer(actions: tuple[flow.Action, ...]) -> bool:
             return {usage(each) for each in actions if not each.head} <= legal <= set(map(usage, actions))
 
-        return [each for each in self._decisions if can_offer(each.ask.actions)]
+        return [each for each in self.decisions if can_offer(each.ask.actions)]
 
     def _read(
         self, routine: flow.Routine, at: int, root: ex.Expression, held: dict[RoutineVariable, Origins]

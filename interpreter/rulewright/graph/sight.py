@@ -20,12 +20,13 @@ from typing import NamedTuple
 from rulewright.graph import flow
 from rulewright.graph.call_graph import is_recursive, reachable, summary
 from rulewright.graph.control_flow import ControlFlow
-from rulewright.graph.expressions import Variable
+from rulewright.graph.expressions import Constant, Variable
 from rulewright.graph.game import Graph
 from rulewright.graph.places import Decision, places_of
 from rulewright.graph.search import reached
-from rulewright.graph.taint import RoutineVariable, taint_of
-from rulewright.graph.traits import hides_steps
+from rulewright.graph.taint import RoutineVariable, bare, taint_of
+from rulewright.graph.traits import hides_state, hides_steps
+from rulewright.graph.types import MemberType
 from rulewright.graph.walk import expressions_of, free_variables
 
 Node = tuple[flow.Routine, int]
@@ -43,6 +44,27 @@ class Sight(NamedTuple):
 @lru_cache(maxsize=8)
 def sights_of(graph: Graph) -> dict[Decision, Sight]:
     return _Sights(graph).found
+
+
+def is_in_doubt(graph: Graph, decision: Decision, is_asked: bool) -> bool:
+    """Whether a secret may have led to a decision: one that its player does not know, or one that anyone does not."""
+    places = places_of(graph) if hides_state(graph) else None
+    return bool(places and (places.doubts(decision) if is_asked else places.deciding(*decision)))
+
+
+def knows_local(graph: Graph, decision: Decision, variable: Variable, seat: int | None, is_asked: bool) -> bool:
+    """Whether a seat, or an onlooker, who knows the place of a decision is sure to know a local's value there."""
+    local, taint = variable.at(decision.ask.span), taint_of(graph)
+    if not hides_state(graph) or local == bare(decision.ask.player):
+        return True
+    if is_in_doubt(graph, decision, is_asked):
+        return False
+    if is_asked:
+        origins = taint.unknown(*decision, local)
+    else:
+        origins = taint.secrets(decision.routine, local, known=taint.told(*decision, to_all=True))
+    viewer = Constant(seat, type=MemberType(graph.seats), span=local.span)
+    return all(seat and taint.sees(viewer, origin) for origin in origins)
 
 
 class _Sights:

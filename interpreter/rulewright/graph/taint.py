@@ -93,11 +93,11 @@ class Taint:
         control = self._solved[1]
         return control.get((routine, None), {}) | control.get((routine, at), {})
 
-    def told(self, routine: flow.Routine, at: int) -> list[ex.Expression]:
-        """The values that the player who is asked at a node is sure to know: who is asked, and what was said."""
+    def told(self, routine: flow.Routine, at: int, to_all: bool = False) -> list[ex.Expression]:
+        """What the player who is asked at a node, or everyone, is sure to know: who is asked, and what was said."""
         player = _ask(routine, at).player
-        said = self._tellings(routine).get(at, ())
-        return [player, bare(player), *(each.value for each in said if each.player in (None, bare(player)))]
+        said, hearers = self._tellings(routine).get(at, ()), (None,) if to_all else (None, bare(player))
+        return [player, bare(player), *(each.value for each in said if each.player in hearers)]
 
     def unknown(self, routine: flow.Routine, at: int, *roots: ex.Expression) -> Origins:
         """The secrets in expressions of an ask's heads that its player may neither see nor have been told."""

@@ -19,14 +19,13 @@ from rulewright.graph.walk import children, expressions_of, weight
 from rulewright.interpreter import collections, recursion
 from rulewright.interpreter.closures import Closure, EvalError, Frame, Meter, OperationError, State, Tracer, fault
 from rulewright.interpreter.comprehensions import comprehension, region, unlisted
+from rulewright.interpreter.filled_text import FilledText, Filling
 from rulewright.interpreter.memoize import Invariants, P, T, remembering
 from rulewright.interpreter.operations import operation
 from rulewright.interpreter.state import StateLayout, lookup
 
 Step = Callable[[State, Frame], int]
 """Runs a node, and gives the next."""
-
-_MAX_TEXT = 10_000
 
 
 class Evaluator:
@@ -97,23 +96,26 @@ class Evaluator:
         return traced
 
     def message(self, message: ex.Message, as_move: bool = False) -> Closure:
-        def written(part: str | ex.Expression) -> Closure:
+        """A closure that gives a `FilledText`."""
+
+        def filled(part: str | ex.Expression) -> Closure:
             if isinstance(part, str):
-                return lambda s, v: part
-            value = self.expression(part)
-            if not as_move and (kind := kind_named(part.type)) and kind.cards:
-                existing = self._pools[kind].existing
-
-                def with_pieces(s: State, v: Frame) -> str:
-                    name = partial(kind.piece_name, existing=self.layout.get(s, existing))
-                    return show(value(s, v), part.type, name)
-
-                return with_pieces
+                return lambda s, v: Filling(part)
+            value, kind = self.expression(part), kind_named(part.type)
             write = speller(part.type) if as_move else partial(show, type=part.type)
-            return lambda s, v: write(value(s, v))
+            key = self.expression(part.keys[0]) if isinstance(part, ex.Read) and part.keys else None
 
-        parts = [written(part) for part in message]
-        return lambda s, v: "".join([part(s, v)[:_MAX_TEXT] for part in parts])[:_MAX_TEXT]
+            def fill(s: State, v: Frame) -> Filling:
+                found = value(s, v)
+                if as_move or not (kind and kind.cards):
+                    return Filling(write(found), part, found, key and key(s, v))
+                name = partial(kind.piece_name, existing=self.layout.get(s, self._pools[kind].existing))
+                return Filling(show(found, part.type, name), part, found)
+
+            return fill
+
+        parts = [filled(part) for part in message]
+        return lambda s, v: FilledText.of([part(s, v) for part in parts])
 
     def call(self, rule: flow.Routine, state: State, *arguments: Value) -> Value:
         """A rule's value, with a fresh allowance of work."""

@@ -21,6 +21,7 @@ from rulewright.lab.accumulators import Moments
 from rulewright.lab.intervals import RISK, Estimate
 from rulewright.lab.plan import Plan
 from rulewright.lab.tally import TRIAL_WIN, Tally, values_of_measure, whole_win
+from rulewright.render.view.causes import source_label
 from rulewright.runtime.simulator import Topic
 
 Group = Literal["wins", "sides", "course", "measures", "points", "actions", "members"]
@@ -249,9 +250,9 @@ class Results:
         if self.tally["points", "start"].xx or not self.tally.games:
             sources["start"] = ScoreSource("(start)")
         for key, source in sources.items():
-            name = dotted(source)
-            phrase = "a player's starting score" if key == "start" else f"what a player scores in `{name}`"
-            yield Statistic(f"points.{name}", self.tally["points", key], False, "points", name, phrase)
+            name, label = dotted(source), source_label(self.plan.version.game, source) or dotted(source)
+            phrase = "a player's starting score" if key == "start" else f"what a player scores in `{label}`"
+            yield Statistic(f"points.{name}", self.tally["points", key], False, "points", label, phrase)
             yield Statistic(f"winners_points.{name}", self.tally["winners_points", key], False)
 
     def _topics(self) -> Iterator[Statistic]:

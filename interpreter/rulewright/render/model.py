@@ -327,19 +327,16 @@ class Scene:
     tracks: tuple[Tracks, ...] = ()
     subjects: tuple[Fact, ...] = ()
     """What the decision is about, such as a tile that was just drawn."""
+    question: str = ""
+    """What the player who is asked is asked, if a `show` line says."""
 
 
 @frozen
 class Change:
-    """A change to a field, of the member `subject` if it has one. `text` is like `7 → 12` or `+salt -wine`.
-
-    `marks` name the zones and spots that show it.
-    """
+    """A change to a field, of the member `subject` if it has one. `marks` name the zones and spots that show it."""
 
     subject: str | None
-    field: str
-    text: str
-    marks: tuple[str, ...] = ()
+    marks: tuple[str, ...]
 
 
 @frozen
@@ -354,8 +351,8 @@ class Consequence:
 class LogEntry:
     """A move, an edit, or a run of chance steps, from that `entry` of the match's history; 0 is the start.
 
-    `steps` has None for each that the viewer does not learn. `summary` is what the steps themselves changed, in few
-    words, and `later` is the rest of the `changes`. With secrets, only the sources of points are named.
+    `steps` are as they are typed, with None for each that the viewer does not learn, and `text` tells them. `summary`
+    tells what they themselves changed, and `later` the rest. With secrets, only the sources of points are named.
     """
 
     entry: int
@@ -363,6 +360,7 @@ class LogEntry:
     player: str | None
     steps: tuple[str | None, ...]
     changes: tuple[Change, ...]
+    text: str
     summary: str
     said: tuple[str, ...]
     later: tuple[Consequence, ...] = ()

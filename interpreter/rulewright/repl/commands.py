@@ -200,7 +200,7 @@ def _undo(session: TerminalSession, times: str) -> None:
     for choice in choices:
         if choice.entry:
             taken = log_of(session.match.game, choice.entry, session.viewer)[0]
-            session.remark(f"Took back {taken.player or taken.kind} {taken.steps[0] or '(in secret)'}.")
+            session.remark(f"Took back: {taken.text or taken.summary}")
         else:
             session.remark(f"Took back the choice of {choice.mover}.")
 

@@ -32,6 +32,7 @@ def decision(
         return clipped(wrapped(styles.faint(first_sentence(text)), width, lead), 1, width)
 
     lines = [line for phase in scene.phases[-1:] if phase.doc for line in docs(phase.doc, Text())]
+    lines += wrapped(styles.strong(scene.question), width) if scene.question else []
     for offer, first in _numbered(scene.offers):
         if not offer.parameters:
             lines += docs(offer.doc, _item(first if numbered else None, offer.action, styles.STRONG) + "  ")

@@ -78,7 +78,7 @@ def _latest(lines: Block, most: int) -> Block:
         return lines
     starts = [at for at, line in enumerate(lines) if not line.plain.startswith(" ")] or [0]
     first = next((at for at in starts if len(lines) - at < most), starts[-1])
-    return [styles.faint("       … :log has the rest"), *lines[first:][: most - 1]]
+    return [styles.faint("… :log has the rest"), *lines[first:][: most - 1]]
 
 
 def choices(session: TerminalSession, scene: render.Scene, briefly: bool = False) -> Block:

@@ -1,6 +1,5 @@
 """The parts of the screen: the position, what has happened, and the result."""
 
-import re
 from collections.abc import Collection, Iterable, Sequence
 from enum import IntEnum, auto
 
@@ -8,9 +7,10 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from rulewright.render.model import Board, Fact, KindTable, LogEntry, Scene, Token, Viewer
+from rulewright.render.text.english import capital, words
 from rulewright.render.view.verdict import verdict_of
 from rulewright.repl import boards, numbers, styles
-from rulewright.repl.layout import GUTTER, Block, clipped, shelved, table, width_of, wrapped
+from rulewright.repl.layout import GUTTER, Block, clipped, indented, shelved, table, width_of, wrapped
 from rulewright.session.match import Match
 
 _MAX_ROWS = 16
@@ -93,7 +93,7 @@ def _players(scene: Scene, seats: Sequence[str], width: int, beside: int, low: b
     names = [
         Text(),
         *[Text("score")] * scored,
-        *(Text(f.name) for f in scene.players[0].facts if f.source not in gridded),
+        *(_label(f, 1) for f in scene.players[0].facts if f.source not in gridded),
     ]
     if len(names) == 1:
         return []
@@ -114,8 +114,12 @@ def _facts(scene: Scene, width: int) -> Block:
 
 
 def _listed(facts: Iterable[Fact], width: int) -> Block:
-    rows = [(Text(fact.name), styles.shown(fact.value)) for fact in facts]
+    rows = [(_label(fact, 0), styles.shown(fact.value)) for fact in facts]
     return table(rows, width) if rows else []
+
+
+def _label(fact: Fact, owners: int) -> Text:
+    return Text(" ".join([fact.label or fact.name, *fact.keys[owners:]]))
 
 
 def _short_table(scene: Scene, whole: KindTable, width: int) -> Block:
@@ -131,7 +135,7 @@ def draw_table(whole: KindTable, width: int, most: int | None = None, wanted: Co
     fixed = len(whole.columns) - whole.changing
     used = [at for at in range(len(whole.columns)) if at >= fixed or not all(row.values[at].is_empty for row in rows)]
     marked = any(row.marks for row in rows)
-    lines = [[styles.strong(whole.kind), *(styles.faint(whole.columns[at]) for at in used), *[Text()] * marked]]
+    lines = [[styles.strong(whole.kind), *(styles.faint(words(whole.columns[at])) for at in used), *[Text()] * marked]]
     for row in rows:
         marks = [styles.strong("◂ " + ", ".join(row.marks) if row.marks else "")] * marked
         lines.append([styles.inked(row.token.label, row.token), *(styles.shown(row.values[at]) for at in used), *marks])
@@ -144,31 +148,17 @@ def log_lines(event_log: Iterable[LogEntry], players: Sequence[Token], width: in
     """Draws the log: a line or two for each entry, or if `whole` its number and all that there is to say."""
     lines: Block = []
     for entry in event_log:
-        who = entry.player or entry.kind
-        lead = (styles.faint(f"{entry.entry:>3} ") if whole else Text()) + Text(f"{who:<6} ")
-        told = not entry.is_bare or whole
-        parts = [styles.strong(_steps(entry, whole)), Text(entry.summary)] if told else []
-        later = [
-            styles.faint(f"{each.phase if each.phase != 'main' else 'then'}: ") + each.summary for each in entry.later
-        ]
-        if text := Text(" · ").join(filter(None, [*parts, *later])):
-            lead = lead if told else Text(" " * lead.cell_len)
-            block = wrapped(styles.with_players(text, players), width, styles.with_players(lead, players))
+        lead = styles.faint(f"{entry.entry:>3} ") if whole else Text()
+        parts = [styles.strong(entry.text), Text(entry.summary)] if whole or not entry.is_bare else []
+        later = [styles.faint(f"{capital(each.phase)}: ") + each.summary for each in entry.later]
+        if text := Text(" ").join(filter(None, [*parts, *later])):
+            # All but the first line of a step are indented.
+            first, *rest = wrapped(styles.with_players(text, players), width - 2, lead)
+            block = [first, *indented(rest)]
             lines += block if whole else clipped(block, _MAX_LINES if entry.entry else 1, width)
         for said in entry.said:
-            lines += wrapped(styles.with_players(Text(f"“{said}”"), players), width, " " * lead.cell_len)
+            lines += wrapped(styles.with_players(Text(f"“{said}”"), players), width, " " * (lead.cell_len + 2))
     return lines
-
-
-def _steps(entry: LogEntry, whole: bool) -> str:
-    if entry.kind in ("move", "edit") and entry.steps[0] is None:
-        return "(in secret)"
-    # A member that shows among the changes need not be told twice. A number there may be any other.
-    briefly = not whole and len(entry.steps) > 1 and entry.kind != "edit"
-    told = set(re.findall(r"[^\W\d]\w*", entry.summary)) if briefly else set()
-    unseen = entry.steps.count(None)
-    known = [step for step in entry.steps if step is not None and step not in told]
-    return ", ".join([*known, *[f"({unseen} unseen)"] * bool(unseen)])
 
 
 def result(match: Match, viewer: Viewer, seats: Sequence[str], width: int) -> Block:

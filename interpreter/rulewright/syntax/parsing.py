@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from rulewright.diagnostics import Problem, RulesError, Source
+from rulewright.diagnostics import Problem, RulesError, Source, Span
 from rulewright.syntax import tree
 from rulewright.syntax.cells import parse_cell, unfolded
 from rulewright.syntax.decoding import normalise
@@ -36,10 +36,11 @@ def parse_with(reader: Reader) -> tuple[tree.File, list[Problem]]:
     return file, _sorted(reader)
 
 
-def parse_expression(source: Source) -> tree.Expression:
-    """The tree of one expression. Raises `RulesError`."""
+def parse_expression(source: Source, part: Span | None = None) -> tree.Expression:
+    """The tree of one expression, which is all of a source or a `part` of it. Raises `RulesError`."""
+    start, end = (part.start, part.end) if part else (0, len(source.text))
     try:
-        return ExpressionBuilder(Reader(source)).read_expression(0, len(source.text))
+        return ExpressionBuilder(Reader(source)).read_expression(start, end)
     except LimitExceeded as stop:
         raise RulesError([stop.problem]) from None
 

@@ -252,10 +252,10 @@ class FileBuilder(ExpressionBuilder):
         return tree.Ranking(role, second or first, keys, first if second else None, span=span, doc=self.doc(span))
 
     def show_clause(self, span: Span, word: str, *parts: object) -> tree.ShowClause:
-        text = next((part.text for part in parts if isinstance(part, Quoted)), None)
+        text, quote = next((part for part in parts if isinstance(part, Quoted)), (None, None))
         names = tuple(part for part in parts if isinstance(part, tree.Name))
         number = next((part for part in parts if isinstance(part, tree.Number)), None)
-        return tree.ShowClause(str(word), names, text, number, span=span)
+        return tree.ShowClause(str(word), names, text, number, quote=quote, span=span)
 
     def include(self, span: Span, path: Quoted) -> tree.Include:
         return tree.Include(path.text, span=span, doc=self.doc(span))

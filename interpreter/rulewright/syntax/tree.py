@@ -536,6 +536,8 @@ class ShowClause(Node):
     names: tuple[Name, ...]
     text: str | None
     number: Number | None = None
+    quote: Span | None = field(default=None, kw_only=True, eq=False, repr=False)
+    """Where the text stands."""
 
 
 @frozen

@@ -33,7 +33,7 @@ def picture(match: Match, viewer: render.Viewer, log_length: int | None, turn: M
     viewer = viewer if is_secret else None
     scene = evolve(scene, viewer=viewer)
     if not turn:
-        scene = evolve(scene, offers=())
+        scene = evolve(scene, offers=(), question="")
     moves = turn.moves() if turn else []
     first = 0 if log_length is None else max(0, match.latest.number + 1 - log_length)
     return {
@@ -94,7 +94,7 @@ def _landings(match: Match, scene: render.Scene) -> Iterator[tuple[str, Json]]:
     cells = {cell.name: cell.kind for board in scene.boards if not board.owner for cell in board.cells}
 
     def cells_changed(move: str) -> list[str]:
-        return list({each.subject for each in changes_by(match, move) or () if each.subject and each.subject in cells})
+        return list({each.subject for each in changes_by(match, move) if each.subject and each.subject in cells})
 
     for offer in scene.offers:
         if cells and [(each.kind, each.pick) for each in offer.parameters] == [(None, False)]:

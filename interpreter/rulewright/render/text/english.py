@@ -8,17 +8,30 @@ from collections.abc import Iterator
 
 from rulewright.diagnostics import printable
 
+
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 YOU = "you"
 
 # Names that authors give to things although they are no nouns.
-NO_NOUNS = frozenset(
-    {"at", "to", "from", "on", "onto", "into", "along", "toward", "who", "what", "which", "where", "here", "there"}
-)
+NO_NOUNS = word_set("at to from on onto into along toward who what which where here there")
 
-_PREPOSITION = re.compile(r" (at|to|in|on|for|from|with|between|near|beside|under|above|below|a?round|along|toward)$")
+_PREPOSITIONS = "at|to|in|into|on|onto|for|from|with|between|near|beside|under|above|below|around|along|towards?|via"
+_PREPOSITION = re.compile(rf"(?:^| )({_PREPOSITIONS})$")
+_MASS_NOUNS = word_set(
+    """ammo armor armour attack brick cash clay coal corn credit damage debt defence defense energy experience faith
+    fame fatigue fish food fuel glory gold grain health honor honour hp income influence iron knowledge life loot
+    luck lumber magic mana money morale oil ore oxygen power prestige renown reputation science sheep silver stamina
+    steel stone strength vp water wealth wheat wood wool xp"""
+)
+MODALS = ("can", "may", "must", "will", "is", "has")
+_NO_ADJECTIVES = frozenset([*MODALS, *f"{_PREPOSITIONS}|of|max|min|num|n|last|next".split("|")])
 # These only choose where a noun is added, so a wrong guess costs a needless word and never a wrong meaning.
 _ADJECTIVE = re.compile(
     r"\w+[^e]ed|\w{3,}[ai]ble|won|lost|held|sold|kept|built|worn|taken|chosen|hidden|known|shown|drawn|left"
+    r"|struck|spent|dealt|bought|fresh|waiting"
     r"|free|open|vacant|empty|full|dry|wet|ripe|safe|ready|new|old|high|low|near|far|best|worst|first|last|next"
 )
 _PERHAPS_ADJECTIVE = re.compile(r"\w{3,}(ing|est|[ae]nt|ive|ous|ful|less|al)")
@@ -89,6 +102,35 @@ def capital(text: str) -> str:
 
 def title(name: str) -> str:
     return capital(words(name))
+
+
+def sentence(text: str) -> str:
+    """A text with a full stop, and with a capital unless it starts with a name such as `p1` or `b2`."""
+    text = text if re.match(r"[a-z]{1,2}\d", text) else capital(text)
+    return text + "." * bool(re.search(r"[^.!?:\N{HORIZONTAL ELLIPSIS}]$", text.rstrip('"\u201d')))
+
+
+def is_plural(phrase: str) -> bool:
+    """Guesses from the head of a noun phrase, as `cards` is of "cards in play"."""
+    head = re.split(rf" (?:of|this|per|{_PREPOSITIONS}) ", phrase.lower())[0]
+    return bool(re.search(r"[^\Wsui\d]s$|\b(dice|men|people|children|feet|teeth)$", head))
+
+
+def singular(phrase: str) -> str:
+    return re.sub(r"(?<=ss|ch|sh)es$|(?<=x)es$|(?<=[^su])s$", "", re.sub(r"(?<=\w\w)ies$", "y", phrase))
+
+
+def is_measure(phrase: str) -> bool:
+    """Whether one can gain two of it, as of `coins` or `prestige`, but not of `time` or `road length`."""
+    *first, last = phrase.lower().split() or [""]
+    return (is_plural(last) or last in _MASS_NOUNS) and len(first) < 2 and not _NO_ADJECTIVES.intersection(first)
+
+
+def agreeing(verb: str, is_plural: bool = False) -> str:
+    """A verb, which may follow an adverb, in the form for a subject that is one thing or several."""
+    *adverbs, last = verb.split()
+    forms = {"be": ("is", "are"), "have": ("has", "have"), "go": ("goes", "go"), "do": ("does", "do")}
+    return " ".join([*adverbs, forms.get(last, (plural(last), last))[is_plural]])
 
 
 def stem(verb: str) -> str:

@@ -4,12 +4,15 @@ from copy import copy
 from functools import lru_cache
 from typing import NamedTuple, cast
 
+from rulewright.diagnostics import printable
 from rulewright.graph import flow
 from rulewright.graph.game import Graph
 from rulewright.graph.points import ScoreSource, scoring_nodes
 from rulewright.graph.taint import taint_of
 from rulewright.interpreter import Machine, Position, State, Tracer
 from rulewright.interpreter.position import Move
+from rulewright.render.text.english import words
+from rulewright.session.game import Game
 
 
 class Stage(NamedTuple):
@@ -23,6 +26,19 @@ class Stage(NamedTuple):
 def stages(graph: Graph, position: Position, step: str) -> list[Stage]:
     """The stages of a legal step, in order. Those that change nothing are left out."""
     return _tracer_of(graph).trace(position, step)
+
+
+def cause_name(game: Game, routine: str) -> str:
+    """What a phase or effect is called where it has changed something. That of a version keeps its members' names."""
+    label = game.display[routine].label
+    return printable(label) if label else "then" if routine == "main" else words(routine.replace(".", " "))
+
+
+def source_label(game: Game, source: ScoreSource) -> str | None:
+    """What a `show` line calls a source of points in a report. Each action of a phase stays a source of its own."""
+    name = next((term.name for term in game.graph.terms if term.short_name == source.name), source.name)
+    label = game.display[name].label
+    return label and printable(label) + f" ({source.action})" * bool(source.action)
 
 
 def innermost_phase(position: Position) -> str:

@@ -1,27 +1,30 @@
 """The log: what happened at each step, as far as a viewer may know."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from itertools import groupby, pairwise
 from operator import add
-from typing import Literal
+from typing import Literal, cast
 
 from attrs import evolve
 
-from rulewright.diagnostics import printable
+from rulewright.diagnostics import printable, series
 from rulewright.graph import call_graph, flow
 from rulewright.graph.control_flow import after_assignments
 from rulewright.graph.expressions import Field
+from rulewright.graph.taint import taint_of
 from rulewright.graph.traits import has_secrets
-from rulewright.graph.types import CollectionType, IntType, Kind, MemberType, Shape
-from rulewright.graph.values import value_at
+from rulewright.graph.types import IntType, MemberType
 from rulewright.interpreter import EvalError, Position, State
 from rulewright.interpreter.views import entry_name
-from rulewright.render.look.styles import items_of
-from rulewright.render.model import Change, Consequence, DisplayValue, LogEntry, Viewer
+from rulewright.render.model import ALL, Change, Consequence, LogEntry, Viewer
+from rulewright.render.text.english import sentence, words
 from rulewright.render.view.boards import marks
-from rulewright.render.view.causes import Stage, innermost_phase, secret_sources, stages
-from rulewright.render.view.player_view import FieldEntry, PlayerView
+from rulewright.render.view.causes import Stage, cause_name, innermost_phase, secret_sources, stages
+from rulewright.render.view.changes import Difference, differences, summary
+from rulewright.render.view.names import name_of, worded
+from rulewright.render.view.player_view import PlayerView
+from rulewright.render.view.sentences import move_sentence
 from rulewright.runtime import History
 from rulewright.runtime.observation import events_seen
 from rulewright.session.game import Game
@@ -45,20 +48,37 @@ def log_of(game: Game, entry: Entry, viewer: Viewer) -> list[LogEntry]:
     """What happened in one entry. A move is told apart from the chance that followed it."""
 
     def told(kind: Literal["start", "move", "chance", "edit"], old: Position, points: Sequence[History]) -> LogEntry:
-        view = PlayerView(game, points[-1].position, viewer)
+        before, view = PlayerView(game, old, viewer), PlayerView(game, points[-1].position, viewer)
         events = events_seen((each for point in points for each in point.position.events), view.seat, view.sees_all)
-        before = PlayerView(game, old, viewer)
-        steps = [event.text and before.worded(event.text) for event in events if event.kind != "say"]
-        if entry.edit is not None:
-            steps = [printable(entry.edit) if view.sees_all else None, *steps]
-        said = tuple(printable(event.text or "") for event in events if event.kind == "say")
-        player = entry.mover if kind == "move" else None
-        parts = _by_cause(view, old, points) if kind in ("move", "chance") else [(None, list(changes(before, view)))]
-        own = summary(each for phase, changed in parts if phase is None for each in changed)
-        later = tuple(Consequence(phase, summary(changed)) for phase, changed in parts if phase and changed)
-        every = tuple(each for _, changed in parts for each in changed)
+        steps = [event.text for event in events if event.kind != "say"]
+        said = [worded(view, event.text or "") for event in events if event.kind == "say" and not event.seat]
+        parts = _by_cause(before, view, points) if kind in ("move", "chance") else [(None, before, view)]
+        changed = [list(differences(was, now)) for _, was, now in parts]
+        summaries = [(phase, summary(was, now, found)) for (phase, was, now), found in zip(parts, changed, strict=True)]
+        own = [each for phase, sentences in summaries if phase is None for each in sentences]
+        if kind == "move":
+            text = _moves(game, entry, viewer, steps[0], [each.seat for each in events[1:] if each.seat])
+        elif kind == "chance":
+            text = _outcomes(view, points, " ".join(each for _, sentences in summaries for each in sentences))
+        elif kind == "edit":
+            steps = [printable(entry.edit or "") if view.sees_all else None, *steps]
+            text = f"The position is edited{f' ({steps[0]})' if steps[0] else ''}."
+        else:
+            text = "The game is set up." * bool(own)
+        later = (
+            Consequence(cause_name(game, phase), "; ".join(each) + ".") for phase, each in summaries if phase and each
+        )
         return LogEntry(
-            entry.number, kind, player, tuple(steps), every, own, said, later, steps == ["done"] and not own
+            entry.number,
+            kind,
+            entry.mover if kind == "move" else None,
+            tuple(steps),
+            tuple(_change(view, each) for found in changed for each in found),
+            text,
+            " ".join(map(sentence, own)),
+            tuple(said),
+            tuple(later),
+            kind == "move" and steps == ["done"] and text == f"{entry.mover} is done." and not own,
         )
 
     points = entry.points
@@ -68,6 +88,51 @@ def log_of(game: Game, entry: Entry, viewer: Viewer) -> list[LogEntry]:
         return [told("chance" if entry.edit is None else "edit", entry.before.position, points)]
     move = told("move", entry.before.position, points[:1])
     return [move, told("chance", points[0].position, points[1:])] if points[1:] else [move]
+
+
+def _moves(game: Game, entry: Entry, viewer: Viewer, step: str | None, announced: list[int]) -> str:
+    """An entry's move, and the choices at an `ask each` that the viewer learns only now."""
+
+    def move_of(made: Entry) -> str:
+        assert made.before
+        return sentence(move_sentence(PlayerView(game, made.before.position, viewer), made.steps[0]))
+
+    movers = [f"p{seat}" for seat in announced]
+    told = [move_of(entry) if step or entry.mover in movers else f"{entry.mover} chooses in secret."]
+    for mover in movers if viewer != ALL else ():
+        made = entry
+        while made.mover != mover and made.before:
+            made = made.before
+        told += [move_of(made)] if mover not in (entry.mover, viewer) else []
+    return " ".join(told)
+
+
+def _outcomes(view: PlayerView, points: Sequence[History], changed: str) -> str:
+    """The dice that the viewer sees rolled, and the other outcomes that what has `changed` does not tell."""
+    dice, others, graph = [], [], view.game.graph
+    for point in points:
+        if not point.before or not point.step or not (view.sees_all or point.position.events[0].seen_by(view.seat)):
+            continue
+        routine, at, _ = point.before.position.stack[-1]
+        node, value = (
+            cast(flow.Chance, routine.nodes[at]),
+            point.before.machine.outcomes(point.before.position)[point.step].value,
+        )
+        if not view.sees_all and taint_of(graph).deciding(routine, at):
+            name = words(point.step)  # A secret may have picked this chance step among others.
+        elif node.is_die:
+            dice.append(point.step)
+            continue
+        else:
+            name = name_of(view, value, node.variable.type) if _is_open(point.before.position) else ""
+        others += [name] if name.isdigit() or name not in changed else []
+    rolled = f"The {'dice show' if dice[1:] else 'die shows'} {series(dice, most=_MAX_DICE)}." * bool(dice)
+    told = f"{rolled} {f'Chance gives {series(others, most=_MAX_DICE)}.' * bool(others)}".strip()
+    return told or ("" if changed else "Chance has its turn.")
+
+
+def _change(view: PlayerView, difference: Difference) -> Change:
+    return Change(entry_name(difference.field, difference.after.keys)[0], marks(view, *difference))
 
 
 def last_roll(match: Match) -> list[str]:
@@ -83,38 +148,45 @@ def _rolls(point: History) -> bool:
     position = point.position
     if not position.at_chance or not isinstance(node := position.stack[-1].node, flow.Chance):
         return False
-    nodes = position.stack[-1].routine.nodes
+    return node.is_die and 2 <= len(point.moves()) <= _MAX_SIDES and _is_open(position)
+
+
+def _is_open(position: Position) -> bool:
+    """Whether the outcome of the pending chance step goes into a local, and so is announced."""
+    nodes, node = position.stack[-1].routine.nodes, cast(flow.Chance, position.stack[-1].node)
     reveal = nodes[after_assignments(nodes, node.next)]
-    return (
-        node.is_die
-        and 2 <= len(point.moves()) <= _MAX_SIDES
-        and isinstance(reveal, flow.Reveal)
-        and reveal.place is None
-    )
+    return isinstance(reveal, flow.Reveal) and reveal.place is None
 
 
 def preview(match: Match, move: str, players_only: bool = False) -> str | None:
     """What a legal move changes, in words. None if it fails, or in a game with secrets, which that could give away."""
-    if has_secrets(match.game.graph) or (changed := changes_by(match, move)) is None:
+    if has_secrets(match.game.graph) or not (views := _around(match, move)):
         return None
-    return summary(each for each in changed if not players_only or each.subject in match.game.graph.seats.members)
+    found = (each for each in differences(*views) if not players_only or each.field.owner is match.game.graph.seats)
+    return "; ".join(summary(*views, found))
 
 
-def changes_by(match: Match, move: str) -> Iterator[Change] | None:
-    """What an onlooker would see a legal move change before the next step; None if the rules fail."""
+def changes_by(match: Match, move: str) -> list[Change]:
+    """What an onlooker would see a legal move change before the next step; nothing if the rules fail."""
+    return [_change(views[1], each) for each in differences(*views)] if (views := _around(match, move)) else []
+
+
+def _around(match: Match, move: str) -> tuple[PlayerView, PlayerView] | None:
     try:
         after = match.game.machine.play(match.position, move)
     except EvalError:
         return None
-    return changes(PlayerView(match.game, match.position, None), PlayerView(match.game, after, None))
+    return PlayerView(match.game, match.position, None), PlayerView(match.game, after, None)
 
 
-def _by_cause(view: PlayerView, old: Position, points: Sequence[History]) -> list[tuple[str | None, list[Change]]]:
-    """The changes of some steps, under the phase that made them, or under None if the steps did so themselves.
+def _by_cause(
+    before: PlayerView, view: PlayerView, points: Sequence[History]
+) -> list[tuple[str | None, PlayerView, PlayerView]]:
+    """The views round each part of some steps, under the phase that made it, or under None if the steps did.
 
     Points stand under their source. Where there are secrets, a phase could give one away, so only those are named.
     """
-    game, layout, tally = view.game, view.game.machine.evaluator.layout, _tally(view)
+    game, old, layout, tally = view.game, before.position, view.game.machine.evaluator.layout, _tally(view)
     is_scored = tally and layout.get(old.state, tally) != layout.get(view.position.state, tally)
     found: list[Stage] = []
     if view.sees_all or is_scored:
@@ -131,8 +203,8 @@ def _by_cause(view: PlayerView, old: Position, points: Sequence[History]) -> lis
         ends = [(None, view.position.state)]
     if tally and is_scored:
         ends = _with_points(view, tally, old.state, found, ends, own)
-    views = [PlayerView(game, evolve(old, state=state), view.viewer) for _, state in [(None, old.state), *ends]]
-    return [(phase, list(changes(*pair))) for (phase, _), pair in zip(ends, pairwise(views), strict=True)]
+    views = [before, *(PlayerView(game, evolve(old, state=state), view.viewer) for _, state in ends)]
+    return [(phase, *pair) for (phase, _), pair in zip(ends, pairwise(views), strict=True)]
 
 
 def _tally(view: PlayerView) -> Field | None:
@@ -165,77 +237,3 @@ def _with_points(
         held = tuple(map(add, held, gains.pop(name, [0] * len(held))))
         moved.append((name, layout.replacing(state, tally, held)))
     return moved
-
-
-def changes(old: PlayerView, new: PlayerView) -> Iterator[Change]:
-    graph, layout = new.game.graph, new.game.machine.evaluator.layout
-    secret = graph.hidden_fields
-    for field in sorted(graph.fields, key=lambda field: field.owner is not graph.seats):
-        if not new.components.is_shown(field.full_name):
-            continue
-        is_of_pieces = any(map(graph.pool_of, field.axes))
-        was, now = (layout.get(view.position.state, field) for view in (old, new))
-        if field in secret or is_of_pieces or was != now:
-            earlier = {entry.keys: entry for entry in old.entries(field)}
-            for after in new.entries(field):
-                # A new piece has come with its starting values.
-                before = earlier.get(after.keys) or after._replace(
-                    value=value_at(field.initial, field.axes, after.keys)
-                )
-                if before != after and (text := _difference(new, field, before, after)):
-                    member, name = entry_name(field, after.keys)
-                    yield Change(member and new.worded(member), name, text, marks(new, field, before, after))
-    for kind in (pool.kind for pool in graph.pools if new.components.is_shown(pool.kind.name)):
-        # A piece that comes to a place, or leaves one, is told of there.
-        had, has = set(old.members(kind)), set(new.members(kind))
-        made, gone = has - had - _placed(new, kind), had - has - _placed(old, kind)
-        signed = [*(("+", each) for each in sorted(made)), *(("-", each) for each in sorted(gone))]
-        if signed:
-            text = " ".join(sign + new.styles.token(each, MemberType(kind)).label for sign, each in signed)
-            yield Change(None, kind.name, text)
-
-
-def _placed(view: PlayerView, kind: Kind) -> set[int]:
-    """The pieces that the viewer sees in some field."""
-    fields = (field for field in view.components.holders(kind) if view.components.is_shown(field.full_name))
-    entries = ((field, entry) for field in fields for entry in view.entries(field) if entry.visible)
-    return {piece for field, entry in entries for piece in items_of(entry.value, field.type)}
-
-
-def _difference(view: PlayerView, field: Field, before: FieldEntry, after: FieldEntry) -> str | None:
-    old, new = view.shown(field, before), view.shown(field, after)
-    if old == new or old.count == new.count == 0:
-        return None
-    if old.hidden and new.hidden:
-        return f"{old.count} → {new.count} hidden"
-    type = field.type
-    if isinstance(type, CollectionType) and not old.hidden and not new.hidden:
-        had, has = before.value, after.value
-        if type.shape is not Shape.LIST:
-            gained, lost = view.styles.surplus(has, had, type), view.styles.surplus(had, has, type)
-            return " ".join([*_signed("+", gained), *_signed("-", lost)])
-        if view.game.graph.pool_of(type.item) and tuple(each for each in had if each in has) == has:
-            return " ".join(_signed("-", view.styles.surplus(had, has, type)))
-        if has[: len(had)] == had:
-            return " ".join(_signed("+", view.styles.shown(has[len(had) :], type)))
-    plain = not old.tokens or isinstance(before.value, bool) or isinstance(type, CollectionType)
-    emptied = "none" if new.count is None else "empty"
-    return f"{'' if plain else old.text + ' '}→ {new.text if new.tokens or new.hidden else emptied}"
-
-
-def _signed(sign: str, shown: DisplayValue) -> list[str]:
-    return [sign + word for word in shown.text.split(" ")] if shown.tokens else []
-
-
-def summary(changed: Iterable[Change]) -> str:
-    """Changes on one line, such as `p1 coins 4 → 3, goods +salt; d4, e4 disc p2 → p1`."""
-    by_subject: dict[str, list[str]] = {}
-    for change in changed:
-        if change.subject is None:
-            by_subject[change.field] = [change.text]
-        else:
-            by_subject.setdefault(change.subject, []).append(f"{change.field} {change.text}")
-    alike: dict[str, list[str]] = {}
-    for subject, texts in by_subject.items():
-        alike.setdefault(", ".join(texts), []).append(subject)
-    return "; ".join(f"{', '.join(subjects)} {text}" for text, subjects in alike.items())

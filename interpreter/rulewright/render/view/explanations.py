@@ -1,6 +1,5 @@
 """What a player may be told of a move before making it: why it cannot be made, or what it costs."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice, product
@@ -9,14 +8,15 @@ from typing import cast
 from rulewright.graph import flow
 from rulewright.graph.expressions import Read
 from rulewright.graph.taint import taint_of
-from rulewright.graph.types import BOOL, CollectionType, IntType, required, values_of
+from rulewright.graph.types import BOOL, CollectionType, IntType, Shape, required, values_of
 from rulewright.graph.values import EMPTY_PICK, speller
 from rulewright.interpreter import EvalError
 from rulewright.interpreter.position import Move
+from rulewright.render.text.english import singular
+from rulewright.render.view.names import name_of
 from rulewright.render.view.player_view import PlayerView
 
 _MAX_TRIED = 200
-_PLURAL = re.compile(r"(?<=[^aeiosu])s$")
 
 
 def reasons(view: PlayerView, action: str, words: Sequence[str]) -> Iterator[tuple[str, str]]:
@@ -75,11 +75,11 @@ def cost(view: PlayerView, text: str) -> str:
                 return ""
             before, after = view.evaluate(node.place, frame), view.evaluate(node.value, frame)
             if isinstance(type := node.place.type, CollectionType) and before != after:
-                paid.append(view.styles.surplus(before, after, type).text)
+                paid.append(name_of(view, Counter(before) - Counter(after), CollectionType(Shape.BAG, type.item)))
             elif before != after:
                 name = node.place.field.full_name if isinstance(node.place, Read) else node.place.variable.name
                 unit = view.components.label(name)
-                paid.append(f"1 {_PLURAL.sub('', unit)}" if before - after == 1 else f"{before - after} {unit}")
+                paid.append(f"1 {singular(unit)}" if before - after == 1 else f"{before - after} {unit}")
     except EvalError:
         return ""
     return ", ".join(paid)

@@ -25,6 +25,7 @@ from rulewright.interpreter import (
     refusals,
     views,
 )
+from rulewright.interpreter.filled_text import FilledText
 from rulewright.interpreter.queries import answer
 from rulewright.render.look.components import components_of
 from rulewright.render.look.styles import HIDDEN, NOTHING
@@ -83,9 +84,22 @@ class PlayerView:
     def sees(self, field: ex.Field, key: Value = None) -> bool:
         """Whether the viewer sees a field, given its first key. Where its `seen by` fails, nobody does."""
         try:
-            return self.sees_all or views.sees(self.game.machine, self.position, self.seat, field, key)
+            is_seen = self.sees_all or views.sees(self.game.machine, self.position, self.seat, field, key)
         except EvalError:
-            return False
+            is_seen = False
+        return is_seen or (self.position.over and (field, key) in self._shown_down)
+
+    @cached_property
+    def _shown_down(self) -> set[tuple[ex.Field, Value]]:
+        """The entries that the last step has said to the viewer as they now stand, as hands are at a showdown."""
+        texts = (event.text for event in self.position.events if event.seen_by(self.seat))
+        parts = (part for text in texts if isinstance(text, FilledText) for part in text.parts)
+        return {
+            (read.field, key)
+            for _, read, value, key in parts
+            if isinstance(read, ex.Read) and len(read.keys) <= 1
+            if ((key,) * len(read.keys), value) in views.observed(self.game.machine, self.position, read.field)
+        }
 
     @cached_property
     def look_alikes(self) -> list[Decision]:
@@ -145,6 +159,9 @@ class PlayerView:
 
     def evaluate(self, expression: ex.Expression, frame: list[Value]) -> Value:
         """The value of a part of the rules. Raises `EvalError` if it reads what is hidden, or fails."""
+        if isinstance(expression, ex.Local):
+            return frame[expression.variable.slot]
+        self._machine.evaluator.meter.reset()
         return self._machine.evaluator.expression(expression)(self.position.state, frame)
 
     def value(self, expression: str) -> str:

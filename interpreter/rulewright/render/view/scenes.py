@@ -15,6 +15,7 @@ from rulewright.render.model import Offer, OfferParameter, Phase, PlayerStatus, 
 from rulewright.render.view.boards import boards
 from rulewright.render.view.kind_tables import facts, kind_tables
 from rulewright.render.view.player_view import PlayerView
+from rulewright.render.view.sentences import question
 from rulewright.render.view.subjects import subjects
 from rulewright.render.view.tracks import tracks
 from rulewright.render.view.windows import in_use
@@ -40,6 +41,7 @@ def scene(match: Match, viewer: Viewer) -> Scene:
         bool(graph.rank) and isinstance(key := graph.rank[0].formula, Read) and key.field.owner is graph.seats,
         tuple(tracks(view)),
         about,
+        question=question(view),
     )
 
 

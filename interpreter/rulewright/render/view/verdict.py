@@ -4,11 +4,14 @@ from collections import Counter
 from functools import lru_cache
 
 from rulewright.graph.call_graph import summary
+from rulewright.graph.points import ScoreSource
 from rulewright.render.look.styles import prose
 from rulewright.render.model import Standing, Verdict, Viewer
-from rulewright.render.view.causes import secret_sources
+from rulewright.render.text.english import words
+from rulewright.render.view.causes import cause_name, secret_sources
 from rulewright.render.view.player_view import PlayerView
 from rulewright.runtime.account import account_of
+from rulewright.session.game import Game
 from rulewright.session.match import Match
 
 _account_of = lru_cache(maxsize=4)(account_of)
@@ -47,8 +50,7 @@ def _sources(match: Match, view: PlayerView, seat: int, score: int) -> tuple[tup
     account, edits = _account_of(match.history)
     secret = frozenset() if view.sees_all else secret_sources(graph)
     names = [label(term.name) for term in graph.terms] or [
-        "in secret" if each in secret else label(each.action) if each.action else _routine_label(match, each.name)
-        for each in account.sources
+        "in secret" if each in secret else _source_name(match.game, each) for each in account.sources
     ]
     found = Counter(edit=edits[seat - 1])
     for name, gain in zip(names, account.gains[seat - 1], strict=True):
@@ -57,6 +59,7 @@ def _sources(match: Match, view: PlayerView, seat: int, score: int) -> tuple[tup
     return tuple((name, amount) for name, amount in found.most_common() if amount)
 
 
-def _routine_label(match: Match, name: str) -> str:
-    """That of an ability's version keeps its members' names."""
-    return match.game.display[name].label or name.replace(".", " ").replace("_", " ")
+def _source_name(game: Game, source: ScoreSource) -> str:
+    if source.action and not game.display[source.name].label:
+        return words(source.action)
+    return "play" if source == ("main", None) and not game.display["main"].label else cause_name(game, source.name)

@@ -1,9 +1,8 @@
 // Draws the log, the latest first, and marks on the table what has changed.
 
-import { html, spaced } from "./dom.js";
+import { html } from "./dom.js";
 import { cube } from "./table.js";
 
-const MAX_OUTCOMES = 8;
 const MAX_RECENT = 3;
 
 const isTold = (each) => (each.kind !== "start" && !each.is_bare) || each.said.length || each.later.length;
@@ -17,20 +16,12 @@ export function drawLog(view, catalogue, showWhole) {
   ];
 }
 
-function worded({ kind, steps }) {
-  const known = steps.filter((step) => step !== null);
-  const areListed = known.length > 0 && known.length <= MAX_OUTCOMES;
-  if (kind === "chance") return `chance: ${areListed ? known.join(", ") : `${steps.length} drawn`}`;
-  return { move: known[0] ?? "a secret move", edit: `edit: ${known[0] ?? "hidden"}`, start: "start" }[kind];
-}
-
 function drawLine(entry, catalogue) {
-  const { kind, player, summary, said, later, is_bare: isBare } = entry;
-  return html(isBare ? "li" : `li.${kind}`, {},
-    !isBare && [player && cube(catalogue.players.get(player)), html("b", {}, spaced(worded(entry)))],
-    kind !== "start" && summary && html("span.summary", {}, spaced(summary)),
-    later.map(({ phase, summary }) => html("p.later", {},
-      html("i", {}, phase === "main" ? "then" : spaced(phase)), html("span.summary", {}, spaced(summary)))),
+  const { kind, player, steps, text, summary, said, later, is_bare: isBare } = entry;
+  return html(isBare ? "li" : `li.${kind}`, { "data-step": steps[0] },
+    !isBare && [player && cube(catalogue.players.get(player)), text && html("b", {}, text, " ")],
+    kind !== "start" && summary && html("span.summary", {}, summary),
+    later.map(({ phase, summary }) => html("p.later", {}, html("i", {}, phase), ": ", html("span.summary", {}, summary))),
     said.map((sentence) => html("q", {}, sentence)));
 }
 
@@ -46,12 +37,11 @@ function sinceLastTurn({ log, plays, scene }) {
 
 /** The last moves in a line or two, for a screen on which the log is out of sight. */
 export function drawRecent(view, catalogue) {
-  const told = view.log.filter(({ kind, is_bare: isBare, steps }) =>
-    !isBare && (kind === "move" || (kind === "chance" && steps.length <= 2 && !steps.includes(null))));
+  const told = view.log.filter(({ kind, is_bare: isBare, text }) => !isBare && text && ["move", "chance"].includes(kind));
   const said = view.log.at(-1)?.said.at(-1);
   return [
     told.slice(-MAX_RECENT).map((each) =>
-      html("span", {}, each.player && cube(catalogue.players.get(each.player)), spaced(worded(each)))),
+      html("span", {}, each.player && cube(catalogue.players.get(each.player)), each.text)),
     said && html("q", {}, said),
   ];
 }

@@ -55,6 +55,7 @@ function drawTable() {
   redraw(byId("recent"), seen, () => drawRecent(view, catalogue));
   markRecent(view);
   redraw(byId("log"), [seen, view.log_is_whole], () => drawLog(view, catalogue, () => ask("whole_log", "yes")));
+  byId("question").textContent = scene.question;
   redraw(byId("phase"), scene.phases, () => drawPhase(scene));
   const [whose, heading] = screenStatus(view) ?? [scene.asked, status(view)];
   redraw(byId("status"), [heading, whose], () => [whose && cube(catalogue.players.get(whose)), heading]);
