@@ -257,7 +257,7 @@ def test_text_stays_text_and_only_the_games_own_pictures_are_embedded_once(tmp_p
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("kuhn_poker -o x.pdf", "name a .html file"),
+        ("kuhn_poker -o x.png", "name a .html or .pdf file"),
         ("kuhn_poker -o nowhere/x.html", "there is no folder"),
         ("kuhn_poker -o x.html --card 300x20", "do not fit on the paper"),
         ("kuhn_poker -o x.html --card big", "or a size such as"),

@@ -16,6 +16,7 @@ from rulewright.check.lints.no_change import no_change
 from rulewright.check.lints.order import random_draws
 from rulewright.check.lints.reach import switches, unreached
 from rulewright.check.lints.sheets import repeated_names
+from rulewright.check.lints.templates import template_mistakes
 from rulewright.check.lints.unused import Uses, unused
 from rulewright.check.scenarios import ScenarioRunner, is_within
 from rulewright.check.warnings import Lint, Suppressions
@@ -154,6 +155,7 @@ class _FileChecker:
             self.result.sheets.append(summary(table, kind, scope.members_from(kind, table)))
         if whole and (problem := no_change(self.asked, setups)):
             self.lints.append(Lint(problem))
+        self.result.errors += template_mistakes(self.asked.rules, setups[0].players, self.asked[setups[0]].analysis)
         if self.config.playouts != 0:
             self._play(setups, whole and {setup.players for setup in setups} == set(self.asked.counts))
 

@@ -1,5 +1,6 @@
 """The command `rulewright new`."""
 
+import os
 from pathlib import Path
 
 import click
@@ -24,7 +25,8 @@ from rulewright.sheets.workbooks import SPREADSHEET_SUFFIXES, is_spreadsheet
     metavar="FILE",
     help="Start a card game from this .csv, .tsv, .xlsx or .ods file, which is left as it is.",
 )
-def command(name: str, base: str | None, sheet: Path | None) -> None:
+@click.option("--template", is_flag=True, help="With --sheet, also write NAME_card.html, which draws the cards.")
+def command(name: str, base: str | None, sheet: Path | None, template: bool) -> None:
     """Write NAME.rules: a small working game to make your own, or a variant that shows what can be changed.
 
     No file is ever overwritten.
@@ -35,10 +37,14 @@ def command(name: str, base: str | None, sheet: Path | None) -> None:
     heading = title(path.stem.replace("-", " "))
     if base is not None and sheet:
         raise click.UsageError("--from and --sheet cannot be used together")
-    read = None
+    if template and not sheet:
+        raise click.UsageError("--template goes with --sheet")
+    read, card, texts = None, path.with_name(f"{path.stem}_card.html"), dict[Path, str]()
     if sheet:
         source = _read_sheet(sheet)
-        text, read = starter_from_sheet(heading, path.name, source, files.reference(source, path.parent))
+        reference, named = files.reference(source, path.parent), card.name if template else None
+        text, read, html = starter_from_sheet(heading, path.name, source, reference, named)
+        texts |= {card: html} if template else {}
     elif base is None:
         text = starter_game(heading, path.name)
     else:
@@ -47,15 +53,16 @@ def command(name: str, base: str | None, sheet: Path | None) -> None:
     if path.parent.is_file():
         raise click.BadParameter(f"{path.parent} is a file, not a folder", param_hint="NAME")
     path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with path.open("xb") as output:
-            output.write(text.encode())
-    except FileExistsError:
-        raise click.UsageError(f"{path} already exists, and was left as it is; choose another name") from None
+    texts = {path: text, **texts}
+    if taken := next(filter(os.path.lexists, texts), None):
+        raise click.UsageError(f"{taken} already exists, and was left as it is; choose another name")
+    for target, content in texts.items():
+        with target.open("xb") as output:
+            output.write(content.encode())
     advice = command_line("check" if base else "play", path.as_posix())
     if read:
         click.echo(read)
-    click.echo(f"wrote {path}\nnext: {'edit it, then ' * bool(base)}{advice}")
+    click.echo(f"wrote {series(map(str, texts))}\nnext: {'edit it, then ' * bool(base)}{advice}")
 
 
 def _base_file(game: Game) -> Source:

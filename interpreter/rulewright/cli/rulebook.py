@@ -7,6 +7,8 @@ import click
 from rulewright.cli.common import Setup, seed_option, setup_options
 from rulewright.publish.rulebook.book import rulebook, rulebook_of_changes
 from rulewright.publish.rulebook.markdown import to_markdown
+from rulewright.render.drawing.faces import designs_of
+from rulewright.render.look.components import components_of
 from rulewright.sheets.workbooks import SPREADSHEET_SUFFIXES
 
 _FORMATS = {".md": "markdown", ".markdown": "markdown", ".html": "html", ".htm": "html"}
@@ -31,10 +33,15 @@ def command(game: str, format_: str | None, changes: bool, output: Path | None, 
     """
     if output and {output.suffix.lower(), output.resolve().suffix.lower()} & {".rules", *SPREADSHEET_SUFFIXES}:
         raise click.BadParameter("that would overwrite rules; name a .md or .html file", param_hint="--output")
-    document = (rulebook_of_changes if changes else rulebook)(setup.load(game))
+    loaded = setup.load(game)
+    designs = designs_of(components_of(loaded))
+    if output and output.resolve() in designs.watched:
+        raise click.BadParameter("that would overwrite a card's template", param_hint="--output")
+    document = (rulebook_of_changes if changes else rulebook)(loaded)
     if (format_ or _FORMATS.get(output.suffix.lower() if output else "")) == "html":
         from rulewright.publish.rulebook.html import to_html
 
+        designs.require_sound()
         text = to_html(document)
     else:
         text = to_markdown(document)

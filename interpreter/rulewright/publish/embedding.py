@@ -1,14 +1,14 @@
 """Puts drawings into a page that needs no other file."""
 
 from base64 import b64encode
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from markupsafe import Markup
 
+from rulewright.render.designs.model import FRAME_STYLESHEET, Rule, rules_in, to_css
 from rulewright.render.drawing.markup import STYLESHEET, Element, to_html
-from rulewright.render.look.pictures import MEDIA_TYPES, find_picture
+from rulewright.render.look.pictures import FILE_TYPES, find_file
 from rulewright.session.game import Game
 
 MAX_PICTURE_BYTES = 10 * 2**20
@@ -27,26 +27,26 @@ class Embedder:
         self.game = game
         self.left_out: list[str] = []
         self._numbers: dict[str, int] = {}
+        self._rules: set[Rule] = set()
 
     def html(self, drawing: Element) -> Markup:
+        self._rules.update(rules_in([drawing]))
         return Markup(to_html(drawing, self._address))
 
     def stylesheet(self) -> Markup:
-        sheets = (path.read_text(encoding="utf-8") for path in (STYLESHEET, _PIECES))
-        return Markup("".join([*sheets, *self._pictures()]))
+        sheets = [path.read_text(encoding="utf-8") for path in (STYLESHEET, _PIECES, FRAME_STYLESHEET)]
+        for name, number in self._numbers.items():
+            if url := self._data_url(name):
+                sheets.append(f'img[src$="#{number}"] {{ content: url({url}) !important; }}\n')
+        return Markup("".join([*sheets, to_css(self._rules, self._data_url)]))
 
     def _address(self, name: str) -> str:
         return f"{_BLANK}#{self._numbers.setdefault(name, len(self._numbers))}"
 
-    def _pictures(self) -> Iterator[str]:
-        for name, number in self._numbers.items():
-            if url := self._data_url(name):
-                yield f'img[src$="#{number}"] {{ background: url({url}) center / contain no-repeat; }}\n'
-            else:
-                self.left_out.append(name)
-
-    def _data_url(self, name: str) -> str | None:
+    def _data_url(self, name: str) -> str:
         with suppress(OSError):
-            if self.game and (path := find_picture(self.game, name)) and 0 < path.stat().st_size <= MAX_PICTURE_BYTES:
-                return f"data:{MEDIA_TYPES[path.suffix.lower()]};base64,{b64encode(path.read_bytes()).decode()}"
-        return None
+            path = find_file(self.game, name, FILE_TYPES) if self.game else None
+            if path and 0 < path.stat().st_size <= MAX_PICTURE_BYTES:
+                return f"data:{FILE_TYPES[path.suffix.lower()]};base64,{b64encode(path.read_bytes()).decode()}"
+        self.left_out.append(name)
+        return ""

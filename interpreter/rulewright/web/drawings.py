@@ -1,13 +1,18 @@
 """What the page needs to make a table look like its game: drawings, pictures, and answers about moves."""
 
+from itertools import chain
+from urllib.parse import urlencode
+
 from starlette.responses import FileResponse, Response
 
 from rulewright import render
 from rulewright.graph.values import Json
-from rulewright.render.drawing.faces import faces
+from rulewright.render.designs.designs import Designs
+from rulewright.render.designs.model import rules_in, to_css
+from rulewright.render.drawing.faces import designs_of
 from rulewright.render.drawing.table import TableDrawing
 from rulewright.render.look.components import components_of
-from rulewright.render.look.pictures import MEDIA_TYPES, find_picture
+from rulewright.render.look.pictures import FILE_TYPES, find_file
 from rulewright.render.view.events import last_roll
 from rulewright.render.view.explanations import cost, why_not_start
 from rulewright.render.view.verdict import verdict_of
@@ -20,13 +25,26 @@ _PICTURE_HEADERS = {
     "content-security-policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox",
     "cache-control": "private, max-age=60",
 }
+_PAGE = "\0"
+"""Stands in CSS for the page's own address, which has its visitor's key."""
+
+
+def current_designs(game: Game) -> Designs:
+    """The faces of a game's templates as they are on disk now."""
+    designs = designs_of(components_of(game))
+    designs.refresh()
+    return designs
 
 
 def drawings(match: Match, scene: render.Scene) -> dict[str, Json]:
+    designs = current_designs(match.game)
     drawing, ending = TableDrawing(components_of(match.game), scene), verdict_of(match, scene.viewer)
     mats = {player.token.name: drawing.mat(player) for player in scene.players}
+    middle, subjects = drawing.middle(last_roll(match)), drawing.subjects()
+    rules = rules_in(chain(middle, subjects, *mats.values())) if designs.watched else ()
+    css = to_css(rules, lambda name: f'"{_PAGE}/picture?{urlencode({"name": name})}"')
     return {
-        "drawing": {"middle": drawing.middle(last_roll(match)), "mats": mats, "subjects": drawing.subjects()},
+        "drawing": {"middle": middle, "mats": mats, "subjects": subjects, "css": css, "version": designs.version},
         "verdict": ending and render.as_json(ending),
     }
 
@@ -40,10 +58,11 @@ def explanation(match: Match, player: str | None, move: str) -> Json:
 
 
 def picture(game: Game, name: str) -> Response:
-    """A picture that some face of the game has."""
+    """A picture or a font that some face or icon of the game has."""
     components = components_of(game)
-    named = (face.picture for kind in game.graph.kinds if not kind.layout for face in faces(components, kind))
-    path = find_picture(game, name) if name in named else None
-    if not path:
+    kinds = (kind for kind in game.graph.kinds if not kind.layout)
+    named = (components.styles.hint(kind, at, "image") for kind in kinds for at in range(len(kind.members)))
+    is_named = name in designs_of(components).files or name in named
+    if not (path := find_file(game, name, FILE_TYPES) if is_named else None):
         raise Refused(404, "There is no such picture.")
-    return FileResponse(path, media_type=MEDIA_TYPES[path.suffix.lower()], headers=_PICTURE_HEADERS)
+    return FileResponse(path, media_type=FILE_TYPES[path.suffix.lower()], headers=_PICTURE_HEADERS)

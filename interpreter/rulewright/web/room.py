@@ -9,6 +9,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import Future
 from contextlib import aclosing
 from functools import partial
+from pathlib import Path
 from typing import TypeVar
 
 from watchfiles import awatch
@@ -21,6 +22,7 @@ from rulewright.render import Viewer
 from rulewright.session.game import Game
 from rulewright.session.match import Entry
 from rulewright.session.reloading import RulesWatcher
+from rulewright.web.drawings import current_designs
 from rulewright.web.table import HostedTable, Refused
 from rulewright.web.views import view
 from rulewright.web.visitors import Visitor
@@ -43,6 +45,7 @@ class Room:
         self._changed = asyncio.Event()
         self._thinking = asyncio.Lock()
         self._hint: tuple[tuple[str, str], list[ScoredMove]] | None = None
+        self._designs_version: str | None = None
         self._closed = asyncio.Event()
         table.on_change = self._wake
 
@@ -86,11 +89,19 @@ class Room:
         changed, self._changed = self._changed, asyncio.Event()
         changed.set()
 
+    def _look(self) -> set[Path]:
+        """Takes up any change to the rules or a template, and gives the folders in which the next would show."""
+        self.revised_game()
+        designs = current_designs(self.table.match.game)
+        if self._designs_version not in (None, designs.version):
+            self._wake()
+        self._designs_version = designs.version
+        return self.revisions.folders | {path.parent for path in designs.watched if path.parent.is_dir()}
+
     async def _watch_rules(self) -> None:
         polls = None
         while not self._closed.is_set():
-            self.revised_game()
-            folders = self.revisions.folders
+            folders = self._look()
             changes = awatch(
                 *folders,
                 watch_filter=None,
@@ -103,8 +114,7 @@ class Room:
             try:
                 async with aclosing(changes):
                     async for _ in changes:
-                        self.revised_game()
-                        if self.revisions.folders != folders:
+                        if self._look() != folders:
                             break
             except OSError:  # The system has no watch left, or a folder has just gone.
                 polls = True

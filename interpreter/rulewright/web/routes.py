@@ -15,6 +15,7 @@ from rulewright.diagnostics import Error, PlayError, printable
 from rulewright.graph.values import Json
 from rulewright.publish.rulebook.book import rulebook
 from rulewright.publish.rulebook.html import to_html
+from rulewright.render.designs.model import FRAME_STYLESHEET
 from rulewright.render.drawing.markup import STYLESHEET
 from rulewright.session.game import Game
 from rulewright.web import drawings, review
@@ -29,7 +30,8 @@ MAX_SAVE_BYTES = 8 * 2**20
 _STATIC = Path(__file__).parent / "static"
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _RULEBOOK_POLICY = (
-    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; frame-ancestors 'none'; sandbox"
+    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; base-uri 'none'; "
+    "frame-ancestors 'none'; sandbox"
 )
 _LOG_LENGTH = 30
 _HINTS = 3
@@ -54,7 +56,7 @@ def application(room: Room) -> Starlette:
 
 async def _static(request: Request) -> Response:
     # The types are ours, because some systems' own tables call a script plain text.
-    for path in (*_STATIC.iterdir(), STYLESHEET):
+    for path in (*_STATIC.iterdir(), STYLESHEET, FRAME_STYLESHEET):
         if path.name == request.path_params["name"] and path.suffix in _TYPES:
             return FileResponse(path, media_type=_TYPES[path.suffix])
     raise Refused(404, "There is no such file.")
@@ -70,7 +72,9 @@ class _Routes:
 
     async def rules(self, request: Request) -> Response:
         self._visitor(request)
-        return HTMLResponse(_rulebook(self.table.match.game), headers={"content-security-policy": _RULEBOOK_POLICY})
+        game = self.table.match.game
+        page = _rulebook(game, drawings.current_designs(game).version)
+        return HTMLResponse(page, headers={"content-security-policy": _RULEBOOK_POLICY})
 
     async def picture(self, request: Request) -> Response:
         self._visitor(request)
@@ -154,7 +158,7 @@ class _Routes:
 
 
 @lru_cache(maxsize=1)
-def _rulebook(game: Game) -> str:
+def _rulebook(game: Game, designs_version: str) -> str:
     return to_html(rulebook(game))
 
 

@@ -13,7 +13,7 @@ from rulewright.render.view.events import changes_by, log_of
 from rulewright.session.game import Game
 from rulewright.session.match import Entry, Match
 from rulewright.session.reloading import Revision
-from rulewright.web.drawings import drawings
+from rulewright.web.drawings import current_designs, drawings
 from rulewright.web.table import HOST
 from rulewright.web.visitors import Visitor
 
@@ -76,6 +76,7 @@ def view(visitor: Visitor, log_length: int | None, revision: Revision | None) ->
         "notice": table.notice and {"id": table.notice[0], "text": table.notice[1]},
         "report": _report(table.report, visitor.viewer) if table.report and is_host else None,
         "trouble": table.trouble or table.caution,
+        "template_mistakes": "\n\n".join(map(str, current_designs(table.match.game).problems if is_host else ())),
         "unsaved": table.unsaved and is_host,
         # A broken edit is the host's business alone.
         "revision": {"id": revision.id, "mistakes": revision.mistakes}

@@ -6,7 +6,7 @@ A printed page runs no script and its fonts are not known, so text is measured a
 from collections.abc import Callable, Iterable
 from unicodedata import east_asian_width
 
-from rulewright.render.drawing.faces import draw_face, face_of
+from rulewright.render.drawing.faces import designs_of, draw_face, face_of
 from rulewright.render.drawing.markup import Content, Element, element
 from rulewright.render.look.components import Components
 from rulewright.render.model import Face, Fact
@@ -18,6 +18,9 @@ _SMALLEST = 0.02
 
 def fitted(components: Components, face: Face, form: str, width: float, height: float, *more: Content) -> Element:
     """A `card` or `tile` of so many millimetres. Whatever is `more` gets the lower two fifths of it."""
+    if designs_of(components).of(face):
+        box = {"--width": width, "--height": height, "--type": min(width, height) / 14}
+        return element("div.fitted", box, draw_face(components, face, form, None, (), *more))
     across = 7.2 if face.rank and form == "card" else 10.5 if form == "card" else 7
     type_size = min(width / across, height / 4.5)
     room, depth = width / type_size - 0.2, height / type_size * (0.6 if more else 1) - 0.4

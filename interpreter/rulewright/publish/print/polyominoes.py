@@ -19,6 +19,7 @@ _LARGEST_TYPE = 0.16
 class Cutout:
     """One piece, with the millimetres that it takes on the page."""
 
+    title: str
     width: float
     height: float
     front: Element
@@ -37,7 +38,7 @@ def cutout(face: Face, shape: str, cell: float, room: tuple[float, float]) -> Cu
     for way in (ways(shape)[0], *ways(turned(ways(shape)[0]))):
         width, height = (side * cell for side in extent(way))
         if width < room[0] and height < room[1]:
-            return Cutout(width, height, _drawn(face, way, cell), _drawn(face, mirrored(way), cell))
+            return Cutout(face.title, width, height, _drawn(face, way, cell), _drawn(face, mirrored(way), cell))
     return None
 
 

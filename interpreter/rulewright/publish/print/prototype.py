@@ -12,7 +12,9 @@ from rulewright.graph.types import Borders, Kind
 from rulewright.publish.print.fitting import fitted
 from rulewright.publish.print.inventory import Item, Stock, empty_boards, stocks
 from rulewright.publish.print.polyominoes import Cutout, board_for, cutout
+from rulewright.publish.print.stamps import stamp_of
 from rulewright.render.drawing.board import CELL, draw_board
+from rulewright.render.drawing.faces import designs_of
 from rulewright.render.drawing.markup import Element, element
 from rulewright.render.look.colours import paint
 from rulewright.render.look.components import Components, components_of
@@ -55,12 +57,21 @@ CARD_SIZES = {"poker": Size(63, 88), "bridge": Size(57, 88), "mini": Size(44, 63
 
 @frozen
 class Deck:
-    """Pieces of one size with one back."""
+    """Pieces of one size with one back. Each item of the `stock` has its drawing among the `faces`."""
 
     title: str
     size: Size
-    fronts: tuple[Element, ...]
+    stock: Stock
+    faces: tuple[Element, ...]
     back: Element
+
+    @property
+    def fronts(self) -> list[Element]:
+        return [face for item, face in zip(self.stock.items, self.faces, strict=True) for _ in range(item.copies)]
+
+    @property
+    def is_hexagonal(self) -> bool:
+        return _is_hexagonal(self.stock.board)
 
 
 @frozen
@@ -69,7 +80,11 @@ class Cutouts:
 
     title: str
     cell: float
-    pieces: tuple[Cutout, ...]
+    counted: tuple[tuple[Cutout, int], ...]
+
+    @property
+    def pieces(self) -> list[Cutout]:
+        return [piece for piece, copies in self.counted for _ in range(copies)]
 
 
 @frozen
@@ -85,26 +100,29 @@ class Prototype:
     """`notes` say where a number of copies is a guess, and what to take out of the base game."""
 
     game: Game
+    stamp: str
     decks: tuple[Deck, ...]
     boards: tuple[PrintedBoard, ...]
     notes: tuple[str, ...]
     cutouts: tuple[Cutouts, ...] = ()
+    base_stamp: str | None = None
 
 
 def prototype(
     game: Game,
     paper: Size,
-    card: Size,
+    card: Size | None = None,
     cell: float | None = None,
     copies: Mapping[str, int] | None = None,
     changes: bool = False,
 ) -> Prototype:
     """All of a game's pieces, or with `changes` those that its base game lacks. `copies` overrides the rules' own."""
     components, copies = components_of(game), copies or {}
-    wanted = _recounted(components, stocks(components), copies)
+    designs_of(components).require_sound()
+    wanted, stamp = _recounted(components, stocks(components), copies), stamp_of(game)
     whole, notes = wanted, list[str]()
     cells = _cell_sizes(components, wanted, paper, cell)
-    old_boards = []
+    old_boards, base_stamp = [], None
     if changes:
         base = components_of(base_of(game))
         had = _recounted(base, stocks(base), copies, strict=False)
@@ -114,6 +132,7 @@ def prototype(
         gone = (stock for stock in _beyond(base, had, components, wanted) if stock.size)
         notes += [f"Take out of the base game's {_title(each).lower()}: {_listed(each.items)}." for each in gone]
         wanted = list(_beyond(components, wanted, base, had))
+        base_stamp = stamp_of(base.game)
     for stock, printed in zip(whole, wanted, strict=True):
         notes += _doubts(components, stock, printed)
     boards = [board for board in _boards(components, cells) if board not in old_boards]
@@ -128,22 +147,22 @@ def prototype(
                 f"These shapes are larger than a page, so give a smaller --cell: {series(too_large, most=10)}."
             )
         if too_large or not shaped or _needs_cards(components, stock):
-            decks.append(_deck(components, stock, card, cells))
-    return Prototype(game, tuple(decks), tuple(boards), tuple(notes), tuple(cutouts))
+            decks.append(_deck(components, stock, card, cells, stamp))
+    return Prototype(game, stamp, tuple(decks), tuple(boards), tuple(notes), tuple(cutouts), base_stamp)
 
 
 def _cutouts(
     components: Components, stock: Stock, paper: Size, cells: Mapping[str, float]
 ) -> tuple[list[Cutouts], list[str]]:
     """A kind's shapes as pieces for each size of cell, and the names of those that fit on no page."""
-    pieces: dict[float, list[Cutout]] = {}
+    pieces: dict[float, list[tuple[Cutout, int]]] = {}
     too_large = []
     for item in (item for item in stock.items if item.copies):
         for shape in item.face.shapes:
             if board := board_for(components, shape):
                 cell = cells[board.name]
                 if piece := cutout(item.face, shape, cell, (paper.width - 2 * MARGIN, paper.height - 2 * MARGIN)):
-                    pieces.setdefault(cell, []).extend([piece] * item.copies)
+                    pieces.setdefault(cell, []).append((piece, item.copies))
                 else:
                     too_large.append(item.face.title)
     title = f"{capital(noun(stock.name))} shapes"
@@ -156,6 +175,7 @@ def _needs_cards(components: Components, stock: Stock) -> bool:
     says_more = any(
         face.facts or face.text or face.picture or face.cost is not None or not face.shapes for face in faces
     )
+    says_more |= any(map(designs_of(components).of, faces))
     return says_more or not components.graph.hidden_fields.isdisjoint(components.holders(kind))
 
 
@@ -224,7 +244,8 @@ def _printed(components: Components, item: Item) -> object:
     colour = components.styles.tokens(kind)[kind.indexes[face.members[0]] - 1].colour if kind else None
     facts = tuple((fact.label, fact.value.text) for fact in face.facts)
     picture = face.picture and find_picture(components.game, face.picture)
-    return evolve(face, members=(), colour=colour, facts=()), facts, picture, item.places
+    design = repr(designs_of(components).of(face))
+    return evolve(face, members=(), colour=colour, facts=()), facts, picture, item.places, design
 
 
 def _cell_sizes(components: Components, found: list[Stock], paper: Size, given: float | None) -> dict[str, float]:
@@ -249,18 +270,24 @@ def _boards(components: Components, cells: Mapping[str, float]) -> Iterator[Prin
         yield PrintedBoard(board.kind, title, size, figure._replace(children=(picture,)))
 
 
-def _deck(components: Components, stock: Stock, card: Size, cells: Mapping[str, float]) -> Deck:
+def _deck(components: Components, stock: Stock, card: Size | None, cells: Mapping[str, float], stamp: str) -> Deck:
     size = size_of(components, stock, card, cells[stock.board.name] if stock.board else _LARGE_CELL)
-    fronts = [[draw_item(components, stock, item, size)] * item.copies for item in stock.items if item.copies]
-    names = [element("b", {}, capital(noun(stock.name))), element("span", {}, components.graph.title)]
+    stock = evolve(stock, items=tuple(item for item in stock.items if item.copies))
+    # A token has no room for a stamp, and on a back it would tell new cards from old, as a variant's title would.
+    mark = () if stock.form == "token" else (element("small.stamp", {}, stamp),)
+    faces = (draw_item(components, stock, item, size) for item in stock.items)
+    title = components.game.rules.layers[0].header.title
+    names = [element("b", {}, capital(noun(stock.name))), element("span", {}, title)]
     back = element("div.back", {"--type": min(size) / 11}, names[: 1 if stock.form == "token" else 2])
-    return Deck(_title(stock), size, tuple(front for copies in fronts for front in copies), back)
+    return Deck(_title(stock), size, stock, tuple(face._replace(children=face.children + mark) for face in faces), back)
 
 
-def size_of(components: Components, stock: Stock, card: Size = CARD_SIZES["poker"], cell: float = _LARGE_CELL) -> Size:
+def size_of(components: Components, stock: Stock, card: Size | None = None, cell: float = _LARGE_CELL) -> Size:
     """A tile has the size of a cell as it is drawn, which leaves room for what lies on its borders."""
     if not (board := stock.board):
-        return Size(_TOKEN, _TOKEN) if stock.form == "token" else card
+        designs = (designs_of(components).of(item.face) for item in stock.items)
+        own = next((Size(*design.size) for design in designs if design and design.size), None)
+        return own or Size(_TOKEN, _TOKEN) if stock.form == "token" else card or own or CARD_SIZES["poker"]
     has_borders = any(
         isinstance(each.layout, Borders) and each.layout.board is board for each in components.graph.kinds
     )
@@ -275,14 +302,16 @@ def _is_hexagonal(board: Kind | None) -> bool:
 def draw_item(components: Components, stock: Stock, item: Item, size: Size) -> Element:
     """Draws a piece so that it fills its size."""
     face, (width, height) = item.face, size
+    is_designed = designs_of(components).of(face) is not None  # A template draws up to the edge.
     if _is_hexagonal(stock.board):
         corners = element("polygon", {"points": "1,0 2,1 2,3 1,4 0,3 0,1"})
         outline = element("svg", {"viewBox": "0 0 2 4", "preserveAspectRatio": "none"}, corners)
-        inner = fitted(components, face, "tile", width * 0.84, height * 0.54)
+        inner = fitted(components, face, "tile", *(size if is_designed else (width * 0.84, height * 0.54)))
         return element(
             "div.piece.hexagon", {**paint(face.colour), "--width": width, "--height": height}, outline, inner
         )
     rooms = [element("div.rooms", {}, element("span", {}, name), [element("i", {})] * n) for name, n in item.places]
     form, border = ("card", _BORDER) if stock.form in ("card", "mat") else ("tile", _BORDER / 3)
+    border *= not is_designed
     inner = fitted(components, face, form, width - 2 * border, height - 2 * border, *rooms)
     return element("div.piece", {"--width": width, "--height": height}, inner)

@@ -8,9 +8,10 @@ from rulewright.publish.rulebook import abilities, changes, components, routines
 from rulewright.publish.rulebook.phrases import Wording
 from rulewright.publish.rulebook.skeleton import Items, Jump, Loop, Stage, asks, overview, own_items, skeleton
 from rulewright.publish.rulebook.steps import GAME_ENDS, routine_link
+from rulewright.render.look.pictures import pictured_base
 from rulewright.render.text.document import Article, Block, BulletList, Document, Line, Paragraph, Section, links, prose
 from rulewright.render.text.english import capital, one_line
-from rulewright.session.game import Game, base_of
+from rulewright.session.game import Game
 from rulewright.syntax import tree
 
 
@@ -33,7 +34,7 @@ def rulebook_of_changes(game: Game) -> Document:
 def _marked(game: Game) -> Document:
     removals = (each for each in game.rules.declarations if isinstance(each, tree.RemoveAction))
     reasons = {f"action:{each.phase.name}.{each.name.name}": each.doc for each in removals}
-    return changes.marked(_document(game), _document(base_of(game)), reasons)
+    return changes.marked(_document(game), _document(pictured_base(game)), reasons)
 
 
 def _document(game: Game) -> Document:

@@ -11,6 +11,7 @@ from attrs import define
 from rulewright.diagnostics import Problem, RulesError, Source, series
 from rulewright.graph.polyominoes import area, is_drawing, read
 from rulewright.graph.types import HIGHEST
+from rulewright.publish.starters.card import starter_template
 from rulewright.publish.starters.rules import comment, rendered
 from rulewright.render.text.english import one_line
 from rulewright.session.game import Game
@@ -56,10 +57,12 @@ class _Column:
         return f"{line}  # {one_line(self.note)}" if self.note else line
 
 
-def starter_from_sheet(title: str, file: str, source: Source, reference: str) -> tuple[str, str]:
-    """The text of a new game, which names the spreadsheet as `reference`, and a line that says what it reads.
+def starter_from_sheet(
+    title: str, file: str, source: Source, reference: str, template: str | None = None
+) -> tuple[str, str, str]:
+    """The text of a new game, a line that says what it reads, and the text of any `template` that it names.
 
-    Raises `RulesError` if the spreadsheet cannot be read.
+    It names the spreadsheet as `reference`. Raises `RulesError` if the spreadsheet cannot be read.
     """
     sheets = sheets_of(source)
     chosen = _likeliest_sheet(sheets_of(source, hidden=False) or sheets)
@@ -79,6 +82,7 @@ def starter_from_sheet(title: str, file: str, source: Source, reference: str) ->
         worth=_worth(columns),
         category=next((each for each in columns if each.members and " of " not in each.type), None),
         notes=list(map(comment, _notes(sheet, columns, [name for name in sheets if name != chosen]))),
+        card_template=template and quoted_text(template),
         has_repeats=_has_repeats(members),
     )
     game = Game(Recipe(file, (), {file: text, source.name: source.text}, ((file, reference, source.name),)))
@@ -86,7 +90,7 @@ def starter_from_sheet(title: str, file: str, source: Source, reference: str) ->
     if not (cards := game.scope.members_from(_KIND, table)):
         problem = Problem("bad-table", f"{source.name} has no cards", table.span, "put a row under its header")
         raise RulesError([problem])
-    return text, summary(table, _KIND, cards)
+    return text, summary(table, _KIND, cards), starter_template(game, _KIND) if template else ""
 
 
 def _likeliest_sheet(sheets: dict[str, Source]) -> str | None:

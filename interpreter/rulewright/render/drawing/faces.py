@@ -1,7 +1,7 @@
 """The face of a card or tile, and its drawing, for the page and for paper alike."""
 
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import lru_cache, partial
 from math import sqrt
 
 from attrs import evolve
@@ -9,6 +9,8 @@ from attrs import evolve
 from rulewright.diagnostics import printable
 from rulewright.graph.expressions import Table
 from rulewright.graph.types import IntType, Kind, TextType, kind_named, kind_of, required
+from rulewright.render.designs.designs import Designs
+from rulewright.render.drawing.icons import with_icons, without_braces
 from rulewright.render.drawing.markup import Attributes, Content, Element, element
 from rulewright.render.drawing.polyominoes import draw_polyomino
 from rulewright.render.drawing.tiles import draw_tile
@@ -42,6 +44,11 @@ def faces(components: Components, kind: Kind) -> tuple[Face, ...]:
         copies.setdefault(face, []).append(token.name)
     shared = {face: evolve(face, members=tuple(names)) for face, names in copies.items()}
     return tuple(shared[face] for face in made)
+
+
+@lru_cache(maxsize=8)
+def designs_of(components: Components) -> Designs:
+    return Designs(components, partial(faces, components))
 
 
 def face_of(components: Components, token: Token) -> Face | None:
@@ -134,7 +141,7 @@ def describe(face: Face, more: Iterable[Fact] = ()) -> str:
     facts = [f"{fact.label} {spaced(fact.value.text)}" for fact in (*face.facts, *more) if not fact.is_blank]
     facts += [f"sides {spaced(' '.join(side.label for side in face.sides))}"] * bool(face.sides)
     said = ", ".join([f"cost {face.cost}"] * (face.cost is not None) + facts)
-    return " ".join([face.title + (f": {said}." if said else "." * bool(face.text)), *face.text])
+    return " ".join([face.title + (f": {said}." if said else "." * bool(face.text)), *map(without_braces, face.text)])
 
 
 def draw_face(
@@ -149,6 +156,8 @@ def draw_face(
     attributes = {**paint(face.colour), "title": describe(face), **(attributes or {})}
     picture = element("img", {"data-picture": face.picture, "alt": ""}) if face.picture else None
     shown = [fact for fact in (*face.facts, *facts) if not fact.is_blank]
+    if framed := designs_of(components).framed(face, form, attributes, shown, partial(_fact, components), more):
+        return framed
     art = None
     if face.sides or face.symbol:
         short = (fact for fact in shown if fact.value.count is None)
@@ -189,7 +198,7 @@ def draw_face(
         art,
         element("div.shapes", {}, map(draw_polyomino, face.shapes)) if face.shapes else None,
         listed,
-        (element("p", {}, text) for text in face.text),
+        (element("p", {}, with_icons(components, text)) for text in face.text),
         more,
     )
 

@@ -10,6 +10,9 @@ Attributes = Mapping[str, str | float | None]
 STYLESHEET = Path(__file__).with_name("drawing.css")
 """The look of faces, zones and boards. Each is as large as its font."""
 
+VOID = {"br", "col", "hr", "img", "wbr"}
+"""The elements that have no end tag."""
+
 
 class Element(NamedTuple):
     """`name` is a tag with its classes, as in `div.card`. A text among the `children` is never markup.
@@ -51,4 +54,4 @@ def to_html(node: Element | str, picture: Callable[[str], str] = str) -> str:
         written["src"] = picture(written.pop("data-picture"))
     opening = "".join(f' {key}="{escape(value)}"' for key, value in written.items() if value or key == "alt")
     inner = "".join(to_html(child, picture) for child in node.children)
-    return f"<{tag}{opening}>" + ("" if tag == "img" else f"{inner}</{tag}>")
+    return f"<{tag}{opening}>" + ("" if tag in VOID else f"{inner}</{tag}>")

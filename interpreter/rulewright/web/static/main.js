@@ -13,7 +13,7 @@ import { banner, forget, report, toast } from "./messages.js";
 import { openNote } from "./notes.js";
 import { browse, drawReview, followLive, leaveReview, showThrough } from "./review.js";
 import { drawChoosing, drawHandOver, screenStatus } from "./screen.js";
-import { cube, drawMiddle, drawPlayers, drawSubjects } from "./table.js";
+import { cube, drawMiddle, drawPlayers, drawSubjects, styleDesigns } from "./table.js";
 import { drawAdvice, drawChoice, drawPhase, drawResult, status } from "./turn.js";
 
 // `live` is the game in play. `view` is what is drawn: that, or a moment in review.
@@ -45,7 +45,8 @@ function show(next) {
 
 function drawTable() {
   const { scene } = view;
-  const seen = [view.position, view.viewer, view.awaited, view.may.move];
+  const seen = [view.position, view.viewer, view.awaited, view.may.move, view.drawing.version];
+  styleDesigns(view);
   document.title = `${view.may.move && view.plays.length === 1 ? "● " : ""}${scene.title}`;
   byId("title").textContent = scene.title;
   byId("role").textContent = view.role in view.seats ? `seat ${view.role}` : view.role;
@@ -95,6 +96,7 @@ function drawBanners() {
   banner("revised", news && may.host && !revision.mistakes && "The rules file has changed.",
     { "Replay under the new rules": replay, "Not now": decline });
   banner("mistaken", news && revision.mistakes && `The edited rules have mistakes.\n${revision.mistakes}`);
+  banner("template", live.template_mistakes && `A template has a mistake, so its cards are plain.\n${live.template_mistakes}`);
   banner("rumour", news && !may.host && "The rules file has changed. The host can replay the game under it.",
     { Dismiss: decline });
 }

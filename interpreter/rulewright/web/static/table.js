@@ -13,6 +13,16 @@ function mount(node, inSvg = false) {
   return (isSvg ? svg : html)(name, attributes, built);
 }
 
+const designs = new CSSStyleSheet();
+document.adoptedStyleSheets = [designs];
+let designsFrom = "";
+
+/** Gives the page the CSS of the templates' faces that are in sight. */
+export function styleDesigns({ drawing: { css } }) {
+  if (css !== designsFrom) designs.replaceSync(css.replaceAll("\0", location.pathname));
+  designsFrom = css;
+}
+
 export const drawMiddle = ({ drawing }) => drawing.middle.map((node) => mount(node));
 
 export const drawSubjects = ({ drawing }) => drawing.subjects.map((node) => mount(node));

@@ -1,0 +1,82 @@
+"""Draws pages as PDF and as pixels with a Chromium that is on the machine, so that they look as in the browser."""
+
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from io import BytesIO
+from typing import Any
+
+import playwright.sync_api as playwright
+from PIL import Image
+
+from rulewright.diagnostics import Error
+from rulewright.publish.embedding import Embedder
+from rulewright.publish.print.prototype import Size
+from rulewright.render.drawing.markup import Element
+from rulewright.render.text.templates import environment
+from rulewright.session.game import Game
+
+_PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "microsoft-edge")
+_SWITCHES = ["--disable-gpu", "--disable-quic", "--font-render-hinting=none", "--disable-lcd-text"]
+_PATIENCE_MS = 300_000
+
+
+class Renderer:
+    """One page of a browser, which runs no script and is offline. `left_out` has the pictures that it could not use."""
+
+    def __init__(self, browser: playwright.Browser, game: Game) -> None:
+        self.left_out: list[str] = []
+        self._game, self._page = game, browser.new_page(java_script_enabled=False, offline=True)
+        self._page.set_default_timeout(_PATIENCE_MS)
+
+    def pdf(self, html: str) -> bytes:
+        self._page.set_content(html)
+        return self._page.pdf(prefer_css_page_size=True, print_background=True)
+
+    def sheet(
+        self, drawings: Sequence[Element | None], size: Size, pixels: tuple[int, int], columns: int
+    ) -> Image.Image:
+        """Drawings of one size in rows, each of so many pixels, on a clear ground."""
+        (width, height), embedder = pixels, Embedder(self._game)
+        template = environment(__package__).get_template("sheet.html.jinja")
+        html = template.render(
+            drawings=drawings, size=size, width=width, height=height, columns=columns, embedder=embedder
+        )
+        self.left_out += embedder.left_out
+        self._page.set_viewport_size({"width": columns * width, "height": -(-len(drawings) // columns) * height})
+        self._page.set_content(html)
+        return Image.open(BytesIO(self._page.screenshot(omit_background=True))).convert("RGBA")
+
+
+def on_white(image: Image.Image) -> Image.Image:
+    ground = Image.new("RGB", image.size, "white")
+    ground.paste(image, mask=image)
+    return ground
+
+
+@contextmanager
+def renderer(game: Game) -> Iterator[Renderer]:
+    try:
+        with playwright.sync_playwright() as driver, _launch(driver) as browser:
+            yield Renderer(browser, game)
+    except playwright.Error as error:
+        raise Error(f"the browser could not draw this: {error.message}") from None
+
+
+def _launch(driver: playwright.Playwright) -> playwright.Browser:
+    named = os.environ.get("CHROMIUM")
+    choices: list[dict[str, Any]] = [{"executable_path": path} for path in map(shutil.which, _PROGRAMS) if path]
+    choices += [{"channel": "chrome"}, {"channel": "msedge"}, {}]
+    for choice in [{"executable_path": shutil.which(named) or named}] if named else choices:
+        for sandboxed in (True, False):  # Its sandbox does not start as root, nor in most containers.
+            try:
+                return driver.chromium.launch(args=_SWITCHES, chromium_sandbox=sandboxed, **choice)
+            except playwright.Error:
+                continue
+    if named:
+        raise Error(f"CHROMIUM names {named}, which does not start as Chromium, Chrome or Edge")
+    raise Error(
+        "this needs Chromium, Chrome or Edge, and none was found that starts. Install one, "
+        "or run `playwright install chromium`, or set CHROMIUM to the path of one"
+    )

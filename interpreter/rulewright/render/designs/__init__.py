@@ -1,0 +1,1 @@
+"""The faces that a designer draws with templates of HTML and CSS."""
