@@ -32,6 +32,7 @@ _COMMANDS = {
     "tune": "Search for the settings that meet some goals.",
     "rulebook": "Write a game's rules for people.",
     "print": "Make a paper prototype to cut out.",
+    "export": "Write the parts for Tabletop Simulator, or as images.",
     "graph": "Print a game's graph of phases and actions.",
     "schema": "Print the JSON Schema of a game's state.",
 }
