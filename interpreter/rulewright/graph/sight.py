@@ -27,7 +27,7 @@ from rulewright.graph.search import reached
 from rulewright.graph.taint import RoutineVariable, bare, taint_of
 from rulewright.graph.traits import hides_state, hides_steps
 from rulewright.graph.types import MemberType
-from rulewright.graph.walk import expressions_of, free_variables
+from rulewright.graph.walk import arms, expressions_of, free_variables
 
 Node = tuple[flow.Routine, int]
 
@@ -65,6 +65,26 @@ def knows_local(graph: Graph, decision: Decision, variable: Variable, seat: int 
         origins = taint.secrets(decision.routine, local, known=taint.told(*decision, to_all=True))
     viewer = Constant(seat, type=MemberType(graph.seats), span=local.span)
     return all(seat and taint.sees(viewer, origin) for origin in origins)
+
+
+@lru_cache(maxsize=8)
+def has_private_knowledge(graph: Graph) -> bool:
+    """Whether a player can know what another does not. A deck that nobody sees is a secret, but is nobody's own."""
+    for formula in (secret.viewers.formula for secret in graph.secrets):
+        if not formula or any(
+            not isinstance(arm, Constant) or 0 < len(arm.value) < graph.players for arm in arms(formula)
+        ):
+            return True
+    routines = (each for each in reachable([graph.main]) if each.role != "rule")
+    for routine, node in ((routine, node) for routine in routines for node in routine.nodes):
+        if isinstance(node, flow.Say) and node.audience is not None:
+            return True
+        if isinstance(node, flow.Ask):
+            # Only the player who is asked sees the legal moves.
+            is_told = hides_steps(graph) and taint_of(graph).secrets(routine, *expressions_of(node))
+            if is_told or any(action.secret for action in node.actions):
+                return True
+    return hides_steps(graph) and places_of(graph).are_secret
 
 
 class _Sights:

@@ -12,6 +12,7 @@ from rich.text import Text
 from rulewright import render
 from rulewright.bots.strongest import how_to_get_stronger
 from rulewright.diagnostics import Error, IllegalMove, LookaheadError, PlayError, command_line, printable
+from rulewright.graph.sight import has_private_knowledge
 from rulewright.render.look.styles import prose
 from rulewright.render.model import Offer
 from rulewright.repl import commands, menus, output, screen, styles
@@ -182,7 +183,7 @@ class Repl:
     def _hand_over(self) -> None:
         """Lets the holder read what they have learnt, wipes it, and waits for whoever is to have the keyboard."""
         session, terminal, screen = self.session, self.terminal, self.session.screen
-        if session.peeking or not session.has_secrets:
+        if session.peeking or not has_private_knowledge(session.match.game.graph):
             return
         if screen.lingers:
             terminal.show([Text(), *output.position(session), *output.news(session)])

@@ -10,6 +10,7 @@ from rich.text import Text
 
 from rulewright import render
 from rulewright.diagnostics import printable
+from rulewright.graph.sight import has_private_knowledge
 from rulewright.render import PlayerView, Viewer
 from rulewright.repl.layout import Block, wrapped
 from rulewright.repl.terminal import Terminal
@@ -67,7 +68,7 @@ class TerminalSession(Session):
     @property
     def takes_turns_to_look(self) -> bool:
         """Whether several people share one screen in a game with secrets."""
-        return len(self.humans) > 1 and self.has_secrets and not self.peeking
+        return len(self.humans) > 1 and has_private_knowledge(self.match.game.graph) and not self.peeking
 
     @property
     def viewer(self) -> Viewer:

@@ -9,6 +9,7 @@ from rulewright.graph.call_graph import summary
 from rulewright.graph.expressions import Field
 from rulewright.graph.flow import Ask, Routine
 from rulewright.graph.places import places_of
+from rulewright.graph.sight import has_private_knowledge
 from rulewright.graph.taint import Origin
 from rulewright.graph.traits import has_secrets
 from rulewright.graph.types import CollectionType
@@ -37,9 +38,11 @@ class Screen:
         """Takes in a change of position or of seats. `asked` are the players who may move now."""
         self.users.update(seats)
         self.seats, self._asked = seats, asked
-        self._guarded = has_secrets(match.game.graph) and len(self.users) > 1
+        self._guarded = len(self.users) > 1 and has_private_knowledge(match.game.graph)
         if not self._guarded:
-            self.holder, self.unread = seats[0] if len(seats) == 1 else None, False
+            # What all see alike is seen from the seat that is to move, as only that is shown its moves.
+            movers = [player for player in asked if player in seats and has_secrets(match.game.graph)]
+            self.holder, self.unread = seats[0] if len(seats) == 1 else next(iter(movers), None), False
         elif self.holder not in seats or (self._is_wanted and not self.unread):
             self.cover()
 
