@@ -36,7 +36,11 @@ def test_shapes_are_cards_too_only_if_they_say_more_or_are_secret():
     assert counts(prototype(game_of(HANDS), A4, POKER)) == {"Piece shapes": 4}
     secret = game_of(HANDS.replace("= Piece", "= Piece seen by self"))
     assert counts(prototype(secret, A4, POKER)) == {"Pieces": 4, "Piece shapes": 4}
-    assert counts(prototype(rulewright.load("quilt"), A4, POKER)) == {"Patches": 27, "Patch shapes": 27}
+    assert counts(prototype(rulewright.load("quilt"), A4, POKER)) == {
+        "Patches": 27,
+        "Patch shapes": 27,
+        "Plain shapes": 6,
+    }
 
 
 def test_a_changed_shape_is_printed_again_and_one_larger_than_a_page_is_named():

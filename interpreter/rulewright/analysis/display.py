@@ -11,7 +11,7 @@ from rulewright.analysis.conversions import describe
 from rulewright.analysis.errors import CompileError, error
 from rulewright.analysis.loader import Rules
 from rulewright.analysis.program import SEAT, Program
-from rulewright.analysis.sentences import Sentences, action_hint, names_routine, show_routine
+from rulewright.analysis.sentences import Sentences, action_hint, documented, names_routine, show_routine
 from rulewright.diagnostics import Span, counted, did_you_mean, series
 from rulewright.graph.display import EDGES, FIGURES, MAX_TRACKS, NOWHERE, REGIONS, Display, Look, track_keys
 from rulewright.graph.expressions import Axis, Field, Table
@@ -57,6 +57,9 @@ def make_display(program: Program, rules: Rules) -> Display:
         subject = None
         with suppress(CompileError):
             subject = _subject(program, path)
+        if not subject and any(each.word == "in" and each.names for each in show.clauses):
+            looks.update(_note(program, path, show, looks))
+            return None
         with suppress(CompileError) if subject else nullcontext():
             if show_routine(program, path, show, looks, sentences):
                 return None
@@ -79,6 +82,23 @@ def make_display(program: Program, rules: Rules) -> Display:
             with program.report.recovering() if layer is layers[-1] else suppress(CompileError):
                 apply(show)
     return Display(looks, sentences)
+
+
+def _note(program: Program, path: tuple[tree.Name, ...], show: tree.Show, looks: dict[str, Look]) -> dict[str, Look]:
+    """The look of a phase or effect whose text has a place on the table. Words on that line are only its heading."""
+    name = path[-1]
+    if not (definition := documented(program, path)):
+        raise error("bad-show", f"`{name.name}` is no phase or effect with `##` lines to show", name.span)
+    program.refer(name.span, definition.routine.name.span, None)
+    look, heading = looks.get(definition.name, Look()), name.name.replace("_", " ")
+    for clause in show.clauses:
+        if clause.word == "as" and clause.text is not None:
+            heading = clause.text
+        elif clause.word == "in" and clause.names:
+            look = evolve(look, region=_one_of(clause.names[0], REGIONS, "part of the table"))
+        else:
+            raise error("bad-show", f"`{clause.span.brief}` cannot be said of a phase or effect", clause.span)
+    return {definition.name: evolve(look, note=(heading, definition.routine.doc))}
 
 
 def _subject(program: Program, path: tuple[tree.Name, ...]) -> _Subject | None:

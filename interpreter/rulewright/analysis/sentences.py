@@ -25,7 +25,8 @@ def show_routine(
     """Notes what a line says of the routine or action that a path names, and tells whether its text has values."""
     span, clause = evolve(path[0].span, end=path[-1].span.end), next(iter(show.clauses), None)
     if not clause or show.clauses[1:] or clause.word != "as" or not clause.quote:
-        raise error("bad-show", f"`{span.text}` can only be given words", span, f'write `show {span.text} as "..."`')
+        message = f"`{span.text}` can only be given words, or a place for its `##` lines"
+        raise error("bad-show", message, span, f'write `show {span.text} as "..."`')
     text, whole = _text(clause.quote), _definitions(program, ".".join(each.name for each in path))
     definitions = whole or _definitions(program, path[0].name)
     declared = definitions[0].ability.declared if definitions[0].ability else definitions[0].routine
@@ -47,6 +48,12 @@ def show_routine(
     elif whole and (not wanted or (words[:1].islower() and words[-1] not in ".?!:")):
         looks |= {each.name: evolve(looks.get(each.name, Look()), label=words) for each in definitions}
     return bool(values)
+
+
+def documented(program: Program, path: tuple[tree.Name, ...]) -> Definition | None:
+    """The latest definition of a phase or effect that has `##` lines."""
+    found = _definitions(program, ".".join(each.name for each in path))
+    return next((each for each in reversed(found) if each.routine.doc), None)
 
 
 def names_routine(program: Program, path: tuple[tree.Name, ...], show: tree.Show) -> bool:

@@ -30,6 +30,8 @@ class Look:
     region: str | None = None
     template: tuple[str, Span] | None = None
     """The file that draws its face, and where that is said."""
+    note: tuple[str, str] | None = None
+    """A heading and the `##` text of a phase or effect, which lie on the table as a reminder."""
     rule: Routine | None = None
     links: Table | None = None
     ends: tuple[Table, ...] = ()

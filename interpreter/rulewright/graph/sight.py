@@ -75,8 +75,7 @@ def has_private_knowledge(graph: Graph) -> bool:
             not isinstance(arm, Constant) or 0 < len(arm.value) < graph.players for arm in arms(formula)
         ):
             return True
-    routines = (each for each in reachable([graph.main]) if each.role != "rule")
-    for routine, node in ((routine, node) for routine in routines for node in routine.nodes):
+    for routine, node in ((each, node) for each in reachable([graph.main]) for node in each.nodes):
         if isinstance(node, flow.Say) and node.audience is not None:
             return True
         if isinstance(node, flow.Ask):

@@ -256,6 +256,8 @@ class KindTable:
     changing: int
     rows: tuple[KindRow, ...]
     fixed: bool = False
+    small: bool = False
+    """Whether the kind has so few members that players soon know their texts."""
 
 
 @frozen
@@ -327,6 +329,7 @@ class Scene:
     tracks: tuple[Tracks, ...] = ()
     subjects: tuple[Fact, ...] = ()
     """What the decision is about, such as a tile that was just drawn."""
+    score_name: str = "score"
     question: str = ""
     """What the player who is asked is asked, if a `show` line says."""
 

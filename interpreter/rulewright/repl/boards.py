@@ -23,6 +23,7 @@ _QUARTERS = (
     *("↑→↓←", "↗↘↙↖", "▲▶▼◀", "◣◤◥◢", "|-|-", "/\\/\\", "^>v<", "++++"),
 )
 """Characters that become one another in quarter turns, clockwise."""
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _JOINTS = {"es": "┌", "sw": "┐", "en": "└", "nw": "┘", "ens": "├", "nsw": "┤", "esw": "┬", "enw": "┴", "ensw": "┼"}
 
 
@@ -145,8 +146,10 @@ def _abbreviated(board: Board) -> tuple[Board, list[Text]]:
         alone = board.shape == "hex" and numbers[spot.kind] == 1
         things = [evolve(t, text=str(t.amount)) if alone and t.amount and not t.token.kind else t for t in spot.things]
         for fact in (fact for fact in spot.facts if fact.value.sort == "number" and not fact.is_blank):
-            sign = signs.setdefault(fact.label, fact.label[:1] + "'" * len(signs) + ":")
-            things.append(Occupant("marker", "", UNKNOWN, sign + fact.value.text))
+            # The first rule's numbers are raised, and those of others have a letter.
+            sign = signs.setdefault(fact.label, fact.label[:1] + "'" * (len(signs) - 1) + ":" if signs else "ⁿ")
+            text = fact.value.text.translate(_RAISED) if sign == "ⁿ" else sign + fact.value.text
+            things.append(Occupant("marker", "", UNKNOWN, text))
         for fact in (fact for fact in spot.facts if fact.value.holds):
             things.append(Occupant("marker", "", UNKNOWN, letters.setdefault(fact.label, "!" * (1 + len(letters)))))
         if cramped and sum(cell_len(thing.text) for thing in things) > _COMPACT:

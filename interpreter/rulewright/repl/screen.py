@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from enum import IntEnum, auto
 
+from attrs import evolve
 from rich.cells import cell_len
 from rich.text import Text
 
@@ -20,7 +21,7 @@ _MAX_LINES = 3
 class Detail(IntEnum):
     """How much of a position is drawn."""
 
-    LEAST = auto()  # No table of pieces, and no titles or legends.
+    LEAST = auto()  # No table of pieces, no titles or legends, and no texts of small kinds.
     TURN = auto()  # No fixed tables.
     WHOLE = auto()
 
@@ -30,6 +31,7 @@ def position(scene: Scene, seats: Sequence[str], width: int, detail: Detail = De
     pieces = {thing.token.kind for board in _grids(scene) for spot in board.spots for thing in spot.things}
     tables = [each for each in scene.tables if detail is Detail.WHOLE or not each.fixed]
     tables = [each for each in tables if detail > Detail.LEAST or each.kind not in pieces]
+    tables = [table for each in tables if (table := _without_prose(each) if detail is Detail.LEAST else each).columns]
     tables.sort(key=lambda each: (not each.changing, not any(row.marks for row in each.rows)))
     drawn = [_board(scene, board, width, detail is Detail.LEAST) for board in _grids(scene)]
     beside = width - width_of(drawn[0]) - GUTTER if len(drawn) == 1 else 0
@@ -37,6 +39,16 @@ def position(scene: Scene, seats: Sequence[str], width: int, detail: Detail = De
     drawn += [*(numbers.draw_tracks(each, width) for each in scene.tracks), *numbers.grids(scene, width)]
     blocks = [*drawn, players, _facts(scene, width), *(_short_table(scene, each, width) for each in tables)]
     return [heading(scene, width), *_bottom_up(blocks, width)]
+
+
+def _without_prose(whole: KindTable) -> KindTable:
+    constant = range(len(whole.columns) - whole.changing) if whole.small else ()
+    prose = {
+        at for at in constant if any(row.values[at].sort == "text" and " " in row.values[at].text for row in whole.rows)
+    }
+    kept = [at for at in range(len(whole.columns)) if at not in prose]
+    rows = tuple(evolve(row, values=tuple(row.values[at] for at in kept)) for row in whole.rows)
+    return evolve(whole, columns=tuple(whole.columns[at] for at in kept), rows=rows) if prose else whole
 
 
 def in_question(scene: Scene, width: int) -> Block:

@@ -8,7 +8,12 @@ from typing import Literal
 from attrs import evolve, frozen
 
 from rulewright.graph import expressions as ex
+from rulewright.graph import flow
+from rulewright.graph.call_graph import nodes_in_play, summary
+from rulewright.graph.polyominoes import cells_of, ways
+from rulewright.graph.texts import texts_given
 from rulewright.graph.types import (
+    POLYOMINO,
     CollectionType,
     Grid,
     IntType,
@@ -19,14 +24,18 @@ from rulewright.graph.types import (
     item_of,
     kind_named,
     kind_of,
+    required,
 )
+from rulewright.graph.walk import descendants, expressions_of
 from rulewright.publish.print.census import Census, Counting
-from rulewright.render.drawing.faces import faces
+from rulewright.render.drawing.faces import describe, faces
 from rulewright.render.look import guesses
 from rulewright.render.look.components import Components
-from rulewright.render.model import Board, Face, Fact, Spot
-from rulewright.render.view.boards import boards, placing_field
+from rulewright.render.model import Board, Face, Spot, Tracks
+from rulewright.render.text.english import capital
+from rulewright.render.view.boards import boards, derived, placing_field
 from rulewright.render.view.player_view import PlayerView
+from rulewright.render.view.tracks import tracks
 
 Form = Literal["card", "tile", "token", "mat"]
 
@@ -68,24 +77,68 @@ def stocks(components: Components) -> list[Stock]:
     found = [
         _stock(components, kind, form, _copies(components, kind, counting)) for kind, form in forms.items() if form
     ]
-    return [*found, *_numbered_cards(_copies(components, None, counting))]
+    return [
+        *found,
+        *_numbered_cards(_copies(components, None, counting)),
+        *_plain_shapes(components),
+        *_aids(components),
+    ]
+
+
+def _before_play(components: Components) -> PlayerView:
+    return PlayerView(components.game, components.game.machine.blank(), None)
 
 
 def empty_boards(components: Components) -> Iterator[Board]:
     """Each board with only what is printed on it, and one for each player where they have their own."""
-    game = components.game
-    for board in boards(PlayerView(game, game.machine.blank(), None)):
-        kind, cells = components.kinds[board.kind], _cleared(board.cells)
+
+    def cleared(spots: tuple[Spot, ...]) -> tuple[Spot, ...]:
+        return tuple(evolve(spot, things=(), facts=tuple(filter(components.is_fixed, spot.facts))) for spot in spots)
+
+    for board in boards(_before_play(components)):
+        kind, cells = components.kinds[board.kind], cleared(board.cells)
         # On the table, tiles hide a map's words. Here the words say where the tiles go.
         if table := components.styles.ground(kind):
             grounds = (None if value is None else components.styles.token(value, table.type) for value in table.values)
             cells = tuple(evolve(cell, ground=ground) for cell, ground in zip(cells, grounds, strict=True))
-        borders, corners, routes = map(_cleared, (board.borders, board.corners, board.routes))
-        yield evolve(board, cells=cells, borders=borders, corners=corners, routes=routes)
+        borders, corners, routes = map(cleared, (board.borders, board.corners, board.routes))
+        yield evolve(board, cells=cells, borders=borders, corners=corners, routes=routes, printed=True)
 
 
-def _cleared(spots: tuple[Spot, ...]) -> tuple[Spot, ...]:
-    return tuple(evolve(spot, things=(), facts=()) for spot in spots)
+def empty_tracks(components: Components) -> Iterator[Tracks]:
+    """Each set of tracks, with only those markers that never move."""
+    for found in tracks(_before_play(components)):
+        fixed = {name for name in found.sources if (rule := components.display[name].rule) and not summary(rule).reads}
+        empty = (evolve(each, markers=tuple(m for m in each.markers if m.source in fixed)) for each in found.tracks)
+        yield evolve(found, tracks=tuple(empty), hidden=())
+
+
+def _aids(components: Components) -> list[Stock]:
+    """A card for each text and each table that lies on the table only to be read."""
+    found = [face for _, face in components.notes]
+    for kind in filter(components.is_reference, components.graph.kinds):
+        lines = (describe(face) for face in dict.fromkeys(faces(components, kind)))
+        found.append(Face("", (kind.name,), components.label(kind.name), None, text=tuple(map(capital, lines))))
+    return [Stock("Reference", "card", tuple(Item(face, 1) for face in found))] if found else []
+
+
+def _plain_shapes(components: Components) -> list[Stock]:
+    """The shapes that the rules write out for a move to place, and that are no member's."""
+    graph, roots = components.graph, list[ex.Expression]()
+    for node in nodes_in_play(graph) if components.shapes_laid else ():
+        if isinstance(node, flow.Ask):
+            roots += (line.source for action in node.actions for line in action.head if isinstance(line, flow.Choose))
+        roots += (each for each in expressions_of(node) if required(item_of(each.type)) == POLYOMINO)
+    parts = (part for root in roots for part in descendants(root) if required(item_of(part.type)) == POLYOMINO)
+    written = {shape for part in parts if isinstance(part, ex.Constant) for shape in texts_given(part, ())}
+    columns = (table for kind in graph.kinds for table in components.shape_columns(kind))
+    printed = {ways(shape)[0] for table in columns for shape in table.values if shape}
+    items = []
+    for drawn in sorted({ways(shape)[0] for shape in written} - printed):
+        size, cells = len(cells_of(drawn)), max(len(board.members) for board in components.shapes_laid)
+        copies = SPARES_PER_PLAYER * graph.players if printed else cells // size
+        items.append(Item(Face("", (drawn,), "", None, shapes=(drawn,)), copies))
+    return [Stock("Plain", "card", tuple(items))] if items else []
 
 
 def _lies_on(components: Components, kind: Kind) -> Kind | None:
@@ -104,7 +157,8 @@ def _form(components: Components, kind: Kind) -> Form | None:
     if spots and _are_players_pieces(components, kind, spots):
         return "mat" if components.columns(kind) else None
     if spots and not called_cards:
-        return "tile" if isinstance(spots.layout, Grid) and components.columns(kind) else "token"
+        has_face = components.columns(kind) or components.sides(kind) or components.is_turned(kind)
+        return "tile" if isinstance(spots.layout, Grid) and has_face else "token"
     if (
         components.is_card(kind)
         or components.shape_columns(kind)
@@ -117,8 +171,8 @@ def _form(components: Components, kind: Kind) -> Form | None:
     if any(field.owner is graph.seats and field in graph.hidden_fields for field in holders):
         return "card"
     is_role = any(field.owner is graph.seats for field in holders)
-    has_face = components.columns(kind) or kind in graph.member_docs
-    if (is_role and has_face) or any(isinstance(each.type, CollectionType) for each in own):
+    says_something = components.columns(kind) or kind in graph.member_docs
+    if (is_role and says_something) or any(isinstance(each.type, CollectionType) for each in own):
         return "mat"
     return None
 
@@ -144,12 +198,9 @@ def _are_players_pieces(components: Components, kind: Kind, spots: Kind) -> bool
 def _stock(components: Components, kind: Kind, form: Form, counts: dict[int, tuple[int, bool]]) -> Stock:
     items: dict[Face, Item] = {}
     rooms = [each for each in components.graph.fields if each.owner is kind and each.axes[1:] == ()]
-    shown = {rule.name for rule in components.shown_rules(kind)}
-    fixed = [rule for rule in components.constant_rules(kind) if rule.name in shown] if shown else []
+    view = _before_play(components)
     for member, face in enumerate(faces(components, kind), 1):
-        # The table adds a shown rule's value as the game goes on, so one that never changes is printed.
-        values = ((rule.name, components.styles.shown(rule.values[member - 1], rule.type)) for rule in fixed)
-        face = evolve(face, facts=(*face.facts, *(Fact(name, "", v, components.label(name)) for name, v in values)))
+        face = evolve(face, facts=(*face.facts, *filter(components.is_fixed, derived(view, kind, member))))
         copies, is_guess = counts.get(member, (0, False))
         if form == "mat" and not _is_boxed(components, kind) and (is_guess or not copies):
             copies, is_guess = 1, False

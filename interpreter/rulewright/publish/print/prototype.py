@@ -171,6 +171,8 @@ def _cutouts(
 
 def _needs_cards(components: Components, stock: Stock) -> bool:
     """Whether members have more to say than their shapes, or are held in secret, which a shape cannot be."""
+    if stock.name not in components.kinds:
+        return False
     faces, kind = [item.face for item in stock.items], components.kinds[stock.name]
     says_more = any(
         face.facts or face.text or face.picture or face.cost is not None or not face.shapes for face in faces

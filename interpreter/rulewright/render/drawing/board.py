@@ -229,7 +229,7 @@ class _Painter:
             return None
         text = spaced(cell.ground.label if len(cell.ground.label) <= 13 else cell.ground.symbol)[:13]
         face = face_of(self.components, cell.ground)
-        if face and len(face.facts) == 1 and face.facts[0].value.sort == "number":
+        if face and len(face.facts) == 1 and face.facts[0].value.sort == "number" and not text[-1].isdigit():
             text += f" {face.facts[0].value.text}"
         width, y = (88, -39) if self.board.shape == "square" else (62, -30)
         name = label("text.ground-name", text, width * inset, 13 * inset, y * inset)
@@ -242,9 +242,11 @@ class _Painter:
         size = room * (0.84 if self.borders else 0.96)
         drawn = draw_within(self.components, cell, size, 0.19 if self._is_named(cell) else 0.06)
         offset = self._store_offset(cell)
+        # A tile's name is along its top.
+        corner = (size / 2 - 8, (size / 2 - 9) * (1 if len(self._said(cell)) == 1 and not self._is_named(cell) else -1))
         return [
             element("g", moved((0, offset)), drawn) if offset else drawn,
-            self._remarks(cell, (size / 2 - 8, -size / 2 + 9)),
+            self._remarks(cell, corner),
         ]
 
     def _said(self, spot: Spot) -> list[Fact]:
@@ -394,7 +396,7 @@ class _Painter:
         if len({thing.field for thing in things}) > 1:
             numbers = (thing.field for thing in things if thing.amount is not None and not thing.token.kind)
             keys |= {components.label(field): element("span.numeral", {}, "1") for field in numbers}
-        for fact in (fact for spot in self.board.spots for fact in self._said(spot)):
+        for fact in (fact for spot in self.board.spots for fact in self._said(spot) if not self.has_plaques):
             keys[fact.label] = (
                 element("span.warning", {}, "!") if fact.value.holds else element("span.numeral", {}, "1")
             )

@@ -106,7 +106,10 @@ def _face(components: Components, kind: Kind, at: int, colour: str | None) -> Fa
             tall = any(str(value) == "13" for table in parts for value in table.values)
             index = guesses.COURTS.get(rank.name, rank.name) if suit and (tall or rank.kind) else rank.name
             return evolve(face, rank=spaced(index), suit=other.symbol if suit else spaced(other.name))
-        return face
+        # The name says all of a part, unless a `show` line has words for it.
+        told = (table for table in parts if components.display[table.name].label)
+        values = ((table, styles.shown(table.values[at], table.type)) for table in told)
+        return evolve(face, facts=tuple(Fact(t.short_name, "", value, components.label(t.name)) for t, value in values))
     facts, texts, shapes, cost = [], [], [], None
     for table in components.columns(kind):
         name, value = table.short_name, styles.shown(table.values[at], table.type)

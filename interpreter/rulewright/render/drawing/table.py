@@ -76,6 +76,9 @@ class TableDrawing:
             regions[beside].insert(0, element("dl.facts", {}, roll))
         for table in sorted(self.tables, key=lambda table: not table.changing):
             regions[components.display[table.kind].region or beside].append(self._table(table))
+        for place, note in components.notes:
+            heading = element("h3", {}, note.title)
+            regions[place or beside].append(element("div.kind-table", {}, heading, element("p.note", {}, note.text)))
         hands = [fact for player in self.scene.players for fact in player.facts if self._is_in_hand(player, fact)]
         hand = [element("section", {"id": "hand", "aria-label": "Your cards"}, self._zones(hands))] if hands else []
         # Beside a grid there is room for the hand, and the board can be the taller for it.
@@ -136,6 +139,8 @@ class TableDrawing:
         if kind.cards:
             elsewhere = seen if not table.changing else {name for each, name in self.laid_out if each == table.kind}
             return evolve(table, rows=tuple(row for row in table.rows if elsewhere.isdisjoint(row.members)))
+        if self.components.is_reference(kind):
+            return table
         if self.components.is_card(kind) or (seen and not table.changing):
             wanted = set(self._on_offer(table.kind, seen))
             return evolve(table, rows=tuple(row for row in table.rows if wanted.intersection(row.members)))
@@ -153,7 +158,17 @@ class TableDrawing:
 
     def _table(self, table: KindTable) -> Element:
         heading = element("h3", {"title": table.doc or None}, self.components.label(table.kind))
+        if self.components.is_reference(self.components.kinds[table.kind]):
+            names = (self.components.label(f"{table.kind}.{column}") for column in table.columns)
+            head = element("tr", {}, element("td"), (element("th", {}, name) for name in names))
+            return element(
+                "div.kind-table", {}, heading, element("table.reference", {}, head, map(self._line, table.rows))
+            )
         return element("div.kind-table", {}, heading, element("div.plaques", {}, map(self._plaque, table.rows[:60])))
+
+    def _line(self, row: KindRow) -> Element:
+        cells = (element("td", {}, (draw_chip(self.components, each) for each in value.tokens)) for value in row.values)
+        return element("tr", {}, element("th", {}, draw_chip(self.components, row.token)), cells)
 
     def _plaque(self, row: KindRow) -> Element:
         components, face = self.components, face_of(self.components, row.token)

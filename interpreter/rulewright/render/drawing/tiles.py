@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from math import pi, tan
 
-from rulewright.render.drawing.markup import Content, Element, element
+from rulewright.render.drawing.markup import Attributes, Content, Element, element
 from rulewright.render.look import guesses
 from rulewright.render.look.colours import paint
 from rulewright.render.model import Face, Token
@@ -23,7 +23,7 @@ def draw_tile(face: Face, words: Sequence[str]) -> Element:
     size = min(100, 130 / max(1, len(face.symbol))) * (0.5 if face.sides else 1)
     # A line that is drawn with a character must reach both sides.
     is_line = len(face.symbol) == 1 and "─" <= face.symbol <= "╿" and not face.sides
-    stretched = {"textLength": 100, "lengthAdjust": "spacingAndGlyphs"} if is_line else {}
+    stretched: Attributes = {"textLength": 100, "lengthAdjust": "spacingAndGlyphs"} if is_line else {}
     symbol = element("text.symbol", {"font-size": size, **stretched}, face.symbol) if face.symbol else None
     box = {"viewBox": f"-50 {-height / 2:.1f} 100 {height:.1f}", "aria-hidden": "true"}
     return element("svg.art", box, _sides(face.sides, bool(face.picture)), symbol, None if face.picture else lines)

@@ -1,5 +1,6 @@
 """Draws tracks as SVG, with a marker for each number on them."""
 
+from collections import Counter
 from collections.abc import Iterator
 from math import ceil
 
@@ -40,6 +41,9 @@ class _Painter:
         for figures, is_own in ((_OWN_FIGURES, True), (_OWN_FIGURES if self.is_race else _SHARED_FIGURES, False)):
             sources = (source for source in tracks.sources if (source in own) == is_own)
             self.figures |= {source: figures[at % len(figures)] for at, source in enumerate(sources)}
+        for track in tracks.tracks:  # Several of one sort on a track are things that lie there, and do not move.
+            shared = Counter(marker.source for marker in track.markers if not marker.holder)
+            self.figures |= {source: "cubes" for source, count in shared.items() if count > 1}
         self.labels = {marker.source: marker.label for marker in markers}
 
     def figure(self) -> Element:

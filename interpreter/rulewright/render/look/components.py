@@ -14,7 +14,7 @@ from attrs import evolve, frozen
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow
 from rulewright.graph.call_graph import parts_of, reachable, summary
-from rulewright.graph.display import NOWHERE, shape_of, track_keys
+from rulewright.graph.display import NOWHERE, REGIONS, shape_of, track_keys
 from rulewright.graph.expressions import Expression, Field, Table
 from rulewright.graph.polyominoes import ways
 from rulewright.graph.texts import placings, texts_given, texts_of
@@ -40,8 +40,8 @@ from rulewright.graph.walk import descendants, expressions_of
 from rulewright.interpreter import EvalError
 from rulewright.render.look import guesses
 from rulewright.render.look.maps import Position, lay_out
-from rulewright.render.look.styles import Styles, items_of
-from rulewright.render.model import Token
+from rulewright.render.look.styles import Styles, items_of, prose
+from rulewright.render.model import Face, Fact, Token
 from rulewright.session.game import Game
 
 _MAX_PLACES = 150
@@ -125,6 +125,22 @@ class Components:
         player = MemberType(self.graph.seats)
         forms = [takes, [player, *takes], [*takes, player]] if kind else [takes]
         return [rule for rule in rules if [each.type for each in rule.parameters] in forms and rule not in self.tracked]
+
+    def is_fixed(self, fact: Fact) -> bool:
+        """Whether a shown rule's value is the same for everyone all through the game, and so can be printed."""
+        rule = self.display[fact.source].rule
+        return rule is not None and not fact.personal and not summary(rule).reads
+
+    def is_reference(self, kind: Kind) -> bool:
+        """Whether a kind is only a table to look things up in, which a `show` line has given a place."""
+        is_used = self.holders(kind) or any(MemberType(kind) in field.axes for field in self.graph.fields)
+        return self.display[kind.name].region in REGIONS and not is_used and not self.is_spot(kind)
+
+    @cached_property
+    def notes(self) -> list[tuple[str | None, Face]]:
+        """The texts that lie on the table as reminders, each with its region."""
+        looks = ((name, look.region, *look.note) for name, look in self.display.looks.items() if look.note)
+        return [(region, Face("", (name,), title, None, text=(prose(text),))) for name, region, title, text in looks]
 
     def is_turned(self, kind: Kind) -> bool:
         return any(self.display[field.full_name].turn for field in self.holders(kind))

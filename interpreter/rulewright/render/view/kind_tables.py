@@ -116,6 +116,7 @@ def kind_table(view: PlayerView, kind: Kind, wanted: Collection[int] | None = No
     whole = (
         wanted is None
         or kind.cards
+        or view.components.is_reference(kind)
         or len(kind.members) <= (_MAX_ROWS if fields or marks or is_told else _FEW_ROWS if wanted else 0)
     )
     rows: list[KindRow] = []
@@ -133,12 +134,14 @@ def kind_table(view: PlayerView, kind: Kind, wanted: Collection[int] | None = No
                     last = rows.pop()
                     row = evolve(last, members=(*last.members, token.name), marks=last.marks + row.marks)
             rows.append(row)
-    changing = [fact.name for fact in rows[0].facts] if rows else []
-    names, fixed = (
-        (*(each.short_name for each in columns), *changing),
-        not (changing or kind.cards or _is_dealt(view, kind)),
+    changing = rows[0].facts if rows else ()
+    names = (*(each.short_name for each in columns), *(fact.name for fact in changing))
+    # A player's own value is told with the moves that name the member.
+    is_steady = all(fact.personal or view.components.is_fixed(fact) for fact in changing)
+    fixed = is_steady and not (kind.cards or _is_dealt(view, kind))
+    return KindTable(
+        kind.name, prose(kind.doc), names, len(changing), tuple(rows), fixed, len(kind.members) <= _MAX_ROWS
     )
-    return KindTable(kind.name, prose(kind.doc), names, len(changing), tuple(rows), fixed)
 
 
 def _is_dealt(view: PlayerView, kind: Kind) -> bool:

@@ -38,11 +38,24 @@ def scene(match: Match, viewer: Viewer) -> Scene:
         tuple(facts(view, None)[None]),
         tuple(kind_tables(view, offered, about)),
         offered,
-        bool(graph.rank) and isinstance(key := graph.rank[0].formula, Read) and key.field.owner is graph.seats,
+        _score_is_a_fact(view),
         tuple(tracks(view)),
         about,
         question=question(view),
+        score_name=view.components.label(name) if (name := _scoring_rule(view)) else "score",
     )
+
+
+def _scoring_rule(view: PlayerView) -> str | None:
+    """The name of the rule that gives the score, if one does."""
+    return next((name for name in view.game.graph.headings[:1] if name in view.game.outline.definitions), None)
+
+
+def _score_is_a_fact(view: PlayerView) -> bool:
+    graph = view.game.graph
+    if graph.rank and isinstance(key := graph.rank[0].formula, Read) and key.field.owner is graph.seats:
+        return True
+    return any(rule.name == _scoring_rule(view) for rule in view.components.shown_rules(graph.seats))
 
 
 def phases(view: PlayerView) -> tuple[Phase, ...]:
@@ -109,11 +122,13 @@ def parameters(action: flow.Action, routine: flow.Routine) -> tuple[OfferParamet
 def _players(view: PlayerView) -> tuple[PlayerStatus, ...]:
     graph, standings = view.game.graph, view.standings()
     held = facts(view, graph.seats)
+    # While nobody has any of the first key, it is the later ones that count, and a score of 0 would mislead.
+    scores = standings.scores if standings and graph.rank and (any(standings.scores) or not graph.rank[1:]) else None
     return tuple(
         PlayerStatus(
             token,
             tuple(held[at + 1]),
-            standings.scores[at] if standings and graph.rank else None,
+            scores[at] if scores else None,
             standings.places[at] if standings else None,
             standings is not None and at + 1 in standings.winners,
         )

@@ -7,10 +7,10 @@ from rulewright.graph import expressions as ex
 from rulewright.graph import flow
 from rulewright.graph.call_graph import summary
 from rulewright.graph.control_flow import after_assignments
-from rulewright.graph.places import Decision, places_of
-from rulewright.graph.sight import sights_of
-from rulewright.graph.taint import RoutineVariable, taint_of
-from rulewright.graph.traits import hides_steps
+from rulewright.graph.places import Decision
+from rulewright.graph.sight import is_in_doubt, knows_local, sights_of
+from rulewright.graph.taint import RoutineVariable
+from rulewright.graph.traits import hides_state
 from rulewright.graph.types import CollectionType, IntType, Kind, MemberType, OptionalType, item_of, kind_named, kind_of
 from rulewright.graph.values import show
 from rulewright.graph.walk import expressions_of, free_variables, unconverted
@@ -29,10 +29,11 @@ def subjects(view: PlayerView) -> tuple[Fact, ...]:
     if not position.seat:
         return ()
     top = position.stack[-1]
-    variables, fields = _about(view.components, Decision(top.routine, top.at))
+    decision = Decision(top.routine, top.at)
+    variables, fields = _about(view.components, decision)
     found: dict[str, Fact] = {}
     for routine, variable in variables:
-        if view.may_move or _is_public(view, routine, variable):
+        if view.may_move or _is_known(view, decision, routine, variable):
             frame = next(each for each in reversed(position.stack) if each.routine is routine)
             value = view.styles.shown(frame.variables[variable.slot], variable.type)
             if value.tokens and (value.count or 1) <= _MOST_ITEMS:
@@ -47,11 +48,12 @@ def subjects(view: PlayerView) -> tuple[Fact, ...]:
     return tuple(found.values())[:_MOST]
 
 
-def _is_public(view: PlayerView, routine: flow.Routine, variable: ex.Variable) -> bool:
+def _is_known(view: PlayerView, decision: Decision, routine: flow.Routine, variable: ex.Variable) -> bool:
+    """Whether a viewer who is not asked knows a local."""
+    if routine is not decision.routine:
+        return not hides_state(view.game.graph)
     graph = view.game.graph
-    if not hides_steps(graph):
-        return True
-    return not places_of(graph).are_secret and not taint_of(graph).secrets(routine, variable.at(routine.span))
+    return not is_in_doubt(graph, decision, False) and knows_local(graph, decision, variable, view.seat, False)
 
 
 @lru_cache(maxsize=256)

@@ -46,7 +46,7 @@ export function drawPlayers(view, catalogue, openSeats) {
         html("h3", { "data-stands-for": `${token.kind}:${token.name}` }, token.name),
         html("button.sitter", { onclick: openSeats, title: "Seats, bots and links" }, caption),
         won && html("span.won", {}, "★ wins"),
-        score !== null && !scene.score_is_a_fact && html("span.score", {}, "score ", html("b", {}, String(score)))),
+        score !== null && !scene.score_is_a_fact && html("span.score", {}, `${scene.score_name} `, html("b", {}, String(score)))),
       view.drawing.mats[token.name].length > 0
         && html("div.mat", {}, view.drawing.mats[token.name].map((node) => mount(node))));
   });

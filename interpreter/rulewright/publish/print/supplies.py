@@ -1,0 +1,112 @@
+"""What a game needs beside its printed parts: markers, pawns, counters and dice, with the most that can be in use."""
+
+from collections.abc import Iterator
+from math import prod
+
+from rulewright.diagnostics import counted, series
+from rulewright.graph import flow
+from rulewright.graph.call_graph import nodes_in_play
+from rulewright.graph.display import shape_of, source_name
+from rulewright.graph.expressions import Field
+from rulewright.graph.types import CollectionType, IntType, OptionalType, Shape, item_of, kind_named, kind_of, required
+from rulewright.graph.values import axis_keys
+from rulewright.render.look.components import Components
+from rulewright.render.text.english import noun, plural
+from rulewright.render.view.boards import placing_field
+
+_MOST_SIDES = 100
+
+
+def supplies(components: Components) -> list[str]:
+    """A phrase for each thing to bring."""
+    fields = [field for field in components.graph.fields if components.is_drawn(field)]
+    fields = [field for field in fields if components.figure(field) not in ("squares", "cards")]
+    found = [*_coloured(components, fields), *_markers(components, fields), *_on_tracks(components), *_dice(components)]
+    numbers = (
+        each for each in fields if isinstance(required(each.type), IntType) and components.figure(each) != "dice"
+    )
+    if names := list(dict.fromkeys(components.label(each.full_name).lower() for each in numbers)):
+        found.append(f"counters, or pencil and paper, for {series(names)}")
+    return found
+
+
+def _coloured(components: Components, fields: list[Field]) -> Iterator[str]:
+    """What players leave on things, as many as there is room for, and what is nobody's in a list of those."""
+    seats = components.graph.seats
+    if any(kind_named(line.type) is seats for line in components.graph.box):
+        return
+    held = [each for each in fields if kind_named(each.type) is seats and each.axes and each.owner is not seats]
+    neutral = [
+        each for each in held if isinstance(each.type, CollectionType) and isinstance(each.type.item, OptionalType)
+    ]
+    for some, whose in ((held, "in each player's colour"), (neutral, "in a neutral colour")):
+        for figure in dict.fromkeys(components.figure(field) for field in some):
+            rooms = {field: _room(components, field) for field in some if components.figure(field) == figure}
+            places = [f"{room or 'any number'} for the {_holders(field)}" for field, room in rooms.items()]
+            most = f"up to {sum(filter(None, rooms.values()))}" if all(rooms.values()) else "plenty of"
+            yield f"{most} {figure or 'markers'} {whose}" + (f": {series(places)}" if places[1:] else "")
+
+
+def _holders(field: Field) -> str:
+    return plural(noun(field.owner.name)) if field.owner else noun(field.name)
+
+
+def _room(components: Components, field: Field) -> int | None:
+    """How often a field can name one player; None for no limit."""
+    entries = prod(len(axis_keys(axis)) for axis in field.axes)
+    if not isinstance(type := field.type, CollectionType) or type.shape is Shape.SET:
+        return entries
+    if components.display[field.full_name].limit:
+        return sum(components.places(field, member) for member in axis_keys(field.axes[0]))
+    return entries * type.capacity if type.capacity and field.sized else None
+
+
+def _markers(components: Components, fields: list[Field]) -> Iterator[str]:
+    """What stands on a spot, and what marks one player. A piece with one place is printed."""
+    graph = components.graph
+    for field in fields:
+        kind, label, figure = kind_named(field.type), components.label(field.full_name), components.figure(field)
+        if not kind or not (components.is_spot(kind) or (kind is graph.seats and not field.axes)):
+            continue
+        holder = kind_of(field.axes[0]) if field.axes else None
+        if holder and (
+            components.is_spot(holder) or (holder is not graph.seats and placing_field(graph, holder, components.maps))
+        ):
+            continue
+        each = f" for each {noun(holder.name)}" if holder else ""
+        if isinstance(field.type, CollectionType):
+            most = field.type.capacity if field.sized else len(kind.members) if field.type.shape is Shape.SET else None
+            if kind is not graph.seats:
+                yield f"{f'up to {most}' if most else 'plenty of'} {figure or 'markers'}{each}, for {label.lower()}"
+        elif holder and holder is not graph.seats:
+            yield f"{counted(len(holder.members), 'marker')}, one for each {noun(holder.name)}'s {label.lower()}"
+        else:
+            yield f"a pawn{each}" if holder else f"a marker for {label.lower()}"
+
+
+def _on_tracks(components: Components) -> Iterator[str]:
+    seats = components.graph.seats
+    for source in (source for sources in components.tracks for source in sources):
+        axes, type = shape_of(source)
+        keys = [len(axis_keys(axis)) for axis in axes if kind_of(axis) is not seats]
+        if kind := kind_named(type):
+            keys.append(len(kind.members))
+        elif isinstance(type, CollectionType):
+            continue  # How many it holds is a matter of play.
+        whose = " in each player's colour" * any(kind_of(axis) is seats for axis in axes)
+        yield f"{counted(prod(keys), 'marker')}{whose}, for {components.label(source_name(source)).lower()}"
+
+
+def _dice(components: Components) -> Iterator[str]:
+    """Dice are counted by the fields that hold them."""
+    rolls = (
+        node.variable.type for node in nodes_in_play(components.graph) if isinstance(node, flow.Chance) and node.is_die
+    )
+    for sides in sorted({each.high for each in rolls if isinstance(each, IntType) and each.high <= _MOST_SIDES}):
+        fields = [each for each in components.graph.fields if components.figure(each) == "dice"]
+        fields = [each for each in fields if item_of(required(each.type)) == IntType(1, sides)]
+        sizes = [each.type.capacity if each.sized and isinstance(each.type, CollectionType) else 0 for each in fields]
+        count = sum(
+            (size or 0) * prod(map(len, map(axis_keys, each.axes))) for size, each in zip(sizes, fields, strict=True)
+        )
+        yield f"{count if count > 1 and all(sizes) else ''} dice with {sides} sides".strip()
