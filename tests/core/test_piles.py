@@ -259,7 +259,7 @@ def test_the_rulebook_says_where_cards_go():
         "Put the row, in order, under the deck.",
         "the bottom one of the deck",
         "Shuffle the deck.",
-        "Make the deck of the other, in order.",
+        "Make the deck of the other cards, in order.",
         "from the top: a; b",
     ):
         assert words in text

@@ -109,4 +109,4 @@ def test_text_stays_text():
     odd = r"<b>\\N & \"x\""
     game = game_of(f'game "{odd}" for 2 players\nphase main:\n    if "{odd}" == "x": end\n')
     assert "&lt;b&gt;\\N &amp; &quot;x&quot;" in svg(to_dot(flow_chart(game)))
-    assert "#60;b#62;#92;N #38; #34;x#34;" in to_mermaid(flow_chart(game))
+    assert "#60;b#62;#92;#92;N #38; #92;#34;x#92;#34;" in to_mermaid(flow_chart(game))

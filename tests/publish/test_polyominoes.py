@@ -64,7 +64,7 @@ def test_pieces_lie_apart_and_within_the_margins():
 def test_the_rulebook_explains_and_draws_shapes(tmp_path):
     text = run("rulebook", "quilt")
     assert "XXX/.X." in text and "with X for a square" in text
-    assert "outline (turned or flipped any way) fits within your" in text and "Choose where to lay the piece" in text
+    assert "`placements(flipped(patch.outline), gaps(me))`" in text and "the squares on which to lay" in text
     run("rulebook", "quilt", "-o", tmp_path / "quilt.html")
     assert 'aria-label="the shape XXX/.X."' in (tmp_path / "quilt.html").read_text(encoding="utf-8")
 

@@ -1,5 +1,6 @@
 import re
 from html.parser import HTMLParser
+from textwrap import dedent
 
 import pytest
 from click.testing import CliRunner
@@ -23,7 +24,7 @@ from rulewright.render.text.document import (
     links,
     texts,
 )
-from rulewright.render.text.english import one_line, plain
+from rulewright.render.text.english import ALIAS, CODE, code, one_line, plain, runs
 from support import BUNDLED, EXAMPLES, game_of
 
 FARM = """
@@ -79,8 +80,12 @@ def rendered(markdown):
     return Page(MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(markdown))
 
 
+def written(text):
+    return "".join(f"`{run}`" if key in (CODE, ALIAS) else run for run, key in runs(text))
+
+
 def said(entry):
-    return [plain(text) for text in texts(*entry.blocks)]
+    return [written(text) for text in texts(*entry.blocks)]
 
 
 def test_abilities_read_as_fields_and_rules_do():
@@ -98,7 +103,11 @@ def test_abilities_read_as_fields_and_rules_do():
     """
     book = rulebook(game_of(rules))
     told = " ".join(text for section in book.sections for entry in section.parts for text in said(entry))
-    assert "the card is not ship" in told and "the card beats hut" in told and "enemy\u203a would sink it" in told
+    assert (
+        "`not card.is_ship` (see is ship)" in told
+        and "`card.beats(hut)`" in told
+        and "enemy\u203a would sink it" in told
+    )
 
 
 def test_a_phase_that_calls_the_one_it_replaces_is_listed_once_at_a_glance():
@@ -130,85 +139,58 @@ def test_a_rulebook_goes_from_components_to_scoring_and_leaves_out_what_only_bot
 
 
 @pytest.mark.parametrize(
-    ("code", "words"),
+    ("source", "words"),
     [
         ("not (me.coins < 2 or at.crop)", "your coins are at least 2 and the plot has no crop"),
-        (
-            "at.crop and (c == vine or players == 3)",
-            "the plot has a crop and (the crop is vine or there are 3 players)",
-        ),
-        ("not any(p.coins > 3 for p in Player)", "no player's coins are more than 3"),
-        ("not all(q.crop for q in {a1})", "for some plot ('the other plot') in a1, the other plot has no crop"),
         ("at.crop is none", "the plot has no crop"),
         ("c not in {vine, wheat_1}", "the crop is not vine or wheat 1"),
-        (
-            "me.coins - (c.price - 1) == 2 * (rounds + 1)",
-            "your coins \u2212 (the crop's price \u2212 1) is 2 \u00d7 (the rounds (3) + 1)",
-        ),
-        ("not bag(Crop) >= {vine: 2}", "all the crops do not hold all of 2 \u00d7 vine"),
-        ("c < vine", "the crop is before vine"),
-        ("any(me.coins > 3 for me in Player)", "some player's coins are more than 3"),
+        ("me.coins - 1 > c.price", "your coins \u2212 1 is more than the crop's price"),
         ("me.next != p1", "the player after you is not player 1"),
+        ("at.crop and (c == vine or players == 3)", "`at.crop and (c == vine or players == 3)`"),
+        ("not any(p.coins > 3 for p in Player)", "`not any(p.coins > 3 for p in Player)`"),
+        ("me.coins == 2 * (rounds + 1)", "`me.coins == 2 * (rounds + 1)` (see the option 'rounds' (3))"),
+        ("c < vine", "`c < vine`"),
+        ("(c < vine  # the cheap ones\n    or at.row > 1)", "`c < vine or at.row > 1`"),
     ],
 )
-def test_conditions_in_words(code, words):
-    entry = rulebook(game_of(FARM.replace("not at.crop else", f"{code} else"))).entries["action:turn.sow"]
+def test_conditions_in_words(source, words):
+    entry = rulebook(game_of(FARM.replace("not at.crop else", f"{source} else"))).entries["action:turn.sow"]
     assert re.sub("[\u2019\u201c\u201d]", "'", said(entry)[2]) == f"Only if {words}."
 
 
 @pytest.mark.parametrize(
-    ("code", "words"),
+    ("source", "words"),
     [
-        ("sure = false", "From now on, \u201csure\u201d does not hold."),
+        ("sure = false", "`sure = false`"),
         ("maybe = false", "Set the maybe to no."),
         ("maybe = none", "Clear the maybe."),
         ("me.coins -= 1", "Take 1 from your coins."),
-        ("win {me} if sure else {}", "The game ends, won by (you if \u201csure\u201d holds, otherwise nobody)."),
+        ("win {me} if sure else {}", "The game ends, won by `{me} if sure else {}`."),
         ("win me.next", "The game ends, won by the player after you."),
     ],
 )
-def test_steps_in_words(code, words):
-    game = game_of(FARM.replace("at.crop = c", code) + "    state sure: bool\n    state maybe: bool?\n")
+def test_steps_in_words(source, words):
+    game = game_of(FARM.replace("at.crop = c", source) + "    state sure: bool\n    state maybe: bool?\n")
     assert said(rulebook(game).entries["action:turn.sow"])[-1] == words
 
 
 @pytest.mark.parametrize(
-    ("rule", "code", "words"),
+    ("rule", "source", "words"),
     [
-        (
-            "favoured(c: Crop, place: 1..2) = Player[place]",
-            "favoured(c, 2)",
-            "there is a favoured player for the crop and place 2",
-        ),
-        ("favoured(c: Crop) = Player[c.price]", "not favoured(c)", "the crop has no favoured player"),
         ("vacant = {q for q in Plot if not q.crop}", "at in vacant", "the plot is among the vacant plots"),
         ("owned(p: Player) = {q.crop for q in Plot}", "owned(me)", "you have some owned crops"),
         ("pouch(p: Player) = {q.crop for q in Plot}", "pouch(me)", "there is something in your pouch"),
-        ("crops_grown(p: Player) = {q.crop for q in Plot}", "not crops_grown(me)", "you have no crops grown"),
-        ("earned(p: Player) = p.coins - 1", "earned(me) > 1", "your earned value is more than 1"),
-        ("grain_at(q: Plot) = q.crop", "grain_at(at)", "there is a grain at the plot"),
-        (
-            "distance_to(q: Plot, r: Plot) = q.row - r.row",
-            "distance_to(at, a1) < 2",
-            "the plot's distance to a1 is less than 2",
-        ),
-        (
-            "gap_between(q: Plot, r: Plot) = q.row - r.row",
-            "gap_between(at, a1) < 2",
-            "the gap between the plot and a1 is less than 2",
-        ),
-        ("next_to(q: Plot, r: Plot) = r in q.neighbours", "not next_to(at, a1)", "the plot is not next to a1"),
-        ("belongs_to(q: Plot, p: Player) = q.row == p.index", "belongs_to(at, me)", "the plot belongs to you"),
-        ("get_worth(p: Player) = p.coins", "get_worth(me) > 1", "your worth is more than 1"),
-        (
-            "fee(days: int, late: bool) = days if late else 0",
-            "fee(3, true) > 1",
-            "the fee for 3 days and yes as 'late' is more than 1",
-        ),
+        ("ripe(c: Crop) = c == vine", "not ripe(c)", "the crop is not ripe"),
+        ("has_water(q: Plot) = q.row == 1", "not has_water(at)", "the plot does not have water"),
+        ("can_sow(p: Player) = p.coins > 0", "not can_sow(me)", "you cannot sow"),
+        ("earned(p: Player) = p.coins - 1", "earned(me) > 1", "`earned(me) > 1` (see earned)"),
+        ("grain_at(q: Plot) = q.crop", "grain_at(at)", "`grain_at(at)` (see grain at)"),
+        ("next_to(q: Plot, r: Plot) = r in q.neighbours", "next_to(at, a1)", "`next_to(at, a1)` (see next to)"),
+        ("get_worth(p: Player) = p.coins", "get_worth(me) > 1", "`get_worth(me) > 1` (see get worth)"),
     ],
 )
-def test_a_rule_whose_name_is_no_noun(rule, code, words):
-    game = game_of(FARM.replace("not at.crop else", f"{code} else") + f"    rule {rule}\n")
+def test_a_rule_whose_name_is_no_noun(rule, source, words):
+    game = game_of(FARM.replace("not at.crop else", f"{source} else") + f"    rule {rule}\n")
     assert (
         re.sub("[\u2019\u201c\u201d]", "'", said(rulebook(game).entries["action:turn.sow"])[2]) == f"Only if {words}."
     )
@@ -222,17 +204,50 @@ def test_fields_have_the_same_names_in_the_table_as_in_the_steps():
     for phrase in (
         "| leading player ",
         "Set the leading player to",
-        "| each crop\u2019s plot ",
-        "the crop\u2019s plot to",
-        "| the crop that each plot carries ",
+        "| each crop\u2019s `at` ",
+        "`c.at = at`",
+        "Choose a crop (`c`) and a plot (`at`).",
     ):
         assert phrase in text
 
 
-def test_deeply_nested_calls_do_not_double_the_work_at_each_level():
-    nested = "same(" * 40 + "c" + ")" * 40
-    game = game_of(FARM.replace("at.crop = c", f"at.crop = {nested}") + "    rule same(c: Crop) = c\n")
-    assert said(rulebook(game).entries["action:turn.sow"])[-1].count("same") == 40
+def test_a_step_that_would_go_round_in_circles_is_shown_as_it_is_written():
+    game = game_of("""
+        each Player has lines[1..5]: bag of Player
+        phase main:
+            for r in 1..5 if count(p1.lines[r]) == r: p1.lines[r] = {}
+            for q in Player: q.lines[1] += q
+    """)
+    assert said(rulebook(game).entries["phase:main"]) == [
+        "For each number `r` from 1 to 5, if `count(p1.lines[r]) == r`: `p1.lines[r] = {}`",
+        "For each player (`q`): `q.lines[1] += q`",
+    ]
+
+
+def test_what_is_shown_nowhere_is_left_out_but_a_step_that_play_depends_on_stays():
+    more = "    state tally: count\n    state toll: count\n    kind Helper: aide\n    rule levy = toll + 1\n"
+    steps = "tally += 1; toll += 1; me.coins += levy".replace("; ", "\n" + " " * 16)
+    hidden = "    show tally, toll, levy, Helper, Crop.price nowhere\n"
+    book = rulebook(game_of(FARM.replace("at.crop = c", steps) + more + hidden))
+    text = to_markdown(book)
+    assert not re.search(r"tally|aide|\| Price|\| toll", text) and "term:levy" not in book.entries
+    assert said(book.entries["action:turn.sow"])[-2:] == ["Add 1 to the toll.", "Add the levy to your coins."]
+
+
+def test_what_has_no_words_is_listed_with_its_place(tmp_path):
+    (path := tmp_path / "farm.rules").write_text(dedent(FARM).replace("\nrule tax", "\n## The tax.\nrule tax"))
+    lines = CliRunner().invoke(command_line, ["rulebook", str(path), "--undocumented"]).stdout.splitlines()
+    assert lines[1] == f"{path}:3:8: option rounds"
+    assert [line.rpartition(": ")[2] for line in lines] == [
+        *("the game", "option rounds", "kind Crop", "kind Plot", "field Plot.crop", "field Player.coins", "rule cost"),
+        *("rank", "phase main", "phase prepare", "phase reckon", "phase turn", "action turn.rest"),
+    ]
+
+
+def test_a_player_aid_has_each_action_in_the_authors_words_and_who_wins():
+    text = CliRunner().invoke(command_line, ["rulebook", "amyitis", "--aid"]).stdout
+    assert "- **Pass**: Sit out the rest" in text and "Most prestige wins" in text and "| Court level" in text
+    assert "`" not in text and "<details>" not in text
 
 
 @pytest.mark.parametrize(
@@ -244,7 +259,7 @@ def test_deeply_nested_calls_do_not_double_the_work_at_each_level():
         ("extend Crop: rye", {"kind:Crop": "Changed"}, "**rye (new)**"),
         ("replace board Plot: grid 3 by 1", {"kind:Plot": "Changed"}, "a1  b1  c1"),
         ("replace rule tax = tax + 2", {"term:tax": "Changed"}, "It is the earlier tax + 2."),
-        ("replace rank p by -p.coins", {"winning": "Changed"}, "> - The highest wins: the player\u2019s coins."),
+        ("replace rank p by -p.coins", {"winning": "Changed"}, "this is highest: the player\u2019s coins."),
         ("before turn.sow: require c != vine", {"action:turn.sow": "Changed"}, "is not vine. **(changed)**"),
         ("## A tip.\nafter turn: me.coins += 1", {"phase:turn": "Changed"}, "A tip. **(changed)**"),
         ("action beg beside turn.sow", {"phase:turn": "Changed", "action:turn.beg": "New"}, "Turn: Beg (new)"),
@@ -275,7 +290,7 @@ def test_every_action_is_told_and_every_link_leads_somewhere(name):
     assert {key for entry in document.entries.values() for key in links(*entry.blocks)} <= document.entries.keys()
     page = Page(to_html(document))
     assert len(page.ids) == len(set(page.ids)) and {f"#{each}" for each in page.ids} >= set(page.links)
-    assert not re.search("[\x00-\x08]|==", to_markdown(document))
+    assert not re.search("[\x00-\x08]|==", re.sub("`.*`", "", to_markdown(document)))
 
 
 @settings(max_examples=60)
@@ -283,13 +298,13 @@ def test_every_action_is_told_and_every_link_leads_somewhere(name):
     st.lists(st.sampled_from([*"\\`*_[]()<>#|&~!-+=.:1a \x01", "<b>", "&lt;", "1. ", "---"]), max_size=8).map("".join)
 )
 @example("<script>alert(1)</script> [a](b) ![c](d)")
-def test_what_an_author_wrote_stays_text(written):
-    text = one_line(written) or "x"
-    blocks = [Paragraph(text), BulletList("", [Line(text)]), TextTable.of_texts(["x"], [[text]])]
+def test_what_an_author_wrote_stays_text(wrote):
+    text = one_line(wrote) or "x"
+    blocks = [Paragraph(text), BulletList("", [Line(text), Line(code(text))]), TextTable.of_texts(["x"], [[text]])]
     document = Document(text, [], [Section("x", [Article("key", "x", blocks)])])
     markdown = rendered(to_markdown(document))
-    assert markdown.texts == [text, "x", "x", text, text, "x", text] and not markdown.links
-    assert Page(to_html(document)).texts == [text, "x", text, "x", "x", text, text, "x", text]
+    assert markdown.texts == [text, "x", "x", text, text, text, "x", text] and not markdown.links
+    assert Page(to_html(document)).texts == [text, "x", text, "x", "x", text, text, text, "x", text]
 
 
 def test_markdown_links_tell_headings_of_one_name_apart():

@@ -94,7 +94,7 @@ def test_a_reason_that_tells_no_secret_is_the_rules_own(worlds):
         ("let x = 1; let who = p2; x = who.card; who = p1", "x", None),
         ('let x = p2.card; say "{x}" to p2', "x", None),
         ('let x = p2.card; if p1.card == 2: say "{x}" to p1', "x", None),
-        ('say "{p2.card}" to p1; p2.card = random(2..2)', "p2.card", 'it fails `require false else "it is {p2.card}"`'),
+        ('say "{p2.card}" to p1; p2.card = random(2..2)', "p2.card", "a rule forbids it now (line 9)"),
         ('let x = p2.card; say "{x}" to p1', "x", "it is 2"),
         ('say "{p2.card}"', "p2.card", "it is 2"),
         ("let x = 1; if p1.card == 1: x = 2", "x", "it is 2"),

@@ -52,7 +52,7 @@ def test_the_cells_come_in_any_order_or_a_few_at_a_time(typed, lines):
 
 def test_a_refusal_says_why(typed, piped):
     output = typed("play tiling.rules", "lay pin", "lay ell a1 a2 b1 b2 no", "lay ell a1 t20 no")
-    assert "`lay pin`: it requires" in output and "make the shape XX/XX, not" in output
+    assert "`lay pin`: a1 is not among the covered cells" in output and "make the shape XX/XX, not" in output
     assert "has 4 cells, not 2" in piped("play tiling.rules", "lay ell a1+b1 no").output
 
 

@@ -72,7 +72,7 @@ def test_a_click_asks_which_move_and_what_is_not_lit_says_why(serve, visit, stal
 
 
 def test_a_phone_shows_the_cost_first_and_the_end_shows_why(serve, visit, stall):
-    served = serve(stall, moves=["pair black"])
+    served = serve(stall, moves=["p1 chooses “pair” (black)."])
     page = visit(served.host, PHONE)
     expect(page.locator("#recent")).to_contain_text("pair black")
     page.locator('.face.lit[data-word="curry"]').click()

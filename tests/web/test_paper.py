@@ -5,7 +5,11 @@ import re
 import pytest
 from click.testing import CliRunner
 
+import rulewright
 from rulewright.cli import rulewright as command_line
+from rulewright.publish.rulebook.aid import player_aid
+from rulewright.publish.rulebook.html import aid_to_html
+from support import game_of
 
 TEXTS = ["Short.", "Draw a card, then discard two. " * 12, "WOMBAT MAW " * 90, "x" * 400, "\u6f22\u5b57" * 120]
 RULES = (
@@ -48,3 +52,22 @@ def test_pages_and_cards_have_their_true_size_and_backs_lie_behind_fronts(contex
     for (x, y, *size), back in pairs:
         assert size == pytest.approx(card, abs=0.05)
         assert back == pytest.approx([paper[0] - x - card[0], y, *card], abs=0.05)
+
+
+def crowded(phases, actions, doc):
+    asks = "".join(f"        ## {doc}\n        action take_{at}\n" for at in range(actions))
+    steps = "".join(f"## {doc}\nphase step_{at}:\n    ask p1:\n{asks}" for at in range(phases))
+    return f'game "Large" for 2 players\n{steps}phase main:\n' + "".join(f"    step_{at}()\n" for at in range(phases))
+
+
+def test_a_player_aid_is_one_page_however_large_the_game(context):
+    games = [rulewright.load("amyitis"), game_of(RULES)]
+    games += [
+        game_of(crowded(*sizes)) for sizes in ((5, 4, TEXTS[1]), (9, 2, TEXTS[2]), (3, 3, TEXTS[4]), (70, 3, "Go."))
+    ]
+    with context.new_page() as page:
+        for game in games:
+            page.set_content(aid_to_html(player_aid(game)))
+            assert "Who wins" in page.inner_text("main")
+            assert [page.pdf(format=paper).count(b"/MediaBox") for paper in ("A4", "Letter")] == [1, 1]
+        assert "The rest of the course of play is in the rulebook." in page.inner_text("main")

@@ -73,7 +73,7 @@ def test_a_shape_follows_the_pointer_and_is_turned_and_flipped_by_keys(serve, vi
     expect(page.get_by_role("button", name="Flip")).to_be_disabled()
     cell(page, "b3").click()
     assert cells(page, "misfit") == "c2 a3 b3 c3"
-    expect(page.locator("#preview")).to_contain_text("a3 and b3 are not in `Square - paved`")
+    expect(page.locator("#preview")).to_contain_text("it may not cover a3 or b3")
     page.get_by_role("button", name="Turn").click()
     cell(page, "e2").focus()
     page.keyboard.press("Enter")

@@ -78,6 +78,7 @@ class Head:
                 lowering.fail(failure)
                 self.parameters.append(None)
                 self.context = self.context.bind(name.name, None, name.span)
+        context.program.index.unexplained.update({each.name.span: each for each in parameters if not each.reason})
         # A reason may name any parameter.
         reasons = {each.name.span: each.reason for each in parameters if each.reason}
         for at, choose in enumerate(self._unchosen):
@@ -145,6 +146,8 @@ class Head:
             if len(self._lines) + len(self._unchosen) > MAX_HEAD_LINES:
                 self.lowering.fail(too_large("this action's head has too many parts", MAX_HEAD_LINES, line.span))
                 return context, ()
+            if isinstance(line, tree.Require | tree.Pay) and not line.reason:
+                context.program.index.unexplained[line.span] = line
             try:
                 match line:
                     case tree.Require():

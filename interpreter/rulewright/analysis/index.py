@@ -36,6 +36,8 @@ class SpanIndex:
     holes: dict[Span, Hole] = Factory(dict)
     results: set[Span] = Factory(set)
     """The calls of effects and phases that give a value."""
+    unexplained: dict[Span, tree.Require | tree.Pay | tree.Parameter] = Factory(dict)
+    """The lines and parameters of heads that have no `else`."""
 
     def type_of(self, node: tree.Node) -> Type | None:
         """The type of an expression, or of a name where it is declared."""
@@ -50,3 +52,4 @@ class SpanIndex:
         self.types.update(other.types)
         self.holes.update(other.holes)
         self.results.update(other.results)
+        self.unexplained.update(other.unexplained)

@@ -88,7 +88,7 @@ def command(
     made = prototype(loaded, PAPERS[paper], card, cell, copies, changes)
     pages, embedder = impose(made, PAPERS[paper], backs), Embedder(loaded)
     html = to_html(made, pages, PAPERS[paper], embedder)
-    data = _pdf(loaded, html) if is_pdf else html.encode()
+    data = to_pdf(loaded, html) if is_pdf else html.encode()
     if to_stdout:
         click.echo(data, nl=False)
     else:
@@ -105,7 +105,7 @@ def require_renderer() -> None:
     require_extra("export", ["playwright", "PIL"])
 
 
-def _pdf(game: Game, html: str) -> bytes:
+def to_pdf(game: Game, html: str) -> bytes:
     from rulewright.publish.export.renderer import renderer
 
     with renderer(game) as browser:

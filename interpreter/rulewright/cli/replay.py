@@ -50,7 +50,8 @@ def command(save: Path, view: str | None, last: int | None, line: int) -> None:
             terminal.show(wrapped(Text(text, "yellow"), width, f"    note by {note.author}: "))
     terminal.show([Text()])
     terminal.show(screen.position(scene, seats, width))
-    terminal.show(screen.result(match, view, seats, width) if match.over else [Text(f"{match.asked} is to move.")])
+    asked = Text(f"{match.asked} is to move. {scene.question}".strip())
+    terminal.show(screen.result(match, view, seats, width) if match.over else wrapped(asked, width))
     for number, other in enumerate(lines[1:], 1):
         shared = shared_length(opened.match, other)
         lost = counted(other.latest.number + 1 - shared, "step")

@@ -1,11 +1,11 @@
 """Why a move cannot be played."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
-from typing import assert_never
+from typing import assert_never, cast
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from rulewright.diagnostics import counted, did_you_mean, series
 from rulewright.graph import flow, polyominoes
@@ -45,14 +45,21 @@ from rulewright.interpreter.position import Position
 
 _NUMBER = re.compile(r"-?[0-9]{1,10}")
 _LISTED = 12
+_NOWHERE = "it fits nowhere"
 
 
 @frozen
 class Refusal:
-    """A reason, and the line of the head that failed; with no line, the move is malformed or not on offer here."""
+    """A reason, and the line of the head that failed; with no line, the move is malformed or not on offer here.
+
+    Where a parameter's reason quotes the rules, `plainly` says it without, or is empty if the value is simply not in
+    its range. `frame` has the move's parameters.
+    """
 
     reason: str
     line: flow.Choose | flow.Require | None = None
+    plainly: str | None = None
+    frame: Sequence[Value] = ()
 
 
 class _Malformed(Exception):
@@ -95,12 +102,12 @@ def usage(action: flow.Action) -> str:
 def _run_head(machine: Machine, position: Position, action: flow.Action, frame: Frame) -> Refusal | None:
     evaluator, state = machine.evaluator, position.state
 
-    def worded(reason: Message, instead: str) -> str:
+    def worded(reason: Message) -> str:
         """The reason's text, unless it fails: it may name a parameter whose value is unchecked."""
         try:
-            return str(evaluator.message(reason)(state, frame)) or instead
+            return cast(str, evaluator.message(reason)(state, frame))
         except (EvalError, IndexError):
-            return instead
+            return ""
 
     for line in action.head:
         match line:
@@ -108,14 +115,17 @@ def _run_head(machine: Machine, position: Position, action: flow.Action, frame: 
                 frame[variable.slot] = evaluator.expression(value)(state, frame)
             case flow.Require(condition, reason):
                 if not evaluator.expression(condition)(state, frame):
-                    return Refusal(worded(reason, f"it fails `{line.span.brief}`"), line)
+                    return Refusal(worded(reason) or f"it fails `{line.span.brief}`", line, frame=frame)
             case flow.Choose(variable, source, reason):
                 allowed = candidates(evaluator, source)(state, frame)
                 if frame[variable.slot] not in allowed:
                     misfit = _misfit(evaluator, state, frame, source, frame[variable.slot])
                     if not frame[variable.slot] and are_placements(line, position.stack[-1].routine):
-                        misfit = None if _is_begun(machine, position, action, frame, variable) else "it fits nowhere"
-                    return Refusal(worded(reason, misfit or _not_among(line, frame[variable.slot], allowed)), line)
+                        misfit = None if _is_begun(machine, position, action, frame, variable) else Refusal(_NOWHERE)
+                    own = Refusal(text) if (text := worded(reason)) else None
+                    return evolve(
+                        own or misfit or _not_among(line, frame[variable.slot], allowed), line=line, frame=frame
+                    )
             case _:
                 assert_never(line)
     return None
@@ -128,7 +138,7 @@ def _is_begun(machine: Machine, position: Position, action: flow.Action, frame: 
     return any(move.startswith(start) for move in machine.steps(position))
 
 
-def _misfit(evaluator: Evaluator, state: State, frame: Frame, source: Expression, cells: Value) -> str | None:
+def _misfit(evaluator: Evaluator, state: State, frame: Frame, source: Expression, cells: Value) -> Refusal | None:
     """Why some cells are not among a range of placements; None if that is no such range, or if they are."""
     match source:
         case Apply(rule, arguments) if rule.formula and not is_recursive(rule):
@@ -141,26 +151,28 @@ def _misfit(evaluator: Evaluator, state: State, frame: Frame, source: Expression
         case Comprehension(Fold.COLLECT, (Clause(variable, whole, condition),), Local(item)) if item == variable:
             if (misfit := _misfit(evaluator, state, frame, whole, cells)) or not condition:
                 return misfit
-            return f"it requires `{condition.span.brief}`" if placing(whole) else None
+            refusal = Refusal(f"it requires `{condition.span.brief}`", plainly="it may not lie there")
+            return refusal if placing(whole) else None
         case Operation(Op.PLACEMENTS, (room, piece)) if board := kind_named(room.type):
             free, shape = (evaluator.expression(each)(state, frame) for each in (room, piece))
             if len(cells) != (area := polyominoes.area(shape)):
-                return f"the shape {polyominoes.ways(shape)[0]} has {counted(area, 'cell')}, not {len(cells)}"
+                return Refusal(f"the shape {polyominoes.ways(shape)[0]} has {counted(area, 'cell')}, not {len(cells)}")
             drawn = polyominoes.drawing(board.topology.positions[cell - 1] for cell in cells)
             if drawn not in (ways := polyominoes.ways(shape)):
                 if drawn not in polyominoes.ways(polyominoes.flipped(shape)):
-                    return f"those cells make the shape {drawn}, not {ways[0]}"
+                    return Refusal(f"those cells make the shape {drawn}, not {ways[0]}")
                 change = "turned" if drawn in polyominoes.ways(polyominoes.turned(shape)) else "flipped"
-                return f"the shape {ways[0]} may not be {change}"
+                return Refusal(f"the shape {ways[0]} may not be {change}")
             if outside := [board.members[cell - 1] for cell in cells if cell not in free]:
-                return f"{series(outside)} {'are' if outside[1:] else 'is'} not in `{room.span.brief}`"
+                reason = f"{series(outside)} {'are' if outside[1:] else 'is'} not in `{room.span.brief}`"
+                return Refusal(reason, plainly=f"it may not cover {series(outside, 'or')}")
     return None
 
 
-def _not_among(line: flow.Choose, value: Value, allowed: Collection[Value]) -> str:
+def _not_among(line: flow.Choose, value: Value, allowed: Collection[Value]) -> Refusal:
     spell = speller(line.variable.type)
     others = f"it can be {_some(map(spell, allowed))}" if allowed else "there is nothing to choose from"
-    return f"{spell(value)} is not a choice for `{line.variable.name}`; {others}"
+    return Refusal(f"{spell(value)} is not a choice for `{line.variable.name}`; {others}", plainly="")
 
 
 def _numbered(machine: Machine, position: Position, word: str, type: Type) -> str:

@@ -15,6 +15,7 @@ from rulewright.diagnostics import Error, IllegalMove, LookaheadError, PlayError
 from rulewright.graph.sight import has_private_knowledge
 from rulewright.render.look.styles import prose
 from rulewright.render.model import Offer
+from rulewright.render.view.sentences import question
 from rulewright.repl import commands, menus, output, screen, styles
 from rulewright.repl.entry import (
     Mistyped,
@@ -56,7 +57,8 @@ class Repl:
         except (EOFError, commands.Quit):
             if not self.terminal.interactive and not self.session.match.over:
                 self.terminal.show(output.position(self.session))
-                self.terminal.say(f"The game is not over: {self.session.match.asked} is to move.")
+                asked = question(self.session.view)
+                self.terminal.say(f"The game is not over: {self.session.match.asked} is to move. {asked}".strip())
         finally:
             self.session.keep(whole=True)
             with contextlib.suppress(OSError):

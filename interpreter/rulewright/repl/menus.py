@@ -1,6 +1,5 @@
 """The moves on offer. A move's number is its place among all the legal moves, whether or not they are all listed."""
 
-import re
 from collections.abc import Collection, Iterable, Sequence
 
 from rich.text import Text
@@ -8,6 +7,7 @@ from rich.text import Text
 from rulewright import render
 from rulewright.render.look.components import components_of
 from rulewright.render.model import Offer, OfferParameter, Scene
+from rulewright.render.text.english import first_sentence
 from rulewright.render.view.explanations import cost
 from rulewright.repl import styles
 from rulewright.repl.entry import next_words, placeholder, takes_numbers, usage
@@ -119,10 +119,6 @@ def outcomes(match: Match, width: int) -> Block:
         *wrapped(styles.faint("Choose what chance brings, or leave it to the dice with :roll."), width),
         *in_columns(items, width),
     ]
-
-
-def first_sentence(text: str) -> str:
-    return re.split(r"(?<=[.!?])\s", text, maxsplit=1)[0]
 
 
 def _numbered(offers: Sequence[Offer]) -> list[tuple[Offer, int]]:

@@ -2,7 +2,7 @@
 
 from rulewright.syntax import tree
 from rulewright.syntax.decoding import decode, normalise
-from rulewright.syntax.formatter import format_source, quoted_text
+from rulewright.syntax.formatter import format_source, on_one_line, quoted_text
 from rulewright.syntax.limits import MAX_BYTES, MAX_WORKBOOK_BYTES
 from rulewright.syntax.parsing import (
     parse,
@@ -19,6 +19,7 @@ __all__ = [
     "decode",
     "format_source",
     "normalise",
+    "on_one_line",
     "parse",
     "parse_cell_expression",
     "parse_cell_statements",

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from attrs import Factory, define
 
-from rulewright.diagnostics import RulesError, Source, display_width
+from rulewright.diagnostics import RulesError, Source, Span, display_width
 from rulewright.syntax import tables
 from rulewright.syntax.keywords import CONSTANTS
 from rulewright.syntax.layout import Line, physical_lines
@@ -196,6 +196,12 @@ def _render(lines: list[_Output]) -> str:
                 texts.append(code + " " * (max(0, column - display_width(code)) + 2) * is_remarked + comment + "\n")
         paragraphs.append("".join(texts))
     return "\n".join(paragraphs)
+
+
+def on_one_line(span: Span) -> str:
+    """A part of a file without its comments and line breaks."""
+    text = re.sub(r'("(?:\\.|[^"\\])*")|#.*', lambda found: found[1] or "", span.text)
+    return re.sub(r"(?<=[(\[{]) *\n\s*|\s*\n\s*(?=[)\]}])|(\s*\n\s*)", lambda found: " " * bool(found[1]), text)
 
 
 def quoted_text(text: str) -> str:

@@ -1,18 +1,22 @@
 """What the page needs to make a table look like its game: drawings, pictures, and answers about moves."""
 
+from collections.abc import Iterator
 from itertools import chain
 from urllib.parse import urlencode
 
 from starlette.responses import FileResponse, Response
 
 from rulewright import render
+from rulewright.graph.types import Shape, kind_named
 from rulewright.graph.values import Json
 from rulewright.render.designs.designs import Designs
 from rulewright.render.designs.model import rules_in, to_css
 from rulewright.render.drawing.faces import designs_of
 from rulewright.render.drawing.table import TableDrawing
-from rulewright.render.look.components import components_of
+from rulewright.render.look.components import Components, components_of
 from rulewright.render.look.pictures import FILE_TYPES, find_file
+from rulewright.render.model import PlayerStatus
+from rulewright.render.text.english import words
 from rulewright.render.view.events import last_roll
 from rulewright.render.view.explanations import cost, why_not_start
 from rulewright.render.view.verdict import verdict_of
@@ -20,6 +24,7 @@ from rulewright.session.game import Game
 from rulewright.session.match import Match
 from rulewright.web.table import Refused
 
+_MAX_SORTS = 10
 # An SVG file that is opened by itself is a document, which must run nothing and fetch nothing.
 _PICTURE_HEADERS = {
     "content-security-policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox",
@@ -45,8 +50,24 @@ def drawings(match: Match, scene: render.Scene) -> dict[str, Json]:
     css = to_css(rules, lambda name: f'"{_PAGE}/picture?{urlencode({"name": name})}"')
     return {
         "drawing": {"middle": middle, "mats": mats, "subjects": subjects, "css": css, "version": designs.version},
+        "totals": {
+            player.token.name: list(_totals(components_of(match.game), scene, player)) for player in scene.players
+        },
         "verdict": ending and render.as_json(ending),
     }
+
+
+def _totals(components: Components, scene: render.Scene, player: PlayerStatus) -> Iterator[tuple[str, str]]:
+    """What a player reckons with, each under its label: the score, their numbers, and their bags of a few sorts."""
+    if player.score is not None and not scene.score_is_a_fact:
+        yield "score", str(player.score)
+    for fact in (each for each in player.facts if len(each.keys) <= 1 and each.value.tokens):
+        type = field.type if (field := components.fields.get(fact.source)) else None
+        kind = kind_named(type) if type else None
+        if fact.value.sort == "number":
+            yield fact.label, fact.value.text
+        elif getattr(type, "shape", None) is Shape.BAG and kind and len(kind.members) <= _MAX_SORTS:
+            yield fact.label, ", ".join(f"{each.copies} {words(each.label)}" for each in fact.value.tokens)
 
 
 def explanation(match: Match, player: str | None, move: str) -> Json:

@@ -89,3 +89,8 @@ def _lines(widths: Iterable[float], line: float, gap: float) -> int:
         while used > line:
             lines, used = lines + 1, used - max(line - 1, 0.5)
     return lines
+
+
+def lines_taken(text: str, line: float) -> int:
+    """How many lines a text takes, if one is so many times the size of its type."""
+    return _lines(_widths(text.split()), line, 0.33)

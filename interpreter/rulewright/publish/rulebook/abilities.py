@@ -6,16 +6,17 @@ from collections.abc import Iterator
 from rulewright.analysis import Definition
 from rulewright.graph.types import Kind
 from rulewright.publish.rulebook import routines, steps
-from rulewright.publish.rulebook.labels import member_name
+from rulewright.render.look.components import components_of
 from rulewright.render.text.document import Article, Block, BulletList, Line, prose
-from rulewright.render.text.english import capital
+from rulewright.render.text.english import capital, uncapital
+from rulewright.render.text.phrases import member_name
 from rulewright.session.game import Game
 
 
 def members(game: Game) -> Iterator[Article]:
     """An entry for each such member, and then one for each action that it is the first to offer."""
     told: set[Definition] = set()
-    for kind in game.graph.kinds:
+    for kind in (each for each in game.graph.kinds if components_of(game).is_shown(each.name)):
         for name, doc, versions in _rows(game, kind):
             key, lines, actions = f"member:{kind.name}.{name}", [], list[Article]()
             for version in versions:
@@ -46,9 +47,11 @@ def _rows(game: Game, kind: Kind) -> Iterator[tuple[str, str, list[Definition]]]
 
 def _version(game: Game, writer: steps.Steps, version: Definition, caption: str) -> Line:
     """A version's steps, with those of any earlier version that it builds on. The default has an entry of its own."""
-    lines = writer.block(steps.wording_for(game, version), version.routine.body)
+    wording = steps.wording_for(game, version)
+    steps.Steps(version.name).block(wording, version.routine.body)  # It finds the names that are quoted.
+    lines = writer.block(wording, version.routine.body)
     if version.previous and not version.previous.is_default and routines.calls_earlier(version, lines):
         lines.append(_version(game, writer, version.previous, "The earlier version"))
     if len(lines) == 1 and not lines[0].inner:
-        return Line(f"{caption}: {lines[0].text[0].lower()}{lines[0].text[1:]}")
+        return Line(f"{caption}: {uncapital(lines[0].text)}")
     return Line(f"{caption}:", lines)

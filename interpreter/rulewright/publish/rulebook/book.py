@@ -4,15 +4,29 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from rulewright.diagnostics import RulesError, player_counts, series
+from rulewright.graph.types import BOOL
 from rulewright.publish.rulebook import abilities, changes, components, routines
-from rulewright.publish.rulebook.phrases import Wording
 from rulewright.publish.rulebook.skeleton import Items, Jump, Loop, Stage, asks, overview, own_items, skeleton
 from rulewright.publish.rulebook.steps import GAME_ENDS, routine_link
 from rulewright.render.look.pictures import pictured_base
-from rulewright.render.text.document import Article, Block, BulletList, Document, Line, Paragraph, Section, links, prose
-from rulewright.render.text.english import capital, one_line
+from rulewright.render.text.document import (
+    Article,
+    Block,
+    BulletList,
+    Document,
+    Line,
+    Paragraph,
+    Section,
+    links,
+    prose,
+    texts,
+)
+from rulewright.render.text.english import capital, code, has_code, one_line
+from rulewright.render.text.phrases import Wording
 from rulewright.session.game import Game
 from rulewright.syntax import tree
+
+_QUOTED = f"A step that is not simple to put into words stands {code('as it is written')}. There, {code('me')} is you."
 
 
 def rulebook(game: Game) -> Document:
@@ -53,7 +67,10 @@ def _document(game: Game) -> Document:
         Section("The end of the game", [*_phases(game, after, told), _winning(game, main)]),
     ]
     sections.append(Section("Terms", _terms(game, (entry for each in sections for entry in each.parts))))
-    return Document(one_line(game.title), list(_opening(game)), [each for each in sections if each.parts], game)
+    opening = list(_opening(game))
+    if any(map(has_code, texts(*(block for each in sections for entry in each.parts for block in entry.blocks)))):
+        opening.append(Paragraph(_QUOTED))
+    return Document(one_line(game.title), opening, [each for each in sections if each.parts], game)
 
 
 def _whole_game(game: Game, main: Stage, outlined: bool) -> list[Article]:
@@ -119,8 +136,8 @@ def _winning(game: Game, main: Stage) -> Article:
         blocks.append(Paragraph(f"The game can be won outright: see {places}. {rest}."))
     if rank:
         wording = Wording(game).bind(rank.variable)
-        first, *others = map(wording.value, rank.keys)
-        lines = [Line(f"The highest wins: {first}."), *(Line(f"In a tie: {key}.") for key in others)]
+        first, *others = (_merit(wording, rank.variable, key) for key in rank.keys)
+        lines = [Line(f"The winner is {first}."), *(Line(f"In a tie, it is {key}.") for key in others)]
         lines.append(Line(capital(f"players who are {'still ' * bool(others)}tied share their place.")))
         blocks.append(BulletList("Exactly" if rank.doc else "", lines, folded=bool(rank.doc)))
     if team := game.outline.rankings.get("team"):
@@ -132,6 +149,13 @@ def _winning(game: Game, main: Stage) -> Article:
             team.doc, " ".join(said) if teams else f"Players for whom this is the same are partners: {key}."
         )
     return Article("winning", "Who wins", blocks or [Paragraph("Nobody: the game ends in a draw.")])
+
+
+def _merit(wording: Wording, player: tree.Name, key: tree.Expression) -> str:
+    is_flag = wording.type_of(key) == BOOL
+    text = wording.claim(key) if is_flag else wording.value(key)
+    who = f"the player {code(player.name)}" if has_code(text) else "the player"
+    return f"{who} for whom {text}" if is_flag else f"{who} for whom this is highest: {text}"
 
 
 def _names_winners(stage: Stage) -> bool:

@@ -23,8 +23,6 @@ from rulewright.graph.types import (
 from rulewright.graph.values import Pile, axis_keys, show
 from rulewright.publish.print.inventory import Stock, empty_boards, stocks
 from rulewright.publish.print.prototype import draw_item, size_of
-from rulewright.publish.rulebook.labels import as_noun, member_name
-from rulewright.publish.rulebook.phrases import Wording
 from rulewright.render.drawing.board import draw_board
 from rulewright.render.drawing.markup import Element
 from rulewright.render.look import guesses
@@ -41,7 +39,8 @@ from rulewright.render.text.document import (
     TextTable,
     prose,
 )
-from rulewright.render.text.english import NO_NOUNS, article, capital, is_verb, noun, one_line, plural, title, words
+from rulewright.render.text.english import article, as_noun, capital, code, noun, one_line, plural, title, words
+from rulewright.render.text.phrases import Wording, member_name
 from rulewright.session.game import Game
 from rulewright.syntax import tree, walk
 
@@ -84,13 +83,12 @@ def kinds(game: Game) -> Iterator[Article]:
     components = components_of(game)
     boxed = {stock.name: stock for stock in stocks(components)}
     drawn = {board.kind: draw_board(components, board) for board in reversed(list(empty_boards(components)))}
-    for declared in game.outline.kinds():
+    for declared in (each for each in game.outline.kinds() if components.is_shown(each.name.name)):
         kind = components.kinds[declared.name.name]
         blocks = prose(declared.doc, *_notes(game, declared))
         figures = _faces(components, boxed[kind.name]) if kind.name in boxed else []
         figures += [Figure(drawn[kind.name])] if kind.name in drawn and not kind.layout else []
-        is_complete = all(components.is_shown(column.name) for column in components.styles.columns(kind))
-        blocks += [Gallery(figures, is_complete)] * bool(figures)
+        blocks += [Gallery(figures)] * bool(figures)
         blocks += _members(game, declared, kind, drawn.get(kind.name))
         yield Article(f"kind:{kind.name}", capital(plural(noun(kind.name))), blocks)
 
@@ -146,6 +144,7 @@ def _members(game: Game, declared: tree.Kind, kind: Kind, board: Element | None)
         for hint in (*guesses.COLOUR_COLUMNS, "image"):
             if hint in columns and required(columns[hint].type) == TEXT:
                 del columns[hint]  # It is for drawing with.
+        columns = {name: each for name, each in columns.items() if components_of(game).is_shown(each.name)}
         yield _listing(kind, columns)
         if any(required(column.type) == POLYOMINO for column in columns.values()):
             yield Paragraph("A shape is written as its rows from the top, with X for a square and a dot for a gap.")
@@ -220,7 +219,7 @@ def options(game: Game) -> Iterator[Article]:
 
 
 def state(game: Game) -> Iterator[Article]:
-    rows = [_field_row(game, field) for field in game.graph.fields]
+    rows = [_field_row(game, field) for field in game.graph.fields if components_of(game).is_shown(field.full_name)]
     headings = ["What", "Meaning", "At first", "Seen by"]
     kept = [at for at in range(len(headings)) if any(row[at] not in ("", "everyone") for row in rows)]
     if rows:
@@ -232,7 +231,7 @@ def _field_row(game: Game, field: expressions.Field) -> list[str]:
     outline = game.outline
     declared = outline.fields[field.owner.name, field.name] if field.owner else outline.names[field.name]
     assert isinstance(declared, tree.State)
-    name = _field_name(field)
+    name = _field_name(game, field)
     if declared.index:
         kind = kind_of(field.axes[-1])
         name += f", for each {noun(kind.name) if kind else 'of ' + str(field.axes[-1]).replace('..', ' to ')}"
@@ -241,14 +240,11 @@ def _field_row(game: Game, field: expressions.Field) -> list[str]:
     return [name, one_line(field.doc), _initial(field), seen_by]
 
 
-def _field_name(field: expressions.Field) -> str:
-    """A field's name, as the steps call it."""
-    name, kind = as_noun(field.name, field.type), kind_of(field.type)
-    if not field.owner:
-        return name
-    if kind and is_verb(field.name):
-        return f"the {noun(kind.name)} that each {noun(field.owner.name)} {words(field.name)}"
-    return f"each {noun(field.owner.name)}\u2019s {noun(kind.name) if kind and field.name in NO_NOUNS else name}"
+def _field_name(game: Game, field: expressions.Field) -> str:
+    """A field's name as the steps have it, with its label on the table."""
+    name, label = as_noun(words(field.name), field.type) or code(field.name), game.display[field.full_name].label
+    name += f" (\u201c{one_line(label)}\u201d)" if label and label.casefold() != name.casefold() else ""
+    return f"each {noun(field.owner.name)}\u2019s {name}" if field.owner else name
 
 
 def _initial(field: expressions.Field) -> str:

@@ -2,6 +2,7 @@
 
 from rulewright.diagnostics import series
 from rulewright.publish.embedding import Embedder
+from rulewright.publish.rulebook.aid import type_size
 from rulewright.render.text import english
 from rulewright.render.text.document import Document
 from rulewright.render.text.templates import environment
@@ -12,3 +13,8 @@ def to_html(document: Document) -> str:
     return template.render(
         document=document, entries=document.entries, english=english, series=series, embedder=Embedder(document.game)
     )
+
+
+def aid_to_html(aid: Document) -> str:
+    template = environment(__package__).get_template("aid.html.jinja")
+    return template.render(document=aid, english=english, size=type_size(aid) or 6)

@@ -19,7 +19,7 @@ from rulewright.render.text.document import (
     TableCell,
     TextTable,
 )
-from rulewright.render.text.english import plain, runs
+from rulewright.render.text.english import ALIAS, CODE, STRONG, plain, runs
 
 _SPECIAL = re.compile(r"[\\`*<\[\]|~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|#+$|!$")
 _OPENS_BLOCK = re.compile(r"^(\d*)((?<=\d)[.)](?= |$)|(?<!\d)[-+#>=])")
@@ -56,7 +56,7 @@ class _MarkdownWriter:
         yield f"# {escaped(self.document.title)}"
         yield from self.blocks(self.document.opening)
         for section in self.document.sections:
-            yield f"## {section.title}"
+            yield from [f"## {section.title}"] if section.title else []
             for entry in section.parts:
                 yield f"{'####' if entry.within else '###'} {escaped(_heading(entry))}"
                 yield from self.blocks(entry.blocks)
@@ -67,11 +67,15 @@ class _MarkdownWriter:
                     yield "\n".join(f"> {line}".rstrip() for line in quoted.split("\n"))
 
     def text(self, text: str) -> str:
-        pieces = (
-            f"[{escaped(label)}](#{self.anchors[key]})" if key and key in self.anchors else escaped(label)
-            for label, key in runs(text)
-        )
-        return _OPENS_BLOCK.sub(r"\1\\\2", "".join(pieces))
+        return _OPENS_BLOCK.sub(r"\1\\\2", "".join(self.run(label, key) for label, key in runs(text)))
+
+    def run(self, label: str, key: str | None) -> str:
+        if key in (CODE, ALIAS):
+            ticks = "`" * (1 + max(map(len, re.findall("`+", label)), default=0))
+            return f"{ticks} {label} {ticks}" if "`" in label else f"`{label}`"
+        if key == STRONG:
+            return f"**{escaped(label)}**"
+        return f"[{escaped(label)}](#{self.anchors[key]})" if key and key in self.anchors else escaped(label)
 
     def blocks(self, blocks: Iterable[Block]) -> Iterator[str]:
         for block in blocks:
@@ -92,7 +96,8 @@ class _MarkdownWriter:
                     yield _picture(block)
 
     def cell(self, cell: TableCell) -> str:
-        return f"**{self.text(cell.text)}**" if cell.marked and cell.text else self.text(cell.text)
+        text = re.sub(r"(?<!\\)\|", r"\\|", self.text(cell.text))  # Even in code, a bar would end the cell.
+        return f"**{text}**" if cell.marked and text else text
 
     def lines(self, lines: Iterable[Line], indent: str) -> Iterator[str]:
         for line in lines:

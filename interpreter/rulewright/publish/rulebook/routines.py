@@ -6,28 +6,34 @@ from collections.abc import Iterator, Sequence
 from rulewright.analysis import Ability, Body, Definition
 from rulewright.diagnostics import series
 from rulewright.publish.rulebook import steps
-from rulewright.publish.rulebook.phrases import Wording
 from rulewright.render.text.document import EARLIER, Article, Block, BulletList, Line, Paragraph, prose, texts
 from rulewright.render.text.english import YOU, noun, plain, title, words
+from rulewright.render.text.phrases import Wording
 from rulewright.session.game import Game
 from rulewright.syntax import tree
 
 
 def entries(game: Game, name: str) -> Iterator[Article]:
     """The routine's own entry, and then one for each of its actions."""
+    quoted: set[str] = set()
+    first = list(_entries(game, name, quoted))
+    return _entries(game, name, quoted) if quoted else iter(first)
+
+
+def _entries(game: Game, name: str, quoted: set[str]) -> Iterator[Article]:
     definition, writer = game.outline.definitions[name], steps.Steps(name)
     is_phase = definition.routine.role == "phase"
     key = f"{'phase' if is_phase else 'term'}:{name}"
     code, ability = game.outline.routine_body(definition), definition.ability
     definition = ability.default if ability else definition
-    wording = steps.wording_for(game, definition)
+    wording = steps.wording_for(game, definition, quoted)
     before = [line for hook in code.before for line in writer.block(wording, hook.body)]
     own = writer.block(wording, definition.routine.body)
     lines = [*before, *(_by_default(ability, own) if ability else own), *_afterwards(writer, wording, code)]
     body = [*_docs(definition.routine.doc, code), *_exactly(wording, definition, lines, code.hooks)]
     while definition.previous and calls_earlier(definition, lines):
         definition = definition.previous
-        wording = steps.wording_for(game, definition)
+        wording = steps.wording_for(game, definition, quoted)
         lines = writer.block(wording, definition.routine.body)
         body += prose(f"{EARLIER} {definition.routine.doc}")
         body += _exactly(wording, definition, lines, [])
@@ -69,9 +75,8 @@ def _afterwards(writer: steps.Steps, wording: Wording, code: Body) -> list[Line]
 
 def _exactly(wording: Wording, definition: Definition, lines: list[Line], hooks: Sequence[tree.Hook]) -> list[Block]:
     routine = definition.routine
-    given = [wording.labels[each.name.name] for each in routine.parameters]
-    if routine.role == "phase":
-        given = [label for label in given if label != YOU]
+    names = [each.name for each in routine.parameters]
+    given = [wording.introduced(each) for each in names if routine.role != "phase" or wording.labels[each.name] != YOU]
     is_told = bool(routine.doc) and all(hook.doc for hook in hooks)
     is_one_step = routine.role == "phase" and len(routine.body) == len(lines) == 1 and not definition.ability
     if is_one_step and isinstance(routine.body[0], tree.Ask):
@@ -87,7 +92,7 @@ def _action(writer: steps.Steps, wording: Wording, action: tree.Action) -> list[
     code = wording.game.outline.action_body(writer.name, action)
     choices = []
     for parameter in action.parameters:
-        choices.append(wording.choice(parameter))
+        choices.append(steps.choice(wording, parameter))
         wording = wording.bind(parameter.name)
     head = _Head()
     own = head.take(wording, action.body)
@@ -117,11 +122,11 @@ class _Head:
         for statement in body[:length]:
             match statement:
                 case tree.Let(name, _, value):
-                    self.conditions.append(Line(f"Let {wording.new_label(name)} be {wording.value(value)}."))
+                    self.conditions.append(Line(f"Let {wording.introduced(name)} be {wording.value(value)}."))
                     wording = wording.bind(name)
                 case tree.Require(condition, reason):
                     remark = f"Else: {wording.value(reason)}" if reason else ""
                     self.conditions.append(Line(f"Only if {wording.claim(condition)}.", (), remark))
                 case tree.Pay(amount, place, _):
-                    self.costs.append(Line(f"Cost: {wording.enclosed(amount)}, from {wording.value(place)}."))
+                    self.costs.append(Line(f"Cost: {wording.value(amount)}, from {wording.value(place)}."))
         return wording, body[length:]

@@ -10,9 +10,9 @@ from attrs import frozen
 from rulewright.analysis import Definition
 from rulewright.diagnostics import series
 from rulewright.publish.rulebook import steps
-from rulewright.publish.rulebook.phrases import Wording
 from rulewright.render.text.document import Line
-from rulewright.render.text.english import capital, link, title, words
+from rulewright.render.text.english import capital, link, title, uncapital, words
+from rulewright.render.text.phrases import Wording
 from rulewright.session.game import Game
 from rulewright.syntax import tree
 from rulewright.syntax.walk import Visitor
@@ -157,10 +157,8 @@ class _Builder(Visitor[_Place, Items]):
         return tuple(item for wording, node in placed for item in self.visit(_Place(wording, at.leaving), node))
 
     def visit_simple(self, at: _Place, node: tree.Simple) -> Items:
-        if not (call := at.wording.performed(node)) or at.wording.is_built_in(call):
-            return ()
-        called = at.wording.called(call)
-        if called.ability and not called.dispatches:
+        called = at.wording.called(call) if (call := at.wording.performed(node)) else None
+        if not called or (called.ability and not called.dispatches):
             return ()
         stage = self.stage(called)
         return (stage,) if stage.is_phase or stage.parts else ()
@@ -224,7 +222,7 @@ class _Overview:
     def under(self, caption: str, items: Items, depth: int) -> Iterator[Line]:
         match self.lines(items, depth):
             case [Line(text, ())] if ": " not in text or isinstance(items[0], Stage):
-                yield Line(f"{caption}: {text if text.startswith(chr(1)) else text[0].lower() + text[1:]}")
+                yield Line(f"{caption}: {uncapital(text)}")
             case [_, *_] as lines:
                 yield Line(f"{caption}:", lines)
 

@@ -81,13 +81,9 @@ class Figure:
 
 @frozen
 class Gallery:
-    """Drawings, which only a page can show. They repeat what the entry says, so no two galleries count as different.
-
-    If it `is_complete`, it shows every column of the entry's table.
-    """
+    """Drawings, which only a page can show. They repeat what the entry says, so no two galleries count as different."""
 
     figures: Sequence[Figure] = field(eq=False)
-    is_complete: bool = field(default=True, eq=False)
 
 
 @frozen
@@ -161,4 +157,4 @@ def texts(*parts: Block | Line) -> Iterator[str]:
 
 def links(*blocks: Block) -> list[str]:
     """The keys of the entries that are linked to, each once."""
-    return list(dict.fromkeys(key for text in texts(*blocks) for _, key in english.runs(text) if key))
+    return list(dict.fromkeys(key for text in texts(*blocks) for _, key in english.runs(text) if key and ":" in key))

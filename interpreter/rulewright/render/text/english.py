@@ -1,12 +1,15 @@
 """Rules of thumb for English words, and the links that a line of a rulebook may hold.
 
-A link is marked off by control characters. Names cannot hold those, and `printable` takes them out of authors' text.
+A link or a quotation of the rules is marked off by control characters. Names cannot hold those, and
+`printable` takes them out of authors' text.
 """
 
 import re
 from collections.abc import Iterator
 
 from rulewright.diagnostics import printable
+from rulewright.graph.types import CollectionType, Type, kind_named
+from rulewright.graph.values import clipped
 
 
 def word_set(text: str) -> frozenset[str]:
@@ -14,6 +17,8 @@ def word_set(text: str) -> frozenset[str]:
 
 
 YOU = "you"
+CODE, ALIAS, STRONG = "code", "alias", "strong"
+"""The keys of runs that are only set in another type, and lead nowhere."""
 
 # Names that authors give to things although they are no nouns.
 NO_NOUNS = word_set("at to from on onto into along toward who what which where here there")
@@ -27,14 +32,22 @@ _MASS_NOUNS = word_set(
     steel stone strength vp water wealth wheat wood wool xp"""
 )
 MODALS = ("can", "may", "must", "will", "is", "has")
+_NOUNS = word_set(
+    """amount attacker base bidder bonus buyer card column cost dealer defender destination die distance enemy face
+    fee friend leader length level loser opponent origin owner partner payee penalty place position price prize
+    quantity rank reward rival roll round row score seller size source stake target total turn value victim wage
+    winner"""
+)
+_COMPASS = word_set("north east south west northeast southeast southwest northwest")
+_NO_FIRST_WORDS = word_set("get find compute calculate how what who which").union(MODALS)
 _NO_ADJECTIVES = frozenset([*MODALS, *f"{_PREPOSITIONS}|of|max|min|num|n|last|next".split("|")])
 # These only choose where a noun is added, so a wrong guess costs a needless word and never a wrong meaning.
 _ADJECTIVE = re.compile(
-    r"\w+[^e]ed|\w{3,}[ai]ble|won|lost|held|sold|kept|built|worn|taken|chosen|hidden|known|shown|drawn|left"
-    r"|struck|spent|dealt|bought|fresh|waiting"
+    r"\w{2,}[^e]ed|\w{3,}[ai]ble|won|lost|held|sold|kept|built|worn|taken|chosen|hidden|known|shown|drawn|left"
+    r"|struck|spent|dealt|bought|fresh|waiting|leading|following|touching|remaining|willing|standing|winning"
+    r"|other|own|second|third|current|previous|active|alive|dead|legal|adjacent|productive|loose|ahead|behind"
     r"|free|open|vacant|empty|full|dry|wet|ripe|safe|ready|new|old|high|low|near|far|best|worst|first|last|next"
 )
-_PERHAPS_ADJECTIVE = re.compile(r"\w{3,}(ing|est|[ae]nt|ive|ous|ful|less|al)")
 
 _LINK = re.compile("\x01([^\x02]*)\x02([^\x03]*)\x03")
 _LIST_ITEM = re.compile(r"\n(?=\s*(?:[-*\N{BULLET}]|\d+[.)]) )")
@@ -42,6 +55,19 @@ _LIST_ITEM = re.compile(r"\n(?=\s*(?:[-*\N{BULLET}]|\d+[.)]) )")
 
 def link(label: str, key: str) -> str:
     return f"\x01{key}\x02{label}\x03"
+
+
+def code(text: str) -> str:
+    return link(printable(text), CODE)
+
+
+def has_code(text: str) -> bool:
+    return any(key == CODE for _, key in runs(text))
+
+
+def alias(name: str) -> str:
+    """A local's own name, to follow what it is called."""
+    return f" ({link(name, ALIAS)})"
 
 
 def runs(text: str) -> Iterator[tuple[str, str | None]]:
@@ -57,9 +83,18 @@ def plain(text: str) -> str:
     return _LINK.sub(r"\2", text)
 
 
+def without_aliases(text: str) -> str:
+    return re.sub(f" \\(\x01{ALIAS}\x02[^\x03]*\x03\\)", "", text)
+
+
 def without_figures(text: str) -> str:
-    """The text with no option's value in it, so that it stays the same when an option is set."""
-    return _LINK.sub(lambda found: found[1] if found[1].startswith("option:") else found[0], text)
+    """The text with no option's value and no alias in it, so that it stays the same when only those differ."""
+    return _LINK.sub(lambda found: found[1] if found[1].startswith("option:") else found[0], without_aliases(text))
+
+
+def first_sentence(text: str, most: int = 10_000) -> str:
+    """The first sentence, with no links, in at `most` so many letters."""
+    return clipped(re.split(r"(?<=[.!?])\s", plain(text), maxsplit=1)[0], most)
 
 
 def one_line(text: str) -> str:
@@ -96,8 +131,15 @@ def article(singular: str) -> str:
 
 
 def capital(text: str) -> str:
+    if text.startswith(f"\x01{CODE}\x02"):
+        return text
     start = text.find("\x02") + 1 if text.startswith("\x01") else 0
     return text[:start] + text[start : start + 1].upper() + text[start + 1 :]
+
+
+def uncapital(text: str) -> str:
+    """The start of a sentence, for use within another. A link keeps its capital."""
+    return text[:1].lower() + text[1:]
 
 
 def title(name: str) -> str:
@@ -133,24 +175,28 @@ def agreeing(verb: str, is_plural: bool = False) -> str:
     return " ".join([*adverbs, forms.get(last, (plural(last), last))[is_plural]])
 
 
-def stem(verb: str) -> str:
-    """A verb without its ending: `touches` becomes `touch`."""
-    if verb in ("is", "has", "does"):
-        return {"is": "are", "has": "have", "does": "do"}[verb]
-    return re.sub(r"(?<=ss|ch|sh)es$|(?<=x)es$|s$", "", re.sub(r"(?<=\w\w)ies$", "y", verb))
+def as_noun(name: str, type: Type | None) -> str | None:
+    """A name in words as a noun, if it can be one. Its type may lend it one: "vacant squares", "cards in play"."""
+    (first, *rest), kind = name.split(), kind_named(type) if type else None
+    if name in NO_NOUNS or first in _NO_FIRST_WORDS or last_preposition(name) or name in _COMPASS:
+        return None
+    if not kind:
+        return None if last_preposition(first) or (not rest and is_adjective(name)) else name
+    thing = plural(noun(kind.name)) if isinstance(type, CollectionType) else noun(kind.name)
+    if last_preposition(first):
+        return f"{thing} {name}"
+    if not isinstance(type, CollectionType) and is_plural(name):
+        return None  # It is a verb, as `carries` is.
+    return f"{name} {thing}" if is_adjective(name.split()[-1]) and not is_plural(first) and name != thing else name
 
 
-def is_verb(word: str) -> bool:
-    """Guesses whether a name, known to be no plural, is a verb."""
-    return bool(re.search(r"[^sui]s$", word))
+def is_noun(name: str) -> bool:
+    """Whether a local's name is surely a noun. Many are not, such as `give`, `due` or `enough`."""
+    return " " not in name and (is_plural(name) or name in _NOUNS | _MASS_NOUNS)
 
 
 def is_adjective(word: str) -> bool:
     return bool(_ADJECTIVE.fullmatch(word))
-
-
-def may_be_adjective(word: str) -> bool:
-    return is_adjective(word) or bool(_PERHAPS_ADJECTIVE.fullmatch(word))
 
 
 def last_preposition(phrase: str) -> str | None:

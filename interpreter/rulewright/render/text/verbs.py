@@ -72,7 +72,7 @@ def predicate(action: str, arguments: Sequence[Argument]) -> str:
     things = things or [each for each in others if each.sort == "number" and _is_plain(each.name)]
     objects = things[:1] if takes_object and things and (len(things) == 1 or things[0].name == things[0].noun) else []
     listed = [_named(each, others) for each in others if each not in objects]
-    if objects and len(others) == 2 and others[others[0] in objects].name in _AMOUNTS:
+    if objects and objects[0].noun != "player" and len(others) == 2 and others[others[0] in objects].name in _AMOUNTS:
         objects, listed = [others[others[0] in objects], *objects], []
     start = " ".join(filter(None, [agreeing(verb), rest, *(each.text for each in objects), *joined]))
     return start + (f" ({'; '.join(listed)})" if listed else "")

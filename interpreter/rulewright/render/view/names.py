@@ -1,6 +1,9 @@
 """What values and fields are called in a sentence: as the table writes them, and never as a move or the rules do."""
 
+from __future__ import annotations
+
 from collections import Counter
+from typing import TYPE_CHECKING
 
 from rulewright.diagnostics import printable, series
 from rulewright.graph.expressions import Field
@@ -9,13 +12,11 @@ from rulewright.graph.types import (
     Borders,
     CollectionType,
     Corners,
-    IntType,
     Kind,
     MemberType,
     Shape,
     Type,
     Value,
-    kind_named,
     kind_of,
 )
 from rulewright.graph.values import each_copy
@@ -25,7 +26,9 @@ from rulewright.render.look import guesses
 from rulewright.render.look.components import Components
 from rulewright.render.look.styles import TIMES
 from rulewright.render.text import english
-from rulewright.render.view.player_view import PlayerView
+
+if TYPE_CHECKING:
+    from rulewright.render.view.player_view import PlayerView
 
 _MAX_LISTED = 14
 
@@ -71,20 +74,10 @@ def worded(view: PlayerView, text: str) -> str:
 
 def field_name(components: Components, field: Field) -> str:
     """A field's label. Its kind lends a noun to one that has none: "passed cards", "cards in play"."""
-    label, kind = components.label(field.full_name), kind_named(field.type)
-    if components.display[field.full_name].label:
+    label, kind = components.label(field.full_name), kind_of(field.type)
+    if components.display[field.full_name].label or field.type == BOOL:
         return printable(label)
-    if label.partition(" ")[0] in english.MODALS and field.type != BOOL:
-        return f"\u201c{label}\u201d"
-    if not kind:
-        return f"{label} count" if isinstance(field.type, IntType) and english.is_adjective(label) else label
-    thing = english.noun(kind.name)
-    thing = english.plural(thing) if isinstance(field.type, CollectionType) else thing
-    if label in english.NO_NOUNS or (kind_of(field.type) and english.is_plural(label)):
-        return thing
-    if english.last_preposition(label.split()[0]):
-        return f"{thing} {label}"
-    return f"{label} {thing}" if english.is_adjective(label) else label
+    return english.as_noun(label, field.type) or (english.noun(kind.name) if kind else f"\u201c{label}\u201d")
 
 
 def owner_and_label(view: PlayerView, field: Field, keys: tuple[Value, ...]) -> tuple[str, str]:
@@ -94,5 +87,6 @@ def owner_and_label(view: PlayerView, field: Field, keys: tuple[Value, ...]) -> 
     ]
     owner, label = names.pop(0)[0] if field.owner else "", field_name(view.components, field)
     for name, is_member in names:
-        label += f" for {name}" if is_member else f" no. {name}" if english.is_plural(label) else f" {name}"
+        is_counted = not is_member and english.is_plural(label.split()[-1])  # One of the `rows` is row 2.
+        label = f"{english.singular(label) if is_counted else label} {'for ' * is_member}{name}"
     return owner, label

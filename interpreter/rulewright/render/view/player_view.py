@@ -30,6 +30,7 @@ from rulewright.interpreter.queries import answer
 from rulewright.render.look.components import components_of
 from rulewright.render.look.styles import HIDDEN, NOTHING
 from rulewright.render.model import ALL, DisplayValue, Token, Viewer
+from rulewright.render.view.refusals import refusal_in_words
 from rulewright.runtime.observation import possible_decisions
 from rulewright.session.game import Game
 
@@ -194,7 +195,7 @@ class PlayerView:
             top = position.stack[-1]
             if taint_of(self.game.graph).taints_refusal(top.routine, top.at, self.seat, refusal.line):
                 return _NO_REASON
-        return printable(refusal.reason)
+        return refusal_in_words(self, refusal)
 
     @cached_property
     def _explainer(self) -> Machine:

@@ -11,12 +11,12 @@ from typing import NamedTuple, cast
 from rulewright.diagnostics import printable
 from rulewright.graph import flow
 from rulewright.graph.display import Sentence
-from rulewright.graph.expressions import Local, Variable
+from rulewright.graph.expressions import Local, Read, Variable
 from rulewright.graph.places import Decision, places_of, usage
 from rulewright.graph.sight import is_in_doubt, knows_local
 from rulewright.graph.taint import bare
 from rulewright.graph.types import BOOL, IntType, Type, Value, kind_named, required
-from rulewright.graph.walk import free_variables
+from rulewright.graph.walk import descendants, expressions_of, free_variables
 from rulewright.interpreter import EvalError
 from rulewright.interpreter.position import Move
 from rulewright.render.text import english, verbs
@@ -98,6 +98,8 @@ def _plan(game: Game, decision: Decision, at: int | None, sees_all: bool, seat: 
     alike = [] if sees_all or not action else _look_alikes(game, action, is_asked)
     versions = zip(action.parameters if action else (), *(each.parameters for _, each in alike), strict=True)
     parameters = [(common((p.name for p in same), ""), common((p.type for p in same), None)) for same in versions]
+    if action and not alike:
+        parameters = [(_role(action, each), each.type) for each in action.parameters]
     sentence = game.display.sentences.get((decision.routine, (action or decision.ask).span))
     if not sentence or (alike and not common((_meaning(game, *each) for each in alike), None)):
         return _Plan(None, [], parameters)
@@ -109,6 +111,14 @@ def _plan(game: Game, decision: Decision, at: int | None, sees_all: bool, seat: 
     outer = needed.difference(action.variables if action else ())
     is_known = sees_all or all(knows_local(game.graph, decision, each, seat, is_asked) for each in outer)
     return _Plan(sentence if is_known and outer <= set(decision.ask.scope) else None, lets, parameters)
+
+
+def _role(action: flow.Action, parameter: Variable) -> str:
+    """A parameter's name. A number with a short one is called after what it picks: `f` of `rows[f]` is a row."""
+    parts = (part for line in action.head for root in expressions_of(line) for part in descendants(root))
+    keyed = (part for part in parts if isinstance(part, Read) and parameter.at(part.span) in map(bare, part.keys))
+    is_short = len(parameter.name) <= 2 and isinstance(parameter.type, IntType)
+    return next((english.singular(each.field.name) for each in keyed if is_short), parameter.name)
 
 
 def _look_alikes(game: Game, action: flow.Action, is_asked: bool) -> list[tuple[Decision, flow.Action]]:

@@ -14,7 +14,7 @@ import { openNote } from "./notes.js";
 import { browse, drawReview, followLive, leaveReview, showThrough } from "./review.js";
 import { drawChoosing, drawHandOver, screenStatus } from "./screen.js";
 import { cube, drawMiddle, drawPlayers, drawSubjects, styleDesigns } from "./table.js";
-import { drawAdvice, drawChoice, drawPhase, drawResult, status } from "./turn.js";
+import { drawAdvice, drawChoice, drawPhase, drawResult, drawTotals, status } from "./turn.js";
 
 // `live` is the game in play. `view` is what is drawn: that, or a moment in review.
 let live, view, catalogue, choice, advice, declinedRevision, readReport, clickedAt, pointedAt;
@@ -56,6 +56,7 @@ function drawTable() {
   redraw(byId("recent"), seen, () => drawRecent(view, catalogue));
   markRecent(view);
   redraw(byId("log"), [seen, view.log_is_whole], () => drawLog(view, catalogue, () => ask("whole_log", "yes")));
+  fill(byId("totals"), drawTotals(view));
   byId("question").textContent = scene.question;
   redraw(byId("phase"), scene.phases, () => drawPhase(scene));
   const [whose, heading] = screenStatus(view) ?? [scene.asked, status(view)];

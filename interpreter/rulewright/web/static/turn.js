@@ -19,6 +19,12 @@ export function status(view) {
   return ["here", "away"].includes(view.seats[asked].sitter) ? `Waiting for ${asked}` : `${asked} is thinking…`;
 }
 
+/** The totals of whoever has the screen, which stay in sight however the table is scrolled. */
+export function drawTotals({ totals, plays, viewer, scene, awaited }) {
+  const own = plays.length === 1 ? plays[0] : viewer ?? (plays.includes(scene.asked) ? scene.asked : null);
+  return (awaited ? [] : totals[own] ?? []).map(([label, text]) => html("span", {}, `${label} `, html("b", {}, text)));
+}
+
 export function drawPhase({ phases }) {
   const documented = phases.filter((phase) => phase.doc);
   const innermost = documented.at(-1);
