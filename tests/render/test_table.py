@@ -7,6 +7,7 @@ import pytest
 import rulewright
 from rulewright import render
 from rulewright.graph.sight import has_private_knowledge
+from rulewright.publish.print.prototype import Size, prototype
 from rulewright.render.drawing.markup import to_html
 from rulewright.render.drawing.table import TableDrawing
 from rulewright.render.look.components import components_of
@@ -321,7 +322,7 @@ phase bare:
     html = html_of(game_of(rules + 'show main as "The end" in the east\nshow Level in the west').start())
     assert '<h3>The end</h3><p class="note">Most &lt;coins&gt; wins.</p>' in html
     assert re.search(r'class="reference".*<th>income</th>.*>7<', html)
-    for line in ("show bare in the east", "show main as cards in the east"):
+    for line in ("show bare in the east", "show main as dice in the east"):
         assert [problem.code for problem in problems_of(rules + line)] == ["bad-show"]
 
 
@@ -344,3 +345,25 @@ def test_the_screen_is_passed_only_if_a_player_can_know_more_than_another(declar
     (shared := Screen(set())).follow(game.start(), ["p1", "p2"], ["p2"])
     assert has_private_knowledge(game.graph) == is_private
     assert (shared.awaited, shared.holder) == ((["p2"], None) if is_private else ([], "p2"))
+
+
+def printed(game):
+    """The text of each face and board that is printed, by the title of its part."""
+    made = prototype(game, Size(210, 297))
+    parts = {deck.title: deck.faces for deck in made.decks} | {each.title: [each.drawing] for each in made.boards}
+    return made, {title: " ".join(map(to_html, drawn)) for title, drawn in parts.items()}
+
+
+def test_tracks_and_the_sides_of_tiles_are_printed():
+    _, parts = printed(game_of(CLIMB + "show camp, runner as tracks up to height"))
+    assert parts["Tracks for camp and runner"].count('class="space') == 83
+    _, parts = printed(game_of(TILES.replace("25 by 25", "13 by 13") + "show Tile edged by edges"))
+    assert parts["Tiles"].count('class="side"') == 4 and parts["Tiles"].count('class="way"') == 1
+
+
+def test_the_printed_amyitis_says_what_its_parts_do_and_what_to_bring():
+    made, parts = printed(rulewright.load("amyitis"))
+    assert not any("bare" in parts[title] for title in ("Crafts", "Cards", "Temples", "The caravan's route"))
+    assert [parts["The gardens"].count(f">quality needed {n}<") for n in (1, 2, 3)] == [7, 5, 4]
+    assert "Level 2: talents 2, free steps 3" in parts["References"] and "Travel: Move" in parts["References"]
+    assert made.supplies[0].startswith("up to 54 cubes in each player") and not made.notes

@@ -116,3 +116,43 @@ def test_only_the_player_who_is_asked_gets_an_explanation(serve, duel):
     served = serve(duel)
     assert served.p1.act("explain", move="play")[0] == 200
     assert served.p2.act("explain", move="play ant")[0] == 403
+
+
+ROADS = """\
+game "Roads" for 2 players
+kind Land: meadow, road
+kind Tile:
+    | name | edges                        | copies |
+    | bend | [road, road, meadow, meadow] | 9      |
+board Square: grid 25 by 25
+state pile: set of Tile = Tile seen by nobody
+each Square has
+    tile: Tile?
+    turn: 0..3
+each Player has camp[1..9]: count
+phase main:
+    Square.p2.tile = bend_1
+    repeat 3:
+        for me in Player:
+            let drawn = draw(pile)
+            ask me:
+                action lay(at in {n for s in Square if s.tile for n in s.neighbours if not n.tile}, turns: 0..3):
+                    at.tile = drawn
+                    at.turn = turns
+                action climb(column: 1..9): me.camp[column] += drawn.index
+show Square.tile turned by turn
+show Tile edged by edges
+show camp as tracks up to 9
+"""
+
+
+def test_on_a_phone_the_drawn_tile_is_in_sight_and_nobody_passes_the_screen(serve, visit, tmp_path):
+    (rules := tmp_path / "roads.rules").write_text(ROADS)
+    page = visit(serve(rules).host, PHONE)
+    expect(page.locator("#subjects .art")).to_be_in_viewport()
+    page.locator('.cell.lit[data-spot="p3"]').click()
+    page.locator('button[data-word="1"]:has(.turned .art)').click()
+    expect(page.locator('[data-spot="p3"].recent foreignObject')).to_have_attribute("transform", "rotate(90)")
+    page.locator('.track.lit[data-word="4"]').click()
+    expect(page.locator('.recent[data-mark="Player.camp p2 4"]')).to_be_visible()
+    expect(page.locator('[data-spot="p2"]:not(.recent)')).to_be_visible()

@@ -57,7 +57,7 @@ def make_display(program: Program, rules: Rules) -> Display:
         subject = None
         with suppress(CompileError):
             subject = _subject(program, path)
-        if not subject and any(each.word == "in" and each.names for each in show.clauses):
+        if not subject and any(each.word in ("in", "as") and each.names for each in show.clauses):
             looks.update(_note(program, path, show, looks))
             return None
         with suppress(CompileError) if subject else nullcontext():
@@ -85,7 +85,7 @@ def make_display(program: Program, rules: Rules) -> Display:
 
 
 def _note(program: Program, path: tuple[tree.Name, ...], show: tree.Show, looks: dict[str, Look]) -> dict[str, Look]:
-    """The look of a phase or effect whose text has a place on the table. Words on that line are only its heading."""
+    """The look of a phase or effect whose text is a reminder. Words on that line are only its heading."""
     name = path[-1]
     if not (definition := documented(program, path)):
         raise error("bad-show", f"`{name.name}` is no phase or effect with `##` lines to show", name.span)
@@ -96,9 +96,9 @@ def _note(program: Program, path: tuple[tree.Name, ...], show: tree.Show, looks:
             heading = clause.text
         elif clause.word == "in" and clause.names:
             look = evolve(look, region=_one_of(clause.names[0], REGIONS, "part of the table"))
-        else:
+        elif (clause.word, [each.name for each in clause.names]) != ("as", ["cards"]):
             raise error("bad-show", f"`{clause.span.brief}` cannot be said of a phase or effect", clause.span)
-    return {definition.name: evolve(look, note=(heading, definition.routine.doc))}
+    return {definition.name: evolve(look, note=(heading, program.declared[definition]))}
 
 
 def _subject(program: Program, path: tuple[tree.Name, ...]) -> _Subject | None:

@@ -25,7 +25,7 @@ def show_routine(
     """Notes what a line says of the routine or action that a path names, and tells whether its text has values."""
     span, clause = evolve(path[0].span, end=path[-1].span.end), next(iter(show.clauses), None)
     if not clause or show.clauses[1:] or clause.word != "as" or not clause.quote:
-        message = f"`{span.text}` can only be given words, or a place for its `##` lines"
+        message = f"`{span.text}` can only be given words, or a place or a card for its `##` lines"
         raise error("bad-show", message, span, f'write `show {span.text} as "..."`')
     text, whole = _text(clause.quote), _definitions(program, ".".join(each.name for each in path))
     definitions = whole or _definitions(program, path[0].name)

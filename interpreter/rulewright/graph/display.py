@@ -30,8 +30,8 @@ class Look:
     region: str | None = None
     template: tuple[str, Span] | None = None
     """The file that draws its face, and where that is said."""
-    note: tuple[str, str] | None = None
-    """A heading and the `##` text of a phase or effect, which lie on the table as a reminder."""
+    note: tuple[str, Routine] | None = None
+    """A heading, and the phase or effect whose `##` lines are a reminder: on a card, and on the table in any region."""
     rule: Routine | None = None
     links: Table | None = None
     ends: tuple[Table, ...] = ()

@@ -32,7 +32,7 @@ from rulewright.render.drawing.faces import describe, faces
 from rulewright.render.look import guesses
 from rulewright.render.look.components import Components
 from rulewright.render.model import Board, Face, Spot, Tracks
-from rulewright.render.text.english import capital
+from rulewright.render.text.english import capital, is_plural
 from rulewright.render.view.boards import boards, derived, placing_field
 from rulewright.render.view.player_view import PlayerView
 from rulewright.render.view.tracks import tracks
@@ -64,6 +64,7 @@ class Stock:
     form: Form
     items: tuple[Item, ...]
     board: Kind | None = None
+    label: str | None = None
 
     @property
     def size(self) -> int:
@@ -106,9 +107,11 @@ def empty_boards(components: Components) -> Iterator[Board]:
 
 
 def empty_tracks(components: Components) -> Iterator[Tracks]:
-    """Each set of tracks, with only those markers that never move."""
+    """Each set of tracks, with only the markers that never move, and the shared ones that lie on it at the start."""
     for found in tracks(_before_play(components)):
         fixed = {name for name in found.sources if (rule := components.display[name].rule) and not summary(rule).reads}
+        fields = (each for each in map(components.fields.get, found.sources) if each and not each.axes)
+        fixed |= {each.name for each in fields if isinstance(each.type, CollectionType) and not kind_named(each.type)}
         empty = (evolve(each, markers=tuple(m for m in each.markers if m.source in fixed)) for each in found.tracks)
         yield evolve(found, tracks=tuple(empty), hidden=())
 
@@ -207,7 +210,10 @@ def _stock(components: Components, kind: Kind, form: Form, counts: dict[int, tup
         places = ((components.label(room.full_name), components.places(room, member)) for room in rooms)
         item = items.get(face) or Item(face, 0, places=tuple(each for each in places if each[1] and form == "mat"))
         items[face] = evolve(item, copies=item.copies + copies, is_guess=item.is_guess or is_guess)
-    return Stock(kind.name, form, tuple(items.values()), _lies_on(components, kind) if form == "tile" else None)
+    board, label = _lies_on(components, kind) if form == "tile" else None, components.display[kind.name].label
+    # A label may be any heading, so it names one of the things only if it is a noun in the singular.
+    is_noun = label and label.isalpha() and not is_plural(label)
+    return Stock(kind.name, form, tuple(items.values()), board, label if is_noun else None)
 
 
 def _number_fields(components: Components) -> list[ex.Field]:

@@ -8,18 +8,22 @@ from typing import NamedTuple
 from attrs import evolve, frozen
 
 from rulewright.diagnostics import series, wrong_call
-from rulewright.graph.types import Borders, Kind
+from rulewright.graph.types import Borders, Kind, kind_of
 from rulewright.publish.print.fitting import fitted
-from rulewright.publish.print.inventory import Item, Stock, empty_boards, stocks
+from rulewright.publish.print.inventory import Item, Stock, empty_boards, empty_tracks, stocks
 from rulewright.publish.print.polyominoes import Cutout, board_for, cutout
 from rulewright.publish.print.stamps import stamp_of
+from rulewright.publish.print.supplies import supplies
 from rulewright.render.drawing.board import CELL, draw_board
 from rulewright.render.drawing.faces import designs_of
 from rulewright.render.drawing.markup import Element, element
+from rulewright.render.drawing.tracks import SPACE, draw_tracks
 from rulewright.render.look.colours import paint
 from rulewright.render.look.components import Components, components_of
 from rulewright.render.look.pictures import find_picture
+from rulewright.render.look.styles import prose
 from rulewright.render.text.english import capital, noun, plural
+from rulewright.render.view.boards import placing_field
 from rulewright.session.game import Game, base_of
 
 MAX_PIECES = 5000
@@ -27,7 +31,7 @@ MARGIN = 7.5
 """What printers leave blank, with room for a cut mark. Three rows of poker cards just fit on Letter."""
 
 _TOKEN = 20.0
-_CELL, _LARGE_CELL = 25, 42
+_CELL, _LARGE_CELL, _CROWDED_CELL, _SPACE = 25, 42, 60, 13
 _LEAST_SHARE = 0.8
 _BORDER = 2.0
 """The white edge of a card, which forgives a crooked cut."""
@@ -106,6 +110,14 @@ class Prototype:
     notes: tuple[str, ...]
     cutouts: tuple[Cutouts, ...] = ()
     base_stamp: str | None = None
+
+    @property
+    def supplies(self) -> list[str]:
+        return supplies(components_of(self.game))
+
+    def about(self, kind: str) -> str:
+        """The `##` lines of a kind that is printed."""
+        return prose(found.doc) if (found := components_of(self.game).kinds.get(kind)) else ""
 
 
 def prototype(
@@ -197,7 +209,7 @@ def _doubts(components: Components, stock: Stock, printed: Stock) -> Iterator[st
 
 
 def _title(stock: Stock) -> str:
-    return capital(plural(noun(stock.name)))
+    return capital(plural(noun(stock.label or stock.name)))
 
 
 def _listed(items: Sequence[Item]) -> str:
@@ -251,12 +263,19 @@ def _printed(components: Components, item: Item) -> object:
 
 
 def _cell_sizes(components: Components, found: list[Stock], paper: Size, given: float | None) -> dict[str, float]:
-    """How far apart each board's cells are: further on a map or under tiles, and a little less if that saves paper."""
-    large = {*components.maps, *(stock.board for stock in found)}
-    sizes = {kind.name: given or (_LARGE_CELL if kind in large else _CELL) for kind in components.graph.kinds}
+    """How far apart each board's cells are: further on a map or under tiles, and a little less if that saves paper.
+
+    Tiles that tokens stand on have room for four.
+    """
+    large, graph = {*components.maps, *(stock.board for stock in found)}, components.graph
+    sizes = {kind.name: given or (_LARGE_CELL if kind in large else _CELL) for kind in graph.kinds}
     if not given:
-        for board in _boards(components, dict.fromkeys(sizes, 1)):
-            usual = _LARGE_CELL if components.kinds[board.kind] in large else _CELL
+        tokens = (components.kinds[stock.name] for stock in found if stock.form == "token")
+        stood_on = {kind_of(field.type) for kind in tokens if (field := placing_field(graph, kind))}
+        sizes |= {stock.board.name: _CROWDED_CELL for stock in found if stock.board and stock.board in stood_on}
+        usuals = dict(sizes)
+        for board in (each for each in _boards(components, dict.fromkeys(sizes, 1)) if each.kind):
+            usual = int(usuals[board.kind])
             tried = range(usual, int(usual * _LEAST_SHARE) - 1, -1)
             sheets = {cell: prod(board.size.scaled(cell).lying_on(paper).pages(paper)) for cell in tried}
             sizes[board.kind] = min(sheets, key=sheets.__getitem__)
@@ -264,12 +283,19 @@ def _cell_sizes(components: Components, found: list[Stock], paper: Size, given: 
 
 
 def _boards(components: Components, cells: Mapping[str, float]) -> Iterator[PrintedBoard]:
-    for board in empty_boards(components):
-        figure = draw_board(components, board)
+    """The boards, and then the tracks, which are of no kind."""
+
+    def printed(kind: str, title: str, figure: Element, scale: float) -> PrintedBoard:
         picture = next(each for each in figure.children if isinstance(each, Element) and each.name == "svg")
-        size = Size(*map(float, str(picture.attributes["viewBox"]).split()[2:])).scaled(cells[board.kind] / CELL)
-        title = capital(components.label(board.kind)) + (f" of {board.owner}" if board.owner else "")
-        yield PrintedBoard(board.kind, title, size, figure._replace(children=(picture,)))
+        size = Size(*map(float, str(picture.attributes["viewBox"]).split()[2:])).scaled(scale)
+        return PrintedBoard(kind, capital(title), size, figure._replace(children=(picture,)))
+
+    for board in empty_boards(components):
+        title = components.label(board.kind) + (f" of {board.owner}" if board.owner else "")
+        yield printed(board.kind, title, draw_board(components, board), cells[board.kind] / CELL)
+    for tracks in empty_tracks(components):
+        title = f"{'tracks' if tracks.tracks[1:] else 'track'} for {series(map(components.label, tracks.sources))}"
+        yield printed("", title, draw_tracks(components, tracks), _SPACE / SPACE)
 
 
 def _deck(components: Components, stock: Stock, card: Size | None, cells: Mapping[str, float], stamp: str) -> Deck:
@@ -279,7 +305,7 @@ def _deck(components: Components, stock: Stock, card: Size | None, cells: Mappin
     mark = () if stock.form == "token" else (element("small.stamp", {}, stamp),)
     faces = (draw_item(components, stock, item, size) for item in stock.items)
     title = components.game.rules.layers[0].header.title
-    names = [element("b", {}, capital(noun(stock.name))), element("span", {}, title)]
+    names = [element("b", {}, capital(noun(stock.label or stock.name))), element("span", {}, title)]
     back = element("div.back", {"--type": min(size) / 11}, names[: 1 if stock.form == "token" else 2])
     return Deck(_title(stock), size, stock, tuple(face._replace(children=face.children + mark) for face in faces), back)
 
@@ -308,12 +334,14 @@ def draw_item(components: Components, stock: Stock, item: Item, size: Size) -> E
     if _is_hexagonal(stock.board):
         corners = element("polygon", {"points": "1,0 2,1 2,3 1,4 0,3 0,1"})
         outline = element("svg", {"viewBox": "0 0 2 4", "preserveAspectRatio": "none"}, corners)
-        inner = fitted(components, face, "tile", *(size if is_designed else (width * 0.84, height * 0.54)))
+        inner = fitted(
+            components, face, "tile", *(size if is_designed or face.sides else (width * 0.84, height * 0.54))
+        )
         return element(
             "div.piece.hexagon", {**paint(face.colour), "--width": width, "--height": height}, outline, inner
         )
     rooms = [element("div.rooms", {}, element("span", {}, name), [element("i", {})] * n) for name, n in item.places]
     form, border = ("card", _BORDER) if stock.form in ("card", "mat") else ("tile", _BORDER / 3)
-    border *= not is_designed
+    border *= not (is_designed or (face.sides and form == "tile"))
     inner = fitted(components, face, form, width - 2 * border, height - 2 * border, *rooms)
     return element("div.piece", {"--width": width, "--height": height}, inner)

@@ -25,6 +25,7 @@ def supplies(components: Components) -> list[str]:
     numbers = (
         each for each in fields if isinstance(required(each.type), IntType) and components.figure(each) != "dice"
     )
+    numbers = (each for each in numbers if components.display[each.full_name].figure != "tracks")
     if names := list(dict.fromkeys(components.label(each.full_name).lower() for each in numbers)):
         found.append(f"counters, or pencil and paper, for {series(names)}")
     return found
@@ -53,6 +54,9 @@ def _holders(field: Field) -> str:
 
 def _room(components: Components, field: Field) -> int | None:
     """How often a field can name one player; None for no limit."""
+    stock = components.fields.get(f"{components.graph.seats.name}.{plural(field.name)}")
+    if stock and not stock.axes[1:] and isinstance(stock.type, IntType) and max(stock.initial) > 0:
+        return int(max(stock.initial))  # Each `follower` comes out of a player's `followers`.
     entries = prod(len(axis_keys(axis)) for axis in field.axes)
     if not isinstance(type := field.type, CollectionType) or type.shape is Shape.SET:
         return entries

@@ -227,7 +227,8 @@ class _Painter:
     def _ground_name(self, cell: Spot, inset: float) -> Element | None:
         if not cell.ground or not self._is_named(cell):
             return None
-        text = spaced(cell.ground.label if len(cell.ground.label) <= 13 else cell.ground.symbol)[:13]
+        text = self.components.display[f"{cell.ground.kind}.{cell.ground.name}"].label or cell.ground.label
+        text = spaced(text if len(text) <= 13 else cell.ground.symbol)[:13]
         face = face_of(self.components, cell.ground)
         if face and len(face.facts) == 1 and face.facts[0].value.sort == "number" and not text[-1].isdigit():
             text += f" {face.facts[0].value.text}"

@@ -101,13 +101,13 @@ def _face(components: Components, kind: Kind, at: int, colour: str | None) -> Fa
     if pieces := [styles.token(table.values[at], table.type) for table in parts]:
         suit = next((piece for piece in pieces if piece.symbol in guesses.SUITS), None)
         rank = next((piece for piece in pieces if piece is not suit and (suit or not piece.kind)), None)
-        if rank and len(pieces) == 2 and not (declared or docs):
+        # The name says all of a part, unless a `show` line has words for it.
+        told = [table for table in parts if components.display[table.name].label]
+        if rank and len(pieces) == 2 and not (declared or docs or told):
             other = pieces[pieces[0] is rank]
             tall = any(str(value) == "13" for table in parts for value in table.values)
             index = guesses.COURTS.get(rank.name, rank.name) if suit and (tall or rank.kind) else rank.name
             return evolve(face, rank=spaced(index), suit=other.symbol if suit else spaced(other.name))
-        # The name says all of a part, unless a `show` line has words for it.
-        told = (table for table in parts if components.display[table.name].label)
         values = ((table, styles.shown(table.values[at], table.type)) for table in told)
         return evolve(face, facts=tuple(Fact(t.short_name, "", value, components.label(t.name)) for t, value in values))
     facts, texts, shapes, cost = [], [], [], None
@@ -129,7 +129,9 @@ def _painted(components: Components, token: Token) -> Token:
     """A member with a colour in any case."""
     if token.colour or not token.kind:
         return token
-    return evolve(token, colour=TINTS[(components.kinds[token.kind].indexes[token.name] - 1) % len(TINTS)])
+    kind = components.kinds[token.kind]
+    is_first_way = token.name == next(filter(guesses.is_way, kind.members), None)
+    return evolve(token, colour="ivory" if is_first_way else TINTS[(kind.indexes[token.name] - 1) % len(TINTS)])
 
 
 def _ground(components: Components, sides: Table) -> str | None:

@@ -77,8 +77,9 @@ class TableDrawing:
         for table in sorted(self.tables, key=lambda table: not table.changing):
             regions[components.display[table.kind].region or beside].append(self._table(table))
         for place, note in components.notes:
-            heading = element("h3", {}, note.title)
-            regions[place or beside].append(element("div.kind-table", {}, heading, element("p.note", {}, note.text)))
+            if place:  # An action's own text is with its choices.
+                parts = element("h3", {}, note.title), element("p.note", {}, note.text[0])
+                regions[place].append(element("div.kind-table", {}, parts))
         hands = [fact for player in self.scene.players for fact in player.facts if self._is_in_hand(player, fact)]
         hand = [element("section", {"id": "hand", "aria-label": "Your cards"}, self._zones(hands))] if hands else []
         # Beside a grid there is room for the hand, and the board can be the taller for it.

@@ -42,4 +42,4 @@ def _sides(sides: Sequence[Token], as_bands: bool) -> Iterator[Content]:
     for side, turn in zip(sides, turns, strict=True):
         yield element("path.side", {"d": wedge, **turn, **({} if (side, turn) in ways else paint(side.colour))})
     for name in ("path.verge", "path.way"):
-        yield (element(name, {"d": "M0 0V-50", **turn, **paint(side.colour)}) for side, turn in ways)
+        yield (element(name, {"d": "M0 -50V0V-50", **turn, **paint(side.colour)}) for side, turn in ways)

@@ -138,9 +138,17 @@ class Components:
 
     @cached_property
     def notes(self) -> list[tuple[str | None, Face]]:
-        """The texts that lie on the table as reminders, each with its region."""
-        looks = ((name, look.region, *look.note) for name, look in self.display.looks.items() if look.note)
-        return [(region, Face("", (name,), title, None, text=(prose(text),))) for name, region, title, text in looks]
+        """The reminders, each with its region. One's text is that of its phase, and then that of each action."""
+        found = []
+        for name, look in self.display.looks.items():
+            if look.note:
+                title, routine = look.note
+                actions = (each for node in routine.nodes if isinstance(node, flow.Ask) for each in node.actions)
+                told = (f"{each.name.replace('_', ' ').capitalize()}: {each.doc}" for each in actions if each.doc)
+                found.append(
+                    (look.region, Face("", (name,), title, None, text=tuple(map(prose, (routine.doc, *told)))))
+                )
+        return found
 
     def is_turned(self, kind: Kind) -> bool:
         return any(self.display[field.full_name].turn for field in self.holders(kind))
