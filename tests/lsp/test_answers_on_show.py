@@ -7,7 +7,8 @@ from rulewright.lsp.completion import completions
 from rulewright.lsp.cursor import cursor_at
 from rulewright.lsp.workspace import Workspace
 
-GAME = 'game "G" for 2 players\nstate pot: count\neach Player has purse: count\nphase main: end\n'
+GAME = 'game "G" for 2 players\nstate pot: count\neach Player has purse: count\nphase main:\n'
+GAME += "    for me in Player:\n        ask me:\n            action stake(amount: 1..3)\n"
 
 
 @pytest.mark.parametrize(
@@ -15,6 +16,10 @@ GAME = 'game "G" for 2 players\nstate pot: count\neach Player has purse: count\n
     [
         ("show ", "pot"),
         ("show Player.", "purse"),
+        ("show ", "main"),
+        ("show main.", "stake"),
+        ('show main.stake as "{me} stakes {', "amount"),
+        ('show main as "You have {me.', "purse"),
         ("show pot ", "nowhere"),
         ("show pot as ", "dice"),
         ("show pot in the ", "north"),
@@ -36,3 +41,11 @@ def test_a_name_leads_to_its_declaration():
     references = Workspace({source.name: source}).unit(source.name).analysis.references
     (found,) = (each for each in references if each.span.start == source.text.rindex("purse"))
     assert found.definition.start == source.text.index("purse")
+
+
+@pytest.mark.parametrize("name", ["main", "stake", "amount"])
+def test_a_name_in_a_sentence_leads_to_its_declaration(name):
+    source = Source("game.rules", GAME + 'show main.stake as "{amount}"\n')
+    references = Workspace({source.name: source}).unit(source.name).analysis.references
+    (found,) = (each for each in references if each.span.start == source.text.rindex(name))
+    assert found.definition.start == source.text.index(name)

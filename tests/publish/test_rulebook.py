@@ -259,7 +259,7 @@ def test_a_player_aid_has_each_action_in_the_authors_words_and_who_wins():
         ("extend Crop: rye", {"kind:Crop": "Changed"}, "**rye (new)**"),
         ("replace board Plot: grid 3 by 1", {"kind:Plot": "Changed"}, "a1  b1  c1"),
         ("replace rule tax = tax + 2", {"term:tax": "Changed"}, "It is the earlier tax + 2."),
-        ("replace rank p by -p.coins", {"winning": "Changed"}, "this is highest: the player\u2019s coins."),
+        ("replace rank p by -p.coins", {"winning": "Changed"}, "> - The highest wins: the player\u2019s coins."),
         ("before turn.sow: require c != vine", {"action:turn.sow": "Changed"}, "is not vine. **(changed)**"),
         ("## A tip.\nafter turn: me.coins += 1", {"phase:turn": "Changed"}, "A tip. **(changed)**"),
         ("action beg beside turn.sow", {"phase:turn": "Changed", "action:turn.beg": "New"}, "Turn: Beg (new)"),

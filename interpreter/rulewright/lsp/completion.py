@@ -68,7 +68,7 @@ def _candidates(workspace: Workspace, cursor: Cursor) -> Iterable[Symbol]:
         return symbols.actions(unit) if is_first else _all_members(unit)
     if _UNDER_FROM.fullmatch(source.text, cursor.declaration.start, cursor.word.start):
         return _words(ROW_VERBS if before.isspace() else ("rows", "from"))
-    if before.startswith("show "):
+    if before.startswith("show ") and '"' not in cursor.unclosed:
         return _in_show(workspace.unit(source.name), cursor)
     if found := _TARGET.search(before):
         unit = workspace.unit(source.name)
@@ -136,6 +136,8 @@ def _repaired(cursor: Cursor) -> Source:
     text, word, around = cursor.word.source.text, cursor.word, cursor.declaration
     end = word.start - len(cursor.before) + len(cursor.line)
     rest, start = text[word.end : end], word.start - around.start
+    if cursor.before.startswith("show "):  # Only analysis reads the values in its text.
+        return Source(word.file, text[: word.start] + _PLACEHOLDER + cursor.unclosed + text[end:])
     endings = [rest, f"{rest}:", f"{rest}: return", f"{rest} = 0", *(cursor.unclosed + each for each in _ENDINGS)]
     for ending in dict.fromkeys(endings):
         trial = Source("", text[around.start : word.start] + _PLACEHOLDER + ending + text[end : around.end])
@@ -158,7 +160,8 @@ def _in_show(unit: CompilationUnit, cursor: Cursor) -> Iterable[Symbol]:
     last, kinds = cursor.before.split()[-1], unit.analysis.scope.kinds()
     if cursor.owner is not None:
         named = [kind for kind in kinds if kind.name == cursor.owner]
-        return (each for kind in named for each in (*symbols.fields(unit, kind), *symbols.members(kind)))
+        parts = (each for kind in named for each in (*symbols.fields(unit, kind), *symbols.members(kind)))
+        return (*parts, *symbols.abilities(unit, cursor.owner), *symbols.actions(unit, cursor.owner))
     if last in _SHOW_WORDS:
         return _words(_SHOW_WORDS[last])
     if last in ("show", "by", "linking", "and", "at", "to") or last.endswith(","):

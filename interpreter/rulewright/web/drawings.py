@@ -60,7 +60,7 @@ def drawings(match: Match, scene: render.Scene) -> dict[str, Json]:
 def _totals(components: Components, scene: render.Scene, player: PlayerStatus) -> Iterator[tuple[str, str]]:
     """What a player reckons with, each under its label: the score, their numbers, and their bags of a few sorts."""
     if player.score is not None and not scene.score_is_a_fact:
-        yield "score", str(player.score)
+        yield scene.score_name, str(player.score)
     for fact in (each for each in player.facts if len(each.keys) <= 1 and each.value.tokens):
         type = field.type if (field := components.fields.get(fact.source)) else None
         kind = kind_named(type) if type else None

@@ -137,7 +137,7 @@ def _winning(game: Game, main: Stage) -> Article:
     if rank:
         wording = Wording(game).bind(rank.variable)
         first, *others = (_merit(wording, rank.variable, key) for key in rank.keys)
-        lines = [Line(f"The winner is {first}."), *(Line(f"In a tie, it is {key}.") for key in others)]
+        lines = [Line(f"{capital(first)}."), *(Line(f"In a tie, {key}.") for key in others)]
         lines.append(Line(capital(f"players who are {'still ' * bool(others)}tied share their place.")))
         blocks.append(BulletList("Exactly" if rank.doc else "", lines, folded=bool(rank.doc)))
     if team := game.outline.rankings.get("team"):
@@ -154,8 +154,8 @@ def _winning(game: Game, main: Stage) -> Article:
 def _merit(wording: Wording, player: tree.Name, key: tree.Expression) -> str:
     is_flag = wording.type_of(key) == BOOL
     text = wording.claim(key) if is_flag else wording.value(key)
-    who = f"the player {code(player.name)}" if has_code(text) else "the player"
-    return f"{who} for whom {text}" if is_flag else f"{who} for whom this is highest: {text}"
+    text += f", where {code(player.name)} is the player" * has_code(text)
+    return f"a player comes first if {text}" if is_flag else f"the highest wins: {text}"
 
 
 def _names_winners(stage: Stage) -> bool:

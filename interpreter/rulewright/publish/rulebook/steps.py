@@ -10,7 +10,18 @@ from rulewright.graph.display import NOWHERE
 from rulewright.graph.types import BOOL, Shape, is_pile
 from rulewright.graph.walk import expressions_of
 from rulewright.render.text.document import Line
-from rulewright.render.text.english import YOU, capital, code, has_code, is_plural, link, plain, title, uncapital
+from rulewright.render.text.english import (
+    YOU,
+    capital,
+    code,
+    has_code,
+    is_plural,
+    link,
+    plain,
+    sentence,
+    title,
+    uncapital,
+)
 from rulewright.render.text.phrases import NotSimple, Wording, readable
 from rulewright.session.game import Game
 from rulewright.syntax import tree, walk
@@ -194,7 +205,8 @@ class Steps(walk.Visitor[Wording, Iterator[Line]]):
             case tree.Let(name, _, value):
                 is_you = wording.new_label(name) == YOU
                 start = "from here on, \u201cyou\u201d means" if is_you else f"let {wording.introduced(name)} be"
-                yield _sentence(f"{start} {wording.value(value)}")
+                is_empty = isinstance(value, tree.Items) and not value.items
+                yield _sentence(f"{start} {'empty' if is_empty else wording.value(value)}")
             case tree.Assign(place):
                 if not _is_bookkeeping(wording.game, place):
                     yield _assignment(wording, node)
@@ -209,7 +221,7 @@ class Steps(walk.Visitor[Wording, Iterator[Line]]):
 
 
 def _sentence(text: str) -> Line:
-    return Line(f"{capital(text)}.")
+    return Line(sentence(text))
 
 
 def _answer(wording: Wording, value: tree.Expression) -> str:

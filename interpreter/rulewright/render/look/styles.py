@@ -1,7 +1,6 @@
 """How each value looks: its label, symbol and colour, from the `symbol` and `colour` columns where a kind has them."""
 
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from copy import copy
 from functools import cache
@@ -145,10 +144,6 @@ class Styles:
         tokens = tuple(evolve(self.token(item, type.item), copies=copies) for item, copies in counted)
         text = " ".join(with_copies(token.label, token.copies) for token in tokens)
         return DisplayValue(text or NOTHING, tokens, count=count)
-
-    def surplus(self, more: Value, fewer: Value, type: CollectionType) -> DisplayValue:
-        """The items that one collection has beyond another's, as a bag."""
-        return self.shown(Counter(more) - Counter(fewer), CollectionType(Shape.BAG, type.item))
 
     def hint(self, kind: Kind, at: int, *names: str) -> str | None:
         hints = (each for name, each in self._columns(kind).items() if name in names and _is_hint(each))

@@ -23,7 +23,9 @@ CODE, ALIAS, STRONG = "code", "alias", "strong"
 # Names that authors give to things although they are no nouns.
 NO_NOUNS = word_set("at to from on onto into along toward who what which where here there")
 
-_PREPOSITIONS = "at|to|in|into|on|onto|for|from|with|between|near|beside|under|above|below|around|along|towards?|via"
+_PREPOSITIONS = (
+    "at|to|in|into|on|onto|for|from|with|between|near|beside|under|above|below|behind|around|along|towards?|via"
+)
 _PREPOSITION = re.compile(rf"(?:^| )({_PREPOSITIONS})$")
 _MASS_NOUNS = word_set(
     """ammo armor armour attack brick cash clay coal corn credit damage debt defence defense energy experience faith
@@ -38,14 +40,15 @@ _NOUNS = word_set(
     quantity rank reward rival roll round row score seller size source stake target total turn value victim wage
     winner"""
 )
-_COMPASS = word_set("north east south west northeast southeast southwest northwest")
+_ADVERBS = word_set("ahead north east south west northeast southeast southwest northwest")
 _NO_FIRST_WORDS = word_set("get find compute calculate how what who which").union(MODALS)
 _NO_ADJECTIVES = frozenset([*MODALS, *f"{_PREPOSITIONS}|of|max|min|num|n|last|next".split("|")])
 # These only choose where a noun is added, so a wrong guess costs a needless word and never a wrong meaning.
 _ADJECTIVE = re.compile(
     r"\w{2,}[^e]ed|\w{3,}[ai]ble|won|lost|held|sold|kept|built|worn|taken|chosen|hidden|known|shown|drawn|left"
     r"|struck|spent|dealt|bought|fresh|waiting|leading|following|touching|remaining|willing|standing|winning"
-    r"|other|own|second|third|current|previous|active|alive|dead|legal|adjacent|productive|loose|ahead|behind"
+    r"|other|own|second|third|current|previous|active|alive|dead|legal|adjacent|productive|loose"
+    r"|used|longest|highest|lowest|largest|smallest|nearest"
     r"|free|open|vacant|empty|full|dry|wet|ripe|safe|ready|new|old|high|low|near|far|best|worst|first|last|next"
 )
 
@@ -178,7 +181,13 @@ def agreeing(verb: str, is_plural: bool = False) -> str:
 def as_noun(name: str, type: Type | None) -> str | None:
     """A name in words as a noun, if it can be one. Its type may lend it one: "vacant squares", "cards in play"."""
     (first, *rest), kind = name.split(), kind_named(type) if type else None
-    if name in NO_NOUNS or first in _NO_FIRST_WORDS or last_preposition(name) or name in _COMPASS:
+    if (
+        name in NO_NOUNS
+        or first in _NO_FIRST_WORDS
+        or last_preposition(name)
+        or name in _ADVERBS
+        or (rest and first.endswith("ed") and is_adjective(rest[-1]))
+    ):
         return None
     if not kind:
         return None if last_preposition(first) or (not rest and is_adjective(name)) else name
@@ -190,9 +199,9 @@ def as_noun(name: str, type: Type | None) -> str | None:
     return f"{name} {thing}" if is_adjective(name.split()[-1]) and not is_plural(first) and name != thing else name
 
 
-def is_noun(name: str) -> bool:
-    """Whether a local's name is surely a noun. Many are not, such as `give`, `due` or `enough`."""
-    return " " not in name and (is_plural(name) or name in _NOUNS | _MASS_NOUNS)
+def is_noun(name: str, is_several: bool) -> bool:
+    """Whether a local's name is surely a noun for it. Many are not, such as `give`, `due` or `enough`."""
+    return " " not in name and (is_plural(name) if is_several else name in _NOUNS | _MASS_NOUNS)
 
 
 def is_adjective(word: str) -> bool:

@@ -54,7 +54,14 @@ class Wording:
         return evolve(self, labels={**self.labels, name: label})
 
     def bind(self, name: tree.Name) -> Wording:
-        return self.labelled(name.name, self.new_label(name))
+        """The wording with a new local. Where two would be "the card", each gets its own name."""
+        label = self.new_label(name)
+        twins = {
+            other for other, each in self.labels.items() if other != name.name and label.startswith(f"{each} \x01")
+        }
+        self.quoted.update(twins)
+        named = {other: f"{self.labels[other]} {code(other)}" for other in twins}
+        return evolve(self, labels={**self.labels, **named, name.name: label})
 
     def new_label(self, name: tree.Name) -> str:
         """What a local is called: `c: Card` is "the card", unless something else in sight is."""
@@ -70,9 +77,11 @@ class Wording:
         elif thing and english.is_adjective(own):
             wanted = f"{own} {thing}"
         else:
-            is_noun = english.is_noun(own) or (kind and noun(kind.name) == english.singular(own.split()[-1]))
+            is_noun = english.is_noun(own, isinstance(type, CollectionType)) or (
+                kind and noun(kind.name) == english.singular(own.split()[-1])
+            )
             wanted = own if is_noun and type != BOOL else None
-        taken = {label for other, label in self.labels.items() if other != name.name}
+        taken = {label.partition(" \x01")[0] for other, label in self.labels.items() if other != name.name}
         is_declared = wanted != own and (wanted or "").replace(" ", "_") in self.game.outline.names
         if wanted and f"the {wanted}" not in taken and not is_declared:
             return f"the {wanted}"
@@ -208,9 +217,10 @@ class Wording:
     def _blank(self, node: tree.Expression) -> str:
         """What stands for a `{...}` of a text."""
         try:
-            return plain(self._thing(node)).removeprefix("the ")
+            text = self._thing(node)
         except NotSimple:
-            return "\N{HORIZONTAL ELLIPSIS}"
+            text = ""
+        return plain(text).removeprefix("the ") if text and not english.has_code(text) else "\N{HORIZONTAL ELLIPSIS}"
 
     def _sum(self, node: tree.Expression) -> str:
         if isinstance(node, tree.Binary) and node.operator in _SIGNS and not self.collection(node):

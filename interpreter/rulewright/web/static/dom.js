@@ -38,4 +38,4 @@ export function redraw(element, data, draw) {
 
 export const listed = (names) => new Intl.ListFormat("en").format(names);
 
-export const spaced = (name) => name.replaceAll("_", " ");
+export const spaced = (name) => name.replaceAll("_", " ").replaceAll("+", ", ");

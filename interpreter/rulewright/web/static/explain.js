@@ -45,7 +45,7 @@ async function linesFor(target, view, choice) {
   }
   if (next) {
     const [offer, other] = next.offers;
-    const rest = offer && !next.picked.length && !next.placing && `then ${next.options(offer).join(", ")}`;
+    const rest = offer && !next.picked.length && !next.placing && `then ${spaced(next.options(offer).join(", "))}`;
     return offer && !other && line([offer.action, ...next.words, ...next.picked].join(" "), rest);
   }
   const closed = target.closest("[data-closed]")?.dataset.closed;
@@ -55,4 +55,4 @@ async function linesFor(target, view, choice) {
 }
 
 const line = (move, text, style = "") =>
-  html(`span${style}`, {}, html("b", {}, spaced(move)), text && ` ${spaced(text)}`);
+  html(`span${style}`, {}, html("b", {}, spaced(move)), text && ` ${text}`);

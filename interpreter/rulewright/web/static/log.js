@@ -3,7 +3,7 @@
 import { html } from "./dom.js";
 import { cube } from "./table.js";
 
-const MAX_RECENT = 3;
+const MAX_RECENT = 2;
 
 const isTold = (each) => (each.kind !== "start" && !each.is_bare) || each.said.length || each.later.length;
 

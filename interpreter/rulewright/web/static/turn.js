@@ -83,7 +83,7 @@ export function drawChoice(choice, catalogue, play) {
   if (choice.forks.length) return [back, drawForks(choice, catalogue)];
   if (choice.cost) {
     return html("div.offer.confirming", {},
-      html("p", {}, html("b", {}, begun(choice, catalogue)), ` costs ${spaced(choice.cost)}`),
+      html("p", {}, html("b", {}, begun(choice, catalogue)), ` costs ${choice.cost}`),
       html("div.row", {}, html("button.final", { onclick: () => play(choice.move) }, "Confirm"), back));
   }
   const closed = choice.closed.map(({ action }) =>
