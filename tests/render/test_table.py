@@ -223,7 +223,7 @@ phase main:
 def test_a_number_for_each_key_is_a_grid():
     match = game_of(CLIMB).start()
     assert re.search(
-        r" +2  3  4  5  6  7  8  9  10  11  12.*\nrunner +(·  ){5}4 .*\ncamp p1 +(·  ){5}3 ", text_of(match)
+        r" +2  3  4  5  6  7  8  9  10  11  12.*\nrunner +(0  ){5}4 .*\ncamp p1 +(0  ){5}3 ", text_of(match)
     )
     assert html_of(match).count("keyed") == 3 and 'data-zone="Player.camp p2 12"' in html_of(match)
 
@@ -271,6 +271,18 @@ def test_an_owner_and_a_piece_are_one_figure_in_the_owner_s_colour(names, drawn)
     """).start()
     html = html_of(match).partition("</svg>")[0]
     assert html.count('class="thing') == 1 and drawn in html and "--fill:tomato" in html
+
+
+def test_a_piece_that_only_its_owner_sees_is_a_question_mark_only_where_it_stands():
+    match = game_of("""
+        kind Rank: spy, bomb
+        board Square: grid 2 by 1
+        each Square has
+            owner: Player? = p2 if self == a1 else none
+            rank: Rank? = spy if self == a1 else none seen by self.owner
+    """).start()
+    for viewer, texts in (("p1", [["○?"], []]), ("p2", [["○spy"], []])):
+        assert [[each.text for each in cell.things] for cell in render.scene(match, viewer).boards[0].cells] == texts
 
 
 @pytest.mark.parametrize("placing", ["u.at = a1", "a1.unit = u"])

@@ -72,9 +72,9 @@ def test_a_click_asks_which_move_and_what_is_not_lit_says_why(serve, visit, stal
 
 
 def test_a_phone_shows_the_cost_first_and_the_end_shows_why(serve, visit, stall):
-    served = serve(stall, moves=["p1 chooses “pair” (black)."])
+    served = serve(stall, moves=["pair black"])
     page = visit(served.host, PHONE)
-    expect(page.locator("#recent")).to_contain_text("pair black")
+    expect(page.locator("#recent")).to_contain_text("p1 chooses “pair” (black).")
     page.locator('.face.lit[data-word="curry"]').click()
     expect(page.locator(".confirming")).to_contain_text("cook curry costs red")
     assert served.table.match.steps == ["pair black"]

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from rich.text import Text
 
-from rulewright.render.model import Fact, Marker, Scene, Track, Tracks
+from rulewright.render.model import DisplayValue, Fact, Marker, Scene, Track, Tracks
 from rulewright.repl import styles
 from rulewright.repl.layout import Block, flowed, table, width_of
 
@@ -31,9 +31,7 @@ def grids(scene: Scene, width: int) -> Iterator[Block]:
             rows.setdefault((fact.name.partition("[")[0], *fact.keys[:-1]), {})[fact.keys[-1]] = fact
     alike: dict[tuple[str, ...], list[list[Text]]] = {}
     for name, facts in rows.items():
-        cells = (
-            styles.faint(styles.EMPTY) if each.value.is_blank else styles.shown(each.value) for each in facts.values()
-        )
+        cells = (_cell(each.value) for each in facts.values())
         alike.setdefault(tuple(facts), []).append([Text(" ".join(name)), *cells])
     for keys, lines in alike.items():
         lines = [[Text(), *map(styles.faint, keys)], *lines]
@@ -41,6 +39,12 @@ def grids(scene: Scene, width: int) -> Iterator[Block]:
         step = max(1, (width - width_of(line[0] for line in lines)) // pitch)
         parts = ([[line[0], *line[at : at + step]] for line in lines] for at in range(1, len(keys) + 1, step))
         yield [line for part in parts for line in table(part, width)]
+
+
+def _cell(value: DisplayValue) -> Text:
+    if not value.is_blank:
+        return styles.shown(value)
+    return styles.faint(value.text if value.sort == "number" else styles.EMPTY)
 
 
 def draw_tracks(tracks: Tracks, width: int) -> Block:

@@ -243,8 +243,10 @@ class _Painter:
         size = room * (0.84 if self.borders else 0.96)
         drawn = draw_within(self.components, cell, size, 0.19 if self._is_named(cell) else 0.06)
         offset = self._store_offset(cell)
-        # A tile's name is along its top.
-        corner = (size / 2 - 8, (size / 2 - 9) * (1 if len(self._said(cell)) == 1 and not self._is_named(cell) else -1))
+        # A tile's name is along its top, and a hexagon has no room in the corners of a square.
+        is_low, inset = len(self._said(cell)) == 1 and not self._is_named(cell), size / 2 - 9
+        corner = (inset, inset if is_low else -inset)
+        corner = corner if self.board.shape == "square" else (0, inset + 6) if is_low else (inset, -inset / 2)
         return [
             element("g", moved((0, offset)), drawn) if offset else drawn,
             self._remarks(cell, corner),

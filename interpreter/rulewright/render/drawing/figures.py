@@ -228,7 +228,7 @@ def draw_thing(
             **({} if plain or thing.role == "marker" else stands_for(token)),
         },
         element("title", {}, f"{thing.owner.name}'s {said}" if thing.owner else said),
-        None if token.turn is None else element("path.body", pointer),
+        None if token.turn is None else element("path.pointer", pointer),
         _chessman(man, radius) if man else draw_figure(figure, radius),
         label("text", text, radius * 1.6, radius * largest, radius * 0.2 * (figure == "houses")) if text else None,
         label(

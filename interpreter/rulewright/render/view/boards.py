@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain
 
 from attrs import evolve
 
-from rulewright.graph.expressions import Field
+from rulewright.graph.expressions import Field, Op, Operation, Read
 from rulewright.graph.game import Graph
 from rulewright.graph.topology import COLUMN_WIDTH, DIRECTIONS, SQUARE, centre
 from rulewright.graph.types import (
@@ -245,6 +245,9 @@ class _BoardBuilder:
 
     def _joined(self, things: list[Occupant]) -> tuple[Occupant, ...]:
         """A spot's things, with its one owner and its one piece as one."""
+        # What only its owner sees is not there if nobody owns it.
+        fields = {None, *(each.field for each in things)}
+        things = [each for each in things if each.token != UNKNOWN or self._seers.get(each.field) in fields]
         if len(things) < 2:
             return tuple(things)
         components, seats = self.components, self.graph.seats
@@ -259,6 +262,16 @@ class _BoardBuilder:
             return tuple(things)
         joined = evolve(piece, text=owner.text + piece.text, owner=owner.token)
         return tuple(joined if thing is piece else thing for thing in things if thing is not owner)
+
+    @cached_property
+    def _seers(self) -> dict[str, str]:
+        """For each field that is seen by the player whom another field of the spots names, that other."""
+        found = {}
+        for secret in self.graph.secrets:
+            match secret.viewers.formula:
+                case Operation(Op.ITEMS, (Read(owner),)) if owner in self.fields and owner.axes == secret.field.axes:
+                    found[secret.field.full_name] = owner.full_name
+        return found
 
     def _is_ground(self, field: Field, kind: Kind) -> bool:
         """Whether a field holds coloured tiles, which lie under all else on a cell and hide what the map has there."""
