@@ -5,7 +5,7 @@ import re
 
 import pytest
 from click.testing import CliRunner
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import rulewright
@@ -131,7 +131,7 @@ def test_a_rule_of_any_parameters_can_be_named_as_a_source():
 @pytest.mark.parametrize(
     ("variant", "move", "start"),
     [
-        ('show turn.buy as "{good} is sold"', "buy salt 1", "Salt is sold."),
+        ('show turn.buy as "{good} is sold"', "buy salt 1", "salt is sold."),
         ("replace action turn.buy(good: Good): let price = 0", "buy salt", "p1 pays 0 of 3"),
         ("replace action turn.buy(item: Good)", "buy salt", "p1 buys salt."),
         ("remove action turn.buy", "booth a1", "p1 chooses"),
@@ -163,7 +163,8 @@ def test_mistakes(line, code, marked, words):
     assert (problem.code, problem.span.text) == (code, marked) and words in (problem.hint or "")
 
 
-def test_the_braces_of_a_label_are_still_plain():
+def test_the_braces_of_a_label_are_still_plain_and_a_blank_one_is_none():
+    assert "2 coins" in told(played(game_of(FAIR + 'show Player.coins as " "\n'), "buy salt 1"))[0]
     assert game_of(FAIR + 'show Player.coins as "{coins"\n').display["Player.coins"].label == "{coins"
 
 
@@ -230,8 +231,10 @@ def all_that_is_read(game, card, viewer):
     return question, render.event_log(match, viewer)
 
 
-@settings(max_examples=80)
+@settings(max_examples=60)
 @given(st.sampled_from(WAYS), st.sampled_from(["p1", "p2"]), texts, st.sampled_from([None, "same", "Twin {me}"]), texts)
+@example(WAYS[5], "p1", "{me}", "Twin {me}", "{me}")
+@example(WAYS[6], "p2", "{v}", None, "{v}")
 def test_no_text_tells_a_secret(way, asked, sentence, twin, question):
     lines = [f'show inner.go{", twin.go" * (twin == "same")} as "{sentence}"']
     lines += [f'show twin.go as "{twin}"'] if twin not in (None, "same") else []
@@ -244,7 +247,7 @@ def test_no_text_tells_a_secret(way, asked, sentence, twin, question):
 def test_those_who_know_a_secret_are_told_the_sentence():
     game = spying(WAYS[0], "p2", ['show inner.go as "Holds {me.card}"', 'show inner as "You hold {me.card}"'])
     question, log = all_that_is_read(game, "2", "p2")
-    assert (question, log[-1].text) == ("You hold 2.", "Holds 2.")
+    assert (question, log[-1].text) == ("You hold 2", "Holds 2.")
     assert all_that_is_read(game, "2", "p1")[1][-1].text == "p2 goes (1)."
 
 

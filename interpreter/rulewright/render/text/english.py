@@ -151,7 +151,10 @@ def title(name: str) -> str:
 
 def sentence(text: str) -> str:
     """A text with a full stop, and with a capital unless it starts with a name such as `p1` or `b2`."""
-    text = text if re.match(r"[a-z]{1,2}\d", text) else capital(text)
+    return with_stop(text if re.match(r"[a-z]{1,2}\d", text) else capital(text))
+
+
+def with_stop(text: str) -> str:
     return text + "." * bool(re.search(r"[^.!?:\N{HORIZONTAL ELLIPSIS}]$", text.rstrip('"\u201d')))
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from rulewright.diagnostics import counted, series
+from rulewright.diagnostics import series
 from rulewright.graph.expressions import Field
 from rulewright.graph.types import BOOL, CollectionType, IntType, Kind, MemberType, Shape, Value, kind_named
 from rulewright.graph.values import each_copy, size, value_at
@@ -15,6 +15,7 @@ from rulewright.render.view.player_view import FieldEntry, PlayerView
 
 _PLACE_FIELDS = ("at", "on", "place", "position", "pos", "location", "where", "space", "square", "cell")
 _MAX_NAMED = 8
+_MAX_PAIRED = 60
 _MAX_IN_ORDER = 6
 """The length of a list that is told whole when its order changes."""
 
@@ -181,6 +182,12 @@ class _Teller:
         return had != has
 
     def of_heaps(self) -> Iterator[_Clause]:
+        if len(self.gains) + len(self.losses) <= _MAX_PAIRED:
+            yield from self._transfers()
+        yield from (self._alone(each, True) for each in self.gains)
+        yield from (self._alone(each, False) for each in self.losses)
+
+    def _transfers(self) -> Iterator[_Clause]:
         """Tells as one move what one collection has lost and others gained, or the reverse: first each player's own."""
         for gain in list(self.gains):
             fitting = (each for each in self.losses if _item(each) is _item(gain) and each.items == gain.items)
@@ -194,7 +201,6 @@ class _Teller:
                     for each in many:
                         known = one[0] if len(many) == 1 and not each.items else each
                         yield self._transfer(*((one[0], each) if one is losses else (each, one[0])), known)
-        yield from (self._alone(each, each in self.gains) for each in (*self.gains, *self.losses))
 
     def _transfer(self, loss: _Heap, gain: _Heap, moved: _Heap) -> _Clause:
         """The clause for a loss and a gain, which are then told."""
@@ -248,7 +254,7 @@ class _Teller:
         if figure == "dice":
             return f"{heap.size} {'die' if heap.size == 1 else 'dice'}", heap.size > 1
         thing = "card" if figure == "cards" else english.noun(kind.name) if kind else "item"
-        return counted(1, thing) if heap.size == 1 else f"{heap.size} {english.plural(thing)}", heap.size > 1
+        return f"{heap.size} {english.plural(thing) if heap.size > 1 else thing}", heap.size > 1
 
     def of_pieces(self) -> Iterator[_Clause]:
         """The pieces that were made or destroyed in no field. Any other is told of with its field."""

@@ -95,7 +95,7 @@ def _moves(game: Game, entry: Entry, viewer: Viewer, step: str | None, announced
 
     def move_of(made: Entry) -> str:
         assert made.before
-        return sentence(move_sentence(PlayerView(game, made.before.position, viewer), made.steps[0]))
+        return move_sentence(PlayerView(game, made.before.position, viewer), made.steps[0])
 
     movers = [f"p{seat}" for seat in announced]
     told = [move_of(entry) if step or entry.mover in movers else f"{entry.mover} chooses in secret."]

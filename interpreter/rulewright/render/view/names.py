@@ -74,9 +74,9 @@ def worded(view: PlayerView, text: str) -> str:
 
 def field_name(components: Components, field: Field) -> str:
     """A field's label. Its kind lends a noun to one that has none: "passed cards", "cards in play"."""
-    label, kind = components.label(field.full_name), kind_of(field.type)
+    label, kind = english.one_line(components.label(field.full_name)) or field.name, kind_of(field.type)
     if components.display[field.full_name].label or field.type == BOOL:
-        return printable(label)
+        return label
     return english.as_noun(label, field.type) or (english.noun(kind.name) if kind else f"\u201c{label}\u201d")
 
 

@@ -41,8 +41,7 @@ def question(view: PlayerView) -> str:
     """What the phase asks of the player who is to move, if it says and the viewer may know."""
     if not view.may_move or not view.game.display.sentences or view.look_alikes:
         return ""
-    asked = _said(view, _plan_for(view, None), view.position.stack[-1].variables)
-    return asked and english.sentence(asked)
+    return _said(view, _plan_for(view, None), view.position.stack[-1].variables)
 
 
 def move_sentence(view: PlayerView, step: str) -> str:
@@ -59,7 +58,8 @@ def move_sentence(view: PlayerView, step: str) -> str:
         for (name, type), value, word in zip(plan.parameters, move.values, step.split(" ")[1:], strict=True)
         if word != "none" or value is not None
     ]
-    return _said(view, plan, frame) or f"p{view.position.seat} {verbs.predicate(english.words(action.name), given)}"
+    said = _said(view, plan, frame) or f"p{view.position.seat} {verbs.predicate(english.words(action.name), given)}"
+    return english.with_stop(said)
 
 
 def _argument(view: PlayerView, name: str, value: Value, type: Type) -> verbs.Argument:
