@@ -246,3 +246,12 @@ def test_new_writes_a_template_with_every_column(tmp_path, monkeypatch):
     components = components_of(rulewright.load("pond.rules"))
     teal = designs_of(components).of(faces(components, components.kinds["Card"])[0])
     assert words(teal).split() == ["Teal", "2", "T", "Loop", "7", "Flies", "✓", "Sing,", "twice."]
+
+
+def test_a_picture_s_name_may_have_any_marks(tmp_path):
+    (tmp_path / "wolf's den (1).svg").write_text(SVG)
+    (tmp_path / "card.html").write_text("<img src={{ image }}><p style=\"background: url('{{ image }}')\">")
+    rules = RULES.replace("wood.svg", "wolf's den (1).svg").replace("show Card", "show Good")
+    (tmp_path / "shop.rules").write_text(rules)
+    made = designs_of(components_of(rulewright.load(tmp_path / "shop.rules")))
+    assert (made.problems, made.files, made.left_out) == ([], {"wolf's den (1).svg"}, [])

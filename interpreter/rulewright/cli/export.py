@@ -58,14 +58,17 @@ def command(
     require_renderer()
     from rulewright.publish.export.images import png_files
     from rulewright.publish.export.renderer import renderer
-    from rulewright.publish.export.tabletop_simulator import tts_files
+    from rulewright.publish.export.tabletop_simulator import things_of, tts_files
 
     def address(name: str) -> str:
         return f"{url.rstrip('/')}/{quote(name)}" if url else f"file:///{output.resolve() / name}"
 
     loaded = setup.load(game)
     made = prototype(loaded, _NO_PAPER, card, cell, copies, changes)
-    if not (parts := parts_of(made)):
+    parts = parts_of(made)
+    if format_ == "tts" and things_of(made):
+        parts.append("the markers, dice or counters")
+    if not parts:
         lacks = "card, tile or board differs from the base game" if changes else "cards, tiles or boards are in the box"
         raise wrong_call(f"there is nothing to export, as no {lacks}")
     folder = ExportFolder(output, format_, loaded.rules.layers[0].header.title)

@@ -1,9 +1,11 @@
 """Each face, back, shape and board as a PNG file at its true size, with a table of how many to print."""
 
 import csv
+import zlib
+from collections import deque
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from io import BytesIO, StringIO
-from math import cos, sin, tau
 
 import numpy as np
 from PIL import Image
@@ -19,6 +21,9 @@ MAX_PIXELS = 8000
 """Along one side. A larger board has fewer dots to the inch."""
 
 _INCH = 25.4
+_RIM = 2
+"""The pixels at an edge that are blended with what lies beyond it."""
+_MAX_PENDING = 32
 _SHEET_PIXELS = 3200
 
 
@@ -47,8 +52,7 @@ def png_files(prototype: Prototype, renderer: Renderer, bleed: float) -> Iterato
     def files(
         called: Sequence[str], drawings: Sequence[Element], size: Size, is_cut_out: bool = False
     ) -> Iterator[tuple[str, bytes]]:
-        for name, image in zip(called, drawn(renderer, drawings, size), strict=True):
-            yield name, _encoded(image if is_cut_out else on_white(image), size, bleed)
+        return zip(called, _encoded_all(drawn(renderer, drawings, size), size, bleed, is_cut_out), strict=True)
 
     def listed(name: str, copies: int, back: str, size: Size) -> str:
         rows.writerow([name, copies, back, *(f"{round(side, 1):g}" for side in size)])
@@ -74,9 +78,20 @@ def png_files(prototype: Prototype, renderer: Renderer, bleed: float) -> Iterato
     yield f"copies-{prototype.stamp}.csv", table.getvalue().encode("utf-8-sig")
 
 
+def _encoded_all(images: Iterator[Image.Image], size: Size, bleed: float, is_cut_out: bool) -> Iterator[bytes]:
+    """Threads compress some images while the browser draws the next."""
+    pending: deque[Future[bytes]] = deque()
+    with ThreadPoolExecutor() as threads:
+        for image in images:
+            pending.append(threads.submit(_encoded, image if is_cut_out else on_white(image), size, bleed))
+            if len(pending) > _MAX_PENDING:
+                yield pending.popleft().result()
+        yield from (each.result() for each in pending)
+
+
 def _encoded(image: Image.Image, size: Size, bleed: float) -> bytes:
     dpi, file = DPI if max(image.size) < MAX_PIXELS else image.width / size.width * _INCH, BytesIO()
-    _with_bleed(image, round(bleed * dpi / _INCH)).save(file, "PNG", dpi=(dpi, dpi))
+    _with_bleed(image, round(bleed * dpi / _INCH)).save(file, "PNG", dpi=(dpi, dpi), compress_type=zlib.Z_RLE)
     return file.getvalue()
 
 
@@ -84,10 +99,13 @@ def _with_bleed(image: Image.Image, margin: int) -> Image.Image:
     """An image whose edges go on outwards, so that a crooked cut shows no white."""
     if not margin:
         return image
+    pixels = np.asarray(image)
     if image.mode == "RGB":
-        return Image.fromarray(np.pad(np.asarray(image), ((margin, margin), (margin, margin), (0, 0)), "edge"))
-    grown = Image.new("RGBA", (image.width + 2 * margin, image.height + 2 * margin))
-    shifts = [(round(margin * cos(tau * at / 12)), round(margin * sin(tau * at / 12))) for at in range(12)]
-    for x, y in (*shifts, (0, 0)):
-        grown.alpha_composite(image, (margin + x, margin + y))
-    return grown
+        inner, sides = pixels[_RIM:-_RIM, _RIM:-_RIM], (margin + _RIM, margin + _RIM)
+        return Image.fromarray(np.pad(inner, (sides, sides, (0, 0)), "edge"))
+    from scipy import ndimage
+
+    pixels = np.pad(pixels, ((margin, margin), (margin, margin), (0, 0)))
+    outside = ~ndimage.binary_erosion(pixels[..., 3] == 255, iterations=3 * _RIM)
+    distance, (rows, columns) = ndimage.distance_transform_edt(outside, return_indices=True)
+    return Image.fromarray(pixels[rows, columns] * (distance <= margin + 3 * _RIM)[..., None])

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from base64 import b64decode
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from io import BytesIO
@@ -29,6 +30,7 @@ class Renderer:
         self.left_out: list[str] = []
         self._game, self._page = game, browser.new_page(java_script_enabled=False, offline=True)
         self._page.set_default_timeout(_PATIENCE_MS)
+        self._tools = self._page.context.new_cdp_session(self._page)
 
     def pdf(self, html: str) -> bytes:
         self._page.set_content(html)
@@ -46,7 +48,11 @@ class Renderer:
         self.left_out += embedder.left_out
         self._page.set_viewport_size({"width": columns * width, "height": -(-len(drawings) // columns) * height})
         self._page.set_content(html)
-        return Image.open(BytesIO(self._page.screenshot(omit_background=True))).convert("RGBA")
+        self._page.evaluate("document.fonts.ready.then(() => null)")
+        # Playwright's own screenshot spends most of its time on compressing.
+        self._tools.send("Emulation.setDefaultBackgroundColorOverride", {"color": {"r": 0, "g": 0, "b": 0, "a": 0}})
+        shot = self._tools.send("Page.captureScreenshot", {"format": "png", "optimizeForSpeed": True})
+        return Image.open(BytesIO(b64decode(shot["data"]))).convert("RGBA")
 
 
 def on_white(image: Image.Image) -> Image.Image:

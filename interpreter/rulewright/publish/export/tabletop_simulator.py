@@ -14,8 +14,10 @@ from rulewright.publish.export.folders import Names
 from rulewright.publish.export.images import drawn, pixels_of
 from rulewright.publish.export.renderer import Renderer, on_white
 from rulewright.publish.print.prototype import Cutouts, Deck, PrintedBoard, Prototype, Size
+from rulewright.publish.print.supplies import Things, supplies
 from rulewright.render.drawing.faces import describe
 from rulewright.render.drawing.markup import Element
+from rulewright.render.look.colours import rgb_of
 from rulewright.render.look.components import components_of
 from rulewright.render.text.english import capital, noun
 
@@ -29,6 +31,16 @@ _CARD, _TILE, _TOKEN = 3.06, 2.0, 3.7
 _UNITS_PER_MM = _CARD / 88
 _TABLE_WIDTH, _GAP = 44, 0.8
 _BAG = Size(75, 75)
+_BUILT_IN = {
+    "marker": ("BlockSquare", 0.35, Size(15, 15)),
+    "pawn": ("PlayerPawn", 0.7, Size(20, 20)),
+    "die": ("", 1.0, Size(30, 30)),
+    "counter": ("Counter", 1.0, Size(90, 60)),
+}
+"""The game's own objects, each with its scale and the room that it takes."""
+_DICE = (4, 6, 8, 10, 12, 20)
+_UNCOLOURED = (215, 215, 215)
+_MAX_IN_A_BAG = 200
 
 State = dict[str, Json]
 
@@ -43,6 +55,8 @@ def tts_files(prototype: Prototype, renderer: Renderer, address: Callable[[str],
         box.add_shapes(cutouts)
     for board in prototype.boards:
         box.add_board(board)
+    for things in things_of(prototype):
+        box.add_things(things)
     yield from box.new_images()
     title = prototype.game.title
     save = dict.fromkeys(
@@ -50,6 +64,12 @@ def tts_files(prototype: Prototype, renderer: Renderer, address: Callable[[str],
     )
     whole = {"SaveName": _plain(f"{title} {prototype.stamp}"), **save, "ObjectStates": box.laid_out(), "TabStates": {}}
     yield Names().new(title, prototype.stamp, ".json"), json.dumps(whole, indent=1).encode()
+
+
+def things_of(prototype: Prototype) -> list[Things]:
+    """What the list of parts says to bring. The base game has it already."""
+    found = () if prototype.base_stamp else supplies(components_of(prototype.game))
+    return [things for supply in found for things in supply.things]
 
 
 def _plain(text: str) -> str:
@@ -99,7 +119,7 @@ class _Box:
             said = {"CustomImage": look, "Description": _plain(describe(item.face)), "HideWhenFaceDown": bool(back)}
             piles.append((title, [self._object(name, title, scale) | said for _ in range(item.copies)]))
         components = components_of(self._prototype.game)
-        holders = components.holders(components.kinds[deck.stock.name])
+        holders = components.holders(kind) if (kind := components.kinds.get(deck.stock.name)) else []
         if deck.stock.form == "tile" or not components.graph.hidden_fields.isdisjoint(holders):
             piles = [(deck.title, [state for _, states in piles for state in states])]
         for title, states in piles:
@@ -121,8 +141,34 @@ class _Box:
         """Where tokens must fit its cells, a board is a token too, so that the game scales them alike."""
         image = next(drawn(self._renderer, [board.drawing], board.size, _TEXTURE - 128))
         has_tokens = self._prototype.cutouts or any(deck.is_hexagonal for deck in self._prototype.decks)
-        name, scale, look = (self._token if has_tokens else self._tile)(board.title, image, board.size)
+        name, scale, look = (self._token if has_tokens else self._tile)(
+            board.title, on_white(image).convert("RGBA"), board.size
+        )
         self._objects.append((self._object(name, board.title, scale) | {"CustomImage": look}, board.size))
+
+    def add_things(self, things: Things) -> None:
+        """Where there are plenty or very many, a bag gives as many as are taken. An odd die is a larger one."""
+        name, scale, size = _BUILT_IN[things.form]
+        parts = (rgb_of(things.colour) if things.colour else None) or _UNCOLOURED
+        tint: State = {"ColorDiffuse": {key: round(part / 255, 3) for key, part in zip("rgb", parts, strict=True)}}
+        own: State = {"Counter": {"value": things.number}} if things.form == "counter" else {}
+        if things.form == "die":
+            sides = next((each for each in _DICE if each >= things.number), 10)
+            name, advice = (
+                f"Die_{sides}",
+                f"Roll again over {things.number}." if things.number < sides else "One for each digit.",
+            )
+            own["Description"] = advice * (sides != things.number)
+        is_endless = not things.count or things.count > _MAX_IN_A_BAG
+        states = [
+            self._object(name, things.name, scale) | tint | own for _ in range(1 if is_endless else things.count or 1)
+        ]
+        for state in states:
+            state["Transform"]["scaleY"] = scale
+        if is_endless or states[1:]:
+            bag = self._object("Infinite_Bag" if is_endless else "Bag", things.name)
+            states, size = [bag | tint | {"ContainedObjects": states}], _BAG
+        self._objects.append((states[0], size))
 
     def laid_out(self) -> list[State]:
         """The objects side by side in rows, the deepest first, about the middle of the table."""

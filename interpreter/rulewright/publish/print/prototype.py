@@ -113,7 +113,7 @@ class Prototype:
 
     @property
     def supplies(self) -> list[str]:
-        return supplies(components_of(self.game))
+        return [supply.phrase for supply in supplies(components_of(self.game))]
 
     def about(self, kind: str) -> str:
         """The `##` lines of a kind that is printed."""

@@ -2,14 +2,26 @@
 
 from collections.abc import Iterator
 from math import prod
+from typing import Literal, NamedTuple
 
 from rulewright.diagnostics import counted, series
 from rulewright.graph import flow
 from rulewright.graph.call_graph import nodes_in_play
 from rulewright.graph.display import shape_of, source_name
 from rulewright.graph.expressions import Field
-from rulewright.graph.types import CollectionType, IntType, OptionalType, Shape, item_of, kind_named, kind_of, required
+from rulewright.graph.types import (
+    CollectionType,
+    IntType,
+    Kind,
+    OptionalType,
+    Shape,
+    item_of,
+    kind_named,
+    kind_of,
+    required,
+)
 from rulewright.graph.values import axis_keys
+from rulewright.render.drawing.faces import spaced
 from rulewright.render.look.components import Components
 from rulewright.render.text.english import noun, plural
 from rulewright.render.view.boards import placing_field
@@ -17,21 +29,55 @@ from rulewright.render.view.boards import placing_field
 _MOST_SIDES = 100
 
 
-def supplies(components: Components) -> list[str]:
-    """A phrase for each thing to bring."""
+class Things(NamedTuple):
+    """Some things that are alike; with no `count`, plenty. `number` is a die's sides, or where a counter starts."""
+
+    name: str
+    form: Literal["marker", "pawn", "die", "counter"]
+    count: int | None = 1
+    colour: str | None = None
+    number: int = 0
+
+
+class Supply(NamedTuple):
+    phrase: str
+    things: list[Things]
+
+
+def supplies(components: Components) -> list[Supply]:
     fields = [field for field in components.graph.fields if components.is_drawn(field)]
     fields = [field for field in fields if components.figure(field) not in ("squares", "cards")]
     found = [*_coloured(components, fields), *_markers(components, fields), *_on_tracks(components), *_dice(components)]
     numbers = (
         each for each in fields if isinstance(required(each.type), IntType) and components.figure(each) != "dice"
     )
-    numbers = (each for each in numbers if components.display[each.full_name].figure != "tracks")
-    if names := list(dict.fromkeys(components.label(each.full_name).lower() for each in numbers)):
-        found.append(f"counters, or pencil and paper, for {series(names)}")
+    kept = [each for each in numbers if components.display[each.full_name].figure != "tracks"]
+    if names := list(dict.fromkeys(components.label(each.full_name).lower() for each in kept)):
+        counters = [things for field in kept for things in _counters(components, field)]
+        found.append(Supply(f"counters, or pencil and paper, for {series(names)}", counters))
     return found
 
 
-def _coloured(components: Components, fields: list[Field]) -> Iterator[str]:
+def _each(components: Components, things: Things, kind: Kind | None) -> list[Things]:
+    """Some things for each member of a kind, in its colour."""
+    tokens = components.styles.tokens(kind) if kind else []
+    return [things._replace(name=f"{things.name} of {spaced(each.label)}", colour=each.colour) for each in tokens] or [
+        things
+    ]
+
+
+def _counters(components: Components, field: Field) -> list[Things]:
+    """A counter for a shared number, or for each player's. Numbers on other things are kept with markers."""
+    label, seats = components.label(field.full_name), components.graph.seats
+    if not field.axes:
+        return [Things(label, "counter", number=field.initial or 0)]
+    if field.axes[1:] or kind_of(field.axes[0]) is not seats:
+        return [Things(label, "marker", None)]
+    counters = _each(components, Things(label, "counter"), seats)
+    return [each._replace(number=start or 0) for each, start in zip(counters, field.initial, strict=True)]
+
+
+def _coloured(components: Components, fields: list[Field]) -> Iterator[Supply]:
     """What players leave on things, as many as there is room for, and what is nobody's in a list of those."""
     seats = components.graph.seats
     if any(kind_named(line.type) is seats for line in components.graph.box):
@@ -44,8 +90,14 @@ def _coloured(components: Components, fields: list[Field]) -> Iterator[str]:
         for figure in dict.fromkeys(components.figure(field) for field in some):
             rooms = {field: _room(components, field) for field in some if components.figure(field) == figure}
             places = [f"{room or 'any number'} for the {_holders(field)}" for field, room in rooms.items()]
-            most = f"up to {sum(filter(None, rooms.values()))}" if all(rooms.values()) else "plenty of"
-            yield f"{most} {figure or 'markers'} {whose}" + (f": {series(places)}" if places[1:] else "")
+            count = sum(filter(None, rooms.values())) if all(rooms.values()) else None
+            phrase = f"{_up_to(count)} {figure or 'markers'} {whose}" + (f": {series(places)}" if places[1:] else "")
+            things = Things(figure or "markers", "pawn" if figure == "pawns" else "marker", count)
+            yield Supply(phrase, _each(components, things, seats if some is held else None))
+
+
+def _up_to(count: int | None) -> str:
+    return f"up to {count}" if count else "plenty of"
 
 
 def _holders(field: Field) -> str:
@@ -65,7 +117,7 @@ def _room(components: Components, field: Field) -> int | None:
     return entries * type.capacity if type.capacity and field.sized else None
 
 
-def _markers(components: Components, fields: list[Field]) -> Iterator[str]:
+def _markers(components: Components, fields: list[Field]) -> Iterator[Supply]:
     """What stands on a spot, and what marks one player. A piece with one place is printed."""
     graph = components.graph
     for field in fields:
@@ -81,14 +133,17 @@ def _markers(components: Components, fields: list[Field]) -> Iterator[str]:
         if isinstance(field.type, CollectionType):
             most = field.type.capacity if field.sized else len(kind.members) if field.type.shape is Shape.SET else None
             if kind is not graph.seats:
-                yield f"{f'up to {most}' if most else 'plenty of'} {figure or 'markers'}{each}, for {label.lower()}"
+                phrase = f"{_up_to(most)} {figure or 'markers'}{each}, for {label.lower()}"
+                yield Supply(phrase, _each(components, Things(label, "marker", most), holder))
         elif holder and holder is not graph.seats:
-            yield f"{counted(len(holder.members), 'marker')}, one for each {noun(holder.name)}'s {label.lower()}"
+            phrase = f"{counted(len(holder.members), 'marker')}, one for each {noun(holder.name)}'s {label.lower()}"
+            yield Supply(phrase, _each(components, Things(label, "marker"), holder))
         else:
-            yield f"a pawn{each}" if holder else f"a marker for {label.lower()}"
+            phrase = f"a pawn{each}" if holder else f"a marker for {label.lower()}"
+            yield Supply(phrase, _each(components, Things("pawn" if holder else label, "pawn"), holder))
 
 
-def _on_tracks(components: Components) -> Iterator[str]:
+def _on_tracks(components: Components) -> Iterator[Supply]:
     seats = components.graph.seats
     for source in (source for sources in components.tracks for source in sources):
         axes, type = shape_of(source)
@@ -97,11 +152,13 @@ def _on_tracks(components: Components) -> Iterator[str]:
             keys.append(len(kind.members))
         elif isinstance(type, CollectionType):
             continue  # How many it holds is a matter of play.
-        whose = " in each player's colour" * any(kind_of(axis) is seats for axis in axes)
-        yield f"{counted(prod(keys), 'marker')}{whose}, for {components.label(source_name(source)).lower()}"
+        owners, label = seats if seats in map(kind_of, axes) else None, components.label(source_name(source)).lower()
+        whose = " in each player's colour" * bool(owners)
+        things = _each(components, Things(label, "marker", prod(keys)), owners)
+        yield Supply(f"{counted(prod(keys), 'marker')}{whose}, for {label}", things)
 
 
-def _dice(components: Components) -> Iterator[str]:
+def _dice(components: Components) -> Iterator[Supply]:
     """Dice are counted by the fields that hold them."""
     rolls = (
         node.variable.type for node in nodes_in_play(components.graph) if isinstance(node, flow.Chance) and node.is_die
@@ -113,4 +170,5 @@ def _dice(components: Components) -> Iterator[str]:
         count = sum(
             (size or 0) * prod(map(len, map(axis_keys, each.axes))) for size, each in zip(sizes, fields, strict=True)
         )
-        yield f"{count if count > 1 and all(sizes) else ''} dice with {sides} sides".strip()
+        known = count if count > 1 and all(sizes) else None
+        yield Supply(f"{known or ''} dice with {sides} sides".strip(), [Things("dice", "die", known, number=sides)])

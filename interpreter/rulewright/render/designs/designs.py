@@ -4,14 +4,16 @@ All are drawn at once, from constants alone. So neither a face nor a mistake can
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from pathlib import Path
 
 from rulewright.analysis import Unreadable
 from rulewright.diagnostics import Problem, RulesError, Source, Span
-from rulewright.graph.types import Kind
+from rulewright.graph.types import Kind, kind_of
 from rulewright.render.designs.mistakes import Mistake
 from rulewright.render.designs.model import Design
 from rulewright.render.drawing.markup import Attributes, Content, Element, element
+from rulewright.render.look import guesses
 from rulewright.render.look.components import Components
 from rulewright.render.look.pictures import find_file, game_folders
 from rulewright.render.model import Face, Fact
@@ -32,6 +34,7 @@ class Designs:
 
     def __init__(self, components: Components, faces: Callable[[Kind], Sequence[Face]]) -> None:
         self._components, self._faces = components, faces
+        self._is_tile = cache(self._is_laid)
         self._draw_all()
 
     def refresh(self) -> bool:
@@ -56,6 +59,9 @@ class Designs:
         own = self._drawn.get((kind, at))
         return own or (self._drawn.get((kind.cards.kind, kind.cards.members[at] - 1)) if kind.cards else None)
 
+    def draws_tile(self, face: Face) -> bool:
+        return self.of(face) is not None and self._is_tile(self._components.kinds[face.kind])
+
     def framed(
         self,
         face: Face,
@@ -68,13 +74,12 @@ class Designs:
         """A face with its design, if it has one. Those of the `facts` that are not printed on it stand below."""
         if not (design := self.of(face)):
             return None
-        components, kind = self._components, self._components.kinds[face.kind]
-        printed, is_card = self._faces(kind)[kind.indexes[face.members[0]] - 1], components.is_card(kind)
+        kind = self._components.kinds[face.kind]
+        printed, is_tile = self._faces(kind)[kind.indexes[face.members[0]] - 1], self._is_tile(kind)
         state = [element("div", {}, element("dt", {}, face.title))] * (face.title != printed.title)
         state += [draw_fact(fact) for fact in facts if fact not in printed.facts]
-        is_tile = (form == "tile" and not is_card) or components.is_turned(kind) or components.sides(kind)
         across, down = design.size or (_TILE if is_tile else _CARD)
-        keeps_size = bool(design.size or (form == "tile" and not is_tile))
+        keeps_size = bool(design.size or (form == "tile" and not is_tile and self._components.is_card(kind)))
         return element(
             f"div.face.own.{form}",
             attributes,
@@ -83,6 +88,13 @@ class Designs:
             element("dl.state", {}, state) if state else None,
             more,
         )
+
+    def _is_laid(self, kind: Kind) -> bool:
+        """Whether members lie on a board's cells, and are not called cards."""
+        components = self._components
+        keys = (kind_of(axis) for field in components.holders(kind) for axis in field.axes)
+        is_called_card = kind.cards or components.display[kind.name].figure == "cards" or guesses.is_card(kind)
+        return not is_called_card and any(key and key.layout for key in keys)
 
     def _draw_all(self) -> None:
         self.problems, self.files, self.left_out = list[Problem](), set[str](), list[str]()

@@ -27,7 +27,7 @@ _STEP = 20
 _FILTERS = (
     *("abs", "capitalize", "count", "d", "default", "dictsort", "e", "escape", "first", "float", "int", "items"),
     *("last", "length", "list", "lower", "map", "max", "min", "reject", "rejectattr", "reverse", "select"),
-    *("selectattr", "sort", "string", "sum", "title", "trim", "truncate", "unique", "upper", "wordcount"),
+    *("selectattr", "sort", "string", "sum", "title", "trim", "truncate", "unique", "upper", "urlencode", "wordcount"),
 )
 _METHODS = {"capitalize", "endswith", "items", "keys", "lower", "split", "splitlines", "startswith", "strip", "title"}
 _METHODS |= {"get", "upper", "values"}

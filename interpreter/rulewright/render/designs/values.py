@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from math import sqrt
 from typing import Self
+from urllib.parse import quote
 
 from rulewright.diagnostics import printable
 from rulewright.graph.types import POLYOMINO, CollectionType, Kind, Shape, Type, Value, kind_of, required
@@ -97,7 +98,7 @@ class Values:
             "game": self._components.graph.title,
             "colour": face.colour or "",
             "color": face.colour or "",
-            "image": face.picture or "",
+            "image": quote(face.picture or ""),
             "symbol": self._components.styles.hint(kind, at, "symbol") or "",
             "columns": {table.short_name: columns[table.short_name] for table in self._components.columns(kind)},
             "icon": f"{{{kind.name}.{token.name}}}",

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from attrs import evolve
 
-from rulewright.render.drawing.faces import describe, draw_chip, draw_face, face_of, spaced
+from rulewright.render.drawing.faces import describe, designs_of, draw_chip, draw_face, face_of, spaced
 from rulewright.render.drawing.markup import Content, Element, element
 from rulewright.render.drawing.tiles import HEXAGON_HEIGHT
 from rulewright.render.look import guesses
@@ -95,7 +95,7 @@ def draw_within(components: Components, spot: Spot, size: float, top: float = 0.
     height = size * (1 - top - (0.2 if tags else 0.06))
     widest = size * (0.5 if any(thing.role != "content" for thing in things) and size > _LARGE and top > 0.1 else 0.88)
     widest = size * 0.55 if tile else widest
-    drawn: list[Content] = [_tile(components, tile, size) if tile else None]
+    drawn: list[Content] = [_tile(components, tile, size, len(spot.outline)) if tile else None]
     for thing, (x, y), step in in_grid(things, size * 0.92, height, widest):
         at = x, y + (top - 0.5) * size + height / 2
         if is_card_on(components, spot, thing):
@@ -165,16 +165,19 @@ def _tags(names: Sequence[tuple[str, str | None, Token]], size: float, y: float)
         yield element("g.thing.marker", {**paint(colour), **moved(where)}, parts, label("text", text, width - 5, 12))
 
 
-def _tile(components: Components, thing: Occupant, size: float) -> Element:
+def _tile(components: Components, thing: Occupant, size: float, corners: int = 0) -> Element:
     face, owner, turn = face_of(components, thing.token), thing.owner, thing.token.turn
     assert face is not None
     # Sides must meet those of the next tile.
-    width = size / (0.88 if len(face.sides) == 6 else 1) / 0.96 if face.sides else size
-    height = width * (HEXAGON_HEIGHT if len(face.sides) == 6 else 1)
+    sides = len(face.sides) or (corners if corners in (4, 6) and designs_of(components).draws_tile(face) else 0)
+    width = size / (0.88 if sides == 6 else 1) / 0.96 if sides else size
+    height = width * (HEXAGON_HEIGHT if sides == 6 else 1)
     box = {"x": -width / 2, "y": -height / 2, "width": width, "height": height}
     face = evolve(face, colour=owner.colour) if owner and not face.sides else face
     cube = element("div.owner", {}, draw_chip(components, owner)) if owner else None
-    drawn = draw_face(components, face, "tile", {"--turn": turn}, _beside_owner(thing), cube)
+    drawn = draw_face(
+        components, face, "tile", {"--turn": turn, "data-sides": sides or None}, _beside_owner(thing), cube
+    )
     inside = element("foreignObject", {**box, "transform": f"rotate({turn})" if turn else None}, drawn)
     return element("g.thing.tile", stands_for(thing.token), inside, element("rect.glow", box))
 

@@ -30,6 +30,12 @@ export const drawSubjects = ({ drawing }) => drawing.subjects.map((node) => moun
 /** The tile that a move lays, turned by so many degrees: one that the move has named, or else the one in question. */
 export function turnedTile(keys, degrees) {
   const named = keys.map((key) => `[data-stands-for~="${CSS.escape(key)}"]`);
+  const sheets = [...named, "#subjects .face"].map((where) => document.querySelector(`${where} .sheet`));
+  const sheet = sheets.find(Boolean);
+  if (sheet) {
+    const fill = getComputedStyle(sheet).getPropertyValue("--fill");
+    return html("span.turned.face.own", { "--fill": fill, "--turn": degrees }, sheet.cloneNode(true));
+  }
   const tile = [...named, "#subjects"].map((where) => document.querySelector(`${where} .whole`)).find(Boolean);
   return tile && html("span.turned", { "--fill": getComputedStyle(tile).getPropertyValue("--fill"), "--turn": degrees },
     [...tile.querySelectorAll("img, .art")].map((part) => part.cloneNode(true)));
