@@ -178,6 +178,10 @@ def test_a_linked_stylesheet_is_read_watched_and_blamed(shop):
     assert made.refresh() and str(made.problems[0].span).endswith("a.css:3:1")
 
 
+def test_an_empty_template_is_a_mistake(shop):
+    assert "card.html is empty" in str(shop("").problems[0])
+
+
 def test_a_link_cannot_lead_out_of_the_folder(shop):
     (shop.folder / "link.svg").symlink_to(shop.folder.parent / "out.svg")
     assert "no picture or font" in shop("<img src=link.svg>").problems[0].message

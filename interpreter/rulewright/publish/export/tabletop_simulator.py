@@ -159,9 +159,9 @@ class _Box:
                 f"Roll again over {things.number}." if things.number < sides else "One for each digit.",
             )
             own["Description"] = advice * (sides != things.number)
-        is_endless = not things.count or things.count > _MAX_IN_A_BAG
+        is_endless = not things.copies or things.copies > _MAX_IN_A_BAG
         states = [
-            self._object(name, things.name, scale) | tint | own for _ in range(1 if is_endless else things.count or 1)
+            self._object(name, things.name, scale) | tint | own for _ in range(1 if is_endless else things.copies or 1)
         ]
         for state in states:
             state["Transform"]["scaleY"] = scale

@@ -30,11 +30,11 @@ _MOST_SIDES = 100
 
 
 class Things(NamedTuple):
-    """Some things that are alike; with no `count`, plenty. `number` is a die's sides, or where a counter starts."""
+    """Some things that are alike; with no number of `copies`, plenty. `number` is a die's sides, or where a counter starts."""
 
     name: str
     form: Literal["marker", "pawn", "die", "counter"]
-    count: int | None = 1
+    copies: int | None = 1
     colour: str | None = None
     number: int = 0
 

@@ -48,6 +48,8 @@ class Template:
 
     def __init__(self, source: Source, filters: Mapping[str, Callable[..., object]]) -> None:
         self.source, self._sandbox = source, _Sandbox(filters)
+        if not source.text.strip():
+            raise Mistake(f"the template {source.name} is empty", 1, None, source)
         self._compiled = self._compile(marked=False)
 
     def fill(self, values: Mapping[str, object]) -> str:
@@ -75,7 +77,7 @@ class Template:
     def _run(self, compiled: jinja2.Template, values: Mapping[str, object], budget: int = _BUDGET) -> str:
         self._sandbox.left = budget + 3 * len(self.source.text)
         try:
-            return compiled.render(values)
+            return compiled.render(values).rstrip()
         except Exception as error:  # A template can make any of Python's operators fail.
             lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if _is_template(frame.f_code)]
             message, hint = _sentence(str(error)), None
