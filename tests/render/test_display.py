@@ -190,6 +190,7 @@ def test_players_have_boards_of_their_own_unless_a_move_must_mind_the_others(hea
         ("show Card as tracks", "bad-show"),
         ("state far[1..99]: count\nshow far as tracks", "bad-show"),
         ("show vault up to 5", "bad-show"),
+        ("each Player has camp[2..12]: count\nshow camp up to 5", "bad-show"),
         ("show coins as tracks up to vault", "not-constant"),
         ("state rank_[Card]: count\nshow rank_ as tracks up to gem", "wrong-type"),
         ("show queue turned by vault", "bad-show"),

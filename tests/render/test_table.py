@@ -186,7 +186,7 @@ def test_a_local_that_holds_a_secret_is_not_in_sight():
                 action guess: say "{hidden} {mine}"
     """).start()
     seen = [[each.name for each in render.scene(match, viewer).subjects] for viewer in ("p1", "p2", None)]
-    assert seen[1:] == [[], []] and "hidden" not in seen[0]
+    assert seen == [["mine"], [], []]
 
 
 def test_a_change_marks_no_cell_that_only_shares_a_player_s_name():

@@ -218,7 +218,8 @@ def _with_clause(program: Program, look: Look, subject: _Subject, clause: tree.S
             return evolve(look, coordinates=tables(kind, is_number, "a number"))
         case "up", _:
             if look.figure != "tracks" or keys is None:
-                is_owned = isinstance(thing, Field) and len(thing.axes) == 1 and bool(thing.owner)
+                is_owned = isinstance(thing, Field) and thing.owner is not None
+                is_owned &= not (keys and isinstance(thing, Field) and thing.axes[1:] and is_number(thing.type))
                 keys = (MemberType(need(is_owned, "a list that each member has, or what is shown `as tracks`")),)
             return evolve(look, limit=_table(program, keys, clause.number or clause.names[0], is_number, "a number"))
         case "turned", _:

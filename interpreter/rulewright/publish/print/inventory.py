@@ -7,6 +7,7 @@ from typing import Literal
 
 from attrs import evolve, frozen
 
+from rulewright.diagnostics import counted
 from rulewright.graph import expressions as ex
 from rulewright.graph import flow
 from rulewright.graph.call_graph import nodes_in_play, summary
@@ -140,7 +141,7 @@ def _plain_shapes(components: Components) -> list[Stock]:
     for drawn in sorted({ways(shape)[0] for shape in written} - printed):
         size, cells = len(cells_of(drawn)), max(len(board.members) for board in components.shapes_laid)
         copies = SPARES_PER_PLAYER * graph.players if printed else cells // size
-        items.append(Item(Face("", (drawn,), "", None, shapes=(drawn,)), copies))
+        items.append(Item(Face("", (drawn,), counted(size, "square"), None, shapes=(drawn,)), copies))
     return [Stock("Plain", "card", tuple(items))] if items else []
 
 

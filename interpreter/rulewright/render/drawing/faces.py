@@ -192,7 +192,8 @@ def draw_face(
         + 3 * bool(face.shapes)
     )
     room = _LINES_ON_A_CARD if form == "card" else _LINES_ON_A_CARD / 3
-    bare = not (shown or face.text or picture or art or face.shapes or face.cost is not None)
+    is_listed = any(not fact.personal for fact in shown)
+    bare = not (is_listed or face.text or picture or art or face.shapes or face.cost is not None)
     longest = max(map(len, face.title.split()), default=1) + 3 * (face.cost is not None)
     fit = {"--fit": min(1.0, sqrt(room / max(lines, 1))), "--title": min(1.0, (7 if bare else 11) / longest)}
     return element(

@@ -202,15 +202,12 @@ def draw_thing(
     if thing.role == "marker" or (plain and thing.role == "piece" and components.is_single(thing.field)):
         figure = figure or "pawns"
     figure = figure if figure in _OUTLINES else "discs"
-    text, is_named = (
-        count or (None if thing.amount is None else str(thing.amount)),
-        figure in ("discs", "cubes", "squares"),
-    )
+    has_name = not plain and figure in ("discs", "cubes", "squares")
+    if count and has_name:  # The name takes the middle.
+        facts.append(Fact("", "", DisplayValue(count, (Token(count, count, count, sort="number"),))))
+    text = (None if has_name else count) if thing.amount is None else str(thing.amount)
     man = components.chessman(token) if thing.role != "marker" and not text else None
-    if thing.owner and is_named and count:
-        facts, text = [*facts, Fact("", "", DisplayValue(count, (Token(count, count, count, sort="number"),)))], None
-        man = components.chessman(token)
-    if text is None and not plain and is_named and not man:
+    if has_name and not text and not man:
         text = _short_name(thing, face, radius)
     said = describe(face, thing.facts) if face and not plain else token.name * bool(face)
     said = said if thing.role == "piece" and not plain else f"{name} {said}".strip()
@@ -219,6 +216,7 @@ def draw_thing(
     pointer = {"d": _POINTER, "transform": f"rotate({token.turn}) scale({radius:.1f})"}
     # Colour alone must not tell the players apart.
     sign = thing.owner or (token if plain and face and not text and figure in ("discs", "squares") else None)
+    sign_size, sign_y = (0.35 * radius, 0.62 * radius) if thing.owner else (0.6 * radius, 0)
     largest = 0.9 if plain else 0.5 if thing.owner and face and text == face.title else 1.05
     ring = {"r": radius + 1}
     return element(
@@ -234,11 +232,7 @@ def draw_thing(
         None if token.turn is None else element("path.pointer", pointer),
         _chessman(man, radius) if man else draw_figure(figure, radius),
         label("text", text, radius * 1.6, radius * largest, radius * 0.2 * (figure == "houses")) if text else None,
-        label(
-            "text.sign", sign.symbol, radius, radius * (0.35 if thing.owner else 0.6), radius * 0.62 * bool(thing.owner)
-        )
-        if sign
-        else None,
+        label("text.sign", sign.symbol, radius, sign_size, sign_y) if sign else None,
         None if plain else (element("circle.halo", ring), element("circle.glow", ring)),
         badges,
     )

@@ -9,11 +9,11 @@ from rulewright.graph.call_graph import summary
 from rulewright.graph.control_flow import after_assignments
 from rulewright.graph.places import Decision
 from rulewright.graph.sight import is_in_doubt, knows_local, sights_of
-from rulewright.graph.taint import RoutineVariable
+from rulewright.graph.taint import RoutineVariable, taint_of
 from rulewright.graph.traits import hides_state
 from rulewright.graph.types import CollectionType, IntType, Kind, MemberType, OptionalType, item_of, kind_named, kind_of
 from rulewright.graph.values import show
-from rulewright.graph.walk import expressions_of, free_variables, unconverted
+from rulewright.graph.walk import free_variables, unconverted
 from rulewright.render.look.components import Components
 from rulewright.render.look.styles import prose
 from rulewright.render.model import Fact
@@ -26,14 +26,14 @@ _MOST_ITEMS = 6
 def subjects(view: PlayerView) -> tuple[Fact, ...]:
     """The locals that the viewer knows and, for the player to move, the fields. Only a field has a `source`."""
     position = view.position
-    if not position.seat:
+    if not position.seat or view.look_alikes:
         return ()
     top = position.stack[-1]
     decision = Decision(top.routine, top.at)
     variables, fields = _about(view.components, decision)
     found: dict[str, Fact] = {}
     for routine, variable in variables:
-        if view.may_move or _is_known(view, decision, routine, variable):
+        if _is_known(view, decision, routine, variable):
             frame = next(each for each in reversed(position.stack) if each.routine is routine)
             value = view.styles.shown(frame.variables[variable.slot], variable.type)
             if value.tokens and (value.count or 1) <= _MOST_ITEMS:
@@ -49,11 +49,14 @@ def subjects(view: PlayerView) -> tuple[Fact, ...]:
 
 
 def _is_known(view: PlayerView, decision: Decision, routine: flow.Routine, variable: ex.Variable) -> bool:
-    """Whether a viewer who is not asked knows a local."""
-    if routine is not decision.routine:
-        return not hides_state(view.game.graph)
-    graph = view.game.graph
-    return not is_in_doubt(graph, decision, False) and knows_local(graph, decision, variable, view.seat, False)
+    graph, is_asked = view.game.graph, view.may_move
+    if view.sees_all or not hides_state(graph):
+        return True
+    if is_in_doubt(graph, decision, is_asked):
+        return False
+    if routine is decision.routine:
+        return knows_local(graph, decision, variable, view.seat, is_asked)
+    return not taint_of(graph).secrets(routine, variable.at(routine.span))
 
 
 @lru_cache(maxsize=256)
@@ -72,7 +75,7 @@ def _about(components: Components, decision: Decision) -> tuple[list[RoutineVari
         or (routine is decision.routine and variable not in offered and _is_dealt(routine, variable))
     ]
     bodies = (node for node in decision.routine.nodes if getattr(node, "action", None) in {a.name for a in ask.actions})
-    reads = {field for node in (ask, *bodies) for root in expressions_of(node) for field in summary(root).reads}
+    reads = {field for node in (ask, *bodies) for field in summary(node).reads}
     fields = [
         field
         for field in graph.fields
