@@ -30,7 +30,7 @@ _MOST_SIDES = 100
 
 
 class Things(NamedTuple):
-    """Some things that are alike; with no number of `copies`, plenty. `number` is a die's sides, or where a counter starts."""
+    """Things that are alike; with no `copies`, plenty. `number` is a die's sides, or where a counter starts."""
 
     name: str
     form: Literal["marker", "pawn", "die", "counter"]
