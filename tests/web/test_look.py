@@ -38,6 +38,7 @@ phase main:
                 pay recipe.needs from me.jars else "{recipe} needs {recipe.needs}"
                 menu -= recipe
                 me.cooked += recipe
+show main as "{me}, what will you cook with {me.jars}?"
 """
 PICTURE = '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"><script>alert(1)</script></svg>'
 
@@ -75,6 +76,10 @@ def test_a_phone_shows_the_cost_first_and_the_end_shows_why(serve, visit, stall)
     served = serve(stall, moves=["pair black"])
     page = visit(served.host, PHONE)
     expect(page.locator("#recent")).to_contain_text("p1 chooses “pair” (black).")
+    page.mouse.wheel(0, 2000)
+    expect(page.locator("#totals")).to_have_text("score 0jars 1 red")
+    expect(page.locator("#totals")).to_be_in_viewport()
+    expect(page.locator("#question")).to_have_text("p2, what will you cook with red?")
     page.locator('.face.lit[data-word="curry"]').click()
     expect(page.locator(".confirming")).to_contain_text("cook curry costs red")
     assert served.table.match.steps == ["pair black"]

@@ -87,7 +87,8 @@ def _course(book: Document, detail: _Detail) -> Iterator[Article]:
     for entry in (each for each in entries if each.key.startswith(("phase:", "glance", "winning"))):
         actions = [each for each in entries if each.within == entry.key]
         said = _told(entry.blocks, detail >= (_Detail.SHORT_PHASES if actions else _Detail.SHORT))
-        lines = [] if detail > _Detail.WHOLE and entry.key.startswith("phase:") else _steps(entry, detail)
+        is_outlined = detail > _Detail.WHOLE or (entry.key == "phase:main" and "glance" in book.entries)
+        lines = [] if is_outlined and entry.key.startswith("phase:") else _steps(entry, detail)
         if detail is _Detail.NAMES and actions:
             said = f"{series((each.title for each in actions), 'or', _MAX_NAMED)}."
         else:
@@ -123,6 +124,13 @@ def type_size(aid: Document) -> float | None:
     return next((size for size in _SIZES if _fits(aid, _COLUMN / size, _HEIGHT / size)), None)
 
 
+def shares(table: TextTable) -> list[float]:
+    """Each column's share of a table's width, by its longest text."""
+    columns = zip(table.headings, *([cell.text for cell in row] for row in table.rows), strict=True)
+    lengths = [min(max(map(len, column)), 28) + 3 for column in columns]
+    return [each / sum(lengths) for each in lengths]
+
+
 def _fits(aid: Document, width: float, height: float) -> bool:
     """Fills the columns with parts that cannot be broken. All lengths are in units of the type's size."""
 
@@ -136,9 +144,9 @@ def _fits(aid: Document, width: float, height: float) -> bool:
             inner = heights(BulletList("", part.inner), room) if isinstance(part, Line) else []
             return [0.25 + lines(part.text, room), *inner]
         assert isinstance(part, TextTable)
-        room = width / len(part.headings) / 0.9 - 0.4
+        rooms = [width * share / 0.9 - 0.4 for share in shares(part)]
         rows = [part.headings, *([cell.text for cell in row] for row in part.rows)]
-        return [sum(0.9 * max(lines(cell, room) for cell in row) + 0.15 for row in rows)]
+        return [sum(0.9 * max(map(lines, row, rooms)) + 0.15 for row in rows)]
 
     parts = [1.8 * lines(aid.title, width / 2.1) + sum(sum(heights(each)) for each in aid.opening)]
     for entry in aid.entries.values():

@@ -2,7 +2,7 @@
 
 from rulewright.diagnostics import series
 from rulewright.publish.embedding import Embedder
-from rulewright.publish.rulebook.aid import type_size
+from rulewright.publish.rulebook.aid import shares, type_size
 from rulewright.render.text import english
 from rulewright.render.text.document import Document
 from rulewright.render.text.templates import environment
@@ -17,4 +17,4 @@ def to_html(document: Document) -> str:
 
 def aid_to_html(aid: Document) -> str:
     template = environment(__package__).get_template("aid.html.jinja")
-    return template.render(document=aid, english=english, size=type_size(aid) or 6)
+    return template.render(document=aid, english=english, shares=shares, size=type_size(aid) or 6)
