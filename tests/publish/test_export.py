@@ -191,6 +191,7 @@ def test_images_have_their_true_size_a_bleed_and_a_stamp(run, folder):
     card, tile = picture(folder / "png" / "card-card-10.png"), picture(folder / "png" / "tile-forest.png")
     assert card.size == (744 + 70, 1039 + 70) and card.info["dpi"] == pytest.approx((300, 300), abs=0.01)
     assert [card.getpixel((x, card.height // 2)) for x in (0, 35, card.width - 1)] == [(30, 0, 200)] * 3
+    assert card.getpixel((0, 0)) == card.getpixel((card.width - 1, card.height - 1)) == (30, 0, 200)
     assert len(card.crop((380, 1040, 430, 1060)).getcolors()) > 2
     assert (tile.getpixel((0, 0))[3], tile.getpixel((1, tile.height // 2))[3]) == (0, 255)
 

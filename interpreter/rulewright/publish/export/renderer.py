@@ -28,7 +28,7 @@ class Renderer:
 
     def __init__(self, browser: playwright.Browser, game: Game) -> None:
         self.left_out: list[str] = []
-        self._game, self._page = game, browser.new_page(java_script_enabled=False, offline=True)
+        self._game, self._page = game, browser.new_page(java_script_enabled=False, offline=True, no_viewport=True)
         self._page.set_default_timeout(_PATIENCE_MS)
         self._tools = self._page.context.new_cdp_session(self._page)
 
@@ -46,7 +46,8 @@ class Renderer:
             drawings=drawings, size=size, width=width, height=height, columns=columns, embedder=embedder
         )
         self.left_out += embedder.left_out
-        self._page.set_viewport_size({"width": columns * width, "height": -(-len(drawings) // columns) * height})
+        whole = {"width": columns * width, "height": -(-len(drawings) // columns) * height}
+        self._tools.send("Emulation.setDeviceMetricsOverride", {**whole, "deviceScaleFactor": 1, "mobile": False})
         self._page.set_content(html)
         self._page.evaluate("document.fonts.ready.then(() => null)")
         # Playwright's own screenshot spends most of its time on compressing.
