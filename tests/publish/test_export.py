@@ -53,7 +53,9 @@ show Player.quilt as boards
 kind Card:
     | name | red |
 """ + "".join(f"    | card_{n} | {3 * n} |\n" for n in range(71))
-TEMPLATE = "<style>@page { size: 10mm 14mm }</style><body style='background: rgb({{ red }} 0 200)'>"
+TEMPLATE = """<style>@page { size: 10mm 14mm } p { height: 2mm; margin: 1mm; background: url("the art.svg") }</style>
+<body style='background: rgb({{ red }} 0 200)'><p></p><img src="the art.svg" style="display: block; margin: auto">"""
+ART = '<svg xmlns="http://www.w3.org/2000/svg" width="8mm" height="1mm"><rect width="99" height="9" fill="lime"/></svg>'
 
 
 @pytest.fixture(scope="module")
@@ -61,6 +63,7 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("export")
     (folder / "con.rules").write_text(RULES)
     (folder / "card.html").write_text(TEMPLATE)
+    (folder / "the art.svg").write_text(ART)
     return folder
 
 
@@ -192,6 +195,7 @@ def test_images_have_their_true_size_a_bleed_and_a_stamp(run, folder):
     assert card.size == (744 + 70, 1039 + 70) and card.info["dpi"] == pytest.approx((300, 300), abs=0.01)
     assert [card.getpixel((x, card.height // 2)) for x in (0, 35, card.width - 1)] == [(30, 0, 200)] * 3
     assert card.getpixel((0, 0)) == card.getpixel((card.width - 1, card.height - 1)) == (30, 0, 200)
+    assert [card.getpixel((400, y)) for y in (140, 365)] == [(0, 255, 0)] * 2
     assert len(card.crop((380, 1040, 430, 1060)).getcolors()) > 2
     assert (tile.getpixel((0, 0))[3], tile.getpixel((1, tile.height // 2))[3]) == (0, 255)
 

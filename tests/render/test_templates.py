@@ -178,6 +178,12 @@ def test_a_linked_stylesheet_is_read_watched_and_blamed(shop):
     assert made.refresh() and str(made.problems[0].span).endswith("a.css:3:1")
 
 
+def test_a_missing_picture_is_taken_up_when_it_comes(shop):
+    made = shop("<img src=late.svg>")
+    (shop.folder / "late.svg").write_text(SVG)
+    assert made.problems and made.refresh() and not made.problems
+
+
 def test_an_empty_template_is_a_mistake(shop):
     assert "card.html is empty" in str(shop("").problems[0])
 

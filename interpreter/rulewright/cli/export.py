@@ -10,6 +10,7 @@ from rulewright.cli.print import parts_of, piece_options, report_notes, require_
 from rulewright.diagnostics import counted, series, wrong_call
 from rulewright.publish.export.folders import ExportFolder
 from rulewright.publish.print.prototype import Size, prototype
+from rulewright.render.text.english import capital
 
 _NO_PAPER = Size(10_000, 10_000)
 _MAX_BLEED = 10
@@ -75,7 +76,7 @@ def command(
     with renderer(loaded) as browser:
         files = tts_files(made, browser, address) if format_ == "tts" else png_files(made, browser, bleed or 0)
         deleted, edited = folder.write(files)
-    notify(f"{series(parts)} in {output}, stamped {made.stamp}.")
+    notify(f"{capital(series(parts))} in {output}, stamped {made.stamp}.")
     if deleted:
         notify(f"Deleted {counted(len(deleted), 'file')} of the earlier export.")
     if edited:

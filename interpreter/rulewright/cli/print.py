@@ -9,7 +9,7 @@ import click
 from rulewright.cli.common import Command, Setup, notify, require_extra, setup_options
 from rulewright.cli.experiment_output import check_target, output_file
 from rulewright.diagnostics import counted, series
-from rulewright.publish.embedding import MAX_PICTURE_BYTES, Embedder
+from rulewright.publish.embedding import MAX_PICTURE_BYTES, Embedder, Linker
 from rulewright.publish.print.imposition import PAPERS, impose, to_html
 from rulewright.publish.print.prototype import CARD_SIZES, Prototype, Size, prototype
 from rulewright.render.drawing.faces import designs_of
@@ -86,7 +86,7 @@ def command(
     if not to_stdout:
         check_target(output, [*map(Path, loaded.recipe.texts), *designs_of(components_of(loaded)).watched], [])
     made = prototype(loaded, PAPERS[paper], card, cell, copies, changes)
-    pages, embedder = impose(made, PAPERS[paper], backs), Embedder(loaded)
+    pages, embedder = impose(made, PAPERS[paper], backs), (Linker if is_pdf else Embedder)(loaded)
     html = to_html(made, pages, PAPERS[paper], embedder)
     data = to_pdf(loaded, html) if is_pdf else html.encode()
     if to_stdout:

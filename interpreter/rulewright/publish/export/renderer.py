@@ -7,19 +7,22 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from io import BytesIO
 from typing import Any
+from urllib.parse import unquote
 
 import playwright.sync_api as playwright
 from PIL import Image
 
 from rulewright.diagnostics import Error
-from rulewright.publish.embedding import Embedder
+from rulewright.publish.embedding import LINKED, Linker
 from rulewright.publish.print.prototype import Size
 from rulewright.render.drawing.markup import Element
+from rulewright.render.look.pictures import FILE_TYPES, find_file
 from rulewright.render.text.templates import environment
 from rulewright.session.game import Game
 
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "microsoft-edge")
 _SWITCHES = ["--disable-gpu", "--disable-quic", "--font-render-hinting=none", "--disable-lcd-text"]
+_FONTS_LOADED = "document.fonts.ready.then(() => null)"
 _PATIENCE_MS = 300_000
 
 
@@ -31,16 +34,25 @@ class Renderer:
         self._game, self._page = game, browser.new_page(java_script_enabled=False, offline=True, no_viewport=True)
         self._page.set_default_timeout(_PATIENCE_MS)
         self._tools = self._page.context.new_cdp_session(self._page)
+        self._page.route(f"{LINKED}/**", self._hand_over)
+
+    def _hand_over(self, route: playwright.Route) -> None:
+        if path := find_file(self._game, unquote(route.request.url.partition("?")[2]), FILE_TYPES):
+            headers = {"access-control-allow-origin": "*", "content-type": FILE_TYPES[path.suffix.lower()]}
+            route.fulfill(body=path.read_bytes(), headers=headers)
+        else:
+            route.abort()
 
     def pdf(self, html: str) -> bytes:
         self._page.set_content(html)
+        self._page.evaluate(_FONTS_LOADED)
         return self._page.pdf(prefer_css_page_size=True, print_background=True)
 
     def sheet(
         self, drawings: Sequence[Element | None], size: Size, pixels: tuple[int, int], columns: int
     ) -> Image.Image:
         """Drawings of one size in rows, each of so many pixels, on a clear ground."""
-        (width, height), embedder = pixels, Embedder(self._game)
+        (width, height), embedder = pixels, Linker(self._game)
         template = environment(__package__).get_template("sheet.html.jinja")
         html = template.render(
             drawings=drawings, size=size, width=width, height=height, columns=columns, embedder=embedder
@@ -49,7 +61,7 @@ class Renderer:
         whole = {"width": columns * width, "height": -(-len(drawings) // columns) * height}
         self._tools.send("Emulation.setDeviceMetricsOverride", {**whole, "deviceScaleFactor": 1, "mobile": False})
         self._page.set_content(html)
-        self._page.evaluate("document.fonts.ready.then(() => null)")
+        self._page.evaluate(_FONTS_LOADED)
         # Playwright's own screenshot spends most of its time on compressing.
         self._tools.send("Emulation.setDefaultBackgroundColorOverride", {"color": {"r": 0, "g": 0, "b": 0, "a": 0}})
         shot = self._tools.send("Page.captureScreenshot", {"format": "png", "optimizeForSpeed": True})

@@ -128,22 +128,26 @@ class Designs:
 
         components, game = self._components, self._components.game
         if not (path := find_file(game, name, _SUFFIXES, Path(span.file).parent)):
-            for wanted in (folder / name for folder in game_folders(game) if name.isprintable()):
-                self.watched[wanted] = files.stamp(wanted)
+            self._watch_for([name])
             hint = None if name.lower().endswith(_SUFFIXES) else "a template's name ends in .html"
             raise Unreadable(f'there is no template "{name}" in or under the game\'s folder', hint)
-        values, drawn, face = Values(components, self._faces), dict[Face, Design](), None
+        values, drawn, face, filler = Values(components, self._faces), dict[Face, Design](), None, None
         try:
             filler = Filler(components, name, path, self._read)
             for kind, at in members:
                 if (face := self._faces(kind)[at]) not in drawn:
                     drawn[face] = filler.draw(values.of(kind, at))
         except Mistake as mistake:
+            self._watch_for(filler.wanted if filler else [])
             notes = [f"  when it was filled for {face.title}"] if face else []
             raise RulesError([mistake.problem(*notes)]) from None
         self.files |= filler.files
         self.left_out += filler.left_out
         return {(kind, at): drawn[self._faces(kind)[at]] for kind, at in members}
+
+    def _watch_for(self, names: list[str]) -> None:
+        for path in (folder / name for folder in game_folders(self._components.game) for name in names):
+            self.watched |= {path: files.stamp(path)} if str(path).isprintable() else {}
 
     def _read(self, path: Path) -> Source:
         self.watched[path] = files.stamp(path)

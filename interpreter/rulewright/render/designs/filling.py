@@ -22,12 +22,12 @@ from rulewright.render.look.pictures import FILE_TYPES, find_file
 class Filler:
     """A template, known to the game as `name`. Making one and drawing raise `Mistake`.
 
-    `files` are the pictures and fonts that its faces use. A file that the template itself names must be there. One
-    whose name comes from a card is `left_out` if it is not, as art is often still to be drawn.
+    `files` are the pictures and fonts that its faces use. A file that the template itself names must be there, or it
+    is `wanted`. One whose name comes from a card is `left_out`, as art is often still to be drawn.
     """
 
     def __init__(self, components: Components, name: str, path: Path, read: Callable[[Path], Source]) -> None:
-        self.files, self.left_out = set[str](), dict[str, None]()
+        self.files, self.wanted, self.left_out = set[str](), list[str](), dict[str, None]()
         self._components, self._read, self._source = components, read, read(path)
         self._folders = {self._source.name: (posixpath.dirname(name.replace("\\", "/")), path.parent)}
         self._template = Template(self._source, FILTERS)
@@ -61,7 +61,7 @@ class Filler:
                 self.files.add(name)
                 return name
         if address and address in beside.text:
-            raise _missing("picture or font", address, line)
+            raise self._missing("picture or font", beside, address, line)
         self.left_out.update({printable(address): None} if address else {})
         return None
 
@@ -74,9 +74,9 @@ class Filler:
                     raise Mistake(error.message, line) from None
                 self._folders[source.name] = posixpath.dirname(name), path.parent
                 return source
-        raise _missing("stylesheet", address, line)
+        raise self._missing("stylesheet", beside, address, line)
 
-
-def _missing(what: str, address: str, line: int) -> Mistake:
-    hint = FETCHES_NOTHING if "//" in address else None
-    return Mistake(f'there is no {what} "{address[:100]}" in or under the game\'s folder', line, hint)
+    def _missing(self, what: str, beside: Source, address: str, line: int) -> Mistake:
+        hint = FETCHES_NOTHING if "//" in address else None
+        self.wanted += self._names(beside, address)
+        return Mistake(f'there is no {what} "{address[:100]}" in or under the game\'s folder', line, hint)
