@@ -25,7 +25,7 @@ def with_icons(components: Components, text: str) -> Iterator[Element | str]:
 
 def without_braces(text: str) -> str:
     """A text for where nothing can be drawn."""
-    return re.sub(r"\{(?:\w+\.)?(\w\w+)\}", lambda found: found[1].replace("_", " "), text)
+    return re.sub(r"\{(?:\w+\.)?(\w\w+)\}", lambda found: found[1].replace("_", " "), text.replace("}{", "} {"))
 
 
 @lru_cache(maxsize=1024)
