@@ -265,3 +265,15 @@ def test_a_picture_s_name_may_have_any_marks(tmp_path):
     (tmp_path / "shop.rules").write_text(rules)
     made = designs_of(components_of(rulewright.load(tmp_path / "shop.rules")))
     assert (made.problems, made.files, made.left_out) == ([], {"wolf's den (1).svg"}, [])
+
+
+def test_a_member_s_own_template_wins_and_one_copy_stands_for_all(tmp_path):
+    table = "kind Card:\n    | name | copies |\n    | ace | 2 |\n    | two | 1 |\n"
+    shows = 'show ace_2 by "b.html"\nshow Card by "a.html"\n'
+    files = {"g.rules": f'game "G" for 2 players\n{table}phase main: end\n{shows}', "a.html": "A", "b.html": "B"}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    components = components_of(rulewright.load(tmp_path / "g.rules"))
+    assert [words(designs_of(components).of(face)) for face in faces(components, components.kinds["Card"])] == list(
+        "BBA"
+    )

@@ -38,6 +38,7 @@ _BUILT_IN = {
     "counter": ("Counter", 1.0, Size(90, 60)),
 }
 """The game's own objects, each with its scale and the room that it takes."""
+_BLANK = dict.fromkeys(["GameMode", "Date", "Table", "Sky", "Note", "Rules", "XmlUI", "LuaScript"], "")
 _DICE = (4, 6, 8, 10, 12, 20)
 _UNCOLOURED = (215, 215, 215)
 _MAX_IN_A_BAG = 200
@@ -49,7 +50,8 @@ def tts_files(prototype: Prototype, renderer: Renderer, address: Callable[[str],
     """The name and the content of each file. `address` gives the URL at which the game will find an image."""
     box = _Box(prototype, renderer, address)
     for deck in prototype.decks:
-        box.add_deck(deck) if deck.stock.form in ("card", "mat") else box.add_tiles(deck)
+        add = box.add_deck if deck.stock.form in ("card", "mat") else box.add_tiles
+        add(deck)
         yield from box.new_images()
     for cutouts in prototype.cutouts:
         box.add_shapes(cutouts)
@@ -59,10 +61,12 @@ def tts_files(prototype: Prototype, renderer: Renderer, address: Callable[[str],
         box.add_things(things)
     yield from box.new_images()
     title = prototype.game.title
-    save = dict.fromkeys(
-        ["GameMode", "Date", "Table", "Sky", "Note", "Rules", "XmlUI", "LuaScript", "LuaScriptState"], ""
-    )
-    whole = {"SaveName": _plain(f"{title} {prototype.stamp}"), **save, "ObjectStates": box.laid_out(), "TabStates": {}}
+    whole = {
+        "SaveName": _plain(f"{title} {prototype.stamp}"),
+        **_BLANK,
+        "ObjectStates": box.laid_out(),
+        "TabStates": {},
+    }
     yield Names().new(title, prototype.stamp, ".json"), json.dumps(whole, indent=1).encode()
 
 
@@ -111,7 +115,9 @@ class _Box:
     def add_tiles(self, deck: Deck) -> None:
         """Tiles share a bag, and so do tokens that are drawn unseen. Other tokens have a bag for each face."""
         back, piles = "" if deck.is_hexagonal else self._back(deck), []
-        for item, image in zip(deck.stock.items, drawn(self._renderer, deck.faces, deck.size), strict=True):
+        for item, image in zip(
+            deck.stock.items, drawn(self._renderer, deck.faces, deck.size, _TEXTURE // 2), strict=True
+        ):
             title = item.face.title
             name, scale, look = (
                 self._token(title, image, deck.size) if deck.is_hexagonal else self._tile(title, image, deck.size, back)
@@ -128,22 +134,17 @@ class _Box:
     def add_shapes(self, cutouts: Cutouts) -> None:
         for piece, copies in cutouts.counted:
             size = Size(piece.width, piece.height)
-            name, scale, look = self._token(
-                piece.title, next(drawn(self._renderer, [piece.front], size, _TEXTURE // 4)), size
-            )
-            self._add_pile(
-                piece.title,
-                [self._object(name, piece.title, scale) | {"CustomImage": look} for _ in range(copies)],
-                size,
-            )
+            (image,) = drawn(self._renderer, [piece.front], size, _TEXTURE // 4)
+            name, scale, look = self._token(piece.title, image, size)
+            states = [self._object(name, piece.title, scale) | {"CustomImage": look} for _ in range(copies)]
+            self._add_pile(piece.title, states, size)
 
     def add_board(self, board: PrintedBoard) -> None:
         """Where tokens must fit its cells, a board is a token too, so that the game scales them alike."""
         image = next(drawn(self._renderer, [board.drawing], board.size, _TEXTURE - 128))
         has_tokens = self._prototype.cutouts or any(deck.is_hexagonal for deck in self._prototype.decks)
-        name, scale, look = (self._token if has_tokens else self._tile)(
-            board.title, on_white(image).convert("RGBA"), board.size
-        )
+        make = self._token if has_tokens else self._tile
+        name, scale, look = make(board.title, on_white(image).convert("RGBA"), board.size)
         self._objects.append((self._object(name, board.title, scale) | {"CustomImage": look}, board.size))
 
     def add_things(self, things: Things) -> None:
@@ -154,11 +155,8 @@ class _Box:
         own: State = {"Counter": {"value": things.number}} if things.form == "counter" else {}
         if things.form == "die":
             sides = next((each for each in _DICE if each >= things.number), 10)
-            name, advice = (
-                f"Die_{sides}",
-                f"Roll again over {things.number}." if things.number < sides else "One for each digit.",
-            )
-            own["Description"] = advice * (sides != things.number)
+            advice = f"Roll again over {things.number}." if things.number < sides else "One for each digit."
+            name, own = f"Die_{sides}", {"Description": advice * (sides != things.number)}
         is_endless = not things.copies or things.copies > _MAX_IN_A_BAG
         states = [
             self._object(name, things.name, scale) | tint | own for _ in range(1 if is_endless else things.copies or 1)
@@ -215,9 +213,8 @@ class _Box:
         return urls | {"NumWidth": columns, "NumHeight": rows, "BackIsHidden": True, "UniqueBack": False, "Type": 0}
 
     def _back(self, deck: Deck) -> str:
-        return self._stored(
-            f"{noun(deck.stock.name)} back", on_white(next(drawn(self._renderer, [deck.back], deck.size)))
-        )
+        (image,) = drawn(self._renderer, [deck.back], deck.size, _TEXTURE)
+        return self._stored(f"{noun(deck.stock.name)} back", on_white(image))
 
     def _tile(self, title: str, image: Image.Image, size: Size, back: str = "") -> tuple[str, float, State]:
         look = {"ImageURL": self._stored(title, on_white(image)), "ImageSecondaryURL": back, "WidthScale": 0.0}

@@ -55,9 +55,9 @@ class Designs:
         """A piece has its card's design, unless it has one of its own."""
         if not self._drawn or not face.members or not (kind := self._components.kinds.get(face.kind)):
             return None
-        at = kind.indexes[face.members[0]] - 1
-        own = self._drawn.get((kind, at))
-        return own or (self._drawn.get((kind.cards.kind, kind.cards.members[at] - 1)) if kind.cards else None)
+        if (own := self._drawn.get((face.kind, face.members[0]))) or not kind.cards:
+            return own
+        return self.of(self._faces(kind.cards.kind)[kind.cards.members[kind.indexes[face.members[0]] - 1] - 1])
 
     def draws_tile(self, face: Face) -> bool:
         return self.of(face) is not None and self._is_tile(self._components.kinds[face.kind])
@@ -99,7 +99,7 @@ class Designs:
     def _draw_all(self) -> None:
         self.problems, self.files, self.left_out = list[Problem](), set[str](), list[str]()
         self.watched: dict[Path, object] = {}
-        self._drawn: dict[tuple[Kind, int], Design] = {}
+        self._drawn: dict[tuple[str, str], Design] = {}
         for (name, span), members in self._templates().items():
             try:
                 self._drawn |= self._draw(name, span, members)
@@ -121,7 +121,7 @@ class Designs:
                     found.setdefault(template, []).append((kind, at))
         return found
 
-    def _draw(self, name: str, span: Span, members: _Members) -> dict[tuple[Kind, int], Design]:
+    def _draw(self, name: str, span: Span, members: _Members) -> dict[tuple[str, str], Design]:
         # Most games have no template, and these are slow to import.
         from rulewright.render.designs.filling import Filler
         from rulewright.render.designs.values import Values
@@ -143,7 +143,7 @@ class Designs:
             raise RulesError([mistake.problem(*notes)]) from None
         self.files |= filler.files
         self.left_out += filler.left_out
-        return {(kind, at): drawn[self._faces(kind)[at]] for kind, at in members}
+        return {(face.kind, face.members[0]): design for face, design in drawn.items()}
 
     def _watch_for(self, names: list[str]) -> None:
         for path in (folder / name for folder in game_folders(self._components.game) for name in names):
