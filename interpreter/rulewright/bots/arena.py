@@ -4,6 +4,7 @@ import zlib
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import cast
 
 from rulewright.bots.agent import generator
 from rulewright.bots.lines import RulesFailed
@@ -11,7 +12,7 @@ from rulewright.bots.referee import Referee, wording_errors
 from rulewright.bots.registry import BotSpec
 from rulewright.bots.trials import TrialDesign, Trials
 from rulewright.diagnostics import PlayError
-from rulewright.runtime.model import OVER, STEP_LIMIT, GaveUp
+from rulewright.runtime.model import OVER, STEP_LIMIT, Floats, GaveUp
 from rulewright.runtime.simulator import Codebook, GameRecord, Kernels, Simulator, Status
 
 MAX_DECISIONS = 10_000
@@ -87,8 +88,9 @@ class Contest:
         self.referee.name_streams(_stream_names(simulator.codebook))
         self.referee.opening = opening
         if design:
-            rates = list(design.rates)
-            self.referee.trials = self._kernels.new(Trials, self._kernels.model, rates, design.patience, ~seed % 2**63)
+            self._kernels.lend(design.subjects, design.rates, design.roles)
+            lists = cast(tuple[list[int], Floats, list[int], int], design)  # To a kernel, an array is a list.
+            self.referee.trials = self._kernels.new(Trials, *lists, simulator.graph.players, ~seed % 2**63)
 
     def play(self, limit: int) -> GameRecord:
         """Plays to the end, or for so many decisions. Raises `GaveUp` where native code cannot."""

@@ -83,7 +83,10 @@ class Referee(World):
                 if self.state.asked != CHANCE:
                     break
                 seed = self._next_draw()
-                if self._model.hides_steps:
+                if self.trials and self.trials.watches(self.state):
+                    self.trials.draw(self.state, step := self.state.draw(seed))
+                    self.play(step)
+                elif self._model.hides_steps:
                     self.play(self.state.draw(seed))
                 else:
                     self.steps.append(self.state.play_random(seed))
@@ -96,10 +99,13 @@ class Referee(World):
             with scratch():
                 moves = self.state.moves()
                 ranking = Ranking(len(moves))
-                if self.trials:
-                    self.trials.restrict(self.state.asked, moves, ranking.banned, self.decisions)
+                trials = self.trials if self.trials and self.trials.watches(self.state) else None
+                if trials:
+                    trials.restrict(self.state, moves, ranking.banned, self.decisions)
                 is_random = self._opens_at_random(moves)
                 move = moves[ranking.any(Rng(seed)) if is_random else self._choose(belief, ranking, seed)]
+                if trials:
+                    trials.take(self.state, move)
             self.play(move)
 
     def answer(self, index: int, limit: int) -> bool:

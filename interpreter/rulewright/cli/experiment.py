@@ -35,6 +35,7 @@ from rulewright.diagnostics import command_line, counted, printable, series, wro
 from rulewright.graph.traits import has_luck
 from rulewright.graph.values import Json
 from rulewright.lab import budget, spreadsheet
+from rulewright.lab.competence import Competence, measure_competence
 from rulewright.lab.executors import local_executor
 from rulewright.lab.experiment import Experiment, Lineup
 from rulewright.lab.plan import MAX_GAMES, Plan, Version
@@ -45,6 +46,7 @@ from rulewright.lab.reports.simulation import simulation_report
 from rulewright.lab.reports.study import Study, players_of
 from rulewright.lab.running import RunResult, run
 from rulewright.lab.statistics import Results
+from rulewright.lab.subjects import has_choices
 from rulewright.lab.tally import Tally
 from rulewright.lab.thresholds import Threshold, read_threshold
 from rulewright.lab.tournament import tournament
@@ -55,6 +57,8 @@ _SECOND_BOT_COST = 3
 """How many times as long as `greedy` the bots of a panel may always take."""
 AUTO_SECONDS = 90
 """The time that `auto` fills, on one nominal core: with loading and compiling, about a minute on two."""
+_TRIAL_GAME_SECONDS, _QUICK_SECONDS = 0.03, 0.004
+"""The most that a game of a bot that `auto` picks for trials may take on a nominal core, and what is quick enough."""
 _MAX_JOBS = 1024
 
 
@@ -114,7 +118,9 @@ def spec_of(game: str, setup: Setup) -> VersionSpec:
     return VersionSpec(f"{loaded.title} with {settings}" if settings else loaded.title, loaded, game, setup)
 
 
-def experiment_options(default_bots: str, without: Collection[str] = ()) -> Callable[[Command], Command]:
+def experiment_options(
+    default_bots: str, without: Collection[str] = (), row: str = "game"
+) -> Callable[[Command], Command]:
     """Adds the options of a run, and passes them on as `options`. `without` are those that the command lacks."""
     bots = f"One for every seat, or one for each: {', '.join(EXAMPLE_NAMES)}, my_bot.py:Bot; or auto."
     decorators = {
@@ -159,7 +165,11 @@ def experiment_options(default_bots: str, without: Collection[str] = ()) -> Call
         ),
         "as_json": click.option("--json", "as_json", is_flag=True, help="Prints the report as JSON."),
         "csv": click.option(
-            "--csv", is_flag=False, flag_value="-", metavar="[FILE]", help="Writes a row for each game, or prints them."
+            "--csv",
+            is_flag=False,
+            flag_value="-",
+            metavar="[FILE]",
+            help=f"Writes a row for each {row}, or prints them.",
         ),
         "html": click.option(
             "--html", type=click.Path(path_type=Path), metavar="FILE", help="Writes a page with plots."
@@ -191,12 +201,12 @@ def experiment_of(
     game_seconds: float,
     bots: int = 1,
     quick: float = math.inf,
-    learns: bool = True,
+    rounds: int = 1,
 ) -> Experiment:
     """The versions compiled, with their bots.
 
     `auto` gives so many unlike ones, whose games take at most `game_seconds`. The first, which may play the most games,
-    is the best whose games are `quick` enough, or else the quickest. Unless it `learns`, none needs training.
+    is the best whose games are `quick` enough. `--games` are played in so many `rounds`.
     """
     panel = [_lineup(text, specs) for text in (options.bots, *options.confirm_with) if text.strip() != AUTO]
     if AUTO in map(str.strip, options.confirm_with):
@@ -209,12 +219,12 @@ def experiment_of(
             notify(f"Some games of {spec.label} have a very long step. The interpreter plays those, slowly.")
     standings = None
     if options.bots.strip() == AUTO:
-        learns &= options.games is None or options.games >= budget.ENOUGH_GAMES  # A short run should not wait.
+        # A short run should not wait for training.
+        learns = options.games is None or options.games * rounds >= budget.ENOUGH_GAMES
         if bots > 1:  # A second opinion is worth some games.
             game_seconds = max(game_seconds, _SECOND_BOT_COST * max(cost.seconds([budget.GREEDY]) for cost in costs))
         standings = tournament(costs, game_seconds, learns=learns)
-        chosen = sorted(standings.panel(1 if panel else bots), key=lambda bot: max(quick, costs[0].seconds([bot])))
-        panel = [*((bot,) for bot in chosen), *panel]
+        panel = [*((bot,) for bot in standings.panel(1 if panel else bots, quick)), *panel]
     panel = list(dict.fromkeys(panel))  # A bot cannot confirm itself.
     lone = standings is not None and len(panel) < bots
     seed = secrets.randbits(32) if options.seed is None else options.seed
@@ -232,6 +242,11 @@ def experiment_of(
         lone,
         options.opening,
     )
+
+
+def trial_experiment(spec: VersionSpec, options: RunOptions, rounds: int = 1) -> Experiment:
+    """An experiment of `balance` or `tune`, whose first bot must play many games, and whose second only a few."""
+    return experiment_of([spec], options, _TRIAL_GAME_SECONDS, 2, _QUICK_SECONDS, rounds)
 
 
 def _lineup(text: str, specs: Sequence[VersionSpec]) -> Lineup:
@@ -301,8 +316,13 @@ def study_of(
     options: RunOptions,
     command: Sequence[str],
     thresholds: Sequence[Threshold] = (),
+    needs_skill: bool = True,
+    plain: Results | None = None,
 ) -> Study:
-    """An experiment that has been played, with the commands that repeat it and save its games."""
+    """An experiment that has been played, with how good its bots are, and the commands that repeat and save it.
+
+    What the bots use of the game is told by some `plain` games, or else by the panel's first.
+    """
     if experiment.stopped and not any(tally.games for tally in experiment.run.tallies):
         raise experiment.stopped
 
@@ -316,7 +336,11 @@ def study_of(
 
     words = [*command, *option_words("--games", options.games), *option_words("--sample", options.sample)]
     again = _command(words, experiment.panel, experiment.seed, experiment.versions[0], options)
-    return Study(experiment, panel, thresholds, again, save_command)
+    competence = Competence()
+    if needs_skill and any(has_choices(each.simulator.codebook) for each in experiment.versions):
+        with redirect_stdout(sys.stderr):
+            competence = measure_competence(experiment, [plain] if plain else panel[0])
+    return Study(experiment, panel, thresholds, again, save_command, competence)
 
 
 def _play(options: RunOptions, plans: Sequence[Plan], task: str) -> RunResult:
@@ -326,12 +350,12 @@ def _play(options: RunOptions, plans: Sequence[Plan], task: str) -> RunResult:
         workers = cluster_executor(options.cluster, plans, notify)
     else:
         workers = local_executor(plans, options.jobs or resources.cores())
-    stdout = sys.stdout
+    stdout, target = sys.stdout, options.csv if plans[0].columns else None
     with (
         redirect_stdout(sys.stderr),  # What a user's bot prints is no part of the report.
         workers as executor,
-        csv_writer(options.csv, spreadsheet.header(plans[0].columns), stdout) as write_rows,
-        progress_on_stderr(task, sum(plan.games for plan in plans), plain=options.csv == "-") as progress,
+        csv_writer(target, spreadsheet.header(plans[0].columns), stdout) as write_rows,
+        progress_on_stderr(task, sum(plan.games for plan in plans), plain=target == "-") as progress,
     ):
         done = run(plans, executor, progress, write_rows)
         if done.stopped and not any(tally.games for tally in done.tallies):
@@ -339,8 +363,14 @@ def _play(options: RunOptions, plans: Sequence[Plan], task: str) -> RunResult:
         return done
 
 
-def report(study: Study, options: RunOptions, report_of: Callable[[], Report], json_of: Callable[[], Json]) -> NoReturn:
-    """Writes the report in each form that was asked for, and exits."""
+def report(
+    study: Study,
+    options: RunOptions,
+    report_of: Callable[[], Report],
+    json_of: Callable[[], Json],
+    csv_of: Callable[[], str] | None = None,
+) -> NoReturn:
+    """Writes the report in each form that was asked for and not written during play, and exits."""
     run, printed = study.experiment.run, not options.as_json and options.csv != "-"
     made = report_of() if printed or options.html else None
     native = all(plan.version.simulator.engine == "native" for plan in run.plans)
@@ -352,6 +382,12 @@ def report(study: Study, options: RunOptions, report_of: Callable[[], Report], j
         try:  # First, as a pipe that closes early would end the command.
             with output_file(options.html) as file:
                 file.write(report_html(made, f"Made by rulewright, on {engine}.").encode())
+        except OSError as error:
+            failure = error
+    if options.csv and csv_of:
+        try:
+            with csv_writer(options.csv, csv_of(), sys.stdout):
+                pass
         except OSError as error:
             failure = error
     if printed and made:

@@ -54,12 +54,11 @@ def command(
         if saves or options.csv or options.fail_if:
             raise click.UsageError("--round-robin gives only its table, so it takes no --save, --csv or --fail-if")
         _round_robin(spec, options, [*named, "--round-robin"])
-    planned = experiment.experiment_of([spec], options, experiment.AUTO_SECONDS / (options.games or ENOUGH_GAMES))
-    seconds = experiment.AUTO_SECONDS if planned.standings else _SECONDS
+    planned = experiment.experiment_of([spec], options, _SECONDS / (options.games or ENOUGH_GAMES))
     for number, path in saves:
-        _save(planned.side_by_side(seconds)[0][0], number, path)
+        _save(planned.side_by_side(_SECONDS)[0][0], number, path)
     if not saves or any((options.games, options.as_json, options.csv, options.html, options.fail_if)):
-        experiment.run_side_by_side([spec], planned, seconds, options, named)
+        experiment.run_side_by_side([spec], planned, _SECONDS, options, named)
 
 
 def _round_robin(spec: VersionSpec, options: RunOptions, named: Sequence[str]) -> None:

@@ -21,9 +21,10 @@ from rulewright.lab.tuning import Tuner
 from rulewright.session import files
 
 _MAX_KNOBS = 20
-_GAME_SECONDS, _QUICK_SECONDS = 0.03, 0.002
-_SECONDS, _SECONDS_A_KNOB = 50, 40
-"""Of a nominal core, for the games."""
+_SECONDS, _SECONDS_A_KNOB, _PRACTICE_SHARE = 25, 30, 0.4
+"""Of a nominal core, for the games, and the share of that which `learned` may practise besides."""
+_ROUNDS = 16
+"""About how many times the smallest search plays its `--games`."""
 
 
 @click.command()
@@ -36,7 +37,11 @@ _SECONDS, _SECONDS_A_KNOB = 50, 40
     help="An option or a table's cell, as in idol.cost=1..12 or rows=3,5.",
 )
 @click.option(
-    "--goal", "goals", multiple=True, required=True, metavar="GOAL", help="As in 'seat = even' or 'decisions = 200'."
+    "--goal",
+    "goals",
+    multiple=True,
+    metavar="GOAL",
+    help="As in 'seat = even' or 'decisions = 200'; by default, that each varied card be ordinary among its like.",
 )
 @click.option(
     "-o",
@@ -59,24 +64,29 @@ def command(
 ) -> None:
     """Search options and table cells of GAME for the smallest change that meets some goals, and write it as a variant.
 
-    A goal is a statistic or a pattern, as for --fail-if, set equal to a number or to `even`. --games is the number for
-    each setting in each round of the search.
+    A goal is a statistic or a pattern, as for --fail-if, set equal to a number or to `even`; or it is 'CARD = even'.
+    --games is the number for each setting in each round of the search.
     """
     spec, aims = experiment.spec_of(game, setup), list(map(read_goal, goals))
     knobs, base = _knobs(vary, spec), _base(spec, output.parent if output else Path())
-    if any(goal.pattern.partition(".")[0].endswith("strength") for goal in aims):
-        experiment.require_built_in(options)
+    if not (aims or any(knob.kind for knob in knobs)):
+        raise wrong_call(
+            "only options are varied, so there is no card to make ordinary", "add a --goal, such as 'seat = even'"
+        )
     experiment.check_outputs([spec], options)
     if output:
         _check_output(output, spec, options, force)
-    planned = experiment.experiment_of([spec], options, _GAME_SECONDS, bots=2, quick=_QUICK_SECONDS, learns=False)
+    planned = experiment.trial_experiment(spec, options, _ROUNDS)
 
     def load(changes: dict[str, str]) -> Version:
         label = ", ".join(f"{name}={value}" for name, value in changes.items())
         return Version.of(label, _changed(setup, changes).load(game), planned.versions[0].simulator.engine)
 
+    tuner, seconds = Tuner(planned, knobs, aims, load), _SECONDS + _SECONDS_A_KNOB * min(len(knobs), 6)
+    if tuner.aims.needs_trials:
+        experiment.require_built_in(options)
     try:
-        tuning = Tuner(planned, knobs, aims, load).tune(_SECONDS + _SECONDS_A_KNOB * min(len(knobs), 6))
+        tuning = tuner.tune(seconds, _PRACTICE_SHARE * seconds)
     except Error:
         if failed := _failed_as_it_is(planned):  # That is the likely cause.
             failures = experiment.study_of([spec], planned, [failed], options, []).failures()
@@ -90,7 +100,9 @@ def command(
             file.write(variant.encode())
         notify(f"Wrote {output}.")
     named = ["tune", game, *setup.arguments, *option_words("--vary", *vary), *option_words("--goal", *goals)]
-    study = experiment.study_of([spec], planned, [each[1:] for each in tuning.panel], options, named)
+    study = experiment.study_of(
+        [spec], planned, [each[1:] for each in tuning.panel], options, named, plain=tuning.plain
+    )
     if not any(each.tally.errors for each in study.versions):
         study = evolve(study, extra=[(each, " as it is") for each in _failed_as_it_is(planned)])
     report = partial(tuning_report, study, tuning, None if written else variant)

@@ -64,6 +64,16 @@ def moments(x: Numbers, y: Numbers | int = 1, repeats: Numbers | None = None) ->
     return list(map(Moments, counted, totals(x), totals(y), totals(x, x), totals(x, y), totals(y, y)))
 
 
+def moments_by_key(keys: Numbers, games: Numbers, x: Numbers, y: Numbers) -> dict[int, Moments]:
+    """The moments of each key, from entries that each add a small `x` and `y` to one key in one game."""
+    width = int(games.max(initial=0)) + 1
+    cells, cell = np.unique(keys * width + games, return_inverse=True)
+    found, row = np.unique(cells // width, return_inverse=True)
+    x, y = np.bincount(cell, x), np.bincount(cell, y)
+    sums = (np.bincount(row, each).astype(np.int64).tolist() for each in (y != 0, x, y, x * x, x * y, y * y))
+    return dict(zip(found.tolist(), map(Moments, *sums), strict=True))
+
+
 @frozen
 class Histogram:
     """Counts of values, each in bin `value >> shift`. The shift depends only on the lowest and the highest value."""

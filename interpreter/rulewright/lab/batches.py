@@ -45,8 +45,8 @@ def play_batch(plans: Sequence[Plan], batch: Batch) -> BatchResult:
     for block, numbers in ((at, piece) for at, part in plan.blocks(batch.numbers) for piece in _pieces(part, size)):
         games, records = (_random_games if plan.all_random else _bot_games)(plan, numbers)
         part = tally_games(plan, numbers, games, records)
-        if plan.outcome:
-            part = evolve(part, sums=dict(tally_trials(plan.outcome, games, list(records.values()))), histograms={})
+        if plan.scoring:
+            part += Tally(sums=dict(tally_trials(plan, games, list(records.values()))))
         if blind := [record.blind_moves for record in records.values() if record.blind_moves]:
             part += Tally(blind_moves=sum(blind), blind_games=len(blind))
         if plan.columns:

@@ -112,6 +112,11 @@ class Cost:
         return _Trial(seconds + (Nanoseconds.GAME + decisions * Nanoseconds.REVIEWED_DECISION) / 1e9, decisions)
 
 
+def mean_seconds(costs: Sequence[Cost], bot: BotSpec) -> float:
+    """Of a game in which a bot has every seat, over some versions."""
+    return fmean(cost.seconds([bot]) for cost in costs)
+
+
 def clamped(number: float, bounds: tuple[int, int], digits: int = 2) -> int:
     """A number of games within bounds, in round figures."""
     return max(bounds[0], min(bounds[1], int(float(f"{min(number, bounds[1]):.{digits}g}"))))

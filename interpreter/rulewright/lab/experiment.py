@@ -98,6 +98,11 @@ class Experiment:
         return list(map(Results, plans, self._stages[-1].tallies))
 
     @property
+    def nominal_seconds(self) -> float:
+        """What all the games so far take on a nominal core."""
+        return sum(plan.games * self.costs[0].seconds(plan.bots) for plan in self.run.plans)
+
+    @property
     def stopped(self) -> BaseException | None:
         return self._stages[-1].stopped if self._stages else None
 

@@ -16,8 +16,9 @@ from rulewright.bots.registry import BotSpec
 from rulewright.bots.trials import TrialDesign
 from rulewright.diagnostics import PlayError
 from rulewright.lab import RunError
+from rulewright.lab.subjects import Catalogue, catalogue_of
 from rulewright.lab.tournament import Standings
-from rulewright.runtime.simulator import STEP_LIMIT, Engine, GameRecord, Simulator, simulator
+from rulewright.runtime.simulator import STEP_LIMIT, Engine, GameRecord, Simulator, Topic, simulator
 from rulewright.session.game import Game
 from rulewright.session.match import Match
 from rulewright.session.recipe import Recipe
@@ -41,6 +42,10 @@ class Version:
     @staticmethod
     def of(label: str, game: Game, engine: Engine, notify: Callable[[str], None] | None = None) -> Version:
         return Version(label, game, simulator(game.graph, engine, notify), notify)
+
+    @property
+    def catalogue(self) -> Catalogue:
+        return catalogue_of(self.simulator.codebook)
 
     def match(self, record: GameRecord, seed: int) -> Match:
         """A game as a match. If a step made the rules fail, the match stops before it."""
@@ -67,12 +72,14 @@ def _remade(label: str, recipe: Recipe, engine: Engine, trained: TrainedModel | 
 
 
 @frozen
-class TrialOutcome:
-    """What counts as a win in trials, and each seat's `usual` share of wins, which is taken off to lessen the noise.
+class TrialScoring:
+    """The `subjects` of some trials, what counts as a win in them, and each seat's `usual` share of wins.
 
-    With `whole_wins`, each of a winning side has a whole win. Where nobody can lose, a win is a score above `par`.
+    That is taken off, to lessen the noise. With `whole_wins`, each of a winning side has a whole win. Where a game's
+    own wins tell nothing, a win is a score above `par`.
     """
 
+    subjects: tuple[Topic, ...]
     usual: tuple[float, ...]
     whole_wins: bool
     par: float | None
@@ -86,7 +93,7 @@ class Plan:
     A game is unfinished after `limit` decisions, or `STEP_LIMIT` chance steps at the least.
     With `columns`, each game also gives a row of CSV. `standings` tell how `auto` chose the bots. A plan that is
     `paired` with others on the same seeds is also tallied in blocks of consecutive games, which stand for the games in
-    their comparison. With a `design`, its games have randomised trials, and only those are tallied, by `outcome`.
+    their comparison. With a `design`, its games have randomised trials, which are tallied by `scoring`.
     Each bot makes its first `opening` choices at random.
     """
 
@@ -100,7 +107,7 @@ class Plan:
     standings: Standings | None = None
     paired: bool = False
     design: TrialDesign | None = None
-    outcome: TrialOutcome | None = None
+    scoring: TrialScoring | None = None
     opening: int = 0
 
     def __attrs_post_init__(self) -> None:

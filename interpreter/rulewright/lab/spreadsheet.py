@@ -31,15 +31,15 @@ def columns_of(graphs: Sequence[Graph]) -> tuple[str, ...]:
 
 
 def header(columns: Iterable[str]) -> str:
-    return _written([columns])
+    return written([columns])
 
 
 def rows_of(plan: Plan, numbers: range, games: Games) -> str:
     graph = plan.version.game.graph
     seats, blank = graph.seats.members, [""] * len(numbers)
-    lineups = [[_as_text(str(bot)) for bot in plan.lineup(number)] for number in range(len(seats))]
+    lineups = [[as_text(str(bot)) for bot in plan.lineup(number)] for number in range(len(seats))]
     cells: dict[str, Iterable[object]] = {
-        "version": [_as_text(plan.version.label)] * len(numbers),
+        "version": [as_text(plan.version.label)] * len(numbers),
         "game": numbers,
         "status": [_STATUSES[status] for status in games.status.tolist()],
         "decisions": games.decisions.tolist(),
@@ -50,7 +50,7 @@ def rows_of(plan: Plan, numbers: range, games: Games) -> str:
         for row in np.flatnonzero(games.status):
             values[row] = ""
         cells[name] = values
-    return _written(zip(*(cells.get(column, blank) for column in plan.columns), strict=True))
+    return written(zip(*(cells.get(column, blank) for column in plan.columns), strict=True))
 
 
 def _results(graph: Graph, games: Games) -> Iterator[tuple[str, list[object]]]:
@@ -74,7 +74,7 @@ def _results(graph: Graph, games: Games) -> Iterator[tuple[str, list[object]]]:
 
 def _words(measure: Routine) -> Sequence[str]:
     """A measure's values by their numbers, which for members count from 1."""
-    return [_as_text(word) for word in values_of_measure(measure)[not kind_of(measure.result) :]]
+    return [as_text(word) for word in values_of_measure(measure)[not kind_of(measure.result) :]]
 
 
 def _measure_names(graph: Graph, measure: Routine) -> list[str]:
@@ -82,13 +82,13 @@ def _measure_names(graph: Graph, measure: Routine) -> list[str]:
     return [f"{name}.{seat}" for seat in graph.seats.members] if measure.parameters else [name]
 
 
-def _as_text(text: str) -> str:
+def as_text(text: str) -> str:
     """Quotes what a spreadsheet would run as a formula, even after a semicolon where that parts its cells."""
     parts = one_line(text).split(";")
     return ";".join("'" + part if part.lstrip(' "').startswith(tuple("=+-@")) else part for part in parts)
 
 
-def _written(rows: Iterable[Iterable[object]]) -> str:
+def written(rows: Iterable[Iterable[object]]) -> str:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(rows)
     return text.getvalue()

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from attrs import evolve, frozen
 
-from rulewright.bots.trials import BANNED, FORCED
 from rulewright.graph.flow import Routine
 from rulewright.graph.game import Graph
 from rulewright.graph.points import ScoreSource
@@ -68,6 +67,13 @@ class Effect(Statistic):
         return Estimate(value, value - half, value + half)
 
 
+@frozen(kw_only=True)
+class Reach(Statistic):
+    """The share of a player's games in which a subject comes to them."""
+
+    topic: Topic
+
+
 class WinShare(NamedTuple):
     """A seat's or a bot's share of the games that somebody won, and what it would be if all were equal."""
 
@@ -105,6 +111,10 @@ class Results:
         """Each statistic by name. Before any game is played, these are all that the game could have."""
         parts = (self._wins, self._sides, self._course, self._measures, self._points, self._topics, self._effects)
         return {statistic.name: statistic for part in parts for statistic in part()}
+
+    def subjects_of(self, names: Iterable[str]) -> set[Topic]:
+        """The subjects that must be on trial, for some statistics to be known."""
+        return {each.topic for each in map(self.statistics.get, names) if isinstance(each, Effect | Reach)}
 
     def in_group(self, group: Group) -> list[Statistic]:
         return [statistic for statistic in self.statistics.values() if statistic.group == group]
@@ -269,24 +279,25 @@ class Results:
             yield Statistic(f"take_rate.{name}", sums, True, "members" if topic.member else None, label, phrase)
             yield Statistic(f"takers_win.{name}", self.tally["takers_win", at], True)
 
+    def effect_of(self, topic: Topic) -> Effect | None:
+        """What a subject does to the chances of a player to whom it comes."""
+        if (trials := self.trials) is None or (trials.games and not trials["first_offers", topic].x):
+            return None
+        sums = trials["effect", topic]
+        down, up = (2 * trials[arm, topic].x / max(sums.y, 1) for arm in ("lost without", "lost with"))
+        label = topic.member or dotted(topic)
+        return Effect(f"offer_strength.{dotted(topic)}", sums, True, None, label, topic=topic, lost=(down, up))
+
     def _effects(self) -> Iterator[Statistic]:
         if (trials := self.trials) is None:
             return
-        for at, topic in enumerate(self.topics):
-            sums, offers, name, label = (
-                trials["effect", at],
-                trials["first_offers", at],
-                dotted(topic),
-                self.label_of(topic),
-            )
-            if offers.x or not trials.games:
-                reach = Moments.out_of(len(self.seats), trials.games, offers.x, offers.xx)
-                down, up = (2 * trials["lost", arm, at].x / max(sums.y, 1) for arm in (BANNED, FORCED))
-                share = reach.x / max(reach.y, 1)
-                offer = Effect(f"offer_strength.{name}", sums, True, None, label, topic=topic, lost=(down, up))
-                yield evolve(offer, name=f"strength.{name}", reach=reach, lost=(down * share, up * share))
-                yield offer
-                yield Statistic(f"reach.{name}", reach, True, None, label)
+        for offer in filter(None, map(self.effect_of, self.plan.version.catalogue.route_of)):
+            offers, name, (down, up) = trials["first_offers", offer.topic], dotted(offer.topic), offer.lost
+            reach = Moments.out_of(len(self.seats), trials.games, offers.x, offers.xx)
+            share = reach.x / max(reach.y, 1)
+            yield evolve(offer, name=f"strength.{name}", reach=reach, lost=(down * share, up * share))
+            yield offer
+            yield Reach(f"reach.{name}", reach, True, None, offer.label, topic=offer.topic)
 
 
 def dotted(parts: ScoreSource | Topic) -> str:

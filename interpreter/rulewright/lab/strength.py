@@ -1,295 +1,267 @@
-"""Which cards and actions are too strong: planning randomised trials (see `bots/trials.py`), and judging them.
+"""Which cards are too strong, and which are duds: playing randomised trials (see `bots/trials.py`), and judging them.
 
-A pilot of plain games tells how often each topic is offered. A first stage puts all the topics on trial alike, and
-later ones spend most on those that may yet stand out. Any further bots then try only the suspects.
+A survey tells how each card comes. A first stage puts all on trial alike, and later ones spend most on those that may
+yet stand out. Any further bots then try only the suspects.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from statistics import fmean, median
+from statistics import fmean, median, median_low
 from typing import Literal, NamedTuple
 
 from attrs import evolve, frozen
 
-from rulewright.bots.sides import can_lose
-from rulewright.bots.trials import TrialDesign
-from rulewright.diagnostics import counted
+from rulewright.diagnostics import counted, series
 from rulewright.graph.flow import Ask, Require
 from rulewright.interpreter import EvalError, refusals
 from rulewright.lab.budget import clamped
 from rulewright.lab.experiment import Experiment, Lineup
-from rulewright.lab.holdings import uses_of_holdings
 from rulewright.lab.intervals import RISK, Estimate, difference
-from rulewright.lab.plan import Plan, TrialOutcome, Version
-from rulewright.lab.statistics import Effect, Results
+from rulewright.lab.selection import Group, Request, groups_of, merged
+from rulewright.lab.statistics import Results
+from rulewright.lab.subjects import Route
+from rulewright.lab.survey import Survey
 from rulewright.lab.tally import Tally
 from rulewright.runtime.simulator import Topic
 
-MARGIN = 0.05
-"""How far from its like a topic's strength must be, to be called too strong or a dud."""
+MARGIN, _DRAW_MARGIN, _MOST_MARGIN = 0.05, 0.02, 0.15
+"""How far from its like a card must be to be named: at least, at least for one draw of many, and at most."""
+FEWEST_GAMES = 10
+"""In which a subject must have had a trial, to be judged."""
 
-_TRIALS_A_SEAT = 6
-_MINOR_WEIGHT = 0.2
-"""For a whole action, or the use of a card that one holds. Banning either upsets play far more than a purchase."""
-_STAGES, _MIN_DOUBT, _MAX_DOUBT = 3, 0.15, 3
-_PILOT_SHARE, _CONFIRMING_SHARE = 0.05, 0.3
-_GAMES_RANGE, _PILOT_RANGE = (40, 60_000), (10, 2_000)
-_MAX_SUSPECTS, _MAX_PEERS, _MIN_CONFIRMING = 8, 3, 300
+_DEVIATIONS, _FEWEST_FOR_SPREAD = 3, 5
+"""The margin in median absolute deviations, which is about two standard ones, and the like that it takes to tell."""
+_STAGES, _MIN_DOUBT, _MAX_DOUBT = 3, 0.3, 3
+_UNASKED_WEIGHT = 0.2
+"""For a subject that is tried only so that another can be judged against it."""
+_SURVEY_SHARE, _CONFIRMING_SHARE = 0.03, 0.3
+_GAMES_RANGE, _SURVEY_RANGE = (40, 100_000), (10, 2_000)
+_MAX_SUSPECTS, _MAX_PEERS = 8, 4
 _MIN_OFFERS = 30
 _GAMES_FOR_REFUSALS, _MAX_REFUSALS = 6, 20_000
 
+Verdict = Literal["too strong", "dud"]
+
+
+class Yardstick(NamedTuple):
+    """What some effects are judged by: their median, with its own interval, and the `margin` round it."""
+
+    usual: Estimate
+    margin: float
+
+    @staticmethod
+    def of(effects: Collection[Estimate], route: Route) -> Yardstick:
+        """Fair cards differ too, so the margin grows with their spread."""
+        usual = median(each.value for each in effects)
+        doubt = math.sqrt(math.pi / 2 / len(effects)) * median(each.high - each.low for each in effects) / 2
+        spread = median_low(abs(each.value - usual) for each in effects) * (len(effects) >= _FEWEST_FOR_SPREAD)
+        least = _DRAW_MARGIN if route.is_luck and not route.in_set_up else MARGIN
+        margin = min(max(least, _DEVIATIONS * spread), _MOST_MARGIN)
+        return Yardstick(Estimate(usual, usual - doubt, usual + doubt), margin)
+
 
 class Replication(NamedTuple):
-    """A topic's strength with some bot, and its `lead` over its like with that same bot."""
+    """A subject's effect with some bot, and its `lead` over its like with that same bot."""
 
-    strength: Estimate
+    effect: Estimate
     lead: Estimate
 
 
 @frozen
 class Finding:
-    """A topic that surely stands apart from the `usual` strength of its like, whose most usual are its `peers`.
+    """A subject whose effect surely stands apart from the `usual` one of its like, whose most usual are its `peers`.
 
     `others` has what each further bot makes of it.
     """
 
-    effect: Effect
-    strength: Estimate
+    topic: Topic
+    group: Group
+    effect: Estimate
     usual: float
-    peers: Sequence[Effect]
+    peers: Sequence[Topic]
     others: Sequence[Replication | None] = ()
 
     @property
-    def verdict(self) -> Literal["too strong", "dud"]:
-        return "too strong" if self.strength.value > self.usual else "dud"
+    def lead(self) -> float:
+        return self.effect.value - self.usual
 
     @property
-    def sure(self) -> bool:
+    def verdict(self) -> Verdict:
+        return "too strong" if self.lead > 0 else "dud"
+
+    @property
+    def agreed(self) -> bool:
         """Whether every bot puts it on the same side of its like."""
-        above = self.verdict == "too strong"
-        return all(each and (each.lead.low > 0 if above else each.lead.high < 0) for each in self.others)
+        return all(each and (each.lead.low > 0 if self.lead > 0 else each.lead.high < 0) for each in self.others)
 
     @property
     def disputed(self) -> bool:
         """Whether some bot that does not confirm it had games enough to rule out what the first found."""
-        lead = self.strength.value - self.usual
-        return not self.sure and any(each and each.lead.excludes(lead) for each in self.others)
+        return not self.agreed and any(each and each.lead.excludes(self.lead) for each in self.others)
 
     def replicated_in(self, results: Results) -> Replication | None:
-        """What another bot's trials show. The usual strength differs from bot to bot, so it is measured again."""
-        own, *peers = (_firm(results, each.name) for each in (self.effect, *self.peers))
-        known = [each for each in peers if each]
-        if own is None or (peers and not known):
+        """What another bot's trials show. The usual effect differs from bot to bot, so it is measured again."""
+        own, known = effects_in(results, [self.topic]), effects_in(results, self.peers).values()
+        if not (own and known):
             return None
-        usual = fmean([each.value for each in known] or [0])
+        usual = fmean(each.value for each in known)
         reach = math.hypot(*((each.high - each.low) / 2 / len(known) for each in known))
-        return Replication(own, difference(Estimate(usual, usual - reach, usual + reach), own))
+        return Replication(own[self.topic], difference(Estimate(usual, usual - reach, usual + reach), own[self.topic]))
 
 
 @frozen
 class Balance:
-    """What a game's trials show. `panel` has each bot's results: the first's with the pilot, the others' without."""
+    """What a game's trials show. `panel` has each bot's results: the first's with plain games, the others' without."""
 
+    request: Request
+    groups: Sequence[Group]
     panel: Sequence[Results]
     trials: Results
-    findings: Sequence[Finding]
-    unaffordable: Collection[Topic]
-    uses: Collection[Topic]
-    """The topics that only use what a player holds, and are not judged."""
+    findings: Sequence[Finding] = ()
+    unaffordable: Collection[Topic] = ()
 
     @property
-    def never_offered(self) -> list[Topic]:
-        """The topics that no game offered. A member that another action offers counts only if it was too dear."""
-        met = _offered(self.panel[0], self.trials.tally)
-        members = {(topic.kind, topic.member) for topic in met if topic.member}
-        actions = {topic[:2] for topic in met}
-        return [
-            topic
-            for topic in self.panel[0].topics
-            if topic not in met
-            and (not topic.member or topic[:2] in actions)
-            and (topic in self.unaffordable or (topic.kind, topic.member) not in members)
-        ]
+    def shown(self) -> list[Topic]:
+        return [topic for group in self.groups for topic in group.shown]
 
     @property
     def never_chosen(self) -> list[Topic]:
-        """The topics that the first bot never took in the pilot, though they were often on offer."""
-        sums = ((topic, self.panel[0].tally["taken", at]) for at, topic in enumerate(self.panel[0].topics))
-        return [topic for topic, taken in sums if taken.y >= _MIN_OFFERS and not taken.x and topic not in self.uses]
+        """The subjects that the first bot never took when it was left to itself, though they were often on offer."""
+        sums = ((topic, (self.panel[0].trials or Tally())["first_takes", topic]) for topic in self.shown)
+        return [topic for topic, taken in sums if taken.y >= _MIN_OFFERS and not taken.x]
 
 
-def measure_balance(experiment: Experiment, seconds: float) -> Balance:
-    """Plays the stages, which take so many seconds of a nominal core unless the games are given."""
+def effects_in(results: Results, topics: Collection[Topic], risk: float = RISK) -> dict[Topic, Estimate]:
+    """The effects of those subjects that have had trials enough, widened for the games that did not finish."""
+    found = ((topic, results.effect_of(topic)) for topic in topics)
+    tried = ((topic, each) for topic, each in found if each and each.sums.games >= FEWEST_GAMES)
+    return {topic: bounds for topic, each in tried if (bounds := results.sure_bounds(each, risk))}
+
+
+def leads_in(results: Results, group: Group) -> dict[Topic, Estimate]:
+    """How far the effect of each subject that is shown lies above the median of the rest of its like."""
+    own, like = effects_in(results, group.shown), effects_in(results, group.like)
+    rest = [each for topic, each in like.items() if topic not in own] or list(like.values())
+    return {topic: difference(Yardstick.of(rest, group.route).usual, each) for topic, each in own.items()}
+
+
+def weights_of(groups: Sequence[Group], survey: Survey) -> dict[Topic, float]:
+    """Weights that give each subject that was asked about as many trials as another, if it comes often enough."""
+    shown = {topic for group in groups for topic in group.shown}
+    topics = (topic for group in groups for topic in group.like)
+    return {topic: (1 if topic in shown else _UNASKED_WEIGHT) / survey.reach(topic) for topic in topics}
+
+
+def measure_balance(
+    experiment: Experiment, seconds: float, request: Request, wanted: Sequence[Collection[Topic]] = ()
+) -> Balance:
+    """Plays the stages, which take so many seconds of a nominal core unless the games are given.
+
+    Some subject of each lot that is `wanted` is tried, whatever the request.
+    """
     (version,), (cost,), (lineup, *others) = experiment.versions, experiment.costs, experiment.panel
-    share = 1 - _CONFIRMING_SHARE * bool(others)
-    games = experiment.games or clamped(share * seconds / cost.seconds(lineup), _GAMES_RANGE)
-    pilot = play_pilot(experiment, lineup, clamped(_PILOT_SHARE * games, _PILOT_RANGE))
-    if pilot.tally.errors and not pilot.tally.finished:
-        return Balance([evolve(pilot, trials=Tally())], Results(evolve(pilot.plan, games=0), Tally()), [], set(), set())
-    reach, uses = reach_in(pilot), uses_of_holdings(pilot)
-    weights = {topic: 1 if topic.member and topic not in uses else _MINOR_WEIGHT for topic in reach}
-    results, left = evolve(pilot, trials=Tally()), games
-    for stage in range(min(_STAGES, games), 0, -1):
-        needs = _doubts(results) if left < games else {}
-        rates = {topic: weight * needs.get(topic, 1) / reach[topic] for topic, weight in weights.items()}
-        plan = trial_plan(experiment, version, lineup, pilot, rates, left // stage, f"trials {stage}")
-        moves = "the moves that may stand out" if needs else "every move"
-        (played,) = experiment.play([plan], f"Trying {moves} in {counted(plan.games, 'game')}.")
-        results, left = evolve(pilot, trials=(results.trials or Tally()) + played.tally), left - plan.games
-    findings, panel = _findings(results, uses), [results]
+    share, catalogue = 1 - _CONFIRMING_SHARE * bool(others), version.catalogue
+    games = experiment.games or clamped((share - 2 * _SURVEY_SHARE) * seconds / cost.seconds(lineup), _GAMES_RANGE)
+    candidates = request.candidates(catalogue, (topic for lot in wanted for topic in lot))
+    survey = Survey.play(experiment, candidates, clamped(_SURVEY_SHARE * games, _SURVEY_RANGE))
+    plain, groups = survey.plain, request.groups(catalogue, survey.offers)
+    for lot in wanted:
+        if not any(topic in lot for group in groups for topic in group.shown):
+            groups = merged([*groups, *groups_of(lot, catalogue)])
+    results, trials = evolve(plain, trials=survey.offers), Results(evolve(plain.plan, games=0), Tally())
+    if not groups or (plain.tally.errors and not plain.tally.finished):
+        return Balance(request, groups, [results], trials)
+    weights, left = weights_of(groups, survey), games
+    for stage in range(min(_STAGES, games) if any(each.route.is_forced for each in groups) else 1, 0, -1):
+        needs = _doubts(results, groups) if left < games else {}
+        rates = {topic: weight * needs.get(topic, 1) for topic, weight in weights.items()}
+        plan = survey.plan(version, lineup, rates, left // stage, f"trials {stage}")
+        what = "those that may stand out" if needs else _named(groups)
+        (played,) = experiment.play([plan], f"Trying {what} in {counted(plan.games, 'game')}.")
+        trials, left = Results(evolve(plan, games=games), trials.tally + played.tally), left - plan.games
+        results = evolve(plain, trials=trials.tally + survey.offers.only("first_takes"))
+    findings, panel = _findings(results, groups), [results]
+    for other in others if findings else ():
+        fair = games * cost.seconds(lineup) / cost.seconds(other) * _CONFIRMING_SHARE / share / len(others)
+        most = max(games // 2, _GAMES_RANGE[0])
+        panel.append(_confirm(survey, other, findings, most if experiment.games else clamped(fair, (20, most))))
+    findings = [evolve(each, others=[each.replicated_in(other) for other in panel[1:]]) for each in findings]
+    met = survey.offers + trials.tally
+    unmet = [topic for group in groups for topic in group.shown if not met["first_offers", topic].x]
+    return Balance(request, groups, panel, trials, findings, list(_unaffordable(plain, unmet)))
+
+
+def _named(groups: Sequence[Group]) -> str:
+    return series(
+        dict.fromkeys(f"each {each.route.kind.name if each.route.kind else 'action'}" for each in groups), most=4
+    )
+
+
+def _confirm(survey: Survey, lineup: Lineup, findings: Sequence[Finding], games: int) -> Results:
+    """Another bot's trials of the suspects, and of the peers that they are judged against."""
     # The most striking of each verdict take turns, so that many strong cards cannot crowd out a dud.
     places = [sum(earlier.verdict == each.verdict for earlier in findings[:at]) for at, each in enumerate(findings)]
     suspects = [findings[at] for at in sorted(range(len(findings)), key=places.__getitem__)[:_MAX_SUSPECTS]]
-    if findings:
-        for other in others:
-            fair = games * cost.seconds(lineup) / cost.seconds(other) * _CONFIRMING_SHARE / share / len(others)
-            most = max(games // 2, _GAMES_RANGE[0])
-            panel.append(
-                _confirm(experiment, other, pilot, suspects, clamped(fair, (min(most, _MIN_CONFIRMING), most)))
-            )
-    findings = [evolve(each, others=[each.replicated_in(other) for other in panel[1:]]) for each in findings]
-    trials = Results(evolve(plan, games=games), results.trials or Tally())
-    return Balance(panel, trials, findings, set(_unaffordable(pilot, trials.tally)), uses)
-
-
-def _confirm(
-    experiment: Experiment, lineup: Lineup, pilot: Results, findings: Sequence[Finding], games: int
-) -> Results:
-    """Another bot's trials of the suspects, and of the peers that they are judged against."""
-    weights = {peer.topic: 1 / len(each.peers) for each in findings for peer in each.peers}
-    weights |= {each.effect.topic: 1 for each in findings}
-    plan = trial_plan(experiment, pilot.plan.version, lineup, pilot, weights, games, "confirming")
-    task = f"Asking {lineup[0]} about {counted(len(findings), 'suspect')}, in {counted(games, 'game')}."
-    (played,) = experiment.play([plan], task)
+    weights = {peer: 1 / math.sqrt(len(each.peers)) for each in suspects for peer in each.peers}
+    weights |= {each.topic: 1 for each in findings if each in suspects or not each.group.route.is_forced}
+    weights = {topic: weight / survey.reach(topic) for topic, weight in weights.items()}
+    plan = survey.plan(survey.plain.plan.version, lineup, weights, games, "confirming")
+    task = f"Asking {lineup[0]} about {counted(len(suspects), 'suspect')}, in {counted(games, 'game')}."
+    (played,) = survey.experiment.play([plan], task)
     return evolve(played, trials=played.tally)
 
 
-def play_pilot(experiment: Experiment, lineup: Lineup, games: int) -> Results:
-    plan = experiment.plan(experiment.versions[0], lineup, games)
-    return experiment.play([plan], f"Playing {counted(games, 'plain game')} with {lineup[0]}.")[0]
-
-
-def reach_in(pilot: Results) -> dict[Topic, float]:
-    """The share of seats' games in which each topic was on offer. One that never was counts as rare."""
-    seat_games = max(1, pilot.tally.reviewed * len(pilot.seats))
-    return {topic: max(pilot.tally["reached", at].x, 0.5) / seat_games for at, topic in enumerate(pilot.topics)}
-
-
-def trial_plan(
-    experiment: Experiment,
-    version: Version,
-    lineup: Lineup,
-    pilot: Results,
-    weights: Mapping[Topic, float],
-    games: int,
-    stage: str,
-) -> Plan:
-    """A plan that puts topics on trial in proportion to their weights, a few times for each seat of a game."""
-    from scipy.optimize import brentq
-
-    reach, most = reach_in(pilot), 1 / min(filter(None, weights.values()), default=1)
-
-    def surplus(scale: float) -> float:
-        return sum(min(1, scale * weight) * reach.get(topic, 0) for topic, weight in weights.items()) - _TRIALS_A_SEAT
-
-    # Rounded, so that the trials do not depend on the version of SciPy.
-    scale = float(f"{brentq(surplus, 0, most, xtol=1e-300):.9g}") if surplus(most) > 0 else most
-    rates = [min(1.0, scale * weights.get(topic, 0)) for topic in version.simulator.codebook.topics]
-    longest = pilot.tally.histograms.get("decisions")
-    design = TrialDesign(rates, 2 * longest.highest + 10 if longest else pilot.plan.limit // 2)
-    return experiment.plan(version, lineup, games, stage, sample=0, design=design, outcome=_outcome(pilot))
-
-
-def _outcome(pilot: Results) -> TrialOutcome:
-    seats = pilot.seats
-    if not can_lose(pilot.graph):
-        return TrialOutcome((0.5,) * len(seats), True, score.value if (score := pilot["score"]) else 0)
-    family = "winning_side" if pilot.has_sides else "seat"
-    usual = tuple(share.value if (share := pilot[f"{family}.{seat}"]) else 0 for seat in seats)
-    return TrialOutcome(usual, pilot.has_sides, None)
-
-
-def _group(topic: Topic) -> tuple[str | None, ...]:
-    """What a topic is judged against: the members of its action, or the actions of its phase."""
-    return topic[:3] if topic.member else topic[:1]
-
-
-def strengths(results: Results) -> list[Effect]:
-    """The strength of each topic that has had a trial."""
-    return [each for each in results.statistics.values() if isinstance(each, Effect) and each.reach and each.sums.y]
-
-
-def _by_group(results: Results) -> list[list[tuple[Effect, Estimate]]]:
-    groups: dict[tuple[str | None, ...], list[tuple[Effect, Estimate]]] = {}
-    for each in strengths(results):
-        if (estimate := each.estimate()) and math.isfinite(estimate.low):
-            groups.setdefault(_group(each.topic), []).append((each, estimate))
-    return list(groups.values())
-
-
-def _doubts(results: Results) -> dict[Topic, float]:
-    """How much each topic needs more trials, about 1 on average: more the further it may yet be from its like."""
+def _doubts(results: Results, groups: Sequence[Group]) -> dict[Topic, float]:
+    """How much each subject needs more trials, about 1 on average: more the further it may yet be from its like."""
     doubts = {}
-    for group in _by_group(results):
-        usual = median(estimate.value for _, estimate in group)
-        for effect, each in group:
+    for effects in filter(None, (effects_in(results, group.like) for group in groups if group.route.is_forced)):
+        usual = median(each.value for each in effects.values())
+        for topic, each in effects.items():
             half = (each.high - each.low) / 2
-            doubts[effect.topic] = half * min(abs(each.value - usual) + half, _MAX_DOUBT * half)
+            doubts[topic] = half * min(abs(each.value - usual) + half, _MAX_DOUBT * half)
     mean = fmean(doubts.values() or [1]) or 1
     return {topic: max(doubt / mean, _MIN_DOUBT) for topic, doubt in doubts.items()}
 
 
-def _findings(results: Results, uses: Collection[Topic]) -> list[Finding]:
-    """The topics that surely stand apart, the furthest first. Actions are judged only in a game with no members."""
-    groups = [group for group in _by_group(results) if group[0][0].topic not in uses]
-    groups = [group for group in groups if group[0][0].topic.member] or groups
-    risk, found = RISK / max(1, sum(map(len, groups))), []
+def _findings(results: Results, groups: Sequence[Group]) -> list[Finding]:
+    """The subjects that surely stand apart, the furthest first."""
+    groups, found = [group for group in groups if group.is_judged], []
+    risk = RISK / max(1, sum(len(effects_in(results, group.shown)) for group in groups))
     for group in groups:
-        # With so few, the median would be a suspect's own figure, or halfway to it.
-        usual = median(each.value for _, each in group) if len(group) > 2 else 0
-        bounds = [results.sure_bounds(effect, risk) or estimate for effect, estimate in group]
-        # A median is itself uncertain, by about this much.
-        doubt = math.sqrt(math.pi / 2 / len(group)) * median(each.high - each.low for each in bounds) / 2
-        centre = Estimate(usual, usual - doubt, usual + doubt) if len(group) > 2 else Estimate(0, 0, 0)
-        for (effect, estimate), own_bounds in zip(group, bounds, strict=True):
-            if difference(centre, own_bounds).excludes(0) and abs(estimate.value - usual) >= MARGIN:
-                rest = sorted((abs(own.value - usual), at) for at, (each, own) in enumerate(group) if each != effect)
-                peers = [group[at][0] for _, at in rest[: min(_MAX_PEERS, len(group) - 2)]] if len(group) > 2 else []
-                found.append(Finding(effect, estimate, usual, peers))
-    return sorted(found, key=lambda each: -abs(each.strength.value - each.usual))
+        effects, strict = effects_in(results, group.like), effects_in(results, group.like, risk)
+        if len(effects) < 2:
+            continue
+        usual, margin = Yardstick.of(strict.values(), group.route)
+        nearest = sorted(effects, key=lambda topic: abs(effects[topic].value - usual.value))
+        for topic in (each for each in group.shown if each in effects):
+            lead = difference(usual, strict[topic])
+            if lead.excludes(0) and abs(lead.value) >= margin:
+                peers = [each for each in nearest[: _MAX_PEERS + 1] if each != topic]
+                peers = peers[: max(1, min(_MAX_PEERS, len(effects) - 2))]
+                found.append(Finding(topic, group, effects[topic], usual.value, peers))
+    return sorted(found, key=lambda each: -abs(each.lead))
 
 
-def _firm(results: Results, name: str) -> Estimate | None:
-    return results.sure_bounds(results.statistics[name]) if name in results.statistics else None
-
-
-def _offered(pilot: Results, trials: Tally) -> set[Topic]:
-    return {
-        topic for at, topic in enumerate(pilot.topics) if pilot.tally["taken", at].y or trials["first_offers", at].x
-    }
-
-
-def _unaffordable(pilot: Results, trials: Tally) -> Iterator[Topic]:
-    """The members that were never on offer, and that were refused in some game for want of the means to `pay`."""
-    met, tries = _offered(pilot, trials), _MAX_REFUSALS
-    unmet = [topic for topic in pilot.topics if topic.member and topic not in met]
-    if not unmet or pilot.tally.errors:
+def _unaffordable(plain: Results, unmet: Sequence[Topic]) -> Iterator[Topic]:
+    """Of some members that were never on offer, those that a game refused for want of the means to `pay`."""
+    left, tries = [topic for topic in unmet if topic.member and topic.action], _MAX_REFUSALS
+    if not left or plain.tally.errors:
         return
-    for number in range(1, 1 + min(_GAMES_FOR_REFUSALS, pilot.tally.games)):
-        for point in pilot.plan.match(number).history.since():
+    for number in range(1, 1 + min(_GAMES_FOR_REFUSALS, plain.tally.games)):
+        for point in plain.plan.match(number).history.since():
             if not point.position.seat:
                 continue
             top = point.position.stack[-1]
             assert isinstance(top.node, Ask)
             actions = {(top.routine.name, action.name) for action in top.node.actions if len(action.parameters) == 1}
-            for topic in [each for each in unmet if each[:2] in actions]:
+            for topic in [each for each in left if each[:2] in actions]:
                 if (tries := tries - 1) < 0:
                     return
                 with suppress(EvalError):
                     refusal = refusals.why_not(point.machine, point.position, f"{topic.action} {topic.member}")
                     if refusal and isinstance(refusal.line, Require) and refusal.line.payment:
-                        unmet.remove(topic)
+                        left.remove(topic)
                         yield topic

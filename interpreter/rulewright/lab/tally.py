@@ -5,23 +5,27 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
+from itertools import chain, permutations
 from typing import Any
 
 import numpy as np
 from attrs import astuple, field, frozen
 
-from rulewright.bots.trials import BANNED, FORCED
+from rulewright.bots.trials import ASSIGNED, BANNED, DRAWN, EVENTS, FORCED, MISSED, OFFERED, TAKEN
 from rulewright.diagnostics import PlayError
 from rulewright.graph.flow import Routine
 from rulewright.graph.game import Graph
+from rulewright.graph.traits import cooperative
 from rulewright.graph.types import BoolType, kind_of, required
-from rulewright.lab.accumulators import Histogram, Moments, Numbers, moments
-from rulewright.lab.plan import Plan, TrialOutcome
+from rulewright.lab.accumulators import Histogram, Moments, Numbers, moments, moments_by_key
+from rulewright.lab.plan import Plan
 from rulewright.runtime.simulator import GameRecord, Games, Review, Status
 
 MAX_EXAMPLES = 5
 """How many of the first unfinished games are remembered, and how many of those with an error."""
 
+MAX_MATCHED = 32
+"""The most factions or decks that are tallied each against each."""
 _MAX_SEATS_IN_A_PATTERN = 12
 TRIAL_WIN = 1_000
 """How many parts a win is counted as in trials."""
@@ -75,6 +79,10 @@ class Tally:
 
     def __getitem__(self, key: Key) -> Moments:
         return self.sums.get(key, Moments())
+
+    def only(self, name: str) -> Tally:
+        """The sums of one name, and no games."""
+        return Tally(sums={key: sums for key, sums in self.sums.items() if key[0] == name})
 
     def __add__(self, later: Tally) -> Tally:
         return Tally(*map(_added, astuple(self, recurse=False), astuple(later, recurse=False)))
@@ -130,6 +138,10 @@ def tally_games(plan: Plan, numbers: range, games: Games, records: Mapping[int, 
         if len(plan.bot_names) > 1:
             sums.update(_bots(plan, np.array(numbers)[finished], won, games.scores[finished].T))
         sums.update(_measures(graph, games.measures[finished].T, won))
+        for measure, columns in measure_columns(graph):
+            if measure.parameters and (kind := kind_of(measure.result)):
+                values = np.nan_to_num(games.measures[:, columns].T).astype(np.int64) - 1
+                sums.update(_matchups(("matchup", measure.name), kind.members, values, games, graph))
         histograms = {name: Histogram.of(values) for name, values in spreads.items()}
         for name in spreads.keys() - {"score"}:
             sums[name,] = histograms[name].exact_moments() or moments(spreads[name])[0]
@@ -241,8 +253,6 @@ def tally_reviews(reviews: Sequence[Review], won: Numbers, scores: Numbers) -> T
     topics = np.flatnonzero(offered.any(axis=0))
     taken = np.array([review.taken[:, topics] for review in reviews])
     sums.update(_keyed(("taken",), topics.tolist(), moments(taken.sum(axis=1).T, offered[:, topics].T)))
-    reached = np.array([(review.offered[:, topics] > 0).sum(axis=0) for review in reviews])
-    sums.update(_keyed(("reached",), topics.tolist(), moments(reached.T, seats)))
     takers = taken > 0
     wins, chances = (takers * parts[:, :, None]).sum(axis=1), takers.sum(axis=1).astype(parts.dtype) * whole
     sums.update(_keyed(("takers_win",), topics.tolist(), moments(wins.T, chances.T)))
@@ -261,30 +271,57 @@ def tally_reviews(reviews: Sequence[Review], won: Numbers, scores: Numbers) -> T
     return Tally(reviewed=len(reviews), sums=sums)
 
 
-def tally_trials(outcome: TrialOutcome, games: Games, records: Sequence[GameRecord]) -> _Sums:
+def _matchups(name: Key, labels: Sequence[Hashable], values: Numbers, games: Games, graph: Graph) -> _Sums:
+    """For each two values, in halves, how often a player with the earlier finished ahead of a rival with the later.
+
+    Where all play together, it is how often those two won. `values` has a column for each game, and -1 for none.
+    """
+    size, teams, together = len(labels), graph.teams or range(graph.players), cooperative(graph)
+    pairs = [pair for pair in permutations(range(graph.players), 2) if together or teams[pair[0]] != teams[pair[1]]]
+    if size > MAX_MATCHED or not pairs:
+        return
+    own, other = np.array(pairs).T
+    places = games.places.T
+    halves = 2 * games.won.T[own] if together else 1 + np.sign(places[other] - places[own])
+    pair, game = np.nonzero((values[own] >= 0) & (values[own] < values[other]) & (games.status == Status.FINISHED))
+    keys = values[own[pair], game] * size + values[other[pair], game]
+    for key, sums in moments_by_key(keys, game, halves[pair, game], np.full(len(game), 2)).items():
+        yield (*name, labels[key // size], labels[key % size]), sums
+
+
+def tally_trials(plan: Plan, games: Games, records: Sequence[GameRecord]) -> _Sums:
     """Tallies some games' trials. A game that did not finish is one that nobody won.
 
-    For each topic, `effect` has the wins where it was forced less those where it was banned, over the trials;
-    `first_offers` has the seats that were offered it; and `lost` counts each arm's trials in unfinished games.
+    For each subject, `effect` has the wins of those who had it less the wins of those who had not, over the trials;
+    `first_offers` has the seats to which it came; `first_takes` has those that took it, of those that were free to;
+    and `lost` counts each arm's trials in unfinished games.
     """
-    won = (
-        games.won if outcome.par is None else (games.scores > outcome.par) & (games.status == Status.FINISHED)[:, None]
-    )
-    shares = won if outcome.whole_wins else won / np.maximum(won.sum(axis=1), 1)[:, None]
-    gains = np.rint(TRIAL_WIN * (shares - np.array(outcome.usual))).astype(np.int64)
+    assert plan.scoring
+    (subjects, usual, whole_wins, par), ended = astuple(plan.scoring, recurse=False), games.status == Status.FINISHED
+    won = games.won if par is None else (games.scores > par) & ended[:, None]
+    shares = won if whole_wins else won / np.maximum(won.sum(axis=1), 1)[:, None]
+    gains = np.rint(TRIAL_WIN * (shares - np.array(usual))).astype(np.int64)
     game = np.repeat(np.arange(len(records)), [len(each.trials) for each in records])
-    seat, topic, status = np.array([entry for each in records for entry in each.trials], np.int64).reshape(-1, 3).T
-    topics, row = np.unique(topic, return_inverse=True)
-    sign = (status == FORCED).astype(np.int64) - (status == BANNED)
-
-    def by_game(values: Numbers | int) -> Numbers:
-        table = np.zeros((len(topics), len(records)), np.int64)
-        np.add.at(table, (row, game), values)
-        return table
-
-    yield from _keyed(("effect",), topics.tolist(), moments(by_game(sign * gains[game, seat]), by_game(abs(sign))))
-    yield from _keyed(("first_offers",), topics.tolist(), moments(by_game(1), games.players))
-    if games.status.any():
-        for arm in (FORCED, BANNED):
-            lost = by_game((status == arm) & (games.status[game] != Status.FINISHED))
-            yield from _keyed(("lost", arm), topics.tolist(), moments(lost))
+    entries, event = np.divmod(np.fromiter(chain.from_iterable(each.trials for each in records), np.int64), EVENTS)
+    subject, seat = np.divmod(entries, games.players)
+    sign = np.isin(event, (FORCED, DRAWN)).astype(np.int64) - np.isin(event, (BANNED, MISSED))
+    is_offer, is_lost = np.isin(event, (OFFERED, FORCED, BANNED)), ~ended[game]
+    for name, chosen, x, y in (
+        ("effect", sign != 0, sign * gains[game, seat], sign != 0),
+        ("first_offers", is_offer, is_offer, is_offer),
+        ("first_takes", np.isin(event, (OFFERED, TAKEN)), event == TAKEN, event == OFFERED),
+        ("lost with", is_lost & (sign > 0), is_lost, is_lost),
+        ("lost without", is_lost & (sign < 0), is_lost, is_lost),
+    ):
+        for at, sums in moments_by_key(subject[chosen], game[chosen], x[chosen], y[chosen]).items():
+            yield (name, subjects[at]), sums
+    for route in plan.version.catalogue.set_up:
+        order = {topic: at for at, topic in enumerate(route.numbers)}
+        own = np.array([order.get(topic, -1) for topic in subjects])[subject]
+        chosen = (event == ASSIGNED) & (own >= 0)
+        values, counts = np.zeros((2, games.players, len(records)), np.int64)
+        values[seat[chosen], game[chosen]] = own[chosen]
+        np.add.at(counts, (seat[chosen], game[chosen]), 1)
+        yield from _matchups(
+            ("matchup",), list(order), np.where(counts == 1, values, -1), games, plan.version.game.graph
+        )

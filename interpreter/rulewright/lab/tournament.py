@@ -17,9 +17,10 @@ from attrs import frozen
 from rulewright.bots import arena
 from rulewright.bots.registry import BOTS, BotSpec
 from rulewright.bots.sides import Sides, side_settings
+from rulewright.bots.strongest import LEARNED
 from rulewright.diagnostics import counted, series
 from rulewright.graph.traits import cooperative
-from rulewright.lab.budget import GREEDY, RANDOM, Cost
+from rulewright.lab.budget import GREEDY, RANDOM, Cost, mean_seconds
 from rulewright.runtime.model import Result
 from rulewright.runtime.simulator import GameRecord
 from rulewright.runtime.work import SECOND, OutOfWork
@@ -27,10 +28,9 @@ from rulewright.runtime.work import SECOND, OutOfWork
 SECONDS = 10.0
 """The most that a tournament takes, on a nominal core."""
 
-_ITERATIONS = (1_000, 500, 300, 200, 100, 50, 30, 20, 10)
+ITERATIONS = (1_000, 500, 300, 200, 100, 50, 30, 20, 10)
 _MAX_GAME_SECONDS = 0.2
 """Dearer bots could not play enough games to be told apart."""
-_MAX_ROUNDS = 100
 _MAX_TRAINED = 4
 _SURE, _LIKELY = 2.4, 1.0
 """In standard errors. Six rounds won in a row are sure."""
@@ -60,6 +60,11 @@ class Pairing:
         spread = math.sqrt(math.fsum((each - 0.5) * (each - 0.5) for each in self.points))
         return (self.share - 0.5) * len(self.points) / spread if spread else 0.0
 
+    @property
+    def is_ahead(self) -> bool:
+        """Whether the bot surely is."""
+        return self.lead >= _SURE
+
 
 @frozen
 class Entrant:
@@ -75,7 +80,7 @@ class Entrant:
     @property
     def competent(self) -> bool:
         """Whether it surely beats `random`."""
-        return self.against(RANDOM).lead >= _SURE
+        return self.against(RANDOM).is_ahead
 
 
 class Failure(NamedTuple):
@@ -96,13 +101,18 @@ class Standings:
     def winner(self) -> BotSpec:
         return self.entrants[0].bot
 
-    def panel(self, count: int = 2) -> list[BotSpec]:
-        """The winner, and then the best competent bot of each other family: at most so many.
+    def panel(self, count: int = 2, quick: float = math.inf) -> list[BotSpec]:
+        """The best bot whose games are `quick` enough, and then the same of each other family that is competent.
 
-        Where not even the winner surely beats `random`, skill counts for little, and any bot that tries will do.
+        `learned` counts as quick, as no bot does more with its time. Where not even the winner surely beats `random`,
+        skill counts for little, and any bot that tries will do.
         """
-        best = {self.winner.name: self.winner}
-        for entrant in self.entrants:
+        fit = (each.bot for each in self.entrants if each.competent and (each.seconds <= quick or each.bot == LEARNED))
+        first = self.winner if self.entrants[0].seconds <= quick else next(fit, self.winner)
+        best = {first.name: first}
+        for entrant in sorted(
+            self.entrants, key=lambda each: 0 if each.bot == LEARNED else max(each.seconds - quick, 0)
+        ):
             if entrant.competent or (entrant.bot != RANDOM and not self.entrants[0].competent):
                 best.setdefault(entrant.bot.name, entrant.bot)
         return list(best.values())[:count]
@@ -125,24 +135,20 @@ def tournament(costs: Sequence[Cost], game_seconds: float, seconds: float = SECO
     If it `learns`, it first trains `learned` for each version, unless there are many or the interpreter plays.
     """
     if any(cost.has_slow_games for cost in costs):
-        return Standings((Entrant(RANDOM, _seconds(costs, RANDOM), ()),))
+        return Standings((Entrant(RANDOM, mean_seconds(costs, RANDOM), ()),))
     learns = learns and len(costs) <= _MAX_TRAINED and all(cost.simulator.engine == "native" for cost in costs)
-    prices = {bot: _seconds(costs, bot) for bot in _affordable(costs, min(game_seconds, _MAX_GAME_SECONDS), learns)}
+    prices = {bot: mean_seconds(costs, bot) for bot in _affordable(costs, min(game_seconds, _MAX_GAME_SECONDS), learns)}
     pairings: dict[BotSpec, list[Pairing]] = {bot: [] for bot in prices}
     # The cheapest first, as they leave most of their time to the rest.
     schedule = sorted(combinations(prices, 2), key=lambda pair: prices[pair[0]] + prices[pair[1]])
-    left, rounds = seconds * SECOND, _Rounds(costs)
+    rounds = Rounds(costs)
     for at, (bot, opponent) in enumerate(schedule):
-        points, work = rounds.play(bot, opponent, left * 2 / (len(schedule) - at + 1))
-        left -= work
-        pairings[bot].append(Pairing(opponent, tuple(points)))
-        pairings[opponent].append(Pairing(bot, tuple(1 - each for each in points)))
+        pairings[bot].append(
+            own := rounds.play(bot, opponent, (seconds - rounds.seconds) * 2 / (len(schedule) - at + 1))
+        )
+        pairings[opponent].append(Pairing(bot, tuple(1 - each for each in own.points)))
     entrants = [Entrant(bot, price, tuple(pairings[bot])) for bot, price in prices.items()]
     return Standings(tuple(sorted(entrants, key=_standing, reverse=True)), rounds.failure)
-
-
-def _seconds(costs: Sequence[Cost], bot: BotSpec) -> float:
-    return fmean(cost.seconds([bot]) for cost in costs)
 
 
 def _affordable(costs: Sequence[Cost], seconds: float, learns: bool) -> list[BotSpec]:
@@ -151,11 +157,11 @@ def _affordable(costs: Sequence[Cost], seconds: float, learns: bool) -> list[Bot
     for name, bot in BOTS.items():
         if bot.learns and not learns:
             continue
-        if bot.learns and _seconds(costs, BotSpec(name)) <= max(seconds, 3 * _seconds(costs, GREEDY)):
+        if bot.learns and mean_seconds(costs, BotSpec(name)) <= max(seconds, 3 * mean_seconds(costs, GREEDY)):
             bots.append(BotSpec(name))
         if bot.takes_budget:
-            searches = [BotSpec(name, iterations) for iterations in _ITERATIONS]
-            bots += [each for each in searches if _seconds(costs, each) <= seconds][:1]
+            searches = [BotSpec(name, iterations) for iterations in ITERATIONS]
+            bots += [each for each in searches if mean_seconds(costs, each) <= seconds][:1]
     return bots
 
 
@@ -177,28 +183,30 @@ def _has_won(bot: BotSpec, pairing: Pairing) -> bool:
     return pairing.lead > -_SURE if bot.iterations else pairing.lead >= _SURE
 
 
-class _Rounds:
-    """Plays rounds of each version in turn, and keeps the first `failure`."""
+class Rounds:
+    """Plays rounds of each version in turn. It keeps the first `failure`, and counts its nominal `seconds`."""
 
-    def __init__(self, costs: Sequence[Cost]) -> None:
-        self._costs = costs
+    def __init__(self, costs: Sequence[Cost], opening: int = 0) -> None:
+        self._costs, self._opening, self.seconds = costs, opening, 0.0
         self.failure: Failure | None = None
 
-    def play(self, bot: BotSpec, opponent: BotSpec, allowed: float) -> tuple[list[float], float]:
-        """A bot's points in each round, until one is surely ahead or the work is used up; and the work done."""
-        points, done = list[float](), 0.0
-        while len(points) < _MAX_ROUNDS and done < allowed and abs(Pairing(opponent, tuple(points)).lead) < _SURE:
-            version = len(points) % len(self._costs)
-            work = self._costs[version].simulator.work
-            before = work.spent
-            work.allow(allowed - done)
+    def play(self, bot: BotSpec, opponent: BotSpec, seconds: float, rounds: tuple[int, int] = (0, 100)) -> Pairing:
+        """Plays from the fewest `rounds` to the most, until one bot is surely ahead or the time is used up."""
+        pairing, end, (fewest, most) = Pairing(opponent, ()), self.seconds + seconds, rounds
+        while (done := len(pairing.points)) < most and self.seconds < end:
+            if done >= fewest and abs(pairing.lead) >= _SURE:
+                break
+            cost = self._costs[version := done % len(self._costs)]
+            work, before = cost.simulator.work, cost.simulator.work.spent
+            work.allow((end - self.seconds) * SECOND)
             try:
                 with suppress(OutOfWork):
-                    points.append(self._round(version, bot, opponent, len(points)))
+                    pairing = Pairing(opponent, (*pairing.points, self._round(version, bot, opponent, done)))
             finally:
                 work.limit = math.inf
-            done += work.spent - before
-        return points, done
+            self.seconds += (work.spent - before) / SECOND
+            self.seconds += cost.seconds([bot]) * (bot.name not in BOTS)  # A user's bot does not count its work.
+        return pairing
 
     def _round(self, version: int, bot: BotSpec, opponent: BotSpec, seed: int) -> float:
         graph = self._costs[version].simulator.graph
@@ -212,7 +220,8 @@ class _Rounds:
         return points / 2
 
     def _results(self, version: int, lineup: Sequence[BotSpec], seed: int) -> Sequence[Result]:
-        record = arena.play(self._costs[version].simulator, lineup, seed, self._costs[version].limit)
+        cost = self._costs[version]
+        record = arena.play(cost.simulator, lineup, seed, cost.limit, opening=self._opening)
         if record.error and not self.failure:
             self.failure = Failure(version, record)
         return record.results

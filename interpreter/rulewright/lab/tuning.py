@@ -3,6 +3,8 @@
 The first round plays the game as it is, and each knob alone at its ends. A surrogate then guesses every statistic at
 every setting. Each later round plays the settings that are best by some random draws from those guesses, so games go
 to what is promising or unknown. The best that was played is then confirmed on fresh seeds, beside the game as it is.
+
+The bot `learned` comes to each new setting with what it knows of the nearest one, and practises a little.
 """
 
 from __future__ import annotations
@@ -16,24 +18,28 @@ from typing import Literal
 import numpy as np
 from attrs import evolve, frozen
 
+from rulewright.bots.learning import training
 from rulewright.diagnostics import RulesError, counted
 from rulewright.lab import RunError
 from rulewright.lab.accumulators import Numbers
 from rulewright.lab.budget import clamped
 from rulewright.lab.experiment import Experiment, Lineup
-from rulewright.lab.goals import Goal, Knob
+from rulewright.lab.goals import Aims, Goal, Knob
 from rulewright.lab.intervals import Estimate
 from rulewright.lab.plan import Plan, Version
-from rulewright.lab.statistics import Effect, Results
-from rulewright.lab.strength import play_pilot, trial_plan
+from rulewright.lab.statistics import Results
+from rulewright.lab.strength import Yardstick, effects_in
 from rulewright.lab.surrogate import predict
+from rulewright.lab.survey import Survey
 from rulewright.lab.tally import Tally
+from rulewright.runtime.simulator import Topic
 
 Setting = tuple[int, ...]
 """For each knob, the index of a value, or -1 for its present one."""
 
 _CONFIRMING_SHARE = 0.25
-_GAMES_RANGE, _CONFIRMING_RANGE, _PILOT_RANGE = (20, 4_000), (40, 20_000), (10, 300)
+_GAMES_RANGE, _CONFIRMING_RANGE, _SURVEY_RANGE = (20, 6_000), (40, 20_000), (10, 300)
+_LIKE_WEIGHT, _ABSENT_MISS = 4, 2
 _MAX_CANDIDATES = 2_000
 _SLACK = 0.4
 """The miss, in tolerances, that costs nothing, so that a smaller change can win."""
@@ -69,6 +75,8 @@ class Tuning:
     refused: Sequence[str]
     goals: Sequence[GoalResult]
     panel: Sequence[Sequence[Results]]
+    plain: Results | None
+    """Some games of the rules as they are, with no trials, if any were replayed."""
 
 
 class Tuner:
@@ -82,12 +90,12 @@ class Tuner:
         load: Callable[[dict[str, str]], Version],
     ) -> None:
         self._experiment, self._knobs, self._load = experiment, knobs, load
-        unplayed = Results(experiment.plan(experiment.versions[0], experiment.panel[0], 1), Tally(), Tally())
-        self._goals = [goal.among(unplayed) for goal in goals]
-        named = [unplayed.statistics[name] for goal in self._goals for name in goal.names]
-        self._topics = {each.topic: 1.0 for each in named if isinstance(each, Effect)}
-        self._plain = not all(goal.is_effect for goal in self._goals)
-        self._replays = any(each.name.partition(".")[0] in _REPLAYED for each in named)
+        self._unplayed = Results(experiment.plan(experiment.versions[0], experiment.panel[0], 1), Tally(), Tally())
+        self.aims = Aims(goals, knobs, self._unplayed)
+        self._goals: list[Goal] = []
+        self._survey: Survey | None = None
+        self._weights: dict[Topic, float] = {}
+        self._plain, self._replays, self._practice = False, False, 0.0
         self._places = [knob.places for knob in knobs]
         self._present: Setting = tuple(knob.values.index(knob.now) if knob.now in knob.values else -1 for knob in knobs)
         self._versions = {self._present: experiment.versions[0]}
@@ -95,15 +103,22 @@ class Tuner:
         self._refused: dict[Setting, str] = {}
         self._random = Random(experiment.seed)
 
-    def tune(self, seconds: float) -> Tuning:
-        """Searches and confirms, in about so many seconds of a nominal core unless the games of a trial are given."""
+    def tune(self, seconds: float, practice: float) -> Tuning:
+        """Searches and confirms, in about so many seconds of a nominal core unless the games of a trial are given.
+
+        A bot that learns has so many more for its `practice`.
+        """
         experiment, lineup = self._experiment, self._experiment.panel[0]
-        each = experiment.costs[0].seconds(lineup) * (self._plain + bool(self._topics))
         size, rounds, first = min(4 + len(self._knobs) // 2, 8), min(3 + len(self._knobs), 8), list(self._first_round())
         trials = len(first) + size * (rounds - 1)
-        games = experiment.games or clamped(seconds * (1 - _CONFIRMING_SHARE) / trials / each, _GAMES_RANGE)
-        if self._topics:
-            self._pilot = play_pilot(experiment, lineup, clamped(games / 4, _PILOT_RANGE))
+        settings_in_all = min(trials, math.prod(len(knob.values) for knob in self._knobs))
+        self._practice = min(practice / settings_in_all, training.seconds_for_a_version())
+        games = experiment.games or clamped(
+            seconds * (1 - _CONFIRMING_SHARE) / trials / experiment.costs[0].seconds(lineup), _GAMES_RANGE
+        )
+        self._prepare(clamped(games / 4, _SURVEY_RANGE))
+        if self._plain and self._weights and not experiment.games:
+            games //= 2
         for number in range(1, rounds + 1):
             settings = first if number == 1 else self._promising(size)
             task = f"Round {number} of {rounds}: playing {counted(games, 'game')} of each of {{}}."
@@ -111,8 +126,10 @@ class Tuner:
                 self._add(setting, results)
             if experiment.stopped:
                 break
-        best = self._best()
-        panel = []
+            if number == 1:
+                self._goals = list(map(self._with_margin, self._goals))
+        best, panel = self._best(), []
+        self._plain |= self._unplayed.won_together  # Its report tells how often it is won.
         for bot in experiment.panel:
             share = games * trials * _CONFIRMING_SHARE / (1 - _CONFIRMING_SHARE) / 2 / len(experiment.panel)
             fair = clamped(
@@ -123,9 +140,39 @@ class Tuner:
             played = self._play(list(dict.fromkeys([self._present, best])), bot, fair, "confirming", task)
             panel.append([played[self._present], played[best]])
         goals = [self._judged(goal, panel) for goal in self._goals]
-        return Tuning(self._knobs, self._changes(best), len(self._played), list(self._refused.values()), goals, panel)
+        refused, plain = list(self._refused.values()), self._survey.plain if self._survey else None
+        return Tuning(self._knobs, self._changes(best), len(self._played), refused, goals, panel, plain)
+
+    def _prepare(self, games: int) -> None:
+        """Settles the goals, and what must be played to measure them."""
+        self._survey = Survey.play(self._experiment, self.aims.candidates, games) if self.aims.needs_trials else None
+        self._goals = self.aims.settled(self._survey.offers if self._survey else Tally())
+        names = [name for goal in self._goals for name in goal.names]
+        self._plain = not all(goal.is_effect for goal in self._goals)
+        self._replays = any(name.partition(".")[0] in _REPLAYED for name in names)
+        self._weights = dict.fromkeys(self._unplayed.subjects_of(names), 1.0)
+        for group in (goal.group for goal in self._goals if goal.group):
+            # A median of many is known as well as each card, if together they have a little more trials than it.
+            like = min(1, _LIKE_WEIGHT * len(group.shown) / len(group.like))
+            self._weights = dict.fromkeys(group.like, like) | self._weights | dict.fromkeys(group.shown, 1)
+
+    def _with_margin(self, goal: Goal) -> Goal:
+        """A card that `balance` would name is not ordinary, however near it is."""
+        if goal.group and (played := self._played.get(self._present)) and (like := effects_in(played, goal.group.like)):
+            return evolve(goal, margin=min(goal.margin, Yardstick.of(like.values(), goal.group.route).margin))
+        return goal
 
     # Playing
+
+    def _version(self, setting: Setting) -> Version:
+        if setting not in self._versions:
+            version = self._load(self._changes(setting))
+            if any(bot.learns for bot in self._experiment.panel[0]):
+                known = list(self._versions)
+                nearest = known[abs(self._coordinates(known) - self._coordinates([setting])).sum(axis=1).argmin()]
+                training.carry_over(version.simulator, self._versions[nearest].game.graph, self._practice)
+            self._versions[setting] = version
+        return self._versions[setting]
 
     def _changes(self, setting: Setting) -> dict[str, str]:
         chosen = zip(self._knobs, setting, self._present, strict=True)
@@ -136,17 +183,18 @@ class Tuner:
     ) -> dict[Setting, Results]:
         """Plays some settings on the same seeds. One that the rules refuse is noted and left out."""
         experiment, plans = self._experiment, dict[Setting, list[Plan]]()
-        for setting in settings:
+        origin = self._coordinates([self._present])
+        for setting in sorted(settings, key=lambda each: abs(self._coordinates([each]) - origin).sum()):
             try:
-                version = self._versions[setting] = self._versions.get(setting) or self._load(self._changes(setting))
+                version = self._version(setting)
             except RulesError as error:
                 self._refuse(setting, error.problems[0].message)
                 continue
             plans[setting] = [
                 experiment.plan(version, lineup, games, stage, sample=games * self._replays)
             ] * self._plain
-            if self._topics:
-                plans[setting].append(trial_plan(experiment, version, lineup, self._pilot, self._topics, games, stage))
+            if self._survey:
+                plans[setting].append(self._survey.plan(version, lineup, self._weights, games, stage))
         if not plans:
             return {}
         played = iter(
@@ -156,7 +204,7 @@ class Tuner:
         )
         parts = {setting: [next(played) for _ in own] for setting, own in plans.items()}
         return {
-            setting: evolve(own[0], trials=own[-1].tally if self._topics else None) for setting, own in parts.items()
+            setting: evolve(own[0], trials=own[-1].tally if self._survey else None) for setting, own in parts.items()
         }
 
     def _add(self, setting: Setting, results: Results) -> None:
@@ -234,7 +282,7 @@ class Tuner:
         """For each goal, the means and deviations of its statistics at some settings."""
         played, wanted, guesses = self._coordinates(list(self._played)), self._coordinates(settings), []
         for goal in self._goals:
-            seen = [_estimates(goal, results) for results in self._played.values()]
+            seen = [goal.estimates(results) for results in self._played.values()]
             names = [name for name in goal.names if any(name in each for each in seen)]
             if not names:
                 raise self._experiment.stopped or RunError(
@@ -242,9 +290,10 @@ class Tuner:
                 )
             table = np.array([[each.get(name, (math.nan,) * 3) for name in names] for each in seen])
             values, errors = table[..., 0], (table[..., 2] - table[..., 1]) / _ERRORS_IN_AN_INTERVAL
-            # A move that is never on offer has no strength; of anything else that is missing, nothing is known.
+            # A card that never comes has no strength, and is a dud; of anything else that is missing, nothing is known.
+            absent = min(np.nanmin(values), -_ABSENT_MISS * goal.margin) if goal.group else 0
             usual, doubt = (
-                (0, np.nanmin(errors)) if goal.is_effect else (np.nanmean(values, axis=0), 100 * np.nanmax(errors))
+                (absent, np.nanmin(errors)) if goal.is_effect else (np.nanmean(values, axis=0), 100 * np.nanmax(errors))
             )
             guesses.append(
                 predict(
@@ -266,7 +315,7 @@ class Tuner:
     def _judged(self, goal: Goal, panel: Sequence[Sequence[Results]]) -> GoalResult:
         (before, after), *others = panel
         outcomes = {other.plan.bot_names[0]: _outcome(goal, other)[0] for _, other in others}
-        return GoalResult(goal, _estimates(goal, before), _estimates(goal, after), *_outcome(goal, after), outcomes)
+        return GoalResult(goal, goal.estimates(before), goal.estimates(after), *_outcome(goal, after), outcomes)
 
 
 def _fault(tally: Tally) -> str:
@@ -276,22 +325,19 @@ def _fault(tally: Tally) -> str:
     return "the rules fail in play" if tally.errors else "too many games do not finish"
 
 
-def _estimates(goal: Goal, results: Results) -> dict[str, Estimate]:
-    return {name: each for name in goal.names if (each := results[name]) and math.isfinite(each.low)}
-
-
 def _outcome(goal: Goal, results: Results) -> tuple[Literal["met", "unsure", "missed"], str | None]:
     """A goal is met if every figure is within tolerance, and missed if some interval lies wholly beyond it.
 
     Games that did not finish must not be able to overturn either.
     """
-    if not (estimates := _estimates(goal, results)):
+    if not (estimates := goal.estimates(results)):
         return "unsure", None
     values = np.array([each.value for each in estimates.values()])
     misses = abs(goal.misses(values))
     unit = goal.tolerance(np.median(values) if goal.target is None else np.array(goal.target))
     noise = np.array([(each.high - each.low) / 2 for each in estimates.values()]) / unit
-    leeway = np.array([max(results.leeway(results.statistics[name])) for name in estimates]) / unit
+    # A lead's interval already allows for them.
+    leeway = np.array([0 if goal.group else max(results.leeway(results.statistics[name])) for name in estimates]) / unit
     worst = list(estimates)[int(misses.argmax())]
     if (misses - noise - leeway > 1).any():
         return "missed", worst

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from attrs import frozen
 
 from rulewright.graph import call_graph, flow
+from rulewright.graph.arrivals import Arrival, arrivals_of
 from rulewright.graph.expressions import Variable
 from rulewright.graph.game import Graph
 from rulewright.graph.points import ScoreSource, score_sources, scoring_nodes
@@ -165,6 +166,17 @@ class Codebook:
                 members = [value] if isinstance(value, int) else value
                 topics.update(self.topic_of(site, kind, member) for member in members)
         return frozenset(topics)
+
+    @cached_property
+    def arrivals(self) -> list[list[tuple[Arrival, int]]]:
+        """Each site's arrivals, with the number of each one's first member. The numbers follow those of the sites."""
+        found: list[list[tuple[Arrival, int]]] = [[] for _ in self.sites]
+        first = len(self.sites)
+        for arrival in arrivals_of(self.graph):
+            site = next(each for each in self.at[arrival.node] if each.action is arrival.action)
+            found[site.number].append((arrival, first))
+            first += len(arrival.kind.members)
+        return found
 
     @cached_property
     def scoring(self) -> dict[tuple[flow.Routine, int], ScoreSource]:

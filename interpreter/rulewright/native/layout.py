@@ -35,6 +35,7 @@ MIN_LANES = 6
 """Fewer values than this are quicker one by one than as a vector."""
 
 MAX_SAID = 4096
+MAX_BROUGHT = 1024
 EXTRA_BYTES = 1 << 14
 """The room for the locals and facts of `extras`."""
 
@@ -103,6 +104,7 @@ class Layout:
         self.marks = self._numbers(1 + topics)  # a count of tallies, then the last one that met each topic
         self.review_end = self.work.size
         self.topics = self._numbers(1 + topics)  # how many the chosen move has, and then each
+        self.brought = self._numbers(2 + MAX_BROUGHT)  # by the chosen step: to which seat, how many, and then each
         self.heard = self._numbers(seats)  # a hash of what each seat was told during a step
         self.unseen = self._numbers(seats)  # whether that step is hidden from it
         self.announced = self._numbers(seats)

@@ -27,6 +27,7 @@ from rulewright.runtime.model import (
     FAILED,
     NO_STEP,
     STEP_LIMIT,
+    Brought,
     Floats,
     ForwardModel,
     GameState,
@@ -79,6 +80,7 @@ class Exports(NamedTuple):
     offers: int
     result: int
     topics: int
+    brings: int
     look: int
     derive: int
     watch: int = 0
@@ -100,6 +102,7 @@ class Parts(NamedTuple):
     weights: int
     row: int
     topics: int
+    brought: int
     heard: int
     unseen: int
     announced: int
@@ -314,6 +317,14 @@ class NativeState(GameState):
 
     def site(self) -> int:
         return load(self.data + self.model.point_offset, INDEX.size) - 1
+
+    def brings(self, step: int) -> Brought:
+        model, brought = self.model, self.model.parts.brought
+        model.steps.write(step, model.parts.chosen)
+        store(brought, self.asked)
+        call_export(model.exports.brings, self.data, model.workspace)
+        model.spend(Nanoseconds.CALL + model.loop_work())
+        return Brought(load(brought), [load(brought + 16 + 8 * at) for at in range(load(brought + 8))])
 
     @unchecked
     def results(self) -> list[Result]:

@@ -9,7 +9,7 @@ from array import array
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from random import Random
 from typing import TYPE_CHECKING, TypeVar, cast
 
@@ -20,9 +20,9 @@ from rulewright.graph import flow, traits
 from rulewright.graph import types as ty
 from rulewright.graph.game import Graph
 from rulewright.graph.values import each_copy, speller
-from rulewright.interpreter import Position, Tracer, views
+from rulewright.interpreter import EvalError, Position, Tracer, views
 from rulewright.interpreter.position import Move
-from rulewright.native.layout import INDEX, Layout
+from rulewright.native.layout import INDEX, MAX_BROUGHT, Layout
 from rulewright.native.vocabulary import COPIES, Vocabulary
 from rulewright.runtime.account import Account
 from rulewright.runtime.history import History
@@ -33,6 +33,7 @@ from rulewright.runtime.model import (
     NO_STEP,
     OVER,
     STEP_LIMIT,
+    Brought,
     ForwardModel,
     GameState,
     Noticed,
@@ -140,6 +141,22 @@ class InterpreterState(GameState):
     def site(self) -> int:
         routine, at, _ = self.history.position.stack[-1]
         return self.simulator.codebook.at[routine, at][0].number
+
+    def brings(self, step: int) -> Brought:
+        (site, values), position = self.simulator.codebook.step(step), self.history.position
+        frame, seat, numbers = list(position.stack[-1][2]), self.asked, [site.number]
+        for parameter, value in zip(site.parameters, values, strict=True):
+            frame[parameter.variable.slot] = value
+        self.simulator.model.spend(Nanoseconds.CALL)
+        for arrival, first in self.simulator.codebook.arrivals[site.number]:
+            with suppress(EvalError):
+                if arrival.receiver:
+                    seat = (self.simulator.closure(arrival.receiver)(position.state, frame) or 0) - 1
+                for each in arrival.values:
+                    found = self.simulator.closure(each)(position.state, frame)
+                    items = found if isinstance(each.type, ty.CollectionType) else [found]
+                    numbers += (first + member - 1 for member in items if member)
+        return Brought(seat, numbers[:MAX_BROUGHT])
 
     def results(self) -> list[Result]:
         if not (standings := self._attempt(self.history.standings)):
@@ -346,6 +363,7 @@ class InterpreterSimulator:
         self.codebook = codebook or Codebook(graph)
         self.work = work or WorkCounter()
         self._machine = MeteredMachine(graph, tracer, self.work)
+        self.closure = cache(self._machine.evaluator.expression)
         self._codes: dict[tuple[int, str], Code] = {}
         points = like.since() if like else []
         self._edits = {point.depth - 1: point.redo for point in points if point.redo}

@@ -51,6 +51,16 @@ class Told(NamedTuple):
     name: int
 
 
+class Brought(NamedTuple):
+    """The `numbers` of a step's site and members, as `Codebook.arrivals` has them, and the `seat` that gets them.
+
+    A value for which the rules fail is left out. The seat is negative if chance brings them to no one player.
+    """
+
+    seat: int
+    numbers: list[int]
+
+
 @kernel
 class GameState(ABC):
     """A position, which changes as it is played. A step is a number that means the same throughout one model.
@@ -90,6 +100,10 @@ class GameState(ABC):
     @abstractmethod
     def site(self) -> int:
         """The number of the pending step's first site, as the codebook has it."""
+
+    @abstractmethod
+    def brings(self, step: int) -> Brought:
+        """What a step that is on offer would bring, and to whom."""
 
     @abstractmethod
     def results(self) -> list[Result]:

@@ -56,7 +56,7 @@ class GameRecord(NamedTuple):
     error: PlayError | None = None
     results: Sequence[Result] = ()
     measures: Sequence[int] = ()
-    trials: Sequence[tuple[int, int, int]] = ()
+    trials: Sequence[int] = ()
     """For a game with randomised trials, their log."""
     blind_moves: int = 0
     """The moves that bots made at random, as they found no world that fits what they had observed."""

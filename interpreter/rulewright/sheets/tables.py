@@ -67,6 +67,8 @@ class _Builder:
             members,
             tuple(sorted({row.number for row in sheet.rows}.difference(members))),
             tuple(heading for at, heading in enumerate(sheet.headings) if heading and at not in places),
+            sheet.header.number * sheet.has_header,
+            tuple(row.number for row in rows.members),
         )
         span = Span(sheet.reader.source, sheet.header.written[0].start, sheet.header.written[-1].end)
         return tree.Table((name, *(column for _, column in self.columns)), tuple(cells), origin, span=span)

@@ -329,12 +329,17 @@ class Column(Node):
 
 @frozen
 class Extent:
-    """Where in a spreadsheet a table is: the sheet, the rows that are read and left out, and the unread headings."""
+    """Where in a spreadsheet a table is: the sheet, the rows that are read and left out, and the unread headings.
+
+    `header` is the row of the headings, or 0, and `starts` has the first row of each member.
+    """
 
     sheet: str | None
     rows: tuple[int, ...]
     left_out: tuple[int, ...]
     skipped: tuple[str, ...]
+    header: int
+    starts: tuple[int, ...]
 
 
 @frozen

@@ -124,8 +124,10 @@ class Run:
         policy = kernels.new(Policy, kernels.model, lent(kernels, self._acting.policy))
         critic = kernels.new(Critic, kernels.model, lent(kernels, self._acting.critic))
         parts = (model.observer(kernels), (policy, critic), model.rewards(kernels, self._simulator.graph))
-        has_luck = any(site.action is None for site in self._simulator.codebook.sites)
-        return kernels.new(Actor, kernels.model, *parts, tally, not has_luck, seed)
+        codebook = self._simulator.codebook
+        has_luck = any(site.action is None for site in codebook.sites)
+        set_up = [any(arrival.in_set_up for arrival, _ in each) for each in codebook.arrivals]
+        return kernels.new(Actor, kernels.model, *parts, tally, (not has_luck, set_up), seed)
 
     def _new_learner(self, cls: type[PolicyLearner | CriticLearner], layers: list[Layer], seed: int) -> Learner:
         kernels = self._new_place(*chain(*layers))

@@ -66,7 +66,11 @@ class Practice:
 
 @kernel
 class Actor:
-    """Plays games against itself. If the rules fail, its `line` raises `RulesFailed`."""
+    """Plays games against itself. If the rules fail, its `line` raises `RulesFailed`.
+
+    Its `variety` is whether it varies its openings, and which sites are choices of set-up. It makes half of those at
+    random, so that it learns to play every faction and not only the best.
+    """
 
     line: Line
     _model: ForwardModel
@@ -77,6 +81,7 @@ class Actor:
     _tally: Floats
     _random: Rng
     _varies_openings: bool
+    _set_up: list[bool]
     _start: World
     _games: list[Practice]
     _turn: int
@@ -88,12 +93,13 @@ class Actor:
         networks: tuple[Policy, Critic],
         rewards: Rewards,
         tally: Floats,
-        varies_openings: bool,
+        variety: tuple[bool, list[bool]],
         seed: int,
     ) -> None:
         self._model, self._observer, self._rewards, self._tally = model, observer, rewards, tally
         self._policy, self._critic = networks
-        self._random, self._varies_openings, self._start = Rng(seed), varies_openings, World(model.start())
+        self._varies_openings, self._set_up = variety
+        self._random, self._start = Rng(seed), World(model.start())
         seats = model.players if model.hides_steps else 0
         self._games = [
             Practice(self._start, [observer.new_memory(seat) for seat in range(seats)]) for _ in range(GAMES)
@@ -248,9 +254,12 @@ class Actor:
                 return
             else:
                 with scratch():
-                    if len(moves := state.moves()) > 1:
+                    if len(moves := state.moves()) == 1:
+                        self._take(game, moves[0])
+                    elif self._set_up[state.site()] and self._random.below(2):
+                        self._take(game, moves[self._random.below(len(moves))])
+                    else:
                         return
-                    self._take(game, moves[0])
         game.stretch = 0.0
 
     def _take(self, game: Practice, step: int) -> None:

@@ -53,6 +53,16 @@ def model_of(graph: Graph, notify: Notify | None = None) -> TrainedModel:
     return found
 
 
+def seconds_for_a_version() -> float:
+    return SECONDS * _FOR_A_VERSION
+
+
+def carry_over(own: Simulator, source: Graph, seconds: float) -> None:
+    """Gives a game the model of a like one, trained on for so long. It depends on the source, and so is not kept."""
+    with suppress(PlayError, GaveUp):  # `model_of` then trains it as usual, and tells of the error.
+        models[own.graph] = train(own, seconds, base=model_of(source))
+
+
 def is_ready(graph: Graph) -> bool:
     """Whether `learned` can play a game with no training, as its weights from native code are kept."""
     if isinstance(models.get(graph), PlayError):
@@ -79,7 +89,7 @@ def _kept_or_trained(own: Simulator, notify: Notify | None) -> TrainedModel:
         start = None
         with suppress(PlayError):  # A variant may mend what fails in its base.
             start = model_of(base, notify) if base else None
-        seconds = SECONDS * _FOR_A_VERSION if start else SECONDS
+        seconds = seconds_for_a_version() if start else SECONDS
         try:
             kept = pickle.dumps(train(own, seconds, 0, notify, start))
         except GaveUp:  # It cannot even start a game.

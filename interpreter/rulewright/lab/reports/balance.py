@@ -1,187 +1,262 @@
-"""The report on what each card and action does to the chance of winning."""
+"""The report on what each card does to the chance of winning."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from statistics import median
 
 from rulewright.diagnostics import counted, series
+from rulewright.graph.arrivals import Way
 from rulewright.graph.game import Graph
-from rulewright.graph.types import CollectionType, IntType, kind_of, required
+from rulewright.graph.types import CollectionType, IntType, Kind, required
 from rulewright.graph.values import Json, size
+from rulewright.lab import intervals
 from rulewright.lab.intervals import Estimate
 from rulewright.lab.reports.findings import side_findings
-from rulewright.lab.reports.formatting import NO_FIGURE, change_of, change_with_bounds, figure
-from rulewright.lab.reports.json import estimate_json, run_json, version_json
+from rulewright.lab.reports.formatting import NO_FIGURE, change_of, change_with_bounds, estimate_json, figure, marked
+from rulewright.lab.reports.json import run_json, version_json
+from rulewright.lab.reports.matchups import matchup_findings, matchup_sections, matchups_json
 from rulewright.lab.reports.report import BarChart, Report, ReportSection, ScatterChart
 from rulewright.lab.reports.simulation import sides_section
 from rulewright.lab.reports.strategies import strategies_json, strategy_findings, strategy_section
-from rulewright.lab.reports.study import Study, agreement, caveat, played_by
+from rulewright.lab.reports.study import Study, agreement, played_by
 from rulewright.lab.round_robin import RoundRobin
-from rulewright.lab.statistics import Effect, Results, dotted
-from rulewright.lab.strength import MARGIN, Balance, Finding, strengths
+from rulewright.lab.selection import Group
+from rulewright.lab.statistics import Results, dotted
+from rulewright.lab.strength import Balance, Finding, effects_in
+from rulewright.lab.subjects import Route
 from rulewright.render.look.guesses import COST_COLUMNS
 from rulewright.render.text.document import Section, TableCell, TextTable
 from rulewright.runtime.simulator import Topic
 
 _MAX_HEADLINES = 3
 _BRIEF_ROWS = 6
-"""At each end of the table."""
-_MAX_PLOTS = 4
+"""At each end of a table."""
+_MAX_PLOTTED = 200
 _VERDICTS = {"too strong": "too strong", "dud": "a dud"}
 
 
 def balance_report(study: Study, balance: Balance, robin: RoundRobin | None) -> Report:
     results = balance.panel[0]
-    effects = sorted(strengths(results), key=lambda each: -_estimate(each).value)
-    note = (
-        "Strength is what a move does to a player's chance of winning a game, in percentage points: the effect of "
-        "taking it at its first offer, against never taking it, times its reach, the share of games in which a player "
-        "is offered it. A * marks one that is too strong or a dud, and a ? one that only the first bot shows."
-    )
-    held = "These are not judged: banning one leaves a dead card, so it mostly tells how many copies players hold."
-    parts: dict[tuple[str, str], list[Effect]] = {
-        ("Cards, tiles and places", ""): [e for e in effects if e.topic.member and e.topic not in balance.uses],
-        ("Using what a player holds", held): [each for each in effects if each.topic in balance.uses],
-        ("Actions", "The same for each action as a whole."): [each for each in effects if not each.topic.member],
-    }
-    filled = [(title, own, rows) for (title, own), rows in parts.items() if rows]
-    sections = [_table(title, rows, balance, own if at else note) for at, (title, own, rows) in enumerate(filled)]
-    sections += [*([strategy_section(robin)] if robin else []), *sides_section(results)]
-    games = counted(balance.trials.tally.games, "game")
+    sections = [section for group in balance.groups for section in _section(group, balance, study.is_sure)]
+    sections += matchup_sections(balance.trials, study.is_sure)
+    sections += [*([strategy_section(robin, study.is_sure)] if robin else []), *sides_section(results)]
+    marks = "A * marks one that is too strong or a dud, and a ? one that" if study.is_sure else "A ? marks one that"
     method = (
-        f"The strengths are from randomised trials in {games}: a coin made a player take a move, or do without it. "
-        f"A move is named only if it is {100 * MARGIN:g} points or more from the median of its like, and surely so "
-        f"among all that were tried. How often one is taken is from {counted(results.tally.games, 'plain game')}."
+        f"The figures are from randomised trials in {counted(balance.trials.tally.games, 'game')}, and effects are in "
+        "percentage points. Reach is the share of games in which it comes to a player, and strength is the two "
+        "multiplied. A card is named only if its effect is well apart from those of its like, and beyond doubt among "
+        f"all that were tried. {marks} seems so, but is not sure. Use --only to judge other kinds or actions."
     )
-    subtitle = played_by(balance.trials.tally.games, results)
-    return study.report(subtitle, balance_findings(balance, robin), sections, method)
+    subtitle = played_by(balance.trials.tally.games or results.tally.games, results)
+    return study.report(subtitle, balance_findings(study, balance, robin), sections, method)
 
 
 def balance_json(study: Study, balance: Balance, robin: RoundRobin | None) -> Json:
+    def strength_in(results: Results, topic: Topic) -> Estimate | None:
+        return results[f"strength.{dotted(topic)}"]
+
     findings = [
         {
-            "statistic": each.effect.name,
+            "statistic": f"strength.{dotted(each.topic)}",
             "verdict": each.verdict,
-            "sure": each.sure,
+            "sure": each.agreed and study.is_sure,
             "disputed": each.disputed,
-            "usual": each.usual,
-            "by_bot": dict(zip(study.bots, map(estimate_json, _strengths_by_bot(each)), strict=True)),
+            "effect": estimate_json(each.effect),
+            "usual_effect": each.usual,
+            "usual": median(own.value for topic in each.group.like if (own := strength_in(balance.panel[0], topic))),
+            "by_bot": {
+                bot: estimate_json(strength_in(results, each.topic))
+                for bot, results in zip(study.bots, balance.panel, strict=True)
+            },
         }
         for each in balance.findings
     ]
     return {
-        **version_json(balance.panel[0]),
-        **run_json(study, balance_findings(balance, robin)),
+        **version_json(balance.panel[0], study.is_sure),
+        **run_json(study, balance_findings(study, balance, robin)),
         "trial_games": balance.trials.tally.games,
         "findings": findings,
+        "not_judged": {dotted(topic): why for topic, why in unjudged(balance).items()},
         "never_affordable": sorted(map(dotted, balance.unaffordable)),
         "never_chosen": list(map(dotted, balance.never_chosen)),
-        "strategies": robin and strategies_json(robin),
+        "matchups": matchups_json(balance.trials, study.is_sure),
+        "strategies": robin and strategies_json(robin, study.is_sure),
     }
 
 
-def balance_findings(balance: Balance, robin: RoundRobin | None) -> Iterator[str]:
+def balance_findings(study: Study, balance: Balance, robin: RoundRobin | None) -> Iterator[str]:
     results = balance.panel[0]
-    if not (effects := strengths(results)):
-        cause = "No player ever had a choice" if results.tally.finished else "No game finished"
-        yield f"{cause}, so there is nothing to measure." if results.tally.games else "No game was played."
+    if not results.tally.finished:
+        yield "No game finished, so there is nothing to measure." if results.tally.games else "No game was played."
         return
-    bots = [each.plan.bot_names[0] for each in balance.panel]
-    if (outcome := balance.trials.plan.outcome) and outcome.par is not None:
-        yield f"Nobody can lose this game, so a win here is a score above the average, {figure(outcome.par, False)}."
+    if (scoring := balance.trials.plan.scoring) and scoring.par is not None:
+        yield f"Wins tell nothing here, so a win is a score above the average, {figure(scoring.par, False)}."
     for verdict in _VERDICTS:
-        found = [each for each in balance.findings if each.verdict == verdict]
-        found.sort(key=lambda each: not each.sure)
-        yield from (_headline(each, bots) for each in found[:_MAX_HEADLINES])
-        if more := [f"`{each.effect.label}`" for each in found[_MAX_HEADLINES:] if each.sure]:
-            yield f"Also {'too strong' if verdict != 'dud' else 'duds'}: {series(more, most=5)}."
-    judged = [each for each in effects if each.topic.member and each.topic not in balance.uses] or effects
-    typical = median(_estimate(each).high - _estimate(each).value for each in judged)
-    verdicts = {each.verdict for each in balance.findings}
-    if lacking := [name for verdict, name in _VERDICTS.items() if verdict not in verdicts]:
-        noise = f" A typical strength is known to within {100 * typical:.1f} points." if math.isfinite(typical) else ""
-        yield f"Nothing is surely {' or '.join(lacking)}.{noise}"
-    unmet = balance.never_offered
-    for topics, fate in (
-        ([each for each in unmet if each in balance.unaffordable], "Never affordable"),
-        ([each for each in unmet if each not in balance.unaffordable], "Never on offer"),
-        (balance.never_chosen, f"Often on offer but never chosen by {bots[0]}"),
-    ):
-        if topics:
-            yield f"{fate}: {series((f'`{results.label_of(each)}`' for each in topics), most=5)}."
-    yield from side_findings(results)
+        found = sorted((each for each in balance.findings if each.verdict == verdict), key=lambda each: each.disputed)
+        yield from (_headline(each, study) for each in found[:_MAX_HEADLINES])
+        if more := [_name(each.topic) for each in found[_MAX_HEADLINES:] if not each.disputed]:
+            yield f"{series(more, most=5)} {'seems' if len(more) == 1 else 'seem'} so too."
+    yield from _nothing_found(balance)
+    yield from _not_judged(balance)
+    if topics := balance.never_chosen:
+        yield f"Often on offer but never chosen by {study.bots[0]}: {series(map(_name, topics), most=5)}."
+    yield from matchup_findings(balance.trials, study.surely)
+    yield from side_findings(results, study.surely)
     if robin:
-        yield from strategy_findings(robin)
-    yield caveat([[each] for each in balance.panel])
+        yield from strategy_findings(robin, study.surely)
 
 
-def _headline(finding: Finding, bots: Sequence[str]) -> str:
-    figures = [change_with_bounds(each, True, " points") if each else "nothing" for each in _strengths_by_bot(finding)]
-    by_bot = series(f"{text} with {bot}" for text, bot in zip(figures, bots, strict=True))
+def unjudged(balance: Balance) -> dict[Topic, str]:
+    """The subjects that were asked about and have no effect to show, each with the reason."""
+    results, found = balance.panel[0], {}
+    for group in balance.groups:
+        known = effects_in(results, group.shown)
+        for topic in (each for each in group.shown if each not in known):
+            if topic in balance.unaffordable:
+                found[topic] = "never affordable"
+            elif results.effect_of(topic):
+                found[topic] = "too seldom drawn in place of another" if group.route.is_luck else "too seldom a choice"
+            else:
+                found[topic] = "never drawn" if group.route.is_luck else f"never a choice in `{group.route.name}`"
+    return found
+
+
+def how_it_comes(route: Route) -> str:
+    """Such as "drawing it"."""
+    if not route.kind:
+        return "taking it"
+    if route.in_set_up:
+        return "starting with it"
+    if route.is_luck:
+        return "drawing it"
+    return f"{'using' if route.way is Way.PLAYED else 'choosing'} it in `{route.name}`"
+
+
+def _name(topic: Topic) -> str:
+    return f"`{topic.member or dotted(topic)}`"
+
+
+def _headline(finding: Finding, study: Study) -> str:
+    bots, effects = study.bots, [finding.effect, *(each and each.effect for each in finding.others)]
+    figures = [change_with_bounds(each, True, " points") if each else "nothing" for each in effects]
+    by_bot = series(f"{text} with {bot}" for text, bot in zip(figures, bots, strict=True) if text != "nothing")
     usual = f"the median of its like is {100 * finding.usual:+.1f}{f' with {bots[0]}' * (len(bots) > 1)}"
-    name, verdict = f"`{finding.effect.label}`", _VERDICTS[finding.verdict]
-    if not finding.sure:
-        doubt = "The bots do not agree" if finding.disputed else f"Only {bots[0]} had games enough to show"
-        return f"{doubt} that {name} is {verdict}, so that is not sure: its strength is {by_bot}; {usual}."
-    return f"{name} is surely {verdict}: it changes the chance of winning by {by_bot}; {usual}.{agreement(bots)}"
+    name, verdict = _name(finding.topic), _VERDICTS[finding.verdict]
+    told = f"{how_it_comes(finding.group.route)} changes the chance of winning by {by_bot}; {usual}."
+    if finding.disputed:
+        return f"The bots do not agree that {name} is {verdict}, so that is not sure: {told}"
+    if not finding.agreed:
+        return f"{name} seems to be {verdict}, but only {bots[0]} had games enough to show it: {told}"
+    return f"{name} {'is surely' if study.is_sure else 'seems to be'} {verdict}: {told}{agreement(bots)}"
 
 
-def _strengths_by_bot(finding: Finding) -> list[Estimate | None]:
-    return [finding.strength, *(each.strength if each else None for each in finding.others)]
+def _nothing_found(balance: Balance) -> Iterator[str]:
+    """For each verdict that nothing has, the subject that comes nearest to it."""
+    leads: list[tuple[float, Topic, Estimate]] = []
+    for group in (each for each in balance.groups if each.is_judged):
+        if len(effects := effects_in(balance.panel[0], group.like)) > 1:
+            usual = median(each.value for each in effects.values())
+            leads += ((effects[each].value - usual, each, effects[each]) for each in group.shown if each in effects)
+    verdicts = {each.verdict for each in balance.findings}
+    if leads and (lacking := [verdict for verdict in _VERDICTS if verdict not in verdicts]):
+        ends = {"too strong": ("strongest", max(leads)), "dud": ("weakest", min(leads))}
+        nearest = series(
+            f"the {word} is {_name(topic)}, at {100 * lead:+.1f}"
+            for word, (lead, topic, _) in map(ends.__getitem__, lacking)
+        )
+        typical = 100 * median(effect.high - effect.value for *_, effect in leads)
+        yield (
+            f"Nothing is surely {' or '.join(map(_VERDICTS.__getitem__, lacking))}. Against the median of its like, "
+            f"{nearest}; a typical effect is known to within {typical:.1f} points."
+        )
 
 
-def _estimate(effect: Effect) -> Estimate:
-    estimate = effect.estimate()
-    assert estimate
-    return estimate
+def _not_judged(balance: Balance) -> Iterator[str]:
+    catalogue, reasons = balance.panel[0].plan.version.catalogue, dict[str, list[str]]()
+    for topic, reason in unjudged(balance).items():
+        reasons.setdefault(reason, []).append(_name(topic))
+    for kind in balance.request.all_kinds:
+        if all(group.route.kind is not kind for group in balance.groups):
+            reasons.setdefault(why_not_judged(kind, balance), []).append(f"any `{kind.name}`")
+    for reason, names in reasons.items():
+        yield f"Not judged ({reason}): {series(names, most=5)}."
+    for group in balance.groups:
+        if group.is_judged and group.route.kind and len(effects_in(balance.panel[0], group.like)) == 1:
+            yield f"Only one `{group.route.kind.name}` could be tried, so it has no like to be judged against."
+    if balance.request.is_default and not catalogue.kinds:
+        others = dict.fromkeys(route.kind.name for route in catalogue.routes if route.kind)
+        advice = f" Add {series((f'`--only {name}`' for name in others), 'or', 3)} to judge those." * bool(others)
+        yield f"No kind has figures or abilities that a designer could change, so no card is judged.{advice}"
+    elif not balance.groups and not reasons:
+        yield "What was asked about was never a choice, so nothing is judged."
 
 
-def _table(title: str, effects: Sequence[Effect], balance: Balance, note: str) -> ReportSection:
-    results, sure = balance.panel[0], {each.effect.name: each.sure for each in balance.findings}
-    rows = []
-    for effect in effects:
-        name, (strength, bounds) = dotted(effect.topic), change_of(_estimate(effect), True)
-        offer = results[f"offer_strength.{name}"]
-        shares = (results[f"{family}.{name}"] for family in ("reach", "take_rate"))
+def why_not_judged(kind: Kind, balance: Balance) -> str:
+    """Of a kind that has no table."""
+    routes = [each for each in balance.panel[0].plan.version.catalogue.routes if each.kind is kind]
+    if any(each.way < Way.NAMED or not balance.request.is_default for each in routes):
+        return "in these games, never a choice and never drawn"
+    if routes:
+        return f"moves only name it, as a target; see `--only {kind.name}`"
+    return "no move takes it, and no draw gives it to one player"
+
+
+def _section(group: Group, balance: Balance, is_sure: bool) -> Iterator[ReportSection]:
+    results, route = balance.panel[0], group.route
+    like = effects_in(results, group.like)
+    effects = dict(sorted(((each, like[each]) for each in group.shown if each in like), key=lambda it: -it[1].value))
+    if not effects:
+        return
+    found, rows = {each.topic: each for each in balance.findings}, []
+    for topic, effect in effects.items():
+        cell, finding = TableCell(*change_of(effect, True)), found.get(topic)
+        reach, strength, taken = figures_of(results, topic)
         rows.append(
             [
-                TableCell(effect.label),
-                TableCell(strength + "?" * (sure.get(effect.name) is False), bounds, sure.get(effect.name, False)),
-                TableCell(*change_of(offer, True)) if offer else TableCell(NO_FIGURE),
-                *(TableCell(figure(each.value, True) if each else NO_FIGURE) for each in shares),
+                TableCell(topic.member or topic.action),
+                marked(cell, bool(finding), is_sure and bool(finding and finding.agreed)),
+                TableCell(figure(reach.value, True) if reach else NO_FIGURE),
+                TableCell(*change_of(strength, True)) if strength else TableCell(NO_FIGURE),
+                *[TableCell(figure(taken.value, True) if taken else NO_FIGURE)] * route.is_forced,
             ]
         )
-    ends = [at for at in range(len(rows)) if min(at, len(rows) - 1 - at) < _BRIEF_ROWS]
-    table = TextTable(["Move", "Strength", "At an offer", "Reach", "Take rate"], rows, ends, ordered=True)
-    bars = BarChart("Strength", [""], [(effects[at].label, [_estimate(effects[at])]) for at in ends], True)
-    plots = [] if effects[0].topic in balance.uses else _against_cost(effects, results)
-    return Section(title, [table, bars, *plots], note)
+    name, topics = route.kind.name if route.kind else "Action", list(effects)
+    ends = [at for at, each in enumerate(topics) if min(at, len(rows) - 1 - at) < _BRIEF_ROWS]
+    table = TextTable([name, "Effect", "Reach", "Strength", *["Taken"] * route.is_forced], rows, ends, ordered=True)
+    bars = BarChart("Effect", [""], [(rows[at][0].text, [effects[topics[at]]]) for at in ends], True)
+    if route.is_forced:
+        note = "The effect of taking it when it is first a choice, against never taking it. Taken is the share of "
+        note += "players who take it when they are free to."
+    else:
+        note = f"The effect of {how_it_comes(route)}, against another that might have come."
+    note += f" The median is {100 * median(each.value for each in like.values()):+.1f}."
+    if route.way is Way.PLAYED:
+        note += " A ban leaves a dead card, so one that players hold many copies of seems stronger."
+    title = f"{name}, {'at set-up' if route.in_set_up else 'when drawn' if route.is_luck else f'in {route.name}'}"
+    yield Section(title, [table, bars, *_against_cost(route, effects, results)], note)
 
 
-def _against_cost(effects: Sequence[Effect], results: Results) -> list[ScatterChart]:
-    """A plot for each action whose members have a cost, those that differ most first."""
-    points: dict[str, list[tuple[str, float, Estimate]]] = {}
-    for effect in effects:
-        topic, estimate = effect.topic, _estimate(effect)
-        if math.isfinite(estimate.low) and (cost := _cost(results.graph, topic)) is not None:
-            points.setdefault(f"{topic.phase}.{topic.action}", []).append((topic.member or "", cost, estimate))
-    spread = sorted(points, key=lambda action: points[action][-1][2].value - points[action][0][2].value)
-    return [ScatterChart(f"{action}: strength against cost", "cost", points[action]) for action in spread[:_MAX_PLOTS]]
+def figures_of(results: Results, topic: Topic) -> Sequence[Estimate | None]:
+    """A subject's reach, its strength, and the share of players who take it when they are free to."""
+    taken = intervals.share(results.trials["first_takes", topic]) if results.trials else None
+    return (*(results[f"{family}.{dotted(topic)}"] for family in ("reach", "strength")), taken)
 
 
-def _cost(graph: Graph, topic: Topic) -> int | None:
-    """A member's cost or price: a number, or the size of a bag. A column of that very name comes first."""
-    for table in sorted(graph.columns, key=lambda table: table.short_name not in COST_COLUMNS):
-        kind, column = kind_of(table.axes[0]), table.short_name
-        if (
-            kind
-            and kind.name == topic.kind
-            and topic.member in kind.indexes
-            and any(word in column for word in COST_COLUMNS)
-        ):
-            value = table.values[kind.indexes[topic.member] - 1]
-            if value is not None and isinstance(required(table.type), IntType | CollectionType):
-                return size(value) if isinstance(table.type, CollectionType) else int(value)
-    return None
+def _against_cost(route: Route, effects: Mapping[Topic, Estimate], results: Results) -> list[ScatterChart]:
+    costs = _costs(results.graph, route.kind) if route.kind else []
+    by_name = dict(zip(results.plan.version.catalogue.names(route.kind), costs, strict=False)) if route.kind else {}
+    points = [
+        (topic.member, cost, effect)
+        for topic, effect in effects.items()
+        if topic.member and (cost := by_name.get(topic.member)) is not None
+    ]
+    return [ScatterChart("Effect against cost", "cost", points)] * (0 < len(points) <= _MAX_PLOTTED)
+
+
+def _costs(graph: Graph, kind: Kind) -> list[int | None]:
+    """Each member's cost or price: a number, or the size of a bag. A column of that very name comes first."""
+    for name, column in sorted(graph.columns_of(kind).items(), key=lambda each: each[0] not in COST_COLUMNS):
+        if any(word in name for word in COST_COLUMNS) and isinstance(required(column.type), IntType | CollectionType):
+            return [size(value) if isinstance(column.type, CollectionType) else value for value in column.values]
+    return []

@@ -12,7 +12,7 @@ from rulewright.lab.comparison import Difference
 from rulewright.lab.intervals import RISK, Estimate
 from rulewright.lab.reports.findings import same_seats_uneven, uneven_seats
 from rulewright.lab.reports.formatting import change_of, change_with_bounds, figure
-from rulewright.lab.reports.study import Study, agreement, caveat
+from rulewright.lab.reports.study import Study, agreement
 
 ByVersion = dict[int, Difference]
 """One statistic's differences, by version."""
@@ -50,7 +50,6 @@ def comparison_findings(study: Study) -> list[str]:
         *changes,
         *[" ".join(limits)] * bool(limits),
         *_balance(study),
-        caveat(study.panel),
     ]
 
 
@@ -122,7 +121,7 @@ def _overview(study: Study) -> Iterator[str]:
     if sure:
         (at, count), *rest = sure.items()
         also = f"; {series((f'{labels[other]} in {own:,}' for other, own in rest), most=6)}" if rest else ""
-        yield f"{labels[at]} surely differs from {first} in {count:,} of the {figures} compared{also}."
+        yield f"{labels[at]} {study.surely}differs from {first} in {count:,} of the {figures} compared{also}."
     if alike := [label for at, label in enumerate(others, 1) if not shown[at] and not {label, first} & set(idle)]:
         yield f"These games cannot tell {series(alike, 'or', 6)} from {first} in any of the {figures} compared."
     if len({len(each.seats) for each in study.versions}) > 1:

@@ -18,7 +18,8 @@ from rulewright.lab.reports.changes import (
     significance,
     worth_a_row,
 )
-from rulewright.lab.reports.formatting import NO_FIGURE, change_of, figure
+from rulewright.lab.reports.formatting import NO_FIGURE, change_of, figure, marked
+from rulewright.lab.reports.matchups import matchup_sections
 from rulewright.lab.reports.report import BarChart, HistogramChart, Report, ReportSection
 from rulewright.lab.reports.simulation import HISTOGRAM_TITLES, even_share
 from rulewright.lab.reports.study import Study, players_of
@@ -36,6 +37,7 @@ _SECTIONS: dict[Group, tuple[str, str]] = {
 }
 _BRIEF_ROWS = 8
 _MAX_BARS = 10
+_MAX_MATCHUPS = 4
 
 
 def comparison_report(study: Study) -> Report:
@@ -44,8 +46,9 @@ def comparison_report(study: Study) -> Report:
     players = series(map(str, sorted({len(each.seats) for each in study.versions})), "or")
     comparisons = counted(len(study.differences), "comparison")
     method = (
-        f"A * marks a sure change from {labels[0]}. The intervals of changes are widened for the {comparisons} made, "
-        "so that the chance of even one false * is under 5%. Changes in shares are in percentage points."
+        f"A {'* marks a sure' if study.is_sure else '? marks a significant'} change from {labels[0]}. The intervals of "
+        f"changes are widened for the {comparisons} made, so that the chance of even one false mark is under 5%. "
+        "Changes in shares are in percentage points."
     )
     if len(study.panel) > 1:
         method += f" The tables are of {study.bots[0]}. A ? marks a change on which the bots do not agree."
@@ -55,7 +58,9 @@ def comparison_report(study: Study) -> Report:
         f"{games} game{'s' * (games != '1')} of each, for {players} player{'s' * (players != '1')}, "
         f"played by {series(players_of(versions[0].plan) for versions in study.panel)}"
     )
-    sections = (section for group in _SECTIONS for section in _section(study, group))
+    sections = [section for group in _SECTIONS for section in _section(study, group)]
+    for label, version in zip(labels[:_MAX_MATCHUPS], study.versions, strict=False):
+        sections += matchup_sections(version, study.is_sure and len(study.panel) == 1, f" in {label}")
     report = study.report(subtitle, comparison_findings(study), sections, method)
     return evolve(
         report, title=heading if labels[0].startswith(title) or len(set(titles)) > 1 else f"{title}, {heading}"
@@ -71,14 +76,14 @@ def _section(study: Study, group: Group) -> Iterator[ReportSection]:
     if group in ("actions", "members") or len(shown) > 3 * _BRIEF_ROWS:
         significances = [max(significance(each.change) if each.sure else 0 for each in row.values()) for row in shown]
         brief = nlargest(_BRIEF_ROWS, filter(significances.__getitem__, range(len(shown))), significances.__getitem__)
-        note = f"{note} {'The surest changes come first' if brief else 'None surely changed'}.".strip()
+        note = f"{note} {'The clearest changes come first' if brief else 'None surely changed'}.".strip()
     others = range(1, len(study.versions))
     headers = ["", study.labels[0], *(text for at in others for text in (study.labels[at], "Change"))]
-    table = TextTable(headers, [_row(row, others) for row in shown], brief)
+    table = TextTable(headers, [_row(row, others, study.is_sure) for row in shown], brief)
     yield Section(title, [table, *_plots(study, group, shown, brief)], note)
 
 
-def _row(row: ByVersion, others: range) -> list[TableCell]:
+def _row(row: ByVersion, others: range, is_sure: bool) -> list[TableCell]:
     some = any_of(row)
     is_share = some.statistic.is_share
     cells = [TableCell(some.statistic.label, some.statistic.doc), TableCell(figure(some.before.value, is_share))]
@@ -87,7 +92,7 @@ def _row(row: ByVersion, others: range) -> list[TableCell]:
             change, bounds = change_of(each.change, is_share)
             cells += [
                 TableCell(figure(each.after.value, is_share)),
-                TableCell(change + "?" * each.disputed, bounds, each.sure),
+                marked(TableCell(change, bounds), bool(each.witness), each.sure and is_sure),
             ]
         else:
             cells += [TableCell(NO_FIGURE), TableCell("")]
@@ -120,4 +125,4 @@ def _plots(
         largest = sorted(compared, key=lambda each: -max(abs(e.value) for v in versions if (e := v[each.name])))
         yield BarChart("A player's points in a game", labels, bars(largest[:_MAX_BARS]), False)
     elif group in ("actions", "members") and brief:
-        yield BarChart("The surest changes", labels, bars([compared[at] for at in brief]), group == "members")
+        yield BarChart("The clearest changes", labels, bars([compared[at] for at in brief]), group == "members")

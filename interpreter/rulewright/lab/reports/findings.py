@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from rulewright.diagnostics import counted, series
-from rulewright.lab.intervals import RISK, Estimate
+from rulewright.lab.intervals import RISK
 from rulewright.lab.reports.formatting import figure, with_bounds
-from rulewright.lab.reports.study import caveat
+from rulewright.lab.reports.matchups import matchup_findings
 from rulewright.lab.statistics import Results, Statistic, WinShare
 
 _MIN_SHARED_WINS = 0.05
@@ -20,12 +20,13 @@ _MAX_INTERVAL_WIDTH = 0.5
 """How wide a share's interval may be before it is left to the tables."""
 
 
-def findings_of(results: Results) -> list[str]:
+def findings_of(results: Results, surely: str) -> list[str]:
+    """`surely` is the word for what is beyond doubt, if the bots allow one."""
     if not results.tally.finished:
         return ["No game finished, so there is nothing to measure."]
-    wins = (_together,) if results.won_together else (_partners, _balance, _bots, _ties)
-    findings = [each for find in (*wins, side_findings, _course, _unused) for each in find(results)]
-    return [*findings, caveat([[results]])]
+    wins = () if results.won_together else (_partners, _balance, _bots, _ties)
+    sides = [*side_findings(results, surely), *matchup_findings(results, surely)]
+    return [*(each for find in wins for each in find(results)), *sides, *_course(results), *_unused(results)]
 
 
 def uneven_seats(results: Results, risk: float = RISK) -> str:
@@ -43,7 +44,7 @@ def same_seats_uneven(results: Results, other: Results) -> bool:
     )
 
 
-def side_findings(results: Results) -> Iterator[str]:
+def side_findings(results: Results, surely: str) -> Iterator[str]:
     """For each measure that sorts the players, such as a faction, whether some sort surely wins more often."""
     by_measure: dict[str, list[Statistic]] = {}
     for each in results.in_group("sides"):
@@ -58,15 +59,8 @@ def side_findings(results: Results) -> Iterator[str]:
         told = ranked if len(ranked) <= _MAX_SORTS else [*ranked[: _MAX_SORTS - 2], *ranked[-2:]]
         rates = series(f"{each.name.split('.')[2]} {figure(each.sums.x / each.sums.y, True)}" for each in told)
         unequal = max(each.low for each in bounds) > min(each.high for each in bounds)
-        verdict = f"Players' chances surely differ by `{measure}`" if unequal else f"No `{measure}` surely does better"
+        verdict = f"Players' chances {surely}differ by `{measure}`" if unequal else f"No `{measure}` surely does better"
         yield f"{verdict}. How often each is among the winners: {rates}."
-
-
-def _together(results: Results) -> Iterator[str]:
-    lost, alone = results["draws"], len(results.seats) == 1
-    if lost and (lost.value or not (alone and results.scored)):
-        won = with_bounds(Estimate(1 - lost.value, 1 - lost.high, 1 - lost.low), True)
-        yield f"The player wins {won} of games." if alone else f"The players all win together in {won} of games."
 
 
 def _partners(results: Results) -> Iterator[str]:

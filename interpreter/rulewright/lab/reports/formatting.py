@@ -2,11 +2,14 @@
 
 import math
 
+from attrs import evolve
+
 from rulewright.lab.intervals import Estimate
 from rulewright.lab.statistics import Statistic
 from rulewright.render.text.document import TableCell
 
 NO_FIGURE = "-"
+_DECIMALS = 6
 
 
 def _places(value: float, is_share: bool) -> int:
@@ -54,11 +57,29 @@ def change_with_bounds(change: Estimate, is_share: bool, unit: str = "") -> str:
     return f"{value}{unit} ({interval})"
 
 
-def estimate_cell(estimate: Estimate | None, is_share: bool, marked: bool = False) -> TableCell:
-    if estimate is None:
-        return TableCell(NO_FIGURE)
-    return TableCell(figure(estimate.value, is_share), bounds(estimate, is_share), marked)
+def estimate_cell(estimate: Estimate | None, is_share: bool) -> TableCell:
+    return TableCell(figure(estimate.value, is_share), bounds(estimate, is_share)) if estimate else TableCell(NO_FIGURE)
+
+
+def marked(cell: TableCell, stands_out: bool, is_sure: bool) -> TableCell:
+    """A cell that stands out is marked if that is sure, and else gets a question mark."""
+    return evolve(cell, text=cell.text + "?" * (stands_out and not is_sure), marked=stands_out and is_sure)
+
+
+def lead_mark(is_sure: bool) -> str:
+    return "A * marks a sure lead." if is_sure else "A ? marks a lead that is significant."
 
 
 def cell_of(statistic: Statistic) -> TableCell:
     return estimate_cell(statistic.estimate(), statistic.is_share)
+
+
+def estimate_json(estimate: Estimate | None, name: str = "value") -> dict[str, float | None]:
+    if estimate is None:
+        return dict.fromkeys((name, "low", "high"))
+    # The last digits of a bound differ between versions of SciPy. Rounding must not move one past its value.
+    value, low, high = estimate
+    numbers = (value, min(round(low, _DECIMALS), value), max(round(high, _DECIMALS), value))
+    return {
+        key: each if math.isfinite(each) else None for key, each in zip((name, "low", "high"), numbers, strict=True)
+    }

@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable
 
 from rulewright.graph.values import Json
 from rulewright.lab.accumulators import Histogram
-from rulewright.lab.intervals import Estimate
 from rulewright.lab.reports.changes import comparison_findings
+from rulewright.lab.reports.competence import competence_json, pairing_json
 from rulewright.lab.reports.findings import findings_of
+from rulewright.lab.reports.formatting import estimate_json
+from rulewright.lab.reports.matchups import matchups_json
 from rulewright.lab.reports.study import Study
 from rulewright.lab.statistics import Results
 from rulewright.lab.tournament import Entrant
-
-_DECIMALS = 6
 
 
 def report_json(study: Study) -> Json:
     first, *others = study.versions
     if not others:
-        return version_json(first) | run_json(study, findings_of(first))
+        return version_json(first, study.is_sure) | run_json(study, findings_of(first, study.surely))
     differences = [
         {
             "version": each.version,
@@ -28,7 +27,8 @@ def report_json(study: Study) -> Json:
             "before": each.before.value,
             "after": each.after.value,
             **estimate_json(each.change, "change"),
-            "sure": each.sure,
+            "significant": each.sure,
+            "sure": each.sure and study.is_sure,
             "disputed": each.disputed,
             "by_bot": {own.bot: estimate_json(own.alone, "change") for own in (each, *each.others) if own},
         }
@@ -39,10 +39,10 @@ def report_json(study: Study) -> Json:
         **run_json(study, comparison_findings(study)),
         "differences": differences,
         "panel": [
-            {"bot": bot, "versions": list(map(version_json, own))}
+            {"bot": bot, "versions": [version_json(each, study.is_sure) for each in own]}
             for bot, own in zip(study.bots[1:], study.panel[1:], strict=True)
         ],
-        "versions": list(map(version_json, study.versions)),
+        "versions": [version_json(each, study.is_sure) for each in study.versions],
     }
 
 
@@ -58,34 +58,24 @@ def run_json(study: Study, findings: Iterable[str]) -> dict[str, Json]:
         }
         for verdict in study.verdicts
     ]
-    summary, standings = [*study.warnings(), *findings, *study.openings()], study.experiment.standings
+    summary, standings = [*study.warnings(), *study.summary(findings), *study.openings()], study.experiment.standings
     return {
         "seconds": study.experiment.run.seconds,
         "interrupted": study.experiment.stopped is not None,
         "opening": study.opening,
         "summary": summary,
+        "competence": competence_json(study.competence),
         "thresholds": thresholds,
         "tournament": [_entrant(each) for each in standings.entrants] if standings else [],
     }
 
 
 def _entrant(entrant: Entrant) -> Json:
-    results = [{"opponent": str(each.opponent), "games": each.games, "share": each.share} for each in entrant.pairings]
+    results = list(map(pairing_json, entrant.pairings))
     return {"bot": str(entrant.bot), "competent": entrant.competent, "results": results}
 
 
-def estimate_json(estimate: Estimate | None, name: str = "value") -> dict[str, float | None]:
-    if estimate is None:
-        return dict.fromkeys((name, "low", "high"))
-    # The last digits of a bound differ between versions of SciPy. Rounding must not move one past its value.
-    value, low, high = estimate
-    numbers = (value, min(round(low, _DECIMALS), value), max(round(high, _DECIMALS), value))
-    return {
-        key: each if math.isfinite(each) else None for key, each in zip((name, "low", "high"), numbers, strict=True)
-    }
-
-
-def version_json(results: Results) -> dict[str, Json]:
+def version_json(results: Results, is_sure: bool) -> dict[str, Json]:
     plan, tally, named = results.plan, results.tally, results.statistics
 
     def mean(name: str) -> float | None:
@@ -117,6 +107,7 @@ def version_json(results: Results) -> dict[str, Json]:
         "never_offered": [
             topic._asdict() for at, topic in enumerate(results.topics) if tally.reviewed and not tally["taken", at].y
         ],
+        "matchups": matchups_json(results, is_sure),
         "statistics": {name: estimate_json(statistic.estimate()) for name, statistic in named.items()},
         "histograms": {name: _histogram(histogram) for name, histogram in tally.histograms.items()},
     }

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from rulewright.lab.accumulators import Histogram
 from rulewright.lab.intervals import Estimate
 from rulewright.render.text.document import Section, TableCell, TextTable
+
+MAX_ROWS, _BRIEF_ROWS = 32, 16
 
 
 @frozen
@@ -48,7 +50,14 @@ def all_rows(table: TextTable) -> list[Sequence[TableCell]]:
     return [*table.brief_rows, *(row for at, row in enumerate(table.rows) if at not in brief)]
 
 
-ReportSection = Section[TextTable | BarChart | HistogramChart | ScatterChart]
+Part = TextTable | BarChart | HistogramChart | ScatterChart
+ReportSection = Section[Part]
+
+
+def shortened(part: Part) -> Part:
+    """A long table that has no brief form of its own gets its first rows as one."""
+    is_long = isinstance(part, TextTable) and part.brief is None and len(part.rows) > MAX_ROWS
+    return evolve(part, brief=range(_BRIEF_ROWS)) if is_long and isinstance(part, TextTable) else part
 
 
 @frozen

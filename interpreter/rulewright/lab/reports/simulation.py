@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from rulewright.diagnostics import series
 from rulewright.lab.intervals import Estimate
 from rulewright.lab.reports.findings import findings_of
 from rulewright.lab.reports.formatting import NO_FIGURE, cell_of, figure
-from rulewright.lab.reports.report import BarChart, HistogramChart, Report, ReportSection
+from rulewright.lab.reports.matchups import matchup_sections
+from rulewright.lab.reports.report import MAX_ROWS, BarChart, HistogramChart, Report, ReportSection
 from rulewright.lab.reports.study import Study, played_by
 from rulewright.lab.statistics import Results
 from rulewright.render.text.document import Section, TableCell, TextTable
@@ -21,9 +23,10 @@ _MAX_BARS = 12
 
 def simulation_report(study: Study) -> Report:
     [results] = study.versions
-    makers = (_wins, sides_section, _course, _measures, _points, _actions, _members)
+    matchups = partial(matchup_sections, is_sure=study.is_sure)
+    makers = (_wins, sides_section, matchups, _course, _measures, _points, _actions, _members)
     sections = [section for make in makers for section in make(results)] if results.tally.finished else []
-    return study.report(played_by(results.tally.games, results), findings_of(results), sections)
+    return study.report(played_by(results.tally.games, results), findings_of(results, study.surely), sections)
 
 
 def even_share(results: Results) -> float:
@@ -147,6 +150,9 @@ def _actions(results: Results) -> Iterator[ReportSection]:
         "Offered and taken are times in a game. Takers win is the win rate of players who took it at least once, "
         f"against {figure(even_share(results), True)} for any player. It is a correlation: a move may win games, "
         "or be what those who are winning can afford. `rulewright balance` tells which."
+    )
+    names = (
+        sorted(names, key=lambda name: -results.statistics[f"taken.{name}"].sums.x) if len(names) > MAX_ROWS else names
     )
     rates = [(name, [rate]) for name in names if (rate := results[f"take_rate.{name}"]) and rate.value < 1]
     plots = [BarChart("Taken when on offer", [""], rates[: 2 * _MAX_BARS], True)] if rates else []

@@ -7,15 +7,19 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from rulewright import storage
+from rulewright.bots.sides import can_lose
 from rulewright.diagnostics import Error, counted, series
 from rulewright.lab.comparison import Difference, differences
+from rulewright.lab.competence import Competence
 from rulewright.lab.experiment import Experiment
+from rulewright.lab.intervals import Estimate
 from rulewright.lab.plan import Plan, Version
+from rulewright.lab.reports.competence import closing, doubt
 from rulewright.lab.reports.formatting import change_with_bounds, with_bounds
-from rulewright.lab.reports.report import Report, ReportSection
+from rulewright.lab.reports.report import Report, ReportSection, shortened
 from rulewright.lab.statistics import Results
 from rulewright.lab.thresholds import Threshold, ThresholdResult, judge
 from rulewright.lab.tournament import Failure
@@ -36,6 +40,7 @@ class Study:
     thresholds: Sequence[Threshold]
     command: str
     save_command: Callable[[Plan, int], str]
+    competence: Competence
     extra: Sequence[tuple[Results, str]] = ()
     """Further games that are accounted for, with the words that tell them from the others."""
 
@@ -49,13 +54,38 @@ class Study:
 
     @property
     def tournament_failure(self) -> Failure | None:
-        return self.experiment.standings.failure if self.experiment.standings else None
+        """The first error in the games that chose the bots, or that measured them."""
+        return (self.experiment.standings.failure if self.experiment.standings else None) or self.competence.failure
+
+    @property
+    def is_sure(self) -> bool:
+        """Whether anything may be called sure."""
+        return self.competence.is_shown
+
+    @property
+    def surely(self) -> str:
+        return "surely " if self.is_sure else ""
+
+    def summary(self, findings: Iterable[str]) -> list[str]:
+        """Some findings, after any doubt of the bots and how often one side wins, and before how good the bots are."""
+        lead = " ".join(filter(None, [doubt(self.competence), self._wins_together()]))
+        return list(filter(None, [lead, *findings, closing(self.competence, self.panel)]))
+
+    def _wins_together(self) -> str:
+        rates = [
+            f"{with_bounds(Estimate(1 - lost.value, 1 - lost.high, 1 - lost.low), True)} of games{self._where(at)}"
+            for at, each in enumerate(self.versions)
+            if each.won_together and can_lose(each.graph) and (lost := each["draws"])
+        ]
+        who = "The player wins" if len(self.versions[0].seats) == 1 else "The players all win together in"
+        return f"{who} {series(rates, most=4)}." if rates else ""
 
     def report(self, subtitle: str, findings: Iterable[str], sections: Iterable[ReportSection], *method: str) -> Report:
         """A report under the first version's name, with the remarks that every report makes."""
         warnings, failures, remarks = [*self.warnings()], [*self.failures()], [*method, *self._method()]
         title = self.experiment.versions[0].label
-        return Report(title, subtitle, warnings, [*findings], [*sections], failures, remarks, self.command)
+        cut = [evolve(each, parts=list(map(shortened, each.parts))) for each in sections]
+        return Report(title, subtitle, warnings, self.summary(findings), cut, failures, remarks, self.command)
 
     @property
     def versions(self) -> Sequence[Results]:
@@ -91,7 +121,7 @@ class Study:
             played, planned = sum(each.games for each in run.tallies), sum(each.games for each in run.plans)
             yield f"The run was stopped after {played:,} of its {counted(planned, 'game')}."
         if self.tournament_failure:
-            yield "The rules failed in the tournament that chose the bots; the error is below."
+            yield "The rules failed in the tournament that tried the bots; the error is below."
         if self.experiment.lone:
             yield f"This rests on {self.bots[0]}: no unlike bot was competent and quick enough (see --confirm-with)."
         for version, where in self._each_played():
@@ -211,16 +241,3 @@ def played_by(games: int, results: Results) -> str:
 def agreement(bots: Sequence[str]) -> str:
     """The sentence that follows a sure finding, if several bots played."""
     return {1: "", 2: " Both bots agree."}.get(len(bots), f" All {len(bots)} bots agree.")
-
-
-def caveat(panel: Sequence[Sequence[Results]]) -> str:
-    """How far the findings depend on the bots."""
-    plan = panel[0][0].plan
-    if len(panel) > 1:
-        bots = series(", ".join(versions[0].plan.bot_names) for versions in panel)
-        return f"Only what {bots} agree on is called sure. People may still play differently."
-    if plan.all_random:
-        return "Random bots do not try to win, so skilled play may differ."
-    if set(plan.bot_names) <= {"greedy", "random"}:
-        return "A greedy bot looks only one move ahead, so people and stronger bots may play differently."
-    return "This is how these bots play; people may play differently."

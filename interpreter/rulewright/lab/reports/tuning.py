@@ -9,11 +9,19 @@ from attrs import evolve
 from rulewright import syntax
 from rulewright.diagnostics import counted, printable, series
 from rulewright.graph.values import Json
-from rulewright.lab.goals import AVERAGE_TOLERANCE, SHARE_TOLERANCE, STRENGTH_TOLERANCE
-from rulewright.lab.reports.formatting import estimate_cell, figure, with_bounds
-from rulewright.lab.reports.json import estimate_json, run_json
+from rulewright.lab.goals import AVERAGE_TOLERANCE, SHARE_TOLERANCE
+from rulewright.lab.reports.formatting import (
+    change_of,
+    change_with_bounds,
+    estimate_cell,
+    estimate_json,
+    figure,
+    with_bounds,
+)
+from rulewright.lab.reports.json import run_json
 from rulewright.lab.reports.report import BarChart, Report, ReportSection
-from rulewright.lab.reports.study import Study, caveat, players_of
+from rulewright.lab.reports.study import Study, players_of
+from rulewright.lab.strength import MARGIN
 from rulewright.lab.tuning import GoalResult, Tuning
 from rulewright.render.text.document import Section, TableCell, TextTable
 
@@ -45,19 +53,22 @@ def tuning_findings(tuning: Tuning) -> Iterator[str]:
     yield from (_verdict(each, tuning) for each in tuning.goals)
     if tuning.refused:
         yield f"{counted(len(tuning.refused), 'setting')} could not be used, such as {tuning.refused[0]}."
-    if len(tuning.panel) == 1:
-        yield caveat(tuning.panel)
 
 
 def _verdict(result: GoalResult, tuning: Tuning) -> str:
     goal, worst = result.goal, result.worst
     if worst is None:
         return f"`{goal.text}` could not be confirmed, as no game on fresh seeds tells of it."
-    figures = (
-        f"`{worst}`{', the furthest off,' * (len(goal.names) > 1)} is {with_bounds(result.after[worst], goal.is_share)}"
-    )
-    if tuning.changes and worst in result.before:
-        figures += f", and was {figure(result.before[worst].value, goal.is_share)}"
+    after, before = result.after[worst], result.before.get(worst) if tuning.changes else None
+    furthest = ", the furthest off," * (len(goal.names) > 1)
+    if goal.group:
+        figures = (
+            f"the effect of `{worst.rpartition('.')[2]}`{furthest} is {change_with_bounds(after, True, ' points')}"
+        )
+        figures += " from the median of its like" + (f", and was {change_of(before, True)[0]}" if before else "")
+    else:
+        figures = f"`{worst}`{furthest} is {with_bounds(after, goal.is_share)}"
+        figures += f", and was {figure(before.value, goal.is_share)}" if before else ""
     knobs = series(f"`{knob.name}`" for knob in tuning.knobs)
     beside = " and beside the other goals" * (len(tuning.goals) > 1)
     opening = {
@@ -84,8 +95,8 @@ def tuning_report(study: Study, tuning: Tuning, variant: str | None) -> Report:
         *map(_section, tuning.goals),
     ]
     method = (
-        f"A goal is met within {100 * SHARE_TOLERANCE:g} points for a share, {100 * STRENGTH_TOLERANCE:g} points for "
-        f"a strength, and {AVERAGE_TOLERANCE:.0%} for an average. "
+        f"A goal is met within {100 * SHARE_TOLERANCE:g} points for a share, {100 * MARGIN:g} points for "
+        f"a strength or for a card's lead over its like, and {AVERAGE_TOLERANCE:.0%} for an average. "
         f"The figures are from {counted(before.tally.games, 'game')} of each, on seeds that the search never played."
     )
     subtitle = f"{tried} tried for {counted(len(before.seats), 'player')}, by {players_of(before.plan)}"

@@ -14,6 +14,7 @@ from rulewright.native.ir.builder import FunctionBuilder
 from rulewright.native.layout import Layout
 from rulewright.native.lower import randomness
 from rulewright.native.lower.exports import looking, observation, review
+from rulewright.native.lower.exports.arrivals import list_brought
 from rulewright.native.lower.exports.batches import write_games
 from rulewright.native.lower.exports.driver import Driver, refuel, stopped_by
 from rulewright.native.lower.exports.stepping import write_step
@@ -57,6 +58,7 @@ def write_program(layout: Layout, has_bmi2: bool) -> GeneratedCode:
             "offers": lambda code: code.call(driver.list_offers),
             "step": partial(write_step, driver, stepping.proceed),
             "topics": partial(review.list_topics, program),
+            "brings": partial(list_brought, program, variables),
             "begin_review": stepping.begin_review,
             "review": stepping.review,
         }
