@@ -33,6 +33,7 @@ class Control(IntEnum):
     RANDOM = auto()  # the next random bits
     FUEL = auto()  # left until the next step; a pass of a loop takes 1
     EFFORT = auto()  # left in this call; a step takes 1, and the fuel that led to it
+    INSTRUCTIONS = auto()  # those of long stretches and loops, since this was last cleared
     DECISIONS = auto()  # that may still be taken
     CHANCES = auto()  # that may still be taken
     GIVEN = auto()  # whether the next step is the one in `Layout.chosen`

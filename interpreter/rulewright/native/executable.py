@@ -105,8 +105,8 @@ class Executable:
         self._control = memoryview(self._work.bytes)[: NUMBER.size * len(Control)].cast("q")
         self.initial = layout.initial_state(compiled.state_size)
         self._bulk_effort = 0
-        self.effort = 0
-        """The steps and passes of loops so far."""
+        self.effort = self.instructions = 0
+        """The steps and passes of loops so far, and the instructions that were counted."""
         self.starts = self._start("advance")
         self._origin.bytes[:] = self._state.bytes[: compiled.state_size]
 
@@ -140,6 +140,7 @@ class Executable:
             self.effort += (spent := allowed - control[Control.EFFORT])
             self._bulk_effort += spent if may_flatten else 0
             if stop != Stop.YIELDED:
+                self.instructions += control[Control.INSTRUCTIONS]
                 return stop, b"".join(log)
 
     @cached_property

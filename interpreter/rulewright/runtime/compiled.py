@@ -50,6 +50,7 @@ from rulewright.runtime.simulator import (
 )
 from rulewright.runtime.work import (
     BYTES_IN_A_NANOSECOND,
+    INSTRUCTIONS_IN_A_NANOSECOND,
     NANOSECOND,
     PASSES_IN_A_NANOSECOND,
     Nanoseconds,
@@ -230,7 +231,13 @@ class NativeModel(ForwardModel):
 
     def loop_work(self) -> int:
         """The work of the loops in the last call of an export."""
-        return (FULL_FUEL - self.get(Control.FUEL)) // PASSES_IN_A_NANOSECOND
+        return self.native_work(FULL_FUEL - self.get(Control.FUEL))
+
+    def native_work(self, passes: int) -> int:
+        """The work of so many passes of loops, or of the instructions since the last time, if that is more."""
+        instructions = self.get(Control.INSTRUCTIONS)
+        self.set(Control.INSTRUCTIONS, 0)
+        return max(passes // PASSES_IN_A_NANOSECOND, instructions // INSTRUCTIONS_IN_A_NANOSECOND)
 
     def text(self, step: int) -> int:
         self.steps.write(step, self.parts.chosen)
@@ -380,7 +387,7 @@ class NativeState(GameState):
         model.spend(Nanoseconds.CALL + Nanoseconds.DECISION + work)
 
     @unchecked
-    def derive(self, seat: int, wanted: int, snapshot: list[int]) -> None:
+    def derive(self, seat: int, wanted: int, snapshot: list[int], estimate: int) -> None:
         model, first = self.model, self.model.field_words
         extras = model.parts.extras
         for at in range(len(snapshot) - first):
@@ -389,7 +396,8 @@ class NativeState(GameState):
         model.set(Control.WANTED, wanted)
         call_export(model.exports.derive, self.data, model.workspace)
         _read_words(snapshot, first, len(snapshot), extras)
-        model.spend(Nanoseconds.CALL + model.loop_work() // 10)  # The caller counts all but long loops.
+        passes = (FULL_FUEL - model.get(Control.FUEL)) // 10  # The estimate allows for all but long loops.
+        model.spend(Nanoseconds.CALL + max(estimate + passes // PASSES_IN_A_NANOSECOND, model.native_work(0)))
 
     def encode(self, seat: int, row: int) -> bool:
         model = self.model
@@ -483,7 +491,7 @@ class NativeState(GameState):
                 self._advance_with(log)
             stop, left = model.get(Control.STOP), model.get(Control.DECISIONS)
             effort = EFFORT_PER_CALL - model.get(Control.EFFORT)
-            model.spend(Nanoseconds.CALL + effort // PASSES_IN_A_NANOSECOND + Nanoseconds.DECISION * (decisions - left))
+            model.spend(Nanoseconds.CALL + model.native_work(effort) + Nanoseconds.DECISION * (decisions - left))
             decisions = left
         if stop == Stop.GAVE_UP:
             raise GaveUp
@@ -675,8 +683,10 @@ class NativeSimulator:
 
     def _charge(self, nanoseconds: float = 0) -> None:
         """Counts some work, and that of the game's loops since the last time."""
-        effort, self._executable.effort = self._executable.effort, 0
-        self.work.spend((nanoseconds + effort / PASSES_IN_A_NANOSECOND) * NANOSECOND)
+        code = self._executable
+        nanoseconds += max(code.effort / PASSES_IN_A_NANOSECOND, code.instructions / INSTRUCTIONS_IN_A_NANOSECOND)
+        code.effort = code.instructions = 0
+        self.work.spend(nanoseconds * NANOSECOND)
 
     def _games(
         self, seeds: NDArray[np.uint64], limit: int, chances: int, recording: bool

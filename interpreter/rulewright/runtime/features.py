@@ -279,8 +279,8 @@ class Observer:
     @unchecked
     def _derive(self, state: GameState, wanted: int, snapshot: list[int]) -> None:
         if wanted:
-            state.derive(self._viewer, wanted, snapshot)
-            self._model.spend(sum(cost * (wanted >> bit & 1) for bit, cost in enumerate(self._reading.fact_costs)))
+            estimate = sum(cost * (wanted >> bit & 1) for bit, cost in enumerate(self._reading.fact_costs))
+            state.derive(self._viewer, wanted, snapshot, estimate)
 
     # Cells
 

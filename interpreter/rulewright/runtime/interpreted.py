@@ -214,7 +214,8 @@ class InterpreterState(GameState):
         else:
             self.asked = FAILED
 
-    def derive(self, seat: int, wanted: int, snapshot: list[int]) -> None:
+    def derive(self, seat: int, wanted: int, snapshot: list[int], estimate: int) -> None:
+        self.simulator.model.spend(estimate)
         first = self.simulator.model.field_words
         extras = bytearray(array("q", snapshot[first:]))
         self.simulator.looker.derive(self.history.position, seat, wanted, extras)

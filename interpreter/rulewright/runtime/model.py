@@ -143,8 +143,11 @@ class GameState(ABC):
         """
 
     @abstractmethod
-    def derive(self, seat: int, wanted: int, snapshot: list[int]) -> None:
-        """Fills in the facts that have a bit in `wanted`, of a state as it was masked for a seat."""
+    def derive(self, seat: int, wanted: int, snapshot: list[int], estimate: int) -> None:
+        """Fills in the facts that have a bit in `wanted`, of a state as it was masked for a seat.
+
+        That counts as at least an `estimate` of work.
+        """
 
     # Only for a game that `hides_steps`. A hash is from 0 to 2**63 - 1.
 

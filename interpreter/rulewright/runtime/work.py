@@ -15,6 +15,8 @@ SECOND = 1e9 * NANOSECOND
 """The work that a nominal core does in that time."""
 PASSES_IN_A_NANOSECOND = 2
 """Of a game's loops, in native code. Games were measured at from 1 to 7."""
+INSTRUCTIONS_IN_A_NANOSECOND = 14
+"""Of native code, as they are before LLVM optimises them. They tell the work where each pass of a loop is long."""
 BYTES_IN_A_NANOSECOND = 8
 """Of a state, as a view of it is hashed."""
 PYTHON_SLOWDOWN = 100

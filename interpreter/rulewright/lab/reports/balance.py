@@ -16,7 +16,7 @@ from rulewright.lab.reports.findings import side_findings
 from rulewright.lab.reports.formatting import NO_FIGURE, change_of, change_with_bounds, estimate_json, figure, marked
 from rulewright.lab.reports.json import run_json, version_json
 from rulewright.lab.reports.matchups import matchup_findings, matchup_sections, matchups_json
-from rulewright.lab.reports.report import BarChart, Report, ReportSection, ScatterChart
+from rulewright.lab.reports.report import MAX_ROWS, BarChart, Report, ReportSection, ScatterChart
 from rulewright.lab.reports.simulation import sides_section
 from rulewright.lab.reports.strategies import strategies_json, strategy_findings, strategy_section
 from rulewright.lab.reports.study import Study, agreement, played_by
@@ -30,8 +30,8 @@ from rulewright.render.text.document import Section, TableCell, TextTable
 from rulewright.runtime.simulator import Topic
 
 _MAX_HEADLINES = 3
-_BRIEF_ROWS = 6
-"""At each end of a table."""
+_BRIEF_ROWS = 8
+"""At each end of a long table."""
 _MAX_PLOTTED = 200
 _VERDICTS = {"too strong": "too strong", "dud": "a dud"}
 
@@ -222,7 +222,7 @@ def _section(group: Group, balance: Balance, is_sure: bool) -> Iterator[ReportSe
             ]
         )
     name, topics = route.kind.name if route.kind else "Action", list(effects)
-    ends = [at for at, each in enumerate(topics) if min(at, len(rows) - 1 - at) < _BRIEF_ROWS]
+    ends = [at for at in range(len(rows)) if len(rows) <= MAX_ROWS or min(at, len(rows) - 1 - at) < _BRIEF_ROWS]
     table = TextTable([name, "Effect", "Reach", "Strength", *["Taken"] * route.is_forced], rows, ends, ordered=True)
     bars = BarChart("Effect", [""], [(rows[at][0].text, [effects[topics[at]]]) for at in ends], True)
     if route.is_forced:

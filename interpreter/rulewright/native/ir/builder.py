@@ -22,6 +22,8 @@ CONTROL = "%control = getelementptr i8, ptr %work, i64 0"
 
 _COST_OF_FUEL = 64
 _COST_OF_FREE_FUEL = 1024
+_LONG_STRETCH, _LONG_PASS, _MANY_TRIPS = 128, 32, 128
+"""Instructions are counted as they run only in lots: so many in a row, in a pass or a call, or any in a long loop."""
 _MAX_INLINED = 350
 _MAX_OPTIMISED = 15_000
 _MAX_ON_STACK = 512
@@ -35,8 +37,10 @@ class Label:
         self.name = code.module.fresh("L")
         self.known: dict[Hashable, object] | None = None
         self.ranges: dict[str, Bounds] = {}
+        self.uncounted, self.is_placed = 0, False
 
-    def arrive(self, known: dict[Hashable, object], ranges: dict[str, Bounds]) -> None:
+    def arrive(self, known: dict[Hashable, object], ranges: dict[str, Bounds], uncounted: int = 0) -> None:
+        self.uncounted = max(self.uncounted, uncounted)
         if self.known is None:
             self.known, self.ranges = dict(known), dict(ranges)
             return
@@ -49,6 +53,7 @@ class FunctionBuilder:
 
     `known` holds the instructions and loads that may be reused here, and `ranges` the bounds learnt from branches.
     `cost` estimates the instructions run so far, and `risks` counts the checks that could not be ruled out.
+    `uncounted` has those on the way here that are not yet in `Control.INSTRUCTIONS`.
 
     A `reentrant` function takes one more pointer, to a `frame` for the scratch memory that is too large for the stack.
     """
@@ -61,6 +66,7 @@ class FunctionBuilder:
         self.ranges: dict[str, Bounds] = {}
         self.trips: list[int] = []
         self.cost = 0
+        self.uncounted = 0
         self.risks = 0
         self.state = Address(self, "%state")
         self.work = Address(self, "%work")
@@ -98,6 +104,7 @@ class FunctionBuilder:
         if self.live:
             self._lines.append(instruction)
             self.cost += cost
+            self.uncounted += cost
 
     def emit(self, instruction: str, cost: int = 1) -> str:
         if not self.live:
@@ -172,13 +179,15 @@ class FunctionBuilder:
 
     def jump(self, label: Label) -> None:
         if self.live:
-            label.arrive(self.known, self.ranges)
+            self._count(_LONG_PASS if label.is_placed else _LONG_STRETCH)
+            label.arrive(self.known, self.ranges, self.uncounted)
             self._terminate(f"br label %{label.name}")
 
     def place(self, label: Label) -> None:
         """Goes on at a label. Any later jump to it closes a loop, and must not undo what is known here."""
         self.jump(label)
         self.known, self.ranges = dict(label.known or {}), dict(label.ranges)
+        self.uncounted, label.is_placed = label.uncounted, True
         if label.known is not None:
             self.live = True
             self._lines.append(f"{label.name}:")
@@ -197,11 +206,12 @@ class FunctionBuilder:
             if condition.constant:
                 self.jump(label)
             return
+        self._count(_LONG_STRETCH)
         if len(self.known) + len(self.ranges) > _MAX_REMEMBERED:
             self.known, self.ranges = {}, {}
         flag, onward, ranges = condition.flag, self.module.fresh("L"), dict(self.ranges)
         condition.learn(True)
-        label.arrive(self.known, self.ranges)
+        label.arrive(self.known, self.ranges, self.uncounted)
         self.ranges = ranges
         condition.learn(False)
         hint = f", {UNLIKELY}" if rarely else ", !unpredictable !{}" if undivided else ""
@@ -212,7 +222,7 @@ class FunctionBuilder:
         onward = Label(self)
         if self.live:
             for label in (*labels.values(), onward):
-                label.arrive(self.known, self.ranges)
+                label.arrive(self.known, self.ranges, self.uncounted)
             cases = " ".join(f"i64 {key}, label %{label.name}" for key, label in labels.items())
             self._terminate(f"switch i64 {number.ref}, label %{onward.name} [{cases}]")
         self.place(onward)
@@ -245,7 +255,9 @@ class FunctionBuilder:
     def loop(self, trips: int) -> Iterator[Label]:
         """Repeats until a jump to the label that it gives, which comes within so many trips."""
         top, done, before = Label(self), Label(self), self.cost
+        self._count(_LONG_PASS)
         self.place(top)
+        self.uncounted = 0
         self.trips.append(max(trips, 1))
         yield done
         body, times = self.cost - before, self.trips.pop()
@@ -253,6 +265,7 @@ class FunctionBuilder:
             self.burn(1 + body // _COST_OF_FUEL)
         else:
             self.cost = before + body * times
+        self._count(1 if times > _MANY_TRIPS else _LONG_PASS)
         self.jump(top)
         self.place(done)
 
@@ -273,6 +286,7 @@ class FunctionBuilder:
     # Stopping and calling
 
     def leave(self) -> None:
+        self._count(_LONG_PASS)
         self._terminate("ret i1 false")
 
     def stop(self, reason: Stop) -> None:
@@ -290,6 +304,13 @@ class FunctionBuilder:
     def need(self, condition: Num) -> None:
         """Gives up unless the condition holds."""
         self.jump_if(~condition, self._stops[Stop.GAVE_UP], rarely=True)
+
+    def _count(self, least: int) -> None:
+        """Counts the instructions on the way here, if there are so many. Unlike fuel, that sets no limit."""
+        if self.live and self.uncounted >= least:
+            cost = self.cost
+            self.control(Control.INSTRUCTIONS).add(self.uncounted)
+            self.cost, self.uncounted = cost, 0
 
     def burn(self, fuel: Num | int) -> None:
         self.need(self.control(Control.FUEL).add(-fuel) >= 0)
@@ -311,7 +332,8 @@ class FunctionBuilder:
         if function.cost > FREE_COST:
             self.burn(min(function.cost // _COST_OF_FUEL, 2**32))
         operands = ", ".join(pointer.ref for pointer in (self.state, self.work, *pointers))
-        name = self.emit(f"call i1 @{function.name}({operands})", 1 + function.cost * (function.cost <= FREE_COST))
+        name = self.emit(f"call i1 @{function.name}({operands})")
+        self.cost += function.cost * (self.live and function.cost <= FREE_COST)
         self.risks += self.live and function.can_fail
         if function.stops:
             self.jump_if(Num(self, name, (0, 1), True), stopped or self.stopped, rarely=True)
@@ -319,10 +341,10 @@ class FunctionBuilder:
     def attempt(self, write: Callable[[], T | None]) -> T | None:
         """Keeps what `write` writes unless it gives None. It may jump only to labels of its own, or stop."""
         lines, known, ranges = len(self._lines), dict(self.known), dict(self.ranges)
-        counters = self.live, self.cost, self.risks, list(self.trips)
+        counters = self.live, self.cost, self.uncounted, self.risks, list(self.trips)
         result = write()
         if result is None:
             del self._lines[lines:]
             self.known, self.ranges = known, ranges
-            self.live, self.cost, self.risks, self.trips = counters
+            self.live, self.cost, self.uncounted, self.risks, self.trips = counters
         return result

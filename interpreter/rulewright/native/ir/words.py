@@ -56,6 +56,11 @@ class Word:
     def constant(self) -> int | None:
         return self.sure if self.maybe == self.sure else None
 
+    @property
+    def _wide_work(self) -> int:
+        """The further instructions that a count or a shift by a variable takes, as it goes word by word."""
+        return 4 * (self.width // 64 - 1)
+
     def known(self, maybe: int) -> Word:
         """The same bits, of which the caller knows that only these can be set."""
         return Word(self.code, self.name, self.width, self.maybe & maybe, self.sure & maybe)
@@ -107,6 +112,7 @@ class Word:
     def _shift(self, opcode: str, places: Num) -> Word:
         distance = places.constant
         if distance is None:
+            self.code.uncounted += self._wide_work
             return self._derive(f"{opcode} {self.ref}, {Word.bits_of(places).resized(self.width).name}")
         if distance == 0:
             return self
@@ -160,6 +166,7 @@ class Word:
 
     def _intrinsic(self, name: str, *flags: str) -> Word:
         type = f"i{self.width}"
+        self.code.uncounted += self._wide_work
         return Word(self.code, self.code.intrinsic(f"{name}.{type}", type, self.ref, *flags), self.width)
 
     def count(self) -> Num:

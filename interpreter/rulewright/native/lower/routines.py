@@ -72,6 +72,7 @@ class RoutineWriter:
         code.jump(self.labels[0])
         for at in self.cfg.order:
             code.place(self.labels[at])
+            code.uncounted *= at not in self.cfg.loops  # Else each pass would count them again.
             looking.fence(self.program, code, self.routine, at)
             if (loop := self._tabulated.get(at)) and isinstance(self.routine.nodes[at], flow.Branch):
                 loop.write(self.labels[loop.exit])
