@@ -337,7 +337,8 @@ def study_of(
     words = [*command, *option_words("--games", options.games), *option_words("--sample", options.sample)]
     again = _command(words, experiment.panel, experiment.seed, experiment.versions[0], options)
     competence = Competence()
-    if needs_skill and any(has_choices(each.simulator.codebook) for each in experiment.versions):
+    needs_skill &= any(has_choices(each.simulator.codebook) for each in experiment.versions)
+    if needs_skill and any(each.tally.finished for each in panel[0]):
         with redirect_stdout(sys.stderr):
             competence = measure_competence(experiment, [plain] if plain else panel[0])
     return Study(experiment, panel, thresholds, again, save_command, competence)

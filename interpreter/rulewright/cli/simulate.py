@@ -71,6 +71,8 @@ def _round_robin(spec: VersionSpec, options: RunOptions, named: Sequence[str]) -
     robin = play_round_robin(planned, bots, _SECONDS, options.games)
     (first, _), *others = robin.labelled
     study = evolve(experiment.study_of([spec], planned, [[first]], options, named), extra=others)
+    if len(study.competence.weak) < len(bots):  # That some strategies are poor is what it sets out to show.
+        study = evolve(study, competence=evolve(study.competence, weak=()))
     experiment.report(study, options, partial(strategies_report, study, robin), partial(round_robin_json, study, robin))
 
 

@@ -1,7 +1,7 @@
 """Arrivals: the steps at which a card, or any other member, comes to a player.
 
-A move may name the card, or only the slot in which it lies, and chance may deal it. To tell which, the value is followed
-through the step's body and all that it calls:
+A move may name the card, or only the slot in which it lies, and chance may deal it. To tell which, the value is
+followed through the step's body and all that it calls:
 
     action buy(i: 1..3):
         let card = row[i]          `row[i]` is what the move is about,

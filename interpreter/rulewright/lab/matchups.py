@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping
-from itertools import combinations
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from itertools import combinations, permutations
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from rulewright.graph.types import kind_of
 from rulewright.lab import intervals
@@ -29,6 +29,8 @@ class Matchups:
     missing: float
     together: bool
     assigned: bool
+    others: Sequence[Matchups | None] = ()
+    """The same with each further bot."""
 
     def share(self, member: str, rival: str, risk: float = RISK) -> Estimate | None:
         if (rival, member) in self.sums and (other := self.share(rival, member, risk)):
@@ -40,9 +42,23 @@ class Matchups:
         share = None if self.together else self.share(member, rival, RISK / len(self.sums))
         return share is not None and share.low - self.missing * share.value > 0.5
 
+    def agreed(self, member: str, rival: str) -> bool:
+        """Whether it beats the rival, and every further bot shows that too."""
+        shares = (each and each.share(member, rival) for each in self.others)
+        return self.beats(member, rival) and all(share and share.low > 0.5 for share in shares)
 
-def matchups_in(results: Results) -> Iterator[Matchups]:
+    @property
+    def leads(self) -> list[tuple[str, str]]:
+        return [pair for pair in permutations(self.members, 2) if self.beats(*pair)]
+
+
+def matchups_in(results: Results, *others: Results) -> list[Matchups]:
     """A table for each choice of set-up in games with trials, and for each other measure of a player's member."""
+    further = [{each.name: each for each in _tables(other)} for other in others]
+    return [evolve(table, others=[each.get(table.name) for each in further]) for table in _tables(results)]
+
+
+def _tables(results: Results) -> Iterator[Matchups]:
     routes = results.plan.version.catalogue.set_up if results.plan.scoring else []
     sorts: list[tuple[str, Key, dict[str, Hashable]]] = [
         (route.kind.name, ("matchup",), {topic.member or "": topic for topic in route.numbers})

@@ -20,6 +20,7 @@ from rulewright.interpreter import EvalError, refusals
 from rulewright.lab.budget import clamped
 from rulewright.lab.experiment import Experiment, Lineup
 from rulewright.lab.intervals import RISK, Estimate, difference
+from rulewright.lab.matchups import Matchups, matchups_in
 from rulewright.lab.selection import Group, Request, groups_of, merged
 from rulewright.lab.statistics import Results
 from rulewright.lab.subjects import Route
@@ -56,7 +57,9 @@ class Yardstick(NamedTuple):
     def of(effects: Collection[Estimate], route: Route) -> Yardstick:
         """Fair cards differ too, so the margin grows with their spread."""
         usual = median(each.value for each in effects)
-        doubt = math.sqrt(math.pi / 2 / len(effects)) * median(each.high - each.low for each in effects) / 2
+        # Besides a median's own variance: where one draw's gain is another's loss, their errors are opposed.
+        variance = (math.pi / 2 + 2 * (not route.is_forced)) / len(effects)
+        doubt = math.sqrt(variance) * median(each.high - each.low for each in effects) / 2
         spread = median_low(abs(each.value - usual) for each in effects) * (len(effects) >= _FEWEST_FOR_SPREAD)
         least = _DRAW_MARGIN if route.is_luck and not route.in_set_up else MARGIN
         margin = min(max(least, _DEVIATIONS * spread), _MOST_MARGIN)
@@ -128,6 +131,14 @@ class Balance:
         return [topic for group in self.groups for topic in group.shown]
 
     @property
+    def most_games(self) -> Results:
+        return self.trials if self.trials.tally.games else self.panel[0]
+
+    @property
+    def matchups(self) -> list[Matchups]:
+        return matchups_in(self.trials, *self.panel[1:])
+
+    @property
     def never_chosen(self) -> list[Topic]:
         """The subjects that the first bot never took when it was left to itself, though they were often on offer."""
         sums = ((topic, (self.panel[0].trials or Tally())["first_takes", topic]) for topic in self.shown)
@@ -166,7 +177,9 @@ def measure_balance(
     share, catalogue = 1 - _CONFIRMING_SHARE * bool(others), version.catalogue
     games = experiment.games or clamped((share - 2 * _SURVEY_SHARE) * seconds / cost.seconds(lineup), _GAMES_RANGE)
     candidates = request.candidates(catalogue, (topic for lot in wanted for topic in lot))
-    survey = Survey.play(experiment, candidates, clamped(_SURVEY_SHARE * games, _SURVEY_RANGE))
+    survey = Survey.play(
+        experiment, candidates, clamped(max(_SURVEY_SHARE * games, min(games / 8, 200)), _SURVEY_RANGE)
+    )
     plain, groups = survey.plain, request.groups(catalogue, survey.offers)
     for lot in wanted:
         if not any(topic in lot for group in groups for topic in group.shown):
@@ -184,7 +197,8 @@ def measure_balance(
         trials, left = Results(evolve(plan, games=games), trials.tally + played.tally), left - plan.games
         results = evolve(plain, trials=trials.tally + survey.offers.only("first_takes"))
     findings, panel = _findings(results, groups), [results]
-    for other in others if findings else ():
+    is_uneven = any(table.leads for table in matchups_in(trials))
+    for other in others if findings or is_uneven else ():
         fair = games * cost.seconds(lineup) / cost.seconds(other) * _CONFIRMING_SHARE / share / len(others)
         most = max(games // 2, _GAMES_RANGE[0])
         panel.append(_confirm(survey, other, findings, most if experiment.games else clamped(fair, (20, most))))
@@ -209,7 +223,8 @@ def _confirm(survey: Survey, lineup: Lineup, findings: Sequence[Finding], games:
     weights |= {each.topic: 1 for each in findings if each in suspects or not each.group.route.is_forced}
     weights = {topic: weight / survey.reach(topic) for topic, weight in weights.items()}
     plan = survey.plan(survey.plain.plan.version, lineup, weights, games, "confirming")
-    task = f"Asking {lineup[0]} about {counted(len(suspects), 'suspect')}, in {counted(games, 'game')}."
+    what = counted(len(suspects), "suspect") if suspects else "the matchups"
+    task = f"Asking {lineup[0]} about {what}, in {counted(games, 'game')}."
     (played,) = survey.experiment.play([plan], task)
     return evolve(played, trials=played.tally)
 

@@ -39,8 +39,8 @@ _VERDICTS = {"too strong": "too strong", "dud": "a dud"}
 def balance_report(study: Study, balance: Balance, robin: RoundRobin | None) -> Report:
     results = balance.panel[0]
     sections = [section for group in balance.groups for section in _section(group, balance, study.is_sure)]
-    sections += matchup_sections(balance.trials, study.is_sure)
-    sections += [*([strategy_section(robin, study.is_sure)] if robin else []), *sides_section(results)]
+    sections += matchup_sections(balance.matchups, study.is_sure)
+    sections += [*([strategy_section(robin, study.is_sure)] if robin else []), *sides_section(balance.most_games)]
     marks = "A * marks one that is too strong or a dud, and a ? one that" if study.is_sure else "A ? marks one that"
     method = (
         f"The figures are from randomised trials in {counted(balance.trials.tally.games, 'game')}, and effects are in "
@@ -48,8 +48,8 @@ def balance_report(study: Study, balance: Balance, robin: RoundRobin | None) -> 
         "multiplied. A card is named only if its effect is well apart from those of its like, and beyond doubt among "
         f"all that were tried. {marks} seems so, but is not sure. Use --only to judge other kinds or actions."
     )
-    subtitle = played_by(balance.trials.tally.games or results.tally.games, results)
-    return study.report(subtitle, balance_findings(study, balance, robin), sections, method)
+    subtitle = played_by(balance.most_games.tally.games, results)
+    return study.report(subtitle, balance_findings(study, balance, robin), sections, *[method] * bool(balance.groups))
 
 
 def balance_json(study: Study, balance: Balance, robin: RoundRobin | None) -> Json:
@@ -80,7 +80,7 @@ def balance_json(study: Study, balance: Balance, robin: RoundRobin | None) -> Js
         "not_judged": {dotted(topic): why for topic, why in unjudged(balance).items()},
         "never_affordable": sorted(map(dotted, balance.unaffordable)),
         "never_chosen": list(map(dotted, balance.never_chosen)),
-        "matchups": matchups_json(balance.trials, study.is_sure),
+        "matchups": matchups_json(balance.matchups, study.is_sure),
         "strategies": robin and strategies_json(robin, study.is_sure),
     }
 
@@ -101,8 +101,8 @@ def balance_findings(study: Study, balance: Balance, robin: RoundRobin | None) -
     yield from _not_judged(balance)
     if topics := balance.never_chosen:
         yield f"Often on offer but never chosen by {study.bots[0]}: {series(map(_name, topics), most=5)}."
-    yield from matchup_findings(balance.trials, study.surely)
-    yield from side_findings(results, study.surely)
+    yield from matchup_findings(balance.matchups, study.is_sure)
+    yield from side_findings(balance.most_games, study.surely * (len(study.panel) == 1))
     if robin:
         yield from strategy_findings(robin, study.surely)
 
@@ -186,7 +186,9 @@ def _not_judged(balance: Balance) -> Iterator[str]:
             yield f"Only one `{group.route.kind.name}` could be tried, so it has no like to be judged against."
     if balance.request.is_default and not catalogue.kinds:
         others = dict.fromkeys(route.kind.name for route in catalogue.routes if route.kind)
-        advice = f" Add {series((f'`--only {name}`' for name in others), 'or', 3)} to judge those." * bool(others)
+        advice = f" Add {series((f'`--only {name}`' for name in others), 'or', 3)} to judge what moves name." * bool(
+            others
+        )
         yield f"No kind has figures or abilities that a designer could change, so no card is judged.{advice}"
     elif not balance.groups and not reasons:
         yield "What was asked about was never a choice, so nothing is judged."
@@ -199,7 +201,7 @@ def why_not_judged(kind: Kind, balance: Balance) -> str:
         return "in these games, never a choice and never drawn"
     if routes:
         return f"moves only name it, as a target; see `--only {kind.name}`"
-    return "no move takes it, and no draw gives it to one player"
+    return "no move names it or its slot, and no draw goes straight to one player"
 
 
 def _section(group: Group, balance: Balance, is_sure: bool) -> Iterator[ReportSection]:

@@ -10,6 +10,7 @@ from attrs import evolve
 from rulewright.diagnostics import counted, series
 from rulewright.lab.comparison import NOTHING, ZERO_IF_MISSING
 from rulewright.lab.intervals import Estimate
+from rulewright.lab.matchups import matchups_in
 from rulewright.lab.reports.changes import (
     ByVersion,
     any_of,
@@ -59,8 +60,8 @@ def comparison_report(study: Study) -> Report:
         f"played by {series(players_of(versions[0].plan) for versions in study.panel)}"
     )
     sections = [section for group in _SECTIONS for section in _section(study, group)]
-    for label, version in zip(labels[:_MAX_MATCHUPS], study.versions, strict=False):
-        sections += matchup_sections(version, study.is_sure and len(study.panel) == 1, f" in {label}")
+    for label, *played in zip(labels[:_MAX_MATCHUPS], *study.panel, strict=False):
+        sections += matchup_sections(matchups_in(*played), study.is_sure, f" in {label}")
     report = study.report(subtitle, comparison_findings(study), sections, method)
     return evolve(
         report, title=heading if labels[0].startswith(title) or len(set(titles)) > 1 else f"{title}, {heading}"

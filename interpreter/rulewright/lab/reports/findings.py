@@ -8,8 +8,10 @@ from typing import Literal
 
 from rulewright.diagnostics import counted, series
 from rulewright.lab.intervals import RISK
+from rulewright.lab.matchups import matchups_in
 from rulewright.lab.reports.formatting import figure, with_bounds
 from rulewright.lab.reports.matchups import matchup_findings
+from rulewright.lab.reports.study import Study
 from rulewright.lab.statistics import Results, Statistic, WinShare
 
 _MIN_SHARED_WINS = 0.05
@@ -20,12 +22,12 @@ _MAX_INTERVAL_WIDTH = 0.5
 """How wide a share's interval may be before it is left to the tables."""
 
 
-def findings_of(results: Results, surely: str) -> list[str]:
-    """`surely` is the word for what is beyond doubt, if the bots allow one."""
+def findings_of(study: Study) -> list[str]:
+    [results] = study.versions
     if not results.tally.finished:
         return ["No game finished, so there is nothing to measure."]
     wins = () if results.won_together else (_partners, _balance, _bots, _ties)
-    sides = [*side_findings(results, surely), *matchup_findings(results, surely)]
+    sides = [*side_findings(results, study.surely), *matchup_findings(matchups_in(results), study.is_sure)]
     return [*(each for find in wins for each in find(results)), *sides, *_course(results), *_unused(results)]
 
 

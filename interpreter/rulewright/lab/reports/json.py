@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from rulewright.graph.values import Json
 from rulewright.lab.accumulators import Histogram
+from rulewright.lab.matchups import matchups_in
 from rulewright.lab.reports.changes import comparison_findings
 from rulewright.lab.reports.competence import competence_json, pairing_json
 from rulewright.lab.reports.findings import findings_of
@@ -19,7 +20,7 @@ from rulewright.lab.tournament import Entrant
 def report_json(study: Study) -> Json:
     first, *others = study.versions
     if not others:
-        return version_json(first, study.is_sure) | run_json(study, findings_of(first, study.surely))
+        return version_json(first, study.is_sure) | run_json(study, findings_of(study))
     differences = [
         {
             "version": each.version,
@@ -39,10 +40,10 @@ def report_json(study: Study) -> Json:
         **run_json(study, comparison_findings(study)),
         "differences": differences,
         "panel": [
-            {"bot": bot, "versions": [version_json(each, study.is_sure) for each in own]}
+            {"bot": bot, "versions": [version_json(each, False) for each in own]}
             for bot, own in zip(study.bots[1:], study.panel[1:], strict=True)
         ],
-        "versions": [version_json(each, study.is_sure) for each in study.versions],
+        "versions": [version_json(own, study.is_sure, *rest) for own, *rest in zip(*study.panel, strict=True)],
     }
 
 
@@ -75,7 +76,7 @@ def _entrant(entrant: Entrant) -> Json:
     return {"bot": str(entrant.bot), "competent": entrant.competent, "results": results}
 
 
-def version_json(results: Results, is_sure: bool) -> dict[str, Json]:
+def version_json(results: Results, is_sure: bool, *others: Results) -> dict[str, Json]:
     plan, tally, named = results.plan, results.tally, results.statistics
 
     def mean(name: str) -> float | None:
@@ -107,7 +108,7 @@ def version_json(results: Results, is_sure: bool) -> dict[str, Json]:
         "never_offered": [
             topic._asdict() for at, topic in enumerate(results.topics) if tally.reviewed and not tally["taken", at].y
         ],
-        "matchups": matchups_json(results, is_sure),
+        "matchups": matchups_json(matchups_in(results, *others), is_sure),
         "statistics": {name: estimate_json(statistic.estimate()) for name, statistic in named.items()},
         "histograms": {name: _histogram(histogram) for name, histogram in tally.histograms.items()},
     }

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 from rulewright.diagnostics import series
 from rulewright.lab.intervals import Estimate
+from rulewright.lab.matchups import matchups_in
 from rulewright.lab.reports.findings import findings_of
 from rulewright.lab.reports.formatting import NO_FIGURE, cell_of, figure
 from rulewright.lab.reports.matchups import matchup_sections
@@ -23,10 +23,11 @@ _MAX_BARS = 12
 
 def simulation_report(study: Study) -> Report:
     [results] = study.versions
-    matchups = partial(matchup_sections, is_sure=study.is_sure)
-    makers = (_wins, sides_section, matchups, _course, _measures, _points, _actions, _members)
-    sections = [section for make in makers for section in make(results)] if results.tally.finished else []
-    return study.report(played_by(results.tally.games, results), findings_of(results, study.surely), sections)
+    sections: list[ReportSection] = []
+    if results.tally.finished:
+        sections += (*_wins(results), *sides_section(results), *matchup_sections(matchups_in(results), study.is_sure))
+        sections += (each for make in (_course, _measures, _points, _actions, _members) for each in make(results))
+    return study.report(played_by(results.tally.games, results), findings_of(study), sections)
 
 
 def even_share(results: Results) -> float:
