@@ -8,7 +8,8 @@ from native.stepping import Stepper
 from rulewright import RulesError, bots
 from rulewright.bots.arena import play
 from rulewright.bots.registry import parse_bot
-from rulewright.bots.trials import BANNED, FORCED, TrialDesign
+from rulewright.bots.trials import BANNED, EVENTS, FORCED, TAKEN
+from rulewright.lab.subjects import Catalogue
 from rulewright.runtime.simulator import simulator
 from support import game_of
 
@@ -35,13 +36,14 @@ SHOP = """
 @pytest.mark.parametrize("bot", ["random", "greedy", "mcts:5"])
 def test_a_forced_move_is_made_at_once_and_a_banned_one_never(engine, bot):
     game = simulator(game_of(SHOP.replace("repeat 40", "repeat 1")).graph, engine)
-    topics, arms = game.codebook.topics, Counter()
+    catalogue, arms = Catalogue(game.codebook), Counter()
+    design, topics = catalogue.design(dict.fromkeys(catalogue.route_of, 1), 100)
     for seed in range(15):
-        record = play(game, [parse_bot(bot)] * 2, seed, design=TrialDesign([1.0] * len(topics), 100))
+        record = play(game, [parse_bot(bot)] * 2, seed, design=design)
         moves = [text for text in map(game.codebook.text, record.steps) if text.startswith("take")]
-        log = record.trials
+        log = [(*divmod(entry // EVENTS, 2), entry % EVENTS) for entry in record.trials if entry % EVENTS != TAKEN]
         assert len(log) == 8  # Each seat is offered each card; neither action is ever a choice.
-        for seat, topic, status in log:
+        for topic, seat, status in log:
             arms[status] += 1
             if status == FORCED:
                 assert moves[seat] == f"take {topics[topic].member}"

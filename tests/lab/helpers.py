@@ -18,6 +18,7 @@ from rulewright.lab.statistics import Results
 
 GAMES = Path(__file__).parent / "games"
 PRIZES, FAULTY, OWN_BOTS = (str(GAMES / name) for name in ("prizes.rules", "faulty.rules", "own_bots.py"))
+AT_RANDOM = "Nothing below is sure of skilled play: `random` does not try to win."
 SCHEMAS = {
     "simulate": ["simulation"],
     "compare": ["comparison"],

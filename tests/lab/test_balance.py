@@ -1,34 +1,16 @@
+import csv
 import re
 from pathlib import Path
 
 import pytest
 
 from lab.helpers import GAMES, OWN_BOTS, PRIZES, call, experiment_of, report, timeless, version_of
-from rulewright.lab.strength import measure_balance
+from rulewright.lab.selection import Request
+from rulewright.lab.strength import effects_in, measure_balance
 
-PLANTED, FACTIONS = (str(GAMES / f"{name}.rules") for name in ("planted", "factions"))
+PLANTED = str(GAMES / "planted.rules")
 GREEDY = ("--bots", "greedy", "--seed", 1)
-HIDDEN_HANDS = """game "Hands" for 2 players
-kind Card:
-    | name   | points |
-    | pebble | 1      |
-    | shell  | 1      |
-    | bead   | 1      |
-    | pearl  | 5      |
-each Player has
-    hand: bag of Card seen by self
-    points: count
-rank p by p.points
-phase main:
-    for p in Player:
-        repeat 3: p.hand += random(Card)
-    for me in Player:
-        me.points += random(1..6)
-        ask me:
-            action play(card in me.hand):
-                me.hand -= card
-                me.points += card.points
-"""
+HIDDEN_HANDS = (GAMES / "hands.rules").read_text()
 
 
 def write(folder, text):
@@ -45,21 +27,181 @@ def ranking(data):
 def test_planted_faults_are_found(tmp_path):
     data = report("balance", PLANTED, "--games", 1500, *GREEDY, "--html", tmp_path / "page.html")
     assert (ranking(data)[0], ranking(data)[-1]) == ("idol", "anvil")
-    assert data["summary"][0].startswith("`turn.buy idol` is surely too strong")
-    assert any(text.startswith("`turn.buy anvil` is surely a dud") for text in data["summary"])
+    assert data["summary"][0].startswith("`idol` is surely too strong: choosing it in `turn.buy`")
+    assert data["summary"][1].startswith("`anvil` is surely a dud") and len(data["findings"]) == 2
     # Only the leader may take the ribbon, so its takers win; but it does nothing.
     ribbon = data["statistics"]["strength.turn.buy.Card.ribbon"]
     assert ribbon["low"] < 0 < ribbon["high"] and data["statistics"]["takers_win.turn.buy.Card.ribbon"]["value"] > 0.55
-    assert "turn.buy: strength against cost" in (tmp_path / "page.html").read_text()
+    assert "Effect against cost" in (tmp_path / "page.html").read_text()
 
 
-def test_an_idle_cards_interval_holds_zero_at_the_stated_rate():
-    runs = [measure_balance(experiment_of(version_of(FACTIONS), "random", seed, 120), 0) for seed in range(100)]
-    crowns = [each.panel[0]["strength.main.take.Card.crown"] for each in runs]
-    assert sum(each.excludes(0) for each in crowns) <= 11  # As 5% gives, 99 times in 100.
-    assert sum(bool(each.findings) for each in runs) <= 11
+@pytest.mark.parametrize(
+    "step", ["me.cards += draw(deck)", "ask me:\n                action take(card: Card): me.cards += card"]
+)
+def test_fair_cards_are_blamed_at_no_more_than_the_stated_rate(step, tmp_path):
+    rules = f"""game "Fair" for 2 players
+kind Card: every (n: 1..4)
+each Player has
+    cards: bag of Card
+    luck: count
+rank p by p.luck
+phase main:
+    for me in Player:
+        let deck = bag(Card) * 2
+        me.luck += random(1..100)
+        repeat 3:
+            {step}
+"""
+    version = version_of(str(write(tmp_path, rules)))
+    request = Request.read([], version.catalogue)
+    runs = [measure_balance(experiment_of(version, "random", seed, 60), 0, request) for seed in range(60)]
+    effects = [each for run in runs for each in effects_in(run.panel[0], run.shown).values()]
+    assert len(effects) == 240 and sum(each.excludes(0) for each in effects) <= 21  # As 5% gives, 99 times in 100.
+    assert sum(bool(each.findings) for each in runs) <= 7
     # The intervals are not far wider than they need be: a third of their width would often miss.
-    assert sum(abs(each.value) > (each.high - each.low) / 6 for each in crowns) > 25
+    assert sum(abs(each.value) > (each.high - each.low) / 6 for each in effects) > 60
+
+
+def test_the_effect_of_a_draw_is_the_one_that_can_be_worked_out(tmp_path):
+    rules = """game "Omens" for 1 player
+kind Omen:
+    | name  | odds |
+    | comet | 9    |
+    | crow  | 1    |
+    | cloud | 4    |
+phase main:
+    let omen = random({comet: 1, crow: 1, cloud: 2})
+    let luck = random(1..10)
+    win p1 if luck <= omen.odds else none
+"""
+    data = report("balance", write(tmp_path, rules), "--games", 3000, "--bots", "random", "--seed", 1)
+    for name, exact in (("comet", 0.9 - 0.3), ("crow", 0.1 - 1.7 / 3), ("cloud", 0.4 - 0.5)):
+        effect = data["statistics"][f"offer_strength.drawn.Omen.{name}"]
+        assert effect["low"] < exact < effect["high"] < effect["low"] + 0.1
+    # With no choice to make, no skill is needed.
+    assert data["summary"][0].startswith("The player wins") and "is surely too strong" in data["summary"][1]
+
+
+def test_a_card_is_judged_by_its_slot():
+    data = report("balance", GAMES / "market_slot.rules", "--games", 600, *GREEDY)
+    assert [(each["statistic"], each["sure"]) for each in data["findings"]] == [("strength.main.take.Card.op", True)]
+
+
+def test_targets_are_judged_only_on_request():
+    run = ("balance", GAMES / "targets.rules", "--games", 400, *GREEDY)
+    data = report(*run)
+    assert data["findings"] == [] and "`--only Target`" in data["summary"][0] and data["trial_games"] == 0
+    for name in ("Target", "attack", "main.attack", "hero"):
+        assert report(*run, "--only", name)["findings"][0]["statistic"] == "strength.main.attack.Target.hero"
+    assert "did you mean `Target`" in call(*run, "--only", "Targets", status=2).stderr
+
+
+def test_only_the_members_that_are_asked_about_are_shown():
+    text = call("balance", PLANTED, "--games", 600, *GREEDY, "--only", "anvil,rug").stdout
+    assert "`anvil` is surely a dud" in text and "\nrug " in text and "idol" not in text
+
+
+def test_copies_and_pieces_count_as_their_card(tmp_path):
+    rules = """game "Tavern" for 2 players
+kind Card:
+    | name  | might | copies |
+    | page  | 1     | 2      |
+    | groom | 1     | 2      |
+    | cook  | 1     | 1      |
+    | giant | 9     | 2      |
+kind Unit: up to 1 of each card in Card
+state tavern: set of Unit
+each Player has
+    army: set of Unit
+    luck: count
+rank p by p.luck + sum(u.might for u in p.army)
+phase main:
+    for card in Card: tavern += make(Unit, card)
+    repeat 2:
+        for me in Player:
+            ask me:
+                action hire(unit in tavern):
+                    tavern -= unit
+                    me.army += unit
+            me.luck += random(1..9)
+"""
+    data = report("balance", write(tmp_path, rules), "--games", 400, *GREEDY)
+    names = [name.rpartition(".")[2] for name in data["statistics"] if name.startswith("strength.")]
+    assert names == ["page", "groom", "cook", "giant"]
+    assert data["findings"][0]["statistic"] == "strength.main.hire.Unit.giant"
+
+
+def test_what_cannot_be_judged_is_said(tmp_path):
+    rules = """game "Auction" for 2 players
+kind Lot: every (worth: 1..3)
+each Player has lots: bag of Lot
+state lot: Lot?
+rank p by sum(each.worth for each in p.lots)
+phase main:
+    repeat 3:
+        lot = random(Lot)
+        let winner = p1
+        ask p2:
+            action outbid: winner = p2
+            action pass
+        award(winner)
+effect award(winner: Player): winner.lots += lot
+"""
+    summary = report("balance", write(tmp_path, rules), "--games", 80, *GREEDY)["summary"]
+    assert "Not judged (no move names it or its slot, and no draw goes straight to one player): any `Lot`." in summary
+
+
+def test_decks_get_a_table_of_matchups(tmp_path):
+    rules = """game "Decks" for 2 players
+kind Deck: rock, scissors, paper
+each Player has
+    deck: Deck?
+    points: count
+rank p by p.points
+phase main:
+    for me in Player:
+        ask me:
+            action pick(deck: Deck): me.deck = deck
+    for me in Player:
+        me.points += random(1..6)
+        if me.deck.next == me.next.deck: me.points += 2
+"""
+    run = ("balance", write(tmp_path, rules), "--games", 1200, *GREEDY)
+    data = report(*run, "--confirm-with", "mcts:5")
+    table = {(each["member"], each["against"]): each for each in data["matchups"]["Deck"]}
+    assert {pair for pair, each in table.items() if each["sure"]} == {
+        ("rock", "scissors"),
+        ("scissors", "paper"),
+        ("paper", "rock"),
+    }
+    assert table["paper", "rock"]["low"] < 28 / 36 < table["paper", "rock"]["high"] and data["findings"] == []
+    assert "Matchups of Deck" in call(*run).stdout
+
+
+def test_the_csv_stands_beside_the_sheet(tmp_path):
+    sheet = [
+        "Card name,Points,Qty",
+        "Zèbre,1,1",
+        ",,",
+        '"Ant, red",1,3',
+        "Old one,1,0",
+        "+1 Pearl,5,1",
+        "Bead,1,1",
+    ]
+    (tmp_path / "cards.csv").write_text("\n".join(sheet), encoding="utf-8")
+    rules = re.sub(r"kind Card:\n( .*\n)+", 'kind Card from "cards.csv":\n    name = "Card name"\n', HIDDEN_HANDS)
+    run = ("balance", write(tmp_path, rules), "--games", 400, *GREEDY, "--csv")
+    call(*run, tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text(encoding="utf-8") == (text := call(*run).stdout)
+    assert [row[:2] for row in csv.reader(text.splitlines())] == [
+        ["Card name", "verdict"],
+        ["Zèbre", ""],
+        ["", ""],
+        ["Ant, red", ""],
+        ["Old one", "not judged: no copies"],
+        ["'+1 Pearl", "too strong"],
+        ["Bead", ""],
+    ]
 
 
 def test_a_strength_is_the_effect_that_can_be_worked_out(tmp_path):
@@ -82,8 +224,8 @@ phase main:
         assert statistics[f"{family}.main.charm"]["low"] < exact < statistics[f"{family}.main.charm"]["high"]
 
 
-def test_hidden_hands_and_a_second_bot(tmp_path):
-    run = ("balance", write(tmp_path, HIDDEN_HANDS), "--games", 600, *GREEDY, "--confirm-with", "mcts:10")
+def test_hidden_hands_and_a_second_bot():
+    run = ("balance", GAMES / "hands.rules", "--games", 600, *GREEDY, "--confirm-with", "mcts:10")
     data = report(*run)
     assert ranking(data)[0] == "pearl" and "Both bots agree." in data["summary"][0]
     assert list(data["findings"][0]["by_bot"]) == ["greedy", "mcts:10"]
@@ -108,14 +250,49 @@ phase main:
                     if door == 7: me.points += 5
 """
     data = report("balance", write(tmp_path, rules), "--games", 500, *GREEDY, "--confirm-with", "random")
-    assert data["summary"][0].startswith("The bots do not agree that `main.take key` is too strong")
+    assert data["summary"][0].startswith("The bots do not agree that `key` is too strong")
     assert not data["findings"][0]["sure"]
+
+
+def test_a_dud_that_is_seldom_affordable_is_a_dud(tmp_path):
+    """It can be paid for only in the last turn, when coins are of no use, so its effect is like any other's."""
+    rules = """game "Folly" for 2 players
+kind Card:
+    | name  | cost | points |
+    | cup   | 1    | 1      |
+    | plate | 1    | 1      |
+    | bowl  | 1    | 1      |
+    | folly | 50   | 0      |
+state shelf[1..4]: Card?
+each Player has
+    coins: count = 3
+    points: count
+rank p by p.points
+phase main:
+    for card in Card: shelf[card.index] = card
+    for turn in 1..4:
+        for me in Player:
+            let luck = random(1..40)
+            me.points += luck // 8
+            if turn == 4 and luck == 1: me.coins += 50
+            ask me:
+                action buy(slot: 1..4):
+                    require me.coins >= shelf[slot].cost
+                    me.coins -= shelf[slot].cost
+                    me.points += shelf[slot].points
+                action wait
+"""
+    data = report("balance", write(tmp_path, rules), "--games", 1500, *GREEDY)
+    assert [(each["statistic"], each["verdict"]) for each in data["findings"]] == [
+        ("strength.main.buy.Card.folly", "dud")
+    ]
+    assert data["summary"][0].startswith("`folly` is surely a dud: a player can afford it in only 2.")
 
 
 def test_what_is_never_affordable_or_never_chosen_is_named():
     data = report("balance", PLANTED, "--set", "clock.cost=99", "--games", 100, *GREEDY)
     assert data["never_affordable"] == ["turn.buy.Card.clock"]
-    assert "Never affordable: `turn.buy clock`." in data["summary"]
+    assert "`clock` is a dud, as it is never affordable, or too seldom to be tried." in data["summary"]
     assert "turn.take.Prize.copper" in report("balance", PRIZES, "--games", 400, *GREEDY)["never_chosen"]
 
 
@@ -152,9 +329,11 @@ def test_named_guides_play_a_round_robin(tmp_path):
 def test_a_purchase_is_judged_and_not_the_playing_of_what_one_holds(tmp_path):
     shop = "        ask me:\n            action buy(card in {shell, bead, pearl}): me.hand += card\n"
     rules = HIDDEN_HANDS.replace("        ask me:\n", shop + "        ask me:\n").replace(" seen by self", "")
-    data = report("balance", write(tmp_path, rules), "--games", 900, *GREEDY)
-    assert data["statistics"]["strength.main.play.Card.pearl"]["low"] > 0.1
-    assert all(each["statistic"].startswith("strength.main.buy") for each in data["findings"])
+    run = ("balance", write(tmp_path, rules), "--games", 900, *GREEDY)
+    assert {name.split(".")[2] for name in report(*run)["statistics"] if name.startswith("strength.")} == {"buy"}
+    # A threshold is a request for what it names.
+    data = report(*run, "--fail-if", "strength.main.play.* > 10%", status=1)
+    assert [each["statistic"] for each in data["thresholds"][0]["breaches"]] == ["strength.main.play.Card.pearl"]
 
 
 def test_rules_that_always_fail_get_no_strengths(tmp_path):

@@ -12,8 +12,9 @@ from rulewright.lab.reports.findings import uneven_seats
 QUICK = ("--bots", "random", "--seed", 1, "--sample", 100)
 
 
-def sure(data, version=1):
-    return {each["statistic"]: each for each in data["differences"] if each["sure"] and each["version"] == version}
+def significant(data):
+    assert not any(each["sure"] for each in data["differences"])  # The bots are random.
+    return {each["statistic"]: each for each in data["differences"] if each["significant"]}
 
 
 def test_fair_seats_are_called_uneven_at_about_the_stated_rate():
@@ -37,22 +38,22 @@ def is_sure_alone(difference):
 
 def test_a_planted_advantage_is_found_with_its_size():
     data = report("compare", PRIZES, "--set", "head_start=0,1", "--games", 2000, *QUICK)
-    found = sure(data)
+    found = significant(data)
     # With a point in hand, p1 wins 98 of the 144 pairs of turns outright and ties 15.
     assert found["seat.p1"]["low"] < 105.5 / 144 - 1 / 2 < found["seat.p1"]["high"]
     assert found["points.main"]["change"] == 0.5
     assert not {"decisions", "taken.turn.gamble", "measure.chosen.gold"} & set(found)
-    assert data["summary"][0].startswith("head_start=1 surely differs from head_start=0 in ")
-    assert " share of wins " in data["summary"][1]
+    assert data["summary"][1].startswith("head_start=1 differs from head_start=0 in ")
+    assert " share of wins " in data["summary"][2]
     assert any(text.startswith("No change could be told in the number of decisions") for text in data["summary"])
 
 
 def test_a_self_comparison_plays_the_same_games_and_says_what_it_could_have_missed():
     data = report("compare", PRIZES, PRIZES, "--games", 1000, *QUICK)
     first, second = data["versions"]
-    assert first["seats"] == second["seats"] and not sure(data)
-    assert data["summary"][0].startswith("These games cannot tell Prizes #2 from Prizes #1")
-    assert "could have been missed" in data["summary"][1]
+    assert first["seats"] == second["seats"] and not significant(data)
+    assert data["summary"][1].startswith("These games cannot tell Prizes #2 from Prizes #1")
+    assert "could have been missed" in data["summary"][2]
     alone = report("simulate", PRIZES, "--games", 1000, *QUICK, "--seed", second["seed"])
     assert alone["statistics"] == second["statistics"]
 
@@ -83,7 +84,7 @@ def variants(tmp_path, monkeypatch):
 
 
 def test_an_action_that_one_version_lacks_is_compared_with_none_of_it(variants):
-    found = sure(report("compare", "prizes", "rests", "--games", 100, "--engine", "interpreter", *QUICK))
+    found = significant(report("compare", "prizes", "rests", "--games", 100, "--engine", "interpreter", *QUICK))
     assert found["taken.turn.rest"]["before"] == 0
     assert found["taken.turn.rest"]["low"] < 2 / 4 < found["taken.turn.rest"]["high"]
 
@@ -130,7 +131,8 @@ def compared(folder, ending, values, status=0):
 
 def test_a_team_is_told_of_its_losses_and_not_of_one_seat(tmp_path):
     summary = compared(tmp_path, "if need < 7: win Player", "1,7")
-    assert summary[1].startswith("The share of games that nobody wins rises from 0.0% to 100.0%")
+    assert summary[0].startswith("The players all win together in 100.0% (94.0 to 100.0) of games of need=1 and 0.0%")
+    assert summary[2].startswith("The share of games that nobody wins rises from 0.0% to 100.0%")
     assert not any("p1" in line or "several winners" in line for line in summary)
 
 

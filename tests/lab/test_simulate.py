@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import rulewright
-from lab.helpers import FAULTY, OWN_BOTS, PRIZES, call, report, timeless
+from lab.helpers import AT_RANDOM, FAULTY, OWN_BOTS, PRIZES, call, report, timeless
 from rulewright.bots.registry import default_iterations
 from rulewright.interpreter import Machine, closures
 from rulewright.runtime.simulator import simulator
@@ -34,13 +34,14 @@ def test_random_tic_tac_toe_has_its_known_odds():
         assert seat["high"] - seat["low"] == pytest.approx(2 * 1.96 * (truth * (1 - truth) / 100_000) ** 0.5, rel=0.02)
     assert data["mean_decisions"] == pytest.approx(3203 / 420, abs=0.02)
     assert sum(data["histograms"]["decisions"]["counts"]) == 100_000
-    assert data["summary"][0].startswith("The seats do not have equal chances: p1 (58.")
+    assert data["summary"][1].startswith("The seats do not have equal chances: p1 (58.")
 
 
 def test_the_table_leads_with_sentences():
     lines = call("simulate", PRIZES, "--games", 300, "--seed", 2).stdout.splitlines()
     assert lines[0] == "Prizes: 300 games for 2 players, played by random bots"
-    assert lines[2].startswith("No seat is surely ahead or behind: each wins ")
+    assert lines[2] == AT_RANDOM
+    assert lines[3].startswith("No seat is surely ahead or behind: each wins ")
     assert "In 300 games, `turn.retire` was never on offer." in lines
     assert any("correlation" in line for line in lines)
     assert any("Never on offer: `turn.take relic`" in line for line in lines)
@@ -60,7 +61,7 @@ def test_bots_take_turns_in_each_seat_and_the_better_one_is_named():
     data = report(*run)
     assert [bot["seats"] for bot in data["bots"]] == [1, 2]
     assert sum(bot["win_share"] for bot in data["bots"]) == pytest.approx(1)
-    assert data["summary"][1].startswith(f"The bots are not equal: {OWN_BOTS}:Golden (")
+    assert data["summary"][2].startswith(f"The bots are not equal: {OWN_BOTS}:Golden (")
 
 
 @pytest.mark.parametrize("more", [(), ("--bots", "greedy"), ("--engine", "interpreter")])
@@ -208,7 +209,8 @@ def test_a_solo_or_cooperative_game_is_told_by_how_often_it_is_won(players, word
     rules = "phase main:\n    ask p1:\n        action good: win Player\n        action bad: win nobody\n"
     (game := tmp_path / "game.rules").write_text(f'game "G" for 1..3 players\n{rules}')
     data = report("simulate", game, "--players", players, "--games", 100, "--engine", "interpreter", "--seed", 1)
-    assert data["summary"][0].startswith(words.format(f"{sum(seat['win_share'] for seat in data['seats']):.1%}"))
+    won = words.format(f"{sum(seat['win_share'] for seat in data['seats']):.1%}")
+    assert data["summary"][0].startswith(f"{AT_RANDOM} {won}")
     assert data["summary"][1] == "Every game took 1 decision."
 
 

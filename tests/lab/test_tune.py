@@ -4,6 +4,7 @@ import pytest
 
 import rulewright
 from lab.helpers import GAMES, call, report
+from rulewright.bots.learning import training
 
 RACE = """game "Race" for 2 players
 option handicap: 0..20 = 0
@@ -31,9 +32,36 @@ def race(tmp_path, monkeypatch):
     return tmp_path
 
 
-def test_the_idol_is_priced():
-    goal = ("--goal", "strength.turn.buy.* = even", "--bots", "greedy", "--seed", 1, "--games", 300)
-    assert report("tune", GAMES / "planted.rules", "--vary", "idol.cost=1..12", *goal)["changes"]["idol.cost"] in "789"
+@pytest.mark.parametrize(
+    ("seed", "goal"),
+    [(1, None), (2, "idol = even"), (3, "strength.turn.buy.Card.idol = even"), (4, "strength.turn.buy.* = even")],
+)
+def test_the_idol_is_priced_alike_however_that_is_asked(seed, goal):
+    """The anvil is a dud at any price of the idol, so it must have no say."""
+    run = ("--vary", "idol.cost=3,7,8,12", *["--goal", goal] * bool(goal), "--bots", "greedy", "--games", 250)
+    data = report("tune", GAMES / "planted.rules", *run, "--seed", seed)
+    assert data["changes"]["idol.cost"] in "78"
+    [(name, before)] = data["goals"][0]["before"].items()
+    assert name == "lead.turn.buy.Card.idol" and before["low"] > 0.2 > abs(data["goals"][0]["after"][name]["value"])
+
+
+def test_a_card_that_is_drawn_is_tuned_by_a_bot_that_carries_on_what_it_has_learned(race, monkeypatch):
+    starts, train = [], training.train
+
+    def noting(simulator, seconds, seed=0, notify=None, base=None):
+        starts.append((base, made := train(simulator, seconds, seed, notify, base)))
+        return made
+
+    monkeypatch.setattr(training, "train", noting)
+    data = report("tune", GAMES / "hands.rules", "--vary", "pearl.points=1,3", "--bots", "learned", "--games", 150)
+    assert data["changes"] == {"pearl.points": "1"}
+    (_, three), (start, _) = starts[-2:]
+    assert start is three
+
+
+def test_what_no_player_gets_cannot_be_made_ordinary(race):
+    (race / "race.rules").write_text(RACE + "kind Lap:\n    | name | metres |\n    | long | 9 |\n    | short | 1 |\n")
+    assert "comes to no player" in call("tune", "race", "--vary", "long.metres=1..3", *QUICK, status=2).stderr
 
 
 def test_two_goals_are_met_and_an_idle_number_is_left_alone(race):
@@ -50,12 +78,12 @@ def test_two_goals_are_met_and_an_idle_number_is_left_alone(race):
 def test_a_goal_out_of_reach_is_called_so(race):
     data = report("tune", "race", "--vary", "handicap=0..2", "--goal", "seat = even", *QUICK)
     assert (data["changes"], data["goals"][0]["outcome"]) == ({"handicap": "2"}, "missed")
-    assert "`seat = even` is out of reach of `handicap`" in data["summary"][1]
+    assert "`seat = even` is out of reach of `handicap`" in data["summary"][2]
 
 
 def test_a_goal_that_is_met_changes_nothing(race):
     data = report("tune", "race", "--vary", "paint=3..5", "--goal", "decisions = 4", *QUICK)
-    assert data["summary"][0] == "Change nothing: the game meets its goals as it is."
+    assert data["summary"][1] == "Change nothing: the game meets its goals as it is."
 
 
 def test_no_file_is_replaced_unasked(race):
@@ -72,6 +100,7 @@ def test_no_file_is_replaced_unasked(race):
     [
         ("--vary lap=1..3 --goal 'seat = even'", "`laps`"),
         ("--vary laps=3..1 --goal 'seat = even'", "no value or range"),
+        ("--vary laps=1..3", "add a --goal"),
         ("--vary laps=3 --goal 'seat = even'", "only one value"),
         ("--vary laps=40..50 --goal 'seat = even'", "50"),
         ("--vary laps=1..3 --goal 'seat > 50%'", "is not a goal"),

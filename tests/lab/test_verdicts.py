@@ -17,7 +17,11 @@ def test_wins_by_faction():
     # With two coins more, an elf is ahead or level after 30 of the 36 rolls; the others after 10, or 21 of them.
     for side, exact in (("elf", 30 / 36), ("orc", 31 / 72), ("imp", 31 / 72)):
         assert data["statistics"][f"wins.side.{side}"]["low"] < exact < data["statistics"][f"wins.side.{side}"]["high"]
-    assert any(text.startswith("Players' chances surely differ by `side`") for text in data["summary"])
+    assert any(text.startswith("Players' chances differ by `side`") for text in data["summary"])
+    # An elf is ahead after 26 of the 36 rolls, and level after 4.
+    matchups = {(each["member"], each["against"]): each for each in data["matchups"]["side"]}
+    for pair, exact in ((("elf", "orc"), 28 / 36), (("imp", "elf"), 8 / 36), (("orc", "imp"), 1 / 2)):
+        assert matchups[pair]["low"] < exact < matchups[pair]["high"]
 
 
 def test_sides_of_different_sizes_that_win_equally_often_are_even():
@@ -32,7 +36,7 @@ def test_unfinished_games_could_overturn_a_verdict():
         "no verdict on the seats" in text for text in report("simulate", COIN, *run, "--set", "edge=2")["summary"]
     )
     data = report("compare", COIN, *run, "--set", "edge=2,20")
-    assert [each["statistic"] for each in data["differences"] if each["sure"]] == ["unfinished"]
+    assert [each["statistic"] for each in data["differences"] if each["significant"]] == ["unfinished"]
 
 
 def test_the_most_striking_rows_come_first():

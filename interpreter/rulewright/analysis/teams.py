@@ -15,6 +15,7 @@ from rulewright.graph.call_graph import reachable, reachable_nodes, summary
 from rulewright.graph.expressions import Expression, Local, Lookup, Op
 from rulewright.graph.game import Graph
 from rulewright.graph.types import BOOL, INT, LOWEST, IntType, MemberType, OptionalType, kind_of
+from rulewright.graph.values import flatten
 from rulewright.graph.walk import arms, free_variables
 from rulewright.interpreter import EvalError, Frame
 from rulewright.interpreter.evaluator import Evaluator
@@ -85,6 +86,8 @@ def _implied_keys(graph: Graph) -> list[object]:
 
 def _sides(graph: Graph, winners: Expression, frame: Frame) -> set[tuple[int, ...]] | None:
     """Every set that a `win` can name, whichever players its variables are; None if the state decides."""
+    if isinstance(winners, Lookup) and not _changes(graph, winners):
+        return set(flatten(winners.table.values, len(winners.table.axes)))
     variables = list(free_variables(winners))
     kinds = [kind for each in variables if (kind := kind_of(each.type)) and len(kind.members) <= _MAX_VALUES]
     if _changes(graph, winners) or len(kinds) < len(variables) or len(variables) > 2:

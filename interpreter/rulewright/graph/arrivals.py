@@ -159,7 +159,8 @@ class _Arrivals:
 
     def _live(self, node: Node) -> list[Variable]:
         slots = self._flow(node[0]).live_at_pause(node[1])
-        return [each for each in node[0].variables if each.slot in slots and each.name]
+        cursors = [each.cursor for each in node[0].nodes if isinstance(each, flow.Iterate)]
+        return [each for each in node[0].variables if each.slot in slots and each not in cursors]
 
     def _follow(self, node: Node, action: flow.Action | None, given: Iterable[Variable]) -> _Uses:
         """What becomes of a step's values: in its action, and in any other node that has them."""
@@ -176,6 +177,8 @@ class _Arrivals:
             if is_followed and (changed := uses.visit(each, known)):
                 followed.add(changed)
                 known |= {variable: fixed[variable] for variable in given}  # An `ask each` sets them again.
+            elif isinstance(each, flow.Assign) and isinstance(each.place, ex.Local) and not is_followed:
+                known.setdefault(each.place.variable, _substituted(each.value, known))
         return uses
 
     def _zones(self, value: Expression) -> set[ex.Field]:

@@ -1,7 +1,7 @@
 """Why a move cannot be played."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import assert_never, cast
 
@@ -36,6 +36,7 @@ from rulewright.graph.types import (
     required,
 )
 from rulewright.graph.values import EMPTY_PICK, speller
+from rulewright.graph.walk import expressions_of
 from rulewright.interpreter import EvalError, Frame, State, pieces, views
 from rulewright.interpreter.choices import candidates
 from rulewright.interpreter.collections import make_bag
@@ -129,6 +130,37 @@ def _run_head(machine: Machine, position: Position, action: flow.Action, frame: 
             case _:
                 assert_never(line)
     return None
+
+
+def unpaid(machine: Machine, position: Position, action: flow.Action) -> Iterator[Frame]:
+    """The variables of each move that is refused only for want of enough: by a `pay`, or by a comparison of numbers."""
+    evaluator, state, frame = machine.evaluator, position.state, position.stack[-1][2].copy()
+    evaluator.meter.reset()
+    closures = [
+        candidates(evaluator, line.source)
+        if isinstance(line, flow.Choose)
+        else evaluator.expression(expressions_of(line)[0])
+        for line in action.head
+    ]
+
+    def run(start: int, is_short: bool) -> Iterator[Frame]:
+        for at, line in enumerate(action.head[start:], start):
+            value = closures[at](state, frame)
+            if isinstance(line, flow.Choose):
+                for item in value:
+                    frame[line.variable.slot] = item
+                    yield from run(at + 1, is_short)
+                return
+            if isinstance(line, flow.Bind):
+                frame[line.variable.slot] = value
+            elif not value:
+                is_comparison = isinstance(line.condition, Operation) and line.condition.op in (Op.LESS, Op.AT_MOST)
+                if not (is_short := line.payment or is_comparison):
+                    return
+        if is_short:
+            yield frame
+
+    return run(0, False)
 
 
 def _is_begun(machine: Machine, position: Position, action: flow.Action, frame: Frame, until: Variable) -> bool:

@@ -7,16 +7,14 @@ yet stand out. Any further bots then try only the suspects.
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Sequence
 from statistics import fmean, median, median_low
 from typing import Literal, NamedTuple
 
 from attrs import evolve, frozen
 
 from rulewright.diagnostics import counted, series
-from rulewright.graph.flow import Ask, Require
-from rulewright.interpreter import EvalError, refusals
+from rulewright.lab.affordability import too_dear
 from rulewright.lab.budget import clamped
 from rulewright.lab.experiment import Experiment, Lineup
 from rulewright.lab.intervals import RISK, Estimate, difference
@@ -42,16 +40,19 @@ _SURVEY_SHARE, _CONFIRMING_SHARE = 0.03, 0.3
 _GAMES_RANGE, _SURVEY_RANGE = (40, 100_000), (10, 2_000)
 _MAX_SUSPECTS, _MAX_PEERS = 8, 4
 _MIN_OFFERS = 30
-_GAMES_FOR_REFUSALS, _MAX_REFUSALS = 6, 20_000
 
 Verdict = Literal["too strong", "dud"]
 
 
 class Yardstick(NamedTuple):
-    """What some effects are judged by: their median, with its own interval, and the `margin` round it."""
+    """What some effects are judged by: their median, with its own interval, and the `margin` round it.
+
+    A card within the `least` margin is fair, whatever the others are like.
+    """
 
     usual: Estimate
     margin: float
+    least: float
 
     @staticmethod
     def of(effects: Collection[Estimate], route: Route) -> Yardstick:
@@ -63,7 +64,7 @@ class Yardstick(NamedTuple):
         spread = median_low(abs(each.value - usual) for each in effects) * (len(effects) >= _FEWEST_FOR_SPREAD)
         least = _DRAW_MARGIN if route.is_luck and not route.in_set_up else MARGIN
         margin = min(max(least, _DEVIATIONS * spread), _MOST_MARGIN)
-        return Yardstick(Estimate(usual, usual - doubt, usual + doubt), margin)
+        return Yardstick(Estimate(usual, usual - doubt, usual + doubt), margin, least)
 
 
 class Replication(NamedTuple):
@@ -77,7 +78,8 @@ class Replication(NamedTuple):
 class Finding:
     """A subject whose effect surely stands apart from the `usual` one of its like, whose most usual are its `peers`.
 
-    `others` has what each further bot makes of it.
+    Or else it `is_dear`: it is hardly ever affordable, and then does no good. `others` has what each further bot makes
+    of it.
     """
 
     topic: Topic
@@ -85,6 +87,7 @@ class Finding:
     effect: Estimate
     usual: float
     peers: Sequence[Topic]
+    is_dear: bool
     others: Sequence[Replication | None] = ()
 
     @property
@@ -93,17 +96,19 @@ class Finding:
 
     @property
     def verdict(self) -> Verdict:
-        return "too strong" if self.lead > 0 else "dud"
+        return "too strong" if self.lead > 0 and not self.is_dear else "dud"
 
     @property
     def agreed(self) -> bool:
         """Whether every bot puts it on the same side of its like."""
+        if self.is_dear:
+            return not any(each and each.effect.low > 0 for each in self.others)
         return all(each and (each.lead.low > 0 if self.lead > 0 else each.lead.high < 0) for each in self.others)
 
     @property
     def disputed(self) -> bool:
         """Whether some bot that does not confirm it had games enough to rule out what the first found."""
-        return not self.agreed and any(each and each.lead.excludes(self.lead) for each in self.others)
+        return not self.agreed and (self.is_dear or any(each and each.lead.excludes(self.lead) for each in self.others))
 
     def replicated_in(self, results: Results) -> Replication | None:
         """What another bot's trials show. The usual effect differs from bot to bot, so it is measured again."""
@@ -123,8 +128,11 @@ class Balance:
     groups: Sequence[Group]
     panel: Sequence[Results]
     trials: Results
+    offers: Tally
+    """The survey's, in which nothing was forced or banned."""
     findings: Sequence[Finding] = ()
     unaffordable: Collection[Topic] = ()
+    """The subjects that were too dear even to be tried."""
 
     @property
     def shown(self) -> list[Topic]:
@@ -141,7 +149,7 @@ class Balance:
     @property
     def never_chosen(self) -> list[Topic]:
         """The subjects that the first bot never took when it was left to itself, though they were often on offer."""
-        sums = ((topic, (self.panel[0].trials or Tally())["first_takes", topic]) for topic in self.shown)
+        sums = ((topic, self.offers["first_takes", topic]) for topic in self.shown)
         return [topic for topic, taken in sums if taken.y >= _MIN_OFFERS and not taken.x]
 
 
@@ -186,7 +194,7 @@ def measure_balance(
             groups = merged([*groups, *groups_of(lot, catalogue)])
     results, trials = evolve(plain, trials=survey.offers), Results(evolve(plain.plan, games=0), Tally())
     if not groups or (plain.tally.errors and not plain.tally.finished):
-        return Balance(request, groups, [results], trials)
+        return Balance(request, groups, [results], trials, survey.offers)
     weights, left = weights_of(groups, survey), games
     for stage in range(min(_STAGES, games) if any(each.route.is_forced for each in groups) else 1, 0, -1):
         needs = _doubts(results, groups) if left < games else {}
@@ -195,17 +203,20 @@ def measure_balance(
         what = "those that may stand out" if needs else _named(groups)
         (played,) = experiment.play([plan], f"Trying {what} in {counted(plan.games, 'game')}.")
         trials, left = Results(evolve(plan, games=games), trials.tally + played.tally), left - plan.games
-        results = evolve(plain, trials=trials.tally + survey.offers.only("first_takes"))
-    findings, panel = _findings(results, groups), [results]
+        results = evolve(plain, trials=trials.tally)
+    met = survey.offers + trials.tally
+    dear = too_dear(plain, met, [topic for group in groups for topic in group.shown])
+    findings, panel = _findings(results, groups, dear), [results]
     is_uneven = any(table.leads for table in matchups_in(trials))
     for other in others if findings or is_uneven else ():
         fair = games * cost.seconds(lineup) / cost.seconds(other) * _CONFIRMING_SHARE / share / len(others)
         most = max(games // 2, _GAMES_RANGE[0])
         panel.append(_confirm(survey, other, findings, most if experiment.games else clamped(fair, (20, most))))
     findings = [evolve(each, others=[each.replicated_in(other) for other in panel[1:]]) for each in findings]
-    met = survey.offers + trials.tally
-    unmet = [topic for group in groups for topic in group.shown if not met["first_offers", topic].x]
-    return Balance(request, groups, panel, trials, findings, list(_unaffordable(plain, unmet)))
+    known = effects_in(results, dear)
+    return Balance(
+        request, groups, panel, trials, survey.offers, findings, [topic for topic in dear if topic not in known]
+    )
 
 
 def _named(groups: Sequence[Group]) -> str:
@@ -241,42 +252,22 @@ def _doubts(results: Results, groups: Sequence[Group]) -> dict[Topic, float]:
     return {topic: max(doubt / mean, _MIN_DOUBT) for topic, doubt in doubts.items()}
 
 
-def _findings(results: Results, groups: Sequence[Group]) -> list[Finding]:
-    """The subjects that surely stand apart, the furthest first."""
+def _findings(results: Results, groups: Sequence[Group], dear: Collection[Topic]) -> list[Finding]:
+    """The subjects that surely stand apart, the furthest first, and those that are too `dear` and do no good."""
     groups, found = [group for group in groups if group.is_judged], []
-    risk = RISK / max(1, sum(len(effects_in(results, group.shown)) for group in groups))
+    # Twice the share, as a fair card is near at most one end of the margin.
+    risk = 2 * RISK / max(2, sum(len(effects_in(results, group.shown)) for group in groups))
     for group in groups:
         effects, strict = effects_in(results, group.like), effects_in(results, group.like, risk)
         if len(effects) < 2:
             continue
-        usual, margin = Yardstick.of(strict.values(), group.route)
+        usual, margin, least = Yardstick.of(strict.values(), group.route)
         nearest = sorted(effects, key=lambda topic: abs(effects[topic].value - usual.value))
         for topic in (each for each in group.shown if each in effects):
             lead = difference(usual, strict[topic])
-            if lead.excludes(0) and abs(lead.value) >= margin:
+            stands_apart = max(lead.low, -lead.high) > least and abs(lead.value) >= margin
+            if stands_apart or (topic in dear and effects[topic].low <= 0 and effects[topic].value < MARGIN):
                 peers = [each for each in nearest[: _MAX_PEERS + 1] if each != topic]
                 peers = peers[: max(1, min(_MAX_PEERS, len(effects) - 2))]
-                found.append(Finding(topic, group, effects[topic], usual.value, peers))
+                found.append(Finding(topic, group, effects[topic], usual.value, peers, not stands_apart))
     return sorted(found, key=lambda each: -abs(each.lead))
-
-
-def _unaffordable(plain: Results, unmet: Sequence[Topic]) -> Iterator[Topic]:
-    """Of some members that were never on offer, those that a game refused for want of the means to `pay`."""
-    left, tries = [topic for topic in unmet if topic.member and topic.action], _MAX_REFUSALS
-    if not left or plain.tally.errors:
-        return
-    for number in range(1, 1 + min(_GAMES_FOR_REFUSALS, plain.tally.games)):
-        for point in plain.plan.match(number).history.since():
-            if not point.position.seat:
-                continue
-            top = point.position.stack[-1]
-            assert isinstance(top.node, Ask)
-            actions = {(top.routine.name, action.name) for action in top.node.actions if len(action.parameters) == 1}
-            for topic in [each for each in left if each[:2] in actions]:
-                if (tries := tries - 1) < 0:
-                    return
-                with suppress(EvalError):
-                    refusal = refusals.why_not(point.machine, point.position, f"{topic.action} {topic.member}")
-                    if refusal and isinstance(refusal.line, Require) and refusal.line.payment:
-                        left.remove(topic)
-                        yield topic

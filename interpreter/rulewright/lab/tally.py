@@ -80,10 +80,6 @@ class Tally:
     def __getitem__(self, key: Key) -> Moments:
         return self.sums.get(key, Moments())
 
-    def only(self, name: str) -> Tally:
-        """The sums of one name, and no games."""
-        return Tally(sums={key: sums for key, sums in self.sums.items() if key[0] == name})
-
     def __add__(self, later: Tally) -> Tally:
         return Tally(*map(_added, astuple(self, recurse=False), astuple(later, recurse=False)))
 

@@ -54,7 +54,8 @@ class _Builder:
         rows = Rows(sheet, self.file.rows, copies, counted)
         if rows.doubts:
             raise RulesError(self._doubt_rows(doubt, its_rows) for doubt, its_rows in rows.doubts.items())
-        stated = (line.column for at, line in sheet.stated if (at, line.column.name.name) == (sheet.named, "name"))
+        named = (line.column for at, line in sheet.stated if (at, line.column.name.name) == (sheet.named, "name"))
+        stated = (evolve(column, heading=sheet.headings[sheet.named or 0]) for column in named)
         name = next(stated, self._column("name", sheet.named))
         cells = (
             (self._name_cell(row, order), *(self._cell(row, *each) for each in self.columns))

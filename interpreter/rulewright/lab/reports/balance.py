@@ -78,7 +78,9 @@ def balance_json(study: Study, balance: Balance, robin: RoundRobin | None) -> Js
         "trial_games": balance.trials.tally.games,
         "findings": findings,
         "not_judged": {dotted(topic): why for topic, why in unjudged(balance).items()},
-        "never_affordable": sorted(map(dotted, balance.unaffordable)),
+        "never_affordable": sorted(
+            dotted(each) for each in balance.unaffordable if not balance.panel[0].effect_of(each)
+        ),
         "never_chosen": list(map(dotted, balance.never_chosen)),
         "matchups": matchups_json(balance.matchups, study.is_sure),
         "strategies": robin and strategies_json(robin, study.is_sure),
@@ -97,6 +99,9 @@ def balance_findings(study: Study, balance: Balance, robin: RoundRobin | None) -
         yield from (_headline(each, study) for each in found[:_MAX_HEADLINES])
         if more := [_name(each.topic) for each in found[_MAX_HEADLINES:] if not each.disputed]:
             yield f"{series(more, most=5)} {'seems' if len(more) == 1 else 'seem'} so too."
+    if dear := list(map(_name, balance.unaffordable)):
+        verb = "is a dud, as it is" if len(dear) == 1 else "are duds, as they are"
+        yield f"{series(dear, most=5)} {verb} never affordable, or too seldom to be tried."
     yield from _nothing_found(balance)
     yield from _not_judged(balance)
     if topics := balance.never_chosen:
@@ -114,7 +119,7 @@ def unjudged(balance: Balance) -> dict[Topic, str]:
         known = effects_in(results, group.shown)
         for topic in (each for each in group.shown if each not in known):
             if topic in balance.unaffordable:
-                found[topic] = "never affordable"
+                found[topic] = "hardly ever affordable" if results.effect_of(topic) else "never affordable"
             elif results.effect_of(topic):
                 found[topic] = "too seldom drawn in place of another" if group.route.is_luck else "too seldom a choice"
             else:
@@ -144,6 +149,8 @@ def _headline(finding: Finding, study: Study) -> str:
     usual = f"the median of its like is {100 * finding.usual:+.1f}{f' with {bots[0]}' * (len(bots) > 1)}"
     name, verdict = _name(finding.topic), _VERDICTS[finding.verdict]
     told = f"{how_it_comes(finding.group.route)} changes the chance of winning by {by_bot}; {usual}."
+    if reach := finding.is_dear and study.versions[0][f"reach.{dotted(finding.topic)}"]:
+        told = f"a player can afford it in only {figure(reach.value, True)} of games, and even then {told}"
     if finding.disputed:
         return f"The bots do not agree that {name} is {verdict}, so that is not sure: {told}"
     if not finding.agreed:
@@ -158,7 +165,7 @@ def _nothing_found(balance: Balance) -> Iterator[str]:
         if len(effects := effects_in(balance.panel[0], group.like)) > 1:
             usual = median(each.value for each in effects.values())
             leads += ((effects[each].value - usual, each, effects[each]) for each in group.shown if each in effects)
-    verdicts = {each.verdict for each in balance.findings}
+    verdicts = {*(each.verdict for each in balance.findings), *["dud"] * bool(balance.unaffordable)}
     if leads and (lacking := [verdict for verdict in _VERDICTS if verdict not in verdicts]):
         ends = {"too strong": ("strongest", max(leads)), "dud": ("weakest", min(leads))}
         nearest = series(
@@ -175,7 +182,8 @@ def _nothing_found(balance: Balance) -> Iterator[str]:
 def _not_judged(balance: Balance) -> Iterator[str]:
     catalogue, reasons = balance.panel[0].plan.version.catalogue, dict[str, list[str]]()
     for topic, reason in unjudged(balance).items():
-        reasons.setdefault(reason, []).append(_name(topic))
+        if topic not in balance.unaffordable:
+            reasons.setdefault(reason, []).append(_name(topic))
     for kind in balance.request.all_kinds:
         if all(group.route.kind is not kind for group in balance.groups):
             reasons.setdefault(why_not_judged(kind, balance), []).append(f"any `{kind.name}`")
@@ -213,14 +221,14 @@ def _section(group: Group, balance: Balance, is_sure: bool) -> Iterator[ReportSe
     found, rows = {each.topic: each for each in balance.findings}, []
     for topic, effect in effects.items():
         cell, finding = TableCell(*change_of(effect, True)), found.get(topic)
-        reach, strength, taken = figures_of(results, topic)
+        reach, strength, taken = figures_of(balance, topic)
         rows.append(
             [
                 TableCell(topic.member or topic.action),
                 marked(cell, bool(finding), is_sure and bool(finding and finding.agreed)),
-                TableCell(figure(reach.value, True) if reach else NO_FIGURE),
+                _rough(reach),
                 TableCell(*change_of(strength, True)) if strength else TableCell(NO_FIGURE),
-                *[TableCell(figure(taken.value, True) if taken else NO_FIGURE)] * route.is_forced,
+                *[_rough(taken)] * route.is_forced,
             ]
         )
     name, topics = route.kind.name if route.kind else "Action", list(effects)
@@ -239,9 +247,15 @@ def _section(group: Group, balance: Balance, is_sure: bool) -> Iterator[ReportSe
     yield Section(title, [table, bars, *_against_cost(route, effects, results)], note)
 
 
-def figures_of(results: Results, topic: Topic) -> Sequence[Estimate | None]:
+def _rough(share: Estimate | None) -> TableCell:
+    return TableCell(
+        NO_FIGURE if not share else figure(share.value, True) if share.value < 0.1 else f"{share.value:.0%}"
+    )
+
+
+def figures_of(balance: Balance, topic: Topic) -> Sequence[Estimate | None]:
     """A subject's reach, its strength, and the share of players who take it when they are free to."""
-    taken = intervals.share(results.trials["first_takes", topic]) if results.trials else None
+    results, taken = balance.panel[0], intervals.share(balance.offers["first_takes", topic])
     return (*(results[f"{family}.{dotted(topic)}"] for family in ("reach", "strength")), taken)
 
 

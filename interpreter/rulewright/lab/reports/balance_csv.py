@@ -41,10 +41,11 @@ def _cells(balance: Balance, kind: Kind, is_sure: bool) -> dict[str | None, list
     for group in (each for each in balance.groups if each.route.kind is kind):
         effects, how = effects_in(results, group.shown), how_it_comes(group.route).replace("`", "")
         for topic in group.shown:
-            verdict = f"not judged: {reasons[topic]}".replace("`", "") if topic in reasons else ""
+            fate = "dud" if topic in balance.unaffordable else "not judged"
+            verdict = f"{fate}: {reasons[topic]}".replace("`", "") if topic in reasons else ""
             if finding := found.get(topic):
                 verdict = finding.verdict + ("" if is_sure and finding.agreed else "?")
-            reach, strength, taken = figures_of(results, topic)
+            reach, strength, taken = figures_of(balance, topic)
             others = (each and each.value for each in (reach, strength, taken if group.route.is_forced else None))
             numbers = (*effects[topic], *others) if topic in effects else (None,) * 6
             cells.setdefault(topic.member, [verdict, *("" if x is None else f"{100 * x:z.1f}" for x in numbers), how])

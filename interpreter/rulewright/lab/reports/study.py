@@ -197,7 +197,8 @@ class Study:
         yield "Figures in brackets are 95% intervals. A shared win is split among the winners."
         yield from self.openings()
         if standings := self.versions[0].plan.standings:
-            yield str(standings)
+            first = self.experiment.panel[0][0]
+            yield str(standings) + f" The bot {first} played most, as it is far quicker." * (first != standings.winner)
         samples = {version.tally.reviewed for version in self.versions}
         if any(0 < version.tally.reviewed < version.tally.finished for version in self.versions):
             sample = series(f"{each:,}" for each in sorted(samples))
