@@ -50,6 +50,7 @@ from rulewright.runtime.simulator import (
 )
 from rulewright.runtime.work import (
     BYTES_IN_A_NANOSECOND,
+    COPIED_IN_A_NANOSECOND,
     INSTRUCTIONS_IN_A_NANOSECOND,
     NANOSECOND,
     PASSES_IN_A_NANOSECOND,
@@ -69,6 +70,7 @@ T = TypeVar("T")
 
 _NANOSECONDS_BETWEEN_POLLS = 5_000_000
 _MAX_FIELD_BYTES = 4096  # A larger state is mostly empty room in lists.
+_CACHED_BYTES = 1 << 14  # To copy so many is part of any call's work.
 _NO_LIMIT = 2**62
 _SMALL_HEAP_BYTES = 1 << 27
 _HASH_FACTOR, _HASH_MASK = 0x2545F4914F6CDD1D, 2**63 - 1
@@ -513,6 +515,7 @@ class NativeState(GameState):
 
     def _fill(self, source: int) -> None:
         copy_bytes(self.data, source, self.model.state_bytes)
+        self.model.work += max(0, self.model.state_bytes - _CACHED_BYTES) // COPIED_IN_A_NANOSECOND
         if self.model.listed == self.data:
             self.model.listed = 0
         if self.model.finished == self.data:

@@ -19,6 +19,8 @@ INSTRUCTIONS_IN_A_NANOSECOND = 14
 """Of native code, as they are before LLVM optimises them. They tell the work where each pass of a loop is long."""
 BYTES_IN_A_NANOSECOND = 8
 """Of a state, as a view of it is hashed."""
+COPIED_IN_A_NANOSECOND = 16
+"""Bytes of a large state, or of a network's weights."""
 PYTHON_SLOWDOWN = 100
 """How many times as long as compiled code a kernel takes in Python."""
 

@@ -28,7 +28,7 @@ from rulewright.runtime.feature_table import FeatureTable
 from rulewright.runtime.features import FeatureReader
 from rulewright.runtime.model import Floats, GaveUp
 from rulewright.runtime.simulator import Kernels, Simulator
-from rulewright.runtime.work import NANOSECOND, SECOND, Nanoseconds
+from rulewright.runtime.work import COPIED_IN_A_NANOSECOND, NANOSECOND, SECOND, Nanoseconds
 
 ACTORS = 8
 _TAPE = 1 << 22
@@ -159,7 +159,8 @@ class Run:
                 self._report(stop, actor, kernels)
         for kernels in self._places:
             kernels.count_work()
-        self._simulator.work.spent += Nanoseconds.TRAINING_ROUND * NANOSECOND
+        copying = sum(layer.weights.numbers.nbytes for layer in self._model.layers) // COPIED_IN_A_NANOSECOND
+        self._simulator.work.spent += max(Nanoseconds.TRAINING_ROUND, copying) * NANOSECOND
 
     def _report(self, stop: Exception, actor: Actor, kernels: Kernels) -> None:
         occasion = "`learned` met this while it practised"

@@ -263,6 +263,7 @@ class FunctionBuilder:
         body, times = self.cost - before, self.trips.pop()
         if body * times > FREE_COST:
             self.burn(1 + body // _COST_OF_FUEL)
+            self.module.is_heavy |= body >= _COST_OF_FUEL
         else:
             self.cost = before + body * times
         self._count(1 if times > _MANY_TRIPS else _LONG_PASS)
@@ -308,9 +309,8 @@ class FunctionBuilder:
     def _count(self, least: int) -> None:
         """Counts the instructions on the way here, if there are so many. Unlike fuel, that sets no limit."""
         if self.live and self.uncounted >= least:
-            cost = self.cost
-            self.control(Control.INSTRUCTIONS).add(self.uncounted)
-            self.cost, self.uncounted = cost, 0
+            self._lines.append(self.module.counting(self.uncounted))
+            self.uncounted = 0
 
     def burn(self, fuel: Num | int) -> None:
         self.need(self.control(Control.FUEL).add(-fuel) >= 0)

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import re
+
 from attrs import frozen
 
+from rulewright.native.control import Control
 from rulewright.native.formats import round_up
 
 _ESCAPES = [f"\\{byte:02X}" for byte in range(256)]
 _MAX_STACK = 1 << 18
+_COUNTING = re.compile(r"\n(?:store i64 )?%count\d.*")
 UNLIKELY = "!prof !1"
 
 
@@ -43,6 +47,8 @@ class Module:
     def __init__(self, workspace: BumpAllocator, has_bmi2: bool) -> None:
         self.workspace = workspace
         self.has_bmi2 = has_bmi2
+        self.is_heavy = False
+        """Whether some loop has many long passes, so that a count of passes would not tell the work."""
         self.stack_left = _MAX_STACK
         self.definitions: list[str] = []
         self.declarations: dict[str, str] = {}
@@ -61,6 +67,20 @@ class Module:
     def alias_tag(self, region: str) -> str:
         """Tells LLVM that accesses to different regions never overlap."""
         return f"!tbaa !{self._regions.setdefault(region, 2 + 2 * len(self._regions))}"
+
+    def counting(self, instructions: int) -> str:
+        """The lines that add to `Control.INSTRUCTIONS`."""
+        name, tag = self.fresh("%count"), self.alias_tag(Control.INSTRUCTIONS.name)
+        return (
+            f"{name} = getelementptr i8, ptr %control, i64 {Control.INSTRUCTIONS.offset}\n"
+            f"{name}.old = load i64, ptr {name}, {tag}\n"
+            f"{name}.new = add i64 {name}.old, {instructions}\n"
+            f"store i64 {name}.new, ptr {name}, {tag}"
+        )
+
+    def drop_counting(self) -> None:
+        """Takes those lines out again, as they slow a light game by up to a tenth."""
+        self.definitions = [_COUNTING.sub("", text) for text in self.definitions]
 
     def __str__(self) -> str:
         lines = [*self.declarations.values(), *self.definitions]

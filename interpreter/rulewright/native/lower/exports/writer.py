@@ -45,6 +45,7 @@ def write_program(layout: Layout, has_bmi2: bool) -> GeneratedCode:
         elif not program.inlined(routine):
             program.rule(routine)
     driver = Driver(program)
+    is_heavy = program.module.is_heavy  # By the game's own loops, and not the exports'.
     stepping = StepExports(driver)
     writers: dict[str, Callable[[FunctionBuilder], None]] = {
         "advance": stepping.advance,
@@ -72,6 +73,8 @@ def write_program(layout: Layout, has_bmi2: bool) -> GeneratedCode:
         code = FunctionBuilder(program.module)
         write(code)
         exports[name] = code.finish(export=f"rulewright_{name}")
+    if not is_heavy:
+        program.module.drop_counting()
     flat_text = "" if layout.games_only else flattened(program.module, exports["games"])
     return GeneratedCode(str(program.module), driver.state_size, program.module.workspace.size, flat_text)
 
