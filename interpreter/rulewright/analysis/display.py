@@ -56,7 +56,7 @@ def make_display(program: Program, rules: Rules) -> Display:
             return _subject(program, path)
         subject = None
         with suppress(CompileError):
-            subject = _subject(program, path)
+            subject = _subject(program, path, may_lack=True)
         if not subject and any(each.word in ("in", "as") and each.names for each in show.clauses):
             looks.update(_note(program, path, show, looks))
             return None
@@ -101,11 +101,13 @@ def _note(program: Program, path: tuple[tree.Name, ...], show: tree.Show, looks:
     return {definition.name: evolve(look, note=(heading, program.declared[definition]))}
 
 
-def _subject(program: Program, path: tuple[tree.Name, ...]) -> _Subject | None:
-    """None for a seat that this match lacks."""
+def _subject(program: Program, path: tuple[tree.Name, ...], may_lack: bool = False) -> _Subject | None:
+    """None for a seat that this match lacks, or if it `may_lack` one, which saves the search for a hint."""
     outline, name = program.outline, path[-1]
     if len(path) == 2:
         kind = program.kind_named(path[0])
+        if kind is None and may_lack:
+            return None
         if kind is None:
             known = [*(each.name for each in program.known_kinds()), *outline.definitions]
             raise program.unknown(path[0], f"there is no kind or phase `{path[0].name}` to show", known)
@@ -123,7 +125,7 @@ def _subject(program: Program, path: tuple[tree.Name, ...]) -> _Subject | None:
     if len(found) > 1:
         message = f"`{name.name}` belongs to {series([kind.name for kind, _ in found])}"
         raise error("ambiguous", message, name.span, f"write `{found[0][0].name}.{name.name}`")
-    if found or SEAT.fullmatch(name.name):
+    if found or may_lack or SEAT.fullmatch(name.name):
         return found[0][1] if found else None
     names = [field for owner, field in outline.fields if any(kind.name == owner for kind in kinds)]
     names += [each for kind in kinds for each in (*program.columns(kind), *kind.members[:1000])]

@@ -1,6 +1,7 @@
 """The state's attrs class, and closures that read and write it. Its values are immutable, so a copy is shallow."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from operator import attrgetter
 
 import attrs
@@ -14,13 +15,19 @@ Compile = Callable[[Expression], Closure]
 Store = Callable[[State, Frame, Value], None]
 
 
+@lru_cache(maxsize=32)
+def _state_class(attributes: tuple[str, ...]) -> type:
+    """Making a class takes a millisecond, and each view of a game with secrets has a machine of its own."""
+    return attrs.make_class("State", list(attributes), slots=True)
+
+
 class StateLayout:
     """Which attribute of the state holds each field."""
 
     def __init__(self, fields: Sequence[Field]) -> None:
         # attrs writes source code for its methods, so the attributes are numbered: no text of the rules goes in.
         self.attribute = {field: f"field_{number}" for number, field in enumerate(fields)}
-        self._class = attrs.make_class("State", list(self.attribute.values()), slots=True)
+        self._class = _state_class(tuple(self.attribute.values()))
         self._initial = [field.initial for field in fields]
         self._values: Callable[[State], Sequence[Value]] = lambda state: attrs.astuple(state, recurse=False)
         if len(fields) > 1:

@@ -37,7 +37,7 @@ def picture(match: Match, viewer: render.Viewer, log_length: int | None, turn: M
     moves = turn.moves() if turn else []
     first = 0 if log_length is None else max(0, match.latest.number + 1 - log_length)
     return {
-        "scene": render.as_json(scene),
+        "scene": render.as_json(evolve(scene, boards=(), tracks=(), subjects=())),  # The page gets those drawn.
         "landings": {} if is_secret or len(moves) > _MAX_PREVIEWED else dict(_landings(match, scene)),
         **drawings(match, scene),
         "log": [each for entry in match.latest.back_to(first) for each in _log(match.game, entry, viewer)],

@@ -1,6 +1,6 @@
 """A tree of HTML and SVG elements. The page builds it from JSON, and a static file holds it as text."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from html import escape
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
@@ -31,15 +31,16 @@ Content: TypeAlias = "Element | str | Iterable[Content] | None"
 def element(name: str, attributes: Attributes | None = None, *children: Content) -> Element:
     given = (attributes or {}).items()
     kept = {key: round(value, 2) if isinstance(value, float) else value for key, value in given if value is not None}
-    return Element(name, kept, tuple(_flattened(children)))
+    return Element(name, kept, tuple(_flattened(children, [])))
 
 
-def _flattened(children: Iterable[Content]) -> Iterator[Element | str]:
+def _flattened(children: Iterable[Content], found: list[Element | str]) -> list[Element | str]:
     for child in filter(None, children):
-        if isinstance(child, Element | str):
-            yield child
+        if isinstance(child, (Element, str)):
+            found.append(child)
         else:
-            yield from _flattened(child)
+            _flattened(child, found)
+    return found
 
 
 def to_html(node: Element | str, picture: Callable[[str], str] = str) -> str:

@@ -80,6 +80,11 @@ class Components:
         self.is_card = cache(self._is_card)
         self.is_own_board = cache(self._is_own_board)
         self.constant_rules = cache(self._constant_rules)
+        self.figure = cache(self._figure)
+        self.holders = cache(self._holders)
+        self.shown_rules = cache(self._shown_rules)
+        self.is_drawn = cache(self._is_drawn)
+        self.is_spot = cache(self._is_spot)
         self._figures = cache(self._own_figures)
         self._chessmen = cache(lambda kind: guesses.chessmen(kind.members))
 
@@ -89,7 +94,7 @@ class Components:
     def is_shown(self, full_name: str) -> bool:
         return self.display[full_name].region != NOWHERE
 
-    def is_drawn(self, field: Field) -> bool:
+    def _is_drawn(self, field: Field) -> bool:
         """Whether a field has a place of its own on the table."""
         return self.is_shown(field.full_name) and field not in self.turns and field not in self.tracked
 
@@ -118,7 +123,7 @@ class Components:
     def is_single(self, field: str) -> bool:
         return not isinstance(self.fields[field].type, CollectionType)
 
-    def shown_rules(self, kind: Kind | None) -> list[flow.Routine]:
+    def _shown_rules(self, kind: Kind | None) -> list[flow.Routine]:
         """The rules whose values are shown on a kind's members, or for None on the table."""
         takes = [MemberType(kind)] if kind else []
         rules = (look.rule for look in self.display.looks.values() if look.rule and look.region != NOWHERE)
@@ -171,7 +176,7 @@ class Components:
         """The fields that need no place of their own, as all can see how their tiles are turned."""
         return {look.turn for look in self.display.looks.values() if look.turn} - self.graph.hidden_fields
 
-    def holders(self, kind: Kind) -> list[Field]:
+    def _holders(self, kind: Kind) -> list[Field]:
         return [field for field in self.graph.fields if kind_named(field.type) is kind]
 
     def column(self, kind: Kind, *names: str) -> Table | None:
@@ -193,7 +198,7 @@ class Components:
             if not (isinstance(table.type, IntType) and table.values in stocks and max(table.values) > 1)
         ]
 
-    def figure(self, field: Field) -> str | None:
+    def _figure(self, field: Field) -> str | None:
         """What a field's values are drawn as, where that is declared or can be told."""
         kind, noun = kind_named(field.type), guesses.FIGURES.get(field.name.rpartition("_")[2].lower())
         declared = self.display[field.full_name].figure or (kind and self.display[kind.name].figure)
@@ -372,7 +377,7 @@ class Components:
                 return None
         return places, ends
 
-    def is_spot(self, kind: Kind) -> bool:
+    def _is_spot(self, kind: Kind) -> bool:
         """Whether members are parts of a board: its cells, borders or corners, or a map's places or routes."""
         return bool(kind.layout) or kind in self.maps or any(each.routes is kind for each in self.maps.values())
 
