@@ -131,7 +131,8 @@ def _painted(components: Components, token: Token) -> Token:
         return token
     kind = components.kinds[token.kind]
     is_first_way = token.name == next(filter(guesses.is_way, kind.members), None)
-    return evolve(token, colour="ivory" if is_first_way else TINTS[(kind.indexes[token.name] - 1) % len(TINTS)])
+    tint = "ivory" if is_first_way else TINTS[(kind.indexes[token.name] - 1) % len(TINTS)]
+    return evolve(token, colour=guesses.side_colour(token.name) or tint)
 
 
 def _ground(components: Components, sides: Table) -> str | None:

@@ -15,7 +15,7 @@ HEXAGON_HEIGHT = 2 / 3**0.5
 def draw_tile(face: Face, words: Sequence[str]) -> Element:
     """An `svg` of a square or hexagon that is 100 wide, with a few `words` on it."""
     height = 100 * HEXAGON_HEIGHT if len(face.sides) == 6 else 100
-    top = 40 - 12 * (len(words) - 1) if face.symbol else 6 - 6 * len(words)
+    top = 40 - 12 * (len(words) - 1)  # The middle is for what stands on it.
     lines = (
         element("text.word", {"y": top + 12 * at, "font-size": min(12, 140 / len(word))}, word)
         for at, word in enumerate(words)

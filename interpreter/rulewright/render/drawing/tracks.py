@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import cycle
 from math import ceil
 
 from rulewright.render.drawing.faces import describe, face_of
@@ -18,6 +19,7 @@ SPACE = 50
 _LONGEST_ROW = 18
 _NAME, _RIM = 130, 10
 _SHARED_FIGURES = ("pawns", "rings", "crosses", "houses")
+_LYING_FIGURES = ("cubes", "discs")
 _OWN_FIGURES = ("discs", "cubes", "towers", "houses")
 
 
@@ -41,9 +43,13 @@ class _Painter:
         for figures, is_own in ((_OWN_FIGURES, True), (_OWN_FIGURES if self.is_race else _SHARED_FIGURES, False)):
             sources = (source for source in tracks.sources if (source in own) == is_own)
             self.figures |= {source: figures[at % len(figures)] for at, source in enumerate(sources)}
-        for track in tracks.tracks:  # Several of one sort on a track are things that lie there, and do not move.
-            shared = Counter(marker.source for marker in track.markers if not marker.holder)
-            self.figures |= {source: "cubes" for source, count in shared.items() if count > 1}
+        # Several of one sort on a track are things that lie there, and do not move. They have their name on them.
+        shared = Counter(
+            (each.source, track.key) for track in tracks.tracks for each in track.markers if not each.holder
+        )
+        lying = dict.fromkeys(source for (source, _), count in shared.items() if count > 1)
+        self.lying = dict(zip(lying, cycle(_LYING_FIGURES)))
+        self.figures |= self.lying
         self.labels = {marker.source: marker.label for marker in markers}
 
     def figure(self) -> Element:
@@ -56,26 +62,14 @@ class _Painter:
         box = {"x": -_RIM, "y": -_RIM, "width": width, "height": height}
         named = {"viewBox": " ".join(f"{each:.0f}" for each in box.values()), "role": "group", "aria-label": "Tracks"}
         picture = element("svg", named, element("g.bed", {}, element("rect", {**box, "rx": 14})), drawn)
-        keys = [
-            element(
-                "span",
-                {},
-                icon(
-                    element(
-                        "g.thing" + ".nameless" * (source not in self.own and not self.is_race),
-                        {},
-                        draw_figure(self.figures[source], 9),
-                    )
-                ),
-                name,
-            )
-            for source, name in self.labels.items()
-        ]
-        caption = element(
-            "figcaption", {}, keys, (element("span", {}, f"{each} hidden") for each in self.tracks.hidden)
-        )
+        hidden = (element("span", {}, f"{each} hidden") for each in self.tracks.hidden)
+        caption = element("figcaption", {}, map(self._key, self.labels), hidden)
         sizes = {"--aspect": width / height, "--cells": width / SPACE / 2.6}
         return element("figure.board.tracks", sizes, picture, caption)
+
+    def _key(self, source: str) -> Element:
+        name = "g.thing" + ".nameless" * (source not in self.own and not self.is_race)
+        return element("span", {}, icon(element(name, {}, draw_figure(self.figures[source], 9))), self.labels[source])
 
     def _centre(self, track: Track, number: int) -> Position:
         at = number - track.low
@@ -135,6 +129,7 @@ class _Painter:
                 token = holder or (track.key if self.is_race else None)
                 colour = face_colour(self.components, token) if token else None
                 text = str(marker.at) if marker.at != number else holder and holder.name
+                text = marker.label if marker.source in self.lying and not text else text
                 whose = f"{holder.name}'s " if holder else ""
                 yield element(
                     "g.thing" + ".nameless" * (not colour),

@@ -50,6 +50,7 @@ _COLOUR_WORDS = {
     "#7d8491": "ore iron mountain mountains",
 }
 _COLOURS = {word: colour for colour, words in _COLOUR_WORDS.items() for word in words.split()}
+_LANDSCAPES = {"field": "grass", "farm": "grass", "city": "brick", "town": "brick", "castle": "stone"}
 _CHESSMEN = {"king": "♚", "queen": "♛", "rook": "♜", "bishop": "♝", "knight": "♞", "pawn": "♟"}
 _WAYS = ("road", "path", "street", "track", "rail", "railway", "river", "stream", "canal", "tunnel", "corridor", "pipe")
 
@@ -65,6 +66,11 @@ def colours(names: Sequence[str]) -> list[str | None]:
     found = [_COLOURS.get(name.lower().partition("_")[0]) for name in names]
     plain = [name.lower() for name in names if name.lower() in _COLOURS]
     return found if 2 * len(plain) >= len(names) or None not in found else [None] * len(names)
+
+
+def side_colour(name: str) -> str | None:
+    """The colour of what a tile's side shows, which is a landscape if it has such a name."""
+    return _COLOURS.get(_LANDSCAPES.get(name.lower(), name.lower()))
 
 
 def is_card(kind: Kind) -> bool:

@@ -33,7 +33,7 @@ def scene(match: Match, viewer: Viewer) -> Scene:
         viewer,
         match.asked,
         phases(view),
-        tuple(in_use(view, board) for board in boards(view)),
+        tuple(in_use(view, board, match.latest) for board in boards(view)),
         _players(view),
         tuple(facts(view, None)[None]),
         tuple(kind_tables(view, offered, about)),

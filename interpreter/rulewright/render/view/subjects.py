@@ -11,12 +11,23 @@ from rulewright.graph.places import Decision
 from rulewright.graph.sight import is_in_doubt, knows_local, sights_of
 from rulewright.graph.taint import RoutineVariable, taint_of
 from rulewright.graph.traits import hides_state
-from rulewright.graph.types import CollectionType, IntType, Kind, MemberType, OptionalType, item_of, kind_named, kind_of
+from rulewright.graph.types import (
+    CollectionType,
+    IntType,
+    Kind,
+    MemberType,
+    OptionalType,
+    Type,
+    item_of,
+    kind_named,
+    kind_of,
+)
 from rulewright.graph.values import show
 from rulewright.graph.walk import free_variables, unconverted
 from rulewright.render.look.components import Components
 from rulewright.render.look.styles import prose
 from rulewright.render.model import Fact
+from rulewright.render.text.english import words
 from rulewright.render.view.player_view import PlayerView
 
 _MOST = 3
@@ -38,8 +49,8 @@ def subjects(view: PlayerView) -> tuple[Fact, ...]:
             value = view.styles.shown(frame.variables[variable.slot], variable.type)
             if value.tokens and (value.count or 1) <= _MOST_ITEMS:
                 kind, name = kind_named(variable.type), variable.name
-                name = name if len(name) > 2 else view.components.label(kind.name).lower() if kind else "drawn"
-                found.setdefault(value.text, Fact(name, "", value, name.replace("_", " ")))
+                name = name if len(name) > 2 else view.components.label(kind.name).lower() if kind else "number"
+                found.setdefault(value.text, Fact(name, "", value, words(name)))
     for field in fields if view.may_move else ():
         entry = next(each for each in view.entries(field) if each.keys in ((), (position.seat,)))
         if (value := view.shown(field, entry)).tokens:
@@ -74,6 +85,11 @@ def _about(components: Components, decision: Decision) -> tuple[list[RoutineVari
         if not isinstance(variable.type, CollectionType)
         or (routine is decision.routine and variable not in offered and _is_dealt(routine, variable))
     ]
+    # A bare "accept" is about what was proposed, unless a question says what that is.
+    is_told = (decision.routine, ask.span) in components.display.sentences
+    if not is_told and not any(action.parameters for action in ask.actions):
+        given = {*decision.routine.parameters, *(each for a in decision.routine.actions for each in a.parameters)}
+        variables += [each for each in sight.known if each[1] in given and _is_a_term(components, each[1].type)]
     bodies = (node for node in decision.routine.nodes if getattr(node, "action", None) in {a.name for a in ask.actions})
     reads = {field for node in (ask, *bodies) for field in summary(node).reads}
     fields = [
@@ -81,7 +97,8 @@ def _about(components: Components, decision: Decision) -> tuple[list[RoutineVari
         for field in graph.fields
         if field in reads and field.axes in ((), (MemberType(graph.seats),)) and components.is_drawn(field)
         if (kind := kind_of(field.type)) and _is_handled(components, kind) and field in summary(graph.main).writes
-        if not field.axes or isinstance(field.type, OptionalType)  # What a player always has is their role.
+        # What a player always has is their role, and a piece of theirs stays where it is.
+        if not field.axes or (isinstance(field.type, OptionalType) and not kind.cards)
     ]
     return variables, fields
 
@@ -96,6 +113,13 @@ def _is_a_thing(components: Components, routine: flow.Routine, variable: ex.Vari
             and (_is_handled(components, kind) or _is_dealt(routine, variable))
         )
     return isinstance(item_of(variable.type), IntType) and _is_dealt(routine, variable)
+
+
+def _is_a_term(components: Components, type: Type) -> bool:
+    kind = kind_named(type)
+    if not kind:
+        return isinstance(item_of(type), IntType)
+    return kind is not components.graph.seats and components.is_shown(kind.name)
 
 
 def _is_handled(components: Components, kind: Kind) -> bool:

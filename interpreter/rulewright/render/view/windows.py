@@ -1,58 +1,35 @@
 """The part of a large board that is in use."""
 
 from collections.abc import Collection, Iterable
-from contextlib import suppress
-from functools import lru_cache
-from random import Random
+from itertools import chain, islice
 
 from attrs import evolve
 
 from rulewright.graph import flow
 from rulewright.graph.topology import COLUMN_WIDTH
 from rulewright.graph.types import kind_named
-from rulewright.interpreter import EvalError
-from rulewright.render.model import ALL, Board, Spot
-from rulewright.render.view.boards import boards
+from rulewright.render.model import Board, Spot
 from rulewright.render.view.player_view import PlayerView
-from rulewright.session.game import Game
+from rulewright.session.match import Entry
 
 _MOST_CELLS = 144
 """On a board that is always shown whole."""
 _LEAST_REACH = 2.5
 """From the middle of the part to its rim, in cells."""
-_TRIED_STEPS, _TRIED_CHOICES = 400, 4
+_RECENT_CHOICES, _RECENT_ENTRIES = 3, 60
 
 
-def in_use(view: PlayerView, board: Board) -> Board:
-    """A board, or if play spreads outwards on it, the part with what is there and what the viewer may choose."""
-    if len(board.cells) <= _MOST_CELLS or board.shape == "map" or not _spreads(view.game, board.kind):
-        return board
-    return _part(board, _targets(view, board) if view.may_move else ())
+def in_use(view: PlayerView, board: Board, latest: Entry) -> Board:
+    """A board, or of a large one the part with what is there and what the viewer knows could lately be chosen.
 
-
-@lru_cache(maxsize=16)
-def _spreads(game: Game, kind: str) -> bool:
-    """Whether the first moves of a trial game keep to a small part of a bare board.
-
-    Where any cell may be chosen, the board would otherwise shrink while a player waits, and grow when they move.
+    Earlier choices count so that, where any cell may be chosen, the board does not shrink while a player waits.
     """
-    machine, random, choices = game.machine, Random(0), 0
-    with suppress(EvalError):
-        position = machine.start()
-        for _ in range(_TRIED_STEPS):
-            if position.over:
-                break
-            if position.seat:
-                view = PlayerView(game, position, ALL)
-                board = next(each for each in boards(view) if each.kind == kind)
-                if board.links or board.edges or len({cell.ground for cell in board.cells if not cell.things}) > 8:
-                    break
-                targets = _targets(view, board)
-                choices += bool(targets)
-                if choices == _TRIED_CHOICES:
-                    return 2 * len(_part(board, targets).cells) < len(board.cells)
-            position = machine.play(position, random.choice(list(machine.steps(position))))
-    return False
+    if len(board.cells) <= _MOST_CELLS or board.shape == "map" or board.links or board.edges:
+        return board
+    entries = reversed(latest.back_to(latest.number - _RECENT_ENTRIES))
+    views = (PlayerView(view.game, entry.position, view.viewer) for entry in entries)
+    choices = filter(None, (_targets(each, board) for each in views if each.may_move))
+    return _part(board, set(chain.from_iterable(islice(choices, _RECENT_CHOICES))))
 
 
 def _targets(view: PlayerView, board: Board) -> set[tuple[str, str]]:
@@ -60,6 +37,8 @@ def _targets(view: PlayerView, board: Board) -> set[tuple[str, str]]:
     ask, kinds, found = view.position.stack[-1].node, {spot.kind for spot in board.spots}, set[tuple[str, str]]()
     assert isinstance(ask, flow.Ask)
     takes = {action.name: [kind_named(each.type) for each in action.parameters] for action in ask.actions}
+    if not any(kind and kind.name in kinds for kind in chain(*takes.values())):
+        return found
     for action, *words in map(str.split, view.game.machine.steps(view.position)):
         for kind, word in zip(takes[action], words, strict=True):
             if kind and kind.name in kinds:
