@@ -168,7 +168,7 @@ def test_the_box_decides_and_what_it_lacks_is_told():
 @pytest.mark.parametrize(
     ("name", "some"),
     [
-        ("amyitis", {("card", "peasant"): 6, ("tile", "reed"): 3, ("tile", "rose"): 1, ("mat", "ishtar"): 1}),
+        ("amyitis", {("card", "peasant"): 6, ("tile", "reed"): 3, ("tile", "rose"): 1, ("mat", "Ishtar"): 1}),
         ("pangea", {("tile", "moor 2"): 1, ("token", "blue 8"): 1, ("token", "moor"): 2}),
         ("island", {("mat", "road"): 1, ("card", "brick"): 19, ("tile", "forest"): 4}),
         ("goofspiel", {("card", "13"): 3}),

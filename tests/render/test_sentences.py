@@ -267,3 +267,43 @@ def test_no_player_of_a_bundled_game_reads_code_or_an_internal_name(name):
         assert entry.kind != "move" or re.fullmatch(r"p\d \w.*\.", entry.text)
         read += [entry.text, entry.summary, *entry.said, *(f"{each.phase} {each.summary}" for each in entry.later)]
     assert [text for text in read if re.search(r"[_`\[\]{}=+\u2192]|\w\.\w|rule forbids", text)] == []
+
+
+@pytest.mark.parametrize(
+    ("move", "told"),
+    [
+        ("step a1 b1", "p1 steps from a1 to b1. p1\u2019s rook goes from a1 to b1, in place of p2\u2019s pawn."),
+        ("lay c1 2", "p1 lays road bend at c1 (turn 2). Road bend is now the tile at c1. The turn at c1 is now 2."),
+        ("hire", "p1 hires. Row 1 of the men for hire loses a priest card."),
+        ("place_meeple", "p1 places a meeple. The dice show 3 and 5."),
+    ],
+)
+def test_default_sentences_tell_what_became_of_things(move, told):
+    game = game_of("""
+        kind Man: pawn, rook
+        kind Card: priest, monk
+        kind Tile: road_bend
+        board Square: grid 3 by 1
+        state men_for_hire[1..2]: bag of Card = {priest: 2}
+        state dice: list of 1..6 max 2
+        each Square has
+            owner: Player? = Player[self.column]
+            man: Man? = Man[3 - self.column]
+            tile: Tile?
+            turn: 0..3
+        phase main:
+            let drawn = random(Tile)
+            ask p1:
+                action step(origin: Square, to: Square):
+                    to.owner = origin.owner
+                    to.man = origin.man
+                    origin.owner = none
+                    origin.man = none
+                action lay(at: Square, r: 0..3):
+                    at.tile = drawn
+                    at.turn = r
+                action hire: men_for_hire[1] -= priest
+                action place_meeple: dice = [3, 5]
+    """)
+    entry = render.event_log(played(game, "road_bend", move), "p1")[-1]
+    assert f"{entry.text} {entry.summary}" == told

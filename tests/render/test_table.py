@@ -162,6 +162,49 @@ def test_a_large_board_on_which_any_cell_may_be_chosen_stays_whole():
     assert [len(render.scene(match, viewer).boards[0].cells) for viewer in ("p1", "p2")] == [169, 169]
 
 
+def test_a_large_board_is_cropped_by_the_moves_that_were_lately_legal():
+    match = game_of("""
+        board Point: grid 13 by 13
+        each Point has stone: Player?
+        phase main:
+            Point.g7.stone = p1
+            for far in [false, true, false, false, false]:
+                ask p1:
+                    action put(at: Point):
+                        require far or any(each.stone for each in at.neighbours)
+                        at.stone = p1
+                ask p2:
+                    action nod
+    """).start()
+    is_part = []
+    while not match.over:
+        is_part.append(render.scene(match, "p2").boards[0].part)
+        match.play("put g8" if match.asked == "p1" else "nod")
+    assert is_part == [True] * 2 + [False] * 6 + [True] * 2
+
+
+def test_what_was_proposed_is_in_sight_of_whoever_may_accept_it():
+    game = game_of("""
+        kind Good: raw_silk, tea
+        each Player has
+            coins: int
+            goods: bag of Good
+        phase main:
+            ask p1:
+                action offer(good: Good, price: 1..3):
+                    ask p2:
+                        action accept:
+                            p2.goods += good
+                            p2.coins -= price
+                        action decline
+    """)
+    assert re.search(r"good +raw silk\n.*price +2", text_of(played(game, "offer raw_silk 2"), "p2"))
+
+
+def test_the_texts_of_a_crowded_table_stand_beneath_it():
+    assert "warlord 1 and warlord 2: Each draw from an empty deck" in text_of(rulewright.load("ember").start(seed=1))
+
+
 def test_all_see_the_tile_that_was_drawn_in_the_open(tiles):
     match = tiles.start(seed=1)
     for viewer in ("p1", "p2", None):
@@ -378,4 +421,4 @@ def test_the_printed_amyitis_says_what_its_parts_do_and_what_to_bring():
     assert not any("bare" in parts[title] for title in ("Crafts", "Cards", "Temples", "The caravan's route"))
     assert [parts["The gardens"].count(f">quality needed {n}<") for n in (1, 2, 3)] == [7, 5, 4]
     assert "Level 2: talents 2, free steps 3" in parts["References"] and "Travel: Move" in parts["References"]
-    assert made.supplies[0].startswith("up to 54 cubes in each player") and not made.notes
+    assert made.supplies[0].startswith("at most 54 cubes in each player") and not made.notes

@@ -50,7 +50,7 @@ def test_a_map_has_holes_and_things_on_its_borders_and_corners():
         state robber: Cell = b1
     """)
         == """
-Cell · robber, Wall guards, Post
+Cell · robber, wall guards, post
        flag
   ┌─────────┐
 2 │   sea   │
@@ -116,7 +116,7 @@ def test_labels_round_a_hexagon_cover_nothing():
         each Corner has harbour: Harbour? = lumber_port if self in {a1_ne, a1_se} else none
     """)
     assert (picture.count("mountains"), picture.count(" 11 "), picture.count(" A ")) == (4, 4, 2)
-    assert "A lumber_port" in picture
+    assert "A lumber port" in picture
 
 
 def test_both_dice_of_a_roll_are_told():

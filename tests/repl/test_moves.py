@@ -3,6 +3,10 @@
 import pytest
 
 import rulewright
+from rulewright import render
+from rulewright.repl import menus, screen
+from rulewright.repl.entry import Reader, as_shown
+from support import game_of, play_at_random
 
 
 def steps_after(run, *lines, arguments="play market --bots human --seed 1"):
@@ -19,6 +23,7 @@ def steps_after(run, *lines, arguments="play market --bots human --seed 1"):
         ("silk 2", "buy silk 2"),
         ("park b1_a1", "park a1_b1"),
         ("A1_A2", "park a1_a2"),
+        ("park a1-b1", "park a1_b1"),
         ("sav", "save"),
         ("\ufeffsave\r", "save"),
         ("# old line ends\rsave\r", "save"),
@@ -31,6 +36,42 @@ def test_what_is_forgiven(piped, line, move):
 @pytest.mark.parametrize("line", ["barter silk+salt", "barter sil sa", "bart silk + salt"])
 def test_a_pick_may_come_in_any_order(piped, line):
     assert steps_after(piped, ":set p1.goods = {salt, silk, wine}", line) == ["barter salt+silk"]
+
+
+@pytest.mark.parametrize(
+    ("line", "move"),
+    [
+        ("build on town hall, 2", "build_on town_hall 2"),
+        ("Build On Town Hall 2", "build_on town_hall 2"),
+        ("build_on town 2", "build_on town 2"),
+        ("build on town 2, 1", "build_on town_2 1"),
+        ("build on town 2 1", "build_on town_2 1"),
+        ("sell town hall + town 2", "sell town_2+town_hall"),
+        ("sell town, town hall", "sell town+town_hall"),
+    ],
+)
+def test_names_may_be_typed_with_spaces(line, move):
+    match = game_of("""
+        kind Site: town, town_2, town_hall
+        phase main:
+            ask p1:
+                action build_on(site: Site, floors: 1..2)
+                action sell(sites in picks(Site, 2))
+    """).start()
+    offer, words = Reader(render.PlayerView(match.game, match.position, "p1")).read(line)
+    assert " ".join([offer.action, *words]) == move
+
+
+@pytest.mark.parametrize("name", ["ember", "pangea", "island", "tickets"])
+def test_the_screen_has_no_internal_name_and_what_it_shows_can_be_typed(name):
+    match = rulewright.load(name).start(seed=1)
+    play_at_random(match, 14)
+    scene, view = render.scene(match, match.asked), render.PlayerView(match.game, match.position, match.asked)
+    lines = screen.position(scene, [""] * match.game.players, 100) + menus.decision(match, scene, 100, ())
+    assert [line.plain for line in lines if "_" in line.plain] == []
+    for move in match.moves()[:20]:
+        offer, words = Reader(view).read(as_shown(view, move.split(), is_move=True))
+        assert [offer.action, *words] == move.split()
 
 
 def test_a_corner_may_be_named_after_any_of_its_cells(piped):

@@ -13,6 +13,7 @@ from rich.text import Text
 from rulewright.graph.topology import Point
 from rulewright.render.look.styles import NOBODY, UNKNOWN
 from rulewright.render.model import Board, Occupant, Spot, Token
+from rulewright.render.text.english import capital, noun
 from rulewright.repl import styles
 from rulewright.repl.layout import MEASURER, Block, flowed, width_of, wrapped
 
@@ -72,7 +73,7 @@ def draw(board: Board, width: int, lit: Collection[str] = (), bare: bool = False
     if bare and not board.owner:
         return [*picture, *flowed(notes, width, 2)]
     room = min(width, max(width_of(picture), 36))
-    title = styles.strong(f"{board.owner}'s {board.kind}" if board.owner else board.kind)
+    title = styles.strong(f"{board.owner}'s {noun(board.kind)}" if board.owner else capital(noun(board.kind)))
     title += styles.faint(", the part in use" * board.part)
     return [
         *wrapped(styles.faint(_drawn(board)), room, title + styles.faint(" · " if board.fields else "")),
@@ -165,13 +166,15 @@ def _abbreviated(board: Board) -> tuple[Board, list[Text]]:
     )
     borders, corners, routes = on_lines
     shortened = evolve(board, cells=tuple(map(short, board.cells)), borders=borders, corners=corners, routes=routes)
-    return shortened, [Text(letter) + styles.faint(f" {text}") for text, letter in (signs | letters).items()]
+    return shortened, [
+        Text(letter) + styles.faint(f" {styles.spelt(text)}") for text, letter in (signs | letters).items()
+    ]
 
 
 def _drawn(board: Board) -> str:
-    """The fields that are drawn on a board, such as `tile, Canal cubes`."""
+    """The fields that are drawn on a board, such as `tile, canal cubes`."""
     names = (name.removeprefix(f"{board.kind}.").removeprefix("Player.") for name in board.fields)
-    return ", ".join(name.replace(".", " ") for name in names)
+    return ", ".join(noun(name.replace(".", " ")) for name in names)
 
 
 def _is_hinted(ground: Token | None) -> bool:
@@ -194,7 +197,10 @@ def _words(spot: Spot) -> list[Text]:
     """The text of each thing on a spot. Markers come last, as they are the longest."""
     things = sorted(spot.things, key=lambda thing: thing.role == "marker")
     empty = spot.places - len(things) if len(spot.outline) == 2 else 0
-    return [*(styles.inked(thing.text, thing.token) for thing in things), *[styles.faint(styles.EMPTY)] * empty]
+    return [
+        *(styles.inked(styles.spelt(thing.text), thing.token) for thing in things),
+        *[styles.faint(styles.EMPTY)] * empty,
+    ]
 
 
 def _initials(board: Board) -> dict[Token, str]:
@@ -212,17 +218,21 @@ def _legend(board: Board, lit: Collection[str]) -> Iterator[Text]:
     uses = Counter(token.symbol for token in board.legend)
     for token in board.legend:
         if uses[token.symbol] == 1:
-            yield styles.inked(token.symbol, token) + styles.faint(f" {'nobody' if token == NOBODY else token.name}")
-    yield from (styles.inked(letter, side) + styles.faint(f" {side.name}") for side, letter in _sides_of(board).items())
+            yield styles.inked(styles.spelt(token.symbol), token) + _meaning(token)
+    yield from (styles.inked(letter, side) + _meaning(side) for side, letter in _sides_of(board).items())
     if _is_compact(board):
         initials, bare = _initials(board), {cell.ground for cell in board.cells if not cell.things}
         yield from (
-            styles.faint(f"{each} {ground.name}")
+            styles.faint(each) + _meaning(ground)
             for ground, each in initials.items()
             if ground in bare and each != styles.EMPTY
         )
     if lit:
         yield Text(_light(board)) + styles.faint(" legal")
+
+
+def _meaning(token: Token) -> Text:
+    return styles.faint(" nobody" if token == NOBODY else f" {styles.spelt(token.name)}")
 
 
 def _light(board: Board) -> str:
@@ -303,7 +313,11 @@ def _network(board: Board, lit: Collection[str]) -> Block:
 
 def _contents(cell: Spot, width: int) -> Block:
     ground = (
-        [Text.assemble((set_cell_size(cell.ground.symbol.center(width), width), styles.fill(cell.ground)))]
+        [
+            Text.assemble(
+                (set_cell_size(styles.spelt(cell.ground.symbol).center(width), width), styles.fill(cell.ground))
+            )
+        ]
         if cell.ground
         else []
     )
@@ -359,7 +373,7 @@ def _boxes(board: Board, width: int) -> Block:
         canvas.put(*place(corner), styles.faint(_JOINTS["".join(sorted(joined))]))
     for cell in board.cells:
         if headed and cell.ground:
-            name = Text.assemble((f" {cell.ground.symbol} "[: pitch - 1], styles.fill(cell.ground)))
+            name = Text.assemble((f" {styles.spelt(cell.ground.symbol)} "[: pitch - 1], styles.fill(cell.ground)))
             canvas.centre(place(cell.outline[2])[0], place(cell.centre)[1], name)
     for spot in board.borders + board.corners:
         canvas.centre(*place(spot.centre), _things(spot))
@@ -401,7 +415,7 @@ def _hexagons(board: Board, width: int) -> Block:
 
 def _listed(board: Board, width: int) -> Block:
     spots = (spot for spot in board.spots if spot.things)
-    items = (styles.faint(f"{spot.name} ") + _things(spot) for spot in spots)
+    items = (styles.faint(f"{styles.spelt(spot.name)} ") + _things(spot) for spot in spots)
     return [*wrapped(styles.faint("The terminal is too narrow to draw it."), width), *flowed(items, width, 3)]
 
 

@@ -17,7 +17,7 @@ from rulewright.render.view.events import log_of
 from rulewright.render.view.explanations import reasons
 from rulewright.render.view.player_view import Hidden
 from rulewright.repl import help, menus, output, scenarios, styles
-from rulewright.repl.entry import Mistyped, Reader, either, named, next_words
+from rulewright.repl.entry import Mistyped, Reader, as_shown, either, named, next_words
 from rulewright.repl.layout import clipped, table, wrapped
 from rulewright.repl.session import TerminalSession
 from rulewright.session import autosave, saves
@@ -164,10 +164,11 @@ def _why(session: TerminalSession, text: str) -> None:
         return
     move = " ".join([offer.action, *words])
     if len(words) < len(offer.parameters):
-        rows = [(Text(f"{move} {word}"), Text(reason)) for word, reason in reasons(reader.view, offer.action, words)]
+        found = reasons(reader.view, offer.action, words)
+        rows = [(Text(as_shown(reader.view, [offer.action, *words, word], True)), Text(why)) for word, why in found]
         terminal.show(clipped(table(rows, terminal.width), _MAX_REASONS, terminal.width) if rows else [])
         if legal := next_words(offer, words):
-            terminal.say(f"`{move}` can go on with {either(legal)}.")
+            terminal.say(f"`{move}` can go on with {styles.spelt(either(legal))}.")
     elif reason := reader.refusal(offer, words):
         terminal.say(f"cannot play `{move}`: {reason}")
     else:
@@ -186,7 +187,13 @@ def _hint(session: TerminalSession, name: str) -> None:
         advice = bot.advise(match.history, match.seed)
     for at, (move, effort, _) in enumerate(advice[:_MAX_ADVICE]):
         share = styles.faint("" if effort is None else f"  {effort:.0%} of the search")
-        terminal.show(wrapped(styles.strong(move) + share, terminal.width, " or " if at else "Try "))
+        terminal.show(
+            wrapped(
+                styles.strong(as_shown(session.mover, move.split(" "), True)) + share,
+                terminal.width,
+                " or " if at else "Try ",
+            )
+        )
     if not name:
         session.remark(f"That is from {bot.name}. {how_to_get_stronger(match.game.graph, 'type :hint {}')}")
 

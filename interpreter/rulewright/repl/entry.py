@@ -1,8 +1,11 @@
-"""Reads a typed move. Case, unique prefixes and the order within a pick or a border are forgiven."""
+"""Reads a typed move. Case, spaces in names, unique prefixes and the order within a pick or a border are forgiven."""
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import islice
 
 from rulewright.diagnostics import Error, IllegalMove, series
 from rulewright.graph.types import Kind
@@ -12,10 +15,12 @@ from rulewright.render.model import Offer, OfferParameter
 from rulewright.render.view.boards import spot_named
 from rulewright.render.view.explanations import reasons
 from rulewright.render.view.scenes import offers
+from rulewright.repl import styles
 from rulewright.repl.polyominoes import covering
 
 _NUMBER = re.compile(r"-?[0-9]{1,10}")
 _MAX_NAMED = 8
+_MAX_READINGS, _MAX_WORDS = 64, 100
 
 
 class Mistyped(Error):
@@ -29,6 +34,12 @@ def placeholder(parameter: OfferParameter) -> str:
 
 def usage(action: str, parameters: Iterable[OfferParameter]) -> str:
     return " ".join([action, *map(placeholder, parameters)])
+
+
+def as_shown(view: PlayerView, words: Iterable[str], is_move: bool = False) -> str:
+    """Some words of a move as the screen writes them, and as they may be typed. A move starts with its action."""
+    short = ["+".join(view.piece_names.get(item, item) for item in word.split("+")) for word in words]
+    return f"{styles.spelt(short[0])} {styles.listed(short[1:])}".strip() if is_move else styles.listed(short)
 
 
 def next_words(offer: Offer, words: Sequence[str]) -> list[str]:
@@ -56,9 +67,13 @@ def named(word: str, preferred: Collection[str], others: Collection[str] = ()) -
     return found[0] if found else None
 
 
-def split(text: str) -> list[str]:
-    """The words of what was typed."""
-    return re.sub(r"\s*\+\s*", "+", unicodedata.normalize("NFC", text)).replace(",", " ").split()
+def _groupings(words: list[str], names: Collection[str]) -> Iterator[list[str]]:
+    """Each way to join runs of words that make a name, the longest runs first."""
+    if not words:
+        yield []
+    for size in range(len(words), 0, -1):
+        if size == 1 or "_".join(words[:size]).casefold() in names:
+            yield from (["_".join(words[:size]), *rest] for rest in _groupings(words[size:], names))
 
 
 def either(names: Sequence[str]) -> str:
@@ -86,7 +101,40 @@ class Reader:
 
     def read(self, text: str) -> tuple[Offer, list[str]]:
         """An action and the words for its parameters, which may be too few, and need not be legal."""
-        first, *rest = split(text) or [text]
+        return self._likeliest(text, lambda typed: self._read(text, typed))
+
+    def read_on(self, offer: Offer, before: Sequence[str], text: str) -> list[str]:
+        """The words for an action's parameters: some that came `before`, and then those of a text."""
+        return self._likeliest(text, lambda typed: (offer, self.words(offer, typed, before)))[1]
+
+    def _likeliest(self, text: str, read: Callable[[list[str]], tuple[Offer, list[str]]]) -> tuple[Offer, list[str]]:
+        """The first reading of a text that leads to a legal move. Words that are all names are first kept apart."""
+        words = re.findall(
+            r"[+,]|[^\s+,]+", re.sub(r"(?<=\w)[-\N{EN DASH}](?=\w)", "_", unicodedata.normalize("NFC", text))
+        )
+        ways = list(islice(_groupings(words, self._names), _MAX_READINGS)) if len(words) <= _MAX_WORDS else [words]
+        are_whole = all(word.casefold() in self._names or word in "+," or _NUMBER.fullmatch(word) for word in words)
+        readings = [
+            re.sub(r" ?\+ ?", "+", " ".join(way)).replace(",", " ").split() for way in (*ways[:1], words, *ways)
+        ]
+        for typed in readings[1 if are_whole else 2 :] if ways[1:] else ():
+            with suppress(Error):
+                offer, found = read(typed)
+                if any(list(move[: len(found)]) == found for move in offer.moves):
+                    return offer, found
+        return read(readings[0])
+
+    @cached_property
+    def _names(self) -> set[str]:
+        kinds = self._kinds.values()
+        names = [
+            *(offer.action for offer in self.offers),
+            *(n for kind in kinds for n in (*kind.members, *kind.row_names)),
+        ]
+        return set(map(str.casefold, names))
+
+    def _read(self, text: str, typed: list[str]) -> tuple[Offer, list[str]]:
+        first, *rest = typed or [text]
         if not self.offers:
             raise IllegalMove(text, self.view.why_not(text) or "no move can be played now")
         legal = list(self.view.game.machine.steps(self.view.position))

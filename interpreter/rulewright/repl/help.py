@@ -56,7 +56,7 @@ def about(view: PlayerView, word: str, width: int) -> Block:
     if word.casefold() in ("game", graph.title.casefold()) and word not in topics(graph):
         return overview(view, width)[1:]
     tokens = [token for kind in _kinds(graph) for token in view.styles.tokens(kind)]
-    names, word = topics(graph), word.rpartition(".")[2]
+    names, word = topics(graph), "_".join(word.rpartition(".")[2].split())
     alike = [name for name in names if name.casefold() == word.casefold()]
     drawn = [token.name for token in tokens if token.symbol == word][:1]
     found = [word] if word in names else drawn or alike or list(filter(None, [named(word, names)]))

@@ -20,11 +20,11 @@ from rulewright.repl import commands, menus, output, screen, styles
 from rulewright.repl.entry import (
     Mistyped,
     Reader,
+    as_shown,
     named,
     next_words,
     numbered,
     placeholder,
-    split,
     takes_numbers,
     usage,
 )
@@ -236,7 +236,7 @@ class Repl:
         options, scene = begun or next_words(offer, words), render.scene(session.match, reader.view.viewer)
         terminal.show(menus.parameter(session.match, scene, offer, words, options, terminal.width))
         while True:
-            prompt = " ".join([*start, f"{placeholder(offer.parameters[len(words)])}? "])
+            prompt = f"{as_shown(reader.view, start, True)} {styles.spelt(placeholder(offer.parameters[len(words)]))}? "
             try:
                 answer = terminal.ask(prompt, lambda typed: reader.completions([*start, *typed]))
             except KeyboardInterrupt:
@@ -247,7 +247,7 @@ class Repl:
                 return None
             try:
                 chosen = None if takes_numbers(options) else numbered(answer, options)
-                more = reader.words(offer, [chosen] if chosen else [*cells, *split(answer)], words)
+                more = reader.read_on(offer, words, chosen or " ".join([*cells, answer]))
                 if not reader.begun(offer, more) and (reason := reader.refusal(offer, more)):
                     raise Mistyped(reason)
             except Mistyped as error:

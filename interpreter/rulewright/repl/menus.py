@@ -10,7 +10,7 @@ from rulewright.render.model import Offer, OfferParameter, Scene
 from rulewright.render.text.english import first_sentence
 from rulewright.render.view.explanations import cost
 from rulewright.repl import styles
-from rulewright.repl.entry import next_words, placeholder, takes_numbers, usage
+from rulewright.repl.entry import as_shown, next_words, placeholder, takes_numbers, usage
 from rulewright.repl.layout import Block, clipped, flowed, in_columns, indented, width_of, wrapped
 from rulewright.repl.polyominoes import side_by_side, ways_among
 from rulewright.session.match import Match
@@ -35,9 +35,11 @@ def decision(
     lines += wrapped(styles.strong(scene.question), width) if scene.question else []
     for offer, first in _numbered(scene.offers):
         if not offer.parameters:
-            lines += docs(offer.doc, _item(first if numbered else None, offer.action, styles.STRONG) + "  ")
+            lines += docs(
+                offer.doc, _item(first if numbered else None, styles.spelt(offer.action), styles.STRONG) + "  "
+            )
             continue
-        lines += docs(offer.doc, styles.strong(usage(offer.action, offer.parameters)) + "  ")
+        lines += docs(offer.doc, styles.strong(styles.spelt(usage(offer.action, offer.parameters))) + "  ")
         if offer.parameters[0].placed:
             lines += indented(_ways(match, offer.parameters[0], next_words(offer, ()), width - 2))
         else:
@@ -46,7 +48,7 @@ def decision(
             lines += indented(_items(match, scene, offer, offer.moves, first if numbered else None, width - 2))
         elif not offer.parameters[0].placed:
             lines += indented(_grouped(_view(match), offer, width - 2))
-    if closed := [offer.action for offer in scene.offers if not offer.moves]:
+    if closed := [styles.spelt(offer.action) for offer in scene.offers if not offer.moves]:
         lines += wrapped(styles.faint(f"Not now: {', '.join(closed)} (:why {closed[0]})"), width)
     return lines
 
@@ -55,12 +57,12 @@ def _grouped(view: render.PlayerView, offer: Offer, width: int) -> Block:
     """The values of the first parameter, each with those of the second if there is room."""
     count, firsts = styles.faint(f"{len(offer.moves)} moves:"), next_words(offer, ())
     if len(offer.parameters) == 2 and len(offer.moves) <= width * _MAX_LINES:
-        pairs = (Text(view.worded(f"{word} {'|'.join(next_words(offer, [word]))}")) for word in firsts)
+        seconds = ("|".join(as_shown(view, [each]) for each in next_words(offer, [word])) for word in firsts)
+        pairs = (Text(styles.listed([as_shown(view, [a]), b])) for a, b in zip(firsts, seconds, strict=True))
         if len(lines := flowed([count, *pairs], width, 2)) <= _MAX_LINES:
             return lines
-    lead = count + styles.faint(f" {placeholder(offer.parameters[0])} can be")
-    words = (Text(view.worded(word)) for word in firsts[: width * _MAX_LINES])
-    return clipped(flowed([lead, *words], width), _MAX_LINES, width)
+    lead = count + styles.faint(f" {styles.spelt(placeholder(offer.parameters[0]))} can be ")
+    return clipped(wrapped(lead + as_shown(view, firsts[: width * _MAX_LINES]), width), _MAX_LINES, width)
 
 
 def _shapes(scene: Scene, offer: Offer, width: int) -> Block:
@@ -68,7 +70,10 @@ def _shapes(scene: Scene, offer: Offer, width: int) -> Block:
     members = next_words(offer, ())
     rows = [row for table in scene.tables if table.kind == offer.parameters[0].kind for row in table.rows]
     named = (
-        (row.token.label, value) for row in rows if any(each in members for each in row.members) for value in row.values
+        (styles.spelt(row.token.label), value)
+        for row in rows
+        if any(each in members for each in row.members)
+        for value in row.values
     )
     return side_by_side([(name, value.tokens[0].name) for name, value in named if value.sort == "shape"], width)
 
@@ -104,11 +109,11 @@ def parameter(
         return indented(
             _items(match, scene, offer, [(*words, choice) for choice in choices], first, width - 2, choices)
         )
-    worded = _view(match).worded
-    items = [_item(first and at, worded(choice)) for at, choice in enumerate(choices, 1)]
+    view = _view(match)
+    items = [_item(first and at, as_shown(view, [choice])) for at, choice in enumerate(choices, 1)]
     if len(choices) > _MAX_NUMBERED or any(each.placed for each in offer.parameters[len(words) + 1 :]):
         return indented(in_columns(items, width - 2))
-    then = ("then " + worded(" ".join(next_words(offer, [*words, choice]))) for choice in choices)
+    then = ("then " + as_shown(view, next_words(offer, [*words, choice])) for choice in choices)
     return indented(_annotated(items, then, width - 2, 1))
 
 
@@ -140,7 +145,7 @@ def _row(scene: Scene, kind: str | None, member: str) -> str:
     rows = ((table, row) for table in scene.tables if table.kind == kind for row in table.rows if member in row.members)
     cells = (cell for table, row in rows for cell in zip(table.columns, row.values, strict=True))
     told = ((name, value) for name, value in cells if not (value.is_blank or value.is_empty or value.sort == "shape"))
-    return ", ".join(f"{name}: {value.text}" for name, value in told)
+    return ", ".join(f"{styles.spelt(name)}: {styles.shown(value).plain}" for name, value in told)
 
 
 def _items(
@@ -154,10 +159,10 @@ def _items(
 ) -> Block:
     """Lists moves, with what each would cost or bring the players at once, and the row of what it names."""
     texts = _texts(offer, moves)
-    worded = _view(match).worded
-    items = [_item(first and first + at, worded(label)) for at, label in enumerate(labels or texts)]
-    effects = [render.preview(match, text, players_only=True) or "" for text in texts]
-    effects = [effect or (paid and f"costs {paid}") for effect, paid in zip(effects, _costs(match, texts), strict=True)]
+    view = _view(match)
+    shown = (as_shown(view, label.split(" "), is_move=not labels) for label in labels or texts)
+    items = [_item(first and first + at, label) for at, label in enumerate(shown)]
+    effects = [render.preview(match, text, players_only=True) or _cost(view, text) for text in texts]
     if len(offer.parameters) == 1:
         rows = (_row(scene, offer.parameters[0].kind, words[0]) for words in moves)
         effects = [" · ".join(filter(None, parts)) for parts in zip(effects, rows, strict=True)]
@@ -170,9 +175,8 @@ def _view(match: Match) -> render.PlayerView:
     return render.PlayerView(match.game, match.position, match.asked)
 
 
-def _costs(match: Match, moves: Sequence[str]) -> list[str]:
-    view = _view(match)
-    return [cost(view, move) for move in moves]
+def _cost(view: render.PlayerView, move: str) -> str:
+    return (paid := cost(view, move)) and f"costs {paid}"
 
 
 def _annotated(items: Block, notes: Iterable[str], width: int, most_lines: int) -> Block:

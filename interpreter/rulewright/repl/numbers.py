@@ -28,7 +28,8 @@ def grids(scene: Scene, width: int) -> Iterator[Block]:
     sources, rows = gridded(scene), dict[tuple[str, ...], dict[str, Fact]]()
     for fact in (*scene.facts, *(fact for player in scene.players for fact in player.facts)):
         if fact.source in sources:
-            rows.setdefault((fact.name.partition("[")[0], *fact.keys[:-1]), {})[fact.keys[-1]] = fact
+            *owners, key = map(styles.spelt, fact.keys)
+            rows.setdefault((fact.label, *owners), {})[key] = fact
     alike: dict[tuple[str, ...], list[list[Text]]] = {}
     for name, facts in rows.items():
         cells = (_cell(each.value) for each in facts.values())
@@ -54,7 +55,7 @@ def draw_tracks(tracks: Tracks, width: int) -> Block:
     letters = {marker.source: "" if list(own) == [marker.source] else marker.label[0].upper() for marker in markers}
     if len(set(letters.values())) < len(letters):
         letters = {marker.source: marker.label for marker in markers}
-    names = [styles.inked(track.key.label, track.key) if track.key else Text() for track in tracks.tracks]
+    names = [styles.name(track.key) if track.key else Text() for track in tracks.tracks]
     numbers = range(
         min((each.low for each in tracks.tracks), default=0), max((each.high for each in tracks.tracks), default=0) + 1
     )

@@ -7,8 +7,9 @@ from attrs import evolve
 from rich.cells import cell_len
 from rich.text import Text
 
+from rulewright.diagnostics import series
 from rulewright.render.model import Board, Fact, KindTable, LogEntry, Scene, Token, Viewer
-from rulewright.render.text.english import capital, words
+from rulewright.render.text.english import capital, noun, title, words
 from rulewright.render.view.verdict import verdict_of
 from rulewright.repl import boards, numbers, styles
 from rulewright.repl.layout import GUTTER, Block, clipped, indented, shelved, table, width_of, wrapped
@@ -16,6 +17,7 @@ from rulewright.session.match import Match
 
 _MAX_ROWS = 16
 _MAX_LINES = 3
+_LEAST_FOR_TEXTS = 20
 
 
 class Detail(IntEnum):
@@ -42,13 +44,14 @@ def position(scene: Scene, seats: Sequence[str], width: int, detail: Detail = De
 
 
 def _without_prose(whole: KindTable) -> KindTable:
-    constant = range(len(whole.columns) - whole.changing) if whole.small else ()
-    prose = {
-        at for at in constant if any(row.values[at].sort == "text" and " " in row.values[at].text for row in whole.rows)
-    }
-    kept = [at for at in range(len(whole.columns)) if at not in prose]
+    kept = [at for at in range(len(whole.columns)) if not (whole.small and _is_prose(whole, at))]
     rows = tuple(evolve(row, values=tuple(row.values[at] for at in kept)) for row in whole.rows)
-    return evolve(whole, columns=tuple(whole.columns[at] for at in kept), rows=rows) if prose else whole
+    return evolve(whole, columns=tuple(whole.columns[at] for at in kept), rows=rows)
+
+
+def _is_prose(whole: KindTable, column: int) -> bool:
+    values = (row.values[column] for row in whole.rows if column < len(whole.columns) - whole.changing)
+    return any(value.sort == "text" and " " in value.text for value in values)
 
 
 def in_question(scene: Scene, width: int) -> Block:
@@ -78,7 +81,7 @@ def _bottom_up(blocks: Iterable[Block], width: int) -> Block:
 
 
 def heading(scene: Scene, width: int) -> Text:
-    where = " › ".join(phase.name for phase in scene.phases if phase.name != "main")  # noqa: RUF001
+    where = " › ".join(words(phase.name) for phase in scene.phases if phase.name != "main")  # noqa: RUF001
     line = styles.faint("── ") + styles.strong(scene.title) + (styles.faint(" · ") + where if where else "") + " "
     line += styles.faint("─" * width)
     line.truncate(width)
@@ -131,7 +134,7 @@ def _listed(facts: Iterable[Fact], width: int) -> Block:
 
 
 def _label(fact: Fact, owners: int) -> Text:
-    return Text(" ".join([fact.label or fact.name, *fact.keys[owners:]]))
+    return Text(" ".join([fact.label or fact.name, *map(styles.spelt, fact.keys[owners:])]))
 
 
 def _short_table(scene: Scene, whole: KindTable, width: int) -> Block:
@@ -146,14 +149,32 @@ def draw_table(whole: KindTable, width: int, most: int | None = None, wanted: Co
     rows = [row for row in whole.rows if row in shown] if len(shown) < len(whole.rows) else whole.rows
     fixed = len(whole.columns) - whole.changing
     used = [at for at in range(len(whole.columns)) if at >= fixed or not all(row.values[at].is_empty for row in rows)]
+    # Texts that the other columns leave no room for stand beneath the table.
+    texts = [at for at in used if _is_prose(whole, at)]
+    columns = ([whole.columns[at], *(row.values[at].text for row in rows)] for at in used if at not in texts)
+    taken = sum(2 + max(map(cell_len, each)) for each in (*columns, [row.token.label for row in rows]))
+    texts *= width - taken < _LEAST_FOR_TEXTS
+    used = [at for at in used if at not in texts]
     marked = any(row.marks for row in rows)
-    lines = [[styles.strong(whole.kind), *(styles.faint(words(whole.columns[at])) for at in used), *[Text()] * marked]]
+    lines = [
+        [
+            styles.strong(title(noun(whole.kind))),
+            *(styles.faint(words(whole.columns[at])) for at in used),
+            *[Text()] * marked,
+        ]
+    ]
     for row in rows:
-        marks = [styles.strong("◂ " + ", ".join(row.marks) if row.marks else "")] * marked
-        lines.append([styles.inked(row.token.label, row.token), *(styles.shown(row.values[at]) for at in used), *marks])
+        marks = [styles.strong("◂ " + styles.spelt(", ".join(row.marks)) if row.marks else "")] * marked
+        lines.append([styles.name(row.token), *(styles.shown(row.values[at]) for at in used), *marks])
+    told: dict[str, list[str]] = {}
+    for row in rows:
+        told.setdefault(" ".join(row.values[at].text for at in texts if row.values[at].tokens), []).append(
+            row.token.label
+        )
+    notes = [f"{styles.spelt(series(names))}: {text}" for text, names in told.items() if text.strip()]
     if more := len(whole.rows) - len(rows):
-        return table(lines, width) + wrapped(styles.faint(f"and {more} more: see :help {whole.kind}"), width)
-    return table(lines, width)
+        notes.append(f"and {more} more: see :help {whole.kind}")
+    return [*table(lines, width), *(line for note in notes for line in wrapped(styles.faint(note), width))]
 
 
 def log_lines(event_log: Iterable[LogEntry], players: Sequence[Token], width: int, whole: bool = False) -> Block:

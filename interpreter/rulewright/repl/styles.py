@@ -1,5 +1,6 @@
 """Tokens and values as coloured text. Colour only ever repeats what the text says."""
 
+import re
 from collections.abc import Iterable
 
 from attrs import evolve
@@ -18,6 +19,21 @@ STRONG = "bold"
 
 _READABLE = range(45, 200)
 """The brightness of text that shows on a dark background and on a light one."""
+
+
+def spelt(names: str) -> str:
+    """Names as people write them, in as many letters: `sun tyrant`, and `a1-b1` for a border. Both may be typed."""
+    return re.sub(r"(?<=\w)_(?=\w)", " ", re.sub(r"\b([a-z]{1,2}\d+)_(?=[a-z])", r"\1-", names))
+
+
+def listed(words: Iterable[str]) -> str:
+    """Some names in a row, with commas if spaces would not tell where one ends."""
+    names = list(map(spelt, words))
+    return (", " if any(" " in name for name in names) else " ").join(names)
+
+
+def name(token: Token) -> Text:
+    return inked(token.label if token.sort == "text" else with_copies(spelt(token.label), token.copies), token)
 
 
 def ink(token: Token) -> Style:
@@ -57,11 +73,9 @@ def shown(value: DisplayValue) -> Text:
     if value.sort == "shape":
         return Text(small(value.tokens[0].name))
     if not value.tokens:
-        return faint(value.text) if value.hidden or len(value.text) == 1 else Text(value.text)
-    return Text(" ").join(
-        faint(token.label) if token.sort == "none" else inked(with_copies(token.label, token.copies), token)
-        for token in value.tokens
-    )
+        return faint(value.text) if value.hidden or len(value.text) == 1 else Text(spelt(value.text))
+    names = [faint(token.label) if token.sort == "none" else name(token) for token in value.tokens]
+    return Text(", " if any(" " in each.plain for each in names) else " ").join(names)
 
 
 def with_players(text: Text, players: Iterable[Token]) -> Text:

@@ -91,13 +91,13 @@ def _coloured(components: Components, fields: list[Field]) -> Iterator[Supply]:
             rooms = {field: _room(components, field) for field in some if components.figure(field) == figure}
             places = [f"{room or 'any number'} for the {_holders(field)}" for field, room in rooms.items()]
             count = sum(filter(None, rooms.values())) if all(rooms.values()) else None
-            phrase = f"{_up_to(count)} {figure or 'markers'} {whose}" + (f": {series(places)}" if places[1:] else "")
+            phrase = f"{_at_most(count)} {figure or 'markers'} {whose}" + (f": {series(places)}" if places[1:] else "")
             things = Things(figure or "markers", "pawn" if figure == "pawns" else "marker", count)
             yield Supply(phrase, _each(components, things, seats if some is held else None))
 
 
-def _up_to(count: int | None) -> str:
-    return f"up to {count}" if count else "plenty of"
+def _at_most(count: int | None) -> str:
+    return f"at most {count}" if count else "plenty of"
 
 
 def _holders(field: Field) -> str:
@@ -133,7 +133,7 @@ def _markers(components: Components, fields: list[Field]) -> Iterator[Supply]:
         if isinstance(field.type, CollectionType):
             most = field.type.capacity if field.sized else len(kind.members) if field.type.shape is Shape.SET else None
             if kind is not graph.seats:
-                phrase = f"{_up_to(most)} {figure or 'markers'}{each}, for {label.lower()}"
+                phrase = f"{_at_most(most)} {figure or 'markers'}{each}, for {label.lower()}"
                 yield Supply(phrase, _each(components, Things(label, "marker", most), holder))
         elif holder and holder is not graph.seats:
             phrase = f"{counted(len(holder.members), 'marker')}, one for each {noun(holder.name)}'s {label.lower()}"

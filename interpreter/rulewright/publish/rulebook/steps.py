@@ -109,6 +109,7 @@ def _source(wording: Wording, items: tree.Expression, joint: str) -> str:
 def choice(wording: Wording, parameter: tree.Parameter) -> str:
     """What is chosen for a parameter of an action."""
     thing, named = (wording.introduced(parameter.name, each) for each in ("a", "the"))
+    thing = thing.replace("a chosen ", "the chosen ")
     match source := parameter.source or parameter.type:
         case tree.Call(tree.Name("picks"), [items, size]) if not wording.called(source):
             return f"{named} from {wording.value(items)} (how many: {wording.value(size)})"

@@ -46,7 +46,7 @@ _NO_ADJECTIVES = frozenset([*MODALS, *f"{_PREPOSITIONS}|of|max|min|num|n|last|ne
 # These only choose where a noun is added, so a wrong guess costs a needless word and never a wrong meaning.
 _ADJECTIVE = re.compile(
     r"\w{2,}[^e]ed|\w{3,}[ai]ble|won|lost|held|sold|kept|built|worn|taken|chosen|hidden|known|shown|drawn|left"
-    r"|struck|spent|dealt|bought|fresh|waiting|leading|following|touching|remaining|willing|standing|winning"
+    r"|broken|struck|spent|dealt|bought|fresh|waiting|leading|following|touching|remaining|willing|standing|winning"
     r"|other|own|second|third|current|previous|active|alive|dead|legal|adjacent|productive|loose"
     r"|used|longest|highest|lowest|largest|smallest|nearest"
     r"|free|open|vacant|empty|full|dry|wet|ripe|safe|ready|new|old|high|low|near|far|best|worst|first|last|next"
@@ -161,7 +161,7 @@ def with_stop(text: str) -> str:
 def is_plural(phrase: str) -> bool:
     """Guesses from the head of a noun phrase, as `cards` is of "cards in play"."""
     head = re.split(rf" (?:of|this|per|{_PREPOSITIONS}) ", phrase.lower())[0]
-    return bool(re.search(r"[^\Wsui\d]s$|\b(dice|men|people|children|feet|teeth)$", head))
+    return bool(re.search(r"[^\Wsui\d]s$|\b(dice|men|\w+smen|people|children|feet|teeth)$", head))
 
 
 def singular(phrase: str) -> str:

@@ -33,8 +33,9 @@ _TRANSITIVE = (
     )
 )
 _INTRANSITIVE = word_set(
-    """bluff concede continue dive escape farm fish flee fly go irrigate jump look march meditate peek pray quit resign
-    rest retire retreat ride run sail sleep stand stay step stick surrender swim teleport travel vote wait walk work"""
+    """bluff concede continue dive escape farm fish flee fly go hint irrigate jump look march meditate peek pray quit
+    resign rest retire retreat ride run sail sleep stand stay step stick surrender swim teleport travel vote
+    wait walk work"""
 )
 _JOINTS = {"origin": "from", "source": "from", "src": "from", "start": "from", "where": "at"}
 _JOINTS |= dict.fromkeys(("destination", "dest", "dst"), "to")
@@ -57,6 +58,8 @@ def predicate(action: str, arguments: Sequence[Argument]) -> str:
     verb, _, rest = action.partition(" ")
     if action == "done" and not arguments:
         return "is done"
+    if rest in [each.noun for each in arguments if not each.is_place] and verb in _TRANSITIVE:
+        rest = ""
     if verb not in _TRANSITIVE | _INTRANSITIVE:
         verb, rest = "choose", f"\u201c{action}\u201d"
     rest = rest or "with" * (verb in _REPLYING and any(each.sort == "thing" for each in arguments[:1]))

@@ -1,16 +1,17 @@
 """What a viewer sees change between two positions, and how that is told."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from rulewright.diagnostics import series
 from rulewright.graph.expressions import Field
-from rulewright.graph.types import BOOL, CollectionType, IntType, Kind, MemberType, Shape, Value, kind_named
+from rulewright.graph.types import BOOL, CollectionType, IntType, Kind, MemberType, Shape, Value, kind_named, kind_of
 from rulewright.graph.values import each_copy, size, value_at
 from rulewright.render.look.styles import items_of
 from rulewright.render.text import english
-from rulewright.render.view.names import name_of, owner_and_label
+from rulewright.render.view.names import field_name, name_of, owner_and_label
 from rulewright.render.view.player_view import FieldEntry, PlayerView
 
 _PLACE_FIELDS = ("at", "on", "place", "position", "pos", "location", "where", "space", "square", "cell")
@@ -72,7 +73,8 @@ def _as_seen(field: Field, entry: FieldEntry) -> object:
 def summary(old: PlayerView, new: PlayerView, found: Iterable[Difference]) -> list[str]:
     """Sentences for some differences, with no capitals or stops: `p1 gains 2 coins (now 5)`."""
     teller = _Teller(old, new)
-    clauses = [clause for each in found for clause in teller.of_entry(each)]
+    clauses, others = teller.of_steps(list(found))
+    clauses += (clause for each in others for clause in teller.of_entry(each))
     places: dict[_Clause, list[str]] = {}
     for clause in (*teller.of_heaps(), *clauses, *teller.of_pieces()):
         places.setdefault(clause._replace(place=""), []).append(clause.place)
@@ -108,6 +110,44 @@ class _Teller:
         self.gains: list[_Heap] = []
         self.losses: list[_Heap] = []
 
+    def of_steps(self, found: list[Difference]) -> tuple[list[_Clause], list[Difference]]:
+        """Tells as one step what has left one cell and come to another, with its owner. Gives the other differences."""
+        on_cells: dict[Field, list[Difference]] = {}
+        for each in found:
+            field, is_seen = each.field, each.before.visible and each.after.visible
+            if field.owner and field.owner.layout and not field.axes[1:] and kind_of(field.type) and is_seen:
+                on_cells.setdefault(field, []).append(each)
+        steps: dict[tuple[str, str], list[Difference]] = {}
+        for field, ends in on_cells.items():
+            origin, target = ends[-1], ends[0]
+            origin, target = (target, origin) if origin.after.value else (origin, target)
+            if len(ends) == 2 and not origin.after.value and origin.before.value == target.after.value:
+                start, end = (owner_and_label(self.new, field, each.after.keys)[0] for each in (origin, target))
+                steps.setdefault((start, end), []).append(target)
+        clauses = []
+        for (start, end), arrivals in steps.items():
+            if not (thing := self._standing(self.new, arrivals)):
+                continue
+            taken = self._standing(self.old, arrivals)
+            clauses.append(
+                _Clause(thing, False, "go", f"from {start} to {end}" + f", in place of {taken}" * bool(taken))
+            )
+            found = [each for each in found if all(each.field is not told.field for told in arrivals)]
+        return clauses, found
+
+    def _standing(self, view: PlayerView, entries: list[Difference]) -> str:
+        """What a player, a member or both make on a cell, such as `p1's rook`; nothing if there is more."""
+        owners, things = list[tuple[Field, str]](), list[tuple[Field, str]]()
+        for field, before, after in entries:
+            if value := (after if view is self.new else before).value:
+                (owners if kind_of(field.type) is self.seats else things).append(
+                    (field, name_of(view, value, field.type))
+                )
+        if owners[1:] or things[1:] or not (owners or things):
+            return ""
+        thing = things[0][1] if things else field_name(self.components, owners[0][0]).replace("owner", "piece")
+        return f"{owners[0][1]}\u2019s {thing}" if owners else f"the {thing}"
+
     def of_entry(self, difference: Difference) -> Iterator[_Clause]:
         field, before, after = difference
         if isinstance(field.type, CollectionType):
@@ -127,7 +167,7 @@ class _Teller:
         owner, label = owner_and_label(self.new, field, difference.after.keys)
         if owner and field.owner and self.components.is_spot(field.owner):
             return f"the {label} at {owner}", english.is_plural(label)
-        is_bare = not label[:1].islower() or label.startswith("the ") or label[-1:].isdigit()
+        is_bare = not label[:1].islower() or label.startswith("the ") or any(map(str.isdigit, label.split()))
         subject = f"{owner}\u2019s {label}" if owner else label if is_bare else f"the {label}"
         return subject, english.is_plural(label) and not label[-1:].isdigit()
 
@@ -142,18 +182,21 @@ class _Teller:
             amount = f"{abs(now - was)} {english.singular(label) if abs(now - was) == 1 else label}"
             return _Clause(owner, False, "gain" if now > was else "lose", amount + f" (now {now})" * (not is_on_spot))
         if field.type == BOOL:
+            when = "now" if now else "no longer"
             if owner and english.is_adjective(state := label.removeprefix("is ")):
-                when = "now" if now else "no longer"
                 if field.owner is self.seats:  # A card is exhausted, but a player has passed.
                     return _Clause(owner, False, f"{when} count", f"as {state}")
                 return _Clause(owner, False, "be", f"{when} {state}")
-            return _Clause(f"\u201c{label}\u201d" + f" for {owner}" * bool(owner), False, "be", f"now {new}")
+            thing, _, state = label.rpartition(" ")
+            if not owner and english.is_plural(thing) and english.is_adjective(state):
+                return _Clause(thing, True, "be", f"{when} {state}")
+            return _Clause(f"\u201c{label}\u201d", False, f"{when} hold", f"for {owner}" * bool(owner))
         if kind is self.seats and owner and label == "owner":
             return _Clause(new if now else old, False, "now own" if now else "no longer own", "", owner)
         if kind is self.seats and is_on_spot:
             verb = "now have" if now else "no longer have"
             return _Clause(new if now else old, False, verb, f"{english.article(label)} on", owner)
-        if kind and is_on_spot and not now:
+        if kind and owner and not now and (is_on_spot or not self.components.is_spot(kind)):
             return _Clause(owner, False, "no longer have", english.article(label))
         if kind and is_on_spot:
             return _Clause(new, english.is_plural(new), "be", f"now the {label} at", owner)
@@ -222,7 +265,12 @@ class _Teller:
         verb, items = "gain" if is_gain else "lose", self._items(self.new if is_gain else self.old, heap)[0]
         if player and not label:
             return _Clause(player, False, verb, items)
+        if self.components.figure(field) == "dice" and heap.items and (is_gain or not after.value):
+            faces = name_of(self.new, after.value, field.type)
+            return _Clause(*self._subject(heap.source), *(("show", faces) if after.value else ("be", "picked up")))
         if not after.value and heap.size > 2:
+            if owner and not player and english.is_plural(name):
+                return _Clause(owner, False, "have", f"no {name} left")
             return _Clause(*self._subject(heap.source), "be", "now empty")
         if owner and _item(heap) is self.seats and english.is_plural(name) and heap.items and heap.size == 1:
             whose = "a neutral" if None in heap.items else f"{items}\u2019s"
@@ -237,6 +285,10 @@ class _Teller:
         player, label = owner_and_label(self.new, field, heap.source.after.keys)
         own = [each for each in self.components.holders(kind) if each.owner is self.seats] if kind else []
         is_only = [each for each in own if isinstance(each.type, CollectionType)] == [field] and not field.axes[1:]
+        # A set's name may say more than its members do, as that of the `amulets` of some terrains does.
+        is_only &= getattr(field.type, "shape", None) is not Shape.SET or (
+            kind is not None and label == english.plural(english.noun(kind.name))
+        )
         return player, "" if is_only and kind and not kind.cards and not self.components.is_spot(kind) else label
 
     def _place(self, heap: _Heap) -> str:
@@ -250,10 +302,13 @@ class _Teller:
             text = name_of(view, heap.items, CollectionType(Shape.BAG, field.type.item))
             if not kind and heap.size == 1:
                 return f"{'a' if figure == 'dice' else 'the'} {text}", False
+            if figure == "cards" and heap.size == 1 and kind and not kind.cards and re.fullmatch("[a-z ]+", text):
+                named = f"{text} {_card_noun(kind)}"
+                return english.article(named) if field.type.shape is Shape.BAG else f"the {named}", False
             return text, heap.size > 1 or english.is_plural(text)
         if figure == "dice":
             return f"{heap.size} {'die' if heap.size == 1 else 'dice'}", heap.size > 1
-        thing = "card" if figure == "cards" else english.noun(kind.name) if kind else "item"
+        thing = _card_noun(kind) if figure == "cards" else english.noun(kind.name) if kind else "item"
         return f"{heap.size} {english.plural(thing) if heap.size > 1 else thing}", heap.size > 1
 
     def of_pieces(self) -> Iterator[_Clause]:
@@ -263,6 +318,10 @@ class _Teller:
                 if pieces := set(view.members(kind)) - set(other.members(kind)):
                     for piece in sorted(pieces - _placed(view, kind)):
                         yield _Clause(name_of(view, piece, MemberType(kind)), False, verb, "play")
+
+
+def _card_noun(kind: Kind | None) -> str:
+    return "tile" if kind and english.noun(kind.name).endswith("tile") else "card"
 
 
 def _item(heap: _Heap) -> Kind | None:

@@ -125,8 +125,9 @@ def _outcomes(view: PlayerView, points: Sequence[History], changed: str) -> str:
             continue
         else:
             name = name_of(view, value, node.variable.type) if _is_open(point.before.position) else ""
-        others += [name] if name.isdigit() or name not in changed else []
+        others += [name] if name.isdigit() or name.casefold() not in changed.casefold() else []
     rolled = f"The {'dice show' if dice[1:] else 'die shows'} {series(dice, most=_MAX_DICE)}." * bool(dice)
+    rolled *= rolled[1:-1] not in changed
     told = f"{rolled} {f'Chance gives {series(others, most=_MAX_DICE)}.' * bool(others)}".strip()
     return told or ("" if changed else "Chance has its turn.")
 

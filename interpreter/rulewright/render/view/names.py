@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from typing import TYPE_CHECKING
 
@@ -53,6 +54,11 @@ def name_of(view: PlayerView, value: Value, type: Type) -> str:
         return printable(view.game.display[f"{kind.name}.{token.name}"].label or _spot(kind, token.name))
     face = face_of(view.components, token)
     assert face
+    if view.components.is_spot(kind) and not view.game.display[f"{kind.name}.{token.name}"].label:
+        if kind in view.components.maps:
+            return english.capital(printable(face.title))
+        if (joined := view.components.ends(kind)) and re.search(r"_|\d", token.name):
+            return "\N{EN DASH}".join(name_of(view, end, MemberType(joined[0])) for end in joined[1][value - 1])
     return printable(face.rank + face.suit if face.suit and face.suit in guesses.SUITS else face.title)
 
 
@@ -60,8 +66,9 @@ def _spot(board: Kind, name: str) -> str:
     cell, _, rest = name.partition("_")
     if isinstance(board.layout, Corners):
         return f"{cell} {rest.upper()}"
-    is_between = isinstance(board.layout, Borders) and rest in board.layout.board.indexes
-    return f"{cell}\N{EN DASH}{rest}" if is_between else english.words(name)
+    if isinstance(board.layout, Borders):
+        return f"{cell}\N{EN DASH}{rest}" if rest in board.layout.board.indexes else f"{cell}\u2019s {rest} side"
+    return english.words(name)
 
 
 def worded(view: PlayerView, text: str) -> str:
@@ -82,11 +89,13 @@ def field_name(components: Components, field: Field) -> str:
 
 def owner_and_label(view: PlayerView, field: Field, keys: tuple[Value, ...]) -> tuple[str, str]:
     """The member that has an entry, if one does, and the field's name with any keys of its own."""
-    names = [
-        (name_of(view, key, axis), isinstance(axis, MemberType)) for key, axis in zip(keys, field.axes, strict=True)
-    ]
+    names = [(name_of(view, key, axis), kind_of(axis)) for key, axis in zip(keys, field.axes, strict=True)]
     owner, label = names.pop(0)[0] if field.owner else "", field_name(view.components, field)
-    for name, is_member in names:
-        is_counted = not is_member and english.is_plural(label.split()[-1])  # One of the `rows` is row 2.
-        label = f"{english.singular(label) if is_counted else label} {'for ' * is_member}{name}"
+    for name, kind in names:
+        if kind:
+            label += f" {'at' if view.components.is_spot(kind) else 'for'} {name}"
+        elif english.is_plural(label.split()[-1]):  # One of the `rows` is row 2.
+            label = f"{english.singular(label)} {name}"
+        else:
+            label = f"row {name} of the {label}" if english.is_plural(label) else f"{label} {name}"
     return owner, label

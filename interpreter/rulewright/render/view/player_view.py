@@ -1,6 +1,5 @@
 """What one viewer may know of a position: its fields, the values of expressions, and why a move is refused."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, partial
 from typing import NamedTuple
@@ -68,12 +67,8 @@ class PlayerView:
         """A kind's members; of pieces, those that exist."""
         return views.in_play(self.game.machine, self.position, MemberType(kind))
 
-    def worded(self, step: str) -> str:
-        """A move, an outcome or some of their words, with each piece by the name that it has here."""
-        return "".join(self._piece_names.get(word, word) for word in re.split(r"([ +|])", step))
-
     @cached_property
-    def _piece_names(self) -> dict[str, str]:
+    def piece_names(self) -> dict[str, str]:
         """The shorter names of pieces, but for those whose own names another kind's members need."""
         graph = self.game.graph
         types = (MemberType(pool.kind) for pool in graph.pools)

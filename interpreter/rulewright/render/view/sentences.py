@@ -6,6 +6,7 @@ nothing, so it follows from the rules alone, or from what the viewer sees.
 
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple, cast
 
 from rulewright.diagnostics import printable
@@ -15,13 +16,15 @@ from rulewright.graph.expressions import Local, Read, Variable
 from rulewright.graph.places import Decision, places_of, usage
 from rulewright.graph.sight import is_in_doubt, knows_local
 from rulewright.graph.taint import bare
-from rulewright.graph.types import BOOL, IntType, Type, Value, kind_named, required
-from rulewright.graph.walk import descendants, expressions_of, free_variables
+from rulewright.graph.types import BOOL, IntType, Kind, MemberType, Type, Value, kind_named, required
+from rulewright.graph.walk import descendants, expressions_of, free_variables, is_variable
 from rulewright.interpreter import EvalError
 from rulewright.interpreter.position import Move
+from rulewright.render.look import guesses
 from rulewright.render.text import english, verbs
 from rulewright.render.view.names import name_of
 from rulewright.render.view.player_view import PlayerView
+from rulewright.render.view.subjects import subjects
 from rulewright.runtime.observation import common
 from rulewright.session.game import Game
 
@@ -58,8 +61,29 @@ def move_sentence(view: PlayerView, step: str) -> str:
         for (name, type), value, word in zip(plan.parameters, move.values, step.split(" ")[1:], strict=True)
         if word != "none" or value is not None
     ]
-    said = _said(view, plan, frame) or f"p{view.position.seat} {verbs.predicate(english.words(action.name), given)}"
-    return english.with_stop(said)
+    return english.with_stop(_said(view, plan, frame) or f"p{view.position.seat} {_default(view, action.name, given)}")
+
+
+def _default(view: PlayerView, action: str, given: list[verbs.Argument]) -> str:
+    """What a player does, in words that are made from names. A move that only says where lays what was drawn."""
+    verb, _, rest = english.words(action).partition(" ")
+    things = [each for each in given if each.sort == "thing"]
+    if not rest and [each.is_place for each in things] == [True]:
+        drawn = [token for fact in subjects(view) if not fact.source for token in fact.value.tokens]
+        if len(drawn) == 1 and (kind := view.components.kinds.get(drawn[0].kind or "")) and _lays(view, action, kind):
+            given = [_argument(view, english.noun(kind.name), kind.indexes[drawn[0].name], MemberType(kind)), *given]
+    is_thing = rest in guesses.FIGURES or rest in (english.noun(name) for name in view.components.kinds)
+    if is_thing and not english.is_plural(rest) and all(each.noun != rest or each.is_place for each in given):
+        rest = english.article(rest)
+    return verbs.predicate(f"{verb} {rest}".strip(), given)
+
+
+def _lays(view: PlayerView, action: str, kind: Kind) -> bool:
+    """Whether an action's body stores or passes on a local of a kind."""
+    body = [node for node in view.position.stack[-1].routine.nodes if getattr(node, "action", None) == action]
+    values = [node.value for node in body if isinstance(node, flow.Assign)]
+    values += (each for node in body if isinstance(node, flow.Call) for each in node.arguments)
+    return any(isinstance(bare(each), Local) and kind_named(each.type) is kind for each in values)
 
 
 def _argument(view: PlayerView, name: str, value: Value, type: Type) -> verbs.Argument:
@@ -99,7 +123,7 @@ def _plan(game: Game, decision: Decision, at: int | None, sees_all: bool, seat: 
     versions = zip(action.parameters if action else (), *(each.parameters for _, each in alike), strict=True)
     parameters = [(common((p.name for p in same), ""), common((p.type for p in same), None)) for same in versions]
     if action and not alike:
-        parameters = [(_role(action, each), each.type) for each in action.parameters]
+        parameters = [(_role(decision.routine, action, each), each.type) for each in action.parameters]
     sentence = game.display.sentences.get((decision.routine, (action or decision.ask).span))
     if not sentence or (alike and not common((_meaning(game, *each) for each in alike), None)):
         return _Plan(None, [], parameters)
@@ -113,12 +137,16 @@ def _plan(game: Game, decision: Decision, at: int | None, sees_all: bool, seat: 
     return _Plan(sentence if is_known and outer <= set(decision.ask.scope) else None, lets, parameters)
 
 
-def _role(action: flow.Action, parameter: Variable) -> str:
-    """A parameter's name. A number with a short one is called after what it picks: `f` of `rows[f]` is a row."""
+def _role(routine: flow.Routine, action: flow.Action, parameter: Variable) -> str:
+    """A parameter's name. A number with a short one is called after what it picks, or after a way round."""
     parts = (part for line in action.head for root in expressions_of(line) for part in descendants(root))
     keyed = (part for part in parts if isinstance(part, Read) and parameter.at(part.span) in map(bare, part.keys))
+    stores = (
+        each.place for each in routine.nodes if isinstance(each, flow.Assign) and is_variable(each.value, parameter)
+    )
+    turned = (each for each in stores if isinstance(each, Read) and parameter.type in (IntType(0, 3), IntType(0, 5)))
     is_short = len(parameter.name) <= 2 and isinstance(parameter.type, IntType)
-    return next((english.singular(each.field.name) for each in keyed if is_short), parameter.name)
+    return next((english.singular(each.field.name) for each in chain(keyed, turned) if is_short), parameter.name)
 
 
 def _look_alikes(game: Game, action: flow.Action, is_asked: bool) -> list[tuple[Decision, flow.Action]]:
