@@ -87,6 +87,23 @@ def test_a_card_is_judged_by_its_slot():
     assert [(each["statistic"], each["sure"]) for each in data["findings"]] == [("strength.main.take.Card.op", True)]
 
 
+@pytest.mark.parametrize(("price", "is_judged"), [("{gardener: n}", True), ("{card: n}", False)])
+def test_cards_without_figures_are_judged_unless_they_are_spent_like_goods(price, is_judged, tmp_path):
+    rules = f"""game "Court" for 2 players
+kind Card: banker, palace, gardener
+each Player has cards: bag of Card
+rank p by p.cards[palace]
+phase main:
+    repeat 3:
+        for me in Player:
+            ask me:
+                action take(card: Card): me.cards += card
+                action spend(card: Card, n: 1..2): pay {price} from me.cards
+"""
+    names = report("balance", write(tmp_path, rules), "--games", 60, *GREEDY)["statistics"]
+    assert ("strength.main.take.Card.palace" in names) == is_judged
+
+
 def test_targets_are_judged_only_on_request():
     run = ("balance", GAMES / "targets.rules", "--games", 400, *GREEDY)
     data = report(*run)

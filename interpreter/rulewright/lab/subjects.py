@@ -12,7 +12,7 @@ from rulewright.bots.trials import IGNORED, NO_SUBJECT, SET_UP, WATCHED, TrialDe
 from rulewright.graph import flow
 from rulewright.graph.arrivals import Way, carried, holds_members, is_place, is_players
 from rulewright.graph.call_graph import nodes_in_play
-from rulewright.graph.expressions import Constant, Op, Operation, Read
+from rulewright.graph.expressions import Constant, Local, Op, Operation, Read
 from rulewright.graph.game import Graph
 from rulewright.graph.types import CollectionType, Kind, Shape, TextType, item_of, kind_named, required
 from rulewright.graph.walk import descendants
@@ -155,13 +155,16 @@ def _has_figures(kind: Kind, graph: Graph) -> bool:
 
 
 def _is_collected(kind: Kind, graph: Graph) -> bool:
-    """Whether players gather its members, and do not spend them as they would goods."""
+    """Whether players gather its members, and do not spend them as they would goods, but for one that is named."""
     zones = [each for each in graph.fields if is_players(each, graph) and isinstance(each.type, CollectionType)]
     zones = [each for each in zones if kind_named(each.type) is kind]
+    heads = (line for routine in graph.routines for action in routine.actions for line in action.head)
+    prices = {line.variable: line.value for line in heads if isinstance(line, flow.Bind)}
     for node in nodes_in_play(graph):
         if isinstance(node, flow.Assign) and isinstance(node.place, Read) and node.place.field in zones:
             removals = (each for each in descendants(node.value) if isinstance(each, Operation))
             spent = (each.operands[1] for each in removals if each.op in (Op.REMOVE, Op.TAKE, Op.UNSTACK))
+            spent = (prices.get(each.variable, each) if isinstance(each, Local) else each for each in spent)
             if not all(isinstance(part, Constant) for each in spent for part in carried(each)):
                 return False
     return bool(zones)
