@@ -103,7 +103,7 @@ def test_a_typed_move_takes_a_cards_name(zoo):
         return Reader(render.PlayerView(zoo, match.position, "p1")).read(text)[1]
 
     assert read(played(zoo, "buy ox", "buy ox_cart"), "hurt OX") == ["ox_1"]
-    with pytest.raises(Mistyped, match="`ox` could be ox_1 or ox_2"):
+    with pytest.raises(Mistyped, match="`ox` could be ox 1 or ox 2"):
         read(played(zoo, "buy ox", "buy ox"), "hurt ox")
 
 

@@ -202,7 +202,8 @@ def test_what_was_proposed_is_in_sight_of_whoever_may_accept_it():
 
 
 def test_the_texts_of_a_crowded_table_stand_beneath_it():
-    assert "warlord 1 and warlord 2: Each draw from an empty deck" in text_of(rulewright.load("ember").start(seed=1))
+    text = text_of(rulewright.load("ember").start(seed=1))
+    assert "warlord 1 and warlord 2: type creature, health 20, Each draw from" in text and "exhausted" in text
 
 
 def test_all_see_the_tile_that_was_drawn_in_the_open(tiles):

@@ -168,7 +168,7 @@ def _why(session: TerminalSession, text: str) -> None:
         rows = [(Text(as_shown(reader.view, [offer.action, *words, word], True)), Text(why)) for word, why in found]
         terminal.show(clipped(table(rows, terminal.width), _MAX_REASONS, terminal.width) if rows else [])
         if legal := next_words(offer, words):
-            terminal.say(f"`{move}` can go on with {styles.spelt(either(legal))}.")
+            terminal.say(f"`{styles.spelt(move)}` can go on with {either(legal)}.")
     elif reason := reader.refusal(offer, words):
         terminal.say(f"cannot play `{move}`: {reason}")
     else:

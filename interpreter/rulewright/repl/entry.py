@@ -19,6 +19,7 @@ from rulewright.repl import styles
 from rulewright.repl.polyominoes import covering
 
 _NUMBER = re.compile(r"-?[0-9]{1,10}")
+_AFTER_A_CELL = re.compile(r"\b([a-z]{1,2}\d+)[-\N{EN DASH}](?=[a-z])", re.IGNORECASE)
 _MAX_NAMED = 8
 _MAX_READINGS, _MAX_WORDS = 64, 100
 
@@ -77,7 +78,7 @@ def _groupings(words: list[str], names: Collection[str]) -> Iterator[list[str]]:
 
 
 def either(names: Sequence[str]) -> str:
-    return series(names, "or", _MAX_NAMED)
+    return styles.spelt(series(names, "or", _MAX_NAMED))
 
 
 def numbered(word: str, choices: Sequence[str]) -> str | None:
@@ -109,9 +110,7 @@ class Reader:
 
     def _likeliest(self, text: str, read: Callable[[list[str]], tuple[Offer, list[str]]]) -> tuple[Offer, list[str]]:
         """The first reading of a text that leads to a legal move. Words that are all names are first kept apart."""
-        words = re.findall(
-            r"[+,]|[^\s+,]+", re.sub(r"(?<=\w)[-\N{EN DASH}](?=\w)", "_", unicodedata.normalize("NFC", text))
-        )
+        words = re.findall(r"[+,]|[^\s+,]+", _AFTER_A_CELL.sub(r"\1_", unicodedata.normalize("NFC", text)))
         ways = list(islice(_groupings(words, self._names), _MAX_READINGS)) if len(words) <= _MAX_WORDS else [words]
         are_whole = all(word.casefold() in self._names or word in "+," or _NUMBER.fullmatch(word) for word in words)
         readings = [

@@ -40,13 +40,17 @@ def overview(view: PlayerView, width: int) -> Block:
     graph = view.game.graph
     lines = [Text(), styles.strong(printable(graph.title)), *_prose(graph.doc, width), Text()]
     for phase in phases(view):
-        lines += wrapped(Text(phase.doc), width, styles.strong(phase.name) + "  ") if phase.doc else []
+        lines += wrapped(Text(phase.doc), width, styles.strong(styles.spelt(phase.name)) + "  ") if phase.doc else []
     listed = {
         "Phases": [routine.name for routine in graph.routines if routine.role == "phase" and routine.counted],
         "Actions": [action.name for routine in graph.routines for action in routine.actions],
         "Kinds": [kind.name for kind in _kinds(graph)],
     }
-    rows = [(styles.faint(title), Text(", ".join(sorted(set(names))))) for title, names in listed.items() if names]
+    rows = [
+        (styles.faint(title), Text(styles.spelt(", ".join(sorted(set(names))))))
+        for title, names in listed.items()
+        if names
+    ]
     return [*lines, Text(), *table(rows, width), styles.faint("For more on any of these, :help NAME.")]
 
 
@@ -70,11 +74,14 @@ def _prose(doc: str, width: int) -> Block:
 
 
 def _titled(title: str, remark: str, doc: str, width: int) -> Block:
-    return [*wrapped(styles.strong(title) + styles.faint(f"  {remark}"), width), *indented(_prose(doc, width - 2))]
+    return [
+        *wrapped(styles.strong(styles.spelt(title)) + styles.faint(f"  {remark}"), width),
+        *indented(_prose(doc, width - 2)),
+    ]
 
 
 def _usage(action: flow.Action, routine: flow.Routine) -> str:
-    return usage(action.name, parameters(action, routine))
+    return styles.spelt(usage(action.name, parameters(action, routine)))
 
 
 def _sections(view: PlayerView, name: str, width: int) -> Iterator[Block]:
@@ -83,7 +90,7 @@ def _sections(view: PlayerView, name: str, width: int) -> Iterator[Block]:
         for action in routine.actions:
             if action.name == name:
                 types = "".join(f"; {each.name}: {each.type}" for each in action.parameters)
-                remark = f"{'a secret' if action.secret else 'an'} action in {routine.name}{types}"
+                remark = f"{'a secret' if action.secret else 'an'} action in {styles.spelt(routine.name)}{types}"
                 yield _titled(_usage(action, routine), remark, action.doc, width)
     for routine in (routine for routine in reversed(graph.routines) if routine.short_name == name and routine.counted):
         lines = _titled(routine.name, f"{routine.role} at {routine.span.file}:{routine.span.line}", routine.doc, width)
@@ -109,7 +116,7 @@ def _members(view: PlayerView, kind: Kind, width: int) -> Block:
     if whole.columns and not kind.layout:
         return indented(screen.draw_table(whole, width - 2))
     more = f" and {len(kind.members) - _MAX_MEMBERS} more" * (len(kind.members) > _MAX_MEMBERS)
-    return indented(wrapped(Text(" ".join(kind.members[:_MAX_MEMBERS]) + more), width - 2))
+    return indented(wrapped(Text(styles.listed(kind.members[:_MAX_MEMBERS]) + more), width - 2))
 
 
 def _member(view: PlayerView, kind: Kind, member: int, width: int) -> Block:
@@ -123,5 +130,5 @@ def _member(view: PlayerView, kind: Kind, member: int, width: int) -> Block:
     for name, rule in graph.rules_about(kind).items():
         if value := view.rule(rule, member):
             rows.append((name, value, rule.doc))
-    cells = [(Text(name), styles.shown(value), styles.faint(prose(doc))) for name, value, doc in rows]
+    cells = [(Text(styles.spelt(name)), styles.shown(value), styles.faint(prose(doc))) for name, value, doc in rows]
     return indented(table(cells, width - 2)) if cells else []

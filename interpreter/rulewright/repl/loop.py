@@ -219,7 +219,8 @@ class Repl:
         while True:
             move, begun = " ".join([offer.action, *words]), self.terminal.interactive and reader.begun(offer, words)
             if not begun and (reason := reader.refusal(offer, words)):
-                raise IllegalMove(move, reason)
+                shown = as_shown(reader.view, [offer.action, *words], True) if self.terminal.interactive else move
+                raise IllegalMove(shown, reason)
             if not begun and len(words) == len(offer.parameters):
                 return move
             if not self.terminal.interactive:

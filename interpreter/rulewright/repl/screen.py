@@ -149,12 +149,8 @@ def draw_table(whole: KindTable, width: int, most: int | None = None, wanted: Co
     rows = [row for row in whole.rows if row in shown] if len(shown) < len(whole.rows) else whole.rows
     fixed = len(whole.columns) - whole.changing
     used = [at for at in range(len(whole.columns)) if at >= fixed or not all(row.values[at].is_empty for row in rows)]
-    # Texts that the other columns leave no room for stand beneath the table.
-    texts = [at for at in used if _is_prose(whole, at)]
-    columns = ([whole.columns[at], *(row.values[at].text for row in rows)] for at in used if at not in texts)
-    taken = sum(2 + max(map(cell_len, each)) for each in (*columns, [row.token.label for row in rows]))
-    texts *= width - taken < _LEAST_FOR_TEXTS
-    used = [at for at in used if at not in texts]
+    beneath = _crowded_out(evolve(whole, rows=tuple(rows)), used, width)
+    used = [at for at in used if at not in beneath]
     marked = any(row.marks for row in rows)
     lines = [
         [
@@ -168,13 +164,27 @@ def draw_table(whole: KindTable, width: int, most: int | None = None, wanted: Co
         lines.append([styles.name(row.token), *(styles.shown(row.values[at]) for at in used), *marks])
     told: dict[str, list[str]] = {}
     for row in rows:
-        told.setdefault(" ".join(row.values[at].text for at in texts if row.values[at].tokens), []).append(
-            row.token.label
-        )
-    notes = [f"{styles.spelt(series(names))}: {text}" for text, names in told.items() if text.strip()]
+        values = ((at, styles.shown(row.values[at]).plain) for at in beneath if not row.values[at].is_blank)
+        said = (text if _is_prose(whole, at) else f"{words(whole.columns[at])} {text}" for at, text in values)
+        told.setdefault(", ".join(said), []).append(row.token.label)
+    notes = [f"{styles.spelt(series(names))}: {text}" for text, names in told.items() if text]
     if more := len(whole.rows) - len(rows):
         notes.append(f"and {more} more: see :help {whole.kind}")
     return [*table(lines, width), *(line for note in notes for line in wrapped(styles.faint(note), width))]
+
+
+def _crowded_out(whole: KindTable, used: Sequence[int], width: int) -> list[int]:
+    """The constant columns that must stand beneath a table: the texts if there is no room for those, or even all."""
+    texts = [at for at in used if _is_prose(whole, at)]
+    columns = ([whole.columns[at], *(row.values[at].text for row in whole.rows)] for at in used if at not in texts)
+    names, marks = (
+        [row.token.label for row in whole.rows],
+        ["◂ " + ", ".join(row.marks) for row in whole.rows if row.marks],
+    )
+    spare = width - sum(2 + max(map(cell_len, each), default=0) for each in (*columns, names, marks))
+    if spare < 0 and whole.changing > 2:
+        return [at for at in used if at < len(whole.columns) - whole.changing]
+    return texts if spare < _LEAST_FOR_TEXTS else []
 
 
 def log_lines(event_log: Iterable[LogEntry], players: Sequence[Token], width: int, whole: bool = False) -> Block:
