@@ -21,6 +21,14 @@ PARTS = """
     effect gain(p: Player, slot: 1..2):
         let card = row[slot]
         p.table += card
+    effect lift(slot: 1..2) -> Card:
+        let card = row[slot]
+        row[slot] = none
+        return card
+    effect next_card(p: Player) -> Card:
+        let card = draw(deck)
+        say "{p} draws"
+        return card
     phase main:
         row[1] = card_4
         for p in Player: p.hand = {card_1: 2, card_2: 2}
@@ -33,6 +41,8 @@ ASK = "ask me:\n            action go{}\n            action pass"
 STEPS = [
     (ASK.format("(card in deck): me.table += card"), Way.TAKEN, {1, 2, 3, 4}),
     (ASK.format("(slot: 1..2): gain(me, slot)"), Way.TAKEN, {4}),
+    (ASK.format("(slot: 1..2): me.table += lift(slot)"), Way.TAKEN, {4}),
+    ("let rival = me.next\n        rival.hand += next_card(rival)", Way.DEALT, {1, 2, 3, 4}),
     (ASK.format("(at: 1..3): me.table += shelf[at]"), Way.TAKEN, {1, 2}),
     (ASK.format("(card: Card): card.owner = me"), Way.TAKEN, {1, 2, 3, 4}),
     (ASK.format(": me.table += top"), Way.TAKEN, {3}),
@@ -62,6 +72,19 @@ def test_a_card_is_followed_to_the_player(step, way, cards):
         brought = [state.brings(each) for each in state.moves()]
         assert {each.seat for each in brought} == {int(way is Way.DEALT)}
         assert {number - first + 1 for each in brought for number in each.numbers[1:]} == cards
+
+
+def test_a_choice_is_followed_to_the_caller():
+    step = "me.table += choose(me)\n    phase choose(me: Player) -> Card:\n        " + ASK.format("(slot: 1..2):")
+    step = step.replace("action pass", "    let card = lift(slot)\n                return card")
+    assert [each.way for each in arrivals_of(game_of(PARTS.replace("{}", step)).graph)] == [Way.TAKEN]
+
+
+@pytest.mark.parametrize(("place", "ways"), [("row[1]", [Way.CHOSEN]), ("top", [Way.CHOSEN, Way.TURNED_UP])])
+def test_a_draw_that_stocks_a_market_comes_to_nobody(place, ways):
+    step = f"{place} = draw(deck)\n        " + ASK.format("(slot: 1..2): me.points += row[slot].cost")
+    rules = "\n".join(line for line in PARTS.splitlines() if "hand" not in line and "table" not in line)
+    assert [each.way for each in arrivals_of(game_of(rules.replace("{}", step)).graph)] == ways
 
 
 def test_only_what_comes_once_before_the_turns_is_set_up():

@@ -116,6 +116,7 @@ def test_targets_are_judged_only_on_request():
 def test_only_the_members_that_are_asked_about_are_shown():
     text = call("balance", PLANTED, "--games", 600, *GREEDY, "--only", "anvil,rug").stdout
     assert "`anvil` is surely a dud" in text and "\nrug " in text and "idol" not in text
+    assert "Nothing is surely too strong. Against the median of its like, `rug` is at" in text
 
 
 def test_copies_and_pieces_count_as_their_card(tmp_path):
@@ -193,6 +194,53 @@ phase main:
     }
     assert table["paper", "rock"]["low"] < 28 / 36 < table["paper", "rock"]["high"] and data["findings"] == []
     assert "Matchups of Deck" in call(*run).stdout
+
+
+def test_a_fair_card_is_not_blamed_for_the_rest_of_its_deck(tmp_path):
+    rules = """game "Decks" for 2 players
+kind Card: every (n: 1..7)
+each Player has points: count
+each Player has cards: bag of Card
+rank p by p.points + 9 * p.cards[card_1]
+phase main:
+    for me in Player:
+        me.points += random(1..12)
+        repeat 2: me.cards += random({card for card in Card if (card.n <= 3) == (me == p1)})
+"""
+    data = report("balance", write(tmp_path, rules), "--games", 1500, "--bots", "random", "--seed", 1)
+    assert data["statistics"]["offer_strength.drawn.Card.card_2"]["high"] < -0.1
+    assert [each["statistic"] for each in data["findings"]] == ["strength.drawn.Card.card_1"]
+
+
+def test_a_drawn_card_that_nobody_can_pay_for_or_wants_is_named(tmp_path):
+    rules = """game "Hands" for 2 players
+kind Card:
+    | name  | cost | points |
+    | cup   | 1    | 1      |
+    | plate | 1    | 1      |
+    | folly | 50   | 9      |
+    | curse | 0    | -1     |
+each Player has
+    hand: bag of Card
+    coins: count = 2
+    points: int
+rank p by p.points
+phase main:
+    repeat 4:
+        for me in Player:
+            me.hand += random(Card)
+            me.points += random(1..20)
+            ask me:
+                action play(card in me.hand):
+                    pay card.cost from me.coins
+                    me.hand -= card
+                    me.points += card.points
+                action wait
+"""
+    data = report("balance", write(tmp_path, rules), "--games", 1600, *GREEDY)
+    assert [(each["statistic"], each["verdict"]) for each in data["findings"]] == [("strength.drawn.Card.folly", "dud")]
+    assert any("a player can hardly ever afford to play it" in text for text in data["summary"])
+    assert data["never_chosen"] == ["main.play.Card.curse"]
 
 
 def test_the_csv_stands_beside_the_sheet(tmp_path):
@@ -317,6 +365,14 @@ def test_what_is_never_affordable_or_never_chosen_is_named():
 def test_a_threshold_on_strength(threshold, status):
     [verdict] = report("balance", PLANTED, "--games", 500, *GREEDY, "--fail-if", threshold, status=status)["thresholds"]
     assert [each["statistic"] for each in verdict["breaches"]] == ["strength.turn.buy.Card.idol"] * status
+
+
+def test_what_is_not_judged_for_want_of_games_is_not_said_never_to_come():
+    assert set(report("balance", PLANTED, "--games", 1, *GREEDY, "--only", "idol,candle")["not_judged"].values()) == {
+        "too seldom a choice"
+    }
+    data = report("balance", PLANTED, "--games", 60, *GREEDY, "--max-decisions", 2)
+    assert set(data["not_judged"].values()) == {"no game finished"} and data["trial_games"] == 0
 
 
 def test_unfinished_games_leave_no_verdict(tmp_path):

@@ -120,3 +120,36 @@ def test_ctrl_c_before_any_game_writes_nothing(race, monkeypatch):
     monkeypatch.setattr("rulewright.cli.experiment._play", interrupt)
     call("tune", "race", "--vary", "laps=1..3", "--goal", "decisions = 6", *QUICK, "-o", "tuned.rules", status=130)
     assert not (race / "tuned.rules").exists()
+
+
+LEAVE = """game "Take it or leave it" for 2 players
+kind Card:
+    | name  | cost | points | copies |
+    | ash   | 2    | 2      | 4      |
+    | birch | 3    | 3      | 4      |
+    | elm   | 4    | 4      | 4      |
+    | idol  | 3    | 9      | 2      |
+each Player has
+    coins: count = 3
+    points: count
+rank p by p.points
+phase main:
+    repeat 6:
+        for me in Player:
+            me.coins += random(1..3)
+            let wares: set of Card = {}
+            wares += random(Card)
+            ask me:
+                action take(card in wares):
+                    pay card.cost from me.coins
+                    me.points += card.points
+                action leave
+"""
+
+
+def test_a_card_that_is_good_whenever_it_can_be_paid_for_is_still_priced(tmp_path):
+    (game := tmp_path / "leave.rules").write_text(LEAVE)
+    run = ("tune", game, "--bots", "greedy", "--games", 200, "--seed", 1)
+    data = report(*run, "--vary", "idol.cost=1..14")
+    assert 6 <= int(data["changes"]["idol.cost"]) <= 9 and "`balance` may still name it" in data["summary"][1]
+    assert "vary them all, as `idol.cost`" in call(*run, "--vary", "idol_2.cost=1..14", status=2).stderr

@@ -1,7 +1,7 @@
 """Arrivals: the steps at which a card, or any other member, comes to a player.
 
 A move may name the card, or only the slot in which it lies, and chance may deal it. To tell which, the value is
-followed through the step's body and all that it calls:
+followed through the step's body, all that it calls, and any caller to which it is returned:
 
     action buy(i: 1..3):
         let card = row[i]          `row[i]` is what the move is about,
@@ -10,7 +10,7 @@ followed through the step's body and all that it calls:
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from enum import IntEnum, auto
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -39,6 +39,7 @@ _MAX_WEIGHT = 24
 """Of an expression that is followed."""
 
 Node = tuple[flow.Routine, int]
+_Known = dict[Variable, Expression]
 
 
 class Way(IntEnum):
@@ -107,6 +108,7 @@ class _Arrivals:
         """The fields that are dealt from a player's own deck."""
         self._dealt_to_hands = {each.variable.type for _, each, uses in draws if uses.fields & self._hands}
         self.found = [found for node, ask in asks for each in ask.actions for found in self._of_move(node, ask, each)]
+        self._chosen = {each.kind for each in self.found if each.way <= Way.CHOSEN}
         self.found += filter(None, (self._of_draw(*each) for each in draws))
 
     def _of_move(self, node: Node, ask: flow.Ask, action: flow.Action) -> Iterator[Arrival]:
@@ -143,16 +145,18 @@ class _Arrivals:
         assert kind
         if self._zones(chance.source) & self._hands:  # It is lost, and not gained.
             return None
+        anyone = ex.Constant(1, type=MemberType(graph.seats), span=chance.span) if cooperative(graph) else None
+        stocks_market = kind in self._chosen and value not in uses.used and value not in uses.shown
         receiver, way = uses.kept.get(value), Way.DEALT
         if receiver:
-            is_aside = value.type in self._dealt_to_hands and not uses.fields & self._hands
-            if is_aside or not _is_known(receiver) or chance.variable in free_variables(receiver):
+            if value.type in self._dealt_to_hands and not uses.fields & self._hands:  # It is put aside.
                 return None
-        elif any(is_players(field, graph) and kind_named(field.type) is kind for field in graph.fields):
+            if not _is_known(receiver) or chance.variable in free_variables(receiver):
+                receiver = anyone
+        elif stocks_market or any(is_players(each, graph) and kind_named(each.type) is kind for each in graph.fields):
             return None
         else:
             players = [each.at(chance.span) for each in self._live(node) if each.type == MemberType(graph.seats)]
-            anyone = ex.Constant(1, type=MemberType(graph.seats), span=chance.span) if cooperative(graph) else None
             receiver, way = players[-1] if players else anyone, Way.TURNED_UP
         way = Way.NAMED if is_place(kind, graph) else way
         return Arrival(node, None, kind, way, (value,), receiver, node in self._set_up) if receiver else None
@@ -162,11 +166,16 @@ class _Arrivals:
         cursors = [each.cursor for each in node[0].nodes if isinstance(each, flow.Iterate)]
         return [each for each in node[0].variables if each.slot in slots and each not in cursors]
 
-    def _follow(self, node: Node, action: flow.Action | None, given: Iterable[Variable]) -> _Uses:
+    def _follow(self, node: Node, action: flow.Action | None, given: Collection[Variable]) -> _Uses:
         """What becomes of a step's values: in its action, and in any other node that has them."""
-        uses, routine, followed = _Uses(self._graph), node[0], set(given)
-        fixed = {each: each.at(routine.span) for each in (*self._live(node), *followed)}
-        known: dict[Variable, Expression] = dict(fixed)
+        uses = _Uses(self._graph)
+        self._trace(uses, node[0], action, {each: each.at(node[0].span) for each in (*self._live(node), *given)}, given)
+        return uses
+
+    def _trace(
+        self, uses: _Uses, routine: flow.Routine, action: flow.Action | None, fixed: _Known, given: Collection[Variable]
+    ) -> None:
+        known, followed = dict(fixed), set(given)
         for each in (*(action.head if action else ()), *routine.nodes):
             if isinstance(each, flow.Ask) or (isinstance(each, flow.Advance) and each.variable in fixed):
                 continue
@@ -179,7 +188,17 @@ class _Arrivals:
                 known |= {variable: fixed[variable] for variable in given}  # An `ask each` sets them again.
             elif isinstance(each, flow.Assign) and isinstance(each.place, ex.Local) and not is_followed:
                 known.setdefault(each.place.variable, _substituted(each.value, known))
-        return uses
+            elif isinstance(each, flow.Return) and each.value and is_followed and routine not in uses.left:
+                uses.left.add(routine)
+                self._return(uses, routine, _substituted(each.value, known), fixed)
+
+    def _return(self, uses: _Uses, routine: flow.Routine, value: Expression, fixed: _Known) -> None:
+        """Follows a value into each caller. Of a caller's other variables, a step knows only those that were passed."""
+        for caller, _, call in self._nodes if kind_named(value.type) else ():
+            if isinstance(call, flow.Call) and call.routine is routine and call.result:
+                passed = zip(map(unconverted, call.arguments), map(fixed.get, routine.parameters), strict=True)
+                known = {given.variable: each for given, each in passed if isinstance(given, ex.Local) and each}
+                self._trace(uses, caller, None, {**known, call.result: value}, [call.result])
 
     def _zones(self, value: Expression) -> set[ex.Field]:
         """The players' fields from which a value's items may come."""
@@ -243,9 +262,13 @@ class _Uses:
         """Those that are taken out of players' fields."""
         self.used: dict[Expression, None] = {}
         """Those whose figures are read, or whose abilities are called."""
-        self._graph, self._seen = graph, set[tuple[flow.Routine, tuple[Expression, ...]]]()
+        self.shown: set[Expression] = set()
+        """Those that are laid out alone, as in `state event: Event?`."""
+        self.left: set[flow.Routine] = set()
+        """The routines that have returned one."""
+        self._graph, self._given = graph, dict[tuple[flow.Routine, tuple[Expression, ...]], Expression | None]()
 
-    def visit(self, node: flow.Node | flow.HeadLine, known: dict[Variable, Expression]) -> Variable | None:
+    def visit(self, node: flow.Node | flow.HeadLine, known: _Known) -> Variable | None:
         """Notes what a node does. If it gives a variable a value, that is added to what is `known`, and named."""
         parts = [_substituted(each, known) for each in expressions_of(node)]
         for part in (each for root in parts for each in descendants(root)):
@@ -255,7 +278,9 @@ class _Uses:
                 self._call(part.rule, part.arguments)
         match node:
             case flow.Call(routine):
-                self._call(routine, tuple(parts))
+                if (value := self._call(routine, tuple(parts))) and node.result:
+                    known[node.result] = value
+                    return node.result
             case flow.Assign(ex.Read()) if isinstance(parts[1], ex.Read):
                 self._store(parts[1], parts[0])
             case flow.Assign(ex.Local(variable)) | flow.Bind(variable) | flow.Iterate(variable):
@@ -267,18 +292,22 @@ class _Uses:
                 return variable
         return None
 
-    def _call(self, routine: flow.Routine, arguments: tuple[Expression, ...]) -> None:
+    def _call(self, routine: flow.Routine, arguments: tuple[Expression, ...]) -> Expression | None:
+        """Notes what a call does, and gives any members that it returns."""
         if routine.short_name != routine.name and kind_of(arguments[0].type) is not self._graph.seats:
             self.used |= dict.fromkeys(carried(arguments[0]))
-            return
+            return None
         arguments = tuple(each if weight(each) <= _MAX_WEIGHT else _unknown(each) for each in arguments)
         tells = any(free_variables(each) and kind_of(each.type) is not self._graph.seats for each in arguments)
         key = (routine, () if is_recursive(routine) else arguments)
-        if tells and key not in self._seen:
-            self._seen.add(key)
+        if tells and key not in self._given:
+            self._given[key] = None
             known = dict(zip(routine.parameters, arguments, strict=True))
             for node in routine.nodes:
                 self.visit(node, known)
+            if len(values := returned(routine)) == 1 and kind_named(values[0].type) and not is_recursive(routine):
+                self._given[key] = _substituted(values[0], known)
+        return self._given.get(key)
 
     def _store(self, place: ex.Read, value: Expression) -> None:
         seats, value = self._graph.seats, unconverted(value)
@@ -293,6 +322,8 @@ class _Uses:
                 self.fields.add(place.field)
         elif kind_of(place.type) is seats and not isinstance(value, ex.Constant):  # As in `route.owner = me`.
             self.kept |= dict.fromkeys(keys, value)
+        elif kind_of(place.type) and not place.keys:
+            self.shown.update(carried(value))
 
 
 def _choices(action: flow.Action) -> list[flow.Choose]:
@@ -340,7 +371,7 @@ def _unknown(like: Expression) -> Expression:
     return ex.Failure("", "", type=like.type, span=like.span)
 
 
-def _substituted(expression: Expression, known: dict[Variable, Expression]) -> Expression:
+def _substituted(expression: Expression, known: _Known) -> Expression:
     if isinstance(expression, ex.Local):
         return known.get(expression.variable) or _unknown(expression)
     return map_children(expression, lambda child: _substituted(child, known))

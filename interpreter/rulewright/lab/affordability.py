@@ -17,34 +17,40 @@ from rulewright.runtime.simulator import Codebook, Topic
 
 _HARDLY_EVER = 0.1
 """Of the games in which a player is refused it."""
-_GAMES, _MAX_DECISIONS, _MAX_MOVES = 10, 2_000, 200
+_MAX_MOVES = 200
 
 
 def too_dear(plain: Results, trials: Tally, topics: Collection[Topic]) -> list[Topic]:
-    """Those of some subjects that are surely refused for their price many times as often as they are offered."""
-    version, seats = plain.plan.version, len(plain.seats)
-    offers = {topic: trials["first_offers", topic] for topic in topics}
-    rare = [topic for topic, own in offers.items() if own.x < _HARDLY_EVER * seats * trials.games]
-    routes = {route for topic in rare if (route := version.catalogue.route_of[topic]).kind and route.is_forced}
-    if not routes or plain.tally.errors:
+    """Those of some subjects that are surely refused for their price many times as often as they are offered.
+
+    `trials` must have watched wherever they are chosen.
+    """
+    version, seats, offers = plain.plan.version, len(plain.seats), dict[Topic, Moments]()
+    catalogue = version.catalogue
+    for topic in (each for each in topics if catalogue.route_of[each].kind and not catalogue.route_of[each].in_set_up):
+        own = max(
+            (trials["first_offers", each] for each in catalogue.choices_of(topic)), key=lambda it: it.x, default=None
+        )
+        if own is not None and own.x < _HARDLY_EVER * seats * trials.games:
+            offers[topic] = own
+    if not offers or plain.tally.errors:
         return []
+    routes = {catalogue.route_of[each] for topic in offers for each in catalogue.choices_of(topic)}
     refused: dict[int, set[tuple[int, int | None]]] = {}
-    games, left, sites = 0, _MAX_DECISIONS, {site for route in routes for site in route.sites}
-    while games < min(_GAMES, plain.tally.games) and left > 0:
-        games += 1
-        points = plain.plan.match(games).history.since()
-        left -= len(points)
+    games, sites = 0, {site for route in routes for site in route.sites}
+    for games, points in enumerate(plain.plan.first_games(plain.tally.games), 1):
         for point in (each for each in points if each.position.seat):
             for number in _unpaid(version.simulator.codebook, point, sites):
                 refused.setdefault(number, set()).add((games, point.position.seat))
 
     def is_dear(topic: Topic) -> bool:
-        count = len({each for at in version.catalogue.route_of[topic].numbers[topic] for each in refused.get(at, ())})
+        numbers = (at for each in catalogue.choices_of(topic) for at in catalogue.route_of[each].numbers[each])
+        count = len({each for at in numbers for each in refused.get(at, ())})
         wanted = count and intervals.share(Moments.out_of(1, games * seats, count, count))
         reach = wanted and intervals.share(Moments.out_of(seats, trials.games, offers[topic].x, offers[topic].xx))
         return bool(wanted and reach and reach.high < _HARDLY_EVER * wanted.low)
 
-    return list(filter(is_dear, rare))
+    return list(filter(is_dear, offers))
 
 
 def _unpaid(codebook: Codebook, point: History, wanted: Collection[int]) -> Iterator[int]:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import product
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from rulewright.diagnostics import counted, did_you_mean, wrong_call
 from rulewright.graph.game import Graph
@@ -21,6 +21,7 @@ from rulewright.lab.statistics import Effect, Results, dotted
 from rulewright.lab.strength import MARGIN, leads_in
 from rulewright.lab.tally import Tally
 from rulewright.lab.thresholds import NUMBER, matching, unknown_statistic
+from rulewright.runtime.simulator import Topic
 
 MAX_VALUES = 10_000
 _RANGE = re.compile(r"(-?\d{1,10})\s*\.\.\s*(-?\d{1,10})")
@@ -90,7 +91,8 @@ def _present_value(name: str, graph: Graph) -> tuple[str, Kind | None, str]:
 class Goal:
     """That some statistics each be a `target`, or with None that they be even. `names` are those that it stands for.
 
-    One with a `group` is that the cards which it shows be ordinary among their like, to within a `margin`.
+    One with a `group` is that the cards which it shows be ordinary among their like, to within a `margin`. Those
+    with a `full_reach` are too strong at any price, and so are to be seldom enough affordable.
     """
 
     text: str
@@ -102,6 +104,7 @@ class Goal:
     is_effect: bool = False
     group: Group | None = None
     margin: float = MARGIN
+    full_reach: Mapping[Topic, float] = field(factory=dict, eq=False)
 
     @staticmethod
     def ordinary(group: Group) -> Goal:
@@ -110,7 +113,9 @@ class Goal:
 
     def estimates(self, results: Results) -> dict[str, Estimate]:
         if self.group:
-            return {f"lead.{dotted(topic)}": lead for topic, lead in leads_in(results, self.group).items()}
+            return {
+                f"lead.{dotted(topic)}": lead for topic, lead in leads_in(results, self.group, self.full_reach).items()
+            }
         return {name: each for name in self.names if (each := results[name]) and math.isfinite(each.low)}
 
     def among(self, unplayed: Results) -> Goal:
@@ -168,6 +173,10 @@ class Aims:
             if knob.kind
             for subject in self._catalogue.called(knob.row, knob.kind)
         }
+        for knob in () if goals else knobs:
+            if knob.kind and knob.row in knob.kind.members and knob.row not in self._catalogue.names(knob.kind):
+                (row,), column = self._catalogue.called(knob.row, knob.kind), knob.name.rpartition(".")[2]
+                raise wrong_call(f"`{knob.row}` is only one copy of `{row}`", f"vary them all, as `{row}.{column}`")
         named = {goal: self._cards_in(goal) for goal in goals}
         self._goals = [goal.among(unplayed) for goal in goals if not named[goal]]
         self._cards = Request(members=set().union(*named.values()) if goals else self._varied)
@@ -181,7 +190,7 @@ class Aims:
         judged = {(group.route.kind, topic.member) for group in groups for topic in group.shown}
         for kind, name in self._cards.members:
             if (kind, name) not in judged:
-                hint = f"add a --goal, such as 'CARD = even' for a card that it affects, or {_EXAMPLES}"
+                hint = "add a --goal, such as 'CARD = even' for a card that it affects, or 'seat = even'"
                 raise wrong_call(
                     f"`{name}` comes to no player by a move or a draw, so it cannot be made ordinary", hint
                 )

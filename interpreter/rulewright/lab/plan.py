@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from attrs import frozen
@@ -18,12 +18,14 @@ from rulewright.diagnostics import PlayError
 from rulewright.lab import RunError
 from rulewright.lab.subjects import Catalogue, catalogue_of
 from rulewright.lab.tournament import Standings
+from rulewright.runtime.history import History
 from rulewright.runtime.simulator import STEP_LIMIT, Engine, GameRecord, Simulator, Topic, simulator
 from rulewright.session.game import Game
 from rulewright.session.match import Match
 from rulewright.session.recipe import Recipe
 
 MAX_GAMES = 10**15
+_REPLAYED_GAMES, _REPLAYED_STEPS = 10, 2_000
 _BLOCKS = 64
 
 
@@ -149,3 +151,11 @@ class Plan:
 
     def match(self, number: int) -> Match:
         return self.version.match(self.record(number), self.seed)
+
+    def first_games(self, most: int) -> Iterator[Sequence[History]]:
+        """The points of its first few games, on the interpreter. Longer games give fewer."""
+        left = _REPLAYED_STEPS
+        for number in range(1, 1 + min(most, _REPLAYED_GAMES)):
+            yield (points := self.match(number).history.since())
+            if (left := left - len(points)) <= 0:
+                return

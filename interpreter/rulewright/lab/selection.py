@@ -68,7 +68,8 @@ class Request:
 
     def candidates(self, catalogue: Catalogue, also: Iterable[Topic] = ()) -> list[Topic]:
         """The subjects of which a survey must tell how often they come."""
-        named, kinds = {catalogue.route_of[topic] for topic in (*self.topics, *also)}, self.all_kinds
+        topics = (each for topic in (*self.topics, *also) for each in (topic, *catalogue.choices_of(topic)))
+        named, kinds = {catalogue.route_of[topic] for topic in topics}, self.all_kinds
         routes = (
             route
             for route in catalogue.routes

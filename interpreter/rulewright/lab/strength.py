@@ -7,7 +7,8 @@ yet stand out. Any further bots then try only the suspects.
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from functools import cache, partial
 from statistics import fmean, median, median_low
 from typing import Literal, NamedTuple
 
@@ -16,18 +17,21 @@ from attrs import evolve, frozen
 from rulewright.diagnostics import counted, series
 from rulewright.lab.affordability import too_dear
 from rulewright.lab.budget import clamped
+from rulewright.lab.decks import decks_in
 from rulewright.lab.experiment import Experiment, Lineup
 from rulewright.lab.intervals import RISK, Estimate, difference
 from rulewright.lab.matchups import Matchups, matchups_in
 from rulewright.lab.selection import Group, Request, groups_of, merged
-from rulewright.lab.statistics import Results
+from rulewright.lab.statistics import Results, dotted
 from rulewright.lab.subjects import Route
 from rulewright.lab.survey import Survey
 from rulewright.lab.tally import Tally
 from rulewright.runtime.simulator import Topic
 
-MARGIN, _DRAW_MARGIN, _MOST_MARGIN = 0.05, 0.02, 0.15
+MARGIN, _DRAW_MARGIN, MOST_MARGIN = 0.05, 0.02, 0.15
 """How far from its like a card must be to be named: at least, at least for one draw of many, and at most."""
+DUD_MARGINS = 2
+"""How far below its like a card is taken to be, at the least, when nobody can have it."""
 FEWEST_GAMES = 10
 """In which a subject must have had a trial, to be judged."""
 
@@ -63,7 +67,7 @@ class Yardstick(NamedTuple):
         doubt = math.sqrt(variance) * median(each.high - each.low for each in effects) / 2
         spread = median_low(abs(each.value - usual) for each in effects) * (len(effects) >= _FEWEST_FOR_SPREAD)
         least = _DRAW_MARGIN if route.is_luck and not route.in_set_up else MARGIN
-        margin = min(max(least, _DEVIATIONS * spread), _MOST_MARGIN)
+        margin = min(max(least, _DEVIATIONS * spread), MOST_MARGIN)
         return Yardstick(Estimate(usual, usual - doubt, usual + doubt), margin, least)
 
 
@@ -149,8 +153,12 @@ class Balance:
     @property
     def never_chosen(self) -> list[Topic]:
         """The subjects that the first bot never took when it was left to itself, though they were often on offer."""
-        sums = ((topic, self.offers["first_takes", topic]) for topic in self.shown)
-        return [topic for topic, taken in sums if taken.y >= _MIN_OFFERS and not taken.x]
+        found, catalogue = list[Topic](), self.trials.plan.version.catalogue
+        for topic in self.shown:
+            sums = {each: self.offers["first_takes", each] for each in catalogue.choices_of(topic)}
+            if not any(taken.x for taken in sums.values()):
+                found += [each for each, taken in sums.items() if taken.y >= _MIN_OFFERS][:1]
+        return list(dict.fromkeys(found))
 
 
 def effects_in(results: Results, topics: Collection[Topic], risk: float = RISK) -> dict[Topic, Estimate]:
@@ -160,11 +168,22 @@ def effects_in(results: Results, topics: Collection[Topic], risk: float = RISK) 
     return {topic: bounds for topic, each in tried if (bounds := results.sure_bounds(each, risk))}
 
 
-def leads_in(results: Results, group: Group) -> dict[Topic, Estimate]:
-    """How far the effect of each subject that is shown lies above the median of the rest of its like."""
+def leads_in(results: Results, group: Group, full_reach: Mapping[Topic, float]) -> dict[Topic, Estimate]:
+    """How far the effect of each subject that is shown lies above the median of the rest of its like.
+
+    Where one falls short of a `full_reach`, it counts as a dud in the games that it misses.
+    """
     own, like = effects_in(results, group.shown), effects_in(results, group.like)
     rest = [each for topic, each in like.items() if topic not in own] or list(like.values())
-    return {topic: difference(Yardstick.of(rest, group.route).usual, each) for topic, each in own.items()}
+    leads = {topic: difference(Yardstick.of(rest, group.route).usual, each) for topic, each in own.items()}
+    for topic in (each for each in full_reach if each in leads):
+        if reach := results[f"reach.{dotted(topic)}"]:
+            lead, gap = leads[topic], max(DUD_MARGINS * MARGIN, own[topic].value - leads[topic].value)
+            share, doubt = min(1, reach.value / full_reach[topic]), (reach.high - reach.low) / full_reach[topic]
+            value = share * (lead.value + gap) - gap
+            half = math.hypot(share * (lead.high - lead.low), doubt * (lead.value + gap)) / 2
+            leads[topic] = Estimate(value, value - half, value + half)
+    return leads
 
 
 def weights_of(groups: Sequence[Group], survey: Survey) -> dict[Topic, float]:
@@ -193,7 +212,7 @@ def measure_balance(
         if not any(topic in lot for group in groups for topic in group.shown):
             groups = merged([*groups, *groups_of(lot, catalogue)])
     results, trials = evolve(plain, trials=survey.offers), Results(evolve(plain.plan, games=0), Tally())
-    if not groups or (plain.tally.errors and not plain.tally.finished):
+    if not (groups and plain.tally.finished):
         return Balance(request, groups, [results], trials, survey.offers)
     weights, left = weights_of(groups, survey), games
     for stage in range(min(_STAGES, games) if any(each.route.is_forced for each in groups) else 1, 0, -1):
@@ -204,9 +223,12 @@ def measure_balance(
         (played,) = experiment.play([plan], f"Trying {what} in {counted(plan.games, 'game')}.")
         trials, left = Results(evolve(plan, games=games), trials.tally + played.tally), left - plan.games
         results = evolve(plain, trials=trials.tally)
-    met = survey.offers + trials.tally
-    dear = too_dear(plain, met, [topic for group in groups for topic in group.shown])
-    findings, panel = _findings(results, groups, dear), [results]
+    dear = list[Topic]()
+    for is_luck, met in ((False, survey.offers + trials.tally), (True, survey.offers)):  # Only a survey watches plays.
+        dear += too_dear(
+            plain, met, [topic for each in groups if each.route.is_luck == is_luck for topic in each.shown]
+        )
+    findings, panel = _findings(trials, groups, dear), [results]
     is_uneven = any(table.leads for table in matchups_in(trials))
     for other in others if findings or is_uneven else ():
         fair = games * cost.seconds(lineup) / cost.seconds(other) * _CONFIRMING_SHARE / share / len(others)
@@ -252,9 +274,10 @@ def _doubts(results: Results, groups: Sequence[Group]) -> dict[Topic, float]:
     return {topic: max(doubt / mean, _MIN_DOUBT) for topic, doubt in doubts.items()}
 
 
-def _findings(results: Results, groups: Sequence[Group], dear: Collection[Topic]) -> list[Finding]:
+def _findings(trials: Results, groups: Sequence[Group], dear: Collection[Topic]) -> list[Finding]:
     """The subjects that surely stand apart, the furthest first, and those that are too `dear` and do no good."""
     groups, found = [group for group in groups if group.is_judged], []
+    results, decks = evolve(trials, trials=trials.tally), cache(partial(decks_in, trials))
     # Twice the share, as a fair card is near at most one end of the margin.
     risk = 2 * RISK / max(2, sum(len(effects_in(results, group.shown)) for group in groups))
     for group in groups:
@@ -266,6 +289,11 @@ def _findings(results: Results, groups: Sequence[Group], dear: Collection[Topic]
         for topic in (each for each in group.shown if each in effects):
             lead = difference(usual, strict[topic])
             stands_apart = max(lead.low, -lead.high) > least and abs(lead.value) >= margin
+            if stands_apart and group.route.is_luck and not group.route.in_set_up:
+                deck = {each for own in decks(group.route) if topic in own for each in own if each in strict}
+                if 1 < len(deck) < len(strict):
+                    own = difference(Yardstick.of([strict[each] for each in deck], group.route).usual, strict[topic])
+                    stands_apart = (own.low if lead.value > 0 else -own.high) > least
             if stands_apart or (topic in dear and effects[topic].low <= 0 and effects[topic].value < MARGIN):
                 peers = [each for each in nearest[: _MAX_PEERS + 1] if each != topic]
                 peers = peers[: max(1, min(_MAX_PEERS, len(effects) - 2))]

@@ -71,12 +71,21 @@ class Catalogue:
                     route.numbers.setdefault(topic, []).append(first + at)
         self.routes = list(routes.values())
         self.route_of = {topic: route for route in self.routes for topic in route.numbers}
+        self._plays: dict[tuple[Kind | None, str | None], list[Topic]] = {}
+        for topic, route in self.route_of.items():
+            if route.way is Way.PLAYED:
+                self._plays.setdefault((route.kind, topic.member), []).append(topic)
         self.kinds = [kind for kind in self.graph.kinds if not kind.cards and self._is_designed(kind)]
 
     @property
     def set_up(self) -> list[Route]:
         """The routes on which each player gets one faction, deck or the like before play begins."""
         return [route for route in self.routes if route.in_set_up and route.kind in self.kinds]
+
+    def choices_of(self, topic: Topic) -> list[Topic]:
+        """Where players choose a subject, and may have to pay: for a card that is drawn, wherever it is played."""
+        route = self.route_of[topic]
+        return self._plays.get((route.kind, topic.member), []) if route.is_luck else [topic]
 
     def design(self, rates: Mapping[Topic, float], patience: int) -> tuple[TrialDesign, tuple[Topic, ...]]:
         """A design with some subjects, and those in its order. It makes every choice of set-up at random."""

@@ -27,8 +27,8 @@ from rulewright.lab.experiment import Experiment, Lineup
 from rulewright.lab.goals import Aims, Goal, Knob
 from rulewright.lab.intervals import Estimate
 from rulewright.lab.plan import Plan, Version
-from rulewright.lab.statistics import Results
-from rulewright.lab.strength import Yardstick, effects_in
+from rulewright.lab.statistics import Results, dotted
+from rulewright.lab.strength import DUD_MARGINS, MOST_MARGIN, Yardstick, effects_in, leads_in
 from rulewright.lab.surrogate import predict
 from rulewright.lab.survey import Survey
 from rulewright.lab.tally import Tally
@@ -39,7 +39,7 @@ Setting = tuple[int, ...]
 
 _CONFIRMING_SHARE = 0.25
 _GAMES_RANGE, _CONFIRMING_RANGE, _SURVEY_RANGE = (20, 6_000), (40, 20_000), (10, 300)
-_LIKE_WEIGHT, _ABSENT_MISS = 4, 2
+_LIKE_WEIGHT = 4
 _MAX_CANDIDATES = 2_000
 _SLACK = 0.4
 """The miss, in tolerances, that costs nothing, so that a smaller change can win."""
@@ -128,6 +128,8 @@ class Tuner:
                 break
             if number == 1:
                 self._goals = list(map(self._with_margin, self._goals))
+            if 2 * number >= rounds:
+                self._goals = list(map(self._with_reach, self._goals))
         best, panel = self._best(), []
         self._plain |= self._unplayed.won_together  # Its report tells how often it is won.
         for bot in experiment.panel:
@@ -161,6 +163,22 @@ class Tuner:
         if goal.group and (played := self._played.get(self._present)) and (like := effects_in(played, goal.group.like)):
             return evolve(goal, margin=min(goal.margin, Yardstick.of(like.values(), goal.group.route).margin))
         return goal
+
+    def _with_reach(self, goal: Goal) -> Goal:
+        """Notes the cards that no setting has made ordinary, though some make them far rarer.
+
+        An effect is of those who can pay. Where they have money to spare it does not fall with the price.
+        """
+        if not goal.group:
+            return goal
+        leads, full = [leads_in(each, goal.group, {}) for each in self._played.values()], {}
+        for topic in goal.group.shown:
+            reaches = [own.value if (own := each[f"reach.{dotted(topic)}"]) else 0 for each in self._played.values()]
+            known = [each[topic] for each in leads if topic in each]
+            is_strong = all(each.low > goal.margin or each.value > MOST_MARGIN for each in known)
+            if known and is_strong and 2 * min(reaches) < max(reaches):
+                full[topic] = max(reaches)
+        return evolve(goal, full_reach=full)
 
     # Playing
 
@@ -286,12 +304,12 @@ class Tuner:
             names = [name for name in goal.names if any(name in each for each in seen)]
             if not names:
                 raise self._experiment.stopped or RunError(
-                    f"no game told anything about `{goal.pattern}`, so it cannot be tuned"
+                    f"no game told anything about `{goal.pattern}`, so it cannot be tuned; more --games may help"
                 )
             table = np.array([[each.get(name, (math.nan,) * 3) for name in names] for each in seen])
             values, errors = table[..., 0], (table[..., 2] - table[..., 1]) / _ERRORS_IN_AN_INTERVAL
             # A card that never comes has no strength, and is a dud; of anything else that is missing, nothing is known.
-            absent = min(np.nanmin(values), -_ABSENT_MISS * goal.margin) if goal.group else 0
+            absent = min(np.nanmin(values), -DUD_MARGINS * goal.margin) if goal.group else 0
             usual, doubt = (
                 (absent, np.nanmin(errors)) if goal.is_effect else (np.nanmean(values, axis=0), 100 * np.nanmax(errors))
             )

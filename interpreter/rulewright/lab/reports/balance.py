@@ -120,7 +120,9 @@ def unjudged(balance: Balance) -> dict[Topic, str]:
         for topic in (each for each in group.shown if each not in known):
             if topic in balance.unaffordable:
                 found[topic] = "hardly ever affordable" if results.effect_of(topic) else "never affordable"
-            elif results.effect_of(topic):
+            elif not results.tally.finished:
+                found[topic] = "no game finished"
+            elif results.effect_of(topic) or balance.offers["first_offers", topic].x:
                 found[topic] = "too seldom drawn in place of another" if group.route.is_luck else "too seldom a choice"
             else:
                 found[topic] = "never drawn" if group.route.is_luck else f"never a choice in `{group.route.name}`"
@@ -146,10 +148,12 @@ def _headline(finding: Finding, study: Study) -> str:
     bots, effects = study.bots, [finding.effect, *(each and each.effect for each in finding.others)]
     figures = [change_with_bounds(each, True, " points") if each else "nothing" for each in effects]
     by_bot = series(f"{text} with {bot}" for text, bot in zip(figures, bots, strict=True) if text != "nothing")
-    usual = f"the median of its like is {100 * finding.usual:+.1f}{f' with {bots[0]}' * (len(bots) > 1)}"
+    usual = f"the median of its like is {100 * finding.usual:+z.1f}{f' with {bots[0]}' * (len(bots) > 1)}"
     name, verdict = _name(finding.topic), _VERDICTS[finding.verdict]
     told = f"{how_it_comes(finding.group.route)} changes the chance of winning by {by_bot}; {usual}."
-    if reach := finding.is_dear and study.versions[0][f"reach.{dotted(finding.topic)}"]:
+    if finding.is_dear and finding.group.route.is_luck:
+        told = f"a player can hardly ever afford to play it, and {told}"
+    elif reach := finding.is_dear and study.versions[0][f"reach.{dotted(finding.topic)}"]:
         told = f"a player can afford it in only {figure(reach.value, True)} of games, and even then {told}"
     if finding.disputed:
         return f"The bots do not agree that {name} is {verdict}, so that is not sure: {told}"
@@ -160,18 +164,20 @@ def _headline(finding: Finding, study: Study) -> str:
 
 def _nothing_found(balance: Balance) -> Iterator[str]:
     """For each verdict that nothing has, the subject that comes nearest to it."""
-    leads: list[tuple[float, Topic, Estimate]] = []
+    leads, named = list[tuple[float, Topic, Estimate]](), {each.topic for each in balance.findings}
     for group in (each for each in balance.groups if each.is_judged):
         if len(effects := effects_in(balance.panel[0], group.like)) > 1:
             usual = median(each.value for each in effects.values())
             leads += ((effects[each].value - usual, each, effects[each]) for each in group.shown if each in effects)
+    leads = [each for each in leads if each[1] not in named]
     verdicts = {*(each.verdict for each in balance.findings), *["dud"] * bool(balance.unaffordable)}
     if leads and (lacking := [verdict for verdict in _VERDICTS if verdict not in verdicts]):
         ends = {"too strong": ("strongest", max(leads)), "dud": ("weakest", min(leads))}
         nearest = series(
-            f"the {word} is {_name(topic)}, at {100 * lead:+.1f}"
+            f"the {word} is {_name(topic)}, at {100 * lead:+z.1f}"
             for word, (lead, topic, _) in map(ends.__getitem__, lacking)
         )
+        nearest = nearest if len(leads) > 1 else f"{_name(leads[0][1])} is at {100 * leads[0][0]:+z.1f}"
         typical = 100 * median(effect.high - effect.value for *_, effect in leads)
         yield (
             f"Nothing is surely {' or '.join(map(_VERDICTS.__getitem__, lacking))}. Against the median of its like, "
@@ -188,7 +194,8 @@ def _not_judged(balance: Balance) -> Iterator[str]:
         if all(group.route.kind is not kind for group in balance.groups):
             reasons.setdefault(why_not_judged(kind, balance), []).append(f"any `{kind.name}`")
     for reason, names in reasons.items():
-        yield f"Not judged ({reason}): {series(names, most=5)}."
+        advice = " More --games may tell." * reason.startswith("too seldom")
+        yield f"Not judged ({reason}): {series(names, most=5)}.{advice}"
     for group in balance.groups:
         if group.is_judged and group.route.kind and len(effects_in(balance.panel[0], group.like)) == 1:
             yield f"Only one `{group.route.kind.name}` could be tried, so it has no like to be judged against."
@@ -240,7 +247,7 @@ def _section(group: Group, balance: Balance, is_sure: bool) -> Iterator[ReportSe
         note += "players who take it when they are free to."
     else:
         note = f"The effect of {how_it_comes(route)}, against another that might have come."
-    note += f" The median is {100 * median(each.value for each in like.values()):+.1f}."
+    note += f" The median is {100 * median(each.value for each in like.values()):+z.1f}."
     if route.way is Way.PLAYED:
         note += " A ban leaves a dead card, so one that players hold many copies of seems stronger."
     title = f"{name}, {'at set-up' if route.in_set_up else 'when drawn' if route.is_luck else f'in {route.name}'}"

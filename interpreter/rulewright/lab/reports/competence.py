@@ -30,7 +30,7 @@ def closing(competence: Competence, panel: Sequence[Sequence[Results]]) -> str:
     if not competence.skills:
         return ""
     together = panel[0][0].won_together
-    even = "Of games on the same deal, " if together else "Where 50% is even, "
+    even = "On the same deals, where a tie counts as half, " if together else "Where 50% is even, "
     line = f"{even}{'; '.join(_skill(each, together) for each in competence.skills)}."
     if len(panel) > 1:
         bots = series(", ".join(versions[0].plan.bot_names) for versions in panel)

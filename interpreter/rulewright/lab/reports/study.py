@@ -121,7 +121,7 @@ class Study:
             played, planned = sum(each.games for each in run.tallies), sum(each.games for each in run.plans)
             yield f"The run was stopped after {played:,} of its {counted(planned, 'game')}."
         if self.tournament_failure:
-            yield "The rules failed in the tournament that tried the bots; the error is below."
+            yield "The rules failed in a game that tried the bots; the error is below."
         if self.experiment.lone:
             yield f"This rests on {self.bots[0]}: no unlike bot was competent and quick enough (see --confirm-with)."
         for version, where in self._each_played():

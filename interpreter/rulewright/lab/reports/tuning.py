@@ -46,10 +46,10 @@ def tuning_findings(tuning: Tuning) -> Iterator[str]:
     met = all(each.outcome == "met" for each in tuning.goals)
     if tuning.changes:
         yield f"{'Change' if met else 'The closest that was found is to change'} {changes}."
+    elif met:
+        yield "Change nothing: the game meets its goals as it is."
     else:
-        yield "Change nothing: " + (
-            "the game meets its goals as it is." if met else "no value that was tried does better."
-        )
+        yield "No value that was tried does better." if tuning.tried > 1 else "No other setting could be tried."
     yield from (_verdict(each, tuning) for each in tuning.goals)
     if tuning.refused:
         yield f"{counted(len(tuning.refused), 'setting')} could not be used, such as {tuning.refused[0]}."
@@ -83,6 +83,11 @@ def _verdict(result: GoalResult, tuning: Tuning) -> str:
             others.append(f" With {bot} it is {word}.")
         else:
             others.append(f" The bots do not agree: with {bot} it is {outcome}, so this is not sure.")
+    if strong := series(f"`{topic.member}`" for topic in goal.full_reach):
+        others.append(
+            f" At every value tried, {strong} stayed too strong for a player who could have it, so `balance` may still"
+            " name it. The figure therefore counts it as a dud in the games where it is now too dear."
+        )
     return f"`{goal.text}` {opening}: on fresh seeds {figures}.{''.join(others)}"
 
 
