@@ -119,6 +119,13 @@ def test_only_the_members_that_are_asked_about_are_shown():
     assert "Nothing is surely too strong. Against the median of its like, `rug` is at" in text
 
 
+def test_an_action_that_is_asked_about_is_not_blamed_for_what_it_brings(tmp_path):
+    rules = Path(PLANTED).read_text().replace("    repeat:\n", "    repeat 1:\n").replace("random(1..6)", "9")
+    data = report("balance", write(tmp_path, rules), "--games", 400, *GREEDY, "--only", "turn.buy")
+    assert data["statistics"]["offer_strength.turn.buy"]["low"] > 0.3
+    assert {each["statistic"].rpartition(".")[0] for each in data["findings"]} == {"strength.turn.buy.Card"}
+
+
 def test_copies_and_pieces_count_as_their_card(tmp_path):
     rules = """game "Tavern" for 2 players
 kind Card:
@@ -252,9 +259,12 @@ def test_the_csv_stands_beside_the_sheet(tmp_path):
         "Old one,1,0",
         "+1 Pearl,5,1",
         "Bead,1,1",
+        "Total,9,6",
     ]
     (tmp_path / "cards.csv").write_text("\n".join(sheet), encoding="utf-8")
     rules = re.sub(r"kind Card:\n( .*\n)+", 'kind Card from "cards.csv":\n    name = "Card name"\n', HIDDEN_HANDS)
+    rules = rules.replace('name"\n', 'name"\n    skip rows "Total"\n')
+    rules += "extend Card:\n    | name | points |\n    | coral | 1 |\n"
     run = ("balance", write(tmp_path, rules), "--games", 400, *GREEDY, "--csv")
     call(*run, tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_text(encoding="utf-8") == (text := call(*run).stdout)
@@ -266,6 +276,8 @@ def test_the_csv_stands_beside_the_sheet(tmp_path):
         ["Old one", "not judged: no copies"],
         ["'+1 Pearl", "too strong"],
         ["Bead", ""],
+        ["", ""],
+        ["coral", ""],
     ]
 
 

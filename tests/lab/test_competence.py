@@ -3,6 +3,7 @@
 import pytest
 
 from lab.helpers import AT_RANDOM, GAMES, call, report
+from rulewright.lab.tournament import Rounds
 
 PLANTED = GAMES / "planted.rules"
 GREEDY = ("--bots", "greedy", "--seed", 1)
@@ -98,6 +99,16 @@ def test_a_cooperative_game_leads_with_how_often_it_is_won(words, tmp_path):
     command, *options = words.split()
     lead = report(command, game, *options, "--games", 200, *GREEDY)["summary"][0]
     assert lead.startswith("The players all win together in ")
+
+
+def test_ctrl_c_while_the_bots_are_measured_keeps_the_report(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Rounds, "play", interrupt)
+    data = report("simulate", PLANTED, "--games", 30, *GREEDY, status=130)
+    assert data["games"] == 30 and not data["competence"]["shown"]
+    assert "Nothing below is sure of skilled play: `greedy` could not be tried against `random`." in data["summary"]
 
 
 def test_long_tables_are_cut(tmp_path):

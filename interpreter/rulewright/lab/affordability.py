@@ -27,7 +27,7 @@ def too_dear(plain: Results, trials: Tally, topics: Collection[Topic]) -> list[T
     """
     version, seats, offers = plain.plan.version, len(plain.seats), dict[Topic, Moments]()
     catalogue = version.catalogue
-    for topic in (each for each in topics if catalogue.route_of[each].kind and not catalogue.route_of[each].in_set_up):
+    for topic in (each for each in topics if catalogue.route_of[each].kind):
         own = max(
             (trials["first_offers", each] for each in catalogue.choices_of(topic)), key=lambda it: it.x, default=None
         )

@@ -54,21 +54,24 @@ def measure_competence(experiment: Experiment, played: Sequence[Results]) -> Com
     """Plays a few more games, in a small share of the time that the run has taken. `played` has plain games of it."""
     first, *others = (list(dict.fromkeys(lineup)) for lineup in experiment.panel)
     bots = [bot for bot in dict.fromkeys([*first, *(bot for each in others for bot in each)]) if bot != RANDOM]
-    costs, rounds, skills = experiment.costs, Rounds(experiment.costs, experiment.random_choices), []
+    costs, rounds, skills = experiment.costs, Rounds(experiment.costs, experiment.random_choices), list[Skill]()
     if experiment.stopped or any(cost.has_slow_games for cost in costs):
         bots = []
-    for bot in bots:
+
+    def skill_of(bot: BotSpec) -> Skill:
         run, game = experiment.nominal_seconds / len(bots), mean_seconds(costs, bot)
         seconds = max(_LEAST_SECONDS, _RANDOM_SHARE * run, min(run, _ROUNDS_AGAINST_RANDOM[0] * game))
-        skill = Skill(bot, rounds.play(bot, RANDOM, seconds, _ROUNDS_AGAINST_RANDOM))
-        if bot in first:
-            rival = _with_more_time(bot, costs)
-            dear = mean_seconds(costs, rival)
-            seconds = max(_LEAST_SECONDS, _MORE_SHARE * run * len(bots) / len(first), min(run / 4, 4 * dear))
-            skill = evolve(
-                skill, against_more=rounds.play(bot, rival, seconds, _ROUNDS_AGAINST_MORE), times=dear / game
-            )
-        skills.append(skill)
+        against_random = rounds.play(bot, RANDOM, seconds, _ROUNDS_AGAINST_RANDOM)
+        if bot not in first:
+            return Skill(bot, against_random)
+        dear = mean_seconds(costs, rival := _with_more_time(bot, costs))
+        seconds = max(_LEAST_SECONDS, _MORE_SHARE * run * len(bots) / len(first), min(run / 4, 4 * dear))
+        return Skill(bot, against_random, rounds.play(bot, rival, seconds, _ROUNDS_AGAINST_MORE), dear / game)
+
+    try:
+        skills.extend(map(skill_of, bots))
+    except KeyboardInterrupt as reason:
+        experiment.stop(reason)
     good = {each.bot for each in skills if each.against_random.is_ahead}
     unused = next(filter(None, map(_unused, played)), [])
     return Competence(skills, [bot for bot in first if bot not in good], unused, rounds.failure)

@@ -94,8 +94,12 @@ class Experiment:
         try:
             self._stages.append(self.execute(plans, task))
         except KeyboardInterrupt as reason:
-            self._stages.append(RunResult(plans, [Tally()] * len(plans), 0, 0, reason))
+            self.stop(reason, plans)
         return list(map(Results, plans, self._stages[-1].tallies))
+
+    def stop(self, reason: KeyboardInterrupt, unplayed: Sequence[Plan] = ()) -> None:
+        """Ends the run, so that what has been played is still reported."""
+        self._stages.append(RunResult(unplayed, [Tally()] * len(unplayed), 0, 0, reason))
 
     @property
     def nominal_seconds(self) -> float:

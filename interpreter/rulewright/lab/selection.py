@@ -79,7 +79,15 @@ class Request:
 
     def groups(self, catalogue: Catalogue, survey: Tally, even_if_unmet: bool = False) -> list[Group]:
         """The groups to try, on the routes that a survey has met. In a game with no cards, they are of actions."""
-        found = groups_of(self.topics, catalogue)
+        found, naming = (
+            groups_of(self.topics, catalogue),
+            {(each.phase, each.action) for each in self.topics if each.kind},
+        )
+        for at, group in enumerate(
+            found
+        ):  # Whoever asks about `buy` means what is bought. That buying pays is no fault.
+            if not group.route.kind and all((each.phase, each.action) in naming for each in group.shown):
+                found[at] = evolve(group, is_judged=False)
         for kind in self.all_kinds:
             routes = [each for each in catalogue.routes if each.kind is kind and self._may_use(each)]
             met = [each for each in routes if _met(each, survey)]

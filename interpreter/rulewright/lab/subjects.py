@@ -84,7 +84,8 @@ class Catalogue:
 
     def choices_of(self, topic: Topic) -> list[Topic]:
         """Where players choose a subject, and may have to pay: for a card that is drawn, wherever it is played."""
-        route = self.route_of[topic]
+        if (route := self.route_of[topic]).in_set_up:
+            return []
         return self._plays.get((route.kind, topic.member), []) if route.is_luck else [topic]
 
     def design(self, rates: Mapping[Topic, float], patience: int) -> tuple[TrialDesign, tuple[Topic, ...]]:

@@ -172,7 +172,8 @@ def _nothing_found(balance: Balance) -> Iterator[str]:
     leads = [each for each in leads if each[1] not in named]
     verdicts = {*(each.verdict for each in balance.findings), *["dud"] * bool(balance.unaffordable)}
     if leads and (lacking := [verdict for verdict in _VERDICTS if verdict not in verdicts]):
-        ends = {"too strong": ("strongest", max(leads)), "dud": ("weakest", min(leads))}
+        leads.sort(key=lambda each: each[0])
+        ends = {"too strong": ("strongest", leads[-1]), "dud": ("weakest", leads[0])}
         nearest = series(
             f"the {word} is {_name(topic)}, at {100 * lead:+z.1f}"
             for word, (lead, topic, _) in map(ends.__getitem__, lacking)

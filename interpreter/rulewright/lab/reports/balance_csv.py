@@ -87,3 +87,5 @@ def _rows(listing: tree.Members | tree.Table) -> Iterator[tuple[str, str]]:
         yield from [("", "")] * (number - last - 1)
         yield cells[at].text, name.name
         last = number
+    if origin:  # Such as a row of totals, beside which no later card must come to stand.
+        yield from [("", "")] * (max((last, *origin.rows, *origin.left_out)) - last)

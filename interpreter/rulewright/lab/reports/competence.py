@@ -17,8 +17,11 @@ def doubt(competence: Competence) -> str:
     reasons = []
     if RANDOM in competence.weak:
         reasons.append("`random` does not try to win")
-    if weak := [f"`{bot}`" for bot in competence.weak if bot != RANDOM]:
+    tried = {each.bot for each in competence.skills if each.against_random.games}
+    if weak := [f"`{bot}`" for bot in competence.weak if bot in tried]:
         reasons.append(f"{series(weak)} did not prove better than `random`")
+    if untried := [f"`{bot}`" for bot in competence.weak if bot != RANDOM and bot not in tried]:
+        reasons.append(f"{series(untried)} could not be tried against `random`")
     if competence.unused:
         unused = series((f"`{name}`" for name in competence.unused), "or", 4)
         reasons.append(f"the bots leave most of the game unused, as they hardly ever take {unused}")
