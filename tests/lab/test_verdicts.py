@@ -83,11 +83,14 @@ phase main:
         action gain: p1.points += bonus
         action lose: p1.points -= bonus
 """)
-    run = ("--set", "bonus=0,3", "--games", 200, "--bots", "greedy", "--confirm-with", second, "--seed", 1)
-    data = report("compare", tmp_path / "bonus.rules", *run)
+    run = ("--set", "bonus=0,3", "--games", 200, "--seed", 1)
+    data = report("compare", tmp_path / "bonus.rules", *run, "--bots", "greedy", "--confirm-with", second)
     [seat] = [each for each in data["differences"] if each["statistic"] == "seat.p1"]
     assert (seat["sure"], seat["disputed"]) == (second != "random", second == "random")
     assert any(words in text and "share of wins" in text for text in data["summary"])
+    # The tables are the first bot's, and random play shows no change.
+    text = call("compare", tmp_path / "bonus.rules", *run, "--bots", second, "--confirm-with", "greedy").stdout
+    assert ("another bot that shows the change" in text) == (second == "random")
 
 
 def test_a_bot_does_not_confirm_itself():

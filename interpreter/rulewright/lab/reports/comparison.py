@@ -53,6 +53,8 @@ def comparison_report(study: Study) -> Report:
     )
     if len(study.panel) > 1:
         method += f" The tables are of {study.bots[0]}. A ? marks a change on which the bots do not agree."
+    if any(each.witness and not each.change.excludes(0) for each in study.differences):
+        method += " Where a marked interval holds 0, it is another bot that shows the change beyond doubt."
     titles = [version.plan.version.game.title for version in study.versions]
     title, heading = titles[0], f"{labels[0]} against {series(labels[1:], most=3)}"
     subtitle = (
