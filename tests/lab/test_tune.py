@@ -152,4 +152,6 @@ def test_a_card_that_is_good_whenever_it_can_be_paid_for_is_still_priced(tmp_pat
     run = ("tune", game, "--bots", "greedy", "--games", 200, "--seed", 1)
     data = report(*run, "--vary", "idol.cost=1..14")
     assert 6 <= int(data["changes"]["idol.cost"]) <= 9 and "`balance` may still name it" in data["summary"][1]
+    assert "may still name it" not in report(*run, "--vary", "idol.points=3,9")["summary"][1]
+    assert "could not be confirmed" in call(*run, "--vary", "idol.points=3,9", "--max-decisions", 9).stdout
     assert "vary them all, as `idol.cost`" in call(*run, "--vary", "idol_2.cost=1..14", status=2).stderr

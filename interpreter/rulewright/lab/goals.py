@@ -91,8 +91,8 @@ def _present_value(name: str, graph: Graph) -> tuple[str, Kind | None, str]:
 class Goal:
     """That some statistics each be a `target`, or with None that they be even. `names` are those that it stands for.
 
-    One with a `group` is that the cards which it shows be ordinary among their like, to within a `margin`. Those
-    with a `full_reach` are too strong at any price, and so are to be seldom enough affordable.
+    One with a `group` is that the cards which it shows be ordinary among their like, to within a `margin`. One
+    that comes less often than its `full_reach` counts as weaker.
     """
 
     text: str

@@ -28,7 +28,7 @@ from rulewright.lab.survey import Survey
 from rulewright.lab.tally import Tally
 from rulewright.runtime.simulator import Topic
 
-MARGIN, _DRAW_MARGIN, MOST_MARGIN = 0.05, 0.02, 0.15
+MARGIN, _DRAW_MARGIN, _MOST_MARGIN = 0.05, 0.02, 0.15
 """How far from its like a card must be to be named: at least, at least for one draw of many, and at most."""
 DUD_MARGINS = 2
 """How far below its like a card is taken to be, at the least, when nobody can have it."""
@@ -67,7 +67,7 @@ class Yardstick(NamedTuple):
         doubt = math.sqrt(variance) * median(each.high - each.low for each in effects) / 2
         spread = median_low(abs(each.value - usual) for each in effects) * (len(effects) >= _FEWEST_FOR_SPREAD)
         least = _DRAW_MARGIN if route.is_luck and not route.in_set_up else MARGIN
-        margin = min(max(least, _DEVIATIONS * spread), MOST_MARGIN)
+        margin = min(max(least, _DEVIATIONS * spread), _MOST_MARGIN)
         return Yardstick(Estimate(usual, usual - doubt, usual + doubt), margin, least)
 
 
@@ -176,10 +176,10 @@ def leads_in(results: Results, group: Group, full_reach: Mapping[Topic, float]) 
     own, like = effects_in(results, group.shown), effects_in(results, group.like)
     rest = [each for topic, each in like.items() if topic not in own] or list(like.values())
     leads = {topic: difference(Yardstick.of(rest, group.route).usual, each) for topic, each in own.items()}
-    for topic in (each for each in full_reach if each in leads):
-        if reach := results[f"reach.{dotted(topic)}"]:
-            lead, gap = leads[topic], max(DUD_MARGINS * MARGIN, own[topic].value - leads[topic].value)
-            share, doubt = min(1, reach.value / full_reach[topic]), (reach.high - reach.low) / full_reach[topic]
+    for topic, full in full_reach.items():
+        if (lead := leads.get(topic)) and (reach := results[f"reach.{dotted(topic)}"]):
+            gap = DUD_MARGINS * MARGIN + max(0, own[topic].value - lead.value)
+            share, doubt = min(1, reach.value / full), (reach.high - reach.low) / full
             value = share * (lead.value + gap) - gap
             half = math.hypot(share * (lead.high - lead.low), doubt * (lead.value + gap)) / 2
             leads[topic] = Estimate(value, value - half, value + half)

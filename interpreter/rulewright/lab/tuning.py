@@ -28,7 +28,7 @@ from rulewright.lab.goals import Aims, Goal, Knob
 from rulewright.lab.intervals import Estimate
 from rulewright.lab.plan import Plan, Version
 from rulewright.lab.statistics import Results, dotted
-from rulewright.lab.strength import DUD_MARGINS, MOST_MARGIN, Yardstick, effects_in, leads_in
+from rulewright.lab.strength import DUD_MARGINS, Yardstick, effects_in, leads_in
 from rulewright.lab.surrogate import predict
 from rulewright.lab.survey import Survey
 from rulewright.lab.tally import Tally
@@ -165,7 +165,7 @@ class Tuner:
         return goal
 
     def _with_reach(self, goal: Goal) -> Goal:
-        """Notes the cards that no setting has made ordinary, though some make them far rarer.
+        """Notes the cards that no setting surely weakens enough, though some make them far rarer.
 
         An effect is of those who can pay. Where they have money to spare it does not fall with the price.
         """
@@ -175,8 +175,8 @@ class Tuner:
         for topic in goal.group.shown:
             reaches = [own.value if (own := each[f"reach.{dotted(topic)}"]) else 0 for each in self._played.values()]
             known = [each[topic] for each in leads if topic in each]
-            is_strong = all(each.low > goal.margin or each.value > MOST_MARGIN for each in known)
-            if known and is_strong and 2 * min(reaches) < max(reaches):
+            is_strong = any(each.low > goal.margin for each in known) and all(each.high > goal.margin for each in known)
+            if is_strong and 2 * min(reaches) < max(reaches):
                 full[topic] = max(reaches)
         return evolve(goal, full_reach=full)
 
@@ -348,7 +348,7 @@ def _outcome(goal: Goal, results: Results) -> tuple[Literal["met", "unsure", "mi
 
     Games that did not finish must not be able to overturn either.
     """
-    if not (estimates := goal.estimates(results)):
+    if not (estimates := goal.estimates(results)) or (goal.is_effect and not results.tally.finished):
         return "unsure", None
     values = np.array([each.value for each in estimates.values()])
     misses = abs(goal.misses(values))

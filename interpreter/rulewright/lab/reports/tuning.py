@@ -73,7 +73,7 @@ def _verdict(result: GoalResult, tuning: Tuning) -> str:
     beside = " and beside the other goals" * (len(tuning.goals) > 1)
     opening = {
         "met": "is met",
-        "unsure": "is near, but not surely met",
+        "unsure": "is not surely met",
         "missed": f"is out of reach of {knobs}, within the values given{beside}",
     }[result.outcome]
     others = []
@@ -83,10 +83,11 @@ def _verdict(result: GoalResult, tuning: Tuning) -> str:
             others.append(f" With {bot} it is {word}.")
         else:
             others.append(f" The bots do not agree: with {bot} it is {outcome}, so this is not sure.")
-    if strong := series(f"`{topic.member}`" for topic in goal.full_reach):
+    if goal.full_reach:
+        strong = series(f"`{topic.member}`" for topic in goal.full_reach)
         others.append(
-            f" At every value tried, {strong} stayed too strong for a player who could have it, so `balance` may still"
-            " name it. The figure therefore counts it as a dud in the games where it is now too dear."
+            f" No value surely makes {strong} ordinary for a player who can afford it, so `balance` may still name it."
+            " The figure therefore counts it as a dud in the games where it is now too dear."
         )
     return f"`{goal.text}` {opening}: on fresh seeds {figures}.{''.join(others)}"
 
