@@ -21,7 +21,7 @@ from rulewright.lsp.outline import outline
 from rulewright.lsp.symbols import Symbol, functions
 from rulewright.lsp.texts import Text
 from rulewright.lsp.workspace import Workspace
-from rulewright.publish.rulebook.phrases import Wording
+from rulewright.render.text.phrases import Wording
 
 BASE = """\
 game "Base" for 2 players

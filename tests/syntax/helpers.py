@@ -41,7 +41,7 @@ def _plain(value):
 
 
 def parts(node):
-    return [getattr(node, field.name) for field in attrs.fields(type(node)) if field.name != "span"]
+    return [getattr(node, field.name) for field in attrs.fields(type(node)) if field.name not in ("span", "quote")]
 
 
 def walk(value):
