@@ -1,6 +1,7 @@
 """Plays a game on both executors at once, and compares all that they show."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from random import Random
 
@@ -120,6 +121,9 @@ class Pair:
             while not (states := self.after(step, before)) and retries:
                 step, retries = [random.choice(theirs.moves())], retries - 1
             steps += step
+        if states:  # Nothing from the stack may come into a state, or a seed would not repeat a search.
+            with ThreadPoolExecutor(1) as thread:
+                assert states[0].same_as(thread.submit(self.ours.after, steps).result())
         return steps
 
     def replay(self, seed, limit=10_000):

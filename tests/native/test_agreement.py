@@ -14,6 +14,22 @@ from support import BUNDLED, EXAMPLES
 GAMES = [*BUNDLED, *sorted(EXAMPLES.glob("*.rules"))]
 
 
+def test_nothing_of_an_earlier_game_comes_into_a_list_of_sets(tmp_path):
+    (tmp_path / "parts.rules").write_text("""game "Parts" for 1 player
+state total: count
+phase main:
+    ask p1:
+        action choose(size: 1..2): total = size
+    for some in [part for part in picks({total + n * 1000 for n in 1..3}, total)]:
+        ask p1:
+            action take: total += count(some)
+""")
+    stepper = Pair(rulewright.load(tmp_path / "parts.rules").graph).ours
+    small, large = stepper.moves(stepper.after(()))
+    first, _, again = (stepper.after([step]) for step in (small, large, small))
+    assert first.same_as(again)
+
+
 @pytest.mark.parametrize("name", GAMES, ids=lambda name: getattr(name, "stem", name))
 def test_a_game_goes_the_same_on_both(name):
     pair = Pair(rulewright.load(name).graph)

@@ -248,9 +248,16 @@ def _copy(address: Address, format: SortedFormat | ListFormat, source: Collectio
     assert isinstance(source, Stored)
     address.code.need(source.length <= format.capacity)
     length = source.length.known(0, format.capacity)
-    # A copy of fixed size is quicker. A set or bag may be part of a step's code, and so takes nothing extra along.
-    whole = isinstance(format, ListFormat) and source.padded and length.high * stride <= _MAX_FIXED_COPY
-    address.at(format.length.size).copy_from(source.start, length.high * stride if whole else length * stride)
+    code, target, most = address.code, address.at(format.length.size), length.high * stride
+    # States are compared by their bytes, so what lies beyond a length in scratch memory must not come along.
+    if isinstance(format.item, SortedFormat | ListFormat):
+        for index in code.count(0, length):
+            store(target.at(index, stride), format.item, source.nth(index))
+    elif isinstance(format, ListFormat) and source.padded and length.constant is None and most <= _MAX_FIXED_COPY:
+        is_used = Vector.of(code, range(most), 8).compare("ult", Vector.splat(length * stride, most, 8))
+        target.store(Vector.load(source.start, most, 8).only(is_used).ref)  # A copy of fixed size is quicker.
+    else:
+        target.copy_from(source.start, length * stride)
     address.set_number(length, format.length)
 
 
