@@ -16,6 +16,7 @@ from rulewright.session.reloading import replay_under
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "tests" / "examples"
 BUNDLED = [name for name in files.bundled() if not name.endswith("_tests")]
+VARIANTS = [name for name in BUNDLED if '\nvariant "' in files.bundled()[name].read_text(encoding="utf-8")]
 # The larger games and their variants. Their games are long, so the dearest tests of every game do less with them.
 LARGER = [name for name in BUNDLED if files.bundled()[name].parent.name != "classics"]
 

@@ -7,7 +7,7 @@ import pytest
 import rulewright
 from rulewright.adapters import openspiel_game, pettingzoo_env
 from rulewright.session.recipe import read_recipe
-from support import BUNDLED, EXAMPLES, LARGER, game_of
+from support import BUNDLED, EXAMPLES, LARGER, VARIANTS, game_of
 
 pyspiel = pytest.importorskip("pyspiel")
 zoo = pytest.importorskip("pettingzoo.test")
@@ -69,7 +69,8 @@ WRITTEN = {
 
 def cases():
     for name in [*BUNDLED, EXAMPLES / "tour.rules"]:
-        yield pytest.param(name, None, None, id=str(getattr(name, "stem", name)))
+        marks = [pytest.mark.slow] * (name in VARIANTS)
+        yield pytest.param(name, None, None, id=str(getattr(name, "stem", name)), marks=marks)
         fewest, most = read_recipe(name)[1].player_range
         if most > fewest and name not in LARGER:
             yield pytest.param(name, most, "score", id=f"{getattr(name, 'stem', name)}-most")

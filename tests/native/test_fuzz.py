@@ -74,12 +74,16 @@ def run_batch(batch, small, write=random_game, programs=PROGRAMS_PER_BATCH):
     pytest.fail(f"only {checked} of {SEEDS_PER_BATCH} programs can be played")
 
 
-@pytest.mark.parametrize("batch", range(6))
+def batches(numbers, quick):
+    return [pytest.param(each, marks=[pytest.mark.slow] * (at >= quick)) for at, each in enumerate(numbers)]
+
+
+@pytest.mark.parametrize("batch", batches(range(6), quick=2))
 def test_small_programs(batch):
     run_batch(batch, small=True)
 
 
-@pytest.mark.parametrize("batch", range(100, 104))
+@pytest.mark.parametrize("batch", batches(range(100, 104), quick=1))
 def test_large_programs_without_optimisation(batch, monkeypatch):
     monkeypatch.setattr(builder, "_MAX_INLINED", 0)
     monkeypatch.setattr(builder, "_MAX_OPTIMISED", 0)
