@@ -71,4 +71,4 @@ def test_the_report_says_what_won():
     assert winner != "random" and [version["bots"][0]["bot"] for version in data["versions"]] == [winner] * 2
     assert report("simulate", PRIZES, "--games", 2)["tournament"] == []
     text = " ".join(call("simulate", PRIZES, "--bots", "auto", "--games", 4).stdout.split())
-    assert f"The bot {winner} came first in a short tournament" in text
+    assert f"The bot {winner} was chosen in a short tournament" in text

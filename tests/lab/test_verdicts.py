@@ -93,6 +93,24 @@ phase main:
     assert ("another bot that shows the change" in text) == (second == "random")
 
 
+def test_bots_are_said_to_agree_only_on_the_seats_that_both_show(tmp_path):
+    (tmp_path / "seats.rules").write_text("""game "Seats" for 3 players
+option luck: 0..1 = 0
+each Player has points: count
+rank p by p.points
+phase main:
+    p3.points = luck
+    ask p1:
+        action work: p1.points = 9
+        action idle(n: 1..9): p2.points = 9
+""")
+    run = ("--set", "luck=0,1", "--games", 200, "--bots", "greedy", "--confirm-with", "random", "--seed", 1)
+    summary = report("compare", tmp_path / "seats.rules", *run)["summary"]
+    agreed = [text for text in summary if text.startswith("In ")]
+    assert len(agreed) == 2 and all("p3 (0.0%) wins less" in text and "p1" not in text for text in agreed)
+    assert sum("do not agree on all the seats" in text for text in summary) == 2
+
+
 def test_a_bot_does_not_confirm_itself():
     run = ("--set", "target=10,30", "--games", 40, "--bots", "random", "--confirm-with", "random", "--seed", 1)
     summary = " ".join(report("compare", "pig", *run)["summary"])

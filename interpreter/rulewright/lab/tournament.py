@@ -125,7 +125,7 @@ class Standings:
         ]
         if not results:
             return f"The bot is {self.winner}, as the game is too slow for a tournament."
-        return f"The bot {self.winner} came first in a short tournament, scoring {series(results)}."
+        return f"The bot {self.winner} was chosen in a short tournament, scoring {series(results)}."
 
 
 def tournament(costs: Sequence[Cost], game_seconds: float, seconds: float = SECONDS, learns: bool = False) -> Standings:

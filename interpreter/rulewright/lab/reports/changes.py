@@ -10,7 +10,7 @@ from itertools import islice
 from rulewright.diagnostics import counted, series
 from rulewright.lab.comparison import Difference
 from rulewright.lab.intervals import RISK, Estimate
-from rulewright.lab.reports.findings import same_seats_uneven, uneven_seats
+from rulewright.lab.reports.findings import uneven_seats
 from rulewright.lab.reports.formatting import change_of, change_with_bounds, figure
 from rulewright.lab.reports.study import Study, agreement
 
@@ -59,14 +59,17 @@ def _balance(study: Study) -> Iterator[str]:
     uneven, disputed = [], []
     for at in judged:
         label, played = study.labels[at], [versions[at] for versions in study.panel]
-        texts = [uneven_seats(each, RISK / len(judged) / len(played)) for each in played]
-        if texts[0] and all(same_seats_uneven(played[0], other) for other in played[1:]):
-            uneven.append((label, texts[0]))
-        elif any(texts):
+        risk = RISK / len(judged) / len(played)
+        texts, agreed = [uneven_seats(each, risk) for each in played], uneven_seats(played[0], risk, played[1:])
+        if agreed:
+            uneven.append((label, agreed))
+        if any(texts) and not (agreed and agreed == texts[0]):
             found = (
                 f"with {bot}, {text or 'none surely stands out'}" for bot, text in zip(study.bots, texts, strict=True)
             )
-            disputed.append(f"The bots do not agree on the seats in {label}: {'; '.join(found)}.")
+            disputed.append(
+                f"The bots do not agree on {'all ' * bool(agreed)}the seats in {label}: {'; '.join(found)}."
+            )
     if len(study.versions) == 2:
         yield from (f"In {label}, {text}.{agreement(study.bots)}" for label, text in uneven)
     elif uneven:

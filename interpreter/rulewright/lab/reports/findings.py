@@ -31,19 +31,15 @@ def findings_of(study: Study) -> list[str]:
     return [*(each for find in wins for each in find(results)), *sides, *_course(results), *_unused(results)]
 
 
-def uneven_seats(results: Results, risk: float = RISK) -> str:
-    """Which seats surely win more or less than an even share; empty if none does."""
-    return _uneven(results, "seat", results.win_shares("seat", risk))
+def uneven_seats(results: Results, risk: float = RISK, others: Sequence[Results] = ()) -> str:
+    """Which seats surely win more or less than an even share, here and in some `others`; empty if none does."""
+    shown = [{(each.name, _side(each)) for each in other.win_shares("seat")} for other in others]
+    shares = results.win_shares("seat", risk)
+    return _uneven(results, "seat", [each for each in shares if all((each.name, _side(each)) in own for own in shown)])
 
 
-def same_seats_uneven(results: Results, other: Results) -> bool:
-    """Whether other games also show, for some seat that stands out in these, that it is ahead or behind."""
-    pairs = zip(results.win_shares("seat"), other.win_shares("seat"), strict=False)
-    return any(
-        (own.share.low > own.even and theirs.share.low > own.even)
-        or (own.share.high < own.even and theirs.share.high < own.even)
-        for own, theirs in pairs
-    )
+def _side(each: WinShare) -> int:
+    return (each.share.low > each.even) - (each.share.high < each.even)
 
 
 def side_findings(results: Results, surely: str) -> Iterator[str]:
@@ -98,8 +94,7 @@ def _uneven(results: Results, family: Literal["seat", "bot"], win_shares: Sequen
         names = series((f"{name} ({figure(share.value, True)})" for name, share in wins if share), most=4)
         return f"{names} win{'s' * (len(chosen) == 1)}"
 
-    ahead = [each for each in win_shares if each.share.low > each.even]
-    behind = [each for each in win_shares if each.share.high < each.even]
+    ahead, behind = ([each for each in win_shares if _side(each) == side] for side in (1, -1))
     usual = (
         "than an even share of games" if statistic == family else "often than the average seat, alone or with others"
     )
