@@ -2,7 +2,7 @@
 
     python tests/benchmarks/study.py [--show]
 
-It takes some eight minutes of processor time. `--show` prints each whole report, from which to renew the page.
+It takes some twenty minutes of processor time. `--show` prints each whole report, from which to renew the page.
 """
 
 import os
