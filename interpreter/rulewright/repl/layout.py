@@ -84,9 +84,12 @@ def _fit(block: Block, shelf: list[Block], width: int) -> bool:
 
 
 def _joined(shelf: list[Block]) -> Block:
-    grid = Table.grid(padding=(0, GUTTER))
-    grid.add_row(*(Text("\n").join(column) for column in shelf))
-    return _lines(grid, MEASURER.width)
+    lines, start = [Text() for _ in max(shelf, key=len)], 0
+    for column in shelf:
+        for line, part in zip(lines, column, strict=False):
+            line.append(" " * (start - line.cell_len)).append_text(part)
+        start += width_of(column) + GUTTER
+    return _trimmed(lines)
 
 
 def _lines(laid_out: RenderableType, width: int) -> Block:

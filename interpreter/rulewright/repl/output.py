@@ -1,5 +1,7 @@
 """Decides what the person at the screen is shown, and when."""
 
+from functools import cache, partial
+
 from rich.text import Text
 
 from rulewright import render
@@ -53,18 +55,18 @@ def situation(session: TerminalSession, whole: bool = False) -> None:
     is_all = whole or upset or not (movers <= {match.position.seat} or match.asked == "chance")
     told, remarks = news(session), [*remarks, *[Text()] * bool(remarks)]
     height = max(_LEAST_HEIGHT, terminal.console.height if terminal.interactive else 0)
+    in_detail = cache(partial(screen.position, scene, session.captions, terminal.width))
+    table = [] if is_all else screen.in_question(scene, terminal.width)
     # Docs shrink, and then legends go, until the turn fits the screen.
     for detail, briefly in _DETAILS:
         if is_all:
-            table = screen.position(scene, session.captions, terminal.width, Detail.WHOLE if whole else detail)
-        else:
-            table = screen.in_question(scene, terminal.width)
+            table = in_detail(Detail.WHOLE if whole else detail)
         menu = remarks + choices(session, scene, briefly)
         if (room := height - len(table) - len(menu) - 3) >= min(len(told), _MIN_NEWS) or whole:
             break
     else:
         if room < -height // 4 and is_all:  # Nothing will make it fit, so nothing is held back.
-            table, room = screen.position(scene, session.captions, terminal.width, Detail.TURN), len(told)
+            table, room = in_detail(Detail.TURN), len(told)
     session.explained.update(
         {each.doc for each in scene.phases[-1:]} | {each.doc for each in scene.offers if each.moves}
     )
