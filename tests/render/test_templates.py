@@ -103,6 +103,15 @@ def test_a_member_in_braces_is_its_picture_its_symbol_or_its_name(shop):
         assert re.search(r'Gain <img [^>]*src="wood.svg">, <span [^>]*>C</span> or a <span [^>]*>gem</span>\.', html)
 
 
+@pytest.mark.parametrize("typed", [None, ":help Card", ":help town_hall", ":show"])
+def test_where_no_picture_can_be_a_member_in_braces_is_its_symbol_or_its_name(tmp_path, typed):
+    ability = "rule Card.worth = 0\n## Pay {gem}{gem}.\nCard town_hall: worth = 1"
+    (rules := tmp_path / "shop.rules").write_text(RULES.replace('show Card by "card.html"', ability))
+    said = CliRunner().invoke(command_line, ["play" if typed else "rulebook", str(rules)], typed).stdout
+    assert "Gain W, C or a " in said and "Pay gem gem." in said and "{T}" in said
+    assert not re.search("{wood}|{gem}", said)
+
+
 def test_a_word_in_braces_in_a_table_must_be_a_member():
     table = 'kind Good: wood\nstate pot: count\nkind Card:\n    | name | text |\n    | hut | "A {%s}" |\n'
     assert game_of(table % "Good.wood").start().value("hut.text") == "A {Good.wood}"

@@ -11,9 +11,10 @@ from rulewright.graph.types import Kind
 from rulewright.graph.values import show
 from rulewright.interpreter.views import entry_name
 from rulewright.render import PlayerView
+from rulewright.render.drawing.icons import with_symbols
 from rulewright.render.look.styles import prose
 from rulewright.render.view.boards import spot_axis
-from rulewright.render.view.kind_tables import kind_table
+from rulewright.render.view.kind_tables import cell, kind_table
 from rulewright.render.view.scenes import parameters, phases
 from rulewright.repl import screen, styles
 from rulewright.repl.entry import Mistyped, named, usage
@@ -107,7 +108,7 @@ def _sections(view: PlayerView, name: str, width: int) -> Iterator[Block]:
         if kind.name == name:
             yield _titled(name, "a board" if kind.layout else "a kind", kind.doc, width) + _members(view, kind, width)
         if name in kind.indexes:
-            doc = graph.member_doc(kind, name) or kind.doc
+            doc = with_symbols(view.components, graph.member_doc(kind, name)) or kind.doc
             yield _titled(name, kind.name, doc, width) + _member(view, kind, kind.indexes[name], width)
 
 
@@ -122,7 +123,7 @@ def _members(view: PlayerView, kind: Kind, width: int) -> Block:
 def _member(view: PlayerView, kind: Kind, member: int, width: int) -> Block:
     """Draws a member's row, its fields, and what each rule that takes only such a member says of it now."""
     graph, columns = view.game.graph, view.styles.columns(kind)
-    rows = [(each.short_name, view.styles.shown(each.values[member - 1], each.type), "") for each in columns]
+    rows = [(each.short_name, cell(view, each, member), "") for each in columns]
     for field in graph.fields:
         if field.owner is kind and spot_axis(field) in (None, 0):
             entries = (entry for entry in view.entries(field) if entry.keys[0] == member)

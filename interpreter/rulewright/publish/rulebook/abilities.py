@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from rulewright.analysis import Definition
 from rulewright.graph.types import Kind
 from rulewright.publish.rulebook import routines, steps
+from rulewright.render.drawing.icons import with_symbols
 from rulewright.render.look.components import components_of
 from rulewright.render.text.document import Article, Block, BulletList, Line, prose
 from rulewright.render.text.english import capital, uncapital
@@ -39,8 +40,8 @@ def _rows(game: Game, kind: Kind) -> Iterator[tuple[str, str, list[Definition]]]
         for version, holders in ability.versions.items():
             for member in holders:
                 own[member].append(version)
-    docs = game.graph.member_docs.get(kind, {})
-    traits = [(docs.get(name, ""), own[member]) for name, member in kind.indexes.items()]
+    docs, components = game.graph.member_docs.get(kind, {}), components_of(game)
+    traits = [(with_symbols(components, docs.get(name, "")), own[member]) for name, member in kind.indexes.items()]
     by_name = dict(zip(kind.shared_names(traits), traits, strict=True))
     return ((name, doc, versions) for name, (doc, versions) in by_name.items() if doc or versions)
 

@@ -24,6 +24,7 @@ from rulewright.graph.values import Pile, axis_keys, show
 from rulewright.publish.print.inventory import Stock, empty_boards, stocks
 from rulewright.publish.print.prototype import draw_item, size_of
 from rulewright.render.drawing.board import draw_board
+from rulewright.render.drawing.icons import with_symbols
 from rulewright.render.drawing.markup import Element
 from rulewright.render.look import guesses
 from rulewright.render.look.components import Components, components_of
@@ -145,7 +146,7 @@ def _members(game: Game, declared: tree.Kind, kind: Kind, board: Element | None)
             if hint in columns and required(columns[hint].type) == TEXT:
                 del columns[hint]  # It is for drawing with.
         columns = {name: each for name, each in columns.items() if components_of(game).is_shown(each.name)}
-        yield _listing(kind, columns)
+        yield _listing(components_of(game), kind, columns)
         if any(required(column.type) == POLYOMINO for column in columns.values()):
             yield Paragraph("A shape is written as its rows from the top, with X for a square and a dot for a gap.")
 
@@ -176,9 +177,9 @@ def _briefly(names: list[str]) -> str:
     return ", ".join(names if len(names) <= _MAX_LISTED else [*names[:3], "\N{HORIZONTAL ELLIPSIS}", names[-1]])
 
 
-def _listing(kind: Kind, columns: dict[str, expressions.Table]) -> Block:
+def _listing(components: Components, kind: Kind, columns: dict[str, expressions.Table]) -> Block:
     """A kind's members, as a sentence or a table. Copies that are alike share a row."""
-    cells = [tuple(_cell(each.values[at], each.type) for each in columns.values()) for at in range(len(kind.members))]
+    cells = [tuple(_cell(components, each, at) for each in columns.values()) for at in range(len(kind.members))]
     rows: list[tuple[TableCell, tuple[str, ...], int]] = []
     for row, indexes in kind.members_by_row().items():
         alike = [index - 1 for index in indexes]
@@ -195,8 +196,10 @@ def _listing(kind: Kind, columns: dict[str, expressions.Table]) -> Block:
     return TextTable(headings, [[name, *map(TableCell, (*row, *[str(n)] * counted))] for name, row, n in rows])
 
 
-def _cell(value: Value, type: Type) -> str:
-    return "\N{EN DASH}" if value in (None, (), {}, "") else shown(value, type)
+def _cell(components: Components, column: expressions.Table, at: int) -> str:
+    if (value := column.values[at]) in (None, (), {}, ""):
+        return "\N{EN DASH}"
+    return shown(with_symbols(components, value) if required(column.type) == TEXT else value, column.type)
 
 
 def options(game: Game) -> Iterator[Article]:

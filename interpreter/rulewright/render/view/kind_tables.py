@@ -6,8 +6,19 @@ from collections.abc import Collection, Iterable, Iterator
 from attrs import evolve
 
 from rulewright.graph.expressions import Field, Table
-from rulewright.graph.types import TEXT, CollectionType, Kind, MemberType, OptionalType, Value, kind_named, kind_of
+from rulewright.graph.types import (
+    TEXT,
+    CollectionType,
+    Kind,
+    MemberType,
+    OptionalType,
+    Value,
+    kind_named,
+    kind_of,
+    required,
+)
 from rulewright.graph.values import show
+from rulewright.render.drawing.icons import with_symbols
 from rulewright.render.look.styles import NOTHING, items_of, prose
 from rulewright.render.model import DisplayValue, Fact, KindRow, KindTable, Offer
 from rulewright.render.view.boards import carried_fields, derived, names_spots, placing_field, spot_axis
@@ -94,6 +105,12 @@ def kind_tables(view: PlayerView, offers: Iterable[Offer], subjects: Iterable[Fa
                 yield found
 
 
+def cell(view: PlayerView, column: Table, member: int) -> DisplayValue:
+    value = column.values[member - 1]
+    is_text = value and required(column.type) == TEXT
+    return view.styles.shown(with_symbols(view.components, value) if is_text else value, column.type)
+
+
 def kind_table(view: PlayerView, kind: Kind, wanted: Collection[int] | None = None) -> KindTable:
     """A kind's table: all of it, or else the rows that are `wanted` or have changed, without what a board shows."""
     graph, styles = view.game.graph, view.styles
@@ -125,7 +142,7 @@ def kind_table(view: PlayerView, kind: Kind, wanted: Collection[int] | None = No
             token = styles.token(member, MemberType(kind))
             if wanted is not None and (kind.cards or not placing_field(graph, kind)):
                 held[member] += derived(view, kind, member)
-            constant = [styles.shown(table.values[member - 1], table.type) for table in columns]
+            constant = [cell(view, table, member) for table in columns]
             values = (*constant, *(fact.value for fact in held[member]))
             row = KindRow(token, (token.name,), values, tuple(marks.get(member, ())), tuple(held[member]))
             if not (fields or kind.cards or styles.parts(kind)) and token.name.startswith(f"{token.symbol}_"):
