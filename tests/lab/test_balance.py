@@ -119,6 +119,32 @@ def test_only_the_members_that_are_asked_about_are_shown():
     assert "Nothing is surely too strong. Against the median of its like, `rug` is at" in text
 
 
+def test_a_card_can_be_asked_about_by_a_name_with_a_comma(tmp_path):
+    (tmp_path / "cards.csv").write_text('Name,points\n"Ada, the Wise",2\nHut,1\nRug,1\n')
+    rules = """game "Hall" for 2 players
+kind Card from "cards.csv"
+each Player has points: count
+rank p by p.points
+phase main:
+    repeat 3:
+        for me in Player:
+            ask me:
+                action take(card: Card): me.points += card.points
+"""
+    text = call("balance", write(tmp_path, rules), "--games", 100, *GREEDY, "--only", "Ada, the Wise").stdout
+    assert "\nada_the_wise " in text and "\nhut " not in text
+
+
+def test_no_effect_is_said_to_pass_a_hundred_points(tmp_path):
+    run = ("balance", PLANTED, "--games", 20, *GREEDY)
+    effects = [each for name, each in report(*run)["statistics"].items() if "strength." in name]
+    assert max(abs(bound) for each in effects for bound in each.values()) == 1
+    text = call(*run, "--csv", tmp_path / "cards.csv").stdout
+    assert max(map(float, re.findall(r"[-+](\d+\.\d)", text))) == 100
+    rows = csv.DictReader((tmp_path / "cards.csv").read_text("utf-8-sig").splitlines())
+    assert max(abs(float(row[end] or 0)) for row in rows for end in ("low", "high")) == 100
+
+
 def test_an_action_that_is_asked_about_is_not_blamed_for_what_it_brings(tmp_path):
     rules = Path(PLANTED).read_text().replace("    repeat:\n", "    repeat 1:\n").replace("random(1..6)", "9")
     data = report("balance", write(tmp_path, rules), "--games", 400, *GREEDY, "--only", "turn.buy")

@@ -42,7 +42,10 @@ def command(game: str, only: tuple[str, ...], setup: Setup, options: RunOptions)
     spec = experiment.spec_of(game, setup)
     experiment.require_built_in(options)
     experiment.check_outputs([spec], options)
-    request = Request.read((name for text in only for name in split_list(text)), Catalogue(Codebook(spec.game.graph)))
+    catalogue = Catalogue(Codebook(spec.game.graph))
+    whole = {text for text in only for kind in spec.game.graph.kinds if catalogue.called(text, kind)}  # "Ada, the Wise"
+    names = (name for text in only for name in ([text] if text in whole else split_list(text)))
+    request = Request.read(names, catalogue)
     planned = experiment.trial_experiment(spec, options)
     unplayed = Results(planned.plan(planned.versions[0], planned.panel[0], 1), Tally(), Tally())
     thresholds = [read_threshold(text, [unplayed]) for text in options.fail_if]

@@ -13,7 +13,15 @@ from rulewright.graph.values import Json, size
 from rulewright.lab import intervals
 from rulewright.lab.intervals import Estimate
 from rulewright.lab.reports.findings import side_findings
-from rulewright.lab.reports.formatting import NO_FIGURE, change_of, change_with_bounds, estimate_json, figure, marked
+from rulewright.lab.reports.formatting import (
+    NO_FIGURE,
+    change_of,
+    change_with_bounds,
+    estimate_json,
+    figure,
+    marked,
+    possible,
+)
 from rulewright.lab.reports.json import run_json, version_json
 from rulewright.lab.reports.matchups import matchup_findings, matchup_sections, matchups_json
 from rulewright.lab.reports.report import MAX_ROWS, BarChart, Report, ReportSection, ScatterChart
@@ -52,21 +60,23 @@ def balance_report(study: Study, balance: Balance, robin: RoundRobin | None) -> 
     return study.report(subtitle, balance_findings(study, balance, robin), sections, *[method] * bool(balance.groups))
 
 
-def balance_json(study: Study, balance: Balance, robin: RoundRobin | None) -> Json:
-    def strength_in(results: Results, topic: Topic) -> Estimate | None:
-        return results[f"strength.{dotted(topic)}"]
+def _strength(results: Results, topic: Topic) -> Estimate | None:
+    found = results[f"strength.{dotted(topic)}"]
+    return found and possible(found)
 
+
+def balance_json(study: Study, balance: Balance, robin: RoundRobin | None) -> Json:
     findings = [
         {
             "statistic": f"strength.{dotted(each.topic)}",
             "verdict": each.verdict,
             "sure": each.agreed and study.is_sure,
             "disputed": each.disputed,
-            "effect": estimate_json(each.effect),
+            "effect": estimate_json(possible(each.effect)),
             "usual_effect": each.usual,
-            "usual": median(own.value for topic in each.group.like if (own := strength_in(balance.panel[0], topic))),
+            "usual": median(own.value for topic in each.group.like if (own := _strength(balance.panel[0], topic))),
             "by_bot": {
-                bot: estimate_json(strength_in(results, each.topic))
+                bot: estimate_json(_strength(results, each.topic))
                 for bot, results in zip(study.bots, balance.panel, strict=True)
             },
         }
@@ -146,7 +156,7 @@ def _name(topic: Topic) -> str:
 
 def _headline(finding: Finding, study: Study) -> str:
     bots, effects = study.bots, [finding.effect, *(each and each.effect for each in finding.others)]
-    figures = [change_with_bounds(each, True, " points") if each else "nothing" for each in effects]
+    figures = [change_with_bounds(possible(each), True, " points") if each else "nothing" for each in effects]
     by_bot = series(f"{text} with {bot}" for text, bot in zip(figures, bots, strict=True) if text != "nothing")
     usual = f"the median of its like is {100 * finding.usual:+z.1f}{f' with {bots[0]}' * (len(bots) > 1)}"
     name, verdict = _name(finding.topic), _VERDICTS[finding.verdict]
@@ -224,6 +234,7 @@ def _section(group: Group, balance: Balance, is_sure: bool) -> Iterator[ReportSe
     results, route = balance.panel[0], group.route
     like = effects_in(results, group.like)
     effects = dict(sorted(((each, like[each]) for each in group.shown if each in like), key=lambda it: -it[1].value))
+    effects = {topic: possible(each) for topic, each in effects.items()}
     if not effects:
         return
     found, rows = {each.topic: each for each in balance.findings}, []
@@ -264,7 +275,7 @@ def _rough(share: Estimate | None) -> TableCell:
 def figures_of(balance: Balance, topic: Topic) -> Sequence[Estimate | None]:
     """A subject's reach, its strength, and the share of players who take it when they are free to."""
     results, taken = balance.panel[0], intervals.share(balance.offers["first_takes", topic])
-    return (*(results[f"{family}.{dotted(topic)}"] for family in ("reach", "strength")), taken)
+    return results[f"reach.{dotted(topic)}"], _strength(results, topic), taken
 
 
 def _against_cost(route: Route, effects: Mapping[Topic, Estimate], results: Results) -> list[ScatterChart]:

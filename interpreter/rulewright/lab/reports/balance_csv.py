@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from rulewright.graph.types import Kind
 from rulewright.lab.reports.balance import figures_of, how_it_comes, unjudged, why_not_judged
+from rulewright.lab.reports.formatting import possible
 from rulewright.lab.spreadsheet import as_text, written
 from rulewright.lab.strength import Balance, effects_in
 from rulewright.session.game import Game
@@ -47,7 +48,7 @@ def _cells(balance: Balance, kind: Kind, is_sure: bool) -> dict[str | None, list
                 verdict = finding.verdict + ("" if is_sure and finding.agreed else "?")
             reach, strength, taken = figures_of(balance, topic)
             others = (each and each.value for each in (reach, strength, taken if group.route.is_forced else None))
-            numbers = (*effects[topic], *others) if topic in effects else (None,) * 6
+            numbers = (*possible(effects[topic]), *others) if topic in effects else (None,) * 6
             cells.setdefault(topic.member, [verdict, *("" if x is None else f"{100 * x:z.1f}" for x in numbers), how])
     return cells
 

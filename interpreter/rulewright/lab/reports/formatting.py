@@ -40,6 +40,11 @@ def with_bounds(estimate: Estimate, is_share: bool) -> str:
     return f"{figure(estimate.value, is_share)} ({bounds(estimate, is_share)})"
 
 
+def possible(effect: Estimate) -> Estimate:
+    """An effect without what lies beyond 100 points, as Student's interval can after few games."""
+    return Estimate(*(min(1.0, max(-1.0, each)) for each in effect))
+
+
 def change_of(change: Estimate, is_share: bool) -> tuple[str, str]:
     """The change and its bounds. That of a share is in percentage points."""
     if math.isinf(change.low):

@@ -10,10 +10,10 @@ from rulewright.lab.matchups import matchups_in
 from rulewright.lab.reports.changes import comparison_findings
 from rulewright.lab.reports.competence import competence_json, pairing_json
 from rulewright.lab.reports.findings import findings_of
-from rulewright.lab.reports.formatting import estimate_json
+from rulewright.lab.reports.formatting import estimate_json, possible
 from rulewright.lab.reports.matchups import matchups_json
 from rulewright.lab.reports.study import Study
-from rulewright.lab.statistics import Results
+from rulewright.lab.statistics import Effect, Results, Statistic
 from rulewright.lab.tournament import Entrant
 
 
@@ -109,9 +109,14 @@ def version_json(results: Results, is_sure: bool, *others: Results) -> dict[str,
             topic._asdict() for at, topic in enumerate(results.topics) if tally.reviewed and not tally["taken", at].y
         ],
         "matchups": matchups_json(matchups_in(results, *others), is_sure),
-        "statistics": {name: estimate_json(statistic.estimate()) for name, statistic in named.items()},
+        "statistics": {name: _statistic(statistic) for name, statistic in named.items()},
         "histograms": {name: _histogram(histogram) for name, histogram in tally.histograms.items()},
     }
+
+
+def _statistic(statistic: Statistic) -> Json:
+    estimate = statistic.estimate()
+    return estimate_json(possible(estimate) if estimate and isinstance(statistic, Effect) else estimate)
 
 
 def _histogram(histogram: Histogram) -> Json:
