@@ -112,6 +112,41 @@ def test_where_no_picture_can_be_a_member_in_braces_is_its_symbol_or_its_name(tm
     assert not re.search("{wood}|{gem}", said)
 
 
+@pytest.mark.parametrize("where", ["table", "sheet", "doc", "template", "nowhere"])
+def test_a_kind_that_serves_only_as_icons_is_used(tmp_path, where):
+    def text(place):
+        return "Gain {sun}." if place == where else "Gain sun."
+
+    (tmp_path / "tiles.csv").write_text(f"name,text\nfield,{text('sheet')}\n")
+    (tmp_path / "card.html").write_text(f"<p>{text('template')}</p>")
+    (rules := tmp_path / "icons.rules").write_text(f"""\
+game "Icons" for 2 players
+kind Sign: sun, moon
+kind Tile from "tiles.csv"
+kind Card:
+    | name | text |
+    | hut  | "{text("table")}" |
+rule Card.worth = 0
+## {text("doc")}
+Card hut: worth = 1
+phase main:
+    ask p1:
+        action take(card: Card, tile: Tile):
+            if card.worth > 0: win p1
+show Card by "card.html"
+""")
+    said = CliRunner().invoke(command_line, ["check", str(rules), "--playouts", "0"])
+    assert said.exit_code == 0
+    assert ("the kind `Sign` is never used" in said.output) == (where == "nowhere")
+
+
+def test_the_terminal_heads_a_text_column_and_a_card_s_own_lines_differently(tmp_path):
+    ability = "rule Card.worth = 0\n## It is grand.\nCard town_hall: worth = 1"
+    (rules := tmp_path / "shop.rules").write_text(RULES.replace('show Card by "card.html"', ability))
+    said = CliRunner().invoke(command_line, ["play", str(rules)], ":quit", env={"COLUMNS": "200"}).stdout
+    assert re.search(r"points +text +plan +notes\n", said) and "It is grand." in said
+
+
 def test_a_word_in_braces_in_a_table_must_be_a_member():
     table = 'kind Good: wood\nstate pot: count\nkind Card:\n    | name | text |\n    | hut | "A {%s}" |\n'
     assert game_of(table % "Good.wood").start().value("hut.text") == "A {Good.wood}"

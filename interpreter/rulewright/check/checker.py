@@ -16,7 +16,7 @@ from rulewright.check.lints.no_change import no_change
 from rulewright.check.lints.order import random_draws
 from rulewright.check.lints.reach import switches, unreached
 from rulewright.check.lints.sheets import repeated_names
-from rulewright.check.lints.templates import template_mistakes
+from rulewright.check.lints.templates import icon_kinds, template_mistakes
 from rulewright.check.lints.unused import Uses, unused
 from rulewright.check.scenarios import ScenarioRunner, is_within
 from rulewright.check.warnings import Lint, Suppressions
@@ -230,6 +230,8 @@ class _FileChecker:
         if any(lint.unless not in self.uses.marks for lint in lints):
             # Inlining and folding take uses out of a graph.
             self.uses.add(BuildCache(self.asked.rules, self.budget, simplify=False)[setup].analysis, whole=True)
+        if any(lint.unless not in self.uses.marks for lint in lints):
+            self.uses.name(icon_kinds(self.asked.rules, setup.players))
         self.lints += lints
 
     def _scenario_runner(self, simplify: bool) -> ScenarioRunner:

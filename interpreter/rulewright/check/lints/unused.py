@@ -15,7 +15,7 @@ from rulewright.diagnostics import Span
 from rulewright.graph import expressions as ex
 from rulewright.graph.call_graph import all_routines, circle, in_use, invariant_parts, is_recursive, parts_of
 from rulewright.graph.game import Graph
-from rulewright.graph.types import Borders, Corners, Type, kind_named
+from rulewright.graph.types import Borders, Corners, Kind, Type, kind_named
 from rulewright.syntax import tree, walk
 
 
@@ -48,6 +48,10 @@ class Uses:
                 if not together or self._routine_at(reference.span) not in together:
                     used = [*(together or [reference.definition]), *_kinds([reference.type])]
                     self.marks.update(mark(span, "used") for span in used)
+
+    def name(self, kinds: Iterable[Kind]) -> None:
+        """Marks some kinds that no code refers to."""
+        self.marks.update(mark(kind.span, "used") for kind in kinds if kind.span)
 
     def _routine_at(self, span: Span) -> Span | None:
         routines = self._routines[span.file]

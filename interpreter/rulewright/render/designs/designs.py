@@ -30,6 +30,7 @@ class Designs:
 
     A template with one of the `problems` draws nothing, and its cards have the usual face. `files` are the pictures and
     fonts in use, `left_out` those that cards name in vain, and `watched` has each file that would change a design.
+    `sources` are the templates and stylesheets that were read.
     """
 
     def __init__(self, components: Components, faces: Callable[[Kind], Sequence[Face]]) -> None:
@@ -99,6 +100,7 @@ class Designs:
     def _draw_all(self) -> None:
         self.problems, self.files, self.left_out = list[Problem](), set[str](), list[str]()
         self.watched: dict[Path, object] = {}
+        self.sources: list[Source] = []
         self._drawn: dict[tuple[str, str], Design] = {}
         for (name, span), members in self._templates().items():
             try:
@@ -151,4 +153,5 @@ class Designs:
 
     def _read(self, path: Path) -> Source:
         self.watched[path] = files.stamp(path)
-        return files.read_file(path)
+        self.sources.append(source := files.read_file(path))
+        return source

@@ -35,6 +35,11 @@ def with_symbols(components: Components, text: str) -> str:
     return _BRACES.sub(written, text)
 
 
+def kinds_named(components: Components, text: str) -> set[Kind]:
+    """The kinds whose members a text names in braces."""
+    return {kind for found in _BRACES.findall(text) for kind, _ in _meant(components, found[1:-1])}
+
+
 def without_braces(text: str) -> str:
     """A text for a tooltip or a drawing's label, with the names alone."""
     return re.sub(r"\{(?:\w+\.)?(\w\w+)\}", lambda found: found[1].replace("_", " "), text.replace("}{", "} {"))

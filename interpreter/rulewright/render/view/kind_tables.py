@@ -117,7 +117,8 @@ def kind_table(view: PlayerView, kind: Kind, wanted: Collection[int] | None = No
     columns = [] if styles.parts(kind) and wanted is not None else styles.columns(kind)
     columns = [table for table in columns if wanted is None or view.components.is_shown(table.name)]
     if wanted is not None and any(texts := tuple(prose(graph.member_doc(kind, name)) or None for name in kind.members)):
-        columns.append(Table(f"{kind.name}.text", (MemberType(kind),), OptionalType(TEXT), texts))
+        name = "notes" if any(table.short_name == "text" for table in columns) else "text"
+        columns.append(Table(f"{kind.name}.{name}", (MemberType(kind),), OptionalType(TEXT), texts))
     drawn = carried_fields(graph, kind)
     fields = [field for field in graph.fields if field.owner is kind and spot_axis(field) is None]
     fields = [field for field in fields if field not in view.components.tracked]
