@@ -74,9 +74,11 @@ def run(folder):
     pytest.importorskip("playwright")
     from rulewright.publish.export import renderer
 
-    def run(command, *options):
-        result = CliRunner().invoke(command_line, [command, str(folder / "con.rules"), *map(str, options)])
+    def run(command, *options, game=folder / "con.rules"):
+        browser.cut_off.clear()
+        result = CliRunner().invoke(command_line, [command, str(game), *map(str, options)])
         assert result.exit_code == 0, result.output
+        return result.output
 
     opened = renderer.renderer(rulewright.load(folder / "con.rules"))
     try:
@@ -206,6 +208,29 @@ def test_a_pdf_has_the_pages_of_the_prototype(run, folder):
     html, pdf = (folder / "con.html").read_text(encoding="utf-8"), (folder / "con.pdf").read_bytes()
     assert pdf.count(b"/MediaBox [0 0 612 792]") == html.count('<section class="page') + 1
     assert html.count(f'class="stamp">{stamp_of(rulewright.load(folder / "con.rules"))}<') == 72 + 1 + 4
+
+
+@pytest.mark.parametrize(
+    ("command", "style", "named"),
+    [
+        ("print -o cards.pdf", "", "Saga"),
+        ("print -o cards.pdf", "height: 5mm; overflow: hidden", "Tale and Saga"),
+        ("rulebook -o rules.pdf", "", "Saga"),
+        ("export --format png -o cards", "", "Saga"),
+        ("export --format tts -o cards", "white-space: nowrap", "Tale and Saga"),
+        ("export --format png -o cards", "font-size: {{ text | fit(12) }}em", None),
+    ],
+)
+def test_a_card_whose_text_is_cut_off_is_named(run, tmp_path, monkeypatch, command, style, named):
+    monkeypatch.chdir(tmp_path)
+    Path("cards.csv").write_text(f"name,text\nWord,word\nTale,{'word ' * 6}\nSaga,{'word ' * 40}\n")
+    Path("card.html").write_text(f'<style>@page {{ size: 20mm 20mm }}</style><div style="{style}">{{{{ text }}}}</div>')
+    Path("long.rules").write_text(
+        'game "Long" for 2 players\nkind Card from "cards.csv"\nstate deck: set of Card = Card\n'
+        'phase main:\n    ask p1:\n        action take(card in deck): deck -= card\nshow Card by "card.html"\n'
+    )
+    said = run(*command.split(), game="long.rules")
+    assert re.findall(r"Text is cut off on (.*?)\.", said) == ([named] if named else [])
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from urllib.parse import quote
 import click
 
 from rulewright.cli.common import Setup, notify, setup_options
-from rulewright.cli.print import parts_of, piece_options, report_notes, require_renderer
+from rulewright.cli.print import parts_of, piece_options, report_cut_off, report_notes, require_renderer
 from rulewright.diagnostics import counted, series, wrong_call
 from rulewright.publish.export.folders import ExportFolder
 from rulewright.publish.print.prototype import Size, prototype
@@ -82,3 +82,4 @@ def command(
     if edited:
         notify(f"No longer part of the export, but kept as you have edited them: {series(edited, most=5)}.")
     report_notes(made, browser.left_out)
+    report_cut_off(browser.cut_off)

@@ -109,7 +109,9 @@ def to_pdf(game: Game, html: str) -> bytes:
     from rulewright.publish.export.renderer import renderer
 
     with renderer(game) as browser:
-        return browser.pdf(html)
+        data = browser.pdf(html)
+    report_cut_off(browser.cut_off)
+    return data
 
 
 def parts_of(made: Prototype) -> list[str]:
@@ -124,6 +126,11 @@ def report_notes(made: Prototype, left_out: Iterable[str]) -> None:
     if missing := dict.fromkeys([*_missing_pictures(made.game), *left_out]):
         limit = f"{MAX_PICTURE_BYTES // 2**20} MB"
         notify(f"Left out, as no image file of up to {limit} in the game's folder: {series(missing, most=5)}.")
+
+
+def report_cut_off(titles: Iterable[str]) -> None:
+    if cut := dict.fromkeys(titles):
+        notify(f"Text is cut off on {series(cut, most=5)}. Shorten it, or give it room or a `fit` in the template.")
 
 
 def _missing_pictures(game: Game) -> list[str]:

@@ -23,14 +23,31 @@ from rulewright.session.game import Game
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "microsoft-edge")
 _SWITCHES = ["--disable-gpu", "--disable-quic", "--font-render-hinting=none", "--disable-lcd-text"]
 _FONTS_LOADED = "document.fonts.ready.then(() => null)"
+# A line counts as lost if its middle is outside the face, or outside a box that clips it.
+_CUT_OFF = """[...document.querySelectorAll(".face.own > .sheet")].filter(sheet => {
+    const texts = document.createTreeWalker(sheet, NodeFilter.SHOW_TEXT), range = document.createRange();
+    while (texts.nextNode()) {
+        if (!texts.currentNode.data.trim()) continue;
+        range.selectNode(texts.currentNode);
+        const middles = [...range.getClientRects()].map(line => [line.x + line.width / 2, line.y + line.height / 2]);
+        for (let box = texts.currentNode.parentNode; box !== sheet.parentNode; box = box.parentNode) {
+            if (box !== sheet && getComputedStyle(box).overflow === "visible") continue;
+            const {left, right, top, bottom} = box.getBoundingClientRect();
+            if (middles.some(([x, y]) => x < left || x > right || y < top || y > bottom)) return true;
+        }
+    }
+}).map(sheet => sheet.parentNode.querySelector("h4").textContent)"""
 _PATIENCE_MS = 300_000
 
 
 class Renderer:
-    """One page of a browser, which runs no script and is offline. `left_out` has the pictures that it could not use."""
+    """One page of a browser, which runs no script and is offline.
+
+    `left_out` has the pictures that it could not use, and `cut_off` the faces whose text does not fit their template.
+    """
 
     def __init__(self, browser: playwright.Browser, game: Game) -> None:
-        self.left_out: list[str] = []
+        self.left_out, self.cut_off = list[str](), list[str]()
         self._game, self._page = game, browser.new_page(java_script_enabled=False, offline=True, no_viewport=True)
         self._page.set_default_timeout(_PATIENCE_MS)
         self._tools = self._page.context.new_cdp_session(self._page)
@@ -43,9 +60,13 @@ class Renderer:
         else:
             route.abort()
 
-    def pdf(self, html: str) -> bytes:
+    def _load(self, html: str) -> None:
         self._page.set_content(html)
         self._page.evaluate(_FONTS_LOADED)
+        self.cut_off += self._page.evaluate(_CUT_OFF)
+
+    def pdf(self, html: str) -> bytes:
+        self._load(html)
         return self._page.pdf(prefer_css_page_size=True, print_background=True)
 
     def sheet(
@@ -60,8 +81,7 @@ class Renderer:
         self.left_out += embedder.left_out
         whole = {"width": columns * width, "height": -(-len(drawings) // columns) * height}
         self._tools.send("Emulation.setDeviceMetricsOverride", {**whole, "deviceScaleFactor": 1, "mobile": False})
-        self._page.set_content(html)
-        self._page.evaluate(_FONTS_LOADED)
+        self._load(html)
         # Playwright's own screenshot spends most of its time on compressing.
         self._tools.send("Emulation.setDefaultBackgroundColorOverride", {"color": {"r": 0, "g": 0, "b": 0, "a": 0}})
         shot = self._tools.send("Page.captureScreenshot", {"format": "png", "optimizeForSpeed": True})
