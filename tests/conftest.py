@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 
@@ -9,6 +10,9 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# Loaded games are many small objects that live long. By default a fifth of the run goes on searching them for garbage.
+gc.set_threshold(50_000)
+
 
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the slow tests, and the docs' slow commands")
@@ -18,6 +22,10 @@ def pytest_collection_modifyitems(config, items):
     if not config.getoption("slow"):
         config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("slow")])
         items[:] = [item for item in items if not item.get_closest_marker("slow")]
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.hookimpl(wrapper=True)
