@@ -12,7 +12,7 @@ from rulewright.graph.digest import play_digest
 from rulewright.graph.game import Graph
 
 _SIZES = struct.Struct("<QQQ")
-_MAX_ENTRIES = 256
+_MAX_ENTRIES = 1024
 
 
 @frozen
