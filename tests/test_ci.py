@@ -57,7 +57,7 @@ def test_the_script_stops_if_the_programs_cannot_be_installed(tmp_path, apt_stat
         (path := tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         path.write_text(f"#!/bin/sh\n{text}\n")
         path.chmod(0o755)
-    for name in ("bash", "dirname", "env", "grep"):
+    for name in ("bash", "dirname", "env", "grep", "xargs"):
         (tmp_path / "bin" / name).symlink_to(shutil.which(name))
     shutil.copytree(ROOT / ".ci", tmp_path / ".ci")
     shutil.copy(ROOT / "README.md", tmp_path)

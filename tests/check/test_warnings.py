@@ -235,6 +235,7 @@ def test_static_problems_play_nothing_and_read_only_through_the_callback():
     assert [(each.code, each.file) for each in problems] == [("unknown-name", "game.rules"), ("unused", "part.rules")]
 
 
+@pytest.mark.slow  # `.ci/run` checks them with more games.
 @pytest.mark.parametrize("name", BUNDLED)
 def test_every_bundled_game_passes_strictly(desk, monkeypatch, name):
     monkeypatch.setattr("rulewright.check.playouts.MAX_DECISIONS", 10_000)

@@ -19,9 +19,6 @@ from rulewright.lab import RunError, cluster  # noqa: E402
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
 WORKER = f"""
 import asyncio, sys, distributed
-from rulewright.native.kernels.heap import Heap
-
-Heap.poisons = True  # As in the tests' own process, whose compiled bots then serve here too.
 
 async def main():
     options = dict({LOOPBACK}, nthreads=1, dashboard=False, local_directory=".")
@@ -55,7 +52,8 @@ def test_a_cluster_gives_the_same_report(hired, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "lavish.rules").write_text(f'variant "Lavish" of "{Path(PRIZES).as_posix()}"\nset gold.points = 5\n')
     arguments = ("compare", PRIZES, "lavish", "--games", 60, "--bots", "greedy,random", "--seed", 2)
-    assert timeless(report(*arguments)) == timeless(report(*arguments, "--cluster", hired[0].scheduler_address))
+    here = report(*arguments)  # First, so that the workers find the compiled bots in the cache.
+    assert timeless(report(*arguments, "--cluster", hired[0].scheduler_address)) == timeless(here)
 
 
 def test_a_worker_with_another_release_is_refused():

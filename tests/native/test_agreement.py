@@ -9,9 +9,10 @@ from rulewright.native import jit
 from rulewright.native.ir import builder
 from rulewright.runtime.compiled import NativeSimulator
 from rulewright.runtime.model import OVER
-from support import BUNDLED, EXAMPLES
+from support import BUNDLED, EXAMPLES, LARGER, VARIANTS
 
-GAMES = [*BUNDLED, *sorted(EXAMPLES.glob("*.rules"))]
+GAMES = [pytest.param(name, marks=[pytest.mark.slow] * (name in LARGER and name in VARIANTS)) for name in BUNDLED]
+GAMES += sorted(EXAMPLES.glob("*.rules"))
 
 
 def test_nothing_of_an_earlier_game_comes_into_a_list_of_sets(tmp_path):

@@ -78,7 +78,7 @@ def batches(numbers, quick):
     return [pytest.param(each, marks=[pytest.mark.slow] * (at >= quick)) for at, each in enumerate(numbers)]
 
 
-@pytest.mark.parametrize("batch", batches(range(6), quick=2))
+@pytest.mark.parametrize("batch", batches(range(6), quick=1))
 def test_small_programs(batch):
     run_batch(batch, small=True)
 
