@@ -47,19 +47,21 @@ def test_a_test_can_interrupt_where_sigint_was_ignored(tmp_path):
 
 
 @posix
-@pytest.mark.parametrize(("apt_status", "status", "output"), [(0, 0, "tested with CI=true\n"), (100, 1, "")])
-def test_the_script_stops_if_the_programs_cannot_be_installed(tmp_path, apt_status, status, output):
+@pytest.mark.parametrize("failing", [None, "bin/apt-get", ".venv/bin/mypy", ".venv/bin/rulewright"])
+def test_the_script_fails_if_a_step_in_the_background_does(tmp_path, failing):
     """It runs in a folder of stand-ins, with no Chromium on its PATH."""
-    scripts = {"bin/apt-get": f"exit {apt_status}", "bin/id": "echo 0", "bin/python3": ""}
+    scripts = {"bin/apt-get": "", "bin/id": "echo 0", "bin/python3": ""}
     scripts |= {f".venv/bin/{name}": "" for name in ("pip", "ruff", "mypy", "lint-imports", "rulewright")}
     scripts[".venv/bin/pytest"] = 'echo "tested with CI=$CI"'
+    scripts |= {failing: '[ "$1" = fmt ]'} if failing else {}
     for name, text in scripts.items():
         (path := tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         path.write_text(f"#!/bin/sh\n{text}\n")
         path.chmod(0o755)
-    for name in ("bash", "dirname", "env", "grep", "xargs"):
+    for name in ("bash", "dirname", "env", "grep"):
         (tmp_path / "bin" / name).symlink_to(shutil.which(name))
     shutil.copytree(ROOT / ".ci", tmp_path / ".ci")
     shutil.copy(ROOT / "README.md", tmp_path)
     done = subprocess.run([tmp_path / ".ci" / "run"], env={"PATH": tmp_path / "bin"}, capture_output=True, text=True)
-    assert (done.returncode, done.stdout) == (status, output), done.stderr
+    assert done.returncode == bool(failing), done.stderr
+    assert done.stdout == ("" if failing == "bin/apt-get" else "tested with CI=true\n")

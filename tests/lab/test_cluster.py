@@ -14,6 +14,8 @@ from rulewright.lab.running import run
 
 distributed = pytest.importorskip("distributed")
 
+import dask  # noqa: E402
+
 from rulewright.lab import RunError, cluster  # noqa: E402
 
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
@@ -32,9 +34,12 @@ asyncio.run(main())
 @pytest.fixture(scope="module")
 def hired(tmp_path_factory):
     """The workers run in an empty folder, so that they have the package and nothing else."""
-    with distributed.LocalCluster(
-        n_workers=0, scheduler_port=0, protocol="tcp", scheduler_kwargs={"dashboard": False}, **LOOPBACK
-    ) as local:
+    with (
+        dask.config.set({"distributed.comm.timeouts.connect": "5s"}),  # A killed worker is otherwise tried for 30 s.
+        distributed.LocalCluster(
+            n_workers=0, scheduler_port=0, protocol="tcp", scheduler_kwargs={"dashboard": False}, **LOOPBACK
+        ) as local,
+    ):
         command, folder = [sys.executable, "-c", WORKER, local.scheduler_address], tmp_path_factory.mktemp("workers")
         workers = [subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL) for _ in range(2)]
         try:
