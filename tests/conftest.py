@@ -10,7 +10,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-# Loaded games are many small objects that live long. By default a fifth of the run goes on searching them for garbage.
+# Loaded games are many small objects that live long, so searching them often for garbage only slows the run.
 gc.set_threshold(50_000)
 
 

@@ -53,7 +53,7 @@ def test_the_script_fails_if_a_step_in_the_background_does(tmp_path, failing):
     scripts = {"bin/apt-get": "", "bin/id": "echo 0", "bin/python3": ""}
     scripts |= {f".venv/bin/{name}": "" for name in ("pip", "ruff", "mypy", "lint-imports", "rulewright")}
     scripts[".venv/bin/pytest"] = 'echo "tested with CI=$CI"'
-    scripts |= {failing: '[ "$1" = fmt ]'} if failing else {}
+    scripts |= {failing: '[ "$1" = fmt ]'} if failing else {}  # `rulewright fmt` runs in the foreground.
     for name, text in scripts.items():
         (path := tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         path.write_text(f"#!/bin/sh\n{text}\n")
